@@ -1,0 +1,80 @@
+package jsonv
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+)
+
+// Encode returns the one encoding of v that Thymus hashes and signs: no
+// whitespace, keys in byte order, numbers as written, and no escapes but \",
+// \\, \n, \r, \t and \u00xx for the other control characters. It is spelled out
+// here because encoding/json does not promise the same bytes in every release.
+func Encode(v any) []byte { return appendValue(nil, v, json.Number.String) }
+
+// Key returns a string that two values share exactly when they are [Equal].
+func Key(v any) string { return string(appendValue(nil, v, normalNumber)) }
+
+// From converts any marshallable Go value to a JSON value.
+func From(v any) (any, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(data)
+}
+
+func appendValue(b []byte, v any, number func(json.Number) string) []byte {
+	switch v := v.(type) {
+	case nil:
+		return append(b, "null"...)
+	case bool:
+		return strconv.AppendBool(b, v)
+	case json.Number:
+		return append(b, number(v)...)
+	case string:
+		return appendString(b, v)
+	case []any:
+		b = append(b, '[')
+		for i, item := range v {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = appendValue(b, item, number)
+		}
+		return append(b, ']')
+	case map[string]any:
+		b = append(b, '{')
+		for i, key := range Keys(v) {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = append(appendString(b, key), ':')
+			b = appendValue(b, v[key], number)
+		}
+		return append(b, '}')
+	}
+	panic(fmt.Sprintf("jsonv: %T is not a JSON value", v))
+}
+
+func appendString(b []byte, s string) []byte {
+	b = append(b, '"')
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b = append(b, '\\', byte(r))
+		case r == '\n':
+			b = append(b, `\n`...)
+		case r == '\r':
+			b = append(b, `\r`...)
+		case r == '\t':
+			b = append(b, `\t`...)
+		case r < ' ':
+			b = fmt.Appendf(b, `\u%04x`, r)
+		default:
+			b = utf8.AppendRune(b, r)
+		}
+	}
+	return append(b, '"')
+}

@@ -1,0 +1,123 @@
+// Package event defines what agents do, in the one shape that the gate, the
+// ledger, trace files and capsules share.
+package event
+
+import (
+	"regexp"
+	"time"
+)
+
+// MaxSize is the largest encoded event, in bytes.
+const MaxSize = 4 << 20
+
+// An Op is a kind of event.
+type Op string
+
+// The kinds of event.
+const (
+	Call    Op = "call"    // a tool call, with its result if that is known
+	Result  Op = "result"  // the result of an earlier call
+	Put     Op = "put"     // an object is written
+	Delete  Op = "delete"  // an object is removed
+	Message Op = "message" // something is said
+	End     Op = "end"     // the run is over
+)
+
+// An Event is one thing that an agent did or saw. Args, Result and Body hold
+// decoded JSON with numbers as json.Number; [Event.Normalize] converts other Go
+// values. They are shared between copies of the event and must not be changed.
+type Event struct {
+	Op      Op
+	Run     string
+	Agent   string
+	Time    time.Time // zero if it was not recorded
+	CallID  string
+	Context Context
+
+	// For Call and Result.
+	Tool     string
+	Args     any
+	Result   any
+	Returned bool // the tool gave a result, which may be null
+	Error    string
+
+	// For Put and Delete.
+	Type string
+	ID   string
+	Body any
+	Tags map[string]string
+
+	// For Message.
+	Role string
+	Text string
+
+	// For End.
+	Outcome Outcome
+
+	// Gate is what a node knows of an event in its history. It is no part of
+	// the event's JSON, so a caller cannot supply it.
+	Gate Passage
+}
+
+// Context is where the agent ran. Paths in its calls resolve against it.
+type Context struct {
+	Cwd  string
+	Home string
+}
+
+// A Passage records how an event went through a live gate.
+type Passage struct {
+	Seq     int64 // its ledger entry; 0 if it never met a gate
+	Answers int64 // for a result, the Seq of its call
+	Stopped bool  // it was denied or held, so it never happened
+}
+
+// Subject is what a rule's match names: a call's tool, an object's type or a
+// message's role.
+func (e *Event) Subject() string {
+	switch e.Op {
+	case Call:
+		return e.Tool
+	case Put, Delete:
+		return e.Type
+	case Message:
+		return e.Role
+	}
+	return ""
+}
+
+// A Status says how a call has gone.
+type Status string
+
+// The states of a call.
+const (
+	Pending   Status = "pending"
+	Succeeded Status = "ok"
+	Errored   Status = "error"
+)
+
+// Status reports how the call went, as far as this event knows.
+func (e *Event) Status() Status {
+	switch {
+	case e.Error != "":
+		return Errored
+	case e.Returned || e.Result != nil:
+		return Succeeded
+	}
+	return Pending
+}
+
+// lostContact matches errors that say the answer was lost, not that the tool refused.
+var lostContact = regexp.MustCompile(`(?i)time[d ]?[ _-]?out|deadline|no response|` +
+	`connection (was )?(reset|closed|lost|aborted)|econnreset|broken pipe|hang up|bad gateway|interrupted|\bEOF\b`)
+
+// Uncertain reports whether nobody knows if the call took effect: it has no
+// result yet, or it timed out or lost its connection.
+func (e *Event) Uncertain() bool {
+	return e.Op == Call && (e.Status() == Pending || lostContact.MatchString(e.Error))
+}
+
+// Refused reports whether the tool turned the call down, so that it had no effect.
+func (e *Event) Refused() bool {
+	return e.Op == Call && e.Status() == Errored && !e.Uncertain()
+}

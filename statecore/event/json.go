@@ -1,0 +1,284 @@
+package event
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/timetext"
+)
+
+// maxName bounds the identifiers that are indexed: runs, tools, types and ids.
+const maxName = 1024
+
+// ErrTooLarge reports an event past [MaxSize].
+var ErrTooLarge = fmt.Errorf("event is larger than the limit of %d MiB", MaxSize>>20)
+
+// Parse reads one event in the native format.
+func Parse(data []byte) (Event, error) {
+	if len(data) > MaxSize {
+		return Event{}, ErrTooLarge
+	}
+	v, err := jsonv.Decode(data)
+	if err != nil {
+		return Event{}, err
+	}
+	return FromValue(v)
+}
+
+// FromValue reads an event from decoded JSON. Keys, ops, roles and outcomes may
+// be in any letter case, ids may be numbers, and unknown keys are ignored. A
+// result that is JSON inside a string is parsed; arguments stay as they are.
+func FromValue(v any) (Event, error) {
+	f, err := newFields(v, "an event")
+	if err != nil {
+		return Event{}, err
+	}
+	e := Event{
+		Op:      Op(f.word("op")),
+		Run:     f.text("run"),
+		Agent:   f.text("agent"),
+		Time:    f.time("ts"),
+		CallID:  f.text("call_id"),
+		Context: f.context(),
+	}
+	switch e.Op {
+	case Call:
+		e.Tool, e.Args = f.text("tool"), f.args()
+		e.Result, e.Returned, e.Error = f.result()
+	case Result:
+		e.Result, _, e.Error = f.result()
+		e.Returned = e.Error == "" || e.Result != nil
+	case Put:
+		e.Type, e.ID, e.Body, e.Tags = f.text("type"), f.text("id"), f.values["body"], f.tags()
+	case Delete:
+		e.Type, e.ID = f.text("type"), f.text("id")
+	case Message:
+		e.Role, e.Text = f.word("role"), f.text("text")
+	case End:
+		e.Outcome = Outcome(f.word("outcome"))
+	}
+	return e, cmp.Or(f.err, e.validate())
+}
+
+func (e *Event) validate() error {
+	switch e.Op {
+	case Call:
+		if e.Tool == "" {
+			return errors.New(`a call needs a "tool"`)
+		}
+	case Put, Delete:
+		if e.Type == "" || e.ID == "" {
+			return fmt.Errorf(`a %s needs a "type" and an "id"`, e.Op)
+		}
+	case End:
+		if _, err := ParseOutcome(string(cmp.Or(e.Outcome, Unknown))); err != nil {
+			return err
+		}
+	case Result, Message:
+	case "":
+		return errors.New(`an event needs an "op": call, result, put, delete, message or end`)
+	default:
+		return fmt.Errorf("op %.40q is not call, result, put, delete, message or end", e.Op)
+	}
+	for _, name := range []string{e.Run, e.Agent, e.CallID, e.Tool, e.Type, e.ID, e.Role} {
+		if len(name) > maxName {
+			return fmt.Errorf("the name %.40q… is longer than the limit of %d bytes", name, maxName)
+		}
+		if strings.ContainsRune(name, 0) {
+			return fmt.Errorf("the name %.40q holds a NUL character", name)
+		}
+	}
+	return nil
+}
+
+// Normalize returns e as it would read back from its own JSON, or the reason
+// that it would not.
+func (e Event) Normalize() (Event, error) {
+	data, err := e.MarshalJSON()
+	if err != nil {
+		return Event{}, err
+	}
+	return Parse(data)
+}
+
+// Value returns e as decoded JSON, without its empty fields.
+func (e *Event) Value() map[string]any {
+	m := texts("op", string(e.Op), "run", e.Run, "agent", e.Agent, "call_id", e.CallID,
+		"tool", e.Tool, "error", e.Error, "type", e.Type, "id", e.ID,
+		"role", e.Role, "text", e.Text, "outcome", string(e.Outcome))
+	if !e.Time.IsZero() {
+		m["ts"] = e.Time.UTC().Format(time.RFC3339Nano)
+	}
+	if e.Context != (Context{}) {
+		m["context"] = texts("cwd", e.Context.Cwd, "home", e.Context.Home)
+	}
+	if e.Args != nil {
+		m["args"] = e.Args
+	}
+	if e.Returned || e.Result != nil {
+		m["result"] = e.Result
+	}
+	if e.Body != nil {
+		m["body"] = e.Body
+	}
+	if len(e.Tags) > 0 {
+		tags := make(map[string]any, len(e.Tags))
+		for key, value := range e.Tags {
+			tags[key] = value
+		}
+		m["tags"] = tags
+	}
+	return m
+}
+
+// texts makes an object of the key and text pairs whose text is not empty.
+func texts(pairs ...string) map[string]any {
+	m := map[string]any{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			m[pairs[i]] = pairs[i+1]
+		}
+	}
+	return m
+}
+
+// MarshalJSON writes the native format.
+func (e Event) MarshalJSON() ([]byte, error) {
+	v := e.Value()
+	if !jsonv.Valid(v) {
+		return json.Marshal(v)
+	}
+	return jsonv.Encode(v), nil
+}
+
+// UnmarshalJSON reads the native format. Limits on size are the caller's: what
+// the gate has admitted and stamped must always read back.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var v any
+	err := jsonv.Unmarshal(data, &v)
+	if err == nil {
+		*e, err = FromValue(v)
+	}
+	return err
+}
+
+// fields reads an object's members and keeps the first error.
+type fields struct {
+	values map[string]any
+	err    error
+}
+
+func newFields(v any, what string) (*fields, error) {
+	m, ok := v.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("%s must be a JSON object, not %s", what, jsonv.Kind(v))
+	}
+	f := &fields{values: make(map[string]any, len(m))}
+	for key, value := range m {
+		key = strings.ToLower(strings.TrimSpace(key))
+		if _, twice := f.values[key]; twice {
+			return nil, fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
+		}
+		f.values[key] = value
+	}
+	return f, nil
+}
+
+func (f *fields) fail(err error) { f.err = cmp.Or(f.err, err) }
+
+func (f *fields) text(key string) string { return f.scalar(key, f.values[key]) }
+
+func (f *fields) word(key string) string { return strings.ToLower(strings.TrimSpace(f.text(key))) }
+
+func (f *fields) scalar(key string, v any) string {
+	switch v := v.(type) {
+	case nil:
+	case string:
+		return v
+	case json.Number, bool:
+		return fmt.Sprint(v)
+	default:
+		f.fail(fmt.Errorf("%.40q must be a string, not %s", key, jsonv.Kind(v)))
+	}
+	return ""
+}
+
+func (f *fields) time(key string) (t time.Time) {
+	var err error
+	if text := f.text(key); jsonv.IsNumber(text) {
+		t, err = timetext.Unix(text)
+	} else if text != "" {
+		t, _, err = timetext.Parse(text)
+	}
+	if err != nil {
+		f.fail(fmt.Errorf("%q: %w", key, err))
+	}
+	return t
+}
+
+func (f *fields) context() Context {
+	if f.values["context"] == nil {
+		return Context{}
+	}
+	inner, err := newFields(f.values["context"], `"context"`)
+	if err != nil {
+		f.fail(err)
+		return Context{}
+	}
+	c := Context{Cwd: inner.text("cwd"), Home: inner.text("home")}
+	f.fail(inner.err)
+	return c
+}
+
+// args refuses other formats' names for arguments: ignoring them would let the
+// call past every rule unseen.
+func (f *fields) args() any {
+	args, found := f.values["args"]
+	for _, other := range []string{"arguments", "input", "tool_input", "parameters", "params"} {
+		if !found && f.values[other] != nil {
+			f.fail(fmt.Errorf(`a call's arguments go under "args", not %q`, other))
+		}
+	}
+	return args
+}
+
+func (f *fields) result() (result any, returned bool, failure string) {
+	result, returned = f.values["result"]
+	if text, ok := result.(string); ok {
+		if parsed, ok := jsonv.Embedded(text); ok && jsonv.Depth(parsed) < jsonv.MaxDepth {
+			result = parsed
+		}
+	}
+	switch v := f.values["error"].(type) {
+	case nil:
+	case string:
+		failure = v
+	case bool:
+		if v {
+			failure = "error"
+		}
+	default:
+		failure = string(jsonv.Encode(v))
+	}
+	return result, returned && (result != nil || failure == ""), failure
+}
+
+func (f *fields) tags() map[string]string {
+	m, ok := f.values["tags"].(map[string]any)
+	if !ok && f.values["tags"] != nil {
+		f.fail(fmt.Errorf(`"tags" must be an object, not %s`, jsonv.Kind(f.values["tags"])))
+	}
+	if len(m) == 0 {
+		return nil
+	}
+	tags := make(map[string]string, len(m))
+	for _, key := range jsonv.Keys(m) {
+		tags[key] = f.scalar("tags."+key, m[key])
+	}
+	return tags
+}
