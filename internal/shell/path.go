@@ -17,8 +17,12 @@ func (e Env) Resolve(p string) string {
 	if p == "" {
 		return ""
 	}
-	if hasDrive(p) || hasDrive(e.Cwd) || hasDrive(e.Home) || strings.HasPrefix(p, `~\`) {
+	onWindows := hasDrive(e.Cwd) || hasDrive(e.Home)
+	if onWindows || hasDrive(p) || strings.HasPrefix(p, `~\`) {
 		p = strings.ReplaceAll(p, `\`, "/")
+	}
+	if onWindows && len(p) >= 2 && p[0] == '/' && hasDrive(p[1:2]+":"+p[2:]) {
+		p = p[1:2] + ":" + p[2:] // Git Bash spells C:/x as /c/x
 	}
 	switch root, rest := splitRoot(p); {
 	case root == "~" && e.Home != "":
@@ -30,17 +34,18 @@ func (e Env) Resolve(p string) string {
 }
 
 // Under reports whether the resolved path p is dir or lies inside it.
+// Everything is under "/", even a path whose start is unknown.
 func Under(p, dir string) bool {
 	if p == "" || dir == "" {
 		return false
+	}
+	if dir == "/" {
+		return true
 	}
 	if hasDrive(p) {
 		p, dir = strings.ToLower(p), strings.ToLower(dir)
 	}
 	root, rest := splitRoot(p)
-	if dir == "/" {
-		return root == "/" || hasDrive(root) || strings.HasPrefix(root, "~")
-	}
 	dirRoot, dirRest := splitRoot(dir)
 	if root != dirRoot {
 		return false
@@ -103,3 +108,5 @@ func hasDrive(p string) bool {
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

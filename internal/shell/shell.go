@@ -1,70 +1,62 @@
-// Package shell finds the simple commands in a shell script.
+// Package shell finds the simple commands in a shell script, so that a rule
+// can ask what a script does rather than how it is spelled. It runs nothing and
+// never looks at the file system or the environment.
+//
+// Every branch counts as taken and every cd as successful. What cannot be known
+// keeps a spelling that no real path has: $NAME for a variable, $(…) for a
+// substitution. On another host or in a container, home is still the Env's.
 package shell
 
-import (
-	"path"
-	"strings"
+import "slices"
 
-	"mvdan.cc/sh/v3/syntax"
-)
-
-// A Command is one simple command.
+// A Command is one simple command. A redirection on its own has no Name.
 type Command struct {
-	Name                                      string
-	Argv, Flags, Args, Paths, Writes, Appends []string
-	Input                                     string
-	PipedFrom, Wrappers                       []string
-	Dir                                       string
+	Name string   // the base name: /bin/rm, \rm and "rm" are all rm
+	Argv []string // the words after the name, unquoted and expanded
+
+	// Flags are the options, one each and without values: -rf gives -r and -f.
+	// For a well-known command, every spelling of each is present.
+	Flags []string
+	// Args are the operands, starting with the subcommand if there is one. The
+	// separate value of an option that the package does not know is one too.
+	Args []string
+	// Paths are Args, each resolved against Dir.
+	Paths []string
+
+	Writes  []string // the files that its redirections truncate
+	Appends []string // the files that its redirections append to
+	Input   string   // its standard input, as far as the script spells it out
+
+	PipedFrom []string // the commands whose output reaches it, by pipe or substitution
+	Wrappers  []string // the commands that it runs under, outermost first
+	Dir       string   // the directory in force
 }
 
-// Parse returns the simple commands in script.
+// Parse returns the commands in script: a substitution's before the command
+// that uses it, and a wrapper before what it wraps. A syntax error is no error,
+// since a shell runs what comes before one; only exceeding a limit is.
 func Parse(script string, env Env) ([]Command, error) {
-	var found []Command
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script)) {
-		if err != nil {
-			continue
-		}
-		for node := range syntax.Preorder(stmt) {
-			if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-				var argv []string
-				for _, w := range call.Args {
-					text := strings.Trim(script[w.Pos().Offset():w.End().Offset()], `"'`)
-					argv = append(argv, strings.Replace(text, "$HOME", "~", 1))
-				}
-				found = append(found, command(argv, env))
-			}
-		}
+	if len(script) > maxScript {
+		return nil, errTooLong
 	}
-	return found, nil
+	w := newWalker(env)
+	w.script(withoutMarks(script), setting{})
+	return w.result()
 }
 
-// ParseArgv is Parse for words that are already split.
+// ParseArgv is [Parse] for a command that is already split into words. A
+// leading ~ still means home, because many tools hand their words to a shell.
 func ParseArgv(argv []string, env Env) ([]Command, error) {
-	if len(argv) == 0 {
-		return nil, nil
-	}
-	return []Command{command(argv, env)}, nil
-}
-
-func command(argv []string, env Env) Command {
-	c := Command{Name: path.Base(argv[0]), Argv: argv[1:], Dir: env.Resolve(".")}
-	for _, w := range c.Argv {
-		switch {
-		case strings.HasPrefix(w, "--"):
-			c.Flags = append(c.Flags, w)
-		case strings.HasPrefix(w, "-"):
-			for _, r := range w[1:] {
-				c.Flags = append(c.Flags, "-"+string(r))
-			}
-		default:
-			c.Args, c.Paths = append(c.Args, w), append(c.Paths, env.Resolve(w))
+	w := newWalker(env)
+	words, size := slices.Clone(argv), 0
+	for i, word := range words {
+		if size += len(word) + 1; size > maxScript {
+			return nil, errTooLong
 		}
+		words[i] = w.expandTilde(withoutMarks(word))
 	}
-	return c
+	if len(words) > 0 {
+		w.run(words, setting{})
+	}
+	return w.result()
 }
-
-// String writes c as a shell line.
-func (c Command) String() string { return strings.Join(append([]string{c.Name}, c.Argv...), " ") }
-
-// Words returns the words that this package gives meaning to.
-func Words() []string { return []string{"HOME"} }
