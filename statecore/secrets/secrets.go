@@ -1,4 +1,5 @@
-// Package secrets finds credentials in decoded JSON.
+// Package secrets finds credentials in decoded JSON. It knows the formats that
+// gitleaks knows, and beyond those judges a value by the name it is given.
 package secrets
 
 import (
@@ -7,22 +8,78 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
-// Sample is a made-up value that Scan reports wherever it stands.
+// Sample is a made-up value that [Scan] reports wherever it stands, so it can
+// take the place of a real secret.
 const Sample = "thymus-sample-secret-0000"
 
-// A Finding is one secret and where it stands.
-type Finding struct{ Path, Kind, Secret string }
+// The kinds of finding that are not gitleaks rules.
+const (
+	kindSample      = "sample"
+	kindField       = "credential-field"
+	kindURLPassword = "url-password"
+)
 
-// Scan returns the secrets in v.
+// A Finding is one secret and where it stands.
+type Finding struct {
+	// Path is spelled as args.items[2].id, and is empty for a bare string. A
+	// map key that holds a secret is spelled *, so a path is safe to show.
+	Path   string
+	Kind   string // the id of the rule that found it
+	Secret string // decoded, if it was found in encoded text
+}
+
+// Scan returns the secrets in the values and map keys of v, which is decoded
+// JSON or a string. The order is always the same. It is safe for concurrent use.
 func Scan(v any) []Finding {
-	var found []Finding
-	for path, v := range jsonv.Walk(v) {
-		switch s, _ := v.(string); {
-		case strings.Contains(s, Sample):
-			found = append(found, Finding{path.String(), "sample", Sample})
-		case s != "" && strings.HasSuffix(path.Key(), "secret"):
-			found = append(found, Finding{path.String(), "credential-field", s})
+	var s scan
+	s.value(make(jsonv.Path, 0, 8), "", v)
+	return s.findings
+}
+
+type scan struct{ findings []Finding }
+
+// value scans v, which goes by the given name.
+func (s *scan) value(path jsonv.Path, name string, v any) {
+	switch v := v.(type) {
+	case string:
+		hits := inText(v, maxDecodings)
+		if secret, ok := credential(roleOf(name), v); ok && len(hits) == 0 {
+			hits = []hit{{kindField, secret}}
+		}
+		s.report(path, hits)
+	case []any:
+		for i, item := range v {
+			s.value(append(path, i), name, item)
+		}
+	case map[string]any:
+		for _, key := range jsonv.Keys(v) {
+			step, hits := key, inText(key, maxDecodings)
+			if len(hits) > 0 {
+				step = "*"
+			}
+			path := append(path, step)
+			s.report(path, hits)
+			s.value(path, memberName(v, key, name), v[key])
 		}
 	}
-	return found
+}
+
+// memberName sees through {"name": "DB_PASSWORD", "value": …} and
+// {"password": {"value": …}}.
+func memberName(object map[string]any, key, objectName string) string {
+	if !strings.EqualFold(key, "value") {
+		return key
+	}
+	for _, label := range []string{"name", "Name", "key", "Key"} {
+		if name, ok := object[label].(string); ok {
+			return name
+		}
+	}
+	return objectName
+}
+
+func (s *scan) report(path jsonv.Path, hits []hit) {
+	for _, h := range hits {
+		s.findings = append(s.findings, Finding{path.String(), h.kind, h.secret})
+	}
 }

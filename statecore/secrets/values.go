@@ -1,0 +1,121 @@
+package secrets
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	minPassword   = 10 // shorter values are mostly words, codes and test data
+	minKey        = 12
+	maxCredential = 4 << 10
+
+	digits = "0123456789"
+)
+
+var (
+	uuid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+
+	// template matches $VAR, ${VAR}, $(cmd), {{var}}, {var}, <var>, %VAR%, %s and masks.
+	template = regexp.MustCompile(`^\$\w+$|\$[{(]|\{\{|^\{|^<|^\[.*\]$|^%\w+%$|^%\(?\w*\)?[sv]$|\*\*\*|\.\.\.|…|•|[xX]{4}`)
+	// reference matches the ways of saying where a secret is kept.
+	reference = regexp.MustCompile(`^([a-z][a-z0-9+.-]*://|(arn|env|file|vault|ref|secret|ssm):|(~|\.{1,2})/|[A-Za-z]:\\|projects/)`)
+	// identifier matches ENV_VAR, args.api_key and /run/secrets/db.
+	identifier = regexp.MustCompile(`^([A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[A-Za-z_]\w*(\.[A-Za-z_]\w*)+|(/[\w.-]+)+/?)$`)
+	// label matches a word as a form shows it, and a name such as db-password-v2.
+	label = regexp.MustCompile(`^[A-Z][a-z]+:?$|^[A-Za-z_-]*(?i:password|passwd|secret)[A-Za-z_-]*([_-]v?\d{1,2})?$`)
+
+	placeholderWords = []string{
+		"redacted", "changeme", "changeit", "replaceme", "placeholder", "example", "dummy", "your", "goeshere",
+		"masked", "filtered", "undefined", "required", "notset",
+	}
+)
+
+// credential returns the secret in value, if it is one for a name of this role.
+func credential(r role, value string) (secret string, ok bool) {
+	if r == noRole || len(value) > maxCredential {
+		return "", false
+	}
+	secret = withoutScheme(strings.TrimSpace(value))
+	if len(secret) < minPassword || !isOneASCIIWord(secret) || isPlaceholder(secret) || isReference(secret) {
+		return "", false
+	}
+	switch {
+	case r == passwordRole:
+		return secret, !label.MatchString(secret) && !isExpression(secret)
+	case uuid.MatchString(secret):
+		return secret, r == keyRole
+	}
+	return secret, len(secret) >= minKey && !isExpression(secret) && looksRandom(secret)
+}
+
+// withoutScheme drops the Bearer or Basic that starts an Authorization header.
+func withoutScheme(value string) string {
+	for _, scheme := range []string{"bearer ", "basic ", "token ", "apikey ", "bot "} {
+		if len(value) > len(scheme) && strings.EqualFold(value[:len(scheme)], scheme) {
+			return value[len(scheme):]
+		}
+	}
+	return value
+}
+
+func isOneASCIIWord(value string) bool {
+	return !strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+func isPlaceholder(value string) bool {
+	switch strings.ToLower(value) {
+	case "password", "passwd", "pass", "pwd", "secret", "token":
+		return true
+	}
+	return template.MatchString(value) || containsAny(letters(value), placeholderWords) ||
+		value == "" || strings.Trim(value, value[:1]) == ""
+}
+
+func isReference(value string) bool {
+	return reference.MatchString(value) || identifier.MatchString(value) && !looksRandom(value)
+}
+
+// isPattern reports whether value, cut from text, may be code or a regular
+// expression.
+func isPattern(value string) bool {
+	return strings.ContainsAny(value, `\[](){}|`) || isExpression(value)
+}
+
+// isExpression is for a whole value, in which a password may have brackets of
+// its own: only what is typical of a regular expression counts.
+func isExpression(value string) bool {
+	return containsAny(value, []string{".*", ".+", "]+", "]*", "]{", "(?", `\S`, `\w`, `\d`, ".{"})
+}
+
+// looksRandom tells generated text from words and numbers strung together, by
+// how often the kind of character changes.
+func looksRandom(value string) bool {
+	changes, stretch, mixed := 0, 0, false
+	for i, c := range []byte(value) {
+		if !isAlphanumeric(c) {
+			stretch, mixed = 0, false
+			continue
+		}
+		if stretch++; stretch == 1 {
+			continue
+		}
+		startsWord := i+2 < len(value) && isLower(value[i+1]) && isLower(value[i+2])
+		switch previous := value[i-1]; {
+		case isDigit(c) != isDigit(previous):
+			changes++
+			mixed = true
+		case isUpper(c) && isLower(previous) && !startsWord:
+			changes++
+		}
+		if mixed && stretch >= 16 {
+			return true
+		}
+	}
+	return changes >= max(3, len(value)/10)
+}
+
+func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
+func isLower(c byte) bool        { return 'a' <= c && c <= 'z' }
+func isUpper(c byte) bool        { return 'A' <= c && c <= 'Z' }
+func isAlphanumeric(c byte) bool { return isDigit(c) || isLower(c) || isUpper(c) }
