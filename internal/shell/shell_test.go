@@ -308,7 +308,7 @@ func TestWords(t *testing.T) {
 	if !slices.IsSorted(words) {
 		t.Error("not sorted")
 	}
-	for _, want := range strings.Fields("cd sudo bash HOME PWD -c --recursive -R push exec -exec null") {
+	for want := range strings.FieldsSeq("cd sudo bash HOME PWD -c --recursive -R push exec -exec null") {
 		if !slices.Contains(words, want) {
 			t.Errorf("%q is missing", want)
 		}
