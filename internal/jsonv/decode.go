@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 )
 
 // MaxDepth is how deeply arrays and objects may nest in any input.
@@ -21,6 +22,10 @@ var ErrTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 func Decode(data []byte) (any, error) {
 	if nesting(data) > MaxDepth {
 		return nil, ErrTooDeep
+	}
+	// encoding/json would replace the bad bytes, making different ids equal.
+	if !utf8.Valid(data) {
+		return nil, errors.New("the text is not UTF-8")
 	}
 	var v any
 	if err := Unmarshal(data, &v); err != nil {

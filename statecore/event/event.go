@@ -65,10 +65,11 @@ type Context struct {
 	Home string
 }
 
-// A Passage records how an event went through a live gate.
+// A Passage records how an event entered a node's history.
 type Passage struct {
-	Seq     int64 // its ledger entry; 0 if it never met a gate
+	Seq     int64 // its ledger entry
 	Answers int64 // for a result, the Seq of its call
+	Live    bool  // it went through the gate; otherwise it was imported
 	Stopped bool  // it was denied or held, so it never happened
 }
 

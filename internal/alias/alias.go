@@ -1,0 +1,86 @@
+// Package alias lets one rule cover tools and arguments that go by several names.
+package alias
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Table holds the built-in aliases and an operator's own. The nil Table has
+// the built-in ones alone. A Table does not change once it is in use.
+type Table struct {
+	ruleNames map[string][]string // local tool → what rules call it
+	localArgs map[string][]localArg
+}
+
+type localArg struct{ tool, name string }
+
+// AddTool says that rules about name apply to the local tool.
+func (t *Table) AddTool(name, local string) {
+	if t.ruleNames == nil {
+		t.ruleNames = map[string][]string{}
+	}
+	t.ruleNames[local] = append(t.ruleNames[local], kin(toolGroups, name)...)
+}
+
+// AddArg says that what rules call name is the local argument, of one tool or,
+// if tool is empty, of any.
+func (t *Table) AddArg(name, local, tool string) {
+	if t.localArgs == nil {
+		t.localArgs = map[string][]localArg{}
+	}
+	for _, name := range kin(argGroups, name) {
+		t.localArgs[name] = append(t.localArgs[name], localArg{tool, local})
+	}
+}
+
+// Tool returns every name that rules may know a local tool by, its own first.
+func (t *Table) Tool(local string) []string {
+	names := kin(toolGroups, local)
+	if t != nil && len(t.ruleNames[local]) > 0 {
+		return slices.Concat(names, t.ruleNames[local])
+	}
+	return names
+}
+
+// MatchTool reports whether any of a local tool's names fits any pattern.
+func (t *Table) MatchTool(patterns []string, local string) bool {
+	return slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
+}
+
+// Arg returns the key under which a tool's arguments hold what a rule calls
+// name. The name itself always wins over an alias.
+func (t *Table) Arg(tool string, args map[string]any, name string) (key string, found bool) {
+	if _, found := args[name]; found {
+		return name, true
+	}
+	if t != nil {
+		for _, local := range t.localArgs[name] {
+			if _, found := args[local.name]; found && (local.tool == "" || slices.Contains(t.Tool(tool), local.tool)) {
+				return local.name, true
+			}
+		}
+	}
+	for _, other := range argGroups[name] {
+		if _, found := args[other]; found {
+			return other, true
+		}
+	}
+	return "", false
+}
+
+// kin returns name, then the other members of its group.
+func kin(groups map[string][]string, name string) []string {
+	if group := groups[name]; group != nil {
+		return group
+	}
+	return []string{name}
+}
+
+// String lists the operator's aliases in a fixed order.
+func (t *Table) String() string {
+	if t == nil {
+		return ""
+	}
+	return fmt.Sprint(t.ruleNames, t.localArgs)
+}

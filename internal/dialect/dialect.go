@@ -1,0 +1,165 @@
+// Package dialect compiles and evaluates the condition of a rule.
+//
+// The language is CEL with a fixed list of functions. cel-go parses, checks and
+// interprets it; in between, [lower] routes every call through this package's
+// own table. That is where numbers come to compare by value, maps to iterate
+// in order, and work to be paid for before it is done, at prices that belong to
+// the dialect's version and so are the same on every node.
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+)
+
+// Version changes whenever a condition could mean something new.
+const Version = 1
+
+// Limits on a condition.
+const (
+	MaxSource = 8 << 10   // bytes, with its named parts
+	MaxCost   = 5_000_000 // for one evaluation; a unit is about one operation
+)
+
+// Source is a condition as written.
+type Source struct {
+	When   string
+	Let    map[string]string // named parts, each evaluated at most once
+	Params []string
+}
+
+// A Condition is compiled, and safe for concurrent use.
+type Condition struct {
+	Vocabulary Vocabulary
+
+	normal string
+	plain  cel.Program
+	traced func() (cel.Program, error) // also records facts; only minimising needs it
+}
+
+// A SourceError is a fault in one part of a condition.
+type SourceError struct {
+	Let  string // the named part, or "" for When
+	Line int    // from 1, within that part
+	Err  error
+}
+
+func (e *SourceError) Error() string { return e.Err.Error() }
+
+// Compile checks a condition. Its errors are of type *SourceError.
+func Compile(src Source) (*Condition, error) {
+	root, normal, err := analyse(src)
+	if err != nil {
+		return nil, err
+	}
+	c := &Condition{normal: normal, Vocabulary: vocabularyOf(root)}
+	if c.plain, err = plan(root, false); err != nil {
+		return nil, &SourceError{Line: 1, Err: err}
+	}
+	c.traced = sync.OnceValues(func() (cel.Program, error) { return plan(root, true) })
+	return c, nil
+}
+
+// String returns the condition without its comments and layout.
+func (c *Condition) String() string { return c.normal }
+
+func plan(root ast.Expr, traced bool) (cel.Program, error) {
+	return runtimeEnv().PlanProgram(ast.NewAST(lower(root, traced), nil))
+}
+
+// A Result is the answer of one evaluation.
+type Result struct {
+	Match  bool
+	Absent bool // there is no match because a field was missing
+	Err    error
+	Facts  Facts // from Trace alone
+}
+
+// A Fact is that one test within a condition came out true, or false.
+type Fact struct {
+	Test  int64
+	Holds bool
+}
+
+// Facts are the ways that an evaluation went. Two runs with the same facts
+// match, or fail to, for the same reasons.
+type Facts map[Fact]bool
+
+// Within reports whether all of f is in other.
+func (f Facts) Within(other Facts) bool {
+	for fact := range f {
+		if !other[fact] {
+			return false
+		}
+	}
+	return true
+}
+
+// Eval answers the condition for one event.
+func (c *Condition) Eval(in Input) Result {
+	return run(c.plain, &scope{Input: in, words: c.Vocabulary.Words})
+}
+
+// Trace is Eval that also records the facts.
+func (c *Condition) Trace(in Input) Result {
+	program, err := c.traced()
+	if err != nil {
+		return Result{Err: err}
+	}
+	return run(program, &scope{Input: in, words: c.Vocabulary.Words, facts: Facts{}})
+}
+
+func run(program cel.Program, s *scope) Result {
+	out, _, err := program.Eval(s)
+	result := Result{Facts: s.facts}
+	switch match, ok := out.(types.Bool); {
+	case s.fatal != nil:
+		result.Err = s.fatal
+	case ok:
+		result.Match = bool(match)
+	case out == types.NullValue, isAbsent(err), errors.Is(err, errEventLacks):
+		result.Absent = true
+	case err != nil:
+		result.Err = err
+	default:
+		result.Err = fmt.Errorf("the condition gave a %s, not true or false", kindOf(out))
+	}
+	return result
+}
+
+// analyse checks each part and returns one expression that binds them all.
+func analyse(src Source) (root ast.Expr, normal string, err error) {
+	size := len(src.When)
+	for name, text := range src.Let {
+		size += len(name) + len(text)
+	}
+	if size > MaxSource {
+		return nil, "", &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
+	}
+	c := checker{src: src, env: checkEnv(), state: map[string]progress{}}
+	for _, name := range jsonv.Keys(src.Let) {
+		if err := c.define(name); err != nil {
+			return nil, "", err
+		}
+	}
+	when, err := c.check("", src.When)
+	if err != nil {
+		return nil, "", err
+	}
+	if t := when.typ; t != cel.BoolType && t != cel.DynType {
+		return nil, "", &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", t)}
+	}
+	root, normal = when.expr, when.normal
+	for i := len(c.parts) - 1; i >= 0; i-- {
+		root = bind(c.parts[i].name, c.parts[i].expr, root)
+		normal = fmt.Sprintf("cel.bind(%s, %s, %s)", c.parts[i].name, c.parts[i].normal, normal)
+	}
+	return root, normal, nil
+}

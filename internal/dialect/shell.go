@@ -1,0 +1,74 @@
+package dialect
+
+import (
+	"path"
+	"slices"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/thymus-network/thymus/internal/shell"
+)
+
+func shellFunctions() map[string]*function {
+	onPath := func(change func(*scope, string) string) func(*scope, []ref.Val) ref.Val {
+		return onText(func(s *scope, args []string) ref.Val {
+			s.allocate(len(args[0]) + len(s.Event.Context.Cwd))
+			return types.String(change(s, args[0]))
+		})
+	}
+	return map[string]*function{
+		"shell":    {call: parseShell, signatures: global(cel.ListType(commandType), dyn), words: shell.Words},
+		"resolve":  {call: onPath(func(s *scope, p string) string { return s.place().Resolve(p) }), signatures: global(str, str)},
+		"basename": {call: onPath(func(_ *scope, p string) string { return path.Base(p) }), signatures: global(str, str)},
+		"dirname":  {call: onPath(func(_ *scope, p string) string { return path.Dir(p) }), signatures: global(str, str)},
+		"under":    {call: onText(under), signatures: method(boolean, str, str)},
+	}
+}
+
+func under(s *scope, args []string) ref.Val {
+	s.allocate(len(args[0]) + len(args[1]) + 2*len(s.Event.Context.Cwd))
+	return types.Bool(shell.Under(s.place().Resolve(args[0]), s.place().Resolve(args[1])))
+}
+
+// parseShell lists the simple commands in a script or an argv array.
+func parseShell(s *scope, args []ref.Val) ref.Val {
+	var commands []shell.Command
+	var err error
+	switch script := args[0].(type) {
+	case types.String:
+		s.spend(lookupCost + 2*len(script))
+		commands, err = shell.Parse(string(script), s.place())
+	case traits.Lister:
+		var argv []string
+		for _, word := range s.elements(script) {
+			text, ok := toString(s, []ref.Val{word}).(types.String)
+			if !ok {
+				return nil
+			}
+			s.spend(2 * len(text))
+			argv = append(argv, string(text))
+		}
+		commands, err = shell.ParseArgv(argv, s.place())
+	default:
+		return nil
+	}
+	if err != nil {
+		s.spend(MaxCost / 4) // the parser worked until it met a limit
+		return types.WrapErr(err)
+	}
+	return s.wrap(each(commands, s.command))
+}
+
+func (s *scope) command(c shell.Command) any {
+	for _, word := range slices.Concat(c.Argv, c.Paths) {
+		s.spend(4 + allocationCost(len(word)))
+	}
+	return map[string]any{
+		"name": c.Name, "argv": stringList(c.Argv), "flags": stringList(c.Flags), "args": stringList(c.Args),
+		"paths": stringList(c.Paths), "writes": stringList(c.Writes), "appends": stringList(c.Appends),
+		"input": c.Input, "piped_from": stringList(c.PipedFrom), "wrappers": stringList(c.Wrappers), "dir": c.Dir,
+	}
+}

@@ -1,0 +1,89 @@
+package repro
+
+import (
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Isolate returns a scenario that ends with one event of a run and holds all
+// that the rules saw of it: the run so far, and whatever they read from outside
+// the run, as events of other runs. It uses the rules' names for tools and
+// arguments, so it plays the same on any node.
+func (r *Replayer) Isolate(run event.Run, index int) []event.Event {
+	s := r.scene(run)
+	for _, e := range run.Events[:index] {
+		s.admit(e)
+	}
+	last := run.Events[index]
+	outside := &witness{scene: s}
+	r.Rules.Judge(last, s.trail(last.Run), outside)
+	last.Gate = event.Passage{}
+	return r.Rules.Translate(slices.Concat(outside.calls, settled(run.Events[:index]), outside.writes, []event.Event{last}))
+}
+
+// A witness notes what rules read from beyond the run.
+type witness struct {
+	scene         *scene
+	calls, writes []event.Event
+	noted         []*event.Event
+}
+
+func (w *witness) Object(before *event.Event, typ, id string) (any, error) {
+	body, err := w.scene.Object(before, typ, id)
+	alreadyNoted := slices.ContainsFunc(w.writes, func(e event.Event) bool { return e.ID == id })
+	if before.Gate.Live && !alreadyNoted {
+		write := event.Event{Op: event.Put, Run: before.Run + "+", Type: typ, ID: id, Body: body}
+		if body == nil {
+			write.Op = event.Delete
+		}
+		w.writes = append(w.writes, write)
+	}
+	return body, err
+}
+
+func (w *witness) Calls(before *event.Event, key rules.Key, since time.Time) ([]*event.Event, error) {
+	calls, err := w.scene.Calls(before, key, since)
+	for _, call := range calls {
+		if !call.Time.Before(since) && !slices.Contains(w.noted, call) {
+			w.noted, w.calls = append(w.noted, call), append(w.calls, *call)
+		}
+	}
+	return calls, err
+}
+
+// Explain says how p answers a scenario's last event, when all before it went ahead.
+func Explain(p *rules.Program, scenario []event.Event) rules.Explanation {
+	if len(scenario) == 0 {
+		return rules.Explanation{}
+	}
+	s := (&Replayer{Rules: rules.NewSet(nil, p)}).scene(event.Run{})
+	last := scenario[len(scenario)-1]
+	for _, e := range scenario[:len(scenario)-1] {
+		s.admit(e)
+	}
+	return p.Explain(last, s.trail(last.Run), s)
+}
+
+// SameViolation returns a test for scenarios in which p matches the last event
+// for no other reason than it does in original. Without that care, dropping a
+// field could slide from "the amount is too high" to "the reason is missing".
+func SameViolation(p *rules.Program, original []event.Event) func([]event.Event) bool {
+	want := Explain(p, original)
+	return func(scenario []event.Event) bool {
+		got := Explain(p, scenario)
+		return got.Match && got.Facts.Within(want.Facts)
+	}
+}
+
+// SameNearMiss returns a test for scenarios in which p spares the last event
+// after coming at least as close to matching as it does in original.
+func SameNearMiss(p *rules.Program, original []event.Event) func([]event.Event) bool {
+	want := Explain(p, original)
+	return func(scenario []event.Event) bool {
+		got := Explain(p, scenario)
+		return got.InScope && !got.Match && got.Err == nil && got.Absent == want.Absent && want.Facts.Within(got.Facts)
+	}
+}

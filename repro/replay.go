@@ -1,0 +1,121 @@
+package repro
+
+import (
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A Step is one replayed event that some rule objected to.
+type Step struct {
+	Index int // within the run, from 0
+	// Event is as recorded, with its result even if that came later.
+	Event    event.Event
+	Decision rules.Decision
+}
+
+// Objects tells what an object held before an event that a node recorded live.
+type Objects interface {
+	ObjectBefore(namespace string, seq int64, typ, id string) (any, error)
+}
+
+// A Replayer takes recorded runs through rules. It is deterministic, and
+// touches nothing but its own memory.
+type Replayer struct {
+	Rules *rules.Set
+	// Objects, if set, serves events that went through a live gate. Every other
+	// run starts from empty state.
+	Objects Objects
+
+	remembered map[filing][]filedCall
+	order      map[runID]int
+}
+
+type runID struct{ namespace, name string }
+
+type filing struct {
+	namespace string
+	key       rules.Key
+}
+
+type filedCall struct {
+	run  int
+	call *event.Event
+}
+
+// Remember files a run's calls for rules that look across runs. Call it for all
+// runs before replaying any, since runs overlap in time.
+func (r *Replayer) Remember(run event.Run) {
+	if r.Rules.KeyScheme() == "" {
+		return
+	}
+	if r.order == nil {
+		r.order, r.remembered = map[runID]int{}, map[filing][]filedCall{}
+	}
+	position := len(r.order)
+	r.order[runID{run.Namespace, run.Name}] = position
+	for _, call := range settled(run.Events) {
+		call.Run = run.Name
+		for _, key := range r.Rules.Keys(&call) {
+			at := filing{run.Namespace, key}
+			r.remembered[at] = append(r.remembered[at], filedCall{position, &call})
+		}
+	}
+}
+
+// Replay returns the steps of one run that rules objected to. A stopped event
+// is left out of what later ones see, and a patched one goes on as patched.
+func (r *Replayer) Replay(run event.Run) (steps []Step) {
+	s := r.scene(run)
+	var recorded []*event.Event
+	for i, e := range run.Events {
+		if d, own := s.play(e); len(d.Hits) > 0 {
+			steps, recorded = append(steps, Step{Index: i, Event: e, Decision: d}), append(recorded, own)
+		}
+	}
+	for i, own := range recorded {
+		e := &steps[i].Event
+		e.Result, e.Returned, e.Error = own.Result, own.Returned, own.Error
+	}
+	return steps
+}
+
+// Play replays a scenario: events that stand alone, such as a capsule's
+// reproduction. They may belong to several runs, which then share objects and
+// see each other's calls, as they would in one namespace of a node.
+func Play(set *rules.Set, scenario []event.Event) []Step {
+	return (&Replayer{Rules: set}).Replay(event.Run{Events: scenario})
+}
+
+// Passed returns the events of a scenario that set lets through, as patched.
+func Passed(set *rules.Set, scenario []event.Event) (passed []event.Event) {
+	s := (&Replayer{Rules: set}).scene(event.Run{})
+	for _, e := range scenario {
+		switch d, own := s.play(e); {
+		case own != nil && own.Gate.Stopped:
+		case d.Action == rules.Patch && !d.Retry:
+			passed = append(passed, d.Event)
+		default:
+			passed = append(passed, e)
+		}
+	}
+	return passed
+}
+
+var noRules = rules.NewSet(nil)
+
+// settled returns the events that happened, each call with its result.
+func settled(events []event.Event) []event.Event {
+	s := (&Replayer{Rules: noRules}).scene(event.Run{})
+	var recorded []*event.Event
+	for _, e := range events {
+		if d, own := s.play(e); happens(e, d, own) {
+			recorded = append(recorded, own)
+		}
+	}
+	plain := make([]event.Event, len(recorded))
+	for i, own := range recorded {
+		plain[i] = *own
+		plain[i].Gate = event.Passage{}
+	}
+	return plain
+}

@@ -1,0 +1,233 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/yamlv"
+)
+
+// MaxFileSize is the largest rule file, in bytes.
+const MaxFileSize = 16 << 20
+
+// Load reads and compiles a rule file.
+func Load(path string) ([]*Program, error) {
+	data, err := textfile.Read(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse compiles YAML or JSON that holds one rule, a list of them, or several
+// such documents. Its errors read "name:line: cause".
+func Parse(name string, data []byte) ([]*Program, error) {
+	programs, err := parse(textfile.Clean(data))
+	if err != nil {
+		return nil, yamlv.InFile(name, err)
+	}
+	return programs, nil
+}
+
+func parse(data []byte) (programs []*Program, err error) {
+	roots, err := yamlv.Documents(data)
+	if err != nil {
+		return nil, withQuotingHint(err, data)
+	}
+	var values yamlv.Converter
+	names := map[string]bool{}
+	for _, root := range roots {
+		if len(root.Content) == 2 {
+			root = yamlv.Member(root, "rules")
+		}
+		nodes := []*yaml.Node{root}
+		if root.Kind == yaml.SequenceNode {
+			nodes = root.Content
+		}
+		for _, n := range nodes {
+			p, err := compileNode(&values, n)
+			if err != nil {
+				return nil, err
+			}
+			if names[p.Name] {
+				return nil, yamlv.Errorf(n, "there is already a rule named %q in this file", p.Name)
+			}
+			names[p.Name], programs = true, append(programs, p)
+		}
+	}
+	if len(programs) == 0 {
+		return nil, errors.New("there are no rules in this file")
+	}
+	return programs, nil
+}
+
+// withQuotingHint explains the commonest syntax error: CEL that YAML tried to read.
+func withQuotingHint(err error, data []byte) error {
+	if at, ok := errors.AsType[*yamlv.Error](err); ok {
+		lines := strings.Split(string(data), "\n")
+		if near := lines[min(at.Line, len(lines))-1 : min(at.Line+1, len(lines))]; strings.Contains(strings.Join(near, ""), "when:") {
+			at.Err = fmt.Errorf(`%w; a condition that starts with ! or a quote, or holds ": ", goes on its own line after "when: |"`, at.Err)
+		}
+	}
+	return err
+}
+
+func compileNode(values *yamlv.Converter, n *yaml.Node) (*Program, error) {
+	v, err := values.Value(n)
+	if err != nil {
+		return nil, err
+	}
+	r, err := ruleFrom(v)
+	if err != nil {
+		return nil, locate(n, r, err)
+	}
+	p, err := Compile(r)
+	if err != nil {
+		return nil, locate(n, r, err)
+	}
+	return p, nil
+}
+
+// locate gives err the line of the key, or the part of the condition, at fault.
+func locate(n *yaml.Node, r Rule, err error) error {
+	line := n.Line
+	if field, ok := errors.AsType[*fieldError](err); ok {
+		at := yamlv.Member(n, field.key)
+		line = at.Line
+		if source, ok := errors.AsType[*dialect.SourceError](err); ok {
+			if source.Let != "" {
+				at, field.key = yamlv.Member(yamlv.Member(n, "let"), source.Let), "let "+source.Let
+			}
+			if line = at.Line; at.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+				line += source.Line
+			}
+		}
+	}
+	if r.Name != "" {
+		err = fmt.Errorf("rule %.80q: %w", r.Name, err)
+	}
+	return &yamlv.Error{Line: line, Err: err}
+}
+
+var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "action", "patch", "message"}
+
+// ruleFrom reads a rule as people write it. Unknown keys are errors: with a
+// misspelt "when", a rule would stop everything.
+func ruleFrom(v any) (r Rule, err error) {
+	fields, err := knownFields(v, ruleKeys)
+	if err != nil {
+		return r, err
+	}
+	if always, ok := fields["when"].(bool); ok {
+		fields["when"] = fmt.Sprint(always)
+	}
+	var match, patch any
+	version := Dialect
+	into := map[string]any{
+		"name": &r.Name, "description": new(string), "dialect": &version, "match": &match, "params": &r.Params,
+		"let": &r.Let, "when": &r.When, "action": &r.Action, "patch": &patch, "message": &r.Message,
+	}
+	for _, key := range ruleKeys {
+		if err := convert(fields[key], into[key]); err != nil {
+			return r, &fieldError{key: key, err: err}
+		}
+	}
+	r.When, r.Message = strings.TrimSpace(r.When), strings.TrimSpace(r.Message)
+	for name, text := range r.Let {
+		r.Let[name] = strings.TrimSpace(text)
+	}
+	if _, written := fields["when"]; written && r.When == "" {
+		return r, fieldErrorf("when", "is empty; leave it out to match every event")
+	}
+	if version > Dialect {
+		return r, fieldErrorf("dialect", "%d is newer than this release's %d; upgrade thymus", version, Dialect)
+	}
+	if r.Match, err = matchFrom(match); err != nil {
+		return r, &fieldError{key: "match", err: err}
+	}
+	if r.Patch, err = mendsFrom(patch); err != nil {
+		return r, &fieldError{key: "patch", err: err}
+	}
+	usual := Deny
+	if len(r.Patch) > 0 {
+		usual = Patch
+	}
+	r.Action = cmp.Or(Action(fold(string(r.Action))), usual)
+	return r, nil
+}
+
+func matchFrom(v any) (m Match, err error) {
+	if v == nil {
+		return m, nil
+	}
+	fields, err := knownFields(v, []string{"op", "tool", "type", "role"})
+	if err != nil {
+		return m, errors.New(err.Error())
+	}
+	for _, key := range jsonv.Keys(fields) {
+		if jsonv.Blank(fields[key]) {
+			return m, fmt.Errorf("%s is empty; leave it out to match any", key)
+		}
+	}
+	err = convert(fields, &m)
+	for _, words := range []Globs{m.Op, m.Role} {
+		for i := range words {
+			words[i] = fold(words[i])
+		}
+	}
+	return m, err
+}
+
+func mendsFrom(v any) (mends []Mend, err error) {
+	items, isList := v.([]any)
+	if !isList && v != nil {
+		items = []any{v}
+	}
+	for _, item := range items {
+		var m Mend
+		fields, err := knownFields(item, []string{"op", "path", "to", "min", "max"})
+		if err = cmp.Or(err, convert(fields, &m)); err != nil {
+			return nil, errors.New(err.Error())
+		}
+		m.Op, m.To = fold(m.Op), fold(m.To)
+		mends = append(mends, m)
+	}
+	return mends, nil
+}
+
+// knownFields returns an object's members under lower-case keys.
+func knownFields(v any, known []string) (map[string]any, error) {
+	written, ok := v.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("found %s where the keys %s were expected", jsonv.Kind(v), strings.Join(known, ", "))
+	}
+	fields := map[string]any{}
+	for _, key := range jsonv.Keys(written) {
+		if _, twice := fields[fold(key)]; twice {
+			return nil, fieldErrorf(key, "is given twice")
+		} else if !slices.Contains(known, fold(key)) {
+			return nil, fieldErrorf(key, "is not one of %s", strings.Join(known, ", "))
+		}
+		fields[fold(key)] = written[key]
+	}
+	return fields, nil
+}
+
+func convert(v, into any) error {
+	err := jsonv.Unmarshal(jsonv.Encode(v), into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("a %s does not belong here; text goes in quotes", wrong.Value)
+	}
+	return err
+}
+
+func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }

@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// A Program is a compiled rule. It is safe for concurrent use.
+type Program struct {
+	Rule
+	Origin
+
+	condition *dialect.Condition
+}
+
+// An Origin names the capsule that a rule was adopted from. It is zero for the
+// operator's own rules.
+type Origin struct {
+	Capsule string `json:"capsule,omitempty"`
+	Signer  string `json:"signer,omitempty"`
+}
+
+// Compile checks a rule and prepares it for judging.
+func Compile(r Rule) (*Program, error) {
+	if err := r.validate(); err != nil {
+		return nil, err
+	}
+	condition, err := dialect.Compile(dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)})
+	if err != nil {
+		return nil, &fieldError{key: "when", err: err}
+	}
+	return &Program{Rule: r, condition: condition}, nil
+}
+
+// From returns p as adopted from a capsule.
+func (p Program) From(origin Origin) *Program {
+	p.Origin = origin
+	return &p
+}
+
+// As returns p with another action, other than patch.
+func (p Program) As(action Action) *Program {
+	p.Rule = p.With(action)
+	return &p
+}
+
+// Fingerprint identifies the failure that p looks for, whatever its name,
+// layout, action, message and tuning.
+func (p *Program) Fingerprint() string {
+	scope := map[string]any{}
+	for _, op := range judgedOps {
+		if names := p.Match.subjects(op); names != nil {
+			scope[string(op)] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n")
+		}
+	}
+	sum := make([]byte, 16)
+	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, p.condition.String()}), sum)
+	return hex.EncodeToString(sum)
+}
+
+// A Vocabulary is what is written in rules, and so all that a capsule may keep
+// of the runs that it is made from.
+type Vocabulary struct {
+	Words    map[string]bool   // literals, field names and matched names
+	Fields   []string          // the field names alone
+	Numbers  []json.Number     // literals and parameters
+	Patterns []string          // regular expressions
+	Implied  map[string]string // a word that a function reads → that function
+	Shell    bool              // some text is read as a shell command
+}
+
+// VocabularyOf gathers what the programs spell out.
+func VocabularyOf(programs ...*Program) Vocabulary {
+	v := Vocabulary{Words: map[string]bool{}, Implied: map[string]string{}}
+	for _, p := range programs {
+		own := p.condition.Vocabulary
+		for _, word := range slices.Concat(jsonv.Keys(own.Words), p.Match.Tool, p.Match.Type, p.Match.Role) {
+			v.Words[word] = true
+		}
+		for word, function := range own.Implied {
+			v.Implied[word] = function
+		}
+		v.Fields = append(v.Fields, own.Fields...)
+		v.Numbers = append(v.Numbers, own.Numbers...)
+		v.Patterns = append(v.Patterns, own.Patterns...)
+		v.Shell = v.Shell || own.Functions["shell"]
+		v.addParams(p.Params, own.Functions["matches"] || own.Functions["find"])
+		for _, mend := range p.Patch {
+			for _, field := range mend.fields() {
+				v.Words[field], v.Fields = true, append(v.Fields, field)
+			}
+		}
+	}
+	return v
+}
+
+func (v *Vocabulary) addParams(params map[string]any, mayBePatterns bool) {
+	for path, value := range jsonv.Walk(params) {
+		if len(path) > 1 && path.Key() != path[0] {
+			v.Words[path.Key()] = true
+		}
+		switch value := value.(type) {
+		case json.Number:
+			v.Numbers = append(v.Numbers, value)
+		case string:
+			v.Words[value] = true
+			if mayBePatterns {
+				v.Patterns = append(v.Patterns, value)
+			}
+		}
+	}
+}
+
+// Facts are the ways that the tests within a condition came out. Two runs with
+// the same facts match, or fail to, for the same reasons.
+type Facts = dialect.Facts
+
+// An Explanation says how one rule came to its answer on one event.
+type Explanation struct {
+	InScope bool
+	Match   bool
+	Absent  bool // no match, because a field was missing
+	Err     error
+	Facts   Facts
+}
+
+// Explain evaluates p alone, under the built-in aliases, and says how it went.
+func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
+	if _, retry := t.retried(&e); retry || !p.Match.covers(&e) {
+		return Explanation{}
+	}
+	result := p.condition.Trace(p.input(newPast(e, t, w, nil)))
+	return Explanation{InScope: true, Match: result.Match, Absent: result.Absent, Err: result.Err, Facts: result.Facts}
+}
+
+func (p *Program) input(seen *past) dialect.Input {
+	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.Params}
+}

@@ -1,0 +1,199 @@
+// Package rules says which events must not happen. It is the one evaluator
+// behind the live gate, replay and retests, so they cannot disagree.
+//
+// [Load] or [Compile] gives programs, [NewSet] indexes them, and [Set.Judge]
+// decides on an event in the light of its run's [Trail].
+package rules
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// Dialect is the version of the rule language that this release speaks.
+const Dialect = dialect.Version
+
+// Limits on a rule, in characters.
+const (
+	maxName    = 80
+	maxMessage = 2000
+	maxPattern = 256
+)
+
+// A Rule is data: what to look at, when it is wrong, and what to do then.
+type Rule struct {
+	Name    string            `json:"name"`
+	Match   Match             `json:"match"`
+	Params  map[string]any    `json:"params,omitempty"`
+	Let     map[string]string `json:"let,omitempty"`
+	When    string            `json:"when,omitempty"` // empty means always
+	Action  Action            `json:"action"`
+	Patch   []Mend            `json:"patch,omitempty"`
+	Message string            `json:"message,omitempty"`
+}
+
+// An Action is what a rule does to an event that it matches.
+type Action string
+
+// The actions, and Allow for a decision that no rule stood against.
+const (
+	Deny  Action = "deny"
+	Ask   Action = "ask"
+	Patch Action = "patch"
+	Watch Action = "watch"
+	Allow Action = "allow"
+)
+
+// Stops reports whether the event does not happen.
+func (a Action) Stops() bool { return a == Deny || a == Ask }
+
+// A Match selects the events that a rule looks at. Tool narrows calls, Type
+// narrows puts and deletes, and Role narrows messages.
+type Match struct {
+	Op   Globs `json:"op,omitempty"`
+	Tool Globs `json:"tool,omitempty"`
+	Type Globs `json:"type,omitempty"`
+	Role Globs `json:"role,omitempty"`
+}
+
+// Globs are names in which * and ? are wildcards. In JSON, one stands alone.
+type Globs []string
+
+// MarshalJSON writes a single name without a list.
+func (g Globs) MarshalJSON() ([]byte, error) {
+	if len(g) == 1 {
+		return json.Marshal(g[0])
+	}
+	return json.Marshal([]string(g))
+}
+
+// UnmarshalJSON reads a name or a list of names.
+func (g *Globs) UnmarshalJSON(data []byte) error {
+	if len(data) > 0 && data[0] == '"' {
+		*g = Globs{""}
+		return json.Unmarshal(data, &(*g)[0])
+	}
+	return json.Unmarshal(data, (*[]string)(g))
+}
+
+var judgedOps = []event.Op{event.Call, event.Put, event.Delete, event.Message}
+
+// subjects returns the names that m selects among events of one op, or nil.
+func (m Match) subjects(op event.Op) Globs {
+	names := map[event.Op]Globs{event.Call: m.Tool, event.Put: m.Type, event.Delete: m.Type, event.Message: m.Role}[op]
+	switch {
+	case len(m.Op) == 0 && op != event.Delete:
+		return names
+	case !alias.MatchAny(m.Op, string(op)):
+		return nil
+	case len(names) == 0:
+		return Globs{"*"}
+	}
+	return names
+}
+
+// covers reports whether m selects e, under the built-in aliases.
+func (m Match) covers(e *event.Event) bool {
+	if e.Op == event.Call {
+		return (*alias.Table)(nil).MatchTool(m.subjects(e.Op), e.Tool)
+	}
+	return slices.Contains(judgedOps, e.Op) && alias.MatchAny(m.subjects(e.Op), e.Subject())
+}
+
+func (m Match) validate() error {
+	for _, op := range m.Op {
+		if !slices.ContainsFunc(judgedOps, func(known event.Op) bool { return alias.MatchAny([]string{op}, string(known)) }) {
+			return fmt.Errorf("op %.40q is not call, put, delete or message", op)
+		}
+	}
+	all := slices.Concat(m.Op, m.Tool, m.Type, m.Role)
+	switch {
+	case len(all) == 0:
+		return errors.New("say what to look at, such as {op: call, tool: refund}")
+	case len(all) > maxPattern || slices.ContainsFunc(all, func(name string) bool { return name == "" || len(name) > maxPattern }):
+		return fmt.Errorf("there may be %d names, each of 1 to %d bytes", maxPattern, maxPattern)
+	case len(m.Tool) > 0 && m.subjects(event.Call) == nil:
+		return errors.New("tool goes with op call")
+	case len(m.Type) > 0 && m.subjects(event.Put) == nil && m.subjects(event.Delete) == nil:
+		return errors.New("type goes with op put or delete")
+	case len(m.Role) > 0 && m.subjects(event.Message) == nil:
+		return errors.New("role goes with op message")
+	}
+	return nil
+}
+
+// A fieldError is a fault under one key of a rule.
+type fieldError struct {
+	key string
+	err error
+}
+
+func (e *fieldError) Error() string { return e.key + ": " + e.err.Error() }
+
+func (e *fieldError) Unwrap() error { return e.err }
+
+func fieldErrorf(key, format string, args ...any) error {
+	return &fieldError{key: key, err: fmt.Errorf(format, args...)}
+}
+
+// validate checks all but the condition.
+func (r *Rule) validate() error {
+	switch {
+	case strings.TrimSpace(r.Name) == "":
+		return fieldErrorf("name", "every rule needs one")
+	case utf8.RuneCountInString(r.Name) > maxName || strings.ContainsFunc(r.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return fieldErrorf("name", "must be one line of at most %d characters", maxName)
+	case !slices.Contains([]Action{Deny, Ask, Patch, Watch}, r.Action):
+		return fieldErrorf("action", "%.40q is not deny, ask, patch or watch", r.Action)
+	case (r.Action == Patch) != (len(r.Patch) > 0):
+		return fieldErrorf("patch", "action patch and a list of operations under patch go together")
+	case len(r.Patch) > maxMends:
+		return fieldErrorf("patch", "has more than %d operations", maxMends)
+	case utf8.RuneCountInString(r.Message) > maxMessage:
+		return fieldErrorf("message", "is longer than %d characters", maxMessage)
+	case !jsonv.Valid(r.Params):
+		return fieldErrorf("params", "must be JSON values, with numbers as json.Number")
+	}
+	if err := r.Match.validate(); err != nil {
+		return &fieldError{key: "match", err: err}
+	}
+	for _, mend := range r.Patch {
+		if err := mend.validate(r.Params); err != nil {
+			return &fieldError{key: "patch", err: err}
+		}
+	}
+	return nil
+}
+
+// With returns r with another action.
+func (r Rule) With(action Action) Rule {
+	if r.Action = action; action != Patch {
+		r.Patch = nil
+	}
+	return r
+}
+
+// Tuned returns r with some of its parameters set to other values of the same type.
+func (r Rule) Tuned(values map[string]any) (Rule, error) {
+	for _, name := range jsonv.Keys(values) {
+		standing, ok := r.Params[name]
+		if !ok {
+			return r, fmt.Errorf("rule %q has no parameter %q; it has %v", r.Name, name, jsonv.Keys(r.Params))
+		}
+		if want, got := jsonv.Kind(standing), jsonv.Kind(values[name]); want != got {
+			return r, fmt.Errorf("parameter %q of rule %q takes a %s, not a %s", name, r.Name, want, got)
+		}
+		r.Params = jsonv.Set(r.Params, jsonv.Path{name}, values[name]).(map[string]any)
+	}
+	return r, nil
+}

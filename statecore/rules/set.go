@@ -1,0 +1,206 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// A Set is rules indexed by their match, so that an event pays only for those
+// that concern it. It is safe for concurrent use.
+type Set struct {
+	programs []*Program
+	aliases  *alias.Table
+	byName   map[subject][]int
+	byGlob   map[event.Op][]globEntry
+	across   []dialect.Lookup
+}
+
+type subject struct {
+	op   event.Op
+	name string
+}
+
+type globEntry struct {
+	pattern []string
+	program int
+}
+
+// NewSet indexes programs. The built-in aliases always apply, beside those given.
+func NewSet(aliases []Alias, programs ...*Program) *Set {
+	s := &Set{
+		programs: programs, aliases: aliasTable(aliases),
+		byName: map[subject][]int{}, byGlob: map[event.Op][]globEntry{},
+	}
+	for i, p := range programs {
+		for _, op := range judgedOps {
+			for _, name := range p.Match.subjects(op) {
+				if alias.IsGlob(name) {
+					s.byGlob[op] = append(s.byGlob[op], globEntry{[]string{name}, i})
+				} else {
+					s.byName[subject{op, name}] = append(s.byName[subject{op, name}], i)
+				}
+			}
+		}
+		for _, l := range p.condition.Vocabulary.Keys {
+			if !slices.ContainsFunc(s.across, func(known dialect.Lookup) bool { return known.Index() == l.Index() }) {
+				s.across = append(s.across, l)
+			}
+		}
+	}
+	return s
+}
+
+// Programs returns the rules in the set, in order.
+func (s *Set) Programs() []*Program { return slices.Clone(s.programs) }
+
+// concerned returns the positions of the rules whose match selects an event.
+func (s *Set) concerned(op event.Op, name string) (positions []int) {
+	names := []string{name}
+	if op == event.Call {
+		names = s.aliases.Tool(name)
+	}
+	for _, name := range names {
+		positions = append(positions, s.byName[subject{op, name}]...)
+	}
+	for _, glob := range s.byGlob[op] {
+		if slices.ContainsFunc(names, func(name string) bool { return alias.MatchAny(glob.pattern, name) }) {
+			positions = append(positions, glob.program)
+		}
+	}
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// InScope reports whether any rule looks at events of this op and subject.
+func (s *Set) InScope(op event.Op, subject string) bool { return len(s.concerned(op, subject)) > 0 }
+
+// Remembers reports whether any rule looks for calls of tool in other runs.
+func (s *Set) Remembers(tool string) bool {
+	return slices.ContainsFunc(s.across, func(l dialect.Lookup) bool { return s.aliases.MatchTool(l.Tools, tool) })
+}
+
+// Keys returns the keys under which the set's rules will ask a [World] for this call.
+func (s *Set) Keys(call *event.Event) (keys []Key) {
+	for _, l := range s.across {
+		if value, ok := selects(s.aliases, l, call); ok {
+			l.Value = value
+			keys = append(keys, keyOf(l))
+		}
+	}
+	return keys
+}
+
+// KeyScheme changes whenever Keys could give another answer for some call, which
+// is when a World must file its calls afresh. It is empty if nothing is filed.
+func (s *Set) KeyScheme() string {
+	if len(s.across) == 0 {
+		return ""
+	}
+	indexes := map[string]any{}
+	for _, l := range s.across {
+		indexes[l.Index()] = true
+	}
+	return string(jsonv.Encode(indexes)) + s.aliases.String()
+}
+
+// A Decision is the gate's answer on one event.
+type Decision struct {
+	Action Action // allow, deny, ask or patch
+	Reason        // of the rule that decided; zero for allow
+	// Event is what goes ahead, which differs from what was sent only for patch.
+	Event event.Event
+	// Hits has every rule that matched or could not be evaluated.
+	Hits []Hit
+	// Retry is set when this repeats the decision on an earlier try of the call.
+	Retry bool
+}
+
+// A Reason is how a rule explains itself to an agent.
+type Reason struct {
+	Rule    string `json:"rule,omitempty"`
+	Message string `json:"message,omitempty"`
+	Origin
+}
+
+// A Hit is one rule's objection to an event.
+type Hit struct {
+	Program *Program
+	// Action is the rule's, except that a patch that did not mend is Deny, and
+	// that a failed evaluation is Allow unless the rule blocks on it.
+	Action Action
+	Err    error
+}
+
+func (h Hit) reason() Reason {
+	r := Reason{Rule: h.Program.Name, Message: h.Program.Message, Origin: h.Program.Origin}
+	if h.Err != nil {
+		r.Message = "The rule could not be evaluated, so this was stopped: " + h.Err.Error()
+	}
+	return r
+}
+
+// Judge decides on e. It records nothing: [Trail.Record] does that.
+func (s *Set) Judge(e event.Event, t *Trail, w World) Decision {
+	if first, ok := t.retried(&e); ok {
+		return first
+	}
+	d := Decision{Action: Allow, Event: e, Hits: s.hits(e, t, w)}
+	if d.decide(Deny) || d.decide(Ask) || !d.decide(Patch) {
+		return d
+	}
+	seen := newPast(e, t, w, s.aliases)
+	for _, hit := range d.Hits {
+		if hit.Action == Patch {
+			d.Event = hit.Program.mend(d.Event, seen)
+		}
+	}
+	// The mended event must get past every rule, and is not mended again.
+	for _, hit := range s.hits(d.Event, t, w) {
+		if hit.Action == Patch {
+			hit.Action = Deny
+		}
+		if i := slices.IndexFunc(d.Hits, func(h Hit) bool { return h.Program == hit.Program }); i < 0 {
+			d.Hits = append(d.Hits, hit)
+		} else if hit.Action.Stops() {
+			d.Hits[i] = hit
+		}
+	}
+	if d.decide(Deny) || d.decide(Ask) {
+		d.Event = e
+	}
+	return d
+}
+
+// decide takes the first hit with this action as the decision, if there is one.
+func (d *Decision) decide(action Action) bool {
+	i := slices.IndexFunc(d.Hits, func(h Hit) bool { return h.Action == action })
+	if i >= 0 {
+		d.Action, d.Reason = action, d.Hits[i].reason()
+	}
+	return i >= 0
+}
+
+func (s *Set) hits(e event.Event, t *Trail, w World) (hits []Hit) {
+	positions := s.concerned(e.Op, e.Subject())
+	if len(positions) == 0 {
+		return nil
+	}
+	seen := newPast(e, t, w, s.aliases)
+	for _, i := range positions {
+		p := s.programs[i]
+		switch result := p.condition.Eval(p.input(seen)); {
+		case result.Match:
+			hits = append(hits, Hit{Program: p, Action: p.Action})
+		case result.Err != nil && p.Action == Deny && p.Capsule == "":
+			hits = append(hits, Hit{Program: p, Action: Deny, Err: result.Err})
+		case result.Err != nil:
+			// A stranger's rule must not be able to block work by breaking.
+			hits = append(hits, Hit{Program: p, Action: Allow, Err: result.Err})
+		}
+	}
+	return hits
+}

@@ -1,0 +1,176 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// maxIndexes bounds a trail's memory when rules compute the tools they ask for.
+const maxIndexes = 256
+
+// A Trail is what has happened in one run so far. The zero Trail is an empty
+// run. It is not safe for concurrent use.
+type Trail struct {
+	events  []*event.Event // those let through, with late results folded in
+	said    []*event.Event
+	open    map[string][]*openCall // by call id, oldest first
+	tries   map[tryKey]*openCall
+	bySeq   map[int64]*openCall
+	indexes map[string]*callIndex
+}
+
+// An openCall has no result yet.
+type openCall struct {
+	call     *event.Event
+	try      tryKey
+	decision Decision
+}
+
+// A tryKey is shared by the tries of one call: its id, tool and arguments.
+type tryKey [32]byte
+
+func tryKeyOf(call *event.Event) tryKey {
+	return blake3.Sum256([]byte(jsonv.Key([]any{call.CallID, call.Tool, call.Args})))
+}
+
+// Record adds an event as it was sent, and what was decided about it. It
+// returns the trail's own copy, into which a late result will be written; for a
+// result or a retry that is the earlier call's, or nil if there is none.
+func (t *Trail) Record(sent event.Event, d Decision) *event.Event {
+	switch {
+	case sent.Op == event.Result:
+		return t.settle(t.awaiting(&sent), &sent)
+	case d.Retry:
+		return t.settle(t.tries[tryKeyOf(&sent)], &sent)
+	}
+	happened := d.Event
+	happened.Gate.Stopped = d.Action.Stops() || sent.Gate.Stopped
+	if sent.Op == event.Call && sent.Status() == event.Pending {
+		t.await(&sent, &happened, d)
+	}
+	if !happened.Gate.Stopped && sent.Op != event.End {
+		t.events = append(t.events, &happened)
+		if happened.Op == event.Message && happened.Role == "user" {
+			t.said = append(t.said, &happened)
+		}
+	}
+	return &happened
+}
+
+func (t *Trail) await(sent, call *event.Event, d Decision) {
+	if t.open == nil {
+		t.open, t.tries, t.bySeq = map[string][]*openCall{}, map[tryKey]*openCall{}, map[int64]*openCall{}
+	}
+	d.Hits, d.Retry = nil, true
+	o := &openCall{call: call, decision: d}
+	t.open[sent.CallID] = append(t.open[sent.CallID], o)
+	if sent.CallID != "" {
+		o.try = tryKeyOf(sent)
+		t.tries[o.try] = o
+	}
+	if call.Gate.Seq != 0 {
+		t.bySeq[call.Gate.Seq] = o
+	}
+}
+
+// awaiting finds a result's call. Agents reuse ids, so it is the latest open one.
+func (t *Trail) awaiting(result *event.Event) *openCall {
+	if result.Gate.Answers != 0 {
+		return t.bySeq[result.Gate.Answers]
+	}
+	if open := t.open[result.CallID]; len(open) > 0 {
+		return open[len(open)-1]
+	}
+	return nil
+}
+
+func (t *Trail) settle(o *openCall, result *event.Event) *event.Event {
+	if o == nil {
+		return nil
+	}
+	if result.Status() == event.Pending {
+		return o.call
+	}
+	o.call.Result, o.call.Returned, o.call.Error = result.Result, result.Returned, result.Error
+	open := t.open[o.call.CallID]
+	for i, other := range slices.Backward(open) {
+		if other == o {
+			t.open[o.call.CallID] = slices.Delete(open, i, i+1)
+			break
+		}
+	}
+	delete(t.tries, o.try)
+	delete(t.bySeq, o.call.Gate.Seq)
+	return o.call
+}
+
+// Awaiting returns the call that a result belongs to, if it was let through and
+// has none yet.
+func (t *Trail) Awaiting(result event.Event) (event.Event, bool) {
+	candidates := t.open[result.CallID]
+	if result.Gate.Answers != 0 {
+		candidates = []*openCall{t.bySeq[result.Gate.Answers]}
+	}
+	for _, o := range slices.Backward(candidates) {
+		if o != nil && !o.call.Gate.Stopped {
+			return *o.call, true
+		}
+	}
+	return event.Event{}, false
+}
+
+func (t *Trail) retried(e *event.Event) (Decision, bool) {
+	if e.Op == event.Call && e.CallID != "" && len(t.open[e.CallID]) > 0 {
+		if o := t.tries[tryKeyOf(e)]; o != nil {
+			return o.decision, true
+		}
+	}
+	return Decision{}, false
+}
+
+// A callIndex holds the calls that one lookup selects, by argument value. It
+// catches up when asked, so the cost of a lookup does not grow with the run.
+type callIndex struct {
+	aliases *alias.Table
+	seen    int
+	calls   map[string][]*event.Event
+}
+
+func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) []*event.Event {
+	name := l.Index()
+	index := t.indexes[name]
+	if index == nil || index.aliases != aliases {
+		if t.indexes == nil || len(t.indexes) >= maxIndexes {
+			t.indexes = map[string]*callIndex{}
+		}
+		index = &callIndex{aliases: aliases, calls: map[string][]*event.Event{}}
+		t.indexes[name] = index
+	}
+	for _, e := range t.events[index.seen:] {
+		if value, ok := selects(aliases, l, e); ok {
+			key := jsonv.Key(value)
+			index.calls[key] = append(index.calls[key], e)
+		}
+	}
+	index.seen = len(t.events)
+	return index.calls[jsonv.Key(l.Value)]
+}
+
+// selects reports whether l concerns e, and e's value for l's argument.
+func selects(aliases *alias.Table, l dialect.Lookup, e *event.Event) (value any, ok bool) {
+	if e.Op != event.Call || !aliases.MatchTool(l.Tools, e.Tool) {
+		return nil, false
+	}
+	if l.Arg == "" {
+		return nil, true
+	}
+	args, _ := e.Args.(map[string]any)
+	key, found := aliases.Arg(e.Tool, args, l.Arg)
+	return args[key], found
+}
