@@ -2,10 +2,10 @@ package dialect
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/decls"
 	"cel.dev/cel-go/common/env"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
@@ -95,13 +95,13 @@ var checkEnv = sync.OnceValue(func() *cel.Env {
 var runtimeEnv = sync.OnceValue(func() *cel.Env {
 	options := []cel.EnvOption{cel.OptionalTypes(cel.OptionalTypesVersion(0))}
 	for name, f := range functions() {
-		binding := []cel.OverloadOpt{
-			cel.FunctionBinding(func(args ...ref.Val) ref.Val { return f.invoke(name, args[0].(*scope), args[1:]) }),
+		invoke := func(args ...ref.Val) ref.Val { return f.invoke(name, args[0].(*scope), args[1:]) }
+		binding := []cel.FunctionOpt{cel.Overload("@"+name, nil, dyn), cel.SingletonFunctionBinding(invoke)}
+		if f.rawArgs > 0 {
+			args := slices.Repeat([]*cel.Type{dyn}, 1+f.rawArgs)
+			binding = []cel.FunctionOpt{cel.Overload("@"+name, args, dyn, cel.OverloadIsNonStrict(), cel.FunctionBinding(invoke))}
 		}
-		if f.seesErrors {
-			binding = append(binding, cel.OverloadIsNonStrict())
-		}
-		options = append(options, cel.Function("@"+name, decls.DisableTypeGuards(true), cel.Overload("@"+name, nil, dyn, binding...)))
+		options = append(options, cel.Function("@"+name, binding...))
 	}
 	return must(cel.NewEnv(options...))
 })

@@ -23,8 +23,8 @@ type function struct {
 	// words are the literals that the function gives meaning to, and which a
 	// reproduction may therefore need although the rule does not spell them.
 	words func() []string
-	// seesErrors passes arguments in as they are, errors included.
-	seesErrors bool
+	// rawArgs, if set, is how many arguments it takes as they are, errors included.
+	rawArgs int
 }
 
 type signature struct {
@@ -79,7 +79,7 @@ func (f *function) declaration(name string) cel.EnvOption {
 }
 
 func (f *function) invoke(name string, s *scope, args []ref.Val) ref.Val {
-	if !f.seesErrors && name != operators.Equals && name != operators.NotEquals {
+	if f.rawArgs == 0 && name != operators.Equals && name != operators.NotEquals {
 		for i, arg := range args {
 			if _, ok := arg.(noError); ok {
 				args[i] = types.String("")

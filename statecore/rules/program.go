@@ -75,7 +75,6 @@ type Vocabulary struct {
 	Numbers  []json.Number     // literals and parameters
 	Patterns []string          // regular expressions
 	Implied  map[string]string // a word that a function reads → that function
-	Shell    bool              // some text is read as a shell command
 }
 
 // VocabularyOf gathers what the programs spell out.
@@ -92,7 +91,6 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		v.Fields = append(v.Fields, own.Fields...)
 		v.Numbers = append(v.Numbers, own.Numbers...)
 		v.Patterns = append(v.Patterns, own.Patterns...)
-		v.Shell = v.Shell || own.Functions["shell"]
 		v.addParams(p.Params, own.Functions["matches"] || own.Functions["find"])
 		for _, mend := range p.Patch {
 			for _, field := range mend.fields() {

@@ -1,0 +1,193 @@
+// Package ledger keeps hash chains in SQLite: one writer, group commit, and a
+// write acknowledged only once it is durable.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+// applicationID marks the file as ours: "THYM".
+const applicationID = 0x5448594d
+
+const schema = `
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE heads (ns TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE entries (
+	ns TEXT NOT NULL, seq INTEGER NOT NULL, prev BLOB, kind TEXT NOT NULL, time INTEGER NOT NULL,
+	salt BLOB, commitment BLOB NOT NULL, hash BLOB NOT NULL, payload TEXT,
+	UNIQUE (ns, seq)
+);`
+
+// A DB is an open ledger. It is safe for concurrent use.
+type DB struct {
+	ID string
+
+	readers *sql.DB
+	writer  *writer
+
+	mu      sync.Mutex
+	changed chan struct{}
+}
+
+// Open opens or creates the file. migrations[i] takes the caller's tables from
+// format i to i+1. Forget is called, on the writer's goroutine, whenever writes
+// are rolled back: whatever was remembered of them must be dropped.
+func Open(path string, migrations []string, forget func()) (_ *DB, err error) {
+	// SQLite would create the file readable by all, and copies its mode to the WAL.
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f.Close()
+
+	db := &DB{changed: make(chan struct{})}
+	if db.writer, err = newWriter(db, path, forget); err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	if db.readers, err = connect(path, "query_only(1)"); err == nil {
+		err = db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations) })
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+func connect(path string, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	name := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: url.Values{"_pragma": append(pragmas, "busy_timeout(10000)")}.Encode(),
+	}
+	return sql.Open("sqlite", name.String())
+}
+
+func (db *DB) migrate(tx *Tx, migrations []string) error {
+	var application, format, tables int
+	if _, err := Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)`,
+		nil, &application, &format, &tables); err != nil {
+		return err
+	}
+	var steps []string
+	switch {
+	case tables == 0:
+		steps = append(steps, schema, fmt.Sprintf(`PRAGMA application_id = %d; INSERT INTO meta VALUES ('ledger_id', '%s')`, applicationID, rand.Text()))
+		format = 0
+	case application != applicationID || format < 1:
+		return errors.New("it is not a Thymus ledger")
+	case format > len(migrations):
+		return fmt.Errorf("it has format %d and this release reads up to %d; upgrade thymus", format, len(migrations))
+	}
+	for ; format < len(migrations); format++ {
+		steps = append(steps, migrations[format], fmt.Sprintf(`PRAGMA user_version = %d`, format+1))
+	}
+	for _, step := range steps {
+		if _, err := tx.conn.ExecContext(context.Background(), step); err != nil {
+			return err
+		}
+	}
+	_, err := Get(tx, `SELECT value FROM meta WHERE key = 'ledger_id'`, nil, &db.ID)
+	return err
+}
+
+// Close finishes the writes under way and refuses later ones.
+func (db *DB) Close() error {
+	var err error
+	if db.readers != nil {
+		err = db.readers.Close()
+	}
+	return errors.Join(err, db.writer.close())
+}
+
+// Changed returns a channel that is closed when the next entry is durable. Take
+// it before reading, and no entry can be missed.
+func (db *DB) Changed() <-chan struct{} {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.changed
+}
+
+func (db *DB) announce() {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	close(db.changed)
+	db.changed = make(chan struct{})
+}
+
+// A Reader is a [Tx] or a [Snapshot].
+type Reader interface {
+	query(statement string, args []any) (*sql.Rows, error)
+}
+
+// A Snapshot sees the ledger as it was at its first read, whatever is written meanwhile.
+type Snapshot struct {
+	ctx      context.Context
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+// View calls read with a snapshot. It never holds up the writer.
+func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
+	tx, err := db.readers.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // nothing was written
+	return read(&Snapshot{ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}})
+}
+
+func (s *Snapshot) query(statement string, args []any) (*sql.Rows, error) {
+	if s.prepared[statement] == nil {
+		stmt, err := s.tx.PrepareContext(s.ctx, statement)
+		if err != nil {
+			return nil, err
+		}
+		s.prepared[statement] = stmt
+	}
+	// The transaction ends with the context; passing it again would cost a goroutine a query.
+	return s.prepared[statement].Query(args...)
+}
+
+// Get scans the first row of a query into dest, and reports whether there was one.
+func Get(r Reader, statement string, args []any, dest ...any) (found bool, err error) {
+	for err := range Rows(r, statement, args, dest...) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+// Rows scans each row of a query into dest in turn. An error is the last thing
+// it yields. The same statement must not be run again within the loop.
+func Rows(r Reader, statement string, args []any, dest ...any) iter.Seq[error] {
+	return func(yield func(error) bool) {
+		rows, err := r.query(statement, args)
+		if err != nil {
+			yield(err)
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			if err := rows.Scan(dest...); !yield(err) || err != nil {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(err)
+		}
+	}
+}

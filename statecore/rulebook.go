@@ -1,0 +1,233 @@
+package statecore
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// An Installed rule is one that the node applies.
+type Installed struct {
+	rules.Rule
+	rules.Origin
+	// Shadow rules count what they would have stopped, and show the agent nothing.
+	Shadow bool `json:"shadow,omitempty"`
+	// Namespaces narrows the rule; it applies to all if there are none.
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+const (
+	ruleTable   Table[Installed]      = "rule"
+	tuningTable Table[map[string]any] = "tuning"
+	aliasTable  Table[rules.Alias]    = "alias"
+)
+
+// ruleKey keeps a capsule's rules together, and apart from local ones of the same name.
+func ruleKey(capsule, name string) string { return capsule + "/" + name }
+
+// SetRule installs a rule, in place of any with the same name and capsule.
+func (tx *Tx) SetRule(r Installed) error {
+	if _, err := tx.store.compiler.compile(r.Rule); err != nil {
+		return fmt.Errorf("%w: rule %.80q: %w", ErrInvalid, r.Name, err)
+	}
+	for _, ns := range r.Namespaces {
+		if err := checkNamespace(ns); err != nil {
+			return err
+		}
+	}
+	tx.rulesChanged = true
+	return ruleTable.Set(tx, ruleKey(r.Capsule, r.Name), r)
+}
+
+// RemoveRule uninstalls one of a capsule's rules or, if capsule is empty, a local one.
+func (tx *Tx) RemoveRule(capsule, name string) error {
+	found, err := ruleTable.Delete(tx, ruleKey(capsule, name))
+	if err == nil && !found {
+		return fmt.Errorf("rule %.80q: %w", name, ErrNotFound)
+	}
+	tx.rulesChanged = true
+	// A capsule's rules come and go with its status, and keep their tuning meanwhile.
+	if err == nil && capsule == "" {
+		_, err = tuningTable.Delete(tx, ruleKey(capsule, name))
+	}
+	return err
+}
+
+// Tune sets this node's values for some parameters of a rule, which need not be
+// installed yet. With no values, it goes back to the rule's defaults.
+func (tx *Tx) Tune(capsule string, r rules.Rule, values map[string]any) error {
+	key := ruleKey(capsule, r.Name)
+	tx.rulesChanged = true
+	if len(values) == 0 {
+		_, err := tuningTable.Delete(tx, key)
+		return err
+	}
+	if _, err := r.Tuned(values); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	tuning, _, err := tuningTable.Get(tx.View, key)
+	if err != nil {
+		return err
+	}
+	merged := map[string]any{}
+	maps.Copy(merged, tuning)
+	maps.Copy(merged, values)
+	return tuningTable.Set(tx, key, merged)
+}
+
+// Tuned returns r with this node's values for its parameters.
+func (v View) Tuned(capsule string, r rules.Rule) (rules.Rule, error) {
+	if len(r.Params) == 0 {
+		return r, nil
+	}
+	tuning, _, err := tuningTable.Get(v, ruleKey(capsule, r.Name))
+	for name, value := range tuning {
+		// A newer version of the rule may have dropped the parameter.
+		if tuned, unfit := r.Tuned(map[string]any{name: value}); unfit == nil {
+			r = tuned
+		}
+	}
+	return r, err
+}
+
+// Rules returns the installed rules as tuned, local ones first.
+func (v View) Rules() ([]Installed, error) {
+	records, err := ruleTable.List(v, "")
+	installed := make([]Installed, len(records))
+	for i, record := range records {
+		if installed[i] = record.Value; err == nil {
+			installed[i].Rule, err = v.Tuned(record.Value.Capsule, record.Value.Rule)
+		}
+	}
+	slices.SortStableFunc(installed, func(a, b Installed) int { return cmp.Compare(flag(a.Capsule != ""), flag(b.Capsule != "")) })
+	return installed, err
+}
+
+func aliasKey(a rules.Alias) string {
+	return strings.Join([]string{string(a.Kind), a.Name, a.Local, a.Tool}, "\n")
+}
+
+// AddAlias makes rules about a.Name apply to a.Local.
+func (tx *Tx) AddAlias(a rules.Alias) error {
+	if err := a.Validate(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	tx.rulesChanged = true
+	return aliasTable.Set(tx, aliasKey(a), a)
+}
+
+// RemoveAlias undoes AddAlias.
+func (tx *Tx) RemoveAlias(a rules.Alias) error {
+	found, err := aliasTable.Delete(tx, aliasKey(a))
+	if err == nil && !found {
+		return fmt.Errorf("alias of %.80q to %.80q: %w", a.Name, a.Local, ErrNotFound)
+	}
+	tx.rulesChanged = true
+	return err
+}
+
+// Aliases returns the operator's aliases.
+func (v View) Aliases() (aliases []rules.Alias, err error) {
+	records, err := aliasTable.List(v, "")
+	for _, record := range records {
+		aliases = append(aliases, record.Value)
+	}
+	return aliases, err
+}
+
+// A ruleBook is the installed rules, ready to judge.
+type ruleBook struct {
+	all *rules.Set
+	// By namespace; "" serves those that no rule is narrowed to.
+	enforced, shadow map[string]*rules.Set
+	anyShadow        bool
+}
+
+func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
+
+func (v View) ruleBook() (*ruleBook, error) {
+	installed, err := v.Rules()
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
+	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
+	for i, r := range installed {
+		p, err := v.store.compiler.compile(r.Rule)
+		if err != nil {
+			return nil, fmt.Errorf("installed rule %q: %w", r.Name, err)
+		}
+		programs[i], book.anyShadow = p.From(r.Origin), book.anyShadow || r.Shadow
+		for _, ns := range r.Namespaces {
+			namespaces[ns] = true
+		}
+	}
+	book.all = rules.NewSet(aliases, programs...)
+	for ns := range namespaces {
+		byMode := map[bool][]*rules.Program{}
+		for i, r := range installed {
+			if len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, ns) {
+				byMode[r.Shadow] = append(byMode[r.Shadow], programs[i])
+			}
+		}
+		book.enforced[ns], book.shadow[ns] = rules.NewSet(aliases, byMode[false]...), rules.NewSet(aliases, byMode[true]...)
+	}
+	return book, nil
+}
+
+// rules returns the writer's rule book.
+func (tx *Tx) rules() (_ *ruleBook, err error) {
+	if tx.store.book == nil {
+		tx.store.book, err = tx.ruleBook()
+	}
+	return tx.store.book, err
+}
+
+func (tx *Tx) reloadRules() error {
+	tx.store.book = nil
+	book, err := tx.rules()
+	if err != nil {
+		return err
+	}
+	return cmp.Or(tx.refileCalls(book.all), tx.placeShadowCursors(book.anyShadow))
+}
+
+// maxCompiled is well above the rules that a node has in force.
+const maxCompiled = 1 << 16
+
+// A compiler remembers programs, so that changing one rule does not compile all again.
+type compiler struct {
+	mu       sync.Mutex
+	programs map[string]*rules.Program
+}
+
+func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
+	value, err := jsonv.From(r)
+	if err != nil {
+		return nil, err
+	}
+	key := string(jsonv.Encode(value))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p := c.programs[key]; p != nil {
+		return p, nil
+	}
+	p, err := rules.Compile(r)
+	if err == nil {
+		if c.programs == nil || len(c.programs) >= maxCompiled {
+			c.programs = map[string]*rules.Program{}
+		}
+		c.programs[key] = p
+	}
+	return p, err
+}

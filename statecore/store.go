@@ -1,0 +1,148 @@
+// Package statecore is a node's local truth: its agents' objects and runs, the
+// rules in force, and the gate that joins them, all kept in one hash-chained
+// ledger.
+//
+// Start with [Create], add rules in [Store.Update], and put each event through
+// [Store.Gate]. Nothing here needs a running node.
+package statecore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/gofrs/flock"
+
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+)
+
+// Namespaces with a meaning of their own.
+const (
+	DefaultNamespace = "default"
+	// NodeNamespace holds node-wide decisions: rules, trust, adoption.
+	NodeNamespace = "@node"
+)
+
+const (
+	ledgerFile   = "ledger.db"
+	lockFile     = "ledger.lock"
+	maxNamespace = 128 // bytes
+)
+
+// Errors that callers can act on, to be tested with errors.Is.
+var (
+	ErrNoStore   = errors.New("there is no Thymus data")
+	ErrLocked    = errors.New("another process has the data directory open")
+	ErrNotFound  = errors.New("not found")
+	ErrInvalid   = errors.New("invalid request")
+	ErrNotStored = ledger.ErrNotStored
+)
+
+// A Store is an open data directory. It is safe for concurrent use, and one
+// process has it open at a time.
+type Store struct {
+	db   *ledger.DB
+	lock *flock.Flock
+
+	compiler compiler
+
+	// Only the writer touches these. They mirror the database and are dropped
+	// when it rolls back.
+	book   *ruleBook
+	trails *trailCache
+
+	// shadowing is held by RunShadow, and guards what follows.
+	shadowing    sync.Mutex
+	shadowTrails *trailCache
+	shadowBook   *ruleBook
+	shadowBookAt int64
+}
+
+// Create opens the store in dir, making both if need be.
+func Create(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	s := &Store{lock: flock.New(filepath.Join(dir, lockFile)), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	locked, err := s.lock.TryLock()
+	if err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%w: %s", ErrLocked, dir)
+	}
+	s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), migrations, func() { s.book, s.trails = nil, newTrailCache() })
+	if err != nil {
+		return nil, errors.Join(err, s.lock.Unlock())
+	}
+	return s, nil
+}
+
+// Open is [Create] for a store that must exist, so that a mistyped path cannot
+// start a second history.
+func Open(dir string) (*Store, error) {
+	if _, err := os.Stat(filepath.Join(dir, ledgerFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w in %s", ErrNoStore, dir)
+	}
+	return Create(dir)
+}
+
+// Close finishes the writes under way and releases the directory.
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
+
+// Changed returns a channel that is closed when the next entry is durable. Take
+// it before reading, and no change can be missed.
+func (s *Store) Changed() <-chan struct{} { return s.db.Changed() }
+
+// A Tx reads and writes within one [Store.Update].
+type Tx struct {
+	View
+	tx           *ledger.Tx
+	rulesChanged bool
+}
+
+// Update runs write alone. If it returns nil, all that write did is durable;
+// otherwise none of it happened. write must not wait for anything: the gate
+// waits for it.
+func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
+	return s.db.Update(ctx, func(inner *ledger.Tx) error {
+		tx := &Tx{View: View{store: s, r: inner}, tx: inner}
+		if err := write(tx); err != nil || !tx.rulesChanged {
+			return err
+		}
+		return tx.reloadRules()
+	})
+}
+
+// A View reads the store as it stood at one moment.
+type View struct {
+	store *Store
+	r     ledger.Reader
+}
+
+// View calls read with a consistent view, which never holds up the gate.
+func (s *Store) View(ctx context.Context, read func(View) error) error {
+	return s.db.View(ctx, func(snapshot *ledger.Snapshot) error { return read(View{store: s, r: snapshot}) })
+}
+
+// Read is [Store.View] for a function with an answer.
+func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (answer T, err error) {
+	err = s.View(ctx, func(v View) error {
+		answer, err = read(v)
+		return err
+	})
+	return answer, err
+}
+
+func checkNamespace(ns string) error {
+	unfit := func(r rune) bool { return r == '/' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+	if ns == "" || len(ns) > maxNamespace || ns[0] == '@' || strings.ContainsFunc(ns, unfit) {
+		return fmt.Errorf("%w: namespace %.40q must be 1 to %d bytes of printable text, with no / and no leading @", ErrInvalid, ns, maxNamespace)
+	}
+	return nil
+}

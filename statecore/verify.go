@@ -1,0 +1,163 @@
+package statecore
+
+import (
+	"cmp"
+	"database/sql"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/internal/chain"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+)
+
+// maxBreaks is how many breaks a verification lists before it only counts them.
+const maxBreaks = 100
+
+// A Verification is the result of checking the ledger.
+type Verification struct {
+	OK         bool    `json:"ok"`
+	Namespaces int     `json:"namespaces"`
+	Entries    int64   `json:"entries"`
+	Breaks     []Break `json:"breaks"`
+	More       int     `json:"more_breaks,omitempty"`
+}
+
+// A Break is an entry that is not as it was written.
+type Break struct {
+	Namespace string `json:"ns"`
+	Seq       int64  `json:"seq"`
+	Reason    string `json:"reason"`
+}
+
+// Verify recomputes every hash of one namespace, or of all if ns is empty, and
+// checks that the tables which point into the ledger follow from it. It cannot
+// show that someone rewrote the whole end of a chain along with its head.
+func (v View) Verify(ns string) (Verification, error) {
+	result := Verification{Breaks: []Break{}}
+	everywhere := `SELECT ns FROM heads UNION SELECT ns FROM entries`
+	for _, table := range jsonv.Keys(derivedColumns) {
+		everywhere += ` UNION SELECT ns FROM ` + table
+	}
+	var each string
+	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns)`, []any{ns}, &each) {
+		if err == nil {
+			err = v.verifyNamespace(each, &result)
+		}
+		if err != nil {
+			return result, err
+		}
+		result.Namespaces++
+	}
+	if ns != "" && result.Namespaces == 0 {
+		return result, fmt.Errorf("namespace %.80q: %w", ns, ErrNotFound)
+	}
+	result.OK = len(result.Breaks) == 0
+	return result, nil
+}
+
+func (v View) verifyNamespace(ns string, result *Verification) error {
+	report := func(seq int64, reason string) {
+		switch b := (Break{ns, seq, reason}); {
+		case slices.ContainsFunc(result.Breaks, func(known Break) bool { return known.Namespace == ns && known.Seq == seq }):
+		case len(result.Breaks) < maxBreaks:
+			result.Breaks = append(result.Breaks, b)
+		default:
+			result.More++
+		}
+	}
+	checker := chain.Checker{LedgerID: v.store.db.ID, Report: report}
+	derived := newRowCursor(v.derivedRows(ns))
+	defer derived.stop()
+
+	e := chain.Entry{Namespace: ns}
+	// The casts turn a value of the wrong type into a break instead of an error.
+	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, payload
+		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
+		if err != nil {
+			return err
+		}
+		result.Entries++
+		whole := checker.Check(&e)
+		if rows := derived.take(e.Seq, report); whole && !slices.Equal(rows, rowsOf(&e)) {
+			report(e.Seq, "the tables that index it were edited")
+		}
+	}
+	var head chain.Head
+	_, err := ledger.Get(v.r, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
+	checker.End(head)
+	derived.take(wholeRun, report)
+	return cmp.Or(err, derived.err)
+}
+
+// rowsOf returns the rows that follow from an entry, spelled as derivedRows does.
+func rowsOf(e *chain.Entry) (texts []string) {
+	p := emptyPayload(e.Kind)
+	if p == nil {
+		return nil
+	}
+	if err := jsonv.Unmarshal(e.Payload, p); err != nil {
+		return []string{err.Error()}
+	}
+	for _, r := range p.rows(e.Seq) {
+		text := r.table
+		for _, value := range r.values {
+			text += fmt.Sprint("\x1f", value)
+		}
+		texts = append(texts, text)
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+type derivedRow struct {
+	seq  int64
+	text sql.NullString
+}
+
+// derivedRows yields a namespace's rows from all derived tables, in ledger order.
+func (v View) derivedRows(ns string) iter.Seq2[derivedRow, error] {
+	var selects []string
+	for _, table := range jsonv.Keys(derivedColumns) {
+		text := strings.Join(append([]string{"'" + table + "'"}, derivedColumns[table]...), " || char(31) || ")
+		selects = append(selects, `SELECT CAST(seq AS INTEGER), `+text+` FROM `+table+` WHERE ns = ?1`)
+	}
+	return func(yield func(derivedRow, error) bool) {
+		var r derivedRow
+		for err := range ledger.Rows(v.r, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", []any{ns}, &r.seq, &r.text) {
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// A rowCursor reads derived rows in step with the entries.
+type rowCursor struct {
+	next func() (derivedRow, error, bool)
+	stop func()
+	row  derivedRow
+	err  error
+	more bool
+}
+
+func newRowCursor(rows iter.Seq2[derivedRow, error]) *rowCursor {
+	c := new(rowCursor)
+	c.next, c.stop = iter.Pull2(rows)
+	c.row, c.err, c.more = c.next()
+	return c
+}
+
+// take returns the rows of one entry, and reports those before it, which have none.
+func (c *rowCursor) take(seq int64, report func(int64, string)) (texts []string) {
+	for ; c.more && c.err == nil && c.row.seq <= seq; c.row, c.err, c.more = c.next() {
+		if c.row.seq < seq {
+			report(c.row.seq, "it was removed")
+		} else {
+			texts = append(texts, c.row.text.String)
+		}
+	}
+	return texts
+}

@@ -1,0 +1,147 @@
+package statecore
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A ViolationGroup is all that one rule has stopped or flagged.
+type ViolationGroup struct {
+	// ID names the latest violation, as v42 or, outside the default namespace, shop/v42.
+	ID      string       `json:"id"`
+	Rule    string       `json:"rule"`
+	Capsule string       `json:"capsule,omitempty"`
+	Action  rules.Action `json:"action"`
+	Shadow  bool         `json:"shadow"`
+	Count   int          `json:"count"`
+	Runs    int          `json:"runs"`
+	Run     string       `json:"run"`
+	Last    time.Time    `json:"last"`
+	// Errors counts the events on which the rule could not be evaluated.
+	Errors    int    `json:"errors"`
+	LastError string `json:"last_error,omitempty"`
+}
+
+// Violations groups what rules have stopped or flagged, the most recent first.
+func (v View) Violations() ([]ViolationGroup, error) {
+	groups := []ViolationGroup{}
+	var g ViolationGroup
+	for err := range ledger.Rows(v.r, `SELECT capsule, rule, shadow, sum(NOT failed), sum(failed),
+		count(DISTINCT ns || '/' || run) FILTER (NOT failed) FROM hits GROUP BY capsule, rule, shadow`,
+		nil, &g.Capsule, &g.Rule, &g.Shadow, &g.Count, &g.Errors, &g.Runs) {
+		group := g
+		// A real violation describes the group better than an error, so it is read last.
+		if err = cmp.Or(err, v.describeLatest(&group, true), v.describeLatest(&group, false)); err != nil {
+			return nil, err
+		}
+		groups = append(groups, group)
+	}
+	slices.SortStableFunc(groups, func(a, b ViolationGroup) int { return b.Last.Compare(a.Last) })
+	return groups, nil
+}
+
+func (v View) describeLatest(g *ViolationGroup, failed bool) error {
+	var id violationID
+	var nanos int64
+	found, err := ledger.Get(v.r, `SELECT ns, seq, nth, run, action, time FROM hits CROSS JOIN entries USING (ns, seq)
+		WHERE capsule = ? AND rule = ? AND shadow = ? AND failed = ? ORDER BY entries.rowid DESC LIMIT 1`,
+		[]any{g.Capsule, g.Rule, g.Shadow, failed}, &id.ns, &id.seq, &id.nth, &g.Run, &g.Action, &nanos)
+	if !found {
+		return err
+	}
+	g.ID, g.Last = id.String(), time.Unix(0, nanos).UTC()
+	if failed {
+		_, err = ledger.Get(v.r, `SELECT payload -> 'hits' -> ? ->> 'error' FROM entries WHERE ns = ? AND seq = ?`,
+			[]any{id.nth, id.ns, id.seq}, &g.LastError)
+	}
+	return err
+}
+
+// A violationID is the nth hit that a ledger entry records.
+type violationID struct {
+	ns       string
+	seq, nth int64
+}
+
+func (id violationID) String() string {
+	text := fmt.Sprint("v", id.seq)
+	if id.ns != DefaultNamespace {
+		text = id.ns + "/" + text
+	}
+	if id.nth > 0 {
+		text += fmt.Sprint(".", id.nth)
+	}
+	return text
+}
+
+var violationSyntax = regexp.MustCompile(`^(?:(.+)/)?v?(\d{1,18})(?:\.(\d{1,9}))?$`)
+
+// A Violation is one event that a rule objected to, with the run that led to it.
+type Violation struct {
+	ID   string
+	Rule Installed // as it stands now
+	// Run ends with the event, as the agent sent it.
+	Run event.Run
+}
+
+// Violation finds a violation by its id, or the latest of a rule by its name.
+func (v View) Violation(ref string) (Violation, error) {
+	id, err := v.resolveViolation(ref)
+	if err != nil {
+		return Violation{}, err
+	}
+	var seq int64
+	var run, capsule, rule string
+	found, err := ledger.Get(v.r, `SELECT event, run, capsule, rule FROM hits WHERE ns = ? AND seq = ? AND nth = ?`,
+		[]any{id.ns, id.seq, id.nth}, &seq, &run, &capsule, &rule)
+	if !found {
+		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
+	}
+	violation := Violation{ID: id.String()}
+	if violation.Rule, found, err = ruleTable.Get(v, ruleKey(capsule, rule)); !found {
+		return violation, cmp.Or(err, fmt.Errorf("rule %q, which has since been removed: %w", rule, ErrNotFound))
+	}
+	if violation.Rule.Rule, err = v.Tuned(capsule, violation.Rule.Rule); err != nil {
+		return violation, err
+	}
+	violation.Run, err = v.runUpTo(id.ns, run, seq)
+	return violation, err
+}
+
+func (v View) resolveViolation(ref string) (id violationID, err error) {
+	if m := violationSyntax.FindStringSubmatch(ref); m != nil {
+		id.ns = cmp.Or(m[1], DefaultNamespace)
+		id.seq, _ = strconv.ParseInt(m[2], 10, 64)
+		id.nth, _ = strconv.ParseInt(m[3], 10, 64)
+		return id, nil
+	}
+	_, err = ledger.Get(v.r, `SELECT ns, seq, nth FROM hits CROSS JOIN entries USING (ns, seq)
+		WHERE rule = ? AND NOT failed ORDER BY entries.rowid DESC LIMIT 1`, []any{ref}, &id.ns, &id.seq, &id.nth)
+	return id, err
+}
+
+func (v View) runUpTo(ns, name string, last int64) (event.Run, error) {
+	run := event.Run{Name: name, Namespace: ns, Outcome: event.Failed}
+	for stored, err := range v.runEvents(ns, name, last+1) {
+		if err != nil {
+			return run, err
+		}
+		sent, d := stored.decided(stored.seq)
+		if stored.seq == last {
+			d.Event = sent
+		}
+		run.Events = append(run.Events, d.Event)
+	}
+	if len(run.Events) == 0 {
+		return run, noRun(ns, name)
+	}
+	return run, nil
+}
