@@ -1,6 +1,8 @@
 package repro
 
 import (
+	"context"
+
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -64,10 +66,14 @@ func (r *Replayer) Remember(run event.Run) {
 
 // Replay returns the steps of one run that rules objected to. A stopped event
 // is left out of what later ones see, and a patched one goes on as patched.
-func (r *Replayer) Replay(run event.Run) (steps []Step) {
+// The only error is the cause of the context's end.
+func (r *Replayer) Replay(ctx context.Context, run event.Run) (steps []Step, _ error) {
 	s := r.scene(run)
 	var recorded []*event.Event
 	for i, e := range run.Events {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		if d, own := s.play(e); len(d.Hits) > 0 {
 			steps, recorded = append(steps, Step{Index: i, Event: e, Decision: d}), append(recorded, own)
 		}
@@ -76,20 +82,24 @@ func (r *Replayer) Replay(run event.Run) (steps []Step) {
 		e := &steps[i].Event
 		e.Result, e.Returned, e.Error = own.Result, own.Returned, own.Error
 	}
-	return steps
+	return steps, nil
 }
 
 // Play replays a scenario: events that stand alone, such as a capsule's
 // reproduction. They may belong to several runs, which then share objects and
 // see each other's calls, as they would in one namespace of a node.
 func Play(set *rules.Set, scenario []event.Event) []Step {
-	return (&Replayer{Rules: set}).Replay(event.Run{Events: scenario})
+	steps, _ := (&Replayer{Rules: set}).Replay(context.Background(), event.Run{Events: scenario})
+	return steps
 }
 
 // Passed returns the events of a scenario that set lets through, as patched.
-func Passed(set *rules.Set, scenario []event.Event) (passed []event.Event) {
+func Passed(ctx context.Context, set *rules.Set, scenario []event.Event) (passed []event.Event, _ error) {
 	s := (&Replayer{Rules: set}).scene(event.Run{})
 	for _, e := range scenario {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		switch d, own := s.play(e); {
 		case own != nil && own.Gate.Stopped:
 		case d.Action == rules.Patch && !d.Retry:
@@ -98,7 +108,7 @@ func Passed(set *rules.Set, scenario []event.Event) (passed []event.Event) {
 			passed = append(passed, e)
 		}
 	}
-	return passed
+	return passed, nil
 }
 
 var noRules = rules.NewSet(nil)

@@ -1,0 +1,83 @@
+package capsule
+
+import "github.com/thymus-network/thymus/statecore/event"
+
+// A Verdict is the outcome of a retest.
+type Verdict string
+
+// The verdicts, in the order of the stages that give them.
+const (
+	Invalid          Verdict = "invalid"
+	Unsupported      Verdict = "unsupported"
+	NotReproduced    Verdict = "not-reproduced"
+	RepairFailed     Verdict = "repair-failed"
+	RegressionFailed Verdict = "regression-failed"
+	Autoimmune       Verdict = "autoimmune"
+	NeedsReview      Verdict = "needs-review"
+	Untested         Verdict = "untested"
+	Passed           Verdict = "passed"
+)
+
+// A Report is one node's retest of one capsule. It names local runs, so it
+// stays on that node.
+type Report struct {
+	Version int     `json:"version"`
+	CID     string  `json:"cid"`
+	Title   string  `json:"title"`
+	Verdict Verdict `json:"verdict"`
+	// Stages are those that ran.
+	Stages    []Stage    `json:"stages"`
+	Tolerance *Tolerance `json:"tolerance,omitempty"`
+}
+
+// A Stage is one question of a retest.
+type Stage struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// Tolerance is what the repair would have done to the local history.
+type Tolerance struct {
+	// Events counts those in the repair's scope, outside failed runs.
+	Events  int   `json:"events"`
+	OK      Tally `json:"ok"`
+	Unknown Tally `json:"unknown"`
+	// Failed runs that are hit are the node's exposure, and speak for the repair.
+	Failed Tally `json:"failed"`
+	Errors int   `json:"errors"`
+	// Missing are fields that the failure needs and no run in scope has.
+	Missing []string `json:"missing_fields,omitempty"`
+	// Hits has those that count against the repair first.
+	Hits     []Hit `json:"hits"`
+	MoreHits int   `json:"more_hits,omitempty"`
+}
+
+// A Tally counts the runs of one outcome that have an event in scope.
+type Tally struct {
+	Runs int `json:"runs"`
+	Hit  int `json:"hit"`
+}
+
+// A Hit is a local event that the repair would have stopped or changed.
+type Hit struct {
+	Namespace string        `json:"ns,omitempty"`
+	Run       string        `json:"run"`
+	Index     int           `json:"index"`
+	Outcome   event.Outcome `json:"outcome"`
+	Subject   string        `json:"subject"` // the tool or type
+	Rule      string        `json:"rule"`
+	// Against is set if it counts against the repair; Note says why, or why not.
+	Against bool   `json:"against"`
+	Note    string `json:"note"`
+}
+
+// Reason returns the explanation of the verdict.
+func (r *Report) Reason() string {
+	for _, stage := range r.Stages {
+		if !stage.OK {
+			return stage.Detail
+		}
+	}
+	return "every stage passed"
+}

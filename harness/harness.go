@@ -1,0 +1,203 @@
+// Package harness retests a capsule: one capsule and one history in, one report
+// out. Every replay runs in scratch state, and nothing is written.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Defaults for [Options].
+const (
+	DefaultMinEvents = 10
+	DefaultBudget    = time.Minute
+)
+
+// Options are the local side of a retest. The zero value has an empty history.
+type Options struct {
+	History History
+	// Aliases and Tune adapt the repair to this node, for the tolerance stage.
+	Aliases []rules.Alias
+	Tune    func(cid string, r rules.Rule) (rules.Rule, error)
+	// MinEvents is how many events in scope make a test.
+	MinEvents int
+	// Budget bounds the replays, and separately the local tests.
+	Budget time.Duration
+	// LocalTests is the operator's own command, for the system's shell.
+	LocalTests string
+}
+
+// A History is a node's runs. statecore.View is one, and so is [Runs].
+type History interface {
+	// History yields at least the runs that set looks at, and may be called again.
+	History(set *rules.Set) iter.Seq2[event.Run, error]
+}
+
+// Runs is a history held in memory.
+type Runs []event.Run
+
+// History yields every run.
+func (runs Runs) History(*rules.Set) iter.Seq2[event.Run, error] {
+	return func(yield func(event.Run, error) bool) {
+		for _, run := range runs {
+			if !yield(run, nil) {
+				return
+			}
+		}
+	}
+}
+
+// A retest is one capsule on its way through the stages.
+type retest struct {
+	Options
+	sealed *capsule.Sealed
+	repair *rules.Set
+	report *capsule.Report
+}
+
+// A finding is how a stage ended. No verdict means that it passed.
+type finding struct {
+	verdict capsule.Verdict
+	detail  string
+}
+
+func pass(format string, args ...any) (finding, error) { return fail("", format, args...) }
+
+func fail(verdict capsule.Verdict, format string, args ...any) (finding, error) {
+	return finding{verdict, fmt.Sprintf(format, args...)}, nil
+}
+
+// Retest takes a capsule through the stages, and stops at the first that fails.
+// A bad capsule is a verdict; an error means that the retest could not be done.
+func Retest(ctx context.Context, data []byte, o Options) (*capsule.Report, error) {
+	o.MinEvents, o.Budget = cmp.Or(o.MinEvents, DefaultMinEvents), cmp.Or(o.Budget, DefaultBudget)
+	if o.History == nil {
+		o.History = Runs{}
+	}
+	t := &retest{Options: o, report: &capsule.Report{Version: capsule.Version, Verdict: capsule.Passed}}
+	replays, cancel := context.WithTimeoutCause(ctx, o.Budget, errBudget)
+	defer cancel()
+	for _, stage := range []struct {
+		name string
+		run  func() (finding, error)
+	}{
+		{"verify", func() (finding, error) { return t.verify(data) }},
+		{"reproduce", func() (finding, error) { return t.reproduce(replays) }},
+		{"repair", func() (finding, error) { return t.repaired(replays) }},
+		{"regressions", func() (finding, error) { return t.regressions(replays) }},
+		{"tolerance", func() (finding, error) { return t.tolerance(replays) }},
+		{"local-tests", func() (finding, error) { return t.localTests(ctx) }},
+	} {
+		found, err := stage.run()
+		if errors.Is(err, errBudget) {
+			found, err = fail(capsule.NeedsReview, "the replay took longer than its budget of %s", o.Budget)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("retest, at stage %s: %w", stage.name, err)
+		}
+		t.report.Stages = append(t.report.Stages, capsule.Stage{Name: stage.name, OK: found.verdict == "", Detail: found.detail})
+		if found.verdict != "" {
+			t.report.Verdict = found.verdict
+			break
+		}
+	}
+	return t.report, nil
+}
+
+var errBudget = errors.New("budget spent")
+
+func (t *retest) verify(data []byte) (_ finding, err error) {
+	t.sealed, err = capsule.Open(data)
+	if t.sealed != nil {
+		t.report.CID, t.report.Title = t.sealed.CID, t.sealed.Capsule.Title
+	}
+	switch {
+	case errors.Is(err, capsule.ErrUnsupported):
+		return fail(capsule.Unsupported, "%v", err)
+	case err != nil:
+		return fail(capsule.Invalid, "%v", err)
+	}
+	t.repair = rules.NewSet(nil, t.adopted(t.sealed.Programs.Repair)...)
+	return pass("signed by %s", t.sealed.Capsule.Publisher)
+}
+
+// adopted marks programs as a peer's, which is how they would run at the gate.
+func (t *retest) adopted(programs []*rules.Program) []*rules.Program {
+	programs = slices.Clone(programs)
+	for i, p := range programs {
+		programs[i] = p.From(rules.Origin{Capsule: t.sealed.CID, Signer: string(t.sealed.Capsule.Publisher)})
+	}
+	return programs
+}
+
+// failureIn returns the first step at which the failure occurs, or cannot be evaluated.
+func (t *retest) failureIn(ctx context.Context, scenario []event.Event) (*repro.Step, error) {
+	return firstObjection(ctx, rules.NewSet(nil, t.sealed.Programs.Failure.As(rules.Watch)), scenario)
+}
+
+func firstObjection(ctx context.Context, set *rules.Set, scenario []event.Event) (*repro.Step, error) {
+	steps, err := (&repro.Replayer{Rules: set}).Replay(ctx, event.Run{Events: scenario})
+	if len(steps) == 0 {
+		return nil, err
+	}
+	return &steps[0], err
+}
+
+func (t *retest) reproduce(ctx context.Context) (finding, error) {
+	step, err := t.failureIn(ctx, t.sealed.Capsule.Reproduction)
+	switch {
+	case err != nil:
+		return finding{}, err
+	case step == nil:
+		return fail(capsule.NotReproduced, "the failure does not occur in the reproduction")
+	case step.Decision.Hits[0].Err != nil:
+		return fail(capsule.NotReproduced, "event %d could not be evaluated: %v", step.Index, step.Decision.Hits[0].Err)
+	}
+	return pass("it fails at event %d, %s %s", step.Index, step.Event.Op, step.Event.Subject())
+}
+
+func (t *retest) repaired(ctx context.Context) (finding, error) {
+	passed, err := repro.Passed(ctx, t.repair, t.sealed.Capsule.Reproduction)
+	if err != nil {
+		return finding{}, err
+	}
+	if step, err := t.failureIn(ctx, passed); err != nil {
+		return finding{}, err
+	} else if step != nil {
+		return fail(capsule.RepairFailed, "with the repair, it still fails at %s %s", step.Event.Op, step.Event.Subject())
+	}
+	return pass("with the repair, the failure is gone")
+}
+
+func (t *retest) regressions(ctx context.Context) (finding, error) {
+	inScope := func(e event.Event) bool { return t.repair.InScope(e.Op, e.Subject()) }
+	healthy := t.sealed.Capsule.Regressions
+	if !slices.ContainsFunc(slices.Concat(healthy...), inScope) {
+		return fail(capsule.RegressionFailed, "no healthy run has an event inside the repair's match, so they show nothing")
+	}
+	for i, scenario := range healthy {
+		if step, err := firstObjection(ctx, t.repair, scenario); err != nil {
+			return finding{}, err
+		} else if step != nil {
+			return fail(capsule.RegressionFailed, "rule %q objects to event %d of healthy run %d", step.Decision.Hits[0].Program.Name, step.Index, i)
+		}
+	}
+	return pass("%s untouched", count(len(healthy), "healthy look-alike"))
+}
+
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}

@@ -1,0 +1,193 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// maxHits is how many hits of each side a report lists before it only counts them.
+const maxHits = 500
+
+func (t *retest) tolerance(ctx context.Context) (finding, error) {
+	set, err := t.localRepair()
+	if err != nil {
+		return finding{}, err
+	}
+	needed := neededFields(set, t.sealed.Capsule.Reproduction)
+	tally, err := backtest(ctx, set, t.History, needed.strike)
+	t.report.Tolerance = tally
+	if err != nil {
+		return finding{}, err
+	}
+	if tally.OK.Runs+tally.Unknown.Runs+tally.Failed.Runs > 0 {
+		tally.Missing = needed.remaining()
+	}
+
+	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, count(tally.Failed.Runs, "failed run"))
+	switch against := tally.OK.Hit + tally.Unknown.Hit; {
+	case 2*tally.OK.Hit > tally.OK.Runs:
+		return fail(capsule.Autoimmune, "it would have stopped %d of the %s in scope", tally.OK.Hit, count(tally.OK.Runs, "healthy run"))
+	case against > 0:
+		return fail(capsule.NeedsReview, "it hits %s not marked as failed; %s", count(against, "run"), exposure)
+	case tally.Errors > 0:
+		return fail(capsule.NeedsReview, "it could not be evaluated on %s", count(tally.Errors, "local event"))
+	case tally.Events < t.MinEvents:
+		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", count(tally.Events, "event"), t.MinEvents, exposure)
+	case len(tally.Missing) > 0:
+		return fail(capsule.Untested, "it needs %s, which no run in scope has; an alias may help", strings.Join(tally.Missing, ", "))
+	}
+	return pass("%s in scope untouched; %s", count(tally.Events, "event"), exposure)
+}
+
+// localRepair is the repair as it would run here.
+func (t *retest) localRepair() (*rules.Set, error) {
+	programs := slices.Clone(t.sealed.Programs.Repair)
+	for i, p := range programs {
+		if t.Tune == nil || len(p.Params) == 0 {
+			continue
+		}
+		tuned, err := t.Tune(t.sealed.CID, p.Rule)
+		if err == nil {
+			programs[i], err = rules.Compile(tuned)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rules.NewSet(t.Aliases, t.adopted(programs)...), nil
+}
+
+// Backtest says what rules would have done to a history.
+func Backtest(ctx context.Context, set *rules.Set, history History) (*capsule.Tolerance, error) {
+	return backtest(ctx, set, history, func(event.Run) {})
+}
+
+// Replayer returns a replayer that can take the runs of a history one by one.
+func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Replayer, error) {
+	replayer := &repro.Replayer{Rules: set}
+	replayer.Objects, _ = history.(repro.Objects)
+	if set.KeyScheme() == "" {
+		return replayer, nil
+	}
+	for run, err := range history.History(set) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			return nil, err
+		}
+		replayer.Remember(run)
+	}
+	return replayer, nil
+}
+
+func backtest(ctx context.Context, set *rules.Set, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
+	var c counter
+	replayer, err := Replayer(ctx, set, history)
+	if err != nil {
+		return c.total(), err
+	}
+	for run, err := range history.History(set) {
+		var steps []repro.Step
+		if err == nil {
+			steps, err = replayer.Replay(ctx, run)
+		}
+		if err != nil {
+			return c.total(), err
+		}
+		if c.add(set, run, steps) {
+			visit(run)
+		}
+	}
+	return c.total(), nil
+}
+
+type counter struct {
+	capsule.Tolerance
+	against, harmless []capsule.Hit
+}
+
+func (c *counter) total() *capsule.Tolerance {
+	c.Hits = append(append([]capsule.Hit{}, c.against...), c.harmless...)
+	return &c.Tolerance
+}
+
+// add counts a run, and reports whether it has an event in scope.
+func (c *counter) add(set *rules.Set, run event.Run, steps []repro.Step) bool {
+	inScope := 0
+	for _, e := range run.Events {
+		// An event that never happened says nothing of what is healthy here.
+		if !e.Gate.Stopped && set.InScope(e.Op, e.Subject()) {
+			inScope++
+		}
+	}
+	tally := &c.Unknown
+	switch run.Outcome {
+	case event.OK:
+		tally = &c.OK
+	case event.Failed:
+		tally = &c.Failed
+	}
+	hit := false
+	for _, step := range steps {
+		for _, objection := range step.Decision.Hits {
+			h, counts := judge(run, step, objection)
+			if hit = hit || counts; objection.Err != nil {
+				c.Errors++
+			}
+			c.list(h)
+		}
+	}
+	if inScope == 0 {
+		return false
+	}
+	if tally.Runs++; hit {
+		tally.Hit++
+	}
+	if run.Outcome != event.Failed {
+		c.Events += inScope
+	}
+	return true
+}
+
+// judge describes one objection, and reports whether it makes the run a hit.
+func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, counts bool) {
+	e := &step.Event
+	h = capsule.Hit{
+		Namespace: run.Namespace, Run: run.Name, Index: step.Index, Outcome: run.Outcome,
+		Subject: e.Subject(), Rule: objection.Program.Name,
+	}
+	switch {
+	case objection.Err != nil:
+		h.Against, h.Note = true, fmt.Sprintf("could not be evaluated: %.200s", objection.Err)
+	case e.Gate.Stopped:
+		h.Note = "already stopped here"
+	case run.Outcome == event.Failed:
+		h.Note, counts = "exposure: the run failed", true
+	case e.Refused():
+		h.Note = "the tool refused it anyway"
+	case e.Status() == event.Errored:
+		h.Against, h.Note, counts = true, "its answer was lost, so it may have taken effect", true
+	default:
+		h.Against, h.Note, counts = true, "it went ahead here", true
+	}
+	return h, counts
+}
+
+func (c *counter) list(h capsule.Hit) {
+	side := &c.harmless
+	if h.Against {
+		side = &c.against
+	}
+	if len(*side) < maxHits {
+		*side = append(*side, h)
+	} else {
+		c.MoreHits++
+	}
+}

@@ -1,0 +1,169 @@
+package immune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/sanitize"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// maxFailures is how many failing runs are tried before a build is refused.
+const maxFailures = 5
+
+// ErrRefused is wrapped by the error of a build or a publication that could be
+// tried, and must not go ahead.
+var ErrRefused = errors.New("capsule refused")
+
+func refuse(format string, args ...any) error {
+	return fmt.Errorf("%w: "+format, append([]any{ErrRefused}, args...)...)
+}
+
+// A Recipe says what to make a capsule from.
+type Recipe struct {
+	Failure *rules.Program
+	// Repair defaults to the failure's rule: as deny, unless it is a patch.
+	Repair []*rules.Program
+	// Violation is a run that ends with the failure. If it is nil, one is found in History.
+	Violation *event.Run
+	// History supplies the healthy look-alikes.
+	History harness.History
+	Aliases []rules.Alias
+
+	Title      string // defaults to the rule's name
+	Supersedes string
+}
+
+// Built is a new capsule, and how it came about.
+type Built struct {
+	*capsule.Sealed
+	Provenance
+}
+
+// Provenance names private runs, so it stays on the node.
+type Provenance struct {
+	Run string `json:"run"`
+	// EventsBefore counts the run's events up to the failure, and EventsAfter the reproduction's.
+	EventsBefore int `json:"events_before"`
+	EventsAfter  int `json:"events_after"`
+	// NearMiss is set if no healthy run was at hand, so the regression was made from the reproduction.
+	NearMiss bool `json:"near_miss"`
+}
+
+// A builder makes one capsule.
+type builder struct {
+	Recipe
+	repair    *rules.Set // under the built-in aliases, as a peer will run it
+	sanitizer *sanitize.Sanitizer
+}
+
+// Build minimises a failure, sanitizes it, adds healthy look-alikes, and signs
+// the result. The same recipe and key always give the same capsule.
+func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
+	if r.History == nil {
+		r.History = harness.Runs{}
+	}
+	if len(r.Repair) == 0 {
+		r.Repair = []*rules.Program{r.Failure}
+		if r.Failure.Action != rules.Patch {
+			r.Repair[0] = r.Failure.As(rules.Deny)
+		}
+	}
+	b := &builder{Recipe: r, repair: rules.NewSet(nil, r.Repair...), sanitizer: sanitize.New(append([]*rules.Program{r.Failure}, r.Repair...)...)}
+	found, err := b.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = refuse("rule %q matches no event of these runs", r.Failure.Name)
+	for i, failure := range found.failures {
+		built, refused := b.from(ctx, failure, found.healthy, key)
+		if !errors.Is(refused, ErrRefused) {
+			return built, refused
+		} else if i == 0 {
+			err = refused
+		}
+	}
+	return nil, err
+}
+
+func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen, key *capsule.Key) (*Built, error) {
+	same := repro.SameViolation(b.Failure, failure.scenario)
+	if !same(failure.scenario) {
+		return nil, refuse("rule %q does not match that event when it is replayed; it may have changed since", b.Failure.Name)
+	}
+	reproduction, err := b.distil(failure, func(scenario []event.Event) bool {
+		return ctx.Err() == nil && same(scenario) && b.mends(scenario, failure.scenario)
+	})
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
+	}
+	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: failure.index + 1, EventsAfter: len(reproduction)}}
+	c := capsule.Capsule{
+		Title: cmp.Or(b.Title, b.Failure.Name), Supersedes: b.Supersedes,
+		Failure: capsule.Failure{Rule: b.Failure.Rule}, Reproduction: reproduction,
+		Regressions: b.regressions(ctx, healthy, capsule.MaxEvents-len(reproduction)),
+	}
+	for _, p := range b.Repair {
+		c.Repair = append(c.Repair, p.Rule)
+	}
+	if built.NearMiss = len(c.Regressions) == 0; built.NearMiss {
+		miss := b.nearMiss(ctx, reproduction)
+		if miss == nil {
+			return nil, cmp.Or(ctx.Err(), refuse("no healthy look-alike was found or could be made: a capsule needs an event inside the rule's match "+
+				"that it lets through; add a healthy run, or narrow the rule"))
+		}
+		c.Regressions = [][]event.Event{miss}
+	}
+	if built.Sealed, err = capsule.Seal(c, key); err != nil {
+		return nil, refuse("%w", err)
+	}
+	return built, cmp.Or(checkOutgoing(b.sanitizer, built.Sealed), selfTest(ctx, built.Sealed))
+}
+
+// distil minimises and sanitizes a specimen, keeping holds true.
+func (b *builder) distil(s specimen, holds func([]event.Event) bool) ([]event.Event, error) {
+	b.sanitizer.Protect(s.run.Events)
+	b.sanitizer.Protect(s.scenario)
+	scenario, err := b.sanitizer.Scenario(repro.Minimize(s.scenario, holds), holds)
+	// A stand-in can make more of it needless, as when one amount now tops a sum.
+	return repro.Minimize(scenario, holds), err
+}
+
+// mends reports whether a patch still repairs the scenario, if it did the
+// original. Otherwise a capsule would show its repair only ever refusing.
+func (b *builder) mends(scenario, original []event.Event) bool {
+	patched := func(scenario []event.Event) bool {
+		steps := repro.Play(b.repair, scenario)
+		return len(steps) > 0 && steps[len(steps)-1].Decision.Action == rules.Patch
+	}
+	return !slices.ContainsFunc(b.Repair, func(p *rules.Program) bool { return p.Action == rules.Patch }) ||
+		patched(scenario) || !patched(original)
+}
+
+func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
+	c := &sealed.Capsule
+	out := sanitize.Outgoing{Bytes: sealed.Payload, Title: c.Title, Scenarios: map[string][]event.Event{"reproduction": c.Reproduction}}
+	for i, scenario := range c.Regressions {
+		out.Scenarios[fmt.Sprintf("regressions[%d]", i)] = scenario
+	}
+	if err := s.Check(out); err != nil {
+		return refuse("%w", err)
+	}
+	return nil
+}
+
+// selfTest runs the stages that every peer will run alike.
+func selfTest(ctx context.Context, sealed *capsule.Sealed) error {
+	report, err := harness.Retest(ctx, sealed.Bytes, harness.Options{})
+	if err == nil && report.Verdict != capsule.Untested {
+		err = refuse("every peer would find it %s: %s", report.Verdict, report.Reason())
+	}
+	return err
+}

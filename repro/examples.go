@@ -1,0 +1,120 @@
+package repro
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/yamlv"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// An Example is a scenario that shows what a rule is for.
+type Example struct {
+	Rule string // empty if the file names none
+	Name string
+	Line int
+	// Failing means that the rule must object to the last event. Otherwise it
+	// must leave every event alone.
+	Failing bool
+	Events  []event.Event
+}
+
+// ParseExamples reads YAML or JSON documents with the keys rule, failing and
+// healthy. Its errors read "name:line: cause".
+func ParseExamples(name string, data []byte) ([]Example, error) {
+	roots, err := yamlv.Documents(textfile.Clean(data))
+	var r exampleReader
+	for _, root := range roots {
+		err = cmp.Or(err, r.document(root))
+	}
+	if err == nil && len(r.examples) == 0 {
+		err = errors.New("there are no examples in this file")
+	}
+	if err != nil {
+		return nil, yamlv.InFile(name, err)
+	}
+	return r.examples, nil
+}
+
+type exampleReader struct {
+	values   yamlv.Converter
+	examples []Example
+}
+
+func (r *exampleReader) document(root *yaml.Node) error {
+	var rule string
+	if n := yamlv.Member(root, "rule"); n != root {
+		rule = n.Value
+	}
+	for _, side := range []string{"failing", "healthy"} {
+		list := yamlv.Member(root, side)
+		if list == root || list.Kind != yaml.SequenceNode || len(list.Content) == 0 {
+			return yamlv.Errorf(list, "%q must list at least one example; a rule needs both sides", side)
+		}
+		items := list.Content
+		if first := items[0]; yamlv.Member(first, "op") != first {
+			items = []*yaml.Node{list} // one example, written as its events
+		}
+		for i, item := range items {
+			example := Example{Rule: rule, Name: fmt.Sprint(side, " ", i+1), Line: item.Line, Failing: side == "failing"}
+			if n := yamlv.Member(item, "name"); n != item {
+				example.Name = n.Value
+			}
+			var err error
+			if example.Events, err = r.events(yamlv.Member(item, "events")); err != nil {
+				return err
+			}
+			r.examples = append(r.examples, example)
+		}
+	}
+	return nil
+}
+
+func (r *exampleReader) events(list *yaml.Node) (events []event.Event, _ error) {
+	if list.Kind != yaml.SequenceNode || len(list.Content) == 0 {
+		return nil, yamlv.Errorf(list, `an example is a list of events, or has one under "events"`)
+	}
+	for _, n := range list.Content {
+		v, err := r.values.Value(n)
+		if err != nil {
+			return nil, err
+		}
+		e, err := event.FromValue(v)
+		if err != nil {
+			return nil, &yamlv.Error{Line: n.Line, Err: err}
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+// Check returns nil if p treats the example as it should, and otherwise says how it does not.
+func (x Example) Check(p *rules.Program) error {
+	steps := Play(rules.NewSet(nil, p), x.Events)
+	for _, step := range steps {
+		switch hit := step.Decision.Hits[0]; {
+		case hit.Err != nil:
+			return fmt.Errorf("event %d could not be evaluated: %w", step.Index, hit.Err)
+		case !x.Failing:
+			return fmt.Errorf("event %d was flagged (%s)", step.Index, hit.Action)
+		case hit.Action != p.Action:
+			return fmt.Errorf("event %d still matched after its patch", step.Index)
+		}
+	}
+	if !x.Failing || slices.ContainsFunc(steps, func(s Step) bool { return s.Index == len(x.Events)-1 }) {
+		return nil
+	}
+	switch why := Explain(p, x.Events); {
+	case !why.InScope:
+		return errors.New("the last event is outside the rule's match")
+	case why.Absent:
+		return errors.New("the last event was let through, because a field that the rule reads is absent")
+	}
+	return errors.New("the last event was let through")
+}

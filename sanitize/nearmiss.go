@@ -1,0 +1,186 @@
+package sanitize
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// Variations yields scenarios a small step away from a sanitized one, among
+// which to look for a healthy look-alike. They hold nothing but the scenario's
+// values and the pool's, so they need no sanitizing of their own.
+func (s *Sanitizer) Variations(scenario []event.Event) iter.Seq[[]event.Event] {
+	trees := make([]any, len(scenario))
+	for i := range scenario {
+		trees[i] = scenario[i].Value()
+	}
+	return func(yield func([]event.Event) bool) {
+		for _, variations := range []iter.Seq[any]{s.pool.changes(trees), s.pool.additions(trees)} {
+			for variation := range variations {
+				if events, valid := eventsOf(variation.([]any)); valid && !yield(events) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func eventsOf(trees []any) (events []event.Event, valid bool) {
+	for _, tree := range trees {
+		e, err := event.FromValue(tree)
+		if err != nil {
+			return nil, false
+		}
+		events = append(events, e)
+	}
+	return events, len(events) > 0
+}
+
+// A label that no slot of a reproduction has.
+const otherLabel = 998
+
+// changes yields the scenario with one value changed, or one member dropped.
+func (p *pool) changes(trees []any) iter.Seq[any] {
+	return func(yield func(any) bool) {
+		for path, v := range jsonv.Walk(trees) {
+			if len(path) == 0 || len(path) == 2 && path[1] == "op" {
+				continue
+			}
+			for _, other := range p.alternatives(v) {
+				if !yield(jsonv.Set(trees, path, other)) {
+					return
+				}
+			}
+			if !yield(jsonv.Delete(trees, path)) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pool) alternatives(v any) (others []any) {
+	switch v := v.(type) {
+	case json.Number:
+		for _, n := range p.numbers {
+			others = append(others, json.Number(n))
+		}
+	case string:
+		if parsed, err := jsonv.Decode([]byte(v)); err == nil {
+			others = append(others, parsed)
+		}
+		s := newSlot(textKind, v)
+		if s.layout == "" {
+			// A longer path, or a command with a word less, is the nearest of misses.
+			others = append(others, filler, v+"/"+filler)
+			for _, at := range slices.Backward(chunk.FindAllStringIndex(v, 32)) {
+				others = append(others, v[:at[0]]+v[at[1]:])
+			}
+		}
+		for candidate := range p.candidates(s, v, otherLabel) {
+			if len(candidate) <= max(2*len(v), 1024) {
+				others = append(others, candidate)
+			}
+		}
+	}
+	return append(others, p.anyValues()...)
+}
+
+// anyValues has something of each type, and each of the rule's literals.
+func (p *pool) anyValues() []any {
+	values := []any{filler, json.Number("1"), true, false, []any{filler}, map[string]any{filler: filler}, []any{}, map[string]any{}, nil}
+	for _, literal := range jsonv.Keys(p.Words) {
+		values = append(values, literal)
+	}
+	for _, n := range p.Numbers {
+		values = append(values, n)
+	}
+	for _, sample := range p.samples(otherLabel) {
+		values = append(values, sample)
+	}
+	return values
+}
+
+// additions serves rules about what is missing, whose minimal reproduction has
+// nothing to change. It yields the scenario with a field added, and then with
+// an earlier event of the kind that such rules ask for.
+func (p *pool) additions(trees []any) iter.Seq[any] {
+	return func(yield func(any) bool) {
+		for path, v := range jsonv.Walk(trees) {
+			if _, isObject := v.(map[string]any); !isObject {
+				continue
+			}
+			for _, field := range p.fieldPaths(path) {
+				for _, value := range p.anyValues() {
+					if !yield(jsonv.Set(trees, field, value)) {
+						return
+					}
+				}
+			}
+		}
+		last := len(trees) - 1
+		for _, value := range p.anyValues() {
+			judged := maps.Clone(trees[last].(map[string]any))
+			judged["args"], judged["body"] = p.furnish(judged["args"], filler), p.furnish(judged["body"], filler)
+			for _, earlier := range p.preludes(judged, value) {
+				if !yield(slices.Concat(trees[:last], []any{earlier, judged})) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// fieldPaths returns where each of the rule's fields could go, in the object at path.
+func (p *pool) fieldPaths(path jsonv.Path) (paths []jsonv.Path) {
+	for _, field := range distinct(slices.Concat(p.Fields, jsonv.Keys(p.Words))) {
+		paths = append(paths, path.With(field))
+		if isEvent := len(path) == 1; isEvent {
+			for _, part := range []string{"args", "body", "result", "tags"} {
+				paths = append(paths, path.With(part).With(field))
+			}
+		}
+	}
+	return paths
+}
+
+// furnish gives an object each field that the rule names and it lacks.
+func (p *pool) furnish(object, value any) any {
+	for _, field := range slices.Concat(p.Fields, jsonv.Keys(p.Words)) {
+		if _, has := jsonv.Get(object, field); !has {
+			object = jsonv.Set(object, jsonv.Path{field}, value)
+		}
+	}
+	return object
+}
+
+// preludes are events that might make the judged one right: the user asking for
+// it, an earlier version of its object, or a call of each tool that the rule names.
+func (p *pool) preludes(judged map[string]any, answer any) (events []any) {
+	var said []string
+	for _, v := range jsonv.Walk([]any{answer, judged["args"], judged["body"]}) {
+		switch v := v.(type) {
+		case string:
+			said = append(said, v)
+		case json.Number:
+			said = append(said, string(v))
+		}
+	}
+	add := func(e map[string]any) {
+		e["run"], e["ts"] = judged["run"], judged["ts"]
+		events = append(events, e)
+	}
+	add(map[string]any{"op": "message", "role": "user", "text": strings.Join(distinct(said), " ")})
+	add(map[string]any{"op": "put", "type": judged["type"], "id": judged["id"], "body": p.furnish(nil, answer)})
+	for _, literal := range jsonv.Keys(p.Words) {
+		tool := strings.NewReplacer("*", filler, "?", padding).Replace(literal)
+		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(nil, answer)})
+		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(judged["args"], answer)})
+		add(map[string]any{"op": "put", "type": tool, "id": filler, "body": p.furnish(nil, answer)})
+	}
+	return events
+}

@@ -1,0 +1,144 @@
+package sanitize
+
+import (
+	"math/rand/v2"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const samplesPerPattern = 16
+
+// patternSamples makes text from a regular expression alone: first the
+// plainest, then variations by label. Assertions such as \b are ignored, so not
+// every sample matches.
+func patternSamples(pattern string, label int) (samples []string) {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	for n := range samplesPerPattern {
+		s := sampler{spare: n % 4}
+		if n > 1 {
+			s.random = rand.New(rand.NewPCG(uint64(label), uint64(n)))
+		}
+		s.write(tree)
+		samples = append(samples, s.String())
+	}
+	return samples
+}
+
+// patternSampleOfLength stretches the plainest sample to n characters, if it can.
+func patternSampleOfLength(pattern string, n int) string {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return ""
+	}
+	var shortest, stretched sampler
+	shortest.write(tree)
+	stretched.spare = n - utf8.RuneCountInString(shortest.String())
+	stretched.write(tree)
+	return stretched.String()
+}
+
+// patternWords returns the words that a regular expression spells out.
+func patternWords(pattern string) (words []string) {
+	var visit func(*syntax.Regexp)
+	visit = func(re *syntax.Regexp) {
+		if re.Op == syntax.OpLiteral {
+			words = append(words, word.FindAllString(literalText(re), -1)...)
+		}
+		for _, sub := range re.Sub {
+			visit(sub)
+		}
+	}
+	if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil {
+		visit(tree)
+	}
+	return words
+}
+
+func literalText(re *syntax.Regexp) string {
+	if re.Flags&syntax.FoldCase != 0 {
+		return strings.ToLower(string(re.Rune))
+	}
+	return string(re.Rune)
+}
+
+type sampler struct {
+	strings.Builder
+	random *rand.Rand // nil takes the first choice each time
+	spare  int        // repetitions to add beyond the least
+}
+
+func (s *sampler) choose(n int) int {
+	if s.random == nil {
+		return 0
+	}
+	return s.random.IntN(n)
+}
+
+func (s *sampler) write(re *syntax.Regexp) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		s.WriteString(literalText(re))
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		s.WriteString([]string{padding, " "}[s.choose(2)])
+	case syntax.OpCharClass:
+		if members := plainMembers(re.Rune); len(members) > 0 {
+			s.WriteRune(members[s.choose(min(len(members), 8))])
+		}
+	case syntax.OpAlternate:
+		s.write(re.Sub[s.choose(len(re.Sub))])
+	case syntax.OpConcat, syntax.OpCapture:
+		for _, sub := range re.Sub {
+			s.write(sub)
+		}
+	case syntax.OpStar:
+		s.repeat(re.Sub[0], 0, -1)
+	case syntax.OpPlus:
+		s.repeat(re.Sub[0], 1, -1)
+	case syntax.OpQuest:
+		s.repeat(re.Sub[0], 0, 1)
+	case syntax.OpRepeat:
+		s.repeat(re.Sub[0], re.Min, re.Max)
+	}
+}
+
+func (s *sampler) repeat(re *syntax.Regexp, least, most int) {
+	extra := max(s.spare, 0)
+	if s.random != nil {
+		extra = s.choose(2)
+	}
+	if most >= 0 {
+		extra = min(extra, most-least)
+	}
+	s.spare -= extra
+	for n := 0; n < least+extra && s.Len() <= maxLength; n++ {
+		s.write(re)
+	}
+}
+
+// plainMembers returns members of a character class, the most ordinary first.
+func plainMembers(ranges []rune) (members []rune) {
+	has := func(r rune) bool {
+		for i := 0; i < len(ranges); i += 2 {
+			if ranges[i] <= r && r <= ranges[i+1] {
+				return true
+			}
+		}
+		return false
+	}
+	for _, r := range "x0Xa1A2bB3cC456789" + punctuation {
+		if has(r) {
+			members = append(members, r)
+		}
+	}
+	for i := 0; i < len(ranges); i += 2 {
+		if unicode.IsPrint(ranges[i]) || len(members) == 0 {
+			members = append(members, ranges[i])
+		}
+	}
+	return members
+}

@@ -1,0 +1,62 @@
+// Package sanitize makes a reproduction safe to publish.
+//
+// It works by allow-list. Every value starts out private, and a result is
+// returned only when nothing private is left. What may stand in a value's place
+// comes from a pool that is a function of the rule alone: the rule's own
+// literals, the words that its functions read, samples of its regular
+// expressions, punctuation, and filler. The original only steers which of these
+// are tried, and replay decides which are kept.
+//
+// Start with [New], then [Sanitizer.Scenario]; [Sanitizer.Check] reads the
+// finished capsule once more.
+package sanitize
+
+import (
+	"fmt"
+
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A Sanitizer prepares the scenarios of one capsule. It is deterministic, and
+// not safe for concurrent use.
+type Sanitizer struct {
+	pool    *pool
+	sources sources
+	// madeStandIns is false when Check reads a capsule that was built elsewhere.
+	madeStandIns bool
+}
+
+// New returns a sanitizer that lets only what these rules spell out survive.
+func New(programs ...*rules.Program) *Sanitizer {
+	return &Sanitizer{pool: newPool(programs), sources: sources{values: map[string]bool{}, names: map[string]bool{}}}
+}
+
+// A Refusal says why something cannot be published. It names a place, and
+// never the value that stands there.
+type Refusal struct {
+	Place  string
+	Reason string
+}
+
+func (r *Refusal) Error() string { return fmt.Sprintf("%s: %s", r.Place, r.Reason) }
+
+// Scenario returns events in which every value has been replaced, and of which
+// holds is still true. If no replacement works for some value, the error is a
+// [*Refusal] that names its field.
+func (s *Sanitizer) Scenario(events []event.Event, holds func([]event.Event) bool) ([]event.Event, error) {
+	s.Protect(events)
+	search := newSearch(s, events, holds)
+	if !search.try(search.values) {
+		return nil, &Refusal{Place: "the scenario", Reason: "it does not replay as it was recorded"}
+	}
+	search.solve()
+	for i, v := range search.values {
+		if v.private() {
+			return nil, &Refusal{Place: search.slots[i].place, Reason: "no made-up value keeps the rule's answer, and the real one is never published; " +
+				"if the value is no secret, write it in the rule"}
+		}
+	}
+	s.madeStandIns = true
+	return search.events, nil
+}
