@@ -97,7 +97,7 @@ func contents(events []event.Event) iter.Seq2[string, jsonv.Path] {
 
 // Outgoing is a capsule's payload as it is about to leave.
 type Outgoing struct {
-	Bytes     []byte
+	Payload   any // decoded JSON
 	Title     string
 	Scenarios map[string][]event.Event // by their path in the payload
 }
@@ -131,11 +131,7 @@ func (s *Sanitizer) Check(out Outgoing) error {
 }
 
 func (s *Sanitizer) checkSecrets(out Outgoing) error {
-	payload, err := jsonv.Decode(out.Bytes)
-	if err != nil {
-		return &Refusal{Place: "the payload", Reason: err.Error()}
-	}
-	for _, finding := range secrets.Scan(payload) {
+	for _, finding := range secrets.Scan(out.Payload) {
 		inScenario := slices.ContainsFunc(jsonv.Keys(out.Scenarios), func(name string) bool { return strings.HasPrefix(finding.Path, name+"[") })
 		// A stand-in for a secret has to look like one.
 		standIn := inScenario && s.madeStandIns && !s.sources.within(finding.Secret)

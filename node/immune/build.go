@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -148,8 +149,16 @@ func (b *builder) mends(scenario, original []event.Event) bool {
 }
 
 func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
+	payload, err := jsonv.Decode(sealed.Payload)
+	if err != nil {
+		return refuse("%w", err)
+	}
+	// These are public and of a verified form, and look as random as any secret.
+	for _, identifier := range []string{"publisher", "fingerprint", "supersedes"} {
+		payload = jsonv.Delete(payload, jsonv.Path{identifier})
+	}
 	c := &sealed.Capsule
-	out := sanitize.Outgoing{Bytes: sealed.Payload, Title: c.Title, Scenarios: map[string][]event.Event{"reproduction": c.Reproduction}}
+	out := sanitize.Outgoing{Payload: payload, Title: c.Title, Scenarios: map[string][]event.Event{"reproduction": c.Reproduction}}
 	for i, scenario := range c.Regressions {
 		out.Scenarios[fmt.Sprintf("regressions[%d]", i)] = scenario
 	}
