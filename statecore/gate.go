@@ -2,6 +2,7 @@ package statecore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -59,9 +60,8 @@ func admissible(ns string, e event.Event) (event.Event, error) {
 	return e, checkNamespace(ns)
 }
 
-// ErrNotAwaited reports a result for a call that was stopped, already has its
-// result, or was never made.
-var ErrNotAwaited = fmt.Errorf("%w: no such call is waiting for a result", ErrInvalid)
+// ErrNotAwaited is Report's error for an event that is not waiting for a result.
+var ErrNotAwaited = errors.New("that event was stopped, already has its result, or is not a call")
 
 func (tx *Tx) gate(ns string, e event.Event) (Ruling, error) {
 	book, err := tx.rules()
@@ -83,8 +83,9 @@ func (tx *Tx) gate(ns string, e event.Event) (Ruling, error) {
 		return Ruling{}, err
 	}
 	if e.Op == event.Result {
+		// A result that names no entry is kept even if it finds no call, as in a file.
 		call, awaited := run.Awaiting(e)
-		if !awaited {
+		if !awaited && e.Gate.Answers != 0 {
 			return Ruling{}, ErrNotAwaited
 		}
 		e.Gate.Answers = call.Gate.Seq

@@ -45,17 +45,26 @@ func (tx *Tx) SetRule(r Installed) error {
 	return ruleTable.Set(tx, ruleKey(r.Capsule, r.Name), r)
 }
 
-// RemoveRule uninstalls one of a capsule's rules or, if capsule is empty, a local one.
-func (tx *Tx) RemoveRule(capsule, name string) error {
-	found, err := ruleTable.Delete(tx, ruleKey(capsule, name))
-	if err == nil && !found {
-		return fmt.Errorf("rule %.80q: %w", name, ErrNotFound)
+// RemoveRule uninstalls a local rule, and forgets its tuning.
+func (tx *Tx) RemoveRule(name string) error {
+	found, err := ruleTable.Delete(tx, ruleKey("", name))
+	if !found {
+		return cmp.Or(err, fmt.Errorf("local rule %.80q: %w", name, ErrNotFound))
 	}
 	tx.rulesChanged = true
-	// A capsule's rules come and go with its status, and keep their tuning meanwhile.
-	if err == nil && capsule == "" {
-		_, err = tuningTable.Delete(tx, ruleKey(capsule, name))
+	_, tuningErr := tuningTable.Delete(tx, ruleKey("", name))
+	return cmp.Or(err, tuningErr)
+}
+
+// RemoveRules uninstalls a capsule's rules. They may come back, so their tuning stays.
+func (tx *Tx) RemoveRules(capsule string) error {
+	records, err := ruleTable.List(tx.View, ruleKey(capsule, ""))
+	for _, record := range records {
+		if err == nil {
+			_, err = ruleTable.Delete(tx, record.Key)
+		}
 	}
+	tx.rulesChanged = true
 	return err
 }
 
@@ -93,6 +102,16 @@ func (v View) Tuned(capsule string, r rules.Rule) (rules.Rule, error) {
 			r = tuned
 		}
 	}
+	return r, err
+}
+
+// Rule returns one of a capsule's rules or, if capsule is empty, a local one, as tuned.
+func (v View) Rule(capsule, name string) (Installed, error) {
+	r, found, err := ruleTable.Get(v, ruleKey(capsule, name))
+	if !found || err != nil {
+		return r, cmp.Or(err, fmt.Errorf("rule %.80q: %w", name, ErrNotFound))
+	}
+	r.Rule, err = v.Tuned(capsule, r.Rule)
 	return r, err
 }
 

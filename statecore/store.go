@@ -95,9 +95,10 @@ func Open(dir string) (*Store, error) {
 // Close finishes the writes under way and releases the directory.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
 
-// Changed returns a channel that is closed when the next entry is durable. Take
-// it before reading, and no change can be missed.
-func (s *Store) Changed() <-chan struct{} { return s.db.Changed() }
+// Changed returns a channel that is closed when the next entry of a namespace,
+// or of any if ns is empty, is durable. Take it before reading, and no change
+// can be missed.
+func (s *Store) Changed(ns string) <-chan struct{} { return s.db.Changed(ns) }
 
 // A Tx reads and writes within one [Store.Update].
 type Tx struct {

@@ -106,11 +106,8 @@ func (v View) Violation(ref string) (Violation, error) {
 		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
 	}
 	violation := Violation{ID: id.String()}
-	if violation.Rule, found, err = ruleTable.Get(v, ruleKey(capsule, rule)); !found {
-		return violation, cmp.Or(err, fmt.Errorf("rule %q, which has since been removed: %w", rule, ErrNotFound))
-	}
-	if violation.Rule.Rule, err = v.Tuned(capsule, violation.Rule.Rule); err != nil {
-		return violation, err
+	if violation.Rule, err = v.Rule(capsule, rule); err != nil {
+		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)
 	}
 	violation.Run, err = v.runUpTo(id.ns, run, seq)
 	return violation, err

@@ -38,7 +38,7 @@ type DB struct {
 	writer  *writer
 
 	mu      sync.Mutex
-	changed chan struct{}
+	changed map[string]chan struct{} // by namespace, while someone waits
 }
 
 // Open opens or creates the file. migrations[i] takes the caller's tables from
@@ -52,7 +52,7 @@ func Open(path string, migrations []string, forget func()) (_ *DB, err error) {
 	}
 	f.Close()
 
-	db := &DB{changed: make(chan struct{})}
+	db := &DB{changed: map[string]chan struct{}{}}
 	if db.writer, err = newWriter(db, path, forget); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
@@ -114,19 +114,26 @@ func (db *DB) Close() error {
 	return errors.Join(err, db.writer.close())
 }
 
-// Changed returns a channel that is closed when the next entry is durable. Take
-// it before reading, and no entry can be missed.
-func (db *DB) Changed() <-chan struct{} {
+// Changed returns a channel that is closed when the next entry of a namespace,
+// or of any if ns is empty, is durable.
+func (db *DB) Changed(ns string) <-chan struct{} {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	return db.changed
+	if db.changed[ns] == nil {
+		db.changed[ns] = make(chan struct{})
+	}
+	return db.changed[ns]
 }
 
-func (db *DB) announce() {
+func (db *DB) announce(namespaces map[string]bool) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	close(db.changed)
-	db.changed = make(chan struct{})
+	for ns := range namespaces {
+		if waiting := db.changed[ns]; waiting != nil {
+			close(waiting)
+			delete(db.changed, ns)
+		}
+	}
 }
 
 // A Reader is a [Tx] or a [Snapshot].

@@ -110,13 +110,13 @@ func (w *writer) gather(first *job) []*job {
 }
 
 func (w *writer) commit(batch []*job) {
-	w.tx.appended = false
+	w.tx.appended = map[string]bool{}
 	err := w.transact(batch)
 	if err != nil {
 		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
-	} else if w.tx.appended {
-		w.tx.db.announce()
+	} else {
+		w.tx.db.announce(w.tx.appended)
 	}
 	for _, j := range batch {
 		// Even a refusal may rest on an earlier write of the batch.
@@ -166,7 +166,8 @@ type Tx struct {
 	prepared map[string]*sql.Stmt
 	heads    map[string]chain.Head
 
-	wrote, appended bool
+	wrote    bool            // in this job
+	appended map[string]bool // namespaces, in this batch; "" stands for any
 }
 
 // run keeps a fault in one write from taking the writer, and so the gate, down.
@@ -235,6 +236,6 @@ func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
 		ns, e.Seq, e.Prev, kind, e.Time, e.Salt, e.Commitment, e.Hash, string(payload)); err != nil {
 		return e, err
 	}
-	tx.heads[ns], tx.appended = chain.Head{Seq: e.Seq, Hash: e.Hash}, true
+	tx.heads[ns], tx.appended[ns], tx.appended[""] = chain.Head{Seq: e.Seq, Hash: e.Hash}, true, true
 	return e, tx.Exec(`REPLACE INTO heads VALUES (?, ?, ?)`, ns, e.Seq, e.Hash)
 }

@@ -1,0 +1,198 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// The operations on capsules and trust.
+var (
+	Build       = define("capsules/build", (*Service).build)
+	AddCapsule  = define("capsules/add", (*Service).addCapsule)
+	Capsules    = define("capsules/list", (*Service).capsules)
+	ShowCapsule = define("capsules/show", (*Service).showCapsule)
+	Publish     = define("capsules/publish", (*Service).publish)
+	Retest      = define("capsules/retest", (*Service).retest)
+	Adopt       = define("capsules/adopt", (*Service).adopt)
+	Reject      = define("capsules/reject", (*Service).reject)
+	Revoke      = define("capsules/revoke", (*Service).revoke)
+	Trust       = define("trust/add", (*Service).trust)
+	Distrust    = define("trust/remove", (*Service).distrust)
+	Trusted     = define("trust/list", (*Service).trusted)
+)
+
+// An Order is for a capsule from one of the node's violations.
+type Order struct {
+	Violation  string       `json:"violation"`
+	Title      string       `json:"title,omitempty"`
+	Repair     []rules.Rule `json:"repair,omitempty"`
+	Supersedes string       `json:"supersedes,omitempty"`
+}
+
+// Built is a new draft.
+type Built struct {
+	CID string `json:"cid"`
+	immune.Provenance
+	Envelope []byte `json:"envelope,omitempty"`
+}
+
+func (s *Service) build(ctx context.Context, o Order) (Built, error) {
+	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
+	for _, r := range o.Repair {
+		p, err := rules.Compile(r)
+		if err != nil {
+			return Built{}, httpx.BadRequest(fmt.Errorf("repair %.80q: %w", r.Name, err))
+		}
+		recipe.Repair = append(recipe.Repair, p)
+	}
+	built, err := s.Capture(ctx, o.Violation, recipe)
+	if err != nil {
+		return Built{}, err
+	}
+	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, s.Settle(ctx)
+}
+
+// A Ref is a capsule: a stored one by CID, or any by its bytes.
+type Ref struct {
+	CID      string `json:"cid,omitempty"`
+	Envelope []byte `json:"envelope,omitempty"`
+}
+
+func (s *Service) envelope(ctx context.Context, ref Ref) ([]byte, error) {
+	if ref.CID == "" {
+		return ref.Envelope, nil
+	}
+	stored, err := s.Registry.Get(ctx, ref.CID)
+	return stored.Envelope, err
+}
+
+// An Addition is a capsule that comes as a file, not from the network.
+type Addition struct {
+	Envelope []byte `json:"envelope"`
+	// Draft says that it was just built with this node's key, and has not left.
+	Draft bool `json:"draft,omitempty"`
+}
+
+func (s *Service) addCapsule(ctx context.Context, a Addition) (e registry.Entry, err error) {
+	sealed, err := capsule.Open(a.Envelope)
+	switch {
+	case sealed == nil:
+		return e, err
+	case a.Draft && sealed.Capsule.Publisher == s.ID():
+		e, err = s.Registry.Keep(ctx, sealed)
+	default:
+		e, err = s.Registry.Receive(ctx, sealed)
+	}
+	if err != nil {
+		return e, err
+	}
+	return s.settled(ctx, e.CID)
+}
+
+// settled returns a capsule's entry once the queued retests are done.
+func (s *Service) settled(ctx context.Context, cid string) (registry.Entry, error) {
+	if err := s.Settle(ctx); err != nil {
+		return registry.Entry{}, err
+	}
+	stored, err := s.Registry.Get(ctx, cid)
+	return stored.Entry, err
+}
+
+func (s *Service) capsules(ctx context.Context, _ None) ([]registry.Entry, error) {
+	return s.Registry.List(ctx)
+}
+
+func (s *Service) showCapsule(ctx context.Context, ref Ref) (registry.Stored, error) {
+	return s.Registry.Get(ctx, ref.CID)
+}
+
+// A Dispatch is a capsule or revocation on its way.
+type Dispatch struct {
+	registry.Entry
+	// Peers is how many peers it goes to now. With none, it waits for one.
+	Peers int `json:"peers"`
+}
+
+func (s *Service) dispatched(e registry.Entry, err error) (Dispatch, error) {
+	d := Dispatch{Entry: e}
+	if s.Node != nil {
+		d.Peers = s.Node.Network.Peers()
+	}
+	return d, err
+}
+
+func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
+	envelope, err := s.envelope(ctx, ref)
+	if err != nil {
+		return Dispatch{}, err
+	}
+	return s.dispatched(s.Publish(ctx, envelope))
+}
+
+func (s *Service) revoke(ctx context.Context, ref Ref) (Dispatch, error) {
+	return s.dispatched(s.Revoke(ctx, ref.CID))
+}
+
+// Retested is a report and, for a stored capsule, where that has left it.
+type Retested struct {
+	*capsule.Report
+	Status registry.Status `json:"status,omitempty"`
+}
+
+func (s *Service) retest(ctx context.Context, ref Ref) (Retested, error) {
+	cid := ref.CID
+	if sealed, _ := capsule.Open(ref.Envelope); sealed != nil {
+		cid = sealed.CID
+	}
+	report, e, err := s.Retest(ctx, cid)
+	if ref.CID == "" && errors.Is(err, statecore.ErrNotFound) {
+		report, err = s.Examine(ctx, ref.Envelope)
+	}
+	return Retested{Report: report, Status: e.Status}, err
+}
+
+// An Adoption is the operator's decision to enforce a capsule.
+type Adoption struct {
+	CID   string `json:"cid"`
+	Force bool   `json:"force,omitempty"`
+}
+
+func (s *Service) adopt(ctx context.Context, a Adoption) (registry.Entry, error) {
+	if e, err := s.settled(ctx, a.CID); err != nil {
+		return e, err
+	}
+	return s.Registry.Adopt(ctx, a.CID, a.Force)
+}
+
+func (s *Service) reject(ctx context.Context, ref Ref) (registry.Entry, error) {
+	return s.Registry.Reject(ctx, ref.CID)
+}
+
+// A Signer is a publisher to trust, or to stop trusting.
+type Signer struct {
+	ID   capsule.ID `json:"id"`
+	Name string     `json:"name,omitempty"`
+}
+
+func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
+	if err := s.Registry.Trust(ctx, p.ID, p.Name); err != nil {
+		return p, err
+	}
+	return p, s.Settle(ctx)
+}
+
+func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {
+	return p, s.Registry.Distrust(ctx, p.ID)
+}
+
+func (s *Service) trusted(ctx context.Context, _ None) ([]registry.Publisher, error) {
+	return s.Registry.Trusted(ctx)
+}

@@ -1,0 +1,156 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// lockWait is how long a command waits for another that has the store open.
+const lockWait = 2 * time.Minute
+
+// A Client reaches the node on a data directory, or else its store.
+type Client struct {
+	// Fresh is set if the directory has no store, and an empty one stands in.
+	Fresh bool
+
+	local *Service
+	close func() error
+
+	api, token string
+}
+
+// IfMissing says what Connect does about a directory with no store.
+type IfMissing int
+
+// The choices. Only a command that writes may start a new history.
+const (
+	Fail IfMissing = iota
+	Create
+	ReadAsEmpty
+)
+
+// Connect opens the store in dir or, if a node has it, connects to that node.
+func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	open := statecore.Open
+	if missing == Create {
+		open = statecore.Create
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	for {
+		store, err := open(string(dir))
+		switch {
+		case err == nil:
+			return openLocal(dir, store)
+		case errors.Is(err, statecore.ErrNoStore) && missing == ReadAsEmpty:
+			return openEmpty()
+		case errors.Is(err, statecore.ErrNoStore):
+			return nil, fmt.Errorf("%w; check --data or THYMUS_DATA", err)
+		case !errors.Is(err, statecore.ErrLocked):
+			return nil, err
+		}
+		if running, ok := dir.Running(); ok {
+			token, err := dir.OperatorToken()
+			return &Client{api: running.API, token: token, close: func() error { return nil }}, err
+		}
+		if !worker.Sleep(ctx, 20*time.Millisecond) {
+			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", err)
+		}
+	}
+}
+
+func openLocal(dir datadir.Dir, store *statecore.Store) (*Client, error) {
+	// Holding the store shows that any announcement is a killed node's.
+	withdrawErr := dir.Withdraw()
+	config, configErr := dir.Config()
+	key, keyErr := dir.PublisherKey()
+	if err := cmp.Or(withdrawErr, configErr, keyErr); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Client{local: &Service{System: immune.New(store, key, config.Settings)}, close: store.Close}, nil
+}
+
+func openEmpty() (*Client, error) {
+	dir, err := os.MkdirTemp("", "thymus-empty-")
+	if err != nil {
+		return nil, err
+	}
+	store, err := statecore.Create(dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return &Client{
+		Fresh: true, local: &Service{System: immune.New(store, capsule.NewKey(), immune.Settings{})},
+		close: func() error { return errors.Join(store.Close(), os.RemoveAll(dir)) },
+	}, nil
+}
+
+// Close releases the store, if the client has it.
+func (c *Client) Close() error { return c.close() }
+
+// Call does the operation.
+func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
+	if c.local != nil {
+		return op.do(c.local, ctx, in)
+	}
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	answer, err := c.request(ctx, http.MethodPost, op.name, body)
+	if err != nil {
+		return out, err
+	}
+	defer answer.Close()
+	data, err := io.ReadAll(answer)
+	if err == nil {
+		err = jsonv.Unmarshal(data, &out)
+	}
+	return out, err
+}
+
+// direct ignores proxy settings: the token is for this machine's node alone.
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+func (c *Client) request(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.api+Prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := direct.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	refusal := &httpx.Error{Status: resp.StatusCode}
+	if json.NewDecoder(resp.Body).Decode(refusal) != nil {
+		refusal.Message = "the node answered " + resp.Status + "; it may be another release, so restart it"
+	}
+	return nil, refusal
+}
+
+var errNoAnswer = errors.New("the node does not answer")
+
+// IsFinding reports whether an operation's error is a refusal of a capsule, as
+// opposed to a failure to do the work.
+func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnprocessableEntity }

@@ -1,0 +1,77 @@
+// Package control is all that an operator can do to a node. Each operation is
+// written once: a running node serves it over HTTP, and when none is running, a
+// [Client] opens the store and calls it directly.
+package control
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/node/immune"
+)
+
+// Prefix starts the path of every operator route.
+const Prefix = "/operator/v1/"
+
+// maxRequest has room for a batch of imported runs.
+const maxRequest = 1 << 30
+
+// A Service is what operations act on.
+type Service struct {
+	*immune.System
+	Node *Serving // nil if no node is running
+}
+
+// Serving is the part of a running node that operations can see.
+type Serving struct {
+	API     string
+	Network interface {
+		Addrs() []string
+		Peers() int
+	}
+	Closing <-chan struct{}
+}
+
+// None is the input or output of an operation that has none.
+type None struct{}
+
+// An Op is one operation: POST Prefix+name, with In and Out as JSON.
+type Op[In, Out any] struct {
+	name string
+	do   func(*Service, context.Context, In) (Out, error)
+}
+
+// routes is filled as the operations are defined.
+var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error{}
+
+func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
+	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
+		var in In
+		body, err := httpx.Body(w, r, maxRequest)
+		if err != nil {
+			return err
+		}
+		if err := jsonv.Unmarshal(body, &in); err != nil && len(body) > 0 {
+			return httpx.BadRequest(fmt.Errorf("the body: %w", err))
+		}
+		out, err := do(s, r.Context(), in)
+		if err != nil {
+			return err
+		}
+		return httpx.Write(w, http.StatusOK, out)
+	}
+	return Op[In, Out]{name: name, do: do}
+}
+
+// Handler serves the operations and the alert stream. It checks no token.
+func (s *Service) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, serve := range routes {
+		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error { return serve(s, w, r) }))
+	}
+	mux.Handle("GET "+Prefix+alertStream, httpx.Handler(s.streamAlerts))
+	return mux
+}

@@ -1,0 +1,105 @@
+package control
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// The operations on the node and its history.
+var (
+	Identify   = define("id", (*Service).identify)
+	Import     = define("runs/import", (*Service).importRuns)
+	Runs       = define("runs/list", reading(statecore.View.Runs))
+	ShowRun    = define("runs/show", (*Service).showRun)
+	Mark       = define("runs/mark", (*Service).mark)
+	Violations = define("violations/list", reading(statecore.View.Violations))
+	Verify     = define("verify", (*Service).verify)
+)
+
+// reading makes an operation of a query that takes no input.
+func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, context.Context, None) (Out, error) {
+	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
+}
+
+// An Identity is who a node is and, while it runs, where.
+type Identity struct {
+	ID      capsule.ID `json:"id"`
+	Addrs   []string   `json:"addrs"`
+	Running bool       `json:"running"`
+	API     string     `json:"api,omitempty"`
+	Peers   int        `json:"peers"`
+}
+
+func (s *Service) identify(context.Context, None) (Identity, error) {
+	if s.Node == nil {
+		return Identity{ID: s.ID(), Addrs: []string{}}, nil
+	}
+	return Identity{ID: s.ID(), Addrs: s.Node.Network.Addrs(), Running: true, API: s.Node.API, Peers: s.Node.Network.Peers()}, nil
+}
+
+// A Batch is runs to import.
+type Batch struct {
+	Namespace string      `json:"ns"`
+	Runs      []event.Run `json:"runs"`
+	// Last has the capsules that waited for history retested before the answer.
+	Last bool `json:"last"`
+}
+
+func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
+	added, err := s.Store.Import(ctx, cmp.Or(b.Namespace, statecore.DefaultNamespace), b.Runs...)
+	if err == nil && b.Last {
+		err = s.reconsider(ctx, false)
+	}
+	return added, err
+}
+
+// reconsider retests the untested capsules now, so that the change which called
+// for it has had its whole effect when the command returns.
+func (s *Service) reconsider(ctx context.Context, regardless bool) error {
+	if err := s.Registry.Requeue(ctx, regardless); err != nil {
+		return err
+	}
+	return s.Settle(ctx)
+}
+
+// A RunRef names a run. The namespace is needed only if several have that name.
+type RunRef struct {
+	Namespace string `json:"ns,omitempty"`
+	Run       string `json:"run"`
+}
+
+func (s *Service) showRun(ctx context.Context, ref RunRef) (event.Run, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (event.Run, error) {
+		ns, err := v.Locate(ref.Namespace, ref.Run)
+		if err != nil {
+			return event.Run{}, err
+		}
+		return v.Run(ns, ref.Run)
+	})
+}
+
+// A Marking is a run's outcome, as a person judges it.
+type Marking struct {
+	RunRef
+	Outcome event.Outcome `json:"outcome"`
+}
+
+func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
+	if err := s.Store.Mark(ctx, m.Namespace, m.Run, m.Outcome); err != nil {
+		return m, err
+	}
+	return m, s.reconsider(ctx, true)
+}
+
+// A Scope is one namespace, or all if it is empty.
+type Scope struct {
+	Namespace string `json:"ns,omitempty"`
+}
+
+func (s *Service) verify(ctx context.Context, scope Scope) (statecore.Verification, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify(scope.Namespace) })
+}

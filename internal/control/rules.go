@@ -1,0 +1,159 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// The operations on rules and aliases.
+var (
+	AddRules    = define("rules/add", (*Service).addRules)
+	Rules       = define("rules/list", reading(statecore.View.Rules))
+	RemoveRule  = define("rules/remove", (*Service).removeRule)
+	Tune        = define("rules/tune", (*Service).tune)
+	AddAlias    = define("aliases/add", changingAlias((*statecore.Tx).AddAlias))
+	RemoveAlias = define("aliases/remove", changingAlias((*statecore.Tx).RemoveAlias))
+	Aliases     = define("aliases/list", reading(statecore.View.Aliases))
+)
+
+// NewRules are local rules to install, all or none.
+type NewRules struct {
+	Rules      []rules.Rule `json:"rules"`
+	Namespaces []string     `json:"namespaces,omitempty"`
+}
+
+// An AddedRule comes with what it would have stopped so far.
+type AddedRule struct {
+	Name     string             `json:"name"`
+	Action   rules.Action       `json:"action"`
+	Replaced bool               `json:"replaced"`
+	Backtest *capsule.Tolerance `json:"backtest"`
+}
+
+func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
+	added, err := statecore.Read(ctx, s.Store, func(v statecore.View) (added []AddedRule, _ error) {
+		for _, r := range in.Rules {
+			a, err := backtest(ctx, v, r)
+			if err != nil {
+				return nil, err
+			}
+			added = append(added, a)
+		}
+		return added, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return added, s.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		for _, r := range in.Rules {
+			err = cmp.Or(err, tx.SetRule(statecore.Installed{Rule: r, Namespaces: in.Namespaces}))
+		}
+		return err
+	})
+}
+
+func backtest(ctx context.Context, v statecore.View, r rules.Rule) (AddedRule, error) {
+	_, standing := v.Rule("", r.Name)
+	a := AddedRule{Name: r.Name, Action: r.Action, Replaced: standing == nil}
+	aliases, aliasErr := v.Aliases()
+	r, err := v.Tuned("", r)
+	if err = cmp.Or(err, aliasErr); err != nil {
+		return a, err
+	}
+	p, err := rules.Compile(r)
+	if err != nil {
+		return a, httpx.BadRequest(fmt.Errorf("rule %.80q: %w", r.Name, err))
+	}
+	a.Backtest, err = harness.Backtest(ctx, rules.NewSet(aliases, p), v)
+	return a, err
+}
+
+// A RuleRef names a local rule, or one of a capsule's.
+type RuleRef struct {
+	Name    string `json:"name"`
+	Capsule string `json:"capsule,omitempty"`
+}
+
+func (s *Service) removeRule(ctx context.Context, ref RuleRef) (RuleRef, error) {
+	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error {
+		err := tx.RemoveRule(ref.Name)
+		if cid := adoptedFrom(tx.View, ref.Name); errors.Is(err, statecore.ErrNotFound) && cid != "" {
+			return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
+		}
+		return err
+	})
+}
+
+// adoptedFrom returns the capsule of the first installed rule with this name, if any.
+func adoptedFrom(v statecore.View, name string) string {
+	installed, _ := v.Rules() // the caller's own reads will meet any fault
+	if i := slices.IndexFunc(installed, func(r statecore.Installed) bool { return r.Name == name }); i >= 0 {
+		return installed[i].Capsule
+	}
+	return ""
+}
+
+// A Tuning sets some of a rule's parameters or, with no values, resets all.
+type Tuning struct {
+	RuleRef
+	Values map[string]any `json:"values"`
+}
+
+func (s *Service) tune(ctx context.Context, t Tuning) (Tuning, error) {
+	r, err := s.findRule(ctx, &t.RuleRef)
+	if err != nil {
+		return t, err
+	}
+	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Tune(t.Capsule, r, t.Values) }); err != nil {
+		return t, err
+	}
+	if r, err = s.findRule(ctx, &t.RuleRef); err == nil && t.Capsule != "" {
+		// Its verdict was for other values.
+		_, _, err = s.Retest(ctx, t.Capsule)
+	}
+	t.Values = r.Params
+	return t, err
+}
+
+// findRule returns a rule as tuned, and completes ref. A capsule's rule is found
+// even while it is not at the gate.
+func (s *Service) findRule(ctx context.Context, ref *RuleRef) (rules.Rule, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (r rules.Rule, _ error) {
+		if ref.Capsule = cmp.Or(ref.Capsule, adoptedFrom(v, ref.Name)); ref.Capsule == "" {
+			installed, err := v.Rule("", ref.Name)
+			return installed.Rule, err
+		}
+		stored, err := s.Registry.Get(ctx, ref.Capsule)
+		if err != nil {
+			return r, err
+		}
+		sealed, err := capsule.Open(stored.Envelope)
+		if err != nil {
+			return r, err
+		}
+		for _, r := range sealed.Capsule.Repair {
+			if ref.Capsule = stored.CID; r.Name == ref.Name {
+				return v.Tuned(stored.CID, r)
+			}
+		}
+		return r, fmt.Errorf("rule %.80q in that capsule: %w", ref.Name, statecore.ErrNotFound)
+	})
+}
+
+func changingAlias(change func(*statecore.Tx, rules.Alias) error) func(*Service, context.Context, rules.Alias) (rules.Alias, error) {
+	return func(s *Service, ctx context.Context, a rules.Alias) (rules.Alias, error) {
+		if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return change(tx, a) }); err != nil {
+			return a, err
+		}
+		return a, s.reconsider(ctx, true)
+	}
+}

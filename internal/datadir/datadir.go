@@ -1,0 +1,151 @@
+// Package datadir knows the files of a data directory, apart from the ledger.
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/thymus-network/thymus/capsule"
+)
+
+// A Dir is the path of a data directory.
+type Dir string
+
+// Default is THYMUS_DATA, or else the user's data directory.
+func Default() (Dir, error) {
+	if dir := os.Getenv("THYMUS_DATA"); dir != "" {
+		return Dir(dir), nil
+	}
+	base := os.Getenv("XDG_DATA_HOME")
+	var err error
+	switch {
+	case filepath.IsAbs(base):
+	case runtime.GOOS == "windows" || runtime.GOOS == "darwin":
+		base, err = os.UserConfigDir()
+	default:
+		base, err = os.UserHomeDir()
+		base = filepath.Join(base, ".local", "share")
+	}
+	if err != nil {
+		return "", fmt.Errorf("there is no default data directory (%w); pass --data or set THYMUS_DATA", err)
+	}
+	return Dir(filepath.Join(base, "thymus")), nil
+}
+
+// Path returns the path of a file in d.
+func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
+
+// PublisherKey returns the key that signs capsules, made on first use.
+func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key("publisher.key") }
+
+// TransportKey returns the libp2p key, in PEM. It is not the publisher's, so
+// that a node's address says nothing of what it signs.
+func (d Dir) TransportKey() ([]byte, error) {
+	key, err := d.key("transport.key")
+	if err != nil {
+		return nil, err
+	}
+	return key.PEM(), nil
+}
+
+func (d Dir) key(name string) (*capsule.Key, error) {
+	data, err := d.secret(name, func() []byte { return capsule.NewKey().PEM() })
+	if err != nil {
+		return nil, err
+	}
+	key, err := capsule.ParseKey(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; restore it from a backup, or remove it to get a new identity", d.Path(name), err)
+	}
+	return key, nil
+}
+
+// minToken is the shortest operator token that is accepted.
+const minToken = 16
+
+// OperatorToken returns the token that the operator routes need, made on first use.
+func (d Dir) OperatorToken() (string, error) {
+	const name = "operator.token"
+	data, err := d.secret(name, func() []byte { return []byte(rand.Text() + "\n") })
+	token := strings.TrimSpace(string(data))
+	if err == nil && len(token) < minToken {
+		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(name), minToken)
+	}
+	return token, err
+}
+
+// secret reads a file, creating it if need be. Of two processes that both try,
+// one wins, and both get what it wrote.
+func (d Dir) secret(name string, generate func() []byte) ([]byte, error) {
+	data, err := os.ReadFile(d.Path(name))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return data, err
+	}
+	if err := d.write(name, generate(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.ReadFile(d.Path(name))
+}
+
+// write makes a file that only its owner can read appear whole, and durably.
+func (d Dir) write(name string, data []byte, place func(from, to string) error) error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(string(d), "."+name+"-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := place(f.Name(), d.Path(name)); err != nil {
+		return err
+	}
+	if dir, err := os.Open(string(d)); err == nil {
+		_ = dir.Sync() // not every system can sync a directory
+		dir.Close()
+	}
+	return nil
+}
+
+// Running is how a node tells commands where to find it.
+type Running struct {
+	PID int    `json:"pid"`
+	API string `json:"api"`
+}
+
+const runningFile = "node.json"
+
+// Announce records that a node is running.
+func (d Dir) Announce(r Running) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return d.write(runningFile, data, os.Rename)
+}
+
+// Withdraw undoes Announce, also for a node that was killed.
+func (d Dir) Withdraw() error {
+	if err := os.Remove(d.Path(runningFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Running returns what a node has announced. It can be believed only while
+// another process holds the store.
+func (d Dir) Running() (r Running, ok bool) {
+	data, err := os.ReadFile(d.Path(runningFile))
+	return r, err == nil && json.Unmarshal(data, &r) == nil
+}

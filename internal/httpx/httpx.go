@@ -1,0 +1,122 @@
+// Package httpx holds what all of a node's HTTP routes share: bodies, errors and tokens.
+package httpx
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// An Error is an answer other than success.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an Error.
+func Errorf(status int, format string, args ...any) error {
+	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// StatusOf returns the HTTP status that stands for err.
+func StatusOf(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	for _, known := range []struct {
+		err    error
+		status int
+	}{
+		{statecore.ErrNotStored, http.StatusServiceUnavailable},
+		{event.ErrTooLarge, http.StatusRequestEntityTooLarge},
+		{statecore.ErrInvalid, http.StatusBadRequest},
+		{statecore.ErrNotFound, http.StatusNotFound},
+		{statecore.ErrNotAwaited, http.StatusConflict},
+		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
+		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
+		{immune.ErrRefused, http.StatusUnprocessableEntity},
+		{registry.ErrUnfit, http.StatusUnprocessableEntity},
+	} {
+		if errors.Is(err, known.err) {
+			return known.status
+		}
+	}
+	return http.StatusInternalServerError
+}
+
+// A Handler answers, or returns the error to answer with.
+type Handler func(http.ResponseWriter, *http.Request) error
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := h(w, r); err != nil {
+		_ = Write(w, StatusOf(err), Error{Message: err.Error()}) // an Error always encodes
+	}
+}
+
+// Write answers with v as JSON.
+func Write(w http.ResponseWriter, status int, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(data, '\n')) // if the client has gone, there is nobody to tell
+	return nil
+}
+
+// Body returns a request's body as clean text, if it has at most limit bytes.
+func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit>>20)
+	if r.ContentLength > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge
+	} else if err != nil {
+		return nil, BadRequest(err)
+	}
+	if len(data) > 0 && data[0] >= 0xEF { // where byte order marks start
+		data = textfile.Clean(data)
+	}
+	return data, nil
+}
+
+// BadRequest blames err on the request.
+func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
+
+// Require lets a request through only with one of the bearer tokens.
+func Require(next http.Handler, tokens ...string) http.Handler {
+	return Handler(func(w http.ResponseWriter, r *http.Request) error {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		if !strings.EqualFold(scheme, "Bearer") {
+			return Errorf(http.StatusUnauthorized, "missing token")
+		}
+		for _, token := range tokens {
+			// Hashing first hides the token's length too.
+			if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(a[:], b[:]) == 1 {
+				w.Header().Del("WWW-Authenticate")
+				next.ServeHTTP(w, r)
+				return nil
+			}
+		}
+		return Errorf(http.StatusUnauthorized, "bad token")
+	})
+}

@@ -1,0 +1,57 @@
+// Package worker runs background work that is driven by stored state.
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+// How long a worker waits after a failure: the first time, and at most.
+const (
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// A Worker looks for work at its start, and again whenever something changes.
+type Worker struct {
+	Name string
+	// Wake returns a channel that is closed at the next change.
+	Wake func() <-chan struct{}
+	Work func(context.Context) error
+	// Pause, if set, is the least rest between two turns. The worker then also
+	// rests four times as long as it worked, so that it cannot crowd out the gate.
+	Pause time.Duration
+}
+
+// Run works until ctx ends. It logs a failure and tries again, ever more slowly.
+func (w Worker) Run(ctx context.Context, log *slog.Logger) {
+	for retry := firstRetry; ctx.Err() == nil; {
+		changed, started := w.Wake(), time.Now()
+		if err := w.Work(ctx); err != nil {
+			if ctx.Err() == nil {
+				log.Error("background work failed", "work", w.Name, "error", err, "retry_in", retry)
+			}
+			Sleep(ctx, retry)
+			retry = min(2*retry, lastRetry)
+			continue
+		}
+		if retry = firstRetry; w.Pause > 0 {
+			Sleep(ctx, max(w.Pause, 4*time.Since(started)))
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

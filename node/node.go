@@ -1,0 +1,244 @@
+// Package node runs a peer: the gate and the operator's routes over HTTP, gossip
+// over libp2p, and the immune cycle between them.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/node/internal/gossip"
+	"github.com/thymus-network/thymus/node/internal/httpapi"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// Defaults for [Config]. Nothing is reachable from another machine until the operator says so.
+const (
+	DefaultListen = "127.0.0.1:8080"
+	DefaultP2P    = "/ip4/127.0.0.1/tcp/0"
+)
+
+const (
+	// storeWait is how long a starting node waits for a command that has the store open.
+	storeWait = time.Minute
+	// drainTime is how long requests under way have to finish at shutdown.
+	drainTime = 5 * time.Second
+)
+
+// Config says how to run a node. Only Dir is needed.
+type Config struct {
+	Dir string
+	// Listen is the HTTP address. Port 0 picks a free one.
+	Listen string
+	// P2P are the multiaddrs to listen on for peers.
+	P2P []string
+	// Peers are the multiaddrs to dial. The node dials nobody else.
+	Peers []string
+	// AgentToken, if set, is needed on the agents' routes. Listening beyond loopback needs one.
+	AgentToken string
+	immune.Settings
+	// Log gets what an operator should know, and never an agent's data. Nil discards it.
+	Log *slog.Logger
+}
+
+// A Node is a running peer.
+type Node struct {
+	config  Config
+	system  *immune.System
+	network *gossip.Network
+	api     string
+
+	// undo holds what Close must do, in the order that it was set up.
+	undo  []func() error
+	close sync.Once
+	err   error
+}
+
+// Start opens the data directory and starts serving. ctx bounds the start
+// alone: the node then runs until [Node.Close].
+func Start(ctx context.Context, c Config) (*Node, error) {
+	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	if len(c.P2P) == 0 {
+		c.P2P = []string{DefaultP2P}
+	}
+	n := &Node{config: c}
+	for _, step := range []func(context.Context) error{n.checkListen, n.claimDir, n.openStore, n.join, n.work, n.serve} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, n.Close())
+		}
+	}
+	return n, nil
+}
+
+// ID returns the node's publisher identity.
+func (n *Node) ID() capsule.ID { return n.system.ID() }
+
+// API returns the base URL of the node's HTTP routes.
+func (n *Node) API() string { return n.api }
+
+// Addrs returns the multiaddrs at which peers can reach the node.
+func (n *Node) Addrs() []string { return n.network.Addrs() }
+
+// Close lets requests under way finish, then stops everything. Queued work is
+// in the store, and goes on at the next start.
+func (n *Node) Close() error {
+	n.close.Do(func() {
+		for _, undo := range slices.Backward(n.undo) {
+			n.err = errors.Join(n.err, undo())
+		}
+	})
+	return n.err
+}
+
+func (n *Node) dir() datadir.Dir { return datadir.Dir(n.config.Dir) }
+
+func (n *Node) checkListen(context.Context) error {
+	host, _, err := net.SplitHostPort(n.config.Listen)
+	if err != nil {
+		return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", n.config.Listen)
+	}
+	if !httpapi.IsLoopback(host) && n.config.AgentToken == "" {
+		return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token in %s", n.config.Listen, n.dir().Path("config.yaml"))
+	}
+	return nil
+}
+
+func (n *Node) claimDir(context.Context) error {
+	if err := os.MkdirAll(n.config.Dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(n.dir().Path("node.lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, fmt.Errorf("another node is already running on %s; stop it, or choose another data directory", n.config.Dir))
+	}
+	n.undo = append(n.undo, lock.Unlock)
+	return nil
+}
+
+func (n *Node) openStore(ctx context.Context) error {
+	key, err := n.dir().PublisherKey()
+	if err = cmp.Or(err, n.dir().Withdraw()); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	store, err := statecore.Create(n.config.Dir)
+	for errors.Is(err, statecore.ErrLocked) && worker.Sleep(ctx, 20*time.Millisecond) {
+		store, err = statecore.Create(n.config.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	n.system, n.undo = immune.New(store, key, n.config.Settings), append(n.undo, store.Close)
+	return nil
+}
+
+func (n *Node) join(context.Context) error {
+	key, err := n.dir().TransportKey()
+	if err != nil {
+		return err
+	}
+	n.network, err = gossip.Join(gossip.Config{Key: key, Listen: n.config.P2P, Peers: n.config.Peers, Receive: n.receive, Log: n.config.Log})
+	if err == nil {
+		n.undo = append(n.undo, n.network.Close)
+	}
+	return err
+}
+
+func (n *Node) receive(ctx context.Context, kind gossip.Kind, envelope []byte) error {
+	if kind == gossip.Revocation {
+		return n.system.ReceiveRevocation(ctx, envelope)
+	}
+	_, err := n.system.Receive(ctx, envelope)
+	return err
+}
+
+func (n *Node) work(context.Context) error {
+	ctx, stop := context.WithCancel(context.Background())
+	outbox := worker.Worker{Name: "publish", Work: n.send, Wake: func() <-chan struct{} { return n.system.Store.Changed(statecore.NodeNamespace) }}
+	var running sync.WaitGroup
+	running.Go(func() { n.system.Run(ctx, n.config.Log) })
+	running.Go(func() { outbox.Run(ctx, n.config.Log) })
+	n.undo = append(n.undo, func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
+	return nil
+}
+
+// send empties the outbox.
+func (n *Node) send(ctx context.Context) error {
+	// Waiting comes first, so that what is revoked meanwhile never leaves.
+	if err := n.network.AwaitPeer(ctx); err != nil {
+		return err
+	}
+	parcels, err := n.system.Registry.Outbox(ctx)
+	for _, p := range parcels {
+		kind := gossip.Capsule
+		if p.Revocation {
+			kind = gossip.Revocation
+		}
+		if err := n.network.Publish(ctx, kind, []byte(p.Envelope)); err != nil {
+			return err
+		}
+		if err := n.system.Registry.Sent(ctx, p); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (n *Node) serve(context.Context) error {
+	token, err := n.dir().OperatorToken()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", n.config.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	addr := *listener.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	n.api = "http://" + addr.String()
+
+	closing := make(chan struct{})
+	service := &control.Service{System: n.system, Node: &control.Serving{API: n.api, Network: n.network, Closing: closing}}
+	server := &http.Server{
+		Handler:           httpapi.New(service, httpapi.Tokens{Operator: token, Agent: n.config.AgentToken}),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			n.config.Log.Error("the HTTP server stopped", "error", err)
+		}
+	}()
+	n.undo = append(n.undo, func() error {
+		close(closing)
+		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			return server.Close()
+		}
+		return nil
+	}, n.dir().Withdraw)
+	return n.dir().Announce(datadir.Running{PID: os.Getpid(), API: n.api})
+}
