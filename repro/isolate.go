@@ -82,8 +82,22 @@ func SameViolation(p *rules.Program, original []event.Event) func([]event.Event)
 // after coming at least as close to matching as it does in original.
 func SameNearMiss(p *rules.Program, original []event.Event) func([]event.Event) bool {
 	want := Explain(p, original)
+	reached := Reached(want)
 	return func(scenario []event.Event) bool {
 		got := Explain(p, scenario)
-		return got.InScope && !got.Match && got.Err == nil && got.Absent == want.Absent && want.Facts.Within(got.Facts)
+		return got.InScope && !got.Match && got.Err == nil && got.Absent == want.Absent && reached.Within(got.Facts)
 	}
+}
+
+// Reached returns the facts that say how far a rule got. A test that came out
+// both ways counts as true: the rest is a loop passing over other elements.
+func Reached(why rules.Explanation) rules.Facts {
+	reached := rules.Facts{}
+	for fact := range why.Facts {
+		held := fact
+		if held.Holds = true; fact.Holds || !why.Facts[held] {
+			reached[fact] = true
+		}
+	}
+	return reached
 }

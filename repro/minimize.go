@@ -8,66 +8,136 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
+// minimizeBudget bounds the total weight of the scenarios that are replayed. It
+// is spent only when thousands of values are all needed, as by a sum over them.
+const minimizeBudget = 4 << 20
+
 // Minimize removes events, then fields, for as long as holds stays true, which
 // it must be for scenario. The last event stays. No single event or field of
-// the result can be removed.
+// the result can be removed, unless it is so large that the search was cut short.
 func Minimize(scenario []event.Event, holds func([]event.Event) bool) []event.Event {
 	if len(scenario) == 0 {
 		return nil
 	}
-	for size := -1; size != weigh(scenario); {
-		size = weigh(scenario)
-		last := scenario[len(scenario)-1:]
-		earlier := shrink.Slice(scenario[:len(scenario)-1], func(earlier []event.Event) bool {
-			return holds(slices.Concat(earlier, last))
-		})
-		scenario = slices.Concat(earlier, last)
-		for i := range scenario {
-			scenario[i] = pruneEvent(scenario, i, holds)
+	m := &minimizer{best: scenario, holds: holds, budget: minimizeBudget}
+	for m.shrunk = true; m.shrunk; {
+		m.shrunk = false
+		m.dropEvents()
+		m.dropParts()
+		for i := range m.best {
+			m.pruneEvent(i)
 		}
-		scenario = pruneTogether(scenario, holds)
+		m.pruneTogether()
 	}
-	return scenario
+	return m.best
 }
 
-func weigh(scenario []event.Event) (members int) {
-	for range jsonv.Walk(values(scenario)) {
-		members++
-	}
-	return members
+type minimizer struct {
+	best   []event.Event
+	holds  func([]event.Event) bool
+	budget int
+	shrunk bool
 }
 
-func values(scenario []event.Event) []any {
-	trees := make([]any, len(scenario))
+// try adopts a smaller scenario if it holds.
+func (m *minimizer) try(scenario []event.Event) bool {
+	if m.budget < 0 {
+		return false
+	}
 	for i := range scenario {
-		trees[i] = scenario[i].Value()
+		e := &scenario[i]
+		m.budget -= weigh(e.Args) + weigh(e.Result) + weigh(e.Body) + weigh(e.Text)
 	}
-	return trees
+	if !m.holds(scenario) {
+		return false
+	}
+	m.best, m.shrunk = scenario, true
+	return true
 }
 
-func pruneEvent(scenario []event.Event, i int, holds func([]event.Event) bool) event.Event {
-	best, trial := scenario[i], slices.Clone(scenario)
-	prune(best.Value(), func(tree any) bool {
-		var err error
-		if trial[i], err = event.FromValue(tree); err != nil || !holds(trial) {
-			return false
+// weigh estimates the work of reading v.
+func weigh(v any) int {
+	weight := 1
+	switch v := v.(type) {
+	case string:
+		weight += len(v) >> 7
+	case []any:
+		for _, item := range v {
+			weight += weigh(item)
 		}
-		best = trial[i]
-		return true
+	case map[string]any:
+		for _, member := range v {
+			weight += weigh(member)
+		}
+	}
+	return weight
+}
+
+func (m *minimizer) dropEvents() {
+	earlier, last := m.best[:len(m.best)-1], m.best[len(m.best)-1:]
+	shrink.Slice(earlier, func(earlier []event.Event) bool { return m.try(slices.Concat(earlier, last)) })
+}
+
+// dropParts takes the parts of the format from all events at once: it is quick,
+// and events that share a run cannot lose it one by one.
+func (m *minimizer) dropParts() {
+	for _, part := range []string{"result", "error", "args", "body", "text", "tags", "context", "agent", "call_id", "ts", "run"} {
+		m.dropEverywhere(jsonv.Path{part})
+	}
+}
+
+// pruneTogether drops each field of the last event from all events at once.
+// When a rule compares whole arguments, no event can lose one alone.
+func (m *minimizer) pruneTogether() {
+	if len(m.best) == 1 {
+		return
+	}
+	var paths []jsonv.Path
+	for path := range jsonv.Walk(m.best[len(m.best)-1].Value()) {
+		paths = append(paths, slices.Clone(path))
+	}
+	// Backward, so that dropping a list's item leaves the remaining paths right.
+	for _, path := range slices.Backward(paths[1:]) {
+		if m.budget >= 0 {
+			m.dropEverywhere(path)
+		}
+	}
+}
+
+func (m *minimizer) dropEverywhere(path jsonv.Path) {
+	trial, changed := slices.Clone(m.best), false
+	for i := range trial {
+		tree := trial[i].Value()
+		if _, has := jsonv.Get(tree, path...); has {
+			if e, err := event.FromValue(jsonv.Delete(tree, path)); err == nil {
+				trial[i], changed = e, true
+			}
+		}
+	}
+	if changed {
+		m.try(trial)
+	}
+}
+
+func (m *minimizer) pruneEvent(i int) {
+	m.prune(m.best[i].Value(), func(tree any) bool {
+		e, err := event.FromValue(tree)
+		return err == nil && m.try(slices.Concat(m.best[:i], []event.Event{e}, m.best[i+1:]))
 	})
-	return best
 }
 
 // prune returns v with only the members, at any depth, that holds needs.
-func prune(v any, holds func(any) bool) any {
-	var steps []any
+func (m *minimizer) prune(v any, holds func(any) bool) any {
+	if m.budget < 0 {
+		return v
+	}
 	switch whole := v.(type) {
 	case []any:
-		items := shrink.Slice(whole, func(items []any) bool { return holds(append([]any{}, items...)) })
-		v = append([]any{}, items...)
-		for i := range items {
-			steps = append(steps, i)
+		items := slices.Clone(shrink.Slice(whole, func(items []any) bool { return m.budget >= 0 && holds(items) }))
+		for i, item := range items {
+			items[i] = m.prune(item, func(smaller any) bool { return holds(jsonv.Set(items, jsonv.Path{i}, smaller)) })
 		}
+		return items
 	case map[string]any:
 		only := func(keys []string) map[string]any {
 			kept := make(map[string]any, len(keys))
@@ -76,37 +146,12 @@ func prune(v any, holds func(any) bool) any {
 			}
 			return kept
 		}
-		keys := shrink.Slice(jsonv.Keys(whole), func(keys []string) bool { return holds(only(keys)) })
-		v = only(keys)
+		keys := shrink.Slice(jsonv.Keys(whole), func(keys []string) bool { return m.budget >= 0 && holds(only(keys)) })
+		fields := only(keys)
 		for _, key := range keys {
-			steps = append(steps, key)
+			fields[key] = m.prune(fields[key], func(smaller any) bool { return holds(jsonv.Set(fields, jsonv.Path{key}, smaller)) })
 		}
-	}
-	for _, step := range steps {
-		member, _ := jsonv.Get(v, step)
-		member = prune(member, func(smaller any) bool { return holds(jsonv.Set(v, jsonv.Path{step}, smaller)) })
-		v = jsonv.Set(v, jsonv.Path{step}, member)
+		return fields
 	}
 	return v
-}
-
-// pruneTogether drops a field from all events at once. When a rule compares
-// whole arguments, or events share a run, no event can lose it alone.
-func pruneTogether(scenario []event.Event, holds func([]event.Event) bool) []event.Event {
-	var paths []jsonv.Path
-	for path := range jsonv.Walk(scenario[len(scenario)-1].Value()) {
-		paths = append(paths, slices.Clone(path))
-	}
-	// Backward, so that dropping a list's item leaves the remaining paths right.
-	for _, path := range slices.Backward(paths[1:]) {
-		trial, valid := make([]event.Event, len(scenario)), true
-		for i := range scenario {
-			e, err := event.FromValue(jsonv.Delete(scenario[i].Value(), path))
-			trial[i], valid = e, valid && err == nil
-		}
-		if valid && holds(trial) {
-			scenario = trial
-		}
-	}
-	return scenario
 }

@@ -1,11 +1,10 @@
 package sanitize
 
 import (
-	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -20,38 +19,37 @@ type Literal struct {
 // Literals lists everything that scenarios hold, for a person to sign off: what
 // survives first, then the stand-ins. It needs only the capsule.
 func (s *Sanitizer) Literals(scenarios ...[]event.Event) []Literal {
-	literals, seen := []Literal{}, map[string]bool{}
+	surviving, standIns, seen := []Literal{}, []Literal{}, map[string]bool{}
 	for text := range contents(slices.Concat(scenarios...)) {
-		if !seen[text] {
-			seen[text], literals = true, append(literals, s.pool.account(text))
+		if seen[text] {
+			continue
+		}
+		seen[text] = true
+		if l := s.pool.account(text); l.Survives {
+			surviving = append(surviving, l)
+		} else {
+			standIns = append(standIns, l)
 		}
 	}
-	slices.SortStableFunc(literals, func(a, b Literal) int {
-		if a.Survives == b.Survives {
-			return 0
-		} else if a.Survives {
-			return -1
-		}
-		return 1
-	})
-	return literals
+	return append(surviving, standIns...)
 }
 
 func (p *pool) account(text string) Literal {
-	isBound := func(n json.Number) bool { return jsonv.Equal(n, json.Number(text)) }
 	switch {
-	case p.Words[text], jsonv.IsNumber(text) && slices.ContainsFunc(p.Numbers, isBound):
+	case p.Words[text] || p.hasNumber(text):
 		return Literal{text, "written in the rule", true}
 	case p.Implied[text] != "":
 		return Literal{text, "read by " + p.Implied[text] + "()", true}
 	case text != "" && !word.MatchString(text):
 		return Literal{text, "punctuation that the rule depends on", true}
-	case jsonv.IsNumber(text) || newSlot(textKind, text).layout != "":
+	case slices.Contains(p.numbers, text) || newSlot(textKind, text).isTime():
 		return Literal{text, "stand-in", false}
+	case !p.couldMake(text):
+		return Literal{text, "neither in the rule nor a stand-in that this release makes", true}
 	}
 	var kept []string
 	for _, w := range word.FindAllString(text, -1) {
-		if p.spells(w) || strings.EqualFold(p.skeleton(w, ""), w) {
+		if p.spells(w) {
 			kept = append(kept, w)
 		} else if i := slices.IndexFunc(p.fragments, func(f string) bool { return len(f) > 2 && strings.Contains(w, f) }); i >= 0 {
 			kept = append(kept, p.fragments[i])
@@ -61,4 +59,23 @@ func (p *pool) account(text string) Literal {
 		return Literal{text, "stand-in", false}
 	}
 	return Literal{text, "stand-in that keeps the rule's words: " + strings.Join(distinct(kept), ", "), true}
+}
+
+// couldMake reports whether every word of text is one that the pool supplies.
+func (p *pool) couldMake(text string) bool {
+	return !slices.ContainsFunc(word.FindAllString(text, -1), func(w string) bool {
+		return !p.spells(w) && !slices.Contains(p.numbers, w) && !p.madeUpWord().MatchString(w)
+	})
+}
+
+// madeUpWords matches filler, the rule's fragments and its patterns' samples, strung together.
+func (p *pool) madeUpWords() *regexp.Regexp {
+	parts := []string{filler + `\d*`, `q[b-k]+`, padding, `0`, `1`, `zz`, `é`, `9\d\d`, `\d\dT\d\d`, `\d\dZ`}
+	known := slices.Concat(p.fragments, slices.Concat(p.samples[:]...))
+	for _, w := range distinct(word.FindAllString(strings.ToValidUTF8(strings.Join(known, " "), " "), -1)) {
+		if len(w) <= longText {
+			parts = append(parts, regexp.QuoteMeta(w))
+		}
+	}
+	return regexp.MustCompile(`(?i)^\d{0,4}(?:` + strings.Join(parts, "|") + `)*\d{0,2}$`)
 }

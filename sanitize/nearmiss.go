@@ -15,10 +15,7 @@ import (
 // which to look for a healthy look-alike. They hold nothing but the scenario's
 // values and the pool's, so they need no sanitizing of their own.
 func (s *Sanitizer) Variations(scenario []event.Event) iter.Seq[[]event.Event] {
-	trees := make([]any, len(scenario))
-	for i := range scenario {
-		trees[i] = scenario[i].Value()
-	}
+	trees := treesOf(scenario)
 	return func(yield func([]event.Event) bool) {
 		for _, variations := range []iter.Seq[any]{s.pool.changes(trees), s.pool.additions(trees)} {
 			for variation := range variations {
@@ -74,7 +71,7 @@ func (p *pool) alternatives(v any) (others []any) {
 			others = append(others, parsed)
 		}
 		s := newSlot(textKind, v)
-		if s.layout == "" {
+		if !s.isTime() {
 			// A longer path, or a command with a word less, is the nearest of misses.
 			others = append(others, filler, v+"/"+filler)
 			for _, at := range slices.Backward(chunk.FindAllStringIndex(v, 32)) {
@@ -82,9 +79,7 @@ func (p *pool) alternatives(v any) (others []any) {
 			}
 		}
 		for candidate := range p.candidates(s, v, otherLabel) {
-			if len(candidate) <= max(2*len(v), 1024) {
-				others = append(others, candidate)
-			}
+			others = append(others, candidate)
 		}
 	}
 	return append(others, p.anyValues()...)
@@ -99,7 +94,7 @@ func (p *pool) anyValues() []any {
 	for _, n := range p.Numbers {
 		values = append(values, n)
 	}
-	for _, sample := range p.samples(otherLabel) {
+	for _, sample := range p.samples[0] {
 		values = append(values, sample)
 	}
 	return values
@@ -177,7 +172,7 @@ func (p *pool) preludes(judged map[string]any, answer any) (events []any) {
 	add(map[string]any{"op": "message", "role": "user", "text": strings.Join(distinct(said), " ")})
 	add(map[string]any{"op": "put", "type": judged["type"], "id": judged["id"], "body": p.furnish(nil, answer)})
 	for _, literal := range jsonv.Keys(p.Words) {
-		tool := strings.NewReplacer("*", filler, "?", padding).Replace(literal)
+		tool := fillGlob(literal, filler)
 		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(nil, answer)})
 		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(judged["args"], answer)})
 		add(map[string]any{"op": "put", "type": tool, "id": filler, "body": p.furnish(nil, answer)})

@@ -8,12 +8,16 @@ import (
 	"unicode/utf8"
 )
 
-const samplesPerPattern = 16
+const (
+	samplesPerPattern = 16
+	// sampleVariants is how many different sets of samples the slots share out.
+	sampleVariants = 8
+)
 
 // patternSamples makes text from a regular expression alone: first the
-// plainest, then variations by label. Assertions such as \b are ignored, so not
+// plainest, then variations. Assertions such as \b are ignored, so not
 // every sample matches.
-func patternSamples(pattern string, label int) (samples []string) {
+func patternSamples(pattern string, variant int) (samples []string) {
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return nil
@@ -21,7 +25,7 @@ func patternSamples(pattern string, label int) (samples []string) {
 	for n := range samplesPerPattern {
 		s := sampler{spare: n % 4}
 		if n > 1 {
-			s.random = rand.New(rand.NewPCG(uint64(label), uint64(n)))
+			s.random = rand.New(rand.NewPCG(uint64(variant), uint64(n)))
 		}
 		s.write(tree)
 		samples = append(samples, s.String())

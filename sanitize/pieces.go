@@ -3,10 +3,10 @@ package sanitize
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/shrink"
@@ -15,166 +15,166 @@ import (
 // These moves serve text that cannot be replaced whole, because the rule looks
 // inside it: a shell command, a path, a message that names an account.
 
-// A word is a run of anything but ASCII punctuation and white space. Those are
-// the only characters that can stay without being written in the rule.
 const (
-	punctuation = " -/._:,;=\n\"'$~*|&><(){}[]@#+%?!^`\\\t\r"
-	wordClass   = "[^[:punct:] \t\r\n]"
+	// longText is the size past which text is cut into blocks before words.
+	longText = 1 << 10
+	blocks   = 8
+	// maxPieces bounds the pieces that are dropped one by one.
+	maxPieces = 4 << 10
 )
 
-var (
-	word  = regexp.MustCompile(wordClass + `+`)
-	token = regexp.MustCompile(`(?s)` + wordClass + `+|.`)
-	chunk = regexp.MustCompile(`\s*\S+|\s+`)
-	line  = regexp.MustCompile(`.*\n|.+`)
-)
+// shorten drops the blocks of long text that the failure does not need, which
+// makes every later replay cheap.
+func (s *search) shorten() {
+	for _, i := range s.privateTexts() {
+		for before := 0; s.values[i].size() > longText && s.values[i].size() != before; {
+			text := s.values[i].String()
+			before = len(text)
+			var pieces value
+			for block := range slices.Chunk([]rune(text), len(text)/blocks+1) {
+				pieces = append(pieces, span{string(block), true})
+			}
+			s.keepNeeded(i, pieces)
+		}
+	}
+}
 
-// trim drops the lines, then the words, that the failure does not need.
+// trim drops the lines, then the words and marks, that the failure does not need.
 func (s *search) trim() {
-	for i := range s.values {
+	for _, i := range s.privateTexts() {
 		for _, unit := range []*regexp.Regexp{line, chunk, token} {
-			if s.slots[i].kind == textKind && s.values[i].untouched() {
-				shrink.Slice(unit.FindAllString(s.values[i].String(), -1), func(kept []string) bool {
-					return s.budget > 0 && s.try(s.with(i, secret(strings.Join(kept, ""))))
-				})
-			}
+			s.keepNeeded(i, s.values[i].split(unit))
 		}
 	}
 }
 
-// A finder reports where something stands in a text.
-type finder = func(text string) [][]int
-
-// occurrences finds part in any letter case, where accept agrees.
-func occurrences(part string, accept func(text string, from, to int) bool) finder {
-	return func(text string) (found [][]int) {
-		for from := 0; part != "" && from+len(part) <= len(text); from++ {
-			if to := from + len(part); strings.EqualFold(text[from:to], part) && accept(text, from, to) {
-				found, from = append(found, []int{from, to}), to-1
-			}
-		}
-		return found
+func (s *search) keepNeeded(i int, pieces value) {
+	if len(pieces) <= maxPieces {
+		shrink.Slice(pieces, func(kept []span) bool { return !s.spent() && s.try(with(s.values, i, value(kept).joined())) })
 	}
 }
 
-func wholeWords(part string) finder {
-	return occurrences(part, func(text string, from, to int) bool { return !splitsWord(text, from) && !splitsWord(text, to) })
-}
-
-func anywhere(part string) finder {
-	return occurrences(part, func(string, int, int) bool { return true })
-}
-
-func splitsWord(text string, at int) bool {
-	inWord := func(c byte) bool { return strings.IndexByte(punctuation, c) < 0 }
-	return 0 < at && at < len(text) && inWord(text[at-1]) && inWord(text[at])
-}
-
-// everywhere replaces what find reports in all private values.
-func (s *search) everywhere(values []value, find finder, with string) (_ []value, changed bool) {
+// everywhere applies an edit to all private values.
+func (s *search) everywhere(values []value, e edit) (_ []value, changed bool) {
 	values = slices.Clone(values)
 	for i, v := range values {
 		if !v.private() || s.slots[i].kind == boolKind {
 			continue
 		}
-		replaced := v.replace(find, with)
-		if s.slots[i].kind == numberKind {
+		s.budget -= v.size() >> 10
+		edited := v.apply(e)
+		if s.slots[i].isNumber() {
 			// A number goes whole or not at all, and 50.0 goes with 50.
-			replaced = secret(jsonv.Key(json.Number(v.String()))).replace(find, with)
-			if len(replaced) != 1 || replaced.private() || !jsonv.IsNumber(with) || !s.pool.admits(s.slots[i], with) {
+			edited = secret(jsonv.Key(json.Number(v.String()))).apply(e)
+			if len(edited) != 1 || edited.private() || !jsonv.IsNumber(e.with) || !s.pool.admits(s.slots[i], e.with) {
 				continue
 			}
 		}
-		changed = changed || !slices.Equal(replaced, v)
-		values[i] = replaced
+		changed = changed || !slices.Equal(edited, v)
+		values[i] = edited
 	}
 	return values, changed
 }
 
-// privateTokens lists the distinct private matches of unit, shortest first.
-func (s *search) privateTokens(unit *regexp.Regexp) (tokens []string) {
-	for i, v := range s.values {
-		for _, part := range v {
-			if part.private && s.slots[i].kind == textKind {
-				tokens = append(tokens, unit.FindAllString(part.text, -1)...)
+// tryEverywhere tries one stand-in for each occurrence of part, and then again
+// with those in another letter case kept apart.
+func (s *search) tryEverywhere(values []value, part string, find finder, standIn string) bool {
+	alike, changed := s.everywhere(values, edit{find: find, with: standIn})
+	if !changed || s.try(alike) {
+		return changed
+	}
+	apart, _ := s.everywhere(values, edit{find, standIn, func(stretch string) bool { return stretch != part }})
+	return !slices.EqualFunc(alike, apart, slices.Equal) && s.try(apart)
+}
+
+// privatePieces lists the distinct private matches of unit, as they appear.
+func (s *search) privatePieces(unit *regexp.Regexp) (pieces []string) {
+	for _, i := range s.privateTexts() {
+		for _, piece := range s.values[i].split(unit) {
+			if piece.private {
+				pieces = append(pieces, piece.text)
 			}
 		}
 	}
-	slices.SortFunc(tokens, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) })
-	return slices.Compact(tokens)
+	return distinct(pieces)
 }
 
 // replaceWords gives each word one stand-in wherever it stands, which keeps what
 // values have in common. Failing that, each occurrence gets its own.
 func (s *search) replaceWords() {
-	for _, w := range s.privateTokens(word) {
+	words := s.privatePieces(word)
+	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	for _, w := range words {
 		s.lastLabel++
-		candidates := s.pool.wordCandidates(w, len(s.slots)+s.lastLabel)
-		if !s.replaceAll(wholeWords(w), candidates) && !s.replaceAll(anywhere(w), candidates) {
+		candidates := s.pool.wordCandidates(w, s.lastLabel)
+		if !s.replaceAlike(w, wholeWords(w), candidates) && !s.replaceAlike(w, anywhere(w), candidates) {
 			s.replaceEach(wholeWords(w), candidates)
 		}
 	}
 }
 
-// replacePunctuation keeps a mark only if it is the first in a fixed order to work.
-func (s *search) replacePunctuation() {
-	candidates := append([]string{"", padding}, strings.Split(punctuation, "")...)
-	for _, mark := range s.privateTokens(token) {
-		if strings.Contains(punctuation, mark) && !s.replaceAll(anywhere(mark), candidates[:2]) {
-			s.replaceEach(anywhere(mark), candidates)
+// replaceMarks keeps a mark only if it is the first in a fixed order to work.
+func (s *search) replaceMarks() {
+	marks := append([]string{"", padding}, strings.Split(punctuation, "")...)
+	for _, m := range s.privatePieces(mark) {
+		// All of them at once first: a mark that two values share cannot change in one alone.
+		if !s.replaceAlike(m, anywhere(m), slices.Values(marks[:slices.Index(marks, m)])) {
+			s.replaceEach(anywhere(m), slices.Values(marks))
 		}
 	}
 }
 
-func (s *search) replaceAll(find finder, candidates []string) bool {
-	for _, candidate := range candidates {
-		if values, changed := s.everywhere(s.values, find, candidate); !changed || s.budget < 0 || s.try(values) {
-			return true
+// replaceAlike reports whether one candidate took the place of all occurrences.
+func (s *search) replaceAlike(part string, find finder, candidates iter.Seq[string]) bool {
+	if s.spent() {
+		return false
+	}
+	if _, occurs := s.everywhere(s.values, edit{find: find}); !occurs {
+		return true
+	}
+	for candidate := range candidates {
+		if s.spent() || s.tryEverywhere(s.values, part, find, candidate) {
+			break
 		}
 	}
-	return false
+	_, remains := s.everywhere(s.values, edit{find: find})
+	return !remains
 }
 
-func (s *search) replaceEach(find finder, candidates []string) {
-	for i := range s.values {
-		for skip := 0; s.slots[i].kind == textKind && s.budget > 0; {
-			before, found := s.values[i], false
-			nth := func(n int) finder {
-				return func(text string) [][]int {
-					all := find(text)
-					if n -= len(all); n < 0 && n+len(all) >= 0 {
-						found = true
-						return all[n+len(all):][:1]
-					}
-					return nil
-				}
-			}
-			if before.replace(nth(skip), ""); !found {
+func (s *search) replaceEach(find finder, candidates iter.Seq[string]) {
+	for _, i := range s.privateTexts() {
+		for stuck := 0; !s.spent(); {
+			before := s.values[i]
+			if slices.Equal(before.apply(edit{find: find.nth(stuck)}), before) {
 				break
 			}
-			if !slices.ContainsFunc(candidates, func(c string) bool { return s.try(s.with(i, before.replace(nth(skip), c))) }) {
-				skip++
+			for candidate := range candidates {
+				if s.spent() || s.try(with(s.values, i, before.apply(edit{find: find.nth(stuck), with: candidate}))) {
+					break
+				}
+			}
+			if slices.Equal(s.values[i], before) {
+				stuck++
 			}
 		}
 	}
 }
 
-// fillAlike replaces all private words at once by filler of their length, for
-// rules that compare lengths, or the starts or ends of words.
-func (s *search) fillAlike() {
-	words := s.privateTokens(word)
-	for _, shape := range []func(pad, label string) string{
-		func(pad, _ string) string { return pad + padding },
-		func(pad, label string) string { return pad + label },
-		func(pad, label string) string { return label + pad },
-	} {
-		values := s.values
-		for n, w := range words {
-			stand := shape(strings.Repeat(padding, utf8.RuneCountInString(w)-1), string(rune('a'+n%23)))
-			values, _ = s.everywhere(values, wholeWords(w), stand)
-		}
-		if len(words) == 0 || s.try(values) {
-			return
+// padWords gives all private words the same long start or end, for rules that
+// compare parts of them. The lengths are the pool's, never the words' own.
+func (s *search) padWords() {
+	words, first := s.privatePieces(word), s.lastLabel+1
+	s.lastLabel += len(words)
+	for _, length := range s.pool.lengths {
+		pad := strings.Repeat(padding, length)
+		for _, around := range [][2]string{{pad, ""}, {"", pad}} {
+			values := s.values
+			for n := 0; n < len(words) && !s.spent(); n++ {
+				values, _ = s.everywhere(values, edit{find: wholeWords(words[n]), with: around[0] + fresh(first+n) + around[1]})
+			}
+			if len(words) == 0 || length > longText || s.try(values) {
+				return
+			}
 		}
 	}
 }

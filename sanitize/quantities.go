@@ -48,6 +48,14 @@ func (p *pool) addNumbers() {
 			fractions = append(fractions, (a+b)/2)
 		}
 	}
+	for _, f := range append(whole, 64, 300, 1000) {
+		if 0 < f && f <= maxLength && f == math.Floor(f) {
+			p.lengths = append(p.lengths, int(f))
+		}
+	}
+	slices.Sort(p.lengths)
+	p.lengths = slices.Compact(p.lengths)
+
 	for _, power := range []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 15, 16, 18, 20} {
 		whole = append(whole, math.Pow10(power), 3*math.Pow10(power), -math.Pow10(power))
 	}
@@ -55,20 +63,12 @@ func (p *pool) addNumbers() {
 		whole = append(whole, float64(epoch.Add(gap).Unix()))
 	}
 	for _, f := range slices.Concat(whole, fractions) {
-		if !math.IsInf(f, 0) {
-			p.numbers = append(p.numbers, string(jsonv.Float(f+0))) // adding 0 turns -0 into 0
+		if !math.IsInf(f, 0) && (f != 0 || !math.Signbit(f)) {
+			p.numbers = append(p.numbers, string(jsonv.Float(f)))
 		}
 	}
 	// These have more digits than a float holds.
 	p.numbers = distinct(slices.Concat(p.numbers, asStrings(p.Numbers), []string{"1" + strings.Repeat("0", 40)}))
-
-	for _, f := range whole {
-		if 0 < f && f <= maxLength && f == math.Floor(f) {
-			p.lengths = append(p.lengths, int(f))
-		}
-	}
-	slices.Sort(p.lengths)
-	p.lengths = slices.Compact(p.lengths)
 }
 
 // addTimes fills the pool with times near the epoch and near the rule's own,

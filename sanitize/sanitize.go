@@ -23,13 +23,11 @@ import (
 type Sanitizer struct {
 	pool    *pool
 	sources sources
-	// madeStandIns is false when Check reads a capsule that was built elsewhere.
-	madeStandIns bool
 }
 
 // New returns a sanitizer that lets only what these rules spell out survive.
 func New(programs ...*rules.Program) *Sanitizer {
-	return &Sanitizer{pool: newPool(programs), sources: sources{values: map[string]bool{}, names: map[string]bool{}}}
+	return &Sanitizer{pool: newPool(programs), sources: newSources()}
 }
 
 // A Refusal says why something cannot be published. It names a place, and
@@ -50,13 +48,13 @@ func (s *Sanitizer) Scenario(events []event.Event, holds func([]event.Event) boo
 	if !search.try(search.values) {
 		return nil, &Refusal{Place: "the scenario", Reason: "it does not replay as it was recorded"}
 	}
-	search.solve()
-	for i, v := range search.values {
-		if v.private() {
-			return nil, &Refusal{Place: search.slots[i].place, Reason: "no made-up value keeps the rule's answer, and the real one is never published; " +
-				"if the value is no secret, write it in the rule"}
+	if search.replaceAll(); len(search.private()) > 0 {
+		path := publicPath(search.slots[search.private()[0]].path, s.pool.Words)
+		return nil, &Refusal{
+			Place:  fmt.Sprintf("event %d, %s", path[0], path[1:]),
+			Reason: "no made-up value keeps the rule's answer, and the real one is never published; if the value is no secret, write it in the rule",
 		}
 	}
-	s.madeStandIns = true
+	search.settle()
 	return search.events, nil
 }

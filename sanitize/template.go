@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -35,9 +34,9 @@ const (
 type slot struct {
 	kind     kind
 	original string
-	place    string    // where it first stands
-	time     time.Time // what it means, if it is a time
-	layout   string    // and how that is written
+	path     jsonv.Path // where it first stands
+	time     time.Time  // what it means, if it is a time
+	layout   string     // and how that is written
 }
 
 func newSlot(k kind, original string) slot {
@@ -48,8 +47,12 @@ func newSlot(k kind, original string) slot {
 	return s
 }
 
+func (s slot) isText() bool   { return s.kind == textKind }
+func (s slot) isNumber() bool { return s.kind == numberKind }
+func (s slot) isTime() bool   { return s.layout != "" }
+
 func newTemplate(events []event.Event, written map[string]bool) template {
-	b := templateBuilder{written: written, holes: map[slot]hole{}}
+	b := templateBuilder{written: written, holes: map[identity]hole{}}
 	for i := range events {
 		b.events = append(b.events, b.build(jsonv.Path{i}, events[i].Value()))
 	}
@@ -59,7 +62,12 @@ func newTemplate(events []event.Event, written map[string]bool) template {
 type templateBuilder struct {
 	template
 	written map[string]bool
-	holes   map[slot]hole
+	holes   map[identity]hole
+}
+
+type identity struct {
+	kind     kind
+	original string
 }
 
 // isFormatKey reports whether the key that ends path, which starts with an
@@ -72,7 +80,10 @@ func (b *templateBuilder) build(path jsonv.Path, v any) any {
 	switch v := v.(type) {
 	case map[string]any:
 		members := []member{}
-		for _, key := range jsonv.Keys(v) {
+		// The rule's keys come first, so that a private key's spelling does not decide its place.
+		keys := jsonv.Keys(v)
+		private := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return b.written[key] })
+		for _, key := range append(slices.DeleteFunc(keys, func(key string) bool { return !b.written[key] }), private...) {
 			m, at := member{key: key}, path.With(key)
 			if !isFormatKey(at) {
 				m.key = b.hole(at, textKind, key)
@@ -101,13 +112,13 @@ func (b *templateBuilder) build(path jsonv.Path, v any) any {
 }
 
 func (b *templateBuilder) hole(path jsonv.Path, k kind, original string) hole {
-	key := slot{kind: k, original: original}
+	key := identity{k, original}
 	// Two flags that happen to be equal have nothing to do with each other.
 	if h, seen := b.holes[key]; seen && k != boolKind {
 		return h
 	}
 	s := newSlot(k, original)
-	s.place = "event " + strconv.Itoa(path[0].(int)) + ", " + publicPath(path, b.written)[1:].String()
+	s.path = path
 	b.holes[key], b.slots = hole(len(b.slots)), append(b.slots, s)
 	return b.holes[key]
 }
@@ -164,57 +175,4 @@ func fill(tree any, filled []any) any {
 		return items
 	}
 	return tree
-}
-
-// A value is what fills a slot for now. Each part of it is either a piece of
-// the original or was taken from the pool, and only the pool's parts can leave.
-type value []span
-
-type span struct {
-	text    string
-	private bool
-}
-
-func secret(s string) value { return value{{text: s, private: true}} }
-
-func public(s string) value { return value{{text: s}} }
-
-func (v value) private() bool {
-	return slices.ContainsFunc(v, func(s span) bool { return s.private })
-}
-
-// untouched reports whether none of v is from the pool yet.
-func (v value) untouched() bool { return len(v) == 1 && v[0].private }
-
-func (v value) String() string {
-	if len(v) == 1 {
-		return v[0].text
-	}
-	var b strings.Builder
-	for _, s := range v {
-		b.WriteString(s.text)
-	}
-	return b.String()
-}
-
-// replace returns v with each private stretch that find reports given over to
-// the pool's text.
-func (v value) replace(find func(text string) [][]int, with string) (out value) {
-	for _, s := range v {
-		if !s.private {
-			out = append(out, s)
-			continue
-		}
-		from := 0
-		for _, at := range find(s.text) {
-			if at[0] > from {
-				out = append(out, span{s.text[from:at[0]], true})
-			}
-			out, from = append(out, span{text: with}), at[1]
-		}
-		if from < len(s.text) || from == 0 {
-			out = append(out, span{s.text[from:], true})
-		}
-	}
-	return out
 }

@@ -5,10 +5,9 @@ let:
   reservation: >-
     calls(["get_reservation_details", "update_reservation_flights"])
       .latest(c, c.result.reservation_id == args.reservation_id).result
-  # A change of cabin sends the same flights again, and is allowed.
-  changes_flights: >-
-    args.flights.exists(new,
-      !reservation.flights.exists(old, old.flight_number == new.flight_number && old.date == new.date))
-when: reservation.cabin == "basic_economy" && changes_flights
+  booked: reservation.flights.map(f, [f.flight_number, f.date])
+  wanted: args.flights.map(f, [f.flight_number, f.date])
+# A change of cabin sends the same flights again, and is allowed.
+when: reservation.cabin == "basic_economy" && wanted != booked
 action: deny
 message: The flights of a basic economy reservation cannot be changed. Only its cabin can.

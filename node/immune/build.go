@@ -82,6 +82,10 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range slices.Concat(found.failures, found.healthy) {
+		b.sanitizer.Protect(s.run.Events)
+		b.sanitizer.Protect(s.scenario)
+	}
 	err = refuse("rule %q matches no event of these runs", r.Failure.Name)
 	for i, failure := range found.failures {
 		built, refused := b.from(ctx, failure, found.healthy, key)
@@ -99,8 +103,10 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	if !same(failure.scenario) {
 		return nil, refuse("rule %q does not match that event when it is replayed; it may have changed since", b.Failure.Name)
 	}
+	// Where a patch mends the original, the capsule must not show it only refusing.
+	mended := b.mends(failure.scenario)
 	reproduction, err := b.distil(failure, func(scenario []event.Event) bool {
-		return ctx.Err() == nil && same(scenario) && b.mends(scenario, failure.scenario)
+		return ctx.Err() == nil && same(scenario) && (!mended || b.mends(scenario))
 	})
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
@@ -130,24 +136,18 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 
 // distil minimises and sanitizes a specimen, keeping holds true.
 func (b *builder) distil(s specimen, holds func([]event.Event) bool) ([]event.Event, error) {
-	b.sanitizer.Protect(s.run.Events)
-	b.sanitizer.Protect(s.scenario)
 	scenario, err := b.sanitizer.Scenario(repro.Minimize(s.scenario, holds), holds)
 	// A stand-in can make more of it needless, as when one amount now tops a sum.
 	return repro.Minimize(scenario, holds), err
 }
 
-// mends reports whether a patch still repairs the scenario, if it did the
-// original. Otherwise a capsule would show its repair only ever refusing.
-func (b *builder) mends(scenario, original []event.Event) bool {
-	patched := func(scenario []event.Event) bool {
-		steps := repro.Play(b.repair, scenario)
-		return len(steps) > 0 && steps[len(steps)-1].Decision.Action == rules.Patch
-	}
-	return !slices.ContainsFunc(b.Repair, func(p *rules.Program) bool { return p.Action == rules.Patch }) ||
-		patched(scenario) || !patched(original)
+// mends reports whether the repair patches the scenario's last event.
+func (b *builder) mends(scenario []event.Event) bool {
+	steps := repro.Play(b.repair, scenario)
+	return len(steps) > 0 && steps[len(steps)-1].Index == len(scenario)-1 && steps[len(steps)-1].Decision.Action == rules.Patch
 }
 
+// checkOutgoing takes a capsule through the sanitizer's last gate.
 func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
 	payload, err := jsonv.Decode(sealed.Payload)
 	if err != nil {

@@ -96,7 +96,8 @@ func TestBuildFromAirlineRuns(t *testing.T) {
 				if built.EventsAfter > 4 || len(built.Payload) > 6<<10 {
 					t.Error("the capsule is too large to read")
 				}
-				if want := name == "all but one"; built.NearMiss != want {
+				// The second half has no booking that went through in a healthy run.
+				if want := name == "all but one" || half == 1 && program.Match.Tool[0] == "book_reservation"; built.NearMiss != want {
 					t.Errorf("NearMiss is %v, want %v", built.NearMiss, want)
 				}
 			})

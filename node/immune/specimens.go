@@ -97,6 +97,7 @@ func lastInScope(set *rules.Set, run event.Run) (indexes []int) {
 func (b *builder) asHealthy(s specimen) (spared []specimen) {
 	for _, p := range b.Repair {
 		if s.rule, s.why = p, repro.Explain(p, s.scenario); s.why.InScope && !s.why.Match && s.why.Err == nil {
+			s.why.Facts = repro.Reached(s.why)
 			spared = append(spared, s)
 		}
 	}
@@ -138,7 +139,16 @@ func healthyOrder(a, b specimen) int {
 
 // closer orders near misses by how much of the rule they exercise.
 func closer(a, b rules.Explanation) int {
-	return cmp.Or(trueFirst(!a.Absent, !b.Absent), cmp.Compare(len(b.Facts), len(a.Facts)))
+	return cmp.Or(trueFirst(!a.Absent, !b.Absent), cmp.Compare(len(b.Facts), len(a.Facts)), cmp.Compare(held(b.Facts), held(a.Facts)))
+}
+
+func held(facts rules.Facts) (n int) {
+	for fact := range facts {
+		if fact.Holds {
+			n++
+		}
+	}
+	return n
 }
 
 // regressions distils the best healthy specimens, within a number of events.

@@ -1,0 +1,147 @@
+package sanitize
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/jsonv"
+)
+
+// A group is candidates of one sort. Most are never reached, so each is made on demand.
+type group func() []string
+
+func fixed(candidates ...string) group { return func() []string { return candidates } }
+
+func each(groups ...group) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		seen := map[string]bool{}
+		for _, g := range groups {
+			for _, candidate := range g() {
+				if !seen[candidate] && !yield(candidate) {
+					return
+				}
+				seen[candidate] = true
+			}
+		}
+	}
+}
+
+// candidates yields what may stand for a value, plainest first. like only picks
+// among the rule's words, and label makes one slot's stand-ins differ from another's.
+func (p *pool) candidates(s slot, like string, label int) iter.Seq[string] {
+	switch {
+	case s.kind == boolKind:
+		return each(fixed("false", "true"))
+	case s.isNumber():
+		return each(fixed(p.numbers...))
+	case s.isTime():
+		return each(append([]group{func() []string { return p.timesIn(s.layout) }}, p.texts(like, label)...)...)
+	}
+	return each(p.texts(like, label)...)
+}
+
+// wordCandidates yields what may stand for one word within a text. Its last
+// resort is to keep only the rule's fragments: -rfv may become -rf.
+func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
+	skeletons := func() []string {
+		return []string{p.skeleton(w, ""), p.skeleton(w, fresh(label)), p.skeleton(w, padding)}
+	}
+	all := each(slices.Concat([]group{fixed("")}, p.texts(w, label), []group{skeletons})...)
+	return func(yield func(string) bool) {
+		for candidate := range all {
+			if p.admits(slot{kind: textKind, original: w}, candidate) && !yield(candidate) {
+				return
+			}
+		}
+	}
+}
+
+func (p *pool) texts(like string, label int) []group {
+	standIn := fresh(label)
+	letters := "q" + strings.Map(func(digit rune) rune { return digit - '0' + 'b' }, strconv.Itoa(label+1))
+	groups := []group{
+		fixed(standIn),
+		func() []string { return spelledAs(like, p.spellings[strings.ToLower(like)]) },
+		fixed(letters, strings.ToUpper(letters), strconv.Itoa(901+label), ""),
+		fixed(p.samples[label%sampleVariants]...),
+		func() []string { return p.imitations(like, standIn) },
+	}
+	if strings.Trim(like, "0123456789.-") == "" {
+		groups = append(groups, fixed(p.numbers...))
+	}
+	return append(groups,
+		func() []string { return p.ofLengths(like, standIn) },
+		func() []string { return p.neighbours(standIn) },
+	)
+}
+
+func (p *pool) timesIn(layout string) []string {
+	texts := make([]string, len(p.times))
+	for i, t := range p.times {
+		texts[i] = t.Format(layout)
+	}
+	return texts
+}
+
+// spelledAs returns the known words that equal like but for letter case, each
+// as the rule has it and in upper and lower case.
+func spelledAs(like string, known []string) (words []string) {
+	for _, w := range known {
+		if strings.EqualFold(w, like) {
+			words = append(words, w, strings.ToUpper(w), strings.ToLower(w))
+		}
+	}
+	return words
+}
+
+func fillGlob(glob, standIn string) string {
+	return strings.NewReplacer("*", standIn, "?", padding).Replace(glob)
+}
+
+// imitations are made of the rule's literals that like holds, and filler.
+func (p *pool) imitations(like, standIn string) []string {
+	texts, lower := spelledAs(like, p.fragments), strings.ToLower(like)
+	for _, literal := range jsonv.Keys(p.Words) {
+		if alias.IsGlob(literal) && alias.MatchAny([]string{literal}, like) {
+			texts = append(texts, fillGlob(literal, standIn))
+		}
+		if strings.Contains(lower, strings.ToLower(literal)) {
+			texts = append(texts, literal+"_"+standIn, literal+standIn, standIn+literal, literal, standIn+literal+standIn)
+		}
+	}
+	return texts
+}
+
+// ofLengths has text of each length that the rule suggests, short of the huge
+// ones that like has no need of.
+func (p *pool) ofLengths(like, standIn string) (texts []string) {
+	stems := distinct(append([]string{standIn, strings.TrimPrefix(standIn, filler)}, p.imitations(like, "")...))
+	for _, n := range p.lengths {
+		if n > max(longText, 2*len(like)) {
+			break
+		}
+		for _, stem := range stems[:min(len(stems), 8)] {
+			if room := n - utf8.RuneCountInString(stem); room >= 0 {
+				texts = append(texts, stem+strings.Repeat(padding, room), strings.Repeat(padding, room)+stem)
+			}
+		}
+		texts = append(texts, strings.Repeat("X", n), strings.Repeat("1", n))
+		for _, pattern := range p.Patterns {
+			texts = append(texts, patternSampleOfLength(pattern, n))
+		}
+	}
+	return texts
+}
+
+// neighbours sort just after each literal, or before and after most text.
+func (p *pool) neighbours(standIn string) []string {
+	texts := []string{"0" + standIn, "zz" + standIn, "é" + standIn, " "}
+	for _, literal := range jsonv.Keys(p.Words) {
+		texts = append(texts, literal+standIn, literal+"0")
+	}
+	return texts
+}

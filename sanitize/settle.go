@@ -1,0 +1,78 @@
+package sanitize
+
+import (
+	"regexp"
+	"slices"
+)
+
+const maxSettleRounds = 8
+
+// settle makes the stand-ins forget how they were found. One that was chosen
+// beside private values echoes them: it was, say, the first to exceed one. Now
+// that nothing private is left, each moves to the first candidate that works.
+func (s *search) settle() {
+	for range maxSettleRounds {
+		s.budget = moveBudget
+		if !s.settleEach(s.settleAlone) && !s.settleEach(s.settleInPairs) {
+			break
+		}
+	}
+	s.budget = moveBudget
+	s.trimStandIns()
+	s.budget = moveBudget
+	s.renumber()
+}
+
+func (s *search) settleEach(move func(i int) bool) (moved bool) {
+	for i := range s.slots {
+		moved = move(i) || moved
+	}
+	return moved
+}
+
+func (s *search) settleAlone(i int) bool {
+	current := s.values[i].String()
+	for candidate := range s.candidates(i) {
+		if candidate == current {
+			break
+		}
+		if s.try(with(s.values, i, public(candidate))) {
+			return true
+		}
+	}
+	return false
+}
+
+// settleInPairs lets a later slot give way, so that it always ends.
+func (s *search) settleInPairs(i int) bool {
+	earlier := take(s.candidates(i), pairReach/2)
+	if at := slices.Index(earlier, s.values[i].String()); at >= 0 {
+		earlier = earlier[:at]
+	}
+	return !s.isLiteral(i) && s.tryPairs(i, earlier, i+1)
+}
+
+// trimStandIns drops the pieces that only private ones had made necessary.
+func (s *search) trimStandIns() {
+	for i, v := range s.values {
+		if len(v) > 1 {
+			s.keepNeeded(i, v)
+		}
+	}
+}
+
+var labelled = regexp.MustCompile(filler + `\d+`)
+
+// renumber counts the stand-ins from 1, so that gaps say nothing of what was dropped.
+func (s *search) renumber() {
+	labels, values := map[string]string{}, make([]value, len(s.values))
+	for i, v := range s.values {
+		values[i] = public(labelled.ReplaceAllStringFunc(v.String(), func(label string) string {
+			if labels[label] == "" {
+				labels[label] = fresh(len(labels))
+			}
+			return labels[label]
+		}))
+	}
+	s.try(values)
+}
