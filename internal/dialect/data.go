@@ -17,13 +17,15 @@ import (
 func dataFunctions() map[string]*function {
 	members := cel.ListType(memberType)
 	return map[string]*function{
-		"walk":     {call: walk, signatures: global(members, dyn)},
-		"blank":    {call: blank, signatures: global(boolean, dyn)},
-		"same":     {call: same, signatures: slices.Concat(global(boolean, dyn, dyn), global(boolean, dyn, dyn, strs))},
-		"parse":    {call: parse, signatures: global(dyn, dyn)},
-		"occurs":   {call: occurs, signatures: global(boolean, dyn, dyn)},
-		"secrets":  {call: findSecrets, signatures: global(members, dyn), words: func() []string { return []string{secrets.Sample} }},
-		"mistyped": {call: mistyped, signatures: global(members, dyn, dyn), words: func() []string { return schema.Words }},
+		"walk":      {call: walk, signatures: global(members, dyn)},
+		"blank":     {call: blank, signatures: global(boolean, dyn)},
+		"same":      {call: same, signatures: slices.Concat(global(boolean, dyn, dyn), global(boolean, dyn, dyn, strs))},
+		"parse":     {call: parse, signatures: global(dyn, dyn)},
+		"occurs":    {call: occurs, signatures: global(boolean, dyn, dyn)},
+		"secrets":   {call: findSecrets, signatures: global(members, dyn), words: func() []string { return []string{secrets.Sample} }},
+		"sql":       {call: onText(sqlStatements), signatures: global(strs, str)},
+		"exchanges": {call: exchanges, signatures: global(cel.ListType(exchangeType), dyn), words: exchangeWords},
+		"mistyped":  {call: mistyped, signatures: global(members, dyn, dyn), words: func() []string { return schema.Words }},
 	}
 }
 

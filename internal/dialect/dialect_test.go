@@ -119,6 +119,12 @@ func TestTruths(t *testing.T) {
 		`blank({"a": [], "b": " "}) && !blank(0) && same({"a": 1, "t": 2}, {"a": 1.0}, ["t"]) && !same({"a": 1}, {"a": 2}, ["t"])`,
 		`mistyped(args, {"properties": {"n": {"type": "string"}, "f": {"type": "integer"}}}).map(m, m.path) == ["n"] && schema() == null`,
 		`secrets(args) == [] && secrets({"k": "thymus-sample-secret-0000"})[0].path == "k"`,
+		// Values of any shape.
+		`text({"b": ["y", 1], "a": "x"}) == "x\ny" && text(args.none) == "" && text("héllo", 2) == "h" && text(["ab", "cd", "ef"], 4) == "ab\nc"`,
+		`pick(args, ["none", "nope", "n"]) == 3 && pick({"startedAt": 1}, ["started_at"]) == 1 && pick(args, ["path"]) == "../x" && pick([1], ["a"]) == null`,
+		`lists({"a": {"b": [[1]]}, "c": 1}).map(l, [l.path, l.value]) == [["a.b", [[1]]]] && lists([1])[0].path == "" && lists("x") == []`,
+		`try(timestamp(args.id)) == null && try(args.missing) == null && try(args.n) == 3 && shell(7) == [] && shell([{}]) == []`,
+		`sql("DELETE/* where */FROM a.\"B c\" -- where\n;; Update t set x='it''s; where'") == ["delete from a.\"b_c\"", "update t set x = ''"]`,
 		// Text and time.
 		`"a-b".split("-")[1].upperAscii() == "B" && "x1y22".find("[0-9]+") == ["1", "22"] && " a ".trim().matches("^a$") && "ab".replace("a", "c") == "cb"`,
 		`now - timestamp("2026-03-02 08:00") == duration("1h") && now > timestamp(1700000000) && duration("1s") * 60 == duration(60)`,
@@ -138,7 +144,7 @@ func TestTruths(t *testing.T) {
 func TestAbsentFieldIsNoMatch(t *testing.T) {
 	for _, when := range []string{
 		`args.missing != 1`, `!(args.missing == 1)`, `prev.status != "x"`, `args.none > 1`, `args.none.size() == 0`,
-		`args.id.inner == 1`, `args.m.a[5] == 1`, `args.none.all(x, true)`, `args.none`,
+		`args.id.inner == 1`, `args.m.a.inner == 1`, `args.m.a[5] == 1`, `args.none.all(x, true)`, `args.none`,
 		`calls().latest(c, false).args.id == 1`,
 		`calls("get").filter(c, c.args.id == args.missing).size() == 0`,
 		`calls("get").streak(c, c.args.id == args.missing) == 0`,
@@ -166,6 +172,7 @@ func TestEvaluationErrors(t *testing.T) {
 		`timestamp(args.id) < now`:                        "is not a time",
 
 		doubled(`"ab"`, "x + x") + `.size() == 0 || true`:                         "costs more",
+		`try(` + doubled(`"ab"`, "x + x") + `) == null`:                           "costs more",
 		doubled(`dyn([1])`, "x + x") + `.size() == 0`:                             "costs more",
 		doubled(`dyn(1)`, "dyn([x, x])") + `.exists(x, x == x)`:                   "costs more",
 		doubled(`dyn(1)`, "dyn([x, x])") + `.exists(x, blank(x))`:                 "costs more",
@@ -197,6 +204,33 @@ func TestCompileErrors(t *testing.T) {
 	} {
 		if _, err := dialect.Compile(dialect.Source{When: when}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s gave %v, want the error %q", when, err, want)
+		}
+	}
+}
+
+func TestExchanges(t *testing.T) {
+	messages := strings.NewReplacer(
+		"SAY", `{"role": "user", "content": "hi"}`,
+		"CALL", `{"role": "assistant", "tool_calls": [{"id": "a"}]}`,
+		"OTHER", `{"role": "assistant", "content": [{"type": "tool_use", "id": "b"}]}`,
+		"RESULT", `{"role": "tool", "tool_call_id": "a"}`,
+		"ITEM", `{"type": "function_call", "id": "fc", "call_id": "a"}`,
+		"OUTPUT", `{"type": "function_call_output", "call_id": "a"}`,
+	)
+	for conversation, want := range map[string]string{
+		"CALL, RESULT, SAY, CALL, RESULT": "answered answered",
+		"CALL, OTHER, RESULT":             "answered waiting",
+		"CALL, OTHER, RESULT, CALL":       "answered abandoned waiting",
+		"CALL, SAY":                       "abandoned",
+		"CALL, SAY, RESULT":               "late",
+		"ITEM, SAY, OUTPUT":               "answered",
+		"RESULT, SAY":                     "orphaned",
+		"CALL, RESULT, RESULT":            "answered repeated",
+		"OUTPUT, 1, null":                 "",
+	} {
+		when := `exchanges({"m": [` + messages.Replace(conversation) + `]}).map(x, x.state).join(" ") == "` + want + `"`
+		if got := eval(t, when); !got.Match {
+			t.Errorf("%s is not %q: %+v", conversation, want, got)
 		}
 	}
 }

@@ -23,10 +23,11 @@ var (
 	anyList = cel.ListType(anyItem)
 	strs    = cel.ListType(str)
 
-	eventType   = cel.ObjectType("event")
-	commandType = cel.ObjectType("command")
-	memberType  = cel.ObjectType("member")
-	eventList   = cel.ListType(eventType)
+	eventType    = cel.ObjectType("event")
+	commandType  = cel.ObjectType("command")
+	memberType   = cel.ObjectType("member")
+	exchangeType = cel.ObjectType("exchange")
+	eventList    = cel.ListType(eventType)
 )
 
 var variables = map[string]*cel.Type{
@@ -45,7 +46,8 @@ var recordFields = map[string]map[string]*cel.Type{
 		"name": str, "argv": strs, "flags": strs, "args": strs, "paths": strs, "writes": strs,
 		"appends": strs, "input": str, "piped_from": strs, "wrappers": strs, "dir": str,
 	},
-	"member": {"path": str, "key": str, "value": dyn, "kind": str, "want": strs},
+	"exchange": {"path": str, "id": str, "state": str},
+	"member":   {"path": str, "key": str, "value": dyn, "kind": str, "want": strs},
 }
 
 type recordTypes struct{ *types.Registry }

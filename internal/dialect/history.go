@@ -59,7 +59,7 @@ func (s *scope) lookup(args []ref.Val) (l Lookup, ok bool) {
 		s.lookups = map[string]bool{}
 	}
 	index := l.Index()
-	if s.lookups[index] = true; len(s.lookups) > maxLookups || len(index) > 1024 {
+	if s.lookups[index] = true; len(s.lookups) > maxLookups || len(index) > 2048 {
 		s.abort(fmt.Errorf("the condition looks up more than %d different tools, or too long a list", maxLookups))
 	}
 	return l, true

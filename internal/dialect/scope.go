@@ -21,6 +21,7 @@ type Input struct {
 	Past    Past
 	Aliases *alias.Table
 	Params  map[string]any
+	Memo    *Memo // optional
 }
 
 // Past is what was let through before the event. Lists are oldest first.
@@ -69,7 +70,8 @@ func isAbsent(err error) bool {
 	}
 	text := err.Error()
 	return text == errAbsent.Error() || strings.HasPrefix(text, "no such key") ||
-		strings.HasPrefix(text, "index out of bounds") || strings.HasPrefix(text, "optional.none()")
+		strings.HasPrefix(text, "index out of bounds") || strings.HasPrefix(text, "optional.none()") ||
+		strings.HasPrefix(text, "unsupported index type 'string' in list")
 }
 
 // A scope is one evaluation: its variables and what it has spent. It is also a
@@ -83,6 +85,7 @@ type scope struct {
 	fatal       error
 	loopFailure ref.Val
 	lookups     map[string]bool
+	compiled    map[string]pattern // paid for once each
 	facts       Facts
 	prev        ref.Val
 }

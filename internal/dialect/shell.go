@@ -33,26 +33,27 @@ func under(s *scope, args []string) ref.Val {
 	return types.Bool(shell.Under(s.place().Resolve(args[0]), s.place().Resolve(args[1])))
 }
 
-// parseShell lists the simple commands in a script or an argv array.
+// parseShell lists the simple commands in a script or an argv array. A value
+// that is neither runs nothing.
 func parseShell(s *scope, args []ref.Val) ref.Val {
 	var commands []shell.Command
 	var err error
 	switch script := args[0].(type) {
 	case types.String:
-		s.spend(lookupCost + 2*len(script))
-		commands, err = shell.Parse(string(script), s.place())
+		s.spend(lookupCost + len(script)/2)
+		commands, err = s.Memo.parse(string(script), s.place())
 	case traits.Lister:
 		var argv []string
 		for _, word := range s.elements(script) {
 			text, ok := toString(s, []ref.Val{word}).(types.String)
 			if !ok {
-				return nil
+				return listOf()
 			}
-			s.spend(2 * len(text))
+			s.spend(len(text) / 2)
 			argv = append(argv, string(text))
 		}
 		commands, err = shell.ParseArgv(argv, s.place())
-	default:
+	case types.Null:
 		return nil
 	}
 	if err != nil {
@@ -71,4 +72,35 @@ func (s *scope) command(c shell.Command) any {
 		"paths": stringList(c.Paths), "writes": stringList(c.Writes), "appends": stringList(c.Appends),
 		"input": c.Input, "piped_from": stringList(c.PipedFrom), "wrappers": stringList(c.Wrappers), "dir": c.Dir,
 	}
+}
+
+// A Memo lets the conditions that judge one event parse its script once. Each
+// still pays in full, so no answer depends on it.
+type Memo struct {
+	scripts map[string]parsedScript
+}
+
+type parsedScript struct {
+	commands []shell.Command
+	err      error
+}
+
+// maxMemo bounds a Memo when conditions go through a run's earlier scripts.
+const maxMemo = 8
+
+func (m *Memo) parse(script string, place shell.Env) ([]shell.Command, error) {
+	if m == nil {
+		return shell.Parse(script, place)
+	}
+	parsed, known := m.scripts[script]
+	if !known {
+		parsed.commands, parsed.err = shell.Parse(script, place)
+		if m.scripts == nil {
+			m.scripts = map[string]parsedScript{}
+		}
+		if len(m.scripts) < maxMemo {
+			m.scripts[script] = parsed
+		}
+	}
+	return parsed.commands, parsed.err
 }

@@ -127,9 +127,18 @@ func instructions(re *syntax.Regexp) int {
 
 // pattern compiles source, and pays for that and for a search of text.
 func (s *scope) pattern(source, text string) (pattern, error) {
-	p, err := compilePattern(source)
-	if !s.words[source] {
-		s.spend(20 * (len(source) + p.instructions))
+	p, known := s.compiled[source]
+	var err error
+	if !known {
+		if p, err = compilePattern(source); !s.words[source] {
+			s.spend(20 * (len(source) + p.instructions))
+		}
+		if s.compiled == nil {
+			s.compiled = map[string]pattern{}
+		}
+		if err == nil {
+			s.compiled[source] = p
+		}
 	}
 	s.spend(len(text) * p.instructions / bytesPerUnit)
 	return p, err

@@ -13,7 +13,6 @@ const (
 // parseFind reads find's own grammar. Its operands are its starting points, not
 // the values in its expression.
 func parseFind(c call, argv []string) call {
-	c.separated = argv
 	expression, _ := splitFindActions(argv)
 	inExpression := false
 	for _, word := range expression {

@@ -9,10 +9,10 @@ import (
 
 // Exceeding one of these is an error.
 const (
-	maxScript    = 1 << 20
+	maxScript    = 4 << 20 // the size of an event
 	maxDepth     = 100
 	maxCommands  = 10_000
-	maxExpansion = 16 << 20 // bytes made on the way, which bounds time and memory
+	maxExpansion = 32 << 20 // bytes made on the way, which bounds time and memory
 )
 
 // Beyond these the script is only understood less well.

@@ -13,7 +13,6 @@ type call struct {
 	operands    []string
 	values      []optionValue
 	chdirs      []string // the values of options such as git -C
-	separated   []string // the words again, with -rf as -r -f
 }
 
 type optionValue struct{ flag, value string }
@@ -29,17 +28,14 @@ func parseCall(name string, argv []string) call {
 		switch {
 		case word == "--":
 			c.addOperands(argv)
-			c.separated = append(append(c.separated, word), argv...)
 			argv = nil
 		case c.program.isOption(word):
 			argv = c.addOption(word, argv)
 		case c.program.takesCommand() && len(c.operands) == c.subcommands+c.program.ownOperands:
 			c.operands = append(append(c.operands, word), argv...)
-			c.separated = append(append(c.separated, word), argv...)
 			argv = nil
 		default:
 			c.addOperands([]string{word})
-			c.separated = append(c.separated, word)
 		}
 	}
 	c.flags = distinct(c.flags)
@@ -60,17 +56,14 @@ func (c *call) addOperands(words []string) {
 func (c *call) addOption(word string, rest []string) []string {
 	if word[1] == '-' || c.program.wholeWords || isNumber(word[1:]) {
 		flag, value, attached := strings.Cut(word, "=")
-		c.separated = append(c.separated, word)
 		return c.addFlag(c.program.unabbreviated(flag), value, attached, rest)
 	}
 	for i := 1; ; i++ {
 		flag, tail := word[:1]+word[i:i+1], word[i+1:]
 		// What cannot be more flags is a value: -i.bak, -n20, -e"DROP TABLE t".
 		if tail == "" || c.program.takesValue(flag) || !isLetter(tail[0]) || i == 1 && strings.Contains(tail, " ") {
-			c.separated = append(c.separated, flag+tail)
 			return c.addFlag(flag, strings.TrimPrefix(tail, "="), tail != "", rest)
 		}
-		c.separated = append(c.separated, flag)
 		c.addFlag(flag, "", true, nil)
 	}
 }
@@ -82,7 +75,6 @@ func (c *call) addFlag(flag, value string, attached bool, rest []string) []strin
 	}
 	if !attached && len(rest) > 0 {
 		value, rest = rest[0], rest[1:]
-		c.separated = append(c.separated, value)
 	}
 	c.values = append(c.values, optionValue{flag, value})
 	if listed(c.program.chdir, flag) {

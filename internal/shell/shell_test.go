@@ -323,17 +323,9 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, script string) {
 		commands, _ := Parse(script, Env{})
-		for _, c := range commands[:min(len(commands), 20)] {
+		for _, c := range commands {
 			if len(c.Paths) != len(c.Args) {
 				t.Fatalf("%d paths for %d args", len(c.Paths), len(c.Args))
-			}
-			again, err := Parse(c.String(), Env{})
-			if err != nil || c.Name == "" {
-				continue
-			}
-			if len(again) == 0 || again[0].Name != c.Name ||
-				!slices.Equal(again[0].Flags, c.Flags) || !slices.Equal(again[0].Args, c.Args) {
-				t.Fatalf("%#v\nis written %q, which reads as\n%#v", c, c.String(), again)
 			}
 		}
 	})

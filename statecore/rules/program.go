@@ -141,5 +141,5 @@ func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
 }
 
 func (p *Program) input(seen *past) dialect.Input {
-	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.Params}
+	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.Params, Memo: &seen.memo}
 }

@@ -35,6 +35,7 @@ type past struct {
 	trail   *Trail
 	world   World
 	aliases *alias.Table
+	memo    dialect.Memo
 }
 
 func newPast(e event.Event, t *Trail, w World, aliases *alias.Table) *past {
