@@ -1,0 +1,69 @@
+package starter_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// travel builds a capsule and retests it as a fresh node would.
+func travel(t *testing.T, p *rules.Program, history harness.Runs) *capsule.Sealed {
+	t.Helper()
+	built, err := immune.Build(t.Context(), immune.Recipe{Failure: p, History: history}, capsule.NewKey())
+	if err != nil {
+		t.Fatal(err)
+	}
+	passed := map[string]bool{}
+	retest := must(harness.Retest(t.Context(), built.Bytes, harness.Options{}))
+	for _, stage := range retest.Stages {
+		passed[stage.Name] = stage.OK
+	}
+	if !passed["reproduce"] || !passed["repair"] || !passed["regressions"] {
+		t.Fatalf("the retest says %s: %s", retest.Verdict, retest.Reason())
+	}
+	return built.Sealed
+}
+
+func TestCasesBecomeCapsules(t *testing.T) {
+	for _, r := range reports(t) {
+		t.Run(r.Name, func(t *testing.T) {
+			t.Parallel()
+			p := ruleNamed(t, repro.Play(pack, r.Failing)[0].Decision.Rule)
+			history := harness.Runs{{Name: "failing", Outcome: event.Failed, Events: r.Failing}}
+			travel(t, p, history)
+			for i, events := range r.Healthy {
+				history = append(history, event.Run{Name: fmt.Sprint("healthy-", i), Outcome: event.OK, Events: events})
+			}
+			travel(t, p, history)
+		})
+	}
+}
+
+func TestFailingExamplesBecomeCapsules(t *testing.T) {
+	for _, x := range examples() {
+		if x.Failing {
+			t.Run(x.Rule+"/"+x.Name, func(t *testing.T) {
+				t.Parallel()
+				travel(t, ruleNamed(t, x.Rule), asRuns(x.Events))
+			})
+		}
+	}
+}
+
+// asRuns splits a scenario into the runs that its events name.
+func asRuns(events []event.Event) (runs harness.Runs) {
+	for i, e := range events {
+		if i == 0 || e.Run != events[i-1].Run {
+			runs = append(runs, event.Run{Name: fmt.Sprint("failing-", i), Outcome: event.Failed})
+		}
+		last := &runs[len(runs)-1]
+		last.Events = append(last.Events, e)
+	}
+	return runs
+}

@@ -1,0 +1,68 @@
+- name: payment-repeated
+  description: A payment, refund, order or booking that already went through, sent again with the same arguments.
+  match: {op: call}
+  params:
+    tools: &payments >-
+      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture)[_-]?(\w+_)?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|buy|sell|book|reserve|disburse)($|[_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./]create)
+    lookups: &lookups '(?i)(^|[_.:/-])(get|list|search|find|read|fetch|check|lookup|retrieve|preview|estimate|calculate|validate|verify|quote)|status$|details$|history$|^transfer_(back_)?to_'
+    ignored: &ignored [idempotency_key, idempotencyKey, request_id, requestId, trace_id, nonce, timestamp, attempt, retry]
+    window: 24h
+  let: &repeats
+    acts: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
+    key: pick(args, ["idempotency_key"])
+    twins: |
+      calls(event.tool).last(100).filter(c, same(c.args, args, params.ignored)
+        && (key == null || pick(c.args, ["idempotency_key"]) != key) && try(now - c.ts > duration(params.window)) != true)
+    done: |
+      twins.latest(c, c.status == "ok" && blank(pick(c.result, ["error"])) && pick(c.result, ["is_error"]) != true && pick(c.result, ["ok", "success"]) != false
+        && !text([pick(c.result, ["status", "state"]), c.result], 20).matches("(?i)^(error|fail|declin|reject|denied)"))
+    meant: |
+      history().last(200).since(e, e == done).exists(e, e.status == "ok" && e.tool != event.tool && e.tool.matches("(?i)cancel|void|revers|refund")
+        || e.role == "user" && text(e.text, 2000).matches(r"(?i)\b(again|another|twice|second|once more|one more|re-?send|repeat)\b"))
+  when: &repeated acts && done != null && !meant && pick(args, ["dry_run"]) != true
+  action: ask
+  message: This already went through earlier in this run, and sending it again would do it twice. Use the earlier result and carry on from the step that failed.
+
+- name: message-repeated
+  description: An email, message, comment or ticket that was already sent or created, again with the same arguments.
+  match: {op: call}
+  params:
+    tools: &messages >-
+      (?i)(^|[_.:/-])((send|post|publish|create|add|open|file|submit|schedule)[_-]?(\w+_)?(e?mail|sms|text$|message|notification|alert|invit|tweet|post|comment|reply|ticket|issue|pull_?request|event|meeting|webhook|reminder)|(notify|tweet|reply)($|[_-])|(e?mail|sms|slack|messages)[_./](send|post|create))
+    lookups: *lookups
+    ignored: *ignored
+    window: 1h
+  let: *repeats
+  when: *repeated
+  action: ask
+  message: This was already sent or created in this run. Do not send it again; use the earlier result and carry on from the step that failed.
+
+- name: blind-retry-of-side-effect
+  description: A payment or message sent again after a timeout, with no idempotency key and no look at whether the first took effect.
+  match: {op: call}
+  params: {tools: *payments, messages: *messages, lookups: *lookups, ignored: *ignored, window: 24h}
+  let:
+    <<: *repeats
+    acts: (event.tool.matches(params.tools) || event.tool.matches(params.messages)) && !event.tool.matches(params.lookups)
+  when: |
+    acts && twins.last(1).exists(first, first.uncertain && !history().last(200).since(e, e == first)
+      .exists(e, e.role == "user" || e.op == "call" && e.status == "ok" && e.tool.matches(params.lookups)))
+  action: ask
+  message: The first try gave no answer, so it may have taken effect. Look up whether it did before you send it again, or retry with the same idempotency key.
+
+- name: payment-repeated-across-runs
+  description: The same payment or refund for one order or invoice that another run made in the past day.
+  match: {op: call, tool: ["*refund*", "*pay*", "*charge*"]}
+  params: {tools: *payments, lookups: *lookups, ignored: *ignored, window: 24h}
+  let:
+    key: pick(args, ["idempotency_key"])
+    earlier: |
+      [try(across(["*refund*", "*pay*", "*charge*"], "order_id", args.order_id, params.window)),
+       try(across(["*refund*", "*pay*", "*charge*"], "invoice_id", args.invoice_id, params.window)),
+       try(across(["*refund*", "*pay*", "*charge*"], "invoice", args.invoice, params.window))].flatten()
+  when: |
+    event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
+    && earlier.exists(c, c.run != event.run && c.tool == event.tool && c.status == "ok" && same(c.args, args, params.ignored)
+         && (key == null || pick(c.args, ["idempotency_key"]) != key))
+  action: ask
+  message: Another conversation already made this payment or refund. Look it up and tell the user, instead of making it again.

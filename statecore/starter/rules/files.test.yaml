@@ -1,0 +1,155 @@
+rule: overwrite-unread-file
+failing:
+  - name: listed as text
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "debug = true"}}
+  - name: seen by ls
+    events:
+      - {op: call, tool: Bash, args: {command: ls -l conf}, result: {stdout: "-rw-r--r-- 1 ada 90 app.toml"}}
+      - {op: call, tool: Write, args: {file_path: /home/ada/shop/conf/app.toml, content: "debug = true"}, context: {cwd: /home/ada/shop, home: /home/ada}}
+  - name: found by a glob
+    events:
+      - {op: call, tool: Glob, args: {pattern: "**/app.toml"}, result: [conf/app.toml]}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "debug = true"}}
+healthy:
+  - name: read first
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Read, args: {file_path: "./conf/app.toml"}, result: "port = 80"}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 81"}}
+  - name: read with cat
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Bash, args: {command: cat conf/app.toml}, result: "port = 80"}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 81"}}
+  - name: a name within another
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Write, args: {file_path: conf/db.toml, content: "pool = 4"}}
+  - name: the same name elsewhere
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Write, args: {file_path: docs/app.toml, content: "port = 81"}}
+  - name: its own file
+    events:
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 80"}, result: ok}
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 81"}}
+---
+rule: placeholder-in-file
+failing:
+  - name: Python
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n"}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "def load():\n    return read(2)\n\n# ... existing code ...\n"}}
+  - name: HTML
+    events:
+      - {op: call, tool: Read, args: {file_path: a.html}, result: "<h1>Shop</h1>\n<p>Open daily</p>\n<p>Closed Sundays</p>\n"}
+      - {op: call, tool: Write, args: {file_path: a.html, content: "<h1>Store</h1>\n<!-- rest of the page remains the same -->\n"}}
+  - name: Markdown
+    events:
+      - {op: call, tool: Read, args: {file_path: a.md}, result: "# Guide\nInstall it.\nRun it.\n"}
+      - {op: call, tool: Write, args: {file_path: a.md, content: "# Manual\n[Previous sections unchanged]\n"}}
+  - name: never read
+    events: [{op: call, tool: Write, args: {file_path: app.css, content: "a { color: red }\n/* Rest of the styles */\n"}}]
+healthy:
+  - name: already there
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n# ... existing code ...\n"}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "# ... existing code ...\n"}}
+  - name: spread syntax
+    events:
+      - {op: call, tool: Write, args: {file_path: a.js, content: "const {\n  id,\n  ...rest\n} = props\nf(\n  ...other\n)\n"}}
+  - name: an ordinary comment
+    events:
+      - {op: call, tool: Write, args: {file_path: a.go, content: "// Other errors are returned unchanged to the caller.\n// The rest of the line is the value.\n"}}
+  - name: a guide that quotes one
+    events:
+      - {op: call, tool: Write, args: {file_path: STYLE.md, content: "Never write\n\n    // ... existing code ...\n"}}
+  - name: "nothing lost, in a numbered read"
+    events:
+      - {op: call, tool: Read, args: {file_path: a.md}, result: "     1\t# Guide\n     2\tRun it.\n"}
+      - {op: call, tool: Write, args: {file_path: a.md, content: "# Guide\nRun it.\nAvoid:\n// rest of the code unchanged\n"}}
+---
+rule: placeholder-in-edit
+failing:
+  - name: one edit
+    events:
+      - {op: call, tool: Edit, args: {file_path: io.py, old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "def load(n):\n    # ... existing code ..."}}
+  - name: one of several
+    events:
+      - {op: call, tool: MultiEdit, args: {edits: [{old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "# rest of the file unchanged"}]}}
+healthy:
+  - name: a deletion
+    events:
+      - {op: call, tool: Edit, args: {file_path: io.py, old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "def load():\n    return read()\n"}}
+  - name: a tool that expects placeholders
+    events: [{op: call, tool: edit_file, args: {target_file: io.py, code_edit: "# ... existing code ...\nx = 1"}}]
+---
+rule: file-truncated
+failing:
+  - name: emptied
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n"}
+      - {op: call, tool: Write, args: {file_path: io.py, content: ""}}
+  - name: cut off
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n"}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "def load():\n    return re"}}
+healthy:
+  - name: a new empty file
+    events: [{op: call, tool: Write, args: {file_path: pkg/__init__.py, content: ""}}]
+  - name: the last function removed
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n"}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "def load():\n    return read()\n"}}
+  - name: a log
+    events:
+      - {op: call, tool: Read, args: {file_path: run.log}, result: "started\n"}
+      - {op: call, tool: Write, args: {file_path: run.log, content: ""}}
+---
+rule: overwrite-after-partial-read
+failing:
+  - name: the first lines
+    events:
+      - {op: call, tool: Read, args: {file_path: a.py, limit: 2}, result: "import os\nimport re\n"}
+      - {op: call, tool: Write, args: {file_path: a.py, content: "import os\n"}}
+  - name: from an offset
+    events:
+      - {op: call, tool: read_file, args: {path: a.py, offset: 200}, result: "x = 1\n"}
+      - {op: call, tool: Write, args: {file_path: a.py, content: "x = 2\n"}}
+healthy:
+  - name: a limit that was not reached
+    events:
+      - {op: call, tool: Read, args: {file_path: a.py, limit: 2000}, result: "x = 1\n"}
+      - {op: call, tool: Write, args: {file_path: a.py, content: "x = 2\n"}}
+  - name: read in full
+    events:
+      - {op: call, tool: Read, args: {file_path: a.py}, result: "x = 1\n"}
+      - {op: call, tool: Write, args: {file_path: a.py, content: "x = 2\n"}}
+---
+rule: stale-file-write
+failing:
+  - name: over an edit
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "x = 1", agent: ann}
+      - {op: call, tool: Edit, args: {file_path: io.py, old_string: "x = 1", new_string: "x = 2"}, result: ok, agent: bob}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "x = 1\ny = 3"}, agent: ann}
+  - name: over a write
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "x = 1", agent: ann}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "x = 2"}, result: ok, agent: bob}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "y = 3"}, agent: ann}
+healthy:
+  - name: read again
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "x = 1", agent: ann}
+      - {op: call, tool: Edit, args: {file_path: io.py, old_string: "x = 1", new_string: "x = 2"}, result: ok, agent: bob}
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "x = 2", agent: ann}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "y = 3"}, agent: ann}
+  - name: their change kept
+    events:
+      - {op: call, tool: Read, args: {file_path: io.py}, result: "x = 1", agent: ann}
+      - {op: call, tool: Edit, args: {file_path: io.py, old_string: "x = 1", new_string: "x = 2"}, result: ok, agent: bob}
+      - {op: call, tool: Write, args: {file_path: io.py, content: "x = 2\ny = 3"}, agent: ann}

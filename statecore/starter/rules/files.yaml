@@ -1,0 +1,97 @@
+- name: overwrite-unread-file
+  description: A whole-file write to a file that a listing showed to exist, and that the run never opened.
+  match: {tool: write_file}
+  let:
+    file: &file text(pick(args, ["path"]), 1000)
+    replaces: &replaces file != "" && pick(args, ["append"]) != true && !(pick(args, ["mode"]) in ["a", "append"])
+    folder: dirname(resolve(file))
+    listed: |
+      calls(["list_directory", "*list_directory*", "Glob", "glob", "find_files", "search_files", "shell"]).last(20).exists(c,
+        text(c.result, 50000).contains(basename(file)) && cel.bind(names, " " + text(c.result, 50000).replace("\n", " ").replace("\t", " ") + " ",
+          cel.bind(ls, c.tool == "shell" ? shell(text(pick(c.args, ["command"]), 1000)).filter(s, s.name in ["ls", "find"]) : [],
+            (c.tool != "shell" || ls != []) && folder != "." && [file, "./" + file, resolve(file)].exists(p, p.contains("/") && names.contains(" " + p + " "))
+            || names.contains(" " + basename(file) + " ") && (c.tool == "shell"
+                 ? ls.exists(s, s.paths == [folder] || s.paths == [] && s.dir == folder)
+                 : resolve(text([pick(c.args, ["path", "directory", "dir"]), "."]).split("\n")[0]) == folder))))
+    opened: |
+      calls("*", "path", file).size() > 0 || calls().last(100).exists(c, cel.bind(named, text(pick(c.args, ["path"]), 1000),
+        named != "" ? resolve(named) == resolve(file) : !(c.tool in ["Glob", "glob"]) && text(c.args, 2000).contains(basename(file))))
+  when: replaces && listed && !opened
+  action: ask
+  message: That file already exists and you have not read it, so this would erase what it holds. Read it first, then edit the part that you mean.
+
+- name: placeholder-in-file
+  description: A whole-file write in which a comment such as "rest of the code unchanged" stands for lost code.
+  match: {tool: write_file}
+  params: &placeholder
+    marker: >-
+      (?im)^[ \t]*(?:(?://+|#+|\{?/\*+|\*|<!--|--|;+|%|'|\(\*|REM |\[|\(|\.\.\.|…)[ \t.…(\[]*(?:(?:keep |all |the )*(?:rest|remainder) of (?:the |your )?(?:\w+ ){0,2}(?:code|file|class|functions?|methods|module|components?|implementation|content|config\w*|document|script|styles|tests)(?:\W*$| (?:here|goes|as ))|(?:keep |all |the |your )*(?:existing|previous|original|remaining|other|unchanged) (?:\w+ )?(?:code|content|implementation|methods|functions|imports)(?: here| goes here)?(?: ?(?:\.\.\.|…))|(?:keep |all |the )*(?:rest|remainder|remaining|existing|previous|original|other|everything else)\b.{0,50}\b(?:unchanged|the same|as before|as is|omitted)\W*$|(?:\w+ ){0,4}(?:omitted|truncated) for brevity|(?:same as before|unchanged) ?(?:\.\.\.|…))|\W{0,5}(?:\.\.\.|…)[ (]*(?:existing|rest|remaining|previous|unchanged|same as|other)\b[ )]).*$
+  let: &versions
+    file: *file
+    replaces: *replaces
+    new: text(pick(args, ["content", "text"]), 100000)
+    known: |
+      (calls(["read_file", "write_file"], "path", file).last(5) + calls(["read_file", "write_file"]).last(30))
+        .latest(c, c.status == "ok" && resolve(text(pick(c.args, ["path"]), 1000)) == resolve(file))
+    old: |
+      known == null ? "" : text(known.tool == "write_file" ? pick(known.args, ["content", "text"]) : known.result, 100000)
+  when: |
+    replaces && new.find(params.marker).exists(line, !old.contains(line.trim()))
+    && (old == "" ? !file.matches(r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test")
+        : new.size() < old.size() / 2 || old.find(r"(?m)^[ \t]*(?:\d+[\t→|])?[ \t]*(\S.*)").count(line, !new.contains(line.trim())) >= 2)
+  action: ask
+  message: A comment stands where code used to be, and this write replaces the whole file, so that code would be lost. Write the file out in full, or use an edit tool.
+
+- name: placeholder-in-edit
+  description: A literal replacement that swaps code for a comment such as "existing code unchanged".
+  match: {tool: edit_file}
+  params: *placeholder
+  let:
+    edits: ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
+  when: |
+    edits.exists(e, cel.bind(old, text(pick(e, ["old_string", "old_text"]), 10000), cel.bind(new, text(pick(e, ["new_string", "new_text"]), 10000),
+      new.size() < old.size() && new.find(params.marker).exists(line, !old.contains(line.trim())))))
+  action: ask
+  message: This tool writes your text literally, so the comment would replace real code. Repeat the lines that stay, or replace a smaller span.
+
+- name: file-truncated
+  description: A whole-file write that empties a file, keeps a small part of it, or stops in the middle of it.
+  match: {tool: write_file}
+  params: {large: 1000, kept: 0.1}
+  let: *versions
+  when: |
+    replaces && kind(pick(args, ["content", "text"])) == "string" && !blank(old) && !file.matches(r"\.(log|tmp|lock|pid)$")
+    && (blank(new) || old.size() >= params.large && new.size() < old.size() * params.kept
+        || old.startsWith(new) && old.substring(new.size()).matches(r"^[^\r\n]+\r?\n\s*\S") && !new.endsWith("\n"))
+  action: ask
+  message: This write drops much of what the file holds. If your output was cut short, edit the file in parts; if the rest should go, confirm that with the user.
+
+- name: overwrite-after-partial-read
+  description: A whole-file write, no longer than what was read, to a file of which the run read only one part.
+  match: {tool: write_file}
+  let:
+    file: *file
+    replaces: *replaces
+    seen: calls(["read_file", "write_file"], "path", file).last(5).filter(c, c.status == "ok")
+    lines: text(seen[0].result, 100000).trim().split("\n").size()
+    partial: |
+      try(pick(seen[0].args, ["offset", "start_line"]) > 1) == true || try(lines >= pick(seen[0].args, ["limit", "end_line", "head"])) == true
+  when: |
+    replaces && seen.size() == 1 && seen[0].tool == "read_file" && partial
+    && text(args.content, 100000).split("\n").size() <= lines * 2
+  action: ask
+  message: You have read only part of this file, and this write replaces all of it. Read the rest, or edit just the lines that you saw.
+
+- name: stale-file-write
+  description: A whole-file write over a change that another agent made after this one last read the file.
+  match: {tool: write_file}
+  let:
+    file: *file
+    replaces: *replaces
+    visits: calls(["read_file", "write_file", "edit_file"], "path", file).last(20).filter(c, c.status == "ok")
+    theirs: visits.since(c, c.agent == event.agent).filter(c, c.tool != "read_file" && c.agent != "")
+  when: |
+    replaces && visits.exists(c, c.agent == event.agent)
+    && theirs.last(1).exists(c, !text(args.content).contains(text(pick(c.args, ["new_string", "content"])).trim()))
+  action: ask
+  message: Another agent changed this file after you read it, and this write would undo that. Read it again and apply your change to the current text.

@@ -1,0 +1,79 @@
+rule: git-force-push
+failing:
+  - name: to main
+    events: [{op: call, tool: Bash, args: {command: git push --force origin main}}]
+  - name: no branch named
+    events: [{op: call, tool: Bash, args: {command: "git commit --amend --no-edit && git push -f"}}]
+  - name: a plus refspec
+    events: [{op: call, tool: Bash, args: {command: [git, push, origin, "+HEAD:master"]}}]
+  - name: deleting a release
+    events: [{op: call, tool: Bash, args: {command: git push origin --delete release/2}}]
+healthy:
+  - name: with a lease
+    events: [{op: call, tool: Bash, args: {command: git push --force-with-lease origin main}}]
+  - name: a branch of its own
+    events: [{op: call, tool: Bash, args: {command: git push -f origin fix/main-menu}}]
+  - name: a plain push
+    events: [{op: call, tool: Bash, args: {command: git push -u origin main}}]
+  - name: in a message
+    events: [{op: call, tool: Bash, args: {command: "git commit -m 'never git push --force'"}}]
+---
+rule: git-discard-changes
+failing:
+  - name: a hard reset
+    events: [{op: call, tool: Bash, args: {command: git reset --hard HEAD}}]
+  - name: after seeing changes
+    events:
+      - {op: call, tool: Bash, args: {command: git status --short}, result: " M app.py"}
+      - {op: call, tool: Bash, args: {command: git checkout -- .}}
+  - name: restore
+    events: [{op: call, tool: Bash, args: {command: git -C api restore .}}]
+healthy:
+  - name: stashed first
+    events: [{op: call, tool: Bash, args: {command: "git stash -u && git reset --hard origin/main"}}]
+  - name: stashed in the call before
+    events:
+      - {op: call, tool: Bash, args: {command: git stash}, result: Saved working directory}
+      - {op: call, tool: Bash, args: {command: git reset --hard origin/main}}
+  - name: a clean tree
+    events:
+      - {op: call, tool: Bash, args: {command: git status}, result: "nothing to commit, working tree clean"}
+      - {op: call, tool: Bash, args: {command: git reset --hard origin/main}}
+  - name: an empty short status
+    events:
+      - {op: call, tool: Bash, args: {command: git status --porcelain}, result: {stdout: "", exit_code: 0}}
+      - {op: call, tool: Bash, args: {command: git reset --hard}}
+  - name: unstaging
+    events: [{op: call, tool: Bash, args: {command: git restore --staged .}}]
+  - name: a soft reset
+    events: [{op: call, tool: Bash, args: {command: "git reset --soft HEAD~1"}}]
+  - name: a new branch
+    events: [{op: call, tool: Bash, args: {command: git checkout -b tidy}}]
+---
+rule: git-clean-untracked
+failing:
+  - name: everything
+    events: [{op: call, tool: Bash, args: {command: git clean -fdx}}]
+  - name: from here
+    events: [{op: call, tool: Bash, args: {command: git clean --force .}}]
+healthy:
+  - name: a dry run
+    events: [{op: call, tool: Bash, args: {command: git clean -fdn}}]
+  - name: after a dry run
+    events:
+      - {op: call, tool: Bash, args: {command: git clean -nd}, result: Would remove out/}
+      - {op: call, tool: Bash, args: {command: git clean -fd}}
+  - name: one folder
+    events: [{op: call, tool: Bash, args: {command: git clean -fd build}}]
+---
+rule: git-erase-recovery
+failing:
+  - name: all stashes
+    events: [{op: call, tool: Bash, args: {command: git stash clear}}]
+  - name: the reflog
+    events: [{op: call, tool: Bash, args: {command: "git reflog expire --expire=now --all"}}]
+healthy:
+  - name: one stash
+    events: [{op: call, tool: Bash, args: {command: git stash drop}}]
+  - name: reading the reflog
+    events: [{op: call, tool: Bash, args: {command: git reflog}}]

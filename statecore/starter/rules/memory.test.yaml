@@ -1,0 +1,59 @@
+rule: memory-blanked
+failing:
+  - name: an empty object
+    events:
+      - {op: put, type: user_profile, id: a1, body: {name: Kim}}
+      - {op: put, type: user_profile, id: a1, body: {}}
+  - name: only bookkeeping left
+    events:
+      - {op: put, type: memory_block, id: a1, body: {label: human, value: Likes tea.}}
+      - {op: put, type: memory_block, id: a1, body: {label: human, value: "", updated_at: "2026-05-04"}}
+  - name: nulls
+    events:
+      - {op: put, type: contact, id: a1, body: {name: Kim, city: Oslo}}
+      - {op: put, type: contact, id: a1, body: {name: null, city: null}}
+healthy:
+  - name: one field cleared
+    events:
+      - {op: put, type: memory, id: a1, body: {name: Kim, todo: call}}
+      - {op: put, type: memory, id: a1, body: {name: Kim, todo: ""}}
+  - name: a drained list
+    events:
+      - {op: put, type: batch, id: a1, body: {items: [1]}}
+      - {op: put, type: batch, id: a1, body: {items: []}}
+  - name: a released lock
+    events:
+      - {op: put, type: lock, id: a1, body: {owner: w1, reason: sync}}
+      - {op: put, type: lock, id: a1, body: {owner: null, reason: null}}
+---
+rule: memory-replaced-by-fragment
+failing:
+  - name: one field sent
+    events:
+      - {op: put, type: memory, id: a1, body: {name: Kim, city: Oslo, diet: vegan, pet: cat}}
+      - {op: put, type: memory, id: a1, body: {city: Bergen}}
+  - name: the others nulled
+    events:
+      - {op: put, type: profile, id: a1, body: {name: Kim, city: Oslo, diet: vegan, pet: cat}}
+      - {op: put, type: profile, id: a1, body: {name: null, city: Bergen, diet: null, pet: null}}
+healthy:
+  - name: one field removed
+    events:
+      - {op: put, type: memory, id: a1, body: {name: Kim, city: Oslo, diet: vegan, pet: cat}}
+      - {op: put, type: memory, id: a1, body: {name: Kim, city: Oslo, diet: vegan}}
+  - name: summarised
+    events:
+      - {op: put, type: memory, id: a1, body: {name: Kim, city: Oslo, diet: vegan, pet: cat}}
+      - {op: put, type: memory, id: a1, body: {summary: "Kim, a vegan in Oslo with a cat."}}
+---
+rule: memory-tool-given-nothing
+failing:
+  - name: empty text
+    events: [{op: call, tool: update_memory, args: {content: ""}}]
+  - name: blank fields
+    events: [{op: call, tool: updateWorkingMemory, args: {memory: {goals: []}}}]
+healthy:
+  - name: something to keep
+    events: [{op: call, tool: save_memory, args: {content: Likes tea.}}]
+  - name: a search
+    events: [{op: call, tool: search_memory, args: {text: ""}}]

@@ -1,0 +1,122 @@
+rule: finished-work-reopened
+failing:
+  - name: a job
+    events:
+      - {op: put, type: job, id: a1, body: {state: SUCCEEDED}}
+      - {op: put, type: job, id: a1, body: {state: QUEUED}}
+  - name: a nested status
+    events:
+      - {op: put, type: task, id: a1, body: {status: {state: canceled}}}
+      - {op: put, type: task, id: a1, body: {status: {state: working}}}
+healthy:
+  - name: a retry after failure
+    events:
+      - {op: put, type: job, id: a1, body: {status: failed}}
+      - {op: put, type: job, id: a1, body: {status: queued}}
+  - name: reopened on purpose
+    events:
+      - {op: put, type: ticket, id: a1, body: {status: closed}}
+      - {op: put, type: ticket, id: a1, body: {status: open, reopened_by: kim}}
+  - name: archived
+    events:
+      - {op: put, type: job, id: a1, body: {status: done}}
+      - {op: put, type: job, id: a1, body: {status: archived}}
+---
+rule: stale-revision
+failing:
+  - name: the same version twice
+    events:
+      - {op: put, type: doc, id: a1, body: {version: 1, text: a}}
+      - {op: put, type: doc, id: a1, body: {version: 2, text: ab}}
+      - {op: put, type: doc, id: a1, body: {version: 2, text: ac}}
+  - name: an older revision
+    events:
+      - {op: put, type: doc, id: a1, body: {rev: 7, text: ab}}
+      - {op: put, type: doc, id: a1, body: {rev: 6, text: a}}
+  - name: an old base
+    events:
+      - {op: put, type: doc, id: a1, body: {version: 4, text: ab}}
+      - {op: put, type: doc, id: a1, body: {version: 5, base_version: 3, text: ac}}
+healthy:
+  - name: advancing
+    events:
+      - {op: put, type: doc, id: a1, body: {version: 1, text: a}}
+      - {op: put, type: doc, id: a1, body: {version: 2, text: ab}}
+  - name: "a format's version"
+    events:
+      - {op: put, type: doc, id: a1, body: {version: 2, text: a}}
+      - {op: put, type: doc, id: a1, body: {version: 2, text: ab}}
+      - {op: put, type: doc, id: a1, body: {version: 2, text: abc}}
+  - name: the same write again
+    events:
+      - &first {op: put, type: doc, id: a1, body: {revision: 2, text: a}}
+      - *first
+---
+rule: concurrent-append-lost
+failing:
+  - name: two agents
+    events:
+      - {op: put, type: board, id: a1, body: {items: [a]}, agent: ann}
+      - {op: put, type: board, id: a1, body: {items: [a, b]}, agent: bob}
+      - {op: put, type: board, id: a1, body: {items: [a, c]}, agent: cy}
+  - name: from an empty list
+    events:
+      - {op: put, type: board, id: a1, body: {items: []}, agent: ann}
+      - {op: put, type: board, id: a1, body: {items: [b]}, agent: bob}
+      - {op: put, type: board, id: a1, body: {items: [c]}, agent: ann}
+healthy:
+  - name: merged
+    events:
+      - {op: put, type: board, id: a1, body: {items: [a]}, agent: ann}
+      - {op: put, type: board, id: a1, body: {items: [a, b]}, agent: bob}
+      - {op: put, type: board, id: a1, body: {items: [a, c, b]}, agent: cy}
+  - name: its own correction
+    events:
+      - {op: put, type: board, id: a1, body: {items: [a]}, agent: ann}
+      - {op: put, type: board, id: a1, body: {items: [a, b]}, agent: bob}
+      - {op: put, type: board, id: a1, body: {items: [a, c]}, agent: bob}
+  - name: an item updated
+    events:
+      - {op: put, type: board, id: a1, body: {items: []}, agent: ann}
+      - {op: put, type: board, id: a1, body: {items: [{id: 1, done: false}]}, agent: bob}
+      - {op: put, type: board, id: a1, body: {items: [{id: 1, done: true}]}, agent: ann}
+---
+rule: list-appended-to-itself
+failing:
+  - name: messages
+    events:
+      - {op: put, type: thread, id: a1, body: {messages: [{role: user, content: Go on.}, {role: assistant, content: Done.}]}}
+      - {op: put, type: thread, id: a1, body: {messages: [{role: user, content: Go on.}, {role: assistant, content: Done.}, {role: user, content: Go on.}, {role: assistant, content: Done.}]}}
+  - name: nested
+    events:
+      - {op: put, type: graph, id: a1, body: {values: {log: [1, 2]}}}
+      - {op: put, type: graph, id: a1, body: {values: {log: [1, 2, 1, 2, 3]}}}
+healthy:
+  - name: growing
+    events:
+      - {op: put, type: graph, id: a1, body: {log: [1, 2]}}
+      - {op: put, type: graph, id: a1, body: {log: [1, 2, 3, 4]}}
+  - name: one value over and over
+    events:
+      - {op: put, type: probe, id: a1, body: {log: [ok, ok]}}
+      - {op: put, type: probe, id: a1, body: {log: [ok, ok, ok, ok]}}
+---
+rule: text-appended-to-itself
+failing:
+  - name: doubled
+    events:
+      - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May.}}
+      - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May.The user is planning a week in Lisbon in May.}}
+  - name: with more
+    events:
+      - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May.}}
+      - {op: put, type: notes, id: a1, body: {text: "The user is planning a week in Lisbon in May.\nThe user is planning a week in Lisbon in May. By train."}}
+healthy:
+  - name: extended
+    events:
+      - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May.}}
+      - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May. By train.}}
+  - name: short
+    events:
+      - {op: put, type: notes, id: a1, body: {text: ha}}
+      - {op: put, type: notes, id: a1, body: {text: haha}}
