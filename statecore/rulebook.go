@@ -22,6 +22,11 @@ type Installed struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
+// AppliesIn reports whether the rule covers a namespace.
+func (r *Installed) AppliesIn(ns string) bool {
+	return len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, ns)
+}
+
 const (
 	ruleTable   Table[Installed]      = "rule"
 	tuningTable Table[map[string]any] = "tuning"
@@ -195,7 +200,7 @@ func (v View) ruleBook() (*ruleBook, error) {
 	for ns := range namespaces {
 		byMode := map[bool][]*rules.Program{}
 		for i, r := range installed {
-			if len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, ns) {
+			if r.AppliesIn(ns) {
 				byMode[r.Shadow] = append(byMode[r.Shadow], programs[i])
 			}
 		}

@@ -86,10 +86,16 @@ func Create(dir string) (*Store, error) {
 // Open is [Create] for a store that must exist, so that a mistyped path cannot
 // start a second history.
 func Open(dir string) (*Store, error) {
-	if _, err := os.Stat(filepath.Join(dir, ledgerFile)); errors.Is(err, fs.ErrNotExist) {
+	if !Exists(dir) {
 		return nil, fmt.Errorf("%w in %s", ErrNoStore, dir)
 	}
 	return Create(dir)
+}
+
+// Exists reports whether dir has a store, whether or not it can be opened.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ledgerFile))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Close finishes the writes under way and releases the directory.

@@ -57,6 +57,38 @@ func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, 
 	return added, err
 }
 
+// importBatch is about how many events go in one transaction, which the gate waits for.
+const importBatch = 2000
+
+// An Importer sends runs in batches.
+type Importer struct {
+	Namespace string
+	Total     statecore.Imported
+
+	waiting []event.Run
+	events  int
+}
+
+// Add imports a run, now or with a later one.
+func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
+	if im.waiting, im.events = append(im.waiting, run), im.events+len(run.Events); im.events < importBatch {
+		return nil
+	}
+	return im.send(ctx, c, false)
+}
+
+// Finish imports the runs that are still waiting.
+func (im *Importer) Finish(ctx context.Context, c *Client) error { return im.send(ctx, c, true) }
+
+func (im *Importer) send(ctx context.Context, c *Client, last bool) error {
+	added, err := Import.Call(ctx, c, Batch{Namespace: im.Namespace, Runs: im.waiting, Last: last})
+	im.waiting, im.events = nil, 0
+	im.Total.Runs += added.Runs
+	im.Total.Events += added.Events
+	im.Total.Known += added.Known
+	return err
+}
+
 // reconsider retests the untested capsules now, so that the change which called
 // for it has had its whole effect when the command returns.
 func (s *Service) reconsider(ctx context.Context, regardless bool) error {
@@ -72,13 +104,25 @@ type RunRef struct {
 	Run       string `json:"run"`
 }
 
-func (s *Service) showRun(ctx context.Context, ref RunRef) (event.Run, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (event.Run, error) {
+// A RunDetail is a run, and the indexes of the events that the gate stopped.
+type RunDetail struct {
+	event.Run
+	Stopped []int `json:"stopped"`
+}
+
+func (s *Service) showRun(ctx context.Context, ref RunRef) (RunDetail, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (RunDetail, error) {
+		detail := RunDetail{Stopped: []int{}}
 		ns, err := v.Locate(ref.Namespace, ref.Run)
-		if err != nil {
-			return event.Run{}, err
+		if err == nil {
+			detail.Run, err = v.Run(ns, ref.Run)
 		}
-		return v.Run(ns, ref.Run)
+		for i, e := range detail.Events {
+			if e.Gate.Stopped {
+				detail.Stopped = append(detail.Stopped, i)
+			}
+		}
+		return detail, err
 	})
 }
 

@@ -27,6 +27,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Is lets a node's answer be tested like the store's own error.
+func (e *Error) Is(target error) bool {
+	return e.Status == http.StatusNotFound && target == statecore.ErrNotFound
+}
+
 // Errorf returns an Error.
 func Errorf(status int, format string, args ...any) error {
 	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}

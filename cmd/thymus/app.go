@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// An app is one invocation: its global flags, its output and its way to the node.
+type app struct {
+	ctx        context.Context
+	data       string
+	json       bool
+	out, notes *term.Printer
+
+	started bool // errors before this are errors of usage
+	client  *control.Client
+}
+
+// command completes cmd with what it does.
+func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.Command {
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		a.started = true
+		return do(args)
+	}
+	return cmd
+}
+
+// group makes a command that only holds others. Without one of them it is an
+// error, so that a typo in a script does not exit with 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " COMMAND", Short: short, DisableFlagsInUseLine: true}
+	cmd.AddCommand(commands...)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		var names []string
+		for _, c := range commands {
+			names = append(names, c.Name())
+		}
+		if len(args) > 0 {
+			return fmt.Errorf("%q is not one of %s", args[0], strings.Join(names, ", "))
+		}
+		return fmt.Errorf("choose one of %s", strings.Join(names, ", "))
+	}
+	return cmd
+}
+
+func (a *app) dir() (datadir.Dir, error) {
+	if a.data != "" {
+		return datadir.Dir(a.data), nil
+	}
+	return datadir.Default()
+}
+
+// release lets go of the store, which other commands may be waiting for.
+func (a *app) release() (err error) {
+	if a.client != nil {
+		err, a.client = a.client.Close(), nil
+	}
+	return err
+}
+
+func (a *app) close() error { return cmp.Or(a.release(), a.out.Err) }
+
+// call does an operation on the node or its store, showing progress if it is slow.
+func call[In, Out any](a *app, op control.Op[In, Out], missing control.IfMissing, in In) (out Out, err error) {
+	progress := term.StartProgress(a.notes.W, "working")
+	defer progress.Done()
+	if err := a.connect(missing); err != nil {
+		return out, err
+	}
+	return op.Call(a.ctx, a.client, in)
+}
+
+func (a *app) connect(missing control.IfMissing) error {
+	if a.client != nil {
+		return nil
+	}
+	dir, err := a.dir()
+	if err == nil {
+		a.client, err = control.Connect(a.ctx, dir, missing)
+	}
+	return err
+}
+
+// show does an operation, and prints its answer as JSON or else with forPeople.
+func show[In, Out any](a *app, op control.Op[In, Out], missing control.IfMissing, in In, forPeople func(Out)) error {
+	out, err := call(a, op, missing, in)
+	if err == nil {
+		a.print(out, func() { forPeople(out) })
+	}
+	return err
+}
+
+func (a *app) print(answer any, forPeople func()) {
+	if a.json {
+		a.out.JSON(answer)
+	} else {
+		forPeople()
+	}
+}
+
+// list prints what an operation lists, as a table or as a line that says why it is empty.
+func list[T any](a *app, op control.Op[control.None, []T], empty string, header []any, row func(T) []any) error {
+	items, err := call(a, op, control.ReadAsEmpty, control.None{})
+	if err != nil {
+		return err
+	}
+	if a.client.Fresh {
+		dir, _ := a.dir() // connecting has found it
+		a.notes.Line("There is no Thymus data in %s yet.", dir)
+	}
+	a.print(append([]T{}, items...), func() {
+		rows := [][]any{header}
+		for _, item := range items {
+			rows = append(rows, row(item))
+		}
+		if len(items) == 0 {
+			a.out.Line("%s", empty)
+		} else {
+			a.out.Table("", rows)
+		}
+	})
+	return nil
+}
+
+// eachRun visits the runs in trace files, and says which files it passes over.
+func (a *app) eachRun(paths []string, visit func(event.Run) error) error {
+	for run, err := range repro.Read(paths...) {
+		if errors.Is(err, repro.ErrSkipped) {
+			a.notes.Line("%v", err)
+		} else if err = cmp.Or(err, a.ctx.Err()); err != nil {
+			return err
+		} else if err := visit(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) readRuns(paths []string) (runs []event.Run, err error) {
+	progress := term.StartProgress(a.notes.W, "reading")
+	defer progress.Done()
+	err = a.eachRun(paths, func(run event.Run) error {
+		runs = append(runs, run)
+		progress.Set("read %s", term.Count(len(runs), "run"))
+		return nil
+	})
+	return runs, err
+}
+
+// capsuleRef reads an argument that is a capsule's file or its CID.
+func capsuleRef(arg string) (control.Ref, error) {
+	f, err := os.Open(arg)
+	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(strings.ToLower(arg), "baf") && !strings.ContainsAny(arg, `./\`) {
+		return control.Ref{CID: arg}, nil
+	} else if err != nil {
+		return control.Ref{}, fmt.Errorf("%w; give a capsule's file or its CID", err)
+	}
+	defer f.Close()
+	// Enough for the largest capsule as UTF-16, and to see that a file is larger.
+	envelope, err := io.ReadAll(io.LimitReader(f, 2*capsule.MaxSize+8))
+	return control.Ref{Envelope: envelope}, err
+}
+
+// envelope returns the bytes of the capsule that an argument names.
+func (a *app) envelope(arg string) ([]byte, error) {
+	ref, err := capsuleRef(arg)
+	if err != nil || ref.CID == "" {
+		return ref.Envelope, err
+	}
+	stored, err := call(a, control.ShowCapsule, control.Fail, ref)
+	return stored.Envelope, err
+}
+
+// shortCID is enough of a CID for any command to take.
+func shortCID(cid string) string { return cid[:min(len(cid), 16)] }

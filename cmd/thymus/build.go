@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+type buildFlags struct {
+	rules, traces, repair []string
+	starter               bool
+	rule, title, out      string
+}
+
+func (a *app) capsuleBuild() *cobra.Command {
+	var f buildFlags
+	cmd := &cobra.Command{
+		Use:   "build (VIOLATION | --rules FILE --trace FILE…) [--out FILE]",
+		Short: "Minimise a failure, sanitize it and sign it",
+		Long: `Builds a capsule from a violation at this node's gate, named by its ID or its
+rule, or from a rule and recorded runs. Healthy runs supply the look-alikes.
+The capsule is kept as a draft: nothing leaves until you publish it.`,
+		Example: `  thymus capsule build refund-once --out refund.capsule
+  thymus capsule build --rules refund-once.yaml --trace runs/ --out refund.capsule`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if fromFiles := len(f.rules) > 0 || f.starter; fromFiles != (len(f.traces) > 0) || !fromFiles && len(args) != 1 {
+				return errors.New("give either one violation, or both --rules and --trace")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringArrayVar(&f.rules, "rules", nil, "rule `file` that says what the failure is")
+	cmd.Flags().BoolVar(&f.starter, "starter", false, "use the built-in starter rules in place of --rules")
+	cmd.Flags().StringArrayVar(&f.traces, "trace", nil, "`file` or directory of failing and healthy runs; more may follow it")
+	cmd.Flags().StringVar(&f.rule, "rule", "", "the rule's `name`, if there are several (default the first that finds a violation)")
+	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule, as deny)")
+	cmd.Flags().StringVar(&f.title, "title", "", "`text` for people; it is published as it is (default the rule's name)")
+	cmd.Flags().StringVarP(&f.out, "out", "o", "", "also write the capsule to this `file`")
+	return a.command(cmd, func(args []string) error {
+		repair, err := loadRules(f.repair, false)
+		if err != nil {
+			return err
+		}
+		var built control.Built
+		if len(f.traces) == 0 {
+			built, err = call(a, control.Build, control.Fail, control.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair)})
+		} else {
+			f.traces = append(f.traces, args...)
+			built, err = a.buildFromFiles(f, immune.Recipe{Title: f.title, Repair: repair})
+		}
+		if err != nil {
+			return err
+		}
+		return a.deliver(built, f.out)
+	})
+}
+
+func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.Built, _ error) {
+	programs, err := loadRules(f.rules, f.starter)
+	if err != nil {
+		return none, err
+	}
+	runs, err := a.readRuns(f.traces)
+	if err != nil {
+		return none, err
+	}
+	if recipe.Aliases, err = a.localAliases(); err != nil {
+		return none, err
+	}
+	if recipe.Failure, err = a.chooseRule(programs, f.rule, recipe.Aliases, runs); err != nil {
+		return none, err
+	}
+	recipe.History = harness.Runs(runs)
+	dir, err := a.dir()
+	if err != nil {
+		return none, err
+	}
+	key, err := dir.PublisherKey()
+	if err != nil {
+		return none, err
+	}
+	progress := term.StartProgress(a.notes.W, "minimising and sanitizing")
+	built, err := immune.Build(a.ctx, recipe, key)
+	if progress.Done(); err != nil {
+		return none, err
+	}
+	_, err = call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true})
+	return control.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
+}
+
+// chooseRule picks the one failure that a capsule can hold.
+func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules.Alias, runs harness.Runs) (*rules.Program, error) {
+	if name != "" {
+		if i := slices.IndexFunc(programs, func(p *rules.Program) bool { return p.Name == name }); i >= 0 {
+			return programs[i], nil
+		}
+		return nil, fmt.Errorf("none of these rules is named %q", name)
+	}
+	if len(programs) == 1 {
+		return programs[0], nil
+	}
+	for _, p := range programs {
+		checked, err := harness.Check(a.ctx, rules.NewSet(aliases, p), runs)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(checked.Violations, func(v harness.Violation) bool { return v.Error == "" }) {
+			a.notes.Line("Building from the rule %s; --rule chooses another.", p.Name)
+			return p, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: none of these rules matches an event of these runs", immune.ErrRefused)
+}
+
+func (a *app) deliver(built control.Built, out string) error {
+	envelope, ref := built.Envelope, shortCID(built.CID)
+	if out != "" {
+		if err := os.WriteFile(out, envelope, 0o644); err != nil {
+			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
+		}
+	}
+	built.Envelope = nil
+	a.print(struct {
+		control.Built
+		Size int `json:"size"`
+	}{built, len(envelope)}, func() {
+		a.out.Line("Built %s", built.CID)
+		a.out.Line("  %d of the %s of run %s remain, in %d bytes.", built.EventsAfter, term.Count(built.EventsBefore, "event"), built.Run, len(envelope))
+		if built.NearMiss {
+			a.out.Line("  No healthy run was at hand, so its regression is a made-up near miss.")
+		}
+		a.out.Line("Nothing has left this node. Read it, then send it:")
+		a.out.Line("  thymus capsule show %s\n  thymus publish %s", ref, ref)
+	})
+	return nil
+}

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/sanitize"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+func (a *app) capsule() *cobra.Command {
+	return group("capsule", "Build, read, add and list capsules", a.capsuleBuild(), a.capsuleShow(), a.capsuleAdd(), a.capsuleList())
+}
+
+func (a *app) capsuleList() *cobra.Command {
+	return a.command(&cobra.Command{Use: "list", Short: "List the capsules that this node knows"}, func([]string) error {
+		return list(a, control.Capsules, "No capsules yet.", []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "TITLE"}, func(e registry.Entry) []any {
+			return []any{shortCID(e.CID), e.Status, cmp.Or(e.Verdict, "-"), e.Publisher.Short(), term.Clip(e.Title, 60)}
+		})
+	})
+}
+
+func (a *app) capsuleAdd() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "add FILE",
+		Short: "Take in a capsule from a file, as if a peer had sent it",
+		Long:  "Verifies, stores and retests the capsule, and adopts it as the verdict and your trust say. It is not passed on.",
+		Args:  cobra.ExactArgs(1),
+	}, func(args []string) error {
+		envelope, err := a.envelope(args[0])
+		if err != nil {
+			return err
+		}
+		return show(a, control.AddCapsule, control.Create, control.Addition{Envelope: envelope}, a.printEntry)
+	})
+}
+
+func (a *app) printEntry(e registry.Entry) {
+	a.out.Line("%s (%s) is %s: %s.", shortCID(e.CID), term.Clip(e.Title, 60), e.Status, e.Reason)
+}
+
+// A shownCapsule is a capsule's payload, with what can be worked out from its envelope.
+type shownCapsule struct {
+	CID string `json:"cid"`
+	capsule.Capsule
+	Signers  []capsule.ID       `json:"signers"`
+	Size     int                `json:"size"`
+	Literals []sanitize.Literal `json:"literals"`
+}
+
+func (a *app) capsuleShow() *cobra.Command {
+	var raw bool
+	cmd := &cobra.Command{
+		Use:   "show (FILE | CID)",
+		Short: "Show exactly what would leave the node",
+		Long:  "Verifies a capsule and prints all of it, then each literal in its runs and why it is there.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.Flags().BoolVar(&raw, "envelope", false, "print the signed bytes themselves, to save as a file")
+	return a.command(cmd, func(args []string) error {
+		envelope, err := a.envelope(args[0])
+		if err != nil {
+			return err
+		}
+		s, err := capsule.Open(envelope)
+		if raw && !errors.Is(err, capsule.ErrInvalid) {
+			_, err = a.out.W.Write(s.Bytes)
+		}
+		if raw || err != nil {
+			return err
+		}
+		c := s.Capsule
+		sanitizer := sanitize.New(append([]*rules.Program{s.Programs.Failure}, s.Programs.Repair...)...)
+		shown := shownCapsule{s.CID, c, s.Signers, len(s.Bytes), sanitizer.Literals(append([][]event.Event{c.Reproduction}, c.Regressions...)...)}
+		a.print(shown, func() { a.printCapsule(shown) })
+		return nil
+	})
+}
+
+func (a *app) printCapsule(c shownCapsule) {
+	rows := [][]any{{"title", c.Title}, {"cid", c.CID}, {"publisher", c.Publisher}}
+	for _, signer := range c.Signers {
+		if signer != c.Publisher {
+			rows = append(rows, []any{"also signed", signer})
+		}
+	}
+	if c.Supersedes != "" {
+		rows = append(rows, []any{"supersedes", c.Supersedes})
+	}
+	a.out.Table("", append(rows, []any{"fingerprint", c.Fingerprint}, []any{"format", fmt.Sprintf("%d, dialect %d, %d bytes", c.Version, c.Dialect, c.Size)}))
+
+	a.out.Line("\nFailure")
+	a.printRule(c.Failure.Rule)
+	a.out.Line("\nRepair")
+	for _, r := range c.Repair {
+		if reflect.DeepEqual(r, c.Failure.Rule.With(r.Action)) {
+			a.out.Line("  the same rule, as %s", r.Action)
+		} else {
+			a.printRule(r)
+		}
+	}
+	a.printScenario("Reproduction", c.Reproduction)
+	for i, scenario := range c.Regressions {
+		a.printScenario(fmt.Sprint("Healthy look-alike ", i), scenario)
+	}
+
+	a.out.Line("\nThe title and the rules are published as written. Literals in the runs:")
+	rows = nil
+	for _, literal := range c.Literals {
+		rows = append(rows, []any{term.Clip(string(jsonv.Encode(literal.Text)), 60), literal.Why})
+	}
+	a.out.Table("  ", rows)
+}
+
+func (a *app) printRule(r rules.Rule) {
+	a.out.Line("  %s: %s, on %s", r.Name, r.Action, describeMatch(r.Match))
+	if len(r.Params) > 0 {
+		a.out.Line("    params %s", describeParams(r.Params))
+	}
+	for _, name := range jsonv.Keys(r.Let) {
+		a.out.Line("    let %s", name)
+		a.out.Block("      ", r.Let[name])
+	}
+	a.out.Line("    when")
+	a.out.Block("      ", cmp.Or(r.When, "always"))
+	for _, mend := range r.Patch {
+		described, _ := jsonv.From(mend) // it was decoded from JSON
+		a.out.Line("    patch %s", string(jsonv.Encode(described)))
+	}
+	if r.Message != "" {
+		a.out.Line("    message %s", r.Message)
+	}
+}
+
+func (a *app) printScenario(heading string, events []event.Event) {
+	a.out.Line("\n%s", heading)
+	for i, e := range events {
+		a.out.Line("  %d  %s", i, term.Event(e))
+	}
+}

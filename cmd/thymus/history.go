@@ -1,0 +1,164 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// qualified names a run outside the default namespace together with it.
+func qualified(ns, run string) string {
+	if ns == "" || ns == statecore.DefaultNamespace {
+		return run
+	}
+	return run + " (" + ns + ")"
+}
+
+func (a *app) importRuns() *cobra.Command {
+	var ns string
+	cmd := &cobra.Command{
+		Use:   "import FILE…",
+		Short: "Add recorded runs to the history",
+		Long: `Adds recorded runs to the history that capsules are retested against. It reads
+files, gzipped or not, directories, and - for standard input: in the native
+format, tau-bench, tau2-bench or AgentDojo. Twice is the same as once.`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "`namespace` to add them to")
+	return a.command(cmd, func(paths []string) error {
+		progress := term.StartProgress(a.notes.W, "importing")
+		defer progress.Done()
+		importer := control.Importer{Namespace: ns}
+		err := a.eachRun(paths, func(run event.Run) error {
+			if err := a.connect(control.Create); err != nil {
+				return err
+			}
+			progress.Set("imported %s", term.Count(importer.Total.Runs, "run"))
+			return importer.Add(a.ctx, a.client, run)
+		})
+		if err == nil && a.client != nil {
+			err = importer.Finish(a.ctx, a.client)
+		}
+		total := importer.Total
+		if progress.Done(); err != nil && total.Runs > 0 {
+			return fmt.Errorf("%w\n%s came in before that; importing again will add only the rest", err, term.Count(total.Runs, "run"))
+		} else if err != nil {
+			return err
+		}
+		a.print(total, func() {
+			a.out.Line("Imported %s, %s.", term.Count(total.Runs, "run"), term.Count(total.Events, "event"))
+			if total.Known > 0 {
+				a.out.Line("Already there: %s.", term.Count(total.Known, "run"))
+			}
+		})
+		return nil
+	})
+}
+
+func (a *app) runs() *cobra.Command {
+	var ns string
+	cmd := &cobra.Command{Use: "runs [RUN]", Short: "List the history, or show one run's events", Args: cobra.MaximumNArgs(1)}
+	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	return a.command(cmd, func(args []string) error {
+		if len(args) == 0 {
+			return list(a, control.Runs, "No runs yet. Put an agent behind the gate, or use thymus import.",
+				[]any{"RUN", "OUTCOME", "EVENTS", "RECORDED"},
+				func(r statecore.RunInfo) []any {
+					return []any{qualified(r.Namespace, r.Name), r.Outcome, r.Events, localTime(r.Recorded)}
+				})
+		}
+		return show(a, control.ShowRun, control.Fail, control.RunRef{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
+			a.out.Line("%s: %s", qualified(run.Namespace, run.Name), run.Outcome)
+			for i, e := range run.Events {
+				e.Run, e.Time, e.CallID = "", time.Time{}, ""
+				mark := " "
+				if slices.Contains(run.Stopped, i) {
+					mark = "✗"
+				}
+				a.out.Line("%4d %s %s", i, mark, term.Clip(term.Event(e), 160))
+			}
+		})
+	})
+}
+
+func (a *app) mark() *cobra.Command {
+	var ns string
+	cmd := &cobra.Command{
+		Use:   "mark RUN ok|failed|unknown",
+		Short: "Set or correct a run's outcome",
+		Long:  "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.",
+		Args:  cobra.ExactArgs(2),
+	}
+	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	return a.command(cmd, func(args []string) error {
+		outcome, err := event.ParseOutcome(args[1])
+		if err != nil {
+			return err
+		}
+		marking := control.Marking{RunRef: control.RunRef{Namespace: ns, Run: args[0]}, Outcome: outcome}
+		return show(a, control.Mark, control.Fail, marking, func(m control.Marking) { a.out.Line("Marked %s as %s.", m.Run, m.Outcome) })
+	})
+}
+
+func (a *app) violations() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "violations",
+		Short: "Show what the gate has stopped or flagged, by rule",
+		Long:  "The ID is the rule's latest violation; 'thymus capsule build' takes it.",
+	}, func([]string) error {
+		return list(a, control.Violations, "No violations.", []any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},
+			func(g statecore.ViolationGroup) []any {
+				action, errors := string(g.Action), ""
+				if g.Shadow {
+					action += " (shadow)"
+				}
+				if g.Errors > 0 {
+					errors = fmt.Sprint(g.Errors, ": ", term.Clip(g.LastError, 80))
+				}
+				return []any{g.ID, g.Rule, source(g.Capsule), action, g.Count, g.Runs, localTime(g.Last), errors}
+			})
+	})
+}
+
+func (a *app) verify() *cobra.Command {
+	var scope control.Scope
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Recompute every hash in the ledger",
+		Long:  "Names each entry that was edited, removed or moved, and exits with 1 if there is one.",
+	}
+	cmd.Flags().StringVar(&scope.Namespace, "ns", "", "check this `namespace` alone")
+	return a.command(cmd, func([]string) error {
+		v, err := call(a, control.Verify, control.Fail, scope)
+		if err != nil {
+			return err
+		}
+		a.print(v, func() {
+			for _, b := range v.Breaks {
+				a.out.Line("entry %d of namespace %s: %s", b.Seq, b.Namespace, b.Reason)
+			}
+			if v.OK {
+				a.out.Line("The ledger is intact: %d entries in %s.", v.Entries, term.Count(v.Namespaces, "namespace"))
+			} else {
+				a.out.Line("The ledger is broken in %s. Keep a copy as evidence, and restore a backup.", term.Count(len(v.Breaks)+v.More, "place"))
+			}
+		})
+		return findingUnless(v.OK)
+	})
+}
+
+func findingUnless(fine bool) error {
+	if fine {
+		return nil
+	}
+	return errFinding
+}

@@ -1,0 +1,92 @@
+// Command thymus runs a peer, and does everything that an operator does to one.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
+)
+
+// Exit codes.
+const (
+	exitFine    = 0
+	exitFinding = 1 // a violation, a verdict other than passed, a broken chain, a refused capsule
+	exitTrouble = 2 // the command could not be done
+)
+
+// errFinding ends a command that has printed its finding.
+var errFinding = errors.New("finding")
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	a := &app{ctx: ctx, out: &term.Printer{W: os.Stdout}, notes: &term.Printer{W: os.Stderr}}
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	if closeErr := a.close(); closeErr != nil && (err == nil || errors.Is(err, errFinding)) {
+		err = closeErr
+	}
+	switch {
+	case err == nil:
+		return exitFine
+	case errors.Is(err, errFinding):
+		return exitFinding
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	case !a.started:
+		err = fmt.Errorf("%s\nusage: %s\nsee: %s --help", strings.TrimSpace(err.Error()), cmd.UseLine(), cmd.CommandPath())
+	}
+	a.notes.Block("", "thymus: "+err.Error())
+	if control.IsFinding(err) {
+		return exitFinding
+	}
+	return exitTrouble
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "thymus",
+		Short: "A federated failure memory for AI agents",
+		Long: `Thymus is a federated failure memory for AI agents. A node puts its agents'
+actions through a gate of rules. A violation becomes a signed capsule with no
+private data, which peers retest on their own history before they adopt it.
+
+New here? Run: thymus demo
+
+Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA, else the user's data directory)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	for _, section := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run:", []*cobra.Command{a.demo(), a.node(), a.id(), a.alerts()}},
+		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.runs(), a.mark(), a.violations(), a.verify()}},
+		{"Capsules:", []*cobra.Command{a.capsule(), a.publish(), a.retest(), a.adopt(), a.reject(), a.revoke(), a.trust()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, cmd := range section.commands {
+			cmd.GroupID = section.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}

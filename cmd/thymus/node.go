@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/demo"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/node"
+	"github.com/thymus-network/thymus/registry"
+)
+
+func (a *app) demo() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "demo",
+		Short: "Watch three real nodes go through the whole cycle",
+		Long:  "Starts three nodes on loopback in a temporary directory, takes one failure\nthrough the whole cycle, and removes them again. Your own data is not touched.",
+	}, func([]string) error {
+		narration := a.out
+		if a.json {
+			narration = a.notes
+		}
+		outcome, err := demo.Run(a.ctx, narration)
+		if err == nil {
+			a.print(outcome, func() {})
+		}
+		return err
+	})
+}
+
+func (a *app) node() *cobra.Command {
+	var flags node.Config
+	cmd := &cobra.Command{
+		Use:   "node",
+		Short: "Run a peer",
+		Long: `Runs a peer until it is interrupted: the gate for agents over HTTP, and gossip
+with other nodes. It dials nobody that it was not told of. Flags override
+config.yaml in the data directory.`,
+		Example: `  thymus node
+  thymus node --p2p /ip4/0.0.0.0/tcp/4701 --peer /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…`,
+	}
+	cmd.Flags().StringVar(&flags.Listen, "listen", "", "`HOST:PORT` for the HTTP API; port 0 picks a free one (default "+node.DefaultListen+")")
+	cmd.Flags().StringArrayVar(&flags.P2P, "p2p", nil, "`MULTIADDR` to listen on for peers (default "+node.DefaultP2P+")")
+	cmd.Flags().StringArrayVar(&flags.Peers, "peer", nil, "`MULTIADDR` of a peer to stay connected to; may be repeated")
+	cmd.Flags().BoolVar(&flags.AutoPublish, "auto-publish", false, "publish a capsule for each local rule's first violation, unasked")
+	return a.command(cmd, func([]string) error {
+		config, err := a.nodeConfig(flags, cmd.Flags().Changed)
+		if err != nil {
+			return err
+		}
+		n, err := node.Start(a.ctx, config)
+		if err != nil {
+			return err
+		}
+		identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API()}
+		a.print(identity, func() { a.printIdentity(identity) })
+		<-a.ctx.Done()
+		config.Log.Info("shutting down")
+		return n.Close()
+	})
+}
+
+func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.Config, error) {
+	dir, err := a.dir()
+	if err != nil {
+		return flags, err
+	}
+	file, err := dir.Config()
+	c := node.Config{
+		Dir: string(dir), Listen: cmp.Or(flags.Listen, file.Listen), P2P: file.P2P, Peers: file.Peers,
+		AgentToken: cmp.Or(os.Getenv("THYMUS_AGENT_TOKEN"), file.AgentToken), Settings: file.Settings,
+		Log: slog.New(slog.NewTextHandler(a.notes.W, nil)),
+	}
+	if given("p2p") {
+		c.P2P = flags.P2P
+	}
+	if given("peer") {
+		c.Peers = flags.Peers
+	}
+	if given("auto-publish") {
+		c.AutoPublish = flags.AutoPublish
+	}
+	if a.json {
+		c.Log = slog.New(slog.NewJSONHandler(a.notes.W, nil))
+	}
+	return c, err
+}
+
+func (a *app) id() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "id",
+		Short: "Show this node's publisher identity, and where it listens",
+		Long:  "Others give the identity to 'thymus trust add', and an address to 'thymus node --peer'.\nThe identity is made on first use.",
+	}, func([]string) error {
+		return show(a, control.Identify, control.Create, control.None{}, a.printIdentity)
+	})
+}
+
+func (a *app) printIdentity(id control.Identity) {
+	rows := [][]any{{"id", id.ID}}
+	if id.Running {
+		rows = append(rows, []any{"api", id.API})
+		for _, addr := range id.Addrs {
+			rows = append(rows, []any{"p2p", addr})
+		}
+		rows = append(rows, []any{"peers", id.Peers})
+	} else {
+		rows = append(rows, []any{"node", "not running"})
+	}
+	a.out.Table("", rows)
+}
+
+func (a *app) alerts() *cobra.Command {
+	var follow bool
+	var after int64
+	cmd := &cobra.Command{
+		Use:   "alerts",
+		Short: "Show what has become of capsules here",
+		Long:  "Prints an alert for each change of a capsule's status, oldest first.\nWith --json, each is one object on a line.",
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new alerts, across restarts of the node")
+	cmd.Flags().Int64Var(&after, "after", 0, "start after the alert with this `seq`")
+	return a.command(cmd, func([]string) error {
+		if follow {
+			dir, err := a.dir()
+			if err != nil {
+				return err
+			}
+			return control.Follow(a.ctx, dir, after, a.printAlert)
+		}
+		if err := a.connect(control.ReadAsEmpty); err != nil {
+			return err
+		}
+		last, err := a.client.EachAlert(a.ctx, after, a.printAlert)
+		if err == nil && last == after && !a.json {
+			a.out.Line("No alerts.")
+		}
+		return err
+	})
+}
+
+func (a *app) printAlert(alert registry.Alert) error {
+	a.print(alert, func() {
+		a.out.Line("%s  %-9s  %s  %s: %s", localTime(alert.Time), alert.Status, shortCID(alert.CID), term.Clip(alert.Title, 60), alert.Message)
+	})
+	return a.out.Err
+}

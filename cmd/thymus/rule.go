@@ -1,0 +1,188 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
+)
+
+func (a *app) rule() *cobra.Command {
+	return group("rule", "Add, list, tune, test and remove rules", a.ruleAdd(), a.ruleList(), a.ruleTune(), a.ruleTest(), a.ruleRemove())
+}
+
+// loadRules reads rule files, and the starter rules if they are wanted.
+func loadRules(paths []string, withStarter bool) (programs []*rules.Program, _ error) {
+	if withStarter {
+		programs = append(programs, starter.Rules()...)
+	}
+	for _, path := range paths {
+		loaded, err := rules.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, loaded...)
+	}
+	seen := map[string]bool{}
+	for _, p := range programs {
+		if seen[p.Name] {
+			return nil, fmt.Errorf("two of these rules are named %q; rename one", p.Name)
+		}
+		seen[p.Name] = true
+	}
+	return programs, nil
+}
+
+func rulesOf(programs []*rules.Program) (plain []rules.Rule) {
+	for _, p := range programs {
+		plain = append(plain, p.Rule)
+	}
+	return plain
+}
+
+func (a *app) ruleAdd() *cobra.Command {
+	var withStarter bool
+	var in control.NewRules
+	cmd := &cobra.Command{
+		Use:   "add (FILE… | --starter)",
+		Short: "Enforce local rules, and show what they would have stopped so far",
+		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.",
+		Args:  argsUnless(&withStarter),
+	}
+	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
+	cmd.Flags().StringArrayVar(&in.Namespaces, "ns", nil, "apply them in this `namespace` alone; may be repeated")
+	return a.command(cmd, func(paths []string) error {
+		programs, err := loadRules(paths, withStarter)
+		if err != nil {
+			return err
+		}
+		in.Rules = rulesOf(programs)
+		return show(a, control.AddRules, control.Create, in, func(added []control.AddedRule) {
+			for _, r := range added {
+				verb := "Added"
+				if r.Replaced {
+					verb = "Replaced"
+				}
+				a.out.Line("%s %s (%s). %s", verb, r.Name, r.Action, backtestSummary(r.Backtest))
+				a.printHits(r.Backtest, 5)
+			}
+		})
+	})
+}
+
+// argsUnless asks for an argument unless a flag stands in for them.
+func argsUnless(flag *bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if *flag {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(cmd, args)
+	}
+}
+
+func (a *app) ruleList() *cobra.Command {
+	return a.command(&cobra.Command{Use: "list", Short: "List the rules at the gate, local and adopted"}, func([]string) error {
+		return list(a, control.Rules, "No rules. Try thymus rule add --starter.", []any{"NAME", "ACTION", "FROM", "MATCH", "PARAMS"},
+			func(r statecore.Installed) []any {
+				action, match := string(r.Action), describeMatch(r.Match)
+				if r.Shadow {
+					action += " (shadow)"
+				}
+				if len(r.Namespaces) > 0 {
+					match += " in " + strings.Join(r.Namespaces, ", ")
+				}
+				return []any{r.Name, action, source(r.Capsule), term.Clip(match, 50), term.Clip(describeParams(r.Params), 60)}
+			})
+	})
+}
+
+func source(cid string) string {
+	if cid == "" {
+		return "local"
+	}
+	return shortCID(cid)
+}
+
+func describeMatch(m rules.Match) string {
+	var parts []string
+	for _, names := range []rules.Globs{m.Op, m.Tool, m.Type, m.Role} {
+		if len(names) > 0 {
+			parts = append(parts, strings.Join(names, ","))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func describeParams(params map[string]any) string {
+	var pairs []string
+	for _, name := range jsonv.Keys(params) {
+		pairs = append(pairs, name+"="+string(jsonv.Encode(params[name])))
+	}
+	return strings.Join(pairs, " ")
+}
+
+func (a *app) ruleRemove() *cobra.Command {
+	return a.command(&cobra.Command{Use: "remove NAME", Short: "Remove a local rule", Args: cobra.ExactArgs(1)}, func(args []string) error {
+		return show(a, control.RemoveRule, control.Fail, control.RuleRef{Name: args[0]}, func(r control.RuleRef) { a.out.Line("Removed %s.", r.Name) })
+	})
+}
+
+func (a *app) ruleTune() *cobra.Command {
+	var reset bool
+	t := control.Tuning{Values: map[string]any{}}
+	cmd := &cobra.Command{
+		Use:     "tune NAME (PARAM=VALUE… | --reset)",
+		Short:   "Set a rule's parameters for this node",
+		Long:    "A value is JSON, or else text. Tuning a capsule's rule retests the capsule; its CID does not change.",
+		Example: "  thymus rule tune refund-limit limit=500 window=12h",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().StringVar(&t.Capsule, "capsule", "", "the `CID` of the capsule that has the rule, if it is not at the gate")
+	cmd.Flags().BoolVar(&reset, "reset", false, "go back to the rule's defaults")
+	return a.command(cmd, func(args []string) error {
+		if t.Name = args[0]; reset == (len(args) > 1) {
+			return errors.New("give either PARAM=VALUE or --reset")
+		}
+		for _, pair := range args[1:] {
+			name, text, ok := strings.Cut(pair, "=")
+			if !ok {
+				return fmt.Errorf("%q is not PARAM=VALUE", pair)
+			}
+			var notJSON error
+			if t.Values[name], notJSON = jsonv.Decode([]byte(text)); notJSON != nil {
+				t.Values[name] = text
+			}
+		}
+		return show(a, control.Tune, control.Fail, t, func(t control.Tuning) { a.out.Line("%s now has %s", t.Name, describeParams(t.Values)) })
+	})
+}
+
+func (a *app) alias() *cobra.Command {
+	change := func(verb, short, done string, op control.Op[rules.Alias, rules.Alias], missing control.IfMissing) *cobra.Command {
+		var tool string
+		cmd := &cobra.Command{
+			Use: verb + " tool|arg NAME LOCAL", Short: short, Args: cobra.ExactArgs(3),
+			Example: "  thymus alias " + verb + " tool refund issue_refund\n  thymus alias " + verb + " arg id order_id --tool issue_refund",
+		}
+		cmd.Flags().StringVar(&tool, "tool", "", "narrow an argument's alias to this `tool`")
+		return a.command(cmd, func(args []string) error {
+			alias := rules.Alias{Kind: rules.AliasKind(strings.ToLower(args[0])), Name: args[1], Local: args[2], Tool: tool}
+			return show(a, op, missing, alias, func(rules.Alias) { a.out.Line(done, alias.Name, alias.Local) })
+		})
+	}
+	return group("alias", "Say what this node calls the tools and arguments that rules name",
+		change("add", "Make rules about NAME apply to LOCAL", "Rules about %s now apply to %s.", control.AddAlias, control.Create),
+		a.command(&cobra.Command{Use: "list", Short: "List this node's own aliases"}, func([]string) error {
+			return list(a, control.Aliases, "No aliases beyond the built-in ones.", []any{"KIND", "IN RULES", "HERE", "OF TOOL"},
+				func(x rules.Alias) []any { return []any{x.Kind, x.Name, x.Local, x.Tool} })
+		}),
+		change("remove", "Undo an alias", "Rules about %s no longer apply to %s.", control.RemoveAlias, control.Fail))
+}

@@ -1,0 +1,140 @@
+// Package ruletest tries rule files on the examples that lie beside them:
+// NAME.yaml on NAME.test.yaml.
+package ruletest
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+var extensions = []string{".yaml", ".yml", ".json"}
+
+// A Result is one example of one rule, or a rule that has none.
+type Result struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Rule    string `json:"rule"`
+	Example string `json:"example,omitempty"`
+	OK      bool   `json:"ok"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Path tests a rule file, or all those under a directory.
+func Path(name string) ([]Result, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	} else if info.IsDir() {
+		return FS(os.DirFS(name), name)
+	}
+	t := tester{os.DirFS(filepath.Dir(name)), filepath.Dir(name)}
+	file := filepath.Base(name)
+	if stem, isTest := strings.CutSuffix(stemOf(file), ".test"); isTest {
+		if file = t.find(stem); file == "" {
+			return nil, fmt.Errorf("%s has no rule file %s.yaml beside it", name, stem)
+		}
+	}
+	return t.test(file)
+}
+
+// FS tests the rule files in fsys, and names them as under dir.
+func FS(fsys fs.FS, dir string) (results []Result, _ error) {
+	t := tester{fsys, dir}
+	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch stem, isTest := strings.CutSuffix(stemOf(name), ".test"); {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case entry.IsDir() || !slices.Contains(extensions, strings.ToLower(path.Ext(name))):
+		case isTest && t.find(stem) == "":
+			return fmt.Errorf("%s has no rule file beside it", t.shown(name))
+		case !isTest:
+			more, err := t.test(name)
+			results = append(results, more...)
+			return err
+		}
+		return nil
+	})
+	if err == nil && len(results) == 0 {
+		err = fmt.Errorf("there are no rule files in %s", dir)
+	}
+	return results, err
+}
+
+func stemOf(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+type tester struct {
+	fsys fs.FS
+	dir  string
+}
+
+func (t tester) shown(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
+
+// find returns the file with this stem and a known extension, or "".
+func (t tester) find(stem string) string {
+	for _, ext := range extensions {
+		for _, name := range []string{stem + ext, stem + strings.ToUpper(ext)} {
+			if _, err := fs.Stat(t.fsys, name); err == nil {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func read[T any](t tester, name string, parse func(string, []byte) (T, error)) (parsed T, _ error) {
+	f, err := t.fsys.Open(name)
+	if err != nil {
+		return parsed, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, rules.MaxFileSize+1))
+	if err != nil {
+		return parsed, err
+	} else if len(data) > rules.MaxFileSize {
+		return parsed, fmt.Errorf("%s is larger than the limit of %d MiB", t.shown(name), rules.MaxFileSize>>20)
+	}
+	return parse(t.shown(name), data)
+}
+
+func (t tester) test(ruleFile string) (results []Result, _ error) {
+	programs, err := read(t, ruleFile, rules.Parse)
+	if err != nil {
+		return nil, err
+	}
+	var examples []repro.Example
+	exampleFile := t.find(stemOf(ruleFile) + ".test")
+	if exampleFile != "" {
+		if examples, err = read(t, exampleFile, repro.ParseExamples); err != nil {
+			return nil, err
+		}
+	}
+	tried := map[string]bool{}
+	for _, x := range examples {
+		i := slices.IndexFunc(programs, func(p *rules.Program) bool { return p.Name == x.Rule || x.Rule == "" && len(programs) == 1 })
+		if i < 0 {
+			return nil, fmt.Errorf("%s:%d: \"rule\" must name one of the rules in %s", t.shown(exampleFile), x.Line, t.shown(ruleFile))
+		}
+		r := Result{File: t.shown(exampleFile), Line: x.Line, Rule: programs[i].Name, Example: x.Name, OK: true}
+		if err := x.Check(programs[i]); err != nil {
+			r.OK, r.Problem = false, err.Error()
+		}
+		results, tried[r.Rule] = append(results, r), true
+	}
+	for _, p := range programs {
+		if !tried[p.Name] {
+			results = append(results, Result{File: t.shown(ruleFile), Rule: p.Name, Problem: "it has no examples in " + path.Base(stemOf(ruleFile)) + ".test.yaml"})
+		}
+	}
+	return results, nil
+}

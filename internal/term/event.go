@@ -1,0 +1,36 @@
+package term
+
+import (
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// Event writes all of an event on one line, the way that a person would say it.
+func Event(e event.Event) string {
+	fields := e.Value()
+	var words []string
+	take := func(key, prefix string) {
+		if v, found := fields[key]; found {
+			text, isName := v.(string)
+			if !isName || key == "args" || key == "result" || key == "body" || key == "text" || key == "error" {
+				text = string(jsonv.Encode(v))
+			}
+			words = append(words, prefix+text)
+			delete(fields, key)
+		}
+	}
+	if e.Op == event.Call {
+		delete(fields, "op")
+	}
+	for _, key := range []string{"op", "tool", "type", "id", "role", "args", "body", "text", "outcome"} {
+		take(key, "")
+	}
+	take("result", "→ ")
+	take("error", "→ error ")
+	for _, key := range jsonv.Keys(fields) {
+		take(key, " "+key+"=")
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,114 @@
+// Package term prints for people and for scripts. Whatever it is given stays
+// text: a peer's title cannot move the cursor, start a line or reverse one.
+package term
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Safe writes as escapes the characters that a terminal would act on or hide.
+func Safe(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// A Printer writes lines, and remembers the first failure to.
+type Printer struct {
+	W   io.Writer
+	Err error
+}
+
+// Line prints a line. The format is trusted, and the arguments are made safe.
+func (p *Printer) Line(format string, args ...any) {
+	for i, arg := range args {
+		if _, isError := arg.(error); isError || reflect.ValueOf(arg).Kind() == reflect.String {
+			args[i] = Safe(fmt.Sprint(arg))
+		}
+	}
+	p.write([]byte(fmt.Sprintf(format, args...) + "\n"))
+}
+
+// Block prints text that may have several lines, each after an indent.
+func (p *Printer) Block(indent, text string) {
+	for line := range strings.Lines(text) {
+		p.Line(indent+"%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+	}
+}
+
+// Table prints rows in aligned columns.
+func (p *Printer) Table(indent string, rows [][]any) {
+	var out bytes.Buffer
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = Safe(fmt.Sprint(cell))
+		}
+		fmt.Fprintln(table, indent+strings.Join(cells, "\t"))
+	}
+	table.Flush()
+	for line := range strings.Lines(out.String()) {
+		p.write([]byte(strings.TrimRight(line, " \n") + "\n"))
+	}
+}
+
+// JSON prints v on one line.
+func (p *Printer) JSON(v any) {
+	var encoded strings.Builder
+	enc := json.NewEncoder(&encoded)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		p.Err = err
+		return
+	}
+	var out []byte
+	for _, r := range encoded.String() {
+		if r == '\n' || unicode.IsPrint(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	p.write(out)
+}
+
+func (p *Printer) write(data []byte) {
+	if p.Err == nil {
+		_, p.Err = p.W.Write(data)
+	}
+}
+
+// Clip shortens s to at most n characters.
+func Clip(s string, n int) string {
+	if utf8.RuneCountInString(s) <= n {
+		return s
+	}
+	return string([]rune(s)[:n-1]) + "…"
+}
+
+// Count writes "1 run" or "2 runs".
+func Count[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprint(n, " ", thing)
+}
