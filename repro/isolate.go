@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/schema"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -21,7 +23,23 @@ func (r *Replayer) Isolate(run event.Run, index int) []event.Event {
 	outside := &witness{scene: s}
 	r.Rules.Judge(last, s.trail(last.Run), outside)
 	last.Gate = event.Passage{}
-	return r.Rules.Translate(slices.Concat(outside.calls, settled(run.Events[:index]), outside.writes, []event.Event{last}))
+	scenario := r.Rules.Translate(slices.Concat(outside.calls, settled(run.Events[:index]), outside.writes, []event.Event{last}))
+	relist(scenario, last.Tool, scenario[len(scenario)-1].Tool)
+	return scenario
+}
+
+// relist renames a tool in the scenario's listings, so that its schema is still found.
+func relist(scenario []event.Event, local, name string) {
+	for i, e := range scenario {
+		if e.Tool != schema.ListTool || local == name {
+			continue
+		}
+		for path, v := range jsonv.Walk(e.Result) {
+			if v == local && path.Key() == "name" {
+				scenario[i].Result = jsonv.Set(scenario[i].Result, path, name)
+			}
+		}
+	}
 }
 
 // A witness notes what rules read from beyond the run.

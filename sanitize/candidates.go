@@ -44,13 +44,13 @@ func (p *pool) candidates(s slot, like string, label int) iter.Seq[string] {
 	return each(p.texts(like, label)...)
 }
 
-// wordCandidates yields what may stand for one word within a text. Its last
-// resort is to keep only the rule's fragments: -rfv may become -rf.
+// wordCandidates yields what may stand for one word within a text. It may
+// keep only the rule's fragments: -rfv may become -rf.
 func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
 	skeletons := func() []string {
 		return []string{p.skeleton(w, ""), p.skeleton(w, fresh(label)), p.skeleton(w, padding)}
 	}
-	all := each(slices.Concat([]group{fixed("")}, p.texts(w, label), []group{skeletons})...)
+	all := each(slices.Concat([]group{fixed("")}, p.plainTexts(w, label), []group{skeletons}, p.contrivedTexts(w, label))...)
 	return func(yield func(string) bool) {
 		for candidate := range all {
 			if p.admits(slot{kind: textKind, original: w}, candidate) && !yield(candidate) {
@@ -61,6 +61,10 @@ func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
 }
 
 func (p *pool) texts(like string, label int) []group {
+	return append(p.plainTexts(like, label), p.contrivedTexts(like, label)...)
+}
+
+func (p *pool) plainTexts(like string, label int) []group {
 	standIn := fresh(label)
 	letters := "q" + strings.Map(func(digit rune) rune { return digit - '0' + 'b' }, strconv.Itoa(label+1))
 	groups := []group{
@@ -73,10 +77,14 @@ func (p *pool) texts(like string, label int) []group {
 	if strings.Trim(like, "0123456789.-") == "" {
 		groups = append(groups, fixed(p.numbers...))
 	}
-	return append(groups,
-		func() []string { return p.ofLengths(like, standIn) },
-		func() []string { return p.neighbours(standIn) },
-	)
+	return groups
+}
+
+func (p *pool) contrivedTexts(like string, label int) []group {
+	return []group{
+		func() []string { return p.ofLengths(like, fresh(label)) },
+		func() []string { return p.neighbours(fresh(label)) },
+	}
 }
 
 func (p *pool) timesIn(layout string) []string {
@@ -119,7 +127,7 @@ func (p *pool) imitations(like, standIn string) []string {
 // ofLengths has text of each length that the rule suggests, short of the huge
 // ones that like has no need of.
 func (p *pool) ofLengths(like, standIn string) (texts []string) {
-	stems := distinct(append([]string{standIn, strings.TrimPrefix(standIn, filler)}, p.imitations(like, "")...))
+	stems := distinct(append([]string{standIn, strings.TrimPrefix(standIn, filler), p.jointSample}, p.imitations(like, "")...))
 	for _, n := range p.lengths {
 		if n > max(longText, 2*len(like)) {
 			break

@@ -70,12 +70,13 @@ func (p *pool) couldMake(text string) bool {
 
 // madeUpWords matches filler, the rule's fragments and its patterns' samples, strung together.
 func (p *pool) madeUpWords() *regexp.Regexp {
-	parts := []string{filler + `\d*`, `q[b-k]+`, padding, `0`, `1`, `zz`, `é`, `9\d\d`, `\d\dT\d\d`, `\d\dZ`}
+	parts := []string{filler + `\d*`, `q[b-k]+`, `\d{0,4}` + padding + `\d{0,4}`, `[01]`, `zz`, `é`}
 	known := slices.Concat(p.fragments, slices.Concat(p.samples[:]...))
 	for _, w := range distinct(word.FindAllString(strings.ToValidUTF8(strings.Join(known, " "), " "), -1)) {
 		if len(w) <= longText {
 			parts = append(parts, regexp.QuoteMeta(w))
 		}
 	}
-	return regexp.MustCompile(`(?i)^\d{0,4}(?:` + strings.Join(parts, "|") + `)*\d{0,2}$`)
+	const smallNumberOrPartOfTime = `\d{1,4}|\d\dT\d\d|\d\dZ`
+	return regexp.MustCompile(`(?i)^(?:` + smallNumberOrPartOfTime + `|(?:` + strings.Join(parts, "|") + `)+)$`)
 }

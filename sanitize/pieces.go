@@ -1,7 +1,6 @@
 package sanitize
 
 import (
-	"cmp"
 	"encoding/json"
 	"iter"
 	"regexp"
@@ -102,9 +101,7 @@ func (s *search) privatePieces(unit *regexp.Regexp) (pieces []string) {
 // replaceWords gives each word one stand-in wherever it stands, which keeps what
 // values have in common. Failing that, each occurrence gets its own.
 func (s *search) replaceWords() {
-	words := s.privatePieces(word)
-	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	for _, w := range words {
+	for _, w := range s.privatePieces(word) {
 		s.lastLabel++
 		candidates := s.pool.wordCandidates(w, s.lastLabel)
 		if !s.replaceAlike(w, wholeWords(w), candidates) && !s.replaceAlike(w, anywhere(w), candidates) {

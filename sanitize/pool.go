@@ -31,12 +31,12 @@ func fresh(label int) string { return filler + strconv.Itoa(label+1) }
 // the rules and from nothing else.
 type pool struct {
 	rules.Vocabulary
-	literals   []string            // the rules' words and those that their functions read
-	fragments  []string            // those and the words within them, longest first
-	ruleText   string              // the rules in full, in lower case
-	spellings  map[string][]string // literals, by their lower case
-	samples    [sampleVariants][]string
-	madeUpWord func() *regexp.Regexp
+	fragments   []string            // the rules' literals and the words within them, longest first
+	ruleText    string              // the rules in full, in lower case
+	spellings   map[string][]string // those and what the rules' functions read, by lower case
+	samples     [sampleVariants][]string
+	jointSample string // for text that must match several patterns at once
+	madeUpWord  func() *regexp.Regexp
 
 	numbers []string
 	lengths []int
@@ -47,15 +47,12 @@ type pool struct {
 
 func newPool(programs []*rules.Program) *pool {
 	p := &pool{Vocabulary: rules.VocabularyOf(programs...)}
-	p.literals = slices.Concat(jsonv.Keys(p.Words), jsonv.Keys(p.Implied))
 	p.spellings = map[string][]string{}
-	for _, literal := range p.literals {
+	for _, literal := range withInnerWords(slices.Concat(jsonv.Keys(p.Words), jsonv.Keys(p.Implied))) {
 		lower := strings.ToLower(literal)
 		p.spellings[lower] = append(p.spellings[lower], literal)
 	}
-	for _, literal := range jsonv.Keys(p.Words) {
-		p.fragments = append(append(p.fragments, literal), word.FindAllString(literal, -1)...)
-	}
+	p.fragments = withInnerWords(jsonv.Keys(p.Words))
 	for _, pattern := range p.Patterns {
 		p.fragments = append(p.fragments, patternWords(pattern)...)
 	}
@@ -72,7 +69,14 @@ func newPool(programs []*rules.Program) *pool {
 	return p
 }
 
+func withInnerWords(literals []string) []string {
+	return distinct(append(literals, word.FindAllString(strings.Join(literals, " "), -1)...))
+}
+
 func (p *pool) addSamples() {
+	for _, pattern := range p.Patterns {
+		p.jointSample += patternSampleOfLength(pattern, 0)
+	}
 	for variant := range p.samples {
 		if p.Implied[secrets.Sample] != "" {
 			p.samples[variant] = []string{secrets.Sample}
@@ -80,6 +84,7 @@ func (p *pool) addSamples() {
 		for _, pattern := range p.Patterns {
 			p.samples[variant] = append(p.samples[variant], patternSamples(pattern, variant)...)
 		}
+		p.samples[variant] = distinct(append(p.samples[variant], p.jointSample))
 	}
 }
 
@@ -113,6 +118,9 @@ var denseMarks = regexp.MustCompile(`[[:punct:]]{6,}`)
 
 // explains reports whether text is the rule's words with light punctuation between.
 func (p *pool) explains(text string) bool {
+	if _, ok := p.literal(text); ok {
+		return true
+	}
 	return !slices.ContainsFunc(word.FindAllString(text, -1), func(w string) bool { return !p.spells(w) }) &&
 		!slices.ContainsFunc(denseMarks.FindAllString(text, -1), func(marks string) bool { return !strings.Contains(p.ruleText, marks) })
 }

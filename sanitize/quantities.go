@@ -89,7 +89,7 @@ func (p *pool) addTimes() {
 			around(time.Duration(f) * time.Second)
 		}
 	}
-	p.epochs, p.gaps = append(p.epochs, epoch.AddDate(100, 0, 0)), distinct(p.gaps)
+	p.gaps = distinct(p.gaps)
 
 	for _, gap := range p.gaps {
 		for _, start := range p.epochs {
@@ -99,5 +99,6 @@ func (p *pool) addTimes() {
 	for n := 1; n < 24; n++ {
 		p.times = append(p.times, epoch.Add(time.Duration(n)*time.Hour), epoch.AddDate(0, 0, n), epoch.AddDate(0, n, 0))
 	}
-	p.times = distinct(p.times)
+	farAhead := epoch.AddDate(100, 0, 0)
+	p.epochs, p.times = append(p.epochs, farAhead), distinct(append(p.times, farAhead))
 }

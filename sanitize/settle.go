@@ -5,17 +5,13 @@ import (
 	"slices"
 )
 
-const maxSettleRounds = 8
-
 // settle makes the stand-ins forget how they were found. One that was chosen
 // beside private values echoes them: it was, say, the first to exceed one. Now
 // that nothing private is left, each moves to the first candidate that works.
 func (s *search) settle() {
-	for range maxSettleRounds {
-		s.budget = moveBudget
-		if !s.settleEach(s.settleAlone) && !s.settleEach(s.settleInPairs) {
-			break
-		}
+	s.budget = moveBudget
+	for moved := true; moved; {
+		moved = s.settleEach(s.settleAlone) || s.settleEach(s.settleInPairs)
 	}
 	s.budget = moveBudget
 	s.trimStandIns()
@@ -55,8 +51,15 @@ func (s *search) settleInPairs(i int) bool {
 // trimStandIns drops the pieces that only private ones had made necessary.
 func (s *search) trimStandIns() {
 	for i, v := range s.values {
-		if len(v) > 1 {
-			s.keepNeeded(i, v)
+		if len(v) < 2 {
+			continue
+		}
+		for _, unit := range []*regexp.Regexp{chunk, token} {
+			var pieces value
+			for _, text := range unit.FindAllString(s.values[i].String(), -1) {
+				pieces = append(pieces, span{text: text})
+			}
+			s.keepNeeded(i, pieces)
 		}
 	}
 }

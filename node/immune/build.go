@@ -131,7 +131,10 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	if built.Sealed, err = capsule.Seal(c, key); err != nil {
 		return nil, refuse("%w", err)
 	}
-	return built, cmp.Or(checkOutgoing(b.sanitizer, built.Sealed), selfTest(ctx, built.Sealed))
+	if err := cmp.Or(checkOutgoing(b.sanitizer, built.Sealed), selfTest(ctx, built.Sealed)); err != nil {
+		return nil, err
+	}
+	return built, nil
 }
 
 // distil minimises and sanitizes a specimen, keeping holds true.

@@ -14,10 +14,8 @@ import (
 
 // Bounds on the search for healthy look-alikes.
 const (
-	maxRegressions  = 3
 	maxLookAlikes   = 300 // events examined
 	lookAlikesInRun = 4   // of which from one run
-	maxVariations   = 50_000
 )
 
 // A specimen is one event of a private run, with all that a rule saw of it.
@@ -149,50 +147,4 @@ func held(facts rules.Facts) (n int) {
 		}
 	}
 	return n
-}
-
-// regressions distils the best healthy specimens, within a number of events.
-// One that cannot be sanitized is passed over.
-func (b *builder) regressions(ctx context.Context, healthy []specimen, room int) (scenarios [][]event.Event) {
-	var shown []specimen
-	for _, s := range healthy {
-		covered := slices.ContainsFunc(shown, func(earlier specimen) bool { return earlier.rule == s.rule && s.why.Facts.Within(earlier.why.Facts) })
-		same := repro.SameNearMiss(s.rule, s.scenario)
-		holds := func(scenario []event.Event) bool { return ctx.Err() == nil && same(scenario) && b.spares(scenario) }
-		if covered || len(scenarios) == maxRegressions || !holds(s.scenario) {
-			continue
-		}
-		if scenario, err := b.distil(s, holds); err == nil && len(scenario) <= room {
-			scenarios, shown, room = append(scenarios, scenario), append(shown, s), room-len(scenario)
-		}
-	}
-	return scenarios
-}
-
-func (b *builder) spares(scenario []event.Event) bool {
-	return len(repro.Play(b.repair, scenario)) == 0
-}
-
-// nearMiss returns the variation of the reproduction that comes closest to
-// being stopped and is not, or nil.
-func (b *builder) nearMiss(ctx context.Context, reproduction []event.Event) []event.Event {
-	var best specimen
-	tried := 0
-	for variation := range b.sanitizer.Variations(reproduction) {
-		// Small changes come first, and a good one among them beats any addition.
-		goodEnough := best.rule != nil && !best.why.Absent && len(variation) > len(reproduction)
-		if tried++; tried > maxVariations || goodEnough || ctx.Err() != nil {
-			break
-		}
-		for _, s := range b.asHealthy(specimen{scenario: variation}) {
-			if (best.rule == nil || closer(s.why, best.why) < 0) && b.spares(variation) {
-				best = s
-			}
-		}
-	}
-	if best.rule == nil {
-		return nil
-	}
-	same := repro.SameNearMiss(best.rule, best.scenario)
-	return repro.Minimize(best.scenario, func(scenario []event.Event) bool { return same(scenario) && b.spares(scenario) })
 }
