@@ -4,6 +4,7 @@ package alias
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Table holds the built-in aliases and an operator's own. The nil Table has
@@ -37,10 +38,21 @@ func (t *Table) AddArg(name, local, tool string) {
 // Tool returns every name that rules may know a local tool by, its own first.
 func (t *Table) Tool(local string) []string {
 	names := kin(toolGroups, local)
+	if group := toolGroups[withoutServer(local)]; len(names) == 1 && group != nil {
+		names = append(names, group...)
+	}
 	if t != nil && len(t.ruleNames[local]) > 0 {
 		return slices.Concat(names, t.ruleNames[local])
 	}
 	return names
+}
+
+// withoutServer gives write_file for mcp__files__write_file.
+func withoutServer(tool string) string {
+	if !strings.HasPrefix(tool, "mcp__") {
+		return tool
+	}
+	return tool[strings.LastIndex(tool, "__")+len("__"):]
 }
 
 // MatchTool reports whether any of a local tool's names fits any pattern.

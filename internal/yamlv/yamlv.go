@@ -47,6 +47,10 @@ func InFile(name string, err error) error {
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 
+// countedFromZero matches the errors of the library's parser, which unlike its
+// scanner numbers lines from 0.
+var countedFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' indicator|<document start>|key|node content)`)
+
 // Documents returns the root of each document that is not empty.
 func Documents(data []byte) ([]*yaml.Node, error) {
 	roots, err := documents(data)
@@ -68,6 +72,9 @@ func documents(data []byte) (roots []*yaml.Node, err error) {
 		} else if err != nil {
 			if m := syntaxError.FindStringSubmatch(err.Error()); m != nil {
 				line, _ := strconv.Atoi(m[1])
+				if countedFromZero.MatchString(m[2]) {
+					line++
+				}
 				return nil, &Error{Line: max(line, 1), Err: errors.New(m[2])}
 			}
 			return nil, err
