@@ -11,23 +11,37 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Variations yields scenarios a small step away from a sanitized one, among
-// which to look for a healthy look-alike. They hold nothing but the scenario's
-// values and the pool's, so they need no sanitizing of their own.
-func (s *Sanitizer) Variations(scenario []event.Event) iter.Seq[[]event.Event] {
-	trees := treesOf(scenario)
+// Variations returns scenarios a small step away from a sanitized one, among
+// which to look for a healthy look-alike. They come in rounds, the fewest and
+// likeliest first. They hold nothing but the scenario's values and the pool's,
+// so they need no sanitizing of their own.
+func (s *Sanitizer) Variations(scenario []event.Event) []iter.Seq[[]event.Event] {
+	p, trees := s.pool, treesOf(scenario)
+	return []iter.Seq[[]event.Event]{
+		valid(p.changes(trees, 0, likelyAlternatives)),
+		valid(p.changes(trees, likelyAlternatives, maxAlternatives)),
+		valid(p.addedFields(trees)),
+		valid(p.addedEvents(trees)),
+	}
+}
+
+// How many others are tried in place of one value.
+const (
+	likelyAlternatives = 8
+	maxAlternatives    = 400
+)
+
+func valid(variations iter.Seq[any]) iter.Seq[[]event.Event] {
 	return func(yield func([]event.Event) bool) {
-		for _, variations := range []iter.Seq[any]{s.pool.changes(trees), s.pool.additions(trees)} {
-			for variation := range variations {
-				if events, valid := eventsOf(variation.([]any)); valid && !yield(events) {
-					return
-				}
+		for variation := range variations {
+			if events, ok := eventsOf(variation.([]any)); ok && !yield(events) {
+				return
 			}
 		}
 	}
 }
 
-func eventsOf(trees []any) (events []event.Event, valid bool) {
+func eventsOf(trees []any) (events []event.Event, ok bool) {
 	for _, tree := range trees {
 		e, err := event.FromValue(tree)
 		if err != nil {
@@ -41,48 +55,74 @@ func eventsOf(trees []any) (events []event.Event, valid bool) {
 // A label that no slot of a reproduction has.
 const otherLabel = 998
 
-// changes yields the scenario with one value changed, or one member dropped.
-func (p *pool) changes(trees []any) iter.Seq[any] {
+// changes yields the scenario with one value changed to each of a range of its
+// alternatives. The first range also has it with one member dropped.
+func (p *pool) changes(trees []any, from, to int) iter.Seq[any] {
 	return func(yield func(any) bool) {
 		for path, v := range jsonv.Walk(trees) {
 			if len(path) == 0 || len(path) == 2 && path[1] == "op" {
 				continue
 			}
-			for _, other := range p.alternatives(v) {
-				if !yield(jsonv.Set(trees, path, other)) {
-					return
+			if isEvent := len(path) == 1; !isEvent {
+				others := take(p.alternatives(v), to)
+				for _, other := range others[min(from, len(others)):] {
+					if !yield(jsonv.Set(trees, path, other)) {
+						return
+					}
 				}
 			}
-			if !yield(jsonv.Delete(trees, path)) {
+			if from == 0 && !yield(jsonv.Delete(trees, path)) {
 				return
 			}
 		}
 	}
 }
 
-func (p *pool) alternatives(v any) (others []any) {
+func (p *pool) alternatives(v any) iter.Seq[any] {
+	var nearest []any
+	candidates := each()
 	switch v := v.(type) {
+	case bool:
+		nearest = []any{!v}
 	case json.Number:
 		for _, n := range p.numbers {
-			others = append(others, json.Number(n))
+			nearest = append(nearest, json.Number(n))
 		}
 	case string:
-		if parsed, err := jsonv.Decode([]byte(v)); err == nil {
-			others = append(others, parsed)
-		}
 		s := newSlot(textKind, v)
-		if !s.isTime() {
-			// A longer path, or a command with a word less, is the nearest of misses.
-			others = append(others, filler, v+"/"+filler)
-			for _, at := range slices.Backward(chunk.FindAllStringIndex(v, 32)) {
-				others = append(others, v[:at[0]]+v[at[1]:])
+		nearest, candidates = p.nearTexts(s), p.candidates(s, v, otherLabel)
+	}
+	return func(yield func(any) bool) {
+		for _, other := range append(nearest, p.anyValues()...) {
+			if !yield(other) {
+				return
 			}
 		}
-		for candidate := range p.candidates(s, v, otherLabel) {
-			others = append(others, candidate)
+		for candidate := range candidates {
+			if !yield(candidate) {
+				return
+			}
 		}
 	}
-	return append(others, p.anyValues()...)
+}
+
+// nearTexts has other times for a time. For other text it has what that holds
+// as JSON, a longer path, and a command with a word less.
+func (p *pool) nearTexts(s slot) (others []any) {
+	if s.isTime() {
+		for _, t := range p.timesIn(s.layout) {
+			others = append(others, t)
+		}
+		return others
+	}
+	if parsed, err := jsonv.Decode([]byte(s.original)); err == nil {
+		others = append(others, parsed)
+	}
+	others = append(others, filler, s.original+"/"+filler)
+	for _, at := range slices.Backward(chunk.FindAllStringIndex(s.original, 32)) {
+		others = append(others, s.original[:at[0]]+s.original[at[1]:])
+	}
+	return others
 }
 
 // anyValues has something of each type, and each of the rule's literals.
@@ -100,23 +140,30 @@ func (p *pool) anyValues() []any {
 	return values
 }
 
-// additions serves rules about what is missing, whose minimal reproduction has
-// nothing to change. It yields the scenario with a field added, and then with
-// an earlier event of the kind that such rules ask for.
-func (p *pool) additions(trees []any) iter.Seq[any] {
+// addedFields serves rules about what is missing, whose minimal reproduction
+// has nothing to change.
+func (p *pool) addedFields(trees []any) iter.Seq[any] {
+	values := p.anyValues()
 	return func(yield func(any) bool) {
 		for path, v := range jsonv.Walk(trees) {
 			if _, isObject := v.(map[string]any); !isObject {
 				continue
 			}
 			for _, field := range p.fieldPaths(path) {
-				for _, value := range p.anyValues() {
+				for _, value := range values {
 					if !yield(jsonv.Set(trees, field, value)) {
 						return
 					}
 				}
 			}
 		}
+	}
+}
+
+// addedEvents yields the scenario with an earlier event of the kind that rules
+// about a missing step ask for.
+func (p *pool) addedEvents(trees []any) iter.Seq[any] {
+	return func(yield func(any) bool) {
 		last := len(trees) - 1
 		for _, value := range p.anyValues() {
 			judged := maps.Clone(trees[last].(map[string]any))

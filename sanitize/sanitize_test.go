@@ -62,6 +62,8 @@ func TestStandInsSayNothingOfTheOriginal(t *testing.T) {
 			[]string{`{"from":"2031-05-06","to":"2031-05-09"}`, `{"from":"1970-01-01","to":"2044-12-24"}`}},
 		{`shell(args.run).exists(c, c.name == "rm" && "-r" in c.flags)`, `{"run":"rm -r"}`,
 			[]string{`{"run":"cd /srv/ingrid && sudo rm -rfv ./x"}`, `{"run":"rm -r 'my files' # it's fine"}`}},
+		{`shell(args.run).exists(c, c.name == "docker" && "down" in c.args && "--volumes" in c.flags)`, `{"run":"docker compose down -v"}`,
+			[]string{`{"run":"docker compose down -v"}`, `{"run":"docker compose -p ingrid down -v; ls"}`}},
 		{`args.all(k, args[k] == "x") && size(args) == 1`, `{"anon1":"x"}`, []string{`{"ingrid":"x"}`, `{"日本":"x"}`}},
 	} {
 		for _, original := range c.originals {

@@ -6,8 +6,8 @@ import (
 )
 
 // settle makes the stand-ins forget how they were found. One that was chosen
-// beside private values echoes them: it was, say, the first to exceed one. Now
-// that nothing private is left, each moves to the first candidate that works.
+// beside private values echoes them: it was, say, the first to exceed one. Once
+// nothing private is left, and only then, each moves to the first candidate that works.
 func (s *search) settle() {
 	s.budget = moveBudget
 	for moved := true; moved; {

@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -190,6 +191,12 @@ func buildPlanted(t *testing.T, p plan, seed uint64) *immune.Built {
 	}
 	if value, form := values.foundIn(everythingIn(t, built)); value != "" {
 		t.Errorf("%s: the capsule holds %q as %q\n%s", p, value, form, scenarios(built))
+	}
+	c := built.Capsule
+	for _, l := range sanitize.New(built.Programs.Failure).Literals(append(c.Regressions, c.Reproduction)...) {
+		if strings.HasPrefix(l.Why, "neither") {
+			t.Errorf("%s: the sign-off cannot account for %q", p, l.Text)
+		}
 	}
 	if report, err := harness.Retest(t.Context(), built.Bytes, harness.Options{}); err != nil || report.Verdict != capsule.Untested {
 		t.Errorf("%s: the capsule fails its own stages: %+v, %v", p, report, err)

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxRegressions = 3
-	// maxVariations is how many near misses of a small reproduction are tried.
-	maxVariations = 50_000
+	// maxVariations is how many near misses of a small reproduction are tried in a round.
+	maxVariations = 10_000
 )
 
 // regressions distils the best healthy specimens, within a number of events.
@@ -41,17 +41,21 @@ func (b *builder) spares(scenario []event.Event) bool {
 // being stopped and is not, or nil.
 func (b *builder) nearMiss(ctx context.Context, reproduction []event.Event) []event.Event {
 	var best specimen
-	tries := maxVariations / (1 + encodedSize(reproduction)>>10)
-	for variation := range b.sanitizer.Variations(reproduction) {
-		// Small changes come first, and a good one among them beats any addition.
-		goodEnough := best.rule != nil && !best.why.Absent && len(variation) > len(reproduction)
-		if tries--; tries < 0 || goodEnough || ctx.Err() != nil {
-			break
-		}
-		for _, s := range b.asHealthy(specimen{scenario: variation}) {
-			if (best.rule == nil || closer(s.why, best.why) < 0) && b.spares(variation) {
-				best = s
+	for _, round := range b.sanitizer.Variations(reproduction) {
+		tries := maxVariations / (1 + encodedSize(reproduction)>>10)
+		for variation := range round {
+			if tries--; tries < 0 || ctx.Err() != nil {
+				break
 			}
+			for _, s := range b.asHealthy(specimen{scenario: variation}) {
+				if (best.rule == nil || closer(s.why, best.why) < 0) && b.spares(variation) {
+					best = s
+				}
+			}
+		}
+		// One that is spared only for want of a field shows little, so the search goes on.
+		if best.rule != nil && !best.why.Absent {
+			break
 		}
 	}
 	if best.rule == nil {
