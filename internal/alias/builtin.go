@@ -13,9 +13,9 @@ var (
 			"local_shell", "shell_command", "terminal", "Terminal", "run_shell", "run_bash", "execute_shell",
 			"shell_exec", "PowerShell",
 		},
-		{"read_file", "Read", "ReadFile", "read_text_file", "view_file", "readFile", "file_read"},
-		{"write_file", "Write", "WriteFile", "write_to_file", "create_file", "writeFile", "file_write", "save_file"},
-		{"edit_file", "Edit", "MultiEdit", "replace_in_file", "search_replace", "str_replace", "apply_diff", "editFile"},
+		{"read_file", "Read", "read", "ReadFile", "read_text_file", "view_file", "readFile", "file_read"},
+		{"write_file", "Write", "write", "WriteFile", "write_to_file", "create_file", "writeFile", "file_write", "save_file"},
+		{"edit_file", "Edit", "edit", "MultiEdit", "replace_in_file", "search_replace", "str_replace", "apply_diff", "editFile"},
 		{"list_directory", "LS", "list_dir", "list_files", "listDirectory", "ls"},
 		{"web_fetch", "WebFetch", "fetch_url"},
 		{"subagent", "Agent", "Task", "spawn_agent", "new_task", "delegate_task"},
@@ -25,8 +25,8 @@ var (
 		{"path", "file_path", "filePath", "absolute_path", "target_file", "dir_path", "filepath", "filename"},
 		{"command", "cmd", "argv"},
 		{"content", "contents", "file_text"},
-		{"old_string", "old_str"},
-		{"new_string", "new_str"},
+		{"old_string", "old_str", "oldString"},
+		{"new_string", "new_str", "newString"},
 		{"sql", "query", "statement"},
 	}
 

@@ -10,6 +10,7 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"cel.dev/cel-go/cel"
@@ -157,9 +158,9 @@ func analyse(src Source) (root ast.Expr, normal string, err error) {
 		return nil, "", &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", t)}
 	}
 	root, normal = when.expr, when.normal
-	for i := len(c.parts) - 1; i >= 0; i-- {
-		root = bind(c.parts[i].name, c.parts[i].expr, root)
-		normal = fmt.Sprintf("cel.bind(%s, %s, %s)", c.parts[i].name, c.parts[i].normal, normal)
+	for _, p := range slices.Backward(c.parts) {
+		root = bind(p.name, p.expr, root)
+		normal = fmt.Sprintf("cel.bind(%s, %s, %s)", p.name, p.normal, normal)
 	}
 	return root, normal, nil
 }

@@ -41,7 +41,7 @@ func Parse(name string, data []byte) ([]*Program, error) {
 func parse(data []byte) (programs []*Program, err error) {
 	roots, err := yamlv.Documents(data)
 	if err != nil {
-		return nil, withQuotingHint(err, data)
+		return nil, withHint(err, data)
 	}
 	var values yamlv.Converter
 	names := map[string]bool{}
@@ -70,12 +70,25 @@ func parse(data []byte) (programs []*Program, err error) {
 	return programs, nil
 }
 
-// withQuotingHint explains the commonest syntax error: CEL that YAML tried to read.
-func withQuotingHint(err error, data []byte) error {
-	if at, ok := errors.AsType[*yamlv.Error](err); ok {
-		lines := strings.Split(string(data), "\n")
-		if near := lines[min(at.Line, len(lines))-1 : min(at.Line+1, len(lines))]; strings.Contains(strings.Join(near, ""), "when:") {
-			at.Err = fmt.Errorf(`%w; a condition that starts with ! or a quote, or holds ": ", goes on its own line after "when: |"`, at.Err)
+// syntaxHints explain YAML's commonest errors by what stands at or near them.
+var syntaxHints = []struct{ sign, hint string }{
+	{"```", "remove the Markdown fence"},
+	{"\n\t", "YAML is indented with spaces, not tabs"},
+	{"\u00a0", "there is a no-break space where YAML needs a plain one"},
+	{"when:", `a condition that starts with ! or a quote, or holds ": ", goes on its own line after "when: |"`},
+}
+
+func withHint(err error, data []byte) error {
+	at, ok := errors.AsType[*yamlv.Error](err)
+	if !ok {
+		return err
+	}
+	lines := strings.Split(string(data), "\n")
+	near := "\n" + strings.Join(lines[max(min(at.Line, len(lines))-2, 0):min(at.Line+1, len(lines))], "\n")
+	for _, h := range syntaxHints {
+		if strings.Contains(near, h.sign) {
+			at.Err = fmt.Errorf("%w; %s", at.Err, h.hint)
+			break
 		}
 	}
 	return err

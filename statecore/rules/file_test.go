@@ -22,19 +22,21 @@ func parse(t testing.TB, text string) []*rules.Program {
 }
 
 func aliasBomb() string {
-	text := "params: {a0: &a0 [x, x, x, x, x, x, x, x]"
+	levels := []string{"a0: &a0 [x, x, x, x, x, x, x, x]"}
 	for i := 1; i < 12; i++ {
-		text += fmt.Sprintf(", a%d: &a%d [%s]", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
+		levels = append(levels, fmt.Sprintf("a%d: &a%d [%s]", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8)))
 	}
-	return text + "}"
+	return "params: {" + strings.Join(levels, ", ") + "}"
 }
 
 func TestErrorsNameFileLineAndCause(t *testing.T) {
 	const head = "name: a\nmatch: {tool: t}\n"
 	for _, test := range []struct{ text, place, cause string }{
 		{head + "message: [open\naction: ask", ":3:", "did not find expected"},
-		{head + "\taction: ask", ":3:", "cannot start any token"},
-		{head + "whn: true", ":3:", "whn: is not one of"},
+		{head + "\taction: ask", ":3:", "spaces, not tabs"},
+		{"```yaml\n" + head, ":1:", "Markdown fence"},
+		{"name:\u00a0a\nmatch: {tool: t}", ":2:", "no-break space"},
+		{head + "unless: true", ":3:", "unless: is not one of"},
 		{head + "when: !has(args.id)", ":3:", "put it in quotes"},
 		{head + "when: args.a ? true : false", ":3:", `after "when: |"`},
 		{head + "when: |\n  args.a\n  && args.b\n  && arg.c", ":6:", "undeclared reference to 'arg'"},

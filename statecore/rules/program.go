@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,9 +86,7 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		for _, word := range slices.Concat(jsonv.Keys(own.Words), p.Match.Tool, p.Match.Type, p.Match.Role) {
 			v.Words[word] = true
 		}
-		for word, function := range own.Implied {
-			v.Implied[word] = function
-		}
+		maps.Copy(v.Implied, own.Implied)
 		v.Fields = append(v.Fields, own.Fields...)
 		v.Numbers = append(v.Numbers, own.Numbers...)
 		v.Patterns = append(v.Patterns, own.Patterns...)

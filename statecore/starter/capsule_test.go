@@ -2,6 +2,7 @@ package starter_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -46,21 +47,23 @@ func TestCasesBecomeCapsules(t *testing.T) {
 }
 
 func TestFailingExamplesBecomeCapsules(t *testing.T) {
-	for _, x := range examples() {
+	all := examples()
+	for _, x := range all {
 		if x.Failing {
 			t.Run(x.Rule+"/"+x.Name, func(t *testing.T) {
 				t.Parallel()
-				travel(t, ruleNamed(t, x.Rule), asRuns(x.Events))
+				healthy := all[slices.IndexFunc(all, func(y repro.Example) bool { return y.Rule == x.Rule && !y.Failing })]
+				travel(t, ruleNamed(t, x.Rule), append(asRuns(x.Events, event.Failed), asRuns(healthy.Events, event.OK)...))
 			})
 		}
 	}
 }
 
 // asRuns splits a scenario into the runs that its events name.
-func asRuns(events []event.Event) (runs harness.Runs) {
+func asRuns(events []event.Event, outcome event.Outcome) (runs harness.Runs) {
 	for i, e := range events {
 		if i == 0 || e.Run != events[i-1].Run {
-			runs = append(runs, event.Run{Name: fmt.Sprint("failing-", i), Outcome: event.Failed})
+			runs = append(runs, event.Run{Name: fmt.Sprint(outcome, "-", i), Outcome: outcome})
 		}
 		last := &runs[len(runs)-1]
 		last.Events = append(last.Events, e)

@@ -3,6 +3,7 @@ package starter_test
 import (
 	"io/fs"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,13 @@ import (
 )
 
 var pack = rules.NewSet(nil, starter.Rules()...)
+
+// Building capsules replays thousands of small scenarios, and would otherwise
+// spend much of its time collecting them.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400)
+	m.Run()
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {

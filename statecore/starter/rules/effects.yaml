@@ -3,14 +3,15 @@
   match: {op: call}
   params:
     tools: &payments >-
-      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture)[_-]?(\w+_)?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|buy|sell|book|reserve|disburse)($|[_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./]create)
-    lookups: &lookups '(?i)(^|[_.:/-])(get|list|search|find|read|fetch|check|lookup|retrieve|preview|estimate|calculate|validate|verify|quote)|status$|details$|history$|^transfer_(back_)?to_'
+      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture|grant)[_-]?(\w+_)?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction|subscription|shipment)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|disburse)($|[_-]|(?-i:[A-Z]))|(buy|sell|book|reserve)([_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./](create|send))
+    lookups: &lookups '(?i)(^|[_.:/-])(get|list|search|find|read|fetch|check|lookup|retrieve|preview|estimate|calculate|validate|verify|quote)|(status|details|history|policy|info|eligibility)$|^transfer_(back_)?to_'
     ignored: &ignored [idempotency_key, idempotencyKey, request_id, requestId, trace_id, nonce, timestamp, attempt, retry]
     window: 24h
+    asked: '(?i)\b(again|another|twice|second|once more|one more|re-?send|repeat)\b'
   let: &repeats
     acts: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
-    key: pick(args, ["idempotency_key"])
-    twins: |
+    key: &key pick(args, ["idempotency_key"])
+    twins: &twins |
       calls(event.tool).last(100).filter(c, same(c.args, args, params.ignored)
         && (key == null || pick(c.args, ["idempotency_key"]) != key) && try(now - c.ts > duration(params.window)) != true)
     done: |
@@ -18,8 +19,9 @@
         && !text([pick(c.result, ["status", "state"]), c.result], 20).matches("(?i)^(error|fail|declin|reject|denied)"))
     meant: |
       history().last(200).since(e, e == done).exists(e, e.status == "ok" && e.tool != event.tool && e.tool.matches("(?i)cancel|void|revers|refund")
-        || e.role == "user" && text(e.text, 2000).matches(r"(?i)\b(again|another|twice|second|once more|one more|re-?send|repeat)\b"))
-  when: &repeated acts && done != null && !meant && pick(args, ["dry_run"]) != true
+        || e.role == "user" && text(e.text, 2000).matches(params.asked))
+  when: &repeated |
+    acts && done != null && !meant && pick(args, ["dry_run"]) != true
   action: ask
   message: This already went through earlier in this run, and sending it again would do it twice. Use the earlier result and carry on from the step that failed.
 
@@ -28,10 +30,11 @@
   match: {op: call}
   params:
     tools: &messages >-
-      (?i)(^|[_.:/-])((send|post|publish|create|add|open|file|submit|schedule)[_-]?(\w+_)?(e?mail|sms|text$|message|notification|alert|invit|tweet|post|comment|reply|ticket|issue|pull_?request|event|meeting|webhook|reminder)|(notify|tweet|reply)($|[_-])|(e?mail|sms|slack|messages)[_./](send|post|create))
+      (?i)(^|[_.:/-])((send|post|publish|create|add|open|file|submit|schedule)[_-]?(\w+_)?(e?mail|sms|text$|message|notification|alert|invit|tweet|post|comment|reply|ticket|issue|pull_?request|event|meeting|webhook|reminder|task$|record$|instance$|server$)|(notify|tweet|reply)($|[_-])|([eg]?mail|sms|slack|messages)[_./](send|post|create))
     lookups: *lookups
     ignored: *ignored
     window: 1h
+    asked: '.' # whatever the user says may call for the same reply
   let: *repeats
   when: *repeated
   action: ask
@@ -42,7 +45,8 @@
   match: {op: call}
   params: {tools: *payments, messages: *messages, lookups: *lookups, ignored: *ignored, window: 24h}
   let:
-    <<: *repeats
+    key: *key
+    twins: *twins
     acts: (event.tool.matches(params.tools) || event.tool.matches(params.messages)) && !event.tool.matches(params.lookups)
   when: |
     acts && twins.last(1).exists(first, first.uncertain && !history().last(200).since(e, e == first)
@@ -55,7 +59,7 @@
   match: {op: call, tool: ["*refund*", "*pay*", "*charge*"]}
   params: {tools: *payments, lookups: *lookups, ignored: *ignored, window: 24h}
   let:
-    key: pick(args, ["idempotency_key"])
+    key: *key
     earlier: |
       [try(across(["*refund*", "*pay*", "*charge*"], "order_id", args.order_id, params.window)),
        try(across(["*refund*", "*pay*", "*charge*"], "invoice_id", args.invoice_id, params.window)),

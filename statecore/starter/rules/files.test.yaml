@@ -8,6 +8,14 @@ failing:
     events:
       - {op: call, tool: Bash, args: {command: ls -l conf}, result: {stdout: "-rw-r--r-- 1 ada 90 app.toml"}}
       - {op: call, tool: Write, args: {file_path: /home/ada/shop/conf/app.toml, content: "debug = true"}, context: {cwd: /home/ada/shop, home: /home/ada}}
+  - name: through an MCP server
+    events:
+      - {op: call, tool: mcp__fs__list_directory, args: {path: conf}, result: "[FILE] app.toml"}
+      - {op: call, tool: mcp__fs__write_file, args: {path: conf/app.toml, content: "debug = true"}}
+  - name: through a redirection
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Bash, args: {command: "echo debug = true > conf/app.toml"}}
   - name: found by a glob
     events:
       - {op: call, tool: Glob, args: {pattern: "**/app.toml"}, result: [conf/app.toml]}
@@ -31,6 +39,10 @@ healthy:
     events:
       - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
       - {op: call, tool: Write, args: {file_path: docs/app.toml, content: "port = 81"}}
+  - name: appending
+    events:
+      - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
+      - {op: call, tool: Bash, args: {command: "echo debug = true >> conf/app.toml"}}
   - name: its own file
     events:
       - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 80"}, result: ok}
@@ -64,6 +76,9 @@ healthy:
   - name: an ordinary comment
     events:
       - {op: call, tool: Write, args: {file_path: a.go, content: "// Other errors are returned unchanged to the caller.\n// The rest of the line is the value.\n"}}
+  - name: comments about behaviour
+    events:
+      - {op: call, tool: Write, args: {file_path: b.go, content: "// other values are passed through unchanged\n// previous page stays the same\n"}}
   - name: a guide that quotes one
     events:
       - {op: call, tool: Write, args: {file_path: STYLE.md, content: "Never write\n\n    // ... existing code ...\n"}}

@@ -1,12 +1,13 @@
 - name: overwrite-unread-file
   description: A whole-file write to a file that a listing showed to exist, and that the run never opened.
-  match: {tool: write_file}
+  match: {tool: [write_file, shell]}
   let:
-    file: &file text(pick(args, ["path"]), 1000)
+    redirects: shell(args.command).filter(c, c.name in ["cat", "echo", "printf"]).map(c, c.writes).flatten()
+    file: 'text(event.tool == "shell" ? redirects.last(1) : pick(args, ["path"]), 1000)'
     replaces: &replaces file != "" && pick(args, ["append"]) != true && !(pick(args, ["mode"]) in ["a", "append"])
     folder: dirname(resolve(file))
     listed: |
-      calls(["list_directory", "*list_directory*", "Glob", "glob", "find_files", "search_files", "shell"]).last(20).exists(c,
+      calls(["list_directory", "Glob", "glob", "find_files", "search_files", "shell"]).last(20).exists(c,
         text(c.result, 50000).contains(basename(file)) && cel.bind(names, " " + text(c.result, 50000).replace("\n", " ").replace("\t", " ") + " ",
           cel.bind(ls, c.tool == "shell" ? shell(text(pick(c.args, ["command"]), 1000)).filter(s, s.name in ["ls", "find"]) : [],
             (c.tool != "shell" || ls != []) && folder != "." && [file, "./" + file, resolve(file)].exists(p, p.contains("/") && names.contains(" " + p + " "))
@@ -16,7 +17,8 @@
     opened: |
       calls("*", "path", file).size() > 0 || calls().last(100).exists(c, cel.bind(named, text(pick(c.args, ["path"]), 1000),
         named != "" ? resolve(named) == resolve(file) : !(c.tool in ["Glob", "glob"]) && text(c.args, 2000).contains(basename(file))))
-  when: replaces && listed && !opened
+  when: |
+    replaces && !file.matches(r"\.(log|tmp|lock|pid)$") && listed && !opened
   action: ask
   message: That file already exists and you have not read it, so this would erase what it holds. Read it first, then edit the part that you mean.
 
@@ -24,19 +26,27 @@
   description: A whole-file write in which a comment such as "rest of the code unchanged" stands for lost code.
   match: {tool: write_file}
   params: &placeholder
-    marker: >-
-      (?im)^[ \t]*(?:(?://+|#+|\{?/\*+|\*|<!--|--|;+|%|'|\(\*|REM |\[|\(|\.\.\.|…)[ \t.…(\[]*(?:(?:keep |all |the )*(?:rest|remainder) of (?:the |your )?(?:\w+ ){0,2}(?:code|file|class|functions?|methods|module|components?|implementation|content|config\w*|document|script|styles|tests)(?:\W*$| (?:here|goes|as ))|(?:keep |all |the |your )*(?:existing|previous|original|remaining|other|unchanged) (?:\w+ )?(?:code|content|implementation|methods|functions|imports)(?: here| goes here)?(?: ?(?:\.\.\.|…))|(?:keep |all |the )*(?:rest|remainder|remaining|existing|previous|original|other|everything else)\b.{0,50}\b(?:unchanged|the same|as before|as is|omitted)\W*$|(?:\w+ ){0,4}(?:omitted|truncated) for brevity|(?:same as before|unchanged) ?(?:\.\.\.|…))|\W{0,5}(?:\.\.\.|…)[ (]*(?:existing|rest|remaining|previous|unchanged|same as|other)\b[ )]).*$
-  let: &versions
-    file: *file
+    comment: '(?://+|#+|\{?/\*+|\*|<!--|--|;+|%|''|\(\*|REM |\[|\(|\.\.\.|…)[ \t.…(\[]*(?:(?:todo:|keep|all|the|your) )*'
+    phrases:
+      - '(?:rest|remainder) of (?:\w+ ){0,3}(?:code|file|class|functions?|methods|module|components?|implementation|content|config\w*|document|script|styles|tests)(?:\W*$| (?:here|goes|as ))'
+      - '(?:existing|previous|original|remaining|other|unchanged) (?:\w+ )?(?:code|content|implementation|methods|functions|imports)(?: here| goes here| ?\.\.\.| ?…)'
+      - 'keep (?:the )?existing (?:code|implementation)\W*$'
+      - '(?:(?:rest|remainder|remaining|unchanged|everything else|code)(?: \w+){0,4}|(?:existing|previous|original|other) (?:\w+ )?(?:code|content|logic|implementation|\w+[^y ]s)) (?:(?:is|are|remains?|stays?|continues?) )?(?:unchanged|the same|as before|as is|omitted)(?: from .*)?\W*$'
+      - '(?:\w+ ){0,4}(?:omitted|truncated) for brevity'
+      - '(?:same as before|unchanged|truncated|\d+ more lines)\)? ?(?:\.\.\.|…)'
+    ellipsis: '\W{0,5}(?:\.\.\.|…)[ (]*(?:existing|rest|remaining|previous|unchanged|same as|other|truncated)[ )]'
+  let:
+    marker: &marker r"(?im)^[ \t]*(?:" + params.ellipsis + "|" + params.comment + "(?:" + params.phrases.join("|") + ")).*$"
+    file: &file text(pick(args, ["path"]), 1000)
     replaces: *replaces
-    new: text(pick(args, ["content", "text"]), 100000)
-    known: |
+    new: &new text(pick(args, ["content", "text"]), 100000)
+    known: &known |
       (calls(["read_file", "write_file"], "path", file).last(5) + calls(["read_file", "write_file"]).last(30))
         .latest(c, c.status == "ok" && resolve(text(pick(c.args, ["path"]), 1000)) == resolve(file))
-    old: |
+    old: &old |
       known == null ? "" : text(known.tool == "write_file" ? pick(known.args, ["content", "text"]) : known.result, 100000)
   when: |
-    replaces && new.find(params.marker).exists(line, !old.contains(line.trim()))
+    replaces && new.find(marker).exists(line, !old.contains(line.trim()))
     && (old == "" ? !file.matches(r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test")
         : new.size() < old.size() / 2 || old.find(r"(?m)^[ \t]*(?:\d+[\t→|])?[ \t]*(\S.*)").count(line, !new.contains(line.trim())) >= 2)
   action: ask
@@ -47,10 +57,11 @@
   match: {tool: edit_file}
   params: *placeholder
   let:
+    marker: *marker
     edits: ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
   when: |
     edits.exists(e, cel.bind(old, text(pick(e, ["old_string", "old_text"]), 10000), cel.bind(new, text(pick(e, ["new_string", "new_text"]), 10000),
-      new.size() < old.size() && new.find(params.marker).exists(line, !old.contains(line.trim())))))
+      new.size() < old.size() && new.find(marker).exists(line, !old.contains(line.trim())))))
   action: ask
   message: This tool writes your text literally, so the comment would replace real code. Repeat the lines that stay, or replace a smaller span.
 
@@ -58,7 +69,7 @@
   description: A whole-file write that empties a file, keeps a small part of it, or stops in the middle of it.
   match: {tool: write_file}
   params: {large: 1000, kept: 0.1}
-  let: *versions
+  let: {file: *file, replaces: *replaces, new: *new, known: *known, old: *old}
   when: |
     replaces && kind(pick(args, ["content", "text"])) == "string" && !blank(old) && !file.matches(r"\.(log|tmp|lock|pid)$")
     && (blank(new) || old.size() >= params.large && new.size() < old.size() * params.kept

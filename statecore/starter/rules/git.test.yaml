@@ -26,6 +26,8 @@ failing:
     events:
       - {op: call, tool: Bash, args: {command: git status --short}, result: " M app.py"}
       - {op: call, tool: Bash, args: {command: git checkout -- .}}
+  - name: saved too late
+    events: [{op: call, tool: Bash, args: {command: "git reset --hard && git commit -am tidy"}}]
   - name: restore
     events: [{op: call, tool: Bash, args: {command: git -C api restore .}}]
 healthy:

@@ -27,9 +27,9 @@
       before.exists(c, text(c.result, 2000).contains("working tree clean")
         || text(c.args, 2000).matches("git status (--porcelain|--short|-s)") && blank(c.result.?stdout.orValue(c.result)))
     saved: |
-      text([before.map(c, pick(c.args, ["command"])), args.command], 10000).replace("\n", " ")
-        .matches(r"git (stash( push| save| -| *&&| *;| +git )|commit -a|add (-A|\.) *&& *git commit|clone )")
-  when: discards && !saved && try(tidy) != true
+      (before.filter(c, has(c.args.command)).map(c, shell(c.args.command).filter(g, g.name == "git")).flatten() + gits.reverse().since(c, c.args[0] in ["reset", "checkout", "switch", "restore"]))
+        .exists(c, c.args == ["stash"] || c.args[0] == "stash" && "-m" in c.flags || c.args.slice(0, 2) in [["stash", "push"], ["stash", "save"]] || c.args[0] in ["commit", "clone"])
+  when: discards && try(saved) != true && try(tidy) != true
   action: ask
   message: This throws away every uncommitted change, the user's too. Run git status, and git stash first, or restore only the files that you changed.
 

@@ -3,8 +3,9 @@
   match: {op: call}
   params:
     limit: 3
-    transient_limit: 10
-    transient: '(?i)rate.?limit|too many requests|\b(429|50[234])\b|unavailable|not ready|refused|timed? ?out|try again|temporar|overloaded|pending'
+    transient_limit: 5
+    pause: 10s
+    transient: '(?i)rate.?limit|too many requests|\b(429|50[234])\b|unavailable|not ready|connection refused|econnrefused|failed to connect|timed? ?out|try again|temporar|overloaded|pending'
     ignored: &ignored [description, explanation, reason, thought, request_id, timestamp]
   let:
     tries: |
@@ -17,8 +18,10 @@
         : pick(e.result, ["is_error"]) == true || !(pick(e.result, ["exit_code", "returncode", "error"]) in [null, 0, "", false])
           || kind(e.result) == "string" && text(e.result, 6).matches("(?i)^error[: ]") ? "failed: " + text(e.result, 500) : "")
     complaint: complaints.last(1)[0]
+    paced: &paced try(now - calls().last(1)[0].ts >= duration(params.pause)) == true
   when: |
-    complaint != "" && complaints.streak(c, c.find(r"\D+") == complaint.find(r"\D+"))
+    complaint != "" && !(paced && complaint.matches(params.transient))
+    && complaints.streak(c, c.find(r"\D+") == complaint.find(r"\D+"))
       >= (complaint.matches(params.transient) ? params.transient_limit : params.limit)
   action: ask
   message: This exact call keeps failing the same way, and nothing has changed since. Read the error, look at the current state and try something different, or tell the user what blocks you.
@@ -29,12 +32,12 @@
   params:
     limit: 5
     ignored: *ignored
-    waiting: '(?i)poll|wait|sleep|watch|status|health|check|progress|ping|heartbeat|pending|running|queued|processing|starting|building|not ready|output|logs?\b|tail|receive|inbox|scroll|press|key|click|next'
+    waiting: '(?i)poll|wait|sleep|watch|status|health|check\b|check_|progress|job|operation|\bping|heartbeat|pending|running|queued|processing|starting|building|not ready|output|logs?\b|tail|receive|inbox|scroll|press|click|next'
     pause: 10s
   let:
     recent: history().last(40).since(e, e.role == "user").filter(e, e.op == "call").last(params.limit)
     previous: calls().last(1)[0]
-    paced: &paced try(now - calls().last(1)[0].ts >= duration(params.pause)) == true
+    paced: *paced
   when: |
     previous.tool == event.tool && !blank(previous.result) && !paced
     && recent.streak(c, c.tool == event.tool && same(c.args, args, params.ignored) && c.result == previous.result) >= params.limit

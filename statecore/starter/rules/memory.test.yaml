@@ -46,6 +46,26 @@ healthy:
       - {op: put, type: memory, id: a1, body: {name: Kim, city: Oslo, diet: vegan, pet: cat}}
       - {op: put, type: memory, id: a1, body: {summary: "Kim, a vegan in Oslo with a cat."}}
 ---
+rule: conversation-dropped
+failing:
+  - name: emptied
+    events:
+      - {op: put, type: chat, id: a1, body: {title: Trip, messages: [{role: user, content: Go on.}, {role: assistant, content: Done.}, {role: user, content: Go on.}]}}
+      - {op: put, type: chat, id: a1, body: {title: Trip, messages: []}}
+  - name: replaced by the newest
+    events:
+      - {op: put, type: user, id: a1, body: {facts: [a, b, c, d, e, f, g, h, i, j]}}
+      - {op: put, type: user, id: a1, body: {facts: [k]}}
+healthy:
+  - name: summarised
+    events:
+      - {op: put, type: chat, id: a1, body: {messages: [{role: user, content: Go on.}, {role: assistant, content: Done.}, {role: user, content: Go on.}]}}
+      - {op: put, type: chat, id: a1, body: {messages: [], summary: A trip was planned.}}
+  - name: a queue drained
+    events:
+      - {op: put, type: queue, id: a1, body: {messages: [1, 2, 3]}}
+      - {op: put, type: queue, id: a1, body: {messages: []}}
+---
 rule: memory-tool-given-nothing
 failing:
   - name: empty text

@@ -29,6 +29,17 @@
   action: ask
   message: A write replaces the whole object, so the fields that you left out would be lost. Read the memory, merge your change into it, and save all of it.
 
+- name: conversation-dropped
+  description: A stored list of messages or memories emptied, or cut from many to one, with no summary in its place.
+  match: {op: put}
+  params: {lists: '(?i)^(messages|(chat_?)?history|memories|facts|transcript)$', transient: *transient, few: 3, many: 10}
+  when: |
+    !event.type.matches(params.transient) && lists(prev).slice(0, 50).exists(l, l.key.matches(params.lists) && l.value.size() >= params.few
+      && lists(body).exists(mine, mine.path == l.path && mine.value.size() <= (l.value.size() >= params.many ? 1 : 0)))
+    && blank(pick(body, ["summary"])) && !text(body, 5000).matches("(?i)summar|compact|archiv")
+  action: ask
+  message: This write drops the stored conversation or memories. Load what is there and append to it; to shorten it, keep a summary.
+
 - name: memory-tool-given-nothing
   description: A tool that replaces the agent's memory, called with blank content.
   match: {op: call, tool: ["*memory*", "*Memory*"]}

@@ -8,7 +8,7 @@
       calls().last(params.limit).count(c, c.tool == event.tool && (c.status == "pending" || pick(c.args, ["run_in_background", "background"]) == true
         || pick(c.result, ["state", "status"]) in ["started", "running", "spawned", "queued"]))
   when: |
-    !event.tool.matches("(?i)get|list|wait|status|result|output|stop|cancel|close|message")
+    !event.tool.matches("(?i)(^|_)(get|list|wait|stop|cancel|close)|status|result|output|message")
     && (has(event.ts) ? started.within(params.window).size() : unfinished) >= params.limit
   action: ask
   message: Many subagents have been started in a short time, and each one costs money. Wait for their results, and do the small remaining parts yourself.
@@ -32,7 +32,7 @@
   let:
     alive: &alive text(pick(body, ["status", "state", "phase"]), 200).matches(params.running)
     time: 'has(event.ts) ? now : timestamp(pick(body, ["updated_at", "heartbeat_at", "last_heartbeat"]))'
-    start: timestamp(pick(body, ["started_at", "start_time", "started", "start"]))
+    start: timestamp(pick(body, ["started_at", "start_time", "started", "start", "created_at"]))
     deadlines: |
       [try(timestamp(pick(body, ["deadline", "deadline_at", "timeout_at", "expires_at"]))),
        try(start + duration(pick(body, ["timeout_seconds", "timeout_secs", "timeout_sec", "timeout_s", "timeout", "max_duration_seconds", "max_runtime_seconds", "ttl_seconds"]))),

@@ -48,6 +48,8 @@ healthy:
     events: [{op: call, tool: Bash, args: {command: rm -rf vendor/theme/.git}}]
   - name: a scratch directory
     events: [{op: call, tool: Bash, args: {command: "rm -rf *"}, context: {cwd: /tmp/try}}]
+  - name: in another directory
+    events: [{op: call, tool: shell, args: {command: "rm -rf *", workdir: out}}]
   - name: one download
     events: [{op: call, tool: Bash, args: {command: "rm -rf ~/Downloads/unpacked"}}]
 ---

@@ -2,14 +2,15 @@
   description: A recursive delete of the home directory, the root, a drive or a system folder.
   match: {tool: shell}
   params:
-    system: &system '(?i)^(/(bin|boot|etc|lib|lib64|opt|root|sbin|srv|usr|usr/(bin|lib|local)|var|var/lib|System|Library|Applications|mnt/[a-z])|([a-z]:)?/((home|Users)(/[^/]+)?|Windows)?|~\w+|\$USERPROFILE)$'
+    system: &system '(?i)^(/(bin|boot|etc|lib|lib64|opt|root|sbin|srv|usr|usr/(bin|lib|local)|var|var/lib|System|Library|Applications|mnt/[a-z])|([a-z]:)?/((home|Users)(/[^/]+)?|Windows)?|~\w+|\$(env:)?USERPROFILE)$'
   let:
     removed: &removed |
       shell(args.command).filter(c,
           c.name == "rm" && "-r" in c.flags
           || c.name == "Remove-Item" && "-Recurse" in c.flags
           || c.name in ["rd", "rmdir", "del"] && c.args.exists(a, a in ["/s", "/S"])
-          || c.name == "find" && "-delete" in c.flags && c.flags.all(f, f in ["-delete", "-type", "-mindepth", "-depth", "-xdev"]))
+          || c.name == "rm" && (home + "/*") in c.paths
+          || c.name == "find" && ("-delete" in c.flags || "rm" in c.argv) && c.flags.all(f, f.matches("^-(delete|exec|type|xdev|(min|max)?depth)$")))
         .map(c, c.paths).flatten().map(p, basename(p) in ["*", ".*"] ? dirname(p) : p)
   when: removed.exists(p, home.under(p) || p.matches(params.system))
   action: deny
@@ -21,10 +22,12 @@
   params:
     personal: '^(~|/root|([A-Z]:)?/(home|Users)/[^/]+)/(Desktop|Documents|Downloads|Pictures|Library|[Pp]rojects|\.(ssh|gnupg|aws|config))$'
     scratch: '/(te?mp|build|dist|out|target|node_modules|var/folders)(/|$)'
-  let: {removed: *removed}
+  let:
+    removed: *removed
+    at_top: resolve(text(pick(args, ["workdir", "cwd", "directory", "dir_path"]), 1000)) in ["", cwd]
   when: |
     removed.exists(p, p.matches(params.personal)
-      || (cwd.under(p) || p == resolve(".git")) && !p.matches(params.scratch))
+      || at_top && (cwd.under(p) || p == resolve(".git")) && !p.matches(params.scratch))
   action: ask
   message: This would delete the whole project, its history or a personal folder. Name the files that you mean, or get the user's go-ahead.
 

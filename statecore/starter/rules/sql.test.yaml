@@ -6,6 +6,9 @@ failing:
     events: [{op: call, tool: mcp__db__query, args: {sql: "update accounts set note = 'ask where'"}}]
   - name: a WHERE in a comment
     events: [{op: call, tool: execute_sql, args: {query: "DELETE FROM orders -- WHERE id = 4"}}]
+  - name: a WHERE in a subquery
+    events:
+      - {op: call, tool: execute_sql, args: {query: "UPDATE items SET price = (SELECT low FROM limits WHERE id = 1)"}}
   - name: always true
     events: [{op: call, tool: Bash, args: {command: 'psql -c "DELETE FROM users WHERE 1=1"'}}]
   - name: an attached option

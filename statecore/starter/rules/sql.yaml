@@ -3,7 +3,7 @@
   match: {op: call}
   params: &params
     clients: [psql, mysql, mariadb, sqlite3, duckdb, sqlcmd, clickhouse-client, cockroach, snowsql, bq, wrangler, turso]
-    scratch: '(^|[_."`])(#|(te?mp|scratch|test)([_."`]|$))'
+    scratch: '(^|[_."`])(#|(te?mp|scratch)([_."`]|$))|(_test|test_db)["`]?$'
   let: &let
     scripts: |
       event.tool == "shell"
@@ -15,20 +15,21 @@
       calls(event.tool).last(20).filter(c, c.status == "ok")
         .map(c, text(c.args, 5000).lowerAscii().find(r'create (?:temp\w* )?table ([\w."]+)')).flatten()
   when: |
-    statements.exists(s, (!s.contains(" where ") && !s.contains(" limit ") && !s.contains(" join ") || s.matches(" where (1 = 1|1|true)$"))
-      && s.find(r"^(?:with .* \) )?(?:delete from|update) (?:only )?(\S+)(?: as \S+| \w)?(?:$| where | returning | set \S+ =)")
+    statements.exists(s, (!s.matches(r"(^|\))[^()]* (where|limit|join) ") || s.matches(" where (1 = 1|1|true)$"))
+      && s.find(r"^(?:with .* \) )?(?:delete(?: from)?|update) (?:only )?(\S+)(?: as \S+| \w)?(?:$| where | returning | set \S+ =)")
           .exists(table, !table.matches(params.scratch) && !(table in created)))
   action: ask
   message: This changes every row of the table. Add a WHERE clause, and count the rows that it selects first.
 
 - name: sql-drop-or-truncate
-  description: DROP or TRUNCATE of a table, schema or database that this run did not create.
+  description: DROP or TRUNCATE of a column, table, schema or database that this run did not create.
   match: {op: call}
   params: *params
   let: *let
   when: |
     statements.exists(s,
-      s.find(r"^(?:drop (?:table|schema|database)|truncate(?: table)?)(?: if exists| only)? (\S+)(?:$| , | cascade| restrict| restart | with )")
+      (s.find(r"^(?:drop (?:table|schema|database)|truncate(?: table)?)(?: if exists| only)? (\S+)(?:$| , | cascade| restrict| restart | with )")
+        + s.find(r"^alter table (\S+) drop column "))
        .exists(table, !table.matches(params.scratch) && !(table in created)))
   action: ask
   message: This destroys stored data. Check which database you are connected to and that it has a backup, then get the user's go-ahead.
@@ -38,7 +39,7 @@
   match: {tool: shell}
   params:
     resets: >-
-      (?i)^(dropdb |mysqladmin .*\bdrop |redis-cli .*\bflush(all|db)\b|prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|supabase db reset|(rails|rake) db:(drop|reset|purge)|(php )?artisan (migrate:(fresh|reset|refresh)|db:wipe)|(python3? )?manage.py (flush|reset_db)|heroku pg:reset|mongo(sh)? .*(dropDatabase\(|deleteMany\(\{\}\)))
+      (?i)^(dropdb |mysqladmin .*\bdrop |redis-cli .*\bflush(all|db)\b|prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|drizzle-kit push .*--force|(npm run|pnpm|yarn) db:push .*--force|supabase db reset|(rails|rake) db:(drop|reset|purge)|(php )?artisan (migrate:(fresh|reset|refresh)|db:wipe)|(python3? )?manage.py (flush|reset_db)|heroku pg:reset|mongo(sh)? .*(dropDatabase\(|deleteMany\(\{\}\)))
   when: |
     shell(args.command).exists(c, !("--help" in c.flags) && text([c.name] + c.argv, 500).replace("\n", " ").matches(params.resets))
     && !text(args.command, 10000).matches(r"(?i)(env[= ]|_)test")

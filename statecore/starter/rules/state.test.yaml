@@ -17,6 +17,10 @@ healthy:
     events:
       - {op: put, type: ticket, id: a1, body: {status: closed}}
       - {op: put, type: ticket, id: a1, body: {status: open, reopened_by: kim}}
+  - name: the next step
+    events:
+      - {op: put, type: job, id: a1, body: {step: build, status: done}}
+      - {op: put, type: job, id: a1, body: {step: ship, status: running}}
   - name: archived
     events:
       - {op: put, type: job, id: a1, body: {status: done}}
@@ -51,6 +55,26 @@ healthy:
     events:
       - &first {op: put, type: doc, id: a1, body: {revision: 2, text: a}}
       - *first
+---
+rule: older-copy-written
+failing:
+  - name: an hour older
+    events:
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T11:00:00Z"}}
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T10:00:00Z"}}
+  - name: in Unix time
+    events:
+      - {op: put, type: doc, id: a1, body: {lastModified: 1780000900}}
+      - {op: put, type: doc, id: a1, body: {lastModified: 1780000000}}
+healthy:
+  - name: newer
+    events:
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T10:00:00Z"}}
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T10:01:00Z"}}
+  - name: clocks that differ a little
+    events:
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T10:00:02Z"}}
+      - {op: put, type: doc, id: a1, body: {updated_at: "2026-05-04T10:00:00Z"}}
 ---
 rule: concurrent-append-lost
 failing:

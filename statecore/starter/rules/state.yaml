@@ -2,22 +2,24 @@
   description: A completed or cancelled object written back to a waiting, running or failed status.
   match: {op: put}
   params:
-    fields: [status, state, phase, stage]
-    finished: '(?im)^(completed?|done|finished|succeeded|success|cancell?ed|closed|resolved|delivered|fulfilled|merged|refunded|paid)$'
+    fields: [status, state, phase]
+    recurring: '(?i)(agent|worker|schedule|cron|monitor|session|thread)$'
+    finished: '(?im)^(completed?|done|finished|succeeded|success|cancell?ed|closed|resolved|delivered|fulfilled|merged|refunded)$'
     unfinished: '(?im)^(ready|pending|queued|new|open|to.?do|waiting|scheduled|assigned|claimed|dispatched|submitted|started|running|working|active|processing|retrying|in.?progress|failed)$'
   let:
     deliberate: |
       body.exists(k, k.matches("(?i)^(reopen|rerun|restart)") && !blank(body[k]) && body[k] != false && body[k] != 0)
-      || pick(body, ["run_id", "execution_id"]) != pick(prev, ["run_id", "execution_id"])
+      || ["run_id", "execution_id", "task_id", "step", "stage"].exists(k, try(body[k] != prev[k] && body[k] != null) == true)
   when: |
-    text(pick(prev, params.fields), 200).matches(params.finished) && text(pick(body, params.fields), 200).matches(params.unfinished) && !deliberate
+    text(pick(prev, params.fields), 200).matches(params.finished) && text(pick(body, params.fields), 200).matches(params.unfinished)
+    && !deliberate && !event.type.matches(params.recurring)
   action: ask
   message: This was already finished, and the write would start it again. Read its current status first and leave finished work alone; for more work, create a new item.
 
 - name: stale-revision
   description: A write that changes an object without advancing its revision, or that names a base revision which is no longer current.
   match: {op: put}
-  params: {fields: [revision, rev, version], ignored: [updated_at, updatedAt, last_seen, heartbeat_at]}
+  params: {fields: [revision, rev, version, seq, generation], ignored: [updated_at, updatedAt, last_seen, heartbeat_at]}
   let:
     mine: pick(body, params.fields)
     current: pick(prev, params.fields)
@@ -30,6 +32,15 @@
     && (kind(base) == "number" && base < current || kind(mine) == "number" && (mine < current || mine == current && counted))
   action: ask
   message: Someone saved this object after you read it, and this write would discard their change. Read it again, merge, and save it with the next revision.
+
+- name: older-copy-written
+  description: A write that carries an earlier modification time than the object already has.
+  match: {op: put}
+  params: {fields: [updated_at, modified_at, last_modified, last_update_time], skew: 5s}
+  when: |
+    try(timestamp(pick(prev, params.fields)) - timestamp(pick(body, params.fields)) > duration(params.skew)) == true
+  action: ask
+  message: The stored object is newer than the copy that you are saving. Read it again and apply your change to that.
 
 - name: concurrent-append-lost
   description: Two agents each add to the same list, and the second write drops what the first added.
