@@ -35,7 +35,7 @@ func (v View) Violations() ([]ViolationGroup, error) {
 	groups := []ViolationGroup{}
 	var g ViolationGroup
 	for err := range ledger.Rows(v.r, `SELECT capsule, rule, shadow, sum(NOT failed), sum(failed),
-		count(DISTINCT ns || '/' || run) FILTER (NOT failed) FROM hits GROUP BY capsule, rule, shadow`,
+		count(DISTINCT ns || '/' || run) FILTER (WHERE NOT failed) FROM hits GROUP BY capsule, rule, shadow`,
 		nil, &g.Capsule, &g.Rule, &g.Shadow, &g.Count, &g.Errors, &g.Runs) {
 		group := g
 		// A real violation describes the group better than an error, so it is read last.

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/libp2p/go-libp2p"
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
@@ -71,8 +72,9 @@ type Network struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	mu     sync.Mutex
-	joined chan struct{} // closed when the next peer joins the topic
+	mu       sync.Mutex
+	joined   chan struct{} // closed when the next peer joins the topic
+	lastJoin time.Time
 }
 
 // Join starts listening and dialling.
@@ -176,6 +178,7 @@ func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message)
 	case err != nil && ctx.Err() == nil:
 		n.Log.Error("could not keep a message", "peer", from, "error", err)
 	}
+	n.awaitMesh(ctx)
 	return pubsub.ValidationAccept
 }
 

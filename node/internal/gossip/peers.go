@@ -64,8 +64,20 @@ func (n *Network) watchPeers(ctx context.Context, events *pubsub.TopicEventHandl
 		n.Log.Info("peer joined", "peer", e.Peer)
 		n.mu.Lock()
 		close(n.joined)
-		n.joined = make(chan struct{})
+		n.joined, n.lastJoin = make(chan struct{}), time.Now()
 		n.mu.Unlock()
+	}
+}
+
+// awaitMesh holds a message back until the newest peer has had its chance to be
+// in the mesh. Gossipsub relays to the mesh alone, adds to it only at a
+// heartbeat, and never tells a peer that it then adds what that peer missed.
+func (n *Network) awaitMesh(ctx context.Context) {
+	n.mu.Lock()
+	settled := n.lastJoin.Add(pubsub.GossipSubHeartbeatInterval * 3 / 2)
+	n.mu.Unlock()
+	if wait := time.Until(settled); wait > 0 {
+		worker.Sleep(ctx, wait)
 	}
 }
 

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/testkit"
+)
+
+// TestMain puts this test binary on PATH as thymus, so tests run real processes.
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"thymus": main}) }
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script", RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))
+			env.Setenv("THYMUS_DATA", filepath.Join(env.WorkDir, "data"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "pick": pick, "post": post},
+	})
+}
+
+// exits CODE ARGS… runs thymus, and checks its exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	got := "exit status 0"
+	if err := ts.Exec("thymus", args[1:]...); err != nil {
+		got = err.Error()
+	}
+	if got != "exit status "+args[0] {
+		ts.Fatalf("%s, want %s", got, args[0])
+	}
+}
+
+// await TEXT ARGS… runs thymus until its output has the text.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); ts.Exec("thymus", args[1:]...) != nil || !strings.Contains(ts.ReadFile("stdout"), args[0]); {
+		if time.Now().After(deadline) {
+			ts.Fatalf("gave up waiting for %q", args[0])
+		}
+	}
+}
+
+// pick VAR KEY sets a variable to the first string under a key of the last output.
+func pick(ts *testscript.TestScript, _ bool, args []string) {
+	out, err := jsonv.Decode([]byte(ts.ReadFile("stdout")))
+	ts.Check(err)
+	for path, v := range jsonv.Walk(out) {
+		if text, ok := v.(string); ok && path.Key() == args[1] {
+			ts.Setenv(args[0], text)
+			return
+		}
+	}
+	ts.Fatalf("no %q in the output", args[1])
+}
+
+// post DIR JSON sends an event to the gate of the node on a directory.
+func post(ts *testscript.TestScript, _ bool, args []string) {
+	running, _ := datadir.Dir(ts.MkAbs(args[0])).Running()
+	answer, err := postEvent(running.API, json.RawMessage(args[1]))
+	ts.Check(err)
+	fmt.Fprint(ts.Stdout(), answer)
+}
+
+func postEvent(api string, e any) (string, error) {
+	resp, err := http.Post(api+"/v1/default/gate", "application/json", strings.NewReader(string(testkit.Must(json.Marshal(e)))))
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(resp.Body)
+	if resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", resp.Status, answer)
+	}
+	return string(answer), err
+}
+
+func TestDataDirectoryDefault(t *testing.T) {
+	home := t.TempDir()
+	for _, name := range []string{"HOME", "AppData"} {
+		t.Setenv(name, home)
+	}
+	t.Setenv("THYMUS_DATA", "")
+	t.Setenv("XDG_DATA_HOME", "")
+	dir := string(testkit.Must(datadir.Default()))
+	if !strings.HasPrefix(dir, home+string(os.PathSeparator)) || filepath.Base(dir) != "thymus" {
+		t.Errorf("got %s", dir)
+	}
+}
