@@ -77,7 +77,7 @@ func TestGoldenVectors(t *testing.T) {
 		want, _, _ := strings.Cut(name, ".")
 		testkit.Equal(t, name, class(err), want)
 	}
-	testkit.Equal(t, "CID", sound.CID, "bafkr4ihpp6kadbznzfaujs2w6feqoguga56ldsnxla6wzq637afvdv2724")
+	testkit.Equal(t, "CID", sound.CID, "bafkr4ifjog7c2lgasxxnlxc5t6j5i47x3vkhp4nuay55eowdemdlrr6oya")
 	testkit.Equal(t, "publisher", key.ID(), "did:key:z6Mkon3Necd6NkkyfoGoHxid2znGc59LU3K7mubaRcFbLfLX")
 }
 

@@ -32,9 +32,9 @@ const (
 )
 
 type part struct {
-	name, normal string
-	expr         ast.Expr
-	typ          *cel.Type
+	name string
+	expr ast.Expr
+	typ  *cel.Type
 }
 
 var identifier = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
@@ -70,10 +70,6 @@ func (c *checker) check(name, text string) (part, error) {
 	if issues.Err() != nil {
 		return part{}, firstIssue(name, text, issues)
 	}
-	normal, err := cel.AstToString(parsed)
-	if err != nil {
-		normal = text
-	}
 	// The type checker rewrites the tree it is given.
 	expr := factory.CopyExpr(parsed.NativeRep().Expr())
 	for e := range nodes(expr) {
@@ -91,7 +87,7 @@ func (c *checker) check(name, text string) (part, error) {
 	if issues.Err() != nil {
 		return part{}, firstIssue(name, text, issues)
 	}
-	return part{name: name, normal: normal, expr: expr, typ: checked.OutputType()}, nil
+	return part{name: name, expr: expr, typ: checked.OutputType()}, nil
 }
 
 func (c *checker) checkNode(e ast.Expr) error {

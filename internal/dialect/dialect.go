@@ -40,7 +40,6 @@ type Source struct {
 type Condition struct {
 	Vocabulary Vocabulary
 
-	normal string
 	plain  cel.Program
 	traced func() (cel.Program, error) // also records facts; only minimising needs it
 }
@@ -56,20 +55,17 @@ func (e *SourceError) Error() string { return e.Err.Error() }
 
 // Compile checks a condition. Its errors are of type *SourceError.
 func Compile(src Source) (*Condition, error) {
-	root, normal, err := analyse(src)
+	root, err := analyse(src)
 	if err != nil {
 		return nil, err
 	}
-	c := &Condition{normal: normal, Vocabulary: vocabularyOf(root)}
+	c := &Condition{Vocabulary: vocabularyOf(root)}
 	if c.plain, err = plan(root, false); err != nil {
 		return nil, &SourceError{Line: 1, Err: err}
 	}
 	c.traced = sync.OnceValues(func() (cel.Program, error) { return plan(root, true) })
 	return c, nil
 }
-
-// String returns the condition without its comments and layout.
-func (c *Condition) String() string { return c.normal }
 
 func plan(root ast.Expr, traced bool) (cel.Program, error) {
 	return runtimeEnv().PlanProgram(ast.NewAST(lower(root, traced), nil))
@@ -136,31 +132,30 @@ func run(program cel.Program, s *scope) Result {
 }
 
 // analyse checks each part and returns one expression that binds them all.
-func analyse(src Source) (root ast.Expr, normal string, err error) {
+func analyse(src Source) (root ast.Expr, err error) {
 	size := len(src.When)
 	for name, text := range src.Let {
 		size += len(name) + len(text)
 	}
 	if size > MaxSource {
-		return nil, "", &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
+		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
 	}
 	c := checker{src: src, env: checkEnv(), state: map[string]progress{}}
 	for _, name := range jsonv.Keys(src.Let) {
 		if err := c.define(name); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
 	when, err := c.check("", src.When)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if t := when.typ; t != cel.BoolType && t != cel.DynType {
-		return nil, "", &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", t)}
+		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", t)}
 	}
-	root, normal = when.expr, when.normal
+	root = when.expr
 	for _, p := range slices.Backward(c.parts) {
 		root = bind(p.name, p.expr, root)
-		normal = fmt.Sprintf("cel.bind(%s, %s, %s)", p.name, p.normal, normal)
 	}
-	return root, normal, nil
+	return root, nil
 }

@@ -252,6 +252,13 @@ func TestLet(t *testing.T) {
 	}
 }
 
+func TestNormalKeepsStringsWhole(t *testing.T) {
+	src := dialect.Source{When: "a == 'x // y' // it's\n && b == r'\\ ' + \"\\\" z\"", Let: map[string]string{"b": " 2", "a": "'\"' "}}
+	if got, want := src.Normal(), `a='"';b=2;a=="x // y"&&b==r'\ '+"\" z"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzCondition(f *testing.F) {
 	for _, seed := range []string{`args.n > 1`, `calls().since(c, c.args.id == args.id).within("1m") == []`, `{"a": [1]}.?a.hasValue()`} {
 		f.Add(seed)

@@ -89,7 +89,7 @@ var checkEnv = sync.OnceValue(func() *cel.Env {
 	}
 	base := must(cel.NewCustomEnv(cel.StdLib(cel.StdLibSubset(replaced)), cel.OptionalTypes(cel.OptionalTypesVersion(0)),
 		ext.Strings(ext.StringsVersion(2)), ext.Bindings(), cel.Macros(macros...),
-		cel.EnableMacroCallTracking(), cel.ParserRecursionLimit(64)))
+		cel.ParserRecursionLimit(64)))
 	return must(base.Extend(append(own, cel.CustomTypeProvider(recordTypes{must(types.NewRegistry())}))...))
 })
 

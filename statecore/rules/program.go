@@ -35,11 +35,15 @@ func Compile(r Rule) (*Program, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
-	condition, err := dialect.Compile(dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)})
+	condition, err := dialect.Compile(r.source())
 	if err != nil {
 		return nil, &fieldError{key: "when", err: err}
 	}
 	return &Program{Rule: r, condition: condition}, nil
+}
+
+func (r *Rule) source() dialect.Source {
+	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
 }
 
 // From returns p as adopted from a capsule.
@@ -64,7 +68,7 @@ func (p *Program) Fingerprint() string {
 		}
 	}
 	sum := make([]byte, 16)
-	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, p.condition.String()}), sum)
+	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, p.source().Normal()}), sum)
 	return hex.EncodeToString(sum)
 }
 
