@@ -1,9 +1,10 @@
-// Package sharedtest finds test data that is kept outside the repository, in
-// the folder "shared" beside the module root.
+// Package sharedtest finds what some tests need from outside the repository:
+// programs, and data in the folder "shared" beside the module root.
 package sharedtest
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -14,12 +15,27 @@ func Path(t testing.TB, elem ...string) string {
 	t.Helper()
 	path := filepath.Join(moduleRoot(t), "..", "shared", filepath.Join(elem...))
 	if _, err := os.Stat(path); err != nil {
-		if os.Getenv("THYMUS_NO_SKIP") != "" {
-			t.Fatalf("THYMUS_NO_SKIP is set, but shared test data is missing: %v", err)
-		}
-		t.Skipf("shared test data is missing: %v", err)
+		skip(t, err)
 	}
 	return path
+}
+
+// Programs does the same for programs that must be on PATH.
+func Programs(t testing.TB, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if _, err := exec.LookPath(name); err != nil {
+			skip(t, err)
+		}
+	}
+}
+
+func skip(t testing.TB, missing error) {
+	t.Helper()
+	if os.Getenv("THYMUS_NO_SKIP") != "" {
+		t.Fatalf("THYMUS_NO_SKIP is set, but something is missing: %v", missing)
+	}
+	t.Skipf("something that this test needs is missing: %v", missing)
 }
 
 // startDir is read before any test can change the working directory.

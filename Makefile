@@ -1,0 +1,18 @@
+export CGO_ENABLED := 0
+
+.PHONY: build test lint demo
+
+build:
+	go build -trimpath -o bin/thymus ./cmd/thymus
+
+test:
+	go test ./...
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	go mod tidy -diff
+	go vet ./...
+	golangci-lint run
+
+demo:
+	go run ./cmd/thymus demo
