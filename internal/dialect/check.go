@@ -83,11 +83,26 @@ func (c *checker) check(name, text string) (part, error) {
 			return part{}, &SourceError{Let: name, Line: max(line, 1), Err: err}
 		}
 	}
+	untypeLiterals(parsed.NativeRep())
 	checked, issues := c.env.Check(parsed)
 	if issues.Err() != nil {
 		return part{}, firstIssue(name, text, issues)
 	}
 	return part{name: name, expr: expr, typ: checked.OutputType()}, nil
+}
+
+// untypeLiterals has the type checker take each list and map literal as dyn.
+// Its work grows steeply with the size of a type and no budget covers it, so
+// nothing in the dialect may wrap one type in another: not these, not the map
+// macro, not type().
+func untypeLiterals(tree *ast.AST) {
+	lastID := ast.MaxID(tree)
+	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if members := slices.Concat(e.AsList().Elements(), keysAndValues(e)); len(members) > 0 {
+			lastID++
+			e.SetKindCase(factory.NewCall(e.ID(), "dyn", factory.NewList(lastID, members, nil)))
+		}
+	}))
 }
 
 func (c *checker) checkNode(e ast.Expr) error {

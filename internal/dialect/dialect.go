@@ -25,7 +25,8 @@ const Version = 1
 
 // Limits on a condition.
 const (
-	MaxSource = 8 << 10   // bytes, with its named parts
+	MaxSource = 8 << 10 // bytes, with its named parts
+	MaxLets   = 32
 	MaxCost   = 5_000_000 // for one evaluation; a unit is about one operation
 )
 
@@ -139,6 +140,9 @@ func analyse(src Source) (root ast.Expr, err error) {
 	}
 	if size > MaxSource {
 		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
+	}
+	if len(src.Let) > MaxLets {
+		return nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
 	}
 	c := checker{src: src, env: checkEnv(), state: map[string]progress{}}
 	for _, name := range jsonv.Keys(src.Let) {

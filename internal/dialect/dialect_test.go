@@ -2,6 +2,7 @@ package dialect_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -161,6 +162,7 @@ func TestAbsentFieldIsNoMatch(t *testing.T) {
 func TestEvaluationErrors(t *testing.T) {
 	doubled := func(seed, step string) string { return "[" + seed + "]" + strings.Repeat(".map(x, "+step+")", 40) }
 	for when, want := range map[string]string{
+		doubled(`1`, "{x: x}") + `.size() == 0`:           "keys must be strings",
 		`args.id > 1`:                                     "> does not apply to string and number",
 		`args.n / 0 == 1`:                                 "division by zero",
 		`args.id.exists(x, true)`:                         "no elements",
@@ -249,6 +251,27 @@ func TestLet(t *testing.T) {
 	_, err = dialect.Compile(dialect.Source{When: "a", Let: map[string]string{"a": "b", "b": "a"}})
 	if err == nil || !strings.Contains(err.Error(), "in terms of itself") {
 		t.Errorf("a cycle gave %v", err)
+	}
+}
+
+// Unguarded, checking these types takes minutes.
+func TestDeepTypesCompile(t *testing.T) {
+	src := dialect.Source{When: "a31 != null", Let: map[string]string{"a0": "1"}}
+	for i := 1; i < dialect.MaxLets; i++ {
+		src.Let[fmt.Sprint("a", i)] = fmt.Sprint(strings.Repeat("args.map(x,[[", 12), "a", i-1, strings.Repeat("]])", 12))
+	}
+	if _, err := dialect.Compile(src); err != nil {
+		t.Error(err)
+	}
+	for _, wrap := range []string{"args.map(y,", "args.map(y,true,", "type("} {
+		when := "args" + strings.Repeat(".map(x,"+strings.Repeat(wrap, 19)+"x"+strings.Repeat(")", 20), 22) + " != null"
+		if _, err := dialect.Compile(dialect.Source{When: when}); err != nil {
+			t.Error(err)
+		}
+	}
+	src.Let["more"] = "1"
+	if _, err := dialect.Compile(src); err == nil || !strings.Contains(err.Error(), "more than 32") {
+		t.Errorf("one name too many gave %v", err)
 	}
 }
 

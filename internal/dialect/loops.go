@@ -30,10 +30,10 @@ var macros = []cel.Macro{
 	macro(operators.Filter, 2, func(m expansion) ast.Expr { return m.filter() }),
 	macro("count", 2, func(m expansion) ast.Expr { return m.NewCall("size", m.filter()) }),
 	macro(operators.Map, 2, func(m expansion) ast.Expr {
-		return m.collect(m.over, m.always(), m.push(m.args[0]))
+		return m.collect(m.over, m.always(), m.push(m.NewCall("dyn", m.args[0])))
 	}),
 	macro(operators.Map, 3, func(m expansion) ast.Expr {
-		return m.collect(m.over, m.always(), m.pushIf(m.args[1]))
+		return m.collect(m.over, m.always(), m.pushIf(m.NewCall("dyn", m.args[1])))
 	}),
 	macro("sum", 2, func(m expansion) ast.Expr {
 		zero := func() ast.Expr { return m.NewLiteral(types.IntZero) }

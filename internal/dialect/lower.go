@@ -68,11 +68,7 @@ func (l *lowering) path(e ast.Expr) ast.Expr {
 	case ast.ListKind:
 		return factory.NewList(l.id(), each(e.AsList().Elements(), l.expr), e.AsList().OptionalIndices())
 	case ast.MapKind:
-		var pairs []ast.Expr
-		for _, entry := range e.AsMap().Entries() {
-			pairs = append(pairs, l.expr(entry.AsMapEntry().Key()), l.expr(entry.AsMapEntry().Value()))
-		}
-		return l.call(fnMap, pairs...)
+		return l.call(fnMap, each(keysAndValues(e), l.expr)...)
 	case ast.ComprehensionKind:
 		return l.loop(e.AsComprehension())
 	}
@@ -150,6 +146,13 @@ func operands(call ast.CallExpr) []ast.Expr {
 		return slices.Concat([]ast.Expr{call.Target()}, call.Args())
 	}
 	return call.Args()
+}
+
+func keysAndValues(literal ast.Expr) (pairs []ast.Expr) {
+	for _, entry := range literal.AsMap().Entries() {
+		pairs = append(pairs, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
+	}
+	return pairs
 }
 
 func nodes(root ast.Expr) iter.Seq[ast.Expr] {

@@ -38,7 +38,7 @@ func operatorFunctions() map[string]*function {
 		"abs":    {call: absolute, signatures: global(dyn, dyn)},
 		"min":    {call: extreme(-1), signatures: global(dyn, dyn, dyn)},
 		"max":    {call: extreme(+1), signatures: global(dyn, dyn, dyn)},
-		"type":   {call: typeOf},
+		"type":   {call: typeOf, signatures: global(dyn, dyn)},
 		"kind":   {call: kind, signatures: global(str, dyn)},
 		"double": {call: toDouble},
 		"string": {call: toString},
