@@ -31,17 +31,38 @@ func travel(t *testing.T, p *rules.Program, history harness.Runs) *capsule.Seale
 	return built.Sealed
 }
 
+func (r report) travel(t *testing.T, p *rules.Program) {
+	t.Helper()
+	history := harness.Runs{{Name: "failing", Outcome: event.Failed, Events: r.Failing}}
+	travel(t, p, history)
+	for i, events := range r.Healthy {
+		history = append(history, event.Run{Name: fmt.Sprint("healthy-", i), Outcome: event.OK, Events: events})
+	}
+	travel(t, p, history)
+}
+
 func TestCasesBecomeCapsules(t *testing.T) {
 	for _, r := range reports(t) {
 		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
-			p := ruleNamed(t, repro.Play(pack, r.Failing)[0].Decision.Rule)
-			history := harness.Runs{{Name: "failing", Outcome: event.Failed, Events: r.Failing}}
-			travel(t, p, history)
-			for i, events := range r.Healthy {
-				history = append(history, event.Run{Name: fmt.Sprint("healthy-", i), Outcome: event.OK, Events: events})
+			r.travel(t, ruleNamed(t, repro.Play(pack, r.Failing)[0].Decision.Rule))
+		})
+	}
+}
+
+// The pack's rules are long because they are wide. Each case alone takes a few lines.
+func TestEachCaseHasAShortRule(t *testing.T) {
+	short := must(rules.Load("../../examples/cases/rules.yaml"))
+	for _, r := range reports(t) {
+		t.Run(r.Name, func(t *testing.T) {
+			t.Parallel()
+			p := short[slices.IndexFunc(short, func(p *rules.Program) bool { return p.Name == r.Name })]
+			for i, events := range append([][]event.Event{r.Failing}, r.Healthy...) {
+				if err := (repro.Example{Failing: i == 0, Events: events}).Check(p); err != nil {
+					t.Errorf("run %d: %v", i, err)
+				}
 			}
-			travel(t, p, history)
+			r.travel(t, p)
 		})
 	}
 }

@@ -61,7 +61,7 @@ type report struct {
 
 func reports(t *testing.T) (all []report) {
 	t.Helper()
-	for _, path := range must(filepath.Glob("testdata/cases/*.json")) {
+	for _, path := range must(filepath.Glob("../../examples/cases/*.json")) {
 		var r report
 		if err := jsonv.Unmarshal(read(path), &r); err != nil {
 			t.Fatalf("%s: %v", path, err)
