@@ -51,7 +51,7 @@ type witness struct {
 
 func (w *witness) Object(before *event.Event, typ, id string) (any, error) {
 	body, err := w.scene.Object(before, typ, id)
-	alreadyNoted := slices.ContainsFunc(w.writes, func(e event.Event) bool { return e.ID == id })
+	alreadyNoted := slices.ContainsFunc(w.writes, func(e event.Event) bool { return e.Type == typ && e.ID == id })
 	if before.Gate.Live && !alreadyNoted {
 		write := event.Event{Op: event.Put, Run: before.Run + "+", Type: typ, ID: id, Body: body}
 		if body == nil {

@@ -13,14 +13,16 @@ type scene struct {
 	run runID
 
 	trails  map[string]*rules.Trail
-	objects map[string]*event.Event // the latest put, by id
+	objects map[objectID]any // bodies
 	calls   map[rules.Key][]*event.Event
 }
+
+type objectID struct{ typ, id string }
 
 func (r *Replayer) scene(run event.Run) *scene {
 	return &scene{
 		Replayer: r, run: runID{run.Namespace, run.Name},
-		trails: map[string]*rules.Trail{}, objects: map[string]*event.Event{}, calls: map[rules.Key][]*event.Event{},
+		trails: map[string]*rules.Trail{}, objects: map[objectID]any{}, calls: map[rules.Key][]*event.Event{},
 	}
 }
 
@@ -47,9 +49,9 @@ func (s *scene) record(e event.Event, d rules.Decision) *event.Event {
 	}
 	switch e.Op {
 	case event.Put:
-		s.objects[e.ID] = own
+		s.objects[objectID{e.Type, e.ID}] = own.Body
 	case event.Delete:
-		delete(s.objects, e.ID)
+		delete(s.objects, objectID{e.Type, e.ID})
 	case event.Call:
 		for _, key := range s.Rules.Keys(own) {
 			s.calls[key] = append(s.calls[key], own)
@@ -67,10 +69,7 @@ func (s *scene) Object(before *event.Event, typ, id string) (any, error) {
 	if s.Objects != nil && before.Gate.Live {
 		return s.Objects.ObjectBefore(s.run.namespace, before.Gate.Seq, typ, id)
 	}
-	if put := s.objects[id]; put != nil && put.Type == typ {
-		return put.Body, nil
-	}
-	return nil, nil
+	return s.objects[objectID{typ, id}], nil
 }
 
 func (s *scene) Calls(before *event.Event, key rules.Key, _ time.Time) (calls []*event.Event, _ error) {

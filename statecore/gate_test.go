@@ -147,6 +147,16 @@ func TestObjects(t *testing.T) {
 	n.expect("op: put, type: task, id: t, body: {status: open}", rules.Allow)
 }
 
+func TestTypesThatShareAnID(t *testing.T) {
+	n := newNode(t, noReopen)
+	n.gate("op: put, type: task, id: t, body: {status: done}")
+	n.gate("op: delete, type: note, id: t")
+	testkit.Equal(t, "after deleting a note", testkit.Must(n.object("t")).Type, "task")
+	n.gate("op: put, type: note, id: t, body: 1")
+	testkit.Equal(t, "after writing a note", testkit.Must(n.object("t")).Type, "note")
+	n.expect("op: put, type: task, id: t, body: {status: open}", rules.Deny)
+}
+
 func TestPatchedWriteIsStoredPatched(t *testing.T) {
 	n := newNode(t, `{name: cap, match: {type: job}, when: body.n > 5, patch: [{op: clamp, path: body.n, max: 5}]}`)
 	n.expect("op: put, type: job, id: j, body: {n: 9}", rules.Patch)
@@ -178,7 +188,8 @@ func TestNarrowedAndTunedRules(t *testing.T) {
 	limit := testkit.Rule(`{name: limit, match: {tool: pay}, params: {most: 10}, when: args.n > params.most}`).Rule
 	n.install(statecore.Installed{Rule: limit, Namespaces: []string{"default"}})
 	const pay = "op: call, tool: pay, args: {n: 50}"
-	n.expect(pay, rules.Deny)
+	testkit.Equal(t, "a rule with no message", n.expect(pay, rules.Deny).Message,
+		"The rule limit stopped this. Do not repeat it; tell the user what you were trying to do.")
 	testkit.Equal(t, "elsewhere", testkit.Must(n.Gate(t.Context(), "lab", testkit.Event(pay))).Action, rules.Allow)
 
 	tune := func(values map[string]any) error {
@@ -271,8 +282,8 @@ func TestGateAndReplayAgree(t *testing.T) {
 	anEvent := rapid.Custom(func(t *rapid.T) string {
 		return "ts: '2026-03-02', run: " + pick(t, "a", "b") + pick(t,
 			", op: call, tool: "+pick(t, "refund", "pay")+", args: {id: "+pick(t, "1", "1.0", "2")+"}, call_id: "+pick(t, "''", "x", "y")+pick(t, "", "", ", result: 1", ", error: timeout"),
-			", op: put, type: task, id: t, body: {status: "+pick(t, "open", "done")+"}",
-			", op: delete, type: task, id: t")
+			", op: put, type: "+pick(t, "task", "task", "note")+", id: t, body: {status: "+pick(t, "open", "done")+"}",
+			", op: delete, id: t, type: "+pick(t, "task", "note"))
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		namespaces++

@@ -1,6 +1,7 @@
 package statecore
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
-// An Object is the current version of a piece of agent state. Its id is unique
-// within its namespace, whatever its type.
+// An Object is one version of a piece of agent state. Rules know an object by
+// its type and id; a reader gives the id alone, and gets whichever was put last.
 type Object struct {
 	ID         string            `json:"id"`
 	Namespace  string            `json:"ns"`
@@ -29,11 +30,14 @@ var errNoObject = fmt.Errorf("object %w", ErrNotFound)
 
 // Object returns an object's current version. [Store.Gate] writes objects.
 func (v View) Object(ns, id string) (Object, error) {
-	put, entry, err := v.versionBefore(ns, id, math.MaxInt64)
-	if err != nil {
+	var typ string
+	if _, err := ledger.Get(v.r, `SELECT type FROM versions WHERE ns = ? AND id = ? AND op = 'put' ORDER BY seq DESC LIMIT 1`,
+		[]any{ns, id}, &typ); err != nil {
 		return Object{}, err
-	} else if put == nil {
-		return Object{}, errNoObject
+	}
+	put, entry, err := v.versionBefore(ns, math.MaxInt64, typ, id)
+	if put == nil {
+		return Object{}, cmp.Or(err, errNoObject)
 	}
 	return v.objectVersion(ns, put, entry.hash, entry.time)
 }
@@ -52,9 +56,9 @@ func (v View) objectVersion(ns string, put *event.Event, hash []byte, at time.Ti
 }
 
 // versionBefore returns the put in force just before seq, or nil.
-func (v View) versionBefore(ns, id string, seq int64) (*event.Event, storedEntry, error) {
-	found, err := ledger.Get(v.r, `SELECT seq FROM versions WHERE ns = ? AND id = ? AND seq < ? ORDER BY seq DESC LIMIT 1`,
-		[]any{ns, id, seq}, &seq)
+func (v View) versionBefore(ns string, seq int64, typ, id string) (*event.Event, storedEntry, error) {
+	found, err := ledger.Get(v.r, `SELECT seq FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,
+		[]any{ns, id, seq, typ}, &seq)
 	if !found {
 		return nil, storedEntry{}, err
 	}
@@ -68,8 +72,8 @@ func (v View) versionBefore(ns, id string, seq int64) (*event.Event, storedEntry
 // ObjectBefore returns the body that an object of this type had just before a
 // ledger entry, or nil.
 func (v View) ObjectBefore(ns string, seq int64, typ, id string) (any, error) {
-	put, _, err := v.versionBefore(ns, id, seq)
-	if put == nil || put.Type != typ {
+	put, _, err := v.versionBefore(ns, seq, typ, id)
+	if put == nil {
 		return nil, err
 	}
 	return put.Body, nil

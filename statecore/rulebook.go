@@ -112,11 +112,18 @@ func (v View) Tuned(capsule string, r rules.Rule) (rules.Rule, error) {
 
 // Rule returns one of a capsule's rules or, if capsule is empty, a local one, as tuned.
 func (v View) Rule(capsule, name string) (Installed, error) {
-	r, found, err := ruleTable.Get(v, ruleKey(capsule, name))
-	if !found || err != nil {
-		return r, cmp.Or(err, fmt.Errorf("rule %.80q: %w", name, ErrNotFound))
+	r, err := v.ruleAsWritten(capsule, name)
+	if err == nil {
+		r.Rule, err = v.Tuned(capsule, r.Rule)
 	}
-	r.Rule, err = v.Tuned(capsule, r.Rule)
+	return r, err
+}
+
+func (v View) ruleAsWritten(capsule, name string) (Installed, error) {
+	r, found, err := ruleTable.Get(v, ruleKey(capsule, name))
+	if !found && err == nil {
+		err = fmt.Errorf("rule %.80q: %w", name, ErrNotFound)
+	}
 	return r, err
 }
 

@@ -20,7 +20,7 @@ var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
 CREATE TABLE outcomes (ns TEXT, seq INTEGER, run TEXT, outcome TEXT, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
-CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, PRIMARY KEY (ns, id, seq)) WITHOUT ROWID;
+CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, type TEXT, op TEXT, PRIMARY KEY (ns, id, seq)) WITHOUT ROWID;
 CREATE TABLE hits (ns TEXT, seq INTEGER, nth INTEGER, event INTEGER, run TEXT, capsule TEXT, rule TEXT, action TEXT, shadow INTEGER, failed INTEGER, PRIMARY KEY (ns, seq, nth)) WITHOUT ROWID;
 CREATE INDEX hits_by_rule ON hits (capsule, rule, shadow);
 CREATE TABLE records (ns TEXT, seq INTEGER, kind TEXT, key TEXT, deleted INTEGER, PRIMARY KEY (kind, key, seq)) WITHOUT ROWID;
@@ -32,7 +32,7 @@ CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 var derivedColumns = map[string][]string{
 	"events":   {"run", "op", "subject", "answers"},
 	"outcomes": {"run", "outcome"},
-	"versions": {"id"},
+	"versions": {"id", "type", "op"},
 	"hits":     {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
 	"records":  {"kind", "key", "deleted"},
 }
@@ -104,7 +104,7 @@ func (p *eventPayload) rows(seq int64) []row {
 	}
 	// An imported run's writes are history, not this node's objects.
 	if (e.Op == event.Put || e.Op == event.Delete) && p.Decision != "" && !p.Decision.Stops() {
-		rows = append(rows, row{"versions", []any{e.ID}})
+		rows = append(rows, row{"versions", []any{e.ID, e.Type, string(e.Op)}})
 	}
 	return append(rows, hitRows(p.Hits, seq, e.Run, false)...)
 }

@@ -37,10 +37,7 @@ type Break struct {
 // show that someone rewrote the whole end of a chain along with its head.
 func (v View) Verify(ns string) (Verification, error) {
 	result := Verification{Breaks: []Break{}}
-	everywhere := `SELECT ns FROM heads UNION SELECT ns FROM entries`
-	for _, table := range jsonv.Keys(derivedColumns) {
-		everywhere += ` UNION SELECT ns FROM ` + table
-	}
+	everywhere := `SELECT ns FROM ` + strings.Join(append(jsonv.Keys(derivedColumns), "heads", "entries"), ` UNION SELECT ns FROM `)
 	var each string
 	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns)`, []any{ns}, &each) {
 		if err == nil {
@@ -102,11 +99,7 @@ func rowsOf(e *chain.Entry) (texts []string) {
 		return []string{err.Error()}
 	}
 	for _, r := range p.rows(e.Seq) {
-		text := r.table
-		for _, value := range r.values {
-			text += fmt.Sprint("\x1f", value)
-		}
-		texts = append(texts, text)
+		texts = append(texts, r.table+fmt.Sprintf(strings.Repeat("\x1f%v", len(r.values)), r.values...))
 	}
 	slices.Sort(texts)
 	return texts

@@ -87,7 +87,7 @@ var violationSyntax = regexp.MustCompile(`^(?:(.+)/)?v?(\d{1,18})(?:\.(\d{1,9}))
 // A Violation is one event that a rule objected to, with the run that led to it.
 type Violation struct {
 	ID   string
-	Rule Installed // as it stands now
+	Rule Installed // as it is written now, without this node's tuning
 	// Run ends with the event, as the agent sent it.
 	Run event.Run
 }
@@ -106,7 +106,7 @@ func (v View) Violation(ref string) (Violation, error) {
 		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
 	}
 	violation := Violation{ID: id.String()}
-	if violation.Rule, err = v.Rule(capsule, rule); err != nil {
+	if violation.Rule, err = v.ruleAsWritten(capsule, rule); err != nil {
 		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)
 	}
 	violation.Run, err = v.runUpTo(id.ns, run, seq)

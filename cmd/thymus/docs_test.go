@@ -22,11 +22,11 @@ func TestSharingWalkThrough(t *testing.T) {
 	t.Parallel()
 	sharedtest.Programs(t, "bash", "curl", "jq")
 	// The nodes end with the script, and a wait that never ends is cut short.
-	script := `set -e; trap 'kill $(jobs -p); wait' EXIT; sleep() { [ $SECONDS -lt 120 ] || exit 9; command sleep 0.02; }` + "\n"
+	script := []string{`set -e; trap 'kill $(jobs -p); wait' EXIT; sleep() { [ $SECONDS -lt 120 ] || exit 9; command sleep 0.02; }`}
 	for _, block := range shellBlock.FindAllSubmatch(testkit.Must(os.ReadFile("../../docs/sharing.md")), -1) {
-		script += string(block[1])
+		script = append(script, string(block[1]))
 	}
-	cmd := exec.Command("bash", "-c", strings.NewReplacer("8081", freePort(), "8082", freePort()).Replace(script))
+	cmd := exec.Command("bash", "-c", strings.NewReplacer("8081", freePort(), "8082", freePort()).Replace(strings.Join(script, "\n")))
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "THYMUS_DATA="+filepath.Join(cmd.Dir, "default"), "no_proxy=*")
 	testkit.OK(os.Symlink(testkit.Must(filepath.Abs("../../examples")), filepath.Join(cmd.Dir, "examples")))

@@ -31,10 +31,9 @@ var (
 
 // An Order is for a capsule from one of the node's violations.
 type Order struct {
-	Violation  string       `json:"violation"`
-	Title      string       `json:"title,omitempty"`
-	Repair     []rules.Rule `json:"repair,omitempty"`
-	Supersedes string       `json:"supersedes,omitempty"`
+	Violation string       `json:"violation"`
+	Title     string       `json:"title,omitempty"`
+	Repair    []rules.Rule `json:"repair,omitempty"`
 }
 
 // Built is a new draft.
@@ -45,7 +44,7 @@ type Built struct {
 }
 
 func (s *Service) build(ctx context.Context, o Order) (Built, error) {
-	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
+	recipe := immune.Recipe{Title: o.Title}
 	for _, r := range o.Repair {
 		p, err := rules.Compile(r)
 		if err != nil {

@@ -101,7 +101,8 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen, key *capsule.Key) (*Built, error) {
 	same := repro.SameViolation(b.Failure, failure.scenario)
 	if !same(failure.scenario) {
-		return nil, refuse("rule %q does not match that event when it is replayed; it may have changed since", b.Failure.Name)
+		return nil, refuse("rule %q, as it is written now, does not match that event: it has changed since, or matches only with tuned values, "+
+			"which are never published", b.Failure.Name)
 	}
 	// Where a patch mends the original, the capsule must not show it only refusing.
 	mended := b.mends(failure.scenario)

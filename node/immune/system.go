@@ -70,7 +70,8 @@ func (s *System) ReceiveRevocation(ctx context.Context, envelope []byte) error {
 }
 
 // Capture builds a capsule from a violation, named by its id or its rule, and
-// keeps it as a draft. Of the recipe it reads Title, Repair and Supersedes.
+// keeps it as a draft. Of the recipe it reads Title, Repair and Supersedes. The
+// rule goes out as it is written: tuned values are this node's own, and may be private.
 func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
 	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
 		found, err := v.Violation(violation)

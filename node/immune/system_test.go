@@ -311,6 +311,20 @@ func TestCaptureTakesInWhatTheRuleReadFromOtherRuns(t *testing.T) {
 	}
 }
 
+func TestTunedValuesAreNeverPublished(t *testing.T) {
+	const text = `{name: payee, match: {tool: pay}, params: {known: [example]}, when: '!(args.to in params.known)'}`
+	p := newPeer(t, immune.Settings{})
+	p.addRule(text)
+	testkit.OK(p.Store.Update(t.Context(), func(tx *statecore.Tx) error {
+		return tx.Tune("", testkit.Rule(text).Rule, map[string]any{"known": []any{"our-supplier"}})
+	}))
+	p.act("r", "op: call, tool: pay, args: {to: stranger}")
+	testkit.Equal(t, "published parameters", testkit.Must(p.Capture(t.Context(), "payee", immune.Recipe{})).Capsule.Failure.Rule.Params, "map[known:[example]]")
+	p.act("r", "op: call, tool: pay, args: {to: example}")
+	_, err := p.Capture(t.Context(), "payee", immune.Recipe{})
+	testkit.WantError(t, err, "capsule refused", "tuned")
+}
+
 func TestAutoPublishSendsEachFailureOnce(t *testing.T) {
 	p := newPeer(t, immune.Settings{AutoPublish: true})
 	p.addRule(testkit.RefundOnce)

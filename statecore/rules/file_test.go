@@ -104,7 +104,7 @@ func TestFingerprint(t *testing.T) {
 		{"name: a", "name: b, action: ask, message: Stop."}: true,
 		{"[p, q]", "[q, p], op: call"}:                      true,
 		{"n: 1", "n: 2"}:                                    true,
-		{"args.n > params.n", `"args.n>params.n // why"`}: true,
+		{"args.n > params.n", `"args.n>params.n // why"`}:   true,
 		{" > ", " >= "}:                                     false,
 		{"[p, q]", "p"}:                                     false,
 		{"tool", "type"}:                                    false,

@@ -137,8 +137,11 @@ type Hit struct {
 
 func (h Hit) reason() Reason {
 	r := Reason{Rule: h.Program.Name, Message: h.Program.Message, Origin: h.Program.Origin}
-	if h.Err != nil {
+	switch {
+	case h.Err != nil:
 		r.Message = "The rule could not be evaluated, so this was stopped: " + h.Err.Error()
+	case r.Message == "" && h.Action.Stops():
+		r.Message = "The rule " + r.Rule + " stopped this. Do not repeat it; tell the user what you were trying to do."
 	}
 	return r
 }

@@ -105,6 +105,9 @@ func (t *Trail) settle(o *openCall, result *event.Event) *event.Event {
 			break
 		}
 	}
+	if len(t.open[o.call.CallID]) == 0 {
+		delete(t.open, o.call.CallID)
+	}
 	delete(t.tries, o.try)
 	delete(t.bySeq, o.call.Gate.Seq)
 	return o.call
