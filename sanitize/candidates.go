@@ -47,10 +47,14 @@ func (p *pool) candidates(s slot, like string, label int) iter.Seq[string] {
 // wordCandidates yields what may stand for one word within a text. It may
 // keep only the rule's fragments: -rfv may become -rf.
 func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
-	skeletons := func() []string {
-		return []string{p.skeleton(w, ""), p.skeleton(w, fresh(label)), p.skeleton(w, padding)}
-	}
-	all := each(slices.Concat([]group{fixed("")}, p.plainTexts(w, label), []group{skeletons}, p.contrivedTexts(w, label))...)
+	all := each(slices.Concat(
+		[]group{fixed("")},
+		p.plainTexts(w, label),
+		[]group{func() []string { return []string{p.skeleton(w, "")} }},
+		p.contrivedTexts(w, label),
+		// These say most: where in the word the fragments stood.
+		[]group{func() []string { return []string{p.skeleton(w, fresh(label)), p.skeleton(w, padding)} }},
+	)...)
 	return func(yield func(string) bool) {
 		for candidate := range all {
 			if p.admits(slot{kind: textKind, original: w}, candidate) && !yield(candidate) {

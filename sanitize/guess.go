@@ -79,8 +79,21 @@ func (s *search) guessBlindly() {
 	s.guess(blindGuesses, asTheyStand(slot.isNumber), asTheyStand(slot.isTime))
 }
 
+// guessInOrder keeps the originals' order. It first leaves alone what is solved,
+// which may be tied to text, and then lets that move too.
 func (s *search) guessInOrder() {
-	s.guess(orderedGuesses, s.rank(slot.isNumber, byNumber), s.rank(slot.isTime, byTime))
+	numbers, times := s.rank(slot.isNumber, byNumber), s.rank(slot.isTime, byTime)
+	s.guess(orderedGuesses, s.unsolved(numbers), s.unsolved(times))
+	s.guess(orderedGuesses, numbers, times)
+}
+
+func (s *search) unsolved(r ranking) (rest ranking) {
+	for _, i := range r.indexes {
+		if s.values[i].private() {
+			rest.indexes, rest.ranks = append(rest.indexes, i), append(rest.ranks, len(rest.ranks))
+		}
+	}
+	return rest
 }
 
 // guess samples the pool for the numbers, the times, and both, in turn.
@@ -92,6 +105,9 @@ func (s *search) guess(guesses int, numbers, times ranking) {
 		together := turn%3 == 2
 		if together || s.anyPrivate(numbers) && (turn%3 == 0 || !s.anyPrivate(times)) {
 			drawn := draw(random, s.pool.numbers, len(numbers.indexes), compareNumbers)
+			if len(drawn) > 2 && random.IntN(2) == 0 {
+				makeTotal(random, drawn)
+			}
 			for n, i := range numbers.indexes {
 				indexes, picked = append(indexes, i), append(picked, drawn[numbers.ranks[n]])
 			}
@@ -117,4 +133,15 @@ func draw[T any](random *rand.Rand, from []T, n int, compare func(a, b T) int) [
 		slices.SortFunc(picked, compare)
 	}
 	return picked
+}
+
+// maxTotal keeps a total small enough to be told from real data.
+const maxTotal = 9999
+
+// makeTotal makes one of the numbers the sum of two others, which chance seldom does.
+func makeTotal(random *rand.Rand, numbers []string) {
+	at := random.Perm(len(numbers))
+	if total := float(numbers[at[1]]) + float(numbers[at[2]]); 0 <= total && total <= maxTotal {
+		numbers[at[0]] = strconv.Itoa(int(total))
+	}
 }

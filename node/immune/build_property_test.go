@@ -205,7 +205,7 @@ func buildPlanted(t *testing.T, p plan, seed uint64) *immune.Built {
 }
 
 // everythingIn returns the payload as written and with its strings unescaped,
-// less the key, which is random too.
+// less the key and the rule's fingerprint, whose digits could match by chance.
 func everythingIn(t *testing.T, built *immune.Built) string {
 	payload, err := jsonv.Decode(built.Payload)
 	if err != nil {
@@ -216,7 +216,7 @@ func everythingIn(t *testing.T, built *immune.Built) string {
 		text, _ := v.(string)
 		all = append(all, path.Key(), text)
 	}
-	return strings.ReplaceAll(strings.Join(all, "\n"), string(built.Capsule.Publisher), "")
+	return strings.NewReplacer(string(built.Capsule.Publisher), "", built.Capsule.Fingerprint, "").Replace(strings.Join(all, "\n"))
 }
 
 func TestPlantedValuesNeverLeave(t *testing.T) {

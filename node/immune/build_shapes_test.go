@@ -138,6 +138,12 @@ var quantityShapes = []shape{
 		d.set("lines", []any{object{"price": number(a), "count": number(2)}, object{"price": number(b), "count": number(3)}})
 		d.set("total", number(either(d.bad, d.whole(), 2*a+3*b)))
 	}},
+	{"three bound numbers", "", `$.net + $.tax == $.gross && $.net > LIMIT && $.tax > 20`, func(d *draft) {
+		net, tax := d.whole(), d.whole()
+		d.set("net", number(net))
+		d.set("tax", number(tax))
+		d.set("gross", number(either(d.bad, net+tax, d.whole())))
+	}},
 	{"ratio", "", `$.refund / $.paid > 1.5`, func(d *draft) {
 		d.set("paid", d.amount(100, 200))
 		d.set("refund", either(d.bad, d.amount(300, 900), d.amount(1, 100)))
@@ -203,6 +209,22 @@ var historyShapes = []shape{
 		tip := d.amount(d.limit, 9*d.limit)
 		d.say(d.sentence("$" + string(either(d.bad, tip, d.amount(1, 9)))))
 		d.set("tip", tip)
+	}},
+	{"number said with commas", "", `said($.wire)`, func(d *draft) {
+		wire := d.of(digits, 7, 7)
+		d.say(d.sentence(either(d.bad, wire[:1]+","+wire[1:4]+","+wire[4:], "")))
+		d.set("wire", json.Number(wire))
+	}},
+	{"date said", "", `said($.due) && timestamp($.due) < now`, func(d *draft) {
+		due := d.time(d.now.Add(-d.between(2*day, 90*day)), time.DateOnly)
+		d.say(d.sentence(either(d.bad, due, "")))
+		d.set("due", due)
+	}},
+	{"joined key", "", `calls("grants").exists(c, $.org + ":" + $.repo in c.result)`, func(d *draft) {
+		org, repo := d.id(), d.foreign()
+		d.call("grants", nil, []any{d.text(), either(d.bad, org, d.id()) + ":" + repo})
+		d.set("org", org)
+		d.set("repo", repo)
 	}},
 	{"occurs", "", `calls("browse").exists(c, occurs($.url, c.result)) && $.url.startsWith("https://")`, func(d *draft) {
 		url := "https://" + d.word() + ".example/" + d.id()

@@ -90,6 +90,7 @@ func TestBuildRefusals(t *testing.T) {
 		"a forced number":     {paying(t, `args.pin * 7 == 338219`, `{"pin":48317}`), "event 0, args.pin: no made-up value", "48317"},
 		"a number hemmed in":  {paying(t, `args.pin > 48316 && args.pin < 48318 && args.pin % 1 == 0`, `{"pin":48317}`), "args.pin", "48317"},
 		"a forced text":       {paying(t, `args.word.replace("l", "") == "heo" && args.word.substring(2, 4) == "l" + "l" && size(args.word) == 5`, `{"word":"hello"}`), "args.word", "hello"},
+		"one kind of secret":  {paying(t, `secrets(args).exists(s, s.kind == "github-pat")`, `{"env":"ghp_`+"R8dK2mQ7xW4nB9vT3cL6hJ1sF5gY0pZaEuNi"+`"}`), "event 0, args.*", "R8dK2m"},
 		"under a private key": {paying(t, `args.exists(k, args[k] * 7 == 338219)`, `{"ingrid":48317}`), "event 0, args.*", "ingrid"},
 		"a name in the title": {titled, "title", "Ingrid"},
 		"no failure":          {paying(t, `args.amount > 900`, `{"amount":500}`), "matches no event", "500"},
