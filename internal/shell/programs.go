@@ -18,7 +18,7 @@ var programs = map[string]*program{
 	"tee":   {synonyms: "-a=--append", long: "--append --ignore-interrupts --output-error --help --version"},
 	"sed":   {synonyms: "-i=--in-place"},
 	"shred": {valued: "-n --iterations -s --size", synonyms: "-u=--remove -f=--force"},
-	"rsync": {synonyms: "-n=--dry-run -r=--recursive -a=--archive"},
+	"rsync": {valued: "-e --rsh -f --filter --exclude --include --exclude-from", synonyms: "-n=--dry-run -r=--recursive -a=--archive"},
 	"curl":  {synonyms: "-k=--insecure -X=--request -d=--data -o=--output -T=--upload-file"},
 	"make":  {chdir: "-C --directory"},
 	"psql":  {synonyms: "-c=--command -f=--file"},
@@ -165,6 +165,8 @@ var wrappers = map[string]*program{
 	"sh": posixShell, "bash": posixShell, "zsh": posixShell, "dash": posixShell,
 	"ksh": posixShell, "ash": posixShell, "fish": posixShell,
 
+	"powershell": powerShell, "pwsh": powerShell,
+
 	"nohup": launcher, "setsid": launcher, "busybox": launcher, "unbuffer": launcher,
 	"npx": npx, "bunx": npx, "pnpx": npx, "uvx": uvRun,
 
@@ -204,6 +206,7 @@ var wrappers = map[string]*program{
 
 var (
 	posixShell = &program{runs: runsShell, valued: "-o +o -O +O --rcfile --init-file", inert: "-n"}
+	powerShell = &program{runs: runsJoined, wholeWords: true, valued: "-ExecutionPolicy -EncodedCommand -File"}
 	launcher   = &program{runs: runsWords}
 	npx        = &program{runs: runsWords, valued: "-p --package", script: "-c --call"}
 	uvRun      = &program{runs: runsWords, valued: "-p --python --with --from --project --extra --group", chdir: "--directory"}
