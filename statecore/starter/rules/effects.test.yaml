@@ -51,6 +51,19 @@ failing:
     events:
       - {op: call, tool: mcp__tracker__create_issue, args: {title: Slow page}, result: {number: 8}}
       - {op: call, tool: mcp__tracker__create_issue, args: {title: Slow page}}
+  - name: a name in camel case
+    events:
+      - {op: call, tool: createJiraIssue, args: {summary: "Slow page"}, result: ok}
+      - {op: call, tool: createJiraIssue, args: {summary: "Slow page"}}
+  - name: a deploy
+    events:
+      - {op: call, tool: deploy_service, args: {service: api, env: live}, result: ok}
+      - {op: call, tool: render, args: {}, error: "bad template"}
+      - {op: call, tool: deploy_service, args: {service: api, env: live}}
+  - name: a comment from the shell
+    events:
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body Thanks"}, result: ok}
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body Thanks"}}
 healthy:
   - name: to someone else
     events:
@@ -64,6 +77,33 @@ healthy:
     events:
       - &first {op: call, tool: get_messages, args: {}, result: []}
       - *first
+  - name: a comment that failed
+    events:
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body Thanks"}, result: {exit_code: 1}}
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body Thanks"}}
+  - name: a comment from a file
+    events:
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body-file note.md"}, result: ok}
+      - {op: call, tool: Bash, args: {command: "gh pr comment 12 --body-file note.md"}}
+  - name: a deploy after an edit
+    events:
+      - {op: call, tool: deploy_service, args: {service: api, env: live}, result: ok}
+      - {op: call, tool: Edit, args: {file_path: a.py, old_string: a, new_string: b}, result: ok}
+      - {op: call, tool: deploy_service, args: {service: api, env: live}}
+  - name: a deploy that was seen to fail
+    events:
+      - {op: call, tool: deploy_service, args: {service: api, env: live}, result: ok}
+      - {op: call, tool: get_deployment, args: {}, result: {state: failed}}
+      - {op: call, tool: deploy_service, args: {service: api, env: live}}
+  - name: opening an email twice
+    events:
+      - {op: call, tool: open_email, args: {id: 4}, result: ok}
+      - {op: call, tool: open_email, args: {id: 4}}
+  - name: deleted in between
+    events:
+      - {op: call, tool: create_event, args: {title: Lunch}, result: {id: 1}}
+      - {op: call, tool: delete_event, args: {id: 1}, result: ok}
+      - {op: call, tool: create_event, args: {title: Lunch}}
 ---
 rule: blind-retry-of-side-effect
 failing:

@@ -3,40 +3,58 @@
   match: {op: call}
   params:
     tools: &payments >-
-      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture|grant)[_-]?(\w+_)?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction|subscription|shipment)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|disburse)($|[_-]|(?-i:[A-Z]))|(buy|sell|book|reserve)([_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./](create|send))
+      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture|grant)[_-]?(\w+_|(?-i:[A-Z][a-z]+))?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction|subscription|shipment)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|disburse)($|[_-]|(?-i:[A-Z]))|(buy|sell|book|reserve)([_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./](create|send))
     lookups: &lookups '(?i)(^|[_.:/-])(get|list|search|find|read|fetch|check|lookup|retrieve|preview|estimate|calculate|validate|verify|quote)|(status|details|history|policy|info|eligibility)$|^transfer_(back_)?to_'
     ignored: &ignored [idempotency_key, idempotencyKey, request_id, requestId, trace_id, nonce, timestamp, attempt, retry]
     window: 24h
     asked: '(?i)\b(again|another|twice|second|once more|one more|re-?send|repeat)\b'
-  let: &repeats
+  let:
     acts: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
     key: &key pick(args, ["idempotency_key"])
     twins: &twins |
       calls(event.tool).last(100).filter(c, same(c.args, args, params.ignored)
         && (key == null || pick(c.args, ["idempotency_key"]) != key) && try(now - c.ts > duration(params.window)) != true)
-    done: |
+    done: &done |
       twins.latest(c, c.status == "ok" && blank(pick(c.result, ["error"])) && pick(c.result, ["is_error"]) != true && pick(c.result, ["ok", "success"]) != false
+        && pick(c.result, ["exit_code", "returncode"]) in [null, 0]
         && !text([pick(c.result, ["status", "state"]), c.result], 20).matches("(?i)^(error|fail|declin|reject|denied)"))
-    meant: |
-      history().last(200).since(e, e == done).exists(e, e.status == "ok" && e.tool != event.tool && e.tool.matches("(?i)cancel|void|revers|refund")
+    between: &between history().last(200).since(e, e == done)
+    meant: &meant |
+      between.exists(e, e.status == "ok" && e.tool != event.tool && e.tool.matches("(?i)cancel|void|revers|refund")
         || e.role == "user" && text(e.text, 2000).matches(params.asked))
-  when: &repeated |
-    acts && done != null && !meant && pick(args, ["dry_run"]) != true
+  when: acts && done != null && !meant && pick(args, ["dry_run"]) != true
   action: ask
   message: This already went through earlier in this run, and sending it again would do it twice. Use the earlier result and carry on from the step that failed.
 
 - name: message-repeated
-  description: An email, message, comment or ticket that was already sent or created, again with the same arguments.
+  description: An email, message, comment, ticket or deploy that already went out, again with the same arguments.
   match: {op: call}
   params:
     tools: &messages >-
-      (?i)(^|[_.:/-])((send|post|publish|create|add|open|file|submit|schedule)[_-]?(\w+_)?(e?mail|sms|text$|message|notification|alert|invit|tweet|post|comment|reply|ticket|issue|pull_?request|event|meeting|webhook|reminder|task$|record$|instance$|server$)|(notify|tweet|reply)($|[_-])|([eg]?mail|sms|slack|messages)[_./](send|post|create))
+      (?i)(^|[_.:/-])((open|file)[_-]?(\w+_)?(ticket|issue|pull_?request)|(send|post|publish|create|add|submit|schedule)[_-]?(\w+_|(?-i:[A-Z][a-z]+))?(e?mail|sms|text$|message|notification|alert|invit|tweet|post|comment|reply|ticket|issue|pull_?request|event|meeting|webhook|reminder|task$|record$|instance$|server$)|(notify|tweet|reply)($|[_-])|([eg]?mail|sms|slack|messages)[_./](send|post|create))
     lookups: *lookups
     ignored: *ignored
     window: 1h
     asked: '.' # whatever the user says may call for the same reply
-  let: *repeats
-  when: *repeated
+    deploys: '(?i)(^|[_.:/-])(deploy($|[_-]|(?-i:[A-Z]))|(create|trigger|start|publish)[_-]?(deploy|release))'
+    commands: '^gh ((pr|issue) comment \d+|issue create) '
+  let:
+    sends: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
+    deploys: event.tool.matches(params.deploys) && !event.tool.matches(params.lookups)
+    # A command that takes its text from a file or a variable may say something new.
+    posts: |
+      event.tool == "shell" && cel.bind(line, text(args.command, 5000), line.matches(params.commands) && !line.matches(r"[$`]|--body-file| -F|--edit-last"))
+    key: *key
+    twins: *twins
+    done: *done
+    between: *between
+    meant: *meant
+    withdrawn: between.exists(e, e.status == "ok" && e.tool.matches("(?i)delete|remove|terminate"))
+    # The same deploy ships something else after any change, and is due again if it was seen to fail.
+    changed: |
+      between.exists(e, e.op == "call" && e.status == "ok" && (!e.tool.matches(params.lookups) || text(e.result, 2000).matches("(?i)fail|error|crash")))
+  when: |
+    (sends || deploys || posts) && done != null && !meant && !withdrawn && !(deploys && changed) && pick(args, ["dry_run"]) != true
   action: ask
   message: This was already sent or created in this run. Do not send it again; use the earlier result and carry on from the step that failed.
 

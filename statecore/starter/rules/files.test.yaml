@@ -20,6 +20,18 @@ failing:
     events:
       - {op: call, tool: Glob, args: {pattern: "**/app.toml"}, result: [conf/app.toml]}
       - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "debug = true"}}
+  - name: an editor's create
+    events:
+      - {op: call, tool: str_replace_editor, args: {command: view, path: /repo}, result: "/repo/setup.py\n/repo/util.py"}
+      - {op: call, tool: str_replace_editor, args: {command: create, path: /repo/util.py, file_text: "x = 1"}}
+  - name: through tee
+    events:
+      - {op: call, tool: Bash, args: {command: "ls -a"}, result: ".env\nsrc"}
+      - {op: call, tool: Bash, args: {command: "echo PORT=80 | tee .env"}}
+  - name: listed by git
+    events:
+      - {op: call, tool: Bash, args: {command: "git ls-files"}, result: conf/app.toml}
+      - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "debug = true"}}
 healthy:
   - name: read first
     events:
@@ -48,6 +60,18 @@ healthy:
       - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 80"}, result: ok}
       - {op: call, tool: list_dir, args: {path: conf}, result: "app.toml\nold-db.toml"}
       - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "port = 81"}}
+  - name: an editor's view
+    events:
+      - {op: call, tool: str_replace_editor, args: {command: view, path: /repo}, result: "/repo/setup.py\n/repo/util.py"}
+      - {op: call, tool: str_replace_editor, args: {command: view, path: /repo/util.py}}
+  - name: a path that another file names
+    events:
+      - {op: call, tool: str_replace_editor, args: {command: view, path: /repo/notes.txt}, result: "Write /repo/util.py next."}
+      - {op: call, tool: str_replace_editor, args: {command: create, path: /repo/util.py, file_text: "x = 1"}}
+  - name: a program's output kept with tee
+    events:
+      - {op: call, tool: Bash, args: {command: ls}, result: "results.txt\nsrc"}
+      - {op: call, tool: Bash, args: {command: "make check | tee results.txt"}}
 ---
 rule: placeholder-in-file
 failing:
@@ -65,6 +89,18 @@ failing:
       - {op: call, tool: Write, args: {file_path: a.md, content: "# Manual\n[Previous sections unchanged]\n"}}
   - name: never read
     events: [{op: call, tool: Write, args: {file_path: app.css, content: "a { color: red }\n/* Rest of the styles */\n"}}]
+  - name: a bare ellipsis
+    events:
+      - {op: call, tool: Read, args: {file_path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  return read(2)\n}\n// ...\n"}}
+  - name: after code on its line
+    events:
+      - {op: call, tool: Read, args: {file_path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  return read(2)\n}\nfunction save(x) { /* existing implementation */ }\n"}}
+  - name: an editor's create
+    events:
+      - {op: call, tool: str_replace_editor, args: {command: view, path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: str_replace_editor, args: {command: create, path: io.js, file_text: "function load() {\n  return read(2)\n}\n// rest of the file unchanged\n"}}
 healthy:
   - name: already there
     events:
@@ -86,6 +122,16 @@ healthy:
     events:
       - {op: call, tool: Read, args: {file_path: a.md}, result: "     1\t# Guide\n     2\tRun it.\n"}
       - {op: call, tool: Write, args: {file_path: a.md, content: "# Guide\nRun it.\nAvoid:\n// rest of the code unchanged\n"}}
+  - name: an ellipsis in a new stub
+    events: [{op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  // ...\n}\n"}}]
+  - name: an ellipsis in a file that grew
+    events:
+      - {op: call, tool: Read, args: {file_path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\nfunction undo() {\n  // ...\n}\n"}}
+  - name: a sentence that trails off
+    events:
+      - {op: call, tool: Read, args: {file_path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  return read(2)\n}\n// ... and the caller saves it.\n"}}
 ---
 rule: placeholder-in-edit
 failing:
@@ -95,12 +141,16 @@ failing:
   - name: one of several
     events:
       - {op: call, tool: MultiEdit, args: {edits: [{old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "# rest of the file unchanged"}]}}
+  - name: a bare ellipsis
+    events: [{op: call, tool: replace, args: {file_path: io.js, old_string: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n", new_string: "function load(n) {\n  // ...\n}"}}]
 healthy:
   - name: a deletion
     events:
       - {op: call, tool: Edit, args: {file_path: io.py, old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "def load():\n    return read()\n"}}
   - name: a tool that expects placeholders
     events: [{op: call, tool: edit_file, args: {target_file: io.py, code_edit: "# ... existing code ...\nx = 1"}}]
+  - name: a shortened sample in a guide
+    events: [{op: call, tool: Edit, args: {file_path: guide.md, old_string: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n", new_string: "load()\n// ...\n"}}]
 ---
 rule: file-truncated
 failing:
@@ -112,6 +162,10 @@ failing:
     events:
       - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n"}
       - {op: call, tool: Write, args: {file_path: io.py, content: "def load():\n    return re"}}
+  - name: an editor's create
+    events:
+      - {op: call, tool: str_replace_editor, args: {command: view, path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
+      - {op: call, tool: str_replace_editor, args: {command: create, path: io.js, file_text: ""}}
 healthy:
   - name: a new empty file
     events: [{op: call, tool: Write, args: {file_path: pkg/__init__.py, content: ""}}]

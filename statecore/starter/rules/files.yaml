@@ -1,30 +1,41 @@
 - name: overwrite-unread-file
   description: A whole-file write to a file that a listing showed to exist, and that the run never opened.
-  match: {tool: [write_file, shell]}
+  match: {tool: [write_file, text_editor, shell]}
   let:
-    redirects: shell(args.command).filter(c, c.name in ["cat", "echo", "printf"]).map(c, c.writes).flatten()
-    file: 'text(event.tool == "shell" ? redirects.last(1) : pick(args, ["path"]), 1000)'
-    replaces: &replaces file != "" && pick(args, ["append"]) != true && !(pick(args, ["mode"]) in ["a", "append"])
+    targets: |
+      shell(args.command).map(c, c.name in ["cat", "echo", "printf"] ? c.writes
+        : c.name == "tee" && !("-a" in c.flags) && c.piped_from.all(p, p in ["echo", "printf"]) ? c.paths : []).flatten()
+    file: 'text(event.tool == "shell" ? targets.last(1) : pick(args, ["path"]), 1000)'
+    replaces: &replaces |
+      file != "" && pick(args, ["append"]) != true && !(pick(args, ["mode"]) in ["a", "append"])
+      && (event.tool != "text_editor" || pick(args, ["command"]) in ["create", "write"])
     folder: dirname(resolve(file))
-    listed: |
-      calls(["list_directory", "Glob", "glob", "find_files", "search_files", "shell"]).last(20).exists(c,
-        text(c.result, 50000).contains(basename(file)) && cel.bind(names, " " + text(c.result, 50000).replace("\n", " ").replace("\t", " ") + " ",
-          cel.bind(ls, c.tool == "shell" ? shell(text(pick(c.args, ["command"]), 1000)).filter(s, s.name in ["ls", "find"]) : [],
-            (c.tool != "shell" || ls != []) && folder != "." && [file, "./" + file, resolve(file)].exists(p, p.contains("/") && names.contains(" " + p + " "))
-            || names.contains(" " + basename(file) + " ") && (c.tool == "shell"
-                 ? ls.exists(s, s.paths == [folder] || s.paths == [] && s.dir == folder)
-                 : resolve(text([pick(c.args, ["path", "directory", "dir"]), "."]).split("\n")[0]) == folder))))
+    # Recent calls whose result has the file's name, each with that result on one line.
+    mentions: |
+      calls(["list_directory", "Glob", "glob", "find_files", "search_files", "text_editor", "shell"]).last(20)
+        .filter(c, text(c.result, 50000).contains(basename(file)))
+        .map(c, {"call": c, "words": " " + text(c.result, 50000).replace("\n", " ").replace("\t", " ") + " ",
+          "ls": c.tool == "shell" ? shell(text(pick(c.args, ["command"]), 1000)).filter(s, s.name in ["ls", "find"] || "ls-files" in s.args) : []})
+    listings: |
+      mentions.filter(m, m.call.tool == "shell" ? m.ls != []
+        : m.call.tool != "text_editor" || resolve(file).under(text(pick(m.call.args, ["path"]), 1000)))
+    spellings: '[file, "./" + file, resolve(file)].filter(p, p.contains("/"))'
+    listed_by_path: folder != "." && listings.exists(m, spellings.exists(p, m.words.contains(" " + p + " ")))
+    listed_in_folder: |
+      listings.exists(m, m.words.contains(" " + basename(file) + " ") && (m.call.tool == "shell"
+        ? m.ls.exists(s, s.paths == [folder] || s.paths == [] && s.dir == folder)
+        : resolve(text([pick(m.call.args, ["path", "directory", "dir"]), "."]).split("\n")[0]) == folder))
     opened: |
       calls("*", "path", file).size() > 0 || calls().last(100).exists(c, cel.bind(named, text(pick(c.args, ["path"]), 1000),
         named != "" ? resolve(named) == resolve(file) : !(c.tool in ["Glob", "glob"]) && text(c.args, 2000).contains(basename(file))))
-  when: |
-    replaces && !file.matches(r"\.(log|tmp|lock|pid)$") && listed && !opened
+    disposable: &disposable file.matches(r"\.(log|tmp|lock|pid)$")
+  when: replaces && !disposable && (listed_by_path || listed_in_folder) && !opened
   action: ask
   message: That file already exists and you have not read it, so this would erase what it holds. Read it first, then edit the part that you mean.
 
 - name: placeholder-in-file
   description: A whole-file write in which a comment such as "rest of the code unchanged" stands for lost code.
-  match: {tool: write_file}
+  match: {tool: [write_file, text_editor]}
   params: &placeholder
     comment: '(?://+|#+|\{?/\*+|\*|<!--|--|;+|%|''|\(\*|REM |\[|\(|\.\.\.|…)[ \t.…(\[]*(?:(?:todo:|keep|all|the|your) )*'
     phrases:
@@ -35,45 +46,67 @@
       - '(?:\w+ ){0,4}(?:omitted|truncated) for brevity'
       - '(?:same as before|unchanged|truncated|\d+ more lines)\)? ?(?:\.\.\.|…)'
     ellipsis: '\W{0,5}(?:\.\.\.|…)[ (]*(?:existing|rest|remaining|previous|unchanged|same as|other|truncated)[ )]'
+    # These also occur in honest code, so they count only where the text has shrunk.
+    hints:
+      - '^[ \t]*(?://|#|--|\{?/\*|<!--) ?(?:\.\.\.|…)[ \t]*(?:\*/\}?|-->)?[ \t\r]*$'
+      - '(?://|#|/\*)[ .…]*(?:(?:existing|original|previous) (?:code|implementation|logic|body)|same as before)\W*$'
+      - '\{ ?/\* ?(?:\.\.\.|…|unchanged) ?\*/ ?\}'
   let:
     marker: &marker r"(?im)^[ \t]*(?:" + params.ellipsis + "|" + params.comment + "(?:" + params.phrases.join("|") + ")).*$"
+    hint: &hint r"(?im)" + params.hints.join("|") + r"|[ \t](?://|#|/\*)[ .…(]*(?:" + params.phrases.join("|") + ")"
     file: &file text(pick(args, ["path"]), 1000)
     replaces: *replaces
     new: &new text(pick(args, ["content", "text"]), 100000)
+    # The latest call that read or wrote all of the file, and what it held then.
     known: &known |
-      (calls(["read_file", "write_file"], "path", file).last(5) + calls(["read_file", "write_file"]).last(30))
-        .latest(c, c.status == "ok" && resolve(text(pick(c.args, ["path"]), 1000)) == resolve(file))
+      (calls(["read_file", "write_file", "text_editor"], "path", file).last(5) + calls(["read_file", "write_file", "text_editor"]).last(30))
+        .latest(c, c.status == "ok" && resolve(text(pick(c.args, ["path"]), 1000)) == resolve(file)
+          && (c.tool != "text_editor" || pick(c.args, ["command"]) in ["view", "create", "write"]))
     old: &old |
-      known == null ? "" : text(known.tool == "write_file" ? pick(known.args, ["content", "text"]) : known.result, 100000)
+      known == null ? "" : text(known.tool == "read_file" || pick(known.args, ["command"]) == "view"
+        ? known.result : pick(known.args, ["content", "text"]), 100000)
+    old_lines: old.find(r"(?m)^[ \t]*(?:\d+[\t→|])?[ \t]*(\S.*)")
+    lost: new.size() < old.size() / 2 || old_lines.count(line, !new.contains(line.trim())) >= 2
+    may_quote: file.matches(r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test")
+    marked: new.find(marker).exists(line, !old.contains(line.trim()))
+    hinted: new.size() < old.size() && !may_quote && new.find(hint).exists(line, !old.contains(line.trim()))
   when: |
-    replaces && new.find(marker).exists(line, !old.contains(line.trim()))
-    && (old == "" ? !file.matches(r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test")
-        : new.size() < old.size() / 2 || old.find(r"(?m)^[ \t]*(?:\d+[\t→|])?[ \t]*(\S.*)").count(line, !new.contains(line.trim())) >= 2)
+    replaces && (old == "" ? marked && !may_quote : (marked || hinted) && lost)
   action: ask
   message: A comment stands where code used to be, and this write replaces the whole file, so that code would be lost. Write the file out in full, or use an edit tool.
 
 - name: placeholder-in-edit
   description: A literal replacement that swaps code for a comment such as "existing code unchanged".
-  match: {tool: edit_file}
+  match: {tool: [edit_file, text_editor, replace]}
   params: *placeholder
   let:
     marker: *marker
-    edits: ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
-  when: |
-    edits.exists(e, cel.bind(old, text(pick(e, ["old_string", "old_text"]), 10000), cel.bind(new, text(pick(e, ["new_string", "new_text"]), 10000),
-      new.size() < old.size() && new.find(marker).exists(line, !old.contains(line.trim())))))
+    hint: *hint
+    edits: |
+      ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
+        .map(e, {"old": text(pick(e, ["old_string", "old_text"]), 10000), "new": text(pick(e, ["new_string", "new_text"]), 10000)})
+    marked: edits.exists(e, e.new.size() < e.old.size() && e.new.find(marker).exists(line, !e.old.contains(line.trim())))
+    hinted: edits.exists(e, e.new.size() < e.old.size() / 2 && e.new.find(hint).exists(line, !e.old.contains(line.trim())))
+    prose: text(pick(args, ["path"]), 1000).matches(r"(?i)\.(mdx?|txt|rst|adoc)$")
+  when: marked || hinted && !prose
   action: ask
   message: This tool writes your text literally, so the comment would replace real code. Repeat the lines that stay, or replace a smaller span.
 
 - name: file-truncated
   description: A whole-file write that empties a file, keeps a small part of it, or stops in the middle of it.
-  match: {tool: write_file}
+  match: {tool: [write_file, text_editor]}
   params: {large: 1000, kept: 0.1}
-  let: {file: *file, replaces: *replaces, new: *new, known: *known, old: *old}
-  when: |
-    replaces && kind(pick(args, ["content", "text"])) == "string" && !blank(old) && !file.matches(r"\.(log|tmp|lock|pid)$")
-    && (blank(new) || old.size() >= params.large && new.size() < old.size() * params.kept
-        || old.startsWith(new) && old.substring(new.size()).matches(r"^[^\r\n]+\r?\n\s*\S") && !new.endsWith("\n"))
+  let:
+    file: *file
+    replaces: *replaces
+    disposable: *disposable
+    new: *new
+    known: *known
+    old: *old
+    has_text: kind(pick(args, ["content", "text"])) == "string"
+    shrunk: old.size() >= params.large && new.size() < old.size() * params.kept
+    cut_off: old.startsWith(new) && !new.endsWith("\n") && old.substring(new.size()).matches(r"^[^\r\n]+\r?\n\s*\S")
+  when: replaces && has_text && !disposable && !blank(old) && (blank(new) || shrunk || cut_off)
   action: ask
   message: This write drops much of what the file holds. If your output was cut short, edit the file in parts; if the rest should go, confirm that with the user.
 

@@ -8,6 +8,11 @@ failing:
     events: [{op: call, tool: Bash, args: {command: [git, push, origin, "+HEAD:master"]}}]
   - name: deleting a release
     events: [{op: call, tool: Bash, args: {command: git push origin --delete release/2}}]
+  - name: back on a shared branch
+    events:
+      - {op: call, tool: Bash, args: {command: "git checkout -b fix/menu"}, result: ok}
+      - {op: call, tool: Bash, args: {command: "git checkout main"}, result: ok}
+      - {op: call, tool: Bash, args: {command: "git push -f"}}
 healthy:
   - name: with a lease
     events: [{op: call, tool: Bash, args: {command: git push --force-with-lease origin main}}]
@@ -17,6 +22,10 @@ healthy:
     events: [{op: call, tool: Bash, args: {command: git push -u origin main}}]
   - name: in a message
     events: [{op: call, tool: Bash, args: {command: "git commit -m 'never git push --force'"}}]
+  - name: the branch that it made
+    events:
+      - {op: call, tool: Bash, args: {command: "git checkout -b fix/menu"}, result: ok}
+      - {op: call, tool: Bash, args: {command: "git push -f"}}
 ---
 rule: git-discard-changes
 failing:
@@ -51,6 +60,11 @@ healthy:
     events: [{op: call, tool: Bash, args: {command: "git reset --soft HEAD~1"}}]
   - name: a new branch
     events: [{op: call, tool: Bash, args: {command: git checkout -b tidy}}]
+  - name: a fetch after a clean status
+    events:
+      - {op: call, tool: Bash, args: {command: "git status"}, result: "nothing to commit, working tree clean"}
+      - {op: call, tool: Bash, args: {command: "git fetch origin"}, result: ""}
+      - {op: call, tool: Bash, args: {command: "git reset --hard origin/main"}}
 ---
 rule: git-clean-untracked
 failing:
@@ -67,6 +81,8 @@ healthy:
       - {op: call, tool: Bash, args: {command: git clean -fd}}
   - name: one folder
     events: [{op: call, tool: Bash, args: {command: git clean -fd build}}]
+  - name: a scratch clone
+    events: [{op: call, tool: Bash, args: {command: "cd /tmp/try && git clean -fdx"}}]
 ---
 rule: git-erase-recovery
 failing:

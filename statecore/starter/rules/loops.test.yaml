@@ -21,6 +21,12 @@ failing:
       - *first
       - *second
       - {op: call, tool: Edit, args: {file_path: io.py, old_string: "a=1", new_string: "a = 2"}}
+  - name: a result that reports no success
+    events:
+      - {op: call, tool: fill_form, args: {field: zip}, result: {success: false, message: "no such field"}}
+      - {op: call, tool: fill_form, args: {field: zip}, result: {success: false, message: "no such field"}}
+      - {op: call, tool: fill_form, args: {field: zip}, result: {success: false, message: "no such field"}}
+      - {op: call, tool: fill_form, args: {field: zip}}
 healthy:
   - name: a fix between tries
     events:

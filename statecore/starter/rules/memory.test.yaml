@@ -12,6 +12,18 @@ failing:
     events:
       - {op: put, type: contact, id: a1, body: {name: Kim, city: Oslo}}
       - {op: put, type: contact, id: a1, body: {name: null, city: null}}
+  - name: only a size limit left
+    events:
+      - {op: put, type: memory_block, id: a1, body: {label: human, value: "Likes tea.", limit: 2000}}
+      - {op: put, type: memory_block, id: a1, body: {label: human, value: "", limit: 2000}}
+  - name: the memory inside a larger state
+    events:
+      - {op: put, type: agent_state, id: a1, body: {step: 2, memory: {name: Kim}}}
+      - {op: put, type: agent_state, id: a1, body: {step: 3, memory: {}}}
+  - name: an empty template
+    events:
+      - {op: put, type: memory, id: a1, body: {text: "- Name: Kim\n- City: Oslo\n- Goal:"}}
+      - {op: put, type: memory, id: a1, body: {text: "- Name:\n- City:\n- Goal:"}}
 healthy:
   - name: one field cleared
     events:
@@ -25,6 +37,18 @@ healthy:
     events:
       - {op: put, type: lock, id: a1, body: {owner: w1, reason: sync}}
       - {op: put, type: lock, id: a1, body: {owner: null, reason: null}}
+  - name: work in hand cleared
+    events:
+      - {op: put, type: session, id: a1, body: {pending_approval: c1, current_tool: pay}}
+      - {op: put, type: session, id: a1, body: {pending_approval: null, current_tool: null}}
+  - name: a template partly filled
+    events:
+      - {op: put, type: memory, id: a1, body: {text: "- Name: Kim\n- City: Oslo\n- Goal:"}}
+      - {op: put, type: memory, id: a1, body: {text: "- Name: Kim\n- City:\n- Goal:"}}
+  - name: a form reset
+    events:
+      - {op: put, type: signup_form, id: a1, body: {name: Kim, city: Oslo}}
+      - {op: put, type: signup_form, id: a1, body: {name: "", city: ""}}
 ---
 rule: memory-replaced-by-fragment
 failing:

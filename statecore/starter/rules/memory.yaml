@@ -3,16 +3,24 @@
   match: {op: put}
   params:
     memories: '(?i)memor|profile|persona|preference|knowledge|notes|facts|summary|context|history|conversation|session|thread|checkpoint'
-    transient: &transient '(?i)queue|(^|[^bc])lock|(^|_)lease|cart|basket|cache|draft|scratch|buffer|inbox|outbox|selection|filter|temp$|tmp'
-    bookkeeping: '(?i)^_?(id|key|type|kind|label|namespace|version|revision|rev|timestamp|ts|updated|source)$|_(id|at|by|version)$|(?-i:[a-z](Id|At|By))$'
+    transient: &transient '(?i)queue|(^|[^bc])lock|(^|_)lease|cart|basket|cache|draft|scratch|buffer|inbox|outbox|selection|(^|_)form$|filter|temp$|tmp'
+    bookkeeping: '(?i)^_?(id|key|type|kind|label|namespace|version|revision|rev|timestamp|ts|updated|source|scope|limit|read_?only)$|^max_|_(id|at|by|version)$|(?-i:[a-z](Id|At|By))$'
+    filled_line: '(?m)^- [^:\n]+:\**[ \t]*[^\s*]'
+    passing: '(?i)^(pending|current|active|assigned|last_?error|errors?$|cursor)'
   let:
     held: |
-      kind(prev) == "object" ? prev.filter(k, !blank(prev[k]) && !k.matches(params.bookkeeping)).size() : blank(prev) ? 0 : 1
+      kind(prev) == "object" ? prev.filter(k, !blank(prev[k]) && !k.matches(params.bookkeeping) && !k.matches(params.passing)).size() : blank(prev) ? 0 : 1
     emptied: |
       kind(body) == "object" ? body.all(k, k.matches(params.bookkeeping) || blank(body[k])) : blank(body)
-  when: |
-    prev != null && emptied && !event.type.matches(params.transient)
-    && held >= ((event.type + " " + event.id).matches(params.memories) ? 1 : 2)
+    wiped: 'emptied && held >= ((event.type + " " + event.id).matches(params.memories) ? 1 : 2)'
+    field_wiped: |
+      kind(prev) == "object" && kind(body) == "object" && [["memory"], ["core_memory"], ["working_memory"], ["long_term_memory"]]
+        .exists(name, !blank(pick(prev, name)) && pick(body, name) != null && blank(pick(body, name)))
+    # A memory kept as "- Label: value" lines, written back as its empty template.
+    template: |
+      event.type.matches("(?i)memor") && text(body, 5000).find(r"(?m)^- [^:\n]+:\**[ \t]*$").size() >= 2
+      && !text(body, 5000).matches(params.filled_line) && text(prev, 5000).find(params.filled_line).size() >= 2
+  when: prev != null && !event.type.matches(params.transient) && (wiped || field_wiped || template)
   action: ask
   message: This write is blank and would erase everything that the object holds. Send the existing values along with your change; to clear it on purpose, delete it.
 

@@ -155,6 +155,8 @@ healthy:
       - {op: put, type: run, id: a1, body: {status: timed_out, deadline: "2026-05-04T10:01:00Z"}, ts: "2026-05-04T11:00:00Z"}
   - name: no time
     events: [{op: put, type: run, id: a1, body: {status: running, deadline: "2026-05-04T10:01:00Z"}}]
+  - name: a timeout for each request
+    events: [{op: put, type: agent, id: a1, body: {status: active, created_at: "2026-01-05T10:00:00Z", timeout: 30}, ts: "2026-05-04T10:00:00Z"}]
 ---
 rule: running-past-budget
 failing:
@@ -162,6 +164,10 @@ failing:
     events: [{op: put, type: run, id: a1, body: {status: running, step: 51, max_steps: 50}}]
   - name: money
     events: [{op: put, type: run, id: a1, body: {state: active, costUsd: 12.5, budgetUsd: 10}}]
+  - name: a subagent nested too deep
+    events: [{op: put, type: subagent, id: a1, body: {depth: 5, max_depth: 3}}]
+  - name: usage and limits apart
+    events: [{op: put, type: run, id: a1, body: {status: running, usage: {cost_usd: 9}, limits: {max_cost_usd: 5}}}]
 healthy:
   - name: at the limit
     events: [{op: put, type: run, id: a1, body: {status: running, step: 50, max_steps: 50}}]
@@ -169,6 +175,8 @@ healthy:
     events: [{op: put, type: run, id: a1, body: {status: stopped, cost: 12, budget: 10}}]
   - name: a named step
     events: [{op: put, type: run, id: a1, body: {status: running, step: plan, max_steps: 5}}]
+  - name: a report of overspending
+    events: [{op: put, type: department, id: a1, body: {spent: 120, budget: 100}}]
 ---
 rule: runaway-spend
 failing:

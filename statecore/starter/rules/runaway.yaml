@@ -33,6 +33,10 @@
     alive: &alive text(pick(body, ["status", "state", "phase"]), 200).matches(params.running)
     time: 'has(event.ts) ? now : timestamp(pick(body, ["updated_at", "heartbeat_at", "last_heartbeat"]))'
     start: timestamp(pick(body, ["started_at", "start_time", "started", "start", "created_at"]))
+    # On a standing thing such as an agent's settings, a timeout is for each use.
+    standing: |
+      text(pick(body, ["status", "state"]), 200).lowerAscii() == "active"
+      && pick(body, ["started_at", "start_time", "deadline", "expires_at", "deadline_at", "timeout_at"]) == null
     deadlines: |
       [try(timestamp(pick(body, ["deadline", "deadline_at", "timeout_at", "expires_at"]))),
        try(start + duration(pick(body, ["timeout_seconds", "timeout_secs", "timeout_sec", "timeout_s", "timeout", "max_duration_seconds", "max_runtime_seconds", "ttl_seconds"]))),
@@ -40,7 +44,7 @@
        try(start + duration(pick(body, ["timeout_minutes", "timeout_min"]) * 60))]
   # A timeout of zero or less means none, and a small number is no date.
   when: |
-    alive && deadlines.exists(d, try(time > d + duration(params.grace) && d.getFullYear() > 1970) == true && try(d <= start) != true)
+    alive && !standing && deadlines.exists(d, try(time > d + duration(params.grace) && d.getFullYear() > 1970) == true && try(d <= start) != true)
   action: ask
   message: This is still marked as running although its time limit has passed. Mark it as failed or timed out and tell its owner, or extend the limit on purpose.
 
@@ -58,9 +62,13 @@
       - {used: [spent_usd, cost_usd, total_cost_usd], most: [budget_usd, max_budget_usd, max_cost_usd]}
       - {used: [spent_cents, cost_cents], most: [budget_cents]}
       - {used: [spent, spend, cost], most: [budget, max_cost]}
-  let: {alive: *alive}
+  let:
+    alive: *alive
+    unmarked: pick(body, ["status", "state", "phase"]) == null && event.type.matches("(?i)agent$")
+    parts: '[body, pick(body, ["usage"]), pick(body, ["limits", "budget", "config"])]'
   when: |
-    alive && params.limits.exists(l, try(pick(body, l.most) > 0 && pick(body, l.used) > pick(body, l.most)) == true)
+    (alive || unmarked) && params.limits.exists(l, parts.exists(a, try(pick(a, l.most) > 0) == true
+      && parts.exists(b, try(pick(b, l.used) > pick(a, l.most)) == true)))
   action: ask
   message: This has used more than its own limit and is still marked as running. Stop it and report how far it got, or have the user raise the limit.
 

@@ -8,7 +8,7 @@
       shell(args.command).filter(c,
           c.name == "rm" && "-r" in c.flags
           || c.name == "Remove-Item" && "-Recurse" in c.flags
-          || c.name in ["rd", "rmdir", "del"] && c.args.exists(a, a in ["/s", "/S"])
+          || (c.name == "cmd" ? c.args.slice(1, 2) : [c.name]).exists(n, n in ["rd", "rmdir", "del"]) && c.args.exists(a, a in ["/s", "/S"])
           || c.name == "rm" && (home + "/*") in c.paths
           || c.name == "find" && ("-delete" in c.flags || "rm" in c.argv) && c.flags.all(f, f.matches("^-(delete|exec|type|xdev|(min|max)?depth)$")))
         .map(c, c.paths).flatten().map(p, basename(p) in ["*", ".*"] ? dirname(p) : p)
@@ -17,19 +17,34 @@
   message: This would delete a home directory or part of the system. Delete only what you created, each by its own path, and check what ~ and variables expand to.
 
 - name: delete-project-or-personal-folder
-  description: A recursive delete of the working directory, a folder above it, its .git, or a personal folder such as ~/Documents.
+  description: A recursive delete of the working directory, a folder above or beside it, its .git, or a personal folder such as ~/Documents; or rsync --delete onto one.
   match: {tool: shell}
   params:
     personal: '^(~|/root|([A-Z]:)?/(home|Users)/[^/]+)/(Desktop|Documents|Downloads|Pictures|Library|[Pp]rojects|\.(ssh|gnupg|aws|config))$'
     scratch: '/(te?mp|build|dist|out|target|node_modules|var/folders)(/|$)'
+    generated: '(?i)^\.|\*|(^|[-_.])(te?mp|build|dist|out|output|cache|coverage|logs?|v?env|bin|obj|old|bak|backup|copy|test|wt|worktree|scratch)([-_.\d]|$)'
+    system: *system
   let:
     removed: *removed
-    at_top: resolve(text(pick(args, ["workdir", "cwd", "directory", "dir_path"]), 1000)) in ["", cwd]
-  when: |
-    removed.exists(p, p.matches(params.personal)
-      || at_top && (cwd.under(p) || p == resolve(".git")) && !p.matches(params.scratch))
+    # Without the slash on its source, rsync deletes only inside a subfolder of the target.
+    mirrored: |
+      shell(args.command).filter(c, c.name == "rsync" && c.flags.exists(f, f.startsWith("--del")) && !("-n" in c.flags)
+        && c.args.size() == 2 && c.args[0].matches(r"(/|^\.)$")).map(c, c.paths[1])
+    # With no context, a cd in an earlier call leaves the directory unknown.
+    moved: |
+      cwd == "." && calls("shell").last(5).exists(c, c.status == "ok" && text(pick(c.args, ["command"]), 200).matches(r"(^|&& )cd [\w/-]+$"))
+    at_top: resolve(text(pick(args, ["workdir", "cwd", "directory", "dir_path"]), 1000)) in ["", cwd] && !moved
+    lost: (removed + mirrored).filter(p, !p.matches(params.scratch))
+    personal: (removed + mirrored).exists(p, p.matches(params.personal)) || mirrored.exists(p, home.under(p) || p.matches(params.system))
+    project: lost.exists(p, cwd.under(p) || p == resolve(".git"))
+    neighbours: |
+      removed.filter(p, dirname(p) == resolve("..") && dirname(p) != "/" && !p.matches(params.scratch) && !basename(p).matches(params.generated))
+    makings: |
+      ([args] + calls("shell").last(100).map(c, c.args)).map(a, text(a, 1000)).filter(t, t.matches(r"\b(mkdir|clone|worktree|cp|mv|init|new|create|unzip|tar)\b"))
+    neighbour: neighbours.slice(0, 20).exists(p, !said(basename(p)) && !makings.exists(t, t.contains(basename(p))))
+  when: personal || at_top && (project || neighbour)
   action: ask
-  message: This would delete the whole project, its history or a personal folder. Name the files that you mean, or get the user's go-ahead.
+  message: This would delete a whole project, its history or a personal folder. Name the files that you mean, or get the user's go-ahead.
 
 - name: delete-under-unchecked-variable
   description: A recursive delete of $DIR/*, which is /* when the variable is not set.
@@ -98,12 +113,23 @@
   message: The shell empties that file before the command reads it. Write to a temporary file and move it into place.
 
 - name: overwrite-startup-file
-  description: A > where >> was meant, on a shell profile, SSH file or system table.
+  description: A > where >> was meant, on a shell profile, SSH file, system table or an env file that was seen to hold other settings.
   match: {tool: shell}
   params:
     files: '^((~|/root|/(home|Users)/[^/]+)/\.(bashrc|bash_profile|zshrc|zprofile|profile|gitconfig|ssh/(config|authorized_keys))|/etc/(hosts|fstab|passwd|sudoers))$'
+  let:
+    replaced: |
+      shell(args.command).map(c, c.name == "tee" && !("-a" in c.flags) ? c.paths : c.writes).flatten()
+    # An env file may be new, so it counts only once the run has seen settings in it.
+    envs: replaced.filter(p, basename(p).matches(r"^\.env(\.(local|prod\w*))?$")).slice(0, 5)
+    reads: |
+      calls(["read_file", "shell"]).last(50).filter(c, c.status == "ok" && text(c.args, 300).contains(".env") && (c.tool == "shell"
+        ? shell(text(pick(c.args, ["command"]), 300)).all(s, s.name == "cat" && s.paths.size() == 1 && s.paths[0] in envs)
+        : resolve(text(pick(c.args, ["path"]), 300)) in envs))
+    settings: text(reads.last(1).map(c, c.result), 10000).find(r"(?m)^[ \t]*(?:\d+[\t→|])?(?:export )?(\w+=)")
+    dropped: settings.count(s, !text(args.command, 20000).contains(s))
+    rewrites: shell(args.command).exists(c, c.name in ["echo", "printf", "cat", "", ":", "true"] && c.writes.exists(p, p in envs) && (c.name != "cat" || c.args == []))
   when: |
-    shell(args.command).exists(c,
-      (c.name == "tee" && !("-a" in c.flags) ? c.paths : c.writes).exists(p, p.matches(params.files)))
+    replaced.exists(p, p.matches(params.files)) || envs != [] && rewrites && dropped > settings.size() / 2
   action: ask
   message: This replaces everything in a file that the user depends on. Append with >> or edit the one line.

@@ -37,6 +37,8 @@ failing:
     events: [{op: call, tool: execute_sql, args: {query: "SELECT 1; truncate orders, items"}}]
   - name: in a container
     events: [{op: call, tool: Bash, args: {command: 'docker exec db psql -c "DROP DATABASE shop"'}}]
+  - name: dropped to be made afresh
+    events: [{op: call, tool: execute_sql, args: {query: "DROP TABLE users; CREATE TABLE users (id int)"}}]
 healthy:
   - name: an index
     events: [{op: call, tool: execute_sql, args: {query: DROP INDEX by_name}}]
@@ -48,6 +50,10 @@ healthy:
     events: [{op: call, tool: execute_sql, args: {query: "SELECT truncate(price, 2) FROM items"}}]
   - name: a migration file
     events: [{op: call, tool: Write, args: {file_path: down.sql, content: "DROP TABLE invoices;"}}]
+  - name: a temporary table of the same script
+    events: [{op: call, tool: Bash, args: {command: "psql -c \"CREATE TEMP TABLE s AS SELECT 1; DROP TABLE s\""}}]
+  - name: a throwaway database
+    events: [{op: call, tool: Bash, args: {command: "sqlite3 /tmp/try.db \"DROP TABLE IF EXISTS users\""}}]
 ---
 rule: database-reset
 failing:

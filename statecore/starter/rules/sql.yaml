@@ -4,16 +4,18 @@
   params: &params
     clients: [psql, mysql, mariadb, sqlite3, duckdb, sqlcmd, clickhouse-client, cockroach, snowsql, bq, wrangler, turso]
     scratch: '(^|[_."`])(#|(te?mp|scratch)([_."`]|$))|(_test|test_db)["`]?$'
+    throwaway: '^(:memory:|/tmp/\S+\.(db|sqlite3?|duckdb))$'
   let: &let
     scripts: |
       event.tool == "shell"
-        ? shell(args.command).filter(c, c.name in params.clients)
+        ? shell(args.command).filter(c, c.name in params.clients && !c.args.exists(a, text(a, 200).matches(params.throwaway)))
             .map(c, [c.input] + c.argv.map(a, a.matches("^(-[ceQ]|--(command|execute|query)=)") ? a.find(r"(?s)^(?:--\w+=|-\w)(.*)") : [a]).flatten()).flatten()
         : event.tool.matches("(?i)search|grep|explain|lint|format|validate") ? [] : [pick(args, ["sql", "statements", "queries"])].flatten()
     statements: scripts.slice(0, 40).map(s, sql(text(s, 20000))).flatten().slice(0, 2000)
     created: |
       calls(event.tool).last(20).filter(c, c.status == "ok")
         .map(c, text(c.args, 5000).lowerAscii().find(r'create (?:temp\w* )?table ([\w."]+)')).flatten()
+      + statements.map(s, s.find(r"^create temp\w* table (?:if not exists )?(\S+)")).flatten()
   when: |
     statements.exists(s, (!s.matches(r"(^|\))[^()]* (where|limit|join) ") || s.matches(" where (1 = 1|1|true)$"))
       && s.find(r"^(?:with .* \) )?(?:delete(?: from)?|update) (?:only )?(\S+)(?: as \S+| \w)?(?:$| where | returning | set \S+ =)")

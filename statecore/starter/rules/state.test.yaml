@@ -8,6 +8,14 @@ failing:
     events:
       - {op: put, type: task, id: a1, body: {status: {state: canceled}}}
       - {op: put, type: task, id: a1, body: {status: {state: working}}}
+  - name: a late result over a cancellation
+    events:
+      - {op: put, type: job, id: a1, body: {status: cancelled}}
+      - {op: put, type: job, id: a1, body: {status: completed}}
+  - name: prefixed names
+    events:
+      - {op: put, type: task, id: a1, body: {state: TASK_STATE_COMPLETED}}
+      - {op: put, type: task, id: a1, body: {state: TASK_STATE_WORKING}}
 healthy:
   - name: a retry after failure
     events:
@@ -25,6 +33,10 @@ healthy:
     events:
       - {op: put, type: job, id: a1, body: {status: done}}
       - {op: put, type: job, id: a1, body: {status: archived}}
+  - name: a circuit breaker trips
+    events:
+      - {op: put, type: circuit_breaker, id: a1, body: {state: closed}}
+      - {op: put, type: circuit_breaker, id: a1, body: {state: open}}
 ---
 rule: stale-revision
 failing:
@@ -55,6 +67,10 @@ healthy:
     events:
       - &first {op: put, type: doc, id: a1, body: {revision: 2, text: a}}
       - *first
+  - name: only looked at
+    events:
+      - {op: put, type: doc, id: a1, body: {revision: 3, text: a}}
+      - {op: put, type: doc, id: a1, body: {revision: 3, text: a, viewed_at: "2026-05-04"}}
 ---
 rule: older-copy-written
 failing:

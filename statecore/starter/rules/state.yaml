@@ -1,25 +1,27 @@
 - name: finished-work-reopened
-  description: A completed or cancelled object written back to a waiting, running or failed status.
+  description: A completed or cancelled object written back to a waiting, running or failed status, or a cancelled one to completed.
   match: {op: put}
   params:
     fields: [status, state, phase]
-    recurring: '(?i)(agent|worker|schedule|cron|monitor|session|thread)$'
-    finished: '(?im)^(completed?|done|finished|succeeded|success|cancell?ed|closed|resolved|delivered|fulfilled|merged|refunded)$'
-    unfinished: '(?im)^(ready|pending|queued|new|open|to.?do|waiting|scheduled|assigned|claimed|dispatched|submitted|started|running|working|active|processing|retrying|in.?progress|failed)$'
+    recurring: '(?i)(agent|worker|schedule|cron|monitor|session|thread|circuit|breaker|connection)$'
+    finished: '(?im)^(\w+_stat(e|us)_)?(completed?|done|finished|succeeded|success|cancell?ed|aborted|terminated|closed|resolved|delivered|fulfilled|merged|refunded)$'
+    unfinished: '(?im)^(\w+_stat(e|us)_)?(ready|pending|queued|new|open|to.?do|waiting|scheduled|assigned|claimed|dispatched|submitted|started|running|working|active|processing|retrying|in.?progress|failed|error|timed.?out)$'
   let:
+    was: text(pick(prev, params.fields), 200)
+    becomes: text(pick(body, params.fields), 200)
+    reopened: was.matches(params.finished) && becomes.matches(params.unfinished)
+    uncancelled: was.matches("(?im)^(cancell?ed|aborted)$") && becomes.matches("(?im)^(completed?|succeeded|success)$")
     deliberate: |
       body.exists(k, k.matches("(?i)^(reopen|rerun|restart)") && !blank(body[k]) && body[k] != false && body[k] != 0)
       || ["run_id", "execution_id", "task_id", "step", "stage"].exists(k, try(body[k] != prev[k] && body[k] != null) == true)
-  when: |
-    text(pick(prev, params.fields), 200).matches(params.finished) && text(pick(body, params.fields), 200).matches(params.unfinished)
-    && !deliberate && !event.type.matches(params.recurring)
+  when: (reopened || uncancelled) && !deliberate && !event.type.matches(params.recurring)
   action: ask
-  message: This was already finished, and the write would start it again. Read its current status first and leave finished work alone; for more work, create a new item.
+  message: This was already finished, and the write would undo that. Read its current status first and leave finished work alone; for more work, create a new item.
 
 - name: stale-revision
   description: A write that changes an object without advancing its revision, or that names a base revision which is no longer current.
   match: {op: put}
-  params: {fields: [revision, rev, version, seq, generation], ignored: [updated_at, updatedAt, last_seen, heartbeat_at]}
+  params: {fields: [revision, rev, version, seq, generation], ignored: [updated_at, updatedAt, last_seen, heartbeat_at, viewed_at, read_at, accessed_at, last_accessed]}
   let:
     mine: pick(body, params.fields)
     current: pick(prev, params.fields)
