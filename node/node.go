@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -73,9 +74,6 @@ type Node struct {
 // alone: the node then runs until [Node.Close].
 func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	if len(c.P2P) == 0 {
-		c.P2P = []string{DefaultP2P}
-	}
 	n := &Node{config: c}
 	for _, step := range []func(context.Context) error{n.checkListen, n.claimDir, n.openStore, n.join, n.work, n.serve} {
 		if err := step(ctx); err != nil {
@@ -153,11 +151,23 @@ func (n *Node) join(context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.network, err = gossip.Join(gossip.Config{Key: key, Listen: n.config.P2P, Peers: n.config.Peers, Receive: n.receive, Log: n.config.Log})
-	if err == nil {
-		n.undo = append(n.undo, n.network.Close)
+	config := gossip.Config{Key: key, Listen: n.config.P2P, Peers: n.config.Peers, Receive: n.receive, Log: n.config.Log}
+	// Peers were told the port that was picked last time, so it is taken again if it is free.
+	if len(n.config.P2P) == 0 {
+		config.Listen = []string{cmp.Or(n.dir().LastP2P(), DefaultP2P)}
 	}
-	return err
+	if n.network, err = gossip.Join(config); err != nil && len(n.config.P2P) == 0 {
+		config.Listen = []string{DefaultP2P}
+		n.network, err = gossip.Join(config)
+	}
+	if err != nil {
+		return err
+	}
+	if n.undo = append(n.undo, n.network.Close); len(n.config.P2P) > 0 {
+		return nil
+	}
+	listening, _, _ := strings.Cut(strings.Join(n.network.Addrs(), ""), "/p2p/")
+	return n.dir().SetLastP2P(listening)
 }
 
 func (n *Node) receive(ctx context.Context, kind gossip.Kind, envelope []byte) error {

@@ -133,9 +133,11 @@ func TestASecondNodeOnADirectoryIsRefused(t *testing.T) {
 	testkit.Equal(t, "the first is still found", testkit.Must(control.Identify.Call(t.Context(),
 		testkit.Must(control.Connect(t.Context(), datadir.Dir(first.dir), control.Fail)), control.None{})).API, first.API())
 
+	addrs := first.Addrs()
 	testkit.OK(first.Close())
 	second := testkit.Must(node.Start(t.Context(), config))
 	testkit.Equal(t, "the identity after a restart", second.ID(), first.ID())
+	testkit.Equal(t, "the address after a restart", second.Addrs(), addrs)
 	testkit.OK(second.Close())
 }
 

@@ -82,7 +82,8 @@ func (r *Registry) Adopt(ctx context.Context, cid string, force bool) (Entry, er
 	})
 }
 
-// Reject takes a capsule's rules away from the gate, and keeps them away.
+// Reject takes a capsule's rules away from the gate, keeps them away, and stops
+// the capsule from leaving if it is still in the outbox.
 func (r *Registry) Reject(ctx context.Context, cid string) (Entry, error) {
 	return r.choose(ctx, cid, Rejected, "rejected by the operator", func(Entry) error { return nil })
 }
@@ -125,6 +126,12 @@ func atGate(s Status) bool { return s == Enforced || s == Shadow }
 func move(tx *statecore.Tx, e Entry, repair []rules.Rule, status Status, reason string) (Entry, error) {
 	from := e.Status
 	e.Status, e.Reason = status, reason
+	// What a person has withdrawn, and has not left yet, must not leave now.
+	if status == Revoked || status == Rejected && e.ByOperator && from != Rejected {
+		if _, err := outbox.Delete(tx, e.CID); err != nil {
+			return e, err
+		}
+	}
 	if status == from {
 		return e, entries.Set(tx, e.CID, e)
 	}

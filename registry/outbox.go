@@ -60,10 +60,6 @@ func (r *Registry) Revoke(ctx context.Context, rev *capsule.Revocation, announce
 		if err = cmp.Or(err, getErr); err != nil || !found || e.Publisher != rev.Publisher || e.Status == Revoked {
 			return err
 		}
-		// What has not left yet must not leave now.
-		if _, err := outbox.Delete(tx, e.CID); err != nil {
-			return err
-		}
 		_, err = move(tx, e, nil, Revoked, "its publisher has revoked it")
 		return err
 	})

@@ -79,7 +79,7 @@ func (tx *Tx) gate(ns string, e event.Event) (Ruling, error) {
 	run := &cachedTrail{}
 	if e.Run == "" {
 		e.Run = "~" + strconv.FormatInt(e.Gate.Seq, 10)
-	} else if run, err = tx.store.trails.get(tx.View, ns, e.Run, e.Gate.Seq); err != nil {
+	} else if e.Run, run, err = tx.liveRun(ns, e.Run); err != nil {
 		return Ruling{}, err
 	}
 	if e.Op == event.Result {
@@ -95,6 +95,19 @@ func (tx *Tx) gate(ns string, e event.Event) (Ruling, error) {
 		return tx.repeat(ns, e, d)
 	}
 	return tx.record(ns, e, d, run, book.all)
+}
+
+// liveRun returns the run that an agent's event belongs to. An agent may carry on
+// an imported run, but one that has its outcome is over, and only shares the name.
+func (tx *Tx) liveRun(ns, name string) (string, *cachedTrail, error) {
+	run, err := tx.store.trails.get(tx.View, ns, name, wholeRun)
+	if err != nil || run.live || run.bytes == 0 {
+		return name, run, err
+	}
+	if outcome, err := tx.outcome(ns, name); outcome == event.Unknown || err != nil {
+		return name, run, err
+	}
+	return tx.liveRun(ns, name+"@live")
 }
 
 // repeat answers a retry, and keeps the result if this try brings one.

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
@@ -285,7 +286,7 @@ func TestGateAndReplayAgree(t *testing.T) {
 			", op: put, type: "+pick(t, "task", "task", "note")+", id: t, body: {status: "+pick(t, "open", "done")+"}",
 			", op: delete, id: t, type: "+pick(t, "task", "note"))
 	})
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		namespaces++
 		events := testkit.Events(rapid.SliceOfN(anEvent, 1, 12).Draw(rt, "events")...)
 		live, replayed := map[int]string{}, map[int]string{}

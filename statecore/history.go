@@ -57,8 +57,14 @@ func (v View) Run(ns, name string) (event.Run, error) {
 	if len(run.Events) == 0 {
 		return run, noRun(ns, name)
 	}
-	_, err := ledger.Get(v.r, `SELECT `+outcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, name}, &run.Outcome)
+	var err error
+	run.Outcome, err = v.outcome(ns, name)
 	return run, err
+}
+
+func (v View) outcome(ns, run string) (o event.Outcome, err error) {
+	_, err = ledger.Get(v.r, `SELECT `+outcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &o)
+	return o, err
 }
 
 func noRun(ns, name string) error {

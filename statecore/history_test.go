@@ -44,6 +44,29 @@ func TestImportOfAGrownOrDifferentRun(t *testing.T) {
 	testkit.Equal(t, "runs", []any{len(runs), runs[0], runs[1][1:]}, "[2 [r ok 3] [failed 1]]")
 }
 
+func TestImportTakesALaterLabelUnlessAPersonGaveOne(t *testing.T) {
+	n := newNode(t)
+	labelled := func(o event.Outcome) event.Run { return testkit.Run("r", o, testkit.Refund("1"), testkit.Refund("2")) }
+	n.imports(testkit.Run("r", event.Unknown, testkit.Refund("1")))
+	for _, o := range []event.Outcome{event.Failed, event.OK} {
+		n.imports(labelled(o))
+		testkit.Equal(t, "after a file said "+string(o), n.summary(), [][]any{{"r", o, 2}})
+	}
+	testkit.OK(n.Mark(t.Context(), "", "r", event.Unknown))
+	n.imports(labelled(event.Failed))
+	testkit.Equal(t, "after a person's mark", n.summary(), "[[r unknown 2]]")
+}
+
+func TestAnAgentCarriesOnOnlyAnUnfinishedImport(t *testing.T) {
+	n := newNode(t, testkit.RefundOnce)
+	n.imports(testkit.Run("open", event.Unknown, testkit.Refund("A")), testkit.Run("over", event.Failed, testkit.Refund("A")))
+	n.expect("run: open, "+testkit.Refund("A"), rules.Deny)
+	n.expect("run: over, "+testkit.Refund("A"), rules.Allow)
+	n.restart()
+	n.expect("run: over, "+testkit.Refund("A"), rules.Deny)
+	testkit.Equal(t, "runs", n.summary(), "[[open unknown 2] [over failed 1] [over@live unknown 2]]")
+}
+
 func TestImportIsAllOrNone(t *testing.T) {
 	n := newNode(t)
 	_, err := n.Import(t.Context(), "default", testkit.Run("good", event.OK, testkit.Refund("1")), event.Run{Name: "bad", Events: []event.Event{{Op: event.Call}}})

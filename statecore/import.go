@@ -1,6 +1,7 @@
 package statecore
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -14,8 +15,9 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// importTable maps the digest of each imported run to the name that it was given.
-const importTable Table[string] = "import"
+// importTable holds, by digest, the name that each imported run was given and
+// the outcome that its file gave.
+const importTable Table[markPayload] = "import"
 
 // Imported counts what an import added.
 type Imported struct {
@@ -26,8 +28,9 @@ type Imported struct {
 
 // Import adds recorded runs to the history, all or none. They are not judged,
 // and their writes do not become objects. A run that was imported before is
-// passed over, and one that has grown since gains its new events. A different
-// run under a name that is taken gets a suffix.
+// passed over, one that has grown since gains its new events, and one whose
+// file now gives another outcome takes it, unless a person has marked it. A
+// different run under a name that is taken gets a suffix.
 func (s *Store) Import(ctx context.Context, ns string, runs ...event.Run) (total Imported, err error) {
 	prepared := make([]importedRun, len(runs))
 	for i, run := range runs {
@@ -75,30 +78,43 @@ func prepare(ns string, run event.Run) (_ importedRun, err error) {
 
 func (tx *Tx) importRun(ns string, run importedRun, total *Imported) error {
 	key := ns + "/" + run.digest
-	if known, err := importTable.Has(tx.View, key); known || err != nil {
-		total.Known++
-		return err
-	}
-	existing, err := tx.Run(ns, run.Name)
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	if !continues(run.Run, existing) {
-		run.Name, existing = run.Name+"@"+run.digest[:8], event.Run{}
-	}
-	if len(run.Events) <= len(existing.Events) {
-		total.Known++
-		return nil
-	}
-	outcome, err := tx.appendImported(ns, run.Name, run.Events[len(existing.Events):])
-	if err == nil && run.Outcome != outcome && (run.Outcome == event.OK || run.Outcome == event.Failed) && len(existing.Events) == 0 {
-		_, err = tx.append(ns, kindMark, &markPayload{Run: run.Name, Outcome: run.Outcome})
+	before, known, err := importTable.Get(tx.View, key)
+	added := 0
+	if known {
+		run.Name = before.Run
+	} else if before.Outcome = event.Unknown; err == nil {
+		run.Name, added, err = tx.addEvents(ns, run)
 	}
 	if err != nil {
 		return err
 	}
-	total.Runs, total.Events = total.Runs+1, total.Events+len(run.Events)-len(existing.Events)
-	return importTable.Set(tx, key, run.Name)
+	if added == 0 {
+		total.Known++
+	} else {
+		total.Runs, total.Events = total.Runs+1, total.Events+added
+	}
+	label := &markPayload{Run: run.Name, Outcome: cmp.Or(run.Outcome, event.Unknown)}
+	if known && (label.Outcome == before.Outcome || label.Outcome == event.Unknown) {
+		return nil
+	}
+	standing, err := tx.outcome(ns, run.Name)
+	if err == nil && standing == before.Outcome && standing != label.Outcome {
+		_, err = tx.append(ns, kindMark, label)
+	}
+	return cmp.Or(err, importTable.Set(tx, key, *label))
+}
+
+// addEvents stores those of a run's events that are new, and returns the name that it goes by.
+func (tx *Tx) addEvents(ns string, run importedRun) (name string, added int, _ error) {
+	existing, err := tx.Run(ns, run.Name)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return "", 0, err
+	}
+	if !continues(run.Run, existing) {
+		run.Name, existing = run.Name+"@"+run.digest[:8], event.Run{}
+	}
+	fresh := run.Events[min(len(existing.Events), len(run.Events)):]
+	return run.Name, len(fresh), tx.appendImported(ns, run.Name, fresh)
 }
 
 // continues reports whether run and an earlier import agree as far as both go.
@@ -110,15 +126,14 @@ func continues(run, existing event.Run) bool {
 	})
 }
 
-// appendImported returns the last outcome that the events themselves gave.
-func (tx *Tx) appendImported(ns, name string, events []event.Event) (outcome event.Outcome, err error) {
+func (tx *Tx) appendImported(ns, name string, events []event.Event) error {
 	book, err := tx.rules()
 	if err != nil {
-		return "", err
+		return err
 	}
 	run, err := tx.store.trails.get(tx.View, ns, name, wholeRun)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// History should not crowd the runs under way out of memory.
 	tx.store.trails.runs.Remove(runID{ns, name})
@@ -130,16 +145,13 @@ func (tx *Tx) appendImported(ns, name string, events []event.Event) (outcome eve
 		}
 		entry, err := tx.append(ns, kindEvent, p)
 		if err != nil {
-			return "", err
+			return err
 		}
 		e, _ = p.decided(entry.Seq)
 		run.Record(e, rules.Decision{Action: rules.Allow, Event: e})
 		if err := tx.fileCall(ns, &e, book.all); err != nil {
-			return "", err
-		}
-		if e.Outcome != "" {
-			outcome = e.Outcome
+			return err
 		}
 	}
-	return outcome, nil
+	return nil
 }

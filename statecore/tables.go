@@ -14,8 +14,8 @@ import (
 )
 
 // The ledger's entries hold everything once. These tables only point into it:
-// rows are added and never changed, each follows from one entry's payload, and
-// Verify derives them again. call_keys and shadow_cursors are working state.
+// each row follows from one entry's payload (in call_keys, given the rules in
+// force), and Verify derives them again. shadow_cursors is only a bookmark.
 var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
@@ -24,17 +24,18 @@ CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, type TEXT, op TEXT, PRIMAR
 CREATE TABLE hits (ns TEXT, seq INTEGER, nth INTEGER, event INTEGER, run TEXT, capsule TEXT, rule TEXT, action TEXT, shadow INTEGER, failed INTEGER, PRIMARY KEY (ns, seq, nth)) WITHOUT ROWID;
 CREATE INDEX hits_by_rule ON hits (capsule, rule, shadow);
 CREATE TABLE records (ns TEXT, seq INTEGER, kind TEXT, key TEXT, deleted INTEGER, PRIMARY KEY (kind, key, seq)) WITHOUT ROWID;
-CREATE TABLE call_keys (ns TEXT, key BLOB, at INTEGER, seq INTEGER, run TEXT, PRIMARY KEY (ns, key, at, seq)) WITHOUT ROWID;
+CREATE TABLE call_keys (ns TEXT, seq INTEGER, key BLOB, at INTEGER, run TEXT, PRIMARY KEY (ns, key, at, seq)) WITHOUT ROWID;
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 `}
 
 // derivedColumns lists each derived table's columns after ns and seq.
 var derivedColumns = map[string][]string{
-	"events":   {"run", "op", "subject", "answers"},
-	"outcomes": {"run", "outcome"},
-	"versions": {"id", "type", "op"},
-	"hits":     {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
-	"records":  {"kind", "key", "deleted"},
+	"events":    {"run", "op", "subject", "answers"},
+	"outcomes":  {"run", "outcome"},
+	"versions":  {"id", "type", "op"},
+	"hits":      {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
+	"records":   {"kind", "key", "deleted"},
+	"call_keys": {"key", "at", "run"},
 }
 
 // The kinds of entry that have rows. Notes, whose kinds callers choose, have none.
@@ -173,13 +174,20 @@ func (tx *Tx) append(ns, kind string, p payload) (chain.Entry, error) {
 		return chain.Entry{}, err
 	}
 	entry, err := tx.tx.Append(ns, kind, data)
-	for _, r := range p.rows(entry.Seq) {
-		if err == nil {
-			err = tx.tx.Exec("INSERT INTO "+r.table+" VALUES (?, ?"+strings.Repeat(", ?", len(r.values))+")",
-				append([]any{ns, entry.Seq}, r.values...)...)
+	if err != nil {
+		return entry, err
+	}
+	return entry, tx.insert(ns, entry.Seq, p.rows(entry.Seq))
+}
+
+func (tx *Tx) insert(ns string, seq int64, rows []row) error {
+	for _, r := range rows {
+		statement := "INSERT INTO " + r.table + " VALUES (?, ?" + strings.Repeat(", ?", len(r.values)) + ")"
+		if err := tx.tx.Exec(statement, append([]any{ns, seq}, r.values...)...); err != nil {
+			return err
 		}
 	}
-	return entry, err
+	return nil
 }
 
 // marshal leaves <, > and & alone, so that the ledger can be read and searched.

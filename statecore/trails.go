@@ -22,6 +22,7 @@ type cachedTrail struct {
 	rules.Trail
 	bytes  int
 	cached bool
+	live   bool // some event went through the gate
 }
 
 type trailCache struct {
@@ -56,6 +57,7 @@ func (c *trailCache) get(v View, ns, name string, before int64) (*cachedTrail, e
 
 func (c *trailCache) record(t *cachedTrail, sent event.Event, d rules.Decision, bytes int) {
 	t.Record(sent, d)
+	t.live = t.live || sent.Gate.Live
 	if t.bytes += bytes; t.cached {
 		c.bytes += bytes
 	}

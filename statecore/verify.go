@@ -2,7 +2,6 @@ package statecore
 
 import (
 	"cmp"
-	"database/sql"
 	"fmt"
 	"iter"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/internal/chain"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // maxBreaks is how many breaks a verification lists before it only counts them.
@@ -38,15 +38,23 @@ type Break struct {
 func (v View) Verify(ns string) (Verification, error) {
 	result := Verification{Breaks: []Break{}}
 	everywhere := `SELECT ns FROM ` + strings.Join(append(jsonv.Keys(derivedColumns), "heads", "entries"), ` UNION SELECT ns FROM `)
+	// call_keys follows from the rules too. If they are damaged, that is what is
+	// reported, and set is nil.
+	var set *rules.Set
+	if book, err := v.ruleBook(); err == nil {
+		set = book.all
+	}
 	var each string
-	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns)`, []any{ns}, &each) {
+	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
 		if err == nil {
-			err = v.verifyNamespace(each, &result)
+			err = v.verifyNamespace(each, set, &result)
 		}
 		if err != nil {
 			return result, err
 		}
-		result.Namespaces++
+		if result.Namespaces++; each == NodeNamespace && len(result.Breaks) > 0 {
+			set = nil
+		}
 	}
 	if ns != "" && result.Namespaces == 0 {
 		return result, fmt.Errorf("namespace %.80q: %w", ns, ErrNotFound)
@@ -55,7 +63,7 @@ func (v View) Verify(ns string) (Verification, error) {
 	return result, nil
 }
 
-func (v View) verifyNamespace(ns string, result *Verification) error {
+func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) error {
 	report := func(seq int64, reason string) {
 		switch b := (Break{ns, seq, reason}); {
 		case slices.ContainsFunc(result.Breaks, func(known Break) bool { return known.Namespace == ns && known.Seq == seq }):
@@ -66,19 +74,23 @@ func (v View) verifyNamespace(ns string, result *Verification) error {
 		}
 	}
 	checker := chain.Checker{LedgerID: v.store.db.ID, Report: report}
-	derived := newRowCursor(v.derivedRows(ns))
+	derived := newRowCursor(v.derivedRows(ns, set != nil))
 	defer derived.stop()
 
 	e := chain.Entry{Namespace: ns}
-	// The casts turn a value of the wrong type into a break instead of an error.
-	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, payload
-		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
+	var wellTyped bool
+	// SQLite lets any column hold any type. A wrong one is a break, not an error.
+	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, payload,
+		(typeof(seq), typeof(time), typeof(kind), typeof(payload)) = ('integer', 'integer', 'text', 'text')
+		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
 		if err != nil {
 			return err
 		}
 		result.Entries++
 		whole := checker.Check(&e)
-		if rows := derived.take(e.Seq, report); whole && !slices.Equal(rows, rowsOf(&e)) {
+		if rows := derived.take(e.Seq, report); !wellTyped {
+			report(e.Seq, "one of its fields was changed to another type")
+		} else if whole && !slices.Equal(rows, rowsOf(&e, set)) {
 			report(e.Seq, "the tables that index it were edited")
 		}
 	}
@@ -90,7 +102,7 @@ func (v View) verifyNamespace(ns string, result *Verification) error {
 }
 
 // rowsOf returns the rows that follow from an entry, spelled as derivedRows does.
-func rowsOf(e *chain.Entry) (texts []string) {
+func rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
 	p := emptyPayload(e.Kind)
 	if p == nil {
 		return nil
@@ -98,23 +110,46 @@ func rowsOf(e *chain.Entry) (texts []string) {
 	if err := jsonv.Unmarshal(e.Payload, p); err != nil {
 		return []string{err.Error()}
 	}
-	for _, r := range p.rows(e.Seq) {
-		texts = append(texts, r.table+fmt.Sprintf(strings.Repeat("\x1f%v", len(r.values)), r.values...))
+	rows := p.rows(e.Seq)
+	if p, ok := p.(*eventPayload); ok && set != nil {
+		_, d := p.decided(e.Seq)
+		rows = append(rows, callKeyRows(&d.Event, set)...)
+	}
+	for _, r := range rows {
+		parts := []string{r.table, quote(e.Seq)}
+		for _, value := range r.values {
+			parts = append(parts, quote(value))
+		}
+		texts = append(texts, strings.Join(parts, ","))
 	}
 	slices.Sort(texts)
 	return texts
 }
 
+// quote is SQLite's function of that name, which shows a value's type too.
+func quote(value any) string {
+	switch value := value.(type) {
+	case string:
+		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	case []byte:
+		return fmt.Sprintf("X'%X'", value)
+	}
+	return fmt.Sprint(value)
+}
+
 type derivedRow struct {
 	seq  int64
-	text sql.NullString
+	text string
 }
 
 // derivedRows yields a namespace's rows from all derived tables, in ledger order.
-func (v View) derivedRows(ns string) iter.Seq2[derivedRow, error] {
+func (v View) derivedRows(ns string, withCallKeys bool) iter.Seq2[derivedRow, error] {
 	var selects []string
 	for _, table := range jsonv.Keys(derivedColumns) {
-		text := strings.Join(append([]string{"'" + table + "'"}, derivedColumns[table]...), " || char(31) || ")
+		if table == "call_keys" && !withCallKeys {
+			continue
+		}
+		text := "concat_ws(',', '" + table + "', quote(seq), quote(" + strings.Join(derivedColumns[table], "), quote(") + "))"
 		selects = append(selects, `SELECT CAST(seq AS INTEGER), `+text+` FROM `+table+` WHERE ns = ?1`)
 	}
 	return func(yield func(derivedRow, error) bool) {
@@ -149,7 +184,7 @@ func (c *rowCursor) take(seq int64, report func(int64, string)) (texts []string)
 		if c.row.seq < seq {
 			report(c.row.seq, "it was removed")
 		} else {
-			texts = append(texts, c.row.text.String)
+			texts = append(texts, c.row.text)
 		}
 	}
 	return texts

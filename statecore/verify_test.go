@@ -23,7 +23,7 @@ const lastEntry = 6
 
 // busyLedger returns the bytes of a database with entries of each kind.
 func busyLedger(t *testing.T) []byte {
-	n := newNode(t, testkit.RefundOnce)
+	n := newNode(t, `{name: "it's", match: {tool: refund}, when: 'across("refund", "id", args.id, "1h") != []'}`)
 	n.gate("run: r, " + testkit.Refund("A"))
 	n.gate("run: r, " + testkit.Refund("A"))
 	n.gate("run: r, op: put, type: task, id: t, body: 1")
@@ -68,7 +68,7 @@ func TestVerifyNamesEachEditedOrRemovedEntry(t *testing.T) {
 		where := fmt.Sprint(" WHERE ns = 'default' AND seq = ", seq)
 		statements := []string{"DELETE FROM entries"}
 		for _, edit := range []string{
-			"payload = payload || ' '", "payload = NULL", "kind = 'other'", "time = time + 1", "time = 'soon'",
+			"payload = payload || ' '", "payload = NULL", "kind = 'other'", "time = time + 1", "time = time || 'x'", "seq = seq + 0.5",
 			"prev = zeroblob(32)", "salt = zeroblob(16)", "commitment = zeroblob(32)", "hash = zeroblob(32)", "hash = 7",
 		} {
 			statements = append(statements, "UPDATE entries SET "+edit)
@@ -99,7 +99,7 @@ func TestVerifyNamesAnEntryForgedWithGoodHashes(t *testing.T) {
 			testkit.OK(db.QueryRow(`SELECT prev, kind, time, salt, payload || ' ', value FROM entries, meta
 				WHERE ns = 'default' AND seq = ? AND key = 'ledger_id'`, seq).Scan(&e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Payload, &id))
 			e.Seal(id)
-			testkit.Must(db.Exec(`UPDATE entries SET payload = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`, e.Payload, e.Commitment, e.Hash, seq))
+			testkit.Must(db.Exec(`UPDATE entries SET payload = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`, string(e.Payload), e.Commitment, e.Hash, seq))
 		})
 		testkit.Equal(t, "named", named, fmt.Sprint("[default/", seq, "]"))
 	}
@@ -111,6 +111,8 @@ func TestVerifyChecksTheTablesAroundTheEntries(t *testing.T) {
 		`UPDATE outcomes SET outcome = 'ok'`:                                           "[default/4]",
 		`UPDATE events SET subject = 'other' WHERE seq = 1`:                            "[default/1]",
 		`DELETE FROM versions WHERE seq = 5`:                                           "[default/5]",
+		`UPDATE records SET kind = CAST(kind AS BLOB)`:                                 "[@node/1]",
+		`DELETE FROM call_keys`:                                                        "[default/1]",
 		`DELETE FROM hits`:                                                             "[default/2]",
 		`UPDATE records SET deleted = 1`:                                               "[@node/1]",
 		`INSERT INTO outcomes VALUES ('default', 9, 'r', 'ok')`:                        "[default/9]",
@@ -128,6 +130,8 @@ func TestOpenRefuses(t *testing.T) {
 	testkit.WantError(t, err, "format 99", "upgrade")
 	_, err = statecore.Open(damaged(t, nil, executing(`CREATE TABLE recipes (name)`)))
 	testkit.WantError(t, err, "not a Thymus ledger")
+	_, err = statecore.Create(damaged(t, nil, func(*sql.DB) {}))
+	testkit.WantError(t, err, "empty", "backup")
 	_, err = statecore.Open(damaged(t, []byte("this is no database, whatever its name says"), func(*sql.DB) {}))
 	testkit.WantError(t, err, "ledger.db", "not a database")
 	if _, err := statecore.Open(filepath.Join(t.TempDir(), "typo")); !errors.Is(err, statecore.ErrNoStore) {

@@ -53,12 +53,17 @@ func (w world) settledCall(seq, before int64) (*event.Event, error) {
 
 // fileCall indexes a call for the rules that look across runs.
 func (tx *Tx) fileCall(ns string, call *event.Event, set *rules.Set) error {
-	for _, key := range set.Keys(call) {
-		if err := tx.tx.Exec(`INSERT INTO call_keys VALUES (?, ?, ?, ?, ?)`, ns, key[:], call.Time.Unix(), call.Gate.Seq, call.Run); err != nil {
-			return err
-		}
+	return tx.insert(ns, call.Gate.Seq, callKeyRows(call, set))
+}
+
+func callKeyRows(call *event.Event, set *rules.Set) (rows []row) {
+	if call.Gate.Stopped {
+		return nil
 	}
-	return nil
+	for _, key := range set.Keys(call) {
+		rows = append(rows, row{"call_keys", []any{key[:], call.Time.Unix(), call.Run}})
+	}
+	return rows
 }
 
 // refileCalls rebuilds that index if the rules now ask for other keys, so that a
@@ -85,7 +90,7 @@ func (tx *Tx) refileCalls(set *rules.Set) error {
 			return err
 		}
 		p, _, err := tx.event(ns, seq)
-		if _, d := p.decided(seq); err == nil && !d.Action.Stops() {
+		if _, d := p.decided(seq); err == nil {
 			err = tx.fileCall(ns, &d.Event, set)
 		}
 		if err != nil {

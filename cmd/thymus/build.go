@@ -134,7 +134,7 @@ func (a *app) deliver(built control.Built, out string) error {
 		Size int `json:"size"`
 	}{built, len(envelope)}, func() {
 		a.out.Line("Built %s", built.CID)
-		a.out.Line("  %d of the %s of run %s remain, in %d bytes.", built.EventsAfter, term.Count(built.EventsBefore, "event"), built.Run, len(envelope))
+		a.out.Line("  From run %s: %s cut to %d, in %d bytes.", built.Run, term.Count(built.EventsBefore, "event"), built.EventsAfter, len(envelope))
 		if built.NearMiss {
 			a.out.Line("  No healthy run was at hand, so its regression is a made-up near miss.")
 		}

@@ -80,7 +80,7 @@ func (a *app) capsuleShow() *cobra.Command {
 			return err
 		}
 		c := s.Capsule
-		sanitizer := sanitize.New(append([]*rules.Program{s.Programs.Failure}, s.Programs.Repair...)...)
+		sanitizer := sanitize.New(s.Programs.All()...)
 		shown := shownCapsule{s.CID, c, s.Signers, len(s.Bytes), sanitizer.Literals(append([][]event.Event{c.Reproduction}, c.Regressions...)...)}
 		a.print(shown, func() { a.printCapsule(shown) })
 		return nil

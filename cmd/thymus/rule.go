@@ -72,6 +72,9 @@ func (a *app) ruleAdd() *cobra.Command {
 					verb = "Replaced"
 				}
 				a.out.Line("%s %s (%s). %s", verb, r.Name, r.Action, backtestSummary(r.Backtest))
+				if r.Partial {
+					a.out.Line("  That is for the part of the history that there was time for.")
+				}
 				a.printHits(r.Backtest, 5)
 			}
 		})

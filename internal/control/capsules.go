@@ -56,7 +56,7 @@ func (s *Service) build(ctx context.Context, o Order) (Built, error) {
 	if err != nil {
 		return Built{}, err
 	}
-	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, s.Settle(ctx)
+	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, s.settle(ctx)
 }
 
 // A Ref is a capsule: a stored one by CID, or any by its bytes.
@@ -96,9 +96,9 @@ func (s *Service) addCapsule(ctx context.Context, a Addition) (e registry.Entry,
 	return s.settled(ctx, e.CID)
 }
 
-// settled returns a capsule's entry once the queued retests are done.
+// settled returns a capsule's entry after its retest, unless that takes long.
 func (s *Service) settled(ctx context.Context, cid string) (registry.Entry, error) {
-	if err := s.Settle(ctx); err != nil {
+	if err := s.settle(ctx); err != nil {
 		return registry.Entry{}, err
 	}
 	stored, err := s.Registry.Get(ctx, cid)
@@ -185,7 +185,7 @@ func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
 	if err := s.Registry.Trust(ctx, p.ID, p.Name); err != nil {
 		return p, err
 	}
-	return p, s.Settle(ctx)
+	return p, s.settle(ctx)
 }
 
 func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {

@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -89,13 +90,34 @@ func (im *Importer) send(ctx context.Context, c *Client, last bool) error {
 	return err
 }
 
-// reconsider retests the untested capsules now, so that the change which called
-// for it has had its whole effect when the command returns.
+// reconsider retests the untested capsules.
 func (s *Service) reconsider(ctx context.Context, regardless bool) error {
 	if err := s.Registry.Requeue(ctx, regardless); err != nil {
 		return err
 	}
-	return s.Settle(ctx)
+	return s.settle(ctx)
+}
+
+// settleWait is how long a command waits for a running node's retests.
+const settleWait = 5 * time.Second
+
+// settle lets a change have its whole effect before the command returns. A
+// running node does the retests anyway, so a long queue is not waited for.
+func (s *Service) settle(ctx context.Context) error {
+	if s.Node == nil {
+		return s.Settle(ctx)
+	}
+	for patience := time.After(settleWait); ; {
+		changed := s.Store.Changed(statecore.NodeNamespace)
+		if queued, err := s.Registry.Queued(ctx); len(queued) == 0 || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-patience:
+			return nil
+		}
+	}
 }
 
 // A RunRef names a run. The namespace is needed only if several have that name.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
@@ -37,12 +38,20 @@ type AddedRule struct {
 	Action   rules.Action       `json:"action"`
 	Replaced bool               `json:"replaced"`
 	Backtest *capsule.Tolerance `json:"backtest"`
+	// Partial is set if the history was too long to go through in time.
+	Partial bool `json:"partial,omitempty"`
 }
+
+// backtestBudget keeps a long history from delaying rules that are needed now.
+const backtestBudget = 20 * time.Second
 
 func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
 	added, err := statecore.Read(ctx, s.Store, func(v statecore.View) (added []AddedRule, _ error) {
-		for _, r := range in.Rules {
-			a, err := backtest(ctx, v, r)
+		deadline := time.Now().Add(backtestBudget)
+		for i, r := range in.Rules {
+			share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(in.Rules)-i))
+			a, err := backtest(share, v, r)
+			cancel()
 			if err != nil {
 				return nil, err
 			}
@@ -74,6 +83,9 @@ func backtest(ctx context.Context, v statecore.View, r rules.Rule) (AddedRule, e
 		return a, httpx.BadRequest(fmt.Errorf("rule %.80q: %w", r.Name, err))
 	}
 	a.Backtest, err = harness.Backtest(ctx, rules.NewSet(aliases, p), v)
+	if a.Partial = errors.Is(err, context.DeadlineExceeded); a.Partial {
+		return a, nil
+	}
 	return a, err
 }
 

@@ -118,6 +118,17 @@ func (d Dir) write(name string, data []byte, place func(from, to string) error) 
 	return nil
 }
 
+const lastP2PFile = "p2p.addr"
+
+// LastP2P returns the address that the node last picked for its peers, or "".
+func (d Dir) LastP2P() string {
+	data, _ := os.ReadFile(d.Path(lastP2PFile)) // without it, another is picked
+	return strings.TrimSpace(string(data))
+}
+
+// SetLastP2P records that address.
+func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n"), os.Rename) }
+
 // Running is how a node tells commands where to find it.
 type Running struct {
 	PID int    `json:"pid"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -28,7 +29,9 @@ func (p fixedPast) UserMessages() (said []*event.Event) {
 
 func (p fixedPast) Calls(l dialect.Lookup) (calls []*event.Event) {
 	for _, e := range p {
-		if e.Op == event.Call && alias.MatchAny(l.Tools, e.Tool) {
+		value, has := jsonv.Get(e.Args, l.Arg)
+		wanted := l.Arg == "" || l.Lacking && !has || !l.Lacking && has && jsonv.Equal(value, l.Value)
+		if e.Op == event.Call && alias.MatchAny(l.Tools, e.Tool) && wanted {
 			calls = append(calls, e)
 		}
 	}

@@ -102,6 +102,7 @@ func loopFunctions() map[string]*function {
 		fnOutside: {call: outside, rawArgs: 1},
 		fnTurn:    {call: turn, rawArgs: 2},
 		fnEnd:     {call: loopEnd, rawArgs: 1},
+		fnNarrow:  {call: narrow, rawArgs: 3},
 		fnFact:    {call: fact},
 		fnRange:   {call: loopRange},
 		fnMap:     {call: mapLiteral},

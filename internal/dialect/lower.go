@@ -99,6 +99,10 @@ func (l *lowering) application(call ast.CallExpr) ast.Expr {
 
 func (l *lowering) loop(c ast.ComprehensionExpr) ast.Expr {
 	over, init := l.call(fnRange, l.expr(c.IterRange())), l.expr(c.AccuInit())
+	// A trace must see the calls that are passed over: they are the near misses.
+	if tools, arg, value, ok := narrowable(c); ok && !l.traced {
+		over = l.call(fnNarrow, l.expr(tools), factory.NewLiteral(l.id(), types.String(arg)), l.expr(value))
+	}
 	outer := l.loopVars
 	// A binding inside a loop may hold part of the element.
 	if c.IterVar() != unusedVar || len(outer) > 0 {

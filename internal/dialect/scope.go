@@ -43,6 +43,8 @@ type Lookup struct {
 	Tools []string
 	Arg   string
 	Value any
+	// Lacking selects the calls that do not have Arg at all.
+	Lacking bool
 }
 
 // Prices, in units of [MaxCost].

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/property"
 )
 
 func values(depth int) *rapid.Generator[any] {
@@ -23,7 +24,7 @@ func values(depth int) *rapid.Generator[any] {
 }
 
 func TestEncodeReadsBackExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		v := values(3).Draw(t, "value")
 		if back, err := jsonv.Decode(jsonv.Encode(v)); err != nil || !reflect.DeepEqual(back, v) {
 			t.Fatalf("%s read back as %#v, error %v", jsonv.Encode(v), back, err)
@@ -32,7 +33,7 @@ func TestEncodeReadsBackExactly(t *testing.T) {
 }
 
 func TestEditsLeaveTheOriginalAlone(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		v := values(3).Draw(t, "value")
 		before := string(jsonv.Encode(v))
 		for path := range jsonv.Walk(v) {

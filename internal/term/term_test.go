@@ -9,13 +9,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/term"
 )
 
 func TestAnyTextStaysOnItsLineAndInert(t *testing.T) {
 	type title string
 	hostile := rapid.StringOf(rapid.RuneFrom([]rune("\x1b\r\n\t\x7f\u009b\u202e\u2028\U000e0041%s"), unicode.Latin))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := hostile.Draw(t, "text")
 		var out strings.Builder
 		p := &term.Printer{W: &out}

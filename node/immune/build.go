@@ -51,7 +51,8 @@ type Built struct {
 // Provenance names private runs, so it stays on the node.
 type Provenance struct {
 	Run string `json:"run"`
-	// EventsBefore counts the run's events up to the failure, and EventsAfter the reproduction's.
+	// EventsBefore counts the run's events up to the failure, with any that the rule read
+	// from other runs. EventsAfter counts the reproduction's.
 	EventsBefore int `json:"events_before"`
 	EventsAfter  int `json:"events_after"`
 	// NearMiss is set if no healthy run was at hand, so the regression was made from the reproduction.
@@ -112,7 +113,7 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
 	}
-	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: failure.index + 1, EventsAfter: len(reproduction)}}
+	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: max(failure.index+1, len(failure.scenario)), EventsAfter: len(reproduction)}}
 	c := capsule.Capsule{
 		Title: cmp.Or(b.Title, b.Failure.Name), Supersedes: b.Supersedes,
 		Failure: capsule.Failure{Rule: b.Failure.Rule}, Reproduction: reproduction,

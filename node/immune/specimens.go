@@ -14,8 +14,9 @@ import (
 
 // Bounds on the search for healthy look-alikes.
 const (
-	maxLookAlikes   = 300 // events examined
-	lookAlikesInRun = 4   // of which from one run
+	maxLookAlikes   = 300  // events examined
+	lookAlikesInRun = 4    // of which from one run
+	longRun         = 2000 // events, past which a run is not replayed just for these
 )
 
 // A specimen is one event of a private run, with all that a rule saw of it.
@@ -46,6 +47,9 @@ func (b *builder) survey(ctx context.Context) (found findings, err error) {
 	}
 	examined := 0
 	for run, err := range b.History.History(all) {
+		if b.Violation != nil && len(run.Events) > longRun {
+			continue
+		}
 		var steps []repro.Step
 		if err == nil {
 			steps, err = replayer.Replay(ctx, run)

@@ -93,18 +93,15 @@ func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Buil
 	return built, err
 }
 
-// Publish queues a capsule for the network. One that this node did not build is
-// first scanned for secrets.
+// Publish queues a capsule for the network. It may come from anywhere, so it is
+// scanned for secrets first.
 func (s *System) Publish(ctx context.Context, envelope []byte) (registry.Entry, error) {
 	sealed, err := capsule.Open(envelope)
 	if err != nil {
 		return registry.Entry{}, err
 	}
-	// Only the build could tell its own stand-ins from secrets, and it has checked.
-	if stored, err := s.Registry.Get(ctx, sealed.CID); errors.Is(err, statecore.ErrNotFound) || stored.Publisher != s.ID() {
-		if err := checkOutgoing(sanitize.New(sealed.Programs.Failure), sealed); err != nil {
-			return registry.Entry{}, err
-		}
+	if err := checkOutgoing(sanitize.New(sealed.Programs.All()...), sealed); err != nil {
+		return registry.Entry{}, err
 	}
 	return s.Registry.Publish(ctx, sealed)
 }

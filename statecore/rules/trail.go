@@ -143,6 +143,7 @@ type callIndex struct {
 	aliases *alias.Table
 	seen    int
 	calls   map[string][]*event.Event
+	lacking []*event.Event
 }
 
 func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) []*event.Event {
@@ -159,9 +160,13 @@ func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) []*event.Event {
 		if value, ok := selects(aliases, l, e); ok {
 			key := jsonv.Key(value)
 			index.calls[key] = append(index.calls[key], e)
+		} else if e.Op == event.Call && aliases.MatchTool(l.Tools, e.Tool) {
+			index.lacking = append(index.lacking, e)
 		}
 	}
-	index.seen = len(t.events)
+	if index.seen = len(t.events); l.Lacking {
+		return index.lacking
+	}
 	return index.calls[jsonv.Key(l.Value)]
 }
 

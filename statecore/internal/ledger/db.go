@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"net/url"
 	"os"
@@ -44,14 +45,39 @@ type DB struct {
 // Open opens or creates the file. migrations[i] takes the caller's tables from
 // format i to i+1. Forget is called, on the writer's goroutine, whenever writes
 // are rolled back: whatever was remembered of them must be dropped.
-func Open(path string, migrations []string, forget func()) (_ *DB, err error) {
-	// SQLite would create the file readable by all, and copies its mode to the WAL.
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+func Open(path string, migrations []string, forget func()) (*DB, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = create(path, migrations)
+	} else if err == nil && info.Size() == 0 {
+		err = fmt.Errorf("%s is empty; restore a backup, or remove it to start a new history", path)
+	}
 	if err != nil {
 		return nil, err
 	}
-	f.Close()
+	return open(path, migrations, forget)
+}
 
+// create makes the file appear whole, so that an empty one is always damage.
+func create(path string, migrations []string) error {
+	// SQLite would make the file readable by all, and copies its mode to the WAL.
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-ledger-*")
+	if err != nil {
+		return err
+	}
+	f.Close()
+	defer os.Remove(f.Name())
+	db, err := open(f.Name(), migrations, func() {})
+	if err == nil {
+		err = db.Close()
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+func open(path string, migrations []string, forget func()) (_ *DB, err error) {
 	db := &DB{changed: map[string]chan struct{}{}}
 	if db.writer, err = newWriter(db, path, forget); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
