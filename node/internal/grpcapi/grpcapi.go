@@ -1,0 +1,117 @@
+// Package grpcapi serves the state store over gRPC, with reflection and health.
+package grpcapi
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+	"connectrpc.com/grpchealth"
+	"connectrpc.com/grpcreflect"
+
+	"github.com/thymus-network/thymus/internal/captoken"
+	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+const (
+	maxMessage = event.MaxSize // bytes of a request, once decompressed
+	// closingGrace is how long an answer may take once the node is closing.
+	closingGrace = 2 * time.Second
+)
+
+// Handler serves gRPC, so it needs a server that speaks HTTP/2. Streams end
+// when closing is closed. Health and reflection need no token.
+func Handler(store *statecore.Store, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
+	return (&service{store: store, guard: guard, closing: closing, slow: slowReader, stalled: stalledReader}).handler()
+}
+
+type service struct {
+	store   *statecore.Store
+	guard   *captoken.Guard
+	closing <-chan struct{}
+
+	slow, stalled time.Duration
+}
+
+func (s *service) handler() http.Handler {
+	limit := connect.WithReadMaxBytes(maxMessage)
+	reflector := grpcreflect.NewStaticReflector(pb.AgentStateName, grpchealth.HealthV1ServiceName)
+	mux := http.NewServeMux()
+	path, objects := pb.NewAgentStateHandler(s, limit)
+	mux.Handle(path, s.noStrangers(objects))
+	mux.Handle(grpchealth.NewHandler(grpchealth.NewStaticChecker(pb.AgentStateName), limit))
+	mux.Handle(grpcreflect.NewHandlerV1(reflector, limit))
+	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, limit))
+	return grpcOnly(s.untilClosing(mux))
+}
+
+// grpcOnly keeps web pages out. Connect would also speak gRPC-Web and plain
+// JSON, which a browser can send.
+func grpcOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		protocol, _, _ := strings.Cut(r.Header.Get("Content-Type"), "+")
+		switch {
+		case r.Header["Origin"] != nil:
+			http.Error(w, "web pages may not use this port", http.StatusForbidden)
+		case r.ProtoMajor != 2 || protocol != "application/grpc":
+			http.Error(w, "this port speaks only gRPC, over HTTP/2", http.StatusUnsupportedMediaType)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// noStrangers refuses a token that is not genuine before a message is read for it.
+func (s *service) noStrangers(next http.Handler) http.Handler {
+	refuse := connect.NewErrorWriter()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := s.guard.Identify(r.Header.Get("Authorization")); err != nil {
+			_ = refuse.Write(w, r, s.status(err)) // if the client has gone, there is nobody to tell
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// A caller is the other end of a call.
+type caller struct {
+	authorization string
+	stream        *http.ResponseController
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+
+// untilClosing ends a call when the node closes, even if it is waiting for its client.
+func (s *service) untilClosing(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := caller{authorization: r.Header.Get("Authorization"), stream: http.NewResponseController(w)}
+		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			select {
+			case <-ctx.Done():
+			case <-s.closing:
+				cancel()
+				// An HTTP/2 stream always takes deadlines.
+				_ = c.stream.SetReadDeadline(time.Now())
+				_ = c.stream.SetWriteDeadline(time.Now().Add(closingGrace))
+			}
+		}()
+		// The stream must not be touched once the handler has returned.
+		defer func() { cancel(); <-done }()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// admit checks the caller's token, and names its holder in what the call writes.
+func (s *service) admit(ctx context.Context, need captoken.Need) (context.Context, error) {
+	actor, err := s.guard.Check(callerOf(ctx).authorization, need)
+	return statecore.WithActor(ctx, actor), err
+}

@@ -1,0 +1,91 @@
+package grpcapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+func (s *service) Put(ctx context.Context, req *pb.PutRequest) (_ *pb.Object, err error) {
+	defer s.coded(&err)
+	if ctx, err = s.admit(ctx, captoken.Need{Namespace: req.Ns, Verb: captoken.Put, Bytes: int64(proto.Size(req))}); err != nil {
+		return nil, err
+	}
+	body, err := jsonv.Decode([]byte(cmp.Or(req.BodyJson, "null")))
+	if err != nil {
+		return nil, badField("body_json", err)
+	}
+	write := statecore.Write{
+		Event: event.Event{Op: event.Put, Type: req.Type, ID: req.Id, Body: body, Tags: req.Tags},
+		Meta:  statecore.Meta{Parents: req.Parents},
+	}
+	if req.TtlSeconds > 0 {
+		write.TTL = &req.TtlSeconds
+	}
+	if c := req.Cause; proto.Size(c) > 0 {
+		write.Cause = &statecore.Cause{Actor: c.Actor, Trigger: c.Trigger, Note: c.Note}
+	}
+	rulings, err := s.store.Commit(ctx, req.Ns, statecore.Terms{}, write)
+	if err != nil {
+		return nil, err
+	}
+	return message(rulings[0].Object), nil
+}
+
+func (s *service) Get(ctx context.Context, req *pb.GetRequest) (_ *pb.Object, err error) {
+	defer s.coded(&err)
+	if ctx, err = s.admit(ctx, captoken.Need{Namespace: req.Ns, Verb: captoken.Get}); err != nil {
+		return nil, err
+	}
+	read := func(v statecore.View) (statecore.Object, error) { return v.Object(req.Ns, req.Id) }
+	note := map[string]any{"op": "get", "id": req.Id}
+	if req.AtTsRfc3339 != "" {
+		at, err := time.Parse(time.RFC3339, req.AtTsRfc3339)
+		if err != nil {
+			return nil, badField("at_ts_rfc3339", errors.New("write a time like 2026-03-02T09:00:00Z"))
+		}
+		read = func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(req.Ns, req.Id, at) }
+		note["at"] = req.AtTsRfc3339
+	}
+	if err := s.store.NoteRead(ctx, req.Ns, note); err != nil {
+		return nil, err
+	}
+	o, err := statecore.Read(ctx, s.store, read)
+	if err != nil {
+		return nil, err
+	}
+	return message(&o), nil
+}
+
+func (s *service) Delete(ctx context.Context, req *pb.DeleteRequest) (_ *pb.Empty, err error) {
+	defer s.coded(&err)
+	if ctx, err = s.admit(ctx, captoken.Need{Namespace: req.Ns, Verb: captoken.Delete}); err != nil {
+		return nil, err
+	}
+	_, err = s.store.Commit(ctx, req.Ns, statecore.Terms{}, statecore.Write{Event: event.Event{Op: event.Delete, ID: req.Id}})
+	return &pb.Empty{}, err
+}
+
+// message returns o as it travels.
+func message(o *statecore.Object) *pb.Object {
+	m := &pb.Object{
+		Id: o.ID, Ns: o.Namespace, Type: o.Type, BodyJson: string(jsonv.Encode(o.Body)), Tags: o.Tags,
+		Parents: o.Parents, Commit: o.Commit, TsRfc3339: o.Time.UTC().Format(time.RFC3339Nano),
+	}
+	if o.TTL != nil {
+		m.TtlSeconds = *o.TTL
+	}
+	if c := o.Cause; c != nil {
+		m.Cause = &pb.Cause{Actor: c.Actor, Trigger: c.Trigger, Note: c.Note}
+	}
+	return m
+}
