@@ -28,7 +28,16 @@ const (
 const (
 	capsuleType    = "application/vnd.thymus.capsule+json"
 	revocationType = "application/vnd.thymus.revocation+json"
+	checkpointType = "application/vnd.thymus.checkpoint+json"
 )
+
+// limits returns the most bytes that an envelope of a type, and its payload, may have.
+func limits(payloadType string) (size, payload int) {
+	if payloadType == checkpointType {
+		return MaxCheckpoint, MaxCheckpoint
+	}
+	return MaxSize, MaxPayload
+}
 
 // Signed is a payload whose signatures have all been verified.
 type Signed struct {
@@ -73,7 +82,7 @@ func (s *Sealed) Cosign(key *Key) (*Sealed, error) {
 	if slices.Contains(s.Signers, key.ID()) {
 		return s, nil
 	}
-	env, err := parseEnvelope(s.Bytes)
+	env, err := parseEnvelope(s.Bytes, MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +95,12 @@ func (s *Sealed) Cosign(key *Key) (*Sealed, error) {
 
 // parseEnvelope is lenient about layout and strict about all else, so that no
 // byte that means anything can change unnoticed.
-func parseEnvelope(data []byte) (env envelope, err error) {
-	if len(data) > MaxSize {
-		data = textfile.Clean(data[:min(len(data), 2*MaxSize+4)])
+func parseEnvelope(data []byte, maxSize int) (env envelope, err error) {
+	if len(data) > maxSize {
+		data = textfile.Clean(data[:min(len(data), 2*maxSize+4)])
 	}
-	if len(data) > MaxSize {
-		return env, fmt.Errorf("it is larger than the limit of %d KiB", MaxSize>>10)
+	if len(data) > maxSize {
+		return env, fmt.Errorf("it is larger than the limit of %d KiB", maxSize>>10)
 	}
 	written, err := jsonv.Decode(textfile.Clean(data))
 	if err == nil {
@@ -104,7 +113,8 @@ func parseEnvelope(data []byte) (env envelope, err error) {
 }
 
 func verify(payloadType string, data []byte) (s Signed, err error) {
-	env, err := parseEnvelope(data)
+	maxSize, maxPayload := limits(payloadType)
+	env, err := parseEnvelope(data, maxSize)
 	switch {
 	case err != nil:
 		return s, err
@@ -115,8 +125,8 @@ func verify(payloadType string, data []byte) (s Signed, err error) {
 	}
 	if s.Payload, err = fromBase64(env.Payload); err != nil {
 		return s, fmt.Errorf("its payload %w", err)
-	} else if len(s.Payload) > MaxPayload {
-		return s, fmt.Errorf("its payload has %d bytes, and the limit is %d", len(s.Payload), MaxPayload)
+	} else if len(s.Payload) > maxPayload {
+		return s, fmt.Errorf("its payload has %d bytes, and the limit is %d", len(s.Payload), maxPayload)
 	}
 	for _, by := range env.Signatures {
 		if slices.Contains(s.Signers, by.KeyID) {

@@ -66,8 +66,9 @@ type Checker struct {
 	LedgerID string
 	Report   func(seq int64, reason string)
 
-	last   Head
-	intact bool
+	last     Head
+	intact   bool
+	erasures erasures
 }
 
 // Check takes the next entry, and reports whether it is whole in itself.
@@ -76,6 +77,7 @@ func (c *Checker) Check(e *Entry) bool {
 	switch {
 	case !bytes.Equal(e.hash(c.LedgerID), e.Hash):
 		fault = "its hash does not match its fields: it was edited or moved"
+	case e.Erased():
 	case len(e.Payload) == 0:
 		fault = "its payload is missing"
 	case !bytes.Equal(e.commit(), e.Commitment):
@@ -84,6 +86,8 @@ func (c *Checker) Check(e *Entry) bool {
 	c.follow(e.Seq-1, e.Prev, fault == "")
 	if fault != "" {
 		c.Report(e.Seq, fault)
+	} else {
+		c.erasures.note(e)
 	}
 	c.last, c.intact = Head{e.Seq, e.Hash}, fault == ""
 	return c.intact
@@ -91,6 +95,7 @@ func (c *Checker) Check(e *Entry) bool {
 
 // End takes the head that the chain should have reached.
 func (c *Checker) End(head Head) {
+	c.erasures.reportUnnamed(c.Report)
 	if head.Seq < c.last.Seq {
 		c.Report(head.Seq+1, "it lies beyond the recorded head")
 		return

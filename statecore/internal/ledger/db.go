@@ -15,12 +15,16 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	_ "modernc.org/sqlite" // registers the driver
 )
 
 // applicationID marks the file as ours: "THYM".
 const applicationID = 0x5448594d
+
+// busyWait is how long a connection waits for a lock that another holds.
+const busyWait = 10 * time.Second
 
 const schema = `
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -98,7 +102,7 @@ func connect(path string, pragmas ...string) (*sql.DB, error) {
 	}
 	name := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": append(pragmas, "busy_timeout(10000)")}.Encode(),
+		RawQuery: url.Values{"_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode(),
 	}
 	return sql.Open("sqlite", name.String())
 }

@@ -27,6 +27,7 @@ type writer struct {
 	forget func()
 
 	jobs     chan *job
+	chores   chan *job // run outside a transaction
 	closing  chan struct{}
 	finished chan struct{}
 	stop     sync.Once
@@ -39,7 +40,7 @@ type job struct {
 }
 
 func newWriter(db *DB, path string, forget func()) (*writer, error) {
-	pool, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(67108864)")
+	pool, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)", "journal_size_limit(67108864)")
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func newWriter(db *DB, path string, forget func()) (*writer, error) {
 	w := &writer{
 		tx:   Tx{db: db, conn: conn, prepared: map[string]*sql.Stmt{}, heads: map[string]chain.Head{}},
 		pool: pool, forget: forget,
-		jobs: make(chan *job), closing: make(chan struct{}), finished: make(chan struct{}),
+		jobs: make(chan *job), chores: make(chan *job), closing: make(chan struct{}), finished: make(chan struct{}),
 	}
 	go w.run()
 	return w, nil
@@ -60,12 +61,16 @@ func newWriter(db *DB, path string, forget func()) (*writer, error) {
 // that write did is durable; otherwise none of it happened. Once write has
 // started, the context no longer applies.
 func (db *DB) Update(ctx context.Context, write func(*Tx) error) error {
+	return db.writer.submit(ctx, db.writer.jobs, write)
+}
+
+func (w *writer) submit(ctx context.Context, queue chan<- *job, write func(*Tx) error) error {
 	j := &job{write: write, done: make(chan struct{})}
 	select {
-	case db.writer.jobs <- j:
+	case queue <- j:
 		<-j.done
 		return j.err
-	case <-db.writer.closing:
+	case <-w.closing:
 		return fmt.Errorf("%w: the store is closed", ErrNotStored)
 	case <-ctx.Done():
 		return ctx.Err()
@@ -90,6 +95,9 @@ func (w *writer) run() {
 		select {
 		case first := <-w.jobs:
 			w.commit(w.gather(first))
+		case j := <-w.chores:
+			j.err = w.tx.run(j.write)
+			close(j.done)
 		case <-w.closing:
 			return
 		}

@@ -1,0 +1,83 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// How long Scrub waits for readers: at a stretch, which holds up the writer, and in all.
+const (
+	readerWait  = 100 * time.Millisecond
+	readersWait = time.Minute
+)
+
+// Erase drops the payloads and salts of the entries in a JSON array of sequence
+// numbers. Copies of them stay in the files until [DB.Scrub].
+func (tx *Tx) Erase(ns, seqs string) error {
+	if err := tx.Exec(`UPDATE entries SET payload = NULL, salt = NULL WHERE ns = ? AND seq IN (SELECT value FROM json_each(?))`, ns, seqs); err != nil {
+		return err
+	}
+	// The mark outlasts a crash, so that the next Scrub finishes the work.
+	return tx.Exec(`REPLACE INTO meta VALUES ('scrub', 'rewrite')`)
+}
+
+// Scrub removes from the files every copy of what has been erased, and does
+// nothing if there is none. It must not run beside [Tx.Erase].
+//
+// secure_delete is not enough: when SQLite moves rows between pages it leaves
+// copies in the space that they vacate. So the file is rewritten, while writes wait.
+func (db *DB) Scrub(ctx context.Context) error {
+	var step string
+	if err := db.View(ctx, func(s *Snapshot) error {
+		_, err := Get(s, `SELECT value FROM meta WHERE key = 'scrub'`, nil, &step)
+		return err
+	}); err != nil || step == "" {
+		return err
+	}
+	if step == "rewrite" {
+		if err := db.between(ctx, rewrite); err != nil {
+			return err
+		}
+	}
+	for deadline := time.Now().Add(readersWait); ; time.Sleep(readerWait) {
+		if err := db.between(ctx, emptyLog); !errors.Is(err, errBeingRead) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func rewrite(tx *Tx) error {
+	if err := tx.Exec(`VACUUM`); err != nil {
+		return err
+	}
+	return tx.Exec(`REPLACE INTO meta VALUES ('scrub', 'log')`)
+}
+
+var errBeingRead = errors.New("a long read, such as an export, still uses the old pages")
+
+// emptyLog copies the write-ahead log over the file's old pages, and cuts it to nothing.
+func emptyLog(tx *Tx) error {
+	wait := func(d time.Duration) error {
+		// This pragma acts when it is prepared, so it cannot go through Exec.
+		_, err := tx.conn.ExecContext(context.Background(), fmt.Sprint(`PRAGMA busy_timeout = `, d.Milliseconds()))
+		return err
+	}
+	if err := wait(readerWait); err != nil {
+		return err
+	}
+	var busy bool
+	_, err := Get(tx, `PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int), new(int))
+	if err = errors.Join(err, wait(busyWait)); err != nil {
+		return err
+	} else if busy {
+		return errBeingRead
+	}
+	return tx.Exec(`DELETE FROM meta WHERE key = 'scrub'`)
+}
+
+// between runs work on the writer's connection, outside any transaction.
+func (db *DB) between(ctx context.Context, work func(*Tx) error) error {
+	return db.writer.submit(ctx, db.writer.chores, work)
+}
