@@ -38,7 +38,7 @@ func TestIsolateUsesTheRulesNames(t *testing.T) {
 // doneTasks is a store in which every task is done.
 type doneTasks struct{}
 
-func (doneTasks) ObjectBefore(string, int64, string, string) (any, error) {
+func (doneTasks) ObjectBefore(string, *event.Event, string, string) (any, error) {
 	return map[string]any{"done": true}, nil
 }
 

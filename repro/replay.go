@@ -17,7 +17,7 @@ type Step struct {
 
 // Objects tells what an object held before an event that a node recorded live.
 type Objects interface {
-	ObjectBefore(namespace string, seq int64, typ, id string) (any, error)
+	ObjectBefore(namespace string, before *event.Event, typ, id string) (any, error)
 }
 
 // A Replayer takes recorded runs through rules. It is deterministic, and

@@ -67,7 +67,7 @@ func happens(e event.Event, d rules.Decision, own *event.Event) bool {
 
 func (s *scene) Object(before *event.Event, typ, id string) (any, error) {
 	if s.Objects != nil && before.Gate.Live {
-		return s.Objects.ObjectBefore(s.run.namespace, before.Gate.Seq, typ, id)
+		return s.Objects.ObjectBefore(s.run.namespace, before, typ, id)
 	}
 	return s.objects[objectID{typ, id}], nil
 }

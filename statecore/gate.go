@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -18,20 +19,33 @@ type Ruling struct {
 	Seq int64
 	// Object is what a put that went ahead has stored.
 	Object *Object
+	// Changed is set if it was denied because assumed state has changed.
+	Changed []Change
+	// Violations is set if it was denied by invariants, and has their messages.
+	Violations []string
+	// Permit is set by [Store.Permit] alone.
+	Permit *Permit
 }
 
 // Gate judges an event and records it with the decision, in one atomic step
 // that is durable on return. A put or delete that is let through takes effect.
-// An event with no run stands alone, and one with no time is stamped.
-func (s *Store) Gate(ctx context.Context, ns string, e event.Event) (r Ruling, err error) {
-	if e, err = admissible(ns, e); err != nil {
-		return r, err
+// An event with no run stands alone, and one with no time is stamped. If any
+// assumed state has changed, the event is denied.
+func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...Assumption) (Ruling, error) {
+	e, err := admissible(ns, e)
+	if err != nil {
+		return Ruling{}, err
 	}
+	return write(ctx, s, func(tx *Tx) (Ruling, error) { return tx.gate(ns, &eventPayload{Sent: e, Assume: assume}) })
+}
+
+// write is [Store.Update] for a function with an answer.
+func write[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (answer T, err error) {
 	err = s.Update(ctx, func(tx *Tx) error {
-		r, err = tx.gate(ns, e)
+		answer, err = do(tx)
 		return err
 	})
-	return r, err
+	return answer, err
 }
 
 // Report records how the call that Gate numbered seq went. Of result, only
@@ -42,12 +56,13 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 		return err
 	}
 	return s.Update(ctx, func(tx *Tx) error {
-		call, _, err := tx.event(ns, seq)
+		// A call that was held goes ahead as the entry of its approval.
+		call, err := tx.Ruling(ns, seq)
 		if err != nil {
 			return err
 		}
-		result.Run, result.CallID, result.Gate.Answers = call.Sent.Run, call.Sent.CallID, seq
-		_, err = tx.gate(ns, result)
+		result.Run, result.CallID, result.Gate.Answers = call.Event.Run, call.Event.CallID, call.Seq
+		_, err = tx.gate(ns, &eventPayload{Sent: result})
 		return err
 	})
 }
@@ -63,38 +78,75 @@ func admissible(ns string, e event.Event) (event.Event, error) {
 // ErrNotAwaited is Report's error for an event that is not waiting for a result.
 var ErrNotAwaited = errors.New("that event was stopped, already has its result, or is not a call")
 
-func (tx *Tx) gate(ns string, e event.Event) (Ruling, error) {
+// gate judges p.Sent on the terms in p, and records it.
+func (tx *Tx) gate(ns string, p *eventPayload) (Ruling, error) {
+	r, err := tx.judge(ns, p)
+	switch {
+	case err != nil:
+		return r, err
+	case r.Retry:
+		return tx.repeat(ns, p.Sent, r.Decision)
+	}
+	return tx.record(ns, p, r)
+}
+
+// judge decides, and writes nothing. It gives p.Sent its place in the history.
+func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 	book, err := tx.rules()
 	if err != nil {
-		return Ruling{}, err
+		return r, err
 	}
-	head, err := tx.tx.Head(ns)
+	e := &p.Sent
+	run, err := tx.place(ns, e)
 	if err != nil {
-		return Ruling{}, err
-	}
-	e.Gate.Seq, e.Gate.Live = head.Seq+1, true
-	if e.Time.IsZero() {
-		e.Time = time.Now().UTC()
-	}
-	run := &cachedTrail{}
-	if e.Run == "" {
-		e.Run = "~" + strconv.FormatInt(e.Gate.Seq, 10)
-	} else if e.Run, run, err = tx.liveRun(ns, e.Run); err != nil {
-		return Ruling{}, err
+		return r, err
 	}
 	if e.Op == event.Result {
 		// A result that names no entry is kept even if it finds no call, as in a file.
-		call, awaited := run.Awaiting(e)
+		call, awaited := run.Awaiting(*e)
 		if !awaited && e.Gate.Answers != 0 {
-			return Ruling{}, ErrNotAwaited
+			return r, ErrNotAwaited
 		}
 		e.Gate.Answers = call.Gate.Seq
 	}
-	d := setFor(book.enforced, ns).Judge(e, &run.Trail, world{tx.View, ns})
-	if d.Retry {
-		return tx.repeat(ns, e, d)
+	set := setFor(book.enforced, ns)
+	if len(p.Waived) > 0 {
+		set = set.Without(func(rule *rules.Program) bool {
+			return rule.Action == rules.Ask && slices.Contains(p.Waived, hitPayload{Rule: rule.Name, Capsule: rule.Capsule, Action: rules.Ask})
+		})
 	}
-	return tx.record(ns, e, d, run, book.all)
+	if r.Decision = set.Judge(*e, &run.Trail, world{tx.View, ns}); r.Retry {
+		return r, nil
+	}
+	if r.Changed, err = tx.changedSince(ns, p.Assume); len(r.Changed) > 0 {
+		r.Decision = rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: staleMessage}}
+	} else if r.Violations = r.Decision.Violations(); len(r.Violations) > 0 {
+		r.Message = strings.Join(r.Violations, "; ")
+	}
+	return r, err
+}
+
+const staleMessage = "State that this relied on has changed. Read it again before you act."
+
+// soloPrefix starts the name of a run that is one event standing alone.
+const soloPrefix = "~"
+
+// place gives an event its entry's number, a time and a run, and returns the run so far.
+func (tx *Tx) place(ns string, e *event.Event) (run *cachedTrail, _ error) {
+	head, err := tx.tx.Head(ns)
+	if err != nil {
+		return nil, err
+	}
+	e.Gate.Seq, e.Gate.Live = head.Seq+1, true
+	if e.Time.IsZero() {
+		e.Time = tx.store.now().UTC()
+	}
+	if solo := soloPrefix + strconv.FormatInt(e.Gate.Seq, 10); e.Run == "" || e.Run == solo {
+		e.Run = solo
+		return &cachedTrail{}, nil
+	}
+	e.Run, run, err = tx.liveRun(ns, e.Run)
+	return run, err
 }
 
 // liveRun returns the run that an agent's event belongs to. An agent may carry on
@@ -111,36 +163,50 @@ func (tx *Tx) liveRun(ns, name string) (string, *cachedTrail, error) {
 }
 
 // repeat answers a retry, and keeps the result if this try brings one.
-func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (_ Ruling, err error) {
-	seq := first.Event.Gate.Seq
-	if retry.Status() != event.Pending && !first.Action.Stops() {
-		_, err = tx.gate(ns, event.Event{
+func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (Ruling, error) {
+	r, err := tx.Ruling(ns, first.Event.Gate.Seq)
+	if r.Retry = true; err == nil && retry.Status() != event.Pending && !r.Action.Stops() {
+		_, err = tx.gate(ns, &eventPayload{Sent: event.Event{
 			Op: event.Result, Run: retry.Run, CallID: retry.CallID, Time: retry.Time,
-			Result: retry.Result, Returned: retry.Returned, Error: retry.Error, Gate: event.Passage{Answers: seq},
-		})
+			Result: retry.Result, Returned: retry.Returned, Error: retry.Error, Gate: event.Passage{Answers: r.Seq},
+		}})
 	}
-	return Ruling{Decision: first, Seq: seq}, err
+	return r, err
 }
 
-func (tx *Tx) record(ns string, e event.Event, d rules.Decision, run *cachedTrail, all *rules.Set) (Ruling, error) {
-	p := &eventPayload{Sent: e, Decision: d.Action, Reason: d.Reason, Hits: hitPayloads(d.Hits), Answers: e.Gate.Answers}
-	if d.Action == rules.Patch {
-		p.Patched = &d.Event
+// record appends an event with its ruling, and gives it its effect.
+func (tx *Tx) record(ns string, p *eventPayload, r Ruling) (Ruling, error) {
+	book, err := tx.rules()
+	if err != nil {
+		return r, err
+	}
+	run, err := tx.place(ns, &p.Sent)
+	if err != nil {
+		return r, err
+	}
+	p.Decision, p.Reason, p.Hits, p.Changed, p.Answers = r.Action, r.Reason, hitPayloads(r.Hits), r.Changed, p.Sent.Gate.Answers
+	if patched := r.Event; r.Action == rules.Patch {
+		p.Patched = &patched
+	} else if r.Action == rules.Ask && !p.inGroup {
+		p.AskUntil = tx.store.now().Add(askPatience).UTC()
+	} else if !r.Action.Stops() && p.Sent.Op == event.Delete {
+		if p.Idle, err = tx.removesNothing(ns, &p.Sent); err != nil {
+			return r, err
+		}
 	}
 	entry, err := tx.append(ns, kindEvent, p)
 	if err != nil {
-		return Ruling{}, err
+		return r, err
 	}
-	tx.store.trails.record(run, e, d, len(entry.Payload))
-	r := Ruling{Decision: d, Seq: entry.Seq}
+	sent, d := p.decided(entry.Seq)
+	tx.store.trails.record(run, sent, d, len(entry.Payload))
+	r.Seq, r.Event = entry.Seq, d.Event
 	switch {
-	case d.Action.Stops():
-	case e.Op == event.Call:
-		err = tx.fileCall(ns, &d.Event, all)
-	case e.Op == event.Put:
-		var written Object
-		written, err = tx.objectVersion(ns, &d.Event, entry.Hash, time.Unix(0, entry.Time).UTC())
-		r.Object = &written
+	case r.Action.Stops():
+	case sent.Op == event.Call:
+		err = tx.fileCall(ns, &d.Event, book.all)
+	case sent.Op == event.Put || sent.Op == event.Delete && !p.Idle:
+		r.Object, err = tx.makeCurrent(ns, entry.Seq, p, entry.Hash)
 	}
 	return r, err
 }

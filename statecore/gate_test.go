@@ -138,11 +138,11 @@ func TestObjects(t *testing.T) {
 	testkit.Equal(t, "the object after a denied write", got, *second)
 	testkit.Equal(t, "body", got.Body, "map[n:123456789012345678901234567890 status:done]")
 
-	testkit.Must(n.Delete(t.Context(), "default", "t", ""))
+	testkit.Must(n.Commit(t.Context(), "default", statecore.Terms{}, statecore.Write{Event: event.Event{Op: event.Delete, ID: "t"}}))
 	if _, err := n.object("t"); !errors.Is(err, statecore.ErrNotFound) {
 		t.Errorf("after a delete, got %v", err)
 	}
-	if _, err := n.Delete(t.Context(), "default", "t", ""); !errors.Is(err, statecore.ErrNotFound) {
+	if _, err := n.Commit(t.Context(), "default", statecore.Terms{}, statecore.Write{Event: event.Event{Op: event.Delete, ID: "t"}}); !errors.Is(err, statecore.ErrNotFound) {
 		t.Errorf("a second delete gave %v", err)
 	}
 	n.expect("op: put, type: task, id: t, body: {status: open}", rules.Allow)

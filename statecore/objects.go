@@ -2,9 +2,9 @@ package statecore
 
 import (
 	"cmp"
-	"context"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"math"
 	"time"
 
@@ -20,78 +20,133 @@ type Object struct {
 	Type       string            `json:"type"`
 	Body       any               `json:"body"`
 	Tags       map[string]string `json:"tags"`
+	TTL        *uint64           `json:"ttl_seconds"`
+	Parents    []string          `json:"parents"`
 	Commit     string            `json:"commit"` // the hash of its ledger entry
 	PrevCommit string            `json:"prev_commit,omitempty"`
 	Time       time.Time         `json:"ts"`
 	Seq        int64             `json:"commit_seq"`
+	Cause      *Cause            `json:"cause,omitempty"`
+}
+
+// Meta is what a put carries that rules do not see.
+type Meta struct {
+	TTL     *uint64  `json:"ttl_seconds,omitempty"`
+	Parents []string `json:"parents,omitempty"` // commits, unchecked
+	Cause   *Cause   `json:"cause,omitempty"`
+}
+
+// A Cause is the writer's own account of why it wrote.
+type Cause struct {
+	Actor   string `json:"actor,omitempty"`
+	Trigger string `json:"trigger,omitempty"`
+	Note    string `json:"note,omitempty"`
 }
 
 var errNoObject = fmt.Errorf("object %w", ErrNotFound)
 
-// Object returns an object's current version. [Store.Gate] writes objects.
-func (v View) Object(ns, id string) (Object, error) {
-	var typ string
-	if _, err := ledger.Get(v.r, `SELECT type FROM versions WHERE ns = ? AND id = ? AND op = 'put' ORDER BY seq DESC LIMIT 1`,
-		[]any{ns, id}, &typ); err != nil {
-		return Object{}, err
+// never is the expiry of an object with no TTL.
+const never = math.MaxInt64
+
+// nanos is UnixNano, held within the years that it can count.
+func nanos(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
+
+func (v View) nanosNow() int64 { return nanos(v.store.now()) }
+
+// expires returns the last instant of a put's life, in nanoseconds.
+func (p *eventPayload) expires() int64 {
+	if p.TTL == nil || *p.TTL > never/uint64(time.Second) {
+		return never
 	}
-	put, entry, err := v.versionBefore(ns, math.MaxInt64, typ, id)
-	if put == nil {
-		return Object{}, cmp.Or(err, errNoObject)
-	}
-	return v.objectVersion(ns, put, entry.hash, entry.time)
+	return nanos(p.Sent.Time.Add(time.Duration(*p.TTL) * time.Second))
 }
 
-func (v View) objectVersion(ns string, put *event.Event, hash []byte, at time.Time) (Object, error) {
+// Object returns an object's current version. [Store.Commit] writes objects.
+func (v View) Object(ns, id string) (Object, error) {
+	var seq int64
+	found, err := ledger.Get(v.r, `SELECT seq FROM current WHERE ns = ? AND id = ? AND expires >= ?`, []any{ns, id, v.nanosNow()}, &seq)
+	if !found {
+		return Object{}, cmp.Or(err, errNoObject)
+	}
+	return v.version(ns, seq)
+}
+
+// ObjectAt returns the version that an object had at a time, unless that has since expired.
+func (v View) ObjectAt(ns, id string, at time.Time) (Object, error) {
+	var seq int64
+	var op event.Op
+	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND at <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
+		[]any{ns, id, nanos(at)}, &seq, &op)
+	if op != event.Put {
+		return Object{}, cmp.Or(err, errNoObject)
+	}
+	p, entry, err := v.event(ns, seq)
+	if err != nil || p.expires() < v.nanosNow() {
+		return Object{}, cmp.Or(err, errNoObject)
+	}
+	return v.objectOf(ns, seq, &p, entry.hash)
+}
+
+// Objects yields the current objects of a namespace, or of all if ns is empty.
+func (v View) Objects(ns string) iter.Seq2[Object, error] {
+	if ns == "" {
+		return v.versions(`SELECT ns, seq FROM current WHERE expires >= ? ORDER BY ns, id`, v.nanosNow())
+	}
+	return v.versions(`SELECT ns, seq FROM current WHERE ns = ? AND expires >= ? ORDER BY id`, ns, v.nanosNow())
+}
+
+// versions yields the objects that a query of ns and seq points to.
+func (v View) versions(query string, args ...any) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		var ns string
+		var seq int64
+		for err := range ledger.Rows(v.r, query, args, &ns, &seq) {
+			var o Object
+			if err == nil {
+				o, err = v.version(ns, seq)
+			}
+			if !yield(o, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (v View) version(ns string, seq int64) (Object, error) {
+	p, entry, err := v.event(ns, seq)
+	if err != nil {
+		return Object{}, err
+	}
+	return v.objectOf(ns, seq, &p, entry.hash)
+}
+
+func (v View) objectOf(ns string, seq int64, p *eventPayload, hash []byte) (Object, error) {
+	put := cmp.Or(p.Patched, &p.Sent)
 	o := Object{
-		ID: put.ID, Namespace: ns, Type: put.Type, Body: put.Body, Tags: put.Tags,
-		Commit: hex.EncodeToString(hash), Time: at, Seq: put.Gate.Seq,
+		ID: put.ID, Namespace: ns, Type: put.Type, Body: put.Body, Tags: put.Tags, TTL: p.TTL, Parents: append([]string{}, p.Parents...),
+		Commit: hex.EncodeToString(hash), Time: put.Time, Seq: seq, Cause: p.Cause,
 	}
 	if o.Tags == nil {
 		o.Tags = map[string]string{}
 	}
-	_, err := ledger.Get(v.r, `SELECT lower(hex(hash)) FROM versions JOIN entries USING (ns, seq)
-		WHERE ns = ? AND id = ? AND seq < ? ORDER BY seq DESC LIMIT 1`, []any{ns, put.ID, o.Seq}, &o.PrevCommit)
+	// After a delete, the next put is a first version again.
+	_, err := ledger.Get(v.r, `SELECT iif(op = 'put', lower(hex(hash)), '') FROM versions CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ? AND id = ? AND versions.seq < ? AND op != 'idle' ORDER BY versions.seq DESC LIMIT 1`, []any{ns, put.ID, seq}, &o.PrevCommit)
 	return o, err
 }
 
-// versionBefore returns the put in force just before seq, or nil.
-func (v View) versionBefore(ns string, seq int64, typ, id string) (*event.Event, storedEntry, error) {
-	found, err := ledger.Get(v.r, `SELECT seq FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,
-		[]any{ns, id, seq, typ}, &seq)
-	if !found {
-		return nil, storedEntry{}, err
-	}
-	p, entry, err := v.event(ns, seq)
-	if _, d := p.decided(seq); err == nil && d.Event.Op == event.Put {
-		return &d.Event, entry, nil
-	}
-	return nil, entry, err
-}
-
-// ObjectBefore returns the body that an object of this type had just before a
-// ledger entry, or nil.
-func (v View) ObjectBefore(ns string, seq int64, typ, id string) (any, error) {
-	put, _, err := v.versionBefore(ns, seq, typ, id)
-	if put == nil {
+// ObjectBefore returns the body that an object had just before an event of the history, or nil.
+func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any, error) {
+	var seq int64
+	var op event.Op
+	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,
+		[]any{ns, id, before.Gate.Seq, typ}, &seq, &op)
+	if op != event.Put {
 		return nil, err
 	}
-	return put.Body, nil
-}
-
-// Delete puts the removal of an object through the gate, as an event of run,
-// when its type is not at hand.
-func (s *Store) Delete(ctx context.Context, ns, id, run string) (r Ruling, err error) {
-	err = s.Update(ctx, func(tx *Tx) error {
-		o, err := tx.Object(ns, id)
-		if err != nil {
-			return err
-		}
-		e, err := admissible(ns, event.Event{Op: event.Delete, Run: run, Type: o.Type, ID: id})
-		if err == nil {
-			r, err = tx.gate(ns, e)
-		}
-		return err
-	})
-	return r, err
+	p, _, err := v.event(ns, seq)
+	if err != nil || p.expires() < nanos(before.Time) {
+		return nil, err
+	}
+	return cmp.Or(p.Patched, &p.Sent).Body, nil
 }

@@ -103,7 +103,9 @@ func (l Log[T]) kind() string { return "note/" + string(l) }
 
 // Add appends a note.
 func (l Log[T]) Add(tx *Tx, value T) error {
-	data, err := marshal(value)
+	data, err := tx.signed(struct {
+		Value T `json:"value"`
+	}{value})
 	if err == nil {
 		_, err = tx.tx.Append(NodeNamespace, l.kind(), data)
 	}
@@ -119,7 +121,7 @@ func (l Log[T]) After(v View, seq int64) iter.Seq2[Note[T], error] {
 			[]any{NodeNamespace, seq, l.kind()}, &seq, &nanos, &payload) {
 			note := Note[T]{Seq: seq, Time: time.Unix(0, nanos).UTC()}
 			if err == nil {
-				err = decode(NodeNamespace, seq, payload, &note.Value)
+				err = decode(NodeNamespace, seq, payload, &struct{ Value *T }{&note.Value})
 			}
 			if !yield(note, err) || err != nil {
 				return

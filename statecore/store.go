@@ -15,7 +15,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 
@@ -51,6 +53,9 @@ type Store struct {
 	lock *flock.Flock
 
 	compiler compiler
+	audited  auditedSet
+	// now is the clock by which things expire.
+	now func() time.Time
 
 	// Only the writer touches these. They mirror the database and are dropped
 	// when it rolls back.
@@ -69,7 +74,7 @@ func Create(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{lock: flock.New(filepath.Join(dir, lockFile)), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	s := &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), trails: newTrailCache(), shadowTrails: newTrailCache()}
 	locked, err := s.lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -110,6 +115,7 @@ func (s *Store) Changed(ns string) <-chan struct{} { return s.db.Changed(ns) }
 type Tx struct {
 	View
 	tx           *ledger.Tx
+	actor        string
 	rulesChanged bool
 }
 
@@ -118,7 +124,7 @@ type Tx struct {
 // waits for it.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(inner *ledger.Tx) error {
-		tx := &Tx{View: View{store: s, r: inner}, tx: inner}
+		tx := &Tx{View: View{store: s, r: inner}, tx: inner, actor: actorOf(ctx)}
 		if err := write(tx); err != nil || !tx.rulesChanged {
 			return err
 		}
@@ -145,6 +151,9 @@ func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (ans
 	})
 	return answer, err
 }
+
+// plainText reports whether s reads back the same from JSON and from SQLite.
+func plainText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 func checkNamespace(ns string) error {
 	unfit := func(r rune) bool { return r == '/' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }

@@ -15,12 +15,21 @@ import (
 
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
-// force), and Verify derives them again. shadow_cursors is only a bookmark.
+// force; in current and tags, while it is its object's latest), and Verify derives them again. shadow_cursors is only a bookmark.
 var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
 CREATE TABLE outcomes (ns TEXT, seq INTEGER, run TEXT, outcome TEXT, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
-CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, type TEXT, op TEXT, PRIMARY KEY (ns, id, seq)) WITHOUT ROWID;
+CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, type TEXT, op TEXT, at INTEGER, PRIMARY KEY (ns, id, seq)) WITHOUT ROWID;
+CREATE INDEX versions_in_order ON versions (ns, seq, op);
+CREATE TABLE current (ns TEXT, seq INTEGER, id TEXT, type TEXT, expires INTEGER, PRIMARY KEY (ns, id)) WITHOUT ROWID;
+CREATE INDEX current_by_expiry ON current (ns, expires) WHERE expires < 9223372036854775807;
+CREATE TABLE tags (ns TEXT, seq INTEGER, key TEXT, value TEXT, id TEXT, PRIMARY KEY (ns, key, value, id)) WITHOUT ROWID;
+CREATE INDEX tags_by_version ON tags (ns, seq);
+CREATE TABLE idempotency (ns TEXT, seq INTEGER, key TEXT, request TEXT, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
+CREATE TABLE leases (ns TEXT, seq INTEGER, key TEXT, expires INTEGER, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
+CREATE TABLE asks (ns TEXT, seq INTEGER, expires INTEGER, PRIMARY KEY (expires, ns, seq)) WITHOUT ROWID;
+CREATE TABLE settled (ns TEXT, seq INTEGER, target INTEGER, PRIMARY KEY (ns, target)) WITHOUT ROWID;
 CREATE TABLE hits (ns TEXT, seq INTEGER, nth INTEGER, event INTEGER, run TEXT, capsule TEXT, rule TEXT, action TEXT, shadow INTEGER, failed INTEGER, PRIMARY KEY (ns, seq, nth)) WITHOUT ROWID;
 CREATE INDEX hits_by_rule ON hits (capsule, rule, shadow);
 CREATE TABLE records (ns TEXT, seq INTEGER, kind TEXT, key TEXT, deleted INTEGER, PRIMARY KEY (kind, key, seq)) WITHOUT ROWID;
@@ -30,20 +39,30 @@ CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 
 // derivedColumns lists each derived table's columns after ns and seq.
 var derivedColumns = map[string][]string{
-	"events":    {"run", "op", "subject", "answers"},
-	"outcomes":  {"run", "outcome"},
-	"versions":  {"id", "type", "op"},
-	"hits":      {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
-	"records":   {"kind", "key", "deleted"},
-	"call_keys": {"key", "at", "run"},
+	"events":      {"run", "op", "subject", "answers"},
+	"outcomes":    {"run", "outcome"},
+	"versions":    {"id", "type", "op", "at"},
+	"current":     {"id", "type", "expires"},
+	"tags":        {"key", "value", "id"},
+	"idempotency": {"key", "request"},
+	"leases":      {"key", "expires"},
+	"asks":        {"expires"},
+	"settled":     {"target"},
+	"hits":        {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
+	"records":     {"kind", "key", "deleted"},
+	"call_keys":   {"key", "at", "run"},
 }
 
-// The kinds of entry that have rows. Notes, whose kinds callers choose, have none.
+// The kinds of entry, apart from notes, whose kinds callers choose.
 const (
-	kindEvent  = "event"
-	kindMark   = "mark"
-	kindShadow = "shadow"
-	kindRecord = "record"
+	kindEvent   = "event"
+	kindMark    = "mark"
+	kindShadow  = "shadow"
+	kindRecord  = "record"
+	kindLease   = "lease"
+	kindPermit  = "permit"
+	kindDecline = "decline"
+	kindRead    = "read"
 )
 
 // A payload is the content of an entry, and knows the rows that follow from it.
@@ -54,7 +73,7 @@ type row struct {
 	values []any
 }
 
-// emptyPayload returns what an entry of this kind decodes into, or nil.
+// emptyPayload returns what an entry of this kind decodes into, or nil if it has no rows.
 func emptyPayload(kind string) payload {
 	switch kind {
 	case kindEvent:
@@ -65,6 +84,10 @@ func emptyPayload(kind string) payload {
 		return new(shadowPayload)
 	case kindRecord:
 		return new(recordPayload)
+	case kindLease:
+		return new(leasePayload)
+	case kindDecline:
+		return new(declinePayload)
 	}
 	return nil
 }
@@ -77,7 +100,29 @@ type eventPayload struct {
 	rules.Reason
 	Hits    []hitPayload `json:"hits,omitempty"`
 	Answers int64        `json:"answers,omitempty"`
+
+	Meta
+	// Idle marks a delete of an object that was not there.
+	Idle bool `json:"idle,omitempty"`
+
+	// The terms that it came on, and the state that broke them.
+	Assume  []Assumption `json:"assume,omitempty"`
+	Changed []Change     `json:"changed,omitempty"`
+	Fence   *Fence       `json:"fence,omitempty"`
+	Key     string       `json:"idempotency_key,omitempty"`
+	Request string       `json:"request,omitempty"` // a digest of what came under Key
+
+	// AskUntil is how long a person may answer. Settles is the question or permit
+	// that this event goes ahead on, and Waived the objections that were approved.
+	AskUntil time.Time    `json:"ask_until,omitzero"`
+	Settles  int64        `json:"settles,omitempty"`
+	Waived   []hitPayload `json:"waived,omitempty"`
+	// inGroup marks one write of several, which cannot be approved alone.
+	inGroup bool
 }
+
+// wentAhead is false for an imported event too: its writes are history, not this node's objects.
+func (p *eventPayload) wentAhead() bool { return p.Decision != "" && !p.Decision.Stops() }
 
 type hitPayload struct {
 	Rule    string       `json:"rule"`
@@ -103,9 +148,20 @@ func (p *eventPayload) rows(seq int64) []row {
 	if e.Outcome != "" {
 		rows = append(rows, row{"outcomes", []any{e.Run, string(e.Outcome)}})
 	}
-	// An imported run's writes are history, not this node's objects.
-	if (e.Op == event.Put || e.Op == event.Delete) && p.Decision != "" && !p.Decision.Stops() {
-		rows = append(rows, row{"versions", []any{e.ID, e.Type, string(e.Op)}})
+	if op := string(e.Op); (e.Op == event.Put || e.Op == event.Delete) && p.wentAhead() {
+		if p.Idle {
+			op = "idle"
+		}
+		rows = append(rows, row{"versions", []any{e.ID, e.Type, op, nanos(e.Time)}})
+	}
+	if p.Key != "" && p.wentAhead() {
+		rows = append(rows, row{"idempotency", []any{p.Key, p.Request}})
+	}
+	if !p.AskUntil.IsZero() {
+		rows = append(rows, row{"asks", []any{nanos(p.AskUntil)}})
+	}
+	if p.Settles != 0 {
+		rows = append(rows, row{"settled", []any{p.Settles}})
 	}
 	return append(rows, hitRows(p.Hits, seq, e.Run, false)...)
 }
@@ -120,7 +176,7 @@ func hitRows(hits []hitPayload, event int64, run string, shadow bool) (rows []ro
 // decided returns the event as it was sent and the decision that it met.
 func (p *eventPayload) decided(seq int64) (event.Event, rules.Decision) {
 	sent := p.Sent
-	sent.Gate = event.Passage{Seq: seq, Answers: p.Answers, Live: p.Decision != "", Stopped: p.Decision.Stops()}
+	sent.Gate = event.Passage{Seq: seq, Answers: p.Answers, Live: p.Decision != "", Afresh: p.Decision != "", Stopped: p.Decision.Stops()}
 	d := rules.Decision{Action: rules.Allow, Reason: p.Reason, Event: sent}
 	if p.Decision != "" {
 		d.Action = p.Decision
@@ -169,7 +225,7 @@ func flag(b bool) int {
 
 // append adds an entry and the rows that follow from it.
 func (tx *Tx) append(ns, kind string, p payload) (chain.Entry, error) {
-	data, err := marshal(p)
+	data, err := tx.signed(p)
 	if err != nil {
 		return chain.Entry{}, err
 	}

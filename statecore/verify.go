@@ -90,7 +90,7 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 		whole := checker.Check(&e)
 		if rows := derived.take(e.Seq, report); !wellTyped {
 			report(e.Seq, "one of its fields was changed to another type")
-		} else if whole && !slices.Equal(rows, rowsOf(&e, set)) {
+		} else if whole && !slices.Equal(rows, v.rowsOf(&e, set)) {
 			report(e.Seq, "the tables that index it were edited")
 		}
 	}
@@ -102,7 +102,7 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 }
 
 // rowsOf returns the rows that follow from an entry, spelled as derivedRows does.
-func rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
+func (v View) rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
 	p := emptyPayload(e.Kind)
 	if p == nil {
 		return nil
@@ -111,9 +111,15 @@ func rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
 		return []string{err.Error()}
 	}
 	rows := p.rows(e.Seq)
-	if p, ok := p.(*eventPayload); ok && set != nil {
-		_, d := p.decided(e.Seq)
-		rows = append(rows, callKeyRows(&d.Event, set)...)
+	if p, ok := p.(*eventPayload); ok {
+		if _, d := p.decided(e.Seq); set != nil {
+			rows = append(rows, callKeyRows(&d.Event, set)...)
+		}
+		if latest, err := v.isLatest(e.Namespace, e.Seq, p); err != nil {
+			return []string{err.Error()}
+		} else if latest {
+			rows = append(rows, p.currentRows()...)
+		}
 	}
 	for _, r := range rows {
 		parts := []string{r.table, quote(e.Seq)}

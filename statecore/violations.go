@@ -2,6 +2,7 @@ package statecore
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -106,7 +107,10 @@ func (v View) Violation(ref string) (Violation, error) {
 		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
 	}
 	violation := Violation{ID: id.String()}
-	if violation.Rule, err = v.ruleAsWritten(capsule, rule); err != nil {
+	if violation.Rule, err = v.ruleAsWritten(capsule, rule); errors.Is(err, ErrNotFound) && capsule == "" {
+		violation.Rule, err = v.ruleAsWritten(specOwner(id.ns), rule)
+	}
+	if err != nil {
 		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)
 	}
 	violation.Run, err = v.runUpTo(id.ns, run, seq)

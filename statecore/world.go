@@ -15,7 +15,7 @@ type world struct {
 }
 
 func (w world) Object(before *event.Event, typ, id string) (any, error) {
-	return w.ObjectBefore(w.ns, before.Gate.Seq, typ, id)
+	return w.ObjectBefore(w.ns, before, typ, id)
 }
 
 func (w world) Calls(before *event.Event, key rules.Key, since time.Time) (calls []*event.Event, _ error) {

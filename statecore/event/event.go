@@ -70,6 +70,7 @@ type Passage struct {
 	Seq     int64 // its ledger entry
 	Answers int64 // for a result, the Seq of its call
 	Live    bool  // it went through the gate; otherwise it was imported
+	Afresh  bool  // it is no retry, whatever its call id
 	Stopped bool  // it was denied or held, so it never happened
 }
 

@@ -85,6 +85,11 @@ func (e *Event) validate() error {
 	default:
 		return fmt.Errorf("op %.40q is not call, result, put, delete, message or end", e.Op)
 	}
+	for key, value := range e.Tags {
+		if strings.ContainsRune(key+value, 0) {
+			return fmt.Errorf("the tag %.40q holds a NUL character", key)
+		}
+	}
 	for _, name := range []string{e.Run, e.Agent, e.CallID, e.Tool, e.Type, e.ID, e.Role} {
 		if len(name) > maxName {
 			return fmt.Errorf("the name %.40q… is longer than the limit of %d bytes", name, maxName)

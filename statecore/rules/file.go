@@ -131,7 +131,7 @@ func locate(n *yaml.Node, r Rule, err error) error {
 	return &yamlv.Error{Line: line, Err: err}
 }
 
-var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "action", "patch", "message"}
+var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "action", "patch", "message"}
 
 // ruleFrom reads a rule as people write it. Unknown keys are errors: with a
 // misspelt "when", a rule would stop everything.
@@ -143,11 +143,11 @@ func ruleFrom(v any) (r Rule, err error) {
 	if always, ok := fields["when"].(bool); ok {
 		fields["when"] = fmt.Sprint(always)
 	}
-	var match, patch any
+	var match, patch, invariant any
 	version := Dialect
 	into := map[string]any{
 		"name": &r.Name, "description": new(string), "dialect": &version, "match": &match, "params": &r.Params,
-		"let": &r.Let, "when": &r.When, "action": &r.Action, "patch": &patch, "message": &r.Message,
+		"let": &r.Let, "when": &r.When, "invariant": &invariant, "action": &r.Action, "patch": &patch, "message": &r.Message,
 	}
 	for _, key := range ruleKeys {
 		if err := convert(fields[key], into[key]); err != nil {
@@ -169,6 +169,11 @@ func ruleFrom(v any) (r Rule, err error) {
 	}
 	if r.Patch, err = mendsFrom(patch); err != nil {
 		return r, &fieldError{key: "patch", err: err}
+	}
+	if invariant != nil {
+		if r.Invariant, err = ParseInvariant(invariant); err != nil {
+			return r, &fieldError{key: "invariant", err: err}
+		}
 	}
 	usual := Deny
 	if len(r.Patch) > 0 {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/blake3"
 
@@ -21,6 +22,8 @@ type Program struct {
 	Origin
 
 	condition *dialect.Condition
+	params    map[string]any
+	breaches  func() []breach // of its invariant
 }
 
 // An Origin names the capsule that a rule was adopted from. It is zero for the
@@ -39,10 +42,17 @@ func Compile(r Rule) (*Program, error) {
 	if err != nil {
 		return nil, &fieldError{key: "when", err: err}
 	}
-	return &Program{Rule: r, condition: condition}, nil
+	p := &Program{Rule: r, condition: condition, params: r.Params}
+	if r.Invariant != nil {
+		p.params, p.breaches = r.Invariant.params(), sync.OnceValue(r.Invariant.breaches)
+	}
+	return p, nil
 }
 
 func (r *Rule) source() dialect.Source {
+	if r.Invariant != nil {
+		return r.Invariant.source(r.Invariant.predicates()...)
+	}
 	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
 }
 
@@ -67,8 +77,12 @@ func (p *Program) Fingerprint() string {
 			scope[string(op)] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n")
 		}
 	}
+	var condition any = p.source().Normal()
+	if p.Invariant != nil {
+		condition, _ = jsonv.From(p.Invariant) // it has been validated
+	}
 	sum := make([]byte, 16)
-	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, p.source().Normal()}), sum)
+	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, condition}), sum)
 	return hex.EncodeToString(sum)
 }
 
@@ -94,7 +108,7 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		v.Fields = append(v.Fields, own.Fields...)
 		v.Numbers = append(v.Numbers, own.Numbers...)
 		v.Patterns = append(v.Patterns, own.Patterns...)
-		v.addParams(p.Params, own.Functions["matches"] || own.Functions["find"])
+		v.addParams(p.params, own.Functions["matches"] || own.Functions["find"])
 		for _, mend := range p.Patch {
 			for _, field := range mend.fields() {
 				v.Words[field], v.Fields = true, append(v.Fields, field)
@@ -144,5 +158,5 @@ func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
 }
 
 func (p *Program) input(seen *past) dialect.Input {
-	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.Params, Memo: &seen.memo}
+	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.params, Memo: &seen.memo}
 }

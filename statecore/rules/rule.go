@@ -32,14 +32,16 @@ const (
 
 // A Rule is data: what to look at, when it is wrong, and what to do then.
 type Rule struct {
-	Name    string            `json:"name"`
-	Match   Match             `json:"match"`
-	Params  map[string]any    `json:"params,omitempty"`
-	Let     map[string]string `json:"let,omitempty"`
-	When    string            `json:"when,omitempty"` // empty means always
-	Action  Action            `json:"action"`
-	Patch   []Mend            `json:"patch,omitempty"`
-	Message string            `json:"message,omitempty"`
+	Name   string            `json:"name"`
+	Match  Match             `json:"match"`
+	Params map[string]any    `json:"params,omitempty"`
+	Let    map[string]string `json:"let,omitempty"`
+	When   string            `json:"when,omitempty"` // empty means always
+	// Invariant is a second spelling of the condition, in place of the three above.
+	Invariant *Invariant `json:"invariant,omitempty"`
+	Action    Action     `json:"action"`
+	Patch     []Mend     `json:"patch,omitempty"`
+	Message   string     `json:"message,omitempty"`
 }
 
 // An Action is what a rule does to an event that it matches.
@@ -163,6 +165,11 @@ func (r *Rule) validate() error {
 		return fieldErrorf("message", "is longer than %d characters", maxMessage)
 	case !jsonv.Valid(r.Params):
 		return fieldErrorf("params", "must be JSON values, with numbers as json.Number")
+	}
+	if r.Invariant != nil && (r.When != "" || len(r.Let)+len(r.Params) > 0) {
+		return fieldErrorf("invariant", "stands in place of when, let and params")
+	} else if r.Invariant != nil && r.Invariant.validate() != nil {
+		return &fieldError{key: "invariant", err: r.Invariant.validate()}
 	}
 	if err := r.Match.validate(); err != nil {
 		return &fieldError{key: "match", err: err}

@@ -57,6 +57,13 @@ func NewSet(aliases []Alias, programs ...*Program) *Set {
 // Programs returns the rules in the set, in order.
 func (s *Set) Programs() []*Program { return slices.Clone(s.programs) }
 
+// Without returns the set less some rules.
+func (s *Set) Without(drop func(*Program) bool) *Set {
+	fewer := NewSet(nil, slices.DeleteFunc(s.Programs(), drop)...)
+	fewer.aliases = s.aliases
+	return fewer
+}
+
 // concerned returns the positions of the rules whose match selects an event.
 func (s *Set) concerned(op event.Op, name string) (positions []int) {
 	names := []string{name}

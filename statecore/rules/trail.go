@@ -70,7 +70,8 @@ func (t *Trail) await(sent, call *event.Event, d Decision) {
 	d.Hits, d.Retry = nil, true
 	o := &openCall{call: call, decision: d}
 	t.open[sent.CallID] = append(t.open[sent.CallID], o)
-	if sent.CallID != "" {
+	// A denial that no rule made, for stale state, says nothing of a second try.
+	if sent.CallID != "" && (d.Rule != "" || !d.Action.Stops()) {
 		o.try = tryKeyOf(sent)
 		t.tries[o.try] = o
 	}
@@ -129,7 +130,7 @@ func (t *Trail) Awaiting(result event.Event) (event.Event, bool) {
 }
 
 func (t *Trail) retried(e *event.Event) (Decision, bool) {
-	if e.Op == event.Call && e.CallID != "" && len(t.open[e.CallID]) > 0 {
+	if e.Op == event.Call && e.CallID != "" && !e.Gate.Afresh && len(t.open[e.CallID]) > 0 {
 		if o := t.tries[tryKeyOf(e)]; o != nil {
 			return o.decision, true
 		}

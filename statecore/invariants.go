@@ -1,0 +1,54 @@
+package statecore
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+const maxInvariants = 1000
+
+// specTable keeps each namespace's spec as it was given, to be read back.
+const specTable Table[any] = "invariants"
+
+// specOwner stands where a capsule would in the keys of a spec's rules, so that
+// they are replaced together, and the namespace stays out of their names.
+func specOwner(ns string) string { return "@" + ns }
+
+// SetInvariants replaces a namespace's invariants with those of an AgentState
+// spec, {"rules": […]}. Each becomes a rule that denies puts.
+func (tx *Tx) SetInvariants(ns string, spec any) error {
+	listed, _ := jsonv.Get(spec, "rules")
+	items, ok := listed.([]any)
+	if !ok || len(items) > maxInvariants {
+		return fmt.Errorf("%w: spec must have a 'rules' array, of at most %d", ErrInvalid, maxInvariants)
+	}
+	installed := make([]Installed, len(items))
+	for i, item := range items {
+		inv, err := rules.ParseInvariant(item)
+		if err == nil {
+			name := fmt.Sprintf("invariant-%d-%.60s", i+1, inv.Field)
+			installed[i] = Installed{
+				Rule:       rules.Rule{Name: name, Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny},
+				Namespaces: []string{ns},
+			}
+			_, err = tx.store.compiler.compile(installed[i].Rule)
+		}
+		if err != nil {
+			return fmt.Errorf("%w: rule %d: %w", ErrInvalid, i+1, err)
+		}
+	}
+	if err := checkNamespace(ns); err != nil {
+		return err
+	}
+	err := cmp.Or(tx.RemoveRules(specOwner(ns)), specTable.Set(tx, ns, spec))
+	for _, r := range installed {
+		err = cmp.Or(err, ruleTable.Set(tx, ruleKey(specOwner(ns), r.Name), r))
+	}
+	return err
+}
+
+// Invariants returns a namespace's spec, if it has one.
+func (v View) Invariants(ns string) (spec any, found bool, err error) { return specTable.Get(v, ns) }
