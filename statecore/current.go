@@ -47,6 +47,7 @@ func (v View) isLatest(ns string, seq int64, p *eventPayload) (bool, error) {
 	if p.Sent.Op != event.Put || !p.wentAhead() {
 		return false, nil
 	}
-	superseded, err := ledger.Get(v.r, `SELECT 1 FROM versions WHERE ns = ? AND id = ? AND seq > ? AND op != 'idle'`, []any{ns, p.Sent.ID, seq}, new(int))
+	superseded, err := ledger.Get(v.r, `SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq > ?3 AND op != 'idle'
+		UNION ALL SELECT 1 FROM current WHERE ns = ?1 AND id = ?2 AND seq > ?3`, []any{ns, p.Sent.ID, seq}, new(int))
 	return !superseded, err
 }

@@ -131,8 +131,13 @@ func (a *app) printRule(r rules.Rule) {
 		a.out.Line("    let %s", name)
 		a.out.Block("      ", r.Let[name])
 	}
-	a.out.Line("    when")
-	a.out.Block("      ", cmp.Or(r.When, "always"))
+	if r.Invariant != nil {
+		described, _ := jsonv.From(r.Invariant) // it was decoded from JSON
+		a.out.Line("    invariant %s", string(jsonv.Encode(described)))
+	} else {
+		a.out.Line("    when")
+		a.out.Block("      ", cmp.Or(r.When, "always"))
+	}
 	for _, mend := range r.Patch {
 		described, _ := jsonv.From(mend) // it was decoded from JSON
 		a.out.Line("    patch %s", string(jsonv.Encode(described)))

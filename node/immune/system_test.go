@@ -314,6 +314,28 @@ func TestCaptureTakesInWhatTheRuleReadFromOtherRuns(t *testing.T) {
 	}
 }
 
+func TestAnInvariantTravelsWithItsMessage(t *testing.T) {
+	for invariant, bodies := range map[string][2]string{
+		`{field: body.status, one_of: [open, done]}`: {"{status: sleeping, owner: kim-4471}", "{status: open}"},
+		`{field: body.owner, required: true}`:        {"{status: open}", "{owner: kim}"},
+		`{field: body.items.0.n, gte: 0, lt: 10}`:    {"{items: [{n: -7731}]}", "{items: [{n: 3}]}"},
+		`{field: body.id, regex: '^T-\d{4}$'}`:       {"{id: private-name}", "{id: T-1234}"},
+		`{field: body.n, type: number, eq: 2}`:       {"{n: two}", "{n: 2}"},
+	} {
+		a, b := newPeer(t, immune.Settings{}), newPeer(t, immune.Settings{})
+		testkit.OK(a.Store.Update(t.Context(), func(tx *statecore.Tx) error {
+			return tx.SetInvariants("default", testkit.Event("op: put, type: t, id: t, body: {rules: ["+invariant+"]}").Body)
+		}))
+		const put = "op: put, type: task, id: t, body: "
+		refusal := a.act("r", put+bodies[0])
+		cid := b.receive(testkit.Must(a.Capture(t.Context(), "v1", immune.Recipe{})).Bytes)
+		b.expect(cid, registry.Shadow)
+		testkit.Must(b.Registry.Adopt(t.Context(), cid, false))
+		testkit.Equal(t, invariant, []any{refusal.Action, b.act("r", put+bodies[0]).Violations, b.act("r", put+bodies[1]).Action},
+			[]any{rules.Deny, refusal.Violations, rules.Allow})
+	}
+}
+
 func TestTunedValuesAreNeverPublished(t *testing.T) {
 	const text = `{name: payee, match: {tool: pay}, params: {known: [example]}, when: '!(args.to in params.known)'}`
 	p := newPeer(t, immune.Settings{})
