@@ -1,5 +1,5 @@
-// Package node runs a peer: the gate and the operator's routes over HTTP, gossip
-// over libp2p, and the immune cycle between them.
+// Package node runs a peer: the gate, the state store and the operator's routes
+// over HTTP, gossip over libp2p, and the immune cycle between them.
 package node
 
 import (
@@ -7,9 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -19,12 +18,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/gossip"
-	"github.com/thymus-network/thymus/node/internal/httpapi"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -34,24 +31,24 @@ const (
 	DefaultP2P    = "/ip4/127.0.0.1/tcp/0"
 )
 
-const (
-	// storeWait is how long a starting node waits for a command that has the store open.
-	storeWait = time.Minute
-	// drainTime is how long requests under way have to finish at shutdown.
-	drainTime = 5 * time.Second
-)
+// storeWait is how long a starting node waits for a command that has the store open.
+const storeWait = time.Minute
 
 // Config says how to run a node. Only Dir is needed.
 type Config struct {
 	Dir string
 	// Listen is the HTTP address. Port 0 picks a free one.
 	Listen string
+	// GRPC is the address for the state store's gRPC service, which is off without one.
+	GRPC string
 	// P2P are the multiaddrs to listen on for peers.
 	P2P []string
 	// Peers are the multiaddrs to dial. The node dials nobody else.
 	Peers []string
-	// AgentToken, if set, is needed on the agents' routes. Listening beyond loopback needs one.
+	// With AgentToken or Keys set, the agents' routes need a token. Listening beyond loopback needs one of them.
 	AgentToken string
+	Keys       Keys
+	TLS        TLS
 	immune.Settings
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.
 	Log *slog.Logger
@@ -63,6 +60,7 @@ type Node struct {
 	system  *immune.System
 	network *gossip.Network
 	api     string
+	grpc    string
 
 	// undo holds what Close must do, in the order that it was set up.
 	undo  []func() error
@@ -75,7 +73,7 @@ type Node struct {
 func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	n := &Node{config: c}
-	for _, step := range []func(context.Context) error{n.checkListen, n.claimDir, n.openStore, n.join, n.work, n.serve} {
+	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.serve} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -88,6 +86,9 @@ func (n *Node) ID() capsule.ID { return n.system.ID() }
 
 // API returns the base URL of the node's HTTP routes.
 func (n *Node) API() string { return n.api }
+
+// GRPC returns the HOST:PORT of the gRPC service, or "" if it is off.
+func (n *Node) GRPC() string { return n.grpc }
 
 // Addrs returns the multiaddrs at which peers can reach the node.
 func (n *Node) Addrs() []string { return n.network.Addrs() }
@@ -105,13 +106,11 @@ func (n *Node) Close() error {
 
 func (n *Node) dir() datadir.Dir { return datadir.Dir(n.config.Dir) }
 
-func (n *Node) checkListen(context.Context) error {
-	host, _, err := net.SplitHostPort(n.config.Listen)
-	if err != nil {
-		return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", n.config.Listen)
-	}
-	if !httpapi.IsLoopback(host) && n.config.AgentToken == "" {
-		return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token in %s", n.config.Listen, n.dir().Path("config.yaml"))
+// checkDir keeps a node that was given AgentState's DATA_DIR from serving it as empty.
+func (n *Node) checkDir(context.Context) error {
+	logs, _ := fs.Glob(os.DirFS(n.config.Dir), "wal/*.wal") // the pattern is sound
+	if len(logs) > 0 && !statecore.Exists(n.config.Dir) {
+		return fmt.Errorf("%s holds AgentState's data; bring it in first with: thymus migrate %[1]s", n.config.Dir)
 	}
 	return nil
 }
@@ -212,43 +211,4 @@ func (n *Node) send(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-func (n *Node) serve(context.Context) error {
-	token, err := n.dir().OperatorToken()
-	if err != nil {
-		return err
-	}
-	listener, err := net.Listen("tcp", n.config.Listen)
-	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
-	}
-	addr := *listener.Addr().(*net.TCPAddr)
-	if addr.IP.IsUnspecified() {
-		addr.IP = net.IPv4(127, 0, 0, 1)
-	}
-	n.api = "http://" + addr.String()
-
-	closing := make(chan struct{})
-	service := &control.Service{System: n.system, Node: &control.Serving{API: n.api, Network: n.network, Closing: closing}}
-	server := &http.Server{
-		Handler:           httpapi.New(service, httpapi.Tokens{Operator: token, Agent: n.config.AgentToken}),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
-	}
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			n.config.Log.Error("the HTTP server stopped", "error", err)
-		}
-	}()
-	n.undo = append(n.undo, func() error {
-		close(closing)
-		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			return server.Close()
-		}
-		return nil
-	}, n.dir().Withdraw)
-	return n.dir().Announce(datadir.Running{PID: os.Getpid(), API: n.api})
 }

@@ -37,13 +37,15 @@ func (a *app) node() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "node",
 		Short: "Run a peer",
-		Long: `Runs a peer until it is interrupted: the gate for agents over HTTP, and gossip
-with other nodes. It dials nobody that it was not told of. Flags override
-config.yaml in the data directory.`,
+		Long: `Runs a peer until it is interrupted: the gate and the state store for agents,
+and gossip with other nodes. It dials nobody that it was not told of. Flags
+override config.yaml in the data directory. AgentState's CAP_KEY_*, REGION and
+TLS_* variables are honoured.`,
 		Example: `  thymus node
   thymus node --p2p /ip4/0.0.0.0/tcp/4701 --peer /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…`,
 	}
 	cmd.Flags().StringVar(&flags.Listen, "listen", "", "`HOST:PORT` for the HTTP API; port 0 picks a free one (default "+node.DefaultListen+")")
+	cmd.Flags().StringVar(&flags.GRPC, "grpc", "", "`HOST:PORT` for the state store's gRPC service (default off)")
 	cmd.Flags().StringArrayVar(&flags.P2P, "p2p", nil, "`MULTIADDR` to listen on for peers (default "+node.DefaultP2P+")")
 	cmd.Flags().StringArrayVar(&flags.Peers, "peer", nil, "`MULTIADDR` of a peer to stay connected to; may be repeated")
 	cmd.Flags().BoolVar(&flags.AutoPublish, "auto-publish", false, "publish a capsule for each local rule's first violation, unasked")
@@ -56,7 +58,7 @@ config.yaml in the data directory.`,
 		if err != nil {
 			return err
 		}
-		identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API()}
+		identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API(), GRPC: n.GRPC()}
 		a.print(identity, func() { a.printIdentity(identity) })
 		<-a.ctx.Done()
 		config.Log.Info("shutting down")
@@ -71,8 +73,13 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 	}
 	file, err := dir.Config()
 	c := node.Config{
-		Dir: string(dir), Listen: cmp.Or(flags.Listen, file.Listen), P2P: file.P2P, Peers: file.Peers,
+		Dir: string(dir), Listen: cmp.Or(flags.Listen, file.Listen), GRPC: cmp.Or(flags.GRPC, file.GRPC), P2P: file.P2P, Peers: file.Peers,
 		AgentToken: cmp.Or(os.Getenv("THYMUS_AGENT_TOKEN"), file.AgentToken), Settings: file.Settings,
+		Keys: node.Keys{
+			ActiveID: os.Getenv("CAP_KEY_ACTIVE_ID"), Active: os.Getenv("CAP_KEY_ACTIVE"),
+			NextID: os.Getenv("CAP_KEY_NEXT_ID"), Next: os.Getenv("CAP_KEY_NEXT"), Region: os.Getenv("REGION"),
+		},
+		TLS: node.TLS{Cert: os.Getenv("TLS_CERT_PATH"), Key: os.Getenv("TLS_KEY_PATH"), ClientCA: os.Getenv("TLS_CLIENT_CA_PATH")},
 		Log: slog.New(slog.NewTextHandler(a.notes.W, nil)),
 	}
 	if given("p2p") {
@@ -104,6 +111,9 @@ func (a *app) printIdentity(id control.Identity) {
 	rows := [][]any{{"id", id.ID}}
 	if id.Running {
 		rows = append(rows, []any{"api", id.API})
+		if id.GRPC != "" {
+			rows = append(rows, []any{"grpc", id.GRPC})
+		}
 		for _, addr := range id.Addrs {
 			rows = append(rows, []any{"p2p", addr})
 		}

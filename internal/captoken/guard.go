@@ -77,6 +77,21 @@ func (g *Guard) Check(authorization string, need Need) (actor string, err error)
 	return b.Actor, nil
 }
 
+// CheckOperator accepts the operator token alone, also when the guard is open.
+func (g *Guard) CheckOperator(authorization string) error {
+	if token, given := bearerToken(authorization); !given {
+		return unauthorized("missing token")
+	} else if !same(token, g.operator) {
+		return unauthorized("bad token")
+	}
+	return nil
+}
+
+func bearerToken(authorization string) (token string, given bool) {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	return token, strings.EqualFold(scheme, "Bearer")
+}
+
 // A Bearer is the holder of a genuine token.
 type Bearer struct {
 	// Actor names them in the ledger.
@@ -88,8 +103,7 @@ type Bearer struct {
 // Identify is the first half of [Guard.Check], for a caller that learns what it
 // needs from a body, which it should not read for a stranger.
 func (g *Guard) Identify(authorization string) (Bearer, error) {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	given := strings.EqualFold(scheme, "Bearer")
+	token, given := bearerToken(authorization)
 	switch {
 	case given && same(token, g.operator):
 		return Bearer{Actor: Operator, guard: g}, nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -33,6 +35,7 @@ type Client struct {
 	close func() error
 
 	api, token string
+	http       *http.Client
 }
 
 // IfMissing says what Connect does about a directory with no store.
@@ -67,7 +70,7 @@ func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, 
 		}
 		if running, ok := dir.Running(); ok {
 			token, err := dir.OperatorToken()
-			return &Client{api: running.API, token: token, close: func() error { return nil }}, err
+			return &Client{api: running.API, token: token, http: direct(running.Certificate), close: func() error { return nil }}, err
 		}
 		if !worker.Sleep(ctx, 20*time.Millisecond) {
 			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", err)
@@ -107,7 +110,7 @@ func (c *Client) Close() error { return c.close() }
 // Call does the operation.
 func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.local != nil {
-		return op.do(c.local, ctx, in)
+		return op.do(c.local, statecore.WithActor(ctx, captoken.Operator), in)
 	}
 	body, err := json.Marshal(in)
 	if err != nil {
@@ -126,7 +129,17 @@ func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err 
 }
 
 // direct ignores proxy settings: the token is for this machine's node alone.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+// Over TLS it trusts just the certificate that the node announced, which is
+// seldom made out to the local address.
+func direct(certificate []byte) *http.Client {
+	pinned := &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(s tls.ConnectionState) error {
+		if !bytes.Equal(s.PeerCertificates[0].Raw, certificate) {
+			return errors.New("its certificate is not the one that it announced")
+		}
+		return nil
+	}}
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: pinned}}
+}
 
 func (c *Client) request(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.api+Prefix+path, bytes.NewReader(body))
@@ -134,7 +147,7 @@ func (c *Client) request(ctx context.Context, method, path string, body []byte) 
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
-	resp, err := direct.Do(req)
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}

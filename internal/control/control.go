@@ -28,6 +28,7 @@ type Service struct {
 // Serving is the part of a running node that operations can see.
 type Serving struct {
 	API     string
+	GRPC    string // empty if it is off
 	Network interface {
 		Addrs() []string
 		Peers() int
@@ -44,8 +45,14 @@ type Op[In, Out any] struct {
 	do   func(*Service, context.Context, In) (Out, error)
 }
 
-// routes is filled as the operations are defined.
-var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error{}
+// routes gains the operations as they are defined.
+var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error{
+	"GET " + Prefix + alertStream: (*Service).streamAlerts,
+	"GET " + Prefix + exportRoute: (*Service).streamExport,
+}
+
+// Routes lists the patterns that [Service.Handler] serves.
+func Routes() []string { return jsonv.Keys(routes) }
 
 func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
@@ -66,12 +73,11 @@ func define[In, Out any](name string, do func(*Service, context.Context, In) (Ou
 	return Op[In, Out]{name: name, do: do}
 }
 
-// Handler serves the operations and the alert stream. It checks no token.
+// Handler serves the operations, the alert stream and the export. It checks no token.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, serve := range routes {
 		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error { return serve(s, w, r) }))
 	}
-	mux.Handle("GET "+Prefix+alertStream, httpx.Handler(s.streamAlerts))
 	return mux
 }

@@ -18,7 +18,6 @@ var (
 	ShowRun    = define("runs/show", (*Service).showRun)
 	Mark       = define("runs/mark", (*Service).mark)
 	Violations = define("violations/list", reading(statecore.View.Violations))
-	Verify     = define("verify", (*Service).verify)
 )
 
 // reading makes an operation of a query that takes no input.
@@ -32,6 +31,7 @@ type Identity struct {
 	Addrs   []string   `json:"addrs"`
 	Running bool       `json:"running"`
 	API     string     `json:"api,omitempty"`
+	GRPC    string     `json:"grpc,omitempty"`
 	Peers   int        `json:"peers"`
 }
 
@@ -39,7 +39,7 @@ func (s *Service) identify(context.Context, None) (Identity, error) {
 	if s.Node == nil {
 		return Identity{ID: s.ID(), Addrs: []string{}}, nil
 	}
-	return Identity{ID: s.ID(), Addrs: s.Node.Network.Addrs(), Running: true, API: s.Node.API, Peers: s.Node.Network.Peers()}, nil
+	return Identity{ID: s.ID(), Addrs: s.Node.Network.Addrs(), Running: true, API: s.Node.API, GRPC: s.Node.GRPC, Peers: s.Node.Network.Peers()}, nil
 }
 
 // A Batch is runs to import.
@@ -159,13 +159,4 @@ func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
 		return m, err
 	}
 	return m, s.reconsider(ctx, true)
-}
-
-// A Scope is one namespace, or all if it is empty.
-type Scope struct {
-	Namespace string `json:"ns,omitempty"`
-}
-
-func (s *Service) verify(ctx context.Context, scope Scope) (statecore.Verification, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify(scope.Namespace) })
 }

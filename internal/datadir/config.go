@@ -23,6 +23,7 @@ const (
 // Config is what config.yaml sets. Zero means the default.
 type Config struct {
 	Listen     string
+	GRPC       string
 	P2P        []string
 	Peers      []string
 	AgentToken string
@@ -53,6 +54,7 @@ func (d Dir) Config() (c Config, err error) {
 func (c *Config) read(root *yaml.Node) error {
 	setters := map[string]func(*yaml.Node) error{
 		"listen":       into(&c.Listen),
+		"grpc":         into(&c.GRPC),
 		"p2p":          oneOrMore(&c.P2P),
 		"peers":        oneOrMore(&c.Peers),
 		"agent_token":  into(&c.AgentToken),

@@ -2,10 +2,12 @@
 package datadir
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,9 +20,9 @@ import (
 // A Dir is the path of a data directory.
 type Dir string
 
-// Default is THYMUS_DATA, or else the user's data directory.
+// Default is THYMUS_DATA, or AgentState's DATA_DIR, or else the user's data directory.
 func Default() (Dir, error) {
-	if dir := os.Getenv("THYMUS_DATA"); dir != "" {
+	if dir := cmp.Or(os.Getenv("THYMUS_DATA"), os.Getenv("DATA_DIR")); dir != "" {
 		return Dir(dir), nil
 	}
 	base := os.Getenv("XDG_DATA_HOME")
@@ -96,6 +98,18 @@ func (d Dir) secret(name string, generate func() []byte) ([]byte, error) {
 
 // write makes a file that only its owner can read appear whole, and durably.
 func (d Dir) write(name string, data []byte, place func(from, to string) error) error {
+	return d.stream(name, place, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Save does the same for what fill writes, in place of any file of that name.
+func (d Dir) Save(name string, fill func(io.Writer) error) error {
+	return d.stream(name, os.Rename, fill)
+}
+
+func (d Dir) stream(name string, place func(from, to string) error, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
@@ -104,8 +118,7 @@ func (d Dir) write(name string, data []byte, place func(from, to string) error) 
 		return err
 	}
 	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(fill(f), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	if err := place(f.Name(), d.Path(name)); err != nil {
@@ -133,6 +146,8 @@ func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(
 type Running struct {
 	PID int    `json:"pid"`
 	API string `json:"api"`
+	// Certificate is the DER of what the node presents, if it serves TLS.
+	Certificate []byte `json:"certificate,omitempty"`
 }
 
 const runningFile = "node.json"

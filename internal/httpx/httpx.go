@@ -1,15 +1,13 @@
-// Package httpx holds what all of a node's HTTP routes share: bodies, errors and tokens.
+// Package httpx holds what all of a node's HTTP routes share: bodies and errors.
 package httpx
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
+	"os"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/textfile"
@@ -51,6 +49,7 @@ func StatusOf(err error) int {
 		{statecore.ErrInvalid, http.StatusBadRequest},
 		{statecore.ErrNotFound, http.StatusNotFound},
 		{statecore.ErrNotAwaited, http.StatusConflict},
+		{statecore.ErrConflict, http.StatusConflict},
 		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
 		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
 		{immune.ErrRefused, http.StatusUnprocessableEntity},
@@ -67,9 +66,15 @@ func StatusOf(err error) int {
 type Handler func(http.ResponseWriter, *http.Request) error
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := h(w, r); err != nil {
-		_ = Write(w, StatusOf(err), Error{Message: err.Error()}) // an Error always encodes
+	err := h(w, r)
+	if err == nil {
+		return
 	}
+	status := StatusOf(err)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = Write(w, status, Error{Message: err.Error()}) // an Error always encodes
 }
 
 // Write answers with v as JSON.
@@ -94,6 +99,8 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, Errorf(http.StatusRequestTimeout, "the body did not arrive in time")
 	} else if err != nil {
 		return nil, BadRequest(err)
 	}
@@ -105,23 +112,3 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 
 // BadRequest blames err on the request.
 func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
-
-// Require lets a request through only with one of the bearer tokens.
-func Require(next http.Handler, tokens ...string) http.Handler {
-	return Handler(func(w http.ResponseWriter, r *http.Request) error {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return Errorf(http.StatusUnauthorized, "missing token")
-		}
-		for _, token := range tokens {
-			// Hashing first hides the token's length too.
-			if a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(a[:], b[:]) == 1 {
-				w.Header().Del("WWW-Authenticate")
-				next.ServeHTTP(w, r)
-				return nil
-			}
-		}
-		return Errorf(http.StatusUnauthorized, "bad token")
-	})
-}

@@ -3,6 +3,7 @@
 package sharedtest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,16 @@ func Programs(t testing.TB, names ...string) {
 			skip(t, err)
 		}
 	}
+}
+
+// Env does the same for a variable that says where something is installed, and returns its value.
+func Env(t testing.TB, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		skip(t, fmt.Errorf("%s is not set; .ci/run shows how to set it", name))
+	}
+	return value
 }
 
 func skip(t testing.TB, missing error) {

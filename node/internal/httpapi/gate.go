@@ -2,15 +2,123 @@ package httpapi
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"strconv"
 
+	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
+
+func (a *api) gate(x *exchange) error {
+	e, terms, err := x.proposal()
+	if err != nil {
+		return err
+	}
+	return x.rule(a.store.Gate(x.ctx, x.ns, e, terms.Assume...))
+}
+
+func (a *api) permit(x *exchange) error {
+	e, terms, err := x.proposal()
+	if err != nil {
+		return err
+	}
+	return x.rule(a.store.Permit(x.ctx, x.ns, e, seconds(terms.TTL), terms.Assume...))
+}
+
+func (a *api) redeem(x *exchange) error {
+	e, terms, err := x.proposal()
+	if err != nil {
+		return err
+	} else if terms.Permit == "" {
+		return invalid(`give the call with its "permit"`)
+	}
+	return x.rule(a.store.Redeem(x.ctx, x.ns, terms.Permit, e))
+}
+
+func (a *api) poll(x *exchange) error {
+	seq, err := x.gateID()
+	if err != nil {
+		return err
+	}
+	r, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(x.ns, seq) })
+	if err != nil {
+		return err
+	}
+	// Ids are easy to guess, so a token that cannot read gets only what it needs to go ahead: a mended call.
+	answer := answerOf(r)
+	if mended := r.Action == rules.Patch && r.Event.Op == event.Call; !mended && x.allow(captoken.Get) != nil {
+		answer.Event, answer.Violations = nil, nil
+	}
+	return x.answer(answer)
+}
+
+func (a *api) result(x *exchange) error {
+	seq, err := x.gateID()
+	if err != nil {
+		return err
+	}
+	var v any = map[string]any{}
+	if len(bytes.TrimSpace(x.body)) > 0 {
+		if v, err = parse(x.body); err != nil {
+			return err
+		}
+	}
+	if fields, ok := v.(map[string]any); ok {
+		fields["op"] = string(event.Result)
+	}
+	e, err := event.FromValue(v)
+	if err != nil {
+		return httpx.BadRequest(err)
+	}
+	if err := a.store.Report(x.ctx, x.ns, seq, e); err != nil {
+		return err
+	}
+	return x.answer(map[string]string{"id": x.r.PathValue("id"), "status": string(e.Status())})
+}
+
+func (x *exchange) gateID() (int64, error) {
+	seq, err := strconv.ParseInt(x.r.PathValue("id"), 10, 64)
+	if err != nil {
+		return 0, httpx.Errorf(http.StatusNotFound, "%.40q is not an id that the gate gave", x.r.PathValue("id"))
+	}
+	return seq, nil
+}
+
+// gateTerms are the fields that may stand beside an event's own.
+type gateTerms struct {
+	Assume assumptions `json:"assume"`
+	TTL    uint32      `json:"ttl"`
+	Permit string      `json:"permit"`
+}
+
+// proposal reads the body as an event that the token allows, and its terms.
+func (x *exchange) proposal() (e event.Event, terms gateTerms, _ error) {
+	v, err := parse(x.body)
+	if err != nil {
+		return e, terms, err
+	}
+	if e, err = event.FromValue(v); err != nil {
+		return e, terms, httpx.BadRequest(err)
+	}
+	// Most events have no terms, and are not worth decoding twice.
+	if fields, _ := v.(map[string]any); fields["assume"] != nil || fields["ttl"] != nil || fields["permit"] != nil {
+		if err := jsonv.Unmarshal(x.body, &terms); err != nil {
+			return e, terms, httpx.BadRequest(err)
+		}
+	}
+	return e, terms, x.allow(verbFor(e.Op))
+}
+
+func verbFor(op event.Op) string {
+	if op == event.Delete {
+		return captoken.Delete
+	}
+	return captoken.Put
+}
 
 type gateAnswer struct {
 	ID       string       `json:"id"`
@@ -18,63 +126,28 @@ type gateAnswer struct {
 	Rule     string       `json:"rule"`
 	Message  string       `json:"message"`
 	rules.Origin
-	Event event.Event `json:"event"`
+	Event      *event.Event       `json:"event,omitempty"`
+	Changed    []statecore.Change `json:"changed,omitempty"`
+	Violations []string           `json:"violations,omitempty"`
+	Permit     string             `json:"permit,omitempty"`
+	Expires    string             `json:"expires_at,omitempty"`
 }
 
-func (a agents) gate(w http.ResponseWriter, r *http.Request) error {
-	e, err := readEvent(w, r, nil)
+// rule answers with a ruling, which is a 200 whatever was decided.
+func (x *exchange) rule(r statecore.Ruling, err error) error {
 	if err != nil {
 		return err
 	}
-	ruling, err := a.store.Gate(r.Context(), r.PathValue("ns"), e)
-	if err != nil {
-		return err
-	}
-	return httpx.Write(w, http.StatusOK, gateAnswer{
-		ID: strconv.FormatInt(ruling.Seq, 10), Decision: ruling.Action,
-		Rule: ruling.Rule, Message: ruling.Message, Origin: ruling.Origin, Event: ruling.Event,
-	})
+	return x.answer(answerOf(r))
 }
 
-func (a agents) result(w http.ResponseWriter, r *http.Request) error {
-	seq, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
-	if err != nil {
-		return httpx.Errorf(http.StatusNotFound, "%.40q is not an id that the gate gave", r.PathValue("id"))
+func answerOf(r statecore.Ruling) gateAnswer {
+	answer := gateAnswer{
+		ID: strconv.FormatInt(r.Seq, 10), Decision: r.Action, Rule: r.Rule, Message: r.Message, Origin: r.Origin,
+		Event: &r.Event, Changed: r.Changed, Violations: r.Violations,
 	}
-	e, err := readEvent(w, r, func(fields map[string]any) error {
-		fields["op"] = string(event.Result)
-		return nil
-	})
-	if err != nil {
-		return err
+	if r.Permit != nil {
+		answer.Permit, answer.Expires = r.Permit.Token, expiry(r.Permit.Expires)
 	}
-	if err := a.store.Report(r.Context(), r.PathValue("ns"), seq, e); err != nil {
-		return err
-	}
-	return httpx.Write(w, http.StatusOK, map[string]string{"id": r.PathValue("id"), "status": string(e.Status())})
-}
-
-// readEvent reads the body as an event, after complete has added what the route implies.
-func readEvent(w http.ResponseWriter, r *http.Request, complete func(fields map[string]any) error) (e event.Event, _ error) {
-	data, err := httpx.Body(w, r, event.MaxSize)
-	if err != nil {
-		return e, err
-	}
-	if complete != nil && len(bytes.TrimSpace(data)) == 0 {
-		data = []byte("{}")
-	}
-	v, err := jsonv.Decode(data)
-	if err != nil {
-		return e, httpx.BadRequest(fmt.Errorf("the body is not JSON: %w", err))
-	}
-	if fields, ok := v.(map[string]any); ok && complete != nil {
-		err = complete(fields)
-	}
-	if err == nil {
-		e, err = event.FromValue(v)
-	}
-	if err != nil {
-		return e, httpx.BadRequest(err)
-	}
-	return e, nil
+	return answer
 }

@@ -1,4 +1,4 @@
-// Package httpapi serves the routes that agents call.
+// Package httpapi serves a node's HTTP routes: the gate, AgentState's API and the operator's.
 package httpapi
 
 import (
@@ -7,41 +7,130 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// Tokens guard the routes.
-type Tokens struct {
-	Operator string
-	Agent    string // if empty, the agents' routes are open, to loopback alone
+// operatorTime is how long the operator has to send a request, which may be a large import.
+const operatorTime = 10 * time.Minute
+
+type api struct {
+	service *control.Service
+	store   *statecore.Store
+	guard   *captoken.Guard
+	dir     datadir.Dir
+	metrics *metrics
+
+	// patience is how long a client has to send a body, or to take a write.
+	patience time.Duration
+	// heartbeat keeps an idle watch open through proxies, and finds readers that have gone.
+	heartbeat time.Duration
+
+	snapshotting sync.Mutex
 }
 
-// New returns all of a node's routes.
-func New(service *control.Service, tokens Tokens) http.Handler {
-	a := agents{service.Store}
-	mux := http.NewServeMux()
-	for pattern, handle := range map[string]httpx.Handler{
-		"POST /v1/{ns}/gate":              a.gate,
-		"POST /v1/{ns}/gate/{id}/result":  a.result,
-		"POST /v1/{ns}/objects":           a.put,
-		"GET /v1/{ns}/objects/{id...}":    a.get,
-		"DELETE /v1/{ns}/objects/{id...}": a.delete,
-	} {
-		if tokens.Agent == "" {
-			mux.Handle(pattern, handle)
-		} else {
-			mux.Handle(pattern, httpx.Require(handle, tokens.Agent, tokens.Operator))
-		}
+// A route is open to tokens that have its verb: on [captoken.Global] if that is
+// admin, and otherwise on the namespace in its path.
+type route struct {
+	pattern, op, verb string
+	handle            func(*api, *exchange) error
+}
+
+// byBody is the verb of a route whose handler calls allow itself, once it has read what is asked.
+const byBody = ""
+
+var routes = []route{
+	{"POST /v1/{ns}/gate", "gate", byBody, (*api).gate},
+	{"GET /v1/{ns}/gate/{id}", "poll", captoken.Put, (*api).poll},
+	{"POST /v1/{ns}/gate/{id}/result", "result", captoken.Put, (*api).result},
+	{"POST /v1/{ns}/permits", "permit", byBody, (*api).permit},
+	{"POST /v1/{ns}/permits/redeem", "redeem", byBody, (*api).redeem},
+
+	{"POST /v1/{ns}/objects", "put", captoken.Put, (*api).put},
+	{"DELETE /v1/{ns}/objects/{id...}", "delete", captoken.Delete, (*api).delete},
+	{"POST /v1/{ns}/transactions", "transaction", byBody, (*api).transact},
+	{"GET /v1/{ns}/objects/{id...}", "get", captoken.Get, (*api).get},
+	{"GET /v1/{ns}/state", "state", captoken.Get, (*api).state},
+	{"POST /v1/{ns}/query", "query", captoken.Query, (*api).query},
+	{"GET /v1/{ns}/watch", "watch", captoken.Watch, (*api).watch},
+
+	{"POST /v1/{ns}/lease/acquire", "lease_acquire", captoken.Lease, (*api).acquire},
+	{"POST /v1/{ns}/lease/renew", "lease_renew", captoken.Lease, (*api).renew},
+	{"POST /v1/{ns}/lease/release", "lease_release", captoken.Lease, (*api).release},
+
+	{"POST /admin/namespaces/{ns}/invariants", "set_invariants", captoken.Admin, (*api).setInvariants},
+	{"GET /admin/namespaces/{ns}/invariants", "get_invariants", captoken.Admin, (*api).invariants},
+	{"GET /admin/namespaces/{ns}/chain-verify", "chain_verify", captoken.Admin, (*api).verifyChain},
+	{"POST /admin/snapshot", "snapshot", captoken.Admin, (*api).snapshot},
+	{"GET /admin/manifest", "manifest", captoken.Admin, (*api).manifest},
+	{"POST /admin/trim-wal", "trim_wal", captoken.Admin, (*api).trim},
+	{"GET /admin/dump", "dump", captoken.Admin, (*api).dump},
+	{"POST /admin/explain-query", "explain_query", byBody, (*api).explain},
+}
+
+// New returns all of a running node's routes.
+func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.Handler {
+	return newAPI(service, guard, dir).handler()
+}
+
+func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
+	return &api{
+		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(dir),
+		patience: 30 * time.Second, heartbeat: 15 * time.Second,
 	}
-	mux.Handle(control.Prefix, httpx.Require(service.Handler(), tokens.Operator))
-	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") })
-	return refuseWebPages(mux, tokens.Agent == "")
 }
 
-type agents struct{ store *statecore.Store }
+// handlers has every pattern that is served.
+func (a *api) handlers() map[string]http.Handler {
+	all := map[string]http.Handler{
+		"GET /health":  http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }),
+		"GET /metrics": a.metrics.handler,
+		control.Prefix: a.forOperator(a.service.Handler()),
+	}
+	for _, r := range routes {
+		all[r.pattern] = a.serve(r)
+	}
+	return all
+}
+
+func (a *api) handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handler := range a.handlers() {
+		mux.Handle(pattern, handler)
+	}
+	guarded := refuseWebPages(mux, a.guard.Open())
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The server's own ReadTimeout would be one for all, and the operator needs longer.
+		if r.ContentLength != 0 {
+			readWithin(w, a.patience)
+		}
+		guarded.ServeHTTP(w, r)
+	})
+}
+
+func (a *api) forOperator(next http.Handler) http.Handler {
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		if err := a.guard.CheckOperator(r.Header.Get("Authorization")); err != nil {
+			return err
+		}
+		if r.ContentLength != 0 {
+			readWithin(w, operatorTime)
+		}
+		next.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
+		return nil
+	})
+}
+
+// readWithin bounds the reading of a body. The server lifts the bound at the body's end.
+func readWithin(w http.ResponseWriter, d time.Duration) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(d)) // a server without deadlines only waits longer
+}
 
 // refuseWebPages keeps a page in the operator's browser from using the node:
 // by its Origin, and, where no token is needed, by the name that it reached

@@ -1,0 +1,132 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// An exchange is one request from the holder of a genuine token, and its answer.
+type exchange struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	ctx    context.Context // names the actor
+	ns     string
+	body   []byte
+	bearer captoken.Bearer
+}
+
+func (a *api) serve(rt route) http.Handler {
+	count, duration := a.metrics.ops.WithLabelValues(rt.op), a.metrics.opSeconds.WithLabelValues(rt.op)
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		x, err := a.admit(w, r, rt.verb)
+		if err != nil {
+			return err
+		}
+		count.Inc()
+		defer func(start time.Time) { duration.Observe(time.Since(start).Seconds()) }(time.Now())
+		return rt.handle(a, x)
+	})
+}
+
+// admit reads the body before it allows a put, so that a token's size limit is
+// held against what was sent, whatever was declared.
+func (a *api) admit(w http.ResponseWriter, r *http.Request, verb string) (*exchange, error) {
+	bearer, err := a.guard.Identify(r.Header.Get("Authorization"))
+	if err != nil {
+		return nil, err
+	}
+	x := &exchange{w: w, r: r, ctx: statecore.WithActor(r.Context(), bearer.Actor), ns: r.PathValue("ns"), bearer: bearer}
+	if x.body, err = httpx.Body(w, r, event.MaxSize); err != nil {
+		return nil, err
+	}
+	switch verb {
+	case byBody:
+		return x, nil
+	case captoken.Admin:
+		return x, bearer.Allow(captoken.Need{Namespace: captoken.Global, Verb: verb})
+	}
+	return x, x.allow(verb)
+}
+
+func (x *exchange) allow(verb string) error {
+	return x.bearer.Allow(captoken.Need{Namespace: x.ns, Verb: verb, Bytes: int64(len(x.body))})
+}
+
+func (x *exchange) answer(v any) error { return httpx.Write(x.w, http.StatusOK, v) }
+
+func (x *exchange) done() error {
+	x.w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func parse(data []byte) (any, error) {
+	v, err := jsonv.Decode(data)
+	if err != nil {
+		return nil, httpx.BadRequest(fmt.Errorf("the body is not JSON: %w", err))
+	}
+	return v, nil
+}
+
+// decode reads a JSON object into a struct. As in AgentState, bad JSON is a 400,
+// a missing or mistyped field is a 422, and an unknown field is ignored.
+func decode(data []byte, into any, required ...string) error {
+	v, err := parse(data)
+	if err != nil {
+		return err
+	}
+	fields, ok := v.(map[string]any)
+	if !ok {
+		return misshapen("the body must be a JSON object")
+	}
+	for _, name := range required {
+		// Null is a body like any other.
+		if value, given := fields[name]; !given || value == nil && name != "body" {
+			return misshapen("missing field %q", name)
+		}
+	}
+	err = jsonv.Unmarshal(data, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return misshapen("field %.80q cannot hold this %.40s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		return misshapen("%v", err)
+	}
+	return nil
+}
+
+func misshapen(format string, args ...any) error {
+	return httpx.Errorf(http.StatusUnprocessableEntity, format, args...)
+}
+
+func invalid(format string, args ...any) error { return httpx.BadRequest(fmt.Errorf(format, args...)) }
+
+// seconds converts a count from a request, which cannot overflow in this type.
+func seconds(n uint32) time.Duration { return time.Duration(n) * time.Second }
+
+// A stream is an answer in parts, each of which the client must take in time.
+type stream struct {
+	w     http.ResponseWriter
+	limit time.Duration
+}
+
+func (s stream) Write(p []byte) (int, error) {
+	control := http.NewResponseController(s.w)
+	_ = control.SetWriteDeadline(time.Now().Add(s.limit)) // a server without deadlines only waits longer
+	n, err := s.w.Write(p)
+	if err == nil {
+		err = control.Flush()
+	}
+	if err == nil {
+		_ = control.SetWriteDeadline(time.Time{}) // over HTTP/2 it would also end an idle stream
+	}
+	return n, err
+}

@@ -1,0 +1,94 @@
+package httpapi
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/thymus-network/thymus/internal/datadir"
+)
+
+// metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
+type metrics struct {
+	handler http.Handler
+
+	ops, events, snapshots                           *prometheus.CounterVec
+	opSeconds                                        *prometheus.HistogramVec
+	queryMicros, vectorSeconds, snapshotSeconds, lag prometheus.Histogram
+	watchers                                         prometheus.Gauge
+	resumes, drops                                   prometheus.Counter
+}
+
+func newMetrics(dir datadir.Dir) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add, sse := promauto.With(registry), prometheus.Labels{"proto": "sse"}
+	counters := func(name, help, label string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+	}
+	// Buckets run from 100 µs to 26 s, in a unit of which a second has perSecond.
+	timing := func(name, help string, perSecond float64) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(perSecond/1e4, 4, 10)}
+	}
+	for kind, size := range map[string]func() float64{
+		"ledger":   func() float64 { return sizeOf(dir.Path(ledgerFile)) },
+		"wal":      func() float64 { return sizeOf(dir.Path(ledgerFile + "-wal")) },
+		"snapshot": func() float64 { return sizeWithin(dir.Path(snapshotFolder)) },
+	} {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "storage_bytes_total", Help: "Bytes on disk.", ConstLabels: prometheus.Labels{"kind": kind}}, size)
+	}
+	return &metrics{
+		handler:         promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),
+		events:          counters("watch_events_total", "Events sent to watchers.", "type"),
+		snapshots:       counters("snapshot_total", "Snapshots attempted.", "result"),
+		opSeconds:       add.NewHistogramVec(timing("op_duration_seconds", "Time to answer an HTTP request.", 1), []string{"op"}),
+		queryMicros:     add.NewHistogram(timing("query_planner_micros", "Time to plan and run a query.", 1e6)),
+		vectorSeconds:   add.NewHistogram(timing("vector_query_seconds", "Time to run a query that ranks by a vector.", 1)),
+		snapshotSeconds: add.NewHistogram(timing("snapshot_duration_seconds", "Time to take a snapshot.", 1)),
+		lag:             add.NewHistogram(timing("watch_emit_lag_seconds", "Age of a put when a watcher is sent it.", 1)),
+		watchers:        add.NewGauge(prometheus.GaugeOpts{Name: "watch_clients", Help: "Open watches.", ConstLabels: sse}),
+		resumes:         add.NewCounter(prometheus.CounterOpts{Name: "watch_resumes_total", Help: "Watches started from a cursor.", ConstLabels: sse}),
+		drops: add.NewCounter(prometheus.CounterOpts{
+			Name: "watch_drops_total", Help: "Watchers dropped for being slow.", ConstLabels: prometheus.Labels{"reason": "overflow"},
+		}),
+	}
+}
+
+func (m *metrics) timeQuery(start time.Time, vector bool) {
+	took := time.Since(start).Seconds()
+	if m.queryMicros.Observe(took * 1e6); vector {
+		m.vectorSeconds.Observe(took)
+	}
+}
+
+func (m *metrics) timeSnapshot(start time.Time, err error) {
+	result := "ok"
+	if err != nil {
+		result = "error"
+	}
+	m.snapshots.WithLabelValues(result).Inc()
+	m.snapshotSeconds.Observe(time.Since(start).Seconds())
+}
+
+func sizeOf(file string) float64 {
+	info, err := os.Stat(file)
+	if err != nil {
+		return 0
+	}
+	return float64(info.Size())
+}
+
+func sizeWithin(folder string) (total float64) {
+	entries, _ := os.ReadDir(folder) // one that is not there is empty
+	for _, entry := range entries {
+		total += sizeOf(filepath.Join(folder, entry.Name()))
+	}
+	return total
+}

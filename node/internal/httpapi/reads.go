@@ -1,0 +1,111 @@
+package httpapi
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// cursorHeader carries a place in a query or a watch, so that bodies keep AgentState's shape.
+const cursorHeader = "Thymus-Cursor"
+
+// read is statecore.Read for what an agent asked to see. It is noted first, so nothing is seen unrecorded.
+func read[T any](a *api, x *exchange, what map[string]any, look func(statecore.View) (T, error)) (answer T, _ error) {
+	if err := a.store.NoteRead(x.ctx, x.ns, what); err != nil {
+		return answer, err
+	}
+	return statecore.Read(x.ctx, a.store, look)
+}
+
+func (a *api) get(x *exchange) error {
+	id := x.r.PathValue("id")
+	what := map[string]any{"op": "get", "id": id}
+	look := func(v statecore.View) (statecore.Object, error) { return v.Object(x.ns, id) }
+	// A "+" that was not escaped arrives as a space. As in AgentState, what is not a time is ignored.
+	if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(x.r.URL.Query().Get("at"), " ", "+")); err == nil {
+		what["at"] = at.Format(time.RFC3339Nano)
+		look = func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(x.ns, id, at) }
+	}
+	object, err := read(a, x, what, look)
+	if err != nil {
+		return err
+	}
+	x.w.Header().Set("ETag", etag(object.Commit))
+	if matches(x.etags("If-None-Match"), object.Commit) {
+		x.w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	return x.answer(object)
+}
+
+func (a *api) state(x *exchange) error {
+	// URL.Query would drop an id that it cannot read, and the hash would then not cover it.
+	params, err := url.ParseQuery(x.r.URL.RawQuery)
+	if err != nil {
+		return invalid("the query string: %w", err)
+	}
+	state, err := read(a, x, map[string]any{"op": "state", "ids": params["id"]}, func(v statecore.View) (statecore.Assumption, error) {
+		return v.State(x.ns, params["id"]...)
+	})
+	if err != nil {
+		return err
+	}
+	return x.answer(state)
+}
+
+type jsonPath struct {
+	Equals map[string]any `json:"equals"`
+}
+
+type queryRequest struct {
+	TagFilter map[string]string `json:"tag_filter,omitempty"`
+	Tags      map[string]string `json:"tags,omitempty"`
+	JSONPath  jsonPath          `json:"jsonpath,omitzero"`
+	Vector    *struct {
+		Field     string    `json:"field"`
+		TopK      int       `json:"top_k"`
+		Embedding []float64 `json:"embedding"`
+	} `json:"vector,omitempty"`
+	Fields []string `json:"fields,omitempty"`
+	Limit  *int     `json:"limit,omitempty"`
+	Cursor string   `json:"cursor,omitempty"`
+}
+
+func (r queryRequest) query() statecore.Query {
+	q := statecore.Query{Tags: map[string]string{}, Equals: r.JSONPath.Equals, Fields: r.Fields, Limit: r.Limit, After: r.Cursor}
+	maps.Copy(q.Tags, r.TagFilter)
+	for key, value := range r.Tags {
+		if other, both := q.Tags[key]; both && other != value {
+			q.Limit = new(0) // all fields must hold, and these two cannot
+		}
+		q.Tags[key] = value
+	}
+	if r.Vector != nil {
+		q.Vector = &statecore.Vector{Field: r.Vector.Field, TopK: r.Vector.TopK, Embedding: r.Vector.Embedding}
+	}
+	return q
+}
+
+func (a *api) query(x *exchange) error {
+	r := queryRequest{Cursor: x.r.Header.Get(cursorHeader)}
+	if err := decode(x.body, &r); err != nil {
+		return err
+	}
+	var next string
+	objects, err := read(a, x, map[string]any{"op": "query", "query": r}, func(v statecore.View) (objects []statecore.Object, err error) {
+		defer a.metrics.timeQuery(time.Now(), r.Vector != nil)
+		objects, next, err = v.Query(x.ns, r.query())
+		return objects, err
+	})
+	if err != nil {
+		return err
+	}
+	if next != "" {
+		x.w.Header().Set(cursorHeader, next)
+	}
+	return x.answer(objects)
+}

@@ -1,0 +1,156 @@
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/node/internal/grpcapi"
+	"github.com/thymus-network/thymus/node/internal/httpapi"
+)
+
+// drainTime is how long requests under way have to finish at shutdown.
+const drainTime = 5 * time.Second
+
+// Keys are the secrets that sign AgentState's capability tokens.
+type Keys = captoken.Keys
+
+// TLS names PEM files. With none, the node serves plain text.
+type TLS struct {
+	Cert, Key string
+	// ClientCA, if set, must have signed the certificate of every gRPC client.
+	ClientCA string
+}
+
+// load returns the settings for HTTP and for gRPC, which are nil without TLS.
+func (t TLS) load() (web, grpc *tls.Config, _ error) {
+	if t == (TLS{}) {
+		return nil, nil, nil
+	} else if t.Cert == "" || t.Key == "" {
+		return nil, nil, errors.New("TLS needs both a certificate and its key; set TLS_CERT_PATH and TLS_KEY_PATH")
+	}
+	pair, err := tls.LoadX509KeyPair(t.Cert, t.Key)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot use %s and %s for TLS: %w", t.Cert, t.Key, err)
+	}
+	web = &tls.Config{Certificates: []tls.Certificate{pair}}
+	if grpc = web.Clone(); t.ClientCA == "" {
+		return web, grpc, nil
+	}
+	authorities, err := os.ReadFile(t.ClientCA)
+	grpc.ClientAuth, grpc.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+	if err == nil && !grpc.ClientCAs.AppendCertsFromPEM(authorities) {
+		err = fmt.Errorf("%s holds no PEM certificate", t.ClientCA)
+	}
+	return web, grpc, err
+}
+
+func (n *Node) checkListen(context.Context) error {
+	addrs := []string{n.config.Listen}
+	if n.config.GRPC != "" {
+		addrs = append(addrs, n.config.GRPC)
+	}
+	for _, addr := range addrs {
+		host, _, err := net.SplitHostPort(addr)
+		if err != nil {
+			return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", addr)
+		}
+		if !httpapi.IsLoopback(host) && n.guard("").Open() {
+			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token in %s, or CAP_KEY_ACTIVE", addr, n.dir().Path("config.yaml"))
+		}
+	}
+	return nil
+}
+
+func (n *Node) guard(operatorToken string) *captoken.Guard {
+	return captoken.NewGuard(n.config.Keys, n.config.AgentToken, operatorToken)
+}
+
+func (n *Node) serve(context.Context) error {
+	token, err := n.dir().OperatorToken()
+	if err != nil {
+		return err
+	}
+	webTLS, grpcTLS, err := n.config.TLS.load()
+	if err != nil {
+		return err
+	}
+	guard := n.guard(token)
+	closing, stop := context.WithCancel(context.Background())
+	// Both servers share the time to drain, which starts when streams are told to end.
+	drained, giveUp := context.WithCancel(context.Background())
+	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
+	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
+
+	if n.config.GRPC != "" {
+		listener, addr, err := listen(n.config.GRPC, "--grpc")
+		if err != nil {
+			return err
+		}
+		n.grpc = addr
+		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.system.Store, guard, closing.Done()), true)
+	}
+	listener, addr, err := listen(n.config.Listen, "--listen")
+	if err != nil {
+		return err
+	}
+	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr}
+	if webTLS != nil {
+		running.API, running.Certificate = "https://"+addr, webTLS.Certificates[0].Certificate[0]
+	}
+	n.api = running.API
+	service := &control.Service{System: n.system, Node: &control.Serving{API: n.api, GRPC: n.grpc, Network: n.network, Closing: closing.Done()}}
+	n.run(drained, listener, webTLS, httpapi.New(service, guard, n.dir()), false)
+	return n.dir().Announce(running)
+}
+
+// listen also returns the address at which this machine reaches the listener.
+func listen(hostPort, flag string) (net.Listener, string, error) {
+	listener, err := net.Listen("tcp", hostPort)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	addr := *listener.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		addr.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return listener, addr.String(), nil
+}
+
+// run serves until the node closes, and then until requests finish or drained ends.
+func (n *Node) run(drained context.Context, listener net.Listener, secure *tls.Config, handler http.Handler, onlyHTTP2 bool) {
+	server := &http.Server{
+		Handler: handler, TLSConfig: secure, Protocols: new(http.Protocols),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		HTTP2:    &http.HTTP2Config{WriteByteTimeout: time.Minute},
+		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
+	}
+	server.Protocols.SetHTTP1(!onlyHTTP2)
+	server.Protocols.SetHTTP2(true)
+	server.Protocols.SetUnencryptedHTTP2(onlyHTTP2)
+	serve := server.Serve
+	if secure != nil {
+		serve = func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
+	go func() {
+		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			n.config.Log.Error("a server stopped", "address", listener.Addr(), "error", err)
+		}
+	}()
+	n.undo = append(n.undo, func() error {
+		if server.Shutdown(drained) != nil {
+			return server.Close()
+		}
+		return nil
+	})
+}
