@@ -117,7 +117,7 @@ func (l Log[T]) After(v View, seq int64) iter.Seq2[Note[T], error] {
 	return func(yield func(Note[T], error) bool) {
 		var nanos int64
 		var payload []byte
-		for err := range ledger.Rows(v.r, `SELECT seq, time, payload FROM entries WHERE ns = ? AND seq > ? AND kind = ? ORDER BY seq`,
+		for err := range ledger.Rows(v.r, `SELECT seq, time, payload FROM entries WHERE ns = ? AND seq > ? AND kind = ? AND payload IS NOT NULL ORDER BY seq`,
 			[]any{NodeNamespace, seq, l.kind()}, &seq, &nanos, &payload) {
 			note := Note[T]{Seq: seq, Time: time.Unix(0, nanos).UTC()}
 			if err == nil {

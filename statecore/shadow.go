@@ -77,7 +77,7 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 	var payload []byte
 	for err := range ledger.Rows(v.r, `SELECT seq, kind, payload FROM entries WHERE ns = ? AND seq > ? ORDER BY seq LIMIT ?`,
 		[]any{b.ns, b.upTo, shadowBatch}, &b.upTo, &kind, &payload) {
-		if err = cmp.Or(err, ctx.Err()); err == nil && kind == kindEvent {
+		if err = cmp.Or(err, ctx.Err()); err == nil && kind == kindEvent && payload != nil {
 			err = v.judgeOneInShadow(&b, book, payload)
 		}
 		if err != nil {

@@ -21,22 +21,72 @@ type Verification struct {
 	OK         bool    `json:"ok"`
 	Namespaces int     `json:"namespaces"`
 	Entries    int64   `json:"entries"`
+	Erased     int64   `json:"erased"` // entries that have no payload
 	Breaks     []Break `json:"breaks"`
 	More       int     `json:"more_breaks,omitempty"`
 }
 
-// A Break is an entry that is not as it was written.
+// A Break is an entry that is not as it was written. One with no namespace is
+// about the ledger as a whole.
 type Break struct {
 	Namespace string `json:"ns"`
 	Seq       int64  `json:"seq"`
 	Reason    string `json:"reason"`
 }
 
+// Add lists a break, unless its entry has one already.
+func (r *Verification) Add(b Break) {
+	sameEntry := func(known Break) bool { return known.Namespace == b.Namespace && known.Seq == b.Seq }
+	switch r.OK = false; {
+	case b.Namespace != "" && slices.ContainsFunc(r.Breaks, sameEntry):
+	case len(r.Breaks) < maxBreaks:
+		r.Breaks = append(r.Breaks, b)
+	default:
+		r.More++
+	}
+}
+
+func (r *Verification) reporter(ns string) func(seq int64, reason string) {
+	return func(seq int64, reason string) { r.Add(Break{ns, seq, reason}) }
+}
+
+func (r *Verification) count(e *Entry) {
+	if r.Entries++; e.Erased() {
+		r.Erased++
+	}
+}
+
+// found is the error for a namespace that was asked for and has left no trace.
+func (r *Verification) found(ns string) error {
+	if ns != "" && r.Namespaces == 0 && r.OK {
+		return noNamespace(ns)
+	}
+	return nil
+}
+
 // Verify recomputes every hash of one namespace, or of all if ns is empty, and
 // checks that the tables which point into the ledger follow from it. It cannot
-// show that someone rewrote the whole end of a chain along with its head.
+// show that someone rewrote the whole end of a chain along with its head;
+// [View.VerifyAgainst] can.
 func (v View) Verify(ns string) (Verification, error) {
-	result := Verification{Breaks: []Break{}}
+	result, err := v.verify(ns)
+	return result, cmp.Or(err, result.found(ns))
+}
+
+func (v View) verify(ns string) (Verification, error) {
+	result := Verification{OK: true, Breaks: []Break{}}
+	err := v.verifyNamespaces(ns, &result)
+	if err == nil && ns == "" {
+		err = ledger.CheckFile(v.r)
+	}
+	if ledger.IsCorrupt(err) {
+		result.Add(Break{Reason: "the file is damaged: " + err.Error()})
+		return result, nil
+	}
+	return result, err
+}
+
+func (v View) verifyNamespaces(ns string, result *Verification) error {
 	everywhere := `SELECT ns FROM ` + strings.Join(append(jsonv.Keys(derivedColumns), "heads", "entries"), ` UNION SELECT ns FROM `)
 	// call_keys follows from the rules too. If they are damaged, that is what is
 	// reported, and set is nil.
@@ -47,32 +97,20 @@ func (v View) Verify(ns string) (Verification, error) {
 	var each string
 	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
 		if err == nil {
-			err = v.verifyNamespace(each, set, &result)
+			err = v.verifyNamespace(each, set, result)
 		}
 		if err != nil {
-			return result, err
+			return err
 		}
 		if result.Namespaces++; each == NodeNamespace && len(result.Breaks) > 0 {
 			set = nil
 		}
 	}
-	if ns != "" && result.Namespaces == 0 {
-		return result, fmt.Errorf("namespace %.80q: %w", ns, ErrNotFound)
-	}
-	result.OK = len(result.Breaks) == 0
-	return result, nil
+	return nil
 }
 
 func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) error {
-	report := func(seq int64, reason string) {
-		switch b := (Break{ns, seq, reason}); {
-		case slices.ContainsFunc(result.Breaks, func(known Break) bool { return known.Namespace == ns && known.Seq == seq }):
-		case len(result.Breaks) < maxBreaks:
-			result.Breaks = append(result.Breaks, b)
-		default:
-			result.More++
-		}
-	}
+	report := result.reporter(ns)
 	checker := chain.Checker{LedgerID: v.store.db.ID, Report: report}
 	derived := newRowCursor(v.derivedRows(ns, set != nil))
 	defer derived.stop()
@@ -81,12 +119,12 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 	var wellTyped bool
 	// SQLite lets any column hold any type. A wrong one is a break, not an error.
 	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, payload,
-		(typeof(seq), typeof(time), typeof(kind), typeof(payload)) = ('integer', 'integer', 'text', 'text')
+		(typeof(seq), typeof(time), typeof(kind), typeof(coalesce(payload, ''))) = ('integer', 'integer', 'text', 'text')
 		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
 		if err != nil {
 			return err
 		}
-		result.Entries++
+		result.count(&e)
 		whole := checker.Check(&e)
 		if rows := derived.take(e.Seq, report); !wellTyped {
 			report(e.Seq, "one of its fields was changed to another type")
@@ -104,7 +142,7 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 // rowsOf returns the rows that follow from an entry, spelled as derivedRows does.
 func (v View) rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
 	p := emptyPayload(e.Kind)
-	if p == nil {
+	if p == nil || e.Erased() {
 		return nil
 	}
 	if err := jsonv.Unmarshal(e.Payload, p); err != nil {

@@ -129,33 +129,6 @@ func (a *app) violations() *cobra.Command {
 	})
 }
 
-func (a *app) verify() *cobra.Command {
-	var scope control.Scope
-	cmd := &cobra.Command{
-		Use:   "verify",
-		Short: "Recompute every hash in the ledger",
-		Long:  "Names each entry that was edited, removed or moved, and exits with 1 if there is one.",
-	}
-	cmd.Flags().StringVar(&scope.Namespace, "ns", "", "check this `namespace` alone")
-	return a.command(cmd, func([]string) error {
-		v, err := call(a, control.Verify, control.Fail, scope)
-		if err != nil {
-			return err
-		}
-		a.print(v, func() {
-			for _, b := range v.Breaks {
-				a.out.Line("entry %d of namespace %s: %s", b.Seq, b.Namespace, b.Reason)
-			}
-			if v.OK {
-				a.out.Line("The ledger is intact: %d entries in %s.", v.Entries, term.Count(v.Namespaces, "namespace"))
-			} else {
-				a.out.Line("The ledger is broken in %s. Keep a copy as evidence, and restore a backup.", term.Count(len(v.Breaks)+v.More, "place"))
-			}
-		})
-		return findingUnless(v.OK)
-	})
-}
-
 func findingUnless(fine bool) error {
 	if fine {
 		return nil

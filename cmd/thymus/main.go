@@ -79,7 +79,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		commands []*cobra.Command
 	}{
 		{"Run:", []*cobra.Command{a.demo(), a.node(), a.id(), a.alerts(), a.pending(), a.approve(), a.deny()}},
-		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations(), a.verify()}},
+		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations(), a.verify(), a.audit()}},
 		{"Capsules:", []*cobra.Command{a.capsule(), a.publish(), a.retest(), a.adopt(), a.reject(), a.revoke(), a.trust()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})

@@ -17,14 +17,15 @@ import (
 const followPause = 200 * time.Millisecond
 
 // Run does the background work until ctx ends: retests as capsules arrive and as
-// history grows, shadow rules, and automatic publishing. All of it is queued in
-// the store, so whatever is cut short is taken up by the next Run.
+// history grows, shadow rules, retention and automatic publishing. All of it is
+// queued in the store, so whatever is cut short is taken up by the next Run.
 func (s *System) Run(ctx context.Context, log *slog.Logger) {
 	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
 	workers := []worker.Worker{
 		{Name: "retest", Wake: on(statecore.NodeNamespace), Work: s.Settle},
 		{Name: "shadow", Wake: on(""), Pause: followPause, Work: s.Store.RunShadow},
 		{Name: "requeue", Wake: on(""), Pause: followPause, Work: func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }},
+		s.retention(),
 	}
 	if s.settings.AutoPublish {
 		publish := func(ctx context.Context) error { return s.autoPublish(ctx, log) }

@@ -24,24 +24,22 @@ func (tx *Tx) Erase(ns, seqs string) error {
 }
 
 // Scrub removes from the files every copy of what has been erased, and does
-// nothing if there is none. It must not run beside [Tx.Erase].
+// nothing if there is none.
 //
 // secure_delete is not enough: when SQLite moves rows between pages it leaves
 // copies in the space that they vacate. So the file is rewritten, while writes wait.
 func (db *DB) Scrub(ctx context.Context) error {
-	var step string
-	if err := db.View(ctx, func(s *Snapshot) error {
-		_, err := Get(s, `SELECT value FROM meta WHERE key = 'scrub'`, nil, &step)
+	var pending bool
+	if err := db.View(ctx, func(s *Snapshot) (err error) {
+		pending, err = Get(s, `SELECT 1 FROM meta WHERE key = 'scrub'`, nil, new(int))
 		return err
-	}); err != nil || step == "" {
+	}); err != nil || !pending {
 		return err
 	}
-	if step == "rewrite" {
-		if err := db.between(ctx, rewrite); err != nil {
-			return err
-		}
+	if err := db.between(ctx, rewrite); err != nil {
+		return err
 	}
-	for deadline := time.Now().Add(readersWait); ; time.Sleep(readerWait) {
+	for deadline := time.Now().Add(readersWait); ; time.Sleep(4 * readerWait) {
 		if err := db.between(ctx, emptyLog); !errors.Is(err, errBeingRead) || time.Now().After(deadline) {
 			return err
 		}
@@ -49,6 +47,9 @@ func (db *DB) Scrub(ctx context.Context) error {
 }
 
 func rewrite(tx *Tx) error {
+	if due, err := Get(tx, `SELECT 1 FROM meta WHERE key = 'scrub' AND value = 'rewrite'`, nil, new(int)); !due {
+		return err
+	}
 	if err := tx.Exec(`VACUUM`); err != nil {
 		return err
 	}
@@ -74,7 +75,8 @@ func emptyLog(tx *Tx) error {
 	} else if busy {
 		return errBeingRead
 	}
-	return tx.Exec(`DELETE FROM meta WHERE key = 'scrub'`)
+	// An erasure that came after the rewrite keeps its mark.
+	return tx.Exec(`DELETE FROM meta WHERE key = 'scrub' AND value = 'log'`)
 }
 
 // between runs work on the writer's connection, outside any transaction.

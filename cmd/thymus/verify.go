@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+func (a *app) verify() *cobra.Command {
+	var scope control.Scope
+	var checkpoint, key string
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Recompute every hash in the ledger",
+		Long: `Names each entry that was edited, removed or moved, and exits with 1 if there is one.
+With a checkpoint that was kept elsewhere, it also catches a chain that was cut
+off, removed or rewritten whole.`,
+	}
+	cmd.Flags().StringVar(&scope.Namespace, "ns", "", "check this `namespace` alone")
+	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the ledger to this `file` from 'thymus audit checkpoint'")
+	cmd.Flags().StringVar(&key, "key", "", "the `ID` that signed the checkpoint (default this node's)")
+	return a.command(cmd, func([]string) error {
+		// An unset shell variable must not turn the check off.
+		if cmd.Flags().Changed("checkpoint") {
+			signer, err := a.signer(key)
+			if err != nil {
+				return err
+			}
+			earlier, err := readCheckpoint(checkpoint, signer)
+			if err != nil {
+				return err
+			}
+			scope.Checkpoint, scope.Key = earlier.Bytes, signer
+		} else if key != "" {
+			return errors.New("--key says who signed a checkpoint; give --checkpoint too")
+		}
+		v, err := call(a, control.Verify, control.Fail, scope)
+		if err != nil {
+			return err
+		}
+		return a.printVerification(v, "ledger", "Keep a copy as evidence, and restore a backup.")
+	})
+}
+
+// signer returns the ID given, or else this node's.
+func (a *app) signer(key string) (capsule.ID, error) {
+	if key != "" {
+		return capsule.ParseID(key)
+	}
+	self, err := call(a, control.Identify, control.Fail, control.None{})
+	return self.ID, err
+}
+
+func (a *app) verifyExport() *cobra.Command {
+	var checkpoint, key string
+	cmd := &cobra.Command{
+		Use:   "verify EXPORT --key ID",
+		Short: "Verify an export, with no node and no data directory",
+		Long: `Reads a JSON Lines export, or - for standard input, and exits with 1 if any line
+was changed, dropped, moved or added. Get the ID from the node's operator, who
+has it from 'thymus id': a key read from the export itself would prove nothing.`,
+		Args: cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&key, "key", "", "the `ID` of the node that made the export")
+	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the export to this earlier `file` from 'thymus audit checkpoint'")
+	_ = cmd.MarkFlagRequired("key") // fails only for a flag that is not there
+	return a.command(cmd, func(args []string) error {
+		signer, err := capsule.ParseID(key)
+		if err != nil {
+			return err
+		}
+		var earlier *statecore.Checkpoint
+		if cmd.Flags().Changed("checkpoint") {
+			c, err := readCheckpoint(checkpoint, signer)
+			if err != nil {
+				return err
+			}
+			earlier = &c.Checkpoint
+		}
+		export := os.Stdin
+		if args[0] != "-" {
+			if export, err = os.Open(args[0]); err != nil {
+				return err
+			}
+			defer export.Close()
+		}
+		v, err := audit.Verify(export, signer, earlier)
+		if err != nil {
+			return fmt.Errorf("%s: %s", args[0], err.Error()) // unwrapped, as it is no finding
+		}
+		return a.printVerification(v, "export", "Do not rely on it.")
+	})
+}
+
+func readCheckpoint(path string, signer capsule.ID) (*capsule.Checkpoint, error) {
+	data, err := textfile.Read(path, capsule.MaxCheckpoint)
+	if err != nil {
+		return nil, fmt.Errorf("--checkpoint: %w", err)
+	}
+	c, err := capsule.OpenCheckpoint(data, signer)
+	if errors.Is(err, capsule.ErrUnsupported) {
+		err = errors.New(err.Error()) // a newer format is no finding
+	}
+	return c, err
+}
+
+func (a *app) printVerification(v statecore.Verification, what, advice string) error {
+	a.print(v, func() {
+		for _, b := range v.Breaks {
+			if b.Namespace == "" {
+				a.out.Line("%s", b.Reason)
+			} else {
+				a.out.Line("entry %d of namespace %s: %s", b.Seq, b.Namespace, b.Reason)
+			}
+		}
+		if !v.OK {
+			a.out.Line("The %s is broken in %s. %s", what, term.Count(len(v.Breaks)+v.More, "place"), advice)
+			return
+		}
+		a.out.Line("The %s is intact: %d entries in %s.", what, v.Entries, term.Count(v.Namespaces, "namespace"))
+		if v.Erased > 0 {
+			a.out.Line("Erased, and accounted for: %s.", term.Count(v.Erased, "payload"))
+		}
+	})
+	return findingUnless(v.OK)
+}

@@ -1,0 +1,131 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// The operations on the ledger.
+var (
+	Verify     = define("verify", (*Service).verify)
+	Checkpoint = define("audit/checkpoint", (*Service).checkpoint)
+	Erase      = define("audit/erase", (*Service).erase)
+	Retain     = define("audit/retain", (*Service).retain)
+	Retentions = define("audit/retentions", reading(statecore.View.Retentions))
+)
+
+// A Scope is one namespace, or all if it is empty.
+type Scope struct {
+	Namespace string `json:"ns,omitempty"`
+	// Checkpoint is the envelope of an earlier one to hold the ledger to.
+	Checkpoint []byte `json:"checkpoint,omitempty"`
+	// Key is who signed that, if not this node.
+	Key capsule.ID `json:"key,omitempty"`
+}
+
+func (s *Service) verify(ctx context.Context, scope Scope) (statecore.Verification, error) {
+	if scope.Checkpoint == nil {
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify(scope.Namespace) })
+	}
+	earlier, err := capsule.OpenCheckpoint(scope.Checkpoint, cmp.Or(scope.Key, s.ID()))
+	if err != nil {
+		return statecore.Verification{}, err
+	}
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Verification, error) {
+		return v.VerifyAgainst(scope.Namespace, earlier.Checkpoint)
+	})
+}
+
+// checkpoint answers with the envelope itself, so that the answer can be kept as it is.
+func (s *Service) checkpoint(ctx context.Context, _ None) (json.RawMessage, error) {
+	heads, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Checkpoint, error) { return v.Checkpoint("") })
+	if err != nil {
+		return nil, err
+	}
+	signed, err := s.SignCheckpoint(capsule.Statement{Checkpoint: heads})
+	if err != nil {
+		return nil, err
+	}
+	return signed.Bytes, nil
+}
+
+func (s *Service) erase(ctx context.Context, e statecore.Erasure) (statecore.Erased, error) {
+	return s.Store.Erase(ctx, e)
+}
+
+func (s *Service) retain(ctx context.Context, r statecore.Retention) (statecore.Erased, error) {
+	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Retain(r) }); err != nil {
+		return statecore.Erased{}, err
+	}
+	return s.Store.ApplyRetention(ctx, time.Now())
+}
+
+const (
+	exportRoute = "audit/export"
+	// exportStall is how long a reader may take nothing. Its snapshot keeps erased pages alive.
+	exportStall = 30 * time.Second
+)
+
+var exportTypes = map[string]string{"jsonl": "application/jsonl", "csv": "text/csv; charset=utf-8"}
+
+func (s *Service) export(ctx context.Context, w io.Writer, ns, format string) error {
+	return s.Store.View(ctx, func(v statecore.View) error {
+		switch format {
+		case "jsonl":
+			return audit.WriteJSONL(w, v, ns, s.SignCheckpoint)
+		case "csv":
+			return audit.WriteCSV(w, v, ns)
+		}
+		return httpx.BadRequest(fmt.Errorf("the format must be jsonl or csv, not %.20q", format))
+	})
+}
+
+func (s *Service) streamExport(w http.ResponseWriter, r *http.Request) error {
+	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
+	w.Header().Set("Content-Type", exportTypes[format])
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	body := &exportBody{w: w}
+	err := s.export(r.Context(), body, r.URL.Query().Get("ns"), format)
+	if err != nil && body.started {
+		panic(http.ErrAbortHandler) // the only way left to say that the export is not whole
+	}
+	return err
+}
+
+type exportBody struct {
+	w       http.ResponseWriter
+	started bool
+}
+
+func (b *exportBody) Write(data []byte) (int, error) {
+	b.started = true
+	_ = http.NewResponseController(b.w).SetWriteDeadline(time.Now().Add(exportStall)) // a server without deadlines only waits longer
+	return b.w.Write(data)
+}
+
+// Export writes one namespace, or all if ns is empty, as jsonl or csv.
+func (c *Client) Export(ctx context.Context, w io.Writer, ns, format string) error {
+	if c.local != nil {
+		return c.local.export(ctx, w, ns, format)
+	}
+	body, err := c.request(ctx, http.MethodGet, exportRoute+"?"+url.Values{"ns": {ns}, "format": {format}}.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if _, err := io.Copy(w, body); err != nil {
+		return fmt.Errorf("the export was cut short: %w", err)
+	}
+	return nil
+}

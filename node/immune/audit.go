@@ -1,0 +1,52 @@
+package immune
+
+import (
+	"context"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// SignCheckpoint dates a statement about the ledger, and signs it as the publisher.
+func (s *System) SignCheckpoint(statement capsule.Statement) (*capsule.Checkpoint, error) {
+	statement.Time = time.Now().UTC().Truncate(time.Second)
+	return capsule.SignCheckpoint(statement, s.key)
+}
+
+// Retention is applied ten times within the shortest limit, but at least daily.
+// Any oftener would cost the gate, as each erasure rewrites the file.
+const (
+	retentionPasses = 10
+	retentionPause  = time.Second
+	retentionLatest = 24 * time.Hour
+)
+
+// retention applies the limits at the node's start and whenever it is due. It
+// also finishes an erasure that a crash or a long read cut short.
+func (s *System) retention() worker.Worker {
+	var last time.Time
+	awake := make(chan struct{})
+	close(awake) // payloads grow old even if nothing changes
+	return worker.Worker{
+		Name: "retention", Pause: retentionPause, Wake: func() <-chan struct{} { return awake },
+		Work: func(ctx context.Context) error {
+			limits, err := statecore.Read(ctx, s.Store, statecore.View.Retentions)
+			if err != nil {
+				return err
+			}
+			period := retentionLatest
+			for _, limit := range limits {
+				period = min(period, limit.Keep()/retentionPasses)
+			}
+			if now := time.Now().Round(0); now.Sub(last) >= period { // by the wall clock, which counts a suspend
+				if _, err := s.Store.ApplyRetention(ctx, now); err != nil {
+					return err
+				}
+				last = now
+			}
+			return s.Store.Scrub(ctx)
+		},
+	}
+}
