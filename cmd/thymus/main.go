@@ -72,7 +72,7 @@ New here? Run: thymus demo
 Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA, else the user's data directory)")
+	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, section := range []struct {
 		title    string

@@ -94,6 +94,7 @@ func TestDataDirectoryDefault(t *testing.T) {
 		t.Setenv(name, home)
 	}
 	t.Setenv("THYMUS_DATA", "")
+	t.Setenv("DATA_DIR", "")
 	t.Setenv("XDG_DATA_HOME", "")
 	dir := string(testkit.Must(datadir.Default()))
 	if !strings.HasPrefix(dir, home+string(os.PathSeparator)) || filepath.Base(dir) != "thymus" {
