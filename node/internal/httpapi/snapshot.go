@@ -46,6 +46,7 @@ func (a *api) writeObjects(ctx context.Context, op string, w io.Writer) (int64, 
 	return statecore.Read(ctx, a.store, func(v statecore.View) (int64, error) {
 		out, noted := bufio.NewWriterSize(w, 64<<10), map[string]bool{}
 		lines := json.NewEncoder(out)
+		lines.SetEscapeHTML(false)
 		for object, err := range v.Objects("") {
 			if err == nil && !noted[object.Namespace] {
 				noted[object.Namespace], err = true, a.store.NoteRead(ctx, object.Namespace, map[string]any{"op": op})

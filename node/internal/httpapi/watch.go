@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -44,7 +44,13 @@ func (a *api) watch(x *exchange) error {
 // watchStart returns the sequence number that the client has seen up to.
 func (a *api) watchStart(x *exchange) (int64, error) {
 	cursor := cmp.Or(x.r.Header.Get("Last-Event-ID"), x.r.URL.Query().Get("from_commit"))
-	head, err := read(a, x, map[string]any{"op": "watch", "from_commit": cursor}, func(v statecore.View) (int64, error) { return v.Head(x.ns) })
+	head, err := read(a, x, map[string]any{"op": "watch", "from_commit": cursor}, func(v statecore.View) (int64, error) {
+		// State refuses a namespace that cannot exist, while a status can still be sent.
+		if _, err := v.State(x.ns); err != nil {
+			return 0, err
+		}
+		return v.Head(x.ns)
+	})
 	if err != nil || cursor == "" {
 		return head, err
 	}
@@ -115,9 +121,9 @@ type watchEvent struct {
 
 // sendEvent puts the data first, because AgentState's Python client drops an event that starts with its id.
 func sendEvent(out stream, id int64, v any) error {
-	data, err := json.Marshal(v)
+	data, err := httpx.Marshal(v)
 	if err == nil {
-		_, err = fmt.Fprintf(out, "data: %s\nid: %d\n\n", data, id)
+		_, err = fmt.Fprintf(out, "data: %sid: %d\n\n", data, id)
 	}
 	return err
 }

@@ -1,0 +1,787 @@
+openapi: 3.1.0
+info:
+  title: Thymus
+  version: "1"
+  description: The gate, the state store and the operator's routes of one node. http.md explains them.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: http://127.0.0.1:8080
+security: [{agent: []}, {}]
+paths:
+  /health:
+    get:
+      tags: [node]
+      summary: Say that the node is up
+      security: []
+      responses:
+        "200": {description: ok, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      tags: [node]
+      summary: Report Prometheus metrics
+      security: []
+      responses:
+        "200": {description: The metrics, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/gate:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Judge an event and record it
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Event"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ruling"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/gate/{id}:
+    parameters: [{$ref: "#/components/parameters/ns"}, {$ref: "#/components/parameters/id"}]
+    get:
+      tags: [gate]
+      summary: Poll the decision on an event
+      responses:
+        "200": {$ref: "#/components/responses/Ruling"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/gate/{id}/result:
+    parameters: [{$ref: "#/components/parameters/ns"}, {$ref: "#/components/parameters/id"}]
+    post:
+      tags: [gate]
+      summary: Record how a call went
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {result: {}, error: {type: string}}}}}}
+      responses:
+        "200": {description: Recorded, content: {application/json: {schema: {type: object, properties: {id: {type: string}, status: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/permits:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Ask for a single-use permit for a call
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PermitRequest"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ruling"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/permits/redeem:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Use a permit, and have the call judged afresh
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Ruling"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/objects:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [state]
+      summary: Write an object whole
+      parameters:
+        - {$ref: "#/components/parameters/If-Match"}
+        - {$ref: "#/components/parameters/If-None-Match"}
+        - {$ref: "#/components/parameters/Idempotency-Key"}
+        - {$ref: "#/components/parameters/If-Resource"}
+        - {$ref: "#/components/parameters/If-Fence"}
+        - {$ref: "#/components/parameters/Thymus-Run"}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Put"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Object"}
+        "409": {$ref: "#/components/responses/Refusal"}
+        "412": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/objects/{id}:
+    parameters: [{$ref: "#/components/parameters/ns"}, {$ref: "#/components/parameters/id"}]
+    get:
+      tags: [state]
+      summary: Read an object, now or as it was
+      parameters:
+        - {name: at, in: query, schema: {type: string, format: date-time}}
+        - {$ref: "#/components/parameters/If-None-Match"}
+      responses:
+        "200": {$ref: "#/components/responses/Object"}
+        "304": {description: The ETag is still current}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [state]
+      summary: Remove an object
+      parameters:
+        - {$ref: "#/components/parameters/If-Match"}
+        - {$ref: "#/components/parameters/Thymus-Run"}
+      responses:
+        "204": {description: Removed}
+        "409": {$ref: "#/components/responses/Refusal"}
+        "412": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/transactions:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [state]
+      summary: Commit several writes, all or none
+      parameters:
+        - {$ref: "#/components/parameters/Idempotency-Key"}
+        - {$ref: "#/components/parameters/If-Resource"}
+        - {$ref: "#/components/parameters/If-Fence"}
+        - {$ref: "#/components/parameters/Thymus-Run"}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Transaction"}}}}
+      responses:
+        "200": {description: Committed, content: {application/json: {schema: {$ref: "#/components/schemas/Committed"}}}}
+        "409": {$ref: "#/components/responses/Refusal"}
+        "412": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/state:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    get:
+      tags: [state]
+      summary: Read the state hash of some objects, or of the namespace
+      parameters:
+        - {name: id, in: query, schema: {type: array, items: {type: string}}}
+      responses:
+        "200": {description: The hash, content: {application/json: {schema: {$ref: "#/components/schemas/State"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/query:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [state]
+      summary: Select current objects
+      parameters:
+        - {name: Thymus-Cursor, in: header, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Query"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/watch:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    get:
+      tags: [state]
+      summary: Stream puts and deletes
+      parameters:
+        - {name: from_commit, in: query, schema: {type: integer, minimum: 0}}
+        - {$ref: "#/components/parameters/Last-Event-ID"}
+      responses:
+        "200": {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/lease/acquire:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [leases]
+      summary: Take a lease
+      requestBody: {required: true, content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/LeaseRequest"}], required: [ttl]}}}}
+      responses:
+        "200": {description: Granted, content: {application/json: {schema: {$ref: "#/components/schemas/Lease"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/lease/renew:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [leases]
+      summary: Extend a lease
+      requestBody: {required: true, content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/LeaseRequest"}], required: [token, ttl]}}}}
+      responses:
+        "200": {description: Granted, content: {application/json: {schema: {$ref: "#/components/schemas/Lease"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/lease/release:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [leases]
+      summary: Give up a lease
+      requestBody: {required: true, content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/LeaseRequest"}], required: [token]}}}}
+      responses:
+        "204": {description: Released}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/invariants:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [admin]
+      summary: Replace a namespace's invariants
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Invariants"}}}}
+      responses:
+        "200": {description: The spec, content: {application/json: {schema: {$ref: "#/components/schemas/Invariants"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      tags: [admin]
+      summary: Read a namespace's invariants
+      responses:
+        "200": {description: The spec, content: {application/json: {schema: {$ref: "#/components/schemas/Invariants"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/chain-verify:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    get:
+      tags: [admin]
+      summary: Recompute a namespace's chain
+      responses:
+        "200": {description: The report, content: {application/json: {schema: {$ref: "#/components/schemas/ChainReport"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/snapshot:
+    post:
+      tags: [admin]
+      summary: Write a compressed dump to the data directory
+      responses:
+        "200": {description: Written, content: {application/json: {schema: {type: object, properties: {snapshot_id: {type: string}, last_seq: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/manifest:
+    get:
+      tags: [admin]
+      summary: Describe the ledger and the last snapshot
+      responses:
+        "200": {description: The manifest, content: {application/json: {schema: {type: object, required: [version, current_snapshot, snapshot_bookmark, last_seq, current_segment, segments]}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/trim-wal:
+    post:
+      tags: [admin]
+      summary: Check a snapshot id; nothing is deleted
+      parameters:
+        - {name: snapshot_id, in: query, required: true, schema: {type: string}}
+      responses:
+        "200": {description: An empty list, content: {application/json: {schema: {type: object, properties: {deleted: {type: array, maxItems: 0, items: {type: string}}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/dump:
+    get:
+      tags: [admin]
+      summary: List every current object
+      responses:
+        "200": {description: One object a line, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/explain-query:
+    post:
+      tags: [admin]
+      summary: Measure a query's filters
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Explain"}}}}
+      responses:
+        "200": {description: The plan, content: {application/json: {schema: {type: object, required: [plan, estimated_cost, indexes_hit, warnings]}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/id:
+    post:
+      tags: [operator]
+      summary: Show the node's identity and addresses
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/import:
+    post:
+      tags: [operator]
+      summary: Add recorded runs to the history
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, runs: {type: array, items: {}}, last: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/list:
+    post:
+      tags: [operator]
+      summary: List runs
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/show:
+    post:
+      tags: [operator]
+      summary: Show a run
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string}, ns: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/mark:
+    post:
+      tags: [operator]
+      summary: Set a run's outcome
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string}, ns: {type: string}, outcome: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/violations/list:
+    post:
+      tags: [operator]
+      summary: List what was stopped or flagged
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/migrate:
+    post:
+      tags: [operator]
+      summary: Bring in a part of an AgentState store
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {changes: {type: array, items: {}}, invariants: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/add:
+    post:
+      tags: [operator]
+      summary: Install rules
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {rules: {type: array, items: {}}, namespaces: {type: array, items: {}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/list:
+    post:
+      tags: [operator]
+      summary: List rules
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/remove:
+    post:
+      tags: [operator]
+      summary: Remove a local rule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/tune:
+    post:
+      tags: [operator]
+      summary: Set a rule's parameters
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, capsule: {type: string}, values: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/add:
+    post:
+      tags: [operator]
+      summary: Map a name in rules to a local one
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {kind: {type: string}, name: {type: string}, local: {type: string}, tool: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/list:
+    post:
+      tags: [operator]
+      summary: List aliases
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/remove:
+    post:
+      tags: [operator]
+      summary: Remove an alias
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {kind: {type: string}, name: {type: string}, local: {type: string}, tool: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/asks/list:
+    post:
+      tags: [operator]
+      summary: List events that wait for a person
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/asks/approve:
+    post:
+      tags: [operator]
+      summary: Approve a held event
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seq: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/asks/deny:
+    post:
+      tags: [operator]
+      summary: Deny a held event
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seq: {type: integer}, message: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/build:
+    post:
+      tags: [operator]
+      summary: Build a capsule from a violation
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {violation: {type: string}, title: {type: string}, repair: {type: array, items: {}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/add:
+    post:
+      tags: [operator]
+      summary: Take in a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {envelope: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/list:
+    post:
+      tags: [operator]
+      summary: List capsules
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/show:
+    post:
+      tags: [operator]
+      summary: Show a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/publish:
+    post:
+      tags: [operator]
+      summary: Gossip a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/retest:
+    post:
+      tags: [operator]
+      summary: Retest a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/adopt:
+    post:
+      tags: [operator]
+      summary: Enforce a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, force: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/reject:
+    post:
+      tags: [operator]
+      summary: Reject a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/revoke:
+    post:
+      tags: [operator]
+      summary: Retract one's own capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/trust/add:
+    post:
+      tags: [operator]
+      summary: Trust a publisher
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/trust/list:
+    post:
+      tags: [operator]
+      summary: List trusted publishers
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/trust/remove:
+    post:
+      tags: [operator]
+      summary: Stop trusting a publisher
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/alerts/list:
+    post:
+      tags: [operator]
+      summary: List a page of alerts
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {after: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/verify:
+    post:
+      tags: [operator]
+      summary: Verify the ledger
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, checkpoint: {type: string}, key: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/reads:
+    post:
+      tags: [operator]
+      summary: Turn the recording of reads on or off
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, "on": {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/checkpoint:
+    post:
+      tags: [operator]
+      summary: Sign a checkpoint
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/erase:
+    post:
+      tags: [operator]
+      summary: Erase payloads
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, reason: {type: string}, dry_run: {type: boolean}, seqs: {type: array, items: {}}, run: {type: string}, object: {type: string}, containing: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/retain:
+    post:
+      tags: [operator]
+      summary: Set how long payloads are kept
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seconds: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/retentions:
+    post:
+      tags: [operator]
+      summary: List retention limits
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/alerts/stream:
+    get:
+      tags: [operator]
+      summary: Stream alerts
+      security: [{operator: []}]
+      parameters:
+        - {name: after, in: query, schema: {type: integer}}
+        - {$ref: "#/components/parameters/Last-Event-ID"}
+      responses:
+        "200": {description: Server-sent events, content: {text/event-stream: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/export:
+    get:
+      tags: [operator]
+      summary: Export the ledger
+      security: [{operator: []}]
+      parameters:
+        - {name: ns, in: query, schema: {type: string}}
+        - {name: format, in: query, schema: {type: string, enum: [jsonl, csv], default: jsonl}}
+      responses:
+        "200": {description: The entries, content: {application/jsonl: {schema: {type: string}}, text/csv: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    agent: {type: http, scheme: bearer, description: "The agent token, a capability token or the operator token. An open node needs none."}
+    operator: {type: http, scheme: bearer, description: The token in operator.token.}
+  parameters:
+    ns: {name: ns, in: path, required: true, schema: {type: string, maxLength: 128}}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    If-Match: {name: If-Match, in: header, description: The ETag that the object must still have, schema: {type: string}}
+    If-None-Match: {name: If-None-Match, in: header, description: "On a write, * for an object that must not exist", schema: {type: string}}
+    Idempotency-Key: {name: Idempotency-Key, in: header, description: Makes a repeat get the first answer, schema: {type: string}}
+    If-Resource: {name: If-Resource, in: header, description: The key of a lease that must be in force, schema: {type: string}}
+    If-Fence: {name: If-Fence, in: header, description: That lease's token, schema: {type: string}}
+    Thymus-Run: {name: Thymus-Run, in: header, description: The run that the write belongs to, schema: {type: string}}
+    Last-Event-ID: {name: Last-Event-ID, in: header, description: The event to resume after, schema: {type: string}}
+  responses:
+    Error:
+      description: A 4xx if the request is at fault, or 503 if a write could not be made durable
+      content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
+    Done:
+      description: For most routes, what the matching command prints under --json
+      content: {application/json: {schema: {}}}
+    Ruling:
+      description: The gate's answer, whatever it decided
+      content: {application/json: {schema: {$ref: "#/components/schemas/Ruling"}}}
+    Refusal:
+      description: Nothing was written
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+    Object:
+      description: The object
+      headers: {ETag: {description: Its commit in quotes, schema: {type: string}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Object"}}}
+    Page:
+      description: The objects
+      headers: {Thymus-Cursor: {description: Where the next page starts if there is one, schema: {type: string}}}
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Object"}}}}
+  schemas:
+    Strings: {type: array, items: {type: string}}
+    Tags: {type: object, additionalProperties: {type: string}}
+    Decision: {type: string, enum: [allow, deny, ask, patch]}
+    Cause: {type: object, properties: {actor: {type: string}, trigger: {type: string}, note: {type: string}}}
+    State:
+      type: object
+      required: [hash]
+      additionalProperties: false
+      properties: {ids: {$ref: "#/components/schemas/Strings"}, hash: {type: string}}
+    Assume: {oneOf: [{$ref: "#/components/schemas/State"}, {type: array, items: {$ref: "#/components/schemas/State"}}]}
+    Changed: {type: array, items: {type: object, properties: {id: {type: string}, hash: {type: string}}}}
+    Event:
+      type: object
+      required: [op]
+      properties:
+        op: {type: string, enum: [call, result, put, delete, message, end]}
+        run: {type: string}
+        agent: {type: string}
+        ts: {type: string, format: date-time}
+        call_id: {type: string}
+        context: {type: object}
+        tool: {type: string}
+        args: {}
+        result: {}
+        error: {type: string}
+        type: {type: string}
+        id: {type: string}
+        body: {}
+        tags: {$ref: "#/components/schemas/Tags"}
+        role: {type: string}
+        text: {type: string}
+        outcome: {type: string, enum: [ok, failed, unknown]}
+        assume: {$ref: "#/components/schemas/Assume"}
+    PermitRequest:
+      allOf: [{$ref: "#/components/schemas/Event"}]
+      properties: {ttl: {type: integer, minimum: 0, maximum: 600, description: Seconds}}
+    Redemption:
+      allOf: [{$ref: "#/components/schemas/Event"}]
+      required: [permit]
+      properties: {permit: {type: string}}
+    Ruling:
+      type: object
+      required: [id, decision, rule, message]
+      properties:
+        id: {type: string}
+        decision: {$ref: "#/components/schemas/Decision"}
+        rule: {type: string}
+        message: {type: string}
+        capsule: {type: string}
+        signer: {type: string}
+        event: {$ref: "#/components/schemas/Event"}
+        changed: {$ref: "#/components/schemas/Changed"}
+        violations: {$ref: "#/components/schemas/Strings"}
+        permit: {type: string}
+        expires_at: {type: string, format: date-time}
+    Refusal:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
+        violations: {$ref: "#/components/schemas/Strings"}
+        changed: {$ref: "#/components/schemas/Changed"}
+        id: {type: string}
+        decision: {$ref: "#/components/schemas/Decision"}
+        rule: {type: string}
+        message: {type: string}
+        capsule: {type: string}
+        signer: {type: string}
+    Put:
+      type: object
+      required: [type, body]
+      properties:
+        type: {type: string}
+        body: {}
+        id: {type: string}
+        tags: {$ref: "#/components/schemas/Tags"}
+        ttl_seconds: {type: [integer, "null"], minimum: 0}
+        parents: {$ref: "#/components/schemas/Strings"}
+        cause: {$ref: "#/components/schemas/Cause"}
+        assume: {$ref: "#/components/schemas/Assume"}
+    Object:
+      type: object
+      required: [id, ns, type, body, tags, ttl_seconds, parents, commit, ts, commit_seq]
+      properties:
+        id: {type: string}
+        ns: {type: string}
+        type: {type: string}
+        body: {}
+        tags: {$ref: "#/components/schemas/Tags"}
+        ttl_seconds: {type: [integer, "null"]}
+        parents: {$ref: "#/components/schemas/Strings"}
+        commit: {type: string}
+        prev_commit: {type: string}
+        ts: {type: string, format: date-time}
+        commit_seq: {type: integer}
+        cause: {$ref: "#/components/schemas/Cause"}
+    Transaction:
+      type: object
+      required: [writes]
+      properties:
+        assume: {$ref: "#/components/schemas/Assume"}
+        writes:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          items:
+            oneOf:
+              - {allOf: [{$ref: "#/components/schemas/Put"}], required: [op], properties: {op: {const: put}}}
+              - {type: object, required: [op, id], properties: {op: {const: delete}, id: {type: string}}}
+    Committed:
+      type: object
+      properties:
+        objects: {type: array, items: {oneOf: [{$ref: "#/components/schemas/Object"}, {type: "null"}]}}
+    JSONPath: {type: object, properties: {equals: {type: object}}}
+    Query:
+      type: object
+      properties:
+        tags: {$ref: "#/components/schemas/Tags"}
+        tag_filter: {$ref: "#/components/schemas/Tags"}
+        jsonpath: {$ref: "#/components/schemas/JSONPath"}
+        vector:
+          type: object
+          properties: {field: {type: string}, top_k: {type: integer}, embedding: {type: array, items: {type: number}}}
+        fields: {$ref: "#/components/schemas/Strings"}
+        limit: {type: integer, minimum: 0}
+        cursor: {type: string}
+    LeaseRequest:
+      type: object
+      required: [key, owner]
+      properties: {key: {type: string}, owner: {type: string}, token: {type: integer}, ttl: {type: integer, description: Seconds}}
+    Lease: {type: object, properties: {token: {type: integer}, expires_at: {type: string, format: date-time}}}
+    Invariants:
+      type: object
+      required: [rules]
+      properties:
+        rules:
+          type: array
+          items:
+            type: object
+            required: [field]
+            properties:
+              field: {type: string}
+              required: {type: boolean}
+              type: {type: string}
+              eq: {}
+              one_of: {type: array, items: {}}
+              gte: {type: number}
+              lte: {type: number}
+              gt: {type: number}
+              lt: {type: number}
+              regex: {type: string}
+    ChainReport:
+      type: object
+      properties:
+        ok: {type: boolean}
+        namespace: {type: string}
+        objects_checked: {type: integer}
+        entries_checked: {type: integer}
+        breaks:
+          type: array
+          items: {type: object, properties: {ns: {type: string}, commit_seq: {type: integer}, reason: {type: string}}}
+    Explain:
+      type: object
+      required: [ns]
+      properties:
+        ns: {type: string}
+        filter: {type: object, properties: {tags: {$ref: "#/components/schemas/Tags"}, jsonpath: {$ref: "#/components/schemas/JSONPath"}}}
+        top_k_vec: {type: object, properties: {field: {type: string}, k: {type: integer}}}
