@@ -52,11 +52,11 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 	n := newNode(t, `{name: seen, match: {op: call}, action: watch, when: 'true'}`)
 	n.install(statecore.Installed{Rule: testkit.Rule(`{name: shadowed, match: {op: call}, when: 'true'}`).Rule, Shadow: true})
 	random := rand.New(rand.NewPCG(1, 2))
-	// Names on both sides of the secret make the indexes split and move its rows.
-	others := func(count int) {
+	// Random names make the indexes split and move rows, which leaves copies behind.
+	fill := func(count int, suffix string) {
 		var writes []statecore.Write
 		for range count {
-			name := fmt.Sprintf("%c%c-%d", 'l'+random.IntN(3), 'l'+random.IntN(3), random.Int())
+			name := fmt.Sprint(random.Int(), suffix)
 			writes = append(writes, statecore.Write{Event: event.Event{Op: event.Put, Run: name, Type: name, ID: name, Body: name, Tags: map[string]string{"k": name}}})
 		}
 		testkit.OK(n.Restore(t.Context(), "default", writes...))
@@ -68,7 +68,8 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 		} {
 			n.gate(strings.NewReplacer("$", secret, "#", fmt.Sprint(i)).Replace(fields))
 		}
-		others(100)
+		fill(100, "")
+		fill(30, secret)
 	}
 	testkit.Must(n.Import(t.Context(), "other", testkit.Run(secret, event.OK, testkit.Refund("A"))))
 	testkit.OK(n.RunShadow(t.Context()))
@@ -78,7 +79,7 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 	erased := n.erase(statecore.Erasure{Containing: secret})
 	testkit.Equal(t, "as planned", erased.Namespaces, planned.Namespaces)
 	testkit.Equal(t, "files that have it", n.filesWith(secret), "[]")
-	others(100)
+	fill(100, "")
 	testkit.OK(n.RunShadow(t.Context()))
 	testkit.Equal(t, "files that have it after more writes", n.filesWith(secret), "[]")
 	n.restart()
