@@ -147,11 +147,11 @@ func TestQuery(t *testing.T) {
 		"both:":      {TagJson: `{"name": "a"}`, Jsonpath: `{"$.job.state": "done"}`},
 	} {
 		q.Ns = "app"
-		got := want[:strings.Index(want, ":")+1]
+		got := []string{want[:strings.Index(want, ":")+1]}
 		for _, o := range testkit.Must(call[pb.QueryResponse](f, "Query", q)).Objects {
-			got += " " + o.Id
+			got = append(got, o.Id)
 		}
-		testkit.Equal(t, "found", got, want)
+		testkit.Equal(t, "found", strings.Join(got, " "), want)
 	}
 	testkit.Equal(t, "all", len(testkit.Must(call[pb.QueryResponse](f, "Query", &pb.QueryRequest{Ns: "app"})).Objects), 2*queryPage+2)
 }

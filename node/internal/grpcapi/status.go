@@ -35,6 +35,8 @@ func (s *service) status(err error) error {
 	if refusal, ok := errors.AsType[*statecore.Refusal](err); ok {
 		if len(refusal.Violations) > 0 {
 			err = fmt.Errorf("invariant_violation: %s", strings.Join(refusal.Violations, "; "))
+		} else {
+			err = fmt.Errorf("%w (rule %s)", err, refusal.Rule)
 		}
 		return connect.NewError(connect.CodeFailedPrecondition, err)
 	}
