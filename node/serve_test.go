@@ -98,3 +98,18 @@ func TestAgentStatesDirectoryIsNotServedAsEmpty(t *testing.T) {
 	_, err := node.Start(t.Context(), node.Config{Dir: dir, Listen: "127.0.0.1:0"})
 	testkit.WantError(t, err, "thymus migrate")
 }
+
+func TestAnAdoptedInvariantRefusesWithTheSame409(t *testing.T) {
+	origin, peer := start(t, node.Config{}), start(t, node.Config{})
+	const put, debt = "POST /v1/bank/objects", `{"type":"account","body":{"balance":-5}}`
+	const refusal = `{"error":"invariant_violation","violations":["field 'body.balance' must be >= 0 but got -5"]}`
+	origin.expect("POST /admin/namespaces/bank/invariants", `{"rules":[{"field":"body.balance","gte":0}]}`, 200, "")
+	origin.expect(put, `{"type":"account","body":{"balance":5}}`, 200, "")
+	origin.expect(put, debt, 409, refusal)
+
+	violation := testkit.Must(control.Violations.Call(t.Context(), origin.operator, control.None{}))[0].ID
+	built := testkit.Must(control.Build.Call(t.Context(), origin.operator, control.Order{Violation: violation}))
+	testkit.Must(control.AddCapsule.Call(t.Context(), peer.operator, control.Addition{Envelope: built.Envelope}))
+	peer.expect("POST /operator/v1/capsules/adopt", `{"cid":"`+built.CID+`"}`, 200, "enforced", "Authorization", peer.bearer())
+	peer.expect(put, debt, 409, refusal)
+}

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"go.yaml.in/yaml/v3"
 )
 
 func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {

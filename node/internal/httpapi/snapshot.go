@@ -25,11 +25,12 @@ type snapshot struct {
 	LastSeq int64  `json:"last_seq"`
 }
 
+const snapshots statecore.Table[snapshot] = "dump-snapshots"
+
 const (
-	snapshots      statecore.Table[snapshot] = "dump-snapshots"
-	latestSnapshot                           = "latest"
-	snapshotFolder                           = "snapshots"
-	ledgerFile                               = "ledger.db"
+	latestSnapshot = "latest"
+	snapshotFolder = "snapshots"
+	ledgerFile     = "ledger.db"
 )
 
 func (a *api) dump(x *exchange) error {

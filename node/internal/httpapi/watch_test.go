@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -108,4 +110,15 @@ func TestAStalledWatcherIsDroppedAndResumesWithoutAGap(t *testing.T) {
 	var seen int
 	testkit.Must(fmt.Sscan(cursor, &seen))
 	testkit.Equal(t, "the event after the cursor", idOf(s.watch("", "Last-Event-ID", cursor).next()), seen+1)
+}
+
+func TestASlowWatcherIsToldWhereToResume(t *testing.T) {
+	s := serve(t)
+	s.fill(3, "")
+	// A recorder has no deadlines, so with no patience every write is slow and none fails.
+	hasty, answer := newAPI(s.service, s.guard, s.dir), httptest.NewRecorder()
+	hasty.patience = -1
+	hasty.handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, s.url+"/v1/n/watch?from_commit=1", nil))
+	_, last, _ := strings.Cut(answer.Body.String(), "\n\n")
+	testkit.Equal(t, "the last frame", last, `data: {"error":"overflow","last_commit":2}`+"\nid: 2\n\n")
 }
