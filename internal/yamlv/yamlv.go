@@ -61,7 +61,7 @@ func Documents(data []byte) ([]*yaml.Node, error) {
 	if v, notJSON := jsonv.Decode(data); notJSON == nil {
 		return documents(jsonv.Encode(v))
 	}
-	return nil, err
+	return nil, withHint(err, data)
 }
 
 func documents(data []byte) (roots []*yaml.Node, err error) {
