@@ -75,9 +75,10 @@ func (n *node) perform(in request) (out response) {
 	case "release":
 		err = n.Release(ctx, "default", "x", in.owner, in.token)
 	default:
-		if in.op == "swap" {
+		switch in.op {
+		case "swap":
 			terms.Assume = []statecore.Assumption{{IDs: []string{"x"}, Hash: in.assumed}}
-		} else if in.op == "fenced" {
+		case "fenced":
 			terms.Fence = &statecore.Fence{Key: "x", Token: in.token}
 		}
 		var rulings []statecore.Ruling

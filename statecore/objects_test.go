@@ -179,6 +179,20 @@ func TestAssumedState(t *testing.T) {
 	testkit.Equal(t, "the same call on fresh state", call(one).Action, rules.Allow)
 }
 
+func TestAnErasureChangesAssumedState(t *testing.T) {
+	n := newNode(t)
+	erased := n.commit(put("a", "body: 1"))
+	n.commit(put("b", "body: 1"))
+	assumed := []statecore.Assumption{n.state("a"), n.state("a", "b"), n.state()}
+	testkit.Must(n.Erase(t.Context(), statecore.Erasure{Object: "a", Reason: "asked for"}))
+	for _, a := range assumed {
+		testkit.Equal(t, fmt.Sprint(a.IDs), n.refused(statecore.Terms{Assume: []statecore.Assumption{a}}, put("z", "body: 1")).Action, rules.Deny)
+	}
+	if err := n.Report(t.Context(), "default", erased.Seq, event.Event{}); !errors.Is(err, statecore.ErrNotFound) {
+		t.Errorf("a result for an erased event gave %v", err)
+	}
+}
+
 func TestWatchMissesNothing(t *testing.T) {
 	n := newNode(t, noReopen)
 	const writes = 300

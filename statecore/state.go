@@ -52,16 +52,21 @@ func (v View) State(ns string, ids ...string) (Assumption, error) {
 	parts := []any{v.store.db.ID, ns}
 	for _, id := range a.IDs {
 		m, err := v.momentOf(ns, id)
-		if err != nil {
+		hash, hashErr := v.objectHash(ns, id)
+		if err = cmp.Or(err, hashErr); err != nil {
 			return a, err
 		}
-		latest, parts = moment{max(latest.seq, m.seq), max(latest.expiry, m.expiry)}, append(parts, id)
+		latest, parts = moment{max(latest.seq, m.seq), max(latest.expiry, m.expiry)}, append(parts, id, hash)
 	}
 	if len(a.IDs) == 0 {
-		a.IDs = []string{}
+		// An erasure takes an object away, and leaves no version to show for it.
+		var erasure string
 		_, err = ledger.Get(v.r, `SELECT
 			coalesce((SELECT seq FROM versions WHERE ns = ?1 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
-			coalesce((SELECT max(expires) FROM current WHERE ns = ?1 AND expires < ?2 AND `+mortal+`), 0)`, []any{ns, v.nanosNow()}, &latest.seq, &latest.expiry)
+			coalesce((SELECT max(expires) FROM current WHERE ns = ?1 AND expires < ?2 AND `+mortal+`), 0),
+			coalesce((SELECT seq FROM entries INDEXED BY erasures WHERE ns = ?1 AND kind = 'erasure' AND payload ->> 'objects' ORDER BY seq DESC LIMIT 1), 0)`,
+			[]any{ns, v.nanosNow()}, &latest.seq, &latest.expiry, &erasure)
+		a.IDs, parts = []string{}, append(parts, erasure)
 	}
 	sum := blake3.Sum256(jsonv.Encode(parts))
 	a.Hash = fmt.Sprintf("%d.%d.%x", latest.seq, latest.expiry, sum[:8])
@@ -107,7 +112,7 @@ func (v View) changedSince(ns string, assumed []Assumption) (changes []Change, _
 		if err != nil {
 			return nil, err
 		} else if len(ids) == 0 {
-			// The hash is not one that was given out for these objects.
+			// One of them was erased, or the hash was not given out for these objects.
 			changes = append(changes, Change{Hash: now.Hash})
 		}
 	}

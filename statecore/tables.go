@@ -34,6 +34,7 @@ CREATE TABLE hits (ns TEXT, seq INTEGER, nth INTEGER, event INTEGER, run TEXT, c
 CREATE INDEX hits_by_rule ON hits (capsule, rule, shadow);
 CREATE TABLE records (ns TEXT, seq INTEGER, kind TEXT, key TEXT, deleted INTEGER, PRIMARY KEY (kind, key, seq)) WITHOUT ROWID;
 CREATE TABLE call_keys (ns TEXT, seq INTEGER, key BLOB, at INTEGER, run TEXT, PRIMARY KEY (ns, key, at, seq)) WITHOUT ROWID;
+CREATE INDEX erasures ON entries (ns, seq) WHERE kind = 'erasure';
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 `}
 
@@ -265,7 +266,7 @@ type storedEntry struct {
 
 func (v View) entry(ns string, seq int64) (e storedEntry, err error) {
 	var nanos int64
-	found, err := ledger.Get(v.r, `SELECT kind, time, hash, payload FROM entries WHERE ns = ? AND seq = ?`,
+	found, err := ledger.Get(v.r, `SELECT kind, time, hash, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
 		[]any{ns, seq}, &e.kind, &nanos, &e.hash, &e.payload)
 	if err == nil && !found {
 		err = fmt.Errorf("entry %d of namespace %q: %w", seq, ns, ErrNotFound)

@@ -21,7 +21,7 @@ import (
 )
 
 func (a *app) audit() *cobra.Command {
-	return group("audit", "Sign, export, verify and erase from the ledger", a.checkpoint(), a.export(), a.verifyExport(), a.erase(), a.retain())
+	return group("audit", "Sign, export, verify and erase from the ledger", a.checkpoint(), a.export(), a.verifyExport(), a.erase(), a.retain(), a.auditReads())
 }
 
 func (a *app) checkpoint() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -61,7 +62,7 @@ func (c *Config) read(root *yaml.Node) error {
 		"auto_publish": into(&c.AutoPublish),
 		"local_tests":  into(&c.LocalTests),
 		"min_events": func(n *yaml.Node) error {
-			if n.Decode(&c.MinEvents) != nil || c.MinEvents < 1 {
+			if c.MinEvents, _ = strconv.Atoi(n.Value); c.MinEvents < 1 {
 				return errors.New("must be a whole number from 1 up")
 			}
 			return nil
