@@ -111,6 +111,12 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()
 // can be missed.
 func (s *Store) Changed(ns string) <-chan struct{} { return s.db.Changed(ns) }
 
+// ObserveCommits has report told of each sync to disk: how many entries and bytes
+// of payload it made durable, and how long it took. The gate waits for report.
+func (s *Store) ObserveCommits(report func(entries, bytes int, took time.Duration)) {
+	s.db.Observe(func(b ledger.Batch) { report(b.Entries, b.Bytes, b.Sync) })
+}
+
 // A Tx reads and writes within one [Store.Update].
 type Tx struct {
 	View

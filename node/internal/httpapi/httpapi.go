@@ -81,7 +81,7 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
-		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(dir),
+		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service.Store, dir),
 		patience: 30 * time.Second, heartbeat: 15 * time.Second,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
@@ -25,7 +26,7 @@ type metrics struct {
 	resumes, drops                                   prometheus.Counter
 }
 
-func newMetrics(dir datadir.Dir) *metrics {
+func newMetrics(store *statecore.Store, dir datadir.Dir) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add, sse := promauto.With(registry), prometheus.Labels{"proto": "sse"}
@@ -43,6 +44,19 @@ func newMetrics(dir datadir.Dir) *metrics {
 	} {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "storage_bytes_total", Help: "Bytes on disk.", ConstLabels: prometheus.Labels{"kind": kind}}, size)
 	}
+	counter := func(name, help string) prometheus.Counter {
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	records, written := counter("wal_records_total", "Ledger entries written."), counter("wal_bytes_total", "Bytes of payload written.")
+	syncs, syncSeconds := counter("wal_fsync_total", "Commits synced to disk."), add.NewHistogram(timing("wal_fsync_seconds", "Time to commit and sync.", 1))
+	batchBytes := add.NewHistogram(prometheus.HistogramOpts{Name: "wal_batch_bytes", Help: "Bytes of payload in a commit.", Buckets: prometheus.ExponentialBuckets(256, 4, 8)})
+	store.ObserveCommits(func(entries, bytes int, took time.Duration) {
+		records.Add(float64(entries))
+		written.Add(float64(bytes))
+		syncs.Inc()
+		syncSeconds.Observe(took.Seconds())
+		batchBytes.Observe(float64(bytes))
+	})
 	return &metrics{
 		handler:         promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),

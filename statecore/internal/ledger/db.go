@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	_ "modernc.org/sqlite" // registers the driver
@@ -39,8 +40,9 @@ CREATE TABLE entries (
 type DB struct {
 	ID string
 
-	readers *sql.DB
-	writer  *writer
+	readers  *sql.DB
+	writer   *writer
+	observer atomic.Pointer[func(Batch)]
 
 	mu      sync.Mutex
 	changed map[string]chan struct{} // by namespace, while someone waits

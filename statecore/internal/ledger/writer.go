@@ -33,6 +33,15 @@ type writer struct {
 	stop     sync.Once
 }
 
+// A Batch is what one sync to disk made durable.
+type Batch struct {
+	Entries, Bytes int
+	Sync           time.Duration
+}
+
+// Observe has each batch reported, on the writer's goroutine.
+func (db *DB) Observe(report func(Batch)) { db.observer.Store(&report) }
+
 type job struct {
 	write func(*Tx) error
 	err   error
@@ -118,13 +127,16 @@ func (w *writer) gather(first *job) []*job {
 }
 
 func (w *writer) commit(batch []*job) {
-	w.tx.appended = map[string]bool{}
+	w.tx.appended, w.tx.batch = map[string]bool{}, Batch{}
 	err := w.transact(batch)
 	if err != nil {
 		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
 	} else {
 		w.tx.db.announce(w.tx.appended)
+		if observe := w.tx.db.observer.Load(); observe != nil && w.tx.batch.Entries > 0 {
+			(*observe)(w.tx.batch)
+		}
 	}
 	for _, j := range batch {
 		// Even a refusal may rest on an earlier write of the batch.
@@ -144,6 +156,7 @@ func (w *writer) transact(batch []*job) error {
 			return err
 		}
 	}
+	defer func(start time.Time) { w.tx.batch.Sync = time.Since(start) }(time.Now())
 	return w.tx.Exec("COMMIT")
 }
 
@@ -153,8 +166,10 @@ func (w *writer) attempt(j *job) error {
 		return err
 	}
 	w.tx.wrote = false
+	before := w.tx.batch
 	if j.err = w.tx.run(j.write); j.err != nil && w.tx.wrote {
 		w.reset()
+		w.tx.batch = before
 		if err := w.tx.Exec("ROLLBACK TO job"); err != nil {
 			return err
 		}
@@ -176,6 +191,7 @@ type Tx struct {
 
 	wrote    bool            // in this job
 	appended map[string]bool // namespaces, in this batch; "" stands for any
+	batch    Batch
 }
 
 // run keeps a fault in one write from taking the writer, and so the gate, down.
@@ -245,5 +261,6 @@ func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
 		return e, err
 	}
 	tx.heads[ns], tx.appended[ns], tx.appended[""] = chain.Head{Seq: e.Seq, Hash: e.Hash}, true, true
+	tx.batch.Entries, tx.batch.Bytes = tx.batch.Entries+1, tx.batch.Bytes+len(payload)
 	return e, tx.Exec(`REPLACE INTO heads VALUES (?, ?, ?)`, ns, e.Seq, e.Hash)
 }
