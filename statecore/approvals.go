@@ -84,6 +84,9 @@ func (v View) Ruling(ns string, seq int64) (Ruling, error) {
 	answer, err := v.entry(ns, by)
 	if err != nil || answer.kind == kindEvent {
 		return v.Ruling(ns, by)
+	} else if answer.kind == kindPermit {
+		r.Action, r.Reason = rules.Allow, rules.Reason{}
+		return r, nil
 	}
 	var no declinePayload
 	err = decode(ns, by, answer.payload, &no)
@@ -104,6 +107,9 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Ruling, erro
 		again.Sent.Time, again.Sent.Gate.Afresh = time.Time{}, true
 		// What was approved before this question came up stays approved.
 		again.Waived = append(held.Waived, held.Hits...)
+		if again.Permit = held.Permit; again.Permit != nil {
+			return tx.grant(ns, again)
+		}
 		return tx.gate(ns, again)
 	})
 }

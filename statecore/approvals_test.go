@@ -105,3 +105,27 @@ func TestPermits(t *testing.T) {
 	testkit.WantError(t, err, "permit expired")
 	testkit.Equal(t, "breaks", n.verify().Breaks, "[]")
 }
+
+func TestAHeldCallsPermitWorksOnceApproved(t *testing.T) {
+	n, ctx, call := newNode(t, askFirst), t.Context(), testkit.Event("run: r, op: call, tool: deploy")
+	approved, declined := testkit.Must(n.Permit(ctx, "default", call, 0)), testkit.Must(n.Permit(ctx, "default", call, 0))
+	_, err := n.Redeem(ctx, "default", approved.Permit.Token, call)
+	testkit.WantError(t, err, "permit not approved")
+	testkit.Must(n.Approve(ctx, "default", approved.Seq))
+	testkit.Must(n.Decline(ctx, "default", declined.Seq, ""))
+	testkit.Equal(t, "the poll", n.poll(approved.Seq).Action, rules.Allow)
+	testkit.Equal(t, "redeemed", testkit.Must(n.Redeem(ctx, "default", approved.Permit.Token, call)).Action, rules.Allow)
+	for token, want := range map[string]string{approved.Permit.Token: "already used", declined.Permit.Token: "not approved"} {
+		_, err = n.Redeem(ctx, "default", token, call)
+		testkit.WantError(t, err, want)
+	}
+	testkit.Equal(t, "breaks", n.verify().Breaks, "[]")
+}
+
+func TestARetriedWriteIsAskedAboutOnce(t *testing.T) {
+	n, once := newNode(t, askFirst), statecore.Terms{IdempotencyKey: "k"}
+	asked := n.refused(once, put("a", "body: 1")).Seq
+	testkit.Equal(t, "the retry's question", n.refused(once, put("a", "body: 1")).Seq, asked)
+	written := testkit.Must(n.Approve(t.Context(), "default", asked)).Object
+	testkit.Equal(t, "a retry after approval", testkit.Must(n.try(once, put("a", "body: 1")))[0].Object.Commit, written.Commit)
+}

@@ -148,11 +148,15 @@ func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Ruling
 	return rulings, nil
 }
 
+// findType checks that a delete's object is there, and completes its type.
 func (tx *Tx) findType(ns string, p *eventPayload) error {
-	if p.Sent.Type != "" {
+	if p.Sent.Op != event.Delete {
 		return nil
 	}
 	o, err := tx.Object(ns, p.Sent.ID)
+	if err == nil && p.Sent.Type != "" && p.Sent.Type != o.Type {
+		return errNoObject
+	}
 	p.Sent.Type = o.Type
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -97,6 +98,9 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 		return r, err
 	}
 	e := &p.Sent
+	if !e.Time.IsZero() && (e.Op == event.Put || e.Op == event.Delete) {
+		p.Arrived = tx.store.now().UTC()
+	}
 	run, err := tx.place(ns, e)
 	if err != nil {
 		return r, err
@@ -115,8 +119,15 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 			return rule.Action == rules.Ask && slices.Contains(p.Waived, hitPayload{Rule: rule.Name, Capsule: rule.Capsule, Action: rules.Ask})
 		})
 	}
-	if r.Decision = set.Judge(*e, &run.Trail, world{tx.View, ns}); r.Retry {
+	r.Decision = set.Judge(*e, &run.Trail, world{tx.View, ns})
+	// A retry keeps its first decision, but may not go ahead on stale state either.
+	if r.Retry && e.Status() != event.Pending {
 		return r, nil
+	}
+	if e.Op == event.Put && !r.Action.Stops() {
+		if err := tx.judgeReplacing(ns, set, run, &r.Decision); err != nil {
+			return r, err
+		}
 	}
 	if r.Changed, err = tx.changedSince(ns, p.Assume); len(r.Changed) > 0 {
 		r.Decision = rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: staleMessage}}
@@ -124,6 +135,20 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 		r.Message = strings.Join(r.Violations, "; ")
 	}
 	return r, err
+}
+
+// judgeReplacing stops a put that would replace an object of another type which
+// the rules do not allow to be deleted.
+func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *rules.Decision) error {
+	removal := put.Event
+	found, err := ledger.Get(tx.r, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
+		[]any{ns, removal.ID, removal.Type, tx.nanosNow()}, &removal.Type)
+	if removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil; found {
+		if d := set.Judge(removal, &run.Trail, world{tx.View, ns}); d.Action.Stops() {
+			put.Action, put.Reason, put.Hits = d.Action, d.Reason, append(put.Hits, d.Hits...)
+		}
+	}
+	return err
 }
 
 const staleMessage = "State that this relied on has changed. Read it again before you act."

@@ -58,7 +58,7 @@ func (p *eventPayload) expires() int64 {
 	if p.TTL == nil || *p.TTL > never/uint64(time.Second) {
 		return never
 	}
-	return nanos(p.Sent.Time.Add(time.Duration(*p.TTL) * time.Second))
+	return nanos(p.written().Add(time.Duration(*p.TTL) * time.Second))
 }
 
 // Object returns an object's current version. [Store.Commit] writes objects.
@@ -124,7 +124,7 @@ func (v View) objectOf(ns string, seq int64, p *eventPayload, hash []byte) (Obje
 	put := cmp.Or(p.Patched, &p.Sent)
 	o := Object{
 		ID: put.ID, Namespace: ns, Type: put.Type, Body: put.Body, Tags: put.Tags, TTL: p.TTL, Parents: append([]string{}, p.Parents...),
-		Commit: hex.EncodeToString(hash), Time: put.Time, Seq: seq, Cause: p.Cause,
+		Commit: hex.EncodeToString(hash), Time: p.written(), Seq: seq, Cause: p.Cause,
 	}
 	if o.Tags == nil {
 		o.Tags = map[string]string{}
@@ -145,7 +145,14 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 		return nil, err
 	}
 	p, _, err := v.event(ns, seq)
-	if err != nil || p.expires() < nanos(before.Time) {
+	if err == nil && p.TTL != nil {
+		// Expiry goes by the node's clock, now or as it was, whatever time the event claims.
+		judged := v.nanosNow()
+		if _, err = ledger.Get(v.r, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged); p.expires() < judged {
+			return nil, err
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	return cmp.Or(p.Patched, &p.Sent).Body, nil

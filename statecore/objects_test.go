@@ -92,6 +92,24 @@ func TestAnExpiredVersionHidesTheObject(t *testing.T) {
 	testkit.Equal(t, "the object that rules no longer see", n.commit(put("a", "body: {status: open}")).Body, "map[status:open]")
 }
 
+func TestAnAgentsClockMovesNoVersion(t *testing.T) {
+	n := newNode(t, `{name: halted, match: {op: call}, when: 'object("task", "halt") != null'}`)
+	flag := put("halt", "body: 1")
+	flag.TTL = new(uint64(3600))
+	first := n.commit(flag)
+	n.expect("op: call, tool: x, ts: '2999-01-01'", rules.Deny)
+	n.gate("op: put, type: task, id: halt, body: forged, ts: '2001-01-01'")
+	testkit.Equal(t, "the past", read(n, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt("default", "halt", first.Time) }).Body, 1)
+}
+
+func TestReplacingByAnotherTypeIsADelete(t *testing.T) {
+	n := newNode(t, `{name: keep, match: {op: delete, type: task}}`)
+	n.commit(put("a", "body: 1"))
+	testkit.Equal(t, "the rule", n.expect("op: put, type: note, id: a, body: 2", rules.Deny).Rule, "keep")
+	n.expect("op: put, type: note, id: b, body: 2", rules.Allow)
+	n.expect("op: put, type: task, id: b, body: 2", rules.Allow)
+}
+
 func TestQueries(t *testing.T) {
 	n := newNode(t)
 	n.commit(put("a", "body: {v: [1, 0]}, tags: {team: old}"))
@@ -177,6 +195,8 @@ func TestAssumedState(t *testing.T) {
 	testkit.Equal(t, "a stale call", call(set).Action, rules.Deny)
 	n.restart()
 	testkit.Equal(t, "the same call on fresh state", call(one).Action, rules.Allow)
+	n.commit(put("a", "body: 2"))
+	testkit.Equal(t, "its retry, once that is stale", call(one).Changed[0].ID, "a")
 }
 
 func TestAnErasureChangesAssumedState(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // How long a permit lasts: by default, and at most.
@@ -28,15 +30,28 @@ type Permit struct {
 	Expires time.Time `json:"expires_at"`
 }
 
-// A permitPayload holds only a hash of the token, so a reader of the ledger cannot redeem it.
+// permitTerms hold only a hash of the token, so a reader of the ledger cannot redeem it.
+type permitTerms struct {
+	Secret []byte        `json:"secret_hash"`
+	Life   time.Duration `json:"life"`
+}
+
 type permitPayload struct {
+	permitTerms
 	Call    event.Event  `json:"call"`
 	Assume  []Assumption `json:"assume,omitempty"`
 	Expires time.Time    `json:"expires_at"`
-	Secret  []byte       `json:"secret_hash"`
+	// Settles and Waived are set if a person approved the call first.
+	Settles int64        `json:"settles,omitempty"`
+	Waived  []hitPayload `json:"waived,omitempty"`
 }
 
-func (*permitPayload) rows(int64) []row { return nil }
+func (p *permitPayload) rows(int64) []row {
+	if p.Settles == 0 {
+		return nil
+	}
+	return []row{{"settled", []any{p.Settles}}}
+}
 
 func secretHash(secret string) []byte {
 	sum := blake3.Sum256([]byte(secret))
@@ -44,7 +59,8 @@ func secretHash(secret string) []byte {
 }
 
 // Permit judges a call that another party will make. If it may go ahead, it
-// gets a permit, and joins its run's history only when that is redeemed.
+// gets a permit, and joins its run's history only when that is redeemed. The
+// permit of a call that is held starts to work when a person approves it.
 func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Ruling, error) {
 	call, err := admissible(ns, call)
 	if err != nil {
@@ -53,20 +69,35 @@ func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl tim
 		return Ruling{}, fmt.Errorf("%w: a permit is for a call yet to be made, and lasts at most %s", ErrInvalid, maxPermitLife)
 	}
 	call.Gate.Afresh = true
-	return write(ctx, s, func(tx *Tx) (Ruling, error) {
-		p := &eventPayload{Sent: call, Assume: assume}
-		r, err := tx.judge(ns, p)
-		if err != nil {
-			return r, err
-		} else if r.Action.Stops() {
-			return tx.record(ns, p, r)
-		}
-		secret, expires := rand.Text(), s.now().Add(cmp.Or(ttl, permitLife)).UTC()
-		call.Args = r.Event.Args // as patched
-		entry, err := tx.append(ns, kindPermit, &permitPayload{Call: call, Assume: assume, Expires: expires, Secret: secretHash(secret)})
-		r.Seq, r.Permit = entry.Seq, &Permit{Token: fmt.Sprint(entry.Seq, ".", secret), Expires: expires}
-		return r, err
+	secret := rand.Text()
+	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
+	r, err := write(ctx, s, func(tx *Tx) (Ruling, error) {
+		return tx.grant(ns, &eventPayload{Sent: call, Assume: assume, Permit: terms})
 	})
+	if err == nil && r.Action == rules.Ask {
+		r.Permit = &Permit{Expires: s.now().Add(askPatience + terms.Life).UTC()}
+	}
+	if r.Permit != nil {
+		r.Permit.Token = fmt.Sprint(r.Seq, ".", secret)
+	}
+	return r, err
+}
+
+// grant judges a call, and records a permit for it or else why there is none.
+func (tx *Tx) grant(ns string, p *eventPayload) (Ruling, error) {
+	call := p.Sent
+	r, err := tx.judge(ns, p)
+	if err != nil {
+		return r, err
+	} else if r.Action.Stops() {
+		return tx.record(ns, p, r)
+	}
+	call.Args, r.Permit = r.Event.Args, &Permit{Expires: tx.store.now().Add(p.Permit.Life).UTC()} // the arguments as patched
+	entry, err := tx.append(ns, kindPermit, &permitPayload{
+		permitTerms: *p.Permit, Call: call, Assume: p.Assume, Expires: r.Permit.Expires, Settles: p.Settles, Waived: p.Waived,
+	})
+	r.Seq = entry.Seq
+	return r, err
 }
 
 // Redeem uses up a permit, at the moment that its call is made. The tool and
@@ -92,16 +123,32 @@ func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) 
 			return Ruling{}, conflict("permit is for another call")
 		}
 		p.Call.Time, p.Call.Gate.Afresh = call.Time, true
-		return tx.gate(ns, &eventPayload{Sent: p.Call, Assume: p.Assume, Settles: seq})
+		return tx.gate(ns, &eventPayload{Sent: p.Call, Assume: p.Assume, Settles: seq, Waived: p.Waived})
 	})
 }
 
-func (v View) permit(ns, token string) (seq int64, p permitPayload, _ error) {
+// permit finds what a token stands for, by way of any approvals that it waited on.
+func (v View) permit(ns, token string) (seq int64, _ permitPayload, _ error) {
 	number, secret, _ := strings.Cut(token, ".")
-	seq, _ = strconv.ParseInt(number, 10, 64)
-	if entry, err := v.entry(ns, seq); err == nil && entry.kind == kindPermit && jsonv.Unmarshal(entry.payload, &p) == nil &&
-		subtle.ConstantTimeCompare(p.Secret, secretHash(secret)) == 1 {
-		return seq, p, nil
+	genuine := func(t *permitTerms) bool {
+		return t != nil && subtle.ConstantTimeCompare(t.Secret, secretHash(secret)) == 1
 	}
-	return 0, p, fmt.Errorf("permit %w", ErrNotFound)
+	for seq, _ = strconv.ParseInt(number, 10, 64); ; {
+		var p permitPayload
+		var held eventPayload
+		entry, err := v.entry(ns, seq)
+		switch {
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return 0, p, err
+		case entry.kind == kindPermit && jsonv.Unmarshal(entry.payload, &p) == nil && genuine(&p.permitTerms):
+			return seq, p, nil
+		case entry.kind == kindDecline:
+			return 0, p, conflict("permit not approved")
+		case entry.kind != kindEvent || jsonv.Unmarshal(entry.payload, &held) != nil || !genuine(held.Permit):
+			return 0, p, fmt.Errorf("permit %w", ErrNotFound)
+		}
+		if seq, err = v.settledBy(ns, seq); seq == 0 {
+			return 0, p, cmp.Or(err, conflict("permit not approved"))
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package statecore
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -87,6 +88,8 @@ func emptyPayload(kind string) payload {
 		return new(recordPayload)
 	case kindLease:
 		return new(leasePayload)
+	case kindPermit:
+		return new(permitPayload)
 	case kindDecline:
 		return new(declinePayload)
 	}
@@ -103,6 +106,9 @@ type eventPayload struct {
 	Answers int64        `json:"answers,omitempty"`
 
 	Meta
+	// Arrived is the node's time for a write that brought its own, so that an
+	// agent cannot put a version in the past.
+	Arrived time.Time `json:"arrived,omitzero"`
 	// Idle marks a delete of an object that was not there.
 	Idle bool `json:"idle,omitempty"`
 
@@ -118,9 +124,14 @@ type eventPayload struct {
 	AskUntil time.Time    `json:"ask_until,omitzero"`
 	Settles  int64        `json:"settles,omitempty"`
 	Waived   []hitPayload `json:"waived,omitempty"`
+	// Permit is set on a held call that is to get a permit if it is approved.
+	Permit *permitTerms `json:"permit,omitempty"`
 	// inGroup marks one write of several, which cannot be approved alone.
 	inGroup bool
 }
+
+// written is the time of a put's version.
+func (p *eventPayload) written() time.Time { return cmp.Or(p.Arrived, p.Sent.Time) }
 
 // wentAhead is false for an imported event too: its writes are history, not this node's objects.
 func (p *eventPayload) wentAhead() bool { return p.Decision != "" && !p.Decision.Stops() }
@@ -153,9 +164,9 @@ func (p *eventPayload) rows(seq int64) []row {
 		if p.Idle {
 			op = "idle"
 		}
-		rows = append(rows, row{"versions", []any{e.ID, e.Type, op, nanos(e.Time)}})
+		rows = append(rows, row{"versions", []any{e.ID, e.Type, op, nanos(p.written())}})
 	}
-	if p.Key != "" && p.wentAhead() {
+	if p.Key != "" && (p.wentAhead() || !p.AskUntil.IsZero()) {
 		rows = append(rows, row{"idempotency", []any{p.Key, p.Request}})
 	}
 	if !p.AskUntil.IsZero() {

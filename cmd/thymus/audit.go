@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/timetext"
@@ -142,6 +143,10 @@ It exits with 1 if some matching entry could not be erased.`,
 			return err
 		}
 		a.print(erased, func() { a.printErased(erased) })
+		dir, _ := a.dir() // connecting has found it
+		if dumps, _ := os.ReadDir(dir.Path(datadir.Snapshots)); len(dumps) > 0 && erased.Count > 0 {
+			a.notes.Line("Erasure does not reach the dump in %s. Remove it, or take a new snapshot.", dir.Path(datadir.Snapshots))
+		}
 		return findingUnless(len(erased.Kept) == 0)
 	})
 }

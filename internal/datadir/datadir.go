@@ -17,6 +17,9 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 )
 
+// Snapshots is the folder of the dump that /admin/snapshot writes.
+const Snapshots = "snapshots"
+
 // A Dir is the path of a data directory.
 type Dir string
 

@@ -105,6 +105,9 @@ func TestPollingShowsAWriteOnlyToAReader(t *testing.T) {
 	s.expect(put, object("a", `"private"`), 200, "", auth, "Bearer for-agents")
 	s.expect("GET /v1/n/gate/1", "", 200, `"message":""}`, auth, token(claims{"verbs": []string{"put"}}))
 	s.expect("GET /v1/n/gate/1", "", 200, "private", auth, "Bearer for-agents")
+	s.expect("POST "+admin+"invariants", `{"rules":[{"field":"body","one_of":[1]}]}`, 200, "", auth, "Bearer "+operatorToken)
+	s.expect(put, object("a", `"private"`), 409, "private", auth, "Bearer for-agents")
+	s.expect("GET /v1/n/gate/2", "", 200, `"message":""}`, auth, token(claims{"verbs": []string{"put"}}))
 }
 
 func TestAWatchEndsWithItsToken(t *testing.T) {

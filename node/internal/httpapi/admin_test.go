@@ -71,9 +71,11 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	s := serve(t)
 	s.put("a", "1")
 	s.put("a", "2")
+	s.expect("GET /metrics", "", 200, "wal_records_total 2\n")
+	s.expect("GET /metrics", "", 200, "wal_fsync_total 2\n")
 	s.do(query, `{}`)
 	s.do("POST /admin/snapshot", "")
-	for _, want := range []string{`agentstate_ops_total{op="put"} 2`, "query_planner_micros_count 1", "wal_records_total 2", "wal_fsync_total 2", `snapshot_total{result="ok"} 1`} {
+	for _, want := range []string{`agentstate_ops_total{op="put"} 2`, "query_planner_micros_count 1", `snapshot_total{result="ok"} 1`} {
 		s.expect("GET /metrics", "", 200, want+"\n")
 	}
 	for line := range strings.Lines(s.expect("GET /metrics", "", 200, "storage_bytes_total{").body) {

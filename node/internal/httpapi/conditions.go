@@ -58,7 +58,8 @@ func (a *api) conditions(x *exchange, id string) (assumed assumptions, _ error) 
 	// Of several versions that would do, only the present one can still be there at the commit.
 	now, err := statecore.Read(x.ctx, a.store, func(v statecore.View) (statecore.Assumption, error) { return v.State(x.ns, id) })
 	if err == nil && !matches(match, now.Hash) {
-		err = &statecore.Refusal{Ruling: statecore.Ruling{Changed: []statecore.Change{{ID: id, Hash: now.Hash}}}}
+		// The commit will refuse this, unless it is a repeat that has its answer already.
+		now.Hash = "none of those given"
 	}
 	return append(assumed, now), err
 }

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/captoken"
@@ -93,6 +95,11 @@ func decode(data []byte, into any, required ...string) error {
 		if value, given := fields[name]; !given || value == nil && name != "body" {
 			return misshapen("missing field %q", name)
 		}
+	}
+	// encoding/json would take an unknown "ID" for "id".
+	known := len(fields)
+	if maps.DeleteFunc(fields, func(key string, _ any) bool { return key != strings.ToLower(key) }); len(fields) < known {
+		data = jsonv.Encode(fields)
 	}
 	err = jsonv.Unmarshal(data, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -35,6 +35,8 @@ func (a *api) redeem(x *exchange) error {
 		return err
 	} else if terms.Permit == "" {
 		return invalid(`give the call with its "permit"`)
+	} else if len(terms.Assume) > 0 {
+		return invalid(`a permit carries its own assumptions; give "assume" when asking for it`)
 	}
 	return x.rule(a.store.Redeem(x.ctx, x.ns, terms.Permit, e))
 }
@@ -51,7 +53,9 @@ func (a *api) poll(x *exchange) error {
 	// Ids are easy to guess, so a token that cannot read gets only what it needs to go ahead: a mended call.
 	answer := answerOf(r)
 	if mended := r.Action == rules.Patch && r.Event.Op == event.Call; !mended && x.allow(captoken.Get) != nil {
-		answer.Event, answer.Violations = nil, nil
+		if answer.Event = nil; r.Event.Op != event.Call {
+			answer.Message = "" // an invariant's quotes the value
+		}
 	}
 	return x.answer(answer)
 }
@@ -104,8 +108,18 @@ func (x *exchange) proposal() (e event.Event, terms gateTerms, _ error) {
 	if e, err = event.FromValue(v); err != nil {
 		return e, terms, httpx.BadRequest(err)
 	}
+	fields, _ := v.(map[string]any)
+	// A condition that was passed over in silence would seem to have held.
+	for _, header := range []string{"If-Match", "If-None-Match", "If-Resource", "Idempotency-Key"} {
+		if x.r.Header.Get(header) != "" {
+			return e, terms, invalid(`%s works on the object routes; here, use "assume" and "call_id"`, header)
+		}
+	}
+	if e.Op == event.Put && fields["ttl_seconds"] != nil {
+		return e, terms, invalid(`"ttl_seconds" works on the object routes`)
+	}
 	// Most events have no terms, and are not worth decoding twice.
-	if fields, _ := v.(map[string]any); fields["assume"] != nil || fields["ttl"] != nil || fields["permit"] != nil {
+	if fields["assume"] != nil || fields["ttl"] != nil || fields["permit"] != nil {
 		if err := jsonv.Unmarshal(x.body, &terms); err != nil {
 			return e, terms, httpx.BadRequest(err)
 		}

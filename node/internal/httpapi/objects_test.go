@@ -246,3 +246,15 @@ func TestInvariantsAreValidatedTypedAndUseRealPatterns(t *testing.T) {
 	groups := testkit.Must(statecore.Read(t.Context(), s.store, statecore.View.Violations))
 	testkit.Equal(t, "refusals are violations", len(groups) > 0, true)
 }
+
+func TestNoConditionIsPassedOver(t *testing.T) {
+	s := serve(t)
+	const write, stale = `{"op":"put","type":"t","id":"a","body":1`, `"assume":{"ids":["a"],"hash":"absent"}}`
+	s.expect(put, `{"type":"t","id":"a","body":1,"ID":"b"}`, 200, `"id":"a"`)
+	s.expect(gate, write+`}`, 400, "If-Match", "If-Match", `"nope"`)
+	s.expect(gate, write+`,"ttl_seconds":1}`, 400, "ttl_seconds")
+	s.expect("POST /v1/n/permits/redeem", `{"op":"call","tool":"x","permit":"1.x",`+stale, 400, "its own assumptions")
+	s.expect("DELETE "+objects+"/a", `{`+stale, 412, "stale_state")
+	s.expect("POST /v1/n/transactions", `{"writes":[{"op":"delete","id":"a","type":"other"}]}`, 404, "object not found")
+	s.expect(query, `{"tags":{"k":"1"},"tag_filter":{"k":"2"},"vector":{"field":"v","top_k":1,"embedding":[]}}`, 200, "[]")
+}

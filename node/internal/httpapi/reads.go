@@ -80,7 +80,7 @@ func (r queryRequest) query() statecore.Query {
 	maps.Copy(q.Tags, r.TagFilter)
 	for key, value := range r.Tags {
 		if other, both := q.Tags[key]; both && other != value {
-			q.Limit = new(0) // all fields must hold, and these two cannot
+			return statecore.Query{Limit: new(0)} // all fields must hold, and these two cannot
 		}
 		q.Tags[key] = value
 	}

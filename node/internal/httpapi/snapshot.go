@@ -29,7 +29,7 @@ const snapshots statecore.Table[snapshot] = "dump-snapshots"
 
 const (
 	latestSnapshot = "latest"
-	snapshotFolder = "snapshots"
+	snapshotFolder = datadir.Snapshots
 	ledgerFile     = "ledger.db"
 )
 

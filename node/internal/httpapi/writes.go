@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,7 +58,13 @@ func (a *api) put(x *exchange) error {
 }
 
 func (a *api) delete(x *exchange) error {
-	if _, err := a.commitOne(x, statecore.Terms{}, x.write(event.Delete, writeRequest{ID: x.r.PathValue("id")})); err != nil {
+	var r writeRequest
+	if len(bytes.TrimSpace(x.body)) > 0 {
+		if err := decode(x.body, &r); err != nil {
+			return err
+		}
+	}
+	if _, err := a.commitOne(x, statecore.Terms{Assume: r.Assume}, x.write(event.Delete, writeRequest{ID: x.r.PathValue("id")})); err != nil {
 		return x.refuse(err)
 	}
 	return x.done()
