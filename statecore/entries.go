@@ -1,0 +1,79 @@
+package statecore
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/internal/chain"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+)
+
+// append adds an entry and the rows that follow from it.
+func (tx *Tx) append(ns, kind string, p payload) (chain.Entry, error) {
+	data, err := tx.signed(p)
+	if err != nil {
+		return chain.Entry{}, err
+	}
+	entry, err := tx.tx.Append(ns, kind, data)
+	if err != nil {
+		return entry, err
+	}
+	return entry, tx.insert(ns, entry.Seq, p.rows(entry.Seq))
+}
+
+func (tx *Tx) insert(ns string, seq int64, rows []row) error {
+	for _, r := range rows {
+		statement := "INSERT INTO " + r.table + " VALUES (?, ?" + strings.Repeat(", ?", len(r.values)) + ")"
+		if err := tx.tx.Exec(statement, append([]any{ns, seq}, r.values...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// marshal leaves <, > and & alone, so that the ledger can be read and searched.
+func marshal(v any) ([]byte, error) {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return []byte(strings.TrimSuffix(out.String(), "\n")), err
+}
+
+// A storedEntry is an entry as it is read back.
+type storedEntry struct {
+	kind    string
+	time    time.Time
+	hash    []byte
+	payload []byte
+}
+
+func (v View) entry(ns string, seq int64) (e storedEntry, err error) {
+	var nanos int64
+	found, err := ledger.Get(v.r, `SELECT kind, time, hash, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
+		[]any{ns, seq}, &e.kind, &nanos, &e.hash, &e.payload)
+	if err == nil && !found {
+		err = fmt.Errorf("entry %d of namespace %q: %w", seq, ns, ErrNotFound)
+	}
+	e.time = time.Unix(0, nanos).UTC()
+	return e, err
+}
+
+func (v View) event(ns string, seq int64) (p eventPayload, e storedEntry, err error) {
+	if e, err = v.entry(ns, seq); err != nil {
+		return p, e, err
+	} else if e.kind != kindEvent {
+		return p, e, fmt.Errorf("event %d of namespace %q: %w", seq, ns, ErrNotFound)
+	}
+	return p, e, decode(ns, seq, e.payload, &p)
+}
+
+func decode(ns string, seq int64, payload []byte, into any) error {
+	if err := jsonv.Unmarshal(payload, into); err != nil {
+		return fmt.Errorf("entry %d of namespace %q is unreadable (%w); run thymus verify", seq, ns, err)
+	}
+	return nil
+}
