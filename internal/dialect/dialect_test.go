@@ -91,6 +91,8 @@ func TestTruths(t *testing.T) {
 		`args.big != args.big2 && args.big > args.big2 && args.big > 1e38 && string(args.big).endsWith("455")`,
 		`9007199254740993 > 9007199254740992.0 && 9007199254740993 - 1 == 9007199254740992`,
 		`9223372036854775807 + 1 > 0 && string(args.f) == "3" && abs(-2) == 2 && min(1, 2.5) == 1 && max("a", "b") == "b"`,
+		`args.big - args.big2 == 1 && args.big2 + 1 == args.big && args.big % 100 == 55 && -args.big < -args.big2 && args.big / 5 * 5 == args.big`,
+		`int(750 / 100) * 100 == 700 && (9223372036854775807 + 2) % 10 == 9`,
 		`kind(args.n) == "number" && kind(args.none) == "null" && type(args.id) == string && type(args.m) == map && type(args.m.a) == list`,
 		`int("42") == 42 && double("1.5") == 1.5 && int(2.9) == 2`,
 		// Maps iterate in key order.
@@ -165,6 +167,7 @@ func TestAbsentFieldIsNoMatch(t *testing.T) {
 func TestEvaluationErrors(t *testing.T) {
 	doubled := func(seed, step string) string { return "[" + seed + "]" + strings.Repeat(".map(x, "+step+")", 40) }
 	for when, want := range map[string]string{
+		doubled(`3`, "x * x") + `[0] > 0`:                 "at most 100 digits",
 		doubled(`1`, "{x: x}") + `.size() == 0`:           "keys must be strings",
 		`args.id > 1`:                                     "> does not apply to string and number",
 		`args.n / 0 == 1`:                                 "division by zero",

@@ -14,8 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
-// A longInt is an integer beyond 64 bits, such as a trace id. It compares
-// exactly; arithmetic on it is as precise as a float64.
+// A longInt is an integer beyond 64 bits, such as a trace id or a sum in wei.
 type longInt struct {
 	opaque
 	digits json.Number
@@ -95,6 +94,8 @@ func arithmetic(op string, a, b ref.Val) ref.Val {
 		return nil
 	case y == 0 && (op == operators.Divide || op == operators.Modulo):
 		return types.NewErr("division by zero")
+	case max(byteLen(a), byteLen(b)) > maxDigits:
+		return types.NewErr("arithmetic takes integers of at most %d digits", maxDigits)
 	}
 	var answer float64
 	switch op {
@@ -109,17 +110,36 @@ func arithmetic(op string, a, b ref.Val) ref.Val {
 	case operators.Modulo:
 		answer = math.Mod(x, y)
 	}
-	i, iOK := wholeNumber(a)
-	j, jOK := wholeNumber(b)
-	if iOK && jOK {
-		if exact, ok := exactly(op, big.NewInt(int64(i)), big.NewInt(int64(j))); ok {
-			return types.Int(exact)
+	if i, j := exactInteger(a), exactInteger(b); i != nil && j != nil {
+		if exact, ok := exactly(op, i, j); ok && exact.IsInt64() {
+			return types.Int(exact.Int64())
+		} else if ok {
+			return longInt{digits: json.Number(exact.String())}
 		}
 	}
 	return finite(answer)
 }
 
-func exactly(op string, i, j *big.Int) (int64, bool) {
+// maxDigits bounds the integers that arithmetic takes, and so its cost.
+const maxDigits = 100
+
+// exactInteger returns nil for a number with a fraction, or a float too large to be exact.
+func exactInteger(v ref.Val) *big.Int {
+	switch v := v.(type) {
+	case types.Uint:
+		return new(big.Int).SetUint64(uint64(v))
+	case longInt:
+		n, _ := new(big.Int).SetString(string(v.digits), 10)
+		return n
+	}
+	if n, ok := wholeNumber(v); ok {
+		return big.NewInt(int64(n))
+	}
+	return nil
+}
+
+// exactly reports false for a division that leaves a remainder.
+func exactly(op string, i, j *big.Int) (*big.Int, bool) {
 	var answer, rest big.Int
 	switch op {
 	case operators.Add:
@@ -133,7 +153,7 @@ func exactly(op string, i, j *big.Int) (int64, bool) {
 	case operators.Modulo:
 		answer.Rem(i, j)
 	}
-	return answer.Int64(), answer.IsInt64() && rest.Sign() == 0
+	return &answer, rest.Sign() == 0
 }
 
 func finite(f float64) ref.Val {

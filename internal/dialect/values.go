@@ -105,6 +105,8 @@ func byteLen(v ref.Val) int {
 		return len(v)
 	case types.Bytes:
 		return len(v)
+	case longInt:
+		return len(v.digits)
 	}
 	return 0
 }
