@@ -164,7 +164,12 @@ func (a *app) ruleTune() *cobra.Command {
 				t.Values[name] = text
 			}
 		}
-		return show(a, control.Tune, control.Fail, t, func(t control.Tuning) { a.out.Line("%s now has %s", t.Name, describeParams(t.Values)) })
+		return show(a, control.Tune, control.Fail, t, func(t control.Tuning) {
+			a.out.Line("%s now has %s", t.Name, describeParams(t.Values))
+			if e := t.Retested; e != nil {
+				a.out.Line("With that, its capsule's verdict is %s, and it is %s.", e.Verdict, e.Status)
+			}
+		})
 	})
 }
 
@@ -182,7 +187,7 @@ func (a *app) alias() *cobra.Command {
 		})
 	}
 	return group("alias", "Say what this node calls the tools and arguments that rules name",
-		change("add", "Make rules about NAME apply to LOCAL", "Rules about %s now apply to %s.", control.AddAlias, control.Create),
+		change("add", "Make rules about NAME apply to LOCAL", "Rules about %s now apply to %s. Untested capsules were retested; see thymus alerts.", control.AddAlias, control.Create),
 		a.command(&cobra.Command{Use: "list", Short: "List this node's own aliases"}, func([]string) error {
 			return list(a, control.Aliases, "No aliases beyond the built-in ones.", []any{"KIND", "IN RULES", "HERE", "OF TOOL"},
 				func(x rules.Alias) []any { return []any{x.Kind, x.Name, x.Local, x.Tool} })

@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -118,6 +119,8 @@ func adoptedFrom(v statecore.View, name string) string {
 type Tuning struct {
 	RuleRef
 	Values map[string]any `json:"values"`
+	// Retested is where a capsule stands with the new values.
+	Retested *registry.Entry `json:"retested,omitempty"`
 }
 
 func (s *Service) tune(ctx context.Context, t Tuning) (Tuning, error) {
@@ -130,7 +133,8 @@ func (s *Service) tune(ctx context.Context, t Tuning) (Tuning, error) {
 	}
 	if r, err = s.findRule(ctx, &t.RuleRef); err == nil && t.Capsule != "" {
 		// Its verdict was for other values.
-		_, _, err = s.Retest(ctx, t.Capsule)
+		t.Retested = new(registry.Entry)
+		_, *t.Retested, err = s.Retest(ctx, t.Capsule)
 	}
 	t.Values = r.Params
 	return t, err
