@@ -171,7 +171,7 @@ func TestRevocation(t *testing.T) {
 	testkit.WantError(t, err, "not a capsule's CID")
 }
 
-func SeededKeysAndIDs(t *testing.T) {
+func TestKeysAndIDs(t *testing.T) {
 	fresh := capsule.NewKey()
 	testkit.Equal(t, "a key read back", testkit.Must(capsule.ParseKey(fresh.PEM())).ID(), fresh.ID())
 	testkit.Equal(t, "an ID without its prefix", testkit.Must(capsule.ParseID(" "+strings.TrimPrefix(string(fresh.ID()), "did:key:")+"\r\n")), fresh.ID())
