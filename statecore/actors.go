@@ -25,7 +25,7 @@ func actorOf(ctx context.Context) string {
 
 // signed encodes an entry's payload, an object, with the actor as its first member.
 func (tx *Tx) signed(v any) ([]byte, error) {
-	data, err := marshal(v)
+	data, err := jsonv.Marshal(v)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,7 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 
 func (w Write) admissible(ns string) (event.Event, error) {
 	e := w.Event
-	switch meta, _ := marshal(w.Meta); {
+	switch meta, _ := jsonv.Marshal(w.Meta); {
 	case len(meta) > maxMeta:
 		return e, fmt.Errorf("%w: parents and cause are larger than the limit of %d KiB", ErrInvalid, maxMeta>>10)
 	case e.Op == event.Put && e.ID == "":

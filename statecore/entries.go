@@ -1,7 +1,6 @@
 package statecore
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -32,15 +31,6 @@ func (tx *Tx) insert(ns string, seq int64, rows []row) error {
 		}
 	}
 	return nil
-}
-
-// marshal leaves <, > and & alone, so that the ledger can be read and searched.
-func marshal(v any) ([]byte, error) {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return []byte(strings.TrimSuffix(out.String(), "\n")), err
 }
 
 // A storedEntry is an entry as it is read back.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
@@ -20,7 +21,7 @@ type Record[T any] struct {
 
 // Set stores a value.
 func (t Table[T]) Set(tx *Tx, key string, value T) error {
-	data, err := marshal(value)
+	data, err := jsonv.Marshal(value)
 	if err == nil {
 		_, err = tx.append(NodeNamespace, kindRecord, &recordPayload{Kind: string(t), Key: key, Value: data})
 	}

@@ -78,7 +78,7 @@ func spellings(text string) [][]byte {
 	all := [][]byte{[]byte(text)}
 	for range 2 {
 		for _, spelling := range all {
-			plain, _ := marshal(string(spelling)) // a string always encodes
+			plain, _ := jsonv.Marshal(string(spelling)) // a string always encodes
 			forHTML, _ := json.Marshal(string(spelling))
 			for _, quoted := range [][]byte{plain, forHTML, jsonv.Encode(string(spelling))} {
 				all = append(all, quoted[1:len(quoted)-1])

@@ -2,8 +2,6 @@
 package httpx
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +9,7 @@ import (
 	"os"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -78,25 +77,16 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = Write(w, status, Error{Message: err.Error()}) // an Error always encodes
 }
 
-// Marshal returns v as one line of JSON. It leaves <, > and & as they are, for scripts that search the text.
-func Marshal(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return line.Bytes(), err
-}
-
 // Write answers with v as JSON.
 func Write(w http.ResponseWriter, status int, v any) error {
-	data, err := Marshal(v)
+	data, err := jsonv.Marshal(v)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(data) // if the client has gone, there is nobody to tell
+	_, _ = w.Write(append(data, '\n')) // if the client has gone, there is nobody to tell
 	return nil
 }
 

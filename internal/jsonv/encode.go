@@ -1,6 +1,7 @@
 package jsonv
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -15,6 +16,16 @@ func Encode(v any) []byte { return appendValue(nil, v, json.Number.String) }
 
 // Key returns a string that two values share exactly when they are [Equal].
 func Key(v any) string { return string(appendValue(nil, v, normalNumber)) }
+
+// Marshal is json.Marshal that leaves <, > and & alone, so that the text can be
+// read and searched.
+func Marshal(v any) ([]byte, error) {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
 
 // From converts any marshallable Go value to a JSON value.
 func From(v any) (any, error) {

@@ -4,7 +4,6 @@ package term
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -14,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
 // Safe writes as escapes the characters that a terminal would act on or hide.
@@ -71,16 +72,14 @@ func (p *Printer) Table(indent string, rows [][]any) {
 
 // JSON prints v on one line.
 func (p *Printer) JSON(v any) {
-	var encoded strings.Builder
-	enc := json.NewEncoder(&encoded)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	encoded, err := jsonv.Marshal(v)
+	if err != nil {
 		p.Err = err
 		return
 	}
 	var out []byte
-	for _, r := range encoded.String() {
-		if r == '\n' || unicode.IsPrint(r) {
+	for _, r := range string(encoded) {
+		if unicode.IsPrint(r) {
 			out = utf8.AppendRune(out, r)
 			continue
 		}
@@ -88,7 +87,7 @@ func (p *Printer) JSON(v any) {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	p.write(out)
+	p.write(append(out, '\n'))
 }
 
 func (p *Printer) write(data []byte) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -121,9 +121,9 @@ type watchEvent struct {
 
 // sendEvent puts the data first, because AgentState's Python client drops an event that starts with its id.
 func sendEvent(out stream, id int64, v any) error {
-	data, err := httpx.Marshal(v)
+	data, err := jsonv.Marshal(v)
 	if err == nil {
-		_, err = fmt.Fprintf(out, "data: %sid: %d\n\n", data, id)
+		_, err = fmt.Fprintf(out, "data: %s\nid: %d\n\n", data, id)
 	}
 	return err
 }
