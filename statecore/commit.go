@@ -99,8 +99,11 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 		}
 	}
 	group[0].Assume = t.Assume
-	for i := 0; i < len(group) && t.IdempotencyKey != ""; i++ {
-		group[i].Key, group[i].Request = t.IdempotencyKey, hex.EncodeToString(request.Sum(nil)[:16])
+	if t.IdempotencyKey != "" {
+		digest := hex.EncodeToString(request.Sum(nil)[:16])
+		for i := range group {
+			group[i].Key, group[i].Request = t.IdempotencyKey, digest
+		}
 	}
 	return group, nil
 }
@@ -187,11 +190,6 @@ func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Ruling, error) {
 
 // Restore writes versions that another store has accepted already. They are not
 // judged, and keep their times.
-func (s *Store) Restore(ctx context.Context, ns string, writes ...Write) error {
-	return s.Update(ctx, func(tx *Tx) error { return tx.Restore(ns, writes...) })
-}
-
-// Restore is [Store.Restore] within an update.
 func (tx *Tx) Restore(ns string, writes ...Write) error {
 	for _, w := range writes {
 		e, err := w.admissible(ns)

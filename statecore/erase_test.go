@@ -59,7 +59,7 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 			name := fmt.Sprint(random.Int(), suffix)
 			writes = append(writes, statecore.Write{Event: event.Event{Op: event.Put, Run: name, Type: name, ID: name, Body: name, Tags: map[string]string{"k": name}}})
 		}
-		testkit.OK(n.Restore(t.Context(), "default", writes...))
+		testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error { return tx.Restore("default", writes...) }))
 	}
 	for i := range 12 {
 		for _, fields := range []string{

@@ -116,11 +116,12 @@ func (v View) judgeOneInShadow(b *shadowed, book *ruleBook, payload []byte) erro
 
 // sharedRuleBook is the rule book for RunShadow, read again only if the node's
 // own namespace has changed.
-func (v View) sharedRuleBook() (_ *ruleBook, err error) {
-	s, head := v.store, int64(0)
-	if _, err := ledger.Get(v.r, `SELECT seq FROM heads WHERE ns = ?`, []any{NodeNamespace}, &head); err != nil {
+func (v View) sharedRuleBook() (*ruleBook, error) {
+	head, err := v.Head(NodeNamespace)
+	if err != nil {
 		return nil, err
 	}
+	s := v.store
 	if s.shadowBook == nil || s.shadowBookAt != head {
 		s.shadowBook, err = v.ruleBook()
 		s.shadowBookAt = head
