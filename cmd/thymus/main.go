@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -79,8 +80,11 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		commands []*cobra.Command
 	}{
 		{"Run:", []*cobra.Command{a.demo(), a.node(), a.id(), a.alerts(), a.pending(), a.approve(), a.deny()}},
+		{"Agents:", slices.Concat(a.setupCommands(), a.mcpCommands())},
 		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations(), a.verify(), a.audit()}},
+		{"Learning:", a.learningCommands()},
 		{"Capsules:", []*cobra.Command{a.capsule(), a.publish(), a.retest(), a.adopt(), a.reject(), a.revoke(), a.trust()}},
+		{"Network:", a.networkCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, cmd := range section.commands {

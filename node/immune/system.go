@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore"
@@ -18,17 +17,12 @@ import (
 
 // Settings are the operator's choices. The zero value has the defaults.
 type Settings struct {
-	// MinEvents, RetestBudget and LocalTests are those of [harness.Options].
+	// MinEvents, RetestBudget and LocalTests are those of harness.Options.
 	MinEvents    int
 	RetestBudget time.Duration
 	LocalTests   string
 	// AutoPublish builds and publishes a capsule for each local rule's first violation.
 	AutoPublish bool
-}
-
-// Options returns the settings for a retest against history.
-func (s Settings) Options(history harness.History, aliases []rules.Alias) harness.Options {
-	return harness.Options{History: history, Aliases: aliases, MinEvents: s.MinEvents, Budget: s.RetestBudget, LocalTests: s.LocalTests}
 }
 
 // A System is one node's immune system. It is safe for concurrent use.
@@ -124,23 +118,6 @@ func (s *System) Revoke(ctx context.Context, cid string) (registry.Entry, error)
 	return stored.Entry, cmp.Or(revokeErr, err)
 }
 
-// Examine retests any capsule against this node's history, and records nothing.
-func (s *System) Examine(ctx context.Context, envelope []byte) (*capsule.Report, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (*capsule.Report, error) { return s.examine(ctx, v, envelope, true) })
-}
-
-func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte, localTests bool) (*capsule.Report, error) {
-	aliases, err := v.Aliases()
-	if err != nil {
-		return nil, err
-	}
-	options := s.settings.Options(v, aliases)
-	if options.Tune = v.Tuned; !localTests {
-		options.LocalTests = ""
-	}
-	return harness.Retest(ctx, envelope, options)
-}
-
 // Retest retests a stored capsule at the operator's wish, and moves it as the verdict says.
 func (s *System) Retest(ctx context.Context, cid string) (*capsule.Report, registry.Entry, error) {
 	s.retesting.Lock()
@@ -155,7 +132,7 @@ func (s *System) retest(ctx context.Context, cid string, asked bool) (*capsule.R
 			return nil, err
 		}
 		// A stranger must not be able to set the operator's command running.
-		return s.examine(ctx, v, job.Sealed.Bytes, asked || job.Trusted)
+		return s.examine(ctx, v, job.Sealed.Bytes, terms{localTests: asked || job.Trusted})
 	})
 	if err != nil {
 		return nil, registry.Entry{}, err

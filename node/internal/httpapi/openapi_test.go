@@ -3,6 +3,7 @@ package httpapi
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,9 @@ func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {
 		Paths      map[string]map[string]any
 		Components map[string]map[string]any
 	}
-	testkit.OK(yaml.Unmarshal(text, &spec))
+	for _, part := range testkit.Must(filepath.Glob("../../../docs/openapi*.yaml")) {
+		testkit.OK(yaml.Unmarshal(testkit.Must(os.ReadFile(part)), &spec))
+	}
 	for path, item := range spec.Paths {
 		delete(item, "parameters")
 		for method, operation := range item {

@@ -1,0 +1,43 @@
+package immune
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Options returns the settings for a retest against history.
+func (s Settings) Options(history harness.History, aliases []rules.Alias) harness.Options {
+	return harness.Options{History: history, Aliases: aliases, MinEvents: s.MinEvents, Budget: s.RetestBudget, LocalTests: s.LocalTests}
+}
+
+// Examine retests any capsule against this node's history, and records nothing.
+func (s *System) Examine(ctx context.Context, envelope []byte) (*capsule.Report, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (*capsule.Report, error) {
+		return s.examine(ctx, v, envelope, terms{localTests: true})
+	})
+}
+
+// terms are what a retest may use of the node.
+type terms struct {
+	localTests bool
+	budget     time.Duration // zero is the operator's setting
+}
+
+func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte, t terms) (*capsule.Report, error) {
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	options := s.settings.Options(v, aliases)
+	if options.Tune = v.Tuned; !t.localTests {
+		options.LocalTests = ""
+	}
+	options.Budget = cmp.Or(t.budget, options.Budget)
+	return harness.Retest(ctx, envelope, options)
+}
