@@ -86,7 +86,7 @@ func isFalseAlarm(f report.Finding) bool {
 	case "curl-auth-header", "curl-auth-user":
 		secret := strings.Trim(f.Secret, `"'`)
 		return isPlaceholder(secret[strings.IndexByte(secret, ':')+1:]) || isPattern(secret)
-	case "private-key":
+	case kindPrivateKey:
 		// Two mentions of the header, with no key between them.
 		for from, to := range tokens(f.Secret) {
 			if token := f.Secret[from:to]; len(token) >= 32 && looksRandom(token) {

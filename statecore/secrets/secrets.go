@@ -12,8 +12,10 @@ import (
 // take the place of a real secret.
 const Sample = "thymus-sample-secret-0000"
 
-// The kinds of finding that are not gitleaks rules.
+// The kinds of finding that this package names. The others are gitleaks rules.
 const (
+	kindPrivateKey  = "private-key"
+	kindStandIn     = "masked"
 	kindSample      = "sample"
 	kindField       = "credential-field"
 	kindURLPassword = "url-password"
@@ -31,12 +33,18 @@ type Finding struct {
 // Scan returns the secrets in the values and map keys of v, which is decoded
 // JSON or a string. The order is always the same. It is safe for concurrent use.
 func Scan(v any) []Finding {
-	var s scan
+	return scan{}.of(v)
+}
+
+type scan struct {
+	findings []Finding
+	rawPaths bool // keys are spelled out even if they hold a secret
+}
+
+func (s scan) of(v any) []Finding {
 	s.value(make(jsonv.Path, 0, 8), "", v)
 	return s.findings
 }
-
-type scan struct{ findings []Finding }
 
 // value scans v, which goes by the given name.
 func (s *scan) value(path jsonv.Path, name string, v any) {
@@ -54,7 +62,7 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 	case map[string]any:
 		for _, key := range jsonv.Keys(v) {
 			step, hits := key, inText(key, maxDecodings)
-			if len(hits) > 0 {
+			if len(hits) > 0 && !s.rawPaths {
 				step = "*"
 			}
 			path := append(path, step)

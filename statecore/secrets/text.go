@@ -16,7 +16,8 @@ type hit struct{ kind, secret string }
 
 // inText returns each secret in text once, under its most specific kind.
 func inText(text string, decodings int) []hit {
-	var hits, decodedHits []hit
+	var decodedHits []hit
+	hits := standIns(text)
 	if strings.Contains(text, Sample) {
 		hits = append(hits, hit{kindSample, Sample})
 	}
