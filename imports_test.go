@@ -43,3 +43,11 @@ func TestImportDirections(t *testing.T) {
 		}
 	}
 }
+
+// An agent that uses the Go client gets no libp2p, no SQLite, and nothing else either.
+func TestGoClientNeedsOnlyTheStandardLibrary(t *testing.T) {
+	out, err := exec.Command("go", "list", "-C", "sdk/go", "-deps", "-f", `{{if not .Standard}}{{.ImportPath}}{{end}}`, "./...").Output()
+	if got := strings.Fields(string(out)); err != nil || !slices.Equal(got, []string{module + "sdk/go/thymus"}) {
+		t.Errorf("it is made of %v: %v", got, err)
+	}
+}

@@ -1,0 +1,123 @@
+package thymus
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The node sends something on a stream every 15 seconds.
+const streamSilence = 45 * time.Second
+
+// FromNow makes a watch start when its iteration does.
+const FromNow int64 = -1
+
+// A Change is a write, as a watcher sees it.
+type Change struct {
+	ID     string  `json:"id"`
+	Seq    int64   `json:"commit_seq"`
+	Object *Object `json:"obj"` // nil after a delete
+}
+
+// Watch yields each write after a Seq, across restarts of the node. It ends
+// after an error, which is ctx's once that is done.
+func (c *Client) Watch(ctx context.Context, after int64) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		for change, err := range follow[Change](ctx, c, c.base+"/watch", after) {
+			if change.Object != nil {
+				change.ID = change.Object.ID
+			}
+			// A frame with no Seq tells a slow reader to resume, which follow does.
+			if (change.Seq != 0 || err != nil) && !yield(change, err) {
+				return
+			}
+		}
+	}
+}
+
+// An Alert is a change of a capsule's status. Its title may be a stranger's text: keep it from models.
+type Alert struct {
+	Seq      int64     `json:"seq"`
+	Time     time.Time `json:"time"`
+	Kind     string    `json:"kind"`
+	Severity string    `json:"severity"`
+	CID      string    `json:"cid"`
+	Title    string    `json:"title"`
+	Status   string    `json:"status"`
+	Verdict  string    `json:"verdict"`
+	Message  string    `json:"message"`
+}
+
+// Alerts is like [Client.Watch], for alerts. The client's token must be the operator's.
+func (c *Client) Alerts(ctx context.Context, after int64) iter.Seq2[Alert, error] {
+	return follow[Alert](ctx, c, "/operator/v1/alerts/stream", max(after, 0))
+}
+
+// follow yields server-sent events. Once connected, it outlasts the node and misses nothing.
+func follow[T any](ctx context.Context, c *Client, path string, after int64) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		s := stream{client: c, path: path}
+		if after >= 0 {
+			s.cursor = strconv.FormatInt(after, 10)
+		}
+		for {
+			var none T
+			err := s.read(ctx, func(data []byte) bool {
+				var e T
+				err := c.decode(data, &e)
+				return yield(e, err) && err == nil
+			})
+			if err == nil {
+				return
+			} else if errors.Is(err, ErrUnavailable) && (s.connected || s.failures < c.config.Retries) {
+				err = backOff(ctx, firstRetry, s.failures)
+			}
+			if s.failures++; err != nil {
+				yield(none, cmp.Or(ctx.Err(), err))
+				return
+			}
+		}
+	}
+}
+
+type stream struct {
+	client       *Client
+	path, cursor string
+	connected    bool
+	failures     int // since it was last connected
+}
+
+// read follows one connection, and returns nil only if visit has had enough.
+func (s *stream) read(ctx context.Context, visit func(data []byte) bool) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	silence := time.AfterFunc(streamSilence, hangUp)
+	defer silence.Stop()
+	resp, err := s.client.open(ctx, request{path: s.path, headers: map[string]string{"Last-Event-ID": s.cursor}}, nil)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	s.cursor, s.connected, s.failures = cmp.Or(resp.Header.Get("Thymus-Cursor"), s.cursor), true, 0
+	frame := map[string]string{}
+	for lines := bufio.NewReader(resp.Body); ; silence.Reset(streamSilence) {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return lost(err)
+		} else if name, value, isField := strings.Cut(line, ":"); isField {
+			frame[name] = strings.TrimSpace(value)
+			continue
+		}
+		if data, ok := frame["data"]; ok {
+			if s.cursor = frame["id"]; !visit([]byte(data)) {
+				return nil
+			}
+		}
+		clear(frame)
+	}
+}

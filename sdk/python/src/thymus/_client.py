@@ -1,0 +1,220 @@
+"""The client: runs, guards, state, leases and streams."""
+
+import os
+import ssl
+import uuid
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, Literal, TypeVar, overload
+from urllib.parse import urlencode
+
+from ._errors import Conflict, Denied, Refused, StaleState
+from ._gate import Gate, Run
+from ._guard import guarded
+from ._http import Transport, back_off, segment
+from ._plain import plain
+from ._types import Alert, Assumption, Change, Decision, Delete, Invariant, Lease, Object, Outcome, Put, load
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PAGE = 500
+UPDATE_TRIES = 10
+
+
+class Client:
+    """One namespace of one node. Threads and tasks can share it.
+
+    when_down says what a guarded call does if the node does not answer: "deny" raises
+    Unavailable, and "allow" logs a warning and runs the tool unchecked. timeout is for each
+    try, and ask_wait for a person's approval, both in seconds.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        when_down: Literal["deny", "allow"],
+        token: str | None = None,
+        namespace: str = "default",
+        agent: str = "",
+        timeout: float = 10,
+        retries: int = 2,
+        ask_wait: float = 900,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        if when_down not in ("deny", "allow"):
+            raise ValueError(f'when_down is "deny" or "allow", not {when_down!r}')
+        url = url or os.environ.get("THYMUS_URL") or "http://127.0.0.1:8080"
+        self._http = Transport(url, token or os.environ.get("THYMUS_AGENT_TOKEN", ""), timeout, retries, tls)
+        self._base = f"/v1/{segment(namespace)}"
+        self._invariants = f"/admin/namespaces/{segment(namespace)}/invariants"
+        self._gate = Gate(self._http, self._base, agent, when_down == "allow", ask_wait)
+
+    @overload
+    def guard(self, function: F, /, *, name: str | None = None, ignore: Collection[str] = ()) -> F: ...
+
+    @overload
+    def guard(self, /, *, name: str | None = None, ignore: Collection[str] = ()) -> Callable[[F], F]: ...
+
+    def guard(self, function: Any = None, /, *, name: str | None = None, ignore: Collection[str] = ()) -> Any:
+        """Puts each call of a function, plain or async, through the gate, and records how it went.
+
+        A call that is stopped raises Denied. Parameters named in ignore are not sent.
+        """
+        if function is None:
+            return lambda later: guarded(self._gate, later, name, ignore)
+        return guarded(self._gate, function, name, ignore)
+
+    @contextmanager
+    def run(self, name: str | None = None) -> Iterator[Run]:
+        """Makes the block one run, which ends as ok, or as failed on an exception."""
+        run = Run(name) if name else Run()
+        token = self._gate.current.set(run)
+        outcome: Outcome = "unknown"
+        try:
+            yield run
+            outcome = "ok"
+        except Exception:
+            outcome = "failed"
+            raise
+        finally:
+            self._gate.note({"op": "end", "outcome": run.outcome or outcome})
+            self._gate.current.reset(token)
+
+    def message(self, role: str, text: str) -> None:
+        """Records something that was said in this run, for rules that use said()."""
+        self._gate.note({"op": "message", "role": role, "text": text})
+
+    def gate(self, event: Mapping[str, Any]) -> Decision:
+        """Judges and records any event in this run. Acting on the decision is up to the caller."""
+        return self._gate.judge(event)
+
+    def get(self, id: str) -> Object | None:
+        found = self._find(f"{self._base}/objects/{segment(id)}")
+        return load(Object, found) if found else None
+
+    def _find(self, path: str) -> Any:
+        try:
+            return self._http.send("GET", path)
+        except Refused as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def query(self, *, tags: Mapping[str, str] = {}, equals: Mapping[str, Any] = {}) -> Iterator[Object]:
+        """Yields the objects with these tags, and these values at JSONPaths such as $.status."""
+        request = {"tags": plain(tags), "jsonpath": {"equals": plain(equals)}, "limit": PAGE}
+        while True:
+            page, headers = self._http.exchange("POST", f"{self._base}/query", request)
+            yield from (load(Object, found) for found in page)
+            if not (cursor := headers.get("Thymus-Cursor")):
+                return
+            request["cursor"] = cursor.encode("latin-1").decode()
+
+    def state(self, *ids: str) -> Assumption:
+        """Returns the state of some objects, or of the namespace, to assume later. Take it before reading them."""
+        answer = self._http.send("GET", f"{self._base}/state?{urlencode({'id': ids}, doseq=True)}")
+        return Assumption(answer["ids"] or [], answer["hash"])
+
+    def put(
+        self,
+        type: str,
+        id: str,
+        body: object,
+        *,
+        tags: Mapping[str, str] | None = None,
+        ttl_seconds: int | None = None,
+        assume: Sequence[Assumption] = (),
+        fence: Lease | None = None,
+    ) -> Object:
+        return self.commit(Put(type, id, body, tags, ttl_seconds), assume=assume, fence=fence)[0]
+
+    def delete(self, id: str, *, assume: Sequence[Assumption] = (), fence: Lease | None = None) -> None:
+        self.commit(Delete(id), assume=assume, fence=fence)
+
+    def commit(
+        self, *writes: Put | Delete, assume: Sequence[Assumption] = (), fence: Lease | None = None
+    ) -> list[Object]:
+        """Makes all of the writes or none, exactly once, and returns the objects that were put."""
+        path = f"{self._base}/transactions"
+        body = {
+            "writes": [{"op": "put" if isinstance(w, Put) else "delete", **plain(w)} for w in writes],
+            "assume": plain(assume),
+        }
+        headers = {"Idempotency-Key": uuid.uuid4().hex, "Thymus-Run": _header(self._gate.run.name)}
+        if fence:
+            headers |= {"If-Resource": _header(fence.key), "If-Fence": str(fence.token)}
+        try:
+            answer = self._http.send("POST", path, body, headers)
+        except Denied as held:
+            if len(writes) > 1 or held.decision.decision != "ask":
+                raise
+            # Approval makes the write, and its key then fetches the answer.
+            self._gate.settle(held.decision)
+            answer = self._http.send("POST", path, body, headers)
+        return [load(Object, put) for put in answer["objects"] if put]
+
+    def update(self, type: str, id: str, change: Callable[[Any], object]) -> Object:
+        """Replaces a body, or None, with change(body), starting again if another writer gets in first."""
+
+        def attempt() -> Object:
+            if old := self.get(id):
+                return self.put(type, id, change(old.body), tags=old.tags, assume=[old.unchanged])
+            return self.put(type, id, change(None), assume=[Assumption.absent(id)])
+
+        for failures in range(UPDATE_TRIES - 1):
+            with suppress(StaleState):
+                return attempt()
+            back_off(failures, first=0.01)
+        return attempt()
+
+    def set_invariants(self, invariants: Sequence[Invariant]) -> None:
+        """Replaces what must be true of every put in the namespace."""
+        self._http.send("POST", self._invariants, {"rules": plain(invariants)})
+
+    def invariants(self) -> list[Invariant]:
+        spec = self._find(self._invariants)
+        return list(spec["rules"]) if spec else []
+
+    def acquire(self, key: str, ttl_seconds: int, owner: str | None = None) -> Lease:
+        """Takes a key, or raises Conflict if another owner holds it."""
+        request = {"key": key, "owner": owner or uuid.uuid4().hex}
+        granted = self._http.send("POST", f"{self._base}/lease/acquire", {**request, "ttl": ttl_seconds})
+        return Lease(key, request["owner"], granted["token"], granted["expires_at"])
+
+    def renew(self, lease: Lease, ttl_seconds: int) -> Lease:
+        granted = self._http.send("POST", f"{self._base}/lease/renew", {**plain(lease), "ttl": ttl_seconds})
+        return replace(lease, expires_at=granted["expires_at"])
+
+    def release(self, lease: Lease) -> None:
+        """Gives a key up. One that is no longer held is left as it is."""
+        with suppress(Conflict):
+            self._http.send("POST", f"{self._base}/lease/release", plain(lease))
+
+    @contextmanager
+    def lease(self, key: str, ttl_seconds: int) -> Iterator[Lease]:
+        """Holds a key for the block. It is not renewed, so fence the writes that depend on it."""
+        lease = self.acquire(key, ttl_seconds)
+        try:
+            yield lease
+        finally:
+            self.release(lease)
+
+    def watch(self, after: int | None = None) -> Iterator[Change]:
+        """Yields each write after a commit_seq, or from when iteration starts, across restarts of the node."""
+        for event in self._http.events(f"{self._base}/watch", after):
+            if event.get("type") == "put":
+                yield Change(event["obj"]["id"], event["commit_seq"], load(Object, event["obj"]))
+            elif event.get("type") == "delete":
+                yield Change(event["id"], event["commit_seq"], None)
+
+    def alerts(self, after: int = 0) -> Iterator[Alert]:
+        """Yields each alert after a seq, then waits for more. The client's token must be the operator's."""
+        for event in self._http.events("/operator/v1/alerts/stream", after):
+            yield load(Alert, event)
+
+
+def _header(text: str) -> str:
+    """http.client writes headers as Latin-1, and the node reads them as UTF-8."""
+    return text.encode().decode("latin-1")

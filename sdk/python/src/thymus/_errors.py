@@ -1,0 +1,72 @@
+"""What can go wrong, by what a caller would do about it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._types import Decision, load
+
+
+class ThymusError(Exception):
+    """The base of every error here."""
+
+
+class Unavailable(ThymusError):
+    """The node did not answer, on any try. A write may or may not have happened."""
+
+
+class Refused(ThymusError):
+    """The node turned a request down."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Conflict(Refused):
+    """A lease is another's, or is no longer in force."""
+
+
+class Denied(ThymusError):
+    """A rule or a person stopped a call or a write. The text is meant for the model."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self.decision = decision
+
+    def __str__(self) -> str:
+        waiting = "Nobody has approved this yet. " if self.decision.decision == "ask" else ""
+        return waiting + self.decision.message
+
+
+class InvariantViolation(ThymusError):
+    """A write broke the namespace's invariants."""
+
+    def __init__(self, violations: list[str]) -> None:
+        super().__init__(violations)
+        self.violations = violations
+
+    def __str__(self) -> str:
+        return "; ".join(self.violations)
+
+
+class StaleState(ThymusError):
+    """State that a write assumed has changed. Read it again."""
+
+    def __init__(self, changed: list[str]) -> None:
+        super().__init__(changed)
+        self.changed = changed
+
+    def __str__(self) -> str:
+        return "assumed state has changed: " + ", ".join(self.changed)
+
+
+def refusal(status: int, answer: Mapping[str, Any]) -> ThymusError:
+    match answer["error"]:
+        case "stale_state":
+            return StaleState([change["id"] for change in answer["changed"]])
+        case "invariant_violation":
+            return InvariantViolation(answer["violations"])
+        case "rule_violation":
+            return Denied(load(Decision, answer))
+        case message:
+            return (Conflict if status == 409 else Refused)(message, status)

@@ -1,0 +1,81 @@
+"""Wraps a tool function, so that each call goes through the gate."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any
+
+from ._gate import Gate
+from ._plain import plain
+from ._types import Decision
+
+
+class Call:
+    """One call's arguments by name, as rules see them."""
+
+    def __init__(self, bound: inspect.BoundArguments, hidden: Collection[str]) -> None:
+        self.bound = bound
+        parameters = bound.signature.parameters.values()
+        self._rest = next((p.name for p in parameters if p.kind is p.VAR_KEYWORD), "")
+        named = {**bound.arguments, **bound.arguments.get(self._rest, {})}
+        self.args = {k: plain(v) for k, v in named.items() if k not in hidden and v is not self._extras()}
+
+    def _extras(self) -> dict[str, Any]:
+        extras: dict[str, Any] = self.bound.arguments.setdefault(self._rest, {}) if self._rest else {}
+        return extras
+
+    def mend(self, decision: Decision) -> None:
+        """Applies a patch. Arguments that it left alone stay the caller's own objects."""
+        if decision.decision != "patch" or decision.event is None:
+            return
+        mended = decision.event.get("args", {})
+        for name in self.args.keys() | mended.keys():
+            declared = name in self.bound.signature.parameters and name != self._rest
+            holder = self.bound.arguments if declared else self._extras()
+            if name not in mended:
+                del holder[name]
+            elif name not in self.args or not _same(mended[name], self.args[name]):
+                holder[name] = mended[name]
+        self.bound.apply_defaults()
+
+
+def _same(a: object, b: object) -> bool:
+    return type(a) is type(b) and a == b
+
+
+def guarded(gate: Gate, function: Callable[..., Any], name: str | None, ignore: Collection[str]) -> Callable[..., Any]:
+    signature = inspect.signature(function)
+    tool = name or getattr(function, "__name__", "")
+    if not tool:
+        raise TypeError(f"{function!r} has no name of its own; pass name=")
+    hidden = {*ignore, *({"self", "cls"} & {*list(signature.parameters)[:1]})}
+
+    @functools.wraps(function)
+    def blocking(*args: Any, **kwargs: Any) -> Any:
+        call = Call(signature.bind(*args, **kwargs), hidden)
+        decision = gate.settle(gate.propose(tool, call.args))
+        call.mend(decision)
+        try:
+            result = function(*call.bound.args, **call.bound.kwargs)
+        except Exception as error:
+            gate.failed(decision, error)
+            raise
+        gate.succeeded(decision, result)
+        return result
+
+    @functools.wraps(function)
+    async def awaiting(*args: Any, **kwargs: Any) -> Any:
+        call = Call(signature.bind(*args, **kwargs), hidden)
+        decision = await gate.settle_async(await asyncio.to_thread(gate.propose, tool, call.args))
+        call.mend(decision)
+        try:
+            result = await function(*call.bound.args, **call.bound.kwargs)
+        except Exception as error:
+            await asyncio.to_thread(gate.failed, decision, error)
+            raise
+        await asyncio.to_thread(gate.succeeded, decision, result)
+        return result
+
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return awaiting if is_async else blocking

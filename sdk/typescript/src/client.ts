@@ -1,0 +1,238 @@
+// The client: runs, guards, state, leases and streams.
+
+import { randomUUID } from "node:crypto";
+import { Denied, ignoring, StaleState } from "./errors.js";
+import { Gate, newRun } from "./gate.js";
+import { backOff, fromHeader, segment, Transport, toHeader } from "./http.js";
+import type {
+  Alert,
+  Assumption,
+  Change,
+  Decision,
+  GateEvent,
+  Invariant,
+  Lease,
+  Outcome,
+  Put,
+  Run,
+  StateObject,
+  Write,
+} from "./types.js";
+import { absent, unchanged } from "./types.js";
+
+const page = 500;
+const updateTries = 10;
+
+export interface ClientOptions {
+  /** What a guarded call does if the node does not answer: throw Unavailable, or warn and run unchecked. */
+  whenDown: "deny" | "allow";
+  /** By default $THYMUS_URL, else http://127.0.0.1:8080. */
+  url?: string;
+  /** By default $THYMUS_AGENT_TOKEN. */
+  token?: string;
+  namespace?: string;
+  agent?: string;
+  /** For each try; 10 seconds by default. */
+  timeoutMs?: number;
+  /** Further tries after the first; 2 by default. */
+  retries?: number;
+  /** How long a held call waits for a person; 15 minutes by default. */
+  askWaitMs?: number;
+  /** Is told of calls that ran unchecked and events that were not recorded. By default, process.emitWarning. */
+  onWarning?: (message: string) => void;
+}
+
+/** The conditions of a write, checked in the same atomic step. */
+export interface Terms {
+  assume?: Assumption[];
+  fence?: Lease;
+}
+
+interface Following {
+  after?: number;
+  /** Ends the stream. */
+  signal?: AbortSignal;
+}
+
+/** One namespace of one node. */
+export class Client {
+  readonly #http: Transport;
+  readonly #gate: Gate;
+  readonly #base: string;
+  readonly #invariants: string;
+
+  constructor(options: ClientOptions) {
+    if (options?.whenDown !== "deny" && options?.whenDown !== "allow") {
+      throw new TypeError('say what happens to calls when the node is down: whenDown is "deny" or "allow"');
+    }
+    const url = options.url || process.env.THYMUS_URL || "http://127.0.0.1:8080";
+    const token = options.token || process.env.THYMUS_AGENT_TOKEN;
+    const namespace = segment(options.namespace ?? "default");
+    this.#http = new Transport(url, token, options.timeoutMs ?? 10_000, options.retries ?? 2);
+    this.#base = `/v1/${namespace}`;
+    this.#invariants = `/admin/namespaces/${namespace}/invariants`;
+    this.#gate = new Gate(this.#http, `${this.#base}/gate`, {
+      agent: options.agent,
+      failOpen: options.whenDown === "allow",
+      askWaitMs: options.askWaitMs ?? 900_000,
+      warn: options.onWarning ?? ((message) => process.emitWarning(message, "ThymusWarning")),
+    });
+  }
+
+  /**
+   * Puts each call of a function through the gate, and records how it went. A call that is stopped throws Denied.
+   * Rules see the first parameter as `args`. A `signal` or `abortSignal` in the second ends a wait for approval.
+   */
+  guard<Params extends [args?: object, ...rest: unknown[]], Result>(
+    name: string,
+    tool: (...params: Params) => Result,
+  ): (...params: Params) => Promise<Awaited<Result>> {
+    const gate = this.#gate;
+    return function (this: unknown, ...params: Params) {
+      const options = params[1] as { signal?: unknown; abortSignal?: unknown } | undefined;
+      const signal = [options?.signal, options?.abortSignal].find((found) => found instanceof AbortSignal);
+      return gate.call(name, params[0], (args) => tool.apply(this, Object.assign(params, [args])), signal);
+    };
+  }
+
+  /** Makes a task one run, which ends as ok, or as failed if it throws. */
+  run<Result>(task: (run: Run) => Result, name?: string): Promise<Awaited<Result>> {
+    const run = newRun(name);
+    return this.#gate.current.run(run, async (): Promise<Awaited<Result>> => {
+      let outcome: Outcome = "failed";
+      try {
+        const result = await task(run);
+        outcome = "ok";
+        return result;
+      } finally {
+        await this.#gate.record(this.gate({ op: "end", outcome: run.outcome ?? outcome }));
+      }
+    });
+  }
+
+  /** Records something that was said in this run, for rules that use said(). */
+  message(role: string, text: string): Promise<void> {
+    return this.#gate.record(this.gate({ op: "message", role, text }));
+  }
+
+  /** Judges and records any event in this run. Acting on the decision is up to the caller. */
+  gate(event: GateEvent): Promise<Decision> {
+    return this.#gate.judge(event);
+  }
+
+  async get<Body = unknown>(id: string): Promise<StateObject<Body> | undefined> {
+    return this.#http.send<StateObject<Body>>(`${this.#base}/objects/${segment(id)}`).catch(ignoring(404));
+  }
+
+  /** Yields the objects with these tags, and these values at JSONPaths such as $.status. */
+  async *query<Body = unknown>(
+    filter: { tags?: Record<string, string>; equals?: Record<string, unknown> } = {},
+  ): AsyncGenerator<StateObject<Body>> {
+    let cursor = "";
+    do {
+      const body = { tags: filter.tags, jsonpath: { equals: filter.equals }, limit: page, cursor };
+      const { answer, headers } = await this.#http.exchange<StateObject<Body>[]>(`${this.#base}/query`, { body });
+      yield* answer;
+      cursor = fromHeader(headers.get("Thymus-Cursor") ?? "");
+    } while (cursor);
+  }
+
+  /** Returns the state of some objects, or of the namespace, to assume later. Take it before reading them. */
+  state(...ids: string[]): Promise<Assumption> {
+    return this.#http.send(`${this.#base}/state?${new URLSearchParams(ids.map((id): [string, string] => ["id", id]))}`);
+  }
+
+  async put<Body>(put: Put<Body>, terms?: Terms): Promise<StateObject<Body>> {
+    return (await this.commit([{ ...put, op: "put" }], terms))[0] as StateObject<Body>;
+  }
+
+  async delete(id: string, terms?: Terms): Promise<void> {
+    await this.commit([{ op: "delete", id }], terms);
+  }
+
+  /** Makes all of the writes or none, exactly once, and returns the objects that were put. */
+  async commit(writes: Write[], { assume, fence }: Terms = {}): Promise<StateObject[]> {
+    const headers = {
+      "Idempotency-Key": randomUUID(),
+      "Thymus-Run": toHeader(this.#gate.run.name),
+      ...(fence && { "If-Resource": toHeader(fence.key), "If-Fence": `${fence.token}` }),
+    };
+    const send = (): Promise<{ objects: (StateObject | null)[] }> =>
+      this.#http.send(`${this.#base}/transactions`, { body: { writes, assume }, headers });
+    const { objects } = await send().catch(async (error: unknown) => {
+      if (!(error instanceof Denied && error.decision.decision === "ask" && writes.length === 1)) throw error;
+      // Approval makes the write, and its key then fetches the answer.
+      await this.#gate.settle(error.decision);
+      return send();
+    });
+    return objects.filter((object) => object !== null);
+  }
+
+  /** Replaces a body with change(body), starting again if another writer gets in first. */
+  async update<Body>(
+    type: string,
+    id: string,
+    change: (body: Body | undefined) => Body | Promise<Body>,
+  ): Promise<StateObject<Body>> {
+    for (let failures = 0; ; await backOff(failures++, 10)) {
+      const old = await this.get<Body>(id);
+      const put = { type, id, body: await change(old?.body), tags: old?.tags };
+      try {
+        return await this.put(put, { assume: [old ? unchanged(old) : absent(id)] });
+      } catch (error) {
+        if (!(error instanceof StaleState) || failures + 1 === updateTries) throw error;
+      }
+    }
+  }
+
+  /** Replaces what must be true of every put in the namespace. */
+  async setInvariants(rules: Invariant[]): Promise<void> {
+    await this.#http.send(this.#invariants, { body: { rules } });
+  }
+
+  async invariants(): Promise<Invariant[]> {
+    return (await this.#http.send<{ rules: Invariant[] }>(this.#invariants).catch(ignoring(404)))?.rules ?? [];
+  }
+
+  /** Takes a key, or throws Conflict if another owner holds it. */
+  acquire(key: string, ttlSeconds: number, owner: string = randomUUID()): Promise<Lease> {
+    return this.#grant("acquire", { key, owner }, ttlSeconds);
+  }
+
+  renew(lease: Lease, ttlSeconds: number): Promise<Lease> {
+    return this.#grant("renew", lease, ttlSeconds);
+  }
+
+  async #grant(verb: string, lease: Pick<Lease, "key" | "owner">, ttl: number): Promise<Lease> {
+    const path = `${this.#base}/lease/${verb}`;
+    return { ...lease, ...(await this.#http.send<Omit<Lease, "key" | "owner">>(path, { body: { ...lease, ttl } })) };
+  }
+
+  /** Gives a key up. One that is no longer held is left as it is. */
+  async release(lease: Lease): Promise<void> {
+    await this.#http.send(`${this.#base}/lease/release`, { body: lease }).catch(ignoring(409));
+  }
+
+  /** Holds a key during a task. It is not renewed, so fence the writes that depend on it. */
+  async withLease<Result>(key: string, ttlSeconds: number, task: (lease: Lease) => Result): Promise<Awaited<Result>> {
+    const lease = await this.acquire(key, ttlSeconds);
+    try {
+      return await task(lease);
+    } finally {
+      await this.release(lease);
+    }
+  }
+
+  /** Yields each write after a commit_seq, or from when iteration starts, across restarts of the node. */
+  async *watch({ after, signal }: Following = {}): AsyncGenerator<Change> {
+    type Frame = { type?: "put" | "delete"; id: string; commit_seq: number; obj?: StateObject };
+    for await (const { type, id, commit_seq, obj } of this.#http.events<Frame>(`${this.#base}/watch`, after, signal)) {
+      if (type) yield obj ? { id: obj.id, commit_seq, object: obj } : { id, commit_seq };
+    }
+  }
+
+  /** Yields each alert after a seq, then waits for more. The client's token must be the operator's. */
+  alerts({ after = 0, signal }: Following = {}): AsyncGenerator<Alert> {
+    return this.#http.events("/operator/v1/alerts/stream", after, signal);
+  }
+}

@@ -1,0 +1,4 @@
+export { Client, type ClientOptions, type Terms } from "./client.js";
+export { Conflict, Denied, InvariantViolation, Refused, StaleState, ThymusError, Unavailable } from "./errors.js";
+export type * from "./types.js";
+export { absent, unchanged } from "./types.js";

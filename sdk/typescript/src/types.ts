@@ -1,0 +1,101 @@
+// What the node is sent, and what it answers. Keys are those of the HTTP API.
+
+export type Outcome = "ok" | "failed" | "unknown";
+
+/** One task of an agent. Rules see the earlier calls of the same run. */
+export interface Run {
+  readonly name: string;
+  /** Set this to overrule what the end of the run would record. */
+  outcome?: Outcome;
+}
+
+/** An event in the native format. */
+export interface GateEvent {
+  op: "call" | "result" | "put" | "delete" | "message" | "end";
+  [key: string]: unknown;
+}
+
+/** The gate's answer on one event. */
+export interface Decision {
+  id: string;
+  decision: "allow" | "patch" | "ask" | "deny";
+  rule?: string;
+  message?: string;
+  capsule?: string;
+  event?: GateEvent;
+}
+
+/** One version of a piece of state. */
+export interface StateObject<Body = unknown> {
+  id: string;
+  type: string;
+  body: Body;
+  tags: Record<string, string> | null;
+  commit: string;
+  commit_seq: number;
+  ts: string;
+}
+
+/** State that was read and is relied on. With no ids it is the whole namespace. */
+export interface Assumption {
+  ids: string[] | null;
+  hash: string;
+}
+
+/** Assumes that this is still the object's current version. */
+export const unchanged = (object: StateObject): Assumption => ({ ids: [object.id], hash: object.commit });
+
+/** Assumes that there is no such object. */
+export const absent = (id: string): Assumption => ({ ids: [id], hash: "absent" });
+
+export interface Put<Body = unknown> {
+  type: string;
+  id: string;
+  body: Body;
+  tags?: Record<string, string> | null;
+  ttl_seconds?: number;
+}
+
+export type Write = ({ op: "put" } & Put) | { op: "delete"; id: string };
+
+/** A write, as a watcher sees it. There is no object after a delete. */
+export interface Change {
+  id: string;
+  commit_seq: number;
+  object?: StateObject;
+}
+
+/** A hold on a key. Pass it as a write's fence. */
+export interface Lease {
+  key: string;
+  owner: string;
+  token: number;
+  expires_at: string;
+}
+
+/** A change of a capsule's status. Its title may be a stranger's text: keep it from models. */
+export interface Alert {
+  seq: number;
+  time: string;
+  kind: string;
+  severity: "info" | "warning";
+  cid: string;
+  title: string;
+  status: string;
+  verdict?: string;
+  message: string;
+}
+
+/** What must be true of one field of every put, such as body.status or tags.team. */
+export interface Invariant {
+  field: string;
+  required?: boolean;
+  type?: "string" | "number" | "boolean" | "array" | "object";
+  eq?: unknown;
+  one_of?: unknown[];
+  gte?: number;
+  lte?: number;
+  gt?: number;
+  lt?: number;
+  regex?: string;
+}
