@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"time"
@@ -167,3 +168,23 @@ var errNoAnswer = errors.New("the node does not answer")
 // IsFinding reports whether an operation's error is a refusal of a capsule, as
 // opposed to a failure to do the work.
 func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnprocessableEntity }
+
+// NeverArrived reports whether an operation failed before it reached a node, as
+// when the node has just stopped. It is then safe to connect and try again.
+func NeverArrived(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial"
+}
+
+// NeedsToken reports whether the running node turns away an agent that has no token.
+func (c *Client) NeedsToken(ctx context.Context) (bool, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api+"/v1/default/gate/0", nil)
+	if err != nil {
+		return false, err
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	return resp.StatusCode == http.StatusUnauthorized, resp.Body.Close()
+}

@@ -1,0 +1,68 @@
+package control
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/mask"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// The operations of an agent's hook. They mask on this side, where a running
+// node has the secret scanner ready.
+var (
+	Judge   = define("hooks/judge", (*Service).judgeHooked)
+	Witness = define("hooks/witness", (*Service).witnessHooked)
+)
+
+// hookActor names hooks in the ledger: they hold the operator's token, but speak for an agent.
+const hookActor = "hook"
+
+// A Hooked event is one that a hook has seen, with its secrets still in it.
+type Hooked struct {
+	Namespace string      `json:"ns"`
+	Event     event.Event `json:"event"`
+}
+
+// A Judgement is the gate's answer to a hook.
+type Judgement struct {
+	Seq      int64        `json:"seq"`
+	Decision rules.Action `json:"decision"`
+	rules.Reason
+	// Args are what a patch has made of the arguments, secrets and all.
+	Args any `json:"args,omitempty"`
+}
+
+func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
+	masker, err := s.masker()
+	if err != nil {
+		return Judgement{}, err
+	}
+	call, originals := masker.Event(h.Event)
+	r, err := s.Store.Attempt(statecore.WithActor(ctx, hookActor), h.Namespace, call)
+	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
+	if r.Action == rules.Patch {
+		j.Args = originals.Restore(r.Event.Args)
+	}
+	return j, err
+}
+
+func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
+	return None{}, s.WitnessMasked(statecore.WithActor(ctx, hookActor), h.Namespace, h.Event)
+}
+
+// WitnessMasked records what has already happened, without its secrets.
+func (s *Service) WitnessMasked(ctx context.Context, ns string, events ...event.Event) error {
+	masker, err := s.masker()
+	if err != nil {
+		return err
+	}
+	return s.Store.Witness(ctx, ns, masker.Run(event.Run{Events: events}).Events...)
+}
+
+func (s *Service) masker() (*mask.Masker, error) {
+	key, err := datadir.Dir(s.Store.Dir()).MaskKey()
+	return mask.New(key), err
+}

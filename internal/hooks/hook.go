@@ -1,0 +1,212 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A host that tires of waiting lets the call run, so the hook gives up first.
+const (
+	DefaultPatience = 20 * time.Second
+	hostGrace       = 10 * time.Second
+)
+
+// A FailMode says what becomes of a call that cannot be judged.
+type FailMode string
+
+// The fail modes.
+const (
+	FailOpen   FailMode = "open"   // it goes ahead, with a warning
+	FailClosed FailMode = "closed" // it is blocked
+)
+
+// Set, String and Type make a FailMode a flag.
+func (m *FailMode) Set(s string) error {
+	if *m = FailMode(strings.ToLower(s)); *m != FailOpen && *m != FailClosed {
+		return fmt.Errorf("it must be %s or %s", FailOpen, FailClosed)
+	}
+	return nil
+}
+
+func (m *FailMode) String() string { return string(*m) }
+func (*FailMode) Type() string     { return "open|closed" }
+
+// A Hook joins one host to one data directory. All of it is written into the
+// host's settings, so that it holds even when that directory cannot be read.
+type Hook struct {
+	Host      *Host
+	Program   string // the thymus binary
+	Dir       datadir.Dir
+	Namespace string
+	Fail      FailMode
+	Patience  time.Duration
+}
+
+// An Answer is what a hook's process must do.
+type Answer struct {
+	Reply object // for standard output; nil is silence
+	Note  string // for standard error
+	Block bool   // exit with 2, on which every host stops the call
+}
+
+// Answer judges or records the payload in r, within the hook's patience.
+func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
+	ctx, cancel := context.WithTimeoutCause(ctx, h.Patience, fmt.Errorf("there was no decision within %v", h.Patience))
+	defer cancel()
+	// Neither a read nor a sync can be interrupted, so the work is left behind if it is late.
+	var read atomic.Pointer[payload]
+	read.Store(new(payload))
+	answered := make(chan Answer, 1)
+	go func() {
+		// A crash exits with 2, and would block calls whatever the fail mode.
+		defer func() {
+			if fault := recover(); fault != nil {
+				answered <- h.undecided(*read.Load(), fmt.Errorf("internal error: %v", fault))
+			}
+		}()
+		p, err := readPayload(r)
+		read.Store(&p)
+		var a Answer
+		if err == nil {
+			a, err = h.answer(ctx, p)
+		}
+		if err != nil {
+			a = h.undecided(p, err)
+		}
+		answered <- a
+	}()
+	select {
+	case a := <-answered:
+		return a
+	case <-ctx.Done():
+		return h.undecided(*read.Load(), context.Cause(ctx))
+	}
+}
+
+func (h Hook) sender(p payload) *Host {
+	if p.fromCursor() {
+		return cursor
+	}
+	return h.Host
+}
+
+// noObjection is silence, except to Cursor, which takes that for a broken hook.
+func noObjection(p payload) Answer {
+	switch {
+	case !p.fromCursor():
+		return Answer{}
+	case p.moment() == onPrompt:
+		return Answer{Reply: object{"continue": true}}
+	}
+	return Answer{Reply: object{}}
+}
+
+func (h Hook) warning(p payload, text string) Answer {
+	a := Answer{Reply: h.sender(p).reply(rules.Allow, text, nil), Note: text}
+	maps.Copy(a.Reply, noObjection(p).Reply)
+	return a
+}
+
+func (h Hook) undecided(p payload, cause error) Answer {
+	h.leaveTrace(h.sender(p), cause)
+	why := term.Clip(term.Safe(cause.Error()), 500) + ". To see why, run: thymus doctor"
+	switch {
+	case p.moment() != beforeCall:
+		return h.warning(p, "Thymus could not record this: "+why)
+	case h.Fail == FailClosed:
+		return Answer{Block: true, Note: "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why}
+	}
+	return h.warning(p, "Thymus could not judge this call, and lets it go unchecked because it is set to fail open: "+why)
+}
+
+func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
+	if p.moment() == unrelated {
+		return noObjection(p), nil
+	}
+	e, err := p.event(h.sender(p))
+	if err != nil {
+		return Answer{}, err
+	} else if h.Dir == "" {
+		return Answer{}, errors.New("there is no data directory; pass --data")
+	}
+	hooked, fresh := control.Hooked{Namespace: h.Namespace, Event: e}, !statecore.Exists(string(h.Dir))
+	a := noObjection(p)
+	if p.moment() == beforeCall {
+		a, err = h.judge(ctx, p, hooked)
+	} else {
+		_, err = call(ctx, h, control.Witness, hooked)
+	}
+	if err == nil && fresh {
+		a = h.warning(p, "Thymus found no data in "+term.Safe(string(h.Dir))+", so it has no rules and only records. To get some, run: thymus init")
+	}
+	return a, err
+}
+
+func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answer, error) {
+	j, err := call(ctx, h, control.Judge, hooked)
+	if err != nil {
+		return Answer{}, err
+	}
+	host := h.sender(p)
+	h.leaveTrace(host, nil)
+	action, reason := j.Decision, strings.TrimSpace(fmt.Sprintf("Thymus rule %s: %s", j.Rule, j.Message))
+	switch {
+	case action == rules.Allow:
+		return noObjection(p), nil
+	case action == rules.Ask && !host.asks:
+		action = rules.Deny
+		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; then send exactly the same call again.", h.approval(j.Seq))
+	case action == rules.Patch && !host.canMend(hooked.Event.Args, j.Args):
+		action = rules.Deny
+		reason += " Send it again with these arguments: " + term.Clip(string(jsonv.Encode(j.Args)), 2000)
+		// The gate has it as let through. The denial stands even if that cannot be put right.
+		hooked.Event.Error = "not run: " + host.Title + " cannot take patched arguments"
+		_, _ = call(ctx, h, control.Witness, hooked)
+	case action == rules.Patch:
+		reason = fmt.Sprintf("Thymus rule %s mended this call's arguments. %s", j.Rule, j.Message)
+	}
+	return Answer{Reply: host.reply(action, reason, j.Args)}, nil
+}
+
+// approval is the command by which a person lets a held call go ahead.
+func (h Hook) approval(seq int64) string {
+	words := []string{"thymus", "approve", strings.TrimPrefix(fmt.Sprint(h.Namespace, "/", seq), statecore.DefaultNamespace+"/")}
+	if usual, _ := datadir.Default(); usual != h.Dir {
+		words = append(words, "--data", string(h.Dir))
+	}
+	command, _ := quote(words) // a path that cannot be quoted was not installed
+	return command
+}
+
+// call holds the store for one operation alone, since other hooks may be waiting for it.
+func call[Out any](ctx context.Context, h Hook, op control.Op[control.Hooked, Out], in control.Hooked) (out Out, _ error) {
+	missing := control.Create
+	if h.Fail == FailClosed {
+		missing = control.Fail // a new store has no rules, and would let everything through
+	}
+	for {
+		client, err := control.Connect(ctx, h.Dir, missing)
+		if err != nil {
+			return out, err
+		}
+		out, err = op.Call(ctx, client, in)
+		_ = client.Close() // what was decided is durable by now
+		if !control.NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+			return out, err
+		}
+	}
+}

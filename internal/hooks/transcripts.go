@@ -1,0 +1,38 @@
+package hooks
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Transcript is a file in which a host has recorded a session.
+type Transcript struct {
+	Path     string
+	Modified time.Time
+}
+
+// Transcripts finds the user's transcripts, newest first, and opens none.
+func Transcripts() (found []Transcript) {
+	for _, h := range Hosts {
+		folder, err := h.userFolder()
+		if err != nil || h.transcripts == "" {
+			continue
+		}
+		root := filepath.Join(folder, h.transcripts)
+		// A folder that cannot be read has none to offer.
+		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
+			if strings.HasSuffix(name, ".jsonl") && entry.Type().IsRegular() {
+				if info, err := entry.Info(); err == nil && info.Size() > 0 {
+					found = append(found, Transcript{filepath.Join(root, name), info.ModTime()})
+				}
+			}
+			return nil
+		})
+	}
+	slices.SortStableFunc(found, func(a, b Transcript) int { return b.Modified.Compare(a.Modified) })
+	return found
+}

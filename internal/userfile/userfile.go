@@ -1,0 +1,66 @@
+// Package userfile changes files that belong to the user or to another program.
+package userfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Replace gives a file new content all at once, and returns where it has kept
+// the old, if there was any. A link stays a link, and the mode stays too.
+func Replace(path string, content []byte) (backup string, _ error) {
+	target, mode := path, fs.FileMode(0o600)
+	old, err := os.ReadFile(path)
+	switch _, notEvenALink := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist) && notEvenALink == nil:
+		return "", fmt.Errorf("%s is a link to a file that does not exist", path)
+	case errors.Is(err, fs.ErrNotExist):
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	case err == nil:
+		if target, mode, err = resolve(path); err == nil {
+			backup, err = keep(path, old)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+"-*")
+	if err != nil {
+		return backup, err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(f.Chmod(mode), fill(f, content)); err != nil {
+		return backup, err
+	}
+	return backup, os.Rename(f.Name(), target)
+}
+
+func resolve(path string) (target string, _ fs.FileMode, _ error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", 0, err
+	}
+	target, err = filepath.EvalSymlinks(path)
+	return target, info.Mode().Perm(), err
+}
+
+// keep never overwrites a backup: the first is the one that has the file untouched.
+func keep(path string, content []byte) (string, error) {
+	for n := 1; ; n++ {
+		backup := fmt.Sprintf("%s.thymus-%d.bak", path, n)
+		f, err := os.OpenFile(backup, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			return backup, fill(f, content)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+	}
+}
+
+func fill(f *os.File, content []byte) error {
+	_, err := f.Write(content)
+	return errors.Join(err, f.Sync(), f.Close())
+}

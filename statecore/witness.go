@@ -1,0 +1,131 @@
+package statecore
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// repeatWindow is how many events back a report is known to be a repeat.
+const repeatWindow = 4096
+
+// Witness records calls and messages that have already happened, all or none,
+// and judges nothing. A call that the gate let through gains its result, and one
+// that it held counts as approved. A call with an id is recorded once, however
+// often it is reported.
+func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) (err error) {
+	events = slices.Clone(events)
+	for i, e := range events {
+		if events[i], err = admissible(ns, e); err != nil {
+			return err
+		} else if e.Op != event.Call && e.Op != event.Message {
+			return fmt.Errorf("%w: only a call or a message can be witnessed, not a %s", ErrInvalid, e.Op)
+		}
+	}
+	return s.Update(ctx, func(tx *Tx) error {
+		for _, e := range events {
+			if err := tx.witness(ns, e); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (tx *Tx) witness(ns string, e event.Event) error {
+	p := &eventPayload{Sent: e}
+	run, err := tx.place(ns, &p.Sent)
+	if err != nil {
+		return err
+	}
+	switch asked, found := askedAbout(run.Unanswered(e.Tool), e); {
+	case found && !asked.Gate.Stopped:
+		return tx.conclude(ns, asked, e)
+	case e.Op == event.Call && e.CallID != "" && run.Recently(repeatWindow, func(known *event.Event) bool { return repeats(e, known) }):
+		return nil
+	case found:
+		r, err := tx.Ruling(ns, asked.Gate.Seq)
+		if err != nil {
+			return err
+		} else if r.Action == rules.Ask {
+			p.Settles = r.Seq
+		}
+	}
+	_, err = tx.record(ns, p, Ruling{Decision: rules.Decision{Action: rules.Allow}})
+	return err
+}
+
+// askedAbout picks the call that a report is about. Where there are no ids, the
+// arguments decide; failing that the tool does, since they may have been patched.
+func askedAbout(unanswered []event.Event, report event.Event) (best event.Event, found bool) {
+	bestFit := 0
+	for _, call := range unanswered {
+		if call.CallID != report.CallID {
+			continue
+		}
+		alike := report.CallID != "" || jsonv.Equal(call.Args, report.Args)
+		if fit := 2*flag(alike) + flag(!call.Gate.Stopped); fit > 0 && fit >= bestFit {
+			best, bestFit = call, fit
+		}
+	}
+	return best, bestFit > 0
+}
+
+func repeats(report event.Event, known *event.Event) bool {
+	return known.CallID == report.CallID && known.Tool == report.Tool &&
+		(report.Time.IsZero() || report.Time.Equal(known.Time)) && jsonv.Equal(known.Args, report.Args)
+}
+
+// conclude gives a call the result or error of outcome.
+func (tx *Tx) conclude(ns string, call, outcome event.Event) error {
+	_, err := tx.gate(ns, &eventPayload{Sent: event.Event{
+		Op: event.Result, Run: call.Run, CallID: call.CallID, Gate: event.Passage{Answers: call.Gate.Seq},
+		Result: outcome.Result, Returned: outcome.Returned, Error: outcome.Error,
+	}})
+	return err
+}
+
+// Attempt is [Store.Gate] for an agent that cannot wait for a person, and sends
+// a held call again later under another id. If a person has approved that call
+// meanwhile, the approval goes to this try, and to no other.
+func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Ruling, error) {
+	call, err := admissible(ns, call)
+	if err != nil {
+		return Ruling{}, err
+	}
+	return write(ctx, s, func(tx *Tx) (Ruling, error) {
+		waived, err := tx.claimApproval(ns, call)
+		if err != nil {
+			return Ruling{}, err
+		}
+		return tx.gate(ns, &eventPayload{Sent: call, Waived: waived})
+	})
+}
+
+func (tx *Tx) claimApproval(ns string, call event.Event) ([]hitPayload, error) {
+	run, err := tx.place(ns, &call)
+	if err != nil {
+		return nil, err
+	}
+	for _, earlier := range run.Unanswered(call.Tool) {
+		if earlier.Gate.Stopped || tx.store.now().Sub(earlier.Time) > askPatience {
+			continue
+		}
+		p, _, err := tx.event(ns, earlier.Gate.Seq)
+		if err != nil {
+			return nil, err
+		}
+		if p.Settles != 0 && jsonv.Equal(p.Sent.Args, call.Args) {
+			return p.Waived, tx.conclude(ns, earlier, event.Event{Error: "not run: its approval went to the next try"})
+		}
+	}
+	return nil, nil
+}
+
+// Dir returns the directory that the store is in.
+func (s *Store) Dir() string { return filepath.Dir(s.lock.Path()) }
