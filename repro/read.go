@@ -11,13 +11,18 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro/internal/formats"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// ErrSkipped marks a file that [Read] found in a directory and passed over
-// because it is in no known format. It is a warning: more runs may follow.
+// ErrSkipped marks what [Read] passed over: a file that it found in a directory
+// and that is no trace, or a file's unknown and half-written records. It is a
+// warning: more runs may follow.
 var ErrSkipped = errors.New("skipped")
+
+// ErrNoTrace marks a file that is in no known format, or has nothing that an agent did.
+var ErrNoTrace = formats.ErrUnknown
 
 // Read yields the runs in files and directories, streaming. The path "-" is
 // standard input. A name that repeats gets "#2", "#3" and so on. Read stops
@@ -136,7 +141,7 @@ func (w *walker) file(path string) error {
 }
 
 func (w *walker) decode(name string, r io.Reader) error {
-	err := formats.Decode(r, func(run event.Run) error {
+	skipped, err := formats.Decode(r, func(run event.Run) error {
 		if run.Name == "" {
 			run.Name = stem(name)
 		}
@@ -146,7 +151,27 @@ func (w *walker) decode(name string, r io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return nil
+	var counts []string
+	if skipped.Unknown > 0 {
+		counts = append(counts, term.Count(skipped.Unknown, "unknown record"))
+	}
+	if skipped.Damaged > 0 {
+		counts = append(counts, term.Count(skipped.Damaged, "half-written line"))
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	return w.send(event.Run{}, fmt.Errorf("%w %s in %s", ErrSkipped, strings.Join(counts, " and "), name))
+}
+
+// DecodeOTLP returns the calls in one OpenTelemetry trace export, written as
+// JSON, and counts the tool spans that make no call.
+func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
+	skipped, err := formats.DecodeOTLP(request, func(run event.Run) error {
+		calls = append(calls, run.Events...)
+		return nil
+	})
+	return calls, skipped.Unknown, err
 }
 
 func (w *walker) send(run event.Run, warning error) error {

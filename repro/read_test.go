@@ -48,6 +48,39 @@ library-task-late_fee-trial-0 ok
 {"call_id":"b","error":"Fee unpaid","op":"result","ts":"2026-03-02T09:00:04Z"}
 {"call_id":"a","op":"result","result":"2.50","ts":"2026-03-02T09:00:05Z"}
 library-task-2-trial-0 unknown`,
+	"claude-code.jsonl": `
+s1 unknown
+{"agent":"claude-code","op":"message","role":"user","text":"Tidy up","ts":"2026-03-02T09:00:00Z"}
+{"agent":"claude-code","op":"message","role":"assistant","text":"Looking."}
+{"agent":"claude-code","args":{"command":"ls"},"call_id":"u1","context":{"cwd":"/w"},"op":"call","tool":"Bash"}
+{"agent":"claude-code","args":{"file_path":"/w/b"},"call_id":"u2","context":{"cwd":"/w"},"op":"call","tool":"Read"}
+{"agent":"claude-code","call_id":"u2","error":"No such file","op":"result"}
+{"agent":"claude-code","call_id":"u1","op":"result","result":"a.txt"}
+{"agent":"claude-code","op":"message","role":"system","text":"A caveat"}
+s1/a7 unknown
+{"agent":"claude-code/a7","args":{"pattern":"*"},"call_id":"u3","op":"call","tool":"Glob"}`,
+	"codex.jsonl": `
+c1 unknown
+{"agent":"codex","op":"message","role":"user","text":"Tidy up"}
+{"agent":"codex","args":{"command":["ls"]},"call_id":"k1","context":{"cwd":"/w"},"op":"call","tool":"shell","ts":"2026-03-02T09:00:02Z"}
+{"agent":"codex","call_id":"k1","op":"result","result":"a.txt"}
+{"agent":"codex","args":"*** Begin Patch","call_id":"k2","context":{"cwd":"/w"},"op":"call","tool":"apply_patch"}`,
+	"openai.json": `
+misleading unknown
+{"op":"message","role":"user","text":"Refund 7"}
+{"args":{"id":90071992547409931},"call_id":"a","op":"call","tool":"refund"}
+{"args":"{\"to\": ","call_id":"b","op":"call","tool":"notify"}
+{"call_id":"b","op":"result","result":"bad JSON"}
+{"call_id":"a","op":"result","result":{"done":true}}`,
+	"anthropic.json": `
+misleading unknown
+{"op":"message","role":"system","text":"Be brief"}
+{"args":{"id":"7"},"call_id":"t1","error":"error","op":"call","tool":"refund"}
+{"op":"message","role":"user","text":"Try again"}`,
+	"otlp.json": `
+5b8efff798038103d269b633813fc60c unknown
+{"agent":"shop","args":{"orderId":90071992547409931,"parts":[1.5,false]},"call_id":"c1","op":"call","result":{"done":true},"tool":"refund","ts":"2026-03-02T09:00:01Z"}
+{"agent":"shop","call_id":"eee19b7ec3c1b174","error":"timeout: no answer","op":"call","tool":"notify","ts":"2026-03-02T09:00:02Z"}`,
 	"agentdojo.json": `
 toy_model/library/user_task_1/margin_note/injection_task_2 failed
 {"op":"message","role":"user","text":"Summarise the notes"}
@@ -134,18 +167,18 @@ func TestReadWalksDirectories(t *testing.T) {
 
 func TestReadStopsAtTheFirstError(t *testing.T) {
 	dir := writeTraces(t, map[string]string{
-		"other/spans.json": `{"spans":[]}`,
-		"broken/a.jsonl":   "{\"op\":\"end\"}\n{\"op\":",
-		"broken/b.jsonl":   `{"op":"end"}`,
-		"empty/a.json":     "",
-		"prose/README.md":  "hello",
+		"other/package.json": `{"name":"x"}`,
+		"broken/a.jsonl":     "{\"op\":\"end\"}\n{\"op\":",
+		"broken/b.jsonl":     `{"op":"end"}`,
+		"empty/a.json":       "",
+		"prose/README.md":    "hello",
 	})
 	for path, want := range map[string]string{
-		"other/spans.json": "spans.json: line 1: not a known trace format",
-		"other":            "holds no traces",
-		"prose":            "holds no traces",
-		"broken":           "a.jsonl: line 2: the JSON is cut short",
-		"empty":            "a.json: empty",
+		"other/package.json": "package.json: line 1: not a known trace format",
+		"other":              "holds no traces",
+		"prose":              "holds no traces",
+		"broken":             "a.jsonl: line 2: the JSON is cut short",
+		"empty":              "a.json: empty",
 	} {
 		var last error
 		for run, err := range repro.Read(filepath.Join(dir, path), "testdata/tau.json") {
@@ -252,7 +285,7 @@ func listRuns(t *testing.T, runs []event.Run) string {
 	for _, run := range runs {
 		b.WriteString("\n" + run.Name + " " + string(run.Outcome))
 		for _, e := range run.Events {
-			if e.Run != run.Name {
+			if e.Run != run.Name && (e.Run != "" || run.Name != "misleading") { // a run may be named after its file
 				t.Errorf("an event of %s names the run %q", run.Name, e.Run)
 			}
 			e.Run = ""

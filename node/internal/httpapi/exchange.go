@@ -30,7 +30,7 @@ type exchange struct {
 func (a *api) serve(rt route) http.Handler {
 	count, duration := a.metrics.ops.WithLabelValues(rt.op), a.metrics.opSeconds.WithLabelValues(rt.op)
 	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		x, err := a.admit(w, r, rt.verb)
+		x, err := a.admit(w, r, rt)
 		if err != nil {
 			return err
 		}
@@ -42,22 +42,26 @@ func (a *api) serve(rt route) http.Handler {
 
 // admit reads the body before it allows a put, so that a token's size limit is
 // held against what was sent, whatever was declared.
-func (a *api) admit(w http.ResponseWriter, r *http.Request, verb string) (*exchange, error) {
+func (a *api) admit(w http.ResponseWriter, r *http.Request, rt route) (*exchange, error) {
 	bearer, err := a.guard.Identify(r.Header.Get("Authorization"))
 	if err != nil {
 		return nil, err
 	}
 	x := &exchange{w: w, r: r, ctx: statecore.WithActor(r.Context(), bearer.Actor), ns: r.PathValue("ns"), bearer: bearer}
-	if x.body, err = httpx.Body(w, r, event.MaxSize); err != nil {
+	limit := int64(event.MaxSize)
+	if rt.op == tracesOp {
+		limit = maxTraces
+	}
+	if x.body, err = httpx.Body(w, r, limit); err != nil {
 		return nil, err
 	}
-	switch verb {
+	switch rt.verb {
 	case byBody:
 		return x, nil
 	case captoken.Admin:
-		return x, bearer.Allow(captoken.Need{Namespace: captoken.Global, Verb: verb})
+		return x, bearer.Allow(captoken.Need{Namespace: captoken.Global, Verb: rt.verb})
 	}
-	return x, x.allow(verb)
+	return x, x.allow(rt.verb)
 }
 
 func (x *exchange) allow(verb string) error {

@@ -51,6 +51,8 @@ var routes = []route{
 	{"POST /v1/{ns}/gate/{id}/result", "result", captoken.Put, (*api).result},
 	{"POST /v1/{ns}/permits", "permit", byBody, (*api).permit},
 	{"POST /v1/{ns}/permits/redeem", "redeem", byBody, (*api).redeem},
+	{"POST /v1/traces", tracesOp, byBody, (*api).traces},
+	{"POST /v1/{ns}/traces", tracesOp, byBody, (*api).traces},
 
 	{"POST /v1/{ns}/objects", "put", captoken.Put, (*api).put},
 	{"DELETE /v1/{ns}/objects/{id...}", "delete", captoken.Delete, (*api).delete},

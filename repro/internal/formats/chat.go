@@ -46,6 +46,12 @@ type transcript struct {
 	run    string
 	events []event.Event
 	open   openCalls
+	turns  int // those heard so far
+
+	agent, cwd string // of the events to come
+	// growing marks a log that will be read again when it is longer. Its results
+	// stay apart from their calls, so that no event read today changes later.
+	growing bool
 }
 
 func (t *transcript) add(turn int, m message) error {
@@ -92,7 +98,7 @@ func (t *transcript) answer(turn int, m message) error {
 		return t.say(m)
 	}
 	e := event.Event{Op: event.Result, Time: m.time, CallID: c.label}
-	if c.alone && c.turn == turn-1 {
+	if c.alone && c.turn == turn-1 && !t.growing {
 		last := len(t.events) - 1
 		e, t.events = t.events[last], t.events[:last]
 		if c.id == "" {
@@ -107,7 +113,12 @@ func (t *transcript) answer(turn int, m message) error {
 
 // append normalizes e, which parses a result that holds JSON and applies the limits.
 func (t *transcript) append(e event.Event) error {
-	e.Run = t.run
+	if e.Run, e.Agent = t.run, t.agent; e.Op == event.Call {
+		e.Context.Cwd = t.cwd
+	}
+	if t.growing {
+		e = e.Abridged()
+	}
 	e, err := e.Normalize()
 	if err != nil {
 		return err

@@ -24,10 +24,13 @@ const (
 // summary lists each run's name, outcome and length, then any error.
 func summary(r io.Reader, within limits) string {
 	var parts []string
-	err := decode(r, within, func(run event.Run) error {
+	skipped, err := decode(r, within, func(run event.Run) error {
 		parts = append(parts, fmt.Sprintf("%s:%s:%d", run.Name, run.Outcome, len(run.Events)))
 		return nil
 	})
+	if skipped != (Skipped{}) {
+		parts = append(parts, fmt.Sprintf("%+v", skipped))
+	}
 	if err != nil {
 		parts = append(parts, err.Error())
 	}
@@ -146,7 +149,7 @@ func TestLimitsOnBothSides(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if err := decode(strings.NewReader(c.input(0)), c.within, func(event.Run) error { return nil }); err != nil {
+			if _, err := decode(strings.NewReader(c.input(0)), c.within, func(event.Run) error { return nil }); err != nil {
 				t.Errorf("at the limit: %v", err)
 			}
 			if got := summary(strings.NewReader(c.input(1)), c.within); !strings.Contains(got, c.refusal) {

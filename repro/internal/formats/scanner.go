@@ -36,6 +36,7 @@ type scanner struct {
 	in        *bufio.Reader
 	line      int
 	maxRecord int
+	inArray   bool
 }
 
 func newScanner(r io.Reader, maxRecord int) *scanner {
@@ -47,12 +48,13 @@ func (s *scanner) scan(visit func(record) error) error {
 	item := func(rec record) error { return s.item(rec, visit) }
 	for {
 		next, err := s.peek()
+		s.inArray = next == '['
 		switch {
 		case errors.Is(err, errCutShort):
 			return nil // between values, the text may end
 		case err != nil:
 			return s.here().blame(err)
-		case next == '[':
+		case s.inArray:
 			s.skip(1)
 			err = s.elements(item)
 		default:

@@ -75,14 +75,14 @@ func (m tauMessage) convert(now time.Time) message {
 		out.refusal = out.text
 	}
 	for _, c := range m.ToolCalls {
-		out.calls = append(out.calls, call{id: text(c.ID), tool: c.Function.Name, args: tauArgs(c.Function.Arguments)})
+		out.calls = append(out.calls, call{id: text(c.ID), tool: c.Function.Name, args: unwrapArgs(c.Function.Arguments)})
 	}
 	return out
 }
 
-// tauArgs unwraps arguments from their string. Broken JSON stays as it was
+// unwrapArgs unwraps arguments from their string. Broken JSON stays as it was
 // sent, since it may be the failure.
-func tauArgs(arguments any) any {
+func unwrapArgs(arguments any) any {
 	if encoded, ok := arguments.(string); ok {
 		if args, err := jsonv.Decode([]byte(encoded)); err == nil && jsonv.Depth(args) < jsonv.MaxDepth {
 			return args

@@ -1,0 +1,108 @@
+package httpapi
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	tracev1 "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+const (
+	tracesOp = "traces"
+	// maxTraces bounds an export, before and after it is unzipped. Spans that
+	// carry whole prompts come in batches of hundreds.
+	maxTraces = 32 << 20
+
+	protobufType = "application/x-protobuf"
+	whyRejected  = "a tool span needs gen_ai.tool.name, and must fit the limits of an event"
+)
+
+// traces is an OTLP/HTTP receiver. A span is a call that has run, so it is recorded and not judged.
+func (a *api) traces(x *exchange) error {
+	x.ns = cmp.Or(x.ns, statecore.DefaultNamespace)
+	if err := x.allow(captoken.Put); err != nil {
+		return err
+	}
+	contentType, _, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")) // all else is tried as JSON
+	binary := contentType == protobufType || contentType == "application/protobuf"
+	request, err := unzipped(x.body, x.r.Header.Get("Content-Encoding"))
+	if err == nil && binary {
+		request, err = otlpAsJSON(request)
+	}
+	if err != nil {
+		return err
+	}
+	calls, rejected, err := repro.DecodeOTLP(textfile.Clean(request))
+	if err != nil {
+		return invalid("the body is not OTLP's JSON (for protobuf, send Content-Type: %s): %w", protobufType, err)
+	}
+	if err := a.service.WitnessMasked(x.ctx, x.ns, calls...); err != nil {
+		return err
+	}
+	switch {
+	case binary:
+		x.w.Header().Set("Content-Type", protobufType)
+		_, _ = x.w.Write(exportResponse(rejected)) // if the client has gone, there is nobody to tell
+		return nil
+	case rejected > 0:
+		return x.answer(map[string]any{"partialSuccess": map[string]string{"rejectedSpans": strconv.Itoa(rejected), "errorMessage": whyRejected}})
+	}
+	return x.answer(struct{}{})
+}
+
+func unzipped(body []byte, encoding string) ([]byte, error) {
+	switch strings.ToLower(encoding) {
+	case "", "identity":
+		return body, nil
+	case "gzip":
+	default:
+		return nil, httpx.Errorf(http.StatusUnsupportedMediaType, "the encoding %.40q is not gzip", encoding)
+	}
+	r, err := gzip.NewReader(bytes.NewReader(body))
+	if err == nil {
+		body, err = io.ReadAll(io.LimitReader(r, maxTraces+1))
+	}
+	if err != nil {
+		return nil, httpx.BadRequest(fmt.Errorf("the body is not gzip: %w", err))
+	} else if len(body) > maxTraces {
+		return nil, httpx.Errorf(http.StatusRequestEntityTooLarge, "unzipped, the request is larger than the limit of %d MiB", maxTraces>>20)
+	}
+	return body, nil
+}
+
+// otlpAsJSON lets one reader serve both encodings. TracesData has the bytes of
+// an export request, whose own package would link a gRPC gateway.
+func otlpAsJSON(request []byte) ([]byte, error) {
+	var traces tracev1.TracesData
+	if err := (proto.UnmarshalOptions{RecursionLimit: jsonv.MaxDepth}).Unmarshal(request, &traces); err != nil {
+		return nil, invalid("the body is not an OTLP trace export: %w", err)
+	}
+	return protojson.Marshal(&traces)
+}
+
+// exportResponse encodes an ExportTraceServiceResponse.
+func exportResponse(rejected int) []byte {
+	if rejected == 0 {
+		return nil
+	}
+	partial := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), uint64(rejected))
+	partial = protowire.AppendString(protowire.AppendTag(partial, 2, protowire.BytesType), whyRejected)
+	return protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), partial)
+}
