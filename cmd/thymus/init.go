@@ -1,5 +1,225 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) setupCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	tty "golang.org/x/term"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/mask"
+	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/starter"
+)
+
+func (a *app) setupCommands() []*cobra.Command {
+	return []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.service()}
+}
+
+// An onboarding is one run of init: what its flags say, and what it has done.
+type onboarding struct {
+	*app
+	cmd            *cobra.Command
+	yes            bool
+	maxTranscripts int
+	hookNames      []string
+	hook           *hooks.Hook
+	answers        *bufio.Reader // nil if nobody can be asked
+
+	ID          capsule.ID         `json:"id"`
+	Data        datadir.Dir        `json:"data"`
+	Transcripts int                `json:"transcripts"`
+	Past        *setup.Past        `json:"past,omitempty"`
+	Imported    statecore.Imported `json:"imported"`
+	RulesAdded  int                `json:"rules_added"`
+	Hooks       []hooks.Change     `json:"hooks"`
+	Protected   bool               `json:"protected"`
+}
+
+func (a *app) initialize() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Set up: see what would have been stopped, then guard your agents",
+		Long: `Creates the node's data, and offers three steps: to import your agents' transcripts
+and show what the starter rules would have stopped, to enforce those rules, and to
+hook the agents. Without a terminal it takes only the steps that flags ask for.
+It sends nothing anywhere, and is safe to run again.`,
+		Example: "  thymus init\n  thymus init --yes --import=false\n  thymus init --enforce --hook claude-code --fail closed",
+	}
+	o := &onboarding{app: a, cmd: cmd, hook: hookFlags(cmd), Hooks: []hooks.Change{}}
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "take every step that no flag declines")
+	cmd.Flags().Bool("import", false, "import transcripts, with secrets masked")
+	cmd.Flags().Bool("enforce", false, "enforce the starter rules")
+	cmd.Flags().StringSliceVar(&o.hookNames, "hook", nil, "hook these `agents`, or none")
+	cmd.Flags().IntVar(&o.maxTranscripts, "transcripts", 100, "read at most the latest `N`")
+	return a.command(cmd, func([]string) error {
+		if !a.json && tty.IsTerminal(int(os.Stdin.Fd())) {
+			o.answers = bufio.NewReader(os.Stdin)
+		}
+		for _, step := range []func() error{o.create, o.reviewPast, o.enforce, o.importPast, o.hookAgents} {
+			// Hooks that are already at work need the store while a question waits.
+			if err := errors.Join(step(), a.release(), a.ctx.Err()); err != nil {
+				return err
+			}
+		}
+		status := setup.Look(a.ctx, o.Data, ".")
+		o.Protected = status.Protected
+		a.print(o, func() {
+			a.out.Line("")
+			a.printProtection(status)
+			if o.answers == nil && !o.yes && !status.Protected {
+				a.out.Line("With no terminal to ask at, only flags give consent. To take every step: thymus init --yes")
+			}
+		})
+		return nil
+	})
+}
+
+// agreed answers a question from its flag, from --yes, or else from the user.
+func (o *onboarding) agreed(flag, question string) bool {
+	if f := o.cmd.Flag(flag); f.Changed {
+		return f.Value.String() != "false"
+	} else if o.yes || o.answers == nil {
+		return o.yes
+	}
+	for {
+		fmt.Fprint(o.notes.W, question, " [Y/n] ")
+		typed := make(chan string, 1)
+		go func() {
+			line, err := o.answers.ReadString('\n')
+			if err != nil {
+				line = "no"
+			}
+			typed <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case <-o.ctx.Done():
+			return false
+		case answer := <-typed:
+			if yes := strings.HasPrefix("yes", answer); yes || strings.HasPrefix("no", answer) {
+				return yes
+			}
+		}
+	}
+}
+
+func (o *onboarding) create() (err error) {
+	if _, err := o.hosts(); err != nil {
+		return err
+	} else if o.maxTranscripts < 1 {
+		return errors.New("--transcripts must be 1 or more")
+	}
+	if o.Data, err = o.dir(); err != nil {
+		return err
+	}
+	id, err := call(o.app, control.Identify, control.Create, control.None{})
+	if o.ID = id.ID; err == nil {
+		o.tell("Thymus keeps its data in %s.", o.Data)
+	}
+	return err
+}
+
+func (o *onboarding) reviewPast() error {
+	found := hooks.Transcripts()
+	if o.Transcripts = len(found); len(found) == 0 {
+		o.tell("Found no transcripts of Claude Code or Codex.")
+		return nil
+	}
+	o.tell("Found %s of your agents' sessions.", term.Count(len(found), "transcript"))
+	which := "them"
+	if len(found) > o.maxTranscripts {
+		found, which = found[:o.maxTranscripts], fmt.Sprint("the latest ", o.maxTranscripts)
+	}
+	if !o.agreed("import", "Import "+which+", with secrets masked? They stay on this machine.") {
+		return nil
+	}
+	key, err := o.Data.MaskKey()
+	if err != nil {
+		return err
+	}
+	progress := term.StartProgress(o.notes.W, "reading")
+	o.Past, err = setup.ReadPast(o.ctx, found, mask.New(key), func(done int) { progress.Set("read %d of %d", done, len(found)) })
+	if progress.Done(); err == nil && !o.json {
+		o.printPast()
+	}
+	return err
+}
+
+func (o *onboarding) printPast() {
+	for _, reason := range o.Past.Unreadable {
+		o.notes.Line("Left out %s", term.Clip(reason, 300))
+	}
+	scope := term.Count(o.Past.Calls, "call") + " in " + term.Count(o.Past.Runs, "session")
+	if len(o.Past.Stopped) == 0 {
+		o.out.Line("The starter rules would have stopped none of %s.", scope)
+		return
+	}
+	rows := [][]any{{"CALLS", "ACTION", "RULE", "SUCH AS"}}
+	for _, x := range o.Past.Stopped {
+		rows = append(rows, []any{x.Count, x.Action, x.Rule, term.Clip(x.Example, 70)})
+	}
+	o.out.Line("\nOf %s, these would have been stopped:\n", scope)
+	o.out.Table("  ", rows)
+	o.out.Line("")
+}
+
+func (o *onboarding) enforce() (err error) {
+	if !o.agreed("enforce", fmt.Sprintf("Enforce the %d starter rules? Most only ask you first.", len(starter.Rules()))) {
+		return nil
+	}
+	if err = o.connect(control.Fail); err == nil {
+		o.RulesAdded, err = setup.Enforce(o.ctx, o.client)
+	}
+	if err == nil {
+		o.tell("The starter rules are enforced (%d added).", o.RulesAdded)
+	}
+	return err
+}
+
+// importPast comes after enforce, which would otherwise replay the runs once more.
+func (o *onboarding) importPast() (err error) {
+	if o.Past == nil {
+		return nil
+	}
+	progress := term.StartProgress(o.notes.W, "importing")
+	if err = o.connect(control.Fail); err == nil {
+		o.Imported, err = o.Past.Import(o.ctx, o.client, o.hook.Namespace)
+	}
+	if progress.Done(); err == nil {
+		o.tell("Imported %s; %d already there.", term.Count(o.Imported.Runs, "session"), o.Imported.Known)
+	}
+	return err
+}
+
+func (o *onboarding) hosts() ([]*hooks.Host, error) {
+	switch {
+	case !o.cmd.Flag("hook").Changed:
+		return hooks.Found(), nil
+	case len(o.hookNames) == 1 && strings.EqualFold(o.hookNames[0], "none"):
+		return nil, nil
+	}
+	return hostsNamed(o.hookNames)
+}
+
+func (o *onboarding) hookAgents() error {
+	hosts, err := o.hosts()
+	hosts = slices.DeleteFunc(hosts, func(h *hooks.Host) bool {
+		// A hook that works keeps its settings, such as failing closed.
+		settled := !o.cmd.Flag("hook").Changed && !o.cmd.Flag("fail").Changed && h.Inspect(o.Data, ".").Problem == ""
+		return settled || !o.agreed("hook", "Hook "+h.Title+"? Its settings are backed up first.")
+	})
+	if err == nil && len(hosts) > 0 {
+		o.Hooks, err = o.installHooks(*o.hook, hosts, "")
+	}
+	return err
+}

@@ -68,7 +68,8 @@ func (a *app) root() *cobra.Command {
 actions through a gate of rules. A violation becomes a signed capsule with no
 private data, which peers retest on their own history before they adopt it.
 
-New here? Run: thymus demo
+New here? To guard your agents: thymus init
+To watch the whole cycle: thymus demo
 
 Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		SilenceErrors: true, SilenceUsage: true,

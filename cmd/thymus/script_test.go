@@ -28,6 +28,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))
 			env.Setenv("THYMUS_DATA", filepath.Join(env.WorkDir, "data"))
+			// A script that sets PATH to this finds none of the agents that the machine has.
+			env.Setenv("ONLY_THYMUS", filepath.SplitList(env.Getenv("PATH"))[0])
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "pick": pick, "post": post},

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+func (a *app) hook() *cobra.Command {
+	commands := []*cobra.Command{a.hookInstall(nil), a.hookUninstall(nil)}
+	for _, host := range hooks.Hosts {
+		commands = append(commands, a.hookAnswer(host))
+	}
+	return group("hook", "Guard Claude Code, Codex, Gemini CLI or Cursor", commands...)
+}
+
+func hookFlags(cmd *cobra.Command) *hooks.Hook {
+	h := &hooks.Hook{Fail: hooks.FailOpen}
+	cmd.Flags().Var(&h.Fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is blocked")
+	cmd.Flags().StringVar(&h.Namespace, "ns", statecore.DefaultNamespace, "the `namespace` of the agent's runs")
+	cmd.Flags().DurationVar(&h.Patience, "timeout", hooks.DefaultPatience, "how long a decision may take")
+	return h
+}
+
+func (a *app) hookAnswer(host *hooks.Host) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: host.Name, Aliases: []string{host.Program},
+		Short: "Answer one payload from " + host.Title,
+		Long: host.Title + ` runs this, with a JSON payload on standard input. A call is judged,
+and a result or prompt is recorded. It needs no running node.`,
+	}
+	cmd.AddCommand(a.hookInstall(host), a.hookUninstall(host))
+	h := hookFlags(cmd)
+	return a.command(cmd, func([]string) error {
+		h.Host = host
+		h.Dir, _ = a.dir() // having none is a reason like any other not to decide
+		answer := h.Answer(a.ctx, os.Stdin)
+		if answer.Reply != nil {
+			a.out.JSON(answer.Reply)
+		}
+		if answer.Block {
+			return errors.New(answer.Note)
+		} else if answer.Note != "" {
+			a.notes.Line("%s", answer.Note)
+		}
+		return nil
+	})
+}
+
+// settingsCommand makes a command that changes the settings of one host or, if
+// that is nil, of those that its arguments name.
+func (a *app) settingsCommand(cmd *cobra.Command, only *hooks.Host, otherwise func() []*hooks.Host, change func([]*hooks.Host, string) error) *cobra.Command {
+	var project bool
+	cmd.Flags().BoolVar(&project, "project", false, "change the settings of the project in this directory, not the user's")
+	if only == nil {
+		cmd.Use, cmd.Args = cmd.Use+" [claude-code|codex|gemini-cli|cursor]…", cobra.ArbitraryArgs
+	}
+	return a.command(cmd, func(names []string) error {
+		if only != nil {
+			names = []string{only.Name}
+		}
+		hosts, err := hostsNamed(names)
+		if len(names) == 0 {
+			hosts = otherwise()
+		}
+		switch {
+		case err != nil:
+			return err
+		case len(hosts) == 0:
+			return errors.New("found no agent here; name one, as in: thymus hook install claude-code")
+		case project:
+			return change(hosts, ".")
+		}
+		return change(hosts, "")
+	})
+}
+
+func hostsNamed(names []string) (hosts []*hooks.Host, _ error) {
+	for _, name := range names {
+		host, err := hooks.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+func (a *app) hookInstall(only *hooks.Host) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Add the hook to an agent's settings",
+		Long:  "Merges the hook into the settings of the agents named, or of all that are found,\nand keeps a backup. Installing again replaces it.",
+	}
+	h := hookFlags(cmd)
+	return a.settingsCommand(cmd, only, hooks.Found, func(hosts []*hooks.Host, project string) error {
+		installed, err := call(a, control.Rules, control.Create, control.None{})
+		if err != nil {
+			return err
+		}
+		changes, err := a.installHooks(*h, hosts, project)
+		a.print(changes, func() {
+			if len(installed) == 0 && err == nil {
+				a.out.Line("There are no rules yet, so calls are only recorded. Try thymus rule add --starter.")
+			}
+		})
+		return err
+	})
+}
+
+// installHooks goes on past a host whose settings cannot be changed.
+func (a *app) installHooks(h hooks.Hook, hosts []*hooks.Host, project string) (changes []hooks.Change, failures error) {
+	if h.Patience <= 0 {
+		return nil, errors.New("--timeout must be more than zero")
+	}
+	var err error
+	if h.Program, h.Dir, err = a.whereabouts(); err != nil {
+		return nil, err
+	}
+	changes = []hooks.Change{}
+	for _, h.Host = range hosts {
+		change, err := changeSettings(h.Host, project, h.Install)
+		if failures = errors.Join(failures, err); err != nil {
+			continue
+		}
+		changes = append(changes, change)
+		a.tellChange(change, fmt.Sprintf("Hooked %s, failing %s", h.Host.Title, h.Fail), h.Host.Title+" is already hooked")
+		if change.Changed && h.Host.AfterInstall != "" {
+			a.tell("  %s", h.Host.AfterInstall)
+		}
+	}
+	return changes, failures
+}
+
+func (a *app) hookUninstall(only *hooks.Host) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Take the hook out of an agent's settings",
+		Long:  "Removes Thymus's entries from the settings of the agents named, or of all, and\nkeeps a backup. Other hooks stay, and so do the rules and the history.",
+	}
+	return a.settingsCommand(cmd, only, func() []*hooks.Host { return hooks.Hosts }, func(hosts []*hooks.Host, project string) (failures error) {
+		changes := []hooks.Change{}
+		for _, host := range hosts {
+			change, err := changeSettings(host, project, host.Uninstall)
+			if failures = errors.Join(failures, err); err == nil {
+				changes = append(changes, change)
+				a.tellChange(change, "Unhooked "+host.Title, host.Title+" has no hook")
+			}
+		}
+		a.print(changes, func() {})
+		return failures
+	})
+}
+
+func changeSettings(host *hooks.Host, project string, change func(file string) (hooks.Change, error)) (hooks.Change, error) {
+	file, err := host.Settings(project)
+	if err != nil {
+		return hooks.Change{}, err
+	}
+	return change(file)
+}
+
+func (a *app) tellChange(c hooks.Change, done, unneeded string) {
+	if !c.Changed {
+		done = unneeded
+	}
+	if a.tell("%s, in %s.", done, c.File); c.Backup != "" {
+		a.tell("  The old file is kept as %s.", filepath.Base(c.Backup))
+	}
+}
+
+// tell prints a line that is for people alone.
+func (a *app) tell(format string, args ...any) {
+	if !a.json {
+		a.out.Line(format, args...)
+	}
+}
+
+// whereabouts returns the binary and the data directory as another program must name them.
+func (a *app) whereabouts() (program string, _ datadir.Dir, _ error) {
+	dir, dirErr := a.dir()
+	absolute, absErr := filepath.Abs(string(dir))
+	program, err := setup.Program()
+	return program, datadir.Dir(absolute), errors.Join(dirErr, absErr, err)
+}

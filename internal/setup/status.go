@@ -1,0 +1,123 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// storeWait is how long a hook would wait for the store.
+const storeWait = hooks.DefaultPatience
+
+// A Status says whether the agents on this machine are protected right now.
+type Status struct {
+	// Protected is set if there is an agent, and the calls of each meet a rule.
+	Protected bool    `json:"protected"`
+	Agents    []Agent `json:"agents"`
+
+	Data datadir.Dir `json:"data"`
+	// Trouble says why the store cannot be used.
+	Trouble  string           `json:"trouble,omitempty"`
+	Node     control.Identity `json:"node"`
+	Enforced int              `json:"enforced"`
+	Shadow   int              `json:"shadow"`
+	Waiting  int              `json:"waiting"`
+
+	rules []statecore.Installed
+}
+
+// An Agent is a host that is found here, or has a hook.
+type Agent struct {
+	hooks.State
+	Protected bool `json:"protected"`
+}
+
+// Look finds out how things stand for work in a project. It changes nothing.
+func Look(ctx context.Context, dir datadir.Dir, project string) Status {
+	s := Status{Data: dir, Agents: []Agent{}}
+	if err := connected(ctx, dir, func(c *control.Client) error { return s.readStore(ctx, c) }); errors.Is(err, statecore.ErrNoStore) {
+		s.Trouble = "there is no data yet; run thymus init"
+	} else if err != nil {
+		s.Trouble = err.Error()
+	}
+	found := hooks.Found()
+	for _, host := range hooks.Hosts {
+		if state := host.Inspect(dir, project); state.Installed || slices.Contains(found, host) {
+			s.Agents = append(s.Agents, s.judge(state))
+		}
+	}
+	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
+	return s
+}
+
+func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) error) error {
+	waiting, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	c, err := control.Connect(waiting, dir, control.Fail)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(c), c.Close())
+}
+
+func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	if s.Node, err = control.Identify.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	if s.rules, err = control.Rules.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	for _, r := range s.rules {
+		if r.Shadow {
+			s.Shadow++
+		} else {
+			s.Enforced++
+		}
+	}
+	waiting, err := control.Pending.Call(ctx, c, control.None{})
+	s.Waiting = len(waiting)
+	return err
+}
+
+func (s *Status) judge(state hooks.State) Agent {
+	guards := func(r statecore.Installed) bool {
+		return !r.Shadow && r.Action != rules.Watch && r.AppliesIn(state.Namespace)
+	}
+	switch {
+	case state.Problem != "":
+	case s.Trouble != "":
+		state.Problem = fmt.Sprintf("the hook cannot judge calls, and fails %s", state.Fail)
+	case !slices.ContainsFunc(s.rules, guards):
+		state.Problem, state.Remedy = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
+	}
+	return Agent{state, state.Problem == ""}
+}
+
+// AwaitNode waits for a node that a service manager has been told to start.
+func AwaitNode(ctx context.Context, dir datadir.Dir) error {
+	const patience = 15 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for worker.Sleep(ctx, 50*time.Millisecond) {
+		var id control.Identity
+		_ = connected(ctx, dir, func(c *control.Client) (err error) { // it may be half started
+			id, err = control.Identify.Call(ctx, c, control.None{})
+			return err
+		})
+		if id.Running {
+			return nil
+		}
+	}
+	return fmt.Errorf("the service was started, but no node answered within %v", patience)
+}
