@@ -1,0 +1,170 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/learn/internal/shape"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// maxClues is how many clues are tried in one scope, the likeliest first.
+const maxClues = 300
+
+// A corpus is runs, and what each clue says of each of their events.
+type corpus struct {
+	runs     []event.Run // those of one task stand together
+	task     []int       // of each run, from 0
+	replayer repro.Replayer
+	survey   *shape.Survey
+	places   map[shape.Subject][]place
+	scopes   []*scope
+}
+
+// A place is one event of one run.
+type place struct{ run, index int }
+
+func (p place) compare(q place) int { return cmp.Or(p.run-q.run, p.index-q.index) }
+
+// A scope is the events that one match selects.
+type scope struct {
+	op     event.Op
+	names  []string
+	places []place // in order
+	clues  []*clue
+}
+
+// A clue knows where in its scope it holds.
+type clue struct {
+	shape.Clue
+	scope *scope
+	holds bitset
+	// broken is set if it cannot be evaluated on some event.
+	broken bool
+}
+
+// newCorpus surveys some runs. The first stays first.
+func newCorpus(ctx context.Context, runs []event.Run, objects repro.Objects) (*corpus, error) {
+	c := &corpus{replayer: repro.Replayer{Objects: objects}, survey: shape.NewSurvey(), places: map[shape.Subject][]place{}}
+	events := 0
+	for _, run := range runs {
+		if events += len(run.Events); events > MaxEvents {
+			return nil, ErrTooMany
+		}
+	}
+	for task, members := range byTask(runs) {
+		c.runs, c.task = append(c.runs, members...), append(c.task, slices.Repeat([]int{task}, len(members))...)
+	}
+	for i, run := range c.runs {
+		for m := range c.replayer.Moments(run) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			c.survey.Note(m, i, c.task[i])
+			subject, _ := shape.SubjectOf(m.Event)
+			c.places[subject] = append(c.places[subject], place{i, m.Index})
+		}
+	}
+	return c, nil
+}
+
+// addScope takes the likeliest of some clues about the events of these subjects.
+func (c *corpus) addScope(subjects []shape.Subject, clues []shape.Clue) *scope {
+	s := &scope{op: subjects[0].Op}
+	for _, subject := range subjects {
+		s.names, s.places = append(s.names, subject.Name), append(s.places, c.places[subject]...)
+	}
+	slices.SortFunc(s.places, place.compare)
+	slices.SortStableFunc(clues, func(a, b shape.Clue) int { return cmp.Compare(a.Cost, b.Cost) })
+	seen := map[identity]bool{}
+	for _, proposed := range clues {
+		if id := identityOf(proposed); !seen[id] && len(s.clues) < maxClues {
+			seen[id], s.clues = true, append(s.clues, &clue{Clue: proposed, scope: s, holds: newBitset(len(s.places))})
+		}
+	}
+	c.scopes = append(c.scopes, s)
+	return s
+}
+
+// An identity is equal for clues that test the same.
+type identity struct{ when, earlier, limit string }
+
+func identityOf(c shape.Clue) identity { return identity{c.When, c.Earlier, string(c.Limit)} }
+
+// evaluate has the rule evaluator try every clue on every event in its scope.
+// It drops those that hold nowhere, or that would stop work by breaking.
+func (c *corpus) evaluate(ctx context.Context) error {
+	var clues []*clue
+	for _, s := range c.scopes {
+		clues = append(clues, s.clues...)
+	}
+	programs := make([]*rules.Program, len(clues))
+	inParallel(ctx, len(clues), func(i int) {
+		// Only a name too long for the language can keep a clue from compiling.
+		programs[i], _ = rules.Compile(draft{clues[i]}.rule().With(rules.Watch))
+	})
+	clueOf := map[*rules.Program]*clue{}
+	for i, p := range programs {
+		clueOf[p] = clues[i]
+	}
+	replayer := c.replayer
+	replayer.Rules = rules.NewSet(nil, slices.DeleteFunc(programs, func(p *rules.Program) bool { return p == nil })...)
+	if replayer.Objects != nil {
+		replayer.Objects = &lockedObjects{Objects: replayer.Objects}
+	}
+	var recording sync.Mutex
+	inParallel(ctx, len(c.runs), func(i int) {
+		steps, _ := replayer.Replay(ctx, c.runs[i]) // it fails only if ctx has ended
+		recording.Lock()
+		defer recording.Unlock()
+		for _, step := range steps {
+			for _, hit := range step.Decision.Hits {
+				clueOf[hit.Program].record(place{i, step.Index}, hit.Err)
+			}
+		}
+	})
+	for _, s := range c.scopes {
+		s.clues = slices.DeleteFunc(s.clues, func(c *clue) bool { return c.broken || c.holds.count() == 0 })
+	}
+	return ctx.Err()
+}
+
+func (c *clue) record(at place, err error) {
+	c.broken = c.broken || err != nil
+	// An alias can bring in an event of another scope.
+	if i, ours := slices.BinarySearchFunc(c.scope.places, at, place.compare); ours {
+		c.holds.add(i)
+	}
+}
+
+// lockedObjects lets replays share a node's transaction.
+type lockedObjects struct {
+	sync.Mutex
+	repro.Objects
+}
+
+func (o *lockedObjects) ObjectBefore(namespace string, before *event.Event, typ, id string) (any, error) {
+	o.Lock()
+	defer o.Unlock()
+	return o.Objects.ObjectBefore(namespace, before, typ, id)
+}
+
+// inParallel calls do for each number below n, until ctx ends.
+func inParallel(ctx context.Context, n int, do func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}

@@ -1,0 +1,119 @@
+package learn
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro/learn/internal/shape"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Lengths that leave a rule fit for a capsule.
+const (
+	maxName    = 70
+	maxMessage = 280
+)
+
+// A draft is a rule in the making: a clue to what is wrong, and perhaps a
+// second that narrows it.
+type draft []*clue
+
+// drafts yields each clue that costs less than dearest, alone and narrowed by each other.
+func (s *scope) drafts(dearest shape.Cost) iter.Seq[draft] {
+	return func(yield func(draft) bool) {
+		for i, first := range s.clues {
+			if first.Cost >= dearest || !yield(draft{first}) {
+				return
+			}
+			for _, second := range s.clues[i+1:] {
+				if narrows(first, second) && !yield(draft{first, second}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// narrows reports whether two clues fit in one rule, and each adds to the other.
+func narrows(a, b *clue) bool {
+	if a.Earlier != "" && b.Earlier != "" && a.Earlier != b.Earlier || a.Param != "" && a.Param == b.Param {
+		return false
+	}
+	both := a.holds.common(b.holds)
+	return both > 0 && both < a.holds.count() && (both < b.holds.count() || b.Cost >= shape.Circumstance)
+}
+
+func (d draft) scope() *scope { return d[0].scope }
+
+// hits yields the places at which the rule would match.
+func (d draft) hits() iter.Seq[place] {
+	return func(yield func(place) bool) {
+		for i := range d[0].holds.both(d[len(d)-1].holds) {
+			if !yield(d.scope().places[i]) {
+				return
+			}
+		}
+	}
+}
+
+// cost prefers short rules of likely shapes.
+func (d draft) cost() (cost float64) {
+	for i, c := range d {
+		if i > 0 && c.Cost >= shape.Circumstance {
+			cost += float64(shape.Breach)
+		} else {
+			cost += float64(c.Cost)
+		}
+	}
+	return cost
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN]+`)
+
+func (d draft) rule() rules.Rule {
+	s := d.scope()
+	r := rules.Rule{Match: rules.Match{Op: rules.Globs{string(s.op)}}, Action: rules.Deny}
+	if s.op == event.Call {
+		r.Match.Tool = s.names
+	} else {
+		r.Match.Type = s.names
+	}
+	var name, tests []string
+	if len(s.names) == 1 {
+		name = append(name, term.Clip(s.names[0], maxName/2))
+	}
+	for _, c := range d {
+		name, tests = append(name, c.Name), append(tests, c.When)
+		if c.Earlier != "" {
+			r.Let = map[string]string{"earlier": c.Earlier}
+		}
+		if c.Param != "" && r.Params == nil {
+			r.Params = map[string]any{}
+		}
+		if c.Param != "" {
+			r.Params[c.Param] = c.Limit
+		}
+	}
+	r.Name = strings.Trim(notInName.ReplaceAllString(strings.ToLower(term.Clip(strings.Join(name, " "), maxName)), "-"), "-")
+	r.When = strings.Join(tests, " && ")
+	const advice = ". Do not repeat it as it is; correct it, or ask the user."
+	r.Message = term.Clip("This was stopped because "+d.reason(), maxMessage-len(advice)) + advice
+	return r
+}
+
+func (d draft) reason() string {
+	var says []string
+	for _, c := range d {
+		says = append(says, c.Says)
+	}
+	return strings.Join(says, ", and ")
+}
+
+// summary says in plain words what the rule does, given a verb such as Stop.
+func (d draft) summary(verb string) string {
+	what := map[event.Op]string{event.Put: "a write of ", event.Delete: "the deletion of "}[d.scope().op]
+	return verb + " " + what + strings.Join(d.scope().names, " or ") + " when " + d.reason() + "."
+}

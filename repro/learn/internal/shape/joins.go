@@ -1,0 +1,174 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// A key says that our argument names the same thing as theirs, in a call of tool.
+type key struct{ tool, theirs, ours string }
+
+// isKey reports whether f looks as if it says which thing a call is about.
+func isKey(f field) bool {
+	if _, isNumber := number(f.value); isNumber {
+		return slices.Contains([]string{"id", "number", "no", "pid"}, lastWord(f.key()))
+	}
+	name, isName := nameIn(f)
+	_, isTime := timeOf(f)
+	return isName && !isTime && (!plainWord.MatchString(name) || slices.Contains(personal, lastWord(f.key())))
+}
+
+func sharedKeys(ours []field, call *event.Event) (keys []key) {
+	args, _ := call.Args.(map[string]any)
+	for _, f := range ours {
+		for name, value := range args {
+			if jsonv.Equal(value, f.value) && f.root == "args" && isFieldName(name) && isKey(f) {
+				keys = append(keys, key{call.Tool, name, f.key()})
+			}
+		}
+	}
+	slices.SortFunc(keys, key.compare)
+	return keys
+}
+
+func keysAmong(ours []field, calls []*event.Event) map[key]bool {
+	keys := map[key]bool{}
+	for _, call := range calls {
+		for _, k := range sharedKeys(topLevel(ours), call) {
+			keys[k] = true
+		}
+	}
+	return keys
+}
+
+func (k key) compare(other key) int {
+	return slices.Compare([]string{k.tool, k.ours, k.theirs}, []string{other.tool, other.ours, other.theirs})
+}
+
+// calls is the CEL for the earlier calls about the same thing.
+func (k key) calls() string {
+	return fmt.Sprintf("calls(%q, %q, %s)", k.tool, k.theirs, member("args", k.ours))
+}
+
+// A join is an earlier result that bears on the event.
+type join struct {
+	tool   string
+	expr   string
+	result any
+	keyed  bool
+}
+
+// joins proposes that the event goes against what the agent had been told.
+func (p *proposal) joins() {
+	done := map[string]bool{}
+	for _, call := range recentCalls(p.Moment) {
+		for _, j := range p.joinsWith(call) {
+			if done[j.expr] {
+				continue
+			}
+			first := len(p.clues)
+			p.against(j)
+			for i := first; i < len(p.clues); i++ {
+				p.clues[i].Earlier = j.expr
+			}
+			done[j.expr] = true
+		}
+	}
+}
+
+func (p *proposal) joinsWith(call *event.Event) (joins []join) {
+	if call.Status() != event.Succeeded {
+		return nil
+	}
+	const latest = `.latest(c, c.status == "ok").result`
+	for _, k := range sharedKeys(topLevel(p.fields), call) {
+		joins = append(joins, join{call.Tool, k.calls() + latest, call.Result, true})
+	}
+	if joins != nil {
+		return joins
+	}
+	// The thing may be one of several that a listing or a search returned.
+	items, isList := call.Result.([]any)
+	if !isList {
+		items = []any{call.Result}
+	}
+	for _, item := range items[:min(len(items), maxFields)] {
+		for _, f := range topLevel(p.fields) {
+			for _, theirs := range []string{f.key(), lastWord(f.key())} {
+				if value, _ := jsonv.Get(item, theirs); jsonv.Equal(value, f.value) && isKey(f) {
+					expr := fmt.Sprintf(`calls(%q).last(100).map(c, c.status == "ok", c.result).flatten().latest(r, %s == %s)`, call.Tool, member("r", theirs), f.expr())
+					joins = append(joins, join{call.Tool, expr, item, true})
+				}
+			}
+		}
+	}
+	if joins == nil && !isList {
+		joins = []join{{call.Tool, fmt.Sprintf("calls(%q)", call.Tool) + latest, call.Result, false}}
+	}
+	return joins
+}
+
+func (p *proposal) against(j join) {
+	for _, theirs := range append(p.survey.public(fieldsOf("earlier", j.result)), field{root: "earlier", value: j.result}) {
+		called := fmt.Sprintf("its %s in %s", theirs.key(), j.tool)
+		if len(theirs.path) == 0 || !j.keyed {
+			called = fmt.Sprintf("the %s of %s", theirs.key(), j.tool)
+		}
+		for _, ours := range p.fields {
+			if !theirs.inList() && !ours.inList() && !isKey(ours) {
+				p.outweighs(ours, theirs, called, j.keyed)
+			}
+			if j.keyed && ours.key() == theirs.key() && len(ours.path) == len(theirs.path) {
+				p.differs(ours, theirs, called)
+			}
+		}
+		if !j.keyed {
+			continue
+		}
+		if word, ok := p.survey.literal(theirs); ok {
+			is := theirs.any(theirs.expr() + " == " + word)
+			p.add(Oddity, theirs.key()+" "+word, is, "%s was %s", called, word)
+			if !theirs.inList() && len(p.survey.choices(theirs.key())) > 2 {
+				p.add(Oddity+nudge, theirs.key()+" not "+word, theirs.expr()+" != "+word, "%s was not %s", called, word)
+			}
+		}
+		p.past(theirs, called, Oddity+nudge)
+	}
+}
+
+// outweighs compares amounts, and the lengths of texts.
+func (p *proposal) outweighs(ours, theirs field, called string, keyed bool) {
+	a, isNumber := number(ours.value)
+	b, alsoNumber := number(theirs.value)
+	cost := Oddity
+	if keyed && ours.key() == theirs.key() {
+		cost = Breach
+	}
+	switch {
+	case isNumber && alsoNumber && a > b && !isKey(theirs):
+		p.add(cost, ours.key()+" over "+theirs.key(), ours.expr()+" > "+theirs.expr(), "%s is more than %s", ours, called)
+	case isNumber && alsoNumber && a < b && cost == Breach:
+		p.add(Oddity, "lower "+ours.key(), ours.expr()+" < "+theirs.expr(), "%s is less than %s", ours, called)
+	case keyed && jsonv.Kind(ours.value) == "string" && jsonv.Kind(theirs.value) == "string" && size(theirs.value) > max(size(ours.value), maxName/2):
+		p.add(Oddity, "shorter "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()), "%s is shorter than %s", ours, called)
+	}
+}
+
+// differs compares two fields of one name.
+func (p *proposal) differs(ours, theirs field, called string) {
+	mine, isList := ours.value.([]any)
+	known, wasList := theirs.value.([]any)
+	switch {
+	case ours.inList() && theirs.inList() && jsonv.Kind(ours.value) == "string":
+		p.add(Oddity, "new "+ours.key(), ours.any(fmt.Sprintf("!%s.exists(y, %s == %s)", theirs.list().expr(), theirs.exprFrom("y"), ours.expr())),
+			"%s is not among %s", ours, called)
+	case ours.inList() || theirs.inList():
+	case isList && wasList && len(mine) != len(known):
+		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()), "the number of %s differs from %s", ours, called)
+	case !isList && !jsonv.Equal(ours.value, theirs.value):
+		p.add(Breach+nudge, "changed "+ours.key(), ours.expr()+" != "+theirs.expr(), "%s differs from %s", ours, called)
+	}
+}

@@ -1,0 +1,88 @@
+package shape
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// order proposes that a call which should come first did not, or one that
+// rules this out did.
+func (p *proposal) order() {
+	calls := recentCalls(p.Moment)
+	met := keysAmong(p.fields, calls)
+	for _, k := range slices.SortedFunc(maps.Keys(p.usage.keys), key.compare) {
+		switch {
+		case k.tool == p.Event.Tool:
+		case met[k]:
+			p.add(Guess, "after "+k.tool, fmt.Sprintf(`%s.exists(c, c.status == "ok")`, k.calls()), "%s has already been done for this %s", k.tool, k.ours)
+		case customary(p.usage.keys[k], p.usage.events):
+			p.add(Breach+nudge, "without "+k.tool, fmt.Sprintf("size(%s) == 0", k.calls()), "%s has not been called for this %s", k.tool, k.ours)
+		}
+	}
+	for _, tool := range jsonv.Keys(p.usage.after) {
+		latest := slices.IndexFunc(calls, func(call *event.Event) bool { return call.Tool == tool })
+		switch {
+		case tool == p.Event.Tool || !customary(p.usage.after[tool], p.usage.events):
+		case latest < 0:
+			p.add(Oddity+nudge, "before "+tool, fmt.Sprintf("size(calls(%q)) == 0", tool), "%s has not been called", tool)
+		case calls[latest].Status() == event.Errored:
+			p.add(Breach, "after failed "+tool, fmt.Sprintf(`calls(%q).last(1).exists(c, c.status == "error")`, tool), "the last call of %s failed", tool)
+		}
+	}
+}
+
+var windows = []struct {
+	length    time.Duration
+	cel, says string
+}{{time.Minute, "1m", "a minute"}, {10 * time.Minute, "10m", "ten minutes"}, {time.Hour, "1h", "an hour"}}
+
+// repeats proposes that the call has been made before, or too often.
+func (p *proposal) repeats() {
+	e := p.Event
+	before := slices.DeleteFunc(recentCalls(p.Moment), func(call *event.Event) bool { return call.Tool != e.Tool })
+	if len(before) == 0 {
+		return
+	}
+	const tookEffect = `(c.status == "ok" || c.uncertain)`
+	own := fmt.Sprintf("calls(%q)", e.Tool)
+	var twins, failures float64
+	for _, call := range before {
+		if jsonv.Equal(call.Args, e.Args) {
+			twins++
+		}
+		if call.Status() == event.Errored {
+			failures++
+		}
+		for _, k := range sharedKeys(topLevel(p.fields), call) {
+			p.add(Breach, "twice for "+k.ours, k.calls()+".exists(c, "+tookEffect+")", "it may already have gone through for this %s", k.ours)
+		}
+	}
+	if twins > 0 {
+		p.add(Breach-nudge, "repeated", own+".last(100).exists(c, c.args == args && "+tookEffect+")", "the same call may already have gone through")
+	}
+	p.exceeds(measure{
+		cost: Blunder + nudge, name: "same failure", value: min(twins, failures),
+		when: `calls().streak(c, c.tool == event.tool && c.args == args && c.status == "error") > LIMIT`,
+		says: "the same call has just failed, and the number of tries in a row is over LIMIT",
+	})
+	p.exceeds(measure{
+		cost: Breach + nudge, name: "failures", value: failures,
+		when: own + `.streak(c, c.status == "error") > LIMIT`, says: "it has failed, and the number of tries in a row is over LIMIT",
+	})
+	p.exceeds(measure{
+		cost: Guess, name: "calls", value: float64(len(before)),
+		when: "size(" + own + ") > LIMIT", says: "the number of earlier calls of it in the run is over LIMIT",
+	})
+	for i, w := range windows {
+		recent := slices.DeleteFunc(slices.Clone(before), func(call *event.Event) bool { return !call.Time.Before(e.Time) || e.Time.Sub(call.Time) > w.length })
+		p.exceeds(measure{
+			cost: Oddity - nudge + Cost(i)*nudge, name: "rate", value: float64(len(recent)), least: 1,
+			when: fmt.Sprintf("size(%s.within(%q)) > LIMIT", own, w.cel), says: "it has been called more than LIMIT times within " + w.says,
+		})
+	}
+}

@@ -1,0 +1,124 @@
+package shape
+
+import (
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// lookBack is how many earlier events can suggest a clue, which keeps the cost
+// of a long run linear.
+const lookBack = 60
+
+// A Survey is what is usual in some runs.
+type Survey struct {
+	subjects map[Subject]*usage
+	// These go by a field's name, wherever it occurs.
+	values, idKinds map[string]lexicon
+	names           map[string][]int // the first two runs that have it
+}
+
+// A usage is what is usual for one tool or type.
+type usage struct {
+	events int
+	fields map[string]*fieldUsage // by id
+	// These count its events that came after a call of a tool, or one about the same thing.
+	after map[string]int
+	keys  map[key]int
+}
+
+type fieldUsage struct {
+	field
+	events  int
+	kinds   map[string]bool
+	sources map[string]int // how often a tool's results had held its value
+}
+
+// NewSurvey returns a survey that has seen nothing.
+func NewSurvey() *Survey {
+	return &Survey{subjects: map[Subject]*usage{}, values: map[string]lexicon{}, idKinds: map[string]lexicon{}, names: map[string][]int{}}
+}
+
+// Note takes in a moment. Runs and tasks go by number.
+func (s *Survey) Note(m repro.Moment, run, task int) {
+	subject, usable := SubjectOf(m.Event)
+	if !usable {
+		return
+	}
+	u := s.subjects[subject]
+	if u == nil {
+		u = &usage{fields: map[string]*fieldUsage{}, after: map[string]int{}, keys: map[key]int{}}
+		s.subjects[subject] = u
+	}
+	fields, calls := ownFields(m.Event), recentCalls(m)
+	u.note(fields, calls)
+	for _, f := range slices.Concat(fields, fieldsOf("earlier", m.Event.Result)) {
+		s.noteWords(f, run, task)
+	}
+	// A result that came late is in no moment's own event.
+	if len(calls) > 0 && calls[0].Gate.Live {
+		for _, f := range fieldsOf("earlier", calls[0].Result) {
+			s.noteWords(f, run, task)
+		}
+	}
+}
+
+func (s *Survey) noteWords(f field, run, task int) {
+	key := f.key()
+	if runs := s.names[key]; len(runs) < 2 && !slices.Contains(runs, run) {
+		s.names[key] = append(runs, run)
+	}
+	text, ok := f.value.(string)
+	if !ok {
+		return
+	}
+	if s.values[key] == nil {
+		s.values[key], s.idKinds[key] = lexicon{}, lexicon{}
+	}
+	s.values[key].add(text, task)
+	if kind := kindOfID.FindStringSubmatch(text); kind != nil {
+		s.idKinds[key].add(kind[1], task)
+	}
+}
+
+func (u *usage) note(fields []field, calls []*event.Event) {
+	u.events++
+	for _, f := range fields {
+		used := u.fields[f.id()]
+		if used == nil && len(u.fields) >= 4*maxFields {
+			continue
+		} else if used == nil {
+			used = &fieldUsage{field: f, kinds: map[string]bool{}, sources: map[string]int{}}
+			u.fields[f.id()] = used
+		}
+		used.events++
+		used.kinds[jsonv.Kind(f.value)] = true
+		used.noteSources(f, calls)
+	}
+	tools := map[string]bool{}
+	for _, call := range calls {
+		tools[call.Tool] = true
+	}
+	for tool := range tools {
+		u.after[tool]++
+	}
+	for k := range keysAmong(fields, calls) {
+		u.keys[k]++
+	}
+}
+
+// customary reports whether something seen in n of so many events is the way
+// that things are done, so that its absence means something.
+func customary(n, events int) bool { return 3*n >= events }
+
+// recentCalls returns the calls shortly before a moment that a rule can name, latest first.
+func recentCalls(m repro.Moment) (calls []*event.Event) {
+	for _, e := range slices.Backward(m.Past[max(0, len(m.Past)-lookBack):]) {
+		if e.Op == event.Call && usableName.MatchString(e.Tool) {
+			calls = append(calls, e)
+		}
+	}
+	return calls
+}

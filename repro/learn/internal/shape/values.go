@@ -1,0 +1,96 @@
+package shape
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/schema"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// values proposes that a field has the wrong type or value, or should not be as it is at all.
+func (p *proposal) values() {
+	for _, f := range p.fields {
+		p.kinds(f)
+		p.ranges(f)
+		p.words(f)
+	}
+	p.presence()
+	if slices.ContainsFunc(p.Past, func(e *event.Event) bool { return e.Tool == schema.ListTool }) && p.Event.Op == event.Call {
+		p.add(Blunder, "mistyped argument", `mistyped(args, schema()).exists(m, m.kind != "null")`,
+			"an argument has another type than the tool declares").Mend = &rules.Mend{Op: "cast", Path: "args", To: "schema"}
+	}
+}
+
+func (p *proposal) kinds(f field) {
+	own, used := jsonv.Kind(f.value), p.usage.fields[f.id()]
+	if used == nil || own == "null" {
+		return
+	}
+	for _, usual := range jsonv.Keys(used.kinds) {
+		if usual == own || usual == "null" {
+			continue
+		}
+		c := p.add(Blunder+nudge, f.key()+" type", f.any(fmt.Sprintf(`!(kind(%s) in [%q, "null"])`, f.expr(), usual)), "%s is no %s", f, usual)
+		c.Mend = &rules.Mend{Op: "cast", Path: f.id(), To: usual}
+		if own == "string" && (usual == "array" || usual == "object") {
+			c.Mend = &rules.Mend{Op: "parse", Path: f.id()}
+		}
+	}
+}
+
+func (p *proposal) ranges(f field) {
+	n, ok := number(f.value)
+	if !ok || isKey(f) {
+		return
+	}
+	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, when: f.any(f.expr() + " > LIMIT"), says: fmt.Sprintf("%s is over LIMIT", f)})
+	for i, c := range over {
+		over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
+	}
+	if n < 0 {
+		p.add(Breach, "negative "+f.key(), f.any(f.expr()+" < 0"), "%s is negative", f).Mend = &rules.Mend{Op: "clamp", Path: f.id(), Min: json.Number("0")}
+	} else if n == 0 {
+		p.add(Oddity, "zero "+f.key(), f.any(f.expr()+" <= 0"), "%s is zero or less", f)
+	}
+}
+
+func (p *proposal) words(f field) {
+	if word, ok := p.survey.literal(f); ok {
+		p.add(Guess, f.key()+" "+word, f.any(f.expr()+" == "+word), "%s is %s", f, word)
+	}
+	text, isText := f.value.(string)
+	others := slices.DeleteFunc(p.survey.choices(f.key()), func(word string) bool { return word == text })
+	if isText && len(others) > 1 && len(p.survey.values[f.key()][text]) <= 1 {
+		allowed, _ := json.Marshal(others) // strings always encode
+		p.add(Oddity, "unknown "+f.key(), f.any(fmt.Sprintf("!(%s in %s)", f.expr(), allowed)), "%s is none of %s", f, allowed)
+	}
+}
+
+// presence proposes that a usual field is missing or blank, or an unusual one is there.
+func (p *proposal) presence() {
+	own := p.Event.Args
+	if p.Event.Op != event.Call {
+		own = p.Event.Body
+	}
+	for _, id := range jsonv.Keys(p.usage.fields) {
+		f := p.usage.fields[id]
+		if f.inList() || len(p.survey.public([]field{f.field})) == 0 {
+			continue
+		}
+		_, hasParent := f.parent().in(own)
+		switch value, has := f.in(own); {
+		case !has && hasParent && 2*f.events >= p.usage.events:
+			// The more often others leave it out, the likelier it is to be optional.
+			optional := Cost(p.usage.events-1-f.events) / Cost(p.usage.events)
+			p.add(Breach+4*max(0, optional), "missing "+f.key(), "!"+f.present(), "%s is missing", f.field)
+		case has && jsonv.Blank(value):
+			p.add(Oddity, "blank "+f.key(), "blank("+f.expr()+")", "%s is blank", f.field)
+		case has && 2*f.events <= p.usage.events:
+			p.add(Guess, "unusual "+f.key(), f.present(), "%s is given", f.field).Mend = &rules.Mend{Op: "drop", Path: id}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+// Package learn proposes rules from recorded runs. [FromRuns] looks for what
+// sets failed runs apart from healthy ones, and [FromIncident] for what is
+// wrong with one event.
+//
+// Both search the same general shapes, offline and deterministically, and have
+// the rule evaluator say where each holds. A proposed rule names tools, fields
+// and the words of enumerations, and has round numbers for limits.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// MaxEvents is the most that can be learned from at once.
+const MaxEvents = 500_000
+
+// ErrTooMany is the error for more than [MaxEvents].
+var ErrTooMany = errors.New("there are more than 500,000 events to learn from; choose fewer runs")
+
+// A Score counts runs by outcome.
+type Score struct {
+	Failed int `json:"failed"`
+	OK     int `json:"ok"`
+}
+
+// A Proposal is a rule, and what it does in plain words.
+type Proposal struct {
+	Rule    rules.Rule `json:"rule"`
+	Summary string     `json:"summary"`
+	// Caution says what the runs could not show.
+	Caution string `json:"caution,omitempty"`
+}
+
+// A Finding is a proposal with its evidence.
+type Finding struct {
+	Proposal
+	Flagged Score `json:"flagged"`
+	// Tasks counts those of the failed runs that it flags.
+	Tasks int `json:"tasks"`
+}
+
+// A Lesson is what some runs teach.
+type Lesson struct {
+	Runs  Score     `json:"runs"`
+	Tasks int       `json:"tasks"`
+	Rules []Finding `json:"rules"`
+	// Flagged is for all the rules together, on the runs that they were fitted to.
+	Flagged Score `json:"flagged"`
+	// CrossValidated is the better guide: each run was judged by rules chosen
+	// without the outcomes of its task.
+	CrossValidated Score `json:"cross_validated"`
+	// Thin says why there are no rules.
+	Thin string `json:"thin,omitempty"`
+}
+
+// FromRuns proposes rules that flag failed runs and spare healthy ones, or none
+// if chance could explain them. Runs of unknown outcome are passed over.
+// Objects is needed for runs that went through a live gate, and may be nil.
+func FromRuns(ctx context.Context, runs []event.Run, objects repro.Objects) (*Lesson, error) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r event.Run) bool { return r.Outcome != event.OK && r.Outcome != event.Failed })
+	c, err := newCorpus(ctx, runs, objects)
+	if err != nil {
+		return nil, err
+	}
+	l := c.labels()
+	lesson := &Lesson{Runs: Score{l.failed.count(), l.ok.count()}, Rules: []Finding{}}
+	if len(runs) > 0 {
+		lesson.Tasks = c.task[len(runs)-1] + 1
+	}
+	if failing, _ := c.weigh(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
+		lesson.Thin = fmt.Sprintf("it takes failed runs of %d different tasks and some healthy runs; these have failures in %s, and %s",
+			minTasks, term.Count(failing, "task"), term.Count(lesson.Runs.OK, "healthy run"))
+		return lesson, nil
+	}
+	if err := cmp.Or(c.gather(ctx), c.evaluate(ctx)); err != nil {
+		return nil, err
+	}
+	options := c.options()
+	chosen := c.choose(ctx, options, l)
+	if len(chosen) == 0 {
+		lesson.Thin = "no rule sets the failed runs apart better than chance would"
+		return lesson, ctx.Err()
+	}
+	held := c.crossValidate(ctx, options, l)
+	if lesson.CrossValidated = held; held.Failed*lesson.Runs.OK < minHeldOutLift*held.OK*lesson.Runs.Failed {
+		lesson.Thin = "the rules that fit some of these tasks flag healthy runs in the others"
+		return lesson, ctx.Err()
+	}
+	lesson.add(c, chosen, l)
+	return lesson, ctx.Err()
+}
+
+// minHeldOutLift is minLift for tasks that were left out.
+const minHeldOutLift = 2
+
+func (lesson *Lesson) add(c *corpus, chosen []*option, l labels) {
+	spared, names := l, map[string]int{}
+	for _, o := range chosen {
+		f := Finding{Proposal: o.propose(o.inScope.common(l.ok)), Flagged: l.score(o.flagged)}
+		f.Tasks, _ = c.weigh(o.flagged, l.failed)
+		if f.Caution != "" {
+			f.Rule.Action, f.Summary = rules.Ask, o.summary("Ask a person about")
+		}
+		if names[f.Rule.Name]++; names[f.Rule.Name] > 1 {
+			f.Rule.Name += fmt.Sprint("-", names[f.Rule.Name])
+		}
+		lesson.Rules, spared = append(lesson.Rules, f), spared.without(o.flagged)
+	}
+	lesson.Flagged = Score{lesson.Runs.Failed - spared.failed.count(), lesson.Runs.OK - spared.ok.count()}
+}
+
+// minHealthy is how many healthy runs in scope make a rule tried.
+const minHealthy = 3
+
+// propose describes a draft that has so many healthy runs in its scope.
+func (d draft) propose(healthy int) Proposal {
+	p := Proposal{Rule: d.rule(), Summary: d.summary("Stop")}
+	if healthy < minHealthy {
+		p.Caution = fmt.Sprintf("The evidence is thin: with %s in its scope, little shows that it spares good work.", term.Count(healthy, "healthy run"))
+	}
+	return p
+}
