@@ -46,6 +46,7 @@ type Tolerance struct {
 	// Failed runs that are hit are the node's exposure, and speak for the repair.
 	Failed Tally `json:"failed"`
 	Errors int   `json:"errors"`
+	Waived int   `json:"waived,omitempty"` // hits, which count nowhere above
 	// Missing are fields that the failure needs and no run in scope has.
 	Missing []string `json:"missing_fields,omitempty"`
 	// Hits has those that count against the repair first.
@@ -64,12 +65,15 @@ type Hit struct {
 	Namespace string        `json:"ns,omitempty"`
 	Run       string        `json:"run"`
 	Index     int           `json:"index"`
+	Seq       int64         `json:"seq,omitempty"` // its ledger entry, in a node's history
 	Outcome   event.Outcome `json:"outcome"`
 	Subject   string        `json:"subject"` // the tool or type
 	Rule      string        `json:"rule"`
 	// Against is set if it counts against the repair; Note says why, or why not.
 	Against bool   `json:"against"`
 	Note    string `json:"note"`
+	// Waived is set if it would count, but the operator has said that it should not.
+	Waived bool `json:"waived,omitempty"`
 }
 
 // Reason returns the explanation of the verdict.

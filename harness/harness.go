@@ -29,12 +29,18 @@ type Options struct {
 	// Aliases and Tune adapt the repair to this node, for the tolerance stage.
 	Aliases []rules.Alias
 	Tune    func(cid string, r rules.Rule) (rules.Rule, error)
+	// Waived, if set, tells the hits that the operator has let pass.
+	Waived func(cid string, h capsule.Hit) (bool, error)
 	// MinEvents is how many events in scope make a test.
 	MinEvents int
-	// Budget bounds the replays, and separately the local tests.
+	// Budget bounds the replays.
 	Budget time.Duration
 	// LocalTests is the operator's own command, for the system's shell.
 	LocalTests string
+	// LocalTestsLimit bounds the command. It defaults to Budget.
+	LocalTestsLimit time.Duration
+	// ScratchNode, if set, gives the command a node to run its agents against.
+	ScratchNode ScratchNode
 }
 
 // A History is a node's runs. statecore.View is one, and so is [Runs].
@@ -81,6 +87,7 @@ func fail(verdict capsule.Verdict, format string, args ...any) (finding, error) 
 // A bad capsule is a verdict; an error means that the retest could not be done.
 func Retest(ctx context.Context, data []byte, o Options) (*capsule.Report, error) {
 	o.MinEvents, o.Budget = cmp.Or(o.MinEvents, DefaultMinEvents), cmp.Or(o.Budget, DefaultBudget)
+	o.LocalTestsLimit = cmp.Or(o.LocalTestsLimit, o.Budget)
 	if o.History == nil {
 		o.History = Runs{}
 	}

@@ -1,9 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,14 +15,18 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // maxOutput is how much of the end of the command's output a report keeps.
 const maxOutput = 2000
 
+// A ScratchNode starts a node on an empty directory, with no peers and these rules enforced.
+type ScratchNode func(ctx context.Context, dir string, enforce []*rules.Program, aliases []rules.Alias) (url string, node io.Closer, err error)
+
 // localTests runs the operator's command. A capsule is a stranger's text, so it
 // reaches the command in files and never on its command line.
-func (t *retest) localTests(ctx context.Context) (finding, error) {
+func (t *retest) localTests(ctx context.Context) (_ finding, err error) {
 	if t.LocalTests == "" {
 		return pass("no command is set")
 	}
@@ -28,13 +35,30 @@ func (t *retest) localTests(ctx context.Context) (finding, error) {
 		return finding{}, err
 	}
 	defer os.RemoveAll(dir)
+	set, err := t.localRepair()
+	if err != nil {
+		return finding{}, err
+	}
 	capsuleFile, rulesFile := filepath.Join(dir, "candidate.capsule"), filepath.Join(dir, "repair.json")
 	repair, err := json.Marshal(t.sealed.Capsule.Repair)
 	if err := errors.Join(err, os.WriteFile(capsuleFile, t.sealed.Bytes, 0o600), os.WriteFile(rulesFile, repair, 0o600)); err != nil {
 		return finding{}, err
 	}
+	env := []string{"THYMUS_CID=" + t.sealed.CID, "THYMUS_CAPSULE=" + capsuleFile, "THYMUS_RULES=" + rulesFile}
+	if t.ScratchNode != nil {
+		data := filepath.Join(dir, "node")
+		url, node, startErr := t.ScratchNode(ctx, data, set.Programs(), t.Aliases)
+		if startErr != nil {
+			return finding{}, fmt.Errorf("starting a scratch node: %w", startErr)
+		}
+		defer func() { err = errors.Join(err, node.Close()) }()
+		env = append(env, "THYMUS_URL="+url, "THYMUS_DATA="+data)
+	}
+	return t.command(ctx, env)
+}
 
-	limited, cancel := context.WithTimeout(ctx, t.Budget)
+func (t *retest) command(ctx context.Context, env []string) (finding, error) {
+	limited, cancel := context.WithTimeout(ctx, t.LocalTestsLimit)
 	defer cancel()
 	cmd := exec.CommandContext(limited, "sh", "-c", t.LocalTests)
 	if runtime.GOOS == "windows" {
@@ -42,7 +66,7 @@ func (t *retest) localTests(ctx context.Context) (finding, error) {
 	}
 	var output tail
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
-	cmd.Env = append(os.Environ(), "THYMUS_CID="+t.sealed.CID, "THYMUS_CAPSULE="+capsuleFile, "THYMUS_RULES="+rulesFile)
+	cmd.Env = append(os.Environ(), env...)
 	endWithChildren(cmd)
 
 	var exited *exec.ExitError
@@ -50,9 +74,9 @@ func (t *retest) localTests(ctx context.Context) (finding, error) {
 	case ctx.Err() != nil:
 		return finding{}, ctx.Err()
 	case limited.Err() != nil:
-		return fail(capsule.RegressionFailed, "the command took longer than %s", t.Budget)
+		return fail(capsule.RegressionFailed, "the command took longer than %s: %s", t.LocalTestsLimit, output)
 	case errors.As(err, &exited):
-		return fail(capsule.RegressionFailed, "the command ended with %v: %s", err, strings.TrimSpace(string(output)))
+		return fail(capsule.RegressionFailed, "the command ended with %v: %s", err, output)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return finding{}, err
 	}
@@ -61,6 +85,8 @@ func (t *retest) localTests(ctx context.Context) (finding, error) {
 
 // A tail keeps the end of what is written to it.
 type tail []byte
+
+func (t tail) String() string { return cmp.Or(strings.TrimSpace(string(t)), "it printed nothing") }
 
 func (t *tail) Write(p []byte) (int, error) {
 	*t = append(*t, p...)

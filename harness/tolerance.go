@@ -21,7 +21,11 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 		return finding{}, err
 	}
 	needed := neededFields(set, t.sealed.Capsule.Reproduction)
-	tally, err := backtest(ctx, set, t.History, needed.strike)
+	c := counter{set: set}
+	if t.Waived != nil {
+		c.waived = func(h capsule.Hit) (bool, error) { return t.Waived(t.sealed.CID, h) }
+	}
+	tally, err := c.backtest(ctx, t.History, needed.strike)
 	t.report.Tolerance = tally
 	if err != nil {
 		return finding{}, err
@@ -42,6 +46,9 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", count(tally.Events, "event"), t.MinEvents, exposure)
 	case len(tally.Missing) > 0:
 		return fail(capsule.Untested, "it needs %s, which no run in scope has; an alias may help", strings.Join(tally.Missing, ", "))
+	}
+	if tally.Waived > 0 {
+		return pass("%s in scope untouched, but for %s; %s", count(tally.Events, "event"), count(tally.Waived, "waived hit"), exposure)
 	}
 	return pass("%s in scope untouched; %s", count(tally.Events, "event"), exposure)
 }
@@ -66,7 +73,7 @@ func (t *retest) localRepair() (*rules.Set, error) {
 
 // Backtest says what rules would have done to a history.
 func Backtest(ctx context.Context, set *rules.Set, history History) (*capsule.Tolerance, error) {
-	return backtest(ctx, set, history, func(event.Run) {})
+	return (&counter{set: set}).backtest(ctx, history, func(event.Run) {})
 }
 
 // Replayer returns a replayer that can take the runs of a history one by one.
@@ -87,13 +94,12 @@ func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Repl
 	return replayer, nil
 }
 
-func backtest(ctx context.Context, set *rules.Set, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
-	var c counter
-	replayer, err := Replayer(ctx, set, history)
+func (c *counter) backtest(ctx context.Context, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
+	replayer, err := Replayer(ctx, c.set, history)
 	if err != nil {
 		return c.total(), err
 	}
-	for run, err := range history.History(set) {
+	for run, err := range history.History(c.set) {
 		var steps []repro.Step
 		if err == nil {
 			steps, err = replayer.Replay(ctx, run)
@@ -101,7 +107,9 @@ func backtest(ctx context.Context, set *rules.Set, history History, visit func(e
 		if err != nil {
 			return c.total(), err
 		}
-		if c.add(set, run, steps) {
+		if inScope, err := c.add(run, steps); err != nil {
+			return c.total(), err
+		} else if inScope {
 			visit(run)
 		}
 	}
@@ -110,6 +118,9 @@ func backtest(ctx context.Context, set *rules.Set, history History, visit func(e
 
 type counter struct {
 	capsule.Tolerance
+	set    *rules.Set
+	waived func(capsule.Hit) (bool, error) // may be nil
+
 	against, harmless []capsule.Hit
 }
 
@@ -119,11 +130,11 @@ func (c *counter) total() *capsule.Tolerance {
 }
 
 // add counts a run, and reports whether it has an event in scope.
-func (c *counter) add(set *rules.Set, run event.Run, steps []repro.Step) bool {
+func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
 	inScope := 0
 	for _, e := range run.Events {
 		// An event that never happened says nothing of what is healthy here.
-		if !e.Gate.Stopped && set.InScope(e.Op, e.Subject()) {
+		if !e.Gate.Stopped && c.set.InScope(e.Op, e.Subject()) {
 			inScope++
 		}
 	}
@@ -134,18 +145,9 @@ func (c *counter) add(set *rules.Set, run event.Run, steps []repro.Step) bool {
 	case event.Failed:
 		tally = &c.Failed
 	}
-	hit := false
-	for _, step := range steps {
-		for _, objection := range step.Decision.Hits {
-			h, counts := judge(run, step, objection)
-			if hit = hit || counts; objection.Err != nil {
-				c.Errors++
-			}
-			c.list(h)
-		}
-	}
-	if inScope == 0 {
-		return false
+	hit, err := c.listAll(run, steps)
+	if inScope == 0 || err != nil {
+		return false, err
 	}
 	if tally.Runs++; hit {
 		tally.Hit++
@@ -153,14 +155,36 @@ func (c *counter) add(set *rules.Set, run event.Run, steps []repro.Step) bool {
 	if run.Outcome != event.Failed {
 		c.Events += inScope
 	}
-	return true
+	return true, nil
+}
+
+// listAll lists a run's hits, and reports whether any counts.
+func (c *counter) listAll(run event.Run, steps []repro.Step) (hit bool, err error) {
+	for _, step := range steps {
+		for _, objection := range step.Decision.Hits {
+			h, counts := judge(run, step, objection)
+			if h.Against && c.waived != nil {
+				if h.Waived, err = c.waived(h); err != nil {
+					return false, err
+				}
+			}
+			if h.Waived {
+				h.Against, h.Note = false, "waived by the operator"
+				c.Waived++
+			} else if hit = hit || counts; objection.Err != nil {
+				c.Errors++
+			}
+			c.list(h)
+		}
+	}
+	return hit, nil
 }
 
 // judge describes one objection, and reports whether it makes the run a hit.
 func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, counts bool) {
 	e := &step.Event
 	h = capsule.Hit{
-		Namespace: run.Namespace, Run: run.Name, Index: step.Index, Outcome: run.Outcome,
+		Namespace: run.Namespace, Run: run.Name, Index: step.Index, Seq: e.Gate.Seq, Outcome: run.Outcome,
 		Subject: e.Subject(), Rule: objection.Program.Name,
 	}
 	switch {

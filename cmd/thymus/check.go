@@ -32,7 +32,7 @@ func (a *app) check() *cobra.Command {
 	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "use the node's rules for this `namespace`")
 	return a.command(cmd, func(traces []string) error {
 		programs, err := loadRules(files, withStarter)
-		if err == nil && len(programs) == 0 {
+		if err == nil && len(files) == 0 && !withStarter {
 			programs, err = a.enforced(ns)
 		}
 		if err != nil {

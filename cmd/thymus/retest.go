@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,68 +16,101 @@ import (
 	"github.com/thymus-network/thymus/internal/term"
 )
 
+// retestFlags choose what a capsule is retested against, in place of the node's own.
+type retestFlags struct {
+	history    []string
+	localTests string
+	timeout    time.Duration
+}
+
 func (a *app) retest() *cobra.Command {
-	var history []string
+	var f retestFlags
+	var suite retestSuite
 	cmd := &cobra.Command{
-		Use:   "retest (FILE | CID) [--history TRACE]…",
-		Short: "Try a capsule against this node's own history",
+		Use:   "retest (FILE | CID | DIR) [--history TRACE]…",
+		Short: "Try capsules against this node's own history",
 		Long: `Reruns the capsule's reproduction and regressions, then replays the history
 under its repair. A stored capsule moves as the verdict says. With --history,
-those runs are used instead and nothing is stored. Needs no running node.
+those runs are used instead and nothing is stored. A directory stands for all
+the .capsule files under it. Needs no running node.
 Exits with 1 for any verdict but passed.`,
+		Example: "  thymus retest capsules/ --history runs/ --local-tests 'npm test' --junit retest.xml",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(history) > 0 {
+			switch {
+			case f.timeout < 0 || cmd.Flags().Changed("timeout") && f.timeout == 0:
+				return errors.New("--timeout must be more than zero")
+			case len(f.history) > 0:
 				return cobra.MinimumNArgs(1)(cmd, args)
+			case f.localTests != "" || f.timeout != 0:
+				return errors.New("--local-tests and --timeout go with --history; for the node's own history, set local_tests in its config.yaml")
 			}
 			return cobra.ExactArgs(1)(cmd, args)
 		},
 	}
-	cmd.Flags().StringArrayVar(&history, "history", nil, "`file` or directory of runs to retest against; more may follow it")
+	cmd.Flags().StringArrayVar(&f.history, "history", nil, "`file` or directory of runs to retest against; more may follow it")
+	cmd.Flags().StringVar(&f.localTests, "local-tests", "", "shell `command` that must pass against a scratch node with the repair enforced")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long that command may take for each capsule (default retest_budget, 1m)")
+	cmd.Flags().StringVar(&suite.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
+	cmd.Flags().BoolVar(&suite.allowUntested, "allow-untested", false, "skip a capsule that the history cannot test, in place of failing")
 	return a.command(cmd, func(args []string) error {
-		r, err := a.retested(args[0], append(history, args[1:]...))
+		f.history = append(f.history, args[1:]...)
+		if err := suite.find(args[0]); err != nil {
+			return err
+		}
+		retest, err := a.retester(f)
 		if err != nil {
 			return err
 		}
-		a.print(r, func() { a.printReport(r) })
-		return findingUnless(r.Verdict == capsule.Passed)
+		return a.runSuite(&suite, retest)
 	})
 }
 
-func (a *app) retested(arg string, history []string) (r control.Retested, err error) {
-	if len(history) == 0 {
-		ref, err := capsuleRef(arg)
-		if err != nil {
+// A retester retests the capsule that an argument names.
+type retester func(arg string) (control.Retested, error)
+
+func (a *app) retester(f retestFlags) (retester, error) {
+	if len(f.history) == 0 {
+		return func(arg string) (control.Retested, error) {
+			ref, err := capsuleRef(arg)
+			if err != nil {
+				return control.Retested{}, err
+			}
+			return call(a, control.Retest, missingFor(ref, control.ReadAsEmpty), ref)
+		}, nil
+	}
+	options, err := a.retestOptions(f)
+	return func(arg string) (r control.Retested, _ error) {
+		envelope, err := a.envelope(arg)
+		if err = cmp.Or(err, a.release()); err != nil {
 			return r, err
 		}
-		return call(a, control.Retest, missingFor(ref, control.ReadAsEmpty), ref)
-	}
-	envelope, err := a.envelope(arg)
-	if err != nil {
+		progress := term.StartProgress(a.notes.W, "retesting "+arg)
+		defer progress.Done()
+		r.Report, err = harness.Retest(a.ctx, envelope, options)
 		return r, err
-	}
+	}, err
+}
+
+func (a *app) retestOptions(f retestFlags) (o harness.Options, _ error) {
 	aliases, err := a.localAliases()
 	if err != nil {
-		return r, err
+		return o, err
 	}
 	var config datadir.Config
 	if dir, noHome := a.dir(); noHome == nil {
 		if config, err = dir.Config(); err != nil {
-			return r, err
+			return o, err
 		}
 	}
-	runs, err := a.readRuns(history)
-	if err != nil {
-		return r, err
-	}
-	progress := term.StartProgress(a.notes.W, "retesting against "+term.Count(len(runs), "run"))
-	defer progress.Done()
-	r.Report, err = harness.Retest(a.ctx, envelope, config.Options(harness.Runs(runs), aliases))
-	return r, err
+	runs, err := a.readRuns(f.history)
+	o = config.Options(harness.Runs(runs), aliases)
+	o.LocalTests, o.LocalTestsLimit = cmp.Or(f.localTests, o.LocalTests), f.timeout
+	return o, err
 }
 
 // advice says what a person can do about a verdict.
 var advice = map[capsule.Verdict]string{
-	capsule.NeedsReview: "Look at each hit with 'thymus runs RUN'. If the run was wrong after all, 'thymus mark RUN failed'\nand retest. To enforce the repair regardless, 'thymus adopt CID'.",
+	capsule.NeedsReview: "'thymus review' goes through the hits of a stored capsule: mark the run as failed, or waive the hit.\nTo enforce the repair regardless, 'thymus adopt CID'.",
 	capsule.Untested:    "Import more runs that use these tools, or map your names to the rule's with 'thymus alias add'.",
 	capsule.Autoimmune:  "Healthy work here depends on what this repair forbids.",
 }

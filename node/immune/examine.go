@@ -11,9 +11,18 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
+var scratchNode harness.ScratchNode
+
+// RegisterScratchNode says how to start a node for the local tests. Package
+// node, which this one cannot import, does so as it is initialised.
+func RegisterScratchNode(start harness.ScratchNode) { scratchNode = start }
+
 // Options returns the settings for a retest against history.
 func (s Settings) Options(history harness.History, aliases []rules.Alias) harness.Options {
-	return harness.Options{History: history, Aliases: aliases, MinEvents: s.MinEvents, Budget: s.RetestBudget, LocalTests: s.LocalTests}
+	return harness.Options{
+		History: history, Aliases: aliases, MinEvents: s.MinEvents, Budget: s.RetestBudget,
+		LocalTests: s.LocalTests, ScratchNode: scratchNode,
+	}
 }
 
 // Examine retests any capsule against this node's history, and records nothing.
@@ -38,6 +47,7 @@ func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte,
 	if options.Tune = v.Tuned; !t.localTests {
 		options.LocalTests = ""
 	}
+	options.Waived = func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) }
 	options.Budget = cmp.Or(t.budget, options.Budget)
 	return harness.Retest(ctx, envelope, options)
 }

@@ -75,12 +75,7 @@ var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
 func (d draft) rule() rules.Rule {
 	s := d.scope()
-	r := rules.Rule{Match: rules.Match{Op: rules.Globs{string(s.op)}}, Action: rules.Deny}
-	if s.op == event.Call {
-		r.Match.Tool = s.names
-	} else {
-		r.Match.Type = s.names
-	}
+	r := rules.Rule{Match: matchOf(s.op, s.names...), Action: rules.Deny}
 	var name, tests []string
 	if len(s.names) == 1 {
 		name = append(name, term.Clip(s.names[0], maxName/2))
@@ -102,6 +97,13 @@ func (d draft) rule() rules.Rule {
 	const advice = ". Do not repeat it as it is; correct it, or ask the user."
 	r.Message = term.Clip("This was stopped because "+d.reason(), maxMessage-len(advice)) + advice
 	return r
+}
+
+func matchOf(op event.Op, names ...string) rules.Match {
+	if op == event.Call {
+		return rules.Match{Op: rules.Globs{string(op)}, Tool: names}
+	}
+	return rules.Match{Op: rules.Globs{string(op)}, Type: names}
 }
 
 func (d draft) reason() string {

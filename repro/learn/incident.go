@@ -25,6 +25,38 @@ type Incident struct {
 	Index int
 }
 
+// Validate says why no rule could be about the incident, if that is so.
+func (in Incident) Validate() error {
+	m, found := in.moment(new(repro.Replayer))
+	switch {
+	case LastAction(in.Run) < 0:
+		return fmt.Errorf("run %.80q has no call, put or delete for a rule to stop", in.Run.Name)
+	case in.Index < 0 || in.Index >= len(in.Run.Events):
+		return fmt.Errorf("run %.80q has no event %d; its last is %d", in.Run.Name, in.Index, len(in.Run.Events)-1)
+	case !found:
+		return fmt.Errorf("event %d of run %.80q is no call, put or delete, or is a retry; 'thymus runs RUN' numbers the events", in.Index, in.Run.Name)
+	}
+	if subject, usable := shape.SubjectOf(m.Event); !usable {
+		return fmt.Errorf("a proposed rule cannot name %.80q; write one with a glob in its match", subject.Name)
+	}
+	return nil
+}
+
+func (in Incident) moment(r *repro.Replayer) (repro.Moment, bool) {
+	for m := range r.Moments(in.Run) {
+		if m.Index == in.Index {
+			return m, true
+		}
+	}
+	return repro.Moment{}, false
+}
+
+// Match selects the events of a valid incident's kind.
+func (in Incident) Match() rules.Match {
+	e := &in.Run.Events[in.Index]
+	return matchOf(e.Op, e.Subject())
+}
+
 // A Candidate is a rule that would have stopped an incident.
 type Candidate struct {
 	Proposal
@@ -44,35 +76,23 @@ func LastAction(run event.Run) (index int) {
 // FromIncident offers rules that stop an event and spare the history, the best
 // first. The history is other runs. Objects is as for [FromRuns].
 func FromIncident(ctx context.Context, in Incident, history []event.Run, objects repro.Objects) ([]Candidate, error) {
-	if in.Index < 0 || in.Index >= len(in.Run.Events) {
-		return nil, fmt.Errorf("run %.80q has no event %d; it has %d, counted from 0", in.Run.Name, in.Index, len(in.Run.Events))
+	if err := in.Validate(); err != nil {
+		return nil, err
 	}
 	in.Run.Events = in.Run.Events[:in.Index+1]
 	c, err := newCorpus(ctx, append([]event.Run{in.Run}, history...), objects)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.scopeOf(in)
-	if err != nil {
-		return nil, err
-	}
+	m, _ := in.moment(&c.replayer)
+	subject, _ := shape.SubjectOf(m.Event)
+	s := c.addScope([]shape.Subject{subject}, c.survey.Propose(m))
 	if err := c.evaluate(ctx); err != nil {
 		return nil, err
 	}
 	wrong, _ := slices.BinarySearchFunc(s.places, place{0, in.Index}, place.compare)
 	s.clues = slices.DeleteFunc(s.clues, func(c *clue) bool { return !c.holds.has(wrong) })
 	return c.offer(ctx, in, s)
-}
-
-func (c *corpus) scopeOf(in Incident) (*scope, error) {
-	for m := range c.replayer.Moments(in.Run) {
-		if subject, usable := shape.SubjectOf(m.Event); m.Index == in.Index && usable {
-			return c.addScope([]shape.Subject{subject}, c.survey.Propose(m)), nil
-		} else if m.Index == in.Index {
-			return nil, fmt.Errorf("a rule cannot name %.80q; write one with a glob in its match", subject.Name)
-		}
-	}
-	return nil, fmt.Errorf("event %d of run %.80q is a %s; choose a call, put or delete that is no retry", in.Index, in.Run.Name, in.Run.Events[in.Index].Op)
 }
 
 // A tally counts the other runs that have some events, by outcome.

@@ -64,7 +64,8 @@ func parse(data []byte) (programs []*Program, err error) {
 			names[p.Name], programs = true, append(programs, p)
 		}
 	}
-	if len(programs) == 0 {
+	// An empty list is what a search that found nothing writes.
+	if len(programs) == 0 && (len(roots) != 1 || roots[0].Kind != yaml.SequenceNode) {
 		return nil, errors.New("there are no rules in this file")
 	}
 	return programs, nil
