@@ -63,7 +63,7 @@ func (d draft) hits() iter.Seq[place] {
 func (d draft) cost() (cost float64) {
 	for i, c := range d {
 		if i > 0 && c.Cost >= shape.Circumstance {
-			cost += float64(shape.Breach)
+			cost += float64(shape.Oddity)
 		} else {
 			cost += float64(c.Cost)
 		}

@@ -68,6 +68,10 @@ func (p *proposal) sources() {
 		}
 		x := f.expr()
 		unsaid := func(cost Cost, title, nor, says string) *Clue {
+			// An agent is meant to make up a title, and never an address.
+			if customary(used.phrases, used.events) {
+				cost += Blunder + nudge
+			}
 			return p.add(cost, title+" "+f.key(), f.any(fmt.Sprintf("!said(%s)%s", x, nor)), "the user did not give %s%s", f, says)
 		}
 		none := func(calls, test string) string {

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/repro"
@@ -32,6 +33,7 @@ type usage struct {
 type fieldUsage struct {
 	field
 	events  int
+	phrases int // values of several words
 	kinds   map[string]bool
 	sources map[string]int // how often a tool's results had held its value
 }
@@ -95,6 +97,9 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 		}
 		used.events++
 		used.kinds[jsonv.Kind(f.value)] = true
+		if text, _ := f.value.(string); strings.Contains(text, " ") {
+			used.phrases++
+		}
 		used.noteSources(f, calls)
 	}
 	tools := map[string]bool{}

@@ -47,7 +47,7 @@ func (p *proposal) ranges(f field) {
 	if !ok || isKey(f) {
 		return
 	}
-	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, when: f.any(f.expr() + " > LIMIT"), says: fmt.Sprintf("%s is over LIMIT", f)})
+	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > LIMIT"), says: fmt.Sprintf("%s is over LIMIT", f)})
 	for i, c := range over {
 		over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
 	}
