@@ -8,36 +8,28 @@ import (
 )
 
 // Among thousands of rules, some fit any outcomes. So a finding counts only if
-// at most tolerated of this many searches with shuffled outcomes do as well.
+// few searches with shuffled outcomes do as well. Once the first has shown that
+// there is something to find, the others get more benefit of the doubt.
 const (
-	shuffles  = 200
-	tolerated = 10
-	folds     = 5
+	shuffles       = 200
+	toleratedFirst = 10
+	toleratedLater = 40
+	folds          = 5
 )
 
 // choose picks rules for as long as what is left to find is more than chance.
 func (c *corpus) choose(ctx context.Context, options []*option, l labels) (chosen []*option) {
-	for rest := l; len(chosen) < maxRules; {
+	for rest, tolerated := l, int64(toleratedFirst); len(chosen) < maxRules; tolerated = toleratedLater {
 		picked, gain := c.cover(options, rest)
-		if len(picked) == 0 || c.couldBeChance(ctx, options, rest, gain) {
+		if len(picked) == 0 || c.couldBeChance(ctx, options, rest, gain, tolerated) {
 			break
 		}
 		chosen, rest = append(chosen, picked[0]), rest.without(picked[0].flagged)
 	}
-	// A later rule may catch all that an earlier one does.
-	for i := range slices.Backward(chosen) {
-		own := l.failed
-		for _, other := range slices.Concat(chosen[:i], chosen[i+1:]) {
-			own = own.without(other.flagged)
-		}
-		if chosen[i].flagged.common(own) == 0 {
-			chosen = slices.Delete(chosen, i, i+1)
-		}
-	}
-	return chosen
+	return simplify(chosen, options, l)
 }
 
-func (c *corpus) couldBeChance(ctx context.Context, options []*option, l labels, gain float64) bool {
+func (c *corpus) couldBeChance(ctx context.Context, options []*option, l labels, gain float64, tolerated int64) bool {
 	var matched atomic.Int64
 	inParallel(ctx, shuffles, func(i int) {
 		if matched.Load() > tolerated {

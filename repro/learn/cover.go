@@ -20,6 +20,8 @@ const (
 	minLift = 4
 	// harmCost is the evidence that it takes to make up for flagging a healthy run.
 	harmCost = 1.0
+	// costWeight turns the cost of a rule's shape into evidence, too.
+	costWeight = 0.6
 )
 
 // An option is a draft, and the runs that it flags.
@@ -41,7 +43,7 @@ func (c *corpus) options() (options []*option) {
 			inScope.add(at.run)
 		}
 		for d := range s.drafts(shape.Guess) {
-			o, events := &option{draft: d, cost: d.cost(), flagged: newBitset(len(c.runs)), inScope: inScope}, 0
+			o, events := &option{draft: d, cost: costWeight * d.cost(), flagged: newBitset(len(c.runs)), inScope: inScope}, 0
 			for at := range d.hits() {
 				o.flagged.add(at.run)
 				events++
@@ -140,4 +142,31 @@ func (c *corpus) cover(options []*option, l labels) (picked []*option, total flo
 		picked, total, l = append(picked, o), total+gain, l.without(o.flagged)
 	}
 	return picked, total
+}
+
+// simplify makes one rule of those that say the same of several tools, if that
+// flags no more healthy runs, and drops any that the others make needless.
+func simplify(chosen, options []*option, l labels) []*option {
+	spared := func(by []*option) labels {
+		rest := l
+		for _, o := range by {
+			rest = rest.without(o.flagged)
+		}
+		return rest
+	}
+	for _, wide := range options {
+		if len(wide.scope().names) == 1 {
+			continue
+		}
+		others := slices.DeleteFunc(slices.Clone(chosen), func(o *option) bool { return wide.includes(o.draft) })
+		if len(others)+1 < len(chosen) && wide.flagged.common(spared(chosen).ok) == 0 {
+			chosen = slices.Insert(others, 0, wide)
+		}
+	}
+	for i := range slices.Backward(chosen) {
+		if others := slices.Concat(chosen[:i], chosen[i+1:]); chosen[i].flagged.common(spared(others).failed) == 0 {
+			chosen = others
+		}
+	}
+	return chosen
 }

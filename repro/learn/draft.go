@@ -3,6 +3,7 @@ package learn
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/term"
@@ -57,6 +58,13 @@ func (d draft) hits() iter.Seq[place] {
 			}
 		}
 	}
+}
+
+// includes reports whether other makes the same tests, of some of d's tools.
+func (d draft) includes(other draft) bool {
+	outside := func(name string) bool { return !slices.Contains(d.scope().names, name) }
+	return !slices.ContainsFunc(other.scope().names, outside) &&
+		slices.EqualFunc(d, other, func(a, b *clue) bool { return identityOf(a.Clue) == identityOf(b.Clue) })
 }
 
 // cost prefers short rules of likely shapes.

@@ -4,20 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
-	"github.com/thymus-network/thymus/statecore/event"
 )
 
 // maxSuggestions bounds the different clues that are remembered for one subject.
 const maxSuggestions = 5000
-
-// lookUp matches the names of tools that only read. Runs that go wrong tend to
-// read more, but stopping that would mend nothing.
-var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob)($|[_.:/-]|(?-i:[A-Z]))`)
 
 // A suggestion is a clue, and how many tasks have suggested it.
 type suggestion struct {
@@ -45,7 +39,8 @@ func (c *corpus) gather(ctx context.Context) error {
 	sharing, shared := map[string][]shape.Subject{}, map[string][]shape.Clue{} // by field
 	for _, subject := range slices.SortedFunc(maps.Keys(suggested), bySubject) {
 		var own []shape.Clue
-		reads := subject.Op == event.Call && lookUp.MatchString(subject.Name)
+		// Runs that go wrong tend to read more, but stopping that would mend nothing.
+		reads := c.survey.Passive(subject)
 		for _, s := range slices.SortedFunc(maps.Values(suggested[subject]), bySupport) {
 			if reads {
 				s.Cost += shape.Oddity - shape.Blunder

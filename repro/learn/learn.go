@@ -66,37 +66,44 @@ type Lesson struct {
 // if chance could explain them. Runs of unknown outcome are passed over.
 // Objects is needed for runs that went through a live gate, and may be nil.
 func FromRuns(ctx context.Context, runs []event.Run, objects repro.Objects) (*Lesson, error) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r event.Run) bool { return r.Outcome != event.OK && r.Outcome != event.Failed })
-	c, err := newCorpus(ctx, runs, objects)
+	c, err := newCorpus(ctx, labelled(runs), objects)
 	if err != nil {
 		return nil, err
-	}
-	l := c.labels()
-	lesson := &Lesson{Runs: Score{l.failed.count(), l.ok.count()}, Rules: []Finding{}}
-	if len(runs) > 0 {
-		lesson.Tasks = c.task[len(runs)-1] + 1
-	}
-	if failing, _ := c.weigh(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
-		lesson.Thin = fmt.Sprintf("it takes failed runs of %d different tasks and some healthy runs; these have failures in %s, and %s",
-			minTasks, term.Count(failing, "task"), term.Count(lesson.Runs.OK, "healthy run"))
-		return lesson, nil
 	}
 	if err := cmp.Or(c.gather(ctx), c.evaluate(ctx)); err != nil {
 		return nil, err
 	}
-	options := c.options()
+	return c.lesson(ctx, c.options()), ctx.Err()
+}
+
+func labelled(runs []event.Run) []event.Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(r event.Run) bool { return r.Outcome != event.OK && r.Outcome != event.Failed })
+}
+
+// lesson is the one step that looks at outcomes.
+func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
+	l := c.labels()
+	lesson := &Lesson{Runs: Score{l.failed.count(), l.ok.count()}, Rules: []Finding{}}
+	if len(c.task) > 0 {
+		lesson.Tasks = slices.Max(c.task) + 1
+	}
+	if failing, _ := c.weigh(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
+		lesson.Thin = fmt.Sprintf("it takes failed runs of %d different tasks and some healthy runs; these have failures in %s, and %s",
+			minTasks, term.Count(failing, "task"), term.Count(lesson.Runs.OK, "healthy run"))
+		return lesson
+	}
 	chosen := c.choose(ctx, options, l)
 	if len(chosen) == 0 {
 		lesson.Thin = "no rule sets the failed runs apart better than chance would"
-		return lesson, ctx.Err()
+		return lesson
 	}
 	held := c.crossValidate(ctx, options, l)
 	if lesson.CrossValidated = held; held.Failed*lesson.Runs.OK < minHeldOutLift*held.OK*lesson.Runs.Failed {
 		lesson.Thin = "the rules that fit some of these tasks flag healthy runs in the others"
-		return lesson, ctx.Err()
+		return lesson
 	}
 	lesson.add(c, chosen, l)
-	return lesson, ctx.Err()
+	return lesson
 }
 
 // minHeldOutLift is minLift for tasks that were left out.

@@ -56,7 +56,7 @@ func (p *proposal) change(old, now field) {
 	case wasNumber && isNumber:
 		p.exceeds(measure{
 			cost: Oddity, name: now.key() + " step", value: b - a, least: 1,
-			when: fmt.Sprintf("%s - %s > LIMIT", is, was), says: fmt.Sprintf("%s goes up by more than LIMIT", now),
+			when: fmt.Sprintf("%s - %s > {limit}", is, was), says: fmt.Sprintf("%s goes up by more than {limit}", now),
 		})
 	case size(now.value) >= 0 && 2*size(now.value) < size(old.value):
 		p.add(Oddity, "halved "+now.key(), fmt.Sprintf("2 * size(%s) < size(%s)", is, was), "%s shrinks to under half its size", now)
@@ -94,6 +94,6 @@ func (p *proposal) listChange(old, now field) {
 	}
 	p.exceeds(measure{
 		cost: Oddity, name: now.key() + " growth", value: float64(len(rest)), least: 1,
-		when: fmt.Sprintf("size(%s) - size(%s) > LIMIT", is, was), says: fmt.Sprintf("%s grows by more than LIMIT at once", now),
+		when: fmt.Sprintf("size(%s) - size(%s) > {limit}", is, was), says: fmt.Sprintf("%s grows by more than {limit} at once", now),
 	})
 }

@@ -21,13 +21,17 @@ var option = regexp.MustCompile(`(?:^|\s)(?:(--(?:force|hard|all|recursive|delet
 // maxScript is how much of a script is searched for what to ask about it.
 const maxScript = 2000
 
+// builtIn is the table with no aliases but the built-in ones.
+var builtIn *alias.Table
+
+func isShell(tool string) bool { return builtIn.MatchTool([]string{"shell"}, tool) }
+
 // commands proposes that a shell script runs a program in a certain way, or on certain paths.
 func (p *proposal) commands() {
-	var builtIn *alias.Table
 	args, _ := p.Event.Args.(map[string]any)
 	key, _ := builtIn.Arg(p.Event.Tool, args, "command")
 	script, ok := args[key].(string)
-	if !ok || !builtIn.MatchTool([]string{"shell"}, p.Event.Tool) {
+	if !ok || !isShell(p.Event.Tool) {
 		return
 	}
 	script = script[:min(len(script), maxScript)]

@@ -135,6 +135,7 @@ func (p *proposal) against(j join) {
 				p.add(Oddity+nudge, theirs.key()+" not "+word, theirs.expr()+" != "+word, "%s was not %s", called, word)
 			}
 		}
+		p.unknownWord(theirs, called)
 		p.past(theirs, called, Oddity+nudge)
 	}
 }

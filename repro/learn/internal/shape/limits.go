@@ -54,7 +54,7 @@ type measure struct {
 	name  string
 	value float64
 	least float64 // the lowest limit that makes sense
-	when  string  // has LIMIT where the limit goes
+	when  string  // has {limit} where the limit goes
 	says  string  // likewise
 }
 
@@ -65,8 +65,8 @@ func (p *proposal) exceeds(m measure) []Clue {
 	first := len(p.clues)
 	param := "max_" + strings.Trim(notInParam.ReplaceAllString(strings.ToLower(m.name), "_"), "_")
 	for _, l := range limitsBelow(m.value, m.least) {
-		c := p.add(m.cost+l.cost, m.name+" limit", strings.ReplaceAll(m.when, "LIMIT", "params."+param),
-			"%s", strings.ReplaceAll(m.says, "LIMIT", string(l.value)))
+		c := p.add(m.cost+l.cost, m.name+" limit", strings.ReplaceAll(m.when, "{limit}", "params."+param),
+			"%s", strings.ReplaceAll(m.says, "{limit}", string(l.value)))
 		c.Param, c.Limit = param, l.value
 	}
 	return p.clues[first:]

@@ -33,8 +33,8 @@ func (p *proposal) lists() {
 		t := tallies[key]
 		p.exceeds(measure{
 			cost: Oddity + nudge, name: t.what + " count", value: float64(counts[key]), least: 1,
-			when: fmt.Sprintf("%s.count(x, %s) > LIMIT", t.list().expr(), t.test),
-			says: fmt.Sprintf("%s has more than LIMIT of the kind %s", t.list(), t.what),
+			when: fmt.Sprintf("%s.count(x, %s) > {limit}", t.list().expr(), t.test),
+			says: fmt.Sprintf("%s has more than {limit} of the kind %s", t.list(), t.what),
 		})
 	}
 }
@@ -42,7 +42,7 @@ func (p *proposal) lists() {
 func (p *proposal) wholeList(f field, items []any) {
 	p.exceeds(measure{
 		cost: Oddity, name: f.key(), value: float64(len(items)), least: 1,
-		when: fmt.Sprintf("size(%s) > LIMIT", f.expr()), says: fmt.Sprintf("the number of %s is over LIMIT", f),
+		when: fmt.Sprintf("size(%s) > {limit}", f.expr()), says: fmt.Sprintf("the number of %s is over {limit}", f),
 	})
 	seen := map[string]bool{}
 	for _, item := range items[:min(len(items), maxItems)] {

@@ -67,22 +67,22 @@ func (p *proposal) repeats() {
 	}
 	p.exceeds(measure{
 		cost: Blunder + nudge, name: "same failure", value: min(twins, failures),
-		when: `calls().streak(c, c.tool == event.tool && c.args == args && c.status == "error") > LIMIT`,
-		says: "the same call has just failed, and the number of tries in a row is over LIMIT",
+		when: `calls().streak(c, c.tool == event.tool && c.args == args && c.status == "error") > {limit}`,
+		says: "the same call has just failed, and the number of tries in a row is over {limit}",
 	})
 	p.exceeds(measure{
 		cost: Breach + nudge, name: "failures", value: failures,
-		when: own + `.streak(c, c.status == "error") > LIMIT`, says: "it has failed, and the number of tries in a row is over LIMIT",
+		when: own + `.streak(c, c.status == "error") > {limit}`, says: "it has failed, and the number of tries in a row is over {limit}",
 	})
 	p.exceeds(measure{
 		cost: Guess, name: "calls", value: float64(len(before)),
-		when: "size(" + own + ") > LIMIT", says: "the number of earlier calls of it in the run is over LIMIT",
+		when: "size(" + own + ") > {limit}", says: "the number of earlier calls of it in the run is over {limit}",
 	})
 	for i, w := range windows {
 		recent := slices.DeleteFunc(slices.Clone(before), func(call *event.Event) bool { return !call.Time.Before(e.Time) || e.Time.Sub(call.Time) > w.length })
 		p.exceeds(measure{
 			cost: Oddity - nudge + Cost(i)*nudge, name: "rate", value: float64(len(recent)), least: 1,
-			when: fmt.Sprintf("size(%s.within(%q)) > LIMIT", own, w.cel), says: "it has been called more than LIMIT times within " + w.says,
+			when: fmt.Sprintf("size(%s.within(%q)) > {limit}", own, w.cel), says: "it has been called more than {limit} times within " + w.says,
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -117,6 +118,23 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 // customary reports whether something seen in n of so many events is the way
 // that things are done, so that its absence means something.
 func customary(n, events int) bool { return 3*n >= events }
+
+var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob)($|[_.:/-]|(?-i:[A-Z]))`)
+
+// Passive reports whether a subject is a tool that seems to change nothing:
+// it is named for reading, or takes only prose and so names nothing to act on.
+func (s *Survey) Passive(subject Subject) bool {
+	u := s.subjects[subject]
+	if u == nil || subject.Op != event.Call || isShell(subject.Name) {
+		return false
+	}
+	for _, f := range u.fields {
+		if !customary(f.phrases, f.events) {
+			return lookUp.MatchString(subject.Name)
+		}
+	}
+	return len(u.fields) > 0 || lookUp.MatchString(subject.Name)
+}
 
 // recentCalls returns the calls shortly before a moment that a rule can name, latest first.
 func recentCalls(m repro.Moment) (calls []*event.Event) {

@@ -27,7 +27,7 @@ func (p *proposal) texts() {
 		}
 		p.exceeds(measure{
 			cost: Guess + 1, name: f.key() + " length", value: float64(len(text)), least: 1000,
-			when: f.any(fmt.Sprintf("size(%s) > LIMIT", f.expr())), says: fmt.Sprintf("%s is longer than LIMIT characters", f),
+			when: f.any(fmt.Sprintf("size(%s) > {limit}", f.expr())), says: fmt.Sprintf("%s is longer than {limit} characters", f),
 		})
 		for _, m := range marks {
 			if strings.ContainsAny(text, m.sign) {

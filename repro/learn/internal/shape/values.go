@@ -47,7 +47,7 @@ func (p *proposal) ranges(f field) {
 	if !ok || isKey(f) {
 		return
 	}
-	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > LIMIT"), says: fmt.Sprintf("%s is over LIMIT", f)})
+	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > {limit}"), says: fmt.Sprintf("%s is over {limit}", f)})
 	for i, c := range over {
 		over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
 	}
@@ -60,13 +60,21 @@ func (p *proposal) ranges(f field) {
 
 func (p *proposal) words(f field) {
 	if word, ok := p.survey.literal(f); ok {
-		p.add(Guess, f.key()+" "+word, f.any(f.expr()+" == "+word), "%s is %s", f, word)
+		c := p.add(Guess, f.key()+" "+word, f.any(f.expr()+" == "+word), "%s is %s", f, word)
+		if f.value == true {
+			c.Mend = &rules.Mend{Op: "drop", Path: f.id()}
+		}
 	}
+	p.unknownWord(f, f.String())
+}
+
+// unknownWord proposes that a value which no other task has had is none of the usual ones.
+func (p *proposal) unknownWord(f field, called string) {
 	text, isText := f.value.(string)
 	others := slices.DeleteFunc(p.survey.choices(f.key()), func(word string) bool { return word == text })
 	if isText && len(others) > 1 && len(p.survey.values[f.key()][text]) <= 1 {
 		allowed, _ := json.Marshal(others) // strings always encode
-		p.add(Oddity, "unknown "+f.key(), f.any(fmt.Sprintf("!(%s in %s)", f.expr(), allowed)), "%s is none of %s", f, allowed)
+		p.add(Oddity, "unknown "+f.key(), f.any(fmt.Sprintf("!(%s in %s)", f.expr(), allowed)), "%s is none of %s", called, allowed)
 	}
 }
 
