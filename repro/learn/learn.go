@@ -98,11 +98,14 @@ func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
 		return lesson
 	}
 	held := c.crossValidate(ctx, options, l)
-	if lesson.CrossValidated = held; held.Failed*lesson.Runs.OK < minHeldOutLift*held.OK*lesson.Runs.Failed {
+	switch lesson.CrossValidated = held; {
+	case held.Failed == 0:
+		lesson.Thin = "the rules that fit some of these tasks catch no failure in the others"
+	case held.Failed*lesson.Runs.OK < minHeldOutLift*held.OK*lesson.Runs.Failed:
 		lesson.Thin = "the rules that fit some of these tasks flag healthy runs in the others"
-		return lesson
+	default:
+		lesson.add(c, chosen, l)
 	}
-	lesson.add(c, chosen, l)
 	return lesson
 }
 
