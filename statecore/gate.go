@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
@@ -97,6 +98,7 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 	if err != nil {
 		return r, err
 	}
+	tx.store.lastJudged.Store(time.Now().UnixNano())
 	e := &p.Sent
 	if !e.Time.IsZero() && (e.Op == event.Put || e.Op == event.Delete) {
 		p.Arrived = tx.store.now().UTC()

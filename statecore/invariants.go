@@ -43,6 +43,7 @@ func (tx *Tx) SetInvariants(ns string, spec any) error {
 	if err := checkNamespace(ns); err != nil {
 		return err
 	}
+	tx.rulesChanged = true
 	err := cmp.Or(tx.RemoveRules(specOwner(ns)), specTable.Set(tx, ns, spec))
 	for _, r := range installed {
 		err = cmp.Or(err, ruleTable.Set(tx, ruleKey(specOwner(ns), r.Name), r))

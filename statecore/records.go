@@ -17,6 +17,8 @@ type Table[T any] string
 type Record[T any] struct {
 	Key   string
 	Value T
+	// Seq is the entry that set it, and so a cursor for [Table.Since].
+	Seq int64
 }
 
 // Set stores a value.
@@ -71,15 +73,30 @@ func (t Table[T]) read(v View, seq int64) (T, error) {
 // List returns the records whose keys start with prefix, in the order that they
 // were last set.
 func (t Table[T]) List(v View, prefix string) ([]Record[T], error) {
-	var records []Record[T]
+	return t.records(v, standingRecords+` ORDER BY latest`, prefix, "")
+}
+
+// Page returns up to limit records whose keys start with prefix and sort after
+// the given key, in the order of their keys.
+func (t Table[T]) Page(v View, prefix, after string, limit int) ([]Record[T], error) {
+	return t.records(v, standingRecords+` ORDER BY key LIMIT ?4`, prefix, after, limit)
+}
+
+// Beside max(), SQLite takes the other columns from the row that has it.
+const standingRecords = `SELECT key, max(seq) AS latest FROM records
+	WHERE kind = ?1 AND key >= max(?2, ?3) AND key < ?2 || char(0x10FFFF) AND (key != ?3 OR ?3 = '') GROUP BY key HAVING NOT deleted`
+
+// Since returns up to limit records that were last set after an entry, oldest first.
+func (t Table[T]) Since(v View, seq int64, limit int) ([]Record[T], error) {
+	return t.records(v, `SELECT key, seq FROM records AS r INDEXED BY records_in_order WHERE kind = ?1 AND seq > ?2 AND NOT deleted
+		AND NOT EXISTS (SELECT 1 FROM records WHERE kind = ?1 AND key = r.key AND seq > r.seq) ORDER BY seq LIMIT ?3`, seq, limit)
+}
+
+func (t Table[T]) records(v View, query string, args ...any) (records []Record[T], _ error) {
 	var r Record[T]
-	var seq int64
-	// Beside max(), SQLite takes the other columns from the row that has it.
-	for err := range ledger.Rows(v.r, `SELECT key, max(seq) AS latest FROM records
-		WHERE kind = ?1 AND key >= ?2 AND key < ?2 || char(0x10FFFF) GROUP BY key HAVING NOT deleted ORDER BY latest`,
-		[]any{string(t), prefix}, &r.Key, &seq) {
+	for err := range ledger.Rows(v.r, query, append([]any{string(t)}, args...), &r.Key, &r.Seq) {
 		if err == nil {
-			r.Value, err = t.read(v, seq)
+			r.Value, err = t.read(v, r.Seq)
 		}
 		if err != nil {
 			return nil, err
@@ -87,6 +104,12 @@ func (t Table[T]) List(v View, prefix string) ([]Record[T], error) {
 		records = append(records, r)
 	}
 	return records, nil
+}
+
+// version returns the entry that last changed the table.
+func (t Table[T]) version(v View) (seq int64, err error) {
+	_, err = ledger.Get(v.r, `SELECT seq FROM records WHERE kind = ? ORDER BY seq DESC LIMIT 1`, []any{string(t)}, &seq)
+	return seq, err
 }
 
 // A Log is a sequence of node-wide notes of type T, kept as entries in

@@ -6,9 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -28,7 +26,10 @@ func (r *Installed) AppliesIn(ns string) bool {
 }
 
 const (
-	ruleTable   Table[Installed]      = "rule"
+	ruleTable Table[Installed] = "rule"
+	// behindTable has the shadow rules that the writer need not know of. However
+	// many come and go, the gate never waits for one to be read or compiled.
+	behindTable Table[Installed]      = "shadow-rule"
 	tuningTable Table[map[string]any] = "tuning"
 	aliasTable  Table[rules.Alias]    = "alias"
 )
@@ -63,14 +64,19 @@ func (tx *Tx) RemoveRule(name string) error {
 
 // RemoveRules uninstalls a capsule's rules. They may come back, so their tuning stays.
 func (tx *Tx) RemoveRules(capsule string) error {
-	records, err := ruleTable.List(tx.View, ruleKey(capsule, ""))
-	for _, record := range records {
-		if err == nil {
-			_, err = ruleTable.Delete(tx, record.Key)
+	for _, table := range []Table[Installed]{ruleTable, behindTable} {
+		records, err := table.List(tx.View, ruleKey(capsule, ""))
+		for _, record := range records {
+			if err == nil {
+				_, err = table.Delete(tx, record.Key)
+			}
+			tx.rulesChanged = tx.rulesChanged || table == ruleTable
+		}
+		if err != nil {
+			return err
 		}
 	}
-	tx.rulesChanged = true
-	return err
+	return nil
 }
 
 // Tune sets this node's values for some parameters of a rule, which need not be
@@ -122,18 +128,29 @@ func (v View) Rule(capsule, name string) (Installed, error) {
 func (v View) ruleAsWritten(capsule, name string) (Installed, error) {
 	r, found, err := ruleTable.Get(v, ruleKey(capsule, name))
 	if !found && err == nil {
+		r, found, err = behindTable.Get(v, ruleKey(capsule, name))
+	}
+	if !found && err == nil {
 		err = fmt.Errorf("rule %.80q: %w", name, ErrNotFound)
 	}
 	return r, err
 }
 
 // Rules returns the installed rules as tuned, local ones first.
-func (v View) Rules() ([]Installed, error) {
-	records, err := ruleTable.List(v, "")
-	installed := make([]Installed, len(records))
-	for i, record := range records {
-		if installed[i] = record.Value; err == nil {
-			installed[i].Rule, err = v.Tuned(record.Value.Capsule, record.Value.Rule)
+func (v View) Rules() ([]Installed, error) { return v.rulesIn(ruleTable, behindTable) }
+
+func (v View) rulesIn(tables ...Table[Installed]) ([]Installed, error) {
+	installed := []Installed{}
+	suspended, err := v.Suspended()
+	for _, table := range tables {
+		records, listErr := table.List(v, "")
+		err = cmp.Or(err, listErr)
+		for _, record := range records {
+			r := record.Value
+			if r.Shadow = r.Shadow || suspended && r.Capsule != ""; err == nil {
+				r.Rule, err = v.Tuned(r.Capsule, r.Rule)
+			}
+			installed = append(installed, r)
 		}
 	}
 	slices.SortStableFunc(installed, func(a, b Installed) int { return cmp.Compare(flag(a.Capsule != ""), flag(b.Capsule != "")) })
@@ -182,8 +199,11 @@ type ruleBook struct {
 
 func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
 
-func (v View) ruleBook() (*ruleBook, error) {
-	installed, err := v.Rules()
+// ruleBook returns the rules that the writer knows of.
+func (v View) ruleBook() (*ruleBook, error) { return v.bookOf(&v.store.compiler, ruleTable) }
+
+func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook, error) {
+	installed, err := v.rulesIn(tables...)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +214,7 @@ func (v View) ruleBook() (*ruleBook, error) {
 	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
 	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
 	for i, r := range installed {
-		p, err := v.store.compiler.compile(r.Rule)
+		p, err := compiler.compile(r.Rule)
 		if err != nil {
 			return nil, fmt.Errorf("installed rule %q: %w", r.Name, err)
 		}
@@ -203,6 +223,7 @@ func (v View) ruleBook() (*ruleBook, error) {
 			namespaces[ns] = true
 		}
 	}
+	compiler.forgetUnused()
 	book.all = rules.NewSet(aliases, programs...)
 	for ns := range namespaces {
 		byMode := map[bool][]*rules.Program{}
@@ -230,35 +251,6 @@ func (tx *Tx) reloadRules() error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(tx.refileCalls(book.all), tx.placeShadowCursors(book.anyShadow))
-}
-
-// maxCompiled is well above the rules that a node has in force.
-const maxCompiled = 1 << 16
-
-// A compiler remembers programs, so that changing one rule does not compile all again.
-type compiler struct {
-	mu       sync.Mutex
-	programs map[string]*rules.Program
-}
-
-func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
-	value, err := jsonv.From(r)
-	if err != nil {
-		return nil, err
-	}
-	key := string(jsonv.Encode(value))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if p := c.programs[key]; p != nil {
-		return p, nil
-	}
-	p, err := rules.Compile(r)
-	if err == nil {
-		if c.programs == nil || len(c.programs) >= maxCompiled {
-			c.programs = map[string]*rules.Program{}
-		}
-		c.programs[key] = p
-	}
-	return p, err
+	behind, err := behindTable.Page(tx.View, "", "", 1)
+	return cmp.Or(err, tx.refileCalls(book.all), tx.placeShadowCursors(book.anyShadow || len(behind) > 0))
 }

@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
-// shadowBatch is how many entries are judged between two saves of the cursor.
-const shadowBatch = 1000
+// A batch of shadow work ends after this many entries, or this much time.
+const (
+	shadowBatch = 1000
+	shadowTurn  = 50 * time.Millisecond
+)
 
 // shadowOn is the key in shadow_cursors that is present while any rule is in shadow.
 const shadowOn = NodeNamespace
@@ -27,20 +32,29 @@ func (tx *Tx) placeShadowCursors(anyShadow bool) error {
 // it last did, and records what they would have stopped. It runs behind the
 // ledger, so however costly the rules are, no agent waits for them.
 func (s *Store) RunShadow(ctx context.Context) error {
-	s.shadowing.Lock()
-	defer s.shadowing.Unlock()
 	for {
-		batch, err := Read(ctx, s, func(v View) (shadowed, error) { return v.judgeInShadow(ctx) })
-		if err == nil && batch.ns != "" {
-			err = s.Update(ctx, batch.save)
-		}
-		if err != nil || batch.ns == "" && !batch.active {
-			s.shadowTrails = newTrailCache()
-		}
-		if err != nil || batch.ns == "" {
+		started := time.Now()
+		if done, err := s.shadowOnce(ctx); done || err != nil {
 			return err
 		}
+		// The rules may be strangers', and agents have first call on the processor.
+		if s.Busy() && !worker.Sleep(ctx, 4*time.Since(started)) {
+			return ctx.Err()
+		}
 	}
+}
+
+func (s *Store) shadowOnce(ctx context.Context) (done bool, _ error) {
+	s.shadowing.Lock()
+	defer s.shadowing.Unlock()
+	batch, err := Read(ctx, s, func(v View) (shadowed, error) { return v.judgeInShadow(ctx) })
+	if err == nil && batch.ns != "" {
+		err = s.Update(ctx, batch.save)
+	}
+	if err != nil || batch.ns == "" && !batch.active {
+		s.shadowTrails = newTrailCache()
+	}
+	return batch.ns == "" || batch.last && len(batch.found) == 0, err
 }
 
 // shadowed is one batch of one namespace, or has no ns if there was nothing to do.
@@ -48,7 +62,9 @@ type shadowed struct {
 	active bool
 	ns     string
 	upTo   int64
-	found  []*shadowPayload
+	// last is set if it has reached the head of the only namespace that was behind.
+	last  bool
+	found []*shadowPayload
 }
 
 func (b shadowed) save(tx *Tx) error {
@@ -64,8 +80,9 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 	if b.active, err = ledger.Get(v.r, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int)); !b.active {
 		return b, err
 	}
-	behind, err := ledger.Get(v.r, `SELECT ns, coalesce(c.seq, 0) AS done FROM heads LEFT JOIN shadow_cursors AS c USING (ns)
-		WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`, []any{NodeNamespace}, &b.ns, &b.upTo)
+	var head, namespaces int64
+	behind, err := ledger.Get(v.r, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () FROM heads LEFT JOIN shadow_cursors AS c USING (ns)
+		WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`, []any{NodeNamespace}, &b.ns, &b.upTo, &head, &namespaces)
 	if !behind {
 		return b, err
 	}
@@ -75,6 +92,7 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 	}
 	var kind string
 	var payload []byte
+	started := time.Now()
 	for err := range ledger.Rows(v.r, `SELECT seq, kind, payload FROM entries WHERE ns = ? AND seq > ? ORDER BY seq LIMIT ?`,
 		[]any{b.ns, b.upTo, shadowBatch}, &b.upTo, &kind, &payload) {
 		if err = cmp.Or(err, ctx.Err()); err == nil && kind == kindEvent && payload != nil {
@@ -82,9 +100,11 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 		}
 		if err != nil {
 			return b, err
+		} else if time.Since(started) > shadowTurn {
+			break
 		}
 	}
-	if kind == "" {
+	if b.last = b.upTo == head && namespaces == 1; kind == "" {
 		return b, fmt.Errorf("the latest entries of namespace %q are missing; run thymus verify", b.ns)
 	}
 	return b, nil
@@ -114,17 +134,20 @@ func (v View) judgeOneInShadow(b *shadowed, book *ruleBook, payload []byte) erro
 	return nil
 }
 
-// sharedRuleBook is the rule book for RunShadow, read again only if the node's
-// own namespace has changed.
-func (v View) sharedRuleBook() (*ruleBook, error) {
-	head, err := v.Head(NodeNamespace)
-	if err != nil {
-		return nil, err
+// sharedRuleBook is the rule book for RunShadow, read again only if it has changed.
+func (v View) sharedRuleBook() (_ *ruleBook, err error) {
+	var latest int64
+	for _, version := range []func(View) (int64, error){ruleTable.version, behindTable.version, tuningTable.version, aliasTable.version, suspension.version} {
+		seq, err := version(v)
+		if err != nil {
+			return nil, err
+		}
+		latest = max(latest, seq)
 	}
 	s := v.store
-	if s.shadowBook == nil || s.shadowBookAt != head {
-		s.shadowBook, err = v.ruleBook()
-		s.shadowBookAt = head
+	if s.shadowBook == nil || s.shadowBookAt != latest {
+		s.shadowBook, err = v.bookOf(&s.shadowCompiler, ruleTable, behindTable)
+		s.shadowBookAt = latest
 	}
 	return s.shadowBook, err
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -56,6 +57,8 @@ type Store struct {
 	audited  auditedSet
 	// now is the clock by which things expire.
 	now func() time.Time
+	// lastJudged is when the gate last had an event, in nanoseconds since 1970.
+	lastJudged atomic.Int64
 
 	// Only the writer touches these. They mirror the database and are dropped
 	// when it rolls back.
@@ -63,10 +66,11 @@ type Store struct {
 	trails *trailCache
 
 	// shadowing is held by RunShadow, and guards what follows.
-	shadowing    sync.Mutex
-	shadowTrails *trailCache
-	shadowBook   *ruleBook
-	shadowBookAt int64
+	shadowing      sync.Mutex
+	shadowTrails   *trailCache
+	shadowBook     *ruleBook
+	shadowCompiler compiler
+	shadowBookAt   int64
 }
 
 // Create opens the store in dir, making both if need be.
@@ -110,6 +114,12 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()
 // or of any if ns is empty, is durable. Take it before reading, and no change
 // can be missed.
 func (s *Store) Changed(ns string) <-chan struct{} { return s.db.Changed(ns) }
+
+// busyFor is how long after an event the agents count as at work.
+const busyFor = 2 * time.Second
+
+// Busy reports whether agents are at work, so that background work can give way.
+func (s *Store) Busy() bool { return time.Since(time.Unix(0, s.lastJudged.Load())).Abs() < busyFor }
 
 // ObserveCommits has report told of each sync to disk: how many entries and bytes
 // of payload it made durable, and how long it took. The gate waits for report.

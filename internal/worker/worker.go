@@ -24,6 +24,13 @@ type Worker struct {
 	Pause time.Duration
 }
 
+// Always is the Wake of a worker that works after every pause.
+func Always() <-chan struct{} {
+	awake := make(chan struct{})
+	close(awake)
+	return awake
+}
+
 // Run works until ctx ends. It logs a failure and tries again, ever more slowly.
 func (w Worker) Run(ctx context.Context, log *slog.Logger) {
 	for retry := firstRetry; ctx.Err() == nil; {

@@ -1,0 +1,45 @@
+package statecore
+
+import (
+	"sync"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A compiler remembers programs, so that changing one rule does not compile all again.
+type compiler struct {
+	mu           sync.Mutex
+	used, unused map[string]*rules.Program // since forgetUnused
+}
+
+func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
+	value, err := jsonv.From(r)
+	if err != nil {
+		return nil, err
+	}
+	key := string(jsonv.Encode(value))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.used[key]
+	if p != nil {
+		return p, nil
+	}
+	if p = c.unused[key]; p == nil {
+		if p, err = rules.Compile(r); err != nil {
+			return nil, err
+		}
+	}
+	if c.used == nil {
+		c.used = map[string]*rules.Program{}
+	}
+	c.used[key] = p
+	return p, nil
+}
+
+// forgetUnused drops the programs that were not asked for since it was last called.
+func (c *compiler) forgetUnused() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used, c.unused = nil, c.used
+}
