@@ -138,7 +138,7 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	data, err := sign(capsuleType, payload, key)
+	data, err := sign(KindCapsule, payload, key)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 // [ErrUnsupported] it also returns the capsule, of which only Signed and the
 // publisher are known, so that it can be kept for a later release.
 func Open(data []byte) (*Sealed, error) {
-	signed, err := verify(capsuleType, data)
+	signed, err := verify(KindCapsule, data)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}

@@ -53,7 +53,7 @@ func TestGoldenVectors(t *testing.T) {
 	vectors := map[string][]byte{
 		"valid.plain":                sound.Bytes,
 		"valid.text-and-numbers":     testkit.Must(capsule.Seal(wide, key)).Bytes,
-		"valid.two-signatures":       testkit.Must(sound.Cosign(otherKey)).Bytes,
+		"valid.two-signatures":       testkit.Must(capsule.Cosign(sound, otherKey)).Bytes,
 		"unsupported.newer-format":   resigned(`"version":1`, `"version":2,"x":0`, key),
 		"unsupported.newer-dialect":  resigned(`"dialect":1`, `"dialect":2`, key),
 		"invalid.other-signer":       resigned(`{`, `{`, otherKey),
@@ -83,7 +83,7 @@ func TestGoldenVectors(t *testing.T) {
 
 func TestAnyChangedByteIsInvalid(t *testing.T) {
 	t.Parallel()
-	for _, whole := range [][]byte{sound.Bytes, testkit.Must(sound.Cosign(otherKey)).Bytes} {
+	for _, whole := range [][]byte{sound.Bytes, testkit.Must(capsule.Cosign(sound, otherKey)).Bytes} {
 		for i, was := range whole {
 			for _, now := range []byte{was ^ 1, was ^ 0x20, ' '} {
 				damaged := slices.Clone(whole)
@@ -135,7 +135,7 @@ func TestLimitsOnBothSides(t *testing.T) {
 		limit.set(&past, limit.most+1)
 		s, err := capsule.Seal(at, key)
 		for n := byte(2); n <= capsule.MaxSignatures && err == nil; n++ {
-			s, err = s.Cosign(capsule.SeededKey(n))
+			s, err = capsule.Cosign(s, capsule.SeededKey(n))
 		}
 		testkit.Equal(t, name+" at the limit", class(err), "valid")
 		_, err = capsule.Seal(past, key)

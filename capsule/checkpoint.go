@@ -37,7 +37,7 @@ func SignCheckpoint(s Statement, key *Key) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := sign(checkpointType, payload, key)
+	data, err := sign(kindCheckpoint, payload, key)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func OpenCheckpoint(data []byte, signer ID) (*Checkpoint, error) {
 		Publisher ID
 	}
 	var s Statement
-	signed, err := verify(checkpointType, data)
+	signed, err := verify(kindCheckpoint, data)
 	if err == nil {
 		err = signed.header(&header, &header.Publisher)
 	}

@@ -24,17 +24,18 @@ func TestOpenCheckpointRefuses(t *testing.T) {
 	key := NewKey()
 	const rest = `"heads":[],"ledger":"L","publisher":%q,"time":"2026-01-01T00:00:00Z","version":%d}`
 	for name, c := range map[string]struct {
-		payloadType, start string
-		version            int
-		signer             ID
-		want               error
+		payloadType Kind
+		start       string
+		version     int
+		signer      ID
+		want        error
 	}{
-		"nothing":        {checkpointType, `{`, 1, key.ID(), nil},
-		"another signer": {checkpointType, `{`, 1, NewKey().ID(), ErrInvalid},
-		"another type":   {revocationType, `{`, 1, key.ID(), ErrInvalid},
-		"an unknown key": {checkpointType, `{"a":1,`, 1, key.ID(), ErrInvalid},
-		"version zero":   {checkpointType, `{`, 0, key.ID(), ErrInvalid},
-		"a newer format": {checkpointType, `{"a":1,`, 2, key.ID(), ErrUnsupported},
+		"nothing":        {kindCheckpoint, `{`, 1, key.ID(), nil},
+		"another signer": {kindCheckpoint, `{`, 1, NewKey().ID(), ErrInvalid},
+		"another type":   {KindRevocation, `{`, 1, key.ID(), ErrInvalid},
+		"an unknown key": {kindCheckpoint, `{"a":1,`, 1, key.ID(), ErrInvalid},
+		"version zero":   {kindCheckpoint, `{`, 0, key.ID(), ErrInvalid},
+		"a newer format": {kindCheckpoint, `{"a":1,`, 2, key.ID(), ErrUnsupported},
 	} {
 		data, err := sign(c.payloadType, fmt.Appendf([]byte(c.start), rest, key.ID(), c.version), key)
 		if err == nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ipfs/go-cid"
 	"github.com/multiformats/go-multihash"
@@ -25,15 +26,9 @@ const (
 	MaxSize = 352 << 10
 )
 
-const (
-	capsuleType    = "application/vnd.thymus.capsule+json"
-	revocationType = "application/vnd.thymus.revocation+json"
-	checkpointType = "application/vnd.thymus.checkpoint+json"
-)
-
-// limits returns the most bytes that an envelope of a type, and its payload, may have.
-func limits(payloadType string) (size, payload int) {
-	if payloadType == checkpointType {
+// limits returns the most bytes that an envelope of a kind, and its payload, may have.
+func limits(kind Kind) (size, payload int) {
+	if kind == kindCheckpoint {
 		return MaxCheckpoint, MaxCheckpoint
 	}
 	return MaxSize, MaxPayload
@@ -59,12 +54,12 @@ type signedBy struct {
 	Sig   string `json:"sig"`
 }
 
-func sign(payloadType string, payload []byte, key *Key, others ...signedBy) ([]byte, error) {
+func sign(kind Kind, payload []byte, key *Key, others ...signedBy) ([]byte, error) {
 	signer, err := signature.LoadED25519Signer(key.private)
 	if err != nil {
 		return nil, err
 	}
-	data, err := dsse.WrapSigner(signer, payloadType).SignMessage(bytes.NewReader(payload))
+	data, err := dsse.WrapSigner(signer, kind.payloadType()).SignMessage(bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
 	}
@@ -75,22 +70,6 @@ func sign(payloadType string, payload []byte, key *Key, others ...signedBy) ([]b
 	env.Signatures[0].KeyID = key.ID()
 	env.Signatures = slices.Concat(others, env.Signatures)
 	return json.Marshal(env)
-}
-
-// Cosign returns the capsule with one more signature. Its CID does not change.
-func (s *Sealed) Cosign(key *Key) (*Sealed, error) {
-	if slices.Contains(s.Signers, key.ID()) {
-		return s, nil
-	}
-	env, err := parseEnvelope(s.Bytes, MaxSize)
-	if err != nil {
-		return nil, err
-	}
-	data, err := sign(capsuleType, s.Payload, key, env.Signatures...)
-	if err != nil {
-		return nil, err
-	}
-	return Open(data)
 }
 
 // parseEnvelope is lenient about layout and strict about all else, so that no
@@ -112,14 +91,14 @@ func parseEnvelope(data []byte, maxSize int) (env envelope, err error) {
 	return env, nil
 }
 
-func verify(payloadType string, data []byte) (s Signed, err error) {
-	maxSize, maxPayload := limits(payloadType)
+func verify(kind Kind, data []byte) (s Signed, err error) {
+	maxSize, maxPayload := limits(kind)
 	env, err := parseEnvelope(data, maxSize)
 	switch {
 	case err != nil:
 		return s, err
-	case env.PayloadType != payloadType:
-		return s, fmt.Errorf("its payloadType is %.80q, not %q", env.PayloadType, payloadType)
+	case env.PayloadType != kind.payloadType():
+		return s, fmt.Errorf("its payloadType is %.80q, not %q", env.PayloadType, kind.payloadType())
 	case len(env.Signatures) == 0 || len(env.Signatures) > MaxSignatures:
 		return s, fmt.Errorf("it has %d signatures, and must have 1 to %d", len(env.Signatures), MaxSignatures)
 	}
@@ -216,6 +195,12 @@ func address(payload []byte) string {
 	sum := blake3.Sum256(payload)
 	hash, _ := multihash.Encode(sum[:], multihash.BLAKE3) // never fails
 	return cid.NewCidV1(cid.Raw, hash).String()
+}
+
+// ParseCID checks a capsule's whole CID, in which case does not matter.
+func ParseCID(text string) (string, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	return text, checkCID(text)
 }
 
 func checkCID(text string) error {

@@ -12,7 +12,7 @@ func SeededKey(n byte) *Key {
 
 // SignPayload signs any bytes as a capsule.
 func SignPayload(payload []byte, key *Key) []byte {
-	data, err := sign(capsuleType, payload, key)
+	data, err := sign(KindCapsule, payload, key)
 	if err != nil {
 		panic(err)
 	}

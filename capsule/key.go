@@ -79,3 +79,13 @@ func ParseKey(data []byte) (*Key, error) {
 	}
 	return nil, errors.New("it is not an Ed25519 private key in PEM")
 }
+
+// PEM returns the public key in PKIX, as other tools take it.
+func (id ID) PEM() ([]byte, error) {
+	public, err := id.publicKey()
+	if err != nil {
+		return nil, err
+	}
+	der, err := x509.MarshalPKIXPublicKey(public)
+	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
+}

@@ -1,0 +1,97 @@
+package capsule
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/textfile"
+)
+
+// MaxBundle is the size of the largest bundle.
+const MaxBundle = 512 << 20
+
+// A Manifest ends a bundle: a file of documents, one envelope a line. It shows
+// who put them together, and that none was added, dropped or changed since.
+type Manifest struct {
+	Publisher ID  `json:"publisher"`
+	Documents int `json:"documents"`
+}
+
+type manifestPayload struct {
+	statement
+	Documents int `json:"documents"`
+	// Contents is the BLAKE3-256 of the documents' digests, in order.
+	Contents Digest `json:"contents"`
+}
+
+// WriteBundle writes envelopes, and a manifest signed with key.
+func WriteBundle(w io.Writer, envelopes iter.Seq2[[]byte, error], key *Key) (Manifest, error) {
+	m, contents, size := Manifest{Publisher: key.ID()}, blake3.New(), 0
+	write := func(envelope []byte) error {
+		if size += len(envelope) + 1; size > MaxBundle {
+			return fmt.Errorf("a bundle holds at most %d MiB; name the capsules to put in each", MaxBundle>>20)
+		}
+		_, err := fmt.Fprintf(w, "%s\n", envelope)
+		return err
+	}
+	for envelope, err := range envelopes {
+		if err == nil {
+			err = write(envelope)
+		}
+		if err != nil {
+			return m, err
+		}
+		digest := DigestOf(envelope)
+		_, _ = contents.Write(digest[:]) // a hash takes anything
+		m.Documents++
+	}
+	signed, err := signStatement(kindManifest, manifestPayload{statementBy(key), m.Documents, Digest(contents.Sum(nil))}, key)
+	if err != nil {
+		return m, err
+	}
+	return m, write(signed)
+}
+
+// OpenBundle checks a bundle against its manifest, and returns its envelopes,
+// which are still to be opened. Its errors are those of [Open].
+func OpenBundle(data []byte) (Manifest, [][]byte, error) {
+	if len(data) > MaxBundle {
+		return Manifest{}, nil, fmt.Errorf("%w: the bundle is larger than the limit of %d MiB", ErrInvalid, MaxBundle>>20)
+	}
+	var lines [][]byte
+	for rest := textfile.Clean(data); len(rest) > 0; {
+		taken, line, _ := bufio.ScanLines(rest, true)
+		if rest, line = rest[taken:], bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) {
+			return Manifest{}, nil, fmt.Errorf("%w: it is not a bundle, which has one envelope on each line", ErrInvalid)
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 || !bytes.Contains(lines[len(lines)-1], []byte(kindManifest.payloadType())) {
+		return Manifest{}, nil, fmt.Errorf("%w: the bundle does not end with its manifest, so it may have been cut short", ErrInvalid)
+	}
+	var p manifestPayload
+	envelopes := lines[:len(lines)-1]
+	_, err := openStatement(kindManifest, lines[len(envelopes)], &p, func(Signed) error {
+		contents := blake3.New()
+		for _, envelope := range envelopes {
+			digest := DigestOf(envelope)
+			_, _ = contents.Write(digest[:])
+		}
+		if p.Documents != len(envelopes) || p.Contents != Digest(contents.Sum(nil)) {
+			return errors.New("the bundle was changed after it was signed")
+		}
+		return nil
+	})
+	if err != nil {
+		return Manifest{}, nil, err
+	}
+	return Manifest{p.Publisher, p.Documents}, envelopes, nil
+}
