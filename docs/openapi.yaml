@@ -397,7 +397,7 @@ paths:
       tags: [operator]
       summary: Build a capsule from a violation
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {violation: {type: string}, title: {type: string}, repair: {type: array, items: {}}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {violation: {type: string}, title: {type: string}, repair: {type: array, items: {}}, supersedes: {type: string}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -430,9 +430,9 @@ paths:
   /operator/v1/capsules/publish:
     post:
       tags: [operator]
-      summary: Gossip a capsule
+      summary: Publish a capsule, an attestation or a revocation
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, to: {type: array, items: {type: string}}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -477,7 +477,7 @@ paths:
       tags: [operator]
       summary: Trust a publisher
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}, name: {type: string}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}, name: {type: string}, admin: {type: boolean}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -493,6 +493,146 @@ paths:
     post:
       tags: [operator]
       summary: Stop trusting a publisher
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/failures:
+    post:
+      tags: [operator]
+      summary: List capsules, with each failure once
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/status:
+    post:
+      tags: [operator]
+      summary: Show attestations and sightings of a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/fetch:
+    post:
+      tags: [operator]
+      summary: Ask peers for a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, from: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/attest:
+    post:
+      tags: [operator]
+      summary: Sign an attestation, to be published
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/documents/export:
+    post:
+      tags: [operator]
+      summary: Read a page of what a network is offered
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, cids: {type: array, items: {type: string}}, after: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/documents/import:
+    post:
+      tags: [operator]
+      summary: Take in signed documents
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {envelopes: {type: array, items: {type: string}}, to: {type: string}, last: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/networks/list:
+    post:
+      tags: [operator]
+      summary: List networks
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/networks/join:
+    post:
+      tags: [operator]
+      summary: Join a network whose secret is in the data directory
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, id: {type: string}, addrs: {type: array, items: {type: string}}, trust: {type: array, items: {type: string}}, admin: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/networks/leave:
+    post:
+      tags: [operator]
+      summary: Leave a network
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/peers/list:
+    post:
+      tags: [operator]
+      summary: List peers
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/peers/add:
+    post:
+      tags: [operator]
+      summary: Save or block a peer
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {addr: {type: string}, blocked: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/peers/remove:
+    post:
+      tags: [operator]
+      summary: Forget a peer, or lift a block
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {addr: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/peers/sync:
+    post:
+      tags: [operator]
+      summary: Show how far catch-up has got
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {start: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/trust/suspend:
+    post:
+      tags: [operator]
+      summary: Suspend or resume all adopted rules
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {suspended: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/keys/rotate:
+    post:
+      tags: [operator]
+      summary: Replace the publisher key
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/keys/revoke:
+    post:
+      tags: [operator]
+      summary: Revoke a publisher key of this node
       security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {id: {type: string}}}}}}
       responses:

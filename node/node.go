@@ -19,9 +19,10 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/peeraddr"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
-	"github.com/thymus-network/thymus/node/internal/gossip"
+	"github.com/thymus-network/thymus/node/internal/p2p"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -43,8 +44,15 @@ type Config struct {
 	GRPC string
 	// P2P are the multiaddrs to listen on for peers.
 	P2P []string
-	// Peers are the multiaddrs to dial. The node dials nobody else.
+	// Peers are multiaddrs to stay connected to, beside those that are saved.
 	Peers []string
+	// MDNS finds peers on the local network, and DHT through the peers that are
+	// known. Without them, the node dials nobody that it was not told of.
+	MDNS, DHT bool
+	// Relay carries connections for peers that cannot dial each other, and Relays
+	// are the multiaddrs of such nodes, through which this one can be dialled.
+	Relay  bool
+	Relays []string
 	// With AgentToken or Keys set, the agents' routes need a token. Listening beyond loopback needs one of them.
 	AgentToken string
 	Keys       Keys
@@ -58,7 +66,7 @@ type Config struct {
 type Node struct {
 	config  Config
 	system  *immune.System
-	network *gossip.Network
+	network *peering
 	api     string
 	grpc    string
 
@@ -72,6 +80,9 @@ type Node struct {
 // alone: the node then runs until [Node.Close].
 func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	if c.Keyring == nil {
+		c.Keyring = datadir.Keyring{Dir: datadir.Dir(c.Dir)}
+	}
 	n := &Node{config: c}
 	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.serve} {
 		if err := step(ctx); err != nil {
@@ -150,65 +161,39 @@ func (n *Node) join(context.Context) error {
 	if err != nil {
 		return err
 	}
-	config := gossip.Config{Key: key, Listen: n.config.P2P, Peers: n.config.Peers, Receive: n.receive, Log: n.config.Log}
+	c := n.config
+	if _, err := peeraddr.Parse(c.Peers...); err != nil {
+		return err
+	}
+	config := p2p.Config{Key: key, Listen: c.P2P, MDNS: c.MDNS, DHT: c.DHT, Relay: c.Relay, Relays: c.Relays, Log: c.Log}
 	// Peers were told the port that was picked last time, so it is taken again if it is free.
-	if len(n.config.P2P) == 0 {
+	if len(c.P2P) == 0 {
 		config.Listen = []string{cmp.Or(n.dir().LastP2P(), DefaultP2P)}
 	}
-	if n.network, err = gossip.Join(config); err != nil && len(n.config.P2P) == 0 {
+	host, err := p2p.Start(config)
+	if err != nil && len(c.P2P) == 0 {
 		config.Listen = []string{DefaultP2P}
-		n.network, err = gossip.Join(config)
+		host, err = p2p.Start(config)
 	}
 	if err != nil {
 		return err
 	}
-	if n.undo = append(n.undo, n.network.Close); len(n.config.P2P) > 0 {
+	n.network = newPeering(n.system, host, n.dir(), c.Peers)
+	if n.undo = append(n.undo, host.Close); len(c.P2P) > 0 {
 		return nil
 	}
-	listening, _, _ := strings.Cut(strings.Join(n.network.Addrs(), ""), "/p2p/")
-	return n.dir().SetLastP2P(listening)
-}
-
-func (n *Node) receive(ctx context.Context, kind gossip.Kind, envelope []byte) error {
-	if kind == gossip.Revocation {
-		return n.system.ReceiveRevocation(ctx, envelope)
-	}
-	_, err := n.system.Receive(ctx, envelope)
-	return err
+	return n.dir().SetLastP2P(strings.Join(host.Listening(), ""))
 }
 
 func (n *Node) work(context.Context) error {
 	ctx, stop := context.WithCancel(context.Background())
-	outbox := worker.Worker{Name: "publish", Work: n.send, Wake: func() <-chan struct{} { return n.system.Store.Changed(statecore.NodeNamespace) }}
 	var running sync.WaitGroup
 	running.Go(func() { n.system.Run(ctx, n.config.Log) })
-	running.Go(func() { outbox.Run(ctx, n.config.Log) })
+	running.Go(func() { n.network.run(ctx) })
 	n.undo = append(n.undo, func() error {
 		stop()
 		running.Wait()
 		return nil
 	})
 	return nil
-}
-
-// send empties the outbox.
-func (n *Node) send(ctx context.Context) error {
-	// Waiting comes first, so that what is revoked meanwhile never leaves.
-	if err := n.network.AwaitPeer(ctx); err != nil {
-		return err
-	}
-	parcels, err := n.system.Registry.Outbox(ctx)
-	for _, p := range parcels {
-		kind := gossip.Capsule
-		if p.Revocation {
-			kind = gossip.Revocation
-		}
-		if err := n.network.Publish(ctx, kind, []byte(p.Envelope)); err != nil {
-			return err
-		}
-		if err := n.system.Registry.Sent(ctx, p); err != nil {
-			return err
-		}
-	}
-	return err
 }

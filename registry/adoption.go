@@ -3,147 +3,195 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// ErrUnfit is wrapped by the error of a decision that a capsule's state rules out.
-var ErrUnfit = errors.New("refused")
-
 // decide is the adoption table.
-func decide(report *capsule.Report, trusted bool, repair []rules.Rule) (Status, string) {
-	switch report.Verdict {
-	case capsule.Passed:
-		if !trusted {
-			return Shadow, "it passed, and its publisher is not trusted"
-		} else if slices.ContainsFunc(repair, func(r rules.Rule) bool { return r.Action == rules.Patch }) {
-			return Shadow, "it passed, and only an operator can adopt a patch"
-		}
+func decide(verdict capsule.Verdict, t retest, basis Basis) (Status, string) {
+	thin := verdict == capsule.Untested || verdict == capsule.NeedsReview
+	switch {
+	case verdict == capsule.Passed && basis == "":
+		return Shadow, "it passed, and its publisher is not trusted"
+	case verdict == capsule.Passed && t.Patches:
+		return Shadow, "it passed, and only an operator can adopt a patch"
+	case verdict == capsule.Passed && basis == ByQuorum:
+		return Enforced, "it passed, and enough trusted nodes enforce it"
+	case verdict == capsule.Passed:
 		return Enforced, "it passed, and its publisher is trusted"
-	case capsule.Untested:
-		return Shadow, report.Reason()
-	case capsule.NeedsReview, capsule.Unsupported:
-		return Held, report.Reason()
+	case thin && basis == ByAdmin && t.Sound && !t.Patches:
+		return Enforced, "an admin key signed it, although " + t.Reason
+	case verdict == capsule.Untested:
+		return Shadow, t.Reason
+	case verdict == capsule.NeedsReview || verdict == capsule.Unsupported:
+		return Held, t.Reason
 	}
-	return Rejected, report.Reason()
+	return Rejected, t.Reason
 }
 
-// Conclude records a retest, and moves the capsule as its verdict says.
+// strangerHits is how many hits the report on a stranger's capsule keeps, as the disk is shared.
+const strangerHits = 10
+
+// Conclude records a retest, and moves the capsule as its verdict says. Only
+// this and the operator can enforce one.
 func (r *Registry) Conclude(ctx context.Context, job Job, report *capsule.Report) (Entry, error) {
-	return r.update(ctx, func(tx *statecore.Tx) (Entry, error) {
-		e, err := find(tx.View, job.Sealed.CID)
+	return r.update(ctx, func(tx *statecore.Tx) (*record, error) {
+		c, err := find(tx.View, job.Sealed.CID)
 		if err != nil {
-			return e, err
+			return nil, err
+		} else if err := job.dequeue(tx); err != nil || c.Retest.Began > job.began {
+			return c, err // a later retest has ended first
 		}
-		trusted, err := r.trusts(tx.View, e.Signers)
-		if err != nil {
-			return e, err
+		c.sealed, c.Verdict = job.Sealed, report.Verdict
+		c.Retest = retest{
+			Began: job.began, Reason: report.Reason(), Counts: capsule.CountsOf(report),
+			Sound:   slices.ContainsFunc(report.Stages, func(s capsule.Stage) bool { return s.Name == "regressions" && s.OK }),
+			Patches: slices.ContainsFunc(job.Sealed.Capsule.Repair, func(r rules.Rule) bool { return r.Action == rules.Patch }),
 		}
-		// Trust that came during the retest has queued another, with the local tests.
-		status, reason := decide(report, trusted && job.Trusted, job.Sealed.Capsule.Repair)
-		if !e.automatic() {
-			status, reason = e.Status, e.Reason
+		kept := *report
+		if t := kept.Tolerance; !job.Trusted && t != nil && len(t.Hits) > strangerHits {
+			kept.Tolerance = new(*t)
+			kept.Tolerance.Hits, kept.Tolerance.MoreHits = t.Hits[:strangerHits], t.MoreHits+len(t.Hits)-strangerHits
 		}
-		signers := e.Signers
-		e.describe(job.Sealed)
-		e.Signers, e.Verdict = signers, report.Verdict
-		if err := cmp.Or(reports.Set(tx, e.CID, *report), job.finish(tx, e)); err != nil {
-			return e, err
+		if err := cmp.Or(c.describe(tx, job.Sealed), reports.Set(tx, c.CID, kept)); err != nil {
+			return c, err
 		}
-		return move(tx, e, job.Sealed.Capsule.Repair, status, reason)
+		return c, cmp.Or(r.follow(tx, c, job.Trusted), job.await(tx, c))
 	})
 }
 
-// automatic reports whether retests decide the entry's status.
-func (e *Entry) automatic() bool {
-	return !e.ByOperator && e.Status != Revoked && e.Status != Draft && e.Status != Published
+// follow gives a capsule the status that its new verdict leads to.
+func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) error {
+	if revoked, err := r.applyRevocation(tx, c); revoked || err != nil {
+		return err
+	} else if !c.automatic() {
+		return r.move(tx, c, c.Status, c.Reason)
+	}
+	by, err := r.vouch(tx.View, &c.Entry)
+	if err != nil {
+		return err
+	} else if by.basis != "" && !testedAsTrusted {
+		// Trust came during the retest, which therefore had no local tests.
+		return cmp.Or(c.save(tx), enqueue(tx, c.CID, true))
+	}
+	c.Basis = by.basis
+	status, reason := decide(c.Verdict, c.Retest, by.basis)
+	if twin, vetoed, err := vetoes.Get(tx.View, c.Remedy); err != nil {
+		return err
+	} else if vetoed && status != Rejected {
+		status, reason = Rejected, rejectedAs(twin)
+	}
+	if correction, err := correctionOf(tx.View, c); err != nil {
+		return err
+	} else if correction != nil && correction.Effect.strength() >= status.strength() {
+		return r.supersede(tx, c, correction)
+	}
+	if status == Enforced {
+		if allowed, err := r.spendEnforcement(tx, c, by.root); err != nil {
+			return err
+		} else if !allowed {
+			status, reason = Shadow, fmt.Sprintf("it waits its turn, as one key may enforce %d capsules a day; adopt it to skip the wait", r.policy.DailyEnforcements)
+		}
+	}
+	return r.move(tx, c, status, reason)
+}
+
+// review takes account of a change in who vouches for a capsule. Less trust
+// demotes it at once, and more has it retested first.
+func (r *Registry) review(tx *statecore.Tx, c *record) error {
+	if revoked, err := r.applyRevocation(tx, c); revoked || err != nil {
+		return err
+	}
+	by, err := r.vouch(tx.View, &c.Entry)
+	switch {
+	case err != nil:
+		return err
+	case !c.automatic() || by.basis == c.Basis:
+		return r.attest(tx, c)
+	case c.Status == Enforced:
+		c.Basis = by.basis
+		status, reason := decide(c.Verdict, c.Retest, by.basis)
+		if status != Enforced {
+			reason = "what vouched for it no longer does"
+		}
+		return r.move(tx, c, status, reason)
+	case by.basis != "":
+		return enqueue(tx, c.CID, true)
+	}
+	c.Basis = ""
+	return r.move(tx, c, c.Status, c.Reason)
 }
 
 // Adopt enforces a capsule on the operator's word. It must have passed the
 // stages that every node runs alike; force overrules the verdict autoimmune.
 func (r *Registry) Adopt(ctx context.Context, cid string, force bool) (Entry, error) {
-	return r.choose(ctx, cid, Enforced, "adopted by the operator", func(e Entry) error {
-		switch e.Verdict {
-		case capsule.Passed, capsule.Untested, capsule.NeedsReview:
-			return nil
-		case capsule.Autoimmune:
-			if force {
-				return nil
-			}
+	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
+		if !c.Retest.Sound || c.Verdict == capsule.RegressionFailed {
+			return fmt.Errorf("%w: its verdict is %s: %s", ErrUnfit, cmp.Or(c.Verdict, "not in yet"), cmp.Or(c.Retest.Reason, "retest it"))
+		} else if c.Verdict == capsule.Autoimmune && !force {
 			return fmt.Errorf("%w: it is autoimmune, and would stop most healthy work in its scope; force overrules that", ErrUnfit)
 		}
-		return fmt.Errorf("%w: its verdict is %s", ErrUnfit, cmp.Or(e.Verdict, "not in yet"))
+		c.Basis = ByOperator
+		return cmp.Or(remove(tx, vetoes, c.Remedy), r.move(tx, c, Enforced, "adopted by the operator"), r.endStorm(tx, c))
 	})
 }
 
-// Reject takes a capsule's rules away from the gate, keeps them away, and stops
-// the capsule from leaving if it is still in the outbox.
+// vetoes has, for each remedy that the operator has turned down, the capsule that they named.
+const vetoes statecore.Table[string] = "veto"
+
+func rejectedAs(twin string) string { return "the operator has rejected the same repair, in " + twin }
+
+// Reject takes a capsule's rules away from the gate and keeps them away, also
+// when other publishers report the same. A stranger's capsule is rejected alone.
+// If it was published from here, it is no longer offered.
 func (r *Registry) Reject(ctx context.Context, cid string) (Entry, error) {
-	return r.choose(ctx, cid, Rejected, "rejected by the operator", func(Entry) error { return nil })
-}
-
-func (r *Registry) choose(ctx context.Context, cid string, status Status, reason string, fit func(Entry) error) (Entry, error) {
-	return r.update(ctx, func(tx *statecore.Tx) (Entry, error) {
-		e, err := find(tx.View, cid)
-		if err != nil {
-			return e, err
-		} else if e.Status == Revoked {
-			return e, fmt.Errorf("%w: its publisher has revoked it", ErrUnfit)
-		} else if err := fit(e); err != nil {
-			return e, err
+	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
+		if c.Remedy != "" && (c.Status == Enforced || c.automatic() && c.Basis != "") {
+			twins, err := twinsOf(tx.View, c)
+			for _, twin := range twins {
+				if twin.Basis == ByOperator {
+					twin.Basis = ""
+				}
+				err = cmp.Or(err, r.move(tx, twin, Rejected, rejectedAs(c.CID)))
+			}
+			if err = cmp.Or(err, vetoes.Set(tx, c.Remedy, c.CID)); err != nil {
+				return err
+			}
 		}
-		e.ByOperator = true
-		return moveStored(tx, e, status, reason)
+		c.Basis = ByOperator
+		return cmp.Or(withdraw(tx, c), r.move(tx, c, Rejected, "rejected by the operator"))
 	})
 }
 
-// moveStored is move for a capsule whose repair is not at hand.
-func moveStored(tx *statecore.Tx, e Entry, status Status, reason string) (Entry, error) {
-	if !atGate(status) {
-		return move(tx, e, nil, status, reason)
-	}
-	envelope, err := envelopeOf(tx.View, e.CID)
-	if err != nil {
-		return e, err
-	}
-	sealed, err := capsule.Open(envelope)
-	if err != nil {
-		return e, err
-	}
-	return move(tx, e, sealed.Capsule.Repair, status, reason)
+func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx, *record) error) (Entry, error) {
+	return r.update(ctx, func(tx *statecore.Tx) (*record, error) {
+		c, err := find(tx.View, cid)
+		if err != nil {
+			return nil, err
+		}
+		if err := refuseRevoked(tx.View, &c.Entry); err != nil {
+			return c, err
+		}
+		return c, do(tx, c)
+	})
 }
 
-func atGate(s Status) bool { return s == Enforced || s == Shadow }
-
-// move is the one place where a status changes, with the rules and the alert
-// that go with it.
-func move(tx *statecore.Tx, e Entry, repair []rules.Rule, status Status, reason string) (Entry, error) {
-	from := e.Status
-	e.Status, e.Reason = status, reason
-	// What a person has withdrawn, and has not left yet, must not leave now.
-	if status == Revoked || status == Rejected && e.ByOperator && from != Rejected {
-		if _, err := outbox.Delete(tx, e.CID); err != nil {
-			return e, err
+// move is the one place where a status changes, with all that goes with it.
+func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason string) error {
+	from := c.Status
+	c.Status, c.Reason = status, reason
+	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c)); err != nil {
+		return err
+	}
+	if status != from {
+		c.Changed = r.now().UTC()
+		if err := r.announce(tx, c, from); err != nil {
+			return err
 		}
 	}
-	if status == from {
-		return e, entries.Set(tx, e.CID, e)
-	}
-	e.Changed = time.Now().UTC()
-	var err error
-	if atGate(status) {
-		origin := rules.Origin{Capsule: e.CID, Signer: string(e.Publisher)}
-		for _, r := range repair {
-			err = cmp.Or(err, tx.SetRule(statecore.Installed{Rule: r, Origin: origin, Shadow: status == Shadow}))
-		}
-	} else if atGate(from) {
-		err = tx.RemoveRules(e.CID)
-	}
-	return e, cmp.Or(err, entries.Set(tx, e.CID, e), raise(tx, e, from))
+	return cmp.Or(c.save(tx), r.attest(tx, c))
 }

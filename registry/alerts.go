@@ -1,44 +1,109 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// An Alert says that a capsule's status changed.
+// An Alert tells the operator of a change.
 type Alert struct {
 	// Seq only grows, so it serves as a cursor.
-	Seq       int64           `json:"seq,omitempty"`
-	Time      time.Time       `json:"time,omitzero"`
-	Kind      string          `json:"kind"`     // always "capsule"
+	Seq  int64     `json:"seq,omitempty"`
+	Time time.Time `json:"time,omitzero"`
+	// Kind is "capsule" for a change of status, or else "digest", "storm",
+	// "conflict", "key", "quota" or "suspension".
+	Kind      string          `json:"kind"`
 	Severity  string          `json:"severity"` // "warning" if a person should look, else "info"
-	CID       string          `json:"cid"`
-	Title     string          `json:"title"`
-	Publisher capsule.ID      `json:"publisher"`
+	CID       string          `json:"cid,omitempty"`
+	Title     string          `json:"title,omitempty"`
+	Publisher capsule.ID      `json:"publisher,omitempty"`
 	From      Status          `json:"from,omitempty"`
-	Status    Status          `json:"status"`
+	Status    Status          `json:"status,omitempty"`
 	Verdict   capsule.Verdict `json:"verdict,omitempty"`
 	Message   string          `json:"message"`
+	// Counts has a digest's capsules by their status.
+	Counts map[Status]int `json:"counts,omitempty"`
 }
+
+const (
+	info    = "info"
+	warning = "warning"
+)
 
 const alerts statecore.Log[Alert] = "alert"
 
-func raise(tx *statecore.Tx, e Entry, from Status) error {
-	severity := "info"
-	if !e.ByOperator && (e.Status == Held || e.Status == Rejected) || from == Enforced {
-		severity = "warning"
+func (c *record) alert(kind, severity, message string) Alert {
+	return Alert{
+		Kind: kind, Severity: severity, Message: message,
+		CID: c.CID, Title: c.Title, Publisher: c.Publisher, Status: c.Status, Verdict: c.Verdict,
 	}
-	return alerts.Add(tx, Alert{
-		Kind: "capsule", Severity: severity, CID: e.CID, Title: e.Title, Publisher: e.Publisher,
-		From: from, Status: e.Status, Verdict: e.Verdict, Message: e.Reason,
-	})
 }
 
-// alertPage is the most alerts that one call returns.
-const alertPage = 500
+func raise(tx *statecore.Tx, c *record, kind, message string) error {
+	return alerts.Add(tx, c.alert(kind, warning, message))
+}
+
+// singleAlerts is how many alerts about strangers' capsules come singly in an hour.
+const singleAlerts = 20
+
+// announce tells of a change of status, now or in the next digest.
+func (r *Registry) announce(tx *statecore.Tx, c *record, from Status) (err error) {
+	if c.Muted = 0; c.Basis == "" && from != Enforced && !r.strangerAlerts.Allow() {
+		c.Muted, err = head(tx.View)
+		return err
+	}
+	alert := c.alert("capsule", info, c.Reason)
+	if c.Basis != ByOperator && (c.Status == Held || c.Status == Rejected) || from == Enforced && c.Status != Superseded {
+		alert.Severity = warning
+	}
+	alert.From = from
+	return alerts.Add(tx, alert)
+}
+
+// digested has, under no key, the entry up to which digests have told.
+const digested statecore.Table[int64] = "digested"
+
+// Digest raises one alert for all of strangers' capsules that have changed in silence.
+func (r *Registry) Digest(ctx context.Context) error {
+	alert := Alert{Kind: "digest", Severity: info, Counts: map[Status]int{}}
+	upTo, err := statecore.Read(ctx, r.store, func(v statecore.View) (upTo int64, _ error) {
+		told, _, err := digested.Get(v, "")
+		for after := told; err == nil; after = upTo {
+			var page []statecore.Record[record]
+			if page, err = records.Since(v, after, pageSize); len(page) == 0 {
+				break
+			}
+			for _, c := range page {
+				if upTo = c.Seq; c.Value.Muted >= max(told, 1) {
+					alert.Counts[c.Value.Status]++
+				}
+			}
+		}
+		return upTo, err
+	})
+	if upTo == 0 || err != nil {
+		return err
+	}
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(alert.Counts)) {
+		parts = append(parts, fmt.Sprint(alert.Counts[status], " ", status))
+	}
+	alert.Message = "more capsules from strangers: " + strings.Join(parts, ", ")
+	return r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		if len(parts) > 0 {
+			err = alerts.Add(tx, alert)
+		}
+		return cmp.Or(err, digested.Set(tx, "", upTo))
+	})
+}
 
 // Alerts returns the next alerts after a cursor, oldest first. There are no
 // more for now when it returns none.
@@ -50,7 +115,7 @@ func (r *Registry) Alerts(ctx context.Context, after int64) ([]Alert, error) {
 				return nil, err
 			}
 			note.Value.Seq, note.Value.Time = note.Seq, note.Time
-			if page = append(page, note.Value); len(page) == alertPage {
+			if page = append(page, note.Value); len(page) == pageSize {
 				break
 			}
 		}

@@ -3,22 +3,32 @@ package registry
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
+// A Lane is a queue of retests, oldest first.
+type Lane int
+
+// The lanes. The strangers' is bounded by their share of the disk.
 const (
-	// queue holds a ticket for each capsule to be retested. A retest clears only
-	// the ticket that it started from, so a request made meanwhile is not lost.
-	queue statecore.Table[string] = "retest"
-	// waits holds the capsules whose verdict time may change.
-	waits statecore.Table[wait] = "wait"
+	Priority Lane = iota // what someone vouches for, and what the operator hands in
+	Strangers
 )
+
+// lanes hold, for each capsule to be retested, the ledger's head when that was
+// asked for. A retest clears only what came before it began, so a request made
+// meanwhile is not lost.
+var lanes = [...]statecore.Table[int64]{Priority: "retest", Strangers: "retest-stranger"}
+
+// waits holds the capsules whose verdict time may change.
+const waits statecore.Table[wait] = "wait"
 
 // A wait is for more history in scope, or for a release that reads the capsule.
 type wait struct {
@@ -26,91 +36,127 @@ type wait struct {
 	InScope int           `json:"in_scope,omitempty"`
 	Version int           `json:"version,omitempty"`
 	Dialect int           `json:"dialect,omitempty"`
+	Trusted bool          `json:"trusted,omitempty"`
 }
 
-func enqueue(tx *statecore.Tx, cid string) error { return queue.Set(tx, cid, rand.Text()) }
+func enqueue(tx *statecore.Tx, cid string, priority bool) error {
+	lane := lanes[Strangers]
+	if priority {
+		lane = lanes[Priority]
+	}
+	asked, err := head(tx.View)
+	return cmp.Or(err, lane.Set(tx, cid, asked))
+}
 
 // A Job is a retest about to be done.
 type Job struct {
 	Sealed  *capsule.Sealed
 	Trusted bool
 
-	ticket string
-	wait   wait
+	began int64
+	wait  wait
 }
 
-// Queued returns the CIDs that wait for a retest: trusted ones first, then oldest first.
-func (r *Registry) Queued(ctx context.Context) ([]string, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) ([]string, error) {
-		tickets, err := queue.List(v, "")
-		byTrust := map[bool][]string{}
-		for _, ticket := range tickets {
-			e, findErr := find(v, ticket.Key)
-			trusted, trustErr := r.trusts(v, e.Signers)
-			byTrust[trusted], err = append(byTrust[trusted], ticket.Key), cmp.Or(err, findErr, trustErr)
+// Queued returns the CIDs of the next few capsules in a lane.
+func (r *Registry) Queued(ctx context.Context, lane Lane) ([]string, error) {
+	const few = 16
+	done := r.done[lane].Load()
+	return statecore.Read(ctx, r.store, func(v statecore.View) (cids []string, _ error) {
+		next, err := lanes[lane].Since(v, done, few)
+		if err != nil {
+			return nil, err
+		} else if len(next) > 0 {
+			done = next[0].Seq - 1
+		} else if done, err = head(v); err != nil {
+			return nil, err
 		}
-		return slices.Concat(byTrust[true], byTrust[false]), err
+		r.done[lane].Store(done)
+		for _, each := range next {
+			cids = append(cids, each.Key)
+		}
+		return cids, nil
 	})
 }
 
+// Settled reports whether all that has priority has been done.
+func (r *Registry) Settled(ctx context.Context) (bool, error) {
+	// Sweeps fill the lane, so they are looked at first.
+	sweeping, sweepErr := statecore.Read(ctx, r.store, nextSweep)
+	queued, err := r.Queued(ctx, Priority)
+	return len(sweeping)+len(queued) == 0, cmp.Or(err, sweepErr)
+}
+
 // Begin starts a retest against the history in v. [Registry.Conclude] ends it.
-func (r *Registry) Begin(v statecore.View, cid string) (job Job, err error) {
-	e, err := find(v, cid)
+func (r *Registry) Begin(v statecore.View, cid string) (job Job, _ error) {
+	c, err := find(v, cid)
 	if err != nil {
 		return job, err
 	}
-	envelope, err := envelopeOf(v, e.CID)
+	envelope, err := c.envelope(v)
 	if err != nil {
 		return job, err
 	}
 	if job.Sealed, err = capsule.Open(envelope); errors.Is(err, capsule.ErrInvalid) {
 		// It was valid when it was stored; the retest will say what is wrong now.
 		job.Sealed = &capsule.Sealed{
-			Signed:  capsule.Signed{CID: e.CID, Bytes: envelope},
-			Capsule: capsule.Capsule{Title: e.Title, Publisher: e.Publisher},
+			Signed:  capsule.Signed{CID: c.CID, Bytes: envelope},
+			Capsule: capsule.Capsule{Title: c.Title, Publisher: c.Publisher},
 		}
 	}
-	c := &job.Sealed.Capsule
-	job.wait = wait{Version: c.Version, Dialect: c.Dialect}
-	for _, rule := range c.Repair {
+	by, err := r.vouch(v, &c.Entry)
+	if err != nil {
+		return job, err
+	}
+	job.Trusted = by.basis != ""
+	job.wait = wait{Version: job.Sealed.Capsule.Version, Dialect: job.Sealed.Capsule.Dialect, Trusted: job.Trusted}
+	for _, rule := range job.Sealed.Capsule.Repair {
 		job.wait.Scope = append(job.wait.Scope, rule.Match)
 	}
 	if job.wait.InScope, err = job.wait.count(v); err != nil {
 		return job, err
 	}
-	if job.Trusted, err = r.trusts(v, e.Signers); err != nil {
-		return job, err
-	}
-	job.ticket, _, err = queue.Get(v, e.CID)
+	job.began, err = head(v)
 	return job, err
 }
 
-func (j Job) finish(tx *statecore.Tx, e Entry) error {
-	ticket, _, err := queue.Get(tx.View, e.CID)
-	if err == nil && ticket == j.ticket {
-		_, err = queue.Delete(tx, e.CID)
-	}
-	if err != nil {
-		return err
-	}
-	if e.automatic() && (e.Verdict == capsule.Untested || e.Verdict == capsule.Unsupported) {
-		return waits.Set(tx, e.CID, j.wait)
-	}
-	_, err = waits.Delete(tx, e.CID)
-	return err
-}
-
-func (w wait) count(v statecore.View) (int, error) {
-	programs := make([]*rules.Program, len(w.Scope))
-	for i, match := range w.Scope {
-		var err error
-		if programs[i], err = rules.Compile(rules.Rule{Name: "scope", Match: match, Action: rules.Watch}); err != nil {
-			return 0, err
+func (j Job) dequeue(tx *statecore.Tx) error {
+	for _, lane := range lanes {
+		asked, queued, err := lane.Get(tx.View, j.Sealed.CID)
+		if queued && asked < j.began {
+			err = remove(tx, lane, j.Sealed.CID)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// await has a capsule retested when its verdict may have changed. For a
+// stranger's with no rules in shadow, that would change nothing.
+func (j Job) await(tx *statecore.Tx, c *record) error {
+	s, _, err := seats.Get(tx.View, c.Remedy)
+	if c.automatic() && (c.Verdict == capsule.Unsupported || c.Verdict == capsule.Untested && (c.Claim != "" || s.CID == c.CID)) {
+		return cmp.Or(err, waits.Set(tx, c.CID, j.wait))
+	}
+	return cmp.Or(err, remove(tx, waits, c.CID))
+}
+
+// anything is a rule to put a match in.
+var anything = sync.OnceValues(func() (*rules.Program, error) {
+	return rules.Compile(rules.Rule{Name: "scope", Match: rules.Match{Op: rules.Globs{"*"}}, Action: rules.Watch})
+})
+
+func (w wait) count(v statecore.View) (int, error) {
+	template, compileErr := anything()
 	aliases, err := v.Aliases()
-	if err != nil {
+	if err = cmp.Or(err, compileErr); err != nil {
 		return 0, err
+	}
+	programs := make([]*rules.Program, len(w.Scope))
+	for i, match := range w.Scope {
+		programs[i] = new(*template)
+		programs[i].Match = match
 	}
 	return v.CountInScope(rules.NewSet(aliases, programs...))
 }
@@ -119,11 +165,17 @@ func (w wait) count(v statecore.View) (int, error) {
 // history must grow by a quarter, so that the total cost stays linear.
 const eagerUntil = 50
 
-func (w wait) over(v statecore.View, regardless bool) (bool, error) {
+// over reports whether the wait has ended. counts remembers scopes from one wait to the next.
+func (w wait) over(v statecore.View, counts map[string]int, regardless bool) (_ bool, err error) {
 	if w.Scope == nil {
 		return w.Version <= capsule.Version && w.Dialect <= rules.Dialect, nil
 	}
-	now, err := w.count(v)
+	scope := fmt.Sprintf("%q", w.Scope)
+	now, counted := counts[scope]
+	if !counted {
+		now, err = w.count(v)
+		counts[scope] = now
+	}
 	return regardless || now > w.InScope && (w.InScope < eagerUntil || 4*now >= 5*w.InScope), err
 }
 
@@ -131,24 +183,28 @@ func (w wait) over(v statecore.View, regardless bool) (bool, error) {
 // unsupported ones that this release reads. With regardless it queues all the
 // untested, for when outcomes or aliases have changed.
 func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
-	due, err := statecore.Read(ctx, r.store, func(v statecore.View) (due []string, _ error) {
+	due, err := statecore.Read(ctx, r.store, func(v statecore.View) (due []statecore.Record[wait], _ error) {
 		waiting, err := waits.List(v, "")
+		counts := map[string]int{}
 		for _, w := range waiting {
-			if over, err := w.Value.over(v, regardless); err != nil {
+			if over, err := w.Value.over(v, counts, regardless); err != nil {
 				return nil, err
 			} else if over {
-				due = append(due, w.Key)
+				due = append(due, w)
 			}
 		}
 		return due, err
 	})
-	if len(due) == 0 || err != nil {
-		return err
-	}
-	return r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
-		for _, cid := range due {
-			err = cmp.Or(err, enqueue(tx, cid))
+	for some := range slices.Chunk(due, sweptTogether) {
+		if err != nil {
+			break
 		}
-		return err
-	})
+		err = r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+			for _, w := range some {
+				err = cmp.Or(err, remove(tx, waits, w.Key), enqueue(tx, w.Key, w.Value.Trusted))
+			}
+			return err
+		})
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,71 +17,166 @@ type Publisher struct {
 	ID    capsule.ID `json:"id"`
 	Name  string     `json:"name,omitempty"` // the operator's own label
 	Since time.Time  `json:"since"`
+	// Admin has its repairs enforced even where history is thin or needs review.
+	Admin bool `json:"admin,omitempty"`
+	// Current is the key that it signs with now, after any rotations. It is empty
+	// if that key, or one on the way to it, has been revoked or was rotated twice.
+	Current capsule.ID `json:"current"`
 }
 
-const publishers statecore.Table[Publisher] = "trust"
+// A voice is a key that counts, because the operator trusts it or a key that it
+// is linked to by rotations.
+type voice struct {
+	Root  capsule.ID `json:"root"` // the key that the operator named
+	Admin bool       `json:"admin,omitempty"`
+	// Retired keys count only for the capsules that their rotation keeps.
+	Retired bool `json:"retired,omitempty"`
+}
 
-func (r *Registry) trusts(v statecore.View, signers []capsule.ID) (bool, error) {
-	for _, id := range signers {
-		if found, err := publishers.Has(v, string(id)); found || id == r.self || err != nil {
-			return err == nil, err
+const (
+	publishers statecore.Table[Publisher] = "trust"
+	voices     statecore.Table[voice]     = "voice"
+)
+
+// voiceOf reports whether a key's signature counts on a capsule or, with no CID,
+// on anything new.
+func (r *Registry) voiceOf(v statecore.View, id capsule.ID, cid string) (voice, bool, error) {
+	speaker, found, err := voices.Get(v, string(id))
+	if id == r.self() && !found && err == nil {
+		revoked, err := revocations.Has(v, pair(id, id))
+		return voice{Root: id}, !revoked, err
+	} else if !speaker.Retired || err != nil {
+		return speaker, found, err
+	}
+	rotated, _, err := rotations.Get(v, string(id))
+	_, kept := slices.BinarySearch(rotated.Keeps, cid)
+	return speaker, kept, err
+}
+
+// A voucher is who stands behind a capsule, and whose daily limit it counts against.
+type voucher struct {
+	basis Basis
+	root  string
+}
+
+func (r *Registry) vouch(v statecore.View, e *Entry) (best voucher, _ error) {
+	for _, id := range e.Signers {
+		switch speaker, heard, err := r.voiceOf(v, id, e.CID); {
+		case err != nil:
+			return voucher{}, err
+		case heard && speaker.Admin:
+			return voucher{ByAdmin, string(speaker.Root)}, nil
+		case heard && best.basis == "":
+			best = voucher{ByTrust, string(speaker.Root)}
 		}
 	}
-	return false, nil
+	if best.basis != "" || r.policy.Quorum == 0 {
+		return best, nil
+	}
+	if votes, err := r.votes(v, e.CID); err != nil || votes < r.policy.Quorum {
+		return best, err
+	}
+	return voucher{ByQuorum, string(ByQuorum)}, nil
 }
 
 // Trusted lists the trusted publishers.
 func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Publisher, error) { return values(publishers.List(v, "")) })
-}
-
-// Trust adds a publisher. Its capsules in shadow are retested, since the
-// history has grown and the local tests have not yet run.
-func (r *Registry) Trust(ctx context.Context, id capsule.ID, name string) error {
-	id, err := capsule.ParseID(string(id))
-	if err != nil {
-		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
-	}
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		if err := publishers.Set(tx, string(id), Publisher{ID: id, Name: name, Since: time.Now().UTC()}); err != nil {
-			return err
-		}
-		return eachSignedBy(tx, id, func(e Entry) error {
-			if e.Status != Shadow && e.Status != Pending {
-				return nil
+	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Publisher, error) {
+		all, err := values(publishers.List(v, ""))
+		for i, p := range all {
+			line, lineErr := lineage(v, p.ID)
+			for id, retired := range line {
+				if !retired {
+					all[i].Current = id
+				}
 			}
-			return enqueue(tx, e.CID)
-		})
+			err = cmp.Or(err, lineErr)
+		}
+		return all, err
 	})
 }
 
-// Distrust removes a publisher. What only that trust enforced goes back to shadow.
+// Trust adds a publisher, or changes its name. Its capsules in shadow are
+// retested, since the history has grown and the local tests have not yet run.
+func (r *Registry) Trust(ctx context.Context, id capsule.ID, name string) error {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error { return r.trust(tx, Publisher{ID: id, Name: name}) })
+}
+
+// TrustAsAdmin is Trust for the key that speaks for a fleet.
+func (r *Registry) TrustAsAdmin(ctx context.Context, id capsule.ID, name string) error {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error { return r.trust(tx, Publisher{ID: id, Name: name, Admin: true}) })
+}
+
+func (r *Registry) trust(tx *statecore.Tx, p Publisher) (err error) {
+	if p.ID, err = capsule.ParseID(string(p.ID)); err != nil {
+		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+	}
+	if revoked, err := revocations.Has(tx.View, pair(p.ID, p.ID)); revoked || err != nil {
+		return cmp.Or(err, fmt.Errorf("%w: the key %s has been revoked; ask its owner for the new one", ErrUnfit, p.ID))
+	}
+	p.Since = r.now().UTC()
+	return cmp.Or(publishers.Set(tx, string(p.ID), p), r.hearVoices(tx))
+}
+
+// Distrust removes a publisher, by any of its keys. What only that trust enforced is demoted.
 func (r *Registry) Distrust(ctx context.Context, id capsule.ID) error {
 	id, err := capsule.ParseID(string(id))
 	if err != nil {
 		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		if found, err := publishers.Delete(tx, string(id)); !found || err != nil {
+		all, err := values(publishers.List(tx.View, ""))
+		found := false
+		for _, p := range all {
+			line, lineErr := lineage(tx.View, p.ID)
+			if _, linked := line[id]; linked || p.ID == id {
+				found, lineErr = true, cmp.Or(lineErr, remove(tx, publishers, string(p.ID)))
+			}
+			err = cmp.Or(err, lineErr)
+		}
+		if !found || err != nil {
 			return cmp.Or(err, fmt.Errorf("trusted publisher %s: %w", id, statecore.ErrNotFound))
 		}
-		return eachSignedBy(tx, id, func(e Entry) error {
-			stillTrusted, err := r.trusts(tx.View, e.Signers)
-			if err == nil && e.Status == Enforced && !stillTrusted {
-				_, err = moveStored(tx, e, Shadow, "its publisher is no longer trusted")
-			}
-			return err
-		})
+		return r.hearVoices(tx)
 	})
 }
 
-// eachSignedBy visits a signer's capsules that no person has decided on.
-func eachSignedBy(tx *statecore.Tx, id capsule.ID, visit func(Entry) error) error {
-	all, err := values(entries.List(tx.View, ""))
-	for _, e := range all {
-		if err == nil && e.automatic() && slices.Contains(e.Signers, id) {
-			err = visit(e)
+// hearVoices works out afresh which keys count, and acts on the difference.
+func (r *Registry) hearVoices(tx *statecore.Tx) error {
+	roots, err := values(publishers.List(tx.View, ""))
+	now := map[string]voice{}
+	for _, p := range roots {
+		line, lineErr := lineage(tx.View, p.ID)
+		for id, retired := range line {
+			known := now[string(id)]
+			now[string(id)] = voice{Root: cmp.Or(known.Root, p.ID), Admin: known.Admin || p.Admin, Retired: retired}
+		}
+		err = cmp.Or(err, lineErr)
+	}
+	before, listErr := voices.List(tx.View, "")
+	if err = cmp.Or(err, listErr); err != nil {
+		return err
+	}
+	for _, old := range before {
+		if standing, found := now[old.Key]; !found {
+			err = cmp.Or(err, remove(tx, voices, old.Key), sweep(tx, capsule.ID(old.Key)))
+		} else if standing == old.Value {
+			delete(now, old.Key)
 		}
 	}
-	return err
+	for _, id := range slices.Sorted(maps.Keys(now)) {
+		err = cmp.Or(err, voices.Set(tx, id, now[id]), sweep(tx, capsule.ID(id)))
+	}
+	return cmp.Or(err, r.reviewEnforced(tx))
+}
+
+// Outlook changes whenever the node may have come to want documents that it passed over.
+func (r *Registry) Outlook(ctx context.Context) (int64, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) (latest int64, _ error) {
+		all, err := voices.List(v, "")
+		for _, each := range all {
+			latest = max(latest, each.Seq)
+		}
+		return latest, err
+	})
 }

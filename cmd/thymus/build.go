@@ -19,6 +19,7 @@ type buildFlags struct {
 	rules, traces, repair []string
 	starter               bool
 	rule, title, out      string
+	supersedes            string
 }
 
 func (a *app) capsuleBuild() *cobra.Command {
@@ -44,24 +45,44 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 	cmd.Flags().StringVar(&f.rule, "rule", "", "the rule's `name`, if there are several (default the first that finds a violation)")
 	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule, as deny)")
 	cmd.Flags().StringVar(&f.title, "title", "", "`text` for people; it is published as it is (default the rule's name)")
+	cmd.Flags().StringVar(&f.supersedes, "supersedes", "", "the `CID` of your own capsule that this one corrects")
 	cmd.Flags().StringVarP(&f.out, "out", "o", "", "also write the capsule to this `file`")
 	return a.command(cmd, func(args []string) error {
 		repair, err := loadRules(f.repair, false)
 		if err != nil {
 			return err
 		}
+		if f.supersedes, err = a.ownCapsule(f.supersedes); err != nil {
+			return err
+		}
 		var built control.Built
 		if len(f.traces) == 0 {
-			built, err = call(a, control.Build, control.Fail, control.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair)})
+			built, err = call(a, control.Build, control.Fail, control.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair), Supersedes: f.supersedes})
 		} else {
 			f.traces = append(f.traces, args...)
-			built, err = a.buildFromFiles(f, immune.Recipe{Title: f.title, Repair: repair})
+			built, err = a.buildFromFiles(f, immune.Recipe{Title: f.title, Repair: repair, Supersedes: f.supersedes})
 		}
 		if err != nil {
 			return err
 		}
 		return a.deliver(built, f.out)
 	})
+}
+
+// ownCapsule completes the CID of a capsule that this node's key can supersede.
+func (a *app) ownCapsule(cid string) (string, error) {
+	if cid == "" {
+		return "", nil
+	}
+	old, err := call(a, control.ShowCapsule, control.Fail, control.Ref{CID: cid})
+	if err != nil {
+		return "", err
+	}
+	self, err := call(a, control.Identify, control.Fail, control.None{})
+	if err == nil && old.Publisher != self.ID {
+		err = fmt.Errorf("%w: only the key that signed a capsule can supersede it; if that key was yours, revoke the capsule instead", immune.ErrRefused)
+	}
+	return old.CID, err
 }
 
 func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.Built, _ error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,14 +20,28 @@ import (
 )
 
 func (a *app) capsule() *cobra.Command {
-	return group("capsule", "Build, read, add and list capsules", a.capsuleBuild(), a.capsuleShow(), a.capsuleAdd(), a.capsuleList())
+	return group("capsule", "Build, read, list and carry capsules",
+		a.capsuleBuild(), a.capsuleShow(), a.capsuleList(), a.capsuleStatus(), a.capsuleAdd(), a.capsuleFetch(), a.capsuleExport(), a.capsuleImport())
 }
 
 func (a *app) capsuleList() *cobra.Command {
-	return a.command(&cobra.Command{Use: "list", Short: "List the capsules that this node knows"}, func([]string) error {
-		return list(a, control.Capsules, "No capsules yet.", []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "TITLE"}, func(e registry.Entry) []any {
-			return []any{shortCID(e.CID), e.Status, cmp.Or(e.Verdict, "-"), e.Publisher.Short(), term.Clip(e.Title, 60)}
-		})
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the capsules that this node knows",
+		Long:  "Capsules with the same failure, repair and status are one line, with how many\npublishers have seen it.",
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list each capsule by itself")
+	row := func(e registry.Entry, more ...any) []any {
+		return slices.Concat([]any{shortCID(e.CID), e.Status, cmp.Or(e.Verdict, "-"), e.Publisher.Short()}, more, []any{term.Clip(e.Title, 60)})
+	}
+	return a.command(cmd, func([]string) error {
+		const empty = "No capsules yet."
+		if all {
+			return list(a, control.Capsules, empty, []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "TITLE"}, func(e registry.Entry) []any { return row(e) })
+		}
+		return list(a, control.Failures, empty, []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "SEEN BY", "TITLE"},
+			func(f registry.Failure) []any { return row(f.Entry, f.Sightings) })
 	})
 }
 

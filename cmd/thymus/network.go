@@ -1,5 +1,206 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) networkCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/invite"
+	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/registry"
+)
+
+func (a *app) networkCommands() []*cobra.Command {
+	return []*cobra.Command{a.invite(), a.join(), a.network(), a.peer(), a.sync(), a.attest(), a.sign(), a.suspend(), a.resume(), a.keys()}
+}
+
+func (a *app) network() *cobra.Command {
+	return group("network", "Create, list and leave private networks", a.networkCreate(), a.networkList(), a.networkLeave())
+}
+
+func (a *app) networkCreate() *cobra.Command {
+	return a.command(&cobra.Command{Use: "create NAME", Short: "Start a private network, with this node as its first member", Args: cobra.ExactArgs(1)},
+		func(args []string) error {
+			joined, err := a.enter(invite.Token{Name: args[0], Secret: invite.NewSecret()}, false)
+			if err == nil {
+				a.print(joined, func() { a.out.Line("Created %s. To bring others in: thymus invite %[1]s", joined.Name) })
+			}
+			return err
+		})
+}
+
+func (a *app) networkList() *cobra.Command {
+	return a.command(&cobra.Command{Use: "list", Short: "List the networks that this node is in"}, func([]string) error {
+		return list(a, control.Networks, "", []any{"NAME", "PEERS", "DOCUMENTS"}, func(m control.Membership) []any {
+			if m.Sum == "" {
+				return []any{m.Name, "-", "-"}
+			}
+			return []any{m.Name, m.Peers, m.Documents}
+		})
+	})
+}
+
+func (a *app) networkLeave() *cobra.Command {
+	return a.command(&cobra.Command{Use: "leave NAME", Short: "Leave a private network, and forget its secret and addresses", Args: cobra.ExactArgs(1)},
+		func(args []string) error {
+			left, err := call(a, control.Leave, control.Fail, registry.Network{Name: args[0]})
+			if err != nil {
+				return err
+			}
+			dir, _ := a.dir() // connecting has found it
+			a.print(left, func() {
+				a.out.Line("Left %s. Its capsules stay, and so does your trust; see: thymus trust list", left.Name)
+			})
+			return dir.ForgetNetworkSecret(left.ID)
+		})
+}
+
+// enter keeps the secret first, so that a running node finds it.
+func (a *app) enter(t invite.Token, admin bool) (none control.Admission, _ error) {
+	known, err := call(a, control.Networks, control.Create, control.None{})
+	if err != nil {
+		return none, err
+	}
+	dir, _ := a.dir() // connecting has found it
+	if err := dir.KeepNetworkSecret(t.Secret); err != nil {
+		return none, err
+	}
+	network := registry.Network{Name: t.Name, ID: t.Secret.ID()}
+	joined, err := call(a, control.Join, control.Create, control.Admission{Network: network, Addrs: t.Addrs, Trust: t.Trust, Admin: admin})
+	if err != nil && !slices.ContainsFunc(known, func(m control.Membership) bool { return m.ID == network.ID }) {
+		err = errors.Join(err, dir.ForgetNetworkSecret(network.ID))
+	}
+	return joined, err
+}
+
+func (a *app) invite() *cobra.Command {
+	var addrs, trust []string
+	cmd := &cobra.Command{
+		Use:   "invite [NETWORK]",
+		Short: "Print a token with which another node can join",
+		Long: `The token has this node's addresses and its publisher ID, which whoever joins will
+trust. For a private network it has the secret too, so send it as you would a
+password. The name may be left out if the node is in one private network, or in none.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().StringArrayVar(&addrs, "addr", nil, "`MULTIADDR` to dial, in place of those that this node knows; may be repeated")
+	cmd.Flags().StringArrayVar(&trust, "trust", nil, "`ID` of another publisher to trust; may be repeated")
+	return a.command(cmd, func(args []string) error {
+		token, err := a.invitation(cmp.Or(args...), addrs, trust)
+		if err == nil {
+			a.print(map[string]any{"token": token.String(), "network": token.Name, "addrs": token.Addrs}, func() {
+				a.out.Line("%s", token.String())
+				a.notes.Line("To join %s, on the other node run: thymus join TOKEN", token.Name)
+			})
+		}
+		return err
+	})
+}
+
+func (a *app) invitation(name string, addrs, trust []string) (t invite.Token, _ error) {
+	network, err := a.chooseNetwork(name)
+	if err != nil {
+		return t, err
+	}
+	self, err := call(a, control.Identify, control.Fail, control.None{})
+	if err != nil {
+		return t, err
+	}
+	t = invite.Token{Name: network.Name, Addrs: addrs, Trust: []capsule.ID{self.ID}}
+	if len(addrs) == 0 {
+		outside := slices.DeleteFunc(slices.Clone(self.Addrs), peeraddr.IsLoopback)
+		if t.Addrs = slices.Concat(outside, network.Addrs); len(outside) == 0 {
+			t.Addrs = slices.Concat(self.Addrs, network.Addrs)
+		}
+	}
+	if _, err := peeraddr.Parse(t.Addrs...); err != nil || len(t.Addrs) == 0 {
+		return t, cmp.Or(err, errors.New("there is no address to invite anyone to; start the node first, or give --addr"))
+	} else if !slices.ContainsFunc(t.Addrs, func(addr string) bool { return !peeraddr.IsLoopback(addr) }) {
+		a.notes.Line("Only nodes on this machine can use this token. For others, run the node with --p2p /ip4/0.0.0.0/tcp/4701.")
+	}
+	for _, text := range trust {
+		id, err := capsule.ParseID(text)
+		if t.Trust = append(t.Trust, id); err != nil {
+			return t, err
+		}
+	}
+	dir, _ := a.dir() // connecting has found it
+	t.Secret, err = dir.NetworkSecret(network.ID)
+	return t, err
+}
+
+func (a *app) chooseNetwork(name string) (none control.Membership, _ error) {
+	all, err := call(a, control.Networks, control.Fail, control.None{})
+	if err != nil {
+		return none, err
+	} else if name == "" && len(all) <= 2 {
+		return all[len(all)-1], nil
+	}
+	var names []string
+	for _, m := range all {
+		if names = append(names, m.Name); strings.EqualFold(m.Name, name) {
+			return m, nil
+		}
+	}
+	return none, fmt.Errorf("name one of this node's networks (%s), or start one with: thymus network create NAME", strings.Join(names, ", "))
+}
+
+func (a *app) join() *cobra.Command {
+	var name string
+	var admin bool
+	cmd := &cobra.Command{
+		Use:   "join (TOKEN | -)",
+		Short: "Join a network by a token",
+		Long:  "Saves the token's addresses, joins its network and trusts whoever made it.\nWith -, the token is read from standard input, and stays out of your shell's history.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&name, "as", "", "your own `name` for the network")
+	cmd.Flags().BoolVar(&admin, "admin", false, "trust whoever made the token as an admin")
+	return a.command(cmd, func(args []string) error {
+		text := []byte(args[0])
+		if args[0] == "-" {
+			var err error
+			if text, err = io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), invite.MaxToken+1)); err != nil {
+				return err
+			}
+		}
+		token, err := invite.Parse(string(text))
+		if err != nil {
+			return err
+		}
+		token.Name = cmp.Or(name, token.Name)
+		joined, err := a.enter(token, admin)
+		if err != nil {
+			return err
+		}
+		self, err := call(a, control.Identify, control.Fail, control.None{})
+		a.print(joined, func() { a.printJoined(joined, self) })
+		return err
+	})
+}
+
+func (a *app) printJoined(joined control.Admission, self control.Identity) {
+	rows := [][]any{{"joined", joined.Name}}
+	for _, addr := range joined.Addrs {
+		rows = append(rows, []any{"saved", addr})
+	}
+	for i, id := range joined.Trust {
+		rows = append(rows, []any{map[bool]string{false: "trusting", true: "admin"}[joined.Admin && i == 0], id})
+	}
+	a.out.Table("", rows)
+	if self.Running {
+		a.out.Line("The node is catching up. To follow that: thymus sync")
+	} else {
+		a.out.Line("To connect: thymus node")
+	}
+	a.out.Line("For others to enforce your capsules, they run: thymus trust add %s", self.ID)
+}

@@ -38,8 +38,8 @@ func (a *app) node() *cobra.Command {
 		Use:   "node",
 		Short: "Run a peer",
 		Long: `Runs a peer until it is interrupted: the gate and the state store for agents,
-and gossip with other nodes. It dials nobody that it was not told of. Flags
-override config.yaml in the data directory. AgentState's CAP_KEY_*, REGION and
+and gossip with other nodes. It dials nobody unless it is told of them or told to
+look. Flags override config.yaml in the data directory. AgentState's CAP_KEY_*, REGION and
 TLS_* variables are honoured.`,
 		Example: `  thymus node
   thymus node --p2p /ip4/0.0.0.0/tcp/4701 --peer /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…`,
@@ -48,6 +48,10 @@ TLS_* variables are honoured.`,
 	cmd.Flags().StringVar(&flags.GRPC, "grpc", "", "`HOST:PORT` for the state store's gRPC service (default off)")
 	cmd.Flags().StringArrayVar(&flags.P2P, "p2p", nil, "`MULTIADDR` to listen on for peers (default "+node.DefaultP2P+")")
 	cmd.Flags().StringArrayVar(&flags.Peers, "peer", nil, "`MULTIADDR` of a peer to stay connected to; may be repeated")
+	cmd.Flags().BoolVar(&flags.MDNS, "mdns", false, "find peers on the local network")
+	cmd.Flags().BoolVar(&flags.DHT, "dht", false, "find more peers through those that are known")
+	cmd.Flags().BoolVar(&flags.Relay, "relay", false, "carry connections for peers that cannot dial each other")
+	cmd.Flags().StringArrayVar(&flags.Relays, "via", nil, "`MULTIADDR` of a relay through which peers can dial this node; may be repeated")
 	cmd.Flags().BoolVar(&flags.AutoPublish, "auto-publish", false, "publish a capsule for each local rule's first violation, unasked")
 	return a.command(cmd, func([]string) error {
 		config, err := a.nodeConfig(flags, cmd.Flags().Changed)
@@ -74,6 +78,7 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 	file, err := dir.Config()
 	c := node.Config{
 		Dir: string(dir), Listen: cmp.Or(flags.Listen, file.Listen), GRPC: cmp.Or(flags.GRPC, file.GRPC), P2P: file.P2P, Peers: file.Peers,
+		MDNS: file.MDNS, DHT: file.DHT, Relay: file.Relay, Relays: file.Relays,
 		AgentToken: cmp.Or(os.Getenv("THYMUS_AGENT_TOKEN"), file.AgentToken), Settings: file.Settings,
 		Keys: node.Keys{
 			ActiveID: os.Getenv("CAP_KEY_ACTIVE_ID"), Active: os.Getenv("CAP_KEY_ACTIVE"),
@@ -82,14 +87,18 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 		TLS: node.TLS{Cert: os.Getenv("TLS_CERT_PATH"), Key: os.Getenv("TLS_KEY_PATH"), ClientCA: os.Getenv("TLS_CLIENT_CA_PATH")},
 		Log: slog.New(slog.NewTextHandler(a.notes.W, nil)),
 	}
-	if given("p2p") {
-		c.P2P = flags.P2P
-	}
-	if given("peer") {
-		c.Peers = flags.Peers
-	}
-	if given("auto-publish") {
-		c.AutoPublish = flags.AutoPublish
+	for flag, override := range map[string]func(){
+		"p2p":          func() { c.P2P = flags.P2P },
+		"peer":         func() { c.Peers = flags.Peers },
+		"mdns":         func() { c.MDNS = flags.MDNS },
+		"dht":          func() { c.DHT = flags.DHT },
+		"relay":        func() { c.Relay = flags.Relay },
+		"via":          func() { c.Relays = flags.Relays },
+		"auto-publish": func() { c.AutoPublish = flags.AutoPublish },
+	} {
+		if given(flag) {
+			override()
+		}
 	}
 	if a.json {
 		c.Log = slog.New(slog.NewJSONHandler(a.notes.W, nil))
@@ -130,7 +139,7 @@ func (a *app) alerts() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "alerts",
 		Short: "Show what has become of capsules here",
-		Long:  "Prints an alert for each change of a capsule's status, oldest first.\nWith --json, each is one object on a line.",
+		Long:  "Prints an alert for each change of a capsule's status, and for news of keys and\nlimits, oldest first. With --json, each is one object on a line.",
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new alerts, across restarts of the node")
 	cmd.Flags().Int64Var(&after, "after", 0, "start after the alert with this `seq`")
@@ -155,7 +164,15 @@ func (a *app) alerts() *cobra.Command {
 
 func (a *app) printAlert(alert registry.Alert) error {
 	a.print(alert, func() {
-		a.out.Line("%s  %-9s  %s  %s: %s", localTime(alert.Time), alert.Status, shortCID(alert.CID), term.Clip(alert.Title, 60), alert.Message)
+		if alert.CID == "" {
+			a.out.Line("%s  %-10s  %s", localTime(alert.Time), alert.Kind, alert.Message)
+			return
+		}
+		what := alert.Kind
+		if what == "capsule" {
+			what = string(alert.Status)
+		}
+		a.out.Line("%s  %-10s  %s  %s: %s", localTime(alert.Time), what, shortCID(alert.CID), term.Clip(alert.Title, 60), alert.Message)
 	})
 	return a.out.Err
 }

@@ -13,20 +13,17 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations on capsules and trust.
+// The operations on capsules.
 var (
 	Build       = define("capsules/build", (*Service).build)
 	AddCapsule  = define("capsules/add", (*Service).addCapsule)
 	Capsules    = define("capsules/list", (*Service).capsules)
 	ShowCapsule = define("capsules/show", (*Service).showCapsule)
-	Publish     = define("capsules/publish", (*Service).publish)
+	Failures    = define("capsules/failures", (*Service).failures)
+	Standing    = define("capsules/status", (*Service).standing)
 	Retest      = define("capsules/retest", (*Service).retest)
 	Adopt       = define("capsules/adopt", (*Service).adopt)
 	Reject      = define("capsules/reject", (*Service).reject)
-	Revoke      = define("capsules/revoke", (*Service).revoke)
-	Trust       = define("trust/add", (*Service).trust)
-	Distrust    = define("trust/remove", (*Service).distrust)
-	Trusted     = define("trust/list", (*Service).trusted)
 )
 
 // An Order is for a capsule from one of the node's violations.
@@ -34,6 +31,8 @@ type Order struct {
 	Violation string       `json:"violation"`
 	Title     string       `json:"title,omitempty"`
 	Repair    []rules.Rule `json:"repair,omitempty"`
+	// Supersedes is the whole CID of the node's own capsule that it corrects.
+	Supersedes string `json:"supersedes,omitempty"`
 }
 
 // Built is a new draft.
@@ -44,7 +43,7 @@ type Built struct {
 }
 
 func (s *Service) build(ctx context.Context, o Order) (Built, error) {
-	recipe := immune.Recipe{Title: o.Title}
+	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
 	for _, r := range o.Repair {
 		p, err := rules.Compile(r)
 		if err != nil {
@@ -63,6 +62,8 @@ func (s *Service) build(ctx context.Context, o Order) (Built, error) {
 type Ref struct {
 	CID      string `json:"cid,omitempty"`
 	Envelope []byte `json:"envelope,omitempty"`
+	// To names the networks to publish it to.
+	To []string `json:"to,omitempty"`
 }
 
 func (s *Service) envelope(ctx context.Context, ref Ref) ([]byte, error) {
@@ -105,39 +106,30 @@ func (s *Service) settled(ctx context.Context, cid string) (registry.Entry, erro
 	return stored.Entry, err
 }
 
+// retested returns a capsule's entry with a full retest behind it. A stranger's
+// may still be queued, or have run out of its short time.
+func (s *Service) retested(ctx context.Context, cid string) (registry.Entry, error) {
+	stored, err := s.Registry.Get(ctx, cid)
+	if err == nil && (stored.Verdict == "" || stored.Basis == "" && stored.Verdict == capsule.NeedsReview) {
+		_, stored.Entry, err = s.Retest(ctx, cid)
+	}
+	return stored.Entry, err
+}
+
 func (s *Service) capsules(ctx context.Context, _ None) ([]registry.Entry, error) {
 	return s.Registry.List(ctx)
 }
 
+func (s *Service) failures(ctx context.Context, _ None) ([]registry.Failure, error) {
+	return s.Registry.Failures(ctx)
+}
+
+func (s *Service) standing(ctx context.Context, ref Ref) (registry.Standing, error) {
+	return s.Registry.Standing(ctx, ref.CID)
+}
+
 func (s *Service) showCapsule(ctx context.Context, ref Ref) (registry.Stored, error) {
 	return s.Registry.Get(ctx, ref.CID)
-}
-
-// A Dispatch is a capsule or revocation on its way.
-type Dispatch struct {
-	registry.Entry
-	// Peers is how many peers it goes to now. With none, it waits for one.
-	Peers int `json:"peers"`
-}
-
-func (s *Service) dispatched(e registry.Entry, err error) (Dispatch, error) {
-	d := Dispatch{Entry: e}
-	if s.Node != nil {
-		d.Peers = s.Node.Network.Peers()
-	}
-	return d, err
-}
-
-func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
-	envelope, err := s.envelope(ctx, ref)
-	if err != nil {
-		return Dispatch{}, err
-	}
-	return s.dispatched(s.Publish(ctx, envelope))
-}
-
-func (s *Service) revoke(ctx context.Context, ref Ref) (Dispatch, error) {
-	return s.dispatched(s.Revoke(ctx, ref.CID))
 }
 
 // Retested is a report and, for a stored capsule, where that has left it.
@@ -165,7 +157,7 @@ type Adoption struct {
 }
 
 func (s *Service) adopt(ctx context.Context, a Adoption) (registry.Entry, error) {
-	if e, err := s.settled(ctx, a.CID); err != nil {
+	if e, err := s.retested(ctx, a.CID); err != nil {
 		return e, err
 	}
 	return s.Registry.Adopt(ctx, a.CID, a.Force)
@@ -173,25 +165,4 @@ func (s *Service) adopt(ctx context.Context, a Adoption) (registry.Entry, error)
 
 func (s *Service) reject(ctx context.Context, ref Ref) (registry.Entry, error) {
 	return s.Registry.Reject(ctx, ref.CID)
-}
-
-// A Signer is a publisher to trust, or to stop trusting.
-type Signer struct {
-	ID   capsule.ID `json:"id"`
-	Name string     `json:"name,omitempty"`
-}
-
-func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
-	if err := s.Registry.Trust(ctx, p.ID, p.Name); err != nil {
-		return p, err
-	}
-	return p, s.settle(ctx)
-}
-
-func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {
-	return p, s.Registry.Distrust(ctx, p.ID)
-}
-
-func (s *Service) trusted(ctx context.Context, _ None) ([]registry.Publisher, error) {
-	return s.Registry.Trusted(ctx)
 }

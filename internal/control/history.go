@@ -109,7 +109,7 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 	for patience := time.After(settleWait); ; {
 		changed := s.Store.Changed(statecore.NodeNamespace)
-		if queued, err := s.Registry.Queued(ctx); len(queued) == 0 || err != nil {
+		if settled, err := s.Registry.Settled(ctx); settled || err != nil {
 			return err
 		}
 		select {

@@ -1,7 +1,9 @@
 package datadir
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -9,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/timetext"
@@ -27,6 +30,9 @@ type Config struct {
 	GRPC       string
 	P2P        []string
 	Peers      []string
+	MDNS, DHT  bool
+	Relay      bool
+	Relays     []string
 	AgentToken string
 	immune.Settings
 }
@@ -34,6 +40,7 @@ type Config struct {
 // Config reads the directory's config.yaml, which need not exist. Commands read
 // it as the node does, so a retest is the same with or without one.
 func (d Dir) Config() (c Config, err error) {
+	c.Keyring = Keyring{d}
 	data, err := textfile.Read(d.Path(configFile), maxConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
@@ -54,18 +61,38 @@ func (d Dir) Config() (c Config, err error) {
 
 func (c *Config) read(root *yaml.Node) error {
 	setters := map[string]func(*yaml.Node) error{
-		"listen":       into(&c.Listen),
-		"grpc":         into(&c.GRPC),
-		"p2p":          oneOrMore(&c.P2P),
-		"peers":        oneOrMore(&c.Peers),
-		"agent_token":  into(&c.AgentToken),
-		"auto_publish": into(&c.AutoPublish),
-		"local_tests":  into(&c.LocalTests),
-		"min_events": func(n *yaml.Node) error {
-			if c.MinEvents, _ = strconv.Atoi(n.Value); c.MinEvents < 1 {
-				return errors.New("must be a whole number from 1 up")
+		"listen":             into(&c.Listen),
+		"grpc":               into(&c.GRPC),
+		"p2p":                oneOrMore(&c.P2P),
+		"peers":              oneOrMore(&c.Peers),
+		"agent_token":        into(&c.AgentToken),
+		"auto_publish":       into(&c.AutoPublish),
+		"local_tests":        into(&c.LocalTests),
+		"min_events":         atLeast(1, &c.MinEvents),
+		"mdns":               into(&c.MDNS),
+		"dht":                into(&c.DHT),
+		"relay":              into(&c.Relay),
+		"via":                oneOrMore(&c.Relays),
+		"publish_to":         oneOrMore(&c.PublishTo),
+		"attest":             into(&c.Attest),
+		"quorum":             atLeast(0, &c.Quorum),
+		"daily_enforcements": atLeast(1, &c.DailyEnforcements),
+		"storm_runs":         atLeast(2, &c.StormRuns),
+		"stranger_rules":     atLeast(1, &c.StrangerRules),
+		"stranger_disk_mib": func(n *yaml.Node) error {
+			var mib int
+			err := atLeast(1, &mib)(n)
+			c.StrangerBytes = int64(mib) << 20
+			return err
+		},
+		"sign_off": func(n *yaml.Node) error {
+			var keys []string
+			err := oneOrMore(&keys)(n)
+			for _, key := range keys {
+				id, idErr := capsule.ParseID(key)
+				c.SignOff, err = append(c.SignOff, id), cmp.Or(err, idErr)
 			}
-			return nil
+			return err
 		},
 		"retest_budget": func(n *yaml.Node) (err error) {
 			if c.RetestBudget, err = timetext.Duration(n.Value); err == nil && c.RetestBudget <= 0 {
@@ -90,7 +117,20 @@ func (c *Config) read(root *yaml.Node) error {
 			return yamlv.Errorf(pair[1], "%s: %w", key, err)
 		}
 	}
+	if c.Attest && len(c.SignOff) > 0 {
+		return yamlv.Errorf(root, "attest publishes unasked, which sign_off rules out; drop one of them")
+	}
 	return nil
+}
+
+func atLeast(least int, target *int) func(*yaml.Node) error {
+	return func(n *yaml.Node) error {
+		number, err := strconv.ParseInt(n.Value, 10, 32)
+		if *target = int(number); err != nil || *target < least {
+			return fmt.Errorf("must be a whole number from %d up", least)
+		}
+		return nil
+	}
 }
 
 func into[T any](target *T) func(*yaml.Node) error {

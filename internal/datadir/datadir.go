@@ -47,8 +47,10 @@ func Default() (Dir, error) {
 // Path returns the path of a file in d.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
+const publisherKey = "publisher.key"
+
 // PublisherKey returns the key that signs capsules, made on first use.
-func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key("publisher.key") }
+func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
 
 // TransportKey returns the libp2p key, in PEM. It is not the publisher's, so
 // that a node's address says nothing of what it signs.

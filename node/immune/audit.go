@@ -12,7 +12,7 @@ import (
 // SignCheckpoint dates a statement about the ledger, and signs it as the publisher.
 func (s *System) SignCheckpoint(statement capsule.Statement) (*capsule.Checkpoint, error) {
 	statement.Time = time.Now().UTC().Truncate(time.Second)
-	return capsule.SignCheckpoint(statement, s.key)
+	return capsule.SignCheckpoint(statement, s.key())
 }
 
 // Retention is applied ten times within the shortest limit, but at least daily.
@@ -27,10 +27,8 @@ const (
 // also finishes an erasure that a crash or a long read cut short.
 func (s *System) retention() worker.Worker {
 	var last time.Time
-	awake := make(chan struct{})
-	close(awake) // payloads grow old even if nothing changes
 	return worker.Worker{
-		Name: "retention", Pause: retentionPause, Wake: func() <-chan struct{} { return awake },
+		Name: "retention", Pause: retentionPause, Wake: worker.Always, // payloads grow old even if nothing changes
 		Work: func(ctx context.Context) error {
 			limits, err := statecore.Read(ctx, s.Store, statecore.View.Retentions)
 			if err != nil {

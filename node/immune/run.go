@@ -13,18 +13,26 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// followPause batches the work that follows agents' traffic.
-const followPause = 200 * time.Millisecond
+const (
+	// followPause batches the work that follows agents' traffic.
+	followPause = 200 * time.Millisecond
+	// tendPause is the time between two digests, and two looks at the daily limits.
+	tendPause = 5 * time.Minute
+)
 
 // Run does the background work until ctx ends: retests as capsules arrive and as
 // history grows, shadow rules, retention and automatic publishing. All of it is
 // queued in the store, so whatever is cut short is taken up by the next Run.
 func (s *System) Run(ctx context.Context, log *slog.Logger) {
 	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
+	strangers := worker.NewPacer(s.Store.Busy)
 	workers := []worker.Worker{
-		{Name: "retest", Wake: on(statecore.NodeNamespace), Work: s.Settle},
+		{Name: "retest", Wake: on(statecore.NodeNamespace), Work: s.settlePriority},
+		{Name: "retest strangers", Wake: on(statecore.NodeNamespace), Work: func(ctx context.Context) error { return s.settleStrangers(ctx, strangers.Do) }},
 		{Name: "shadow", Wake: on(""), Pause: followPause, Work: s.Store.RunShadow},
 		{Name: "requeue", Wake: on(""), Pause: followPause, Work: func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }},
+		{Name: "storms", Wake: on(""), Pause: followPause, Work: newBarometer(s).read},
+		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.tend},
 		s.retention(),
 	}
 	if s.settings.AutoPublish {
@@ -36,6 +44,11 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		running.Go(func() { w.Run(ctx, log) })
 	}
 	running.Wait()
+}
+
+// tend does what the passing of time or a new setting has made due.
+func (s *System) tend(ctx context.Context) error {
+	return errors.Join(s.Registry.ApplyPolicy(ctx), s.Registry.Release(ctx), s.Registry.Digest(ctx))
 }
 
 // attempts remembers, by fingerprint, the last violation that automatic publishing tried.
@@ -79,8 +92,8 @@ func (s *System) autoPublish(ctx context.Context, log *slog.Logger) error {
 		outcome := attempt{Count: c.Count}
 		built, err := s.Capture(ctx, c.ID, Recipe{})
 		if err == nil {
-			outcome.CID = built.CID
-			_, err = s.Registry.Publish(ctx, built.Sealed)
+			outcome.CID = built.CID // if it is refused for want of a sign-off, it stays as a draft
+			_, err = s.Registry.Publish(ctx, built.Sealed, s.settings.PublishTo...)
 		}
 		if errors.Is(err, ErrRefused) || errors.Is(err, registry.ErrUnfit) {
 			log.Warn("not published", "violation", c.ID, "why", err)

@@ -179,8 +179,8 @@ func TestATrustedCosignerCounts(t *testing.T) {
 	p := healthyPeer(t).trust(auditor)
 	cid := p.receive(fromFriend.Bytes)
 	p.expect(cid, registry.Shadow)
-	p.receive(testkit.Must(fromFriend.Cosign(auditor)).Bytes)
-	p.receive(testkit.Must(fromFriend.Cosign(capsule.NewKey())).Bytes)
+	p.receive(testkit.Must(capsule.Cosign(fromFriend, auditor)).Bytes)
+	p.receive(testkit.Must(capsule.Cosign(fromFriend, capsule.NewKey())).Bytes)
 	p.expect(cid, registry.Enforced)
 }
 
@@ -230,23 +230,23 @@ func TestUntestedIsEnforcedOnceHistoryHasGrown(t *testing.T) {
 
 func TestRevocationInAnyOrder(t *testing.T) {
 	cid := fromFriend.CID
-	genuine, forged := testkit.Must(capsule.Revoke(cid, friend)).Bytes, testkit.Must(capsule.Revoke(cid, capsule.NewKey())).Bytes
+	genuine, forged := testkit.Must(capsule.Revoke(cid, friend)), testkit.Must(capsule.Revoke(cid, capsule.NewKey()))
 
 	p := healthyPeer(t).trust(friend)
-	testkit.OK(p.ReceiveRevocation(t.Context(), forged))
+	p.take(forged)
 	p.receive(fromFriend.Bytes)
-	testkit.OK(p.ReceiveRevocation(t.Context(), forged))
+	p.take(forged)
 	p.expect(cid, registry.Enforced)
-	_, err := p.Revoke(t.Context(), cid)
+	err := p.revoke(cid)
 	testkit.WantError(t, err, "only its publisher")
-	testkit.OK(p.ReceiveRevocation(t.Context(), genuine))
+	p.take(genuine)
 	p.retestNow(cid)
 	p.expect(cid, registry.Revoked)
 	_, err = p.Registry.Adopt(t.Context(), cid, true)
 	testkit.WantError(t, err, "revoked")
 
 	early := healthyPeer(t).trust(friend)
-	testkit.OK(early.ReceiveRevocation(t.Context(), genuine))
+	early.take(genuine)
 	early.expect(early.receive(fromFriend.Bytes), registry.Revoked)
 }
 
@@ -268,7 +268,31 @@ func (p *peer) addRule(text string) {
 	testkit.OK(p.Store.Update(p.t.Context(), func(tx *statecore.Tx) error { return tx.SetRule(statecore.Installed{Rule: testkit.Rule(text).Rule}) }))
 }
 
-func (p *peer) outbox() []registry.Parcel { return testkit.Must(p.Registry.Outbox(p.t.Context())) }
+// outbox returns the kinds of the documents that the public network is offered.
+func (p *peer) outbox() (kinds []capsule.Kind) {
+	offers, _, err := p.Registry.Offers(p.t.Context(), 0)
+	testkit.OK(err)
+	for _, o := range offers {
+		if !o.Withdrawn {
+			kinds = append(kinds, o.Kind)
+		}
+	}
+	return kinds
+}
+
+func (p *peer) publish(envelope []byte) error {
+	_, _, err := p.Publish(p.t.Context(), envelope)
+	return err
+}
+
+func (p *peer) revoke(cid string) error {
+	_, _, err := p.Revoke(p.t.Context(), cid)
+	return err
+}
+
+func (p *peer) take(d capsule.Document) {
+	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, d))
+}
 
 func TestNothingLeavesUntilPublishedAndNotOnceRevoked(t *testing.T) {
 	p := healthyPeer(t)
@@ -277,21 +301,20 @@ func TestNothingLeavesUntilPublishedAndNotOnceRevoked(t *testing.T) {
 	built := testkit.Must(p.Capture(t.Context(), "refund-once", immune.Recipe{}))
 	p.expect(built.CID, registry.Draft)
 	testkit.Equal(t, "parcels for a draft", len(p.outbox()), 0)
-	testkit.Must(p.Publish(t.Context(), built.Bytes))
+	testkit.OK(p.publish(built.Bytes))
 	p.expect(built.CID, registry.Published)
-	testkit.Equal(t, "the parcel", p.outbox(), []registry.Parcel{{CID: built.CID, Envelope: string(built.Bytes)}})
+	testkit.Equal(t, "the parcel", p.outbox(), "[capsule]")
 	testkit.Must(p.Registry.Reject(t.Context(), built.CID))
 	testkit.Equal(t, "parcels once it is rejected", len(p.outbox()), 0)
-	testkit.Must(p.Publish(t.Context(), built.Bytes))
-	testkit.Must(p.Revoke(t.Context(), built.CID))
-	parcels := p.outbox()
-	testkit.Equal(t, "parcels, and whether a revocation", []any{len(parcels), parcels[0].Revocation}, "[1 true]")
-	_, err := p.Publish(t.Context(), built.Bytes)
+	testkit.OK(p.publish(built.Bytes))
+	testkit.OK(p.revoke(built.CID))
+	testkit.Equal(t, "parcels once it is revoked", p.outbox(), "[revocation]")
+	err := p.publish(built.Bytes)
 	testkit.WantError(t, err, "revoked")
 }
 
 func TestPublishScansACapsuleFromElsewhere(t *testing.T) {
-	_, err := healthyPeer(t).Publish(t.Context(), altered(func(c *capsule.Capsule) { c.Title = "see postgres://app:" + "Zq8vLk2mW9x@db/main" }))
+	err := healthyPeer(t).publish(altered(func(c *capsule.Capsule) { c.Title = "see postgres://app:" + "Zq8vLk2mW9x@db/main" }))
 	testkit.WantError(t, err, "capsule refused", "title", "secret")
 }
 
@@ -308,7 +331,7 @@ func TestCaptureTakesInWhatTheRuleReadFromOtherRuns(t *testing.T) {
 		a.act("first", acts[0])
 		a.act("second", acts[1])
 		cid := b.receive(testkit.Must(a.Capture(t.Context(), "x", immune.Recipe{})).Bytes)
-		b.expect(cid, registry.Shadow)
+		testkit.OK(b.Settle(t.Context()))
 		testkit.Must(b.Registry.Adopt(t.Context(), cid, false))
 		testkit.Equal(t, rule, []rules.Action{b.act("one", acts[0]).Action, b.act("two", acts[1]).Action}, "[allow deny]")
 	}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
+)
+
+func (a *app) publish() *cobra.Command {
+	var to []string
+	cmd := &cobra.Command{
+		Use:   "publish (FILE | CID)",
+		Short: "Send a capsule to a network, now or when next connected",
+		Long:  "Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.\nA file may also hold an attestation or a revocation.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else public)")
+	return a.command(cmd, func(args []string) error {
+		ref, err := capsuleRef(args[0])
+		if err != nil {
+			return err
+		}
+		ref.To = to
+		return show(a, control.Publish, missingFor(ref, control.Create), ref, a.printDispatch)
+	})
+}
+
+// missingFor asks for an existing store if the capsule is to be found in it.
+func missingFor(ref control.Ref, forFile control.IfMissing) control.IfMissing {
+	if ref.CID != "" {
+		return control.Fail
+	}
+	return forFile
+}
+
+func (a *app) printDispatch(d control.Dispatch) {
+	what := d.Subject
+	if d.Kind != capsule.KindCapsule {
+		what = "the " + string(d.Kind) + " of " + what
+	}
+	a.out.Line("Publishing %s %s.", what, destination(d))
+}
+
+func destination(d control.Dispatch) string {
+	networks := "to " + strings.Join(d.To, " and ")
+	if d.Peers == 0 {
+		return networks + ", as soon as the node has a peer there"
+	}
+	return networks + ", where the node has " + term.Count(d.Peers, "peer")
+}
+
+func (a *app) revoke() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "revoke CID",
+		Short: "Retract one of your own capsules, everywhere",
+		Long:  "Peers stop using the capsule for good, also those that are away now. They still have its bytes.",
+		Args:  cobra.ExactArgs(1),
+	}, func(args []string) error {
+		return show(a, control.Revoke, control.Fail, control.Ref{CID: args[0]}, func(d control.Dispatch) {
+			a.out.Line("Revoked %s. The revocation goes out %s.", d.CID, destination(d))
+		})
+	})
+}
+
+func (a *app) attest() *cobra.Command {
+	var to []string
+	var out string
+	cmd := &cobra.Command{
+		Use:   "attest CID",
+		Short: "Tell peers what this node has done with a capsule",
+		Long:  "Publishes the capsule's status and verdict here, with three counts rounded down to\na power of ten. If the status changes, peers are told again.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` to tell (default those that have the capsule)")
+	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` instead, to be signed off and published")
+	cmd.MarkFlagsMutuallyExclusive("to", "out")
+	return a.command(cmd, func(args []string) error {
+		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: args[0]})
+		if err != nil {
+			return err
+		} else if out != "" {
+			return a.saveDocument(out, signed.Envelope, "Wrote the attestation to %s. Nothing has left this node.")
+		}
+		signed.To = to
+		return show(a, control.Publish, control.Fail, signed, a.printDispatch)
+	})
+}
+
+func (a *app) sign() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "sign FILE",
+		Short: "Add this node's signature to a capsule or an attestation",
+		Long:  "That is a sign-off. Nodes that trust you also treat a capsule that you have\nsigned as yours, so read it first, with 'thymus capsule show'.",
+		Args:  cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVarP(&out, "out", "o", "", "write to this `file` (default the same one)")
+	return a.command(cmd, func(args []string) error {
+		if _, err := os.Stat(args[0]); err != nil {
+			return err
+		}
+		envelope, err := a.envelope(args[0])
+		if err != nil {
+			return err
+		}
+		doc, err := capsule.OpenDocument(envelope)
+		if err != nil {
+			return err
+		}
+		key, err := a.key()
+		if err != nil {
+			return err
+		}
+		if doc, err = capsule.Cosign(doc, key); err != nil {
+			return err
+		}
+		return a.saveDocument(cmp.Or(out, args[0]), doc.Envelope(), "Signed %s.")
+	})
+}
+
+// saveDocument writes a signed document, and says so in a line that names the file.
+func (a *app) saveDocument(path string, envelope []byte, done string) error {
+	label, err := capsule.Peek(envelope)
+	if err == nil {
+		err = writeWhole(path, func(w io.Writer) error { _, err := w.Write(envelope); return err })
+	}
+	if err == nil {
+		a.print(label, func() { a.out.Line(done, path) })
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/registry"
+)
+
+// The operations by which documents leave, and come in by file.
+var (
+	Publish = define("capsules/publish", (*Service).publish)
+	Revoke  = define("capsules/revoke", (*Service).revoke)
+	Attest  = define("capsules/attest", (*Service).attest)
+	Offered = define("documents/export", (*Service).offered)
+	Deliver = define("documents/import", (*Service).deliver)
+)
+
+// A Dispatch is a document on its way.
+type Dispatch struct {
+	// Entry is that of the capsule that it is or is about, if that is known here.
+	registry.Entry
+	Kind    capsule.Kind `json:"kind"`
+	Subject string       `json:"subject"`
+	To      []string     `json:"to"`
+	// Peers is how many peers it goes to now. Others get it when they connect.
+	Peers int `json:"peers"`
+}
+
+func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []registry.Network) (Dispatch, error) {
+	l := doc.Label()
+	d := Dispatch{Kind: l.Kind, Subject: l.Subject}
+	if stored, err := s.Registry.Get(ctx, l.Subject); err == nil {
+		d.Entry = stored.Entry
+	}
+	for _, n := range to {
+		d.To = append(d.To, n.Name)
+	}
+	for _, p := range s.progress().Peers {
+		if slices.ContainsFunc(p.Networks, func(name string) bool { return slices.Contains(d.To, name) }) {
+			d.Peers++
+		}
+	}
+	if s.Node == nil {
+		return d, s.settle(ctx)
+	}
+	return d, nil
+}
+
+func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
+	envelope, err := s.envelope(ctx, ref)
+	if err != nil {
+		return Dispatch{}, err
+	}
+	doc, to, err := s.Publish(ctx, envelope, ref.To...)
+	if err != nil {
+		return Dispatch{}, err
+	}
+	return s.dispatched(ctx, doc, to)
+}
+
+func (s *Service) revoke(ctx context.Context, ref Ref) (Dispatch, error) {
+	revocation, to, err := s.Revoke(ctx, ref.CID)
+	if err != nil {
+		return Dispatch{}, err
+	}
+	return s.dispatched(ctx, revocation, to)
+}
+
+// attest returns a signed attestation, which has not left yet.
+func (s *Service) attest(ctx context.Context, ref Ref) (Ref, error) {
+	e, err := s.retested(ctx, ref.CID)
+	if err != nil {
+		return Ref{}, err
+	}
+	a, err := s.Registry.Attestation(ctx, e.CID)
+	if err != nil {
+		return Ref{}, err
+	}
+	return Ref{Envelope: a.Bytes}, nil
+}
+
+// A Selection is some of what a network is offered.
+type Selection struct {
+	Network string `json:"network,omitempty"`
+	// CIDs narrows it to some capsules, and what is said of them and of keys.
+	CIDs  []string `json:"cids,omitempty"`
+	After int64    `json:"after,omitempty"`
+}
+
+// A Page is the next part of a selection. The last has no Next.
+type Page struct {
+	Envelopes [][]byte `json:"envelopes"`
+	Next      int64    `json:"next,omitempty"`
+}
+
+func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ error) {
+	network, err := s.Registry.Network(ctx, cmp.Or(sel.Network, registry.Public))
+	if err != nil {
+		return page, err
+	}
+	chosen := map[string]bool{}
+	for _, cid := range sel.CIDs {
+		standing, err := s.Registry.Standing(ctx, cid)
+		if err == nil && !slices.Contains(standing.Networks, network.Name) {
+			err = fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", registry.ErrUnfit, standing.CID, network.Name)
+		}
+		if chosen[standing.CID], chosen[string(standing.Publisher)] = true, true; err != nil {
+			return page, err
+		}
+	}
+	offers, next, err := s.Registry.Offers(ctx, sel.After)
+	for _, o := range offers {
+		if page.Next = next; err == nil && o.Network == network.ID && !o.Withdrawn && (len(chosen) == 0 || chosen[o.Subject]) {
+			var envelope []byte
+			if envelope, err = s.Registry.Envelope(ctx, o.Network, o.Digest); envelope != nil {
+				page.Envelopes = append(page.Envelopes, envelope)
+			}
+		}
+	}
+	return page, err
+}
+
+// A Delivery is documents that came by file.
+type Delivery struct {
+	Envelopes [][]byte `json:"envelopes"`
+	// To is the network to pass them on to, if any.
+	To string `json:"to,omitempty"`
+	// Last has the capsules retested before the answer.
+	Last bool `json:"last,omitempty"`
+}
+
+// Delivered says what became of them.
+type Delivered struct {
+	registry.Taken
+	// Refused has the reason for each that could not be opened.
+	Refused []string `json:"refused,omitempty"`
+}
+
+func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err error) {
+	var network registry.Network
+	if d.To != "" && s.Registry.NeedsSignOff() {
+		return out, fmt.Errorf("%w: sign_off is set, so each capsule has to be signed and published by itself", registry.ErrUnfit)
+	} else if d.To != "" {
+		if network, err = s.Registry.Network(ctx, d.To); err != nil {
+			return out, err
+		}
+	}
+	var docs []capsule.Document
+	for _, envelope := range d.Envelopes {
+		if doc, err := capsule.OpenDocument(envelope); doc != nil {
+			docs = append(docs, doc)
+		} else {
+			out.Refused = append(out.Refused, err.Error())
+		}
+	}
+	if out.Taken, err = s.Registry.Take(ctx, network.ID, docs...); err != nil || !d.Last {
+		return out, err
+	}
+	return out, s.settle(ctx)
+}

@@ -1,0 +1,44 @@
+// Package peeraddr reads peers' addresses as people give them.
+package peeraddr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/multiformats/go-multiaddr"
+	manet "github.com/multiformats/go-multiaddr/net"
+)
+
+// Parse reads full multiaddrs, and puts those of one peer together.
+func Parse(addrs ...string) (peers []peer.AddrInfo, _ error) {
+	for _, addr := range addrs {
+		info, err := peer.AddrInfoFromString(strings.TrimSpace(addr))
+		if err != nil || len(info.Addrs) == 0 {
+			return nil, fmt.Errorf("peer %.200q is not an address like /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…; thymus id on that node prints it", addr)
+		}
+		if i := slices.IndexFunc(peers, func(p peer.AddrInfo) bool { return p.ID == info.ID }); i >= 0 {
+			peers[i].Addrs = append(peers[i].Addrs, info.Addrs...)
+		} else {
+			peers = append(peers, *info)
+		}
+	}
+	return peers, nil
+}
+
+// ID reads a peer's ID, alone or at the end of an address.
+func ID(text string) (peer.ID, error) {
+	text = strings.TrimSpace(text)
+	id, err := peer.Decode(text[strings.LastIndex(text, "/")+1:])
+	if err != nil {
+		return "", fmt.Errorf("%.200q is not a peer's ID, which starts with 12D3Koo; thymus peer list shows them", text)
+	}
+	return id, nil
+}
+
+// IsLoopback reports whether only this machine can dial an address.
+func IsLoopback(addr string) bool {
+	parsed, err := multiaddr.NewMultiaddr(addr)
+	return err == nil && manet.IsIPLoopback(parsed)
+}

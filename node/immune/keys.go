@@ -1,0 +1,87 @@
+package immune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/registry"
+)
+
+// A Keyring keeps every key that a node has had, as only a capsule's own key can revoke it.
+type Keyring interface {
+	// Key returns a key that was kept.
+	Key(capsule.ID) (*capsule.Key, error)
+	// Keep stores a key durably.
+	Keep(*capsule.Key) error
+	// Use makes a key the one that the node starts with.
+	Use(*capsule.Key) error
+}
+
+func (s *System) keyOf(id capsule.ID) (*capsule.Key, error) {
+	if key := s.key(); id == key.ID() {
+		return key, nil
+	} else if s.settings.Keyring == nil {
+		return nil, errNoKeyring
+	}
+	return s.settings.Keyring.Key(id)
+}
+
+var errNoKeyring = errors.New("this node has no keyring")
+
+// RotateKey replaces the node's key. Peers that trust the old one come to trust
+// the new, and what has been published stands.
+// A key that has been revoked passes nothing on.
+//
+// The new key is kept, then announced, then used. After a crash in between, this
+// finishes the same change, since a second would look like theft.
+func (s *System) RotateKey(ctx context.Context) error {
+	s.rekeying.Lock()
+	defer s.rekeying.Unlock()
+	ring, old, next := s.settings.Keyring, s.key(), capsule.NewKey()
+	state, err := s.Registry.KeyState(ctx, old.ID())
+	if ring == nil || err != nil {
+		return cmp.Or(err, errNoKeyring)
+	}
+	if err := ring.Keep(old); err != nil {
+		return err
+	}
+	switch {
+	case state.Revoked:
+	case state.Successor != "":
+		if next, err = ring.Key(state.Successor); err != nil {
+			return fmt.Errorf("%w: this key was rotated elsewhere, to %s; if that was not you, revoke it", registry.ErrUnfit, state.Successor)
+		}
+	default:
+		rotation, err := capsule.Rotate(old, next, state.Standing)
+		if err = cmp.Or(err, ring.Keep(next)); err == nil {
+			_, err = s.Registry.Publish(ctx, rotation)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := ring.Use(next); err != nil {
+		return err
+	}
+	return s.Registry.ChangeKey(ctx, next)
+}
+
+// RevokeKey ends one of the node's keys for good, and all that it has published.
+// If that is the key in use, a new one that nobody trusts yet takes its place.
+func (s *System) RevokeKey(ctx context.Context, id capsule.ID) error {
+	key, err := s.keyOf(id)
+	if err != nil {
+		return fmt.Errorf("%w: only a key's holder can revoke it; stop trusting it instead", registry.ErrUnfit)
+	}
+	revocation, err := capsule.Revoke(string(id), key)
+	if err == nil {
+		_, err = s.Registry.Publish(ctx, revocation)
+	}
+	if err != nil || id != s.ID() {
+		return err
+	}
+	return s.RotateKey(ctx)
+}

@@ -1,0 +1,146 @@
+package gossip
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	pubsub "github.com/libp2p/go-libp2p-pubsub"
+	pb "github.com/libp2p/go-libp2p-pubsub/pb"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/core/protocol"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/node/internal/catchup"
+	"github.com/thymus-network/thymus/registry"
+)
+
+const (
+	// maxMessage has room for the largest envelope and gossipsub's own framing.
+	maxMessage = capsule.MaxSize + 16<<10
+	// queueSize is how many messages may wait, to be sent to a peer or to be checked.
+	queueSize = 256
+	// strangerPatience is how long a stranger's message may wait for its turn.
+	strangerPatience = time.Second
+)
+
+func (n *Network) subscribe() error {
+	features := func(f pubsub.GossipSubFeature, id protocol.ID) bool {
+		if n.private() {
+			id = pubsub.GossipSubID_v12
+		}
+		return pubsub.GossipSubDefaultFeatures(f, id)
+	}
+	router, err := pubsub.NewGossipSub(n.ctx, n.members, pubsub.WithGossipSubProtocols(n.gossipProtocols(), features),
+		// Envelopes carry their own signatures. One by the transport key would only
+		// tell every relay which node a capsule came from.
+		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign), pubsub.WithNoAuthor(),
+		// The id covers every byte, so a damaged copy cannot pass for the real one as seen.
+		pubsub.WithMessageIdFn(func(m *pb.Message) string { digest := capsule.DigestOf(m.Data); return string(digest[:]) }),
+		pubsub.WithFloodPublish(true), pubsub.WithMaxMessageSize(maxMessage),
+		pubsub.WithPeerOutboundQueueSize(queueSize), pubsub.WithValidateQueueSize(queueSize),
+		pubsub.WithSubscriptionFilter(pubsub.NewAllowlistSubscriptionFilter(n.name)),
+		pubsub.WithPeerScore(scoring(n.name)), pubsub.WithAppSpecificRpcInspector(n.meter))
+	if err != nil {
+		return err
+	}
+	if err := router.RegisterTopicValidator(n.name, n.validate); err != nil {
+		return err
+	}
+	if n.topic, err = router.Join(n.name); err != nil {
+		return err
+	}
+	// Messages are taken in the validator, where none is dropped for a slow reader.
+	_, err = n.topic.Relay()
+	return err
+}
+
+// scoring prefers peers that have stayed and that bring news, and takes one that
+// sends an invalid message out of the mesh. The topic is too quiet to punish
+// silence, and an office shares one address, so neither counts.
+func scoring(topic string) (*pubsub.PeerScoreParams, *pubsub.PeerScoreThresholds) {
+	return &pubsub.PeerScoreParams{
+			Topics: map[string]*pubsub.TopicScoreParams{topic: {
+				SkipAtomicValidation: true, TopicWeight: 1,
+				TimeInMeshWeight: 0.1, TimeInMeshQuantum: time.Minute, TimeInMeshCap: 60,
+				FirstMessageDeliveriesWeight: 0.2, FirstMessageDeliveriesDecay: pubsub.ScoreParameterDecay(time.Hour), FirstMessageDeliveriesCap: 20,
+				InvalidMessageDeliveriesWeight: -100, InvalidMessageDeliveriesDecay: pubsub.ScoreParameterDecay(time.Hour),
+			}},
+			AppSpecificScore:       func(peer.ID) float64 { return 0 },
+			BehaviourPenaltyWeight: -1, BehaviourPenaltyThreshold: 10, BehaviourPenaltyDecay: pubsub.ScoreParameterDecay(10 * time.Minute),
+			DecayInterval: pubsub.DefaultDecayInterval, DecayToZero: pubsub.DefaultDecayToZero, RetainScore: 10 * time.Minute,
+		},
+		&pubsub.PeerScoreThresholds{GossipThreshold: -50, PublishThreshold: -200, GraylistThreshold: -800, OpportunisticGraftThreshold: 1}
+}
+
+var errFlood = errors.New("it sends far more than any node relays")
+
+// meter sees all that a peer sends, repeats too. What it drops is not marked as
+// seen, so a copy from another peer still counts.
+func (n *Network) meter(from peer.ID, rpc *pubsub.RPC) error {
+	a := n.quotas.of(from)
+	if !a.flood.AllowN(time.Now(), max(1, len(rpc.Publish))+proto.Size(&rpc.RPC)/unit) {
+		n.host.Blame(from, errFlood)
+		return errFlood
+	}
+	rpc.Publish = slices.DeleteFunc(rpc.Publish, func(m *pb.Message) bool { return !allows(a.messages, len(m.Data)) })
+	return nil
+}
+
+// validate rejects only what every honest node would find invalid. Whatever this
+// node alone cannot take, it ignores.
+func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message) pubsub.ValidationResult {
+	if from == n.host.ID() {
+		return pubsub.ValidationAccept
+	}
+	switch relay, err := n.receive(ctx, m.Data); {
+	case errors.Is(err, capsule.ErrInvalid) || errors.Is(err, catchup.ErrBreach):
+		n.host.Blame(from, err)
+		return pubsub.ValidationReject
+	case err != nil && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+		n.host.Log.Error("could not keep a message", "peer", from, "error", err)
+	case relay && allows(n.quotas.sending, len(m.Data)):
+		return pubsub.ValidationAccept
+	}
+	return pubsub.ValidationIgnore
+}
+
+// receive stores a document, and reports whether it is worth relaying. That does
+// not depend on its verdict here, nor on whether there is room for it.
+func (n *Network) receive(ctx context.Context, envelope []byte) (relay bool, _ error) {
+	label, err := capsule.Peek(envelope)
+	if err != nil || n.Set.Has(label.Digest) {
+		return false, err
+	}
+	interests, err := n.Registry.Weigh(ctx, n.Network, label)
+	if err != nil || interests[0] == registry.Unwanted {
+		return false, err
+	}
+	take := func() error {
+		d, err := catchup.Open(envelope)
+		if relay = d != nil; relay && interests[0] != registry.NoRoom {
+			_, err = n.Registry.Take(ctx, n.Network, d)
+		}
+		return err
+	}
+	if interests[0] == registry.Welcome {
+		err = take()
+	} else if allows(n.quotas.strangers, len(envelope)) {
+		patience, cancel := context.WithTimeout(ctx, strangerPatience)
+		defer cancel()
+		err = n.Strangers.Do(patience, take)
+	}
+	return relay, err
+}
+
+// Gossip hands a document to the peers on the topic, unless there has been too
+// much of that. They would fetch it anyway, a moment later.
+func (n *Network) Gossip(ctx context.Context, digest capsule.Digest) error {
+	envelope, err := n.Registry.Envelope(ctx, n.Network, digest)
+	if envelope == nil || !allows(n.quotas.sending, len(envelope)) {
+		return err
+	}
+	return n.topic.Publish(ctx, envelope)
+}

@@ -1,0 +1,88 @@
+package p2p
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/libp2p/go-libp2p/core/control"
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/multiformats/go-multiaddr"
+)
+
+// A peer that does what no honest one would, this often, is refused for a time.
+const (
+	maxStrikes = 3
+	banTime    = 10 * time.Minute
+	// remembered is how many peers' conduct is kept in mind.
+	remembered = 4096
+)
+
+// A door refuses connections with the peers that are banned or blocked.
+type door struct {
+	mu      sync.Mutex
+	blocked []peer.ID
+	conduct *lru.Cache[peer.ID, conduct]
+}
+
+type conduct struct {
+	strikes int
+	last    time.Time
+}
+
+func newDoor() *door {
+	cache, _ := lru.New[peer.ID, conduct](remembered) // fails only for a size of zero
+	return &door{conduct: cache}
+}
+
+func (d *door) strikes(id peer.ID) int {
+	if c, _ := d.conduct.Get(id); time.Since(c.last) < banTime {
+		return c.strikes
+	}
+	return 0
+}
+
+func (d *door) open(id peer.ID) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.strikes(id) < maxStrikes && !slices.Contains(d.blocked, id)
+}
+
+// strike counts an offence, and returns how many the peer has.
+func (d *door) strike(id peer.ID) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := conduct{d.strikes(id) + 1, time.Now()}
+	d.conduct.Add(id, c)
+	return c.strikes
+}
+
+func (d *door) InterceptPeerDial(id peer.ID) bool                   { return d.open(id) }
+func (d *door) InterceptAddrDial(peer.ID, multiaddr.Multiaddr) bool { return true }
+func (d *door) InterceptAccept(network.ConnMultiaddrs) bool         { return true }
+
+func (d *door) InterceptSecured(_ network.Direction, id peer.ID, _ network.ConnMultiaddrs) bool {
+	return d.open(id)
+}
+
+func (d *door) InterceptUpgraded(network.Conn) (bool, control.DisconnectReason) { return true, 0 }
+
+// Blame holds against a peer something that no honest one does. It never waits.
+func (h *Host) Blame(id peer.ID, why error) {
+	if h.door.strike(id) == maxStrikes {
+		h.Log.Warn("banned a peer", "peer", id, "for", banTime, "why", why)
+		go h.Network().ClosePeer(id) //nolint:errcheck // it is gone either way
+	}
+}
+
+// Block refuses these peers, in place of those of the last call.
+func (h *Host) Block(ids []peer.ID) {
+	h.door.mu.Lock()
+	h.door.blocked = ids
+	h.door.mu.Unlock()
+	for _, id := range ids {
+		_ = h.Network().ClosePeer(id)
+	}
+}

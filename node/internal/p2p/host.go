@@ -1,0 +1,207 @@
+// Package p2p is a node's libp2p host: where it listens, whom it finds and stays
+// connected to, and whom it refuses. It dials nobody unless it is told of them,
+// or told to look.
+package p2p
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libp2p/go-libp2p"
+	dht "github.com/libp2p/go-libp2p-kad-dht"
+	"github.com/libp2p/go-libp2p/core/crypto"
+	"github.com/libp2p/go-libp2p/core/host"
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/host/autorelay"
+	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
+	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
+	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
+	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
+	"github.com/multiformats/go-multiaddr"
+
+	"github.com/thymus-network/thymus/internal/peeraddr"
+)
+
+// Config says how to run a host.
+type Config struct {
+	Key    []byte // PKCS #8, in PEM
+	Listen []string
+	// MDNS finds peers on the local network, and DHT through the peers that are known.
+	MDNS, DHT bool
+	// Relay carries connections for peers that cannot dial each other.
+	Relay bool
+	// Relays are the addresses of such nodes, through which this one can be dialled.
+	Relays []string
+	Log    *slog.Logger
+}
+
+// A Host is a running libp2p host.
+type Host struct {
+	host.Host
+	Log *slog.Logger
+
+	door   *door
+	relays []peer.AddrInfo
+	dht    *dht.IpfsDHT // nil if it is off
+
+	ctx      context.Context
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+	services []io.Closer
+
+	mu   sync.Mutex
+	kept map[peer.ID]keeping
+}
+
+// Start listens, and starts what the config turns on.
+func Start(c Config) (_ *Host, err error) {
+	h := &Host{Log: c.Log, door: newDoor(), kept: map[peer.ID]keeping{}}
+	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
+		return nil, err
+	}
+	options, err := h.options(c)
+	if err != nil {
+		return nil, err
+	}
+	if h.Host, err = libp2p.New(options...); err != nil {
+		return nil, err
+	}
+	h.ctx, h.stop = context.WithCancel(context.Background())
+	for _, step := range []func(Config) error{h.listen, h.serveRelay, h.startDHT, h.startMDNS} {
+		if err := step(c); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+	}
+	return h, nil
+}
+
+// connsPerAddress leaves room for an office behind one NAT.
+const connsPerAddress = 64
+
+func (h *Host) options(c Config) ([]libp2p.Option, error) {
+	key, err := parseKey(c.Key)
+	if err != nil {
+		return nil, err
+	}
+	limits := rcmgr.DefaultLimits
+	libp2p.SetDefaultServiceLimits(&limits)
+	resources, err := rcmgr.NewResourceManager(rcmgr.NewFixedLimiter(limits.AutoScale()), rcmgr.WithMetricsDisabled(), rcmgr.WithLimitPerSubnet(
+		[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 32, ConnCount: connsPerAddress}},
+		[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 56, ConnCount: connsPerAddress}}))
+	if err != nil {
+		return nil, err
+	}
+	options := []libp2p.Option{
+		libp2p.Identity(key), libp2p.NoListenAddrs, libp2p.UserAgent("thymus"), libp2p.DisableMetrics(),
+		libp2p.ResourceManager(resources), libp2p.ConnectionGater(h.door), libp2p.EnableRelay(), libp2p.EnableHolePunching(),
+		// With port reuse, a second node could bind a port in use and take half its
+		// peers. Holes are therefore punched over QUIC.
+		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()), libp2p.Transport(quic.NewTransport),
+	}
+	if len(h.relays) > 0 {
+		options = append(options, libp2p.ForceReachabilityPrivate(), libp2p.EnableAutoRelayWithStaticRelays(h.relays,
+			autorelay.WithBootDelay(0), autorelay.WithBackoff(lastRedial), autorelay.WithMinInterval(lastRedial)))
+	}
+	return options, nil
+}
+
+func parseKey(text []byte) (crypto.PrivKey, error) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("the transport key is not in PEM")
+	}
+	standard, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	private, _ := standard.(ed25519.PrivateKey)
+	return crypto.UnmarshalEd25519PrivateKey(private)
+}
+
+// listen takes one address at a time, as libp2p is content if any one of several works.
+func (h *Host) listen(c Config) error {
+	for _, text := range c.Listen {
+		addr, err := multiaddr.NewMultiaddr(text)
+		if err == nil {
+			err = h.Network().Listen(addr)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot listen for peers on %q (write it like /ip4/0.0.0.0/tcp/4701): %w", text, err)
+		}
+	}
+	return nil
+}
+
+// relayLimit ends a relayed connection, which is then dialled again. It has room
+// for a long catch-up, and keeps the relay from being a free pipe.
+var relayLimit = relay.RelayLimit{Duration: 30 * time.Minute, Data: 64 << 20}
+
+func (h *Host) serveRelay(c Config) error {
+	if !c.Relay {
+		return nil
+	}
+	resources := relay.DefaultResources()
+	resources.Limit, resources.MaxReservationsPerIP, resources.MaxReservationsPerASN = &relayLimit, connsPerAddress, resources.MaxReservations
+	// A company's relay may have no public address.
+	service, err := relay.New(h.Host, relay.WithResources(resources), relay.WithReservationAddressFilter(func(multiaddr.Multiaddr) bool { return true }))
+	if err == nil {
+		h.services = append(h.services, service)
+	}
+	return err
+}
+
+// Listening returns the addresses of this machine at which other nodes can reach the host.
+func (h *Host) Listening() (addrs []string) {
+	listening, _ := h.Network().InterfaceListenAddresses() // none, if the interfaces cannot be listed
+	for _, addr := range listening {
+		if !isRelayed(addr) {
+			addrs = append(addrs, addr.String())
+		}
+	}
+	slices.Sort(addrs)
+	return addrs
+}
+
+// Reachable returns those and the addresses through relays, each with the host's ID.
+func (h *Host) Reachable() []string {
+	addrs := append([]string{}, h.Listening()...)
+	for _, r := range h.relays {
+		for _, addr := range r.Addrs {
+			addrs = append(addrs, fmt.Sprint(addr, "/p2p/", r.ID, "/p2p-circuit"))
+		}
+	}
+	for i := range addrs {
+		addrs[i] += "/p2p/" + h.ID().String()
+	}
+	return addrs
+}
+
+func isRelayed(addr multiaddr.Multiaddr) bool {
+	_, err := addr.ValueForProtocol(multiaddr.P_CIRCUIT)
+	return err == nil
+}
+
+// Connected reports whether there is a connection to a peer, if only through a relay.
+func (h *Host) Connected(id peer.ID) bool {
+	return h.Network().Connectedness(id) != network.NotConnected
+}
+
+// Close ends all connections.
+func (h *Host) Close() (err error) {
+	h.stop()
+	for _, service := range slices.Backward(h.services) {
+		err = errors.Join(err, service.Close())
+	}
+	h.running.Wait()
+	return errors.Join(err, h.Host.Close())
+}

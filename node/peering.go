@@ -1,0 +1,193 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/node/internal/catchup"
+	"github.com/thymus-network/thymus/node/internal/gossip"
+	"github.com/thymus-network/thymus/node/internal/p2p"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// peering makes the host do as the registry says: which networks to be in, which
+// peers to keep, and what to offer. So a command need only write to the registry,
+// whether or not a node is running.
+type peering struct {
+	*immune.System
+	host   *p2p.Host
+	dir    datadir.Dir
+	static []string // peers from the settings
+
+	// Only the follower touches these.
+	sets     map[string]*catchup.Set // by network ID
+	offered  int64                   // cursor
+	dialling bool
+	outlook  int64
+	saved    []registry.Peer
+	unusable map[string]bool // networks whose secret is missing, which is said once
+
+	mu       sync.Mutex
+	networks map[registry.Network]*gossip.Network
+}
+
+func newPeering(system *immune.System, host *p2p.Host, dir datadir.Dir, static []string) *peering {
+	return &peering{
+		System: system, host: host, dir: dir, static: static,
+		sets: map[string]*catchup.Set{}, unusable: map[string]bool{}, networks: map[registry.Network]*gossip.Network{},
+	}
+}
+
+// followPause batches the changes of a flood.
+const followPause = 10 * time.Millisecond
+
+// run follows the registry until ctx ends, and then leaves every network.
+func (p *peering) run(ctx context.Context) {
+	var reporting sync.WaitGroup
+	reporting.Go(func() { p.logProgress(ctx) })
+	worker.Worker{
+		Name: "peering", Pause: followPause, Work: p.follow,
+		Wake: func() <-chan struct{} { return p.Store.Changed(statecore.NodeNamespace) },
+	}.Run(ctx, p.host.Log)
+	reporting.Wait()
+	for _, n := range p.joined() {
+		n.Leave()
+	}
+}
+
+func (p *peering) joined() map[registry.Network]*gossip.Network {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.networks)
+}
+
+func (p *peering) follow(ctx context.Context) error {
+	// Offers come first, so that a peer never compares with half a set.
+	if err := p.followOffers(ctx); err != nil {
+		return err
+	}
+	return errors.Join(p.followNetworks(ctx), p.followPeers(ctx), p.followTrust(ctx))
+}
+
+func (p *peering) set(network string) *catchup.Set {
+	if p.sets[network] == nil {
+		p.sets[network] = new(catchup.Set)
+	}
+	return p.sets[network]
+}
+
+func (p *peering) followOffers(ctx context.Context) error {
+	for {
+		page, next, err := p.Registry.Offers(ctx, p.offered)
+		if len(page) == 0 || err != nil {
+			return err
+		}
+		added, ours := map[string][]capsule.Digest{}, map[string][]capsule.Digest{}
+		for _, o := range page {
+			if o.Withdrawn {
+				p.set(o.Network).Remove(o.Digest)
+			} else if added[o.Network] = append(added[o.Network], o.Digest); o.Ours {
+				ours[o.Network] = append(ours[o.Network], o.Digest)
+			}
+		}
+		for id, digests := range added {
+			p.set(id).Add(digests...)
+		}
+		p.offered = next
+		for named, n := range p.joined() {
+			if len(added[named.ID]) > 0 {
+				n.Changed()
+			}
+			for _, digest := range ours[named.ID] {
+				err = cmp.Or(err, n.Gossip(ctx, digest))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *peering) followNetworks(ctx context.Context) error {
+	wanted, err := p.Registry.Networks(ctx)
+	if err != nil {
+		return err
+	}
+	now := p.joined()
+	for named, n := range now {
+		if !slices.Contains(wanted, named) {
+			n.Leave()
+			delete(now, named)
+		}
+	}
+	for _, named := range wanted {
+		if now[named] != nil {
+			continue
+		}
+		secret, secretErr := p.dir.NetworkSecret(named.ID)
+		if secretErr != nil {
+			if !p.unusable[named.ID] {
+				p.host.Log.Error("cannot take part in a network", "network", named.Name, "error", secretErr)
+			}
+			p.unusable[named.ID] = true
+			continue
+		}
+		n, joinErr := gossip.Join(p.host, secret, &catchup.Shelf{
+			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
+			Errands: worker.NewPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
+		})
+		if err = errors.Join(err, joinErr); joinErr == nil {
+			now[named] = n
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.networks = now
+	return err
+}
+
+func (p *peering) followPeers(ctx context.Context) error {
+	saved, err := p.Registry.Peers(ctx)
+	if err != nil || p.dialling && slices.Equal(saved, p.saved) {
+		return err
+	}
+	addrs, blocked := slices.Clone(p.static), []peer.ID{}
+	for _, each := range saved {
+		if !each.Blocked {
+			addrs = append(addrs, each.Addr)
+		} else if id, err := peeraddr.ID(each.Addr); err == nil {
+			blocked = append(blocked, id)
+		}
+	}
+	kept, err := peeraddr.Parse(addrs...)
+	if err != nil {
+		return err
+	}
+	p.saved, p.dialling = saved, true
+	p.host.Block(blocked)
+	p.host.Keep(kept)
+	return nil
+}
+
+// followTrust has what was passed over as a stranger's looked at again.
+func (p *peering) followTrust(ctx context.Context) error {
+	outlook, err := p.Registry.Outlook(ctx)
+	if err == nil && outlook > p.outlook {
+		p.outlook = outlook
+		p.CatchUp()
+	}
+	return err
+}

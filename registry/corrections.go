@@ -1,0 +1,70 @@
+package registry
+
+import (
+	"cmp"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// A correction is a capsule that supersedes another of its publisher's. The old
+// one gives way only to a correction that does as much here, so that a faulty
+// one leaves no gap.
+type correction struct {
+	CID    string `json:"cid"`
+	Effect Status `json:"effect"`
+}
+
+// corrections are by the old CID, their publisher, their effect and their own CID.
+const corrections statecore.Table[correction] = "correction"
+
+func correctionPrefix(oldCID string, by capsule.ID, effect Status) string {
+	return pair(pair(oldCID, by), effect) + "/"
+}
+
+// correctionOf returns the strongest correction of a capsule, or nil.
+func correctionOf(v statecore.View, c *record) (*correction, error) {
+	for _, effect := range []Status{Enforced, Shadow} {
+		if found, err := values(corrections.Page(v, correctionPrefix(c.CID, c.Publisher, effect), "", 1)); err != nil {
+			return nil, err
+		} else if len(found) > 0 {
+			return &found[0], nil
+		}
+	}
+	return nil, nil
+}
+
+func (r *Registry) supersede(tx *statecore.Tx, c *record, by *correction) error {
+	c.StandIn = by.Effect
+	return r.move(tx, c, Superseded, "its publisher has corrected it, in "+by.CID)
+}
+
+// noteCorrection has the capsule that c corrects looked at again, if c's effect has changed.
+func noteCorrection(tx *statecore.Tx, c *record) error {
+	if c.Supersedes == "" {
+		return nil
+	}
+	effect, changed := c.Status, false
+	if effect == Superseded {
+		effect = c.StandIn
+	}
+	for _, each := range []Status{Enforced, Shadow} {
+		key := correctionPrefix(c.Supersedes, c.Publisher, each) + c.CID
+		noted, err := corrections.Has(tx.View, key)
+		if err == nil && noted != (each == effect) {
+			if changed = true; noted {
+				err = remove(tx, corrections, key)
+			} else {
+				err = corrections.Set(tx, key, correction{c.CID, effect})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	old, err := lookUp(tx.View, c.Supersedes)
+	if !changed || old == nil || old.Publisher != c.Publisher || !old.automatic() {
+		return err
+	}
+	return cmp.Or(err, enqueue(tx, old.CID, old.Basis != ""))
+}

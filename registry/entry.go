@@ -1,0 +1,227 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A Status is where a capsule stands on this node.
+type Status string
+
+// The statuses. Revoked is final.
+const (
+	Draft      Status = "draft"     // built here, and has not left
+	Published  Status = "published" // built here, and offered to a network
+	Pending    Status = "pending"   // received, and waiting for its retest
+	Shadow     Status = "shadow"    // counts what it would stop
+	Enforced   Status = "enforced"
+	Held       Status = "held" // waits for a person, or for an upgrade
+	Rejected   Status = "rejected"
+	Superseded Status = "superseded" // its publisher's correction stands in its place
+	Revoked    Status = "revoked"
+)
+
+// strength orders the statuses by what they put at the gate.
+func (s Status) strength() int { return map[Status]int{Shadow: 1, Enforced: 2}[s] }
+
+// A Basis is who vouches for a capsule. It is empty for a stranger's.
+type Basis string
+
+// The bases.
+const (
+	ByOperator Basis = "operator"
+	ByAdmin    Basis = "admin"
+	ByTrust    Basis = "trust"
+	ByQuorum   Basis = "quorum"
+)
+
+// An Entry is what the node knows of a capsule.
+type Entry struct {
+	CID     string          `json:"cid"`
+	Title   string          `json:"title"`
+	Verdict capsule.Verdict `json:"verdict"` // of the latest retest, if any
+	Status  Status          `json:"status"`
+	Reason  string          `json:"reason"` // for the status
+	// Basis is ByOperator for a status that a person chose, which no retest changes.
+	Basis Basis `json:"basis,omitempty"`
+
+	Publisher   capsule.ID   `json:"publisher"`
+	Signers     []capsule.ID `json:"signers"`
+	Fingerprint string       `json:"fingerprint,omitempty"`
+	Scope       rules.Match  `json:"scope"`
+	Supersedes  string       `json:"supersedes,omitempty"`
+	Received    time.Time    `json:"received"`
+	Changed     time.Time    `json:"changed"`
+}
+
+// automatic reports whether retests decide the entry's status.
+func (e *Entry) automatic() bool {
+	return e.Basis != ByOperator && e.Status != Revoked && e.Status != Draft && e.Status != Published
+}
+
+// A record is an entry with the registry's own notes on it.
+type record struct {
+	Entry
+	// Document is the copy with the best signatures, and Copies the one that each network is offered.
+	Document capsule.Digest            `json:"document"`
+	Copies   map[string]capsule.Digest `json:"copies,omitempty"`
+	// Remedy is the same for capsules whose repairs do the same.
+	Remedy string `json:"remedy,omitempty"`
+	// Claim is its key in claims, if it has one.
+	Claim string `json:"claim,omitempty"`
+	// StandIn is the status of the correction that has superseded it.
+	StandIn Status `json:"stand_in,omitempty"`
+	// Counted is set once it has used one of a day's enforcements.
+	Counted bool `json:"counted,omitempty"`
+	// Muted is the ledger's head at a change of status that is left to a digest.
+	Muted int64 `json:"muted,omitempty"`
+	// Attested is set once the node has published a stance on it, with any of its keys.
+	Attested bool   `json:"attested,omitempty"`
+	Retest   retest `json:"retest,omitzero"`
+
+	// sealed is the capsule, if it is at hand.
+	sealed *capsule.Sealed
+}
+
+// A retest is what decisions need of the latest report.
+type retest struct {
+	Began  int64  `json:"began"` // the ledger's head
+	Reason string `json:"reason"`
+	// Sound is set if it passed the stages that every node runs alike.
+	Sound   bool           `json:"sound,omitempty"`
+	Patches bool           `json:"patches,omitempty"`
+	Counts  capsule.Counts `json:"counts,omitzero"`
+}
+
+const (
+	records statecore.Table[record]         = "capsule"
+	reports statecore.Table[capsule.Report] = "report"
+	// documents has every envelope by its digest.
+	documents statecore.Table[string] = "document"
+)
+
+func (c *record) save(tx *statecore.Tx) error { return records.Set(tx, c.CID, *c) }
+
+func (c *record) envelope(v statecore.View) ([]byte, error) {
+	envelope, _, err := documents.Get(v, c.Document.String())
+	return []byte(envelope), err
+}
+
+func (c *record) open(v statecore.View) (*capsule.Sealed, error) {
+	if c.sealed != nil {
+		return c.sealed, nil
+	}
+	envelope, err := c.envelope(v)
+	if err == nil {
+		c.sealed, err = capsule.Open(envelope)
+	}
+	return c.sealed, err
+}
+
+// lookUp returns the capsule with a whole CID, or nil.
+func lookUp(v statecore.View, cid string) (*record, error) {
+	c, found, err := records.Get(v, cid)
+	if !found || err != nil {
+		return nil, err
+	}
+	return &c, nil
+}
+
+// minPrefix is past the seven characters that all CIDs share.
+const minPrefix = 10
+
+// find returns the one capsule whose CID starts as given.
+func find(v statecore.View, cid string) (*record, error) {
+	cid = strings.ToLower(strings.TrimRight(strings.TrimSpace(cid), "…"))
+	var found []record
+	var err error
+	if len(cid) >= minPrefix {
+		found, err = values(records.Page(v, cid, "", 2))
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("capsule %.70q: %w", cid, statecore.ErrNotFound)
+	case len(found) > 1:
+		return nil, fmt.Errorf("%w: several capsules start with %s; give more of the CID", statecore.ErrInvalid, cid)
+	}
+	return &found[0], nil
+}
+
+func inOrderOfArrival(v statecore.View) ([]record, error) {
+	all, err := values(records.List(v, ""))
+	slices.SortStableFunc(all, func(a, b record) int { return a.Received.Compare(b.Received) })
+	return all, err
+}
+
+// List returns every capsule, in order of arrival.
+func (r *Registry) List(ctx context.Context) ([]Entry, error) {
+	all, err := statecore.Read(ctx, r.store, inOrderOfArrival)
+	entries := make([]Entry, len(all))
+	for i, c := range all {
+		entries[i] = c.Entry
+	}
+	return entries, err
+}
+
+// pageSize is the most that one call of a paged method returns.
+const pageSize = 500
+
+// Changes returns the next entries that have changed after a cursor, and the
+// cursor to go on from. There are no more for now when it returns none.
+func (r *Registry) Changes(ctx context.Context, after int64) (page []Entry, next int64, _ error) {
+	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]statecore.Record[record], error) {
+		return records.Since(v, after, pageSize)
+	})
+	for _, c := range changed {
+		page, after = append(page, c.Value.Entry), c.Seq
+	}
+	return page, after, err
+}
+
+// A Stored capsule is its entry, its bytes and its latest report, if any.
+type Stored struct {
+	Entry
+	Envelope []byte          `json:"envelope"`
+	Report   *capsule.Report `json:"report,omitempty"`
+}
+
+// Get finds a capsule by its CID, or by a start of it that no other has.
+func (r *Registry) Get(ctx context.Context, cid string) (Stored, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) (s Stored, _ error) {
+		c, err := find(v, cid)
+		if err != nil {
+			return s, err
+		}
+		report, found, reportErr := reports.Get(v, c.CID)
+		if found {
+			s.Report = &report
+		}
+		s.Entry = c.Entry
+		s.Envelope, err = c.envelope(v)
+		return s, cmp.Or(err, reportErr)
+	})
+}
+
+// Vouched reports whether a capsule's text is fit to show to a model: it is the
+// node's own, trusted or adopted, and has not been turned down or taken back.
+func (r *Registry) Vouched(ctx context.Context, e Entry) (bool, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) (bool, error) {
+		if _, revoked, err := revocationOf(v, &e); revoked || err != nil || e.Status == Rejected || e.Status == Superseded {
+			return false, err
+		} else if e.Status == Enforced || e.Status == Draft || e.Status == Published {
+			return true, nil
+		}
+		by, err := r.vouch(v, &e)
+		return by.basis != "", err
+	})
+}

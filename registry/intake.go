@@ -1,0 +1,298 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// An Interest is how much the node wants a document.
+type Interest int
+
+// The interests.
+const (
+	// Unwanted is had already, or is of a kind that this release does not read.
+	Unwanted Interest = iota
+	// NoRoom is a stranger's, when strangers have used their share of the disk.
+	NoRoom
+	// Stranger comes out of the strangers' quotas.
+	Stranger
+	// Welcome adds the word of a trusted key, or takes back something held here.
+	Welcome
+)
+
+// Weigh says how much the node wants each of the documents that a network offers.
+func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.Label) ([]Interest, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Interest, error) {
+		interests := make([]Interest, len(labels))
+		used, _, err := usages.Get(v, network)
+		for i := 0; i < len(labels) && err == nil; i++ {
+			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == Stranger && used.Bytes >= r.policy.StrangerBytes {
+				interests[i] = NoRoom
+			}
+		}
+		return interests, err
+	})
+}
+
+func (r *Registry) weigh(v statecore.View, network string, l capsule.Label) (Interest, error) {
+	if !l.Kind.Known() || len(l.Signers) == 0 {
+		return Unwanted, nil
+	}
+	if stored, err := documents.Has(v, l.Digest.String()); err != nil || stored && network == "" {
+		return Unwanted, err
+	} else if stored {
+		if _, offered, err := offerOf(v, network, l.Digest); offered || err != nil {
+			return Unwanted, err
+		}
+		return Welcome, nil
+	}
+	var welcome bool
+	var err error
+	switch l.Kind {
+	case capsule.KindCapsule:
+		welcome, err = r.welcomesCapsule(v, l)
+	case capsule.KindAttestation:
+		welcome, err = r.welcomesAttestation(v, l)
+	case capsule.KindRevocation:
+		welcome, err = r.welcomesRevocation(v, l)
+	case capsule.KindRotation:
+		welcome, err = welcomesRotation(v, l)
+	}
+	if welcome {
+		return Welcome, err
+	}
+	return Stranger, err
+}
+
+// welcomesCapsule looks for a trusted signature that is new, since anyone can
+// add their own to a trusted capsule and so make copies without end.
+func (r *Registry) welcomesCapsule(v statecore.View, l capsule.Label) (bool, error) {
+	c, err := lookUp(v, l.Subject)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range l.Signers {
+		if c != nil && slices.Contains(c.Signers, id) {
+			continue
+		}
+		if _, heard, err := r.voiceOf(v, id, l.Subject); heard || err != nil {
+			return heard, err
+		}
+	}
+	if c != nil {
+		return false, nil
+	}
+	votes, err := r.votes(v, l.Subject)
+	return votes > 0, err
+}
+
+// A usage is the disk that strangers have taken in one network.
+type usage struct {
+	Bytes int64 `json:"bytes"`
+}
+
+const usages statecore.Table[usage] = "strangers"
+
+// footprint is about what a document comes to take in the ledger: a capsule is
+// also there as an entry, a report and rules.
+func footprint(d capsule.Document) int64 {
+	size := int64(len(d.Envelope()))
+	if _, isCapsule := d.(*capsule.Sealed); isCapsule {
+		return 4*size + 8<<10
+	}
+	return size + 2<<10
+}
+
+// Taken counts what became of some documents.
+type Taken struct {
+	New   int `json:"new"`
+	Known int `json:"known"`
+	// NoRoom counts those that the strangers' share of the disk kept out.
+	NoRoom int `json:"no_room"`
+}
+
+// Add sums two counts.
+func (t Taken) Add(more Taken) Taken {
+	return Taken{t.New + more.New, t.Known + more.Known, t.NoRoom + more.NoRoom}
+}
+
+// takenTogether is how many documents share a commit while no agent is waiting.
+const takenTogether = 32
+
+// Take stores documents from a network, and offers them to it in turn. With no
+// network, they come from a file and are offered to none.
+func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Document) (total Taken, _ error) {
+	for len(docs) > 0 {
+		batch := docs[:min(len(docs), takenTogether)]
+		if r.store.Busy() {
+			batch = docs[:1]
+		}
+		var taken Taken
+		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, network, batch, &taken) }); err != nil {
+			return total, err
+		}
+		total, docs = total.Add(taken), docs[len(batch):]
+	}
+	return total, nil
+}
+
+func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Document, taken *Taken) error {
+	before, _, err := usages.Get(tx.View, network)
+	if err != nil {
+		return err
+	}
+	used := before
+	for _, d := range docs {
+		interest, err := r.weigh(tx.View, network, d.Label())
+		switch {
+		case err != nil:
+			return err
+		case interest == Unwanted:
+			taken.Known++
+			continue
+		case interest == Stranger && used.Bytes >= r.policy.StrangerBytes:
+			taken.NoRoom++
+			continue
+		case interest == Stranger:
+			used.Bytes += footprint(d)
+		}
+		if _, err := r.admit(tx, d, route{network: network}); err != nil {
+			return err
+		}
+		taken.New++
+	}
+	if used == before {
+		return nil
+	} else if used.Bytes >= r.policy.StrangerBytes {
+		err = alerts.Add(tx, Alert{Kind: "quota", Severity: warning, Message: fmt.Sprintf(
+			"strangers have used their %d MiB of disk, so no more of theirs is kept; trusted keys are not affected", r.policy.StrangerBytes>>20)})
+	}
+	return cmp.Or(err, usages.Set(tx, network, used))
+}
+
+// A route is how a document comes in, and where it goes on to.
+type route struct {
+	network string // that it is offered to, if any
+	// asked is set if the operator hands it in. It then skips quotas and queues.
+	asked bool
+	// draft is set if it was built here, and published if the operator sends it out.
+	draft, published bool
+}
+
+// admit stores a document and gives it its effect. For a capsule it returns the record.
+func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (c *record, _ error) {
+	l := d.Label()
+	stored, err := documents.Has(tx.View, l.Digest.String())
+	if err == nil && !stored {
+		err = documents.Set(tx, l.Digest.String(), string(d.Envelope()))
+	}
+	if err == nil && by.network != "" {
+		err = offer(tx, by.network, l, by.published)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch d := d.(type) {
+	case *capsule.Sealed:
+		return r.addCapsule(tx, d, l.Digest, by)
+	case *capsule.Attestation:
+		return nil, r.addAttestation(tx, d)
+	case *capsule.Revocation:
+		return nil, r.addRevocation(tx, d)
+	case *capsule.Rotation:
+		return nil, r.addRotation(tx, d)
+	}
+	return nil, nil
+}
+
+// Receive stores a capsule that the operator hands in, and queues its retest. If
+// it came from a network, it is offered to that one.
+func (r *Registry) Receive(ctx context.Context, s *capsule.Sealed, network ...string) (Entry, error) {
+	by := route{asked: true, network: cmp.Or(network...)}
+	return r.update(ctx, func(tx *statecore.Tx) (*record, error) { return r.admit(tx, s, by) })
+}
+
+// Keep stores a capsule built here, as a draft.
+func (r *Registry) Keep(ctx context.Context, s *capsule.Sealed) (Entry, error) {
+	return r.update(ctx, func(tx *statecore.Tx) (*record, error) { return r.admit(tx, s, route{asked: true, draft: true}) })
+}
+
+func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsule.Digest, by route) (*record, error) {
+	c, err := lookUp(tx.View, s.CID)
+	if err != nil {
+		return nil, err
+	}
+	fresh := c == nil
+	if fresh {
+		c = &record{Entry: Entry{CID: s.CID, Received: r.now().UTC()}, Document: digest}
+		err = c.describe(tx, s)
+	}
+	better, signersErr := r.addSigners(tx, c, s.Signers)
+	if err = cmp.Or(err, signersErr); err != nil {
+		return nil, err
+	}
+	if better = better || by.asked && len(s.Signers) == len(c.Signers); better {
+		c.Document = digest
+	}
+	if _, offered := c.Copies[by.network]; by.network != "" && (better || !offered) {
+		if c.Copies == nil {
+			c.Copies = map[string]capsule.Digest{}
+		}
+		c.Copies[by.network] = digest
+	}
+	if revoked, err := r.applyRevocation(tx, c); revoked || err != nil {
+		return c, err
+	}
+
+	status, reason := Pending, "received"
+	switch {
+	case by.published && (c.Status == Draft || fresh && c.Publisher == r.self()):
+		status, reason = Published, "published from here"
+	case by.draft && fresh:
+		status, reason = Draft, "built here"
+	case !fresh:
+		return c, cmp.Or(c.save(tx), r.review(tx, c))
+	}
+	vouched, err := r.vouch(tx.View, &c.Entry)
+	if fresh {
+		c.Basis, err = vouched.basis, cmp.Or(err, enqueue(tx, c.CID, by.asked || vouched.basis != ""))
+	}
+	return c, cmp.Or(err, r.move(tx, c, status, reason))
+}
+
+// describe fills in what the capsule says of itself, and indexes that. Of one in
+// a newer format, that is little until a later release has retested it.
+func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) error {
+	body := &s.Capsule
+	c.Title, c.Publisher, c.Scope, c.Supersedes = body.Title, body.Publisher, body.Scope, body.Supersedes
+	if c.Fingerprint != "" || body.Fingerprint == "" {
+		return nil
+	}
+	c.Fingerprint, c.Remedy = body.Fingerprint, remedyOf(s.Programs.Repair)
+	return sightings.Set(tx, pair(c.Fingerprint, c.CID), c.CID)
+}
+
+// maxSigners bounds the untrusted signers that are noted for one capsule.
+const maxSigners = 32
+
+// addSigners notes new signers, and reports whether one of them is trusted.
+func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID) (trusted bool, _ error) {
+	for _, id := range signers {
+		if slices.Contains(c.Signers, id) {
+			continue
+		}
+		_, heard, err := r.voiceOf(tx.View, id, c.CID)
+		if err == nil && (heard || len(c.Signers) < maxSigners) {
+			c.Signers, err = append(c.Signers, id), signed.Set(tx, pair(id, c.CID), c.CID)
+		}
+		if trusted = trusted || heard; err != nil {
+			return false, err
+		}
+	}
+	return trusted, nil
+}

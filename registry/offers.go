@@ -1,0 +1,180 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// An Offer is a document that a network's members can have from this node.
+// There is no outbox: to publish is to offer, and peers fetch what they lack.
+type Offer struct {
+	Network string `json:"network"`
+	capsule.Label
+	// Ours is set if it enters the network here, and so is worth gossiping.
+	Ours      bool `json:"ours,omitempty"`
+	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// offers are by network and digest.
+const offers statecore.Table[Offer] = "offer"
+
+func offerOf(v statecore.View, network string, d capsule.Digest) (Offer, bool, error) {
+	o, found, err := offers.Get(v, pair(network, d.String()))
+	return o, found && !o.Withdrawn, err
+}
+
+func offer(tx *statecore.Tx, network string, l capsule.Label, ours bool) error {
+	if _, offered, err := offerOf(tx.View, network, l.Digest); offered || err != nil {
+		return err
+	}
+	return offers.Set(tx, pair(network, l.Digest.String()), Offer{Network: network, Label: l, Ours: ours})
+}
+
+// withdraw keeps a capsule that was published here from leaving, if it has not yet.
+func withdraw(tx *statecore.Tx, c *record) error {
+	for network, digest := range c.Copies {
+		o, offered, err := offerOf(tx.View, network, digest)
+		if o.Withdrawn = true; offered && o.Ours {
+			err = offers.Set(tx, pair(network, digest.String()), o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Offers returns the next offers made or withdrawn after a cursor, and the cursor to go on from.
+func (r *Registry) Offers(ctx context.Context, after int64) (page []Offer, next int64, _ error) {
+	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]statecore.Record[Offer], error) {
+		return offers.Since(v, after, pageSize)
+	})
+	for _, o := range changed {
+		page, after = append(page, o.Value), o.Seq
+	}
+	return page, after, err
+}
+
+// Labels describes those of some documents that a network is offered.
+func (r *Registry) Labels(ctx context.Context, network string, digests ...capsule.Digest) ([]capsule.Label, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) (labels []capsule.Label, _ error) {
+		for _, digest := range digests {
+			if o, offered, err := offerOf(v, network, digest); err != nil {
+				return nil, err
+			} else if offered {
+				labels = append(labels, o.Label)
+			}
+		}
+		return labels, nil
+	})
+}
+
+// Envelope returns a document if a network is offered it, and else nil.
+func (r *Registry) Envelope(ctx context.Context, network string, digest capsule.Digest) ([]byte, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) ([]byte, error) {
+		if _, offered, err := offerOf(v, network, digest); !offered || err != nil {
+			return nil, err
+		}
+		envelope, _, err := documents.Get(v, digest.String())
+		return []byte(envelope), err
+	})
+}
+
+// Find describes a capsule, and then its revocation, as far as a network is offered them.
+func (r *Registry) Find(ctx context.Context, network, cid string) ([]capsule.Label, error) {
+	digests, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]capsule.Digest, error) {
+		c, err := lookUp(v, cid)
+		if c == nil {
+			return nil, err
+		}
+		revocation, _, err := revocationOf(v, &c.Entry)
+		return []capsule.Digest{c.Copies[network], revocation.Digest}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.Labels(ctx, network, digests...)
+}
+
+// Publish stores a document and offers it to networks, which it returns. With
+// none named, a capsule goes to the public one, and a statement to wherever its
+// subject is known.
+func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string) (targets []Network, _ error) {
+	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		l := d.Label()
+		if err := r.checkSignOff(d); err != nil {
+			return err
+		}
+		if targets, err = destinations(tx.View, l, to); err != nil {
+			return err
+		}
+		if s, isCapsule := d.(*capsule.Sealed); isCapsule {
+			err = refuseRevoked(tx.View, &Entry{CID: s.CID, Publisher: s.Capsule.Publisher})
+		}
+		for _, n := range targets {
+			if err == nil {
+				_, err = r.admit(tx, d, route{network: n.ID, asked: true, published: true})
+			}
+		}
+		return err
+	})
+	return targets, err
+}
+
+func destinations(v statecore.View, l capsule.Label, to []string) (targets []Network, _ error) {
+	for _, name := range to {
+		n, err := named(v, name)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, n)
+	}
+	all, joinedErr := joined(v)
+	c, err := lookUp(v, l.Subject)
+	if err = cmp.Or(err, joinedErr); len(targets) > 0 || err != nil {
+		return targets, err
+	}
+	var copies []string
+	if c != nil {
+		copies = slices.Collect(maps.Keys(c.Copies))
+	}
+	where := slices.DeleteFunc(slices.Clone(all), func(n Network) bool { return !slices.Contains(copies, n.ID) })
+	switch {
+	case l.Kind != capsule.KindCapsule && len(where) > 0:
+		return where, nil
+	case l.Kind.TakesBack():
+		return all, nil // even a draft's file may have been handed on
+	case len(copies) > 0 && !slices.Contains(copies, Public):
+		return nil, fmt.Errorf("%w: so far only private networks have that capsule; name the network to send it to", ErrUnfit)
+	}
+	return all[:1], nil
+}
+
+// NeedsSignOff reports whether the policy demands a second signature.
+func (r *Registry) NeedsSignOff() bool { return len(r.policy.SignOff) > 0 }
+
+// checkSignOff never holds up taking something back.
+func (r *Registry) checkSignOff(d capsule.Document) error {
+	l, author := d.Label(), r.self()
+	if s, isCapsule := d.(*capsule.Sealed); isCapsule {
+		author = s.Capsule.Publisher
+	}
+	second := func(id capsule.ID) bool {
+		return id != author && id != r.self() && slices.Contains(r.policy.SignOff, id)
+	}
+	if !r.NeedsSignOff() || l.Kind.TakesBack() || slices.ContainsFunc(l.Signers, second) {
+		return nil
+	}
+	var keys []string
+	for _, id := range r.policy.SignOff {
+		keys = append(keys, id.Short())
+	}
+	return fmt.Errorf("%w: sign_off asks for a second signature, by %s; have its file signed with thymus sign", ErrUnfit, strings.Join(keys, " or "))
+}

@@ -1,0 +1,82 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// When a key's standing changes, what is enforced is reviewed in the same commit.
+// The key may have signed thousands more, so those are swept a few at a time.
+const (
+	// signed has the capsules that a key has signed or voted for, by key and CID.
+	signed statecore.Table[string] = "signed"
+	// sweeps has, for each key being swept, the last of those that is done.
+	sweeps statecore.Table[string] = "sweep"
+
+	sweptTogether = 16
+)
+
+func (r *Registry) reviewEnforced(tx *statecore.Tx) error {
+	enforced, err := claimants(tx.View, pair(Enforced, ""))
+	for _, c := range enforced {
+		if err == nil {
+			err = r.review(tx, c)
+		}
+	}
+	return err
+}
+
+func sweep(tx *statecore.Tx, id capsule.ID) error {
+	if some, err := signed.Page(tx.View, pair(id, ""), "", 1); len(some) == 0 || err != nil {
+		return err
+	}
+	return sweeps.Set(tx, string(id), "")
+}
+
+func nextSweep(v statecore.View) ([]statecore.Record[string], error) { return sweeps.Since(v, 0, 1) }
+
+// Sweep reviews a few capsules whose signers' standing has changed, and reports
+// whether there were any.
+func (r *Registry) Sweep(ctx context.Context) (bool, error) {
+	if due, err := statecore.Read(ctx, r.store, nextSweep); len(due) == 0 || err != nil {
+		return false, err
+	}
+	return true, r.store.Update(ctx, func(tx *statecore.Tx) error {
+		due, err := nextSweep(tx.View)
+		if len(due) == 0 || err != nil {
+			return err
+		}
+		id := due[0].Key
+		page, err := signed.Page(tx.View, pair(id, ""), due[0].Value, sweptTogether)
+		for _, each := range page {
+			c, findErr := lookUp(tx.View, each.Value)
+			if err = cmp.Or(err, findErr); err == nil && c != nil {
+				err = r.review(tx, c)
+			}
+		}
+		if len(page) < sweptTogether {
+			return cmp.Or(err, remove(tx, sweeps, id))
+		}
+		return cmp.Or(err, sweeps.Set(tx, id, page[len(page)-1].Key))
+	})
+}
+
+// quorums has, under no key, the quorum that statuses were last decided by.
+const quorums statecore.Table[int] = "quorum"
+
+// ApplyPolicy reviews what a changed quorum bears on.
+func (r *Registry) ApplyPolicy(ctx context.Context) error {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+		if last, _, err := quorums.Get(tx.View, ""); last == r.policy.Quorum || err != nil {
+			return err
+		}
+		all, err := voices.List(tx.View, "")
+		for _, each := range all {
+			err = cmp.Or(err, sweep(tx, capsule.ID(each.Key)))
+		}
+		return cmp.Or(err, quorums.Set(tx, "", r.policy.Quorum), r.reviewEnforced(tx))
+	})
+}
