@@ -16,7 +16,7 @@ func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run e
 		if err != nil {
 			return nil, err
 		}
-		return Build(ctx, Recipe{Failure: rule, Violation: &run, History: v, Aliases: aliases}, s.key)
+		return Build(ctx, Recipe{Failure: rule, Violation: &run, History: v, Aliases: aliases}, s.key())
 	})
 	if err == nil {
 		_, err = s.Registry.Keep(ctx, built.Sealed)
