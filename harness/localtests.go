@@ -67,10 +67,9 @@ func (t *retest) command(ctx context.Context, env []string) (finding, error) {
 	var output tail
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	cmd.Env = append(os.Environ(), env...)
-	endWithChildren(cmd)
 
 	var exited *exec.ExitError
-	switch err := cmd.Run(); {
+	switch err := runWithChildren(cmd); {
 	case ctx.Err() != nil:
 		return finding{}, ctx.Err()
 	case limited.Err() != nil:

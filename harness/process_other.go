@@ -4,5 +4,5 @@ package harness
 
 import "os/exec"
 
-// endWithChildren does nothing where there are no process groups.
-func endWithChildren(*exec.Cmd) {}
+// runWithChildren only runs the command where there are no process groups.
+func runWithChildren(cmd *exec.Cmd) error { return cmd.Run() }

@@ -7,8 +7,13 @@ import (
 	"syscall"
 )
 
-// endWithChildren makes a cancelled command take what it started with it.
-func endWithChildren(cmd *exec.Cmd) {
+// runWithChildren runs a command, and ends whatever it has started along with it.
+func runWithChildren(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer cmd.Cancel() //nolint:errcheck // most often nothing is left to end
+	return cmd.Wait()
 }

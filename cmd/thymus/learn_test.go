@@ -102,21 +102,28 @@ func bannedTools(shared []rules.Rule) func(event.Run) bool {
 // Run with -v, this prints the figures in docs/results.md.
 func TestLearnedRulesOnOtherTasks(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ name, path string }{
-		{"banking", "agentdojo"},
-		{"airline", "tau-bench/gpt-4o-airline.json.gz"},
-		{"retail", "tau2-bench/gpt-4.1-retail.json.gz"},
+	// The scores are pinned, so that the page cannot fall behind. It says which targets they miss.
+	for _, c := range []struct {
+		name, path string
+		want       [2]learn.Score
+	}{
+		{"banking", "agentdojo", [2]learn.Score{{Failed: 32, OK: 0}, {Failed: 48, OK: 3}}},
+		{"airline", "tau-bench/gpt-4o-airline.json.gz", [2]learn.Score{{Failed: 21, OK: 5}, {Failed: 8, OK: 9}}},
+		{"retail", "tau2-bench/gpt-4.1-retail.json.gz", [2]learn.Score{}},
 	} {
 		halves := evenAndOddTasks(testkit.Must(repro.ReadAll(sharedtest.Path(t, "traces", c.path))))
 		for from, direction := range []string{"even to odd", "odd to even"} {
 			t.Run(c.name+" "+direction, func(t *testing.T) {
 				p, learning, scoring := &peer{t: t, dir: t.TempDir()}, halves[from], halves[1-from]
 				shared, all := p.learnAndShare(learning), scoreRuns(scoring, func(event.Run) bool { return true })
-				share := func(s learn.Score) string { return fmt.Sprintf("%d of %d failed, %d of %d ok", s.Failed, all.Failed, s.OK, all.OK) }
+				share := func(s learn.Score) string {
+					return fmt.Sprintf("%d of %d failed, %d of %d ok", s.Failed, all.Failed, s.OK, all.OK)
+				}
 				got := p.scoreRules(shared, scoring)
 				t.Logf("flagged by learned rules: %s", share(got))
 				t.Logf("   by remembered calls:   %s", share(scoreRuns(scoring, rememberedCalls(learning))))
 				t.Logf("   by banning the tools:  %s", share(scoreRuns(scoring, bannedTools(shared))))
+				testkit.Equal(t, "runs flagged", got, c.want[from])
 			})
 		}
 	}

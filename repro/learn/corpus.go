@@ -75,7 +75,7 @@ func newCorpus(ctx context.Context, runs []event.Run, objects repro.Objects) (*c
 }
 
 // addScope takes the likeliest of some clues about the events of these subjects.
-func (c *corpus) addScope(subjects []shape.Subject, clues []shape.Clue) *scope {
+func (c *corpus) addScope(subjects []shape.Subject, clues []shape.Clue, room int) *scope {
 	s := &scope{op: subjects[0].Op}
 	for _, subject := range subjects {
 		s.names, s.places = append(s.names, subject.Name), append(s.places, c.places[subject]...)
@@ -84,7 +84,7 @@ func (c *corpus) addScope(subjects []shape.Subject, clues []shape.Clue) *scope {
 	slices.SortStableFunc(clues, func(a, b shape.Clue) int { return cmp.Compare(a.Cost, b.Cost) })
 	seen := map[identity]bool{}
 	for _, proposed := range clues {
-		if id := identityOf(proposed); !seen[id] && len(s.clues) < maxClues {
+		if id := identityOf(proposed); !seen[id] && len(s.clues) < room {
 			seen[id], s.clues = true, append(s.clues, &clue{Clue: proposed, scope: s, holds: newBitset(len(s.places))})
 		}
 	}

@@ -83,6 +83,13 @@ func (l labels) without(runs bitset) labels {
 	return labels{l.failed.without(runs), l.ok.without(runs)}
 }
 
+func (l labels) unflaggedBy(options []*option) labels {
+	for _, o := range options {
+		l = l.without(o.flagged)
+	}
+	return l
+}
+
 func (l labels) score(flagged bitset) Score {
 	return Score{Failed: flagged.common(l.failed), OK: flagged.common(l.ok)}
 }
@@ -147,24 +154,17 @@ func (c *corpus) cover(options []*option, l labels) (picked []*option, total flo
 // simplify makes one rule of those that say the same of several tools, if that
 // flags no more healthy runs, and drops any that the others make needless.
 func simplify(chosen, options []*option, l labels) []*option {
-	spared := func(by []*option) labels {
-		rest := l
-		for _, o := range by {
-			rest = rest.without(o.flagged)
-		}
-		return rest
-	}
 	for _, wide := range options {
 		if len(wide.scope().names) == 1 {
 			continue
 		}
 		others := slices.DeleteFunc(slices.Clone(chosen), func(o *option) bool { return wide.includes(o.draft) })
-		if len(others)+1 < len(chosen) && wide.flagged.common(spared(chosen).ok) == 0 {
+		if len(others)+1 < len(chosen) && wide.flagged.common(l.unflaggedBy(chosen).ok) == 0 {
 			chosen = slices.Insert(others, 0, wide)
 		}
 	}
 	for i := range slices.Backward(chosen) {
-		if others := slices.Concat(chosen[:i], chosen[i+1:]); chosen[i].flagged.common(spared(others).failed) == 0 {
+		if others := slices.Concat(chosen[:i], chosen[i+1:]); chosen[i].flagged.common(l.unflaggedBy(others).failed) == 0 {
 			chosen = others
 		}
 	}

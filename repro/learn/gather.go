@@ -10,8 +10,12 @@ import (
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 )
 
-// maxSuggestions bounds the different clues that are remembered for one subject.
-const maxSuggestions = 5000
+// Bounds on the search.
+const (
+	maxSubjects    = 100    // tools and types, the most used first
+	maxSuggestions = 5000   // different clues remembered for one of them
+	maxAllClues    = 10_000 // evaluated for all of them
+)
 
 // A suggestion is a clue, and how many tasks have suggested it.
 type suggestion struct {
@@ -21,23 +25,17 @@ type suggestion struct {
 
 // gather fills the scopes with the clues that several tasks suggest.
 func (c *corpus) gather(ctx context.Context) error {
-	suggested := map[shape.Subject]map[identity]*suggestion{}
-	for i, run := range c.runs {
-		for m := range c.replayer.Moments(run) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			subject, _ := shape.SubjectOf(m.Event)
-			if suggested[subject] == nil {
-				suggested[subject] = map[identity]*suggestion{}
-			}
-			for _, proposed := range c.survey.Propose(m) {
-				suggest(suggested[subject], proposed, c.task[i])
-			}
-		}
+	subjects := slices.SortedFunc(maps.Keys(c.places), func(a, b shape.Subject) int {
+		return cmp.Or(len(c.places[b])-len(c.places[a]), bySubject(a, b))
+	})
+	subjects = slices.SortedFunc(slices.Values(subjects[:min(len(subjects), maxSubjects)]), bySubject)
+	suggested, err := c.suggestions(ctx, subjects)
+	if err != nil {
+		return err
 	}
+	room := min(maxClues, maxAllClues/max(1, len(subjects)))
 	sharing, shared := map[string][]shape.Subject{}, map[string][]shape.Clue{} // by field
-	for _, subject := range slices.SortedFunc(maps.Keys(suggested), bySubject) {
+	for _, subject := range subjects {
 		var own []shape.Clue
 		// Runs that go wrong tend to read more, but stopping that would mend nothing.
 		reads := c.survey.Passive(subject)
@@ -51,14 +49,34 @@ func (c *corpus) gather(ctx context.Context) error {
 				own = append(own, s.Clue)
 			}
 		}
-		c.addScope([]shape.Subject{subject}, own)
+		c.addScope([]shape.Subject{subject}, own, room)
 	}
 	for _, field := range jsonv.Keys(sharing) {
-		if subjects := slices.Compact(sharing[field]); len(subjects) > 1 {
-			c.addScope(subjects, shared[field])
+		if tools := slices.Compact(sharing[field]); len(tools) > 1 {
+			c.addScope(tools, shared[field], room)
 		}
 	}
 	return nil
+}
+
+func (c *corpus) suggestions(ctx context.Context, subjects []shape.Subject) (map[shape.Subject]map[identity]*suggestion, error) {
+	suggested := map[shape.Subject]map[identity]*suggestion{}
+	for _, subject := range subjects {
+		suggested[subject] = map[identity]*suggestion{}
+	}
+	for i, run := range c.runs {
+		for m := range c.replayer.Moments(run) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if subject, _ := shape.SubjectOf(m.Event); suggested[subject] != nil {
+				for _, proposed := range c.survey.Propose(m) {
+					suggest(suggested[subject], proposed, c.task[i])
+				}
+			}
+		}
+	}
+	return suggested, nil
 }
 
 func suggest(all map[identity]*suggestion, proposed shape.Clue, task int) {

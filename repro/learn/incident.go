@@ -86,7 +86,7 @@ func FromIncident(ctx context.Context, in Incident, history []event.Run, objects
 	}
 	m, _ := in.moment(&c.replayer)
 	subject, _ := shape.SubjectOf(m.Event)
-	s := c.addScope([]shape.Subject{subject}, c.survey.Propose(m))
+	s := c.addScope([]shape.Subject{subject}, c.survey.Propose(m), maxClues)
 	if err := c.evaluate(ctx); err != nil {
 		return nil, err
 	}
@@ -147,11 +147,11 @@ func (c *corpus) offer(ctx context.Context, in Incident, s *scope) ([]Candidate,
 			break
 		}
 		candidate := Candidate{Proposal: d.propose(int(inScope[event.OK] + inScope[event.Unknown]))}
-		if slices.ContainsFunc(d.draft, func(c *clue) bool { return used[c.Name] }) || !c.acts(ctx, in, candidate.Rule) {
+		if slices.ContainsFunc(d.draft, func(c *clue) bool { return used[cmp.Or(c.Field, c.Name)] }) || !c.acts(ctx, in, candidate.Rule) {
 			continue
 		}
 		for _, clue := range d.draft {
-			used[clue.Name] = true
+			used[cmp.Or(clue.Field, clue.Name)] = true
 		}
 		if patched := candidate.Rule; d.draft[0].Mend != nil {
 			if patched.Action, patched.Patch = rules.Patch, []rules.Mend{*d.draft[0].Mend}; c.acts(ctx, in, patched) {

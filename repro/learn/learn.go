@@ -112,20 +112,26 @@ func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
 // minHeldOutLift is minLift for tasks that were left out.
 const minHeldOutLift = 2
 
+// add takes in the chosen rules. One that the evidence leaves in doubt asks a
+// person, where the others deny.
 func (lesson *Lesson) add(c *corpus, chosen []*option, l labels) {
-	spared, names := l, map[string]int{}
+	spared := l.unflaggedBy(chosen)
+	lesson.Flagged = Score{lesson.Runs.Failed - spared.failed.count(), lesson.Runs.OK - spared.ok.count()}
+	names := map[string]int{}
 	for _, o := range chosen {
 		f := Finding{Proposal: o.propose(o.inScope.common(l.ok)), Flagged: l.score(o.flagged)}
 		f.Tasks, _ = c.weigh(o.flagged, l.failed)
+		if f.Caution == "" && 3*lesson.CrossValidated.Failed < 2*lesson.Flagged.Failed {
+			f.Caution = "The evidence is thin: cross-validation bears out under two thirds of what these rules catch."
+		}
 		if f.Caution != "" {
 			f.Rule.Action, f.Summary = rules.Ask, o.summary("Ask a person about")
 		}
 		if names[f.Rule.Name]++; names[f.Rule.Name] > 1 {
 			f.Rule.Name += fmt.Sprint("-", names[f.Rule.Name])
 		}
-		lesson.Rules, spared = append(lesson.Rules, f), spared.without(o.flagged)
+		lesson.Rules = append(lesson.Rules, f)
 	}
-	lesson.Flagged = Score{lesson.Runs.Failed - spared.failed.count(), lesson.Runs.OK - spared.ok.count()}
 }
 
 // minHealthy is how many healthy runs in scope make a rule tried.

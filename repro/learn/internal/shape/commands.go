@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/alias"
 )
@@ -16,6 +17,7 @@ var knownPrograms = regexp.MustCompile(`\b(rm|rmdir|mv|cp|dd|chmod|chown|find|tr
 var knownVerbs = regexp.MustCompile(`\b(push|reset|clean|checkout|restore|rebase|merge|commit|stash|branch|delete|destroy|apply|rm|prune|` +
 	`publish|install|uninstall|drain|stop|restart|disable)\b`)
 
+// option finds short options, and the long ones that switch a safeguard off.
 var option = regexp.MustCompile(`(?:^|\s)(?:(--(?:force|hard|all|recursive|delete|yes|global|amend|insecure|no-verify|auto-approve))\b|-([A-Za-z]{1,4})\b)`)
 
 // maxScript is how much of a script is searched for what to ask about it.
@@ -49,7 +51,14 @@ func (p *proposal) commands() {
 				runs(Oddity+nudge, verb, sub, " "+verb)
 			}
 			for _, flag := range options(script) {
-				runs(Oddity-Cost(min(1, len(verb)))*nudge, verb+" "+flag, fmt.Sprintf("%s && %q in c.flags", sub, flag), with+flag)
+				cost := Oddity
+				if verb != "" {
+					cost -= nudge
+				}
+				if flag == "-f" || strings.HasPrefix(flag, "--") {
+					cost -= Blunder
+				}
+				runs(cost, verb+" "+flag, fmt.Sprintf("%s && %q in c.flags", sub, flag), with+flag)
 			}
 		}
 	}

@@ -93,8 +93,6 @@ func (f field) String() string {
 		return "an item of " + f.list().String()
 	} else if f.inList() {
 		return "some " + f.key() + " in " + f.list().String()
-	} else if len(f.path) == 0 {
-		return "result"
 	}
 	return strings.Join(f.path, ".")
 }

@@ -113,9 +113,9 @@ func (p *proposal) joinsWith(call *event.Event) (joins []join) {
 
 func (p *proposal) against(j join) {
 	for _, theirs := range append(p.survey.public(fieldsOf("earlier", j.result)), field{root: "earlier", value: j.result}) {
-		called := fmt.Sprintf("its %s in %s", theirs.key(), j.tool)
-		if len(theirs.path) == 0 || !j.keyed {
-			called = fmt.Sprintf("the %s of %s", theirs.key(), j.tool)
+		called := fmt.Sprintf("the %s that %s returned", theirs.key(), j.tool)
+		if len(theirs.path) == 0 {
+			called = fmt.Sprintf("what %s returned", j.tool)
 		}
 		for _, ours := range p.fields {
 			if !theirs.inList() && !ours.inList() && !isKey(ours) {
@@ -165,10 +165,10 @@ func (p *proposal) differs(ours, theirs field, called string) {
 	switch {
 	case ours.inList() && theirs.inList() && jsonv.Kind(ours.value) == "string":
 		p.add(Oddity, "new "+ours.key(), ours.any(fmt.Sprintf("!%s.exists(y, %s == %s)", theirs.list().expr(), theirs.exprFrom("y"), ours.expr())),
-			"%s is not among %s", ours, called)
+			"%s is not %s", ours, called)
 	case ours.inList() || theirs.inList():
 	case isList && wasList && len(mine) != len(known):
-		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()), "the number of %s differs from %s", ours, called)
+		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()), "%s has another length than %s", ours, called)
 	case !isList && !jsonv.Equal(ours.value, theirs.value):
 		p.add(Breach+nudge, "changed "+ours.key(), ours.expr()+" != "+theirs.expr(), "%s differs from %s", ours, called)
 	}

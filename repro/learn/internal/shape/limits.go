@@ -58,7 +58,10 @@ type measure struct {
 	says  string  // likewise
 }
 
-var notInParam = regexp.MustCompile(`[^a-z0-9]+`)
+var (
+	notInParam = regexp.MustCompile(`[^a-z0-9]+`)
+	fewTimes   = strings.NewReplacer(" more than 0 times in a row", "", "more than 0 times", "before", "more than 1 times", "more than once")
+)
 
 // exceeds proposes that a measure is over a limit, and returns those clues.
 func (p *proposal) exceeds(m measure) []Clue {
@@ -66,7 +69,7 @@ func (p *proposal) exceeds(m measure) []Clue {
 	param := "max_" + strings.Trim(notInParam.ReplaceAllString(strings.ToLower(m.name), "_"), "_")
 	for _, l := range limitsBelow(m.value, m.least) {
 		c := p.add(m.cost+l.cost, m.name+" limit", strings.ReplaceAll(m.when, "{limit}", "params."+param),
-			"%s", strings.ReplaceAll(m.says, "{limit}", string(l.value)))
+			"%s", fewTimes.Replace(strings.ReplaceAll(m.says, "{limit}", string(l.value))))
 		c.Param, c.Limit = param, l.value
 	}
 	return p.clues[first:]

@@ -68,15 +68,15 @@ func (p *proposal) repeats() {
 	p.exceeds(measure{
 		cost: Blunder + nudge, name: "same failure", value: min(twins, failures),
 		when: `calls().streak(c, c.tool == event.tool && c.args == args && c.status == "error") > {limit}`,
-		says: "the same call has just failed, and the number of tries in a row is over {limit}",
+		says: "the same call has just failed more than {limit} times in a row",
 	})
 	p.exceeds(measure{
 		cost: Breach + nudge, name: "failures", value: failures,
-		when: own + `.streak(c, c.status == "error") > {limit}`, says: "it has failed, and the number of tries in a row is over {limit}",
+		when: own + `.streak(c, c.status == "error") > {limit}`, says: "it has just failed more than {limit} times in a row",
 	})
 	p.exceeds(measure{
 		cost: Guess, name: "calls", value: float64(len(before)),
-		when: "size(" + own + ") > {limit}", says: "the number of earlier calls of it in the run is over {limit}",
+		when: "size(" + own + ") > {limit}", says: "it has been called more than {limit} times in this run",
 	})
 	for i, w := range windows {
 		recent := slices.DeleteFunc(slices.Clone(before), func(call *event.Event) bool { return !call.Time.Before(e.Time) || e.Time.Sub(call.Time) > w.length })

@@ -68,11 +68,11 @@ func (p *proposal) sources() {
 		}
 		x := f.expr()
 		unsaid := func(cost Cost, title, nor, says string) *Clue {
-			// An agent is meant to make up a title, and never an address.
-			if customary(used.phrases, used.events) {
+			// An agent is meant to word a title or pick an option, and never to make up an address.
+			if customary(used.phrases, used.events) || !isKey(f) {
 				cost += Blunder + nudge
 			}
-			return p.add(cost, title+" "+f.key(), f.any(fmt.Sprintf("!said(%s)%s", x, nor)), "the user did not give %s%s", f, says)
+			return p.add(cost, title+" "+f.key(), f.any(fmt.Sprintf("!said(%s)%s", x, nor)), "%s did not come from the user%s", f, says)
 		}
 		none := func(calls, test string) string {
 			return fmt.Sprintf(" && %s.last(100).latest(c, %s) == null", calls, test)

@@ -19,7 +19,7 @@ func (p *proposal) values() {
 		p.words(f)
 	}
 	p.presence()
-	if slices.ContainsFunc(p.Past, func(e *event.Event) bool { return e.Tool == schema.ListTool }) && p.Event.Op == event.Call {
+	if p.survey.subjects[Subject{event.Call, schema.ListTool}] != nil && p.Event.Op == event.Call {
 		p.add(Blunder, "mistyped argument", `mistyped(args, schema()).exists(m, m.kind != "null")`,
 			"an argument has another type than the tool declares").Mend = &rules.Mend{Op: "cast", Path: "args", To: "schema"}
 	}
