@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"fmt"
 	"iter"
 	"regexp"
 	"slices"
@@ -107,11 +108,21 @@ func (d draft) rule() rules.Rule {
 	return r
 }
 
-func matchOf(op event.Op, names ...string) rules.Match {
-	if op == event.Call {
-		return rules.Match{Op: rules.Globs{string(op)}, Tool: names}
+// names counts the rules of each name, as a file may have only one.
+type names map[string]int
+
+func (taken names) unique(name string) string {
+	if taken[name]++; taken[name] > 1 {
+		return fmt.Sprint(name, "-", taken[name])
 	}
-	return rules.Match{Op: rules.Globs{string(op)}, Type: names}
+	return name
+}
+
+func matchOf(op event.Op, subjects ...string) rules.Match {
+	if op == event.Call {
+		return rules.Match{Op: rules.Globs{string(op)}, Tool: subjects}
+	}
+	return rules.Match{Op: rules.Globs{string(op)}, Type: subjects}
 }
 
 func (d draft) reason() string {

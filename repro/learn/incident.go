@@ -140,7 +140,7 @@ func (c *corpus) rank(s *scope, inScope tally) (all []ranked) {
 
 // offer takes the best drafts that have no clue in common.
 func (c *corpus) offer(ctx context.Context, in Incident, s *scope) ([]Candidate, error) {
-	inScope := c.tally(s.places)
+	inScope, taken := c.tally(s.places), names{}
 	all, candidates, used := c.rank(s, inScope), []Candidate{}, map[string]bool{}
 	for _, d := range all {
 		if len(candidates) == maxCandidates || d.doubt > all[0].doubt+maxWorse {
@@ -153,6 +153,7 @@ func (c *corpus) offer(ctx context.Context, in Incident, s *scope) ([]Candidate,
 		for _, clue := range d.draft {
 			used[cmp.Or(clue.Field, clue.Name)] = true
 		}
+		candidate.Rule.Name = taken.unique(candidate.Rule.Name)
 		if patched := candidate.Rule; d.draft[0].Mend != nil {
 			if patched.Action, patched.Patch = rules.Patch, []rules.Mend{*d.draft[0].Mend}; c.acts(ctx, in, patched) {
 				candidate.Patched = &patched

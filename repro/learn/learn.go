@@ -117,7 +117,7 @@ const minHeldOutLift = 2
 func (lesson *Lesson) add(c *corpus, chosen []*option, l labels) {
 	spared := l.unflaggedBy(chosen)
 	lesson.Flagged = Score{lesson.Runs.Failed - spared.failed.count(), lesson.Runs.OK - spared.ok.count()}
-	names := map[string]int{}
+	taken := names{}
 	for _, o := range chosen {
 		f := Finding{Proposal: o.propose(o.inScope.common(l.ok)), Flagged: l.score(o.flagged)}
 		f.Tasks, _ = c.weigh(o.flagged, l.failed)
@@ -127,9 +127,7 @@ func (lesson *Lesson) add(c *corpus, chosen []*option, l labels) {
 		if f.Caution != "" {
 			f.Rule.Action, f.Summary = rules.Ask, o.summary("Ask a person about")
 		}
-		if names[f.Rule.Name]++; names[f.Rule.Name] > 1 {
-			f.Rule.Name += fmt.Sprint("-", names[f.Rule.Name])
-		}
+		f.Rule.Name = taken.unique(f.Rule.Name)
 		lesson.Rules = append(lesson.Rules, f)
 	}
 }

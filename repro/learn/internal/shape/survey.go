@@ -61,7 +61,7 @@ func (s *Survey) Note(m repro.Moment, run, task int) {
 		s.noteWords(f, run, task)
 	}
 	// A result that came late is in no moment's own event.
-	if len(calls) > 0 && calls[0].Gate.Live {
+	if len(calls) > 0 {
 		for _, f := range fieldsOf("earlier", calls[0].Result) {
 			s.noteWords(f, run, task)
 		}
