@@ -1,0 +1,20 @@
+package control
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/internal/search"
+)
+
+var searchOnce = define("capsules/search", func(s *Service, ctx context.Context, q search.Query) (search.Found, error) {
+	return search.Memory{Store: s.Store, Registry: s.Registry, Dir: s.Store.Dir()}.Search(ctx, q)
+})
+
+// Search finds capsules. While the index catches up, others get their turns at the store.
+func Search(ctx context.Context, l *Link, q search.Query) ([]search.Hit, error) {
+	for {
+		if found, err := searchOnce.Over(ctx, l, q); err != nil || !found.Behind {
+			return found.Hits, err
+		}
+	}
+}
