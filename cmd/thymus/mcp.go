@@ -1,5 +1,106 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"log/slog"
+	"os"
 
-func (a *app) mcpCommands() []*cobra.Command { return nil }
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/mcpproxy"
+	"github.com/thymus-network/thymus/internal/mcpserver"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+func (a *app) mcpCommands() []*cobra.Command {
+	return []*cobra.Command{group("mcp", "Guard an MCP server, or be one", a.mcpProxy(), a.mcpServe()), a.search()}
+}
+
+// linked lends out a link, for work that may last too long to hold the store.
+func (a *app) linked(use func(*control.Link) error) error {
+	dir, err := a.dir()
+	if err != nil {
+		return err
+	}
+	link := control.NewLink(dir)
+	return errors.Join(use(link), link.Close())
+}
+
+func runFlags(cmd *cobra.Command, ns, run *string, otherwise string) {
+	cmd.Flags().StringVar(ns, "ns", statecore.DefaultNamespace, "the `namespace` of the agent's runs and state")
+	cmd.Flags().StringVar(run, "run", "", "the `name` of a run to share with other proxies and servers (default "+otherwise+")")
+}
+
+// here is where this process runs. Without either part, rules resolve paths against "." and "~".
+func here() (c event.Context) {
+	c.Cwd, _ = os.Getwd()
+	c.Home, _ = os.UserHomeDir()
+	return c
+}
+
+func (a *app) mcpProxy() *cobra.Command {
+	var proxy mcpproxy.Proxy
+	var url, listen string
+	fail := hooks.FailClosed
+	cmd := &cobra.Command{
+		Use:   "proxy (-- COMMAND… | --url URL)",
+		Short: "Put every tool call of an MCP server through the gate",
+		Long: `Stands between an MCP client and a server. Tool calls are judged and recorded,
+and all else passes untouched. It needs no running node.
+
+Put it in front of the server's command in the client's settings. For a server
+that speaks HTTP, give its URL, and give the client the URL that this prints.`,
+		Example: "  thymus mcp proxy -- npx -y @modelcontextprotocol/server-filesystem ~/work\n  thymus mcp proxy --url https://example.com/mcp",
+		Args: func(cmd *cobra.Command, argv []string) error {
+			if (url == "") == (len(argv) == 0) {
+				return errors.New("give either the server's command after --, or its --url")
+			} else if url == "" && cmd.Flags().Changed("listen") {
+				return errors.New("--listen goes with --url")
+			} else if proxy.Patience <= 0 {
+				return errors.New("--timeout must be more than zero")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&url, "url", "", "the `URL` of a server that speaks streamable HTTP")
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8090", "with --url, a loopback `HOST:PORT` for clients; port 0 picks a free one")
+	runFlags(cmd, &proxy.Namespace, &proxy.Run, "a new one for each session")
+	cmd.Flags().StringVar(&proxy.Agent, "agent", "mcp", "the `name` that rules see as event.agent")
+	cmd.Flags().Var(&fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is stopped")
+	cmd.Flags().DurationVar(&proxy.Patience, "timeout", mcpproxy.DefaultPatience, "how long a decision may take")
+	cmd.Flags().DurationVar(&proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
+	return a.command(cmd, func(argv []string) error {
+		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, slog.New(slog.NewTextHandler(a.notes.W, nil))
+		return a.linked(func(link *control.Link) error {
+			if proxy.Link = link; url == "" {
+				proxy.Context = here()
+				return proxy.Stdio(a.ctx, os.Stdin, os.Stdout, argv)
+			}
+			return proxy.HTTP(a.ctx, listen, url, func(own string) {
+				a.print(map[string]string{"url": own}, func() { a.out.Line("Point MCP clients at %s", own) })
+			})
+		})
+	})
+}
+
+func (a *app) mcpServe() *cobra.Command {
+	var server mcpserver.Server
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Offer the failure memory and the state store as MCP tools",
+		Long: `An MCP server on standard input and output. An agent can search known failures,
+check a planned call, report a failure, and read and write state. It is shown
+only capsules that are this node's own, trusted or adopted. It needs no running node.`,
+	}
+	runFlags(cmd, &server.Namespace, &server.Run, "none")
+	return a.command(cmd, func([]string) error {
+		return a.linked(func(link *control.Link) error {
+			server.Link, server.Context = link, here()
+			return server.Serve(a.ctx, &mcp.StdioTransport{})
+		})
+	})
+}

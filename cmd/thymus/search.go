@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/search"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+func (a *app) search() *cobra.Command {
+	var q search.Query
+	var example string
+	cmd := &cobra.Command{
+		Use:   "search [WORDS…]",
+		Short: "Find known failures by text, tool, error message or an example event",
+		Long:  "Searches this node's capsules, and lists the best first. Words need not all occur,\nand none is an operator.",
+		Example: `  thymus search refunded twice
+  thymus search --tool Bash --error 'permission denied'
+  thymus search --event '{"op":"call","tool":"Bash","args":{"command":"rm -rf ~"}}'`,
+		Args: cobra.ArbitraryArgs,
+	}
+	cmd.Flags().StringVar(&q.Tool, "tool", "", "only capsules whose rule looks at the tool of this `name`, or an alias")
+	cmd.Flags().StringVar(&q.Error, "error", "", "an error `message`; ids and times in it are passed over")
+	cmd.Flags().StringVar(&example, "event", "", "an example event, as `JSON` or a file")
+	cmd.Flags().BoolVar(&q.Vouched, "vouched", false, "only what a model would be shown: own, trusted or adopted capsules")
+	cmd.Flags().IntVarP(&q.Limit, "limit", "n", search.DefaultLimit, "the most `capsules` to list")
+	return a.command(cmd, func(words []string) (err error) {
+		q.Text = strings.Join(words, " ")
+		if q.Event, err = exampleEvent(example); err != nil {
+			return fmt.Errorf("--event: %w", err)
+		}
+		// A link would make a store, and a mistyped path must not start a second history.
+		if dir, err := a.dir(); err == nil && !statecore.Exists(string(dir)) {
+			a.notes.Line("There is no Thymus data in %s yet.", dir)
+			a.printFound([]search.Hit{})
+			return nil
+		}
+		return a.linked(func(link *control.Link) error {
+			progress := term.StartProgress(a.notes.W, "indexing")
+			hits, err := control.Search(a.ctx, link, q)
+			if progress.Done(); err == nil {
+				a.printFound(hits)
+			}
+			return err
+		})
+	})
+}
+
+func exampleEvent(arg string) (_ *event.Event, err error) {
+	data := []byte(strings.TrimSpace(arg))
+	if len(data) == 0 {
+		return nil, nil
+	} else if data[0] != '{' {
+		if data, err = textfile.Read(arg, event.MaxSize); err != nil {
+			return nil, err
+		}
+	}
+	e, err := event.Parse(data)
+	return &e, err
+}
+
+func (a *app) printFound(hits []search.Hit) {
+	a.print(hits, func() {
+		if len(hits) == 0 {
+			a.out.Line("No capsule matches.")
+		}
+		for _, h := range hits {
+			title := h.Title
+			if h.Matches {
+				title = "[matches] " + title
+			}
+			if a.out.Line("%s  %-10s  %s", shortCID(h.CID), h.Status, title); h.Message != "" && h.Message != h.Title {
+				a.out.Line("%30s%s", "", h.Message)
+			}
+		}
+	})
+}

@@ -1,0 +1,47 @@
+//go:build unix
+
+package mcpproxy
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/thymus-network/thymus/internal/testkit"
+)
+
+func relayed(t *testing.T, in io.Reader, argv ...string) (string, error) {
+	p, _ := newProxy(t)
+	var out bytes.Buffer
+	err := p.Stdio(t.Context(), in, &out, argv)
+	return out.String(), err
+}
+
+func TestLines(t *testing.T) {
+	t.Parallel()
+	long := `{"method":"x","params":"` + strings.Repeat("y", 1<<20) + `"}`
+	out, err := relayed(t, strings.NewReader("\n"+long+"\r\n{\"a\":\r{}}\n{}"), "cat")
+	testkit.Equal(t, "what came back", []any{out == long+"\n{\"a\": {}}\n{}\n", err}, "[true <nil>]")
+}
+
+func TestLinesPastTheLimit(t *testing.T) {
+	t.Parallel()
+	out, _ := relayed(t, strings.NewReader(strings.Repeat("x", maxMessage+1<<16)+"\n{}\n"), "cat")
+	if !strings.Contains(out, "limit of 64 MiB") || !strings.HasSuffix(out, "}\n{}\n") {
+		t.Errorf("from the client: %.300s", out)
+	}
+	out, _ = relayed(t, strings.NewReader(""), "sh", "-c", "head -c 68000000 /dev/zero; echo; echo next")
+	testkit.Equal(t, "bytes from the server", len(out), 68000000+len("\nnext\n"))
+}
+
+func TestServerThatFails(t *testing.T) {
+	t.Parallel()
+	silent, hangUp := io.Pipe()
+	defer hangUp.Close()
+	out, err := relayed(t, silent, "sh", "-c", "echo last words; exit 3")
+	testkit.WantError(t, err, "the server ended", "status 3")
+	testkit.Equal(t, "its output", out, "last words\n")
+	_, err = relayed(t, silent, "./no-such-server")
+	testkit.WantError(t, err, "cannot start the server", "no-such-server")
+}

@@ -1,0 +1,19 @@
+package statecore
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Preview returns what [Store.Gate] would decide now, and records nothing.
+func (s *Store) Preview(ctx context.Context, ns string, e event.Event) (rules.Decision, error) {
+	e, err := admissible(ns, e)
+	if err != nil {
+		return rules.Decision{}, err
+	}
+	// Only the writer has the runs under way at hand.
+	r, err := write(ctx, s, func(tx *Tx) (Ruling, error) { return tx.judge(ns, &eventPayload{Sent: e}) })
+	return r.Decision, err
+}
