@@ -178,11 +178,13 @@ func TestPatchIsOfferedOnlyIfItMends(t *testing.T) {
 
 // Even a value that marks every failure stays out, unless many tasks have shown it to be one of a few.
 func TestPersonalValuesAreNeverSpelledOut(t *testing.T) {
-	for _, field := range []string{"owner", "assignedTo", "password", "city", "user_name"} {
+	for _, args := range []string{
+		"owner: WHO", "assignedTo: WHO", "password: WHO", "city: WHO", "user_name: WHO", "recipients: [WHO]", "user_ids: [WHO_101, WHO_102]",
+	} {
 		var runs []event.Run
 		for i := range 40 {
 			who, outcome := []string{"alice", "robert"}[i%2], []event.Outcome{event.Failed, event.OK}[i%2]
-			runs = append(runs, testkit.Run(fmt.Sprint(i), outcome, fmt.Sprintf("op: call, tool: assign, args: {%s: %s}", field, who)))
+			runs = append(runs, testkit.Run(fmt.Sprint(i), outcome, "op: call, tool: assign, args: {"+strings.ReplaceAll(args, "WHO", who)+"}"))
 		}
 		wantNoneOf(t, []string{"alice", "robert"}, testkit.Must(FromRuns(t.Context(), runs, nil)))
 		wantNoneOf(t, []string{"alice", "robert"}, testkit.Must(FromIncident(t.Context(), Incident{runs[0], 0}, runs[1:], nil)))

@@ -18,7 +18,7 @@ func isKey(f field) bool {
 	}
 	name, isName := nameIn(f)
 	_, isTime := timeOf(f)
-	return isName && !isTime && (!plainWord.MatchString(name) || slices.Contains(personal, lastWord(f.key())))
+	return isName && !isTime && (!plainWord.MatchString(name) || isPersonal(lastWord(f.key())))
 }
 
 func sharedKeys(ours []field, call *event.Event) (keys []key) {

@@ -24,13 +24,14 @@ var (
 	plainWord = regexp.MustCompile(`^[a-z]{2,16}([_ -][a-z]{1,16}){0,2}$`)
 	// An id often starts with its kind, as in voucher_8812.
 	kindOfID = regexp.MustCompile(`^([a-z]{2,16}(?:_[a-z]{2,16})?)[_-]\d{3,}$`)
+	idSuffix = regexp.MustCompile(`(?i)ids?$`)
 
 	enumerating = strings.Fields(`status state phase stage kind type mode role level tier category priority severity
 		action operation op method format visibility environment env`)
 	personal = strings.Fields(`name username login handle nick nickname alias user owner author assignee approver reviewer
 		customer client member employee manager sender recipient payee payer contact person worker agent to from by cc bcc
 		account company org organization team tenant project repo host domain email phone address street city country
-		password passphrase secret token key pin id ids`)
+		password passphrase secret token key pin id`)
 )
 
 // isFieldName leaves out the keys of maps that go by id, address or date.
@@ -43,6 +44,10 @@ func lastWord(name string) string {
 		name = name[max(0, strings.LastIndexFunc(name, unicode.IsUpper)):]
 	}
 	return strings.ToLower(name)
+}
+
+func isPersonal(word string) bool {
+	return slices.Contains(personal, word) || slices.Contains(personal, strings.TrimSuffix(word, "s"))
 }
 
 // A lexicon holds the values that one field name has had, with the first few
@@ -69,7 +74,7 @@ func (l lexicon) common() []string {
 func (s *Survey) choices(key string) []string {
 	about, values := lastWord(key), s.values[key]
 	switch {
-	case slices.Contains(personal, about):
+	case isPersonal(about):
 		return nil
 	case slices.Contains(enumerating, about) && len(values) <= maxChoices:
 		return slices.DeleteFunc(jsonv.Keys(values), func(word string) bool {
@@ -92,7 +97,9 @@ func (s *Survey) literal(f field) (string, bool) {
 func (s *Survey) idKind(f field) (string, bool) {
 	text, _ := f.value.(string)
 	kind := kindOfID.FindStringSubmatch(text)
-	if kind == nil || !slices.Contains(s.idKinds[f.key()].common(), kind[1]) {
+	// A person's id may start with their name.
+	whose := lastWord(strings.TrimRight(idSuffix.ReplaceAllString(f.key(), ""), "_-"))
+	if kind == nil || isPersonal(whose) || !slices.Contains(s.idKinds[f.key()].common(), kind[1]) {
 		return "", false
 	}
 	return kind[1], true
