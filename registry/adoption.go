@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -188,7 +189,7 @@ func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason strin
 		return err
 	}
 	if status != from {
-		c.Changed = r.now().UTC()
+		c.Changed = time.Now().UTC()
 		if err := r.announce(tx, c, from); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -229,7 +230,7 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	}
 	fresh := c == nil
 	if fresh {
-		c = &record{Entry: Entry{CID: s.CID, Received: r.now().UTC()}, Document: digest}
+		c = &record{Entry: Entry{CID: s.CID, Received: time.Now().UTC()}, Document: digest}
 		err = c.describe(tx, s)
 	}
 	better, signersErr := r.addSigners(tx, c, s.Signers)

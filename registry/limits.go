@@ -18,8 +18,8 @@ const (
 )
 
 // lastDay keeps times that lie ahead too, so that turning the clock back frees nothing.
-func (r *Registry) lastDay(times []time.Time) []time.Time {
-	return slices.DeleteFunc(times, func(t time.Time) bool { return r.now().Sub(t) >= 24*time.Hour })
+func lastDay(times []time.Time) []time.Time {
+	return slices.DeleteFunc(times, func(t time.Time) bool { return time.Since(t) >= 24*time.Hour })
 }
 
 // spendEnforcement reports whether a capsule may be enforced today, and else has it wait.
@@ -29,11 +29,11 @@ func (r *Registry) spendEnforcement(tx *statecore.Tx, c *record, root string) (b
 	if err = cmp.Or(err, seatErr); err != nil || c.Counted || s.Enforced {
 		return true, err // it puts nothing new at the gate
 	}
-	if times = r.lastDay(times); len(times) >= r.policy.DailyEnforcements {
+	if times = lastDay(times); len(times) >= r.policy.DailyEnforcements {
 		return false, deferred.Set(tx, pair(root, c.CID), c.CID)
 	}
 	c.Counted = true
-	return true, enforcements.Set(tx, root, append(times, r.now().UTC()))
+	return true, enforcements.Set(tx, root, append(times, time.Now().UTC()))
 }
 
 // Release queues as many waiting capsules as their vouchers may enforce by now.
@@ -41,7 +41,7 @@ func (r *Registry) Release(ctx context.Context) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		all, err := enforcements.List(tx.View, "")
 		for _, spent := range all {
-			free := max(0, r.policy.DailyEnforcements-len(r.lastDay(spent.Value)))
+			free := max(0, r.policy.DailyEnforcements-len(lastDay(spent.Value)))
 			due, pageErr := deferred.Page(tx.View, pair(spent.Key, ""), "", free)
 			err = cmp.Or(err, pageErr)
 			for _, each := range due {

@@ -53,7 +53,6 @@ type Registry struct {
 	store  *statecore.Store
 	policy Policy
 	key    atomic.Pointer[capsule.Key]
-	now    func() time.Time
 
 	// done is, for each lane, an entry before which no retest is waiting.
 	done [2]atomic.Int64
@@ -65,7 +64,7 @@ type Registry struct {
 func New(store *statecore.Store, key *capsule.Key, p Policy) *Registry {
 	p.DailyEnforcements, p.StormRuns = cmp.Or(p.DailyEnforcements, DefaultDailyEnforcements), cmp.Or(p.StormRuns, DefaultStormRuns)
 	p.StrangerBytes, p.StrangerRules = cmp.Or(p.StrangerBytes, DefaultStrangerBytes), cmp.Or(p.StrangerRules, DefaultStrangerRules)
-	r := &Registry{store: store, policy: p, now: time.Now, strangerAlerts: rate.NewLimiter(rate.Every(time.Hour/singleAlerts), singleAlerts)}
+	r := &Registry{store: store, policy: p, strangerAlerts: rate.NewLimiter(rate.Every(time.Hour/singleAlerts), singleAlerts)}
 	r.key.Store(key)
 	return r
 }

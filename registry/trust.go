@@ -114,7 +114,7 @@ func (r *Registry) trust(tx *statecore.Tx, p Publisher) (err error) {
 	if revoked, err := revocations.Has(tx.View, pair(p.ID, p.ID)); revoked || err != nil {
 		return cmp.Or(err, fmt.Errorf("%w: the key %s has been revoked; ask its owner for the new one", ErrUnfit, p.ID))
 	}
-	p.Since = r.now().UTC()
+	p.Since = time.Now().UTC()
 	return cmp.Or(publishers.Set(tx, string(p.ID), p), r.hearVoices(tx))
 }
 
