@@ -75,6 +75,9 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 	cmd.Flags().DurationVar(&proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
 	return a.command(cmd, func(argv []string) error {
 		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, slog.New(slog.NewTextHandler(a.notes.W, nil))
+		if a.json {
+			proxy.Log = slog.New(slog.NewJSONHandler(a.notes.W, nil))
+		}
 		return a.linked(func(link *control.Link) error {
 			if proxy.Link = link; url == "" {
 				proxy.Context = here()

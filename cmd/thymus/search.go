@@ -35,6 +35,8 @@ func (a *app) search() *cobra.Command {
 		q.Text = strings.Join(words, " ")
 		if q.Event, err = exampleEvent(example); err != nil {
 			return fmt.Errorf("--event: %w", err)
+		} else if err := q.Check(); err != nil {
+			return err
 		}
 		// A link would make a store, and a mistyped path must not start a second history.
 		if dir, err := a.dir(); err == nil && !statecore.Exists(string(dir)) {

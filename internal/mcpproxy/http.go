@@ -40,6 +40,7 @@ func (p *Proxy) HTTP(ctx context.Context, listen, serverURL string, ready func(u
 	handler := &forwarder{Proxy: p, target: target, sessionless: p.newRun(), sessions: newTable[*session]()}
 	server := &http.Server{Handler: httpx.Handler(handler.serve), ReadHeaderTimeout: 10 * time.Second, ErrorLog: handler.errorLog()}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
+	p.warnIfIdle(ctx)
 	ready("http://" + listener.Addr().String() + "/mcp")
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

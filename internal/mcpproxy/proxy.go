@@ -56,6 +56,16 @@ func use[In, Out any](ctx context.Context, p *Proxy, op control.Op[In, Out], in 
 	return op.Over(ctx, p.Link, in)
 }
 
+// warnIfIdle keeps a mistyped data directory from passing for protection.
+func (p *Proxy) warnIfIdle(ctx context.Context) {
+	// The client is waiting, and the first call will report any fault.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if installed, err := control.Rules.Over(ctx, p.Link, control.None{}); err == nil && len(installed) == 0 {
+		p.Log.Warn("there are no rules yet, so calls are only recorded; start with: thymus rule add --starter")
+	}
+}
+
 func newRunName() string {
 	return "mcp-" + time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }

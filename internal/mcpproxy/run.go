@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +21,11 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-const pollPause = 250 * time.Millisecond
+const (
+	pollPause = 250 * time.Millisecond
+	// parkedLife keeps an old decision from standing for a call that comes much later.
+	parkedLife = 15 * time.Minute
+)
 
 // A run is the calls that rules see together.
 type run struct {
@@ -43,6 +48,7 @@ func (p *Proxy) newRun() *run {
 type call struct {
 	sent event.Event
 	control.Judgement
+	parkedAt time.Time
 }
 
 func (c *call) held() bool    { return c.Decision == rules.Ask }
@@ -120,6 +126,7 @@ func (r *run) park(c *call, wantsInput bool) {
 	key := parkingKey(c.sent, wantsInput)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	c.parkedAt = time.Now()
 	r.parked.Add(key, append(take(r.parked, key), c))
 }
 
@@ -128,7 +135,7 @@ func (r *run) resume(e event.Event, bringsInput bool) *call {
 	key := parkingKey(e, bringsInput)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	alike := take(r.parked, key)
+	alike := slices.DeleteFunc(take(r.parked, key), func(c *call) bool { return time.Since(c.parkedAt) > parkedLife })
 	if len(alike) == 0 {
 		return nil
 	} else if len(alike) > 1 {

@@ -217,6 +217,10 @@ func TestHeldCalls(t *testing.T) {
 	answer(control.Approve)
 	k.passes(k.call(4, deploy).wait())
 	k.answered(k.call(5, deploy).wait(), "has not run")
+
+	answer(control.Approve)
+	k.parked.Values()[0][0].parkedAt = time.Now().Add(-parkedLife - time.Second)
+	k.answered(k.call(6, deploy).wait(), "has not run")
 }
 
 func TestCallThatCannotBeJudged(t *testing.T) {

@@ -49,6 +49,7 @@ func (p *Proxy) Stdio(ctx context.Context, in io.Reader, out io.Writer, argv []s
 
 	r := relay{session: newSession(p.newRun()), client: &lineWriter{w: out}, server: &lineWriter{w: toServer}}
 	p.Log.Info("guarding an MCP server", "run", r.name)
+	p.warnIfIdle(ctx)
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)

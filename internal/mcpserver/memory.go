@@ -83,7 +83,7 @@ type reportInput struct {
 type reportedCall struct {
 	Tool   string         `json:"tool"`
 	Args   map[string]any `json:"args,omitempty"`
-	Result any            `json:"result,omitempty"`
+	Result string         `json:"result,omitempty" jsonschema:"what it returned, as text or JSON"`
 	Error  string         `json:"error,omitempty"`
 }
 
@@ -95,7 +95,9 @@ func (s *Server) reportFailure(ctx context.Context, in reportInput) (any, error)
 	run := event.Run{Name: "report-" + strings.ToLower(rand.Text()[:10])}
 	for _, c := range in.Calls {
 		e := s.call(c.Tool, c.Args)
-		e.Run, e.Result, e.Error = run.Name, c.Result, c.Error
+		if e.Run, e.Error = run.Name, c.Error; c.Result != "" {
+			e.Result = c.Result
+		}
 		run.Events = append(run.Events, e)
 	}
 	run.Events = append(run.Events, event.Event{Op: event.Message, Run: run.Name, Role: "assistant", Text: in.Summary})

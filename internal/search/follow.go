@@ -46,7 +46,7 @@ func (m Memory) addPage(ctx context.Context, x *index, page []registry.Entry, cu
 	}
 	defer func() { _ = tx.Rollback() }() // which does nothing after a commit
 	for _, e := range page {
-		if err := m.add(ctx, tx, e); err != nil && !errors.Is(err, statecore.ErrNotFound) {
+		if err := m.add(ctx, tx, e); err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,8 @@ type Query struct {
 	Limit   int  `json:"limit,omitempty"`
 }
 
-func (q Query) check() error {
+// Check says why a query cannot be answered.
+func (q Query) Check() error {
 	switch {
 	case q.Text+q.Error+q.Tool == "" && q.Event == nil:
 		return errors.New("give some text, a tool, an error message or an example event to search for")
@@ -93,7 +94,7 @@ type Memory struct {
 
 // Search brings the index up to date, and asks it. It is safe for concurrent use.
 func (m Memory) Search(ctx context.Context, q Query) (found Found, err error) {
-	if err := q.check(); err != nil {
+	if err := q.Check(); err != nil {
 		return found, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
 	err = withIndex(ctx, m.Dir, func(x *index) error {
@@ -139,9 +140,7 @@ func (m Memory) find(ctx context.Context, x *index, q Query) ([]Hit, error) {
 
 func (m Memory) examine(ctx context.Context, cid string, q Query, aliases []rules.Alias) (_ Hit, ok bool, _ error) {
 	stored, err := m.Registry.Get(ctx, cid)
-	if errors.Is(err, statecore.ErrNotFound) {
-		return Hit{}, false, nil
-	} else if err != nil {
+	if err != nil {
 		return Hit{}, false, err
 	}
 	if e := q.subject(); e != nil && !covers(stored.Scope, e, aliases) {
