@@ -12,13 +12,14 @@ const page = 500
 
 // An Object is one version of a piece of state.
 type Object struct {
-	ID     string            `json:"id"`
-	Type   string            `json:"type"`
-	Body   json.RawMessage   `json:"body"`
-	Tags   map[string]string `json:"tags"`
-	Commit string            `json:"commit"`
-	Seq    int64             `json:"commit_seq"`
-	Time   time.Time         `json:"ts"`
+	ID         string            `json:"id"`
+	Type       string            `json:"type"`
+	Body       json.RawMessage   `json:"body"`
+	Tags       map[string]string `json:"tags"`
+	TTLSeconds uint64            `json:"ttl_seconds"` // zero is forever
+	Commit     string            `json:"commit"`
+	Seq        int64             `json:"commit_seq"`
+	Time       time.Time         `json:"ts"`
 }
 
 // An Assumption is state that was read and is relied on. With no IDs it is the whole namespace.

@@ -63,6 +63,9 @@ func TestNoUpdateIsLost(t *testing.T) {
 	_, c := start(t)
 	together(6, func() { must(thymus.Update(t.Context(), c, "counter", "c", func(n *int) error { *n++; return nil })) })
 	equal(t, string(must(c.Get(t.Context(), "c")).Body), 6)
+	must(c.Put(t.Context(), thymus.Put{Type: "counter", ID: "c", Body: 0, Tags: map[string]string{"a": "b"}, TTL: time.Minute}))
+	updated := must(thymus.Update(t.Context(), c, "counter", "c", func(*int) error { return nil }))
+	equal(t, []any{updated.Tags, updated.TTLSeconds}, "[map[a:b] 60]")
 }
 
 func TestInvariants(t *testing.T) {

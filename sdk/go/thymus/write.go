@@ -118,7 +118,8 @@ func Update[Body any](ctx context.Context, c *Client, objectType, id string, cha
 		} else if err := change(&body); err != nil {
 			return Object{}, err
 		}
-		o, err := c.Put(ctx, Put{Type: objectType, ID: id, Body: body, Tags: old.Tags}, assumed)
+		ttl := time.Duration(min(old.TTLSeconds, math.MaxUint32)) * time.Second
+		o, err := c.Put(ctx, Put{Type: objectType, ID: id, Body: body, Tags: old.Tags, TTL: ttl}, assumed)
 		if stale := new(StaleError); !errors.As(err, &stale) || failures+1 == updateTries {
 			return o, err
 		} else if err := backOff(ctx, 10*time.Millisecond, failures); err != nil {

@@ -211,6 +211,9 @@ class State(Case):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda _: self.client.update("counter", "c", lambda n: (n or 0) + 1), range(12)))
         self.assertEqual(self.client.get("c").body, 12)
+        self.client.put("counter", "c", 0, tags={"a": "b"}, ttl_seconds=60)
+        updated = self.client.update("counter", "c", lambda n: n + 1)
+        self.assertEqual((updated.tags, updated.ttl_seconds), ({"a": "b"}, 60))
 
     def test_invariants(self):
         self.assertEqual(self.client.invariants(), [])

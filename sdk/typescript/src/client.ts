@@ -1,7 +1,7 @@
 // The client: runs, guards, state, leases and streams.
 
 import { randomUUID } from "node:crypto";
-import { Denied, ignoring, StaleState } from "./errors.js";
+import { Denied, ignoring, isAbort, StaleState } from "./errors.js";
 import { Gate, newRun } from "./gate.js";
 import { backOff, fromHeader, segment, Transport, toHeader } from "./http.js";
 import type {
@@ -99,11 +99,12 @@ export class Client {
   run<Result>(task: (run: Run) => Result, name?: string): Promise<Awaited<Result>> {
     const run = newRun(name);
     return this.#gate.current.run(run, async (): Promise<Awaited<Result>> => {
-      let outcome: Outcome = "failed";
+      let outcome: Outcome = "ok";
       try {
-        const result = await task(run);
-        outcome = "ok";
-        return result;
+        return await task(run);
+      } catch (error) {
+        outcome = isAbort(error) ? "unknown" : "failed";
+        throw error;
       } finally {
         await this.#gate.record(this.gate({ op: "end", outcome: run.outcome ?? outcome }));
       }
@@ -176,7 +177,7 @@ export class Client {
   ): Promise<StateObject<Body>> {
     for (let failures = 0; ; await backOff(failures++, 10)) {
       const old = await this.get<Body>(id);
-      const put = { type, id, body: await change(old?.body), tags: old?.tags };
+      const put = { type, id, body: await change(old?.body), tags: old?.tags, ttl_seconds: old?.ttl_seconds };
       try {
         return await this.put(put, { assume: [old ? unchanged(old) : absent(id)] });
       } catch (error) {

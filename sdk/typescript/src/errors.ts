@@ -77,3 +77,5 @@ export function ignoring(status: number): (error: unknown) => undefined {
     if (!(error instanceof Refused && error.status === status)) throw error;
   };
 }
+
+export const isAbort = (error: unknown): boolean => error instanceof Error && error.name === "AbortError";

@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
-import { Denied, ignoring, Unavailable } from "./errors.js";
+import { Denied, ignoring, isAbort, Unavailable } from "./errors.js";
 import type { Transport } from "./http.js";
 import { mend } from "./json.js";
 import type { Decision, GateEvent, Run } from "./types.js";
@@ -104,7 +104,7 @@ export class Gate {
 
 function describe(error: unknown): string {
   // Rules take an interrupted call for one that may have had its effect.
-  const aborted = error instanceof Error && error.name === "AbortError" ? "interrupted: " : "";
+  const aborted = isAbort(error) ? "interrupted: " : "";
   // fetch says what went wrong only in its cause.
   const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause})` : "";
   const text = error instanceof Error || typeof error === "string" ? String(error) : inspect(error);

@@ -31,6 +31,7 @@ export interface StateObject<Body = unknown> {
   type: string;
   body: Body;
   tags: Record<string, string> | null;
+  ttl_seconds: number | null;
   commit: string;
   commit_seq: number;
   ts: string;
@@ -53,7 +54,7 @@ export interface Put<Body = unknown> {
   id: string;
   body: Body;
   tags?: Record<string, string> | null;
-  ttl_seconds?: number;
+  ttl_seconds?: number | null;
 }
 
 export type Write = ({ op: "put" } & Put) | { op: "delete"; id: string };

@@ -96,12 +96,18 @@ test("outcomes", async (t) => {
     client.run(() => Promise.reject(new RangeError()), "threw"),
     RangeError,
   );
+  await assert.rejects(client.run(() => AbortSignal.abort().throwIfAborted(), "stopped"));
   await client.run(async (run) => {
     await client.put({ type: "task", id: "t", body: 1 });
     run.outcome = "failed";
   }, "überruled");
   const outcomes = (await node.do("runs")).filter((run) => run.ns === t.name).map((run) => [run.run, run.outcome]);
-  assert.deepEqual(Object.fromEntries(outcomes), { fine: "ok", threw: "failed", überruled: "failed" });
+  assert.deepEqual(Object.fromEntries(outcomes), {
+    fine: "ok",
+    threw: "failed",
+    stopped: "unknown",
+    überruled: "failed",
+  });
 });
 
 test("a held call waits for a person", async (t) => {
@@ -193,6 +199,9 @@ test("no update is lost", async (t) => {
   const { client } = connect(t);
   await Promise.all(Array.from({ length: 6 }, () => client.update("counter", "c", (n = 0) => n + 1)));
   assert.equal((await client.get("c")).body, 6);
+  await client.put({ type: "counter", id: "c", body: 0, tags: { a: "b" }, ttl_seconds: 60 });
+  const { tags, ttl_seconds } = await client.update("counter", "c", (n) => n + 1);
+  assert.deepEqual([tags, ttl_seconds], [{ a: "b" }, 60]);
 });
 
 test("invariants", async (t) => {

@@ -160,7 +160,8 @@ class Client:
 
         def attempt() -> Object:
             if old := self.get(id):
-                return self.put(type, id, change(old.body), tags=old.tags, assume=[old.unchanged])
+                body = change(old.body)
+                return self.put(type, id, body, tags=old.tags, ttl_seconds=old.ttl_seconds, assume=[old.unchanged])
             return self.put(type, id, change(None), assume=[Assumption.absent(id)])
 
         for failures in range(UPDATE_TRIES - 1):

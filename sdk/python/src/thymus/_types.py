@@ -53,6 +53,7 @@ class Object:
     ts: str
     body: Any = None
     tags: Mapping[str, str] | None = None
+    ttl_seconds: int | None = None
 
     @property
     def unchanged(self) -> Assumption:
