@@ -33,16 +33,17 @@ func TestWhatIsSkippedIsCounted(t *testing.T) {
 		span = `{"name":"execute_tool t","context":{"trace_id":"0xAB"},"start_time":"2026-03-02T09:00:00Z","attributes":{"gen_ai.operation.name":"execute_tool"}}` + "\n"
 	)
 	for in, want := range map[string]string{
-		line + line[:30]:                                              "f:1 skipped 1 half-written line in f",
-		line + line[:15] + "\n" + line:                                "f:2 skipped 1 half-written line in f",
-		line + line[:48] + "\xc3":                                     "f:1 skipped 1 half-written line in f",
-		`{"type":"new"}` + line + `{"x":1}` + "\n[\n":                 "f:1 skipped 2 unknown records and 1 half-written line in f",
-		said + "\n" + said[:12] + "\n":                                "f:1 skipped 1 half-written line in f",
-		"[" + said + `,{"role":"oracle"}]` + "[" + said + "]":         "f:1 f#2:1 skipped 1 unknown record in f",
-		`{"id":"a b","messages":[` + said + `,7,{}]}`:                 "a_b:1 skipped 2 unknown records in f",
-		`{"type":"function_call_output","call_id":"x","output":"hi"}`: "f:1",
-		span + span + span[:40]:                                       "ab:2 skipped 1 half-written line in f",
-		span + strings.Replace(span, " t", "", 1):                     "ab:1 skipped 1 unknown record in f",
+		line + line[:30]:                                                   "f:1 skipped 1 half-written line in f",
+		line + line[:15] + "\n" + line:                                     "f:2 skipped 1 half-written line in f",
+		line + line[:48] + "\xc3":                                          "f:1 skipped 1 half-written line in f",
+		`{"type":"new"}` + line + `{"x":1}` + "\n[\n":                      "f:1 skipped 2 unknown records and 1 half-written line in f",
+		said + "\n" + said[:12] + "\n":                                     "f:1 skipped 1 half-written line in f",
+		"[" + said + `,{"role":"oracle"}]` + "[" + said + "]":              "f:1 f#2:1 skipped 1 unknown record in f",
+		`{"id":"a b","messages":[` + said + `,7,{}]}`:                      "a_b:1 skipped 2 unknown records in f",
+		`{"type":"function_call_output","call_id":"x","output":"hi"}`:      "f:1",
+		`{"role":"assistant","tool_calls":[{},{"function":{"name":"t"}}]}`: "f:1 skipped 1 unknown record in f",
+		span + span + span[:40]:                                            "ab:2 skipped 1 half-written line in f",
+		span + strings.Replace(span, " t", "", 1):                          "ab:1 skipped 1 unknown record in f",
 
 		// These may have lost any amount, or are no trace at all.
 		"[" + said + "," + said[:12]:          "f: line 1, record 2: the JSON is cut short",

@@ -44,6 +44,8 @@ func (tx *Tx) witness(ns string, e event.Event) error {
 		return err
 	}
 	switch asked, found := askedAbout(run.Unanswered(e.Tool), e); {
+	case found && !asked.Gate.Stopped && e.Status() == event.Pending:
+		return nil
 	case found && !asked.Gate.Stopped:
 		return tx.conclude(ns, asked, e)
 	case e.Op == event.Call && e.CallID != "" && run.Recently(repeatWindow, func(known *event.Event) bool { return repeats(e, known) }):
@@ -81,12 +83,21 @@ func repeats(report event.Event, known *event.Event) bool {
 		(report.Time.IsZero() || report.Time.Equal(known.Time)) && jsonv.Equal(known.Args, report.Args)
 }
 
-// conclude gives a call the result or error of outcome.
+// conclude gives an unanswered call the result or error of outcome. No rule looks
+// at a result, so a process that opens the store just for this compiles none.
 func (tx *Tx) conclude(ns string, call, outcome event.Event) error {
-	_, err := tx.gate(ns, &eventPayload{Sent: event.Event{
-		Op: event.Result, Run: call.Run, CallID: call.CallID, Gate: event.Passage{Answers: call.Gate.Seq},
-		Result: outcome.Result, Returned: outcome.Returned, Error: outcome.Error,
-	}})
+	p := &eventPayload{Decision: rules.Allow, Answers: call.Gate.Seq, Sent: event.Event{
+		Op: event.Result, Run: call.Run, CallID: call.CallID, Result: outcome.Result, Returned: outcome.Returned, Error: outcome.Error,
+	}}
+	run, err := tx.place(ns, &p.Sent)
+	if err != nil {
+		return err
+	}
+	entry, err := tx.append(ns, kindEvent, p)
+	if err == nil {
+		sent, d := p.decided(entry.Seq)
+		tx.store.trails.record(run, sent, d, len(entry.Payload))
+	}
 	return err
 }
 

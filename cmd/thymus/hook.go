@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -24,8 +25,8 @@ func (a *app) hook() *cobra.Command {
 }
 
 func hookFlags(cmd *cobra.Command) *hooks.Hook {
-	h := &hooks.Hook{Fail: hooks.FailOpen}
-	cmd.Flags().Var(&h.Fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is blocked")
+	h := new(hooks.Hook)
+	cmd.Flags().Var(&h.Fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is blocked (default open, or as installed)")
 	cmd.Flags().StringVar(&h.Namespace, "ns", statecore.DefaultNamespace, "the `namespace` of the agent's runs")
 	cmd.Flags().DurationVar(&h.Patience, "timeout", hooks.DefaultPatience, "how long a decision may take")
 	return h
@@ -41,6 +42,8 @@ and a result or prompt is recorded. It needs no running node.`,
 	cmd.AddCommand(a.hookInstall(host), a.hookUninstall(host))
 	h := hookFlags(cmd)
 	return a.command(cmd, func([]string) error {
+		// With no node, most of this short life goes on compiling rules, and collecting after that.
+		debug.SetGCPercent(800)
 		h.Host = host
 		h.Dir, _ = a.dir() // having none is a reason like any other not to decide
 		answer := h.Answer(a.ctx, os.Stdin)
@@ -133,7 +136,7 @@ func (a *app) installHooks(h hooks.Hook, hosts []*hooks.Host, project string) (c
 			continue
 		}
 		changes = append(changes, change)
-		a.tellChange(change, fmt.Sprintf("Hooked %s, failing %s", h.Host.Title, h.Fail), h.Host.Title+" is already hooked")
+		a.tellChange(change, fmt.Sprintf("Hooked %s, failing %s", h.Host.Title, change.Fail), h.Host.Title+" is already hooked")
 		if change.Changed && h.Host.AfterInstall != "" {
 			a.tell("  %s", h.Host.AfterInstall)
 		}

@@ -214,7 +214,7 @@ func (o *onboarding) hosts() ([]*hooks.Host, error) {
 func (o *onboarding) hookAgents() error {
 	hosts, err := o.hosts()
 	hosts = slices.DeleteFunc(hosts, func(h *hooks.Host) bool {
-		// A hook that works keeps its settings, such as failing closed.
+		// A hook that works is not asked about again.
 		settled := !o.cmd.Flag("hook").Changed && !o.cmd.Flag("fail").Changed && h.Inspect(o.Data, ".").Problem == ""
 		return settled || !o.agreed("hook", "Hook "+h.Title+"? Its settings are backed up first.")
 	})

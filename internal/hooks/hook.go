@@ -52,7 +52,7 @@ type Hook struct {
 	Program   string // the thymus binary
 	Dir       datadir.Dir
 	Namespace string
-	Fail      FailMode
+	Fail      FailMode // empty is open, but installing keeps the mode that is there
 	Patience  time.Duration
 }
 

@@ -31,8 +31,8 @@ type Host struct {
 	projectFile string
 	transcripts string // a subfolder
 
-	events      []hostEvent
-	flat        bool // its settings list handlers directly, with no matcher groups
+	events      []hostEvent // the first is the one before a call
+	flat        bool        // its settings list handlers directly, with no matcher groups
 	timeoutUnit time.Duration
 
 	asks    bool                        // it can put a question to the user

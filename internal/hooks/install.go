@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,10 +20,11 @@ const maxSettings = 4 << 20
 
 // A Change is what was done to a host's settings.
 type Change struct {
-	Host    string `json:"host"`
-	File    string `json:"file"`
-	Changed bool   `json:"changed"`
-	Backup  string `json:"backup,omitempty"`
+	Host    string   `json:"host"`
+	File    string   `json:"file"`
+	Fail    FailMode `json:"fail,omitempty"`
+	Changed bool     `json:"changed"`
+	Backup  string   `json:"backup,omitempty"`
 }
 
 // A handler is one command in a host's settings.
@@ -35,6 +37,7 @@ type handler struct {
 
 // Install adds the hook to a settings file, in place of any earlier one of Thymus's.
 func (h Hook) Install(file string) (Change, error) {
+	h.Fail = cmp.Or(h.Fail, h.Host.failModeIn(file))
 	entries := map[string]json.RawMessage{}
 	for _, e := range h.Host.events {
 		command, err := h.command(e.moment)
@@ -50,7 +53,19 @@ func (h Hook) Install(file string) (Change, error) {
 			entries[e.name] = encode(object{"hooks": []handler{run}}) // with no matcher, it gets every tool
 		}
 	}
-	return h.Host.rewrite(file, entries)
+	change, err := h.Host.rewrite(file, entries)
+	change.Fail = h.Fail
+	return change, err
+}
+
+// failModeIn keeps a repair from quietly opening a hook that was closed.
+func (h *Host) failModeIn(file string) FailMode {
+	if _, events, err := readSettings(file); err == nil {
+		if slices.ContainsFunc(h.guarding(events.Get(h.events[0].name), ""), func(f foundHook) bool { return f.Fail == FailClosed }) {
+			return FailClosed
+		}
+	}
+	return FailOpen
 }
 
 // Uninstall takes Thymus's hook out of a settings file, and leaves all else.

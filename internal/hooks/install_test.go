@@ -67,6 +67,7 @@ func TestUninstallUndoesInstall(t *testing.T) {
 	} {
 		file := fileWith(t, before)
 		testkit.Equal(t, "backup", read(testkit.Must(hookFor(claudeCode, FailClosed).Install(file)).Backup), before)
+		testkit.Equal(t, "changed by no mode", testkit.Must(hookFor(claudeCode, "").Install(file)).Changed, false)
 		testkit.Equal(t, "changed by a new mode", testkit.Must(hookFor(claudeCode, FailOpen).Install(file)).Changed, true)
 		testkit.Equal(t, "changed by the same", testkit.Must(hookFor(claudeCode, FailOpen).Install(file)).Changed, false)
 		testkit.Equal(t, "entries", strings.Count(read(file), "thymus"), len(claudeCode.events))

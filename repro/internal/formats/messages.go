@@ -119,12 +119,12 @@ func anthropicResult(block object) message {
 // hear adds a message or item, which was sent at the given time.
 func (t *transcript) hear(m object, at time.Time) error {
 	all, err := turns(m)
-	if slices.ContainsFunc(all, func(m message) bool {
-		return slices.ContainsFunc(m.calls, func(c call) bool { return c.tool == "" })
-	}) {
-		return errStrange
-	}
 	for _, turn := range all {
+		asked := len(turn.calls)
+		turn.calls = slices.DeleteFunc(turn.calls, func(c call) bool { return c.tool == "" })
+		if len(turn.calls) < asked {
+			err = errStrange
+		}
 		turn.time, t.turns = at, t.turns+1
 		if err := t.add(t.turns, turn); err != nil {
 			return err
