@@ -21,6 +21,9 @@ type peer struct {
 	t       *testing.T
 	dir     string
 	process *exec.Cmd
+	// netns is the network namespace that it runs in, if any, and flags are more for the node.
+	netns string
+	flags []string
 }
 
 func startPeer(t *testing.T, dial ...*peer) *peer {
@@ -30,11 +33,15 @@ func startPeer(t *testing.T, dial ...*peer) *peer {
 }
 
 func (p *peer) command(args ...string) *exec.Cmd {
-	return exec.Command("thymus", append(args, "--data", p.dir, "--json")...)
+	args = append(args, "--data", p.dir, "--json")
+	if p.netns != "" {
+		return exec.Command("ip", append([]string{"netns", "exec", p.netns, "thymus"}, args...)...)
+	}
+	return exec.Command("thymus", args...)
 }
 
 func (p *peer) start(dial ...*peer) {
-	args := []string{"node", "--listen", "127.0.0.1:0"}
+	args := append([]string{"node", "--listen", "127.0.0.1:0"}, p.flags...)
 	for _, other := range dial {
 		args = append(args, "--peer", other.Addrs[0])
 	}
