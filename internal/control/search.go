@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 
 	"github.com/thymus-network/thymus/internal/search"
 )
@@ -12,8 +13,11 @@ var searchOnce = define("capsules/search", func(s *Service, ctx context.Context,
 
 // Search finds capsules. While the index catches up, others get their turns at the store.
 func Search(ctx context.Context, l *Link, q search.Query) ([]search.Hit, error) {
-	for {
-		if found, err := searchOnce.Over(ctx, l, q); err != nil || !found.Behind {
+	for behind := false; ; behind = true {
+		found, err := searchOnce.Over(ctx, l, q)
+		if behind && err != nil && ctx.Err() != nil {
+			return nil, errors.New("the search index is still catching up, and keeps its progress; search again")
+		} else if err != nil || !found.Behind {
 			return found.Hits, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -211,4 +212,19 @@ func (m memory) invent(from, to int) {
 		})
 	}
 	all.Wait()
+}
+
+func TestLongCatchUpGoesInTurns(t *testing.T) {
+	t.Parallel()
+	m := newMemory(t)
+	m.learn(m.own, "A zebra failure", `name: zebra, match: {tool: rare}`, `op: call, tool: rare`)
+	m.invent(0, 520)
+	for _, want := range []bool{true, false} {
+		testkit.OK(withIndex(t.Context(), m.Dir, func(x *index) error {
+			behind, err := m.follow(t.Context(), x, time.Time{})
+			testkit.Equal(t, "behind, with no time for a second page", behind, want)
+			return err
+		}))
+	}
+	testkit.Equal(t, "the oldest, by its one rare word", m.rules(Query{Text: "zebra failure unheard", Limit: 1}), "[zebra]")
 }
