@@ -9,8 +9,9 @@ import (
 	"io/fs"
 	"net/http"
 	"path/filepath"
-	"runtime"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -56,16 +57,14 @@ type flood struct {
 	sent, returns  atomic.Int64
 }
 
-const floodedDisk = 2 << 20
-
-func newFlood(t testing.TB, honest, valid int) *flood {
-	f := &flood{rig: newRig(t), trusted: capsule.NewKey()}
-	f.grow(honest, 2, node.Config{Settings: immune.Settings{Policy: registry.Policy{StrangerBytes: floodedDisk}}})
+func newFlood(r *rig, policy registry.Policy, valid int) *flood {
+	f := &flood{rig: r, trusted: capsule.NewKey()}
+	f.grow(8, 2, node.Config{Settings: immune.Settings{Policy: policy}})
 	each(f.nodes, func(m *member) { m.trust(f.trusted) })
 	genuine := testkit.Variant(0, f.trusted).Bytes
 	for i := range valid {
 		s := testkit.Variant(1000+i, capsule.NewKey())
-		if i%20 == 0 {
+		if i%50 == 1 {
 			s = costly(1000 + i)
 		}
 		f.valid = append(f.valid, s.Bytes)
@@ -126,7 +125,7 @@ func (f *flood) agents() (stop func() []time.Duration) {
 		running.Go(func() {
 			for worker.Sleep(ctx, 50*time.Millisecond) {
 				started := time.Now()
-				resp := testkit.Must(http.Post(m.API()+"/v1/default/gate", "application/json", strings.NewReader(`{"op":"call","tool":"refund","args":{"id":"A"},"result":"done"}`)))
+				resp := testkit.Must(http.Post(m.api+"/v1/default/gate", "application/json", strings.NewReader(`{"op":"call","tool":"refund","args":{"id":"A"},"result":"done"}`)))
 				if answer := testkit.Must(io.ReadAll(resp.Body)); !bytes.Contains(answer, []byte(`"decision":"allow"`)) {
 					f.Errorf("the gate answered %s", answer)
 				}
@@ -162,7 +161,8 @@ func (m *member) hasAlert(kind string) bool {
 }
 
 func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
-	f := newFlood(t, 8, 120)
+	const floodedDisk = 1 << 20
+	f := newFlood(newRig(t), registry.Policy{StrangerBytes: floodedDisk}, 120)
 	stop := f.run()
 	f.enforce(1)
 	f.await("strangers to use up their disk", f.nodes, func(m *member) bool { return m.hasAlert("quota") })
@@ -187,31 +187,36 @@ func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
 	})
 }
 
-func heap() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc) / (1 << 20)
+// resident returns the memory of the node that has the most, in MiB.
+func (f *flood) resident() (most float64) {
+	for _, m := range f.nodes {
+		resp := testkit.Must(http.Get(m.api + "/metrics"))
+		size := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(testkit.Must(io.ReadAll(resp.Body)))[1]
+		resp.Body.Close()
+		most = max(most, testkit.Must(strconv.ParseFloat(string(size), 64))/(1<<20))
+	}
+	return most
 }
 
 // BenchmarkGateUnderFlood measures all the gates of a rig when it is quiet, and
-// then while it is flooded. Nodes and flooders share the machine.
+// then while it is flooded. Each node is a process, and all share the machine with the flooders.
 func BenchmarkGateUnderFlood(b *testing.B) {
 	const phase = 20 * time.Second
-	f := newFlood(b, 8, 3000)
-	each(f.nodes, func(m *member) { m.stop(); m.config.StrangerBytes = 0; m.start() })
+	r := newRig(b)
+	r.apart = true
+	f := newFlood(r, registry.Policy{}, 3000)
 	at := func(sorted []time.Duration, percent int) float64 { return float64(sorted[len(sorted)*percent/100]) }
 	for n := 1; b.Loop(); n += 3 {
 		f.enforce(n)
 		stopAgents := f.agents()
 		time.Sleep(phase)
-		quiet, quietHeap := stopAgents(), heap()
+		quiet, quietMemory := stopAgents(), f.resident()
 
 		stopFlood, stopAgents := f.run(), f.agents()
 		time.Sleep(phase)
 		enforced := f.enforce(n + 1)
 		time.Sleep(2 * phase)
-		flooded, floodedHeap := stopAgents(), heap()
+		flooded, floodedMemory := stopAgents(), f.resident()
 		stopFlood()
 
 		b.ReportMetric(at(quiet, 50)/1e6, "ms-quiet-p50")
@@ -219,7 +224,8 @@ func BenchmarkGateUnderFlood(b *testing.B) {
 			b.ReportMetric(at(flooded, percent)/at(quiet, percent), fmt.Sprintf("x-p%d", percent))
 		}
 		b.ReportMetric(enforced.Seconds(), "s-to-enforce")
-		b.ReportMetric((floodedHeap-quietHeap)/float64(len(f.nodes)), "MiB-more-heap/node")
+		b.ReportMetric(quietMemory, "MiB-quiet")
+		b.ReportMetric(floodedMemory, "MiB-flooded")
 		b.ReportMetric(float64(f.sent.Load()), "messages")
 		b.ReportMetric(float64(len(do(f.nodes[0], control.Capsules, control.None{}))), "capsules-kept")
 	}

@@ -147,7 +147,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 		}
 		n, joinErr := gossip.Join(p.host, secret, &catchup.Shelf{
 			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
-			Errands: worker.NewPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
+			Errands: worker.NewErrandPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
 		})
 		if err = errors.Join(err, joinErr); joinErr == nil {
 			now[named] = n

@@ -29,12 +29,12 @@ type churn struct {
 func (c *churn) round() {
 	toggled := c.some(len(c.flaky)/2, c.flaky)
 	for _, m := range toggled {
-		if m.Node == nil {
+		if m.close == nil {
 			c.restarts++
 		}
 	}
 	each(toggled, func(m *member) {
-		if m.Node == nil {
+		if m.close == nil {
 			m.start()
 		} else {
 			m.stop()
@@ -96,7 +96,7 @@ func TestFiftyNodesConvergeAfterRestartsAndAPartition(t *testing.T) {
 	c.cut(control.RemovePeer, halves)
 	c.round()
 	for _, m := range c.flaky {
-		if m.Node == nil {
+		if m.close == nil {
 			c.restarts++
 		}
 	}
@@ -163,6 +163,7 @@ func TestANewNodeCatchesUpAndShowsHowFar(t *testing.T) {
 func BenchmarkCatchUp(b *testing.B) {
 	const capsules = 10_000
 	r, key := newRig(b), capsule.NewKey()
+	r.apart = true
 	old := r.add(node.Config{})
 	old.stock(capsules, func(int) *capsule.Key { return key })
 	retested := func(m *member) bool {

@@ -1,9 +1,16 @@
 package node_test
 
 import (
+	"bufio"
 	"context"
+	"encoding/json"
+	"errors"
 	"flag"
+	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"testing"
@@ -25,14 +32,17 @@ type rig struct {
 	testing.TB
 	*rand.Rand
 	nodes []*member
+	apart bool
 }
 
 // A member is one of a rig's nodes. Commands reach it whether or not it runs.
 type member struct {
-	*node.Node // nil while it is stopped
-	config     node.Config
-	key        *capsule.Key
-	addr       string
+	config    node.Config
+	key       *capsule.Key
+	addr, api string
+	// apart gives it a process of its own, and so its own scheduler and heap.
+	apart bool
+	close func() error // nil while it is stopped
 }
 
 func newRig(t testing.TB) *rig {
@@ -56,7 +66,7 @@ func (r *rig) add(c node.Config, peers ...*member) *member {
 	for _, p := range peers {
 		c.Peers = append(c.Peers, p.addr)
 	}
-	m := &member{config: c, key: testkit.Must(datadir.Dir(c.Dir).PublisherKey())}
+	m := &member{config: c, apart: r.apart, key: testkit.Must(datadir.Dir(c.Dir).PublisherKey())}
 	m.start()
 	r.nodes = append(r.nodes, m)
 	return m
@@ -77,17 +87,46 @@ func (r *rig) some(n int, of []*member) (chosen []*member) {
 }
 
 func (m *member) start() {
-	if m.Node == nil {
-		m.Node = testkit.Must(node.Start(context.Background(), m.config))
-		m.addr = m.Addrs()[0]
+	switch {
+	case m.close != nil:
+		return
+	case m.apart:
+		m.close = startApart(m.config)
+	default:
+		m.close = testkit.Must(node.Start(context.Background(), m.config)).Close
 	}
+	id := do(m, control.Identify, control.None{})
+	m.addr, m.api = id.Addrs[0], id.API
 }
 
 func (m *member) stop() {
-	if m.Node != nil {
-		testkit.OK(m.Close())
-		m.Node = nil
+	if m.close != nil {
+		testkit.OK(m.close())
+		m.close = nil
 	}
+}
+
+const configVariable = "THYMUS_RIG_NODE"
+
+// TestMain lets this binary be one node, which runs until its input ends.
+func TestMain(m *testing.M) {
+	var c node.Config
+	if json.Unmarshal([]byte(os.Getenv(configVariable)), &c) != nil {
+		os.Exit(m.Run())
+	}
+	n := testkit.Must(node.Start(context.Background(), c))
+	fmt.Println("ready")
+	testkit.Must(io.Copy(io.Discard, os.Stdin))
+	testkit.OK(n.Close())
+}
+
+func startApart(c node.Config) (stop func() error) {
+	process := exec.Command(testkit.Must(os.Executable()))
+	process.Env, process.Stderr = append(os.Environ(), configVariable+"="+string(testkit.Must(json.Marshal(c)))), os.Stderr
+	input, output := testkit.Must(process.StdinPipe()), testkit.Must(process.StdoutPipe())
+	testkit.OK(process.Start())
+	testkit.Must(bufio.NewReader(output).ReadString('\n'))
+	return func() error { return errors.Join(input.Close(), process.Wait()) }
 }
 
 func try[In, Out any](m *member, op control.Op[In, Out], in In) (Out, error) {

@@ -5,10 +5,11 @@ import (
 	"time"
 )
 
-// A Pacer's share of one core is one part in this many.
+// Shares are one part in so many of one core.
 const (
-	busyParts = 20
-	idleParts = 2
+	idleShare     = 2 // for any work, while no agent needs the processor
+	errandShare   = 20
+	strangerShare = 50
 )
 
 // credit lets a little work after a quiet time go through without a rest.
@@ -18,13 +19,22 @@ const credit = time.Second
 // stays within a share of one core. It charges the time that work really took,
 // so no kind of input is cheap to send and dear to receive.
 type Pacer struct {
-	busy func() bool
-	turn chan struct{}
-	free time.Time // when the work so far is paid for; the turn guards it
+	busy  func() bool
+	share time.Duration
+	turn  chan struct{}
+	free  time.Time // when the work so far is paid for; the turn guards it
 }
 
-// NewPacer returns a pacer whose share is a half, or a twentieth while busy reports true.
-func NewPacer(busy func() bool) *Pacer { return &Pacer{busy: busy, turn: make(chan struct{}, 1)} }
+// NewPacer returns a pacer for taking in strangers' documents, or for retesting them.
+// busy reports whether agents are at work.
+func NewPacer(busy func() bool) *Pacer {
+	return &Pacer{busy: busy, share: strangerShare, turn: make(chan struct{}, 1)}
+}
+
+// NewErrandPacer returns one for comparing with peers and serving them.
+func NewErrandPacer(busy func() bool) *Pacer {
+	return &Pacer{busy: busy, share: errandShare, turn: make(chan struct{}, 1)}
+}
 
 // Do waits for a turn, first come first served, and does work. Only the wait ends with ctx.
 func (p *Pacer) Do(ctx context.Context, work func() error) error {
@@ -37,15 +47,15 @@ func (p *Pacer) Do(ctx context.Context, work func() error) error {
 	if rest := time.Until(p.free); rest > 0 && !Sleep(ctx, rest) {
 		return ctx.Err()
 	}
-	started, parts := time.Now(), time.Duration(idleParts)
+	started, share := time.Now(), time.Duration(idleShare)
 	err := work()
 	if p.busy() {
-		parts = busyParts
+		share = p.share
 	}
 	if earliest := started.Add(-credit); p.free.Before(earliest) {
 		p.free = earliest
 	}
-	p.free = p.free.Add(parts * time.Since(started))
+	p.free = p.free.Add(share * time.Since(started))
 	return err
 }
 

@@ -50,7 +50,7 @@ func TestSetAgreesWithAMap(t *testing.T) {
 func shelf(t testing.TB, policy registry.Policy) *Shelf {
 	idle := func() bool { return false }
 	return &Shelf{
-		Network: registry.Public, Set: new(Set), Errands: worker.NewPacer(idle), Strangers: worker.NewPacer(idle),
+		Network: registry.Public, Set: new(Set), Errands: worker.NewErrandPacer(idle), Strangers: worker.NewPacer(idle),
 		Registry: registry.New(testkit.Store(t, t.TempDir()), capsule.NewKey(), policy),
 	}
 }

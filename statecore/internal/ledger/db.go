@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	_ "modernc.org/sqlite" // registers the driver
 )
 
@@ -26,6 +27,12 @@ const applicationID = 0x5448594d
 
 // busyWait is how long a connection waits for a lock that another holds.
 const busyWait = 10 * time.Second
+
+// How many reading connections are kept open, and how many statements on each.
+const (
+	idleReaders   = 8
+	maxStatements = 256
+)
 
 const schema = `
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -40,9 +47,11 @@ CREATE TABLE entries (
 type DB struct {
 	ID string
 
-	readers  *sql.DB
-	writer   *writer
-	observer atomic.Pointer[func(Batch)]
+	readers *sql.DB
+	// statements are prepared once on each reader, as that costs more than most queries.
+	statements *lru.Cache[string, *sql.Stmt]
+	writer     *writer
+	observer   atomic.Pointer[func(Batch)]
 
 	mu      sync.Mutex
 	changed map[string]chan struct{} // by namespace, while someone waits
@@ -85,10 +94,13 @@ func create(path string, migrations []string) error {
 
 func open(path string, migrations []string, forget func()) (_ *DB, err error) {
 	db := &DB{changed: map[string]chan struct{}{}}
+	// One that is dropped while a snapshot uses it is closed when that ends.
+	db.statements, _ = lru.NewWithEvict(maxStatements, func(_ string, stmt *sql.Stmt) { stmt.Close() })
 	if db.writer, err = newWriter(db, path, forget); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	if db.readers, err = connect(path, "query_only(1)"); err == nil {
+		db.readers.SetMaxIdleConns(idleReaders)
 		err = db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations) })
 	}
 	if err != nil {
@@ -175,6 +187,7 @@ type Reader interface {
 
 // A Snapshot sees the ledger as it was at its first read, whatever is written meanwhile.
 type Snapshot struct {
+	db       *DB
 	ctx      context.Context
 	tx       *sql.Tx
 	prepared map[string]*sql.Stmt
@@ -187,19 +200,33 @@ func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // nothing was written
-	return read(&Snapshot{ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}})
+	return read(&Snapshot{db: db, ctx: ctx, tx: tx, prepared: map[string]*sql.Stmt{}})
 }
 
 func (s *Snapshot) query(statement string, args []any) (*sql.Rows, error) {
 	if s.prepared[statement] == nil {
-		stmt, err := s.tx.PrepareContext(s.ctx, statement)
+		shared, err := s.db.statement(s.ctx, statement)
 		if err != nil {
 			return nil, err
 		}
-		s.prepared[statement] = stmt
+		s.prepared[statement] = s.tx.StmtContext(s.ctx, shared)
 	}
 	// The transaction ends with the context; passing it again would cost a goroutine a query.
 	return s.prepared[statement].Query(args...)
+}
+
+func (db *DB) statement(ctx context.Context, text string) (*sql.Stmt, error) {
+	if stmt, known := db.statements.Get(text); known {
+		return stmt, nil
+	}
+	stmt, err := db.readers.PrepareContext(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	if first, raced, _ := db.statements.PeekOrAdd(text, stmt); raced {
+		return first, stmt.Close()
+	}
+	return stmt, nil
 }
 
 // Get scans the first row of a query into dest, and reports whether there was one.
