@@ -17,9 +17,9 @@ import (
 
 // Limits on what is kept for one peer. Past them, the rest waits for a later walk.
 const (
-	maxBacklog = 1 << 16 // digests in each of the two
-	maxWalked  = 1 << 13 // ranges in one walk
-	maxSeen    = 1 << 15
+	maxBacklog = 1 << 14 // digests in each of the two
+	maxWalked  = 1 << 12 // ranges in one walk
+	maxSeen    = 1 << 13
 )
 
 // A Stream carries one request and its answer.

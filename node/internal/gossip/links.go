@@ -150,7 +150,7 @@ func (n *Network) keepLevel(ctx context.Context, l *link) {
 			l.Forget()
 			forgot = time.Now()
 		}
-		l.walking.Store(l.owed.Load())
+		l.walking.Store(l.walking.Load() || l.owed.Load())
 		l.owed.Store(false)
 		more, err := l.Walk(ctx)
 		if err == nil {
@@ -159,13 +159,14 @@ func (n *Network) keepLevel(ctx context.Context, l *link) {
 		l.mu.Lock()
 		l.err = err
 		l.mu.Unlock()
-		l.walking.Store(false)
+		l.walking.Store(more)
 		signal(l.fetch)
-		if n.failed(l, err) || more {
-			signal(l.compare)
-			pause = min(2*pause, comparePeriod)
-		} else {
+		// With a full backlog, another walk would find the same and have no room for it.
+		if pause = min(2*pause, comparePeriod); !n.failed(l, err) && (!more || l.Behind() == 0) {
 			pause = comparePause
+		}
+		if more || err != nil {
+			signal(l.compare)
 		}
 		rested := time.Now().Add(pause)
 		select {
