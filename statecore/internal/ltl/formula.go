@@ -1,0 +1,103 @@
+// Package ltl is linear temporal logic on finite traces, with deadlines. It knows
+// nothing of events: a step is a time and the set of predicates that are true.
+//
+// [Parse] gives a formula, [Formula.Start] a state, and [Formula.Advance] takes
+// the state over one step. A state is what the rest of the trace still owes, so
+// its size does not follow the trace's length.
+package ltl
+
+import "time"
+
+// A Formula is in negation normal form, and safe for concurrent use.
+type Formula struct {
+	// Predicates are the objects that have no operator, for the caller to give a meaning.
+	Predicates []map[string]any
+	// Parts must all hold. They are the members of an outermost "and", or else the whole.
+	Parts []Part
+
+	nodes []node
+}
+
+// A Part is one demand of a formula.
+type Part struct {
+	// Operator is the outermost one as written; for "or", that of the first member.
+	Operator string
+
+	node int
+}
+
+type kind uint8
+
+const (
+	constant kind = iota
+	predicate
+	both
+	either
+	next
+	until   // right comes to hold, and left holds before that
+	release // right holds for good, or up to and with a step at which left does
+)
+
+// A node refers to earlier ones by their positions.
+type node struct {
+	kind        kind
+	left, right int // a predicate's number is in left, and so is the operand of next
+	// negated makes a constant or a predicate false, and lets next hold at the last step.
+	negated bool
+	window  window
+}
+
+// A window is how far until and release look ahead. The zero window has no end.
+type window struct {
+	steps    int64
+	duration time.Duration
+}
+
+// Timed reports whether any window is a duration.
+func (f *Formula) Timed() bool { return f.has(func(n node) bool { return n.window.duration > 0 }) }
+
+// Patient reports whether something must happen with no limit on when, which
+// only the end of a trace can refute.
+func (f *Formula) Patient() bool {
+	return f.has(func(n node) bool { return n.kind == until && n.window == window{} })
+}
+
+func (f *Formula) has(wanted func(node) bool) bool {
+	for _, n := range f.nodes {
+		if wanted(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// A Literal is a predicate, by its number, or its negation.
+type Literal struct {
+	Predicate int
+	Negated   bool
+}
+
+// Invariants returns the literals that must be true of every step, if that is
+// all that the formula says.
+func (f *Formula) Invariants() (literals []Literal, ok bool) {
+	var gather func(i int) bool
+	gather = func(i int) bool {
+		n := f.nodes[i]
+		if n.kind == predicate {
+			literals = append(literals, Literal{n.left, n.negated})
+		}
+		return n.kind == predicate || n.kind == both && gather(n.left) && gather(n.right)
+	}
+	for _, part := range f.Parts {
+		if !f.standing(part) || !gather(f.nodes[part.node].right) {
+			return nil, false
+		}
+	}
+	return literals, true
+}
+
+// standing reports whether a part asks the same of every step, wherever the trace began.
+func (f *Formula) standing(part Part) bool {
+	n := f.nodes[part.node]
+	return (part.Operator == "always" || part.Operator == "leads_to") && n.kind == release && n.window == window{}
+}
