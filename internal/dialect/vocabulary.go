@@ -20,6 +20,7 @@ type Vocabulary struct {
 	Functions map[string]bool   // those it calls
 	Implied   map[string]string // word → the function that gives it meaning
 	Keys      []Lookup          // what it looks up across runs
+	LooksBack bool              // it reads more than the event
 }
 
 func vocabularyOf(root ast.Expr) Vocabulary {
@@ -31,6 +32,8 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 			if s := e.AsSelect(); s.Operand().AsIdent() != "params" {
 				v.Words[s.FieldName()], fields[s.FieldName()] = true, true
 			}
+		case ast.IdentKind:
+			v.LooksBack = v.LooksBack || e.AsIdent() == "prev"
 		case ast.CallKind:
 			v.addCall(e.AsCall())
 		case ast.LiteralKind:
@@ -57,6 +60,9 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 		for _, word := range f.words() {
 			v.Implied[word] = name
 		}
+	}
+	if _, ok := historyFunctions()[name]; ok {
+		v.LooksBack = true
 	}
 	switch name {
 	case "matches", "find":

@@ -31,14 +31,18 @@ func Load(path string) ([]*Program, error) {
 // Parse compiles YAML or JSON that holds one rule, a list of them, or several
 // such documents. Its errors read "name:line: cause".
 func Parse(name string, data []byte) ([]*Program, error) {
-	programs, err := parse(textfile.Clean(data))
+	return parseAs(name, data, spellsProperty)
+}
+
+func parseAs(name string, data []byte, isProperty func(any) bool) ([]*Program, error) {
+	programs, err := parse(textfile.Clean(data), isProperty)
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
 	}
 	return programs, nil
 }
 
-func parse(data []byte) (programs []*Program, err error) {
+func parse(data []byte, isProperty func(any) bool) (programs []*Program, err error) {
 	roots, err := yamlv.Documents(data)
 	if err != nil {
 		return nil, err
@@ -54,7 +58,7 @@ func parse(data []byte) (programs []*Program, err error) {
 			nodes = root.Content
 		}
 		for _, n := range nodes {
-			p, err := compileNode(&values, n)
+			p, err := compileNode(&values, n, isProperty)
 			if err != nil {
 				return nil, err
 			}
@@ -71,12 +75,18 @@ func parse(data []byte) (programs []*Program, err error) {
 	return programs, nil
 }
 
-func compileNode(values *yamlv.Converter, n *yaml.Node) (*Program, error) {
+func compileNode(values *yamlv.Converter, n *yaml.Node, isProperty func(any) bool) (*Program, error) {
 	v, err := values.Value(n)
 	if err != nil {
 		return nil, err
 	}
-	r, err := ruleFrom(v)
+	var r Rule
+	var labels Labels
+	if isProperty(v) {
+		r, labels, err = propertyFrom(v)
+	} else {
+		r, err = ruleFrom(v)
+	}
 	if err != nil {
 		return nil, locate(n, r, err)
 	}
@@ -84,6 +94,7 @@ func compileNode(values *yamlv.Converter, n *yaml.Node) (*Program, error) {
 	if err != nil {
 		return nil, locate(n, r, err)
 	}
+	p.Labels = labels
 	return p, nil
 }
 
@@ -102,13 +113,15 @@ func locate(n *yaml.Node, r Rule, err error) error {
 			}
 		}
 	}
-	if r.Name != "" {
+	if r.Name != "" && r.Property != nil {
+		err = fmt.Errorf("property %.80q: %w", r.Name, err)
+	} else if r.Name != "" {
 		err = fmt.Errorf("rule %.80q: %w", r.Name, err)
 	}
 	return &yamlv.Error{Line: line, Err: err}
 }
 
-var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "action", "patch", "message"}
+var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "property", "action", "patch", "message"}
 
 // ruleFrom reads a rule as people write it. Unknown keys are errors: with a
 // misspelt "when", a rule would stop everything.
@@ -120,11 +133,12 @@ func ruleFrom(v any) (r Rule, err error) {
 	if always, ok := fields["when"].(bool); ok {
 		fields["when"] = fmt.Sprint(always)
 	}
-	var match, patch, invariant any
+	var match, patch, invariant, property any
 	version := Dialect
 	into := map[string]any{
 		"name": &r.Name, "description": new(string), "dialect": &version, "match": &match, "params": &r.Params,
-		"let": &r.Let, "when": &r.When, "invariant": &invariant, "action": &r.Action, "patch": &patch, "message": &r.Message,
+		"let": &r.Let, "when": &r.When, "invariant": &invariant, "property": &property,
+		"action": &r.Action, "patch": &patch, "message": &r.Message,
 	}
 	for _, key := range ruleKeys {
 		if err := convert(fields[key], into[key]); err != nil {
@@ -155,6 +169,14 @@ func ruleFrom(v any) (r Rule, err error) {
 	usual := Deny
 	if len(r.Patch) > 0 {
 		usual = Patch
+	} else if property != nil {
+		usual = Watch
+	}
+	if property != nil {
+		fields, err := knownFields(property, []string{"each", "by", "formula"})
+		if err = cmp.Or(err, convert(fields, &r.Property)); err != nil {
+			return r, fieldErrorf("property", "%s", err.Error())
+		}
 	}
 	r.Action = cmp.Or(Action(fold(string(r.Action))), usual)
 	return r, nil

@@ -20,10 +20,12 @@ import (
 type Program struct {
 	Rule
 	Origin
+	Labels Labels
 
 	condition *dialect.Condition
 	params    map[string]any
 	breaches  func() []breach // of its invariant
+	logic     *logic          // of its property
 }
 
 // An Origin names the capsule that a rule was adopted from. It is zero for the
@@ -46,11 +48,18 @@ func Compile(r Rule) (*Program, error) {
 	if r.Invariant != nil {
 		p.params, p.breaches = r.Invariant.params(), sync.OnceValue(r.Invariant.breaches)
 	}
+	if r.Property != nil {
+		if p.logic, err = r.compileProperty(); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
 
 func (r *Rule) source() dialect.Source {
-	if r.Invariant != nil {
+	if r.Property != nil {
+		return dialect.Source{When: "false"} // no single event breaks it
+	} else if r.Invariant != nil {
 		return r.Invariant.source(r.Invariant.predicates()...)
 	}
 	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
@@ -80,6 +89,8 @@ func (p *Program) Fingerprint() string {
 	var condition any = p.source().Normal()
 	if p.Invariant != nil {
 		condition, _ = jsonv.From(p.Invariant) // it has been validated
+	} else if p.Property != nil {
+		condition, _ = jsonv.From(p.Property)
 	}
 	sum := make([]byte, 16)
 	blake3.DeriveKey("thymus fingerprint v1", jsonv.Encode([]any{scope, condition}), sum)
@@ -99,7 +110,13 @@ type Vocabulary struct {
 // VocabularyOf gathers what the programs spell out.
 func VocabularyOf(programs ...*Program) Vocabulary {
 	v := Vocabulary{Words: map[string]bool{}, Implied: map[string]string{}}
+	var all []*Program
 	for _, p := range programs {
+		if all = append(all, p.withTests()...); p.Property != nil {
+			v.addProperty(p)
+		}
+	}
+	for _, p := range all {
 		own := p.condition.Vocabulary
 		for _, word := range slices.Concat(jsonv.Keys(own.Words), p.Match.Tool, p.Match.Type, p.Match.Role) {
 			v.Words[word] = true

@@ -39,9 +39,11 @@ type Rule struct {
 	When   string            `json:"when,omitempty"` // empty means always
 	// Invariant is a second spelling of the condition, in place of the three above.
 	Invariant *Invariant `json:"invariant,omitempty"`
-	Action    Action     `json:"action"`
-	Patch     []Mend     `json:"patch,omitempty"`
-	Message   string     `json:"message,omitempty"`
+	// Property is a third, about whole traces and not single events.
+	Property *Property `json:"property,omitempty"`
+	Action   Action    `json:"action"`
+	Patch    []Mend    `json:"patch,omitempty"`
+	Message  string    `json:"message,omitempty"`
 }
 
 // An Action is what a rule does to an event that it matches.
@@ -105,9 +107,11 @@ func (m Match) subjects(op event.Op) Globs {
 }
 
 // covers reports whether m selects e, under the built-in aliases.
-func (m Match) covers(e *event.Event) bool {
+func (m Match) covers(e *event.Event) bool { return m.coversUnder(nil, e) }
+
+func (m Match) coversUnder(aliases *alias.Table, e *event.Event) bool {
 	if e.Op == event.Call {
-		return (*alias.Table)(nil).MatchTool(m.subjects(e.Op), e.Tool)
+		return aliases.MatchTool(m.subjects(e.Op), e.Tool)
 	}
 	return slices.Contains(judgedOps, e.Op) && alias.MatchAny(m.subjects(e.Op), e.Subject())
 }

@@ -19,7 +19,13 @@ type move struct {
 	*Formula
 	step       *Step
 	entered    []clauses // by node, so that each is worked out once
-	overflowed bool
+	work       int
+	overflowed bool // the result means nothing, and is only to be reached quickly
+}
+
+func (m *move) spend(work int) {
+	m.work += work
+	m.overflowed = m.overflowed || m.work > maxWork
 }
 
 // enter returns what it takes for a node to hold at this step.
@@ -87,7 +93,7 @@ func (m *move) or(a, b clauses) clauses {
 		return b
 	case len(b) == 1 && len(b[0]) == 0:
 		return a
-	case len(a)*len(b) > 4*maxDebts:
+	case m.overflowed || len(a)*len(b) > 4*maxDebts:
 		m.overflowed = true
 		return yes
 	}
@@ -110,12 +116,13 @@ func (m *move) require(all clauses, options []option) clauses {
 }
 
 // union keeps, of two options for one node, that which is easier to meet.
-func (f *Formula) union(a, b []option) []option {
+func (m *move) union(a, b []option) []option {
+	m.spend(len(a) * len(b))
 	all := slices.Clone(a)
 	for _, o := range b {
 		if i := slices.IndexFunc(all, func(known option) bool { return known.Node == o.Node }); i < 0 {
 			all = append(all, o)
-		} else if f.entails(all[i], o) {
+		} else if m.entails(all[i], o) {
 			all[i] = o
 		}
 	}
@@ -123,9 +130,11 @@ func (f *Formula) union(a, b []option) []option {
 }
 
 // implies reports whether meeting any of a meets one of b.
-func (f *Formula) implies(a, b []option) bool {
+func (m *move) implies(a, b []option) bool {
 	for _, x := range a {
-		if !slices.ContainsFunc(b, func(y option) bool { return f.entails(x, y) }) {
+		if m.spend(len(b)); m.overflowed {
+			break
+		} else if !slices.ContainsFunc(b, func(y option) bool { return m.entails(x, y) }) {
 			return false
 		}
 	}

@@ -13,10 +13,11 @@ import (
 const (
 	maxDebts = 128
 	maxWhy   = 4
+	maxWork  = 2_000_000 // comparisons of options, in one step
 )
 
 // ErrTooComplex means that a formula has no verdict on a trace.
-var ErrTooComplex = fmt.Errorf("the property has more than %d different demands open at once; simplify it", maxDebts)
+var ErrTooComplex = fmt.Errorf("the property has more than %d different demands open at once, or they take too long to work out; simplify it", maxDebts)
 
 // A Step is one position in a trace. Only its Seq is stored with a state.
 type Step struct {
@@ -95,28 +96,27 @@ func (f *Formula) Advance(s State, step *Step) (after State, broken *Debt, _ err
 				heir.Why = append(slices.Clip(d.Why[:min(len(d.Why), maxWhy-1)]), step)
 			}
 			if len(options) > 0 {
-				after = f.owe(after, heir)
+				after = m.owe(after, heir)
 			} else if broken == nil || heir.before(broken) {
 				broken = &heir
 			}
 		}
-		m.overflowed = m.overflowed || len(after) > maxDebts
-	}
-	if m.overflowed {
-		return nil, nil, ErrTooComplex
+		if m.overflowed || len(after) > maxDebts {
+			return nil, nil, ErrTooComplex
+		}
 	}
 	return after, broken, nil
 }
 
 // owe adds a debt, unless paying another would pay it too. That is why a
 // thousand requests that wait for the same answer are one debt: the oldest.
-func (f *Formula) owe(s State, d Debt) State {
+func (m *move) owe(s State, d Debt) State {
 	for _, known := range s {
-		if known.Part == d.Part && f.implies(known.Options, d.Options) && !(d.before(&known) && f.implies(d.Options, known.Options)) {
+		if known.Part == d.Part && m.implies(known.Options, d.Options) && !(d.before(&known) && m.implies(d.Options, known.Options)) {
 			return s
 		}
 	}
-	return append(slices.DeleteFunc(s, func(known Debt) bool { return known.Part == d.Part && f.implies(d.Options, known.Options) }), d)
+	return append(slices.DeleteFunc(s, func(known Debt) bool { return known.Part == d.Part && m.implies(d.Options, known.Options) }), d)
 }
 
 // before orders debts by part, then by age.
@@ -152,8 +152,10 @@ func (f *Formula) forgiven(o option) bool {
 	return n.kind == release || n.kind == next && n.negated
 }
 
-// Deadline returns the first debt that time alone will violate, once the clock is past due.
-func (f *Formula) Deadline(s State) (first *Debt, due time.Duration) {
+// Deadline returns the position of the first debt that time alone will violate,
+// once the clock is past due. If there is none, due is [Forever].
+func (f *Formula) Deadline(s State) (first int, due time.Duration) {
+	due = Forever
 	for i, d := range s {
 		var last time.Duration
 		for _, o := range d.Options {
@@ -162,8 +164,8 @@ func (f *Formula) Deadline(s State) (first *Debt, due time.Duration) {
 			}
 			last = max(last, time.Duration(o.Due))
 		}
-		if last != Forever && (first == nil || last < due) {
-			first, due = &s[i], last
+		if last < due {
+			first, due = i, last
 		}
 	}
 	return first, due

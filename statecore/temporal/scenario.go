@@ -1,0 +1,64 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"time"
+
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A Source yields events in the order that they happened. Each is valid until the next.
+type Source = iter.Seq2[*Entry, error]
+
+// recorded yields what went ahead in a run, with its events numbered from 1.
+func recorded(run event.Run) Source {
+	return func(yield func(*Entry, error) bool) {
+		for i, e := range run.Events {
+			stopped := e.Gate.Stopped
+			e.Run, e.Gate = cmp.Or(run.Name, e.Run), event.Passage{Seq: int64(i) + 1}
+			if !stopped && !yield(&Entry{Event: e}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Played is what a property makes of a scenario.
+type Played struct {
+	Violations []Violation // their entries count the events from 1
+	Stats
+}
+
+// Play checks a recorded run, or a scenario as a run with no name. Either is
+// complete: what it leaves undone is never done. The only error is the cause of
+// the context's end.
+func Play(ctx context.Context, property rules.Reader, run event.Run) (p Played, _ error) {
+	c := New(property, func(v Violation) { p.Violations = append(p.Violations, v) })
+	err := c.AddAll(ctx, recorded(run))
+	c.Finish(time.Time{})
+	p.Stats = c.Stats
+	return p, err
+}
+
+// AddAll takes every event of a source.
+func (c *Checker) AddAll(ctx context.Context, source Source) error { return feed(ctx, source, c) }
+
+func feed(ctx context.Context, source Source, checkers ...*Checker) error {
+	for e, err := range source {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for _, c := range checkers {
+			if only := c.property.Labels.Namespace; err == nil && (only == "" || e.Namespace == "" || only == e.Namespace) {
+				err = c.Add(e)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
