@@ -117,7 +117,10 @@ func (r *Registry) seat(tx *statecore.Tx, c *record) error {
 	}
 	s, repair := seat{CID: c.CID, Enforced: c.Status == Enforced}, sealed.Programs.Repair
 	if c.Basis == "" {
-		s.Weight = len(repair) + len(sealed.Payload)/weightUnit
+		s.Weight = len(sealed.Payload) / weightUnit
+		for _, p := range repair {
+			s.Weight += p.Conditions()
+		}
 		used, _, err := strangerRules.Get(tx.View, "")
 		switch {
 		case err != nil:

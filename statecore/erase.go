@@ -110,7 +110,7 @@ func (s *Store) Scrub(ctx context.Context) error {
 
 // strike searches beside the gate, and holds it up only to change the tables.
 func (s *Store) strike(ctx context.Context, e Erasure, choose func(View) (selection, error)) (Erased, error) {
-	// A shadow batch under way would write about what is being erased.
+	// A batch of shadow rules or monitors under way would write about what is being erased.
 	s.shadowing.Lock()
 	defer s.shadowing.Unlock()
 	erased := Erased{Namespaces: []ErasedIn{}, DryRun: e.DryRun}
@@ -199,7 +199,7 @@ var entangled = strings.Join([]string{
 	earlierThanLatest("records", "kind, key", "TRUE"),
 	// A question or a permit would be open again without what settled it.
 	`SELECT target FROM settled WHERE ns = ?1 AND seq IN ` + listed,
-	`SELECT seq FROM hits WHERE ns = ?1 AND shadow AND event IN ` + listed,
+	`SELECT seq FROM hits WHERE ns = ?1 AND event != seq AND event IN ` + listed,
 }, " UNION ")
 
 func earlierThanLatest(table, key, counts string) string {

@@ -15,6 +15,7 @@ const (
 	kindEvent   = "event"
 	kindMark    = "mark"
 	kindShadow  = "shadow"
+	kindLapse   = "lapse"
 	kindRecord  = "record"
 	kindLease   = "lease"
 	kindPermit  = "permit"
@@ -39,6 +40,8 @@ func emptyPayload(kind string) payload {
 		return new(markPayload)
 	case kindShadow:
 		return new(shadowPayload)
+	case kindLapse:
+		return new(lapsePayload)
 	case kindRecord:
 		return new(recordPayload)
 	case kindLease:
@@ -171,6 +174,19 @@ type shadowPayload struct {
 }
 
 func (p *shadowPayload) rows(int64) []row { return hitRows(p.Hits, p.Event, p.Run, true) }
+
+// A lapsePayload says what a monitor has found. It points at one earlier event,
+// and lists the entries of all the steps that matter.
+type lapsePayload struct {
+	Event  int64        `json:"event"`
+	Run    string       `json:"run"`
+	Hits   []hitPayload `json:"hits"`
+	Shadow bool         `json:"shadow,omitempty"`
+	Reason string       `json:"reason"`
+	Steps  []int64      `json:"steps,omitempty"`
+}
+
+func (p *lapsePayload) rows(int64) []row { return hitRows(p.Hits, p.Event, p.Run, p.Shadow) }
 
 // A recordPayload sets a record, or deletes it if it has no value.
 type recordPayload struct {

@@ -195,6 +195,7 @@ type ruleBook struct {
 	// By namespace; "" serves those that no rule is narrowed to.
 	enforced, shadow map[string]*rules.Set
 	anyShadow        bool
+	monitors         []monitor
 }
 
 func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
@@ -219,6 +220,9 @@ func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook,
 			return nil, fmt.Errorf("installed rule %q: %w", r.Name, err)
 		}
 		programs[i], book.anyShadow = p.From(r.Origin), book.anyShadow || r.Shadow
+		if r.Property != nil {
+			book.monitors = append(book.monitors, newMonitor(r, programs[i], aliases))
+		}
 		for _, ns := range r.Namespaces {
 			namespaces[ns] = true
 		}
@@ -228,7 +232,7 @@ func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook,
 	for ns := range namespaces {
 		byMode := map[bool][]*rules.Program{}
 		for i, r := range installed {
-			if r.AppliesIn(ns) {
+			if r.AppliesIn(ns) && r.Property == nil {
 				byMode[r.Shadow] = append(byMode[r.Shadow], programs[i])
 			}
 		}

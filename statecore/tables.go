@@ -2,7 +2,9 @@ package statecore
 
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
-// force; in current and tags, while it is its object's latest), and Verify derives them again. shadow_cursors is only a bookmark.
+// force; in current and tags, while it is its object's latest), and
+// Verify derives them again. shadow_cursors, monitors and monitor_states only
+// say how far the work behind the ledger has come.
 var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
@@ -24,6 +26,10 @@ CREATE INDEX records_in_order ON records (kind, seq, deleted);
 CREATE TABLE call_keys (ns TEXT, seq INTEGER, key BLOB, at INTEGER, run TEXT, PRIMARY KEY (ns, key, at, seq)) WITHOUT ROWID;
 CREATE INDEX erasures ON entries (ns, seq) WHERE kind = 'erasure';
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
+`, `
+CREATE TABLE monitors (id TEXT PRIMARY KEY, read INTEGER, installed INTEGER, caught_up INTEGER) WITHOUT ROWID;
+CREATE TABLE monitor_states (monitor TEXT, key BLOB, state BLOB, due INTEGER, PRIMARY KEY (monitor, key)) WITHOUT ROWID;
+CREATE INDEX monitor_deadlines ON monitor_states (monitor, due) WHERE due IS NOT NULL;
 `}
 
 // derivedColumns lists each derived table's columns after ns and seq.

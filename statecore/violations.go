@@ -89,7 +89,7 @@ var violationSyntax = regexp.MustCompile(`^(?:(.+)/)?v?(\d{1,18})(?:\.(\d{1,9}))
 type Violation struct {
 	ID   string
 	Rule Installed // as it is written now, without this node's tuning
-	// Run ends with the event, as the agent sent it.
+	// Run ends with the event, as the agent sent it. For a monitor, it is the trace so far.
 	Run event.Run
 }
 
@@ -113,7 +113,11 @@ func (v View) Violation(ref string) (Violation, error) {
 	if err != nil {
 		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)
 	}
-	violation.Run, err = v.runUpTo(id.ns, run, seq)
+	if p := violation.Rule.Property; p != nil {
+		violation.Run, err = v.traceBefore(id.ns, p.Each, seq, id.seq)
+	} else {
+		violation.Run, err = v.runUpTo(id.ns, run, seq)
+	}
 	return violation, err
 }
 
