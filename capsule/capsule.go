@@ -23,11 +23,12 @@ const Version = 1
 
 // Limits on a capsule.
 const (
-	MaxPayload = 256 << 10 // bytes
-	MaxEvents  = 200       // over all scenarios
-	MaxRules   = 16        // in the repair
-	MaxDepth   = 32        // of the payload's JSON
-	MaxText    = 280       // characters in the title or a message
+	MaxPayload    = 256 << 10 // bytes
+	MaxEvents     = 200       // over all scenarios
+	MaxRules      = 16        // in the repair
+	MaxConditions = 48        // in the repair: one for each rule, and for each predicate of a property
+	MaxDepth      = 32        // of the payload's JSON
+	MaxText       = 280       // characters in the title or a message
 )
 
 // Why a capsule cannot be used, to be tested with errors.Is.
@@ -40,12 +41,14 @@ var (
 
 // A Capsule is a failure, the evidence for it, and a repair. It is data only.
 type Capsule struct {
-	// Seal fills in these five.
+	// Seal fills in these six.
 	Version     int         `json:"version"`
 	Dialect     int         `json:"dialect"`
 	Publisher   ID          `json:"publisher"`
 	Scope       rules.Match `json:"scope"`       // the failure's match
 	Fingerprint string      `json:"fingerprint"` // the same for one failure from any publisher
+	// Detector is set if the repair is monitors alone, which tell of the failure and do not prevent it.
+	Detector bool `json:"detector,omitempty"`
 
 	Title string `json:"title"`
 	// Failure says what counts as this failure.
@@ -60,7 +63,7 @@ type Capsule struct {
 	Supersedes string `json:"supersedes,omitempty"`
 }
 
-// A Failure has one member, which names its kind.
+// A Failure is a rule, in any of its spellings: a condition, an invariant or a temporal property.
 type Failure struct {
 	Rule rules.Rule `json:"rule"`
 }
@@ -82,6 +85,7 @@ func (c *Capsule) compile() (p Programs, err error) {
 	if p.Failure, err = rules.Compile(c.Failure.Rule); err != nil {
 		return p, fmt.Errorf("failure: %w", err)
 	}
+	conditions := 0
 	for i, r := range c.Repair {
 		if slices.ContainsFunc(c.Repair[:i], func(earlier rules.Rule) bool { return earlier.Name == r.Name }) {
 			return p, fmt.Errorf("the repair has two rules named %.80q", r.Name)
@@ -90,9 +94,16 @@ func (c *Capsule) compile() (p Programs, err error) {
 		if err != nil {
 			return p, fmt.Errorf("repair %d: %w", i, err)
 		}
+		if conditions += program.Conditions(); conditions > MaxConditions {
+			return p, fmt.Errorf("its repair has more than %d rules and predicates", MaxConditions)
+		}
 		p.Repair = append(p.Repair, program)
 	}
 	return p, nil
+}
+
+func (c *Capsule) onlyMonitors() bool {
+	return !slices.ContainsFunc(c.Repair, func(r rules.Rule) bool { return r.Property == nil })
 }
 
 func (c *Capsule) checkLimits() error {
@@ -134,6 +145,7 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 	}
 	c.Version, c.Dialect, c.Publisher = Version, rules.Dialect, key.ID()
 	c.Scope, c.Fingerprint = c.Failure.Rule.Match, programs.Failure.Fingerprint()
+	c.Detector = c.onlyMonitors()
 	payload, err := encode(c)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
@@ -185,6 +197,9 @@ func (s *Sealed) decode() (err error) {
 	}
 	if !reflect.DeepEqual(c.Scope, c.Failure.Rule.Match) || c.Fingerprint != s.Programs.Failure.Fingerprint() {
 		return errors.New("its scope or fingerprint does not follow from its failure")
+	}
+	if c.Detector != c.onlyMonitors() {
+		return errors.New("it must be labelled a detector if, and only if, its repair is monitors alone")
 	}
 	return nil
 }

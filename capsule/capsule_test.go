@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 var update = flag.Bool("update", false, "write the vectors that are missing from testdata")
@@ -50,21 +51,25 @@ func TestGoldenVectors(t *testing.T) {
 	wide.Reproduction = testkit.Events(
 		"op: call, tool: refund, args: {id: 340282366920938463463374607431768211455, n: 1.50}, result: null, ts: '2000-01-01T00:00:00.5Z'",
 		"op: call, tool: refund, args: {id: 340282366920938463463374607431768211455}, context: {cwd: /a}")
+	detector := testkit.Must(capsule.Seal(stuckTask("{field: body.status, eq: done}"), key))
 	vectors := map[string][]byte{
-		"valid.plain":                sound.Bytes,
-		"valid.text-and-numbers":     testkit.Must(capsule.Seal(wide, key)).Bytes,
-		"valid.two-signatures":       testkit.Must(capsule.Cosign(sound, otherKey)).Bytes,
-		"unsupported.newer-format":   resigned(`"version":1`, `"version":2,"x":0`, key),
-		"unsupported.newer-dialect":  resigned(`"dialect":1`, `"dialect":2`, key),
-		"invalid.other-signer":       resigned(`{`, `{`, otherKey),
-		"invalid.duplicate-key":      resigned(`"title":`, `"title":"x","title":`, key),
-		"invalid.unknown-key":        resigned(`"title":`, `"script":"x","title":`, key),
-		"invalid.white-space":        resigned(`"title":`, `"title": `, key),
-		"invalid.wrong-fingerprint":  resigned(sound.Capsule.Fingerprint, strings.Repeat("0", 32), key),
-		"invalid.wrong-scope":        resigned(`"scope":{"op":"call","tool":"refund"}`, `"scope":{"op":"call","tool":"other"}`, key),
-		"invalid.broken-rule":        resigned(`calls(`, `exec(`, key),
-		"invalid.version-zero":       resigned(`"version":1`, `"version":0`, key),
-		"invalid.revocation-instead": testkit.Must(capsule.Revoke(sound.CID, key)).Bytes,
+		"valid.plain":                 sound.Bytes,
+		"valid.text-and-numbers":      testkit.Must(capsule.Seal(wide, key)).Bytes,
+		"valid.two-signatures":        testkit.Must(capsule.Cosign(sound, otherKey)).Bytes,
+		"unsupported.newer-format":    resigned(`"version":1`, `"version":2,"x":0`, key),
+		"unsupported.newer-dialect":   resigned(`"dialect":1`, `"dialect":2`, key),
+		"invalid.other-signer":        resigned(`{`, `{`, otherKey),
+		"invalid.duplicate-key":       resigned(`"title":`, `"title":"x","title":`, key),
+		"invalid.unknown-key":         resigned(`"title":`, `"script":"x","title":`, key),
+		"invalid.white-space":         resigned(`"title":`, `"title": `, key),
+		"invalid.wrong-fingerprint":   resigned(sound.Capsule.Fingerprint, strings.Repeat("0", 32), key),
+		"invalid.wrong-scope":         resigned(`"scope":{"op":"call","tool":"refund"}`, `"scope":{"op":"call","tool":"other"}`, key),
+		"invalid.broken-rule":         resigned(`calls(`, `exec(`, key),
+		"valid.detector":              detector.Bytes,
+		"invalid.unlabelled-detector": capsule.SignPayload(bytes.Replace(detector.Payload, []byte(`"detector":true,`), nil, 1), key),
+		"invalid.false-detector":      resigned(`"dialect":`, `"detector":true,"dialect":`, key),
+		"invalid.version-zero":        resigned(`"version":1`, `"version":0`, key),
+		"invalid.revocation-instead":  testkit.Must(capsule.Revoke(sound.CID, key)).Bytes,
 	}
 	for name, made := range vectors {
 		path := filepath.Join("testdata", name+".capsule")
@@ -79,6 +84,17 @@ func TestGoldenVectors(t *testing.T) {
 	}
 	testkit.Equal(t, "CID", sound.CID, "bafkr4ifjog7c2lgasxxnlxc5t6j5i47x3vkhp4nuay55eowdemdlrr6oya")
 	testkit.Equal(t, "publisher", key.ID(), "did:key:z6Mkon3Necd6NkkyfoGoHxid2znGc59LU3K7mubaRcFbLfLX")
+}
+
+// stuckTask is a detector of tasks that run, and meet none of some predicates in time.
+func stuckTask(ends ...string) capsule.Capsule {
+	monitor := testkit.Rule(`{name: task-finishes, forall: {type: task}, leads_to: {
+		if: {field: body.status, eq: running}, then: {eventually: {or: [` + strings.Join(ends, ", ") + `]}, within: 15m}}}`).Rule
+	const running, done = "op: put, type: task, id: t, body: {status: running}", "op: put, type: task, id: t, body: {status: done}"
+	return capsule.Capsule{
+		Title: "A task is stuck", Failure: capsule.Failure{Rule: monitor}, Repair: []rules.Rule{monitor},
+		Reproduction: testkit.Events(running), Regressions: [][]event.Event{testkit.Events(running, done)},
+	}
 }
 
 func TestAnyChangedByteIsInvalid(t *testing.T) {
@@ -119,6 +135,14 @@ func TestLimitsOnBothSides(t *testing.T) {
 			for i := range c.Repair {
 				c.Repair[i].Name = fmt.Sprint("r", i)
 			}
+		}},
+		"rules and predicates": {capsule.MaxConditions, func(c *capsule.Capsule, n int) {
+			var ends []string
+			for i := range n - 4 {
+				ends = append(ends, fmt.Sprintf("{field: body.status, eq: %d}", i))
+			}
+			c.Repair = append(stuckTask(ends[:20]...).Repair, stuckTask(ends[20:]...).Repair...)
+			c.Repair[1].Name = "other"
 		}},
 		"levels deep": {capsule.MaxDepth, func(c *capsule.Capsule, n int) {
 			c.Reproduction[0].Result = 0

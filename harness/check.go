@@ -31,14 +31,14 @@ type Violation struct {
 
 // Check lists every objection of the rules to the runs.
 func Check(ctx context.Context, set *rules.Set, runs Runs) (*Checked, error) {
-	replayer, err := Replayer(ctx, set, runs)
+	examiner, err := newExaminer(ctx, set, runs)
 	if err != nil {
 		return nil, err
 	}
 	c := &Checked{Runs: len(runs), Outcomes: map[event.Outcome]int{}, Violations: []Violation{}, Errors: []Violation{}}
 	for _, run := range runs {
 		c.Outcomes[run.Outcome]++
-		steps, err := replayer.Replay(ctx, run)
+		steps, err := examiner.objections(ctx, run)
 		if err != nil {
 			return nil, err
 		}

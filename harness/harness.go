@@ -153,7 +153,7 @@ func (t *retest) failureIn(ctx context.Context, scenario []event.Event) (*repro.
 }
 
 func firstObjection(ctx context.Context, set *rules.Set, scenario []event.Event) (*repro.Step, error) {
-	steps, err := (&repro.Replayer{Rules: set}).Replay(ctx, event.Run{Events: scenario})
+	steps, err := (&examiner{Replayer: &repro.Replayer{Rules: set}}).objections(ctx, event.Run{Events: scenario})
 	if len(steps) == 0 {
 		return nil, err
 	}
@@ -173,7 +173,20 @@ func (t *retest) reproduce(ctx context.Context) (finding, error) {
 	return pass("it fails at event %d, %s %s", step.Index, step.Event.Op, step.Event.Subject())
 }
 
+func (t *retest) detected(ctx context.Context) (finding, error) {
+	step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction)
+	if err != nil {
+		return finding{}, err
+	} else if step == nil || step.Decision.Hits[0].Err != nil {
+		return fail(capsule.RepairFailed, "it is a detector, and its monitor does not notice the failure")
+	}
+	return pass("it is a detector: its monitor notices the failure, and does not prevent it")
+}
+
 func (t *retest) repaired(ctx context.Context) (finding, error) {
+	if t.sealed.Capsule.Detector {
+		return t.detected(ctx)
+	}
 	passed, err := repro.Passed(ctx, t.repair, t.sealed.Capsule.Reproduction)
 	if err != nil {
 		return finding{}, err

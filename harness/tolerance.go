@@ -95,14 +95,14 @@ func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Repl
 }
 
 func (c *counter) backtest(ctx context.Context, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
-	replayer, err := Replayer(ctx, c.set, history)
+	examiner, err := newExaminer(ctx, c.set, history)
 	if err != nil {
 		return c.total(), err
 	}
 	for run, err := range history.History(c.set) {
 		var steps []repro.Step
 		if err == nil {
-			steps, err = replayer.Replay(ctx, run)
+			steps, err = examiner.objections(ctx, run)
 		}
 		if err != nil {
 			return c.total(), err
@@ -194,6 +194,8 @@ func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, 
 		h.Note = "already stopped here"
 	case run.Outcome == event.Failed:
 		h.Note, counts = "exposure: the run failed", true
+	case objection.Program.Property != nil:
+		h.Against, h.Note, counts = true, "the monitor would have raised an alert", true
 	case e.Refused():
 		h.Note = "the tool refused it anyway"
 	case e.Status() == event.Errored:

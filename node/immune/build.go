@@ -30,7 +30,8 @@ func refuse(format string, args ...any) error {
 // A Recipe says what to make a capsule from.
 type Recipe struct {
 	Failure *rules.Program
-	// Repair defaults to the failure's rule: as deny, unless it is a patch.
+	// Repair defaults to the failure's rule: as deny, unless it is a patch. For a
+	// temporal property it is its guards if it has any, and else its monitor.
 	Repair []*rules.Program
 	// Violation is a run that ends with the failure. If it is nil, one is found in History.
 	Violation *event.Run
@@ -57,6 +58,7 @@ type Provenance struct {
 	EventsAfter  int `json:"events_after"`
 	// NearMiss is set if no healthy run was at hand, so the regression was made from the reproduction.
 	NearMiss bool `json:"near_miss"`
+	Detector bool `json:"detector"` // as in the capsule
 }
 
 // A builder makes one capsule.
@@ -71,6 +73,9 @@ type builder struct {
 func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	if r.History == nil {
 		r.History = harness.Runs{}
+	}
+	if r.Failure.Property != nil {
+		return buildTemporal(ctx, r, key)
 	}
 	if len(r.Repair) == 0 {
 		r.Repair = []*rules.Program{r.Failure}
@@ -114,21 +119,26 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
 	}
 	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: max(failure.index+1, len(failure.scenario)), EventsAfter: len(reproduction)}}
-	c := capsule.Capsule{
-		Title: cmp.Or(b.Title, b.Failure.Name), Supersedes: b.Supersedes,
-		Failure: capsule.Failure{Rule: b.Failure.Rule}, Reproduction: reproduction,
-		Regressions: b.regressions(ctx, healthy, capsule.MaxEvents-len(reproduction)),
-	}
-	for _, p := range b.Repair {
-		c.Repair = append(c.Repair, p.Rule)
-	}
-	if built.NearMiss = len(c.Regressions) == 0; built.NearMiss {
+	regressions := b.regressions(ctx, healthy, capsule.MaxEvents-len(reproduction))
+	if built.NearMiss = len(regressions) == 0; built.NearMiss {
 		miss := b.nearMiss(ctx, reproduction)
 		if miss == nil {
 			return nil, cmp.Or(ctx.Err(), refuse("no healthy look-alike was found or could be made: a capsule needs an event inside the rule's match "+
 				"that it lets through; add a healthy run, or narrow the rule"))
 		}
-		c.Regressions = [][]event.Event{miss}
+		regressions = [][]event.Event{miss}
+	}
+	return b.seal(ctx, built, reproduction, regressions, key)
+}
+
+// seal completes built with a signed capsule that is fit to leave.
+func (b *builder) seal(ctx context.Context, built *Built, reproduction []event.Event, regressions [][]event.Event, key *capsule.Key) (_ *Built, err error) {
+	c := capsule.Capsule{
+		Title: cmp.Or(b.Title, b.Failure.Name), Supersedes: b.Supersedes,
+		Failure: capsule.Failure{Rule: b.Failure.Rule}, Reproduction: reproduction, Regressions: regressions,
+	}
+	for _, p := range b.Repair {
+		c.Repair = append(c.Repair, p.Rule)
 	}
 	if built.Sealed, err = capsule.Seal(c, key); err != nil {
 		return nil, refuse("%w", err)
@@ -136,6 +146,7 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	if err := cmp.Or(checkOutgoing(b.sanitizer, built.Sealed), selfTest(ctx, built.Sealed)); err != nil {
 		return nil, err
 	}
+	built.Detector = built.Capsule.Detector
 	return built, nil
 }
 

@@ -21,7 +21,7 @@ const (
 )
 
 // Run does the background work until ctx ends: retests as capsules arrive and as
-// history grows, shadow rules, retention and automatic publishing. All of it is
+// history grows, shadow rules, monitors, retention and automatic publishing. All of it is
 // queued in the store, so whatever is cut short is taken up by the next Run.
 func (s *System) Run(ctx context.Context, log *slog.Logger) {
 	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
@@ -30,6 +30,7 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		{Name: "retest", Wake: on(statecore.NodeNamespace), Work: s.settlePriority},
 		{Name: "retest strangers", Wake: on(statecore.NodeNamespace), Work: func(ctx context.Context) error { return s.settleStrangers(ctx, strangers.Do) }},
 		{Name: "shadow", Wake: on(""), Pause: followPause, Work: s.Store.RunShadow},
+		{Name: "monitors", Wake: worker.Always, Pause: followPause, Work: s.Monitor},
 		{Name: "requeue", Wake: on(""), Pause: followPause, Work: func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }},
 		{Name: "storms", Wake: on(""), Pause: followPause, Work: newBarometer(s).read},
 		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.tend},
@@ -44,6 +45,11 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		running.Go(func() { w.Run(ctx, log) })
 	}
 	running.Wait()
+}
+
+// Monitor brings the monitors up to now, and raises alerts for what they find.
+func (s *System) Monitor(ctx context.Context) error {
+	return s.Store.RunMonitors(ctx, registry.RaiseLapses)
 }
 
 // tend does what the passing of time or a new setting has made due.
