@@ -100,6 +100,7 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	if recipe.Failure, err = a.chooseRule(programs, f.rule, recipe.Aliases, runs); err != nil {
 		return none, err
 	}
+	a.warnOfPatience([]*rules.Program{recipe.Failure})
 	recipe.History = harness.Runs(runs)
 	dir, err := a.dir()
 	if err != nil {
@@ -158,6 +159,9 @@ func (a *app) deliver(built control.Built, out string) error {
 		a.out.Line("  From run %s: %s cut to %d, in %d bytes.", built.Run, term.Count(built.EventsBefore, "event"), built.EventsAfter, len(envelope))
 		if built.NearMiss {
 			a.out.Line("  No healthy run was at hand, so its regression is a made-up near miss.")
+		}
+		if built.Detector {
+			a.out.Line("  It is a detector: a peer gets an alert, and nothing is stopped. If a rule can prevent it, give --repair.")
 		}
 		a.out.Line("Nothing has left this node. Read it, then send it:")
 		a.out.Line("  thymus capsule show %s\n  thymus publish %s", ref, ref)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -117,9 +118,12 @@ func (a *app) printCapsule(c shownCapsule) {
 	a.out.Line("\nFailure")
 	a.printRule(c.Failure.Rule)
 	a.out.Line("\nRepair")
+	if c.Detector {
+		a.out.Line("  None: this is a detector. It raises an alert, and prevents nothing.")
+	}
 	for _, r := range c.Repair {
 		if reflect.DeepEqual(r, c.Failure.Rule.With(r.Action)) {
-			a.out.Line("  the same rule, as %s", r.Action)
+			a.out.Line("  the same rule, as %s", describeAction(r))
 		} else {
 			a.printRule(r)
 		}
@@ -138,7 +142,7 @@ func (a *app) printCapsule(c shownCapsule) {
 }
 
 func (a *app) printRule(r rules.Rule) {
-	a.out.Line("  %s: %s, on %s", r.Name, r.Action, describeMatch(r.Match))
+	a.out.Line("  %s: %s, on %s", r.Name, describeAction(r), describeMatch(r.Match))
 	if len(r.Params) > 0 {
 		a.out.Line("    params %s", describeParams(r.Params))
 	}
@@ -149,6 +153,9 @@ func (a *app) printRule(r rules.Rule) {
 	if r.Invariant != nil {
 		described, _ := jsonv.From(r.Invariant) // it was decoded from JSON
 		a.out.Line("    invariant %s", string(jsonv.Encode(described)))
+	} else if p := r.Property; p != nil {
+		a.out.Line("    for each %s", strings.TrimSuffix(fmt.Sprint(p.Each, ", by ", p.By), ", by "))
+		a.out.Line("      %s", string(jsonv.Encode(p.Formula)))
 	} else {
 		a.out.Line("    when")
 		a.out.Block("      ", cmp.Or(r.When, "always"))

@@ -112,7 +112,7 @@ func (a *app) mark() *cobra.Command {
 func (a *app) violations() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "violations",
-		Short: "Show what the gate has stopped or flagged, by rule",
+		Short: "Show what rules and monitors have stopped or flagged, by rule",
 		Long:  "The ID is the rule's latest violation; 'thymus capsule build' takes it.",
 	}, func([]string) error {
 		return list(a, control.Violations, "No violations.", []any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},

@@ -54,7 +54,7 @@ func (a *app) ruleAdd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add (FILE… | --starter)",
 		Short: "Enforce local rules, and show what they would have stopped so far",
-		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.",
+		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.\nA temporal property is installed as a monitor, which raises alerts and stops nothing.",
 		Args:  argsUnless(&withStarter),
 	}
 	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
@@ -64,14 +64,20 @@ func (a *app) ruleAdd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		in.Rules = rulesOf(programs)
+		in.Rules, in.Only = rulesOf(programs), map[string]string{}
+		for _, p := range programs {
+			if ns := p.Labels.Namespace; ns != "" {
+				in.Only[p.Name] = ns
+			}
+		}
+		a.warnOfPatience(programs)
 		return show(a, control.AddRules, control.Create, in, func(added []control.AddedRule) {
-			for _, r := range added {
+			for i, r := range added {
 				verb := "Added"
 				if r.Replaced {
 					verb = "Replaced"
 				}
-				a.out.Line("%s %s (%s). %s", verb, r.Name, r.Action, backtestSummary(r.Backtest))
+				a.out.Line("%s %s (%s). %s", verb, r.Name, describeAction(in.Rules[i]), backtestSummary(r.Backtest))
 				if r.Partial {
 					a.out.Line("  That is for the part of the history that there was time for.")
 				}
@@ -95,7 +101,7 @@ func (a *app) ruleList() *cobra.Command {
 	return a.command(&cobra.Command{Use: "list", Short: "List the rules at the gate, local and adopted"}, func([]string) error {
 		return list(a, control.Rules, "No rules. Try thymus rule add --starter.", []any{"NAME", "ACTION", "FROM", "MATCH", "PARAMS"},
 			func(r statecore.Installed) []any {
-				action, match := string(r.Action), describeMatch(r.Match)
+				action, match := describeAction(r.Rule), describeMatch(r.Match)
 				if r.Shadow {
 					action += " (shadow)"
 				}
@@ -112,6 +118,13 @@ func source(cid string) string {
 		return "local"
 	}
 	return shortCID(cid)
+}
+
+func describeAction(r rules.Rule) string {
+	if r.Property != nil {
+		return "monitor"
+	}
+	return string(r.Action)
 }
 
 func describeMatch(m rules.Match) string {

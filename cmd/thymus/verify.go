@@ -18,17 +18,29 @@ import (
 func (a *app) verify() *cobra.Command {
 	var scope control.Scope
 	var checkpoint, key string
+	var properties propertyFlags
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Recompute every hash in the ledger",
+		Short: "Recompute every hash in the ledger, or check temporal properties",
 		Long: `Names each entry that was edited, removed or moved, and exits with 1 if there is one.
 With a checkpoint that was kept elsewhere, it also catches a chain that was cut
-off, removed or rewritten whole.`,
+off, removed or rewritten whole.
+
+With --property it checks temporal properties instead, and prints a JSON report.
+The exit code is then 0 even with violations, unless --fail-on-violation is given,
+and 1 for a property that cannot be read. 'thymus rule add' makes one a monitor.`,
 	}
-	cmd.Flags().StringVar(&scope.Namespace, "ns", "", "check this `namespace` alone")
+	properties.add(cmd)
+	cmd.Flags().StringVarP(&scope.Namespace, "ns", "n", "", "check this `namespace` alone")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the ledger to this `file` from 'thymus audit checkpoint'")
-	cmd.Flags().StringVar(&key, "key", "", "the `ID` that signed the checkpoint (default this node's)")
+	cmd.Flags().StringVar(&key, "key", "", "the `ID` that signed the checkpoint (default this node's) or the export")
 	return a.command(cmd, func([]string) error {
+		if properties.given(cmd) {
+			if err := properties.validate(cmd, key); err != nil {
+				return err
+			}
+			return a.verifyProperties(properties, scope.Namespace, key)
+		}
 		// An unset shell variable must not turn the check off.
 		if cmd.Flags().Changed("checkpoint") {
 			signer, err := a.signer(key)

@@ -3,11 +3,13 @@ package audit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/zeebo/blake3"
 
@@ -22,6 +24,13 @@ const maxLine = 64 << 20
 // Verify reads an export that signer should have made. An earlier checkpoint is
 // optional. An error means that it could not judge; any change is a break.
 func Verify(r io.Reader, signer capsule.ID, earlier *statecore.Checkpoint) (statecore.Verification, error) {
+	if signer == "" {
+		return statecore.Verification{}, errors.New("it can only be verified against a key")
+	}
+	return (&verifier{signer: signer}).read(r, earlier)
+}
+
+func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.Verification, error) {
 	lines := bufio.NewScanner(textfile.NewReader(r))
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	if !lines.Scan() && lines.Err() == nil {
@@ -31,7 +40,7 @@ func Verify(r io.Reader, signer capsule.ID, earlier *statecore.Checkpoint) (stat
 	if err != nil {
 		return statecore.Verification{}, err
 	}
-	v := &verifier{Auditor: statecore.NewAuditor(h.Ledger, earlier), header: h, signer: signer, digest: blake3.New()}
+	v.Auditor, v.header, v.digest = statecore.NewAuditor(h.Ledger, earlier), h, blake3.New()
 	if h.Format != formatName {
 		if lines.Err() == nil && !isEntryOrTrailer(lines.Bytes()) && (!lines.Scan() || !isEntryOrTrailer(lines.Bytes())) {
 			return statecore.Verification{}, errors.New("it is not a JSON Lines export of thymus audit export")
@@ -79,6 +88,9 @@ type verifier struct {
 	signer capsule.ID
 	digest *blake3.Hasher
 	ended  bool
+	made   time.Time
+	// visit, if set, is shown each entry for as long as there is no break.
+	visit func(*statecore.Entry) error
 }
 
 func (v *verifier) fault(format string, args ...any) {
@@ -94,8 +106,8 @@ func (v *verifier) take(n int, line []byte) error {
 	v.hash(line)
 	if e, err := readEntry(line); err != nil {
 		v.fault("line %d is not an entry: %.200v", n, err)
-	} else {
-		v.Check(e)
+	} else if v.Check(e); v.visit != nil && v.OK {
+		return v.visit(e)
 	}
 	return nil
 }
@@ -111,7 +123,8 @@ func readEntry(line []byte) (*statecore.Entry, error) {
 }
 
 func (v *verifier) end(n int, line []byte) error {
-	c, err := capsule.OpenCheckpoint(bytes.TrimSuffix(line[len(trailerStart):], []byte("}")), v.signer)
+	envelope := bytes.TrimSuffix(line[len(trailerStart):], []byte("}"))
+	c, err := capsule.OpenCheckpoint(envelope, cmp.Or(v.signer, claimedSigner(envelope)))
 	switch {
 	case errors.Is(err, capsule.ErrUnsupported):
 		return err
@@ -121,7 +134,7 @@ func (v *verifier) end(n int, line []byte) error {
 	case !bytes.Equal(line, trailer(c)):
 		v.fault("line %d was edited", n)
 	}
-	err = v.End(v.header.Namespace, c.Heads)
+	v.made, err = c.Time, v.End(v.header.Namespace, c.Heads)
 	if v.OK && c.Export != hex.EncodeToString(v.digest.Sum(nil)) {
 		v.fault("the lines are not those that were signed: one was edited or moved")
 	}

@@ -17,12 +17,22 @@ var (
 	Runs       = define("runs/list", reading(statecore.View.Runs))
 	ShowRun    = define("runs/show", (*Service).showRun)
 	Mark       = define("runs/mark", (*Service).mark)
-	Violations = define("violations/list", reading(statecore.View.Violations))
+	Violations = define("violations/list", (*Service).violations)
 )
 
 // reading makes an operation of a query that takes no input.
 func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, context.Context, None) (Out, error) {
 	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
+}
+
+func (s *Service) violations(ctx context.Context, _ None) ([]statecore.ViolationGroup, error) {
+	// With no node running, nothing else looks at the deadlines.
+	if s.Node == nil {
+		if err := s.Monitor(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return statecore.Read(ctx, s.Store, statecore.View.Violations)
 }
 
 // An Identity is who a node is and, while it runs, where.

@@ -31,6 +31,8 @@ var (
 type NewRules struct {
 	Rules      []rules.Rule `json:"rules"`
 	Namespaces []string     `json:"namespaces,omitempty"`
+	// Only narrows single rules, by name, to one namespace in place of those.
+	Only map[string]string `json:"only,omitempty"`
 }
 
 // An AddedRule comes with what it would have stopped so far.
@@ -65,7 +67,11 @@ func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error
 	}
 	return added, s.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		for _, r := range in.Rules {
-			err = cmp.Or(err, tx.SetRule(statecore.Installed{Rule: r, Namespaces: in.Namespaces}))
+			installed := statecore.Installed{Rule: r, Namespaces: in.Namespaces}
+			if ns := in.Only[r.Name]; ns != "" {
+				installed.Namespaces = []string{ns}
+			}
+			err = cmp.Or(err, tx.SetRule(installed))
 		}
 		return err
 	})

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/temporal"
+)
+
+// propertyFlags are AgentState's, and export.
+type propertyFlags struct {
+	files               []string
+	dir, export, output string
+	failOnViolation     bool
+}
+
+func (f *propertyFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.files, "property", "p", nil, "check the temporal property in this `file` in place of the hashes; may be repeated")
+	cmd.Flags().StringVarP(&f.dir, "dir", "d", "", "check properties in this data `directory`; the same as --data")
+	cmd.Flags().StringVar(&f.export, "export", "", "check properties in this `file` from 'thymus audit export', or - for standard input")
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the properties' report to this `file`")
+	cmd.Flags().BoolVar(&f.failOnViolation, "fail-on-violation", false, "exit with 1 unless every property passes")
+}
+
+func (f *propertyFlags) given(cmd *cobra.Command) bool {
+	flags := cmd.Flags()
+	return len(f.files) > 0 || f.failOnViolation || flags.Changed("dir") || flags.Changed("export") || flags.Changed("output")
+}
+
+func (f *propertyFlags) validate(cmd *cobra.Command, key string) error {
+	switch flags := cmd.Flags(); {
+	case len(f.files) == 0:
+		return errors.New("there is no property to check; give --property FILE")
+	case flags.Changed("checkpoint") || key != "" && f.export == "":
+		return errors.New("--checkpoint and --key are for the check of the hashes, which is thymus verify without --property")
+	case flags.Changed("dir") && f.dir == "" || flags.Changed("export") && f.export == "":
+		return errors.New("--dir or --export is empty")
+	case f.export != "" && f.dir != "":
+		return errors.New("give either --dir or --export")
+	}
+	return nil
+}
+
+func (a *app) verifyProperties(f propertyFlags, ns, key string) error {
+	in, properties, err := readProperties(f.files)
+	if err != nil {
+		a.notes.Block("", "thymus: "+err.Error())
+		return errFinding // AgentState's code for this
+	}
+	var report *temporal.Report
+	if in.Namespace, a.data = ns, cmp.Or(f.dir, a.data); f.export != "" {
+		report, err = a.verifyInExport(f.export, key, ns, properties)
+	} else {
+		report, err = a.verifyInLedger(in)
+	}
+	if err != nil {
+		return err
+	}
+	if ns != "" {
+		report.Namespace = &ns
+	}
+	if err := a.deliverReport(report, f.output); err != nil {
+		return err
+	}
+	return findingUnless(report.OK || !f.failOnViolation)
+}
+
+func readProperties(paths []string) (in control.Inquiry, _ []*rules.Program, _ error) {
+	for _, path := range paths {
+		text, err := textfile.Read(path, rules.MaxFileSize)
+		if err != nil {
+			return in, nil, err
+		}
+		in.Files = append(in.Files, control.PropertyFile{Name: path, Text: string(text)})
+	}
+	properties, err := in.Properties()
+	return in, properties, err
+}
+
+func (a *app) verifyInLedger(in control.Inquiry) (*temporal.Report, error) {
+	report, err := call(a, control.VerifyProperties, control.Fail, in)
+	if errors.Is(err, statecore.ErrNoStore) {
+		return nil, fmt.Errorf("%w. A directory of AgentState's must first go through thymus migrate", err)
+	} else if err != nil {
+		return nil, err
+	}
+	dir, err := a.dir()
+	report.Source = string(dir)
+	return report, err
+}
+
+func (a *app) verifyInExport(path, key, ns string, properties []*rules.Program) (_ *temporal.Report, err error) {
+	export := &audit.Export{Reader: os.Stdin}
+	if key != "" {
+		if export.Signer, err = capsule.ParseID(key); err != nil {
+			return nil, err
+		}
+	}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		export.Reader = file
+	}
+	report, err := temporal.Verify(a.ctx, rules.NewSet(nil, properties...), export.Happenings(ns), func() time.Time { return export.Made })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", path, err.Error()) // unwrapped, as it is no finding
+	}
+	report.Source = path
+	return report, nil
+}
+
+// deliverReport gives the report as JSON, as AgentState does, and a summary on stderr.
+func (a *app) deliverReport(report *temporal.Report, output string) error {
+	if output == "" {
+		a.out.JSON(report)
+	} else if text, err := jsonv.Marshal(report); err != nil {
+		return err
+	} else if err := os.WriteFile(output, append(text, '\n'), 0o600); err != nil {
+		return err
+	}
+	for _, r := range report.Results {
+		if !a.json {
+			a.printResult(r)
+		}
+		for _, warning := range r.Warnings {
+			a.notes.Line("WARNING: %s: %s", r.Property, warning)
+		}
+	}
+	return nil
+}
+
+func (a *app) printResult(r *temporal.Result) {
+	const shown = 3
+	verdict, counts := "FAIL", []string{term.Count(r.Steps, "step")}
+	if r.Passed {
+		verdict = "ok"
+	}
+	if len(r.Violations) > 0 {
+		counts = append(counts, term.Count(len(r.Violations)+r.More, "violation"))
+	}
+	if r.Waiting > 0 {
+		counts = append(counts, term.Count(r.Waiting, "deadline")+" still to come")
+	}
+	a.notes.Line("%-4s  %s: %s", verdict, r.Property, strings.Join(counts, ", "))
+	for _, v := range r.Violations[:min(len(r.Violations), shown)] {
+		a.notes.Line("  %s: %s", qualified(v.Namespace, v.Object), v.Reason)
+		for _, step := range v.Steps {
+			step.Event.Run, step.Event.CallID = "", ""
+			a.notes.Line("  %6d  %s", step.Seq, term.Clip(term.Event(step.Event), 160))
+		}
+	}
+}
+
+// warnOfPatience says which monitors have a demand that they can never find unmet.
+func (a *app) warnOfPatience(programs []*rules.Program) {
+	for _, p := range programs {
+		if p.Property != nil && p.Property.Each == rules.EachObject && p.Formula().Patient() {
+			a.notes.Line("WARNING: %s waits with no limit, and an object's trace never ends, so a monitor cannot find it stuck; add within.", p.Name)
+		}
+	}
+}
