@@ -161,8 +161,8 @@ func (m *member) hasAlert(kind string) bool {
 }
 
 func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
-	const floodedDisk = 1 << 20
-	f := newFlood(newRig(t), registry.Policy{StrangerBytes: floodedDisk}, 120)
+	const floodedDisk = 256 << 10
+	f := newFlood(newRig(t), registry.Policy{StrangerBytes: floodedDisk}, 200)
 	stop := f.run()
 	f.enforce(1)
 	f.await("strangers to use up their disk", f.nodes, func(m *member) bool { return m.hasAlert("quota") })

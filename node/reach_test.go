@@ -232,7 +232,7 @@ func TestTheDHTFindsPeersOnlyForThoseThatAsk(t *testing.T) {
 	hub := r.add(node.Config{DHT: true})
 	a, b, shy := r.add(node.Config{DHT: true}, hub), r.add(node.Config{DHT: true}, hub), r.add(node.Config{}, hub)
 	r.await("each other", []*member{a, b}, level(2))
-	testkit.Equal(t, "peers of a node with no DHT", len(shy.progress().Peers), 1)
+	r.await("the hub alone, at a node with no DHT", []*member{shy}, level(1))
 	hub.stop()
 	r.await("the capsule", []*member{b}, has(a.publish(testkit.Variant(1, a.key)), registry.Shadow))
 }

@@ -185,7 +185,7 @@ func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx
 func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason string) error {
 	from := c.Status
 	c.Status, c.Reason = status, reason
-	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c)); err != nil {
+	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c), noteEnforced(tx, c)); err != nil {
 		return err
 	}
 	if status != from {

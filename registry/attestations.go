@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -78,7 +79,7 @@ func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation) erro
 		c.Attested = true
 		return c.save(tx)
 	}
-	if c.Publisher == r.self() && isConflict(a.Stance) && (trusted || r.strangerAlerts.Allow()) {
+	if slices.Contains(c.Signers, r.self()) && isConflict(a.Stance) && (trusted || r.strangerAlerts.Allow()) {
 		err = raise(tx, c, "conflict", fmt.Sprintf("at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed",
 			a.Publisher.Short(), a.Status, a.Verdict, a.Conflicts))
 	}

@@ -22,8 +22,11 @@ const (
 	NoRoom
 	// Stranger comes out of the strangers' quotas.
 	Stranger
-	// Welcome adds the word of a trusted key, or takes back something held here.
+	// Welcome adds the word of a trusted key, or may take back something enforced here.
 	Welcome
+	// owed takes back something that a stranger has here. It comes at the
+	// strangers' pace, and always finds room.
+	owed
 )
 
 // Weigh says how much the node wants each of the documents that a network offers.
@@ -32,7 +35,9 @@ func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.
 		interests := make([]Interest, len(labels))
 		used, _, err := usages.Get(v, network)
 		for i := 0; i < len(labels) && err == nil; i++ {
-			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == Stranger && used.Bytes >= r.policy.StrangerBytes {
+			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == owed {
+				interests[i] = Stranger
+			} else if interests[i] == Stranger && used.Bytes >= r.policy.StrangerBytes {
 				interests[i] = NoRoom
 			}
 		}
@@ -60,7 +65,7 @@ func (r *Registry) weigh(v statecore.View, network string, l capsule.Label) (Int
 	case capsule.KindAttestation:
 		welcome, err = r.welcomesAttestation(v, l)
 	case capsule.KindRevocation:
-		welcome, err = r.welcomesRevocation(v, l)
+		return r.weighRevocation(v, l)
 	case capsule.KindRotation:
 		welcome, err = welcomesRotation(v, l)
 	}
@@ -106,7 +111,7 @@ func footprint(d capsule.Document) int64 {
 	if _, isCapsule := d.(*capsule.Sealed); isCapsule {
 		return 4*size + 8<<10
 	}
-	return size + 2<<10
+	return 2*size + 2<<10
 }
 
 // Taken counts what became of some documents.

@@ -69,22 +69,41 @@ func (r *Registry) applyRevocation(tx *statecore.Tx, c *record) (bool, error) {
 	return true, cmp.Or(err, withdraw(tx, c), r.move(tx, c, Revoked, revokedBecause(l)))
 }
 
-// welcomesRevocation lets in, whatever the quotas, the first revocation of
-// anything that is held or trusted here.
-func (r *Registry) welcomesRevocation(v statecore.View, l capsule.Label) (bool, error) {
+// enforcedFrom has the publishers of whom a capsule has ever been enforced.
+const enforcedFrom statecore.Table[bool] = "enforced-from"
+
+func noteEnforced(tx *statecore.Tx, c *record) error {
+	if noted, err := enforcedFrom.Has(tx.View, string(c.Publisher)); noted || err != nil || c.Status != Enforced {
+		return err
+	}
+	return enforcedFrom.Set(tx, string(c.Publisher), true)
+}
+
+// matters reports whether a key's word can change what is enforced here.
+func (r *Registry) matters(v statecore.View, id capsule.ID) (bool, error) {
+	trusted, trustErr := voices.Has(v, string(id))
+	enforced, err := enforcedFrom.Has(v, string(id))
+	return trusted || enforced || id == r.self(), cmp.Or(err, trustErr)
+}
+
+// weighRevocation finds room for the first revocation of anything that is held or trusted here.
+func (r *Registry) weighRevocation(v statecore.View, l capsule.Label) (Interest, error) {
 	by := l.Signers[0]
 	if known, err := revocations.Has(v, pair(l.Subject, by)); known || err != nil {
-		return false, err
+		return Stranger, err
 	}
-	if trusted, err := voices.Has(v, string(by)); trusted || by == r.self() || err != nil {
-		return true, err
-	}
-	if l.Subject == string(by) {
-		some, err := signed.Page(v, pair(by, ""), "", 1)
-		return len(some) > 0, err
-	}
+	some, signedErr := signed.Page(v, pair(by, ""), "", 1)
+	trusted, trustErr := voices.Has(v, string(by))
+	matters, mattersErr := r.matters(v, by)
 	c, err := lookUp(v, l.Subject)
-	return c != nil && c.Publisher == by, err
+	held := l.Subject == string(by) && len(some) > 0 || c != nil && c.Publisher == by
+	switch err = cmp.Or(err, signedErr, trustErr, mattersErr); {
+	case trusted || by == r.self() || held && matters:
+		return Welcome, err
+	case held:
+		return owed, err
+	}
+	return Stranger, err
 }
 
 func (r *Registry) addRevocation(tx *statecore.Tx, rev *capsule.Revocation) error {
@@ -128,17 +147,15 @@ func (r *Registry) addRotation(tx *statecore.Tx, rot *capsule.Rotation) error {
 		r.keyChanged(tx, "has been replaced by "+string(rot.Successor), rot.Publisher, rot.Successor))
 }
 
-// keyChanged acts on news of a key, and tells the operator if it or a related one mattered here.
+// keyChanged acts on news of a key, and tells the operator if it or a related one matters here.
 func (r *Registry) keyChanged(tx *statecore.Tx, news string, id capsule.ID, related ...capsule.ID) error {
-	matters, err := id == r.self(), sweep(tx, id)
+	matters, err := false, sweep(tx, id)
 	for _, each := range append(related, id) {
-		trusted, hasErr := voices.Has(tx.View, string(each))
-		matters, err = matters || trusted, cmp.Or(err, hasErr)
+		this, mattersErr := r.matters(tx.View, each)
+		matters, err = matters || this, cmp.Or(err, mattersErr)
 	}
-	if err != nil {
+	if err != nil || !matters {
 		return err
-	} else if !matters {
-		return r.reviewEnforced(tx) // the operator may have adopted one of its capsules
 	}
 	return cmp.Or(alerts.Add(tx, Alert{Kind: "key", Severity: warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}), r.hearVoices(tx))
 }

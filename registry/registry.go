@@ -56,6 +56,8 @@ type Registry struct {
 
 	// done is, for each lane, an entry before which no retest is waiting.
 	done [2]atomic.Int64
+	// swept is the same for sweeps.
+	swept atomic.Int64
 	// strangerAlerts lets a few of strangers' alerts by, ahead of the digest.
 	strangerAlerts *rate.Limiter
 }
@@ -98,6 +100,23 @@ func values[T any](records []statecore.Record[T], err error) ([]T, error) {
 		all[i] = record.Value
 	}
 	return all, err
+}
+
+// upNext reads a table as a queue. done moves up to the first record that still
+// stands, so that those which have been dealt with are passed over only once.
+func upNext[T any](ctx context.Context, store *statecore.Store, queue statecore.Table[T], done *atomic.Int64, limit int) ([]statecore.Record[T], error) {
+	from := done.Load()
+	return statecore.Read(ctx, store, func(v statecore.View) ([]statecore.Record[T], error) {
+		end, headErr := head(v)
+		next, err := queue.Since(v, from, limit)
+		if len(next) > 0 {
+			end = next[0].Seq - 1
+		}
+		if err = cmp.Or(err, headErr); err == nil {
+			done.Store(end)
+		}
+		return next, err
+	})
 }
 
 // remove is Delete for a record that need not be there.

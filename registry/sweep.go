@@ -41,11 +41,11 @@ func nextSweep(v statecore.View) ([]statecore.Record[string], error) { return sw
 // Sweep reviews a few capsules whose signers' standing has changed, and reports
 // whether there were any.
 func (r *Registry) Sweep(ctx context.Context) (bool, error) {
-	if due, err := statecore.Read(ctx, r.store, nextSweep); len(due) == 0 || err != nil {
+	if due, err := upNext(ctx, r.store, sweeps, &r.swept, 1); len(due) == 0 || err != nil {
 		return false, err
 	}
 	return true, r.store.Update(ctx, func(tx *statecore.Tx) error {
-		due, err := nextSweep(tx.View)
+		due, err := sweeps.Since(tx.View, r.swept.Load(), 1)
 		if len(due) == 0 || err != nil {
 			return err
 		}

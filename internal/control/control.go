@@ -29,10 +29,7 @@ type Service struct {
 type Serving struct {
 	API     string
 	GRPC    string // empty if it is off
-	Network interface {
-		Addrs() []string
-		Peers() int
-	}
+	Network Peering
 	Closing <-chan struct{}
 }
 

@@ -83,7 +83,7 @@ func (s *Service) peering() (Peering, error) {
 	if s.Node == nil {
 		return nil, httpx.Errorf(http.StatusConflict, "no node is running on this data directory; start one with: thymus node")
 	}
-	return s.Node.Network.(Peering), nil
+	return s.Node.Network, nil
 }
 
 // progress is empty if no node is running.

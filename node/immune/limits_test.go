@@ -129,6 +129,9 @@ func TestStrangersShareQuotas(t *testing.T) {
 	// With no room left, what is trusted or taken back still gets in, and ahead of the queue.
 	revocation := testkit.Must(capsule.Revoke(flood[0].Label().Subject, stranger))
 	copied := testkit.Must(capsule.Cosign(fromFriend, stranger))
+	testkit.Equal(t, "interest in the retraction, in the friend's and in one more",
+		testkit.Must(p.Registry.Weigh(ctx, registry.Public, revocation.Label(), fromFriend.Label(), flood[99].Label())),
+		[]registry.Interest{registry.Stranger, registry.Welcome, registry.NoRoom})
 	testkit.Equal(t, "a friend's, a retraction, and the friend's with a stranger's signature added",
 		testkit.Must(p.Registry.Take(ctx, registry.Public, fromFriend, revocation, copied)), registry.Taken{New: 2, NoRoom: 1})
 	testkit.Equal(t, "with priority", testkit.Must(p.Registry.Queued(ctx, registry.Priority)), []string{fromFriend.CID})

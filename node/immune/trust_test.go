@@ -303,3 +303,13 @@ func TestOneFailureIsOneEntryAndOneRule(t *testing.T) {
 	p.expect(late.CID, registry.Rejected)
 	testkit.Equal(t, "rules, once the operator has rejected one", p.installed(), "[]")
 }
+
+func TestAStrangersKeyRevocationEndsWhatWasAdoptedAtOnce(t *testing.T) {
+	p := healthyPeer(t)
+	adopted, other := p.receive(fromFriend.Bytes), p.receive(testkit.Variant(1, friend).Bytes)
+	p.expect(adopted, registry.Shadow)
+	testkit.Must(p.Registry.Adopt(t.Context(), adopted, false))
+	p.take(testkit.Must(capsule.Revoke(string(friend.ID()), friend)))
+	testkit.Equal(t, "before any background work", p.entry(adopted).Status, registry.Revoked)
+	p.expect(other, registry.Revoked)
+}
