@@ -2,45 +2,16 @@ package secrets
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/spf13/viper"
-	"github.com/zricethezav/gitleaks/v8/config"
-	"github.com/zricethezav/gitleaks/v8/detect"
 	"github.com/zricethezav/gitleaks/v8/report"
 )
 
-// detector is built on first use, since compiling its rules takes 60 ms.
-var detector = sync.OnceValue(func() *detect.Detector {
-	rules, err := defaultRules()
-	if err != nil {
-		panic(fmt.Sprintf("secrets: the rules embedded in gitleaks do not load: %v", err))
-	}
-	d := detect.NewDetector(rules)
-	d.IgnoreGitleaksAllow = true // the text's author does not get to decide
-	return d
-})
-
-// defaultRules avoids gitleaks' own loader, which overwrites the global viper.
-func defaultRules() (config.Config, error) {
-	v := viper.New()
-	v.SetConfigType("toml")
-	if err := v.ReadConfig(strings.NewReader(config.DefaultConfig)); err != nil {
-		return config.Config{}, err
-	}
-	var file config.ViperConfig
-	if err := v.Unmarshal(&file); err != nil {
-		return config.Config{}, err
-	}
-	return file.Translate()
-}
-
 // knownFormats returns what gitleaks finds in passage, in reading order.
 func knownFormats(passage string) []hit {
-	findings := detector().DetectString(withoutBlobs(passage))
+	passage = withoutBlobs(passage)
+	findings := detectors.fitFor(passage).DetectString(passage)
 	slices.SortFunc(findings, func(a, b report.Finding) int {
 		return cmp.Or(
 			cmp.Compare(a.StartLine, b.StartLine), cmp.Compare(a.StartColumn, b.StartColumn),
