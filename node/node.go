@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/search"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/p2p"
@@ -190,6 +191,8 @@ func (n *Node) work(context.Context) error {
 	var running sync.WaitGroup
 	running.Go(func() { n.system.Run(ctx, n.config.Log) })
 	running.Go(func() { n.network.run(ctx) })
+	memory := search.Memory{Store: n.system.Store, Registry: n.system.Registry, Dir: n.system.Store.Dir()}
+	running.Go(func() { memory.KeepUp(ctx, n.config.Log) })
 	n.undo = append(n.undo, func() error {
 		stop()
 		running.Wait()

@@ -5,11 +5,37 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"log/slog"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
+
+// keepUpPause lets capsules that arrive together share one write of the index.
+const keepUpPause = time.Second
+
+// KeepUp indexes capsules as they change until ctx ends, so that a search finds
+// little left to do. It takes a page at a time, and gives way to agents.
+func (m Memory) KeepUp(ctx context.Context, log *slog.Logger) {
+	pacer := worker.NewPacer(m.Store.Busy)
+	worker.Worker{
+		Name: "search index", Pause: keepUpPause,
+		Wake: func() <-chan struct{} { return m.Store.Changed(statecore.NodeNamespace) },
+		Work: func(ctx context.Context) (err error) {
+			for behind := true; behind && err == nil; {
+				err = pacer.Do(ctx, func() error {
+					return withIndex(ctx, m.Dir, func(x *index) (err error) {
+						behind, err = m.follow(ctx, x, time.Now())
+						return err
+					})
+				})
+			}
+			return err
+		},
+	}.Run(ctx, log)
+}
 
 // follow indexes what has changed in the registry, until there is no more or the time is up.
 func (m Memory) follow(ctx context.Context, x *index, until time.Time) (behind bool, _ error) {

@@ -34,7 +34,7 @@ CREATE VIRTUAL TABLE words USING fts5(title, advice, tools, errors, rule, keys,
 // errUnusable is an index that must be made afresh.
 var errUnusable = errors.New("the index is outdated, or is another ledger's")
 
-// One process has the store, and so the index. Within it, searches take turns.
+// One process has the store, and so the index. Within it, its users take turns.
 var indexInUse sync.Mutex
 
 type index struct{ db *sql.DB }

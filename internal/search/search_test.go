@@ -1,8 +1,10 @@
 package search
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -227,4 +229,25 @@ func TestLongCatchUpGoesInTurns(t *testing.T) {
 		}))
 	}
 	testkit.Equal(t, "the oldest, by its one rare word", m.rules(Query{Text: "zebra failure unheard", Limit: 1}), "[zebra]")
+}
+
+func TestIndexKeepsUpWithNoSearch(t *testing.T) {
+	t.Parallel()
+	m := stocked(t)
+	ctx, stop := context.WithCancel(t.Context())
+	var keeping sync.WaitGroup
+	keeping.Go(func() { m.KeepUp(ctx, slog.New(slog.DiscardHandler)) })
+	defer keeping.Wait()
+	defer stop()
+	await := func(want int) {
+		testkit.Eventually(t, fmt.Sprint(want, " capsules are indexed"), func() bool {
+			var got int
+			testkit.OK(withIndex(ctx, m.Dir, func(x *index) error { return x.db.QueryRow(`SELECT count(*) FROM capsules`).Scan(&got) }))
+			return got == want
+		})
+	}
+	await(5)
+	m.learn(capsule.NewKey(), "A zebra", `name: zebra, match: {tool: x}`, `op: call, tool: x`)
+	await(6)
+	testkit.Equal(t, "found", m.rules(Query{Text: "zebra"}), "[zebra]")
 }
