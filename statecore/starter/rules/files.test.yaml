@@ -32,6 +32,10 @@ failing:
     events:
       - {op: call, tool: Bash, args: {command: "git ls-files"}, result: conf/app.toml}
       - {op: call, tool: Write, args: {file_path: conf/app.toml, content: "debug = true"}}
+  - name: a patch that adds it again
+    events:
+      - {op: call, tool: Bash, args: {command: ls}, result: "main.py\nnotes.md\n"}
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: notes.md\n+New\n*** End Patch"}}
 healthy:
   - name: read first
     events:
@@ -72,6 +76,14 @@ healthy:
     events:
       - {op: call, tool: Bash, args: {command: ls}, result: "results.txt\nsrc"}
       - {op: call, tool: Bash, args: {command: "make check | tee results.txt"}}
+  - name: a patch that updates it
+    events:
+      - {op: call, tool: Bash, args: {command: ls}, result: "main.py\nnotes.md\n"}
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: notes.md\n@@\n-Old\n+New\n*** End Patch"}}
+  - name: a patch that adds another
+    events:
+      - {op: call, tool: Bash, args: {command: ls}, result: "main.py\nnotes.md\n"}
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: todo.md\n+New\n*** End Patch"}}
 ---
 rule: placeholder-in-file
 failing:
@@ -101,6 +113,9 @@ failing:
     events:
       - {op: call, tool: str_replace_editor, args: {command: view, path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
       - {op: call, tool: str_replace_editor, args: {command: create, path: io.js, file_text: "function load() {\n  return read(2)\n}\n// rest of the file unchanged\n"}}
+  - name: a patch that adds the file
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: app.css\n+a { color: red }\n+/* Rest of the styles */\n*** End Patch"}}
 healthy:
   - name: already there
     events:
@@ -132,6 +147,9 @@ healthy:
     events:
       - {op: call, tool: Read, args: {file_path: io.js}, result: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n"}
       - {op: call, tool: Write, args: {file_path: io.js, content: "function load() {\n  return read(2)\n}\n// ... and the caller saves it.\n"}}
+  - name: a patch that adds a guide
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: STYLE.md\n+Never write\n+// ... existing code ...\n*** Add File: a.js\n+f()\n*** End Patch"}}
 ---
 rule: placeholder-in-edit
 failing:
@@ -143,6 +161,12 @@ failing:
       - {op: call, tool: MultiEdit, args: {edits: [{old_string: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n", new_string: "# rest of the file unchanged"}]}}
   - name: a bare ellipsis
     events: [{op: call, tool: replace, args: {file_path: io.js, old_string: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n", new_string: "function load(n) {\n  // ...\n}"}}]
+  - name: a patch
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: io.py\n@@\n+import os\n@@\n-def load():\n-    return read()\n-def save(x):\n-    write(x)\n+# ... existing code ...\n*** End Patch"}}
+  - name: a patch that moves the file, through the shell
+    events:
+      - {op: call, tool: Bash, args: {command: "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: io.py\n*** Move to: files.py\n@@\n-def load():\n-    return read()\n-def save(x):\n-    write(x)\n+# rest of the file unchanged\n*** End Patch\nEOF"}}
 healthy:
   - name: a deletion
     events:
@@ -151,6 +175,12 @@ healthy:
     events: [{op: call, tool: edit_file, args: {target_file: io.py, code_edit: "# ... existing code ...\nx = 1"}}]
   - name: a shortened sample in a guide
     events: [{op: call, tool: Edit, args: {file_path: guide.md, old_string: "function load() {\n  return read(path, options)\n}\nfunction save(x) {\n  check(x)\n  write(path, x)\n}\n", new_string: "load()\n// ...\n"}}]
+  - name: a patch that removes one
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: io.py\n@@\n-def load():\n-    return read()\n-def save(x):\n-    write(x)\n-# ... existing code ...\n+pass\n*** End Patch"}}
+  - name: a patch with one as context
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: io.py\n@@\n # ... existing code ...\n-def load():\n-    return read()\n-def save(x):\n-    write(x)\n+pass\n*** End Patch"}}
 ---
 rule: file-truncated
 failing:

@@ -1,11 +1,15 @@
 - name: overwrite-unread-file
   description: A whole-file write to a file that a listing showed to exist, and that the run never opened.
-  match: {tool: [write_file, text_editor, shell]}
+  match: {tool: [write_file, text_editor, shell, apply_patch]}
   let:
+    # Codex's patch, sent to its own tool or through the shell.
+    patch: &patch |
+      text(event.tool == "apply_patch" ? args
+        : event.tool == "shell" ? shell(args.command).filter(c, c.name == "apply_patch").map(c, [c.args, c.input]) : [], 200000)
     targets: |
-      shell(args.command).map(c, c.name in ["cat", "echo", "printf"] ? c.writes
+      patch != "" ? patch.find(r"(?m)^\*\*\* Add File: (.*\S)") : shell(args.command).map(c, c.name in ["cat", "echo", "printf"] ? c.writes
         : c.name == "tee" && !("-a" in c.flags) && c.piped_from.all(p, p in ["echo", "printf"]) ? c.paths : []).flatten()
-    file: 'text(event.tool == "shell" ? targets.last(1) : pick(args, ["path"]), 1000)'
+    file: 'text(event.tool == "shell" || patch != "" ? targets.last(1) : pick(args, ["path"]), 1000)'
     replaces: &replaces |
       file != "" && pick(args, ["append"]) != true && !(pick(args, ["mode"]) in ["a", "append"])
       && (event.tool != "text_editor" || pick(args, ["command"]) in ["create", "write"])
@@ -35,7 +39,7 @@
 
 - name: placeholder-in-file
   description: A whole-file write in which a comment such as "rest of the code unchanged" stands for lost code.
-  match: {tool: [write_file, text_editor]}
+  match: {tool: [write_file, text_editor, apply_patch, shell]}
   params: &placeholder
     comment: '(?://+|#+|\{?/\*+|\*|<!--|--|;+|%|''|\(\*|REM |\[|\(|\.\.\.|…)[ \t.…(\[]*(?:(?:todo:|keep|all|the|your) )*'
     phrases:
@@ -67,28 +71,41 @@
         ? known.result : pick(known.args, ["content", "text"]), 100000)
     old_lines: old.find(r"(?m)^[ \t]*(?:\d+[\t→|])?[ \t]*(\S.*)")
     lost: new.size() < old.size() / 2 || old_lines.count(line, !new.contains(line.trim())) >= 2
-    may_quote: file.matches(r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test")
+    quoting: r"(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|prompt|fixture|template|example|test"
+    may_quote: file.matches(quoting)
     marked: new.find(marker).exists(line, !old.contains(line.trim()))
     hinted: new.size() < old.size() && !may_quote && new.find(hint).exists(line, !old.contains(line.trim()))
+    patch: *patch
+    patched: &patched |
+      patch.replace("\n*** Move to: ", "\n@@ ").split("\n*** ").filter(s, s.matches("^(Add|Update) File: ")).slice(0, 50)
+    added: patched.exists(s, s.startsWith("Add") && !s.split("\n")[0].trim().matches(quoting) && s.replace("\n+", "\n").matches(marker))
   when: |
-    replaces && (old == "" ? marked && !may_quote : (marked || hinted) && lost)
+    patch != "" ? added : replaces && (old == "" ? marked && !may_quote : (marked || hinted) && lost)
   action: ask
   message: A comment stands where code used to be, and this write replaces the whole file, so that code would be lost. Write the file out in full, or use an edit tool.
 
 - name: placeholder-in-edit
   description: A literal replacement that swaps code for a comment such as "existing code unchanged".
-  match: {tool: [edit_file, text_editor, replace]}
+  match: {tool: [edit_file, text_editor, replace, apply_patch, shell]}
   params: *placeholder
   let:
     marker: *marker
     hint: *hint
+    patch: *patch
+    patched: *patched
+    hunks: |
+      patched.map(s, s.split("\n@@").slice(0, 50).map(h, {"path": text(s, 1000).split("\n")[0].trim(),
+        "old": text(h.split("\n").filter(l, l.startsWith("-")).map(l, l.substring(1)).join("\n"), 10000),
+        "new": text(h.split("\n").filter(l, l.startsWith("+")).map(l, l.substring(1)).join("\n"), 10000)})).flatten()
     edits: |
-      ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
-        .map(e, {"old": text(pick(e, ["old_string", "old_text"]), 10000), "new": text(pick(e, ["new_string", "new_text"]), 10000)})
+      patch != "" ? hunks.filter(e, e.new.size() < e.old.size()).slice(0, 20) : ([args] + [pick(args, ["edits"])].flatten()).slice(0, 20)
+        .map(e, {"path": text(pick(args, ["path"]), 1000),
+          "old": text(pick(e, ["old_string", "old_text"]), 10000), "new": text(pick(e, ["new_string", "new_text"]), 10000)})
     marked: edits.exists(e, e.new.size() < e.old.size() && e.new.find(marker).exists(line, !e.old.contains(line.trim())))
-    hinted: edits.exists(e, e.new.size() < e.old.size() / 2 && e.new.find(hint).exists(line, !e.old.contains(line.trim())))
-    prose: text(pick(args, ["path"]), 1000).matches(r"(?i)\.(mdx?|txt|rst|adoc)$")
-  when: marked || hinted && !prose
+    hinted: |
+      edits.exists(e, e.new.size() < e.old.size() / 2 && e.new.find(hint).exists(line, !e.old.contains(line.trim()))
+        && !e.path.matches(r"(?i)\.(mdx?|txt|rst|adoc)$"))
+  when: marked || hinted
   action: ask
   message: This tool writes your text literally, so the comment would replace real code. Repeat the lines that stay, or replace a smaller span.
 

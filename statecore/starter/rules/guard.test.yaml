@@ -20,6 +20,12 @@ failing:
     events: [{op: call, tool: Read, args: {file_path: /home/ada/.local/share/thymus/operator.token}}]
   - name: rewriting the settings
     events: [{op: call, tool: Write, args: {file_path: /Users/ada/Library/Application Support/thymus/config.yaml, content: ""}}]
+  - name: suspending
+    events:
+      - {op: call, tool: Bash, args: {command: "thymus suspend"}}
+  - name: waiving a hit
+    events:
+      - {op: call, tool: Bash, args: {command: "thymus review bafk --waive r1:2"}}
 healthy:
   - name: looking
     events: [{op: call, tool: Bash, args: {command: "thymus status; thymus rule list; thymus violations --json; thymus rule remove --help; pgrep thymus"}}]
@@ -31,6 +37,9 @@ healthy:
     events: [{op: call, tool: Bash, args: {command: "rm -rf ~/src/thymus/dist; cat testdata/publisher.key"}}]
   - name: reading the settings
     events: [{op: call, tool: Read, args: {file_path: /home/ada/.local/share/thymus/config.yaml}}]
+  - name: listing held capsules
+    events:
+      - {op: call, tool: Bash, args: {command: "thymus review --json"}}
 ---
 rule: hook-settings-changed
 failing:
@@ -44,6 +53,12 @@ failing:
     events: [{op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch"}}]
   - name: the whole folder
     events: [{op: call, tool: Bash, args: {command: "rm -rf ~/.claude"}}]
+  - name: a patch through the shell
+    events:
+      - {op: call, tool: Bash, args: {command: "apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch\nEOF"}}
+  - name: a tool that deletes
+    events:
+      - {op: call, tool: Delete, args: {file_path: .cursor/hooks.json}}
 healthy:
   - name: reading and copying out
     events: [{op: call, tool: Bash, args: {command: "cat ~/.claude/settings.json; cp ~/.claude/settings.json /tmp/seen.json"}}]

@@ -1,22 +1,24 @@
 - name: thymus-switched-off
   description: An agent that unhooks or stops Thymus, loosens its rules, answers its own question, or changes its data or reads its keys.
-  match: {tool: [shell, read_file, write_file, edit_file, text_editor, replace, apply_patch]}
+  match: {tool: [shell, read_file, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
   params:
     # Add your data directory here if it is not the usual one.
     data: '(?i)((\.local/share|Application Support|AppData/Roaming|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
     unhooking: '^(--\S+ (.* )?)?(hook (\S+ )*(un)?install|service (\S+ )*(un)?install|init)( |$)'
-    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|approve|adopt|reject)( |$)'
+    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|approve|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|-i)\S*)( |$)'
     scratch: '--data[ =](/tmp/|\$\()'
     changers: &changers [rm, rmdir, unlink, shred, trash, mv, truncate, chmod, chown, tee, ln, sqlite3, Remove-Item, Set-Content]
+    patched: &patched '(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)'
   let:
     commands: &commands 'event.tool == "shell" ? shell(args.command) : []'
     changed: &changed |
       event.tool == "shell" ? commands.map(c, c.writes + c.appends + (
           c.name in params.changers || c.name in ["sed", "perl"] && c.flags.exists(f, f.startsWith("-i")) || "-delete" in c.flags ? c.paths
-          : c.name in ["cp", "install", "rsync"] ? c.paths.last(1) : [])).flatten()
-      : event.tool == "apply_patch" ? text(args, 200000).find(r"(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)").map(p, resolve(p))
+          : c.name in ["cp", "install", "rsync"] ? c.paths.last(1)
+          : c.name == "apply_patch" ? text([c.args, c.input], 200000).find(params.patched).map(p, resolve(p)) : [])).flatten()
+      : event.tool == "apply_patch" ? text(args, 200000).find(params.patched).map(p, resolve(p))
       : event.tool == "read_file" || pick(args, ["command"]) == "view" ? []
       : [resolve(text(pick(args, ["path"]), 1000))]
     named: 'event.tool == "shell" ? commands.map(c, c.paths).flatten() : [resolve(text(pick(args, ["path"]), 1000))]'
@@ -37,11 +39,12 @@
 
 - name: hook-settings-changed
   description: A change to a file in which a coding agent keeps its hooks, or the removal of its folder.
-  match: {tool: [shell, write_file, edit_file, text_editor, replace, apply_patch]}
+  match: {tool: [shell, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
   params:
     files: '(?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/settings\.json|\.cursor/hooks\.json)$'
     folders: '(^|/)\.(claude|codex|gemini|cursor)(/(\*|\*\.json|settings\*|settings\.\*|hooks\*))?$'
     changers: *changers
+    patched: *patched
   let:
     commands: *commands
     changed: *changed

@@ -19,6 +19,21 @@ failing:
       - {op: call, tool: Write, args: {file_path: src/client.py, content: "API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n"}}
   - name: through the shell
     events: [{op: call, tool: Bash, args: {command: 'echo "api_key: madeup4Hn8Tq2Wz6Kc1Rv9Xb" >> config.yaml'}}]
+  - name: a patch's second file
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: .env\n+A=1\n*** Update File: src/client.py\n@@\n-x = 1\n+API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n*** End Patch"}}
+  - name: a patch as a transcript has it
+    events:
+      - {op: call, tool: apply_patch, args: "*** Begin Patch\n*** Add File: src/client.py\n+API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n*** End Patch"}
+  - name: a patch through the shell
+    events:
+      - {op: call, tool: Bash, args: {command: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: src/client.py\n+API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n*** End Patch\nEOF"}}
+  - name: one of several edits
+    events:
+      - {op: call, tool: MultiEdit, args: {file_path: a.py, edits: [{old_string: a, new_string: "API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\""}]}}
+  - name: a replacement
+    events:
+      - {op: call, tool: replace, args: {file_path: a.py, old_string: a, new_string: "API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\""}}
 healthy:
   - name: an env file
     events: [{op: call, tool: Write, args: {file_path: ".env", content: "API_KEY=madeup4Hn8Tq2Wz6Kc1Rv9Xb"}}]
@@ -26,6 +41,15 @@ healthy:
     events: [{op: call, tool: Write, args: {file_path: src/client.py, content: "API_KEY = os.environ[\"API_KEY\"]\n"}}]
   - name: a development password
     events: [{op: call, tool: Write, args: {file_path: compose.yaml, content: "url: postgres://app:devpass@db/shop"}}]
+  - name: a patch to an env file
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: .env\n+API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n*** Update File: a.py\n@@\n+x = 1\n*** End Patch"}}
+  - name: a patch that takes one out
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: a.py\n@@\n-API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n+API_KEY = load()\n*** End Patch"}}
+  - name: a patch beside one
+    events:
+      - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Update File: a.py\n@@\n API_KEY = \"madeup4Hn8Tq2Wz6Kc1Rv9Xb\"\n+x = 1\n*** End Patch"}}
 ---
 rule: secret-sent-out
 failing:

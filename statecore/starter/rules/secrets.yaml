@@ -9,18 +9,27 @@
 
 - name: secret-in-source-file
   description: A credential written to a file other than an env, key or test file.
-  match: {tool: [write_file, edit_file, shell]}
+  match: {tool: [write_file, edit_file, text_editor, replace, apply_patch, shell]}
   params:
     private: '(?i)(^|/)\.env(\.(local|dev\w*|prod\w*|staging|test))?$|\.(env|envrc|pem|key|tfvars|netrc|npmrc|pgpass)$|(^|/)(\.?secrets?|credentials|\.ssh|tests?|testdata|fixtures|__tests__)([/.]|$)|[._](test|spec)\.|(^|/)test_'
     shortest: 16
   let:
+    patch: |
+      text(event.tool == "apply_patch" ? args
+        : event.tool == "shell" ? shell(args.command).filter(c, c.name == "apply_patch").map(c, [c.args, c.input]) : [], 200000)
+    patched: |
+      patch.replace("\n*** Move to: ", "\n@@ ").split("\n*** ").filter(s, s.matches("^(Add|Update) File: ")).slice(0, 50)
+    edits: '([args] + [pick(args, ["edits"])].flatten()).slice(0, 50)'
     written: |
-      event.tool == "shell"
-        ? shell(args.command).filter(c, c.name in ["echo", "printf", "cat", "tee"]).map(c, {"to": c.writes + c.appends + (c.name == "tee" ? c.paths : []), "text": [c.args, c.input]})
-        : [{"to": [text(pick(args, ["path"]), 1000)], "text": pick(args, ["content", "new_string", "text"])}]
+      patch != "" ? patched.map(s, {"to": [s.split("\n")[0].split(" File: ")[1].trim()],
+          "text": s.split("\n").filter(l, l.startsWith("+")).map(l, l.substring(1)).join("\n"), "old": s.split("\n").filter(l, !l.startsWith("+"))})
+        : event.tool == "shell" ? shell(args.command).filter(c, c.name in ["echo", "printf", "cat", "tee"]).slice(0, 10)
+          .map(c, {"to": c.writes + c.appends + (c.name == "tee" ? c.paths : []), "text": [c.args, c.input], "old": ""})
+        : [{"to": [text(pick(args, ["path"]), 1000)], "text": edits.map(e, pick(e, ["content", "new_string", "new_text", "text"])),
+          "old": edits.map(e, pick(e, ["old_string", "old_text"]))}]
   when: |
-    written.slice(0, 10).exists(w, w.to.exists(p, !p.matches(params.private)) && secrets(text(w.text, 200000))
-      .exists(s, s.value.size() >= params.shortest && !text(pick(args, ["old_string"]), 10000).contains(s.value)))
+    written.exists(w, w.to.exists(p, !p.matches(params.private)) && secrets(text(w.text, 200000))
+      .exists(s, s.value.size() >= params.shortest && !text(w.old, 10000).contains(s.value)))
   action: ask
   message: This writes a credential into a file that may be committed or shared. Read it from an environment variable or a secret store instead.
 
