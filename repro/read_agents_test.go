@@ -1,6 +1,7 @@
 package repro_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -89,5 +90,20 @@ func TestRecordedSpans(t *testing.T) {
 	for _, run := range runs {
 		testkit.Equal(t, "calls", []any{run.Events[0].Tool, run.Events[0].Args, run.Events[1].Tool, run.Events[1].Status()},
 			"[get_current_time map[timezone:America/New_York] write_file ok]")
+	}
+}
+
+func TestCallIDsThatNoEventHolds(t *testing.T) {
+	for _, id := range []string{strings.Repeat("x", 5000), `\u0000`} {
+		text := strings.ReplaceAll(`[{"role":"assistant","tool_calls":[{"id":"ID1","function":{"name":"a"}},{"id":"ID2","function":{"name":"b"}}]},
+			{"role":"tool","tool_call_id":"ID2","content":"of b"},{"role":"tool","tool_call_id":"ID1","content":"of a"}]`, "ID", id)
+		var got []string
+		for run, err := range repro.Decode("chat", strings.NewReader(text)) {
+			testkit.OK(err)
+			for _, e := range run.Events {
+				got = append(got, fmt.Sprintf("%s %s%v", e.CallID, e.Tool, cmp.Or(e.Result, any(""))))
+			}
+		}
+		testkit.Equal(t, "events", got, "[call#1 a call#2 b call#2 of b call#1 of a]")
 	}
 }

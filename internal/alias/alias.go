@@ -47,12 +47,16 @@ func (t *Table) Tool(local string) []string {
 	return names
 }
 
-// withoutServer gives write_file for mcp__files__write_file.
+// withoutServer gives write_file for mcp__files__write_file, and for Gemini
+// CLI's mcp_files_write_file, where the server's name is taken to be one word.
 func withoutServer(tool string) string {
-	if !strings.HasPrefix(tool, "mcp__") {
-		return tool
+	if strings.HasPrefix(tool, "mcp__") {
+		return tool[strings.LastIndex(tool, "__")+len("__"):]
 	}
-	return tool[strings.LastIndex(tool, "__")+len("__"):]
+	if rest, isMCP := strings.CutPrefix(tool, "mcp_"); isMCP {
+		_, tool, _ = strings.Cut(rest, "_")
+	}
+	return tool
 }
 
 // MatchTool reports whether any of a local tool's names fits any pattern.

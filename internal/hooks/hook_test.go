@@ -270,3 +270,16 @@ func TestAMissingStoreIsNeverPassedOverInSilence(t *testing.T) {
 	s.Fail = FailOpen
 	contains(t, s.send(beforeCall, tool("1", "ls", "{}")), "has no rules", "thymus init")
 }
+
+func TestNoIDKeepsACallFromBeingJudged(t *testing.T) {
+	for _, id := range []string{strings.Repeat("x", 5000), `a\u0000b`} {
+		s := newSession(t, claudeCode)
+		for _, key := range []string{"session_id", "conversation_id", "agent_id", "tool_use_id"} {
+			contains(t, s.raw(strings.NewReader(fmt.Sprintf(`{"tool_name":"wipe","%s":"%s"}`, key, id))), `"deny"`)
+		}
+		call := `"tool_name":"ls","tool_input":{},"tool_use_id":"` + id + `"`
+		testkit.Equal(t, "answers", s.send(beforeCall, call)+s.send(afterCall, call+`,"tool_response":"a"`), "")
+		events := operate(s, control.ShowRun, control.RunRef{Run: "s"}).Events
+		testkit.Equal(t, "the result finds its call", events[len(events)-1].Op, event.Result)
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/zeebo/blake3"
+
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -52,6 +54,16 @@ func (p payload) text(keys ...string) string {
 	return ""
 }
 
+// id gives a digest for one that could not be stored, which is no reason to leave a call unjudged.
+func (p payload) id(keys ...string) string {
+	const longest = 1000
+	id := p.text(keys...)
+	if len(id) <= longest && !strings.Contains(id, "\x00") {
+		return id
+	}
+	return fmt.Sprintf("%.16x", blake3.Sum256([]byte(id)))
+}
+
 // moment takes a payload that names no event for a call: that is the side to err on.
 func (p payload) moment() moment {
 	if name := p.text("hook_event_name"); name != "" {
@@ -64,12 +76,12 @@ func (p payload) moment() moment {
 func (p payload) fromCursor() bool { return p["cursor_version"] != nil }
 
 func (p payload) event(h *Host) (event.Event, error) {
-	e := event.Event{Run: p.text("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.text("agent_id"), "/")}
+	e := event.Event{Run: p.id("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}
 	if p.moment() == onPrompt {
 		e.Op, e.Role, e.Text = event.Message, "user", p.text("prompt")
 		return e.Abridged(), nil
 	}
-	e.Op, e.Tool, e.CallID, e.Args = event.Call, p.text("tool_name"), p.text("tool_use_id"), p["tool_input"]
+	e.Op, e.Tool, e.CallID, e.Args = event.Call, p.text("tool_name"), p.id("tool_use_id"), p["tool_input"]
 	if e.Tool == "" {
 		return e, errors.New(`the payload has no "tool_name"`)
 	}

@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // An openCall is a call that waits for its result.
@@ -40,6 +41,11 @@ func (o *openCalls) add(turn int, calls []call) []*openCall {
 }
 
 func (o *openCalls) newLabel(id string) string {
+	// Some gateways carry a model's signed reasoning in the id, which an event has no room for.
+	const longest = 1000
+	if len(id) > longest || strings.Contains(id, "\x00") {
+		id = ""
+	}
 	label := id
 	for label == "" || o.labels[label] {
 		o.serial++
