@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
@@ -103,7 +102,7 @@ only capsules that are this node's own, trusted or adopted. It needs no running 
 	return a.command(cmd, func([]string) error {
 		return a.linked(func(link *control.Link) error {
 			server.Link, server.Context = link, here()
-			return server.Serve(a.ctx, &mcp.StdioTransport{})
+			return server.Serve(a.ctx, os.Stdin, os.Stdout)
 		})
 	})
 }

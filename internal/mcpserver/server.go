@@ -5,6 +5,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"time"
 
@@ -31,7 +32,7 @@ type Server struct {
 }
 
 // Serve serves one client until it leaves or ctx ends.
-func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
+func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	self := &mcp.Implementation{Name: "thymus", Title: "Thymus", Version: "unknown"}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		self.Version = build.Main.Version
@@ -39,7 +40,7 @@ func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 	server := mcp.NewServer(self, &mcp.ServerOptions{Instructions: instructions})
 	s.addMemory(server)
 	s.addState(server)
-	if err := server.Run(ctx, transport); ctx.Err() == nil {
+	if err := server.Run(ctx, &lines{in: in, out: out}); ctx.Err() == nil {
 		return err
 	}
 	return nil
