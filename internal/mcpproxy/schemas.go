@@ -8,6 +8,9 @@ import (
 	"github.com/thymus-network/thymus/internal/schema"
 )
 
+// unrecorded equals no tool's schema, so the next listing is recorded even if it is the same.
+const unrecorded = "unrecorded"
+
 // learn reads a page of a server's tools.
 func (r *run) learn(ctx context.Context, page any) {
 	listed, _ := jsonv.Get(page, "tools")
@@ -49,5 +52,10 @@ func (r *run) declare(ctx context.Context, schemas map[string]any) {
 	listing.Result = map[string]any{"tools": tools}
 	if _, err := use(ctx, r.Proxy, control.NoteCall, control.AgentCall{Namespace: r.Namespace, Event: listing}); err != nil {
 		r.Log.Error("the tools' schemas were not recorded", "error", err)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for tool := range schemas {
+			r.schemas[tool] = unrecorded
+		}
 	}
 }

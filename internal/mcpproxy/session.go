@@ -77,6 +77,10 @@ func (s *session) gate(ctx context.Context, m message, data []byte) step {
 	if m["id"] == nil || text(m.params(), "name") == "" {
 		return step{answer: m.protocolError(codeInvalidParams, "A tool call needs an id, and the tool's name.")}
 	}
+	// A lenient server might parse JSON text, in which no rule has found a field.
+	if args := m.params()["arguments"]; args != nil && jsonv.Kind(args) != "object" {
+		return step{answer: m.protocolError(codeInvalidParams, "A tool call's arguments must be an object.")}
+	}
 	c := s.propose(ctx, m.params())
 	if !c.held() {
 		return s.dispatch(c, m, data)

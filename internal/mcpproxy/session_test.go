@@ -113,6 +113,8 @@ func TestWhatAServerCouldReadOtherwiseIsRefused(t *testing.T) {
 		`[{"id":1,"method":"ping"},{"id":2,"method":"tools/call","params":{"name":"deploy"}}]`:  "sent alone",
 		`[[{"id":2,"method":"tools/call"}]]`:                                                    "not a JSON-RPC message",
 		`{"method":"tools/call","params":{"name":"deploy"}}`:                                    "needs an id",
+		`{"id":1,"method":"tools/call","params":{"name":"list","arguments":"{}"}}`:              "must be an object",
+		`{"id":1,"method":"tools/call","params":{"name":"list","arguments":[101]}}`:             "must be an object",
 		`{"id":1,"method":"tools/call","params":["deploy"]}`:                                    "the tool's name",
 	} {
 		k.answered(k.send(line), why)
@@ -237,4 +239,13 @@ func TestCallThatCannotBeJudged(t *testing.T) {
 	k.reply(2, `"result":{}`)
 	p.FailOpen = false
 	k.answered(k.call(3, refund), "could not be judged")
+}
+
+func TestSchemasThatWereNotRecordedAreAtTheNextListing(t *testing.T) {
+	k := newTalk(t)
+	for _, k.Namespace = range []string{"not/usable", "default"} {
+		k.send(`{"id":1,"method":"tools/list"}`)
+		k.reply(1, `"result":{"tools":[{"name":"tag","inputSchema":{"properties":{"n":{"type":"integer"}}}}]}`)
+	}
+	k.answered(k.call(2, `"name":"tag","arguments":{"n":"x"}`), "rule typed")
 }

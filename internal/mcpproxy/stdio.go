@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/thymus-network/thymus/internal/textfile"
 )
 
 const (
@@ -103,7 +105,7 @@ type relay struct {
 func (r relay) requests(ctx context.Context, in io.Reader) {
 	ctx, dropHeld := context.WithCancel(ctx)
 	defer dropHeld()
-	for lines := bufio.NewReader(in); ; {
+	for lines := bufio.NewReader(textfile.NewReader(in)); ; {
 		line, err := readLine(lines)
 		if errors.Is(err, errTooLong) {
 			r.take(r.refuse(nil, err))

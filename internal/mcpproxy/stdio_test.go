@@ -21,7 +21,7 @@ func relayed(t *testing.T, in io.Reader, argv ...string) (string, error) {
 func TestLines(t *testing.T) {
 	t.Parallel()
 	long := `{"method":"x","params":"` + strings.Repeat("y", 1<<20) + `"}`
-	out, err := relayed(t, strings.NewReader("\n"+long+"\r\n{\"a\":\r{}}\n{}"), "cat")
+	out, err := relayed(t, strings.NewReader("\ufeff\n"+long+"\r\n{\"a\":\r{}}\n{}"), "cat")
 	testkit.Equal(t, "what came back", []any{out == long+"\n{\"a\": {}}\n{}\n", err}, "[true <nil>]")
 }
 
