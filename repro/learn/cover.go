@@ -22,6 +22,9 @@ const (
 	harmCost = 1.0
 	// costWeight turns the cost of a rule's shape into evidence, too.
 	costWeight = 0.6
+	// pairCost is the further evidence that a second test needs: there are far
+	// more pairs than single tests, so more of them fit by chance.
+	pairCost = 2.0
 )
 
 // An option is a draft, and the runs that it flags.
@@ -43,7 +46,8 @@ func (c *corpus) options() (options []*option) {
 			inScope.add(at.run)
 		}
 		for d := range s.drafts(shape.Guess) {
-			o, events := &option{draft: d, cost: costWeight * d.cost(), flagged: newBitset(len(c.runs)), inScope: inScope}, 0
+			cost := costWeight*d.cost() + pairCost*float64(len(d)-1)
+			o, events := &option{draft: d, cost: cost, flagged: newBitset(len(c.runs)), inScope: inScope}, 0
 			for at := range d.hits() {
 				o.flagged.add(at.run)
 				events++
