@@ -61,7 +61,7 @@ func (s *detectorSource) add(file config.ViperConfig) {
 		maps.Copy(rules.Keywords, s.detector.Config.Keywords)
 		rules.Allowlists = s.detector.Config.Allowlists
 	}
-	s.waiting.AllowList, s.waiting.Allowlists = nil, nil // they are compiled once
+	s.waiting = config.ViperConfig{Rules: s.waiting.Rules} // the allow-lists are compiled once
 	s.detector = detect.NewDetector(rules)
 	s.detector.IgnoreGitleaksAllow = true // the text's author does not get to decide
 }
