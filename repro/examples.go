@@ -2,6 +2,7 @@ package repro
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/yamlv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 // An Example is a scenario that shows what a rule is for.
@@ -96,6 +98,9 @@ func (r *exampleReader) events(list *yaml.Node) (events []event.Event, _ error) 
 
 // Check returns nil if p treats the example as it should, and otherwise says how it does not.
 func (x Example) Check(p *rules.Program) error {
+	if p.Property != nil {
+		return x.checkTrace(p)
+	}
 	steps := Play(rules.NewSet(nil, p), x.Events)
 	for _, step := range steps {
 		switch hit := step.Decision.Hits[0]; {
@@ -117,4 +122,21 @@ func (x Example) Check(p *rules.Program) error {
 		return errors.New("the last event was let through, because a field that the rule reads is absent")
 	}
 	return errors.New("the last event was let through")
+}
+
+// checkTrace is Check for a temporal property, whose examples are whole traces.
+func (x Example) checkTrace(p *rules.Program) error {
+	played, err := temporal.Play(context.Background(), rules.NewSet(nil, p).Properties()[0], event.Run{Events: x.Events})
+	for _, v := range played.Violations {
+		if v.Err != nil || !x.Failing {
+			return fmt.Errorf("at event %d, %s", v.At.Seq-1, v.Reason())
+		}
+	}
+	switch {
+	case played.Steps == 0:
+		return errors.New("no event is in the property's scope")
+	case x.Failing && len(played.Violations) == 0:
+		return errors.New("the property holds")
+	}
+	return err
 }

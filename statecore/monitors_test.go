@@ -1,12 +1,16 @@
 package statecore_test
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -148,4 +152,29 @@ func TestMonitorInShadowKeepsBoundedState(t *testing.T) {
 		t.Errorf("%+v", g)
 	}
 	t.Log(g.Count, "tasks were followed")
+}
+
+// BenchmarkGateBesideMonitors shows what monitors that follow the ledger cost an agent.
+func BenchmarkGateBesideMonitors(b *testing.B) {
+	for _, monitors := range []int{0, 1, 85} {
+		b.Run(fmt.Sprint(monitors), func(b *testing.B) {
+			s := testkit.Store(b, b.TempDir())
+			testkit.OK(s.Update(b.Context(), func(tx *statecore.Tx) error {
+				for i := range monitors {
+					testkit.OK(tx.SetShadowRule(testkit.Rule(taskFinishes).From(rules.Origin{Capsule: fmt.Sprint(i)})))
+				}
+				return nil
+			}))
+			follower := worker.Worker{Wake: worker.Always, Pause: 200 * time.Millisecond, Work: func(ctx context.Context) error {
+				return s.RunMonitors(ctx, func(*statecore.Tx, []statecore.Lapse) error { return nil })
+			}}
+			var following sync.WaitGroup
+			following.Go(func() { follower.Run(b.Context(), slog.Default()) })
+			b.Cleanup(following.Wait)
+			for i := 0; b.Loop(); i++ {
+				body := map[string]any{"s": []string{"running", "done"}[i/100%2]}
+				testkit.Must(s.Gate(b.Context(), "default", event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i % 100), Body: body}))
+			}
+		})
+	}
 }

@@ -123,12 +123,9 @@ func (c *Checker) step(e *Entry, asResult bool) error {
 		return err
 	}
 	s.observe(e)
-	t, full := s.trace(slice, c.formula)
-	if full != nil {
-		c.Found(Violation{Namespace: e.Namespace, At: stepOf(&e.Event), Last: e.Gate.Seq, Err: full})
-		return nil
-	}
-	if len(t.State) > 0 {
+	if t := s.trace(slice, c.formula); t == nil {
+		c.Found(Violation{Namespace: e.Namespace, At: Step{e.Gate.Seq, new(e.Event)}, Last: e.Gate.Seq, Err: errTooManySlices})
+	} else if len(t.State) > 0 {
 		c.advance(s, t, &ltl.Step{Seq: e.Gate.Seq, Index: t.Length, Clock: s.Clock, Truth: reading.True, Event: new(e.Event)}, fault)
 	}
 	c.tidy(key, s)

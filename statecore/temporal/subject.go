@@ -69,20 +69,23 @@ func (s *subject) clockAt(now time.Time) time.Duration {
 	return s.Clock + min(max(now.Sub(s.Arrived), 0), ltl.Forever-maxClock)
 }
 
-func (s *subject) trace(slice any, f *ltl.Formula) (*trace, error) {
+var errTooManySlices = fmt.Errorf("one run has more than %d values of by to follow at once", maxSlices)
+
+// trace returns the trace for a value of By, or nil if there is no room for another.
+func (s *subject) trace(slice any, f *ltl.Formula) *trace {
 	var id uint64
 	if slice != nil {
 		sum := hash(slice)
 		id = binary.BigEndian.Uint64(sum[:])
 	}
 	if i := slices.IndexFunc(s.Traces, func(t *trace) bool { return t.Slice == id }); i >= 0 {
-		return s.Traces[i], nil
+		return s.Traces[i]
 	} else if len(s.Traces) == maxSlices {
-		return nil, fmt.Errorf("one run has more than %d values of by to follow at once", maxSlices)
+		return nil
 	}
 	t := &trace{Slice: id, State: f.Start()}
 	s.Traces = append(s.Traces, t)
-	return t, nil
+	return t
 }
 
 func (c *Checker) subject(key Key) (*subject, error) {

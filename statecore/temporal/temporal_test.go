@@ -112,8 +112,8 @@ func TestNothingPassesByDefault(t *testing.T) {
 func TestMalformedPropertiesAreRefused(t *testing.T) {
 	for formula, cause := range map[string]string{
 		"kind: safety":                                 "has no formula",
-		"alwyas: A":                                    `"alwyas" is neither an operator`,
-		"always: {eventualy: A}":                       `"eventualy" is neither an operator`,
+		"alway: A":                                     `"alway" is neither an operator`,
+		"always: {eventual: A}":                        `"eventual" is neither an operator`,
 		"always: {field: body.s, equals: a}":           `"equals" is neither`,
 		"always: {field: body.s}":                      "says nothing of the field",
 		"always: {field: status, eq: a}":               "must be like body.",
@@ -124,7 +124,7 @@ func TestMalformedPropertiesAreRefused(t *testing.T) {
 		"leads_to: {if: A}":                            "exactly the keys if and then",
 		"leads_to: {if: A, then: B, within: 5m}":       "exactly the keys if and then",
 		"leads_to: {if: A, then: B}, within: 5m":       "within goes beside",
-		"until: {hold: A, untill: B}":                  "exactly the keys hold and until",
+		"until: {hold: A, till: B}":                    "exactly the keys hold and until",
 		"and: []":                                      "at least one",
 		"or: A":                                        "at least one",
 		"eventually: A, within: 300":                   `"3 steps"`,
@@ -172,6 +172,17 @@ func TestTooManyOpenDemandsIsNoPass(t *testing.T) {
 	r := verify(shorthand.Replace(formula), task(strings.Repeat("a ", 200))...)
 	if r.Passed || !strings.Contains(r.Violations[0].Reason, "more than 128 different demands") {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestTooManySlicesIsNoPass(t *testing.T) {
+	for n, passed := range map[int]bool{1000: true, 1001: false} {
+		var calls []string
+		for i := range n {
+			calls = append(calls, fmt.Sprintf("op: call, run: r, tool: pay, args: {id: %d}", i))
+		}
+		r := verify("forall: {by: args.id}, leads_to: {if: {tool: pay}, then: {not: {next: {eventually: {tool: pay}}}}}", calls...)
+		testkit.Equal(t, fmt.Sprint("passed with ", n), r.Passed, passed)
 	}
 }
 

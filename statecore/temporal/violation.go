@@ -40,8 +40,6 @@ type Step struct {
 	Event *event.Event
 }
 
-func stepOf(e *event.Event) Step { return Step{e.Gate.Seq, new(*e)} }
-
 func (c *Checker) violation(s *subject, t *trace, d *ltl.Debt, how Manner) Violation {
 	v := Violation{Namespace: s.Namespace, Part: d.Part, Operator: c.formula.Parts[d.Part].Operator, Manner: how, Last: t.Last.Seq}
 	at := t.Last

@@ -6,7 +6,10 @@
 // its size does not follow the trace's length.
 package ltl
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Formula is in negation normal form, and safe for concurrent use.
 type Formula struct {
@@ -54,21 +57,14 @@ type window struct {
 }
 
 // Timed reports whether any window is a duration.
-func (f *Formula) Timed() bool { return f.has(func(n node) bool { return n.window.duration > 0 }) }
+func (f *Formula) Timed() bool {
+	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.window.duration > 0 })
+}
 
 // Patient reports whether something must happen with no limit on when, which
 // only the end of a trace can refute.
 func (f *Formula) Patient() bool {
-	return f.has(func(n node) bool { return n.kind == until && n.window == window{} })
-}
-
-func (f *Formula) has(wanted func(node) bool) bool {
-	for _, n := range f.nodes {
-		if wanted(n) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.kind == until && n.window == window{} })
 }
 
 // A Literal is a predicate, by its number, or its negation.

@@ -112,7 +112,7 @@ func (f *Formula) Advance(s State, step *Step) (after State, broken *Debt, _ err
 // thousand requests that wait for the same answer are one debt: the oldest.
 func (m *move) owe(s State, d Debt) State {
 	for _, known := range s {
-		if known.Part == d.Part && m.implies(known.Options, d.Options) && !(d.before(&known) && m.implies(d.Options, known.Options)) {
+		if known.Part == d.Part && m.implies(known.Options, d.Options) && (!d.before(&known) || !m.implies(d.Options, known.Options)) {
 			return s
 		}
 	}
