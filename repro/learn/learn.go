@@ -90,6 +90,9 @@ func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
 	if failing, _ := c.weigh(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
 		lesson.Thin = fmt.Sprintf("it takes failed runs of %d different tasks and some healthy runs; these have failures in %s, and %s",
 			minTasks, term.Count(failing, "task"), term.Count(lesson.Runs.OK, "healthy run"))
+		if failing < minTasks && lesson.Runs.Failed >= minTasks {
+			lesson.Thin += " (runs are one task if the user said the same in them, or began with the same identifier, or if they are named as attempts)"
+		}
 		return lesson
 	}
 	chosen := c.choose(ctx, options, l)

@@ -289,3 +289,21 @@ func BenchmarkFromRuns(b *testing.B) {
 		})
 	}
 }
+
+func TestARangeHasALowerEndToo(t *testing.T) {
+	prices := func(seed uint64) (runs []event.Run) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		for i := range 40 {
+			cents, outcome := 1000+random.IntN(9000), event.OK
+			if i%4 == 0 {
+				cents, outcome = cents/100, event.Failed
+			}
+			runs = append(runs, testkit.Run(fmt.Sprint(i), outcome, fmt.Sprintf("op: call, tool: set_price, args: {cents: %d}", cents)))
+		}
+		return runs
+	}
+	runs := prices(1)
+	offered := testkit.Must(FromIncident(t.Context(), Incident{runs[0], 0}, runs[1:], nil))
+	got := flagged(prices(2), offered[0].Proposal)
+	testkit.Equal(t, offered[0].Summary, []any{strings.Contains(offered[0].Summary, "cents is under"), got.Failed > 0, got.OK}, "[true true 0]")
+}

@@ -48,6 +48,17 @@ func limitsBelow(n, least float64) (limits []limit) {
 	return limits
 }
 
+// limitsAbove returns round numbers that n falls short of, the nearest first. A
+// number is only too small beside one of another order, such as euros among cents.
+func limitsAbove(n, largest float64) (limits []limit) {
+	for _, step := range ladder {
+		if 10*n <= largest && n < step && step <= largest && len(limits) < rungs {
+			limits = append(limits, limit{jsonv.Float(step), Cost(len(limits)) * nudge / rungs})
+		}
+	}
+	return limits
+}
+
 // A measure is a number about an event that may be too high.
 type measure struct {
 	cost  Cost
@@ -63,10 +74,14 @@ var (
 	fewTimes   = strings.NewReplacer(" more than 0 times in a row", "", "more than 0 times", "before", "more than 1 times", "more than once")
 )
 
+func paramName(side, name string) string {
+	return side + "_" + strings.Trim(notInParam.ReplaceAllString(strings.ToLower(name), "_"), "_")
+}
+
 // exceeds proposes that a measure is over a limit, and returns those clues.
 func (p *proposal) exceeds(m measure) []Clue {
 	first := len(p.clues)
-	param := "max_" + strings.Trim(notInParam.ReplaceAllString(strings.ToLower(m.name), "_"), "_")
+	param := paramName("max", m.name)
 	for _, l := range limitsBelow(m.value, m.least) {
 		c := p.add(m.cost+l.cost, m.name+" limit", strings.ReplaceAll(m.when, "{limit}", "params."+param),
 			"%s", fewTimes.Replace(strings.ReplaceAll(m.says, "{limit}", string(l.value))))

@@ -34,7 +34,8 @@ type usage struct {
 type fieldUsage struct {
 	field
 	events  int
-	phrases int // values of several words
+	phrases int     // values of several words
+	largest float64 // of its numbers
 	kinds   map[string]bool
 	sources map[string]int // how often a tool's results had held its value
 }
@@ -100,6 +101,9 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 		used.kinds[jsonv.Kind(f.value)] = true
 		if text, _ := f.value.(string); strings.Contains(text, " ") {
 			used.phrases++
+		}
+		if n, ok := number(f.value); ok {
+			used.largest = max(used.largest, n)
 		}
 		used.noteSources(f, calls)
 	}

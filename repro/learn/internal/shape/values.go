@@ -55,6 +55,12 @@ func (p *proposal) ranges(f field) {
 		p.add(Breach, "negative "+f.key(), f.any(f.expr()+" < 0"), "%s is negative", f).Mend = &rules.Mend{Op: "clamp", Path: f.id(), Min: json.Number("0")}
 	} else if n == 0 {
 		p.add(Oddity, "zero "+f.key(), f.any(f.expr()+" <= 0"), "%s is zero or less", f)
+	} else if used := p.usage.fields[f.id()]; used != nil {
+		param := paramName("min", f.key())
+		for _, l := range limitsAbove(n, used.largest) {
+			c := p.add(Guess+l.cost, f.key()+" floor", f.any(f.expr()+" < params."+param), "%s is under %s", f, l.value)
+			c.Param, c.Limit = param, l.value
+		}
 	}
 }
 
