@@ -125,7 +125,9 @@ func (w *walker) found(path string) error {
 		return err
 	}
 	err := w.file(path)
-	if errors.Is(err, formats.ErrUnknown) {
+	// A session that has just started must not keep a directory of logs from being read.
+	_, begun := errors.AsType[formats.JustBegun](err)
+	if errors.Is(err, formats.ErrUnknown) || begun && strings.EqualFold(filepath.Ext(path), ".jsonl") {
 		return w.send(event.Run{}, fmt.Errorf("%w %w", ErrSkipped, err))
 	}
 	return err

@@ -107,3 +107,16 @@ func TestCallIDsThatNoEventHolds(t *testing.T) {
 		testkit.Equal(t, "events", got, "[call#1 a call#2 b call#2 of b call#1 of a]")
 	}
 }
+
+func TestALogCutAnywhereLeavesItsDirectoryReadable(t *testing.T) {
+	for _, file := range []string{"claude-code.jsonl", "codex.jsonl"} {
+		whole := traceFixture(t, file)
+		for end := 1; end < len(whole); end += 37 {
+			if _, err := repro.ReadAll(writeTraces(t, map[string]string{"live.jsonl": whole[:end], "old.jsonl": whole})); err != nil {
+				t.Errorf("%s, cut at %d: %v", file, end, err)
+			}
+		}
+	}
+	_, err := repro.ReadAll(writeTraces(t, map[string]string{"run.json": `{"user_task_id":`}))
+	testkit.WantError(t, err, "cut short")
+}

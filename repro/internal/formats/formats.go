@@ -56,6 +56,11 @@ var known = []format{
 // ErrUnknown reports a stream in none of the formats, or one with nothing that an agent did.
 var ErrUnknown = errors.New("not a known trace format")
 
+// JustBegun is the error for a stream that ends within a record, before any has told its format.
+type JustBegun struct{ error }
+
+func (e JustBegun) Unwrap() error { return e.error }
+
 var errEmpty = errors.New("empty: there are no events or runs in it")
 
 // noRuns is the error for a stream in the format that it names.
@@ -120,6 +125,8 @@ func decode(r io.Reader, within limits, emit func(event.Run) error) (Skipped, er
 		d.Damaged, err = s.lines(d.add)
 	} else if d.format.tolerance != strict && s.endedHalfWritten(err) {
 		d.Damaged, err = 1, nil
+	} else if d.reader == nil && s.endedHalfWritten(err) {
+		err = JustBegun{err}
 	}
 	return d.Skipped, d.finish(err)
 }
