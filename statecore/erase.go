@@ -200,6 +200,7 @@ var entangled = strings.Join([]string{
 	// A question or a permit would be open again without what settled it.
 	`SELECT target FROM settled WHERE ns = ?1 AND seq IN ` + listed,
 	`SELECT seq FROM hits WHERE ns = ?1 AND event != seq AND event IN ` + listed,
+	entangledClaims,
 }, " UNION ")
 
 func earlierThanLatest(table, key, counts string) string {

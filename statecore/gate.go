@@ -100,6 +100,9 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 	}
 	tx.store.lastJudged.Store(time.Now().UnixNano())
 	e := &p.Sent
+	if strings.HasPrefix(e.Type, event.ClaimPrefix) {
+		return r, fmt.Errorf("%w: types that start with %s are kept for proved claims; submit a claim", ErrInvalid, event.ClaimPrefix)
+	}
 	if !e.Time.IsZero() && (e.Op == event.Put || e.Op == event.Delete) {
 		p.Arrived = tx.store.now().UTC()
 	}

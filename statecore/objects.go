@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
@@ -73,6 +74,10 @@ func (v View) Object(ns, id string) (Object, error) {
 
 // ObjectAt returns the version that an object had at a time, unless that has since expired.
 func (v View) ObjectAt(ns, id string, at time.Time) (Object, error) {
+	return v.objectAt(ns, id, at, v.store.now())
+}
+
+func (v View) objectAt(ns, id string, at, aliveAt time.Time) (Object, error) {
 	var seq int64
 	var op event.Op
 	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND at <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
@@ -81,7 +86,7 @@ func (v View) ObjectAt(ns, id string, at time.Time) (Object, error) {
 		return Object{}, cmp.Or(err, errNoObject)
 	}
 	p, entry, err := v.event(ns, seq)
-	if err != nil || p.expires() < v.nanosNow() {
+	if err != nil || p.expires() < nanos(aliveAt) {
 		return Object{}, cmp.Or(err, errNoObject)
 	}
 	return v.objectOf(ns, seq, &p, entry.hash)
@@ -137,6 +142,9 @@ func (v View) objectOf(ns string, seq int64, p *eventPayload, hash []byte) (Obje
 
 // ObjectBefore returns the body that an object had just before an event of the history, or nil.
 func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any, error) {
+	if fact, reserved := strings.CutPrefix(typ, event.ClaimPrefix); reserved {
+		return v.provedBefore(ns, before.Gate.Seq, fact, id)
+	}
 	var seq int64
 	var op event.Op
 	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,

@@ -21,6 +21,10 @@ const (
 	kindPermit  = "permit"
 	kindDecline = "decline"
 	kindRead    = "read"
+
+	kindClaim       = "claim"
+	kindChallenge   = "challenge"
+	kindConsequence = "consequence"
 )
 
 // A payload is the content of an entry, and knows the rows that follow from it.
@@ -50,6 +54,10 @@ func emptyPayload(kind string) payload {
 		return new(permitPayload)
 	case kindDecline:
 		return new(declinePayload)
+	case kindClaim:
+		return new(claimPayload)
+	case kindChallenge, kindConsequence:
+		return new(sequelPayload)
 	}
 	return nil
 }

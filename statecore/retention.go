@@ -51,13 +51,18 @@ func (s *Store) ApplyRetention(ctx context.Context, now time.Time) (Erased, erro
 		limits, err := v.Retentions()
 		chosen := selection{}
 		for _, limit := range limits {
+			claimed, err := v.keptForClaims(limit.Namespace, now.Add(-limit.Keep()), now)
+			if err != nil {
+				return nil, err
+			}
 			seqs, err := v.seqs(`SELECT seq FROM entries WHERE ns = ?1 AND time < ?2 AND kind != ?3 AND salt IS NOT NULL
 				AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
 				AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
 				AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
 				AND seq NOT IN (`+recordsInForce+`)
+				AND seq NOT IN (SELECT value FROM json_each(?6))
 				AND NOT (time > ?5 AND seq IN (SELECT seq FROM idempotency WHERE ns = ?1))`,
-				limit.Namespace, nanos(now.Add(-limit.Keep())), chain.KindErasure, nanos(now), nanos(now.Add(-keyIsKnown)))
+				limit.Namespace, nanos(now.Add(-limit.Keep())), chain.KindErasure, nanos(now), nanos(now.Add(-keyIsKnown)), jsonList(claimed))
 			if err != nil {
 				return nil, err
 			} else if len(seqs) > 0 {

@@ -2,9 +2,9 @@ package statecore
 
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
-// force; in current and tags, while it is its object's latest), and
-// Verify derives them again. shadow_cursors, monitors and monitor_states only
-// say how far the work behind the ledger has come.
+// force; in current and tags, while it is its object's latest; in dues, until the
+// consequence is checked), and Verify derives them again. shadow_cursors,
+// monitors and monitor_states only say how far the work behind the ledger has come.
 var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
@@ -24,6 +24,13 @@ CREATE INDEX hits_by_rule ON hits (capsule, rule, shadow);
 CREATE TABLE records (ns TEXT, seq INTEGER, kind TEXT, key TEXT, deleted INTEGER, PRIMARY KEY (kind, key, seq)) WITHOUT ROWID;
 CREATE INDEX records_in_order ON records (kind, seq, deleted);
 CREATE TABLE call_keys (ns TEXT, seq INTEGER, key BLOB, at INTEGER, run TEXT, PRIMARY KEY (ns, key, at, seq)) WITHOUT ROWID;
+CREATE TABLE claims (ns TEXT, seq INTEGER, id TEXT, domain TEXT, predicate TEXT, subject TEXT, object TEXT, variant BLOB, until INTEGER, PRIMARY KEY (ns, seq)) WITHOUT ROWID;
+CREATE INDEX claims_by_id ON claims (ns, id);
+CREATE INDEX claims_by_assertion ON claims (ns, predicate, subject, seq);
+CREATE TABLE priors (ns TEXT, seq INTEGER, prior INTEGER, PRIMARY KEY (ns, prior, seq)) WITHOUT ROWID;
+CREATE TABLE sequels (ns TEXT, seq INTEGER, claim INTEGER, challenge TEXT, consequence INTEGER, PRIMARY KEY (ns, claim, seq)) WITHOUT ROWID;
+CREATE INDEX sequels_by_challenge ON sequels (ns, challenge);
+CREATE TABLE dues (ns TEXT, seq INTEGER, consequence INTEGER, at INTEGER, PRIMARY KEY (at, ns, seq, consequence)) WITHOUT ROWID;
 CREATE INDEX erasures ON entries (ns, seq) WHERE kind = 'erasure';
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 `, `
@@ -46,4 +53,8 @@ var derivedColumns = map[string][]string{
 	"hits":        {"nth", "event", "run", "capsule", "rule", "action", "shadow", "failed"},
 	"records":     {"kind", "key", "deleted"},
 	"call_keys":   {"key", "at", "run"},
+	"claims":      {"id", "domain", "predicate", "subject", "object", "variant", "until"},
+	"priors":      {"prior"},
+	"sequels":     {"claim", "challenge", "consequence"},
+	"dues":        {"consequence", "at"},
 }

@@ -159,6 +159,12 @@ func (v View) rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
 			rows = append(rows, p.currentRows()...)
 		}
 	}
+	if p, ok := p.(*claimPayload); ok {
+		dues, err := v.dueRows(e.Namespace, e.Seq, p)
+		if rows = append(rows, dues...); err != nil {
+			return []string{err.Error()}
+		}
+	}
 	for _, r := range rows {
 		parts := []string{r.table, quote(e.Seq)}
 		for _, value := range r.values {

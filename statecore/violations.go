@@ -107,6 +107,9 @@ func (v View) Violation(ref string) (Violation, error) {
 		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
 	}
 	violation := Violation{ID: id.String()}
+	if capsule == "" && slices.Contains(refutationCauses, rule) {
+		return violation, fmt.Errorf("%w: violation %s is the refuted claim %s, and broke no rule; to share it, write a rule that uses proved()", ErrInvalid, violation.ID, run)
+	}
 	if violation.Rule, err = v.ruleAsWritten(capsule, rule); errors.Is(err, ErrNotFound) && capsule == "" {
 		violation.Rule, err = v.ruleAsWritten(specOwner(id.ns), rule)
 	}

@@ -129,6 +129,8 @@ func checkCall(call ast.CallExpr) (err error) {
 	}
 	if len(args) == 0 {
 		return nil
+	} else if name == fnProved {
+		return checkFact(args[0])
 	}
 	if last, ok := args[len(args)-1].AsLiteral().(types.String); ok {
 		switch name {

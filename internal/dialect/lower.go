@@ -86,6 +86,8 @@ func (l *lowering) application(call ast.CallExpr) ast.Expr {
 		return factory.NewCall(l.id(), name, l.expr(args[0]))
 	case fnHolds:
 		return l.call(name, l.test(args[0]))
+	case fnProved:
+		return l.call(name, each(args, func(arg ast.Expr) ast.Expr { return l.call("try", l.expr(arg)) })...)
 	}
 	args = each(args, l.expr)
 	switch {

@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/common/types"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 // A Vocabulary is what is written in a condition, and so is public once its
@@ -67,6 +68,8 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 	switch name {
 	case "matches", "find":
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
+	case fnProved:
+		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
 	case "across":
 		v.Keys = append(v.Keys, Lookup{Tools: literalStrings(args[0]), Arg: literalStrings(args[1])[0]})
 	}

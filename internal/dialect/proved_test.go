@@ -1,0 +1,15 @@
+package dialect_test
+
+import (
+	"testing"
+
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/testkit"
+)
+
+func TestProvedNeedsItsFactWrittenOut(t *testing.T) {
+	for _, when := range []string{`proved("safe", args.id)`, `proved("healthcare/v1/", args.id)`, `proved(args.fact, args.id)`} {
+		_, err := dialect.Compile(dialect.Source{When: when})
+		testkit.WantError(t, err, "pack and predicate written out")
+	}
+}

@@ -1,0 +1,174 @@
+package checker
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/claim"
+)
+
+// A derivation is one claim's proof under examination.
+type derivation struct {
+	*checker
+	*claim.Record
+	pack *claim.Pack
+	seq  int64
+
+	// What the steps have shown so far, to be held against what the proof says of itself.
+	assumptions, unverified set
+	fired                   []string
+	mayLapse                bool
+}
+
+type set map[string]bool
+
+func setOf(items ...string) set {
+	s := set{}
+	for _, item := range items {
+		s[item] = true
+	}
+	return s
+}
+
+// is reports whether a list has exactly the set's items, once each.
+func (s set) is(list []string) bool { return len(list) == len(s) && maps.Equal(s, setOf(list...)) }
+
+func same(a, b any) bool {
+	x, _ := jsonv.From(a) // both were read from JSON
+	y, _ := jsonv.From(b)
+	return jsonv.Equal(x, y)
+}
+
+func (d *derivation) check() error {
+	c, p := &d.Claim, &d.Proof
+	normal, err := c.Normalize(c.Namespace)
+	if err != nil {
+		return err
+	}
+	err = all(
+		condition{same(normal, c.Request), "it is not in the form that a node records"},
+		condition{p.ClaimID == c.ID && p.Namespace == c.Namespace && p.Domain == c.Domain && p.Time.Equal(c.Time), "the proof is of another claim"},
+		condition{p.Status == claim.Proved && c.Status == claim.Proved && p.Refutation+p.StatusReason == "" && len(p.Challenges) == 0, "it was not recorded as proved"},
+		condition{same(p.Conclusion, c.Assertion), "the proof's conclusion is not the assertion"},
+		condition{len(p.Steps) > len(c.Premises), "the proof has no conclusion"},
+	)
+	if err != nil {
+		return err
+	}
+	d.assumptions, d.unverified = setOf("domain:"+c.Domain), set{}
+	for i, step := range p.Steps {
+		if err := d.step(i, step); err != nil {
+			return fmt.Errorf("step %d: %w", i, err)
+		}
+	}
+	return d.summary()
+}
+
+func (d *derivation) step(i int, s claim.Step) error {
+	cited := set{}
+	for n, earlier := range s.Uses {
+		if earlier < 0 || earlier >= i || n > 0 && earlier <= s.Uses[n-1] {
+			return errors.New("it must cite earlier steps only, in order")
+		}
+		cited[d.Proof.Steps[earlier].Predicate] = true
+	}
+	if s.ID != i {
+		return errors.New("it is out of order")
+	} else if i < len(d.Claim.Premises) {
+		return d.ground(d.Claim.Premises[i], s)
+	}
+	name, ofPack := strings.CutPrefix(s.Rule, strings.Replace(d.Claim.Domain, "/", ":", 1)+":")
+	if !ofPack || s.JustifiedBy != "" || s.Cites != nil {
+		return errors.New("it must be justified by the claim's pack alone")
+	} else if i == len(d.Proof.Steps)-1 {
+		return d.conclusion(name, s)
+	}
+	rule, exists := d.pack.Rule(name)
+	d.fired = append(d.fired, name)
+	return all(
+		condition{s.Kind == claim.Inference && exists && s.Description == "Rule: "+name, "it is no rule of the pack"},
+		condition{cited.is(rule.Premises), "it does not cite exactly the rule's inputs"},
+		condition{s.Predicate == rule.Conclusion, "the rule does not yield that"},
+	)
+}
+
+func (d *derivation) conclusion(name string, s claim.Step) error {
+	asserted, roles := d.Claim.Assertion.Predicate, set{}
+	for _, premise := range d.Claim.Premises {
+		roles[premise.Role] = true
+	}
+	err := all(
+		condition{s.Kind == claim.Conclusion && len(s.Uses) == s.ID, "the last step must be a conclusion that cites all others"},
+		condition{s.Predicate == asserted, "it does not conclude what was asserted"},
+	)
+	if err != nil {
+		return err
+	} else if d.Claim.Template == "" {
+		return all(
+			condition{name == "direct" && s.Description == "Direct: "+asserted, "it names a template, and the claim does not"},
+			condition{!d.templateConcludes(asserted), "that predicate needs a template"},
+			condition{len(d.fired) == 0 && roles[asserted] && !d.ruleConcludes(asserted) || len(d.fired) == 1 && d.Proof.Steps[s.ID-1].Predicate == asserted, "no step establishes it"},
+		)
+	}
+	t, exists := d.pack.Template(name)
+	return all(
+		condition{exists && name == d.Claim.Template && t.Conclusion == asserted && s.Description == "QED: "+asserted, "the claim's template does not conclude that"},
+		condition{!slices.ContainsFunc(t.Required, func(role string) bool { return !roles[role] }), "a required premise is missing"},
+		condition{slices.Equal(d.fired, t.Chain), "the rules are not those of the template"},
+	)
+}
+
+func (d *derivation) templateConcludes(predicate string) bool {
+	return slices.IndexFunc(d.pack.Templates, func(t claim.Template) bool { return t.Conclusion == predicate }) >= 0
+}
+
+func (d *derivation) ruleConcludes(predicate string) bool {
+	return slices.IndexFunc(d.pack.Rules, func(r claim.Rule) bool { return r.Conclusion == predicate }) >= 0
+}
+
+// summary checks what the proof says of itself.
+func (d *derivation) summary() error {
+	c, p := &d.Claim, &d.Proof
+	confidence := claim.Conditional
+	if len(d.unverified) == 0 {
+		confidence = claim.Certain
+	}
+	return all(
+		condition{d.assumptions.is(p.Assumptions), "the proof misstates its assumptions"},
+		condition{d.unverified.is(p.Unverified) && p.Confidence == confidence, "the proof misstates what is unverified"},
+		condition{p.Properties == claim.Properties{
+			SelfConsistent: true, Verifiable: true, Sound: true, Minimal: d.minimal(), Predictive: len(c.Consequences) > 0, Monotonic: !d.mayLapse,
+		}, "the proof misstates its properties"},
+		condition{slices.EqualFunc(c.Consequences, p.Consequences, func(q claim.Consequence, k claim.Check) bool {
+			return k.Predicate == string(jsonv.Encode(q.Predicate)) && k.AfterHours == q.AfterHours && k.Due.Equal(c.Due(q)) && k.Status == claim.Pending
+		}), "the proof misstates the consequences"},
+	)
+}
+
+// minimal crosses each premise off the roles that the template or an inference asks for.
+func (d *derivation) minimal() bool {
+	t, _ := d.pack.Template(d.Claim.Template)
+	wanted := setOf(slices.Concat(t.Required, t.Optional)...)
+	if d.Claim.Template == "" && len(d.fired) == 0 {
+		wanted[d.Claim.Assertion.Predicate] = true
+	}
+	yielded := set{}
+	for _, id := range d.fired {
+		rule, _ := d.pack.Rule(id)
+		for _, input := range rule.Premises {
+			wanted[input] = wanted[input] || !yielded[input]
+		}
+		yielded[rule.Conclusion] = true
+	}
+	for _, premise := range d.Claim.Premises {
+		if !wanted[premise.Role] {
+			return false
+		}
+		wanted[premise.Role] = false
+	}
+	return true
+}
