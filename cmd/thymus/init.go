@@ -23,7 +23,7 @@ import (
 )
 
 func (a *app) setupCommands() []*cobra.Command {
-	return []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.service()}
+	return []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.service(), a.claim(), a.domain()}
 }
 
 // An onboarding is one run of init: what its flags say, and what it has done.

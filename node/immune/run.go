@@ -35,6 +35,7 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		{Name: "storms", Wake: on(""), Pause: followPause, Work: newBarometer(s).read},
 		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.tend},
 		s.retention(),
+		s.consequences(),
 	}
 	if s.settings.AutoPublish {
 		publish := func(ctx context.Context) error { return s.autoPublish(ctx, log) }

@@ -58,8 +58,8 @@ func (a *api) admit(w http.ResponseWriter, r *http.Request, rt route) (*exchange
 	switch rt.verb {
 	case byBody:
 		return x, nil
-	case captoken.Admin:
-		return x, bearer.Allow(captoken.Need{Namespace: captoken.Global, Verb: rt.verb})
+	case globalAdmin:
+		return x, bearer.Allow(captoken.Need{Namespace: captoken.Global, Verb: captoken.Admin})
 	}
 	return x, x.allow(rt.verb)
 }
@@ -69,6 +69,13 @@ func (x *exchange) allow(verb string) error {
 }
 
 func (x *exchange) answer(v any) error { return httpx.Write(x.w, http.StatusOK, v) }
+
+func (x *exchange) reply(v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return x.answer(v)
+}
 
 func (x *exchange) done() error {
 	x.w.WriteHeader(http.StatusNoContent)

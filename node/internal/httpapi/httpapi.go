@@ -35,15 +35,17 @@ type api struct {
 	snapshotting sync.Mutex
 }
 
-// A route is open to tokens that have its verb: on [captoken.Global] if that is
-// admin, and otherwise on the namespace in its path.
+// A route is open to tokens that have its verb on the namespace in its path.
 type route struct {
 	pattern, op, verb string
 	handle            func(*api, *exchange) error
 }
 
-// byBody is the verb of a route whose handler calls allow itself, once it has read what is asked.
-const byBody = ""
+// What a route may have in place of a verb.
+const (
+	byBody      = ""       // its handler calls allow itself, once it has read what is asked
+	globalAdmin = "global" // admin on [captoken.Global]
+)
 
 var routes = []route{
 	{"POST /v1/{ns}/gate", "gate", byBody, (*api).gate},
@@ -66,14 +68,25 @@ var routes = []route{
 	{"POST /v1/{ns}/lease/renew", "lease_renew", captoken.Lease, (*api).renew},
 	{"POST /v1/{ns}/lease/release", "lease_release", captoken.Lease, (*api).release},
 
-	{"POST /admin/namespaces/{ns}/invariants", "set_invariants", captoken.Admin, (*api).setInvariants},
-	{"GET /admin/namespaces/{ns}/invariants", "get_invariants", captoken.Admin, (*api).invariants},
-	{"GET /admin/namespaces/{ns}/chain-verify", "chain_verify", captoken.Admin, (*api).verifyChain},
-	{"POST /admin/snapshot", "snapshot", captoken.Admin, (*api).snapshot},
-	{"GET /admin/manifest", "manifest", captoken.Admin, (*api).manifest},
-	{"POST /admin/trim-wal", "trim_wal", captoken.Admin, (*api).trim},
-	{"GET /admin/dump", "dump", captoken.Admin, (*api).dump},
+	{"POST /admin/namespaces/{ns}/invariants", "set_invariants", globalAdmin, (*api).setInvariants},
+	{"GET /admin/namespaces/{ns}/invariants", "get_invariants", globalAdmin, (*api).invariants},
+	{"GET /admin/namespaces/{ns}/chain-verify", "chain_verify", globalAdmin, (*api).verifyChain},
+	{"POST /admin/snapshot", "snapshot", globalAdmin, (*api).snapshot},
+	{"GET /admin/manifest", "manifest", globalAdmin, (*api).manifest},
+	{"POST /admin/trim-wal", "trim_wal", globalAdmin, (*api).trim},
+	{"GET /admin/dump", "dump", globalAdmin, (*api).dump},
 	{"POST /admin/explain-query", "explain_query", byBody, (*api).explain},
+
+	{"POST /admin/namespaces/{ns}/claims", "submit_claim", captoken.Admin, (*api).submitClaim},
+	{"GET /admin/namespaces/{ns}/claims", "list_claims", captoken.Admin, (*api).listClaims},
+	{"GET /admin/namespaces/{ns}/claims/{id}", "get_claim", captoken.Admin, (*api).claim},
+	{"GET /admin/namespaces/{ns}/claims/{id}/proof", "get_proof", captoken.Admin, (*api).proof},
+	{"POST /admin/namespaces/{ns}/claims/{id}/challenge", "challenge", captoken.Admin, (*api).challenge},
+	{"GET /admin/namespaces/{ns}/claims/{id}/challenges", "list_challenges", captoken.Admin, (*api).challenges},
+	{"GET /admin/namespaces/{ns}/challenges", "list_challenges", captoken.Admin, (*api).challenges},
+	{"GET /admin/domains", "list_domains", globalAdmin, (*api).domains},
+	{"POST /admin/domains", "register_domain", globalAdmin, (*api).registerDomain},
+	{"POST /admin/domains/validate", "validate_domain", globalAdmin, (*api).validateDomain},
 }
 
 // New returns all of a running node's routes.
