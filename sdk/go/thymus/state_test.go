@@ -133,3 +133,25 @@ func TestAlerts(t *testing.T) {
 	operator := n.connect(thymus.Config{Token: string(must(os.ReadFile(filepath.Join(n.dir, "operator.token"))))})
 	equal(t, take(operator.Alerts(t.Context(), 0), 1)[0].CID, built.CID)
 }
+
+func TestClaims(t *testing.T) {
+	_, c := start(t)
+	ctx := t.Context()
+	chart := must(c.Put(ctx, thymus.Put{Type: "chart", ID: "p", Body: map[string]any{"sodium": 140, "range": []int{135, 145}}}))
+	normal := thymus.Claim{
+		Domain: "healthcare/v1", Template: "lab_normal", Assertion: thymus.Assertion{Predicate: "lab_value_normal", Subject: "p"},
+		Premises:     []thymus.Premise{chart.Evidence("lab_result", "sodium"), chart.Evidence("reference_range", "range")},
+		Consequences: []thymus.Consequence{{Predicate: thymus.Invariant{Field: "body.sodium"}}},
+	}
+	proof := must(c.SubmitClaim(ctx, normal))
+	equal(t, []any{proof.Confidence, proof.Properties["monotonic"], proof.Properties["has_predictive_constraint"]}, "[certain true true]")
+	normal.Premises = normal.Premises[:1]
+	equal(t, must(c.SubmitClaim(ctx, normal)).Refutation, "missing required premises: reference_range")
+	challenge := must(c.Challenge(ctx, proof.ClaimID, thymus.Challenge{Reason: "old range"}))
+	equal(t, must(c.Challenges(ctx, proof.ClaimID)), []thymus.Challenge{challenge})
+	equal(t, must(c.Proof(ctx, proof.ClaimID)).Challenges, []string{challenge.ID})
+	equal(t, must(c.Claim(ctx, proof.ClaimID)).Assertion.Subject, "p")
+	all := take(c.Claims(ctx), 3)
+	equal(t, []any{len(all), all[0].Status, all[1].Status}, "[2 challenged refuted]")
+	is(t, errOf(c.Claim(ctx, "none")), thymus.ErrNotFound)
+}

@@ -221,6 +221,21 @@ class State(Case):
         self.assertEqual(self.client.invariants(), spec)
         self.assertRaisesRegex(thymus.InvariantViolation, "body.n", self.client.put, "task", "t", {"n": -1})
 
+    def test_claims(self):
+        claims, chart = self.client.claims, self.client.put("chart", "p", {"sodium": 140, "range": [135, 145]})
+        premises = [thymus.evidence("lab_result", chart, "sodium"), thymus.evidence("reference_range", chart, "range")]
+        normal = {"domain": "healthcare/v1", "template": "lab_normal", "predicate": "lab_value_normal", "subject": "p"}
+        proof = claims.submit(**normal, premises=premises, consequences=[{"predicate": {"field": "body.sodium"}}])
+        self.assertEqual((proof.confidence, set(proof.properties.values())), ("certain", {True}))
+        refuted = claims.submit(**normal, premises=premises[:1])
+        self.assertEqual(refuted.refutation_reason, "missing required premises: reference_range")
+        challenge = claims.challenge(proof.claim_id, "old range", step=1)
+        self.assertEqual(claims.challenges(proof.claim_id), [challenge])
+        self.assertEqual(claims.proof(proof.claim_id).challenges, [challenge.challenge_id])
+        self.assertEqual(claims.get(proof.claim_id).assertion["subject"], "p")
+        self.assertEqual([claim.status for claim in claims.list()], ["challenged", "refuted"])
+        self.assertRaisesRegex(thymus.Refused, "claim not found", claims.get, "none")
+
     def test_leases(self):
         with self.client.lease("ключ", 60) as lease:
             self.assertRaises(thymus.Conflict, self.client.acquire, "ключ", 60)

@@ -1,6 +1,7 @@
 // The client: runs, guards, state, leases and streams.
 
 import { randomUUID } from "node:crypto";
+import { Claims } from "./claims.js";
 import { Denied, ignoring, isAbort, StaleState } from "./errors.js";
 import { Gate, newRun } from "./gate.js";
 import { backOff, fromHeader, segment, Transport, toHeader } from "./http.js";
@@ -56,6 +57,7 @@ interface Following {
 
 /** One namespace of one node. */
 export class Client {
+  readonly claims: Claims;
   readonly #http: Transport;
   readonly #gate: Gate;
   readonly #base: string;
@@ -71,6 +73,7 @@ export class Client {
     this.#http = new Transport(url, token, options.timeoutMs ?? 10_000, options.retries ?? 2);
     this.#base = `/v1/${namespace}`;
     this.#invariants = `/admin/namespaces/${namespace}/invariants`;
+    this.claims = new Claims(this.#http, `/admin/namespaces/${namespace}/claims`);
     this.#gate = new Gate(this.#http, `${this.#base}/gate`, {
       agent: options.agent,
       failOpen: options.whenDown === "allow",

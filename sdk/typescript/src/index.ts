@@ -1,3 +1,5 @@
+export type * from "./claims.js";
+export { evidence } from "./claims.js";
 export { Client, type ClientOptions, type Terms } from "./client.js";
 export { Conflict, Denied, InvariantViolation, Refused, StaleState, ThymusError, Unavailable } from "./errors.js";
 export type * from "./types.js";

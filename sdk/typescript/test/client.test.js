@@ -7,6 +7,7 @@ import {
   Client,
   Conflict,
   Denied,
+  evidence,
   InvariantViolation,
   Refused,
   Unavailable,
@@ -210,6 +211,26 @@ test("invariants", async (t) => {
   await client.setInvariants([{ field: "body.n", gte: 0 }]);
   assert.deepEqual(await client.invariants(), [{ field: "body.n", gte: 0 }]);
   await assert.rejects(client.put({ type: "task", id: "t", body: { n: -1 } }), InvariantViolation);
+});
+
+test("claims", async (t) => {
+  const { client } = connect(t);
+  const { claims } = client;
+  const chart = await client.put({ type: "chart", id: "p", body: { sodium: 140, range: [135, 145] } });
+  const premises = [evidence("lab_result", chart, "sodium"), evidence("reference_range", chart, "range")];
+  const assertion = { predicate: "lab_value_normal", subject: "p" };
+  const normal = { domain: "healthcare/v1", template: "lab_normal", assertion };
+  const proof = await claims.submit({ ...normal, premises, consequences: [{ predicate: { field: "body.sodium" } }] });
+  assert.deepEqual([proof.confidence, Object.values(proof.properties).every(Boolean)], ["certain", true]);
+  const refuted = await claims.submit({ ...normal, premises: premises.slice(0, 1) });
+  assert.equal(refuted.refutation_reason, "missing required premises: reference_range");
+  const challenge = await claims.challenge(proof.claim_id, { reason: "old range", challenged_step: 1 });
+  assert.deepEqual(await claims.challenges(proof.claim_id), [challenge]);
+  assert.deepEqual((await claims.proof(proof.claim_id)).challenges, [challenge.challenge_id]);
+  assert.deepEqual((await claims.get(proof.claim_id)).assertion, assertion);
+  const statuses = (await take(claims.list())).map((claim) => claim.status);
+  assert.deepEqual(statuses, ["challenged", "refuted"]);
+  await assert.rejects(claims.get("none"), Refused);
 });
 
 test("leases", async (t) => {

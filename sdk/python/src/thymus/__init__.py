@@ -9,6 +9,7 @@ with client.run():
     refund("A7")
 """
 
+from ._claims import Challenge, Claim, Consequence, Premise, Proof, evidence
 from ._client import Client
 from ._errors import Conflict, Denied, InvariantViolation, Refused, StaleState, ThymusError, Unavailable
 from ._gate import Run
@@ -17,9 +18,12 @@ from ._types import Alert, Assumption, Change, Decision, Delete, Invariant, Leas
 __all__ = [
     "Alert",
     "Assumption",
+    "Challenge",
     "Change",
+    "Claim",
     "Client",
     "Conflict",
+    "Consequence",
     "Decision",
     "Delete",
     "Denied",
@@ -28,10 +32,13 @@ __all__ = [
     "Lease",
     "Object",
     "Outcome",
+    "Premise",
+    "Proof",
     "Put",
     "Refused",
     "Run",
     "StaleState",
     "ThymusError",
     "Unavailable",
+    "evidence",
 ]

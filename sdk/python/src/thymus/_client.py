@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, Literal, TypeVar, overload
 from urllib.parse import urlencode
 
+from ._claims import Claims
 from ._errors import Conflict, Denied, Refused, StaleState
 from ._gate import Gate, Run
 from ._guard import guarded
@@ -49,6 +50,7 @@ class Client:
         self._http = Transport(url, token or os.environ.get("THYMUS_AGENT_TOKEN", ""), timeout, retries, tls)
         self._base = f"/v1/{segment(namespace)}"
         self._invariants = f"/admin/namespaces/{segment(namespace)}/invariants"
+        self.claims = Claims(self._http, namespace)
         self._gate = Gate(self._http, self._base, agent, when_down == "allow", ask_wait)
 
     @overload

@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, TypedDict, TypeVar
 
 Outcome = Literal["ok", "failed", "unknown"]
 
-T = TypeVar("T", "Decision", "Object", "Alert")
+
+class _Record(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
+T = TypeVar("T", bound=_Record)
 
 
 def load(kind: type[T], answer: Mapping[str, Any]) -> T:
