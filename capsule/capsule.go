@@ -90,9 +90,12 @@ func (c *Capsule) compile() (p Programs, err error) {
 		if slices.ContainsFunc(c.Repair[:i], func(earlier rules.Rule) bool { return earlier.Name == r.Name }) {
 			return p, fmt.Errorf("the repair has two rules named %.80q", r.Name)
 		}
-		program, err := rules.Compile(r)
-		if err != nil {
-			return p, fmt.Errorf("repair %d: %w", i, err)
+		// Most repairs are the failure's own rule, and compiling is most of what a capsule costs.
+		program := p.Failure
+		if !reflect.DeepEqual(r, c.Failure.Rule) {
+			if program, err = rules.Compile(r); err != nil {
+				return p, fmt.Errorf("repair %d: %w", i, err)
+			}
 		}
 		if conditions += program.Conditions(); conditions > MaxConditions {
 			return p, fmt.Errorf("its repair has more than %d rules and predicates", MaxConditions)

@@ -90,6 +90,17 @@ func (r *Registry) Ease(ctx context.Context, cid string, runs int, within time.D
 	})
 }
 
+// Silence takes a stranger's capsule out of shadow, for objecting so often that it fills the ledger.
+func (r *Registry) Silence(ctx context.Context, cid string, hits int) error {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+		c, err := lookUp(tx.View, cid)
+		if c == nil || c.Status != Shadow || c.Basis != "" {
+			return err
+		}
+		return cmp.Or(remove(tx, waits, cid), r.move(tx, c, Held, fmt.Sprintf("it would have acted %d times since its retest; retest it to see where", hits)))
+	})
+}
+
 // Warn raises an alert about a capsule, and changes nothing.
 func (r *Registry) Warn(ctx context.Context, cid, kind, message string) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {

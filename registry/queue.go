@@ -60,28 +60,18 @@ type Job struct {
 // Queued returns the CIDs of the next few capsules in a lane.
 func (r *Registry) Queued(ctx context.Context, lane Lane) ([]string, error) {
 	const few = 16
-	done := r.done[lane].Load()
-	return statecore.Read(ctx, r.store, func(v statecore.View) (cids []string, _ error) {
-		next, err := lanes[lane].Since(v, done, few)
-		if err != nil {
-			return nil, err
-		} else if len(next) > 0 {
-			done = next[0].Seq - 1
-		} else if done, err = head(v); err != nil {
-			return nil, err
-		}
-		r.done[lane].Store(done)
-		for _, each := range next {
-			cids = append(cids, each.Key)
-		}
-		return cids, nil
-	})
+	next, err := upNext(ctx, r.store, lanes[lane], &r.done[lane], few)
+	cids := make([]string, len(next))
+	for i, each := range next {
+		cids[i] = each.Key
+	}
+	return cids, err
 }
 
 // Settled reports whether all that has priority has been done.
 func (r *Registry) Settled(ctx context.Context) (bool, error) {
 	// Sweeps fill the lane, so they are looked at first.
-	sweeping, sweepErr := statecore.Read(ctx, r.store, nextSweep)
+	sweeping, sweepErr := upNext(ctx, r.store, sweeps, &r.swept, 1)
 	queued, err := r.Queued(ctx, Priority)
 	return len(sweeping)+len(queued) == 0, cmp.Or(err, sweepErr)
 }

@@ -36,8 +36,6 @@ func sweep(tx *statecore.Tx, id capsule.ID) error {
 	return sweeps.Set(tx, string(id), "")
 }
 
-func nextSweep(v statecore.View) ([]statecore.Record[string], error) { return sweeps.Since(v, 0, 1) }
-
 // Sweep reviews a few capsules whose signers' standing has changed, and reports
 // whether there were any.
 func (r *Registry) Sweep(ctx context.Context) (bool, error) {

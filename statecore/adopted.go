@@ -3,7 +3,6 @@ package statecore
 import (
 	"cmp"
 	"context"
-	"iter"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
@@ -43,44 +42,52 @@ type Denial struct {
 	Time time.Time
 }
 
-// A DenialFeed reads the denials by adopted rules as they happen. The zero value
-// starts at its first use.
-type DenialFeed struct{ seen map[string]int64 }
+// Hits are what capsules' rules have done in some stretch of the ledger.
+type Hits struct {
+	Denials []Denial
+	// InShadow counts, by capsule, what rules in shadow have objected to or failed on.
+	InShadow map[string]int
+}
 
-// Next returns the denials since it was last called.
-func (f *DenialFeed) Next(ctx context.Context, s *Store) ([]Denial, error) {
-	return Read(ctx, s, func(v View) (denials []Denial, _ error) {
+// A HitFeed reads those as they happen. The zero value starts at its first use.
+type HitFeed struct{ seen map[string]int64 }
+
+// Next returns the hits since it was last called.
+func (f *HitFeed) Next(ctx context.Context, s *Store) (Hits, error) {
+	return Read(ctx, s, func(v View) (Hits, error) {
+		hits, seen := Hits{InShadow: map[string]int{}}, map[string]int64{}
 		now, err := v.Checkpoint("")
-		if err != nil {
-			return nil, err
-		}
-		seen := map[string]int64{}
 		for _, head := range now.Heads {
-			if seen[head.Namespace] = head.Seq; f.seen == nil || f.seen[head.Namespace] == head.Seq {
-				continue
+			if seen[head.Namespace] = head.Seq; err == nil && f.seen != nil && f.seen[head.Namespace] != head.Seq {
+				err = hits.add(v, head.Namespace, f.seen[head.Namespace])
 			}
-			for d, err := range v.denials(head.Namespace, f.seen[head.Namespace]) {
-				if err != nil {
-					return nil, err
-				}
-				denials = append(denials, d)
-			}
+		}
+		if err != nil {
+			return Hits{}, err
 		}
 		f.seen = seen
-		return denials, nil
+		return hits, nil
 	})
 }
 
-func (v View) denials(ns string, after int64) iter.Seq2[Denial, error] {
-	return func(yield func(Denial, error) bool) {
-		d := Denial{Namespace: ns}
-		var nanos int64
-		for err := range ledger.Rows(v.r, `SELECT capsule, iif(run = ?3 || seq, '', run), coalesce(payload ->> '$.event.agent', ''), time
-			FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND capsule != '' AND action = 'deny' AND NOT shadow`,
-			[]any{ns, after, soloPrefix}, &d.Capsule, &d.Run, &d.Agent, &nanos) {
-			if d.Time = time.Unix(0, nanos); !yield(d, err) {
-				return
-			}
+func (h *Hits) add(v View, ns string, after int64) error {
+	d := Denial{Namespace: ns}
+	var nanos int64
+	for err := range ledger.Rows(v.r, `SELECT capsule, iif(run = ?3 || seq, '', run), coalesce(payload ->> '$.event.agent', ''), time
+		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND capsule != '' AND action = 'deny' AND NOT shadow`,
+		[]any{ns, after, soloPrefix}, &d.Capsule, &d.Run, &d.Agent, &nanos) {
+		if err != nil {
+			return err
 		}
+		d.Time = time.Unix(0, nanos)
+		h.Denials = append(h.Denials, d)
 	}
+	var capsule string
+	for err := range ledger.Rows(v.r, `SELECT capsule FROM hits WHERE ns = ? AND seq > ? AND capsule != '' AND shadow`, []any{ns, after}, &capsule) {
+		if err != nil {
+			return err
+		}
+		h.InShadow[capsule]++
+	}
+	return nil
 }

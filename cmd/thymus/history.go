@@ -30,7 +30,8 @@ func (a *app) importRuns() *cobra.Command {
 		Short: "Add recorded runs to the history",
 		Long: `Adds recorded runs to the history that capsules are retested against. It reads
 files, gzipped or not, directories, and - for standard input: in the native
-format, tau-bench, tau2-bench or AgentDojo. Twice is the same as once.`,
+format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
+tau2-bench or AgentDojo. Twice is the same as once.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "`namespace` to add them to")

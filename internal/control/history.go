@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -61,6 +62,16 @@ type Batch struct {
 }
 
 func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
+	for i, run := range b.Runs {
+		// Coding agents' transcripts are full of secrets. Hooks mask them, so these must match.
+		if len(run.Events) > 0 && (strings.HasPrefix(run.Events[0].Agent, "claude-code") || run.Events[0].Agent == "codex") {
+			masker, err := s.masker()
+			if err != nil {
+				return statecore.Imported{}, err
+			}
+			b.Runs[i] = masker.Run(run)
+		}
+	}
 	added, err := s.Store.Import(ctx, cmp.Or(b.Namespace, statecore.DefaultNamespace), b.Runs...)
 	if err == nil && b.Last {
 		err = s.reconsider(ctx, false)

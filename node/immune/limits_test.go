@@ -166,3 +166,31 @@ func TestShadowRulesCountBehindTheGate(t *testing.T) {
 	group := testkit.Must(statecore.Read(t.Context(), p.Store, statecore.View.Violations))[0]
 	testkit.Equal(t, "what it would have stopped", []any{group.Capsule, group.Shadow, group.Count}, []any{fromFriend.CID, true, 1})
 }
+
+func TestAStrangersRuleThatTurnsNoisyIsHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		noisy := func(key *capsule.Key, n int) *capsule.Sealed {
+			return testkit.Variant(n, key, func(c *capsule.Capsule) {
+				for i := range capsule.MaxRules - 1 {
+					r := c.Repair[0]
+					r.Name, r.Action, r.When = fmt.Sprint("noise-", i), rules.Watch, `args.id == "later"`
+					c.Repair = append(c.Repair, r)
+				}
+			})
+		}
+		strangers, friends := noisy(capsule.NewKey(), 1), noisy(friend, 2)
+		p := newPeer(t, immune.Settings{Policy: registry.Policy{DailyEnforcements: 1}}, testkit.HealthyRefunds(10)...).trust(friend)
+		for _, s := range []*capsule.Sealed{fromFriend, friends, strangers} {
+			p.take(s)
+		}
+		p.runInBackground()
+		pass(time.Second)
+		for _, want := range []registry.Status{registry.Shadow, registry.Held} {
+			for range 60 {
+				p.act("", testkit.Refund("later"))
+			}
+			pass(5 * time.Second)
+			testkit.Equal(t, "the stranger's and the friend's", []any{p.entry(strangers.CID).Status, p.entry(friends.CID).Status}, []any{want, registry.Shadow})
+		}
+	})
+}

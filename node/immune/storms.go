@@ -10,29 +10,40 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// stormWindow is the time within which many stopped runs are a storm.
-const stormWindow = 10 * time.Minute
+const (
+	// stormWindow is the time within which many stopped runs are a storm.
+	stormWindow = 10 * time.Minute
+	// strangerHits is how often a stranger's rules may object in shadow. Each time is a ledger entry.
+	strangerHits = 1000
+)
 
 // A barometer notices an adopted rule that suddenly stops many runs. That is how
 // a harmful rule shows, if history held no sign of it.
 type barometer struct {
 	*System
-	feed statecore.DenialFeed
+	feed statecore.HitFeed
 	// stopped has, by capsule, the latest denial in each run of the window.
-	stopped map[string]map[runName]statecore.Denial
-	warned  map[string]time.Time
+	stopped  map[string]map[runName]statecore.Denial
+	warned   map[string]time.Time
+	inShadow map[string]int
 }
 
 type runName struct{ ns, run string }
 
 func newBarometer(s *System) *barometer {
-	return &barometer{System: s, stopped: map[string]map[runName]statecore.Denial{}, warned: map[string]time.Time{}}
+	return &barometer{System: s, stopped: map[string]map[runName]statecore.Denial{}, warned: map[string]time.Time{}, inShadow: map[string]int{}}
 }
 
 func (b *barometer) read(ctx context.Context) error {
-	denials, err := b.feed.Next(ctx, b.Store)
+	hits, err := b.feed.Next(ctx, b.Store)
+	for cid, n := range hits.InShadow {
+		if b.inShadow[cid] += n; b.inShadow[cid] >= strangerHits {
+			err = errors.Join(err, b.Registry.Silence(ctx, cid, b.inShadow[cid]))
+			delete(b.inShadow, cid)
+		}
+	}
 	hit := map[string]bool{}
-	for _, d := range denials {
+	for _, d := range hits.Denials {
 		// Events with no run may all be one agent's loop.
 		if d.Run != "" {
 			if b.stopped[d.Capsule] == nil {
