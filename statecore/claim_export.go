@@ -20,14 +20,14 @@ func (v View) ExportProof(ns, id string) (*claim.Export, error) {
 	} else if made.Proof.Status != claim.Proved {
 		return nil, conflict("the claim was never proved: " + made.Proof.Refutation)
 	}
-	x := &exporter{assessor: a, Export: claim.Export{Ledger: v.store.db.ID, ClaimID: s.Claim.ID, Status: s.Claim.Status}}
-	return &x.Export, x.addClaim(s.Claim.Seq)
+	x := &exporter{assessor: a, export: &claim.Export{Ledger: v.store.db.ID, ClaimID: s.Claim.ID, Status: s.Claim.Status}}
+	return x.export, x.addClaim(s.Claim.Seq)
 }
 
 type exporter struct {
 	*assessor
-	claim.Export
-	bytes int
+	export *claim.Export
+	bytes  int
 }
 
 func (x *exporter) addClaim(seq int64) error {
@@ -38,12 +38,12 @@ func (x *exporter) addClaim(seq int64) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(x.Export.Packs, func(p *claim.Pack) bool { return p.Key() == s.Claim.Domain }) {
+	if !slices.ContainsFunc(x.export.Packs, func(p *claim.Pack) bool { return p.Key() == s.Claim.Domain }) {
 		pack, err := x.Pack(s.Claim.Domain)
 		if err != nil {
 			return err
 		}
-		x.Export.Packs = append(x.Export.Packs, pack)
+		x.export.Packs = append(x.export.Packs, pack)
 	}
 	for i, premise := range s.Claim.Premises {
 		switch cites := s.Proof.Steps[i].Cites; premise.Kind {
@@ -60,7 +60,7 @@ func (x *exporter) addClaim(seq int64) error {
 }
 
 func (x *exporter) addEntry(ns string, seq int64) (added bool, _ error) {
-	if slices.ContainsFunc(x.Export.Entries, func(e claim.Entry) bool { return e.Seq == seq && e.Namespace == ns }) {
+	if slices.ContainsFunc(x.export.Entries, func(e claim.Entry) bool { return e.Seq == seq && e.Namespace == ns }) {
 		return false, nil
 	}
 	e := claim.Entry{Namespace: ns, Seq: seq}
@@ -74,6 +74,6 @@ func (x *exporter) addEntry(ns string, seq int64) (added bool, _ error) {
 	case x.bytes > claim.MaxExport/2: // the rest is room for packs and layout
 		return false, conflict(fmt.Sprintf("the proof and its evidence are larger than the limit of %d MiB", claim.MaxExport>>21))
 	}
-	x.Export.Entries = append(x.Export.Entries, e)
+	x.export.Entries = append(x.export.Entries, e)
 	return true, nil
 }

@@ -45,7 +45,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 	all := map[string]*function{}
 	for _, table := range []map[string]*function{
 		operatorFunctions(), loopFunctions(), textFunctions(), timeFunctions(),
-		historyFunctions(), dataFunctions(), lenientFunctions(), shellFunctions(), claimFunctions(),
+		historyFunctions(), dataFunctions(), lenientFunctions(), shellFunctions(),
 	} {
 		maps.Copy(all, table)
 	}

@@ -29,6 +29,11 @@ func historyFunctions() map[string]*function {
 		"object": {call: objectBody, signatures: global(dyn, str, dyn)},
 		"said":   {call: said, signatures: global(boolean, dyn), words: func() []string { return []string{"user"} }},
 		"schema": {call: inputSchema, signatures: global(dyn), words: func() []string { return schema.Words }},
+		fnProved: {
+			call:       proved,
+			signatures: slices.Concat(global(boolean, str, dyn), global(boolean, str, dyn, dyn), global(boolean, str, dyn, dyn, dyn)),
+			words:      func() []string { return []string{"object", "params"} },
+		},
 	}
 }
 

@@ -17,14 +17,6 @@ import (
 // match, which here would let a call through for leaving an argument out.
 const fnProved = "proved"
 
-func claimFunctions() map[string]*function {
-	return map[string]*function{fnProved: {
-		call:       proved,
-		signatures: slices.Concat(global(boolean, str, dyn), global(boolean, str, dyn, dyn), global(boolean, str, dyn, dyn, dyn)),
-		words:      func() []string { return []string{"object", "params"} },
-	}}
-}
-
 func checkFact(fact ast.Expr) error {
 	text, _ := fact.AsLiteral().(types.String)
 	if parts := strings.SplitN(string(text), "/", 3); len(parts) < 3 || slices.Contains(parts, "") {

@@ -13,3 +13,9 @@ func TestProvedNeedsItsFactWrittenOut(t *testing.T) {
 		testkit.WantError(t, err, "pack and predicate written out")
 	}
 }
+
+// A property's predicates may not look back, and have no store to look in.
+func TestProvedLooksBack(t *testing.T) {
+	condition := testkit.Must(dialect.Compile(dialect.Source{When: `proved("tax/v1/seen", args.id)`}))
+	testkit.Equal(t, "it looks back", condition.Vocabulary.LooksBack, true)
+}

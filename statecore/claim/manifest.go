@@ -24,8 +24,10 @@ type Issues []string
 func (is Issues) Error() string { return strings.Join(is, "; ") }
 
 func (is *Issues) unless(fine bool, format string, args ...any) {
-	if !fine && len(*is) < maxIssues {
-		*is = append(*is, fmt.Sprintf(format, args...))
+	if fine || len(*is) == maxIssues {
+		return
+	} else if issue := fmt.Sprintf(format, args...); !slices.Contains(*is, issue) {
+		*is = append(*is, issue)
 	}
 }
 
