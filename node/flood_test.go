@@ -109,10 +109,17 @@ func (f *flood) pour(ctx context.Context, h host.Host, m *member, messages [][]b
 	}
 	s, err := h.NewStream(ctx, m.info().ID, pubsub.GossipSubID_v11)
 	for ; err == nil && worker.Sleep(ctx, 20*time.Millisecond); next++ {
-		rpc := testkit.Must(proto.Marshal(&pb.RPC{Publish: []*pb.Message{{Topic: proto.String(publicTopic), Data: messages[next%len(messages)]}}}))
+		rpc := testkit.Must(proto.Marshal(&pb.RPC{Publish: []*pb.Message{{Topic: new(publicTopic), Data: messages[next%len(messages)]}}}))
 		_, err = s.Write(append(binary.AppendUvarint(nil, uint64(len(rpc))), rpc...))
 		f.sent.Add(1)
 	}
+}
+
+func (m *member) http(method, path, body string) []byte {
+	resp, err := http.DefaultClient.Do(testkit.Must(http.NewRequest(method, m.api+path, strings.NewReader(body))))
+	testkit.OK(err)
+	defer resp.Body.Close()
+	return testkit.Must(io.ReadAll(resp.Body))
 }
 
 // agents has each node's gate called 20 times a second, until the function that
@@ -125,11 +132,10 @@ func (f *flood) agents() (stop func() []time.Duration) {
 		running.Go(func() {
 			for worker.Sleep(ctx, 50*time.Millisecond) {
 				started := time.Now()
-				resp := testkit.Must(http.Post(m.api+"/v1/default/gate", "application/json", strings.NewReader(`{"op":"call","tool":"refund","args":{"id":"A"},"result":"done"}`)))
-				if answer := testkit.Must(io.ReadAll(resp.Body)); !bytes.Contains(answer, []byte(`"decision":"allow"`)) {
+				answer := m.http(http.MethodPost, "/v1/default/gate", `{"op":"call","tool":"refund","args":{"id":"A"},"result":"done"}`)
+				if !bytes.Contains(answer, []byte(`"decision":"allow"`)) {
 					f.Errorf("the gate answered %s", answer)
 				}
-				resp.Body.Close()
 				took[i] = append(took[i], time.Since(started))
 			}
 		})
@@ -190,9 +196,7 @@ func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
 // resident returns the memory of the node that has the most, in MiB.
 func (f *flood) resident() (most float64) {
 	for _, m := range f.nodes {
-		resp := testkit.Must(http.Get(m.api + "/metrics"))
-		size := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(testkit.Must(io.ReadAll(resp.Body)))[1]
-		resp.Body.Close()
+		size := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(m.http(http.MethodGet, "/metrics", ""))[1]
 		most = max(most, testkit.Must(strconv.ParseFloat(string(size), 64))/(1<<20))
 	}
 	return most

@@ -124,10 +124,10 @@ func pull(p *Puller) error {
 }
 
 // small makes documents that are cheap to sign.
-func small(from, n int, key *capsule.Key) (docs []capsule.Document) {
+func small(n int, key *capsule.Key) (docs []capsule.Document) {
 	subject := testkit.Variant(0, key).CID
 	for i := range n {
-		docs = append(docs, testkit.Must(capsule.Attest(capsule.Stance{Subject: subject, Serial: 1 + from + i, Status: "held"}, key)))
+		docs = append(docs, testkit.Must(capsule.Attest(capsule.Stance{Subject: subject, Serial: 1 + i, Status: "held"}, key)))
 	}
 	return docs
 }
@@ -144,7 +144,7 @@ func TestTrafficFollowsTheDifference(t *testing.T) {
 		b.Set.Add(common...)
 		_, catchUp := link(a, b)
 		level := catchUp()
-		b.put(small(0, 1, key)...)
+		b.put(small(1, key)...)
 		one := catchUp()
 		t.Logf("with %d documents: %d bytes when level, %d for one more", size, level, one)
 		if level > 150 || one > 5000 || a.Set.Sum("") != b.Set.Sum("") {
@@ -155,7 +155,7 @@ func TestTrafficFollowsTheDifference(t *testing.T) {
 
 func TestWhatIsRefusedIsNotListedAgain(t *testing.T) {
 	a, b, later := shelf(t, registry.Policy{StrangerBytes: 20 << 10}), shelf(t, registry.Policy{}), capsule.NewKey()
-	b.put(slices.Concat(small(0, 200, capsule.NewKey()), small(0, 100, later))...)
+	b.put(slices.Concat(small(200, capsule.NewKey()), small(100, later))...)
 	p, catchUp := link(a, b)
 	catchUp()
 	kept := a.Set.Len()
@@ -189,7 +189,7 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
 	a, b, key := shelf(t, registry.Policy{StrangerBytes: 1}), shelf(t, registry.Policy{}), capsule.NewKey()
 	open, private := testkit.Variant(1, key), testkit.Variant(2, key)
-	a.put(small(0, 1, key)...)
+	a.put(small(1, key)...)
 	b.put(open, testkit.Must(capsule.Revoke(open.CID, key)))
 	testkit.Must(b.Registry.Take(t.Context(), "private", private))
 	p, _ := link(a, b)
@@ -199,7 +199,7 @@ func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
 }
 
 func TestBreachesByThePeerThatAnswers(t *testing.T) {
-	sum, doc := strings.Repeat("1", 32), small(0, 1, capsule.NewKey())[0]
+	sum, doc := strings.Repeat("1", 32), small(1, capsule.NewKey())[0]
 	line := func(a answer) string { return string(testkit.Must(json.Marshal(a))) + "\n" }
 	offering := func(envelope, sent []byte) [2]string {
 		label := doc.Label()
@@ -255,7 +255,7 @@ func TestAnEndlessTreeEndsTheWalk(t *testing.T) {
 
 func FuzzServe(f *testing.F) {
 	s := shelf(f, registry.Policy{})
-	s.put(small(0, 70, capsule.NewKey())...)
+	s.put(small(70, capsule.NewKey())...)
 	zeros := strings.Repeat("0", 32)
 	for _, seed := range []string{`{"list":[{"prefix":"","sum":"` + zeros + `"}]}`, `{"list":[{"prefix":"G"}]}`, `{"get":["` + zeros + zeros + `"]}`, `{"get":["0"]}`, `{"find":"%"}`, `null`} {
 		f.Add([]byte(seed + "\n"))
