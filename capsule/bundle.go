@@ -21,18 +21,21 @@ const MaxBundle = 512 << 20
 type Manifest struct {
 	Publisher ID  `json:"publisher"`
 	Documents int `json:"documents"`
+	// Private is set if they are a private network's.
+	Private bool `json:"private,omitempty"`
 }
 
 type manifestPayload struct {
 	statement
-	Documents int `json:"documents"`
+	Documents int  `json:"documents"`
+	Private   bool `json:"private,omitempty"`
 	// Contents is the BLAKE3-256 of the documents' digests, in order.
 	Contents Digest `json:"contents"`
 }
 
 // WriteBundle writes envelopes, and a manifest signed with key.
-func WriteBundle(w io.Writer, envelopes iter.Seq2[[]byte, error], key *Key) (Manifest, error) {
-	m, contents, size := Manifest{Publisher: key.ID()}, blake3.New(), 0
+func WriteBundle(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, key *Key) (Manifest, error) {
+	m, contents, size := Manifest{Publisher: key.ID(), Private: private}, blake3.New(), 0
 	write := func(envelope []byte) error {
 		if size += len(envelope) + 1; size > MaxBundle {
 			return fmt.Errorf("a bundle holds at most %d MiB; name the capsules to put in each", MaxBundle>>20)
@@ -51,7 +54,7 @@ func WriteBundle(w io.Writer, envelopes iter.Seq2[[]byte, error], key *Key) (Man
 		_, _ = contents.Write(digest[:]) // a hash takes anything
 		m.Documents++
 	}
-	signed, err := signStatement(kindManifest, manifestPayload{statementBy(key), m.Documents, Digest(contents.Sum(nil))}, key)
+	signed, err := signStatement(kindManifest, manifestPayload{statementBy(key), m.Documents, private, Digest(contents.Sum(nil))}, key)
 	if err != nil {
 		return m, err
 	}
@@ -93,5 +96,5 @@ func OpenBundle(data []byte) (Manifest, [][]byte, error) {
 	if err != nil {
 		return Manifest{}, nil, err
 	}
-	return Manifest{p.Publisher, p.Documents}, envelopes, nil
+	return Manifest{p.Publisher, p.Documents, p.Private}, envelopes, nil
 }

@@ -19,7 +19,7 @@ func statements() map[string]capsule.Document {
 		"attestation":    testkit.Must(capsule.Attest(stance, otherKey)),
 		"revocation":     testkit.Must(capsule.Revoke(sound.CID, key)),
 		"key-revocation": testkit.Must(capsule.Revoke(string(key.ID()), key)),
-		"rotation":       testkit.Must(capsule.Rotate(key, otherKey, []string{sound.CID})),
+		"rotation":       testkit.Must(capsule.Rotate(key, otherKey, "", []string{sound.CID})),
 	}
 }
 
@@ -29,7 +29,7 @@ func bundleOf(docs ...capsule.Document) []byte {
 		for _, d := range docs {
 			yield(d.Envelope(), nil)
 		}
-	}, key))
+	}, false, key))
 	return out.Bytes()
 }
 
@@ -78,8 +78,8 @@ func TestStatementsThatAreRefused(t *testing.T) {
 	}
 	_, othersKey := capsule.Revoke(string(otherKey.ID()), key)
 	_, cosigned := capsule.Cosign(statements()["revocation"], otherKey)
-	_, toItself := capsule.Rotate(key, key, nil)
-	_, keepsText := capsule.Rotate(key, otherKey, []string{"everything"})
+	_, toItself := capsule.Rotate(key, key, "", nil)
+	_, keepsText := capsule.Rotate(key, otherKey, "", []string{"everything"})
 	for want, err := range map[string]error{
 		"counts":          attest(func(s *capsule.Stance) { s.Events = 137 }),
 		"serial":          attest(func(s *capsule.Stance) { s.Serial = 0 }),

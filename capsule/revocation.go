@@ -59,23 +59,27 @@ type Rotation struct {
 	Signed
 	Publisher, Successor ID
 	Keeps                []string // CIDs, in order
+	// Follows is the CID of the rotation that brought in the old key, if any. Once
+	// retired, that key cannot take on other forebears.
+	Follows string
 }
 
 type rotationPayload struct {
 	statement
 	Successor ID       `json:"successor"`
 	Keeps     []string `json:"keeps,omitempty"`
+	Follows   string   `json:"follows,omitempty"`
 }
 
 // Label describes the rotation.
 func (r *Rotation) Label() Label { return r.label(KindRotation, string(r.Publisher)) }
 
 // Rotate signs the change from one key to the next.
-func Rotate(old, next *Key, keeps []string) (*Rotation, error) {
+func Rotate(old, next *Key, follows string, keeps []string) (*Rotation, error) {
 	if len(keeps) > MaxKept {
 		return nil, fmt.Errorf("%w: a rotation can keep %d capsules, and this key has signed %d", ErrInvalid, MaxKept, len(keeps))
 	}
-	payload, err := encode(rotationPayload{statementBy(old), next.ID(), slices.Compact(slices.Sorted(slices.Values(keeps)))})
+	payload, err := encode(rotationPayload{statementBy(old), next.ID(), slices.Compact(slices.Sorted(slices.Values(keeps))), follows})
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +103,13 @@ func openRotation(data []byte) (*Rotation, error) {
 				return err
 			}
 		}
-		return nil
+		if p.Follows == "" {
+			return nil
+		}
+		return checkCID(p.Follows)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Rotation{Signed: signed, Publisher: p.Publisher, Successor: p.Successor, Keeps: p.Keeps}, nil
+	return &Rotation{Signed: signed, Publisher: p.Publisher, Successor: p.Successor, Keeps: p.Keeps, Follows: p.Follows}, nil
 }

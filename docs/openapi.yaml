@@ -547,7 +547,7 @@ paths:
       tags: [operator]
       summary: Take in signed documents
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {envelopes: {type: array, items: {type: string}}, to: {type: string}, last: {type: boolean}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {envelopes: {type: array, items: {type: string}}, to: {type: string}, private: {type: boolean}, last: {type: boolean}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

@@ -89,7 +89,7 @@ func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) err
 	if correction, err := correctionOf(tx.View, c); err != nil {
 		return err
 	} else if correction != nil && correction.Effect.strength() >= status.strength() {
-		return r.supersede(tx, c, correction)
+		return r.move(tx, c, Superseded, "its publisher has corrected it, in "+correction.CID)
 	}
 	if status == Enforced {
 		if allowed, err := r.spendEnforcement(tx, c, by.root); err != nil {
@@ -97,6 +97,11 @@ func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) err
 		} else if !allowed {
 			status, reason = Shadow, fmt.Sprintf("it waits its turn, as one key may enforce %d capsules a day; adopt it to skip the wait", r.policy.DailyEnforcements)
 		}
+	}
+	if weather, _, err := storms.Get(tx.View, c.Remedy); err != nil {
+		return err
+	} else if weather.Eased && status == Enforced {
+		reason = weather.reason()
 	}
 	return r.move(tx, c, status, reason)
 }
@@ -185,7 +190,7 @@ func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx
 func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason string) error {
 	from := c.Status
 	c.Status, c.Reason = status, reason
-	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c), noteEnforced(tx, c)); err != nil {
+	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c), noteEnforced(tx, c, from)); err != nil {
 		return err
 	}
 	if status != from {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -61,9 +63,18 @@ func (r *Registry) welcomesAttestation(v statecore.View, l capsule.Label) (bool,
 	return heard && (len(l.Signers) == 1 || !known), cmp.Or(err, voiceErr)
 }
 
-func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation) error {
+func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation, network string) error {
 	key := pair(a.Subject, a.Publisher)
-	old, _, err := attestations.Get(tx.View, key)
+	old, _, oldErr := attestations.Get(tx.View, key)
+	c, err := lookUp(tx.View, a.Subject)
+	if err = cmp.Or(err, oldErr); err != nil {
+		return err
+	}
+	own := a.Publisher == r.self()
+	if own && c != nil && network != "" && !slices.Contains(c.Told, network) {
+		c.Told = append(c.Told, network)
+		err = c.save(tx)
+	}
 	if err != nil || !replaces(a.Stance, old.Stance) {
 		return err
 	}
@@ -71,22 +82,33 @@ func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation) erro
 	if isVote(a.Stance) && !isVote(old.Stance) {
 		err = cmp.Or(err, signed.Set(tx, pair(a.Publisher, a.Subject), a.Subject))
 	}
-	c, findErr := lookUp(tx.View, a.Subject)
 	_, trusted, voiceErr := r.voiceOf(tx.View, a.Publisher, "")
-	if err = cmp.Or(err, findErr, voiceErr); err != nil || c == nil {
+	if err = cmp.Or(err, voiceErr); err != nil || c == nil || own {
 		return err
-	} else if a.Publisher == r.self() {
-		c.Attested = true
-		return c.save(tx)
 	}
-	if slices.Contains(c.Signers, r.self()) && isConflict(a.Stance) && (trusted || r.strangerAlerts.Allow()) {
-		err = raise(tx, c, "conflict", fmt.Sprintf("at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed",
-			a.Publisher.Short(), a.Status, a.Verdict, a.Conflicts))
+	if isConflict(a.Stance) && (slices.Contains(c.Signers, r.self()) || c.Status == Published) {
+		err = reportConflict(tx, c, a, trusted)
 	}
 	if trusted {
 		err = cmp.Or(err, r.review(tx, c))
 	}
 	return err
+}
+
+// conflicts counts the reports on each of the node's own capsules.
+const conflicts statecore.Table[int] = "conflicts"
+
+// reportConflict tells of the first few, and then each time that they have doubled.
+// A fleet's nodes are often strangers to their admin, and anyone can pose as one.
+func reportConflict(tx *statecore.Tx, c *record, a *capsule.Attestation, trusted bool) error {
+	const few = 8
+	n, _, err := conflicts.Get(tx.View, c.CID)
+	n++
+	if err = cmp.Or(err, conflicts.Set(tx, c.CID, n)); err != nil || !trusted && n > few && bits.OnesCount(uint(n)) > 1 {
+		return err
+	}
+	return raise(tx, c, "conflict", fmt.Sprintf("at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed (report %d)",
+		a.Publisher.Short(), a.Status, a.Verdict, a.Conflicts, n))
 }
 
 // isConflict reports whether an admin's capsule is at odds with a node.
@@ -106,7 +128,7 @@ func (r *Registry) stance(v statecore.View, c *record) (last, now capsule.Stance
 // because of the policy, to report a conflict, or to keep an earlier word true.
 // Strangers' capsules get none unasked, or every node would multiply a flood.
 func (r *Registry) attest(tx *statecore.Tx, c *record) error {
-	if len(c.Copies) == 0 || c.Verdict == "" || c.Status == Revoked {
+	if len(c.Copies)+len(c.Told) == 0 || c.Verdict == "" || c.Status == Revoked {
 		return nil
 	}
 	last, now, err := r.stance(tx.View, c)
@@ -114,19 +136,29 @@ func (r *Registry) attest(tx *statecore.Tx, c *record) error {
 		return err
 	}
 	decided := c.Status == Enforced || c.Status == Held || c.Status == Rejected
-	due := c.Attested || isConflict(now) || r.policy.Attest && decided && c.Basis != ""
+	due := len(c.Told) > 0 || isConflict(now) || r.policy.Attest && decided && c.Basis != ""
 	if len(r.policy.SignOff) > 0 {
 		due = isVote(last) && !isVote(now) // taking a word back never waits for a signature
 	}
 	if !due {
 		return nil
 	}
-	now.Serial, c.Attested = now.Serial+1, true
+	now.Serial++
+	c.Told = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(c.Told, maps.Keys(c.Copies)))))
 	a, err := capsule.Attest(now, r.Key())
-	for network := range c.Copies {
+	for _, network := range c.Told {
 		if err == nil {
 			_, err = r.admit(tx, a, route{network: network, published: true})
 		}
+	}
+	return err
+}
+
+// refuseStale keeps an attestation that waited for its sign-off from leaving once it is untrue.
+func refuseStale(v statecore.View, a *capsule.Attestation) error {
+	c, err := lookUp(v, a.Subject)
+	if c != nil && string(c.Status) != a.Status {
+		return fmt.Errorf("%w: the attestation says %s, and the capsule is now %s; attest it again", ErrUnfit, a.Status, c.Status)
 	}
 	return err
 }

@@ -1,8 +1,6 @@
 package registry
 
 import (
-	"cmp"
-
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -34,19 +32,17 @@ func correctionOf(v statecore.View, c *record) (*correction, error) {
 	return nil, nil
 }
 
-func (r *Registry) supersede(tx *statecore.Tx, c *record, by *correction) error {
-	c.StandIn = by.Effect
-	return r.move(tx, c, Superseded, "its publisher has corrected it, in "+by.CID)
-}
-
 // noteCorrection has the capsule that c corrects looked at again, if c's effect has changed.
 func noteCorrection(tx *statecore.Tx, c *record) error {
 	if c.Supersedes == "" {
 		return nil
 	}
+	// Whatever has become of c, its own correction stands in for it.
 	effect, changed := c.Status, false
-	if effect == Superseded {
-		effect = c.StandIn
+	if later, err := correctionOf(tx.View, c); err != nil {
+		return err
+	} else if later != nil && later.Effect.strength() > effect.strength() {
+		effect = later.Effect
 	}
 	for _, each := range []Status{Enforced, Shadow} {
 		key := correctionPrefix(c.Supersedes, c.Publisher, each) + c.CID
@@ -63,8 +59,8 @@ func noteCorrection(tx *statecore.Tx, c *record) error {
 		}
 	}
 	old, err := lookUp(tx.View, c.Supersedes)
-	if !changed || old == nil || old.Publisher != c.Publisher || !old.automatic() {
+	if !changed || old == nil || old.Publisher != c.Publisher {
 		return err
 	}
-	return cmp.Or(err, enqueue(tx, old.CID, old.Basis != ""))
+	return enqueue(tx, old.CID, old.Basis != "" || c.Basis != "")
 }

@@ -77,15 +77,13 @@ type record struct {
 	Remedy string `json:"remedy,omitempty"`
 	// Claim is its key in claims, if it has one.
 	Claim string `json:"claim,omitempty"`
-	// StandIn is the status of the correction that has superseded it.
-	StandIn Status `json:"stand_in,omitempty"`
 	// Counted is set once it has used one of a day's enforcements.
 	Counted bool `json:"counted,omitempty"`
 	// Muted is the ledger's head at a change of status that is left to a digest.
 	Muted int64 `json:"muted,omitempty"`
-	// Attested is set once the node has published a stance on it, with any of its keys.
-	Attested bool   `json:"attested,omitempty"`
-	Retest   retest `json:"retest,omitzero"`
+	// Told lists the networks that have had the node's stance on it, under any of its keys.
+	Told   []string `json:"told,omitempty"`
+	Retest retest   `json:"retest,omitzero"`
 
 	// sealed is the capsule, if it is at hand.
 	sealed *capsule.Sealed

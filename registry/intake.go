@@ -130,16 +130,30 @@ func (t Taken) Add(more Taken) Taken {
 // takenTogether is how many documents share a commit while no agent is waiting.
 const takenTogether = 32
 
-// Take stores documents from a network, and offers them to it in turn. With no
-// network, they come from a file and are offered to none.
-func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Document) (total Taken, _ error) {
+// Take stores documents from a network, and offers them to it in turn. A capsule
+// and a revocation that follows it commit together.
+func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Document) (Taken, error) {
+	return r.takeAll(ctx, network, docs, false)
+}
+
+// Import is Take for documents from a file, where what takes something back always
+// finds room. With no network, they are offered to none.
+func (r *Registry) Import(ctx context.Context, network string, docs ...capsule.Document) (Taken, error) {
+	return r.takeAll(ctx, network, docs, true)
+}
+
+func (r *Registry) takeAll(ctx context.Context, network string, docs []capsule.Document, imported bool) (total Taken, _ error) {
 	for len(docs) > 0 {
-		batch := docs[:min(len(docs), takenTogether)]
+		n := min(len(docs), takenTogether)
 		if r.store.Busy() {
-			batch = docs[:1]
+			n = 1
 		}
+		if _, isCapsule := docs[n-1].(*capsule.Sealed); isCapsule && n < len(docs) && docs[n].Label().Kind.TakesBack() {
+			n++
+		}
+		batch := docs[:n]
 		var taken Taken
-		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, network, batch, &taken) }); err != nil {
+		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, network, batch, imported, &taken) }); err != nil {
 			return total, err
 		}
 		total, docs = total.Add(taken), docs[len(batch):]
@@ -147,7 +161,7 @@ func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Doc
 	return total, nil
 }
 
-func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Document, taken *Taken) error {
+func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Document, imported bool, taken *Taken) error {
 	before, _, err := usages.Get(tx.View, network)
 	if err != nil {
 		return err
@@ -161,6 +175,7 @@ func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Documen
 		case interest == Unwanted:
 			taken.Known++
 			continue
+		case imported && d.Label().Kind.TakesBack():
 		case interest == Stranger && used.Bytes >= r.policy.StrangerBytes:
 			taken.NoRoom++
 			continue
@@ -207,7 +222,7 @@ func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (c *rec
 	case *capsule.Sealed:
 		return r.addCapsule(tx, d, l.Digest, by)
 	case *capsule.Attestation:
-		return nil, r.addAttestation(tx, d)
+		return nil, r.addAttestation(tx, d, by.network)
 	case *capsule.Revocation:
 		return nil, r.addRevocation(tx, d)
 	case *capsule.Rotation:
@@ -286,6 +301,9 @@ func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) error {
 // maxSigners bounds the untrusted signers that are noted for one capsule.
 const maxSigners = 32
 
+// unlisted has those past that, by key and CID, in case one comes to be trusted.
+const unlisted statecore.Table[bool] = "unlisted-signer"
+
 // addSigners notes new signers, and reports whether one of them is trusted.
 func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID) (trusted bool, _ error) {
 	for _, id := range signers {
@@ -295,6 +313,8 @@ func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID)
 		_, heard, err := r.voiceOf(tx.View, id, c.CID)
 		if err == nil && (heard || len(c.Signers) < maxSigners) {
 			c.Signers, err = append(c.Signers, id), signed.Set(tx, pair(id, c.CID), c.CID)
+		} else if err == nil {
+			err = cmp.Or(signed.Set(tx, pair(id, c.CID), c.CID), unlisted.Set(tx, pair(id, c.CID), true))
 		}
 		if trusted = trusted || heard; err != nil {
 			return false, err

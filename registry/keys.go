@@ -16,6 +16,7 @@ type rotation struct {
 	CID       string     `json:"cid"`
 	Successor capsule.ID `json:"successor"`
 	Keeps     []string   `json:"keeps,omitempty"`
+	Follows   string     `json:"follows,omitempty"`
 	// Forked is set if the key has signed two. One may be a thief's, and with no
 	// clock to say which, neither counts, and nor does the key.
 	Forked bool `json:"forked,omitempty"`
@@ -26,8 +27,8 @@ const (
 	// capsules not seen yet, which may come later.
 	revocations statecore.Table[capsule.Label] = "revocation"
 	rotations   statecore.Table[rotation]      = "rotation"
-	// predecessors are by the new key and the old.
-	predecessors statecore.Table[capsule.ID] = "predecessor"
+	// predecessors are the rotations that lead to a key, by that key and their CID.
+	predecessors statecore.Table[capsule.Label] = "predecessor"
 )
 
 // revocationOf returns the revocation of a capsule or of its publisher's key.
@@ -69,12 +70,14 @@ func (r *Registry) applyRevocation(tx *statecore.Tx, c *record) (bool, error) {
 	return true, cmp.Or(err, withdraw(tx, c), r.move(tx, c, Revoked, revokedBecause(l)))
 }
 
-// enforcedFrom has the publishers of whom a capsule has ever been enforced.
+// enforcedFrom has the publishers of whom a capsule has been enforced.
 const enforcedFrom statecore.Table[bool] = "enforced-from"
 
-func noteEnforced(tx *statecore.Tx, c *record) error {
-	if noted, err := enforcedFrom.Has(tx.View, string(c.Publisher)); noted || err != nil || c.Status != Enforced {
-		return err
+// noteEnforced also changes the outlook, as the publisher may be a stranger whose
+// revocation was passed over.
+func noteEnforced(tx *statecore.Tx, c *record, from Status) error {
+	if c.Status != Enforced || from == Enforced {
+		return nil
 	}
 	return enforcedFrom.Set(tx, string(c.Publisher), true)
 }
@@ -142,8 +145,8 @@ func (r *Registry) addRotation(tx *statecore.Tx, rot *capsule.Rotation) error {
 			r.keyChanged(tx, "has named two successors, so it may be stolen; neither it nor they count any more", rot.Publisher))
 	}
 	return cmp.Or(
-		rotations.Set(tx, string(rot.Publisher), rotation{CID: rot.CID, Successor: rot.Successor, Keeps: rot.Keeps}),
-		predecessors.Set(tx, pair(rot.Successor, rot.Publisher), rot.Publisher),
+		rotations.Set(tx, string(rot.Publisher), rotation{CID: rot.CID, Successor: rot.Successor, Keeps: rot.Keeps, Follows: rot.Follows}),
+		predecessors.Set(tx, pair(rot.Successor, rot.CID), rot.Label()),
 		r.keyChanged(tx, "has been replaced by "+string(rot.Successor), rot.Publisher, rot.Successor))
 }
 
@@ -158,6 +161,30 @@ func (r *Registry) keyChanged(tx *statecore.Tx, news string, id capsule.ID, rela
 		return err
 	}
 	return cmp.Or(alerts.Add(tx, Alert{Kind: "key", Severity: warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}), r.hearVoices(tx))
+}
+
+// forebears returns the rotations to a key that count. A retired key's word is
+// not enough, so only the one that its own rotation names does.
+func forebears(v statecore.View, id capsule.ID) ([]statecore.Record[capsule.Label], error) {
+	rotated, retired, err := rotations.Get(v, string(id))
+	if err != nil || retired && rotated.Follows == "" {
+		return nil, err
+	}
+	return predecessors.Page(v, pair(id, rotated.Follows), "", maxLineage)
+}
+
+// offerForebears sends along the rotations by which peers come to trust a key.
+func offerForebears(tx *statecore.Tx, network string, id capsule.ID) error {
+	for range maxLineage {
+		earlier, err := values(forebears(tx.View, id))
+		if len(earlier) == 0 || err != nil {
+			return err
+		} else if err := offer(tx, network, earlier[0], true); err != nil {
+			return err
+		}
+		id = capsule.ID(earlier[0].Subject)
+	}
+	return nil
 }
 
 // maxLineage is how many keys trust passes to from one.
@@ -175,7 +202,7 @@ func lineage(v statecore.View, id capsule.ID) (map[capsule.ID]bool, error) {
 		}
 		revoked, revokedErr := revocations.Has(v, pair(id, id))
 		rotated, retired, rotatedErr := rotations.Get(v, string(id))
-		earlier, err := values(predecessors.Page(v, pair(id, ""), "", maxLineage))
+		earlier, err := forebears(v, id)
 		if err = cmp.Or(err, revokedErr, rotatedErr); err != nil {
 			return nil, err
 		} else if revoked || rotated.Forked {
@@ -184,7 +211,9 @@ func lineage(v statecore.View, id capsule.ID) (map[capsule.ID]bool, error) {
 		if line[id] = retired; retired {
 			queue = append(queue, rotated.Successor)
 		}
-		queue = append(queue, earlier...)
+		for _, l := range earlier {
+			queue = append(queue, capsule.ID(l.Value.Subject))
+		}
 	}
 	return line, nil
 }
@@ -193,6 +222,8 @@ func lineage(v statecore.View, id capsule.ID) (map[capsule.ID]bool, error) {
 type KeyState struct {
 	Revoked   bool
 	Successor capsule.ID // if it was rotated, once
+	// Follows is the CID of the rotation that brought it in, if any.
+	Follows string
 	// Standing lists the capsules that it has signed and that are neither drafts nor revoked.
 	Standing []string
 }
@@ -203,6 +234,10 @@ func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error
 		rotated, _, rotatedErr := rotations.Get(v, string(id))
 		revoked, revokedErr := revocations.Has(v, pair(id, id))
 		cids, err := values(signed.List(v, pair(id, "")))
+		earlier, earlierErr := forebears(v, id)
+		if len(earlier) > 0 {
+			s.Follows = strings.TrimPrefix(earlier[0].Key, pair(id, ""))
+		}
 		s.Successor, s.Revoked = rotated.Successor, revoked || rotated.Forked
 		for _, cid := range cids {
 			if c, err := lookUp(v, cid); err != nil {
@@ -211,6 +246,6 @@ func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error
 				s.Standing = append(s.Standing, cid)
 			}
 		}
-		return s, cmp.Or(err, rotatedErr, revokedErr)
+		return s, cmp.Or(err, rotatedErr, revokedErr, earlierErr)
 	})
 }

@@ -60,6 +60,10 @@ type storm struct {
 	Runs int `json:"runs"`
 }
 
+func (s storm) reason() string {
+	return fmt.Sprintf("it stopped %d runs in a short time, so it now asks instead; adopt it to deny again, or reject it", s.Runs)
+}
+
 // storms are by remedy.
 const storms statecore.Table[storm] = "storm"
 
@@ -76,7 +80,7 @@ func (r *Registry) StormRuns(ctx context.Context, cid string) (int, error) {
 }
 
 // Ease has a capsule's rules ask instead of deny, until the operator adopts it.
-func (r *Registry) Ease(ctx context.Context, cid string, runs int, within time.Duration) error {
+func (r *Registry) Ease(ctx context.Context, cid string, runs int) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		c, err := find(tx.View, cid)
 		if err != nil {
@@ -85,8 +89,9 @@ func (r *Registry) Ease(ctx context.Context, cid string, runs int, within time.D
 		if last, _, err := storms.Get(tx.View, c.Remedy); err != nil || last.Eased || c.Status != Enforced {
 			return err
 		}
-		c.Reason = fmt.Sprintf("it stopped %d runs within %s, so it now asks instead; adopt it to deny again, or reject it", runs, within)
-		return cmp.Or(storms.Set(tx, c.Remedy, storm{Eased: true, Runs: runs}), c.save(tx), r.reseat(tx, c), raise(tx, c, "storm", c.Reason))
+		now := storm{Eased: true, Runs: runs}
+		c.Reason = now.reason()
+		return cmp.Or(storms.Set(tx, c.Remedy, now), c.save(tx), r.reseat(tx, c), raise(tx, c, "storm", c.Reason))
 	})
 }
 

@@ -12,6 +12,10 @@ import (
 // Public is the name and the ID of the network that every node is in.
 const Public = "public"
 
+// Private stands for the network of what came in a private network's bundle. No
+// node is in it, and what is filed there is not published to [Public] unasked.
+const Private = "private-bundle"
+
 // A Network is a set of nodes that share documents with each other alone.
 type Network struct {
 	Name string `json:"name"`
@@ -28,6 +32,11 @@ type Peer struct {
 	// Blocked marks the opposite: a peer's ID, with which no connection is allowed.
 	Blocked bool `json:"blocked,omitempty"`
 }
+
+// key keeps an address once for each reason to have it, so that leaving one network spares the others.
+func (p Peer) key() string { return fmt.Sprint(p.Network, " ", p.Blocked, " ", p.Addr) }
+
+func (p Peer) save(tx *statecore.Tx) error { return peers.Set(tx, p.key(), p) }
 
 const (
 	networks statecore.Table[Network] = "network"
@@ -69,14 +78,14 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 		member := false
 		for _, other := range all {
 			if member = member || other == n; other != n && (other.Name == n.Name || other.ID == n.ID) {
-				return fmt.Errorf("%w: this node already has a network named %q; leave it, or join under another name", statecore.ErrConflict, other.Name)
+				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join --as one", statecore.ErrConflict, other.Name)
 			}
 		}
 		if !member {
 			err = cmp.Or(err, networks.Set(tx, n.Name, n))
 		}
 		for _, addr := range addrs {
-			err = cmp.Or(err, peers.Set(tx, addr, Peer{Addr: addr, Network: n.Name}))
+			err = cmp.Or(err, Peer{Addr: addr, Network: n.Name}.save(tx))
 		}
 		for _, p := range trust {
 			known, _, getErr := publishers.Get(tx.View, string(p.ID))
@@ -98,7 +107,7 @@ func (r *Registry) Leave(ctx context.Context, name string) (left Network, _ erro
 		saved, err := values(peers.List(tx.View, ""))
 		for _, p := range saved {
 			if p.Network == left.Name {
-				err = cmp.Or(err, remove(tx, peers, p.Addr))
+				err = cmp.Or(err, remove(tx, peers, p.key()))
 			}
 		}
 		return cmp.Or(err, remove(tx, networks, left.Name))
@@ -113,21 +122,21 @@ func (r *Registry) Peers(ctx context.Context) ([]Peer, error) {
 
 // AddPeer saves a peer.
 func (r *Registry) AddPeer(ctx context.Context, p Peer) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error { return peers.Set(tx, p.Addr, p) })
+	return r.store.Update(ctx, func(tx *statecore.Tx) error { return p.save(tx) })
 }
 
 // RemovePeer forgets an address. Given a peer's ID, it lifts a block or else
 // forgets all of that peer's addresses.
 func (r *Registry) RemovePeer(ctx context.Context, addr string) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		if found, err := peers.Delete(tx, addr); found || err != nil {
+		if found, err := peers.Delete(tx, Peer{Addr: addr, Blocked: true}.key()); found || err != nil {
 			return err
 		}
 		saved, err := values(peers.List(tx.View, ""))
 		missing := fmt.Errorf("saved peer %.200q: %w", addr, statecore.ErrNotFound)
 		for _, p := range saved {
-			if strings.HasSuffix(p.Addr, "/p2p/"+addr) {
-				missing, err = nil, cmp.Or(err, remove(tx, peers, p.Addr))
+			if p.Addr == addr || strings.HasSuffix(p.Addr, "/p2p/"+addr) {
+				missing, err = nil, cmp.Or(err, remove(tx, peers, p.key()))
 			}
 		}
 		return cmp.Or(err, missing)

@@ -109,7 +109,7 @@ func (r *Registry) Find(ctx context.Context, network, cid string) ([]capsule.Lab
 func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string) (targets []Network, _ error) {
 	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		l := d.Label()
-		if err := r.checkSignOff(d); err != nil {
+		if err := cmp.Or(r.checkOwnKey(tx.View, l), r.checkSignOff(tx.View, d)); err != nil {
 			return err
 		}
 		if targets, err = destinations(tx.View, l, to); err != nil {
@@ -117,8 +117,13 @@ func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string
 		}
 		if s, isCapsule := d.(*capsule.Sealed); isCapsule {
 			err = refuseRevoked(tx.View, &Entry{CID: s.CID, Publisher: s.Capsule.Publisher})
+		} else if a, isAttestation := d.(*capsule.Attestation); isAttestation && a.Publisher == r.self() {
+			err = refuseStale(tx.View, a)
 		}
 		for _, n := range targets {
+			for _, signer := range l.Signers {
+				err = cmp.Or(err, offerForebears(tx, n.ID, signer))
+			}
 			if err == nil {
 				_, err = r.admit(tx, d, route{network: n.ID, asked: true, published: true})
 			}
@@ -133,8 +138,9 @@ func destinations(v statecore.View, l capsule.Label, to []string) (targets []Net
 		n, err := named(v, name)
 		if err != nil {
 			return nil, err
+		} else if !slices.Contains(targets, n) {
+			targets = append(targets, n)
 		}
-		targets = append(targets, n)
 	}
 	all, joinedErr := joined(v)
 	c, err := lookUp(v, l.Subject)
@@ -160,17 +166,34 @@ func destinations(v statecore.View, l capsule.Label, to []string) (targets []Net
 // NeedsSignOff reports whether the policy demands a second signature.
 func (r *Registry) NeedsSignOff() bool { return len(r.policy.SignOff) > 0 }
 
-// checkSignOff never holds up taking something back.
-func (r *Registry) checkSignOff(d capsule.Document) error {
+// checkOwnKey finds a change of key that was cut short, or made from elsewhere.
+func (r *Registry) checkOwnKey(v statecore.View, l capsule.Label) error {
+	line, err := lineage(v, r.self())
+	if retired, counts := line[r.self()]; err == nil && (retired || !counts) && !l.Kind.TakesBack() {
+		return fmt.Errorf("%w: this node's key has been retired or revoked; to get its next one, run: thymus key rotate", ErrUnfit)
+	}
+	return err
+}
+
+// checkSignOff follows reviewers' rotations and revocations. It never holds up taking something back.
+func (r *Registry) checkSignOff(v statecore.View, d capsule.Document) error {
 	l, author := d.Label(), r.self()
 	if s, isCapsule := d.(*capsule.Sealed); isCapsule {
 		author = s.Capsule.Publisher
 	}
-	second := func(id capsule.ID) bool {
-		return id != author && id != r.self() && slices.Contains(r.policy.SignOff, id)
-	}
-	if !r.NeedsSignOff() || l.Kind.TakesBack() || slices.ContainsFunc(l.Signers, second) {
+	if !r.NeedsSignOff() || l.Kind.TakesBack() {
 		return nil
+	}
+	for _, reviewer := range r.policy.SignOff {
+		line, err := lineage(v, reviewer)
+		if err != nil {
+			return err
+		}
+		_, isAuthor := line[author]
+		_, isSelf := line[r.self()]
+		if !isAuthor && !isSelf && slices.ContainsFunc(l.Signers, func(id capsule.ID) bool { retired, linked := line[id]; return linked && !retired }) {
+			return nil
+		}
 	}
 	var keys []string
 	for _, id := range r.policy.SignOff {

@@ -50,9 +50,8 @@ func (r *Registry) Sweep(ctx context.Context) (bool, error) {
 		id := due[0].Key
 		page, err := signed.Page(tx.View, pair(id, ""), due[0].Value, sweptTogether)
 		for _, each := range page {
-			c, findErr := lookUp(tx.View, each.Value)
-			if err = cmp.Or(err, findErr); err == nil && c != nil {
-				err = r.review(tx, c)
+			if err == nil {
+				err = r.sweepOne(tx, capsule.ID(id), each.Value)
 			}
 		}
 		if len(page) < sweptTogether {
@@ -60,6 +59,18 @@ func (r *Registry) Sweep(ctx context.Context) (bool, error) {
 		}
 		return cmp.Or(err, sweeps.Set(tx, id, page[len(page)-1].Key))
 	})
+}
+
+func (r *Registry) sweepOne(tx *statecore.Tx, id capsule.ID, cid string) error {
+	crowdedOut, hasErr := unlisted.Has(tx.View, pair(id, cid))
+	c, err := lookUp(tx.View, cid)
+	if err = cmp.Or(err, hasErr); err != nil || c == nil {
+		return err
+	} else if crowdedOut {
+		_, err = r.addSigners(tx, c, []capsule.ID{id})
+		err = cmp.Or(err, c.save(tx))
+	}
+	return cmp.Or(err, r.review(tx, c))
 }
 
 // quorums has, under no key, the quorum that statuses were last decided by.

@@ -99,12 +99,22 @@ func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
 // Trust adds a publisher, or changes its name. Its capsules in shadow are
 // retested, since the history has grown and the local tests have not yet run.
 func (r *Registry) Trust(ctx context.Context, id capsule.ID, name string) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error { return r.trust(tx, Publisher{ID: id, Name: name}) })
+	return r.changeTrust(ctx, id, name, func(*Publisher) {})
 }
 
-// TrustAsAdmin is Trust for the key that speaks for a fleet.
-func (r *Registry) TrustAsAdmin(ctx context.Context, id capsule.ID, name string) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error { return r.trust(tx, Publisher{ID: id, Name: name, Admin: true}) })
+// TrustAs is Trust that also says whether the key speaks for a fleet.
+func (r *Registry) TrustAs(ctx context.Context, id capsule.ID, name string, admin bool) error {
+	return r.changeTrust(ctx, id, name, func(p *Publisher) { p.Admin = admin })
+}
+
+func (r *Registry) changeTrust(ctx context.Context, id capsule.ID, name string, change func(*Publisher)) error {
+	id, _ = capsule.ParseID(string(id)) // trust says what is wrong with it
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+		p, _, err := publishers.Get(tx.View, string(id))
+		p.ID, p.Name = id, cmp.Or(name, p.Name)
+		change(&p)
+		return cmp.Or(err, r.trust(tx, p))
+	})
 }
 
 func (r *Registry) trust(tx *statecore.Tx, p Publisher) (err error) {
@@ -114,7 +124,7 @@ func (r *Registry) trust(tx *statecore.Tx, p Publisher) (err error) {
 	if revoked, err := revocations.Has(tx.View, pair(p.ID, p.ID)); revoked || err != nil {
 		return cmp.Or(err, fmt.Errorf("%w: the key %s has been revoked; ask its owner for the new one", ErrUnfit, p.ID))
 	}
-	p.Since = time.Now().UTC()
+	p.Since = cmp.Or(p.Since, time.Now().UTC())
 	return cmp.Or(publishers.Set(tx, string(p.ID), p), r.hearVoices(tx))
 }
 
@@ -170,13 +180,11 @@ func (r *Registry) hearVoices(tx *statecore.Tx) error {
 	return cmp.Or(err, r.reviewEnforced(tx))
 }
 
-// Outlook changes whenever the node may have come to want documents that it passed over.
+// Outlook grows whenever the node may have come to want documents that it passed over.
 func (r *Registry) Outlook(ctx context.Context) (int64, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) (latest int64, _ error) {
-		all, err := voices.List(v, "")
-		for _, each := range all {
-			latest = max(latest, each.Seq)
-		}
-		return latest, err
+	return statecore.Read(ctx, r.store, func(v statecore.View) (int64, error) {
+		heard, heardErr := voices.Version(v)
+		enforced, err := enforcedFrom.Version(v)
+		return max(heard, enforced), cmp.Or(err, heardErr)
 	})
 }

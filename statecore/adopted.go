@@ -36,7 +36,7 @@ func (v View) Suspended() (bool, error) {
 
 // A Denial is an adopted rule's stopping of one event.
 type Denial struct {
-	Capsule, Namespace, Agent string
+	Capsule, Namespace, Agent, Actor string
 	// Run is empty for an event that stands alone.
 	Run  string
 	Time time.Time
@@ -73,9 +73,9 @@ func (f *HitFeed) Next(ctx context.Context, s *Store) (Hits, error) {
 func (h *Hits) add(v View, ns string, after int64) error {
 	d := Denial{Namespace: ns}
 	var nanos int64
-	for err := range ledger.Rows(v.r, `SELECT capsule, iif(run = ?3 || seq, '', run), coalesce(payload ->> '$.event.agent', ''), time
+	for err := range ledger.Rows(v.r, `SELECT capsule, iif(run = ?3 || seq, '', run), coalesce(payload ->> '$.event.agent', ''), payload ->> '$.by', time
 		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND capsule != '' AND action = 'deny' AND NOT shadow`,
-		[]any{ns, after, soloPrefix}, &d.Capsule, &d.Run, &d.Agent, &nanos) {
+		[]any{ns, after, soloPrefix}, &d.Capsule, &d.Run, &d.Agent, &d.Actor, &nanos) {
 		if err != nil {
 			return err
 		}

@@ -106,7 +106,7 @@ func (v View) installedAt(m monitor) (rowid int64, _ error) {
 		}
 	}
 	if m.Capsule != "" {
-		seq, err := suspension.version(v)
+		seq, err := suspension.Version(v)
 		if latest = max(latest, seq); err != nil {
 			return 0, err
 		}

@@ -106,8 +106,8 @@ func (t Table[T]) records(v View, query string, args ...any) (records []Record[T
 	return records, nil
 }
 
-// version returns the entry that last changed the table.
-func (t Table[T]) version(v View) (seq int64, err error) {
+// Version returns the entry that last changed the table.
+func (t Table[T]) Version(v View) (seq int64, err error) {
 	_, err = ledger.Get(v.r, `SELECT seq FROM records WHERE kind = ? ORDER BY seq DESC LIMIT 1`, []any{string(t)}, &seq)
 	return seq, err
 }

@@ -137,7 +137,7 @@ func (v View) judgeOneInShadow(b *shadowed, book *ruleBook, payload []byte) erro
 // sharedRuleBook is the rule book for RunShadow, read again only if it has changed.
 func (v View) sharedRuleBook() (_ *ruleBook, err error) {
 	var latest int64
-	for _, version := range []func(View) (int64, error){ruleTable.version, behindTable.version, tuningTable.version, aliasTable.version, suspension.version} {
+	for _, version := range []func(View) (int64, error){ruleTable.Version, behindTable.Version, tuningTable.Version, aliasTable.Version, suspension.Version} {
 		seq, err := version(v)
 		if err != nil {
 			return nil, err

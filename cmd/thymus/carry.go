@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,8 +39,9 @@ func (a *app) capsuleExport() *cobra.Command {
 			return err
 		}
 		var manifest capsule.Manifest
+		private := !strings.EqualFold(strings.TrimSpace(cmp.Or(selection.Network, registry.Public)), registry.Public)
 		if err := writeWhole(out, func(w io.Writer) (err error) {
-			manifest, err = capsule.WriteBundle(w, a.offered(selection), key)
+			manifest, err = capsule.WriteBundle(w, a.offered(selection), private, key)
 			return err
 		}); err != nil {
 			return err
@@ -151,7 +154,7 @@ func (a *app) importOne(in *intake, source string, progress *term.Progress) erro
 		return err
 	}
 	for batch := range slices.Chunk(p.Envelopes, 256) {
-		delivered, err := control.Deliver.Call(a.ctx, a.client, control.Delivery{Envelopes: batch, To: in.to})
+		delivered, err := control.Deliver.Call(a.ctx, a.client, control.Delivery{Envelopes: batch, To: in.to, Private: p.Private})
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,12 @@ func (a *app) trust() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}, change(control.Trust, control.Create, "Trusting %s."))
 	add.Flags().StringVar(&signer.Name, "name", "", "a `label` of your own")
-	add.Flags().BoolVar(&signer.Admin, "admin", false, "enforce its repairs even where history is thin or needs review, and report conflicts back")
+	add.Flags().BoolFunc("admin", "enforce its repairs even where history is thin or needs review, and report conflicts back; --admin=false ends that",
+		func(text string) error {
+			admin, err := strconv.ParseBool(text)
+			signer.Admin = &admin
+			return err
+		})
 	return group("trust", "Choose whose capsules may be enforced", add,
 		a.command(&cobra.Command{Use: "list", Short: "List the trusted publishers"}, func([]string) error {
 			return list(a, control.Trusted, "Nobody is trusted, so peers' capsules only reach shadow.", []any{"ID", "NAME", "SINCE", "NOTE"},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/mask"
+	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -18,7 +19,7 @@ var (
 )
 
 // hookActor names hooks in the ledger: they hold the operator's token, but speak for an agent.
-const hookActor = "hook"
+const hookActor = immune.HookActor
 
 // A Hooked event is one that a hook has seen, with its secrets still in it.
 type Hooked struct {

@@ -65,7 +65,7 @@ type PeerState struct {
 	ID       string   `json:"id"`
 	Addr     string   `json:"addr,omitempty"`
 	State    string   `json:"state"`
-	Saved    bool     `json:"saved"`
+	Saved    bool     `json:"saved,omitempty"`
 	Networks []string `json:"networks"`
 	Behind   int      `json:"behind"`
 	Error    string   `json:"error,omitempty"` // of the last comparison
@@ -121,8 +121,8 @@ func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ err
 // An Admission is all of an invitation but its secret, which must be in the data directory.
 type Admission struct {
 	registry.Network
-	Addrs []string     `json:"addrs"`
-	Trust []capsule.ID `json:"trust"`
+	Addrs []string     `json:"addrs,omitempty"`
+	Trust []capsule.ID `json:"trust,omitempty"`
 	// Admin makes the first of those an admin key.
 	Admin bool `json:"admin,omitempty"`
 }

@@ -108,13 +108,15 @@ func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ erro
 		if err == nil && !slices.Contains(standing.Networks, network.Name) {
 			err = fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", registry.ErrUnfit, standing.CID, network.Name)
 		}
-		if chosen[standing.CID], chosen[string(standing.Publisher)] = true, true; err != nil {
+		if chosen[standing.CID] = true; err != nil {
 			return page, err
 		}
 	}
 	offers, next, err := s.Registry.Offers(ctx, sel.After)
 	for _, o := range offers {
-		if page.Next = next; err == nil && o.Network == network.ID && !o.Withdrawn && (len(chosen) == 0 || chosen[o.Subject]) {
+		_, notAKey := capsule.ParseID(o.Subject)
+		wanted := len(chosen) == 0 || chosen[o.Subject] || notAKey == nil
+		if page.Next = next; err == nil && o.Network == network.ID && !o.Withdrawn && wanted {
 			var envelope []byte
 			if envelope, err = s.Registry.Envelope(ctx, o.Network, o.Digest); envelope != nil {
 				page.Envelopes = append(page.Envelopes, envelope)
@@ -129,6 +131,8 @@ type Delivery struct {
 	Envelopes [][]byte `json:"envelopes"`
 	// To is the network to pass them on to, if any.
 	To string `json:"to,omitempty"`
+	// Private says that they are a private network's.
+	Private bool `json:"private,omitempty"`
 	// Last has the capsules retested before the answer.
 	Last bool `json:"last,omitempty"`
 }
@@ -148,6 +152,8 @@ func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err e
 		if network, err = s.Registry.Network(ctx, d.To); err != nil {
 			return out, err
 		}
+	} else if d.Private {
+		network.ID = registry.Private
 	}
 	var docs []capsule.Document
 	for _, envelope := range d.Envelopes {
@@ -157,7 +163,7 @@ func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err e
 			out.Refused = append(out.Refused, err.Error())
 		}
 	}
-	if out.Taken, err = s.Registry.Take(ctx, network.ID, docs...); err != nil || !d.Last {
+	if out.Taken, err = s.Registry.Import(ctx, network.ID, docs...); err != nil || !d.Last {
 		return out, err
 	}
 	return out, s.settle(ctx)

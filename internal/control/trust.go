@@ -20,17 +20,20 @@ var (
 
 // A Signer is a publisher to trust, or to stop trusting.
 type Signer struct {
-	ID    capsule.ID `json:"id"`
-	Name  string     `json:"name,omitempty"`
-	Admin bool       `json:"admin,omitempty"`
+	ID   capsule.ID `json:"id"`
+	Name string     `json:"name,omitempty"`
+	// Admin, if it is left out, stays as it was.
+	Admin *bool `json:"admin,omitempty"`
 }
 
 func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
-	trust := s.Registry.Trust
-	if p.Admin {
-		trust = s.Registry.TrustAsAdmin
+	var err error
+	if p.Admin == nil {
+		err = s.Registry.Trust(ctx, p.ID, p.Name)
+	} else {
+		err = s.Registry.TrustAs(ctx, p.ID, p.Name, *p.Admin)
 	}
-	if err := trust(ctx, p.ID, p.Name); err != nil {
+	if err != nil {
 		return p, err
 	}
 	return p, s.settle(ctx)

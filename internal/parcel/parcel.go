@@ -3,7 +3,9 @@
 package parcel
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +27,8 @@ type Parcel struct {
 	Name      string
 	Envelopes [][]byte
 	// Signer is whoever signed the file as a bundle. It is empty for a lone document.
-	Signer capsule.ID
+	Signer  capsule.ID
+	Private bool
 }
 
 // Extensions are those of the files that are read from a directory.
@@ -59,7 +62,7 @@ func Read(ctx context.Context, source string) (p Parcel, _ error) {
 		return p, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxBundle+1))
+	data, err := unpack(body)
 	if err != nil {
 		return p, fmt.Errorf("%s: %w", p.Name, err)
 	}
@@ -80,8 +83,20 @@ func Read(ctx context.Context, source string) (p Parcel, _ error) {
 			rest = append(rest, envelope)
 		}
 	}
-	p.Signer, p.Envelopes = manifest.Publisher, append(p.Envelopes, rest...)
+	p.Signer, p.Private, p.Envelopes = manifest.Publisher, manifest.Private, append(p.Envelopes, rest...)
 	return p, nil
+}
+
+// unpack reads up to one byte past the limit, gzipped or not.
+func unpack(body io.Reader) (_ []byte, err error) {
+	buffered := bufio.NewReader(body)
+	body = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		if body, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxBundle+1))
 }
 
 const downloadTime = 10 * time.Minute

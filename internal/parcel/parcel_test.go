@@ -2,6 +2,7 @@ package parcel
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"log"
@@ -19,7 +20,7 @@ func TestReadOverHTTPS(t *testing.T) {
 	sealed := testkit.Variant(1, key)
 	revocation := testkit.Must(capsule.Revoke(sealed.CID, key))
 	var bundle bytes.Buffer
-	testkit.Must(capsule.WriteBundle(&bundle, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, key))
+	testkit.Must(capsule.WriteBundle(&bundle, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, false, key))
 
 	mux := http.NewServeMux()
 	plain, secure := httptest.NewServer(mux), httptest.NewUnstartedServer(mux)
@@ -28,12 +29,17 @@ func TestReadOverHTTPS(t *testing.T) {
 	defer plain.Close()
 	defer secure.Close()
 	mux.HandleFunc("/all", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bundle.Bytes()) })
+	mux.HandleFunc("/all.gz", func(w http.ResponseWriter, _ *http.Request) {
+		packed := gzip.NewWriter(w)
+		_, _ = packed.Write(bundle.Bytes())
+		packed.Close()
+	})
 	mux.HandleFunc("/one", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(sealed.Bytes) })
 	mux.HandleFunc("/huge", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(capsule.MaxBundle+1))
 	})
 	mux.HandleFunc("/login", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") })
-	mux.Handle("/moved", http.RedirectHandler("/all", http.StatusFound))
+	mux.Handle("/moved", http.RedirectHandler("/all.gz", http.StatusFound))
 	mux.Handle("/downgrade", http.RedirectHandler(plain.URL+"/all", http.StatusFound))
 
 	_, err := Read(t.Context(), secure.URL+"/all")

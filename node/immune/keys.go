@@ -55,7 +55,7 @@ func (s *System) RotateKey(ctx context.Context) error {
 			return fmt.Errorf("%w: this key was rotated elsewhere, to %s; if that was not you, revoke it", registry.ErrUnfit, state.Successor)
 		}
 	default:
-		rotation, err := capsule.Rotate(old, next, state.Standing)
+		rotation, err := capsule.Rotate(old, next, state.Follows, state.Standing)
 		if err = cmp.Or(err, ring.Keep(next)); err == nil {
 			_, err = s.Registry.Publish(ctx, rotation)
 		}

@@ -46,7 +46,7 @@ func TestTenEnforcementsADay(t *testing.T) {
 			}
 			p.take(s)
 		}
-		p.take(testkit.Must(capsule.Rotate(friend, successor, keeps)))
+		p.take(testkit.Must(capsule.Rotate(friend, successor, "", keeps)))
 		p.take(testkit.Variant(99, other))
 		testkit.OK(p.Settle(t.Context()))
 		for _, want := range []string{"map[enforced:11 shadow:15]", "map[enforced:21 shadow:5]", "map[enforced:26]"} {
@@ -93,10 +93,17 @@ func TestAStormEasesARuleButALoopDoesNot(t *testing.T) {
 		testkit.Equal(t, "after a storm", hit(1, each("storm"), same("")), rules.Ask)
 		testkit.Equal(t, "the alert", strings.Contains(p.alertsOf("storm")[1].Message, "20 runs"), true)
 		p.retestNow(always.CID)
-		testkit.Equal(t, "after a retest", p.installed(), []string{always.CID + " ask false"})
+		testkit.Equal(t, "after a retest", []any{p.installed(), strings.Contains(p.entry(always.CID).Reason, "now asks")}, "[["+always.CID+" ask false] true]")
 
 		testkit.Must(p.Registry.Adopt(t.Context(), always.CID, false))
 		testkit.Equal(t, "once the operator has accepted that many", hit(40, each("again"), each("bot")), rules.Deny)
+
+		pass(11 * time.Minute)
+		for i := range 80 {
+			hooked := testkit.Event(fmt.Sprintf("%s, agent: claude-code, run: s%d", testkit.Refund("a"), i))
+			testkit.Must(p.Store.Gate(statecore.WithActor(t.Context(), immune.HookActor), "default", hooked))
+		}
+		testkit.Equal(t, "after many runs of one hooked program", hit(0, nil, nil), rules.Ask)
 	})
 }
 

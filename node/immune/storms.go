@@ -17,6 +17,12 @@ const (
 	strangerHits = 1000
 )
 
+// The actors under which the ledger records what comes by hooks and by MCP.
+const (
+	HookActor = "hook"
+	MCPActor  = "mcp"
+)
+
 // A barometer notices an adopted rule that suddenly stops many runs. That is how
 // a harmful rule shows, if history held no sign of it.
 type barometer struct {
@@ -44,6 +50,10 @@ func (b *barometer) read(ctx context.Context) error {
 	}
 	hit := map[string]bool{}
 	for _, d := range hits.Denials {
+		// Hooks and proxies name a program, of which each run is another agent.
+		if d.Actor == HookActor || d.Actor == MCPActor {
+			d.Agent = ""
+		}
 		// Events with no run may all be one agent's loop.
 		if d.Run != "" {
 			if b.stopped[d.Capsule] == nil {
@@ -70,7 +80,7 @@ func (b *barometer) judge(ctx context.Context, cid string) error {
 	}
 	if len(agents) > 1 || agent == "" {
 		delete(b.stopped, cid)
-		return b.Registry.Ease(ctx, cid, len(runs), stormWindow)
+		return b.Registry.Ease(ctx, cid, len(runs))
 	} else if time.Since(b.warned[cid]) < stormWindow {
 		return nil
 	}

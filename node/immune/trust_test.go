@@ -148,13 +148,14 @@ func TestAnAdminKey(t *testing.T) {
 				sealed = testkit.Variant(1, admin.key, c.change)
 			}
 			testkit.OK(admin.publish(sealed.Bytes))
-			testkit.OK(p.Registry.TrustAsAdmin(t.Context(), admin.ID(), ""))
+			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", true))
 			p.hear(admin)
 			p.expect(sealed.CID, c.want)
 			admin.hear(p)
 			testkit.Equal(t, "conflicts reported back", len(admin.alertsOf("conflict")), c.conflicts)
 
-			if p.trust(admin.key); p.entry(sealed.CID).Status == registry.Enforced {
+			p.trust(admin.key).expect(sealed.CID, c.want)
+			if testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", false)); p.entry(sealed.CID).Status == registry.Enforced {
 				t.Error("it is still enforced when its key is no longer an admin's")
 			}
 		})
@@ -193,6 +194,8 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 	old, next, stolen, forked, thief, stranger := capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey()
 	first, kept, retracted, faulty := testkit.Variant(1, friend), testkit.Variant(2, old), testkit.Variant(3, friend), testkit.Variant(4, friend)
 	second := testkit.Variant(5, friend, superseding(first))
+	forebear, oldest := capsule.NewKey(), testkit.Variant(14, friend)
+	smuggled, middle := testkit.Variant(13, forebear), testkit.Variant(15, friend, superseding(oldest))
 	want := map[*capsule.Sealed]registry.Status{
 		first: registry.Superseded, second: registry.Superseded, testkit.Variant(6, friend, superseding(second)): registry.Enforced,
 		// Only its own signer supersedes a capsule, and only by one that works.
@@ -200,13 +203,17 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		testkit.Variant(8, friend, superseding(faulty), func(c *capsule.Capsule) { c.Repair[0].When = "" }): registry.Rejected,
 		retracted: registry.Revoked,
 		kept:      registry.Enforced, testkit.Variant(9, old): registry.Shadow,
+		// A retired key cannot take on a forebear, and a gap in a chain brings nothing back.
+		smuggled: registry.Shadow,
+		oldest:   registry.Superseded, middle: registry.Revoked, testkit.Variant(16, friend, superseding(middle)): registry.Enforced,
 		testkit.Variant(10, stolen): registry.Revoked, testkit.Variant(11, thief): registry.Shadow, testkit.Variant(12, forked): registry.Shadow,
 	}
 	docs := []capsule.Document{
 		testkit.Must(capsule.Revoke(retracted.CID, friend)), testkit.Must(capsule.Revoke(kept.CID, stranger)),
-		testkit.Must(capsule.Rotate(old, next, []string{kept.CID})),
-		testkit.Must(capsule.Rotate(stolen, thief, nil)), testkit.Must(capsule.Revoke(string(stolen.ID()), stolen)),
-		testkit.Must(capsule.Rotate(forked, thief, nil)), testkit.Must(capsule.Rotate(forked, stranger, nil)),
+		testkit.Must(capsule.Rotate(old, next, "", []string{kept.CID})),
+		testkit.Must(capsule.Rotate(forebear, old, "", []string{smuggled.CID})), testkit.Must(capsule.Revoke(middle.CID, friend)),
+		testkit.Must(capsule.Rotate(stolen, thief, "", nil)), testkit.Must(capsule.Revoke(string(stolen.ID()), stolen)),
+		testkit.Must(capsule.Rotate(forked, thief, "", nil)), testkit.Must(capsule.Rotate(forked, stranger, "", nil)),
 	}
 	for _, s := range slices.SortedFunc(maps.Keys(want), func(a, b *capsule.Sealed) int { return strings.Compare(a.Capsule.Title, b.Capsule.Title) }) {
 		docs = append(docs, s)
@@ -243,6 +250,7 @@ func TestRotatingAndRevokingOnesKey(t *testing.T) {
 
 	// As after a crash before the new key was in use: the same change is finished.
 	a.restart()
+	testkit.WantError(t, a.publish(draft.Bytes), "thymus key rotate")
 	testkit.OK(a.RotateKey(t.Context()))
 	testkit.Equal(t, "the key in use", []any{a.ID(), testkit.Must(datadir.Dir(a.dir).PublisherKey()).ID()}, []any{second.ID(), second.ID()})
 
@@ -312,4 +320,64 @@ func TestAStrangersKeyRevocationEndsWhatWasAdoptedAtOnce(t *testing.T) {
 	p.take(testkit.Must(capsule.Revoke(string(friend.ID()), friend)))
 	testkit.Equal(t, "before any background work", p.entry(adopted).Status, registry.Revoked)
 	p.expect(other, registry.Revoked)
+}
+
+func TestTrustReachesBackThroughSeveralRotationsInAnyNetwork(t *testing.T) {
+	a := healthyPeer(t)
+	a.settings.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
+	a.restart()
+	early := testkit.Variant(1, a.key)
+	testkit.OK(errors.Join(a.publish(early.Bytes), a.RotateKey(t.Context()), a.RotateKey(t.Context())))
+	newcomer := healthyPeer(t).trust(a.Registry.Key())
+	newcomer.hear(a)
+	newcomer.expect(early.CID, registry.Enforced)
+
+	testkit.OK(a.Registry.Join(t.Context(), registry.Network{Name: "later", ID: "later"}, nil))
+	_, _, err := a.Publish(t.Context(), testkit.Variant(2, a.Registry.Key()).Bytes, "later")
+	offers, _, offersErr := a.Registry.Offers(t.Context(), 0)
+	testkit.OK(errors.Join(err, offersErr))
+	testkit.Equal(t, "a capsule and two rotations", len(slices.DeleteFunc(offers, func(o registry.Offer) bool { return o.Network != "later" })), 3)
+}
+
+func TestAVoteIsTakenBackWhereverItWasCast(t *testing.T) {
+	voter := healthyPeer(t).trust(friend)
+	cid := voter.receive(fromFriend.Bytes) // from a file, so it is in no network
+	voter.expect(cid, registry.Enforced)
+	vote := testkit.Must(voter.Registry.Attestation(t.Context(), cid))
+	testkit.OK(voter.publish(vote.Bytes))
+	p := peerWith(t, registry.Policy{Quorum: 1}).trust(voter.key)
+	p.take(fromFriend)
+	p.hear(voter)
+	p.expect(cid, registry.Enforced)
+	testkit.Must(voter.Registry.Reject(t.Context(), cid))
+	p.hear(voter)
+	p.expect(cid, registry.Shadow)
+	testkit.WantError(t, voter.publish(vote.Bytes), "attest it again")
+}
+
+func TestSignOffFollowsTheReviewersKey(t *testing.T) {
+	first, second := capsule.NewKey(), capsule.NewKey()
+	p := peerWith(t, registry.Policy{SignOff: []capsule.ID{first.ID()}})
+	signedBy := func(key *capsule.Key) error {
+		return p.publish(testkit.Must(capsule.Cosign(testkit.Variant(1, p.key), key)).Bytes)
+	}
+	p.take(testkit.Must(capsule.Rotate(first, second, "", nil)))
+	testkit.WantError(t, signedBy(first), "second signature")
+	testkit.OK(signedBy(second))
+	p.take(testkit.Must(capsule.Revoke(string(second.ID()), second)))
+	testkit.WantError(t, signedBy(second), "second signature")
+}
+
+func TestJunkHidesNeitherACosignerNorAConflict(t *testing.T) {
+	p, auditor := healthyPeer(t), capsule.NewKey()
+	own := testkit.Variant(99, p.key)
+	testkit.OK(p.publish(own.Bytes))
+	for i := range 40 {
+		p.take(testkit.Must(capsule.Cosign(fromFriend, capsule.NewKey())))
+		p.take(testkit.Variant(i, capsule.NewKey()))
+		p.take(attestation(capsule.NewKey(), own.CID, 1, registry.Rejected, registry.ByAdmin))
+	}
+	p.take(testkit.Must(capsule.Cosign(fromFriend, auditor)))
+	testkit.Equal(t, "alerts, for the first 8 conflicts and the 16th and 32nd", len(p.alertsOf("conflict")), 10)
+	p.trust(auditor).expect(fromFriend.CID, registry.Enforced)
 }

@@ -186,6 +186,17 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 	testkit.Equal(t, "every status that the capsules ever had", statuses, slices.Repeat([]registry.Status{registry.Revoked}, 6))
 }
 
+func TestAStrangersRevocationComesWithACapsuleThatIsWelcome(t *testing.T) {
+	a, b, stranger, auditor := shelf(t, registry.Policy{StrangerBytes: 1}), shelf(t, registry.Policy{}), capsule.NewKey(), capsule.NewKey()
+	testkit.OK(a.Registry.Trust(t.Context(), auditor.ID(), ""))
+	a.put(small(1, stranger)...)
+	cosigned := testkit.Must(capsule.Cosign(testkit.Variant(1, stranger), auditor))
+	b.put(cosigned, testkit.Must(capsule.Revoke(cosigned.CID, stranger)))
+	_, catchUp := link(a, b)
+	catchUp()
+	testkit.Equal(t, "its status, with no room for strangers", testkit.Must(a.Registry.Get(t.Context(), cosigned.CID)).Status, registry.Revoked)
+}
+
 func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
 	a, b, key := shelf(t, registry.Policy{StrangerBytes: 1}), shelf(t, registry.Policy{}), capsule.NewKey()
 	open, private := testkit.Variant(1, key), testkit.Variant(2, key)

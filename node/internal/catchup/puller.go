@@ -199,25 +199,28 @@ func (p *Puller) get(ctx context.Context, digests []capsule.Digest) (envelopes [
 
 func (p *Puller) take(ctx context.Context, welcome bool, envelopes [][]byte) error {
 	envelopes = slices.DeleteFunc(slices.Clone(envelopes), func(envelope []byte) bool { return envelope == nil })
-	pace := p.Strangers.Do
+	pace, trusted := p.Strangers.Do, false
 	if welcome {
 		// The labels were only the peer's word.
 		if honest, err := p.allWelcome(ctx, envelopes); err != nil {
 			return err
 		} else if honest {
-			pace = worker.Unpaced
+			pace, trusted = worker.Unpaced, true
 		}
 	}
 	var docs []capsule.Document
 	for _, envelope := range envelopes {
-		if err := pace(ctx, func() error {
-			d, err := Open(envelope)
-			if d != nil {
-				docs = append(docs, d)
+		var d capsule.Document
+		if err := pace(ctx, func() (err error) { d, err = Open(envelope); return err }); err != nil {
+			return err
+		} else if d != nil {
+			docs = append(docs, d)
+		}
+		if s, isCapsule := d.(*capsule.Sealed); isCapsule && trusted {
+			revocations, err := p.strangersRevocation(ctx, s)
+			if docs = append(docs, revocations...); err != nil {
+				return err
 			}
-			return err
-		}); err != nil {
-			return err
 		}
 	}
 	return pace(ctx, func() error {
@@ -235,43 +238,10 @@ func (p *Puller) allWelcome(ctx context.Context, envelopes [][]byte) (bool, erro
 		var err error
 		if labels[i], err = capsule.Peek(envelope); err != nil {
 			return false, breach(err)
+		} else if !labels[i].Kind.Known() {
+			return false, breach(errors.New("a document is not of the kind that its label said"))
 		}
 	}
 	interests, err := p.Registry.Weigh(ctx, p.Network, labels...)
 	return !slices.Contains(interests, registry.Stranger) && !slices.Contains(interests, registry.NoRoom), err
-}
-
-// Find asks the peer for one capsule by its CID, and takes it in whatever the
-// quotas, with its revocation if there is one. It reports whether the peer had it.
-func (p *Puller) Find(ctx context.Context, cid string) (bool, error) {
-	a, err := p.ask(ctx, request{Find: cid})
-	if err != nil || len(a.Labels) == 0 {
-		return false, err
-	} else if len(a.Labels) > 2 {
-		return false, breach(errors.New("it found more than a capsule and its revocation"))
-	}
-	var found *capsule.Sealed
-	var revocations []capsule.Document
-	for _, l := range a.Labels {
-		envelopes, err := p.get(ctx, []capsule.Digest{l.Digest})
-		if err != nil || envelopes[0] == nil {
-			return false, err
-		}
-		switch d, err := Open(envelopes[0]); d := d.(type) {
-		case *capsule.Sealed:
-			found = d
-		case *capsule.Revocation:
-			revocations = append(revocations, d)
-		default:
-			return false, err
-		}
-	}
-	if found == nil || found.CID != cid {
-		return false, nil
-	}
-	// Before, so that it is never enforced; and after, when a stranger's finds room.
-	_, beforeErr := p.Registry.Take(ctx, p.Network, revocations...)
-	_, err = p.Registry.Receive(ctx, found, p.Network)
-	_, afterErr := p.Registry.Take(ctx, p.Network, revocations...)
-	return true, cmp.Or(err, beforeErr, afterErr)
 }
