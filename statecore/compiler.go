@@ -13,7 +13,13 @@ type compiler struct {
 	used, unused map[string]*rules.Program // since forgetUnused
 }
 
-func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
+// compile checks a rule that is about to be installed.
+func (c *compiler) compile(r rules.Rule) (*rules.Program, error) { return c.program(r, rules.Compile) }
+
+// reload is for one that is installed, and so has been checked.
+func (c *compiler) reload(r rules.Rule) (*rules.Program, error) { return c.program(r, rules.Reload) }
+
+func (c *compiler) program(r rules.Rule, prepare func(rules.Rule) (*rules.Program, error)) (*rules.Program, error) {
 	value, err := jsonv.From(r)
 	if err != nil {
 		return nil, err
@@ -26,7 +32,7 @@ func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
 		return p, nil
 	}
 	if p = c.unused[key]; p == nil {
-		if p, err = rules.Compile(r); err != nil {
+		if p, err = prepare(r); err != nil {
 			return nil, err
 		}
 	}

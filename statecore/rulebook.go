@@ -215,7 +215,7 @@ func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook,
 	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
 	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
 	for i, r := range installed {
-		p, err := compiler.compile(r.Rule)
+		p, err := compiler.reload(r.Rule)
 		if err != nil {
 			return nil, fmt.Errorf("installed rule %q: %w", r.Name, err)
 		}

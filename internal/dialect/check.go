@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 
@@ -19,7 +20,7 @@ import (
 // would silently never match.
 type checker struct {
 	src   Source
-	env   *cel.Env
+	env   *cel.Env // nil if the types were checked before
 	state map[string]progress
 	parts []part // each after those it uses
 }
@@ -58,20 +59,29 @@ func (c *checker) define(name string) error {
 	if err != nil {
 		return err
 	}
-	if c.env, err = c.env.Extend(cel.Variable(name, p.typ)); err != nil {
-		return fail(err.Error())
+	if c.env != nil {
+		if c.env, err = c.env.Extend(cel.Variable(name, p.typ)); err != nil {
+			return fail(err.Error())
+		}
 	}
 	c.state[name], c.parts = finished, append(c.parts, p)
 	return nil
 }
 
 func (c *checker) check(name, text string) (part, error) {
-	parsed, issues := c.env.Parse(text)
-	if issues.Err() != nil {
-		return part{}, firstIssue(name, text, issues)
+	// The type checker rewrites the tree it is given, so it has one of its own.
+	var parsed *cel.Ast
+	var issues *cel.Issues
+	if c.env != nil {
+		if parsed, issues = c.env.Parse(text); issues.Err() != nil {
+			return part{}, firstIssue(name, text, issues)
+		}
 	}
-	// The type checker rewrites the tree it is given.
-	expr := factory.CopyExpr(parsed.NativeRep().Expr())
+	tree, faults := quickParser().Parse(common.NewTextSource(text))
+	if len(faults.GetErrors()) > 0 {
+		return part{}, firstIssue(name, text, cel.NewIssues(faults))
+	}
+	expr := tree.Expr()
 	for e := range nodes(expr) {
 		if e.Kind() == ast.IdentKind && c.src.Let[e.AsIdent()] != "" {
 			if err := c.define(e.AsIdent()); err != nil {
@@ -79,9 +89,12 @@ func (c *checker) check(name, text string) (part, error) {
 			}
 		}
 		if err := c.checkNode(e); err != nil {
-			line := parsed.NativeRep().SourceInfo().GetStartLocation(e.ID()).Line()
+			line := tree.SourceInfo().GetStartLocation(e.ID()).Line()
 			return part{}, &SourceError{Let: name, Line: max(line, 1), Err: err}
 		}
+	}
+	if c.env == nil {
+		return part{name: name, expr: expr, typ: dyn}, nil
 	}
 	untypeLiterals(parsed.NativeRep())
 	checked, issues := c.env.Check(parsed)

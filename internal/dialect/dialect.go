@@ -41,7 +41,7 @@ type Source struct {
 type Condition struct {
 	Vocabulary Vocabulary
 
-	plain  cel.Program
+	plain  func() (cel.Program, error)
 	traced func() (cel.Program, error) // also records facts; only minimising needs it
 }
 
@@ -56,16 +56,30 @@ func (e *SourceError) Error() string { return e.Err.Error() }
 
 // Compile checks a condition. Its errors are of type *SourceError.
 func Compile(src Source) (*Condition, error) {
-	root, err := analyse(src)
+	c, err := load(src, checkEnv())
 	if err != nil {
 		return nil, err
 	}
-	c := &Condition{Vocabulary: vocabularyOf(root)}
-	if c.plain, err = plan(root, false); err != nil {
+	if _, err := c.plain(); err != nil {
 		return nil, &SourceError{Line: 1, Err: err}
 	}
-	c.traced = sync.OnceValues(func() (cel.Program, error) { return plan(root, true) })
 	return c, nil
+}
+
+// Reload is Compile for a condition that has passed it before. It does not check
+// the types again, and plans at the first evaluation; the program is the same.
+func Reload(src Source) (*Condition, error) { return load(src, nil) }
+
+func load(src Source, typed *cel.Env) (*Condition, error) {
+	root, err := analyse(src, typed)
+	if err != nil {
+		return nil, err
+	}
+	return &Condition{
+		Vocabulary: vocabularyOf(root),
+		plain:      sync.OnceValues(func() (cel.Program, error) { return plan(root, false) }),
+		traced:     sync.OnceValues(func() (cel.Program, error) { return plan(root, true) }),
+	}, nil
 }
 
 func plan(root ast.Expr, traced bool) (cel.Program, error) {
@@ -107,14 +121,14 @@ func (c *Condition) Eval(in Input) Result {
 
 // Trace is Eval that also records the facts.
 func (c *Condition) Trace(in Input) Result {
-	program, err := c.traced()
+	return run(c.traced, &scope{Input: in, words: c.Vocabulary.Words, facts: Facts{}})
+}
+
+func run(planned func() (cel.Program, error), s *scope) Result {
+	program, err := planned()
 	if err != nil {
 		return Result{Err: err}
 	}
-	return run(program, &scope{Input: in, words: c.Vocabulary.Words, facts: Facts{}})
-}
-
-func run(program cel.Program, s *scope) Result {
 	out, _, err := program.Eval(s)
 	result := Result{Facts: s.facts}
 	switch match, ok := out.(types.Bool); {
@@ -133,7 +147,7 @@ func run(program cel.Program, s *scope) Result {
 }
 
 // analyse checks each part and returns one expression that binds them all.
-func analyse(src Source) (root ast.Expr, err error) {
+func analyse(src Source, typed *cel.Env) (root ast.Expr, err error) {
 	size := len(src.When)
 	for name, text := range src.Let {
 		size += len(name) + len(text)
@@ -144,7 +158,7 @@ func analyse(src Source) (root ast.Expr, err error) {
 	if len(src.Let) > MaxLets {
 		return nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
 	}
-	c := checker{src: src, env: checkEnv(), state: map[string]progress{}}
+	c := checker{src: src, env: typed, state: map[string]progress{}}
 	for _, name := range jsonv.Keys(src.Let) {
 		if err := c.define(name); err != nil {
 			return nil, err

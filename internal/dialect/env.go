@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
+	"cel.dev/cel-go/parser"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
@@ -91,6 +92,13 @@ var checkEnv = sync.OnceValue(func() *cel.Env {
 		ext.Strings(ext.StringsVersion(2)), ext.Bindings(), cel.Macros(macros...),
 		cel.ParserRecursionLimit(64)))
 	return must(base.Extend(append(own, cel.CustomTypeProvider(recordTypes{must(types.NewRegistry())}))...))
+})
+
+// quickParser makes every tree that is evaluated, as a process that judges one
+// event cannot afford checkEnv's parser. That one decides what is accepted, and how deep.
+var quickParser = sync.OnceValue(func() *parser.Parser {
+	return must(parser.NewParser(parser.EnablePrattParser(true), parser.EnableOptionalSyntax(true),
+		parser.Macros(checkEnv().Macros()...), parser.MaxRecursionDepth(MaxSource)))
 })
 
 // runtimeEnv plans lowered expressions, in which f(x) has become @f(scope, x).

@@ -36,11 +36,16 @@ type Origin struct {
 }
 
 // Compile checks a rule and prepares it for judging.
-func Compile(r Rule) (*Program, error) {
+func Compile(r Rule) (*Program, error) { return prepare(r, dialect.Compile) }
+
+// Reload gives the same program more cheaply, for a rule that has passed [Compile] before.
+func Reload(r Rule) (*Program, error) { return prepare(r, dialect.Reload) }
+
+func prepare(r Rule, compile func(dialect.Source) (*dialect.Condition, error)) (*Program, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
-	condition, err := dialect.Compile(r.source())
+	condition, err := compile(r.source())
 	if err != nil {
 		return nil, &fieldError{key: "when", err: err}
 	}
