@@ -721,6 +721,353 @@ paths:
       responses:
         "200": {description: The entries, content: {application/jsonl: {schema: {type: string}}, text/csv: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/hooks/judge:
+    post:
+      tags: [operator]
+      summary: Mask a hooked call's secrets, then judge and record it
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/hooks/witness:
+    post:
+      tags: [operator]
+      summary: Mask and record a call that has run, or a message
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/traces:
+    post:
+      tags: [gate]
+      summary: Record the tool spans of an OTLP/HTTP export in the default namespace
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}, application/x-protobuf: {}}}
+      responses:
+        "200": {description: "An ExportTraceServiceResponse, in the request's encoding"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/traces:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Record the tool spans of an OTLP/HTTP export
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}, application/x-protobuf: {}}}
+      responses:
+        "200": {description: "An ExportTraceServiceResponse, in the request's encoding"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/claims:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [admin]
+      summary: Prove or refute a claim, and record both
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [domain, assertion], properties: {domain: {type: string}, template: {type: string}, assertion: {type: object, required: [predicate]}, premises: {type: array, maxItems: 64, items: {type: object, required: [kind, role]}}, consequences: {type: array, maxItems: 16, items: {type: object, required: [predicate]}}, scope: {type: object}, valid_until: {type: string}, cause: {}}}}}}
+      responses:
+        "200": {description: "The claim and its proof, also if it is refuted"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      tags: [admin]
+      summary: List the claims, oldest first
+      parameters:
+        - {name: after, in: query, description: The commit_seq of the last claim seen, schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer}}
+      responses:
+        "200": {description: "An array of claims, each with its status now"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/claims/{id}:
+    parameters: [{$ref: "#/components/parameters/ns"}, {name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [admin]
+      summary: Get a claim
+      responses:
+        "200": {description: "The claim, with its status now"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/claims/{id}/proof:
+    parameters: [{$ref: "#/components/parameters/ns"}, {name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [admin]
+      summary: Get a claim's proof
+      responses:
+        "200": {description: "The proof, with its status now"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/claims/{id}/challenge:
+    parameters: [{$ref: "#/components/parameters/ns"}, {name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      tags: [admin]
+      summary: Suspend a claim until the operator resolves the challenge
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [reason], properties: {reason: {type: string}, challenged_step: {type: integer}, counter_evidence: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {description: "The challenge"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/claims/{id}/challenges:
+    parameters: [{$ref: "#/components/parameters/ns"}, {name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [admin]
+      summary: List a claim's challenges
+      responses:
+        "200": {description: "An array of challenges"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/namespaces/{ns}/challenges:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    get:
+      tags: [admin]
+      summary: List the namespace's challenges
+      responses:
+        "200": {description: "An array of challenges"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/domains:
+    get:
+      tags: [admin]
+      summary: List the domain packs
+      responses:
+        "200": {description: "An array of domain, version, description and templates"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [admin]
+      summary: Register a domain pack
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [domain, version, description]}}}}
+      responses:
+        "200": {description: "Its key, and the status registered"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/domains/validate:
+    post:
+      tags: [admin]
+      summary: Check a manifest; 422 lists its issues
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [domain, version, description]}}}}
+      responses:
+        "200": {description: "valid is true, and key is the pack's"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/submit:
+    post:
+      tags: [operator]
+      summary: Prove or refute a claim
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, claim: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/list:
+    post:
+      tags: [operator]
+      summary: List a namespace's claims
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/show:
+    post:
+      tags: [operator]
+      summary: Get a claim and its proof
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/export:
+    post:
+      tags: [operator]
+      summary: Sign a proof, with all that it rests on
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/challenge:
+    post:
+      tags: [operator]
+      summary: Challenge a claim
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}, reason: {type: string}, challenged_step: {type: integer}, counter_evidence: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/challenges:
+    post:
+      tags: [operator]
+      summary: List the challenges of a claim, or of a namespace
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/claims/resolve:
+    post:
+      tags: [operator]
+      summary: Uphold a challenge, as resolved, or reject it
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}, status: {enum: [resolved, rejected]}, reason: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/domains/list:
+    post:
+      tags: [operator]
+      summary: List the domain packs
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/domains/show:
+    post:
+      tags: [operator]
+      summary: Get a pack's manifest
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {key: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/domains/register:
+    post:
+      tags: [operator]
+      summary: Register a domain pack
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [domain, version, description]}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/learn:
+    post:
+      tags: [operator]
+      summary: Propose rules from the runs that have an outcome
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/report:
+    post:
+      tags: [operator]
+      summary: Mark a run as failed, and offer rules that would have stopped one of its events
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string, description: "RUN or RUN:INDEX"}, ns: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/resolve:
+    post:
+      tags: [operator]
+      summary: Enforce a rule for an incident, and draft its capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string, description: "RUN or RUN:INDEX"}, ns: {type: string}, rule: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/reviews/list:
+    post:
+      tags: [operator]
+      summary: Show the hits of one capsule, or of all that are held
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/reviews/amend:
+    post:
+      tags: [operator]
+      summary: Relabel runs and waive hits, then retest the capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, failed: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}, waive: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}, unwaive: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/report:
+    post:
+      tags: [operator]
+      summary: Account for each installed rule
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/search:
+    post:
+      tags: [operator]
+      summary: Search the capsules; with `behind` in the answer, ask again
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {text: {type: string}, error: {type: string}, tool: {type: string}, event: {$ref: "#/components/schemas/Event"}, vouched: {type: boolean}, limit: {type: integer, maximum: 100}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/gate:
+    post:
+      tags: [operator]
+      summary: Mask a call, judge it and record it
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/poll:
+    post:
+      tags: [operator]
+      summary: The answer on a held call as it now stands
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}, seq: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/result:
+    post:
+      tags: [operator]
+      summary: Mask a call's result and record it
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}, seq: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/preview:
+    post:
+      tags: [operator]
+      summary: Judge a call and record nothing
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/witness:
+    post:
+      tags: [operator]
+      summary: Record a listing of tools, unjudged
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/report:
+    post:
+      tags: [operator]
+      summary: Add an agent's report as a failed run
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, run: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/read:
+    post:
+      tags: [operator]
+      summary: Read an object, or a page of a query
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, id: {type: string}, tags: {type: object}, equals: {type: object}, limit: {type: integer}, cursor: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/write:
+    post:
+      tags: [operator]
+      summary: Put or delete an object through the gate
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, op: {enum: [put, delete]}, run: {type: string}, type: {type: string}, id: {type: string}, body: {}, tags: {type: object}, if_commit: {type: string}, idempotency_key: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/verify/properties:
+    post:
+      tags: [operator]
+      summary: Check temporal properties against the ledger, and answer with the report
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, files: {type: array, items: {type: object, properties: {name: {type: string}, text: {type: string}}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     agent: {type: http, scheme: bearer, description: "The agent token, a capability token or the operator token. An open node needs none."}

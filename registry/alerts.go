@@ -19,7 +19,7 @@ type Alert struct {
 	Seq  int64     `json:"seq,omitempty"`
 	Time time.Time `json:"time,omitzero"`
 	// Kind is "capsule" for a change of status, or else "digest", "storm",
-	// "conflict", "monitor", "key", "quota" or "suspension".
+	// "conflict", "monitor", "claim", "key", "quota" or "suspension".
 	Kind      string          `json:"kind"`
 	Severity  string          `json:"severity"` // "warning" if a person should look, else "info"
 	CID       string          `json:"cid,omitempty"`

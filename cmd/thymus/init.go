@@ -22,10 +22,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/starter"
 )
 
-func (a *app) setupCommands() []*cobra.Command {
-	return []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.service(), a.claim(), a.domain()}
-}
-
 // An onboarding is one run of init: what its flags say, and what it has done.
 type onboarding struct {
 	*app

@@ -16,10 +16,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-func (a *app) learningCommands() []*cobra.Command {
-	return []*cobra.Command{a.incident(), a.learn(), a.review(), a.ruleReport()}
-}
-
 func (a *app) learn() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -80,12 +79,14 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run:", []*cobra.Command{a.demo(), a.node(), a.id(), a.alerts(), a.pending(), a.approve(), a.deny()}},
-		{"Agents:", slices.Concat(a.setupCommands(), a.mcpCommands())},
-		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations(), a.verify(), a.audit()}},
-		{"Learning:", a.learningCommands()},
-		{"Capsules:", []*cobra.Command{a.capsule(), a.publish(), a.retest(), a.adopt(), a.reject(), a.revoke(), a.trust()}},
-		{"Network:", a.networkCommands()},
+		{"Agents:", []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.mcp(), a.pending(), a.approve(), a.deny()}},
+		{"Run:", []*cobra.Command{a.demo(), a.node(), a.service(), a.id(), a.alerts()}},
+		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations()}},
+		{"Learning:", []*cobra.Command{a.incident(), a.learn(), a.ruleReport()}},
+		{"Evidence:", []*cobra.Command{a.verify(), a.audit(), a.claim(), a.domain()}},
+		{"Capsules:", []*cobra.Command{a.capsule(), a.search(), a.publish(), a.retest(), a.review(), a.adopt(), a.reject(), a.revoke()}},
+		{"Trust:", []*cobra.Command{a.trust(), a.attest(), a.sign(), a.keys(), a.suspend(), a.resume()}},
+		{"Network:", []*cobra.Command{a.invite(), a.join(), a.network(), a.peer(), a.sync()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, cmd := range section.commands {

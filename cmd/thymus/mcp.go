@@ -15,8 +15,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-func (a *app) mcpCommands() []*cobra.Command {
-	return []*cobra.Command{group("mcp", "Guard an MCP server, or be one", a.mcpProxy(), a.mcpServe()), a.search()}
+func (a *app) mcp() *cobra.Command {
+	return group("mcp", "Guard an MCP server, or be one", a.mcpProxy(), a.mcpServe())
 }
 
 // linked lends out a link, for work that may last too long to hold the store.

@@ -19,10 +19,6 @@ import (
 	"github.com/thymus-network/thymus/registry"
 )
 
-func (a *app) networkCommands() []*cobra.Command {
-	return []*cobra.Command{a.invite(), a.join(), a.network(), a.peer(), a.sync(), a.attest(), a.sign(), a.suspend(), a.resume(), a.keys()}
-}
-
 func (a *app) network() *cobra.Command {
 	return group("network", "Create, list and leave private networks", a.networkCreate(), a.networkList(), a.networkLeave())
 }

@@ -3,7 +3,6 @@ package httpapi
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,9 +27,7 @@ func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {
 		Paths      map[string]map[string]any
 		Components map[string]map[string]any
 	}
-	for _, part := range testkit.Must(filepath.Glob("../../../docs/openapi*.yaml")) {
-		testkit.OK(yaml.Unmarshal(testkit.Must(os.ReadFile(part)), &spec))
-	}
+	testkit.OK(yaml.Unmarshal(text, &spec))
 	for path, item := range spec.Paths {
 		delete(item, "parameters")
 		for method, operation := range item {
