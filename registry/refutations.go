@@ -1,21 +1,52 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// AlertRefutations raises an alert of the kind "claim" for each, in the write that made them.
+// claimAlertsInHour is how many alerts there are in an hour for each cause that
+// an agent can bring about at will.
+const claimAlertsInHour = 10
+
+// A spell counts the alerts of one cause since the first of them.
+type spell struct {
+	Since  time.Time `json:"since"`
+	Alerts int       `json:"alerts"`
+}
+
+// spells are stored by cause, since a command may be a process of its own.
+const spells statecore.Table[spell] = "claim-alerts"
+
+// AlertRefutations raises alerts of the kind "claim", in the write that made the refutations.
 func AlertRefutations(tx *statecore.Tx, refuted []statecore.Refutation) error {
 	for _, r := range refuted {
-		message := fmt.Sprintf("claim %s in namespace %s is refuted (%s)", r.ClaimID, r.Namespace, r.Cause)
-		if r.Dependents > 0 {
-			message += fmt.Sprintf(", and with it %d more", r.Dependents)
-		}
-		if err := alerts.Add(tx, Alert{Kind: "claim", Severity: warning, Message: message}); err != nil {
+		if err := alertRefutation(tx, r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func alertRefutation(tx *statecore.Tx, r statecore.Refutation) error {
+	alert := Alert{Kind: "claim", Severity: warning, Message: fmt.Sprintf("claim %s in namespace %s is refuted (%s)", r.ClaimID, r.Namespace, r.Cause)}
+	if r.Dependents > 0 {
+		alert.Message += fmt.Sprintf(", and with it %d more", r.Dependents)
+	}
+	if r.ByOperator() {
+		return alerts.Add(tx, alert)
+	}
+	s, _, err := spells.Get(tx.View, r.Cause)
+	if r.Time.Sub(s.Since).Abs() >= time.Hour {
+		s = spell{Since: r.Time}
+	}
+	if s.Alerts++; s.Alerts > claimAlertsInHour || err != nil {
+		return err
+	} else if s.Alerts == claimAlertsInHour {
+		alert.Message += ". For up to an hour, more like it are only in thymus violations"
+	}
+	return cmp.Or(alerts.Add(tx, alert), spells.Set(tx, r.Cause, s))
 }

@@ -23,7 +23,7 @@ func (v View) claimsNaming(ns, id string) ([]int64, error) {
 
 // keptForClaims returns the entries that retention must leave: those of claims
 // that are in force, have a consequence to check or have an entry since the
-// cutoff, and of all that these rest on in the namespace.
+// cutoff, and of all that these rest on in the namespace or are disputed through.
 func (v View) keptForClaims(ns string, cutoff, now time.Time) ([]int64, error) {
 	seqs, err := v.seqs(`SELECT seq FROM claims WHERE ns = ? ORDER BY seq DESC`, ns)
 	if err != nil || len(seqs) == 0 {
@@ -46,7 +46,7 @@ func (v View) keptForClaims(ns string, cutoff, now time.Time) ([]int64, error) {
 			return nil, err
 		} else if kept[seq] || s.Claim.Status.InForce() {
 			keep(append(citedIn(ns, &s.Proof), seq)...)
-			keep(s.sequels...)
+			keep(slices.Concat(s.sequels, s.borrowed)...)
 		}
 	}
 	return slices.Collect(maps.Keys(kept)), err

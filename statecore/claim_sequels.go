@@ -34,7 +34,11 @@ type Refutation struct {
 	Namespace, ClaimID, Cause string
 	// Dependents counts the claims that rest on it, and so are refuted too.
 	Dependents int
+	Time       time.Time
 }
+
+// ByOperator reports whether it took the operator's decision.
+func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
 
 func refutationRow(seq int64, claimID, cause string) row {
 	return hitRows([]hitPayload{{Rule: cause, Action: rules.Watch}}, seq, claimID, false)[0]
@@ -72,7 +76,7 @@ func (tx *Tx) appendSequel(ns, kind string, p *sequelPayload) ([]Refutation, err
 	if _, err := tx.append(ns, kind, p); err != nil || p.cause() == "" {
 		return nil, err
 	}
-	r := Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause()}
+	r := Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause(), Time: tx.store.now().UTC()}
 	_, err := ledger.Get(tx.r, `WITH RECURSIVE fallen(seq) AS (SELECT ?2 UNION SELECT priors.seq FROM fallen CROSS JOIN priors WHERE ns = ?1 AND prior = fallen.seq)
 		SELECT count(*) - 1 FROM fallen`, []any{ns, p.Claim}, &r.Dependents)
 	return []Refutation{r}, err

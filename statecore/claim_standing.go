@@ -22,22 +22,30 @@ type assessor struct {
 	// horizon is the rowid, over all namespaces, of the first entry not to be seen.
 	horizon  int64
 	assessed map[int64]assessment
+	disputed map[topic]map[basis][]assessment
+	bases    map[int64]basis
 }
 
 type assessment struct {
 	claim.Record
 	challenges []claim.Challenge
 	sequels    []int64
+	borrowed   []int64 // the entries of its disputed copies, and their sequels
 }
 
 func (v View) assess(ns string, now time.Time) *assessor {
-	return &assessor{View: v, ns: ns, now: now, horizon: math.MaxInt64, assessed: map[int64]assessment{}}
+	return &assessor{
+		View: v, ns: ns, now: now, horizon: math.MaxInt64,
+		assessed: map[int64]assessment{}, disputed: map[topic]map[basis][]assessment{}, bases: map[int64]basis{},
+	}
 }
 
 // trimmed bounds what is remembered in a pass over all claims.
 func (a *assessor) trimmed() *assessor {
 	if len(a.assessed) > 16*maxPriors {
 		clear(a.assessed)
+		clear(a.disputed)
+		clear(a.bases)
 	}
 	return a
 }
@@ -68,16 +76,27 @@ func errDamagedClaim(ns string, seq int64) error {
 	return fmt.Errorf("entry %d of namespace %q is damaged; run thymus verify", seq, ns)
 }
 
-func (a *assessor) claim(seq int64) (assessment, error) {
-	if known, ok := a.assessed[seq]; ok {
-		return known, nil
-	}
+// recorded returns a claim as it was made, and its sequels.
+func (a *assessor) recorded(seq int64) (assessment, error) {
 	p, err := a.claimEntry(a.ns, seq)
 	if err != nil {
 		return assessment{}, err
 	}
 	s := assessment{Record: p.Record}
-	if err = a.readSequels(&s); err == nil && p.Proof.Status == claim.Proved {
+	err = a.readSequels(&s)
+	return s, err
+}
+
+func (a *assessor) claim(seq int64) (assessment, error) {
+	if known, ok := a.assessed[seq]; ok {
+		return known, nil
+	}
+	s, err := a.recorded(seq)
+	if err != nil {
+		return assessment{}, err
+	}
+	proved := s.Proof.Status == claim.Proved
+	if proved {
 		err = cmp.Or(a.weighConsequences(&s), a.weighGrounds(&s))
 	}
 	for _, c := range s.challenges {
@@ -88,6 +107,9 @@ func (a *assessor) claim(seq int64) (assessment, error) {
 		case claim.Upheld:
 			s.lower(claim.Refuted, "challenge %s was upheld", c.ID)
 		}
+	}
+	if proved {
+		err = cmp.Or(err, a.weighCopies(&s))
 	}
 	if until := s.Claim.Until(); !until.IsZero() && a.now.After(until) {
 		s.lower(claim.Expired, "it was valid until %s", until.Format(time.RFC3339))

@@ -128,7 +128,7 @@ func (tx *Tx) Claim(s *Submission) (_ claim.Record, refuted []Refutation, err er
 	if p.Proof.Status == claim.Proved {
 		refuted, err = tx.scheduleConsequences(entry.Seq, p, now)
 	} else {
-		refuted = []Refutation{{Namespace: s.ns, ClaimID: p.Claim.ID, Cause: unproved}}
+		refuted = []Refutation{{Namespace: s.ns, ClaimID: p.Claim.ID, Cause: unproved, Time: now}}
 	}
 	if err != nil {
 		return p.Record, nil, err

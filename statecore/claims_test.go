@@ -23,8 +23,12 @@ type claimant struct {
 
 const liveState = "kind: wal_state, object_id: p"
 
+const notesPack = `domain: notes, version: v1, description: d, inference_rules: [{id: r, premises: [look], conclusion: seen}],
+	claim_templates: [{id: t, required_premises: [look], optional_premises: [spare], conclusion_predicate: known}]`
+
 func newClaimant(t *testing.T, ruleFiles ...string) *claimant {
 	c := &claimant{node: newNode(t, ruleFiles...)}
+	c.store().Register(notesPack)
 	c.pinned = liveState + ", at_commit: '" + c.store().Put("p", "{n: 1}") + "'"
 	return c
 }
@@ -32,7 +36,12 @@ func newClaimant(t *testing.T, ruleFiles ...string) *claimant {
 func (c *claimant) store() claimtest.Store { return claimtest.Store{Store: c.Store, T: c.t} }
 
 func (c *claimant) claim(origin string, more ...string) claim.Claim {
-	return c.store().Submit("domain: tax/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, premises: [{role: seen, %s}], %s", origin, strings.Join(more, ", ")).Claim
+	return c.store().Submit("domain: notes/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, premises: [{role: look, %s}], %s", origin, strings.Join(more, ", ")).Claim
+}
+
+// fresh returns evidence that no claim has had.
+func (c *claimant) fresh() string {
+	return "kind: wal_state, object_id: z, at_commit: '" + c.store().Put("z", "1") + "'"
 }
 
 func restingOn(prior claim.Claim) string { return "kind: prior_claim, claim_id: " + prior.ID }
@@ -75,7 +84,7 @@ func TestAChallengeSuspendsAndAnUpheldOneRefutesAllThatRestsOnIt(t *testing.T) {
 	c := newClaimant(t)
 	root := c.claim(c.pinned)
 	c.claim(restingOn(c.claim(restingOn(root))))
-	c.claim(c.pinned)
+	c.claim(c.fresh())
 	first, second := c.challenge(root), c.challenge(root)
 	testkit.Must(c.resolve(first, claim.Rejected))
 	c.statuses("[challenged challenged challenged proved]")
@@ -85,13 +94,53 @@ func TestAChallengeSuspendsAndAnUpheldOneRefutesAllThatRestsOnIt(t *testing.T) {
 	testkit.WantError(t, err, "already rejected")
 
 	refuted := testkit.Must(c.resolve(c.challenge(root), claim.Upheld))
-	testkit.Equal(t, "the refutation", refuted, "[{default "+root.ID+" claim:challenge-upheld 2}]")
+	testkit.Equal(t, "the refutation", fmt.Sprint(len(refuted), refuted[0].ClaimID, refuted[0].Cause, refuted[0].Dependents), "1"+root.ID+"claim:challenge-upheld2")
 	c.restart()
 	c.claim(restingOn(root))
 	c.statuses("[refuted refuted refuted proved refuted]")
 	testkit.Equal(t, "violations", c.violations(), "[claim:unproved=1 claim:challenge-upheld=1]")
 	_, err = statecore.Read(t.Context(), c.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation("claim:unproved") })
 	testkit.WantError(t, err, "refuted claim")
+}
+
+func TestSubmittingAgainUndoesNoChallenge(t *testing.T) {
+	c := newClaimant(t, `{name: r, match: {op: call}, when: '!proved("notes/v1/known", args.to)'}`)
+	known := func(assertion, premises string) claim.Claim {
+		return c.store().Submit("domain: notes/v1, template: t, assertion: {predicate: known, %s}, premises: [{role: look, %s}]", assertion, premises).Claim
+	}
+	const call = "op: call, tool: give, args: {to: p}"
+	known("subject: p", liveState)
+	doubt := c.challenge(known("subject: p", liveState+"}, {role: spare, "+c.fresh()))
+	known("subject: p", c.pinned+", field: body.n")
+	known("subject: p, object: o, params: {nonce: 1}", liveState)
+	known("subject: p", liveState+"}, {role: look, "+c.pinned+"}, {role: junk, "+c.fresh())
+	known("subject: q", liveState)
+	c.statuses("[challenged challenged challenged challenged challenged proved]")
+	c.expect(call, rules.Deny)
+	testkit.Must(c.resolve(doubt, claim.Rejected))
+	c.statuses("[proved proved proved proved proved proved]")
+	c.expect(call, rules.Allow)
+
+	testkit.Must(c.resolve(c.challenge(known("subject: p", liveState)), claim.Upheld))
+	c.restart()
+	cutoff := time.Now()
+	late := known("subject: p", liveState)
+	testkit.Equal(t, "a copy made afterwards", late.Status, claim.Refuted)
+	c.expect(call, rules.Deny)
+
+	testkit.OK(c.store().Write(func(tx *statecore.Tx) error { return tx.Retain(statecore.Retention{Namespace: "default", Seconds: 60}) }))
+	testkit.Must(c.ApplyRetention(t.Context(), cutoff.Add(time.Minute)))
+	c.statuses("[proved refuted refuted]")
+	known("subject: p", c.fresh())
+	c.expect(call, rules.Allow)
+}
+
+func TestProvingAPriorAgainIsNoNewEvidence(t *testing.T) {
+	c := newClaimant(t)
+	testkit.Must(c.resolve(c.challenge(c.claim(restingOn(c.claim(c.pinned)))), claim.Upheld))
+	c.claim(restingOn(c.claim(c.pinned)))
+	c.claim(restingOn(c.claim(c.fresh())))
+	c.statuses("[proved refuted proved refuted proved proved]")
 }
 
 func TestAConsequenceIsJudgedAsOfWhenItWasDue(t *testing.T) {
@@ -154,15 +203,15 @@ func TestAClaimRestsOnALimitedNumber(t *testing.T) {
 	for range 4 {
 		var leaves []string
 		for range 64 {
-			leaves = append(leaves, "role: seen, "+restingOn(c.claim(c.pinned)))
+			leaves = append(leaves, "role: look, "+restingOn(c.claim(c.pinned)))
 		}
-		premises = append(premises, "role: seen, "+restingOn(c.claim(strings.TrimPrefix(strings.Join(leaves, "}, {"), "role: seen, "))))
+		premises = append(premises, "role: look, "+restingOn(c.claim(strings.TrimPrefix(strings.Join(leaves, "}, {"), "role: look, "))))
 	}
-	_, err := c.store().Try(claimtest.Request("domain: tax/v1, assertion: {predicate: seen}, premises: [{" + strings.Join(premises, "}, {") + "}]"))
+	_, err := c.store().Try(claimtest.Request("domain: notes/v1, assertion: {predicate: seen}, premises: [{" + strings.Join(premises, "}, {") + "}]"))
 	testkit.WantError(t, err, "at most 256")
 }
 
-const needsProof = `{name: needs-proof, match: {op: call, tool: give}, when: '!proved("tax/v1/seen", args.to, args.what, {"dose": args.dose})'}`
+const needsProof = `{name: needs-proof, match: {op: call, tool: give}, when: '!proved("notes/v1/seen", args.to, args.what, {"dose": args.dose})'}`
 
 func TestARuleCanDemandAStandingClaim(t *testing.T) {
 	c := newClaimant(t, needsProof)
@@ -178,7 +227,7 @@ func TestARuleCanDemandAStandingClaim(t *testing.T) {
 	const fitting = "to: p, what: '7', dose: 5.0"
 	give(fitting, rules.Deny)
 
-	_, err := c.Gate(t.Context(), "default", testkit.Event(`op: put, type: "@claim:tax/v1/seen", id: p, body: [{object: 7, params: {dose: 5}}]`))
+	_, err := c.Gate(t.Context(), "default", testkit.Event(`op: put, type: "@claim:notes/v1/seen", id: p, body: [{object: 7, params: {dose: 5}}]`))
 	testkit.Equal(t, "writing a claim as an object is invalid", errors.Is(err, statecore.ErrInvalid), true)
 	c.claim("kind: source, id: invented")
 	c.claim("kind: wal_state, object_id: invented")
@@ -218,7 +267,7 @@ func TestErasureRevivesNoClaim(t *testing.T) {
 	c := newClaimant(t)
 	root := c.claim(c.pinned, "consequences: [{predicate: {field: body}, check_after_hours: 1}]")
 	c.claim(restingOn(root))
-	kept := c.claim(c.pinned)
+	kept := c.claim(c.pinned + "}, {role: look, " + c.fresh())
 	testkit.Must(c.resolve(c.challenge(root), claim.Upheld))
 	testkit.Equal(t, "erased with the resolution", erase(c, statecore.Erasure{Containing: "looked"}), 4)
 	c.statuses("[proved]")
@@ -230,7 +279,7 @@ func TestErasureRevivesNoClaim(t *testing.T) {
 	testkit.WantError(t, err, "was erased")
 
 	c.store().Put("q", "1")
-	c.store().Submit("domain: tax/v1, assertion: {predicate: seen}, premises: [{role: seen, kind: wal_state, object_id: q}]")
+	c.store().Submit("domain: notes/v1, assertion: {predicate: seen}, premises: [{role: look, kind: wal_state, object_id: q}]")
 	testkit.Equal(t, "erased with the object cited", erase(c, statecore.Erasure{Object: "q"}), 2)
 	testkit.Equal(t, "erased with the subject", erase(c, statecore.Erasure{Object: "p"}), 1)
 	c.statuses("[]")
@@ -251,7 +300,7 @@ func TestRetentionKeepsClaimsInForceAndWhatTheyRestOn(t *testing.T) {
 
 // BenchmarkProved compares gate decisions that need a claim with one that reads an object.
 func BenchmarkProved(b *testing.B) {
-	const proved = `!proved("tax/v1/seen", args.to)`
+	const proved = `!proved("notes/v1/seen", args.to)`
 	for _, c := range []struct {
 		name, when                string
 		claims, subjects, objects int
@@ -263,10 +312,11 @@ func BenchmarkProved(b *testing.B) {
 		{"256 different", proved, 256, 1, 256},
 	} {
 		s := claimtest.New(b)
+		s.Register(notesPack)
 		s.Put("p0", "1")
 		testkit.OK(s.Write(func(tx *statecore.Tx) error {
 			for i := range c.claims {
-				r := claimtest.Request(fmt.Sprintf("domain: tax/v1, assertion: {predicate: seen, subject: p%d, object: %d}, premises: [{role: seen, kind: wal_state, object_id: p0}]", i%c.subjects, i%c.objects))
+				r := claimtest.Request(fmt.Sprintf("domain: notes/v1, assertion: {predicate: seen, subject: p%d, object: %d}, premises: [{role: look, kind: wal_state, object_id: p0}]", i%c.subjects, i%c.objects))
 				if _, _, err := tx.Claim(testkit.Must(tx.Prepare("default", r))); err != nil {
 					return err
 				}

@@ -32,6 +32,9 @@ func (d *derivation) ground(p claim.Premise, s claim.Step) (err error) {
 	}
 	d.assumptions[origin] = true
 	_, demanding := d.pack.Requirement(p.Role)
+	if p.Role == d.Claim.Assertion.Predicate && p.Kind != claim.FromAxiom && !demanding && !d.derived(p.Role) {
+		d.unverified[origin] = true
+	}
 	return cmp.Or(err, all(
 		condition{s.Kind == claim.Ground && s.Rule == "ground:"+p.Role && s.Predicate == p.Role && len(s.Uses) == 0, "it is not the step of its premise"},
 		condition{s.JustifiedBy == origin && s.Description == "Grounded in "+origin, "it misstates where its premise comes from"},

@@ -32,6 +32,9 @@ func (p *prover) ground(premise claim.Premise) (err error) {
 		p.unsound("%s must be a wal_state premise", premise.Role)
 	} else if p.derivable(premise.Role) && premise.Kind != claim.PriorClaim {
 		p.unsound("%s must be derived, so only a prior claim of it can be a premise", premise.Role)
+	} else if step.Cites != nil && !strict && !p.derivable(premise.Role) && premise.Role == p.claim.Assertion.Predicate {
+		// The pack does not say what shows this predicate, so that the entry does is only the agent's opinion.
+		p.assume(id)
 	}
 	if found {
 		step.JustifiedBy = id

@@ -200,3 +200,24 @@ func TestAPackCanDemandItsEvidence(t *testing.T) {
 		expect(t, s.Submit("domain: d/v1, template: t, assertion: {predicate: ok, subject: %s}, premises: [{role: r, %s}]", c[0], c[1]), c[2])
 	}
 }
+
+func TestNamingARoleAfterThePredicateMakesNothingCertain(t *testing.T) {
+	s := claimtest.New(t)
+	s.Register("domain: d, version: v1, description: d, axioms: [{id: x, statement: s}], inference_rules: [{id: r, premises: [a, b], conclusion: c}], evidence: [{role: a, type: t}]")
+	s.Put("p", "1")
+	const state = "kind: wal_state, object_id: p"
+	direct := func(predicate, origin string) claim.Record {
+		return s.Submit("domain: d/v1, assertion: {predicate: %s}, premises: [%s]", predicate, claimtest.Premises(origin, predicate))
+	}
+	for _, c := range []struct{ predicate, origin, want string }{
+		{"invented", state, "conditional"},
+		{"b", state, "conditional"},
+		{"invented", "kind: prior_claim, claim_id: " + direct("a", state).Claim.ID, "conditional"},
+		{"invented", "kind: domain_axiom, axiom_id: x", "conditional"},
+		{"x", "kind: domain_axiom, axiom_id: x", "certain"},
+		{"a", state, "certain"},
+	} {
+		checked := testkit.Must(checker.Check(testkit.Must(s.Export(direct(c.predicate, c.origin).Claim.ID))))
+		testkit.Equal(t, c.predicate+" from "+c.origin, checked.Proof.Confidence, c.want)
+	}
+}
