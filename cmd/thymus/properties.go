@@ -23,9 +23,9 @@ import (
 
 // propertyFlags are AgentState's, and export.
 type propertyFlags struct {
-	files               []string
-	dir, export, output string
-	failOnViolation     bool
+	files                          []string
+	dir, export, output            string
+	failOnViolation, failOnWarning bool
 }
 
 func (f *propertyFlags) add(cmd *cobra.Command) {
@@ -34,11 +34,12 @@ func (f *propertyFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.export, "export", "", "check properties in this `file` from 'thymus audit export', or - for standard input")
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the properties' report to this `file`")
 	cmd.Flags().BoolVar(&f.failOnViolation, "fail-on-violation", false, "exit with 1 unless every property passes")
+	cmd.Flags().BoolVar(&f.failOnWarning, "fail-on-warning", false, "exit with 1 unless every property passes with no warning")
 }
 
 func (f *propertyFlags) given(cmd *cobra.Command) bool {
 	flags := cmd.Flags()
-	return len(f.files) > 0 || f.failOnViolation || flags.Changed("dir") || flags.Changed("export") || flags.Changed("output")
+	return len(f.files) > 0 || f.failOnViolation || f.failOnWarning || flags.Changed("dir") || flags.Changed("export") || flags.Changed("output")
 }
 
 func (f *propertyFlags) validate(cmd *cobra.Command, key string) error {
@@ -76,7 +77,7 @@ func (a *app) verifyProperties(f propertyFlags, ns, key string) error {
 	if err := a.deliverReport(report, f.output); err != nil {
 		return err
 	}
-	return findingUnless(report.OK || !f.failOnViolation)
+	return findingUnless((report.Failed == 0 || !f.failOnViolation) && (report.OK || !f.failOnWarning))
 }
 
 func readProperties(paths []string) (in control.Inquiry, _ []*rules.Program, _ error) {
@@ -149,7 +150,9 @@ func (a *app) deliverReport(report *temporal.Report, output string) error {
 func (a *app) printResult(r *temporal.Result) {
 	const shown = 3
 	verdict, counts := "FAIL", []string{term.Count(r.Steps, "step")}
-	if r.Passed {
+	if r.Inconclusive {
+		verdict, counts = "INCONCLUSIVE", append(counts, "no violation, but it may not have been put to the test")
+	} else if r.Passed {
 		verdict = "ok"
 	}
 	if len(r.Violations) > 0 {

@@ -27,8 +27,9 @@ With a checkpoint that was kept elsewhere, it also catches a chain that was cut
 off, removed or rewritten whole.
 
 With --property it checks temporal properties instead, and prints a JSON report.
-The exit code is then 0 even with violations, unless --fail-on-violation is given,
-and 1 for a property that cannot be read. 'thymus rule add' makes one a monitor.`,
+The exit code is then 0 even with violations, unless --fail-on-violation or
+--fail-on-warning is given, and 1 for a property that cannot be read.
+'thymus rule add' makes one a monitor.`,
 	}
 	properties.add(cmd)
 	cmd.Flags().StringVarP(&scope.Namespace, "ns", "n", "", "check this `namespace` alone")
@@ -138,7 +139,11 @@ func (a *app) printVerification(v statecore.Verification, what, advice string) e
 			a.out.Line("The %s is broken in %s. %s", what, term.Count(len(v.Breaks)+v.More, "place"), advice)
 			return
 		}
-		a.out.Line("The %s is intact: %d entries in %s.", what, v.Entries, term.Count(v.Namespaces, "namespace"))
+		entries := fmt.Sprint(v.Entries, " entries")
+		if v.Entries == 1 {
+			entries = "1 entry"
+		}
+		a.out.Line("The %s is intact: %s in %s.", what, entries, term.Count(v.Namespaces, "namespace"))
 		if v.Erased > 0 {
 			a.out.Line("Erased, and accounted for: %s.", term.Count(v.Erased, "payload"))
 		}

@@ -30,7 +30,9 @@ type Status struct {
 	Node     control.Identity `json:"node"`
 	Enforced int              `json:"enforced"`
 	Shadow   int              `json:"shadow"`
-	Waiting  int              `json:"waiting"`
+	// Monitors stop nothing, so they are in neither count of rules.
+	Monitors int `json:"monitors"`
+	Waiting  int `json:"waiting"`
 
 	rules []statecore.Installed
 }
@@ -79,9 +81,12 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		return err
 	}
 	for _, r := range s.rules {
-		if r.Shadow {
+		switch {
+		case r.Property != nil:
+			s.Monitors++
+		case r.Shadow:
 			s.Shadow++
-		} else {
+		default:
 			s.Enforced++
 		}
 	}

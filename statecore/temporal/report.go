@@ -17,6 +17,7 @@ const maxListed = 1000
 
 // A Report has AgentState's keys, and a few more.
 type Report struct {
+	// OK is set if every property has passed, and none is inconclusive.
 	OK          bool      `json:"ok"`
 	GeneratedAt time.Time `json:"generated_at"`
 	Source      string    `json:"wal_dir"`
@@ -24,17 +25,21 @@ type Report struct {
 	Checked     int       `json:"properties_checked"`
 	Passed      int       `json:"passed"`
 	Failed      int       `json:"failed"`
-	Results     []*Result `json:"results"`
+	// Inconclusive counts those among the passed.
+	Inconclusive int       `json:"inconclusive"`
+	Results      []*Result `json:"results"`
 }
 
 // A Result is one property's. It has not passed if there was nothing to check.
 type Result struct {
-	Property   string    `json:"property"`
-	Kind       string    `json:"kind"`
-	Passed     bool      `json:"passed"`
-	Violations []Finding `json:"violations"`
-	More       int       `json:"more_violations,omitempty"`
-	Steps      int64     `json:"steps"`
+	Property string `json:"property"`
+	Kind     string `json:"kind"`
+	Passed   bool   `json:"passed"`
+	// Inconclusive marks a pass that has warnings, and so may never have been put to the test.
+	Inconclusive bool      `json:"inconclusive"`
+	Violations   []Finding `json:"violations"`
+	More         int       `json:"more_violations,omitempty"`
+	Steps        int64     `json:"steps"`
 	// Waiting counts the traces whose deadline is still to come.
 	Waiting  int      `json:"waiting"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -79,9 +84,12 @@ func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time
 		if result.Passed = len(result.Violations) == 0 && c.Steps > 0 && c.Unpaired == 0; result.Passed {
 			r.Passed++
 		}
+		if result.Inconclusive = result.Passed && len(result.Warnings) > 0; result.Inconclusive {
+			r.Inconclusive++
+		}
 	}
 	r.Checked, r.Failed = len(r.Results), len(r.Results)-r.Passed
-	r.OK = r.Failed == 0
+	r.OK = r.Failed+r.Inconclusive == 0
 	return r, nil
 }
 
@@ -131,6 +139,9 @@ func (c *Checker) warnings() (all []string) {
 		if c.Decided&(1<<i) == 0 {
 			all = append(all, fmt.Sprintf("no event has what %.120s looks at, so that was false throughout; is it spelt right?", jsonv.Encode(predicate)))
 		}
+	}
+	if len(all) == 0 && c.formula.Vacuous(c.True) {
+		all = append(all, "the if of a leads_to was never true, so its then went unchecked; are its values spelt right?")
 	}
 	if c.Erased > 0 {
 		all = append(all, fmt.Sprintf("traces may have gaps: %d of the events have been erased", c.Erased))

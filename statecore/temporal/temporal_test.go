@@ -97,13 +97,19 @@ func TestNothingPassesByDefault(t *testing.T) {
 		{"eventually: {always: B}", task("b a"), false, ""},
 		{"eventually: {field: body.z, eq: a}", task("a"), false, "is it spelt right"},
 		{"always: {not: {field: body.z, eq: a}}", task("a"), true, "is it spelt right"},
+		{"leads_to: {if: C, then: {eventually: B}}", task("a b"), true, "was never true"},
+		{"leads_to: {if: {and: [A, {next: C}]}, then: B}", task("a b"), true, "was never true"},
+		{"always: {leads_to: {if: {eventually: C}, then: B}}", task("a b"), true, "was never true"},
+		{"leads_to: {if: {or: [A, C]}, then: {eventually: B}}", task("a b"), true, ""},
+		{"leads_to: {if: {not: C}, then: {eventually: B}}", task("a b"), true, ""},
+		{"always: {not: C}", task("a b"), true, ""},
 		{"always: {field: body.s, gte: 0}", task("a"), false, ""},
 		{"always: {field: body.s, regex: '^b+$'}", task("bb a"), false, ""},
 		{"always: {field: body.s, regex: '^b+$'}", task("7"), false, ""},
 		{"always: {not: {when: 'int(body.s) > 3'}}", task("a"), false, "is it spelt right"},
 	} {
 		r := verify(shorthand.Replace(c.formula), c.events...)
-		if warned := strings.Join(r.Warnings, "\n"); r.Passed != c.passed || !strings.Contains(warned, c.warning) || c.warning == "" && warned != "" {
+		if warned := strings.Join(r.Warnings, "\n"); r.Passed != c.passed || !strings.Contains(warned, c.warning) || c.warning == "" && warned != "" || r.Inconclusive != (c.passed && warned != "") {
 			t.Errorf("%s: %+v", c.formula, r)
 		}
 	}

@@ -19,6 +19,8 @@ type Formula struct {
 	Parts []Part
 
 	nodes []node
+	// excuses has, for each leads_to, the node that says its "if" is false.
+	excuses []int
 }
 
 // A Part is one demand of a formula.
@@ -65,6 +67,28 @@ func (f *Formula) Timed() bool {
 // only the end of a trace can refute.
 func (f *Formula) Patient() bool {
 	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.kind == until && n.window == window{} })
+}
+
+// Vacuous reports whether the "if" of a leads_to cannot have been true, given
+// the bits of all predicates that ever were.
+func (f *Formula) Vacuous(everTrue uint32) bool {
+	var certain func(i int) bool
+	certain = func(i int) bool {
+		switch n := f.nodes[i]; n.kind {
+		case predicate:
+			return n.negated && everTrue&(1<<n.left) == 0
+		case both:
+			return certain(n.left) && certain(n.right)
+		case either:
+			return certain(n.left) || certain(n.right)
+		case next:
+			return n.negated && certain(n.left)
+		case until, release:
+			return certain(n.right)
+		}
+		return false
+	}
+	return slices.ContainsFunc(f.excuses, certain)
 }
 
 // A Literal is a predicate, by its number, or its negation.

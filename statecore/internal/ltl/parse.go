@@ -194,6 +194,9 @@ func (p *parser) operation(t term, at position) (int, error) {
 		premise := inner
 		premise.negated = !at.negated
 		unless, then, err := p.pair(t.operand, "if", premise, "then", inner)
+		if !at.negated {
+			p.excuses = append(p.excuses, unless)
+		}
 		return p.always(p.add(node{kind: either, left: unless, right: then}, at), window{}, at), err
 	}
 	operand, err := p.formula(t.operand, inner)
