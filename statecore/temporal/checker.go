@@ -56,6 +56,8 @@ type Stats struct {
 	// Untimed counts the steps that had no time, and Unpaired the results that had no call.
 	Untimed, Unpaired int64
 	Erased            int64
+	// Backward counts the steps whose time went back by more than a window.
+	Backward int64
 	// Reading has the bits that any step has set.
 	rules.Reading
 }
@@ -122,7 +124,9 @@ func (c *Checker) step(e *Entry, asResult bool) error {
 	if err != nil {
 		return err
 	}
-	s.observe(e)
+	if s.observe(e); !e.Time.IsZero() && c.formula.Outlasts(s.Origin.Add(s.Clock).Sub(e.Time)) {
+		c.Backward++
+	}
 	if t := s.trace(slice, c.formula); t == nil {
 		c.Found(Violation{Namespace: e.Namespace, At: Step{e.Gate.Seq, new(e.Event)}, Last: e.Gate.Seq, Err: errTooManySlices})
 	} else if len(t.State) > 0 {

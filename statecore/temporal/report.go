@@ -149,6 +149,9 @@ func (c *Checker) warnings() (all []string) {
 	if c.Untimed > 0 && c.formula.Timed() {
 		all = append(all, fmt.Sprintf("%d of %d steps have no time, and were taken to follow at once", c.Untimed, c.Steps))
 	}
+	if c.Backward > 0 {
+		all = append(all, fmt.Sprintf("%d of %d steps go back in time by more than a within, and were taken to follow at once", c.Backward, c.Steps))
+	}
 	if c.Unpaired > 0 {
 		all = append(all, fmt.Sprintf("more than %d calls awaited their results at once, so %d results went unchecked", maxAwaited, c.Unpaired))
 	}

@@ -115,6 +115,19 @@ func TestNothingPassesByDefault(t *testing.T) {
 	}
 }
 
+func TestAWrongClockIsNoCleanPass(t *testing.T) {
+	for back, inconclusive := range map[time.Duration]bool{0: false, time.Minute: false, 2 * time.Hour: true, 500 * 24 * time.Hour: true} {
+		source := func(yield func(*temporal.Entry, error) bool) {
+			for i, e := range testkit.Events(task("running done")...) {
+				e.Time, e.Gate.Seq = noon.Add(-time.Duration(i)*back), int64(i+1)
+				yield(&temporal.Entry{Event: e}, nil)
+			}
+		}
+		r := testkit.Must(temporal.Verify(t.Context(), set(taskFinishes), source, time.Now))
+		testkit.Equal(t, fmt.Sprint("passed, and ok, going back ", back), []bool{r.Results[0].Passed, r.OK}, []bool{true, !inconclusive})
+	}
+}
+
 func TestMalformedPropertiesAreRefused(t *testing.T) {
 	for formula, cause := range map[string]string{
 		"kind: safety":                                 "has no formula",

@@ -63,6 +63,11 @@ func (f *Formula) Timed() bool {
 	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.window.duration > 0 })
 }
 
+// Outlasts reports whether d is longer than some window that is a duration.
+func (f *Formula) Outlasts(d time.Duration) bool {
+	return d > 0 && slices.ContainsFunc(f.nodes, func(n node) bool { return n.window.duration > 0 && d > n.window.duration })
+}
+
 // Patient reports whether something must happen with no limit on when, which
 // only the end of a trace can refute.
 func (f *Formula) Patient() bool {
