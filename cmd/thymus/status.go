@@ -61,6 +61,9 @@ func (a *app) printStore(s setup.Status) {
 		node = s.Node.API + ", " + term.Count(s.Node.Peers, "peer")
 	}
 	rows := [][]any{{"data", s.Data}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
+	if s.Monitors > 0 {
+		rows = append(rows, []any{"monitors", s.Monitors})
+	}
 	if s.Waiting > 0 {
 		rows = append(rows, []any{"waiting", term.Count(s.Waiting, "event") + "; see thymus pending"})
 	}

@@ -40,7 +40,7 @@ func (c *Client) Watch(ctx context.Context, after int64) iter.Seq2[Change, error
 	}
 }
 
-// An Alert is a change of a capsule's status. Its title may be a stranger's text: keep it from models.
+// An Alert is news for the operator. Its title may be a stranger's text: keep it from models.
 type Alert struct {
 	Seq      int64     `json:"seq"`
 	Time     time.Time `json:"time"`

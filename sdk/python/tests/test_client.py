@@ -249,4 +249,4 @@ class State(Case):
         cid = self.node.do("capsule", "build", *recipe, "--out", folder / "a.capsule")["cid"]
         self.assertRaises(thymus.Refused, next, self.client.alerts())
         with closing(self.connect(token=(folder / "operator.token").read_text()).alerts()) as alerts:
-            self.assertEqual(next(alerts).cid, cid)
+            self.assertEqual(next(a.cid for a in alerts if a.kind == "capsule"), cid)

@@ -74,15 +74,15 @@ export interface Lease {
   expires_at: string;
 }
 
-/** A change of a capsule's status. Its title may be a stranger's text: keep it from models. */
+/** News for the operator. Its title may be a stranger's text: keep it from models. */
 export interface Alert {
   seq: number;
   time: string;
   kind: string;
   severity: "info" | "warning";
-  cid: string;
-  title: string;
-  status: string;
+  cid?: string;
+  title?: string;
+  status?: string;
   verdict?: string;
   message: string;
 }

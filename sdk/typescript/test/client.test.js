@@ -251,5 +251,9 @@ test("alerts", async (t) => {
   const { cid } = await node.do("capsule", "build", ...recipe, "--out", join(node.folder, "a.capsule"));
   await assert.rejects(take(connect(t).client.alerts()), Refused);
   const token = await readFile(join(node.folder, "operator.token"), "utf8");
-  assert.equal((await take(connect(t, { token }).client.alerts(), 1))[0].cid, cid);
+  let first;
+  for await (first of connect(t, { token }).client.alerts()) {
+    if (first.kind === "capsule") break;
+  }
+  assert.equal(first.cid, cid);
 });

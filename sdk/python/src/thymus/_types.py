@@ -101,7 +101,7 @@ class Lease:
 
 @dataclass(frozen=True)
 class Alert:
-    """A change of a capsule's status. Its title may be a stranger's text: keep it from models."""
+    """News for the operator. Its title may be a stranger's text: keep it from models."""
 
     seq: int
     time: str
