@@ -123,7 +123,7 @@ func (m *member) http(method, path, body string) []byte {
 }
 
 // agents has each node's gate called 20 times a second, until the function that
-// it returns is called for the latencies, in order.
+// it returns is called for the latencies at those that are not humble, in order.
 func (f *flood) agents() (stop func() []time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -136,7 +136,9 @@ func (f *flood) agents() (stop func() []time.Duration) {
 				if !bytes.Contains(answer, []byte(`"decision":"allow"`)) {
 					f.Errorf("the gate answered %s", answer)
 				}
-				took[i] = append(took[i], time.Since(started))
+				if !m.humble {
+					took[i] = append(took[i], time.Since(started))
+				}
 			}
 		})
 	}
@@ -202,12 +204,19 @@ func (f *flood) resident() (most float64) {
 	return most
 }
 
-// BenchmarkGateUnderFlood measures all the gates of a rig when it is quiet, and
-// then while it is flooded. Each node is a process, and all share the machine with the flooders.
+// BenchmarkGateUnderFlood measures gates when the rig is quiet, and then while it is
+// flooded. Each node is a process. As they all get the same message at the same
+// moment, they hold each other up in a way that nodes on separate machines would
+// not. So it measures all of them as equals, and then one to which the rest give way.
 func BenchmarkGateUnderFlood(b *testing.B) {
+	b.Run("all", func(b *testing.B) { measureFlood(b, false) })
+	b.Run("one", func(b *testing.B) { measureFlood(b, true) })
+}
+
+func measureFlood(b *testing.B, humble bool) {
 	const phase = 20 * time.Second
 	r := newRig(b)
-	r.apart = true
+	r.apart, r.humble = true, humble
 	f := newFlood(r, registry.Policy{}, 3000)
 	at := func(sorted []time.Duration, percent int) float64 { return float64(sorted[len(sorted)*percent/100]) }
 	for n := 1; b.Loop(); n += 3 {

@@ -32,7 +32,8 @@ type rig struct {
 	testing.TB
 	*rand.Rand
 	nodes []*member
-	apart bool
+	// apart is passed on to every node, and humble to all but the first.
+	apart, humble bool
 }
 
 // A member is one of a rig's nodes. Commands reach it whether or not it runs.
@@ -42,7 +43,9 @@ type member struct {
 	addr, api string
 	// apart gives it a process of its own, and so its own scheduler and heap.
 	apart bool
-	close func() error // nil while it is stopped
+	// humble runs that process only when no other wants the processor.
+	humble bool
+	close  func() error // nil while it is stopped
 }
 
 func newRig(t testing.TB) *rig {
@@ -66,7 +69,7 @@ func (r *rig) add(c node.Config, peers ...*member) *member {
 	for _, p := range peers {
 		c.Peers = append(c.Peers, p.addr)
 	}
-	m := &member{config: c, apart: r.apart, key: testkit.Must(datadir.Dir(c.Dir).PublisherKey())}
+	m := &member{config: c, apart: r.apart, humble: r.humble && len(r.nodes) > 0, key: testkit.Must(datadir.Dir(c.Dir).PublisherKey())}
 	m.start()
 	r.nodes = append(r.nodes, m)
 	return m
@@ -91,7 +94,7 @@ func (m *member) start() {
 	case m.close != nil:
 		return
 	case m.apart:
-		m.close = startApart(m.config)
+		m.close = startApart(m.config, m.humble)
 	default:
 		m.close = testkit.Must(node.Start(context.Background(), m.config)).Close
 	}
@@ -120,8 +123,11 @@ func TestMain(m *testing.M) {
 	testkit.OK(n.Close())
 }
 
-func startApart(c node.Config) (stop func() error) {
+func startApart(c node.Config, humble bool) (stop func() error) {
 	process := exec.Command(testkit.Must(os.Executable()))
+	if humble {
+		process = exec.Command("nice", "-n", "19", process.Path)
+	}
 	process.Env, process.Stderr = append(os.Environ(), configVariable+"="+string(testkit.Must(json.Marshal(c)))), os.Stderr
 	input, output := testkit.Must(process.StdinPipe()), testkit.Must(process.StdoutPipe())
 	testkit.OK(process.Start())
