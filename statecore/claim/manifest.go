@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
@@ -83,14 +84,14 @@ func UnknownKey(data []byte, into any) error {
 	return nil
 }
 
-var nameSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,99}$`)
+var nameSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,99}$`) })
 
 // names checks a list of ids, roles or predicates, in which none may repeat.
 func (is *Issues) names(where string, names ...string) {
 	is.unless(len(names) <= maxItems, "%s: there are more than %d", where, maxItems)
 	seen := map[string]bool{}
 	for _, name := range names {
-		is.unless(nameSyntax.MatchString(name), "%s: %.40q must be 1 to 100 letters, digits, _, . or -", where, name)
+		is.unless(nameSyntax().MatchString(name), "%s: %.40q must be 1 to 100 letters, digits, _, . or -", where, name)
 		is.unless(!seen[name], "%s: %.40q occurs twice", where, name)
 		seen[name] = true
 	}

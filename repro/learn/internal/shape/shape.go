@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -57,11 +58,11 @@ type Subject struct {
 }
 
 // usableName leaves out names that a match would read as a glob.
-var usableName = regexp.MustCompile(`^[\pL\pN_./:@ -]{1,100}$`)
+var usableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_./:@ -]{1,100}$`) })
 
 // SubjectOf returns e's subject, and whether a rule can name it.
 func SubjectOf(e *event.Event) (Subject, bool) {
-	return Subject{e.Op, e.Subject()}, usableName.MatchString(e.Subject())
+	return Subject{e.Op, e.Subject()}, usableName().MatchString(e.Subject())
 }
 
 // A proposal gathers the clues about one moment.

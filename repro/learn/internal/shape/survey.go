@@ -143,7 +143,7 @@ func (s *Survey) Passive(subject Subject) bool {
 // recentCalls returns the calls shortly before a moment that a rule can name, latest first.
 func recentCalls(m repro.Moment) (calls []*event.Event) {
 	for _, e := range slices.Backward(m.Past[max(0, len(m.Past)-lookBack):]) {
-		if e.Op == event.Call && usableName.MatchString(e.Tool) {
+		if e.Op == event.Call && usableName().MatchString(e.Tool) {
 			calls = append(calls, e)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -20,7 +21,7 @@ const (
 )
 
 var (
-	fieldName = regexp.MustCompile(`^[\pL_][\pL_-]{0,39}\d?$`)
+	fieldName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL_-]{0,39}\d?$`) })
 	plainWord = regexp.MustCompile(`^[a-z]{2,16}([_ -][a-z]{1,16}){0,2}$`)
 	// An id often starts with its kind, as in voucher_8812.
 	kindOfID = regexp.MustCompile(`^([a-z]{2,16}(?:_[a-z]{2,16})?)[_-]\d{3,}$`)
@@ -35,7 +36,7 @@ var (
 )
 
 // isFieldName leaves out the keys of maps that go by id, address or date.
-func isFieldName(key string) bool { return fieldName.MatchString(key) }
+func isFieldName(key string) bool { return fieldName().MatchString(key) }
 
 // lastWord is what a name such as order_status or ownerName is about.
 func lastWord(name string) string {
