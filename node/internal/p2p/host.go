@@ -50,9 +50,10 @@ type Host struct {
 	host.Host
 	Log *slog.Logger
 
-	door   *door
-	relays []peer.AddrInfo
-	dht    *dht.IpfsDHT // nil if it is off
+	door      *door
+	relays    []peer.AddrInfo
+	listening chan struct{}
+	dht       *dht.IpfsDHT // nil if it is off
 
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -65,7 +66,7 @@ type Host struct {
 
 // Start listens, and starts what the config turns on.
 func Start(c Config) (_ *Host, err error) {
-	h := &Host{Log: c.Log, door: newDoor(), kept: map[peer.ID]keeping{}}
+	h := &Host{Log: c.Log, door: newDoor(), listening: make(chan struct{}), kept: map[peer.ID]keeping{}}
 	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
 		return nil, err
 	}
@@ -109,10 +110,28 @@ func (h *Host) options(c Config) ([]libp2p.Option, error) {
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()), libp2p.Transport(quic.NewTransport),
 	}
 	if len(h.relays) > 0 {
-		options = append(options, libp2p.ForceReachabilityPrivate(), libp2p.EnableAutoRelayWithStaticRelays(h.relays,
+		options = append(options, libp2p.ForceReachabilityPrivate(), libp2p.EnableAutoRelayWithPeerSource(h.offerRelays,
+			autorelay.WithMinCandidates(1), autorelay.WithMaxCandidates(len(h.relays)), autorelay.WithNumRelays(len(h.relays)),
 			autorelay.WithBootDelay(0), autorelay.WithBackoff(lastRedial), autorelay.WithMinInterval(lastRedial)))
 	}
 	return options, nil
+}
+
+// offerRelays waits until the host listens. A relay dialled sooner would see another
+// port than the one that holes must be punched for.
+func (h *Host) offerRelays(ctx context.Context, limit int) <-chan peer.AddrInfo {
+	relays := make(chan peer.AddrInfo, len(h.relays))
+	go func() {
+		defer close(relays)
+		select {
+		case <-h.listening:
+			for _, r := range h.relays[:min(limit, len(h.relays))] {
+				relays <- r
+			}
+		case <-ctx.Done():
+		}
+	}()
+	return relays
 }
 
 func parseKey(text []byte) (crypto.PrivKey, error) {
@@ -139,6 +158,7 @@ func (h *Host) listen(c Config) error {
 			return fmt.Errorf("cannot listen for peers on %q (write it like /ip4/0.0.0.0/tcp/4701): %w", text, err)
 		}
 	}
+	close(h.listening)
 	return nil
 }
 

@@ -3,6 +3,8 @@ package p2p
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -17,6 +19,8 @@ const (
 	firstRedial = 250 * time.Millisecond
 	lastRedial  = 5 * time.Second
 	dialTimeout = 15 * time.Second
+	// firstPunch is how long a relayed connection first gets to become a direct one.
+	firstPunch = 6 * time.Second
 )
 
 type keeping struct {
@@ -54,18 +58,32 @@ func (h *Host) Keep(peers []peer.AddrInfo) {
 }
 
 func (h *Host) keep(ctx context.Context, p peer.AddrInfo) {
-	reported := false
+	reported, dialled, patience := false, time.Now(), firstPunch
 	for wait := time.Duration(0); worker.Sleep(ctx, wait); {
-		if h.Connected(p.ID) {
+		switch state := h.Network().Connectedness(p.ID); {
+		case state == network.Limited && time.Since(dialled) > patience && h.canPunch():
+			// libp2p punches only as a relayed connection opens, and only if both ends
+			// know their outside address by then. A new connection is another try.
+			_ = h.Network().ClosePeer(p.ID)
+			patience = min(4*patience, relayLimit.Duration)
+		case state == network.Connected:
+			patience = firstPunch
+			fallthrough
+		case state == network.Limited:
 			wait, reported = firstRedial, false
 			continue
 		}
+		dialled = time.Now()
 		if err := h.dial(ctx, p); err != nil && !reported && ctx.Err() == nil {
 			h.Log.Warn("cannot reach a peer, and will keep trying", "peer", p.ID, "error", err)
 			reported = true
 		}
 		wait = min(max(wait+wait/2, firstRedial), lastRedial)
 	}
+}
+
+func (h *Host) canPunch() bool {
+	return slices.ContainsFunc(h.Listening(), func(addr string) bool { return strings.Contains(addr, "/quic") })
 }
 
 func (h *Host) dial(ctx context.Context, p peer.AddrInfo) error {
