@@ -218,6 +218,7 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 		return [2]string{line(answer{Ranges: []listing{{Sum: sum, Labels: []capsule.Label{label}}}}), `{"envelopes":[` + string(sent) + "]}\n"}
 	}
 	forged, spaced := bytes.Replace(doc.Envelope(), []byte(`"payload":"ey`), []byte(`"payload":"ez`), 1), bytes.Replace(doc.Envelope(), []byte(":"), []byte(": "), 1)
+	unknown := bytes.Replace(doc.Envelope(), []byte("thymus.attestation"), []byte("thymus.later"), 1)
 	for want, answers := range map[string][2]string{
 		"invalid character":     {"junk\n"},
 		"larger than":           {strings.Repeat(" ", maxAnswer+1)},
@@ -227,8 +228,10 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 		"no envelope":           offering(doc.Envelope(), nil),
 		"does not match":        offering(forged, forged),
 		"one encoding":          offering(spaced, spaced),
+		"its label said":        offering(unknown, unknown),
 	} {
 		a := shelf(t, registry.Policy{})
+		testkit.OK(a.Registry.Trust(t.Context(), doc.Label().Signers[0], ""))
 		err := pull(pullerOf(a, func(request []byte) []byte {
 			if bytes.Contains(request, []byte(`"get"`)) {
 				return []byte(answers[1])
