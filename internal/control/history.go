@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -62,10 +63,11 @@ type Batch struct {
 }
 
 func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
+	loadMasker := sync.OnceValues(s.masker)
 	for i, run := range b.Runs {
 		// Coding agents' transcripts are full of secrets. Hooks mask them, so these must match.
 		if len(run.Events) > 0 && (strings.HasPrefix(run.Events[0].Agent, "claude-code") || run.Events[0].Agent == "codex") {
-			masker, err := s.masker()
+			masker, err := loadMasker()
 			if err != nil {
 				return statecore.Imported{}, err
 			}

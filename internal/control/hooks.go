@@ -18,9 +18,6 @@ var (
 	Witness = define("hooks/witness", (*Service).witnessHooked)
 )
 
-// hookActor names hooks in the ledger: they hold the operator's token, but speak for an agent.
-const hookActor = immune.HookActor
-
 // A Hooked event is one that a hook has seen, with its secrets still in it.
 type Hooked struct {
 	Namespace string      `json:"ns"`
@@ -36,22 +33,15 @@ type Judgement struct {
 	Args any `json:"args,omitempty"`
 }
 
+// judgeHooked names hooks in the ledger: they hold the operator's token, but speak for an agent.
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
-	masker, err := s.masker()
-	if err != nil {
-		return Judgement{}, err
-	}
-	call, originals := masker.Event(h.Event)
-	r, err := s.Store.Attempt(statecore.WithActor(ctx, hookActor), h.Namespace, call)
-	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
-	if r.Action == rules.Patch {
-		j.Args = originals.Restore(r.Event.Args)
-	}
-	return j, err
+	return s.judgeMasked(h.Event, func(call event.Event) (statecore.Ruling, error) {
+		return s.Store.Attempt(statecore.WithActor(ctx, immune.HookActor), h.Namespace, call)
+	})
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	return None{}, s.WitnessMasked(statecore.WithActor(ctx, hookActor), h.Namespace, h.Event)
+	return None{}, s.WitnessMasked(statecore.WithActor(ctx, immune.HookActor), h.Namespace, h.Event)
 }
 
 // WitnessMasked records what has already happened, without its secrets.

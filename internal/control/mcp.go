@@ -38,12 +38,12 @@ type AgentCall struct {
 }
 
 // judgeMasked shows judge the call without its secrets, and puts them back into what a patch makes of it.
-func (s *Service) judgeMasked(c AgentCall, judge func(event.Event) (statecore.Ruling, error)) (Judgement, error) {
+func (s *Service) judgeMasked(e event.Event, judge func(event.Event) (statecore.Ruling, error)) (Judgement, error) {
 	masker, err := s.masker()
 	if err != nil {
 		return Judgement{}, err
 	}
-	call, originals := masker.Event(c.Event)
+	call, originals := masker.Event(e)
 	r, err := judge(call)
 	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
 	if r.Action == rules.Patch {
@@ -53,17 +53,17 @@ func (s *Service) judgeMasked(c AgentCall, judge func(event.Event) (statecore.Ru
 }
 
 func (s *Service) gateCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c, func(call event.Event) (statecore.Ruling, error) { return s.Store.Gate(ctx, c.Namespace, call) })
+	return s.judgeMasked(c.Event, func(call event.Event) (statecore.Ruling, error) { return s.Store.Gate(ctx, c.Namespace, call) })
 }
 
 func (s *Service) pollCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c, func(event.Event) (statecore.Ruling, error) {
+	return s.judgeMasked(c.Event, func(event.Event) (statecore.Ruling, error) {
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(c.Namespace, c.Seq) })
 	})
 }
 
 func (s *Service) previewCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c, func(call event.Event) (statecore.Ruling, error) {
+	return s.judgeMasked(c.Event, func(call event.Event) (statecore.Ruling, error) {
 		d, err := s.Store.Preview(ctx, c.Namespace, call)
 		return statecore.Ruling{Decision: d}, err
 	})
