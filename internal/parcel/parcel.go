@@ -3,9 +3,7 @@
 package parcel
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -88,13 +86,10 @@ func Read(ctx context.Context, source string) (p Parcel, _ error) {
 }
 
 // unpack reads up to one byte past the limit, gzipped or not.
-func unpack(body io.Reader) (_ []byte, err error) {
-	buffered := bufio.NewReader(body)
-	body = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		if body, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
+func unpack(body io.Reader) ([]byte, error) {
+	body, err := textfile.Unzipped(body)
+	if err != nil {
+		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxBundle+1))
 }
