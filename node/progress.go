@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/node/internal/gossip"
 )
 
 // What follows is the operator's view of peering.
@@ -27,22 +26,13 @@ func (p *peering) CatchUp() {
 }
 
 func (p *peering) Fetch(ctx context.Context, cid, network string) bool {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var found atomic.Bool
-	var asking sync.WaitGroup
+	var asked []*gossip.Network
 	for named, n := range p.joined() {
 		if network == "" || network == named.Name {
-			asking.Go(func() {
-				if n.Fetch(ctx, cid) {
-					found.Store(true)
-					cancel()
-				}
-			})
+			asked = append(asked, n)
 		}
 	}
-	asking.Wait()
-	return found.Load()
+	return gossip.Fetch(ctx, cid, asked...)
 }
 
 func (p *peering) Progress() control.Progress {

@@ -50,21 +50,23 @@ func (n *Network) Peers() (peers []Peer) {
 // Fetched counts the documents that catch-up has brought since the start.
 func (n *Network) Fetched() int64 { return n.fetched.Load() }
 
-// Fetch asks every member for one capsule, and reports whether any had it.
-func (n *Network) Fetch(ctx context.Context, cid string) bool {
+// Fetch asks every member of some networks for one capsule, and reports whether any had it.
+func Fetch(ctx context.Context, cid string, networks ...*Network) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var found atomic.Bool
 	var asking sync.WaitGroup
-	for _, l := range n.allLinks() {
-		asking.Go(func() {
-			if has, err := l.Find(ctx, cid); has && err == nil {
-				found.Store(true)
-				cancel()
-			} else if !errors.Is(err, context.Canceled) {
-				n.failed(l, err)
-			}
-		})
+	for _, n := range networks {
+		for _, l := range n.allLinks() {
+			asking.Go(func() {
+				if has, err := l.Find(ctx, cid); has && err == nil {
+					found.Store(true)
+					cancel()
+				} else if !errors.Is(err, context.Canceled) {
+					n.failed(l, err)
+				}
+			})
+		}
 	}
 	asking.Wait()
 	return found.Load()
