@@ -102,11 +102,7 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	}
 	a.warnOfPatience([]*rules.Program{recipe.Failure})
 	recipe.History = harness.Runs(runs)
-	dir, err := a.dir()
-	if err != nil {
-		return none, err
-	}
-	key, err := dir.PublisherKey()
+	key, err := a.key()
 	if err != nil {
 		return none, err
 	}
