@@ -85,7 +85,7 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 		c.Keyring = datadir.Keyring{Dir: datadir.Dir(c.Dir)}
 	}
 	n := &Node{config: c}
-	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.serve} {
+	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}

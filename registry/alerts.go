@@ -34,8 +34,9 @@ type Alert struct {
 }
 
 const (
-	info    = "info"
-	warning = "warning"
+	info     = "info"
+	warning  = "warning"
+	critical = "critical"
 )
 
 const alerts statecore.Log[Alert] = "alert"
@@ -49,6 +50,16 @@ func (c *record) alert(kind, severity, message string) Alert {
 
 func raise(tx *statecore.Tx, c *record, kind, message string) error {
 	return alerts.Add(tx, c.alert(kind, warning, message))
+}
+
+// Warn raises an alert that a person should look at.
+func Warn(tx *statecore.Tx, kind, message string) error {
+	return alerts.Add(tx, Alert{Kind: kind, Severity: warning, Message: message})
+}
+
+// Alarm raises an alert that cannot wait.
+func Alarm(tx *statecore.Tx, kind, message string) error {
+	return alerts.Add(tx, Alert{Kind: kind, Severity: critical, Message: message})
 }
 
 // singleAlerts is how many alerts about strangers' capsules come singly in an hour.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -108,7 +109,7 @@ func (a *api) handlers() map[string]http.Handler {
 		"GET /metrics": a.metrics.handler,
 		control.Prefix: a.forOperator(a.service.Handler()),
 	}
-	for _, r := range routes {
+	for _, r := range slices.Concat(routes, handoverRoutes) {
 		all[r.pattern] = a.serve(r)
 	}
 	return all

@@ -1,8 +1,10 @@
 package httpapi
 
 import (
+	"bytes"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +25,9 @@ func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {
 	delete(served, control.Prefix)
 
 	text := testkit.Must(os.ReadFile("../../../docs/openapi.yaml"))
+	for _, part := range testkit.Must(filepath.Glob("../../../docs/openapi-*.yaml")) {
+		text = bytes.Replace(text, []byte("\npaths:\n"), append([]byte("\npaths:\n"), testkit.Must(os.ReadFile(part))...), 1)
+	}
 	var spec struct {
 		Paths      map[string]map[string]any
 		Components map[string]map[string]any

@@ -1,0 +1,5 @@
+package node
+
+import "context"
+
+func (n *Node) notify(context.Context) error { return nil }
