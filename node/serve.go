@@ -98,7 +98,7 @@ func (n *Node) serve(context.Context) error {
 			return err
 		}
 		n.grpc = addr
-		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.system.Store, guard, closing.Done()), true)
+		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.system, guard, closing.Done()), true)
 	}
 	listener, addr, err := listen(n.config.Listen, "--listen")
 	if err != nil {

@@ -140,3 +140,6 @@ func (c *Client) stream(ctx context.Context, after int64, show func(registry.Ale
 		}
 	}
 }
+
+// ReadsAlerts reports whether all that a path does is read alerts.
+func ReadsAlerts(path string) bool { return path == Prefix+alertStream || path == Prefix+Alerts.name }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -30,6 +32,8 @@ type Settings struct {
 type System struct {
 	Store    *statecore.Store
 	Registry *registry.Registry
+	// Metrics has the figures of the cycle, and of whatever else registers its own there.
+	Metrics *prometheus.Registry
 
 	settings Settings
 	// working is held while a lane's retests are done, so that none is done twice.
@@ -40,7 +44,7 @@ type System struct {
 
 // New returns the immune system of a store, which publishes as key.
 func New(store *statecore.Store, key *capsule.Key, settings Settings) *System {
-	return &System{Store: store, Registry: registry.New(store, key, settings.Policy), settings: settings}
+	return &System{Store: store, Registry: registry.New(store, key, settings.Policy), Metrics: prometheus.NewRegistry(), settings: settings}
 }
 
 func (s *System) key() *capsule.Key { return s.Registry.Key() }

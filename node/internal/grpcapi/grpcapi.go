@@ -12,6 +12,7 @@ import (
 	"connectrpc.com/grpcreflect"
 
 	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/node/immune"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -25,8 +26,8 @@ const (
 
 // Handler serves gRPC, so it needs a server that speaks HTTP/2. Streams end
 // when closing is closed. Health and reflection need no token.
-func Handler(store *statecore.Store, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
-	return (&service{store: store, guard: guard, closing: closing, slow: slowReader, stalled: stalledReader}).handler()
+func Handler(system *immune.System, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
+	return (&service{store: system.Store, guard: guard, closing: closing, slow: slowReader, stalled: stalledReader}).handler()
 }
 
 type service struct {

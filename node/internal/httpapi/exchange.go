@@ -28,14 +28,14 @@ type exchange struct {
 }
 
 func (a *api) serve(rt route) http.Handler {
-	count, duration := a.metrics.ops.WithLabelValues(rt.op), a.metrics.opSeconds.WithLabelValues(rt.op)
+	count, took := a.metrics.ops.WithLabelValues(rt.op), a.metrics.timer(rt.op)
 	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		x, err := a.admit(w, r, rt)
 		if err != nil {
 			return err
 		}
 		count.Inc()
-		defer func(start time.Time) { duration.Observe(time.Since(start).Seconds()) }(time.Now())
+		defer took(time.Now())
 		return rt.handle(a, x)
 	})
 }

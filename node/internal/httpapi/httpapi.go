@@ -97,7 +97,7 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
-		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service.Store, dir),
+		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service.System, dir),
 		patience: 30 * time.Second, heartbeat: 15 * time.Second,
 	}
 }
@@ -107,7 +107,7 @@ func (a *api) handlers() map[string]http.Handler {
 	all := map[string]http.Handler{
 		"GET /health":  http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }),
 		"GET /metrics": a.metrics.handler,
-		control.Prefix: a.forOperator(a.service.Handler()),
+		control.Prefix: a.forOperatorOrSubscriber(a.metrics.timeGates(a.service.Handler())),
 	}
 	for _, r := range slices.Concat(routes, handoverRoutes) {
 		all[r.pattern] = a.serve(r)

@@ -11,8 +11,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/node/immune"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
@@ -20,13 +21,13 @@ type metrics struct {
 	handler http.Handler
 
 	ops, events, snapshots                           *prometheus.CounterVec
-	opSeconds                                        *prometheus.HistogramVec
+	opSeconds, gateSeconds                           *prometheus.HistogramVec
 	queryMicros, vectorSeconds, snapshotSeconds, lag prometheus.Histogram
 	watchers                                         prometheus.Gauge
 	resumes, drops                                   prometheus.Counter
 }
 
-func newMetrics(store *statecore.Store, dir datadir.Dir) *metrics {
+func newMetrics(system *immune.System, dir datadir.Dir) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add, sse := promauto.With(registry), prometheus.Labels{"proto": "sse"}
@@ -50,7 +51,7 @@ func newMetrics(store *statecore.Store, dir datadir.Dir) *metrics {
 	records, written := counter("wal_records_total", "Ledger entries written."), counter("wal_bytes_total", "Bytes of payload written.")
 	syncs, syncSeconds := counter("wal_fsync_total", "Commits synced to disk."), add.NewHistogram(timing("wal_fsync_seconds", "Time to commit and sync.", 1))
 	batchBytes := add.NewHistogram(prometheus.HistogramOpts{Name: "wal_batch_bytes", Help: "Bytes of payload in a commit.", Buckets: prometheus.ExponentialBuckets(256, 4, 8)})
-	store.ObserveCommits(func(entries, bytes int, took time.Duration) {
+	system.Store.ObserveCommits(func(entries, bytes int, took time.Duration) {
 		records.Add(float64(entries))
 		written.Add(float64(bytes))
 		syncs.Inc()
@@ -58,7 +59,8 @@ func newMetrics(store *statecore.Store, dir datadir.Dir) *metrics {
 		batchBytes.Observe(float64(bytes))
 	})
 	return &metrics{
-		handler:         promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		handler:         promhttp.HandlerFor(prometheus.Gatherers{registry, system.Metrics}, promhttp.HandlerOpts{}),
+		gateSeconds:     add.NewHistogramVec(timing("thymus_gate_duration_seconds", "Time to judge an event and make the decision durable.", 1), []string{"via"}),
 		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),
 		events:          counters("watch_events_total", "Events sent to watchers.", "type"),
 		snapshots:       counters("snapshot_total", "Snapshots attempted.", "result"),
@@ -73,6 +75,33 @@ func newMetrics(store *statecore.Store, dir datadir.Dir) *metrics {
 			Name: "watch_drops_total", Help: "Watchers dropped for being slow.", ConstLabels: prometheus.Labels{"reason": "overflow"},
 		}),
 	}
+}
+
+// timer returns what notes how long a request to an agents' route took.
+func (m *metrics) timer(op string) func(start time.Time) {
+	observers := []prometheus.Observer{m.opSeconds.WithLabelValues(op)}
+	if op == "gate" {
+		observers = append(observers, m.gateSeconds.WithLabelValues("http"))
+	}
+	return func(start time.Time) {
+		for _, o := range observers {
+			o.Observe(time.Since(start).Seconds())
+		}
+	}
+}
+
+// timeGates times those of the operator's routes by which hooks and the MCP proxy reach the gate.
+func (m *metrics) timeGates(next http.Handler) http.Handler {
+	gates := map[string]prometheus.Observer{
+		control.Prefix + "hooks/judge": m.gateSeconds.WithLabelValues("hook"),
+		control.Prefix + "mcp/gate":    m.gateSeconds.WithLabelValues("mcp"),
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if seconds := gates[r.URL.Path]; seconds != nil {
+			defer prometheus.NewTimer(seconds).ObserveDuration()
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (m *metrics) timeQuery(start time.Time, vector bool) {
