@@ -25,6 +25,10 @@ const (
 	kindClaim       = "claim"
 	kindChallenge   = "challenge"
 	kindConsequence = "consequence"
+
+	kindSnapshot = "snapshot"
+	kindHandover = "handover"
+	kindRestore  = "restore"
 )
 
 // A payload is the content of an entry, and knows the rows that follow from it.
@@ -58,6 +62,12 @@ func emptyPayload(kind string) payload {
 		return new(claimPayload)
 	case kindChallenge, kindConsequence:
 		return new(sequelPayload)
+	case kindSnapshot:
+		return new(sealPayload)
+	case kindHandover:
+		return new(handoverPayload)
+	case kindRestore:
+		return new(restorePayload)
 	}
 	return nil
 }

@@ -55,6 +55,7 @@ type Store struct {
 
 	compiler compiler
 	audited  auditedSet
+	keeper   keeper
 	// now is the clock by which things expire.
 	now func() time.Time
 	// lastJudged is when the gate last had an event, in nanoseconds since 1970.

@@ -3,7 +3,7 @@ package statecore
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
 // force; in current and tags, while it is its object's latest; in dues, until the
-// consequence is checked), and Verify derives them again. shadow_cursors,
+// consequence is checked), and Verify derives them again. shadow_cursors, owed_snapshots,
 // monitors and monitor_states only say how far the work behind the ledger has come.
 var migrations = []string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
@@ -31,6 +31,12 @@ CREATE TABLE priors (ns TEXT, seq INTEGER, prior INTEGER, PRIMARY KEY (ns, prior
 CREATE TABLE sequels (ns TEXT, seq INTEGER, claim INTEGER, challenge TEXT, consequence INTEGER, PRIMARY KEY (ns, claim, seq)) WITHOUT ROWID;
 CREATE INDEX sequels_by_challenge ON sequels (ns, challenge);
 CREATE TABLE dues (ns TEXT, seq INTEGER, consequence INTEGER, at INTEGER, PRIMARY KEY (at, ns, seq, consequence)) WITHOUT ROWID;
+CREATE TABLE snapshots (ns TEXT, seq INTEGER, id TEXT, target TEXT, agent TEXT, owner TEXT, cause TEXT, position INTEGER, root TEXT, PRIMARY KEY (ns, seq)) WITHOUT ROWID;
+CREATE INDEX snapshots_by_id ON snapshots (id);
+CREATE INDEX snapshots_in_order ON snapshots (target, position, seq, agent, owner, cause);
+CREATE TABLE handovers (ns TEXT, seq INTEGER, agent TEXT, holder TEXT, root TEXT, PRIMARY KEY (ns, agent, holder, seq)) WITHOUT ROWID;
+CREATE TABLE restores (ns TEXT, seq INTEGER, snapshot TEXT, PRIMARY KEY (ns, seq)) WITHOUT ROWID;
+CREATE TABLE owed_snapshots (ns TEXT, position INTEGER, cause TEXT, event INTEGER, PRIMARY KEY (ns, position, cause)) WITHOUT ROWID;
 CREATE INDEX erasures ON entries (ns, seq) WHERE kind = 'erasure';
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 `, `
@@ -56,5 +62,8 @@ var derivedColumns = map[string][]string{
 	"claims":      {"id", "domain", "predicate", "subject", "object", "variant", "until"},
 	"priors":      {"prior"},
 	"sequels":     {"claim", "challenge", "consequence"},
+	"snapshots":   {"id", "target", "agent", "owner", "cause", "position", "root"},
+	"handovers":   {"agent", "holder", "root"},
+	"restores":    {"snapshot"},
 	"dues":        {"consequence", "at"},
 }

@@ -44,7 +44,9 @@ type System struct {
 
 // New returns the immune system of a store, which publishes as key.
 func New(store *statecore.Store, key *capsule.Key, settings Settings) *System {
-	return &System{Store: store, Registry: registry.New(store, key, settings.Policy), Metrics: prometheus.NewRegistry(), settings: settings}
+	s := &System{Store: store, Registry: registry.New(store, key, settings.Policy), Metrics: prometheus.NewRegistry(), settings: settings}
+	store.KeepSnapshots(statecore.SnapshotSettings{Notary: capsule.Notary(s.key), Alarm: registry.Alarm})
+	return s
 }
 
 func (s *System) key() *capsule.Key { return s.Registry.Key() }

@@ -19,13 +19,13 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// A snapshot is a compressed dump, kept for backup scripts to copy. The node never reads it.
-type snapshot struct {
+// A packedDump is a compressed dump, kept for backup scripts to copy. The node never reads it.
+type packedDump struct {
 	ID      string `json:"snapshot_id"`
 	LastSeq int64  `json:"last_seq"`
 }
 
-const snapshots statecore.Table[snapshot] = "dump-snapshots"
+const snapshots statecore.Table[packedDump] = "dump-snapshots"
 
 const (
 	latestSnapshot = "latest"
@@ -74,12 +74,12 @@ func (a *api) snapshot(x *exchange) error {
 }
 
 // takeSnapshot replaces the last one, so that repeating it cannot fill the disk.
-func (a *api) takeSnapshot(ctx context.Context) (snapshot, error) {
+func (a *api) takeSnapshot(ctx context.Context) (packedDump, error) {
 	a.snapshotting.Lock()
 	defer a.snapshotting.Unlock()
 	folder := datadir.Dir(a.dir.Path(snapshotFolder))
-	var previous snapshot
-	taken := snapshot{ID: "snap-" + ulid.Make().String() + ".zst"}
+	var previous packedDump
+	taken := packedDump{ID: "snap-" + ulid.Make().String() + ".zst"}
 	err := folder.Save(taken.ID, func(file io.Writer) error {
 		packed, err := zstd.NewWriter(file, zstd.WithZeroFrames(true))
 		if err != nil {

@@ -1,0 +1,103 @@
+// Package vault keeps snapshots as trees of read-only files that are named by their SHA-256.
+//
+// A chunk is a piece of some long content. A leaf has a line for each of some
+// objects. An index has a line for each part below it. Where parts end depends on
+// their content alone, so a change leaves all but a few as they were.
+package vault
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// The kinds of part, as their names end.
+const (
+	chunk = ".chunk"
+	leaf  = ".leaf"
+	index = ".index"
+)
+
+// MaxPart is more bytes than any part has.
+const MaxPart = 16 << 20
+
+var partName = regexp.MustCompile(`^[0-9a-f]{64}\.(chunk|leaf|index)$`)
+
+// A Vault is the folder that has the parts.
+type Vault string
+
+func (v Vault) path(name string) string { return filepath.Join(string(v), name[:2], name) }
+
+// Has reports whether a part is there, without reading it.
+func (v Vault) Has(name string) bool {
+	_, err := os.Stat(v.path(name))
+	return err == nil
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func nameOf(kind string, data []byte) string {
+	if kind == leaf {
+		data, _ = redact(data, func(int64) bool { return true })
+	}
+	return digest(data) + kind
+}
+
+// write makes a part appear whole. Its name is durable once its folder is synced.
+func (v Vault) write(name string, data []byte) error {
+	path := v.path(name)
+	if there, err := os.ReadFile(path); err == nil && bytes.Equal(there, data) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(0o400), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if os.Rename(f.Name(), path) == nil {
+		return nil
+	}
+	_ = os.Chmod(path, 0o600) // Windows does not replace a read-only file
+	return os.Rename(f.Name(), path)
+}
+
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync() // not every system can sync a folder
+		folder.Close()
+	}
+}
+
+// Sweep removes every file but the parts to keep.
+func (v Vault) Sweep(keep map[string]bool) error {
+	swept := map[string]bool{}
+	err := filepath.WalkDir(string(v), func(path string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() || keep[file.Name()] {
+			return err
+		}
+		swept[filepath.Dir(path)] = true
+		return os.Remove(path)
+	})
+	for folder := range swept {
+		syncFolder(folder)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
