@@ -1,52 +1,38 @@
 package capsule
 
 import (
-	"bytes"
+	"crypto"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/multiformats/go-multibase"
+	"github.com/thymus-network/thymus/internal/didkey"
 )
 
 // An ID names a publisher. It is a did:key, so it holds the Ed25519 public key.
 type ID string
 
-const idPrefix = "did:key:"
-
-// ed25519Codec is the multicodec prefix of an Ed25519 public key.
-var ed25519Codec = []byte{0xed, 0x01}
-
 // ParseID checks a publisher's ID. The did:key: prefix may be left out.
 func ParseID(text string) (ID, error) {
-	id := ID(idPrefix + strings.TrimPrefix(strings.TrimSpace(text), idPrefix))
+	id := ID(didkey.Prefix + strings.TrimPrefix(strings.TrimSpace(text), didkey.Prefix))
 	_, err := id.publicKey()
 	return id, err
 }
 
-func idOf(public ed25519.PublicKey) ID {
-	return ID(idPrefix + multibase.MustNewEncoder(multibase.Base58BTC).Encode(slices.Concat(ed25519Codec, public)))
-}
-
 func (id ID) publicKey() (ed25519.PublicKey, error) {
-	// Base58 takes quadratic time, so the length comes first.
-	if len(id) <= 64 {
-		_, decoded, _ := multibase.Decode(strings.TrimPrefix(string(id), idPrefix))
-		if key := bytes.TrimPrefix(decoded, ed25519Codec); len(key) == ed25519.PublicKeySize && idOf(key) == id {
-			return key, nil
-		}
+	if key, ok := didkey.Parse(string(id)); ok {
+		return key, nil
 	}
 	return nil, fmt.Errorf("%.70q is not a publisher's ID, which starts with did:key:z6Mk; thymus id prints it", string(id))
 }
 
 // Short returns enough of the ID to tell publishers apart on a screen.
 func (id ID) Short() string {
-	text := strings.TrimPrefix(string(id), idPrefix)
+	text := strings.TrimPrefix(string(id), didkey.Prefix)
 	return text[:min(len(text), 12)]
 }
 
@@ -61,7 +47,10 @@ func NewKey() *Key {
 }
 
 // ID returns the publisher that k signs for.
-func (k *Key) ID() ID { return idOf(k.private.Public().(ed25519.PublicKey)) }
+func (k *Key) ID() ID { return ID(didkey.Format(k.private.Public().(ed25519.PublicKey))) }
+
+// Signer returns k for signing what is no DSSE envelope. Such a message must start with a tag of its own.
+func (k *Key) Signer() crypto.Signer { return k.private }
 
 // PEM returns the private key in PKCS #8.
 func (k *Key) PEM() []byte {

@@ -279,6 +279,15 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/export:
+    post:
+      tags: [operator]
+      summary: Return a run as a sealed State OS bundle
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, run: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/runs/mark:
     post:
       tags: [operator]

@@ -31,7 +31,7 @@ func (a *app) importRuns() *cobra.Command {
 		Long: `Adds recorded runs to the history that capsules are retested against. It reads
 files, gzipped or not, directories, and - for standard input: in the native
 format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
-tau2-bench or AgentDojo. Twice is the same as once.`,
+tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "`namespace` to add them to")

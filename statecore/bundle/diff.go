@@ -1,0 +1,106 @@
+package bundle
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+)
+
+// Limits on a diff's list of changes, whose paths repeat their parents' keys.
+const (
+	maxChanges = 10_000
+	maxPathKey = 200 // characters
+)
+
+// A Difference is what changed from one bundle to another. Added means only on the right.
+type Difference struct {
+	Left                   Side     `json:"left"`
+	Right                  Side     `json:"right"`
+	StatusChanged          bool     `json:"statusChanged"`
+	CheckpointCountChanged bool     `json:"checkpointCountChanged"`
+	MessageCountChanged    bool     `json:"messageCountChanged"`
+	ToolCallCountChanged   bool     `json:"toolCallCountChanged"`
+	StateKeysAdded         []string `json:"stateKeysAdded"`
+	StateKeysRemoved       []string `json:"stateKeysRemoved"`
+	MemoryLayersAdded      []string `json:"memoryLayersAdded"`
+	MemoryLayersRemoved    []string `json:"memoryLayersRemoved"`
+
+	// Changes has the first 10,000 values that differ, and ChangeCount counts them all.
+	Changes     []Change `json:"changes"`
+	ChangeCount int      `json:"changeCount"`
+}
+
+// A Side names one of two bundles.
+type Side struct {
+	RunID  any `json:"runId"`
+	Status any `json:"status"`
+}
+
+// A Change is one value that differs. Arrays are compared by position.
+type Change struct {
+	Path  string `json:"path"`
+	Kind  string `json:"kind"` // "added", "removed" or "changed"
+	Left  any    `json:"left"`
+	Right any    `json:"right"`
+}
+
+// Diff compares the parts of two bundles, but for their seals.
+func Diff(left, right *Bundle) Difference {
+	l, r := left.Summary(), right.Summary()
+	leftKeys, rightKeys := left.keys("run", "state"), right.keys("run", "state")
+	d := Difference{
+		Left: Side{l.RunID, l.Status}, Right: Side{r.RunID, r.Status},
+		StatusChanged:          !jsonv.Equal(l.Status, r.Status),
+		CheckpointCountChanged: l.CheckpointCount != r.CheckpointCount,
+		MessageCountChanged:    l.MessageCount != r.MessageCount,
+		ToolCallCountChanged:   l.ToolCallCount != r.ToolCallCount,
+		StateKeysAdded:         without(rightKeys, leftKeys), StateKeysRemoved: without(leftKeys, rightKeys),
+		MemoryLayersAdded: without(right.layers, left.layers), MemoryLayersRemoved: without(left.layers, right.layers),
+		Changes: []Change{},
+	}
+	d.compare(nil, left.content(), right.content())
+	return d
+}
+
+func without(keys, others []string) []string {
+	unwanted := names(others)
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return unwanted[key] })
+}
+
+func (d *Difference) compare(path jsonv.Path, left, right any) {
+	switch kind := jsonv.Kind(left); {
+	case kind == "object" && kind == jsonv.Kind(right):
+		both := maps.Clone(object(left))
+		maps.Copy(both, object(right))
+		for _, key := range jsonv.Keys(both) {
+			d.compareAt(append(path, term.Clip(key, maxPathKey)), key, left, right)
+		}
+	case kind == "array" && kind == jsonv.Kind(right):
+		for i := range max(len(list(left)), len(list(right))) {
+			d.compareAt(append(path, i), i, left, right)
+		}
+	case !jsonv.Equal(left, right):
+		d.note(path, "changed", left, right)
+	}
+}
+
+func (d *Difference) compareAt(path jsonv.Path, step, left, right any) {
+	left, onLeft := jsonv.Get(left, step)
+	right, onRight := jsonv.Get(right, step)
+	switch {
+	case !onLeft:
+		d.note(path, "added", nil, right)
+	case !onRight:
+		d.note(path, "removed", left, nil)
+	default:
+		d.compare(path, left, right)
+	}
+}
+
+func (d *Difference) note(path jsonv.Path, kind string, left, right any) {
+	if d.ChangeCount++; d.ChangeCount <= maxChanges {
+		d.Changes = append(d.Changes, Change{path.String(), kind, left, right})
+	}
+}
