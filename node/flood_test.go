@@ -165,7 +165,7 @@ func (m *member) disk() (size int64) {
 }
 
 func (m *member) hasAlert(kind string) bool {
-	return slices.ContainsFunc(do(m, control.Alerts, control.Cursor{}), func(a registry.Alert) bool { return a.Kind == kind })
+	return slices.ContainsFunc(do(m, control.Alerts, registry.Subscription{}), func(a registry.Alert) bool { return a.Kind == kind })
 }
 
 func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {

@@ -1,5 +1,70 @@
 package node
 
-import "context"
+import (
+	"context"
+	"sync"
+	"time"
 
-func (n *Node) notify(context.Context) error { return nil }
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/thymus-network/thymus/internal/webhook"
+	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/node/internal/metrics"
+)
+
+const (
+	// lookPause is the time within which a rule's violations share an alert, at the least.
+	lookPause = 500 * time.Millisecond
+	// countPause is the most traffic that a scrape has left to count.
+	countPause = 15 * time.Second
+)
+
+// notify starts what tells the operator: alerts for what rules do, webhooks and metrics.
+func (n *Node) notify(ctx context.Context) error {
+	system, log := n.system, n.config.Log
+	figures, err := metrics.OfLedger(ctx, system.Store, system.Registry)
+	if err != nil {
+		return err
+	}
+	system.Metrics.MustRegister(figures, n.network.host.Meters)
+	system.Metrics.MustRegister(n.network.figures()...)
+	webhooks := webhook.NewDispatcher(webhook.Book{Store: system.Store, Registry: system.Registry}, system.Metrics, log)
+	lookout := system.Registry.Lookout()
+	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
+
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look}.Run(ctx, log) })
+	running.Go(func() {
+		worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp}.Run(ctx, log)
+	})
+	running.Go(func() { webhooks.Run(ctx) })
+	n.undo = append(n.undo, func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
+	return nil
+}
+
+func (p *peering) figures() []prometheus.Collector {
+	gauge := func(name, help string, value func() int) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	return []prometheus.Collector{
+		gauge("thymus_peers", "Connected members of this node's networks.", p.Peers),
+		gauge("thymus_networks", "Networks that this node takes part in.", func() int { return len(p.joined()) }),
+		gauge("thymus_catchup_behind", "Documents that peers have and this node has yet to fetch.", func() int { return p.Progress().Behind }),
+		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "thymus_catchup_fetched_total", Help: "Documents that catch-up has brought."}, p.fetched),
+	}
+}
+
+func (p *peering) fetched() float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	total := p.fetchedBefore
+	for _, n := range p.networks {
+		total += n.Fetched()
+	}
+	return float64(total)
+}

@@ -42,6 +42,8 @@ type peering struct {
 
 	mu       sync.Mutex
 	networks map[registry.Network]*gossip.Network
+	// fetchedBefore counts what catch-up brought in networks that have been left.
+	fetchedBefore int64
 }
 
 func newPeering(system *immune.System, host *p2p.Host, dir datadir.Dir, static []string) *peering {
@@ -126,10 +128,11 @@ func (p *peering) followNetworks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now := p.joined()
+	now, fetched := p.joined(), int64(0)
 	for named, n := range now {
 		if !slices.Contains(wanted, named) {
 			n.Leave()
+			fetched += n.Fetched()
 			delete(now, named)
 		}
 	}
@@ -155,7 +158,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.networks = now
+	p.networks, p.fetchedBefore = now, p.fetchedBefore+fetched
 	return err
 }
 

@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // An Alert tells the operator of a change.
@@ -18,10 +21,9 @@ type Alert struct {
 	// Seq only grows, so it serves as a cursor.
 	Seq  int64     `json:"seq,omitempty"`
 	Time time.Time `json:"time,omitzero"`
-	// Kind is "capsule" for a change of status, or else "digest", "storm",
-	// "conflict", "monitor", "claim", "key", "quota" or "suspension".
+	// Kind is one of [AlertKinds], and Severity one of [Severities].
 	Kind      string          `json:"kind"`
-	Severity  string          `json:"severity"` // "warning" if a person should look, else "info"
+	Severity  string          `json:"severity"`
 	CID       string          `json:"cid,omitempty"`
 	Title     string          `json:"title,omitempty"`
 	Publisher capsule.ID      `json:"publisher,omitempty"`
@@ -31,6 +33,40 @@ type Alert struct {
 	Message   string          `json:"message"`
 	// Counts has a digest's capsules by their status.
 	Counts map[Status]int `json:"counts,omitempty"`
+	// Tools are those that it is about. A capsule's may be globs.
+	Tools []string `json:"tools,omitempty"`
+
+	// An alert of a rule or a monitor stands for Count violations, and names the latest.
+	Rule      string `json:"rule,omitempty"`
+	Count     int    `json:"count,omitempty"`
+	Namespace string `json:"ns,omitempty"`
+	Violation string `json:"violation,omitempty"`
+}
+
+// Line says in one line all but an alert's kind, severity and time. It may hold
+// a stranger's text, which whoever shows it must keep as text.
+func (a Alert) Line() string {
+	var details []string
+	if a.Count > 1 {
+		details = append(details, fmt.Sprint(a.Count, " times"))
+	}
+	if a.Violation != "" {
+		if len(a.Tools) > 0 {
+			details = append(details, "tool "+strings.Join(a.Tools, ", "))
+		}
+		details = append(details, "latest "+a.Violation)
+	}
+	line := a.Message
+	if len(details) > 0 {
+		line += " (" + strings.Join(details, "; ") + ")"
+	}
+	switch {
+	case a.Title != "":
+		return fmt.Sprintf("%.16s  %.60s: %s", a.CID, a.Title, line)
+	case a.CID != "":
+		return fmt.Sprintf("%.16s  %s", a.CID, line)
+	}
+	return line
 }
 
 const (
@@ -44,8 +80,21 @@ const alerts statecore.Log[Alert] = "alert"
 func (c *record) alert(kind, severity, message string) Alert {
 	return Alert{
 		Kind: kind, Severity: severity, Message: message,
-		CID: c.CID, Title: c.Title, Publisher: c.Publisher, Status: c.Status, Verdict: c.Verdict,
+		CID: c.CID, Title: c.Title, Publisher: c.Publisher, Status: c.Status, Verdict: c.Verdict, Tools: toolsOf(c.Scope),
 	}
+}
+
+// toolsOf returns the tools that a scope takes in.
+func toolsOf(scope rules.Match) []string {
+	anyCall := len(scope.Tool)+len(scope.Type)+len(scope.Role) == 0 && alias.MatchAny(scope.Op, string(event.Call))
+	if anyCall || len(scope.Tool) > maxTools {
+		return []string{"*"}
+	}
+	var tools []string
+	for _, tool := range scope.Tool {
+		tools = append(tools, clipName(tool))
+	}
+	return tools
 }
 
 func raise(tx *statecore.Tx, c *record, kind, message string) error {
@@ -114,37 +163,4 @@ func (r *Registry) Digest(ctx context.Context) error {
 		}
 		return cmp.Or(err, digested.Set(tx, "", upTo))
 	})
-}
-
-// Alerts returns the next alerts after a cursor, oldest first. There are no
-// more for now when it returns none.
-func (r *Registry) Alerts(ctx context.Context, after int64) ([]Alert, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Alert, error) {
-		page := []Alert{}
-		for note, err := range alerts.After(v, after) {
-			if err != nil {
-				return nil, err
-			}
-			note.Value.Seq, note.Value.Time = note.Seq, note.Time
-			if page = append(page, note.Value); len(page) == pageSize {
-				break
-			}
-		}
-		return page, nil
-	})
-}
-
-// AwaitAlerts is Alerts that waits until there is one.
-func (r *Registry) AwaitAlerts(ctx context.Context, after int64) ([]Alert, error) {
-	for {
-		changed := r.store.Changed(statecore.NodeNamespace)
-		if page, err := r.Alerts(ctx, after); len(page) > 0 || err != nil {
-			return page, err
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -9,25 +10,33 @@ import (
 )
 
 // RaiseLapses tells, in one alert, of what a monitor has found. One in shadow only counts.
+// One that keeps finding more has its alerts grouped, for a [Lookout] to release.
 func RaiseLapses(tx *statecore.Tx, lapses []statecore.Lapse) error {
-	first := lapses[0]
-	m := first.Monitor
+	latest := lapses[len(lapses)-1]
+	m := latest.Monitor
 	if m.Shadow {
 		return nil
 	}
-	subject := fmt.Sprintf("run %.80q", first.Event.Run)
+	subject := fmt.Sprintf("run %.80q", latest.Event.Run)
 	if m.Property.Each == rules.EachObject {
-		subject = fmt.Sprintf("%.80s %.80q", first.Event.Type, first.Event.ID)
+		subject = fmt.Sprintf("%.80s %.80q", latest.Event.Type, latest.Event.ID)
 	}
-	message := fmt.Sprintf("%s: %s (%s)", subject, first.Reason, first.ID)
+	a := Alert{
+		Kind: "monitor", Severity: warning, Message: subject + ": " + latest.Reason,
+		Rule: m.Name, Count: len(lapses), Violation: latest.ID,
+	}
 	if m.Capsule == "" {
-		message = m.Name + ": " + message // only a capsule's alert is shown with its title
-	}
-	if len(lapses) > 1 {
-		message += fmt.Sprintf(", and %d more", len(lapses)-1)
+		a.Message = m.Name + ": " + a.Message
+	} else {
+		a.CID, a.Title, a.Publisher = m.Capsule, m.Name, capsule.ID(m.Signer)
 	}
 	if m.Message != "" {
-		message += ". " + m.Message
+		a.Message += ". " + m.Message
 	}
-	return alerts.Add(tx, Alert{Kind: "monitor", Severity: warning, CID: m.Capsule, Title: m.Name, Publisher: capsule.ID(m.Signer), Message: message})
+	for _, l := range lapses {
+		if l.Event.Tool != "" {
+			a.absorb(Alert{Tools: []string{clipName(l.Event.Tool)}})
+		}
+	}
+	return repeat(tx, pair(m.Capsule, m.Name), a, time.Now())
 }

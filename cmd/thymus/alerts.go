@@ -1,38 +1,49 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/registry"
 )
 
-func (a *app) alertCommands() []*cobra.Command { return []*cobra.Command{a.alerts()} }
+func (a *app) alertCommands() []*cobra.Command { return []*cobra.Command{a.alerts(), a.webhook()} }
+
+func subscriptionFlags(cmd *cobra.Command, sub *registry.Subscription) {
+	cmd.Flags().Int64Var(&sub.After, "after", 0, "start after the alert with this `seq`")
+	cmd.Flags().StringVar(&sub.Severity, "severity", "", "only this `severity` and above: "+strings.Join(registry.Severities(), ", "))
+	cmd.Flags().StringArrayVar(&sub.Kinds, "kind", nil, "only these `kinds`: "+strings.Join(registry.AlertKinds(), ", "))
+	cmd.Flags().StringArrayVar(&sub.Tools, "tool", nil, "only those about these `tools`, which may be globs")
+}
 
 func (a *app) alerts() *cobra.Command {
 	var follow bool
-	var after int64
+	var sub registry.Subscription
 	cmd := &cobra.Command{
 		Use:   "alerts",
-		Short: "Show what has become of capsules here",
-		Long:  "Prints an alert for each change of a capsule's status, and for news of keys and\nlimits, oldest first. With --json, each is one object on a line.",
+		Short: "Show what was stopped, what waits, and what has become of capsules",
+		Long:  "Prints the node's alerts, oldest first. With --json, each is one object on a line,\nand its seq is a cursor for --after.",
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new alerts, across restarts of the node")
-	cmd.Flags().Int64Var(&after, "after", 0, "start after the alert with this `seq`")
+	subscriptionFlags(cmd, &sub)
+	cmd.AddCommand(a.alertsToken())
 	return a.command(cmd, func([]string) error {
 		if follow {
 			dir, err := a.dir()
 			if err != nil {
 				return err
 			}
-			return control.Follow(a.ctx, dir, after, a.printAlert)
+			return control.Follow(a.ctx, dir, sub, a.printAlert)
 		}
 		if err := a.connect(control.ReadAsEmpty); err != nil {
 			return err
 		}
-		last, err := a.client.EachAlert(a.ctx, after, a.printAlert)
-		if err == nil && last == after && !a.json {
+		first := sub.After
+		err := a.client.EachAlert(a.ctx, &sub, a.printAlert)
+		if err == nil && sub.After == first && !a.json {
 			a.out.Line("No alerts.")
 		}
 		return err
@@ -41,15 +52,32 @@ func (a *app) alerts() *cobra.Command {
 
 func (a *app) printAlert(alert registry.Alert) error {
 	a.print(alert, func() {
-		if alert.CID == "" {
-			a.out.Line("%s  %-10s  %s", localTime(alert.Time), alert.Kind, alert.Message)
-			return
-		}
 		what := alert.Kind
 		if what == "capsule" {
 			what = string(alert.Status)
 		}
-		a.out.Line("%s  %-10s  %s  %s: %s", localTime(alert.Time), what, shortCID(alert.CID), term.Clip(alert.Title, 60), alert.Message)
+		a.out.Line("%s  %-8s  %-10s  %s", localTime(alert.Time), alert.Severity, what, alert.Line())
 	})
 	return a.out.Err
+}
+
+func (a *app) alertsToken() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "token",
+		Short: "Print a token that can read alerts and nothing else",
+		Long:  "Prints the token for subscribers over HTTP, gRPC and the clients. It changes\nwhen the operator's token does.",
+	}
+	return a.command(cmd, func([]string) error {
+		dir, err := a.dir()
+		if err != nil {
+			return err
+		}
+		operator, err := dir.OperatorToken()
+		if err != nil {
+			return err
+		}
+		token := captoken.SubscriberToken(operator)
+		a.print(map[string]string{"token": token}, func() { a.out.Line("%s", token) })
+		return nil
+	})
 }

@@ -69,7 +69,7 @@ func (a *app) export() *cobra.Command {
 // writeOut writes to a file, or to standard output if there is none.
 func (a *app) writeOut(path string, write func(io.Writer) error) error {
 	if path == "" || path == "-" {
-		return write(a.out.W)
+		return write(a.out.Exact())
 	}
 	if err := writeWhole(path, write); err != nil {
 		return err

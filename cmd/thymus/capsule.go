@@ -90,7 +90,7 @@ func (a *app) capsuleShow() *cobra.Command {
 		}
 		s, err := capsule.Open(envelope)
 		if raw && !errors.Is(err, capsule.ErrInvalid) {
-			_, err = a.out.W.Write(s.Bytes)
+			_, err = a.out.Exact().Write(s.Bytes)
 		}
 		if raw || err != nil {
 			return err

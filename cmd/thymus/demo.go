@@ -25,4 +25,3 @@ func (a *app) demo() *cobra.Command {
 		return err
 	})
 }
-

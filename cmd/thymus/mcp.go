@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -73,10 +72,7 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 	cmd.Flags().DurationVar(&proxy.Patience, "timeout", mcpproxy.DefaultPatience, "how long a decision may take")
 	cmd.Flags().DurationVar(&proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
 	return a.command(cmd, func(argv []string) error {
-		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, slog.New(slog.NewTextHandler(a.notes.W, nil))
-		if a.json {
-			proxy.Log = slog.New(slog.NewJSONHandler(a.notes.W, nil))
-		}
+		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, a.notes.Log(a.json)
 		return a.linked(func(link *control.Link) error {
 			if proxy.Link = link; url == "" {
 				proxy.Context = here()

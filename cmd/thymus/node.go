@@ -111,4 +111,3 @@ func (a *app) printIdentity(id control.Identity) {
 	}
 	a.out.Table("", rows)
 }
-

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/datadir"
@@ -26,21 +29,46 @@ const (
 	pollPause = 500 * time.Millisecond
 )
 
-// A Cursor is the seq of the last alert seen.
-type Cursor struct {
-	After int64 `json:"after"`
-}
-
-// Alerts returns the next page of alerts.
-var Alerts = define("alerts/list", func(s *Service, ctx context.Context, c Cursor) ([]registry.Alert, error) {
-	return s.Registry.Alerts(ctx, c.After)
+// Alerts returns the next page of a subscription's alerts.
+var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub registry.Subscription) ([]registry.Alert, error) {
+	feed, err := s.Registry.Subscribe(ctx, sub)
+	if err == nil && s.Node == nil {
+		// With no node to have done so, hooks' violations are noticed now.
+		err = cmp.Or(s.Monitor(ctx), s.Registry.Lookout().Look(ctx, time.Now()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return feed.Next(ctx)
 })
+
+// subscriptionOf reads a stream's request. A filter that was passed over would seem to be in force.
+func subscriptionOf(r *http.Request) (sub registry.Subscription, _ error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return sub, httpx.BadRequest(err)
+	}
+	for name := range query {
+		if !slices.Contains([]string{"after", "severity", "kind", "tool"}, name) {
+			return sub, httpx.Errorf(http.StatusBadRequest, "%.40q is not one of after, severity, kind and tool", name)
+		}
+	}
+	sub = registry.Subscription{Severity: strings.Join(query["severity"], ","), Kinds: query["kind"], Tools: query["tool"]}
+	if sub.After, err = strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), "0"), 10, 64); err != nil {
+		return sub, httpx.Errorf(http.StatusBadRequest, "the cursor must be an alert's seq")
+	}
+	return sub, nil
+}
 
 // streamAlerts sends server-sent events, from the start or from a cursor.
 func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
-	after, err := strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0"), 10, 64)
+	sub, err := subscriptionOf(r)
 	if err != nil {
-		return httpx.Errorf(http.StatusBadRequest, "the cursor must be an alert's seq")
+		return err
+	}
+	feed, err := s.Registry.Subscribe(r.Context(), sub)
+	if err != nil {
+		return err
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
@@ -54,7 +82,7 @@ func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	stream := http.NewResponseController(w)
-	for frames := []byte(": ready\n\n"); frames != nil; frames = s.nextFrames(ctx, &after) {
+	for frames := []byte(": ready\n\n"); frames != nil; frames = nextFrames(ctx, feed) {
 		_ = stream.SetWriteDeadline(time.Now().Add(heartbeat)) // a server without deadlines only waits longer
 		if _, err := w.Write(frames); err != nil || stream.Flush() != nil {
 			break
@@ -64,46 +92,46 @@ func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 }
 
 // nextFrames waits for alerts or a heartbeat, and returns nil to end the stream.
-func (s *Service) nextFrames(ctx context.Context, after *int64) (frames []byte) {
+func nextFrames(ctx context.Context, feed *registry.Feed) (frames []byte) {
 	beat, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
-	page, err := s.Registry.AwaitAlerts(beat, *after)
+	page, err := feed.Await(beat)
 	if err != nil && beat.Err() != nil && ctx.Err() == nil {
 		return []byte(": alive\n\n")
 	}
 	for _, alert := range page {
 		data, _ := json.Marshal(alert) // has nothing that cannot be encoded
-		frames, *after = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", alert.Seq, data), alert.Seq
+		frames = fmt.Appendf(frames, "id: %d\ndata: %s\n\n", alert.Seq, data)
 	}
 	return frames
 }
 
-// EachAlert shows the alerts after a cursor, and returns the new cursor.
-func (c *Client) EachAlert(ctx context.Context, after int64, show func(registry.Alert) error) (int64, error) {
+// EachAlert shows a subscription's alerts so far, and moves its cursor past them.
+func (c *Client) EachAlert(ctx context.Context, sub *registry.Subscription, show func(registry.Alert) error) error {
 	for {
-		page, err := Alerts.Call(ctx, c, Cursor{after})
+		page, err := Alerts.Call(ctx, c, *sub)
 		if len(page) == 0 || err != nil {
-			return after, err
+			return err
 		}
 		for _, alert := range page {
 			if err := show(alert); err != nil {
-				return after, err
+				return err
 			}
-			after = alert.Seq
+			sub.After = alert.Seq
 		}
 	}
 }
 
-// Follow shows the alerts after a cursor, and then each new one, until ctx ends.
-// It outlasts restarts of the node, and never keeps one from starting.
-func Follow(ctx context.Context, dir datadir.Dir, after int64, show func(registry.Alert) error) error {
+// Follow shows a subscription's alerts so far, and then each new one, until ctx
+// ends. It outlasts restarts of the node, and never keeps one from starting.
+func Follow(ctx context.Context, dir datadir.Dir, sub registry.Subscription, show func(registry.Alert) error) error {
 	for {
 		c, err := Connect(ctx, dir, Create)
 		if err == nil {
 			if c.local != nil {
-				after, err = c.EachAlert(ctx, after, show)
+				err = c.EachAlert(ctx, &sub, show)
 			} else {
-				after, err = c.stream(ctx, after, show)
+				err = c.stream(ctx, &sub, show)
 			}
 			err = errors.Join(err, c.Close())
 		}
@@ -116,27 +144,28 @@ func Follow(ctx context.Context, dir datadir.Dir, after int64, show func(registr
 	}
 }
 
-func (c *Client) stream(ctx context.Context, after int64, show func(registry.Alert) error) (int64, error) {
-	body, err := c.request(ctx, http.MethodGet, fmt.Sprint(alertStream, "?after=", after), nil)
+func (c *Client) stream(ctx context.Context, sub *registry.Subscription, show func(registry.Alert) error) error {
+	query := url.Values{"after": {strconv.FormatInt(sub.After, 10)}, "severity": {sub.Severity}, "kind": sub.Kinds, "tool": sub.Tools}
+	body, err := c.request(ctx, http.MethodGet, alertStream+"?"+query.Encode(), nil)
 	if err != nil {
-		return after, err
+		return err
 	}
 	defer body.Close()
 	// However the stream ends, the cursor says where to take it up.
 	for lines := bufio.NewReader(body); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return after, errNoAnswer
+			return errNoAnswer
 		}
 		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
 			var alert registry.Alert
 			if err := json.Unmarshal(data, &alert); err != nil {
-				return after, err
+				return err
 			}
 			if err := show(alert); err != nil {
-				return after, err
+				return err
 			}
-			after = alert.Seq
+			sub.After = alert.Seq
 		}
 	}
 }

@@ -3,12 +3,9 @@ package term
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/term"
 )
 
 // Quick work shows nothing. A log gets a line now and then, and a terminal one
@@ -27,8 +24,7 @@ type Progress struct {
 
 // StartProgress begins to show status on w.
 func StartProgress(w io.Writer, status string) *Progress {
-	file, _ := w.(*os.File)
-	interactive, tick := file != nil && term.IsTerminal(int(file.Fd())), logTick
+	interactive, tick := isTerminal(w), logTick
 	if interactive {
 		tick = terminalTick
 	}

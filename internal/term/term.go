@@ -38,12 +38,21 @@ type Printer struct {
 
 // Line prints a line. The format is trusted, and the arguments are made safe.
 func (p *Printer) Line(format string, args ...any) {
+	safe := make([]any, len(args))
 	for i, arg := range args {
-		if _, isError := arg.(error); isError || reflect.ValueOf(arg).Kind() == reflect.String {
-			args[i] = Safe(fmt.Sprint(arg))
+		// An int may be a width, which must stay one.
+		if safe[i] = arg; reflect.TypeOf(arg) != reflect.TypeFor[int]() {
+			safe[i] = escaped{arg}
 		}
 	}
-	p.write([]byte(fmt.Sprintf(format, args...) + "\n"))
+	p.write([]byte(fmt.Sprintf(format, safe...) + "\n"))
+}
+
+// escaped is a value of any type whose text is made safe, also that of its fields and elements.
+type escaped struct{ value any }
+
+func (e escaped) Format(f fmt.State, verb rune) {
+	fmt.Fprint(f, Safe(fmt.Sprintf(fmt.FormatString(f, verb), e.value)))
 }
 
 // Block prints text that may have several lines, each after an indent.
@@ -77,9 +86,13 @@ func (p *Printer) JSON(v any) {
 		p.Err = err
 		return
 	}
-	var out []byte
-	for _, r := range string(encoded) {
-		if unicode.IsPrint(r) {
+	p.write(append(escapeJSON(encoded), '\n'))
+}
+
+// escapeJSON writes as \u escapes what a terminal would act on or hide, but for the ends of lines.
+func escapeJSON(text []byte) (out []byte) {
+	for _, r := range string(text) {
+		if unicode.IsPrint(r) || r == '\n' {
 			out = utf8.AppendRune(out, r)
 			continue
 		}
@@ -87,7 +100,7 @@ func (p *Printer) JSON(v any) {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	p.write(append(out, '\n'))
+	return out
 }
 
 func (p *Printer) write(data []byte) {

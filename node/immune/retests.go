@@ -23,6 +23,7 @@ func (s *System) Retest(ctx context.Context, cid string) (*capsule.Report, regis
 // retest gives a capsule that nobody vouches for only the terms for strangers.
 func (s *System) retest(ctx context.Context, cid string, strangers terms) (*capsule.Report, registry.Entry, error) {
 	var job registry.Job
+	started := time.Now()
 	report, err := statecore.Read(ctx, s.Store, func(v statecore.View) (_ *capsule.Report, err error) {
 		if job, err = s.Registry.Begin(v, cid); err != nil {
 			return nil, err
@@ -34,6 +35,7 @@ func (s *System) retest(ctx context.Context, cid string, strangers terms) (*caps
 	if err != nil {
 		return nil, registry.Entry{}, err
 	}
+	s.meters.retested(report.Verdict, started)
 	e, err := s.Registry.Conclude(ctx, job, report)
 	return report, e, err
 }

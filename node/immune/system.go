@@ -36,6 +36,7 @@ type System struct {
 	Metrics *prometheus.Registry
 
 	settings Settings
+	meters   meters
 	// working is held while a lane's retests are done, so that none is done twice.
 	working [2]sync.Mutex
 	// rekeying is held while the key changes.
@@ -45,6 +46,7 @@ type System struct {
 // New returns the immune system of a store, which publishes as key.
 func New(store *statecore.Store, key *capsule.Key, settings Settings) *System {
 	s := &System{Store: store, Registry: registry.New(store, key, settings.Policy), Metrics: prometheus.NewRegistry(), settings: settings}
+	s.meters = newMeters(s.Metrics)
 	store.KeepSnapshots(statecore.SnapshotSettings{Notary: capsule.Notary(s.key), Alarm: registry.Alarm})
 	return s
 }
@@ -82,7 +84,7 @@ func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Buil
 		r.Violation, r.History = &found.Run, v
 		return Build(ctx, r, s.key())
 	})
-	if err == nil {
+	if s.meters.built(err); err == nil {
 		_, err = s.Registry.Keep(ctx, built.Sealed)
 	}
 	return built, err

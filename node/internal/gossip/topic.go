@@ -14,6 +14,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/node/internal/catchup"
+	"github.com/thymus-network/thymus/node/internal/p2p"
 	"github.com/thymus-network/thymus/registry"
 )
 
@@ -82,28 +83,52 @@ var errFlood = errors.New("it sends far more than any node relays")
 func (n *Network) meter(from peer.ID, rpc *pubsub.RPC) error {
 	a := n.quotas.of(from)
 	if !a.flood.AllowN(time.Now(), max(1, len(rpc.Publish))+proto.Size(&rpc.RPC)/unit) {
+		n.drop(p2p.Flood, len(rpc.Publish))
 		n.host.Blame(from, errFlood)
 		return errFlood
 	}
+	sent := len(rpc.Publish)
 	rpc.Publish = slices.DeleteFunc(rpc.Publish, func(m *pb.Message) bool { return !allows(a.messages, len(m.Data)) })
+	n.drop(p2p.PeerRate, sent-len(rpc.Publish))
 	return nil
+}
+
+func (n *Network) drop(reason string, messages int) {
+	n.host.Meters.Drops.WithLabelValues(reason).Add(float64(messages))
+}
+
+func (n *Network) count(result string) { n.host.Meters.Messages.WithLabelValues(result).Inc() }
+
+// maySend keeps what this node gossips or relays within its rate.
+func (n *Network) maySend(envelope []byte) bool {
+	allowed := allows(n.quotas.sending, len(envelope))
+	if !allowed {
+		n.drop(p2p.SendRate, 1)
+	}
+	return allowed
 }
 
 // validate rejects only what every honest node would find invalid. Whatever this
 // node alone cannot take, it ignores.
 func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message) pubsub.ValidationResult {
 	if from == n.host.ID() {
+		n.count(p2p.Sent)
 		return pubsub.ValidationAccept
 	}
 	switch relay, err := n.receive(ctx, m.Data); {
 	case errors.Is(err, capsule.ErrInvalid) || errors.Is(err, catchup.ErrBreach):
 		n.host.Blame(from, err)
+		n.count(p2p.Rejected)
 		return pubsub.ValidationReject
 	case err != nil && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		n.host.Log.Error("could not keep a message", "peer", from, "error", err)
-	case relay && allows(n.quotas.sending, len(m.Data)):
+	case relay && n.maySend(m.Data):
+		n.count(p2p.Relayed)
 		return pubsub.ValidationAccept
+	case err != nil:
+		n.drop(p2p.Busy, 1)
 	}
+	n.count(p2p.Ignored)
 	return pubsub.ValidationIgnore
 }
 
@@ -131,6 +156,8 @@ func (n *Network) receive(ctx context.Context, envelope []byte) (relay bool, _ e
 		patience, cancel := context.WithTimeout(ctx, strangerPatience)
 		defer cancel()
 		err = n.Strangers.Do(patience, take)
+	} else {
+		n.drop(p2p.StrangerRate, 1)
 	}
 	return relay, err
 }
@@ -139,7 +166,7 @@ func (n *Network) receive(ctx context.Context, envelope []byte) (relay bool, _ e
 // much of that. They would fetch it anyway, a moment later.
 func (n *Network) Gossip(ctx context.Context, digest capsule.Digest) error {
 	envelope, err := n.Registry.Envelope(ctx, n.Network, digest)
-	if envelope == nil || !allows(n.quotas.sending, len(envelope)) {
+	if envelope == nil || !n.maySend(envelope) {
 		return err
 	}
 	return n.topic.Publish(ctx, envelope)

@@ -1,4 +1,4 @@
-// Package grpcapi serves the state store over gRPC, with reflection and health.
+// Package grpcapi serves the state store and the alerts over gRPC, with reflection and health.
 package grpcapi
 
 import (
@@ -14,6 +14,8 @@ import (
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/node/immune"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
+	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -27,24 +29,39 @@ const (
 // Handler serves gRPC, so it needs a server that speaks HTTP/2. Streams end
 // when closing is closed. Health and reflection need no token.
 func Handler(system *immune.System, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
-	return (&service{store: system.Store, guard: guard, closing: closing, slow: slowReader, stalled: stalledReader}).handler()
+	return newService(system, guard, closing).handler()
+}
+
+func newService(system *immune.System, guard *captoken.Guard, closing <-chan struct{}) *service {
+	return &service{
+		store: system.Store, registry: system.Registry, metrics: newMetrics(system.Metrics),
+		guard: guard, closing: closing, slow: slowReader, stalled: stalledReader,
+	}
 }
 
 type service struct {
-	store   *statecore.Store
-	guard   *captoken.Guard
-	closing <-chan struct{}
+	store    *statecore.Store
+	registry *registry.Registry
+	metrics  metrics
+	guard    *captoken.Guard
+	closing  <-chan struct{}
 
 	slow, stalled time.Duration
 }
 
 func (s *service) handler() http.Handler {
 	limit := connect.WithReadMaxBytes(maxMessage)
-	reflector := grpcreflect.NewStaticReflector(pb.AgentStateName, grpchealth.HealthV1ServiceName)
+	reflector := grpcreflect.NewStaticReflector(pb.AgentStateName, thymusv1.AlertsName, grpchealth.HealthV1ServiceName)
 	mux := http.NewServeMux()
-	path, objects := pb.NewAgentStateHandler(s, limit)
-	mux.Handle(path, s.noStrangers(objects))
-	mux.Handle(grpchealth.NewHandler(grpchealth.NewStaticChecker(pb.AgentStateName), limit))
+	counted := connect.WithInterceptors(s.metrics)
+	path, objects := pb.NewAgentStateHandler(s, limit, counted)
+	mux.Handle(path, s.noStrangers(objects, func(authorization string) error {
+		_, err := s.guard.Identify(authorization)
+		return err
+	}))
+	path, alerts := thymusv1.NewAlertsHandler(s, limit, counted)
+	mux.Handle(path, s.noStrangers(alerts, s.guard.CheckSubscriber))
+	mux.Handle(grpchealth.NewHandler(grpchealth.NewStaticChecker(pb.AgentStateName, thymusv1.AlertsName), limit))
 	mux.Handle(grpcreflect.NewHandlerV1(reflector, limit))
 	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, limit))
 	return grpcOnly(s.untilClosing(mux))
@@ -67,10 +84,11 @@ func grpcOnly(next http.Handler) http.Handler {
 }
 
 // noStrangers refuses a token that is not genuine before a message is read for it.
-func (s *service) noStrangers(next http.Handler) http.Handler {
+func (s *service) noStrangers(next http.Handler, check func(authorization string) error) http.Handler {
 	refuse := connect.NewErrorWriter()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := s.guard.Identify(r.Header.Get("Authorization")); err != nil {
+		if err := check(r.Header.Get("Authorization")); err != nil {
+			s.metrics.count("", s.status(err))    // the method is whatever the stranger wrote
 			_ = refuse.Write(w, r, s.status(err)) // if the client has gone, there is nobody to tell
 			return
 		}

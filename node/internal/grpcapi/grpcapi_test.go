@@ -20,9 +20,11 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/descriptorpb"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/node/immune"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -42,7 +44,7 @@ type fixture struct {
 func start(t *testing.T, keys captoken.Keys, adjust ...func(*service)) fixture {
 	t.Parallel()
 	f := fixture{T: t, ctx: t.Context(), store: testkit.Store(t, t.TempDir()), closing: make(chan struct{}), calls: new(atomic.Int32)}
-	s := &service{store: f.store, guard: captoken.NewGuard(keys, "", "operator"), closing: f.closing, slow: slowReader, stalled: stalledReader}
+	s := newService(immune.New(f.store, capsule.NewKey(), immune.Settings{}), captoken.NewGuard(keys, "", "operator"), f.closing)
 	for _, change := range adjust {
 		change(s)
 	}

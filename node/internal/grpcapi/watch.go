@@ -60,20 +60,26 @@ func (s *service) send(ctx context.Context, stream *connect.ServerStream[pb.Watc
 	if u.Object != nil {
 		e.Type, e.Obj = "put", message(u.Object)
 	}
+	start := time.Now()
+	err := s.unlessStalled(ctx, func() error { return stream.Send(e) })
+	if err == nil && time.Since(start) > s.slow {
+		return connect.NewError(connect.CodeResourceExhausted,
+			fmt.Errorf("overflow last_commit=%d retry_after_ms=%d", u.Seq, retryAfter.Milliseconds()))
+	}
+	return err
+}
+
+// unlessStalled resets the stream if its reader does not take what is sent.
+func (s *service) unlessStalled(ctx context.Context, send func() error) error {
 	// A timer, since a standing deadline would cost two messages to the connection for each event.
 	reset := make(chan struct{})
 	timer := time.AfterFunc(s.stalled, func() {
 		defer close(reset)
 		_ = callerOf(ctx).stream.SetWriteDeadline(time.Now()) // an HTTP/2 stream always takes deadlines
 	})
-	start := time.Now()
-	err := stream.Send(e)
+	err := send()
 	if !timer.Stop() {
 		<-reset
-	}
-	if err == nil && time.Since(start) > s.slow {
-		return connect.NewError(connect.CodeResourceExhausted,
-			fmt.Errorf("overflow last_commit=%d retry_after_ms=%d", u.Seq, retryAfter.Milliseconds()))
 	}
 	return err
 }

@@ -72,6 +72,7 @@ func (d *door) InterceptUpgraded(network.Conn) (bool, control.DisconnectReason) 
 // Blame holds against a peer something that no honest one does. It never waits.
 func (h *Host) Blame(id peer.ID, why error) {
 	if h.door.strike(id) == maxStrikes {
+		h.Meters.bans.Inc()
 		h.Log.Warn("banned a peer", "peer", id, "for", banTime, "why", why)
 		go h.Network().ClosePeer(id) //nolint:errcheck // it is gone either way
 	}

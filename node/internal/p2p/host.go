@@ -48,7 +48,8 @@ type Config struct {
 // A Host is a running libp2p host.
 type Host struct {
 	host.Host
-	Log *slog.Logger
+	Log    *slog.Logger
+	Meters Meters
 
 	door      *door
 	relays    []peer.AddrInfo
@@ -66,7 +67,7 @@ type Host struct {
 
 // Start listens, and starts what the config turns on.
 func Start(c Config) (_ *Host, err error) {
-	h := &Host{Log: c.Log, door: newDoor(), listening: make(chan struct{}), kept: map[peer.ID]keeping{}}
+	h := &Host{Meters: newMeters(), Log: c.Log, door: newDoor(), listening: make(chan struct{}), kept: map[peer.ID]keeping{}}
 	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
 		return nil, err
 	}

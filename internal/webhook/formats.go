@@ -1,0 +1,91 @@
+package webhook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/registry"
+)
+
+const generic, slack = "generic", "slack"
+
+var slackHosts = []string{"hooks.slack.com", "hooks.slack-gov.com"}
+
+// Limits on a message. Slack refuses one whose blocks have much over 12,000 characters.
+const (
+	genericAlerts = 100
+	slackLines    = 20
+	slackLine     = 600 // characters
+)
+
+// A message is the alerts of one request.
+type message struct {
+	id, topic string
+	node      capsule.ID
+	alerts    []registry.Alert
+}
+
+// fit returns how many of the next alerts go in one message.
+func fit(format string, alerts []registry.Alert) int {
+	if format != slack {
+		return min(len(alerts), genericAlerts)
+	}
+	lines := 0
+	for i := range alerts {
+		if i == 0 || !repeats(alerts[i-1], alerts[i]) {
+			lines++
+		}
+		if lines > slackLines {
+			return i
+		}
+	}
+	return len(alerts)
+}
+
+func repeats(a, b registry.Alert) bool {
+	return a.Kind == b.Kind && a.Severity == b.Severity && a.CID == b.CID && a.Status == b.Status && a.Message == b.Message && slices.Equal(a.Tools, b.Tools)
+}
+
+// fold makes one alert, the latest, of each stretch of repeats.
+func fold(alerts []registry.Alert) (folded []registry.Alert) {
+	for _, a := range alerts {
+		a.Count = max(a.Count, 1)
+		if last := len(folded) - 1; last >= 0 && repeats(folded[last], a) {
+			a.Count, folded = a.Count+folded[last].Count, folded[:last]
+		}
+		folded = append(folded, a)
+	}
+	return folded
+}
+
+type object = map[string]any
+
+func (m message) body(format string) object {
+	if format != slack {
+		return object{"type": m.topic, "timestamp": m.alerts[0].Time, "data": object{"node": m.node, "alerts": m.alerts}}
+	}
+	var blocks []object
+	worst := 0
+	for _, a := range fold(m.alerts) {
+		what := strings.TrimSpace(a.Kind + " " + string(a.Status))
+		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, a.Time.UTC().Format(time.DateTime+" MST"), inert(a.Line()))
+		blocks = append(blocks, object{"type": "section", "text": plain(term.Clip(line, slackLine))})
+		worst = max(worst, slices.Index(registry.Severities(), a.Severity))
+	}
+	blocks = append(blocks, object{"type": "context", "elements": []object{plain("Thymus node " + string(m.node))}})
+	// Slack parses the text of the notification, so that has only our own words.
+	text := fmt.Sprintf("Thymus: %s (%s)", term.Count(len(m.alerts), "alert"), registry.Severities()[worst])
+	return object{"text": text, "blocks": blocks, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
+}
+
+func plain(text string) object { return object{"type": "plain_text", "text": text, "emoji": false} }
+
+// defuse escapes what Slack reserves. Plain text needs no more, but other chats read this format too.
+var defuse = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "[@]", "://", "[:]//")
+
+// inert keeps a stranger's text from mentioning, linking, starting a line or reversing one.
+func inert(text string) string { return defuse.Replace(term.Safe(text)) }

@@ -1,0 +1,196 @@
+// Package metrics derives a node's figures from its ledger, so that the gate
+// pays nothing for them. Anyone may read them: every label is from a closed set.
+package metrics
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+// scrapeTime is the most that a scrape spends on reading the ledger.
+const scrapeTime = time.Minute
+
+// A Ledger is a collector. Each scrape reads only what is new since the last.
+type Ledger struct {
+	store *statecore.Store
+	// own has the series below, which are collected once they are up to date.
+	own *prometheus.Registry
+
+	decisions, violations, ruleErrors, alerts, snapshots *prometheus.CounterVec
+	capsules, queued, offered                            *prometheus.GaugeVec
+	restores                                             prometheus.Counter
+	pending, suspended, readable, owed, latest           prometheus.Gauge
+
+	mu      sync.Mutex
+	counted int64
+	feed    *registry.Feed
+	census  registry.Census
+}
+
+// OfLedger returns a collector whose counters start from now.
+func OfLedger(ctx context.Context, store *statecore.Store, r *registry.Registry) (*Ledger, error) {
+	l := &Ledger{store: store, own: prometheus.NewRegistry()}
+	l.declare()
+	var sub registry.Subscription
+	err := store.View(ctx, func(v statecore.View) error {
+		end, err := v.Traffic(-1)
+		head, headErr := v.Head(statecore.NodeNamespace)
+		l.counted, sub.After = end.UpTo, head
+		return cmp.Or(err, headErr)
+	})
+	if err == nil {
+		l.feed, err = r.Subscribe(ctx, sub)
+	}
+	return l, err
+}
+
+func (l *Ledger) declare() {
+	add := promauto.With(l.own)
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauges := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return add.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
+	l.decisions = counters("thymus_gate_decisions_total", "Events that the gate has judged.", "decision")
+	l.violations = counters("thymus_violations_total", "Objections of rules and monitors.", "action", "origin", "mode")
+	l.ruleErrors = counters("thymus_rule_errors_total", "Events on which a rule could not be evaluated.", "origin")
+	l.alerts = counters("thymus_alerts_total", "Alerts raised.", "kind", "severity")
+	l.snapshots = counters("thymus_snapshots_total", "Snapshots taken.", "trigger")
+	l.restores = counters("thymus_restores_total", "Snapshots restored.").WithLabelValues()
+	l.owed = gauges("thymus_snapshots_owed", "Snapshots that rules have asked for and that are yet to be taken.").WithLabelValues()
+	l.latest = gauges("thymus_snapshot_latest_seconds", "Unix time of the latest snapshot, or 0.").WithLabelValues()
+	l.capsules = gauges("thymus_capsules", "Capsules in the registry.", "status")
+	l.queued = gauges("thymus_retest_queue", "Capsules that wait for a retest.", "lane")
+	l.offered = gauges("thymus_documents", "Documents filed under a network.", "origin")
+	l.pending = gauges("thymus_asks_pending", "Events that wait for a person.").WithLabelValues()
+	l.suspended = gauges("thymus_adopted_rules_suspended", "1 while all adopted rules are suspended.").WithLabelValues()
+	l.readable = gauges("thymus_ledger_readable", "0 if this scrape could not read the ledger, and so has stale figures.").WithLabelValues()
+
+	// A series that starts at zero shows its first step as an increase.
+	for _, decision := range []rules.Action{rules.Allow, rules.Deny, rules.Ask, rules.Patch} {
+		l.decisions.WithLabelValues(string(decision))
+	}
+	for _, action := range []rules.Action{rules.Deny, rules.Ask, rules.Patch, rules.Watch} {
+		for _, class := range []statecore.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
+			class.Action = action
+			l.hits(class)
+		}
+	}
+	for _, trigger := range []snapshot.Trigger{snapshot.Scheduled, snapshot.PreAction, snapshot.Anomaly, snapshot.Manual, snapshot.Shutdown} {
+		l.snapshots.WithLabelValues(string(trigger))
+	}
+	for _, kind := range registry.AlertKinds() {
+		for _, severity := range registry.Severities() {
+			l.alerts.WithLabelValues(kind, severity)
+		}
+	}
+}
+
+func (l *Ledger) hits(c statecore.HitClass) prometheus.Counter {
+	origin, mode := "local", "enforced"
+	if c.Adopted {
+		origin = "adopted"
+	}
+	if c.Failed {
+		return l.ruleErrors.WithLabelValues(origin)
+	} else if c.Shadow {
+		mode = "shadow"
+	}
+	return l.violations.WithLabelValues(string(c.Action), origin, mode)
+}
+
+// KeepUp counts what has happened, so that a scrape after a long time has little left to read.
+func (l *Ledger) KeepUp(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return cmp.Or(l.countTraffic(ctx), l.countAlerts(ctx))
+}
+
+func (l *Ledger) countTraffic(ctx context.Context) error {
+	for {
+		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (statecore.Traffic, error) { return v.Traffic(l.counted) })
+		if err != nil {
+			return err
+		}
+		for decision, n := range t.Decisions {
+			l.decisions.WithLabelValues(string(decision)).Add(float64(n))
+		}
+		for class, n := range t.Hits {
+			l.hits(class).Add(float64(n))
+		}
+		for trigger, n := range t.Snapshots {
+			l.snapshots.WithLabelValues(string(trigger)).Add(float64(n))
+		}
+		l.restores.Add(float64(t.Restores))
+		if l.counted = t.UpTo; !t.More {
+			return nil
+		}
+	}
+}
+
+func (l *Ledger) countAlerts(ctx context.Context) error {
+	for {
+		page, err := l.feed.Next(ctx)
+		if len(page) == 0 {
+			return err
+		}
+		for _, a := range page {
+			l.alerts.WithLabelValues(a.Kind, a.Severity).Inc()
+		}
+	}
+}
+
+func (l *Ledger) takeStock(v statecore.View) error {
+	backlog, backlogErr := v.Backlog()
+	suspended, suspendedErr := v.Suspended()
+	if err := cmp.Or(backlogErr, suspendedErr, l.census.Update(v)); err != nil {
+		return err
+	}
+	l.pending.Set(float64(backlog.Asks))
+	l.owed.Set(float64(backlog.Snapshots))
+	l.latest.Set(float64(backlog.LatestSnapshot.Unix()))
+	l.suspended.Set(oneIf(suspended))
+	for _, status := range []registry.Status{
+		registry.Draft, registry.Published, registry.Pending, registry.Shadow, registry.Enforced,
+		registry.Held, registry.Rejected, registry.Superseded, registry.Revoked,
+	} {
+		l.capsules.WithLabelValues(string(status)).Set(float64(l.census.Capsules(status)))
+	}
+	l.queued.WithLabelValues("priority").Set(float64(l.census.Queued(registry.Priority)))
+	l.queued.WithLabelValues("strangers").Set(float64(l.census.Queued(registry.Strangers)))
+	published, received := l.census.Offered()
+	l.offered.WithLabelValues("published").Set(float64(published))
+	l.offered.WithLabelValues("received").Set(float64(received))
+	return nil
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// Describe implements [prometheus.Collector].
+func (l *Ledger) Describe(to chan<- *prometheus.Desc) { l.own.Describe(to) }
+
+// Collect implements [prometheus.Collector]. A ledger that cannot be read is a figure too, and fails no scrape.
+func (l *Ledger) Collect(to chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTime)
+	defer cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.readable.Set(oneIf(cmp.Or(l.countTraffic(ctx), l.countAlerts(ctx), l.store.View(ctx, l.takeStock)) == nil))
+	l.own.Collect(to)
+}
