@@ -214,7 +214,7 @@ func TestHealthAndReflection(t *testing.T) {
 		testkit.OK(proto.Unmarshal(found.GetFileDescriptorResponse().FileDescriptorProto[0], &file))
 		methods = append(methods, s.Name+"/"+file.Service[0].Method[0].GetName())
 	}
-	testkit.Equal(t, "first methods", methods, "[agentstate.v1.AgentState/Put grpc.health.v1.Health/Check]")
+	testkit.Equal(t, "first methods", methods, "[agentstate.v1.AgentState/Put thymus.v1.Alerts/Subscribe grpc.health.v1.Health/Check]")
 }
 
 func TestWebPagesAreRefused(t *testing.T) {
