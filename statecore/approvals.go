@@ -81,6 +81,9 @@ func (v View) Ruling(ns string, seq int64) (Ruling, error) {
 		}
 		return r, err
 	}
+	if waits, err := v.awaitsSnapshot(ns, by); waits || err != nil {
+		return r, err
+	}
 	answer, err := v.entry(ns, by)
 	if err != nil || answer.kind == kindEvent {
 		return v.Ruling(ns, by)
@@ -127,9 +130,10 @@ func (s *Store) Decline(ctx context.Context, ns string, seq int64, message strin
 func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx, eventPayload) (Ruling, error)) (Ruling, error) {
 	return write(ctx, s, func(tx *Tx) (Ruling, error) {
 		r, err := tx.Ruling(ns, seq)
-		if err != nil {
+		by, settledErr := tx.settledBy(ns, seq)
+		if err = cmp.Or(err, settledErr); err != nil {
 			return r, err
-		} else if r.Action != rules.Ask || r.Seq != seq {
+		} else if r.Action != rules.Ask || by != 0 {
 			return r, conflict(fmt.Sprintf("event %d is not waiting for an answer: its decision is %s", seq, r.Action))
 		}
 		held, _, err := tx.event(ns, seq)

@@ -178,6 +178,7 @@ func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Ruling, error) {
 	} else if request != group[0].Request {
 		return nil, conflict("idempotency body mismatch")
 	}
+	tx.owing = ns // the first try may have failed for want of its snapshot
 	// The entries of one commit follow each other.
 	rulings := make([]Ruling, len(group))
 	for i := range rulings {

@@ -102,7 +102,7 @@ func (s *Store) erase(ctx context.Context, e Erasure, choose func(View) (selecti
 
 // Scrub finishes an erasure that was cut short, if there is one.
 func (s *Store) Scrub(ctx context.Context) error {
-	if err := s.db.Scrub(ctx); err != nil {
+	if err := cmp.Or(s.purgeSnapshots(ctx), s.db.Scrub(ctx)); err != nil {
 		return fmt.Errorf("erased bytes are still in the files (%w); a running node keeps trying, or else erase again", err)
 	}
 	return nil
@@ -196,6 +196,7 @@ var entangled = strings.Join([]string{
 	earlierThanLatest("versions", "id", "op != 'idle'"),
 	earlierThanLatest("versions", "id, type", "TRUE"), // as rules know an object
 	earlierThanLatest("leases", "key", "TRUE"),
+	earlierThanLatest("handovers", "agent, holder", "TRUE"),
 	earlierThanLatest("records", "kind, key", "TRUE"),
 	// A question or a permit would be open again without what settled it.
 	`SELECT target FROM settled WHERE ns = ?1 AND seq IN ` + listed,

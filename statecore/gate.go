@@ -1,6 +1,7 @@
 package statecore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,12 +42,17 @@ func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...As
 	return write(ctx, s, func(tx *Tx) (Ruling, error) { return tx.gate(ns, &eventPayload{Sent: e, Assume: assume}) })
 }
 
-// write is [Store.Update] for a function with an answer.
+// write is [Store.Update] for a function with an answer, which waits for any snapshot that it calls for.
 func write[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (answer T, err error) {
+	var done *Tx
 	err = s.Update(ctx, func(tx *Tx) error {
+		done = tx
 		answer, err = do(tx)
 		return err
 	})
+	if err == nil && done.owing != "" {
+		err = s.payBeforeAnswering(ctx, done)
+	}
 	return answer, err
 }
 
@@ -121,13 +127,18 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 	set := setFor(book.enforced, ns)
 	if len(p.Waived) > 0 {
 		set = set.Without(func(rule *rules.Program) bool {
-			return rule.Action == rules.Ask && slices.Contains(p.Waived, hitPayload{Rule: rule.Name, Capsule: rule.Capsule, Action: rules.Ask})
+			return rule.Action == rules.Ask && slices.ContainsFunc(p.Waived, func(h hitPayload) bool {
+				return h.Rule == rule.Name && h.Capsule == rule.Capsule && h.Action == rules.Ask
+			})
 		})
 	}
 	r.Decision = set.Judge(*e, &run.Trail, world{tx.View, ns})
 	// A retry keeps its first decision, but may not go ahead on stale state either.
 	if r.Retry && e.Status() != event.Pending {
 		return r, nil
+	}
+	if refusal := tx.inFailSafe(book, ns, p); refusal != "" {
+		return Ruling{Decision: rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: refusal}}}, nil
 	}
 	if e.Op == event.Put && !r.Action.Stops() {
 		if err := tx.judgeReplacing(ns, set, run, &r.Decision); err != nil {
@@ -195,6 +206,7 @@ func (tx *Tx) liveRun(ns, name string) (string, *cachedTrail, error) {
 // repeat answers a retry, and keeps the result if this try brings one.
 func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (Ruling, error) {
 	r, err := tx.Ruling(ns, first.Event.Gate.Seq)
+	tx.owing, tx.stopped = ns, r.Action.Stops() // the first try may have failed for want of its snapshot
 	if r.Retry = true; err == nil && retry.Status() != event.Pending && !r.Action.Stops() {
 		_, err = tx.gate(ns, &eventPayload{Sent: event.Event{
 			Op: event.Result, Run: retry.Run, CallID: retry.CallID, Time: retry.Time,
@@ -237,6 +249,9 @@ func (tx *Tx) record(ns string, p *eventPayload, r Ruling) (Ruling, error) {
 		err = tx.fileCall(ns, &d.Event, book.all)
 	case sent.Op == event.Put || sent.Op == event.Delete && !p.Idle:
 		r.Object, err = tx.makeCurrent(ns, entry.Seq, p, entry.Hash)
+	}
+	if tx.firstEvent, tx.stopped = cmp.Or(tx.firstEvent, entry.Seq), r.Action.Stops(); err == nil && len(p.Hits)+len(p.Waived) > 0 {
+		err = tx.safeguard(ns, entry.Seq, p)
 	}
 	return r, err
 }

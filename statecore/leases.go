@@ -54,11 +54,14 @@ func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change f
 	return write(ctx, s, func(tx *Tx) (Lease, error) {
 		held, err := tx.lease(ns, key)
 		head, headErr := tx.tx.Head(ns)
-		if err = cmp.Or(err, headErr); err != nil {
+		book, bookErr := tx.rules()
+		if err = cmp.Or(err, headErr, bookErr); err != nil {
 			return Lease{}, err
 		}
 		lease, err := change(held, head.Seq+1)
-		if err == nil {
+		if f := book.failSafes.find(FailSafe{Namespace: ns, Agent: owner, Token: holderOf(tx.actor)}); f != nil && lease.Token != 0 {
+			return Lease{}, conflict(f.refusal())
+		} else if err == nil {
 			_, err = tx.append(ns, kindLease, &leasePayload{Key: key, Owner: owner, Lease: lease})
 		}
 		return lease, err

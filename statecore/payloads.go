@@ -117,11 +117,17 @@ type hitPayload struct {
 	Capsule string       `json:"capsule,omitempty"`
 	Action  rules.Action `json:"action"`
 	Error   string       `json:"error,omitempty"`
+	// Snapshot and Critical are the rule's, if it is the operator's own.
+	Snapshot bool `json:"snapshot,omitempty"`
+	Critical bool `json:"critical,omitempty"`
 }
 
 func hitPayloads(hits []rules.Hit) (stored []hitPayload) {
 	for _, hit := range hits {
 		h := hitPayload{Rule: hit.Program.Name, Capsule: hit.Program.Capsule, Action: hit.Action}
+		if h.Capsule == "" {
+			h.Snapshot, h.Critical = hit.Program.Snapshot, hit.Program.Critical && hit.Err == nil
+		}
 		if hit.Err != nil {
 			h.Error = fmt.Sprintf("%.300s", hit.Err)
 		}

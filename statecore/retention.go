@@ -58,6 +58,7 @@ func (s *Store) ApplyRetention(ctx context.Context, now time.Time) (Erased, erro
 			seqs, err := v.seqs(`SELECT seq FROM entries WHERE ns = ?1 AND time < ?2 AND kind != ?3 AND salt IS NOT NULL
 				AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
 				AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
+				AND seq NOT IN (SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder)
 				AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
 				AND seq NOT IN (`+recordsInForce+`)
 				AND seq NOT IN (SELECT value FROM json_each(?6))

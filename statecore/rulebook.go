@@ -196,6 +196,7 @@ type ruleBook struct {
 	enforced, shadow map[string]*rules.Set
 	anyShadow        bool
 	monitors         []monitor
+	failSafes        failSafes // in the writer's book alone
 }
 
 func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
@@ -242,11 +243,18 @@ func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook,
 }
 
 // rules returns the writer's rule book.
-func (tx *Tx) rules() (_ *ruleBook, err error) {
+func (tx *Tx) rules() (*ruleBook, error) {
 	if tx.store.book == nil {
-		tx.store.book, err = tx.ruleBook()
+		book, err := tx.ruleBook()
+		if err == nil {
+			book.failSafes, err = tx.loadFailSafes()
+		}
+		if err != nil {
+			return nil, err
+		}
+		tx.store.book = book
 	}
-	return tx.store.book, err
+	return tx.store.book, nil
 }
 
 func (tx *Tx) reloadRules() error {

@@ -59,6 +59,9 @@ func (v View) chooseContaining(ns, text string) (selection, error) {
 		return nil, err // a mistyped namespace must not look clean
 	}
 	chosen, wanted := selection{}, spellings(text)
+	matches := func(data []byte) bool {
+		return slices.ContainsFunc(wanted, func(spelling []byte) bool { return bytes.Contains(data, spelling) })
+	}
 	var in string
 	var seq int64
 	var payload []byte
@@ -66,11 +69,11 @@ func (v View) chooseContaining(ns, text string) (selection, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(wanted, func(spelling []byte) bool { return bytes.Contains(payload, spelling) }) {
+		if matches(payload) {
 			chosen[in] = append(chosen[in], seq)
 		}
 	}
-	return chosen, nil
+	return chosen, v.chooseHandovers(chosen, ns, matches)
 }
 
 // spellings returns text as it is, as in a JSON string, and as in JSON that is

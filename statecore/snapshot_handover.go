@@ -92,7 +92,7 @@ func (s *Store) Resume(ctx context.Context, ns, agent string) (r snapshot.Resump
 }
 
 func (s *Store) readHandover(ctx context.Context, p handoverPayload) (h snapshot.Handover, _ error) {
-	reader := s.reader(nil, s.keeper.Mirrors)
+	reader := s.reader(noneErased, nil)
 	data, err := reader.Bytes(ctx, p.Root)
 	if len(reader.Damaged)+len(reader.Healed) > 0 {
 		// An agent that asks again and again raises one alarm.

@@ -38,8 +38,10 @@ type keeper struct {
 	parts sync.RWMutex
 	// paying is held while owed snapshots are taken, so that none is taken twice.
 	paying sync.Mutex
-	// leaves has, by lineage, the names of the last capture's leaves.
+	// leaves has, by namespace, the names of the last capture's leaves.
 	leaves sync.Map
+	// clean has, by namespace, an entry up to which no violation lacks its snapshot.
+	clean sync.Map
 	// alarmed has the damaged hand-overs that have been reported.
 	alarmed sync.Map
 }
@@ -163,10 +165,11 @@ func (v View) Snapshots(ns, agent string, limit int) ([]snapshot.Info, error) {
 
 // lastViolation returns the event of a namespace's latest violation after an entry, or 0.
 // Rules in shadow do not count, nor do those that only ask for a snapshot.
-func (v View) lastViolation(ns string, after int64) (event, recorded int64, err error) {
-	_, err = ledger.Get(v.r, `SELECT event, seq FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
-		AND NOT (action = 'watch' AND payload -> 'hits' -> nth ->> 'snapshot' IS TRUE) ORDER BY hits.seq DESC LIMIT 1`, []any{ns, after}, &event, &recorded)
-	return event, recorded, err
+func (v View) lastViolation(ns string, after int64) (event int64, err error) {
+	_, err = ledger.Get(v.r, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
+		AND NOT (action = 'watch' AND payload -> 'hits' -> nth ->> 'snapshot' IS TRUE AND payload -> 'hits' -> nth ->> 'critical' IS NULL)
+		ORDER BY hits.seq DESC LIMIT 1`, []any{ns, after}, &event)
+	return event, err
 }
 
 // goodBefore selects, of a namespace's snapshots, those before an entry that are not themselves evidence.
@@ -176,7 +179,7 @@ const goodBefore = `target = ? AND position < ? AND cause != '` + string(snapsho
 // A restore puts the violations before it behind.
 func (v View) lastKnownGood(ns, owner string) (string, error) {
 	restored, _, err := v.lastRestore(ns, wholeRun)
-	violation, _, violationErr := v.lastViolation(ns, 0)
+	violation, violationErr := v.lastViolation(ns, 0)
 	if violation < restored {
 		if s, err := v.lastSeal(goodBefore+` AND owner = ? AND position >= ?`, ns, wholeRun, owner, restored); s.ID != "" || err != nil {
 			return s.ID, err

@@ -134,6 +134,12 @@ type Tx struct {
 	tx           *ledger.Tx
 	actor        string
 	rulesChanged bool
+
+	// firstEvent is the first that it has recorded, and stopped says that the last did not go ahead.
+	firstEvent int64
+	stopped    bool
+	// owing is a namespace that may owe a snapshot before anyone is answered.
+	owing string
 }
 
 // Update runs write alone. If it returns nil, all that write did is durable;

@@ -121,7 +121,7 @@ func locate(n *yaml.Node, r Rule, err error) error {
 	return &yamlv.Error{Line: line, Err: err}
 }
 
-var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "property", "action", "patch", "message"}
+var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "property", "action", "patch", "message", "snapshot", "critical"}
 
 // ruleFrom reads a rule as people write it. Unknown keys are errors: with a
 // misspelt "when", a rule would stop everything.
@@ -138,7 +138,7 @@ func ruleFrom(v any) (r Rule, err error) {
 	into := map[string]any{
 		"name": &r.Name, "description": new(string), "dialect": &version, "match": &match, "params": &r.Params,
 		"let": &r.Let, "when": &r.When, "invariant": &invariant, "property": &property,
-		"action": &r.Action, "patch": &patch, "message": &r.Message,
+		"action": &r.Action, "patch": &patch, "message": &r.Message, "snapshot": &r.Snapshot, "critical": &r.Critical,
 	}
 	for _, key := range ruleKeys {
 		if err := convert(fields[key], into[key]); err != nil {
@@ -169,7 +169,7 @@ func ruleFrom(v any) (r Rule, err error) {
 	usual := Deny
 	if len(r.Patch) > 0 {
 		usual = Patch
-	} else if property != nil {
+	} else if property != nil || r.Snapshot && !r.Critical {
 		usual = Watch
 	}
 	if property != nil {

@@ -44,6 +44,10 @@ type Rule struct {
 	Action   Action    `json:"action"`
 	Patch    []Mend    `json:"patch,omitempty"`
 	Message  string    `json:"message,omitempty"`
+	// Snapshot has one taken before the event goes ahead, and Critical puts its agent
+	// in fail-safe. The gate heeds them in the operator's own rules alone.
+	Snapshot bool `json:"snapshot,omitempty"`
+	Critical bool `json:"critical,omitempty"`
 }
 
 // An Action is what a rule does to an event that it matches.
@@ -167,6 +171,8 @@ func (r *Rule) validate() error {
 		return fieldErrorf("patch", "has more than %d operations", maxMends)
 	case utf8.RuneCountInString(r.Message) > maxMessage:
 		return fieldErrorf("message", "is longer than %d characters", maxMessage)
+	case r.Property != nil && (r.Snapshot || r.Critical):
+		return fieldErrorf("property", "is judged behind the gate, so it cannot have snapshot or critical")
 	case !jsonv.Valid(r.Params):
 		return fieldErrorf("params", "must be JSON values, with numbers as json.Number")
 	}
