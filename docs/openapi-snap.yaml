@@ -53,3 +53,65 @@
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/snapshots/show:
+    post:
+      tags: [operator]
+      summary: Check a snapshot and read it
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {id: {type: string}, mirror: {type: string}, read: {type: object, properties: {id: {type: string}, secret: {type: string}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/snapshots/diff:
+    post:
+      tags: [operator]
+      summary: Compare a snapshot with another or with the present
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {id: {type: string}, to: {type: string}, mirror: {type: string}, read: {type: object, properties: {id: {type: string}, secret: {type: string}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/snapshots/restore:
+    post:
+      tags: [operator]
+      summary: Restore a snapshot
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {id: {type: string}, dry_run: {type: boolean}, mirror: {type: string}, read: {type: object, properties: {id: {type: string}, secret: {type: string}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/snapshots/verify:
+    post:
+      tags: [operator]
+      summary: Hash every snapshot again and heal from mirrors
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {mirror: {type: string}, read: {type: object, properties: {id: {type: string}, secret: {type: string}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/snapshots/push:
+    post:
+      tags: [operator]
+      summary: Push to mirrors
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {mirror: {type: string}, all: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fail-safe/list:
+    post:
+      tags: [operator]
+      summary: List the agents in fail-safe
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fail-safe/release:
+    post:
+      tags: [operator]
+      summary: Release an agent from fail-safe
+      security: [{operator: []}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {ns: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}

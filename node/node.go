@@ -105,8 +105,8 @@ func (n *Node) GRPC() string { return n.grpc }
 // Addrs returns the multiaddrs at which peers can reach the node.
 func (n *Node) Addrs() []string { return n.network.Addrs() }
 
-// Close lets requests under way finish, then stops everything. Queued work is
-// in the store, and goes on at the next start.
+// Close lets requests under way finish, takes a last snapshot, and stops everything.
+// Queued work is in the store, and goes on at the next start.
 func (n *Node) Close() error {
 	n.close.Do(func() {
 		for _, undo := range slices.Backward(n.undo) {
@@ -196,7 +196,22 @@ func (n *Node) work(context.Context) error {
 	n.undo = append(n.undo, func() error {
 		stop()
 		running.Wait()
+		if n.api != "" {
+			n.windDown()
+		}
 		return nil
 	})
 	return nil
+}
+
+// windDownTime is how long the last snapshots and the last push may take.
+const windDownTime = 20 * time.Second
+
+// windDown loses nothing if it fails, as the ledger has it all, so it only logs that.
+func (n *Node) windDown() {
+	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
+	defer cancel()
+	if err := n.system.WindDown(ctx); err != nil {
+		n.config.Log.Error("the last snapshot or push is not complete", "error", err)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,6 +102,7 @@ func (c *Config) read(root *yaml.Node) error {
 			return err
 		},
 	}
+	maps.Copy(setters, snapshotSetters(&c.Snapshots))
 	if root.Kind != yaml.MappingNode {
 		return yamlv.Errorf(root, "settings are written as key: value")
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 // Run does the background work until ctx ends: retests as capsules arrive and as
-// history grows, shadow rules, monitors, retention and automatic publishing. All of it is
+// history grows, shadow rules, monitors, retention, snapshots and automatic publishing. All of it is
 // queued in the store, so whatever is cut short is taken up by the next Run.
 func (s *System) Run(ctx context.Context, log *slog.Logger) {
 	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
@@ -42,7 +42,7 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		workers = append(workers, worker.Worker{Name: "auto-publish", Wake: on(""), Pause: followPause, Work: publish})
 	}
 	var running sync.WaitGroup
-	for _, w := range workers {
+	for _, w := range append(workers, s.snapshotWorkers()...) {
 		running.Go(func() { w.Run(ctx, log) })
 	}
 	running.Wait()

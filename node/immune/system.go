@@ -25,7 +25,8 @@ type Settings struct {
 	PublishTo []string
 	registry.Policy
 	// Keyring keeps the node's keys. Without one, its key cannot be changed.
-	Keyring Keyring
+	Keyring   Keyring
+	Snapshots SnapshotSettings
 }
 
 // A System is one node's immune system. It is safe for concurrent use.
@@ -41,13 +42,17 @@ type System struct {
 	working [2]sync.Mutex
 	// rekeying is held while the key changes.
 	rekeying sync.Mutex
+	// pushes has, by mirror, a channel that is full while it is pushed to.
+	pushes sync.Map
 }
 
 // New returns the immune system of a store, which publishes as key.
 func New(store *statecore.Store, key *capsule.Key, settings Settings) *System {
 	s := &System{Store: store, Registry: registry.New(store, key, settings.Policy), Metrics: prometheus.NewRegistry(), settings: settings}
 	s.meters = newMeters(s.Metrics)
-	store.KeepSnapshots(statecore.SnapshotSettings{Notary: capsule.Notary(s.key), Alarm: registry.Alarm})
+	store.KeepSnapshots(statecore.SnapshotSettings{
+		Notary: capsule.Notary(s.key), Alarm: registry.Alarm, Environment: settings.Snapshots.Environment, Mirrors: settings.Snapshots.Mirrors,
+	})
 	return s
 }
 

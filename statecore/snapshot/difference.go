@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/json"
 	"maps"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -32,9 +33,9 @@ type Change struct {
 
 // A Field is a value that differs. A side on which it is absent is left out.
 type Field struct {
-	Path string `json:"path"`
-	From *any   `json:"from,omitempty"`
-	To   *any   `json:"to,omitempty"`
+	Path string          `json:"path"`
+	From json.RawMessage `json:"from,omitempty"`
+	To   json.RawMessage `json:"to,omitempty"`
 }
 
 // How much of a difference is listed.
@@ -43,7 +44,7 @@ const (
 	maxFields  = 100
 )
 
-// Add counts an object, given as decoded JSON or as nil where it is absent.
+// Add counts an object, given on each side by what decodes it, or by nil where it is absent.
 func (d *Difference) Add(id string, from, to func() any) {
 	c := Change{ID: id}
 	switch {
@@ -78,8 +79,15 @@ func (c *Change) compare(path jsonv.Path, from, to *any) {
 		}
 	}
 	if len(c.Fields) < maxFields {
-		c.Fields = append(c.Fields, Field{path.String(), from, to})
+		c.Fields = append(c.Fields, Field{path.String(), encoded(from), encoded(to)})
 	}
+}
+
+func encoded(v *any) json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return jsonv.Encode(*v)
 }
 
 func member(object map[string]any, key string) *any {

@@ -118,7 +118,7 @@ type Notary interface {
 type Mirror interface {
 	// Put stores data under a key, beside or in place of what is there.
 	Put(ctx context.Context, key string, data []byte) error
-	// Copies yields every version of every key with a prefix, deleted or not.
+	// Copies yields every version, deleted or not, of a key or of all in a folder that ends with a slash.
 	Copies(ctx context.Context, prefix string) iter.Seq2[Copy, error]
 	// Lock is how long a version cannot be removed, or 0.
 	Lock() time.Duration

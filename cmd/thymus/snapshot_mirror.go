@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/mirror"
+	"github.com/thymus-network/thymus/internal/replica"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+// mirrorAddress spells a directory so that a node which runs elsewhere finds it.
+func mirrorAddress(typed string) string {
+	if path, err := filepath.Abs(typed); err == nil && typed != "" && !mirror.IsBucket(typed) {
+		return path
+	}
+	return typed
+}
+
+// lending gives a command a --mirror flag, and returns what it then lends to the node.
+func lending(cmd *cobra.Command) func() control.Lent {
+	address := cmd.Flags().String("mirror", "", "also look for parts at this `address`: a directory, or s3://BUCKET/PREFIX")
+	return func() control.Lent {
+		return control.Lent{Mirror: mirrorAddress(*address), Read: mirror.ReadCredential()}
+	}
+}
+
+func (a *app) verifySnapshots() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "verify", Aliases: []string{"scrub"},
+		Short: "Hash every snapshot again now, and heal from the mirrors",
+		Long:  "It exits with 1, and raises a critical alert, if something could not be healed.\nA bucket is read with THYMUS_S3_READ_KEY and THYMUS_S3_READ_SECRET.",
+	}
+	lent := lending(cmd)
+	return a.command(cmd, func([]string) error {
+		c, err := call(a, control.CheckSnapshots, control.Fail, lent())
+		if err != nil {
+			return err
+		}
+		a.print(c, func() { a.printCheckup(c) })
+		return findingUnless(c.OK)
+	})
+}
+
+func (a *app) printCheckup(c snapshot.Checkup) {
+	for _, d := range c.Damaged[:min(len(c.Damaged), shownObjects)] {
+		a.out.Line("Snapshot %s is damaged. %s: %s.", shortID(d.Snapshot), d.Part, d.Reason)
+	}
+	a.out.Line("Checked %s in %s: %d healed, %d damaged.", term.Count(c.Snapshots, "snapshot"), term.Count(c.Parts, "part"), len(c.Healed), len(c.Damaged))
+}
+
+func (a *app) pushSnapshots() *cobra.Command {
+	var order control.PushOrder
+	cmd := &cobra.Command{
+		Use:   "push",
+		Short: "Send the mirrors what is new of the ledger and the snapshots",
+		Long:  "A running node does this by itself. A bucket is written with THYMUS_S3_PUSH_KEY and\nTHYMUS_S3_PUSH_SECRET: the node's, if one is running.",
+	}
+	cmd.Flags().StringVar(&order.Mirror, "mirror", "", "push to this `address` alone: a directory, or s3://BUCKET/PREFIX")
+	cmd.Flags().BoolVar(&order.All, "all", false, "send everything again")
+	return a.command(cmd, func([]string) error {
+		order.Mirror = mirrorAddress(order.Mirror)
+		return show(a, control.PushSnapshots, control.Fail, order, func(all []replica.Pushed) {
+			for _, p := range all {
+				a.out.Line("Sent %s and %d of the ledger's entries to %s.", term.Count(p.Parts, "part"), p.Entries, p.Mirror)
+			}
+		})
+	})
+}
+
+func (a *app) rebuild() *cobra.Command {
+	var key, before string
+	cmd := &cobra.Command{
+		Use:   "rebuild MIRROR --key ID",
+		Short: "Make a whole node again from a mirror",
+		Long: `Makes the ledger and the snapshots in a data directory that has no ledger, and
+verifies them. Keys and config.yaml are never in a mirror; put back your own copies.
+A bucket is read with THYMUS_S3_READ_KEY and THYMUS_S3_READ_SECRET.
+
+It exits with 1 if something is damaged, or if the mirror has two histories.`,
+		Example: `  thymus snapshot rebuild 's3://backups/node-1?region=eu-west-1' --key did:key:z6Mk… --data new`,
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVar(&key, "key", "", "the `ID` that the node last had, from your own records")
+	cmd.Flags().StringVar(&before, "before", "", "pass over what the mirror got at or after this `time`")
+	return a.command(cmd, func(args []string) error {
+		if key == "" {
+			return errors.New("say whose pushes to believe, with --key and the id that 'thymus id' gave on that node")
+		}
+		var from replica.Source
+		var keyErr, mirrorErr, timeErr error
+		from.Key, keyErr = capsule.ParseID(key)
+		if from.Mirror, mirrorErr = mirror.Open(mirrorAddress(args[0])); before != "" {
+			from.Before, _, timeErr = timetext.Parse(before)
+		}
+		dir, err := a.dir()
+		if err = cmp.Or(err, keyErr, mirrorErr, timeErr); err != nil {
+			return err
+		}
+		progress := term.StartProgress(a.notes.W, "rebuilding")
+		r, err := replica.Rebuild(a.ctx, string(dir), from)
+		if progress.Done(); err != nil && r.Ledger.OK {
+			return fmt.Errorf("%w; if the ledger is in place, thymus snapshot verify --mirror fetches the rest", err)
+		} else if err != nil {
+			return err
+		}
+		a.print(r, func() { a.printRebuilt(r) })
+		return findingUnless(r.OK)
+	})
+}
+
+func (a *app) printRebuilt(r replica.Rebuilt) {
+	pushed := r.Time.Format(time.RFC3339)
+	if !r.Ledger.OK {
+		for _, b := range r.Ledger.Breaks {
+			a.out.Line("Entry %d of namespace %s: %s.", b.Seq, b.Namespace, b.Reason)
+		}
+		a.out.Line("The ledger that was pushed at %s does not verify, so nothing was made. Try an earlier one with --before.", pushed)
+		return
+	}
+	a.out.Line("Rebuilt the ledger as it was pushed at %s. It verifies, up to entry %d in all.", pushed, r.Ledger.Entries)
+	a.printCheckup(r.Snapshots)
+	if !r.Contradicted.IsZero() {
+		a.out.Line("The same key pushed another history, last at %s. Unless that was you, the key was stolen: rebuild that one elsewhere, with --before.", r.Contradicted.Format(time.RFC3339))
+	}
+}

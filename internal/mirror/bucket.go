@@ -1,0 +1,155 @@
+package mirror
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+const (
+	usualLock = 30 * 24 * time.Hour
+	// A compliance lock cannot be shortened, so a slip of the unit must not get through.
+	minLock, maxLock = time.Minute, 3660 * 24 * time.Hour
+	requestTime      = 5 * time.Minute
+	tries            = 3
+)
+
+// A Credential is a static access key. No other kind is looked for.
+type Credential struct {
+	ID     string `json:"id"`
+	Secret string `json:"secret"`
+}
+
+// The two uses of a bucket, as their variables name them.
+const (
+	pushing = "THYMUS_S3_PUSH"
+	reading = "THYMUS_S3_READ"
+)
+
+func fromEnvironment(use string) Credential {
+	return Credential{strings.TrimSpace(os.Getenv(use + "_KEY")), strings.TrimSpace(os.Getenv(use + "_SECRET"))}
+}
+
+// ReadCredential returns the one in the environment, which a command lends to a node that has none.
+func ReadCredential() Credential { return fromEnvironment(reading) }
+
+// ReadingAs returns a mirror that reads with another credential, if there is one and it needs any.
+func ReadingAs(m snapshot.Mirror, c Credential) snapshot.Mirror {
+	b, ok := m.(bucket)
+	if !ok || c == (Credential{}) {
+		return m
+	}
+	b.reader = b.client(reading, c)
+	return b
+}
+
+type bucket struct {
+	name, prefix, region string
+	endpoint             *url.URL
+	lock                 time.Duration
+	pusher, reader       func() (*minio.Client, error)
+}
+
+func openBucket(address string) (snapshot.Mirror, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil {
+		return nil, fmt.Errorf("a bucket is written s3://BUCKET/PREFIX?endpoint=URL&region=NAME&lock=30d, with its key in %s_KEY and %[1]s_SECRET", pushing)
+	}
+	query, err := url.ParseQuery(u.RawQuery)
+	for key := range query {
+		if key != "endpoint" && key != "region" && key != "lock" {
+			err = fmt.Errorf("%.40q is not one of endpoint, region, lock", key)
+		}
+	}
+	if err = cmp.Or(err, s3utils.CheckValidBucketName(u.Host)); err != nil {
+		return nil, err
+	}
+	b := bucket{name: u.Host, prefix: strings.TrimLeft(strings.TrimRight(u.Path, "/")+"/", "/"), region: cmp.Or(query.Get("region"), "us-east-1"), lock: usualLock}
+	b.endpoint, err = url.Parse(cmp.Or(query.Get("endpoint"), "https://s3.amazonaws.com"))
+	if e := b.endpoint; err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || strings.Trim(e.Path, "/") != "" {
+		return nil, errors.New("an endpoint is written https://HOST or http://HOST:PORT")
+	}
+	if query.Has("lock") {
+		if b.lock, err = timetext.Duration(query.Get("lock")); err != nil || b.lock < minLock || b.lock > maxLock {
+			return nil, errors.New("a lock is from a minute to ten years, such as 30d")
+		}
+	}
+	b.pusher, b.reader = b.client(pushing, fromEnvironment(pushing)), b.client(reading, fromEnvironment(reading))
+	return b, nil
+}
+
+func (b bucket) client(use string, c Credential) func() (*minio.Client, error) {
+	return sync.OnceValues(func() (*minio.Client, error) {
+		if c.ID == "" || c.Secret == "" {
+			return nil, fmt.Errorf("set %s_KEY and %[1]s_SECRET", use)
+		}
+		// With the region given, the client asks the bucket nothing before it puts.
+		return minio.New(b.endpoint.Host, &minio.Options{
+			Creds: credentials.NewStaticV4(c.ID, c.Secret, ""), Secure: b.endpoint.Scheme == "https", Region: b.region, MaxRetries: tries,
+		})
+	})
+}
+
+func (b bucket) String() string {
+	return fmt.Sprintf("s3://%s/%s at %s", b.name, b.prefix, b.endpoint.Host)
+}
+
+func (b bucket) Lock() time.Duration { return b.lock }
+
+// Put is one request. A bucket without Object Lock refuses it.
+func (b bucket) Put(ctx context.Context, key string, data []byte) error {
+	client, err := b.pusher()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	_, err = client.PutObject(ctx, b.name, b.prefix+key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{
+		Mode: minio.Compliance, RetainUntilDate: time.Now().Add(b.lock).UTC(), SendContentMd5: true, DisableMultipart: true,
+	})
+	return err
+}
+
+// Copies goes by version, since a lock stops neither a newer version nor a delete marker from hiding a good one.
+func (b bucket) Copies(ctx context.Context, prefix string) iter.Seq2[snapshot.Copy, error] {
+	return func(yield func(snapshot.Copy, error) bool) {
+		client, err := b.reader()
+		if err != nil {
+			yield(snapshot.Copy{}, err)
+			return
+		}
+		for v := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true, WithVersions: true}) {
+			read := func(limit int64) ([]byte, error) {
+				ctx, cancel := context.WithTimeout(ctx, requestTime)
+				defer cancel()
+				object, err := client.GetObject(ctx, b.name, v.Key, minio.GetObjectOptions{VersionID: v.VersionID})
+				if err != nil {
+					return nil, err
+				}
+				return readAtMost(object, limit)
+			}
+			if !v.IsDeleteMarker && !yield(snapshot.Copy{Stored: v.LastModified, Read: read}, v.Err) || v.Err != nil {
+				return
+			}
+		}
+		// A listing that was cancelled ends as if it were whole.
+		if err := ctx.Err(); err != nil {
+			yield(snapshot.Copy{}, err)
+		}
+	}
+}
