@@ -26,13 +26,14 @@ import (
 
 const bucket = "locked"
 
-// The node may put, and set a lock. SeaweedFS's own word for writing would let it delete too.
 const s3Users = `{"identities": [
 	{"name": "admin", "credentials": [{"accessKey": "admin", "secretKey": "admin-secret"}], "actions": ["Admin", "Read", "List", "Write"]},
 	{"name": "read", "credentials": [{"accessKey": "read", "secretKey": "read-secret"}], "actions": ["Read", "List"]},
-	{"name": "push", "credentials": [{"accessKey": "push", "secretKey": "push-secret"}], "policyNames": ["put-only"]}],
-"policies": [{"name": "put-only", "content":
-	"{\"Version\":\"2012-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Action\":[\"s3:PutObject\",\"s3:PutObjectRetention\"],\"Resource\":\"arn:aws:s3:::locked/*\"}]}"}]}`
+	{"name": "push", "credentials": [{"accessKey": "push", "secretKey": "push-secret"}]}]}`
+
+// putOnly is all that the node may do. SeaweedFS's own action Write would let it delete too.
+const putOnly = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "arn:aws:iam::000000000000:user/push",
+	"Action": ["s3:PutObject", "s3:PutObjectRetention"], "Resource": "arn:aws:s3:::locked/*"}]}`
 
 // startS3 runs SeaweedFS on loopback with a locked bucket, and returns its address and a way to be each user.
 func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client) {
@@ -43,11 +44,15 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32",
 		"-volume.minFreeSpace=0", "-filer.localSocket=filer.sock", "-s3", "-s3.config=s3.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.port=" + port,
 	}
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc") {
-		args = append(args, "-"+flag+"="+freePort())
+	for _, service := range []string{"master", "volume", "filer", "s3"} {
+		grpc := freePort()
+		if args = append(args, "-"+service+".port.grpc="+grpc); service != "s3" {
+			args = append(args, "-"+service+".port="+freePort())
+		}
+		t.Cleanup(func() { os.Remove("/tmp/seaweedfs-" + service + "-grpc-" + grpc + ".sock") }) // it takes no other folder for these
 	}
 	weed, log := exec.Command("weed", args...), new(bytes.Buffer)
-	weed.Dir, weed.Env, weed.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir}, log
+	weed.Dir, weed.Env, weed.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, log
 	testkit.OK(weed.Start())
 	t.Cleanup(func() {
 		if _, _ = weed.Process.Kill(), weed.Wait(); t.Failed() {
@@ -60,6 +65,7 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 	testkit.Eventually(t, "a bucket", func() bool {
 		return as("admin").MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{ObjectLocking: true}) == nil
 	})
+	testkit.OK(as("admin").SetBucketPolicy(t.Context(), bucket, putOnly))
 	return "http://127.0.0.1:" + port, as
 }
 
@@ -124,9 +130,13 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 			testkit.Equal(t, what+" of "+v.Key, minio.ToErrorResponse(err).Code, "AccessDenied")
 		}
 		// What a lock does not stop: a newer version, and a delete marker over that.
-		testkit.Must(as("push").PutObject(ctx, bucket, v.Key, strings.NewReader("bad"), 3, minio.PutObjectOptions{}))
+		testkit.Must(as("push").PutObject(ctx, bucket, v.Key, strings.NewReader("bad"), 3, minio.PutObjectOptions{DisableContentSha256: true}))
 		testkit.OK(as("admin").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{}))
 	}
+
+	// It was the lock that refused the admin.
+	unlocked := testkit.Must(as("admin").PutObject(ctx, bucket, "unlocked", strings.NewReader("x"), 1, minio.PutObjectOptions{DisableContentSha256: true}))
+	testkit.OK(as("admin").RemoveObject(ctx, bucket, unlocked.Key, minio.RemoveObjectOptions{VersionID: unlocked.VersionID}))
 
 	fresh := &peer{t: t, dir: t.TempDir()}
 	if r := holding[replica.Rebuilt](fresh, "read", "snapshot", "rebuild", address, "--key", string(old.ID)); !r.OK || r.Snapshots.Parts != first.Parts {

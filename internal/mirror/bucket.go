@@ -120,7 +120,9 @@ func (b bucket) Put(ctx context.Context, key string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	_, err = client.PutObject(ctx, b.name, b.prefix+key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{
-		Mode: minio.Compliance, RetainUntilDate: time.Now().Add(b.lock).UTC(), SendContentMd5: true, DisableMultipart: true,
+		Mode: minio.Compliance, RetainUntilDate: time.Now().Add(b.lock).UTC(), DisableMultipart: true,
+		// The signed MD5 covers the body. Not every server applies its policies to a body that is signed in chunks.
+		SendContentMd5: true, DisableContentSha256: true,
 	})
 	return err
 }
