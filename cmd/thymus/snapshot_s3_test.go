@@ -138,6 +138,15 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 	unlocked := testkit.Must(as("admin").PutObject(ctx, bucket, "unlocked", strings.NewReader("x"), 1, minio.PutObjectOptions{DisableContentSha256: true}))
 	testkit.OK(as("admin").RemoveObject(ctx, bucket, unlocked.Key, minio.RemoveObjectOptions{VersionID: unlocked.VersionID}))
 
+	testkit.OK(as("admin").MakeBucket(ctx, "plain", minio.MakeBucketOptions{}))
+	plain := old.command("snapshot", "push", "--mirror", "s3://plain?endpoint="+endpoint)
+	plain.Env = append(os.Environ(), "THYMUS_S3_PUSH_KEY=admin", "THYMUS_S3_PUSH_SECRET=admin-secret")
+	if out, _ := plain.CombinedOutput(); plain.ProcessState.ExitCode() != exitTrouble {
+		t.Errorf("a bucket with no lock took a push: %s", out)
+	} else {
+		t.Logf("%s", out)
+	}
+
 	fresh := &peer{t: t, dir: t.TempDir()}
 	if r := holding[replica.Rebuilt](fresh, "read", "snapshot", "rebuild", address, "--key", string(old.ID)); !r.OK || r.Snapshots.Parts != first.Parts {
 		t.Fatalf("%+v", r)

@@ -40,15 +40,15 @@ type cursor struct {
 
 type pusher struct {
 	cursor
-	Pushed
+	done   Pushed
 	store  *statecore.Store
 	mirror snapshot.Mirror
 }
 
 // Push sends a mirror what it has not been sent or, with all, everything again. Only one may run at a time.
 func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all bool, sign func(capsule.Statement) (*capsule.Checkpoint, error)) (Pushed, error) {
-	p := &pusher{store: store, mirror: to, Pushed: Pushed{Mirror: to.String()}}
-	path := filepath.Join(store.Dir(), statecore.VaultFolder, "pushed-"+digest([]byte(p.Mirror))[:16]+".json")
+	p := &pusher{store: store, mirror: to, done: Pushed{Mirror: to.String()}}
+	path := filepath.Join(store.Dir(), statecore.VaultFolder, "pushed-"+digest([]byte(p.done.Mirror))[:16]+".json")
 	saved, _ := os.ReadFile(path)
 	if all || json.Unmarshal(saved, &p.cursor) != nil || !p.canGoOn(ctx) {
 		p.cursor = cursor{Format: format, Began: time.Now(), Whole: map[string]bool{}}
@@ -56,20 +56,20 @@ func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all b
 	err := p.sendEntries(ctx)
 	if err == nil {
 		err = store.SnapshotParts(ctx, p.Whole, func(name string, data []byte) error {
-			p.Parts++
+			p.done.Parts++
 			return p.put(ctx, snapshot.PartKey(name), data)
 		})
 	}
 	if err == nil && p.Mark == "" && p.Segment != "" {
 		err = p.sendMark(ctx, sign)
 	}
-	if p.Bytes > 0 {
+	if p.done.Bytes > 0 {
 		err = errors.Join(err, p.save(path))
 	}
 	if err != nil {
-		return p.Pushed, fmt.Errorf("pushing to %s: %w", to, err)
+		return p.done, fmt.Errorf("pushing to %s: %w", to, err)
 	}
-	return p.Pushed, nil
+	return p.done, nil
 }
 
 func (p *pusher) canGoOn(ctx context.Context) bool {
@@ -103,7 +103,7 @@ func holds(v statecore.View, c statecore.Checkpoint) (bool, error) {
 func (p *pusher) put(ctx context.Context, key string, data []byte) error {
 	err := p.mirror.Put(ctx, key, data)
 	if err == nil {
-		p.Bytes += int64(len(data))
+		p.done.Bytes += int64(len(data))
 	}
 	return err
 }
@@ -122,7 +122,7 @@ func (p *pusher) sendEntries(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if p.Sent, p.Segment, p.Mark, p.Entries = s.upTo, digest(data), "", p.Entries+s.entries; !s.more {
+		if p.Sent, p.Segment, p.Mark, p.done.Entries = s.upTo, digest(data), "", p.done.Entries+s.entries; !s.more {
 			return nil
 		}
 	}
