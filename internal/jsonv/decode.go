@@ -20,12 +20,14 @@ var ErrTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
 // Decode reads exactly one JSON value.
 func Decode(data []byte) (any, error) {
-	if nesting(data) > MaxDepth {
-		return nil, ErrTooDeep
-	}
 	// encoding/json would replace the bad bytes, making different ids equal.
 	if !utf8.Valid(data) {
 		return nil, errors.New("the text is not UTF-8")
+	}
+	if v, ok := parse(data); ok {
+		return v, nil
+	} else if nesting(data) > MaxDepth {
+		return nil, ErrTooDeep
 	}
 	var v any
 	if err := Unmarshal(data, &v); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -12,7 +13,10 @@ import (
 // whitespace, keys in byte order, numbers as written, and no escapes but \",
 // \\, \n, \r, \t and \u00xx for the other control characters. It is spelled out
 // here because encoding/json does not promise the same bytes in every release.
-func Encode(v any) []byte { return appendValue(nil, v, json.Number.String) }
+func Encode(v any) []byte { return Append(nil, v) }
+
+// Append is [Encode] onto the end of b.
+func Append(b []byte, v any) []byte { return appendValue(b, v, json.Number.String) }
 
 // Key returns a string that two values share exactly when they are [Equal].
 func Key(v any) string { return string(appendValue(nil, v, normalNumber)) }
@@ -45,7 +49,7 @@ func appendValue(b []byte, v any, number func(json.Number) string) []byte {
 	case json.Number:
 		return append(b, number(v)...)
 	case string:
-		return appendString(b, v)
+		return AppendString(b, v)
 	case []any:
 		b = append(b, '[')
 		for i, item := range v {
@@ -57,11 +61,16 @@ func appendValue(b []byte, v any, number func(json.Number) string) []byte {
 		return append(b, ']')
 	case map[string]any:
 		b = append(b, '{')
-		for i, key := range Keys(v) {
+		keys := make([]string, 0, 8) // so few stay on the stack
+		for key := range v {
+			keys = append(keys, key)
+		}
+		slices.Sort(keys)
+		for i, key := range keys {
 			if i > 0 {
 				b = append(b, ',')
 			}
-			b = append(appendString(b, key), ':')
+			b = append(AppendString(b, key), ':')
 			b = appendValue(b, v[key], number)
 		}
 		return append(b, '}')
@@ -69,9 +78,14 @@ func appendValue(b []byte, v any, number func(json.Number) string) []byte {
 	panic(fmt.Sprintf("jsonv: %T is not a JSON value", v))
 }
 
-func appendString(b []byte, s string) []byte {
-	b = append(b, '"')
-	for _, r := range s {
+// AppendString is [Append] for a string.
+func AppendString(b []byte, s string) []byte {
+	plain := 0
+	for plain < len(s) && s[plain]-' ' < utf8.RuneSelf-' ' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	b = append(append(b, '"'), s[:plain]...)
+	for _, r := range s[plain:] {
 		switch {
 		case r == '"' || r == '\\':
 			b = append(b, '\\', byte(r))
@@ -88,4 +102,16 @@ func appendString(b []byte, s string) []byte {
 		}
 	}
 	return append(b, '"')
+}
+
+// AppendTexts is [Append] for an object whose members are all strings.
+func AppendTexts(b []byte, texts map[string]string) []byte {
+	b = append(b, '{')
+	for i, key := range Keys(texts) {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = AppendString(append(AppendString(b, key), ':'), texts[key])
+	}
+	return append(b, '}')
 }

@@ -11,7 +11,10 @@ import (
 
 // Keys returns m's keys in byte order.
 func Keys[V any](m map[string]V) []string {
-	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
 	slices.Sort(keys)
 	return keys
 }
@@ -100,9 +103,7 @@ func Depth(v any) int {
 }
 
 // IsNumber reports whether s is a JSON number.
-func IsNumber(s string) bool {
-	return s != "" && strings.Trim(s, "0123456789+-.eE") == "" && json.Valid([]byte(s))
-}
+func IsNumber(s string) bool { return s != "" && numberLength(s) == len(s) }
 
 // IsInteger reports whether n is written without a fraction or an exponent.
 func IsInteger(n json.Number) bool { return !strings.ContainsAny(string(n), ".eE") }

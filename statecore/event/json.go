@@ -152,13 +152,49 @@ func texts(pairs ...string) map[string]any {
 	return m
 }
 
-// MarshalJSON writes the native format.
+// MarshalJSON writes the native format, with its keys in order.
 func (e Event) MarshalJSON() ([]byte, error) {
-	v := e.Value()
-	if !jsonv.Valid(v) {
-		return json.Marshal(v)
+	if !jsonv.Valid(e.Args) || !jsonv.Valid(e.Result) || !jsonv.Valid(e.Body) {
+		return json.Marshal(e.Value())
 	}
-	return jsonv.Encode(v), nil
+	b := make([]byte, 0, 384)
+	text := func(key, value string) {
+		if value != "" {
+			b = jsonv.AppendString(append(b, key...), value)
+		}
+	}
+	member := func(key string, value any, present bool) {
+		if present {
+			b = jsonv.Append(append(b, key...), value)
+		}
+	}
+	text(`,"agent":`, e.Agent)
+	member(`,"args":`, e.Args, e.Args != nil)
+	member(`,"body":`, e.Body, e.Body != nil)
+	text(`,"call_id":`, e.CallID)
+	if e.Context != (Context{}) {
+		member(`,"context":`, texts("cwd", e.Context.Cwd, "home", e.Context.Home), true)
+	}
+	text(`,"error":`, e.Error)
+	text(`,"id":`, e.ID)
+	text(`,"op":`, string(e.Op))
+	text(`,"outcome":`, string(e.Outcome))
+	member(`,"result":`, e.Result, e.Returned || e.Result != nil)
+	text(`,"role":`, e.Role)
+	text(`,"run":`, e.Run)
+	if len(e.Tags) > 0 {
+		b = jsonv.AppendTexts(append(b, `,"tags":`...), e.Tags)
+	}
+	text(`,"text":`, e.Text)
+	text(`,"tool":`, e.Tool)
+	if !e.Time.IsZero() {
+		b = append(e.Time.UTC().AppendFormat(append(b, `,"ts":"`...), time.RFC3339Nano), '"')
+	}
+	if text(`,"type":`, e.Type); len(b) == 0 {
+		return []byte("{}"), nil
+	}
+	b[0] = '{'
+	return append(b, '}'), nil
 }
 
 // UnmarshalJSON reads the native format. Limits on size are the caller's: what
@@ -183,9 +219,16 @@ func newFields(v any, what string) (*fields, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s must be a JSON object, not %s", what, jsonv.Kind(v))
 	}
+	tidy := true
+	for key := range m {
+		tidy = tidy && key == plainKey(key)
+	}
+	if tidy {
+		return &fields{values: m}, nil
+	}
 	f := &fields{values: make(map[string]any, len(m))}
 	for key, value := range m {
-		key = strings.ToLower(strings.TrimSpace(key))
+		key = plainKey(key)
 		if _, twice := f.values[key]; twice {
 			return nil, fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
 		}
@@ -193,6 +236,8 @@ func newFields(v any, what string) (*fields, error) {
 	}
 	return f, nil
 }
+
+func plainKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
 
 func (f *fields) fail(err error) { f.err = cmp.Or(f.err, err) }
 
