@@ -3,8 +3,6 @@ package statecore
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -25,15 +23,18 @@ func actorOf(ctx context.Context) string {
 
 // signed encodes an entry's payload, an object, with the actor as its first member.
 func (tx *Tx) signed(v any) ([]byte, error) {
+	b := jsonv.AppendString(append(make([]byte, 0, 512), `{"by":`...), tx.actor)
+	if p, ok := v.(*eventPayload); ok {
+		b, err := p.appendMembers(append(b, ','))
+		return append(b, '}'), err
+	}
 	data, err := jsonv.Marshal(v)
 	if err != nil {
 		return nil, err
+	} else if len(data) > len("{}") {
+		b = append(b, ',')
 	}
-	rest := strings.TrimPrefix(string(data), "{")
-	if rest != "}" {
-		rest = "," + rest
-	}
-	return slices.Concat([]byte(`{"by":`), jsonv.Encode(tx.actor), []byte(rest)), nil
+	return append(b, data[1:]...), nil
 }
 
 // auditedTable has the namespaces whose reads are recorded.

@@ -84,7 +84,7 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 	if len(writes) == 0 || len(writes) > maxWrites || len(t.IdempotencyKey) > maxKey || !plainText(t.IdempotencyKey) {
 		return nil, fmt.Errorf("%w: a commit has 1 to %d writes, and a key that is text of at most %d bytes", ErrInvalid, maxWrites, maxKey)
 	}
-	group, request := make([]eventPayload, len(writes)), blake3.New()
+	group, request := make([]eventPayload, len(writes)), []byte(nil)
 	for i, w := range writes {
 		e, err := w.admissible(ns)
 		if err != nil {
@@ -95,12 +95,13 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 			// The request as it was given: ids that were made up for it would differ each time.
 			e.ID = w.Event.ID
 			asked, _ := jsonv.From([]any{e, w.Meta}) // both were just encoded
-			_, _ = request.Write(jsonv.Encode(asked))
+			request = jsonv.Append(request, asked)
 		}
 	}
 	group[0].Assume = t.Assume
 	if t.IdempotencyKey != "" {
-		digest := hex.EncodeToString(request.Sum(nil)[:16])
+		sum := blake3.Sum256(request)
+		digest := hex.EncodeToString(sum[:16])
 		for i := range group {
 			group[i].Key, group[i].Request = t.IdempotencyKey, digest
 		}
@@ -110,7 +111,11 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 
 func (w Write) admissible(ns string) (event.Event, error) {
 	e := w.Event
-	switch meta, _ := jsonv.Marshal(w.Meta); {
+	var meta []byte
+	if w.Parents != nil || w.Cause != nil {
+		meta, _ = jsonv.Marshal(w.Meta) // it is made of strings
+	}
+	switch {
 	case len(meta) > maxMeta:
 		return e, fmt.Errorf("%w: parents and cause are larger than the limit of %d KiB", ErrInvalid, maxMeta>>10)
 	case e.Op == event.Put && e.ID == "":

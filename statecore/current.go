@@ -2,9 +2,11 @@ package statecore
 
 import (
 	"cmp"
+	"encoding/hex"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/chain"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
@@ -23,23 +25,49 @@ func (p *eventPayload) currentRows() []row {
 
 // removesNothing reports whether a delete names an object that is not there.
 func (tx *Tx) removesNothing(ns string, e *event.Event) (bool, error) {
-	found, err := ledger.Get(tx.r, `SELECT 1 FROM current WHERE ns = ? AND id = ? AND type = ?`, []any{ns, e.ID, e.Type}, new(int))
+	found, err := ledger.Get(tx.about(ns, e.ID), `SELECT 1 FROM current WHERE ns = ? AND id = ? AND type = ?`, []any{ns, e.ID, e.Type}, new(int))
 	return !found, err
 }
 
-// makeCurrent applies a put, whose object it returns, or a delete.
-func (tx *Tx) makeCurrent(ns string, seq int64, p *eventPayload, hash []byte) (*Object, error) {
-	err := cmp.Or(
-		tx.tx.Exec(`DELETE FROM tags WHERE ns = ?1 AND seq = (SELECT seq FROM current WHERE ns = ?1 AND id = ?2)`, ns, p.Sent.ID),
-		tx.tx.Exec(`DELETE FROM current WHERE ns = ? AND id = ?`, ns, p.Sent.ID))
-	if err != nil || p.Sent.Op == event.Delete {
-		return nil, err
+// appendWrite adds the entry of a put or a delete that goes ahead, and applies it. It returns a put's object.
+func (tx *Tx) appendWrite(ns string, p *eventPayload) (entry chain.Entry, _ *Object, _ error) {
+	old, err := tx.latest(ns, p.Sent.ID)
+	if err != nil {
+		return entry, nil, err
 	}
-	if err := tx.insert(ns, seq, p.currentRows()); err != nil {
-		return nil, err
+	tx.store.objects.drop(old.of, tx.tx.Batch())
+	defer func() {
+		tx.tx.Touch(old.of)
+		*old = latest{}
+	}()
+	if entry, err = tx.append(ns, kindEvent, p); err != nil || p.Idle {
+		return entry, nil, err
 	}
-	o, err := tx.objectOf(ns, seq, p, hash)
-	return &o, err
+	if err := tx.retire(old); err != nil || p.Sent.Op == event.Delete {
+		return entry, nil, err
+	}
+	o := p.object(ns, entry.Seq, entry.Hash)
+	if old.op == event.Put {
+		o.PrevCommit = hex.EncodeToString(old.hash)
+	}
+	return entry, &o, tx.insert(ns, entry.Seq, p.currentRows())
+}
+
+// retire deletes the rows that a version had while it was the latest.
+func (tx *Tx) retire(old *latest) error {
+	if old.op != event.Put {
+		return nil
+	}
+	p, err := old.event()
+	if err != nil {
+		// A damaged version must not keep the object from being written again.
+		return cmp.Or(tx.tx.Exec(`DELETE FROM tags WHERE ns = ? AND id = ?`, old.of.Namespace, old.of.ID),
+			tx.tx.Exec(`DELETE FROM current WHERE ns = ? AND id = ?`, old.of.Namespace, old.of.ID))
+	}
+	for key, value := range p.Sent.Tags {
+		err = cmp.Or(err, tx.tx.Delete(`DELETE FROM tags WHERE ns = ? AND key = ? AND value = ? AND id = ?`, old.of.Namespace, key, value, old.of.ID))
+	}
+	return cmp.Or(err, tx.tx.Delete(`DELETE FROM current WHERE ns = ? AND id = ?`, old.of.Namespace, old.of.ID))
 }
 
 // isLatest reports whether an entry is a put that nothing has replaced or deleted.

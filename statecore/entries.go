@@ -2,10 +2,9 @@ package statecore
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/internal/chain"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
@@ -25,8 +24,7 @@ func (tx *Tx) append(ns, kind string, p payload) (chain.Entry, error) {
 
 func (tx *Tx) insert(ns string, seq int64, rows []row) error {
 	for _, r := range rows {
-		statement := "INSERT INTO " + r.table + " VALUES (?, ?" + strings.Repeat(", ?", len(r.values)) + ")"
-		if err := tx.tx.Exec(statement, append([]any{ns, seq}, r.values...)...); err != nil {
+		if err := tx.tx.Insert(r.table, slices.Concat([]any{ns, seq}, r.values)...); err != nil {
 			return err
 		}
 	}
@@ -62,7 +60,7 @@ func (v View) event(ns string, seq int64) (p eventPayload, e storedEntry, err er
 }
 
 func decode(ns string, seq int64, payload []byte, into any) error {
-	if err := jsonv.Unmarshal(payload, into); err != nil {
+	if err := unmarshal(payload, into); err != nil {
 		return fmt.Errorf("entry %d of namespace %q is unreadable (%w); run thymus verify", seq, ns, err)
 	}
 	return nil

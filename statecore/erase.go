@@ -151,6 +151,7 @@ func (s *Store) strike(ctx context.Context, e Erasure, choose func(View) (select
 
 func (tx *Tx) erase(ns string, p plan, reason string) error {
 	tx.store.trails = newTrailCache()
+	tx.store.objects.dropAll(tx.tx.Batch())
 	seqs := jsonList(p.seqs)
 	for table := range derivedColumns {
 		if err := tx.tx.Exec(`DELETE FROM `+table+` WHERE ns = ?1 AND seq IN `+listed, ns, seqs); err != nil {

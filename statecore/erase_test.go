@@ -3,6 +3,7 @@ package statecore_test
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -39,7 +40,7 @@ func (n *node) filesWith(text string) (names []string) {
 }
 
 func (n *node) bodyOf(id string) any {
-	o, err := statecore.Read(n.t.Context(), n.Store, func(v statecore.View) (statecore.Object, error) { return v.Object("default", id) })
+	o, err := n.object(id)
 	if err != nil {
 		return err
 	}
@@ -73,6 +74,10 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 	}
 	testkit.Must(n.Import(t.Context(), "other", testkit.Run(secret, event.OK, testkit.Refund("A"))))
 	testkit.OK(n.RunShadow(t.Context()))
+
+	file := testkit.Must(sql.Open("sqlite", filepath.Join(n.Dir(), "ledger.db")))
+	testkit.Must(file.Exec(`PRAGMA wal_checkpoint(PASSIVE)`))
+	testkit.OK(file.Close())
 
 	planned := n.erase(statecore.Erasure{Containing: secret, DryRun: true})
 	testkit.Equal(t, "files that have it after a dry run", n.filesWith(secret), "[ledger.db ledger.db-wal]")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/chain"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -124,6 +125,12 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 		}
 		e.Gate.Answers = call.Gate.Seq
 	}
+	if e.Op == event.Put {
+		// Read now, it also serves the rules that look at prev.
+		if _, err := tx.latest(ns, e.ID); err != nil {
+			return r, err
+		}
+	}
 	set := setFor(book.enforced, ns)
 	if len(p.Waived) > 0 {
 		set = set.Without(func(rule *rules.Program) bool {
@@ -157,6 +164,9 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 // the rules do not allow to be deleted.
 func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *rules.Decision) error {
 	removal := put.Event
+	if old, err := tx.latest(ns, removal.ID); err != nil || old.op != event.Put || old.typ == removal.Type {
+		return err
+	}
 	found, err := ledger.Get(tx.r, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
 		[]any{ns, removal.ID, removal.Type, tx.nanosNow()}, &removal.Type)
 	if removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil; found {
@@ -236,19 +246,20 @@ func (tx *Tx) record(ns string, p *eventPayload, r Ruling) (Ruling, error) {
 			return r, err
 		}
 	}
-	entry, err := tx.append(ns, kindEvent, p)
+	var entry chain.Entry
+	if (p.Sent.Op == event.Put || p.Sent.Op == event.Delete) && p.wentAhead() {
+		entry, r.Object, err = tx.appendWrite(ns, p)
+	} else {
+		entry, err = tx.append(ns, kindEvent, p)
+	}
 	if err != nil {
 		return r, err
 	}
 	sent, d := p.decided(entry.Seq)
 	tx.store.trails.record(run, sent, d, len(entry.Payload))
 	r.Seq, r.Event = entry.Seq, d.Event
-	switch {
-	case r.Action.Stops():
-	case sent.Op == event.Call:
+	if sent.Op == event.Call && !r.Action.Stops() {
 		err = tx.fileCall(ns, &d.Event, book.all)
-	case sent.Op == event.Put || sent.Op == event.Delete && !p.Idle:
-		r.Object, err = tx.makeCurrent(ns, entry.Seq, p, entry.Hash)
 	}
 	if tx.firstEvent, tx.stopped = cmp.Or(tx.firstEvent, entry.Seq), r.Action.Stops(); err == nil && len(p.Hits)+len(p.Waived) > 0 {
 		err = tx.safeguard(ns, entry.Seq, p)

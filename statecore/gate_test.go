@@ -58,7 +58,18 @@ func read[T any](n *node, query func(statecore.View) (T, error)) T {
 	return testkit.Must(statecore.Read(n.t.Context(), n.Store, query))
 }
 
+// object also holds the cache to the database.
 func (n *node) object(id string) (statecore.Object, error) {
+	before, _ := n.storedObject(id)
+	cached, _ := n.Object(n.t.Context(), "default", id)
+	stored, err := n.storedObject(id)
+	if stored.Commit+stored.PrevCommit == before.Commit+before.PrevCommit {
+		testkit.Equal(n.t, "the cached version of "+id, cached.Commit+cached.PrevCommit, stored.Commit+stored.PrevCommit)
+	}
+	return stored, err
+}
+
+func (n *node) storedObject(id string) (statecore.Object, error) {
 	return statecore.Read(n.t.Context(), n.Store, func(v statecore.View) (statecore.Object, error) { return v.Object("default", id) })
 }
 

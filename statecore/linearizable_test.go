@@ -62,7 +62,7 @@ func (n *node) perform(in request) (out response) {
 	var err error
 	switch in.op {
 	case "get":
-		o, err := n.object("x")
+		o, err := n.Object(ctx, "default", "x")
 		if errors.Is(err, statecore.ErrNotFound) {
 			return response{commit: statecore.Absent}
 		}

@@ -64,12 +64,12 @@ func (p *eventPayload) expires() int64 {
 
 // Object returns an object's current version. [Store.Commit] writes objects.
 func (v View) Object(ns, id string) (Object, error) {
-	var seq int64
-	found, err := ledger.Get(v.r, `SELECT seq FROM current WHERE ns = ? AND id = ? AND expires >= ?`, []any{ns, id, v.nanosNow()}, &seq)
-	if !found {
-		return Object{}, cmp.Or(err, errNoObject)
-	}
-	return v.version(ns, seq)
+	o, err := v.current(ns, id)
+	return o.Object, err
+}
+
+func (v View) current(ns, id string) (storedObject, error) {
+	return v.firstObject(selectCurrent+`WHERE o.ns = ? AND id = ? AND expires >= ?`, ns, id, v.nanosNow())
 }
 
 // ObjectAt returns the version that an object had at a time, unless that has since expired.
@@ -85,47 +85,74 @@ func (v View) objectAt(ns, id string, at, aliveAt time.Time) (Object, error) {
 	if op != event.Put {
 		return Object{}, cmp.Or(err, errNoObject)
 	}
-	p, entry, err := v.event(ns, seq)
+	p, _, err := v.event(ns, seq)
 	if err != nil || p.expires() < nanos(aliveAt) {
 		return Object{}, cmp.Or(err, errNoObject)
 	}
-	return v.objectOf(ns, seq, &p, entry.hash)
+	return v.version(ns, seq)
 }
 
 // Objects yields the current objects of a namespace, or of all if ns is empty.
 func (v View) Objects(ns string) iter.Seq2[Object, error] {
 	if ns == "" {
-		return v.versions(`SELECT ns, seq FROM current WHERE expires >= ? ORDER BY ns, id`, v.nanosNow())
+		return v.versions(selectCurrent+`WHERE expires >= ? ORDER BY o.ns, id`, v.nanosNow())
 	}
-	return v.versions(`SELECT ns, seq FROM current WHERE ns = ? AND expires >= ? ORDER BY id`, ns, v.nanosNow())
+	return v.versions(selectCurrent+`WHERE o.ns = ? AND expires >= ? ORDER BY id`, ns, v.nanosNow())
 }
 
-// versions yields the objects that a query of ns and seq points to.
+// selectObjects starts a query for [View.versions]. What follows must have "entries" and "o", a row of current or
+// versions. After a delete, the next put is a first version again, and has no previous commit.
+const selectObjects = `SELECT o.ns, o.seq, entries.hash, entries.payload, (SELECT iif(op = 'put', e.hash, NULL) FROM versions AS v CROSS JOIN entries AS e USING (ns, seq)
+	WHERE v.ns = o.ns AND v.id = o.id AND v.seq < o.seq AND op != 'idle' ORDER BY v.seq DESC LIMIT 1) FROM `
+
+const selectCurrent = selectObjects + `current AS o CROSS JOIN entries USING (ns, seq) `
+
+// versions yields the objects of a query that starts with selectObjects.
 func (v View) versions(query string, args ...any) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		var ns string
-		var seq int64
-		for err := range ledger.Rows(v.r, query, args, &ns, &seq) {
-			var o Object
-			if err == nil {
-				o, err = v.version(ns, seq)
-			}
-			if !yield(o, err) || err != nil {
+		for o, err := range v.storedVersions(query, args) {
+			if !yield(o.Object, err) {
 				return
 			}
 		}
 	}
 }
 
-func (v View) version(ns string, seq int64) (Object, error) {
-	p, entry, err := v.event(ns, seq)
-	if err != nil {
-		return Object{}, err
+func (v View) storedVersions(query string, args []any) iter.Seq2[storedObject, error] {
+	return func(yield func(storedObject, error) bool) {
+		var row struct {
+			ns                  string
+			seq                 int64
+			hash, payload, prev []byte
+		}
+		for err := range ledger.Rows(v.r, query, args, &row.ns, &row.seq, &row.hash, &row.payload, &row.prev) {
+			var p eventPayload
+			if err == nil {
+				err = decode(row.ns, row.seq, row.payload, &p)
+			}
+			o := storedObject{p.object(row.ns, row.seq, row.hash), p.expires(), len(row.payload)}
+			if o.PrevCommit = hex.EncodeToString(row.prev); !yield(o, err) || err != nil {
+				return
+			}
+		}
 	}
-	return v.objectOf(ns, seq, &p, entry.hash)
 }
 
-func (v View) objectOf(ns string, seq int64, p *eventPayload, hash []byte) (Object, error) {
+func (v View) firstObject(query string, args ...any) (storedObject, error) {
+	for o, err := range v.storedVersions(query, args) {
+		return o, err
+	}
+	return storedObject{}, errNoObject
+}
+
+// version returns the object that an entry has put.
+func (v View) version(ns string, seq int64) (Object, error) {
+	o, err := v.firstObject(selectObjects+`versions AS o INDEXED BY versions_in_order CROSS JOIN entries USING (ns, seq) WHERE o.ns = ? AND o.seq = ?`, ns, seq)
+	return o.Object, err
+}
+
+// object returns what a put has stored, but for its PrevCommit.
+func (p *eventPayload) object(ns string, seq int64, hash []byte) Object {
 	put := cmp.Or(p.Patched, &p.Sent)
 	o := Object{
 		ID: put.ID, Namespace: ns, Type: put.Type, Body: put.Body, Tags: put.Tags, TTL: p.TTL, Parents: append([]string{}, p.Parents...),
@@ -134,10 +161,7 @@ func (v View) objectOf(ns string, seq int64, p *eventPayload, hash []byte) (Obje
 	if o.Tags == nil {
 		o.Tags = map[string]string{}
 	}
-	// After a delete, the next put is a first version again.
-	_, err := ledger.Get(v.r, `SELECT iif(op = 'put', lower(hex(hash)), '') FROM versions CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND id = ? AND versions.seq < ? AND op != 'idle' ORDER BY versions.seq DESC LIMIT 1`, []any{ns, put.ID, seq}, &o.PrevCommit)
-	return o, err
+	return o
 }
 
 // ObjectBefore returns the body that an object had just before an event of the history, or nil.
@@ -145,15 +169,10 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 	if fact, reserved := strings.CutPrefix(typ, event.ClaimPrefix); reserved {
 		return v.provedBefore(ns, before.Gate.Seq, fact, id)
 	}
-	var seq int64
-	var op event.Op
-	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,
-		[]any{ns, id, before.Gate.Seq, typ}, &seq, &op)
-	if op != event.Put {
+	p, err := v.putBefore(ns, before.Gate.Seq, typ, id)
+	if p == nil || err != nil {
 		return nil, err
-	}
-	p, _, err := v.event(ns, seq)
-	if err == nil && p.TTL != nil {
+	} else if p.TTL != nil {
 		// Expiry goes by the node's clock, now or as it was, whatever time the event claims.
 		judged := v.nanosNow()
 		if _, err = ledger.Get(v.r, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged); p.expires() < judged {
@@ -164,4 +183,29 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 		return nil, err
 	}
 	return cmp.Or(p.Patched, &p.Sent).Body, nil
+}
+
+// putBefore returns the last write of an object before an entry, if that is a put.
+func (v View) putBefore(ns string, before int64, typ, id string) (_ *eventPayload, err error) {
+	known := new(latest)
+	if v.replaced != nil && v.replaced.of == (ledger.Subject{Namespace: ns, ID: id}) {
+		if known = v.replaced; known.seq == 0 {
+			return nil, nil
+		}
+	}
+	var seq int64
+	var op event.Op
+	_, err = ledger.Get(v.about(ns, id), `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq < ? AND type = ? ORDER BY seq DESC LIMIT 1`,
+		[]any{ns, id, before, typ}, &seq, &op)
+	if op != event.Put {
+		return nil, err
+	} else if seq == known.seq {
+		return known.event()
+	}
+	p, _, err := v.event(ns, seq)
+	return &p, err
+}
+
+func (v View) objectOf(ns string, seq int64, _ *eventPayload, _ []byte) (Object, error) {
+	return v.version(ns, seq)
 }

@@ -55,6 +55,7 @@ type Store struct {
 
 	compiler compiler
 	audited  auditedSet
+	objects  *objectCache
 	keeper   keeper
 	// now is the clock by which things expire.
 	now func() time.Time
@@ -79,7 +80,7 @@ func Create(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	s := &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
 	locked, err := s.lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -147,7 +148,7 @@ type Tx struct {
 // waits for it.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(inner *ledger.Tx) error {
-		tx := &Tx{View: View{store: s, r: inner}, tx: inner, actor: actorOf(ctx)}
+		tx := &Tx{View: View{store: s, r: inner, replaced: new(latest)}, tx: inner, actor: actorOf(ctx)}
 		if err := write(tx); err != nil || !tx.rulesChanged {
 			return err
 		}
@@ -159,6 +160,8 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 type View struct {
 	store *Store
 	r     ledger.Reader
+	// replaced is set in the writer's views alone.
+	replaced *latest
 }
 
 // View calls read with a consistent view, which never holds up the gate.

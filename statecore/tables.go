@@ -14,7 +14,6 @@ CREATE INDEX versions_in_order ON versions (ns, seq, op);
 CREATE TABLE current (ns TEXT, seq INTEGER, id TEXT, type TEXT, expires INTEGER, PRIMARY KEY (ns, id)) WITHOUT ROWID;
 CREATE INDEX current_by_expiry ON current (ns, expires) WHERE expires < 9223372036854775807;
 CREATE TABLE tags (ns TEXT, seq INTEGER, key TEXT, value TEXT, id TEXT, PRIMARY KEY (ns, key, value, id)) WITHOUT ROWID;
-CREATE INDEX tags_by_version ON tags (ns, seq);
 CREATE TABLE idempotency (ns TEXT, seq INTEGER, key TEXT, request TEXT, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
 CREATE TABLE leases (ns TEXT, seq INTEGER, key TEXT, expires INTEGER, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
 CREATE TABLE asks (ns TEXT, seq INTEGER, expires INTEGER, PRIMARY KEY (expires, ns, seq)) WITHOUT ROWID;

@@ -3,11 +3,11 @@ package statecore
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/internal/chain"
 	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -75,10 +75,11 @@ func (v View) Verify(ns string) (Verification, error) {
 
 func (v View) verify(ns string) (Verification, error) {
 	result := Verification{OK: true, Breaks: []Break{}}
-	err := v.verifyNamespaces(ns, &result)
-	if err == nil && ns == "" {
-		err = ledger.CheckFile(v.r)
+	awaitFile := func() error { return nil }
+	if ns == "" {
+		awaitFile = ledger.StartFileCheck(v.r)
 	}
+	err := cmp.Or(v.verifyNamespaces(ns, &result), awaitFile())
 	if ledger.IsCorrupt(err) {
 		result.Add(Break{Reason: "the file is damaged: " + err.Error()})
 		return result, nil
@@ -87,7 +88,6 @@ func (v View) verify(ns string) (Verification, error) {
 }
 
 func (v View) verifyNamespaces(ns string, result *Verification) error {
-	everywhere := `SELECT ns FROM ` + strings.Join(append(jsonv.Keys(derivedColumns), "heads", "entries"), ` UNION SELECT ns FROM `)
 	// call_keys follows from the rules too. If they are damaged, that is what is
 	// reported, and set is nil.
 	var set *rules.Set
@@ -95,7 +95,7 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 		set = book.all
 	}
 	var each string
-	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everywhere+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
+	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
 		if err == nil {
 			err = v.verifyNamespace(each, set, result)
 		}
@@ -109,133 +109,74 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 	return nil
 }
 
-func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) error {
-	report := result.reporter(ns)
-	checker := chain.Checker{LedgerID: v.store.db.ID, Report: report}
-	derived := newRowCursor(v.derivedRows(ns, set != nil))
-	defer derived.stop()
+// everyNamespace selects those that any table names.
+func everyNamespace() string {
+	var selects []string
+	for _, table := range append(jsonv.Keys(derivedColumns), "heads", "entries") {
+		from := table
+		if slices.Contains([]string{"entries", "events", "versions", "current", "tags", "call_keys", "hits"}, table) {
+			// These are large and sorted by namespace, so it steps from one to the next.
+			from = fmt.Sprintf(`(WITH RECURSIVE step(ns) AS (SELECT min(ns) FROM %s UNION ALL
+				SELECT (SELECT min(ns) FROM %[1]s WHERE ns > step.ns) FROM step WHERE ns NOT NULL) SELECT ns FROM step WHERE ns NOT NULL)`, table)
+		}
+		selects = append(selects, `SELECT ns FROM `+from)
+	}
+	return strings.Join(selects, " UNION ")
+}
 
+func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) error {
+	counted, whole, err := v.isWhole(ns, set)
+	if !whole || err != nil {
+		return v.locateBreaks(ns, set, result)
+	}
+	result.Entries, result.Erased = result.Entries+counted.Entries, result.Erased+counted.Erased
+	return nil
+}
+
+// eachStored visits a namespace's entries while visit returns true. SQLite lets
+// any column hold any type, and a wrong one is a break, not an error.
+func (v View) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) bool) error {
 	e := chain.Entry{Namespace: ns}
-	var wellTyped bool
-	// SQLite lets any column hold any type. A wrong one is a break, not an error.
-	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, payload,
-		(typeof(seq), typeof(time), typeof(kind), typeof(coalesce(payload, ''))) = ('integer', 'integer', 'text', 'text')
+	var wellTyped int64
+	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
+		typeof(seq) = 'integer' AND typeof(time) = 'integer' AND typeof(kind) = 'text' AND typeof(payload) IN ('text', 'null')
 		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
-		if err != nil {
+		if err != nil || !visit(&e, wellTyped == 1) {
 			return err
 		}
-		result.count(&e)
-		whole := checker.Check(&e)
-		if rows := derived.take(e.Seq, report); !wellTyped {
-			report(e.Seq, "one of its fields was changed to another type")
-		} else if whole && !slices.Equal(rows, v.rowsOf(&e, set)) {
-			report(e.Seq, "the tables that index it were edited")
-		}
 	}
+	return nil
+}
+
+func (v View) checkHead(ns string, checker *chain.Checker) error {
 	var head chain.Head
 	_, err := ledger.Get(v.r, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
 	checker.End(head)
-	derived.take(wholeRun, report)
-	return cmp.Or(err, derived.err)
+	return err
 }
 
-// rowsOf returns the rows that follow from an entry, spelled as derivedRows does.
-func (v View) rowsOf(e *chain.Entry, set *rules.Set) (texts []string) {
+// rowsOf returns the rows that follow from an entry.
+func (v View) rowsOf(e *chain.Entry, set *rules.Set, isLatest func(string, int64, *eventPayload) (bool, error)) (rows []row, err error) {
 	p := emptyPayload(e.Kind)
 	if p == nil || e.Erased() {
-		return nil
+		return nil, nil
+	} else if err := unmarshal(e.Payload, p); err != nil {
+		return nil, err
 	}
-	if err := jsonv.Unmarshal(e.Payload, p); err != nil {
-		return []string{err.Error()}
-	}
-	rows := p.rows(e.Seq)
-	if p, ok := p.(*eventPayload); ok {
-		if _, d := p.decided(e.Seq); set != nil {
+	switch rows = p.rows(e.Seq); p := p.(type) {
+	case *eventPayload:
+		if set != nil && p.Sent.Op == event.Call {
+			_, d := p.decided(e.Seq)
 			rows = append(rows, callKeyRows(&d.Event, set)...)
 		}
-		if latest, err := v.isLatest(e.Namespace, e.Seq, p); err != nil {
-			return []string{err.Error()}
-		} else if latest {
+		var latest bool
+		if latest, err = isLatest(e.Namespace, e.Seq, p); latest {
 			rows = append(rows, p.currentRows()...)
 		}
+	case *claimPayload:
+		var dues []row
+		dues, err = v.dueRows(e.Namespace, e.Seq, p)
+		rows = append(rows, dues...)
 	}
-	if p, ok := p.(*claimPayload); ok {
-		dues, err := v.dueRows(e.Namespace, e.Seq, p)
-		if rows = append(rows, dues...); err != nil {
-			return []string{err.Error()}
-		}
-	}
-	for _, r := range rows {
-		parts := []string{r.table, quote(e.Seq)}
-		for _, value := range r.values {
-			parts = append(parts, quote(value))
-		}
-		texts = append(texts, strings.Join(parts, ","))
-	}
-	slices.Sort(texts)
-	return texts
-}
-
-// quote is SQLite's function of that name, which shows a value's type too.
-func quote(value any) string {
-	switch value := value.(type) {
-	case string:
-		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
-	case []byte:
-		return fmt.Sprintf("X'%X'", value)
-	}
-	return fmt.Sprint(value)
-}
-
-type derivedRow struct {
-	seq  int64
-	text string
-}
-
-// derivedRows yields a namespace's rows from all derived tables, in ledger order.
-func (v View) derivedRows(ns string, withCallKeys bool) iter.Seq2[derivedRow, error] {
-	var selects []string
-	for _, table := range jsonv.Keys(derivedColumns) {
-		if table == "call_keys" && !withCallKeys {
-			continue
-		}
-		text := "concat_ws(',', '" + table + "', quote(seq), quote(" + strings.Join(derivedColumns[table], "), quote(") + "))"
-		selects = append(selects, `SELECT CAST(seq AS INTEGER), `+text+` FROM `+table+` WHERE ns = ?1`)
-	}
-	return func(yield func(derivedRow, error) bool) {
-		var r derivedRow
-		for err := range ledger.Rows(v.r, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", []any{ns}, &r.seq, &r.text) {
-			if !yield(r, err) {
-				return
-			}
-		}
-	}
-}
-
-// A rowCursor reads derived rows in step with the entries.
-type rowCursor struct {
-	next func() (derivedRow, error, bool)
-	stop func()
-	row  derivedRow
-	err  error
-	more bool
-}
-
-func newRowCursor(rows iter.Seq2[derivedRow, error]) *rowCursor {
-	c := new(rowCursor)
-	c.next, c.stop = iter.Pull2(rows)
-	c.row, c.err, c.more = c.next()
-	return c
-}
-
-// take returns the rows of one entry, and reports those before it, which have none.
-func (c *rowCursor) take(seq int64, report func(int64, string)) (texts []string) {
-	for ; c.more && c.err == nil && c.row.seq <= seq; c.row, c.err, c.more = c.next() {
-		if c.row.seq < seq {
-			report(c.row.seq, "it was removed")
-		} else {
-			texts = append(texts, c.row.text)
-		}
-	}
-	return texts
+	return rows, err
 }

@@ -16,7 +16,11 @@ import (
 )
 
 func (n *node) verify() statecore.Verification {
-	return read(n, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") })
+	result := read(n, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") })
+	if result.OK && !read(n, func(v statecore.View) (bool, error) { return v.PassesQuickly("default") }) {
+		n.t.Error("a whole namespace took the pass for damage")
+	}
+	return result
 }
 
 const lastEntry = 6

@@ -11,8 +11,26 @@ type corruption string
 
 func (c corruption) Error() string { return string(c) }
 
-// CheckFile has SQLite check its pages, and its indexes against their tables.
-func CheckFile(r Reader) error {
+// StartFileCheck has SQLite check its pages, and its indexes against their
+// tables. Beside a snapshot, that runs on another connection meanwhile.
+func StartFileCheck(r Reader) (await func() error) {
+	s, ok := r.(*Snapshot)
+	if !ok {
+		return func() error { return checkFile(r) }
+	}
+	done := make(chan error, 1)
+	go func() { done <- s.db.View(s.ctx, func(other *Snapshot) error { return checkFile(other) }) }()
+	return func() error {
+		select {
+		case err := <-done:
+			return err
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		}
+	}
+}
+
+func checkFile(r Reader) error {
 	var finding string
 	if _, err := Get(r, `PRAGMA integrity_check(1)`, nil, &finding); err != nil || finding == "ok" {
 		return err

@@ -61,9 +61,7 @@ var errBeingRead = errors.New("a long read, such as an export, still uses the ol
 // emptyLog copies the write-ahead log over the file's old pages, and cuts it to nothing.
 func emptyLog(tx *Tx) error {
 	wait := func(d time.Duration) error {
-		// This pragma acts when it is prepared, so it cannot go through Exec.
-		_, err := tx.conn.ExecContext(context.Background(), fmt.Sprint(`PRAGMA busy_timeout = `, d.Milliseconds()))
-		return err
+		return tx.conn.execOnce(fmt.Sprint(`PRAGMA busy_timeout = `, d.Milliseconds()))
 	}
 	if err := wait(readerWait); err != nil {
 		return err

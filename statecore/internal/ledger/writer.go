@@ -2,14 +2,12 @@ package ledger
 
 import (
 	"context"
-	"crypto/rand"
-	"database/sql"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/chain"
+	"modernc.org/sqlite"
 )
 
 // maxBatch bounds how long the first write of a batch waits for the others.
@@ -22,8 +20,7 @@ var ErrNotStored = errors.New("the write was not stored")
 // A writer owns the one connection that writes. Whatever is waiting when it
 // becomes free goes into one transaction, and shares one sync to disk.
 type writer struct {
-	tx     Tx
-	pool   *sql.DB
+	tx     *Tx
 	forget func()
 
 	jobs     chan *job
@@ -42,6 +39,12 @@ type Batch struct {
 // Observe has each batch reported, on the writer's goroutine.
 func (db *DB) Observe(report func(Batch)) { db.observer.Store(&report) }
 
+// Batches counts the batches that have ended. A snapshot taken afterwards sees all that they kept.
+func (db *DB) Batches() int64 { return db.batches.Load() }
+
+// Batch numbers the batch under way, from 1.
+func (tx *Tx) Batch() int64 { return tx.db.Batches() + 1 }
+
 type job struct {
 	write func(*Tx) error
 	err   error
@@ -49,17 +52,15 @@ type job struct {
 }
 
 func newWriter(db *DB, path string, forget func()) (*writer, error) {
-	pool, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)", "journal_size_limit(67108864)")
+	// As in every distribution's SQLite: it leaves out only the file's times. Where there is none, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
+	c, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)",
+		"journal_size_limit(67108864)", "wal_autocheckpoint(4000)", "cache_size(-16000)")
 	if err != nil {
 		return nil, err
 	}
-	conn, err := pool.Conn(context.Background())
-	if err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
 	w := &writer{
-		tx:   Tx{db: db, conn: conn, prepared: map[string]*sql.Stmt{}, heads: map[string]chain.Head{}},
-		pool: pool, forget: forget,
+		tx: newTx(db, c), forget: forget,
 		jobs: make(chan *job), chores: make(chan *job), closing: make(chan struct{}), finished: make(chan struct{}),
 	}
 	go w.run()
@@ -80,7 +81,7 @@ func (w *writer) submit(ctx context.Context, queue chan<- *job, write func(*Tx) 
 		<-j.done
 		return j.err
 	case <-w.closing:
-		return fmt.Errorf("%w: the store is closed", ErrNotStored)
+		return notStored(errClosed)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -90,10 +91,7 @@ func (w *writer) close() (err error) {
 	w.stop.Do(func() {
 		close(w.closing)
 		<-w.finished
-		for _, stmt := range w.tx.prepared {
-			err = errors.Join(err, stmt.Close())
-		}
-		err = errors.Join(err, w.tx.conn.Close(), w.pool.Close())
+		err = w.tx.conn.close()
 	})
 	return err
 }
@@ -105,6 +103,7 @@ func (w *writer) run() {
 		case first := <-w.jobs:
 			w.commit(w.gather(first))
 		case j := <-w.chores:
+			w.tx.broken = nil
 			j.err = w.tx.run(j.write)
 			close(j.done)
 		case <-w.closing:
@@ -127,10 +126,10 @@ func (w *writer) gather(first *job) []*job {
 }
 
 func (w *writer) commit(batch []*job) {
-	w.tx.appended, w.tx.batch = map[string]bool{}, Batch{}
+	w.tx.appended, w.tx.batch, w.tx.broken = map[string]bool{}, Batch{}, nil
 	err := w.transact(batch)
 	if err != nil {
-		_ = w.tx.Exec("ROLLBACK") // SQLite may have rolled back already
+		_ = w.tx.conn.exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
 	} else {
 		w.tx.db.announce(w.tx.appended)
@@ -138,6 +137,7 @@ func (w *writer) commit(batch []*job) {
 			(*observe)(w.tx.batch)
 		}
 	}
+	w.tx.db.batches.Add(1)
 	for _, j := range batch {
 		// Even a refusal may rest on an earlier write of the batch.
 		if err != nil && !errors.Is(j.err, ErrNotStored) {
@@ -148,119 +148,36 @@ func (w *writer) commit(batch []*job) {
 }
 
 func (w *writer) transact(batch []*job) error {
-	if err := w.tx.Exec("BEGIN IMMEDIATE"); err != nil {
-		return err
-	}
+	tx := w.tx
+	err := tx.must("BEGIN IMMEDIATE")
 	for _, j := range batch {
-		if err := w.attempt(j); err != nil {
-			return err
+		if err == nil {
+			err = w.attempt(j)
 		}
 	}
-	defer func(start time.Time) { w.tx.batch.Sync = time.Since(start) }(time.Now())
-	return w.tx.Exec("COMMIT")
+	_ = tx.flushFirst(len(tx.queue)) // COMMIT repeats its error
+	defer func(start time.Time) { tx.batch.Sync = time.Since(start) }(time.Now())
+	return tx.must("COMMIT")
 }
 
 // attempt runs one job so that its failure undoes its own writes alone.
 func (w *writer) attempt(j *job) error {
-	if err := w.tx.Exec("SAVEPOINT job"); err != nil {
-		return err
-	}
-	w.tx.wrote = false
-	before := w.tx.batch
-	if j.err = w.tx.run(j.write); j.err != nil && w.tx.wrote {
-		w.reset()
-		w.tx.batch = before
-		if err := w.tx.Exec("ROLLBACK TO job"); err != nil {
-			return err
+	tx, before := w.tx, w.tx.batch
+	tx.inJob, tx.wrote, tx.saved, tx.others = true, false, false, len(tx.queue)
+	j.err = tx.run(j.write)
+	if tx.inJob = false; j.err != nil && tx.wrote {
+		tx.queue, tx.batch = slices.Delete(tx.queue, tx.others, len(tx.queue)), before
+		if w.reset(); tx.saved {
+			_ = tx.must("ROLLBACK TO job") // RELEASE repeats its error
 		}
 	}
-	return w.tx.Exec("RELEASE job")
+	if tx.saved {
+		return tx.must("RELEASE job")
+	}
+	return tx.broken
 }
 
 func (w *writer) reset() {
 	clear(w.tx.heads)
 	w.forget()
-}
-
-// A Tx is the writer's view of the ledger during one [DB.Update].
-type Tx struct {
-	db       *DB
-	conn     *sql.Conn
-	prepared map[string]*sql.Stmt
-	heads    map[string]chain.Head
-
-	wrote    bool            // in this job
-	appended map[string]bool // namespaces, in this batch; "" stands for any
-	batch    Batch
-}
-
-// run keeps a fault in one write from taking the writer, and so the gate, down.
-func (tx *Tx) run(write func(*Tx) error) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			tx.wrote, err = true, fmt.Errorf("%w: internal error: %v", ErrNotStored, fault)
-		}
-	}()
-	return write(tx)
-}
-
-func (tx *Tx) prepare(statement string) (stmt *sql.Stmt, err error) {
-	if stmt = tx.prepared[statement]; stmt == nil {
-		if stmt, err = tx.conn.PrepareContext(context.Background(), statement); err == nil {
-			tx.prepared[statement] = stmt
-		}
-	}
-	return stmt, err
-}
-
-func (tx *Tx) query(statement string, args []any) (*sql.Rows, error) {
-	stmt, err := tx.prepare(statement)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Query(args...)
-}
-
-// Exec runs a statement that writes.
-func (tx *Tx) Exec(statement string, args ...any) error {
-	tx.wrote = true
-	stmt, err := tx.prepare(statement)
-	if err == nil {
-		_, err = stmt.Exec(args...)
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNotStored, err)
-	}
-	return nil
-}
-
-// Head returns the latest entry of a namespace, or the zero Head.
-func (tx *Tx) Head(ns string) (chain.Head, error) {
-	if head, known := tx.heads[ns]; known {
-		return head, nil
-	}
-	var head chain.Head
-	_, err := Get(tx, `SELECT seq, hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
-	return head, err
-}
-
-// Append adds an entry to a namespace's chain.
-func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
-	head, err := tx.Head(ns)
-	if err != nil {
-		return chain.Entry{}, err
-	}
-	e := chain.Entry{
-		Namespace: ns, Seq: head.Seq + 1, Prev: head.Hash, Kind: kind,
-		Time: time.Now().UnixNano(), Salt: make([]byte, 16), Payload: payload,
-	}
-	rand.Read(e.Salt)
-	e.Seal(tx.db.ID)
-	if err := tx.Exec(`INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		ns, e.Seq, e.Prev, kind, e.Time, e.Salt, e.Commitment, e.Hash, string(payload)); err != nil {
-		return e, err
-	}
-	tx.heads[ns], tx.appended[ns], tx.appended[""] = chain.Head{Seq: e.Seq, Hash: e.Hash}, true, true
-	tx.batch.Entries, tx.batch.Bytes = tx.batch.Entries+1, tx.batch.Bytes+len(payload)
-	return e, tx.Exec(`REPLACE INTO heads VALUES (?, ?, ?)`, ns, e.Seq, e.Hash)
 }
