@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,7 +28,16 @@ const (
 // errFinding ends a command that has printed its finding.
 var errFinding = errors.New("finding")
 
-func main() { os.Exit(run(os.Args[1:])) }
+// ballastSize is how much more garbage may gather between two collections. Under
+// load, a node's small heap would otherwise be collected many times a second.
+const ballastSize = 32 << 20
+
+func main() {
+	ballast := make([]byte, ballastSize) // never touched, so it takes no memory
+	code := run(os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

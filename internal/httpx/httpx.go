@@ -83,22 +83,31 @@ func Write(w http.ResponseWriter, status int, v any) error {
 	if err != nil {
 		return err
 	}
+	WriteEncoded(w, status, append(data, '\n'))
+	return nil
+}
+
+// WriteEncoded answers with JSON text.
+func WriteEncoded(w http.ResponseWriter, status int, data []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(data, '\n')) // if the client has gone, there is nobody to tell
-	return nil
+	_, _ = w.Write(data) // if the client has gone, there is nobody to tell
 }
 
 // Body returns a request's body as clean text, if it has at most limit bytes.
 func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	tooLarge := Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit>>20)
+	tooLarge := func() error {
+		return Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit>>20)
+	}
 	if r.ContentLength > limit {
-		return nil, tooLarge
+		return nil, tooLarge()
+	} else if r.Body == http.NoBody {
+		return nil, nil
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge
+		return nil, tooLarge()
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, Errorf(http.StatusRequestTimeout, "the body did not arrive in time")
 	} else if err != nil {

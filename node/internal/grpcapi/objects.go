@@ -46,20 +46,22 @@ func (s *service) Get(ctx context.Context, req *pb.GetRequest) (_ *pb.Object, er
 	if ctx, err = s.admit(ctx, captoken.Need{Namespace: req.Ns, Verb: captoken.Get}); err != nil {
 		return nil, err
 	}
-	read := func(v statecore.View) (statecore.Object, error) { return v.Object(req.Ns, req.Id) }
+	read := s.store.Object
 	note := map[string]any{"op": "get", "id": req.Id}
 	if req.AtTsRfc3339 != "" {
 		at, err := time.Parse(time.RFC3339, req.AtTsRfc3339)
 		if err != nil {
 			return nil, badField("at_ts_rfc3339", errors.New("write a time like 2026-03-02T09:00:00Z"))
 		}
-		read = func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(req.Ns, req.Id, at) }
+		read = func(ctx context.Context, ns, id string) (statecore.Object, error) {
+			return statecore.Read(ctx, s.store, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(ns, id, at) })
+		}
 		note["at"] = req.AtTsRfc3339
 	}
 	if err := s.store.NoteRead(ctx, req.Ns, note); err != nil {
 		return nil, err
 	}
-	o, err := statecore.Read(ctx, s.store, read)
+	o, err := read(ctx, req.Ns, req.Id)
 	if err != nil {
 		return nil, err
 	}

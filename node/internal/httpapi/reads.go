@@ -14,7 +14,7 @@ import (
 const cursorHeader = "Thymus-Cursor"
 
 // read is statecore.Read for what an agent asked to see. It is noted first, so nothing is seen unrecorded.
-func read[T any](a *api, x *exchange, what map[string]any, look func(statecore.View) (T, error)) (answer T, _ error) {
+func read[T any](a *api, x *exchange, what any, look func(statecore.View) (T, error)) (answer T, _ error) {
 	if err := a.store.NoteRead(x.ctx, x.ns, what); err != nil {
 		return answer, err
 	}
@@ -22,15 +22,7 @@ func read[T any](a *api, x *exchange, what map[string]any, look func(statecore.V
 }
 
 func (a *api) get(x *exchange) error {
-	id := x.r.PathValue("id")
-	what := map[string]any{"op": "get", "id": id}
-	look := func(v statecore.View) (statecore.Object, error) { return v.Object(x.ns, id) }
-	// A "+" that was not escaped arrives as a space. As in AgentState, what is not a time is ignored.
-	if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(x.r.URL.Query().Get("at"), " ", "+")); err == nil {
-		what["at"] = at.Format(time.RFC3339Nano)
-		look = func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(x.ns, id, at) }
-	}
-	object, err := read(a, x, what, look)
+	object, err := a.lookUp(x, x.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -39,7 +31,26 @@ func (a *api) get(x *exchange) error {
 		x.w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	return x.answer(object)
+	return x.answerObject(&object)
+}
+
+func (a *api) lookUp(x *exchange, id string) (statecore.Object, error) {
+	what := struct {
+		At string `json:"at,omitempty"`
+		ID string `json:"id"`
+		Op string `json:"op"`
+	}{ID: id, Op: "get"}
+	if x.r.URL.RawQuery != "" {
+		// A "+" that was not escaped arrives as a space. As in AgentState, what is not a time is ignored.
+		if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(x.r.URL.Query().Get("at"), " ", "+")); err == nil {
+			what.At = at.Format(time.RFC3339Nano)
+			return read(a, x, what, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(x.ns, id, at) })
+		}
+	}
+	if err := a.store.NoteRead(x.ctx, x.ns, what); err != nil {
+		return statecore.Object{}, err
+	}
+	return a.store.Object(x.ctx, x.ns, id)
 }
 
 func (a *api) state(x *exchange) error {
@@ -107,5 +118,5 @@ func (a *api) query(x *exchange) error {
 	if next != "" {
 		x.w.Header().Set(cursorHeader, next)
 	}
-	return x.answer(objects)
+	return x.answerObjects(objects)
 }

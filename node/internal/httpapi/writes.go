@@ -41,8 +41,8 @@ func (x *exchange) write(op event.Op, r writeRequest) statecore.Write {
 }
 
 func (a *api) put(x *exchange) error {
-	var r writeRequest
-	if err := decode(x.body, &r, required[event.Put]...); err != nil {
+	r, err := decodePut(x.body)
+	if err != nil {
 		return err
 	}
 	terms, err := x.terms(r.Assume)
@@ -54,7 +54,7 @@ func (a *api) put(x *exchange) error {
 		return x.refuse(err)
 	}
 	x.w.Header().Set("ETag", etag(ruling.Object.Commit))
-	return x.answer(ruling.Object)
+	return x.answerObject(ruling.Object)
 }
 
 func (a *api) delete(x *exchange) error {
