@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A lab is where trials run: its settings, its files and the programs it has started.
+type lab struct {
+	dir    string
+	rounds int
+	spell  time.Duration
+	shrink int
+
+	built map[string]string
+	undo  []func()
+}
+
+func (l *lab) open() (closeLab func()) {
+	l.built = map[string]string{}
+	if l.dir != "" {
+		check(os.MkdirAll(l.dir, 0o700))
+		return l.tidy
+	}
+	l.dir = must(os.MkdirTemp("", "thymus-bench-"))
+	return func() {
+		l.tidy()
+		check(os.RemoveAll(l.dir))
+	}
+}
+
+// later has something undone when the trial ends.
+func (l *lab) later(undo func()) { l.undo = append(l.undo, undo) }
+
+func (l *lab) tidy() {
+	for _, undo := range slices.Backward(l.undo) {
+		undo()
+	}
+	l.undo = nil
+}
+
+// scratch returns a directory that lasts for the trial.
+func (l *lab) scratch() string {
+	dir := must(os.MkdirTemp(l.dir, "scratch-"))
+	l.later(func() { check(os.RemoveAll(dir)) })
+	return dir
+}
+
+// fixture returns a directory that fill has filled, now or in an earlier trial.
+func (l *lab) fixture(name string, fill func(dir string)) string {
+	dir := filepath.Join(l.dir, name)
+	if _, err := os.Stat(dir); err != nil {
+		fmt.Fprintln(os.Stderr, "making", name)
+		part := l.scratch()
+		fill(part)
+		check(os.Rename(part, dir))
+	}
+	return dir
+}
+
+// program builds a package within the module of a directory.
+func (l *lab) program(name, module, pkg string) string {
+	if l.built[name] == "" {
+		l.built[name] = must(filepath.Abs(filepath.Join(l.dir, name)))
+		output(exec.Command("go", "build", "-C", module, "-o", l.built[name], pkg))
+	}
+	return l.built[name]
+}
+
+func (l *lab) thymus(dir string, args ...string) *exec.Cmd {
+	return exec.Command(l.program("thymus", "..", "./cmd/thymus"), append(args, "--json", "--data", dir)...)
+}
+
+func output(cmd *exec.Cmd) []byte {
+	var complaints bytes.Buffer
+	cmd.Stderr = &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		panic(fmt.Sprintf("%s: %v\n%s%s", cmd, err, out, &complaints))
+	}
+	return out
+}
+
+// A server is a running program that has printed where it listens.
+type server struct {
+	API  string `json:"api"`
+	pid  int
+	stop func()
+}
+
+func (l *lab) start(cmd *exec.Cmd) (stop func()) {
+	check(cmd.Start())
+	stop = func() {
+		if cmd.ProcessState == nil {
+			_ = cmd.Process.Signal(os.Interrupt) // it may have ended by itself
+			_ = cmd.Wait()
+		}
+	}
+	l.later(stop)
+	return stop
+}
+
+func (l *lab) serve(cmd *exec.Cmd) (s server) {
+	lines := bufio.NewReader(must(cmd.StdoutPipe()))
+	s.stop = l.start(cmd)
+	s.pid = cmd.Process.Pid
+	check(json.Unmarshal(must(lines.ReadBytes('\n')), &s))
+	return s
+}
+
+func (l *lab) node(dir string) server {
+	return l.serve(l.thymus(dir, "node", "--listen", "127.0.0.1:0"))
+}
+
+// A role is what this program does when it starts itself as a second process.
+const roleVariable = "THYMUS_BENCH_ROLE"
+
+var roles = map[string]func(args []string){"echo": serveEcho, "verify": verifyAlone}
+
+func self(role string, args ...string) *exec.Cmd {
+	cmd := exec.Command(must(os.Executable()), args...)
+	cmd.Env = append(os.Environ(), roleVariable+"="+role)
+	return cmd
+}
+
+// memory reads a size that Linux keeps of a process: VmRSS now, or VmHWM at its peak.
+func memory(pid int, field string) (bytes int64) {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
+	return must(strconv.ParseInt(string(regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)[1]), 10, 64)) << 10
+}
