@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func (d *dialogue) choose(question string, answers ...string) (string, error) {
 		}()
 	}
 	for {
-		fmt.Fprint(d.notes.W, question, " ")
+		d.notes.Prompt(question)
 		select {
 		case <-d.ctx.Done():
 			return "", d.ctx.Err()

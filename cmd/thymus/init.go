@@ -89,7 +89,7 @@ func (o *onboarding) agreed(flag, question string) bool {
 		return o.yes
 	}
 	for {
-		fmt.Fprint(o.notes.W, question, " [Y/n] ")
+		o.notes.Prompt(question + " [Y/n]")
 		typed := make(chan string, 1)
 		go func() {
 			line, err := o.answers.ReadString('\n')

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +25,7 @@ type peer struct {
 	// netns is the network namespace that it runs in, if any, and flags are more for the node.
 	netns string
 	flags []string
+	log   io.Writer // gets its standard error, if it is set
 }
 
 func startPeer(t *testing.T, dial ...*peer) *peer {
@@ -46,6 +48,7 @@ func (p *peer) start(dial ...*peer) {
 		args = append(args, "--peer", other.Addrs[0])
 	}
 	process := p.command(args...)
+	process.Stderr = p.log
 	announced := bufio.NewReader(testkit.Must(process.StdoutPipe()))
 	testkit.OK(process.Start())
 	p.process = process

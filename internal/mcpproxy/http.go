@@ -154,7 +154,7 @@ func observe(ctx context.Context, s *session, resp *http.Response) error {
 	case kind == "text/event-stream":
 		body = io.TeeReader(body, &eventTap{see: func(name string, data []byte) error {
 			if name == "endpoint" {
-				s.Log.Error(errLegacyTransport.Error())
+				s.Log.Error("the server cannot be guarded", "error", errLegacyTransport)
 				return errLegacyTransport
 			}
 			s.fromServer(ctx, data)

@@ -63,7 +63,7 @@ func Diagnose(ctx context.Context, s Status) Diagnosis {
 		if s.Node.Running {
 			needsToken, err = c.NeedsToken(ctx)
 		}
-		return cmp.Or(err, d.checkLedger(ctx, c), d.checkRules(ctx, c))
+		return cmp.Or(err, d.checkLedger(ctx, c), d.checkRules(ctx, c), d.checkWebhooks(ctx, c))
 	}); err != nil {
 		d.find("data", Problem, "", "%v", err)
 	}
@@ -92,6 +92,18 @@ func (d *doctor) checkLedger(ctx context.Context, c *control.Client) error {
 		d.find("ledger", Fine, "", "the chain verifies")
 	} else if err == nil {
 		d.find("ledger", Problem, "thymus verify", "the chain has %s", term.Count(len(v.Breaks), "break"))
+	}
+	return err
+}
+
+func (d *doctor) checkWebhooks(ctx context.Context, c *control.Client) error {
+	all, err := control.Webhooks.Call(ctx, c, control.None{})
+	for _, w := range all {
+		if w.Error != "" {
+			d.find("webhook", Problem, "thymus webhook test "+w.Name, "%s is owed %s: %s", w.Name, term.Count(w.Waiting, "alert"), w.Error)
+		} else if !d.Node.Running {
+			d.find("webhook", Note, "thymus service install", "%s is sent nothing while no node runs", w.Name)
+		}
 	}
 	return err
 }

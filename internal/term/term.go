@@ -55,6 +55,9 @@ func (e escaped) Format(f fmt.State, verb rune) {
 	fmt.Fprint(f, Safe(fmt.Sprintf(fmt.FormatString(f, verb), e.value)))
 }
 
+// Prompt prints a question, and stays on its line.
+func (p *Printer) Prompt(question string) { p.write([]byte(Safe(question) + " ")) }
+
 // Block prints text that may have several lines, each after an indent.
 func (p *Printer) Block(indent, text string) {
 	for line := range strings.Lines(text) {

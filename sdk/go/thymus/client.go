@@ -32,11 +32,13 @@ type Config struct {
 	URL       string // by default $THYMUS_URL, else http://127.0.0.1:8080
 	Token     string // by default $THYMUS_AGENT_TOKEN
 	Namespace string // by default "default"
-	Agent     string // a name for the ledger
+	Agent     string // a name for the ledger and for hand-overs
 
 	Timeout time.Duration // for each try; by default 10 seconds
 	Retries int           // further tries after the first; by default 2, and none if negative
 	AskWait time.Duration // for a person's approval; by default 15 minutes, and none if negative
+	// DrainWait is how long a snapshot waits for work under way; by default 20 seconds.
+	DrainWait time.Duration
 
 	// HTTP is for TLS or a proxy, and should have no Timeout, which would cut streams.
 	HTTP *http.Client
@@ -49,6 +51,7 @@ type Client struct {
 	config Config
 	base   string // the namespace's path
 	run    string // of calls that are outside any
+	work   *work
 }
 
 // New checks the configuration. It does not contact the node.
@@ -63,8 +66,9 @@ func New(c Config) (*Client, error) {
 	c.Token = strings.TrimSpace(cmp.Or(c.Token, os.Getenv("THYMUS_AGENT_TOKEN")))
 	c.Namespace = cmp.Or(c.Namespace, "default")
 	c.Timeout, c.Retries, c.AskWait = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.Retries, 2), cmp.Or(c.AskWait, 15*time.Minute)
+	c.DrainWait = cmp.Or(c.DrainWait, 20*time.Second)
 	c.HTTP, c.Log = cmp.Or(c.HTTP, directClient), cmp.Or(c.Log, slog.Default())
-	return &Client{config: c, base: "/v1/" + segment(c.Namespace), run: newRunName()}, nil
+	return &Client{config: c, base: "/v1/" + segment(c.Namespace), run: newRunName(), work: newWork()}, nil
 }
 
 // directClient ignores proxy settings, which are meant for the agent's own traffic.

@@ -3,6 +3,7 @@ package thymus
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 )
@@ -12,7 +13,21 @@ import (
 // arguments as JSON, and a patched call gets what the mended JSON decodes to.
 func Guard[Args, Result any](c *Client, name string, tool func(context.Context, Args) (Result, error)) func(context.Context, Args) (Result, error) {
 	return func(ctx context.Context, args Args) (result Result, _ error) {
-		d, err := c.Gate(ctx, Event{"op": "call", "tool": name, "args": args})
+		sent, err := encode(args)
+		if err != nil {
+			return result, err
+		}
+		call := Call{Run: c.RunName(ctx), CallID: rand.Text(), Tool: name, Args: sent}
+		ctx, own, err := c.work.enter(ctx, &call)
+		if err != nil {
+			return result, err
+		}
+		defer c.work.leaveCall(own)
+		if call.Status != "" {
+			err := c.replay(call, &result)
+			return result, err
+		}
+		d, err := c.Gate(ctx, Event{"op": "call", "tool": name, "args": call.Args, "call_id": call.CallID})
 		if errors.Is(err, ErrUnavailable) && c.config.WhenDown == Allow {
 			c.config.Log.WarnContext(ctx, "thymus: a call runs unchecked", "tool", name, "error", err)
 			return tool(ctx, args)

@@ -30,10 +30,17 @@ func (c *Client) Renew(ctx context.Context, l Lease, ttl time.Duration) (Lease, 
 func (c *Client) grant(ctx context.Context, verb string, l Lease, ttl time.Duration) (Lease, error) {
 	body := map[string]any{"key": l.Key, "owner": l.Owner, "token": l.Token, "ttl": seconds(ttl)}
 	err := c.send(ctx, request{path: c.base + "/lease/" + verb, body: body}, &l)
+	if err == nil {
+		c.work.hold(l)
+	}
 	return l, err
 }
 
 // Release gives a key up. One that is no longer held is left as it is.
 func (c *Client) Release(ctx context.Context, l Lease) error {
-	return ignore(ErrConflict, c.send(ctx, request{path: c.base + "/lease/release", body: l}, nil))
+	err := ignore(ErrConflict, c.send(ctx, request{path: c.base + "/lease/release", body: l}, nil))
+	if err == nil {
+		c.work.drop(l)
+	}
+	return err
 }

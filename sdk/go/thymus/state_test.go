@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -127,11 +126,21 @@ func TestAlerts(t *testing.T) {
 	const refunds = "../../../examples/refunds/"
 	var built struct{ CID string }
 	n.do(&built, "capsule", "build", "--rules", refunds+"refund-once.yaml", "--trace", refunds+"a-incident.jsonl", "--out", filepath.Join(n.dir, "a.capsule"))
-	for _, err := range c.Alerts(t.Context(), 0) {
+	for _, err := range c.Alerts(t.Context(), thymus.Subscription{}) {
 		equal(t, as[*thymus.RefusedError](t, err).Status, 401)
 	}
-	operator := n.connect(thymus.Config{Token: string(must(os.ReadFile(filepath.Join(n.dir, "operator.token"))))})
-	equal(t, take(operator.Alerts(t.Context(), 0), 1)[0].CID, built.CID)
+	var reader struct{ Token string }
+	n.do(&reader, "alerts", "token")
+	subscriber := n.connect(thymus.Config{Token: reader.Token})
+	equal(t, take(subscriber.Alerts(t.Context(), thymus.Subscription{}), 1)[0].CID, built.CID)
+	for range 2 {
+		_, _ = call(t.Context(), c, "refund", "A7")
+	}
+	stopped := take(subscriber.Alerts(t.Context(), thymus.Subscription{Severity: "warning", Kinds: []string{"ask", "violation"}, Tools: []string{"ref*"}}), 1)[0]
+	equal(t, []any{stopped.Rule, stopped.Tools, stopped.Count}, "[refund-once [refund] 1]")
+	for _, err := range subscriber.Alerts(t.Context(), thymus.Subscription{Severity: "high"}) {
+		equal(t, as[*thymus.RefusedError](t, err).Status, 400)
+	}
 }
 
 func TestClaims(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -51,11 +52,26 @@ type Alert struct {
 	Status   string    `json:"status"`
 	Verdict  string    `json:"verdict"`
 	Message  string    `json:"message"`
+	Tools    []string  `json:"tools"`
+	// An alert of a rule or a monitor stands for Count violations, and names the latest.
+	Rule      string `json:"rule"`
+	Count     int    `json:"count"`
+	Namespace string `json:"ns"`
+	Violation string `json:"violation"`
 }
 
-// Alerts is like [Client.Watch], for alerts. The client's token must be the operator's.
-func (c *Client) Alerts(ctx context.Context, after int64) iter.Seq2[Alert, error] {
-	return follow[Alert](ctx, c, "/operator/v1/alerts/stream", max(after, 0))
+// A Subscription says which alerts are wanted. The zero value asks for all.
+type Subscription struct {
+	After    int64  // the Seq of the last alert seen
+	Severity string // the least: "info", "warning" or "critical"
+	// An alert must have one of Kinds and be about one of Tools, which may be globs.
+	Kinds, Tools []string
+}
+
+// Alerts is like [Client.Watch], for alerts. The client needs the token that "thymus alerts token" prints.
+func (c *Client) Alerts(ctx context.Context, s Subscription) iter.Seq2[Alert, error] {
+	filter := url.Values{"severity": {s.Severity}, "kind": s.Kinds, "tool": s.Tools}
+	return follow[Alert](ctx, c, "/operator/v1/alerts/stream?"+filter.Encode(), max(s.After, 0))
 }
 
 // follow yields server-sent events. Once connected, it outlasts the node and misses nothing.

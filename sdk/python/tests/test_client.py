@@ -248,5 +248,11 @@ class State(Case):
         recipe = ["--rules", refunds / "refund-once.yaml", "--trace", refunds / "a-incident.jsonl"]
         cid = self.node.do("capsule", "build", *recipe, "--out", folder / "a.capsule")["cid"]
         self.assertRaises(thymus.Refused, next, self.client.alerts())
-        with closing(self.connect(token=(folder / "operator.token").read_text()).alerts()) as alerts:
+        subscriber = self.connect(token=self.node.do("alerts", "token")["token"])
+        self.assertRaisesRegex(thymus.Refused, "not a kind", next, subscriber.alerts(kinds=["asks"]))
+        for _ in range(2):
+            self.client.gate({"op": "call", "tool": "refund", "args": {"order": "alerted"}})
+        with closing(subscriber.alerts(severity="warning", kinds=["violation"], tools=["ref*"])) as alerts:
+            self.assertEqual(next(alerts).tools, ["refund"])
+        with closing(subscriber.alerts()) as alerts:
             self.assertEqual(next(a.cid for a in alerts if a.kind == "capsule"), cid)

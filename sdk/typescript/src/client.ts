@@ -1,25 +1,35 @@
-// The client: runs, guards, state, leases and streams.
+// The client: runs, guards, state, leases, snapshots and streams.
 
 import { randomUUID } from "node:crypto";
 import { Claims } from "./claims.js";
-import { Denied, ignoring, isAbort, StaleState } from "./errors.js";
+import { Denied, ignoring, isAbort, NotRepeated, StaleState } from "./errors.js";
 import { Gate, newRun } from "./gate.js";
+import { Handovers } from "./handover.js";
 import { backOff, fromHeader, segment, Transport, toHeader } from "./http.js";
+import { decodeExactly, encode } from "./json.js";
 import type {
   Alert,
+  AlertFilter,
   Assumption,
   Change,
   Decision,
   GateEvent,
+  Handover,
+  HandoverSource,
+  InFlight,
   Invariant,
   Lease,
   Outcome,
   Put,
+  Resumption,
   Run,
+  Snapshot,
   StateObject,
+  Trigger,
   Write,
 } from "./types.js";
 import { absent, unchanged } from "./types.js";
+import { Work } from "./work.js";
 
 const page = 500;
 const updateTries = 10;
@@ -32,6 +42,7 @@ export interface ClientOptions {
   /** By default $THYMUS_AGENT_TOKEN. */
   token?: string;
   namespace?: string;
+  /** A name for the ledger and for hand-overs. */
   agent?: string;
   /** For each try; 10 seconds by default. */
   timeoutMs?: number;
@@ -39,6 +50,8 @@ export interface ClientOptions {
   retries?: number;
   /** How long a held call waits for a person; 15 minutes by default. */
   askWaitMs?: number;
+  /** How long a snapshot waits for work under way; 20 seconds by default. */
+  drainWaitMs?: number;
   /** Is told of calls that ran unchecked and events that were not recorded. By default, process.emitWarning. */
   onWarning?: (message: string) => void;
 }
@@ -60,6 +73,8 @@ export class Client {
   readonly claims: Claims;
   readonly #http: Transport;
   readonly #gate: Gate;
+  readonly #work = new Work();
+  readonly #handovers: Handovers;
   readonly #base: string;
   readonly #invariants: string;
 
@@ -74,11 +89,17 @@ export class Client {
     this.#base = `/v1/${namespace}`;
     this.#invariants = `/admin/namespaces/${namespace}/invariants`;
     this.claims = new Claims(this.#http, `/admin/namespaces/${namespace}/claims`);
+    const warn = options.onWarning ?? ((message: string) => process.emitWarning(message, "ThymusWarning"));
+    this.#handovers = new Handovers(this.#http, this.#base, this.#work, {
+      agent: options.agent ?? "",
+      drainWaitMs: options.drainWaitMs ?? 20_000,
+      warn,
+    });
     this.#gate = new Gate(this.#http, `${this.#base}/gate`, {
       agent: options.agent,
       failOpen: options.whenDown === "allow",
       askWaitMs: options.askWaitMs ?? 900_000,
-      warn: options.onWarning ?? ((message) => process.emitWarning(message, "ThymusWarning")),
+      warn,
     });
   }
 
@@ -90,11 +111,21 @@ export class Client {
     name: string,
     tool: (...params: Params) => Result,
   ): (...params: Params) => Promise<Awaited<Result>> {
-    const gate = this.#gate;
-    return function (this: unknown, ...params: Params) {
+    const [gate, work] = [this.#gate, this.#work];
+    return async function (this: unknown, ...params: Params): Promise<Awaited<Result>> {
       const options = params[1] as { signal?: unknown; abortSignal?: unknown } | undefined;
       const signal = [options?.signal, options?.abortSignal].find((found) => found instanceof AbortSignal);
-      return gate.call(name, params[0], (args) => tool.apply(this, Object.assign(params, [args])), signal);
+      // The arguments are copied, since the tool may change them.
+      const call = decodeExactly<InFlight>(
+        encode({ run: gate.run.name, call_id: randomUUID(), tool: name, args: params[0] }),
+      );
+      const make = async (earlier?: InFlight): Promise<Awaited<Result>> => {
+        if (!earlier)
+          return await gate.call(call, params[0], (args) => tool.apply(this, Object.assign(params, [args])), signal);
+        if (earlier.status !== "ok") throw new NotRepeated(earlier);
+        return earlier.result as Awaited<Result>;
+      };
+      return await work.within(make, call, signal);
     };
   }
 
@@ -209,12 +240,14 @@ export class Client {
 
   async #grant(verb: string, lease: Pick<Lease, "key" | "owner">, ttl: number): Promise<Lease> {
     const path = `${this.#base}/lease/${verb}`;
-    return { ...lease, ...(await this.#http.send<Omit<Lease, "key" | "owner">>(path, { body: { ...lease, ttl } })) };
+    const granted = await this.#http.send<Omit<Lease, "key" | "owner">>(path, { body: { ...lease, ttl } });
+    return this.#work.hold({ ...lease, ...granted });
   }
 
   /** Gives a key up. One that is no longer held is left as it is. */
   async release(lease: Lease): Promise<void> {
     await this.#http.send(`${this.#base}/lease/release`, { body: lease }).catch(ignoring(409));
+    this.#work.drop(lease);
   }
 
   /** Holds a key during a task. It is not renewed, so fence the writes that depend on it. */
@@ -227,6 +260,45 @@ export class Client {
     }
   }
 
+  /**
+   * Does a task that quiesce waits for as a whole. Put a guarded call in one with the change that it makes to the
+   * agent's memory, so that no hand-over has one without the other.
+   */
+  step<Result>(task: () => Result): Promise<Awaited<Result>> {
+    return this.#work.within(() => task());
+  }
+
+  /** Takes one now, of the agent's objects and a hand-over. */
+  snapshot(handover: Handover, trigger: Trigger = "manual-override"): Promise<Snapshot> {
+    return this.#handovers.take(trigger, () => handover);
+  }
+
+  /** Holds back new guarded calls and steps, waits for those under way, takes a snapshot, and goes on. */
+  quiesce(handover: HandoverSource, trigger: Trigger = "manual-override"): Promise<Snapshot> {
+    return this.#handovers.quiesce(trigger, handover);
+  }
+
+  /** Is a last quiesce, which also releases the client's leases. Guarded calls then throw ShutDown. */
+  shutdown(handover: HandoverSource): Promise<Snapshot> {
+    return this.#handovers.shutdown(handover);
+  }
+
+  /**
+   * Has SIGINT and SIGTERM shut the client down and end the process, with 1 if there was no snapshot.
+   * A second signal ends it at once. Returns what undoes this.
+   */
+  shutdownOnSignal(handover: HandoverSource): () => void {
+    return this.#handovers.shutdownOnSignal(handover);
+  }
+
+  /**
+   * Returns the agent's last hand-over, if it has made one. A call that was in flight and went ahead is then not made
+   * again: the first guarded call with its tool and arguments gets its recorded result, or throws NotRepeated.
+   */
+  resume<Memory = unknown>(): Promise<Resumption<Memory> | undefined> {
+    return this.#handovers.resume();
+  }
+
   /** Yields each write after a commit_seq, or from when iteration starts, across restarts of the node. */
   async *watch({ after, signal }: Following = {}): AsyncGenerator<Change> {
     type Frame = { type?: "put" | "delete"; id: string; commit_seq: number; obj?: StateObject };
@@ -235,8 +307,17 @@ export class Client {
     }
   }
 
-  /** Yields each alert after a seq, then waits for more. The client's token must be the operator's. */
-  alerts({ after = 0, signal }: Following = {}): AsyncGenerator<Alert> {
-    return this.#http.events("/operator/v1/alerts/stream", after, signal);
+  /** Yields each alert after a seq, then waits for more. It needs the token that `thymus alerts token` prints. */
+  alerts({
+    after = 0,
+    signal,
+    severity = "info",
+    kinds = [],
+    tools = [],
+  }: Following & AlertFilter = {}): AsyncGenerator<Alert> {
+    const wanted = new URLSearchParams({ severity });
+    for (const kind of kinds) wanted.append("kind", kind);
+    for (const tool of tools) wanted.append("tool", tool);
+    return this.#http.events(`/operator/v1/alerts/stream?${wanted}`, after, signal);
   }
 }

@@ -1,6 +1,6 @@
 // What can go wrong, by what a caller would do about it.
 
-import type { Decision } from "./types.js";
+import type { Decision, InFlight } from "./types.js";
 
 /** The base of every error here. */
 export class ThymusError extends Error {
@@ -49,6 +49,20 @@ export class StaleState extends ThymusError {
   override name = "StaleState";
   constructor(readonly changed: string[]) {
     super(`assumed state has changed: ${changed.join(", ")}`);
+  }
+}
+
+/** Work would have started after the client's shutdown. */
+export class ShutDown extends ThymusError {
+  override name = "ShutDown";
+}
+
+/** A call from before a restart failed, or may have had its effect. Making it once more runs it. */
+export class NotRepeated extends ThymusError {
+  override name = "NotRepeated";
+  constructor(readonly call: InFlight) {
+    const how = call.uncertain ? "may have had its effect. Check before you repeat it." : `failed: ${call.error}`;
+    super(`This call was made before a restart, and ${how}`);
   }
 }
 

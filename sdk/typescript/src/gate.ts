@@ -8,7 +8,7 @@ import { inspect } from "node:util";
 import { Denied, ignoring, isAbort, Unavailable } from "./errors.js";
 import type { Transport } from "./http.js";
 import { mend } from "./json.js";
-import type { Decision, GateEvent, Run } from "./types.js";
+import type { Decision, GateEvent, InFlight, Run } from "./types.js";
 
 const maxError = 64 << 10;
 
@@ -44,14 +44,14 @@ export class Gate {
 
   /** Makes a call if the gate lets it through, and records how it went. */
   async call<Args, Result>(
-    tool: string,
+    { tool, call_id }: InFlight,
     args: Args,
     make: (args: Args) => Result,
     signal?: AbortSignal,
   ): Promise<Awaited<Result>> {
     let proposed: Decision;
     try {
-      proposed = await this.judge({ op: "call", tool, args });
+      proposed = await this.judge({ op: "call", tool, args, call_id });
     } catch (error) {
       if (!(error instanceof Unavailable && this.settings.failOpen)) throw error;
       this.settings.warn(`${tool} runs unchecked: ${error.message}`);

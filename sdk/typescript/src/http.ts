@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Refusal, Refused, refusal, ThymusError, Unavailable } from "./errors.js";
-import { encode } from "./json.js";
+import { decodeExactly, encode } from "./json.js";
 
 /** The node sends something on a stream every 15 seconds. */
 const streamSilenceMs = 45_000;
@@ -29,6 +29,8 @@ interface Sending {
   headers?: Record<string, string>;
   /** False if a second copy could have an effect of its own. */
   repeatable?: boolean;
+  /** Reads long integers in the answer as bigints. */
+  exact?: boolean;
 }
 
 export class Transport {
@@ -64,7 +66,7 @@ export class Transport {
       try {
         const response = await this.#open(path, body, headers, AbortSignal.timeout(this.timeoutMs));
         const text = await response.text().catch(this.#lost);
-        return { answer: this.#decode(text || "null"), headers: response.headers };
+        return { answer: this.#decode(text || "null", sending.exact), headers: response.headers };
       } catch (error) {
         const passing = error instanceof Unavailable || (error instanceof Refused && error.status === rateLimited);
         if (!passing || sending.repeatable === false || failures >= this.retries) throw error;
@@ -144,9 +146,9 @@ export class Transport {
     throw new Unavailable(`the Thymus node at ${this.#url} does not answer: ${why}`, { cause });
   };
 
-  #decode<T>(text: string): T {
+  #decode<T>(text: string, exact = false): T {
     try {
-      return JSON.parse(text);
+      return exact ? decodeExactly(text) : JSON.parse(text);
     } catch (cause) {
       throw new ThymusError(`${this.#url} did not answer with JSON; is it a Thymus node?`, { cause });
     }

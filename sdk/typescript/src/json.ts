@@ -14,6 +14,17 @@ export function encode(value: unknown): string {
   return text.replace(marked, "$1");
 }
 
+const token = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** JSON.parse, but an integer that a number would round becomes a bigint. */
+export function decodeExactly<T>(text: string): T {
+  const unsafe = (found: string): boolean => /^-?\d+$/.test(found) && !Number.isSafeInteger(Number(found));
+  return JSON.parse(
+    text.replace(token, (found) => (unsafe(found) ? `"${mark}${found}"` : found)),
+    (_, item: unknown) => (typeof item === "string" && item.startsWith(mark) ? BigInt(item.slice(mark.length)) : item),
+  );
+}
+
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 

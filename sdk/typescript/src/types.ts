@@ -74,17 +74,78 @@ export interface Lease {
   expires_at: string;
 }
 
+export type Severity = "info" | "warning" | "critical";
+
 /** News for the operator. Its title may be a stranger's text: keep it from models. */
 export interface Alert {
   seq: number;
   time: string;
   kind: string;
-  severity: "info" | "warning";
+  severity: Severity;
   cid?: string;
   title?: string;
   status?: string;
   verdict?: string;
   message: string;
+  tools?: string[];
+  /** An alert of a rule or a monitor stands for count violations, and names the latest. */
+  rule?: string;
+  count?: number;
+  ns?: string;
+  violation?: string;
+}
+
+/** An alert must have this severity or above, have one of the kinds, and be about one of the tools, or globs. */
+export interface AlertFilter {
+  severity?: Severity;
+  kinds?: string[];
+  tools?: string[];
+}
+
+export type Trigger = "scheduled" | "pre-action" | "anomaly-detected" | "manual-override" | "shutdown";
+
+/** What an agent needs to go on after a restart. The client adds the calls in flight. */
+export interface Handover<Memory = unknown> {
+  working_memory?: Memory;
+  memory_pointers?: unknown;
+  /** The node keeps only the variables that it allows. */
+  environment?: Record<string, string | undefined>;
+  /** Hashes of what the agent is made of. */
+  version?: { code?: string; model?: string; prompt?: string };
+}
+
+/** Is asked for the hand-over once the work has stopped. */
+export type HandoverSource = () => Handover | Promise<Handover>;
+
+/** A call at a hand-over. From status on, it is the ledger's word as of the resumption. */
+export interface InFlight {
+  run: string;
+  call_id: string;
+  tool: string;
+  args?: unknown;
+  status?: "ok" | "error" | "pending" | "held" | "stopped" | "unknown";
+  finished?: boolean;
+  /** It may or may not have had its effect. */
+  uncertain?: boolean;
+  result?: unknown;
+  error?: string;
+}
+
+/** An agent's last hand-over. */
+export interface Resumption<Memory = unknown> extends Handover<Memory> {
+  snapshot: string;
+  trigger: Trigger;
+  time: string;
+  in_flight: InFlight[];
+}
+
+/** The node's receipt: dropped has the variables that were kept out, and released the leases' keys. */
+export interface Snapshot {
+  id: string;
+  time: string;
+  position: number;
+  dropped: string[];
+  released: string[];
 }
 
 /** What must be true of one field of every put, such as body.status or tags.team. */

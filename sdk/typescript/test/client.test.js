@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import {
@@ -250,9 +249,14 @@ test("alerts", async (t) => {
   const recipe = ["--rules", join(refunds, "refund-once.yaml"), "--trace", join(refunds, "a-incident.jsonl")];
   const { cid } = await node.do("capsule", "build", ...recipe, "--out", join(node.folder, "a.capsule"));
   await assert.rejects(take(connect(t).client.alerts()), Refused);
-  const token = await readFile(join(node.folder, "operator.token"), "utf8");
+  const { token } = await node.do("alerts", "token");
+  const { client } = connect(t, { token });
+  await assert.rejects(take(client.alerts({ kinds: ["asks"] })), /not a kind/);
+  for (const _ of [1, 2]) await client.gate({ op: "call", tool: "refund", args: { order: "alerted" } });
+  const [stopped] = await take(client.alerts({ severity: "warning", kinds: ["violation"], tools: ["ref*"] }), 1);
+  assert.deepEqual(stopped.tools, ["refund"]);
   let first;
-  for await (first of connect(t, { token }).client.alerts()) {
+  for await (first of client.alerts()) {
     if (first.kind === "capsule") break;
   }
   assert.equal(first.cid, cid);

@@ -11,9 +11,37 @@ with client.run():
 
 from ._claims import Challenge, Claim, Consequence, Premise, Proof, evidence
 from ._client import Client
-from ._errors import Conflict, Denied, InvariantViolation, Refused, StaleState, ThymusError, Unavailable
+from ._errors import (
+    Conflict,
+    Denied,
+    InvariantViolation,
+    NotRepeated,
+    Refused,
+    ShutDown,
+    StaleState,
+    ThymusError,
+    Unavailable,
+)
 from ._gate import Run
-from ._types import Alert, Assumption, Change, Decision, Delete, Invariant, Lease, Object, Outcome, Put
+from ._types import (
+    Alert,
+    Assumption,
+    Change,
+    Decision,
+    Delete,
+    Handover,
+    InFlight,
+    Invariant,
+    Lease,
+    Object,
+    Outcome,
+    Put,
+    Resumption,
+    Severity,
+    Snapshot,
+    Trigger,
+)
+from ._work import Step
 
 __all__ = [
     "Alert",
@@ -27,18 +55,27 @@ __all__ = [
     "Decision",
     "Delete",
     "Denied",
+    "Handover",
+    "InFlight",
     "Invariant",
     "InvariantViolation",
     "Lease",
+    "NotRepeated",
     "Object",
     "Outcome",
     "Premise",
     "Proof",
     "Put",
     "Refused",
+    "Resumption",
     "Run",
+    "Severity",
+    "ShutDown",
+    "Snapshot",
     "StaleState",
+    "Step",
     "ThymusError",
+    "Trigger",
     "Unavailable",
     "evidence",
 ]

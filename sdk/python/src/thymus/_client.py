@@ -1,4 +1,4 @@
-"""The client: runs, guards, state, leases and streams."""
+"""The client: runs, guards, state, leases, snapshots and streams."""
 
 import os
 import ssl
@@ -13,9 +13,28 @@ from ._claims import Claims
 from ._errors import Conflict, Denied, Refused, StaleState
 from ._gate import Gate, Run
 from ._guard import guarded
+from ._handover import Handovers
 from ._http import Transport, back_off, segment
 from ._plain import plain
-from ._types import Alert, Assumption, Change, Decision, Delete, Invariant, Lease, Object, Outcome, Put, load
+from ._types import (
+    Alert,
+    Assumption,
+    Change,
+    Decision,
+    Delete,
+    Handover,
+    Invariant,
+    Lease,
+    Object,
+    Outcome,
+    Put,
+    Resumption,
+    Severity,
+    Snapshot,
+    Trigger,
+    load,
+)
+from ._work import Step, Work
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,7 +47,8 @@ class Client:
 
     when_down says what a guarded call does if the node does not answer: "deny" raises
     Unavailable, and "allow" logs a warning and runs the tool unchecked. timeout is for each
-    try, and ask_wait for a person's approval, both in seconds.
+    try, ask_wait for a person's approval, and drain_wait for work under way at a snapshot,
+    all in seconds. Hand-overs need the agent's name.
     """
 
     def __init__(
@@ -42,6 +62,7 @@ class Client:
         timeout: float = 10,
         retries: int = 2,
         ask_wait: float = 900,
+        drain_wait: float = 20,
         tls: ssl.SSLContext | None = None,
     ) -> None:
         if when_down not in ("deny", "allow"):
@@ -52,6 +73,8 @@ class Client:
         self._invariants = f"/admin/namespaces/{segment(namespace)}/invariants"
         self.claims = Claims(self._http, namespace)
         self._gate = Gate(self._http, self._base, agent, when_down == "allow", ask_wait)
+        self._work = Work()
+        self._handovers = Handovers(self._http, self._base, agent, self._work, drain_wait)
 
     @overload
     def guard(self, function: F, /, *, name: str | None = None, ignore: Collection[str] = ()) -> F: ...
@@ -65,8 +88,8 @@ class Client:
         A call that is stopped raises Denied. Parameters named in ignore are not sent.
         """
         if function is None:
-            return lambda later: guarded(self._gate, later, name, ignore)
-        return guarded(self._gate, function, name, ignore)
+            return lambda later: guarded(self._gate, self._work, later, name, ignore)
+        return guarded(self._gate, self._work, function, name, ignore)
 
     @contextmanager
     def run(self, name: str | None = None) -> Iterator[Run]:
@@ -184,16 +207,17 @@ class Client:
         """Takes a key, or raises Conflict if another owner holds it."""
         request = {"key": key, "owner": owner or uuid.uuid4().hex}
         granted = self._http.send("POST", f"{self._base}/lease/acquire", {**request, "ttl": ttl_seconds})
-        return Lease(key, request["owner"], granted["token"], granted["expires_at"])
+        return self._work.hold(Lease(key, request["owner"], granted["token"], granted["expires_at"]), ttl_seconds)
 
     def renew(self, lease: Lease, ttl_seconds: int) -> Lease:
         granted = self._http.send("POST", f"{self._base}/lease/renew", {**plain(lease), "ttl": ttl_seconds})
-        return replace(lease, expires_at=granted["expires_at"])
+        return self._work.hold(replace(lease, expires_at=granted["expires_at"]), ttl_seconds)
 
     def release(self, lease: Lease) -> None:
         """Gives a key up. One that is no longer held is left as it is."""
         with suppress(Conflict):
             self._http.send("POST", f"{self._base}/lease/release", plain(lease))
+        self._work.drop(lease)
 
     @contextmanager
     def lease(self, key: str, ttl_seconds: int) -> Iterator[Lease]:
@@ -204,6 +228,44 @@ class Client:
         finally:
             self.release(lease)
 
+    def step(self) -> Step:
+        """Makes a block, in `with` or `async with`, one that quiesce waits for as a whole.
+
+        Put a guarded call in one with the change that it makes to the agent's memory, so that
+        no hand-over has one without the other.
+        """
+        return Step(self._work)
+
+    def snapshot(self, handover: Handover, trigger: Trigger = "manual-override") -> Snapshot:
+        """Takes one now, of the agent's objects and a hand-over."""
+        return self._handovers.take(trigger, lambda: handover)
+
+    def quiesce(self, handover: Callable[[], Handover], trigger: Trigger = "manual-override") -> Snapshot:
+        """Holds back new guarded calls and steps, waits for those under way, takes a snapshot, and goes on.
+
+        It blocks, so from async code call it with asyncio.to_thread.
+        """
+        return self._handovers.quiesce(trigger, handover)
+
+    def shutdown(self, handover: Callable[[], Handover]) -> Snapshot:
+        """Is a last quiesce, which also releases the client's leases. Guarded calls then raise ShutDown."""
+        return self._handovers.shutdown(handover)
+
+    def shutdown_on_signal(self, handover: Callable[[], Handover]) -> Callable[[], None]:
+        """Has SIGINT and SIGTERM shut the client down and end the process, with 1 if there was no snapshot.
+
+        A second signal ends it at once. Call this in the main thread. It returns what undoes it.
+        """
+        return self._handovers.shutdown_on_signal(handover)
+
+    def resume(self) -> Resumption | None:
+        """Returns the agent's last hand-over, if it has made one.
+
+        A call that was in flight and went ahead is then not made again. The first guarded call
+        with its tool and arguments gets its recorded result, as plain JSON, or raises NotRepeated.
+        """
+        return self._handovers.resume()
+
     def watch(self, after: int | None = None) -> Iterator[Change]:
         """Yields each write after a commit_seq, or from when iteration starts, across restarts of the node."""
         for event in self._http.events(f"{self._base}/watch", after):
@@ -212,9 +274,15 @@ class Client:
             elif event.get("type") == "delete":
                 yield Change(event["id"], event["commit_seq"], None)
 
-    def alerts(self, after: int = 0) -> Iterator[Alert]:
-        """Yields each alert after a seq, then waits for more. The client's token must be the operator's."""
-        for event in self._http.events("/operator/v1/alerts/stream", after):
+    def alerts(
+        self, after: int = 0, *, severity: Severity = "info", kinds: Collection[str] = (), tools: Collection[str] = ()
+    ) -> Iterator[Alert]:
+        """Yields each alert after a seq, of this severity or above, then waits for more.
+
+        Tools may be globs. The client needs the token that `thymus alerts token` prints.
+        """
+        wanted = urlencode({"severity": severity, "kind": kinds, "tool": tools}, doseq=True)
+        for event in self._http.events(f"/operator/v1/alerts/stream?{wanted}", after):
             yield load(Alert, event)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._types import Decision, load
+from ._types import Decision, InFlight, load
 
 
 class ThymusError(Exception):
@@ -58,6 +58,23 @@ class StaleState(ThymusError):
 
     def __str__(self) -> str:
         return "assumed state has changed: " + ", ".join(self.changed)
+
+
+class ShutDown(ThymusError):
+    """Work would have started after the client's shutdown."""
+
+
+class NotRepeated(ThymusError):
+    """A call from before a restart failed, or may have had its effect. Making it once more runs it."""
+
+    def __init__(self, call: InFlight) -> None:
+        super().__init__(call)
+        self.call = call
+
+    def __str__(self) -> str:
+        if self.call.uncertain:
+            return "This call was made before a restart, and may have had its effect. Check before you repeat it."
+        return "This call was made before a restart, and failed: " + self.call.error
 
 
 def refusal(status: int, answer: Mapping[str, Any]) -> ThymusError:

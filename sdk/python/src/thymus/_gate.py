@@ -15,7 +15,7 @@ from typing import Any
 from ._errors import Conflict, Denied, Refused, Unavailable
 from ._http import Transport
 from ._plain import plain
-from ._types import Decision, Outcome, load
+from ._types import Decision, InFlight, Outcome, load
 
 log = logging.getLogger("thymus")
 
@@ -50,13 +50,13 @@ class Gate:
         repeatable = sent.get("op") in ("call", "end")
         return load(Decision, self._http.send("POST", self._path, plain(sent), repeatable=repeatable))
 
-    def propose(self, tool: str, args: Mapping[str, Any]) -> Decision:
+    def propose(self, call: InFlight) -> Decision:
         try:
-            return self.judge({"op": "call", "tool": tool, "args": args})
+            return self.judge({"op": "call", "tool": call.tool, "args": call.args, "call_id": call.call_id})
         except Unavailable as error:
             if not self._fail_open:
                 raise
-            log.warning("%s runs unchecked: %s", tool, error)
+            log.warning("%s runs unchecked: %s", call.tool, error)
             return Decision("allow")
 
     def note(self, event: Mapping[str, Any]) -> None:

@@ -3,12 +3,15 @@
 import asyncio
 import functools
 import inspect
+import uuid
 from collections.abc import Callable, Collection
 from typing import Any
 
+from ._errors import NotRepeated
 from ._gate import Gate
 from ._plain import plain
-from ._types import Decision
+from ._types import Decision, InFlight
+from ._work import Step, Work
 
 
 class Call:
@@ -44,38 +47,56 @@ def _same(a: object, b: object) -> bool:
     return type(a) is type(b) and a == b
 
 
-def guarded(gate: Gate, function: Callable[..., Any], name: str | None, ignore: Collection[str]) -> Callable[..., Any]:
+def _replay(earlier: InFlight) -> Any:
+    if earlier.status != "ok":
+        raise NotRepeated(earlier)
+    return earlier.result
+
+
+def guarded(
+    gate: Gate, work: Work, function: Callable[..., Any], name: str | None, ignore: Collection[str]
+) -> Callable[..., Any]:
     signature = inspect.signature(function)
     tool = name or getattr(function, "__name__", "")
     if not tool:
         raise TypeError(f"{function!r} has no name of its own; pass name=")
     hidden = {*ignore, *({"self", "cls"} & {*list(signature.parameters)[:1]})}
 
+    def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, InFlight]:
+        call = Call(signature.bind(*args, **kwargs), hidden)
+        return call, InFlight(gate.run.name, uuid.uuid4().hex, tool, call.args)
+
     @functools.wraps(function)
     def blocking(*args: Any, **kwargs: Any) -> Any:
-        call = Call(signature.bind(*args, **kwargs), hidden)
-        decision = gate.settle(gate.propose(tool, call.args))
-        call.mend(decision)
-        try:
-            result = function(*call.bound.args, **call.bound.kwargs)
-        except Exception as error:
-            gate.failed(decision, error)
-            raise
-        gate.succeeded(decision, result)
-        return result
+        call, sent = prepare(args, kwargs)
+        with Step(work, sent) as step:
+            if step.earlier:
+                return _replay(step.earlier)
+            decision = gate.settle(gate.propose(sent))
+            call.mend(decision)
+            try:
+                result = function(*call.bound.args, **call.bound.kwargs)
+            except Exception as error:
+                gate.failed(decision, error)
+                raise
+            gate.succeeded(decision, result)
+            return result
 
     @functools.wraps(function)
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        call = Call(signature.bind(*args, **kwargs), hidden)
-        decision = await gate.settle_async(await asyncio.to_thread(gate.propose, tool, call.args))
-        call.mend(decision)
-        try:
-            result = await function(*call.bound.args, **call.bound.kwargs)
-        except Exception as error:
-            await asyncio.to_thread(gate.failed, decision, error)
-            raise
-        await asyncio.to_thread(gate.succeeded, decision, result)
-        return result
+        call, sent = prepare(args, kwargs)
+        async with Step(work, sent) as step:
+            if step.earlier:
+                return _replay(step.earlier)
+            decision = await gate.settle_async(await asyncio.to_thread(gate.propose, sent))
+            call.mend(decision)
+            try:
+                result = await function(*call.bound.args, **call.bound.kwargs)
+            except Exception as error:
+                await asyncio.to_thread(gate.failed, decision, error)
+                raise
+            await asyncio.to_thread(gate.succeeded, decision, result)
+            return result
 
     is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return awaiting if is_async else blocking

@@ -1,9 +1,11 @@
 """What the node is sent, and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, Protocol, TypedDict, TypeVar
 
+Severity = Literal["info", "warning", "critical"]
+Trigger = Literal["scheduled", "pre-action", "anomaly-detected", "manual-override", "shutdown"]
 Outcome = Literal["ok", "failed", "unknown"]
 
 
@@ -106,12 +108,67 @@ class Alert:
     seq: int
     time: str
     kind: str
-    severity: str
+    severity: Severity
     cid: str = ""
     title: str = ""
     status: str = ""
     verdict: str = ""
     message: str = ""
+    tools: Sequence[str] = ()
+    #: An alert of a rule or a monitor stands for count violations, and names the latest.
+    rule: str = ""
+    count: int = 0
+    ns: str = ""
+    violation: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handover:
+    """What an agent needs to go on after a restart. The client adds the calls in flight."""
+
+    working_memory: Any = None
+    memory_pointers: Any = None
+    #: The node keeps only the variables that it allows.
+    environment: Mapping[str, str] | None = None
+    #: Hashes of the agent's code, model and prompt, under those keys.
+    version: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class InFlight:
+    """A call at a hand-over. From status on, it is the ledger's word as of the resumption."""
+
+    run: str = ""
+    call_id: str = ""
+    tool: str = ""
+    args: Mapping[str, Any] = field(default_factory=dict)
+    status: Literal["ok", "error", "pending", "held", "stopped", "unknown"] = "unknown"
+    finished: bool = False
+    #: It may or may not have had its effect.
+    uncertain: bool = False
+    result: Any = None
+    error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumption(Handover):
+    """An agent's last hand-over."""
+
+    snapshot: str
+    trigger: Trigger
+    time: str
+    in_flight: Sequence[InFlight]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The node's receipt: dropped has the variables that were kept out, and released the leases' keys."""
+
+    id: str
+    time: str
+    position: int
+    dropped: Sequence[str] = ()
+    released: Sequence[str] = ()
 
 
 class _Field(TypedDict):
