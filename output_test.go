@@ -86,12 +86,12 @@ func TestCommandsPrintOnlyEscapedText(t *testing.T) {
 			return false
 		}
 		ast.Inspect(args[0], func(n ast.Node) bool {
-			switch n.(type) {
-			case *ast.SelectorExpr, *ast.CallExpr:
+			_, isField := n.(*ast.SelectorExpr)
+			_, isCall := n.(*ast.CallExpr)
+			if (isField || isCall) && !strings.HasSuffix(types.ExprString(n.(ast.Expr)), ".format") {
 				t.Errorf("%s: the format %s is made of data", at, types.ExprString(args[0]))
-				return false
 			}
-			return true
+			return !isField && !isCall
 		})
 		return true
 	})

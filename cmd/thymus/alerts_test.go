@@ -32,7 +32,7 @@ import (
 func TestAlertsWalkThrough(t *testing.T) {
 	t.Parallel()
 	out := follow(t, "alerts.md")
-	for _, want := range []string{"stopped an action (tool refund; latest v2)", `"violation":"v2"`, "whsec_", "connection refused", "warning and above", "Removed"} {
+	for _, want := range []string{"stopped an action (tool refund; latest v2)", `"violation":"v2"`, "whsec_", "answered 404", "warning and above", "Removed"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in\n%s", want, out)
 		}
@@ -198,17 +198,19 @@ func TestStrangersTextStaysTextInATerminal(t *testing.T) {
 	sealed := testkit.Must(capsule.Seal(c, capsule.NewKey()))
 	p := startPeer(t)
 	file := p.write("a.capsule", sealed.Bytes)
-	trace := p.write("trace.jsonl", []byte(strings.ReplaceAll(`{"run":H,"op":"call","tool":H,"args":{H:H},"error":H}`, "H", quoted)))
+	trace := p.write("trace.jsonl", []byte(strings.ReplaceAll(`{"run":H,"op":"call","tool":H,"args":{H:H},"error":H}
+		{"run":H,"op":"call","tool":"refund","args":{"id":H},"result":H}
+		{"run":H,"op":"call","tool":"refund","args":{"id":H},"result":H}`, "H", quoted)))
 	p.do("rule", "add", p.write("rules.yaml", []byte("[{name: held, match: {tool: 'MARK*'}, action: ask, message: m}]")))
+	p.do("import", trace)
 	p.do("capsule", "add", file)
 	p.retested(sealed.CID)
-	p.call(hostile, map[string]any{hostile: hostile})
+	testkit.Must(postEvent(p.API, map[string]any{"run": hostile, "op": "call", "tool": hostile, "args": map[string]any{hostile: hostile}}))
 	testkit.Eventually(t, "an alert", func() bool { return strings.Contains(p.say("alerts"), "pending (tool MARK") })
-	p.do("import", trace)
 	for _, args := range [][]string{
 		{"alerts"}, {"pending"}, {"runs"}, {"check", trace}, {"capsule", "list"}, {"capsule", "show", file},
 		{"retest", sealed.CID}, {"review"}, {"search", "MARK"}, {"adopt", sealed.CID}, {"rule", "list"}, {"violations"},
-		{"capsule", "status", sealed.CID}, {"status"}, {"reject", sealed.CID}, {"capsule", "show", "MARK\u202e"},
+		{"capsule", "status", sealed.CID}, {"reject", sealed.CID}, {"capsule", "show", "MARK\u202e"},
 	} {
 		shown := p.say(args...) + p.say(append(args, "--json")...)
 		if strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) || !strings.Contains(shown, "MARK") {

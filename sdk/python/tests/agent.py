@@ -58,7 +58,8 @@ async def pay_next_async():
 
 
 client.shutdown_on_signal(handover)
-client.acquire("queue", 3600)
+if last or way != "quiesce":
+    client.acquire("queue", 3600)
 while memory["next"] < 3:
     asyncio.run(pay_next_async()) if manner == "async" else pay_next()
 if last:

@@ -11,7 +11,7 @@ const memory = last?.working_memory ?? { next: 0 };
 if (last) console.log(`resumed ${last.trigger} ${memory.next} ${last.environment.TZ} ${last.version.code}`);
 const handover = () => ({ working_memory: memory, environment: { TZ: "UTC" }, version: { code: "c1" } });
 client.shutdownOnSignal(handover);
-await client.acquire("queue", 3600);
+if (last || way !== "quiesce") await client.acquire("queue", 3600);
 
 // These two run outside the call that uses them.
 const quiesce = AsyncResource.bind(() => void client.quiesce(handover, "scheduled"));

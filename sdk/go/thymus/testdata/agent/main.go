@@ -28,7 +28,9 @@ func main() {
 		fmt.Println("resumed", must(last, err).Trigger, memory.Next, last.Environment["TZ"], last.Version.Code)
 	}
 	defer client.ShutdownOnSignal(handover)()
-	must(client.Acquire(ctx, "queue", "", time.Hour))
+	if !first || way != "quiesce" {
+		must(client.Acquire(ctx, "queue", "", time.Hour))
+	}
 
 	draining := func() bool {
 		soon, cancel := context.WithTimeout(ctx, 10*time.Millisecond)
