@@ -22,6 +22,8 @@ type Lookout struct {
 	store *statecore.Store
 	// seen is ahead of noticed where there was nothing to tell.
 	seen map[string]int64
+	// changed is closed once there is more to see.
+	changed <-chan struct{}
 	// released is an entry before which nothing is withheld.
 	released atomic.Int64
 }
@@ -46,6 +48,14 @@ type notices struct {
 }
 
 func (l *Lookout) notice(ctx context.Context, now time.Time) error {
+	select {
+	case <-l.changed:
+	default:
+		if l.changed != nil {
+			return nil
+		}
+	}
+	changed := l.store.Changed("")
 	found, err := statecore.Read(ctx, l.store, l.read)
 	if err == nil && len(found.objected) > 0 {
 		err = l.store.Update(ctx, func(tx *statecore.Tx) (err error) {
@@ -60,6 +70,7 @@ func (l *Lookout) notice(ctx context.Context, now time.Time) error {
 	}
 	if err == nil {
 		maps.Copy(l.seen, found.heads)
+		l.changed = changed
 	}
 	return err
 }

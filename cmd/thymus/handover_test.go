@@ -60,6 +60,7 @@ func TestAgentsResumeWithoutRepeatingACall(t *testing.T) {
 		"typescript": {"node", "../../sdk/typescript/test/agent.js"},
 	} {
 		t.Run(language, func(t *testing.T) {
+			t.Parallel()
 			if sharedtest.Programs(t, agent[0]); language == "typescript" {
 				sharedtest.Env(t, "THYMUS_TYPESCRIPT_BUILT")
 			}

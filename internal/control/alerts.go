@@ -32,14 +32,20 @@ const (
 // Alerts returns the next page of a subscription's alerts.
 var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub registry.Subscription) ([]registry.Alert, error) {
 	feed, err := s.Registry.Subscribe(ctx, sub)
-	if err == nil && s.Node == nil {
-		// With no node to have done so, hooks' violations are noticed now.
-		err = cmp.Or(s.Monitor(ctx), s.Registry.Lookout().Look(ctx, time.Now()))
-	}
 	if err != nil {
 		return nil, err
 	}
-	return feed.Next(ctx)
+	var unnoticed error
+	if s.Node == nil {
+		// With no node to have done so, hooks' violations are noticed now.
+		unnoticed = cmp.Or(s.Monitor(ctx), s.Registry.Lookout().Look(ctx, time.Now()))
+	}
+	// A damaged ledger or a full disk must not hide the alerts that there are.
+	page, err := feed.Next(ctx)
+	if len(page) == 0 {
+		err = cmp.Or(err, unnoticed)
+	}
+	return page, err
 })
 
 // subscriptionOf reads a stream's request. A filter that was passed over would seem to be in force.

@@ -1,19 +1,30 @@
 package httpapi
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/httpx"
 )
+
+// maxSubscription keeps a subscriber from sending as much as the operator may.
+const maxSubscription = 1 << 20
 
 // forOperatorOrSubscriber is forOperator, but also opens the routes that read alerts to the subscriber's token.
 func (a *api) forOperatorOrSubscriber(next http.Handler) http.Handler {
 	guarded := a.forOperator(next)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if control.ReadsAlerts(r.URL.EscapedPath()) && a.guard.CheckSubscriber(r.Header.Get("Authorization")) == nil {
-			next.ServeHTTP(w, r)
-		} else {
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		if !control.ReadsAlerts(r.URL.EscapedPath()) || a.guard.CheckSubscriber(r.Header.Get("Authorization")) != nil {
 			guarded.ServeHTTP(w, r)
+			return nil
 		}
+		body, err := httpx.Body(w, r, maxSubscription)
+		if err == nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		}
+		return err
 	})
 }
