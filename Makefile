@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo
+.PHONY: build test lint demo bench
 
 build:
 	go build -trimpath -o bin/thymus ./cmd/thymus
@@ -16,3 +16,7 @@ lint:
 
 demo:
 	go run ./cmd/thymus demo
+
+# See docs/performance.md. RUN picks trials by name.
+bench:
+	go run -C bench . -run '$(RUN)'

@@ -107,10 +107,12 @@ func verify(l *lab) []row {
 	var large verified
 	took := inTurns(min(l.rounds, 3),
 		func() float64 { large = verifying(many); return large.Seconds },
+		func() float64 { return scan(l.tasks(many), "entries", "events", "versions", "current", "tags") },
 		func() float64 { return scan(l.tasks(many), "entries") })
 	small := verifying(few * 10)
 	return []row{
-		{fmt.Sprintf("verify of %d entries", many), span(took[0]), "scan " + span(took[1]), took[0] / took[1], atMost(2)},
+		{fmt.Sprintf("verify of %d entries", many), span(took[0]), "scan of all the rows that it checks: " + span(took[1]), took[0] / took[1], atMost(2)},
+		{"the same", span(took[0]), "scan of the entries alone: " + span(took[2]), took[0] / took[2], atMost(2)},
 		{"its peak memory", megabytes(large.Peak), fmt.Sprintf("of %d: %s", few*10, megabytes(small.Peak)), float64(large.Peak) / float64(small.Peak), atMost(1.2)},
 	}
 }

@@ -138,16 +138,17 @@ func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Ruling
 	if rulings, err = tx.firstAnswer(ns, group); rulings != nil || err != nil {
 		return rulings, err
 	}
-	for i, p := range group {
-		if err := tx.findType(ns, &p); err != nil {
+	for i := range group {
+		p := &group[i]
+		if err := tx.findType(ns, p); err != nil {
 			return nil, err
 		}
-		unplaced := p
-		r, err := tx.judge(ns, &p)
+		unplaced := *p
+		r, err := tx.judge(ns, p)
 		if err == nil && r.Action.Stops() && i > 0 {
 			return nil, &lateRefusal{Refusal{r}, unplaced}
 		} else if err == nil {
-			r, err = tx.record(ns, &p, r)
+			r, err = tx.record(ns, p, r)
 		}
 		if rulings = append(rulings, r); err != nil || r.Action.Stops() {
 			return rulings, err

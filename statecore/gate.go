@@ -163,10 +163,10 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 // judgeReplacing stops a put that would replace an object of another type which
 // the rules do not allow to be deleted.
 func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *rules.Decision) error {
-	removal := put.Event
-	if old, err := tx.latest(ns, removal.ID); err != nil || old.op != event.Put || old.typ == removal.Type {
+	if old, err := tx.latest(ns, put.Event.ID); err != nil || old.op != event.Put || old.typ == put.Event.Type {
 		return err
 	}
+	removal := put.Event
 	found, err := ledger.Get(tx.r, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
 		[]any{ns, removal.ID, removal.Type, tx.nanosNow()}, &removal.Type)
 	if removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil; found {

@@ -14,7 +14,7 @@ import (
 
 // appendMembers appends the payload's JSON without its braces.
 func (p *eventPayload) appendMembers(b []byte) ([]byte, error) {
-	sent, err := p.Sent.MarshalJSON()
+	b, err := p.Sent.AppendJSON(append(b, `"event":`...))
 	if err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (p *eventPayload) appendMembers(b []byte) ([]byte, error) {
 		*eventPayload
 		Sent *struct{} `json:"event,omitempty"`
 	}{eventPayload: p})
-	if b = append(append(b, `"event":`...), sent...); err != nil || len(rest) == len("{}") {
+	if err != nil || len(rest) == len("{}") {
 		return b, err
 	}
 	return append(append(b, ','), rest[1:len(rest)-1]...), nil

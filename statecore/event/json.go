@@ -153,11 +153,15 @@ func texts(pairs ...string) map[string]any {
 }
 
 // MarshalJSON writes the native format, with its keys in order.
-func (e Event) MarshalJSON() ([]byte, error) {
+func (e Event) MarshalJSON() ([]byte, error) { return e.AppendJSON(make([]byte, 0, 384)) }
+
+// AppendJSON is MarshalJSON onto the end of b.
+func (e *Event) AppendJSON(b []byte) ([]byte, error) {
 	if !jsonv.Valid(e.Args) || !jsonv.Valid(e.Result) || !jsonv.Valid(e.Body) {
-		return json.Marshal(e.Value())
+		data, err := json.Marshal(e.Value())
+		return append(b, data...), err
 	}
-	b := make([]byte, 0, 384)
+	start := len(b)
 	text := func(key, value string) {
 		if value != "" {
 			b = jsonv.AppendString(append(b, key...), value)
@@ -190,10 +194,10 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if !e.Time.IsZero() {
 		b = append(e.Time.UTC().AppendFormat(append(b, `,"ts":"`...), time.RFC3339Nano), '"')
 	}
-	if text(`,"type":`, e.Type); len(b) == 0 {
-		return []byte("{}"), nil
+	if text(`,"type":`, e.Type); len(b) == start {
+		return append(b, "{}"...), nil
 	}
-	b[0] = '{'
+	b[start] = '{'
 	return append(b, '}'), nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"sync"
 
 	"github.com/zeebo/blake3"
 )
@@ -41,12 +42,15 @@ func (e *Entry) hash(ledgerID string) []byte {
 
 func number(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
 
+// keptBuffer is enough for most entries.
+const keptBuffer = 4 << 10
+
+var buffers = sync.Pool{New: func() any { return new([keptBuffer]byte) }}
+
 func digest(domain string, fields ...[]byte) []byte {
-	size := 8 + len(domain)
-	for _, field := range fields {
-		size += 8 + len(field)
-	}
-	framed := append(binary.BigEndian.AppendUint64(make([]byte, 0, size), uint64(len(domain))), domain...)
+	buffer := buffers.Get().(*[keptBuffer]byte)
+	defer buffers.Put(buffer)
+	framed := append(binary.BigEndian.AppendUint64(buffer[:0], uint64(len(domain))), domain...)
 	for _, field := range fields {
 		framed = append(binary.BigEndian.AppendUint64(framed, uint64(len(field))), field...)
 	}
