@@ -77,6 +77,8 @@ type record struct {
 	Remedy string `json:"remedy,omitempty"`
 	// Claim is its key in claims, if it has one.
 	Claim string `json:"claim,omitempty"`
+	// Shelf is the one that lists it.
+	Shelf shelf `json:"shelf,omitempty"`
 	// Counted is set once it has used one of a day's enforcements.
 	Counted bool `json:"counted,omitempty"`
 	// Muted is the ledger's head at a change of status that is left to a digest.
@@ -106,7 +108,12 @@ const (
 	documents statecore.Table[string] = "document"
 )
 
-func (c *record) save(tx *statecore.Tx) error { return records.Set(tx, c.CID, *c) }
+func (c *record) save(tx *statecore.Tx) error {
+	if err := c.shelve(tx); err != nil {
+		return err
+	}
+	return records.Set(tx, c.CID, *c)
+}
 
 func (c *record) envelope(v statecore.View) ([]byte, error) {
 	envelope, _, err := documents.Get(v, c.Document.String())

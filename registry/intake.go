@@ -274,7 +274,7 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	switch {
 	case by.published && (c.Status == Draft || fresh && c.Publisher == r.self()):
 		status, reason = Published, "published from here"
-	case by.draft && fresh:
+	case by.draft && (fresh || c.Status == Rejected && c.Basis == ByOperator && len(c.Copies) == 0): // a discarded draft may be built again
 		status, reason = Draft, "built here"
 	case !fresh:
 		return c, cmp.Or(c.save(tx), r.review(tx, c))

@@ -80,6 +80,11 @@ type Standing struct {
 // Standing gathers what is known of a capsule. Of strangers' attestations, and
 // of sightings, it gives the first 500.
 func (r *Registry) Standing(ctx context.Context, cid string) (Standing, error) {
+	return r.StandingUpTo(ctx, cid, pageSize)
+}
+
+// StandingUpTo is [Registry.Standing] with another limit.
+func (r *Registry) StandingUpTo(ctx context.Context, cid string, limit int) (Standing, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (Standing, error) {
 		c, err := find(v, cid)
 		if err != nil {
@@ -92,7 +97,7 @@ func (r *Registry) Standing(ctx context.Context, cid string) (Standing, error) {
 				s.Networks = append(s.Networks, n.Name)
 			}
 		}
-		others, err := values(sightings.Page(v, pair(c.Fingerprint, ""), "", pageSize))
+		others, err := values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
 		for _, cid := range others {
 			other, findErr := find(v, cid)
 			if err = cmp.Or(err, findErr); findErr == nil && cid != c.CID {
@@ -101,12 +106,12 @@ func (r *Registry) Standing(ctx context.Context, cid string) (Standing, error) {
 		}
 		var votesErr, attestedErr error
 		s.Votes, votesErr = r.votes(v, c.CID)
-		s.Attestations, attestedErr = attestedOf(v, c.CID)
+		s.Attestations, attestedErr = attestedOf(v, c.CID, limit)
 		return s, cmp.Or(err, joinedErr, votesErr, attestedErr)
 	})
 }
 
-func attestedOf(v statecore.View, cid string) ([]Attested, error) {
+func attestedOf(v statecore.View, cid string, limit int) ([]Attested, error) {
 	found := []Attested{}
 	speakers, err := voices.List(v, "")
 	for _, speaker := range speakers {
@@ -118,7 +123,7 @@ func attestedOf(v statecore.View, cid string) ([]Attested, error) {
 		}
 	}
 	trusted := slices.Clone(found)
-	others, pageErr := values(attestations.Page(v, pair(cid, ""), "", pageSize))
+	others, pageErr := values(attestations.Page(v, pair(cid, ""), "", limit))
 	for _, a := range others {
 		if !slices.ContainsFunc(trusted, func(t Attested) bool { return t.By == a.By }) {
 			found = append(found, a)
