@@ -109,7 +109,9 @@ func (n *Node) serve(context.Context) error {
 		running.API, running.Certificate = "https://"+addr, webTLS.Certificates[0].Certificate[0]
 	}
 	n.api = running.API
-	service := &control.Service{System: n.system, Node: &control.Serving{API: n.api, GRPC: n.grpc, Network: n.network, Closing: closing.Done()}}
+	service := &control.Service{System: n.system, Node: &control.Serving{
+		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
+	}}
 	n.run(drained, listener, webTLS, httpapi.New(service, guard, n.dir()), false)
 	return n.dir().Announce(running)
 }

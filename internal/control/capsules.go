@@ -51,7 +51,14 @@ func (s *Service) build(ctx context.Context, o Order) (Built, error) {
 		}
 		recipe.Repair = append(recipe.Repair, p)
 	}
-	built, err := s.Capture(ctx, o.Violation, recipe)
+	violation, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation(o.Violation) })
+	if err != nil {
+		return Built{}, err
+	}
+	built, err := s.Capture(ctx, violation.ID, recipe)
+	if err == nil {
+		err = s.noteOrigin(ctx, built.CID, violation.Run)
+	}
 	if err != nil {
 		return Built{}, err
 	}

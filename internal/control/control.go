@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/node/immune"
@@ -27,10 +28,11 @@ type Service struct {
 
 // Serving is the part of a running node that operations can see.
 type Serving struct {
-	API     string
-	GRPC    string // empty if it is off
-	Network Peering
-	Closing <-chan struct{}
+	API      string
+	GRPC     string // empty if it is off
+	Network  Peering
+	Sessions *captoken.Sessions
+	Closing  <-chan struct{}
 }
 
 // None is the input or output of an operation that has none.

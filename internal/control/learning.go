@@ -178,6 +178,9 @@ func (s *Service) resolveIncident(ctx context.Context, r Resolution) (done Resol
 	}
 	in.Run.Events = in.Run.Events[:in.Index+1]
 	built, err := s.CaptureIncident(ctx, p, in.Run)
+	if err == nil {
+		err = s.noteOrigin(ctx, built.CID, in.Run)
+	}
 	switch done.Name = p.Name; {
 	case errors.Is(err, immune.ErrRefused):
 		done.Refusal = err.Error()

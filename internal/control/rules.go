@@ -48,11 +48,12 @@ type AddedRule struct {
 // backtestBudget keeps a long history from delaying rules that are needed now.
 const backtestBudget = 20 * time.Second
 
-func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
-	added, err := statecore.Read(ctx, s.Store, func(v statecore.View) (added []AddedRule, _ error) {
+// Backtest says what rules would have done to the history, and installs nothing.
+func (s *Service) Backtest(ctx context.Context, tried []rules.Rule) ([]AddedRule, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (added []AddedRule, _ error) {
 		deadline := time.Now().Add(backtestBudget)
-		for i, r := range in.Rules {
-			share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(in.Rules)-i))
+		for i, r := range tried {
+			share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(tried)-i))
 			a, err := backtest(share, v, r)
 			cancel()
 			if err != nil {
@@ -62,6 +63,10 @@ func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error
 		}
 		return added, nil
 	})
+}
+
+func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
+	added, err := s.Backtest(ctx, in.Rules)
 	if err != nil {
 		return nil, err
 	}

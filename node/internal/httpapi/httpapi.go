@@ -1,4 +1,4 @@
-// Package httpapi serves a node's HTTP routes: the gate, AgentState's API and the operator's.
+// Package httpapi serves a node's HTTP routes: the gate, AgentState's API, the operator's and the console.
 package httpapi
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/node/internal/console"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -104,10 +105,13 @@ func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *a
 
 // handlers has every pattern that is served.
 func (a *api) handlers() map[string]http.Handler {
+	pages := console.New(a.service)
 	all := map[string]http.Handler{
 		"GET /health":  http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }),
 		"GET /metrics": a.metrics.handler,
 		control.Prefix: a.forOperatorOrSubscriber(a.metrics.timeGates(a.service.Handler())),
+		"GET /{$}":     pages,
+		console.Prefix: pages,
 	}
 	for _, r := range slices.Concat(routes, handoverRoutes) {
 		all[r.pattern] = a.serve(r)

@@ -15,14 +15,16 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/node/internal/console"
 )
 
 func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {
 	served := map[string]bool{}
 	for _, pattern := range slices.AppendSeq(control.Routes(), maps.Keys(serve(t).handlers())) {
-		served[strings.ReplaceAll(pattern, "...}", "}")] = true
+		served[strings.NewReplacer("...}", "}", "{$}", "").Replace(pattern)] = true
 	}
 	delete(served, control.Prefix)
+	delete(served, console.Prefix) // for its own script alone
 
 	text := testkit.Must(os.ReadFile("../../../docs/openapi.yaml"))
 	for _, part := range testkit.Must(filepath.Glob("../../../docs/openapi-*.yaml")) {

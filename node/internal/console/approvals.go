@@ -1,0 +1,66 @@
+package console
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A person approves what they see, so a question gets far more room than an event in a list.
+var generous = lens{room: 32 << 10}
+
+const questionLeadUp = 3
+
+type approvals struct {
+	Questions []question
+	More      int
+	FailSafes []statecore.FailSafe
+}
+
+type question struct {
+	statecore.Question
+	Excerpt excerpt
+}
+
+func (c *console) approvals(r request) (any, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (a approvals, _ error) {
+		questions, total, err := v.FirstPending(pageSize)
+		for _, q := range questions {
+			x, excerptErr := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
+			a.Questions, err = append(a.Questions, question{q, x}), cmp.Or(err, excerptErr)
+		}
+		a.More = total - len(questions)
+		if err == nil {
+			a.FailSafes, _, err = v.LatestFailSafes(pageSize, 0)
+		}
+		return a, err
+	})
+}
+
+func (r request) reply() control.Reply {
+	return control.Reply{Namespace: r.namespace(), Seq: r.number("seq"), Message: strings.TrimSpace(r.Get("message"))}
+}
+
+func (c *console) approve(r request) (outcome, error) {
+	answer, err := control.Approve.Call(r, c.operator, r.reply())
+	switch answer.Decision {
+	case rules.Deny:
+		return outcome{Notice: "Approved, but things have changed, and it is now denied: " + cmp.Or(answer.Message, answer.Rule)}, err
+	case rules.Ask:
+		return outcome{Notice: "Approved, but " + answer.Rule + " now asks too."}, err
+	}
+	return outcome{Notice: "Approved. The agent may go ahead."}, err
+}
+
+func (c *console) deny(r request) (outcome, error) {
+	_, err := control.Decline.Call(r, c.operator, r.reply())
+	return outcome{Notice: "Denied. The agent is told so."}, err
+}
+
+func (c *console) release(r request) (outcome, error) {
+	_, err := control.ReleaseFailSafe.Call(r, c.operator, control.FailSafeRef{Namespace: r.namespace(), Name: r.Get("violation")})
+	return outcome{Notice: "Released. The agent may act again."}, err
+}

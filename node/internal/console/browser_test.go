@@ -1,0 +1,237 @@
+package console_test
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/invite"
+	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+func (s *site) refundTwice(run, order string) answer {
+	call := testkit.Event(fmt.Sprintf("run: %s, op: call, tool: refund, args: {id: %s, email: dana@example.com}", run, order))
+	s.gate(call)
+	return s.gate(call)
+}
+
+func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
+	first := startSite(t)
+	second := startSite(t, first)
+	secret := invite.NewSecret()
+	for _, s := range []*site{first, second} {
+		testkit.OK(s.dir.KeepNetworkSecret(secret))
+		do(s, control.Join, control.Admission{Network: registry.Network{Name: "shops", ID: secret.ID()}})
+	}
+	first.addRule(testkit.RefundOnce)
+	twice := testkit.Run("paid-in-parts", event.OK, testkit.Refund("P"), testkit.Refund("P"))
+	do(second, control.Import, control.Batch{Runs: append(testkit.HealthyRefunds(12), twice)})
+
+	b := openBrowser(t, first, second)
+	b.signIn(second)
+	b.signIn(first)
+	b.sees("#peers", "1 of 1 connected")
+	testkit.Equal(t, "the decision", first.refundTwice("ticket-1", "ORD-58213").Decision, rules.Deny)
+	b.sees("#stops", "1 denied")
+	b.sees("#protection", "Your agents are protected")
+
+	b.click("#side", "Outbox")
+	b.typeInto("#violations input", "Paid back twice")
+	b.click("#violations", "Draft a capsule")
+	b.sees("#private", "ORD-58213", "dana@example.com")
+	b.sees("#public mark", "refund", `"id"`)
+	b.click("#public", "The exact payload")
+	draft := do(first, control.Capsules, control.None{})[0]
+	sealed := testkit.Must(capsule.Open(do(first, control.ShowCapsule, control.Ref{CID: draft.CID}).Envelope))
+	b.sees("#payload", string(sealed.Payload))
+	if shown := b.text("#public"); strings.Contains(shown, "58213") || strings.Contains(shown, "dana") || draft.Status != registry.Draft {
+		t.Fatalf("the capsule is %s, and shows:\n%s", draft.Status, shown)
+	}
+	b.click("#decision", "shops")
+	b.click("#decision", "Publish")
+	b.click("#confirm", "Publish")
+	b.sees("#standing", "published", "Offered to shops.")
+
+	// The second node's session has outlasted the first's cookie.
+	b.do(chromedp.Navigate(second.API() + "/#/inbox?status=held"))
+	b.click("#capsules", "Paid back twice")
+	b.sees("#reproduction", "refund", "fails")
+	b.sees("#repair", `calls("refund")`)
+	b.sees("#stages", "needs-review", "verify", "reproduce", "repair", "regressions", "tolerance", "local-tests")
+	b.sees("#signers", string(first.ID()), "stranger")
+	b.sees("#hits", "paid-in-parts", "counts against it")
+	b.click("#hits", "Waive")
+	b.sees("#standing", "shadow")
+	testkit.Equal(t, "the decision in shadow", second.refundTwice("chat-1", "B-1").Decision, rules.Allow)
+	b.click("#decisions", "Adopt")
+	b.sees("#standing", "enforced")
+	testkit.Equal(t, "the decision once adopted", second.refundTwice("chat-2", "B-2").Decision, rules.Deny)
+
+	b.click("#decisions", "Reject")
+	b.click("#confirm", "Reject")
+	b.sees("#standing", "rejected")
+	testkit.Equal(t, "the decision once rejected", second.refundTwice("chat-3", "B-3").Decision, rules.Allow)
+}
+
+func TestAnAskIsAnsweredWhileOthersArrive(t *testing.T) {
+	s := startSite(t)
+	s.addRule("{name: ask-first, match: {tool: deploy}, action: ask, message: Deploys need a yes.}")
+	deploy := func(to string) string {
+		return s.gate(testkit.Event("op: call, tool: deploy, args: {to: " + to + "}")).ID
+	}
+	b := openBrowser(t, s)
+	b.signIn(s)
+	b.do(chromedp.KeyEvent("ga"))
+	b.sees("#main", "No agent is waiting")
+
+	lab, prod := deploy("lab"), deploy("prod")
+	b.sees("#questions", `"lab"`, `"prod"`, "Deploys need a yes.")
+	b.typeInto("article:nth-of-type(2) input", "Not on"+kb.Enter)
+	// One question goes from above the note that is being typed, and another comes below it.
+	do(s, control.Approve, control.Reply{Seq: 1})
+	staging := deploy("staging")
+	b.sees("#questions", `"staging"`)
+	testkit.Equal(t, "answered elsewhere", s.poll(lab).Decision, rules.Allow)
+	b.do(chromedp.KeyEvent(" a Friday." + kb.Tab + kb.Enter))
+	b.sees("#toast", "Denied")
+	testkit.Equal(t, "the denial", s.poll(prod).Message, "A person declined this. Not on a Friday.")
+
+	testkit.Equal(t, "before the approval", s.poll(staging).Decision, rules.Ask)
+	b.click("#questions", "Approve")
+	b.sees("#main", "No agent is waiting")
+	testkit.Equal(t, "after it", s.poll(staging).Decision, rules.Allow)
+}
+
+// markup tries each way out of text, and ends with a direction override and an escape character.
+const markup = `"'></code></textarea><img class=x src=//x.test onerror=throw(1)><script>throw 1</script>` + "\u202e\x1b"
+
+func TestMarkupInEveryFieldStaysText(t *testing.T) {
+	in := func(field string) string { return field + markup }
+	name := `"'><img class=x src=x>{{.}}` // a name must be printable
+	rule := rules.Rule{
+		Name: name, Match: rules.Match{Tool: rules.Globs{in("tool")}}, Params: map[string]any{"p": in("param")},
+		Let: map[string]string{"note": fmt.Sprintf("%q", in("let"))}, When: fmt.Sprintf("args.bad && note != %q", in("when")),
+		Action: rules.Ask, Message: in("message"),
+	}
+	scenario := func(bad bool) []event.Event {
+		return []event.Event{
+			{Op: event.Message, Role: in("role"), Text: in("text"), Agent: in("agent"), Context: event.Context{Cwd: in("cwd"), Home: in("home")}},
+			{Op: event.Put, Type: in("type"), ID: in("id"), Body: map[string]any{in("key"): in("body")}, Tags: map[string]string{in("tag"): in("value")}},
+			{Op: event.Call, Tool: in("other"), Error: in("error")},
+			{Op: event.Call, Tool: in("tool"), Agent: in("agent"), CallID: in("call"), Args: map[string]any{"bad": bad, "a": in("args")}, Result: in("result")},
+		}
+	}
+	sealed := testkit.Must(capsule.Seal(capsule.Capsule{
+		Title: in("title"), Failure: capsule.Failure{Rule: rule}, Repair: []rules.Rule{rule},
+		Reproduction: scenario(true), Regressions: [][]event.Event{scenario(false)},
+	}, capsule.NewKey()))
+
+	s := startSite(t)
+	do(s, control.Trust, control.Signer{ID: sealed.Capsule.Publisher, Name: in("signer")})
+	do(s, control.AddRules, control.NewRules{Rules: []rules.Rule{rule}})
+	do(s, control.Import, control.Batch{Runs: []event.Run{{Name: in("recorded"), Events: scenario(true)}}})
+	for _, e := range scenario(true) {
+		e.Run, e.Result, e.Error = in("run"), nil, ""
+		s.gate(e)
+	}
+	do(s, control.AddCapsule, control.Addition{Envelope: sealed.Bytes})
+
+	b := openBrowser(t, s)
+	b.signIn(s)
+	everyField := strings.Fields("title message let when param role text agent cwd home type id key body tag value other error tool call args result")
+	for page, fields := range map[string][]string{
+		"capsule?cid=" + sealed.CID: append(everyField, "signer", "recorded"), "preview?cid=" + sealed.CID: everyField,
+		"overview": {"agent", "run"}, "inbox": {"title", "signer"}, "outbox": {"run"}, "approvals": {"agent", "args", "message"},
+		"runs": {"run"}, "run?run=" + url.QueryEscape(in("run")): {"text", "body"}, "event?seq=1": {"cwd"},
+		"rules": {"message"}, "search?q=title": {"title"}, "objects": {"id"}, "object?id=" + url.QueryEscape(in("id")): {"key", "tag"},
+		"editor?name=" + url.QueryEscape(name): nil,
+	} {
+		b.visit(page)
+		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
+		for _, field := range fields {
+			// JSON and YAML escape the quotes.
+			asText := regexp.MustCompile(field + `[\\"']+></code></textarea><img`)
+			b.until(field+" in "+page, func() bool { return asText.MatchString(b.text("#main")) })
+		}
+		if shown := b.eval("document.body.textContent + document.title"); strings.ContainsAny(shown, "\u202e\x1b") || !strings.Contains(shown, "<img class=x") {
+			t.Errorf("%s shows %q", page, shown)
+		}
+		testkit.Equal(t, "elements from the text in "+page, b.eval(`document.querySelectorAll(".x, body script").length`), 0)
+		b.do(chromedp.EmulateViewport(375, 700))
+		testkit.Equal(t, "whether "+page+" fits a phone", b.eval("document.documentElement.scrollWidth <= innerWidth"), true)
+		b.do(chromedp.EmulateViewport(1280, 900))
+	}
+	b.visit("capsule?cid=" + sealed.CID)
+	b.sees("h1", `</script>\u202e\x1b`)
+
+	// What the editor shows of the rule saves as the same rule.
+	b.visit("editor?name=" + url.QueryEscape(name))
+	b.click("#bench", "Save and enforce")
+	b.sees("#toast", "Saved")
+	testkit.Equal(t, "the rule", do(s, control.Rules, control.None{})[0].Rule, rule)
+}
+
+func TestAWrongCallLeadsToARule(t *testing.T) {
+	s := startSite(t)
+	wrong := testkit.Run("ticket-9", event.Unknown, testkit.Refund("A7"), testkit.Refund("A7"))
+	do(s, control.Import, control.Batch{Runs: append(testkit.HealthyRefunds(12), wrong)})
+	b := openBrowser(t, s)
+	b.signIn(s)
+	b.sees("#protection", "No rule can stop anything")
+	b.click("#side", "Runs")
+	b.sees("#runs", "ticket-9")
+	b.do(chromedp.KeyEvent("j" + kb.Enter))
+	b.click("#events li:nth-child(2)", "This call was wrong")
+	b.sees(".candidates .figures", "1 of 1", "0 of 12")
+	b.sees("#standing", "failed")
+	b.click(".candidates", "Enforce it")
+	b.sees("#private", "ticket-9", "fails")
+	testkit.Equal(t, "the decision", s.refundTwice("ticket-10", "A8").Decision, rules.Deny)
+
+	b.expectError("status of 400")
+	b.visit("editor")
+	b.eval(`document.getElementById("source").select()`)
+	b.do(chromedp.KeyEvent(`{name: mine, match: {tool: refund}, action: watch, when: args.id == "H3"`))
+	b.click("#bench", "Backtest")
+	b.sees("#bench .problem", "rule:")
+	b.eval(`document.getElementById("source").value += "}"`)
+	b.click("#bench", "Backtest")
+	b.sees("#backtests", "1 of 12")
+	testkit.Equal(t, "rules after a backtest", len(do(s, control.Rules, control.None{})), 1)
+	b.click("#bench", "Save and enforce")
+	b.sees("#rules", "mine")
+}
+
+func TestSigningInAndOut(t *testing.T) {
+	s := startSite(t)
+	b := openBrowser(t, s)
+	b.expectError("status of 401")
+	link := do(s, control.ConsoleLink, control.None{}).URL
+	b.do(chromedp.Navigate(link))
+	b.sees("h1", "Overview")
+	testkit.Equal(t, "what a script sees", b.eval("location.href + document.cookie"), s.API()+"/")
+	b.click("#side", "Sign out")
+	b.sees("h1", "Sign in")
+
+	b.eval("location = %q", link)
+	b.sees("#sign-in", "has been used")
+	b.typeInto("#token", "a guess"+kb.Enter)
+	b.sees("#sign-in", "not this node's operator token")
+	b.eval(`document.getElementById("token").value = ""`)
+	b.typeInto("#token", testkit.Must(s.dir.OperatorToken())+kb.Enter)
+	b.sees("h1", "Overview")
+
+	b.expectError("net::ERR_")
+	testkit.OK(s.Close())
+	b.sees("#offline", "does not answer")
+}

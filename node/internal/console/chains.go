@@ -1,0 +1,33 @@
+package console
+
+import (
+	"time"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.
+type verification struct {
+	statecore.Verification
+	Began time.Time
+}
+
+type chainList struct {
+	Chains   []statecore.Chain
+	Verified *verification
+}
+
+func (c *console) chains(r request) (any, error) {
+	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]statecore.Chain, error) { return v.Chains(maxNamespaces) })
+	return chainList{chains, c.verified.Load()}, err
+}
+
+func (c *console) verify(r request) (outcome, error) {
+	began := time.Now()
+	found, err := control.Verify.Call(r, c.operator, control.Scope{})
+	if err == nil {
+		c.verified.Store(&verification{found, began})
+	}
+	return outcome{}, err
+}

@@ -1,0 +1,191 @@
+// Package console is the operator's web console.
+//
+// The page at / is the same for everyone: a sign-in form and one script. Once
+// signed in, the script fetches each page as HTML that is drawn here, and sends
+// the forms on it. Pages go through the script so that each request can carry
+// both halves of a [captoken.Session]; a cookie alone reads nothing.
+package console
+
+import (
+	"context"
+	"embed"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// Prefix starts the path of every route but the page at /.
+const Prefix = "/console/"
+
+const (
+	// pageSize is how many rows a list shows at once.
+	pageSize = 25
+	// maxForm is the largest form, in bytes.
+	maxForm = 1 << 20
+)
+
+// policy lets a page use the node's own script and stylesheet, and nothing else.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types pages"
+
+//go:embed assets
+var assets embed.FS
+
+type console struct {
+	*control.Service
+	operator *control.Client
+	activity activity
+	verified atomic.Pointer[verification]
+}
+
+// A page is drawn by the template of its name, from what read returns.
+type page struct {
+	section, title string
+	read           func(*console, request) (any, error)
+}
+
+var pages = map[string]page{
+	"overview":  {"overview", "Overview", (*console).overview},
+	"inbox":     {"inbox", "Inbox", (*console).inbox},
+	"capsule":   {"inbox", "Capsule", (*console).capsule},
+	"outbox":    {"outbox", "Outbox", (*console).outbox},
+	"preview":   {"outbox", "Preview", (*console).preview},
+	"approvals": {"approvals", "Approvals", (*console).approvals},
+	"runs":      {"runs", "Runs", (*console).runs},
+	"run":       {"runs", "Run", (*console).run},
+	"event":     {"runs", "Event", (*console).event},
+	"rules":     {"rules", "Rules", (*console).rules},
+	"editor":    {"rules", "Rule editor", (*console).editor},
+	"search":    {"search", "Search", (*console).search},
+	"objects":   {"state", "Objects", (*console).objects},
+	"object":    {"state", "Object", (*console).object},
+	"chains":    {"state", "Chains", (*console).chains},
+	"snapshots": {"state", "Snapshots", (*console).snapshots},
+	"claims":    {"state", "Claims", (*console).claims},
+	"proof":     {"state", "Proof", (*console).proof},
+}
+
+var actions = map[string]func(*console, request) (outcome, error){
+	"adopt": (*console).adopt, "reject": (*console).reject, "amend": (*console).amend, "retest": (*console).retest,
+	"draft": (*console).draft, "publish": (*console).publish, "revoke": (*console).revoke,
+	"approve": (*console).approve, "deny": (*console).deny, "release": (*console).release,
+	"mark": (*console).mark, "diagnose": (*console).diagnose, "resolve": (*console).resolve,
+	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule,
+	"verify": (*console).verify, "take-snapshot": (*console).takeSnapshot,
+}
+
+// An outcome tells the script what to do after an action.
+type outcome struct {
+	Notice string `json:"notice,omitempty"`
+	Go     string `json:"go,omitempty"`   // the page to show next
+	HTML   string `json:"html,omitempty"` // a result to show on this one
+}
+
+// New returns the routes of a running node's console.
+func New(service *control.Service) http.Handler {
+	c := &console{Service: service, operator: service.Client()}
+	files, _ := fs.Sub(assets, "assets") // the name is sound
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "shell.html") })
+	mux.HandleFunc("GET "+Prefix+"assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.PathValue("name")) })
+	mux.Handle("POST "+Prefix+"sign-in", httpx.Handler(c.signIn))
+	mux.Handle("POST "+Prefix+"sign-out", c.signedIn(c.signOut))
+	mux.Handle("GET "+Prefix+"changes", c.signedIn(c.streamChanges))
+	mux.Handle("GET "+Prefix+"pages/{name}", c.signedIn(c.show))
+	mux.Handle("POST "+Prefix+"actions/{name}", c.signedIn(c.act))
+	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": policy, "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff",
+			"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+			"Referrer-Policy": "same-origin", "Cache-Control": "no-store",
+		} {
+			w.Header().Set(name, value)
+		}
+		sameOrigin.ServeHTTP(w, r)
+	})
+}
+
+// A request is the query of a page, or the query and form of an action.
+type request struct {
+	context.Context
+	url.Values
+}
+
+// number reads a cursor or an index. Anything but one is 0, the start.
+func (r request) number(key string) int64 {
+	n, err := strconv.ParseInt(r.Get(key), 10, 48)
+	if err != nil {
+		return 0
+	}
+	return max(n, 0)
+}
+
+func (r request) namespace() string {
+	if ns := r.Get("ns"); ns != "" {
+		return ns
+	}
+	return statecore.DefaultNamespace
+}
+
+func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
+	name, in := r.PathValue("name"), request{r.Context(), r.URL.Query()}
+	p, known := pages[name]
+	var content any
+	if known {
+		content, err = p.read(c, in)
+	} else {
+		p.title, err = "Not found", httpx.Errorf(http.StatusNotFound, "the console has no such page")
+	}
+	status := http.StatusOK
+	if err != nil {
+		name, content, status = "trouble", err.Error(), httpx.StatusOf(err)
+	}
+	f, err := c.frame(in, p)
+	if err != nil {
+		return err
+	}
+	html, err := renderPage(f, name, content)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write([]byte(html)) // if the browser has gone, there is nobody to tell
+	return nil
+}
+
+func (c *console) act(w http.ResponseWriter, r *http.Request) error {
+	do, known := actions[r.PathValue("name")]
+	if !known {
+		return httpx.Errorf(http.StatusNotFound, "the console has no such action; reload the page")
+	}
+	in, err := readForm(w, r)
+	if err != nil {
+		return err
+	}
+	out, err := do(c, in)
+	if err != nil {
+		return err
+	}
+	out.Notice = visible(out.Notice)
+	return httpx.Write(w, http.StatusOK, out)
+}
+
+func readForm(w http.ResponseWriter, r *http.Request) (request, error) {
+	body, err := httpx.Body(w, r, maxForm)
+	if err != nil {
+		return request{}, err
+	}
+	values, err := url.ParseQuery(r.URL.RawQuery + "&" + string(body))
+	if err != nil {
+		return request{}, httpx.BadRequest(err)
+	}
+	return request{r.Context(), values}, nil
+}

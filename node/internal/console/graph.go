@@ -1,0 +1,84 @@
+package console
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/term"
+)
+
+// The measures of a graph, in pixels.
+const (
+	boxWidth, boxHeight = 200, 54
+	gapX, gapY          = 24, 44
+	edgeRoom            = 4
+)
+
+// A graph is a directed acyclic one, drawn from the top down.
+type graph struct {
+	Width, Height int
+	Boxes         []box
+	Edges         []string // SVG paths
+}
+
+type box struct {
+	Title, Detail, Tip, Class, Link string
+	X, Y                            int
+	// parents are indexes of earlier boxes.
+	parents []int
+}
+
+// layOut puts each box in the row above its nearest child, and centres the rows.
+func layOut(boxes []box) graph {
+	if len(boxes) == 0 {
+		return graph{}
+	}
+	dropShortcuts(boxes)
+	height := make([]int, len(boxes))
+	for i, b := range slices.Backward(boxes) {
+		for _, parent := range b.parents {
+			height[parent] = max(height[parent], height[i]+1)
+		}
+	}
+	rows, widest := make([][]int, slices.Max(height)+1), 0
+	for i, h := range height {
+		row := len(rows) - 1 - h
+		rows[row] = append(rows[row], i)
+		widest = max(widest, len(rows[row]))
+	}
+	g := graph{Width: widest*(boxWidth+gapX) - gapX + 2*edgeRoom, Height: len(rows)*(boxHeight+gapY) - gapY + 2*edgeRoom, Boxes: boxes}
+	for y, row := range rows {
+		for x, i := range row {
+			b := &boxes[i]
+			b.X, b.Y = edgeRoom+(2*x+widest-len(row))*(boxWidth+gapX)/2, edgeRoom+y*(boxHeight+gapY)
+			b.Title, b.Detail = term.Clip(visible(b.Title), 22), term.Clip(visible(b.Detail), 28)
+		}
+	}
+	for _, b := range boxes {
+		for _, i := range b.parents {
+			g.Edges = append(g.Edges, curve(boxes[i].X+boxWidth/2, boxes[i].Y+boxHeight, b.X+boxWidth/2, b.Y))
+		}
+	}
+	return g
+}
+
+// dropShortcuts removes the edges that a longer path implies, which would run behind its boxes.
+func dropShortcuts(boxes []box) {
+	ancestors := make([]big.Int, len(boxes))
+	for i := range boxes {
+		own := &ancestors[i]
+		for _, parent := range boxes[i].parents {
+			own.Or(own, &ancestors[parent])
+		}
+		boxes[i].parents = slices.DeleteFunc(boxes[i].parents, func(parent int) bool { return own.Bit(parent) == 1 })
+		for _, parent := range boxes[i].parents {
+			own.SetBit(own, parent, 1)
+		}
+	}
+}
+
+// curve joins two points, and is upright at both.
+func curve(x1, y1, x2, y2 int) string {
+	return fmt.Sprintf("M%d %dC%[1]d %[5]d %[3]d %[5]d %[3]d %[4]d", x1, y1, x2, y2, (y1+y2)/2)
+}

@@ -1,0 +1,113 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Agents are looked for in the latest entries of the namespaces that were written last.
+const (
+	agentNamespaces = 12
+	agentEntries    = 200
+)
+
+// fewRows is how many rows each list on the overview has.
+const fewRows = 6
+
+type overview struct {
+	waiting
+	InShadow int
+	// Stopping, Watching and Shadow count rules. Only the first keep an event from happening as sent.
+	Stopping, Watching, Shadow int
+	Adopted                    int // of those that stop
+	Suspended                  bool
+	Agents                     []agent
+	Exposed                    int // agents that no rule could stop
+	Chart                      chart
+	Firings                    []firing
+	Peers                      []control.PeerState
+	Connected, AllPeers        int
+}
+
+type agent struct {
+	statecore.Caller
+	Rules int
+}
+
+func (c *console) overview(r request) (any, error) {
+	var o overview
+	var waitingErr, shadowErr error
+	o.waiting, waitingErr = c.waiting(r)
+	o.InShadow, shadowErr = c.Registry.Count(r, registry.Shadow, maxCount)
+	peers, err := control.Peers.Call(r, c.operator, control.None{})
+	if err = cmp.Or(err, waitingErr, shadowErr); err != nil {
+		return nil, err
+	}
+	for _, p := range peers {
+		if p.State == control.Connected || p.State == control.Relayed {
+			o.Connected++
+		}
+	}
+	// "away" sorts first, and those are the ones to look at.
+	slices.SortFunc(peers, func(a, b control.PeerState) int {
+		return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.ID, b.ID))
+	})
+	o.Peers, o.AllPeers = first(peers, fewRows), len(peers)
+	return &o, c.Store.View(r, func(v statecore.View) error {
+		p := periodNamed(r.Get("period"))
+		starts := p.starts(time.Now())
+		counts, chartErr := c.activity.between(v, starts)
+		firings, err := c.activity.firings(v)
+		o.Chart, o.Firings = p.chart(starts, counts), first(latest(firings, func(f firing) bool { return !f.Shadow }), fewRows)
+		return cmp.Or(err, chartErr, o.readProtection(v))
+	})
+}
+
+func first[T any](all []T, n int) []T { return all[:min(len(all), n)] }
+
+func (o *overview) readProtection(v statecore.View) error {
+	installed, err := v.Rules()
+	if err != nil {
+		return err
+	}
+	var stopping []statecore.Installed
+	for _, r := range installed {
+		switch {
+		case r.Shadow:
+			o.Shadow++
+		case r.Property != nil || r.Action == rules.Watch:
+			o.Watching++
+		case r.Capsule != "":
+			o.Adopted++
+			fallthrough
+		default:
+			stopping = append(stopping, r)
+		}
+	}
+	names, err := namespaces(v, agentNamespaces)
+	for _, ns := range names {
+		callers, callersErr := v.Callers(ns, agentEntries)
+		err = cmp.Or(err, callersErr)
+		for _, caller := range callers {
+			a := agent{Caller: caller}
+			for _, r := range stopping {
+				if r.AppliesIn(ns) {
+					a.Rules++
+				}
+			}
+			if o.Agents = append(o.Agents, a); a.Rules == 0 {
+				o.Exposed++
+			}
+		}
+	}
+	slices.SortStableFunc(o.Agents, func(a, b agent) int { return cmp.Or(min(a.Rules, 1)-min(b.Rules, 1), b.Last.Compare(a.Last)) })
+	suspended, suspendedErr := v.Suspended()
+	o.Agents, o.Stopping, o.Suspended = first(o.Agents, fewRows), len(stopping), suspended
+	return cmp.Or(err, suspendedErr)
+}

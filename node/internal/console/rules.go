@@ -1,0 +1,118 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+type ruleList struct {
+	Rules []ruleRow
+	Pager pager
+}
+
+type ruleRow struct {
+	statecore.Installed
+	Fired firing
+	// Editable is set for a local rule, unless it is part of an invariant spec.
+	Editable bool
+}
+
+func (c *console) rules(r request) (any, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (l ruleList, _ error) {
+		firings, firingsErr := c.activity.firings(v)
+		installed, err := v.Rules()
+		installed, l.Pager = slicePage(r, "rules", installed, 2*pageSize)
+		for _, each := range installed {
+			_, missing := v.RuleAsWritten(each.Name)
+			l.Rules = append(l.Rules, ruleRow{each, firings[ruleID{each.Capsule, each.Name, each.Shadow}], each.Capsule == "" && missing == nil})
+		}
+		return l, cmp.Or(err, firingsErr)
+	})
+}
+
+const exampleRule = `name: refund-once
+match: {op: call, tool: refund}
+when: calls("refund").exists(c, c.args.id == args.id)
+action: deny
+message: This order was already refunded. Tell the customer instead.
+`
+
+type editor struct {
+	Name, Text string
+	Namespaces []string
+	// Tuned are the values that stand in for the parameters in Text.
+	Tuned map[string]any
+}
+
+func (c *console) editor(r request) (any, error) {
+	if r.Get("name") == "" {
+		return editor{Text: exampleRule}, nil
+	}
+	return statecore.Read(r, c.Store, func(v statecore.View) (editor, error) {
+		// Tuned values may be private, and would be published if they were saved as the rule's own.
+		written, writtenErr := v.RuleAsWritten(r.Get("name"))
+		tuned, err := v.Tuned("", written.Rule)
+		e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
+		if !jsonv.Equal(tuned.Params, written.Params) {
+			e.Tuned = tuned.Params
+		}
+		return e, cmp.Or(writtenErr, err)
+	})
+}
+
+func (r request) rules() (all []rules.Rule, _ error) {
+	programs, err := rules.Parse("rule", []byte(r.Get("rules")))
+	if err != nil {
+		return nil, httpx.BadRequest(err)
+	}
+	for _, p := range programs {
+		all = append(all, p.Rule)
+	}
+	return all, nil
+}
+
+func (c *console) backtest(r request) (outcome, error) {
+	written, err := r.rules()
+	if err != nil {
+		return outcome{}, err
+	}
+	tried, err := c.Backtest(r, written)
+	if err != nil {
+		return outcome{}, err
+	}
+	return result("backtests", tried)
+}
+
+func (c *console) saveRules(r request) (outcome, error) {
+	written, err := r.rules()
+	if err != nil {
+		return outcome{}, err
+	}
+	in := control.NewRules{Rules: written}
+	// A rule that is edited stays narrowed as it was, and no other is replaced unseen.
+	if err := c.Store.View(r, func(v statecore.View) error {
+		edited, _ := v.Rule("", r.Get("name")) // a new rule has no namespaces
+		in.Namespaces = edited.Namespaces
+		for _, each := range written {
+			if _, missing := v.Rule("", each.Name); missing == nil && each.Name != edited.Name {
+				return fmt.Errorf("%w: there is already a rule named %q; edit that one, or choose another name", statecore.ErrConflict, each.Name)
+			}
+		}
+		return nil
+	}); err != nil {
+		return outcome{}, err
+	}
+	added, err := control.AddRules.Call(r, c.operator, in)
+	return outcome{Notice: "Saved " + count(len(added), "rule") + ", in force from now on.", Go: pageLink("rules")}, err
+}
+
+func (c *console) removeRule(r request) (outcome, error) {
+	_, err := control.RemoveRule.Call(r, c.operator, control.RuleRef{Name: r.Get("name")})
+	return outcome{Notice: "Removed " + r.Get("name") + ".", Go: pageLink("rules")}, err
+}

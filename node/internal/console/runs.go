@@ -1,0 +1,143 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+type runList struct {
+	scope
+	Prefix string
+	Runs   []statecore.RunSummary
+	Pager  pager
+}
+
+func (c *console) runs(r request) (any, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (l runList, err error) {
+		if l.scope, err = r.scope(v); err != nil {
+			return l, err
+		}
+		if l.Prefix = strings.TrimSpace(r.Get("name")); l.Prefix == "" {
+			var next int64
+			l.Runs, next, err = v.RunsBefore(l.Namespace, r.number("before"), pageSize)
+			l.Pager = r.pageOn("runs", "before", next)
+			return l, err
+		}
+		next := ""
+		if l.Runs, err = v.RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1); len(l.Runs) > pageSize {
+			l.Runs, next = l.Runs[:pageSize], l.Runs[pageSize-1].Name
+		}
+		l.Pager = r.pageOn("runs", "after", next)
+		return l, err
+	})
+}
+
+// eventsInPage is how much of a run a page shows.
+const eventsInPage = 100
+
+type runPage struct {
+	statecore.RunSummary
+	Namespace string
+	Moments   []moment
+	// At is the entry to scroll to.
+	At      int64
+	Earlier string
+	Pager   pager
+}
+
+func (c *console) run(r request) (any, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (p runPage, err error) {
+		p.Namespace, p.At = r.namespace(), r.number("at")
+		if p.RunSummary, err = v.Summary(p.Namespace, r.Get("run")); err != nil {
+			return p, err
+		}
+		from := int(r.number("from"))
+		if r.Del("at"); p.At != 0 {
+			_, index, err := v.Place(p.Namespace, p.At)
+			if from = index - index%eventsInPage; err != nil {
+				return p, err
+			}
+		}
+		if p.Moments, err = brief.history(v, p.Namespace, p.Name, from, eventsInPage); err != nil {
+			return p, err
+		}
+		next := from + eventsInPage
+		more, err := v.Steps(p.Namespace, p.Name, next, 1)
+		if p.Pager = r.pageOn("run", "from", next*len(more)); from > 0 {
+			p.Earlier = pageLink("run", "ns", p.Namespace, "run", p.Name, "from", max(0, from-eventsInPage))
+		}
+		return p, err
+	})
+}
+
+type eventPage struct {
+	excerpt
+	Tokens []token
+}
+
+func (c *console) event(r request) (any, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (p eventPage, _ error) {
+		ruling, rulingErr := v.Ruling(r.namespace(), r.number("seq"))
+		x, err := brief.excerpt(v, r.namespace(), r.number("seq"), 0)
+		p.excerpt = x
+		p.Tokens, _ = whole.set(ruling.Event.Value(), "\n")
+		return p, cmp.Or(err, rulingErr)
+	})
+}
+
+// eventRef names the event at an entry, which unlike its index no erasure changes.
+func (c *console) eventRef(r request) (control.EventRef, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (control.EventRef, error) {
+		run, index, err := v.Place(r.namespace(), r.number("seq"))
+		ref := control.EventRef{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
+		if _, missing := v.Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
+			err = cmp.Or(missing, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run))
+		}
+		return ref, err
+	})
+}
+
+func (c *console) mark(r request) (outcome, error) {
+	m, err := control.Mark.Call(r, c.operator, control.Marking{
+		RunRef: control.RunRef{Namespace: r.namespace(), Run: r.Get("run")}, Outcome: event.Outcome(r.Get("outcome")),
+	})
+	return outcome{Notice: fmt.Sprintf("Marked as %s.", m.Outcome)}, err
+}
+
+type diagnosis struct {
+	control.Diagnosis
+	Seq int64
+}
+
+func (c *console) diagnose(r request) (outcome, error) {
+	ref, err := c.eventRef(r)
+	if err != nil {
+		return outcome{}, err
+	}
+	d, err := control.ReportIncident.Call(r, c.operator, ref)
+	if err != nil {
+		return outcome{}, err
+	}
+	return result("candidates", diagnosis{d, r.number("seq")})
+}
+
+func (c *console) resolve(r request) (outcome, error) {
+	ref, refErr := c.eventRef(r)
+	chosen, err := r.rules()
+	if err = cmp.Or(err, refErr); err != nil {
+		return outcome{}, err
+	} else if len(chosen) != 1 {
+		return outcome{}, fmt.Errorf("%w: choose one rule", statecore.ErrInvalid)
+	}
+	done, err := control.ResolveIncident.Call(r, c.operator, control.Resolution{EventRef: ref, Rule: chosen[0]})
+	if done.CID == "" {
+		return outcome{Notice: done.Name + " is at the gate, but has no capsule: " + done.Refusal, Go: pageLink("rules")}, err
+	}
+	return outcome{Notice: done.Name + " is at the gate, and its capsule is drafted.", Go: pageLink("preview", "cid", done.CID)}, err
+}

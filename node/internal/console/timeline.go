@@ -1,0 +1,233 @@
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A token is a piece of JSON, and the class that colours it.
+type token struct {
+	Class, Text string
+	Marked      bool
+}
+
+// A lens says how much of a value to show, and which literals to mark in it.
+type lens struct {
+	room   int // characters
+	marked map[string]bool
+}
+
+var (
+	brief = lens{room: 1500}
+	whole = lens{room: math.MaxInt}
+)
+
+// maxTokens is where colouring stops, and the rest of a value is one piece of text.
+const maxTokens = 20_000
+
+// A typesetter turns one value into tokens.
+type typesetter struct {
+	lens
+	tokens []token
+	plain  strings.Builder
+	cut    bool
+}
+
+func (t *typesetter) add(class, text, literal string) {
+	if t.cut {
+		return
+	} else if len(text) > t.room {
+		text, t.cut = strings.ToValidUTF8(text[:t.room], "")+"…", true
+	}
+	t.room -= len(text)
+	switch last := len(t.tokens) - 1; {
+	case last >= maxTokens && t.marked == nil:
+		t.plain.WriteString(text)
+	case class == "" && last >= 0 && t.tokens[last].Class == "":
+		t.tokens[last].Text += text
+	default:
+		t.tokens = append(t.tokens, token{class, text, class != "" && t.marked[literal]})
+	}
+}
+
+// value sets v on one line if margin is empty, and else starts each member's line with margin.
+func (t *typesetter) value(v any, margin string) {
+	inner, comma := "", ", "
+	if margin != "" {
+		inner, comma = margin+"  ", ","
+	}
+	members := func(opening, closing string, n int, member func(int)) {
+		t.add("", opening, "")
+		for i := 0; i < n && !t.cut; i++ {
+			t.add("", comma[:min(i, 1)*len(comma)]+inner, "")
+			member(i)
+		}
+		t.add("", margin[:min(n, 1)*len(margin)]+closing, "")
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		keys := jsonv.Keys(v)
+		members("{", "}", len(keys), func(i int) {
+			t.add("key", quote(keys[i]), keys[i])
+			t.add("", ": ", "")
+			t.value(v[keys[i]], inner)
+		})
+	case []any:
+		members("[", "]", len(v), func(i int) { t.value(v[i], inner) })
+	case string:
+		t.add("str", quote(v), v)
+	case json.Number:
+		t.add("num", string(v), string(v))
+	default:
+		t.add("num", string(jsonv.Encode(v)), "\x00")
+	}
+}
+
+func quote(s string) string { return string(jsonv.Encode(s)) }
+
+func (l lens) set(v any, margin string) (tokens []token, cut bool) {
+	t := typesetter{lens: l}
+	t.value(v, margin)
+	return append(t.tokens, token{Text: t.plain.String()}), t.cut
+}
+
+func (l lens) inline(v any) []token {
+	tokens, _ := l.set(v, "")
+	return tokens
+}
+
+// A moment is one event on a timeline.
+type moment struct {
+	Index   int
+	Op      event.Op
+	Subject token
+	Said    []token
+	// Opening is the start of what was said, if that is long enough to fold away.
+	Opening string
+	Fields  []field
+	// Flag is how the event stands out, as a class and a word, and Note says why.
+	Flag, Note string
+	// Cut is set if there is more to it than the lens has room for.
+	Cut bool
+
+	// These are for an event of the node's history.
+	Namespace string
+	Seq       int64
+	Findings  []statecore.Finding
+	// Blamable is set if a rule could be learned against it.
+	Blamable bool
+}
+
+// A field is one part of an event. A long result is folded away.
+type field struct {
+	Name   string
+	Tokens []token
+	Folded string
+}
+
+// The longest result and the longest message of a run that show unfolded, in bytes.
+const (
+	foldPast        = 160
+	foldMessagePast = 700
+)
+
+func (l lens) moment(index int, e event.Event) moment {
+	m := moment{Index: index, Op: e.Op, Subject: token{Text: e.Subject(), Marked: l.marked[e.Subject()]}}
+	fields := e.Value()
+	if e.Op == event.Message {
+		m.Said = []token{{Text: term.Clip(e.Text, l.room), Marked: l.marked[e.Text]}}
+		m.Cut = m.Said[0].Text != e.Text
+		if delete(fields, "text"); len(e.Text) > foldMessagePast && e.Gate.Seq != 0 && !e.Gate.Stopped {
+			m.Opening = term.Clip(e.Text, foldPast)
+		}
+	}
+	known := []string{"op", map[event.Op]string{event.Call: "tool", event.Put: "type", event.Delete: "type", event.Message: "role"}[e.Op]}
+	if e.Gate.Seq != 0 {
+		known = append(known, "run", "ts", "agent", "call_id", "context") // the event's own page has them
+	}
+	for _, name := range known {
+		delete(fields, name)
+	}
+	for _, name := range append([]string{"id", "args", "body", "result", "error"}, jsonv.Keys(fields)...) {
+		v, found := fields[name]
+		if delete(fields, name); !found {
+			continue
+		}
+		f, margin := field{Name: name}, ""
+		if name == "result" && e.Gate.Seq != 0 {
+			if line := jsonv.Encode(v); len(line) > foldPast {
+				f.Folded, margin = strings.ToValidUTF8(string(line[:foldPast]), ""), "\n"
+			}
+		}
+		var cut bool
+		f.Tokens, cut = l.set(v, margin)
+		m.Fields, m.Cut = append(m.Fields, f), m.Cut || cut && f.Folded == ""
+	}
+	return m
+}
+
+func (l lens) scenario(events []event.Event) (moments []moment) {
+	for i, e := range events {
+		moments = append(moments, l.moment(i, e))
+	}
+	return moments
+}
+
+var decisionWords = map[rules.Action]string{rules.Deny: "denied", rules.Ask: "held", rules.Patch: "patched"}
+
+// history shows part of one of the node's runs.
+func (l lens) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
+	steps, err := v.Steps(ns, run, from, limit)
+	for i, s := range steps {
+		m := l.moment(s.Index, s.Event)
+		// A result that follows its call at once reads best as part of it.
+		if answers := s.Event.Gate.Answers; i > 0 && answers == steps[i-1].Event.Gate.Seq && !m.Cut {
+			call := &moments[len(moments)-1]
+			call.Fields = append(call.Fields, m.Fields...)
+			continue
+		} else if call := slices.IndexFunc(steps[:i], func(s statecore.Step) bool { return s.Event.Gate.Seq == answers }); call >= 0 {
+			m.Subject.Text = fmt.Sprint("of event ", steps[call].Index)
+		}
+		m.Namespace, m.Seq, m.Findings = ns, s.Event.Gate.Seq, s.Findings
+		if m.Flag, m.Note = decisionWords[s.Action], s.Message; m.Flag == "" && len(s.Findings) > 0 {
+			m.Flag = "flagged"
+		}
+		m.Blamable = !s.Action.Stops() && (m.Op == event.Call || m.Op == event.Put || m.Op == event.Delete)
+		moments = append(moments, m)
+	}
+	return moments, err
+}
+
+// An excerpt is an event of the node's history, after those that led up to it.
+type excerpt struct {
+	Namespace, Run string
+	Index          int
+	Moments        []moment
+	Link           string
+}
+
+func (l lens) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
+	if x.Run, x.Index, err = v.Place(ns, seq); err != nil {
+		return x, err
+	}
+	from := max(0, x.Index-leadUp)
+	x.Namespace, x.Link = ns, pageLink("run", "ns", ns, "run", x.Run, "at", seq)
+	x.Moments, err = l.history(v, ns, x.Run, from, x.Index+1-from)
+	return x, err
+}
+
+// flagLast makes the event itself stand out, unless the gate already has.
+func (x excerpt) flagLast(flag, note string) {
+	if last := len(x.Moments) - 1; last >= 0 && x.Moments[last].Flag == "" {
+		x.Moments[last].Flag, x.Moments[last].Note = flag, note
+	}
+}
