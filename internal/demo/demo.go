@@ -29,6 +29,10 @@ type Outcome struct {
 	C   registry.Entry `json:"c"`
 	// Decision is B's, on its own agent's second refund.
 	Decision rules.Action `json:"decision"`
+	// Consoles are there while the nodes are left up.
+	Consoles []Console `json:"consoles,omitempty"`
+	// Start is one more link to B's, so that opening it spends none of those.
+	Start control.SignInLink `json:"-"`
 }
 
 type story struct {
@@ -43,7 +47,8 @@ type story struct {
 }
 
 // Run narrates the demo to out. It fails if any node does not do as told.
-func Run(ctx context.Context, out *term.Printer) (_ Outcome, err error) {
+// If stay is set, the nodes get more to explore, and are up until it returns.
+func Run(ctx context.Context, out *term.Printer, stay func(Outcome)) (_ Outcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	s := &story{ctx: ctx, out: out}
@@ -51,10 +56,17 @@ func Run(ctx context.Context, out *term.Printer) (_ Outcome, err error) {
 		return s.Outcome, err
 	}
 	defer func() { err = errors.Join(err, s.c.close(), s.b.close(), s.a.close(), os.RemoveAll(s.dir)) }()
-	for _, scene := range []func() error{s.setUp, s.fail, s.publish, s.immunise, s.reject} {
+	scenes := []func() error{s.setUp, s.fail, s.publish, s.immunise, s.reject}
+	if stay != nil {
+		scenes = append(scenes, s.furnishB, s.furnishA, s.openConsoles)
+	}
+	for _, scene := range scenes {
 		if err := scene(); err != nil {
 			return s.Outcome, fmt.Errorf("demo: %w", err)
 		}
+	}
+	if stay != nil {
+		stay(s.Outcome)
 	}
 	return s.Outcome, nil
 }

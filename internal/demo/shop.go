@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/examples"
@@ -26,6 +27,7 @@ const pollPause = 5 * time.Millisecond
 
 // A shop is a running node, and its operator's connection to it.
 type shop struct {
+	dir  string
 	node *node.Node
 	*control.Client
 }
@@ -36,7 +38,7 @@ func (s *story) open(name string, friends ...*shop) (_ *shop, err error) {
 	for _, friend := range friends {
 		config.Peers = append(config.Peers, friend.node.Addrs()...)
 	}
-	opened := new(shop)
+	opened := &shop{dir: config.Dir}
 	if opened.node, err = node.Start(s.ctx, config); err != nil {
 		return nil, err
 	}
@@ -44,7 +46,7 @@ func (s *story) open(name string, friends ...*shop) (_ *shop, err error) {
 		return opened, err
 	}
 	for _, friend := range friends {
-		if _, err := control.Trust.Call(s.ctx, opened.Client, control.Signer{ID: friend.node.ID()}); err != nil {
+		if _, err := control.Trust.Call(s.ctx, opened.Client, control.Signer{ID: friend.node.ID(), Name: "shop " + strings.ToUpper(filepath.Base(friend.dir))}); err != nil {
 			return opened, err
 		}
 	}
@@ -62,8 +64,15 @@ func (s *shop) close() error {
 	return s.node.Close()
 }
 
+func readExample(file string) ([]byte, error) {
+	if strings.HasPrefix(file, "explore/") {
+		return toExplore.ReadFile(file)
+	}
+	return examples.Refunds.ReadFile("refunds/" + file)
+}
+
 func exampleRuns(file string) (runs []event.Run, _ error) {
-	data, err := examples.Refunds.ReadFile("refunds/" + file)
+	data, err := readExample(file)
 	if err != nil {
 		return nil, err
 	}
@@ -77,13 +86,17 @@ func exampleRuns(file string) (runs []event.Run, _ error) {
 }
 
 func (s *shop) addRules(ctx context.Context, file string) error {
-	data, err := examples.Refunds.ReadFile("refunds/" + file)
+	data, err := readExample(file)
 	if err != nil {
 		return err
 	}
 	programs, err := rules.Parse(file, data)
+	var added control.NewRules
+	for _, p := range programs {
+		added.Rules = append(added.Rules, p.Rule)
+	}
 	if err == nil {
-		_, err = control.AddRules.Call(ctx, s.Client, control.NewRules{Rules: []rules.Rule{programs[0].Rule}})
+		_, err = control.AddRules.Call(ctx, s.Client, added)
 	}
 	return err
 }
