@@ -146,10 +146,10 @@ type leafNames map[[sha256.Size]byte]string
 
 // storeObjects writes one leaf at a time, and fills in the manifest's root and count.
 func (v View) storeObjects(ctx context.Context, w *vault.Writer, m *snapshot.Manifest) (leafNames, error) {
-	// While an agent waits, a leaf that was stored last time is not read again.
+	// While an agent or a shutdown waits, a leaf that was stored last time is not read again.
 	// Other snapshots do read it, and so mend it if it has been damaged.
 	var known leafNames
-	if last, ok := v.store.keeper.leaves.Load(m.Namespace); ok && (m.Trigger == snapshot.PreAction || m.Trigger == snapshot.Anomaly) {
+	if last, ok := v.store.keeper.leaves.Load(m.Namespace); ok && m.Trigger != snapshot.Manual && m.Trigger != snapshot.Scheduled {
 		known = last.(leafNames)
 	}
 	tree, made := w.NewTree(), leafNames{}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -51,12 +50,13 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 		}
 		t.Cleanup(func() { os.Remove("/tmp/seaweedfs-" + service + "-grpc-" + grpc + ".sock") }) // it takes no other folder for these
 	}
-	weed, log := exec.Command("weed", args...), new(bytes.Buffer)
+	weed, log := exec.Command("weed", args...), testkit.Must(os.Create(filepath.Join(dir, "log")))
+	defer log.Close()
 	weed.Dir, weed.Env, weed.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, log
 	testkit.OK(weed.Start())
 	t.Cleanup(func() {
 		if _, _ = weed.Process.Kill(), weed.Wait(); t.Failed() {
-			t.Logf("%s", log.Bytes()[max(log.Len()-2000, 0):])
+			t.Logf("%s", testkit.Must(os.ReadFile(log.Name())))
 		}
 	})
 	as = func(user string) *minio.Client {
@@ -143,8 +143,6 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 	plain.Env = append(os.Environ(), "THYMUS_S3_PUSH_KEY=admin", "THYMUS_S3_PUSH_SECRET=admin-secret")
 	if out, _ := plain.CombinedOutput(); plain.ProcessState.ExitCode() != exitTrouble {
 		t.Errorf("a bucket with no lock took a push: %s", out)
-	} else {
-		t.Logf("%s", out)
 	}
 
 	fresh := &peer{t: t, dir: t.TempDir()}
