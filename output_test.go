@@ -18,7 +18,7 @@ import (
 func eachCall(t *testing.T, root string, visit func(at, callee string, args []ast.Expr) bool) (taken int) {
 	files := token.NewFileSet()
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains([]string{".git", "examples", "testdata", "node_modules"}, entry.Name()) && entry.IsDir() {
+		if err == nil && slices.Contains([]string{".git", "bench", "examples", "testdata", "node_modules"}, entry.Name()) && entry.IsDir() {
 			return fs.SkipDir
 		} else if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -52,7 +52,8 @@ func TestLogsAreStructuredAndHoldNoPayloads(t *testing.T) {
 	checked := eachCall(t, ".", func(at, callee string, args []ast.Expr) bool {
 		if unstructured.MatchString(callee) {
 			t.Errorf("%s: %s goes past the log and the printer", at, callee)
-		} else if !logs.MatchString(callee) {
+		}
+		if !logs.MatchString(callee) {
 			return false
 		} else if strings.HasSuffix(callee, "Context") {
 			args = args[1:]

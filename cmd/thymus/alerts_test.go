@@ -163,7 +163,7 @@ func TestMetricsCoverTheCycle(t *testing.T) {
 		},
 		b: {
 			`gate_decisions_total{decision="allow"} 0`, `retests_total{verdict="passed"} 1`, `capsules{status="enforced"} 1`,
-			`retest_queue{lane="priority"} 0`, `documents{origin="received"} 1`,
+			`retest_queue{lane="priority"} 0`, `snapshot_checks_total{result="ok"} 1`, `documents{origin="received"} 1`,
 		},
 	} {
 		for _, line := range lines {

@@ -75,6 +75,15 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations: {summary: "Agents are at work, and the latest snapshot is over a day old."}
+      - alert: ThymusMirrorFailing
+        expr: increase(thymus_mirror_pushes_total{result="error"}[5m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "A mirror takes no pushes. See: thymus alerts --kind snapshot"}
+      - alert: ThymusAgentInFailSafe
+        expr: thymus_agents_in_fail_safe > 0
+        labels: {severity: critical}
+        annotations: {summary: "An agent's actions are refused until it is released. See: thymus alerts --kind fail-safe"}
       - alert: ThymusGRPCErrors
         expr: sum by (instance) (rate(thymus_grpc_requests_total{code=~"internal|unavailable"}[5m])) > 0
         for: 10m

@@ -111,7 +111,7 @@ func (s *System) scrubWhenDue(ctx context.Context, every time.Duration) error {
 // CheckSnapshots is [statecore.Store.CheckSnapshots], with a warning of what had to be healed.
 func (s *System) CheckSnapshots(ctx context.Context, pace func(bytes int) error, mirrors ...snapshot.Mirror) (snapshot.Checkup, error) {
 	c, err := s.Store.CheckSnapshots(ctx, pace, mirrors...)
-	if len(c.Healed) > 0 {
+	if s.meters.checked(c, err); len(c.Healed) > 0 {
 		err = errors.Join(err, s.warn(ctx, fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s", len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)))
 	}
 	return c, err
@@ -142,7 +142,9 @@ func (s *System) push(ctx context.Context, to snapshot.Mirror, all bool) (replic
 	case <-ctx.Done():
 		return replica.Pushed{}, ctx.Err()
 	}
-	return replica.Push(ctx, s.Store, to, all, s.SignCheckpoint)
+	pushed, err := replica.Push(ctx, s.Store, to, all, s.SignCheckpoint)
+	s.meters.pushes.WithLabelValues(resultOf(err)).Inc()
+	return pushed, err
 }
 
 // Push sends each of some mirrors what it lacks of the ledger and the snapshots or, with all, everything again.

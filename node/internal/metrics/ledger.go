@@ -29,7 +29,7 @@ type Ledger struct {
 	decisions, violations, ruleErrors, alerts, snapshots *prometheus.CounterVec
 	capsules, queued, offered                            *prometheus.GaugeVec
 	restores                                             prometheus.Counter
-	pending, suspended, readable, owed, latest           prometheus.Gauge
+	pending, suspended, readable, owed, latest, failSafe prometheus.Gauge
 
 	mu      sync.Mutex
 	counted int64
@@ -70,6 +70,7 @@ func (l *Ledger) declare() {
 	l.restores = counters("thymus_restores_total", "Snapshots restored.").WithLabelValues()
 	l.owed = gauges("thymus_snapshots_owed", "Snapshots that rules have asked for and that are yet to be taken.").WithLabelValues()
 	l.latest = gauges("thymus_snapshot_latest_seconds", "Unix time of the latest snapshot, or 0.").WithLabelValues()
+	l.failSafe = gauges("thymus_agents_in_fail_safe", "Agents whose actions are refused until they are released.").WithLabelValues()
 	l.capsules = gauges("thymus_capsules", "Capsules in the registry.", "status")
 	l.queued = gauges("thymus_retest_queue", "Capsules that wait for a retest.", "lane")
 	l.offered = gauges("thymus_documents", "Documents filed under a network.", "origin")
@@ -154,10 +155,12 @@ func (l *Ledger) countAlerts(ctx context.Context) error {
 func (l *Ledger) takeStock(v statecore.View) error {
 	backlog, backlogErr := v.Backlog()
 	suspended, suspendedErr := v.Suspended()
-	if err := cmp.Or(backlogErr, suspendedErr, l.census.Update(v)); err != nil {
+	held, heldErr := v.FailSafes()
+	if err := cmp.Or(backlogErr, heldErr, suspendedErr, l.census.Update(v)); err != nil {
 		return err
 	}
 	l.pending.Set(float64(backlog.Asks))
+	l.failSafe.Set(float64(len(held)))
 	l.owed.Set(float64(backlog.Snapshots))
 	l.latest.Set(float64(backlog.LatestSnapshot.Unix()))
 	l.suspended.Set(oneIf(suspended))
