@@ -129,7 +129,7 @@ func (v View) Steps(ns, run string, from, limit int) ([]Step, error) {
 		_, steps[i].Decision = p.decided(seq)
 		steps[i].Index = from + i
 		for nth, h := range p.Hits {
-			if h.Error == "" && !(h.Snapshot && h.Action == rules.Watch) {
+			if onlySnapshots := h.Snapshot && h.Action == rules.Watch; h.Error == "" && !onlySnapshots {
 				steps[i].Findings = append(steps[i].Findings, Finding{violationID{ns, seq, int64(nth)}.String(), h.Rule, h.Capsule, h.Action})
 			}
 		}

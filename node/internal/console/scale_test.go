@@ -64,7 +64,8 @@ func (d *desk) stock(capsules int) {
 		}
 		testkit.Must(d.Store.Import(ctx, "default", runs...))
 	}
-	for testkit.Must(control.SearchOnce.Call(ctx, operator, search.Query{Text: "order"})).Behind {
+	for behind := true; behind; {
+		behind = testkit.Must(control.SearchOnce.Call(ctx, operator, search.Query{Text: "order"})).Behind
 	}
 }
 
