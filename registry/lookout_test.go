@@ -115,11 +115,11 @@ func TestSubscriptions(t *testing.T) {
 		{Subscription{Tools: []string{"ref*"}}, "2"},
 		{Subscription{Tools: []string{"git_log"}, Severity: warning}, ""},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, a := range testkit.Must(testkit.Must(w.Subscribe(t.Context(), c.Subscription)).Next(t.Context())) {
-			got += a.Message
+			got.WriteString(a.Message)
 		}
-		testkit.Equal(t, fmt.Sprint(c.Subscription), got, c.want)
+		testkit.Equal(t, fmt.Sprint(c.Subscription), got.String(), c.want)
 	}
 	for why, s := range map[string]Subscription{
 		"not a severity": {Severity: "high"}, "not a kind": {Kinds: []string{"ask,capsules"}}, "1 to 128": {Tools: []string{""}},

@@ -123,7 +123,14 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 }
 
 func (p *peer) scrape() string {
-	resp := testkit.Must(http.Get(p.API + "/metrics"))
+	return fetch(http.DefaultClient, http.MethodGet, p.API+"/metrics", "", "")
+}
+
+func fetch(client *http.Client, method, url, contentType, body string) string {
+	req := testkit.Must(http.NewRequest(method, url, strings.NewReader(body)))
+	req.Header.Set("Content-Type", contentType)
+	resp, err := client.Do(req)
+	testkit.OK(err)
 	defer resp.Body.Close()
 	return string(testkit.Must(io.ReadAll(resp.Body)))
 }
@@ -144,13 +151,13 @@ func TestMetricsCoverTheCycle(t *testing.T) {
 	}
 	a.awaitPeers(1)
 	a.do("publish", ask[struct{ CID string }](a, "capsule", "build", "refund-once").CID)
-	testkit.Must(http.Post(a.API+"/v1/default/snapshots", "", nil)).Body.Close()
+	fetch(http.DefaultClient, http.MethodPost, a.API+"/v1/default/snapshots", "", "")
 	h2c := &http.Transport{Protocols: new(http.Protocols)}
 	h2c.Protocols.SetUnencryptedHTTP2(true)
 	defer h2c.CloseIdleConnections()
 	for _, method := range []string{"Get", "Watch"} {
 		const emptyMessage = "\x00\x00\x00\x00\x00"
-		testkit.Must((&http.Client{Transport: h2c}).Post("http://"+a.GRPC+"/agentstate.v1.AgentState/"+method, "application/grpc", strings.NewReader(emptyMessage))).Body.Close()
+		fetch(&http.Client{Transport: h2c}, http.MethodPost, "http://"+a.GRPC+"/agentstate.v1.AgentState/"+method, "application/grpc", emptyMessage)
 	}
 
 	for p, lines := range map[*peer][]string{

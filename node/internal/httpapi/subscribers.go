@@ -16,7 +16,8 @@ const maxSubscription = 1 << 20
 func (a *api) forOperatorOrSubscriber(next http.Handler) http.Handler {
 	guarded := a.forOperator(next)
 	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		if !control.ReadsAlerts(r.URL.EscapedPath()) || a.guard.CheckSubscriber(r.Header.Get("Authorization")) != nil {
+		subscribing := control.ReadsAlerts(r.URL.EscapedPath()) && a.guard.CheckSubscriber(r.Header.Get("Authorization")) == nil
+		if !subscribing {
 			guarded.ServeHTTP(w, r)
 			return nil
 		}
