@@ -2,7 +2,6 @@ package statecore
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,11 +122,10 @@ func (s *Store) SnapshotParts(ctx context.Context, whole map[string]bool, visit 
 func (s *Store) CheckSnapshots(ctx context.Context, pace func(bytes int) error, mirrors ...snapshot.Mirror) (snapshot.Checkup, error) {
 	c := snapshot.Checkup{Healed: []snapshot.Damage{}, Damaged: []snapshot.Damage{}}
 	whole, counted, reported := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	count := func(name string, data []byte) error {
+	count := func(name string, data []byte) {
 		if !counted[name] {
 			counted[name], c.Parts, c.Bytes = true, c.Parts+1, c.Bytes+int64(len(data))
 		}
-		return nil
 	}
 	err := s.eachRoot(ctx, func(r root, reader *vault.Reader) error {
 		if r.in == NodeNamespace {
@@ -137,7 +135,10 @@ func (s *Store) CheckSnapshots(ctx context.Context, pace func(bytes int) error, 
 			}
 		}
 		// At this pace no lock can be held, so what looks like damage may be an erasure's work.
-		err := reader.Walk(ctx, r.name, whole, func(name string, data []byte) error { return cmp.Or(count(name, data), pace(len(data))) })
+		err := reader.Walk(ctx, r.name, whole, func(name string, data []byte) error {
+			count(name, data)
+			return pace(len(data))
+		})
 		if !errors.Is(err, snapshot.ErrDamaged) {
 			return err
 		}
@@ -168,7 +169,7 @@ func (v View) sealDamage(r root) (damaged []snapshot.Damage, _ error) {
 	return damaged, err
 }
 
-func (s *Store) heal(ctx context.Context, r root, whole map[string]bool, visit func(string, []byte) error, mirrors []snapshot.Mirror) (*vault.Reader, error) {
+func (s *Store) heal(ctx context.Context, r root, whole map[string]bool, count func(string, []byte), mirrors []snapshot.Mirror) (*vault.Reader, error) {
 	s.keeper.parts.RLock()
 	defer s.keeper.parts.RUnlock()
 	reader := s.reader(nil, mirrors)
@@ -179,7 +180,10 @@ func (s *Store) heal(ctx context.Context, r root, whole map[string]bool, visit f
 		return err
 	})
 	if err == nil {
-		err = reader.Walk(ctx, r.name, whole, visit)
+		err = reader.Walk(ctx, r.name, whole, func(name string, data []byte) error {
+			count(name, data)
+			return nil
+		})
 	}
 	if errors.Is(err, ErrNotFound) || errors.Is(err, snapshot.ErrDamaged) {
 		return reader, ctx.Err()

@@ -54,8 +54,8 @@ func putOf(id string, body any) statecore.Write {
 	return statecore.Write{Event: event.Event{Op: event.Put, Type: "t", ID: id, Body: body}}
 }
 
-func (k keeping) write(writes ...statecore.Write) []statecore.Ruling {
-	return testkit.Must(k.Commit(k.ctx, k.ns, statecore.Terms{}, writes...))
+func (k keeping) write(writes ...statecore.Write) {
+	testkit.Must(k.Commit(k.ctx, k.ns, statecore.Terms{}, writes...))
 }
 
 func (k keeping) fill(n int, body func(int) any) {
@@ -104,13 +104,12 @@ func (k keeping) held(id string) (text string) {
 	return text
 }
 
-func (k keeping) verified() int64 {
+func (k keeping) verified() {
 	k.t.Helper()
 	result := testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") }))
 	if !result.OK {
 		k.t.Fatal(result.Breaks)
 	}
-	return result.Entries
 }
 
 func (k keeping) check(mirrors ...snapshot.Mirror) snapshot.Checkup {
