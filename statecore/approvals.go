@@ -61,14 +61,14 @@ func (v View) Pending() ([]Question, error) {
 // one until a person answers; it then becomes the fresh decision on approval,
 // and deny on a refusal or when nobody has answered in time.
 func (v View) Ruling(ns string, seq int64) (Ruling, error) {
-	p, entry, err := v.event(ns, seq)
+	p, _, err := v.event(ns, seq)
 	if err != nil {
 		return Ruling{}, err
 	}
 	r := Ruling{Seq: seq, Changed: p.Changed}
 	_, r.Decision = p.decided(seq)
 	if p.Sent.Op == event.Put && p.wentAhead() {
-		o, err := v.objectOf(ns, seq, &p, entry.hash)
+		o, err := v.version(ns, seq)
 		r.Object = &o
 		return r, err
 	} else if r.Action != rules.Ask {

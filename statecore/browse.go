@@ -106,9 +106,9 @@ func (v View) Revisions(ns, id string, before int64, limit int) ([]Revision, err
 	seqs, err := v.seqs(`SELECT seq FROM versions WHERE ns = ? AND id = ? AND seq < ? AND op != 'idle' ORDER BY seq DESC LIMIT ?`, ns, id, orNewest(before), limit)
 	revisions := make([]Revision, len(seqs))
 	for i, seq := range seqs {
-		p, entry, err := v.event(ns, seq)
+		p, _, err := v.event(ns, seq)
 		if err == nil {
-			revisions[i].Object, err = v.objectOf(ns, seq, &p, entry.hash)
+			revisions[i].Object, err = v.version(ns, seq)
 		}
 		if err != nil {
 			return nil, err

@@ -205,7 +205,3 @@ func (v View) putBefore(ns string, before int64, typ, id string) (_ *eventPayloa
 	p, _, err := v.event(ns, seq)
 	return &p, err
 }
-
-func (v View) objectOf(ns string, seq int64, _ *eventPayload, _ []byte) (Object, error) {
-	return v.version(ns, seq)
-}

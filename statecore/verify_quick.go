@@ -25,11 +25,10 @@ func (v View) isWhole(ns string, set *rules.Set) (counted Verification, whole bo
 	}
 	whole = true
 	checker := chain.Checker{LedgerID: v.store.db.ID, Report: func(int64, string) { whole = false }}
-	isLatest := func(_ string, seq int64, _ *eventPayload) (bool, error) { return latest.has(seq), nil }
 	err = v.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
 		counted.count(e)
 		checker.Check(e)
-		rows, err := v.rowsOf(e, set, isLatest)
+		rows, err := v.rowsOf(e, set, latest.isLatest)
 		for _, r := range rows {
 			balance.sum -= balance.hash(r.table, e.Seq, r.values)
 		}
@@ -76,7 +75,10 @@ func (v View) creditRows(ns string, withCallKeys bool, balance *rowBalance) (seq
 // A seqSet has a bit for each entry.
 type seqSet map[int64]uint64
 
-func (s seqSet) has(seq int64) bool { return s[seq>>6]&(1<<(seq&63)) != 0 }
+// isLatest stands in for [View.isLatest].
+func (s seqSet) isLatest(_ string, seq int64, _ *eventPayload) (bool, error) {
+	return s[seq>>6]&(1<<(seq&63)) != 0, nil
+}
 
 // latestPuts follows the versions of each object in turn.
 type latestPuts struct {

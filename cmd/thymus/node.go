@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -64,7 +63,7 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 			NextID: os.Getenv("CAP_KEY_NEXT_ID"), Next: os.Getenv("CAP_KEY_NEXT"), Region: os.Getenv("REGION"),
 		},
 		TLS: node.TLS{Cert: os.Getenv("TLS_CERT_PATH"), Key: os.Getenv("TLS_KEY_PATH"), ClientCA: os.Getenv("TLS_CLIENT_CA_PATH")},
-		Log: slog.New(slog.NewTextHandler(a.notes.W, nil)),
+		Log: a.notes.Log(a.json),
 	}
 	for flag, override := range map[string]func(){
 		"p2p":          func() { c.P2P = flags.P2P },
@@ -78,9 +77,6 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 		if given(flag) {
 			override()
 		}
-	}
-	if a.json {
-		c.Log = slog.New(slog.NewJSONHandler(a.notes.W, nil))
 	}
 	return c, err
 }

@@ -1,10 +1,8 @@
 package httpapi
 
 import (
-	"bytes"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,9 +25,6 @@ func TestOpenAPIDescribesExactlyTheRoutes(t *testing.T) {
 	delete(served, console.Prefix) // for its own script alone
 
 	text := testkit.Must(os.ReadFile("../../../docs/openapi.yaml"))
-	for _, part := range testkit.Must(filepath.Glob("../../../docs/openapi-*.yaml")) {
-		text = bytes.Replace(text, []byte("\npaths:\n"), append([]byte("\npaths:\n"), testkit.Must(os.ReadFile(part))...), 1)
-	}
 	var spec struct {
 		Paths      map[string]map[string]any
 		Components map[string]map[string]any
