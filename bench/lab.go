@@ -101,7 +101,7 @@ func (l *lab) start(cmd *exec.Cmd) (stop func()) {
 	check(cmd.Start())
 	stop = func() {
 		if cmd.ProcessState == nil {
-			_ = cmd.Process.Signal(os.Interrupt) // it may have ended by itself
+			_ = cmd.Process.Kill() // asked nicely, a node would first take a snapshot of a large ledger
 			_ = cmd.Wait()
 		}
 	}

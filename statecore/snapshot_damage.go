@@ -21,10 +21,10 @@ func (s *Store) reader(erased func(seq int64) bool, more []snapshot.Mirror) *vau
 func short(id string) string { return id[:min(len(id), 12)] }
 
 // reportDamage raises an alarm for what was not as it was written, even if a mirror has healed it.
-func (s *Store) reportDamage(ctx context.Context, where string, healed, damaged []snapshot.Damage) error {
+func (s *Store) reportDamage(ctx context.Context, kind, where string, healed, damaged []snapshot.Damage) error {
 	s.keeper.leaves.Clear()
 	return s.Update(context.WithoutCancel(ctx), func(tx *Tx) error {
-		return tx.alarm("snapshot", "%s: %s", where, describeDamage(healed, damaged))
+		return tx.alarm(kind, "%s: %s", where, describeDamage(healed, damaged))
 	})
 }
 
@@ -153,7 +153,7 @@ func (s *Store) CheckSnapshots(ctx context.Context, pace func(bytes int) error, 
 		return err
 	})
 	if c.OK = len(c.Damaged) == 0; !c.OK && err == nil {
-		err = s.reportDamage(ctx, "snapshot "+short(c.Damaged[0].Snapshot)+" cannot be restored", c.Healed, c.Damaged)
+		err = s.reportDamage(ctx, "snapshot", "snapshot "+short(c.Damaged[0].Snapshot)+" cannot be restored", c.Healed, c.Damaged)
 	}
 	return c, err
 }

@@ -76,7 +76,7 @@ func (s *Store) purgeSnapshots(ctx context.Context) error {
 		err = s.vault().Sweep(keep)
 	}
 	if err == nil && len(damaged) > 0 {
-		err = s.reportDamage(ctx, "an erasure met damage in the snapshots", nil, damaged)
+		err = s.reportDamage(ctx, "snapshot", "an erasure met damage in the snapshots", nil, damaged)
 	}
 	if err != nil {
 		return err

@@ -97,7 +97,7 @@ func (s *Store) readHandover(ctx context.Context, p handoverPayload) (h snapshot
 	if len(reader.Damaged)+len(reader.Healed) > 0 {
 		// An agent that asks again and again raises one alarm.
 		if _, told := s.keeper.alarmed.LoadOrStore(p.Root, true); !told {
-			err = errors.Join(err, s.reportDamage(ctx, "the hand-over of snapshot "+short(p.Snapshot), reader.Healed, reader.Damaged))
+			err = errors.Join(err, s.reportDamage(ctx, "security", "the hand-over of snapshot "+short(p.Snapshot), reader.Healed, reader.Damaged))
 		}
 	}
 	if err != nil {

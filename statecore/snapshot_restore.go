@@ -54,7 +54,7 @@ func (s *Store) open(ctx context.Context, id string, mirrors []snapshot.Mirror) 
 		remedy = "heal it from a mirror with thymus snapshot verify, or choose another"
 	}
 	return o, errors.Join(fmt.Errorf("%w: %s: %s; nothing was changed; %s", snapshot.ErrDamaged, short(o.ID), describeDamage(reader.Healed, reader.Damaged), remedy),
-		s.reportDamage(ctx, "snapshot "+short(o.ID)+" was refused", reader.Healed, reader.Damaged))
+		s.reportDamage(ctx, "security", "snapshot "+short(o.ID)+" was refused", reader.Healed, reader.Damaged))
 }
 
 // OpenSnapshot checks a snapshot, and returns what it holds.

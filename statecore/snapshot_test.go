@@ -317,7 +317,7 @@ func TestAFlippedBitIsCaughtAndHealed(t *testing.T) {
 			bad[at] ^= 1 << random.IntN(8)
 			overwrite(path, bad)
 			*k.alarms = nil
-			if _, err := k.RestoreSnapshot(k.ctx, id, false); !errors.Is(err, snapshot.ErrDamaged) || len(*k.alarms) != 1 {
+			if _, err := k.RestoreSnapshot(k.ctx, id, false); !errors.Is(err, snapshot.ErrDamaged) || fmt.Sprint(*k.alarms) != "[security]" {
 				t.Fatalf("byte %d of %s: %v, with alarms %v", at, path, err, *k.alarms)
 			} else if c := k.check(); c.OK || c.Damaged[0].Part != filepath.Base(path) || len(*k.alarms) != 2 {
 				t.Fatalf("with no mirror: %+v", c)

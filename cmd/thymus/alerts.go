@@ -10,8 +10,6 @@ import (
 	"github.com/thymus-network/thymus/registry"
 )
 
-func (a *app) alertCommands() []*cobra.Command { return []*cobra.Command{a.alerts(), a.webhook()} }
-
 func subscriptionFlags(cmd *cobra.Command, sub *registry.Subscription) {
 	cmd.Flags().Int64Var(&sub.After, "after", 0, "start after the alert with this `seq`")
 	cmd.Flags().StringVar(&sub.Severity, "severity", "", "only this `severity` and above: "+strings.Join(registry.Severities(), ", "))

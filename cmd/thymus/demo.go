@@ -6,8 +6,6 @@ import (
 	"github.com/thymus-network/thymus/internal/demo"
 )
 
-func (a *app) consoleCommands() []*cobra.Command { return []*cobra.Command{a.demo(), a.ui()} }
-
 func (a *app) demo() *cobra.Command {
 	var ui bool
 	cmd := &cobra.Command{

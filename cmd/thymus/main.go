@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -91,11 +90,11 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		commands []*cobra.Command
 	}{
 		{"Agents:", []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.mcp(), a.pending(), a.approve(), a.deny()}},
-		{"Run:", slices.Concat(a.consoleCommands(), []*cobra.Command{a.node(), a.service(), a.id()}, a.alertCommands())},
+		{"Run:", []*cobra.Command{a.demo(), a.node(), a.ui(), a.service(), a.id(), a.alerts(), a.webhook()}},
 		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations()}},
 		{"Learning:", []*cobra.Command{a.incident(), a.learn(), a.ruleReport()}},
 		{"Evidence:", []*cobra.Command{a.verify(), a.audit(), a.claim(), a.domain()}},
-		{"State:", append(a.snapshotCommands(), a.bundle())},
+		{"State:", []*cobra.Command{a.snapshot(), a.failSafe(), a.bundle()}},
 		{"Capsules:", []*cobra.Command{a.capsule(), a.search(), a.publish(), a.retest(), a.review(), a.adopt(), a.reject(), a.revoke()}},
 		{"Trust:", []*cobra.Command{a.trust(), a.attest(), a.sign(), a.keys(), a.suspend(), a.resume()}},
 		{"Network:", []*cobra.Command{a.invite(), a.join(), a.network(), a.peer(), a.sync()}},

@@ -16,13 +16,14 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-func (a *app) snapshotCommands() []*cobra.Command {
-	return []*cobra.Command{
-		group("snapshot", "Take, compare, restore and copy snapshots of agents' state",
-			a.createSnapshot(), a.listSnapshots(), a.showSnapshot(), a.diffSnapshots(), a.lastGood(), a.restoreSnapshot(),
-			a.verifySnapshots(), a.pushSnapshots(), a.rebuild()),
-		group("fail-safe", "List and release the agents that a critical rule has stopped", a.listFailSafes(), a.releaseFailSafe()),
-	}
+func (a *app) snapshot() *cobra.Command {
+	return group("snapshot", "Take, compare, restore and copy snapshots of agents' state",
+		a.createSnapshot(), a.listSnapshots(), a.showSnapshot(), a.diffSnapshots(), a.lastGood(), a.restoreSnapshot(),
+		a.verifySnapshots(), a.pushSnapshots(), a.rebuild())
+}
+
+func (a *app) failSafe() *cobra.Command {
+	return group("fail-safe", "List and release the agents that a critical rule has stopped", a.listFailSafes(), a.releaseFailSafe())
 }
 
 // shortID is enough of a snapshot's id for any command to take.
