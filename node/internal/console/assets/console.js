@@ -21,7 +21,7 @@ const signedIn = () => localStorage.getItem(keyName) !== null;
 
 async function ask(path, options = {}) {
   const key = localStorage.getItem(keyName);
-  const response = await fetch("/console/" + path, { ...options, headers: { "Thymus-Console": key ?? "" } });
+  const response = await fetch(`/console/${path}`, { ...options, headers: { "Thymus-Console": key ?? "" } });
   if (response.status === 401 && path !== "sign-in" && key === localStorage.getItem(keyName)) {
     localStorage.removeItem(keyName);
     showSignIn("Your session has ended.");
@@ -81,7 +81,7 @@ let loads = 0; // so that a slow answer cannot replace a later one
 async function load(live = false) {
   const page = location.hash.replace(/^#\/?/, "").replace(/^[^?]*/, encodeURIComponent) || "overview";
   const turn = ++loads;
-  const response = await ask("pages/" + page);
+  const response = await ask(`pages/${page}`);
   const text = await response.text();
   if (turn !== loads || !signedIn() || (live && page === shown && !response.ok)) return;
   if (!response.headers.get("Content-Type").startsWith("text/html")) return toast(text, true);
@@ -98,7 +98,7 @@ async function load(live = false) {
     target?.scrollIntoView({ block: "center" });
     shown = page;
   }
-  document.title = byID("main").dataset.title + " · Thymus";
+  document.title = `${byID("main").dataset.title} · Thymus`;
 }
 
 function go(page) {
@@ -112,7 +112,8 @@ let following = null;
 // tab lets go, as a browser opens only a few connections to one node.
 async function follow() {
   following?.abort();
-  const { signal } = (following = new AbortController());
+  following = new AbortController();
+  const { signal } = following;
   while (signedIn() && !document.hidden && !signal.aborted) {
     try {
       const response = await ask("changes", { signal });
@@ -159,7 +160,7 @@ async function act(form, button) {
   button.classList.add("working");
   let outcome;
   try {
-    outcome = await post("actions/" + action, values);
+    outcome = await post(`actions/${action}`, values);
   } catch (error) {
     into?.replaceChildren();
     return problem ? problem.append(error.message) : toast(error.message, true);
@@ -191,7 +192,8 @@ const commands = {
   "sign-out": () => signOut().catch((error) => toast(error.message, true)),
   theme() {
     const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    localStorage.setItem("thymus-theme", (root.dataset.theme = dark ? "light" : "dark"));
+    root.dataset.theme = dark ? "light" : "dark";
+    localStorage.setItem("thymus-theme", root.dataset.theme);
   },
 };
 
@@ -219,7 +221,7 @@ document.addEventListener("keydown", (event) => {
   if (modified || !signedIn() || target.closest("input, textarea, dialog")) return;
   const afterG = lastKey === "g";
   lastKey = key;
-  if (afterG && sections[key]) go("#/" + sections[key]);
+  if (afterG && sections[key]) go(`#/${sections[key]}`);
   else if (key === "/") go("#/search");
   else if (key === "j" || key === "k") stepRow(key === "j" ? 1 : -1);
   else if (key === "?") commands.keys();
