@@ -124,7 +124,7 @@ func (l *lab) node(dir string) server {
 // A role is what this program does when it starts itself as a second process.
 const roleVariable = "THYMUS_BENCH_ROLE"
 
-var roles = map[string]func(args []string){"echo": serveEcho, "verify": verifyAlone}
+var roles = map[string]func(args []string){"echo": serveEcho, "verify": verifyAlone, "retest": retestAlone}
 
 func self(role string, args ...string) *exec.Cmd {
 	cmd := exec.Command(must(os.Executable()), args...)

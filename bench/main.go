@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"time"
 )
@@ -25,6 +26,12 @@ var trials = []trial{
 	{"other-loads", otherWrites},
 	{"gets", gets},
 	{"query", tagQuery},
+	{"many-rules", manyRules},
+	{"shadow", shadowRules},
+	{"long-run", longRun},
+	{"spread", spread},
+	{"retest", retest},
+	{"capsule", buildCapsule},
 	{"verify", verify},
 	{"start", startUp},
 	{"agentstate", agentStateLoad},
@@ -41,12 +48,17 @@ func main() {
 	flag.IntVar(&l.rounds, "rounds", 5, "how often to measure each side; the median counts")
 	flag.DurationVar(&l.spell, "spell", 3*time.Second, "the length of one round of load")
 	flag.IntVar(&l.shrink, "shrink", 1, "divide the large sizes by this, for a quick look")
+	profile := flag.String("cpuprofile", "", "write a profile of this process to a `file`")
 	flag.Parse()
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer l.open()()
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
 
 	fmt.Printf("%s/%s, %d cores, %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	fmt.Println("| work | Thymus | yardstick | ratio | target | |\n|---|---|---|---|---|---|")
