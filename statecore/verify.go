@@ -80,8 +80,8 @@ func (v View) verify(ns string) (Verification, error) {
 		awaitFile = ledger.StartFileCheck(v.r)
 	}
 	err := cmp.Or(v.verifyNamespaces(ns, &result), awaitFile())
-	if ledger.IsCorrupt(err) {
-		result.Add(Break{Reason: "the file is damaged: " + err.Error()})
+	if finding, damaged := ledger.Damage(err); damaged {
+		result.Add(Break{Reason: "the file is damaged: " + finding})
 		return result, nil
 	}
 	return result, err

@@ -48,11 +48,11 @@ func connect(path string, pragmas ...string) (*conn, error) {
 	}
 	name := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode(),
+		RawQuery: url.Values{"mode": {"rw"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode(),
 	}
 	c, err := new(sqlite.Driver).Open(name.String())
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	return &conn{driver: c, prepared: map[string]*statement{}}, nil
 }
@@ -108,24 +108,24 @@ func (c *conn) exec(text string, args ...any) error {
 	if err == nil {
 		_, err = s.ExecContext(context.Background(), c.bound)
 	}
-	return err
+	return explain(err)
 }
 
 // execOnce is for a script, or for a pragma that acts when it is prepared.
 func (c *conn) execOnce(text string) error {
 	_, err := c.driver.(driver.ExecerContext).ExecContext(context.Background(), text, nil)
-	return err
+	return explain(err)
 }
 
 // each scans the rows of a query into dest, for as long as more says.
 func (c *conn) each(text string, args, dest []any, more func() bool) error {
 	s, err := c.bind(text, args)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	rows, err := s.QueryContext(context.Background(), c.bound)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	if s.running = true; len(s.row) != len(dest) {
 		s.row = make([]driver.Value, len(dest))
@@ -145,5 +145,5 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
-	return err
+	return explain(err)
 }

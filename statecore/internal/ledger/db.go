@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -43,16 +42,14 @@ type DB struct {
 // format i to i+1. Forget is called, on the writer's goroutine, whenever writes
 // are rolled back: whatever was remembered of them must be dropped.
 func Open(path string, migrations []string, forget func()) (*DB, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	exists, err := inspect(path)
+	if err == nil && !exists {
 		err = create(path, migrations)
-	} else if err == nil && info.Size() == 0 {
-		err = fmt.Errorf("%s is empty; restore a backup, or remove it to start a new history", path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return open(path, migrations, forget)
+	return open(path, migrations, forget, false)
 }
 
 // create makes the file appear whole, so that an empty one is always damage.
@@ -64,7 +61,7 @@ func create(path string, migrations []string) error {
 	}
 	f.Close()
 	defer os.Remove(f.Name())
-	db, err := open(f.Name(), migrations, func() {})
+	db, err := open(f.Name(), migrations, func() {}, true)
 	if err == nil {
 		err = db.Close()
 	}
@@ -74,28 +71,26 @@ func create(path string, migrations []string) error {
 	return os.Rename(f.Name(), path)
 }
 
-func open(path string, migrations []string, forget func()) (_ *DB, err error) {
+func open(path string, migrations []string, forget func(), fresh bool) (_ *DB, err error) {
 	db := &DB{readers: newReaders(path), changed: map[string]chan struct{}{}}
 	if db.writer, err = newWriter(db, path, forget); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
-	if err := db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations) }); err != nil {
+	if err := db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations, fresh) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) migrate(tx *Tx, migrations []string) error {
-	var application, format, tables int
-	if _, err := Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)`,
-		nil, &application, &format, &tables); err != nil {
+func (db *DB) migrate(tx *Tx, migrations []string, fresh bool) error {
+	var application, format int
+	if _, err := Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version`, nil, &application, &format); err != nil {
 		return err
 	}
 	var steps []string
 	switch {
-	case tables == 0:
+	case fresh:
 		steps = append(steps, schema, fmt.Sprintf(`PRAGMA application_id = %d; INSERT INTO meta VALUES ('ledger_id', '%s')`, applicationID, rand.Text()))
-		format = 0
 	case application != applicationID || format < 1:
 		return errors.New("it is not a Thymus ledger")
 	case format > len(migrations):

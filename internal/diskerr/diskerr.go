@@ -1,0 +1,25 @@
+// Package diskerr says what to do about storage that refuses a write.
+package diskerr
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// Remedies that SQLite's errors share with the system's.
+const (
+	FreeSpace    = "free some space, and try again"
+	MakeWritable = "make the directory writable, or work on a copy of it"
+)
+
+// Advise adds a remedy to the system's error for a full or read-only disk, and returns any other as it is.
+func Advise(err error) error {
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return fmt.Errorf("%w; %s", err, FreeSpace)
+	case errors.Is(err, syscall.EROFS):
+		return fmt.Errorf("%w; %s", err, MakeWritable)
+	}
+	return err
+}
