@@ -41,6 +41,7 @@ func (r *Registry) Release(ctx context.Context) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		all, err := enforcements.List(tx.View, "")
 		for _, spent := range all {
+			err = cmp.Or(err, redate(tx, spent))
 			free := max(0, r.policy.DailyEnforcements-len(lastDay(spent.Value)))
 			due, pageErr := deferred.Page(tx.View, pair(spent.Key, ""), "", free)
 			err = cmp.Or(err, pageErr)
@@ -50,6 +51,20 @@ func (r *Registry) Release(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// redate counts as of now what was enforced before the clock was put back, so that it waits one day and no more.
+func redate(tx *statecore.Tx, spent statecore.Record[[]time.Time]) error {
+	now, ahead := time.Now().UTC(), false
+	for i, t := range spent.Value {
+		if t.After(now) {
+			spent.Value[i], ahead = now, true
+		}
+	}
+	if !ahead {
+		return nil
+	}
+	return enforcements.Set(tx, spent.Key, spent.Value)
 }
 
 // A storm is a time when an adopted rule stopped many runs at once.

@@ -27,17 +27,23 @@ type leasePayload struct {
 	Key   string `json:"key"`
 	Owner string `json:"owner"`
 	Lease
+	// written is its entry's time.
+	written int64
 }
 
 func (p *leasePayload) rows(int64) []row { return []row{{"leases", []any{p.Key, nanos(p.Expires)}}} }
 
 func (p *leasePayload) inForce(at time.Time) bool { return p.Token != 0 && at.Before(p.Expires) }
 
+func (p *leasePayload) ahead(now time.Time) bool {
+	return p.Token != 0 && p.written > nanos(now.Add(clockSlack))
+}
+
 func (v View) lease(ns, key string) (p leasePayload, _ error) {
 	var seq int64
 	var payload []byte
-	found, err := ledger.Get(v.r, `SELECT seq, payload FROM leases CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND key = ? ORDER BY leases.seq DESC LIMIT 1`, []any{ns, key}, &seq, &payload)
+	found, err := ledger.Get(v.r, `SELECT seq, time, payload FROM leases CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ? AND key = ? ORDER BY leases.seq DESC LIMIT 1`, []any{ns, key}, &seq, &p.written, &payload)
 	if !found {
 		return p, err
 	}
@@ -70,12 +76,29 @@ func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change f
 
 // Acquire takes a key that is free, has expired or is the owner's already, with a new token.
 func (s *Store) Acquire(ctx context.Context, ns, key, owner string, ttl time.Duration) (Lease, error) {
-	return s.changeLease(ctx, ns, key, owner, func(held leasePayload, seq int64) (Lease, error) {
+	var ahead bool
+	lease, err := s.changeLease(ctx, ns, key, owner, func(held leasePayload, seq int64) (Lease, error) {
 		if held.inForce(s.now()) && held.Owner != owner {
+			ahead = held.ahead(s.now())
 			return Lease{}, conflict("lease held")
 		}
 		return Lease{Token: seq, Expires: s.now().Add(ttl).UTC()}, nil
 	})
+	if ahead {
+		err = cmp.Or(s.Update(ctx, func(tx *Tx) error { return tx.redate(ns, key) }), err)
+	}
+	return lease, err
+}
+
+// redate has a lease from before the clock was put back run its length from now.
+// Otherwise an owner who has died would hold the key until the clock had caught up.
+func (tx *Tx) redate(ns, key string) error {
+	held, err := tx.lease(ns, key)
+	if now := tx.store.now(); err == nil && held.ahead(now) {
+		held.Expires = now.Add(held.Expires.Sub(time.Unix(0, held.written))).UTC()
+		_, err = tx.append(ns, kindLease, &held)
+	}
+	return err
 }
 
 // Renew extends a lease, also one that has expired if nobody has taken it since.

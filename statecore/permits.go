@@ -119,6 +119,8 @@ func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) 
 			return Ruling{}, conflict("permit already used")
 		case s.now().After(p.Expires):
 			return Ruling{}, conflict("permit expired")
+		case p.Expires.Sub(s.now()) > p.Life+clockSlack:
+			return Ruling{}, conflict("permit expired: the node's clock has been put back since it was granted")
 		case call.Tool != p.Call.Tool || !jsonv.Equal(call.Args, p.Call.Args):
 			return Ruling{}, conflict("permit is for another call")
 		}

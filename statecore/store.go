@@ -38,6 +38,9 @@ const (
 	maxNamespace = 128 // bytes
 )
 
+// clockSlack is how far the clock may be put back before what it has dated counts as from the future.
+const clockSlack = 5 * time.Second
+
 // Errors that callers can act on, to be tested with errors.Is.
 var (
 	ErrNoStore   = errors.New("there is no Thymus data")

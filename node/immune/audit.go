@@ -25,7 +25,7 @@ const (
 
 // retention applies the limits at the node's start and whenever it is due. It
 // also finishes an erasure that a crash or a long read cut short.
-func (s *System) retention() worker.Worker {
+func (s *System) retention(clock func() time.Time) worker.Worker {
 	var last time.Time
 	return worker.Worker{
 		Name: "retention", Pause: retentionPause, Wake: worker.Always, // payloads grow old even if nothing changes
@@ -38,7 +38,8 @@ func (s *System) retention() worker.Worker {
 			for _, limit := range limits {
 				period = min(period, limit.Keep()/retentionPasses)
 			}
-			if now := time.Now().Round(0); now.Sub(last) >= period { // by the wall clock, which counts a suspend
+			// By the wall clock, which counts a suspend, and may have been put back.
+			if now := clock().Round(0); now.Sub(last).Abs() >= period {
 				if _, err := s.Store.ApplyRetention(ctx, now); err != nil {
 					return err
 				}

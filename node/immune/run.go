@@ -34,7 +34,7 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		{Name: "requeue", Wake: on(""), Pause: followPause, Work: func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }},
 		{Name: "storms", Wake: on(""), Pause: followPause, Work: newBarometer(s).read},
 		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.tend},
-		s.retention(),
+		s.retention(time.Now),
 		s.consequences(),
 	}
 	if s.settings.AutoPublish {

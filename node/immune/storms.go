@@ -63,7 +63,7 @@ func (b *barometer) read(ctx context.Context) error {
 		}
 	}
 	for cid := range hit {
-		maps.DeleteFunc(b.stopped[cid], func(_ runName, d statecore.Denial) bool { return time.Since(d.Time) > stormWindow })
+		maps.DeleteFunc(b.stopped[cid], func(_ runName, d statecore.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
 		err = errors.Join(err, b.judge(ctx, cid))
 	}
 	return err
