@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo bench
+.PHONY: build test lint demo bench faults soak race
 
 build:
 	go build -trimpath -o bin/thymus ./cmd/thymus
@@ -20,3 +20,20 @@ demo:
 # See docs/performance.md. RUN picks trials by name.
 bench:
 	go run -C bench . -run '$(RUN)'
+
+# See docs/faults.md. Each run has a new seed, unless SEED repeats one.
+SEED ?= $(shell date +%s)
+ROUNDS ?= 10
+SOAK ?= 20m
+
+faults:
+	go test ./internal/faults -count 1 -v -timeout 0 -skip Soak -seed $(SEED) -rounds $(ROUNDS)
+
+soak:
+	go test ./internal/faults -count 1 -v -timeout 0 -run Soak -seed $(SEED) -soak $(SOAK)
+
+# It needs a C compiler. By GOFLAGS, the nodes that tests build have the detector too.
+PACKAGES ?= ./...
+
+race:
+	CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" go test -timeout 1h $(PACKAGES)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -45,13 +46,19 @@ type life struct {
 // settings lift the one limit that would stop a cycle from being repeated.
 const settings = "daily_enforcements: 1000000\nsnapshot_every: 10s\nscrub_every: 1m\n"
 
+// alarming is what the runtime and the race detector say.
+var alarming = regexp.MustCompile(`(?s)(panic|fatal error|DATA RACE).*`)
+
 func newPeer(t *testing.T, name, dir string, dials ...*peer) *peer {
 	p := &peer{t: t, name: name, dir: dir, logFile: filepath.Join(t.TempDir(), "log"), dials: dials}
 	testkit.OK(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(settings), 0o600))
 	p.start()
 	t.Cleanup(func() {
-		if p.stop(os.Kill); t.Failed() {
-			log := p.log()
+		p.stop(os.Kill)
+		log := p.log()
+		if alarm := alarming.FindString(log); alarm != "" {
+			t.Errorf("%s has logged:\n%.6000s", name, alarm)
+		} else if t.Failed() {
 			t.Logf("the log of %s ends:\n%s", name, log[max(0, len(log)-3000):])
 		}
 	})

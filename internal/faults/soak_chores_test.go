@@ -131,5 +131,8 @@ func (p *peer) fillCaches() {
 		})
 	}
 	working.Wait()
+	for range 24 {
+		testkit.Must(p.fetch("/v1/ballast/objects", fmt.Sprintf(`{"type": "note", "body": %q}`, strings.Repeat("x", mib/2))))
+	}
 	p.t.Logf("%s: the ledger starts at %.0f MiB", p.name, p.metrics()[`storage_bytes_total{kind="ledger"}`]/mib)
 }
