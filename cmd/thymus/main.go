@@ -29,7 +29,7 @@ var errFinding = errors.New("finding")
 
 // ballastSize is how much more garbage may gather between two collections. Under
 // load, a node's small heap would otherwise be collected many times a second.
-const ballastSize = 32 << 20
+const ballastSize = 16 << 20
 
 func main() {
 	ballast := make([]byte, ballastSize) // never touched, so it takes no memory
