@@ -1,8 +1,8 @@
 // Package dialect compiles and evaluates the condition of a rule.
 //
-// The language is CEL with a fixed list of functions. cel-go parses, checks and
-// interprets it; in between, [lower] routes every call through this package's
-// own table. That is where numbers come to compare by value, maps to iterate
+// The language is CEL with a fixed list of functions. cel-go parses and checks it.
+// Then [lower] routes every call through this package's own table, and a [plan]
+// evaluates it. The table is where numbers come to compare by value, maps to iterate
 // in order, and work to be paid for before it is done, at prices that belong to
 // the dialect's version and so are the same on every node.
 package dialect
@@ -16,6 +16,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
@@ -41,8 +42,8 @@ type Source struct {
 type Condition struct {
 	Vocabulary Vocabulary
 
-	plain  func() (cel.Program, error)
-	traced func() (cel.Program, error) // also records facts; only minimising needs it
+	plain  func() (*plan, error)
+	traced func() (*plan, error) // also records facts; only minimising needs it
 }
 
 // A SourceError is a fault in one part of a condition.
@@ -77,13 +78,9 @@ func load(src Source, typed *cel.Env) (*Condition, error) {
 	}
 	return &Condition{
 		Vocabulary: vocabularyOf(root),
-		plain:      sync.OnceValues(func() (cel.Program, error) { return plan(root, false) }),
-		traced:     sync.OnceValues(func() (cel.Program, error) { return plan(root, true) }),
+		plain:      sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, false)) }),
+		traced:     sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, true)) }),
 	}, nil
-}
-
-func plan(root ast.Expr, traced bool) (cel.Program, error) {
-	return runtimeEnv().PlanProgram(ast.NewAST(lower(root, traced), nil))
 }
 
 // A Result is the answer of one evaluation.
@@ -115,22 +112,25 @@ func (f Facts) Within(other Facts) bool {
 }
 
 // Eval answers the condition for one event.
-func (c *Condition) Eval(in Input) Result {
-	return run(c.plain, &scope{Input: in, words: c.Vocabulary.Words})
-}
+func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
 
 // Trace is Eval that also records the facts.
-func (c *Condition) Trace(in Input) Result {
-	return run(c.traced, &scope{Input: in, words: c.Vocabulary.Words, facts: Facts{}})
-}
+func (c *Condition) Trace(in Input) Result { return c.run(c.traced, in, Facts{}) }
 
-func run(planned func() (cel.Program, error), s *scope) Result {
-	program, err := planned()
+func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Result {
+	p, err := planned()
 	if err != nil {
 		return Result{Err: err}
 	}
-	out, _, err := program.Eval(s)
+	s := newScope(in, c.Vocabulary.Words, p.slots)
+	defer s.release()
+	s.facts = facts
+	return s.result(s.evaluate(p.root))
+}
+
+func (s *scope) result(out ref.Val) Result {
 	result := Result{Facts: s.facts}
+	err, _ := out.(error)
 	switch match, ok := out.(types.Bool); {
 	case s.fatal != nil:
 		result.Err = s.fatal

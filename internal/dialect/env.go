@@ -2,14 +2,12 @@ package dialect
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/env"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 	"cel.dev/cel-go/parser"
 
@@ -66,7 +64,7 @@ func (r recordTypes) FindStructFieldType(name, field string) (*types.FieldType, 
 }
 
 // interpreted holds the operators that need no price or change of meaning, and
-// that cel-go evaluates lazily or as part of a field path.
+// that a plan evaluates lazily or as part of a field path.
 var interpreted = map[string]bool{
 	operators.LogicalAnd: true, operators.LogicalOr: true, operators.LogicalNot: true,
 	operators.Conditional: true, operators.NotStrictlyFalse: true,
@@ -101,19 +99,9 @@ var quickParser = sync.OnceValue(func() *parser.Parser {
 		parser.Macros(checkEnv().Macros()...), parser.MaxRecursionDepth(MaxSource)))
 })
 
-// runtimeEnv plans lowered expressions, in which f(x) has become @f(scope, x).
-var runtimeEnv = sync.OnceValue(func() *cel.Env {
-	options := []cel.EnvOption{cel.OptionalTypes(cel.OptionalTypesVersion(0))}
-	for name, f := range functions() {
-		invoke := func(args ...ref.Val) ref.Val { return f.invoke(name, args[0].(*scope), args[1:]) }
-		binding := []cel.FunctionOpt{cel.Overload("@"+name, nil, dyn), cel.SingletonFunctionBinding(invoke)}
-		if f.rawArgs > 0 {
-			args := slices.Repeat([]*cel.Type{dyn}, 1+f.rawArgs)
-			binding = []cel.FunctionOpt{cel.Overload("@"+name, args, dyn, cel.OverloadIsNonStrict(), cel.FunctionBinding(invoke))}
-		}
-		options = append(options, cel.Function("@"+name, binding...))
-	}
-	return must(cel.NewEnv(options...))
+// typeNames knows what a name such as string or google.protobuf.Timestamp stands for.
+var typeNames = sync.OnceValue(func() types.Provider {
+	return must(cel.NewCustomEnv(cel.OptionalTypes(cel.OptionalTypesVersion(0)))).CELTypeProvider()
 })
 
 // standardEnv is where the functions taken unchanged from cel-go are looked up.

@@ -204,7 +204,7 @@ func reverse(_ *scope, args []ref.Val) ref.Val {
 		return nil
 	}
 	size := length(items)
-	return view(size, func(i int) ref.Val { return items.Get(types.Int(size - 1 - i)) })
+	return view(size, func(i int) ref.Val { return itemAt(items, size-1-i) })
 }
 
 func last(s *scope, args []ref.Val) ref.Val {
@@ -227,7 +227,7 @@ func slice(_ *scope, args []ref.Val) ref.Val {
 	}
 	to = min(max(to, 0), types.Int(length(items)))
 	from = min(max(from, 0), to)
-	return view(int(to-from), func(i int) ref.Val { return items.Get(from + types.Int(i)) })
+	return view(int(to-from), func(i int) ref.Val { return itemAt(items, int(from)+i) })
 }
 
 // flatten opens one level of lists.

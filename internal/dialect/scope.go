@@ -3,12 +3,13 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
-	"cel.dev/cel-go/interpreter"
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/shell"
@@ -63,7 +64,9 @@ var (
 	errEventLacks = errors.New("absent from the event")
 )
 
-func absent() ref.Val { return types.WrapErr(errAbsent) }
+var absence = types.WrapErr(errAbsent)
+
+func absent() ref.Val { return absence }
 
 // isAbsent goes by the text of cel-go's errors, as their type is not exported.
 func isAbsent(err error) bool {
@@ -76,12 +79,13 @@ func isAbsent(err error) bool {
 		strings.HasPrefix(text, "unsupported index type 'string' in list")
 }
 
-// A scope is one evaluation: its variables and what it has spent. It is also a
-// CEL value, so that it can be passed to the table's functions.
+// A scope is one evaluation: its variables and what it has spent.
 type scope struct {
-	opaque
 	Input
 	words map[string]bool
+
+	slots, stack        []ref.Val
+	event, params, prev ref.Val
 
 	spent       int
 	fatal       error
@@ -89,7 +93,22 @@ type scope struct {
 	lookups     map[string]bool
 	compiled    map[string]pattern // paid for once each
 	facts       Facts
-	prev        ref.Val
+}
+
+var scopes = sync.Pool{New: func() any { return new(scope) }}
+
+func newScope(in Input, words map[string]bool, slots int) *scope {
+	s := scopes.Get().(*scope)
+	s.Input, s.words, s.slots = in, words, slices.Grow(s.slots, slots)[:slots]
+	return s
+}
+
+// release keeps the room that s has grown, and none of its values.
+func (s *scope) release() {
+	clear(s.slots)
+	clear(s.stack[:cap(s.stack)])
+	*s = scope{slots: s.slots[:0], stack: s.stack[:0]}
+	scopes.Put(s)
 }
 
 func (s *scope) spend(units int) {
@@ -101,34 +120,38 @@ func (s *scope) spend(units int) {
 // abort ends the evaluation with an error that no || or && can absorb.
 func (s *scope) abort(err error) {
 	s.fatal = err
-	panic(interpreter.EvalCancelledError{Message: err.Error()})
+	panic(err)
 }
 
-func (s *scope) Parent() interpreter.Activation { return nil }
-
-func (s *scope) ResolveName(name string) (any, bool) {
-	switch name {
-	case scopeName:
-		return s, true
-	case "event":
-		return s.step(s.Event), true
-	case "args", "body":
-		return s.step(s.Event).field(name), true
-	case "now":
-		return s.step(s.Event).field("ts"), true
-	case "params":
-		return s.wrap(s.Params), true
-	case "cwd":
-		return types.String(s.place().Resolve(".")), true
-	case "home":
-		return types.String(s.place().Resolve("~")), true
-	case "prev":
-		if s.prev == nil {
-			s.prev = s.object(s.Event.Type, s.Event.ID)
+// evaluate turns a panic into the evaluation's error, so that no rule can end the process.
+func (s *scope) evaluate(root node) ref.Val {
+	defer func() {
+		if cause := recover(); cause != nil && s.fatal == nil {
+			s.fatal = fmt.Errorf("internal error: %v", cause)
 		}
-		return s.prev, true
+	}()
+	return root(s)
+}
+
+// globals reads each of the [variables].
+var globals = map[string]node{
+	"event":  func(s *scope) ref.Val { return once(&s.event, func() ref.Val { return s.step(s.Event) }) },
+	"args":   func(s *scope) ref.Val { return s.step(s.Event).field("args") },
+	"body":   func(s *scope) ref.Val { return s.step(s.Event).field("body") },
+	"now":    func(s *scope) ref.Val { return s.step(s.Event).field("ts") },
+	"params": func(s *scope) ref.Val { return once(&s.params, func() ref.Val { return s.wrap(s.Params) }) },
+	"cwd":    func(s *scope) ref.Val { return types.String(s.place().Resolve(".")) },
+	"home":   func(s *scope) ref.Val { return types.String(s.place().Resolve("~")) },
+	"prev": func(s *scope) ref.Val {
+		return once(&s.prev, func() ref.Val { return s.object(s.Event.Type, s.Event.ID) })
+	},
+}
+
+func once(kept *ref.Val, compute func() ref.Val) ref.Val {
+	if *kept == nil {
+		*kept = compute()
 	}
-	return nil, false
+	return *kept
 }
 
 func (s *scope) place() shell.Env { return shell.Env(s.Event.Context) }

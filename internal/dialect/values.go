@@ -87,7 +87,7 @@ func (s *scope) elements(l traits.Lister) []ref.Val {
 	s.spend(length(l))
 	items := make([]ref.Val, length(l))
 	for i := range items {
-		items[i] = l.Get(types.Int(i))
+		items[i] = itemAt(l, i)
 	}
 	return items
 }
@@ -97,7 +97,24 @@ func (s *scope) keys(o *object) []string {
 	return jsonv.Keys(o.fields)
 }
 
-func length(v traits.Sizer) int { return int(v.Size().(types.Int)) }
+func length(v traits.Sizer) int {
+	if own, ok := v.(*list); ok {
+		return own.size
+	}
+	return int(v.Size().(types.Int))
+}
+
+// itemAt is Get for an index that is in range.
+func itemAt(l traits.Lister, i int) ref.Val {
+	switch own, ok := l.(*list); {
+	case !ok:
+		return l.Get(types.Int(i))
+	case own.at != nil:
+		return own.at(i)
+	default:
+		return own.items[i]
+	}
+}
 
 func byteLen(v ref.Val) int {
 	switch v := v.(type) {
@@ -156,13 +173,10 @@ func (l *list) Iterator() traits.Iterator { return &iterator{list: l} }
 
 func (l *list) Get(index ref.Val) ref.Val {
 	i, ok := wholeNumber(index)
-	switch {
-	case !ok || i < 0 || int(i) >= l.size:
+	if !ok || i < 0 || int(i) >= l.size {
 		return absent()
-	case l.at != nil:
-		return l.at(int(i))
 	}
-	return l.items[i]
+	return itemAt(l, int(i))
 }
 
 type iterator struct {
