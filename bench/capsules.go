@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"time"
 
 	"cel.dev/cel-go/cel"
 
@@ -78,7 +79,7 @@ func onlyOnce(tool string, key *capsule.Key) []byte {
 // retesting returns what times a retest that must pass, with so many events in scope.
 func retesting(store *statecore.Store, tool string, inScope int) func() float64 {
 	key := must(datadir.Dir(store.Dir()).PublisherKey())
-	system, envelope := immune.New(store, key, immune.Settings{}), onlyOnce(tool, key)
+	system, envelope := immune.New(store, key, immune.Settings{RetestBudget: time.Hour}), onlyOnce(tool, key)
 	return func() float64 {
 		return timed(1, func(int) {
 			if report := must(system.Examine(background, envelope)); report.Verdict != capsule.Passed || report.Tolerance.Events != inScope {

@@ -21,7 +21,7 @@ type fieldSet struct {
 
 func neededFields(set *rules.Set, reproduction []event.Event) *fieldSet {
 	f := &fieldSet{set: set, written: rules.VocabularyOf(set.Programs()...).Words, missing: map[field]bool{}}
-	for needed := range f.fields(reproduction) {
+	for needed := range f.fields(f.read(reproduction)) {
 		f.missing[needed] = true
 	}
 	return f
@@ -32,10 +32,25 @@ func (f *fieldSet) strike(run event.Run) {
 	if len(f.missing) == 0 {
 		return
 	}
-	for found := range f.fields(f.set.Translate(run.Events)) {
+	for found := range f.fields(f.set.Translate(f.read(run.Events))) {
 		delete(f.missing, found)
 		delete(f.missing, field{path: found.path})
 	}
+}
+
+// read returns the events that the rules can read. A field of any other is of no use to them.
+func (f *fieldSet) read(events []event.Event) (read []event.Event) {
+	calls := map[string]bool{} // by id, for results that come later
+	for _, e := range events {
+		reads := f.set.Reads(e.Op, e.Subject())
+		if e.Op == event.Call {
+			calls[e.CallID] = reads
+		}
+		if reads || e.Op == event.Result && calls[e.CallID] {
+			read = append(read, e)
+		}
+	}
+	return read
 }
 
 func (f *fieldSet) remaining() (names []string) {

@@ -1,8 +1,10 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -94,26 +96,75 @@ func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Repl
 	return replayer, nil
 }
 
+// An excerpter can leave out the events that rules do not read. statecore.View is one.
+type excerpter interface {
+	Excerpts(set *rules.Set) iter.Seq2[event.Run, error]
+	Run(ns, name string) (event.Run, error)
+}
+
 func (c *counter) backtest(ctx context.Context, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
 	examiner, err := newExaminer(ctx, c.set, history)
 	if err != nil {
 		return c.total(), err
 	}
-	for run, err := range history.History(c.set) {
+	tally := func(run event.Run, steps []repro.Step) error {
+		inScope, err := c.add(run, steps)
+		if inScope {
+			visit(run)
+		}
+		return err
+	}
+	runs := history.History(c.set)
+	if source, ok := history.(excerpter); ok && len(c.set.Properties()) == 0 {
+		if runs, err = screen(ctx, examiner.Replayer, source, tally); err != nil {
+			return c.total(), err
+		}
+	}
+	for run, err := range runs {
 		var steps []repro.Step
 		if err == nil {
 			steps, err = examiner.objections(ctx, run)
 		}
+		if err == nil {
+			err = tally(run, steps)
+		}
 		if err != nil {
 			return c.total(), err
 		}
-		if inScope, err := c.add(run, steps); err != nil {
-			return c.total(), err
-		} else if inScope {
-			visit(run)
-		}
 	}
 	return c.total(), nil
+}
+
+// screen tallies the runs in whose excerpts the rules object to nothing. It returns
+// the others, oldest first and whole, since a report says where in its run a hit is.
+func screen(ctx context.Context, replayer *repro.Replayer, source excerpter, tally func(event.Run, []repro.Step) error) (iter.Seq2[event.Run, error], error) {
+	type suspect struct {
+		entry
+		name string
+	}
+	var suspects []suspect
+	for run, err := range source.Excerpts(replayer.Rules) {
+		var steps []repro.Step
+		if err == nil {
+			steps, err = replayer.Replay(ctx, run)
+		}
+		if len(steps) > 0 {
+			suspects = append(suspects, suspect{entry{run.Namespace, run.Events[0].Gate.Seq}, run.Name})
+		} else if err == nil {
+			err = tally(run, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(a.ns, b.ns), cmp.Compare(a.seq, b.seq)) })
+	return func(yield func(event.Run, error) bool) {
+		for _, s := range suspects {
+			if !yield(source.Run(s.ns, s.name)) {
+				return
+			}
+		}
+	}, nil
 }
 
 type counter struct {

@@ -94,22 +94,42 @@ func (v View) runEvents(ns, name string, before int64) iter.Seq2[*storedEvent, e
 	}
 }
 
-// eventsAbout selects the events whose op and subject are in a list from [View.subjects].
+// eventsAbout selects the events whose op and subject are among some [subjects], given as JSON.
 const eventsAbout = `json_each(?) AS wanted CROSS JOIN events ON op = wanted.value ->> 0 AND subject = wanted.value ->> 1`
 
-// subjects returns, as JSON, the pairs of op and subject that occur and are wanted.
-func (v View) subjects(wanted func(event.Op, string) bool) (string, error) {
-	pairs := []any{}
-	var op, subject string
-	for err := range ledger.Rows(v.r, `SELECT DISTINCT op, subject FROM events`, nil, &op, &subject) {
-		if err != nil {
-			return "", err
-		}
-		if wanted(event.Op(op), subject) {
-			pairs = append(pairs, []any{op, subject})
+// A subject is what some events are about: a tool, a type or a role.
+type subject struct {
+	op   event.Op
+	name string
+}
+
+type subjects []subject
+
+func (list subjects) json() string {
+	pairs := make([]any, len(list))
+	for i, s := range list {
+		pairs[i] = []any{string(s.op), s.name}
+	}
+	return string(jsonv.Encode(pairs))
+}
+
+// subjects returns those that occur and are wanted. It leaps from each to the
+// next in the index, so its cost does not grow with the history.
+func (v View) subjects(wanted func(event.Op, string) bool) (list subjects, _ error) {
+	for _, op := range []event.Op{event.Call, event.Put, event.Delete, event.Message} {
+		// No name holds a NUL, so none lies between one and its next from.
+		for name, from := "", ""; ; from = name + "\x01" {
+			found, err := ledger.Get(v.r, `SELECT subject FROM events WHERE op = ? AND subject >= ? ORDER BY subject LIMIT 1`, []any{string(op), from}, &name)
+			if err != nil {
+				return nil, err
+			} else if !found {
+				break
+			} else if wanted(op, name) {
+				list = append(list, subject{op, name})
+			}
 		}
 	}
-	return string(jsonv.Encode(pairs)), nil
+	return list, nil
 }
 
 // History yields, one at a time and oldest first, the runs that have an event
@@ -124,7 +144,7 @@ func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {
 			return
 		}
 		var ns, name string
-		for err := range ledger.Rows(v.r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, []any{wanted}, &ns, &name) {
+		for err := range ledger.Rows(v.r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, []any{wanted.json()}, &ns, &name) {
 			var run event.Run
 			if err == nil {
 				run, err = v.Run(ns, name)
@@ -140,7 +160,7 @@ func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {
 func (v View) CountInScope(set *rules.Set) (count int, err error) {
 	wanted, err := v.subjects(set.InScope)
 	if err == nil {
-		_, err = ledger.Get(v.r, `SELECT count(*) FROM `+eventsAbout, []any{wanted}, &count)
+		_, err = ledger.Get(v.r, `SELECT count(*) FROM `+eventsAbout, []any{wanted.json()}, &count)
 	}
 	return count, err
 }

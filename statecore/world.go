@@ -85,7 +85,7 @@ func (tx *Tx) refileCalls(set *rules.Set) error {
 	}
 	var ns string
 	var seq int64
-	for err := range ledger.Rows(tx.r, `SELECT ns, seq FROM `+eventsAbout, []any{tools}, &ns, &seq) {
+	for err := range ledger.Rows(tx.r, `SELECT ns, seq FROM `+eventsAbout, []any{tools.json()}, &ns, &seq) {
 		if err != nil {
 			return err
 		}

@@ -3,11 +3,13 @@ package dialect
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/schema"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -21,6 +23,8 @@ type Vocabulary struct {
 	Functions map[string]bool   // those it calls
 	Implied   map[string]string // word → the function that gives it meaning
 	Keys      []Lookup          // what it looks up across runs
+	Tools     []string          // globs of the earlier calls that it may read
+	Prev      bool              // it reads prev
 	LooksBack bool              // it reads more than the event
 }
 
@@ -34,7 +38,9 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 				v.Words[s.FieldName()], fields[s.FieldName()] = true, true
 			}
 		case ast.IdentKind:
-			v.LooksBack = v.LooksBack || e.AsIdent() == "prev"
+			if strings.TrimPrefix(e.AsIdent(), ".") == "prev" {
+				v.Prev, v.LooksBack = true, true
+			}
 		case ast.CallKind:
 			v.addCall(e.AsCall())
 		case ast.LiteralKind:
@@ -54,6 +60,13 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 	return v
 }
 
+// ReadsAny reports whether the condition may read an earlier event of this op,
+// whatever it is about. Tools and Prev say what else it reads.
+func (v *Vocabulary) ReadsAny(op event.Op) bool {
+	writes := op == event.Put || op == event.Delete
+	return v.Functions["history"] || op == event.Message && v.Functions["said"] || writes && (v.Functions["object"] || v.Functions[fnProved])
+}
+
 func (v *Vocabulary) addCall(call ast.CallExpr) {
 	name, args := call.FunctionName(), operands(call)
 	v.Functions[name] = true
@@ -70,7 +83,16 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
 	case fnProved:
 		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
+	case "schema":
+		v.Tools = append(v.Tools, schema.ListTool)
+	case "calls":
+		if len(args) == 0 || literalStrings(args[0]) == nil {
+			v.Tools = append(v.Tools, "*")
+		} else {
+			v.Tools = append(v.Tools, literalStrings(args[0])...)
+		}
 	case "across":
+		v.Tools = append(v.Tools, literalStrings(args[0])...)
 		v.Keys = append(v.Keys, Lookup{Tools: literalStrings(args[0]), Arg: literalStrings(args[1])[0]})
 	}
 }

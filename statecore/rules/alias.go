@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -61,14 +60,13 @@ func aliasTable(aliases []Alias) *alias.Table {
 // Translate returns events under the names that the set's rules use, so that
 // they match on a node that lacks this one's aliases.
 func (s *Set) Translate(events []event.Event) []event.Event {
-	vocabulary := VocabularyOf(s.programs...)
-	words := jsonv.Keys(vocabulary.Words)
+	words := s.words()
 	translated := make([]event.Event, len(events))
 	tools := map[string]string{} // by call id, for results that come later
 	for i, e := range events {
 		if e.Op == event.Call {
 			tools[e.CallID] = e.Tool
-			e.Tool = s.ruleName(e.Tool, vocabulary.Words, words)
+			e.Tool = s.ruleName(e.Tool, words)
 		}
 		e.Args = s.ruleKeys(tools[e.CallID], e.Args, words)
 		e.Result = s.ruleKeys(tools[e.CallID], e.Result, words)
@@ -77,10 +75,10 @@ func (s *Set) Translate(events []event.Event) []event.Event {
 	return translated
 }
 
-func (s *Set) ruleName(tool string, written map[string]bool, words []string) string {
+func (s *Set) ruleName(tool string, words []string) string {
 	names := s.aliases.Tool(tool)
 	for _, name := range names {
-		if written[name] {
+		if _, written := slices.BinarySearch(words, name); written {
 			return name
 		}
 	}

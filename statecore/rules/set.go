@@ -2,6 +2,8 @@ package rules
 
 import (
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/dialect"
@@ -17,7 +19,17 @@ type Set struct {
 	byName   map[subject][]int
 	byGlob   map[event.Op][]globEntry
 	across   []dialect.Lookup
+	// words is what the rules spell out, in order.
+	words func() []string
+
+	// recent has answers of concerned, as agents use the same few tools again and again.
+	mu         sync.RWMutex
+	recent     map[subject][]int
+	recentSize int
 }
+
+// maxRecent bounds those, in bytes.
+const maxRecent = 256 << 10
 
 type subject struct {
 	op   event.Op
@@ -35,6 +47,7 @@ func NewSet(aliases []Alias, programs ...*Program) *Set {
 		programs: programs, aliases: aliasTable(aliases),
 		byName: map[subject][]int{}, byGlob: map[event.Op][]globEntry{},
 	}
+	s.words = sync.OnceValue(func() []string { return jsonv.Keys(VocabularyOf(programs...).Words) })
 	for i, p := range programs {
 		for _, op := range judgedOps {
 			for _, name := range p.Match.subjects(op) {
@@ -65,7 +78,29 @@ func (s *Set) Without(drop func(*Program) bool) *Set {
 }
 
 // concerned returns the positions of the rules whose match selects an event.
-func (s *Set) concerned(op event.Op, name string) (positions []int) {
+func (s *Set) concerned(op event.Op, name string) []int {
+	if len(s.programs) == 0 {
+		return nil
+	}
+	s.mu.RLock()
+	positions, known := s.recent[subject{op, name}]
+	s.mu.RUnlock()
+	if known {
+		return positions
+	}
+	positions = s.search(op, name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.recent == nil || s.recentSize > maxRecent {
+		s.recent, s.recentSize = map[subject][]int{}, 0
+	}
+	// The name may be part of a large event's text, which must not be kept alive.
+	s.recent[subject{event.Op(strings.Clone(string(op))), strings.Clone(name)}] = positions
+	s.recentSize += 64 + len(name) + 8*len(positions)
+	return positions
+}
+
+func (s *Set) search(op event.Op, name string) (positions []int) {
 	names := []string{name}
 	if op == event.Call {
 		names = s.aliases.Tool(name)
@@ -84,6 +119,21 @@ func (s *Set) concerned(op event.Op, name string) (positions []int) {
 
 // InScope reports whether any rule looks at events of this op and subject.
 func (s *Set) InScope(op event.Op, subject string) bool { return len(s.concerned(op, subject)) > 0 }
+
+// Reads reports whether an event of this op and subject can bear on what the rules
+// object to in its run. A result has no subject, and bears on it if its call does.
+func (s *Set) Reads(op event.Op, subject string) bool {
+	return s.InScope(op, subject) || slices.ContainsFunc(s.programs, func(p *Program) bool {
+		switch v := &p.condition.Vocabulary; {
+		case p.Property != nil, v.ReadsAny(op):
+			return true
+		case op == event.Call:
+			return s.aliases.MatchTool(v.Tools, subject)
+		default:
+			return v.Prev && (op == event.Put || op == event.Delete) && (s.InScope(event.Put, subject) || s.InScope(event.Delete, subject))
+		}
+	})
+}
 
 // Remembers reports whether any rule looks for calls of tool in other runs.
 func (s *Set) Remembers(tool string) bool {
