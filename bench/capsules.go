@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 
 	"cel.dev/cel-go/cel"
@@ -70,7 +71,7 @@ func onlyOnce(tool string, key *capsule.Key) []byte {
 	c.Repair[0] = c.Failure.Rule
 	for _, scenario := range append(c.Regressions, c.Reproduction) {
 		for i := range scenario {
-			scenario[i].Tool = tool
+			scenario[i].Tool = strings.ReplaceAll(tool, "*", "any")
 		}
 	}
 	return must(capsule.Seal(c, key)).Bytes

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -26,6 +27,8 @@ const (
 // Options are the local side of a retest. The zero value has an empty history.
 type Options struct {
 	History History
+	// Opened, if set, is what [capsule.Open] has made of the same bytes, and saves doing that again.
+	Opened *capsule.Sealed
 	// Aliases and Tune adapt the repair to this node, for the tolerance stage.
 	Aliases []rules.Alias
 	Tune    func(cid string, r rules.Rule) (rules.Rule, error)
@@ -124,7 +127,9 @@ func Retest(ctx context.Context, data []byte, o Options) (*capsule.Report, error
 var errBudget = errors.New("budget spent")
 
 func (t *retest) verify(data []byte) (_ finding, err error) {
-	t.sealed, err = capsule.Open(data)
+	if t.sealed = t.Opened; t.sealed == nil || t.sealed.Programs.Failure == nil || !bytes.Equal(t.sealed.Bytes, data) {
+		t.sealed, err = capsule.Open(data)
+	}
 	if t.sealed != nil {
 		t.report.CID, t.report.Title = t.sealed.CID, t.sealed.Capsule.Title
 	}

@@ -61,7 +61,7 @@ func (r *Registry) Conclude(ctx context.Context, job Job, report *capsule.Report
 		if err := cmp.Or(c.describe(tx, job.Sealed), reports.Set(tx, c.CID, kept)); err != nil {
 			return c, err
 		}
-		return c, cmp.Or(r.follow(tx, c, job.Trusted), job.await(tx, c))
+		return c, cmp.Or(r.follow(tx, c, job.Trusted), job.await(tx, c, report.Tolerance))
 	})
 }
 

@@ -142,7 +142,7 @@ func (r *Registry) seat(tx *statecore.Tx, c *record) error {
 			p = p.As(rules.Ask)
 		}
 		if s.Enforced {
-			err = cmp.Or(err, tx.SetRule(statecore.Installed{Rule: p.Rule, Origin: p.Origin}))
+			err = cmp.Or(err, tx.SetProgram(p))
 		} else {
 			err = cmp.Or(err, tx.SetShadowRule(p))
 		}

@@ -220,6 +220,7 @@ func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (c *rec
 	}
 	switch d := d.(type) {
 	case *capsule.Sealed:
+		r.newest.Store(d)
 		return r.addCapsule(tx, d, l.Digest, by)
 	case *capsule.Attestation:
 		return nil, r.addAttestation(tx, d, by.network)

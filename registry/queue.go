@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -34,9 +35,11 @@ const waits statecore.Table[wait] = "wait"
 type wait struct {
 	Scope   []rules.Match `json:"scope,omitempty"`
 	InScope int           `json:"in_scope,omitempty"`
-	Version int           `json:"version,omitempty"`
-	Dialect int           `json:"dialect,omitempty"`
-	Trusted bool          `json:"trusted,omitempty"`
+	// Lacks is how many more events in scope it takes before the capsule could pass.
+	Lacks   int  `json:"lacks,omitempty"`
+	Version int  `json:"version,omitempty"`
+	Dialect int  `json:"dialect,omitempty"`
+	Trusted bool `json:"trusted,omitempty"`
 }
 
 func enqueue(tx *statecore.Tx, cid string, priority bool) error {
@@ -52,6 +55,8 @@ func enqueue(tx *statecore.Tx, cid string, priority bool) error {
 type Job struct {
 	Sealed  *capsule.Sealed
 	Trusted bool
+	// MinEvents is how many events in scope make a test, for the caller to set.
+	MinEvents int
 
 	began int64
 	wait  wait
@@ -86,7 +91,7 @@ func (r *Registry) Begin(v statecore.View, cid string) (job Job, _ error) {
 	if err != nil {
 		return job, err
 	}
-	if job.Sealed, err = capsule.Open(envelope); errors.Is(err, capsule.ErrInvalid) {
+	if job.Sealed, err = r.open(envelope); errors.Is(err, capsule.ErrInvalid) {
 		// It was valid when it was stored; the retest will say what is wrong now.
 		job.Sealed = &capsule.Sealed{
 			Signed:  capsule.Signed{CID: c.CID, Bytes: envelope},
@@ -109,6 +114,14 @@ func (r *Registry) Begin(v statecore.View, cid string) (job Job, _ error) {
 	return job, err
 }
 
+// open verifies and compiles a capsule, unless these very bytes have just come in.
+func (r *Registry) open(envelope []byte) (*capsule.Sealed, error) {
+	if s := r.newest.Swap(nil); s != nil && bytes.Equal(s.Bytes, envelope) {
+		return s, nil
+	}
+	return capsule.Open(envelope)
+}
+
 func (j Job) dequeue(tx *statecore.Tx) error {
 	for _, lane := range lanes {
 		asked, queued, err := lane.Get(tx.View, j.Sealed.CID)
@@ -124,7 +137,11 @@ func (j Job) dequeue(tx *statecore.Tx) error {
 
 // await has a capsule retested when its verdict may have changed. For a
 // stranger's with no rules in shadow, that would change nothing.
-func (j Job) await(tx *statecore.Tx, c *record) error {
+func (j Job) await(tx *statecore.Tx, c *record, tally *capsule.Tolerance) error {
+	// One that is enforced untested may turn out autoimmune at any event.
+	if tally != nil && c.Status != Enforced {
+		j.wait.Lacks = max(0, j.MinEvents-tally.Events)
+	}
 	s, _, err := seats.Get(tx.View, c.Remedy)
 	if c.automatic() && (c.Verdict == capsule.Unsupported || c.Verdict == capsule.Untested && (c.Claim != "" || s.CID == c.CID)) {
 		return cmp.Or(err, waits.Set(tx, c.CID, j.wait))
@@ -166,7 +183,7 @@ func (w wait) over(v statecore.View, counts map[string]int, regardless bool) (_ 
 		now, err = w.count(v)
 		counts[scope] = now
 	}
-	return regardless || now > w.InScope && (w.InScope < eagerUntil || 4*now >= 5*w.InScope), err
+	return regardless || now >= w.InScope+max(1, w.Lacks) && (w.InScope < eagerUntil || 4*now >= 5*w.InScope), err
 }
 
 // Requeue queues the untested capsules whose scope has new history, and the

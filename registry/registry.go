@@ -54,6 +54,8 @@ type Registry struct {
 	policy Policy
 	key    atomic.Pointer[capsule.Key]
 
+	// newest is the capsule that came in last, kept open for its retest.
+	newest atomic.Pointer[capsule.Sealed]
 	// done is, for each lane, an entry before which no retest is waiting.
 	done [2]atomic.Int64
 	// swept is the same for sweeps.

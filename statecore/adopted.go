@@ -9,6 +9,14 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
+// SetProgram is [Tx.SetRule] for a rule that is compiled already, so that the gate need not wait for that.
+func (tx *Tx) SetProgram(p *rules.Program) error {
+	if _, _, err := tx.store.compiler.program(p.Rule, func(rules.Rule) (*rules.Program, error) { return p, nil }); err != nil {
+		return err
+	}
+	return tx.SetRule(Installed{Rule: p.Rule, Origin: p.Origin})
+}
+
 // SetShadowRule installs a capsule's rule in shadow. Unless the rule looks across
 // runs, for which the gate must file calls, this costs the gate nothing.
 func (tx *Tx) SetShadowRule(p *rules.Program) error {

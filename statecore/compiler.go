@@ -1,6 +1,7 @@
 package statecore
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -14,33 +15,38 @@ type compiler struct {
 }
 
 // compile checks a rule that is about to be installed.
-func (c *compiler) compile(r rules.Rule) (*rules.Program, error) { return c.program(r, rules.Compile) }
+func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
+	p, _, err := c.program(r, rules.Compile)
+	return p, err
+}
 
-// reload is for one that is installed, and so has been checked.
-func (c *compiler) reload(r rules.Rule) (*rules.Program, error) { return c.program(r, rules.Reload) }
-
-func (c *compiler) program(r rules.Rule, prepare func(rules.Rule) (*rules.Program, error)) (*rules.Program, error) {
+// program returns a rule's program and its key, and calls prepare if it has none.
+func (c *compiler) program(r rules.Rule, prepare func(rules.Rule) (*rules.Program, error)) (_ *rules.Program, key string, _ error) {
 	value, err := jsonv.From(r)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	key := string(jsonv.Encode(value))
+	key = string(jsonv.Encode(value))
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	p := c.used[key]
-	if p != nil {
-		return p, nil
-	}
-	if p = c.unused[key]; p == nil {
+	p := cmp.Or(c.used[key], c.unused[key])
+	c.mu.Unlock()
+	if p == nil {
 		if p, err = prepare(r); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 	}
+	c.keep(key, p)
+	return p, key, nil
+}
+
+// keep notes that a program is in use.
+func (c *compiler) keep(key string, p *rules.Program) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.used == nil {
-		c.used = map[string]*rules.Program{}
+		c.used = make(map[string]*rules.Program, len(c.unused))
 	}
 	c.used[key] = p
-	return p, nil
 }
 
 // forgetUnused drops the programs that were not asked for since it was last called.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -137,12 +138,10 @@ func (v View) ruleAsWritten(capsule, name string) (Installed, error) {
 }
 
 // Rules returns the installed rules as tuned, local ones first.
-func (v View) Rules() ([]Installed, error) { return v.rulesIn(ruleTable, behindTable) }
-
-func (v View) rulesIn(tables ...Table[Installed]) ([]Installed, error) {
+func (v View) Rules() ([]Installed, error) {
 	installed := []Installed{}
 	suspended, err := v.Suspended()
-	for _, table := range tables {
+	for _, table := range []Table[Installed]{ruleTable, behindTable} {
 		records, listErr := table.List(v, "")
 		err = cmp.Or(err, listErr)
 		for _, record := range records {
@@ -197,32 +196,87 @@ type ruleBook struct {
 	anyShadow        bool
 	monitors         []monitor
 	failSafes        failSafes // in the writer's book alone
+	// loaded has each rule by the entry that installed it, so that the next book need only read what is new.
+	loaded   map[int64]loadedRule
+	tuningAt int64
 }
 
 func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
 
 // ruleBook returns the rules that the writer knows of.
-func (v View) ruleBook() (*ruleBook, error) { return v.bookOf(&v.store.compiler, ruleTable) }
+func (v View) ruleBook() (*ruleBook, error) { return v.bookOf(nil, &v.store.compiler, ruleTable) }
 
-func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook, error) {
-	installed, err := v.rulesIn(tables...)
-	if err != nil {
-		return nil, err
+// A loadedRule is an installed rule, as tuned and compiled.
+type loadedRule struct {
+	*Installed
+	program *rules.Program
+	key     string // in the compiler
+}
+
+func (v View) loadRule(compiler *compiler, table Table[Installed], seq int64) (loadedRule, error) {
+	r, err := table.read(v, seq)
+	if err == nil {
+		r.Rule, err = v.Tuned(r.Capsule, r.Rule)
 	}
-	aliases, err := v.Aliases()
 	if err != nil {
-		return nil, err
+		return loadedRule{}, err
 	}
-	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
-	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
-	for i, r := range installed {
-		p, err := compiler.reload(r.Rule)
-		if err != nil {
-			return nil, fmt.Errorf("installed rule %q: %w", r.Name, err)
+	p, key, err := compiler.program(r.Rule, rules.Reload) // it was checked when it was installed
+	if err != nil {
+		return loadedRule{}, fmt.Errorf("installed rule %q: %w", r.Name, err)
+	}
+	return loadedRule{&r, p.From(r.Origin), key}, nil
+}
+
+// fill loads the rules, and returns them in the order of [View.Rules].
+func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables []Table[Installed]) (_ []loadedRule, err error) {
+	if book.tuningAt, err = tuningTable.Version(v); err != nil {
+		return nil, err
+	} else if earlier == nil || earlier.tuningAt != book.tuningAt {
+		earlier = new(ruleBook)
+	}
+	book.loaded = make(map[int64]loadedRule, len(earlier.loaded))
+	var local, adopted []loadedRule
+	for _, table := range tables {
+		var seq int64
+		for err := range ledger.Rows(v.r, `SELECT latest FROM (`+standingRecords+`) ORDER BY latest`, []any{string(table), "", ""}, &seq) {
+			p, known := earlier.loaded[seq]
+			if err == nil && !known {
+				p, err = v.loadRule(compiler, table, seq)
+			}
+			if err != nil {
+				return nil, err
+			}
+			compiler.keep(p.key, p.program)
+			if book.loaded[seq] = p; p.Capsule == "" {
+				local = append(local, p)
+			} else {
+				adopted = append(adopted, p)
+			}
 		}
-		programs[i], book.anyShadow = p.From(r.Origin), book.anyShadow || r.Shadow
+	}
+	return append(local, adopted...), nil
+}
+
+// bookOf reads the rules in some tables. earlier is nil, or a book of the same tables that no rollback has outdated.
+func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...Table[Installed]) (*ruleBook, error) {
+	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
+	installed, fillErr := book.fill(v, earlier, compiler, tables)
+	suspended, suspensionErr := v.Suspended()
+	aliases, err := v.Aliases()
+	if err = cmp.Or(fillErr, suspensionErr, err); err != nil {
+		return nil, err
+	}
+	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
+	for i := range installed {
+		r := &installed[i]
+		if suspended && r.Capsule != "" {
+			r.Installed = new(*r.Installed)
+			r.Shadow = true
+		}
+		programs[i], book.anyShadow = r.program, book.anyShadow || r.Shadow
 		if r.Property != nil {
-			book.monitors = append(book.monitors, newMonitor(r, programs[i], aliases))
+			book.monitors = append(book.monitors, newMonitor(*r.Installed, r.program, aliases))
 		}
 		for _, ns := range r.Namespaces {
 			namespaces[ns] = true
@@ -244,22 +298,26 @@ func (v View) bookOf(compiler *compiler, tables ...Table[Installed]) (*ruleBook,
 
 // rules returns the writer's rule book.
 func (tx *Tx) rules() (*ruleBook, error) {
-	if tx.store.book == nil {
-		book, err := tx.ruleBook()
-		if err == nil {
-			book.failSafes, err = tx.loadFailSafes()
-		}
-		if err != nil {
-			return nil, err
-		}
-		tx.store.book = book
+	if tx.store.book != nil {
+		return tx.store.book, nil
 	}
-	return tx.store.book, nil
+	return tx.readRules()
+}
+
+func (tx *Tx) readRules() (*ruleBook, error) {
+	book, err := tx.bookOf(tx.store.book, &tx.store.compiler, ruleTable)
+	if tx.store.book = nil; err == nil {
+		book.failSafes, err = tx.loadFailSafes()
+	}
+	if err != nil {
+		return nil, err
+	}
+	tx.store.book = book
+	return book, nil
 }
 
 func (tx *Tx) reloadRules() error {
-	tx.store.book = nil
-	book, err := tx.rules()
+	book, err := tx.readRules()
 	if err != nil {
 		return err
 	}

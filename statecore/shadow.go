@@ -146,7 +146,7 @@ func (v View) sharedRuleBook() (_ *ruleBook, err error) {
 	}
 	s := v.store
 	if s.shadowBook == nil || s.shadowBookAt != latest {
-		s.shadowBook, err = v.bookOf(&s.shadowCompiler, ruleTable, behindTable)
+		s.shadowBook, err = v.bookOf(s.shadowBook, &s.shadowCompiler, ruleTable, behindTable)
 		s.shadowBookAt = latest
 	}
 	return s.shadowBook, err

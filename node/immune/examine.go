@@ -28,7 +28,7 @@ func (s Settings) Options(history harness.History, aliases []rules.Alias) harnes
 // Examine retests any capsule against this node's history, and records nothing.
 func (s *System) Examine(ctx context.Context, envelope []byte) (*capsule.Report, error) {
 	return statecore.Read(ctx, s.Store, func(v statecore.View) (*capsule.Report, error) {
-		return s.examine(ctx, v, envelope, terms{localTests: true})
+		return s.examine(ctx, v, envelope, nil, terms{localTests: true})
 	})
 }
 
@@ -38,7 +38,7 @@ type terms struct {
 	budget     time.Duration // zero is the operator's setting
 }
 
-func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte, t terms) (*capsule.Report, error) {
+func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte, opened *capsule.Sealed, t terms) (*capsule.Report, error) {
 	aliases, err := v.Aliases()
 	if err != nil {
 		return nil, err
@@ -48,6 +48,6 @@ func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte,
 		options.LocalTests = ""
 	}
 	options.Waived = func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) }
-	options.Budget = cmp.Or(t.budget, options.Budget)
+	options.Budget, options.Opened = cmp.Or(t.budget, options.Budget), opened
 	return harness.Retest(ctx, envelope, options)
 }

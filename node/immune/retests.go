@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -28,14 +29,15 @@ func (s *System) retest(ctx context.Context, cid string, strangers terms) (*caps
 		if job, err = s.Registry.Begin(v, cid); err != nil {
 			return nil, err
 		} else if job.Trusted {
-			return s.examine(ctx, v, job.Sealed.Bytes, terms{localTests: true})
+			return s.examine(ctx, v, job.Sealed.Bytes, job.Sealed, terms{localTests: true})
 		}
-		return s.examine(ctx, v, job.Sealed.Bytes, strangers)
+		return s.examine(ctx, v, job.Sealed.Bytes, job.Sealed, strangers)
 	})
 	if err != nil {
 		return nil, registry.Entry{}, err
 	}
 	s.meters.retested(report.Verdict, started)
+	job.MinEvents = cmp.Or(s.settings.MinEvents, harness.DefaultMinEvents)
 	e, err := s.Registry.Conclude(ctx, job, report)
 	return report, e, err
 }

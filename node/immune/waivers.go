@@ -38,5 +38,5 @@ func (s *System) Waive(ctx context.Context, cid string, hits ...capsule.Hit) err
 
 // Rehearse is [System.Examine] within a view, and without the local tests.
 func (s *System) Rehearse(ctx context.Context, v statecore.View, envelope []byte) (*capsule.Report, error) {
-	return s.examine(ctx, v, envelope, terms{})
+	return s.examine(ctx, v, envelope, nil, terms{})
 }
