@@ -3,15 +3,11 @@ package ledger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 )
 
-// How long Scrub waits for readers: at a stretch, which holds up the writer, and in all.
-const (
-	readerWait  = 100 * time.Millisecond
-	readersWait = time.Minute
-)
+// readersWait is how long Scrub waits for readers in all.
+const readersWait = time.Minute
 
 // Erase drops the payloads and salts of the entries in a JSON array of sequence
 // numbers. Copies of them stay in the files until [DB.Scrub].
@@ -40,7 +36,7 @@ func (db *DB) Scrub(ctx context.Context) error {
 		return err
 	}
 	for deadline := time.Now().Add(readersWait); ; time.Sleep(4 * readerWait) {
-		if err := db.between(ctx, emptyLog); !errors.Is(err, errBeingRead) || time.Now().After(deadline) {
+		if err := db.between(ctx, scrubLog); !errors.Is(err, errBeingRead) || time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -56,22 +52,9 @@ func rewrite(tx *Tx) error {
 	return tx.Exec(`REPLACE INTO meta VALUES ('scrub', 'log')`)
 }
 
-var errBeingRead = errors.New("a long read, such as an export, still uses the old pages")
-
-// emptyLog copies the write-ahead log over the file's old pages, and cuts it to nothing.
-func emptyLog(tx *Tx) error {
-	wait := func(d time.Duration) error {
-		return tx.conn.execOnce(fmt.Sprint(`PRAGMA busy_timeout = `, d.Milliseconds()))
-	}
-	if err := wait(readerWait); err != nil {
+func scrubLog(tx *Tx) error {
+	if err := emptyLog(tx); err != nil {
 		return err
-	}
-	var busy bool
-	_, err := Get(tx, `PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int), new(int))
-	if err = errors.Join(err, wait(busyWait)); err != nil {
-		return err
-	} else if busy {
-		return errBeingRead
 	}
 	// An erasure that came after the rewrite keeps its mark.
 	return tx.Exec(`DELETE FROM meta WHERE key = 'scrub' AND value = 'log'`)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +23,9 @@ var ErrNotStored = errors.New("the write was not stored")
 type writer struct {
 	tx     *Tx
 	forget func()
+	// log is the write-ahead log's path, and nextTry the size at which to try again to empty it.
+	log     string
+	nextTry int64
 
 	jobs     chan *job
 	chores   chan *job // run outside a transaction
@@ -55,12 +59,12 @@ func newWriter(db *DB, path string, forget func()) (*writer, error) {
 	// As in every distribution's SQLite: it leaves out only the file's times. Where there is none, fsync stays.
 	_, _ = sqlite.Fdatasync(true)
 	c, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)",
-		"journal_size_limit(67108864)", "wal_autocheckpoint(4000)", "cache_size(-16000)")
+		fmt.Sprintf("journal_size_limit(%d)", maxLog), "wal_autocheckpoint(4000)", "cache_size(-16000)")
 	if err != nil {
 		return nil, err
 	}
 	w := &writer{
-		tx: newTx(db, c), forget: forget,
+		tx: newTx(db, c), forget: forget, log: path + "-wal",
 		jobs: make(chan *job), chores: make(chan *job), closing: make(chan struct{}), finished: make(chan struct{}),
 	}
 	go w.run()
@@ -102,6 +106,7 @@ func (w *writer) run() {
 		select {
 		case first := <-w.jobs:
 			w.commit(w.gather(first))
+			w.boundLog()
 		case j := <-w.chores:
 			w.tx.broken = nil
 			j.err = w.tx.run(j.write)
