@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"testing"
 	"time"
@@ -18,39 +19,40 @@ func silence(err error) bool { return !answered(err) && !errors.Is(err, errWrong
 // agents write to both. A request is sent again only if it got no answer.
 func TestKill(t *testing.T) {
 	t.Parallel()
+	forEachRound(t, killInCycle)
+}
+
+func killInCycle(t *testing.T, n int, dice *rand.Rand) {
 	a := newPeer(t, "a", t.TempDir())
 	b := newPeer(t, "b", t.TempDir(), a)
 	a.trust(b)
 	b.trust(a)
 	peers := []*peer{a, b}
 	checkA, checkB := startAgents(a, silence), startAgents(b, silence)
-	dice, kills := dice(0), 0
-	for n := range *rounds {
-		c := &cycle{from: peers[n%2], to: peers[1-n%2], tool: fmt.Sprint("pay_", n)}
-		for _, s := range c.steps() {
-			victims := [][]*peer{{c.from}, {c.to}, peers}[dice.IntN(3)]
-			done := make(chan error, 1)
-			go func() { done <- s.persist(silence) }()
-			// Steps take from a millisecond to a few hundred.
-			time.Sleep(time.Duration(dice.Int64N(int64(time.Millisecond) << dice.IntN(9))))
-			for _, p := range victims {
-				p.stop(os.Kill)
-			}
-			for _, p := range victims {
-				if kills++; dice.IntN(4) == 0 {
-					kills++
-					p.killAtStart(time.Duration(dice.IntN(200)) * time.Millisecond)
-				}
-				p.start()
-				p.verify()
-			}
-			if err := <-done; err != nil {
-				t.Fatalf("round %d: %v", n, err)
-			}
-			c.checkKept(s)
+	c, kills := &cycle{from: peers[n%2], to: peers[1-n%2], tool: "pay"}, 0
+	for _, s := range c.steps() {
+		victims := [][]*peer{{c.from}, {c.to}, peers}[dice.IntN(3)]
+		done := make(chan error, 1)
+		go func() { done <- s.persist(silence) }()
+		// Steps take from a millisecond to a few hundred.
+		time.Sleep(time.Duration(dice.Int64N(int64(time.Millisecond) << dice.IntN(9))))
+		for _, p := range victims {
+			p.stop(os.Kill)
 		}
-		c.checkToldOnce()
+		for _, p := range victims {
+			if kills++; dice.IntN(4) == 0 {
+				kills++
+				p.killAtStart(time.Duration(dice.IntN(200)) * time.Millisecond)
+			}
+			p.start()
+			p.verify()
+		}
+		if err := <-done; err != nil {
+			t.Fatal(err)
+		}
+		c.checkKept(s)
 	}
+	c.checkToldOnce()
 	t.Logf("%d kills; %d and %d acknowledged requests by agents", kills, checkA(), checkB())
 }
 

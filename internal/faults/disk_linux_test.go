@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"os/exec"
@@ -41,7 +42,7 @@ type disk string
 
 func newDisk(t *testing.T) disk {
 	dir := t.TempDir()
-	testkit.OK(syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%dm", 40+8**rounds)))
+	testkit.OK(syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=96m"))
 	t.Cleanup(func() { testkit.OK(syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	return disk(dir)
 }
@@ -66,17 +67,20 @@ func noRoom(err error) bool { return err != nil && strings.Contains(err.Error(),
 // One node's disk is full at each step of the cycle, as the publisher and as the
 // receiver, while agents write to it. Neither node is restarted.
 func TestFullDisk(t *testing.T) {
-	if !mayMount(t) {
-		return
+	if mayMount(t) {
+		forEachRound(t, fillInCycle)
 	}
+}
+
+func fillInCycle(t *testing.T, _ int, dice *rand.Rand) {
 	disk := newDisk(t)
 	a := newPeer(t, "a", string(disk))
 	b := newPeer(t, "b", t.TempDir(), a)
 	a.trust(b)
 	b.trust(a)
 	finish := startAgents(a, func(err error) bool { return noRoom(err) && httpx.StatusOf(err) == http.StatusServiceUnavailable })
-	peers, dice, refused := []*peer{a, b}, dice(0), 0
-	for n := range 2 * *rounds {
+	peers, refused := []*peer{a, b}, 0
+	for n := range 2 {
 		c := &cycle{from: peers[n%2], to: peers[1-n%2], tool: fmt.Sprint("pay_", n)}
 		for _, s := range c.steps() {
 			disk.fill(dice.IntN(2) * dice.IntN(64))
@@ -92,7 +96,7 @@ func TestFullDisk(t *testing.T) {
 				err = s.persist(noRoom) // a retry may join a commit that was under way
 			}
 			if err != nil {
-				t.Fatalf("round %d: %v", n, err)
+				t.Fatal(err)
 			}
 			c.checkKept(s)
 		}

@@ -37,3 +37,10 @@ func TestMain(m *testing.M) {
 
 // dice returns one of the seed's independent streams.
 func dice(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
+
+// forEachRound gives each round its own dice. A round starts its own nodes, as verifying costs more as they age.
+func forEachRound(t *testing.T, round func(t *testing.T, n int, dice *rand.Rand)) {
+	for n := range *rounds {
+		t.Run(fmt.Sprint(n), func(t *testing.T) { round(t, n, dice(n)) })
+	}
+}
