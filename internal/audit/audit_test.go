@@ -15,11 +15,11 @@ import (
 
 type node struct {
 	*statecore.Store
-	t   *testing.T
+	t   testing.TB
 	key *capsule.Key
 }
 
-func newNode(t *testing.T) node {
+func newNode(t testing.TB) node {
 	n := node{testkit.Store(t, t.TempDir()), t, capsule.NewKey()}
 	n.gate("a", "run: r, "+testkit.Refund("A"))
 	n.gate("a", `run: r, op: message, text: "<b>&é\u2028\n😀"`)
