@@ -1,7 +1,6 @@
 package repro
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +32,9 @@ func ParseExamples(name string, data []byte) ([]Example, error) {
 	roots, err := yamlv.Documents(textfile.Clean(data))
 	var r exampleReader
 	for _, root := range roots {
-		err = cmp.Or(err, r.document(root))
+		if err == nil {
+			err = r.document(root)
+		}
 	}
 	if err == nil && len(r.examples) == 0 {
 		err = errors.New("there are no examples in this file")
@@ -50,6 +51,9 @@ type exampleReader struct {
 }
 
 func (r *exampleReader) document(root *yaml.Node) error {
+	if err := r.values.Inline(root); err != nil {
+		return err
+	}
 	var rule string
 	if n := yamlv.Member(root, "rule"); n != root {
 		rule = n.Value

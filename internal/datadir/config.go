@@ -49,9 +49,10 @@ func (d Dir) Config() (c Config, err error) {
 		return c, err
 	}
 	roots, err := yamlv.Documents(data)
+	var values yamlv.Converter
 	for _, root := range roots {
 		if err == nil {
-			err = c.read(root)
+			err = c.read(root, &values)
 		}
 	}
 	if err != nil {
@@ -60,7 +61,7 @@ func (d Dir) Config() (c Config, err error) {
 	return c, nil
 }
 
-func (c *Config) read(root *yaml.Node) error {
+func (c *Config) read(root *yaml.Node, values *yamlv.Converter) error {
 	setters := map[string]func(*yaml.Node) error{
 		"listen":             into(&c.Listen),
 		"grpc":               into(&c.GRPC),
@@ -107,7 +108,7 @@ func (c *Config) read(root *yaml.Node) error {
 		return yamlv.Errorf(root, "settings are written as key: value")
 	}
 	// Converting finds what a bare decode lets by: repeated keys, tags, alias bombs.
-	if _, err := new(yamlv.Converter).Value(root); err != nil {
+	if err := values.Inline(root); err != nil {
 		return err
 	}
 	for pair := range slices.Chunk(root.Content, 2) {

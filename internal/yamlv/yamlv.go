@@ -10,8 +10,10 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -53,15 +55,11 @@ var countedFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' ind
 
 // Documents returns the root of each document that is not empty.
 func Documents(data []byte) ([]*yaml.Node, error) {
+	if json.Valid(data) && utf8.Valid(data) {
+		return jsonDocuments(data)
+	}
 	roots, err := documents(data)
-	if err == nil {
-		return roots, nil
-	}
-	// JSON has a few spellings that YAML lacks, such as surrogate pairs.
-	if v, notJSON := jsonv.Decode(data); notJSON == nil {
-		return documents(jsonv.Encode(v))
-	}
-	return nil, withHint(err, data)
+	return roots, withHint(err, data)
 }
 
 func documents(data []byte) (roots []*yaml.Node, err error) {
@@ -115,14 +113,46 @@ type Converter struct{ aliased int }
 // Value converts n. Dates stay strings and integers keep their digits.
 func (c *Converter) Value(n *yaml.Node) (any, error) { return c.value(n, 0, false) }
 
+// Inline checks root as [Converter.Value] does, and then puts each alias's node in
+// its place, for a caller that goes through the nodes itself.
+func (c *Converter) Inline(root *yaml.Node) error {
+	_, err := c.Value(root)
+	if err == nil {
+		inline(root)
+	}
+	return err
+}
+
+func inline(n *yaml.Node) {
+	for i, child := range n.Content {
+		if child.Kind == yaml.AliasNode {
+			n.Content[i] = child.Alias
+		} else {
+			inline(child)
+		}
+	}
+}
+
+// repeat counts a node that an alias has led to. Long text counts as many values.
+func (c *Converter) repeat(n *yaml.Node) error {
+	size := len(n.Value)
+	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		size += len(n.Content[i].Value)
+	}
+	if c.aliased += 1 + size/64; c.aliased > MaxAliased {
+		return Errorf(n, "aliases expand to more than %d values", MaxAliased)
+	}
+	return nil
+}
+
 func (c *Converter) value(n *yaml.Node, depth int, viaAlias bool) (any, error) {
 	if viaAlias {
-		if c.aliased += 1 + len(n.Value)/64; c.aliased > MaxAliased {
-			return nil, Errorf(n, "aliases expand to more than %d values", MaxAliased)
+		if err := c.repeat(n); err != nil {
+			return nil, err
 		}
 	}
 	switch {
-	case depth > jsonv.MaxDepth:
+	case depth >= jsonv.MaxDepth && (n.Kind == yaml.MappingNode || n.Kind == yaml.SequenceNode):
 		return nil, &Error{Line: n.Line, Err: jsonv.ErrTooDeep}
 	case n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!"):
 		return nil, Errorf(n, "YAML takes a value that starts with ! for a tag; put it in quotes or after a |")
@@ -145,7 +175,7 @@ func (c *Converter) value(n *yaml.Node, depth int, viaAlias bool) (any, error) {
 
 func (c *Converter) mapping(n *yaml.Node, depth int, viaAlias bool) (any, error) {
 	m := make(map[string]any, len(n.Content)/2)
-	var merged map[string]any
+	var merged []any
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		if _, twice := m[key.Value]; twice || key.Kind != yaml.ScalarNode {
@@ -155,15 +185,21 @@ func (c *Converter) mapping(n *yaml.Node, depth int, viaAlias bool) (any, error)
 		if err != nil {
 			return nil, err
 		}
-		if base, ok := v.(map[string]any); ok && key.Tag == "!!merge" {
-			merged = base
+		bases, isList := v.([]any)
+		if key.Tag == "!!merge" && !isList {
+			bases = []any{v}
+		}
+		if key.Tag == "!!merge" && !slices.ContainsFunc(bases, func(base any) bool { return jsonv.Kind(base) != "object" }) {
+			merged = append(merged, bases...)
 		} else {
 			m[key.Value] = v
 		}
 	}
-	for key, v := range merged {
-		if _, overridden := m[key]; !overridden {
-			m[key] = v
+	for _, base := range merged {
+		for key, v := range base.(map[string]any) {
+			if _, overridden := m[key]; !overridden {
+				m[key] = v
+			}
 		}
 	}
 	return m, nil
@@ -174,14 +210,16 @@ func scalar(n *yaml.Node) any {
 	case "!!null":
 		return nil
 	case "!!bool":
-		return strings.EqualFold(n.Value, "true")
+		if word := strings.ToLower(n.Value); word == "true" || word == "false" {
+			return word == "true"
+		}
 	case "!!int", "!!float":
 		if jsonv.IsNumber(n.Value) {
 			return json.Number(n.Value)
 		}
 		// A leading zero marks a code, such as a postal one, more often than octal.
 		f, err := strconv.ParseFloat(strings.ReplaceAll(n.Value, "_", ""), 64)
-		if err == nil && n.Value[0] != '0' && !math.IsInf(f, 0) {
+		if err == nil && n.Value[0] != '0' && !math.IsInf(f, 0) && !math.IsNaN(f) {
 			return jsonv.Float(f)
 		}
 	}

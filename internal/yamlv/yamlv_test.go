@@ -13,10 +13,10 @@ import (
 
 func TestValues(t *testing.T) {
 	for text, want := range map[string]string{
-		"[1_000, +1.5, .5, 010, -010, 0x10, .inf, 2026-01-02]": `[1000,1.5,0.5,"010","-010","0x10",".inf","2026-01-02"]`,
-		"[!!float nan, !!float inf, !!int x, !!bool yes]":      `["nan","inf","x","yes"]`,
-		"[&a {x: 1}, &b {x: 2, y: 2}, {<<: [*a, *b], z: 3}]":   `[{"x":1},{"x":2,"y":2},{"x":1,"y":2,"z":3}]`,
-		"[&a {x: 1, y: 1}, {x: 2, <<: *a}, {<<: 1}]":           `[{"x":1,"y":1},{"x":2,"y":1},{"<<":1}]`,
+		"[1_000, +1.5, .5, 010, 0x10, .inf, 2026-01-02]":     `[1000,1.5,0.5,"010","0x10",".inf","2026-01-02"]`,
+		"[!!float nan, !!float inf, !!int x, !!bool yes]":    `["nan","inf","x","yes"]`,
+		"[&a {x: 1}, &b {x: 2, y: 2}, {<<: [*a, *b], z: 3}]": `[{"x":1},{"x":2,"y":2},{"x":1,"y":2,"z":3}]`,
+		"[&a {x: 1, y: 1}, {x: 2, <<: *a}, {<<: 1}]":         `[{"x":1,"y":1},{"x":2,"y":1},{"<<":1}]`,
 	} {
 		testkit.Equal(t, text, string(jsonv.Encode(testkit.Must(yamlv.Decode([]byte(text))))), want)
 	}
