@@ -82,10 +82,10 @@ func (k Keys) verify(token string) (keyID string, c Claims, _ error) {
 	case !hmac.Equal(signature, sign(secret, payload)):
 		return "", c, unauthorized("bad sig")
 	}
-	var given map[string]json.RawMessage
+	// A null list is more likely an empty one, badly encoded, than a grant of everything.
+	var given *struct{ NS, Verbs json.RawMessage }
 	if json.Unmarshal(payload, &given) != nil || given == nil || json.Unmarshal(payload, &c) != nil ||
-		// A null list is more likely an empty one, badly encoded, than a grant of everything.
-		string(given["ns"]) == "null" || string(given["verbs"]) == "null" || len(c.ID) > maxJTI {
+		string(given.NS) == "null" || string(given.Verbs) == "null" || len(c.ID) > maxJTI {
 		return "", c, unauthorized("bad claims")
 	}
 	return parts[0], c, nil
