@@ -16,6 +16,9 @@ import (
 // MaxBundle is the size of the largest bundle.
 const MaxBundle = 512 << 20
 
+// minEnvelope is less than a key and its signature take. It bounds the lines of a bundle.
+const minEnvelope = 128
+
 // A Manifest ends a bundle: a file of documents, one envelope a line. It shows
 // who put them together, and that none was added, dropped or changed since.
 type Manifest struct {
@@ -68,11 +71,14 @@ func OpenBundle(data []byte) (Manifest, [][]byte, error) {
 		return Manifest{}, nil, fmt.Errorf("%w: the bundle is larger than the limit of %d MiB", ErrInvalid, MaxBundle>>20)
 	}
 	var lines [][]byte
-	for rest := textfile.Clean(data); len(rest) > 0; {
+	if !bytes.HasPrefix(data, []byte("{\"")) { // cleaning makes a copy
+		data = textfile.Clean(data)
+	}
+	for rest := data; len(rest) > 0; {
 		taken, line, _ := bufio.ScanLines(rest, true)
 		if rest, line = rest[taken:], bytes.TrimSpace(line); len(line) == 0 {
 			continue
-		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) {
+		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) || len(line) < minEnvelope && len(rest) > 0 {
 			return Manifest{}, nil, fmt.Errorf("%w: it is not a bundle, which has one envelope on each line", ErrInvalid)
 		}
 		lines = append(lines, line)

@@ -33,6 +33,7 @@ func Verify(r io.Reader, signer capsule.ID, earlier *statecore.Checkpoint) (stat
 func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.Verification, error) {
 	lines := bufio.NewScanner(textfile.NewReader(r))
 	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Split(textfile.SplitLines())
 	if !lines.Scan() && lines.Err() == nil {
 		return statecore.Verification{}, errors.New("it is empty")
 	}

@@ -18,11 +18,25 @@ const MaxDepth = 128
 // ErrTooDeep reports input nested beyond [MaxDepth].
 var ErrTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
+// MaxValues is how many values any input may hold. An event has no room for so
+// many, and in a larger text each three bytes could take a hundred once decoded.
+const MaxValues = 4_000_000
+
+// CheckValues refuses text that holds more than [MaxValues].
+func CheckValues(data []byte) error {
+	if len(data) > 2*MaxValues && CountValues(data) > MaxValues {
+		return fmt.Errorf("it holds more than the limit of %d values", MaxValues)
+	}
+	return nil
+}
+
 // Decode reads exactly one JSON value.
 func Decode(data []byte) (any, error) {
 	// encoding/json would replace the bad bytes, making different ids equal.
 	if !utf8.Valid(data) {
 		return nil, errors.New("the text is not UTF-8")
+	} else if err := CheckValues(data); err != nil {
+		return nil, err
 	}
 	if v, ok := parse(data); ok {
 		return v, nil
@@ -82,4 +96,23 @@ func nesting(data []byte) int {
 		}
 	}
 	return deepest
+}
+
+// CountValues counts those of a JSON text, at every level, without decoding it.
+func CountValues(data []byte) int {
+	values, quoted, opened := 1, false, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case quoted && c == '\\':
+			i++
+		case quoted:
+			quoted = c != '"'
+		case c > ' ':
+			if c == ',' || opened && c != ']' && c != '}' {
+				values++
+			}
+			quoted, opened = c == '"', c == '[' || c == '{'
+		}
+	}
+	return values
 }

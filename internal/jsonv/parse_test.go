@@ -28,6 +28,15 @@ func FuzzParse(f *testing.F) {
 		if ok != valid || ok && !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v, %v; want %#v, %v", got, ok, want, valid)
 		}
+		if values, text := 0, Encode(want); ok {
+			for range Walk(want) {
+				values++
+			}
+			// A repeated key has its value counted each time.
+			if CountValues(text) != values || CountValues(data) < values {
+				t.Fatalf("counted %d of %d values", CountValues(text), values)
+			}
+		}
 		if again, _ := parse(Encode(want)); !reflect.DeepEqual(again, want) {
 			t.Fatalf("%#v reads back as %#v", want, again)
 		}

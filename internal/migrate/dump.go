@@ -56,8 +56,9 @@ func (r *reader) lines(ctx context.Context, path string, text io.Reader, visit f
 	var start, end int64
 	lines := bufio.NewScanner(textfile.NewReader(text))
 	lines.Buffer(nil, maxRecord)
+	split := textfile.SplitLines()
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		n, line, err := bufio.ScanLines(data, atEOF)
+		n, line, err := split(data, atEOF)
 		start, end = end, end+int64(n)
 		return n, line, err
 	})

@@ -2,7 +2,10 @@
 package grpcapi
 
 import (
+	"compress/gzip"
 	"context"
+	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -50,7 +53,8 @@ type service struct {
 }
 
 func (s *service) handler() http.Handler {
-	limit := connect.WithReadMaxBytes(maxMessage)
+	limit := connect.WithHandlerOptions(connect.WithReadMaxBytes(maxMessage), connect.WithCompression("gzip",
+		func() connect.Decompressor { return new(unzipper) }, func() connect.Compressor { return gzip.NewWriter(io.Discard) }))
 	reflector := grpcreflect.NewStaticReflector(pb.AgentStateName, thymusv1.AlertsName, grpchealth.HealthV1ServiceName)
 	mux := http.NewServeMux()
 	counted := connect.WithInterceptors(s.metrics)
@@ -65,6 +69,27 @@ func (s *service) handler() http.Handler {
 	mux.Handle(grpcreflect.NewHandlerV1(reflector, limit))
 	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, limit))
 	return grpcOnly(s.untilClosing(mux))
+}
+
+// An unzipper stops past the limit. Connect would go through the gigabytes that
+// a message can expand to, only to say how many they are.
+type unzipper struct {
+	gzip.Reader
+	read int
+}
+
+func (u *unzipper) Reset(r io.Reader) error {
+	u.read = 0
+	return u.Reader.Reset(r)
+}
+
+func (u *unzipper) Read(p []byte) (int, error) {
+	if u.read > maxMessage {
+		return 0, errors.New("the rest was not unzipped")
+	}
+	n, err := u.Reader.Read(p)
+	u.read += n
+	return n, err
 }
 
 // grpcOnly keeps web pages out. Connect would also speak gRPC-Web and plain

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/httpx"
@@ -29,6 +30,8 @@ const (
 	// maxTraces bounds an export, before and after it is unzipped. Spans that
 	// carry whole prompts come in batches of hundreds.
 	maxTraces = 32 << 20
+	// maxFields bounds one in protobuf, where two bytes make a span that takes hundreds.
+	maxFields = 2_000_000
 
 	protobufType = "application/x-protobuf"
 	whyRejected  = "a tool span needs gen_ai.tool.name, and must fit the limits of an event"
@@ -91,10 +94,30 @@ func unzipped(body []byte, encoding string) ([]byte, error) {
 // an export request, whose own package would link a gRPC gateway.
 func otlpAsJSON(request []byte) ([]byte, error) {
 	var traces tracev1.TracesData
+	if countFields(request, traces.ProtoReflect().Descriptor(), jsonv.MaxDepth) > maxFields {
+		return nil, httpx.Errorf(http.StatusRequestEntityTooLarge, "the request holds more than the limit of %d fields", maxFields)
+	}
 	if err := (proto.UnmarshalOptions{RecursionLimit: jsonv.MaxDepth}).Unmarshal(request, &traces); err != nil {
 		return nil, invalid("the body is not an OTLP trace export: %w", err)
 	}
 	return protojson.Marshal(&traces)
+}
+
+// countFields counts those of a message at every level, as far as it can be read.
+func countFields(message []byte, of protoreflect.MessageDescriptor, room int) (fields int) {
+	for ; room > 0 && fields <= maxFields; fields++ {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			break
+		}
+		if field := of.Fields().ByNumber(number); kind == protowire.BytesType && field != nil && field.Message() != nil {
+			_, _, tag := protowire.ConsumeTag(message)
+			inner, _ := protowire.ConsumeBytes(message[tag:])
+			fields += countFields(inner, field.Message(), room-1)
+		}
+		message = message[size:]
+	}
+	return fields
 }
 
 // exportResponse encodes an ExportTraceServiceResponse.

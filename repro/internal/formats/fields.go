@@ -87,3 +87,13 @@ func rewardOutcome(reward any) (event.Outcome, error) {
 func errMissing(format, idKey, messagesKey string) error {
 	return fmt.Errorf("each %s record needs %q and a list of %q", format, idKey, messagesKey)
 }
+
+// maxShared is the longest path on any system, and longer than any name.
+const maxShared = 4096
+
+// shared is [text] for a name or folder that a file gives once, for many events.
+// It is cut short, or a small file could repeat it into gigabytes.
+func shared(v any) string {
+	s := text(v)
+	return strings.ToValidUTF8(s[:min(len(s), maxShared)], "")
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -80,13 +81,24 @@ const errStrange strangers = 1
 // Skipped counts what was passed over in a stream.
 type Skipped struct{ Unknown, Damaged int }
 
-// limits are in bytes, after decompression.
 type limits struct {
+	// These are in bytes, after decompression.
 	record int
 	stream int64
+	// A stream of tiny records or values would take many times its size in memory.
+	records, values int
 }
 
-var standard = limits{record: 64 << 20, stream: 1 << 30}
+var standard = limits{record: 64 << 20, stream: 1 << 30, records: 2_000_000, values: 32_000_000}
+
+// spend takes a record from what a stream may still have.
+func (left *limits) spend(rec record) error {
+	left.records--
+	if left.values -= jsonv.CountValues(rec.data); left.records < 0 || left.values < 0 {
+		return fmt.Errorf("the content is past the limit of %d records or %d values; split the file", standard.records, standard.values)
+	}
+	return jsonv.CheckValues(rec.data)
+}
 
 // maxPreamble is how many records of bookkeeping may come before one that tells the format.
 const maxPreamble = 1000
@@ -115,15 +127,21 @@ func decode(r io.Reader, within limits, emit func(event.Run) error) (Skipped, er
 		return Skipped{}, err
 	}
 	d, s := &decoder{emit: emit}, newScanner(text, within.record)
+	add := func(rec record) error {
+		if err := within.spend(rec); err != nil {
+			return err
+		}
+		return d.add(rec)
+	}
 	err = s.scan(func(rec record) error {
-		err := d.add(rec)
+		err := add(rec)
 		if err == nil && d.format.tolerance == anyLines && rec.number == 0 && rec.line == s.line {
 			return errByLine
 		}
 		return err
 	})
 	if errors.Is(err, errByLine) {
-		d.Damaged, err = s.lines(d.add)
+		d.Damaged, err = s.lines(add)
 	} else if d.format.tolerance != strict && s.endedHalfWritten(err) {
 		d.Damaged, err = 1, nil
 	} else if d.reader == nil && s.endedHalfWritten(err) {

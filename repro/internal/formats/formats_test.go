@@ -118,7 +118,7 @@ func padded(template string, size int) string {
 }
 
 func TestLimitsOnBothSides(t *testing.T) {
-	small := limits{record: 1 << 20, stream: 2 << 20}
+	small := limits{record: 1 << 20, stream: 2 << 20, records: 10, values: 100}
 	for _, c := range []struct {
 		name    string
 		within  limits
@@ -143,6 +143,10 @@ func TestLimitsOnBothSides(t *testing.T) {
 			big := padded(`{"task_id":1,"messages":[],"id":"%s"}`, small.record+excess)
 			return `{"simulations":[` + simulation + "," + big + "]}"
 		}, "record 2: the record is larger"},
+		{"records", small, func(excess int) string { return strings.Repeat(end, small.records+excess) }, "records or"},
+		{"values", small, func(excess int) string {
+			return end + `{"op":"call","tool":"t","args":[0` + strings.Repeat(",0", small.values-jsonv.CountValues([]byte(end))-5+excess) + "]}"
+		}, "values; split the file"},
 		{"stream", small, func(excess int) string {
 			return zipped(end + strings.Repeat(" ", int(small.stream)-len(end)+excess))
 		}, "content is larger than the limit of 2 MiB"},
@@ -161,7 +165,7 @@ func TestLimitsOnBothSides(t *testing.T) {
 
 func TestGzipBombIsRefusedUnread(t *testing.T) {
 	bomb := strings.NewReader(zipped(`{"op":"`) + strings.Repeat(zipped(strings.Repeat("x", 1<<20)), 1000))
-	got := summary(bomb, limits{record: 1 << 20, stream: standard.stream})
+	got := summary(bomb, limits{record: 1 << 20, stream: standard.stream, records: 1, values: 1})
 	if read := bomb.Size() - int64(bomb.Len()); !strings.Contains(got, "larger than") || read > bomb.Size()/50 {
 		t.Errorf("got %q after %d of %d bytes", got, read, bomb.Size())
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/thymus-network/thymus/internal/textfile"
 )
 
 // lines passes the records on the remaining lines to visit, and counts the lines
@@ -14,6 +16,7 @@ import (
 func (s *scanner) lines(visit func(record) error) (damaged int, _ error) {
 	lines := bufio.NewScanner(s.in)
 	lines.Buffer(nil, s.maxRecord)
+	lines.Split(textfile.SplitLines())
 	for ; lines.Scan(); s.line++ {
 		for rest := lines.Bytes(); ; {
 			if rest = bytes.TrimLeft(rest, whitespace+byteOrderMark); len(rest) == 0 {

@@ -71,7 +71,7 @@ func (c *claudeCode) add(rec record) error {
 	}
 	// A subagent's calls come in a file of their own.
 	t := c.named(join("/", line.text("sessionid"), line.text("agentid")))
-	t.agent, t.cwd = join("/", "claude-code", line.text("agentid")), line.text("cwd")
+	t.agent, t.cwd = join("/", "claude-code", line.text("agentid")), shared(line["cwd"])
 	return t.hear(m, moment(line["timestamp"]))
 }
 
@@ -89,9 +89,9 @@ func (c *codex) add(rec record) error {
 	}
 	switch payload := objectOf(line["payload"]); line.kind() {
 	case "session_meta":
-		c.session, c.cwd = payload.text("id"), payload.text("cwd")
+		c.session, c.cwd = shared(payload["id"]), shared(payload["cwd"])
 	case "turn_context":
-		c.cwd = cmp.Or(payload.text("cwd"), c.cwd)
+		c.cwd = cmp.Or(shared(payload["cwd"]), c.cwd)
 	case "event_msg", "compacted": // these repeat what the items say
 	case "response_item":
 		t := c.named(c.session)

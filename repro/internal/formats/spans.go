@@ -19,6 +19,9 @@ import (
 // frameworks print them. Each is a call that has run. Other spans are left out.
 type spans struct{ sessions }
 
+// The attributes of a resource that its spans fall back on.
+const conversation, serviceName = "gen_ai.conversation.id", "service.name"
+
 func newSpans(emit func(event.Run) error) reader { return &spans{sessions{emit: emit}} }
 
 // DecodeOTLP is [Decode] for one request of an exporter's, in JSON, which may have no tool span.
@@ -60,7 +63,8 @@ func (s *spans) add(rec record) error {
 func (s *spans) addRequest(r object) (unusable int) {
 	for _, item := range r.list("resourcespans") {
 		group := objectOf(item)
-		resource := attributes(objectOf(group["resource"])["attributes"])
+		given := attributes(objectOf(group["resource"])["attributes"])
+		resource := object{conversation: shared(given[conversation]), serviceName: shared(given[serviceName])}
 		for _, scope := range group.list("scopespans") {
 			unusable += s.addAll(objectOf(scope).list("spans"), resource)
 		}
@@ -95,14 +99,13 @@ func (s *spans) finish() error {
 }
 
 func toolCall(span, attrs, resource object) event.Event {
-	const conversation = "gen_ai.conversation.id"
 	ids := objectOf(span["context"])
 	_, named, _ := strings.Cut(span.text("name"), "execute_tool")
 	e := event.Event{
 		Op: event.Call, Tool: cmp.Or(attrs.text("gen_ai.tool.name"), strings.TrimSpace(named)),
 		Run:    cmp.Or(attrs.text(conversation), resource.text(conversation), hexID(span.first("traceid", "trace_id"), 16), hexID(ids["trace_id"], 16)),
 		CallID: cmp.Or(attrs.text("gen_ai.tool.call.id"), hexID(span.first("spanid", "span_id"), 8), hexID(ids["span_id"], 8)),
-		Agent:  cmp.Or(attrs.text("gen_ai.agent.name"), resource.text("service.name")),
+		Agent:  cmp.Or(attrs.text("gen_ai.agent.name"), resource.text(serviceName)),
 		Time:   moment(span.first("starttimeunixnano", "start_time")),
 		Args:   unwrapArgs(attrs.first("gen_ai.tool.call.arguments", "gen_ai.tool.args")),
 	}
