@@ -232,6 +232,19 @@ func TestParseRefusesWhatIsPastALimit(t *testing.T) {
 	}
 }
 
+func TestASealCoversStateThatIsNoObject(t *testing.T) {
+	text := string(testkit.Must(testkit.Must(with(`'state': {}`, ``).Seal(key)).MarshalJSON()))
+	_, err := parse(strings.Replace(text, `"state":{}`, `"state":["planted"]`, 1)).Signer()
+	testkit.WantError(t, err, "does not match")
+}
+
+func TestAReportListsAThousandFindings(t *testing.T) {
+	for jobs, want := range map[int]int{1000: 1000, 1001: 1001, 5000: 1001} {
+		b := with(``, `'metadata': {'jobs': [0`+strings.Repeat(",0", jobs-1)+`]}`)
+		testkit.Equal(t, "warnings", len(b.Consistency().Warnings), want)
+	}
+}
+
 func FuzzBundle(f *testing.F) {
 	f.Add(testkit.Must(sealed(testkit.Run("r", event.OK, testkit.Refund("a")), 0).MarshalJSON()))
 	f.Add(testkit.Must(with(`'toolCalls': [{'toolName': 'a'}], 'steps': [{'type': 'tool'}], 'messages': [{'tool_calls': [{'name': 'a'}]}], 'pendingPause': {'jobId': []}`,

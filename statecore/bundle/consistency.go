@@ -31,8 +31,8 @@ func (b *Bundle) Consistency() (c Consistency) {
 	jobs := b.jobs(&warnings)
 	b.checkMemory(&warnings, s)
 	for _, job := range jobs {
-		if other := at(job, "runId"); isSet(other) && isSet(r.ID) && !jsonv.Equal(other, r.ID) {
-			warnings = append(warnings, fmt.Sprintf(`Job "%s" references run "%s" instead of "%s".`, textAt(job, "id"), text(other), text(r.ID)))
+		if other := at(job, "runId"); len(warnings) <= maxFindings && isSet(other) && isSet(r.ID) && !jsonv.Equal(other, r.ID) {
+			warnings.add(true, fmt.Sprintf(`Job "%s" references run "%s" instead of "%s".`, textAt(job, "id"), text(other), text(r.ID)))
 		}
 	}
 	referenced, resolved, statuses := r.jobIDs(), []any{}, []any{}
@@ -60,11 +60,11 @@ func (b *Bundle) jobs(warnings *findings) (jobs []any) {
 	for _, job := range list(listed) {
 		switch kind, id := jsonv.Kind(job), at(job, "id"); {
 		case kind != "object" && kind != "array":
-			*warnings = append(*warnings, "bundle metadata.jobs contains a non-object entry.")
+			warnings.add(true, "bundle metadata.jobs contains a non-object entry.")
 		case !isSet(id):
-			*warnings = append(*warnings, "bundle metadata.jobs contains an entry without an id.")
+			warnings.add(true, "bundle metadata.jobs contains an entry without an id.")
 		case seen[jsonv.Key(id)]:
-			*warnings = append(*warnings, fmt.Sprintf(`bundle metadata.jobs contains duplicate job id "%s".`, text(id)))
+			warnings.add(true, fmt.Sprintf(`bundle metadata.jobs contains duplicate job id "%s".`, text(id)))
 		default:
 			jobs, seen[jsonv.Key(id)] = append(jobs, job), true
 		}

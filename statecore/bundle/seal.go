@@ -29,6 +29,12 @@ func (b *Bundle) content() any {
 	content := fill(b.doc, nil, "memory", "memoryGovernance")
 	content["metadata"] = metadata
 	content["run"], _ = jsonv.From(b.run) // it is made of decoded JSON, and is no deeper than it was
+	// Any other value loads as an empty object here, but a restore would hand it on.
+	for _, path := range []jsonv.Path{{"run", "state"}, {"run", "metadata"}} {
+		if v := at(b.doc, path...); isSet(v) && jsonv.Kind(v) != "object" {
+			content = object(jsonv.Set(content, path, v))
+		}
+	}
 	return content
 }
 

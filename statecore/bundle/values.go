@@ -99,9 +99,14 @@ func stamp(t time.Time) any {
 // findings are a report's errors or warnings.
 type findings []string
 
+// maxFindings keeps a report from being many times the size of its bundle.
+const maxFindings = 1000
+
 func (f *findings) add(applies bool, message string) {
-	if applies {
+	if applies && len(*f) < maxFindings {
 		*f = append(*f, message)
+	} else if applies && len(*f) == maxFindings {
+		*f = append(*f, "There are more, which are not listed.")
 	}
 }
 
