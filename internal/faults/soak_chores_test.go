@@ -97,7 +97,8 @@ func (p *peer) glance(path string, headers ...string) error {
 
 // signIn returns the headers of a console session.
 func (p *peer) signIn() []string {
-	resp := testkit.Must(p.open("/console/sign-in", "token="+p.life.Load().token, "Content-Type", "application/x-www-form-urlencoded"))
+	resp, err := p.open("/console/sign-in", "token="+p.life.Load().token, "Content-Type", "application/x-www-form-urlencoded")
+	testkit.OK(err)
 	defer resp.Body.Close()
 	var session struct{ Key string }
 	testkit.OK(json.NewDecoder(resp.Body).Decode(&session))
@@ -135,4 +136,13 @@ func (p *peer) fillCaches() {
 		testkit.Must(p.fetch("/v1/ballast/objects", fmt.Sprintf(`{"type": "note", "body": %q}`, strings.Repeat("x", mib/2))))
 	}
 	p.t.Logf("%s: the ledger starts at %.0f MiB", p.name, p.metrics()[`storage_bytes_total{kind="ledger"}`]/mib)
+}
+
+// openReaders fills the pool of reading connections, each of which holds two descriptors.
+func (p *peer) openReaders() {
+	var reading sync.WaitGroup
+	for range 12 {
+		reading.Go(func() { testkit.Must(p.fetch(control.Prefix+"verify", "{}")) })
+	}
+	reading.Wait()
 }

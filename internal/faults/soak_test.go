@@ -83,7 +83,7 @@ func TestSoak(t *testing.T) {
 	for _, p := range []*peer{a, b} {
 		testkit.OK(try(p, control.AddWebhook, webhook.Request{Name: "soak", URL: receiver.URL}))
 		chores = append(chores, p.chores()...)
-		if *soakFor > 0 {
+		if p.openReaders(); *soakFor > 0 {
 			p.fillCaches()
 		}
 	}
