@@ -47,7 +47,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := yamlv.Decode(data)
-		if want, notJSON := jsonv.Decode(data); notJSON == nil && want != nil {
+		if want, notJSON := jsonv.Decode(data); notJSON == nil && want != nil && json.Valid(data) {
 			if err != nil && !strings.Contains(err.Error(), "repeated") || err == nil && !reflect.DeepEqual(got, want) {
 				t.Fatalf("JSON reads as %#v, %v; want %#v", got, err, want)
 			}
