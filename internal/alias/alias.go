@@ -61,7 +61,7 @@ func withoutServer(tool string) string {
 
 // MatchTool reports whether any of a local tool's names fits any pattern.
 func (t *Table) MatchTool(patterns []string, local string) bool {
-	return slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
+	return MatchAny(patterns, local) || slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
 }
 
 // Arg returns the key under which a tool's arguments hold what a rule calls

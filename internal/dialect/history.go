@@ -8,7 +8,6 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/schema"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -44,14 +43,8 @@ func (s *scope) lookup(args []ref.Val) (l Lookup, ok bool) {
 	if len(args) == 0 {
 		args = []ref.Val{types.String("*")}
 	}
-	for _, tool := range jsonv.Walk(s.plain(args[0])) {
-		switch tool := tool.(type) {
-		case string:
-			l.Tools = append(l.Tools, tool)
-		case []any:
-		default:
-			return l, false
-		}
+	if l.Tools, ok = appendTools(nil, s.plain(args[0])); !ok {
+		return l, false
 	}
 	if len(args) > 1 {
 		arg, ok := args[1].(types.String)
@@ -60,14 +53,30 @@ func (s *scope) lookup(args []ref.Val) (l Lookup, ok bool) {
 		}
 		l.Arg, l.Value = string(arg), s.plain(args[2])
 	}
-	if s.lookups == nil {
-		s.lookups = map[string]bool{}
+	s.note(l)
+	return l, true
+}
+
+func appendTools(tools []string, v any) (_ []string, ok bool) {
+	if tool, isName := v.(string); isName {
+		return append(tools, tool), true
 	}
+	items, ok := v.([]any)
+	for i := 0; ok && i < len(items); i++ {
+		tools, ok = appendTools(tools, items[i])
+	}
+	return tools, ok
+}
+
+// note counts a lookup against [maxLookups].
+func (s *scope) note(l Lookup) {
 	index := l.Index()
-	if s.lookups[index] = true; len(s.lookups) > maxLookups || len(index) > 2048 {
+	if !slices.Contains(s.lookups, index) {
+		s.lookups = append(s.lookups, index)
+	}
+	if len(s.lookups) > maxLookups || len(index) > 2048 {
 		s.abort(fmt.Errorf("the condition looks up more than %d different tools, or too long a list", maxLookups))
 	}
-	return l, true
 }
 
 // Index names the index that serves l, whatever its value.

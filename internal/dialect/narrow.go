@@ -61,17 +61,20 @@ func narrow(s *scope, args []ref.Val) ref.Val {
 	if types.IsError(args[0]) {
 		return args[0]
 	}
-	all := (&function{call: calls}).invoke("calls", s, args[:1])
+	all, ok := s.lookup(args[:1])
+	if !ok {
+		return (&function{call: calls}).invoke("calls", s, args[:1])
+	}
 	_, isText := args[2].(types.String)
 	n, isWhole := wholeNumber(args[2])
-	if types.IsError(all) || !isText && (!isWhole || max(n, -n) >= 1<<53) {
-		return all
+	if !isText && (!isWhole || max(n, -n) >= 1<<53) {
+		return s.steps(s.Past.Calls(all))
 	}
-	l, _ := s.lookup(args[:1])
-	l.Arg = string(args[1].(types.String))
+	s.plain(args[0]) // the price is that of two lookups
+	l := Lookup{Tools: all.Tools, Arg: string(args[1].(types.String)), Lacking: true}
 	// A call that lacks the argument leaves exists undecided, so it must be seen.
-	if l.Lacking = true; len(s.Past.Calls(l)) > 0 {
-		return all
+	if len(s.Past.Calls(l)) > 0 {
+		return s.steps(s.Past.Calls(all))
 	}
 	l.Lacking, l.Value = false, s.plain(args[2])
 	return s.steps(s.Past.Calls(l))

@@ -84,13 +84,13 @@ type scope struct {
 	Input
 	words map[string]bool
 
-	slots, stack        []ref.Val
-	event, params, prev ref.Val
+	slots, stack              []ref.Val
+	event, tool, params, prev ref.Val
 
 	spent       int
 	fatal       error
 	loopFailure ref.Val
-	lookups     map[string]bool
+	lookups     []string
 	compiled    map[string]pattern // paid for once each
 	facts       Facts
 }
@@ -107,7 +107,12 @@ func newScope(in Input, words map[string]bool, slots int) *scope {
 func (s *scope) release() {
 	clear(s.slots)
 	clear(s.stack[:cap(s.stack)])
-	*s = scope{slots: s.slots[:0], stack: s.stack[:0]}
+	clear(s.lookups)
+	if len(s.compiled) > 8 {
+		s.compiled = nil
+	}
+	clear(s.compiled)
+	*s = scope{slots: s.slots[:0], stack: s.stack[:0], lookups: s.lookups[:0], compiled: s.compiled}
 	scopes.Put(s)
 }
 

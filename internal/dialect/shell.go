@@ -36,12 +36,11 @@ func under(s *scope, args []string) ref.Val {
 // parseShell lists the simple commands in a script or an argv array. A value
 // that is neither runs nothing.
 func parseShell(s *scope, args []ref.Val) ref.Val {
-	var commands []shell.Command
-	var err error
+	var parsed parsedScript
 	switch script := args[0].(type) {
 	case types.String:
 		s.spend(lookupCost + len(script)/2)
-		commands, err = s.Memo.parse(string(script), s.place())
+		parsed = s.Memo.parse(string(script), s.place())
 	case traits.Lister:
 		var argv []string
 		for _, word := range s.elements(script) {
@@ -52,21 +51,36 @@ func parseShell(s *scope, args []ref.Val) ref.Val {
 			s.spend(len(text) / 2)
 			argv = append(argv, string(text))
 		}
-		commands, err = shell.ParseArgv(argv, s.place())
+		parsed = describe(shell.ParseArgv(argv, s.place()))
 	case types.Null:
 		return nil
 	}
-	if err != nil {
+	if parsed.err != nil {
 		s.spend(MaxCost / 4) // the parser worked until it met a limit
-		return types.WrapErr(err)
+		return types.WrapErr(parsed.err)
 	}
-	return s.wrap(each(commands, s.command))
+	s.spend(parsed.price)
+	return s.wrap(parsed.commands)
 }
 
-func (s *scope) command(c shell.Command) any {
-	for _, word := range slices.Concat(c.Argv, c.Paths) {
-		s.spend(4 + allocationCost(len(word)))
+// A parsedScript has a script's commands as conditions see them.
+type parsedScript struct {
+	commands []any
+	price    int
+	err      error
+}
+
+func describe(commands []shell.Command, err error) parsedScript {
+	parsed := parsedScript{commands: each(commands, command), err: err}
+	for _, c := range commands {
+		for _, word := range slices.Concat(c.Argv, c.Paths) {
+			parsed.price += 4 + allocationCost(len(word))
+		}
 	}
+	return parsed
+}
+
+func command(c shell.Command) any {
 	return map[string]any{
 		"name": c.Name, "argv": stringList(c.Argv), "flags": stringList(c.Flags), "args": stringList(c.Args),
 		"paths": stringList(c.Paths), "writes": stringList(c.Writes), "appends": stringList(c.Appends),
@@ -80,21 +94,16 @@ type Memo struct {
 	scripts map[string]parsedScript
 }
 
-type parsedScript struct {
-	commands []shell.Command
-	err      error
-}
-
 // maxMemo bounds a Memo when conditions go through a run's earlier scripts.
 const maxMemo = 8
 
-func (m *Memo) parse(script string, place shell.Env) ([]shell.Command, error) {
+func (m *Memo) parse(script string, place shell.Env) parsedScript {
 	if m == nil {
-		return shell.Parse(script, place)
+		return describe(shell.Parse(script, place))
 	}
 	parsed, known := m.scripts[script]
 	if !known {
-		parsed.commands, parsed.err = shell.Parse(script, place)
+		parsed = describe(shell.Parse(script, place))
 		if m.scripts == nil {
 			m.scripts = map[string]parsedScript{}
 		}
@@ -102,5 +111,5 @@ func (m *Memo) parse(script string, place shell.Env) ([]shell.Command, error) {
 			m.scripts[script] = parsed
 		}
 	}
-	return parsed.commands, parsed.err
+	return parsed
 }

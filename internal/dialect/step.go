@@ -63,7 +63,10 @@ func (v step) field(name string) ref.Val {
 		v.scope.spend(16 + len(fields))
 		return v.scope.wrap(fields)
 	case "tool":
-		return types.String(v.toolName())
+		if e == v.scope.Event {
+			return once(&v.scope.tool, v.toolName)
+		}
+		return v.toolName()
 	case "args":
 		if e.Args == nil {
 			return v.scope.wrap(map[string]any(nil))
@@ -107,11 +110,11 @@ func (v step) aliased(value any) ref.Val {
 
 // toolName is the name that this condition knows the tool by, so that
 // c.tool == "shell" also holds for Bash.
-func (v step) toolName() string {
+func (v step) toolName() ref.Val {
 	for _, name := range v.scope.Aliases.Tool(v.event.Tool) {
 		if v.scope.words[name] {
-			return name
+			return types.String(name)
 		}
 	}
-	return v.event.Tool
+	return types.String(v.event.Tool)
 }

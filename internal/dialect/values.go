@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -83,8 +84,12 @@ func (s *scope) plain(v ref.Val) any {
 	return nil
 }
 
+// elements returns a list's items, which must not be changed.
 func (s *scope) elements(l traits.Lister) []ref.Val {
 	s.spend(length(l))
+	if written, ok := l.Value().([]ref.Val); ok {
+		return slices.Clip(written)
+	}
 	items := make([]ref.Val, length(l))
 	for i := range items {
 		items[i] = itemAt(l, i)

@@ -21,7 +21,7 @@ const keepUpPause = time.Second
 func (m Memory) KeepUp(ctx context.Context, log *slog.Logger) {
 	pacer := worker.NewPacer(m.Store.Busy)
 	worker.Worker{
-		Name: "search index", Pause: keepUpPause,
+		Name: "search index", Pause: keepUpPause, Lag: keepUpPause,
 		Wake: func() <-chan struct{} { return m.Store.Changed(statecore.NodeNamespace) },
 		Work: func(ctx context.Context) (err error) {
 			for behind := true; behind && err == nil; {

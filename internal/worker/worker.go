@@ -22,6 +22,8 @@ type Worker struct {
 	// Pause, if set, is the least rest between two turns. The worker then also
 	// rests four times as long as it worked, so that it cannot crowd out the gate.
 	Pause time.Duration
+	// Lag, if set, is a wait after a change, so that work which cannot wait has the processor first.
+	Lag time.Duration
 }
 
 // Always is the Wake of a worker that works after every pause.
@@ -48,6 +50,9 @@ func (w Worker) Run(ctx context.Context, log *slog.Logger) {
 		}
 		select {
 		case <-changed:
+			if w.Lag > 0 {
+				Sleep(ctx, w.Lag)
+			}
 		case <-ctx.Done():
 		}
 	}

@@ -137,3 +137,13 @@ func BenchmarkDecision(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkPut(b *testing.B) {
+	e := event.Event{Op: event.Put, Type: "task", ID: "t1"}
+	e.Body = map[string]any{"status": "open", "attempts": json.Number("1"), "owner": "agent-7", "note": strings.Repeat("text ", 16)}
+	for b.Loop() {
+		if d := pack.Judge(e, new(rules.Trail), emptyWorld{}); len(d.Hits) > 0 {
+			b.Fatalf("%s objects", d.Hits[0].Program.Name)
+		}
+	}
+}

@@ -23,7 +23,7 @@ const (
 	// comparePause is the least time between two comparisons with one peer.
 	comparePause = time.Second
 	// gossipLead is the time that gossip gets to bring news before a comparison would.
-	gossipLead = 100 * time.Millisecond
+	gossipLead = 500 * time.Millisecond
 	// forgetPeriod is how often what was passed over is looked at again.
 	forgetPeriod = time.Hour
 
