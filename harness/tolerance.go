@@ -78,12 +78,17 @@ func Backtest(ctx context.Context, set *rules.Set, history History) (*capsule.To
 	return (&counter{set: set}).backtest(ctx, history, func(event.Run) {})
 }
 
+// maxKeptCalls is how many calls stay in memory for rules that look across runs.
+const maxKeptCalls = 20_000
+
 // Replayer returns a replayer that can take the runs of a history one by one.
 func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Replayer, error) {
 	replayer := &repro.Replayer{Rules: set}
 	replayer.Objects, _ = history.(repro.Objects)
 	if set.KeyScheme() == "" {
 		return replayer, nil
+	} else if source, ok := history.(excerpter); ok {
+		replayer.Recall, replayer.MaxKept = source.Run, maxKeptCalls
 	}
 	for run, err := range history.History(set) {
 		if ctx.Err() != nil {

@@ -2,6 +2,7 @@ package repro
 
 import (
 	"context"
+	"weak"
 
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -28,8 +29,15 @@ type Replayer struct {
 	// run starts from empty state.
 	Objects Objects
 
-	remembered map[filing][]filedCall
+	// Recall, if set, reads a remembered run again. Past the first MaxKept calls,
+	// only their places are then kept in memory.
+	Recall  func(namespace, name string) (event.Run, error)
+	MaxKept int
+
+	remembered map[filing][]*filedCall
 	order      map[runID]int
+	runs       []runID
+	kept       []*event.Event
 }
 
 type runID struct{ namespace, name string }
@@ -40,8 +48,25 @@ type filing struct {
 }
 
 type filedCall struct {
-	run  int
-	call *event.Event
+	run, nth int32
+	second   int64 // of its time
+	// call is weak, so that it is the same for as long as a rule can compare it.
+	call weak.Pointer[event.Event]
+}
+
+// recall returns a filed call, which it reads again if it has been dropped.
+func (r *Replayer) recall(filed *filedCall) (*event.Event, error) {
+	if call := filed.call.Value(); call != nil {
+		return call, nil
+	}
+	id := r.runs[filed.run]
+	run, err := r.Recall(id.namespace, id.name)
+	if err != nil {
+		return nil, err
+	}
+	call := settled(run.Events)[filed.nth]
+	call.Run, filed.call = id.name, weak.Make(&call)
+	return &call, nil
 }
 
 // Remember files a run's calls for rules that look across runs. Call it for all
@@ -51,15 +76,22 @@ func (r *Replayer) Remember(run event.Run) {
 		return
 	}
 	if r.order == nil {
-		r.order, r.remembered = map[runID]int{}, map[filing][]filedCall{}
+		r.order, r.remembered = map[runID]int{}, map[filing][]*filedCall{}
 	}
-	position := len(r.order)
-	r.order[runID{run.Namespace, run.Name}] = position
-	for _, call := range settled(run.Events) {
-		call.Run = run.Name
-		for _, key := range r.Rules.Keys(&call) {
+	id, position := runID{run.Namespace, run.Name}, len(r.runs)
+	r.order[id], r.runs = position, append(r.runs, id)
+	for nth, call := range settled(run.Events) {
+		keys := r.Rules.Keys(&call)
+		if len(keys) == 0 {
+			continue
+		}
+		filed := &filedCall{run: int32(position), nth: int32(nth), second: call.Time.Unix()}
+		if r.Recall == nil || len(r.kept) < r.MaxKept {
+			call.Run, filed.call, r.kept = run.Name, weak.Make(&call), append(r.kept, &call)
+		}
+		for _, key := range keys {
 			at := filing{run.Namespace, key}
-			r.remembered[at] = append(r.remembered[at], filedCall{position, &call})
+			r.remembered[at] = append(r.remembered[at], filed)
 		}
 	}
 }

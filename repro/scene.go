@@ -72,17 +72,24 @@ func (s *scene) Object(before *event.Event, typ, id string) (any, error) {
 	return s.objects[objectID{typ, id}], nil
 }
 
-func (s *scene) Calls(before *event.Event, key rules.Key, _ time.Time) (calls []*event.Event, _ error) {
+func (s *scene) Calls(before *event.Event, key rules.Key, since time.Time) (calls []*event.Event, _ error) {
 	for _, call := range s.calls[key] {
 		if call.Run != before.Run {
 			calls = append(calls, call)
 		}
 	}
-	own := s.order[s.run]
+	own := int32(s.order[s.run])
 	for _, filed := range s.remembered[filing{s.run.namespace, key}] {
+		if filed.run == own || filed.second < since.Unix() || filed.run > own && filed.second > before.Time.Unix() {
+			continue
+		}
+		call, err := s.recall(filed)
+		if err != nil {
+			return nil, err
+		}
 		// Of two calls at the same instant, the earlier run's came first.
-		if filed.run < own || filed.run > own && filed.call.Time.Before(before.Time) {
-			calls = append(calls, filed.call)
+		if filed.run < own || call.Time.Before(before.Time) {
+			calls = append(calls, call)
 		}
 	}
 	return calls, nil
