@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo bench faults soak race
+.PHONY: build test lint demo bench faults soak race fuzz
 
 build:
 	go build -trimpath -o bin/thymus ./cmd/thymus
@@ -37,3 +37,9 @@ PACKAGES ?= ./...
 
 race:
 	CGO_ENABLED=1 GOFLAGS="$(GOFLAGS) -race" go test -timeout 1h $(PACKAGES)
+
+# Each fuzz target in turn.
+FUZZTIME ?= 30s
+
+fuzz:
+	.ci/fuzz $(FUZZTIME)

@@ -60,11 +60,11 @@ func bomb(compress func(string) string, start, unit string) string {
 
 // laughs is a YAML list whose aliases expand to about 10^levels values.
 func laughs(levels int) string {
-	text := "[&l0 x"
+	lists := []string{"&l0 x"}
 	for i := range levels {
-		text += fmt.Sprintf(", &l%d [%s]", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 10))
+		lists = append(lists, fmt.Sprintf("&l%d [%s]", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 10)))
 	}
-	return text + "]"
+	return "[" + strings.Join(lists, ", ") + "]"
 }
 
 // A side makes an input that is within a limit if past is 0, and beyond it if past is 1.
@@ -239,7 +239,8 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 			} else if c.url == traces {
 				req.Header.Set("Content-Encoding", "gzip")
 			}
-			resp := testkit.Must(client.Do(req))
+			resp, err := client.Do(req)
+			testkit.OK(err)
 			body := testkit.Must(io.ReadAll(resp.Body))
 			resp.Body.Close()
 			both := func(key string) string { return resp.Header.Get(key) + resp.Trailer.Get(key) }

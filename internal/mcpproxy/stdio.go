@@ -89,11 +89,17 @@ func (o *output) endWhenQuiet() {
 	_ = o.pipe.SetReadDeadline(time.Now().Add(quiet)) // where pipes have no deadlines, longestDrain ends it
 }
 
-func (o *output) Read(p []byte) (int, error) {
-	if o.orphaned.Load() {
-		o.endWhenQuiet()
+func (o *output) Read(p []byte) (n int, err error) {
+	// A deadline that passed while this process was stalled says nothing of the pipe, so it looks twice.
+	for range 2 {
+		if o.orphaned.Load() {
+			o.endWhenQuiet()
+		}
+		if n, err = o.pipe.Read(p); !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
 	}
-	return o.pipe.Read(p)
+	return n, err
 }
 
 type relay struct {

@@ -54,11 +54,11 @@ func TestTheOriginalsAnswers(t *testing.T) {
 	blocked := func(steps string) string {
 		return strings.ReplaceAll(" @[0].reason @[0].status @[2].status @[3].status @[4].status", "@", steps)
 	}
-	tampered := falseWarning
-	for _, i := range []string{"0", "1", "2"} {
-		tampered += " durableSuite.scenarios[" + i + "].readyToRestore" + blocked("durableSuite.scenarios["+i+"].steps")
+	scenario := func(i string) string {
+		return " durableSuite.scenarios[" + i + "].readyToRestore" + blocked("durableSuite.scenarios["+i+"].steps")
 	}
-	tampered += " incident.integrity.errors incident.integrity.valid incident.recommendations integrity.errors" +
+	tampered := falseWarning + scenario("0") + scenario("1") + scenario("2") +
+		" incident.integrity.errors incident.integrity.valid incident.recommendations integrity.errors" +
 		" plan.integrity.errors plan.integrity.valid plan.readyToRestore" + blocked("plan.steps")
 
 	for name, deliberate := range map[string]string{"completed": falseWarning, "failed": falseWarning, "tampered-summary": tampered} {
