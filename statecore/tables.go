@@ -38,7 +38,6 @@ CREATE TABLE restores (ns TEXT, seq INTEGER, snapshot TEXT, PRIMARY KEY (ns, seq
 CREATE TABLE owed_snapshots (ns TEXT, position INTEGER, cause TEXT, event INTEGER, PRIMARY KEY (ns, position, cause)) WITHOUT ROWID;
 CREATE INDEX erasures ON entries (ns, seq) WHERE kind = 'erasure';
 CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
-`, `
 CREATE TABLE monitors (id TEXT PRIMARY KEY, read INTEGER, installed INTEGER, caught_up INTEGER) WITHOUT ROWID;
 CREATE TABLE monitor_states (monitor TEXT, key BLOB, state BLOB, due INTEGER, PRIMARY KEY (monitor, key)) WITHOUT ROWID;
 CREATE INDEX monitor_deadlines ON monitor_states (monitor, due) WHERE due IS NOT NULL;
