@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -23,17 +24,24 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"thymus": mai
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", RequireExplicitExec: true,
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))
-			env.Setenv("THYMUS_DATA", filepath.Join(env.WorkDir, "data"))
-			// A script that sets PATH to this finds none of the agents that the machine has.
-			env.Setenv("ONLY_THYMUS", filepath.SplitList(env.Getenv("PATH"))[0])
-			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "pick": pick, "post": post},
-	})
+	params := scriptParams(nil, func(*testscript.Env) {})
+	params.Dir = "testdata/script"
+	testscript.Run(t, params)
+}
+
+type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
+
+func scriptParams(more commands, setup func(*testscript.Env)) testscript.Params {
+	all := commands{"exits": exits, "await": await, "pick": pick, "post": post}
+	maps.Copy(all, more)
+	return testscript.Params{RequireExplicitExec: true, Cmds: all, Setup: func(env *testscript.Env) error {
+		env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))
+		env.Setenv("THYMUS_DATA", filepath.Join(env.WorkDir, "data"))
+		// A script that sets PATH to this finds none of the agents that the machine has.
+		env.Setenv("ONLY_THYMUS", filepath.SplitList(env.Getenv("PATH"))[0])
+		setup(env)
+		return nil
+	}}
 }
 
 // exits CODE ARGS… runs thymus, and checks its exit code.
