@@ -23,9 +23,9 @@ func statements() map[string]capsule.Document {
 	}
 }
 
-func bundleOf(docs ...capsule.Document) []byte {
+func parcelOf(docs ...capsule.Document) []byte {
 	var out bytes.Buffer
-	testkit.Must(capsule.WriteBundle(&out, func(yield func([]byte, error) bool) {
+	testkit.Must(capsule.WriteParcel(&out, func(yield func([]byte, error) bool) {
 		for _, d := range docs {
 			yield(d.Envelope(), nil)
 		}
@@ -34,7 +34,7 @@ func bundleOf(docs ...capsule.Document) []byte {
 }
 
 func TestStatementVectors(t *testing.T) {
-	vectors := map[string][]byte{"bundle.capsules": bundleOf(sound, statements()["revocation"])}
+	vectors := map[string][]byte{"bundle.capsules": parcelOf(sound, statements()["revocation"])}
 	for name, d := range statements() {
 		vectors[name+".json"] = d.Envelope()
 	}
@@ -100,10 +100,10 @@ func TestCountsAreCoarse(t *testing.T) {
 	}
 }
 
-func TestBundle(t *testing.T) {
+func TestParcel(t *testing.T) {
 	revocation := statements()["revocation"]
-	whole := string(bundleOf(sound, revocation))
-	manifest, envelopes, err := capsule.OpenBundle([]byte("\ufeff\r\n" + strings.ReplaceAll(whole, "\n", " \r\n\r\n")))
+	whole := string(parcelOf(sound, revocation))
+	manifest, envelopes, err := capsule.OpenParcel([]byte("\ufeff\r\n" + strings.ReplaceAll(whole, "\n", " \r\n\r\n")))
 	testkit.Equal(t, "a bundle as Windows saves it", []any{manifest, envelopes, err}, []any{capsule.Manifest{Publisher: key.ID(), Documents: 2}, [][]byte{sound.Bytes, revocation.Envelope()}, nil})
 
 	lines := slices.Collect(strings.Lines(whole))
@@ -116,7 +116,7 @@ func TestBundle(t *testing.T) {
 		"<html>\n" + whole:             "not a bundle",
 		whole[:len(whole)-9]:           "not a DSSE envelope",
 	} {
-		_, _, err := capsule.OpenBundle([]byte(damaged))
+		_, _, err := capsule.OpenParcel([]byte(damaged))
 		testkit.WantError(t, err, "invalid", want)
 	}
 }

@@ -46,15 +46,15 @@ func FuzzSignedPayload(f *testing.F) {
 	})
 }
 
-func FuzzOpenBundle(f *testing.F) {
+func FuzzOpenParcel(f *testing.F) {
 	var file bytes.Buffer
-	testkit.Must(capsule.WriteBundle(&file, func(yield func([]byte, error) bool) { yield(sound.Bytes, nil) }, true, key))
+	testkit.Must(capsule.WriteParcel(&file, func(yield func([]byte, error) bool) { yield(sound.Bytes, nil) }, true, key))
 	_, manifest, _ := bytes.Cut(file.Bytes(), []byte("\n"))
 	f.Add(file.Bytes())
 	f.Add(capsule.PayloadOf(manifest))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, bundle := range [][]byte{data, slices.Concat(sound.Bytes, []byte("\r\n"), capsule.SignAs("manifest", data, key))} {
-			m, envelopes, err := capsule.OpenBundle(bundle)
+			m, envelopes, err := capsule.OpenParcel(bundle)
 			if refusal(t, err); err == nil && (m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
 				t.Fatalf("%+v, with %q, is not what was signed", m, envelopes)
 			}

@@ -24,6 +24,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/worker"
@@ -165,7 +166,7 @@ func (m *member) disk() (size int64) {
 }
 
 func (m *member) hasAlert(kind string) bool {
-	return slices.ContainsFunc(do(m, control.Alerts, registry.Subscription{}), func(a registry.Alert) bool { return a.Kind == kind })
+	return slices.ContainsFunc(do(m, control.Alerts, alerts.Subscription{}), func(a alerts.Alert) bool { return a.Kind == kind })
 }
 
 func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {

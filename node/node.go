@@ -18,13 +18,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/peeraddr"
 	"github.com/thymus-network/thymus/internal/search"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/node/internal/p2p"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 // Defaults for [Config]. Nothing is reachable from another machine until the operator says so.
@@ -59,6 +62,7 @@ type Config struct {
 	Keys       Keys
 	TLS        TLS
 	immune.Settings
+	Snapshots snapshot.Policy
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.
 	Log *slog.Logger
 }
@@ -66,7 +70,7 @@ type Config struct {
 // A Node is a running peer.
 type Node struct {
 	config  Config
-	system  *immune.System
+	service *control.Service
 	network *peering
 	api     string
 	grpc    string
@@ -81,9 +85,6 @@ type Node struct {
 // alone: the node then runs until [Node.Close].
 func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	if c.Keyring == nil {
-		c.Keyring = datadir.Keyring{Dir: datadir.Dir(c.Dir)}
-	}
 	n := &Node{config: c}
 	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve} {
 		if err := step(ctx); err != nil {
@@ -94,7 +95,7 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 }
 
 // ID returns the node's publisher identity.
-func (n *Node) ID() capsule.ID { return n.system.ID() }
+func (n *Node) ID() capsule.ID { return n.service.ID() }
 
 // API returns the base URL of the node's HTTP routes.
 func (n *Node) API() string { return n.api }
@@ -153,7 +154,9 @@ func (n *Node) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.system, n.undo = immune.New(store, key, n.config.Settings), append(n.undo, store.Close)
+	n.service, n.undo = control.NewService(store, key, n.config.Settings, n.config.Snapshots), append(n.undo, store.Close)
+	n.service.ScratchNode = Scratch
+	metrics.CountCycle(n.service.System, n.service.Metrics)
 	return nil
 }
 
@@ -179,7 +182,7 @@ func (n *Node) join(context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.network = newPeering(n.system, host, n.dir(), c.Peers)
+	n.network = newPeering(n.service.System, host, n.dir(), c.Peers)
 	if n.undo = append(n.undo, host.Close); len(c.P2P) > 0 {
 		return nil
 	}
@@ -189,9 +192,10 @@ func (n *Node) join(context.Context) error {
 func (n *Node) work(context.Context) error {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { n.system.Run(ctx, n.config.Log) })
+	running.Go(func() { n.service.Run(ctx, n.config.Log) })
+	running.Go(func() { n.service.Upkeep.Run(ctx, n.config.Log) })
 	running.Go(func() { n.network.run(ctx) })
-	memory := search.Memory{Store: n.system.Store, Registry: n.system.Registry, Dir: n.system.Store.Dir()}
+	memory := search.Memory{Store: n.service.Store, Registry: n.service.Registry, Dir: n.service.Store.Dir()}
 	running.Go(func() { memory.KeepUp(ctx, n.config.Log) })
 	n.undo = append(n.undo, func() error {
 		stop()
@@ -211,7 +215,7 @@ const windDownTime = 20 * time.Second
 func (n *Node) windDown() {
 	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
 	defer cancel()
-	if err := n.system.WindDown(ctx); err != nil {
+	if err := n.service.Upkeep.WindDown(ctx); err != nil {
 		n.config.Log.Error("the last snapshot or push is not complete", "error", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/webhook"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/internal/metrics"
@@ -21,15 +22,15 @@ const (
 
 // notify starts what tells the operator: alerts for what rules do, webhooks and metrics.
 func (n *Node) notify(ctx context.Context) error {
-	system, log := n.system, n.config.Log
-	figures, err := metrics.OfLedger(ctx, system.Store, system.Registry)
+	service, log := n.service, n.config.Log
+	figures, err := metrics.OfLedger(ctx, service.Store)
 	if err != nil {
 		return err
 	}
-	system.Metrics.MustRegister(figures, n.network.host.Meters)
-	system.Metrics.MustRegister(n.network.figures()...)
-	webhooks := webhook.NewDispatcher(webhook.Book{Store: system.Store, Registry: system.Registry}, system.Metrics, log)
-	lookout := system.Registry.Lookout()
+	service.Metrics.MustRegister(figures, n.network.host.Meters)
+	service.Metrics.MustRegister(n.network.figures()...)
+	webhooks := webhook.NewDispatcher(webhook.Book{Store: service.Store, Registry: service.Registry}, service.Metrics, log)
+	lookout := alerts.NewLookout(service.Store)
 	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
 
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))

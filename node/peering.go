@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/peerbook"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/catchup"
@@ -37,7 +38,7 @@ type peering struct {
 	offered  int64                   // cursor
 	dialling bool
 	outlook  int64
-	saved    []registry.Peer
+	saved    []peerbook.Peer
 	unusable map[string]bool // networks whose secret is missing, which is said once
 
 	mu       sync.Mutex
@@ -163,7 +164,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 }
 
 func (p *peering) followPeers(ctx context.Context) error {
-	saved, err := p.Registry.Peers(ctx)
+	saved, err := statecore.Read(ctx, p.Store, peerbook.List)
 	if err != nil || p.dialling && slices.Equal(saved, p.saved) {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/peerbook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/node/immune"
@@ -50,12 +51,12 @@ func (c *churn) round() {
 }
 
 // cut has each node of one half refuse those of the other, or undoes that.
-func (c *churn) cut(op control.Op[registry.Peer, registry.Peer], halves [2][]*member) {
+func (c *churn) cut(op control.Op[peerbook.Peer, peerbook.Peer], halves [2][]*member) {
 	for i, half := range halves {
 		each(half, func(m *member) {
 			for _, other := range halves[1-i] {
 				if slices.Contains(m.config.Peers, other.addr) {
-					do(m, op, registry.Peer{Addr: other.addr[strings.LastIndex(other.addr, "/")+1:], Blocked: true})
+					do(m, op, peerbook.Peer{Addr: other.addr[strings.LastIndex(other.addr, "/")+1:], Blocked: true})
 				}
 			}
 		})
@@ -183,7 +184,7 @@ func BenchmarkCatchUp(b *testing.B) {
 				if trusted {
 					fresh.trust(key)
 				}
-				do(fresh, control.AddPeer, registry.Peer{Addr: old.addr})
+				do(fresh, control.AddPeer, peerbook.Peer{Addr: old.addr})
 				took := r.await("catching up", []*member{fresh}, func(m *member) bool { return m.progress().Networks[registry.Public].Documents == capsules })
 				b.ReportMetric(took.Seconds(), "s-to-fetch")
 				b.ReportMetric(float64(took)/float64(bare), "x-verifying")
@@ -214,7 +215,7 @@ func TestSavedPeersAreDialledAgainAndCanBeDropped(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	a, b := r.add(node.Config{}), r.add(node.Config{})
-	do(b, control.AddPeer, registry.Peer{Addr: a.addr})
+	do(b, control.AddPeer, peerbook.Peer{Addr: a.addr})
 	r.await("the link", r.nodes, level(1))
 	each(r.nodes, (*member).stop)
 	cid := a.publish(testkit.Variant(1, a.key))
@@ -222,7 +223,7 @@ func TestSavedPeersAreDialledAgainAndCanBeDropped(t *testing.T) {
 	testkit.Equal(t, "the peer", do(b, control.Peers, control.None{})[0].State, control.Away)
 	a.start()
 	r.await("the capsule", []*member{b}, has(cid, registry.Shadow))
-	do(b, control.RemovePeer, registry.Peer{Addr: a.addr})
+	do(b, control.RemovePeer, peerbook.Peer{Addr: a.addr})
 	r.await("the parting", r.nodes, level(0))
 }
 

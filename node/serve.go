@@ -98,7 +98,7 @@ func (n *Node) serve(context.Context) error {
 			return err
 		}
 		n.grpc = addr
-		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.system, guard, closing.Done()), true)
+		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.service.Store, n.service.Metrics, guard, closing.Done()), true)
 	}
 	listener, addr, err := listen(n.config.Listen, "--listen")
 	if err != nil {
@@ -109,10 +109,10 @@ func (n *Node) serve(context.Context) error {
 		running.API, running.Certificate = "https://"+addr, webTLS.Certificates[0].Certificate[0]
 	}
 	n.api = running.API
-	service := &control.Service{System: n.system, Node: &control.Serving{
+	n.service.Node = &control.Serving{
 		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
-	}}
-	n.run(drained, listener, webTLS, httpapi.New(service, guard, n.dir()), false)
+	}
+	n.run(drained, listener, webTLS, httpapi.New(n.service, guard, n.dir()), false)
 	return n.dir().Announce(running)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -142,12 +143,12 @@ func (r *Registry) Adopt(ctx context.Context, cid string, force bool) (Entry, er
 			return fmt.Errorf("%w: it is autoimmune, and would stop most healthy work in its scope; force overrules that", ErrUnfit)
 		}
 		c.Basis = ByOperator
-		return cmp.Or(remove(tx, vetoes, c.Remedy), r.move(tx, c, Enforced, "adopted by the operator"), r.endStorm(tx, c))
+		return cmp.Or(vetoes.Remove(tx, c.Remedy), r.move(tx, c, Enforced, "adopted by the operator"), r.endStorm(tx, c))
 	})
 }
 
 // vetoes has, for each remedy that the operator has turned down, the capsule that they named.
-const vetoes statecore.Table[string] = "veto"
+const vetoes table.Of[string] = "veto"
 
 func rejectedAs(twin string) string { return "the operator has rejected the same repair, in " + twin }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -22,7 +23,7 @@ type Attested struct {
 }
 
 // attestations are by CID and signer.
-const attestations statecore.Table[Attested] = "attestation"
+const attestations table.Of[Attested] = "attestation"
 
 // isVote reports whether a stance speaks for a capsule. A retest that passed says
 // nothing of intent, and a node that only follows a quorum would be its echo.
@@ -96,7 +97,7 @@ func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation, netw
 }
 
 // conflicts counts the reports on each of the node's own capsules.
-const conflicts statecore.Table[int] = "conflicts"
+const conflicts table.Of[int] = "conflicts"
 
 // reportConflict tells of the first few, and then each time that they have doubled.
 // A fleet's nodes are often strangers to their admin, and anyone can pose as one.

@@ -3,13 +3,14 @@ package registry
 import (
 	"cmp"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
 // A Census counts what is in the registry. The zero value has counted nothing yet.
 type Census struct {
-	capsules, offers statecore.Census
-	lanes            [len(lanes)]statecore.Census
+	capsules, offers table.Census
+	lanes            [len(lanes)]table.Census
 }
 
 // Update costs only what has changed since the last one.

@@ -18,8 +18,8 @@ func TestACensusAgreesWithAList(t *testing.T) {
 		testkit.OK(store.Update(t.Context(), func(tx *statecore.Tx) error {
 			for _, n := range changes {
 				if cid, status := fmt.Sprint(n/4), n%4; status == len(statuses) {
-					testkit.OK(remove(tx, records, cid))
-					testkit.OK(remove(tx, lanes[Strangers], cid))
+					testkit.OK(records.Remove(tx, cid))
+					testkit.OK(lanes[Strangers].Remove(tx, cid))
 				} else {
 					testkit.OK(records.Set(tx, cid, record{Entry: Entry{Status: statuses[status]}}))
 					testkit.OK(enqueue(tx, cid, false))

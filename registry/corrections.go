@@ -2,6 +2,7 @@ package registry
 
 import (
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -14,7 +15,7 @@ type correction struct {
 }
 
 // corrections are by the old CID, their publisher, their effect and their own CID.
-const corrections statecore.Table[correction] = "correction"
+const corrections table.Of[correction] = "correction"
 
 func correctionPrefix(oldCID string, by capsule.ID, effect Status) string {
 	return pair(pair(oldCID, by), effect) + "/"
@@ -23,7 +24,7 @@ func correctionPrefix(oldCID string, by capsule.ID, effect Status) string {
 // correctionOf returns the strongest correction of a capsule, or nil.
 func correctionOf(v statecore.View, c *record) (*correction, error) {
 	for _, effect := range []Status{Enforced, Shadow} {
-		if found, err := values(corrections.Page(v, correctionPrefix(c.CID, c.Publisher, effect), "", 1)); err != nil {
+		if found, err := table.Values(corrections.Page(v, correctionPrefix(c.CID, c.Publisher, effect), "", 1)); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
 			return &found[0], nil
@@ -49,7 +50,7 @@ func noteCorrection(tx *statecore.Tx, c *record) error {
 		noted, err := corrections.Has(tx.View, key)
 		if err == nil && noted != (each == effect) {
 			if changed = true; noted {
-				err = remove(tx, corrections, key)
+				err = corrections.Remove(tx, key)
 			} else {
 				err = corrections.Set(tx, key, correction{c.CID, effect})
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -102,10 +103,10 @@ type retest struct {
 }
 
 const (
-	records statecore.Table[record]         = "capsule"
-	reports statecore.Table[capsule.Report] = "report"
+	records table.Of[record]         = "capsule"
+	reports table.Of[capsule.Report] = "report"
 	// documents has every envelope by its digest.
-	documents statecore.Table[string] = "document"
+	documents table.Of[string] = "document"
 )
 
 func (c *record) save(tx *statecore.Tx) error {
@@ -149,7 +150,7 @@ func find(v statecore.View, cid string) (*record, error) {
 	var found []record
 	var err error
 	if len(cid) >= minPrefix {
-		found, err = values(records.Page(v, cid, "", 2))
+		found, err = table.Values(records.Page(v, cid, "", 2))
 	}
 	switch {
 	case err != nil:
@@ -163,7 +164,7 @@ func find(v statecore.View, cid string) (*record, error) {
 }
 
 func inOrderOfArrival(v statecore.View) ([]record, error) {
-	all, err := values(records.List(v, ""))
+	all, err := table.Values(records.List(v, ""))
 	slices.SortStableFunc(all, func(a, b record) int { return a.Received.Compare(b.Received) })
 	return all, err
 }
@@ -184,7 +185,7 @@ const pageSize = 500
 // Changes returns the next entries that have changed after a cursor, and the
 // cursor to go on from. There are no more for now when it returns none.
 func (r *Registry) Changes(ctx context.Context, after int64) (page []Entry, next int64, _ error) {
-	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]statecore.Record[record], error) {
+	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]table.Record[record], error) {
 		return records.Since(v, after, pageSize)
 	})
 	for _, c := range changed {

@@ -2,12 +2,15 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"slices"
 
 	"github.com/zeebo/blake3"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -35,12 +38,12 @@ type seat struct {
 }
 
 const (
-	seats statecore.Table[seat] = "seat"
+	seats table.Of[seat] = "seat"
 	// claims has the twins that are next in line, by status, remedy and CID.
 	// Strangers have none: a free seat goes to the next one to be retested.
-	claims statecore.Table[string] = "claim"
+	claims table.Of[string] = "claim"
 	// strangerRules has, under that name, the weight of all strangers' seats.
-	strangerRules statecore.Table[int] = "stranger-rules"
+	strangerRules table.Of[int] = "stranger-rules"
 )
 
 func claimPrefix(status Status, remedy string) string { return pair(status, remedy) + "/" }
@@ -74,7 +77,7 @@ func (c *record) stakeClaim(tx *statecore.Tx) (err error) {
 		claim = claimPrefix(c.Status, c.Remedy) + c.CID
 	}
 	if claim != c.Claim && c.Claim != "" {
-		err = remove(tx, claims, c.Claim)
+		err = claims.Remove(tx, c.Claim)
 	}
 	if claim != c.Claim && claim != "" {
 		err = cmp.Or(err, claims.Set(tx, claim, c.CID))
@@ -89,7 +92,7 @@ func (r *Registry) fillSeat(tx *statecore.Tx, c *record) error {
 		if c.Status == status {
 			return r.seat(tx, c)
 		}
-		next, err := values(claims.Page(tx.View, claimPrefix(status, c.Remedy), "", 1))
+		next, err := table.Values(claims.Page(tx.View, claimPrefix(status, c.Remedy), "", 1))
 		if err != nil {
 			return err
 		} else if len(next) > 0 {
@@ -157,13 +160,13 @@ func unseat(tx *statecore.Tx, remedy string, s seat) error {
 			return err
 		}
 	}
-	return cmp.Or(tx.RemoveRules(s.CID), remove(tx, seats, remedy))
+	return cmp.Or(tx.RemoveRules(s.CID), seats.Remove(tx, remedy))
 }
 
 // claimants returns the capsules whose claims start with a prefix. Those that
 // have a seat come last, so that moving them all passes no seat down the line.
 func claimants(v statecore.View, prefix string) ([]*record, error) {
-	cids, err := values(claims.List(v, prefix))
+	cids, err := table.Values(claims.List(v, prefix))
 	if err != nil {
 		return nil, err
 	}
@@ -189,4 +192,19 @@ func twinsOf(v statecore.View, c *record) ([]*record, error) {
 	shadow, shadowErr := claimants(v, claimPrefix(Shadow, c.Remedy))
 	enforced, err := claimants(v, claimPrefix(Enforced, c.Remedy))
 	return slices.DeleteFunc(append(shadow, enforced...), func(twin *record) bool { return twin.CID == c.CID }), cmp.Or(err, shadowErr)
+}
+
+// Suspend puts all adopted rules in shadow, or with on false back as they were.
+// Capsules keep their statuses, and go on being retested.
+func (r *Registry) Suspend(ctx context.Context, on bool) error {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+		if already, err := tx.Suspended(); already == on || err != nil {
+			return err
+		}
+		alert := alerts.Alert{Kind: "suspension", Severity: alerts.Info, Message: "adopted rules are in force again"}
+		if on {
+			alert.Severity, alert.Message = alerts.Warning, "all adopted rules are suspended"
+		}
+		return cmp.Or(tx.Suspend(on), alerts.Raise(tx, alert))
+	})
 }

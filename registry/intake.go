@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -102,7 +104,7 @@ type usage struct {
 	Bytes int64 `json:"bytes"`
 }
 
-const usages statecore.Table[usage] = "strangers"
+const usages table.Of[usage] = "strangers"
 
 // footprint is about what a document comes to take in the ledger: a capsule is
 // also there as an entry, a report and rules.
@@ -190,7 +192,7 @@ func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Documen
 	if used == before {
 		return nil
 	} else if used.Bytes >= r.policy.StrangerBytes {
-		err = alerts.Add(tx, Alert{Kind: "quota", Severity: warning, Message: fmt.Sprintf(
+		err = alerts.Raise(tx, alerts.Alert{Kind: "quota", Severity: alerts.Warning, Message: fmt.Sprintf(
 			"strangers have used their %d MiB of disk, so no more of theirs is kept; trusted keys are not affected", r.policy.StrangerBytes>>20)})
 	}
 	return cmp.Or(err, usages.Set(tx, network, used))
@@ -303,7 +305,7 @@ func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) error {
 const maxSigners = 32
 
 // unlisted has those past that, by key and CID, in case one comes to be trusted.
-const unlisted statecore.Table[bool] = "unlisted-signer"
+const unlisted table.Of[bool] = "unlisted-signer"
 
 // addSigners notes new signers, and reports whether one of them is trusted.
 func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID) (trusted bool, _ error) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -25,10 +27,10 @@ type rotation struct {
 const (
 	// revocations are by what they revoke and who signed. They are kept even for
 	// capsules not seen yet, which may come later.
-	revocations statecore.Table[capsule.Label] = "revocation"
-	rotations   statecore.Table[rotation]      = "rotation"
+	revocations table.Of[capsule.Label] = "revocation"
+	rotations   table.Of[rotation]      = "rotation"
 	// predecessors are the rotations that lead to a key, by that key and their CID.
-	predecessors statecore.Table[capsule.Label] = "predecessor"
+	predecessors table.Of[capsule.Label] = "predecessor"
 )
 
 // revocationOf returns the revocation of a capsule or of its publisher's key.
@@ -71,7 +73,7 @@ func (r *Registry) applyRevocation(tx *statecore.Tx, c *record) (bool, error) {
 }
 
 // enforcedFrom has the publishers of whom a capsule has been enforced.
-const enforcedFrom statecore.Table[bool] = "enforced-from"
+const enforcedFrom table.Of[bool] = "enforced-from"
 
 // noteEnforced also changes the outlook, as the publisher may be a stranger whose
 // revocation was passed over.
@@ -160,12 +162,12 @@ func (r *Registry) keyChanged(tx *statecore.Tx, news string, id capsule.ID, rela
 	if err != nil || !matters {
 		return err
 	}
-	return cmp.Or(alerts.Add(tx, Alert{Kind: "key", Severity: warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}), r.hearVoices(tx))
+	return cmp.Or(alerts.Raise(tx, alerts.Alert{Kind: "key", Severity: alerts.Warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}), r.hearVoices(tx))
 }
 
 // forebears returns the rotations to a key that count. A retired key's word is
 // not enough, so only the one that its own rotation names does.
-func forebears(v statecore.View, id capsule.ID) ([]statecore.Record[capsule.Label], error) {
+func forebears(v statecore.View, id capsule.ID) ([]table.Record[capsule.Label], error) {
 	rotated, retired, err := rotations.Get(v, string(id))
 	if err != nil || retired && rotated.Follows == "" {
 		return nil, err
@@ -176,7 +178,7 @@ func forebears(v statecore.View, id capsule.ID) ([]statecore.Record[capsule.Labe
 // offerForebears sends along the rotations by which peers come to trust a key.
 func offerForebears(tx *statecore.Tx, network string, id capsule.ID) error {
 	for range maxLineage {
-		earlier, err := values(forebears(tx.View, id))
+		earlier, err := table.Values(forebears(tx.View, id))
 		if len(earlier) == 0 || err != nil {
 			return err
 		} else if err := offer(tx, network, earlier[0], true); err != nil {
@@ -233,7 +235,7 @@ func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error
 	return statecore.Read(ctx, r.store, func(v statecore.View) (s KeyState, _ error) {
 		rotated, _, rotatedErr := rotations.Get(v, string(id))
 		revoked, revokedErr := revocations.Has(v, pair(id, id))
-		cids, err := values(signed.List(v, pair(id, "")))
+		cids, err := table.Values(signed.List(v, pair(id, "")))
 		earlier, earlierErr := forebears(v, id)
 		if len(earlier) > 0 {
 			s.Follows = strings.TrimPrefix(earlier[0].Key, pair(id, ""))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/peerbook"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -24,27 +26,10 @@ type Network struct {
 	ID string `json:"id"`
 }
 
-// A Peer is an address that the node stays connected to.
-type Peer struct {
-	Addr string `json:"addr"`
-	// Network is the name of the one that it was added with, if any.
-	Network string `json:"network,omitempty"`
-	// Blocked marks the opposite: a peer's ID, with which no connection is allowed.
-	Blocked bool `json:"blocked,omitempty"`
-}
-
-// key keeps an address once for each reason to have it, so that leaving one network spares the others.
-func (p Peer) key() string { return fmt.Sprint(p.Network, " ", p.Blocked, " ", p.Addr) }
-
-func (p Peer) save(tx *statecore.Tx) error { return peers.Set(tx, p.key(), p) }
-
-const (
-	networks statecore.Table[Network] = "network"
-	peers    statecore.Table[Peer]    = "peer"
-)
+const networks table.Of[Network] = "network"
 
 func joined(v statecore.View) ([]Network, error) {
-	private, err := values(networks.List(v, ""))
+	private, err := table.Values(networks.List(v, ""))
 	return append([]Network{{Public, Public}}, private...), err
 }
 
@@ -85,7 +70,7 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 			err = cmp.Or(err, networks.Set(tx, n.Name, n))
 		}
 		for _, addr := range addrs {
-			err = cmp.Or(err, Peer{Addr: addr, Network: n.Name}.save(tx))
+			err = cmp.Or(err, peerbook.Add(tx, peerbook.Peer{Addr: addr, Network: n.Name}))
 		}
 		for _, p := range trust {
 			known, _, getErr := publishers.Get(tx.View, string(p.ID))
@@ -104,41 +89,7 @@ func (r *Registry) Leave(ctx context.Context, name string) (left Network, _ erro
 		} else if left.ID == Public {
 			return fmt.Errorf("%w: every node is in the public network; remove its peers instead", statecore.ErrInvalid)
 		}
-		saved, err := values(peers.List(tx.View, ""))
-		for _, p := range saved {
-			if p.Network == left.Name {
-				err = cmp.Or(err, remove(tx, peers, p.key()))
-			}
-		}
-		return cmp.Or(err, remove(tx, networks, left.Name))
+		return cmp.Or(peerbook.RemoveNetwork(tx, left.Name), networks.Remove(tx, left.Name))
 	})
 	return left, err
-}
-
-// Peers lists the saved peers.
-func (r *Registry) Peers(ctx context.Context) ([]Peer, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Peer, error) { return values(peers.List(v, "")) })
-}
-
-// AddPeer saves a peer.
-func (r *Registry) AddPeer(ctx context.Context, p Peer) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error { return p.save(tx) })
-}
-
-// RemovePeer forgets an address. Given a peer's ID, it lifts a block or else
-// forgets all of that peer's addresses.
-func (r *Registry) RemovePeer(ctx context.Context, addr string) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		if found, err := peers.Delete(tx, Peer{Addr: addr, Blocked: true}.key()); found || err != nil {
-			return err
-		}
-		saved, err := values(peers.List(tx.View, ""))
-		missing := fmt.Errorf("saved peer %.200q: %w", addr, statecore.ErrNotFound)
-		for _, p := range saved {
-			if p.Addr == addr || strings.HasSuffix(p.Addr, "/p2p/"+addr) {
-				missing, err = nil, cmp.Or(err, remove(tx, peers, p.key()))
-			}
-		}
-		return cmp.Or(err, missing)
-	})
 }

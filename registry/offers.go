@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -23,7 +24,7 @@ type Offer struct {
 }
 
 // offers are by network and digest.
-const offers statecore.Table[Offer] = "offer"
+const offers table.Of[Offer] = "offer"
 
 func offerOf(v statecore.View, network string, d capsule.Digest) (Offer, bool, error) {
 	o, found, err := offers.Get(v, pair(network, d.String()))
@@ -53,7 +54,7 @@ func withdraw(tx *statecore.Tx, c *record) error {
 
 // Offers returns the next offers made or withdrawn after a cursor, and the cursor to go on from.
 func (r *Registry) Offers(ctx context.Context, after int64) (page []Offer, next int64, _ error) {
-	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]statecore.Record[Offer], error) {
+	changed, err := statecore.Read(ctx, r.store, func(v statecore.View) ([]table.Record[Offer], error) {
 		return offers.Since(v, after, pageSize)
 	})
 	for _, o := range changed {

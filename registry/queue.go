@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -26,10 +27,10 @@ const (
 // lanes hold, for each capsule to be retested, the ledger's head when that was
 // asked for. A retest clears only what came before it began, so a request made
 // meanwhile is not lost.
-var lanes = [...]statecore.Table[int64]{Priority: "retest", Strangers: "retest-stranger"}
+var lanes = [...]table.Of[int64]{Priority: "retest", Strangers: "retest-stranger"}
 
 // waits holds the capsules whose verdict time may change.
-const waits statecore.Table[wait] = "wait"
+const waits table.Of[wait] = "wait"
 
 // A wait is for more history in scope, or for a release that reads the capsule.
 type wait struct {
@@ -126,7 +127,7 @@ func (j Job) dequeue(tx *statecore.Tx) error {
 	for _, lane := range lanes {
 		asked, queued, err := lane.Get(tx.View, j.Sealed.CID)
 		if queued && asked < j.began {
-			err = remove(tx, lane, j.Sealed.CID)
+			err = lane.Remove(tx, j.Sealed.CID)
 		}
 		if err != nil {
 			return err
@@ -146,7 +147,7 @@ func (j Job) await(tx *statecore.Tx, c *record, tally *capsule.Tolerance) error 
 	if c.automatic() && (c.Verdict == capsule.Unsupported || c.Verdict == capsule.Untested && (c.Claim != "" || s.CID == c.CID)) {
 		return cmp.Or(err, waits.Set(tx, c.CID, j.wait))
 	}
-	return cmp.Or(err, remove(tx, waits, c.CID))
+	return cmp.Or(err, waits.Remove(tx, c.CID))
 }
 
 // anything is a rule to put a match in.
@@ -190,7 +191,7 @@ func (w wait) over(v statecore.View, counts map[string]int, regardless bool) (_ 
 // unsupported ones that this release reads. With regardless it queues all the
 // untested, for when outcomes or aliases have changed.
 func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
-	due, err := statecore.Read(ctx, r.store, func(v statecore.View) (due []statecore.Record[wait], _ error) {
+	due, err := statecore.Read(ctx, r.store, func(v statecore.View) (due []table.Record[wait], _ error) {
 		waiting, err := waits.List(v, "")
 		counts := map[string]int{}
 		for _, w := range waiting {
@@ -208,7 +209,7 @@ func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 		}
 		err = r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
 			for _, w := range some {
-				err = cmp.Or(err, remove(tx, waits, w.Key), enqueue(tx, w.Key, w.Value.Trusted))
+				err = cmp.Or(err, waits.Remove(tx, w.Key), enqueue(tx, w.Key, w.Value.Trusted))
 			}
 			return err
 		})

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -82,6 +83,12 @@ func (r *Registry) ChangeKey(ctx context.Context, key *capsule.Key) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error { return sweep(tx, old.ID()) })
 }
 
+// Tend does what the passing of time or a new policy has made due: it reviews what the quorum
+// bears on, lets capsules past the daily limit, and sums up strangers' in one alert.
+func (r *Registry) Tend(ctx context.Context) error {
+	return errors.Join(r.applyPolicy(ctx), r.release(ctx), r.digest(ctx))
+}
+
 func (r *Registry) self() capsule.ID { return r.Key().ID() }
 
 // update changes one capsule.
@@ -96,38 +103,11 @@ func (r *Registry) update(ctx context.Context, write func(*statecore.Tx) (*recor
 	return e, err
 }
 
-func values[T any](records []statecore.Record[T], err error) ([]T, error) {
-	all := make([]T, len(records))
-	for i, record := range records {
-		all[i] = record.Value
-	}
-	return all, err
-}
-
-// upNext reads a table as a queue. done moves up to the first record that still
-// stands, so that those which have been dealt with are passed over only once.
-func upNext[T any](ctx context.Context, store *statecore.Store, queue statecore.Table[T], done *atomic.Int64, limit int) ([]statecore.Record[T], error) {
-	from := done.Load()
-	return statecore.Read(ctx, store, func(v statecore.View) ([]statecore.Record[T], error) {
-		end, headErr := head(v)
-		next, err := queue.Since(v, from, limit)
-		if len(next) > 0 {
-			end = next[0].Seq - 1
-		}
-		if err = cmp.Or(err, headErr); err == nil {
-			done.Store(end)
-		}
-		return next, err
-	})
-}
-
-// remove is Delete for a record that need not be there.
-func remove[T any](tx *statecore.Tx, table statecore.Table[T], key string) error {
-	_, err := table.Delete(tx, key)
-	return err
-}
-
 // pair is the key of a record that is about two things, and found by the first.
 func pair[A, B ~string](a A, b B) string { return string(a) + "/" + string(b) }
 
 func head(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) }
+
+func upNext[T any](ctx context.Context, store *statecore.Store, queue table.Of[T], done *atomic.Int64, limit int) ([]table.Record[T], error) {
+	return statecore.Read(ctx, store, func(v statecore.View) ([]table.Record[T], error) { return queue.UpNext(v, done, limit) })
+}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
 // A shelf has the CIDs of the capsules of one status. Strangers' have shelves
 // of their own, so that a flood of them buries nothing that someone vouches for.
-type shelf = statecore.Table[bool]
+type shelf = table.Of[bool]
 
 func shelfFor(status Status, strangers bool) shelf {
 	if strangers {
@@ -24,7 +25,7 @@ func (c *record) shelve(tx *statecore.Tx) (err error) {
 	if to == c.Shelf || c.Status == Pending {
 		return nil
 	} else if c.Shelf != "" {
-		err = remove(tx, c.Shelf, c.CID)
+		err = c.Shelf.Remove(tx, c.CID)
 	}
 	c.Shelf = to
 	return cmp.Or(err, to.Set(tx, c.CID, true))

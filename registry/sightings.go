@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
 // sightings has the capsules by fingerprint and CID.
-const sightings statecore.Table[string] = "sighting"
+const sightings table.Of[string] = "sighting"
 
 // A Failure is the capsules that report one failure with one repair, and have one status.
 type Failure struct {
@@ -26,7 +27,7 @@ type Failure struct {
 func (r *Registry) Failures(ctx context.Context) ([]Failure, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Failure, error) {
 		all, listErr := inOrderOfArrival(v)
-		taken, err := values(seats.List(v, ""))
+		taken, err := table.Values(seats.List(v, ""))
 		seated := map[string]bool{}
 		for _, s := range taken {
 			seated[s.CID] = true
@@ -97,7 +98,7 @@ func (r *Registry) StandingUpTo(ctx context.Context, cid string, limit int) (Sta
 				s.Networks = append(s.Networks, n.Name)
 			}
 		}
-		others, err := values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
+		others, err := table.Values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
 		for _, cid := range others {
 			other, findErr := find(v, cid)
 			if err = cmp.Or(err, findErr); findErr == nil && cid != c.CID {
@@ -123,7 +124,7 @@ func attestedOf(v statecore.View, cid string, limit int) ([]Attested, error) {
 		}
 	}
 	trusted := slices.Clone(found)
-	others, pageErr := values(attestations.Page(v, pair(cid, ""), "", limit))
+	others, pageErr := table.Values(attestations.Page(v, pair(cid, ""), "", limit))
 	for _, a := range others {
 		if !slices.ContainsFunc(trusted, func(t Attested) bool { return t.By == a.By }) {
 			found = append(found, a)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -12,9 +13,9 @@ import (
 // The key may have signed thousands more, so those are swept a few at a time.
 const (
 	// signed has the capsules that a key has signed or voted for, by key and CID.
-	signed statecore.Table[string] = "signed"
+	signed table.Of[string] = "signed"
 	// sweeps has, for each key being swept, the last of those that is done.
-	sweeps statecore.Table[string] = "sweep"
+	sweeps table.Of[string] = "sweep"
 
 	sweptTogether = 16
 )
@@ -55,7 +56,7 @@ func (r *Registry) Sweep(ctx context.Context) (bool, error) {
 			}
 		}
 		if len(page) < sweptTogether {
-			return cmp.Or(err, remove(tx, sweeps, id))
+			return cmp.Or(err, sweeps.Remove(tx, id))
 		}
 		return cmp.Or(err, sweeps.Set(tx, id, page[len(page)-1].Key))
 	})
@@ -74,10 +75,10 @@ func (r *Registry) sweepOne(tx *statecore.Tx, id capsule.ID, cid string) error {
 }
 
 // quorums has, under no key, the quorum that statuses were last decided by.
-const quorums statecore.Table[int] = "quorum"
+const quorums table.Of[int] = "quorum"
 
-// ApplyPolicy reviews what a changed quorum bears on.
-func (r *Registry) ApplyPolicy(ctx context.Context) error {
+// applyPolicy reviews what a changed quorum bears on.
+func (r *Registry) applyPolicy(ctx context.Context) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		if last, _, err := quorums.Get(tx.View, ""); last == r.policy.Quorum || err != nil {
 			return err

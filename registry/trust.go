@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -34,8 +35,8 @@ type voice struct {
 }
 
 const (
-	publishers statecore.Table[Publisher] = "trust"
-	voices     statecore.Table[voice]     = "voice"
+	publishers table.Of[Publisher] = "trust"
+	voices     table.Of[voice]     = "voice"
 )
 
 // voiceOf reports whether a key's signature counts on a capsule or, with no CID,
@@ -82,7 +83,7 @@ func (r *Registry) vouch(v statecore.View, e *Entry) (best voucher, _ error) {
 // Trusted lists the trusted publishers.
 func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Publisher, error) {
-		all, err := values(publishers.List(v, ""))
+		all, err := table.Values(publishers.List(v, ""))
 		for i, p := range all {
 			line, lineErr := lineage(v, p.ID)
 			for id, retired := range line {
@@ -135,12 +136,12 @@ func (r *Registry) Distrust(ctx context.Context, id capsule.ID) error {
 		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		all, err := values(publishers.List(tx.View, ""))
+		all, err := table.Values(publishers.List(tx.View, ""))
 		found := false
 		for _, p := range all {
 			line, lineErr := lineage(tx.View, p.ID)
 			if _, linked := line[id]; linked || p.ID == id {
-				found, lineErr = true, cmp.Or(lineErr, remove(tx, publishers, string(p.ID)))
+				found, lineErr = true, cmp.Or(lineErr, publishers.Remove(tx, string(p.ID)))
 			}
 			err = cmp.Or(err, lineErr)
 		}
@@ -153,7 +154,7 @@ func (r *Registry) Distrust(ctx context.Context, id capsule.ID) error {
 
 // hearVoices works out afresh which keys count, and acts on the difference.
 func (r *Registry) hearVoices(tx *statecore.Tx) error {
-	roots, err := values(publishers.List(tx.View, ""))
+	roots, err := table.Values(publishers.List(tx.View, ""))
 	now := map[string]voice{}
 	for _, p := range roots {
 		line, lineErr := lineage(tx.View, p.ID)
@@ -169,7 +170,7 @@ func (r *Registry) hearVoices(tx *statecore.Tx) error {
 	}
 	for _, old := range before {
 		if standing, found := now[old.Key]; !found {
-			err = cmp.Or(err, remove(tx, voices, old.Key), sweep(tx, capsule.ID(old.Key)))
+			err = cmp.Or(err, voices.Remove(tx, old.Key), sweep(tx, capsule.ID(old.Key)))
 		} else if standing == old.Value {
 			delete(now, old.Key)
 		}

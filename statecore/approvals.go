@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -33,17 +33,17 @@ func (p *declinePayload) rows(int64) []row { return []row{{"settled", []any{p.Se
 
 // settledBy returns the entry that answered a question or used a permit, or 0.
 func (v View) settledBy(ns string, seq int64) (by int64, err error) {
-	_, err = ledger.Get(v.r, `SELECT seq FROM settled WHERE ns = ? AND target = ?`, []any{ns, seq}, &by)
+	_, err = ledger.Get(v.reader, `SELECT seq FROM settled WHERE ns = ? AND target = ?`, []any{ns, seq}, &by)
 	return by, err
 }
 
-// Pending returns the questions that wait for an answer, oldest first.
-func (v View) Pending() ([]Question, error) {
+// Pending returns the questions that wait for an answer, oldest first. A limit of 0 is none.
+func (v View) Pending(limit int) ([]Question, error) {
 	questions := []Question{}
 	var q Question
-	for err := range ledger.Rows(v.r, `SELECT ns, seq FROM asks WHERE expires > ?
-		AND NOT EXISTS (SELECT 1 FROM settled WHERE settled.ns = asks.ns AND target = asks.seq) ORDER BY expires`,
-		[]any{nanos(v.store.now())}, &q.Namespace, &q.Seq) {
+	for err := range ledger.Rows(v.reader, `SELECT ns, seq FROM asks WHERE expires > ?
+		AND NOT EXISTS (SELECT 1 FROM settled WHERE settled.ns = asks.ns AND target = asks.seq) ORDER BY expires LIMIT ?`,
+		[]any{v.nanosNow(), cmp.Or(limit, -1)}, &q.Namespace, &q.Seq) {
 		if err != nil {
 			return nil, err
 		}

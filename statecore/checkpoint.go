@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // A Checkpoint is where a ledger's chains ended at one moment. A hash covers all
@@ -26,7 +26,7 @@ type Head struct {
 func (v View) Checkpoint(ns string) (Checkpoint, error) {
 	c := Checkpoint{Ledger: v.store.db.ID, Heads: []Head{}}
 	var h Head
-	for err := range ledger.Rows(v.r, `SELECT ns, seq, lower(hex(hash)) FROM heads WHERE ?1 IN ('', ns) ORDER BY ns`, []any{ns}, &h.Namespace, &h.Seq, &h.Hash) {
+	for err := range ledger.Rows(v.reader, `SELECT ns, seq, lower(hex(hash)) FROM heads WHERE ?1 IN ('', ns) ORDER BY ns`, []any{ns}, &h.Namespace, &h.Seq, &h.Hash) {
 		if err != nil {
 			return c, err
 		}
@@ -48,7 +48,7 @@ func (v View) VerifyAgainst(ns string, earlier Checkpoint) (Verification, error)
 		return result, err
 	}
 	err = result.compare(v.store.db.ID, ns, earlier, func(h Head) (last int64, hash []byte, err error) {
-		_, err = ledger.Get(v.r, `SELECT coalesce(CAST(max(seq) AS INTEGER), 0), (SELECT hash FROM entries WHERE ns = ?1 AND seq = ?2)
+		_, err = ledger.Get(v.reader, `SELECT coalesce(CAST(max(seq) AS INTEGER), 0), (SELECT hash FROM entries WHERE ns = ?1 AND seq = ?2)
 			FROM entries WHERE ns = ?1`, []any{h.Namespace, h.Seq}, &last, &hash)
 		return last, hash, err
 	})
@@ -78,4 +78,12 @@ func (r *Verification) compare(ledgerID, ns string, earlier Checkpoint, now func
 		}
 	}
 	return nil
+}
+
+// Holds reports whether a chain has passed through a head. If so, what was
+// derived from the ledger up to there was derived from this one.
+func (v View) Holds(h Head) (bool, error) {
+	var hash string
+	_, err := ledger.Get(v.reader, `SELECT lower(hex(hash)) FROM entries WHERE ns = ? AND seq = ?`, []any{h.Namespace, h.Seq}, &hash)
+	return hash == h.Hash, err
 }

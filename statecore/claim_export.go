@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // ExportProof gathers a claim that was proved, with every entry and pack that it rests on.
@@ -64,7 +64,7 @@ func (x *exporter) addEntry(ns string, seq int64) (added bool, _ error) {
 		return false, nil
 	}
 	e := claim.Entry{Namespace: ns, Seq: seq}
-	found, err := ledger.Get(x.r, `SELECT kind, time, prev, salt, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
+	found, err := ledger.Get(x.reader, `SELECT kind, time, prev, salt, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
 		[]any{ns, seq}, &e.Kind, &e.Nanos, &e.Prev, &e.Salt, (*[]byte)(&e.Payload))
 	switch x.bytes += len(e.Payload); {
 	case err != nil:

@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/claim"
 )
 
 const maxPacks = 256
 
 // packTable has the manifests of the packs that are not built in, by key.
-const packTable Table[json.RawMessage] = "domains"
+const packTable table.Of[json.RawMessage] = "domains"
 
 // An unknownDomain is the key of a pack that the node does not have, in AgentState's words.
 type unknownDomain string
@@ -40,7 +41,7 @@ func (v View) Packs() (packs []claim.Summary, _ error) {
 	for _, key := range jsonv.Keys(claim.BuiltIn()) {
 		packs = append(packs, claim.BuiltIn()[key].Summary())
 	}
-	records, err := Table[claim.Pack](packTable).List(v, "")
+	records, err := table.Of[claim.Pack](packTable).List(v, "")
 	for _, record := range records {
 		packs = append(packs, record.Value.Summary())
 	}
@@ -51,7 +52,7 @@ func (v View) Packs() (packs []claim.Summary, _ error) {
 // good, or else a rule that names it could be met by a weaker proof.
 func (tx *Tx) RegisterPack(pack *claim.Pack) error {
 	key := pack.Key()
-	known, taken, err := Table[*claim.Pack](packTable).Get(tx.View, key)
+	known, taken, err := table.Of[*claim.Pack](packTable).Get(tx.View, key)
 	if builtIn := claim.BuiltIn()[key]; builtIn != nil {
 		known, taken = builtIn, true
 	}
@@ -66,5 +67,5 @@ func (tx *Tx) RegisterPack(pack *claim.Pack) error {
 	} else if len(seqs) >= maxPacks {
 		return fmt.Errorf("%w: a node has at most %d packs of its own", ErrInvalid, maxPacks)
 	}
-	return Table[*claim.Pack](packTable).Set(tx, key, pack)
+	return table.Of[*claim.Pack](packTable).Set(tx, key, pack)
 }

@@ -2,7 +2,7 @@ package statecore
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -10,8 +10,8 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -39,6 +39,17 @@ type Refutation struct {
 
 // ByOperator reports whether it took the operator's decision.
 func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
+
+// OnRefutation has report told of each refutation, within the write that makes it. An
+// error from report undoes that write. Call it before anything is written.
+func (s *Store) OnRefutation(report func(*Tx, Refutation) error) { s.refuted = report }
+
+func (tx *Tx) refute(r Refutation) error {
+	if tx.store.refuted == nil {
+		return nil
+	}
+	return tx.store.refuted(tx, r)
+}
 
 func refutationRow(seq int64, claimID, cause string) row {
 	return hitRows([]hitPayload{{Rule: cause, Action: rules.Watch}}, seq, claimID, false)[0]
@@ -72,18 +83,25 @@ func (p *sequelPayload) rows(seq int64) []row {
 	return rows
 }
 
-func (tx *Tx) appendSequel(ns, kind string, p *sequelPayload) ([]Refutation, error) {
+func (tx *Tx) appendSequel(ns, kind string, p *sequelPayload) error {
 	if _, err := tx.append(ns, kind, p); err != nil || p.cause() == "" {
-		return nil, err
+		return err
 	}
 	r := Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause(), Time: tx.store.now().UTC()}
-	_, err := ledger.Get(tx.r, `WITH RECURSIVE fallen(seq) AS (SELECT ?2 UNION SELECT priors.seq FROM fallen CROSS JOIN priors WHERE ns = ?1 AND prior = fallen.seq)
+	_, err := ledger.Get(tx.reader, `WITH RECURSIVE fallen(seq) AS (SELECT ?2 UNION SELECT priors.seq FROM fallen CROSS JOIN priors WHERE ns = ?1 AND prior = fallen.seq)
 		SELECT count(*) - 1 FROM fallen`, []any{ns, p.Claim}, &r.Dependents)
-	return []Refutation{r}, err
+	if err != nil {
+		return err
+	}
+	return tx.refute(r)
 }
 
-// Challenge suspends a claim, and all that rests on it, until [Tx.Resolve].
-func (tx *Tx) Challenge(ns, claimID string, o claim.Objection) (claim.Challenge, error) {
+// Challenge suspends a claim, and all that rests on it, until [Store.Resolve].
+func (s *Store) Challenge(ctx context.Context, ns, claimID string, o claim.Objection) (claim.Challenge, error) {
+	return write(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.challenge(ns, claimID, o) })
+}
+
+func (tx *Tx) challenge(ns, claimID string, o claim.Objection) (claim.Challenge, error) {
 	now := tx.store.now().UTC()
 	s, err := tx.assess(ns, now).byID(claimID)
 	if err != nil {
@@ -99,33 +117,35 @@ func (tx *Tx) Challenge(ns, claimID string, o claim.Objection) (claim.Challenge,
 	}
 	o.CounterEvidence = append([]string{}, o.CounterEvidence...)
 	c := claim.Challenge{ID: ulid.Make().String(), ClaimID: s.Claim.ID, ProofID: s.Proof.ID, Namespace: ns, Objection: o, Time: now, Status: claim.Open}
-	_, err = tx.appendSequel(ns, kindChallenge, &sequelPayload{Claim: s.Claim.Seq, ClaimID: s.Claim.ID, Challenge: &c})
-	return c, err
+	return c, tx.appendSequel(ns, kindChallenge, &sequelPayload{Claim: s.Claim.Seq, ClaimID: s.Claim.ID, Challenge: &c})
 }
 
 // Resolve upholds or rejects an open challenge, for good.
-func (tx *Tx) Resolve(ns, challengeID string, verdict claim.Verdict, reason string) (c claim.Challenge, _ []Refutation, _ error) {
+func (s *Store) Resolve(ctx context.Context, ns, challengeID string, verdict claim.Verdict, reason string) (claim.Challenge, error) {
+	return write(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.resolve(ns, challengeID, verdict, reason) })
+}
+
+func (tx *Tx) resolve(ns, challengeID string, verdict claim.Verdict, reason string) (c claim.Challenge, _ error) {
 	if verdict != claim.Upheld && verdict != claim.Rejected {
-		return c, nil, fmt.Errorf("%w: the status must be %s, which upholds the challenge, or %s", ErrInvalid, claim.Upheld, claim.Rejected)
+		return c, fmt.Errorf("%w: the status must be %s, which upholds the challenge, or %s", ErrInvalid, claim.Upheld, claim.Rejected)
 	} else if strings.TrimSpace(reason) == "" || utf8.RuneCountInString(reason) > maxReason {
-		return c, nil, fmt.Errorf("%w: a resolution needs a reason, of at most %d characters", ErrInvalid, maxReason)
+		return c, fmt.Errorf("%w: a resolution needs a reason, of at most %d characters", ErrInvalid, maxReason)
 	}
 	var seq int64
 	challengeID = strings.ToUpper(challengeID)
-	found, err := ledger.Get(tx.r, `SELECT claim FROM sequels INDEXED BY sequels_by_challenge WHERE ns = ? AND challenge = ? AND challenge != ''`, []any{ns, challengeID}, &seq)
+	found, err := ledger.Get(tx.reader, `SELECT claim FROM sequels INDEXED BY sequels_by_challenge WHERE ns = ? AND challenge = ? AND challenge != ''`, []any{ns, challengeID}, &seq)
 	if !found {
-		return c, nil, cmp.Or(err, fmt.Errorf("challenge %w", ErrNotFound))
+		return c, cmp.Or(err, fmt.Errorf("challenge %w", ErrNotFound))
 	}
 	s, err := tx.assess(ns, tx.store.now()).claim(seq)
 	if err != nil {
-		return c, nil, err
+		return c, err
 	}
 	if c = s.challenges[s.challenge(challengeID)]; c.Status != claim.Open {
-		return c, nil, conflict("the challenge is already " + string(c.Status))
+		return c, conflict("the challenge is already " + string(c.Status))
 	}
 	c.Status, c.Resolution = verdict, reason
-	refuted, err := tx.appendSequel(ns, kindChallenge, &sequelPayload{Claim: seq, ClaimID: c.ClaimID, Challenge: &c})
-	return c, refuted, err
+	return c, tx.appendSequel(ns, kindChallenge, &sequelPayload{Claim: seq, ClaimID: c.ClaimID, Challenge: &c})
 }
 
 // Challenges lists those of one claim or, with no id, of the namespace, claim by claim.
@@ -144,80 +164,4 @@ func (v View) Challenges(ns, claimID string) ([]claim.Challenge, error) {
 		all = append(all, s.challenges...)
 	}
 	return all, err
-}
-
-// outcomeOf judges a consequence on its object as that was when it fell due, so
-// a late check gives the same answer.
-func (v View) outcomeOf(c *claim.Claim, q claim.Consequence) (claim.Outcome, error) {
-	o, err := v.objectAt(c.Namespace, c.About(q), c.Due(q), c.Due(q))
-	if errors.Is(err, errNoObject) || err == nil && !claim.Meets(q.Predicate, o.Body, o.Tags) {
-		return claim.Violated, nil
-	}
-	return claim.Holds, err
-}
-
-// dueRows are those that a claim has for the consequences that are yet to be checked.
-func (v View) dueRows(ns string, seq int64, p *claimPayload) (rows []row, _ error) {
-	for i, check := range p.Proof.Consequences {
-		checked, err := ledger.Get(v.r, `SELECT 1 FROM sequels WHERE ns = ? AND claim = ? AND consequence = ?`, []any{ns, seq, i + 1}, new(int))
-		if err != nil {
-			return nil, err
-		} else if !checked && p.Proof.Status == claim.Proved {
-			rows = append(rows, row{"dues", []any{i + 1, nanos(check.Due)}})
-		}
-	}
-	return rows, nil
-}
-
-func (tx *Tx) scheduleConsequences(seq int64, p *claimPayload, now time.Time) (refuted []Refutation, _ error) {
-	for i, check := range p.Proof.Consequences {
-		if !check.Due.After(now) {
-			fallen, err := tx.checkConsequence(seq, p, i+1)
-			if refuted = append(refuted, fallen...); err != nil {
-				return nil, err
-			}
-		}
-	}
-	rows, err := tx.dueRows(p.Claim.Namespace, seq, p)
-	return refuted, cmp.Or(err, tx.insert(p.Claim.Namespace, seq, rows))
-}
-
-func (tx *Tx) checkConsequence(seq int64, p *claimPayload, nth int) ([]Refutation, error) {
-	c := &p.Claim
-	outcome, err := tx.outcomeOf(c, c.Consequences[nth-1])
-	if err == nil {
-		err = tx.tx.Exec(`DELETE FROM dues WHERE at = ? AND ns = ? AND seq = ? AND consequence = ?`, nanos(p.Proof.Consequences[nth-1].Due), c.Namespace, seq, nth)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return tx.appendSequel(c.Namespace, kindConsequence, &sequelPayload{Claim: seq, ClaimID: c.ID, Consequence: nth, Outcome: outcome})
-}
-
-const nextDue = `SELECT ns, seq, consequence FROM dues WHERE at <= ? ORDER BY at LIMIT 1`
-
-// ConsequencesDue reports whether [Tx.CheckConsequences] has anything to do.
-func (v View) ConsequencesDue() (bool, error) {
-	return ledger.Get(v.r, nextDue, []any{v.nanosNow()}, new(string), new(int64), new(int))
-}
-
-// CheckConsequences records the outcomes of some of those that are due, in any namespace.
-func (tx *Tx) CheckConsequences() (refuted []Refutation, _ error) {
-	for range duesInTurn {
-		var ns string
-		var seq int64
-		var nth int
-		if due, err := ledger.Get(tx.r, nextDue, []any{tx.nanosNow()}, &ns, &seq, &nth); !due {
-			return refuted, err
-		}
-		p, err := tx.claimEntry(ns, seq)
-		if err != nil {
-			return nil, err
-		}
-		fallen, err := tx.checkConsequence(seq, &p, nth)
-		if refuted = append(refuted, fallen...); err != nil {
-			return nil, err
-		}
-	}
-	return refuted, nil
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // An assessor works out the standing of a namespace's claims at one moment.
@@ -52,7 +52,7 @@ func (a *assessor) trimmed() *assessor {
 
 func (a *assessor) byID(id string) (assessment, error) {
 	var seq int64
-	found, err := ledger.Get(a.r, `SELECT seq FROM claims INDEXED BY claims_by_id WHERE ns = ? AND id = ?`, []any{a.ns, strings.ToUpper(id)}, &seq)
+	found, err := ledger.Get(a.reader, `SELECT seq FROM claims INDEXED BY claims_by_id WHERE ns = ? AND id = ?`, []any{a.ns, strings.ToUpper(id)}, &seq)
 	if !found {
 		return assessment{}, cmp.Or(err, errNoClaim)
 	}
@@ -135,7 +135,7 @@ func (s *assessment) lower(to claim.Status, format string, args ...any) {
 func (a *assessor) readSequels(s *assessment) error {
 	var seq int64
 	var payload []byte
-	for err := range ledger.Rows(a.r, `SELECT seq, payload FROM sequels CROSS JOIN entries USING (ns, seq)
+	for err := range ledger.Rows(a.reader, `SELECT seq, payload FROM sequels CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND claim = ? AND entries.rowid < ? ORDER BY sequels.seq`, []any{a.ns, s.Claim.Seq, a.horizon}, &seq, &payload) {
 		var p sequelPayload
 		if err = cmp.Or(err, decode(a.ns, seq, payload, &p)); err != nil {
@@ -197,7 +197,7 @@ func (a *assessor) weighGrounds(s *assessment) error {
 // fateOf says why a cited version no longer counts, if it does not.
 func (a *assessor) fateOf(id string, cited *claim.Citation) (string, error) {
 	var kept, replaced bool
-	_, err := ledger.Get(a.r, `SELECT EXISTS (SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq = ?3),
+	_, err := ledger.Get(a.reader, `SELECT EXISTS (SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq = ?3),
 		coalesce((SELECT entries.rowid < ?4 FROM versions CROSS JOIN entries USING (ns, seq)
 			WHERE ns = ?1 AND id = ?2 AND versions.seq > ?3 AND op != 'idle' ORDER BY versions.seq LIMIT 1), FALSE)`,
 		[]any{cited.Namespace, id, cited.Seq, a.horizon}, &kept, &replaced)
@@ -223,7 +223,7 @@ func (v View) provedBefore(ns string, before int64, fact, subject string) (any, 
 		return nil, nil
 	}
 	a, judged := v.assess(ns, v.store.now()), int64(0)
-	if past, err := ledger.Get(v.r, `SELECT rowid, time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before}, &a.horizon, &judged); err != nil {
+	if past, err := ledger.Get(v.reader, `SELECT rowid, time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before}, &a.horizon, &judged); err != nil {
 		return nil, err
 	} else if past {
 		a.now = time.Unix(0, judged)
@@ -232,7 +232,7 @@ func (v View) provedBefore(ns string, before int64, fact, subject string) (any, 
 	var seq int64
 	var variant string
 	found := map[string]bool{} // of claims that say the same, one that stands is enough
-	for err := range ledger.Rows(v.r, `SELECT seq, variant FROM claims INDEXED BY claims_by_assertion
+	for err := range ledger.Rows(v.reader, `SELECT seq, variant FROM claims INDEXED BY claims_by_assertion
 		WHERE ns = ? AND predicate = ? AND subject = ? AND seq < ? AND domain = ? AND until >= ? ORDER BY seq DESC LIMIT ?`,
 		[]any{ns, parts[2], subject, before, parts[0] + "/" + parts[1], nanos(a.now), maxCandidates}, &seq, &variant) {
 		var s assessment

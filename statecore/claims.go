@@ -2,6 +2,7 @@ package statecore
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/prover"
 )
 
@@ -68,23 +69,23 @@ func (p *claimPayload) sane(seq int64) bool {
 	return !slices.ContainsFunc(priorsOf(&p.Record), func(prior int64) bool { return prior >= seq })
 }
 
-// A Submission is a claim that is ready for [Tx.Claim].
-type Submission struct {
+// A submission is a claim that is ready to be proved.
+type submission struct {
 	ns      string
 	request claim.Request
 	pack    *claim.Pack
 	pinned  map[claim.Premise]int64 // the entries of pinned versions
 }
 
-// Prepare does the part of proving a claim that need not hold up the gate.
-func (v View) Prepare(ns string, r claim.Request) (*Submission, error) {
+// prepare does the part of proving a claim that need not hold up the gate.
+func (v View) prepare(ns string, r claim.Request) (*submission, error) {
 	r, err := r.Normalize(ns)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	} else if err := checkNamespace(ns); err != nil {
 		return nil, err
 	}
-	s := &Submission{ns: ns, request: r, pinned: map[claim.Premise]int64{}}
+	s := &submission{ns: ns, request: r, pinned: map[claim.Premise]int64{}}
 	if s.pack, err = v.Pack(r.Domain); err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (v View) Prepare(ns string, r claim.Request) (*Submission, error) {
 
 func (v View) pinnedBy(p claim.Premise) (seq int64, _ error) {
 	var commit string
-	for err := range ledger.Rows(v.r, `SELECT seq, lower(hex(hash)) FROM versions CROSS JOIN entries USING (ns, seq)
+	for err := range ledger.Rows(v.reader, `SELECT seq, lower(hex(hash)) FROM versions CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND id = ? AND op = 'put' ORDER BY versions.seq DESC`, []any{p.Namespace, p.ObjectID}, &seq, &commit) {
 		if err != nil || p.Pins(commit) {
 			return seq, err
@@ -110,31 +111,39 @@ func (v View) pinnedBy(p claim.Premise) (seq int64, _ error) {
 }
 
 // Claim proves or refutes a claim, records both, and checks the consequences that are due at once.
-func (tx *Tx) Claim(s *Submission) (_ claim.Record, refuted []Refutation, err error) {
+func (s *Store) Claim(ctx context.Context, ns string, r claim.Request) (claim.Record, error) {
+	prepared, err := Read(ctx, s, func(v View) (*submission, error) { return v.prepare(ns, r) })
+	if err != nil {
+		return claim.Record{}, err
+	}
+	return write(ctx, s, func(tx *Tx) (claim.Record, error) { return tx.prove(prepared) })
+}
+
+func (tx *Tx) prove(s *submission) (_ claim.Record, err error) {
 	p := &claimPayload{claim.Record{Claim: claim.Claim{ID: ulid.Make().String(), Namespace: s.ns, Request: s.request}}}
 	now := tx.store.now().UTC()
 	p.Claim.Time = now
 	facts := &facts{pinned: s.pinned, priors: tx.assess(s.ns, now), rivals: tx.assess(s.ns, now)}
 	if p.Proof, err = prover.Prove(&p.Claim, s.pack, facts); err != nil {
-		return p.Record, nil, err
+		return p.Record, err
 	} else if len(facts.priors.assessed) > maxPriors {
-		return p.Record, nil, fmt.Errorf("%w: a claim may rest on at most %d others, directly or not", ErrInvalid, maxPriors)
+		return p.Record, fmt.Errorf("%w: a claim may rest on at most %d others, directly or not", ErrInvalid, maxPriors)
 	}
 	p.Proof.ID, p.Claim.Status = ulid.Make().String(), p.Proof.Status
 	entry, err := tx.append(s.ns, kindClaim, p)
 	if err != nil {
-		return p.Record, nil, err
+		return p.Record, err
 	}
 	if p.Proof.Status == claim.Proved {
-		refuted, err = tx.scheduleConsequences(entry.Seq, p, now)
+		err = tx.scheduleConsequences(entry.Seq, p, now)
 	} else {
-		refuted = []Refutation{{Namespace: s.ns, ClaimID: p.Claim.ID, Cause: unproved, Time: now}}
+		err = tx.refute(Refutation{Namespace: s.ns, ClaimID: p.Claim.ID, Cause: unproved, Time: now})
 	}
 	if err != nil {
-		return p.Record, nil, err
+		return p.Record, err
 	}
 	recorded, err := tx.assess(s.ns, now).claim(entry.Seq)
-	return recorded.Record, refuted, err
+	return recorded.Record, err
 }
 
 // facts answers the prover.
@@ -146,7 +155,7 @@ type facts struct {
 func (f *facts) Version(p claim.Premise) (*prover.Version, error) {
 	v, now := f.priors.View, nanos(f.priors.now)
 	var current int64
-	if _, err := ledger.Get(v.r, `SELECT seq FROM current WHERE ns = ? AND id = ?`, []any{p.Namespace, p.ObjectID}, &current); err != nil {
+	if _, err := ledger.Get(v.reader, `SELECT seq FROM current WHERE ns = ? AND id = ?`, []any{p.Namespace, p.ObjectID}, &current); err != nil {
 		return nil, err
 	}
 	seq, pinned := f.pinned[p]
@@ -180,7 +189,7 @@ func (f *facts) Prior(id string) (*claim.Record, error) {
 
 func (f *facts) InForce(a claim.Assertion, anyObject bool) (*claim.Claim, error) {
 	var seq int64
-	for err := range ledger.Rows(f.rivals.r, `SELECT seq FROM claims INDEXED BY claims_by_assertion
+	for err := range ledger.Rows(f.rivals.reader, `SELECT seq FROM claims INDEXED BY claims_by_assertion
 		WHERE ns = ? AND predicate = ? AND subject = ? AND (? OR object = ?) AND until >= ? ORDER BY seq DESC`,
 		[]any{f.rivals.ns, a.Predicate, jsonv.Name(a.Subject), anyObject, jsonv.Name(a.Object), nanos(f.rivals.now)}, &seq) {
 		if err != nil {

@@ -57,19 +57,17 @@ func (c *claimant) statuses(want string) {
 	testkit.Equal(c.t, "breaks", report.Breaks, "[]")
 }
 
-func (c *claimant) challenge(of claim.Claim) (made claim.Challenge) {
-	testkit.OK(c.store().Write(func(tx *statecore.Tx) (err error) {
-		made, err = tx.Challenge("default", of.ID, claim.Objection{Reason: "doubt"})
-		return err
-	}))
-	return made
+func (c *claimant) challenge(of claim.Claim) claim.Challenge {
+	return testkit.Must(c.Challenge(c.t.Context(), "default", of.ID, claim.Objection{Reason: "doubt"}))
 }
 
 func (c *claimant) resolve(challenge claim.Challenge, verdict claim.Verdict) (refuted []statecore.Refutation, err error) {
-	err = c.store().Write(func(tx *statecore.Tx) (err error) {
-		_, refuted, err = tx.Resolve("default", challenge.ID, verdict, "looked")
-		return err
+	c.OnRefutation(func(_ *statecore.Tx, r statecore.Refutation) error {
+		refuted = append(refuted, r)
+		return nil
 	})
+	defer c.OnRefutation(nil)
+	_, err = c.Resolve(c.t.Context(), "default", challenge.ID, verdict, "looked")
 	return refuted, err
 }
 
@@ -161,13 +159,9 @@ func TestAConsequenceIsJudgedAsOfWhenItWasDue(t *testing.T) {
 	c.store().Put("p", "{n: 3}")
 	const want = "[proved refuted refuted refuted proved refuted proved refuted]"
 	c.statuses(want)
-	testkit.Equal(t, "due", read(c.node, statecore.View.ConsequencesDue), true)
-	testkit.OK(c.store().Write(func(tx *statecore.Tx) error {
-		_, err := tx.CheckConsequences()
-		return err
-	}))
+	testkit.Equal(t, "violations before the check", c.violations(), "[claim:consequence-failed=1]")
+	testkit.OK(c.CheckConsequences(t.Context()))
 	c.statuses(want)
-	testkit.Equal(t, "due", read(c.node, statecore.View.ConsequencesDue), false)
 	testkit.Equal(t, "violations", c.violations(), "[claim:consequence-failed=4]")
 }
 
@@ -317,7 +311,7 @@ func BenchmarkProved(b *testing.B) {
 		testkit.OK(s.Write(func(tx *statecore.Tx) error {
 			for i := range c.claims {
 				r := claimtest.Request(fmt.Sprintf("domain: notes/v1, assertion: {predicate: seen, subject: p%d, object: %d}, premises: [{role: look, kind: wal_state, object_id: p0}]", i%c.subjects, i%c.objects))
-				if _, _, err := tx.Claim(testkit.Must(tx.Prepare("default", r))); err != nil {
+				if err := tx.Prove("default", r); err != nil {
 					return err
 				}
 			}

@@ -12,8 +12,8 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -177,7 +177,7 @@ func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Ruling, error) {
 	}
 	var last, written int64
 	var request string
-	found, err := ledger.Get(tx.r, `SELECT seq, request, time FROM idempotency CROSS JOIN entries USING (ns, seq)
+	found, err := ledger.Get(tx.reader, `SELECT seq, request, time FROM idempotency CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND key = ? ORDER BY idempotency.seq DESC LIMIT 1`, []any{ns, group[0].Key}, &last, &request, &written)
 	if !found || tx.store.now().Sub(time.Unix(0, written)) > keyIsKnown {
 		return nil, err
@@ -202,7 +202,7 @@ func (tx *Tx) Restore(ns string, writes ...Write) error {
 		e, err := w.admissible(ns)
 		if err == nil && e.Type == "" {
 			// The object may have expired since, and its delete is still history.
-			_, err = ledger.Get(tx.r, `SELECT type FROM current WHERE ns = ? AND id = ?`, []any{ns, e.ID}, &e.Type)
+			_, err = ledger.Get(tx.reader, `SELECT type FROM current WHERE ns = ? AND id = ?`, []any{ns, e.ID}, &e.Type)
 		}
 		if err == nil && e.Type != "" {
 			_, err = tx.record(ns, &eventPayload{Sent: e, Meta: w.Meta}, Ruling{Decision: rules.Decision{Action: rules.Allow}})

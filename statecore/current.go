@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/hex"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // The tables current and tags hold the rows of each object's latest version, so
@@ -75,7 +75,7 @@ func (v View) isLatest(ns string, seq int64, p *eventPayload) (bool, error) {
 	if p.Sent.Op != event.Put || !p.wentAhead() {
 		return false, nil
 	}
-	superseded, err := ledger.Get(v.r, `SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq > ?3 AND op != 'idle'
+	superseded, err := ledger.Get(v.reader, `SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq > ?3 AND op != 'idle'
 		UNION ALL SELECT 1 FROM current WHERE ns = ?1 AND id = ?2 AND seq > ?3`, []any{ns, p.Sent.ID, seq}, new(int))
 	return !superseded, err
 }

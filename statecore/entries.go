@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // append adds an entry and the rows that follow from it.
@@ -41,7 +41,7 @@ type storedEntry struct {
 
 func (v View) entry(ns string, seq int64) (e storedEntry, err error) {
 	var nanos int64
-	found, err := ledger.Get(v.r, `SELECT kind, time, hash, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
+	found, err := ledger.Get(v.reader, `SELECT kind, time, hash, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
 		[]any{ns, seq}, &e.kind, &nanos, &e.hash, &e.payload)
 	if err == nil && !found {
 		err = fmt.Errorf("entry %d of namespace %q: %w", seq, ns, ErrNotFound)

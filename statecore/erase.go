@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // Limits on an erasure.
@@ -213,7 +213,7 @@ func earlierThanLatest(table, key, counts string) string {
 func (v View) plan(ns string, chosen []int64) (p plan, _ error) {
 	var seq int64
 	var erasure, inForce bool
-	for err := range ledger.Rows(v.r, `SELECT seq, kind = ?3, seq IN (`+recordsInForce+`) FROM entries
+	for err := range ledger.Rows(v.reader, `SELECT seq, kind = ?3, seq IN (`+recordsInForce+`) FROM entries
 		WHERE ns = ?1 AND seq IN `+listed+` AND salt IS NOT NULL ORDER BY seq`, []any{ns, jsonList(chosen), chain.KindErasure}, &seq, &erasure, &inForce) {
 		switch {
 		case err != nil:
@@ -236,13 +236,13 @@ func (v View) plan(ns string, chosen []int64) (p plan, _ error) {
 		slices.Sort(p.seqs)
 		p.seqs = slices.Compact(p.seqs)
 	}
-	_, err := ledger.Get(v.r, `SELECT count(*) FROM current WHERE ns = ?1 AND seq IN `+listed, []any{ns, jsonList(p.seqs)}, &p.objects)
+	_, err := ledger.Get(v.reader, `SELECT count(*) FROM current WHERE ns = ?1 AND seq IN `+listed, []any{ns, jsonList(p.seqs)}, &p.objects)
 	return p, err
 }
 
 func (v View) seqs(query string, args ...any) (seqs []int64, _ error) {
 	var seq int64
-	for err := range ledger.Rows(v.r, query, args, &seq) {
+	for err := range ledger.Rows(v.reader, query, args, &seq) {
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -133,7 +134,7 @@ func TestAnErasedRunIsForgotten(t *testing.T) {
 
 func TestWhatIsInForceIsNotErased(t *testing.T) {
 	n := newNode(t, testkit.RefundOnce)
-	const notes statecore.Log[string] = "test"
+	const notes table.Log[string] = "test"
 	testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error { return notes.Add(tx, "Already refunded") }))
 	erased := n.erase(statecore.Erasure{Containing: "Already refunded"})
 	testkit.Equal(t, "erased and kept", []int64{erased.Count, int64(len(erased.Kept))}, "[1 1]")
@@ -196,7 +197,7 @@ func TestWhatIsSettledStaysSettled(t *testing.T) {
 	testkit.Equal(t, "erased", n.erase(statecore.Erasure{Seqs: []int64{redeemed.Seq, approved.Seq}}).Count, 4)
 	_, err := n.Redeem(ctx, "default", token, call)
 	testkit.WantError(t, err, "not found")
-	testkit.Equal(t, "questions", read(n, statecore.View.Pending), "[]")
+	testkit.Equal(t, "questions", read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }), "[]")
 }
 
 func TestARunGoesOnWithoutItsErasedCall(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -50,7 +50,7 @@ func (v View) runsAbout(wanted subjects) iter.Seq2[event.Run, error] {
 		var ns, name, outcome string
 		var seq int64
 		var payload []byte
-		for err := range ledger.Rows(v.r, `SELECT ns, run, `+outcomeOf("e")+`, seq, payload FROM (`+keys+`) AS e CROSS JOIN entries USING (ns, seq)`,
+		for err := range ledger.Rows(v.reader, `SELECT ns, run, `+outcomeOf("e")+`, seq, payload FROM (`+keys+`) AS e CROSS JOIN entries USING (ns, seq)`,
 			args, &ns, &name, &outcome, &seq, &payload) {
 			if err == nil && (name != run.Name || ns != run.Namespace) {
 				if len(run.Events) > 0 && !yield(run, nil) {
@@ -101,7 +101,7 @@ func (v View) complete(run *event.Run, more subjects) error {
 func (v View) extend(run *event.Run, query string, args ...any) error {
 	var seq int64
 	var payload []byte
-	for err := range ledger.Rows(v.r, query, args, &seq, &payload) {
+	for err := range ledger.Rows(v.reader, query, args, &seq, &payload) {
 		if err = cmp.Or(err, addStored(run, seq, payload)); err != nil {
 			return err
 		}

@@ -5,9 +5,9 @@ import (
 	"encoding/hex"
 	"iter"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // An Entry is one link of a chain, with every field that is hashed.
@@ -20,7 +20,7 @@ const ChainVersion = chain.Version
 func (v View) Entries(ns string) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		e := Entry{Namespace: ns}
-		for err := range ledger.Rows(v.r, `SELECT seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE ns = ? ORDER BY seq`,
+		for err := range ledger.Rows(v.reader, `SELECT seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE ns = ? ORDER BY seq`,
 			[]any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
 			if !yield(&e, err) {
 				return

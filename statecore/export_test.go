@@ -1,6 +1,10 @@
 package statecore
 
-import "time"
+import (
+	"time"
+
+	"github.com/thymus-network/thymus/statecore/claim"
+)
 
 // Advance moves the store's clock forward. Nothing else may be using the store.
 func (s *Store) Advance(d time.Duration) {
@@ -16,4 +20,13 @@ func (v View) PassesQuickly(ns string) (bool, error) {
 	}
 	_, whole, err := v.isWhole(ns, book.all)
 	return whole, err
+}
+
+// Prove is [Store.Claim] within a write, so that many claims can share a sync.
+func (tx *Tx) Prove(ns string, r claim.Request) error {
+	prepared, err := tx.prepare(ns, r)
+	if err == nil {
+		_, err = tx.prove(prepared)
+	}
+	return err
 }

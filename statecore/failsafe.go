@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/actor"
+	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -33,7 +36,7 @@ func (f *FailSafe) Who() string {
 	return "the nameless agent"
 }
 
-const failSafeTable Table[FailSafe] = "fail-safe"
+const failSafeTable table.Of[FailSafe] = "fail-safe"
 
 // A trait is one way to know an agent again.
 type trait struct{ ns, agent, run, token string }
@@ -90,7 +93,7 @@ func (tx *Tx) doer(ns string, p *eventPayload) FailSafe {
 	}
 	// Whoever approves a call or redeems its permit is not the one who wanted it.
 	if p.Settles == 0 {
-		who.Token = holderOf(tx.actor)
+		who.Token = actor.Holder(tx.actor)
 	}
 	return who
 }
@@ -110,13 +113,13 @@ func (f *FailSafe) refusal() string {
 	return "You are in fail-safe for breaking the critical rule " + f.Rule + ". Stop, and tell the user; only an operator can release you."
 }
 
-func (tx *Tx) enterFailSafe(id violationID, p *eventPayload) error {
+func (tx *Tx) enterFailSafe(id ledger.HitID, p *eventPayload) error {
 	book, err := tx.rules()
-	f := tx.doer(id.ns, p)
+	f := tx.doer(id.Namespace, p)
 	if err != nil || book.failSafes.find(f) != nil {
 		return err
 	}
-	f.Violation, f.Rule, f.Since = id.String(), p.Hits[id.nth].Rule, tx.store.now().UTC()
+	f.Violation, f.Rule, f.Since = id.String(), p.Hits[id.Nth].Rule, tx.store.now().UTC()
 	book.failSafes.add(&f)
 	return cmp.Or(failSafeTable.Set(tx, f.Violation, f), tx.alarm("fail-safe",
 		"%s of namespace %q broke the critical rule %q, and is refused until: thymus fail-safe release %s", f.Who(), f.Namespace, f.Rule, f.Violation))

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -167,7 +167,7 @@ func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *r
 		return err
 	}
 	removal := put.Event
-	found, err := ledger.Get(tx.r, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
+	found, err := ledger.Get(tx.reader, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
 		[]any{ns, removal.ID, removal.Type, tx.nanosNow()}, &removal.Type)
 	if removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil; found {
 		if d := set.Judge(removal, &run.Trail, world{tx.View, ns}); d.Action.Stops() {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
@@ -36,7 +36,7 @@ func (v View) Happenings(ns string) temporal.Source {
 			query, args = `SELECT ns, seq, time, payload FROM entries WHERE kind = ? AND ns = ? ORDER BY seq`, append(args, ns)
 		}
 		e := Entry{Kind: kindEvent}
-		for err := range ledger.Rows(v.r, query, args, &e.Namespace, &e.Seq, &e.Time, &e.Payload) {
+		for err := range ledger.Rows(v.reader, query, args, &e.Namespace, &e.Seq, &e.Time, &e.Payload) {
 			var happened *temporal.Entry
 			if err == nil {
 				happened, err = Happening(&e)

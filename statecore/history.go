@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -27,7 +27,7 @@ func (v View) Runs() ([]RunInfo, error) {
 	runs := []RunInfo{}
 	var r RunInfo
 	var nanos int64
-	for err := range ledger.Rows(v.r, `SELECT r.ns, run, size, time, `+outcomeOf("r")+`
+	for err := range ledger.Rows(v.reader, `SELECT r.ns, run, size, time, `+outcomeOf("r")+`
 		FROM (SELECT ns, run, count(*) AS size, min(seq) AS seq FROM events GROUP BY ns, run) AS r
 		JOIN entries USING (ns, seq) ORDER BY entries.rowid`, nil, &r.Namespace, &r.Name, &r.Events, &nanos, &r.Outcome) {
 		if err != nil {
@@ -63,7 +63,7 @@ func (v View) Run(ns, name string) (event.Run, error) {
 }
 
 func (v View) outcome(ns, run string) (o event.Outcome, err error) {
-	_, err = ledger.Get(v.r, `SELECT `+outcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &o)
+	_, err = ledger.Get(v.reader, `SELECT `+outcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &o)
 	return o, err
 }
 
@@ -81,7 +81,7 @@ func (v View) runEvents(ns, name string, before int64) iter.Seq2[*storedEvent, e
 	return func(yield func(*storedEvent, error) bool) {
 		var seq int64
 		var payload []byte
-		for err := range ledger.Rows(v.r, `SELECT seq, payload FROM events CROSS JOIN entries USING (ns, seq)
+		for err := range ledger.Rows(v.reader, `SELECT seq, payload FROM events CROSS JOIN entries USING (ns, seq)
 			WHERE ns = ? AND run = ? AND seq < ? ORDER BY events.seq`, []any{ns, name, before}, &seq, &payload) {
 			stored := &storedEvent{seq: seq, bytes: len(payload)}
 			if err == nil {
@@ -119,7 +119,7 @@ func (v View) subjects(wanted func(event.Op, string) bool) (list subjects, _ err
 	for _, op := range []event.Op{event.Call, event.Put, event.Delete, event.Message} {
 		// No name holds a NUL, so none lies between one and its next from.
 		for name, from := "", ""; ; from = name + "\x01" {
-			found, err := ledger.Get(v.r, `SELECT subject FROM events WHERE op = ? AND subject >= ? ORDER BY subject LIMIT 1`, []any{string(op), from}, &name)
+			found, err := ledger.Get(v.reader, `SELECT subject FROM events WHERE op = ? AND subject >= ? ORDER BY subject LIMIT 1`, []any{string(op), from}, &name)
 			if err != nil {
 				return nil, err
 			} else if !found {
@@ -144,7 +144,7 @@ func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {
 			return
 		}
 		var ns, name string
-		for err := range ledger.Rows(v.r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, []any{wanted.json()}, &ns, &name) {
+		for err := range ledger.Rows(v.reader, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, []any{wanted.json()}, &ns, &name) {
 			var run event.Run
 			if err == nil {
 				run, err = v.Run(ns, name)
@@ -160,7 +160,7 @@ func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {
 func (v View) CountInScope(set *rules.Set) (count int, err error) {
 	wanted, err := v.subjects(set.InScope)
 	if err == nil {
-		_, err = ledger.Get(v.r, `SELECT count(*) FROM `+eventsAbout, []any{wanted.json()}, &count)
+		_, err = ledger.Get(v.reader, `SELECT count(*) FROM `+eventsAbout, []any{wanted.json()}, &count)
 	}
 	return count, err
 }
@@ -185,7 +185,7 @@ func (s *Store) Mark(ctx context.Context, ns, run string, outcome event.Outcome)
 func (v View) Locate(ns, run string) (string, error) {
 	var found []string
 	var candidate string
-	for err := range ledger.Rows(v.r, `SELECT ns FROM heads WHERE ?1 IN ('', ns)
+	for err := range ledger.Rows(v.reader, `SELECT ns FROM heads WHERE ?1 IN ('', ns)
 		AND EXISTS (SELECT 1 FROM events WHERE events.ns = heads.ns AND run = ?2)`, []any{ns, run}, &candidate) {
 		if err != nil {
 			return "", err

@@ -11,13 +11,14 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // importTable holds, by digest, the name that each imported run was given and
 // the outcome that its file gave.
-const importTable Table[markPayload] = "import"
+const importTable table.Of[markPayload] = "import"
 
 // Imported counts what an import added.
 type Imported struct {

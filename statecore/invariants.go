@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 const maxInvariants = 1000
 
 // specTable keeps each namespace's spec as it was given, to be read back.
-const specTable Table[any] = "invariants"
+const specTable table.Of[any] = "invariants"
 
 // specOwner stands where a capsule would in the keys of a spec's rules, so that
 // they are replaced together, and the namespace stays out of their names.

@@ -1,8 +1,8 @@
 package statecore
 
 import (
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A latest is the version of an object that the write under way replaces. A put
@@ -21,7 +21,7 @@ type latest struct {
 
 // about returns a reader for the rows of one object.
 func (v View) about(ns, id string) ledger.Reader {
-	return ledger.About(v.r, ledger.Subject{Namespace: ns, ID: id})
+	return ledger.About(v.reader, ledger.Subject{Namespace: ns, ID: id})
 }
 
 // latest is for the writer's views alone.

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/actor"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // A Lease is one owner's hold on a key. Its token is the number of the entry
@@ -42,7 +43,7 @@ func (p *leasePayload) ahead(now time.Time) bool {
 func (v View) lease(ns, key string) (p leasePayload, _ error) {
 	var seq int64
 	var payload []byte
-	found, err := ledger.Get(v.r, `SELECT seq, time, payload FROM leases CROSS JOIN entries USING (ns, seq)
+	found, err := ledger.Get(v.reader, `SELECT seq, time, payload FROM leases CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND key = ? ORDER BY leases.seq DESC LIMIT 1`, []any{ns, key}, &seq, &p.written, &payload)
 	if !found {
 		return p, err
@@ -65,7 +66,7 @@ func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change f
 			return Lease{}, err
 		}
 		lease, err := change(held, head.Seq+1)
-		if f := book.failSafes.find(FailSafe{Namespace: ns, Agent: owner, Token: holderOf(tx.actor)}); f != nil && lease.Token != 0 {
+		if f := book.failSafes.find(FailSafe{Namespace: ns, Agent: owner, Token: actor.Holder(tx.actor)}); f != nil && lease.Token != 0 {
 			return Lease{}, conflict(f.refusal())
 		} else if err == nil {
 			_, err = tx.append(ns, kindLease, &leasePayload{Key: key, Owner: owner, Lease: lease})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
@@ -55,7 +55,7 @@ func (r *round) play(v View) error {
 	if err = cmp.Or(bookErr, err); err != nil || len(book.monitors)+len(marks) == 0 {
 		return err
 	}
-	if _, err := ledger.Get(v.r, `SELECT max(rowid) FROM entries`, nil, &r.head); err != nil {
+	if _, err := ledger.Get(v.reader, `SELECT max(rowid) FROM entries`, nil, &r.head); err != nil {
 		return err
 	}
 	// A pack reads the ledger together. One that is catching up, or in shadow,
@@ -89,7 +89,7 @@ func (r *round) watch(m monitor, mark bookmark) *watch {
 	})
 	w.checker.Rearm = true
 	w.checker.Recall = func(key temporal.Key) (state []byte, err error) {
-		_, err = ledger.Get(r.r, `SELECT state FROM monitor_states WHERE monitor = ? AND key = ?`, []any{m.id, key[:]}, &state)
+		_, err = ledger.Get(r.reader, `SELECT state FROM monitor_states WHERE monitor = ? AND key = ?`, []any{m.id, key[:]}, &state)
 		w.recalled[key] = state
 		return state, err
 	}
@@ -134,7 +134,7 @@ func (r *round) read(pack []*watch) (rowid int64, _ error) {
 	from, started := slices.MinFunc(pack, func(a, b *watch) int { return cmp.Compare(a.read, b.read) }).read, time.Now()
 	needCalls := slices.ContainsFunc(pack, func(w *watch) bool { return w.property.ReadsResults() })
 	e := Entry{Kind: kindEvent}
-	for err := range ledger.Rows(r.r, `SELECT rowid, ns, seq, time, payload FROM entries WHERE rowid > ? AND kind = ? AND payload IS NOT NULL ORDER BY rowid`,
+	for err := range ledger.Rows(r.reader, `SELECT rowid, ns, seq, time, payload FROM entries WHERE rowid > ? AND kind = ? AND payload IS NOT NULL ORDER BY rowid`,
 		[]any{from, kindEvent}, &rowid, &e.Namespace, &e.Seq, &e.Time, &e.Payload) {
 		if err = cmp.Or(err, r.ctx.Err()); err == nil {
 			err = r.show(pack, rowid, &e, needCalls)
@@ -177,7 +177,7 @@ func (v View) happened(ns string, seq int64) (event.Event, error) {
 func (r *round) expire(w *watch, limit int) error {
 	w.checker.Tick(r.now)
 	var key []byte
-	for err := range ledger.Rows(r.r, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, []any{w.id, nanos(r.now), limit}, &key) {
+	for err := range ledger.Rows(r.reader, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, []any{w.id, nanos(r.now), limit}, &key) {
 		var due temporal.Key
 		if copy(due[:], key); err == nil {
 			err = w.checker.Expire(due, r.now)
@@ -200,7 +200,7 @@ func (r *round) gather(w *watch) error {
 		return err
 	}
 	var used int
-	_, err = ledger.Get(r.r, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, []any{w.id}, &used)
+	_, err = ledger.Get(r.reader, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, []any{w.id}, &used)
 	var dropped *temporal.Saved
 	for i, s := range w.states {
 		if used -= len(w.recalled[s.Key]); used+len(s.State) > shadowStateLimit {
@@ -257,6 +257,6 @@ func (w *watch) record(tx *Tx, v temporal.Violation) (l Lapse, recorded bool, er
 		p.Steps = append(p.Steps, step.Seq)
 	}
 	entry, err := tx.append(v.Namespace, kindLapse, p)
-	l.ID = violationID{ns: v.Namespace, seq: entry.Seq}.String()
+	l.ID = ledger.HitID{Namespace: v.Namespace, Seq: entry.Seq}.String()
 	return l, err == nil, err
 }

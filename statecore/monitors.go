@@ -9,9 +9,10 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -87,7 +88,7 @@ func (v View) bookmarks() (map[string]bookmark, error) {
 	all := map[string]bookmark{}
 	var id string
 	var b bookmark
-	for err := range ledger.Rows(v.r, `SELECT id, read, installed, caught_up FROM monitors`, nil, &id, &b.read, &b.installed, &b.caughtUp) {
+	for err := range ledger.Rows(v.reader, `SELECT id, read, installed, caught_up FROM monitors`, nil, &id, &b.read, &b.installed, &b.caughtUp) {
 		if err != nil {
 			return nil, err
 		}
@@ -99,8 +100,8 @@ func (v View) bookmarks() (map[string]bookmark, error) {
 // installedAt returns the rowid of the entry that gave a monitor its present standing.
 func (v View) installedAt(m monitor) (rowid int64, _ error) {
 	var latest int64
-	for _, table := range []Table[Installed]{ruleTable, behindTable} {
-		seq, _, err := table.latest(v, ruleKey(m.Capsule, m.Name))
+	for _, installed := range []table.Of[Installed]{ruleTable, behindTable} {
+		seq, _, err := installed.Latest(v, ruleKey(m.Capsule, m.Name))
 		if latest = max(latest, seq); err != nil {
 			return 0, err
 		}
@@ -111,6 +112,6 @@ func (v View) installedAt(m monitor) (rowid int64, _ error) {
 			return 0, err
 		}
 	}
-	_, err := ledger.Get(v.r, `SELECT rowid FROM entries WHERE ns = ? AND seq = ?`, []any{NodeNamespace, latest}, &rowid)
+	_, err := ledger.Get(v.reader, `SELECT rowid FROM entries WHERE ns = ? AND seq = ?`, []any{NodeNamespace, latest}, &rowid)
 	return rowid, err
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // An Object is one version of a piece of agent state. Rules know an object by
@@ -80,7 +80,7 @@ func (v View) ObjectAt(ns, id string, at time.Time) (Object, error) {
 func (v View) objectAt(ns, id string, at, aliveAt time.Time) (Object, error) {
 	var seq int64
 	var op event.Op
-	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND at <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
+	_, err := ledger.Get(v.reader, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND at <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
 		[]any{ns, id, nanos(at)}, &seq, &op)
 	if op != event.Put {
 		return Object{}, cmp.Or(err, errNoObject)
@@ -125,7 +125,7 @@ func (v View) storedVersions(query string, args []any) iter.Seq2[storedObject, e
 			seq                 int64
 			hash, payload, prev []byte
 		}
-		for err := range ledger.Rows(v.r, query, args, &row.ns, &row.seq, &row.hash, &row.payload, &row.prev) {
+		for err := range ledger.Rows(v.reader, query, args, &row.ns, &row.seq, &row.hash, &row.payload, &row.prev) {
 			var p eventPayload
 			if err == nil {
 				err = decode(row.ns, row.seq, row.payload, &p)
@@ -175,7 +175,7 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 	} else if p.TTL != nil {
 		// Expiry goes by the node's clock, now or as it was, whatever time the event claims.
 		judged := v.nanosNow()
-		if _, err = ledger.Get(v.r, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged); p.expires() < judged {
+		if _, err = ledger.Get(v.reader, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged); p.expires() < judged {
 			return nil, err
 		}
 	}

@@ -2,10 +2,10 @@ package statecore
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -16,7 +16,7 @@ const (
 	kindMark    = "mark"
 	kindShadow  = "shadow"
 	kindLapse   = "lapse"
-	kindRecord  = "record"
+	kindRecord  = table.ChangeKind
 	kindLease   = "lease"
 	kindPermit  = "permit"
 	kindDecline = "decline"
@@ -212,15 +212,10 @@ type lapsePayload struct {
 
 func (p *lapsePayload) rows(int64) []row { return hitRows(p.Hits, p.Event, p.Run, p.Shadow) }
 
-// A recordPayload sets a record, or deletes it if it has no value.
-type recordPayload struct {
-	Kind  string          `json:"kind"`
-	Key   string          `json:"key"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
+type recordPayload struct{ table.Change }
 
 func (p *recordPayload) rows(int64) []row {
-	return []row{{"records", []any{p.Kind, p.Key, flag(p.Value == nil)}}}
+	return []row{{"records", p.Row()}}
 }
 
 func flag(b bool) int {

@@ -13,7 +13,7 @@ import (
 	"github.com/theory/jsonpath"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // Limits on a query.
@@ -115,7 +115,7 @@ func (v View) rarestTag(ns string, tags map[string]string) (rarest string, _ err
 	for i, key := range jsonv.Keys(tags) {
 		count := 0
 		if len(tags) > 1 {
-			if _, err := ledger.Get(v.r, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE ns = ? AND key = ? AND value = ? LIMIT ?)`,
+			if _, err := ledger.Get(v.reader, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE ns = ? AND key = ? AND value = ? LIMIT ?)`,
 				[]any{ns, key, tags[key], fewest}, &count); err != nil {
 				return "", err
 			}

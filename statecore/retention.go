@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/chain"
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/table"
 )
 
 const (
-	retentionTable Table[int64] = "retention" // seconds, by namespace
-	maxRetention                = 100 * 365 * 24 * 60 * 60
+	retentionTable table.Of[int64] = "retention" // seconds, by namespace
+	maxRetention                   = 100 * 365 * 24 * 60 * 60
 )
 
 // A Retention is how long a namespace keeps payloads. With no seconds, it is forever.

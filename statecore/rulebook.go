@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -27,12 +27,12 @@ func (r *Installed) AppliesIn(ns string) bool {
 }
 
 const (
-	ruleTable Table[Installed] = "rule"
+	ruleTable table.Of[Installed] = "rule"
 	// behindTable has the shadow rules that the writer need not know of. However
 	// many come and go, the gate never waits for one to be read or compiled.
-	behindTable Table[Installed]      = "shadow-rule"
-	tuningTable Table[map[string]any] = "tuning"
-	aliasTable  Table[rules.Alias]    = "alias"
+	behindTable table.Of[Installed]      = "shadow-rule"
+	tuningTable table.Of[map[string]any] = "tuning"
+	aliasTable  table.Of[rules.Alias]    = "alias"
 )
 
 // ruleKey keeps a capsule's rules together, and apart from local ones of the same name.
@@ -65,7 +65,7 @@ func (tx *Tx) RemoveRule(name string) error {
 
 // RemoveRules uninstalls a capsule's rules. They may come back, so their tuning stays.
 func (tx *Tx) RemoveRules(capsule string) error {
-	for _, table := range []Table[Installed]{ruleTable, behindTable} {
+	for _, table := range []table.Of[Installed]{ruleTable, behindTable} {
 		records, err := table.List(tx.View, ruleKey(capsule, ""))
 		for _, record := range records {
 			if err == nil {
@@ -141,7 +141,7 @@ func (v View) ruleAsWritten(capsule, name string) (Installed, error) {
 func (v View) Rules() ([]Installed, error) {
 	installed := []Installed{}
 	suspended, err := v.Suspended()
-	for _, table := range []Table[Installed]{ruleTable, behindTable} {
+	for _, table := range []table.Of[Installed]{ruleTable, behindTable} {
 		records, listErr := table.List(v, "")
 		err = cmp.Or(err, listErr)
 		for _, record := range records {
@@ -213,8 +213,8 @@ type loadedRule struct {
 	key     string // in the compiler
 }
 
-func (v View) loadRule(compiler *compiler, table Table[Installed], seq int64) (loadedRule, error) {
-	r, err := table.read(v, seq)
+func (v View) loadRule(compiler *compiler, from table.Of[Installed], seq int64) (loadedRule, error) {
+	r, err := from.At(v, seq)
 	if err == nil {
 		r.Rule, err = v.Tuned(r.Capsule, r.Rule)
 	}
@@ -229,7 +229,7 @@ func (v View) loadRule(compiler *compiler, table Table[Installed], seq int64) (l
 }
 
 // fill loads the rules, and returns them in the order of [View.Rules].
-func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables []Table[Installed]) (_ []loadedRule, err error) {
+func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables []table.Of[Installed]) (_ []loadedRule, err error) {
 	if book.tuningAt, err = tuningTable.Version(v); err != nil {
 		return nil, err
 	} else if earlier == nil || earlier.tuningAt != book.tuningAt {
@@ -237,12 +237,15 @@ func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables
 	}
 	book.loaded = make(map[int64]loadedRule, len(earlier.loaded))
 	var local, adopted []loadedRule
-	for _, table := range tables {
-		var seq int64
-		for err := range ledger.Rows(v.r, `SELECT latest FROM (`+standingRecords+`) ORDER BY latest`, []any{string(table), "", ""}, &seq) {
+	for _, from := range tables {
+		seqs, err := from.Seqs(v)
+		if err != nil {
+			return nil, err
+		}
+		for _, seq := range seqs {
 			p, known := earlier.loaded[seq]
-			if err == nil && !known {
-				p, err = v.loadRule(compiler, table, seq)
+			if !known {
+				p, err = v.loadRule(compiler, from, seq)
 			}
 			if err != nil {
 				return nil, err
@@ -259,7 +262,7 @@ func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables
 }
 
 // bookOf reads the rules in some tables. earlier is nil, or a book of the same tables that no rollback has outdated.
-func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...Table[Installed]) (*ruleBook, error) {
+func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...table.Of[Installed]) (*ruleBook, error) {
 	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
 	installed, fillErr := book.fill(v, earlier, compiler, tables)
 	suspended, suspensionErr := v.Suspended()
@@ -324,3 +327,6 @@ func (tx *Tx) reloadRules() error {
 	behind, err := behindTable.Page(tx.View, "", "", 1)
 	return cmp.Or(err, tx.refileCalls(book.all), tx.placeShadowCursors(book.anyShadow || len(behind) > 0))
 }
+
+// RuleAsWritten returns a local rule without this node's tuning.
+func (v View) RuleAsWritten(name string) (Installed, error) { return v.ruleAsWritten("", name) }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // A selection is the entries that an erasure starts from, by namespace.
@@ -65,7 +65,7 @@ func (v View) chooseContaining(ns, text string) (selection, error) {
 	var in string
 	var seq int64
 	var payload []byte
-	for err := range ledger.Rows(v.r, `SELECT ns, seq, payload FROM entries WHERE ?1 IN ('', ns)`, []any{ns}, &in, &seq, &payload) {
+	for err := range ledger.Rows(v.reader, `SELECT ns, seq, payload FROM entries WHERE ?1 IN ('', ns)`, []any{ns}, &in, &seq, &payload) {
 		if err != nil {
 			return nil, err
 		}

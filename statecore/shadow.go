@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/internal/worker"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A batch of shadow work ends after this many entries, or this much time.
@@ -77,11 +77,11 @@ func (b shadowed) save(tx *Tx) error {
 }
 
 func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
-	if b.active, err = ledger.Get(v.r, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int)); !b.active {
+	if b.active, err = ledger.Get(v.reader, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int)); !b.active {
 		return b, err
 	}
 	var head, namespaces int64
-	behind, err := ledger.Get(v.r, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () FROM heads LEFT JOIN shadow_cursors AS c USING (ns)
+	behind, err := ledger.Get(v.reader, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () FROM heads LEFT JOIN shadow_cursors AS c USING (ns)
 		WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`, []any{NodeNamespace}, &b.ns, &b.upTo, &head, &namespaces)
 	if !behind {
 		return b, err
@@ -93,7 +93,7 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 	var kind string
 	var payload []byte
 	started := time.Now()
-	for err := range ledger.Rows(v.r, `SELECT seq, kind, payload FROM entries WHERE ns = ? AND seq > ? ORDER BY seq LIMIT ?`,
+	for err := range ledger.Rows(v.reader, `SELECT seq, kind, payload FROM entries WHERE ns = ? AND seq > ? ORDER BY seq LIMIT ?`,
 		[]any{b.ns, b.upTo, shadowBatch}, &b.upTo, &kind, &payload) {
 		if err = cmp.Or(err, ctx.Err()); err == nil && kind == kindEvent && payload != nil {
 			err = v.judgeOneInShadow(&b, book, payload)
@@ -137,7 +137,7 @@ func (v View) judgeOneInShadow(b *shadowed, book *ruleBook, payload []byte) erro
 // sharedRuleBook is the rule book for RunShadow, read again only if it has changed.
 func (v View) sharedRuleBook() (_ *ruleBook, err error) {
 	var latest int64
-	for _, version := range []func(View) (int64, error){ruleTable.Version, behindTable.Version, tuningTable.Version, aliasTable.Version, suspension.Version} {
+	for _, version := range []func(reader) (int64, error){ruleTable.Version, behindTable.Version, tuningTable.Version, aliasTable.Version, suspension.Version} {
 		seq, err := version(v)
 		if err != nil {
 			return nil, err

@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -49,7 +50,7 @@ func (s *Store) capture(ctx context.Context, ns string, r snapshot.Request, posi
 	}
 	var handover *handoverPayload
 	if r.Handover != nil {
-		handover = &handoverPayload{Agent: r.Agent, Holder: holderOf(actorOf(ctx)), Trigger: r.Trigger, Time: m.Time, Version: m.Version, Salt: rand.Text()}
+		handover = &handoverPayload{Agent: r.Agent, Holder: actor.Holder(actorOf(ctx)), Trigger: r.Trigger, Time: m.Time, Version: m.Version, Salt: rand.Text()}
 		data, err := jsonv.Marshal(r.Handover)
 		if err != nil {
 			return taken, fmt.Errorf("%w: the hand-over: %w", ErrInvalid, err)
@@ -88,7 +89,7 @@ func (s *Store) capture(ctx context.Context, ns string, r snapshot.Request, posi
 
 // situate gives a manifest its place in the ledger and among the other snapshots.
 func (v View) situate(m *snapshot.Manifest) (err error) {
-	_, err = ledger.Get(v.r, `SELECT seq, lower(hex(hash)) FROM entries WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`,
+	_, err = ledger.Get(v.reader, `SELECT seq, lower(hex(hash)) FROM entries WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`,
 		[]any{m.Namespace, m.Position}, &m.Position, &m.Head)
 	if m.Time = v.store.now().UTC(); m.Head == "" {
 		m.Position = 0
@@ -122,7 +123,7 @@ func (v View) objectsAt(ns, owner string, position int64) iter.Seq2[placed, erro
 		var o placed
 		var replaced bool
 		now := v.nanosNow()
-		for err := range ledger.Rows(v.r, `SELECT id, seq, FALSE FROM current AS o WHERE ns = ?1 AND seq <= ?2 AND +expires >= ?3 AND `+owned+`
+		for err := range ledger.Rows(v.reader, `SELECT id, seq, FALSE FROM current AS o WHERE ns = ?1 AND seq <= ?2 AND +expires >= ?3 AND `+owned+`
 			UNION ALL SELECT o.id, o.seq, TRUE
 			FROM (SELECT DISTINCT id FROM versions INDEXED BY versions_in_order WHERE ns = ?1 AND seq > ?2 AND op != 'idle') AS since
 			CROSS JOIN versions AS o ON o.ns = ?1 AND o.id = since.id AND o.seq =
@@ -209,7 +210,7 @@ type content struct {
 func (v View) recordOf(ns string, seq int64) (r vault.Record, err error) {
 	var payload []byte
 	var p eventPayload
-	_, err = ledger.Get(v.r, `SELECT salt, payload FROM entries WHERE ns = ? AND seq = ?`, []any{ns, seq}, &r.Salt, &payload)
+	_, err = ledger.Get(v.reader, `SELECT salt, payload FROM entries WHERE ns = ? AND seq = ?`, []any{ns, seq}, &r.Salt, &payload)
 	if err = cmp.Or(err, decode(ns, seq, payload, &p)); err != nil {
 		return r, err
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -77,7 +77,7 @@ type root struct {
 func (v View) roots() (all []root, erased map[string]func(int64) bool, _ error) {
 	erased = map[string]func(int64) bool{}
 	var r root
-	for err := range ledger.Rows(v.r, `SELECT root, target, id, ns, seq FROM snapshots
+	for err := range ledger.Rows(v.reader, `SELECT root, target, id, ns, seq FROM snapshots
 		UNION ALL SELECT root, ns, coalesce(payload ->> 'snapshot', ''), ns, seq FROM handovers CROSS JOIN entries USING (ns, seq) WHERE root != ''`,
 		nil, &r.name, &r.ns, &r.snapshot, &r.in, &r.seq) {
 		if all = append(all, r); err == nil && erased[r.ns] == nil {

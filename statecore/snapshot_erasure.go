@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -19,7 +19,7 @@ func noneErased(int64) bool { return false }
 func (v View) erasedSpans(ns string) (spans chain.Spans, _ error) {
 	var seq int64
 	var payload []byte
-	for err := range ledger.Rows(v.r, `SELECT seq, payload FROM entries INDEXED BY erasures WHERE ns = ? AND kind = 'erasure'`, []any{ns}, &seq, &payload) {
+	for err := range ledger.Rows(v.reader, `SELECT seq, payload FROM entries INDEXED BY erasures WHERE ns = ? AND kind = 'erasure'`, []any{ns}, &seq, &payload) {
 		var p erasurePayload
 		if err = cmp.Or(err, decode(ns, seq, payload, &p)); err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func (v View) erasedIn(ns string) (func(seq int64) bool, error) {
 func (s *Store) purgeSnapshots(ctx context.Context) error {
 	var erasures, purged int64
 	err := s.View(ctx, func(v View) error {
-		_, err := ledger.Get(v.r, `SELECT count(*), coalesce((SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'purged'), 0)
+		_, err := ledger.Get(v.reader, `SELECT count(*), coalesce((SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'purged'), 0)
 			FROM entries INDEXED BY erasures WHERE kind = 'erasure'`, nil, &erasures, &purged)
 		return err
 	})
@@ -90,7 +90,7 @@ func (v View) chooseHandovers(chosen selection, ns string, matches func([]byte) 
 	defer v.store.keeper.parts.RUnlock()
 	reader, matched := &vault.Reader{Vault: v.store.vault()}, map[string]bool{}
 	var r root
-	for err := range ledger.Rows(v.r, `SELECT ns, seq, root FROM handovers WHERE ?1 IN ('', ns) AND root != ''`, []any{ns}, &r.in, &r.seq, &r.name) {
+	for err := range ledger.Rows(v.reader, `SELECT ns, seq, root FROM handovers WHERE ?1 IN ('', ns) AND root != ''`, []any{ns}, &r.in, &r.seq, &r.name) {
 		if _, known := matched[r.name]; err == nil && !known {
 			var data []byte
 			data, err = reader.Bytes(context.Background(), r.name)

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -38,15 +38,6 @@ func (p *handoverPayload) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(p.Salt+p.Root)))
 }
 
-// holderOf returns what tells an actor from other agents: a capability token's
-// id, whichever key signed it. It is empty for credentials that agents share.
-func holderOf(actor string) string {
-	if _, id, _ := strings.Cut(actor, "/"); strings.HasPrefix(actor, "token:") {
-		return id
-	}
-	return ""
-}
-
 func (v View) handoverAt(ns string, seq int64) (p handoverPayload, _ error) {
 	e, err := v.entry(ns, seq)
 	if err != nil {
@@ -58,7 +49,7 @@ func (v View) handoverAt(ns string, seq int64) (p handoverPayload, _ error) {
 // lastHandover returns an agent's as of an entry. It has no root if there was none.
 func (v View) lastHandover(ns, agent, holder string, upTo int64) (handoverPayload, error) {
 	var seq int64
-	found, err := ledger.Get(v.r, `SELECT seq FROM handovers WHERE ns = ? AND agent = ? AND holder = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`,
+	found, err := ledger.Get(v.reader, `SELECT seq FROM handovers WHERE ns = ? AND agent = ? AND holder = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`,
 		[]any{ns, agent, holder, upTo}, &seq)
 	if !found {
 		return handoverPayload{Agent: agent, Holder: holder}, err
@@ -71,7 +62,7 @@ func (v View) lastHandover(ns, agent, holder string, upTo int64) (handoverPayloa
 func (s *Store) Resume(ctx context.Context, ns, agent string) (r snapshot.Resumption, _ error) {
 	s.keeper.parts.RLock()
 	defer s.keeper.parts.RUnlock()
-	holder := holderOf(actorOf(ctx))
+	holder := actor.Holder(actorOf(ctx))
 	p, err := Read(ctx, s, func(v View) (handoverPayload, error) { return v.lastHandover(ns, agent, holder, wholeRun) })
 	if err != nil || p.Root == "" {
 		return r, cmp.Or(err, fmt.Errorf("a hand-over of agent %.80q: %w", agent, ErrNotFound))
@@ -122,7 +113,7 @@ func (v View) fate(ns string, of handoverPayload, c snapshot.Call) (*snapshot.Fa
 		}
 		e := &p.Sent
 		same := e.Op == event.Call && cmp.Or(c.Tool, e.Tool) == e.Tool && (c.ID != "" || c.Args == nil || jsonv.Equal(c.Args, e.Args))
-		if same && p.Decision != "" && holderOf(signed.By) == of.Holder && cmp.Or(e.Agent, of.Agent) == of.Agent {
+		if same && p.Decision != "" && actor.Holder(signed.By) == of.Holder && cmp.Or(e.Agent, of.Agent) == of.Agent {
 			return v.fateAt(ns, seq)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -217,7 +217,7 @@ func (v View) routeTo(o opened) (*route, error) {
 func (v View) recordAt(ns, id string, position int64) (*vault.Record, error) {
 	var seq int64
 	var op event.Op
-	_, err := ledger.Get(v.r, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
+	_, err := ledger.Get(v.reader, `SELECT seq, op FROM versions WHERE ns = ? AND id = ? AND seq <= ? AND op != 'idle' ORDER BY seq DESC LIMIT 1`,
 		[]any{ns, id, position}, &seq, &op)
 	if op != event.Put {
 		return nil, err
@@ -233,7 +233,7 @@ func (v View) recordAt(ns, id string, position int64) (*vault.Record, error) {
 func (v View) routeHandovers(r *route, o opened) error {
 	m := &o.Manifest
 	var agent, holder, root string
-	for err := range ledger.Rows(v.r, `SELECT agent, holder, root, max(seq) FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent) GROUP BY agent, holder`,
+	for err := range ledger.Rows(v.reader, `SELECT agent, holder, root, max(seq) FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent) GROUP BY agent, holder`,
 		[]any{m.Namespace, ownerOf(m)}, &agent, &holder, &root, new(int64)) {
 		upTo := m.Position
 		if own := o.handover; own != nil && own.Agent == agent && own.Holder == holder {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -25,7 +25,7 @@ func (tx *Tx) safeguard(ns string, seq int64, p *eventPayload) (err error) {
 	}
 	if i := slices.IndexFunc(p.Hits, func(h hitPayload) bool { return h.Critical }); i >= 0 {
 		// The evidence is taken at the head, which is never halfway through a commit.
-		err = cmp.Or(err, tx.enterFailSafe(violationID{ns, seq, int64(i)}, p), tx.owe(ns, seq, snapshot.Anomaly, seq))
+		err = cmp.Or(err, tx.enterFailSafe(ledger.HitID{Namespace: ns, Seq: seq, Nth: int64(i)}, p), tx.owe(ns, seq, snapshot.Anomaly, seq))
 	}
 	return err
 }
@@ -37,7 +37,7 @@ func (tx *Tx) owe(ns string, position int64, trigger snapshot.Trigger, event int
 
 // awaitsSnapshot reports whether an event may not be told to go ahead yet.
 func (v View) awaitsSnapshot(ns string, event int64) (bool, error) {
-	return ledger.Get(v.r, `SELECT 1 FROM owed_snapshots WHERE ns = ? AND event = ? AND cause = ?`, []any{ns, event, string(snapshot.PreAction)}, new(int))
+	return ledger.Get(v.reader, `SELECT 1 FROM owed_snapshots WHERE ns = ? AND event = ? AND cause = ?`, []any{ns, event, string(snapshot.PreAction)}, new(int))
 }
 
 type debt struct {
@@ -48,7 +48,7 @@ type debt struct {
 
 func (v View) owed(ns string, upTo int64) (debts []debt, _ error) {
 	var d debt
-	for err := range ledger.Rows(v.r, `SELECT ns, position, cause, coalesce((SELECT `+writer+` FROM entries WHERE ns = o.ns AND seq = o.event), '')
+	for err := range ledger.Rows(v.reader, `SELECT ns, position, cause, coalesce((SELECT `+writer+` FROM entries WHERE ns = o.ns AND seq = o.event), '')
 		FROM owed_snapshots AS o WHERE ?1 IN ('', ns) AND position <= ?2 ORDER BY position`, []any{ns, upTo}, &d.ns, &d.position, &d.trigger, &d.agent) {
 		if err != nil {
 			return nil, err
@@ -107,7 +107,7 @@ func (s *Store) SnapshotChanged(ctx context.Context, trigger snapshot.Trigger, r
 		last, err := v.lastSeal(`target = ? AND owner = ''`, h.Namespace)
 		if err == nil && last.ID == "" {
 			var first int64
-			_, err = ledger.Get(v.r, `SELECT time FROM entries WHERE ns = ? AND seq = 1`, []any{h.Namespace}, &first)
+			_, err = ledger.Get(v.reader, `SELECT time FROM entries WHERE ns = ? AND seq = 1`, []any{h.Namespace}, &first)
 			last.Manifest.Time = time.Unix(0, first)
 		}
 		return h.Seq > last.Manifest.Position && s.now().Sub(last.Manifest.Time).Abs() >= rest, "", err
@@ -132,7 +132,7 @@ func (s *Store) SnapshotViolated(ctx context.Context) (int, error) {
 		if err = cmp.Or(err, violationErr); err == nil && seq == 0 {
 			s.keeper.clean.Store(h.Namespace, h.Seq)
 		} else if err == nil {
-			_, err = ledger.Get(v.r, `SELECT coalesce(`+writer+`, '') FROM entries WHERE ns = ? AND seq = ?`, []any{h.Namespace, seq}, &agent)
+			_, err = ledger.Get(v.reader, `SELECT coalesce(`+writer+`, '') FROM entries WHERE ns = ? AND seq = ?`, []any{h.Namespace, seq}, &agent)
 		}
 		return seq > 0, agent, err
 	})

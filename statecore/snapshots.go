@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -112,7 +112,7 @@ func (v View) sealAt(seq int64) (seal, error) {
 // lastSeal returns the latest snapshot that meets a condition, or one with no ID.
 func (v View) lastSeal(where string, args ...any) (seal, error) {
 	var seq int64
-	found, err := ledger.Get(v.r, `SELECT seq FROM snapshots WHERE `+where+` ORDER BY position DESC, seq DESC LIMIT 1`, args, &seq)
+	found, err := ledger.Get(v.reader, `SELECT seq FROM snapshots WHERE `+where+` ORDER BY position DESC, seq DESC LIMIT 1`, args, &seq)
 	if !found {
 		return seal{}, err
 	}
@@ -166,7 +166,7 @@ func (v View) Snapshots(ns, agent string, limit int) ([]snapshot.Info, error) {
 // lastViolation returns the event of a namespace's latest violation after an entry, or 0.
 // Rules in shadow do not count, nor do those that only ask for a snapshot.
 func (v View) lastViolation(ns string, after int64) (event int64, err error) {
-	_, err = ledger.Get(v.r, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
+	_, err = ledger.Get(v.reader, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
 		AND NOT (action = 'watch' AND payload -> 'hits' -> nth ->> 'snapshot' IS TRUE AND payload -> 'hits' -> nth ->> 'critical' IS NULL)
 		ORDER BY hits.seq DESC LIMIT 1`, []any{ns, after}, &event)
 	return event, err
@@ -195,12 +195,12 @@ func (v View) LastGood(violation string) (snapshot.Info, error) {
 	id, err := v.resolveViolation(violation)
 	var seq int64
 	var agent string
-	found, hitErr := ledger.Get(v.r, `SELECT event, coalesce((SELECT `+writer+` FROM entries WHERE ns = hits.ns AND seq = hits.event), '')
-		FROM hits WHERE ns = ? AND seq = ? AND nth = ?`, []any{id.ns, id.seq, id.nth}, &seq, &agent)
+	found, hitErr := ledger.Get(v.reader, `SELECT event, coalesce((SELECT `+writer+` FROM entries WHERE ns = hits.ns AND seq = hits.event), '')
+		FROM hits WHERE ns = ? AND seq = ? AND nth = ?`, []any{id.Namespace, id.Seq, id.Nth}, &seq, &agent)
 	if !found {
 		return snapshot.Info{}, cmp.Or(err, hitErr, fmt.Errorf("violation %.80q: %w", violation, ErrNotFound))
 	}
-	s, err := v.lastSeal(goodBefore+` AND owner IN ('', ?)`, id.ns, seq, agent)
+	s, err := v.lastSeal(goodBefore+` AND owner IN ('', ?)`, id.Namespace, seq, agent)
 	if s.ID == "" {
 		return snapshot.Info{}, cmp.Or(err, fmt.Errorf("a snapshot from before violation %s: %w", id, ErrNotFound))
 	}
@@ -229,6 +229,6 @@ type restorePayload struct {
 func (p *restorePayload) rows(int64) []row { return []row{{"restores", []any{p.Snapshot}}} }
 
 func (v View) lastRestore(ns string, upTo int64) (seq int64, id string, err error) {
-	_, err = ledger.Get(v.r, `SELECT seq, snapshot FROM restores WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, []any{ns, upTo}, &seq, &id)
+	_, err = ledger.Get(v.reader, `SELECT seq, snapshot FROM restores WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, []any{ns, upTo}, &seq, &id)
 	return seq, id, err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 )
 
 // Absent is the state hash of an object that is not there.
@@ -61,7 +61,7 @@ func (v View) State(ns string, ids ...string) (Assumption, error) {
 	if len(a.IDs) == 0 {
 		// An erasure takes an object away, and leaves no version to show for it.
 		var erasure string
-		_, err = ledger.Get(v.r, `SELECT
+		_, err = ledger.Get(v.reader, `SELECT
 			coalesce((SELECT seq FROM versions WHERE ns = ?1 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
 			coalesce((SELECT max(expires) FROM current WHERE ns = ?1 AND expires < ?2 AND `+mortal+`), 0),
 			coalesce((SELECT seq FROM entries INDEXED BY erasures WHERE ns = ?1 AND kind = 'erasure' AND payload ->> 'objects' ORDER BY seq DESC LIMIT 1), 0)`,
@@ -79,13 +79,13 @@ const mortal = `expires < 9223372036854775807`
 var errTooManyAssumed = fmt.Errorf("%w: at most %d objects can be assumed at once", ErrInvalid, maxAssumed)
 
 func (v View) objectHash(ns, id string) (hash string, err error) {
-	_, err = ledger.Get(v.r, `SELECT lower(hex(hash)) FROM current CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND id = ? AND expires >= ?`,
+	_, err = ledger.Get(v.reader, `SELECT lower(hex(hash)) FROM current CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND id = ? AND expires >= ?`,
 		[]any{ns, id, v.nanosNow()}, &hash)
 	return cmp.Or(hash, Absent), err
 }
 
 func (v View) momentOf(ns, id string) (m moment, err error) {
-	_, err = ledger.Get(v.r, `SELECT
+	_, err = ledger.Get(v.reader, `SELECT
 		coalesce((SELECT seq FROM versions WHERE ns = ?1 AND id = ?2 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
 		coalesce((SELECT expires FROM current WHERE ns = ?1 AND id = ?2 AND expires < ?3), 0)`, []any{ns, id, v.nanosNow()}, &m.seq, &m.expiry)
 	return m, err
@@ -135,7 +135,7 @@ func (v View) touchedSince(ns string, ids []string, hash string) (touched []stri
 		return touched, nil
 	}
 	var id string
-	for err := range ledger.Rows(v.r, `SELECT id FROM (SELECT id FROM versions WHERE ns = ?1 AND seq > ?2 AND op != 'idle' LIMIT ?5)
+	for err := range ledger.Rows(v.reader, `SELECT id FROM (SELECT id FROM versions WHERE ns = ?1 AND seq > ?2 AND op != 'idle' LIMIT ?5)
 		UNION SELECT id FROM (SELECT id FROM current WHERE ns = ?1 AND expires > ?3 AND expires < ?4 AND `+mortal+` LIMIT ?5) LIMIT ?5`,
 		[]any{ns, then.seq, then.expiry, v.nanosNow(), maxChanges}, &id) {
 		if err != nil {
@@ -148,6 +148,6 @@ func (v View) touchedSince(ns string, ids []string, hash string) (touched []stri
 
 // Head returns the number of a namespace's latest entry, or 0.
 func (v View) Head(ns string) (seq int64, err error) {
-	_, err = ledger.Get(v.r, `SELECT seq FROM heads WHERE ns = ?`, []any{ns}, &seq)
+	_, err = ledger.Get(v.reader, `SELECT seq FROM heads WHERE ns = ?`, []any{ns}, &seq)
 	return seq, err
 }

@@ -22,14 +22,15 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 )
 
 // Namespaces with a meaning of their own.
 const (
 	DefaultNamespace = "default"
-	// NodeNamespace holds node-wide decisions: rules, trust, adoption.
-	NodeNamespace = "@node"
+	// NodeNamespace, "@node", holds node-wide decisions: rules, trust, adoption.
+	NodeNamespace = table.Namespace
 )
 
 const (
@@ -60,6 +61,7 @@ type Store struct {
 	audited  auditedSet
 	objects  *objectCache
 	keeper   keeper
+	refuted  func(*Tx, Refutation) error
 	// now is the clock by which things expire.
 	now func() time.Time
 	// lastJudged is when the gate last had an event, in nanoseconds since 1970.
@@ -135,6 +137,7 @@ func (s *Store) ObserveCommits(report func(entries, bytes int, took time.Duratio
 // A Tx reads and writes within one [Store.Update].
 type Tx struct {
 	View
+	pen
 	tx           *ledger.Tx
 	actor        string
 	rulesChanged bool
@@ -151,7 +154,8 @@ type Tx struct {
 // waits for it.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(inner *ledger.Tx) error {
-		tx := &Tx{View: View{store: s, r: inner, replaced: new(latest)}, tx: inner, actor: actorOf(ctx)}
+		tx := &Tx{View: View{store: s, reader: inner, replaced: new(latest)}, tx: inner, actor: actorOf(ctx)}
+		tx.pen = table.NewPen(inner, tx.actor)
 		if err := write(tx); err != nil || !tx.rulesChanged {
 			return err
 		}
@@ -159,17 +163,24 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	})
 }
 
+// Embedded under these names, they let packages table and browse take a View or a Tx,
+// and add nothing that another module can call.
+type (
+	reader = ledger.Reader
+	pen    = table.Pen
+)
+
 // A View reads the store as it stood at one moment.
 type View struct {
 	store *Store
-	r     ledger.Reader
+	reader
 	// replaced is set in the writer's views alone.
 	replaced *latest
 }
 
 // View calls read with a consistent view, which never holds up the gate.
 func (s *Store) View(ctx context.Context, read func(View) error) error {
-	return s.db.View(ctx, func(snapshot *ledger.Snapshot) error { return read(View{store: s, r: snapshot}) })
+	return s.db.View(ctx, func(snapshot *ledger.Snapshot) error { return read(View{store: s, reader: snapshot}) })
 }
 
 // Read is [Store.View] for a function with an answer.

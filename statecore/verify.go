@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -77,7 +77,7 @@ func (v View) verify(ns string) (Verification, error) {
 	result := Verification{OK: true, Breaks: []Break{}}
 	awaitFile := func() error { return nil }
 	if ns == "" {
-		awaitFile = ledger.StartFileCheck(v.r)
+		awaitFile = ledger.StartFileCheck(v.reader)
 	}
 	err := cmp.Or(v.verifyNamespaces(ns, &result), awaitFile())
 	if finding, damaged := ledger.Damage(err); damaged {
@@ -95,7 +95,7 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 		set = book.all
 	}
 	var each string
-	for err := range ledger.Rows(v.r, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
+	for err := range ledger.Rows(v.reader, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
 		if err == nil {
 			err = v.verifyNamespace(each, set, result)
 		}
@@ -138,7 +138,7 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 func (v View) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) bool) error {
 	e := chain.Entry{Namespace: ns}
 	var wellTyped int64
-	for err := range ledger.Rows(v.r, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
+	for err := range ledger.Rows(v.reader, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
 		typeof(seq) = 'integer' AND typeof(time) = 'integer' AND typeof(kind) = 'text' AND typeof(payload) IN ('text', 'null')
 		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
 		if err != nil || !visit(&e, wellTyped == 1) {
@@ -150,7 +150,7 @@ func (v View) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) b
 
 func (v View) checkHead(ns string, checker *chain.Checker) error {
 	var head chain.Head
-	_, err := ledger.Get(v.r, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
+	_, err := ledger.Get(v.reader, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
 	checker.End(head)
 	return err
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -81,7 +81,7 @@ func (v View) derivedRows(ns string, withCallKeys bool) iter.Seq2[derivedRow, er
 	}
 	return func(yield func(derivedRow, error) bool) {
 		var r derivedRow
-		for err := range ledger.Rows(v.r, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", []any{ns}, &r.seq, &r.text) {
+		for err := range ledger.Rows(v.reader, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", []any{ns}, &r.seq, &r.text) {
 			if !yield(r, err) {
 				return
 			}

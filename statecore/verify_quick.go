@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thymus-network/thymus/statecore/internal/chain"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -105,7 +105,7 @@ func (v View) creditRows(ns string, withCallKeys bool, balance *rowBalance) (seq
 		if table == "versions" {
 			query += ` ORDER BY id, seq`
 		}
-		for err := range ledger.Rows(v.r, query, []any{ns}, dest...) {
+		for err := range ledger.Rows(v.reader, query, []any{ns}, dest...) {
 			if err != nil {
 				return nil, err
 			}

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
 )
 
 func (n *node) verify() statecore.Verification {

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -35,7 +33,7 @@ type ViolationGroup struct {
 func (v View) Violations() ([]ViolationGroup, error) {
 	groups := []ViolationGroup{}
 	var g ViolationGroup
-	for err := range ledger.Rows(v.r, `SELECT capsule, rule, shadow, sum(NOT failed), sum(failed),
+	for err := range ledger.Rows(v.reader, `SELECT capsule, rule, shadow, sum(NOT failed), sum(failed),
 		count(DISTINCT ns || '/' || run) FILTER (WHERE NOT failed) FROM hits GROUP BY capsule, rule, shadow`,
 		nil, &g.Capsule, &g.Rule, &g.Shadow, &g.Count, &g.Errors, &g.Runs) {
 		group := g
@@ -50,40 +48,21 @@ func (v View) Violations() ([]ViolationGroup, error) {
 }
 
 func (v View) describeLatest(g *ViolationGroup, failed bool) error {
-	var id violationID
+	var id ledger.HitID
 	var nanos int64
-	found, err := ledger.Get(v.r, `SELECT ns, seq, nth, run, action, time FROM hits CROSS JOIN entries USING (ns, seq)
+	found, err := ledger.Get(v.reader, `SELECT ns, seq, nth, run, action, time FROM hits CROSS JOIN entries USING (ns, seq)
 		WHERE capsule = ? AND rule = ? AND shadow = ? AND failed = ? ORDER BY entries.rowid DESC LIMIT 1`,
-		[]any{g.Capsule, g.Rule, g.Shadow, failed}, &id.ns, &id.seq, &id.nth, &g.Run, &g.Action, &nanos)
+		[]any{g.Capsule, g.Rule, g.Shadow, failed}, &id.Namespace, &id.Seq, &id.Nth, &g.Run, &g.Action, &nanos)
 	if !found {
 		return err
 	}
 	g.ID, g.Last = id.String(), time.Unix(0, nanos).UTC()
 	if failed {
-		_, err = ledger.Get(v.r, `SELECT payload -> 'hits' -> ? ->> 'error' FROM entries WHERE ns = ? AND seq = ?`,
-			[]any{id.nth, id.ns, id.seq}, &g.LastError)
+		_, err = ledger.Get(v.reader, `SELECT payload -> 'hits' -> ? ->> 'error' FROM entries WHERE ns = ? AND seq = ?`,
+			[]any{id.Nth, id.Namespace, id.Seq}, &g.LastError)
 	}
 	return err
 }
-
-// A violationID is the nth hit that a ledger entry records.
-type violationID struct {
-	ns       string
-	seq, nth int64
-}
-
-func (id violationID) String() string {
-	text := fmt.Sprint("v", id.seq)
-	if id.ns != DefaultNamespace {
-		text = id.ns + "/" + text
-	}
-	if id.nth > 0 {
-		text += fmt.Sprint(".", id.nth)
-	}
-	return text
-}
-
-var violationSyntax = regexp.MustCompile(`^(?:(.+)/)?v?(\d{1,18})(?:\.(\d{1,9}))?$`)
 
 // A Violation is one event that a rule objected to, with the run that led to it.
 type Violation struct {
@@ -101,8 +80,8 @@ func (v View) Violation(ref string) (Violation, error) {
 	}
 	var seq int64
 	var run, capsule, rule string
-	found, err := ledger.Get(v.r, `SELECT event, run, capsule, rule FROM hits WHERE ns = ? AND seq = ? AND nth = ?`,
-		[]any{id.ns, id.seq, id.nth}, &seq, &run, &capsule, &rule)
+	found, err := ledger.Get(v.reader, `SELECT event, run, capsule, rule FROM hits WHERE ns = ? AND seq = ? AND nth = ?`,
+		[]any{id.Namespace, id.Seq, id.Nth}, &seq, &run, &capsule, &rule)
 	if !found {
 		return Violation{}, cmp.Or(err, fmt.Errorf("violation %.80q: %w", ref, ErrNotFound))
 	}
@@ -111,28 +90,25 @@ func (v View) Violation(ref string) (Violation, error) {
 		return violation, fmt.Errorf("%w: violation %s is the refuted claim %s, and broke no rule; to share it, write a rule that uses proved()", ErrInvalid, violation.ID, run)
 	}
 	if violation.Rule, err = v.ruleAsWritten(capsule, rule); errors.Is(err, ErrNotFound) && capsule == "" {
-		violation.Rule, err = v.ruleAsWritten(specOwner(id.ns), rule)
+		violation.Rule, err = v.ruleAsWritten(specOwner(id.Namespace), rule)
 	}
 	if err != nil {
 		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)
 	}
 	if p := violation.Rule.Property; p != nil {
-		violation.Run, err = v.traceBefore(id.ns, p.Each, seq, id.seq)
+		violation.Run, err = v.traceBefore(id.Namespace, p.Each, seq, id.Seq)
 	} else {
-		violation.Run, err = v.runUpTo(id.ns, run, seq)
+		violation.Run, err = v.runUpTo(id.Namespace, run, seq)
 	}
 	return violation, err
 }
 
-func (v View) resolveViolation(ref string) (id violationID, err error) {
-	if m := violationSyntax.FindStringSubmatch(ref); m != nil {
-		id.ns = cmp.Or(m[1], DefaultNamespace)
-		id.seq, _ = strconv.ParseInt(m[2], 10, 64)
-		id.nth, _ = strconv.ParseInt(m[3], 10, 64)
+func (v View) resolveViolation(ref string) (id ledger.HitID, err error) {
+	if id, ok := ledger.ParseHitID(ref); ok {
 		return id, nil
 	}
-	_, err = ledger.Get(v.r, `SELECT ns, seq, nth FROM hits CROSS JOIN entries USING (ns, seq)
-		WHERE rule = ? AND NOT failed ORDER BY entries.rowid DESC LIMIT 1`, []any{ref}, &id.ns, &id.seq, &id.nth)
+	_, err = ledger.Get(v.reader, `SELECT ns, seq, nth FROM hits CROSS JOIN entries USING (ns, seq)
+		WHERE rule = ? AND NOT failed ORDER BY entries.rowid DESC LIMIT 1`, []any{ref}, &id.Namespace, &id.Seq, &id.Nth)
 	return id, err
 }
 

@@ -3,8 +3,9 @@ package statecore
 import (
 	"context"
 
+	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A page of updates ends at either of these.
@@ -27,25 +28,16 @@ func (s *Store) Updates(ctx context.Context, ns string, after int64) ([]Update, 
 	if err := checkNamespace(ns); err != nil {
 		return nil, err
 	}
-	for {
-		changed := s.Changed(ns)
-		updates, err := Read(ctx, s, func(v View) ([]Update, error) { return v.updates(ns, after) })
-		if len(updates) > 0 || err != nil {
-			return updates, err
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+	return worker.Await(ctx, func() <-chan struct{} { return s.Changed(ns) }, func(ctx context.Context) ([]Update, error) {
+		return Read(ctx, s, func(v View) ([]Update, error) { return v.updates(ns, after) })
+	})
 }
 
 func (v View) updates(ns string, after int64) (updates []Update, _ error) {
 	var u Update
 	var op event.Op
 	var size, bytes int
-	for err := range ledger.Rows(v.r, `SELECT seq, id, op, octet_length(payload) FROM versions CROSS JOIN entries USING (ns, seq)
+	for err := range ledger.Rows(v.reader, `SELECT seq, id, op, octet_length(payload) FROM versions CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND versions.seq > ? AND op != 'idle' ORDER BY versions.seq LIMIT ?`, []any{ns, after, updatesInPage}, &u.Seq, &u.ID, &op, &size) {
 		if u.Object = nil; err == nil && op == event.Put {
 			u.Object = new(Object)

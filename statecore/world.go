@@ -3,8 +3,8 @@ package statecore
 import (
 	"time"
 
+	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -20,7 +20,7 @@ func (w world) Object(before *event.Event, typ, id string) (any, error) {
 
 func (w world) Calls(before *event.Event, key rules.Key, since time.Time) (calls []*event.Event, _ error) {
 	var seq int64
-	for err := range ledger.Rows(w.r, `SELECT seq FROM call_keys WHERE ns = ? AND key = ? AND at >= ? AND seq < ? AND run != ?`,
+	for err := range ledger.Rows(w.reader, `SELECT seq FROM call_keys WHERE ns = ? AND key = ? AND at >= ? AND seq < ? AND run != ?`,
 		[]any{w.ns, key[:], since.Unix(), before.Gate.Seq, before.Run}, &seq) {
 		if err != nil {
 			return nil, err
@@ -42,7 +42,7 @@ func (w world) settledCall(seq, before int64) (*event.Event, error) {
 	if err != nil || call.Status() != event.Pending {
 		return call, err
 	}
-	answered, err := ledger.Get(w.r, `SELECT seq FROM events WHERE ns = ?1 AND run = ?2 AND seq > ?3 AND seq < ?4 AND answers = ?3`,
+	answered, err := ledger.Get(w.reader, `SELECT seq FROM events WHERE ns = ?1 AND run = ?2 AND seq > ?3 AND seq < ?4 AND answers = ?3`,
 		[]any{w.ns, call.Run, seq, before}, &seq)
 	if answered {
 		p, _, err = w.event(w.ns, seq)
@@ -70,7 +70,7 @@ func callKeyRows(call *event.Event, set *rules.Set) (rows []row) {
 // new rule sees the calls made before it.
 func (tx *Tx) refileCalls(set *rules.Set) error {
 	var scheme string
-	if _, err := ledger.Get(tx.r, `SELECT value FROM meta WHERE key = 'key_scheme'`, nil, &scheme); err != nil || scheme == set.KeyScheme() {
+	if _, err := ledger.Get(tx.reader, `SELECT value FROM meta WHERE key = 'key_scheme'`, nil, &scheme); err != nil || scheme == set.KeyScheme() {
 		return err
 	}
 	if err := tx.tx.Exec(`REPLACE INTO meta VALUES ('key_scheme', ?)`, set.KeyScheme()); err != nil {
@@ -85,7 +85,7 @@ func (tx *Tx) refileCalls(set *rules.Set) error {
 	}
 	var ns string
 	var seq int64
-	for err := range ledger.Rows(tx.r, `SELECT ns, seq FROM `+eventsAbout, []any{tools.json()}, &ns, &seq) {
+	for err := range ledger.Rows(tx.reader, `SELECT ns, seq FROM `+eventsAbout, []any{tools.json()}, &ns, &seq) {
 		if err != nil {
 			return err
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/host"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -129,8 +130,8 @@ func nodeFleet(ctx context.Context, root, history string, trusted capsule.ID, ca
 	for _, dir := range dirs[1:] {
 		testkit.Must(control.Trust.Call(ctx, operator(dir), control.Signer{ID: trusted}))
 		go func() {
-			testkit.OK(control.Follow(ctx, datadir.Dir(dir), registry.Subscription{}, func(a registry.Alert) error {
-				if a.Status == registry.Enforced {
+			testkit.OK(control.Follow(ctx, datadir.Dir(dir), alerts.Subscription{}, func(a alerts.Alert) error {
+				if a.Status == string(registry.Enforced) {
 					f.arrived <- struct{}{}
 				}
 				return nil

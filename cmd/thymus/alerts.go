@@ -5,21 +5,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/registry"
 )
 
-func subscriptionFlags(cmd *cobra.Command, sub *registry.Subscription) {
+func subscriptionFlags(cmd *cobra.Command, sub *alerts.Subscription) {
 	cmd.Flags().Int64Var(&sub.After, "after", 0, "start after the alert with this `seq`")
-	cmd.Flags().StringVar(&sub.Severity, "severity", "", "only this `severity` and above: "+strings.Join(registry.Severities(), ", "))
-	cmd.Flags().StringArrayVar(&sub.Kinds, "kind", nil, "only these `kinds`: "+strings.Join(registry.AlertKinds(), ", "))
+	cmd.Flags().StringVar(&sub.Severity, "severity", "", "only this `severity` and above: "+strings.Join(alerts.Severities(), ", "))
+	cmd.Flags().StringArrayVar(&sub.Kinds, "kind", nil, "only these `kinds`: "+strings.Join(alerts.Kinds(), ", "))
 	cmd.Flags().StringArrayVar(&sub.Tools, "tool", nil, "only those about these `tools`, which may be globs")
 }
 
 func (a *app) alerts() *cobra.Command {
 	var follow bool
-	var sub registry.Subscription
+	var sub alerts.Subscription
 	cmd := &cobra.Command{
 		Use:   "alerts",
 		Short: "Show what was stopped, what waits, and what has become of capsules",
@@ -48,7 +48,7 @@ func (a *app) alerts() *cobra.Command {
 	})
 }
 
-func (a *app) printAlert(alert registry.Alert) error {
+func (a *app) printAlert(alert alerts.Alert) error {
 	a.print(alert, func() {
 		what := alert.Kind
 		if what == "capsule" {

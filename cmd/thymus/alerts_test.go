@@ -22,10 +22,10 @@ import (
 	"unicode"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/webhook"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -45,9 +45,9 @@ func (p *peer) say(args ...string) string {
 	return string(out)
 }
 
-func (p *peer) alerts() (all []registry.Alert) {
+func (p *peer) alerts() (all []alerts.Alert) {
 	for line := range strings.Lines(p.say("alerts", "--json")) {
-		var a registry.Alert
+		var a alerts.Alert
 		testkit.OK(json.Unmarshal([]byte(line), &a))
 		all = append(all, a)
 	}
@@ -63,7 +63,7 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 	var (
 		mu    sync.Mutex
 		key   []byte // without it, the receiver is down
-		taken []registry.Alert
+		taken []alerts.Alert
 	)
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -72,7 +72,7 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 		mac := hmac.New(sha256.New, key)
 		fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("webhook-id"), r.Header.Get("webhook-timestamp"), body)
 		var m struct {
-			Data struct{ Alerts []registry.Alert }
+			Data struct{ Alerts []alerts.Alert }
 		}
 		if r.Header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) || json.Unmarshal(body, &m) != nil {
 			http.Error(w, r.URL.String(), http.StatusServiceUnavailable)
@@ -101,12 +101,12 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 	mu.Lock()
 	key = testkit.Must(base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")))
 	mu.Unlock()
-	var raised []registry.Alert
+	var raised []alerts.Alert
 	testkit.Eventually(t, "every alert, in order", func() bool {
 		raised = p.alerts()
 		mu.Lock()
 		defer mu.Unlock()
-		return fmt.Sprint(taken) == fmt.Sprint(raised) && slices.ContainsFunc(raised, func(a registry.Alert) bool { return a.Kind == "ask" })
+		return fmt.Sprint(taken) == fmt.Sprint(raised) && slices.ContainsFunc(raised, func(a alerts.Alert) bool { return a.Kind == "ask" })
 	})
 
 	export, metrics := p.say("audit", "export"), p.scrape()

@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/diskerr"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -96,6 +97,9 @@ func (a *app) connect(missing control.IfMissing) error {
 	dir, err := a.dir()
 	if err == nil {
 		a.client, err = control.Connect(a.ctx, dir, missing)
+	}
+	if err == nil {
+		a.client.UseScratchNode(node.Scratch)
 	}
 	return err
 }

@@ -41,7 +41,7 @@ func (a *app) capsuleExport() *cobra.Command {
 		var manifest capsule.Manifest
 		private := !strings.EqualFold(strings.TrimSpace(cmp.Or(selection.Network, registry.Public)), registry.Public)
 		if err := writeWhole(out, func(w io.Writer) (err error) {
-			manifest, err = capsule.WriteBundle(w, a.offered(selection), private, key)
+			manifest, err = capsule.WriteParcel(w, a.offered(selection), private, key)
 			return err
 		}); err != nil {
 			return err

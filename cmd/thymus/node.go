@@ -57,7 +57,7 @@ func (a *app) nodeConfig(flags node.Config, given func(flag string) bool) (node.
 	c := node.Config{
 		Dir: string(dir), Listen: cmp.Or(flags.Listen, file.Listen), GRPC: cmp.Or(flags.GRPC, file.GRPC), P2P: file.P2P, Peers: file.Peers,
 		MDNS: file.MDNS, DHT: file.DHT, Relay: file.Relay, Relays: file.Relays,
-		AgentToken: cmp.Or(os.Getenv("THYMUS_AGENT_TOKEN"), file.AgentToken), Settings: file.Settings,
+		AgentToken: cmp.Or(os.Getenv("THYMUS_AGENT_TOKEN"), file.AgentToken), Settings: file.Settings, Snapshots: file.Snapshots,
 		Keys: node.Keys{
 			ActiveID: os.Getenv("CAP_KEY_ACTIVE_ID"), Active: os.Getenv("CAP_KEY_ACTIVE"),
 			NextID: os.Getenv("CAP_KEY_NEXT_ID"), Next: os.Getenv("CAP_KEY_NEXT"), Region: os.Getenv("REGION"),

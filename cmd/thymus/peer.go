@@ -10,15 +10,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/peerbook"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/worker"
-	"github.com/thymus-network/thymus/registry"
 )
 
 func (a *app) peer() *cobra.Command {
-	change := func(use, short string, op control.Op[registry.Peer, registry.Peer], missing control.IfMissing, blocked bool, done string) *cobra.Command {
+	change := func(use, short string, op control.Op[peerbook.Peer, peerbook.Peer], missing control.IfMissing, blocked bool, done string) *cobra.Command {
 		return a.command(&cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}, func(args []string) error {
-			return show(a, op, missing, registry.Peer{Addr: args[0], Blocked: blocked}, func(p registry.Peer) { a.out.Line(done, p.Addr) })
+			return show(a, op, missing, peerbook.Peer{Addr: args[0], Blocked: blocked}, func(p peerbook.Peer) { a.out.Line(done, p.Addr) })
 		})
 	}
 	return group("peer", "Save, list and block peers",

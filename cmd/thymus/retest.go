@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/node"
 )
 
 // retestFlags choose what a capsule is retested against, in place of the node's own.
@@ -103,9 +104,10 @@ func (a *app) retestOptions(f retestFlags) (o harness.Options, _ error) {
 		}
 	}
 	runs, err := a.readRuns(f.history)
-	o = config.Options(harness.Runs(runs), aliases)
-	o.LocalTests, o.LocalTestsLimit = cmp.Or(f.localTests, o.LocalTests), f.timeout
-	return o, err
+	return harness.Options{
+		History: harness.Runs(runs), Aliases: aliases, MinEvents: config.MinEvents, Budget: config.RetestBudget,
+		LocalTests: cmp.Or(f.localTests, config.LocalTests), LocalTestsLimit: f.timeout, ScratchNode: node.Scratch,
+	}, err
 }
 
 // advice says what a person can do about a verdict.

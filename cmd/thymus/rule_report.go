@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -24,10 +24,10 @@ overridden if people have approved what it held at least 3 times, and more often
 	})
 }
 
-func (a *app) printPerformances(all []statecore.Performance) {
+func (a *app) printPerformances(all []browse.Performance) {
 	fired := [][]any{{"RULE", "FROM", "ACTION", "HITS", "RUNS", "FAILED", "OK", "APPROVED", "ERRORS", "LAST"}}
 	var overridden, silent [][]any
-	for _, p := range slices.SortedStableFunc(slices.Values(all), func(p, q statecore.Performance) int { return cmp.Compare(q.Hits, p.Hits) }) {
+	for _, p := range slices.SortedStableFunc(slices.Values(all), func(p, q browse.Performance) int { return cmp.Compare(q.Hits, p.Hits) }) {
 		action, approved, last := string(p.Action), "", ""
 		if p.Shadow {
 			action += " (shadow)"

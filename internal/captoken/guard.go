@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/internal/httpx"
 )
 
@@ -30,7 +31,7 @@ const (
 const Global = "admin://global"
 
 // Operator is the actor that holds the operator token.
-const Operator = "operator"
+const Operator = actor.Operator
 
 // maxBuckets is how many rate-limited tokens are tracked. The longest unused is forgotten first.
 const maxBuckets = 1 << 16
@@ -118,7 +119,7 @@ func (g *Guard) Identify(authorization string) (Bearer, error) {
 	if err != nil {
 		return Bearer{}, err
 	}
-	return Bearer{Actor: strings.TrimSuffix("token:"+keyID+"/"+claims.ID, "/"), claims: claims, guard: g}, nil
+	return Bearer{Actor: actor.OfToken(keyID, claims.ID), claims: claims, guard: g}, nil
 }
 
 // Expires returns when the token stops being good, or the zero time if it never does.

@@ -62,15 +62,8 @@ func (s Store) Register(fields string) *claim.Pack {
 }
 
 // Try submits a claim.
-func (s Store) Try(r claim.Request) (record claim.Record, err error) {
-	err = s.Write(func(tx *statecore.Tx) error {
-		submission, err := tx.Prepare(Namespace, r)
-		if err == nil {
-			record, _, err = tx.Claim(submission)
-		}
-		return err
-	})
-	return record, err
+func (s Store) Try(r claim.Request) (claim.Record, error) {
+	return s.Claim(s.T.Context(), Namespace, r)
 }
 
 // Submit submits a claim's fields.

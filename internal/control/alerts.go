@@ -15,10 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/worker"
-	"github.com/thymus-network/thymus/registry"
 )
 
 const (
@@ -30,15 +30,15 @@ const (
 )
 
 // Alerts returns the next page of a subscription's alerts.
-var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub registry.Subscription) ([]registry.Alert, error) {
-	feed, err := s.Registry.Subscribe(ctx, sub)
+var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub alerts.Subscription) ([]alerts.Alert, error) {
+	feed, err := alerts.Subscribe(ctx, s.Store, sub)
 	if err != nil {
 		return nil, err
 	}
 	var unnoticed error
 	if s.Node == nil {
 		// With no node to have done so, hooks' violations are noticed now.
-		unnoticed = cmp.Or(s.Monitor(ctx), s.Registry.Lookout().Look(ctx, time.Now()))
+		unnoticed = cmp.Or(alerts.Monitor(ctx, s.Store), alerts.NewLookout(s.Store).Look(ctx, time.Now()))
 	}
 	// A damaged ledger or a full disk must not hide the alerts that there are.
 	page, err := feed.Next(ctx)
@@ -49,7 +49,7 @@ var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub reg
 })
 
 // subscriptionOf reads a stream's request. A filter that was passed over would seem to be in force.
-func subscriptionOf(r *http.Request) (sub registry.Subscription, _ error) {
+func subscriptionOf(r *http.Request) (sub alerts.Subscription, _ error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return sub, httpx.BadRequest(err)
@@ -59,7 +59,7 @@ func subscriptionOf(r *http.Request) (sub registry.Subscription, _ error) {
 			return sub, httpx.Errorf(http.StatusBadRequest, "%.40q is not one of after, severity, kind and tool", name)
 		}
 	}
-	sub = registry.Subscription{Severity: strings.Join(query["severity"], ","), Kinds: query["kind"], Tools: query["tool"]}
+	sub = alerts.Subscription{Severity: strings.Join(query["severity"], ","), Kinds: query["kind"], Tools: query["tool"]}
 	if sub.After, err = strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), "0"), 10, 64); err != nil {
 		return sub, httpx.Errorf(http.StatusBadRequest, "the cursor must be an alert's seq")
 	}
@@ -72,7 +72,7 @@ func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	feed, err := s.Registry.Subscribe(r.Context(), sub)
+	feed, err := alerts.Subscribe(r.Context(), s.Store, sub)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 }
 
 // nextFrames waits for alerts or a heartbeat, and returns nil to end the stream.
-func nextFrames(ctx context.Context, feed *registry.Feed) (frames []byte) {
+func nextFrames(ctx context.Context, feed *alerts.Feed) (frames []byte) {
 	beat, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
 	page, err := feed.Await(beat)
@@ -113,7 +113,7 @@ func nextFrames(ctx context.Context, feed *registry.Feed) (frames []byte) {
 }
 
 // EachAlert shows a subscription's alerts so far, and moves its cursor past them.
-func (c *Client) EachAlert(ctx context.Context, sub *registry.Subscription, show func(registry.Alert) error) error {
+func (c *Client) EachAlert(ctx context.Context, sub *alerts.Subscription, show func(alerts.Alert) error) error {
 	for {
 		page, err := Alerts.Call(ctx, c, *sub)
 		if len(page) == 0 || err != nil {
@@ -130,7 +130,7 @@ func (c *Client) EachAlert(ctx context.Context, sub *registry.Subscription, show
 
 // Follow shows a subscription's alerts so far, and then each new one, until ctx
 // ends. It outlasts restarts of the node, and never keeps one from starting.
-func Follow(ctx context.Context, dir datadir.Dir, sub registry.Subscription, show func(registry.Alert) error) error {
+func Follow(ctx context.Context, dir datadir.Dir, sub alerts.Subscription, show func(alerts.Alert) error) error {
 	for {
 		c, err := Connect(ctx, dir, Create)
 		if err == nil {
@@ -150,7 +150,7 @@ func Follow(ctx context.Context, dir datadir.Dir, sub registry.Subscription, sho
 	}
 }
 
-func (c *Client) stream(ctx context.Context, sub *registry.Subscription, show func(registry.Alert) error) error {
+func (c *Client) stream(ctx context.Context, sub *alerts.Subscription, show func(alerts.Alert) error) error {
 	query := url.Values{"after": {strconv.FormatInt(sub.After, 10)}, "severity": {sub.Severity}, "kind": sub.Kinds, "tool": sub.Tools}
 	body, err := c.request(ctx, http.MethodGet, alertStream+"?"+query.Encode(), nil)
 	if err != nil {
@@ -164,7 +164,7 @@ func (c *Client) stream(ctx context.Context, sub *registry.Subscription, show fu
 			return errNoAnswer
 		}
 		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
-			var alert registry.Alert
+			var alert alerts.Alert
 			if err := json.Unmarshal(data, &alert); err != nil {
 				return err
 			}

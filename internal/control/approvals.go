@@ -10,7 +10,7 @@ import (
 
 // The operations on held events, and on the auditing of reads.
 var (
-	Pending    = define("asks/list", reading(statecore.View.Pending))
+	Pending    = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
 	Approve    = define("asks/approve", (*Service).approve)
 	Decline    = define("asks/deny", (*Service).decline)
 	AuditReads = define("audit/reads", (*Service).auditReads)

@@ -53,7 +53,7 @@ func (s *Service) checkpoint(ctx context.Context, _ None) (json.RawMessage, erro
 	if err != nil {
 		return nil, err
 	}
-	signed, err := s.SignCheckpoint(capsule.Statement{Checkpoint: heads})
+	signed, err := s.Upkeep.SignCheckpoint(capsule.Statement{Checkpoint: heads})
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (s *Service) export(ctx context.Context, w io.Writer, ns, format string) er
 	return s.Store.View(ctx, func(v statecore.View) error {
 		switch format {
 		case "jsonl":
-			return audit.WriteJSONL(w, v, ns, s.SignCheckpoint)
+			return audit.WriteJSONL(w, v, ns, s.Upkeep.SignCheckpoint)
 		case "csv":
 			return audit.WriteCSV(w, v, ns)
 		}

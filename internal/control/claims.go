@@ -36,7 +36,7 @@ func (r ClaimRef) ns() string { return cmp.Or(r.Namespace, statecore.DefaultName
 // readingClaims first records what has fallen due, which only a running node does unasked.
 func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
 	return func(s *Service, ctx context.Context, ref ClaimRef) (out Out, _ error) {
-		if err := s.CheckConsequences(ctx); err != nil {
+		if err := s.Store.CheckConsequences(ctx); err != nil {
 			return out, err
 		}
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return read(v, ref.ns(), ref.ID) })
@@ -50,12 +50,12 @@ type NewClaim struct {
 }
 
 func (s *Service) submitClaim(ctx context.Context, c NewClaim) (claim.Record, error) {
-	return s.Claim(ctx, cmp.Or(c.Namespace, statecore.DefaultNamespace), c.Claim)
+	return s.Store.Claim(ctx, cmp.Or(c.Namespace, statecore.DefaultNamespace), c.Claim)
 }
 
 func (s *Service) exportProof(ctx context.Context, ref ClaimRef) (json.RawMessage, error) {
 	return readingClaims(func(v statecore.View, ns, id string) (json.RawMessage, error) {
-		return audit.ExportProof(v, ns, id, s.SignCheckpoint)
+		return audit.ExportProof(v, ns, id, s.Upkeep.SignCheckpoint)
 	})(s, ctx, ref)
 }
 
@@ -66,7 +66,7 @@ type NewChallenge struct {
 }
 
 func (s *Service) challengeClaim(ctx context.Context, c NewChallenge) (claim.Challenge, error) {
-	return s.Challenge(ctx, c.ns(), c.ID, c.Objection)
+	return s.Store.Challenge(ctx, c.ns(), c.ID, c.Objection)
 }
 
 // A ChallengeAnswer is the operator's answer to a challenge.
@@ -77,7 +77,7 @@ type ChallengeAnswer struct {
 }
 
 func (s *Service) resolveChallenge(ctx context.Context, r ChallengeAnswer) (claim.Challenge, error) {
-	return s.Resolve(ctx, r.ns(), r.ID, r.Status, r.Reason)
+	return s.Store.Resolve(ctx, r.ns(), r.ID, r.Status, r.Reason)
 }
 
 // A PackRef names a domain pack.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
@@ -22,6 +23,7 @@ import (
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 // lockWait is how long a command waits for another that has the store open.
@@ -87,7 +89,7 @@ func openLocal(dir datadir.Dir, store *statecore.Store) (*Client, error) {
 	if err := cmp.Or(withdrawErr, configErr, keyErr); err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	return &Client{local: &Service{System: immune.New(store, key, config.Settings)}, close: store.Close}, nil
+	return &Client{local: NewService(store, key, config.Settings, config.Snapshots), close: store.Close}, nil
 }
 
 func openEmpty() (*Client, error) {
@@ -100,9 +102,16 @@ func openEmpty() (*Client, error) {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return &Client{
-		Fresh: true, local: &Service{System: immune.New(store, capsule.NewKey(), immune.Settings{})},
+		Fresh: true, local: NewService(store, capsule.NewKey(), immune.Settings{}, snapshot.Policy{}),
 		close: func() error { return errors.Join(store.Close(), os.RemoveAll(dir)) },
 	}, nil
+}
+
+// UseScratchNode says how to start a node for the local tests, should the client do retests itself.
+func (c *Client) UseScratchNode(start harness.ScratchNode) {
+	if c.local != nil {
+		c.local.ScratchNode = start
+	}
 }
 
 // Close releases the store, if the client has it.

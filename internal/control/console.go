@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -35,7 +36,7 @@ type Origin struct {
 }
 
 // Origins has them by CID.
-const Origins statecore.Table[Origin] = "capsule-origin"
+const Origins table.Of[Origin] = "capsule-origin"
 
 func (s *Service) noteOrigin(ctx context.Context, cid string, run event.Run) error {
 	if len(run.Events) == 0 {

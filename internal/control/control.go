@@ -8,10 +8,17 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/upkeep"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 // Prefix starts the path of every operator route.
@@ -23,7 +30,18 @@ const maxRequest = 1 << 30
 // A Service is what operations act on.
 type Service struct {
 	*immune.System
-	Node *Serving // nil if no node is running
+	Upkeep *upkeep.Keeper
+	// Metrics has the figures of whatever registers its own there.
+	Metrics *prometheus.Registry
+	Node    *Serving // nil if no node is running
+}
+
+// NewService puts together all of a node that needs no network, around the store in its data directory.
+func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
+	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry()}
+	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
+	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
+	return s
 }
 
 // Serving is the part of a running node that operations can see.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -30,7 +31,7 @@ func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, con
 func (s *Service) violations(ctx context.Context, _ None) ([]statecore.ViolationGroup, error) {
 	// With no node running, nothing else looks at the deadlines.
 	if s.Node == nil {
-		if err := s.Monitor(ctx); err != nil {
+		if err := alerts.Monitor(ctx, s.Store); err != nil {
 			return nil, err
 		}
 	}

@@ -3,9 +3,9 @@ package control
 import (
 	"context"
 
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -36,12 +36,12 @@ type Judgement struct {
 // judgeHooked names hooks in the ledger: they hold the operator's token, but speak for an agent.
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
 	return s.judgeMasked(h.Event, func(call event.Event) (statecore.Ruling, error) {
-		return s.Store.Attempt(statecore.WithActor(ctx, immune.HookActor), h.Namespace, call)
+		return s.Store.Attempt(statecore.WithActor(ctx, actor.Hook), h.Namespace, call)
 	})
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	return None{}, s.WitnessMasked(statecore.WithActor(ctx, immune.HookActor), h.Namespace, h.Event)
+	return None{}, s.WitnessMasked(statecore.WithActor(ctx, actor.Hook), h.Namespace, h.Event)
 }
 
 // WitnessMasked records what has already happened, without its secrets.

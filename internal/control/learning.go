@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
@@ -22,7 +23,7 @@ var (
 	Learn           = define("learn", (*Service).learn)
 	ReportIncident  = define("incidents/report", (*Service).reportIncident)
 	ResolveIncident = define("incidents/resolve", (*Service).resolveIncident)
-	Performances    = define("rules/report", reading(statecore.View.Performances))
+	Performances    = define("rules/report", reading(browse.Performances))
 )
 
 func (s *Service) learn(ctx context.Context, _ None) (*learn.Lesson, error) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -26,7 +26,7 @@ var (
 // forAgent keeps the ledger from naming the operator, whose token is only borrowed.
 func forAgent[In, Out any](do func(*Service, context.Context, In) (Out, error)) func(*Service, context.Context, In) (Out, error) {
 	return func(s *Service, ctx context.Context, in In) (Out, error) {
-		return do(s, statecore.WithActor(ctx, immune.MCPActor), in)
+		return do(s, statecore.WithActor(ctx, actor.MCP), in)
 	}
 }
 

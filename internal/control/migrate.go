@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/migrate"
@@ -97,7 +98,7 @@ func (m *Migrated) add(more Migrated) {
 }
 
 func (s *Service) migrate(ctx context.Context, p part) (Migrated, error) {
-	m := migration{timelines: map[[2]string][]statecore.Moment{}}
+	m := migration{timelines: map[[2]string][]browse.Moment{}}
 	err := s.Store.Update(ctx, func(tx *statecore.Tx) error {
 		for _, c := range p.Changes {
 			if err := m.unlessRefused(c.Namespace, c.ID, m.restore(tx, c)); err != nil {
@@ -117,7 +118,7 @@ func (s *Service) migrate(ctx context.Context, p part) (Migrated, error) {
 // A migration is the work on one part.
 type migration struct {
 	Migrated
-	timelines map[[2]string][]statecore.Moment // by namespace and id, in order of time
+	timelines map[[2]string][]browse.Moment // by namespace and id, in order of time
 }
 
 // unlessRefused lists an error that is the record's own fault, and returns any other.
@@ -137,14 +138,14 @@ func (m *migration) restore(tx *statecore.Tx, c migrate.Change) error {
 	key := [2]string{c.Namespace, c.ID}
 	timeline, read := m.timelines[key]
 	if !read {
-		if timeline, err = tx.Timeline(c.Namespace, c.ID); err != nil {
+		if timeline, err = browse.Timeline(tx.View, c.Namespace, c.ID); err != nil {
 			return err
 		}
 		// AgentState's clock may have been ahead of this one.
-		slices.SortFunc(timeline, func(a, b statecore.Moment) int { return a.Time.Compare(b.Time) })
+		slices.SortFunc(timeline, func(a, b browse.Moment) int { return a.Time.Compare(b.Time) })
 		m.timelines[key] = timeline
 	}
-	place, known := slices.BinarySearchFunc(timeline, c.Time, func(at statecore.Moment, t time.Time) int { return at.Time.Compare(t) })
+	place, known := slices.BinarySearchFunc(timeline, c.Time, func(at browse.Moment, t time.Time) int { return at.Time.Compare(t) })
 	switch {
 	case known:
 		m.Known++
@@ -159,7 +160,7 @@ func (m *migration) restore(tx *statecore.Tx, c migrate.Change) error {
 	if err := tx.Restore(c.Namespace, w); err != nil {
 		return err
 	}
-	m.timelines[key] = append(timeline, statecore.Moment{Time: c.Time, Deleted: c.Delete})
+	m.timelines[key] = append(timeline, browse.Moment{Time: c.Time, Deleted: c.Delete})
 	if c.Delete {
 		m.Deletes++
 	} else {

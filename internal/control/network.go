@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/invite"
 	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/peerbook"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -104,7 +105,7 @@ type Membership struct {
 
 func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ error) {
 	joined, joinedErr := s.Registry.Networks(ctx)
-	saved, err := s.Registry.Peers(ctx)
+	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
 	progress := s.progress()
 	for _, n := range joined {
 		m := Membership{n, progress.Networks[n.Name], []string{}}
@@ -152,7 +153,7 @@ func (s *Service) leave(ctx context.Context, n registry.Network) (registry.Netwo
 }
 
 func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
-	saved, err := s.Registry.Peers(ctx)
+	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
 	all := s.progress().Peers
 	for _, p := range saved {
 		id := p.Addr[strings.LastIndex(p.Addr, "/")+1:]
@@ -169,8 +170,8 @@ func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
 	return all, err
 }
 
-func (s *Service) addPeer(ctx context.Context, p registry.Peer) (registry.Peer, error) {
-	p = registry.Peer{Addr: strings.TrimSpace(p.Addr), Blocked: p.Blocked}
+func (s *Service) addPeer(ctx context.Context, p peerbook.Peer) (peerbook.Peer, error) {
+	p = peerbook.Peer{Addr: strings.TrimSpace(p.Addr), Blocked: p.Blocked}
 	_, err := peeraddr.Parse(p.Addr)
 	if p.Blocked {
 		id, idErr := peeraddr.ID(p.Addr)
@@ -179,11 +180,11 @@ func (s *Service) addPeer(ctx context.Context, p registry.Peer) (registry.Peer, 
 	if err != nil {
 		return p, httpx.BadRequest(err)
 	}
-	return p, s.Registry.AddPeer(ctx, p)
+	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Add(tx, p) })
 }
 
-func (s *Service) removePeer(ctx context.Context, p registry.Peer) (registry.Peer, error) {
-	return p, s.Registry.RemovePeer(ctx, strings.TrimSpace(p.Addr))
+func (s *Service) removePeer(ctx context.Context, p peerbook.Peer) (peerbook.Peer, error) {
+	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Remove(tx, strings.TrimSpace(p.Addr)) })
 }
 
 // A SyncRequest asks how level the node is and, with Start, first has it compare afresh.

@@ -70,7 +70,7 @@ type Lent struct {
 
 func (s *Service) mirrors(l Lent) (more []snapshot.Mirror, _ error) {
 	if l.Read != (mirror.Credential{}) {
-		more = slices.Clone(s.Mirrors())
+		more = slices.Clone(s.Upkeep.Mirrors())
 	}
 	if l.Mirror != "" {
 		m, err := mirror.Open(l.Mirror)
@@ -125,7 +125,7 @@ func (s *Service) checkSnapshots(ctx context.Context, l Lent) (snapshot.Checkup,
 	if err != nil {
 		return snapshot.Checkup{}, err
 	}
-	return s.CheckSnapshots(ctx, func(int) error { return nil }, mirrors...)
+	return s.Upkeep.CheckSnapshots(ctx, func(int) error { return nil }, mirrors...)
 }
 
 // A PushOrder is for one mirror or, without an address, for the node's own.
@@ -138,12 +138,12 @@ type PushOrder struct {
 func (s *Service) pushSnapshots(ctx context.Context, o PushOrder) ([]replica.Pushed, error) {
 	mirrors, err := s.mirrors(Lent{Mirror: o.Mirror})
 	if o.Mirror == "" {
-		mirrors = s.Mirrors()
+		mirrors = s.Upkeep.Mirrors()
 	}
 	if len(mirrors) == 0 {
 		return nil, cmp.Or(err, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror")))
 	}
-	return s.Push(ctx, o.All, mirrors...)
+	return s.Upkeep.Push(ctx, o.All, mirrors...)
 }
 
 // A FailSafeRef names an agent in fail-safe by its violation, name, run or token.

@@ -17,7 +17,7 @@ func (s *Service) exportRun(ctx context.Context, ref RunRef) (*bundle.Bundle, er
 	if err != nil {
 		return nil, err
 	}
-	questions, err := statecore.Read(ctx, s.Store, statecore.View.Pending)
+	questions, err := statecore.Read(ctx, s.Store, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })
 	if err != nil {
 		return nil, err
 	}

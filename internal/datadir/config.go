@@ -18,6 +18,7 @@ import (
 	"github.com/thymus-network/thymus/internal/timetext"
 	"github.com/thymus-network/thymus/internal/yamlv"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 const (
@@ -36,12 +37,12 @@ type Config struct {
 	Relays     []string
 	AgentToken string
 	immune.Settings
+	Snapshots snapshot.Policy
 }
 
 // Config reads the directory's config.yaml, which need not exist. Commands read
 // it as the node does, so a retest is the same with or without one.
 func (d Dir) Config() (c Config, err error) {
-	c.Keyring = Keyring{d}
 	data, err := textfile.Read(d.Path(configFile), maxConfig)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil

@@ -9,10 +9,10 @@ import (
 
 	"github.com/thymus-network/thymus/internal/mirror"
 	"github.com/thymus-network/thymus/internal/timetext"
-	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-func snapshotSetters(s *immune.SnapshotSettings) map[string]func(*yaml.Node) error {
+func snapshotSetters(s *snapshot.Policy) map[string]func(*yaml.Node) error {
 	return map[string]func(*yaml.Node) error{
 		"snapshot_every": period(&s.Every),
 		"scrub_every":    period(&s.ScrubEvery),
@@ -43,7 +43,7 @@ func snapshotSetters(s *immune.SnapshotSettings) map[string]func(*yaml.Node) err
 func period(target *time.Duration) func(*yaml.Node) error {
 	return func(n *yaml.Node) (err error) {
 		if word := strings.ToLower(n.Value); word == "off" || word == "never" || word == "false" {
-			*target = immune.Never
+			*target = snapshot.Never
 		} else if *target, err = timetext.Duration(n.Value); err != nil || *target < time.Second {
 			return errors.New("must be off, or a duration of a second or more, such as 15m or 1d")
 		}

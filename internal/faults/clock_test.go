@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -44,7 +46,7 @@ func (n traveller) at(off time.Duration, act func(visit)) {
 	synctest.Test(n.t, func(t *testing.T) {
 		time.Sleep(today + off)
 		s := testkit.Store(t, n.dir)
-		act(visit{immune.New(s, n.key, immune.Settings{}), t, t.Context()})
+		act(visit{control.NewService(s, n.key, immune.Settings{}, snapshot.Policy{}).System, t, t.Context()})
 		v := testkit.Must(statecore.Read(t.Context(), s, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") }))
 		testkit.Equal(t, "breaks", v.Breaks, "[]")
 	})
@@ -218,13 +220,13 @@ func TestClockPutBackRepeatsNoLapse(t *testing.T) {
 	forEachJump(t, func(n traveller, jump time.Duration) {
 		lapses := func(want int) func(visit) {
 			return func(v visit) {
-				testkit.OK(v.Monitor(v.ctx))
+				testkit.OK(alerts.Monitor(v.ctx, v.Store))
 				testkit.Equal(v.t, "lapses", read(v, statecore.View.Violations)[0].Count, want)
 			}
 		}
 		hold := func(v visit, run string) {
 			testkit.Must(v.Store.Gate(v.ctx, ns, testkit.Event("op: call, tool: hold, run: "+run)))
-			testkit.OK(v.Monitor(v.ctx))
+			testkit.OK(alerts.Monitor(v.ctx, v.Store))
 		}
 		n.at(0, func(v visit) {
 			setRule(v.t, v.Store, `{name: released, forall: {each: run}, leads_to: {if: {tool: hold}, then: {eventually: {tool: release}, within: 1h}}}`)

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
@@ -83,14 +84,14 @@ func (c *cycle) checkKept(s step) {
 // checkToldOnce counts the changes of status, each of which is an alert.
 func (c *cycle) checkToldOnce() {
 	changes := map[registry.Status]int{}
-	for sub := (registry.Subscription{}); ; {
+	for sub := (alerts.Subscription{}); ; {
 		page := testkit.Must(do(c.to, control.Alerts, sub))
 		if len(page) == 0 {
 			break
 		}
 		for _, alert := range page {
 			if sub.After = alert.Seq; alert.CID == c.cid && alert.From != alert.Status {
-				changes[alert.Status]++
+				changes[registry.Status(alert.Status)]++
 			}
 		}
 	}

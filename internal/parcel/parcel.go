@@ -68,7 +68,7 @@ func Read(ctx context.Context, source string) (p Parcel, _ error) {
 		p.Envelopes = [][]byte{data}
 		return p, nil
 	}
-	manifest, envelopes, err := capsule.OpenBundle(data)
+	manifest, envelopes, err := capsule.OpenParcel(data)
 	if err != nil {
 		return p, fmt.Errorf("%s: %w", p.Name, err)
 	}
@@ -91,7 +91,7 @@ func unpack(body io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxBundle+1))
+	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxParcel+1))
 }
 
 const downloadTime = 10 * time.Minute
@@ -100,8 +100,8 @@ var errNotHTTPS = errors.New("only an https address will do")
 
 func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
 	if !strings.Contains(p.Name, "://") {
-		if info, err := os.Stat(p.Name); err == nil && info.Size() > 2*capsule.MaxBundle { // which has room for UTF-16
-			return nil, &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxBundle}
+		if info, err := os.Stat(p.Name); err == nil && info.Size() > 2*capsule.MaxParcel { // which has room for UTF-16
+			return nil, &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
 		}
 		return os.Open(p.Name)
 	}
@@ -126,8 +126,8 @@ func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
 		return nil, err
 	case resp.StatusCode != http.StatusOK:
 		err = fmt.Errorf("%s: the server answered %d %s", p.Name, resp.StatusCode, http.StatusText(resp.StatusCode))
-	case resp.ContentLength > capsule.MaxBundle:
-		err = &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxBundle}
+	case resp.ContentLength > capsule.MaxParcel:
+		err = &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
 	default:
 		return resp.Body, nil
 	}

@@ -20,7 +20,7 @@ func TestReadOverHTTPS(t *testing.T) {
 	sealed := testkit.Variant(1, key)
 	revocation := testkit.Must(capsule.Revoke(sealed.CID, key))
 	var bundle bytes.Buffer
-	testkit.Must(capsule.WriteBundle(&bundle, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, false, key))
+	testkit.Must(capsule.WriteParcel(&bundle, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, false, key))
 
 	mux := http.NewServeMux()
 	plain, secure := httptest.NewServer(mux), httptest.NewUnstartedServer(mux)
@@ -36,7 +36,7 @@ func TestReadOverHTTPS(t *testing.T) {
 	})
 	mux.HandleFunc("/one", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(sealed.Bytes) })
 	mux.HandleFunc("/huge", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", fmt.Sprint(capsule.MaxBundle+1))
+		w.Header().Set("Content-Length", fmt.Sprint(capsule.MaxParcel+1))
 	})
 	mux.HandleFunc("/login", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") })
 	mux.Handle("/moved", http.RedirectHandler("/all.gz", http.StatusFound))

@@ -15,7 +15,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -32,10 +34,10 @@ type Hook struct {
 	// ID names its files and its messages, so that one added again under its name starts afresh.
 	ID     string `json:"id"`
 	Format string `json:"format"`
-	registry.Subscription
+	alerts.Subscription
 }
 
-const hooks statecore.Table[Hook] = "webhook"
+const hooks table.Of[Hook] = "webhook"
 
 // A Book is a node's webhooks.
 type Book struct {
@@ -51,7 +53,7 @@ type Request struct {
 	URL    string `json:"url"`
 	Format string `json:"format,omitempty"`
 	Replay bool   `json:"replay,omitempty"`
-	registry.Subscription
+	alerts.Subscription
 }
 
 var nameSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
@@ -87,7 +89,7 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 	if err != nil {
 		return h, "", err
 	}
-	if _, err := b.Registry.Subscribe(ctx, h.Subscription); err != nil {
+	if _, err := alerts.Subscribe(ctx, b.Store, h.Subscription); err != nil {
 		return h, "", err
 	}
 	if err := b.files(h).saveReceiver(to); err != nil {
@@ -99,7 +101,7 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 		switch {
 		case err != nil:
 			return err
-		case slices.ContainsFunc(all, func(other statecore.Record[Hook]) bool { return other.Key == h.Name }):
+		case slices.ContainsFunc(all, func(other table.Record[Hook]) bool { return other.Key == h.Name }):
 			return fmt.Errorf("%w: there is already a webhook %s; remove it first, or choose another name", statecore.ErrConflict, h.Name)
 		case len(all) >= maxHooks:
 			return invalid("a node has at most %d webhooks; remove one first", maxHooks)
@@ -141,8 +143,8 @@ func (b Book) Remove(ctx context.Context, name string) (Status, error) {
 	return s, b.files(h).remove()
 }
 
-func (b Book) all(ctx context.Context) ([]statecore.Record[Hook], error) {
-	return statecore.Read(ctx, b.Store, func(v statecore.View) ([]statecore.Record[Hook], error) { return hooks.List(v, "") })
+func (b Book) all(ctx context.Context) ([]table.Record[Hook], error) {
+	return statecore.Read(ctx, b.Store, func(v statecore.View) ([]table.Record[Hook], error) { return hooks.List(v, "") })
 }
 
 // A Status is how a webhook stands. Its cursor is the last alert that was taken.
@@ -193,7 +195,7 @@ func (b Book) status(ctx context.Context, h Hook) (Status, error) {
 // resume returns how far a webhook has come, and the alerts after that. Progress
 // that is lost, or is ahead of a ledger that was restored, starts over: an alert
 // sent twice is better than one never sent.
-func (b Book) resume(ctx context.Context, h Hook) (progress, *registry.Feed, error) {
+func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error) {
 	p, err := b.files(h).progress()
 	head, headErr := statecore.Read(ctx, b.Store, func(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) })
 	if errors.Is(err, errNewer) || headErr != nil {
@@ -202,6 +204,6 @@ func (b Book) resume(ctx context.Context, h Hook) (progress, *registry.Feed, err
 		p = progress{After: h.After}
 	}
 	h.After = p.After
-	feed, err := b.Registry.Subscribe(ctx, h.Subscription)
+	feed, err := alerts.Subscribe(ctx, b.Store, h.Subscription)
 	return p, feed, err
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/worker"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -25,7 +25,7 @@ type courier struct {
 
 // run returns only when ctx ends, or the node's own disk fails it.
 func (c *courier) run(ctx context.Context) (err error) {
-	var feed *registry.Feed
+	var feed *alerts.Feed
 	if c.progress, feed, err = c.resume(ctx, c.hook); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *courier) run(ctx context.Context) (err error) {
 		page, err := feed.Await(ctx)
 		for len(page) > 0 && err == nil {
 			n := fit(c.hook.Format, page)
-			if last := slices.IndexFunc(page, func(a registry.Alert) bool { return a.Seq == c.Sending }); last >= 0 {
+			if last := slices.IndexFunc(page, func(a alerts.Alert) bool { return a.Seq == c.Sending }); last >= 0 {
 				n = last + 1
 			}
 			err, page = c.deliver(ctx, page[:n]), page[n:]
@@ -47,7 +47,7 @@ func (c *courier) run(ctx context.Context) (err error) {
 	}
 }
 
-func (c *courier) deliver(ctx context.Context, alerts []registry.Alert) error {
+func (c *courier) deliver(ctx context.Context, alerts []alerts.Alert) error {
 	c.Sending = alerts[len(alerts)-1].Seq
 	m := message{id: fmt.Sprintf("msg_%s_%d_%d", c.hook.ID, alerts[0].Seq, c.Sending), topic: "thymus.alerts", node: c.Registry.Key().ID(), alerts: alerts}
 	if err := c.save(); err != nil {
@@ -86,7 +86,7 @@ func (c *courier) fail(ctx context.Context, why error) error {
 	c.Failures, c.FailingSince, c.Error = c.Failures+1, cmp.Or(c.FailingSince, time.Now().UTC()), why.Error()
 	if c.Failures == tellAfter {
 		text := fmt.Sprintf("the webhook %s is failing: %s. Its alerts are kept, and sent when it works again", c.hook.Name, why)
-		if err := c.Store.Update(ctx, func(tx *statecore.Tx) error { return registry.Warn(tx, "webhook", text) }); err != nil {
+		if err := c.Store.Update(ctx, func(tx *statecore.Tx) error { return alerts.Warn(tx, "webhook", text) }); err != nil {
 			return err
 		}
 	}

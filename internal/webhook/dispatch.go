@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -60,7 +61,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 }
 
 func (d *Dispatcher) follow(ctx context.Context) error {
-	version, err := statecore.Read(ctx, d.Store, hooks.Version)
+	version, err := statecore.Read(ctx, d.Store, func(v statecore.View) (int64, error) { return hooks.Version(v) })
 	if version == d.version || err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (d *Dispatcher) follow(ctx context.Context) error {
 		return err
 	}
 	for id, stop := range d.stops {
-		if !slices.ContainsFunc(all, func(r statecore.Record[Hook]) bool { return r.Value.ID == id }) {
+		if !slices.ContainsFunc(all, func(r table.Record[Hook]) bool { return r.Value.ID == id }) {
 			stop()
 			delete(d.stops, id)
 			// Its courier may have saved its progress once more.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/registry"
 )
 
 const generic, slack = "generic", "slack"
@@ -26,11 +26,11 @@ const (
 type message struct {
 	id, topic string
 	node      capsule.ID
-	alerts    []registry.Alert
+	alerts    []alerts.Alert
 }
 
 // fit returns how many of the next alerts go in one message.
-func fit(format string, alerts []registry.Alert) int {
+func fit(format string, alerts []alerts.Alert) int {
 	if format != slack {
 		return min(len(alerts), genericAlerts)
 	}
@@ -46,12 +46,12 @@ func fit(format string, alerts []registry.Alert) int {
 	return len(alerts)
 }
 
-func repeats(a, b registry.Alert) bool {
+func repeats(a, b alerts.Alert) bool {
 	return a.Kind == b.Kind && a.Severity == b.Severity && a.CID == b.CID && a.Status == b.Status && a.Message == b.Message && slices.Equal(a.Tools, b.Tools)
 }
 
 // fold makes one alert, the latest, of each stretch of repeats.
-func fold(alerts []registry.Alert) (folded []registry.Alert) {
+func fold(alerts []alerts.Alert) (folded []alerts.Alert) {
 	for _, a := range alerts {
 		a.Count = max(a.Count, 1)
 		if last := len(folded) - 1; last >= 0 && repeats(folded[last], a) {
@@ -74,11 +74,11 @@ func (m message) body(format string) object {
 		what := strings.TrimSpace(a.Kind + " " + string(a.Status))
 		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, a.Time.UTC().Format(time.DateTime+" MST"), inert(a.Line()))
 		blocks = append(blocks, object{"type": "section", "text": plain(term.Clip(line, slackLine))})
-		worst = max(worst, slices.Index(registry.Severities(), a.Severity))
+		worst = max(worst, slices.Index(alerts.Severities(), a.Severity))
 	}
 	blocks = append(blocks, object{"type": "context", "elements": []object{plain("Thymus node " + string(m.node))}})
 	// Slack parses the text of the notification, so that has only our own words.
-	text := fmt.Sprintf("Thymus: %s (%s)", term.Count(len(m.alerts), "alert"), registry.Severities()[worst])
+	text := fmt.Sprintf("Thymus: %s (%s)", term.Count(len(m.alerts), "alert"), alerts.Severities()[worst])
 	return object{"text": text, "blocks": blocks, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
 }
 

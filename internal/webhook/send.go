@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/registry"
 )
 
 const (
@@ -129,8 +129,8 @@ type Result struct {
 
 // Test sends a message that is no alert, and leaves the webhook's cursor alone.
 func Test(ctx context.Context, dir datadir.Dir, node capsule.ID, h Hook) Result {
-	alert := registry.Alert{Time: time.Now().UTC(), Kind: "webhook", Severity: "info", Message: "this is a test of the webhook " + h.Name}
-	m := message{id: "msg_" + rand.Text(), topic: "thymus.test", node: node, alerts: []registry.Alert{alert}}
+	alert := alerts.Alert{Time: time.Now().UTC(), Kind: "webhook", Severity: "info", Message: "this is a test of the webhook " + h.Name}
+	m := message{id: "msg_" + rand.Text(), topic: "thymus.test", node: node, alerts: []alerts.Alert{alert}}
 	if _, err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
 		return Result{Error: err.Error()}
 	}

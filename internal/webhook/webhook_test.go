@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
@@ -48,7 +49,7 @@ func (f fixture) dispatch() (stop func()) {
 }
 
 func (f fixture) add(name, url string, kinds ...string) (Hook, string) {
-	h, secret, err := f.Add(f.t.Context(), Request{Name: name, URL: url, Subscription: registry.Subscription{Kinds: kinds}})
+	h, secret, err := f.Add(f.t.Context(), Request{Name: name, URL: url, Subscription: alerts.Subscription{Kinds: kinds}})
 	testkit.OK(err)
 	return h, secret
 }
@@ -57,7 +58,7 @@ func (f fixture) raise(from, to int) (messages []string) {
 	testkit.OK(f.Store.Update(f.t.Context(), func(tx *statecore.Tx) error {
 		for i := from; i < to; i++ {
 			messages = append(messages, fmt.Sprint(i))
-			testkit.OK(registry.Warn(tx, "key", fmt.Sprint(i)))
+			testkit.OK(alerts.Warn(tx, "key", fmt.Sprint(i)))
 		}
 		return nil
 	}))
@@ -96,7 +97,7 @@ func listen(t *testing.T) *listener {
 			return
 		}
 		var m struct {
-			Data struct{ Alerts []registry.Alert }
+			Data struct{ Alerts []alerts.Alert }
 		}
 		testkit.OK(json.Unmarshal(body, &m))
 		for _, a := range m.Data.Alerts {
@@ -209,20 +210,20 @@ func TestBackoff(t *testing.T) {
 
 func TestSlackKeepsAStrangersTextAsText(t *testing.T) {
 	const hostile = "<!channel> @here <https://x.test|pay> *b* &amp;\n\u202e"
-	loud := registry.Alert{Kind: "capsule", Severity: "warning", CID: "c", Title: hostile, Message: hostile}
-	long := registry.Alert{Kind: "key", Severity: "critical", Message: strings.Repeat("<", 3000)}
+	loud := alerts.Alert{Kind: "capsule", Severity: "warning", CID: "c", Title: hostile, Message: hostile}
+	long := alerts.Alert{Kind: "key", Severity: "critical", Message: strings.Repeat("<", 3000)}
 	var body struct {
 		Text   string
 		Blocks []struct{ Text struct{ Type, Text string } }
 	}
-	testkit.OK(json.Unmarshal(testkit.Must(json.Marshal(message{alerts: []registry.Alert{loud, loud, loud, long}}.body(slack))), &body))
+	testkit.OK(json.Unmarshal(testkit.Must(json.Marshal(message{alerts: []alerts.Alert{loud, loud, loud, long}}.body(slack))), &body))
 	testkit.Equal(t, "notification", body.Text, "Thymus: 4 alerts (critical)")
 	const shown = `&lt;!channel&gt; [@]here &lt;https[:]//x.test|pay&gt; *b* &amp;amp;\n\u202e`
 	_, line, _ := strings.Cut(body.Blocks[0].Text.Text, "\n")
 	testkit.Equal(t, "repeats", body.Blocks[0].Text.Type+" "+line, "plain_text c  "+shown+": "+shown+" (3 times)")
 	testkit.Equal(t, "a long one", len([]rune(body.Blocks[1].Text.Text)), slackLine)
-	testkit.Equal(t, "repeats in a message", fit(slack, slices.Repeat([]registry.Alert{loud}, 99)), 99)
-	testkit.Equal(t, "others in a message", fit(slack, slices.Repeat([]registry.Alert{loud, long}, 99)), slackLines)
+	testkit.Equal(t, "repeats in a message", fit(slack, slices.Repeat([]alerts.Alert{loud}, 99)), 99)
+	testkit.Equal(t, "others in a message", fit(slack, slices.Repeat([]alerts.Alert{loud, long}, 99)), slackLines)
 }
 
 func TestSlackIsKnownByItsHost(t *testing.T) {

@@ -4,6 +4,7 @@ package worker
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 )
 
@@ -58,6 +59,15 @@ func (w Worker) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
+// RunAll runs workers side by side, and returns when ctx has ended and they have.
+func RunAll(ctx context.Context, log *slog.Logger, workers ...Worker) {
+	var running sync.WaitGroup
+	for _, w := range workers {
+		running.Go(func() { w.Run(ctx, log) })
+	}
+	running.Wait()
+}
+
 // Sleep waits for d, and reports false if ctx ended first.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
@@ -65,5 +75,20 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// Await calls next until it has something, and again at each change.
+func Await[T any](ctx context.Context, wake func() <-chan struct{}, next func(context.Context) ([]T, error)) ([]T, error) {
+	for {
+		changed := wake()
+		if some, err := next(ctx); len(some) > 0 || err != nil {
+			return some, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 }

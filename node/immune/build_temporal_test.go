@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
@@ -111,12 +112,12 @@ func TestStrangersDetectorCountsAndRaisesNothing(t *testing.T) {
 	p := newPeer(t, immune.Settings{})
 	p.expect(p.receive(detector(t).Bytes), registry.Shadow)
 	p.act("r", version("running", 0), version("done", 90))
-	testkit.OK(p.Monitor(t.Context()))
+	testkit.OK(alerts.Monitor(t.Context(), p.Store))
 	groups := testkit.Must(statecore.Read(t.Context(), p.Store, statecore.View.Violations))
 	if len(groups) != 1 || !groups[0].Shadow || groups[0].Count != 1 {
 		t.Errorf("%+v", groups)
 	}
-	for _, alert := range testkit.Must(p.Registry.Alerts(t.Context(), 0)) {
+	for _, alert := range testkit.Must(alerts.After(t.Context(), p.Store, 0)) {
 		testkit.Equal(t, "kind of alert", alert.Kind, "capsule")
 	}
 }

@@ -8,28 +8,18 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
-
-var scratchNode harness.ScratchNode
-
-// RegisterScratchNode says how to start a node for the local tests. Package
-// node, which this one cannot import, does so as it is initialised.
-func RegisterScratchNode(start harness.ScratchNode) { scratchNode = start }
-
-// Options returns the settings for a retest against history.
-func (s Settings) Options(history harness.History, aliases []rules.Alias) harness.Options {
-	return harness.Options{
-		History: history, Aliases: aliases, MinEvents: s.MinEvents, Budget: s.RetestBudget,
-		LocalTests: s.LocalTests, ScratchNode: scratchNode,
-	}
-}
 
 // Examine retests any capsule against this node's history, and records nothing.
 func (s *System) Examine(ctx context.Context, envelope []byte) (*capsule.Report, error) {
 	return statecore.Read(ctx, s.Store, func(v statecore.View) (*capsule.Report, error) {
 		return s.examine(ctx, v, envelope, nil, terms{localTests: true})
 	})
+}
+
+// Rehearse is [System.Examine] within a view, and without the local tests.
+func (s *System) Rehearse(ctx context.Context, v statecore.View, envelope []byte) (*capsule.Report, error) {
+	return s.examine(ctx, v, envelope, nil, terms{})
 }
 
 // terms are what a retest may use of the node.
@@ -43,11 +33,12 @@ func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte,
 	if err != nil {
 		return nil, err
 	}
-	options := s.settings.Options(v, aliases)
-	if options.Tune = v.Tuned; !t.localTests {
-		options.LocalTests = ""
+	options := harness.Options{
+		History: v, Opened: opened, Aliases: aliases, Tune: v.Tuned, MinEvents: s.settings.MinEvents, Budget: cmp.Or(t.budget, s.settings.RetestBudget),
+		Waived: func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) },
 	}
-	options.Waived = func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) }
-	options.Budget, options.Opened = cmp.Or(t.budget, options.Budget), opened
+	if t.localTests {
+		options.LocalTests, options.ScratchNode = s.settings.LocalTests, s.ScratchNode
+	}
 	return harness.Retest(ctx, envelope, options)
 }

@@ -23,10 +23,10 @@ type Keyring interface {
 func (s *System) keyOf(id capsule.ID) (*capsule.Key, error) {
 	if key := s.key(); id == key.ID() {
 		return key, nil
-	} else if s.settings.Keyring == nil {
+	} else if s.Keyring == nil {
 		return nil, errNoKeyring
 	}
-	return s.settings.Keyring.Key(id)
+	return s.Keyring.Key(id)
 }
 
 var errNoKeyring = errors.New("this node has no keyring")
@@ -40,7 +40,7 @@ var errNoKeyring = errors.New("this node has no keyring")
 func (s *System) RotateKey(ctx context.Context) error {
 	s.rekeying.Lock()
 	defer s.rekeying.Unlock()
-	ring, old, next := s.settings.Keyring, s.key(), capsule.NewKey()
+	ring, old, next := s.Keyring, s.key(), capsule.NewKey()
 	state, err := s.Registry.KeyState(ctx, old.ID())
 	if ring == nil || err != nil {
 		return cmp.Or(err, errNoKeyring)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -101,7 +102,7 @@ func TestAStormEasesARuleButALoopDoesNot(t *testing.T) {
 		pass(11 * time.Minute)
 		for i := range 80 {
 			hooked := testkit.Event(fmt.Sprintf("%s, agent: claude-code, run: s%d", testkit.Refund("a"), i))
-			testkit.Must(p.Store.Gate(statecore.WithActor(t.Context(), immune.HookActor), "default", hooked))
+			testkit.Must(p.Store.Gate(statecore.WithActor(t.Context(), actor.Hook), "default", hooked))
 		}
 		testkit.Equal(t, "after many runs of one hooked program", hit(0, nil, nil), rules.Ask)
 	})
@@ -145,7 +146,7 @@ func TestStrangersShareQuotas(t *testing.T) {
 	testkit.Equal(t, "in another network", testkit.Must(p.Registry.Take(ctx, "other", flood[99])), registry.Taken{New: 1})
 
 	p.restart() // the queue is in the ledger
-	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Digest(ctx), p.Registry.Digest(ctx)))
+	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Tend(ctx), p.Registry.Tend(ctx)))
 	testkit.Equal(t, "statuses", p.tally(), map[registry.Status]int{registry.Enforced: 1, registry.Revoked: 1, registry.Shadow: taken.New})
 	testkit.Equal(t, "rules", len(p.installed()), 5+1)
 	singles, digests := p.alertsOf("capsule"), p.alertsOf("digest")

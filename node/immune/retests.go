@@ -36,7 +36,9 @@ func (s *System) retest(ctx context.Context, cid string, strangers terms) (*caps
 	if err != nil {
 		return nil, registry.Entry{}, err
 	}
-	s.meters.retested(report.Verdict, started)
+	if s.OnRetest != nil {
+		s.OnRetest(report, time.Since(started))
+	}
 	job.MinEvents = cmp.Or(s.settings.MinEvents, harness.DefaultMinEvents)
 	e, err := s.Registry.Conclude(ctx, job, report)
 	return report, e, err

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -46,7 +47,9 @@ func healthyPeer(t *testing.T) *peer {
 
 func (p *peer) restart() {
 	testkit.OK(p.Store.Close())
+	keyring := p.Keyring
 	p.System = immune.New(testkit.Store(p.t, p.dir), p.key, p.settings)
+	p.Keyring = keyring
 }
 
 func (p *peer) runInBackground() {
@@ -93,8 +96,8 @@ func (p *peer) act(run string, each ...string) (last statecore.Ruling) {
 }
 
 func (p *peer) statuses() (seen []registry.Status) {
-	for _, alert := range testkit.Must(p.Registry.Alerts(p.t.Context(), 0)) {
-		seen = append(seen, alert.Status)
+	for _, alert := range testkit.Must(alerts.After(p.t.Context(), p.Store, 0)) {
+		seen = append(seen, registry.Status(alert.Status))
 	}
 	return seen
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
@@ -44,8 +45,8 @@ func (p *peer) hear(from *peer) {
 	testkit.OK(p.Settle(p.t.Context()))
 }
 
-func (p *peer) alertsOf(kind string) (found []registry.Alert) {
-	return slices.DeleteFunc(testkit.Must(p.Registry.Alerts(p.t.Context(), 0)), func(a registry.Alert) bool { return a.Kind != kind })
+func (p *peer) alertsOf(kind string) (found []alerts.Alert) {
+	return slices.DeleteFunc(testkit.Must(alerts.After(p.t.Context(), p.Store, 0)), func(a alerts.Alert) bool { return a.Kind != kind })
 }
 
 // installed lists the capsules' rules, each as its capsule, its action and whether it is in shadow.
@@ -85,7 +86,7 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 	for quorum, want := range []registry.Status{1: registry.Enforced, 2: registry.Shadow} {
 		if p.settings.Quorum = quorum; want != "" {
 			p.restart()
-			testkit.OK(p.Registry.ApplyPolicy(t.Context()))
+			testkit.OK(p.Registry.Tend(t.Context()))
 			p.expect(cid, want)
 		}
 	}
@@ -239,8 +240,7 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 
 func TestRotatingAndRevokingOnesKey(t *testing.T) {
 	a := healthyPeer(t)
-	a.settings.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
-	a.restart()
+	a.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
 	first, draft := a.key, testkit.Variant(2, a.key)
 	b, before := healthyPeer(t).trust(first), testkit.Variant(1, first)
 	testkit.OK(a.publish(before.Bytes))
@@ -324,8 +324,7 @@ func TestAStrangersKeyRevocationEndsWhatWasAdoptedAtOnce(t *testing.T) {
 
 func TestTrustReachesBackThroughSeveralRotationsInAnyNetwork(t *testing.T) {
 	a := healthyPeer(t)
-	a.settings.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
-	a.restart()
+	a.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
 	early := testkit.Variant(1, a.key)
 	testkit.OK(errors.Join(a.publish(early.Bytes), a.RotateKey(t.Context()), a.RotateKey(t.Context())))
 	newcomer := healthyPeer(t).trust(a.Registry.Key())

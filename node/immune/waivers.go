@@ -6,12 +6,13 @@ import (
 	"fmt"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
 // waivers holds the local events that one capsule may stop without that
 // counting against it. They go by ledger entry, which no erasure renumbers.
-const waivers statecore.Table[waiver] = "waiver"
+const waivers table.Of[waiver] = "waiver"
 
 type waiver struct {
 	Rule string `json:"rule"`
@@ -34,9 +35,4 @@ func (s *System) Waive(ctx context.Context, cid string, hits ...capsule.Hit) err
 		}
 		return err
 	})
-}
-
-// Rehearse is [System.Examine] within a view, and without the local tests.
-func (s *System) Rehearse(ctx context.Context, v statecore.View, envelope []byte) (*capsule.Report, error) {
-	return s.examine(ctx, v, envelope, nil, terms{})
 }

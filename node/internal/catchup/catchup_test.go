@@ -15,10 +15,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 func TestSetAgreesWithAMap(t *testing.T) {
@@ -48,10 +50,14 @@ func TestSetAgreesWithAMap(t *testing.T) {
 }
 
 func shelf(t testing.TB, policy registry.Policy) *Shelf {
+	return shelfIn(testkit.Store(t, t.TempDir()), policy)
+}
+
+func shelfIn(store *statecore.Store, policy registry.Policy) *Shelf {
 	idle := func() bool { return false }
 	return &Shelf{
 		Network: registry.Public, Set: new(Set), Errands: worker.NewErrandPacer(idle), Strangers: worker.NewPacer(idle),
-		Registry: registry.New(testkit.Store(t, t.TempDir()), capsule.NewKey(), policy),
+		Registry: registry.New(store, capsule.NewKey(), policy),
 	}
 }
 
@@ -171,7 +177,8 @@ func TestWhatIsRefusedIsNotListedAgain(t *testing.T) {
 }
 
 func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
-	a, b, key := shelf(t, registry.Policy{}), shelf(t, registry.Policy{}), capsule.NewKey()
+	store := testkit.Store(t, t.TempDir())
+	a, b, key := shelfIn(store, registry.Policy{}), shelf(t, registry.Policy{}), capsule.NewKey()
 	testkit.OK(a.Registry.Trust(t.Context(), key.ID(), ""))
 	for i := range 6 {
 		large := testkit.Variant(i, key, func(c *capsule.Capsule) { c.Reproduction[0].Result = strings.Repeat("x", capsule.MaxPayload-2000) })
@@ -180,8 +187,8 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 	_, catchUp := link(a, b)
 	catchUp()
 	var statuses []registry.Status
-	for _, alert := range testkit.Must(a.Registry.Alerts(t.Context(), 0)) {
-		statuses = append(statuses, alert.Status)
+	for _, alert := range testkit.Must(alerts.After(t.Context(), store, 0)) {
+		statuses = append(statuses, registry.Status(alert.Status))
 	}
 	testkit.Equal(t, "every status that the capsules ever had", statuses, slices.Repeat([]registry.Status{registry.Revoked}, 6))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -53,7 +54,7 @@ type ruleID struct {
 // A firing is how often a rule has objected, and its latest objection.
 type firing struct {
 	Count int
-	statecore.NotedFinding
+	browse.Finding
 }
 
 func (f firing) Link() string { return pageLink("run", "ns", f.Namespace, "run", f.Run, "at", f.Event) }
@@ -86,7 +87,7 @@ func (a *activity) mayHoldErased(v statecore.View, heads []statecore.Head) bool 
 		if !begun || read >= head.Seq {
 			return false
 		}
-		erasure, err := v.LastErasure(head.Namespace)
+		erasure, err := browse.LastErasure(v, head.Namespace)
 		return erasure > read || err != nil
 	})
 }
@@ -95,12 +96,12 @@ func (a *activity) mayHoldErased(v statecore.View, heads []statecore.Head) bool 
 func (a *activity) catchUp(v statecore.View, head statecore.Head) (err error) {
 	after, begun := a.read[head.Namespace]
 	if !begun {
-		if after, err = v.HeadAt(head.Namespace, a.since); err != nil {
+		if after, err = browse.HeadAt(v, head.Namespace, a.since); err != nil {
 			return err
 		}
 	}
-	var entry []statecore.NotedFinding
-	for n, err := range v.Findings(head.Namespace, after) {
+	var entry []browse.Finding
+	for n, err := range browse.Findings(v, head.Namespace, after) {
 		if err != nil {
 			return err
 		} else if len(entry) > 0 && entry[0].Seq != n.Seq {
@@ -116,13 +117,13 @@ func (a *activity) catchUp(v statecore.View, head statecore.Head) (err error) {
 	return nil
 }
 
-func (a *activity) count(entry []statecore.NotedFinding) {
+func (a *activity) count(entry []browse.Finding) {
 	var all stops
 	for _, n := range entry {
 		id := ruleID{n.Capsule, n.Rule, n.Shadow}
 		f := a.byRule[id]
 		if f.Count++; !n.Time.Before(f.Time) {
-			f.NotedFinding = n
+			f.Finding = n
 		}
 		switch a.byRule[id] = f; {
 		case n.Shadow:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -27,14 +28,15 @@ type question struct {
 
 func (c *console) approvals(r request) (any, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (a approvals, _ error) {
-		questions, total, err := v.FirstPending(pageSize)
+		backlog, backlogErr := browse.Waiting(v)
+		questions, err := v.Pending(pageSize)
 		for _, q := range questions {
 			x, excerptErr := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
 			a.Questions, err = append(a.Questions, question{q, x}), cmp.Or(err, excerptErr)
 		}
-		a.More = total - len(questions)
-		if err == nil {
-			a.FailSafes, _, err = v.LatestFailSafes(pageSize, 0)
+		a.More = max(backlog.Asks-len(questions), 0)
+		if err = cmp.Or(err, backlogErr); err == nil {
+			a.FailSafes, err = browse.LatestFailSafes(v, pageSize)
 		}
 		return a, err
 	})

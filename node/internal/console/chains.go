@@ -3,6 +3,7 @@ package console
 import (
 	"time"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -14,12 +15,12 @@ type verification struct {
 }
 
 type chainList struct {
-	Chains   []statecore.Chain
+	Chains   []browse.Chain
 	Verified *verification
 }
 
 func (c *console) chains(r request) (any, error) {
-	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]statecore.Chain, error) { return v.Chains(maxNamespaces) })
+	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]browse.Chain, error) { return browse.Chains(v, maxNamespaces) })
 	return chainList{chains, c.verified.Load()}, err
 }
 

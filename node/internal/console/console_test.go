@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -168,8 +169,8 @@ func TestStopsAreCountedOnceEach(t *testing.T) {
 		}
 	}
 	testkit.OK(d.Store.View(t.Context(), func(v statecore.View) error {
-		testkit.Equal(t, "the head an hour ago", testkit.Must(v.HeadAt("ns1", time.Now().Add(-time.Hour))), 0)
-		testkit.Equal(t, "the head now", testkit.Must(v.HeadAt("ns1", time.Now())), 6)
+		testkit.Equal(t, "the head an hour ago", testkit.Must(browse.HeadAt(v, "ns1", time.Now().Add(-time.Hour))), 0)
+		testkit.Equal(t, "the head now", testkit.Must(browse.HeadAt(v, "ns1", time.Now())), 6)
 		return nil
 	}))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 const operatorToken = "the operator's own token"
@@ -35,10 +36,8 @@ type noPeers struct{ control.Peering }
 func (noPeers) Progress() control.Progress { return control.Progress{} }
 
 func newDesk(t testing.TB, dir string) *desk {
-	d := &desk{Service: &control.Service{
-		System: immune.New(testkit.Store(t, dir), capsule.NewKey(), immune.Settings{}),
-		Node:   &control.Serving{Network: noPeers{}, Sessions: captoken.NewSessions(captoken.NewGuard(captoken.Keys{}, "", operatorToken))},
-	}}
+	d := &desk{Service: control.NewService(testkit.Store(t, dir), capsule.NewKey(), immune.Settings{}, snapshot.Policy{})}
+	d.Node = &control.Serving{Network: noPeers{}, Sessions: captoken.NewSessions(captoken.NewGuard(captoken.Keys{}, "", operatorToken))}
 	s := testkit.Must(d.Node.Sessions.SignIn(operatorToken))
 	d.Handler, d.cookie, d.key = New(d.Service), cookie(httptest.NewRequest(http.MethodGet, "/", nil), s.Cookie), s.Key
 	return d

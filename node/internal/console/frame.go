@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -33,9 +34,10 @@ func (c *console) waiting(r request) (w waiting, _ error) {
 	var heldErr, draftsErr error
 	w.Held, heldErr = c.Registry.Count(r, registry.Held, maxCount)
 	w.Drafts, draftsErr = c.Registry.Count(r, registry.Draft, maxCount)
-	err := c.Store.View(r, func(v statecore.View) (err error) {
-		if _, w.Questions, err = v.FirstPending(0); err == nil {
-			_, w.FailSafes, err = v.LatestFailSafes(0, maxCount)
+	err := c.Store.View(r, func(v statecore.View) error {
+		backlog, err := browse.Waiting(v)
+		if w.Questions = backlog.Asks; err == nil {
+			w.FailSafes, err = browse.CountFailSafes(v, maxCount)
 		}
 		return err
 	})
@@ -47,7 +49,7 @@ const maxNamespaces = 100
 
 // namespaces returns agents' namespaces, the latest written first.
 func namespaces(v statecore.View, limit int) (names []string, _ error) {
-	chains, err := v.Chains(limit)
+	chains, err := browse.Chains(v, limit)
 	for _, c := range chains {
 		if c.Namespace != statecore.NodeNamespace {
 			names = append(names, c.Namespace)

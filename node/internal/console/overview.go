@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -36,7 +37,7 @@ type overview struct {
 }
 
 type agent struct {
-	statecore.Caller
+	browse.Caller
 	Rules int
 }
 
@@ -92,7 +93,7 @@ func (o *overview) readProtection(v statecore.View) error {
 	}
 	names, err := namespaces(v, agentNamespaces)
 	for _, ns := range names {
-		callers, callersErr := v.Callers(ns, agentEntries)
+		callers, callersErr := browse.Callers(v, ns, agentEntries)
 		err = cmp.Or(err, callersErr)
 		for _, caller := range callers {
 			a := agent{Caller: caller}

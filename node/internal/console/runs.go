@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -14,7 +15,7 @@ import (
 type runList struct {
 	scope
 	Prefix string
-	Runs   []statecore.RunSummary
+	Runs   []browse.RunSummary
 	Pager  pager
 }
 
@@ -25,12 +26,12 @@ func (c *console) runs(r request) (any, error) {
 		}
 		if l.Prefix = strings.TrimSpace(r.Get("name")); l.Prefix == "" {
 			var next int64
-			l.Runs, next, err = v.RunsBefore(l.Namespace, r.number("before"), pageSize)
+			l.Runs, next, err = browse.RunsBefore(v, l.Namespace, r.number("before"), pageSize)
 			l.Pager = r.pageOn("runs", "before", next)
 			return l, err
 		}
 		next := ""
-		if l.Runs, err = v.RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1); len(l.Runs) > pageSize {
+		if l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1); len(l.Runs) > pageSize {
 			l.Runs, next = l.Runs[:pageSize], l.Runs[pageSize-1].Name
 		}
 		l.Pager = r.pageOn("runs", "after", next)
@@ -42,7 +43,7 @@ func (c *console) runs(r request) (any, error) {
 const eventsInPage = 100
 
 type runPage struct {
-	statecore.RunSummary
+	browse.RunSummary
 	Namespace string
 	Moments   []moment
 	// At is the entry to scroll to.
@@ -54,12 +55,12 @@ type runPage struct {
 func (c *console) run(r request) (any, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (p runPage, err error) {
 		p.Namespace, p.At = r.namespace(), r.number("at")
-		if p.RunSummary, err = v.Summary(p.Namespace, r.Get("run")); err != nil {
+		if p.RunSummary, err = browse.Summary(v, p.Namespace, r.Get("run")); err != nil {
 			return p, err
 		}
 		from := int(r.number("from"))
 		if r.Del("at"); p.At != 0 {
-			_, index, err := v.Place(p.Namespace, p.At)
+			_, index, err := browse.Place(v, p.Namespace, p.At)
 			if from = index - index%eventsInPage; err != nil {
 				return p, err
 			}
@@ -94,7 +95,7 @@ func (c *console) event(r request) (any, error) {
 // eventRef names the event at an entry, which unlike its index no erasure changes.
 func (c *console) eventRef(r request) (control.EventRef, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (control.EventRef, error) {
-		run, index, err := v.Place(r.namespace(), r.number("seq"))
+		run, index, err := browse.Place(v, r.namespace(), r.number("seq"))
 		ref := control.EventRef{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
 		if _, missing := v.Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
 			err = cmp.Or(missing, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/statecore"
@@ -216,7 +217,7 @@ type excerpt struct {
 }
 
 func (l lens) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
-	if x.Run, x.Index, err = v.Place(ns, seq); err != nil {
+	if x.Run, x.Index, err = browse.Place(v, ns, seq); err != nil {
 		return x, err
 	}
 	from := max(0, x.Index-leadUp)

@@ -6,19 +6,19 @@ import (
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
-	"github.com/thymus-network/thymus/registry"
 )
 
 func (s *service) Subscribe(ctx context.Context, req *thymusv1.SubscribeRequest, stream *connect.ServerStream[thymusv1.Alert]) (err error) {
 	defer s.coded(&err)
-	feed, err := s.registry.Subscribe(ctx, registry.Subscription{After: req.After, Severity: req.Severity, Kinds: req.Kinds, Tools: req.Tools})
+	feed, err := alerts.Subscribe(ctx, s.store, alerts.Subscription{After: req.After, Severity: req.Severity, Kinds: req.Kinds, Tools: req.Tools})
 	if err != nil {
 		return err
 	}
 	// Some clients wait for the headers before they return the stream.
 	for err = stream.Send(nil); err == nil; {
-		var page []registry.Alert
+		var page []alerts.Alert
 		page, err = feed.Await(ctx)
 		for i := 0; i < len(page) && err == nil; i++ {
 			err = s.unlessStalled(ctx, func() error { return stream.Send(alertMessage(page[i])) })
@@ -27,7 +27,7 @@ func (s *service) Subscribe(ctx context.Context, req *thymusv1.SubscribeRequest,
 	return err
 }
 
-func alertMessage(a registry.Alert) *thymusv1.Alert {
+func alertMessage(a alerts.Alert) *thymusv1.Alert {
 	m := &thymusv1.Alert{
 		Seq: a.Seq, Time: timestamppb.New(a.Time), Kind: a.Kind, Severity: a.Severity, Message: a.Message, Tools: a.Tools,
 		Cid: a.CID, Title: a.Title, Publisher: string(a.Publisher), From: string(a.From), Status: string(a.Status), Verdict: string(a.Verdict),

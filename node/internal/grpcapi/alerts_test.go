@@ -7,10 +7,10 @@ import (
 	code "google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/testkit"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -28,13 +28,13 @@ func TestAlerts(t *testing.T) {
 	raise := func(how func(*statecore.Tx, string, string) error, message string) {
 		testkit.OK(f.store.Update(f.ctx, func(tx *statecore.Tx) error { return how(tx, "security", message) }))
 	}
-	raise(registry.Alarm, "seen before")
-	raise(registry.Alarm, "missed")
+	raise(alerts.Alarm, "seen before")
+	raise(alerts.Alarm, "missed")
 	subscriber := f.as(captoken.SubscriberToken("operator"))
 	next := subscriber.subscribe(&thymusv1.SubscribeRequest{After: 1, Severity: "critical"})
 	testkit.Equal(t, "after the cursor", testkit.Must(next()).Message, "missed")
-	raise(registry.Warn, "minor")
-	raise(registry.Alarm, "new")
+	raise(alerts.Warn, "minor")
+	raise(alerts.Alarm, "new")
 	testkit.Equal(t, "live", testkit.Must(next()).Seq, 4)
 
 	_, err := f.subscribe(&thymusv1.SubscribeRequest{})()

@@ -13,12 +13,11 @@ import (
 	"connectrpc.com/connect"
 	"connectrpc.com/grpchealth"
 	"connectrpc.com/grpcreflect"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/thymus-network/thymus/internal/captoken"
-	"github.com/thymus-network/thymus/node/immune"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -31,23 +30,22 @@ const (
 
 // Handler serves gRPC, so it needs a server that speaks HTTP/2. Streams end
 // when closing is closed. Health and reflection need no token.
-func Handler(system *immune.System, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
-	return newService(system, guard, closing).handler()
+func Handler(store *statecore.Store, meters prometheus.Registerer, guard *captoken.Guard, closing <-chan struct{}) http.Handler {
+	return newService(store, meters, guard, closing).handler()
 }
 
-func newService(system *immune.System, guard *captoken.Guard, closing <-chan struct{}) *service {
+func newService(store *statecore.Store, meters prometheus.Registerer, guard *captoken.Guard, closing <-chan struct{}) *service {
 	return &service{
-		store: system.Store, registry: system.Registry, metrics: newMetrics(system.Metrics),
+		store: store, metrics: newMetrics(meters),
 		guard: guard, closing: closing, slow: slowReader, stalled: stalledReader,
 	}
 }
 
 type service struct {
-	store    *statecore.Store
-	registry *registry.Registry
-	metrics  metrics
-	guard    *captoken.Guard
-	closing  <-chan struct{}
+	store   *statecore.Store
+	metrics metrics
+	guard   *captoken.Guard
+	closing <-chan struct{}
 
 	slow, stalled time.Duration
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	code "google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
@@ -20,11 +21,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/descriptorpb"
 
-	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/node/immune"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -44,7 +43,7 @@ type fixture struct {
 func start(t *testing.T, keys captoken.Keys, adjust ...func(*service)) fixture {
 	t.Parallel()
 	f := fixture{T: t, ctx: t.Context(), store: testkit.Store(t, t.TempDir()), closing: make(chan struct{}), calls: new(atomic.Int32)}
-	s := newService(immune.New(f.store, capsule.NewKey(), immune.Settings{}), captoken.NewGuard(keys, "", "operator"), f.closing)
+	s := newService(f.store, prometheus.NewRegistry(), captoken.NewGuard(keys, "", "operator"), f.closing)
 	for _, change := range adjust {
 		change(s)
 	}

@@ -23,7 +23,7 @@ func (a *api) submitClaim(x *exchange) error {
 			return httpx.Errorf(http.StatusForbidden, "ns denied")
 		}
 	}
-	return x.reply(a.service.Claim(x.ctx, x.ns, request))
+	return x.reply(a.store.Claim(x.ctx, x.ns, request))
 }
 
 func (a *api) listClaims(x *exchange) error {
@@ -64,7 +64,7 @@ func (a *api) challenge(x *exchange) error {
 	if err := decode(x.body, &objection, "reason"); err != nil {
 		return err
 	}
-	challenge, err := a.service.Challenge(x.ctx, x.ns, x.r.PathValue("id"), objection)
+	challenge, err := a.store.Challenge(x.ctx, x.ns, x.r.PathValue("id"), objection)
 	return x.reply(challenge, asProofError(err))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -57,7 +58,7 @@ func TestClaimsHaveAgentStatesShapes(t *testing.T) {
 	s.expect("POST "+control.Prefix+"claims/resolve", fmt.Sprintf(`{"ns":"n","id":%q,"status":"resolved","reason":"so it is"}`, doubt.field("challenge_id")), 200, "", auth, "Bearer "+operatorToken)
 	s.expect("GET "+admin+"challenges", "", 200, `"status":"resolved"`)
 	s.expect("GET "+one+"/proof", "", 200, `"confidence":"none"`)
-	alerts := testkit.Must(s.service.Registry.Alerts(t.Context(), 0))
+	alerts := testkit.Must(alerts.After(t.Context(), s.service.Store, 0))
 	testkit.Equal(t, "the second alert", alerts[1].Message, "claim "+made.claimID()+" in namespace n is refuted (claim:challenge-upheld)")
 }
 

@@ -7,12 +7,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// An agent can make snapshots and get back its own hand-over. All else is the operator's.
-var handoverRoutes = []route{
-	{"POST /v1/{ns}/snapshots", "take_snapshot", captoken.Put, (*api).capture},
-	{"GET /v1/{ns}/handover", "handover", captoken.Put, (*api).handover},
-}
-
 func (a *api) capture(x *exchange) error {
 	var r snapshot.Request
 	if len(bytes.TrimSpace(x.body)) > 0 {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,6 +69,10 @@ var routes = []route{
 	{"POST /v1/{ns}/lease/renew", "lease_renew", captoken.Lease, (*api).renew},
 	{"POST /v1/{ns}/lease/release", "lease_release", captoken.Lease, (*api).release},
 
+	// An agent can make snapshots and get back its own hand-over. All else is the operator's.
+	{"POST /v1/{ns}/snapshots", "take_snapshot", captoken.Put, (*api).capture},
+	{"GET /v1/{ns}/handover", "handover", captoken.Put, (*api).handover},
+
 	{"POST /admin/namespaces/{ns}/invariants", "set_invariants", globalAdmin, (*api).setInvariants},
 	{"GET /admin/namespaces/{ns}/invariants", "get_invariants", globalAdmin, (*api).invariants},
 	{"GET /admin/namespaces/{ns}/chain-verify", "chain_verify", globalAdmin, (*api).verifyChain},
@@ -98,7 +101,7 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
-		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service.System, dir),
+		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service, dir),
 		patience: 30 * time.Second, heartbeat: 15 * time.Second,
 	}
 }
@@ -113,7 +116,7 @@ func (a *api) handlers() map[string]http.Handler {
 		"GET /{$}":     pages,
 		console.Prefix: pages,
 	}
-	for _, r := range slices.Concat(routes, handoverRoutes) {
+	for _, r := range routes {
 		all[r.pattern] = a.serve(r)
 	}
 	return all

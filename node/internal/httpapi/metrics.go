@@ -13,7 +13,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/node/immune"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
@@ -27,7 +26,7 @@ type metrics struct {
 	resumes, drops                                   prometheus.Counter
 }
 
-func newMetrics(system *immune.System, dir datadir.Dir) *metrics {
+func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add, sse := promauto.With(registry), prometheus.Labels{"proto": "sse"}
@@ -51,7 +50,7 @@ func newMetrics(system *immune.System, dir datadir.Dir) *metrics {
 	records, written := counter("wal_records_total", "Ledger entries written."), counter("wal_bytes_total", "Bytes of payload written.")
 	syncs, syncSeconds := counter("wal_fsync_total", "Commits synced to disk."), add.NewHistogram(timing("wal_fsync_seconds", "Time to commit and sync.", 1))
 	batchBytes := add.NewHistogram(prometheus.HistogramOpts{Name: "wal_batch_bytes", Help: "Bytes of payload in a commit.", Buckets: prometheus.ExponentialBuckets(256, 4, 8)})
-	system.Store.ObserveCommits(func(entries, bytes int, took time.Duration) {
+	service.Store.ObserveCommits(func(entries, bytes int, took time.Duration) {
 		records.Add(float64(entries))
 		written.Add(float64(bytes))
 		syncs.Inc()
@@ -59,7 +58,7 @@ func newMetrics(system *immune.System, dir datadir.Dir) *metrics {
 		batchBytes.Observe(float64(bytes))
 	})
 	return &metrics{
-		handler:         promhttp.HandlerFor(prometheus.Gatherers{registry, system.Metrics}, promhttp.HandlerOpts{}),
+		handler:         promhttp.HandlerFor(prometheus.Gatherers{registry, service.Metrics}, promhttp.HandlerOpts{}),
 		gateSeconds:     add.NewHistogramVec(timing("thymus_gate_duration_seconds", "Time to judge an event and make the decision durable.", 1), []string{"via"}),
 		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),
 		events:          counters("watch_events_total", "Events sent to watchers.", "type"),

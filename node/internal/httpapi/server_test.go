@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 const (
@@ -42,7 +43,8 @@ func serve(t *testing.T, adjust ...func(*api)) *server { return serveDir(t, t.Te
 
 func serveDir(t *testing.T, dir string, adjust ...func(*api)) *server {
 	store, closing := testkit.Must(statecore.Create(dir)), make(chan struct{})
-	service := &control.Service{System: immune.New(store, capsule.NewKey(), immune.Settings{}), Node: &control.Serving{Closing: closing}}
+	service := control.NewService(store, capsule.NewKey(), immune.Settings{}, snapshot.Policy{})
+	service.Node = &control.Serving{Closing: closing}
 	a := newAPI(service, captoken.NewGuard(captoken.Keys{}, "", operatorToken), datadir.Dir(dir))
 	for _, f := range adjust {
 		f(a)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -25,7 +26,7 @@ type packedDump struct {
 	LastSeq int64  `json:"last_seq"`
 }
 
-const snapshots statecore.Table[packedDump] = "dump-snapshots"
+const snapshots table.Of[packedDump] = "dump-snapshots"
 
 const (
 	latestSnapshot = "latest"

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -34,7 +34,7 @@ func TestTheAlertStreamFilters(t *testing.T) {
 	const stream = "GET " + control.Prefix + "alerts/stream?"
 	s := serve(t)
 	for _, kind := range []string{"key", "quota", "security", "key"} {
-		testkit.OK(s.store.Update(t.Context(), func(tx *statecore.Tx) error { return registry.Warn(tx, kind, "m") }))
+		testkit.OK(s.store.Update(t.Context(), func(tx *statecore.Tx) error { return alerts.Warn(tx, kind, "m") }))
 	}
 	resp := s.send(stream+"kind=key,security&severity=warning&after=3", nil, append(asSubscriber, "Last-Event-ID", "1")...)
 	defer resp.Body.Close()

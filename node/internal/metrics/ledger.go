@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -33,23 +35,23 @@ type Ledger struct {
 
 	mu      sync.Mutex
 	counted int64
-	feed    *registry.Feed
+	feed    *alerts.Feed
 	census  registry.Census
 }
 
 // OfLedger returns a collector whose counters start from now.
-func OfLedger(ctx context.Context, store *statecore.Store, r *registry.Registry) (*Ledger, error) {
+func OfLedger(ctx context.Context, store *statecore.Store) (*Ledger, error) {
 	l := &Ledger{store: store, own: prometheus.NewRegistry()}
 	l.declare()
-	var sub registry.Subscription
+	var sub alerts.Subscription
 	err := store.View(ctx, func(v statecore.View) error {
-		end, err := v.Traffic(-1)
+		end, err := browse.TrafficAfter(v, -1)
 		head, headErr := v.Head(statecore.NodeNamespace)
 		l.counted, sub.After = end.UpTo, head
 		return cmp.Or(err, headErr)
 	})
 	if err == nil {
-		l.feed, err = r.Subscribe(ctx, sub)
+		l.feed, err = alerts.Subscribe(ctx, store, sub)
 	}
 	return l, err
 }
@@ -83,7 +85,7 @@ func (l *Ledger) declare() {
 		l.decisions.WithLabelValues(string(decision))
 	}
 	for _, action := range []rules.Action{rules.Deny, rules.Ask, rules.Patch, rules.Watch} {
-		for _, class := range []statecore.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
+		for _, class := range []browse.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
 			class.Action = action
 			l.hits(class)
 		}
@@ -91,14 +93,14 @@ func (l *Ledger) declare() {
 	for _, trigger := range []snapshot.Trigger{snapshot.Scheduled, snapshot.PreAction, snapshot.Anomaly, snapshot.Manual, snapshot.Shutdown} {
 		l.snapshots.WithLabelValues(string(trigger))
 	}
-	for _, kind := range registry.AlertKinds() {
-		for _, severity := range registry.Severities() {
+	for _, kind := range alerts.Kinds() {
+		for _, severity := range alerts.Severities() {
 			l.alerts.WithLabelValues(kind, severity)
 		}
 	}
 }
 
-func (l *Ledger) hits(c statecore.HitClass) prometheus.Counter {
+func (l *Ledger) hits(c browse.HitClass) prometheus.Counter {
 	origin, mode := "local", "enforced"
 	if c.Adopted {
 		origin = "adopted"
@@ -120,7 +122,7 @@ func (l *Ledger) KeepUp(ctx context.Context) error {
 
 func (l *Ledger) countTraffic(ctx context.Context) error {
 	for {
-		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (statecore.Traffic, error) { return v.Traffic(l.counted) })
+		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (browse.Traffic, error) { return browse.TrafficAfter(v, l.counted) })
 		if err != nil {
 			return err
 		}
@@ -153,7 +155,7 @@ func (l *Ledger) countAlerts(ctx context.Context) error {
 }
 
 func (l *Ledger) takeStock(v statecore.View) error {
-	backlog, backlogErr := v.Backlog()
+	backlog, backlogErr := browse.Waiting(v)
 	suspended, suspendedErr := v.Suspended()
 	held, heldErr := v.FailSafes()
 	if err := cmp.Or(backlogErr, heldErr, suspendedErr, l.census.Update(v)); err != nil {

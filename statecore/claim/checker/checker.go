@@ -11,9 +11,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/claim"
-	"github.com/thymus-network/thymus/statecore/internal/chain"
 )
 
 type checker struct {

@@ -1,0 +1,52 @@
+package immune
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Capture builds a capsule from a violation, named by its id or its rule, and
+// keeps it as a draft. Of the recipe it reads Title, Repair and Supersedes. The
+// rule goes out as it is written: tuned values are this node's own, and may be private.
+func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
+	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
+		found, err := v.Violation(violation)
+		if err != nil {
+			return nil, err
+		}
+		if r.Failure, err = rules.Compile(found.Rule.Rule); err != nil {
+			return nil, err
+		}
+		if r.Aliases, err = v.Aliases(); err != nil {
+			return nil, err
+		}
+		r.Violation, r.History = &found.Run, v
+		return Build(ctx, r, s.key())
+	})
+	if s.OnCapture != nil {
+		s.OnCapture(err)
+	}
+	if err == nil {
+		_, err = s.Registry.Keep(ctx, built.Sealed)
+	}
+	return built, err
+}
+
+// CaptureIncident is [System.Capture] for an event that went by before there was
+// a rule against it. The run ends with that event.
+func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run event.Run) (*Built, error) {
+	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
+		aliases, err := v.Aliases()
+		if err != nil {
+			return nil, err
+		}
+		return Build(ctx, Recipe{Failure: rule, Violation: &run, History: v, Aliases: aliases}, s.key())
+	})
+	if err == nil {
+		_, err = s.Registry.Keep(ctx, built.Sealed)
+	}
+	return built, err
+}
