@@ -253,6 +253,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/settings:
+    post:
+      tags: [operator]
+      summary: Show the settings that the node started with, secrets masked
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/runs/import:
     post:
       tags: [operator]

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/node/internal/grpcapi"
 	"github.com/thymus-network/thymus/node/internal/httpapi"
 )
@@ -37,7 +38,7 @@ func (t TLS) load() (web, grpc *tls.Config, _ error) {
 	if t == (TLS{}) {
 		return nil, nil, nil
 	} else if t.Cert == "" || t.Key == "" {
-		return nil, nil, errors.New("TLS needs both a certificate and its key; set TLS_CERT_PATH and TLS_KEY_PATH")
+		return nil, nil, errors.New("TLS needs both a certificate and its key; set tls_cert and tls_key")
 	}
 	pair, err := tls.LoadX509KeyPair(t.Cert, t.Key)
 	if err != nil {
@@ -66,7 +67,7 @@ func (n *Node) checkListen(context.Context) error {
 			return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", addr)
 		}
 		if !httpapi.IsLoopback(host) && n.guard("").Open() {
-			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token in %s, or CAP_KEY_ACTIVE", addr, n.dir().Path("config.yaml"))
+			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.dir()))
 		}
 	}
 	return nil
@@ -76,7 +77,7 @@ func (n *Node) guard(operatorToken string) *captoken.Guard {
 	return captoken.NewGuard(n.config.Keys, n.config.AgentToken, operatorToken)
 }
 
-func (n *Node) serve(context.Context) error {
+func (n *Node) serve(ctx context.Context) error {
 	token, err := n.dir().OperatorToken()
 	if err != nil {
 		return err
@@ -111,6 +112,7 @@ func (n *Node) serve(context.Context) error {
 	n.api = running.API
 	n.service.Node = &control.Serving{
 		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
+		Settings: settings.FromContext(ctx),
 	}
 	n.run(drained, listener, webTLS, httpapi.New(n.service, guard, n.dir()), false)
 	return n.dir().Announce(running)

@@ -88,7 +88,7 @@ func TestTLSServesCommandsAndAsksGRPCClientsForACertificate(t *testing.T) {
 		t.Error("a gRPC client with no certificate was served")
 	}
 	_, err := node.Start(t.Context(), node.Config{Dir: t.TempDir(), Listen: "127.0.0.1:0", TLS: node.TLS{Cert: files.Cert}})
-	testkit.WantError(t, err, "TLS_KEY_PATH")
+	testkit.WantError(t, err, "tls_key")
 }
 
 func TestAgentStatesDirectoryIsNotServedAsEmpty(t *testing.T) {

@@ -128,6 +128,8 @@ func (a *app) installHooks(h hooks.Hook, hosts []*hooks.Host, project string) (c
 	var err error
 	if h.Program, h.Dir, err = a.whereabouts(); err != nil {
 		return nil, err
+	} else if h.Config, err = namedConfig(); err != nil {
+		return nil, err
 	}
 	changes = []hooks.Change{}
 	for _, h.Host = range hosts {

@@ -84,13 +84,14 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
+	addConfigFlag(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, section := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
 		{"Agents:", []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.mcp(), a.pending(), a.approve(), a.deny()}},
-		{"Run:", []*cobra.Command{a.demo(), a.node(), a.ui(), a.service(), a.id(), a.alerts(), a.webhook()}},
+		{"Run:", []*cobra.Command{a.demo(), a.node(), a.ui(), a.service(), a.config(), a.id(), a.alerts(), a.webhook()}},
 		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations()}},
 		{"Learning:", []*cobra.Command{a.incident(), a.learn(), a.ruleReport()}},
 		{"Evidence:", []*cobra.Command{a.verify(), a.audit(), a.claim(), a.domain()}},

@@ -12,7 +12,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/node"
 )
@@ -97,11 +97,10 @@ func (a *app) retestOptions(f retestFlags) (o harness.Options, _ error) {
 	if err != nil {
 		return o, err
 	}
-	var config datadir.Config
-	if dir, noHome := a.dir(); noHome == nil {
-		if config, err = dir.Config(); err != nil {
-			return o, err
-		}
+	dir, _ := a.dir() // a retest needs none
+	config, err := settings.Load(dir, nil)
+	if err != nil {
+		return o, err
 	}
 	runs, err := a.readRuns(f.history)
 	return harness.Options{

@@ -22,7 +22,7 @@ func (a *app) serviceInstall() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Run a node now and at each login",
-		Long:  "Defines a service for this user, and starts it. The node takes its other settings\nfrom config.yaml in the data directory.",
+		Long:  "Defines a service for this user, and starts it. The node takes its other settings\nfrom config.yaml in the data directory, or from the file that --config names.",
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "`HOST:PORT` for the node's HTTP API; hooks find it on any port")
 	cmd.Flags().BoolVar(&noStart, "no-start", false, "write the definition, and run nothing")
@@ -30,10 +30,14 @@ func (a *app) serviceInstall() *cobra.Command {
 	return a.command(cmd, func([]string) error {
 		manager, managerErr := service.Local()
 		program, dir, err := a.whereabouts()
-		if err = cmp.Or(managerErr, err); err != nil {
+		config, configErr := namedConfig()
+		if err = cmp.Or(managerErr, err, configErr); err != nil {
 			return err
 		}
 		argv := []string{program, "node", "--data", string(dir)}
+		if config != "" {
+			argv = append(argv, "--config", config)
+		}
 		if listen != "" {
 			argv = append(argv, "--listen", listen)
 		}
@@ -44,7 +48,7 @@ func (a *app) serviceInstall() *cobra.Command {
 			a.print(map[string]string{"file": manager.File, "definition": string(definition)}, func() { a.out.Block("", string(definition)) })
 			return nil
 		}
-		// This also checks config.yaml, and gives the log a directory to go in.
+		// This also checks the settings, and gives the log a directory to go in.
 		if err := cmp.Or(a.connect(control.Create), a.release()); err != nil {
 			return err
 		}

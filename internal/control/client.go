@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
@@ -84,7 +85,7 @@ func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, 
 func openLocal(dir datadir.Dir, store *statecore.Store) (*Client, error) {
 	// Holding the store shows that any announcement is a killed node's.
 	withdrawErr := dir.Withdraw()
-	config, configErr := dir.Config()
+	config, configErr := settings.Load(dir, nil)
 	key, keyErr := dir.PublisherKey()
 	if err := cmp.Or(withdrawErr, configErr, keyErr); err != nil {
 		return nil, errors.Join(err, store.Close())

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/upkeep"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
@@ -50,6 +51,7 @@ type Serving struct {
 	GRPC     string // empty if it is off
 	Network  Peering
 	Sessions *captoken.Sessions
+	Settings *settings.Report // nil if another program has started the node
 	Closing  <-chan struct{}
 }
 

@@ -20,6 +20,9 @@ const orBlock = " || exit 2"
 // command returns the line that a host's shell runs.
 func (h Hook) command(at moment) (string, error) {
 	words := []string{filepath.ToSlash(h.Program), "hook", h.Host.Name, "--data", filepath.ToSlash(string(h.Dir)), "--fail", string(h.Fail)}
+	if h.Config != "" {
+		words = append(words, "--config", filepath.ToSlash(h.Config))
+	}
 	if h.Namespace != statecore.DefaultNamespace {
 		words = append(words, "--ns", h.Namespace)
 	}

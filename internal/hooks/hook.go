@@ -48,6 +48,9 @@ func (*FailMode) Type() string     { return "open|closed" }
 // A Hook joins one host to one data directory. All of it is written into the
 // host's settings, so that it holds even when that directory cannot be read.
 type Hook struct {
+	// Config is the settings file, if it is not the data directory's own.
+	Config string
+
 	Host      *Host
 	Program   string // the thymus binary
 	Dir       datadir.Dir

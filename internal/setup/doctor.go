@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/hooks"
 	"github.com/thymus-network/thymus/internal/service"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
@@ -164,8 +165,8 @@ func (d *doctor) checkAgents() {
 
 // tokenConfigured says what a node started from here would do.
 func (d *doctor) tokenConfigured() bool {
-	config, _ := d.Data.Config() // a fault in it is the status's trouble
-	return cmp.Or(config.AgentToken, os.Getenv("THYMUS_AGENT_TOKEN"), os.Getenv("CAP_KEY_ACTIVE"), os.Getenv("CAP_KEY_NEXT")) != ""
+	s, err := settings.Load(d.Data, nil) // a fault in them is the status's trouble
+	return err == nil && cmp.Or(s.AgentToken, s.Keys.Active, s.Keys.Next) != ""
 }
 
 func (d *doctor) checkNode(needsToken bool) {
@@ -181,6 +182,6 @@ func (d *doctor) checkNode(needsToken bool) {
 		d.find("access", Fine, "", "every route needs a token, but for /health and /metrics")
 		return
 	}
-	d.find("access", Note, "set agent_token in "+d.Data.Path("config.yaml"),
+	d.find("access", Note, "set agent_token in "+settings.Path(d.Data),
 		"on loopback, the gate and the state routes, /admin among them, need no token until you set one; operator routes always do")
 }
