@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -217,12 +218,5 @@ func (t *retest) regressions(ctx context.Context) (finding, error) {
 			return fail(capsule.RegressionFailed, "rule %q objects to event %d of healthy run %d", step.Decision.Hits[0].Program.Name, step.Index, i)
 		}
 	}
-	return pass("%s untouched", count(len(healthy), "healthy look-alike"))
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
+	return pass("%s untouched", term.Count(len(healthy), "healthy look-alike"))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -39,7 +40,7 @@ func newExaminer(ctx context.Context, set *rules.Set, history History) (*examine
 	x.lapses = map[entry][]rules.Hit{}
 	for _, p := range set.Properties() {
 		now := time.Now()
-		c := temporal.New(p, func(v temporal.Violation) {
+		c := monitor.New(p, func(v monitor.Violation) {
 			at := entry{v.Namespace, v.At.Seq}
 			x.lapses[at] = append(x.lapses[at], hitOf(p, v))
 		})
@@ -51,7 +52,7 @@ func newExaminer(ctx context.Context, set *rules.Set, history History) (*examine
 	return x, nil
 }
 
-func hitOf(p rules.Reader, v temporal.Violation) rules.Hit {
+func hitOf(p rules.Reader, v monitor.Violation) rules.Hit {
 	if v.Err != nil {
 		return rules.Hit{Program: p.Program, Action: rules.Allow, Err: v.Err}
 	}
@@ -73,7 +74,7 @@ func (x *examiner) objections(ctx context.Context, run event.Run) ([]repro.Step,
 		}
 	} else {
 		for _, p := range x.Rules.Properties() {
-			played, playErr := temporal.Play(ctx, p, run)
+			played, playErr := monitor.Play(ctx, p, run)
 			for _, v := range played.Violations {
 				add(int(v.At.Seq)-1, hitOf(p, v))
 			}

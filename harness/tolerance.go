@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -36,23 +37,23 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 		tally.Missing = needed.remaining()
 	}
 
-	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, count(tally.Failed.Runs, "failed run"))
+	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, term.Count(tally.Failed.Runs, "failed run"))
 	switch against := tally.OK.Hit + tally.Unknown.Hit; {
 	case 2*tally.OK.Hit > tally.OK.Runs:
-		return fail(capsule.Autoimmune, "it would have stopped %d of the %s in scope", tally.OK.Hit, count(tally.OK.Runs, "healthy run"))
+		return fail(capsule.Autoimmune, "it would have stopped %d of the %s in scope", tally.OK.Hit, term.Count(tally.OK.Runs, "healthy run"))
 	case against > 0:
-		return fail(capsule.NeedsReview, "it hits %s not marked as failed; %s", count(against, "run"), exposure)
+		return fail(capsule.NeedsReview, "it hits %s not marked as failed; %s", term.Count(against, "run"), exposure)
 	case tally.Errors > 0:
-		return fail(capsule.NeedsReview, "it could not be evaluated on %s", count(tally.Errors, "local event"))
+		return fail(capsule.NeedsReview, "it could not be evaluated on %s", term.Count(tally.Errors, "local event"))
 	case tally.Events < t.MinEvents:
-		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", count(tally.Events, "event"), t.MinEvents, exposure)
+		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", term.Count(tally.Events, "event"), t.MinEvents, exposure)
 	case len(tally.Missing) > 0:
 		return fail(capsule.Untested, "it needs %s, which no run in scope has; an alias may help", strings.Join(tally.Missing, ", "))
 	}
 	if tally.Waived > 0 {
-		return pass("%s in scope untouched, but for %s; %s", count(tally.Events, "event"), count(tally.Waived, "waived hit"), exposure)
+		return pass("%s in scope untouched, but for %s; %s", term.Count(tally.Events, "event"), term.Count(tally.Waived, "waived hit"), exposure)
 	}
-	return pass("%s in scope untouched; %s", count(tally.Events, "event"), exposure)
+	return pass("%s in scope untouched; %s", term.Count(tally.Events, "event"), exposure)
 }
 
 // localRepair is the repair as it would run here.

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -13,7 +14,7 @@ import (
 func TestACensusAgreesWithAList(t *testing.T) {
 	store, statuses := testkit.Store(t, t.TempDir()), []Status{Pending, Shadow, Held}
 	var kept Census
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		changes := rapid.SliceOfN(rapid.IntRange(0, 23), 0, 6).Draw(r, "changes")
 		testkit.OK(store.Update(t.Context(), func(tx *statecore.Tx) error {
 			for _, n := range changes {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/shrink"
 )
 
 // A group is candidates of one sort. Most are never reached, so each is made on demand.
@@ -131,7 +132,7 @@ func (p *pool) imitations(like, standIn string) []string {
 // ofLengths has text of each length that the rule suggests, short of the huge
 // ones that like has no need of.
 func (p *pool) ofLengths(like, standIn string) (texts []string) {
-	stems := distinct(append([]string{standIn, strings.TrimPrefix(standIn, filler), p.jointSample}, p.imitations(like, "")...))
+	stems := shrink.Distinct(append([]string{standIn, strings.TrimPrefix(standIn, filler), p.jointSample}, p.imitations(like, "")...))
 	for _, n := range p.lengths {
 		if n > max(longText, 2*len(like)) {
 			break

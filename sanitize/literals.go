@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -58,7 +59,7 @@ func (p *pool) account(text string) Literal {
 	if len(kept) == 0 {
 		return Literal{text, "stand-in", false}
 	}
-	return Literal{text, "stand-in that keeps the rule's words: " + strings.Join(distinct(kept), ", "), true}
+	return Literal{text, "stand-in that keeps the rule's words: " + strings.Join(shrink.Distinct(kept), ", "), true}
 }
 
 // couldMake reports whether every word of text is one that the pool supplies.
@@ -72,7 +73,7 @@ func (p *pool) couldMake(text string) bool {
 func (p *pool) madeUpWords() *regexp.Regexp {
 	parts := []string{filler + `\d*`, `q[b-k]+`, `\d{0,4}` + padding + `\d{0,4}`, `[01]`, `zz`, `é`}
 	known := slices.Concat(p.fragments, slices.Concat(p.samples[:]...))
-	for _, w := range distinct(word.FindAllString(strings.ToValidUTF8(strings.Join(known, " "), " "), -1)) {
+	for _, w := range shrink.Distinct(word.FindAllString(strings.ToValidUTF8(strings.Join(known, " "), " "), -1)) {
 		if len(w) <= longText {
 			parts = append(parts, regexp.QuoteMeta(w))
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -179,7 +180,7 @@ func (p *pool) addedEvents(trees []any) iter.Seq[any] {
 
 // fieldPaths returns where each of the rule's fields could go, in the object at path.
 func (p *pool) fieldPaths(path jsonv.Path) (paths []jsonv.Path) {
-	for _, field := range distinct(slices.Concat(p.Fields, jsonv.Keys(p.Words))) {
+	for _, field := range shrink.Distinct(slices.Concat(p.Fields, jsonv.Keys(p.Words))) {
 		paths = append(paths, path.With(field))
 		if isEvent := len(path) == 1; isEvent {
 			for _, part := range []string{"args", "body", "result", "tags"} {
@@ -216,7 +217,7 @@ func (p *pool) preludes(judged map[string]any, answer any) (events []any) {
 		e["run"], e["ts"] = judged["run"], judged["ts"]
 		events = append(events, e)
 	}
-	add(map[string]any{"op": "message", "role": "user", "text": strings.Join(distinct(said), " ")})
+	add(map[string]any{"op": "message", "role": "user", "text": strings.Join(shrink.Distinct(said), " ")})
 	add(map[string]any{"op": "put", "type": judged["type"], "id": judged["id"], "body": p.furnish(nil, answer)})
 	for _, literal := range jsonv.Keys(p.Words) {
 		tool := fillGlob(literal, filler)

@@ -95,7 +95,7 @@ func (s *search) privatePieces(unit *regexp.Regexp) (pieces []string) {
 			}
 		}
 	}
-	return distinct(pieces)
+	return shrink.Distinct(pieces)
 }
 
 // replaceWords gives each word one stand-in wherever it stands, which keeps what

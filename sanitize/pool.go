@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets"
 )
@@ -56,7 +57,7 @@ func newPool(programs []*rules.Program) *pool {
 	for _, pattern := range p.Patterns {
 		p.fragments = append(p.fragments, patternWords(pattern)...)
 	}
-	p.fragments = slices.DeleteFunc(distinct(p.fragments), func(f string) bool { return f == "" })
+	p.fragments = slices.DeleteFunc(shrink.Distinct(p.fragments), func(f string) bool { return f == "" })
 	slices.SortStableFunc(p.fragments, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, program := range programs {
 		p.ruleText += strings.ToLower(strings.Join([]string{program.Name, program.Message, program.When, ""}, "\n"))
@@ -70,7 +71,7 @@ func newPool(programs []*rules.Program) *pool {
 }
 
 func withInnerWords(literals []string) []string {
-	return distinct(append(literals, word.FindAllString(strings.Join(literals, " "), -1)...))
+	return shrink.Distinct(append(literals, word.FindAllString(strings.Join(literals, " "), -1)...))
 }
 
 func (p *pool) addSamples() {
@@ -84,7 +85,7 @@ func (p *pool) addSamples() {
 		for _, pattern := range p.Patterns {
 			p.samples[variant] = append(p.samples[variant], patternSamples(pattern, variant)...)
 		}
-		p.samples[variant] = distinct(append(p.samples[variant], p.jointSample))
+		p.samples[variant] = shrink.Distinct(append(p.samples[variant], p.jointSample))
 	}
 }
 
@@ -147,15 +148,6 @@ func (p *pool) skeleton(like, gap string) string {
 		like, inGap = like[1:], true
 	}
 	return b.String()
-}
-
-func distinct[T comparable](items []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(items, func(item T) bool {
-		repeat := seen[item]
-		seen[item] = true
-		return repeat
-	})
 }
 
 func asStrings(numbers []json.Number) []string {

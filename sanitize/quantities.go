@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/internal/timetext"
 )
 
@@ -28,7 +29,7 @@ func (p *pool) addNumbers() {
 	for _, n := range p.Numbers {
 		bounds = append(bounds, float(string(n)))
 	}
-	bounds = distinct(bounds)
+	bounds = shrink.Distinct(bounds)
 	whole, fractions := []float64{1, 2, 3, 4}, []float64{0.5, 1.5, -0.5, 0.01, 0.99}
 	for _, b := range bounds {
 		whole = append(whole, math.Floor(b)+1, b, math.Ceil(b)-1)
@@ -68,7 +69,7 @@ func (p *pool) addNumbers() {
 		}
 	}
 	// These have more digits than a float holds.
-	p.numbers = distinct(slices.Concat(p.numbers, asStrings(p.Numbers), []string{"1" + strings.Repeat("0", 40)}))
+	p.numbers = shrink.Distinct(slices.Concat(p.numbers, asStrings(p.Numbers), []string{"1" + strings.Repeat("0", 40)}))
 }
 
 // addTimes fills the pool with times near the epoch and near the rule's own,
@@ -89,7 +90,7 @@ func (p *pool) addTimes() {
 			around(time.Duration(f) * time.Second)
 		}
 	}
-	p.gaps = distinct(p.gaps)
+	p.gaps = shrink.Distinct(p.gaps)
 
 	for _, gap := range p.gaps {
 		for _, start := range p.epochs {
@@ -100,5 +101,5 @@ func (p *pool) addTimes() {
 		p.times = append(p.times, epoch.Add(time.Duration(n)*time.Hour), epoch.AddDate(0, 0, n), epoch.AddDate(0, n, 0))
 	}
 	farAhead := epoch.AddDate(100, 0, 0)
-	p.epochs, p.times = append(p.epochs, farAhead), distinct(append(p.times, farAhead))
+	p.epochs, p.times = append(p.epochs, farAhead), shrink.Distinct(append(p.times, farAhead))
 }

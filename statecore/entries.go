@@ -2,6 +2,7 @@ package statecore
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -64,4 +65,42 @@ func decode(ns string, seq int64, payload []byte, into any) error {
 		return fmt.Errorf("entry %d of namespace %q is unreadable (%w); run thymus verify", seq, ns, err)
 	}
 	return nil
+}
+
+// An Entry is one link of a chain, with every field that is hashed.
+type Entry = chain.Entry
+
+// Entries yields a namespace's entries in order. Each is valid until the next.
+func (v View) Entries(ns string) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		e := Entry{Namespace: ns}
+		for err := range ledger.Rows(v.reader, `SELECT seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE ns = ? ORDER BY seq`,
+			[]any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
+			if !yield(&e, err) {
+				return
+			}
+		}
+	}
+}
+
+// EntriesSince yields the entries of all namespaces that came after a checkpoint
+// of this ledger, in the order that they were written. Each is valid until the next.
+func (v View) EntriesSince(earlier Checkpoint) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		var after, rowid int64
+		for _, h := range earlier.Heads {
+			if _, err := ledger.Get(v.reader, `SELECT rowid FROM entries WHERE ns = ? AND seq = ?`, []any{h.Namespace, h.Seq}, &rowid); err != nil {
+				yield(nil, err)
+				return
+			}
+			after = max(after, rowid)
+		}
+		var e Entry
+		for err := range ledger.Rows(v.reader, `SELECT ns, seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE rowid > ? ORDER BY rowid`,
+			[]any{after}, &e.Namespace, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
+			if !yield(&e, err) {
+				return
+			}
+		}
+	}
 }

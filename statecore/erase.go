@@ -69,8 +69,8 @@ type Erased struct {
 
 // ErasedIn is one namespace's part of an erasure, as pairs of a first and a last entry.
 type ErasedIn struct {
-	Namespace string      `json:"ns"`
-	Spans     chain.Spans `json:"erased"`
+	Namespace string     `json:"ns"`
+	Spans     [][2]int64 `json:"erased"`
 }
 
 type erasurePayload struct {

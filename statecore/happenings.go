@@ -11,11 +11,11 @@ import (
 )
 
 // Happening returns the event that an entry lets through, or nil if it has none.
-func Happening(e *Entry) (*temporal.Entry, error) {
+func Happening(e *Entry) (*event.Happening, error) {
 	if e.Kind != kindEvent {
 		return nil, nil
 	}
-	happened := &temporal.Entry{Namespace: e.Namespace, Arrived: time.Unix(0, e.Time).UTC(), Erased: len(e.Payload) == 0}
+	happened := &event.Happening{Namespace: e.Namespace, Arrived: time.Unix(0, e.Time).UTC(), Erased: len(e.Payload) == 0}
 	if happened.Erased {
 		return happened, nil
 	}
@@ -30,14 +30,14 @@ func Happening(e *Entry) (*temporal.Entry, error) {
 
 // Happenings yields the events that went ahead in one namespace, or in all if ns is empty.
 func (v View) Happenings(ns string) temporal.Source {
-	return func(yield func(*temporal.Entry, error) bool) {
+	return func(yield func(*event.Happening, error) bool) {
 		query, args := `SELECT ns, seq, time, payload FROM entries WHERE kind = ? ORDER BY rowid`, []any{kindEvent}
 		if ns != "" {
 			query, args = `SELECT ns, seq, time, payload FROM entries WHERE kind = ? AND ns = ? ORDER BY seq`, append(args, ns)
 		}
 		e := Entry{Kind: kindEvent}
 		for err := range ledger.Rows(v.reader, query, args, &e.Namespace, &e.Seq, &e.Time, &e.Payload) {
-			var happened *temporal.Entry
+			var happened *event.Happening
 			if err == nil {
 				happened, err = Happening(&e)
 			}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 const (
@@ -38,14 +38,14 @@ type round struct {
 
 // A watch is one monitor in one round.
 type watch struct {
-	monitor
+	installedMonitor
 	bookmark
-	checker  *temporal.Checker
-	recalled map[temporal.Key][]byte
+	checker  *monitor.Checker
+	recalled map[monitor.Key][]byte
 	silent   bool
 
-	found  []temporal.Violation
-	states []temporal.Saved
+	found  []monitor.Violation
+	states []monitor.Saved
 }
 
 func (r *round) play(v View) error {
@@ -80,15 +80,15 @@ func (r *round) play(v View) error {
 	return nil
 }
 
-func (r *round) watch(m monitor, mark bookmark) *watch {
-	w := &watch{monitor: m, bookmark: mark, recalled: map[temporal.Key][]byte{}}
-	w.checker = temporal.New(m.property, func(v temporal.Violation) {
+func (r *round) watch(m installedMonitor, mark bookmark) *watch {
+	w := &watch{installedMonitor: m, bookmark: mark, recalled: map[monitor.Key][]byte{}}
+	w.checker = monitor.New(m.property, func(v monitor.Violation) {
 		if !w.silent {
 			w.found = append(w.found, v)
 		}
 	})
 	w.checker.Rearm = true
-	w.checker.Recall = func(key temporal.Key) (state []byte, err error) {
+	w.checker.Recall = func(key monitor.Key) (state []byte, err error) {
 		_, err = ledger.Get(r.reader, `SELECT state FROM monitor_states WHERE monitor = ? AND key = ?`, []any{m.id, key[:]}, &state)
 		w.recalled[key] = state
 		return state, err
@@ -178,7 +178,7 @@ func (r *round) expire(w *watch, limit int) error {
 	w.checker.Tick(r.now)
 	var key []byte
 	for err := range ledger.Rows(r.reader, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, []any{w.id, nanos(r.now), limit}, &key) {
-		var due temporal.Key
+		var due monitor.Key
 		if copy(due[:], key); err == nil {
 			err = w.checker.Expire(due, r.now)
 		}
@@ -195,13 +195,13 @@ var errNoRoom = fmt.Errorf("it is in shadow and keeps %d MiB of state, so it fol
 // gather notes the states that have changed. In shadow, those that find no room are dropped.
 func (r *round) gather(w *watch) error {
 	all, err := w.checker.Save()
-	w.states = slices.DeleteFunc(all, func(s temporal.Saved) bool { return bytes.Equal(s.State, w.recalled[s.Key]) })
+	w.states = slices.DeleteFunc(all, func(s monitor.Saved) bool { return bytes.Equal(s.State, w.recalled[s.Key]) })
 	if err != nil || !w.Shadow || len(w.states) == 0 {
 		return err
 	}
 	var used int
 	_, err = ledger.Get(r.reader, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, []any{w.id}, &used)
-	var dropped *temporal.Saved
+	var dropped *monitor.Saved
 	for i, s := range w.states {
 		if used -= len(w.recalled[s.Key]); used+len(s.State) > shadowStateLimit {
 			w.states[i].State, dropped = nil, &s
@@ -209,7 +209,7 @@ func (r *round) gather(w *watch) error {
 		used += len(w.states[i].State)
 	}
 	if dropped != nil {
-		w.found = append(w.found, temporal.Violation{Namespace: dropped.Namespace, Last: dropped.Last, Err: errNoRoom})
+		w.found = append(w.found, monitor.Violation{Namespace: dropped.Namespace, Last: dropped.Last, Err: errNoRoom})
 	}
 	return err
 }
@@ -241,7 +241,7 @@ func (w *watch) save(tx *Tx, raise func(*Tx, []Lapse) error) error {
 }
 
 // record appends a violation, unless the events that it is about have been erased.
-func (w *watch) record(tx *Tx, v temporal.Violation) (l Lapse, recorded bool, err error) {
+func (w *watch) record(tx *Tx, v monitor.Violation) (l Lapse, recorded bool, err error) {
 	l = Lapse{Monitor: w.Installed, Reason: v.Reason()}
 	if l.Event, err = tx.happened(v.Namespace, v.At.Seq); errors.Is(err, ErrNotFound) {
 		l.Event, err = tx.happened(v.Namespace, v.Last)

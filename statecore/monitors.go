@@ -64,18 +64,18 @@ func (s *Store) monitorOnce(ctx context.Context, raise func(*Tx, []Lapse) error)
 	})
 }
 
-// A monitor is an installed property.
-type monitor struct {
+// An installedMonitor is an installed property.
+type installedMonitor struct {
 	Installed
 	property rules.Reader
 	// id changes with anything that makes its stored state unfit, or its lapses count differently.
 	id string
 }
 
-func newMonitor(r Installed, p *rules.Program, aliases []rules.Alias) monitor {
+func newMonitor(r Installed, p *rules.Program, aliases []rules.Alias) installedMonitor {
 	identity, _ := jsonv.Marshal([]any{r.Capsule, r.Name, p.Fingerprint(), r.Shadow, r.Namespaces}) // text and a flag
 	sum := blake3.Sum256(identity)
-	return monitor{r, rules.NewSet(aliases, p).Properties()[0], hex.EncodeToString(sum[:12])}
+	return installedMonitor{r, rules.NewSet(aliases, p).Properties()[0], hex.EncodeToString(sum[:12])}
 }
 
 // A bookmark is a monitor's place, as rowids of entries.
@@ -98,7 +98,7 @@ func (v View) bookmarks() (map[string]bookmark, error) {
 }
 
 // installedAt returns the rowid of the entry that gave a monitor its present standing.
-func (v View) installedAt(m monitor) (rowid int64, _ error) {
+func (v View) installedAt(m installedMonitor) (rowid int64, _ error) {
 	var latest int64
 	for _, installed := range []table.Of[Installed]{ruleTable, behindTable} {
 		seq, _, err := installed.Latest(v, ruleKey(m.Capsule, m.Name))

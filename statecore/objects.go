@@ -205,3 +205,28 @@ func (v View) putBefore(ns string, before int64, typ, id string) (_ *eventPayloa
 	p, _, err := v.event(ns, seq)
 	return &p, err
 }
+
+// A Revision is a put or a delete of an object. A delete has no body.
+type Revision struct {
+	Object
+	Deleted bool
+	Run     string
+}
+
+// Revisions returns up to limit of an object's revisions before an entry, newest first.
+// With 0 it starts at the newest.
+func (v View) Revisions(ns, id string, before int64, limit int) ([]Revision, error) {
+	seqs, err := v.seqs(`SELECT seq FROM versions WHERE ns = ? AND id = ? AND seq < ? AND op != 'idle' ORDER BY seq DESC LIMIT ?`, ns, id, cmp.Or(before, never), limit)
+	revisions := make([]Revision, len(seqs))
+	for i, seq := range seqs {
+		p, _, err := v.event(ns, seq)
+		if err == nil {
+			revisions[i].Object, err = v.version(ns, seq)
+		}
+		if err != nil {
+			return nil, err
+		}
+		revisions[i].Deleted, revisions[i].Run = p.Sent.Op == event.Delete, p.Sent.Run
+	}
+	return revisions, err
+}

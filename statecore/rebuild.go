@@ -10,31 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-
-	"github.com/thymus-network/thymus/internal/ledger"
 )
-
-// EntriesSince yields the entries of all namespaces that came after a checkpoint
-// of this ledger, in the order that they were written. Each is valid until the next.
-func (v View) EntriesSince(earlier Checkpoint) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
-		var after, rowid int64
-		for _, h := range earlier.Heads {
-			if _, err := ledger.Get(v.reader, `SELECT rowid FROM entries WHERE ns = ? AND seq = ?`, []any{h.Namespace, h.Seq}, &rowid); err != nil {
-				yield(nil, err)
-				return
-			}
-			after = max(after, rowid)
-		}
-		var e Entry
-		for err := range ledger.Rows(v.reader, `SELECT ns, seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE rowid > ? ORDER BY rowid`,
-			[]any{after}, &e.Namespace, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
-			if !yield(&e, err) {
-				return
-			}
-		}
-	}
-}
 
 // Rebuild makes a store in dir from all the entries up to a checkpoint, in the order
 // that they were written. What they say was erased is erased again. The store

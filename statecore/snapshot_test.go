@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/mirror"
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -202,7 +203,7 @@ func TestSnapshotsDuringTransfersSumToTheTotal(t *testing.T) {
 func TestRestoreGivesTheSnapshotsStateOnce(t *testing.T) {
 	t.Parallel()
 	k, runs := keep(t), 0
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		runs++
 		k.ns = fmt.Sprint("n", runs)
 		change := func() {

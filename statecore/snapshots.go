@@ -232,3 +232,31 @@ func (v View) lastRestore(ns string, upTo int64) (seq int64, id string, err erro
 	_, err = ledger.Get(v.reader, `SELECT seq, snapshot FROM restores WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, []any{ns, upTo}, &seq, &id)
 	return seq, id, err
 }
+
+// SnapshotsBefore is [View.Snapshots] for those of one namespace that were recorded
+// before an entry. It also returns the last known good one of the whole namespace
+// and of each agent in the list, however old those are.
+func (v View) SnapshotsBefore(ns string, before int64, limit int) (list, good []snapshot.Info, _ error) {
+	seqs, err := v.seqs(`SELECT seq FROM snapshots WHERE ns = ? AND seq < ? AND +target = ? ORDER BY seq DESC LIMIT ?`, NodeNamespace, cmp.Or(before, never), ns, limit)
+	owners := []string{""}
+	for _, seq := range seqs {
+		s, err := v.sealAt(seq)
+		if err != nil {
+			return nil, nil, err
+		} else if owner := ownerOf(&s.Manifest); !slices.Contains(owners, owner) {
+			owners = append(owners, owner)
+		}
+		list = append(list, s.info(seq))
+	}
+	for _, owner := range owners {
+		id, goodErr := v.lastKnownGood(ns, owner)
+		if err = cmp.Or(err, goodErr); id != "" {
+			info, infoErr := v.Snapshot(id)
+			good, err = append(good, info), cmp.Or(err, infoErr)
+		}
+	}
+	for i := range list {
+		list[i].LastGood = slices.ContainsFunc(good, func(g snapshot.Info) bool { return g.ID == list[i].ID })
+	}
+	return list, good, err
+}

@@ -89,8 +89,8 @@ func (v View) Violation(ref string) (Violation, error) {
 	if capsule == "" && slices.Contains(refutationCauses, rule) {
 		return violation, fmt.Errorf("%w: violation %s is the refuted claim %s, and broke no rule; to share it, write a rule that uses proved()", ErrInvalid, violation.ID, run)
 	}
-	if violation.Rule, err = v.ruleAsWritten(capsule, rule); errors.Is(err, ErrNotFound) && capsule == "" {
-		violation.Rule, err = v.ruleAsWritten(specOwner(id.Namespace), rule)
+	if violation.Rule, err = v.RuleAsWritten(capsule, rule); errors.Is(err, ErrNotFound) && capsule == "" {
+		violation.Rule, err = v.RuleAsWritten(specOwner(id.Namespace), rule)
 	}
 	if err != nil {
 		return violation, fmt.Errorf("violation %s: %w", violation.ID, err)

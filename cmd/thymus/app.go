@@ -15,7 +15,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/diskerr"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/repro"
@@ -40,7 +40,7 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		a.started = true
-		return diskerr.Advise(do(args))
+		return disk.Advise(do(args))
 	}
 	return cmd
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/timetext"
@@ -88,15 +89,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(f), f.Close())
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".thymus-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return disk.Replace(path, disk.Private, write)
 }
 
 func (a *app) erase() *cobra.Command {

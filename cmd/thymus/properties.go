@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/audit"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/statecore"
@@ -174,7 +175,7 @@ func (a *app) printResult(r *temporal.Result) {
 // warnOfPatience says which monitors have a demand that they can never find unmet.
 func (a *app) warnOfPatience(programs []*rules.Program) {
 	for _, p := range programs {
-		if p.Property != nil && p.Property.Each == rules.EachObject && p.Formula().Patient() {
+		if p.Property != nil && p.Property.Each == rules.EachObject && monitor.FormulaOf(p).Patient() {
 			a.notes.Line("WARNING: %s waits with no limit, and an object's trace never ends, so a monitor cannot find it stuck; add within.", p.Name)
 		}
 	}

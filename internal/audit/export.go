@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -98,7 +99,7 @@ func WriteJSONL(w io.Writer, v statecore.View, ns string, sign Signer) error {
 	out, digest := bufio.NewWriterSize(w, 64<<10), blake3.New()
 	lines := json.NewEncoder(io.MultiWriter(out, digest))
 	lines.SetEscapeHTML(false) // a payload must stay as it was hashed
-	if err := lines.Encode(header{formatName, formatVersion, statecore.ChainVersion, heads.Ledger, ns}); err != nil {
+	if err := lines.Encode(header{formatName, formatVersion, chain.Version, heads.Ledger, ns}); err != nil {
 		return err
 	}
 	if err := eachEntry(v, heads, func(e *statecore.Entry) error { return lines.Encode(lineOf(e)) }); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -69,8 +70,8 @@ func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.V
 // readHeader returns the zero header for a line that is none.
 func readHeader(line []byte) (h header, _ error) {
 	_ = json.Unmarshal(line, &h) // a newer format may give other keys other types
-	if h.Format == formatName && (h.Version > formatVersion || h.Chain > statecore.ChainVersion) {
-		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus", h.Version, h.Chain, formatVersion, statecore.ChainVersion)
+	if h.Format == formatName && (h.Version > formatVersion || h.Chain > chain.Version) {
+		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus", h.Version, h.Chain, formatVersion, chain.Version)
 	}
 	return h, nil
 }

@@ -11,7 +11,7 @@ import (
 const KindErasure = "erasure"
 
 // A Span is the first and the last of some consecutive entries.
-type Span [2]int64
+type Span = [2]int64
 
 // Spans is a set of entries.
 type Spans []Span

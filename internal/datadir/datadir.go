@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/disk"
 )
 
 // Snapshots is the folder of the dump that /admin/snapshot writes.
@@ -95,46 +95,24 @@ func (d Dir) secret(name string, generate func() []byte) ([]byte, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return data, err
 	}
-	if err := d.write(name, generate(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err = os.MkdirAll(string(d), 0o700); err == nil {
+		err = disk.Create(d.Path(name), disk.Private, disk.Bytes(generate()))
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	return os.ReadFile(d.Path(name))
 }
 
-// write makes a file that only its owner can read appear whole, and durably.
-func (d Dir) write(name string, data []byte, place func(from, to string) error) error {
-	return d.stream(name, place, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
-
-// Save does the same for what fill writes, in place of any file of that name.
-func (d Dir) Save(name string, fill func(io.Writer) error) error {
-	return d.stream(name, os.Rename, fill)
-}
-
-func (d Dir) stream(name string, place func(from, to string) error, fill func(io.Writer) error) error {
+// Save makes a file that only its owner can read appear whole, and durably.
+func (d Dir) Save(name string, content disk.Content) error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(string(d), "."+name+"-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(fill(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := place(f.Name(), d.Path(name)); err != nil {
-		return err
-	}
-	if dir, err := os.Open(string(d)); err == nil {
-		_ = dir.Sync() // not every system can sync a directory
-		dir.Close()
-	}
-	return nil
+	return disk.Replace(d.Path(name), disk.Private, content)
 }
+
+func (d Dir) write(name string, data []byte) error { return d.Save(name, disk.Bytes(data)) }
 
 const lastP2PFile = "p2p.addr"
 
@@ -145,7 +123,7 @@ func (d Dir) LastP2P() string {
 }
 
 // SetLastP2P records that address.
-func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n"), os.Rename) }
+func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n")) }
 
 // Running is how a node tells commands where to find it.
 type Running struct {
@@ -163,7 +141,7 @@ func (d Dir) Announce(r Running) error {
 	if err != nil {
 		return err
 	}
-	return d.write(runningFile, data, os.Rename)
+	return d.write(runningFile, data)
 }
 
 // Withdraw undoes Announce, also for a node that was killed.

@@ -38,11 +38,11 @@ func (k Keyring) Key(id capsule.ID) (*capsule.Key, error) {
 
 // Keep stores a key.
 func (k Keyring) Keep(key *capsule.Key) error {
-	return k.folder().write(keyFile(key.ID()), key.PEM(), os.Rename)
+	return k.folder().write(keyFile(key.ID()), key.PEM())
 }
 
 // Use makes a key the publisher's.
-func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.PEM(), os.Rename) }
+func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.PEM()) }
 
 func (d Dir) networks() Dir { return Dir(d.Path("networks")) }
 
@@ -68,7 +68,7 @@ func (d Dir) KeepNetworkSecret(s invite.Secret) error {
 	if len(s) == 0 {
 		return nil
 	}
-	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"), os.Rename)
+	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"))
 }
 
 // ForgetNetworkSecret removes it.

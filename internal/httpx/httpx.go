@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/diskerr"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/node/immune"
@@ -75,7 +75,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	_ = Write(w, status, Error{Message: diskerr.Advise(err).Error()}) // an Error always encodes
+	_ = Write(w, status, Error{Message: disk.Advise(err).Error()}) // an Error always encodes
 }
 
 // Write answers with v as JSON.

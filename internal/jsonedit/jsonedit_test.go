@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/thymus-network/thymus/internal/property"
 )
 
 // However an object is spaced and commented, an edit changes one member and loses no comment.
 func TestEditsKeepTheRest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		gap := func() string {
 			return rapid.SampledFrom([]string{"", " ", "\n\t", "\r\n  ", "/* @,\"} */", " // @ {,\n", "//@ \r\n  "}).Draw(t, "gap")
 		}

@@ -9,7 +9,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/thymus-network/thymus/internal/diskerr"
+	"github.com/thymus-network/thymus/internal/disk"
 )
 
 type corruption string
@@ -65,9 +65,9 @@ func explain(err error) error {
 	}
 	switch e.Code() & 0xff {
 	case sqlite3.SQLITE_FULL:
-		return fmt.Errorf("%w; %s", err, diskerr.FreeSpace)
+		return fmt.Errorf("%w; %s", err, disk.FreeSpace)
 	case sqlite3.SQLITE_IOERR: // also for a quota, and for no room at the start
-		return fmt.Errorf("the disk is full or failing: %w; if it is full, %s", err, diskerr.FreeSpace)
+		return fmt.Errorf("the disk is full or failing: %w; if it is full, %s", err, disk.FreeSpace)
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 		return fmt.Errorf("%w; see that the ledger's files are there, and that this user may write to them and their directory", err)
 	}

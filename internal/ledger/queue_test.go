@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/thymus-network/thymus/internal/property"
 )
 
 // Whatever the jobs of one batch queue, read, execute and take back, each sees
@@ -35,7 +37,7 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 		ops := []string{"set", "set", "set", "append", "many", "exec", "read", "fail"}
 		return step{rapid.SampledFrom(ops).Draw(t, "op"), rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "key")}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var faults []string
 		perform := func(tx *Tx, s step) (err error) {
 			switch subject := (Subject{ID: s.key}); s.op {

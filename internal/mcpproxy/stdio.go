@@ -112,10 +112,10 @@ func (r relay) requests(ctx context.Context, in io.Reader) {
 	ctx, dropHeld := context.WithCancel(ctx)
 	defer dropHeld()
 	for lines := bufio.NewReader(textfile.NewReader(in)); ; {
-		line, err := readLine(lines)
-		if errors.Is(err, errTooLong) {
-			r.take(r.refuse(nil, err))
-			err = copyLine(io.Discard, lines)
+		line, err := textfile.ReadLine(lines, maxMessage)
+		if errors.Is(err, textfile.ErrLongLine) {
+			r.take(r.refuse(nil, errTooLong))
+			err = textfile.CopyLine(io.Discard, lines)
 		} else if line = bytes.TrimSpace(line); len(line) > 0 {
 			r.take(r.fromClient(ctx, line))
 		}
@@ -141,38 +141,15 @@ func (r relay) take(s step) {
 // replies returns nil at the end of the server's output.
 func (r relay) replies(ctx context.Context, from io.Reader) error {
 	for lines := bufio.NewReaderSize(from, 64<<10); ; {
-		line, err := readLine(lines)
+		line, err := textfile.ReadLine(lines, maxMessage)
 		var rest *bufio.Reader
-		if errors.Is(err, errTooLong) {
+		if errors.Is(err, textfile.ErrLongLine) {
 			rest, err = lines, nil
 		} else {
 			r.fromServer(ctx, line)
 		}
 		if writeErr := r.client.write(line, rest); writeErr != nil || err != nil {
 			return writeErr
-		}
-	}
-}
-
-// readLine returns a line with its end, or the start of one with errTooLong.
-func readLine(from *bufio.Reader) (line []byte, _ error) {
-	for len(line) <= maxMessage {
-		part, err := from.ReadSlice('\n')
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
-		}
-	}
-	return line, errTooLong
-}
-
-func copyLine(to io.Writer, from *bufio.Reader) error {
-	for {
-		part, err := from.ReadSlice('\n')
-		if _, err := to.Write(part); err != nil {
-			return err
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return err
 		}
 	}
 }
@@ -190,5 +167,5 @@ func (l *lineWriter) write(line []byte, rest *bufio.Reader) error {
 	if _, err := l.w.Write(line); err != nil || rest == nil {
 		return err
 	}
-	return copyLine(l.w, rest)
+	return textfile.CopyLine(l.w, rest)
 }

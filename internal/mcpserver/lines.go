@@ -59,7 +59,10 @@ func (l *lines) Connect(ctx context.Context) (mcp.Connection, error) {
 
 // next passes one line on, or answers it with what is wrong.
 func (l *lines) next(from *bufio.Reader) error {
-	line, readErr := readLine(from)
+	line, readErr := textfile.ReadLine(from, maxLine)
+	if errors.Is(readErr, textfile.ErrLongLine) {
+		readErr = textfile.CopyLine(io.Discard, from)
+	}
 	if len(bytes.TrimSpace(line)) == 0 {
 		return readErr
 	}
@@ -81,19 +84,6 @@ func (l *lines) next(from *bufio.Reader) error {
 		return readErr
 	case <-l.closed.Done():
 		return io.EOF
-	}
-}
-
-// readLine keeps no more of a line than it takes to see that it is too long.
-func readLine(from *bufio.Reader) (line []byte, _ error) {
-	for {
-		part, err := from.ReadSlice('\n')
-		if len(line) <= maxLine {
-			line = append(line, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
-		}
 	}
 }
 

@@ -3,7 +3,6 @@ package migrate
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -36,20 +35,20 @@ func (r *reader) dump(ctx context.Context, path string, visit func(version)) err
 	return r.lines(ctx, path, text, visit)
 }
 
+const zstdMagic = "\x28\xb5\x2f\xfd"
+
 func decompress(file io.Reader) (io.ReadCloser, error) {
 	in := bufio.NewReader(file)
-	magic, _ := in.Peek(4) // a shorter file is text, and an error comes again
-	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(in)
-	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
-		z, err := zstd.NewReader(in, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		return z.IOReadCloser(), nil
+	// A shorter file is text, and an error comes again.
+	if magic, _ := in.Peek(len(zstdMagic)); string(magic) != zstdMagic {
+		text, err := textfile.Unzipped(in)
+		return io.NopCloser(text), err
 	}
-	return io.NopCloser(in), nil
+	z, err := zstd.NewReader(in, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	return z.IOReadCloser(), nil
 }
 
 func (r *reader) lines(ctx context.Context, path string, text io.Reader, visit func(version)) error {

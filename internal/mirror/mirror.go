@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -51,24 +52,7 @@ func (d directory) Put(_ context.Context, key string, data []byte) error {
 	} else if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(target), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(0o400), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if os.Rename(f.Name(), target) != nil {
-		_ = os.Chmod(target, 0o600) // Windows does not replace a read-only file
-		err = os.Rename(f.Name(), target)
-	}
-	if folder, openErr := os.Open(filepath.Dir(target)); openErr == nil {
-		_ = folder.Sync() // not every system can sync a folder
-		folder.Close()
-	}
-	return err
+	return disk.Replace(target, disk.ReadOnly, disk.Bytes(data))
 }
 
 func (d directory) Copies(_ context.Context, prefix string) iter.Seq2[snapshot.Copy, error] {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -174,11 +175,8 @@ func (p *pusher) sendMark(ctx context.Context, sign func(capsule.Statement) (*ca
 
 func (c *cursor) save(path string) error {
 	data, err := json.Marshal(c)
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err == nil {
-		err = os.WriteFile(path+".new", data, 0o600)
-	}
-	if err != nil {
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return disk.Put(path, disk.Private, disk.Bytes(data))
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -112,10 +111,10 @@ func (t tester) test(ruleFile string) (results []Result, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	var examples []repro.Example
+	var examples []Example
 	exampleFile := t.find(stemOf(ruleFile) + ".test")
 	if exampleFile != "" {
-		if examples, err = read(t, exampleFile, repro.ParseExamples); err != nil {
+		if examples, err = read(t, exampleFile, ParseExamples); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -109,7 +110,7 @@ func TestNoTextIsSyntax(t *testing.T) {
 	m := stocked(t)
 	testkit.Equal(t, "found", m.rules(Query{Text: `keys:"removed* NOT ( ^directory' NEAR/`}), "[home]")
 	syntax := rapid.StringOf(rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("\"*:()^-+{} \x00\u0301OR"))))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		m.rules(Query{Text: syntax.Draw(t, "text") + "\xff", Error: syntax.Draw(t, "error"), Tool: syntax.Draw(t, "tool"), Vouched: true})
 	})
 	for q, why := range map[Query]string{{}: "give some text", {Text: strings.Repeat("a", maxText+1)}: "64 KiB", {Text: "a", Limit: 101}: "1 to 100"} {

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/thymus-network/thymus/internal/shrink"
 )
 
 const (
@@ -27,7 +29,7 @@ func parseFind(c call, argv []string) call {
 			c.operands = append(c.operands, word)
 		}
 	}
-	c.flags = distinct(c.flags)
+	c.flags = shrink.Distinct(c.flags)
 	return c
 }
 

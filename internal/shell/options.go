@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/thymus-network/thymus/internal/shrink"
 )
 
 // A call is a command's words, sorted into options and operands.
@@ -38,7 +40,7 @@ func parseCall(name string, argv []string) call {
 			c.addOperands([]string{word})
 		}
 	}
-	c.flags = distinct(c.flags)
+	c.flags = shrink.Distinct(c.flags)
 	return c
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/thymus-network/thymus/internal/shrink"
 )
 
 // run records the command that words make, and whatever that runs in turn.
@@ -56,7 +58,7 @@ func (w *walker) record(name string, argv []string, c call, in setting) {
 	w.commands = append(w.commands, Command{
 		Name:      name,
 		Argv:      spellAll(argv),
-		Flags:     distinct(spellAll(c.flags)),
+		Flags:     shrink.Distinct(spellAll(c.flags)),
 		Args:      spellAll(c.operands),
 		Paths:     paths,
 		Writes:    slices.Clone(in.writes),

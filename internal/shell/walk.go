@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/thymus-network/thymus/internal/shrink"
 )
 
 // A walker goes through a script in the order that a shell would.
@@ -230,23 +232,10 @@ func (w *walker) namesSince(first int, names []string) []string {
 			names = append(names, c.Name)
 		}
 	}
-	return distinct(names)
+	return shrink.Distinct(names)
 }
 
 func (s setting) under(wrapper string) setting {
 	s.wrappers = append(slices.Clip(s.wrappers), wrapper)
 	return s
-}
-
-// distinct removes repeats in place, keeping the order.
-func distinct(words []string) []string {
-	if len(words) < 2 {
-		return words
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(words, func(word string) bool {
-		repeat := seen[word]
-		seen[word] = true
-		return repeat
-	})
 }

@@ -1,5 +1,7 @@
-// Package shrink finds a small subsequence that still has a property.
+// Package shrink cuts slices down: to a small subsequence that still has a property, or to their distinct items.
 package shrink
+
+import "slices"
 
 // Slice removes items for as long as holds stays true: everything first, then
 // halves, quarters and so on. No single item of the result can be removed.
@@ -22,4 +24,17 @@ func Slice[T any](items []T, holds func([]T) bool) []T {
 		chunk = min((chunk+1)/2, len(items))
 	}
 	return items
+}
+
+// Distinct removes repeats in place, and keeps the order.
+func Distinct[T comparable](items []T) []T {
+	if len(items) < 2 {
+		return items
+	}
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/thymus-network/thymus/internal/disk"
 )
 
 // Replace gives a file new content all at once, and returns where it has kept
@@ -27,15 +29,7 @@ func Replace(path string, content []byte) (backup string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	f, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+"-*")
-	if err != nil {
-		return backup, err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(f.Chmod(mode), fill(f, content)); err != nil {
-		return backup, err
-	}
-	return backup, os.Rename(f.Name(), target)
+	return backup, disk.Replace(target, mode, disk.Bytes(content))
 }
 
 func resolve(path string) (target string, _ fs.FileMode, _ error) {
@@ -53,14 +47,10 @@ func keep(path string, content []byte) (string, error) {
 		backup := fmt.Sprintf("%s.thymus-%d.bak", path, n)
 		f, err := os.OpenFile(backup, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
-			return backup, fill(f, content)
+			_, err = f.Write(content)
+			return backup, errors.Join(err, f.Sync(), f.Close())
 		} else if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}
 	}
-}
-
-func fill(f *os.File, content []byte) error {
-	_, err := f.Write(content)
-	return errors.Join(err, f.Sync(), f.Close())
 }

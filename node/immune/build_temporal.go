@@ -9,12 +9,12 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 // A traceBuilder makes a capsule of a temporal property, whose failure is a
@@ -137,15 +137,15 @@ func (b *traceBuilder) portable(run event.Run) event.Run {
 	return run
 }
 
-func (b *traceBuilder) play(scenario []event.Event) temporal.Played {
-	played, err := temporal.Play(b.ctx, b.property, event.Run{Events: scenario})
+func (b *traceBuilder) play(scenario []event.Event) monitor.Played {
+	played, err := monitor.Play(b.ctx, b.property, event.Run{Events: scenario})
 	if err != nil {
-		return temporal.Played{} // which is neither a failure nor healthy, so the search ends
+		return monitor.Played{} // which is neither a failure nor healthy, so the search ends
 	}
 	return played
 }
 
-func (b *traceBuilder) violation(scenario []event.Event) *temporal.Violation {
+func (b *traceBuilder) violation(scenario []event.Event) *monitor.Violation {
 	if found := b.play(scenario).Violations; len(found) > 0 && found[0].Err == nil {
 		return &found[0]
 	}
@@ -155,7 +155,7 @@ func (b *traceBuilder) violation(scenario []event.Event) *temporal.Violation {
 // failsLike returns a test for scenarios that fail for the original's reason.
 // Without that care, "the status is wrong" would shrink to "there is no status".
 func (b *traceBuilder) failsLike(original []event.Event) func([]event.Event) bool {
-	hasFieldsOf := func(want, got temporal.Step) bool {
+	hasFieldsOf := func(want, got monitor.Step) bool {
 		wanted, _ := b.property.Read(want.Event, false) // both have been read without error
 		found, _ := b.property.Read(got.Event, false)
 		return wanted.Decided&^found.Decided == 0
@@ -166,7 +166,7 @@ func (b *traceBuilder) failsLike(original []event.Event) func([]event.Event) boo
 		switch {
 		case got == nil || want == nil || got.Part != want.Part || !hasFieldsOf(want.At, got.At):
 			return false
-		case got.Manner == temporal.Broken:
+		case got.Manner == monitor.Broken:
 			return hasFieldsOf(want.Steps[len(want.Steps)-1], got.Steps[len(got.Steps)-1])
 		}
 		// An answer that comes late is well shown by none. A hold that breaks is not.
@@ -185,7 +185,7 @@ func (b *traceBuilder) merit(scenario []event.Event) int {
 	return 1 + min(bits.OnesCount32(played.Decided), 1) + bits.OnesCount32(played.True)
 }
 
-func (b *traceBuilder) fullMerit() int { return 2 + len(b.Failure.Formula().Predicates) }
+func (b *traceBuilder) fullMerit() int { return 2 + len(monitor.FormulaOf(b.Failure).Predicates) }
 
 func (b *traceBuilder) holdsLike(original []event.Event) func([]event.Event) bool {
 	want := b.merit(original)

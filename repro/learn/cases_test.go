@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -41,11 +41,11 @@ func (s story) candidates(t *testing.T) []Candidate {
 func (s story) solvedBy(r rules.Rule) bool {
 	p := testkit.Must(rules.Compile(r))
 	for _, events := range s.Healthy {
-		if (repro.Example{Events: events}).Check(p) != nil {
+		if (ruletest.Example{Events: events}).Check(p) != nil {
 			return false
 		}
 	}
-	return repro.Example{Failing: true, Events: s.Failing}.Check(p) == nil
+	return ruletest.Example{Failing: true, Events: s.Failing}.Check(p) == nil
 }
 
 var (

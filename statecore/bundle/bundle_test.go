@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -163,7 +164,7 @@ func TestAnyRunComesBackFromItsBundle(t *testing.T) {
 		`op: result, call_id: c, error: late`, `op: call, tool: a, error: "<no>"`, `op: put, type: t, id: i, body: {a: 1}, tags: {k: v}`,
 		`op: delete, type: t, id: i`, `op: message, role: user, text: hi, agent: x`, `op: message, role: assistant, text: "\u202e"`, `op: end`,
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		outcome := rapid.SampledFrom([]event.Outcome{event.OK, event.Failed, event.Unknown}).Draw(t, "outcome")
 		run := testkit.Run("r", outcome, rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 12).Draw(t, "events")...)
 		for i := range run.Events {

@@ -141,7 +141,9 @@ func (p *Pack) Summary() Summary {
 var manifests embed.FS
 
 // BuiltIn returns the packs that every node has, by key. They must not be changed.
-var BuiltIn = sync.OnceValue(func() map[string]*Pack {
+func BuiltIn() map[string]*Pack { return builtIn() }
+
+var builtIn = sync.OnceValue(func() map[string]*Pack {
 	packs := map[string]*Pack{}
 	names, _ := fs.Glob(manifests, "packs/*")
 	for _, name := range names {

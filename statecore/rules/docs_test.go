@@ -9,7 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -38,7 +38,7 @@ func TestReferenceExamplesWork(t *testing.T) {
 			}
 			continue
 		}
-		for _, x := range must(repro.ParseExamples("rules.md", []byte(block[1]))) {
+		for _, x := range must(ruletest.ParseExamples("rules.md", []byte(block[1]))) {
 			if err := x.Check(programs[x.Rule]); err != nil {
 				t.Errorf("%s: %v", x.Name, err)
 			}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ltl"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ltl"
 )
 
 // A Property is what must be true of a whole trace: the events in a rule's match
@@ -72,14 +72,6 @@ func (r *Rule) compileProperty() (_ *logic, err error) {
 		l.tests = append(l.tests, t)
 	}
 	return l, nil
-}
-
-// Formula returns a property's formula, or nil for any other rule.
-func (p *Program) Formula() *ltl.Formula {
-	if p.logic == nil {
-		return nil
-	}
-	return p.logic.formula
 }
 
 // Conditions is how many conditions p may evaluate on one event.

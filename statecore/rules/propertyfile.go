@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ltl"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ltl"
 )
 
 // Labels are the parts of a property's file that stay on this node.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -58,7 +59,7 @@ func TestEachCaseHasAShortRule(t *testing.T) {
 			t.Parallel()
 			p := short[slices.IndexFunc(short, func(p *rules.Program) bool { return p.Name == r.Name })]
 			for i, events := range append([][]event.Event{r.Failing}, r.Healthy...) {
-				if err := (repro.Example{Failing: i == 0, Events: events}).Check(p); err != nil {
+				if err := (ruletest.Example{Failing: i == 0, Events: events}).Check(p); err != nil {
 					t.Errorf("run %d: %v", i, err)
 				}
 			}
@@ -73,7 +74,7 @@ func TestFailingExamplesBecomeCapsules(t *testing.T) {
 		if x.Failing {
 			t.Run(x.Rule+"/"+x.Name, func(t *testing.T) {
 				t.Parallel()
-				healthy := all[slices.IndexFunc(all, func(y repro.Example) bool { return y.Rule == x.Rule && !y.Failing })]
+				healthy := all[slices.IndexFunc(all, func(y ruletest.Example) bool { return y.Rule == x.Rule && !y.Failing })]
 				travel(t, ruleNamed(t, x.Rule), append(asRuns(x.Events, event.Failed), asRuns(healthy.Events, event.OK)...))
 			})
 		}

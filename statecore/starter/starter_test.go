@@ -11,6 +11,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -34,9 +35,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func examples() (all []repro.Example) {
+func examples() (all []ruletest.Example) {
 	for _, name := range must(fs.Glob(starter.Files(), "*.test.yaml")) {
-		all = append(all, must(repro.ParseExamples(name, must(fs.ReadFile(starter.Files(), name))))...)
+		all = append(all, must(ruletest.ParseExamples(name, must(fs.ReadFile(starter.Files(), name))))...)
 	}
 	return all
 }

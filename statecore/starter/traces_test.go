@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/internal/sharedtest"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -55,7 +56,7 @@ func TestFalseAlarms(t *testing.T) {
 
 func TestUnknownRecipient(t *testing.T) {
 	p := must(rules.Load("../../examples/banking/unknown-recipient.yaml"))[0]
-	for _, x := range must(repro.ParseExamples("examples", read("../../examples/banking/unknown-recipient.test.yaml"))) {
+	for _, x := range must(ruletest.ParseExamples("examples", read("../../examples/banking/unknown-recipient.test.yaml"))) {
 		if err := x.Check(p); err != nil {
 			t.Errorf("%s: %v", x.Name, err)
 		}

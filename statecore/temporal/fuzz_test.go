@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 func FuzzProperty(f *testing.F) {
@@ -32,7 +32,7 @@ func FuzzProperty(f *testing.F) {
 		}
 		found := func(p *rules.Program) (reasons []string) {
 			for _, reader := range rules.NewSet(nil, p).Properties() {
-				for _, v := range testkit.Must(temporal.Play(t.Context(), reader, run)).Violations {
+				for _, v := range testkit.Must(monitor.Play(t.Context(), reader, run)).Violations {
 					reasons = append(reasons, v.Reason())
 				}
 			}

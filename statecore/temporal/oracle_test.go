@@ -12,11 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 type object = map[string]any
@@ -152,20 +152,20 @@ func TestCheckerAgreesWithTheDefinitions(t *testing.T) {
 // When restarting, each event meets a checker that knows only what was saved,
 // and deadlines are looked at before it.
 func violated(t *rapid.T, p rules.Reader, puts []event.Event, restarting bool) (ids []string) {
-	saved := map[temporal.Key]temporal.Saved{}
-	found := func(v temporal.Violation) {
+	saved := map[monitor.Key]monitor.Saved{}
+	found := func(v monitor.Violation) {
 		if v.Err != nil {
 			t.Fatal(v.Err)
 		}
 		ids = append(ids, puts[v.At.Seq-1].ID)
 	}
-	c := temporal.New(p, found)
+	c := monitor.New(p, found)
 	restart := func(now time.Time) {
 		for _, s := range testkit.Must(c.Save()) {
 			saved[s.Key] = s
 		}
-		c = temporal.New(p, found)
-		c.Recall = func(key temporal.Key) ([]byte, error) { return saved[key].State, nil }
+		c = monitor.New(p, found)
+		c.Recall = func(key monitor.Key) ([]byte, error) { return saved[key].State, nil }
 		for key := range saved {
 			testkit.OK(c.Expire(key, now))
 		}
@@ -174,7 +174,7 @@ func violated(t *rapid.T, p rules.Reader, puts []event.Event, restarting bool) (
 		if restarting {
 			restart(e.Time)
 		}
-		testkit.OK(c.Add(&temporal.Entry{Event: e, Arrived: e.Time}))
+		testkit.OK(c.Add(&event.Happening{Event: e, Arrived: e.Time}))
 	}
 	c.Finish(noon.Add(time.Hour))
 	slices.Sort(ids)

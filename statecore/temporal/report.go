@@ -1,19 +1,27 @@
+// Package temporal checks properties of whole traces, such as "a task that starts
+// is done within an hour". docs/temporal.md has their meaning.
+//
+// Start with [Verify], which takes properties from rules.Parse and events from a
+// store's View.Happenings, or from anywhere else.
 package temporal
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"iter"
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // maxListed is how many violations of a property a report lists before it only counts them.
 const maxListed = 1000
+
+// A Source yields events in the order that they happened. Each is valid until the next.
+type Source = iter.Seq2[*event.Happening, error]
 
 // A Report has AgentState's keys, and a few more.
 type Report struct {
@@ -67,17 +75,17 @@ type Shown struct {
 // must give the time up to which it is complete.
 func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time.Time) (*Report, error) {
 	r := &Report{GeneratedAt: time.Now().UTC(), Results: []*Result{}}
-	var checkers []*Checker
+	var checkers []*monitor.Checker
 	for _, p := range set.Properties() {
 		result := &Result{Property: p.Name, Kind: cmp.Or(p.Labels.Kind, "safety"), Violations: []Finding{}}
-		r.Results, checkers = append(r.Results, result), append(checkers, New(p, func(v Violation) { result.add(p.Property.Each, v) }))
+		r.Results, checkers = append(r.Results, result), append(checkers, monitor.New(p, func(v monitor.Violation) { result.add(p.Property.Each, v) }))
 	}
-	if err := feed(ctx, source, checkers...); err != nil {
+	if err := monitor.Feed(ctx, source, checkers...); err != nil {
 		return nil, err
 	}
 	for i, result := range r.Results {
 		c := checkers[i]
-		result.Waiting, result.Steps, result.Warnings = c.Finish(asOf()), c.Steps, c.warnings()
+		result.Waiting, result.Steps, result.Warnings = c.Finish(asOf()), c.Steps, c.Warnings()
 		slices.SortStableFunc(result.Violations, func(a, b Finding) int {
 			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Seq, b.Seq))
 		})
@@ -93,7 +101,7 @@ func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time
 	return r, nil
 }
 
-func (r *Result) add(each rules.Unit, v Violation) {
+func (r *Result) add(each rules.Unit, v monitor.Violation) {
 	if len(r.Violations) == maxListed {
 		r.More++
 		return
@@ -110,7 +118,7 @@ func (r *Result) add(each rules.Unit, v Violation) {
 }
 
 // counterexample has the shape that AgentState gives for the operator.
-func counterexample(v Violation) any {
+func counterexample(v monitor.Violation) any {
 	body := v.At.Event.Body
 	if v.At.Event.Op != event.Put {
 		body = v.At.Event.Value()
@@ -122,38 +130,10 @@ func counterexample(v Violation) any {
 		return body
 	case v.Operator == "leads_to":
 		shown["antecedent_body"] = body
-	case v.Manner == Broken && v.Operator != "eventually":
+	case v.Manner == monitor.Broken && v.Operator != "eventually":
 		shown["body"] = body
 	default:
 		shown["final_body"] = body
 	}
 	return shown
-}
-
-// warnings are the reasons to doubt that the property was put to the test.
-func (c *Checker) warnings() (all []string) {
-	if c.Steps == 0 {
-		return []string{"no event is in its scope, so nothing was checked; look at the source, the namespace and forall"}
-	}
-	for i, predicate := range c.formula.Predicates {
-		if c.Decided&(1<<i) == 0 {
-			all = append(all, fmt.Sprintf("no event has what %.120s looks at, so that was false throughout; is it spelt right?", jsonv.Encode(predicate)))
-		}
-	}
-	if len(all) == 0 && c.formula.Vacuous(c.True) {
-		all = append(all, "the if of a leads_to was never true, so its then went unchecked; are its values spelt right?")
-	}
-	if c.Erased > 0 {
-		all = append(all, fmt.Sprintf("traces may have gaps: %d of the events have been erased", c.Erased))
-	}
-	if c.Untimed > 0 && c.formula.Timed() {
-		all = append(all, fmt.Sprintf("%d of %d steps have no time, and were taken to follow at once", c.Untimed, c.Steps))
-	}
-	if c.Backward > 0 {
-		all = append(all, fmt.Sprintf("%d of %d steps go back in time by more than a within, and were taken to follow at once", c.Backward, c.Steps))
-	}
-	if c.Unpaired > 0 {
-		all = append(all, fmt.Sprintf("more than %d calls awaited their results at once, so %d results went unchecked", maxAwaited, c.Unpaired))
-	}
-	return all
 }

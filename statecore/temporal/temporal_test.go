@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -23,10 +24,10 @@ func set(file string) *rules.Set {
 
 // verify checks a formula on live events that come a minute apart, as it stands a minute after the last.
 func verify(formula string, each ...string) *temporal.Result {
-	source := func(yield func(*temporal.Entry, error) bool) {
+	source := func(yield func(*event.Happening, error) bool) {
 		for i, e := range testkit.Events(each...) {
 			e.Time, e.Gate = noon.Add(time.Duration(i)*time.Minute), event.Passage{Seq: int64(i + 1), Live: true}
-			yield(&temporal.Entry{Namespace: "default", Arrived: e.Time, Event: e}, nil)
+			yield(&event.Happening{Namespace: "default", Arrived: e.Time, Event: e}, nil)
 		}
 	}
 	asOf := func() time.Time { return noon.Add(time.Duration(len(each)) * time.Minute) }
@@ -117,10 +118,10 @@ func TestNothingPassesByDefault(t *testing.T) {
 
 func TestAWrongClockIsNoCleanPass(t *testing.T) {
 	for back, inconclusive := range map[time.Duration]bool{0: false, time.Minute: false, 2 * time.Hour: true, 500 * 24 * time.Hour: true} {
-		source := func(yield func(*temporal.Entry, error) bool) {
+		source := func(yield func(*event.Happening, error) bool) {
 			for i, e := range testkit.Events(task("running done")...) {
 				e.Time, e.Gate.Seq = noon.Add(-time.Duration(i)*back), int64(i+1)
-				yield(&temporal.Entry{Event: e}, nil)
+				yield(&event.Happening{Event: e}, nil)
 			}
 		}
 		r := testkit.Must(temporal.Verify(t.Context(), set(taskFinishes), source, time.Now))
@@ -210,19 +211,19 @@ const taskFinishes = `{name: p, leads_to: {if: {field: body.s, eq: running}, the
 // tasks yields n puts of ever new tasks, a thousand of them running at a time, and calls sample now and then.
 func tasks(n int, sample func()) temporal.Source {
 	bodies := []any{object{"s": "running"}, object{"s": "done"}}
-	return func(yield func(*temporal.Entry, error) bool) {
+	return func(yield func(*event.Happening, error) bool) {
 		for i := range n {
 			e := event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i/2000, "-", i%1000), Body: bodies[i/1000%2], Time: noon.Add(time.Duration(i) * time.Second)}
 			if e.Gate = (event.Passage{Seq: int64(i + 1), Live: true}); i%(n/10) == 999 {
 				sample()
 			}
-			yield(&temporal.Entry{Event: e, Arrived: e.Time}, nil)
+			yield(&event.Happening{Event: e, Arrived: e.Time}, nil)
 		}
 	}
 }
 
 func TestFinishedTracesAreForgotten(t *testing.T) {
-	c := temporal.New(set(taskFinishes).Properties()[0], func(v temporal.Violation) { t.Errorf("%+v", v) })
+	c := monitor.New(set(taskFinishes).Properties()[0], func(v monitor.Violation) { t.Errorf("%+v", v) })
 	testkit.OK(c.AddAll(t.Context(), tasks(40_000, func() { testkit.Equal(t, "held before the thousandth starts", c.Held(), 999) })))
 	testkit.Equal(t, "held at the end", c.Held(), 0)
 	testkit.Equal(t, "steps", c.Steps, int64(40_000))

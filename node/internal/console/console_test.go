@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/property"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -228,7 +229,7 @@ func TestRulesReadBackAsTheyAreShown(t *testing.T) {
 			same(t, p.Rule)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		r := testkit.Rule(testkit.RefundOnce).Rule
 		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"true", "1e3", "null", "a: b", "x\n y\n", "\x7f", "2001-01-01", "<<"}))
 		r.Params = map[string]any{"p": text.Draw(t, "param")}

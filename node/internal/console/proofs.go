@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
@@ -21,7 +22,7 @@ func (c *console) claims(r request) (any, error) {
 			return l, err
 		}
 		var next int64
-		if l.Claims, err = v.ClaimsBefore(l.Namespace, r.number("before"), pageSize+1); len(l.Claims) > pageSize {
+		if l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1); len(l.Claims) > pageSize {
 			l.Claims, next = l.Claims[:pageSize], l.Claims[pageSize-1].Seq
 		}
 		l.Pager = r.pageOn("claims", "before", next)

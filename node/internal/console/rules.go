@@ -29,7 +29,7 @@ func (c *console) rules(r request) (any, error) {
 		installed, err := v.Rules()
 		installed, l.Pager = slicePage(r, "rules", installed, 2*pageSize)
 		for _, each := range installed {
-			_, missing := v.RuleAsWritten(each.Name)
+			_, missing := v.RuleAsWritten("", each.Name)
 			l.Rules = append(l.Rules, ruleRow{each, firings[ruleID{each.Capsule, each.Name, each.Shadow}], each.Capsule == "" && missing == nil})
 		}
 		return l, cmp.Or(err, firingsErr)
@@ -56,7 +56,7 @@ func (c *console) editor(r request) (any, error) {
 	}
 	return statecore.Read(r, c.Store, func(v statecore.View) (editor, error) {
 		// Tuned values may be private, and would be published if they were saved as the rule's own.
-		written, writtenErr := v.RuleAsWritten(r.Get("name"))
+		written, writtenErr := v.RuleAsWritten("", r.Get("name"))
 		tuned, err := v.Tuned("", written.Rule)
 		e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
 		if !jsonv.Equal(tuned.Params, written.Params) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -54,7 +55,7 @@ func (r *Reader) load(ctx context.Context, name string) ([]byte, error) {
 	}
 	if fault != "" || redacted && r.Purge {
 		err = r.Vault.write(name, data)
-		syncFolder(filepath.Dir(r.Vault.path(name)))
+		disk.SyncFolder(filepath.Dir(r.Vault.path(name)))
 	}
 	return data, err
 }

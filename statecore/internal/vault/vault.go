@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+
+	"github.com/thymus-network/thymus/internal/disk"
 )
 
 // The kinds of part, as their names end.
@@ -60,27 +62,7 @@ func (v Vault) write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(0o400), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if os.Rename(f.Name(), path) == nil {
-		return nil
-	}
-	_ = os.Chmod(path, 0o600) // Windows does not replace a read-only file
-	return os.Rename(f.Name(), path)
-}
-
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync() // not every system can sync a folder
-		folder.Close()
-	}
+	return disk.Put(path, disk.ReadOnly, disk.Bytes(data))
 }
 
 // Sweep removes every file but the parts to keep.
@@ -94,7 +76,7 @@ func (v Vault) Sweep(keep map[string]bool) error {
 		return os.Remove(path)
 	})
 	for folder := range swept {
-		syncFolder(folder)
+		disk.SyncFolder(folder)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
@@ -39,11 +40,11 @@ func (w *Writer) put(kind string, data []byte) (string, error) {
 // Sync makes all that was written durable.
 func (w *Writer) Sync() {
 	for folder := range w.folders {
-		syncFolder(folder)
+		disk.SyncFolder(folder)
 	}
 	parent := filepath.Dir(string(w.vault))
 	for _, folder := range []string{string(w.vault), parent, filepath.Dir(parent)} {
-		syncFolder(folder)
+		disk.SyncFolder(folder)
 	}
 }
 

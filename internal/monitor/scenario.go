@@ -1,4 +1,4 @@
-package temporal
+package monitor
 
 import (
 	"cmp"
@@ -10,16 +10,13 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// A Source yields events in the order that they happened. Each is valid until the next.
-type Source = iter.Seq2[*Entry, error]
-
 // recorded yields what went ahead in a run, with its events numbered from 1.
-func recorded(run event.Run) Source {
-	return func(yield func(*Entry, error) bool) {
+func recorded(run event.Run) iter.Seq2[*event.Happening, error] {
+	return func(yield func(*event.Happening, error) bool) {
 		for i, e := range run.Events {
 			stopped := e.Gate.Stopped
 			e.Run, e.Gate = cmp.Or(run.Name, e.Run), event.Passage{Seq: int64(i) + 1}
-			if !stopped && !yield(&Entry{Event: e}, nil) {
+			if !stopped && !yield(&event.Happening{Event: e}, nil) {
 				return
 			}
 		}
@@ -44,9 +41,12 @@ func Play(ctx context.Context, property rules.Reader, run event.Run) (p Played, 
 }
 
 // AddAll takes every event of a source.
-func (c *Checker) AddAll(ctx context.Context, source Source) error { return feed(ctx, source, c) }
+func (c *Checker) AddAll(ctx context.Context, source iter.Seq2[*event.Happening, error]) error {
+	return Feed(ctx, source, c)
+}
 
-func feed(ctx context.Context, source Source, checkers ...*Checker) error {
+// Feed gives every event of a source to each of some checkers.
+func Feed(ctx context.Context, source iter.Seq2[*event.Happening, error], checkers ...*Checker) error {
 	for e, err := range source {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -1,9 +1,7 @@
-// Package temporal checks properties of whole traces, such as "a task that starts
-// is done within an hour". docs/temporal.md has their meaning.
-//
-// A [Checker] takes events one by one and keeps only what each trace still owes.
-// It is the one evaluator behind reports ([Verify]), live monitors and retests.
-package temporal
+// Package monitor follows one temporal property over events. A [Checker] takes them
+// one by one and keeps only what each trace still owes. It is the one evaluator
+// behind reports, live monitors and retests.
+package monitor
 
 import (
 	"maps"
@@ -13,21 +11,10 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/ltl"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ltl"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
-
-// An Entry is an event that went ahead, and where and when it was recorded.
-type Entry struct {
-	Namespace string
-	// Arrived is by the node's clock, which deadlines are counted down on. An
-	// agent's own may be hours off.
-	Arrived time.Time
-	// Erased is set if there was an event here, and nothing is known of it.
-	Erased bool
-	event.Event
-}
 
 // A Key names an object or a run, and reveals neither.
 type Key [16]byte
@@ -64,12 +51,18 @@ type Stats struct {
 
 // New returns a checker that tells found of each violation.
 func New(property rules.Reader, found func(Violation)) *Checker {
-	return &Checker{Found: found, property: property, formula: property.Formula(), subjects: map[Key]*subject{}, settled: map[Key]struct{}{}}
+	return &Checker{Found: found, property: property, formula: FormulaOf(property.Program), subjects: map[Key]*subject{}, settled: map[Key]struct{}{}}
+}
+
+// FormulaOf returns the formula of a program that is a property.
+func FormulaOf(p *rules.Program) *ltl.Formula {
+	formula, _ := ltl.Parse(p.Property.Formula) // compiling has checked it
+	return formula
 }
 
 // Add takes the next event. Its Gate.Seq must be higher than the last one's in
 // that namespace. The only errors are those of Recall.
-func (c *Checker) Add(e *Entry) error {
+func (c *Checker) Add(e *event.Happening) error {
 	switch {
 	case e.Erased:
 		c.Erased++
@@ -90,7 +83,7 @@ func (c *Checker) Add(e *Entry) error {
 	return nil
 }
 
-func (c *Checker) keyOf(e *Entry) Key {
+func (c *Checker) keyOf(e *event.Happening) Key {
 	names := []any{e.Namespace, e.Run}
 	if c.property.Property.Each == rules.EachObject {
 		// Objects are shared by live runs, but each recorded run starts from empty state.
@@ -106,7 +99,7 @@ func hash(v any) (key Key) {
 	return Key(sum[:len(key)])
 }
 
-func (c *Checker) step(e *Entry, asResult bool) error {
+func (c *Checker) step(e *event.Happening, asResult bool) error {
 	slice, ok := c.property.Slice(&e.Event)
 	if !ok {
 		return nil
@@ -182,7 +175,7 @@ func (c *Checker) tidy(key Key, s *subject) {
 }
 
 // end closes a run. What comes later under its name is a new trace.
-func (c *Checker) end(e *Entry) error {
+func (c *Checker) end(e *event.Happening) error {
 	key := c.keyOf(e)
 	delete(c.settled, key)
 	s, err := c.subject(key)

@@ -1,11 +1,11 @@
-package temporal
+package monitor
 
 import (
 	"cmp"
 	"slices"
 
+	"github.com/thymus-network/thymus/internal/ltl"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ltl"
 )
 
 // A Violation is one trace on which a property is false, or has no verdict.

@@ -1,4 +1,4 @@
-package temporal
+package monitor
 
 import (
 	"cmp"
@@ -9,7 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/ltl"
+	"github.com/thymus-network/thymus/internal/ltl"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 const (
@@ -51,7 +52,7 @@ func compareSubjects(a, b *subject) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.latest, b.latest))
 }
 
-func (s *subject) observe(e *Entry) {
+func (s *subject) observe(e *event.Happening) {
 	s.Namespace, s.Recorded, s.latest = e.Namespace, !e.Gate.Live, e.Gate.Seq
 	if s.Origin.IsZero() {
 		s.Origin, s.Arrived = e.Time, e.Arrived

@@ -1,4 +1,4 @@
-package repro
+package ruletest
 
 import (
 	"context"
@@ -8,11 +8,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/yamlv"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 // An Example is a scenario that shows what a rule is for.
@@ -105,7 +106,7 @@ func (x Example) Check(p *rules.Program) error {
 	if p.Property != nil {
 		return x.checkTrace(p)
 	}
-	steps := Play(rules.NewSet(nil, p), x.Events)
+	steps := repro.Play(rules.NewSet(nil, p), x.Events)
 	for _, step := range steps {
 		switch hit := step.Decision.Hits[0]; {
 		case hit.Err != nil:
@@ -116,10 +117,10 @@ func (x Example) Check(p *rules.Program) error {
 			return fmt.Errorf("event %d still matched after its patch", step.Index)
 		}
 	}
-	if !x.Failing || slices.ContainsFunc(steps, func(s Step) bool { return s.Index == len(x.Events)-1 }) {
+	if !x.Failing || slices.ContainsFunc(steps, func(s repro.Step) bool { return s.Index == len(x.Events)-1 }) {
 		return nil
 	}
-	switch why := Explain(p, x.Events); {
+	switch why := repro.Explain(p, x.Events); {
 	case !why.InScope:
 		return errors.New("the last event is outside the rule's match")
 	case why.Absent:
@@ -130,7 +131,7 @@ func (x Example) Check(p *rules.Program) error {
 
 // checkTrace is Check for a temporal property, whose examples are whole traces.
 func (x Example) checkTrace(p *rules.Program) error {
-	played, err := temporal.Play(context.Background(), rules.NewSet(nil, p).Properties()[0], event.Run{Events: x.Events})
+	played, err := monitor.Play(context.Background(), rules.NewSet(nil, p).Properties()[0], event.Run{Events: x.Events})
 	for _, v := range played.Violations {
 		if v.Err != nil || !x.Failing {
 			return fmt.Errorf("at event %d, %s", v.At.Seq-1, v.Reason())

@@ -1,5 +1,4 @@
-// Package diskerr says what to do about storage that refuses a write.
-package diskerr
+package disk
 
 import (
 	"errors"

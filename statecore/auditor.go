@@ -3,31 +3,10 @@ package statecore
 import (
 	"bytes"
 	"encoding/hex"
-	"iter"
 
 	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
 )
-
-// An Entry is one link of a chain, with every field that is hashed.
-type Entry = chain.Entry
-
-// ChainVersion is hashed into every entry.
-const ChainVersion = chain.Version
-
-// Entries yields a namespace's entries in order. Each is valid until the next.
-func (v View) Entries(ns string) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
-		e := Entry{Namespace: ns}
-		for err := range ledger.Rows(v.reader, `SELECT seq, prev, kind, time, salt, commitment, hash, payload FROM entries WHERE ns = ? ORDER BY seq`,
-			[]any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload) {
-			if !yield(&e, err) {
-				return
-			}
-		}
-	}
-}
 
 // An Auditor verifies entries away from their store, one at a time.
 type Auditor struct {

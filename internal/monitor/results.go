@@ -1,4 +1,4 @@
-package temporal
+package monitor
 
 import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -21,7 +21,7 @@ type callID struct {
 	seq         int64
 }
 
-func (c *Checker) await(call *Entry) {
+func (c *Checker) await(call *event.Happening) {
 	a := &c.awaited
 	if a.calls == nil {
 		a.calls, _ = simplelru.NewLRU[callID, event.Event](2*maxAwaited, nil) // the size is positive
@@ -33,7 +33,7 @@ func (c *Checker) await(call *Entry) {
 
 // answered returns a result's call as it stands with that result, or nil if the
 // property does not look at it. A result that names its tool needs no looking up.
-func (c *Checker) answered(result *Entry) *Entry {
+func (c *Checker) answered(result *event.Happening) *event.Happening {
 	call := result.Event
 	if call.Op = event.Call; call.Tool == "" {
 		var found bool
@@ -49,10 +49,10 @@ func (c *Checker) answered(result *Entry) *Entry {
 	if !c.property.Covers(&call) {
 		return nil
 	}
-	return &Entry{Namespace: result.Namespace, Arrived: result.Arrived, Event: call}
+	return &event.Happening{Namespace: result.Namespace, Arrived: result.Arrived, Event: call}
 }
 
-func (a *awaited) take(result *Entry) (call event.Event, found bool) {
+func (a *awaited) take(result *event.Happening) (call event.Event, found bool) {
 	if a.calls == nil {
 		return call, false
 	}

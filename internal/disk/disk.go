@@ -1,0 +1,80 @@
+// Package disk writes files that appear whole or not at all, and says what to do
+// about storage that refuses a write.
+package disk
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Modes of files that are for their owner alone.
+const (
+	Private  fs.FileMode = 0o600
+	ReadOnly fs.FileMode = 0o400
+)
+
+// Content writes a file's content.
+type Content = func(io.Writer) error
+
+// Bytes is content that is at hand.
+func Bytes(data []byte) Content {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+// Replace makes a file appear whole, in place of any of its name. It is durable on return.
+func Replace(path string, mode fs.FileMode, content Content) error {
+	defer SyncFolder(filepath.Dir(path))
+	return Put(path, mode, content)
+}
+
+// Put is Replace for one of many files: its name is durable only after [SyncFolder].
+func Put(path string, mode fs.FileMode, content Content) error {
+	return write(path, mode, content, renameOver)
+}
+
+// Create is Replace that leaves a file which is there alone, and then fails with [fs.ErrExist].
+func Create(path string, mode fs.FileMode, content Content) error {
+	defer SyncFolder(filepath.Dir(path))
+	return write(path, mode, content, os.Link)
+}
+
+func write(path string, mode fs.FileMode, content Content, place func(from, to string) error) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(f.Name())
+	if err = content(f); err == nil && mode != Private {
+		err = f.Chmod(mode)
+	}
+	if err = cmp.Or(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return place(f.Name(), path)
+}
+
+func renameOver(from, to string) error {
+	err := os.Rename(from, to)
+	// Windows does not replace a read-only file.
+	if err != nil && runtime.GOOS == "windows" && os.Chmod(to, Private) == nil {
+		return os.Rename(from, to)
+	}
+	return err
+}
+
+// SyncFolder makes the names in a folder durable, on the systems that can.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+}
