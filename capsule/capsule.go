@@ -3,7 +3,7 @@
 // [Seal] turns a [Capsule] into signed bytes, and [Open] verifies such bytes
 // with nothing else at hand. The bytes are a DSSE envelope around one
 // deterministic JSON payload, whose CID is the capsule's address.
-// docs/capsule-format.md has the details.
+// docs/protocol.md has the details.
 package capsule
 
 import (

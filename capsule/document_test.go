@@ -34,7 +34,7 @@ func parcelOf(docs ...capsule.Document) []byte {
 }
 
 func TestStatementVectors(t *testing.T) {
-	vectors := map[string][]byte{"bundle.capsules": parcelOf(sound, statements()["revocation"])}
+	vectors := map[string][]byte{"parcel.capsules": parcelOf(sound, statements()["revocation"])}
 	for name, d := range statements() {
 		vectors[name+".json"] = d.Envelope()
 	}
@@ -104,7 +104,7 @@ func TestParcel(t *testing.T) {
 	revocation := statements()["revocation"]
 	whole := string(parcelOf(sound, revocation))
 	manifest, envelopes, err := capsule.OpenParcel([]byte("\ufeff\r\n" + strings.ReplaceAll(whole, "\n", " \r\n\r\n")))
-	testkit.Equal(t, "a bundle as Windows saves it", []any{manifest, envelopes, err}, []any{capsule.Manifest{Publisher: key.ID(), Documents: 2}, [][]byte{sound.Bytes, revocation.Envelope()}, nil})
+	testkit.Equal(t, "a parcel as Windows saves it", []any{manifest, envelopes, err}, []any{capsule.Manifest{Publisher: key.ID(), Documents: 2}, [][]byte{sound.Bytes, revocation.Envelope()}, nil})
 
 	lines := slices.Collect(strings.Lines(whole))
 	for damaged, want := range map[string]string{
@@ -113,7 +113,7 @@ func TestParcel(t *testing.T) {
 		lines[0] + whole:               "changed after it was signed",
 		lines[0] + lines[1]:            "cut short",
 		"":                             "cut short",
-		"<html>\n" + whole:             "not a bundle",
+		"<html>\n" + whole:             "not a parcel",
 		whole[:len(whole)-9]:           "not a DSSE envelope",
 	} {
 		_, _, err := capsule.OpenParcel([]byte(damaged))

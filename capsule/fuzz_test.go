@@ -53,8 +53,8 @@ func FuzzOpenParcel(f *testing.F) {
 	f.Add(file.Bytes())
 	f.Add(capsule.PayloadOf(manifest))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, bundle := range [][]byte{data, slices.Concat(sound.Bytes, []byte("\r\n"), capsule.SignAs("manifest", data, key))} {
-			m, envelopes, err := capsule.OpenParcel(bundle)
+		for _, parcel := range [][]byte{data, slices.Concat(sound.Bytes, []byte("\r\n"), capsule.SignAs("manifest", data, key))} {
+			m, envelopes, err := capsule.OpenParcel(parcel)
 			if refusal(t, err); err == nil && (m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
 				t.Fatalf("%+v, with %q, is not what was signed", m, envelopes)
 			}

@@ -20,7 +20,7 @@ const MaxParcel = 512 << 20
 const minEnvelope = 128
 
 // A Manifest ends a parcel: a file of documents, one envelope a line, which the manual calls a
-// bundle of capsules. It shows who put them together, and that none was added, dropped or changed since.
+// parcel of capsules. It shows who put them together, and that none was added, dropped or changed since.
 type Manifest struct {
 	Publisher ID  `json:"publisher"`
 	Documents int `json:"documents"`
@@ -41,7 +41,7 @@ func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, 
 	m, contents, size := Manifest{Publisher: key.ID(), Private: private}, blake3.New(), 0
 	write := func(envelope []byte) error {
 		if size += len(envelope) + 1; size > MaxParcel {
-			return fmt.Errorf("a bundle holds at most %d MiB; name the capsules to put in each", MaxParcel>>20)
+			return fmt.Errorf("a parcel holds at most %d MiB; name the capsules to put in each", MaxParcel>>20)
 		}
 		_, err := fmt.Fprintf(w, "%s\n", envelope)
 		return err
@@ -68,7 +68,7 @@ func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, 
 // which are still to be opened. Its errors are those of [Open].
 func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 	if len(data) > MaxParcel {
-		return Manifest{}, nil, fmt.Errorf("%w: the bundle is larger than the limit of %d MiB", ErrInvalid, MaxParcel>>20)
+		return Manifest{}, nil, fmt.Errorf("%w: the parcel is larger than the limit of %d MiB", ErrInvalid, MaxParcel>>20)
 	}
 	var lines [][]byte
 	if !bytes.HasPrefix(data, []byte("{\"")) { // cleaning makes a copy
@@ -79,12 +79,12 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 		if rest, line = rest[taken:], bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) || len(line) < minEnvelope && len(rest) > 0 {
-			return Manifest{}, nil, fmt.Errorf("%w: it is not a bundle, which has one envelope on each line", ErrInvalid)
+			return Manifest{}, nil, fmt.Errorf("%w: it is not a parcel, which has one envelope on each line", ErrInvalid)
 		}
 		lines = append(lines, line)
 	}
 	if len(lines) == 0 || !bytes.Contains(lines[len(lines)-1], []byte(kindManifest.payloadType())) {
-		return Manifest{}, nil, fmt.Errorf("%w: the bundle does not end with its manifest, so it may have been cut short", ErrInvalid)
+		return Manifest{}, nil, fmt.Errorf("%w: the parcel does not end with its manifest, so it may have been cut short", ErrInvalid)
 	}
 	var p manifestPayload
 	envelopes := lines[:len(lines)-1]
@@ -95,7 +95,7 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 			_, _ = contents.Write(digest[:])
 		}
 		if p.Documents != len(envelopes) || p.Contents != Digest(contents.Sum(nil)) {
-			return errors.New("the bundle was changed after it was signed")
+			return errors.New("the parcel was changed after it was signed")
 		}
 		return nil
 	})

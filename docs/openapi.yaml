@@ -669,7 +669,7 @@ paths:
       tags: [operator]
       summary: Verify the ledger
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, checkpoint: {type: string}, key: {type: string}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, checkpoint: {type: string}, signed_by: {type: string}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

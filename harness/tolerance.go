@@ -38,6 +38,9 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	}
 
 	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, term.Count(tally.Failed.Runs, "failed run"))
+	if tally.Failed.Runs == 0 {
+		exposure = "no failed run is in scope"
+	}
 	switch against := tally.OK.Hit + tally.Unknown.Hit; {
 	case 2*tally.OK.Hit > tally.OK.Runs:
 		return fail(capsule.Autoimmune, "it would have stopped %d of the %s in scope", tally.OK.Hit, term.Count(tally.OK.Runs, "healthy run"))

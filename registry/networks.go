@@ -14,9 +14,9 @@ import (
 // Public is the name and the ID of the network that every node is in.
 const Public = "public"
 
-// Private stands for the network of what came in a private network's bundle. No
+// Private stands for the network of what came in a private network's parcel. No
 // node is in it, and what is filed there is not published to [Public] unasked.
-const Private = "private-bundle"
+const Private = "private-parcel"
 
 // A Network is a set of nodes that share documents with each other alone.
 type Network struct {
@@ -63,7 +63,7 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 		member := false
 		for _, other := range all {
 			if member = member || other == n; other != n && (other.Name == n.Name || other.ID == n.ID) {
-				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join --as one", statecore.ErrConflict, other.Name)
+				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join with --name", statecore.ErrConflict, other.Name)
 			}
 		}
 		if !member {

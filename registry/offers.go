@@ -200,5 +200,5 @@ func (r *Registry) checkSignOff(v statecore.View, d capsule.Document) error {
 	for _, id := range r.policy.SignOff {
 		keys = append(keys, id.Short())
 	}
-	return fmt.Errorf("%w: sign_off asks for a second signature, by %s; have its file signed with thymus sign", ErrUnfit, strings.Join(keys, " or "))
+	return fmt.Errorf("%w: sign_off asks for a second signature, by %s; have its file signed with thymus sign, and publish that file", ErrUnfit, strings.Join(keys, " or "))
 }

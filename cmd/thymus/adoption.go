@@ -9,22 +9,24 @@ import (
 func (a *app) adopt() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
-		Use:   "adopt CID",
+		Use:   "adopt (FILE | CID)",
 		Short: "Enforce a capsule's repair",
 		Long:  "Enforces a capsule that is in shadow or held. Later retests do not change your decision.\nA rule that has dropped to ask denies again.",
-		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "adopt it even if it is autoimmune")
-	return a.command(cmd, func(args []string) error {
-		return show(a, control.Adopt, control.Fail, control.Adoption{CID: args[0], Force: force}, a.printEntry)
+	return a.onCapsule(cmd, func(cid string) error {
+		return show(a, control.Adopt, control.Fail, control.Adoption{CID: cid, Force: force}, a.printEntry)
 	})
 }
 
 func (a *app) reject() *cobra.Command {
-	return a.command(&cobra.Command{Use: "reject CID", Short: "Stop using a capsule on this node", Args: cobra.ExactArgs(1)},
-		func(args []string) error {
-			return show(a, control.Reject, control.Fail, control.Ref{CID: args[0]}, a.printEntry)
-		})
+	return a.onCapsule(&cobra.Command{
+		Use:   "reject (FILE | CID)",
+		Short: "Stop using a capsule on this node",
+		Long:  "Later retests do not change your decision; 'thymus adopt' does.",
+	}, func(cid string) error {
+		return show(a, control.Reject, control.Fail, control.Ref{CID: cid}, a.printEntry)
+	})
 }
 
 func (a *app) suspend() *cobra.Command {
@@ -34,7 +36,7 @@ func (a *app) suspend() *cobra.Command {
 		Long:  "No adopted rule stops anything until you resume, also after a restart. Your own\nrules stay in force, and capsules keep their statuses.",
 	}, func([]string) error {
 		return show(a, control.Suspend, control.Fail, control.Suspension{Suspended: true}, func(control.Suspension) {
-			a.out.Line("Adopted rules are suspended, and only count what they would stop. To end that: thymus resume")
+			a.out.Line("Adopted rules are suspended, and only count what they would stop. To end that: %s", a.next("resume"))
 		})
 	})
 }

@@ -75,7 +75,7 @@ func (a *app) alertsToken() *cobra.Command {
 			return err
 		}
 		token := captoken.SubscriberToken(operator)
-		a.print(map[string]string{"token": token}, func() { a.out.Line("%s", token) })
+		a.print(subscriberToken{token}, func() { a.out.Line("%s", token) })
 		return nil
 	})
 }

@@ -36,29 +36,12 @@ type app struct {
 // command completes cmd with what it does.
 func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.Command {
 	if cmd.Args == nil {
-		cmd.Args = cobra.NoArgs
+		cmd.Args = cobra.ExactArgs(0)
 	}
+	cmd.Args = inPlainWords(cmd.Args)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		a.started = true
-		return disk.Advise(do(args))
-	}
-	return cmd
-}
-
-// group makes a command that only holds others. Without one of them it is an
-// error, so that a typo in a script does not exit with 0.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " COMMAND", Short: short, DisableFlagsInUseLine: true}
-	cmd.AddCommand(commands...)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		var names []string
-		for _, c := range commands {
-			names = append(names, c.Name())
-		}
-		if len(args) > 0 {
-			return fmt.Errorf("%q is not one of %s", args[0], strings.Join(names, ", "))
-		}
-		return fmt.Errorf("choose one of %s", strings.Join(names, ", "))
+		return a.withListing(disk.Advise(do(args)))
 	}
 	return cmd
 }
@@ -115,7 +98,7 @@ func show[In, Out any](a *app, op control.Op[In, Out], missing control.IfMissing
 
 func (a *app) print(answer any, forPeople func()) {
 	if a.json {
-		a.out.JSON(answer)
+		a.out.JSON(control.Plain(answer))
 	} else {
 		forPeople()
 	}
@@ -131,7 +114,7 @@ func list[T any](a *app, op control.Op[control.None, []T], empty string, header 
 		dir, _ := a.dir() // connecting has found it
 		a.notes.Line("There is no Thymus data in %s yet.", dir)
 	}
-	a.print(append([]T{}, items...), func() {
+	a.print(items, func() {
 		rows := [][]any{header}
 		for _, item := range items {
 			rows = append(rows, row(item))
@@ -192,6 +175,30 @@ func (a *app) envelope(arg string) ([]byte, error) {
 	}
 	stored, err := call(a, control.ShowCapsule, control.Fail, ref)
 	return stored.Envelope, err
+}
+
+// onCapsule completes a command whose one argument is a stored capsule's CID, or its file.
+func (a *app) onCapsule(cmd *cobra.Command, do func(cid string) error) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1)
+	return a.command(cmd, func(args []string) error {
+		cid, err := cidOf(args[0])
+		if err != nil {
+			return err
+		}
+		return do(cid)
+	})
+}
+
+func cidOf(arg string) (string, error) {
+	ref, err := capsuleRef(arg)
+	if err != nil || ref.CID != "" {
+		return ref.CID, err
+	}
+	sealed, err := capsule.Open(ref.Envelope)
+	if sealed == nil {
+		return "", err
+	}
+	return sealed.CID, nil
 }
 
 // shortCID is enough of a CID for any command to take.

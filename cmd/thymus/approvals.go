@@ -89,7 +89,7 @@ func (a *app) auditReads() *cobra.Command {
 		Use: "reads on|off", Short: "Record a namespace's reads and queries in its chain too",
 		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: []string{"on", "off"},
 	}
-	cmd.Flags().StringVar(&sw.Namespace, "ns", statecore.DefaultNamespace, "the `namespace`")
+	cmd.Flags().StringVarP(&sw.Namespace, "ns", "n", statecore.DefaultNamespace, "the `namespace`")
 	return a.command(cmd, func(args []string) error {
 		sw.On = args[0] == "on"
 		return show(a, control.AuditReads, control.Create, sw, func(control.Switch) { a.out.Line("Auditing of reads in %s is %s.", sw.Namespace, args[0]) })

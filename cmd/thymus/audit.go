@@ -53,7 +53,7 @@ func (a *app) export() *cobra.Command {
 		Short: "Write the ledger out, as it stands at one moment",
 		Long:  "JSON Lines is signed, and 'thymus audit verify' checks it anywhere. CSV is for\nreading in a spreadsheet. Both hold all that agents sent, unsanitized.",
 	}
-	cmd.Flags().StringVar(&ns, "ns", "", "export this `namespace` alone")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "export this `namespace` alone")
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl or csv")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
 	return a.command(cmd, func([]string) error {
@@ -75,7 +75,7 @@ func (a *app) writeOut(path string, write func(io.Writer) error) error {
 	if err := writeWhole(path, write); err != nil {
 		return err
 	}
-	a.print(map[string]string{"out": path}, func() { a.out.Line("Wrote %s.", path) })
+	a.print(writtenFile{path}, func() { a.out.Line("Wrote %s.", path) })
 	return nil
 }
 
@@ -107,7 +107,7 @@ It exits with 1 if some matching entry could not be erased.`,
   thymus audit erase --containing --reason "leaked key" < key.txt`,
 		Args: cobra.ArbitraryArgs,
 	}
-	cmd.Flags().StringVar(&e.Namespace, "ns", "", "the `namespace` (default: default; for --run, the one that has it; for --containing, all)")
+	cmd.Flags().StringVarP(&e.Namespace, "ns", "n", "", "the `namespace` (default: default; for --run, the one that has it; for --containing, all)")
 	cmd.Flags().StringVar(&e.Run, "run", "", "erase all of this `run`")
 	cmd.Flags().StringVar(&e.Object, "object", "", "erase every write to this `id`, refused ones too")
 	cmd.Flags().BoolVar(&containing, "containing", false, "erase every entry that has the text on standard input")
@@ -179,11 +179,11 @@ node. What is still in force stays, such as an object's current version.`,
 		Example: "  thymus audit retain --ns shop 90d",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().StringVar(&r.Namespace, "ns", "", "the `namespace` to limit")
+	cmd.Flags().StringVarP(&r.Namespace, "ns", "n", "", "the `namespace` to limit")
 	return a.command(cmd, func(args []string) error {
 		if len(args) == 0 {
 			return list(a, control.Retentions, "Every namespace keeps its payloads forever.", []any{"NAMESPACE", "KEEPS"},
-				func(r statecore.Retention) []any { return []any{r.Namespace, inDays(r.Keep())} })
+				func(r statecore.Retention) []any { return []any{r.Namespace, new(duration(r.Keep()))} })
 		} else if r.Namespace == "" {
 			return errors.New("say which namespace, with --ns")
 		}
@@ -198,11 +198,4 @@ node. What is still in force stays, such as an object's current version.`,
 			a.printErased(erased)
 		})
 	})
-}
-
-func inDays(d time.Duration) string {
-	if day := 24 * time.Hour; d%day == 0 {
-		return fmt.Sprint(int64(d/day), "d")
-	}
-	return d.String()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -140,17 +141,14 @@ func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules
 }
 
 func (a *app) deliver(built control.Built, out string) error {
-	envelope, ref := built.Envelope, shortCID(built.CID)
+	envelope := built.Envelope
 	if out != "" {
 		if err := os.WriteFile(out, envelope, 0o644); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}
 	}
 	built.Envelope = nil
-	a.print(struct {
-		control.Built
-		Size int `json:"size"`
-	}{built, len(envelope)}, func() {
+	a.print(builtCapsule{built, len(envelope)}, func() {
 		a.out.Line("Built %s", built.CID)
 		a.out.Line("  From run %s: %s cut to %d, in %d bytes.", built.Run, term.Count(built.EventsBefore, "event"), built.EventsAfter, len(envelope))
 		if built.NearMiss {
@@ -160,7 +158,7 @@ func (a *app) deliver(built control.Built, out string) error {
 			a.out.Line("  It is a detector: a peer gets an alert, and nothing is stopped. If a rule can prevent it, give --repair.")
 		}
 		a.out.Line("Nothing has left this node. Read it, then send it:")
-		a.out.Line("  thymus capsule show %s\n  thymus publish %s", ref, ref)
+		a.suggestPublishing(cmp.Or(out, shortCID(built.CID)))
 	})
 	return nil
 }

@@ -71,7 +71,7 @@ func (a *app) bundleExport() *cobra.Command {
 		Long:  "A bundle is not sanitized: it holds every value of the run. To share a failure\nwith others, build a capsule.",
 		Args:  cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	cmd.Flags().StringArrayVar(&traces, "trace", nil, "take the run from this `file`, and not from the history")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
 	cmd.MarkFlagsMutuallyExclusive("ns", "trace")
@@ -121,7 +121,7 @@ func (a *app) bundleImport() *cobra.Command {
 		Short: "Add a bundle's run to the history",
 		Long:  "Its messages and tool calls become a run, which can be learned from and become\na capsule. Twice is the same as once. A broken seal is refused.",
 	}
-	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "`namespace` to add it to")
+	cmd.Flags().StringVarP(&ns, "ns", "n", statecore.DefaultNamespace, "`namespace` to add it to")
 	return a.onBundle(cmd, func(b *bundle.Bundle) error {
 		run, err := b.Run()
 		if _, broken := b.Signer(); broken != nil {

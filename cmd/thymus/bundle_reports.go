@@ -27,7 +27,7 @@ func (a *app) bundleCheck() *cobra.Command {
 				integrity.Valid, integrity.Errors = false, append(integrity.Errors, fmt.Sprintf("The bundle is not sealed by %s.", id))
 			}
 		}
-		a.print(map[string]any{"integrity": integrity, "consistency": consistency}, func() {
+		a.print(checkedBundle{integrity, consistency}, func() {
 			a.printCheck("integrity", integrity.Validation, integrity.Warnings)
 			a.printCheck("consistency", consistency.Validation, consistency.Warnings)
 			if broken == nil {

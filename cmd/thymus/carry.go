@@ -22,8 +22,8 @@ func (a *app) capsuleExport() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:   "export --out FILE [CID…]",
-		Short: "Write a signed bundle, for nodes that have no connection to this one",
-		Long:  "The bundle has what a peer in one network would get from here: capsules,\nattestations and revocations. Drafts stay, so publish first.",
+		Short: "Write a signed parcel, for nodes that have no connection to this one",
+		Long:  "The parcel has what a peer in one network would get from here: capsules,\nattestations and revocations. Drafts stay, so publish first.",
 		Args:  cobra.ArbitraryArgs,
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, by custom ending in .capsules")
@@ -85,12 +85,12 @@ func (a *app) capsuleImport() *cobra.Command {
 	var signer string
 	cmd := &cobra.Command{
 		Use:   "import (FILE | DIRECTORY | HTTPS-ADDRESS)…",
-		Short: "Take in bundles and capsules, as if a peer had sent them",
-		Long:  "Each capsule is verified, retested and adopted as your trust in its own signers says.\nA bundle's signature shows only who put it together.",
+		Short: "Take in parcels and capsules, as if a peer had sent them",
+		Long:  "Each capsule is verified, retested and adopted as your trust in its own signers says.\nA parcel's signature shows only who put it together.",
 		Args:  cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVar(&in.to, "to", "", "pass it all on to this `network` (default none)")
-	cmd.Flags().StringVar(&signer, "signed-by", "", "take only bundles that this `ID` has signed")
+	cmd.Flags().StringVar(&signer, "signed-by", "", "take only parcels that this `ID` has signed")
 	return a.command(cmd, func(args []string) (err error) {
 		if signer != "" {
 			if in.signer, err = capsule.ParseID(signer); err != nil {
@@ -147,7 +147,7 @@ func (a *app) importOne(in *intake, source string, progress *term.Progress) erro
 	case err != nil:
 		return err
 	case in.signer != "" && p.Signer != in.signer:
-		in.Refused = append(in.Refused, fmt.Sprintf("%s: it is not a bundle signed by %s", p.Name, in.signer))
+		in.Refused = append(in.Refused, fmt.Sprintf("%s: it is not a parcel signed by %s", p.Name, in.signer))
 		return nil
 	}
 	if err := a.connect(control.Create); err != nil {

@@ -29,7 +29,7 @@ func (a *app) check() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&files, "rules", nil, "rule `file`; may be repeated")
 	cmd.Flags().BoolVar(&withStarter, "starter", false, "use the built-in starter rules")
-	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "use the node's rules for this `namespace`")
+	cmd.Flags().StringVarP(&ns, "ns", "n", statecore.DefaultNamespace, "use the node's rules for this `namespace`")
 	return a.command(cmd, func(traces []string) error {
 		programs, err := loadRules(files, withStarter)
 		if err == nil && len(files) == 0 && !withStarter {
@@ -141,7 +141,7 @@ NAME.test.yaml. Needs no node. Exits with 1 if an example fails, or if a rule ha
 			return err
 		}
 		failed := slices.DeleteFunc(slices.Clone(results), func(r ruletest.Result) bool { return r.OK })
-		a.print(map[string]any{"ok": len(failed) == 0, "results": results}, func() {
+		a.print(testedRules{len(failed) == 0, results}, func() {
 			for _, r := range failed {
 				if r.Line == 0 {
 					a.out.Line("%s: %s: %s", r.File, r.Rule, r.Problem)

@@ -28,7 +28,7 @@ type claimCommands struct {
 
 func (a *app) claim() *cobra.Command {
 	c := &claimCommands{app: a}
-	commands := []*cobra.Command{c.submit(), c.list(), c.get(), c.proof(), c.challenge(), c.challenges(), c.resolve(), c.export()}
+	commands := []*cobra.Command{c.submit(), c.list(), c.show(), c.proof(), c.challenge(), c.challenges(), c.resolve(), c.export()}
 	for _, cmd := range commands {
 		cmd.Flags().StringVarP(&c.ns, "ns", "n", statecore.DefaultNamespace, "the `namespace`")
 	}
@@ -58,7 +58,7 @@ func (c *claimCommands) submit() *cobra.Command {
 		Long: "FILE is JSON, or - for standard input. Exits with 1 unless the claim stands.",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if file != "" {
-				return cobra.NoArgs(cmd, args)
+				return cobra.ExactArgs(0)(cmd, args)
 			}
 			return cobra.ExactArgs(1)(cmd, args)
 		},
@@ -103,8 +103,8 @@ func (c *claimCommands) table(rows [][]any, of string) {
 	}
 }
 
-func (c *claimCommands) get() *cobra.Command {
-	return c.command(&cobra.Command{Use: "get ID", Short: "Show a claim, and whether it stands", Args: cobra.ExactArgs(1)}, func(args []string) error {
+func (c *claimCommands) show() *cobra.Command {
+	return c.command(&cobra.Command{Use: "show ID", Aliases: []string{"get"}, Short: "Show a claim, and whether it stands", Args: cobra.ExactArgs(1)}, func(args []string) error {
 		r, err := call(c.app, control.ShowClaim, control.Fail, c.ref(args[0]))
 		if err == nil {
 			c.print(r.Claim, func() { c.printClaim(&r) })
@@ -205,11 +205,11 @@ func (c *claimCommands) export() *cobra.Command {
 func (a *app) verifyProof() *cobra.Command {
 	var key string
 	cmd := &cobra.Command{
-		Use: "verify FILE --key ID", Short: "Check an exported proof, with no node and no data directory", Args: cobra.ExactArgs(1),
+		Use: "verify FILE --signed-by ID", Short: "Check an exported proof, with no node and no data directory", Args: cobra.ExactArgs(1),
 		Long: "Exits with 1 if the file was changed, the proof does not hold, or the claim no\nlonger stood when it was exported. Get the ID from the node's operator.",
 	}
-	cmd.Flags().StringVar(&key, "key", "", "the `ID` of the node that made the export")
-	_ = cmd.MarkFlagRequired("key") // fails only for a flag that is not there
+	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` of the node that made the export")
+	_ = cmd.MarkFlagRequired("signed-by") // fails only for a flag that is not there
 	return a.command(cmd, func(args []string) error {
 		signer, err := capsule.ParseID(key)
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/control"
@@ -37,11 +36,5 @@ func TestTheDemoLeavesThreeNodesUpUntilItIsInterrupted(t *testing.T) {
 	testkit.OK(cmd.Wait())
 	if _, err := os.Stat(outcome.Consoles[0].Data); err == nil {
 		t.Error("the nodes' data is left behind")
-	}
-}
-
-func TestConsoleWalkThrough(t *testing.T) {
-	if out := follow(t, "console.md"); !strings.Contains(out, "/#ticket=") {
-		t.Errorf("no link in:\n%s", out)
 	}
 }

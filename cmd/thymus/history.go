@@ -13,8 +13,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
-
 // qualified names a run outside the default namespace together with it.
 func qualified(ns, run string) string {
 	if ns == "" || ns == statecore.DefaultNamespace {
@@ -34,7 +32,7 @@ format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
 tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	cmd.Flags().StringVar(&ns, "ns", statecore.DefaultNamespace, "`namespace` to add them to")
+	cmd.Flags().StringVarP(&ns, "ns", "n", statecore.DefaultNamespace, "`namespace` to add them to")
 	return a.command(cmd, func(paths []string) error {
 		progress := term.StartProgress(a.notes.W, "importing")
 		defer progress.Done()
@@ -68,7 +66,7 @@ tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 func (a *app) runs() *cobra.Command {
 	var ns string
 	cmd := &cobra.Command{Use: "runs [RUN]", Short: "List the history, or show one run's events", Args: cobra.MaximumNArgs(1)}
-	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	return a.command(cmd, func(args []string) error {
 		if len(args) == 0 {
 			return list(a, control.Runs, "No runs yet. Put an agent behind the gate, or use thymus import.",
@@ -80,15 +78,20 @@ func (a *app) runs() *cobra.Command {
 		return show(a, control.ShowRun, control.Fail, control.RunRef{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
 			a.out.Line("%s: %s", qualified(run.Namespace, run.Name), run.Outcome)
 			for i, e := range run.Events {
-				e.Run, e.Time, e.CallID = "", time.Time{}, ""
-				mark := " "
-				if slices.Contains(run.Stopped, i) {
-					mark = "✗"
-				}
-				a.out.Line("%4d %s %s", i, mark, term.Clip(term.Event(e), 160))
+				a.printEvent(i, slices.Contains(run.Stopped, i), e)
 			}
 		})
 	})
+}
+
+// gist is what an event did, on one line. --json has where, when and by whom.
+func gist(e event.Event) string {
+	e.Run, e.Time, e.CallID, e.Agent, e.Context = "", time.Time{}, "", "", event.Context{}
+	return term.Clip(term.Event(e), 200)
+}
+
+func (a *app) printEvent(index int, wrong bool, e event.Event) {
+	a.out.Line("%4d %s %s", index, either(wrong, "✗", " "), gist(e))
 }
 
 func (a *app) mark() *cobra.Command {
@@ -99,7 +102,7 @@ func (a *app) mark() *cobra.Command {
 		Long:  "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.",
 		Args:  cobra.ExactArgs(2),
 	}
-	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	return a.command(cmd, func(args []string) error {
 		outcome, err := event.ParseOutcome(args[1])
 		if err != nil {

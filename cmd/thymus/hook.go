@@ -27,8 +27,8 @@ func (a *app) hook() *cobra.Command {
 func hookFlags(cmd *cobra.Command) *hooks.Hook {
 	h := new(hooks.Hook)
 	cmd.Flags().Var(&h.Fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is blocked (default open, or as installed)")
-	cmd.Flags().StringVar(&h.Namespace, "ns", statecore.DefaultNamespace, "the `namespace` of the agent's runs")
-	cmd.Flags().DurationVar(&h.Patience, "timeout", hooks.DefaultPatience, "how long a decision may take")
+	cmd.Flags().StringVarP(&h.Namespace, "ns", "n", statecore.DefaultNamespace, "the `namespace` of the agent's runs")
+	durationFlag(cmd, &h.Patience, "timeout", hooks.DefaultPatience, "how long a decision may take")
 	return h
 }
 

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro/learn"
-	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -35,7 +33,7 @@ run's last call, put or delete. 'thymus runs RUN' numbers the events.`,
 		Example: "  thymus incident checkout-81:4\n  thymus incident checkout-81:4 --choose 1",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&ns, "ns", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	cmd.Flags().IntVar(&choice.number, "choose", 0, "enforce the candidate with this `number`, and draft its capsule")
 	cmd.Flags().BoolVar(&choice.patch, "patch", false, "with --choose, mend such events in place of stopping them")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write the candidates to this rule `file`, to edit")
@@ -50,6 +48,9 @@ run's last call, put or delete. 'thymus runs RUN' numbers the events.`,
 		if err != nil {
 			return err
 		}
+		if _, err := choice.among(found.Candidates); err != nil {
+			return fmt.Errorf("%w\nthe run is marked as failed, and nothing is enforced; to see the candidates, leave out --choose", err)
+		}
 		var proposals []learn.Proposal
 		for _, c := range found.Candidates {
 			proposals = append(proposals, c.Proposal)
@@ -58,7 +59,7 @@ run's last call, put or delete. 'thymus runs RUN' numbers the events.`,
 			return err
 		}
 		if !a.json {
-			a.printDiagnosis(found)
+			a.printDiagnosis(found, choice.number)
 		}
 		if choice.number == 0 && len(found.Candidates) > 0 && d.possible() {
 			if choice, err = d.chooseRemedy(found.Candidates); err != nil {
@@ -69,10 +70,14 @@ run's last call, put or delete. 'thymus runs RUN' numbers the events.`,
 	})
 }
 
-func (a *app) printDiagnosis(d control.Diagnosis) {
+// printDiagnosis shows all the candidates, or only one that is already chosen.
+func (a *app) printDiagnosis(d control.Diagnosis, chosen int) {
 	a.out.Line("Marked %s as failed. What was wrong:", qualified(d.Namespace, d.Run))
-	a.printEvent(d.Index, "✗", d.Event)
+	a.printEvent(d.Index, true, d.Event)
 	for i, c := range d.Candidates {
+		if chosen != 0 && chosen != i+1 {
+			continue
+		}
 		a.out.Line("")
 		a.printProposal(i, c.Proposal)
 		a.out.Line("   %s", backtestSummary(c.Backtest))
@@ -84,11 +89,6 @@ func (a *app) printDiagnosis(d control.Diagnosis) {
 		}
 	}
 	a.out.Line("")
-}
-
-func (a *app) printEvent(index int, mark string, e event.Event) {
-	e.Run, e.Time, e.CallID = "", time.Time{}, ""
-	a.out.Line("%4d %s %s", index, mark, term.Clip(term.Event(e), 200))
 }
 
 func (d *dialogue) chooseRemedy(candidates []control.Remedy) (c remedyChoice, _ error) {
@@ -110,6 +110,8 @@ func (d *dialogue) chooseRemedy(candidates []control.Remedy) (c remedyChoice, _ 
 
 func (c remedyChoice) among(candidates []control.Remedy) (rules.Rule, error) {
 	switch {
+	case c.number == 0:
+		return rules.Rule{}, nil
 	case c.number > len(candidates):
 		return rules.Rule{}, fmt.Errorf("there is no candidate %d; the incident has %s", c.number, term.Count(len(candidates), "candidate"))
 	case !c.patch:
@@ -121,10 +123,7 @@ func (c remedyChoice) among(candidates []control.Remedy) (rules.Rule, error) {
 }
 
 func (a *app) resolveIncident(found control.Diagnosis, choice remedyChoice) error {
-	answer := struct {
-		control.Diagnosis
-		Enforced *control.Resolved `json:"enforced,omitempty"`
-	}{Diagnosis: found}
+	answer := handledIncident{Diagnosis: found}
 	if choice.number > 0 {
 		rule, err := choice.among(found.Candidates)
 		if err != nil {
@@ -145,8 +144,8 @@ func (a *app) resolveIncident(found control.Diagnosis, choice remedyChoice) erro
 		case done.CID == "":
 			a.out.Line("Enforcing %s. There is no draft: %s", done.Name, done.Refusal)
 		default:
-			a.out.Line("Enforcing %s. Its capsule is a draft; read it, then send it:", done.Name)
-			a.out.Line("  thymus capsule show %s\n  thymus publish %[1]s", shortCID(done.CID))
+			a.out.Line("Enforcing %s. Its capsule is a draft. To share it, read it and then send it:", done.Name)
+			a.suggestPublishing(shortCID(done.CID))
 		}
 	})
 	return nil

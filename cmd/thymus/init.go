@@ -74,7 +74,7 @@ It sends nothing anywhere, and is safe to run again.`,
 			a.out.Line("")
 			a.printProtection(status)
 			if o.answers == nil && !o.yes && !status.Protected {
-				a.out.Line("With no terminal to ask at, only flags give consent. To take every step: thymus init --yes")
+				a.out.Line("With no terminal to ask at, only flags give consent. To take every step: %s", a.next("init", "--yes"))
 			}
 		})
 		return nil

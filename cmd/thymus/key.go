@@ -80,7 +80,7 @@ func (a *app) keyPEM() *cobra.Command {
 				return err
 			}
 			text, err := id.PEM()
-			a.print(map[string]any{"id": id, "pem": string(text)}, func() { a.out.Block("", string(text)) })
+			a.print(publicKey{id, string(text)}, func() { a.out.Block("", string(text)) })
 			return err
 		})
 }

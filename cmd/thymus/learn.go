@@ -109,7 +109,7 @@ func (a *app) printLesson(l *learn.Lesson, out string) {
 	if out == "" {
 		a.out.Line("Nothing was written; --out FILE saves the rules.")
 	} else {
-		a.out.Line("Read %s, keep what makes sense, then: thymus rule add %[1]s", out)
+		a.out.Line("Read %s, keep what makes sense, then: %s", out, a.next("rule", "add", out))
 	}
 }
 

@@ -147,7 +147,7 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 			return state + `,"more":` + zeros(jsonv.MaxValues-jsonv.CountValues([]byte(state+"}"))-1+past) + "}"
 		}, "limit of 4000000 values"},
 		{"capsule file", "capsule show input", "", sized(sound+"…", capsule.MaxSize), "limit of 352 KiB"},
-		{"gzipped document bundle", "capsule import input", "", just(gzipped(sound)).
+		{"gzipped parcel", "capsule import input", "", just(gzipped(sound)).
 			orElse(func() string { return bomb(gzipped, "", `{"payloadType":`+"\n") }), "limit of 512 MiB"},
 
 		{"line of a dump", "migrate input", "", func(past int) string { return zstandard(padded(dump+"…\n", 16*mib+past)) }, "limit of 16 MiB"},

@@ -51,6 +51,10 @@ func run(args []string) int {
 	if closeErr := a.close(); closeErr != nil && (err == nil || errors.Is(err, errFinding)) {
 		err = closeErr
 	}
+	// Cobra shows help before it looks at the arguments.
+	if rest := cmd.Flags().Args(); err == nil && !a.started && cmd.HasSubCommands() && len(rest) > 0 {
+		err = chooseOne(cmd, rest)
+	}
 	switch {
 	case err == nil:
 		return exitFine
@@ -83,6 +87,7 @@ To watch the whole cycle: thymus demo
 Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
+	root.SetHelpCommand(helpCommand())
 	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
 	addConfigFlag(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")

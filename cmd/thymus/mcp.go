@@ -29,7 +29,7 @@ func (a *app) linked(use func(*control.Link) error) error {
 }
 
 func runFlags(cmd *cobra.Command, ns, run *string, otherwise string) {
-	cmd.Flags().StringVar(ns, "ns", statecore.DefaultNamespace, "the `namespace` of the agent's runs and state")
+	cmd.Flags().StringVarP(ns, "ns", "n", statecore.DefaultNamespace, "the `namespace` of the agent's runs and state")
 	cmd.Flags().StringVar(run, "run", "", "the `name` of a run to share with other proxies and servers (default "+otherwise+")")
 }
 
@@ -69,8 +69,8 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 	runFlags(cmd, &proxy.Namespace, &proxy.Run, "a new one for each session")
 	cmd.Flags().StringVar(&proxy.Agent, "agent", "mcp", "the `name` that rules see as event.agent")
 	cmd.Flags().Var(&fail, "fail", "whether a call that cannot be judged goes ahead with a warning, or is stopped")
-	cmd.Flags().DurationVar(&proxy.Patience, "timeout", mcpproxy.DefaultPatience, "how long a decision may take")
-	cmd.Flags().DurationVar(&proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
+	durationFlag(cmd, &proxy.Patience, "timeout", mcpproxy.DefaultPatience, "how long a decision may take")
+	durationFlag(cmd, &proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
 	return a.command(cmd, func(argv []string) error {
 		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, a.notes.Log(a.json)
 		return a.linked(func(link *control.Link) error {
@@ -79,7 +79,7 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 				return proxy.Stdio(a.ctx, os.Stdin, os.Stdout, argv)
 			}
 			return proxy.HTTP(a.ctx, listen, url, func(own string) {
-				a.print(map[string]string{"url": own}, func() { a.out.Line("Point MCP clients at %s", own) })
+				a.print(proxyAddress{own}, func() { a.out.Line("Point MCP clients at %s", own) })
 			})
 		})
 	})

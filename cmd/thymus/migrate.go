@@ -49,7 +49,11 @@ is the same as once. Exits with 1 if something was damaged or refused.`,
 			return fmt.Errorf("%w\nmigrating again will add only what is missing", err)
 		}
 		m := migration{total, source.Report}
-		a.print(m, func() { m.describe(a.out) })
+		a.print(m, func() {
+			m.describe(a.out)
+			dir, _ := a.dir() // connecting has found it
+			a.out.Line("The data is now in %s.", dir)
+		})
 		return findingUnless(len(m.Damaged)+len(m.Refused) == 0)
 	})
 }

@@ -28,7 +28,7 @@ func (a *app) networkCreate() *cobra.Command {
 		func(args []string) error {
 			joined, err := a.enter(invite.Token{Name: args[0], Secret: invite.NewSecret()}, false)
 			if err == nil {
-				a.print(joined, func() { a.out.Line("Created %s. To bring others in: thymus invite %[1]s", joined.Name) })
+				a.print(joined, func() { a.out.Line("Created %s. To bring others in: %s", joined.Name, a.next("invite", joined.Name)) })
 			}
 			return err
 		})
@@ -54,7 +54,7 @@ func (a *app) networkLeave() *cobra.Command {
 			}
 			dir, _ := a.dir() // connecting has found it
 			a.print(left, func() {
-				a.out.Line("Left %s. Its capsules stay, and so does your trust; see: thymus trust list", left.Name)
+				a.out.Line("Left %s. Its capsules stay, and so does your trust; see: %s", left.Name, a.next("trust", "list"))
 			})
 			return dir.ForgetNetworkSecret(left.ID)
 		})
@@ -91,9 +91,9 @@ password. The name may be left out if the node is in one private network, or in 
 	cmd.Flags().StringArrayVar(&addrs, "addr", nil, "`MULTIADDR` to dial, in place of those that this node knows; may be repeated")
 	cmd.Flags().StringArrayVar(&trust, "trust", nil, "`ID` of another publisher to trust; may be repeated")
 	return a.command(cmd, func(args []string) error {
-		token, err := a.invitation(cmp.Or(args...), addrs, trust)
+		token, err := a.inviteTo(cmp.Or(args...), addrs, trust)
 		if err == nil {
-			a.print(map[string]any{"token": token.String(), "network": token.Name, "addrs": token.Addrs}, func() {
+			a.print(invitation{token.String(), token.Name, token.Addrs}, func() {
 				a.out.Line("%s", token.String())
 				a.notes.Line("To join %s, on the other node run: thymus join TOKEN", token.Name)
 			})
@@ -102,7 +102,7 @@ password. The name may be left out if the node is in one private network, or in 
 	})
 }
 
-func (a *app) invitation(name string, addrs, trust []string) (t invite.Token, _ error) {
+func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ error) {
 	network, err := a.chooseNetwork(name)
 	if err != nil {
 		return t, err
@@ -159,7 +159,7 @@ func (a *app) join() *cobra.Command {
 		Long:  "Saves the token's addresses, joins its network and trusts whoever made it.\nWith -, the token is read from standard input, and stays out of your shell's history.",
 		Args:  cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&name, "as", "", "your own `name` for the network")
+	cmd.Flags().StringVar(&name, "name", "", "your own `name` for the network")
 	cmd.Flags().BoolVar(&admin, "admin", false, "trust whoever made the token as an admin")
 	return a.command(cmd, func(args []string) error {
 		text := []byte(args[0])
@@ -194,9 +194,9 @@ func (a *app) printJoined(joined control.Admission, self control.Identity) {
 	}
 	a.out.Table("", rows)
 	if self.Running {
-		a.out.Line("The node is catching up. To follow that: thymus sync")
+		a.out.Line("The node is catching up. To follow that: %s", a.next("sync"))
 	} else {
-		a.out.Line("To connect: thymus node")
+		a.out.Line("To connect: %s", a.next("node"))
 	}
 	a.out.Line("For others to enforce your capsules, they run: thymus trust add %s", self.ID)
 }

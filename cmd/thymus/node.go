@@ -47,12 +47,21 @@ thymus config lists every key.`,
 }
 
 func (a *app) id() *cobra.Command {
-	return a.command(&cobra.Command{
+	var quiet bool
+	cmd := &cobra.Command{
 		Use:   "id",
 		Short: "Show this node's publisher identity, and where it listens",
 		Long:  "Others give the identity to 'thymus trust add', and an address to 'thymus node --peer'.\nThe identity is made on first use.",
-	}, func([]string) error {
-		return show(a, control.Identify, control.Create, control.None{}, a.printIdentity)
+	}
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print the identity alone")
+	return a.command(cmd, func([]string) error {
+		return show(a, control.Identify, control.Create, control.None{}, func(id control.Identity) {
+			if quiet {
+				a.out.Line("%s", id.ID)
+			} else {
+				a.printIdentity(id)
+			}
+		})
 	})
 }
 

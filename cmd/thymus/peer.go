@@ -37,13 +37,13 @@ func (a *app) sync() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "sync",
 		Short: "Wait until the running node has all that its peers have",
-		Long:  "A node catches up by itself. This has it compare with every peer now, and shows\nhow far it has got. Retests may go on afterwards.",
+		Long:  "A node catches up by itself. This has it compare with every peer now, and shows\nhow far it has got. It waits up to five seconds more for the retests.",
 	}, func([]string) error {
 		fetched, level, err := a.awaitLevel()
 		if err == nil {
 			level.Fetched = fetched
 			a.print(level, func() {
-				a.out.Line("Level with %s, after fetching %s.", term.Count(len(level.Peers), "peer"), term.Count(fetched, "document"))
+				a.out.Line("Level with %s%s.", term.Count(len(level.Peers), "peer"), either(fetched > 0, ", after fetching "+term.Count(fetched, "document"), ""))
 			})
 		}
 		return err
@@ -74,7 +74,8 @@ func (a *app) awaitLevel() (fetched int64, now control.Progress, _ error) {
 		case now.Comparing:
 			progress.Set("comparing with %s", term.Count(len(now.Peers), "peer"))
 		case trouble == nil:
-			return fetched, now, nil
+			_, err := control.Sync.Call(a.ctx, a.client, control.SyncRequest{Settle: true})
+			return fetched, now, err
 		}
 		if !worker.Sleep(a.ctx, 100*time.Millisecond) {
 			return fetched, now, a.ctx.Err()

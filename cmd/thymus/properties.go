@@ -31,16 +31,17 @@ type propertyFlags struct {
 
 func (f *propertyFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.files, "property", "p", nil, "check the temporal property in this `file` in place of the hashes; may be repeated")
-	cmd.Flags().StringVarP(&f.dir, "dir", "d", "", "check properties in this data `directory`; the same as --data")
+	cmd.Flags().StringVarP(&f.dir, "dir", "d", "", "AgentState's name for --data `directory`, with --property")
 	cmd.Flags().StringVar(&f.export, "export", "", "check properties in this `file` from 'thymus audit export', or - for standard input")
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the properties' report to this `file`")
+	cmd.Flags().StringVarP(&f.output, "out", "o", "", "write the properties' report to this `file` (default standard output)")
+	cmd.Flags().StringVar(&f.output, "output", "", "AgentState's name for --out `file`")
 	cmd.Flags().BoolVar(&f.failOnViolation, "fail-on-violation", false, "exit with 1 unless every property passes")
 	cmd.Flags().BoolVar(&f.failOnWarning, "fail-on-warning", false, "exit with 1 unless every property passes with no warning")
 }
 
 func (f *propertyFlags) given(cmd *cobra.Command) bool {
 	flags := cmd.Flags()
-	return len(f.files) > 0 || f.failOnViolation || f.failOnWarning || flags.Changed("dir") || flags.Changed("export") || flags.Changed("output")
+	return len(f.files) > 0 || f.failOnViolation || f.failOnWarning || flags.Changed("dir") || flags.Changed("export") || flags.Changed("out") || flags.Changed("output")
 }
 
 func (f *propertyFlags) validate(cmd *cobra.Command, key string) error {
@@ -48,7 +49,7 @@ func (f *propertyFlags) validate(cmd *cobra.Command, key string) error {
 	case len(f.files) == 0:
 		return errors.New("there is no property to check; give --property FILE")
 	case flags.Changed("checkpoint") || key != "" && f.export == "":
-		return errors.New("--checkpoint and --key are for the check of the hashes, which is thymus verify without --property")
+		return errors.New("--checkpoint and --signed-by are for the check of the hashes, which is thymus verify without --property")
 	case flags.Changed("dir") && f.dir == "" || flags.Changed("export") && f.export == "":
 		return errors.New("--dir or --export is empty")
 	case f.export != "" && f.dir != "":
@@ -142,7 +143,7 @@ func (a *app) deliverReport(report *temporal.Report, output string) error {
 			a.printResult(r)
 		}
 		for _, warning := range r.Warnings {
-			a.notes.Line("WARNING: %s: %s", r.Property, warning)
+			a.notes.Line("warning: %s: %s", r.Property, warning)
 		}
 	}
 	return nil
@@ -176,7 +177,7 @@ func (a *app) printResult(r *temporal.Result) {
 func (a *app) warnOfPatience(programs []*rules.Program) {
 	for _, p := range programs {
 		if p.Property != nil && p.Property.Each == rules.EachObject && monitor.FormulaOf(p).Patient() {
-			a.notes.Line("WARNING: %s waits with no limit, and an object's trace never ends, so a monitor cannot find it stuck; add within.", p.Name)
+			a.notes.Line("warning: %s waits with no limit, and an object's trace never ends, so a monitor cannot find it stuck; add within.", p.Name)
 		}
 	}
 }

@@ -57,13 +57,12 @@ func destination(d control.Dispatch) string {
 }
 
 func (a *app) revoke() *cobra.Command {
-	return a.command(&cobra.Command{
-		Use:   "revoke CID",
+	return a.onCapsule(&cobra.Command{
+		Use:   "revoke (FILE | CID)",
 		Short: "Retract one of your own capsules, everywhere",
 		Long:  "Peers stop using the capsule for good, also those that are away now. They still have its bytes.",
-		Args:  cobra.ExactArgs(1),
-	}, func(args []string) error {
-		return show(a, control.Revoke, control.Fail, control.Ref{CID: args[0]}, func(d control.Dispatch) {
+	}, func(cid string) error {
+		return show(a, control.Revoke, control.Fail, control.Ref{CID: cid}, func(d control.Dispatch) {
 			a.out.Line("Revoked %s. The revocation goes out %s.", d.CID, destination(d))
 		})
 	})
@@ -73,16 +72,15 @@ func (a *app) attest() *cobra.Command {
 	var to []string
 	var out string
 	cmd := &cobra.Command{
-		Use:   "attest CID",
+		Use:   "attest (FILE | CID)",
 		Short: "Tell peers what this node has done with a capsule",
 		Long:  "Publishes the capsule's status and verdict here, with three counts rounded down to\na power of ten. If the status changes, peers are told again.",
-		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` to tell (default those that have the capsule)")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` instead, to be signed off and published")
 	cmd.MarkFlagsMutuallyExclusive("to", "out")
-	return a.command(cmd, func(args []string) error {
-		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: args[0]})
+	return a.onCapsule(cmd, func(cid string) error {
+		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: cid})
 		if err != nil {
 			return err
 		} else if out != "" {
@@ -121,7 +119,7 @@ func (a *app) sign() *cobra.Command {
 		if doc, err = capsule.Cosign(doc, key); err != nil {
 			return err
 		}
-		return a.saveDocument(cmp.Or(out, args[0]), doc.Envelope(), "Signed %s.")
+		return a.saveDocument(cmp.Or(out, args[0]), doc.Envelope(), "Signed %s as "+string(key.ID())+".")
 	})
 }
 

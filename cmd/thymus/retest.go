@@ -50,7 +50,7 @@ Exits with 1 for any verdict but passed.`,
 	}
 	cmd.Flags().StringArrayVar(&f.history, "history", nil, "`file` or directory of runs to retest against; more may follow it")
 	cmd.Flags().StringVar(&f.localTests, "local-tests", "", "shell `command` that must pass against a scratch node with the repair enforced")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long that command may take for each capsule (default retest_budget, 1m)")
+	durationFlag(cmd, &f.timeout, "timeout", 0, "how long that command may take for each capsule (default retest_budget, 1m)")
 	cmd.Flags().StringVar(&suite.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
 	cmd.Flags().BoolVar(&suite.allowUntested, "allow-untested", false, "skip a capsule that the history cannot test, in place of failing")
 	return a.command(cmd, func(args []string) error {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/junit"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
@@ -51,11 +50,7 @@ func (s *retestSuite) find(arg string) error {
 }
 
 func (a *app) runSuite(s *retestSuite, retest retester) error {
-	type result struct {
-		File string `json:"file"`
-		control.Retested
-	}
-	var results []result
+	var results []retestedFile
 	var cases []junit.Case
 	rows, counts := [][]any{{"CAPSULE", "VERDICT", "TITLE", ""}}, map[junit.Result]int{}
 	for _, arg := range s.capsules {
@@ -65,7 +60,7 @@ func (a *app) runSuite(s *retestSuite, retest retester) error {
 			return err
 		}
 		c := junit.Case{Name: arg, Report: r.Report, Took: time.Since(started), Optional: s.allowUntested && r.Verdict == capsule.Untested}
-		results, cases = append(results, result{arg, r}), append(cases, c)
+		results, cases = append(results, retestedFile{arg, r}), append(cases, c)
 		rows = append(rows, []any{arg, r.Verdict, term.Clip(r.Title, 50), term.Clip(r.Reason(), 120)})
 		counts[c.Result()]++
 	}

@@ -14,7 +14,7 @@ func (a *app) review() *cobra.Command {
 	var ns string
 	var failed, waive, unwaive []string
 	cmd := &cobra.Command{
-		Use:   "review [CID]",
+		Use:   "review [FILE | CID]",
 		Short: "Go through held capsules, hit by hit",
 		Long: `Shows each local event that counts against a held capsule. For each you can mark
 the run as failed, waive the hit or reject the capsule; it is then retested.
@@ -28,13 +28,15 @@ RUN:INDEX, or RUN for all of a run's hits, and may be repeated.`,
 	cmd.Flags().StringArrayVar(&failed, "failed", nil, "mark the run of this `hit` as failed")
 	cmd.Flags().StringArrayVar(&waive, "waive", nil, "do not count this `hit` against the capsule")
 	cmd.Flags().StringArrayVar(&unwaive, "unwaive", nil, "count this `hit` again")
-	cmd.Flags().StringVar(&ns, "ns", "", "the runs' `namespace`, if several have their names")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the runs' `namespace`, if several have their names")
 	d := a.dialogue(cmd)
-	return a.command(cmd, func(args []string) error {
+	return a.command(cmd, func(args []string) (err error) {
 		var ref control.Ref
 		decided := len(failed)+len(waive)+len(unwaive) > 0
 		if len(args) > 0 {
-			ref.CID = args[0]
+			if ref.CID, err = cidOf(args[0]); err != nil {
+				return err
+			}
 		} else if decided {
 			return errors.New("say which capsule that is for: thymus review CID")
 		}
@@ -96,11 +98,8 @@ func (a *app) printReviewHead(r control.Review) {
 func (a *app) printExhibit(h control.Exhibit) {
 	a.out.Line("  %s, %s: %s", qualified(h.Namespace, h.Ref().Run), h.Outcome, h.Note)
 	for i, e := range h.Events {
-		index, mark := h.Index+1-len(h.Events)+i, " "
-		if index == h.Index {
-			mark = "✗"
-		}
-		a.printEvent(index, mark, e)
+		index := h.Index + 1 - len(h.Events) + i
+		a.printEvent(index, index == h.Index, e)
 	}
 	a.out.Line("")
 }

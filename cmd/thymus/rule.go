@@ -58,7 +58,7 @@ func (a *app) ruleAdd() *cobra.Command {
 		Args:  argsUnless(&withStarter),
 	}
 	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
-	cmd.Flags().StringArrayVar(&in.Namespaces, "ns", nil, "apply them in this `namespace` alone; may be repeated")
+	cmd.Flags().StringArrayVarP(&in.Namespaces, "ns", "n", nil, "apply them in this `namespace` alone; may be repeated")
 	return a.command(cmd, func(paths []string) error {
 		programs, err := loadRules(paths, withStarter)
 		if err != nil {
@@ -72,7 +72,12 @@ func (a *app) ruleAdd() *cobra.Command {
 		}
 		a.warnOfPatience(programs)
 		return show(a, control.AddRules, control.Create, in, func(added []control.AddedRule) {
+			quiet := 0
 			for i, r := range added {
+				if withStarter && i < len(starter.Rules()) && len(r.Backtest.Hits) == 0 && !r.Partial {
+					quiet++
+					continue
+				}
 				verb := "Added"
 				if r.Replaced {
 					verb = "Replaced"
@@ -82,6 +87,12 @@ func (a *app) ruleAdd() *cobra.Command {
 					a.out.Line("  That is for the part of the history that there was time for.")
 				}
 				a.printHits(r.Backtest, 5)
+				for _, warning := range r.Warnings {
+					a.notes.Line("warning: %s: %s", r.Name, warning)
+				}
+			}
+			if quiet > 0 {
+				a.out.Line("Added %s that would have hit nothing so far.", term.Count(quiet, "starter rule"))
 			}
 		})
 	})

@@ -30,7 +30,7 @@ func (a *app) search() *cobra.Command {
 	cmd.Flags().StringVar(&q.Error, "error", "", "an error `message`; ids and times in it are passed over")
 	cmd.Flags().StringVar(&example, "event", "", "an example event, as `JSON` or a file")
 	cmd.Flags().BoolVar(&q.Vouched, "vouched", false, "only what a model would be shown: own, trusted or adopted capsules")
-	cmd.Flags().IntVarP(&q.Limit, "limit", "n", search.DefaultLimit, "the most `capsules` to list")
+	cmd.Flags().IntVar(&q.Limit, "limit", search.DefaultLimit, "list at most `N`")
 	return a.command(cmd, func(words []string) (err error) {
 		q.Text = strings.Join(words, " ")
 		if q.Event, err = exampleEvent(example); err != nil {

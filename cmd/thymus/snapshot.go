@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func shortID(id string) string { return id[:min(len(id), 12)] }
 func (a *app) createSnapshot() *cobra.Command {
 	var n control.NewSnapshot
 	cmd := &cobra.Command{Use: "create", Short: "Take a snapshot now, while writes go on"}
-	cmd.Flags().StringVar(&n.Namespace, "ns", statecore.DefaultNamespace, "the `namespace`")
+	cmd.Flags().StringVarP(&n.Namespace, "ns", "n", statecore.DefaultNamespace, "the `namespace`")
 	cmd.Flags().StringVar(&n.Agent, "agent", "", "take only the objects of the agent with this `name`")
 	return a.command(cmd, func([]string) error {
 		return show(a, control.TakeSnapshot, control.Fail, n, func(t snapshot.Taken) {
@@ -44,9 +43,9 @@ func (a *app) createSnapshot() *cobra.Command {
 func (a *app) listSnapshots() *cobra.Command {
 	var f control.SnapshotFilter
 	cmd := &cobra.Command{Use: "list", Short: "List snapshots, newest first"}
-	cmd.Flags().StringVar(&f.Namespace, "ns", "", "list those of this `namespace` alone")
+	cmd.Flags().StringVarP(&f.Namespace, "ns", "n", "", "list those of this `namespace` alone")
 	cmd.Flags().StringVar(&f.Agent, "agent", "", "list those taken by or for the agent with this `name`")
-	cmd.Flags().IntVar(&f.Limit, "limit", 0, "list at most this `many`")
+	cmd.Flags().IntVar(&f.Limit, "limit", 0, "list at most `N` (default all)")
 	return a.command(cmd, func([]string) error {
 		return show(a, control.ListSnapshots, control.ReadAsEmpty, f, a.printSnapshots)
 	})
@@ -54,7 +53,7 @@ func (a *app) listSnapshots() *cobra.Command {
 
 func (a *app) printSnapshots(list []snapshot.Info) {
 	if len(list) == 0 {
-		a.out.Line("There are no snapshots. Take one with: thymus snapshot create")
+		a.out.Line("There are no snapshots. Take one with: %s", a.next("snapshot", "create"))
 		return
 	}
 	rows := [][]any{{"ID", "TIME", "NAMESPACE", "AGENT", "SCOPE", "TRIGGER", "ENTRY", "OBJECTS", ""}}
@@ -63,7 +62,7 @@ func (a *app) printSnapshots(list []snapshot.Info) {
 		if s.LastGood {
 			note = "last good"
 		}
-		rows = append(rows, []any{shortID(s.ID), s.Time.Format(time.RFC3339), s.Namespace, term.Clip(cmp.Or(s.Agent, "-"), 40), s.Scope, s.Trigger, s.Position, s.Objects, note})
+		rows = append(rows, []any{shortID(s.ID), localTime(s.Time), s.Namespace, term.Clip(cmp.Or(s.Agent, "-"), 40), s.Scope, s.Trigger, s.Position, s.Objects, note})
 	}
 	a.out.Table("", rows)
 }
@@ -93,7 +92,7 @@ const shownObjects, shownValue = 50, 100
 func (a *app) printContents(c snapshot.Contents) {
 	var rows [][]any
 	for _, row := range [][]any{
-		{"id", c.ID}, {"time", c.Time.Format(time.RFC3339)}, {"trigger", c.Trigger}, {"namespace", c.Namespace}, {"agent", c.Agent}, {"scope", c.Scope},
+		{"id", c.ID}, {"time", localTime(c.Time)}, {"trigger", c.Trigger}, {"namespace", c.Namespace}, {"agent", c.Agent}, {"scope", c.Scope},
 		{"position", c.Position}, {"seal", fmt.Sprintf("entry %d of %s", c.Entry, statecore.NodeNamespace)}, {"parents", strings.Join(c.Parents, " ")},
 		{"code", c.Version.Code}, {"model", c.Version.Model}, {"prompt", c.Version.Prompt}, {"objects", fmt.Sprintf("%d, of which %d erased", c.Objects, c.Erased)},
 	} {
@@ -166,7 +165,7 @@ back. The state that it replaces gets a snapshot of its own.`,
 			case r.DryRun:
 				a.out.Line("That was a dry run, and changed nothing.")
 			case r.Undo != "":
-				a.out.Line("Restored %s. To undo that: thymus snapshot restore %s", shortID(r.Snapshot), shortID(r.Undo))
+				a.out.Line("Restored %s. To undo that: %s", shortID(r.Snapshot), a.next("snapshot", "restore", shortID(r.Undo)))
 			default:
 				a.out.Line("Restored %s.", shortID(r.Snapshot))
 			}
@@ -178,7 +177,7 @@ func (a *app) listFailSafes() *cobra.Command {
 	return a.command(&cobra.Command{Use: "list", Short: "List the agents in fail-safe"}, func([]string) error {
 		return list(a, control.FailSafes, "No agent is in fail-safe.", []any{"VIOLATION", "SINCE", "NAMESPACE", "WHO", "RULE"},
 			func(f statecore.FailSafe) []any {
-				return []any{f.Violation, f.Since.Format(time.RFC3339), f.Namespace, f.Who(), f.Rule}
+				return []any{f.Violation, localTime(f.Since), f.Namespace, f.Who(), f.Rule}
 			})
 	})
 }
@@ -186,7 +185,7 @@ func (a *app) listFailSafes() *cobra.Command {
 func (a *app) releaseFailSafe() *cobra.Command {
 	var ref control.FailSafeRef
 	cmd := &cobra.Command{Use: "release (AGENT | VIOLATION)", Short: "Let an agent in fail-safe act again", Args: cobra.ExactArgs(1)}
-	cmd.Flags().StringVar(&ref.Namespace, "ns", "", "release it in this `namespace` alone")
+	cmd.Flags().StringVarP(&ref.Namespace, "ns", "n", "", "release it in this `namespace` alone")
 	return a.command(cmd, func(args []string) error {
 		ref.Name = args[0]
 		err := show(a, control.ReleaseFailSafe, control.Fail, ref, func(released []statecore.FailSafe) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/internal/mirror"
 	"github.com/thymus-network/thymus/internal/replica"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/timetext"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -80,27 +78,27 @@ func (a *app) pushSnapshots() *cobra.Command {
 func (a *app) rebuild() *cobra.Command {
 	var key, before string
 	cmd := &cobra.Command{
-		Use:   "rebuild MIRROR --key ID",
+		Use:   "rebuild MIRROR --signed-by ID",
 		Short: "Make a whole node again from a mirror",
 		Long: `Makes the ledger and the snapshots in a data directory that has no ledger, and
 verifies them. Keys and config.yaml are never in a mirror; put back your own copies.
 A bucket is read with THYMUS_S3_READ_KEY and THYMUS_S3_READ_SECRET.
 
 It exits with 1 if something is damaged, or if the mirror has two histories.`,
-		Example: `  thymus snapshot rebuild 's3://backups/node-1?region=eu-west-1' --key did:key:z6Mk… --data new`,
+		Example: `  thymus snapshot rebuild 's3://backups/node-1?region=eu-west-1' --signed-by did:key:z6Mk… --data new`,
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&key, "key", "", "the `ID` that the node last had, from your own records")
+	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` that the node last had, from your own records")
 	cmd.Flags().StringVar(&before, "before", "", "pass over what the mirror got at or after this `time`")
 	return a.command(cmd, func(args []string) error {
 		if key == "" {
-			return errors.New("say whose pushes to believe, with --key and the id that 'thymus id' gave on that node")
+			return errors.New("say whose pushes to believe, with --signed-by and the id that 'thymus id' gave on that node")
 		}
 		var from replica.Source
 		var keyErr, mirrorErr, timeErr error
 		from.Key, keyErr = capsule.ParseID(key)
 		if from.Mirror, mirrorErr = mirror.Open(mirrorAddress(args[0])); before != "" {
-			from.Before, _, timeErr = timetext.Parse(before)
+			from.Before, timeErr = parseTime(before)
 		}
 		dir, err := a.dir()
 		if err = cmp.Or(err, keyErr, mirrorErr, timeErr); err != nil {
@@ -119,7 +117,7 @@ It exits with 1 if something is damaged, or if the mirror has two histories.`,
 }
 
 func (a *app) printRebuilt(r replica.Rebuilt) {
-	pushed := r.Time.Format(time.RFC3339)
+	pushed := localTime(r.Time)
 	if !r.Ledger.OK {
 		for _, b := range r.Ledger.Breaks {
 			a.out.Line("Entry %d of namespace %s: %s.", b.Seq, b.Namespace, b.Reason)
@@ -130,6 +128,6 @@ func (a *app) printRebuilt(r replica.Rebuilt) {
 	a.out.Line("Rebuilt the ledger as it was pushed at %s. It verifies, up to entry %d in all.", pushed, r.Ledger.Entries)
 	a.printCheckup(r.Snapshots)
 	if !r.Contradicted.IsZero() {
-		a.out.Line("The same key pushed another history, last at %s. Unless that was you, the key was stolen: rebuild that one elsewhere, with --before.", r.Contradicted.Format(time.RFC3339))
+		a.out.Line("The same key pushed another history, last at %s. Unless that was you, the key was stolen: rebuild that one elsewhere, with --before.", localTime(r.Contradicted))
 	}
 }

@@ -146,10 +146,10 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 	}
 
 	fresh := &peer{t: t, dir: t.TempDir()}
-	if r := holding[replica.Rebuilt](fresh, "read", "snapshot", "rebuild", address, "--key", string(old.ID)); !r.OK || r.Snapshots.Parts != first.Parts {
+	if r := holding[replica.Rebuilt](fresh, "read", "snapshot", "rebuild", address, "--signed-by", string(old.ID)); !r.OK || r.Snapshots.Parts != first.Parts {
 		t.Fatalf("%+v", r)
 	}
-	testkit.Equal(t, "the chain", ask[statecore.Verification](fresh, "verify", "--checkpoint", checkpoint, "--key", string(old.ID)), was)
+	testkit.Equal(t, "the chain", ask[statecore.Verification](fresh, "verify", "--checkpoint", checkpoint, "--signed-by", string(old.ID)), was)
 	fresh.start()
 	if answer := send(fresh, refund); !strings.Contains(answer, `"decision":"deny"`) || ask[control.Identity](fresh, "id").ID == old.ID {
 		t.Errorf("the second refund got %s, or the key was in the bucket", answer)

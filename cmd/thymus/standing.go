@@ -13,12 +13,11 @@ import (
 )
 
 func (a *app) capsuleStatus() *cobra.Command {
-	return a.command(&cobra.Command{
-		Use:   "status CID",
+	return a.onCapsule(&cobra.Command{
+		Use:   "status (FILE | CID)",
 		Short: "Show who has enforced, held or rejected a capsule, and who else has seen its failure",
-		Args:  cobra.ExactArgs(1),
-	}, func(args []string) error {
-		return show(a, control.Standing, control.Fail, control.Ref{CID: args[0]}, a.printStanding)
+	}, func(cid string) error {
+		return show(a, control.Standing, control.Fail, control.Ref{CID: cid}, a.printStanding)
 	})
 }
 

@@ -23,7 +23,7 @@ func (a *app) ui() *cobra.Command {
 	return a.command(cmd, func([]string) error {
 		return show(a, control.ConsoleLink, control.ReadAsEmpty, control.None{}, func(link control.SignInLink) {
 			if !onlyPrint && openBrowser(link.URL) {
-				a.out.Line("The console is opening in your browser. If it does not, run: thymus ui --print")
+				a.out.Line("The console is opening in your browser. If it does not, run: %s", a.next("ui", "--print"))
 				return
 			}
 			a.notes.Line("Open this link within five minutes. It works once.")

@@ -34,7 +34,7 @@ The exit code is then 0 even with violations, unless --fail-on-violation or
 	properties.add(cmd)
 	cmd.Flags().StringVarP(&scope.Namespace, "ns", "n", "", "check this `namespace` alone")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the ledger to this `file` from 'thymus audit checkpoint'")
-	cmd.Flags().StringVar(&key, "key", "", "the `ID` that signed the checkpoint (default this node's) or the export")
+	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` that signed the checkpoint (default this node's) or the export")
 	return a.command(cmd, func([]string) error {
 		if properties.given(cmd) {
 			if err := properties.validate(cmd, key); err != nil {
@@ -52,9 +52,9 @@ The exit code is then 0 even with violations, unless --fail-on-violation or
 			if err != nil {
 				return err
 			}
-			scope.Checkpoint, scope.Key = earlier.Bytes, signer
+			scope.Checkpoint, scope.SignedBy = earlier.Bytes, signer
 		} else if key != "" {
-			return errors.New("--key says who signed a checkpoint; give --checkpoint too")
+			return errors.New("--signed-by says who signed a checkpoint; give --checkpoint too")
 		}
 		v, err := call(a, control.Verify, control.Fail, scope)
 		if err != nil {
@@ -76,16 +76,16 @@ func (a *app) signer(key string) (capsule.ID, error) {
 func (a *app) verifyExport() *cobra.Command {
 	var checkpoint, key string
 	cmd := &cobra.Command{
-		Use:   "verify EXPORT --key ID",
+		Use:   "verify EXPORT --signed-by ID",
 		Short: "Verify an export, with no node and no data directory",
 		Long: `Reads a JSON Lines export, or - for standard input, and exits with 1 if any line
 was changed, dropped, moved or added. Get the ID from the node's operator, who
 has it from 'thymus id': a key read from the export itself would prove nothing.`,
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVar(&key, "key", "", "the `ID` of the node that made the export")
+	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` of the node that made the export")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the export to this earlier `file` from 'thymus audit checkpoint'")
-	_ = cmd.MarkFlagRequired("key") // fails only for a flag that is not there
+	_ = cmd.MarkFlagRequired("signed-by") // fails only for a flag that is not there
 	return a.command(cmd, func(args []string) error {
 		signer, err := capsule.ParseID(key)
 		if err != nil {

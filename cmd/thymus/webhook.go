@@ -40,12 +40,12 @@ func (a *app) webhookAdd() *cobra.Command {
 			r.URL = string(textfile.Clean(text))
 		}
 		return show(a, control.AddWebhook, control.Create, r, func(added control.AddedWebhook) {
-			a.out.Line("Added the webhook %s. Try it with: thymus webhook test %[1]s", added.Name)
+			a.out.Line("Added the webhook %s. Try it with: %s", added.Name, a.next("webhook", "test", added.Name))
 			if added.Secret != "" {
 				a.out.Line("Its requests are signed with this secret, which is not shown again: %s", added.Secret)
 			}
 			if !added.Running {
-				a.out.Line("Alerts are kept for it until a node runs: thymus node")
+				a.out.Line("Alerts are kept for it until a node runs: %s", a.next("node"))
 			}
 		})
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/thymus-network/thymus/internal/chain"
 )
 
-// The vectors were computed from docs/ledger.md by a separate program, and must never change.
+// The vectors were computed from docs/audit.md by a separate program, and must never change.
 func TestGoldenVectors(t *testing.T) {
 	data, err := os.ReadFile("testdata/vectors.json")
 	if err != nil {

@@ -30,15 +30,15 @@ type Scope struct {
 	Namespace string `json:"ns,omitempty"`
 	// Checkpoint is the envelope of an earlier one to hold the ledger to.
 	Checkpoint []byte `json:"checkpoint,omitempty"`
-	// Key is who signed that, if not this node.
-	Key capsule.ID `json:"key,omitempty"`
+	// SignedBy is who signed that, if not this node.
+	SignedBy capsule.ID `json:"signed_by,omitempty"`
 }
 
 func (s *Service) verify(ctx context.Context, scope Scope) (statecore.Verification, error) {
 	if scope.Checkpoint == nil {
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify(scope.Namespace) })
 	}
-	earlier, err := capsule.OpenCheckpoint(scope.Checkpoint, cmp.Or(scope.Key, s.ID()))
+	earlier, err := capsule.OpenCheckpoint(scope.Checkpoint, cmp.Or(scope.SignedBy, s.ID()))
 	if err != nil {
 		return statecore.Verification{}, err
 	}

@@ -87,7 +87,7 @@ func define[In, Out any](name string, do func(*Service, context.Context, In) (Ou
 		if err != nil {
 			return err
 		}
-		return httpx.Write(w, http.StatusOK, out)
+		return httpx.Write(w, http.StatusOK, Plain(out))
 	}
 	return Op[In, Out]{name: name, do: do}
 }

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -67,7 +66,7 @@ func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, 
 	loadMasker := sync.OnceValues(s.masker)
 	for i, run := range b.Runs {
 		// Coding agents' transcripts are full of secrets. Hooks mask them, so these must match.
-		if len(run.Events) > 0 && (strings.HasPrefix(run.Events[0].Agent, "claude-code") || run.Events[0].Agent == "codex") {
+		if run.Transcript {
 			masker, err := loadMasker()
 			if err != nil {
 				return statecore.Imported{}, err

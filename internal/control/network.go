@@ -190,16 +190,21 @@ func (s *Service) removePeer(ctx context.Context, p peerbook.Peer) (peerbook.Pee
 // A SyncRequest asks how level the node is and, with Start, first has it compare afresh.
 type SyncRequest struct {
 	Start bool `json:"start,omitempty"`
+	// Settle has the answer wait a little for the retests of what has come.
+	Settle bool `json:"settle,omitempty"`
 }
 
-func (s *Service) sync(_ context.Context, r SyncRequest) (Progress, error) {
+func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	p, err := s.peering()
 	if err != nil {
 		return Progress{}, err
 	} else if r.Start {
 		p.CatchUp()
 	}
-	return p.Progress(), nil
+	if r.Settle {
+		err = s.settle(ctx)
+	}
+	return p.Progress(), err
 }
 
 // A Wish is for one capsule, from the peers of one network or of all.

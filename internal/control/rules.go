@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
 // The operations on rules and aliases.
@@ -43,6 +44,8 @@ type AddedRule struct {
 	Backtest *capsule.Tolerance `json:"backtest"`
 	// Partial is set if the history was too long to go through in time.
 	Partial bool `json:"partial,omitempty"`
+	// Warnings are reasons to doubt that a monitor looks at what it was meant to.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // backtestBudget keeps a long history from delaying rules that are needed now.
@@ -94,11 +97,23 @@ func backtest(ctx context.Context, v statecore.View, r rules.Rule) (AddedRule, e
 	if err != nil {
 		return a, httpx.BadRequest(fmt.Errorf("rule %.80q: %w", r.Name, err))
 	}
-	a.Backtest, err = harness.Backtest(ctx, rules.NewSet(aliases, p), v)
+	set := rules.NewSet(aliases, p)
+	if a.Backtest, err = harness.Backtest(ctx, set, v); err == nil && p.Property != nil {
+		a.Warnings, err = doubts(ctx, set, v)
+	}
 	if a.Partial = errors.Is(err, context.DeadlineExceeded); a.Partial {
 		return a, nil
 	}
 	return a, err
+}
+
+// doubts returns the warnings about a set's one property. A history with nothing in its scope gives no reason for any.
+func doubts(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
+	report, err := temporal.Verify(ctx, set, v.Happenings(""), time.Now)
+	if err != nil || report.Results[0].Steps == 0 {
+		return nil, err
+	}
+	return report.Results[0].Warnings, nil
 }
 
 // A RuleRef names a local rule, or one of a capsule's.

@@ -24,7 +24,7 @@ import (
 type Parcel struct {
 	Name      string
 	Envelopes [][]byte
-	// Signer is whoever signed the file as a bundle. It is empty for a lone document.
+	// Signer is whoever signed the file as a parcel. It is empty for a lone document.
 	Signer  capsule.ID
 	Private bool
 }
@@ -52,7 +52,7 @@ func Sources(source string) (sources []string, _ error) {
 	return sources, err
 }
 
-// Read reads a bundle or a lone document. A bundle's manifest is verified.
+// Read reads a parcel or a lone document. A parcel's manifest is verified.
 func Read(ctx context.Context, source string) (p Parcel, _ error) {
 	p.Name = source
 	body, err := open(ctx, &p)

@@ -19,8 +19,8 @@ func TestReadOverHTTPS(t *testing.T) {
 	key := capsule.NewKey()
 	sealed := testkit.Variant(1, key)
 	revocation := testkit.Must(capsule.Revoke(sealed.CID, key))
-	var bundle bytes.Buffer
-	testkit.Must(capsule.WriteParcel(&bundle, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, false, key))
+	var parcel bytes.Buffer
+	testkit.Must(capsule.WriteParcel(&parcel, func(yield func([]byte, error) bool) { _ = yield(sealed.Bytes, nil) && yield(revocation.Bytes, nil) }, false, key))
 
 	mux := http.NewServeMux()
 	plain, secure := httptest.NewServer(mux), httptest.NewUnstartedServer(mux)
@@ -28,10 +28,10 @@ func TestReadOverHTTPS(t *testing.T) {
 	secure.StartTLS()
 	defer plain.Close()
 	defer secure.Close()
-	mux.HandleFunc("/all", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bundle.Bytes()) })
+	mux.HandleFunc("/all", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(parcel.Bytes()) })
 	mux.HandleFunc("/all.gz", func(w http.ResponseWriter, _ *http.Request) {
 		packed := gzip.NewWriter(w)
-		_, _ = packed.Write(bundle.Bytes())
+		_, _ = packed.Write(parcel.Bytes())
 		packed.Close()
 	})
 	mux.HandleFunc("/one", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(sealed.Bytes) })
@@ -48,9 +48,9 @@ func TestReadOverHTTPS(t *testing.T) {
 	http.DefaultTransport = secure.Client().Transport
 
 	all, one := testkit.Must(Read(t.Context(), secure.URL+"/moved")), testkit.Must(Read(t.Context(), secure.URL+"/one"))
-	testkit.Equal(t, "a bundle, with its revocation first", []any{all.Signer, all.Envelopes}, []any{key.ID(), [][]byte{revocation.Bytes, sealed.Bytes}})
+	testkit.Equal(t, "a parcel, with its revocation first", []any{all.Signer, all.Envelopes}, []any{key.ID(), [][]byte{revocation.Bytes, sealed.Bytes}})
 	testkit.Equal(t, "a lone capsule", []any{one.Signer, one.Envelopes}, []any{"", [][]byte{sealed.Bytes}})
-	for path, want := range map[string]string{"/downgrade": "only an https", "/missing": "404", "/huge": "larger than the limit", "/login": "not a bundle"} {
+	for path, want := range map[string]string{"/downgrade": "only an https", "/missing": "404", "/huge": "larger than the limit", "/login": "not a parcel"} {
 		_, err := Read(t.Context(), strings.Replace(secure.URL, "//", "//me:hunter2@", 1)+path)
 		if testkit.WantError(t, err, want); strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("the password is in %v", err)

@@ -29,8 +29,12 @@ func (s *sessions) named(name string) *transcript {
 }
 
 func (s *sessions) finish() error {
+	emit := func(run event.Run) error {
+		run.Transcript = true
+		return s.emit(run)
+	}
 	for _, t := range s.order {
-		if err := t.flush(s.emit); err != nil {
+		if err := t.flush(emit); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/statecore/bundle"
+)
+
+// What --json prints, where that is not an operation's answer as it stands.
+type (
+	writtenFile struct {
+		File string `json:"file"`
+	}
+	subscriberToken struct {
+		Token string `json:"token"`
+	}
+	proxyAddress struct {
+		URL string `json:"url"`
+	}
+	invitation struct {
+		Token   string   `json:"token"`
+		Network string   `json:"network"`
+		Addrs   []string `json:"addrs"`
+	}
+	publicKey struct {
+		ID  capsule.ID `json:"id"`
+		PEM string     `json:"pem"`
+	}
+	builtCapsule struct {
+		control.Built
+		Size int `json:"size"`
+	}
+	retestedFile struct {
+		File string `json:"file"`
+		control.Retested
+	}
+	testedRules struct {
+		OK      bool              `json:"ok"`
+		Results []ruletest.Result `json:"results"`
+	}
+	handledIncident struct {
+		control.Diagnosis
+		Enforced *control.Resolved `json:"enforced,omitempty"`
+	}
+	checkedBundle struct {
+		Integrity   bundle.Integrity   `json:"integrity"`
+		Consistency bundle.Consistency `json:"consistency"`
+	}
+)

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// group makes a command that only holds others. Without one of them it is an
+// error, so that a typo in a script does not exit with 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " COMMAND", Short: short, DisableFlagsInUseLine: true}
+	cmd.AddCommand(commands...)
+	cmd.FParseErrWhitelist.UnknownFlags = true // they were meant for the command that is misspelt
+	cmd.RunE = chooseOne
+	return cmd
+}
+
+func chooseOne(group *cobra.Command, args []string) error {
+	var names []string
+	for _, c := range group.Commands() {
+		names = append(names, c.Name())
+	}
+	if len(args) > 0 {
+		return fmt.Errorf("%q is not one of %s", args[0], strings.Join(names, ", "))
+	}
+	return fmt.Errorf("choose one of %s", strings.Join(names, ", "))
+}
+
+// helpCommand stands in for cobra's, which exits with 0 for a command that does not exist.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "help [COMMAND…]", Short: "Show a command's help",
+		RunE: func(help *cobra.Command, args []string) error {
+			cmd, rest, err := help.Root().Find(args)
+			if err != nil {
+				return err
+			} else if len(rest) > 0 && cmd.HasSubCommands() {
+				return chooseOne(cmd, rest)
+			}
+			cmd.InitDefaultHelpFlag()
+			return cmd.Help()
+		},
+	}
+}
+
+// inPlainWords says which argument is one too many, where cobra only counts them.
+func inPlainWords(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		err := check(cmd, args)
+		if err == nil || !strings.Contains(err.Error(), "arg(s)") {
+			return err
+		}
+		for n := len(args) - 1; n >= 0; n-- {
+			if check(cmd, args[:n]) == nil {
+				return fmt.Errorf("the argument %.80q is one too many", args[n])
+			}
+		}
+		return errors.New("an argument is missing")
+	}
+}
+
+// listings are the commands that list what an error may say was not found.
+var listings = map[string]string{
+	"alias": "alias list", "capsule": "capsule list --all", "challenge": "claim challenges", "claim": "claim list",
+	"event": "pending", "local rule": "rule list", "rule": "rule list", "run": "runs",
+	"saved peer": "peer list", "snapshot": "snapshot list", "trusted publisher": "trust list", "violation": "violations",
+}
+
+// withListing adds a remedy to an error that only says that something was not
+// found. It goes by the text, since that is all that comes from a running node.
+func (a *app) withListing(err error) error {
+	if errors.Is(err, statecore.ErrNotFound) && strings.HasSuffix(err.Error(), statecore.ErrNotFound.Error()) {
+		for thing, listing := range listings {
+			if strings.HasPrefix(err.Error(), thing+" ") {
+				return fmt.Errorf("%w; see: %s", err, a.next(strings.Fields(listing)...))
+			}
+		}
+	}
+	return err
+}
