@@ -182,12 +182,12 @@ func TestFingerprintIsSharedAcrossPublishers(t *testing.T) {
 
 func TestRevocation(t *testing.T) {
 	made := testkit.Must(capsule.Revoke(sound.CID, key))
-	opened := testkit.Must(capsule.OpenRevocation(made.Bytes))
+	opened := testkit.Must(capsule.OpenDocument(made.Bytes)).(*capsule.Revocation)
 	testkit.Equal(t, "revocation", []any{opened.Revokes, opened.Publisher}, []any{sound.CID, key.ID()})
 	for i := range made.Bytes {
 		damaged := slices.Clone(made.Bytes)
 		damaged[i] ^= 1
-		if _, err := capsule.OpenRevocation(damaged); class(err) != "invalid" {
+		if _, err := capsule.OpenDocument(damaged); class(err) != "invalid" {
 			t.Fatalf("with byte %d changed: %v", i, err)
 		}
 	}

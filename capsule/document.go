@@ -128,7 +128,7 @@ func OpenDocument(data []byte) (Document, error) {
 	case KindAttestation:
 		return document(openAttestation(data))
 	case KindRevocation:
-		return document(OpenRevocation(data))
+		return document(openRevocation(data))
 	case KindRotation:
 		return document(openRotation(data))
 	}

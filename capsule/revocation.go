@@ -29,11 +29,11 @@ func Revoke(subject string, key *Key) (*Revocation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return OpenRevocation(data)
+	return openRevocation(data)
 }
 
-// OpenRevocation verifies a revocation. Its errors are those of [Open].
-func OpenRevocation(data []byte) (*Revocation, error) {
+// openRevocation verifies a revocation. Its errors are those of [Open].
+func openRevocation(data []byte) (*Revocation, error) {
 	var p revocationPayload
 	signed, err := openStatement(KindRevocation, data, &p, func(s Signed) error {
 		if len(s.Signers) > 1 {

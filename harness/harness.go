@@ -1,5 +1,7 @@
 // Package harness retests a capsule: one capsule and one history in, one report
 // out. Every replay runs in scratch state, and nothing is written.
+//
+// Start with [Retest]. [Check] and [Backtest] try rules that are in no capsule yet.
 package harness
 
 import (

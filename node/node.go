@@ -1,5 +1,7 @@
 // Package node runs a peer: the gate, the state store and the operator's routes
 // over HTTP, gossip over libp2p, and the immune cycle between them.
+//
+// Start with [Start]. The node then does all its work by itself, until [Node.Close].
 package node
 
 import (

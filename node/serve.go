@@ -23,8 +23,13 @@ import (
 // drainTime is how long requests under way have to finish at shutdown.
 const drainTime = 5 * time.Second
 
-// Keys are the secrets that sign AgentState's capability tokens.
-type Keys = captoken.Keys
+// Keys are the secrets that sign AgentState's capability tokens. Having two lets one be replaced without a gap.
+type Keys struct {
+	ActiveID, Active string // the id defaults to "active"
+	NextID, Next     string // the id defaults to "next"
+	// Region, if set, is where this node is. A token for another region cannot write here.
+	Region string
+}
 
 // TLS names PEM files. With none, the node serves plain text.
 type TLS struct {
@@ -74,7 +79,7 @@ func (n *Node) checkListen(context.Context) error {
 }
 
 func (n *Node) guard(operatorToken string) *captoken.Guard {
-	return captoken.NewGuard(n.config.Keys, n.config.AgentToken, operatorToken)
+	return captoken.NewGuard(captoken.Keys(n.config.Keys), n.config.AgentToken, operatorToken)
 }
 
 func (n *Node) serve(ctx context.Context) error {

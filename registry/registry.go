@@ -3,6 +3,11 @@
 //
 // All of it lives in the store's ledger. A change of status, the rules that it
 // puts at the gate, its alert and anything it offers to peers commit together.
+//
+// Start with [New]. [Registry.Receive] takes a capsule in and queues its retest,
+// [Registry.Begin] and [Registry.Conclude] enclose that, and [Registry.Trust] says whose
+// capsules may then be enforced. Package node/immune works the queue. A transport
+// sends what [Registry.Offers] lists, and hands what it gets to [Registry.Take].
 package registry
 
 import (

@@ -79,13 +79,9 @@ type Standing struct {
 }
 
 // Standing gathers what is known of a capsule. Of strangers' attestations, and
-// of sightings, it gives the first 500.
-func (r *Registry) Standing(ctx context.Context, cid string) (Standing, error) {
-	return r.StandingUpTo(ctx, cid, pageSize)
-}
-
-// StandingUpTo is [Registry.Standing] with another limit.
-func (r *Registry) StandingUpTo(ctx context.Context, cid string, limit int) (Standing, error) {
+// of sightings, it gives up to limit. With 0 that is 500.
+func (r *Registry) Standing(ctx context.Context, cid string, limit int) (Standing, error) {
+	limit = cmp.Or(limit, pageSize)
 	return statecore.Read(ctx, r.store, func(v statecore.View) (Standing, error) {
 		c, err := find(v, cid)
 		if err != nil {

@@ -1,9 +1,20 @@
 // Package statecore is a node's local truth: its agents' objects and runs, the
 // rules in force, and the gate that joins them, all kept in one hash-chained
-// ledger.
+// ledger. Nothing here needs a running node.
 //
-// Start with [Create], add rules in [Store.Update], and put each event through
-// [Store.Gate]. Nothing here needs a running node.
+// Start with [Create], add rules with [Tx.SetProgram], and put each event through
+// [Store.Gate]. A method of [Store] is one durable step. [Store.Update] makes one
+// step of several changes, and [Store.View] reads the store at one moment.
+//
+//   - Objects: [Store.Commit], [Store.Object], [View.Query], [Store.Updates], [Store.Acquire]
+//   - What a rule holds for a person: [View.Pending], [Store.Approve], [Store.Decline]
+//   - History: [Store.Import], [Store.Mark], [View.Runs], [View.Violations]
+//   - The chain: [View.Verify], [View.Checkpoint], [Store.Erase]
+//   - Claims: [Store.Claim], [Store.Challenge]
+//   - Snapshots: [Store.KeepSnapshots], [Store.TakeSnapshot], [Store.RestoreSnapshot]
+//
+// A store does no work unasked. Shadow rules, monitors and retention are applied by
+// [Store.RunShadow], [Store.RunMonitors] and [Store.ApplyRetention], which a node calls in turn.
 package statecore
 
 import (

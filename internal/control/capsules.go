@@ -132,7 +132,7 @@ func (s *Service) failures(ctx context.Context, _ None) ([]registry.Failure, err
 }
 
 func (s *Service) standing(ctx context.Context, ref Ref) (registry.Standing, error) {
-	return s.Registry.Standing(ctx, ref.CID)
+	return s.Registry.Standing(ctx, ref.CID, 0)
 }
 
 func (s *Service) showCapsule(ctx context.Context, ref Ref) (registry.Stored, error) {

@@ -104,7 +104,7 @@ func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ erro
 	}
 	chosen := map[string]bool{}
 	for _, cid := range sel.CIDs {
-		standing, err := s.Registry.Standing(ctx, cid)
+		standing, err := s.Registry.Standing(ctx, cid, 0)
 		if err == nil && !slices.Contains(standing.Networks, network.Name) {
 			err = fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", registry.ErrUnfit, standing.CID, network.Name)
 		}

@@ -97,19 +97,8 @@ type Fact struct {
 	Holds bool
 }
 
-// Facts are the ways that an evaluation went. Two runs with the same facts
-// match, or fail to, for the same reasons.
-type Facts map[Fact]bool
-
-// Within reports whether all of f is in other.
-func (f Facts) Within(other Facts) bool {
-	for fact := range f {
-		if !other[fact] {
-			return false
-		}
-	}
-	return true
-}
+// Facts are the ways that an evaluation went.
+type Facts = map[Fact]bool
 
 // Eval answers the condition for one event.
 func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }

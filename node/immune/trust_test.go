@@ -75,7 +75,7 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 
 	p.take(attestation(two, cid, 2, registry.Enforced, registry.ByOperator))
 	p.expect(cid, registry.Enforced)
-	standing := testkit.Must(p.Registry.Standing(t.Context(), cid))
+	standing := testkit.Must(p.Registry.Standing(t.Context(), cid, 0))
 	testkit.Equal(t, "basis, votes, and the trusted before the crowd", []any{standing.Basis, standing.Votes, standing.Attestations[2].Trusted, standing.Attestations[3].Trusted}, "[quorum 2 true false]")
 
 	p.take(attestation(two, cid, 4, registry.Rejected, registry.ByOperator))
@@ -114,7 +114,7 @@ func TestAttestingIsOptInAndStaysTrue(t *testing.T) {
 	testkit.Must(quiet.Registry.Reject(t.Context(), fromFriend.CID))
 	open.hear(quiet)
 	stances := map[capsule.ID]capsule.Stance{}
-	for _, a := range testkit.Must(open.Registry.Standing(t.Context(), fromFriend.CID)).Attestations {
+	for _, a := range testkit.Must(open.Registry.Standing(t.Context(), fromFriend.CID, 0)).Attestations {
 		stances[a.By] = a.Stance
 	}
 	counts := capsule.Counts{Events: 10}
@@ -296,7 +296,7 @@ func TestOneFailureIsOneEntryAndOneRule(t *testing.T) {
 	testkit.Equal(t, "rules, after a stranger and three friends", p.installed(), []string{twins[1].CID + " deny false"})
 	failures := testkit.Must(p.Registry.Failures(t.Context()))
 	testkit.Equal(t, "entries, and the enforced one", []any{len(failures), failures[1].CID, failures[1].Sightings, len(failures[1].Also)}, []any{2, twins[1].CID, 3, 2})
-	testkit.Equal(t, "sightings", len(testkit.Must(p.Registry.Standing(t.Context(), twins[0].CID)).Sightings), 3)
+	testkit.Equal(t, "sightings", len(testkit.Must(p.Registry.Standing(t.Context(), twins[0].CID, 0)).Sightings), 3)
 
 	testkit.Must(p.Registry.Reject(t.Context(), twins[0].CID))
 	p.take(testkit.Must(capsule.Revoke(twins[1].CID, keys[1])))

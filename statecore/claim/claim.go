@@ -1,8 +1,9 @@
 // Package claim defines what an agent asserts, the domain packs that say what
 // would prove it, and the proofs. The JSON is AgentState's, with keys added.
 //
-// A store proves claims and tracks their standing. Package checker verifies an
-// exported proof without one.
+// Start with a [Request] under one of the [BuiltIn] packs, or one from [ParsePack].
+// A statecore.Store proves it and tracks its standing. Package checker verifies an
+// exported proof without a store.
 package claim
 
 import (

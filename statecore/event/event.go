@@ -1,5 +1,7 @@
 // Package event defines what agents do, in the one shape that the gate, the
 // ledger, trace files and capsules share.
+//
+// Write an [Event] as a literal, or read one with [Parse]. A [Run] is the events of one task.
 package event
 
 import (

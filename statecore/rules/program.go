@@ -159,7 +159,20 @@ func (v *Vocabulary) addParams(params map[string]any, mayBePatterns bool) {
 
 // Facts are the ways that the tests within a condition came out. Two runs with
 // the same facts match, or fail to, for the same reasons.
-type Facts = dialect.Facts
+type Facts map[Fact]bool
+
+// A Fact is that the test with some number came out true, or false.
+type Fact = dialect.Fact
+
+// Within reports whether all of f is in other.
+func (f Facts) Within(other Facts) bool {
+	for fact := range f {
+		if !other[fact] {
+			return false
+		}
+	}
+	return true
+}
 
 // An Explanation says how one rule came to its answer on one event.
 type Explanation struct {

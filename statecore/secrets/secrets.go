@@ -1,5 +1,7 @@
 // Package secrets finds credentials in decoded JSON. It knows the formats that
 // gitleaks knows, and beyond those judges a value by the name it is given.
+//
+// Start with [Scan]. [Replace] takes out what it finds.
 package secrets
 
 import (

@@ -1,6 +1,8 @@
 // Package snapshot has the shapes of snapshots: what is asked for, what is sealed,
-// what an agent hands over, and how two states differ. A statecore.Store takes,
-// keeps and restores them.
+// what an agent hands over, and how two states differ.
+//
+// Start with a [Request], and give it to a statecore.Store, which takes, keeps and
+// restores snapshots. A [Mirror] holds copies of them elsewhere.
 package snapshot
 
 import (

@@ -2,6 +2,8 @@
 //
 // They are plain rule files, one for each kind of failure, and each has its
 // failing and healthy examples beside it in KIND.test.yaml.
+//
+// Start with [Rules].
 package starter
 
 import (

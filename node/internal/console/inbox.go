@@ -117,7 +117,7 @@ func (c *console) dossier(r request) (d dossier, _ error) {
 		return d, err
 	}
 	who, signersErr := c.signers(r)
-	d.Standing, err = c.Registry.StandingUpTo(r, stored.CID, pageSize)
+	d.Standing, err = c.Registry.Standing(r, stored.CID, pageSize)
 	d.MoreElsewhere = max(len(d.Attestations), len(d.Sightings)+1) >= pageSize
 	for _, id := range stored.Signers {
 		d.By = append(d.By, who(id))

@@ -40,6 +40,17 @@ func start(t *testing.T) (*node, *thymus.Client) {
 	return n, n.connect(thymus.Config{})
 }
 
+// exampleNode is start for an example, which has no test to clean up after it.
+func exampleNode() (url string, stop func()) {
+	n := &node{dir: must(os.MkdirTemp("", "thymus-example-")), url: "http://127.0.0.1:0"}
+	n.do(new(any), "rule", "add", "../../testdata/rules.yaml")
+	n.start()
+	return n.url, func() {
+		n.stop()
+		ok(os.RemoveAll(n.dir))
+	}
+}
+
 func (n *node) command(args ...string) *exec.Cmd {
 	return exec.Command("thymus", append(args, "--json", "--data", n.dir)...)
 }

@@ -1,4 +1,4 @@
-// Package checker verifies an exported proof. It searches for nothing and trusts
+// Package checker verifies an exported proof. [Check] searches for nothing and trusts
 // no step: it hashes each entry again, and holds each step to the pack.
 //
 // It shares the formats with the prover and none of its reasoning, so a fault in
