@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -45,6 +46,23 @@ func TestAFailedWriteTakesNoOtherWithIt(t *testing.T) {
 	}
 	writers.Wait()
 	testkit.Equal(t, "entries, and the last one's number", []int{number(t, db, "SELECT count(*) FROM entries"), number(t, db, "SELECT seq FROM heads")}, "[200 200]")
+}
+
+func TestWritesShareSyncsOnOneProcessor(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	db := open(t, filepath.Join(t.TempDir(), "db"), "SELECT 1")
+	const rounds, writes = 20, 8
+	before := db.Batches()
+	for range rounds {
+		var writers sync.WaitGroup
+		for range writes {
+			writers.Go(func() { testkit.OK(db.Update(t.Context(), appending("x", nil))) })
+		}
+		writers.Wait()
+	}
+	if syncs := db.Batches() - before; syncs >= 2*rounds {
+		t.Errorf("%d rounds of %d writes at once took %d syncs", rounds, writes, syncs)
+	}
 }
 
 func TestAFullDiskIsNeverAcknowledged(t *testing.T) {

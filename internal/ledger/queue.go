@@ -66,7 +66,7 @@ func (tx *Tx) flush() error {
 	if len(tx.queue) > tx.others {
 		return tx.save()
 	}
-	return tx.flushFirst(len(tx.queue))
+	return tx.flushAll()
 }
 
 // save empties the queue, with a savepoint between the earlier jobs' changes and this one's.
@@ -74,8 +74,10 @@ func (tx *Tx) save() error {
 	if tx.inJob && !tx.saved && tx.flushFirst(tx.others) == nil {
 		tx.saved = tx.must("SAVEPOINT job") == nil
 	}
-	return tx.flushFirst(len(tx.queue))
+	return tx.flushAll()
 }
+
+func (tx *Tx) flushAll() error { return tx.flushFirst(len(tx.queue)) }
 
 func (tx *Tx) flushFirst(n int) error {
 	if n == 0 {

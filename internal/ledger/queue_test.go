@@ -79,7 +79,16 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 				return nil
 			}})
 		}
-		_ = db.between(t.Context(), func(*Tx) error { db.writer.commit(batch); return nil })
+		late, taken := rapid.IntRange(1, 6).Draw(t, "the job that comes late"), 0
+		next := func() *job {
+			if taken++; taken == len(batch) {
+				return nil
+			} else if taken == late {
+				_ = db.writer.tx.flushAll()
+			}
+			return batch[taken]
+		}
+		_ = db.between(t.Context(), func(*Tx) error { db.writer.commit(batch[0], next); return nil })
 		_ = db.View(t.Context(), func(s *Snapshot) error {
 			if got, head := all(s); !maps.Equal(got, model) || head != entries {
 				faults = append(faults, fmt.Sprint("stored ", got, head, " for ", model, entries))

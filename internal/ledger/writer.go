@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -19,7 +20,7 @@ const maxBatch = 256
 var ErrNotStored = errors.New("the write was not stored")
 
 // A writer owns the one connection that writes. Whatever is waiting when it
-// becomes free goes into one transaction, and shares one sync to disk.
+// is free goes into one transaction, and shares one sync to disk.
 type writer struct {
 	tx     *Tx
 	forget func()
@@ -105,7 +106,7 @@ func (w *writer) run() {
 	for {
 		select {
 		case first := <-w.jobs:
-			w.commit(w.gather(first))
+			w.commit(first, w.next)
 			w.boundLog()
 		case j := <-w.chores:
 			w.tx.broken = nil
@@ -117,22 +118,10 @@ func (w *writer) run() {
 	}
 }
 
-func (w *writer) gather(first *job) []*job {
-	batch := []*job{first}
-	for len(batch) < maxBatch {
-		select {
-		case j := <-w.jobs:
-			batch = append(batch, j)
-		default:
-			return batch
-		}
-	}
-	return batch
-}
-
-func (w *writer) commit(batch []*job) {
+// commit makes one batch of a first job and those that next gives.
+func (w *writer) commit(first *job, next func() *job) {
 	w.tx.appended, w.tx.batch, w.tx.broken = map[string]bool{}, Batch{}, nil
-	err := w.transact(batch)
+	batch, err := w.transact(first, next)
 	if err != nil {
 		_ = w.tx.conn.exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
@@ -152,17 +141,38 @@ func (w *writer) commit(batch []*job) {
 	}
 }
 
-func (w *writer) transact(batch []*job) error {
+// transact takes in the jobs that come while it works, as a sync costs much the same for many as for one.
+func (w *writer) transact(first *job, next func() *job) (batch []*job, _ error) {
 	tx := w.tx
 	err := tx.must("BEGIN IMMEDIATE")
-	for _, j := range batch {
-		if err == nil {
-			err = w.attempt(j)
+	for j := first; j != nil; j = next() {
+		if batch = append(batch, j); err != nil || w.attempt(j) != nil || len(batch) == maxBatch {
+			break
 		}
 	}
-	_ = tx.flushFirst(len(tx.queue)) // COMMIT repeats its error
+	_ = tx.flushAll() // COMMIT repeats any error
 	defer func(start time.Time) { tx.batch.Sync = time.Since(start) }(time.Now())
-	return tx.must("COMMIT")
+	return batch, tx.must("COMMIT")
+}
+
+// next returns one more job for the batch, or nil. It never sleeps, but before it
+// gives up it does the work that is due anyway, and lets those run who are about
+// to write: on one processor they would otherwise each get a sync of their own.
+func (w *writer) next() *job {
+	if j := w.waiting(); j != nil || w.tx.flushAll() != nil {
+		return j
+	}
+	runtime.Gosched()
+	return w.waiting()
+}
+
+func (w *writer) waiting() *job {
+	select {
+	case j := <-w.jobs:
+		return j
+	default:
+		return nil
+	}
 }
 
 // attempt runs one job so that its failure undoes its own writes alone.
