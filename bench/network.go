@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -73,13 +74,19 @@ type writeLoad struct {
 	starter bool
 	// object numbers the object of the nth write.
 	object func(n int64) int64
+	// gateway sends etcd's writes by the same HTTP client as ours, and not by its own over gRPC.
+	gateway bool
 	target
 }
 
 func inOrder(n int64) int64 { return n }
 
 func writes(l *lab) []row {
-	return l.compareWrites(writeLoad{"", 64, false, inOrder, atLeast(1.5)}, writeLoad{"", 1, false, inOrder, atLeast(1)})
+	return l.compareWrites(
+		writeLoad{clients: 64, object: inOrder, target: atLeast(1.5)},
+		writeLoad{clients: 1, object: inOrder, target: atLeast(1)},
+		writeLoad{name: ", both over HTTP and JSON", clients: 64, object: inOrder, gateway: true},
+		writeLoad{name: ", both over HTTP and JSON", clients: 1, object: inOrder, gateway: true})
 }
 
 func otherWrites(l *lab) []row {
@@ -92,10 +99,16 @@ func otherWrites(l *lab) []row {
 func (l *lab) compareWrites(loads ...writeLoad) (rows []row) {
 	for _, w := range loads {
 		node, member := l.guardedNode(w.starter), l.etcd()
+		gateway := member.Endpoints()[0] + "/v3/kv/put"
 		rates := l.rates(
 			&load{clients: w.clients, request: func(n int64) error { return node.put(task(w.object(n))) }},
 			&load{clients: w.clients, request: func(n int64) error {
-				_, err := member.Put(background, taskID(w.object(n)), task(w.object(n)))
+				key, value := taskID(w.object(n)), task(w.object(n))
+				if w.gateway {
+					text := base64.StdEncoding.EncodeToString
+					return send(http.MethodPost, gateway, fmt.Sprintf(`{"key":%q,"value":%q}`, text([]byte(key)), text([]byte(value))), http.StatusOK)
+				}
+				_, err := member.Put(background, key, value)
 				return err
 			}})
 		rows = append(rows, row{"writes, " + term.Count(w.clients, "client") + w.name, perSecond(rates[0]), "etcd " + perSecond(rates[1]), rates[0] / rates[1], w.target})
