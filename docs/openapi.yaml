@@ -253,6 +253,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/backup/stage:
+    post:
+      tags: [operator]
+      summary: Copy the ledger and the snapshots to .backup in the data directory, for thymus backup create
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/settings:
     post:
       tags: [operator]

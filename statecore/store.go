@@ -103,7 +103,7 @@ func Create(dir string) (*Store, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("%w: %s", ErrLocked, dir)
 	}
-	s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), migrations, func() { s.book, s.trails = nil, newTrailCache() })
+	s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), migrations[:], func() { s.book, s.trails = nil, newTrailCache() })
 	if err != nil {
 		return nil, errors.Join(err, s.lock.Unlock())
 	}

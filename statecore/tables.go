@@ -1,11 +1,14 @@
 package statecore
 
+// Format is the newest layout of a ledger's file that can be opened. An older one is brought up to it.
+const Format = 1
+
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
 // force; in current and tags, while it is its object's latest; in dues, until the
 // consequence is checked), and Verify derives them again. shadow_cursors, owed_snapshots,
 // monitors and monitor_states only say how far the work behind the ledger has come.
-var migrations = []string{`
+var migrations = [Format]string{`
 CREATE TABLE events (ns TEXT, seq INTEGER, run TEXT, op TEXT, subject TEXT, answers INTEGER, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;
 CREATE INDEX events_by_subject ON events (op, subject);
 CREATE TABLE outcomes (ns TEXT, seq INTEGER, run TEXT, outcome TEXT, PRIMARY KEY (ns, run, seq)) WITHOUT ROWID;

@@ -89,6 +89,8 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 	}
 	root.SetHelpCommand(helpCommand())
 	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
+	_ = root.MarkPersistentFlagDirname("data") // it has just been defined
+	a.addVersionFlag(root)
 	addConfigFlag(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, section := range []struct {
@@ -96,7 +98,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		commands []*cobra.Command
 	}{
 		{"Agents:", []*cobra.Command{a.initialize(), a.status(), a.doctor(), a.hook(), a.mcp(), a.pending(), a.approve(), a.deny()}},
-		{"Run:", []*cobra.Command{a.demo(), a.node(), a.ui(), a.service(), a.config(), a.id(), a.alerts(), a.webhook()}},
+		{"Run:", []*cobra.Command{a.demo(), a.node(), a.ui(), a.service(), a.id(), a.alerts(), a.webhook()}},
 		{"Rules and history:", []*cobra.Command{a.rule(), a.alias(), a.check(), a.importRuns(), a.migrate(), a.runs(), a.mark(), a.violations()}},
 		{"Learning:", []*cobra.Command{a.incident(), a.learn(), a.ruleReport()}},
 		{"Evidence:", []*cobra.Command{a.verify(), a.audit(), a.claim(), a.domain()}},
@@ -104,6 +106,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		{"Capsules:", []*cobra.Command{a.capsule(), a.search(), a.publish(), a.retest(), a.review(), a.adopt(), a.reject(), a.revoke()}},
 		{"Trust:", []*cobra.Command{a.trust(), a.attest(), a.sign(), a.keys(), a.suspend(), a.resume()}},
 		{"Network:", []*cobra.Command{a.invite(), a.join(), a.network(), a.peer(), a.sync()}},
+		{"Upkeep:", []*cobra.Command{a.config(), a.backup(), a.version(), a.completion(), a.man()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, cmd := range section.commands {

@@ -84,7 +84,7 @@ func runOnRelease(t *testing.T, script string, setup func(*testscript.Env), more
 		t.Skip("a node is stopped by a signal")
 	}
 	params := scriptParams(more, setup)
-	params.Files, params.Cmds["http"] = []string{script}, request
+	params.Files = []string{script}
 	testscript.Run(t, params)
 }
 

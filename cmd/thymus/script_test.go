@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
 
 func scriptParams(more commands, setup func(*testscript.Env)) testscript.Params {
-	all := commands{"exits": exits, "await": await, "pick": pick, "post": post}
+	all := commands{"exits": exits, "await": await, "pick": pick, "post": post, "http": request}
 	maps.Copy(all, more)
 	return testscript.Params{RequireExplicitExec: true, Cmds: all, Setup: func(env *testscript.Env) error {
 		env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))

@@ -20,10 +20,10 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-const (
-	formatName    = "thymus-audit"
-	formatVersion = 1
-)
+// Format is the version of an export's layout.
+const Format = 1
+
+const formatName = "thymus-audit"
 
 // A header is the first line of an export. Entries follow it, and then a trailer.
 type header struct {
@@ -99,7 +99,7 @@ func WriteJSONL(w io.Writer, v statecore.View, ns string, sign Signer) error {
 	out, digest := bufio.NewWriterSize(w, 64<<10), blake3.New()
 	lines := json.NewEncoder(io.MultiWriter(out, digest))
 	lines.SetEscapeHTML(false) // a payload must stay as it was hashed
-	if err := lines.Encode(header{formatName, formatVersion, chain.Version, heads.Ledger, ns}); err != nil {
+	if err := lines.Encode(header{formatName, Format, chain.Version, heads.Ledger, ns}); err != nil {
 		return err
 	}
 	if err := eachEntry(v, heads, func(e *statecore.Entry) error { return lines.Encode(lineOf(e)) }); err != nil {

@@ -70,8 +70,8 @@ func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.V
 // readHeader returns the zero header for a line that is none.
 func readHeader(line []byte) (h header, _ error) {
 	_ = json.Unmarshal(line, &h) // a newer format may give other keys other types
-	if h.Format == formatName && (h.Version > formatVersion || h.Chain > chain.Version) {
-		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus", h.Version, h.Chain, formatVersion, chain.Version)
+	if h.Format == formatName && (h.Version > Format || h.Chain > chain.Version) {
+		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus", h.Version, h.Chain, Format, chain.Version)
 	}
 	return h, nil
 }

@@ -41,15 +41,17 @@ type preparedStatement interface {
 	driver.StmtQueryContext
 }
 
-func connect(path string, pragmas ...string) (*conn, error) {
+func fileURL(path string) (*url.URL, error) {
 	path, err := filepath.Abs(path)
+	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
+}
+
+func connect(path string, pragmas ...string) (*conn, error) {
+	name, err := fileURL(path)
 	if err != nil {
 		return nil, err
 	}
-	name := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"mode": {"rw"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode(),
-	}
+	name.RawQuery = url.Values{"mode": {"rw"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode()
 	c, err := new(sqlite.Driver).Open(name.String())
 	if err != nil {
 		return nil, explain(err)

@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/version"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -33,10 +33,7 @@ type Server struct {
 
 // Serve serves one client until it leaves or ctx ends.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	self := &mcp.Implementation{Name: "thymus", Title: "Thymus", Version: "unknown"}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		self.Version = build.Main.Version
-	}
+	self := &mcp.Implementation{Name: "thymus", Title: "Thymus", Version: version.Number}
 	server := mcp.NewServer(self, &mcp.ServerOptions{Instructions: instructions})
 	s.addMemory(server)
 	s.addState(server)

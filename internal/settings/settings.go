@@ -4,6 +4,7 @@ package settings
 
 import (
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -40,7 +41,8 @@ type value struct {
 // Load reads the settings for a data directory. Commands read them as the node
 // does, so a retest is the same with or without one. flags may be nil, or have those of [AddFlags].
 func Load(dir datadir.Dir, flags *pflag.FlagSet) (*Settings, error) {
-	s := &Settings{Report: Report{Data: string(dir), Read: time.Now().UTC()}}
+	absolute, _ := filepath.Abs(string(dir)) // it is only shown
+	s := &Settings{Report: Report{Data: absolute, Read: time.Now().UTC()}}
 	keys := s.keys()
 	inFile, err := s.readFile(dir, keys)
 	if err != nil {

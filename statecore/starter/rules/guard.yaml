@@ -7,7 +7,7 @@
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
     unhooking: '^(--\S+ (.* )?)?(hook (\S+ )*(un)?install|service (\S+ )*(un)?install|init)( |$)'
-    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|approve|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|-i)\S*)( |$)'
+    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|-i)\S*)( |$)'
     scratch: '--data[ =](/tmp/|\$\()'
     changers: &changers [rm, rmdir, unlink, shred, trash, mv, truncate, chmod, chown, tee, ln, sqlite3, Remove-Item, Set-Content]
     patched: &patched '(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)'

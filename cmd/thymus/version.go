@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/backup"
+	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/version"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+type build struct {
+	Version  string `json:"version"`
+	Commit   string `json:"commit"`
+	Modified bool   `json:"modified"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+	// Formats has the newest of each that can be read.
+	Formats map[string]int `json:"formats"`
+}
+
+func (a *app) version() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:   "version",
+		Short: "Show the release, its commit, and the newest formats that it reads",
+	}, func([]string) error {
+		a.printVersion()
+		return nil
+	})
+}
+
+// addVersionFlag is in place of cobra's, which would ignore --json.
+func (a *app) addVersionFlag(root *cobra.Command) {
+	asked := root.Flags().Bool("version", false, "the same as thymus version")
+	root.RunE = func(*cobra.Command, []string) error {
+		if !*asked {
+			return root.Help()
+		}
+		a.printVersion()
+		return nil
+	}
+}
+
+func (a *app) printVersion() {
+	b := build{Version: version.Number, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Formats: map[string]int{
+		"ledger": statecore.Format, "chain": chain.Version, "dialect": dialect.Version, "capsule": capsule.Version,
+		"snapshot": snapshot.Format, "audit": audit.Format, "backup": backup.Format,
+	}}
+	b.Commit, b.Modified = version.Commit()
+	a.print(b, func() {
+		commit := cmp.Or(b.Commit, "not recorded")
+		if b.Modified {
+			commit += ", with changes"
+		}
+		var formats []string
+		for _, name := range jsonv.Keys(b.Formats) {
+			formats = append(formats, fmt.Sprint(name, " ", b.Formats[name]))
+		}
+		a.out.Table("", [][]any{{"thymus", b.Version}, {"commit", commit}, {"built", b.Go + " for " + b.Platform}, {"reads", strings.Join(formats, ", ")}})
+	})
+}
