@@ -18,7 +18,7 @@ type Failure struct {
 	// Entry is that of the capsule whose rules are installed, or else of the first.
 	Entry
 	// Sightings counts the publishers that have reported it.
-	Sightings int `json:"sightings"`
+	Sightings int `json:"seen_by"`
 	// Also lists the other capsules.
 	Also []string `json:"also,omitempty"`
 }

@@ -12,7 +12,7 @@ import (
 // A Literal is one value or key in a capsule's scenarios, and why it is there.
 type Literal struct {
 	Text string `json:"text"`
-	Why  string `json:"why"`
+	Why  string `json:"reason"`
 	// Survives is set if the recorded run may have had this very text, or part of it.
 	Survives bool `json:"survives"`
 }

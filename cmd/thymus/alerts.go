@@ -24,6 +24,8 @@ func (a *app) alerts() *cobra.Command {
 		Use:   "alerts",
 		Short: "Show what was stopped, what waits, and what has become of capsules",
 		Long:  "Prints the node's alerts, oldest first. With --json, each is one object on a line,\nand its seq is a cursor for --after.",
+		Example: `  thymus alerts --follow --severity warning
+  thymus alerts --kind violation,ask --tool 'refund*' --json`,
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new alerts, across restarts of the node")
 	subscriptionFlags(cmd, &sub)

@@ -29,7 +29,7 @@ type (
 	}
 	builtCapsule struct {
 		control.Built
-		Size int `json:"size"`
+		Size int `json:"bytes"`
 	}
 	retestedFile struct {
 		File string `json:"file"`
@@ -42,6 +42,18 @@ type (
 	handledIncident struct {
 		control.Diagnosis
 		Enforced *control.Resolved `json:"enforced,omitempty"`
+	}
+	serviceDefinition struct {
+		File       string `json:"file"`
+		Definition string `json:"definition"`
+	}
+	installedService struct {
+		File    string `json:"file"`
+		Started bool   `json:"started"`
+	}
+	removedService struct {
+		File    string `json:"file"`
+		Removed bool   `json:"removed"`
 	}
 	checkedBundle struct {
 		Integrity   bundle.Integrity   `json:"integrity"`

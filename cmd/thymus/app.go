@@ -40,6 +40,10 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 	}
 	cmd.Args = inPlainWords(cmd.Args)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		// An unset shell variable must not send a command to the user's own data.
+		if a.data == "" && cmd.Flags().Changed("data") {
+			return errors.New("--data is empty")
+		}
 		a.started = true
 		return a.withListing(disk.Advise(do(args)))
 	}
@@ -81,10 +85,13 @@ func (a *app) connect(missing control.IfMissing) error {
 	if err == nil {
 		a.client, err = control.Connect(a.ctx, dir, missing)
 	}
-	if err == nil {
-		a.client.UseScratchNode(node.Scratch)
+	if err != nil {
+		return err
+	} else if a.client.Fresh {
+		a.notes.Line("There is no Thymus data in %s yet.", dir)
 	}
-	return err
+	a.client.UseScratchNode(node.Scratch)
+	return nil
 }
 
 // show does an operation, and prints its answer as JSON or else with forPeople.
@@ -104,16 +111,17 @@ func (a *app) print(answer any, forPeople func()) {
 	}
 }
 
-// list prints what an operation lists, as a table or as a line that says why it is empty.
+// list prints what an operation lists.
 func list[T any](a *app, op control.Op[control.None, []T], empty string, header []any, row func(T) []any) error {
 	items, err := call(a, op, control.ReadAsEmpty, control.None{})
-	if err != nil {
-		return err
+	if err == nil {
+		printList(a, items, empty, header, row)
 	}
-	if a.client.Fresh {
-		dir, _ := a.dir() // connecting has found it
-		a.notes.Line("There is no Thymus data in %s yet.", dir)
-	}
+	return err
+}
+
+// printList prints a table, or a line that says why it is empty.
+func printList[T any](a *app, items []T, empty string, header []any, row func(T) []any) {
 	a.print(items, func() {
 		rows := [][]any{header}
 		for _, item := range items {
@@ -125,7 +133,6 @@ func list[T any](a *app, op control.Op[control.None, []T], empty string, header 
 			a.out.Table("", rows)
 		}
 	})
-	return nil
 }
 
 // eachRun visits the runs in trace files, and says which files it passes over.

@@ -87,11 +87,13 @@ func (a *app) auditReads() *cobra.Command {
 	var sw control.Switch
 	cmd := &cobra.Command{
 		Use: "reads on|off", Short: "Record a namespace's reads and queries in its chain too",
-		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: []string{"on", "off"},
+		Args: cobra.ExactArgs(1), ValidArgs: []string{"on", "off"},
 	}
 	cmd.Flags().StringVarP(&sw.Namespace, "ns", "n", statecore.DefaultNamespace, "the `namespace`")
 	return a.command(cmd, func(args []string) error {
-		sw.On = args[0] == "on"
+		if sw.On = strings.EqualFold(args[0], "on"); !sw.On && !strings.EqualFold(args[0], "off") {
+			return fmt.Errorf("%.40q is not on or off", args[0])
+		}
 		return show(a, control.AuditReads, control.Create, sw, func(control.Switch) { a.out.Line("Auditing of reads in %s is %s.", sw.Namespace, args[0]) })
 	})
 }

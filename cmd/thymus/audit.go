@@ -52,6 +52,8 @@ func (a *app) export() *cobra.Command {
 		Use:   "export",
 		Short: "Write the ledger out, as it stands at one moment",
 		Long:  "JSON Lines is signed, and 'thymus audit verify' checks it anywhere. CSV is for\nreading in a spreadsheet. Both hold all that agents sent, unsanitized.",
+		Example: `  thymus audit export --out ledger.jsonl
+  thymus audit export --ns shop --out shop.csv`,
 	}
 	cmd.Flags().StringVarP(&ns, "ns", "n", "", "export this `namespace` alone")
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl or csv")

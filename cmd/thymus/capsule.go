@@ -70,7 +70,7 @@ type shownCapsule struct {
 	CID string `json:"cid"`
 	capsule.Capsule
 	Signers  []capsule.ID       `json:"signers"`
-	Size     int                `json:"size"`
+	Size     int                `json:"bytes"`
 	Literals []sanitize.Literal `json:"literals"`
 }
 

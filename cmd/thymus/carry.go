@@ -21,10 +21,11 @@ func (a *app) capsuleExport() *cobra.Command {
 	var selection control.Selection
 	var out string
 	cmd := &cobra.Command{
-		Use:   "export --out FILE [CID…]",
-		Short: "Write a signed parcel, for nodes that have no connection to this one",
-		Long:  "The parcel has what a peer in one network would get from here: capsules,\nattestations and revocations. Drafts stay, so publish first.",
-		Args:  cobra.ArbitraryArgs,
+		Use:     "export --out FILE [CID…]",
+		Short:   "Write a signed parcel, for nodes that have no connection to this one",
+		Long:    "The parcel has what a peer in one network would get from here: capsules,\nattestations and revocations. Drafts stay, so publish first.",
+		Example: "  thymus capsule export --from acme --out acme.capsules",
+		Args:    cobra.ArbitraryArgs,
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, by custom ending in .capsules")
 	cmd.Flags().StringVar(&selection.Network, "from", "", "the `network` (default public)")
@@ -84,10 +85,11 @@ func (a *app) capsuleImport() *cobra.Command {
 	in := intake{Refused: []string{}}
 	var signer string
 	cmd := &cobra.Command{
-		Use:   "import (FILE | DIRECTORY | HTTPS-ADDRESS)…",
-		Short: "Take in parcels and capsules, as if a peer had sent them",
-		Long:  "Each capsule is verified, retested and adopted as your trust in its own signers says.\nA parcel's signature shows only who put it together.",
-		Args:  cobra.MinimumNArgs(1),
+		Use:     "import (FILE | DIRECTORY | HTTPS-ADDRESS)…",
+		Short:   "Take in parcels and capsules, as if a peer had sent them",
+		Long:    "Each capsule is verified, retested and adopted as your trust in its own signers says.\nA parcel's signature shows only who put it together.",
+		Example: "  thymus capsule import acme.capsules --signed-by did:key:z6Mk…",
+		Args:    cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVar(&in.to, "to", "", "pass it all on to this `network` (default none)")
 	cmd.Flags().StringVar(&signer, "signed-by", "", "take only parcels that this `ID` has signed")

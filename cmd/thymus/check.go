@@ -24,7 +24,7 @@ func (a *app) check() *cobra.Command {
 		Use:     "check [--rules FILE | --starter] TRACE…",
 		Short:   "Show what rules would stop in recorded runs",
 		Long:    "Replays runs through the given rules, the starter rules, or else those that\nthis node enforces. Nothing is stored. Exits with 1 if there is a violation.",
-		Example: "  thymus check --rules examples/refunds/refund-once.yaml examples/refunds/a-incident.jsonl",
+		Example: "  thymus check --rules refund-once.yaml runs.jsonl\n  thymus check --starter ~/.claude/projects",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&files, "rules", nil, "rule `file`; may be repeated")

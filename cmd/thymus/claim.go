@@ -170,6 +170,7 @@ func (c *claimCommands) resolve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resolve CHALLENGE uphold|reject --reason TEXT", Short: "Decide a challenge, for good",
 		Long: "Upholding it refutes the claim and all that rests on it.", Args: cobra.ExactArgs(2),
+		Example: `  thymus claim resolve "$challenge" uphold --reason "The warehouse confirms it."`,
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "why, as `text`")
 	return c.command(cmd, func(args []string) error {

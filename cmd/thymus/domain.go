@@ -31,7 +31,7 @@ func (a *app) listDomains() *cobra.Command {
 func (a *app) showDomain() *cobra.Command {
 	cmd := &cobra.Command{Use: "show PACK", Short: "Show what each of a pack's templates needs", Long: "With --json it prints the manifest.", Args: cobra.ExactArgs(1)}
 	return a.command(cmd, func(args []string) error {
-		return show(a, control.ShowPack, control.ReadAsEmpty, control.PackRef{Key: args[0]}, func(p *claim.Pack) {
+		err := show(a, control.ShowPack, control.ReadAsEmpty, control.PackRef{Key: args[0]}, func(p *claim.Pack) {
 			a.out.Line("%s: %s", p.Key(), p.Description)
 			for _, t := range p.Templates {
 				a.out.Line("\n%s proves %s. %s", t.ID, t.Conclusion, t.Description)
@@ -52,6 +52,10 @@ func (a *app) showDomain() *cobra.Command {
 				a.out.Line("evidence %s", string(demand))
 			}
 		})
+		if err != nil && strings.HasPrefix(err.Error(), "unknown domain") { // AgentState's words
+			return fmt.Errorf("%w; see: %s", err, a.next("domain", "list"))
+		}
+		return err
 	})
 }
 

@@ -30,6 +30,8 @@ func (a *app) importRuns() *cobra.Command {
 files, gzipped or not, directories, and - for standard input: in the native
 format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
 tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
+		Example: `  thymus import runs.jsonl
+  thymus import ~/.claude/projects`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVarP(&ns, "ns", "n", statecore.DefaultNamespace, "`namespace` to add them to")
@@ -66,14 +68,10 @@ tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 func (a *app) runs() *cobra.Command {
 	var ns string
 	cmd := &cobra.Command{Use: "runs [RUN]", Short: "List the history, or show one run's events", Args: cobra.MaximumNArgs(1)}
-	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVarP(&ns, "ns", "n", "", "look in this `namespace` alone")
 	return a.command(cmd, func(args []string) error {
 		if len(args) == 0 {
-			return list(a, control.Runs, "No runs yet. Put an agent behind the gate, or use thymus import.",
-				[]any{"RUN", "OUTCOME", "EVENTS", "RECORDED"},
-				func(r statecore.RunInfo) []any {
-					return []any{qualified(r.Namespace, r.Name), r.Outcome, r.Events, localTime(r.Recorded)}
-				})
+			return a.listRuns(ns)
 		}
 		return show(a, control.ShowRun, control.Fail, control.RunRef{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
 			a.out.Line("%s: %s", qualified(run.Namespace, run.Name), run.Outcome)
@@ -82,6 +80,21 @@ func (a *app) runs() *cobra.Command {
 			}
 		})
 	})
+}
+
+func (a *app) listRuns(ns string) error {
+	runs, err := call(a, control.Runs, control.ReadAsEmpty, control.None{})
+	if err != nil {
+		return err
+	}
+	empty := "No runs yet. Put an agent behind the gate, or use thymus import."
+	if ns != "" {
+		runs, empty = slices.DeleteFunc(runs, func(r statecore.RunInfo) bool { return r.Namespace != ns }), "No runs in namespace "+ns+"."
+	}
+	printList(a, runs, empty, []any{"RUN", "OUTCOME", "EVENTS", "RECORDED"}, func(r statecore.RunInfo) []any {
+		return []any{qualified(r.Namespace, r.Name), r.Outcome, r.Events, localTime(r.Recorded)}
+	})
+	return nil
 }
 
 // gist is what an event did, on one line. --json has where, when and by whom.
@@ -97,10 +110,11 @@ func (a *app) printEvent(index int, wrong bool, e event.Event) {
 func (a *app) mark() *cobra.Command {
 	var ns string
 	cmd := &cobra.Command{
-		Use:   "mark RUN ok|failed|unknown",
-		Short: "Set or correct a run's outcome",
-		Long:  "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.",
-		Args:  cobra.ExactArgs(2),
+		Use:     "mark RUN ok|failed|unknown",
+		Short:   "Set or correct a run's outcome",
+		Long:    "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.",
+		Example: "  thymus mark checkout-81 failed",
+		Args:    cobra.ExactArgs(2),
 	}
 	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	return a.command(cmd, func(args []string) error {

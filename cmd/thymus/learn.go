@@ -24,7 +24,7 @@ func (a *app) learn() *cobra.Command {
 		Long: `Looks for short rules that flag failed runs and spare healthy ones, in the given
 traces or else in this node's history. It proposes none where chance could explain
 them. It works offline and enforces nothing: read the file, then 'thymus rule add' it.`,
-		Example: "  thymus learn --out learned.yaml examples/payouts/runs.jsonl",
+		Example: "  thymus learn --out learned.yaml runs/",
 		Args:    cobra.ArbitraryArgs,
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write the rules to this `file`")

@@ -4,11 +4,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -63,9 +61,9 @@ func run(args []string) int {
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
 	case !a.started:
-		err = fmt.Errorf("%s\nusage: %s\nsee: %s --help", strings.TrimSpace(err.Error()), cmd.UseLine(), cmd.CommandPath())
+		err = misuse(cmd, err)
 	}
-	a.notes.Block("", "thymus: "+err.Error())
+	a.notes.Block("", "thymus: "+inPlainText(err))
 	if control.IsFinding(err) {
 		return exitFinding
 	}

@@ -26,7 +26,8 @@ func (a *app) migrate() *cobra.Command {
 		Long: `Brings in every version, delete and invariant spec from AgentState's DATA_DIR,
 or the objects of a dump. Stop AgentState first; its files are only read. Twice
 is the same as once. Exits with 1 if something was damaged or refused.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  thymus migrate /var/lib/agentstate",
+		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().BoolVar(&skipDamaged, "skip-damaged", false, "bring in what can be read, even if some of it cannot")
 	return a.command(cmd, func(args []string) error {

@@ -86,7 +86,8 @@ func (a *app) invite() *cobra.Command {
 		Long: `The token has this node's addresses and its publisher ID, which whoever joins will
 trust. For a private network it has the secret too, so send it as you would a
 password. The name may be left out if the node is in one private network, or in none.`,
-		Args: cobra.MaximumNArgs(1),
+		Example: "  thymus invite acme > acme.token",
+		Args:    cobra.MaximumNArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&addrs, "addr", nil, "`MULTIADDR` to dial, in place of those that this node knows; may be repeated")
 	cmd.Flags().StringArrayVar(&trust, "trust", nil, "`ID` of another publisher to trust; may be repeated")
@@ -154,10 +155,11 @@ func (a *app) join() *cobra.Command {
 	var name string
 	var admin bool
 	cmd := &cobra.Command{
-		Use:   "join (TOKEN | -)",
-		Short: "Join a network by a token",
-		Long:  "Saves the token's addresses, joins its network and trusts whoever made it.\nWith -, the token is read from standard input, and stays out of your shell's history.",
-		Args:  cobra.ExactArgs(1),
+		Use:     "join (TOKEN | -)",
+		Short:   "Join a network by a token",
+		Long:    "Saves the token's addresses, joins its network and trusts whoever made it.\nWith -, the token is read from standard input, and stays out of your shell's history.",
+		Example: "  thymus join - < acme.token",
+		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&name, "name", "", "your own `name` for the network")
 	cmd.Flags().BoolVar(&admin, "admin", false, "trust whoever made the token as an admin")

@@ -16,10 +16,11 @@ import (
 func (a *app) publish() *cobra.Command {
 	var to []string
 	cmd := &cobra.Command{
-		Use:   "publish (FILE | CID)",
-		Short: "Send a capsule to a network, now or when next connected",
-		Long:  "Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.\nA file may also hold an attestation or a revocation.",
-		Args:  cobra.ExactArgs(1),
+		Use:     "publish (FILE | CID)",
+		Short:   "Send a capsule to a network, now or when next connected",
+		Long:    "Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.\nA file may also hold an attestation or a revocation.",
+		Example: "  thymus publish refund.capsule --to acme",
+		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else public)")
 	return a.command(cmd, func(args []string) error {

@@ -55,7 +55,9 @@ func (a *app) ruleAdd() *cobra.Command {
 		Use:   "add (FILE… | --starter)",
 		Short: "Enforce local rules, and show what they would have stopped so far",
 		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.\nA temporal property is installed as a monitor, which raises alerts and stops nothing.",
-		Args:  argsUnless(&withStarter),
+		Example: `  thymus rule add --starter
+  thymus rule add refund-once.yaml --ns shop`,
+		Args: argsUnless(&withStarter),
 	}
 	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
 	cmd.Flags().StringArrayVarP(&in.Namespaces, "ns", "n", nil, "apply them in this `namespace` alone; may be repeated")

@@ -45,7 +45,7 @@ func (a *app) serviceInstall() *cobra.Command {
 		if err != nil {
 			return err
 		} else if onlyPrint {
-			a.print(map[string]string{"file": manager.File, "definition": string(definition)}, func() { a.out.Block("", string(definition)) })
+			a.print(serviceDefinition{manager.File, string(definition)}, func() { a.out.Block("", string(definition)) })
 			return nil
 		}
 		// This also checks the settings, and gives the log a directory to go in.
@@ -67,7 +67,7 @@ func (a *app) serviceInstall() *cobra.Command {
 			}
 			a.tell("The node is running, and will start at each login.")
 		}
-		a.print(map[string]any{"file": manager.File, "started": !noStart}, func() {})
+		a.print(installedService{manager.File, !noStart}, func() {})
 		return nil
 	})
 }
@@ -91,7 +91,7 @@ func (a *app) serviceUninstall() *cobra.Command {
 				return err
 			}
 		}
-		a.print(map[string]any{"file": manager.File, "removed": installed}, func() { a.out.Line(said, manager.File) })
+		a.print(removedService{manager.File, installed}, func() { a.out.Line(said, manager.File) })
 		return nil
 	})
 }

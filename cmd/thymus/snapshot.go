@@ -47,6 +47,9 @@ func (a *app) listSnapshots() *cobra.Command {
 	cmd.Flags().StringVar(&f.Agent, "agent", "", "list those taken by or for the agent with this `name`")
 	cmd.Flags().IntVar(&f.Limit, "limit", 0, "list at most `N` (default all)")
 	return a.command(cmd, func([]string) error {
+		if f.Limit < 0 {
+			return errors.New("--limit must not be negative")
+		}
 		return show(a, control.ListSnapshots, control.ReadAsEmpty, f, a.printSnapshots)
 	})
 }
@@ -153,7 +156,8 @@ func (a *app) restoreSnapshot() *cobra.Command {
 		Long: `Hashes the snapshot again, and exits with 1 if it is damaged. Then it writes what
 differs in one atomic step, as new entries. What has been erased does not come
 back. The state that it replaces gets a snapshot of its own.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  thymus snapshot restore 5be1c0 --dry-run",
+		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().BoolVar(&ref.DryRun, "dry-run", false, "only show what would change")
 	lent := lending(cmd)
@@ -194,7 +198,7 @@ func (a *app) releaseFailSafe() *cobra.Command {
 			}
 		})
 		if errors.Is(err, statecore.ErrNotFound) {
-			return fmt.Errorf("%w; see thymus fail-safe list", err)
+			return fmt.Errorf("%w; see: %s", err, a.next("fail-safe", "list"))
 		}
 		return err
 	})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -89,11 +88,9 @@ It exits with 1 if something is damaged, or if the mirror has two histories.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` that the node last had, from your own records")
+	_ = cmd.MarkFlagRequired("signed-by") // fails only for a flag that is not there
 	cmd.Flags().StringVar(&before, "before", "", "pass over what the mirror got at or after this `time`")
 	return a.command(cmd, func(args []string) error {
-		if key == "" {
-			return errors.New("say whose pushes to believe, with --signed-by and the id that 'thymus id' gave on that node")
-		}
 		var from replica.Source
 		var keyErr, mirrorErr, timeErr error
 		from.Key, keyErr = capsule.ParseID(key)

@@ -22,10 +22,11 @@ func (a *app) trust() *cobra.Command {
 		}
 	}
 	add := a.command(&cobra.Command{
-		Use:   "add ID",
-		Short: "Enforce this publisher's capsules once they pass the retest here",
-		Long:  "A retest shows that a capsule is harmless to your history, not that its publisher\nmeans well. Get the ID from someone you know: 'thymus id' prints it.",
-		Args:  cobra.ExactArgs(1),
+		Use:     "add ID",
+		Short:   "Enforce this publisher's capsules once they pass the retest here",
+		Long:    "A retest shows that a capsule is harmless to your history, not that its publisher\nmeans well. Get the ID from someone you know: 'thymus id' prints it.",
+		Example: "  thymus trust add did:key:z6Mk… --name billing",
+		Args:    cobra.ExactArgs(1),
 	}, change(control.Trust, control.Create, "Trusting %s."))
 	add.Flags().StringVar(&signer.Name, "name", "", "a `label` of your own")
 	add.Flags().BoolFunc("admin", "enforce its repairs even where history is thin or needs review, and report conflicts back; --admin=false ends that",

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +64,23 @@ func inPlainWords(check cobra.PositionalArgs) cobra.PositionalArgs {
 		}
 		return errors.New("an argument is missing")
 	}
+}
+
+var flagsNotSet = regexp.MustCompile(`^required flag\(s\) "([\w-]+)".*`)
+
+// misuse adds how a command is used to an error in its flags or arguments.
+func misuse(cmd *cobra.Command, err error) error {
+	cause := flagsNotSet.ReplaceAllString(strings.TrimSpace(err.Error()), "--$1 is missing")
+	return fmt.Errorf("%s\nusage: %s\nsee: %s --help", cause, cmd.UseLine(), cmd.CommandPath())
+}
+
+// inPlainText leaves out what only tells a program which kind of error it has.
+func inPlainText(err error) string {
+	text := strings.Replace(err.Error(), statecore.ErrInvalid.Error()+": ", "", 1)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		text = strings.Replace(text, failed.Op+" "+failed.Path, failed.Path, 1)
+	}
+	return text
 }
 
 // listings are the commands that list what an error may say was not found.

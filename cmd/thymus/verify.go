@@ -30,6 +30,8 @@ With --property it checks temporal properties instead, and prints a JSON report.
 The exit code is then 0 even with violations, unless --fail-on-violation or
 --fail-on-warning is given, and 1 for a property that cannot be read.
 'thymus rule add' makes one a monitor.`,
+		Example: `  thymus verify --checkpoint monday.json
+  thymus verify --property task-finishes.json --fail-on-warning`,
 	}
 	properties.add(cmd)
 	cmd.Flags().StringVarP(&scope.Namespace, "ns", "n", "", "check this `namespace` alone")
@@ -81,7 +83,8 @@ func (a *app) verifyExport() *cobra.Command {
 		Long: `Reads a JSON Lines export, or - for standard input, and exits with 1 if any line
 was changed, dropped, moved or added. Get the ID from the node's operator, who
 has it from 'thymus id': a key read from the export itself would prove nothing.`,
-		Args: cobra.ExactArgs(1),
+		Example: "  thymus audit verify ledger.jsonl --signed-by did:key:z6Mk…",
+		Args:    cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&key, "signed-by", "", "the `ID` of the node that made the export")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "hold the export to this earlier `file` from 'thymus audit checkpoint'")

@@ -27,7 +27,8 @@ func (a *app) webhookAdd() *cobra.Command {
 		Short: "Send alerts to a URL from now on",
 		Long: "A running node sends each new alert to the URL, in order, and tries until it is taken.\n" +
 			"Give - for the URL to read it from standard input, and keep it out of the shell's history.",
-		Args: cobra.ExactArgs(2),
+		Example: "  thymus webhook add pager - --severity warning < url.txt",
+		Args:    cobra.ExactArgs(2),
 	}
 	cmd.Flags().StringVar(&r.Format, "format", "", "generic or slack (default slack for Slack's own URLs, else generic)")
 	subscriptionFlags(cmd, &r.Subscription)

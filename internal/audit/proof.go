@@ -65,7 +65,7 @@ func ExportProof(v statecore.View, ns, id string, sign func(capsule.Statement) (
 type ProofReport struct {
 	// OK is set if the proof holds, and the claim stood when it was exported.
 	OK       bool         `json:"ok"`
-	Fault    string       `json:"fault,omitempty"` // why the file is refused; then nothing else is set
+	Fault    string       `json:"problem,omitempty"` // why the file is refused; then nothing else is set
 	Exported time.Time    `json:"exported,omitzero"`
 	Status   claim.Status `json:"status,omitempty"` // at that time
 	// Record is as it was when it was proved.

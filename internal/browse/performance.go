@@ -27,7 +27,7 @@ type Performance struct {
 	Runs map[event.Outcome]int `json:"runs"`
 	// Approved and Declined count a person's answers to what it held.
 	Approved int `json:"approved"`
-	Declined int `json:"declined"`
+	Declined int `json:"denied"`
 	// Overridden is set if people have often approved what it held, and mostly.
 	Overridden bool `json:"often_overridden"`
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -73,7 +74,13 @@ var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error
 // Routes lists the patterns that [Service.Handler] serves.
 func Routes() []string { return jsonv.Keys(routes) }
 
+var types = map[string][2]reflect.Type{}
+
+// Types returns what a route takes and gives as JSON, or nil if it is no operation.
+func Types(route string) (in, out reflect.Type) { return types[route][0], types[route][1] }
+
 func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
+	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In
 		body, err := httpx.Body(w, r, maxRequest)

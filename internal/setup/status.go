@@ -26,7 +26,7 @@ type Status struct {
 
 	Data datadir.Dir `json:"data"`
 	// Trouble says why the store cannot be used.
-	Trouble  string           `json:"trouble,omitempty"`
+	Trouble  string           `json:"problem,omitempty"`
 	Node     control.Identity `json:"node"`
 	Enforced int              `json:"enforced"`
 	Shadow   int              `json:"shadow"`
