@@ -16,12 +16,12 @@ import (
 	"testing"
 )
 
-var recordAPI = flag.Bool("record-api", false, "add what is newly exported to "+apiRecord)
+var recordAPI = flag.Bool("record", false, "add what is newly exported to "+apiRecord)
 
 const (
 	apiRecord = "api.txt"
 	apiHeader = `# The exported Go API. No line may change or go; see docs/code.md.
-# To add what is new: go test . -run GoAPI -record-api
+# To add what is new: go test . -run GoAPI -record
 `
 )
 
@@ -51,7 +51,7 @@ func TestGoAPI(t *testing.T) {
 		t.Errorf("this breaks programs that use the release. Put back, as it was:\n\t%s\nNew, or in its place:\n\t%s",
 			strings.Join(broken, "\n\t"), strings.Join(added, "\n\t"))
 	case len(added) > 0 && !*recordAPI:
-		t.Errorf("nothing is broken, but this is new:\n\t%s\nIf it can be promised for good, record it: go test . -run GoAPI -record-api", strings.Join(added, "\n\t"))
+		t.Errorf("nothing is broken, but this is new:\n\t%s\nIf it can be promised for good, record it: go test . -run GoAPI -record", strings.Join(added, "\n\t"))
 	case len(added) > 0 && !t.Failed():
 		if err := os.WriteFile(apiRecord, []byte(apiHeader+strings.Join(exported, "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)

@@ -23,7 +23,6 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/peeraddr"
-	"github.com/thymus-network/thymus/internal/search"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
@@ -189,35 +188,4 @@ func (n *Node) join(context.Context) error {
 		return nil
 	}
 	return n.dir().SetLastP2P(strings.Join(host.Listening(), ""))
-}
-
-func (n *Node) work(context.Context) error {
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { n.service.Run(ctx, n.config.Log) })
-	running.Go(func() { n.service.Upkeep.Run(ctx, n.config.Log) })
-	running.Go(func() { n.network.run(ctx) })
-	memory := search.Memory{Store: n.service.Store, Registry: n.service.Registry, Dir: n.service.Store.Dir()}
-	running.Go(func() { memory.KeepUp(ctx, n.config.Log) })
-	n.undo = append(n.undo, func() error {
-		stop()
-		running.Wait()
-		if n.api != "" {
-			n.windDown()
-		}
-		return nil
-	})
-	return nil
-}
-
-// windDownTime is how long the last snapshots and the last push may take.
-const windDownTime = 20 * time.Second
-
-// windDown loses nothing if it fails, as the ledger has it all, so it only logs that.
-func (n *Node) windDown() {
-	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
-	defer cancel()
-	if err := n.service.Upkeep.WindDown(ctx); err != nil {
-		n.config.Log.Error("the last snapshot or push is not complete", "error", err)
-	}
 }

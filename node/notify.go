@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -33,17 +32,10 @@ func (n *Node) notify(ctx context.Context) error {
 	lookout := alerts.NewLookout(service.Store)
 	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
 
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	running.Go(func() { worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look}.Run(ctx, log) })
-	running.Go(func() {
-		worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp}.Run(ctx, log)
-	})
-	running.Go(func() { webhooks.Run(ctx) })
-	n.undo = append(n.undo, func() error {
-		stop()
-		running.Wait()
-		return nil
+	n.inBackground(webhooks.Run, func(ctx context.Context) {
+		worker.RunAll(ctx, log,
+			worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look},
+			worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp})
 	})
 	return nil
 }

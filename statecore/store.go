@@ -125,6 +125,9 @@ func Exists(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// Dir returns the directory that the store is in.
+func (s *Store) Dir() string { return filepath.Dir(s.lock.Path()) }
+
 // Close finishes the writes under way and releases the directory.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
 

@@ -3,7 +3,6 @@ package statecore
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -100,43 +99,3 @@ func (tx *Tx) conclude(ns string, call, outcome event.Event) error {
 	}
 	return err
 }
-
-// Attempt is [Store.Gate] for an agent that cannot wait for a person, and sends
-// a held call again later under another id. If a person has approved that call
-// meanwhile, the approval goes to this try, and to no other.
-func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Ruling, error) {
-	call, err := admissible(ns, call)
-	if err != nil {
-		return Ruling{}, err
-	}
-	return write(ctx, s, func(tx *Tx) (Ruling, error) {
-		waived, err := tx.claimApproval(ns, call)
-		if err != nil {
-			return Ruling{}, err
-		}
-		return tx.gate(ns, &eventPayload{Sent: call, Waived: waived})
-	})
-}
-
-func (tx *Tx) claimApproval(ns string, call event.Event) ([]hitPayload, error) {
-	run, err := tx.place(ns, &call)
-	if err != nil {
-		return nil, err
-	}
-	for _, earlier := range run.Unanswered(call.Tool) {
-		if earlier.Gate.Stopped || tx.store.now().Sub(earlier.Time) > askPatience {
-			continue
-		}
-		p, _, err := tx.event(ns, earlier.Gate.Seq)
-		if err != nil {
-			return nil, err
-		}
-		if p.Settles != 0 && jsonv.Equal(p.Sent.Args, call.Args) {
-			return p.Waived, tx.conclude(ns, earlier, event.Event{Error: "not run: its approval went to the next try"})
-		}
-	}
-	return nil, nil
-}
-
-// Dir returns the directory that the store is in.
-func (s *Store) Dir() string { return filepath.Dir(s.lock.Path()) }

@@ -12,25 +12,15 @@ import (
 // keeps it as a draft. Of the recipe it reads Title, Repair and Supersedes. The
 // rule goes out as it is written: tuned values are this node's own, and may be private.
 func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
-	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
+	built, err := s.draft(ctx, func(v statecore.View) (Recipe, error) {
 		found, err := v.Violation(violation)
-		if err != nil {
-			return nil, err
+		if r.Violation = &found.Run; err == nil {
+			r.Failure, err = rules.Compile(found.Rule.Rule)
 		}
-		if r.Failure, err = rules.Compile(found.Rule.Rule); err != nil {
-			return nil, err
-		}
-		if r.Aliases, err = v.Aliases(); err != nil {
-			return nil, err
-		}
-		r.Violation, r.History = &found.Run, v
-		return Build(ctx, r, s.key())
+		return r, err
 	})
 	if s.OnCapture != nil {
 		s.OnCapture(err)
-	}
-	if err == nil {
-		_, err = s.Registry.Keep(ctx, built.Sealed)
 	}
 	return built, err
 }
@@ -38,12 +28,20 @@ func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Buil
 // CaptureIncident is [System.Capture] for an event that went by before there was
 // a rule against it. The run ends with that event.
 func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run event.Run) (*Built, error) {
+	return s.draft(ctx, func(statecore.View) (Recipe, error) { return Recipe{Failure: rule, Violation: &run}, nil })
+}
+
+// draft completes a recipe with the node's history and aliases, and keeps what is built from it.
+func (s *System) draft(ctx context.Context, recipe func(statecore.View) (Recipe, error)) (*Built, error) {
 	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
-		aliases, err := v.Aliases()
+		r, err := recipe(v)
+		if r.History = v; err == nil {
+			r.Aliases, err = v.Aliases()
+		}
 		if err != nil {
 			return nil, err
 		}
-		return Build(ctx, Recipe{Failure: rule, Violation: &run, History: v, Aliases: aliases}, s.key())
+		return Build(ctx, r, s.key())
 	})
 	if err == nil {
 		_, err = s.Registry.Keep(ctx, built.Sealed)

@@ -1,6 +1,7 @@
 package immune
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -19,8 +20,9 @@ const (
 
 // Run does the background work until ctx ends: retests as capsules arrive and as
 // history grows, shadow rules, monitors and automatic publishing. All of it is
-// queued in the store, so whatever is cut short is taken up by the next Run.
+// queued in the store, so whatever is cut short is taken up by the next Run. A nil log discards.
 func (s *System) Run(ctx context.Context, log *slog.Logger) {
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
 	strangers := worker.NewPacer(s.Store.Busy)
 	workers := []worker.Worker{

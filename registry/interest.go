@@ -1,0 +1,113 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// An Interest is how much the node wants a document.
+type Interest int
+
+// The interests.
+const (
+	// Unwanted is had already, or is of a kind that this release does not read.
+	Unwanted Interest = iota
+	// NoRoom is a stranger's, when strangers have used their share of the disk.
+	NoRoom
+	// Stranger comes out of the strangers' quotas.
+	Stranger
+	// Welcome adds the word of a trusted key, or may take back something enforced here.
+	Welcome
+	// owed takes back something that a stranger has here. It comes at the
+	// strangers' pace, and always finds room.
+	owed
+)
+
+// Weigh says how much the node wants each of the documents that a network offers.
+func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.Label) ([]Interest, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Interest, error) {
+		interests := make([]Interest, len(labels))
+		used, _, err := usages.Get(v, network)
+		for i := 0; i < len(labels) && err == nil; i++ {
+			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == owed {
+				interests[i] = Stranger
+			} else if interests[i] == Stranger && used.Bytes >= r.policy.StrangerBytes {
+				interests[i] = NoRoom
+			}
+		}
+		return interests, err
+	})
+}
+
+func (r *Registry) weigh(v statecore.View, network string, l capsule.Label) (Interest, error) {
+	if !l.Kind.Known() || len(l.Signers) == 0 {
+		return Unwanted, nil
+	}
+	if stored, err := documents.Has(v, l.Digest.String()); err != nil || stored && network == "" {
+		return Unwanted, err
+	} else if stored {
+		if _, offered, err := offerOf(v, network, l.Digest); offered || err != nil {
+			return Unwanted, err
+		}
+		return Welcome, nil
+	}
+	var welcome bool
+	var err error
+	switch l.Kind {
+	case capsule.KindCapsule:
+		welcome, err = r.welcomesCapsule(v, l)
+	case capsule.KindAttestation:
+		welcome, err = r.welcomesAttestation(v, l)
+	case capsule.KindRevocation:
+		return r.weighRevocation(v, l)
+	case capsule.KindRotation:
+		welcome, err = welcomesRotation(v, l)
+	}
+	if welcome {
+		return Welcome, err
+	}
+	return Stranger, err
+}
+
+// welcomesCapsule looks for a trusted signature that is new, since anyone can
+// add their own to a trusted capsule and so make copies without end.
+func (r *Registry) welcomesCapsule(v statecore.View, l capsule.Label) (bool, error) {
+	c, err := lookUp(v, l.Subject)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range l.Signers {
+		if c != nil && slices.Contains(c.Signers, id) {
+			continue
+		}
+		if _, heard, err := r.voiceOf(v, id, l.Subject); heard || err != nil {
+			return heard, err
+		}
+	}
+	if c != nil {
+		return false, nil
+	}
+	votes, err := r.votes(v, l.Subject)
+	return votes > 0, err
+}
+
+// A usage is the disk that strangers have taken in one network.
+type usage struct {
+	Bytes int64 `json:"bytes"`
+}
+
+const usages table.Of[usage] = "strangers"
+
+// footprint is about what a document comes to take in the ledger: a capsule is
+// also there as an entry, a report and rules.
+func footprint(d capsule.Document) int64 {
+	size := int64(len(d.Envelope()))
+	if _, isCapsule := d.(*capsule.Sealed); isCapsule {
+		return 4*size + 8<<10
+	}
+	return 2*size + 2<<10
+}
