@@ -18,7 +18,7 @@ func (p *eventPayload) currentRows() []row {
 	put := &p.Sent
 	rows := []row{{"current", []any{put.ID, put.Type, p.expires()}}}
 	for _, key := range jsonv.Keys(put.Tags) {
-		rows = append(rows, row{"tags", []any{key, put.Tags[key], put.ID}})
+		rows = append(rows, row{"tags", []any{key, put.Tags[key], put.ID, p.expires()}})
 	}
 	return rows
 }
@@ -40,6 +40,9 @@ func (tx *Tx) appendWrite(ns string, p *eventPayload) (entry chain.Entry, _ *Obj
 		tx.tx.Touch(old.of)
 		*old = latest{}
 	}()
+	if p.PrevCommit = ""; old.op == event.Put && !p.Idle {
+		p.PrevCommit = hex.EncodeToString(old.hash)
+	}
 	if entry, err = tx.append(ns, kindEvent, p); err != nil || p.Idle {
 		return entry, nil, err
 	}
@@ -47,9 +50,6 @@ func (tx *Tx) appendWrite(ns string, p *eventPayload) (entry chain.Entry, _ *Obj
 		return entry, nil, err
 	}
 	o := p.object(ns, entry.Seq, entry.Hash)
-	if old.op == event.Put {
-		o.PrevCommit = hex.EncodeToString(old.hash)
-	}
 	return entry, &o, tx.insert(ns, entry.Seq, p.currentRows())
 }
 

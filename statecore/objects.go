@@ -69,7 +69,7 @@ func (v View) Object(ns, id string) (Object, error) {
 }
 
 func (v View) current(ns, id string) (storedObject, error) {
-	return v.firstObject(selectCurrent+`WHERE o.ns = ? AND id = ? AND expires >= ?`, ns, id, v.nanosNow())
+	return v.firstObject(selectCurrent+`WHERE ns = ? AND id = ? AND expires >= ?`, ns, id, v.nanosNow())
 }
 
 // ObjectAt returns the version that an object had at a time, unless that has since expired.
@@ -95,17 +95,15 @@ func (v View) objectAt(ns, id string, at, aliveAt time.Time) (Object, error) {
 // Objects yields the current objects of a namespace, or of all if ns is empty.
 func (v View) Objects(ns string) iter.Seq2[Object, error] {
 	if ns == "" {
-		return v.versions(selectCurrent+`WHERE expires >= ? ORDER BY o.ns, id`, v.nanosNow())
+		return v.versions(selectCurrent+`WHERE expires >= ? ORDER BY ns, id`, v.nanosNow())
 	}
-	return v.versions(selectCurrent+`WHERE o.ns = ? AND expires >= ? ORDER BY id`, ns, v.nanosNow())
+	return v.versions(selectCurrent+`WHERE ns = ? AND expires >= ? ORDER BY id`, ns, v.nanosNow())
 }
 
-// selectObjects starts a query for [View.versions]. What follows must have "entries" and "o", a row of current or
-// versions. After a delete, the next put is a first version again, and has no previous commit.
-const selectObjects = `SELECT o.ns, o.seq, entries.hash, entries.payload, (SELECT iif(op = 'put', e.hash, NULL) FROM versions AS v CROSS JOIN entries AS e USING (ns, seq)
-	WHERE v.ns = o.ns AND v.id = o.id AND v.seq < o.seq AND op != 'idle' ORDER BY v.seq DESC LIMIT 1) FROM `
+// selectObjects starts a query for [View.versions]. What follows must have "entries".
+const selectObjects = `SELECT ns, seq, hash, payload FROM `
 
-const selectCurrent = selectObjects + `current AS o CROSS JOIN entries USING (ns, seq) `
+const selectCurrent = selectObjects + `current CROSS JOIN entries USING (ns, seq) `
 
 // versions yields the objects of a query that starts with selectObjects.
 func (v View) versions(query string, args ...any) iter.Seq2[Object, error] {
@@ -121,17 +119,16 @@ func (v View) versions(query string, args ...any) iter.Seq2[Object, error] {
 func (v View) storedVersions(query string, args []any) iter.Seq2[storedObject, error] {
 	return func(yield func(storedObject, error) bool) {
 		var row struct {
-			ns                  string
-			seq                 int64
-			hash, payload, prev []byte
+			ns            string
+			seq           int64
+			hash, payload []byte
 		}
-		for err := range ledger.Rows(v.reader, query, args, &row.ns, &row.seq, &row.hash, &row.payload, &row.prev) {
+		for err := range ledger.Rows(v.reader, query, args, &row.ns, &row.seq, &row.hash, &row.payload) {
 			var p eventPayload
 			if err == nil {
 				err = decode(row.ns, row.seq, row.payload, &p)
 			}
-			o := storedObject{p.object(row.ns, row.seq, row.hash), p.expires(), len(row.payload)}
-			if o.PrevCommit = hex.EncodeToString(row.prev); !yield(o, err) || err != nil {
+			if !yield(storedObject{p.object(row.ns, row.seq, row.hash), p.expires(), len(row.payload)}, err) || err != nil {
 				return
 			}
 		}
@@ -147,16 +144,16 @@ func (v View) firstObject(query string, args ...any) (storedObject, error) {
 
 // version returns the object that an entry has put.
 func (v View) version(ns string, seq int64) (Object, error) {
-	o, err := v.firstObject(selectObjects+`versions AS o INDEXED BY versions_in_order CROSS JOIN entries USING (ns, seq) WHERE o.ns = ? AND o.seq = ?`, ns, seq)
+	o, err := v.firstObject(selectObjects+`entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`, ns, seq)
 	return o.Object, err
 }
 
-// object returns what a put has stored, but for its PrevCommit.
+// object returns what a put has stored.
 func (p *eventPayload) object(ns string, seq int64, hash []byte) Object {
 	put := cmp.Or(p.Patched, &p.Sent)
 	o := Object{
 		ID: put.ID, Namespace: ns, Type: put.Type, Body: put.Body, Tags: put.Tags, TTL: p.TTL, Parents: append([]string{}, p.Parents...),
-		Commit: hex.EncodeToString(hash), Time: p.written(), Seq: seq, Cause: p.Cause,
+		Commit: hex.EncodeToString(hash), PrevCommit: p.PrevCommit, Time: p.written(), Seq: seq, Cause: p.Cause,
 	}
 	if o.Tags == nil {
 		o.Tags = map[string]string{}

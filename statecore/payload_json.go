@@ -41,6 +41,8 @@ func (p *eventPayload) readPlain(data []byte) bool {
 			plain.Sent, err = event.FromValue(value)
 		case key == "decision" && isText:
 			plain.Decision = rules.Action(text)
+		case key == "prev_commit" && isText:
+			plain.PrevCommit = text
 		case key == "answers":
 			number, _ := value.(json.Number)
 			plain.Answers, err = strconv.ParseInt(string(number), 10, 64)

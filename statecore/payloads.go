@@ -85,6 +85,8 @@ type eventPayload struct {
 	// Arrived is the node's time for a write that brought its own, so that an
 	// agent cannot put a version in the past.
 	Arrived time.Time `json:"arrived,omitzero"`
+	// PrevCommit is the version that this write has replaced. After a delete there is none.
+	PrevCommit string `json:"prev_commit,omitempty"`
 	// Idle marks a delete of an object that was not there.
 	Idle bool `json:"idle,omitempty"`
 

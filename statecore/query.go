@@ -82,14 +82,14 @@ func (v View) matching(ns string, q Query) (iter.Seq2[Object, error], error) {
 	if err != nil {
 		return nil, err
 	}
-	tagged := v.versions(selectCurrent+`WHERE o.ns = ? AND id > ? AND expires >= ? ORDER BY id`, ns, string(after), v.nanosNow())
+	tagged := v.versions(selectCurrent+`WHERE ns = ? AND id > ? AND expires >= ? ORDER BY id`, ns, string(after), v.nanosNow())
 	if len(q.Tags) > 0 {
 		key, err := v.rarestTag(ns, q.Tags)
 		if err != nil {
 			return nil, err
 		}
-		tagged = v.versions(selectObjects+`tags CROSS JOIN current AS o USING (ns, id) CROSS JOIN entries ON entries.ns = o.ns AND entries.seq = o.seq
-			WHERE tags.ns = ? AND key = ? AND value = ? AND tags.id > ? AND expires >= ? ORDER BY tags.id`, ns, key, q.Tags[key], string(after), v.nanosNow())
+		tagged = v.versions(selectObjects+`tags CROSS JOIN entries USING (ns, seq)
+			WHERE ns = ? AND key = ? AND value = ? AND id > ? AND expires >= ? ORDER BY id`, ns, key, q.Tags[key], string(after), v.nanosNow())
 	}
 	return func(yield func(Object, error) bool) {
 		for o, err := range tagged {

@@ -16,7 +16,7 @@ CREATE TABLE versions (ns TEXT, seq INTEGER, id TEXT, type TEXT, op TEXT, at INT
 CREATE INDEX versions_in_order ON versions (ns, seq, op);
 CREATE TABLE current (ns TEXT, seq INTEGER, id TEXT, type TEXT, expires INTEGER, PRIMARY KEY (ns, id)) WITHOUT ROWID;
 CREATE INDEX current_by_expiry ON current (ns, expires) WHERE expires < 9223372036854775807;
-CREATE TABLE tags (ns TEXT, seq INTEGER, key TEXT, value TEXT, id TEXT, PRIMARY KEY (ns, key, value, id)) WITHOUT ROWID;
+CREATE TABLE tags (ns TEXT, seq INTEGER, key TEXT, value TEXT, id TEXT, expires INTEGER, PRIMARY KEY (ns, key, value, id)) WITHOUT ROWID;
 CREATE TABLE idempotency (ns TEXT, seq INTEGER, key TEXT, request TEXT, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
 CREATE TABLE leases (ns TEXT, seq INTEGER, key TEXT, expires INTEGER, PRIMARY KEY (ns, key, seq)) WITHOUT ROWID;
 CREATE TABLE asks (ns TEXT, seq INTEGER, expires INTEGER, PRIMARY KEY (expires, ns, seq)) WITHOUT ROWID;
@@ -52,7 +52,7 @@ var derivedColumns = map[string][]string{
 	"outcomes":    {"run", "outcome"},
 	"versions":    {"id", "type", "op", "at"},
 	"current":     {"id", "type", "expires"},
-	"tags":        {"key", "value", "id"},
+	"tags":        {"key", "value", "id", "expires"},
 	"idempotency": {"key", "request"},
 	"leases":      {"key", "expires"},
 	"asks":        {"expires"},

@@ -119,7 +119,7 @@ func TestVerifyChecksTheTablesAroundTheEntries(t *testing.T) {
 		`DELETE FROM call_keys`:                                                        "[default/1]",
 		`DELETE FROM current`:                                                          "[default/5]",
 		`UPDATE current SET seq = 3`:                                                   "[default/3 default/5]",
-		`INSERT INTO tags VALUES ('default', 5, 'k', 'v', 't')`:                        "[default/5]",
+		`INSERT INTO tags VALUES ('default', 5, 'k', 'v', 't', 0)`:                     "[default/5]",
 		`DELETE FROM hits`:                                                             "[default/2]",
 		`UPDATE records SET deleted = 1`:                                               "[@node/1]",
 		`INSERT INTO outcomes VALUES ('default', 9, 'r', 'ok')`:                        "[default/9]",
