@@ -12,6 +12,9 @@ type (
 	writtenFile struct {
 		File string `json:"file"`
 	}
+	writtenDirectory struct {
+		Directory string `json:"directory"`
+	}
 	subscriberToken struct {
 		Token string `json:"token"`
 	}

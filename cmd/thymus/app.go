@@ -40,9 +40,8 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 	}
 	cmd.Args = inPlainWords(cmd.Args)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		// An unset shell variable must not send a command to the user's own data.
-		if a.data == "" && cmd.Flags().Changed("data") {
-			return errors.New("--data is empty")
+		if err := a.checkSharedFlags(cmd); err != nil {
+			return err
 		}
 		a.started = true
 		return a.withListing(disk.Advise(do(args)))

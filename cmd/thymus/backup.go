@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +76,7 @@ they have one identity.`,
 		}
 		a.print(r, func() {
 			a.out.Table("", [][]any{
-				{"restored", dir}, {"id", r.ID}, {"made", r.Made.Format(time.RFC3339) + ", by release " + r.Release},
+				{"restored", dir}, {"id", r.ID}, {"made", localTime(r.Made) + ", by release " + r.Release},
 				{"ledger", fmt.Sprint("verified; entries: ", r.Entries)}, {"settings", cmp.Or(r.Settings, "none")},
 			})
 		})

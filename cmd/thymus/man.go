@@ -28,7 +28,7 @@ func (a *app) man() *cobra.Command {
 			err = doc.GenManTree(root, &doc.GenManHeader{Source: "Thymus " + version.Number, Manual: "Thymus manual"}, args[0])
 		}
 		if err == nil {
-			a.print(map[string]string{"out": args[0]}, func() { a.out.Line("Wrote the pages to %s.", args[0]) })
+			a.print(writtenDirectory{args[0]}, func() { a.out.Line("Wrote the pages to %s.", args[0]) })
 		}
 		return err
 	})

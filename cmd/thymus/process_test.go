@@ -69,6 +69,8 @@ func ask[T any](p *peer, args ...string) (answer T) {
 	out, _ := cmd.Output()
 	if code := cmd.ProcessState.ExitCode(); code > exitFinding || json.Unmarshal(out, &answer) != nil {
 		p.t.Fatalf("thymus %s: exit %d\n%s%s", strings.Join(args, " "), code, out, &stderr)
+	} else if err := checkAnswer(append(args, "--json"), string(out)); err != nil {
+		p.t.Error(err)
 	}
 	return answer
 }

@@ -131,7 +131,7 @@ func (a *app) verifyInExport(path, key, ns string, properties []*rules.Program) 
 
 // deliverReport gives the report as JSON, as AgentState does, and a summary on stderr.
 func (a *app) deliverReport(report *temporal.Report, output string) error {
-	if output == "" {
+	if output == "" || output == "-" {
 		a.out.JSON(report)
 	} else if text, err := jsonv.Marshal(report); err != nil {
 		return err

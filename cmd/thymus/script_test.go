@@ -53,6 +53,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if got != "exit status "+args[0] {
 		ts.Fatalf("%s, want %s", got, args[0])
 	}
+	ts.Check(checkAnswer(args[1:], ts.ReadFile("stdout")))
 }
 
 // await TEXT ARGS… runs thymus until its output has the text.

@@ -66,6 +66,17 @@ func inPlainWords(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
+func (a *app) checkSharedFlags(cmd *cobra.Command) error {
+	// An unset shell variable must not send a command to the user's own data.
+	if a.data == "" && cmd.Flags().Changed("data") {
+		return errors.New("--data is empty")
+	}
+	if out := cmd.Flags().Lookup("out"); out != nil && out.Value.String() == "-" && !strings.Contains(out.Usage, "standard output") {
+		return errors.New("--out must name a file here, and cannot be -")
+	}
+	return nil
+}
+
 var flagsNotSet = regexp.MustCompile(`^required flag\(s\) "([\w-]+)".*`)
 
 // misuse adds how a command is used to an error in its flags or arguments.

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/backup"
+	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/demo"
+	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/replica"
+	"github.com/thymus-network/thymus/internal/search"
+	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/webhook"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/bundle"
+	"github.com/thymus-network/thymus/statecore/claim"
+)
+
+// forms are the types that one command may print. A new one goes last.
+type forms []reflect.Type
+
+func of[In, Out any](control.Op[In, Out]) reflect.Type { return reflect.TypeFor[Out]() }
+
+func own[T any]() reflect.Type { return reflect.TypeFor[T]() }
+
+// answers says what each command prints with --json, for the record. Every such output in
+// the other tests is held to it. With no form, it prints only text or another program's protocol.
+var answers = map[string]forms{
+	"adopt":                      {of(control.Adopt)},
+	"alerts":                     {own[alerts.Alert]()},
+	"alerts token":               {own[subscriberToken]()},
+	"alias add":                  {of(control.AddAlias)},
+	"alias list":                 {of(control.Aliases)},
+	"alias remove":               {of(control.RemoveAlias)},
+	"approve":                    {of(control.Approve)},
+	"attest":                     {of(control.Publish), own[capsule.Label]()},
+	"audit checkpoint":           {own[writtenFile](), own[document]()},
+	"audit erase":                {of(control.Erase)},
+	"audit export":               {own[writtenFile](), own[document]()},
+	"audit reads":                {of(control.AuditReads)},
+	"audit retain":               {of(control.Retain), of(control.Retentions)},
+	"audit verify":               {own[statecore.Verification]()},
+	"backup create":              {own[writtenFile]()},
+	"backup restore":             {own[backup.Restored]()},
+	"bundle check":               {own[checkedBundle]()},
+	"bundle contract":            {own[**bundle.Contract]()}, // null for an unknown name, as in the original
+	"bundle diff":                {own[bundle.Difference]()},
+	"bundle export":              {own[writtenFile](), own[document]()},
+	"bundle import":              {of(control.Import)},
+	"bundle incident":            {own[bundle.Incident]()},
+	"bundle plan":                {own[bundle.Plan]()},
+	"bundle suite":               {own[bundle.Suite]()},
+	"capsule add":                {of(control.AddCapsule)},
+	"capsule build":              {own[builtCapsule]()},
+	"capsule export":             {own[capsule.Manifest]()},
+	"capsule fetch":              {of(control.Fetch)},
+	"capsule import":             {own[intake]()},
+	"capsule list":               {of(control.Failures), of(control.Capsules)},
+	"capsule show":               {own[shownCapsule]()},
+	"capsule status":             {of(control.Standing)},
+	"check":                      {own[harness.Checked]()},
+	"claim challenge":            {of(control.ChallengeClaim)},
+	"claim challenges":           {of(control.ListChallenges)},
+	"claim export":               {own[writtenFile](), own[document]()},
+	"claim list":                 {of(control.ListClaims)},
+	"claim proof":                {own[claim.Proof]()},
+	"claim resolve":              {of(control.ResolveChallenge)},
+	"claim show":                 {own[claim.Claim]()},
+	"claim submit":               {of(control.SubmitClaim)},
+	"claim verify":               {own[audit.ProofReport]()},
+	"completion bash":            {},
+	"completion fish":            {},
+	"completion powershell":      {},
+	"completion zsh":             {},
+	"config":                     {own[settingsInEffect]()},
+	"demo":                       {own[demo.Outcome]()},
+	"deny":                       {of(control.Decline)},
+	"doctor":                     {own[setup.Diagnosis]()},
+	"domain list":                {of(control.ListPacks)},
+	"domain register":            {of(control.RegisterPack)},
+	"domain show":                {of(control.ShowPack)},
+	"domain validate":            {own[claim.Validation]()},
+	"fail-safe list":             {of(control.FailSafes)},
+	"fail-safe release":          {of(control.ReleaseFailSafe)},
+	"help":                       {},
+	"hook claude-code":           {},
+	"hook claude-code install":   {own[[]hooks.Change]()},
+	"hook claude-code uninstall": {own[[]hooks.Change]()},
+	"hook codex":                 {},
+	"hook codex install":         {own[[]hooks.Change]()},
+	"hook codex uninstall":       {own[[]hooks.Change]()},
+	"hook cursor":                {},
+	"hook cursor install":        {own[[]hooks.Change]()},
+	"hook cursor uninstall":      {own[[]hooks.Change]()},
+	"hook gemini-cli":            {},
+	"hook gemini-cli install":    {own[[]hooks.Change]()},
+	"hook gemini-cli uninstall":  {own[[]hooks.Change]()},
+	"hook install":               {own[[]hooks.Change]()},
+	"hook uninstall":             {own[[]hooks.Change]()},
+	"id":                         {of(control.Identify)},
+	"import":                     {of(control.Import)},
+	"incident":                   {own[handledIncident]()},
+	"init":                       {own[onboarding]()},
+	"invite":                     {own[invitation]()},
+	"join":                       {of(control.Join)},
+	"key pem":                    {own[publicKey]()},
+	"key revoke":                 {of(control.RevokeKey), own[capsule.Label]()},
+	"key rotate":                 {of(control.RotateKey)},
+	"learn":                      {of(control.Learn)},
+	"man":                        {own[writtenDirectory]()},
+	"mark":                       {of(control.Mark)},
+	"mcp proxy":                  {own[proxyAddress]()},
+	"mcp serve":                  {},
+	"migrate":                    {own[migration]()},
+	"network create":             {of(control.Join)},
+	"network leave":              {of(control.Leave)},
+	"network list":               {of(control.Networks)},
+	"node":                       {of(control.Identify)},
+	"peer add":                   {of(control.AddPeer)},
+	"peer block":                 {of(control.AddPeer)},
+	"peer list":                  {of(control.Peers)},
+	"peer remove":                {of(control.RemovePeer)},
+	"pending":                    {of(control.Pending)},
+	"publish":                    {of(control.Publish)},
+	"reject":                     {of(control.Reject)},
+	"report":                     {of(control.Performances)},
+	"resume":                     {of(control.Suspend)},
+	"retest":                     {of(control.Retest), own[[]retestedFile]()},
+	"review":                     {of(control.Reviews), of(control.Amend)},
+	"revoke":                     {of(control.Revoke)},
+	"rule add":                   {of(control.AddRules)},
+	"rule list":                  {of(control.Rules)},
+	"rule remove":                {of(control.RemoveRule)},
+	"rule test":                  {own[testedRules]()},
+	"rule tune":                  {of(control.Tune)},
+	"runs":                       {of(control.Runs), of(control.ShowRun)},
+	"search":                     {own[[]search.Hit]()},
+	"service install":            {own[installedService](), own[serviceDefinition]()},
+	"service uninstall":          {own[removedService]()},
+	"sign":                       {own[capsule.Label]()},
+	"snapshot create":            {of(control.TakeSnapshot)},
+	"snapshot diff":              {of(control.DiffSnapshots)},
+	"snapshot last-good":         {of(control.LastGood)},
+	"snapshot list":              {of(control.ListSnapshots)},
+	"snapshot push":              {of(control.PushSnapshots)},
+	"snapshot rebuild":           {own[replica.Rebuilt]()},
+	"snapshot restore":           {of(control.RestoreSnapshot)},
+	"snapshot show":              {of(control.ShowSnapshot)},
+	"snapshot verify":            {of(control.CheckSnapshots)},
+	"status":                     {own[setup.Status]()},
+	"suspend":                    {of(control.Suspend)},
+	"sync":                       {of(control.Sync)},
+	"trust add":                  {of(control.Trust)},
+	"trust list":                 {of(control.Trusted)},
+	"trust remove":               {of(control.Distrust)},
+	"ui":                         {of(control.ConsoleLink)},
+	"verify":                     {of(control.Verify), of(control.VerifyProperties)},
+	"version":                    {own[build]()},
+	"violations":                 {of(control.Violations)},
+	"webhook add":                {of(control.AddWebhook)},
+	"webhook list":               {of(control.Webhooks)},
+	"webhook remove":             {of(control.RemoveWebhook)},
+	"webhook test":               {own[webhook.Result]()},
+}
+
+// A document is a signed file in a format of its own, printed where no --out is given.
+type document any
+
+func nameOf(cmd *cobra.Command) string { return strings.TrimPrefix(cmd.CommandPath(), "thymus ") }
+
+// building keeps tests from making command trees at once, as cobra has global state.
+var building sync.Mutex
+
+// checkAnswer says how the output of a command with --json differs from each of its forms.
+func checkAnswer(args []string, stdout string) error {
+	if !slices.Contains(args, "--json") {
+		return nil
+	}
+	building.Lock()
+	cmd, _, _ := commandTree().Find(args)
+	building.Unlock()
+	for text := range strings.Lines(stdout) {
+		var v any
+		if err := json.Unmarshal([]byte(text), &v); err != nil {
+			return fmt.Errorf("%s printed %q with --json: %w", cmd.CommandPath(), text, err)
+		}
+		var misfits []string
+		for _, form := range answers[nameOf(cmd)] {
+			misfits = append(misfits, shapeOf(form).misfit(v, "$"))
+		}
+		if len(misfits) > 0 && !slices.Contains(misfits, "") {
+			return fmt.Errorf("%s does not print what answers_test.go says:\n%s", cmd.CommandPath(), strings.Join(misfits, "or:\n"))
+		}
+	}
+	return nil
+}
