@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo bench faults soak race fuzz
+.PHONY: build test lint demo dist dist-check bench faults soak race fuzz
 
 build:
 	go build -trimpath -o bin/thymus ./cmd/thymus
@@ -16,6 +16,14 @@ lint:
 
 demo:
 	go run ./cmd/thymus demo
+
+# See docs/install.md. TARGETS picks platforms, such as linux/amd64.
+dist:
+	go run ./internal/release -targets '$(TARGETS)'
+
+# Uses what dist has built, and the clients' packages, as a user would.
+dist-check:
+	packaging/check $(CHECKS)
 
 # See docs/performance.md. RUN picks trials by name.
 bench:

@@ -89,7 +89,7 @@ password. The name may be left out if the node is in one private network, or in 
 		Example: "  thymus invite acme > acme.token",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().StringArrayVar(&addrs, "addr", nil, "`MULTIADDR` to dial, in place of those that this node knows; may be repeated")
+	cmd.Flags().StringArrayVar(&addrs, "addr", nil, "`MULTIADDR` to dial, such as /dns4/HOST/tcp/4701, in place of those that this node knows; may be repeated")
 	cmd.Flags().StringArrayVar(&trust, "trust", nil, "`ID` of another publisher to trust; may be repeated")
 	return a.command(cmd, func(args []string) error {
 		token, err := a.inviteTo(cmp.Or(args...), addrs, trust)
@@ -112,6 +112,14 @@ func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ er
 	if err != nil {
 		return t, err
 	}
+	dir, _ := a.dir() // connecting has found it
+	key, err := dir.TransportKey()
+	if err == nil {
+		addrs, err = peeraddr.Own(addrs, key)
+	}
+	if err != nil {
+		return t, err
+	}
 	t = invite.Token{Name: network.Name, Addrs: addrs, Trust: []capsule.ID{self.ID}}
 	if len(addrs) == 0 {
 		outside := slices.DeleteFunc(slices.Clone(self.Addrs), peeraddr.IsLoopback)
@@ -130,7 +138,6 @@ func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ er
 			return t, err
 		}
 	}
-	dir, _ := a.dir() // connecting has found it
 	t.Secret, err = dir.NetworkSecret(network.ID)
 	return t, err
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -161,9 +162,6 @@ func (r *Restored) place(stage, dir datadir.Dir) error {
 			r.Settings = target
 		}
 	}
-	if folder, err := os.Open(string(dir)); err == nil {
-		_ = folder.Sync() // not every system can sync a directory
-		folder.Close()
-	}
+	disk.SyncFolder(string(dir))
 	return nil
 }

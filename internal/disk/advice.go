@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 )
 
@@ -15,9 +16,9 @@ const (
 // Advise adds a remedy to the system's error for a full or read-only disk, and returns any other as it is.
 func Advise(err error) error {
 	switch {
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+	case slices.ContainsFunc(full, func(errno syscall.Errno) bool { return errors.Is(err, errno) }):
 		return fmt.Errorf("%w; %s", err, FreeSpace)
-	case errors.Is(err, syscall.EROFS):
+	case errors.Is(err, readOnly):
 		return fmt.Errorf("%w; %s", err, MakeWritable)
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -26,13 +27,20 @@ const (
 
 var errTooLong = fmt.Errorf("it is longer than the limit of %d MiB", maxMessage>>20)
 
+func askToEnd(p *os.Process) error {
+	if runtime.GOOS == "windows" { // which has no such signal
+		return p.Kill()
+	}
+	return p.Signal(syscall.SIGTERM)
+}
+
 // Stdio starts a server, and relays between it and the client on in and out
 // until either ends. The server's standard error is this process's.
 func (p *Proxy) Stdio(ctx context.Context, in io.Reader, out io.Writer, argv []string) error {
 	alive, terminate := context.WithCancel(ctx)
 	defer terminate()
 	server := exec.CommandContext(alive, argv[0], argv[1:]...)
-	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(syscall.SIGTERM) }, exitGrace
+	server.Cancel, server.WaitDelay = func() error { return askToEnd(server.Process) }, exitGrace
 	toServer, err := server.StdinPipe()
 	if err != nil {
 		return err

@@ -5,9 +5,6 @@ package p2p
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +15,6 @@ import (
 
 	"github.com/libp2p/go-libp2p"
 	dht "github.com/libp2p/go-libp2p-kad-dht"
-	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -91,7 +87,7 @@ func Start(c Config) (_ *Host, err error) {
 const connsPerAddress = 64
 
 func (h *Host) options(c Config) ([]libp2p.Option, error) {
-	key, err := parseKey(c.Key)
+	key, err := peeraddr.ParseKey(c.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -133,19 +129,6 @@ func (h *Host) offerRelays(ctx context.Context, limit int) <-chan peer.AddrInfo 
 		}
 	}()
 	return relays
-}
-
-func parseKey(text []byte) (crypto.PrivKey, error) {
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return nil, errors.New("the transport key is not in PEM")
-	}
-	standard, err := x509.ParsePKCS8PrivateKey(block.Bytes)
-	if err != nil {
-		return nil, err
-	}
-	private, _ := standard.(ed25519.PrivateKey)
-	return crypto.UnmarshalEd25519PrivateKey(private)
 }
 
 // listen takes one address at a time, as libp2p is content if any one of several works.
