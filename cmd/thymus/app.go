@@ -40,7 +40,7 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 	}
 	cmd.Args = inPlainWords(cmd.Args)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := a.checkSharedFlags(cmd); err != nil {
+		if err := cmp.Or(a.checkSharedFlags(cmd), applyConfigFlag(cmd.Flags())); err != nil {
 			return err
 		}
 		a.started = true

@@ -16,10 +16,12 @@ import (
 	"github.com/thymus-network/thymus/internal/settings"
 )
 
-// addConfigFlag has --config set the variable, which reaches all that opens the store.
-func addConfigFlag(flags *pflag.FlagSet) {
-	flags.Func("config", "settings `file` (default $THYMUS_CONFIG, else config.yaml in the data directory)",
-		func(file string) error { return os.Setenv(settings.FileVariable, file) })
+// applyConfigFlag has --config set the variable, which reaches all that opens the store.
+func applyConfigFlag(flags *pflag.FlagSet) error {
+	if flag := flags.Lookup("config"); flag.Changed {
+		return os.Setenv(settings.FileVariable, flag.Value.String())
+	}
+	return nil
 }
 
 // namedConfig returns the absolute path of the settings file, if it is not the data directory's own.

@@ -89,7 +89,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
 	_ = root.MarkPersistentFlagDirname("data") // it has just been defined
 	a.addVersionFlag(root)
-	addConfigFlag(root.PersistentFlags())
+	root.PersistentFlags().String("config", "", "settings `file` (default $THYMUS_CONFIG, else config.yaml in the data directory)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	for _, section := range []struct {
 		title    string
