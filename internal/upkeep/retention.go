@@ -18,8 +18,10 @@ const (
 
 // retention applies the limits at the node's start and whenever it is due. It
 // also finishes an erasure that a crash or a long read cut short.
-func (k *Keeper) retention(clock func() time.Time) worker.Worker {
+func (k *Keeper) retention(wall func() time.Time) worker.Worker {
 	var last time.Time
+	var clock waryClock
+	started := time.Now()
 	return worker.Worker{
 		Name: "retention", Pause: retentionPause, Wake: worker.Always, // payloads grow old even if nothing changes
 		Work: func(ctx context.Context) error {
@@ -31,8 +33,7 @@ func (k *Keeper) retention(clock func() time.Time) worker.Worker {
 			for _, limit := range limits {
 				period = min(period, limit.Keep()/retentionPasses)
 			}
-			// By the wall clock, which counts a suspend, and may have been put back.
-			if now := clock().Round(0); now.Sub(last).Abs() >= period {
+			if now := clock.now(wall(), time.Since(started)); now.Sub(last).Abs() >= period {
 				if _, err := k.store.ApplyRetention(ctx, now); err != nil {
 					return err
 				}
