@@ -30,10 +30,11 @@ func (p *eventPayload) appendMembers(b []byte) ([]byte, error) {
 
 // readPlain reads a payload that has little but its event, and reports whether this was one.
 func (p *eventPayload) readPlain(data []byte) bool {
-	v, _ := jsonv.Decode(data) // what fails here is read again, for the error
-	members, _ := v.(map[string]any)
+	v, _ := jsonv.DecodeMembers(data, 2) // what fails here is read again, for the error
+	members, _ := v.(jsonv.Members)
 	var plain eventPayload
-	for key, value := range members {
+	for _, m := range members {
+		key, value := m.Key, m.Value
 		var err error
 		switch text, isText := value.(string); {
 		case key == "by":

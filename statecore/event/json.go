@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/timetext"
 )
 
 // maxName bounds the identifiers that are indexed: runs, tools, types and ids.
@@ -23,7 +22,7 @@ func Parse(data []byte) (Event, error) {
 	if len(data) > MaxSize {
 		return Event{}, ErrTooLarge
 	}
-	v, err := jsonv.Decode(data)
+	v, err := jsonv.DecodeMembers(data, 1)
 	if err != nil {
 		return Event{}, err
 	}
@@ -54,7 +53,7 @@ func FromValue(v any) (Event, error) {
 		e.Result, _, e.Error = f.result()
 		e.Returned = e.Error == "" || e.Result != nil
 	case Put:
-		e.Type, e.ID, e.Body, e.Tags = f.text("type"), f.text("id"), f.values["body"], f.tags()
+		e.Type, e.ID, e.Body, e.Tags = f.text("type"), f.text("id"), f.value("body"), f.tags()
 	case Delete:
 		e.Type, e.ID = f.text("type"), f.text("id")
 	case Message:
@@ -210,129 +209,4 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		*e, err = FromValue(v)
 	}
 	return err
-}
-
-// fields reads an object's members and keeps the first error.
-type fields struct {
-	values map[string]any
-	err    error
-}
-
-func newFields(v any, what string) (*fields, error) {
-	m, ok := v.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("%s must be a JSON object, not %s", what, jsonv.Kind(v))
-	}
-	tidy := true
-	for key := range m {
-		tidy = tidy && key == plainKey(key)
-	}
-	if tidy {
-		return &fields{values: m}, nil
-	}
-	f := &fields{values: make(map[string]any, len(m))}
-	for key, value := range m {
-		key = plainKey(key)
-		if _, twice := f.values[key]; twice {
-			return nil, fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
-		}
-		f.values[key] = value
-	}
-	return f, nil
-}
-
-func plainKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
-
-func (f *fields) fail(err error) { f.err = cmp.Or(f.err, err) }
-
-func (f *fields) text(key string) string { return f.scalar(key, f.values[key]) }
-
-func (f *fields) word(key string) string { return strings.ToLower(strings.TrimSpace(f.text(key))) }
-
-func (f *fields) scalar(key string, v any) string {
-	switch v := v.(type) {
-	case nil:
-	case string:
-		return v
-	case json.Number, bool:
-		return fmt.Sprint(v)
-	default:
-		f.fail(fmt.Errorf("%.40q must be a string, not %s", key, jsonv.Kind(v)))
-	}
-	return ""
-}
-
-func (f *fields) time(key string) (t time.Time) {
-	var err error
-	if text := f.text(key); jsonv.IsNumber(text) {
-		t, err = timetext.Unix(text)
-	} else if text != "" {
-		t, _, err = timetext.Parse(text)
-	}
-	if err != nil {
-		f.fail(fmt.Errorf("%q: %w", key, err))
-	}
-	return t
-}
-
-func (f *fields) context() Context {
-	if f.values["context"] == nil {
-		return Context{}
-	}
-	inner, err := newFields(f.values["context"], `"context"`)
-	if err != nil {
-		f.fail(err)
-		return Context{}
-	}
-	c := Context{Cwd: inner.text("cwd"), Home: inner.text("home")}
-	f.fail(inner.err)
-	return c
-}
-
-// args refuses other formats' names for arguments: ignoring them would let the
-// call past every rule unseen.
-func (f *fields) args() any {
-	args, found := f.values["args"]
-	for _, other := range []string{"arguments", "input", "tool_input", "parameters", "params"} {
-		if !found && f.values[other] != nil {
-			f.fail(fmt.Errorf(`a call's arguments go under "args", not %q`, other))
-		}
-	}
-	return args
-}
-
-func (f *fields) result() (result any, returned bool, failure string) {
-	result, returned = f.values["result"]
-	if text, ok := result.(string); ok {
-		if parsed, ok := jsonv.Embedded(text); ok && jsonv.Depth(parsed) < jsonv.MaxDepth {
-			result = parsed
-		}
-	}
-	switch v := f.values["error"].(type) {
-	case nil:
-	case string:
-		failure = v
-	case bool:
-		if v {
-			failure = "error"
-		}
-	default:
-		failure = string(jsonv.Encode(v))
-	}
-	return result, returned && (result != nil || failure == ""), failure
-}
-
-func (f *fields) tags() map[string]string {
-	m, ok := f.values["tags"].(map[string]any)
-	if !ok && f.values["tags"] != nil {
-		f.fail(fmt.Errorf(`"tags" must be an object, not %s`, jsonv.Kind(f.values["tags"])))
-	}
-	if len(m) == 0 {
-		return nil
-	}
-	tags := make(map[string]string, len(m))
-	for _, key := range jsonv.Keys(m) {
-		tags[key] = f.scalar("tags."+key, m[key])
-	}
-	return tags
 }

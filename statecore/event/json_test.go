@@ -1,6 +1,7 @@
 package event_test
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -14,11 +15,18 @@ func FuzzEvent(f *testing.F) {
 	for _, rest := range []string{
 		`"op":"call","tool":"t","args":{"b":1.0,"a":"<\n"},"result":null,"error":"e"}`, `"op":"result"}`, `"op":"end","outcome":"OK"}`,
 		`"op":"put","type":"t","id":"i","body":[],"tags":{"z":"1","a":2}}`, `"OP":"Message","role":"user","text":"é"}`,
+		`"op":"end","op":"call","Tool":"a","Tool":"b"}`, `"op":"call","tool":"a","Tool":"b"}`,
 	} {
 		f.Add([]byte(common + rest))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e, err := event.Parse(data)
+		if v, unread := jsonv.Decode(data); unread == nil && len(data) <= event.MaxSize {
+			fromMap, refused := event.FromValue(v)
+			if (err == nil) != (refused == nil) || err == nil && !reflect.DeepEqual(e, fromMap) {
+				t.Fatalf("from text %+v, %v; from a map %+v, %v", e, err, fromMap, refused)
+			}
+		}
 		if err != nil {
 			return
 		}
