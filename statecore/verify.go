@@ -138,7 +138,7 @@ func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) e
 func (v View) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) bool) error {
 	e := chain.Entry{Namespace: ns}
 	var wellTyped int64
-	for err := range ledger.Rows(v.reader, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
+	for err := range ledger.RowsAhead(v.reader, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
 		typeof(seq) = 'integer' AND typeof(time) = 'integer' AND typeof(kind) = 'text' AND typeof(payload) IN ('text', 'null')
 		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
 		if err != nil || !visit(&e, wellTyped == 1) {

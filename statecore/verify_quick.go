@@ -4,9 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/ledger"
@@ -25,68 +23,24 @@ func (v View) isWhole(ns string, set *rules.Set) (counted Verification, whole bo
 	if err != nil {
 		return counted, false, err
 	}
-	debit := func(b *rowBalance, e *chain.Entry) {
-		rows, err := v.rowsOf(e, set, latest.isLatest)
-		for _, r := range rows {
-			b.sum -= b.hash(r.table, e.Seq, r.values)
-		}
-		b.unreadable = b.unreadable || err != nil
-	}
-	// Decoding events is half of the work and reads nothing, so it goes on beside the reading.
-	other := &rowBalance{text: slices.Clone(balance.text)}
-	events := startAside(func(e *chain.Entry) { debit(other, e) })
 	whole = true
 	checker := chain.Checker{LedgerID: v.store.db.ID, Report: func(int64, string) { whole = false }}
 	err = v.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
 		counted.count(e)
-		if whole = checker.Check(e) && wellTyped && whole; whole && e.Kind == kindEvent {
-			events.add(e)
-		} else if whole {
-			debit(balance, e)
+		if whole = checker.Check(e) && wellTyped && whole; !whole {
+			return false
 		}
+		rows, unreadable := v.rowsOf(e, set, latest.isLatest)
+		for _, r := range rows {
+			balance.sum -= balance.hash(r.table, e.Seq, r.values)
+		}
+		whole = unreadable == nil
 		return whole
 	})
-	if events.finish(); err == nil && whole {
+	if err == nil && whole {
 		err = v.checkHead(ns, &checker)
 	}
-	return counted, whole && balance.sum+other.sum == 0 && !balance.unreadable && !other.unreadable, err
-}
-
-// asideBatch is how many bytes of payload are handed over at once.
-const asideBatch = 64 << 10
-
-// An aside works on entries in a goroutine of its own.
-type aside struct {
-	batches chan []chain.Entry
-	working sync.WaitGroup
-	batch   []chain.Entry
-	bytes   int
-}
-
-func startAside(work func(*chain.Entry)) *aside {
-	a := &aside{batches: make(chan []chain.Entry, 4)}
-	a.working.Go(func() {
-		for batch := range a.batches {
-			for i := range batch {
-				work(&batch[i])
-			}
-		}
-	})
-	return a
-}
-
-func (a *aside) add(e *chain.Entry) {
-	// An erased entry has no payload, and counts for its other fields.
-	if a.batch, a.bytes = append(a.batch, *e), a.bytes+len(e.Payload)+len(e.Hash); a.bytes >= asideBatch {
-		a.batches <- a.batch
-		a.batch, a.bytes = make([]chain.Entry, 0, len(a.batch)), 0
-	}
-}
-
-func (a *aside) finish() {
-	a.batches <- a.batch
-	close(a.batches)
-	a.working.Wait()
+	return counted, whole && balance.sum == 0, err
 }
 
 // creditRows adds all of a namespace's derived rows, and returns the entries that are their objects' latest puts.
@@ -105,7 +59,7 @@ func (v View) creditRows(ns string, withCallKeys bool, balance *rowBalance) (seq
 		if table == "versions" {
 			query += ` ORDER BY id, seq`
 		}
-		for err := range ledger.Rows(v.reader, query, []any{ns}, dest...) {
+		for err := range ledger.RowsAhead(v.reader, query, []any{ns}, dest...) {
 			if err != nil {
 				return nil, err
 			}
@@ -148,8 +102,7 @@ func (l *latestPuts) note(id string, seq int64, op any) {
 
 // A rowBalance sums hashes under a key of its own, which whoever edited the rows could not know.
 type rowBalance struct {
-	sum        uint64
-	unreadable bool // some entry's rows are not known
+	sum uint64
 	// text starts with the key.
 	text []byte
 }

@@ -91,6 +91,8 @@ type Snapshot struct {
 	db   *DB
 	ctx  context.Context
 	conn *conn
+	// busy is held while SQLite works, as [RowsAhead] shares the connection with its loop.
+	busy sync.Mutex
 }
 
 // View calls read with a snapshot. It never holds up the writer.
@@ -103,7 +105,7 @@ func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
 	if err != nil {
 		return err
 	}
-	s := &Snapshot{db, ctx, c}
+	s := &Snapshot{db: db, ctx: ctx, conn: c}
 	defer func() {
 		s.conn = nil
 		db.readers.release(c)
@@ -122,7 +124,11 @@ func (s *Snapshot) each(statement string, args, dest []any, more func() bool) er
 	if cut != nil {
 		return cut
 	}
+	s.busy.Lock()
+	defer s.busy.Unlock()
 	err := s.conn.each(statement, args, dest, func() bool {
+		s.busy.Unlock()
+		defer s.busy.Lock()
 		if !more() {
 			return false
 		}
