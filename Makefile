@@ -11,7 +11,7 @@ test:
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	go mod tidy -diff
-	go vet ./...
+	go build ./...
 	golangci-lint run
 
 demo:

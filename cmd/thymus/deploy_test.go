@@ -79,7 +79,8 @@ func (c *container) status(url, token string) int {
 	if req.Host = "thymus:8080"; token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp := testkit.Must(http.DefaultClient.Do(req))
+	resp, err := http.DefaultClient.Do(req)
+	testkit.OK(err)
 	defer resp.Body.Close()
 	return resp.StatusCode
 }

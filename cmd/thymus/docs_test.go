@@ -46,12 +46,12 @@ func followIn(t *testing.T, home, page string, more ...string) string {
 	sharedtest.Programs(t, "bash", "curl", "jq")
 	ports := strings.NewReplacer(":8080", freePort(), ":8081", freePort(), ":8082", freePort())
 	steps := step.FindAllStringSubmatch(ports.Replace(string(testkit.Must(os.ReadFile("../../docs/"+page)))), -1)
-	script := prelude
+	script := []string{prelude}
 	for _, s := range steps {
 		commands := inBackground.ReplaceAllString(s[1], `$1 >.started & started .started`)
-		script += failing.ReplaceAllString(commands, `code=0; $1 || code=$$?; [ $$code = $2 ]`) + "printf -- '" + endOfStep + "'\n"
+		script = append(script, failing.ReplaceAllString(commands, `code=0; $1 || code=$$?; [ $$code = $2 ]`), "printf -- '"+endOfStep+"'\n")
 	}
-	cmd := exec.Command("bash", "-c", script+strings.Join(more, "\n"))
+	cmd := exec.Command("bash", "-c", strings.Join(script, "")+strings.Join(more, "\n"))
 	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + plainPath(t), "no_proxy=*"}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -68,7 +68,7 @@ func followIn(t *testing.T, home, page string, more ...string) string {
 // plainPath has the programs that pages use, and none of this machine's coding agents.
 func plainPath(t *testing.T) string {
 	dir := t.TempDir()
-	for _, name := range strings.Fields("base64 cat cosign curl grep jq mkdir rm seq sh sleep thymus wc") {
+	for name := range strings.FieldsSeq("base64 cat cosign curl grep jq mkdir rm seq sh sleep thymus wc") {
 		if path, err := exec.LookPath(name); err == nil {
 			testkit.OK(os.Symlink(path, filepath.Join(dir, name)))
 		}

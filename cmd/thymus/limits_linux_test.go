@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -88,6 +89,17 @@ func (s side) orElse(beyond func() string) side {
 	}
 }
 
+// repeated puts a unit in place of the …, as often as the limit allows. Any # in it is its number.
+func repeated(text, unit, between string, limit int) side {
+	return func(past int) string {
+		units := make([]string, limit+past)
+		for i := range units {
+			units[i] = strings.ReplaceAll(unit, "#", strconv.Itoa(i))
+		}
+		return strings.Replace(text, "…", strings.Join(units, between), 1)
+	}
+}
+
 func just(text string) side { return func(int) string { return text } }
 
 func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
@@ -114,6 +126,10 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 		refusal             string
 	}{
 		{"rule file", checkRules, "", sized(rule+"\n#…", 16*mib), "larger than the limit"},
+		{"name of a rule", checkRules, "", repeated("{name: …, match: {tool: t}, when: 'false'}", "n", "", 80), "at most 80"},
+		{"message of a rule", checkRules, "", repeated("{name: r, match: {tool: t}, when: 'false', message: …}", "é", "", 2000), "longer than 2000"},
+		{"condition", checkRules, "", repeated(`{name: r, match: {tool: t}, when: 'has(args.a…)'}`, "x", "", 8*kib-len("has(args.a)")), "limit of 8192 bytes"},
+		{"patch", checkRules, "", repeated("{name: r, match: {tool: t}, when: 'false', patch: […]}", "{op: drop, path: args.a#}", ", ", 16), " 16 "},
 		{"aliases in a rule", checkRules, "", aliased("{name: r, match: {tool: u}, description: d, when: 'true', params: {p: %s}}").
 			orElse(func() string { return "params: " + laughs(12) }), "aliases expand"},
 		{"aliases of a long key", checkRules, "", just(rule).orElse(func() string {
@@ -204,6 +220,7 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 		return string(binary.BigEndian.AppendUint32([]byte{1}, uint32(len(zipped)))) + zipped
 	}
 	gate, traces, health := p.API+"/v1/default/gate", p.API+"/v1/traces", "http://"+p.GRPC+"/grpc.health.v1.Health/Check"
+	objects, transactions, query, lease := p.API+"/v1/default/objects", p.API+"/v1/default/transactions", p.API+"/v1/default/query", p.API+"/v1/default/lease/acquire"
 	const plain, protobuf, grpc = "application/json", "application/x-protobuf", "application/grpc"
 	for _, c := range []struct {
 		name, url, kind string
@@ -215,6 +232,14 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 			return `{"op":"call","tool":"t","args":` + strings.Repeat("[", 127+past) + strings.Repeat("]", 127+past) + "}"
 		}, "200", "400"},
 		{"name", gate, plain, func(past int) string { return `{"op":"call","tool":"` + strings.Repeat("t", 1024+past) + `"}` }, "200", "400"},
+		{"writes in a transaction", transactions, plain, repeated(`{"writes":[…]}`, `{"op":"put","type":"t","id":"#","body":{}}`, ",", 1000), "200", "1000"},
+		{"assumptions", gate, plain, repeated(`{"op":"call","tool":"t","assume":{"ids":[…],"hash":"`+strings.Repeat("0", 64)+`"}}`, `"#"`, ",", 1000), `"deny"`, "1000"},
+		{"parents", objects, plain, repeated(`{"type":"t","body":{},"parents":["…"]}`, "p", "", 64*kib-len(`{"parents":[""]}`)), "200", "64 KiB"},
+		{"tags in a query", query, plain, repeated(`{"tags":{…}}`, `"k#":"v"`, ",", 32), "200", "at most 32"},
+		{"paths in a query", query, plain, repeated(`{"jsonpath":{"equals":{…}}}`, `"$.k#":1`, ",", 32), "200", "at most 32"},
+		{"length of a path", query, plain, repeated(`{"jsonpath":{"equals":{"$.…":1}}}`, "k", "", 1024-len("$.")), "200", "1024 bytes"},
+		{"key of a lease", lease, plain, repeated(`{"key":"…","owner":"o","ttl":1}`, "k", "", 1024), "200", "1024"},
+		{"length of a lease", lease, plain, func(past int) string { return fmt.Sprintf(`{"key":"k","owner":"o","ttl":%d}`, 1<<32-1+past) }, "200", "422"},
 		{"aliases in what a rule parses", gate, plain, aliased(`{"op":"call","tool":"config","args":{"text":%q}}`), `"deny"`, `"allow"`},
 		{"OTLP", traces, plain, func(past int) string { return gzipped(padded("{…}", 32*mib+past)) }, "200", "413"},
 		{"gzipped OTLP", traces, plain, just(gzipped("{}")).orElse(func() string { return bomb(gzipped, "", " ") }), "200", "413"},

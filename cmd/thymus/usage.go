@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,9 +58,9 @@ func inPlainWords(check cobra.PositionalArgs) cobra.PositionalArgs {
 		if err == nil || !strings.Contains(err.Error(), "arg(s)") {
 			return err
 		}
-		for n := len(args) - 1; n >= 0; n-- {
+		for n, arg := range slices.Backward(args) {
 			if check(cmd, args[:n]) == nil {
-				return fmt.Errorf("the argument %.80q is one too many", args[n])
+				return fmt.Errorf("the argument %.80q is one too many", arg)
 			}
 		}
 		return errors.New("an argument is missing")

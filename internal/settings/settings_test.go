@@ -129,7 +129,7 @@ func TestOnlyTheDirectorysOwnFileMayBeMissing(t *testing.T) {
 }
 
 func TestOnlyNearVariablesSeemMisspelt(t *testing.T) {
-	for _, name := range strings.Fields("QUORUM PEER MIN_EVENT URL DATA CONFIG CID RULES CAPSULE PORT SERVICE_HOST GRPC_PORT S3_PUSH_KEY") {
+	for name := range strings.FieldsSeq("QUORUM PEER MIN_EVENT URL DATA CONFIG CID RULES CAPSULE PORT SERVICE_HOST GRPC_PORT S3_PUSH_KEY") {
 		t.Setenv(variablePrefix+name, "1")
 	}
 	testkit.Equal(t, "misspelt", Misspelt(), "map[THYMUS_MIN_EVENT:THYMUS_MIN_EVENTS THYMUS_PEER:THYMUS_PEERS]")

@@ -46,6 +46,7 @@ type Pen struct {
 // NewPen returns a pen that writes in an actor's name.
 func NewPen(tx *ledger.Tx, by string) Pen { return Pen{tx, by} }
 
+//nolint:unused // called through Writer, which only another package's type completes
 func (p Pen) write(kind string, payload any) (int64, error) {
 	data, err := actor.Attribute(p.by, payload)
 	if err != nil {
@@ -55,6 +56,7 @@ func (p Pen) write(kind string, payload any) (int64, error) {
 	return entry.Seq, err
 }
 
+//nolint:unused // as above
 func (p Pen) change(c *Change) error {
 	seq, err := p.write(ChangeKind, c)
 	if err != nil {

@@ -71,7 +71,7 @@ func (m message) body(format string) object {
 	var blocks []object
 	worst := 0
 	for _, a := range fold(m.alerts) {
-		what := strings.TrimSpace(a.Kind + " " + string(a.Status))
+		what := strings.TrimSpace(a.Kind + " " + a.Status)
 		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, a.Time.UTC().Format(time.DateTime+" MST"), inert(a.Line()))
 		blocks = append(blocks, object{"type": "section", "text": plain(term.Clip(line, slackLine))})
 		worst = max(worst, slices.Index(alerts.Severities(), a.Severity))

@@ -30,11 +30,11 @@ func (s *service) Subscribe(ctx context.Context, req *thymusv1.SubscribeRequest,
 func alertMessage(a alerts.Alert) *thymusv1.Alert {
 	m := &thymusv1.Alert{
 		Seq: a.Seq, Time: timestamppb.New(a.Time), Kind: a.Kind, Severity: a.Severity, Message: a.Message, Tools: a.Tools,
-		Cid: a.CID, Title: a.Title, Publisher: string(a.Publisher), From: string(a.From), Status: string(a.Status), Verdict: string(a.Verdict),
+		Cid: a.CID, Title: a.Title, Publisher: string(a.Publisher), From: a.From, Status: a.Status, Verdict: string(a.Verdict),
 		Counts: map[string]int64{}, Rule: a.Rule, Count: int64(a.Count), Ns: a.Namespace, Violation: a.Violation,
 	}
 	for status, n := range a.Counts {
-		m.Counts[string(status)] = int64(n)
+		m.Counts[status] = int64(n)
 	}
 	return m
 }
