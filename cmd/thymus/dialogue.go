@@ -54,6 +54,7 @@ func (d *dialogue) choose(question string, answers ...string) (string, error) {
 			} else if answer := strings.ToLower(strings.TrimSpace(line)); slices.Contains(answers, answer) {
 				return answer, nil
 			}
+			d.notes.Line("That is not one of the answers. Ctrl-C leaves.")
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	xterm "golang.org/x/term"
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
@@ -42,6 +43,9 @@ and a result or prompt is recorded. It needs no running node.`,
 	cmd.AddCommand(a.hookInstall(host), a.hookUninstall(host))
 	h := hookFlags(cmd)
 	return a.command(cmd, func([]string) error {
+		if xterm.IsTerminal(int(os.Stdin.Fd())) {
+			return fmt.Errorf("%s runs this, and pipes a payload to it; to set that up: %s", host.Title, a.next("hook", "install", host.Name))
+		}
 		// With no node, most of this short life goes on compiling rules, and collecting after that.
 		debug.SetGCPercent(800)
 		h.Host = host

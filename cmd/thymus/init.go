@@ -49,7 +49,8 @@ func (a *app) initialize() *cobra.Command {
 		Long: `Creates the node's data, and offers three steps: to import your agents' transcripts
 and show what the starter rules would have stopped, to enforce those rules, and to
 hook the agents. Without a terminal it takes only the steps that flags ask for.
-It sends nothing anywhere, and is safe to run again.`,
+It sends nothing anywhere, and is safe to run again; that brings back any
+starter rule that you have removed, unless you decline the step.`,
 		Example: "  thymus init\n  thymus init --yes --import=false\n  thymus init --enforce --hook claude-code --fail closed",
 	}
 	o := &onboarding{app: a, cmd: cmd, hook: hookFlags(cmd), Hooks: []hooks.Change{}}
