@@ -44,7 +44,7 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 			return err
 		}
 		a.started = true
-		return a.withListing(disk.Advise(do(args)))
+		return a.withDataFlag(a.withListing(disk.Advise(do(args))))
 	}
 	return cmd
 }

@@ -150,7 +150,11 @@ func (a *app) deliver(built control.Built, out string) error {
 	built.Envelope = nil
 	a.print(builtCapsule{built, len(envelope)}, func() {
 		a.out.Line("Built %s", built.CID)
-		a.out.Line("  From run %s: %s cut to %d, in %d bytes.", built.Run, term.Count(built.EventsBefore, "event"), built.EventsAfter, len(envelope))
+		events := term.Count(built.EventsBefore, "event")
+		if built.EventsAfter != built.EventsBefore {
+			events += fmt.Sprint(" cut to ", built.EventsAfter)
+		}
+		a.out.Line("  From run %s: %s, in %d bytes.", built.Run, events, len(envelope))
 		if built.NearMiss {
 			a.out.Line("  No healthy run was at hand, so its regression is a made-up near miss.")
 		}

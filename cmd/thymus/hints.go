@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -14,11 +15,24 @@ func (a *app) next(words ...string) string {
 		words = append(words, "--data", a.data)
 	}
 	for i, word := range words {
-		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
-			words[i] = quoted
-		}
+		words[i] = quoted(word)
 	}
 	return "thymus " + strings.Join(words, " ")
+}
+
+func quoted(word string) string {
+	if forShell, err := syntax.Quote(word, syntax.LangBash); err == nil {
+		return forShell
+	}
+	return word
+}
+
+// withDataFlag keeps the advice to start a node from starting one on another directory.
+func (a *app) withDataFlag(err error) error {
+	if err != nil && a.data != "" && strings.HasSuffix(err.Error(), ": thymus node") {
+		return fmt.Errorf("%w --data %s", err, quoted(a.data))
+	}
+	return err
 }
 
 // suggestPublishing gives a draft's next steps. For a member of a private network,

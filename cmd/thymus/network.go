@@ -26,10 +26,24 @@ func (a *app) network() *cobra.Command {
 func (a *app) networkCreate() *cobra.Command {
 	return a.command(&cobra.Command{Use: "create NAME", Short: "Start a private network, with this node as its first member", Args: cobra.ExactArgs(1)},
 		func(args []string) error {
-			joined, err := a.enter(invite.Token{Name: args[0], Secret: invite.NewSecret()}, false)
-			if err == nil {
-				a.print(joined, func() { a.out.Line("Created %s. To bring others in: %s", joined.Name, a.next("invite", joined.Name)) })
+			known, err := call(a, control.Networks, control.Create, control.None{})
+			if err != nil {
+				return err
+			} else if slices.ContainsFunc(known, func(m control.Membership) bool { return strings.EqualFold(m.Name, args[0]) }) {
+				return fmt.Errorf("this node already has a network named %q; choose another name, or see: %s", args[0], a.next("network", "list"))
 			}
+			joined, err := a.enter(invite.Token{Name: args[0], Secret: invite.NewSecret()}, false)
+			if err != nil {
+				return err
+			}
+			self, err := call(a, control.Identify, control.Fail, control.None{})
+			a.print(joined, func() {
+				if self.Running {
+					a.out.Line("Created %s. To bring others in: %s", joined.Name, a.next("invite", joined.Name))
+				} else {
+					a.out.Line("Created %s. To bring others in, start the node and then run: %s", joined.Name, a.next("invite", joined.Name))
+				}
+			})
 			return err
 		})
 }
@@ -180,6 +194,11 @@ func (a *app) join() *cobra.Command {
 		}
 		token, err := invite.Parse(string(text))
 		if err != nil {
+			if file, statErr := os.Stat(args[0]); statErr == nil && !file.IsDir() {
+				return fmt.Errorf("that is a file, not a token; to read the token in it: %s < %s", a.next("join", "-"), quoted(args[0]))
+			}
+			return err
+		} else if err := a.refuseOwnToken(token); err != nil {
 			return err
 		}
 		token.Name = cmp.Or(name, token.Name)
@@ -191,6 +210,19 @@ func (a *app) join() *cobra.Command {
 		a.print(joined, func() { a.printJoined(joined, self) })
 		return err
 	})
+}
+
+// refuseOwnToken catches a forgotten --data. A node that has left may still come back by its own token.
+func (a *app) refuseOwnToken(t invite.Token) error {
+	self, err := call(a, control.Identify, control.Create, control.None{})
+	if err != nil || len(t.Trust) == 0 || t.Trust[0] != self.ID {
+		return err
+	}
+	known, err := call(a, control.Networks, control.Fail, control.None{})
+	if slices.ContainsFunc(known, func(m control.Membership) bool { return m.ID == t.Secret.ID() }) {
+		return errors.New("this node made that token; join on the other node, or name its directory with --data")
+	}
+	return err
 }
 
 func (a *app) printJoined(joined control.Admission, self control.Identity) {

@@ -55,6 +55,9 @@ func Load(dir datadir.Dir, flags *pflag.FlagSet) (*Settings, error) {
 			if v == nil {
 				continue
 			} else if entry.Value, err = k.kind.set(v.texts); err != nil {
+				if v.from == "--"+k.name {
+					return nil, fmt.Errorf("%s: %w", v.from, err)
+				}
 				return nil, fmt.Errorf("%s: %s: %w", v.from, k.name, err)
 			}
 			entry.Source, entry.From = v.source, v.from

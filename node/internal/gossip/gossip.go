@@ -25,6 +25,7 @@ type Network struct {
 	// members is the host as far as it talks to members.
 	members host.Host
 	name    string // of the topic, and the start of the protocols' names
+	label   string // what the operator calls the network
 	topic   *pubsub.Topic
 	quotas  *quotas
 	fetched atomic.Int64
@@ -38,8 +39,8 @@ type Network struct {
 }
 
 // Join starts gossiping and catching up with the members among the host's peers.
-func Join(h *p2p.Host, secret invite.Secret, shelf *catchup.Shelf) (*Network, error) {
-	n := &Network{Shelf: shelf, host: h, members: h.Host, name: "/thymus/1/" + secret.ID(), quotas: newQuotas(), links: map[peer.ID]*link{}}
+func Join(h *p2p.Host, label string, secret invite.Secret, shelf *catchup.Shelf) (*Network, error) {
+	n := &Network{Shelf: shelf, host: h, members: h.Host, name: "/thymus/1/" + secret.ID(), label: label, quotas: newQuotas(), links: map[peer.ID]*link{}}
 	if len(secret) > 0 {
 		n.members = &membersOnly{Host: h.Host, secret: secret}
 	}

@@ -136,7 +136,7 @@ func (n *Network) dial(ctx context.Context, l *link) (catchup.Stream, error) {
 		return nil, err
 	}
 	if !l.member.Swap(true) {
-		n.host.Log.Info("peer joined", "peer", l.peer, "network", n.Network)
+		n.host.Log.Info("peer joined", "peer", l.peer, "network", n.label)
 		if n.private() {
 			n.host.ConnManager().Protect(l.peer, n.name) // strangers must not crowd members out
 		}
