@@ -16,6 +16,7 @@ umask: 0o022
 contents:
   - {src: stage/thymus, dst: /usr/bin/thymus}
   - {src: packaging/debian/config.yaml, dst: /etc/thymus/config.yaml, type: config}
+  - {src: packaging/debian/environment, dst: /etc/thymus/environment, type: config}
   - {src: packaging/debian/thymus.service, dst: /lib/systemd/system/thymus.service}
   - {src: stage/completions/thymus.bash, dst: /usr/share/bash-completion/completions/thymus}
   - {src: stage/completions/thymus.fish, dst: /usr/share/fish/vendor_completions.d/thymus.fish}
