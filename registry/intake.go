@@ -173,7 +173,7 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	status, reason := Pending, "received"
 	switch {
 	case by.published && (c.Status == Draft || fresh && c.Publisher == r.self()):
-		status, reason = Published, "published from here"
+		status, reason = Published, "it went out from this node"
 	case by.draft && (fresh || c.Status == Rejected && c.Basis == ByOperator && len(c.Copies) == 0): // a discarded draft may be built again
 		status, reason = Draft, "built here"
 	case !fresh:

@@ -142,6 +142,7 @@ var answers = map[string]forms{
 	"rule add":                   {of(control.AddRules)},
 	"rule list":                  {of(control.Rules)},
 	"rule remove":                {of(control.RemoveRule)},
+	"rule show":                  {own[statecore.Installed]()},
 	"rule test":                  {own[testedRules]()},
 	"rule tune":                  {of(control.Tune)},
 	"runs":                       {of(control.Runs), of(control.ShowRun)},

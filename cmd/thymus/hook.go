@@ -35,10 +35,13 @@ func hookFlags(cmd *cobra.Command) *hooks.Hook {
 
 func (a *app) hookAnswer(host *hooks.Host) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: host.Name, Aliases: []string{host.Program},
+		Use:   host.Name,
 		Short: "Answer one payload from " + host.Title,
 		Long: host.Title + ` runs this, with a JSON payload on standard input. A call is judged,
 and a result or prompt is recorded. It needs no running node.`,
+	}
+	if host.Program != host.Name {
+		cmd.Aliases = []string{host.Program}
 	}
 	cmd.AddCommand(a.hookInstall(host), a.hookUninstall(host))
 	h := hookFlags(cmd)

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,13 +11,14 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/yamlv"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"
 )
 
 func (a *app) rule() *cobra.Command {
-	return group("rule", "Add, list, tune, test and remove rules", a.ruleAdd(), a.ruleList(), a.ruleTune(), a.ruleTest(), a.ruleRemove())
+	return group("rule", "Add, list, show, tune, test and remove rules", a.ruleAdd(), a.ruleList(), a.ruleShow(), a.ruleTune(), a.ruleTest(), a.ruleRemove())
 }
 
 // loadRules reads rule files, and the starter rules if they are wanted.
@@ -126,6 +128,30 @@ func (a *app) ruleList() *cobra.Command {
 	})
 }
 
+func (a *app) ruleShow() *cobra.Command {
+	var from string
+	cmd := &cobra.Command{Use: "show NAME", Short: "Print a rule as it is in force, tuned values included", Args: cobra.ExactArgs(1)}
+	cmd.Flags().StringVar(&from, "capsule", "", "the `CID` of the capsule that has the rule, if several rules have the name")
+	return a.command(cmd, func(args []string) error {
+		all, err := call(a, control.Rules, control.ReadAsEmpty, control.None{})
+		if err != nil {
+			return err
+		}
+		named := slices.DeleteFunc(all, func(r statecore.Installed) bool { return r.Name != args[0] || !strings.HasPrefix(r.Capsule, from) })
+		if local := slices.IndexFunc(named, func(r statecore.Installed) bool { return r.Capsule == "" }); local >= 0 {
+			named = named[local : local+1]
+		}
+		switch len(named) {
+		case 0:
+			return fmt.Errorf("there is no such rule as %.80q; see: %s", args[0], a.next("rule", "list"))
+		case 1:
+			a.print(named[0], func() { a.out.Block("", yamlv.Encode(named[0].Rule, term.Safe)) })
+			return nil
+		}
+		return fmt.Errorf("%d capsules have a rule %.80q; name one with --capsule", len(named), args[0])
+	})
+}
+
 func source(cid string) string {
 	if cid == "" {
 		return "local"
@@ -197,26 +223,4 @@ func (a *app) ruleTune() *cobra.Command {
 			}
 		})
 	})
-}
-
-func (a *app) alias() *cobra.Command {
-	change := func(verb, short, done string, op control.Op[rules.Alias, rules.Alias], missing control.IfMissing) *cobra.Command {
-		var tool string
-		cmd := &cobra.Command{
-			Use: verb + " tool|arg NAME LOCAL", Short: short, Args: cobra.ExactArgs(3),
-			Example: "  thymus alias " + verb + " tool refund issue_refund\n  thymus alias " + verb + " arg id order_id --tool issue_refund",
-		}
-		cmd.Flags().StringVar(&tool, "tool", "", "narrow an argument's alias to this `tool`")
-		return a.command(cmd, func(args []string) error {
-			alias := rules.Alias{Kind: rules.AliasKind(strings.ToLower(args[0])), Name: args[1], Local: args[2], Tool: tool}
-			return show(a, op, missing, alias, func(rules.Alias) { a.out.Line(done, alias.Name, alias.Local) })
-		})
-	}
-	return group("alias", "Say what this node calls the tools and arguments that rules name",
-		change("add", "Make rules about NAME apply to LOCAL", "Rules about %s now apply to %s. Untested capsules were retested; see thymus alerts.", control.AddAlias, control.Create),
-		a.command(&cobra.Command{Use: "list", Short: "List this node's own aliases"}, func([]string) error {
-			return list(a, control.Aliases, "No aliases beyond the built-in ones.", []any{"KIND", "IN RULES", "HERE", "OF TOOL"},
-				func(x rules.Alias) []any { return []any{x.Kind, x.Name, x.Local, x.Tool} })
-		}),
-		change("remove", "Undo an alias", "Rules about %s no longer apply to %s.", control.RemoveAlias, control.Fail))
 }

@@ -21,12 +21,17 @@ func (a *app) capsuleStatus() *cobra.Command {
 	})
 }
 
+var vouchers = map[registry.Basis]string{
+	registry.ByOperator: "you", registry.ByAdmin: "its network's admin",
+	registry.ByTrust: "a key that you trust", registry.ByQuorum: "a quorum",
+}
+
 // shownRows is how many attestations or sightings fit a screen. --json has more.
 const shownRows = 20
 
 func (a *app) printStanding(s registry.Standing) {
 	a.printEntry(s.Entry)
-	rows := [][]any{{"publisher", s.Publisher}, {"vouched for by", cmp.Or(string(s.Basis), "nobody")}, {"networks", cmp.Or(strings.Join(s.Networks, ", "), "none")}}
+	rows := [][]any{{"publisher", s.Publisher}, {"vouched for by", cmp.Or(vouchers[s.Basis], "nobody")}, {"networks", cmp.Or(strings.Join(s.Networks, ", "), "none")}}
 	if s.Quorum > 0 {
 		rows = append(rows, []any{"quorum", fmt.Sprintf("%d of the %d trusted keys that it takes", s.Votes, s.Quorum)})
 	}

@@ -34,6 +34,9 @@ func (a *app) status() *cobra.Command {
 func (a *app) printProtection(s setup.Status) {
 	if len(s.Agents) == 0 {
 		a.out.Line("No agent is hooked, and none was found. To name one: thymus hook install claude-code")
+		if s.Node.Running {
+			a.out.Line("Agents that call the node's API need no hook, and are not listed here; see thymus runs.")
+		}
 	}
 	for _, agent := range s.Agents {
 		switch {
