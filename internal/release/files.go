@@ -90,7 +90,7 @@ func (f files) zip(folder string, date time.Time) ([]byte, error) {
 }
 
 // stage lays the files out for a Debian package, whose man pages are compressed.
-func (f files) stage(dir string) error {
+func (f files) stage(dir string, date time.Time) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
@@ -103,13 +103,15 @@ func (f files) stage(dir string) error {
 			return err
 		}
 	}
-	// The package takes its modes from these files, whatever the umask has made of them.
+	// The package takes its modes and dates from these files, whatever the umask and the clock have made of them.
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
-		} else if entry.IsDir() {
-			return os.Chmod(path, 0o755)
 		}
-		return os.Chmod(path, modeOf(entry.Name()))
+		mode := modeOf(entry.Name())
+		if entry.IsDir() {
+			mode = 0o755
+		}
+		return cmp.Or(os.Chmod(path, mode), os.Chtimes(path, date, date))
 	})
 }

@@ -150,7 +150,7 @@ func (r *release) pack(system, arch string) error {
 
 func (r *release) debian(all files, arch string) error {
 	stage := filepath.Join(r.source, "stage")
-	if err := all.stage(stage); err != nil {
+	if err := all.stage(stage, r.date); err != nil {
 		return err
 	}
 	_, err := r.command([]string{"VERSION=" + version.Number, "ARCH=" + arch}, "go", "run", nfpm, "package",
