@@ -59,7 +59,7 @@ func (v View) creditRows(ns string, withCallKeys bool, balance *rowBalance) (seq
 		if table == "versions" {
 			query += ` ORDER BY id, seq`
 		}
-		for err := range ledger.RowsAhead(v.reader, query, []any{ns}, dest...) {
+		for err := range ledger.Rows(v.reader, query, []any{ns}, dest...) {
 			if err != nil {
 				return nil, err
 			}
