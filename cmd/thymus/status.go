@@ -84,7 +84,8 @@ func (a *app) doctor() *cobra.Command {
 			return err
 		}
 		progress := term.StartProgress(a.notes.W, "checking")
-		d := setup.Diagnose(a.ctx, setup.Look(a.ctx, dir, "."))
+		s := setup.Look(a.ctx, dir, ".")
+		d := setup.Diagnose(a.ctx, s)
 		progress.Done()
 		a.print(d, func() {
 			var rows [][]any
@@ -97,9 +98,13 @@ func (a *app) doctor() *cobra.Command {
 					rows = append(rows, []any{"", "", "→ " + f.Remedy})
 				}
 			}
-			if a.out.Table("", rows); d.Protected {
+			a.out.Table("", rows)
+			switch {
+			case d.Protected:
 				a.out.Line("\nYour agents are protected.")
-			} else {
+			case len(s.Agents) == 0:
+				a.out.Line("\nNo coding agent is hooked. Agents that call the node's API need no hook.")
+			default:
 				a.out.Line("\nYour agents are NOT all protected.")
 			}
 		})
