@@ -94,12 +94,18 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 	if book, err := v.ruleBook(); err == nil {
 		set = book.all
 	}
-	var each string
-	for err := range ledger.Rows(v.reader, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &each) {
-		if err == nil {
-			err = v.verifyNamespace(each, set, result)
-		}
+	// The names are read first: while their query is open, each of its temporary
+	// tables adds its allowance to the page cache that all connections share.
+	var names []string
+	var name string
+	for err := range ledger.Rows(v.reader, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &name) {
 		if err != nil {
+			return err
+		}
+		names = append(names, name)
+	}
+	for _, each := range names {
+		if err := v.verifyNamespace(each, set, result); err != nil {
 			return err
 		}
 		if result.Namespaces++; each == NodeNamespace && len(result.Breaks) > 0 {
