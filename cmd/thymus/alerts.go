@@ -54,7 +54,7 @@ func (a *app) printAlert(alert alerts.Alert) error {
 	a.print(alert, func() {
 		what := alert.Kind
 		if what == "capsule" {
-			what = string(alert.Status)
+			what = alert.Status
 		}
 		a.out.Line("%s  %-8s  %-10s  %s", localTime(alert.Time), alert.Severity, what, alert.Line())
 	})

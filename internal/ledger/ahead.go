@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"iter"
 	"slices"
+	"sync"
 )
 
 const (
@@ -22,8 +23,9 @@ func RowsAhead(r Reader, statement string, args []any, dest ...any) iter.Seq[err
 	}
 	return func(yield func(error) bool) {
 		batches, unwanted := make(chan []driver.Value, 2), make(chan struct{})
+		var reading sync.WaitGroup
 		var readErr error
-		go func() {
+		reading.Go(func() {
 			defer close(batches)
 			readErr = s.inBatches(statement, args, len(dest), func(batch []driver.Value) bool {
 				select {
@@ -33,12 +35,9 @@ func RowsAhead(r Reader, statement string, args []any, dest ...any) iter.Seq[err
 					return false
 				}
 			})
-		}()
-		defer func() {
-			close(unwanted)
-			for range batches { // the reading must end before the snapshot does
-			}
-		}()
+		})
+		defer reading.Wait() // it must end before the snapshot does
+		defer close(unwanted)
 		for batch := range batches {
 			for row := range slices.Chunk(batch, len(dest)) {
 				if err := scan(row, dest); !yield(err) || err != nil {
