@@ -184,10 +184,14 @@ func TestRevocation(t *testing.T) {
 	made := testkit.Must(capsule.Revoke(sound.CID, key))
 	opened := testkit.Must(capsule.OpenDocument(made.Bytes)).(*capsule.Revocation)
 	testkit.Equal(t, "revocation", []any{opened.Revokes, opened.Publisher}, []any{sound.CID, key.ID()})
+	kind := bytes.Index(made.Bytes, []byte("revocation+json"))
 	for i := range made.Bytes {
-		damaged := slices.Clone(made.Bytes)
+		damaged, want := slices.Clone(made.Bytes), "invalid"
 		damaged[i] ^= 1
-		if _, err := capsule.OpenDocument(damaged); class(err) != "invalid" {
+		if i >= kind && i < kind+len("revocation") {
+			want = "unsupported" // it could be a kind of a later release
+		}
+		if _, err := capsule.OpenDocument(damaged); class(err) != want {
 			t.Fatalf("with byte %d changed: %v", i, err)
 		}
 	}

@@ -30,7 +30,7 @@ const deployedToken = "for-the-agents"
 type container struct {
 	*peer
 	root      string
-	http, p2p string // as ":PORT"
+	http, p2p string // ports
 }
 
 func newContainer(t *testing.T, root string) *container {
@@ -39,7 +39,7 @@ func newContainer(t *testing.T, root string) *container {
 
 func (c *container) local(text string) string {
 	return strings.NewReplacer(
-		"0.0.0.0:8080", "127.0.0.1"+c.http, "127.0.0.1:8080", "127.0.0.1"+c.http, "/0.0.0.0/tcp/4701", "/127.0.0.1/tcp/"+c.p2p[1:],
+		"0.0.0.0:8080", "127.0.0.1:"+c.http, "127.0.0.1:8080", "127.0.0.1:"+c.http, "/0.0.0.0/tcp/4701", "/127.0.0.1/tcp/"+c.p2p,
 		"/var/lib/thymus", c.root+"/var/lib/thymus", "/etc/thymus", c.root+"/etc/thymus").Replace(text)
 }
 
@@ -114,7 +114,7 @@ func TestComposeNodesFindAndTrustEachOther(t *testing.T) {
 	for _, name := range names {
 		nodes[name] = newContainer(t, filepath.Join(root, name))
 		mount(nodes[name].root, file.Services[name].Volumes)
-		local = append(local, "/dns4/"+name+"/tcp/4701", "/dns4/localhost/tcp/"+nodes[name].p2p[1:])
+		local = append(local, "/dns4/"+name+"/tcp/4701", "/dns4/localhost/tcp/"+nodes[name].p2p)
 	}
 	runSetup := func() {
 		script := strings.NewReplacer(local...).Replace(setup.Command[0])

@@ -44,7 +44,7 @@ func follow(t *testing.T, page string, more ...string) string {
 
 func followIn(t *testing.T, home, page string, more ...string) string {
 	sharedtest.Programs(t, "bash", "curl", "jq")
-	ports := strings.NewReplacer(":8080", freePort(), ":8081", freePort(), ":8082", freePort())
+	ports := strings.NewReplacer(":8080", ":"+freePort(), ":8081", ":"+freePort(), ":8082", ":"+freePort())
 	steps := step.FindAllStringSubmatch(ports.Replace(string(testkit.Must(os.ReadFile("../../docs/"+page)))), -1)
 	script := []string{prelude}
 	for _, s := range steps {
@@ -101,7 +101,7 @@ func levelled(text string) string { return timeOrSpaces.ReplaceAllString(text, "
 func freePort() string {
 	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
-	return fmt.Sprint(":", listener.Addr().(*net.TCPAddr).Port)
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func TestShownOutputMustComeInOrder(t *testing.T) {
