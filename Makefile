@@ -8,11 +8,15 @@ build:
 test:
 	go test ./...
 
+MODULES := . bench sdk/go examples/clients/go
+
+# In one workspace, the linter studies the modules' dependencies once and not for each.
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	go mod tidy -diff
-	go build ./...
-	golangci-lint run
+	for module in $(MODULES); do go build -C $$module -o /dev/null ./... || exit; done
+	work=$$(mktemp -d) && trap 'rm -r "$$work"' EXIT && export GOWORK=$$work/go.work && \
+		go work init $(MODULES:%="$$PWD"/%) && golangci-lint run $(MODULES:%=./%/...)
 
 demo:
 	go run ./cmd/thymus demo
