@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/thymus-network/thymus/internal/disk"
 )
 
 // Rebuild makes a store in dir from all the entries up to a checkpoint, in the order
@@ -52,6 +54,7 @@ func Rebuild(ctx context.Context, dir string, upTo Checkpoint, entries iter.Seq2
 	if err != nil || !result.OK {
 		return result, err
 	}
+	defer disk.SyncFolder(dir)
 	return result, os.Rename(filepath.Join(staging, ledgerFile), filepath.Join(dir, ledgerFile))
 }
 
