@@ -18,6 +18,13 @@ func relayed(t *testing.T, in io.Reader, argv ...string) (string, error) {
 	return out.String(), err
 }
 
+// silentClient stays connected, so the server's time to end does not start.
+func silentClient(t *testing.T) io.Reader {
+	in, hangUp := io.Pipe()
+	t.Cleanup(func() { hangUp.Close() })
+	return in
+}
+
 func TestLines(t *testing.T) {
 	t.Parallel()
 	long := `{"method":"x","params":"` + strings.Repeat("y", 1<<20) + `"}`
@@ -31,17 +38,15 @@ func TestLinesPastTheLimit(t *testing.T) {
 	if !strings.Contains(out, "limit of 64 MiB") || !strings.HasSuffix(out, "}\n{}\n") {
 		t.Errorf("from the client: %.300s", out)
 	}
-	out, _ = relayed(t, strings.NewReader(""), "sh", "-c", "head -c 68000000 /dev/zero; echo; echo next")
+	out, _ = relayed(t, silentClient(t), "sh", "-c", "head -c 68000000 /dev/zero; echo; echo next")
 	testkit.Equal(t, "bytes from the server", len(out), 68000000+len("\nnext\n"))
 }
 
 func TestServerThatFails(t *testing.T) {
 	t.Parallel()
-	silent, hangUp := io.Pipe()
-	defer hangUp.Close()
-	out, err := relayed(t, silent, "sh", "-c", "echo last words; exit 3")
+	out, err := relayed(t, silentClient(t), "sh", "-c", "echo last words; exit 3")
 	testkit.WantError(t, err, "the server ended", "status 3")
 	testkit.Equal(t, "its output", out, "last words\n")
-	_, err = relayed(t, silent, "./no-such-server")
+	_, err = relayed(t, silentClient(t), "./no-such-server")
 	testkit.WantError(t, err, "cannot start the server", "no-such-server")
 }
