@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -74,24 +75,11 @@ func (a *app) writeOut(path string, write func(io.Writer) error) error {
 	if path == "" || path == "-" {
 		return write(a.out.Exact())
 	}
-	if err := writeWhole(path, write); err != nil {
+	if err := userfile.Write(path, disk.Private, write); err != nil {
 		return err
 	}
 	a.print(writtenFile{path}, func() { a.out.Line("Wrote %s.", path) })
 	return nil
-}
-
-// writeWhole makes a file, for its owner alone, appear whole or not at all. A
-// device, a pipe or a link cannot be replaced, and is written through.
-func writeWhole(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(f), f.Close())
-	}
-	return disk.Replace(path, disk.Private, write)
 }
 
 func (a *app) erase() *cobra.Command {

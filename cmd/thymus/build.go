@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -143,7 +144,7 @@ func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules
 func (a *app) deliver(built control.Built, out string) error {
 	envelope := built.Envelope
 	if out != "" {
-		if err := os.WriteFile(out, envelope, 0o644); err != nil {
+		if err := userfile.Write(out, disk.Shared, disk.Bytes(envelope)); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}
 	}

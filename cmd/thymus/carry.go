@@ -12,8 +12,10 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/parcel"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/registry"
 )
 
@@ -41,7 +43,7 @@ func (a *app) capsuleExport() *cobra.Command {
 		}
 		var manifest capsule.Manifest
 		private := !strings.EqualFold(strings.TrimSpace(cmp.Or(selection.Network, registry.Public)), registry.Public)
-		if err := writeWhole(out, func(w io.Writer) (err error) {
+		if err := userfile.Write(out, disk.Private, func(w io.Writer) (err error) {
 			manifest, err = capsule.WriteParcel(w, a.offered(selection), private, key)
 			return err
 		}); err != nil {

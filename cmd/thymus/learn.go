@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -87,7 +89,7 @@ func writeRules(path string, proposals []learn.Proposal) error {
 	if path == "" || err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o644)
+	return userfile.Write(path, disk.Shared, disk.Bytes(text))
 }
 
 func (a *app) printLesson(l *learn.Lesson, out string) {

@@ -13,10 +13,12 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/audit"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal"
@@ -135,7 +137,7 @@ func (a *app) deliverReport(report *temporal.Report, output string) error {
 		a.out.JSON(report)
 	} else if text, err := jsonv.Marshal(report); err != nil {
 		return err
-	} else if err := os.WriteFile(output, append(text, '\n'), 0o600); err != nil {
+	} else if err := userfile.Write(output, disk.Private, disk.Bytes(append(text, '\n'))); err != nil {
 		return err
 	}
 	for _, r := range report.Results {

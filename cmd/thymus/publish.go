@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"strings"
 
@@ -10,7 +9,9 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 func (a *app) publish() *cobra.Command {
@@ -128,7 +129,7 @@ func (a *app) sign() *cobra.Command {
 func (a *app) saveDocument(path string, envelope []byte, done string) error {
 	label, err := capsule.Peek(envelope)
 	if err == nil {
-		err = writeWhole(path, func(w io.Writer) error { _, err := w.Write(envelope); return err })
+		err = userfile.Write(path, disk.Private, disk.Bytes(envelope))
 	}
 	if err == nil {
 		a.print(label, func() { a.out.Line(done, path) })

@@ -4,6 +4,7 @@ package disk
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +14,9 @@ import (
 	"runtime"
 )
 
-// Modes of files that are for their owner alone.
+// Modes of new files, which the umask narrows.
 const (
+	Shared   fs.FileMode = 0o644
 	Private  fs.FileMode = 0o600
 	ReadOnly fs.FileMode = 0o400
 )
@@ -48,15 +50,12 @@ func Create(path string, mode fs.FileMode, content Content) error {
 }
 
 func write(path string, mode fs.FileMode, content Content, place func(from, to string) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".new-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	defer os.Remove(f.Name())
-	if err = content(f); err == nil && mode != Private {
-		err = f.Chmod(mode)
-	}
-	if err = cmp.Or(err, f.Sync(), f.Close()); err != nil {
+	if err = cmp.Or(content(f), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return place(f.Name(), path)

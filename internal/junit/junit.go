@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 // A Case is the retest of one capsule.
@@ -96,7 +98,7 @@ func WriteFile(path string, cases []Case) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, fmt.Appendf(nil, "%s%s\n", xml.Header, text), 0o644)
+	return userfile.Write(path, disk.Shared, disk.Bytes(fmt.Appendf(nil, "%s%s\n", xml.Header, text)))
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }

@@ -11,6 +11,22 @@ import (
 	"github.com/thymus-network/thymus/internal/disk"
 )
 
+// Write makes a command's output appear whole or not at all, and no more open than a
+// file that it replaces. A device, a pipe or a link cannot be replaced, and is written through.
+func Write(path string, mode fs.FileMode, content disk.Content) error {
+	switch old, err := os.Lstat(path); {
+	case err != nil:
+		return disk.Replace(path, mode, content)
+	case old.Mode().IsRegular():
+		return disk.Replace(path, mode&old.Mode(), content)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(content(f), f.Close())
+}
+
 // Replace gives a file new content all at once, and returns where it has kept
 // the old, if there was any. A link stays a link, and the mode stays too.
 func Replace(path string, content []byte) (backup string, _ error) {
@@ -29,7 +45,10 @@ func Replace(path string, content []byte) (backup string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	return backup, disk.Replace(target, mode, disk.Bytes(content))
+	if err := disk.Replace(target, mode, disk.Bytes(content)); err != nil {
+		return backup, err
+	}
+	return backup, os.Chmod(target, mode) // whatever the umask
 }
 
 func resolve(path string) (target string, _ fs.FileMode, _ error) {
