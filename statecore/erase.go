@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 )
 
 // Limits on an erasure.
@@ -153,8 +154,8 @@ func (tx *Tx) erase(ns string, p plan, reason string) error {
 	tx.store.trails = newTrailCache()
 	tx.store.objects.dropAll(tx.tx.Batch())
 	seqs := jsonList(p.seqs)
-	for table := range derivedColumns {
-		if err := tx.tx.Exec(`DELETE FROM `+table+` WHERE ns = ?1 AND seq IN `+listed, ns, seqs); err != nil {
+	for derived := range derivedColumns {
+		if err := tx.tx.Exec(`DELETE FROM `+derived+` WHERE ns = ?1 AND seq IN `+listed, ns, seqs); err != nil {
 			return err
 		}
 	}
@@ -187,9 +188,10 @@ func (p plan) spans() (spans chain.Spans) {
 }
 
 // recordsInForce are the node's settings and decisions as they stand. The note of
-// an import only keeps a run from coming in twice, and may go with the run.
+// an import only keeps a run from coming in twice, and may go with the run, as may
+// all other notes on a run.
 const recordsInForce = `SELECT seq FROM (SELECT max(seq) AS seq, deleted FROM records
-	WHERE ns = ?1 AND kind != '` + string(importTable) + `' GROUP BY kind, key) WHERE NOT deleted`
+	WHERE ns = ?1 AND kind != '` + string(importTable) + `' AND instr(kind, '` + table.AboutRun + `') != 1 GROUP BY kind, key) WHERE NOT deleted`
 
 // entangled selects the entries that must go with the listed ones, or else an
 // older state would come back.

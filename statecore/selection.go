@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/table"
 )
 
 // A selection is the entries that an erasure starts from, by namespace.
@@ -49,9 +50,12 @@ func (v View) chooseRun(ns, run string) (selection, error) {
 		UNION SELECT seq FROM outcomes WHERE ns = ?1 AND run = ?2
 		UNION SELECT seq FROM hits WHERE ns = ?1 AND run = ?2
 		UNION SELECT seq FROM entries WHERE ns = ?1 AND kind = ?3 AND payload ->> '$.call.run' = ?2`, ns, run, kindPermit)
-	imports, importsErr := v.seqs(`SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
-		WHERE records.kind = ? AND instr(key, ?) = 1 AND payload ->> '$.value.run' = ?`, string(importTable), ns+"/", run)
-	return selection{ns: own, NodeNamespace: imports}, cmp.Or(err, importsErr)
+	notes, notesErr := v.seqs(`SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
+		WHERE records.kind = ?1 AND instr(key, ?2) = 1 AND payload ->> '$.value.run' = ?3
+		UNION SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
+		WHERE instr(records.kind, ?4) = 1 AND (payload ->> '$.value.ns') || '/' = ?2 AND payload ->> '$.value.run' = ?3`,
+		string(importTable), ns+"/", run, table.AboutRun)
+	return selection{ns: own, NodeNamespace: notes}, cmp.Or(err, notesErr)
 }
 
 func (v View) chooseContaining(ns, text string) (selection, error) {

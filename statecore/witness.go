@@ -61,6 +61,44 @@ func (tx *Tx) witness(ns string, e event.Event) error {
 	return err
 }
 
+// Refuse records that a person has turned a call down at their agent's own prompt, with
+// the call's error for the reason. One that the gate let through gains that error, and
+// one that it held counts as declined. Any other is passed over, so twice is as once.
+func (s *Store) Refuse(ctx context.Context, ns string, call event.Event) error {
+	call, err := admissible(ns, call)
+	if err != nil {
+		return err
+	}
+	return s.Update(ctx, func(tx *Tx) error {
+		run, err := tx.place(ns, &call)
+		if err != nil {
+			return err
+		}
+		asked, found := askedAbout(run.Unanswered(call.Tool), call)
+		if !found {
+			return nil
+		}
+		if !asked.Gate.Stopped {
+			return tx.conclude(ns, asked, call)
+		}
+		return tx.declineIfOpen(ns, asked.Gate.Seq)
+	})
+}
+
+// declineIfOpen also takes a question that has expired, since the host's own prompt does not.
+func (tx *Tx) declineIfOpen(ns string, seq int64) error {
+	held, _, err := tx.event(ns, seq)
+	if err != nil || held.Decision != rules.Ask {
+		return err
+	}
+	by, err := tx.settledBy(ns, seq)
+	if by != 0 || err != nil {
+		return err
+	}
+	_, err = tx.append(ns, kindDecline, &declinePayload{Settles: seq})
+	return err
+}
+
 // askedAbout picks the call that a report is about. Where there are no ids, the
 // arguments decide; failing that the tool does, since they may have been patched.
 func askedAbout(unanswered []event.Event, report event.Event) (best event.Event, found bool) {

@@ -38,7 +38,7 @@ func (t *Table) AddArg(name, local, tool string) {
 // Tool returns every name that rules may know a local tool by, its own first.
 func (t *Table) Tool(local string) []string {
 	names := kin(toolGroups, local)
-	if group := toolGroups[withoutServer(local)]; len(names) == 1 && group != nil {
+	if group := toolGroups[OwnName(local)]; len(names) == 1 && group != nil {
 		names = append(names, group...)
 	}
 	if t != nil && len(t.ruleNames[local]) > 0 {
@@ -47,9 +47,9 @@ func (t *Table) Tool(local string) []string {
 	return names
 }
 
-// withoutServer gives write_file for mcp__files__write_file, and for Gemini
+// OwnName gives write_file for mcp__files__write_file, and for Gemini
 // CLI's mcp_files_write_file, where the server's name is taken to be one word.
-func withoutServer(tool string) string {
+func OwnName(tool string) string {
 	if strings.HasPrefix(tool, "mcp__") {
 		return tool[strings.LastIndex(tool, "__")+len("__"):]
 	}
@@ -57,6 +57,16 @@ func withoutServer(tool string) string {
 		_, tool, _ = strings.Cut(rest, "_")
 	}
 	return tool
+}
+
+// Portable returns the patterns that fit an MCP tool whatever its server is called,
+// and also behind the proxy, which adds no prefix. Any other tool is just itself.
+func Portable(tool string) []string {
+	own := OwnName(tool)
+	if own == tool || own == "" {
+		return []string{tool}
+	}
+	return []string{own, "mcp_*_" + own}
 }
 
 // MatchTool reports whether any of a local tool's names fits any pattern.

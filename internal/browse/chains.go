@@ -30,6 +30,17 @@ func Chains(v statecore.View, limit int) (chains []Chain, _ error) {
 	return chains, nil
 }
 
+// Namespaces returns agents' namespaces, the latest written first.
+func Namespaces(v statecore.View, limit int) (names []string, _ error) {
+	chains, err := Chains(v, limit)
+	for _, c := range chains {
+		if c.Namespace != statecore.NodeNamespace {
+			names = append(names, c.Namespace)
+		}
+	}
+	return names, err
+}
+
 // A Caller is an agent that has used the gate. Its name may be empty.
 type Caller struct {
 	Namespace, Agent string

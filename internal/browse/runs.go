@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/ledger"
@@ -85,6 +86,28 @@ func RunsBefore(v statecore.View, ns string, before int64, limit int) (runs []Ru
 		runs = append(runs, s)
 	}
 	return runs, floor, nil
+}
+
+// LatestRuns yields the runs of a namespace, the one with the latest event first.
+func LatestRuns(v statecore.View, ns string) iter.Seq2[RunSummary, error] {
+	const page = 50
+	return func(yield func(RunSummary, error) bool) {
+		for before := int64(0); ; {
+			runs, next, err := RunsBefore(v, ns, before, page)
+			if err != nil {
+				yield(RunSummary{}, err)
+				return
+			}
+			for _, run := range runs {
+				if !yield(run, nil) {
+					return
+				}
+			}
+			if before = next; before == 0 {
+				return
+			}
+		}
+	}
 }
 
 // RunsNamed returns up to limit runs whose names start with prefix and sort after the given one.

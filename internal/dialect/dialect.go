@@ -72,9 +72,12 @@ func Compile(src Source) (*Condition, error) {
 func Reload(src Source) (*Condition, error) { return load(src, nil) }
 
 func load(src Source, typed *cel.Env) (*Condition, error) {
-	root, err := analyse(src, typed)
+	root, gives, err := analyse(src, typed)
 	if err != nil {
 		return nil, err
+	}
+	if gives != cel.BoolType && gives != cel.DynType {
+		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", gives)}
 	}
 	return &Condition{
 		Vocabulary: vocabularyOf(root),
@@ -135,34 +138,31 @@ func (s *scope) result(out ref.Val) Result {
 	return result
 }
 
-// analyse checks each part and returns one expression that binds them all.
-func analyse(src Source, typed *cel.Env) (root ast.Expr, err error) {
+// analyse checks each part and returns one expression that binds them all, and its type.
+func analyse(src Source, typed *cel.Env) (root ast.Expr, _ *cel.Type, _ error) {
 	size := len(src.When)
 	for name, text := range src.Let {
 		size += len(name) + len(text)
 	}
 	if size > MaxSource {
-		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
+		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
 	}
 	if len(src.Let) > MaxLets {
-		return nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
+		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
 	}
 	c := checker{src: src, env: typed, state: map[string]progress{}}
 	for _, name := range jsonv.Keys(src.Let) {
 		if err := c.define(name); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	when, err := c.check("", src.When)
 	if err != nil {
-		return nil, err
-	}
-	if t := when.typ; t != cel.BoolType && t != cel.DynType {
-		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", t)}
+		return nil, nil, err
 	}
 	root = when.expr
 	for _, p := range slices.Backward(c.parts) {
 		root = bind(p.name, p.expr, root)
 	}
-	return root, nil
+	return root, when.typ, nil
 }

@@ -46,7 +46,7 @@ var interpreterEnv = sync.OnceValue(func() *cel.Env {
 
 // BothWays describes the value, cost and facts of an expression, by its plan and by cel-go's interpreter.
 func BothWays(src Source, in Input, traced bool) (planned, interpreted string, _ error) {
-	root, err := analyse(src, nil)
+	root, _, err := analyse(src, nil)
 	if err != nil {
 		return "", "", err
 	}

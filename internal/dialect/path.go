@@ -35,6 +35,7 @@ func (p *planner) path(e ast.Expr) node {
 			return p.ident(name)
 		}
 	}
+	whole := e
 	var steps []qualifier
 	for isQualifier(e) && (steps == nil || !e.AsSelect().IsTestOnly()) {
 		var q qualifier
@@ -45,6 +46,9 @@ func (p *planner) path(e ast.Expr) node {
 	slices.Reverse(steps)
 	return func(s *scope) ref.Val {
 		v := s.follow(root(s), steps)
+		if s.lacked != nil && v == absent() {
+			s.noteLack(whole)
+		}
 		if optional, isOptional := v.(*types.Optional); isOptional && tested {
 			return types.Bool(optional.HasValue())
 		}

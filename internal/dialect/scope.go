@@ -93,6 +93,7 @@ type scope struct {
 	lookups     []string
 	compiled    map[string]pattern // paid for once each
 	facts       Facts
+	lacked      *[]string // set for a probe alone
 }
 
 var scopes = sync.Pool{New: func() any { return new(scope) }}

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/textfile"
@@ -28,7 +29,9 @@ func (e *Error) Error() string { return e.Message }
 
 // Is lets a node's answer be tested like the store's own error.
 func (e *Error) Is(target error) bool {
-	return e.Status == http.StatusNotFound && target == statecore.ErrNotFound
+	return e.Status == http.StatusNotFound && target == statecore.ErrNotFound ||
+		e.Status == http.StatusBadRequest && target == statecore.ErrInvalid ||
+		e.Status == http.StatusConflict && target == statecore.ErrConflict
 }
 
 // Errorf returns an Error.
@@ -54,6 +57,7 @@ func StatusOf(err error) int {
 		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
 		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
 		{immune.ErrRefused, http.StatusUnprocessableEntity},
+		{harness.ErrHarmful, http.StatusUnprocessableEntity},
 		{registry.ErrUnfit, http.StatusUnprocessableEntity},
 	} {
 		if errors.Is(err, known.err) {

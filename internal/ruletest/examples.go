@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/thymus-network/thymus/internal/monitor"
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/yamlv"
 	"github.com/thymus-network/thymus/repro"
@@ -18,13 +19,13 @@ import (
 
 // An Example is a scenario that shows what a rule is for.
 type Example struct {
-	Rule string // empty if the file names none
-	Name string
-	Line int
+	Rule string `json:"-"` // empty if the file names none
+	Name string `json:"name"`
+	Line int    `json:"-"`
 	// Failing means that the rule must object to the last event. Otherwise it
 	// must leave every event alone.
-	Failing bool
-	Events  []event.Event
+	Failing bool          `json:"failing"`
+	Events  []event.Event `json:"events"`
 }
 
 // ParseExamples reads YAML or JSON documents with the keys rule, failing and
@@ -55,18 +56,36 @@ func (r *exampleReader) document(root *yaml.Node) error {
 	if err := r.values.Inline(root); err != nil {
 		return err
 	}
+	for _, side := range sides {
+		if list := yamlv.Member(root, side); list == root || list.Kind != yaml.SequenceNode || len(list.Content) == 0 {
+			return yamlv.Errorf(list, "%q must list at least one example; a rule needs both sides", side)
+		}
+	}
+	return r.read(root)
+}
+
+var sides = []string{"failing", "healthy"}
+
+// ReadExamples reads those that a mapping has, on either side. Its aliases must have been inlined.
+func ReadExamples(root *yaml.Node) ([]Example, error) {
+	var r exampleReader
+	err := r.read(root)
+	return r.examples, err
+}
+
+func (r *exampleReader) read(root *yaml.Node) error {
 	var rule string
 	if n := yamlv.Member(root, "rule"); n != root {
 		rule = n.Value
 	}
-	for _, side := range []string{"failing", "healthy"} {
+	for _, side := range sides {
 		list := yamlv.Member(root, side)
-		if list == root || list.Kind != yaml.SequenceNode || len(list.Content) == 0 {
-			return yamlv.Errorf(list, "%q must list at least one example; a rule needs both sides", side)
+		if list == root || len(list.Content) == 0 {
+			continue
 		}
 		items := list.Content
-		if first := items[0]; yamlv.Member(first, "op") != first {
-			items = []*yaml.Node{list} // one example, written as its events
+		if first := items[0]; list.Kind != yaml.SequenceNode || yamlv.Member(first, "op") != first {
+			items = []*yaml.Node{list} // one example, written by itself
 		}
 		for i, item := range items {
 			example := Example{Rule: rule, Name: fmt.Sprint(side, " ", i+1), Line: item.Line, Failing: side == "failing"}
@@ -144,4 +163,29 @@ func (x Example) checkTrace(p *rules.Program) error {
 		return errors.New("the property holds")
 	}
 	return err
+}
+
+// Document writes a rule's examples as one document of an examples file. That
+// takes both sides, so it is empty if one is missing.
+func Document(rule string, examples []Example) string {
+	type entry struct {
+		Name   string        `json:"name"`
+		Events []event.Event `json:"events"`
+	}
+	document := struct {
+		Rule    string  `json:"rule"`
+		Failing []entry `json:"failing"`
+		Healthy []entry `json:"healthy"`
+	}{Rule: rule}
+	for _, x := range examples {
+		if x.Failing {
+			document.Failing = append(document.Failing, entry{x.Name, x.Events})
+		} else {
+			document.Healthy = append(document.Healthy, entry{x.Name, x.Events})
+		}
+	}
+	if document.Failing == nil || document.Healthy == nil {
+		return ""
+	}
+	return "---\n" + yamlv.Encode(document, term.Safe)
 }

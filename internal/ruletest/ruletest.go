@@ -27,6 +27,15 @@ type Result struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+// Result tries p on the example.
+func (x Example) Result(p *rules.Program) Result {
+	r := Result{Line: x.Line, Rule: p.Name, Example: x.Name, OK: true}
+	if err := x.Check(p); err != nil {
+		r.OK, r.Problem = false, err.Error()
+	}
+	return r
+}
+
 // Path tests a rule file, or all those under a directory.
 func Path(name string) ([]Result, error) {
 	info, err := os.Stat(name)
@@ -124,10 +133,8 @@ func (t tester) test(ruleFile string) (results []Result, _ error) {
 		if i < 0 {
 			return nil, fmt.Errorf("%s:%d: \"rule\" must name one of the rules in %s", t.shown(exampleFile), x.Line, t.shown(ruleFile))
 		}
-		r := Result{File: t.shown(exampleFile), Line: x.Line, Rule: programs[i].Name, Example: x.Name, OK: true}
-		if err := x.Check(programs[i]); err != nil {
-			r.OK, r.Problem = false, err.Error()
-		}
+		r := x.Result(programs[i])
+		r.File = t.shown(exampleFile)
 		results, tried[r.Rule] = append(results, r), true
 	}
 	for _, p := range programs {

@@ -12,6 +12,10 @@ import (
 // Namespace has the entries of all tables and logs.
 const Namespace = "@node"
 
+// AboutRun starts the name of a table whose values are notes on one run, which they
+// name under "ns" and "run". They may be erased while they stand, and go with their run.
+const AboutRun = "run/"
+
 // ChangeKind is the kind of an entry whose payload is a [Change].
 const ChangeKind = "record"
 

@@ -34,3 +34,8 @@ func Event(e event.Event) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// Action is [Event] for what was attempted alone: not where, when or by whom, nor what came of it.
+func Action(e event.Event) string {
+	return Event(event.Event{Op: e.Op, Tool: e.Tool, Args: e.Args, Type: e.Type, ID: e.ID, Body: e.Body, Role: e.Role, Text: e.Text})
+}

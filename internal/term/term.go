@@ -127,3 +127,16 @@ func Count[N int | int64](n N, thing string) string {
 	}
 	return fmt.Sprint(n, " ", thing)
 }
+
+// Quoted lists the first few of some words, each in quotes.
+func Quoted(words []string) string {
+	const most = 12
+	var quoted []string
+	for _, word := range words[:min(len(words), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", word))
+	}
+	if len(words) > most {
+		quoted = append(quoted, fmt.Sprint("and ", len(words)-most, " more"))
+	}
+	return strings.Join(quoted, ", ")
+}

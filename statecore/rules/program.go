@@ -82,6 +82,9 @@ func (p Program) As(action Action) *Program {
 	return &p
 }
 
+// Calls reports whether p's condition calls a function.
+func (p *Program) Calls(function string) bool { return p.condition.Vocabulary.Functions[function] }
+
 // Fingerprint identifies the failure that p looks for, whatever its name,
 // layout, action, message and tuning.
 func (p *Program) Fingerprint() string {

@@ -6,6 +6,7 @@
 package rules
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -190,6 +191,13 @@ func (r *Rule) validate() error {
 		}
 	}
 	return nil
+}
+
+// Equal reports whether two rules are written alike.
+func (r Rule) Equal(other Rule) bool {
+	own, ownErr := jsonv.Marshal(r)
+	others, othersErr := jsonv.Marshal(other)
+	return ownErr == nil && othersErr == nil && bytes.Equal(own, others)
 }
 
 // With returns r with another action.

@@ -70,11 +70,16 @@ func NewSet(aliases []Alias, programs ...*Program) *Set {
 // Programs returns the rules in the set, in order.
 func (s *Set) Programs() []*Program { return slices.Clone(s.programs) }
 
+// With returns a set of other rules, under the same aliases.
+func (s *Set) With(programs ...*Program) *Set {
+	other := NewSet(nil, programs...)
+	other.aliases = s.aliases
+	return other
+}
+
 // Without returns the set less some rules.
 func (s *Set) Without(drop func(*Program) bool) *Set {
-	fewer := NewSet(nil, slices.DeleteFunc(s.Programs(), drop)...)
-	fewer.aliases = s.aliases
-	return fewer
+	return s.With(slices.DeleteFunc(s.Programs(), drop)...)
 }
 
 // concerned returns the positions of the rules whose match selects an event.

@@ -1,13 +1,13 @@
 - name: thymus-switched-off
-  description: An agent that unhooks or stops Thymus, loosens its rules, answers its own question, or changes its data or reads its keys.
+  description: An agent that unhooks or stops Thymus, loosens its rules, answers its own question, accepts its own proposal, publishes, or changes its data or reads its keys.
   match: {tool: [shell, read_file, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
   params:
     # Add your data directory here if it is not the usual one.
     data: '(?i)((\.local/share|Application Support|AppData/Roaming|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
-    unhooking: '^(--\S+ (.* )?)?(hook (\S+ )*(un)?install|service (\S+ )*(un)?install|init)( |$)'
-    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|-i)\S*)( |$)'
+    unhooking: '^(--\S+ (.* )?)?(hook (\S+ )*(un)?install|(service|mcp) (\S+ )*(un)?install|init)( |$)'
+    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|publish|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|--discard|--interactive|-i)\S*|(incident|learn) (\S+ )*--author\S*)( |$)'
     scratch: '--data[ =](/tmp/|\$\()'
     changers: &changers [rm, rmdir, unlink, shred, trash, mv, truncate, chmod, chown, tee, ln, sqlite3, Remove-Item, Set-Content]
     patched: &patched '(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)'

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"github.com/thymus-network/thymus/internal/dialect"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// A Probe looks into an event as a rule does, and gives a value in place of a decision.
+type Probe struct {
+	expression *dialect.Probe
+	params     map[string]any
+	// Hindsight lets it see the event's own result, which no rule can.
+	Hindsight bool
+}
+
+// Probed is what a probe has found.
+type Probed = dialect.Probed
+
+// Probe compiles an expression, which may use r's named parts and parameters.
+// An empty one stands for r's own condition.
+func (r Rule) Probe(expression string) (*Probe, error) {
+	source := r.source()
+	if expression != "" {
+		source.When = expression
+	}
+	compiled, err := dialect.CompileProbe(source)
+	if err != nil {
+		return nil, err
+	}
+	p := &Probe{expression: compiled, params: r.Params}
+	if r.Invariant != nil {
+		p.params = r.Invariant.params()
+	}
+	return p, nil
+}
+
+// Read evaluates a probe on e, under the set's aliases.
+func (s *Set) Read(p *Probe, e event.Event, t *Trail, w World) Probed {
+	seen := newPast(e, t, w, s.aliases)
+	if p.Hindsight {
+		seen.now = e
+	}
+	return p.expression.Read(dialect.Input{Event: &seen.now, Past: seen, Aliases: s.aliases, Params: p.params, Memo: &seen.memo})
+}
