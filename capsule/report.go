@@ -52,6 +52,18 @@ type Tolerance struct {
 	// Hits has those that count against the repair first.
 	Hits     []Hit `json:"hits"`
 	MoreHits int   `json:"more_hits,omitempty"`
+
+	// Everyday is set if the rules were tried on the built-in sessions too.
+	Everyday *Everyday `json:"everyday,omitempty"`
+}
+
+// Everyday is what rules would do to the sessions of ordinary work that every node has.
+type Everyday struct {
+	Tally
+	// Events counts those in scope, and EventsHit those of them that a rule objects to or cannot judge.
+	Events    int      `json:"events"`
+	EventsHit int      `json:"events_hit"`
+	Examples  []string `json:"examples,omitempty"`
 }
 
 // A Tally counts the runs of one outcome that have an event in scope.
@@ -72,6 +84,8 @@ type Hit struct {
 	// Against is set if it counts against the repair; Note says why, or why not.
 	Against bool   `json:"against"`
 	Note    string `json:"note"`
+	// Unjudged is set if the rule could not be evaluated on the event.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// Waived is set if it would count, but the operator has said that it should not.
 	Waived bool `json:"waived,omitempty"`
 }

@@ -188,7 +188,8 @@ func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, 
 	}
 	switch {
 	case objection.Err != nil:
-		h.Against, h.Note = true, fmt.Sprintf("could not be evaluated: %.200s", objection.Err)
+		h.Against, h.Unjudged = true, true
+		h.Note = fmt.Sprintf("could not be evaluated: %.200s", objection.Err)
 	case e.Gate.Stopped:
 		h.Note = "already stopped here"
 	case run.Outcome == event.Failed:

@@ -92,6 +92,15 @@ func fail(verdict capsule.Verdict, format string, args ...any) (finding, error) 
 // Retest takes a capsule through the stages, and stops at the first that fails.
 // A bad capsule is a verdict; an error means that the retest could not be done.
 func Retest(ctx context.Context, data []byte, o Options) (*capsule.Report, error) {
+	return runStages(ctx, data, o, "local-tests")
+}
+
+// SelfTest is [Retest] up to the last stage that comes out the same on every node.
+func SelfTest(ctx context.Context, data []byte) (*capsule.Report, error) {
+	return runStages(ctx, data, Options{}, "regressions")
+}
+
+func runStages(ctx context.Context, data []byte, o Options, last string) (*capsule.Report, error) {
 	o.MinEvents, o.Budget = cmp.Or(o.MinEvents, DefaultMinEvents), cmp.Or(o.Budget, DefaultBudget)
 	o.LocalTestsLimit = cmp.Or(o.LocalTestsLimit, o.Budget)
 	if o.History == nil {
@@ -121,6 +130,8 @@ func Retest(ctx context.Context, data []byte, o Options) (*capsule.Report, error
 		t.report.Stages = append(t.report.Stages, capsule.Stage{Name: stage.name, OK: found.verdict == "", Detail: found.detail})
 		if found.verdict != "" {
 			t.report.Verdict = found.verdict
+		}
+		if found.verdict != "" || stage.name == last {
 			break
 		}
 	}

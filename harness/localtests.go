@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,16 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
-	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/child"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
-
-// maxOutput is how much of the end of the command's output a report keeps.
-const maxOutput = 2000
 
 // A ScratchNode starts a node on an empty directory, with no peers and these rules enforced.
 type ScratchNode func(ctx context.Context, dir string, enforce []*rules.Program, aliases []rules.Alias) (url string, node io.Closer, err error)
@@ -60,35 +54,22 @@ func (t *retest) localTests(ctx context.Context) (_ finding, err error) {
 func (t *retest) command(ctx context.Context, env []string) (finding, error) {
 	limited, cancel := context.WithTimeout(ctx, t.LocalTestsLimit)
 	defer cancel()
-	cmd := exec.CommandContext(limited, "sh", "-c", t.LocalTests)
-	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(limited, "cmd", "/C", t.LocalTests)
-	}
-	var output tail
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+	words := child.ShellWords(t.LocalTests)
+	cmd := exec.CommandContext(limited, words[0], words[1:]...)
+	var output child.Tail
+	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.Env = append(os.Environ(), env...)
 
 	var exited *exec.ExitError
-	switch err := runWithChildren(cmd); {
+	switch err := child.Run(cmd); {
 	case ctx.Err() != nil:
 		return finding{}, ctx.Err()
 	case limited.Err() != nil:
 		return fail(capsule.RegressionFailed, "the command took longer than %s: %s", t.LocalTestsLimit, output)
 	case errors.As(err, &exited):
 		return fail(capsule.RegressionFailed, "the command ended with %v: %s", err, output)
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+	case err != nil:
 		return finding{}, err
 	}
 	return pass("the command passed")
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t tail) String() string { return cmp.Or(strings.TrimSpace(string(t)), "it printed nothing") }
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-maxOutput):]
-	return len(p), nil
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/everyday"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -26,30 +28,65 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	if tally.OK.Runs+tally.Unknown.Runs+tally.Failed.Runs > 0 {
+	counts, err := tryEveryday(ctx, t.Aliases, [][]*rules.Program{set.Programs()})
+	if err != nil {
+		return finding{}, err
+	}
+	tally.Everyday = counts[0]
+
+	// Everyday work stands in for a history that is too short. A longer one must
+	// have the fields itself, or the repair would be silent here.
+	borrowed := 0
+	if tally.Events < t.MinEvents && t.failsInEverydayTool() {
+		borrowed = tally.Everyday.Events
+	}
+	if borrowed > 0 {
+		for _, run := range everyday.Runs() {
+			needed.strike(run)
+		}
+	}
+	if borrowed+tally.OK.Runs+tally.Unknown.Runs+tally.Failed.Runs > 0 {
 		tally.Missing = needed.remaining()
 	}
+	return t.weigh(tally, borrowed)
+}
 
+// failsInEverydayTool reports whether the reproduction ends in a tool that coding
+// agents use. Their sessions say nothing for a rule on refunds that matches every tool.
+func (t *retest) failsInEverydayTool() bool {
+	reproduction := t.sealed.Capsule.Reproduction
+	last := reproduction[len(reproduction)-1]
+	return last.Op == event.Call && everyday.Uses(last.Tool)
+}
+
+// weigh gives the verdict on a backtest, which so many everyday events bear out.
+func (t *retest) weigh(tally *capsule.Tolerance, borrowed int) (finding, error) {
 	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, term.Count(tally.Failed.Runs, "failed run"))
 	if tally.Failed.Runs == 0 {
 		exposure = "no failed run is in scope"
 	}
-	switch against := tally.OK.Hit + tally.Unknown.Hit; {
-	case 2*tally.OK.Hit > tally.OK.Runs:
-		return fail(capsule.Autoimmune, "it would have stopped %d of the %s in scope", tally.OK.Hit, term.Count(tally.OK.Runs, "healthy run"))
+	inScope := term.Count(tally.Events, "event")
+	if borrowed > 0 {
+		inScope += " and " + term.Count(borrowed, "everyday call")
+	}
+	harm, against := Harm(tally), tally.OK.Hit+tally.Unknown.Hit
+	switch {
+	case harm != "":
+		return fail(capsule.Autoimmune, "%s", harm)
 	case against > 0:
 		return fail(capsule.NeedsReview, "it hits %s not marked as failed; %s", term.Count(against, "run"), exposure)
 	case tally.Errors > 0:
 		return fail(capsule.NeedsReview, "it could not be evaluated on %s", term.Count(tally.Errors, "local event"))
-	case tally.Events < t.MinEvents:
-		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", term.Count(tally.Events, "event"), t.MinEvents, exposure)
+	case tally.Everyday.Hit > 0:
+		return fail(capsule.NeedsReview, "it hits %s, such as %s", term.Count(tally.Everyday.EventsHit, "everyday call"), tally.Everyday.Examples[0])
+	case tally.Events+borrowed < t.MinEvents:
+		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", inScope, t.MinEvents, exposure)
 	case len(tally.Missing) > 0:
 		return fail(capsule.Untested, "it needs %s, which no run in scope has; an alias may help", strings.Join(tally.Missing, ", "))
+	case tally.Waived > 0:
+		return pass("%s in scope untouched, but for %s; %s", inScope, term.Count(tally.Waived, "waived hit"), exposure)
 	}
-	if tally.Waived > 0 {
-		return pass("%s in scope untouched, but for %s; %s", term.Count(tally.Events, "event"), term.Count(tally.Waived, "waived hit"), exposure)
-	}
-	return pass("%s in scope untouched; %s", term.Count(tally.Events, "event"), exposure)
+	return pass("%s in scope untouched; %s", inScope, exposure)
 }
 
 // localRepair is the repair as it would run here.

@@ -30,14 +30,16 @@ func refuse(format string, args ...any) error {
 // A Recipe says what to make a capsule from.
 type Recipe struct {
 	Failure *rules.Program
-	// Repair defaults to the failure's rule: as deny, unless it is a patch. For a
+	// Repair defaults to the failure's rule, as deny if it only watches. For a
 	// temporal property it is its guards if it has any, and else its monitor.
 	Repair []*rules.Program
 	// Violation is a run that ends with the failure. If it is nil, one is found in History.
 	Violation *event.Run
 	// History supplies the healthy look-alikes.
 	History harness.History
-	Aliases []rules.Alias
+	// LookAlikes are scenarios that the rule's author wants spared. They come before those of History.
+	LookAlikes [][]event.Event
+	Aliases    []rules.Alias
 
 	Title      string // defaults to the rule's name
 	Supersedes string
@@ -79,7 +81,7 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	}
 	if len(r.Repair) == 0 {
 		r.Repair = []*rules.Program{r.Failure}
-		if r.Failure.Action != rules.Patch {
+		if r.Failure.Action == rules.Watch {
 			r.Repair[0] = r.Failure.As(rules.Deny)
 		}
 	}
@@ -88,6 +90,7 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	if err != nil {
 		return nil, err
 	}
+	found.healthy = append(b.written(), found.healthy...)
 	for _, s := range slices.Concat(found.failures, found.healthy) {
 		b.sanitizer.Protect(s.run.Events)
 		b.sanitizer.Protect(s.scenario)
@@ -186,8 +189,8 @@ func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
 
 // selfTest runs the stages that every peer will run alike.
 func selfTest(ctx context.Context, sealed *capsule.Sealed) error {
-	report, err := harness.Retest(ctx, sealed.Bytes, harness.Options{})
-	if err == nil && report.Verdict != capsule.Untested {
+	report, err := harness.SelfTest(ctx, sealed.Bytes)
+	if err == nil && report.Verdict != capsule.Passed {
 		err = refuse("every peer would find it %s: %s", report.Verdict, report.Reason())
 	}
 	return err

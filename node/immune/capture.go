@@ -9,7 +9,7 @@ import (
 )
 
 // Capture builds a capsule from a violation, named by its id or its rule, and
-// keeps it as a draft. Of the recipe it reads Title, Repair and Supersedes. The
+// keeps it as a draft. Of the recipe it reads Title, Repair, LookAlikes and Supersedes. The
 // rule goes out as it is written: tuned values are this node's own, and may be private.
 func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
 	built, err := s.draft(ctx, func(v statecore.View) (Recipe, error) {
@@ -27,8 +27,9 @@ func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Buil
 
 // CaptureIncident is [System.Capture] for an event that went by before there was
 // a rule against it. The run ends with that event.
-func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run event.Run) (*Built, error) {
-	return s.draft(ctx, func(statecore.View) (Recipe, error) { return Recipe{Failure: rule, Violation: &run}, nil })
+func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run event.Run, lookAlikes ...[]event.Event) (*Built, error) {
+	recipe := Recipe{Failure: rule, Violation: &run, LookAlikes: lookAlikes}
+	return s.draft(ctx, func(statecore.View) (Recipe, error) { return recipe, nil })
 }
 
 // draft completes a recipe with the node's history and aliases, and keeps what is built from it.

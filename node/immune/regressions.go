@@ -11,6 +11,8 @@ import (
 
 const (
 	maxRegressions = 3
+	// maxWritten is the most that there are if the rule's author has written them.
+	maxWritten = 8
 	// maxVariations is how many near misses of a small reproduction are tried in a round.
 	maxVariations = 10_000
 )
@@ -20,10 +22,14 @@ const (
 func (b *builder) regressions(ctx context.Context, healthy []specimen, room int) (scenarios [][]event.Event) {
 	var shown []specimen
 	for _, s := range healthy {
+		most := maxRegressions
+		if s.written {
+			most = maxWritten
+		}
 		covered := slices.ContainsFunc(shown, func(earlier specimen) bool { return earlier.rule == s.rule && s.why.Facts.Within(earlier.why.Facts) })
 		same := repro.SameNearMiss(s.rule, s.scenario)
 		holds := func(scenario []event.Event) bool { return ctx.Err() == nil && same(scenario) && b.spares(scenario) }
-		if covered || len(scenarios) == maxRegressions || !holds(s.scenario) {
+		if covered || len(scenarios) >= most || !holds(s.scenario) {
 			continue
 		}
 		if scenario, err := b.distil(s, holds); err == nil && len(scenario) <= room {

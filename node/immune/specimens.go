@@ -27,6 +27,8 @@ type specimen struct {
 	// For a healthy one, the repair's rule that it is in scope of, and how close that came.
 	rule *rules.Program
 	why  rules.Explanation
+	// written is set if the rule's author made it up.
+	written bool
 }
 
 type findings struct{ failures, healthy []specimen }
@@ -77,6 +79,19 @@ func (b *builder) survey(ctx context.Context) (found findings, err error) {
 		}
 	}
 	return found, nil
+}
+
+// written returns a specimen for the last event in scope of each of the recipe's look-alikes.
+func (b *builder) written() (specimens []specimen) {
+	replayer := repro.Replayer{Rules: rules.NewSet(b.Aliases, watching(b.Repair)...)}
+	for _, events := range b.LookAlikes {
+		run := event.Run{Events: events}
+		if inScope := lastInScope(replayer.Rules, run); len(inScope) > 0 {
+			s := specimen{run: run, index: inScope[0], scenario: replayer.Isolate(run, inScope[0]), written: true}
+			specimens = append(specimens, b.asHealthy(s)...)
+		}
+	}
+	return specimens
 }
 
 func watching(programs []*rules.Program) (watchers []*rules.Program) {

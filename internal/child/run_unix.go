@@ -1,14 +1,14 @@
 //go:build unix
 
-package harness
+package child
 
 import (
 	"os/exec"
 	"syscall"
 )
 
-// runWithChildren runs a command, and ends whatever it has started along with it.
-func runWithChildren(cmd *exec.Cmd) error {
+// runGroup runs a command, and ends whatever it has started along with it.
+func runGroup(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Start(); err != nil {
