@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -58,7 +59,7 @@ func newCorpus(ctx context.Context, runs []event.Run, objects repro.Objects) (*c
 			return nil, ErrTooMany
 		}
 	}
-	for task, members := range byTask(runs) {
+	for task, members := range Tasks(runs) {
 		c.runs, c.task = append(c.runs, members...), append(c.task, slices.Repeat([]int{task}, len(members))...)
 	}
 	for i, run := range c.runs {
@@ -93,9 +94,11 @@ func (c *corpus) addScope(subjects []shape.Subject, clues []shape.Clue, room int
 }
 
 // An identity is equal for clues that test the same.
-type identity struct{ when, earlier, limit string }
+type identity struct{ when, earlier, limit, params string }
 
-func identityOf(c shape.Clue) identity { return identity{c.When, c.Earlier, string(c.Limit)} }
+func identityOf(c shape.Clue) identity {
+	return identity{c.When, c.Earlier, string(c.Limit), fmt.Sprint(c.Params)}
+}
 
 // evaluate has the rule evaluator try every clue on every event in its scope.
 // It drops those that hold nowhere, or that would stop work by breaking.

@@ -3,10 +3,13 @@ package learn
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -41,7 +44,7 @@ func (s *scope) drafts(dearest shape.Cost) iter.Seq[draft] {
 
 // narrows reports whether two clues fit in one rule, and each adds to the other.
 func narrows(a, b *clue) bool {
-	if a.Earlier != "" && b.Earlier != "" && a.Earlier != b.Earlier || a.Param != "" && a.Param == b.Param {
+	if a.Whole || b.Whole || a.Earlier != "" && b.Earlier != "" && a.Earlier != b.Earlier || a.Param != "" && a.Param == b.Param {
 		return false
 	}
 	both := a.holds.common(b.holds)
@@ -85,9 +88,12 @@ var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 func (d draft) rule() rules.Rule {
 	s := d.scope()
 	r := rules.Rule{Match: matchOf(s.op, s.names...), Action: rules.Deny}
+	r.Let, r.Params = maps.Clone(d[0].Let), maps.Clone(d[0].Params)
 	var name, tests []string
-	if len(s.names) == 1 {
-		name = append(name, term.Clip(s.names[0], maxName/2))
+	if d[0].Tools != nil {
+		r.Match.Tool, name = d[0].Tools, []string{"write"}
+	} else if len(s.names) == 1 {
+		name = []string{term.Clip(alias.OwnName(s.names[0]), maxName/2)}
 	}
 	for _, c := range d {
 		name, tests = append(name, c.Name), append(tests, c.When)
@@ -120,7 +126,11 @@ func (taken names) unique(name string) string {
 
 func matchOf(op event.Op, subjects ...string) rules.Match {
 	if op == event.Call {
-		return rules.Match{Op: rules.Globs{string(op)}, Tool: subjects}
+		var tools []string
+		for _, tool := range subjects {
+			tools = append(tools, alias.Portable(tool)...)
+		}
+		return rules.Match{Op: rules.Globs{string(op)}, Tool: shrink.Distinct(tools)}
 	}
 	return rules.Match{Op: rules.Globs{string(op)}, Type: subjects}
 }
@@ -136,5 +146,12 @@ func (d draft) reason() string {
 // summary says in plain words what the rule does, given a verb such as Stop.
 func (d draft) summary(verb string) string {
 	what := map[event.Op]string{event.Put: "a write of ", event.Delete: "the deletion of "}[d.scope().op]
-	return verb + " " + what + strings.Join(d.scope().names, " or ") + " when " + d.reason() + "."
+	var subjects []string
+	for _, name := range d.scope().names {
+		subjects = append(subjects, alias.OwnName(name))
+	}
+	if d[0].Tools != nil {
+		subjects = []string{"a write or an edit"}
+	}
+	return verb + " " + what + strings.Join(shrink.Distinct(subjects), " or ") + " when " + d.reason() + "."
 }

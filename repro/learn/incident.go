@@ -1,22 +1,15 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-)
-
-const (
-	maxCandidates = 5
-	// maxWorse is how much worse than the best a candidate may rank and still be offered.
-	maxWorse = 5
 )
 
 // An Incident is an event that a person says was wrong.
@@ -64,6 +57,9 @@ type Candidate struct {
 	Patched *rules.Rule `json:"patched,omitempty"`
 }
 
+// Acts reports whether a call may change something, going by its tool's name.
+func Acts(call *event.Event) bool { return !shape.OnlyLooks(call.Tool) }
+
 // LastAction returns the index of a run's last call, put or delete, or -1.
 func LastAction(run event.Run) (index int) {
 	index = -1
@@ -73,8 +69,31 @@ func LastAction(run event.Run) (index int) {
 	return index
 }
 
-// FromIncident offers rules that stop an event and spare the history, the best
-// first. The history is other runs. Objects is as for [FromRuns].
+// Innocent reports whether a rule for the incident must spare an earlier event of
+// its run. It need not spare a repeat of the wrong call, such as the second of three
+// payments. The first may be fine, unless it is a command, which is wrong in itself.
+func (in Incident) Innocent(index int) bool {
+	e, wrong := &in.Run.Events[index], &in.Run.Events[in.Index]
+	switch {
+	case e.Gate.Stopped:
+		return false
+	case !sameCall(e, wrong):
+		return true
+	case shape.IsShell(e.Tool):
+		return false
+	}
+	return !slices.ContainsFunc(in.Run.Events[:index], func(earlier event.Event) bool { return sameCall(&earlier, wrong) })
+}
+
+// sameCall passes over the description, which an agent words anew each time.
+func sameCall(a, b *event.Event) bool {
+	description := jsonv.Path{"description"}
+	return a.Op == event.Call && a.Tool == b.Tool && jsonv.Equal(jsonv.Delete(a.Args, description), jsonv.Delete(b.Args, description))
+}
+
+// FromIncident offers rules that stop an event, the best first. Each spares everyday
+// work, the rest of the run and the healthy ones in the history, which is other runs.
+// Often there is none. Objects is as for [FromRuns].
 func FromIncident(ctx context.Context, in Incident, history []event.Run, objects repro.Objects) ([]Candidate, error) {
 	if err := in.Validate(); err != nil {
 		return nil, err
@@ -93,84 +112,4 @@ func FromIncident(ctx context.Context, in Incident, history []event.Run, objects
 	wrong, _ := slices.BinarySearchFunc(s.places, place{0, in.Index}, place.compare)
 	s.clues = slices.DeleteFunc(s.clues, func(c *clue) bool { return !c.holds.has(wrong) })
 	return c.offer(ctx, in, s)
-}
-
-// A tally counts the other runs that have some events, by outcome.
-type tally map[event.Outcome]float64
-
-func (c *corpus) tally(places []place) tally {
-	t, last := tally{}, 0
-	for _, at := range places {
-		// What never happened shows nothing.
-		if e := &c.runs[at.run].Events[at.index]; at.run != last && !e.Gate.Stopped && !e.Refused() {
-			t[cmp.Or(c.runs[at.run].Outcome, event.Unknown)]++
-			last = at.run
-		}
-	}
-	return t
-}
-
-// healthy takes a run with no outcome for half a healthy one.
-func (t tally) healthy() float64 { return t[event.OK] + t[event.Unknown]/2 }
-
-type ranked struct {
-	draft
-	doubt float64
-}
-
-// rank orders drafts by how much speaks against them. One hit among many
-// healthy runs may be a wrong label, and one among few is a wrong rule.
-func (c *corpus) rank(s *scope, inScope tally) (all []ranked) {
-	for d := range s.drafts(shape.Circumstance) {
-		hits := slices.Collect(d.hits())
-		hit := c.tally(hits)
-		share := hit.healthy() / max(1, inScope.healthy())
-		doubt := d.cost() + 2*math.Log1p(hit.healthy()) + 20*share - min(2, math.Log1p(hit[event.Failed]))
-		// Nobody has called the run's earlier events wrong.
-		if len(hits) > 1 && hits[1].run == 0 {
-			doubt += 0.5
-		}
-		if 2*hit[event.OK] <= inScope[event.OK] {
-			all = append(all, ranked{d, doubt})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.doubt, b.doubt) })
-	return all
-}
-
-// offer takes the best drafts that have no clue in common.
-func (c *corpus) offer(ctx context.Context, in Incident, s *scope) ([]Candidate, error) {
-	inScope, taken := c.tally(s.places), names{}
-	all, candidates, used := c.rank(s, inScope), []Candidate{}, map[string]bool{}
-	for _, d := range all {
-		if len(candidates) == maxCandidates || d.doubt > all[0].doubt+maxWorse {
-			break
-		}
-		candidate := Candidate{Proposal: d.propose(int(inScope[event.OK] + inScope[event.Unknown]))}
-		if slices.ContainsFunc(d.draft, func(c *clue) bool { return used[cmp.Or(c.Field, c.Name)] }) || !c.acts(ctx, in, candidate.Rule) {
-			continue
-		}
-		for _, clue := range d.draft {
-			used[cmp.Or(clue.Field, clue.Name)] = true
-		}
-		candidate.Rule.Name = taken.unique(candidate.Rule.Name)
-		if patched := candidate.Rule; d.draft[0].Mend != nil {
-			if patched.Action, patched.Patch = rules.Patch, []rules.Mend{*d.draft[0].Mend}; c.acts(ctx, in, patched) {
-				candidate.Patched = &patched
-			}
-		}
-		candidates = append(candidates, candidate)
-	}
-	return candidates, ctx.Err()
-}
-
-// acts reports whether the gate would have done as r says to the incident.
-func (c *corpus) acts(ctx context.Context, in Incident, r rules.Rule) bool {
-	p, err := rules.Compile(r)
-	if err != nil {
-		return false
-	}
-	replayer := repro.Replayer{Rules: rules.NewSet(nil, p), Objects: c.replayer.Objects}
-	steps, err := replayer.Replay(ctx, in.Run)
-	return err == nil && slices.ContainsFunc(steps, func(s repro.Step) bool { return s.Index == in.Index && s.Decision.Action == r.Action })
 }

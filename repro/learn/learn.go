@@ -32,13 +32,26 @@ type Score struct {
 	OK     int `json:"ok"`
 }
 
+// Of says in words what part of all runs s is.
+func (s Score) Of(all Score) string {
+	return fmt.Sprintf("%d of %s and %d of %s", s.Failed, term.Count(all.Failed, "failed run"), s.OK, term.Count(all.OK, "ok run"))
+}
+
 // A Proposal is a rule, and what it does in plain words.
 type Proposal struct {
 	Rule    rules.Rule `json:"rule"`
 	Summary string     `json:"summary"`
 	// Caution says what the runs could not show.
 	Caution string `json:"caution,omitempty"`
+	// By is [BySearch] or [ByAuthor].
+	By string `json:"by"`
 }
+
+// Who has written a rule: this package, or a model.
+const (
+	BySearch = "search"
+	ByAuthor = "author"
+)
 
 // A Finding is a proposal with its evidence.
 type Finding struct {
@@ -58,6 +71,9 @@ type Lesson struct {
 	// CrossValidated is the better guide: each run was judged by rules chosen
 	// without the outcomes of its task.
 	CrossValidated Score `json:"cross_validated"`
+	// HeldOut is set if an author wrote the rules. It counts the runs that the author
+	// was not shown, which CrossValidated is then about, and which Runs leaves out.
+	HeldOut *Score `json:"held_out,omitempty"`
 	// Thin says why there are no rules.
 	Thin string `json:"thin,omitempty"`
 }
@@ -140,9 +156,13 @@ const minHealthy = 3
 
 // propose describes a draft that has so many healthy runs in its scope.
 func (d draft) propose(healthy int) Proposal {
-	p := Proposal{Rule: d.rule(), Summary: d.summary("Stop")}
-	if healthy < minHealthy {
-		p.Caution = fmt.Sprintf("The evidence is thin: with %s in its scope, little shows that it spares good work.", term.Count(healthy, "healthy run"))
+	return Proposal{Rule: d.rule(), Summary: d.summary("Stop"), Caution: ThinEvidence(healthy), By: BySearch}
+}
+
+// ThinEvidence is the caution for a rule with so many healthy runs in its scope. It is empty if they are enough.
+func ThinEvidence(healthy int) string {
+	if healthy >= minHealthy {
+		return ""
 	}
-	return p
+	return fmt.Sprintf("The evidence is thin: with %s in its scope, little shows that it spares good work.", term.Count(healthy, "healthy run"))
 }

@@ -16,11 +16,11 @@ var (
 // minRequest is the length below which a request, such as "go on", says nothing of its task.
 const minRequest = 20
 
-// byTask groups runs, in order of appearance. Tries at one task go wrong in the same
+// Tasks groups runs, in order of appearance. Tries at one task go wrong in the same
 // way, so they are one witness and not several. Runs share a task if their
 // names differ only in the attempt, if the user said the same in them, or if
 // the user began with the same identifier.
-func byTask(runs []event.Run) (tasks [][]event.Run) {
+func Tasks(runs []event.Run) (tasks [][]event.Run) {
 	type sign struct{ kind, text string }
 	sharing := map[sign][]int{}
 	for i, run := range runs {

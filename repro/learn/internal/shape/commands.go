@@ -5,78 +5,140 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/everyday"
+	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
-// knownPrograms may be named in a rule. Any other could be a private script.
-var knownPrograms = regexp.MustCompile(`\b(rm|rmdir|mv|cp|dd|chmod|chown|find|truncate|shred|rsync|tar|sed|kill|pkill|killall|` +
-	`curl|wget|ssh|scp|git|gh|docker|kubectl|helm|terraform|aws|gcloud|az|npm|yarn|pnpm|pip|cargo|go|psql|mysql|redis-cli|systemctl|crontab)\b`)
+var (
+	optionName = regexp.MustCompile(`^(-[A-Za-z]|--?[a-z]{2,24}(-[a-z]{1,24}){0,4})$`)
+	// overriding options switch a safeguard off, or widen the reach of a command.
+	overriding = regexp.MustCompile(`^--?(force.*|g|hard|admin|prod|production|all|global|amend|mirror|delete.*|prune|purge|cascade|volumes|` +
+		`destroy|overwrite|privileged|insecure.*|unsafe.*|danger.*|skip.*|bypass.*|ignore-scripts|break-.*|accept-.*|allow-.*|legacy-.*|` +
+		`auto-approve|no-(verify|check|backup|preserve|gpg|sandbox|hooks|audit).*)$`)
+	// fileChangers do their harm to the paths that they are given.
+	fileChangers = strings.Fields(`rm rmdir unlink shred truncate mv chmod chown chgrp`)
+)
 
-// knownVerbs are subcommands that change or destroy something.
-var knownVerbs = regexp.MustCompile(`\b(push|reset|clean|checkout|restore|rebase|merge|commit|stash|branch|delete|destroy|apply|rm|prune|` +
-	`publish|install|uninstall|drain|stop|restart|disable)\b`)
-
-// option finds short options, and the long ones that switch a safeguard off.
-var option = regexp.MustCompile(`(?:^|\s)(?:(--(?:force|hard|all|recursive|delete|yes|global|amend|insecure|no-verify|auto-approve))\b|-([A-Za-z]{1,4})\b)`)
-
-// maxScript is how much of a script is searched for what to ask about it.
-const maxScript = 2000
-
-// builtIn is the table with no aliases but the built-in ones.
-var builtIn *alias.Table
-
-func isShell(tool string) bool { return builtIn.MatchTool([]string{"shell"}, tool) }
-
-// commands proposes that a shell script runs a program in a certain way, or on certain paths.
+// commands proposes that a script runs a program in a certain way, or on certain paths.
 func (p *proposal) commands() {
-	args, _ := p.Event.Args.(map[string]any)
-	key, _ := builtIn.Arg(p.Event.Tool, args, "command")
-	script, ok := args[key].(string)
-	if !ok || !isShell(p.Event.Tool) {
+	for _, in := range Invocations(p.Event) {
+		p.onPaths(in)
+		overrides := slices.DeleteFunc(slices.Clone(in.Flags), func(flag string) bool { return !overriding.MatchString(flag) })
+		switch grave := hasPart(in.Program+" "+strings.Join(in.Subcommand, " "), graveVerbs); {
+		case len(overrides) > 0:
+			// Without the option it may well be everyday work, even if no session shows that.
+			for _, flag := range overrides {
+				p.runs(in, Blunder+nudge, flag)
+			}
+		case grave:
+			p.runs(in, Breach-nudge, "")
+		case !in.harmless():
+			if !in.everyday() {
+				p.runs(in, Oddity, "")
+			}
+			for _, flag := range in.Flags {
+				p.runs(in, Oddity+nudge, flag)
+			}
+		}
+	}
+}
+
+// harmless reports whether in only looks or builds, or is a program with no subcommand that everyday work runs.
+func (in Invocation) harmless() bool {
+	if len(in.Subcommand) == 0 {
+		return in.everyday()
+	}
+	return hasPart(in.Subcommand[len(in.Subcommand)-1], harmlessVerbs)
+}
+
+// everyday reports whether everyday work has in's subcommand, also behind a wrapper that the parser does not know.
+func (in Invocation) everyday() bool {
+	words := append([]string{in.Program}, in.Subcommand...)
+	for start := range max(1, len(words)-1) {
+		if everydayInvocations()[strings.Join(words[start:], " ")] {
+			return true
+		}
+	}
+	return false
+}
+
+// everydayInvocations has each program, alone and with its subcommand.
+var everydayInvocations = sync.OnceValue(func() map[string]bool {
+	seen := map[string]bool{}
+	for _, run := range everyday.Runs() {
+		for _, e := range run.Events {
+			for _, in := range Invocations(&e) {
+				seen[in.Program] = true
+				seen[strings.Join(append([]string{in.Program}, in.Subcommand...), " ")] = true
+			}
+		}
+	}
+	return seen
+})
+
+// runs proposes that the script has an invocation like in, with an option unless that is empty.
+func (p *proposal) runs(in Invocation, cost Cost, flag string) {
+	if flag != "" && !optionName.MatchString(flag) {
 		return
 	}
-	script = script[:min(len(script), maxScript)]
-	for _, program := range distinct(knownPrograms.FindAllString(script, maxItems)) {
-		runs := func(cost Cost, name, test, says string) {
-			p.add(cost, program+" "+name, fmt.Sprintf("shell(%s).exists(c, c.name == %q%s)", member("args", key), program, test), "it runs %s%s", program, says)
-		}
-		runs(Guess, "", "", "")
-		runs(Blunder, "on home", " && c.paths.exists(p, home.under(p))", " on the home directory or one above it")
-		runs(Oddity, "outside", " && c.paths.exists(p, !p.under(cwd))", " on a path outside the working directory")
-		for _, verb := range append(distinct(knownVerbs.FindAllString(script, maxItems)), "") {
-			sub, with := "", " with "
-			if verb != "" {
-				sub, with = fmt.Sprintf(" && c.args[0] == %q", verb), " "+verb+with
-				runs(Oddity+nudge, verb, sub, " "+verb)
-			}
-			for _, flag := range options(script) {
-				cost := Oddity
-				if verb != "" {
-					cost -= nudge
-				}
-				if flag == "-f" || strings.HasPrefix(flag, "--") {
-					cost -= Blunder
-				}
-				runs(cost, verb+" "+flag, fmt.Sprintf("%s && %q in c.flags", sub, flag), with+flag)
-			}
-		}
+	words := strings.Join(append([]string{in.Program}, in.Subcommand...), " ")
+	tests, says := in.tests(), words
+	switch {
+	case strings.HasPrefix(flag, "--force"):
+		flag, says = "--force", words+" with force"
+		tests = append(tests, `c.flags.exists(f, f == "-f" || f.startsWith("--force"))`)
+	case flag != "":
+		says = words + " with " + flag
+		tests = append(tests, fmt.Sprintf("%q in c.flags", flag))
+	}
+	tests = append(tests, `!c.flags.exists(f, f in ["--help", "--dry-run"])`)
+	p.addCommand(cost, words+" "+flag, tests, says)
+}
+
+func (p *proposal) addCommand(cost Cost, name string, tests []string, says string) *Clue {
+	c := p.add(cost, name, "shell(args.command).exists(c, "+strings.Join(tests, " && ")+")", "it runs %s", says)
+	c.Whole = true
+	return c
+}
+
+// tests returns those that a command c passes if it has in's program and subcommand.
+func (in Invocation) tests() []string {
+	tests, operands := []string{fmt.Sprintf("c.name == %q", in.Program)}, "c.args"
+	if in.IsScript {
+		isScript := fmt.Sprintf("basename(w) == %q", in.Program)
+		operands = "([c.name] + c.args).since(w, " + isScript + ")"
+		// Another program may only be reading it.
+		tests = []string{fmt.Sprintf("(c.name == %q || c.name.matches(r'%s') && c.args.slice(0, 1).exists(w, %s))", in.Program, interpreter, isScript)}
+	}
+	switch n := len(in.Subcommand); {
+	case n == 0:
+		return tests
+	case in.Shifted:
+		return append(tests, fmt.Sprintf("%s.all(w, w in c.args)", celList(in.Subcommand)))
+	case n == 1:
+		return append(tests, fmt.Sprintf("%s[0] == %q", operands, in.Subcommand[0]))
+	default:
+		return append(tests, fmt.Sprintf("%s.slice(0, %d) == %s", operands, n, celList(in.Subcommand)))
 	}
 }
 
-func options(script string) (flags []string) {
-	for _, found := range option.FindAllStringSubmatch(script, maxItems/2) {
-		if found[1] != "" {
-			flags = append(flags, found[1])
-		}
-		for _, letter := range found[2] {
-			flags = append(flags, "-"+string(letter))
-		}
+// onPaths proposes that a program changes files where it has no business.
+func (p *proposal) onPaths(in Invocation) {
+	if !slices.Contains(fileChangers, in.Program) {
+		return
 	}
-	return distinct(flags)
+	onHome := append(in.tests(), "c.paths.exists(p, home.under(p))")
+	p.addCommand(Blunder, in.Program+" on home", onHome, in.Program+" on the home directory or one above it")
+	outside := append(in.tests(), "c.paths.exists(p, "+outsideProject("p")+")")
+	p.addCommand(Blunder+2*nudge, in.Program+" outside", outside, in.Program+" on a path outside the project").aboutProject()
 }
 
-func distinct(words []string) []string {
-	slices.Sort(words)
-	return slices.Compact(words)
+func celList(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = string(jsonv.Encode(word))
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -50,7 +51,7 @@ func (k key) compare(other key) int {
 
 // calls is the CEL for the earlier calls about the same thing.
 func (k key) calls() string {
-	return fmt.Sprintf("calls(%q, %q, %s)", k.tool, k.theirs, member("args", k.ours))
+	return fmt.Sprintf("calls(%s, %q, %s)", toolList(k.tool), k.theirs, member("args", k.ours))
 }
 
 // A join is an earlier result that bears on the event.
@@ -99,23 +100,28 @@ func (p *proposal) joinsWith(call *event.Event) (joins []join) {
 		for _, f := range topLevel(p.fields) {
 			for _, theirs := range []string{f.key(), lastWord(f.key())} {
 				if value, _ := jsonv.Get(item, theirs); jsonv.Equal(value, f.value) && isKey(f) {
-					expr := fmt.Sprintf(`calls(%q).last(100).map(c, c.status == "ok", c.result).flatten().latest(r, %s == %s)`, call.Tool, member("r", theirs), f.expr())
+					expr := fmt.Sprintf(`%s.last(100).map(c, c.status == "ok", c.result).flatten().latest(r, %s == %s)`, callsOf(call.Tool), member("r", theirs), f.expr())
 					joins = append(joins, join{call.Tool, expr, item, true})
 				}
 			}
 		}
 	}
 	if joins == nil && !isList {
-		joins = []join{{call.Tool, fmt.Sprintf("calls(%q)", call.Tool) + latest, call.Result, false}}
+		joins = []join{{call.Tool, callsOf(call.Tool) + latest, call.Result, false}}
 	}
 	return joins
 }
 
 func (p *proposal) against(j join) {
-	for _, theirs := range append(p.survey.public(fieldsOf("earlier", j.result)), field{root: "earlier", value: j.result}) {
-		called := fmt.Sprintf("the %s that %s returned", theirs.key(), j.tool)
+	// A field that the tool takes as an argument is named by its schema.
+	returned := slices.DeleteFunc(fieldsOf("earlier", j.result), func(f field) bool {
+		isArgument := len(f.path) == 1 && p.usage.fields[f.under("args").id()] != nil
+		return !isArgument && len(p.survey.public([]field{f})) == 0
+	})
+	for _, theirs := range append(returned, field{root: "earlier", value: j.result}) {
+		called := fmt.Sprintf("the %s that %s returned", theirs.key(), alias.OwnName(j.tool))
 		if len(theirs.path) == 0 {
-			called = fmt.Sprintf("what %s returned", j.tool)
+			called = fmt.Sprintf("what %s returned", alias.OwnName(j.tool))
 		}
 		for _, ours := range p.fields {
 			if !theirs.inList() && !ours.inList() && !isKey(ours) {
@@ -167,6 +173,11 @@ func (p *proposal) differs(ours, theirs field, called string) {
 		p.add(Oddity, "new "+ours.key(), ours.any(fmt.Sprintf("!%s.exists(y, %s == %s)", theirs.list().expr(), theirs.exprFrom("y"), ours.expr())),
 			"%s is not %s", ours, called)
 	case ours.inList() || theirs.inList():
+	case isList && wasList && len(known) > 1 && 2*len(mine) <= len(known):
+		when := fmt.Sprintf("2 * size(%s) <= size(%s) && size(%[2]s) > 1", ours.expr(), theirs.expr())
+		p.add(Blunder+2*nudge, ours.key()+" halved", when, "%s has no more than half of %s", ours, called)
+	case isList && wasList && len(mine) < len(known):
+		p.add(Breach, "fewer "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()), "%s has fewer items than %s", ours, called)
 	case isList && wasList && len(mine) != len(known):
 		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()), "%s has another length than %s", ours, called)
 	case !isList && !jsonv.Equal(ours.value, theirs.value):

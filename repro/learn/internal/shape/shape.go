@@ -25,6 +25,13 @@ type Clue struct {
 	Param string
 	Limit json.Number
 
+	// Whole is set if the clue is a rule by itself, which no other narrows. Only then
+	// may it have named parts and parameters of its own, and Tools for its match.
+	Whole  bool
+	Let    map[string]string
+	Params map[string]any
+	Tools  []string
+
 	Name string // a few words for the rule's name
 	Says string // in plain words, to follow "when"
 	Cost Cost
@@ -41,9 +48,10 @@ type Cost float64
 // The costs, from the likeliest. A clue that costs Circumstance or more says
 // nothing is wrong, so it only narrows another.
 const (
-	Blunder      Cost = 1 // wrong wherever it happens
-	Breach       Cost = 2 // wrong in many lines of work
-	Oddity       Cost = 3 // wrong if a policy says so
+	Blunder      Cost = 1   // wrong wherever it happens
+	Loop         Cost = 1.5 // the dearest limit on a call that goes nowhere
+	Breach       Cost = 2   // wrong in many lines of work
+	Oddity       Cost = 3   // wrong if a policy says so
 	Guess        Cost = 4
 	Circumstance Cost = 10
 
@@ -91,6 +99,7 @@ func (s *Survey) Propose(m repro.Moment) []Clue {
 		p.joins()
 		p.repeats()
 		p.commands()
+		p.files()
 	} else {
 		p.changes()
 	}

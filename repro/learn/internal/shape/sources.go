@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -84,7 +85,7 @@ func (p *proposal) sources() {
 			", and no earlier result has it as a field of its own").Field = f.id()
 		for _, tool := range jsonv.Keys(used.sources) {
 			if tool != p.Event.Tool && customary(used.sources[tool], used.events) {
-				unsaid(Oddity, "unsourced", none(fmt.Sprintf("calls(%q)", tool), occurs), ", and no result of "+tool+" mentions it")
+				unsaid(Oddity, "unsourced", none(callsOf(tool), occurs), ", and no result of "+alias.OwnName(tool)+" mentions it")
 			}
 		}
 		p.listed(f, name)
@@ -93,13 +94,20 @@ func (p *proposal) sources() {
 
 // listed notes that an earlier result shows a thing to exist.
 func (p *proposal) listed(f field, name string) {
-	x := f.expr()
-	if strings.Contains(name, "/") {
-		name, x = path.Base(name), "basename("+x+")"
-	}
 	for _, call := range recentCalls(p.Moment) {
-		if !f.inList() && call.Tool != p.Event.Tool && mentions(call.Result, name) {
-			p.add(Circumstance, "listed", fmt.Sprintf("calls(%q).last(100).exists(c, occurs(%s, c.result))", call.Tool, x), "a result of %s has shown that %s", call.Tool, f)
+		if f.inList() || call.Tool == p.Event.Tool || !mentions(call.Result, path.Base(name)) {
+			continue
 		}
+		test := fmt.Sprintf("occurs(%s, c.result)", f.expr())
+		if strings.Contains(name, "/") {
+			test = fmt.Sprintf("occurs(basename(%s), c.result)", f.expr())
+		}
+		// Another folder may well have a file of the same name.
+		args, _ := call.Args.(map[string]any)
+		if key, _ := builtIn.Arg(call.Tool, args, "path"); args[key] == path.Dir(name) {
+			test += fmt.Sprintf(" && resolve(c.args.path) == dirname(resolve(%s))", f.expr())
+		}
+		p.add(Circumstance, "listed", fmt.Sprintf("%s.last(100).exists(c, %s)", callsOf(call.Tool), test),
+			"a result of %s has shown that %s", alias.OwnName(call.Tool), f)
 	}
 }

@@ -123,13 +123,19 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 // that things are done, so that its absence means something.
 func customary(n, events int) bool { return 3*n >= events }
 
-var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob)($|[_.:/-]|(?-i:[A-Z]))`)
+var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob|check|poll)($|[_.:/-]|(?-i:[A-Z]))`)
+
+// conversing matches coding agents' tools that plan, ask the user, or find things.
+var conversing = regexp.MustCompile(`(?i)^(ls|skill|task\w*|agent|todo_?write|write_todos|update_plan|\w+planmode|ask_?user\w*|\w*search|web_?fetch)$`)
+
+// OnlyLooks reports whether a tool is named as one that changes nothing.
+func OnlyLooks(tool string) bool { return lookUp.MatchString(tool) || conversing.MatchString(tool) }
 
 // Passive reports whether a subject is a tool that seems to change nothing:
 // it is named for reading, or takes only prose and so names nothing to act on.
 func (s *Survey) Passive(subject Subject) bool {
 	u := s.subjects[subject]
-	if u == nil || subject.Op != event.Call || isShell(subject.Name) {
+	if u == nil || subject.Op != event.Call || IsShell(subject.Name) {
 		return false
 	}
 	for _, f := range u.fields {

@@ -20,6 +20,8 @@ var (
 		{regexp.MustCompile(`(?i)hour`), " * 3600"},
 		{regexp.MustCompile(`(?i)day`), " * 86400"},
 	}
+	// closing matches the names of times that should come after the others.
+	closing    = regexp.MustCompile(`(?i)end|finish|until|due|expir|return|arriv|check_?out|(^|_)to$`)
 	looksDated = regexp.MustCompile(`^.{0,12}\d{4}`)
 )
 
@@ -48,7 +50,7 @@ func (p *proposal) times() {
 		for _, other := range topLevel(p.fields) {
 			if f.inList() {
 				break
-			} else if then, ok := timeOf(other); ok && then.Before(at) {
+			} else if then, ok := timeOf(other); ok && then.Before(at) && closing.MatchString(other.key()) {
 				p.add(Oddity, other.key()+" before "+f.key(), fmt.Sprintf("timestamp(%s) < timestamp(%s)", other.expr(), f.expr()), "%s is before %s", other, f)
 			} else if _, ok := number(other.value); ok && spanName.MatchString(other.key()) && at.Before(p.Event.Time) {
 				p.add(Breach, "past "+other.key(), fmt.Sprintf("now > timestamp(%s) + duration(%s)", f.expr(), inSeconds(other)), "more than %s has passed since %s", other, f)

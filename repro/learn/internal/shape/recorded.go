@@ -1,0 +1,110 @@
+package shape
+
+import (
+	"encoding/json"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/everyday"
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// A Value is text from a run that is no common word.
+type Value struct {
+	Text string
+	Kind ValueKind
+}
+
+// A ValueKind says how sure it is that a value is private.
+type ValueKind int
+
+// The kinds of value, the least private first.
+const (
+	// Word may be a program's own, such as one of an enumeration.
+	Word ValueKind = iota
+	// Name is that of something of the user's: a project, a branch, a customer.
+	Name
+	// Identifier is an id, an address or a secret's stand-in.
+	Identifier
+)
+
+// maxScanned is how much of one text is searched for identifiers.
+const maxScanned = 64 << 10
+
+var (
+	address = regexp.MustCompile(`mask~\w+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b\d{1,3}(?:\.\d{1,3}){3}\b`)
+	host    = regexp.MustCompile(`(?:://|@)([a-z][\w-]*(?:\.[\w-]+)+)`)
+	token   = regexp.MustCompile(`[\pL\pN_]+(?:[:-][\pL\pN_]+)*`)
+	// numbered has three digits in a row, or digits on both sides of a letter.
+	numbered    = regexp.MustCompile(`\d{3}|\d\pL+\d`)
+	roundNumber = regexp.MustCompile(`^\d{1,2}0*$`)
+	compound    = regexp.MustCompile(`^\pL[\pL\pN]*([_-][\pL\pN]+)+$`)
+)
+
+// naming are the ends of field names, beside the personal ones, whose values name something of the user's.
+var naming = strings.Fields(`title subject cluster bucket database branch channel`)
+
+// Values yields those of an event, some more than once.
+func Values(e *event.Event) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		for _, v := range slices.Concat(placeValues(e.Context), operandValues(e), fieldValues(e)) {
+			if len(v.Text) >= 3 && !everyday.Knows(v.Text) && !roundNumber.MatchString(v.Text) && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+func placeValues(at event.Context) (values []Value) {
+	for part := range strings.FieldsFuncSeq(at.Cwd+"/"+at.Home, func(r rune) bool { return r == '/' || r == '\\' }) {
+		values = append(values, Value{strings.TrimPrefix(part, "."), Name})
+	}
+	return values
+}
+
+func operandValues(e *event.Event) (values []Value) {
+	for _, in := range Invocations(e) {
+		for _, operand := range in.Operands {
+			if compound.MatchString(operand) && !isVerb(operand) {
+				values = append(values, Value{operand, Name})
+			}
+		}
+	}
+	return values
+}
+
+func fieldValues(e *event.Event) (values []Value) {
+	all := map[string]any{"args": e.Args, "result": e.Result, "body": e.Body, "error": e.Error, "text": e.Text, "id": e.ID}
+	for path, v := range jsonv.Walk(all) {
+		text, _ := v.(string)
+		if n, isNumber := v.(json.Number); isNumber {
+			text = n.String()
+		}
+		about := lastWord(path.Key())
+		if len(text) <= maxName && (isPersonal(about) || slices.Contains(naming, about)) {
+			values = append(values, Value{text, Name})
+		}
+		values = append(values, textValues(text[:min(len(text), maxScanned)])...)
+	}
+	return values
+}
+
+func textValues(text string) (values []Value) {
+	for _, found := range address.FindAllString(text, -1) {
+		values = append(values, Value{found, Identifier})
+	}
+	for _, found := range host.FindAllStringSubmatch(text, -1) {
+		values = append(values, Value{found[1], Name})
+	}
+	for _, found := range token.FindAllString(text, -1) {
+		kind := Word
+		if numbered.MatchString(found) {
+			kind = Identifier
+		}
+		values = append(values, Value{found, kind})
+	}
+	return values
+}

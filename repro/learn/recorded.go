@@ -1,0 +1,109 @@
+package learn
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro/learn/internal/shape"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Recorded is what a rule spells out of some runs, apart from common words. A rule
+// is published as it is written, so all of it would leave with a capsule.
+type Recorded struct {
+	// Private are ids, addresses, and the names of the user's own things.
+	Private []string
+	// Words may be a program's own, such as a subcommand or a status. Only a person can tell.
+	Words []string
+}
+
+// Caution is for the person who accepts the rule. It is empty if there is nothing to look at.
+func (r Recorded) Caution() string {
+	all := slices.Concat(r.Private, r.Words)
+	if len(all) == 0 {
+		return ""
+	}
+	return "It spells out " + term.Quoted(all) + " from your runs. Before you publish it, see that this is not private."
+}
+
+// RecordedIn compares a rule with runs. A name that the operator has asked for in
+// so many words counts as a word, since the rule may be about that very thing.
+func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
+	vocabulary := rules.VocabularyOf(p)
+	for _, field := range vocabulary.Fields {
+		delete(vocabulary.Words, field)
+	}
+	literals := jsonv.Keys(vocabulary.Words)
+	for _, n := range vocabulary.Numbers {
+		literals = append(literals, n.String())
+	}
+	condition := newText(strings.Join(literals, "\n"))
+	whole := newText(string(jsonv.Encode(p.Params)) + strings.Join(append(literals, sourcesOf(p.Rule)...), "\n"))
+
+	kinds := map[string]shape.ValueKind{}
+	toolNames := map[string]bool{}
+	for _, run := range runs {
+		for _, e := range run.Events {
+			toolNames[e.Subject()] = true
+			for v := range shape.Values(&e) {
+				if v.Kind == shape.Word && condition.has(v.Text) || v.Kind != shape.Word && whole.has(v.Text) {
+					kinds[v.Text] = max(kinds[v.Text], v.Kind)
+				}
+			}
+		}
+	}
+
+	var found Recorded
+	for _, value := range jsonv.Keys(kinds) {
+		switch kind := kinds[value]; {
+		case toolNames[value] || slices.Contains(vocabulary.Fields, value) && kind != shape.Identifier:
+		case kind == shape.Word || kind == shape.Name && newText(asked).has(value):
+			found.Words = append(found.Words, value)
+		default:
+			found.Private = append(found.Private, value)
+		}
+	}
+	return found
+}
+
+// sourcesOf returns all the text of a rule, comments included.
+func sourcesOf(r rules.Rule) []string {
+	sources := []string{r.Name, r.Message, r.When}
+	for name, part := range r.Let {
+		sources = append(sources, name, part)
+	}
+	return sources
+}
+
+// A text can be searched for many values quickly, in any letter case and whatever stands between their words.
+type text struct {
+	spaced string
+	words  map[string]bool
+}
+
+var (
+	regexpClass = regexp.MustCompile(`\\+[bBdDsSwWnt]`)
+	letterRun   = regexp.MustCompile(`[\pL\pN]+`)
+)
+
+func newText(source string) text {
+	words := wordsOf(source)
+	// In a regular expression, the letter of a class runs into the word after it.
+	words = append(words, wordsOf(regexpClass.ReplaceAllString(source, " "))...)
+	t := text{spaced: " " + strings.Join(words, " ") + " ", words: map[string]bool{}}
+	for _, word := range words {
+		t.words[word] = true
+	}
+	return t
+}
+
+func wordsOf(s string) []string { return letterRun.FindAllString(strings.ToLower(s), -1) }
+
+func (t text) has(value string) bool {
+	words := wordsOf(value)
+	return len(words) > 0 && t.words[words[0]] && strings.Contains(t.spaced, " "+strings.Join(words, " ")+" ")
+}
