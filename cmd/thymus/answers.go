@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/statecore/bundle"
 )
@@ -43,8 +44,9 @@ type (
 		Results []ruletest.Result `json:"results"`
 	}
 	handledIncident struct {
-		control.Diagnosis
-		Enforced *control.Resolved `json:"enforced,omitempty"`
+		control.Chosen
+		// Rejected has the rules of the author's last answer that have failed their tests.
+		Rejected []incident.Rejection `json:"rejected,omitempty"`
 	}
 	serviceDefinition struct {
 		File       string `json:"file"`

@@ -45,7 +45,7 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 	cmd.Flags().BoolVar(&f.starter, "starter", false, "use the built-in starter rules in place of --rules")
 	cmd.Flags().StringArrayVar(&f.traces, "trace", nil, "`file` or directory of failing and healthy runs; more may follow it")
 	cmd.Flags().StringVar(&f.rule, "rule", "", "the rule's `name`, if there are several (default the first that finds a violation)")
-	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule, as deny)")
+	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule; as deny if it only watches)")
 	cmd.Flags().StringVar(&f.title, "title", "", "`text` for people; it is published as it is (default the rule's name)")
 	cmd.Flags().StringVar(&f.supersedes, "supersedes", "", "the `CID` of your own capsule that this one corrects")
 	cmd.Flags().StringVarP(&f.out, "out", "o", "", "also write the capsule to this `file`")

@@ -8,12 +8,10 @@ import (
 
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/starter"
 )
 
 func (a *app) check() *cobra.Command {
@@ -47,7 +45,7 @@ func (a *app) check() *cobra.Command {
 			return err
 		}
 		progress := term.StartProgress(a.notes.W, "replaying "+term.Count(len(runs), "run"))
-		checked, err := harness.Check(a.ctx, rules.NewSet(aliases, programs...), runs)
+		checked, err := harness.CheckEach(a.ctx, rules.NewSet(aliases, programs...), harness.Runs(runs))
 		if progress.Done(); err != nil {
 			return err
 		}
@@ -92,65 +90,46 @@ func (a *app) localAliases() ([]rules.Alias, error) {
 }
 
 func (a *app) printChecked(c *harness.Checked) {
-	rows, hit := [][]any{{"RUN", "OUTCOME", "EVENT", "ACTION", "RULE", ""}}, map[event.Outcome]map[string]bool{}
+	rows := [][]any{{"RUN", "OUTCOME", "EVENT", "ACTION", "RULE", ""}}
 	for _, v := range slices.Concat(c.Violations, c.Errors) {
-		rows = append(rows, []any{v.Run, v.Outcome, fmt.Sprint(v.Index, " ", v.Subject), v.Action, v.Rule, v.Error})
-	}
-	for _, v := range c.Violations {
-		if hit[v.Outcome] == nil {
-			hit[v.Outcome] = map[string]bool{}
+		note := v.Error
+		if note == "" && v.FailedAnyway {
+			note = "the call failed anyway"
 		}
-		hit[v.Outcome][v.Run] = true
+		rows = append(rows, []any{v.Run, v.Outcome, fmt.Sprint(v.Index, " ", v.Subject), v.Action, v.Rule, note})
 	}
 	if len(rows) > 1 {
 		a.out.Table("", rows)
 		a.out.Line("")
 	}
+	a.printRuleTotals(c.Rules)
 	a.out.Line("%s in %s.", term.Count(len(c.Violations), "violation"), term.Count(c.Runs, "run"))
+	total := harness.Total(c.Violations)
+	hit := map[event.Outcome]int{event.Failed: total.Failed, event.OK: total.OK, event.Unknown: total.Unknown}
 	for _, outcome := range []event.Outcome{event.Failed, event.OK, event.Unknown} {
 		if len(c.Violations) > 0 && c.Outcomes[outcome] > 0 {
-			a.out.Line("  %-7s runs hit: %d of %d", outcome, len(hit[outcome]), c.Outcomes[outcome])
+			a.out.Line("  %-7s runs hit: %d of %d", outcome, hit[outcome], c.Outcomes[outcome])
 		}
+	}
+	if total.FailedAnyway > 0 {
+		a.out.Line("In %d of the violations, the tool refused the call anyway.", total.FailedAnyway)
 	}
 	if len(c.Errors) > 0 {
 		a.out.Line("On %s, a rule could not be evaluated and did not block.", term.Count(len(c.Errors), "event"))
 	}
 }
 
-func (a *app) ruleTest() *cobra.Command {
-	var withStarter bool
-	cmd := &cobra.Command{
-		Use:   "test (PATH… | --starter)",
-		Short: "Try rules on their failing and healthy examples",
-		Long: `Tests each rule file, or all those in a directory: NAME.yaml on the examples in
-NAME.test.yaml. Needs no node. Exits with 1 if an example fails, or if a rule has none.`,
-		Args: argsUnless(&withStarter),
+// printRuleTotals shows, where there are several rules, those that have found something.
+func (a *app) printRuleTotals(all []harness.RuleTotals) {
+	rows := [][]any{{"RULE", "TOGETHER", "ALONE", "FAILED ANYWAY", "RUNS ALONE"}}
+	for _, r := range all {
+		if r.Alone.Violations+r.Together.Violations > 0 {
+			runs := fmt.Sprintf("%d failed, %d ok, %d unknown", r.Alone.Failed, r.Alone.OK, r.Alone.Unknown)
+			rows = append(rows, []any{r.Rule, r.Together.Violations, r.Alone.Violations, r.Alone.FailedAnyway, runs})
+		}
 	}
-	cmd.Flags().BoolVar(&withStarter, "starter", false, "test the built-in starter rules")
-	return a.command(cmd, func(paths []string) (err error) {
-		var results []ruletest.Result
-		if withStarter {
-			results, err = ruletest.FS(starter.Files(), "starter")
-		}
-		for i := 0; i < len(paths) && err == nil; i++ {
-			var more []ruletest.Result
-			more, err = ruletest.Path(paths[i])
-			results = append(results, more...)
-		}
-		if err != nil {
-			return err
-		}
-		failed := slices.DeleteFunc(slices.Clone(results), func(r ruletest.Result) bool { return r.OK })
-		a.print(testedRules{len(failed) == 0, results}, func() {
-			for _, r := range failed {
-				if r.Line == 0 {
-					a.out.Line("%s: %s: %s", r.File, r.Rule, r.Problem)
-				} else {
-					a.out.Line("%s:%d: %s, %s: %s", r.File, r.Line, r.Rule, r.Example, r.Problem)
-				}
-			}
-			a.out.Line("%d passed, %d failed", len(results)-len(failed), len(failed))
-		})
-		return findingUnless(len(failed) == 0)
-	})
+	if len(all) > 1 && len(rows) > 1 {
+		a.out.Table("", rows)
+		a.out.Line("")
+	}
 }

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
 )
 
 // next spells a command for the user to paste, which acts on the same data directory as this one.
@@ -14,23 +13,13 @@ func (a *app) next(words ...string) string {
 	if a.data != "" {
 		words = append(words, "--data", a.data)
 	}
-	for i, word := range words {
-		words[i] = quoted(word)
-	}
-	return "thymus " + strings.Join(words, " ")
-}
-
-func quoted(word string) string {
-	if forShell, err := syntax.Quote(word, syntax.LangBash); err == nil {
-		return forShell
-	}
-	return word
+	return "thymus " + term.Command(words...)
 }
 
 // withDataFlag keeps the advice to start a node from starting one on another directory.
 func (a *app) withDataFlag(err error) error {
 	if err != nil && a.data != "" && strings.HasSuffix(err.Error(), ": thymus node") {
-		return fmt.Errorf("%w --data %s", err, quoted(a.data))
+		return fmt.Errorf("%w --data %s", err, term.Command(a.data))
 	}
 	return err
 }

@@ -78,21 +78,29 @@ func (a *app) settingsCommand(cmd *cobra.Command, only *hooks.Host, otherwise fu
 		if only != nil {
 			names = []string{only.Name}
 		}
-		hosts, err := hostsNamed(names)
-		if len(names) == 0 {
-			hosts = otherwise()
-		}
+		hosts, err := hostsOr(otherwise, names)
 		switch {
 		case err != nil:
 			return err
-		case len(hosts) == 0:
-			return errors.New("found no agent here; name one, as in: thymus hook install claude-code")
 		case project:
 			return change(hosts, ".")
 		}
 		return change(hosts, "")
 	})
 }
+
+// hostsOr returns the hosts with some names or, if none is named, the usual ones.
+func hostsOr(usual func() []*hooks.Host, names []string) ([]*hooks.Host, error) {
+	if len(names) > 0 {
+		return hostsNamed(names)
+	}
+	if hosts := usual(); len(hosts) > 0 {
+		return hosts, nil
+	}
+	return nil, errors.New("found no agent here; name one, as in: thymus hook install claude-code")
+}
+
+func allHosts() []*hooks.Host { return hooks.Hosts }
 
 func hostsNamed(names []string) (hosts []*hooks.Host, _ error) {
 	for _, name := range names {
@@ -132,10 +140,7 @@ func (a *app) installHooks(h hooks.Hook, hosts []*hooks.Host, project string) (c
 	if h.Patience <= 0 {
 		return nil, errors.New("--timeout must be more than zero")
 	}
-	var err error
-	if h.Program, h.Dir, err = a.whereabouts(); err != nil {
-		return nil, err
-	} else if h.Config, err = namedConfig(); err != nil {
+	if err := a.locateProgram(&h); err != nil {
 		return nil, err
 	}
 	changes = []hooks.Change{}
@@ -157,9 +162,9 @@ func (a *app) hookUninstall(only *hooks.Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Take the hook out of an agent's settings",
-		Long:  "Removes Thymus's entries from the settings of the agents named, or of all, and\nkeeps a backup. Other hooks stay, and so do the rules and the history.",
+		Long:  "Removes Thymus's entries from the settings of the agents named, or of all, its MCP\nserver too, and keeps a backup. Other hooks stay, and so do the rules and the history.",
 	}
-	return a.settingsCommand(cmd, only, func() []*hooks.Host { return hooks.Hosts }, func(hosts []*hooks.Host, project string) (failures error) {
+	return a.settingsCommand(cmd, only, allHosts, func(hosts []*hooks.Host, project string) (failures error) {
 		changes := []hooks.Change{}
 		for _, host := range hosts {
 			change, err := changeSettings(host, project, host.Uninstall)
@@ -167,6 +172,11 @@ func (a *app) hookUninstall(only *hooks.Host) *cobra.Command {
 				changes = append(changes, change)
 				a.tellChange(change, "Unhooked "+host.Title, host.Title+" has no hook")
 			}
+		}
+		if project == "" {
+			// With no hook, the server would have no calls to read.
+			_, err := a.uninstallServers(hosts)
+			failures = errors.Join(failures, err)
 		}
 		a.print(changes, func() {})
 		return failures
@@ -195,6 +205,15 @@ func (a *app) tell(format string, args ...any) {
 	if !a.json {
 		a.out.Line(format, args...)
 	}
+}
+
+// locateProgram tells a hook how its host must name the binary, the data and the settings.
+func (a *app) locateProgram(h *hooks.Hook) (err error) {
+	if h.Program, h.Dir, err = a.whereabouts(); err != nil {
+		return err
+	}
+	h.Config, err = namedConfig()
+	return err
 }
 
 // whereabouts returns the binary and the data directory as another program must name them.

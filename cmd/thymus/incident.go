@@ -9,144 +9,217 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/repro/learn"
-	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// A remedyChoice is a candidate by its number, from 1. Zero is none.
-type remedyChoice struct {
-	number int
-	patch  bool
+// An incidentCommand is one run of thymus incident.
+type incidentCommand struct {
+	*dialogue
+	author    *authorFlags
+	complaint incident.Complaint
+	choice    string
+	patch     bool
+	discard   string
+	file      string
+	all       bool
 }
 
 func (a *app) incident() *cobra.Command {
-	var ns, out string
-	var choice remedyChoice
 	cmd := &cobra.Command{
-		Use:   "incident RUN[:INDEX] [--choose N]",
+		Use:   "incident [RUN[:INDEX]] [--why TEXT] [--author AUTHOR] [--choose NAME]",
 		Short: "Say that an event was wrong, and get rules that would have stopped it",
-		Long: `Marks the run as failed, contrasts the event with the rest of the history, and
-offers a few rules, each with its backtest. Choosing one enforces it here and
-drafts its capsule; nothing leaves the node. Without an index it takes the
-run's last call, put or delete. 'thymus runs RUN' numbers the events.`,
-		Example: "  thymus incident checkout-81:4\n  thymus incident checkout-81:4 --choose 1",
-		Args:    cobra.ExactArgs(1),
+		Long: `With no run, it lists the rules that agents have proposed, and the calls that
+were probably mistakes.
+
+With a run, it marks that as failed and offers rules, each with its backtest.
+An author, which is a model, writes far better ones than the built-in search. It
+is sent the masked run, and Thymus tests what it answers. Without an index the
+event is the run's last call, put or delete; 'thymus runs RUN' numbers them.
+
+Choosing a rule enforces it here and drafts its capsule, which stays on the node.`,
+		Example: `  thymus incident
+  thymus incident checkout-81:4 --why "It refunded the order twice." --author claude-code
+  thymus incident checkout-81:4 --choose refund-once`,
+		Args: cobra.MaximumNArgs(1),
 	}
-	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
-	cmd.Flags().IntVar(&choice.number, "choose", 0, "enforce the candidate with this `number`, and draft its capsule")
-	cmd.Flags().BoolVar(&choice.patch, "patch", false, "with --choose, mend such events in place of stopping them")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write the candidates to this rule `file`, to edit")
-	d := a.dialogue(cmd)
+	c := &incidentCommand{dialogue: a.dialogue(cmd), author: addAuthorFlags(cmd)}
+	cmd.Flags().StringVarP(&c.complaint.Namespace, "ns", "n", "", "the run's `namespace`, if several have its name")
+	cmd.Flags().StringVar(&c.complaint.Why, "why", "", "what went wrong, in a sentence of `text` for the author")
+	cmd.Flags().StringVar(&c.choice, "choose", "", "enforce the candidate that was shown with this `name` or number, and draft its capsule")
+	cmd.Flags().BoolVar(&c.patch, "patch", false, "with --choose, mend such events in place of stopping them")
+	cmd.Flags().StringVar(&c.discard, "discard", "", "drop the proposal with this `name`")
+	cmd.Flags().StringVarP(&c.file, "out", "o", "", "write the candidates to this rule `file`, to edit, and their tests beside it")
+	cmd.Flags().BoolVar(&c.all, "all", false, "with no run, list every likely incident and not only the first 10")
+	cmd.MarkFlagsMutuallyExclusive("choose", "discard", "dry-run")
 	return a.command(cmd, func(args []string) error {
-		if cmd.Flags().Changed("choose") && choice.number < 1 || choice.patch && choice.number == 0 {
-			return errors.New("--choose takes a candidate's number, from 1, and --patch goes with it")
-		} else if err := mayWriteRules(out); err != nil {
+		if len(args) > 0 {
+			c.complaint.Run = args[0]
+		}
+		if err := c.checkFlags(cmd); err != nil {
 			return err
 		}
-		found, err := call(a, control.ReportIncident, control.Fail, control.EventRef{Namespace: ns, Run: args[0]})
-		if err != nil {
-			return err
+		switch {
+		case c.discard != "":
+			return c.discardProposal()
+		case c.choice != "":
+			return c.takeChoice()
+		case c.complaint.Run == "":
+			return c.list()
+		case c.author.dryRun:
+			return c.showPrompt()
 		}
-		if _, err := choice.among(found.Candidates); err != nil {
-			return fmt.Errorf("%w\nthe run is marked as failed, and nothing is enforced; to see the candidates, leave out --choose", err)
-		}
-		var proposals []learn.Proposal
-		for _, c := range found.Candidates {
-			proposals = append(proposals, c.Proposal)
-		}
-		if err := writeRules(out, proposals); err != nil {
-			return err
-		}
-		if !a.json {
-			a.printDiagnosis(found, choice.number)
-		}
-		if choice.number == 0 && len(found.Candidates) > 0 && d.possible() {
-			if choice, err = d.chooseRemedy(found.Candidates); err != nil {
-				return err
-			}
-		}
-		return a.resolveIncident(found, choice)
+		return c.diagnose()
 	})
 }
 
-// printDiagnosis shows all the candidates, or only one that is already chosen.
-func (a *app) printDiagnosis(d control.Diagnosis, chosen int) {
-	a.out.Line("Marked %s as failed. What was wrong:", qualified(d.Namespace, d.Run))
-	a.printEvent(d.Index, true, d.Event)
-	for i, c := range d.Candidates {
-		if chosen != 0 && chosen != i+1 {
-			continue
-		}
-		a.out.Line("")
-		a.printProposal(i, c.Proposal)
-		a.out.Line("   %s", backtestSummary(c.Backtest))
-		if c.Partial {
-			a.out.Line("   That is for the part of the history that there was time for.")
-		}
-		if c.Patched != nil {
-			a.out.Line("   A patch would make this event valid: %s %s.", c.Patched.Patch[0].Op, c.Patched.Patch[0].Path)
-		}
+func (c *incidentCommand) checkFlags(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("choose") && c.choice == "" || c.patch && c.choice == "":
+		return errors.New("--choose takes a candidate's name or its number, from 1, and --patch goes with it")
+	case c.complaint.Run == "" && (given("why") || given("author") || given("dry-run") || given("out")):
+		return errors.New("say which event was wrong, as RUN:INDEX; 'thymus incident' alone lists the likely ones")
 	}
-	a.out.Line("")
+	return mayWriteRules(c.file)
 }
 
-func (d *dialogue) chooseRemedy(candidates []control.Remedy) (c remedyChoice, _ error) {
+func (c *incidentCommand) discardProposal() error {
+	return show(c.app, control.DiscardProposal, control.Fail, control.ProposalRef{Name: c.discard}, func(p control.ProposalRef) {
+		c.out.Line("Discarded %s.", p.Name)
+	})
+}
+
+func (c *incidentCommand) showPrompt() error {
+	brief, err := call(c.app, control.BriefAuthor, control.Fail, c.complaint)
+	if err == nil {
+		c.printPrompt(brief.Prompt)
+	}
+	return err
+}
+
+// diagnose offers the author's rules, if there is one, and then the search's.
+func (c *incidentCommand) diagnose() error {
+	by, err := c.chosenAuthor(c.author)
+	if err != nil {
+		return err
+	}
+	var proved incident.Proved
+	if by != nil {
+		if proved, err = c.askAuthor(by); err != nil {
+			return err
+		}
+	}
+	report := control.Report{EventRef: c.complaint.Ref, Remember: true}
+	for _, passed := range proved.Passed {
+		report.Proposed = append(report.Proposed, passed.Rule.Name)
+	}
+	found, err := call(c.app, control.ReportIncident, control.Fail, report)
+	if err != nil {
+		return err
+	}
+	if err := writeCandidates(c.file, found.Candidates); err != nil {
+		return err
+	}
+
+	handled := handledIncident{Chosen: control.Chosen{Diagnosis: found}, Rejected: proved.Rejected}
+	if !c.json {
+		c.printDiagnosis(handled)
+	}
+	if len(found.Candidates) > 0 && c.possible() {
+		if handled.Chosen, err = c.askWhich(found); err != nil {
+			return err
+		}
+	}
+	c.print(handled, func() { c.printOutcome(handled, by) })
+	return nil
+}
+
+// askAuthor returns what has come of the author's last answer that held a rule.
+func (c *incidentCommand) askAuthor(by *author.Author) (incident.Proved, error) {
+	var last incident.Proved
+	brief, err := call(c.app, control.BriefAuthor, control.Fail, c.complaint)
+	if err != nil {
+		return last, err
+	}
+	// The run may go on meanwhile, and its last action be another.
+	c.complaint.Ref = brief.Ref()
+	failed := control.Marking{RunRef: control.RunRef{Namespace: brief.Namespace, Run: brief.Run}, Outcome: event.Failed}
+	if _, err := call(c.app, control.Mark, control.Fail, failed); err != nil {
+		return last, err
+	}
+	err = c.consult(by, brief.Prompt, func(text string) (author.Review, error) {
+		proved, err := call(c.app, control.ProveAnswer, control.Fail, incident.Answer{Complaint: c.complaint, Author: by.Label(), Text: text})
+		if !proved.Unreadable {
+			last = proved
+		}
+		return proved.Review, err
+	})
+	if err != nil {
+		return last, fmt.Errorf("%w\nThe run is marked as failed, and nothing is enforced. Try again, or see what the search offers: %s",
+			err, c.about(brief.Place, "--author", author.None))
+	}
+	return last, nil
+}
+
+// askWhich enforces the candidate that the person at the terminal picks, if any.
+func (c *incidentCommand) askWhich(found incident.Diagnosis) (control.Chosen, error) {
 	var answers []string
-	for i, candidate := range candidates {
-		if answers = append(answers, strconv.Itoa(i+1)); candidate.Patched != nil {
+	for i, candidate := range found.Candidates {
+		answers = append(answers, strconv.Itoa(i+1))
+		if candidate.Patched != nil {
 			answers = append(answers, strconv.Itoa(i+1)+"p")
 		}
 	}
 	question := "Enforce which? (" + strings.Join(answers, ", ") + "; Enter for none)"
-	if len(answers) > len(candidates) {
+	if len(answers) > len(found.Candidates) {
 		question = "A p after the number takes its patch. " + question
 	}
-	answer, err := d.choose(question, append(answers, "")...)
-	answer, c.patch = strings.CutSuffix(answer, "p")
-	c.number, _ = strconv.Atoi(answer) // none is 0
-	return c, err
+	answer, err := c.choose(question, append(answers, "")...)
+	if answer == "" || err != nil {
+		return control.Chosen{Diagnosis: found}, err
+	}
+	digits, patch := strings.CutSuffix(answer, "p")
+	number, _ := strconv.Atoi(digits) // it is one of the answers
+	candidate := found.Candidates[number-1]
+	// Another terminal may have listed other candidates while this one waited.
+	resolution := control.Resolution{EventRef: found.Ref(), Rule: incident.Choice{Patch: patch}.Rule(candidate), Tests: candidate.Tests}
+	done, err := call(c.app, control.ResolveIncident, control.Fail, resolution)
+	return control.Chosen{Diagnosis: found, Number: number, Enforced: &done}, err
 }
 
-func (c remedyChoice) among(candidates []control.Remedy) (rules.Rule, error) {
-	switch {
-	case c.number == 0:
-		return rules.Rule{}, nil
-	case c.number > len(candidates):
-		return rules.Rule{}, fmt.Errorf("there is no candidate %d; the incident has %s", c.number, term.Count(len(candidates), "candidate"))
-	case !c.patch:
-		return candidates[c.number-1].Rule, nil
-	case candidates[c.number-1].Patched == nil:
-		return rules.Rule{}, fmt.Errorf("no patch makes the event valid under candidate %d; leave out --patch", c.number)
+func (c *incidentCommand) takeChoice() error {
+	// What a model has written is never enforced unseen.
+	unseenIsFine := c.author.name == "" || strings.EqualFold(c.author.name, author.None)
+	choice := control.Choice{Choice: incident.Choice{Ref: c.complaint.Ref, Choose: c.choice, Patch: c.patch}, OrSearch: unseenIsFine}
+	chosen, err := call(c.app, control.ChooseCandidate, control.Fail, choice)
+	if errors.Is(err, statecore.ErrInvalid) || errors.Is(err, statecore.ErrConflict) {
+		return fmt.Errorf("%w\nnothing is enforced; to see the candidates, leave out --choose", err)
+	} else if err != nil {
+		return err
 	}
-	return *candidates[c.number-1].Patched, nil
-}
-
-func (a *app) resolveIncident(found control.Diagnosis, choice remedyChoice) error {
-	answer := handledIncident{Diagnosis: found}
-	if choice.number > 0 {
-		rule, err := choice.among(found.Candidates)
-		if err != nil {
-			return err
-		}
-		at := control.EventRef{Namespace: found.Namespace, Run: fmt.Sprint(found.Run, ":", found.Index)}
-		done, err := call(a, control.ResolveIncident, control.Fail, control.Resolution{EventRef: at, Rule: rule})
-		if answer.Enforced = &done; err != nil {
-			return err
-		}
+	if err := writeCandidates(c.file, chosen.Candidates); err != nil {
+		return err
 	}
-	a.print(answer, func() {
-		switch done := answer.Enforced; {
-		case len(found.Candidates) == 0:
-			a.out.Line("No general rule tells this event from healthy ones. Point at another event, mark more\nruns as ok, or write the rule yourself and try it with 'thymus check'.")
-		case done == nil:
-			a.out.Line("Nothing is enforced yet. To enforce one and draft its capsule, add --choose N.")
-		case done.CID == "":
-			a.out.Line("Enforcing %s. There is no draft: %s", done.Name, done.Refusal)
-		default:
-			a.out.Line("Enforcing %s. Its capsule is a draft. To share it, read it and then send it:", done.Name)
-			a.suggestPublishing(shortCID(done.CID))
-		}
+	handled := handledIncident{Chosen: chosen}
+	c.print(handled, func() {
+		c.printDiagnosis(handled)
+		c.printOutcome(handled, nil)
 	})
 	return nil
+}
+
+// about spells this command for an event.
+func (c *incidentCommand) about(at incident.Place, flags ...string) string {
+	if at.Namespace != statecore.DefaultNamespace {
+		flags = append(flags, "--ns="+at.Namespace)
+	}
+	// An agent names its run, and could name it like a flag.
+	if strings.HasPrefix(at.Run, "-") {
+		return c.next(append([]string{"incident"}, flags...)...) + " -- " + term.Command(at.Ref().Run)
+	}
+	return c.next(append([]string{"incident", at.Ref().Run}, flags...)...)
 }

@@ -29,26 +29,30 @@ type onboarding struct {
 	yes            bool
 	maxTranscripts int
 	hookNames      []string
+	authorName     string
 	hook           *hooks.Hook
 	answers        *bufio.Reader // nil if nobody can be asked
 
-	ID          capsule.ID         `json:"id"`
-	Data        datadir.Dir        `json:"data"`
-	Transcripts int                `json:"transcripts"`
-	Past        *setup.Past        `json:"past,omitempty"`
-	Imported    statecore.Imported `json:"imported"`
-	RulesAdded  int                `json:"rules_added"`
-	Hooks       []hooks.Change     `json:"hooks"`
-	Protected   bool               `json:"protected"`
+	ID          capsule.ID           `json:"id"`
+	Data        datadir.Dir          `json:"data"`
+	Transcripts int                  `json:"transcripts"`
+	Past        *setup.Past          `json:"past,omitempty"`
+	Imported    statecore.Imported   `json:"imported"`
+	RulesAdded  int                  `json:"rules_added"`
+	Hooks       []hooks.Change       `json:"hooks"`
+	Servers     []hooks.ServerChange `json:"mcp_servers"`
+	Author      string               `json:"author,omitempty"`
+	Protected   bool                 `json:"protected"`
 }
 
 func (a *app) initialize() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set up: see what would have been stopped, then guard your agents",
-		Long: `Creates the node's data, and offers three steps: to import your agents' transcripts
-and show what the starter rules would have stopped, to enforce those rules, and to
-hook the agents. Without a terminal it takes only the steps that flags ask for.
+		Long: `Creates the node's data, and offers five steps: to import your agents' transcripts
+and show what the starter rules would have stopped, to enforce those rules, to hook
+the agents, to let them propose rules, and to make one of them the author of rules.
+Without a terminal it takes only the steps that flags ask for, and --yes never sets an author.
 It sends nothing anywhere, and is safe to run again; that brings back any
 starter rule that you have removed, unless you decline the step.`,
 		Example: "  thymus init\n  thymus init --yes --import=false\n  thymus init --enforce --hook claude-code --fail closed",
@@ -58,12 +62,14 @@ starter rule that you have removed, unless you decline the step.`,
 	cmd.Flags().Bool("import", false, "import transcripts, with secrets masked")
 	cmd.Flags().Bool("enforce", false, "enforce the starter rules")
 	cmd.Flags().StringSliceVar(&o.hookNames, "hook", nil, "hook these `agents`, or none")
+	cmd.Flags().Bool("mcp", false, "give the hooked agents the MCP server and the skill by which they propose rules")
+	cmd.Flags().StringVar(&o.authorName, "author", "", "set the `author` that incident and learn send masked runs to: claude-code, codex, gemini-cli, a command, or none")
 	cmd.Flags().IntVar(&o.maxTranscripts, "transcripts", 100, "read at most the latest `N`")
 	return a.command(cmd, func([]string) error {
 		if !a.json && tty.IsTerminal(int(os.Stdin.Fd())) {
 			o.answers = bufio.NewReader(os.Stdin)
 		}
-		for _, step := range []func() error{o.create, o.reviewPast, o.enforce, o.importPast, o.hookAgents} {
+		for _, step := range []func() error{o.create, o.reviewPast, o.enforce, o.importPast, o.hookAgents, o.addServers, o.setAuthor} {
 			// Hooks that are already at work need the store while a question waits.
 			if err := errors.Join(step(), a.release(), a.ctx.Err()); err != nil {
 				return err
@@ -89,8 +95,13 @@ func (o *onboarding) agreed(flag, question string) bool {
 	} else if o.yes || o.answers == nil {
 		return o.yes
 	}
+	return o.ask(question, true)
+}
+
+// ask puts a question to the user, for whom Enter gives the usual answer.
+func (o *onboarding) ask(question string, usual bool) bool {
 	for {
-		o.notes.Prompt(question + " [Y/n]")
+		o.notes.Prompt(question + either(usual, " [Y/n]", " [y/N]"))
 		typed := make(chan string, 1)
 		go func() {
 			line, err := o.answers.ReadString('\n')
@@ -103,6 +114,9 @@ func (o *onboarding) agreed(flag, question string) bool {
 		case <-o.ctx.Done():
 			return false
 		case answer := <-typed:
+			if answer == "" {
+				return usual
+			}
 			if yes := strings.HasPrefix("yes", answer); yes || strings.HasPrefix("no", answer) {
 				return yes
 			}

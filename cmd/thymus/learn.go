@@ -1,43 +1,58 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/disk"
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 func (a *app) learn() *cobra.Command {
-	var out string
+	var out, policy string
 	cmd := &cobra.Command{
-		Use:   "learn [--out FILE] [TRACE…]",
+		Use:   "learn [--author AUTHOR] [--policy FILE] [--out FILE] [TRACE…]",
 		Short: "Propose rules from failed and healthy runs",
-		Long: `Looks for short rules that flag failed runs and spare healthy ones, in the given
-traces or else in this node's history. It proposes none where chance could explain
-them. It works offline and enforces nothing: read the file, then 'thymus rule add' it.`,
-		Example: "  thymus learn --out learned.yaml runs/",
+		Long: `Looks for rules that flag failed runs and spare healthy ones, in the given traces
+or else in this node's history. It enforces nothing: read the file, then
+'thymus rule add' it.
+
+An author, which is a model, is sent the masked runs of two tasks in three, and its
+rules are scored on the others. With no author it searches offline, and proposes
+nothing that chance could explain. That works best for prompt injection.`,
+		Example: "  thymus learn --out learned.yaml runs/\n  thymus learn --author claude-code --policy policy.md --out learned.yaml runs/",
 		Args:    cobra.ArbitraryArgs,
 	}
+	flags := addAuthorFlags(cmd)
+	cmd.Flags().StringVar(&policy, "policy", "", "a text `file` that tells the author what the agent may do")
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write the rules to this `file`")
 	return a.command(cmd, func(traces []string) error {
 		if err := mayWriteRules(out); err != nil {
 			return err
 		}
-		lesson, err := a.lesson(traces)
+		by, err := a.chosenAuthor(flags)
 		if err != nil {
 			return err
 		}
+		var lesson *learn.Lesson
+		switch {
+		case flags.dryRun:
+			return a.showStudyPrompt(traces, policy)
+		case by != nil:
+			lesson, err = a.authoredLesson(by, traces, policy)
+		case policy != "":
+			err = errors.New("only an author can read a policy; add --author")
+		default:
+			lesson, err = a.searchedLesson(traces)
+		}
+		if err != nil {
+			return err
+		}
+
 		var proposals []learn.Proposal
 		for _, f := range lesson.Rules {
 			proposals = append(proposals, f.Proposal)
@@ -50,10 +65,20 @@ them. It works offline and enforces nothing: read the file, then 'thymus rule ad
 	})
 }
 
-func (a *app) lesson(traces []string) (*learn.Lesson, error) {
+func (a *app) searchedLesson(traces []string) (*learn.Lesson, error) {
 	if len(traces) == 0 {
 		return call(a, control.Learn, control.Fail, control.None{})
 	}
+	runs, err := a.labelledRuns(traces)
+	if err != nil {
+		return nil, err
+	}
+	progress := term.StartProgress(a.notes.W, "learning from "+term.Count(len(runs), "run"))
+	defer progress.Done()
+	return learn.FromRuns(a.ctx, runs, nil)
+}
+
+func (a *app) labelledRuns(traces []string) ([]event.Run, error) {
 	progress := term.StartProgress(a.notes.W, "reading")
 	defer progress.Done()
 	var runs []event.Run
@@ -61,74 +86,41 @@ func (a *app) lesson(traces []string) (*learn.Lesson, error) {
 	err := a.eachRun(traces, func(run event.Run) error {
 		if run.Outcome == event.Unknown {
 			return nil
-		} else if runs, events = append(runs, run), events+len(run.Events); events > learn.MaxEvents {
+		}
+		runs = append(runs, run)
+		events += len(run.Events)
+		if events > learn.MaxEvents {
 			return learn.ErrTooMany
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	progress.Set("learning from %s", term.Count(len(runs), "run"))
-	return learn.FromRuns(a.ctx, runs, nil)
-}
-
-// mayWriteRules keeps a slip such as --out *.jsonl from replacing a trace.
-func mayWriteRules(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil //nolint:nilerr // there is nothing to lose, and writing will name any fault
-	}
-	if _, err := rules.Load(path); err != nil {
-		return errors.New(path + " exists and is no rule file, so it was left alone; remove it, or choose another --out")
-	}
-	return nil
-}
-
-func writeRules(path string, proposals []learn.Proposal) error {
-	text, err := learn.File(proposals...)
-	if path == "" || err != nil {
-		return err
-	}
-	return userfile.Write(path, disk.Shared, disk.Bytes(text))
+	return runs, err
 }
 
 func (a *app) printLesson(l *learn.Lesson, out string) {
-	share := func(s learn.Score) string {
-		return fmt.Sprintf("%d of %s and %d of %s", s.Failed, term.Count(l.Runs.Failed, "failed run"), s.OK, term.Count(l.Runs.OK, "ok run"))
-	}
-	if len(l.Rules) == 0 {
+	switch {
+	case len(l.Rules) == 0 && l.HeldOut != nil:
+		a.out.Line("No rules: %s.", l.Thin)
+		return
+	case len(l.Rules) == 0:
 		a.out.Line("No rules. The evidence is too thin: %s.", l.Thin)
-		a.out.Line("Only runs with an outcome count. For a single failure, try 'thymus incident'.")
+		a.out.Line("Only runs with an outcome count. Try a model, with --author, or 'thymus incident' for a single failure.")
 		return
 	}
 	for i, f := range l.Rules {
-		a.printProposal(i, f.Proposal)
-		a.out.Line("   It flags %s; the failures are in %d tasks.\n", share(f.Flagged), f.Tasks)
+		a.printProposal(fmt.Sprint(i+1, ". "), f.Proposal)
+		a.out.Line("   It flags %s; the failures are in %s.\n", f.Flagged.Of(l.Runs), term.Count(f.Tasks, "task"))
 	}
-	a.out.Line("Together they flag %s.", share(l.Flagged))
-	a.out.Line("With each run's task left out of the learning, %s.", share(l.CrossValidated))
+	a.out.Line("Together they flag %s.", l.Flagged.Of(l.Runs))
+	if l.HeldOut != nil {
+		a.out.Line("In the tasks that the author was not shown, they flag %s.", l.CrossValidated.Of(*l.HeldOut))
+	} else {
+		a.out.Line("With each run's task left out of the learning, %s.", l.CrossValidated.Of(l.Runs))
+	}
 	a.out.Line("A rule that goes with failure need not be its cause, and a flagged run is not a repaired one.")
 	if out == "" {
 		a.out.Line("Nothing was written; --out FILE saves the rules.")
 	} else {
 		a.out.Line("Read %s, keep what makes sense, then: %s", out, a.next("rule", "add", out))
-	}
-}
-
-func (a *app) printProposal(i int, p learn.Proposal) {
-	a.out.Line("%d. %s", i+1, p.Summary)
-	a.printCondition("     ", p.Rule)
-	if p.Caution != "" {
-		a.out.Line("   %s", p.Caution)
-	}
-}
-
-func (a *app) printCondition(indent string, r rules.Rule) {
-	for _, name := range jsonv.Keys(r.Let) {
-		a.out.Block(indent, "let "+name+": "+r.Let[name])
-	}
-	a.out.Block(indent, "when: "+cmp.Or(r.When, "its match and any invariant apply"))
-	if len(r.Params) > 0 {
-		a.out.Block(indent, "params: "+describeParams(r.Params))
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) mcp() *cobra.Command {
-	return group("mcp", "Guard an MCP server, or be one", a.mcpProxy(), a.mcpServe())
+	return group("mcp", "Guard an MCP server, or be one", a.mcpProxy(), a.mcpServe(), a.mcpInstall(), a.mcpUninstall())
 }
 
 // linked lends out a link, for work that may last too long to hold the store.
@@ -86,16 +86,24 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 }
 
 func (a *app) mcpServe() *cobra.Command {
-	var server mcpserver.Server
+	server := mcpserver.Server{Command: a.next}
+	var project string
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Offer the failure memory and the state store as MCP tools",
+		Short: "Offer the failure memory, the history and the state store as MCP tools",
 		Long: `An MCP server on standard input and output. An agent can search known failures,
-check a planned call, report a failure, and read and write state. It is shown
-only capsules that are this node's own, trusted or adopted. It needs no running node.`,
+check a planned call, and read and write state. It can also read its project's
+runs, masked, and propose a rule against a mistake, which then waits for you. It is
+shown only capsules that are this node's own, trusted or adopted. It needs no running node.`,
 	}
 	runFlags(cmd, &server.Namespace, &server.Run, "none")
-	return a.command(cmd, func([]string) error {
+	cmd.Flags().StringVar(&project, "project", ".", "the agent may read the runs that began in this `directory`, or in its git repository")
+	cmd.Flags().BoolVar(&server.AllProjects, "all-projects", false, "let it read every run of the namespace")
+	cmd.Flags().StringVar(&server.Agent, "agent", "An agent", "the `name` that its proposals are shown under")
+	return a.command(cmd, func([]string) (err error) {
+		if server.Project, err = mcpserver.ProjectOf(project); err != nil {
+			return err
+		}
 		return a.linked(func(link *control.Link) error {
 			server.Link, server.Context = link, here()
 			return server.Serve(a.ctx, os.Stdin, os.Stdout)

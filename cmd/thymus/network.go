@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/invite"
 	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/registry"
 )
@@ -195,7 +196,7 @@ func (a *app) join() *cobra.Command {
 		token, err := invite.Parse(string(text))
 		if err != nil {
 			if file, statErr := os.Stat(args[0]); statErr == nil && !file.IsDir() {
-				return fmt.Errorf("that is a file, not a token; to read the token in it: %s < %s", a.next("join", "-"), quoted(args[0]))
+				return fmt.Errorf("that is a file, not a token; to read the token in it: %s < %s", a.next("join", "-"), term.Command(args[0]))
 			}
 			return err
 		} else if err := a.refuseOwnToken(token); err != nil {

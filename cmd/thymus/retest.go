@@ -167,3 +167,14 @@ func backtestSummary(t *capsule.Tolerance) string {
 	}
 	return "So far it would have hit " + strings.Join(parts, ", ") + " in its scope."
 }
+
+// everydaySummary is empty for a rule that is not about coding agents' tools.
+func everydaySummary(e *capsule.Everyday) string {
+	switch {
+	case e == nil || e.Events == 0:
+		return ""
+	case e.Hit == 0:
+		return fmt.Sprintf("It spares all %d everyday calls in its scope.", e.Events)
+	}
+	return fmt.Sprintf("It hits %d of the %d everyday calls in its scope, such as %s", e.EventsHit, e.Events, e.Examples[0])
+}

@@ -56,12 +56,13 @@ func (a *app) ruleAdd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add (FILE… | --starter)",
 		Short: "Enforce local rules, and show what they would have stopped so far",
-		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.\nA temporal property is installed as a monitor, which raises alerts and stops nothing.",
+		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.\nA temporal property is installed as a monitor, which raises alerts and stops nothing.\nA rule that would stop most healthy or everyday runs in its scope is refused, with exit code 1.",
 		Example: `  thymus rule add --starter
   thymus rule add refund-once.yaml --ns shop`,
 		Args: argsUnless(&withStarter),
 	}
 	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
+	cmd.Flags().BoolVar(&in.Force, "force", false, "add a rule even if it would stop most healthy or everyday runs")
 	cmd.Flags().StringArrayVarP(&in.Namespaces, "ns", "n", nil, "apply them in this `namespace` alone; may be repeated")
 	return a.command(cmd, func(paths []string) error {
 		programs, err := loadRules(paths, withStarter)
@@ -91,6 +92,9 @@ func (a *app) ruleAdd() *cobra.Command {
 					a.out.Line("  That is for the part of the history that there was time for.")
 				}
 				a.printHits(r.Backtest, 5)
+				if everyday := r.Backtest.Everyday; everyday.Hit > 0 {
+					a.out.Line("  %s", everydaySummary(everyday))
+				}
 				for _, warning := range r.Warnings {
 					a.notes.Line("warning: %s: %s", r.Name, warning)
 				}
@@ -103,9 +107,9 @@ func (a *app) ruleAdd() *cobra.Command {
 }
 
 // argsUnless asks for an argument unless a flag stands in for them.
-func argsUnless(flag *bool) cobra.PositionalArgs {
+func argsUnless(flags ...*bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if *flag {
+		if slices.ContainsFunc(flags, func(flag *bool) bool { return *flag }) {
 			return nil
 		}
 		return cobra.MinimumNArgs(1)(cmd, args)

@@ -70,6 +70,9 @@ func (a *app) printStore(s setup.Status) {
 	if s.Waiting > 0 {
 		rows = append(rows, []any{"waiting", term.Count(s.Waiting, "event") + "; see thymus pending"})
 	}
+	if s.Proposals > 0 {
+		rows = append(rows, []any{"proposed", term.Count(s.Proposals, "rule") + "; see thymus incident"})
+	}
 	a.out.Table("", rows)
 }
 

@@ -7,9 +7,11 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -52,6 +54,12 @@ func (s *Service) build(ctx context.Context, o Order) (Built, error) {
 		recipe.Repair = append(recipe.Repair, p)
 	}
 	violation, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation(o.Violation) })
+	if err != nil {
+		return Built{}, err
+	}
+	recipe.LookAlikes, err = statecore.Read(ctx, s.Store, func(v statecore.View) ([][]event.Event, error) {
+		return incident.LookAlikes(v, violation.Rule.Name)
+	})
 	if err != nil {
 		return Built{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/captoken"
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/upkeep"
@@ -36,11 +37,13 @@ type Service struct {
 	// Metrics has the figures of whatever registers its own there.
 	Metrics *prometheus.Registry
 	Node    *Serving // nil if no node is running
+
+	scanned *incident.Scanned
 }
 
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
-	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry()}
+	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
 	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s

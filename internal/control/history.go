@@ -8,6 +8,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -144,10 +145,7 @@ func (s *Service) settle(ctx context.Context) error {
 }
 
 // A RunRef names a run. The namespace is needed only if several have that name.
-type RunRef struct {
-	Namespace string `json:"ns,omitempty"`
-	Run       string `json:"run"`
-}
+type RunRef = incident.Ref
 
 // A RunDetail is a run, and the indexes of the events that the gate stopped.
 type RunDetail struct {

@@ -22,6 +22,9 @@ var (
 type Hooked struct {
 	Namespace string      `json:"ns"`
 	Event     event.Event `json:"event"`
+	// Noes come with a prompt. They are the calls that the user refused or cut
+	// short before it, and the host's note of an interruption.
+	Noes []event.Event `json:"noes,omitempty"`
 }
 
 // A Judgement is the gate's answer to a hook.
@@ -41,7 +44,23 @@ func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) 
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	return None{}, s.WitnessMasked(statecore.WithActor(ctx, actor.Hook), h.Namespace, h.Event)
+	ctx = statecore.WithActor(ctx, actor.Hook)
+	masker, err := s.masker()
+	if err != nil {
+		return None{}, err
+	}
+	var witnessed []event.Event
+	for _, no := range h.Noes {
+		if no.Op != event.Call {
+			witnessed = append(witnessed, no)
+			continue
+		}
+		refused, _ := masker.Event(no.Abridged())
+		if err := s.Store.Refuse(ctx, h.Namespace, refused); err != nil {
+			return None{}, err
+		}
+	}
+	return None{}, s.WitnessMasked(ctx, h.Namespace, append(witnessed, h.Event)...)
 }
 
 // WitnessMasked records what has already happened, without its secrets.

@@ -11,9 +11,12 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
@@ -21,6 +24,7 @@ import (
 var (
 	AddRules    = define("rules/add", (*Service).addRules)
 	Rules       = define("rules/list", reading(statecore.View.Rules))
+	TestRules   = define("rules/test", reading(testRules))
 	RemoveRule  = define("rules/remove", (*Service).removeRule)
 	Tune        = define("rules/tune", (*Service).tune)
 	AddAlias    = define("aliases/add", changingAlias((*statecore.Tx).AddAlias))
@@ -34,6 +38,8 @@ type NewRules struct {
 	Namespaces []string     `json:"namespaces,omitempty"`
 	// Only narrows single rules, by name, to one namespace in place of those.
 	Only map[string]string `json:"only,omitempty"`
+	// Force installs them even if one would stop most healthy or everyday runs.
+	Force bool `json:"force,omitempty"`
 }
 
 // An AddedRule comes with what it would have stopped so far.
@@ -44,34 +50,66 @@ type AddedRule struct {
 	Backtest *capsule.Tolerance `json:"backtest"`
 	// Partial is set if the history was too long to go through in time.
 	Partial bool `json:"partial,omitempty"`
-	// Warnings are reasons to doubt that a monitor looks at what it was meant to.
+	// Warnings are reasons to doubt that it looks at what it was meant to.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// backtestBudget keeps a long history from delaying rules that are needed now.
-const backtestBudget = 20 * time.Second
-
-// Backtest says what rules would have done to the history, and installs nothing.
+// Backtest says what rules would have done to the history and to everyday work, and installs nothing.
 func (s *Service) Backtest(ctx context.Context, tried []rules.Rule) ([]AddedRule, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (added []AddedRule, _ error) {
-		deadline := time.Now().Add(backtestBudget)
-		for i, r := range tried {
-			share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(tried)-i))
-			a, err := backtest(share, v, r)
-			cancel()
+	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]AddedRule, error) {
+		programs, err := tunedPrograms(v, tried)
+		if err != nil {
+			return nil, err
+		}
+		aliases, err := v.Aliases()
+		if err != nil {
+			return nil, err
+		}
+		trials, err := harness.Try(ctx, aliases, programs, v)
+		if err != nil {
+			return nil, err
+		}
+		added := make([]AddedRule, len(programs))
+		for i, p := range programs {
+			_, missing := v.Rule("", p.Name)
+			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trials[i].Backtest, Partial: trials[i].Partial}
+			if p.Property == nil {
+				added[i].Warnings, err = failingTests(v, p)
+			} else if !trials[i].Partial {
+				added[i].Warnings, err = doubts(ctx, rules.NewSet(aliases, p), v)
+			}
 			if err != nil {
 				return nil, err
 			}
-			added = append(added, a)
 		}
 		return added, nil
 	})
+}
+
+// tunedPrograms compiles local rules as they would run here.
+func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, error) {
+	programs := make([]*rules.Program, len(written))
+	for i, r := range written {
+		tuned, err := v.Tuned("", r)
+		if err != nil {
+			return nil, err
+		}
+		if programs[i], err = rules.Compile(tuned); err != nil {
+			return nil, httpx.BadRequest(fmt.Errorf("rule %.80q: %w", r.Name, err))
+		}
+	}
+	return programs, nil
 }
 
 func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
 	added, err := s.Backtest(ctx, in.Rules)
 	if err != nil {
 		return nil, err
+	}
+	for i, r := range in.Rules {
+		if err := harness.Admit(r, added[i].Backtest); err != nil && !in.Force && !isStarter(r) {
+			return nil, err
+		}
 	}
 	return added, s.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		for _, r := range in.Rules {
@@ -85,26 +123,44 @@ func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error
 	})
 }
 
-func backtest(ctx context.Context, v statecore.View, r rules.Rule) (AddedRule, error) {
-	_, standing := v.Rule("", r.Name)
-	a := AddedRule{Name: r.Name, Action: r.Action, Replaced: standing == nil}
-	aliases, aliasErr := v.Aliases()
-	r, err := v.Tuned("", r)
-	if err = cmp.Or(err, aliasErr); err != nil {
-		return a, err
+// isStarter tells the rules that are never refused as harmful: what they hit in a history is what they are for.
+func isStarter(r rules.Rule) bool {
+	return slices.ContainsFunc(starter.Rules(), func(p *rules.Program) bool { return p.Rule.Equal(r) })
+}
+
+// failingTests warns of the tests that came with a rule, and that a new version of it fails.
+func failingTests(v statecore.View, p *rules.Program) (warnings []string, _ error) {
+	results, err := incident.RunTests(v, p)
+	for _, r := range results {
+		if !r.OK {
+			warnings = append(warnings, fmt.Sprintf("it no longer passes its test %q: %s", r.Example, r.Problem))
+		}
 	}
-	p, err := rules.Compile(r)
+	return warnings, err
+}
+
+// testRules tries the local rules on the tests that came with them.
+func testRules(v statecore.View) ([]ruletest.Result, error) {
+	installed, err := v.Rules()
 	if err != nil {
-		return a, httpx.BadRequest(fmt.Errorf("rule %.80q: %w", r.Name, err))
+		return nil, err
 	}
-	set := rules.NewSet(aliases, p)
-	if a.Backtest, err = harness.Backtest(ctx, set, v); err == nil && p.Property != nil {
-		a.Warnings, err = doubts(ctx, set, v)
+	var all []ruletest.Result
+	for _, r := range installed {
+		if r.Capsule != "" {
+			continue
+		}
+		p, err := rules.Reload(r.Rule)
+		if err != nil {
+			return nil, err
+		}
+		results, err := incident.RunTests(v, p)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
 	}
-	if a.Partial = errors.Is(err, context.DeadlineExceeded); a.Partial {
-		return a, nil
-	}
-	return a, err
+	return all, nil
 }
 
 // doubts returns the warnings about a set's one property. A history with nothing in its scope gives no reason for any.
@@ -127,8 +183,10 @@ func (s *Service) removeRule(ctx context.Context, ref RuleRef) (RuleRef, error) 
 		err := tx.RemoveRule(ref.Name)
 		if cid := adoptedFrom(tx.View, ref.Name); errors.Is(err, statecore.ErrNotFound) && cid != "" {
 			return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
+		} else if err != nil {
+			return err
 		}
-		return err
+		return incident.ForgetTests(tx, ref.Name)
 	})
 }
 

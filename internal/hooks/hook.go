@@ -147,6 +147,9 @@ func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
 		return Answer{}, errors.New("there is no data directory; pass --data")
 	}
 	hooked, fresh := control.Hooked{Namespace: h.Namespace, Event: e}, !statecore.Exists(string(h.Dir))
+	if p.moment() == onPrompt {
+		hooked.Noes = p.noes(e.Run)
+	}
 	a := noObjection(p)
 	if p.moment() == beforeCall {
 		a, err = h.judge(ctx, p, hooked)

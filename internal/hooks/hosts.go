@@ -31,6 +31,10 @@ type Host struct {
 	projectFile string
 	transcripts string // a subfolder
 
+	serverFile string // where it lists its MCP servers
+	servers    serverList
+	projectVar string // what it replaces with the project's directory, if it starts its servers elsewhere
+
 	events      []hostEvent // the first is the one before a call
 	flat        bool        // its settings list handlers directly, with no matcher groups
 	timeoutUnit time.Duration
@@ -64,6 +68,7 @@ var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor}
 var claudeCode = &Host{
 	Name: "claude-code", Title: "Claude Code", Program: "claude",
 	folder: ".claude", folderVar: "CLAUDE_CONFIG_DIR", userFile: "settings.json", projectFile: "settings.local.json", transcripts: "projects",
+	serverFile: ".claude.json", servers: jsonServers{},
 	events:      []hostEvent{{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"PostToolUseFailure", afterFailure}, {"UserPromptSubmit", onPrompt}},
 	timeoutUnit: time.Second,
 	asks:        true, canMend: staysObject, reply: claudeReply,
@@ -73,6 +78,7 @@ var codex = &Host{
 	Name: "codex", Title: "Codex", Program: "codex",
 	AfterInstall: "Codex skips a new hook until you trust it: type /hooks in Codex.",
 	folder:       ".codex", folderVar: "CODEX_HOME", userFile: "hooks.json", projectFile: "hooks.json", transcripts: "sessions",
+	serverFile: "config.toml", servers: tomlServers{},
 	events:      []hostEvent{{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"UserPromptSubmit", onPrompt}},
 	timeoutUnit: time.Second,
 	canMend:     func(_, _ any) bool { return false }, // it takes new input only with an approval
@@ -82,6 +88,7 @@ var codex = &Host{
 var geminiCLI = &Host{
 	Name: "gemini-cli", Title: "Gemini CLI", Program: "gemini",
 	folder: ".gemini", homeVar: "GEMINI_CLI_HOME", userFile: "settings.json", projectFile: "settings.json",
+	serverFile: "settings.json", servers: jsonServers{},
 	events:      []hostEvent{{"BeforeTool", beforeCall}, {"AfterTool", afterCall}, {"BeforeAgent", onPrompt}},
 	timeoutUnit: time.Millisecond,
 	canMend:     dropsNothing, reply: geminiReply,
@@ -90,6 +97,7 @@ var geminiCLI = &Host{
 var cursor = &Host{
 	Name: "cursor", Title: "Cursor", Program: "cursor-agent",
 	folder: ".cursor", userFile: "hooks.json", projectFile: "hooks.json",
+	serverFile: "mcp.json", servers: jsonServers{}, projectVar: "${workspaceFolder}",
 	events: []hostEvent{{"preToolUse", beforeCall}, {"postToolUse", afterCall}, {"postToolUseFailure", afterFailure}, {"beforeSubmitPrompt", onPrompt}},
 	flat:   true, timeoutUnit: time.Second,
 	canMend: staysObject, reply: cursorReply,

@@ -1,5 +1,5 @@
-// Package mcpserver offers a node's failure memory and state to an agent, as
-// MCP tools. Of a capsule's text it shows only what the node vouches for.
+// Package mcpserver offers a node's failure memory, history and state to an agent,
+// as MCP tools. Of a capsule's text it shows only what the node vouches for.
 package mcpserver
 
 import (
@@ -21,7 +21,9 @@ const patience = 45 * time.Second
 
 const instructions = `Thymus remembers how agents have failed, here and at teams that this one trusts.
 Before a risky or irreversible call, use check_call. When a call fails or you are stuck, use search_failures.
-When you have made a mistake that others could repeat, use report_failure.`
+When the user says that something must never happen again, turn it into a rule: find the call with recent_calls,
+read rule_reference, and send a rule with its tests to propose_rule. Only the user can accept a proposal.
+When you have made a mistake that was not recorded here, use report_failure.`
 
 // A Server says whose memory to offer.
 type Server struct {
@@ -29,6 +31,14 @@ type Server struct {
 	Namespace string
 	Run       string // whose earlier calls rules see; if empty, each event stands alone
 	Context   event.Context
+
+	// Project has the spellings of the directory whose runs the agent may read, unless it may read those of AllProjects.
+	Project     []string
+	AllProjects bool
+	// Agent says who has made a proposal.
+	Agent string
+	// Command spells one of Thymus's for the user to paste.
+	Command func(words ...string) string
 }
 
 // Serve serves one client until it leaves or ctx ends.
@@ -36,6 +46,7 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	self := &mcp.Implementation{Name: "thymus", Title: "Thymus", Version: version.Number}
 	server := mcp.NewServer(self, &mcp.ServerOptions{Instructions: instructions})
 	s.addMemory(server)
+	s.addRules(server)
 	s.addState(server)
 	if err := server.Run(ctx, &lines{in: in, out: out}); ctx.Err() == nil {
 		return err
@@ -50,7 +61,7 @@ var (
 	replaces = &mcp.ToolAnnotations{OpenWorldHint: new(false)}
 )
 
-// add defines a tool whose schema comes from In, and whose answer is JSON.
+// add defines a tool whose schema comes from In, and whose answer is JSON unless it is text.
 func add[In any](server *mcp.Server, name string, hints *mcp.ToolAnnotations, description string, do func(context.Context, In) (any, error)) {
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
 	mcp.AddTool(server, tool, func(ctx context.Context, req *mcp.CallToolRequest, _ In) (*mcp.CallToolResult, any, error) {
@@ -67,7 +78,10 @@ func add[In any](server *mcp.Server, name string, hints *mcp.ToolAnnotations, de
 		if err != nil {
 			return nil, nil, err
 		}
-		text, err := jsonv.Marshal(answer)
+		if text, isText := answer.(string); isText {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
+		}
+		text, err := jsonv.Marshal(control.Plain(answer))
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, nil, err
 	})
 }

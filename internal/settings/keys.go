@@ -59,6 +59,7 @@ func (s *Settings) keys() []key {
 		{name: "retest_budget", kind: duration(&s.RetestBudget), usual: "1m"},
 		{name: "local_tests", kind: text(&s.LocalTests)},
 
+		{name: "author", kind: text(&s.Author)},
 		{name: "snapshot_every", kind: period(&snapshots.Every), usual: "1h"},
 		{name: "snapshot_on_violation", kind: onOff(func(on bool) { snapshots.IgnoreViolations = !on }), usual: "true"},
 		{name: "snapshot_env", kind: list(&snapshots.Environment, anyText)},

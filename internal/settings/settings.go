@@ -25,6 +25,8 @@ type Settings struct {
 	MDNS, DHT, Relay   bool
 	immune.Settings
 	Snapshots snapshot.Policy
+	// Author writes rules for incident and learn, where they are given none.
+	Author string
 
 	// Report says where each came from.
 	Report Report

@@ -33,6 +33,8 @@ type Status struct {
 	// Monitors stop nothing, so they are in neither count of rules.
 	Monitors int `json:"monitors"`
 	Waiting  int `json:"waiting"`
+	// Proposals counts the rules that models have written, and that wait for a person.
+	Proposals int `json:"proposals"`
 
 	rules []statecore.Installed
 }
@@ -89,6 +91,9 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		default:
 			s.Enforced++
 		}
+	}
+	if s.Proposals, err = control.CountProposals.Call(ctx, c, control.None{}); err != nil {
+		return err
 	}
 	waiting, err := control.Pending.Call(ctx, c, control.None{})
 	s.Waiting = len(waiting)

@@ -57,6 +57,7 @@ var pages = map[string]page{
 	"outbox":    {"outbox", "Outbox", (*console).outbox},
 	"preview":   {"outbox", "Preview", (*console).preview},
 	"approvals": {"approvals", "Approvals", (*console).approvals},
+	"incidents": {"incidents", "Incidents", (*console).incidents},
 	"runs":      {"runs", "Runs", (*console).runs},
 	"run":       {"runs", "Run", (*console).run},
 	"event":     {"runs", "Event", (*console).event},
@@ -76,6 +77,7 @@ var actions = map[string]func(*console, request) (outcome, error){
 	"draft": (*console).draft, "publish": (*console).publish, "revoke": (*console).revoke,
 	"approve": (*console).approve, "deny": (*console).deny, "release": (*console).release,
 	"mark": (*console).mark, "diagnose": (*console).diagnose, "resolve": (*console).resolve,
+	"accept": (*console).accept, "discard": (*console).discard,
 	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule,
 	"verify": (*console).verify, "take-snapshot": (*console).takeSnapshot,
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/browse"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -20,7 +21,7 @@ type frame struct {
 }
 
 // waiting counts what waits for the operator.
-type waiting struct{ Held, Drafts, Questions, FailSafes int }
+type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
 
 // Stalled counts the agents that cannot go on without the operator.
 func (w waiting) Stalled() int { return w.Questions + w.FailSafes }
@@ -36,9 +37,14 @@ func (c *console) waiting(r request) (w waiting, _ error) {
 	w.Drafts, draftsErr = c.Registry.Count(r, registry.Draft, maxCount)
 	err := c.Store.View(r, func(v statecore.View) error {
 		backlog, err := browse.Waiting(v)
-		if w.Questions = backlog.Asks; err == nil {
-			w.FailSafes, err = browse.CountFailSafes(v, maxCount)
+		if err != nil {
+			return err
 		}
+		w.Questions = backlog.Asks
+		if w.Proposals, err = incident.Waiting(v); err != nil {
+			return err
+		}
+		w.FailSafes, err = browse.CountFailSafes(v, maxCount)
 		return err
 	})
 	return w, cmp.Or(err, heldErr, draftsErr)
@@ -47,17 +53,6 @@ func (c *console) waiting(r request) (w waiting, _ error) {
 // maxNamespaces is how many a page lists. Any other can be typed in.
 const maxNamespaces = 100
 
-// namespaces returns agents' namespaces, the latest written first.
-func namespaces(v statecore.View, limit int) (names []string, _ error) {
-	chains, err := browse.Chains(v, limit)
-	for _, c := range chains {
-		if c.Namespace != statecore.NodeNamespace {
-			names = append(names, c.Namespace)
-		}
-	}
-	return names, err
-}
-
 // A scope is the namespace that a page shows, and the others to choose from.
 type scope struct {
 	Namespace  string
@@ -65,7 +60,7 @@ type scope struct {
 }
 
 func (r request) scope(v statecore.View) (scope, error) {
-	names, err := namespaces(v, maxNamespaces)
+	names, err := browse.Namespaces(v, maxNamespaces)
 	slices.Sort(names)
 	s := scope{r.namespace(), names}
 	if r.Get("ns") == "" && len(names) > 0 && !slices.Contains(names, s.Namespace) {

@@ -91,7 +91,7 @@ func (o *overview) readProtection(v statecore.View) error {
 			stopping = append(stopping, r)
 		}
 	}
-	names, err := namespaces(v, agentNamespaces)
+	names, err := browse.Namespaces(v, agentNamespaces)
 	for _, ns := range names {
 		callers, callersErr := browse.Callers(v, ns, agentEntries)
 		err = cmp.Or(err, callersErr)

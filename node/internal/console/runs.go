@@ -110,35 +110,3 @@ func (c *console) mark(r request) (outcome, error) {
 	})
 	return outcome{Notice: fmt.Sprintf("Marked as %s.", m.Outcome)}, err
 }
-
-type diagnosis struct {
-	control.Diagnosis
-	Seq int64
-}
-
-func (c *console) diagnose(r request) (outcome, error) {
-	ref, err := c.eventRef(r)
-	if err != nil {
-		return outcome{}, err
-	}
-	d, err := control.ReportIncident.Call(r, c.operator, ref)
-	if err != nil {
-		return outcome{}, err
-	}
-	return result("candidates", diagnosis{d, r.number("seq")})
-}
-
-func (c *console) resolve(r request) (outcome, error) {
-	ref, refErr := c.eventRef(r)
-	chosen, err := r.rules()
-	if err = cmp.Or(err, refErr); err != nil {
-		return outcome{}, err
-	} else if len(chosen) != 1 {
-		return outcome{}, fmt.Errorf("%w: choose one rule", statecore.ErrInvalid)
-	}
-	done, err := control.ResolveIncident.Call(r, c.operator, control.Resolution{EventRef: ref, Rule: chosen[0]})
-	if done.CID == "" {
-		return outcome{Notice: done.Name + " is at the gate, but has no capsule: " + done.Refusal, Go: pageLink("rules")}, err
-	}
-	return outcome{Notice: done.Name + " is at the gate, and its capsule is drafted.", Go: pageLink("preview", "cid", done.CID)}, err
-}

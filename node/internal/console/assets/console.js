@@ -206,7 +206,7 @@ document.addEventListener("click", ({ target }) => {
 
 // The keyboard
 
-const sections = { h: "overview", i: "inbox", o: "outbox", a: "approvals", r: "runs", u: "rules", s: "objects" };
+const sections = { h: "overview", i: "inbox", o: "outbox", a: "approvals", n: "incidents", r: "runs", u: "rules", s: "objects" };
 let lastKey = "";
 
 function stepRow(by) {

@@ -1,0 +1,103 @@
+// Package author has a model write rules. It makes the prompts, runs the command
+// that answers them, and reads the answers. It believes none of them: package
+// incident and [Study] test what comes back.
+package author
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/child"
+	"github.com/thymus-network/thymus/internal/term"
+)
+
+const (
+	// None is the name by which an operator asks for no author, whatever the settings say.
+	None = "none"
+	// DefaultPatience is how long one answer may take.
+	DefaultPatience = 5 * time.Minute
+	// MaxAnswer is the longest answer, in bytes.
+	MaxAnswer = 1 << 20
+)
+
+// An Author is a preset's name, or a shell command that reads a prompt and prints an answer.
+type Author struct {
+	Name     string
+	Patience time.Duration
+}
+
+// Ask runs the author afresh.
+func (a Author) Ask(ctx context.Context, prompt string) (string, error) {
+	late := fmt.Errorf("it gave no answer within %v; --timeout gives it longer", a.Patience)
+	ctx, cancel := context.WithTimeoutCause(ctx, a.Patience, late)
+	defer cancel()
+
+	var answer string
+	var err error
+	if prepare, isPreset := presets[a.Name]; isPreset {
+		answer, err = askPreset(ctx, prepare, prompt)
+	} else {
+		answer, err = output(ctx, child.ShellWords(a.Name), "", prompt, MaxAnswer)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the author %s failed: %w", a, err)
+	}
+	return answer, nil
+}
+
+func (a Author) String() string { return fmt.Sprintf("%q", term.Clip(a.Name, 60)) }
+
+// Label says who has written a proposal. It is stored, and a command line may hold a key.
+func (a Author) Label() string {
+	if IsPreset(a.Name) {
+		return "The author " + a.Name
+	}
+	return "Your author"
+}
+
+// output runs a program in a directory, and returns what it prints for some input.
+func output(ctx context.Context, argv []string, dir, input string, limit int) (string, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	printed := &cappedOutput{limit: limit, overflow: stop}
+	var complaint child.Tail
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(input), printed, &complaint
+
+	var exited *exec.ExitError
+	switch err := child.Run(cmd); {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case errors.As(err, &exited) && len(complaint) == 0:
+		// Claude Code says on standard output that it is not signed in.
+		return "", fmt.Errorf("it ended with %w: %s", err, child.Tail(term.Clip(printed.text.String(), 500)))
+	case errors.As(err, &exited):
+		return "", fmt.Errorf("it ended with %w: %s", err, complaint)
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
+		return "", fmt.Errorf("%w; install it, or choose another author", err)
+	case err != nil:
+		return "", err
+	}
+	return printed.text.String(), nil
+}
+
+// A cappedOutput ends its writer when that prints too much.
+type cappedOutput struct {
+	text     strings.Builder
+	limit    int
+	overflow func(error)
+}
+
+func (o *cappedOutput) Write(p []byte) (int, error) {
+	if o.text.Len()+len(p) > o.limit {
+		err := fmt.Errorf("it printed more than the limit of %d MiB", o.limit>>20)
+		o.overflow(err)
+		return 0, err
+	}
+	return o.text.Write(p)
+}

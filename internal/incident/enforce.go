@@ -1,0 +1,124 @@
+package incident
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// Enforced says under what name a rule is at the gate, and what became of its capsule.
+type Enforced struct {
+	Name string `json:"name"`
+	CID  string `json:"cid,omitempty"`
+	// Refusal says why there is no capsule. The rule is enforced all the same.
+	Refusal string `json:"refusal,omitempty"`
+
+	// Run is the incident's, as far as its event.
+	Run event.Run `json:"-"`
+}
+
+// Enforce is a person's acceptance of a rule for an incident. It puts the rule at the
+// gate with its tests, marks the run as failed, and drafts the capsule.
+func (d *Desk) Enforce(ctx context.Context, ref Ref, r rules.Rule, tests []ruletest.Example) (Enforced, error) {
+	in, err := statecore.Read(ctx, d.Store, func(v statecore.View) (learn.Incident, error) { return harmless(ctx, v, ref, r) })
+	if err != nil {
+		return Enforced{}, err
+	}
+	if in.Run.Outcome != event.Failed {
+		if err := d.Store.Mark(ctx, in.Run.Namespace, in.Run.Name, event.Failed); err != nil {
+			return Enforced{}, err
+		}
+	}
+	done := Enforced{Run: upTo(in)}
+	err = d.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		done.Name, err = install(tx, placeOf(in), r, tests)
+		return err
+	})
+	if err != nil {
+		return Enforced{}, err
+	}
+
+	r.Name = done.Name
+	p, err := rules.Compile(r)
+	if err != nil {
+		return done, err
+	}
+	switch built, err := d.CaptureIncident(ctx, p, done.Run, lookAlikes(tests)...); {
+	case errors.Is(err, immune.ErrRefused):
+		done.Refusal = err.Error()
+	case err != nil:
+		return done, fmt.Errorf("the rule %s is enforced, but its capsule could not be drafted: %w", done.Name, err)
+	default:
+		done.CID = built.CID
+	}
+	return done, nil
+}
+
+// harmless locates an incident, provided that r would not stop most work. It may
+// have been edited since it was shown, and the history may have changed.
+func harmless(ctx context.Context, v statecore.View, ref Ref, r rules.Rule) (learn.Incident, error) {
+	in, err := locate(v, ref)
+	if err != nil {
+		return in, err
+	}
+	tried, err := trial(ctx, v, in, r)
+	if err != nil {
+		return in, err
+	}
+	return in, harness.Admit(r, tried.Backtest)
+}
+
+// install returns the name that r is enforced by: its own, unless another rule has that.
+func install(tx *statecore.Tx, at Place, r rules.Rule, tests []ruletest.Example) (string, error) {
+	if err := resolve(tx, at, r.Name); err != nil {
+		return "", err
+	}
+	for wanted, n := r.Name, 2; !isFree(tx.View, r); n++ {
+		r.Name = numbered(wanted, n)
+	}
+	if len(tests) > 0 {
+		if err := keptTests.Set(tx, r.Name, ruleTests{at, tests}); err != nil {
+			return "", err
+		}
+	}
+	return r.Name, tx.SetRule(statecore.Installed{Rule: r})
+}
+
+// resolve notes that an incident has its rule. That one waits no longer, and nor do
+// the others that the operator's author has written for it.
+func resolve(tx *statecore.Tx, at Place, chosen string) error {
+	all, err := table.Values(proposals.List(tx.View, ""))
+	if err != nil {
+		return err
+	}
+	for _, p := range all {
+		if p.key() != at.key() || p.Unasked && p.Rule.Name != chosen {
+			continue
+		}
+		if err := proposals.Remove(tx, p.Rule.Name); err != nil {
+			return err
+		}
+	}
+	l, _, err := listings.Get(tx.View, at.key())
+	if err != nil {
+		return err
+	}
+	l.Place, l.Resolved = at, true
+	return listings.Set(tx, at.key(), l)
+}
+
+// isFree reports whether r, under its name, would replace no local rule but itself.
+// One that looks for the same failure but does less about it is another rule.
+func isFree(v statecore.View, r rules.Rule) bool {
+	standing, err := v.RuleAsWritten("", r.Name)
+	return err != nil || standing.Equal(r) && len(standing.Namespaces) == 0
+}

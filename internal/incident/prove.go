@@ -1,0 +1,140 @@
+package incident
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/incident/author"
+	"github.com/thymus-network/thymus/internal/incident/inquiry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// An Answer is what a model has written about an incident.
+type Answer struct {
+	Complaint
+	// Author says who wrote it, for the person who decides.
+	Author string `json:"author"`
+	Text   string `json:"answer"`
+}
+
+// Proved is what has come of an answer. It is done if some rule has passed.
+type Proved struct {
+	author.Review
+	// Passed are the rules that now wait for a person, under the names that they wait by.
+	Passed   []Candidate `json:"passed"`
+	Rejected []Rejection `json:"rejected"`
+}
+
+// A Rejection is a model's rule that has failed its tests.
+type Rejection struct {
+	Rule   rules.Rule `json:"rule"`
+	Faults []string   `json:"faults"`
+}
+
+// Prove tests the rules in an answer. Each that compiles, stops the event, spares
+// healthy work, holds no private value and makes a capsule becomes a proposal.
+func (d *Desk) Prove(ctx context.Context, a Answer) (Proved, error) {
+	return d.prove(ctx, a, false, func(v statecore.View) (*proof, error) {
+		in, err := locate(v, a.Ref)
+		return &proof{Incident: in, evidence: v, asked: a.Why}, err
+	})
+}
+
+// ProveUnasked is [Desk.Prove] for an agent, which learns nothing of runs outside its scope.
+func (d *Desk) ProveUnasked(ctx context.Context, scope inquiry.Scope, a Answer) (Proved, error) {
+	return d.prove(ctx, a, true, func(v statecore.View) (*proof, error) {
+		archive, err := inquiry.Open(v, scope, d.Masker)
+		if err != nil {
+			return nil, err
+		}
+		run, index, err := archive.Event(a.Run)
+		if err != nil {
+			return nil, err
+		}
+		in, err := valid(run, index)
+		return &proof{Incident: in, evidence: archived{archive}}, err
+	})
+}
+
+func (d *Desk) prove(ctx context.Context, a Answer, unasked bool, begin func(statecore.View) (*proof, error)) (Proved, error) {
+	why, err := d.reason(a.Complaint)
+	if err != nil {
+		return Proved{}, err
+	}
+	var proved Proved
+	var passed []Proposal
+	err = d.Store.View(ctx, func(v statecore.View) error {
+		p, err := begin(v)
+		if err != nil {
+			return err
+		}
+		p.masker = d.Masker
+		if p.aliases, err = v.Aliases(); err != nil {
+			return err
+		}
+		if proved, err = p.answer(ctx, a.Text); err != nil {
+			return err
+		}
+		for _, c := range proved.Passed {
+			if unasked {
+				// The agent has seen only its project. The person is told of the whole history.
+				if c.Trial, err = trial(ctx, v, p.Incident, c.Rule); err != nil {
+					return err
+				}
+			}
+			passed = append(passed, Proposal{Place: placeOf(p.Incident), Candidate: c, Why: why, Author: d.Masker.Text(a.Author), Unasked: unasked})
+		}
+		return nil
+	})
+	if err != nil || len(passed) == 0 {
+		return proved, err
+	}
+	return proved, d.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		for i, p := range passed {
+			if proved.Passed[i].Rule.Name, err = propose(tx, p); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// archived makes evidence of an archive, which has only one namespace.
+type archived struct{ *inquiry.Archive }
+
+func (a archived) Run(_, name string) (event.Run, error) { return a.Archive.Run(name) }
+
+// maxTried is how many rules of one answer are tested. One is asked for.
+const maxTried = 3
+
+func (p *proof) answer(ctx context.Context, text string) (Proved, error) {
+	var proved Proved
+	drafts, err := author.Read(text)
+	if err == nil && len(drafts) > maxTried {
+		err = fmt.Errorf("the answer has %d rules; give one", len(drafts))
+	}
+	if err != nil {
+		proved.Unreadable = errors.Is(err, author.ErrNoRule)
+		proved.Notes = []string{err.Error()}
+		return proved, nil
+	}
+	for _, draft := range drafts {
+		c, faults, err := p.try(ctx, draft)
+		if err != nil {
+			return proved, err
+		}
+		if len(faults) == 0 {
+			proved.Passed, proved.Done = append(proved.Passed, c), true
+			continue
+		}
+		proved.Rejected = append(proved.Rejected, Rejection{Rule: draft.Rule, Faults: faults})
+		for _, fault := range faults {
+			proved.Notes = append(proved.Notes, draft.Name+": "+strings.TrimSpace(fault))
+		}
+	}
+	return proved, nil
+}
