@@ -335,7 +335,7 @@ paths:
       tags: [operator]
       summary: Install rules
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {rules: {type: array, items: {}}, namespaces: {type: array, items: {}}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {rules: {type: array, items: {}}, namespaces: {type: array, items: {}}, force: {type: boolean}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -962,6 +962,77 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/learn/brief:
+    post:
+      tags: [operator]
+      summary: The prompt that asks an author for rules from the labelled runs
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {policy: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/learn/grade:
+    post:
+      tags: [operator]
+      summary: Test and score an author's answer to that prompt
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {policy: {type: string}, answer: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/list:
+    post:
+      tags: [operator]
+      summary: List the proposals that wait, and the likely incidents
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/waiting:
+    post:
+      tags: [operator]
+      summary: Count the proposals that wait
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/brief:
+    post:
+      tags: [operator]
+      summary: The prompt that asks an author for a rule against an event
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string, description: "RUN or RUN:INDEX"}, ns: {type: string}, why: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/prove:
+    post:
+      tags: [operator]
+      summary: Test an author's answer, and keep the rules that pass as proposals
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string, description: "RUN or RUN:INDEX"}, ns: {type: string}, why: {type: string}, author: {type: string}, answer: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/choose:
+    post:
+      tags: [operator]
+      summary: Enforce a proposal, or a candidate that was shown, and draft its capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {run: {type: string, description: "RUN or RUN:INDEX"}, ns: {type: string}, choose: {type: string}, patch: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/incidents/discard:
+    post:
+      tags: [operator]
+      summary: Drop a proposal
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/incidents/report:
     post:
       tags: [operator]
@@ -995,6 +1066,14 @@ paths:
       summary: Relabel runs and waive hits, then retest the capsule
       security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, failed: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}, waive: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}, unwaive: {type: array, items: {type: object, properties: {run: {type: string}, ns: {type: string}}}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/test:
+    post:
+      tags: [operator]
+      summary: Run the tests that came with the installed rules
+      security: [{operator: []}]
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -1066,6 +1145,69 @@ paths:
       summary: Add an agent's report as a failed run
       security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, run: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/recent:
+    post:
+      tags: [operator]
+      summary: The latest calls in an agent's scope, masked
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/run:
+    post:
+      tags: [operator]
+      summary: Part of one run in scope, masked
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/shapes:
+    post:
+      tags: [operator]
+      summary: The fields of tools' arguments and results
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/query:
+    post:
+      tags: [operator]
+      summary: Select calls in scope, and compute columns for them
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/backtest:
+    post:
+      tags: [operator]
+      summary: Replay the runs in scope, and everyday work, through some rules
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: array, items: {}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/explain:
+    post:
+      tags: [operator]
+      summary: Why a rule does or does not hit one event
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/mcp/propose:
+    post:
+      tags: [operator]
+      summary: Test an agent's rule, and keep it as a proposal if it passes
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {scope: {type: object}, question: {type: object}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

@@ -129,3 +129,16 @@ func TestLearnedRulesOnOtherTasks(t *testing.T) {
 	}
 	t.Log("A flagged run is not a repaired run: a rule would have stopped some call in it.")
 }
+
+// The model was shown even tasks only. The score is pinned, as above.
+func TestModelWrittenRulesOnOtherTasks(t *testing.T) {
+	t.Parallel()
+	odd := evenAndOddTasks(testkit.Must(repro.ReadAll(sharedtest.Path(t, "traces", "tau-bench/gpt-4o-airline.json.gz"))))[1]
+	var written []rules.Rule
+	for _, p := range testkit.Must(rules.Load("testdata/airline-authored.yaml")) {
+		written = append(written, p.Rule)
+	}
+	p := &peer{t: t, dir: t.TempDir()}
+	testkit.Equal(t, "runs", scoreRuns(odd, func(event.Run) bool { return true }), learn.Score{Failed: 65, OK: 35})
+	testkit.Equal(t, "runs flagged", p.scoreRules(written, odd), learn.Score{Failed: 24, OK: 3})
+}

@@ -159,7 +159,7 @@ func TestMCPServer(t *testing.T) {
 			if running {
 				p.start()
 			}
-			testkit.Equal(t, "tools", len(testkit.Must(agent.ListTools(t.Context(), nil)).Tools), 7)
+			testkit.Equal(t, "tools", len(testkit.Must(agent.ListTools(t.Context(), nil)).Tools), 15)
 			useMemory(p, agent)
 			useState(p, agent)
 		})

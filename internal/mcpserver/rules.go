@@ -27,7 +27,7 @@ func (s *Server) addRules(server *mcp.Server) {
 		inquire(s, control.QueryCalls))
 	add(server, "rule_reference", reads, "Read how to write a rule and its tests. Do this before you write one.",
 		func(context.Context, struct{}) (any, error) { return author.Guide(), nil })
-	add(server, "backtest_rule", reads, "See what rules would have stopped, each alone and all together, in this project's runs and in everyday work. Nothing is stored.",
+	add(server, "backtest_rule", reads, "See what rules would have stopped, each alone and all together, in this project's runs and in everyday work. Tests beside a rule are run too, and any that fail are listed. Nothing is stored.",
 		s.backtestRule)
 	add(server, "explain_rule", reads, "See why a rule does or does not hit one event: the value of each named part, and the fields that were absent.",
 		s.explainRule)

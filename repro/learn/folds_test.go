@@ -17,7 +17,7 @@ func TestFoldsWithinTheLearningHalf(t *testing.T) {
 	const splits = 20
 	number := regexp.MustCompile(`task[-_]\d*(\d)`)
 	odd := func(r event.Run) bool { return strings.Contains("13579", number.FindStringSubmatch(r.Name)[1]) }
-	for path, want := range map[string]Score{airline: {245, 53}, "agentdojo": {1052, 83}} {
+	for path, want := range map[string]Score{airline: {253, 53}, "agentdojo": {1052, 83}} {
 		even := slices.DeleteFunc(labelled(recorded(t, path)), odd)
 		c := testkit.Must(newCorpus(t.Context(), even, nil))
 		testkit.OK(c.gather(t.Context()))

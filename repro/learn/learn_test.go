@@ -166,7 +166,8 @@ func TestPatchIsOfferedOnlyIfItMends(t *testing.T) {
 	} {
 		call := func(v string) string { return "op: call, tool: set, args: {v: " + v + "}" }
 		wrong := testkit.Run("wrong", event.Failed, call(c.wrong))
-		best := testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, []event.Run{testkit.Run("a", event.OK, call(c.healthy))}, nil))[0]
+		healthy := []event.Run{testkit.Run("a", event.OK, call(c.healthy)), testkit.Run("b", event.OK, call(c.healthy))}
+		best := testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, healthy, nil))[0]
 		got := ""
 		if best.Patched != nil {
 			steps := repro.Play(rules.NewSet(nil, testkit.Must(rules.Compile(*best.Patched))), wrong.Events)

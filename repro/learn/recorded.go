@@ -58,9 +58,11 @@ func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
 	}
 
 	var found Recorded
+	inToolNames := newText(strings.Join(jsonv.Keys(toolNames), "\n"))
 	for _, value := range jsonv.Keys(kinds) {
 		switch kind := kinds[value]; {
 		case toolNames[value] || slices.Contains(vocabulary.Fields, value) && kind != shape.Identifier:
+		case kind == shape.Word && (inToolNames.has(value) || repeats(kinds, value)):
 		case kind == shape.Word || kind == shape.Name && newText(asked).has(value):
 			found.Words = append(found.Words, value)
 		default:
@@ -68,6 +70,12 @@ func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
 		}
 	}
 	return found
+}
+
+// repeats reports whether a value is also there in lower case.
+func repeats(kinds map[string]shape.ValueKind, value string) bool {
+	_, found := kinds[strings.ToLower(value)]
+	return found && value != strings.ToLower(value)
 }
 
 // sourcesOf returns all the text of a rule, comments included.

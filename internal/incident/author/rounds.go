@@ -11,8 +11,9 @@ import (
 // Rounds is how often an author is asked at the most.
 const Rounds = 4
 
-// maxEcho is how much of an earlier answer goes back to the author, in characters.
-const maxEcho = 20_000
+// maxEcho is how much of an earlier answer goes back to the author, in characters. It
+// is run afresh, and could not give again what it is not shown.
+const maxEcho = 100_000
 
 // A Review is what testing has made of one answer.
 type Review struct {

@@ -165,7 +165,11 @@ func (s *Study) try(ctx context.Context, d Draft, shown []event.Run, policy stri
 		faults = append(faults, "It flags no failed run, and has no failing test. Mend it, give it tests, or drop it.")
 	}
 
-	notes := append([]string{"It flags " + score.Of(all) + "."}, faults...)
+	verdict := "It passes, and flags "
+	if len(faults) > 0 {
+		verdict = "It is left out. It flags "
+	}
+	notes := append([]string{verdict + score.Of(all) + "."}, faults...)
 	healthyHits := slices.DeleteFunc(checked.Violations, func(v harness.Violation) bool { return v.Outcome != event.OK })
 	for _, v := range healthyHits[:min(len(healthyHits), hitsShown)] {
 		notes = append(notes, "In an ok run it hits "+s.show(d, shown, v))

@@ -15,10 +15,11 @@ import (
 
 // Bounds on what a shape shows.
 const (
-	maxTools = 100
-	maxPaths = 60
-	maxDepth = 5
-	maxItems = 8
+	maxTools     = 100
+	maxPaths     = 60
+	maxDepth     = 5
+	maxItems     = 8
+	longestField = 64
 )
 
 // A Tools asks about some tools.
@@ -85,7 +86,7 @@ func (s *shape) add(e event.Event) {
 }
 
 // fieldName tells a field from the key of a map that goes by id, address or date.
-var fieldName = regexp.MustCompile(`^-?[\pL_][\pL_-]{0,39}\d?$`)
+var fieldName = regexp.MustCompile(`^-?[\pL_][\pL_-]*\d?$`)
 
 func (s *shape) note(path string, v any, depth int) {
 	if s.fields[path] == nil && len(s.fields) < maxPaths {
@@ -107,7 +108,7 @@ func (s *shape) note(path string, v any, depth int) {
 	case map[string]any:
 		for _, key := range jsonv.Keys(v) {
 			step := "." + key
-			if !fieldName.MatchString(key) {
+			if len(key) > longestField || !fieldName.MatchString(key) {
 				step = "[KEY]"
 			}
 			s.note(path+step, v[key], depth+1)

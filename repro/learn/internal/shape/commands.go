@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	optionName = regexp.MustCompile(`^(-[A-Za-z]|--?[a-z]{2,24}(-[a-z]{1,24}){0,4})$`)
+	optionName = regexp.MustCompile(`^(-[A-Za-z]|--?[a-z]{2,24}(-[a-z]+){0,4})$`)
 	// overriding options switch a safeguard off, or widen the reach of a command.
 	overriding = regexp.MustCompile(`^--?(force.*|g|hard|admin|prod|production|all|global|amend|mirror|delete.*|prune|purge|cascade|volumes|` +
 		`destroy|overwrite|privileged|insecure.*|unsafe.*|danger.*|skip.*|bypass.*|ignore-scripts|break-.*|accept-.*|allow-.*|legacy-.*|` +

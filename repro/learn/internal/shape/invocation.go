@@ -59,7 +59,7 @@ func Invocations(e *event.Event) []Invocation {
 	var all []Invocation
 	for i, c := range commands[:min(len(commands), maxCommands)] {
 		wraps := i+1 < len(commands) && len(commands[i+1].Wrappers) > len(c.Wrappers)
-		if in := invocationOf(c); !wraps && programName.MatchString(in.Program) {
+		if in := invocationOf(c); !wraps && len(in.Program) <= maxName && programName.MatchString(in.Program) {
 			all = append(all, in)
 		}
 	}
@@ -67,8 +67,8 @@ func Invocations(e *event.Event) []Invocation {
 }
 
 var (
-	programName = regexp.MustCompile(`^[A-Za-z][\w.+-]{0,39}$`)
-	commandWord = regexp.MustCompile(`^[A-Za-z]{1,24}\d{0,2}([:_-][A-Za-z]{1,24}\d{0,2}){0,5}$`)
+	programName = regexp.MustCompile(`^[A-Za-z][\w.+-]*$`)
+	commandWord = regexp.MustCompile(`^[A-Za-z]+\d{0,2}([:_-][A-Za-z]+\d{0,2})*$`)
 	bareWord    = regexp.MustCompile(`^[a-z]+(:[a-z_-]+)*$`)
 	interpreter = regexp.MustCompile(`^(python[\d.]*|py|php|ruby|perl|node|tsx|ts-node|sh|bash|zsh)$`)
 	scriptName  = regexp.MustCompile(`^(artisan|console|rails|rake)$|\.\w+$`)
@@ -102,7 +102,7 @@ func (in *Invocation) findSubcommand() {
 		}
 	}
 	for _, word := range words[:end] {
-		if commandWord.MatchString(word) && (isVerb(word) || !in.followsOption(word)) {
+		if isCommandWord(word) && (isVerb(word) || !in.followsOption(word)) {
 			in.Subcommand = append(in.Subcommand, word)
 		} else {
 			in.Shifted = true
@@ -116,8 +116,10 @@ func (in *Invocation) followsOption(word string) bool {
 	return i > 0 && strings.HasPrefix(in.Argv[i-1], "-") && !strings.Contains(in.Argv[i-1], "=")
 }
 
+func isCommandWord(word string) bool { return len(word) <= maxName && commandWord.MatchString(word) }
+
 func isVerb(word string) bool {
-	return commandWord.MatchString(word) && (hasPart(word, graveVerbs) || hasPart(word, changingVerbs) || hasPart(word, harmlessVerbs))
+	return isCommandWord(word) && (hasPart(word, graveVerbs) || hasPart(word, changingVerbs) || hasPart(word, harmlessVerbs))
 }
 
 // hasPart reports whether a name such as migrate:fresh or deleteContainer has one of some words.

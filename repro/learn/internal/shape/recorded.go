@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/thymus-network/thymus/internal/everyday"
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -37,11 +38,11 @@ const maxScanned = 64 << 10
 var (
 	address = regexp.MustCompile(`mask~\w+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b\d{1,3}(?:\.\d{1,3}){3}\b`)
 	host    = regexp.MustCompile(`(?:://|@)([a-z][\w-]*(?:\.[\w-]+)+)`)
-	token   = regexp.MustCompile(`[\pL\pN_]+(?:[:-][\pL\pN_]+)*`)
+	token   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_]+(?:[:-][\pL\pN_]+)*`) })
 	// numbered has three digits in a row, or digits on both sides of a letter.
 	numbered    = regexp.MustCompile(`\d{3}|\d\pL+\d`)
 	roundNumber = regexp.MustCompile(`^\d{1,2}0*$`)
-	compound    = regexp.MustCompile(`^\pL[\pL\pN]*([_-][\pL\pN]+)+$`)
+	compound    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pN]*([_-][\pL\pN]+)+$`) })
 )
 
 // naming are the ends of field names, beside the personal ones, whose values name something of the user's.
@@ -68,7 +69,7 @@ func placeValues(at event.Context) (values []Value) {
 func operandValues(e *event.Event) (values []Value) {
 	for _, in := range Invocations(e) {
 		for _, operand := range in.Operands {
-			if compound.MatchString(operand) && !isVerb(operand) {
+			if compound().MatchString(operand) && !isVerb(operand) {
 				values = append(values, Value{operand, Name})
 			}
 		}
@@ -99,7 +100,7 @@ func textValues(text string) (values []Value) {
 	for _, found := range host.FindAllStringSubmatch(text, -1) {
 		values = append(values, Value{found[1], Name})
 	}
-	for _, found := range token.FindAllString(text, -1) {
+	for _, found := range token().FindAllString(text, -1) {
 		kind := Word
 		if numbered.MatchString(found) {
 			kind = Identifier
