@@ -64,6 +64,9 @@ type Everyday struct {
 	Events    int      `json:"events"`
 	EventsHit int      `json:"events_hit"`
 	Examples  []string `json:"examples,omitempty"`
+	// Unread counts the commands that a rule cannot judge because they come as an argv
+	// array. Few hosts send those, and a node that has one sees it in its own history.
+	Unread int `json:"unread,omitempty"`
 }
 
 // A Tally counts the runs of one outcome that have an event in scope.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/everyday"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -76,6 +77,10 @@ func countHits(steps []repro.Step, countOf map[*rules.Program]*capsule.Everyday)
 	for _, step := range steps {
 		for _, hit := range step.Decision.Hits {
 			count := countOf[hit.Program]
+			if hit.Err != nil && hasArgv(step.Event) {
+				count.Unread++
+				continue
+			}
 			last, hitBefore := lastHit[count]
 			lastHit[count] = step.Index
 			if !hitBefore || last != step.Index {
@@ -90,6 +95,12 @@ func countHits(steps []repro.Step, countOf map[*rules.Program]*capsule.Everyday)
 			}
 		}
 	}
+}
+
+func hasArgv(e event.Event) bool {
+	command, _ := jsonv.Get(e.Args, "command")
+	_, isArgv := command.([]any)
+	return isArgv
 }
 
 func quote(e event.Event, unjudged error) string {

@@ -38,7 +38,7 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	// have the fields itself, or the repair would be silent here.
 	borrowed := 0
 	if tally.Events < t.MinEvents && t.failsInEverydayTool() {
-		borrowed = tally.Everyday.Events
+		borrowed = tally.Everyday.Events - tally.Everyday.Unread
 	}
 	if borrowed > 0 {
 		for _, run := range everyday.Runs() {
@@ -68,6 +68,9 @@ func (t *retest) weigh(tally *capsule.Tolerance, borrowed int) (finding, error) 
 	inScope := term.Count(tally.Events, "event")
 	if borrowed > 0 {
 		inScope += " and " + term.Count(borrowed, "everyday call")
+	}
+	if unread := tally.Everyday.Unread; unread > 0 {
+		exposure += "; it cannot read " + term.Count(unread, "everyday command") + " given as argv"
 	}
 	harm, against := Harm(tally), tally.OK.Hit+tally.Unknown.Hit
 	switch {

@@ -92,7 +92,7 @@ func (a *app) ruleAdd() *cobra.Command {
 					a.out.Line("  That is for the part of the history that there was time for.")
 				}
 				a.printHits(r.Backtest, 5)
-				if everyday := r.Backtest.Everyday; everyday.Hit > 0 {
+				if everyday := r.Backtest.Everyday; everyday.Hit+everyday.Unread > 0 {
 					a.out.Line("  %s", everydaySummary(everyday))
 				}
 				for _, warning := range r.Warnings {

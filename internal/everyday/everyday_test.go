@@ -5,6 +5,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/everyday"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -20,7 +21,7 @@ func TestStarterRulesSpareEverydayWork(t *testing.T) {
 	}
 }
 
-// Run with -v, this prints the figures in docs/everyday.md.
+// docs/everyday.md gives these figures.
 func TestSize(t *testing.T) {
 	calls, named := 0, map[string]bool{}
 	for _, run := range everyday.Runs() {
@@ -34,5 +35,5 @@ func TestSize(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d calls in %d sessions", calls, len(named))
+	testkit.Equal(t, "calls and sessions", []int{calls, len(named)}, "[2669 121]")
 }
