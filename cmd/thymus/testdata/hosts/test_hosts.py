@@ -9,7 +9,7 @@ import time
 import unittest
 
 import hosts
-import mock
+import mock  # noqa: UP026 (it is the rig's model, not the library)
 
 RULE = """
 name: ship-unchecked
