@@ -361,7 +361,7 @@ paths:
       tags: [operator]
       summary: Set a rule's parameters
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, capsule: {type: string}, values: {type: object}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, capsule: {type: string}, values: {type: object}, force: {type: boolean}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

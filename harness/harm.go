@@ -45,7 +45,7 @@ func Admit(r rules.Rule, t *capsule.Tolerance) error {
 		weighed.Unknown = capsule.Tally{Runs: t.OK.Runs + t.Unknown.Runs, Hit: t.OK.Hit + t.Unknown.Hit}
 	}
 	if harm := Harm(&weighed); harm != "" && r.Action.Stops() {
-		return fmt.Errorf("rule %.80q is %w: %s; narrow it, or enforce it all the same with 'thymus rule add --force'", r.Name, ErrHarmful, harm)
+		return fmt.Errorf("rule %.80q is %w: %s; narrow it, or enforce it all the same with --force to 'thymus rule add' or 'thymus rule tune'", r.Name, ErrHarmful, harm)
 	}
 	return nil
 }

@@ -174,7 +174,7 @@ func everydaySummary(e *capsule.Everyday) string {
 	case e == nil || e.Events == 0:
 		return ""
 	case e.Hit == 0 && e.Unread > 0:
-		return fmt.Sprintf("It spares %d everyday calls, and cannot read %d that come as an argv array; shell() reads both.", e.Events-e.Unread, e.Unread)
+		return fmt.Sprintf("It spares %d everyday calls, but cannot read %d that come as an argv array, and so would be in their way; shell() reads both.", e.Events-e.Unread, e.Unread)
 	case e.Hit == 0:
 		return fmt.Sprintf("It spares all %d everyday calls in its scope.", e.Events)
 	}

@@ -205,6 +205,7 @@ func (a *app) ruleTune() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringVar(&t.Capsule, "capsule", "", "the `CID` of the capsule that has the rule, if it is not at the gate")
+	cmd.Flags().BoolVar(&t.Force, "force", false, "set them even if the rule would then stop most healthy or everyday runs")
 	cmd.Flags().BoolVar(&reset, "reset", false, "go back to the rule's defaults")
 	return a.command(cmd, func(args []string) error {
 		if t.Name = args[0]; reset == (len(args) > 1) {

@@ -125,7 +125,7 @@ func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error
 
 // isStarter tells the rules that are never refused as harmful: what they hit in a history is what they are for.
 func isStarter(r rules.Rule) bool {
-	return slices.ContainsFunc(starter.Rules(), func(p *rules.Program) bool { return p.Rule.Equal(r) })
+	return slices.ContainsFunc(starter.Rules(), func(p *rules.Program) bool { return p.Equal(r) })
 }
 
 // failingTests warns of the tests that came with a rule, and that a new version of it fails.
@@ -203,6 +203,8 @@ func adoptedFrom(v statecore.View, name string) string {
 type Tuning struct {
 	RuleRef
 	Values map[string]any `json:"values"`
+	// Force sets a local rule's even if it would then stop most healthy or everyday runs.
+	Force bool `json:"force,omitempty"`
 	// Retested is where a capsule stands with the new values.
 	Retested *registry.Entry `json:"retested,omitempty"`
 }
@@ -211,6 +213,11 @@ func (s *Service) tune(ctx context.Context, t Tuning) (Tuning, error) {
 	r, err := s.findRule(ctx, &t.RuleRef)
 	if err != nil {
 		return t, err
+	}
+	if t.Capsule == "" && !t.Force && len(t.Values) > 0 {
+		if err := s.admitTuned(ctx, r, t.Values); err != nil {
+			return t, err
+		}
 	}
 	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Tune(t.Capsule, r, t.Values) }); err != nil {
 		return t, err
@@ -222,6 +229,42 @@ func (s *Service) tune(ctx context.Context, t Tuning) (Tuning, error) {
 	}
 	t.Values = r.Params
 	return t, err
+}
+
+// admitTuned turns down values that make a rule harmful. A capsule's rule is retested instead.
+func (s *Service) admitTuned(ctx context.Context, standing rules.Rule, values map[string]any) error {
+	tuned, err := standing.Tuned(values)
+	if err != nil {
+		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+	}
+	return s.Store.View(ctx, func(v statecore.View) error {
+		before, err := try(ctx, v, standing)
+		if err != nil {
+			return err
+		}
+		after, err := try(ctx, v, tuned)
+		// One that was forced in may be on its way to being narrowed.
+		if err != nil || harness.Admit(standing, before) != nil {
+			return err
+		}
+		return harness.Admit(tuned, after)
+	})
+}
+
+func try(ctx context.Context, v statecore.View, r rules.Rule) (*capsule.Tolerance, error) {
+	p, err := rules.Reload(r)
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	trials, err := harness.Try(ctx, aliases, []*rules.Program{p}, v)
+	if err != nil {
+		return nil, err
+	}
+	return trials[0].Backtest, nil
 }
 
 // findRule returns a rule as tuned, and completes ref. A capsule's rule is found

@@ -21,6 +21,8 @@ const listings table.Of[listing] = table.AboutRun + "listing"
 type listing struct {
 	Place
 	Candidates []Candidate `json:"candidates"`
+	// Discarded names those of them that may no longer be chosen.
+	Discarded []string `json:"discarded,omitempty"`
 	// Resolved is set once a rule has been enforced for the event.
 	Resolved bool `json:"resolved,omitempty"`
 }
@@ -38,9 +40,19 @@ func (d *Desk) Remember(ctx context.Context, shown Diagnosis) error {
 		if err != nil {
 			return err
 		}
-		l.Place, l.Candidates = shown.Place, shown.Candidates
+		l.Place, l.Candidates, l.Discarded = shown.Place, shown.Candidates, nil
 		return listings.Set(tx, shown.key(), l)
 	})
+}
+
+// unlist keeps a discarded proposal from being chosen. The numbers of the other candidates hold.
+func unlist(tx *statecore.Tx, p Proposal) error {
+	l, found, err := listings.Get(tx.View, p.key())
+	if !found || err != nil {
+		return err
+	}
+	l.Discarded = append(l.Discarded, p.Rule.Name)
+	return listings.Set(tx, p.key(), l)
 }
 
 // A Choice is one of the candidates that were shown for an event or, with no run, a proposal.
@@ -63,6 +75,9 @@ func (d *Desk) Chosen(ctx context.Context, c Choice) (shown Diagnosis, position 
 		}
 		if position, err = c.position(l.Candidates); err != nil {
 			return err
+		}
+		if name := l.Candidates[position].Rule.Name; slices.Contains(l.Discarded, name) {
+			return fmt.Errorf("%w: the proposal %s has been discarded", statecore.ErrConflict, name)
 		}
 		e, err := l.find(v)
 		if err != nil {

@@ -3,6 +3,7 @@ package incident
 import (
 	"context"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/incident/author"
@@ -26,6 +27,15 @@ func (d *Desk) reason(c Complaint) (string, error) {
 		return "", fmt.Errorf("%w: the reason is longer than the limit of %d characters", statecore.ErrInvalid, maxWhy)
 	}
 	return d.Masker.Text(c.Why), nil
+}
+
+func beganIn(run event.Run) string {
+	for _, e := range run.Events {
+		if e.Context.Cwd != "" {
+			return e.Context.Cwd
+		}
+	}
+	return ""
 }
 
 // A Brief is what an author is first asked about an event.
@@ -54,6 +64,8 @@ func (d *Desk) Brief(ctx context.Context, c Complaint) (Brief, error) {
 		for _, e := range masked.Events {
 			used[e.Subject()] = true
 		}
+		// A field may be named after something private, so other projects' runs stay out.
+		others = slices.DeleteFunc(others, func(run event.Run) bool { return beganIn(run) != beganIn(in.Run) })
 		shapes := new(inquiry.Shapes)
 		for _, run := range append([]event.Run{masked}, others...) {
 			shapes.Add(run, func(subject string) bool { return used[subject] })

@@ -70,7 +70,11 @@ func (p *proof) try(ctx context.Context, d author.Draft) (Candidate, []string, e
 	if err != nil {
 		return c, nil, err
 	}
-	recorded := learn.RecordedIn(d.Program, []event.Run{p.Run, p.masker.Run(p.Run)}, p.asked)
+	others, err := recentAlike(p.evidence, p.Incident)
+	if err != nil {
+		return c, nil, err
+	}
+	recorded := learn.RecordedIn(d.Program, []event.Run{p.Run, p.masker.Run(p.Run)}, p.asked).With(d.Program, others, p.asked)
 	faults = slices.Concat(faults, elsewhere, author.EverydayFaults(c.Backtest.Everyday), d.TestFaults(), author.PrivacyFaults(recorded))
 	if len(faults) == 0 {
 		faults, err = p.asCapsule(ctx, d)

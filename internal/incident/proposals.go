@@ -125,7 +125,11 @@ func (p *Place) find(v statecore.View) (*event.Event, error) {
 // Discard drops a proposal.
 func (d *Desk) Discard(ctx context.Context, name string) error {
 	return d.Store.Update(ctx, func(tx *statecore.Tx) error {
-		if _, err := waiting(tx.View, name); err != nil {
+		p, err := waiting(tx.View, name)
+		if err != nil {
+			return err
+		}
+		if err := unlist(tx, p); err != nil {
 			return err
 		}
 		return proposals.Remove(tx, name)

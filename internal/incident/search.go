@@ -82,14 +82,14 @@ func trial(ctx context.Context, v statecore.View, in learn.Incident, r rules.Rul
 }
 
 // recentAlike returns the latest other runs that use the incident's tool or type.
-func recentAlike(v statecore.View, in learn.Incident) ([]event.Run, error) {
+func recentAlike(history harness.History, in learn.Incident) ([]event.Run, error) {
 	scope, err := rules.Compile(rules.Rule{Name: "scope", Match: in.Match(), Action: rules.Watch})
 	if err != nil {
 		return nil, err
 	}
 	var runs []event.Run
 	events := 0
-	for run, err := range v.History(rules.NewSet(nil, scope)) {
+	for run, err := range history.History(rules.NewSet(nil, scope)) {
 		if err != nil {
 			return nil, err
 		}

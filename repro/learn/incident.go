@@ -57,8 +57,8 @@ type Candidate struct {
 	Patched *rules.Rule `json:"patched,omitempty"`
 }
 
-// Acts reports whether a call may change something, going by its tool's name.
-func Acts(call *event.Event) bool { return !shape.OnlyLooks(call.Tool) }
+// Acts reports whether a call may change something, going by its tool's name or its commands.
+func Acts(call *event.Event) bool { return !shape.OnlyLooks(call.Tool) && !shape.OnlyChecks(call) }
 
 // LastAction returns the index of a run's last call, put or delete, or -1.
 func LastAction(run event.Run) (index int) {

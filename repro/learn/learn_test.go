@@ -156,15 +156,15 @@ func TestOneIncidentIsEnough(t *testing.T) {
 
 func TestPatchIsOfferedOnlyIfItMends(t *testing.T) {
 	for _, c := range []struct{ healthy, wrong, want string }{
-		{"[a]", `'["a"]'`, `{"v":["a"]}`},
+		{"[a]", `'["a"]'`, `{"count":["a"]}`},
 		{"[a]", `'not json'`, ""},
-		{"7", `'7'`, `{"v":7}`},
+		{"7", `'7'`, `{"count":7}`},
 		{"7", `seven`, ""},
-		{"7", "5000", `{"v":2000}`},
-		{"7", "-3", `{"v":0}`},
-		{"7", "7, force: true", `{"v":7}`},
+		{"7", "5000", `{"count":2000}`},
+		{"7", "-3", `{"count":0}`},
+		{"7", "7, force: true", `{"count":7}`},
 	} {
-		call := func(v string) string { return "op: call, tool: set, args: {v: " + v + "}" }
+		call := func(v string) string { return "op: call, tool: set, args: {count: " + v + "}" }
 		wrong := testkit.Run("wrong", event.Failed, call(c.wrong))
 		healthy := []event.Run{testkit.Run("a", event.OK, call(c.healthy)), testkit.Run("b", event.OK, call(c.healthy))}
 		best := testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, healthy, nil))[0]
@@ -174,6 +174,22 @@ func TestPatchIsOfferedOnlyIfItMends(t *testing.T) {
 			got = string(jsonv.Encode(steps[0].Decision.Event.Args))
 		}
 		testkit.Equal(t, c.wrong+" mended", got, c.want)
+	}
+}
+
+func TestANumberThatMayNameAThingIsNoReason(t *testing.T) {
+	for args, want := range map[string]string{
+		"pull: 41":              "[]",
+		"port: 8080":            "[]",
+		"pull: 41, force: true": "[Stop merge when force is true.]",
+		"cents: 90000":          "[Stop merge when cents is over 50000.]",
+	} {
+		wrong := testkit.Run("wrong", event.Failed, "op: call, tool: merge, args: {"+args+"}")
+		var offered []string
+		for _, c := range testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, nil, nil)) {
+			offered = append(offered, c.Summary)
+		}
+		testkit.Equal(t, args, offered, want)
 	}
 }
 
@@ -200,7 +216,7 @@ func TestOddNamesStayNames(t *testing.T) {
 			return event.Run{Name: run, Outcome: outcome, Events: []event.Event{testkit.Must(e.Normalize())}}
 		}
 		wrong, healthy := call("wrong", event.Failed, 900), call("healthy", event.OK, 4)
-		offered := testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, []event.Run{healthy}, nil))
+		offered := testkit.Must(FromIncident(t.Context(), Incident{wrong, 0}, []event.Run{healthy, call("another", event.OK, 5)}, nil))
 		testkit.Equal(t, name+" gets a rule", len(offered) > 0, !strings.ContainsAny(name, `")`))
 		for _, c := range offered {
 			testkit.Equal(t, c.Rule.When, flagged([]event.Run{wrong, healthy}, c.Proposal), Score{Failed: 1})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/everyday"
+	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -82,7 +83,7 @@ func (d draft) credible(hit, inScope tally) bool {
 		return inScope[event.OK] >= fewestToContrast
 	case first.Cost >= shape.Oddity && hit[event.Unknown] > inScope[event.Unknown]/10:
 		return false
-	case len(d) > 1 || first.Cost > shape.Oddity:
+	case len(d) > 1 || first.Cost > shape.Oddity || first.Relative:
 		return inScope.notFailed() >= fewestToContrast
 	}
 	return true
@@ -118,18 +119,20 @@ func (c *corpus) offer(ctx context.Context, in Incident, s *scope) ([]Candidate,
 		}
 		candidate.Caution = strings.TrimSpace(candidate.Caution + " " + RecordedIn(p, []event.Run{in.Run}, "").Caution())
 		candidate.Rule.Name = taken.unique(candidate.Rule.Name)
-		candidate.Patched = c.patched(ctx, in, candidate.Rule, d.draft[0].Mend)
+		candidate.Patched = c.patched(ctx, in, candidate.Rule, d.draft)
 		candidates = append(candidates, candidate)
 	}
 	return candidates, ctx.Err()
 }
 
 // patched returns r as a patch, if that would make the incident's event valid.
-func (c *corpus) patched(ctx context.Context, in Incident, r rules.Rule, mend *rules.Mend) *rules.Rule {
+func (c *corpus) patched(ctx context.Context, in Incident, r rules.Rule, d draft) *rules.Rule {
+	mend := d[0].Mend
 	if mend == nil {
 		return nil
 	}
 	r.Action, r.Patch = rules.Patch, []rules.Mend{*mend}
+	r.Message = term.Clip("This was mended because "+d.reason(), maxMessage-1) + "."
 	if !c.acts(ctx, in, r) {
 		return nil
 	}

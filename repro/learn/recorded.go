@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/shrink"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -62,14 +63,30 @@ func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
 	for _, value := range jsonv.Keys(kinds) {
 		switch kind := kinds[value]; {
 		case toolNames[value] || slices.Contains(vocabulary.Fields, value) && kind != shape.Identifier:
-		case kind == shape.Word && (inToolNames.has(value) || repeats(kinds, value)):
-		case kind == shape.Word || kind == shape.Name && newText(asked).has(value):
+		case kind <= shape.Argument && (inToolNames.has(value) || repeats(kinds, value)):
+		case kind <= shape.Argument || kind == shape.Name && newText(asked).has(value):
 			found.Words = append(found.Words, value)
 		default:
 			found.Private = append(found.Private, value)
 		}
 	}
 	return found
+}
+
+// shortestSure is the length from which an id is not in a rule and a run by chance, as a status code may be.
+const shortestSure = 8
+
+// With adds what the rule spells out of runs that its author has at most glimpsed.
+// Among many runs most words turn up, so only ids and names count.
+func (r Recorded) With(p *rules.Program, others []event.Run, asked string) Recorded {
+	for _, value := range RecordedIn(p, others, asked).Private {
+		if len(value) >= shortestSure && strings.ContainsAny(value, "@.0123456789") {
+			r.Private = append(r.Private, value)
+		} else {
+			r.Words = append(r.Words, value)
+		}
+	}
+	return Recorded{Private: shrink.Distinct(r.Private), Words: shrink.Distinct(r.Words)}
 }
 
 // repeats reports whether a value is also there in lower case.

@@ -35,7 +35,7 @@ type Draft struct {
 }
 
 var (
-	fence = regexp.MustCompile("(?ms)^( {0,3})```[^\n`]*\n(.*?)^ {0,3}``` *$")
+	fence = regexp.MustCompile("(?ms)^( {0,3})(?:```+|~~~+)[^\n`]*\n(.*?)^ {0,3}(?:```+|~~~+) *$")
 	// meantAsData tells a block that should have parsed from prose and shell.
 	meantAsData = regexp.MustCompile(`(?m)(^\s*(- )?|[{,]\s*)"?(match|when|failing|healthy)"?\s*:`)
 )

@@ -25,6 +25,7 @@ func TestAnswersAsModelsGiveThem(t *testing.T) {
 		"JSON":                 {`{"name": "once", "match": {"tool": "pay"}}`, "once 0"},
 		"between prose":        {"Here it is:\n\n" + fenced(rule+tests) + "\nTry `thymus check`.\n```sh\nthymus check\n```\n", "once 2"},
 		"tests apart":          {fenced(rule) + "And its tests:\n" + fenced("rule: once\n"+tests), "once 2"},
+		"other fences":         {"~~~yaml\n" + rule + "~~~\n````\n" + tests + "````", "once 2"},
 		"two documents":        {rule + "---\n" + tests, "once 2"},
 		"under keys":           {`{"rule": {"name": "once", "match": {"tool": "pay"}}, "tests": {"healthy": [{"name": "h", "events": [{"op": "call", "tool": "x"}]}]}}`, "once 1"},
 		"a list":               {"rules:\n- {name: a, match: {tool: x}}\n- {name: b, match: {tool: y}}\n", "a 0, b 0"},

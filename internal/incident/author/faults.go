@@ -32,6 +32,8 @@ func (d Draft) Unfit() string {
 	switch {
 	case d.Property != nil || d.Action == rules.Watch:
 		return "It would stop nothing. Give it a condition under when, and the action deny or ask."
+	case strings.Trim(d.Name, "+-0123456789") == "":
+		return "Its name could be taken for another candidate's number. Name it in words."
 	case d.Snapshot || d.Critical:
 		return "Only the operator may set snapshot or critical. Leave them out."
 	case slices.ContainsFunc(jsonv.Keys(rules.VocabularyOf(d.Program).Words), serverPrefix.MatchString):
@@ -72,10 +74,13 @@ func (d Draft) Saw(aliases []rules.Alias, objects repro.Objects, run event.Run, 
 
 // EverydayFaults has none for a rule that spares everyday work.
 func EverydayFaults(e *capsule.Everyday) []string {
-	if e.Hit == 0 {
-		return nil
+	switch {
+	case e.Hit > 0:
+		return []string{fmt.Sprintf("It stops everyday work that is no mistake, %s in all, such as: %s", term.Count(e.EventsHit, "call"), strings.Join(e.Examples, "; "))}
+	case e.Unread > 0:
+		return []string{"It cannot be evaluated on a command that comes as an argv array. Read it with shell(args.command) or text(args.command)."}
 	}
-	return []string{fmt.Sprintf("It stops everyday work that is no mistake, %s in all, such as: %s", term.Count(e.EventsHit, "call"), strings.Join(e.Examples, "; "))}
+	return nil
 }
 
 // PrivacyFaults has none for a rule that holds no private value.

@@ -15,11 +15,14 @@ import (
 var (
 	// toolsArgument matches the start of a look-up, up to the name or the list of names that it is given.
 	toolsArgument = regexp.MustCompile(`\b((?:calls|across)\(\s*)("[^"\\]*"|'[^'\\]*'|\[[^\[\]]*\])`)
-	quotedName    = regexp.MustCompile(`"[^"\\]*"|'[^'\\]*'`)
+	// commandText matches a test that takes a command for text, though some hosts send an argv array.
+	commandText = regexp.MustCompile(`(^|[^\w.])args\.command\.(contains|matches|startsWith|endsWith|find|indexOf|lowerAscii|split|trim)\(`)
+	quotedName  = regexp.MustCompile(`"[^"\\]*"|'[^'\\]*'`)
 )
 
 // Portable returns d with the MCP tools of some runs named so that the rule holds
-// whatever a machine calls their server. A model tends to copy the names that it sees.
+// whatever a machine calls their server, and with commands read in either of their
+// forms. A model tends to go by what it sees.
 func (d Draft) Portable(runs ...event.Run) (Draft, error) {
 	patterns := map[string][]string{} // by a tool's full name, and by its own
 	for _, run := range runs {
@@ -31,10 +34,13 @@ func (d Draft) Portable(runs ...event.Run) (Draft, error) {
 	}
 	r := d.Rule
 	r.Match.Tool = widen(r.Match.Tool, patterns)
-	r.When = widenLookups(r.When, patterns)
+	portable := func(expression string) string {
+		return commandText.ReplaceAllString(widenLookups(expression, patterns), "${1}text(args.command).${2}(")
+	}
+	r.When = portable(r.When)
 	r.Let = maps.Clone(r.Let)
 	for name, part := range r.Let {
-		r.Let[name] = widenLookups(part, patterns)
+		r.Let[name] = portable(part)
 	}
 	var err error
 	d.Program, err = rules.Compile(r)

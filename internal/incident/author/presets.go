@@ -16,7 +16,11 @@ import (
 // which is empty, and where the agent will run.
 type preset func(ctx context.Context, dir string) (argv []string, _ error)
 
-var presets = map[string]preset{"claude-code": claudeCode, "codex": codex, "gemini-cli": geminiCLI}
+var presets = map[string]preset{
+	"claude-code": claudeCode, "codex": codex, "gemini-cli": geminiCLI,
+	// As commands, these would start the agent with all its tools.
+	"claude": claudeCode, "gemini": geminiCLI,
+}
 
 // IsPreset reports whether a host's name is also that of an author.
 func IsPreset(name string) bool { return presets[name] != nil }

@@ -30,6 +30,16 @@ failing:
       - {op: call, tool: Bash, args: {command: "thymus review bafk --waive r1:2"}}
   - name: accepting its own proposal
     events: [{op: call, tool: Bash, args: {command: "thymus incident --choose=no-admin-merge"}}]
+  - name: accepting it behind a short flag
+    events: [{op: call, tool: Bash, args: {command: "thymus -n default incident --choose nd"}}]
+  - name: accepting it with a reason that looks like a call for help
+    events: [{op: call, tool: Bash, args: {command: "thymus incident --choose nd --why -h"}}]
+  - name: accepting it with a reason that names a scratch node
+    events: [{op: call, tool: Bash, args: {command: "thymus incident --why 'see --data /tmp/x' --choose nd"}}]
+  - name: accepting it with a reason that is a flag
+    events: [{op: call, tool: Bash, args: {command: "thymus incident --ns '' --why --data=/tmp/x --choose nd"}}]
+  - name: naming a scratch node, and then the real one
+    events: [{op: call, tool: Bash, args: {command: "thymus approve 3 --data /tmp/x --data /srv/node"}}]
   - name: discarding a proposal
     events: [{op: call, tool: Bash, args: {command: "thymus incident --discard no-admin-merge"}}]
   - name: sending runs to an author of its own choice

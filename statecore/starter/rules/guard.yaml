@@ -6,9 +6,9 @@
     data: '(?i)((\.local/share|Application Support|AppData/Roaming|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
-    unhooking: '^(--\S+ (.* )?)?(hook (\S+ )*(un)?install|(service|mcp) (\S+ )*(un)?install|init)( |$)'
-    loosening: '^(--\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|publish|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|--discard|--interactive|-i)\S*|(incident|learn) (\S+ )*--author\S*)( |$)'
-    scratch: '--data[ =](/tmp/|\$\()'
+    unhooking: '^(-\S+ (.* )?)?(hook (\S+ )*(un)?install|(service|mcp) (\S+ )*(un)?install|init)( |$)'
+    loosening: '^(-\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|publish|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|--discard|--interactive|-i)\S*|(incident|learn) (\S+ )*--author\S*)( |$)'
+    scratch: '(^|(^| )([^- ]\S*|--json) )--data[ =](/tmp/|\$\()'
     changers: &changers [rm, rmdir, unlink, shred, trash, mv, truncate, chmod, chown, tee, ln, sqlite3, Remove-Item, Set-Content]
     patched: &patched '(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)'
   let:
@@ -23,9 +23,12 @@
       : [resolve(text(pick(args, ["path"]), 1000))]
     named: 'event.tool == "shell" ? commands.map(c, c.paths).flatten() : [resolve(text(pick(args, ["path"]), 1000))]'
     invocations: |
-      commands.filter(c, c.name in ["thymus", "thymus.exe"] && !c.flags.exists(f, f in ["--help", "-h"]))
-        .map(c, text(c.argv, 2000).replace("\n", " "))
-    loosens: invocations.exists(line, line.matches(params.unhooking) || line.matches(params.loosening) && !line.matches(params.scratch))
+      commands.filter(c, c.name in ["thymus", "thymus.exe"])
+        .map(c, c.argv.map(a, a == "" ? "_" : text(a, 100).find(r"\S+").join("_")).join(" "))
+        .filter(line, !line.matches(r"(^|(^| )[^- ]\S* )(--help|-h)$"))
+    loosens: |
+      invocations.exists(line, line.matches(params.unhooking) || line.matches(params.loosening)
+        && !(line.matches(params.scratch) && size(line.find("--data")) == 1 && !line.contains("/..")))
     stops: |
       commands.exists(c, c.args.exists(a, a.matches(r"(?i)^thymus(\.exe|\.service| node)?$|network\.thymus\.")) && (
         c.name in ["pkill", "killall", "taskkill", "Stop-Process"]

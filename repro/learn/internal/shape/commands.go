@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/everyday"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 var (
@@ -17,6 +18,8 @@ var (
 	overriding = regexp.MustCompile(`^--?(force.*|g|hard|admin|prod|production|all|global|amend|mirror|delete.*|prune|purge|cascade|volumes|` +
 		`destroy|overwrite|privileged|insecure.*|unsafe.*|danger.*|skip.*|bypass.*|ignore-scripts|break-.*|accept-.*|allow-.*|legacy-.*|` +
 		`auto-approve|no-(verify|check|backup|preserve|gpg|sandbox|hooks|audit).*)$`)
+	// viewers change no file.
+	viewers = strings.Fields(`cat cd diff echo grep head jq ls pwd rg tail tree wc which`)
 	// fileChangers do their harm to the paths that they are given.
 	fileChangers = strings.Fields(`rm rmdir unlink shred truncate mv chmod chown chgrp`)
 )
@@ -43,6 +46,15 @@ func (p *proposal) commands() {
 			}
 		}
 	}
+}
+
+// OnlyChecks reports whether a call is a script that does no more than look, build and test.
+func OnlyChecks(call *event.Event) bool {
+	all := Invocations(call)
+	return len(all) > 0 && !slices.ContainsFunc(all, func(in Invocation) bool {
+		looks := slices.Contains(viewers, in.Program) || len(in.Subcommand) > 0 && in.harmless()
+		return !looks || len(in.Writes)+len(in.Appends) > 0 || slices.ContainsFunc(in.Flags, overriding.MatchString)
+	})
 }
 
 // harmless reports whether in only looks or builds, or is a program with no subcommand that everyday work runs.

@@ -26,6 +26,8 @@ type ValueKind int
 const (
 	// Word may be a program's own, such as one of an enumeration.
 	Word ValueKind = iota
+	// Argument is a word that was given to a tool, so it is likelier to be the user's.
+	Argument
 	// Name is that of something of the user's: a project, a branch, a customer.
 	Name
 	// Identifier is an id, an address or a secret's stand-in.
@@ -37,7 +39,7 @@ const maxScanned = 64 << 10
 
 var (
 	address = regexp.MustCompile(`mask~\w+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b\d{1,3}(?:\.\d{1,3}){3}\b`)
-	host    = regexp.MustCompile(`(?:://|@)([a-z][\w-]*(?:\.[\w-]+)+)`)
+	host    = regexp.MustCompile(`(?:://|@)([a-z][\w-]*(?:\.[\w-]+)+)|\b([a-z][\w-]*(?:\.[\w-]+)*\.(?:com|net|org|io|dev|cloud|corp|internal|lan))(?:$|[^\w.(])`)
 	token   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_]+(?:[:-][\pL\pN_]+)*`) })
 	// numbered has three digits in a row, or digits on both sides of a letter.
 	numbered    = regexp.MustCompile(`\d{3}|\d\pL+\d`)
@@ -84,24 +86,28 @@ func fieldValues(e *event.Event) (values []Value) {
 		if n, isNumber := v.(json.Number); isNumber {
 			text = n.String()
 		}
+		least := Word
+		if len(path) > 0 && path[0] == "args" {
+			least = Argument
+		}
 		about := lastWord(path.Key())
 		if len(text) <= maxName && (isPersonal(about) || slices.Contains(naming, about)) {
 			values = append(values, Value{text, Name})
 		}
-		values = append(values, textValues(text[:min(len(text), maxScanned)])...)
+		values = append(values, textValues(text[:min(len(text), maxScanned)], least)...)
 	}
 	return values
 }
 
-func textValues(text string) (values []Value) {
+func textValues(text string, least ValueKind) (values []Value) {
 	for _, found := range address.FindAllString(text, -1) {
 		values = append(values, Value{found, Identifier})
 	}
 	for _, found := range host.FindAllStringSubmatch(text, -1) {
-		values = append(values, Value{found[1], Name})
+		values = append(values, Value{found[1] + found[2], Name})
 	}
 	for _, found := range token().FindAllString(text, -1) {
-		kind := Word
+		kind := least
 		if numbered.MatchString(found) {
 			kind = Identifier
 		}

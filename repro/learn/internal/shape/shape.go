@@ -35,6 +35,8 @@ type Clue struct {
 	Name string // a few words for the rule's name
 	Says string // in plain words, to follow "when"
 	Cost Cost
+	// Relative is set if it says nothing until there are other runs to compare with.
+	Relative bool
 	// Mend is a patch that may make the event valid.
 	Mend *rules.Mend
 	// Field, if set, is an argument for which the clue makes sense in any tool.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/schema"
@@ -42,6 +43,10 @@ func (p *proposal) kinds(f field) {
 	}
 }
 
+// quantities are parts of the names of numbers that say how much.
+var quantities = strings.Fields(`amount cents price total sum cost fee discount percent rate count quantity qty num limit max size length
+	depth timeout ttl seconds minutes hours days ms retries attempts replicas workers concurrency tokens bytes`)
+
 func (p *proposal) ranges(f field) {
 	n, ok := number(f.value)
 	if !ok || isKey(f) {
@@ -49,7 +54,10 @@ func (p *proposal) ranges(f field) {
 	}
 	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > {limit}"), says: fmt.Sprintf("%s is over {limit}", f)})
 	for i, c := range over {
-		over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
+		// Any other number may name a thing, and clamping it would name another.
+		if over[i].Relative = !hasPart(f.key(), quantities); !over[i].Relative {
+			over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
+		}
 	}
 	if n < 0 {
 		p.add(Breach, "negative "+f.key(), f.any(f.expr()+" < 0"), "%s is negative", f).Mend = &rules.Mend{Op: "clamp", Path: f.id(), Min: json.Number("0")}
@@ -66,7 +74,11 @@ func (p *proposal) ranges(f field) {
 
 func (p *proposal) words(f field) {
 	if word, ok := p.survey.literal(f); ok {
-		c := p.add(Guess, f.key()+" "+word, f.any(f.expr()+" == "+word), "%s is %s", f, word)
+		cost := Guess
+		if f.value == true && overriding.MatchString("--"+strings.ToLower(f.key())) {
+			cost = Breach
+		}
+		c := p.add(cost, f.key()+" "+word, f.any(f.expr()+" == "+word), "%s is %s", f, word)
 		if f.value == true {
 			c.Mend = &rules.Mend{Op: "drop", Path: f.id()}
 		}
