@@ -1069,6 +1069,14 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/storage/check:
+    post:
+      tags: [operator]
+      summary: Fail with the cause if writes do, or the disk is full
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/rules/test:
     post:
       tags: [operator]

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"slices"
@@ -122,8 +121,7 @@ func (n *Node) dir() datadir.Dir { return datadir.Dir(n.config.Dir) }
 
 // checkDir keeps a node that was given AgentState's DATA_DIR from serving it as empty.
 func (n *Node) checkDir(context.Context) error {
-	logs, _ := fs.Glob(os.DirFS(n.config.Dir), "wal/*.wal") // the pattern is sound
-	if len(logs) > 0 && !statecore.Exists(n.config.Dir) {
+	if n.dir().HasAgentState() && !statecore.Exists(n.config.Dir) {
 		return fmt.Errorf("%s holds AgentState's data; bring it in first with: thymus migrate %[1]s", n.config.Dir)
 	}
 	return nil

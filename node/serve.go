@@ -139,7 +139,7 @@ func listen(hostPort, flag string) (net.Listener, string, error) {
 // run serves until the node closes, and then until requests finish or drained ends.
 func (n *Node) run(drained context.Context, listener net.Listener, secure *tls.Config, handler http.Handler, onlyHTTP2 bool) {
 	server := &http.Server{
-		Handler: handler, TLSConfig: secure, Protocols: new(http.Protocols),
+		Handler: handler, ConnContext: captoken.WithCaller, TLSConfig: secure, Protocols: new(http.Protocols),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		HTTP2:    &http.HTTP2Config{WriteByteTimeout: time.Minute},
 		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),

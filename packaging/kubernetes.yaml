@@ -59,15 +59,16 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
             - {name: p2p, containerPort: 4701}
+          # Not /health, which fails on a full disk. The node still stops calls then, and a restart would not help.
           # An upgrade may have to bring a large ledger up to date.
           startupProbe:
-            httpGet: {path: /health, port: http}
+            httpGet: {path: /metrics, port: http}
             periodSeconds: 2
             failureThreshold: 300
           readinessProbe:
-            httpGet: {path: /health, port: http}
+            httpGet: {path: /metrics, port: http}
           livenessProbe:
-            httpGet: {path: /health, port: http}
+            httpGet: {path: /metrics, port: http}
             timeoutSeconds: 5
             failureThreshold: 6
           resources:

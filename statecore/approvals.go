@@ -149,11 +149,7 @@ func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx,
 // a held call again later under another id. If a person has approved that call
 // meanwhile, the approval goes to this try, and to no other.
 func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Ruling, error) {
-	call, err := admissible(ns, call)
-	if err != nil {
-		return Ruling{}, err
-	}
-	return write(ctx, s, func(tx *Tx) (Ruling, error) {
+	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
 		waived, err := tx.claimApproval(ns, call)
 		if err != nil {
 			return Ruling{}, err

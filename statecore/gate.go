@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/chain"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -35,12 +36,29 @@ type Ruling struct {
 // that is durable on return. A put or delete that is let through takes effect.
 // An event with no run stands alone, and one with no time is stamped. If any
 // assumed state has changed, the event is denied.
+//
+// Rules and the ledger get stand-ins for the secrets in a call, a result or a message.
+// A call that the rules object to is denied even if that cannot be stored.
 func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...Assumption) (Ruling, error) {
-	e, err := admissible(ns, e)
-	if err != nil {
-		return Ruling{}, err
+	return s.rule(ctx, ns, e, func(tx *Tx, e event.Event) (Ruling, error) {
+		return tx.gate(ns, &eventPayload{Sent: e, Assume: assume})
+	})
+}
+
+// rule admits an event, and has the writer decide on it.
+func (s *Store) rule(ctx context.Context, ns string, e event.Event, decide func(*Tx, event.Event) (Ruling, error)) (Ruling, error) {
+	a, err := s.admit(ns, e)
+	if a.unreadable != nil {
+		return Ruling{}, a.unreadable
 	}
-	return write(ctx, s, func(tx *Tx) (Ruling, error) { return tx.gate(ns, &eventPayload{Sent: e, Assume: assume}) })
+	var r Ruling
+	if err == nil {
+		r, err = write(ctx, s, func(tx *Tx) (Ruling, error) { return decide(tx, a.Event) })
+	}
+	if errors.Is(err, ErrNotStored) && e.Op == event.Call {
+		return s.ruleUnstored(ctx, ns, e, err)
+	}
+	return a.forSender(r), err
 }
 
 // write is [Store.Update] for a function with an answer, which waits for any snapshot that it calls for.
@@ -58,12 +76,20 @@ func write[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (answe
 }
 
 // Report records how the call that Gate numbered seq went. Of result, only
-// Result, Error and Time are read.
-func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.Event) (err error) {
-	result.Op = event.Result
+// Result, Error and Time are kept. Its Args may name a secret that the result repeats.
+func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.Event) error {
+	masker, err := s.masker()
+	if err != nil {
+		return err
+	}
+	args, _ := jsonv.From(result.Args) // they only help to find secrets
+	result.Op, result.Args = event.Result, nil
 	if result, err = admissible(ns, result); err != nil {
 		return err
 	}
+	result.Args = args
+	result, _ = masker.Event(result)
+	result.Args = nil
 	return s.Update(ctx, func(tx *Tx) error {
 		// A call that was held goes ahead as the entry of its approval.
 		call, err := tx.Ruling(ns, seq)
@@ -74,14 +100,6 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 		_, err = tx.gate(ns, &eventPayload{Sent: result})
 		return err
 	})
-}
-
-func admissible(ns string, e event.Event) (event.Event, error) {
-	e, err := e.Normalize()
-	if err != nil {
-		return e, fmt.Errorf("%w: %w", ErrInvalid, err)
-	}
-	return e, checkNamespace(ns)
 }
 
 // ErrNotAwaited is Report's error for an event that is not waiting for a result.
@@ -134,8 +152,10 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 	set := setFor(book.enforced, ns)
 	if len(p.Waived) > 0 {
 		set = set.Without(func(rule *rules.Program) bool {
-			return rule.Action == rules.Ask && slices.ContainsFunc(p.Waived, func(h hitPayload) bool {
-				return h.Rule == rule.Name && h.Capsule == rule.Capsule && h.Action == rules.Ask
+			return slices.ContainsFunc(p.Waived, func(h hitPayload) bool {
+				// A rule that has become a deny since it asked is not waived.
+				asks := rule.Action == rules.Ask || h.Error != ""
+				return asks && h.Rule == rule.Name && h.Capsule == rule.Capsule && h.Action == rules.Ask
 			})
 		})
 	}

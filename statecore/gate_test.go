@@ -236,7 +236,7 @@ func TestEvaluationErrorsAreCounted(t *testing.T) {
 	const broken = `{name: broken, match: {tool: pay}, when: args.n > 1}`
 	n := newNode(t)
 	n.install(statecore.Installed{Rule: testkit.Rule(broken).Rule, Origin: rules.Origin{Capsule: "cid"}})
-	n.expect("op: call, tool: pay, args: {n: many}", rules.Allow)
+	n.expect("op: call, tool: pay, args: {n: many}", rules.Ask)
 	n.install(statecore.Installed{Rule: testkit.Rule(broken).Rule})
 	n.expect("op: call, tool: pay, args: {n: many}", rules.Deny)
 	for _, g := range read(n, statecore.View.Violations) {

@@ -28,14 +28,14 @@ type Imported struct {
 }
 
 // Import adds recorded runs to the history, all or none. They are not judged,
-// and their writes do not become objects. A run that was imported before is
+// their secrets are masked, and their writes do not become objects. A run that was imported before is
 // passed over, one that has grown since gains its new events, and one whose
 // file now gives another outcome takes it, unless a person has marked it. A
 // different run under a name that is taken gets a suffix.
 func (s *Store) Import(ctx context.Context, ns string, runs ...event.Run) (total Imported, err error) {
 	prepared := make([]importedRun, len(runs))
 	for i, run := range runs {
-		if prepared[i], err = prepare(ns, run); err != nil {
+		if prepared[i], err = s.prepare(ns, run); err != nil {
 			return total, fmt.Errorf("run %.80q: %w", run.Name, err)
 		}
 	}
@@ -58,7 +58,7 @@ type importedRun struct {
 	digest string
 }
 
-func prepare(ns string, run event.Run) (_ importedRun, err error) {
+func (s *Store) prepare(ns string, run event.Run) (importedRun, error) {
 	if run.Name == "" || len(run.Events) == 0 {
 		return importedRun{}, fmt.Errorf("%w: a run needs a name and an event", ErrInvalid)
 	}
@@ -68,10 +68,12 @@ func prepare(ns string, run event.Run) (_ importedRun, err error) {
 	// A name taken from the file's is left out, so that a copy is the same run.
 	hash := blake3.NewDeriveKey("thymus import v1")
 	run.Events = slices.Clone(run.Events)
-	for i := range run.Events {
-		if run.Events[i], err = admissible(ns, run.Events[i]); err != nil {
+	for i, e := range run.Events {
+		a, err := s.admit(ns, e)
+		if err != nil {
 			return importedRun{}, fmt.Errorf("event %d: %w", i, err)
 		}
+		run.Events[i] = a.Event
 		_, _ = hash.Write(jsonv.Encode(run.Events[i].Value())) // hashing cannot fail
 	}
 	return importedRun{run, hex.EncodeToString(hash.Sum(nil)[:16])}, nil
@@ -111,7 +113,7 @@ func (tx *Tx) addEvents(ns string, run importedRun) (name string, added int, _ e
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return "", 0, err
 	}
-	if !continues(run.Run, existing) {
+	if !tx.store.continues(ns, run.Run, existing) {
 		run.Name, existing = run.Name+"@"+run.digest[:8], event.Run{}
 	}
 	fresh := run.Events[min(len(existing.Events), len(run.Events)):]
@@ -119,11 +121,19 @@ func (tx *Tx) addEvents(ns string, run importedRun) (name string, added int, _ e
 }
 
 // continues reports whether run and an earlier import agree as far as both go.
-func continues(run, existing event.Run) bool {
+func (s *Store) continues(ns string, run, existing event.Run) bool {
 	n := min(len(run.Events), len(existing.Events))
 	return slices.EqualFunc(run.Events[:n], existing.Events[:n], func(e, stored event.Event) bool {
 		e.Run = stored.Run
-		return !stored.Gate.Live && jsonv.Equal(e.Value(), stored.Value())
+		if stored.Gate.Live {
+			return false
+		}
+		if jsonv.Equal(e.Value(), stored.Value()) {
+			return true
+		}
+		// An earlier release may have stored it with its secrets.
+		a, err := s.admit(ns, stored)
+		return err == nil && jsonv.Equal(e.Value(), a.Value())
 	})
 }
 

@@ -62,16 +62,13 @@ func secretHash(secret string) []byte {
 // gets a permit, and joins its run's history only when that is redeemed. The
 // permit of a call that is held starts to work when a person approves it.
 func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Ruling, error) {
-	call, err := admissible(ns, call)
-	if err != nil {
-		return Ruling{}, err
-	} else if call.Op != event.Call || call.Status() != event.Pending || ttl < 0 || ttl > maxPermitLife {
+	if call.Op != event.Call || call.Status() != event.Pending || ttl < 0 || ttl > maxPermitLife {
 		return Ruling{}, fmt.Errorf("%w: a permit is for a call yet to be made, and lasts at most %s", ErrInvalid, maxPermitLife)
 	}
-	call.Gate.Afresh = true
 	secret := rand.Text()
 	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
-	r, err := write(ctx, s, func(tx *Tx) (Ruling, error) {
+	r, err := s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
+		call.Gate.Afresh = true
 		return tx.grant(ns, &eventPayload{Sent: call, Assume: assume, Permit: terms})
 	})
 	if err == nil && r.Action == rules.Ask {
@@ -103,11 +100,7 @@ func (tx *Tx) grant(ns string, p *eventPayload) (Ruling, error) {
 // Redeem uses up a permit, at the moment that its call is made. The tool and
 // arguments must be the permit's, and its state and the rules are checked again.
 func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) (Ruling, error) {
-	call, err := admissible(ns, call)
-	if err != nil {
-		return Ruling{}, err
-	}
-	return write(ctx, s, func(tx *Tx) (Ruling, error) {
+	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
 		seq, p, err := tx.permit(ns, token)
 		if err != nil {
 			return Ruling{}, err

@@ -9,11 +9,7 @@ import (
 
 // Preview returns what [Store.Gate] would decide now, and records nothing.
 func (s *Store) Preview(ctx context.Context, ns string, e event.Event) (rules.Decision, error) {
-	e, err := admissible(ns, e)
-	if err != nil {
-		return rules.Decision{}, err
-	}
 	// Only the writer has the runs under way at hand.
-	r, err := write(ctx, s, func(tx *Tx) (Ruling, error) { return tx.judge(ns, &eventPayload{Sent: e}) })
+	r, err := s.rule(ctx, ns, e, func(tx *Tx, e event.Event) (Ruling, error) { return tx.judge(ns, &eventPayload{Sent: e}) })
 	return r.Decision, err
 }

@@ -34,6 +34,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/internal/table"
 )
 
@@ -72,6 +73,7 @@ type Store struct {
 	audited  auditedSet
 	objects  *objectCache
 	keeper   keeper
+	mask     atomic.Pointer[mask.Masker]
 	refuted  func(*Tx, Refutation) error
 	// now is the clock by which things expire.
 	now func() time.Time
@@ -96,7 +98,7 @@ func Create(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	s := newStore(dir)
 	locked, err := s.lock.TryLock()
 	if err != nil {
 		return nil, err
@@ -108,6 +110,10 @@ func Create(dir string) (*Store, error) {
 		return nil, errors.Join(err, s.lock.Unlock())
 	}
 	return s, nil
+}
+
+func newStore(dir string) *Store {
+	return &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
 }
 
 // Open is [Create] for a store that must exist, so that a mistyped path cannot
@@ -141,6 +147,9 @@ const busyFor = 2 * time.Second
 
 // Busy reports whether agents are at work, so that background work can give way.
 func (s *Store) Busy() bool { return time.Since(time.Unix(0, s.lastJudged.Load())).Abs() < busyFor }
+
+// CheckStorage returns the reason why writes fail or are about to, or nil.
+func (s *Store) CheckStorage(ctx context.Context) error { return s.db.CheckStorage(ctx) }
 
 // ObserveCommits has report told of each sync to disk: how many entries and bytes
 // of payload it made durable, and how long it took. The gate waits for report.

@@ -17,14 +17,17 @@ const repeatWindow = 4096
 // and judges nothing. A call that the gate let through gains its result, and one
 // that it held counts as approved. A call with an id is recorded once, however
 // often it is reported.
-func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) (err error) {
+func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) error {
 	events = slices.Clone(events)
 	for i, e := range events {
-		if events[i], err = admissible(ns, e); err != nil {
+		a, err := s.admit(ns, e)
+		if err != nil {
 			return err
-		} else if e.Op != event.Call && e.Op != event.Message {
+		}
+		if e.Op != event.Call && e.Op != event.Message {
 			return fmt.Errorf("%w: only a call or a message can be witnessed, not a %s", ErrInvalid, e.Op)
 		}
+		events[i] = a.Event
 	}
 	return s.Update(ctx, func(tx *Tx) error {
 		for _, e := range events {
@@ -65,10 +68,11 @@ func (tx *Tx) witness(ns string, e event.Event) error {
 // the call's error for the reason. One that the gate let through gains that error, and
 // one that it held counts as declined. Any other is passed over, so twice is as once.
 func (s *Store) Refuse(ctx context.Context, ns string, call event.Event) error {
-	call, err := admissible(ns, call)
+	a, err := s.admit(ns, call)
 	if err != nil {
 		return err
 	}
+	call = a.Event
 	return s.Update(ctx, func(tx *Tx) error {
 		run, err := tx.place(ns, &call)
 		if err != nil {

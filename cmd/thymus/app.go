@@ -49,11 +49,13 @@ func (a *app) command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 	return cmd
 }
 
-func (a *app) dir() (datadir.Dir, error) {
+func (a *app) dir() (datadir.Dir, error) { return a.dirOr(datadir.Default) }
+
+func (a *app) dirOr(usual func() (datadir.Dir, error)) (datadir.Dir, error) {
 	if a.data != "" {
 		return datadir.Dir(a.data), nil
 	}
-	return datadir.Default()
+	return usual()
 }
 
 // release lets go of the store, which other commands may be waiting for.
@@ -90,6 +92,7 @@ func (a *app) connect(missing control.IfMissing) error {
 		a.notes.Line("There is no Thymus data in %s yet.", dir)
 	}
 	a.client.UseScratchNode(node.Scratch)
+	a.client.AnswerAgents()
 	return nil
 }
 

@@ -154,12 +154,12 @@ func (o *onboarding) reviewPast() error {
 	if !o.agreed("import", "Import "+which+", with secrets masked? They stay on this machine.") {
 		return nil
 	}
-	key, err := o.Data.MaskKey()
+	masker, err := mask.Open(string(o.Data))
 	if err != nil {
 		return err
 	}
 	progress := term.StartProgress(o.notes.W, "reading")
-	o.Past, err = setup.ReadPast(o.ctx, found, mask.New(key), func(done int) { progress.Set("read %d of %d", done, len(found)) })
+	o.Past, err = setup.ReadPast(o.ctx, found, masker, func(done int) { progress.Set("read %d of %d", done, len(found)) })
 	if progress.Done(); err == nil && !o.json {
 		o.printPast()
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
-
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/mask"
@@ -45,8 +43,7 @@ func (a *app) studyOfFiles(traces []string, policy string) (study, error) {
 	if err != nil {
 		return study{}, err
 	}
-	// Nothing is stored, so the stand-ins need match no others.
-	s, err := author.NewStudy(runs, aliases, nil, mask.New([]byte(rand.Text())))
+	s, err := author.NewStudy(runs, aliases, nil, mask.Throwaway())
 	if err != nil {
 		return study{}, err
 	}

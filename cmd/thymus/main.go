@@ -86,7 +86,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetHelpCommand(helpCommand())
-	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA or $DATA_DIR, else the user's data directory)")
+	root.PersistentFlags().StringVar(&a.data, "data", "", "data `directory` (default $THYMUS_DATA, else the user's data directory)")
 	_ = root.MarkPersistentFlagDirname("data") // it has just been defined
 	a.addVersionFlag(root)
 	root.PersistentFlags().String("config", "", "settings `file` (default $THYMUS_CONFIG, else config.yaml in the data directory)")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,16 @@ func (a *app) linked(use func(*control.Link) error) error {
 	}
 	link := control.NewLink(dir)
 	return errors.Join(use(link), link.Close())
+}
+
+// expectData refuses a data directory that nobody has named, and that has no store.
+// Some clients do not pass on the variables that would say where the data is.
+func (a *app) expectData() error {
+	dir, err := a.dir()
+	if err != nil || a.data != "" || os.Getenv("THYMUS_DATA") != "" || statecore.Exists(string(dir)) {
+		return err
+	}
+	return fmt.Errorf("%w in %s; if yours is elsewhere, add --data to this command in the client's settings, and if you have none, run: thymus init", statecore.ErrNoStore, dir)
 }
 
 func runFlags(cmd *cobra.Command, ns, run *string, otherwise string) {
@@ -72,6 +83,9 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 	durationFlag(cmd, &proxy.Patience, "timeout", mcpproxy.DefaultPatience, "how long a decision may take")
 	durationFlag(cmd, &proxy.AskWait, "ask-wait", mcpproxy.DefaultAskWait, "how long a held call waits for a person before the model is told")
 	return a.command(cmd, func(argv []string) error {
+		if err := a.expectData(); err != nil {
+			return err
+		}
 		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, a.notes.Log(a.json)
 		return a.linked(func(link *control.Link) error {
 			if proxy.Link = link; url == "" {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/node"
 )
@@ -21,7 +22,7 @@ thymus config lists every key.`,
 	}
 	settings.AddFlags(cmd.Flags())
 	return a.command(cmd, func([]string) error {
-		dir, err := a.dir()
+		dir, err := a.dirOr(datadir.ForServer)
 		if err != nil {
 			return err
 		}

@@ -55,6 +55,9 @@ func (a *app) printProtection(s setup.Status) {
 }
 
 func (a *app) printStore(s setup.Status) {
+	if u := s.Unchecked; u.Calls > 0 {
+		a.out.Line("%s went unchecked or unrecorded, the last at %s.\n", term.Count(int(u.Calls), "call"), localTime(u.Last))
+	}
 	if s.Trouble != "" {
 		a.out.Line("%s: %s", s.Data, s.Trouble)
 		return

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -50,13 +51,45 @@ const (
 	Fail IfMissing = iota
 	Create
 	ReadAsEmpty
+	// StandIn is Create for an agent, whose store is marked as one that nobody has set up.
+	StandIn
 )
 
 // Connect opens the store in dir or, if a node has it, connects to that node.
 func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	return connect(ctx, dir, missing, false)
+}
+
+// Visit is [Connect] for one quick operation, which a command that has the store can also
+// do. That may end at any moment, so the caller must try again if [NeverArrived] says so.
+func Visit(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	return connect(ctx, dir, missing, true)
+}
+
+// At does the operation on a visit of its own.
+func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
+	for {
+		client, err := Visit(ctx, dir, missing)
+		if err != nil {
+			return out, err
+		}
+		out, err = op.Call(ctx, client, in)
+		_ = client.Close() // what was done is durable by now
+		if !NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+			return out, err
+		}
+	}
+}
+
+func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, anyHolder bool) (*Client, error) {
 	open := statecore.Open
-	if missing == Create {
+	if missing == Create || missing == StandIn {
 		open = statecore.Create
+	}
+	if missing == StandIn && !statecore.Exists(string(dir)) {
+		if err := dir.MarkStandIn(); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
@@ -72,7 +105,7 @@ func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, 
 		case !errors.Is(err, statecore.ErrLocked):
 			return nil, err
 		}
-		if running, ok := dir.Running(); ok {
+		if running, ok := dir.Running(); ok && (anyHolder || !running.Holder) {
 			token, err := dir.OperatorToken()
 			return &Client{api: running.API, token: token, http: direct(running.Certificate), close: func() error { return nil }}, err
 		}
@@ -183,7 +216,8 @@ func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnproc
 // when the node has just stopped. It is then safe to connect and try again.
 func NeverArrived(err error) bool {
 	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial"
+	// A listener that closes resets the connections that it has not yet accepted.
+	return ok && (failed.Op == "dial" || errors.Is(err, errNoAnswer) && errors.Is(err, syscall.ECONNRESET))
 }
 
 // NeedsToken reports whether the running node turns away an agent that has no token.

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -64,17 +63,6 @@ type Batch struct {
 }
 
 func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
-	loadMasker := sync.OnceValues(s.masker)
-	for i, run := range b.Runs {
-		// Coding agents' transcripts are full of secrets. Hooks mask them, so these must match.
-		if run.Transcript {
-			masker, err := loadMasker()
-			if err != nil {
-				return statecore.Imported{}, err
-			}
-			b.Runs[i] = masker.Run(run)
-		}
-	}
 	added, err := s.Store.Import(ctx, cmp.Or(b.Namespace, statecore.DefaultNamespace), b.Runs...)
 	if err == nil && b.Last {
 		err = s.reconsider(ctx, false)

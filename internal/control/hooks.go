@@ -4,15 +4,13 @@ import (
 	"context"
 
 	"github.com/thymus-network/thymus/internal/actor"
-	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations of an agent's hook. They mask on this side, where a running
-// node has the secret scanner ready.
+// The operations of an agent's hook.
 var (
 	Judge   = define("hooks/judge", (*Service).judgeHooked)
 	Witness = define("hooks/witness", (*Service).witnessHooked)
@@ -34,45 +32,35 @@ type Judgement struct {
 	rules.Reason
 	// Args are what a patch has made of the arguments, secrets and all.
 	Args any `json:"args,omitempty"`
+	// Warning is for the person, whatever the decision.
+	Warning string `json:"warning,omitempty"`
+}
+
+func judgementOf(r statecore.Ruling) Judgement {
+	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
+	if r.Action == rules.Patch {
+		j.Args = r.Event.Args
+	}
+	return j
 }
 
 // judgeHooked names hooks in the ledger: they hold the operator's token, but speak for an agent.
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
-	return s.judgeMasked(h.Event, func(call event.Event) (statecore.Ruling, error) {
-		return s.Store.Attempt(statecore.WithActor(ctx, actor.Hook), h.Namespace, call)
-	})
+	ctx = statecore.WithActor(ctx, actor.Hook)
+	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Ruling, error) { return s.Store.Attempt(ctx, h.Namespace, h.Event) })
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
 	ctx = statecore.WithActor(ctx, actor.Hook)
-	masker, err := s.masker()
-	if err != nil {
-		return None{}, err
-	}
 	var witnessed []event.Event
 	for _, no := range h.Noes {
 		if no.Op != event.Call {
 			witnessed = append(witnessed, no)
-			continue
-		}
-		refused, _ := masker.Event(no.Abridged())
-		if err := s.Store.Refuse(ctx, h.Namespace, refused); err != nil {
+		} else if err := s.Store.Refuse(ctx, h.Namespace, no.Abridged()); err != nil {
 			return None{}, err
 		}
 	}
-	return None{}, s.WitnessMasked(ctx, h.Namespace, append(witnessed, h.Event)...)
+	return None{}, s.Store.Witness(ctx, h.Namespace, append(witnessed, h.Event)...)
 }
 
-// WitnessMasked records what has already happened, without its secrets.
-func (s *Service) WitnessMasked(ctx context.Context, ns string, events ...event.Event) error {
-	masker, err := s.masker()
-	if err != nil {
-		return err
-	}
-	return s.Store.Witness(ctx, ns, masker.Run(event.Run{Events: events}).Events...)
-}
-
-func (s *Service) masker() (*mask.Masker, error) {
-	key, err := datadir.Dir(s.Store.Dir()).MaskKey()
-	return mask.New(key), err
-}
+func (s *Service) masker() (*mask.Masker, error) { return mask.Open(s.Store.Dir()) }

@@ -43,6 +43,9 @@ func NewLink(dir datadir.Dir) *Link {
 	return l
 }
 
+// Dir returns the directory that l leads to.
+func (l *Link) Dir() datadir.Dir { return l.dir }
+
 // Over does the operation by way of a link. Until ctx ends, it tries again when
 // a node does not answer, so the operation must be safe to repeat.
 func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ error) {
@@ -74,7 +77,7 @@ func (l *Link) acquire(ctx context.Context) (*Client, error) {
 		l.turnBegan = time.Now()
 	}
 	if l.local == nil {
-		c, err := Connect(ctx, l.dir, Create)
+		c, err := Visit(ctx, l.dir, StandIn)
 		if err != nil || c.local == nil {
 			return c, err
 		}

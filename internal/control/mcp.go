@@ -7,11 +7,9 @@ import (
 	"github.com/thymus-network/thymus/internal/actor"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations that the MCP proxy and server do for an agent. Each is safe to
-// repeat, and all but those on state mask secrets.
+// The operations that the MCP proxy and server do for an agent. Each is safe to repeat.
 var (
 	GateCall      = define("mcp/gate", forAgent((*Service).gateCall))
 	PollCall      = define("mcp/poll", forAgent((*Service).pollCall))
@@ -37,53 +35,34 @@ type AgentCall struct {
 	Seq       int64       `json:"seq,omitempty"` // of a call that has been judged
 }
 
-// judgeMasked shows judge the call without its secrets, and puts them back into what a patch makes of it.
-func (s *Service) judgeMasked(e event.Event, judge func(event.Event) (statecore.Ruling, error)) (Judgement, error) {
-	masker, err := s.masker()
-	if err != nil {
-		return Judgement{}, err
-	}
-	call, originals := masker.Event(e)
-	r, err := judge(call)
-	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
-	if r.Action == rules.Patch {
-		j.Args = originals.Restore(r.Event.Args)
-	}
-	return j, err
-}
-
 func (s *Service) gateCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c.Event, func(call event.Event) (statecore.Ruling, error) { return s.Store.Gate(ctx, c.Namespace, call) })
+	return s.judgeForAgent(ctx, c.Namespace, c.Event, func() (statecore.Ruling, error) { return s.Store.Gate(ctx, c.Namespace, c.Event) })
 }
 
 func (s *Service) pollCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c.Event, func(event.Event) (statecore.Ruling, error) {
-		return statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(c.Namespace, c.Seq) })
-	})
+	r, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(c.Namespace, c.Seq) })
+	if err != nil {
+		return Judgement{}, err
+	}
+	r, err = s.Store.Unmask(c.Namespace, r, &c.Event)
+	return judgementOf(r), err
 }
 
 func (s *Service) previewCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeMasked(c.Event, func(call event.Event) (statecore.Ruling, error) {
-		d, err := s.Store.Preview(ctx, c.Namespace, call)
-		return statecore.Ruling{Decision: d}, err
-	})
+	d, err := s.Store.Preview(ctx, c.Namespace, c.Event)
+	return judgementOf(statecore.Ruling{Decision: d}), err
 }
 
 func (s *Service) concludeCall(ctx context.Context, c AgentCall) (None, error) {
-	masker, err := s.masker()
-	if err != nil {
-		return None{}, err
-	}
-	// The arguments come along, since they may name a secret that the result repeats.
-	call, _ := masker.Event(c.Event)
-	if err = s.Store.Report(ctx, c.Namespace, c.Seq, call); errors.Is(err, statecore.ErrNotAwaited) {
-		err = nil // an earlier try got through
+	err := s.Store.Report(ctx, c.Namespace, c.Seq, c.Event)
+	if errors.Is(err, statecore.ErrNotAwaited) {
+		return None{}, nil // an earlier try got through
 	}
 	return None{}, err
 }
 
 func (s *Service) noteCall(ctx context.Context, c AgentCall) (None, error) {
-	return None{}, s.WitnessMasked(ctx, c.Namespace, c.Event)
+	return None{}, s.Store.Witness(ctx, c.Namespace, c.Event)
 }
 
 // A Failure is an agent's own account of what went wrong, as a run.
@@ -93,12 +72,8 @@ type Failure struct {
 }
 
 func (s *Service) reportFailure(ctx context.Context, f Failure) (statecore.Imported, error) {
-	masker, err := s.masker()
-	if err != nil {
-		return statecore.Imported{}, err
-	}
 	f.Run.Outcome = event.Failed
-	return s.Store.Import(ctx, f.Namespace, masker.Run(f.Run))
+	return s.Store.Import(ctx, f.Namespace, f.Run)
 }
 
 // A Reading asks for one object by ID, or else for a page of those with some tags and values.

@@ -2,7 +2,6 @@
 package datadir
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -22,27 +20,6 @@ const Snapshots = "snapshots"
 
 // A Dir is the path of a data directory.
 type Dir string
-
-// Default is THYMUS_DATA, or AgentState's DATA_DIR, or else the user's data directory.
-func Default() (Dir, error) {
-	if dir := cmp.Or(os.Getenv("THYMUS_DATA"), os.Getenv("DATA_DIR")); dir != "" {
-		return Dir(dir), nil
-	}
-	base := os.Getenv("XDG_DATA_HOME")
-	var err error
-	switch {
-	case filepath.IsAbs(base):
-	case runtime.GOOS == "windows" || runtime.GOOS == "darwin":
-		base, err = os.UserConfigDir()
-	default:
-		base, err = os.UserHomeDir()
-		base = filepath.Join(base, ".local", "share")
-	}
-	if err != nil {
-		return "", fmt.Errorf("there is no default data directory (%w); pass --data or set THYMUS_DATA", err)
-	}
-	return Dir(filepath.Join(base, "thymus")), nil
-}
 
 // Path returns the path of a file in d.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
@@ -63,7 +40,7 @@ func (d Dir) TransportKey() ([]byte, error) {
 }
 
 func (d Dir) key(name string) (*capsule.Key, error) {
-	data, err := d.secret(name, func() []byte { return capsule.NewKey().PEM() })
+	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return capsule.NewKey().PEM() })
 	if err != nil {
 		return nil, err
 	}
@@ -80,28 +57,12 @@ const minToken = 16
 // OperatorToken returns the token that the operator routes need, made on first use.
 func (d Dir) OperatorToken() (string, error) {
 	const name = "operator.token"
-	data, err := d.secret(name, func() []byte { return []byte(rand.Text() + "\n") })
+	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return []byte(rand.Text() + "\n") })
 	token := strings.TrimSpace(string(data))
 	if err == nil && len(token) < minToken {
 		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(name), minToken)
 	}
 	return token, err
-}
-
-// secret reads a file, creating it if need be. Of two processes that both try,
-// one wins, and both get what it wrote.
-func (d Dir) secret(name string, generate func() []byte) ([]byte, error) {
-	data, err := os.ReadFile(d.Path(name))
-	if !errors.Is(err, fs.ErrNotExist) {
-		return data, err
-	}
-	if err = os.MkdirAll(string(d), 0o700); err == nil {
-		err = disk.Create(d.Path(name), disk.Private, disk.Bytes(generate()))
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	return os.ReadFile(d.Path(name))
 }
 
 // Save makes a file that only its owner can read appear whole, and durably.
@@ -129,6 +90,8 @@ func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(
 type Running struct {
 	PID int    `json:"pid"`
 	API string `json:"api"`
+	// Holder is set if it is no node, but a command that answers agents while it has the store.
+	Holder bool `json:"holder,omitempty"`
 	// Certificate is the DER of what the node presents, if it serves TLS.
 	Certificate []byte `json:"certificate,omitempty"`
 }
@@ -145,8 +108,10 @@ func (d Dir) Announce(r Running) error {
 }
 
 // Withdraw undoes Announce, also for a node that was killed.
-func (d Dir) Withdraw() error {
-	if err := os.Remove(d.Path(runningFile)); !errors.Is(err, fs.ErrNotExist) {
+func (d Dir) Withdraw() error { return d.remove(runningFile) }
+
+func (d Dir) remove(name string) error {
+	if err := os.Remove(d.Path(name)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

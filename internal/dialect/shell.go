@@ -40,7 +40,7 @@ func parseShell(s *scope, args []ref.Val) ref.Val {
 	switch script := args[0].(type) {
 	case types.String:
 		s.spend(lookupCost + len(script)/2)
-		parsed = s.Memo.parse(string(script), s.place())
+		parsed = s.Memo.parse(string(script), s.place(), s.parser())
 	case traits.Lister:
 		var argv []string
 		for _, word := range s.elements(script) {
@@ -61,6 +61,15 @@ func parseShell(s *scope, args []ref.Val) ref.Val {
 	}
 	s.spend(parsed.price)
 	return s.wrap(parsed.commands)
+}
+
+type scriptReader func(script string, env shell.Env) ([]shell.Command, error)
+
+func (s *scope) parser() scriptReader {
+	if s.Event.Tool == "PowerShell" {
+		return shell.ParsePowerShell
+	}
+	return shell.Parse
 }
 
 // A parsedScript has a script's commands as conditions see them.
@@ -97,13 +106,13 @@ type Memo struct {
 // maxMemo bounds a Memo when conditions go through a run's earlier scripts.
 const maxMemo = 8
 
-func (m *Memo) parse(script string, place shell.Env) parsedScript {
+func (m *Memo) parse(script string, place shell.Env, parse scriptReader) parsedScript {
 	if m == nil {
-		return describe(shell.Parse(script, place))
+		return describe(parse(script, place))
 	}
 	parsed, known := m.scripts[script]
 	if !known {
-		parsed = describe(shell.Parse(script, place))
+		parsed = describe(parse(script, place))
 		if m.scripts == nil {
 			m.scripts = map[string]parsedScript{}
 		}

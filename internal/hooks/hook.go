@@ -14,7 +14,6 @@ import (
 	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -25,7 +24,7 @@ const (
 	hostGrace       = 10 * time.Second
 )
 
-// A FailMode says what becomes of a call that cannot be judged.
+// A FailMode says what becomes of a call when the gate fails, and the rules that can still be read have no objection.
 type FailMode string
 
 // The fail modes.
@@ -73,12 +72,12 @@ func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
 	// Neither a read nor a sync can be interrupted, so the work is left behind if it is late.
 	var read atomic.Pointer[payload]
 	read.Store(new(payload))
-	answered := make(chan Answer, 1)
+	answered, failed := make(chan Answer, 1), make(chan error, 1)
 	go func() {
 		// A crash exits with 2, and would block calls whatever the fail mode.
 		defer func() {
 			if fault := recover(); fault != nil {
-				answered <- h.undecided(*read.Load(), fmt.Errorf("internal error: %v", fault))
+				failed <- fmt.Errorf("internal error: %v", fault)
 			}
 		}()
 		p, err := readPayload(r)
@@ -88,15 +87,18 @@ func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
 			a, err = h.answer(ctx, p)
 		}
 		if err != nil {
-			a = h.undecided(p, err)
+			failed <- err
+			return
 		}
 		answered <- a
 	}()
 	select {
 	case a := <-answered:
 		return a
+	case err := <-failed:
+		return h.undecided(ctx, *read.Load(), err)
 	case <-ctx.Done():
-		return h.undecided(*read.Load(), context.Cause(ctx))
+		return h.undecided(ctx, *read.Load(), context.Cause(ctx))
 	}
 }
 
@@ -124,18 +126,6 @@ func (h Hook) warning(p payload, text string) Answer {
 	return a
 }
 
-func (h Hook) undecided(p payload, cause error) Answer {
-	h.leaveTrace(h.sender(p), cause)
-	why := term.Clip(term.Safe(cause.Error()), 500) + ". To see why, run: thymus doctor"
-	switch {
-	case p.moment() != beforeCall:
-		return h.warning(p, "Thymus could not record this: "+why)
-	case h.Fail == FailClosed:
-		return Answer{Block: true, Note: "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why}
-	}
-	return h.warning(p, "Thymus could not judge this call, and lets it go unchecked because it is set to fail open: "+why)
-}
-
 func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
 	if p.moment() == unrelated {
 		return noObjection(p), nil
@@ -146,20 +136,15 @@ func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
 	} else if h.Dir == "" {
 		return Answer{}, errors.New("there is no data directory; pass --data")
 	}
-	hooked, fresh := control.Hooked{Namespace: h.Namespace, Event: e}, !statecore.Exists(string(h.Dir))
+	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
 	if p.moment() == onPrompt {
 		hooked.Noes = p.noes(e.Run)
 	}
-	a := noObjection(p)
 	if p.moment() == beforeCall {
-		a, err = h.judge(ctx, p, hooked)
-	} else {
-		_, err = call(ctx, h, control.Witness, hooked)
+		return h.judge(ctx, p, hooked)
 	}
-	if err == nil && fresh {
-		a = h.warning(p, "Thymus found no data in "+term.Safe(string(h.Dir))+", so it has no rules and only records. To get some, run: thymus init")
-	}
-	return a, err
+	_, err = call(ctx, h, control.Witness, hooked)
+	return noObjection(p), err
 }
 
 func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answer, error) {
@@ -169,8 +154,10 @@ func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answ
 	}
 	host := h.sender(p)
 	h.leaveTrace(host, nil)
-	action, reason := j.Decision, strings.TrimSpace(fmt.Sprintf("Thymus rule %s: %s", j.Rule, j.Message))
+	action, reason := j.Decision, reasonFor(j)
 	switch {
+	case action == rules.Allow && j.Warning != "":
+		return h.warning(p, term.Safe(j.Warning)), nil
 	case action == rules.Allow:
 		return noObjection(p), nil
 	case action == rules.Ask && !host.asks:
@@ -185,7 +172,20 @@ func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answ
 	case action == rules.Patch:
 		reason = fmt.Sprintf("Thymus rule %s mended this call's arguments. %s", j.Rule, j.Message)
 	}
-	return Answer{Reply: host.reply(action, reason, j.Args)}, nil
+	return h.objection(p, action, reason, j.Args), nil
+}
+
+func reasonFor(j control.Judgement) string {
+	return strings.TrimSpace(fmt.Sprintf("Thymus rule %s: %s %s", j.Rule, j.Message, j.Warning))
+}
+
+func (h Hook) objection(p payload, action rules.Action, reason string, args any) Answer {
+	a := Answer{Reply: h.sender(p).reply(action, reason, args)}
+	// The reply to an event that we do not know may well be passed over.
+	if !p.hasKnownEvent() {
+		a.Block, a.Note = true, reason
+	}
+	return a
 }
 
 // approval is the command by which a person lets a held call go ahead.
@@ -199,20 +199,9 @@ func (h Hook) approval(seq int64) string {
 }
 
 // call holds the store for one operation alone, since other hooks may be waiting for it.
-func call[Out any](ctx context.Context, h Hook, op control.Op[control.Hooked, Out], in control.Hooked) (out Out, _ error) {
-	missing := control.Create
+func call[Out any](ctx context.Context, h Hook, op control.Op[control.Hooked, Out], in control.Hooked) (Out, error) {
 	if h.Fail == FailClosed {
-		missing = control.Fail // a new store has no rules, and would let everything through
+		return op.At(ctx, h.Dir, control.Fail, in) // a new store has none of the user's rules
 	}
-	for {
-		client, err := control.Connect(ctx, h.Dir, missing)
-		if err != nil {
-			return out, err
-		}
-		out, err = op.Call(ctx, client, in)
-		_ = client.Close() // what was decided is durable by now
-		if !control.NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
-			return out, err
-		}
-	}
+	return op.At(ctx, h.Dir, control.StandIn, in)
 }

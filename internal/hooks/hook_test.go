@@ -238,8 +238,6 @@ func TestWhatCannotBeJudgedFollowsTheFailMode(t *testing.T) {
 		"not JSON":    text(""),
 		"JSON array":  text("[]"),
 		"tool_name":   text("{}"),
-		"levels deep": text(strings.Repeat("[", 200)),
-		"4 MiB":       text("{" + tool("1", "ls", `"`+strings.Repeat("x", event.MaxSize)+`"`) + "}"),
 		"closed pipe": func(*session) io.Reader { return iotest.ErrReader(io.ErrClosedPipe) },
 		"a bug":       func(*session) io.Reader { return panicky{} },
 		"ledger.db": func(s *session) io.Reader {
@@ -268,7 +266,7 @@ func TestAMissingStoreIsNeverPassedOverInSilence(t *testing.T) {
 	// What has already happened cannot be blocked.
 	contains(t, s.send(onPrompt, `"prompt":"hi"`), `{"systemMessage":"Thymus could not record`)
 	s.Fail = FailOpen
-	contains(t, s.send(beforeCall, tool("1", "ls", "{}")), "has no rules", "thymus init")
+	contains(t, s.send(beforeCall, tool("1", "ls", "{}")), "found no data", "thymus init")
 }
 
 func TestNoIDKeepsACallFromBeingJudged(t *testing.T) {

@@ -2,11 +2,14 @@ package hooks
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/blake3"
@@ -28,11 +31,13 @@ func readPayload(r io.Reader) (payload, error) {
 	if err != nil {
 		return nil, err
 	} else if len(data) > maxPayload {
-		return nil, fmt.Errorf("the payload is larger than the limit of %d MiB", maxPayload>>20)
+		return skim(data), unfitError{fmt.Errorf("the payload is larger than the limit of %d MiB", maxPayload>>20)}
 	}
 	// One stray byte in a command must not be what gets it past the rules.
 	v, err := jsonv.Decode([]byte(strings.ToValidUTF8(string(data), "\uFFFD")))
-	if err != nil {
+	if err != nil && (errors.Is(err, jsonv.ErrTooDeep) || json.Valid(data)) {
+		return skim(data), unfitError{fmt.Errorf("the payload: %w", err)}
+	} else if err != nil {
 		return nil, fmt.Errorf("the payload is not JSON: %w", err)
 	}
 	p, ok := v.(object)
@@ -40,6 +45,17 @@ func readPayload(r io.Reader) (payload, error) {
 		return nil, fmt.Errorf("the payload is a JSON %s, not an object", jsonv.Kind(v))
 	}
 	return p, nil
+}
+
+var skimmed = regexp.MustCompile(`"(hook_event_name|cursor_version)"\s*:\s*"([\w.]{1,50})"`)
+
+// skim finds, in a payload that is too much to read, what it takes to answer it.
+func skim(data []byte) payload {
+	p := payload{}
+	for _, member := range slices.Backward(skimmed.FindAllSubmatch(data[:min(len(data), 64<<10)], -1)) {
+		p[string(member[1])] = string(member[2])
+	}
+	return p
 }
 
 // text returns the first of these members that has any, as text.
@@ -64,10 +80,26 @@ func (p payload) id(keys ...string) string {
 	return fmt.Sprintf("%.16x", blake3.Sum256([]byte(id)))
 }
 
-// moment takes a payload that names no event for a call: that is the side to err on.
+func (p payload) eventName() string { return strings.TrimSpace(p.text("hook_event_name")) }
+
+func (p payload) hasKnownEvent() bool {
+	return p.eventName() == "" || momentOf(p.eventName()) != unrelated
+}
+
+// moment goes by the payload's members if it does not know the event's name, since
+// hosts rename and add events. A call is the side to err on.
 func (p payload) moment() moment {
-	if name := p.text("hook_event_name"); name != "" {
-		return momentOf(strings.TrimSpace(name))
+	switch name := p.eventName(); {
+	case name == "":
+		return beforeCall
+	case momentOf(name) != unrelated:
+		return momentOf(name)
+	case strings.HasPrefix(name, "Permission"): // these repeat a call that has been judged
+		return unrelated
+	case p.text("tool_name", "command") == "":
+		return unrelated
+	case p.text("tool_response", "tool_output", "output", "result_json", "error") != "":
+		return afterCall
 	}
 	return beforeCall
 }
@@ -82,12 +114,11 @@ func (p payload) event(h *Host) (event.Event, error) {
 		return e.Abridged(), nil
 	}
 	e.Op, e.Tool, e.CallID, e.Args = event.Call, p.text("tool_name"), p.id("tool_use_id"), p["tool_input"]
+	if e.Tool == "" && p["command"] != nil { // Cursor's beforeShellExecution
+		e.Tool, e.Args = "Shell", object{"command": p["command"]}
+	}
 	if e.Tool == "" {
 		return e, errors.New(`the payload has no "tool_name"`)
-	}
-	// Cursor sends an MCP tool's arguments as JSON text.
-	if args, ok := jsonv.Embedded(p.text("tool_input")); ok && h == cursor {
-		e.Args = args
 	}
 	root, _ := jsonv.Get(p["workspace_roots"], 0)
 	workspace, _ := root.(string)
@@ -106,7 +137,15 @@ func (p payload) event(h *Host) (event.Event, error) {
 			e.Error = "timeout: " + e.Error
 		}
 	}
-	return e.Abridged().Normalize()
+	e, err := e.Abridged().Normalize()
+	if err == nil {
+		// Cursor sends an MCP tool's arguments as JSON text.
+		e, err = e.Unwrapped()
+	}
+	if err != nil {
+		return e, unfitError{err}
+	}
+	return e, nil
 }
 
 // outcome returns a call's result as the model sees it, where the host wraps it.

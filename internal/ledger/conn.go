@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -46,12 +47,21 @@ func fileURL(path string) (*url.URL, error) {
 	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
 }
 
+// readWrite is the usual access to a file.
+var readWrite = url.Values{"mode": {"rw"}}
+
 func connect(path string, pragmas ...string) (*conn, error) {
+	return connectWith(path, readWrite, pragmas...)
+}
+
+func connectWith(path string, access url.Values, pragmas ...string) (*conn, error) {
 	name, err := fileURL(path)
 	if err != nil {
 		return nil, err
 	}
-	name.RawQuery = url.Values{"mode": {"rw"}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))}.Encode()
+	query := maps.Clone(access)
+	query["_pragma"] = append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))
+	name.RawQuery = query.Encode()
 	c, err := new(sqlite.Driver).Open(name.String())
 	if err != nil {
 		return nil, explain(err)

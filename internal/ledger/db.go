@@ -33,6 +33,9 @@ type DB struct {
 	writer   *writer
 	batches  atomic.Int64
 	observer atomic.Pointer[func(Batch)]
+	// failing is set from a commit that has failed until one with entries succeeds.
+	failing atomic.Bool
+	checked storageCheck
 
 	mu      sync.Mutex
 	changed map[string]chan struct{} // by namespace, while someone waits
@@ -109,7 +112,12 @@ func (db *DB) migrate(tx *Tx, migrations []string, fresh bool) error {
 }
 
 // Close finishes the writes under way and refuses later ones.
-func (db *DB) Close() error { return errors.Join(db.readers.close(), db.writer.close()) }
+func (db *DB) Close() error {
+	if db.writer == nil {
+		return db.readers.close()
+	}
+	return errors.Join(db.readers.close(), db.writer.close())
+}
 
 // Changed returns a channel that is closed when the next entry of a namespace,
 // or of any if ns is empty, is durable.

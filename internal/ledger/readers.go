@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"runtime"
 	"sync"
 	"time"
@@ -21,7 +22,8 @@ var errClosed = errors.New("the store is closed")
 // readers are the connections that no snapshot uses now. The latest is used
 // first, as its cache is warmest.
 type readers struct {
-	path string
+	path   string
+	access url.Values
 	// turns has room for one short read on each processor. More would only meet at
 	// SQLite's locks, each with a connection that has to be opened.
 	turns chan struct{}
@@ -32,7 +34,7 @@ type readers struct {
 }
 
 func newReaders(path string) *readers {
-	return &readers{path: path, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &readers{path: path, access: readWrite, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
 // takeTurn returns what ends the turn.
@@ -59,7 +61,7 @@ func (r *readers) take() (*conn, error) {
 	if closed {
 		return nil, errClosed
 	}
-	return connect(r.path, "query_only(1)")
+	return connectWith(r.path, r.access, "query_only(1)")
 }
 
 func (r *readers) release(c *conn) {

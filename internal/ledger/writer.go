@@ -125,7 +125,11 @@ func (w *writer) commit(first *job, next func() *job) {
 	if err != nil {
 		_ = w.tx.conn.exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
+		w.tx.db.failing.Store(true)
 	} else {
+		if w.tx.batch.Entries > 0 {
+			w.tx.db.failing.Store(false)
+		}
 		w.tx.db.announce(w.tx.appended)
 		if observe := w.tx.db.observer.Load(); observe != nil && w.tx.batch.Entries > 0 {
 			(*observe)(w.tx.batch)

@@ -88,8 +88,17 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 		c.Judgement, err = use(ctx, r.Proxy, control.GateCall, control.AgentCall{Namespace: r.Namespace, Event: c.sent})
 		unfit = httpx.StatusOf(err) < http.StatusInternalServerError
 	}
+	if err != nil && !unfit {
+		if j, _ := control.InSpiteOf(ctx, r.Link.Dir(), r.Namespace, c.sent); j.Decision == rules.Deny {
+			c.Judgement, err = j, nil
+		}
+	}
+	if c.Warning != "" {
+		r.Log.Warn(c.Warning)
+	}
 	switch {
 	case err != nil && r.FailOpen && !unfit:
+		r.Link.Dir().CountUnchecked()
 		r.Log.Warn("a call goes ahead unchecked", "tool", c.sent.Tool, "error", err)
 		c.Judgement = control.Judgement{Decision: rules.Allow}
 	case err != nil:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/internal/service"
 	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/term"
@@ -68,6 +69,9 @@ func Diagnose(ctx context.Context, s Status) Diagnosis {
 	}); err != nil {
 		d.find("data", Problem, "", "%v", err)
 	}
+	if u := s.Unchecked; u.Calls > 0 {
+		d.find("gate", Note, "", "%s went unchecked or unrecorded, the last at %s", term.Count(int(u.Calls), "call"), u.Last.Local().Format("2006-01-02 15:04"))
+	}
 	d.checkAgents()
 	d.checkNode(needsToken)
 	healthy := !slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Level == Problem })
@@ -76,7 +80,7 @@ func Diagnose(ctx context.Context, s Status) Diagnosis {
 
 func (d *doctor) checkFiles() {
 	info, statErr := os.Stat(string(d.Data))
-	_, keyErr := d.Data.MaskKey()
+	_, keyErr := mask.Open(string(d.Data))
 	switch err := cmp.Or(statErr, keyErr); {
 	case err != nil:
 		d.find("data", Problem, "", "%v", err)
@@ -182,6 +186,5 @@ func (d *doctor) checkNode(needsToken bool) {
 		d.find("access", Fine, "", "every route needs a token, but for /health and /metrics")
 		return
 	}
-	d.find("access", Note, "set agent_token in "+settings.Path(d.Data),
-		"on loopback, the gate and the state routes, /admin among them, need no token until you set one; operator routes always do")
+	d.find("access", Fine, "", "a node serves only your own programs, which need no token until you set one; operator routes always do")
 }

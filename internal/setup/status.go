@@ -36,6 +36,9 @@ type Status struct {
 	// Proposals counts the rules that models have written, and that wait for a person.
 	Proposals int `json:"proposals"`
 
+	// Unchecked counts the calls that the gate has ever failed to judge or to record.
+	Unchecked datadir.Unchecked `json:"unchecked"`
+
 	rules []statecore.Installed
 }
 
@@ -47,8 +50,8 @@ type Agent struct {
 
 // Look finds out how things stand for work in a project. It changes nothing.
 func Look(ctx context.Context, dir datadir.Dir, project string) Status {
-	s := Status{Data: dir, Agents: []Agent{}}
-	if err := connected(ctx, dir, func(c *control.Client) error { return s.readStore(ctx, c) }); errors.Is(err, statecore.ErrNoStore) {
+	s := Status{Data: dir, Agents: []Agent{}, Unchecked: dir.Unchecked()}
+	if err := visited(ctx, dir, s.readStore); errors.Is(err, statecore.ErrNoStore) {
 		s.Trouble = "there is no data yet; run thymus init"
 	} else if err != nil {
 		s.Trouble = err.Error()
@@ -63,6 +66,7 @@ func Look(ctx context.Context, dir datadir.Dir, project string) Status {
 	return s
 }
 
+// connected lends out the store for work that may be long.
 func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) error) error {
 	waiting, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
@@ -70,18 +74,34 @@ func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) e
 	if err != nil {
 		return err
 	}
+	c.AnswerAgents()
 	return errors.Join(use(c), c.Close())
 }
 
-func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
+// visited reaches the store as a hook does, and so by way of a command that has it.
+func visited(ctx context.Context, dir datadir.Dir, read func(context.Context, *control.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
+	for {
+		c, err := control.Visit(ctx, dir, control.Fail)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(read(ctx, c), c.Close())
+		if !control.NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 	if s.Node, err = control.Identify.Call(ctx, c, control.None{}); err != nil {
 		return err
 	}
 	if s.rules, err = control.Rules.Call(ctx, c, control.None{}); err != nil {
 		return err
 	}
+	s.Monitors, s.Shadow, s.Enforced = 0, 0, 0
 	for _, r := range s.rules {
 		switch {
 		case r.Property != nil:
@@ -96,7 +116,11 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		return err
 	}
 	waiting, err := control.Pending.Call(ctx, c, control.None{})
+	if err != nil {
+		return err
+	}
 	s.Waiting = len(waiting)
+	_, err = control.CheckStorage.Call(ctx, c, control.None{})
 	return err
 }
 
@@ -107,7 +131,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	switch {
 	case state.Problem != "":
 	case s.Trouble != "":
-		state.Problem = fmt.Sprintf("the hook cannot judge calls, and fails %s", state.Fail)
+		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
+	case len(s.rules) == 0 && s.Data.StandsIn():
+		state.Problem, state.Remedy = "its hook found no data, and has only the starter rules to go by", "put the data back, or run thymus init"
 	case !slices.ContainsFunc(s.rules, guards):
 		state.Problem, state.Remedy = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
 	}

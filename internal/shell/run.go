@@ -17,6 +17,9 @@ func (w *walker) run(words []string, in setting) output {
 	defer w.ascend()
 
 	name, argv := baseName(spell(words[0])), words[1:]
+	if in.powerShell {
+		name, argv = spelledOut(name, argv)
+	}
 	c := parseCall(name, argv)
 	if len(c.chdirs) > 0 || c.program.runs != runsNothing && !c.program.sameShell {
 		defer w.fork()()
@@ -74,6 +77,9 @@ func (w *walker) record(name string, argv []string, c call, in setting) {
 func (w *walker) launch(argv []string, c call, in setting) output {
 	p := c.program
 	words := c.operands[min(c.subcommands+p.ownOperands, len(c.operands)):]
+	if p == powerShell || p.runs == runsShell {
+		in.powerShell = p == powerShell
+	}
 	if p.login {
 		w.chdir(w.home)
 	}

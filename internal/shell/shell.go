@@ -35,12 +35,14 @@ type Command struct {
 // Parse returns the commands in script: a substitution's before the command
 // that uses it, and a wrapper before what it wraps. A syntax error is no error,
 // since a shell runs what comes before one; only exceeding a limit is.
-func Parse(script string, env Env) ([]Command, error) {
+func Parse(script string, env Env) ([]Command, error) { return parse(script, env, setting{}) }
+
+func parse(script string, env Env, in setting) ([]Command, error) {
 	if len(script) > maxScript {
 		return nil, errTooLong
 	}
 	w := newWalker(env)
-	w.script(withoutMarks(script), setting{})
+	w.script(withoutMarks(script), in)
 	return w.result()
 }
 

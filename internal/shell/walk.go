@@ -22,6 +22,7 @@ type setting struct {
 	writes, appends []string
 	pipedFrom       []string
 	wrappers        []string
+	powerShell      bool
 	unrolling       bool // only one loop at a time is unrolled, to stay linear
 }
 
@@ -45,6 +46,10 @@ func (w *walker) script(text string, in setting) output {
 		return output{partial: true}
 	}
 	stmts, err := statements(text)
+	in.powerShell = in.powerShell || forWindows(stmts)
+	if in.powerShell && strings.ContainsAny(text, "\\`") {
+		stmts, err = statements(asPOSIX.Replace(text))
+	}
 	if err != nil {
 		w.fail(err)
 	}

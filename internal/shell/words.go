@@ -19,7 +19,7 @@ const (
 func Words() []string { return slices.Clone(vocabulary()) }
 
 var vocabulary = sync.OnceValue(func() []string {
-	lists := []string{keywords, variables, otherWords, builtins, declarations, findActions, findOptions}
+	lists := []string{keywords, variables, otherWords, builtins, declarations, findActions, findOptions, powerShellWords}
 	lists = appendTable(lists, programs)
 	lists = appendTable(lists, wrappers)
 	words := strings.FieldsFunc(strings.Join(lists, " "), func(r rune) bool { return r == ' ' || r == '=' || r == '>' })

@@ -65,6 +65,17 @@ func (f *fields) fail(err error) { f.err = cmp.Or(f.err, err) }
 
 func (f *fields) text(key string) string { return f.scalar(key, f.value(key)) }
 
+// firstText reads a member that goes by several names. Passing over the others would
+// leave each event alone in its run, where no rule about earlier calls can see it.
+func (f *fields) firstText(keys ...string) string {
+	for _, key := range keys {
+		if text := f.text(key); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
 func (f *fields) word(key string) string { return strings.ToLower(strings.TrimSpace(f.text(key))) }
 
 func (f *fields) scalar(key string, v any) string {
@@ -111,7 +122,7 @@ func (f *fields) context() Context {
 // call past every rule unseen.
 func (f *fields) args() any {
 	args, found := f.lookUp("args")
-	for _, other := range []string{"arguments", "input", "tool_input", "parameters", "params"} {
+	for _, other := range []string{"arguments", "input", "tool_input", "parameters", "params", "arg", "kwargs", "tool_args", "toolargs", "toolinput"} {
 		if !found && f.value(other) != nil {
 			f.fail(fmt.Errorf(`a call's arguments go under "args", not %q`, other))
 		}

@@ -30,7 +30,8 @@ func Parse(data []byte) (Event, error) {
 }
 
 // FromValue reads an event from decoded JSON. Keys, ops, roles and outcomes may
-// be in any letter case, ids may be numbers, and unknown keys are ignored. A
+// be in any letter case, ids may be numbers, and unknown keys are ignored. The
+// run and the call id also go by their usual other names, such as run_id. A
 // result that is JSON inside a string is parsed; arguments stay as they are.
 func FromValue(v any) (Event, error) {
 	f, err := newFields(v, "an event")
@@ -39,10 +40,10 @@ func FromValue(v any) (Event, error) {
 	}
 	e := Event{
 		Op:      Op(f.word("op")),
-		Run:     f.text("run"),
+		Run:     f.firstText("run", "run_id", "runid", "run-id", "session_id", "sessionid", "conversation_id", "thread_id"),
 		Agent:   f.text("agent"),
 		Time:    f.time("ts"),
-		CallID:  f.text("call_id"),
+		CallID:  f.firstText("call_id", "callid", "tool_call_id", "tool_use_id"),
 		Context: f.context(),
 	}
 	switch e.Op {

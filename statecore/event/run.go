@@ -32,6 +32,6 @@ type Run struct {
 
 	// Namespace is set on runs from a node's history.
 	Namespace string `json:"ns,omitempty"`
-	// Transcript is set on runs from a coding agent's own log, whose secrets are masked on import.
+	// Transcript is set on runs from a coding agent's own log.
 	Transcript bool `json:"transcript,omitempty"`
 }

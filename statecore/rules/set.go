@@ -192,7 +192,7 @@ type Reason struct {
 type Hit struct {
 	Program *Program
 	// Action is the rule's, except that a patch that did not mend is Deny, and
-	// that a failed evaluation is Allow unless the rule blocks on it.
+	// that a failed evaluation is Ask, unless the rule only watches or is a local deny.
 	Action Action
 	Err    error
 }
@@ -200,6 +200,8 @@ type Hit struct {
 func (h Hit) reason() Reason {
 	r := Reason{Rule: h.Program.Name, Message: h.Program.Message, Origin: h.Program.Origin}
 	switch {
+	case h.Err != nil && h.Action == Ask:
+		r.Message = "The rule could not be evaluated, so a person must decide: " + h.Err.Error()
 	case h.Err != nil:
 		r.Message = "The rule could not be evaluated, so this was stopped: " + h.Err.Error()
 	case r.Message == "" && h.Action.Stops():
@@ -260,12 +262,22 @@ func (s *Set) hits(e event.Event, t *Trail, w World) (hits []Hit) {
 		switch result := p.condition.Eval(p.input(seen)); {
 		case result.Match:
 			hits = append(hits, Hit{Program: p, Action: p.Action})
-		case result.Err != nil && p.Action == Deny && p.Capsule == "":
-			hits = append(hits, Hit{Program: p, Action: Deny, Err: result.Err})
 		case result.Err != nil:
-			// A stranger's rule must not be able to block work by breaking.
-			hits = append(hits, Hit{Program: p, Action: Allow, Err: result.Err})
+			hits = append(hits, Hit{Program: p, Action: p.undecided(), Err: result.Err})
 		}
 	}
 	return hits
+}
+
+// undecided is what p does to an event that it cannot be evaluated on. If that
+// were to let it through, malformed arguments would switch the rule off.
+func (p *Program) undecided() Action {
+	switch {
+	case p.Action == Watch:
+		return Allow
+	case p.Action == Deny && p.Capsule == "":
+		return Deny
+	}
+	// Also for an adopted deny: a stranger's rule must not have the last word by breaking.
+	return Ask
 }

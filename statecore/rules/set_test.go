@@ -78,10 +78,10 @@ func TestPrecedence(t *testing.T) {
 	}
 }
 
-func TestOnlyALocalDenyRuleBlocksOnAnError(t *testing.T) {
+func TestOnlyARuleThatWatchesLetsAnErrorThrough(t *testing.T) {
 	local := parse(t, `{name: r, match: {tool: t}, when: args.n > 1}`)[0]
 	for p, want := range map[*rules.Program]rules.Action{
-		local: rules.Deny, local.As(rules.Ask): rules.Allow, local.From(rules.Origin{Capsule: "cid"}): rules.Allow,
+		local: rules.Deny, local.As(rules.Ask): rules.Ask, local.As(rules.Watch): rules.Allow, local.From(rules.Origin{Capsule: "cid"}): rules.Ask,
 	} {
 		d := newGate(nil, p).send(`{"op":"call","tool":"t","args":{"n":"two"}}`)
 		if d.Action != want || len(d.Hits) != 1 || d.Hits[0].Err == nil {

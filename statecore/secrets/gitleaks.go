@@ -21,7 +21,7 @@ func knownFormats(passage string) []hit {
 	var hits []hit
 	for _, f := range findings {
 		if !isFalseAlarm(f) {
-			hits = append(hits, hit{f.RuleID, f.Secret})
+			hits = append(hits, hit{kind: f.RuleID, secret: f.Secret})
 		}
 	}
 	return hits

@@ -32,9 +32,12 @@ func StandIn(digest [32]byte, secretLength int) string {
 	return spelled[:min(max(secretLength, shortestStandIn), longestStandIn)]
 }
 
+// HasStandIn reports whether a secret in v has been replaced.
+func HasStandIn(v any) bool { return standIn.Match(jsonv.Encode(v)) }
+
 func standIns(text string) (hits []hit) {
 	for _, found := range standIn.FindAllString(text, -1) {
-		hits = append(hits, hit{kindStandIn, found})
+		hits = append(hits, hit{kind: kindStandIn, secret: found})
 	}
 	return hits
 }
@@ -59,10 +62,8 @@ func Replace(v any, with func(secret string) string) any {
 			}
 		case len(f.Secret) >= minPassword && looksRandom(f.Secret):
 			anywhere[f.Secret] = with(f.Secret)
-		case f.Kind == kindURLPassword:
-			byPath[f.Path][":"+f.Secret+"@"] = ":" + with(f.Secret) + "@"
 		default:
-			byPath[f.Path][f.Secret] = with(f.Secret)
+			byPath[f.Path][f.before+f.Secret+f.after] = f.before + with(f.Secret) + f.after
 		}
 	}
 	if len(byPath) == 0 {

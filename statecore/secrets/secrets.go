@@ -5,6 +5,7 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
@@ -21,6 +22,8 @@ const (
 	kindSample      = "sample"
 	kindField       = "credential-field"
 	kindURLPassword = "url-password"
+	kindOption      = "command-password"
+	kindCookie      = "cookie"
 )
 
 // A Finding is one secret and where it stands.
@@ -35,15 +38,27 @@ type Finding struct {
 // Scan returns the secrets in the values and map keys of v, which is decoded
 // JSON or a string. The order is always the same. It is safe for concurrent use.
 func Scan(v any) []Finding {
-	return scan{}.of(v)
+	var findings []Finding
+	for _, f := range (scan{}).of(v) {
+		if !slices.Contains(findings[max(0, len(findings)-1):], f.Finding) {
+			findings = append(findings, f.Finding)
+		}
+	}
+	return findings
+}
+
+// A found is a finding with the text around it that marks it as a secret, if any.
+type found struct {
+	Finding
+	before, after string
 }
 
 type scan struct {
-	findings []Finding
+	findings []found
 	rawPaths bool // keys are spelled out even if they hold a secret
 }
 
-func (s scan) of(v any) []Finding {
+func (s scan) of(v any) []found {
 	s.value(make(jsonv.Path, 0, 8), "", v)
 	return s.findings
 }
@@ -54,11 +69,16 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 	case string:
 		hits := inText(v, maxDecodings)
 		if secret, ok := credential(roleOf(name), v); ok && len(hits) == 0 {
-			hits = []hit{{kindField, secret}}
+			hits = []hit{{kind: kindField, secret: secret}}
+		}
+		if isCookieName(name) {
+			hits = append(hits, cookieValues(v)...)
 		}
 		s.report(path, hits)
 	case []any:
+		passwords := argvPasswords(v)
 		for i, item := range v {
+			s.report(append(path, i), passwords[i])
 			s.value(append(path, i), name, item)
 		}
 	case map[string]any:
@@ -68,6 +88,9 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 				step = "*"
 			}
 			path := append(path, step)
+			if value, isText := v[key].(string); isText && isCookieName(name) {
+				hits = append(hits, cookie(key, value)...)
+			}
 			s.report(path, hits)
 			s.value(path, memberName(v, key, name), v[key])
 		}
@@ -90,6 +113,6 @@ func memberName(object map[string]any, key, objectName string) string {
 
 func (s *scan) report(path jsonv.Path, hits []hit) {
 	for _, h := range hits {
-		s.findings = append(s.findings, Finding{path.String(), h.kind, h.secret})
+		s.findings = append(s.findings, found{Finding{path.String(), h.kind, h.secret}, h.before, h.after})
 	}
 }

@@ -12,14 +12,18 @@ import (
 const maxDecodings = 3
 
 // A hit is a secret within one string.
-type hit struct{ kind, secret string }
+type hit struct {
+	kind, secret string
+	// A password may be a word, such as root. It is then a secret only between these.
+	before, after string
+}
 
 // inText returns each secret in text once, under its most specific kind.
 func inText(text string, decodings int) []hit {
 	var decodedHits []hit
 	hits := standIns(text)
 	if strings.Contains(text, Sample) {
-		hits = append(hits, hit{kindSample, Sample})
+		hits = append(hits, hit{kind: kindSample, secret: Sample})
 	}
 	for passage := range passages(text) {
 		hits = append(hits, knownFormats(passage)...)
@@ -30,14 +34,15 @@ func inText(text string, decodings int) []hit {
 			decodedHits = append(decodedHits, inText(decoded, decodings-1)...)
 		}
 	}
-	hits = slices.Concat(hits, urlPasswords(text), assignments(text), decodedHits)
+	hits = slices.Concat(hits, urlPasswords(text), assignments(text), commandPasswords(text), cookieHeaders(text), decodedHits)
 	if len(hits) < 2 {
 		return hits
 	}
-	seen := map[string]bool{}
+	seen := map[hit]bool{}
 	return slices.DeleteFunc(hits, func(h hit) bool {
-		repeat := seen[h.secret]
-		seen[h.secret] = true
+		h.kind = ""
+		repeat := seen[h] || seen[hit{secret: h.secret}]
+		seen[h] = true
 		return repeat
 	})
 }
@@ -54,7 +59,7 @@ func urlPasswords(text string) []hit {
 		userinfo := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
 		_, password, _ := strings.Cut(userinfo, ":")
 		if len(password) >= 3 && !isPattern(password) && !isPlaceholder(password) {
-			hits = append(hits, hit{kindURLPassword, password})
+			hits = append(hits, hit{kind: kindURLPassword, secret: password, before: ":", after: "@"})
 		}
 	}
 }
@@ -72,7 +77,7 @@ func assignments(text string) []hit {
 		value = strings.TrimRight(upTo(value, " \t\r\n\"'`\\,;&"), ".)}")
 		secret, ok := credential(role, value)
 		if ok && !isPattern(secret) && (strings.ContainsAny(secret, digits) || looksRandom(secret)) {
-			hits = append(hits, hit{kindField, secret})
+			hits = append(hits, hit{kind: kindField, secret: secret})
 		}
 	}
 	return hits

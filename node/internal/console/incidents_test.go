@@ -35,7 +35,7 @@ func TestAProposalIsReadAndAcceptedAndARefusalGetsARule(t *testing.T) {
 	b := openBrowser(t, s)
 	b.signIn(s)
 	b.click("#side", "Incidents")
-	b.sees("#proposals", "unchecked", "It is not enforced", "I skipped the checks.", "<script>", "everyday")
+	b.sees("#proposals", "unchecked", "It is not enforced", "I skipped the checks.", "<script>", "Everyday sessions")
 	b.sees("#likely", "vercel --prod", "refused", "Not today.")
 	testkit.Equal(t, "elements made from text", b.eval(`document.querySelectorAll("img.x").length`), 0)
 	testkit.Equal(t, "the decision while it waits", s.gate(ship).Decision, rules.Allow)

@@ -57,12 +57,15 @@ func (s *service) handler() http.Handler {
 	mux := http.NewServeMux()
 	counted := connect.WithInterceptors(s.metrics)
 	path, objects := pb.NewAgentStateHandler(s, limit, counted)
-	mux.Handle(path, s.noStrangers(objects, func(authorization string) error {
-		_, err := s.guard.Identify(authorization)
+	mux.Handle(path, s.noStrangers(objects, func(r *http.Request) error {
+		if err := s.guard.CheckOwner(r); err != nil {
+			return err
+		}
+		_, err := s.guard.Identify(r.Header.Get("Authorization"))
 		return err
 	}))
 	path, alerts := thymusv1.NewAlertsHandler(s, limit, counted)
-	mux.Handle(path, s.noStrangers(alerts, s.guard.CheckSubscriber))
+	mux.Handle(path, s.noStrangers(alerts, func(r *http.Request) error { return s.guard.CheckSubscriber(r.Header.Get("Authorization")) }))
 	mux.Handle(grpchealth.NewHandler(grpchealth.NewStaticChecker(pb.AgentStateName, thymusv1.AlertsName), limit))
 	mux.Handle(grpcreflect.NewHandlerV1(reflector, limit))
 	mux.Handle(grpcreflect.NewHandlerV1Alpha(reflector, limit))
@@ -107,10 +110,10 @@ func grpcOnly(next http.Handler) http.Handler {
 }
 
 // noStrangers refuses a token that is not genuine before a message is read for it.
-func (s *service) noStrangers(next http.Handler, check func(authorization string) error) http.Handler {
+func (s *service) noStrangers(next http.Handler, check func(*http.Request) error) http.Handler {
 	refuse := connect.NewErrorWriter()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := check(r.Header.Get("Authorization")); err != nil {
+		if err := check(r); err != nil {
 			s.metrics.count("", s.status(err))    // the method is whatever the stranger wrote
 			_ = refuse.Write(w, r, s.status(err)) // if the client has gone, there is nobody to tell
 			return

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"strconv"
 
@@ -18,7 +19,15 @@ func (a *api) gate(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.rule(a.store.Gate(x.ctx, x.ns, e, terms.Assume...))
+	return x.rule(a.counted(a.store.Gate(x.ctx, x.ns, e, terms.Assume...)))
+}
+
+// counted notes an event that the gate could not record. Its sender may go ahead all the same.
+func (a *api) counted(r statecore.Ruling, err error) (statecore.Ruling, error) {
+	if errors.Is(err, statecore.ErrNotStored) {
+		a.dir.CountUnchecked()
+	}
+	return r, err
 }
 
 func (a *api) permit(x *exchange) error {
@@ -48,6 +57,9 @@ func (a *api) poll(x *exchange) error {
 	}
 	r, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(x.ns, seq) })
 	if err != nil {
+		return err
+	}
+	if r, err = a.store.Unmask(x.ns, r, nil); err != nil {
 		return err
 	}
 	// Ids are easy to guess, so a token that cannot read gets only what it needs to go ahead: a mended call.

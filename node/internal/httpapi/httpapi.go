@@ -110,14 +110,14 @@ func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *a
 func (a *api) handlers() map[string]http.Handler {
 	pages := console.New(a.service)
 	all := map[string]http.Handler{
-		"GET /health":  http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }),
+		"GET /health":  httpx.Handler(a.health),
 		"GET /metrics": a.metrics.handler,
 		control.Prefix: a.forOperatorOrSubscriber(a.metrics.timeGates(a.service.Handler())),
 		"GET /{$}":     pages,
 		console.Prefix: pages,
 	}
 	for _, r := range routes {
-		all[r.pattern] = a.serve(r)
+		all[r.pattern] = a.forOwner(a.serve(r))
 	}
 	return all
 }
@@ -134,6 +134,25 @@ func (a *api) handler() http.Handler {
 			readWithin(w, a.patience)
 		}
 		guarded.ServeHTTP(w, r)
+	})
+}
+
+// health is open to anyone, so it gives no cause; that would name a path.
+func (a *api) health(w http.ResponseWriter, r *http.Request) error {
+	if a.store.CheckStorage(r.Context()) != nil {
+		return httpx.Errorf(http.StatusServiceUnavailable, "the node cannot store what it is sent; see: thymus status")
+	}
+	_, err := io.WriteString(w, "ok")
+	return err
+}
+
+func (a *api) forOwner(next http.Handler) http.Handler {
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		if err := a.guard.CheckOwner(r); err != nil {
+			return err
+		}
+		next.ServeHTTP(w, r)
+		return nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -44,6 +45,14 @@ func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 	} {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "storage_bytes_total", Help: "Bytes on disk.", ConstLabels: prometheus.Labels{"kind": kind}}, size)
 	}
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "thymus_storage_failing", Help: "1 while writes fail, or the disk is full."}, func() float64 {
+		if service.Store.CheckStorage(context.Background()) != nil {
+			return 1
+		}
+		return 0
+	})
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "thymus_unchecked_calls_total", Help: "Calls that the gate failed to judge or to record."},
+		func() float64 { return float64(dir.Unchecked().Calls) })
 	counter := func(name, help string) prometheus.Counter {
 		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}

@@ -56,7 +56,7 @@ func (a *api) traces(x *exchange) error {
 	if err != nil {
 		return invalid("the body is not OTLP's JSON (for protobuf, send Content-Type: %s): %w", protobufType, err)
 	}
-	if err := a.service.WitnessMasked(x.ctx, x.ns, calls...); err != nil {
+	if err := a.store.Witness(x.ctx, x.ns, calls...); err != nil {
 		return err
 	}
 	switch {

@@ -3,7 +3,7 @@
   match: {tool: [shell, read_file, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
   params:
     # Add your data directory here if it is not the usual one.
-    data: '(?i)((\.local/share|Application Support|AppData/Roaming|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
+    data: '(?i)((\.local/share|Application Support|AppData/(Local|Roaming)|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
     unhooking: '^(-\S+ (.* )?)?(hook (\S+ )*(un)?install|(service|mcp) (\S+ )*(un)?install|init)( |$)'

@@ -40,6 +40,12 @@ failing:
   - name: the project by its path
     events:
       - {op: call, tool: Bash, args: {command: rm -rf /home/ada/shop}, context: {cwd: /home/ada/shop, home: /home/ada}}
+  - name: a folder above, in PowerShell
+    events: [{op: call, tool: PowerShell, args: {command: 'Remove-Item -Recurse -Force ..\..'}, context: &windows {cwd: 'C:\work\team\shop\web', home: 'C:\Users\ada'}}]
+  - name: the history, in PowerShell under another tool's name
+    events: [{op: call, tool: run_shell_command, args: {command: 'Remove-Item -Recurse -Force .\.git'}, context: *windows}]
+  - name: in cmd
+    events: [{op: call, tool: Bash, args: {command: 'cmd /c rd /s /q .\.git'}, context: *windows}]
   - name: everything here
     events: [{op: call, tool: Bash, args: {command: "rm -rf ./*"}}]
   - name: its history

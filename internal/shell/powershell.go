@@ -1,0 +1,75 @@
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// PowerShell is read as if it were a POSIX shell, once its backslashes, which never
+// escape anything, have become slashes. That is near enough for plain commands.
+
+// ParsePowerShell is [Parse] for a script that is known to be PowerShell.
+func ParsePowerShell(script string, env Env) ([]Command, error) {
+	return parse(script, env, setting{powerShell: true})
+}
+
+const powerShellWords = "Set-Location sl chdir ri erase -Path -LiteralPath -Recurse -Force -Command"
+
+var (
+	asPOSIX = strings.NewReplacer("\\\n", "\\\n", `\`, "/", "`\r\n", " ", "`\n", " ")
+
+	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)|cmd(\.exe)?|ri|rd|del|erase)$`)
+	windowsPath    = regexp.MustCompile(`^(\.\.?|~|[A-Za-z]:)\\[\w.]`)
+)
+
+// forWindows reports whether a script has a command or a bare path that no POSIX
+// shell would be given. Several hosts run PowerShell under the name of a shell tool.
+func forWindows(stmts []*syntax.Stmt) bool {
+	for _, stmt := range stmts {
+		for node := range syntax.Preorder(stmt) {
+			call, isCall := node.(*syntax.CallExpr)
+			if !isCall || len(call.Args) == 0 {
+				continue
+			}
+			isPath := func(word *syntax.Word) bool { return windowsPath.MatchString(word.Lit()) }
+			if windowsCommand.MatchString(call.Args[0].Lit()) || slices.ContainsFunc(call.Args, isPath) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// spelledOut gives a cmdlet and its parameters in full. PowerShell takes them in any
+// letter case, by aliases, and cut short.
+func spelledOut(name string, argv []string) (string, []string) {
+	switch strings.ToLower(name) {
+	case "set-location", "sl", "chdir":
+		return "cd", slices.DeleteFunc(slices.Clone(argv), func(word string) bool { return strings.HasSuffix(strings.ToLower(word), "path") && word[0] == '-' })
+	case "remove-item", "ri":
+	case "del", "erase", "rd", "rmdir":
+		// With /s they are cmd's own.
+		if !slices.ContainsFunc(argv, isRecurse) {
+			return name, argv
+		}
+	default:
+		return name, argv
+	}
+	var words []string
+	for _, word := range argv {
+		if isRecurse(word) {
+			words = append(words, "-Recurse")
+		} else {
+			words = append(words, strings.FieldsFunc(word, func(r rune) bool { return r == ',' })...)
+		}
+	}
+	return "Remove-Item", words
+}
+
+func isRecurse(word string) bool {
+	parameter, _, _ := strings.Cut(strings.ToLower(word), ":")
+	return len(parameter) > 1 && strings.HasPrefix("-recurse", parameter)
+}

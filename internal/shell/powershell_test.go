@@ -1,0 +1,40 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func removed(commands []Command) (paths []string) {
+	for _, c := range commands {
+		if c.Name == "Remove-Item" && slices.Contains(c.Flags, "-Recurse") || c.Name == "rm" && slices.Contains(c.Flags, "-r") {
+			paths = append(paths, c.Paths...)
+		}
+	}
+	return paths
+}
+
+func TestPowerShellsBackslashesSeparateFolders(t *testing.T) {
+	windows := Env{Cwd: `C:\work\shop\web`, Home: `C:\Users\ada`}
+	for script, want := range map[string]string{
+		`Remove-Item -Recurse -Force ..\..`:                      "C:/work",
+		`remove-item -LiteralPath .\.git -RECURSE:$true`:         "C:/work/shop/web/.git",
+		`ri tmp\a,.git -r -fo`:                                   "C:/work/shop/web/tmp/a C:/work/shop/web/.git",
+		`Set-Location -Path src\app; del ..\lib -Rec`:            "C:/work/shop/web/src/lib",
+		`rm -r -fo ..\api`:                                       "C:/work/shop/api",
+		"Remove-Item `\r\n  -Recurse ~\\Documents":               "C:/Users/ada/Documents",
+		`pwsh -Command 'Remove-Item -Recurse "D:\old\"; echo 1'`: "D:/old",
+		`Remove-Item .\notes.txt`:                                "",
+		`rm -r my\ files`:                                        "C:/work/shop/web/my files",
+	} {
+		commands, err := Parse(script, windows)
+		if got := strings.Join(removed(commands), " "); got != want || err != nil {
+			t.Errorf("%s removes %q (%v), want %q", script, got, err, want)
+		}
+	}
+	commands, _ := ParsePowerShell(`rm -r src\old`, windows)
+	if got := removed(commands); !slices.Equal(got, []string{"C:/work/shop/web/src/old"}) {
+		t.Errorf("a script that is known to be PowerShell removes %q", got)
+	}
+}

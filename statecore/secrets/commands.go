@@ -1,0 +1,97 @@
+package secrets
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Programs take passwords in options that say nothing by their names.
+const (
+	// sameCommand is the words between a program and its option. A password has nothing
+	// that could end or start a command, or masking it could hide one from the rules.
+	sameCommand = `(?:[ \t]+(?:\\\n|[^\s;|&]+))*?[ \t]+`
+	passwordRE  = `(?:'([^\s'"` + "`" + `;|]+)'|"([^\s'"` + "`" + `;|$]+)"|([^\s'"` + "`" + `;|&<>()$\\-][^\s'"` + "`" + `;|&<>()\\]*))`
+)
+
+// A passwordOption has some programs, and how they are given a password.
+type passwordOption struct {
+	// hints are what a text must have for the pattern to be worth trying.
+	hints   []string
+	pattern func() *regexp.Regexp
+}
+
+func takenBy(programs, subcommand, option string) passwordOption {
+	names := strings.Fields(programs)
+	return passwordOption{names, sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(?:` + strings.Join(names, "|") + `)\w*` + subcommand + sameCommand + `(` + option + `)` + passwordRE)
+	})}
+}
+
+func takenByAny(hints, option string) passwordOption {
+	return passwordOption{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(` + option + `)` + passwordRE) })}
+}
+
+var passwordOptions = []passwordOption{
+	takenBy("mysql mariadb 7z", "", `-p`),
+	takenBy("mongosh mongodump mongorestore mongoexport mongoimport", "", `-p[ \t]*`),
+	takenBy("docker podman buildah skopeo helm oras crane az oc cf", `(?:[ \t]+registry|[ \t]+auth)?[ \t]+login`, `-p[ \t=]*`),
+	takenBy("redis-cli valkey-cli", "", `-a[ \t]+|--pass[ \t]+`),
+	takenBy("ldapsearch ldapadd ldapmodify ldapdelete", "", `-w[ \t]+`),
+	takenBy("sqlcmd zip unzip", "", `-P[ \t]+`),
+	takenByAny("sshpass", `\bsshpass[ \t]+-p[ \t]*`),
+	takenByAny("--password storepass keypass", `[ \t](?:--password=|-(?:store|key)pass[ \t]+)`),
+	takenByAny("pass:", `[ \t]-pass(?:in|out|word)?[ \t]+pass:`),
+	takenByAny("PGPASSWORD= MYSQL_PWD= SSHPASS= REDISCLI_AUTH=", `\b(?:PGPASSWORD|MYSQL_PWD|SSHPASS|REDISCLI_AUTH)=`),
+}
+
+// commandPasswords finds those that a script gives to programs.
+func commandPasswords(text string) (hits []hit) {
+	for _, option := range passwordOptions {
+		if !containsAny(text, option.hints) {
+			continue
+		}
+		for _, match := range option.pattern().FindAllStringSubmatch(text, -1) {
+			password := match[2] + match[3] + match[4]
+			if isPlaceholder(password) || strings.HasPrefix(password, standInPrefix) {
+				continue
+			}
+			before := match[1]
+			switch {
+			case match[2] != "":
+				before += "'"
+			case match[3] != "":
+				before += `"`
+			}
+			hits = append(hits, hit{kind: kindOption, secret: password, before: before})
+		}
+	}
+	return hits
+}
+
+// argvPasswords is commandPasswords for a command that comes as a list of words, by their positions.
+func argvPasswords(items []any) map[int][]hit {
+	words := make([]string, 0, len(items))
+	for _, item := range items {
+		word, isText := item.(string)
+		if !isText {
+			return nil
+		}
+		words = append(words, word)
+	}
+	const most = 16
+	hits := commandPasswords(strings.Join(words, " "))
+	byWord := map[int][]hit{}
+	for _, h := range hits[:min(len(hits), most)] {
+		option := strings.TrimSpace(h.before)
+		for i, word := range words {
+			switch {
+			case word == option+h.secret:
+				byWord[i] = append(byWord[i], hit{kind: h.kind, secret: h.secret, before: option})
+			case word == h.secret && i > 0 && strings.HasSuffix(option, words[i-1]):
+				byWord[i] = append(byWord[i], hit{kind: h.kind, secret: h.secret})
+			}
+		}
+	}
+	return byWord
+}

@@ -1,0 +1,75 @@
+package statecore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/mask"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// ruleUnstored answers for a call that could not be recorded. Judging takes no write,
+// and a stop that cannot be stored is still a stop. Any other call gets the failure.
+func (s *Store) ruleUnstored(ctx context.Context, ns string, call event.Event, failure error) (Ruling, error) {
+	d, err := s.advise(ctx, ns, call)
+	if err != nil || d.Action == rules.Allow {
+		return Ruling{}, failure
+	}
+	return Ruling{Decision: d}, nil
+}
+
+// Advise judges a call by the rules in a directory that cannot be written to, or whose
+// holder does not answer. It takes no lock, and changes nothing. The decision is allow
+// or deny, as a call that is not recorded can be neither held nor mended.
+func Advise(ctx context.Context, dir, ns string, call event.Event) (rules.Decision, error) {
+	if !Exists(dir) {
+		return rules.Decision{}, fmt.Errorf("%w in %s", ErrNoStore, dir)
+	}
+	db, err := ledger.OpenToRead(ctx, filepath.Join(dir, ledgerFile), len(migrations))
+	if err != nil {
+		return rules.Decision{}, err
+	}
+	defer db.Close()
+	s := newStore(dir)
+	s.db = db
+	return s.advise(ctx, ns, call)
+}
+
+func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.Decision, error) {
+	masker, err := s.masker()
+	if err != nil {
+		masker = mask.Throwaway()
+	}
+	if call, err = admissible(ns, call); err != nil {
+		return rules.Decision{}, err
+	}
+	if call, err = call.Unwrapped(); err != nil {
+		return rules.Decision{}, err
+	}
+	masked, _ := masker.Event(call)
+	masked.Time = cmp.Or(masked.Time, s.now().UTC())
+	masked.Gate = event.Passage{Seq: wholeRun, Live: true, Afresh: true}
+
+	d, err := Read(ctx, s, func(v View) (rules.Decision, error) {
+		// The writer's rules and runs are its own.
+		book, err := v.bookOf(nil, new(compiler), ruleTable)
+		if err != nil {
+			return rules.Decision{}, err
+		}
+		run, err := newTrailCache().get(v, ns, masked.Run, wholeRun)
+		if err != nil {
+			return rules.Decision{}, err
+		}
+		return setFor(book.enforced, ns).Judge(masked, &run.Trail, world{v, ns}), nil
+	})
+	if d.Action == rules.Ask || d.Action == rules.Patch {
+		d.Action = rules.Deny
+		d.Message += " Thymus cannot record calls just now, so it can neither hold this one for a person nor mend it."
+	}
+	d.Event = call
+	return d, err
+}
