@@ -193,7 +193,8 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 				cmd.Stdin = bytes.NewReader(input)
 				out, err := cmd.CombinedOutput()
 				// Go also exits with 2 when it runs out of memory, so it is the words that count.
-				if refused := bytes.Contains(out, []byte(c.refusal)); (err != nil) != (past > 0) || refused != (past > 0) {
+				stopped := err != nil || bytes.Contains(out, []byte(`"permissionDecision":"deny"`))
+				if refused := bytes.Contains(out, []byte(c.refusal)); stopped != (past > 0) || refused != (past > 0) {
 					t.Errorf("%d past the limit: %v\n%.400s", past, err, out)
 				}
 			}

@@ -99,7 +99,7 @@ func TestABadBackupLeavesNothing(t *testing.T) {
 		"invalid checksum":       badSum,
 		"it has format 2":        replace("backup.json", `"version":1`, `"version":2`),
 		"does not verify":        replace("ledger.db", "as-written", "as-altered"),
-		"lacks the ledger or":    rename("mask.key"),
+		"lacks the ledger or":    rename("p2p.addr"),
 		`"keys/../../x", which`:  rename("keys/../../x"),
 		`"node.json", which no`:  rename("node.json"),
 		`"publisher.key", which`: repack(good, "publisher.key", func(h *tar.Header, _ []byte) []byte { h.Typeflag, h.Linkname = tar.TypeSymlink, "x"; return nil }),

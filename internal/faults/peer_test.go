@@ -157,7 +157,12 @@ func answered(err error) bool { return errors.As(err, new(*httpx.Error)) }
 type ruling struct{ ID, Decision, Capsule string }
 
 func (p *peer) gate(format string, args ...any) (ruling, error) {
-	return ask[ruling](p, "/v1/default/gate", fmt.Sprintf(format, args...))
+	r, err := ask[ruling](p, "/v1/default/gate", fmt.Sprintf(format, args...))
+	if r.ID == "0" {
+		// Agents here send it again, so that every violation can be counted.
+		return r, httpx.Errorf(http.StatusServiceUnavailable, "the denial was not stored; free some space")
+	}
+	return r, err
 }
 
 func (p *peer) verify() {

@@ -94,7 +94,7 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 		}
 	}
 	if c.Warning != "" {
-		r.Log.Warn(c.Warning)
+		r.Log.Warn("the data directory is not set up", "detail", c.Warning)
 	}
 	switch {
 	case err != nil && r.FailOpen && !unfit:
