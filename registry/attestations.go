@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -144,8 +143,10 @@ func (r *Registry) attest(tx *statecore.Tx, c *record) error {
 	if !due {
 		return nil
 	}
+	if c.Told, err = audience(tx.View, c); err != nil || len(c.Told) == 0 {
+		return err
+	}
 	now.Serial++
-	c.Told = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(c.Told, maps.Keys(c.Copies)))))
 	a, err := capsule.Attest(now, r.Key())
 	for _, network := range c.Told {
 		if err == nil {
@@ -153,6 +154,23 @@ func (r *Registry) attest(tx *statecore.Tx, c *record) error {
 		}
 	}
 	return err
+}
+
+// audience returns the networks that have had the node's stance on a capsule, and those
+// that have the capsule. A private node tells the public one only once its operator has.
+func audience(v statecore.View, c *record) ([]string, error) {
+	private, err := everPrivate(v)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Clone(c.Told)
+	for network := range c.Copies {
+		if network != Public || !private {
+			all = append(all, network)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
 }
 
 // refuseStale keeps an attestation that waited for its sign-off from leaving once it is untrue.

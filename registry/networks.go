@@ -26,7 +26,22 @@ type Network struct {
 	ID string `json:"id"`
 }
 
-const networks table.Of[Network] = "network"
+const (
+	networks table.Of[Network] = "network"
+	// leftNetworks has, by ID, those that the node was once in.
+	leftNetworks table.Of[bool] = "left-network"
+)
+
+// everPrivate reports whether the node is in a private network, or has left one.
+// The record of a membership that has ended shows that until retention erases it.
+func everPrivate(v statecore.View) (bool, error) {
+	changed, err := networks.Version(v)
+	if changed > 0 || err != nil {
+		return changed > 0, err
+	}
+	left, err := leftNetworks.CountUpTo(v, 1)
+	return left > 0, err
+}
 
 func joined(v statecore.View) ([]Network, error) {
 	private, err := table.Values(networks.List(v, ""))
@@ -89,7 +104,13 @@ func (r *Registry) Leave(ctx context.Context, name string) (left Network, _ erro
 		} else if left.ID == Public {
 			return fmt.Errorf("%w: every node is in the public network; remove its peers instead", statecore.ErrInvalid)
 		}
-		return cmp.Or(peerbook.RemoveNetwork(tx, left.Name), networks.Remove(tx, left.Name))
+		if err := peerbook.RemoveNetwork(tx, left.Name); err != nil {
+			return err
+		}
+		if err := leftNetworks.Set(tx, left.ID, true); err != nil {
+			return err
+		}
+		return networks.Remove(tx, left.Name)
 	})
 	return left, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,9 +11,8 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// Publish stores a document and offers it to networks, which it returns. With
-// none named, a capsule goes to the public one, and a statement to wherever its
-// subject is known.
+// Publish stores a document and offers it to networks, which it returns.
+// [Registry.Destinations] says which those are if none is named.
 func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string) (targets []Network, _ error) {
 	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		l := d.Label()
@@ -29,6 +27,10 @@ func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string
 		} else if a, isAttestation := d.(*capsule.Attestation); isAttestation && a.Publisher == r.self() {
 			err = refuseStale(tx.View, a)
 		}
+		if err == nil && len(targets) == 0 {
+			// What is taken back ends here, even if there is no network left to tell.
+			_, err = r.admit(tx, d, route{asked: true, published: true})
+		}
 		for _, n := range targets {
 			for _, signer := range l.Signers {
 				err = cmp.Or(err, offerForebears(tx, n.ID, signer))
@@ -40,36 +42,6 @@ func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string
 		return err
 	})
 	return targets, err
-}
-
-func destinations(v statecore.View, l capsule.Label, to []string) (targets []Network, _ error) {
-	for _, name := range to {
-		n, err := named(v, name)
-		if err != nil {
-			return nil, err
-		} else if !slices.Contains(targets, n) {
-			targets = append(targets, n)
-		}
-	}
-	all, joinedErr := joined(v)
-	c, err := lookUp(v, l.Subject)
-	if err = cmp.Or(err, joinedErr); len(targets) > 0 || err != nil {
-		return targets, err
-	}
-	var copies []string
-	if c != nil {
-		copies = slices.Collect(maps.Keys(c.Copies))
-	}
-	where := slices.DeleteFunc(slices.Clone(all), func(n Network) bool { return !slices.Contains(copies, n.ID) })
-	switch {
-	case l.Kind != capsule.KindCapsule && len(where) > 0:
-		return where, nil
-	case l.Kind.TakesBack():
-		return all, nil // even a draft's file may have been handed on
-	case len(copies) > 0 && !slices.Contains(copies, Public):
-		return nil, fmt.Errorf("%w: so far only private networks have that capsule; name the network to send it to", ErrUnfit)
-	}
-	return all[:1], nil
 }
 
 // NeedsSignOff reports whether the policy demands a second signature.
