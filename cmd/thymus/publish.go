@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,23 +17,69 @@ import (
 )
 
 func (a *app) publish() *cobra.Command {
-	var to []string
+	var to, confirmed []string
 	cmd := &cobra.Command{
-		Use:     "publish (FILE | CID)",
-		Short:   "Send a capsule to a network, now or when next connected",
-		Long:    "Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.\nA file may also hold an attestation or a revocation.",
+		Use:   "publish (FILE | CID)",
+		Short: "Send a capsule to a network, now or when next connected",
+		Long: `Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.
+A file may also hold an attestation or a revocation.
+
+If the rule, its message or the title has a value from this node's runs, you are
+asked whether that may leave. With no terminal, name it with --confirm.
+
+From a node that is or was in a private network, nothing goes to public unless
+you name it.`,
 		Example: "  thymus publish refund.capsule --to acme",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else public)")
+	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else the node's one private network, else public)")
+	cmd.Flags().StringArrayVar(&confirmed, "confirm", nil, "a `value` from this node's runs that the capsule may spell out; may be repeated")
+	person := a.dialogue(cmd)
 	return a.command(cmd, func(args []string) error {
 		ref, err := capsuleRef(args[0])
 		if err != nil {
 			return err
 		}
-		ref.To = to
-		return show(a, control.Publish, missingFor(ref, control.Create), ref, a.printDispatch)
+		ref.To, ref.Confirm = to, confirmed
+		sent, err := call(a, control.Publish, missingFor(ref, control.Create), ref)
+		if control.IsFinding(err) && person.possible() {
+			sent, err = person.confirmAndPublish(ref, err)
+		}
+		if err != nil {
+			return err
+		}
+		a.print(sent, func() { a.printDispatch(sent) })
+		return nil
 	})
+}
+
+// confirmAndPublish asks about each value that keeps a capsule from leaving. If there
+// is none, the refusal has another cause, and stands.
+func (d *dialogue) confirmAndPublish(ref control.Ref, refusal error) (none control.Dispatch, _ error) {
+	values, err := call(d.app, control.Unconfirmed, control.Fail, ref)
+	if err != nil || len(values) == 0 {
+		return none, refusal
+	}
+	for _, value := range values {
+		if slices.Contains(ref.Confirm, value) {
+			continue
+		}
+		yes, err := d.agrees(fmt.Sprintf("The capsule spells out %q, which is in this node's runs. May that leave?", value))
+		if err != nil {
+			return none, err
+		}
+		if !yes {
+			return none, refusal
+		}
+		ref.Confirm = append(ref.Confirm, value)
+	}
+	return call(d.app, control.Publish, control.Fail, ref)
+}
+
+// agrees asks a question to which anything but a yes is a no.
+func (d *dialogue) agrees(question string) (bool, error) {
+	answer, err := d.choose(question+" (y/N)", "y", "yes", "n", "no", "")
+	return strings.HasPrefix(answer, "y"), err
 }
 
 // missingFor asks for an existing store if the capsule is to be found in it.
@@ -47,8 +95,15 @@ func (a *app) printDispatch(d control.Dispatch) {
 	if d.Kind != capsule.KindCapsule {
 		what = "the " + string(d.Kind) + " of " + what
 	}
+	if len(d.To) == 0 {
+		a.out.Line("Took in %s. %s", what, toldNowhere)
+		return
+	}
 	a.out.Line("Publishing %s %s.", what, destination(d))
 }
+
+// toldNowhere is said of a revocation that only networks which the node has left may have.
+const toldNowhere = "No peer is told, as this node is in no network that has it. If it joins that network again, the members are told then."
 
 func destination(d control.Dispatch) string {
 	networks := "to " + strings.Join(d.To, " and ")
@@ -65,6 +120,10 @@ func (a *app) revoke() *cobra.Command {
 		Long:  "Peers stop using the capsule for good, also those that are away now. They still have its bytes.",
 	}, func(cid string) error {
 		return show(a, control.Revoke, control.Fail, control.Ref{CID: cid}, func(d control.Dispatch) {
+			if len(d.To) == 0 {
+				a.out.Line("Revoked %s. %s", d.CID, toldNowhere)
+				return
+			}
 			a.out.Line("Revoked %s. The revocation goes out %s.", d.CID, destination(d))
 		})
 	})

@@ -79,6 +79,8 @@ type Ref struct {
 	Envelope []byte `json:"envelope,omitempty"`
 	// To names the networks to publish it to.
 	To []string `json:"to,omitempty"`
+	// Confirm has the values from the node's runs that a person lets it spell out.
+	Confirm []string `json:"confirm,omitempty"`
 }
 
 func (s *Service) envelope(ctx context.Context, ref Ref) ([]byte, error) {
@@ -94,6 +96,8 @@ type Addition struct {
 	Envelope []byte `json:"envelope"`
 	// Draft says that it was just built with this node's key, and has not left.
 	Draft bool `json:"draft,omitempty"`
+	// Traced has what a draft spells out of the runs that it was built from.
+	Traced []string `json:"traced,omitempty"`
 }
 
 func (s *Service) addCapsule(ctx context.Context, a Addition) (e registry.Entry, err error) {
@@ -102,6 +106,9 @@ func (s *Service) addCapsule(ctx context.Context, a Addition) (e registry.Entry,
 	case sealed == nil:
 		return e, err
 	case a.Draft && sealed.Capsule.Publisher == s.ID():
+		if err := s.KeepTraced(ctx, sealed.CID, a.Traced); err != nil {
+			return e, err
+		}
 		e, err = s.Registry.Keep(ctx, sealed)
 	default:
 		e, err = s.Registry.Receive(ctx, sealed)

@@ -3,20 +3,23 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 )
 
 // The operations by which documents leave, and come in by file.
 var (
-	Publish = define("capsules/publish", (*Service).publish)
-	Revoke  = define("capsules/revoke", (*Service).revoke)
-	Attest  = define("capsules/attest", (*Service).attest)
-	Offered = define("documents/export", (*Service).offered)
-	Deliver = define("documents/import", (*Service).deliver)
+	Publish     = define("capsules/publish", (*Service).publish)
+	Unconfirmed = define("capsules/unconfirmed", (*Service).unconfirmed)
+	Revoke      = define("capsules/revoke", (*Service).revoke)
+	Attest      = define("capsules/attest", (*Service).attest)
+	Offered     = define("documents/export", (*Service).offered)
+	Deliver     = define("documents/import", (*Service).deliver)
 )
 
 // A Dispatch is a document on its way.
@@ -32,7 +35,7 @@ type Dispatch struct {
 
 func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []registry.Network) (Dispatch, error) {
 	l := doc.Label()
-	d := Dispatch{Kind: l.Kind, Subject: l.Subject}
+	d := Dispatch{Kind: l.Kind, Subject: l.Subject, To: []string{}}
 	if stored, err := s.Registry.Get(ctx, l.Subject); err == nil {
 		d.Entry = stored.Entry
 	}
@@ -55,11 +58,28 @@ func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
 	if err != nil {
 		return Dispatch{}, err
 	}
-	doc, to, err := s.Publish(ctx, envelope, ref.To...)
+	doc, to, err := s.PublishConfirmed(ctx, envelope, ref.Confirm, ref.To...)
 	if err != nil {
 		return Dispatch{}, err
 	}
 	return s.dispatched(ctx, doc, to)
+}
+
+// unconfirmed lists the values that a person must confirm before a capsule can be published.
+func (s *Service) unconfirmed(ctx context.Context, ref Ref) ([]string, error) {
+	envelope, err := s.envelope(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := capsule.Open(envelope)
+	if err != nil {
+		return nil, err
+	}
+	to, err := s.Destinations(ctx, sealed, ref.To...)
+	if err != nil {
+		return nil, err
+	}
+	return s.Unconfirmed(ctx, sealed, to...)
 }
 
 func (s *Service) revoke(ctx context.Context, ref Ref) (Dispatch, error) {
@@ -157,14 +177,36 @@ func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err e
 	}
 	var docs []capsule.Document
 	for _, envelope := range d.Envelopes {
-		if doc, err := capsule.OpenDocument(envelope); doc != nil {
-			docs = append(docs, doc)
-		} else {
+		doc, err := capsule.OpenDocument(envelope)
+		if doc == nil {
 			out.Refused = append(out.Refused, err.Error())
+			continue
 		}
+		// Only a capsule that this release can read has rules to look at.
+		if sealed, isCapsule := doc.(*capsule.Sealed); isCapsule && err == nil && d.To != "" {
+			if err := s.mayPassOn(ctx, sealed, network); errors.Is(err, immune.ErrRefused) {
+				out.Refused = append(out.Refused, err.Error())
+				continue
+			} else if err != nil {
+				return out, err
+			}
+		}
+		docs = append(docs, doc)
 	}
 	if out.Taken, err = s.Registry.Import(ctx, network.ID, docs...); err != nil || !d.Last {
 		return out, err
 	}
 	return out, s.settle(ctx)
+}
+
+// mayPassOn holds one of the node's own capsules to the terms of publishing it.
+func (s *Service) mayPassOn(ctx context.Context, sealed *capsule.Sealed, to registry.Network) error {
+	if sealed.Capsule.Publisher != s.ID() {
+		return nil
+	}
+	values, err := s.Unconfirmed(ctx, sealed, to)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	return &immune.UnconfirmedError{Values: values}
 }

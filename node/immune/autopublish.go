@@ -52,10 +52,13 @@ func (s *System) autoPublish(ctx context.Context, log *slog.Logger) error {
 		outcome := attempt{Count: c.Count}
 		built, err := s.Capture(ctx, c.ID, Recipe{})
 		if err == nil {
-			outcome.CID = built.CID // if it is refused for want of a sign-off, it stays as a draft
-			_, err = s.Registry.Publish(ctx, built.Sealed, s.settings.PublishTo...)
+			outcome.CID = built.CID // if it needs a sign-off, a confirmation or a network's name, it stays as a draft
+			_, _, err = s.Publish(ctx, built.Bytes)
 		}
-		if errors.Is(err, ErrRefused) || errors.Is(err, registry.ErrUnfit) {
+		if _, unconfirmed := errors.AsType[*UnconfirmedError](err); unconfirmed {
+			// The values are left out, as no erasure reaches the log.
+			log.Warn("not published", "violation", c.ID, "draft", built.CID, "why", "it has values from this node's runs, which a person must confirm")
+		} else if errors.Is(err, ErrRefused) || errors.Is(err, registry.ErrUnfit) {
 			log.Warn("not published", "violation", c.ID, "why", err)
 		} else if err != nil {
 			return err

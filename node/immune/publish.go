@@ -10,8 +10,15 @@ import (
 )
 
 // Publish offers a signed document to networks, which it returns. A capsule may
-// come from anywhere, so it is scanned for secrets first.
+// come from anywhere, so it is scanned for secrets first. One that spells out
+// values from the node's runs is refused with an [UnconfirmedError].
 func (s *System) Publish(ctx context.Context, envelope []byte, to ...string) (capsule.Document, []registry.Network, error) {
+	return s.PublishConfirmed(ctx, envelope, nil, to...)
+}
+
+// PublishConfirmed is [System.Publish] with the values that a person has confirmed.
+// They need no confirming again for the same networks.
+func (s *System) PublishConfirmed(ctx context.Context, envelope []byte, confirmed []string, to ...string) (capsule.Document, []registry.Network, error) {
 	d, err := capsule.OpenDocument(envelope)
 	if err != nil {
 		return nil, nil, err
@@ -29,9 +36,20 @@ func (s *System) Publish(ctx context.Context, envelope []byte, to ...string) (ca
 		if len(to) == 0 {
 			to = s.settings.PublishTo
 		}
+		if err := s.confirm(ctx, sealed, confirmed, to); err != nil {
+			return nil, nil, err
+		}
 	}
 	networks, err := s.Registry.Publish(ctx, d, to...)
 	return d, networks, err
+}
+
+// Destinations returns the networks that [System.Publish] would offer a capsule to.
+func (s *System) Destinations(ctx context.Context, sealed *capsule.Sealed, to ...string) ([]registry.Network, error) {
+	if len(to) == 0 {
+		to = s.settings.PublishTo
+	}
+	return s.Registry.Destinations(ctx, sealed.Label(), to...)
 }
 
 // Revoke retracts one of this node's capsules, here and wherever it has gone.

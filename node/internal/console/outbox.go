@@ -45,6 +45,8 @@ type preview struct {
 	Surviving, StandIns []sanitize.Literal
 	Choices             []control.Membership
 	NeedsSignOff        bool
+	// Unconfirmed are the values from the node's runs that the rule or the title spells out.
+	Unconfirmed []string
 }
 
 func (c *console) preview(r request) (_ any, err error) {
@@ -54,6 +56,9 @@ func (c *console) preview(r request) (_ any, err error) {
 	} else if p.sealed == nil {
 		return nil, fmt.Errorf("%w: this release cannot read that capsule", statecore.ErrInvalid)
 	} else if p.Choices, err = control.Networks.Call(r, c.operator, control.None{}); err != nil {
+		return nil, err
+	}
+	if p.Unconfirmed, err = c.Unconfirmed(r, p.sealed); err != nil {
 		return nil, err
 	}
 	marked := map[string]bool{}
@@ -89,12 +94,15 @@ func (c *console) publish(r request) (outcome, error) {
 	if r.Get("network") == "" {
 		return outcome{}, fmt.Errorf("%w: choose a network", statecore.ErrInvalid)
 	}
-	sent, err := control.Publish.Call(r, c.operator, control.Ref{CID: r.Get("cid"), To: []string{r.Get("network")}})
+	sent, err := control.Publish.Call(r, c.operator, control.Ref{CID: r.Get("cid"), To: []string{r.Get("network")}, Confirm: r.Values["confirm"]})
 	reach := map[bool]string{true: "It goes to " + count(sent.Peers, "peer") + " now."}[sent.Peers > 0]
 	return outcome{Notice: fmt.Sprintf("Published to %s. %s", strings.Join(sent.To, ", "), cmp.Or(reach, "Peers get it when they connect."))}, err
 }
 
 func (c *console) revoke(r request) (outcome, error) {
-	_, err := control.Revoke.Call(r, c.operator, control.Ref{CID: r.Get("cid")})
+	sent, err := control.Revoke.Call(r, c.operator, control.Ref{CID: r.Get("cid")})
+	if len(sent.To) == 0 {
+		return outcome{Notice: "Revoked here. No peer is told, as this node is in no network that has it."}, err
+	}
 	return outcome{Notice: "Revoked, here and wherever it has gone."}, err
 }
