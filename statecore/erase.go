@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/chain"
@@ -36,6 +37,9 @@ type Erasure struct {
 	Containing string  `json:"containing,omitempty"`
 	Reason     string  `json:"reason,omitempty"`
 	DryRun     bool    `json:"dry_run,omitempty"`
+
+	// byAge is set for retention, which has nothing against an object's later versions.
+	byAge bool
 }
 
 func (e *Erasure) validate() error {
@@ -141,7 +145,7 @@ func (s *Store) strike(ctx context.Context, e Erasure, choose func(View) (select
 	} else {
 		s.shadowTrails = newTrailCache()
 		err = s.Update(ctx, func(tx *Tx) error {
-			return each(tx.View, func(ns string, p plan) error { return tx.erase(ns, p, e.Reason) })
+			return each(tx.View, func(ns string, p plan) error { return tx.erase(ns, p, e) })
 		})
 	}
 	if err != nil {
@@ -150,17 +154,24 @@ func (s *Store) strike(ctx context.Context, e Erasure, choose func(View) (select
 	return erased, nil
 }
 
-func (tx *Tx) erase(ns string, p plan, reason string) error {
+func (tx *Tx) erase(ns string, p plan, e Erasure) error {
 	tx.store.trails = newTrailCache()
 	tx.store.objects.dropAll(tx.tx.Batch())
 	seqs := jsonList(p.seqs)
+	var until time.Time
+	if !e.byAge {
+		until = tx.store.now().UTC()
+	}
+	if err := tx.leaveTombstones(ns, seqs, until); err != nil {
+		return err
+	}
 	for derived := range derivedColumns {
 		if err := tx.tx.Exec(`DELETE FROM `+derived+` WHERE ns = ?1 AND seq IN `+listed, ns, seqs); err != nil {
 			return err
 		}
 	}
 	for spans := range slices.Chunk(p.spans(), spansInEntry) {
-		if _, err := tx.append(ns, chain.KindErasure, &erasurePayload{reason, spans, p.objects}); err != nil {
+		if _, err := tx.append(ns, chain.KindErasure, &erasurePayload{e.Reason, spans, p.objects}); err != nil {
 			return err
 		}
 		p.objects = 0

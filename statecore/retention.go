@@ -23,13 +23,22 @@ type Retention struct {
 // Keep returns the limit as a duration.
 func (r Retention) Keep() time.Duration { return time.Duration(r.Seconds) * time.Second }
 
-// Retain sets a limit, for [Store.ApplyRetention] to apply.
-func (tx *Tx) Retain(r Retention) error {
+func (r Retention) validate() error {
 	if err := checkNamespace(r.Namespace); err != nil && r.Namespace != NodeNamespace {
 		return err
-	} else if r.Seconds < 0 || r.Seconds > maxRetention {
+	}
+	if r.Seconds < 0 || r.Seconds > maxRetention {
 		return fmt.Errorf("%w: a retention limit is from a second to a hundred years", ErrInvalid)
-	} else if r.Seconds > 0 {
+	}
+	return nil
+}
+
+// Retain sets a limit, for [Store.ApplyRetention] to apply.
+func (tx *Tx) Retain(r Retention) error {
+	if err := r.validate(); err != nil {
+		return err
+	}
+	if r.Seconds > 0 {
 		return retentionTable.Set(tx, r.Namespace, r.Seconds)
 	}
 	_, err := retentionTable.Delete(tx, r.Namespace)
@@ -48,29 +57,56 @@ func (v View) Retentions() (limits []Retention, _ error) {
 // ApplyRetention erases the payloads that are past their namespace's limit at a
 // time, apart from what is then still in force.
 func (s *Store) ApplyRetention(ctx context.Context, now time.Time) (Erased, error) {
-	return s.erase(ctx, Erasure{Reason: "retention"}, func(v View) (selection, error) {
-		limits, err := v.Retentions()
+	limits, err := Read(ctx, s, View.Retentions)
+	if err != nil {
+		return Erased{}, err
+	}
+	var cutoffs []Cutoff
+	for _, limit := range limits {
+		cutoffs = append(cutoffs, Cutoff{limit, now})
+	}
+	return s.ApplyCutoffs(ctx, false, cutoffs...)
+}
+
+// A Cutoff is a limit, which need not have been set, as of some time.
+type Cutoff struct {
+	Retention
+	Now time.Time
+}
+
+// ApplyCutoffs is [Store.ApplyRetention] for the given limits alone. A dry run only says what would go.
+func (s *Store) ApplyCutoffs(ctx context.Context, dryRun bool, cutoffs ...Cutoff) (Erased, error) {
+	return s.erase(ctx, Erasure{Reason: "retention", DryRun: dryRun, byAge: true}, func(v View) (selection, error) {
 		chosen := selection{}
-		for _, limit := range limits {
-			claimed, err := v.keptForClaims(limit.Namespace, now.Add(-limit.Keep()), now)
+		for _, c := range cutoffs {
+			seqs, err := v.pastLimit(c)
 			if err != nil {
 				return nil, err
 			}
-			seqs, err := v.seqs(`SELECT seq FROM entries WHERE ns = ?1 AND time < ?2 AND kind != ?3 AND salt IS NOT NULL
-				AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
-				AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
-				AND seq NOT IN (SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder)
-				AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
-				AND seq NOT IN (`+recordsInForce+`)
-				AND seq NOT IN (SELECT value FROM json_each(?6))
-				AND NOT (time > ?5 AND seq IN (SELECT seq FROM idempotency WHERE ns = ?1))`,
-				limit.Namespace, nanos(now.Add(-limit.Keep())), chain.KindErasure, nanos(now), nanos(now.Add(-keyIsKnown)), jsonList(claimed))
-			if err != nil {
-				return nil, err
-			} else if len(seqs) > 0 {
-				chosen[limit.Namespace] = seqs
+			if len(seqs) > 0 {
+				chosen[c.Namespace] = seqs
 			}
 		}
-		return chosen, err
+		return chosen, nil
 	})
+}
+
+func (v View) pastLimit(c Cutoff) ([]int64, error) {
+	if err := c.validate(); err != nil || c.Seconds == 0 {
+		return nil, err
+	}
+	oldest := c.Now.Add(-c.Keep())
+	claimed, err := v.keptForClaims(c.Namespace, oldest, c.Now)
+	if err != nil {
+		return nil, err
+	}
+	return v.seqs(`SELECT seq FROM entries WHERE ns = ?1 AND time < ?2 AND kind != ?3 AND salt IS NOT NULL
+		AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
+		AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
+		AND seq NOT IN (SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder)
+		AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
+		AND seq NOT IN (`+recordsInForce+`)
+		AND seq NOT IN (SELECT value FROM json_each(?6))
+		AND NOT (time > ?5 AND seq IN (SELECT seq FROM idempotency WHERE ns = ?1))`,
+		c.Namespace, nanos(oldest), chain.KindErasure, nanos(c.Now), nanos(c.Now.Add(-keyIsKnown)), jsonList(claimed))
 }

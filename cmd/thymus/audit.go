@@ -7,18 +7,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/upkeep"
 	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -88,11 +87,13 @@ func (a *app) erase() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "erase (SEQ… | --run RUN | --object ID | --containing) --reason TEXT",
 		Short: "Remove payloads for good, and leave the chain whole",
-		Long: `Removes what entries say from the database, its indexes and its log. Their
-hashes stay, and the erasure is an entry too. It cannot be undone, so try
---dry-run first. Writes wait while the file is rewritten.
+		Long: `Removes what entries say from the database, its indexes and its log, from the
+snapshots and the dump, and from mirrors that are directories. Their hashes stay,
+and the erasure is an entry too. It cannot be undone, so try --dry-run first.
+Writes wait while the file is rewritten.
 
-It exits with 1 if some matching entry could not be erased.`,
+It names each locked mirror that keeps a copy. It exits with 1 if some matching
+entry could not be erased, or a directory could not be reached.`,
 		Example: `  thymus audit erase --ns shop 41 42 --reason "card number in a tool result"
   thymus audit erase --containing --reason "leaked key" < key.txt`,
 		Args: cobra.ArbitraryArgs,
@@ -125,21 +126,22 @@ It exits with 1 if some matching entry could not be erased.`,
 		if err != nil {
 			return err
 		}
-		a.print(erased, func() { a.printErased(erased) })
-		dir, _ := a.dir() // connecting has found it
-		if dumps, _ := os.ReadDir(dir.Path(datadir.Snapshots)); len(dumps) > 0 && erased.Count > 0 {
-			a.notes.Line("Erasure does not reach the dump in %s. Remove it, or take a new snapshot.", dir.Path(datadir.Snapshots))
-		}
-		return findingUnless(len(erased.Kept) == 0)
+		a.print(erased, func() { printErased(a.out, erased) })
+		return findingUnless(reachedAll(erased))
 	})
 }
 
-func (a *app) printErased(erased statecore.Erased) {
+// reachedAll reports whether nothing is left but in locked mirrors, where that is meant to be.
+func reachedAll(erased upkeep.Erased) bool {
+	return len(erased.Kept) == 0 && !slices.ContainsFunc(erased.Copies, func(c upkeep.Remnant) bool { return c.Error != "" })
+}
+
+func printErased(out *term.Printer, erased upkeep.Erased) {
 	verb := "Erased"
 	if erased.DryRun {
 		verb = "Would erase"
 	}
-	a.out.Line("%s %s.", verb, term.Count(erased.Count, "payload"))
+	out.Line("%s %s.", verb, term.Count(erased.Count, "payload"))
 	for _, in := range erased.Namespaces {
 		var spans []string
 		for _, span := range in.Spans {
@@ -149,43 +151,19 @@ func (a *app) printErased(erased statecore.Erased) {
 				spans = append(spans, fmt.Sprint(span[0], "-", span[1]))
 			}
 		}
-		a.out.Line("  %s: %s", in.Namespace, term.Clip(strings.Join(spans, " "), 200))
+		out.Line("  %s: %s", in.Namespace, term.Clip(strings.Join(spans, " "), 200))
 	}
 	if erased.Objects > 0 {
-		a.out.Line("That takes the latest version of %s.", term.Count(erased.Objects, "object"))
+		out.Line("That takes the latest version of %s.", term.Count(erased.Objects, "object"))
 	}
 	for _, kept := range erased.Kept {
-		a.out.Line("Kept entry %d of namespace %s: %s.", kept.Seq, kept.Namespace, kept.Reason)
+		out.Line("Kept entry %d of namespace %s: %s.", kept.Seq, kept.Namespace, kept.Reason)
 	}
-}
-
-func (a *app) retain() *cobra.Command {
-	var r statecore.Retention
-	cmd := &cobra.Command{
-		Use:   "retain [--ns NS DURATION|forever]",
-		Short: "Limit how long a namespace keeps payloads, or list the limits",
-		Long: `Erases the payloads that are older, now and then in the background of a running
-node. What is still in force stays, such as an object's current version.`,
-		Example: "  thymus audit retain --ns shop 90d",
-		Args:    cobra.MaximumNArgs(1),
+	for _, c := range erased.Copies {
+		if c.Error == "" {
+			out.Line("The locked mirror %s keeps its copy. You can delete that from %s.", c.Where, localTime(c.LockedUntil))
+		} else {
+			out.Line("It may still be in %s: %s. Mend that, and erase again.", c.Where, c.Error)
+		}
 	}
-	cmd.Flags().StringVarP(&r.Namespace, "ns", "n", "", "the `namespace` to limit")
-	return a.command(cmd, func(args []string) error {
-		if len(args) == 0 {
-			return list(a, control.Retentions, "Every namespace keeps its payloads forever.", []any{"NAMESPACE", "KEEPS"},
-				func(r statecore.Retention) []any { return []any{r.Namespace, new(duration(r.Keep()))} })
-		} else if r.Namespace == "" {
-			return errors.New("say which namespace, with --ns")
-		}
-		if args[0] != "forever" {
-			keep, err := timetext.Duration(args[0])
-			if r.Seconds = int64(keep / time.Second); err != nil || r.Seconds < 1 {
-				return fmt.Errorf("%.40q is neither forever nor a duration of a second or more, such as 12h or 90d", args[0])
-			}
-		}
-		return show(a, control.Retain, control.Fail, r, func(erased statecore.Erased) {
-			a.out.Line("Namespace %s keeps its payloads: %s.", r.Namespace, args[0])
-			a.printErased(erased)
-		})
-	})
 }

@@ -69,6 +69,7 @@ func (m migration) describe(out *term.Printer) {
 		{m.Retimed, "version", "Given a later time, to follow the version before: %s."},
 		{m.Outdated, "record", "Not brought: %s of objects that have a later version here."},
 		{m.Unneeded, "delete", "Not brought: %s of objects that have no version to remove."},
+		{m.Erased, "record", "Not brought: %s of objects that have been erased here."},
 		{m.Left.Leases, "lease record", "Not brought: %s."},
 		{m.Left.IdempotencyKeys, "idempotency key", "Not brought: %s."},
 		{m.Left.Claims, "claim record", "Not brought: %s."},

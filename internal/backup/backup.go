@@ -77,6 +77,14 @@ func withStage(dir datadir.Dir, work func(stage string) error) error {
 	return errors.Join(err, os.RemoveAll(stage), lock.Unlock())
 }
 
+// RemoveLeftovers removes the copy of the store that a killed backup has left. That of a backup under way stays.
+func RemoveLeftovers(dir datadir.Dir) error {
+	if _, err := os.Stat(dir.Path(stageFolder)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return withStage(dir, func(string) error { return nil })
+}
+
 // cancellable is a writer that fails once a context has ended.
 type cancellable struct {
 	ctx   context.Context

@@ -8,11 +8,15 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/audit"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/upkeep"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -60,15 +64,54 @@ func (s *Service) checkpoint(ctx context.Context, _ None) (json.RawMessage, erro
 	return signed.Bytes, nil
 }
 
-func (s *Service) erase(ctx context.Context, e statecore.Erasure) (statecore.Erased, error) {
-	return s.Store.Erase(ctx, e)
+func (s *Service) erase(ctx context.Context, e statecore.Erasure) (upkeep.Erased, error) {
+	return s.Upkeep.Erase(ctx, e)
 }
 
-func (s *Service) retain(ctx context.Context, r statecore.Retention) (statecore.Erased, error) {
-	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Retain(r) }); err != nil {
-		return statecore.Erased{}, err
+// A Limit is a retention limit to set, or to try.
+type Limit struct {
+	statecore.Retention
+	// New allows a namespace that has not been written to, which is otherwise taken for a slip.
+	New bool `json:"new,omitempty"`
+	// DryRun sets nothing, and only says what would be erased.
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+func (s *Service) retain(ctx context.Context, l Limit) (upkeep.Erased, error) {
+	if !l.New {
+		if err := s.Store.View(ctx, func(v statecore.View) error { return checkInUse(v, l.Namespace) }); err != nil {
+			return upkeep.Erased{}, err
+		}
 	}
-	return s.Store.ApplyRetention(ctx, time.Now())
+	return s.Upkeep.Retain(ctx, l.Retention, l.DryRun)
+}
+
+// checkInUse refuses a namespace that has neither an entry nor a limit.
+func checkInUse(v statecore.View, ns string) error {
+	head, err := v.Head(ns)
+	if head > 0 || ns == statecore.NodeNamespace || err != nil {
+		return err
+	}
+	limits, err := v.Retentions()
+	if slices.ContainsFunc(limits, func(r statecore.Retention) bool { return r.Namespace == ns }) || err != nil {
+		return err
+	}
+	const enoughToName = 100
+	names, err := browse.Namespaces(v, enoughToName)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("namespace %.80q: %w; this node has %s. To limit one before its first write, add --new",
+		ns, statecore.ErrNotFound, cmp.Or(term.Quoted(names), "none yet"))
+}
+
+// ApplyDueRetention does a node's work of retention if the client has the store itself.
+// Call it after a command's own work, so that one which lifts a limit comes first.
+func (c *Client) ApplyDueRetention(ctx context.Context) error {
+	if c.local == nil {
+		return nil
+	}
+	return c.local.Upkeep.ApplyDueRetention(ctx)
 }
 
 const (

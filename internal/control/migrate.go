@@ -39,6 +39,7 @@ type Migrated struct {
 	Known    int       `json:"known"`    // there already
 	Outdated int       `json:"outdated"` // older than their object's last version here
 	Unneeded int       `json:"unneeded"` // deletes with no version to remove
+	Erased   int       `json:"erased"`   // of an object that has been erased here
 	Refused  []Refused `json:"refused"`
 }
 
@@ -94,6 +95,7 @@ func (m *Migrated) add(more Migrated) {
 	m.Known += more.Known
 	m.Outdated += more.Outdated
 	m.Unneeded += more.Unneeded
+	m.Erased += more.Erased
 	m.Refused = append(m.Refused, more.Refused...)
 }
 
@@ -135,9 +137,20 @@ func (m *migration) restore(tx *statecore.Tx, c migrate.Change) error {
 	if err != nil {
 		return httpx.BadRequest(err)
 	}
+	erasedUntil, err := tx.ErasedUntil(c.Namespace, c.ID)
+	if err != nil {
+		return err
+	}
+	if !c.Time.After(erasedUntil) {
+		m.Erased++
+		return nil
+	}
 	key := [2]string{c.Namespace, c.ID}
 	timeline, read := m.timelines[key]
 	if !read {
+		if err := tx.NoteMigration(c.Namespace); err != nil {
+			return err
+		}
 		if timeline, err = browse.Timeline(tx.View, c.Namespace, c.ID); err != nil {
 			return err
 		}

@@ -94,3 +94,26 @@ func TestMigrationNamesWhatItCannotTake(t *testing.T) {
 	testkit.WantError(t, errors.New(fmt.Sprint(m.Refused)), `"reserved" of "@node"`, "limit of 4 MiB", "1970 to 2261", "another spec")
 	testkit.Equal(t, "refused, outdated and brought", []int{len(m.Refused), m.Outdated, m.Versions}, []int{4, 1, 1})
 }
+
+func TestMigratingAgainBringsNoErasedObjectBack(t *testing.T) {
+	c, ctx := migrationTarget(t), t.Context()
+	first, second, other := mt.Put(mt.Object("dana", 1, "secret")), mt.Put(mt.Object("dana", 2, "secret too")), mt.Put(mt.Object("other", 3, 1))
+	migrated(t, c, logged(t, second, other))
+	testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Namespace: "app", Object: "dana", Reason: "asked to"}))
+
+	// This source also has a version from before and one from after those that were brought.
+	fuller := logged(t, first, second, other, mt.Put(mt.Object("dana", 4, "secret still")))
+	testkit.Equal(t, "again", migrated(t, c, fuller), Migrated{Known: 1, Erased: 3})
+	for _, text := range []string{"secret", "dana"} {
+		left := testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Containing: text, DryRun: true}))
+		testkit.Equal(t, "entries with "+text, left.Count+int64(len(left.Kept)), 0)
+	}
+}
+
+func TestAnErasureKnowsAMigrationThatWasNotNoted(t *testing.T) {
+	c, ctx := migrationTarget(t), t.Context()
+	source := logged(t, mt.Put(mt.Object("dana", 1, "secret")))
+	testkit.OK(c.local.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Restore("app", testkit.Must(writeOf(source.Changes[0]))) }))
+	testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Containing: "secret", Reason: "asked to"}))
+	testkit.Equal(t, "again", migrated(t, c, source), Migrated{Erased: 1})
+}

@@ -7,13 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/mirror"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -37,6 +40,12 @@ type cursor struct {
 	Mark string `json:"mark"`
 	// Whole has the parts that were sent, with all below them.
 	Whole map[string]bool `json:"parts"`
+
+	// Mirror and LockedUntil are for [Copies].
+	Mirror      string    `json:"mirror"`
+	LockedUntil time.Time `json:"locked_until,omitzero"`
+	// Purged is how many erasures the ledger had when the mirror was last rid of what they erased.
+	Purged int64 `json:"purged,omitempty"`
 }
 
 type pusher struct {
@@ -44,33 +53,75 @@ type pusher struct {
 	done   Pushed
 	store  *statecore.Store
 	mirror snapshot.Mirror
+	// sent has the keys that this push has put.
+	sent map[string]bool
 }
 
-// Push sends a mirror what it has not been sent or, with all, everything again. Only one may run at a time.
-func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all bool, sign func(capsule.Statement) (*capsule.Checkpoint, error)) (Pushed, error) {
-	p := &pusher{store: store, mirror: to, done: Pushed{Mirror: to.String()}}
-	path := filepath.Join(store.Dir(), statecore.VaultFolder, "pushed-"+digest([]byte(p.done.Mirror))[:16]+".json")
-	saved, _ := os.ReadFile(path)
-	if all || json.Unmarshal(saved, &p.cursor) != nil || !p.canGoOn(ctx) {
-		p.cursor = cursor{Format: format, Began: time.Now(), Whole: map[string]bool{}}
+// A Signer dates a statement and signs it as the node.
+type Signer = func(capsule.Statement) (*capsule.Checkpoint, error)
+
+// Push sends a mirror what it has not been sent or, with all, everything again. From a
+// mirror with no lock it also removes what has been erased. Only one may run at a time.
+func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all bool, sign Signer) (Pushed, error) {
+	path := cursorPath(store, to)
+	p := &pusher{cursor: loadCursor(path), store: store, mirror: to, done: Pushed{Mirror: to.String()}, sent: map[string]bool{}}
+	before := p.cursor
+	if all || !p.canGoOn(ctx) {
+		p.startOver()
+		p.Purged = 0 // the mirror may be another, or the ledger an earlier one
 	}
-	err := p.sendEntries(ctx)
-	if err == nil {
-		err = store.SnapshotParts(ctx, p.Whole, func(name string, data []byte) error {
-			p.done.Parts++
-			return p.put(ctx, snapshot.PartKey(name), data)
-		})
-	}
-	if err == nil && p.Mark == "" && p.Segment != "" {
-		err = p.sendMark(ctx, sign)
-	}
-	if p.done.Bytes > 0 {
+	err := p.sendAndPurge(ctx, before.Whole, sign)
+	if p.done.Bytes > 0 || p.Purged > before.Purged {
+		p.Mirror = to.String()
+		p.noteLock(to)
 		err = errors.Join(err, p.save(path))
 	}
 	if err != nil {
 		return p.done, fmt.Errorf("pushing to %s: %w", to, err)
 	}
 	return p.done, nil
+}
+
+func (p *pusher) startOver() {
+	p.cursor = cursor{Format: format, Began: time.Now(), Whole: map[string]bool{}, LockedUntil: p.LockedUntil, Purged: p.Purged}
+}
+
+func (p *pusher) sendAndPurge(ctx context.Context, sentBefore map[string]bool, sign Signer) error {
+	// This is read first, so that an erasure during the push is left for the next.
+	erasures, err := statecore.Read(ctx, p.store, browse.CountErasures)
+	if err != nil {
+		return err
+	}
+	erasable, canErase := p.mirror.(mirror.Erasable)
+	if !canErase || erasures == p.Purged {
+		return p.send(ctx, sign)
+	}
+	purge, err := p.beginPurge(ctx, erasable, maps.Clone(sentBefore))
+	if err != nil {
+		return err
+	}
+	if err := p.send(ctx, sign); err != nil {
+		return err
+	}
+	if err := purge.finish(ctx, p.sent); err != nil {
+		return err
+	}
+	p.Purged = erasures
+	return nil
+}
+
+func (p *pusher) send(ctx context.Context, sign Signer) error {
+	if err := p.sendEntries(ctx); err != nil {
+		return err
+	}
+	err := p.store.SnapshotParts(ctx, p.Whole, func(name string, data []byte) error {
+		p.done.Parts++
+		return p.put(ctx, snapshot.PartKey(name), data)
+	})
+	if err != nil || p.Mark != "" || p.Segment == "" {
+		return err
+	}
+	return p.sendMark(ctx, sign)
 }
 
 func (p *pusher) canGoOn(ctx context.Context) bool {
@@ -104,6 +155,7 @@ func holds(v statecore.View, c statecore.Checkpoint) (bool, error) {
 func (p *pusher) put(ctx context.Context, key string, data []byte) error {
 	err := p.mirror.Put(ctx, key, data)
 	if err == nil {
+		p.sent[key] = true
 		p.done.Bytes += int64(len(data))
 	}
 	return err
@@ -161,17 +213,20 @@ func (p *pusher) nextSegment(v statecore.View) (*segment, error) {
 	return s, nil
 }
 
-func (p *pusher) sendMark(ctx context.Context, sign func(capsule.Statement) (*capsule.Checkpoint, error)) error {
+func (p *pusher) sendMark(ctx context.Context, sign Signer) error {
 	mark, err := sign(capsule.Statement{Checkpoint: p.Sent, Export: p.Segment})
 	if err != nil {
 		return err
 	}
-	key := fmt.Sprintf("%s%s-%.12s.json", marks, mark.Time.Format("20060102T150405Z"), p.Segment)
+	key := marks + mark.Time.Format("20060102T150405Z") + "-" + markEnding(p.Segment)
 	if err = p.put(ctx, key, mark.Bytes); err == nil {
 		p.Mark = key
 	}
 	return err
 }
+
+// markEnding is how the key of a mark ends, given the name of its last segment.
+func markEnding(segment string) string { return fmt.Sprintf("%.12s.json", segment) }
 
 func (c *cursor) save(path string) error {
 	data, err := json.Marshal(c)

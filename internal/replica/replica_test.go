@@ -75,7 +75,7 @@ func TestARebuiltNodeHasTheSameChainsAndForgetsTheSame(t *testing.T) {
 	testkit.Equal(t, "bytes with nothing new", o.push().Bytes, int64(0))
 	o.send("n0", `"run":"r",`+testkit.Refund("A7"))
 	testkit.Must(o.Erase(ctx, statecore.Erasure{Containing: "4111-1111", Reason: "leak"}))
-	if p := o.push(); p.Entries != 2 || p.Parts != 0 {
+	if p := o.push(); p.Entries != 11 || p.Parts == 0 {
 		t.Errorf("%+v", p)
 	}
 

@@ -26,6 +26,8 @@ type Keeper struct {
 	meters meters
 	// pushes has, by mirror, a channel that is full while it is pushed to.
 	pushes sync.Map
+	// retaining is held while a limit is set or applied.
+	retaining sync.Mutex
 }
 
 // New sets a store up to sign its snapshots with whichever key is the node's at the

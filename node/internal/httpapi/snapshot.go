@@ -5,31 +5,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
-	"os"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
-	"github.com/oklog/ulid/v2"
-
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/dump"
 	"github.com/thymus-network/thymus/internal/httpx"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// A packedDump is a compressed dump, kept for backup scripts to copy. The node never reads it.
-type packedDump struct {
-	ID      string `json:"snapshot_id"`
-	LastSeq int64  `json:"last_seq"`
-}
-
-const snapshots table.Of[packedDump] = "dump-snapshots"
-
 const (
-	latestSnapshot = "latest"
 	snapshotFolder = datadir.Snapshots
 	ledgerFile     = "ledger.db"
 )
@@ -67,43 +53,11 @@ func (a *api) writeObjects(ctx context.Context, op string, w io.Writer) (int64, 
 
 func (a *api) snapshot(x *exchange) error {
 	start := time.Now()
-	taken, err := a.takeSnapshot(x.ctx)
+	taken, err := dump.Take(x.ctx, a.store, func(w io.Writer) (int64, error) { return a.writeObjects(x.ctx, "snapshot", w) })
 	if a.metrics.timeSnapshot(start, err); err != nil {
 		return err
 	}
 	return x.answer(taken)
-}
-
-// takeSnapshot replaces the last one, so that repeating it cannot fill the disk.
-func (a *api) takeSnapshot(ctx context.Context) (packedDump, error) {
-	a.snapshotting.Lock()
-	defer a.snapshotting.Unlock()
-	folder := datadir.Dir(a.dir.Path(snapshotFolder))
-	var previous packedDump
-	taken := packedDump{ID: "snap-" + ulid.Make().String() + ".zst"}
-	err := folder.Save(taken.ID, func(file io.Writer) error {
-		packed, err := zstd.NewWriter(file, zstd.WithZeroFrames(true))
-		if err != nil {
-			return err
-		}
-		taken.LastSeq, err = a.writeObjects(ctx, "snapshot", packed)
-		return errors.Join(err, packed.Close())
-	})
-	if err != nil {
-		return taken, err
-	}
-	// Were the client's leaving to end the wait, it would be unknown which file to keep.
-	err = a.store.Update(context.WithoutCancel(ctx), func(tx *statecore.Tx) (err error) {
-		previous, _, err = snapshots.Get(tx.View, latestSnapshot)
-		return cmp.Or(err, snapshots.Set(tx, latestSnapshot, taken))
-	})
-	if err != nil {
-		return taken, errors.Join(err, os.Remove(folder.Path(taken.ID)))
-	}
-	if previous.ID != "" {
-		_ = os.Remove(folder.Path(previous.ID)) // a backup script may have moved it
-	}
-	return taken, nil
 }
 
 // manifest describes the ledger as a log of one segment.
@@ -114,7 +68,7 @@ func (a *api) manifest(x *exchange) error {
 			"version": 1, "current_snapshot": nil, "snapshot_bookmark": nil, "last_seq": last,
 			"current_segment": ledgerFile, "segments": []any{map[string]any{"name": ledgerFile, "max_seq": last}},
 		}
-		latest, found, err := snapshots.Get(v, latestSnapshot)
+		latest, found, err := dump.Latest(v)
 		if found {
 			manifest["current_snapshot"], manifest["snapshot_bookmark"] = latest.ID, latest.LastSeq
 		}
@@ -133,7 +87,7 @@ func (a *api) trim(x *exchange) error {
 		return httpx.Errorf(http.StatusBadRequest, "missing snapshot_id")
 	}
 	err := a.store.View(x.ctx, func(v statecore.View) error {
-		latest, _, err := snapshots.Get(v, latestSnapshot)
+		latest, _, err := dump.Latest(v)
 		if err == nil && latest.ID != id {
 			return invalid("snapshot id mismatch")
 		}
