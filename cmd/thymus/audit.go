@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/upkeep"
@@ -27,13 +26,13 @@ func (a *app) audit() *cobra.Command {
 }
 
 func (a *app) checkpoint() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "checkpoint",
 		Short: "Sign where every chain ends now",
 		Long:  "Keep it where this machine cannot change it. 'thymus verify --checkpoint' then\nshows that the ledger has only grown since.",
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
+	outFlag(cmd, &out, "write it to this `file` (default standard output)")
 	return a.command(cmd, func([]string) error {
 		envelope, err := call(a, control.Checkpoint, control.Fail, control.None{})
 		if err != nil {
@@ -47,7 +46,8 @@ func (a *app) checkpoint() *cobra.Command {
 }
 
 func (a *app) export() *cobra.Command {
-	var ns, format, out string
+	var ns, format string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the ledger out, as it stands at one moment",
@@ -57,9 +57,9 @@ func (a *app) export() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&ns, "ns", "n", "", "export this `namespace` alone")
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl or csv")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
+	outFlag(cmd, &out, "write it to this `file` (default standard output)")
 	return a.command(cmd, func([]string) error {
-		if !cmd.Flags().Changed("format") && strings.EqualFold(filepath.Ext(out), ".csv") {
+		if !cmd.Flags().Changed("format") && strings.EqualFold(filepath.Ext(out.Path), ".csv") {
 			format = "csv"
 		}
 		if err := a.connect(control.Fail); err != nil {
@@ -67,18 +67,6 @@ func (a *app) export() *cobra.Command {
 		}
 		return a.writeOut(out, func(w io.Writer) error { return a.client.Export(a.ctx, w, ns, format) })
 	})
-}
-
-// writeOut writes to a file, or to standard output if there is none.
-func (a *app) writeOut(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
-		return write(a.out.Exact())
-	}
-	if err := userfile.Write(path, disk.Private, write); err != nil {
-		return err
-	}
-	a.print(writtenFile{path}, func() { a.out.Line("Wrote %s.", path) })
-	return nil
 }
 
 func (a *app) erase() *cobra.Command {

@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 func (a *app) backup() *cobra.Command {
@@ -20,7 +21,7 @@ func (a *app) backup() *cobra.Command {
 }
 
 func (a *app) backupCreate() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "create --out FILE",
 		Short: "Write the ledger, snapshots, keys and settings to a file",
@@ -28,11 +29,17 @@ func (a *app) backupCreate() *cobra.Command {
 		Example: `  thymus backup create --out thymus.tar.gz
   thymus backup create --out - | gpg --symmetric > thymus.tar.gz.gpg`,
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file`, or with - to standard output")
+	outFlag(cmd, &out, "write it to this `file`, or with - to standard output")
 	return a.command(cmd, func([]string) error {
-		if out == "" {
+		if out.Path == "" {
 			return errors.New("give --out FILE, or --out - for standard output")
-		} else if err := a.connect(control.Fail); err != nil {
+		}
+		if !isStandardOutput(out) {
+			if err := out.CheckUnused(); err != nil {
+				return err
+			}
+		}
+		if err := a.connect(control.Fail); err != nil {
 			return err
 		}
 		dir, _ := a.dir() // connecting has found it

@@ -23,7 +23,8 @@ import (
 type buildFlags struct {
 	rules, traces, repair []string
 	starter               bool
-	rule, title, out      string
+	rule, title           string
+	out                   userfile.Output
 	supersedes            string
 }
 
@@ -51,7 +52,7 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule; as deny if it only watches)")
 	cmd.Flags().StringVar(&f.title, "title", "", "`text` for people; it is published as it is (default the rule's name)")
 	cmd.Flags().StringVar(&f.supersedes, "supersedes", "", "the `CID` of your own capsule that this one corrects")
-	cmd.Flags().StringVarP(&f.out, "out", "o", "", "also write the capsule to this `file`")
+	outFlag(cmd, &f.out, "also write the capsule to this `file`")
 	return a.command(cmd, func(args []string) error {
 		repair, err := loadRules(f.repair, false)
 		if err != nil {
@@ -158,10 +159,10 @@ func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules
 	return nil, fmt.Errorf("%w: none of these rules matches an event of these runs", immune.ErrRefused)
 }
 
-func (a *app) deliver(built control.Built, out string) error {
+func (a *app) deliver(built control.Built, out userfile.Output) error {
 	envelope := built.Envelope
-	if out != "" {
-		if err := userfile.Write(out, disk.Shared, disk.Bytes(envelope)); err != nil {
+	if out.Path != "" {
+		if err := out.Write(disk.Shared, disk.Bytes(envelope)); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}
 	}
@@ -180,7 +181,7 @@ func (a *app) deliver(built control.Built, out string) error {
 			a.out.Line("  It is a detector: a peer gets an alert, and nothing is stopped. If a rule can prevent it, give --repair.")
 		}
 		a.out.Line("Nothing has left this node. Read it, then send it:")
-		a.suggestPublishing(cmp.Or(out, shortCID(built.CID)))
+		a.suggestPublishing(cmp.Or(out.Path, shortCID(built.CID)))
 	})
 	return nil
 }

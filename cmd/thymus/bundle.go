@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -63,7 +64,8 @@ func (a *app) onBundle(cmd *cobra.Command, do func(*bundle.Bundle) error) *cobra
 }
 
 func (a *app) bundleExport() *cobra.Command {
-	var ns, out string
+	var ns string
+	var out userfile.Output
 	var traces []string
 	cmd := &cobra.Command{
 		Use:   "export RUN",
@@ -73,7 +75,7 @@ func (a *app) bundleExport() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&ns, "ns", "n", "", "the run's `namespace`, if several have its name")
 	cmd.Flags().StringArrayVar(&traces, "trace", nil, "take the run from this `file`, and not from the history")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
+	outFlag(cmd, &out, "write it to this `file` (default standard output)")
 	cmd.MarkFlagsMutuallyExclusive("ns", "trace")
 	return a.command(cmd, func(args []string) (err error) {
 		var b *bundle.Bundle

@@ -21,7 +21,7 @@ import (
 
 func (a *app) capsuleExport() *cobra.Command {
 	var selection control.Selection
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:     "export --out FILE [CID…]",
 		Short:   "Write a signed parcel, for nodes that have no connection to this one",
@@ -29,7 +29,7 @@ func (a *app) capsuleExport() *cobra.Command {
 		Example: "  thymus capsule export --from acme --out acme.capsules",
 		Args:    cobra.ArbitraryArgs,
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, by custom ending in .capsules")
+	outFlag(cmd, &out, "the `file` to write, by custom ending in .capsules")
 	cmd.Flags().StringVar(&selection.Network, "from", "", "the `network` (default public)")
 	_ = cmd.MarkFlagRequired("out") // it exists
 	return a.command(cmd, func(cids []string) error {
@@ -43,18 +43,30 @@ func (a *app) capsuleExport() *cobra.Command {
 		}
 		var manifest capsule.Manifest
 		private := !strings.EqualFold(strings.TrimSpace(cmp.Or(selection.Network, registry.Public)), registry.Public)
-		if err := userfile.Write(out, disk.Private, func(w io.Writer) (err error) {
-			manifest, err = capsule.WriteParcel(w, a.offered(selection), private, key)
+		offered := map[capsule.Digest]bool{}
+		out.Spent = func(old []byte) bool { return isParcelWithin(old, key.ID(), offered) }
+		if err := out.Write(disk.Private, func(w io.Writer) (err error) {
+			manifest, err = capsule.WriteParcel(w, a.offered(selection, offered), private, key)
 			return err
 		}); err != nil {
 			return err
 		}
-		a.print(manifest, func() { a.out.Line("Wrote %s to %s.", term.Count(manifest.Documents, "document"), out) })
+		a.print(manifest, func() { a.out.Line("Wrote %s to %s.", term.Count(manifest.Documents, "document"), out.Path) })
 		return nil
 	})
 }
 
-func (a *app) offered(s control.Selection) func(func([]byte, error) bool) {
+// isParcelWithin reports whether a file is a parcel by a signer, with only some documents.
+func isParcelWithin(file []byte, signer capsule.ID, documents map[capsule.Digest]bool) bool {
+	manifest, envelopes, err := capsule.OpenParcel(file)
+	if err != nil || manifest.Publisher != signer {
+		return false
+	}
+	return !slices.ContainsFunc(envelopes, func(envelope []byte) bool { return !documents[capsule.DigestOf(envelope)] })
+}
+
+// offered yields the envelopes of a selection, and notes each in seen.
+func (a *app) offered(s control.Selection, seen map[capsule.Digest]bool) func(func([]byte, error) bool) {
 	return func(yield func([]byte, error) bool) {
 		for {
 			page, err := call(a, control.Offered, control.Fail, s)
@@ -63,6 +75,7 @@ func (a *app) offered(s control.Selection) func(func([]byte, error) bool) {
 				return
 			}
 			for _, envelope := range page.Envelopes {
+				seen[capsule.DigestOf(envelope)] = true
 				if !yield(envelope, nil) {
 					return
 				}

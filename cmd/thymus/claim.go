@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
 )
@@ -185,12 +186,12 @@ func (c *claimCommands) resolve() *cobra.Command {
 }
 
 func (c *claimCommands) export() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use: "export ID", Short: "Sign a proof, with all that it rests on", Args: cobra.ExactArgs(1),
 		Long: "'thymus claim verify' checks the file anywhere. It holds each version that the\nproof cites, whole and unsanitized.",
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` (default standard output)")
+	outFlag(cmd, &out, "write it to this `file` (default standard output)")
 	return c.command(cmd, func(args []string) error {
 		file, err := call(c.app, control.ExportProof, control.Fail, c.ref(args[0]))
 		if err != nil {

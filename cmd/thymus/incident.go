@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -24,7 +25,7 @@ type incidentCommand struct {
 	choice    string
 	patch     bool
 	discard   string
-	file      string
+	file      userfile.Output
 	all       bool
 }
 
@@ -52,7 +53,7 @@ Choosing a rule enforces it here and drafts its capsule, which stays on the node
 	cmd.Flags().StringVar(&c.choice, "choose", "", "enforce the candidate that was shown with this `name` or number, and draft its capsule")
 	cmd.Flags().BoolVar(&c.patch, "patch", false, "with --choose, mend such events in place of stopping them")
 	cmd.Flags().StringVar(&c.discard, "discard", "", "drop the proposal with this `name`")
-	cmd.Flags().StringVarP(&c.file, "out", "o", "", "write the candidates to this rule `file`, to edit, and their tests beside it")
+	outFlag(cmd, &c.file, "write the candidates to this rule `file`, to edit, and their tests beside it")
 	cmd.Flags().BoolVar(&c.all, "all", false, "with no run, list every likely incident and not only the first 10")
 	cmd.MarkFlagsMutuallyExclusive("choose", "discard", "dry-run")
 	return a.command(cmd, func(args []string) error {
@@ -84,7 +85,7 @@ func (c *incidentCommand) checkFlags(cmd *cobra.Command) error {
 	case c.complaint.Run == "" && (given("why") || given("author") || given("dry-run") || given("out")):
 		return errors.New("say which event was wrong, as RUN:INDEX; 'thymus incident' alone lists the likely ones")
 	}
-	return mayWriteRules(c.file)
+	return nil
 }
 
 func (c *incidentCommand) discardProposal() error {
@@ -105,6 +106,9 @@ func (c *incidentCommand) showPrompt() error {
 func (c *incidentCommand) diagnose() error {
 	by, err := c.chosenAuthor(c.author)
 	if err != nil {
+		return err
+	}
+	if err := checkRulesOut(c.file, by); err != nil {
 		return err
 	}
 	var proved incident.Proved

@@ -6,6 +6,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 func (a *app) key() (*capsule.Key, error) {
@@ -34,7 +35,7 @@ func (a *app) keyRotate() *cobra.Command {
 }
 
 func (a *app) keyRevoke() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "revoke ID",
 		Short: "End a key of this node's for good, with all that it has published",
@@ -43,12 +44,12 @@ published, and stop trusting it. This cannot be undone. If it is the key in use,
 the node gets a new one, which peers have to be told to trust.`,
 		Args: cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "only write the revocation to this `file`, for any node to publish if the key is ever lost")
+	outFlag(cmd, &out, "only write the revocation to this `file`, for any node to publish if the key is ever lost")
 	return a.command(cmd, func(args []string) error {
 		id, err := capsule.ParseID(args[0])
 		if err != nil {
 			return err
-		} else if out != "" {
+		} else if out.Path != "" {
 			return a.saveRevocation(id, out)
 		}
 		return show(a, control.RevokeKey, control.Fail, control.Signer{ID: id}, func(c control.KeyChange) {
@@ -57,7 +58,7 @@ the node gets a new one, which peers have to be told to trust.`,
 	})
 }
 
-func (a *app) saveRevocation(id capsule.ID, path string) error {
+func (a *app) saveRevocation(id capsule.ID, out userfile.Output) error {
 	key, err := a.key()
 	if dir, _ := a.dir(); err == nil && key.ID() != id {
 		key, err = datadir.Keyring{Dir: dir}.Key(id)
@@ -69,7 +70,7 @@ func (a *app) saveRevocation(id capsule.ID, path string) error {
 	if err != nil {
 		return err
 	}
-	return a.saveDocument(path, revocation.Bytes, "Wrote %s. Nothing is revoked yet, but whoever publishes that file ends the key.")
+	return a.saveDocument(out, revocation.Bytes, "Wrote %s. Nothing is revoked yet, but whoever publishes that file ends the key.")
 }
 
 func (a *app) keyPEM() *cobra.Command {

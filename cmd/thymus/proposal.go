@@ -1,17 +1,18 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/internal/textfile"
 	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -64,40 +65,60 @@ func compactJSON(part any) string {
 	return string(encoded)
 }
 
-// mayWriteRules keeps a slip such as --out *.jsonl from replacing a trace.
+// mayWriteRules keeps a slip such as --out *.jsonl from costing the work of learning.
 func mayWriteRules(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil //nolint:nilerr // there is nothing to lose, and writing will name any fault
-	}
 	if _, err := rules.Load(path); err != nil {
-		return errors.New(path + " exists and is no rule file, so it was left alone; remove it, or choose another --out")
+		return userfile.Output{Path: path}.CheckUnused()
 	}
 	return nil
 }
 
 func writeRules(path string, proposals []learn.Proposal) error {
+	return saveRules(userfile.Output{Path: path}, proposals)
+}
+
+func saveRules(out userfile.Output, proposals []learn.Proposal) error {
 	text, err := learn.File(proposals...)
-	if path == "" || err != nil {
+	if out.Path == "" || err != nil {
 		return err
 	}
-	return userfile.Write(path, disk.Shared, disk.Bytes(text))
+	out.Spent = hasNoRules
+	return out.Write(disk.Shared, disk.Bytes(text))
+}
+
+// hasNoRules reports whether a file is what is written when nothing was found.
+func hasNoRules(file []byte) bool {
+	none, err := learn.File()
+	return err == nil && bytes.Equal(file, none)
+}
+
+// checkRulesOut fails early where the rules could not be written later. An author costs
+// money and never answers the same twice, while the search may well repeat itself.
+func checkRulesOut(out userfile.Output, by *author.Author) error {
+	old, _ := textfile.Read(out.Path, rules.MaxFileSize) // if it cannot be read, it has no rules
+	if hasNoRules(old) {
+		return nil
+	}
+	if _, err := rules.Parse(out.Path, old); err == nil && by == nil {
+		return nil
+	}
+	return out.CheckUnused()
 }
 
 // writeCandidates writes a rule file, and beside it the tests of those that have some on both sides.
-func writeCandidates(path string, candidates []incident.Candidate) error {
+func writeCandidates(out userfile.Output, candidates []incident.Candidate) error {
 	var proposals []learn.Proposal
 	var tests strings.Builder
 	for _, c := range candidates {
 		proposals = append(proposals, c.Proposal)
 		tests.WriteString(ruletest.Document(c.Rule.Name, c.Tests))
 	}
-	if err := writeRules(path, proposals); err != nil || path == "" || tests.Len() == 0 {
+	if err := saveRules(out, proposals); err != nil || out.Path == "" || tests.Len() == 0 {
 		return err
 	}
-	beside := strings.TrimSuffix(path, filepath.Ext(path)) + ".test.yaml"
-	standing, err := os.ReadFile(beside)
-	if err == nil && string(standing) != tests.String() {
-		return fmt.Errorf("the rules are in %s, but %s has other tests, and was left alone; remove it, or choose another --out", path, beside)
+	beside := userfile.Output{Path: strings.TrimSuffix(out.Path, filepath.Ext(out.Path)) + ".test.yaml", Force: out.Force}
+	if err := beside.Write(disk.Shared, disk.Bytes([]byte(tests.String()))); err != nil {
+		return fmt.Errorf("the rules are in %s, but their tests are not: %w", out.Path, err)
 	}
-	return userfile.Write(beside, disk.Shared, disk.Bytes([]byte(tests.String())))
+	return nil
 }

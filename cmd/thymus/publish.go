@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/userfile"
 )
@@ -131,20 +131,20 @@ func (a *app) revoke() *cobra.Command {
 
 func (a *app) attest() *cobra.Command {
 	var to []string
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "attest (FILE | CID)",
 		Short: "Tell peers what this node has done with a capsule",
 		Long:  "Publishes the capsule's status and verdict here, with three counts rounded down to\na power of ten. If the status changes, peers are told again.",
 	}
 	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` to tell (default those that have the capsule)")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` instead, to be signed off and published")
+	outFlag(cmd, &out, "write it to this `file` instead, to be signed off and published")
 	cmd.MarkFlagsMutuallyExclusive("to", "out")
 	return a.onCapsule(cmd, func(cid string) error {
 		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: cid})
 		if err != nil {
 			return err
-		} else if out != "" {
+		} else if out.Path != "" {
 			return a.saveDocument(out, signed.Envelope, "Wrote the attestation to %s. Nothing has left this node.")
 		}
 		signed.To = to
@@ -153,14 +153,16 @@ func (a *app) attest() *cobra.Command {
 }
 
 func (a *app) sign() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "sign FILE",
 		Short: "Add this node's signature to a capsule or an attestation",
 		Long:  "That is a sign-off. Nodes that trust you also treat a capsule that you have\nsigned as yours, so read it first, with 'thymus capsule show'.",
 		Args:  cobra.ExactArgs(1),
+
+		Annotations: map[string]string{rewritesItsInput: "yes"},
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write to this `file` (default the same one)")
+	outFlag(cmd, &out, "write to this `file` (default the same one)")
 	return a.command(cmd, func(args []string) error {
 		if _, err := os.Stat(args[0]); err != nil {
 			return err
@@ -180,18 +182,25 @@ func (a *app) sign() *cobra.Command {
 		if doc, err = capsule.Cosign(doc, key); err != nil {
 			return err
 		}
-		return a.saveDocument(cmp.Or(out, args[0]), doc.Envelope(), "Signed %s as "+string(key.ID())+".")
+		out.Path = cmp.Or(out.Path, args[0])
+		out.Spent = func(old []byte) bool { return isSignedLess(old, doc) }
+		return a.saveDocument(out, doc.Envelope(), "Signed %s as "+string(key.ID())+".")
 	})
 }
 
-// saveDocument writes a signed document, and says so in a line that names the file.
-func (a *app) saveDocument(path string, envelope []byte, done string) error {
-	label, err := capsule.Peek(envelope)
-	if err == nil {
-		err = userfile.Write(path, disk.Private, disk.Bytes(envelope))
+// isSignedLess reports whether a file has the same document as another, with no signature that the other lacks.
+func isSignedLess(file []byte, other capsule.Document) bool {
+	old, err := capsule.OpenDocument(file)
+	if err != nil {
+		return false
 	}
-	if err == nil {
-		a.print(label, func() { a.out.Line(done, path) })
-	}
-	return err
+	return payloadOf(old) == payloadOf(other) &&
+		!slices.ContainsFunc(old.Label().Signers, func(id capsule.ID) bool { return !slices.Contains(other.Label().Signers, id) })
+}
+
+// payloadOf returns what is signed in a document, as its envelope spells it.
+func payloadOf(d capsule.Document) string {
+	var envelope struct{ Payload string }
+	_ = json.Unmarshal(d.Envelope(), &envelope) // it has been opened
+	return envelope.Payload
 }

@@ -72,10 +72,7 @@ func (a *app) checkSharedFlags(cmd *cobra.Command) error {
 	if a.data == "" && cmd.Flags().Changed("data") {
 		return errors.New("--data is empty")
 	}
-	if out := cmd.Flags().Lookup("out"); out != nil && out.Value.String() == "-" && !strings.Contains(out.Usage, "standard output") {
-		return errors.New("--out must name a file here, and cannot be -")
-	}
-	return nil
+	return a.checkOutputs(cmd)
 }
 
 var flagsNotSet = regexp.MustCompile(`^required flag\(s\) "([\w-]+)".*`)
