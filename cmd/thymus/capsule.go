@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/sanitize"
+	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -72,6 +73,8 @@ type shownCapsule struct {
 	Signers  []capsule.ID       `json:"signers"`
 	Size     int                `json:"bytes"`
 	Literals []sanitize.Literal `json:"literals"`
+	// Unconfirmed are the values from this node's runs that one of its own capsules spells out.
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
 }
 
 func (a *app) capsuleShow() *cobra.Command {
@@ -97,10 +100,27 @@ func (a *app) capsuleShow() *cobra.Command {
 		}
 		c := s.Capsule
 		sanitizer := sanitize.New(s.Programs.All()...)
-		shown := shownCapsule{s.CID, c, s.Signers, len(s.Bytes), sanitizer.Literals(append([][]event.Event{c.Reproduction}, c.Regressions...)...)}
+		shown := shownCapsule{CID: s.CID, Capsule: c, Signers: s.Signers, Size: len(s.Bytes)}
+		shown.Literals = sanitizer.Literals(append([][]event.Event{c.Reproduction}, c.Regressions...)...)
+		if shown.Unconfirmed, err = a.unconfirmedIn(s); err != nil {
+			a.notes.Line("It could not be compared with this node's runs: %v", err)
+		}
 		a.print(shown, func() { a.printCapsule(shown) })
 		return nil
 	})
+}
+
+// unconfirmedIn looks at the node's own capsules alone, so that anyone can show a file with no data directory.
+func (a *app) unconfirmedIn(s *capsule.Sealed) ([]string, error) {
+	dir, err := a.dir()
+	if hasStore := err == nil && statecore.Exists(string(dir)); !hasStore {
+		return nil, nil
+	}
+	key, err := a.key()
+	if err != nil || key.ID() != s.Capsule.Publisher {
+		return nil, err
+	}
+	return call(a, control.Unconfirmed, control.Fail, control.Ref{Envelope: s.Bytes, To: []string{registry.Public}})
 }
 
 func (a *app) printCapsule(c shownCapsule) {
@@ -136,9 +156,16 @@ func (a *app) printCapsule(c shownCapsule) {
 	a.out.Line("\nThe title and the rules are published as written. Literals in the runs:")
 	rows = nil
 	for _, literal := range c.Literals {
-		rows = append(rows, []any{term.Clip(string(jsonv.Encode(literal.Text)), 60), literal.Why})
+		why := literal.Why
+		if slices.ContainsFunc(c.Unconfirmed, func(value string) bool { return strings.EqualFold(value, literal.Text) }) {
+			why = "A VALUE FROM YOUR RUNS"
+		}
+		rows = append(rows, []any{term.Clip(string(jsonv.Encode(literal.Text)), 60), why})
 	}
 	a.out.Table("  ", rows)
+	if len(c.Unconfirmed) > 0 {
+		a.out.Line("\nThe title or the rules spell out %s from your runs. Publishing asks you to confirm that.", term.Quoted(c.Unconfirmed))
+	}
 }
 
 func (a *app) printRule(r rules.Rule) {

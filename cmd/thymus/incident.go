@@ -196,6 +196,9 @@ func (c *incidentCommand) askWhich(found incident.Diagnosis) (control.Chosen, er
 }
 
 func (c *incidentCommand) takeChoice() error {
+	if err := checkRulesOut(c.file, nil); err != nil {
+		return err
+	}
 	// What a model has written is never enforced unseen.
 	unseenIsFine := c.author.name == "" || strings.EqualFold(c.author.name, author.None)
 	choice := control.Choice{Choice: incident.Choice{Ref: c.complaint.Ref, Choose: c.choice, Patch: c.patch}, OrSearch: unseenIsFine}
@@ -206,7 +209,7 @@ func (c *incidentCommand) takeChoice() error {
 		return err
 	}
 	if err := writeCandidates(c.file, chosen.Candidates); err != nil {
-		return err
+		return fmt.Errorf("%w\nthe rule is enforced all the same", err)
 	}
 	handled := handledIncident{Chosen: chosen}
 	c.print(handled, func() {
