@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/disk"
@@ -159,9 +161,21 @@ func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules
 	return nil, fmt.Errorf("%w: none of these rules matches an event of these runs", immune.ErrRefused)
 }
 
+// isKeptHere reports whether a file is a capsule that nobody has cosigned, and that the
+// node has byte for byte. 'thymus capsule show --envelope' gives it back.
+func (a *app) isKeptHere(file []byte) bool {
+	old, err := capsule.Open(file)
+	if err != nil || len(old.Signers) > 1 {
+		return false
+	}
+	stored, err := call(a, control.ShowCapsule, control.Fail, control.Ref{CID: old.CID})
+	return err == nil && bytes.Equal(stored.Envelope, old.Bytes)
+}
+
 func (a *app) deliver(built control.Built, out userfile.Output) error {
 	envelope := built.Envelope
 	if out.Path != "" {
+		out.Spent = a.isKeptHere
 		if err := out.Write(disk.Shared, disk.Bytes(envelope)); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}

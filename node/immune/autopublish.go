@@ -57,7 +57,7 @@ func (s *System) autoPublish(ctx context.Context, log *slog.Logger) error {
 		}
 		if _, unconfirmed := errors.AsType[*UnconfirmedError](err); unconfirmed {
 			// The values are left out, as no erasure reaches the log.
-			log.Warn("not published", "violation", c.ID, "draft", built.CID, "why", "it has values from this node's runs, which a person must confirm")
+			log.Warn("not published", "violation", c.ID, "why", "it has values from this node's runs, which a person must confirm")
 		} else if errors.Is(err, ErrRefused) || errors.Is(err, registry.ErrUnfit) {
 			log.Warn("not published", "violation", c.ID, "why", err)
 		} else if err != nil {

@@ -105,8 +105,15 @@ func (d *disclosure) sight(key string, role shape.Role, lowerCase bool) bool {
 func (d *disclosure) values() []string {
 	values := jsonv.Keys(d.names)
 	for key, seen := range d.found {
-		if s := d.written.suspects[key]; s.isDisclosed(seen) {
-			values = append(values, s.terms...)
+		s := d.written.suspects[key]
+		if !s.isDisclosed(seen) {
+			continue
+		}
+		values = append(values, s.spelling)
+		for _, term := range s.within {
+			if d.found[term] != nil {
+				values = append(values, d.written.suspects[term].spelling)
+			}
 		}
 	}
 	return longestOf(values)
@@ -116,6 +123,8 @@ func (d *disclosure) values() []string {
 func (s *suspect) isDisclosed(seen *sighting) bool {
 	asValue := seen.roles[shape.Datum] || seen.roles[shape.Naming]
 	switch {
+	case s.form == public:
+		return false
 	case s.form == idOrAddress:
 		return asValue || seen.roles[shape.Prose]
 	case seen.roles[shape.Naming]:

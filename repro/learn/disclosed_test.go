@@ -33,7 +33,7 @@ func TestDisclosed(t *testing.T) {
 		`op: message, role: user, text: "This is Priyanka from Zorblatt Industries. It is idempotent, so retry 250 times."`,
 		`op: call, tool: scale, args: {cluster: orange, pool: zephyr, target: payments-east, mode: quiescent, cabin: basic_economy, cents: 12950}`,
 		`op: call, tool: lookup, args: {customer_id: cus_NffrFeUffNV2Hib}, result: {name: Mark Green, city: 杭州市, email: dana@shop.example, ORD-58213: 1}`,
-		`op: call, tool: Bash, args: {command: "kubectl cordon vega --dry-run=server --kubeconfig x; kubectx altair; curl 10.0.3.7"}, context: {cwd: /srv/zarquonia}`,
+		`op: call, tool: Bash, args: {command: "kubectl cordon vega --dry-run=server --kubeconfig x; kubectx altair; python ./postbag.py send; curl 10.0.3.7"}, context: {cwd: /srv/zarquonia}`,
 		`op: put, type: seat, id: A7, body: {status: held, owner: quillfeather}, tags: {desk: bellweather}`)
 	for _, c := range []struct{ title, rule, want string }{
 		{"", `when: 'args.cluster in ["orange", "violet"]'`, "[orange]"},
@@ -54,10 +54,11 @@ func TestDisclosed(t *testing.T) {
 		{"Zorblatt was refunded twice", `action: deny`, "[Zorblatt]"},
 		{"See ticket-4417", `action: deny`, "[ticket-4417]"},
 		{"Not at quillfeather", `action: deny`, "[quillfeather]"}, // the built-in sessions have that name too
-		{"blockZephyr", `action: deny`, "[blockZephyr]"},
+		{"blockZephyr", `action: deny`, "[Zephyr]"},
+		{"never-scale-zephyr", `action: deny`, "[zephyr]"},
 
 		{"", `when: 'args.mode == "quiescent" && args.cabin == "basic_economy" && args.status == "held"'`, "[]"},
-		{"", `when: 'args.command.matches("kubectl cordon|kubectx|--kubeconfig|--dry-run")'`, "[]"},
+		{"", `when: 'args.command.matches("kubectl cordon|kubectx|postbag.py|--kubeconfig|--dry-run")'`, "[]"},
 		{"", `when: 'args.cents > 10000 && args.n < 250 && args.pool != "sirocco"'`, "[]"},
 		{"Idempotent retries", `message: Mark the idle ones green as they are not idempotent.`, "[]"},
 	} {

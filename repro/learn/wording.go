@@ -26,9 +26,10 @@ type wording struct {
 
 // A suspect would give something away, if a run had it too.
 type suspect struct {
-	form form
-	// terms are those that it is written in, as they are spelt.
-	terms []string
+	form     form
+	spelling string
+	// within are the longer terms that it is a word of.
+	within []string
 	// literal is set if a condition compares with it, and capitalised if it is written like a name.
 	literal, capitalised bool
 }
@@ -116,37 +117,31 @@ func (w *wording) addTerm(term string, literal bool) {
 	if everyday.Knows(lower) || isPublished(lower) {
 		return
 	}
-	words := strings.FieldsFunc(term, isJoiner)
-	if len(words) > 1 {
-		w.suspect(term, term, formOfTerm(lower), literal)
+	isSuspect := false
+	for word := range strings.FieldsFuncSeq(term, isJoiner) {
+		for _, part := range append(camelPart.FindAllString(word, -1), word) {
+			if f := formOfWord(strings.ToLower(part)); f != public {
+				s := w.suspect(part, f, literal)
+				s.within = append(s.within, lower)
+				isSuspect = true
+			}
+		}
 	}
-	for _, word := range words {
-		// A condition's source has terms such as c.args.zephyr, of which only the word is of interest.
-		shown := term
-		if strings.Contains(term, ".") && !literal && formOfTerm(lower) != idOrAddress {
-			shown = word
-		}
-		w.suspect(word, shown, formOfWord(strings.ToLower(word)), literal)
-		for _, part := range camelPart.FindAllString(word, -1) {
-			w.suspect(part, shown, formOfWord(strings.ToLower(part)), literal)
-		}
+	// A term that is public as such is still looked for, to name the value that a word of it is from.
+	if f := formOfTerm(lower); strings.ContainsAny(term, joiners) && (f != public || isSuspect) {
+		w.suspect(term, f, literal)
 	}
 }
 
-func (w *wording) suspect(spelling, term string, f form, literal bool) {
-	if f == public {
-		return
-	}
+func (w *wording) suspect(spelling string, f form, literal bool) *suspect {
 	key := strings.ToLower(spelling)
 	if w.suspects[key] == nil {
-		w.suspects[key] = &suspect{form: f}
+		w.suspects[key] = &suspect{form: f, spelling: spelling}
 	}
 	s := w.suspects[key]
 	s.literal = s.literal || literal
 	s.capitalised = s.capitalised || key != spelling
-	if !slices.Contains(s.terms, term) {
-		s.terms = append(s.terms, term)
-	}
+	return s
 }
 
 var (

@@ -102,9 +102,7 @@ func roleOf(field, value string) Role {
 // program's subcommand is taken for one, as after another it may well be a name.
 func CommandTexts(e *event.Event) (texts []Text) {
 	for _, in := range Invocations(e) {
-		if !in.IsScript && !strings.Contains(in.Argv[0], "/") {
-			texts = append(texts, Text{in.Program, Syntax})
-		}
+		texts = append(texts, Text{in.Program, Syntax})
 		for _, word := range in.Subcommand {
 			if isVerb(word) || everyday.IsOrdinary(in.Program) && !strings.Contains(in.Program, ".") {
 				texts = append(texts, Text{word, Syntax})
