@@ -132,7 +132,7 @@ func TestANonMemberGetsNothing(t *testing.T) {
 	var open []*capsule.Sealed
 	r.await("public gossip", members[:1], func(*member) bool {
 		open = append(open, testkit.Variant(10+len(open), a.key))
-		a.publish(open[len(open)-1])
+		a.publish(open[len(open)-1], registry.Public)
 		return spy.hasHeard("payloadType")
 	})
 	r.await("the public capsules", []*member{outsider}, func(m *member) bool { return m.progress().Networks[registry.Public].Documents == len(open) })

@@ -28,10 +28,10 @@ type Dump struct {
 	LastSeq int64  `json:"last_seq"`
 }
 
-const (
-	dumps  table.Of[Dump] = "dump-snapshots"
-	latest                = "latest"
-)
+const dumps table.Of[Dump] = "dump-snapshots"
+
+// latest is the one key in that table.
+const latest = "latest"
 
 // writing is held while a dump is taken or purged. So the purge that follows an
 // erasure sees any dump that was begun before it.

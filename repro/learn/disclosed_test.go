@@ -34,7 +34,7 @@ func TestDisclosed(t *testing.T) {
 		`op: call, tool: scale, args: {cluster: orange, pool: zephyr, target: payments-east, mode: quiescent, cabin: basic_economy, cents: 12950}`,
 		`op: call, tool: lookup, args: {customer_id: cus_NffrFeUffNV2Hib}, result: {name: Mark Green, city: 杭州市, email: dana@shop.example, ORD-58213: 1}`,
 		`op: call, tool: Bash, args: {command: "kubectl cordon vega --dry-run=server --kubeconfig x; kubectx altair; python ./postbag.py send; curl 10.0.3.7"}, context: {cwd: /srv/zarquonia}`,
-		`op: put, type: seat, id: A7, body: {status: held, owner: quillfeather}, tags: {desk: bellweather}`)
+		`op: put, type: seat, id: A7, body: {status: held, owner: quillfeather}, tags: {desk: brambleford}`)
 	for _, c := range []struct{ title, rule, want string }{
 		{"", `when: 'args.cluster in ["orange", "violet"]'`, "[orange]"},
 		{"", `when: 'args.pool == "zephyr"'`, "[zephyr]"},
@@ -45,7 +45,7 @@ func TestDisclosed(t *testing.T) {
 		{"", `when: 'args.x.matches(r"\bdana@shop\.example\b")'`, "[dana@shop.example]"},
 		{"", `when: 'args.x.matches("vega|altair")'`, "[altair vega]"},
 		{"", `when: 'args.x.contains("10.0.3.7")'`, "[10.0.3.7]"},
-		{"", `when: 'has(args.x) && args.x.bellweather'`, "[bellweather]"},
+		{"", `when: 'has(args.x) && args.x.brambleford'`, "[brambleford]"},
 		{"", `when: "true // as for ORD-58213"`, "[ORD-58213]"},
 		{"", `message: Never for cus_NffrFeUffNV2Hib.`, "[cus_NffrFeUffNV2Hib]"},
 		{"", `message: Ask Mark Green first.`, "[Mark Green]"},
