@@ -8,12 +8,14 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
 func (a *app) learn() *cobra.Command {
-	var out, policy string
+	var out userfile.Output
+	var policy string
 	cmd := &cobra.Command{
 		Use:   "learn [--author AUTHOR] [--policy FILE] [--out FILE] [TRACE…]",
 		Short: "Propose rules from failed and healthy runs",
@@ -29,13 +31,13 @@ nothing that chance could explain. That works best for prompt injection.`,
 	}
 	flags := addAuthorFlags(cmd)
 	cmd.Flags().StringVar(&policy, "policy", "", "a text `file` that tells the author what the agent may do")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write the rules to this `file`")
+	outFlag(cmd, &out, "write the rules to this `file`")
 	return a.command(cmd, func(traces []string) error {
-		if err := mayWriteRules(out); err != nil {
-			return err
-		}
 		by, err := a.chosenAuthor(flags)
 		if err != nil {
+			return err
+		}
+		if err := checkRulesOut(out, by); err != nil {
 			return err
 		}
 		var lesson *learn.Lesson
@@ -57,10 +59,10 @@ nothing that chance could explain. That works best for prompt injection.`,
 		for _, f := range lesson.Rules {
 			proposals = append(proposals, f.Proposal)
 		}
-		if err := writeRules(out, proposals); err != nil {
+		if err := saveRules(out, proposals); err != nil {
 			return err
 		}
-		a.print(lesson, func() { a.printLesson(lesson, out) })
+		a.print(lesson, func() { a.printLesson(lesson, out.Path) })
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -27,7 +28,8 @@ import (
 // propertyFlags are AgentState's, and export.
 type propertyFlags struct {
 	files                          []string
-	dir, export, output            string
+	dir, export                    string
+	output                         userfile.Output
 	failOnViolation, failOnWarning bool
 }
 
@@ -35,8 +37,8 @@ func (f *propertyFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&f.files, "property", "p", nil, "check the temporal property in this `file` in place of the hashes; may be repeated")
 	cmd.Flags().StringVarP(&f.dir, "dir", "d", "", "AgentState's name for --data `directory`, with --property")
 	cmd.Flags().StringVar(&f.export, "export", "", "check properties in this `file` from 'thymus audit export', or - for standard input")
-	cmd.Flags().StringVarP(&f.output, "out", "o", "", "write the properties' report to this `file` (default standard output)")
-	cmd.Flags().StringVar(&f.output, "output", "", "AgentState's name for --out `file`")
+	outFlag(cmd, &f.output, "write the properties' report to this `file` (default standard output)")
+	cmd.Flags().StringVar(&f.output.Path, "output", "", "AgentState's name for --out `file`")
 	cmd.Flags().BoolVar(&f.failOnViolation, "fail-on-violation", false, "exit with 1 unless every property passes")
 	cmd.Flags().BoolVar(&f.failOnWarning, "fail-on-warning", false, "exit with 1 unless every property passes with no warning")
 }
@@ -131,13 +133,22 @@ func (a *app) verifyInExport(path, key, ns string, properties []*rules.Program) 
 	return report, nil
 }
 
+// isPropertyReport recognises an earlier run's, which AgentState's users expect to be replaced.
+func isPropertyReport(file []byte) bool {
+	var report struct {
+		Checked *int `json:"properties_checked"`
+	}
+	return json.Unmarshal(file, &report) == nil && report.Checked != nil
+}
+
 // deliverReport gives the report as JSON, as AgentState does, and a summary on stderr.
-func (a *app) deliverReport(report *temporal.Report, output string) error {
-	if output == "" || output == "-" {
+func (a *app) deliverReport(report *temporal.Report, output userfile.Output) error {
+	output.Spent = isPropertyReport
+	if isStandardOutput(output) {
 		a.out.JSON(report)
 	} else if text, err := jsonv.Marshal(report); err != nil {
 		return err
-	} else if err := userfile.Write(output, disk.Private, disk.Bytes(append(text, '\n'))); err != nil {
+	} else if err := output.Write(disk.Private, disk.Bytes(append(text, '\n'))); err != nil {
 		return err
 	}
 	for _, r := range report.Results {

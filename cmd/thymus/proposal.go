@@ -65,18 +65,6 @@ func compactJSON(part any) string {
 	return string(encoded)
 }
 
-// mayWriteRules keeps a slip such as --out *.jsonl from costing the work of learning.
-func mayWriteRules(path string) error {
-	if _, err := rules.Load(path); err != nil {
-		return userfile.Output{Path: path}.CheckUnused()
-	}
-	return nil
-}
-
-func writeRules(path string, proposals []learn.Proposal) error {
-	return saveRules(userfile.Output{Path: path}, proposals)
-}
-
 func saveRules(out userfile.Output, proposals []learn.Proposal) error {
 	text, err := learn.File(proposals...)
 	if out.Path == "" || err != nil {

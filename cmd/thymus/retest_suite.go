@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/junit"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 // A retestSuite is the capsules of one retest: one alone, or a directory's.
@@ -28,8 +29,8 @@ type retestSuite struct {
 const maxJUnit = 64 << 20
 
 func (s *retestSuite) find(arg string) error {
-	if earlier, _ := textfile.Read(s.junit, maxJUnit); len(earlier) > 0 && !bytes.HasPrefix(earlier, []byte("<")) {
-		return fmt.Errorf("%s exists and is no XML, so it was left alone; remove it, or choose another --junit", s.junit)
+	if earlier, _ := textfile.Read(s.junit, maxJUnit); userfile.HasContent(s.junit) && !bytes.Contains(earlier, []byte("<testsuites")) {
+		return fmt.Errorf("%s exists and is no JUnit report, so it was left alone; remove it, or choose another --junit", s.junit)
 	}
 	info, _ := os.Stat(arg)
 	if s.directory = info != nil && info.IsDir(); !s.directory {
