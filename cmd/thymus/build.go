@@ -1,26 +1,32 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 type buildFlags struct {
 	rules, traces, repair []string
 	starter               bool
-	rule, title, out      string
+	rule, title           string
+	out                   userfile.Output
 	supersedes            string
 }
 
@@ -48,7 +54,7 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 	cmd.Flags().StringArrayVar(&f.repair, "repair", nil, "rule `file` that prevents it (default the failure's rule; as deny if it only watches)")
 	cmd.Flags().StringVar(&f.title, "title", "", "`text` for people; it is published as it is (default the rule's name)")
 	cmd.Flags().StringVar(&f.supersedes, "supersedes", "", "the `CID` of your own capsule that this one corrects")
-	cmd.Flags().StringVarP(&f.out, "out", "o", "", "also write the capsule to this `file`")
+	outFlag(cmd, &f.out, "also write the capsule to this `file`")
 	return a.command(cmd, func(args []string) error {
 		repair, err := loadRules(f.repair, false)
 		if err != nil {
@@ -113,8 +119,22 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	if progress.Done(); err != nil {
 		return none, err
 	}
-	_, err = call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true})
+	traced, err := learn.Disclosed(built.Capsule.Title, built.Programs.All(), eachOf(runs))
+	if err != nil {
+		return none, err
+	}
+	_, err = call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true, Traced: traced})
 	return control.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
+}
+
+func eachOf(runs []event.Run) iter.Seq2[event.Run, error] {
+	return func(yield func(event.Run, error) bool) {
+		for _, run := range runs {
+			if !yield(run, nil) {
+				return
+			}
+		}
+	}
 }
 
 // chooseRule picks the one failure that a capsule can hold.
@@ -141,10 +161,22 @@ func (a *app) chooseRule(programs []*rules.Program, name string, aliases []rules
 	return nil, fmt.Errorf("%w: none of these rules matches an event of these runs", immune.ErrRefused)
 }
 
-func (a *app) deliver(built control.Built, out string) error {
+// isKeptHere reports whether a file is a capsule that nobody has cosigned, and that the
+// node has byte for byte. 'thymus capsule show --envelope' gives it back.
+func (a *app) isKeptHere(file []byte) bool {
+	old, err := capsule.Open(file)
+	if err != nil || len(old.Signers) > 1 {
+		return false
+	}
+	stored, err := call(a, control.ShowCapsule, control.Fail, control.Ref{CID: old.CID})
+	return err == nil && bytes.Equal(stored.Envelope, old.Bytes)
+}
+
+func (a *app) deliver(built control.Built, out userfile.Output) error {
 	envelope := built.Envelope
-	if out != "" {
-		if err := userfile.Write(out, disk.Shared, disk.Bytes(envelope)); err != nil {
+	if out.Path != "" {
+		out.Spent = a.isKeptHere
+		if err := out.Write(disk.Shared, disk.Bytes(envelope)); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}
 	}
@@ -163,7 +195,7 @@ func (a *app) deliver(built control.Built, out string) error {
 			a.out.Line("  It is a detector: a peer gets an alert, and nothing is stopped. If a rule can prevent it, give --repair.")
 		}
 		a.out.Line("Nothing has left this node. Read it, then send it:")
-		a.suggestPublishing(cmp.Or(out, shortCID(built.CID)))
+		a.suggestPublishing(cmp.Or(out.Path, shortCID(built.CID)))
 	})
 	return nil
 }

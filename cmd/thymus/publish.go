@@ -2,36 +2,84 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 func (a *app) publish() *cobra.Command {
-	var to []string
+	var to, confirmed []string
 	cmd := &cobra.Command{
-		Use:     "publish (FILE | CID)",
-		Short:   "Send a capsule to a network, now or when next connected",
-		Long:    "Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.\nA file may also hold an attestation or a revocation.",
+		Use:   "publish (FILE | CID)",
+		Short: "Send a capsule to a network, now or when next connected",
+		Long: `Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.
+A file may also hold an attestation or a revocation.
+
+If the rule, its message or the title has a value from this node's runs, you are
+asked whether that may leave. With no terminal, name it with --confirm.
+
+From a node that is or was in a private network, nothing goes to public unless
+you name it.`,
 		Example: "  thymus publish refund.capsule --to acme",
 		Args:    cobra.ExactArgs(1),
 	}
-	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else public)")
+	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated (default the setting publish_to, else the node's one private network, else public)")
+	cmd.Flags().StringArrayVar(&confirmed, "confirm", nil, "a `value` from this node's runs that the capsule may spell out; may be repeated")
+	person := a.dialogue(cmd)
 	return a.command(cmd, func(args []string) error {
 		ref, err := capsuleRef(args[0])
 		if err != nil {
 			return err
 		}
-		ref.To = to
-		return show(a, control.Publish, missingFor(ref, control.Create), ref, a.printDispatch)
+		ref.To, ref.Confirm = to, confirmed
+		sent, err := call(a, control.Publish, missingFor(ref, control.Create), ref)
+		if control.IsFinding(err) && person.possible() {
+			sent, err = person.confirmAndPublish(ref, err)
+		}
+		if err != nil {
+			return err
+		}
+		a.print(sent, func() { a.printDispatch(sent) })
+		return nil
 	})
+}
+
+// confirmAndPublish asks about each value that keeps a capsule from leaving. If there
+// is none, the refusal has another cause, and stands.
+func (d *dialogue) confirmAndPublish(ref control.Ref, refusal error) (none control.Dispatch, _ error) {
+	values, err := call(d.app, control.Unconfirmed, control.Fail, ref)
+	if err != nil || len(values) == 0 {
+		return none, refusal
+	}
+	for _, value := range values {
+		if slices.Contains(ref.Confirm, value) {
+			continue
+		}
+		yes, err := d.agrees(fmt.Sprintf("The capsule spells out %q, which is in this node's runs. May that leave?", value))
+		if err != nil {
+			return none, err
+		}
+		if !yes {
+			return none, refusal
+		}
+		ref.Confirm = append(ref.Confirm, value)
+	}
+	return call(d.app, control.Publish, control.Fail, ref)
+}
+
+// agrees asks a question to which anything but a yes is a no.
+func (d *dialogue) agrees(question string) (bool, error) {
+	answer, err := d.choose(question+" (y/N)", "y", "yes", "n", "no", "")
+	return strings.HasPrefix(answer, "y"), err
 }
 
 // missingFor asks for an existing store if the capsule is to be found in it.
@@ -47,8 +95,15 @@ func (a *app) printDispatch(d control.Dispatch) {
 	if d.Kind != capsule.KindCapsule {
 		what = "the " + string(d.Kind) + " of " + what
 	}
+	if len(d.To) == 0 {
+		a.out.Line("Took in %s. %s", what, toldNowhere)
+		return
+	}
 	a.out.Line("Publishing %s %s.", what, destination(d))
 }
+
+// toldNowhere is said of a revocation that only networks which the node has left may have.
+const toldNowhere = "No peer is told, as this node is in no network that has it. If it joins that network again, the members are told then."
 
 func destination(d control.Dispatch) string {
 	networks := "to " + strings.Join(d.To, " and ")
@@ -65,6 +120,10 @@ func (a *app) revoke() *cobra.Command {
 		Long:  "Peers stop using the capsule for good, also those that are away now. They still have its bytes.",
 	}, func(cid string) error {
 		return show(a, control.Revoke, control.Fail, control.Ref{CID: cid}, func(d control.Dispatch) {
+			if len(d.To) == 0 {
+				a.out.Line("Revoked %s. %s", d.CID, toldNowhere)
+				return
+			}
 			a.out.Line("Revoked %s. The revocation goes out %s.", d.CID, destination(d))
 		})
 	})
@@ -72,20 +131,20 @@ func (a *app) revoke() *cobra.Command {
 
 func (a *app) attest() *cobra.Command {
 	var to []string
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "attest (FILE | CID)",
 		Short: "Tell peers what this node has done with a capsule",
 		Long:  "Publishes the capsule's status and verdict here, with three counts rounded down to\na power of ten. If the status changes, peers are told again.",
 	}
 	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` to tell (default those that have the capsule)")
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write it to this `file` instead, to be signed off and published")
+	outFlag(cmd, &out, "write it to this `file` instead, to be signed off and published")
 	cmd.MarkFlagsMutuallyExclusive("to", "out")
 	return a.onCapsule(cmd, func(cid string) error {
 		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: cid})
 		if err != nil {
 			return err
-		} else if out != "" {
+		} else if out.Path != "" {
 			return a.saveDocument(out, signed.Envelope, "Wrote the attestation to %s. Nothing has left this node.")
 		}
 		signed.To = to
@@ -94,14 +153,16 @@ func (a *app) attest() *cobra.Command {
 }
 
 func (a *app) sign() *cobra.Command {
-	var out string
+	var out userfile.Output
 	cmd := &cobra.Command{
 		Use:   "sign FILE",
 		Short: "Add this node's signature to a capsule or an attestation",
 		Long:  "That is a sign-off. Nodes that trust you also treat a capsule that you have\nsigned as yours, so read it first, with 'thymus capsule show'.",
 		Args:  cobra.ExactArgs(1),
+
+		Annotations: map[string]string{rewritesItsInput: "yes"},
 	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "write to this `file` (default the same one)")
+	outFlag(cmd, &out, "write to this `file` (default the same one)")
 	return a.command(cmd, func(args []string) error {
 		if _, err := os.Stat(args[0]); err != nil {
 			return err
@@ -121,18 +182,25 @@ func (a *app) sign() *cobra.Command {
 		if doc, err = capsule.Cosign(doc, key); err != nil {
 			return err
 		}
-		return a.saveDocument(cmp.Or(out, args[0]), doc.Envelope(), "Signed %s as "+string(key.ID())+".")
+		out.Path = cmp.Or(out.Path, args[0])
+		out.Spent = func(old []byte) bool { return isSignedLess(old, doc) }
+		return a.saveDocument(out, doc.Envelope(), "Signed %s as "+string(key.ID())+".")
 	})
 }
 
-// saveDocument writes a signed document, and says so in a line that names the file.
-func (a *app) saveDocument(path string, envelope []byte, done string) error {
-	label, err := capsule.Peek(envelope)
-	if err == nil {
-		err = userfile.Write(path, disk.Private, disk.Bytes(envelope))
+// isSignedLess reports whether a file has the same document as another, with no signature that the other lacks.
+func isSignedLess(file []byte, other capsule.Document) bool {
+	old, err := capsule.OpenDocument(file)
+	if err != nil {
+		return false
 	}
-	if err == nil {
-		a.print(label, func() { a.out.Line(done, path) })
-	}
-	return err
+	return payloadOf(old) == payloadOf(other) &&
+		!slices.ContainsFunc(old.Label().Signers, func(id capsule.ID) bool { return !slices.Contains(other.Label().Signers, id) })
+}
+
+// payloadOf returns what is signed in a document, as its envelope spells it.
+func payloadOf(d capsule.Document) string {
+	var envelope struct{ Payload string }
+	_ = json.Unmarshal(d.Envelope(), &envelope) // it has been opened
+	return envelope.Payload
 }
