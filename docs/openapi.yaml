@@ -457,6 +457,15 @@ paths:
       tags: [operator]
       summary: Publish a capsule, an attestation or a revocation
       security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, to: {type: array, items: {type: string}}, confirm: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/unconfirmed:
+    post:
+      tags: [operator]
+      summary: List the values from this node's runs that publishing a capsule would need confirmed
+      security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, to: {type: array, items: {type: string}}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -712,7 +721,7 @@ paths:
       tags: [operator]
       summary: Set how long payloads are kept
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seconds: {type: integer}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seconds: {type: integer}, dry_run: {type: boolean}, new: {type: boolean}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

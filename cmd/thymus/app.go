@@ -66,7 +66,15 @@ func (a *app) release() (err error) {
 	return err
 }
 
-func (a *app) close() error { return cmp.Or(a.release(), a.out.Err) }
+func (a *app) close() error {
+	// With no node, nothing else would.
+	if a.client != nil && a.ctx.Err() == nil {
+		if err := a.client.ApplyDueRetention(a.ctx); err != nil {
+			a.notes.Line("warning: retention could not be applied: %v", err)
+		}
+	}
+	return cmp.Or(a.release(), a.out.Err)
+}
 
 // call does an operation on the node or its store, showing progress if it is slow.
 func call[In, Out any](a *app, op control.Op[In, Out], missing control.IfMissing, in In) (out Out, err error) {

@@ -9,7 +9,7 @@ import (
 
 // ownNames are patterns for what Thymus keeps at the top of a data directory.
 var ownNames = []string{
-	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "node.json", "p2p.addr",
+	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "node.json", "p2p.addr", standInFile, uncheckedFile,
 	"keys", "networks", "webhooks", "vault", Snapshots, ".backup",
 }
 

@@ -143,8 +143,25 @@ func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
 	if p.moment() == beforeCall {
 		return h.judge(ctx, p, hooked)
 	}
-	_, err = call(ctx, h, control.Witness, hooked)
-	return noObjection(p), err
+	if _, err := call(ctx, h, control.Witness, hooked); err != nil {
+		return Answer{}, err
+	}
+	if p.moment() == onPrompt {
+		if err := h.applyRetention(ctx); err != nil {
+			return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error())), nil //nolint:nilerr // the prompt is recorded
+		}
+	}
+	return noObjection(p), nil
+}
+
+// applyRetention is for a machine on which nothing but hooks ever opens the store. No call waits for it.
+func (h Hook) applyRetention(ctx context.Context) error {
+	client, err := control.Visit(ctx, h.Dir, control.Fail)
+	if err != nil {
+		return err
+	}
+	client.AnswerAgents()
+	return errors.Join(client.ApplyDueRetention(ctx), client.Close())
 }
 
 func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answer, error) {

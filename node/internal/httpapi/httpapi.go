@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/captoken"
@@ -32,8 +31,6 @@ type api struct {
 	patience time.Duration
 	// heartbeat keeps an idle watch open through proxies, and finds readers that have gone.
 	heartbeat time.Duration
-
-	snapshotting sync.Mutex
 }
 
 // A route is open to tokens that have its verb on the namespace in its path.
