@@ -54,8 +54,10 @@ func Rebuild(ctx context.Context, dir string, upTo Checkpoint, entries iter.Seq2
 	if err != nil || !result.OK {
 		return result, err
 	}
-	defer disk.SyncFolder(dir)
-	return result, os.Rename(filepath.Join(staging, ledgerFile), filepath.Join(dir, ledgerFile))
+	if err := os.Rename(filepath.Join(staging, ledgerFile), filepath.Join(dir, ledgerFile)); err != nil {
+		return result, err
+	}
+	return result, disk.SyncFolder(dir)
 }
 
 func (tx *Tx) copyEntries(ledgerID string, entries iter.Seq2[*Entry, error]) error {

@@ -59,7 +59,9 @@ func (s *Store) capture(ctx context.Context, ns string, r snapshot.Request, posi
 		}
 		m.Handover = handover.digest()
 	}
-	w.Sync()
+	if err := w.Sync(); err != nil {
+		return taken, err
+	}
 	if m.Scope == snapshot.OfNamespace {
 		s.keeper.leaves.Store(ns, leaves)
 	}

@@ -162,6 +162,5 @@ func (r *Restored) place(stage, dir datadir.Dir) error {
 			r.Settings = target
 		}
 	}
-	disk.SyncFolder(string(dir))
-	return nil
+	return disk.SyncFolder(string(dir))
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // Modes of new files, which the umask narrows.
@@ -34,8 +35,10 @@ func Bytes(data []byte) Content {
 
 // Replace makes a file appear whole, in place of any of its name. It is durable on return.
 func Replace(path string, mode fs.FileMode, content Content) error {
-	defer SyncFolder(filepath.Dir(path))
-	return Put(path, mode, content)
+	if err := Put(path, mode, content); err != nil {
+		return err
+	}
+	return SyncFolder(filepath.Dir(path))
 }
 
 // Put is Replace for one of many files: its name is durable only after [SyncFolder].
@@ -45,8 +48,10 @@ func Put(path string, mode fs.FileMode, content Content) error {
 
 // Create is Replace that leaves a file which is there alone, and then fails with [fs.ErrExist].
 func Create(path string, mode fs.FileMode, content Content) error {
-	defer SyncFolder(filepath.Dir(path))
-	return write(path, mode, content, os.Link)
+	if err := write(path, mode, content, os.Link); err != nil {
+		return err
+	}
+	return SyncFolder(filepath.Dir(path))
 }
 
 func write(path string, mode fs.FileMode, content Content, place func(from, to string) error) error {
@@ -70,10 +75,28 @@ func renameOver(from, to string) error {
 	return err
 }
 
-// SyncFolder makes the names in a folder durable, on the systems that can.
-func SyncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		folder.Close()
+// SyncFolder makes the names in a folder durable. Where there is no way to ask for
+// that, it does nothing: on Windows, on a file system that cannot sync a folder, and
+// in a folder that may be written but not read.
+func SyncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
 	}
+	folder, err := os.Open(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+
+	err = syncFolder(folder)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+		return nil
+	}
+	return err
 }
+
+// syncFolder is a variable so that a test can play a failing disk.
+var syncFolder = (*os.File).Sync

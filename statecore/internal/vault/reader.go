@@ -54,8 +54,10 @@ func (r *Reader) load(ctx context.Context, name string) ([]byte, error) {
 		data, redacted = redact(data, r.Erased)
 	}
 	if fault != "" || redacted && r.Purge {
-		err = r.Vault.write(name, data)
-		disk.SyncFolder(filepath.Dir(r.Vault.path(name)))
+		if err := r.Vault.write(name, data); err != nil {
+			return data, err
+		}
+		return data, disk.SyncFolder(filepath.Dir(r.Vault.path(name)))
 	}
 	return data, err
 }

@@ -76,7 +76,9 @@ func (v Vault) Sweep(keep map[string]bool) error {
 		return os.Remove(path)
 	})
 	for folder := range swept {
-		disk.SyncFolder(folder)
+		if err := disk.SyncFolder(folder); err != nil {
+			return err
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

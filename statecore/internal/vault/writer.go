@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/disk"
@@ -38,14 +40,19 @@ func (w *Writer) put(kind string, data []byte) (string, error) {
 }
 
 // Sync makes all that was written durable.
-func (w *Writer) Sync() {
-	for folder := range w.folders {
-		disk.SyncFolder(folder)
+func (w *Writer) Sync() error {
+	if len(w.folders) == 0 {
+		return nil
 	}
+	// Any of the folders above them may be new too.
 	parent := filepath.Dir(string(w.vault))
-	for _, folder := range []string{string(w.vault), parent, filepath.Dir(parent)} {
-		disk.SyncFolder(folder)
+	folders := slices.Collect(maps.Keys(w.folders))
+	for _, folder := range append(folders, string(w.vault), parent, filepath.Dir(parent)) {
+		if err := disk.SyncFolder(folder); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // Bytes stores content of any length, and returns its root.
