@@ -29,7 +29,7 @@ type exchange struct {
 
 func (a *api) serve(rt route) http.Handler {
 	count, took := a.metrics.ops.WithLabelValues(rt.op), a.metrics.timer(rt.op)
-	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+	return fallible(func(w http.ResponseWriter, r *http.Request) error {
 		x, err := a.admit(w, r, rt)
 		if err != nil {
 			return err

@@ -43,8 +43,7 @@ func (a *api) traces(x *exchange) error {
 	if err := x.allow(captoken.Put); err != nil {
 		return err
 	}
-	contentType, _, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")) // all else is tried as JSON
-	binary := contentType == protobufType || contentType == "application/protobuf"
+	binary := isProtobuf(x.r)
 	request, err := unzipped(x.body, x.r.Header.Get("Content-Encoding"))
 	if err == nil && binary {
 		request, err = otlpAsJSON(request)
@@ -68,6 +67,12 @@ func (a *api) traces(x *exchange) error {
 		return x.answer(map[string]any{"partialSuccess": map[string]string{"rejectedSpans": strconv.Itoa(rejected), "errorMessage": whyRejected}})
 	}
 	return x.answer(struct{}{})
+}
+
+// isProtobuf reports whether an export says that it is. All else is tried as JSON.
+func isProtobuf(r *http.Request) bool {
+	contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return contentType == protobufType || contentType == "application/protobuf"
 }
 
 func unzipped(body []byte, encoding string) ([]byte, error) {

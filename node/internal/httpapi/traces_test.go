@@ -9,6 +9,8 @@ import (
 
 	commonv1 "go.opentelemetry.io/proto/otlp/common/v1"
 	tracev1 "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/genproto/googleapis/rpc/code"
+	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
@@ -66,7 +68,7 @@ func TestBadExports(t *testing.T) {
 	s.expect(route, export(protojson.Marshal, nameless), http.StatusOK, `"rejectedSpans":"1"`)
 	s.expect(route, export(proto.Marshal, nameless), http.StatusOK, "\x08\x01\x12", "Content-Type", protobufType)
 	s.expect(route, export(proto.Marshal, nameless), http.StatusBadRequest, "for protobuf, send")
-	s.expect(route, `{"op":"end"}`, http.StatusBadRequest, "resourceSpans")
+	s.expect(route, `{"resourceSpans":{}}`, http.StatusBadRequest, "resourceSpans")
 	s.expect(route, "\x0a\x7f", http.StatusBadRequest, "not an OTLP", "Content-Type", protobufType)
 	s.expect(route, `{}`, http.StatusBadRequest, "not gzip", "Content-Encoding", "gzip")
 	s.expect(route, `{}`, http.StatusUnsupportedMediaType, "br", "Content-Encoding", "br")
@@ -76,4 +78,40 @@ func TestBadExports(t *testing.T) {
 	guarded := serve(t, func(a *api) { a.guard = captoken.NewGuard(captoken.Keys{}, "agent", operatorToken) })
 	guarded.expect("POST /v1/traces", `{}`, http.StatusUnauthorized, "missing token")
 	guarded.expect("POST /v1/traces", `{}`, http.StatusOK, "", "Authorization", "Bearer agent")
+}
+
+func TestARefusalIsAStatusInTheRequestsEncoding(t *testing.T) {
+	s := serve(t, func(a *api) { a.guard = captoken.NewGuard(captoken.Keys{}, "agent", operatorToken) })
+	decoders := map[string]func([]byte, proto.Message) error{protobufType: proto.Unmarshal, "application/json": protojson.Unmarshal}
+	for _, c := range []struct {
+		route, body, token, encoding string
+		status                       int
+		code                         code.Code
+	}{
+		{"POST /v1/traces", "\x0a\x7f", "agent", "identity", http.StatusBadRequest, code.Code_INVALID_ARGUMENT},
+		{"POST /v1/n/traces", "", "wrong", "identity", http.StatusUnauthorized, code.Code_UNAUTHENTICATED},
+		{"POST /v1/n/traces", "", "agent", "br", http.StatusUnsupportedMediaType, code.Code_INVALID_ARGUMENT},
+		{"POST /v1/traces", gzipped(strings.Repeat(" ", maxTraces+1)), "agent", "gzip", http.StatusRequestEntityTooLarge, code.Code_RESOURCE_EXHAUSTED},
+	} {
+		for contentType, decode := range decoders {
+			r := s.expect(c.route, c.body, c.status, "", "Content-Type", contentType, "Content-Encoding", c.encoding, "Authorization", "Bearer "+c.token)
+			testkit.Equal(t, "the answer's type", r.header.Get("Content-Type"), contentType)
+			var got status.Status
+			err := decode([]byte(r.body), &got)
+			if err != nil || got.GetCode() != int32(c.code) || got.GetMessage() == "" {
+				t.Errorf("%d as %s: got %q, read with the error %v", c.status, contentType, r.body, err)
+			}
+		}
+	}
+}
+
+func TestUnknownFieldsOfAnExportAreIgnored(t *testing.T) {
+	s := serve(t)
+	s.expect("POST /v1/traces", `{"later":1}`, http.StatusOK, "{}")
+	s.expect("POST /v1/traces", `{"resourceSpans":null,"later":[]}`, http.StatusOK, "{}")
+
+	everywhere := strings.ReplaceAll(export(protojson.Marshal, toolSpan(1, "refund", "7")), "{", `{"later":{"a":[1]},`)
+	s.expect("POST /v1/traces", everywhere, http.StatusOK, "{}")
+	run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) { return v.Run("default", strings.Repeat("ab", 16)) }))
+	testkit.Equal(t, "the tool", run.Events[0].Tool, "refund")
 }

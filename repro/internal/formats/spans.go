@@ -30,8 +30,9 @@ func DecodeOTLP(request []byte, emit func(event.Run) error) (Skipped, error) {
 	if err != nil {
 		return Skipped{}, err
 	}
+	// OTLP has a receiver ignore the fields that it does not know, even if there are no others.
 	r := objectOf(v)
-	if r == nil || len(r) > 0 && r.list("resourcespans") == nil {
+	if r == nil || r["resourcespans"] != nil && r.list("resourcespans") == nil {
 		return Skipped{}, errors.New(`an OTLP request is an object with a list of "resourceSpans"`)
 	}
 	s := spans{sessions{emit: emit}}
