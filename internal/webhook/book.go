@@ -161,6 +161,8 @@ type health struct {
 	Failures     int       `json:"failures,omitempty"`
 	FailingSince time.Time `json:"failing_since,omitzero"`
 	Error        string    `json:"error,omitempty"`
+	// Gone is set once the receiver has answered 410, after which it is sent nothing.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // List returns how each webhook stands, in the order that they were added.

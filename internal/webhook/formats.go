@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,11 +16,14 @@ const generic, slack = "generic", "slack"
 
 var slackHosts = []string{"hooks.slack.com", "hooks.slack-gov.com"}
 
-// Limits on a message. Slack refuses one whose blocks have much over 12,000 characters.
+// Limits on a message.
 const (
+	// maxBody keeps a request under the 20 kB that Standard Webhooks asks for.
+	maxBody       = 20_000 - 1
 	genericAlerts = 100
-	slackLines    = 20
-	slackLine     = 600 // characters
+	// Slack refuses a message whose blocks have much over 12,000 characters.
+	slackLines = 20
+	slackLine  = 600 // characters
 )
 
 // A message is the alerts of one request.
@@ -29,7 +33,24 @@ type message struct {
 	alerts    []alerts.Alert
 }
 
-// fit returns how many of the next alerts go in one message.
+func (m message) encode(format string) []byte {
+	body, _ := json.Marshal(m.body(format)) // has nothing that cannot be encoded
+	return body
+}
+
+// shortened stands in for a message of one alert that cannot be delivered whole. It
+// has none of the alert's own text, which may be what the receiver refuses.
+func (m message) shortened() message {
+	a := m.alerts[0]
+	m.id += "_short"
+	m.alerts = []alerts.Alert{{
+		Seq: a.Seq, Time: a.Time, Kind: a.Kind, Severity: a.Severity,
+		Message: fmt.Sprintf("this alert could not be sent whole; see: thymus alerts --after %d", a.Seq-1),
+	}}
+	return m
+}
+
+// fit returns how many of the next alerts go in one message, however long they are.
 func fit(format string, alerts []alerts.Alert) int {
 	if format != slack {
 		return min(len(alerts), genericAlerts)

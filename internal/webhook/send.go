@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,16 +51,37 @@ func sign(secret, id, timestamp string, body []byte) (string, error) {
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)), nil
 }
 
-// send makes one attempt. It also returns how long the receiver has asked to be left alone.
-func send(ctx context.Context, f files, format string, m message) (rest time.Duration, _ error) {
+// A refusal is an answer other than 2xx. The receiver's own words may repeat the URL, so they are not kept.
+type refusal struct {
+	status int
+	// rest is how long the receiver has asked to be left alone.
+	rest time.Duration
+}
+
+func (r refusal) Error() string {
+	answered := strings.TrimSpace(fmt.Sprint("the receiver answered ", r.status, " ", http.StatusText(r.status)))
+	if r.status/100 == 3 {
+		return answered + ", and redirects are not followed; give the final URL"
+	}
+	return answered
+}
+
+// refusalIn returns the zero refusal for an attempt that succeeded or got no answer.
+func refusalIn(err error) refusal {
+	r, _ := errors.AsType[refusal](err)
+	return r
+}
+
+// send makes one attempt.
+func send(ctx context.Context, f files, format string, m message) error {
 	to, err := f.receiver()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	body, _ := json.Marshal(m.body(format)) // has nothing that cannot be encoded
+	body := m.encode(format)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {
-		return 0, errors.New("its URL is damaged; remove the webhook and add it again")
+		return errors.New("its URL is damaged; remove the webhook and add it again")
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "thymus")
@@ -69,7 +89,7 @@ func send(ctx context.Context, f files, format string, m message) (rest time.Dur
 		now := strconv.FormatInt(time.Now().Unix(), 10)
 		signature, err := sign(to.Secret, m.id, now, body)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		req.Header.Set("Webhook-Id", m.id)
 		req.Header.Set("Webhook-Timestamp", now)
@@ -77,19 +97,14 @@ func send(ctx context.Context, f files, format string, m message) (rest time.Dur
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return 0, errors.New(cause(err))
+		return errors.New(cause(err))
 	}
 	defer resp.Body.Close()
 	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // only so that the connection can be used again
-	// The receiver's own words may repeat the URL, so just the status is kept.
-	answered := strings.TrimSpace(fmt.Sprint("the receiver answered ", resp.StatusCode, " ", http.StatusText(resp.StatusCode)))
-	switch resp.StatusCode / 100 {
-	case 2:
-		return 0, nil
-	case 3:
-		return 0, errors.New(answered + ", and redirects are not followed; give the final URL")
+	if resp.StatusCode/100 != 2 {
+		return refusal{status: resp.StatusCode, rest: retryAfter(resp.Header.Get("Retry-After"))}
 	}
-	return retryAfter(resp.Header.Get("Retry-After")), errors.New(answered)
+	return nil
 }
 
 func retryAfter(header string) time.Duration {
@@ -131,7 +146,7 @@ type Result struct {
 func Test(ctx context.Context, dir datadir.Dir, node capsule.ID, h Hook) Result {
 	alert := alerts.Alert{Time: time.Now().UTC(), Kind: "webhook", Severity: "info", Message: "this is a test of the webhook " + h.Name}
 	m := message{id: "msg_" + rand.Text(), topic: "thymus.test", node: node, alerts: []alerts.Alert{alert}}
-	if _, err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
+	if err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
 		return Result{Error: err.Error()}
 	}
 	return Result{OK: true}
