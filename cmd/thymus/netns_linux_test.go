@@ -120,3 +120,24 @@ func TestMDNSFindsOnlyThoseThatAsk(t *testing.T) {
 	desktop.retested(laptop.publishVariant(1))
 	testkit.Equal(t, "peers of a node without mDNS", ask[control.Identity](shy, "id").Peers, 0)
 }
+
+// Twenty is past libp2p's own limits, of 16 circuits and 16 connections at once from one address.
+func TestAnOfficeBehindOneNATReachesAHubBehindAnother(t *testing.T) {
+	t.Parallel()
+	const workers, listen = 20, "/ip4/0.0.0.0/tcp/0"
+	l := newLab(t)
+	relay := l.node("hub", "--relay", "--p2p", "/ip4/11.0.0.1/tcp/4701")
+	hub := l.node("a", "--p2p", listen, "--via", relay.Addrs[0])
+	hub.do("network", "create", "fleet")
+	token, cid := ask[struct{ Token string }](hub, "invite").Token, hub.publishVariant(1, "--to", "fleet")
+	var office []*peer
+	for range workers {
+		worker := l.node("b", "--p2p", listen)
+		worker.do("join", token)
+		office = append(office, worker)
+	}
+	for _, worker := range office {
+		worker.retested(cid)
+		worker.awaitState(hub, control.Relayed)
+	}
+}

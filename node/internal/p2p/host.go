@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/libp2p/go-libp2p"
 	dht "github.com/libp2p/go-libp2p-kad-dht"
@@ -19,7 +18,6 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/p2p/host/autorelay"
-	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
@@ -83,25 +81,23 @@ func Start(c Config) (_ *Host, err error) {
 	return h, nil
 }
 
-// connsPerAddress leaves room for an office behind one NAT.
-const connsPerAddress = 64
-
 func (h *Host) options(c Config) ([]libp2p.Option, error) {
 	key, err := peeraddr.ParseKey(c.Key)
 	if err != nil {
 		return nil, err
 	}
-	limits := rcmgr.DefaultLimits
-	libp2p.SetDefaultServiceLimits(&limits)
-	resources, err := rcmgr.NewResourceManager(rcmgr.NewFixedLimiter(limits.AutoScale()), rcmgr.WithMetricsDisabled(), rcmgr.WithLimitPerSubnet(
-		[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 32, ConnCount: connsPerAddress}},
-		[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 56, ConnCount: connsPerAddress}}))
+	resources, err := newResourceManager()
 	if err != nil {
 		return nil, err
 	}
+	conns, err := newConnManager()
+	if err != nil {
+		return nil, errors.Join(err, resources.Close())
+	}
 	options := []libp2p.Option{
 		libp2p.Identity(key), libp2p.NoListenAddrs, libp2p.UserAgent("thymus"), libp2p.DisableMetrics(),
-		libp2p.ResourceManager(resources), libp2p.ConnectionGater(h.door), libp2p.EnableRelay(), libp2p.EnableHolePunching(),
+		libp2p.ResourceManager(resources), libp2p.ConnectionManager(conns), libp2p.ConnectionGater(h.door),
+		libp2p.EnableRelay(), libp2p.EnableHolePunching(),
 		// With port reuse, a second node could bind a port in use and take half its
 		// peers. Holes are therefore punched over QUIC.
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()), libp2p.Transport(quic.NewTransport),
@@ -146,18 +142,12 @@ func (h *Host) listen(c Config) error {
 	return nil
 }
 
-// relayLimit ends a relayed connection, which is then dialled again. It has room
-// for a long catch-up, and keeps the relay from being a free pipe.
-var relayLimit = relay.RelayLimit{Duration: 30 * time.Minute, Data: 64 << 20}
-
 func (h *Host) serveRelay(c Config) error {
 	if !c.Relay {
 		return nil
 	}
-	resources := relay.DefaultResources()
-	resources.Limit, resources.MaxReservationsPerIP, resources.MaxReservationsPerASN = &relayLimit, connsPerAddress, resources.MaxReservations
 	// A company's relay may have no public address.
-	service, err := relay.New(h.Host, relay.WithResources(resources), relay.WithReservationAddressFilter(func(multiaddr.Multiaddr) bool { return true }))
+	service, err := relay.New(h.Host, relay.WithResources(relayResources()), relay.WithReservationAddressFilter(func(multiaddr.Multiaddr) bool { return true }))
 	if err == nil {
 		h.services = append(h.services, service)
 	}
