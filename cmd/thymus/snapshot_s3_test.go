@@ -5,9 +5,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +20,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/mirror"
 	"github.com/thymus-network/thymus/internal/replica"
 	"github.com/thymus-network/thymus/internal/sharedtest"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -37,6 +42,10 @@ const putOnly = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Pr
 // startS3 runs SeaweedFS on loopback with a locked bucket, and returns its address and a way to be each user.
 func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client) {
 	sharedtest.Programs(t, "weed")
+	// No node may fall back on a key or a role of this machine's.
+	for _, name := range slices.Concat(mirror.CredentialVariables()...) {
+		testkit.OK(os.Unsetenv(name))
+	}
 	dir, port := t.TempDir(), freePort()
 	testkit.OK(os.WriteFile(filepath.Join(dir, "s3.json"), []byte(s3Users), 0o600))
 	args := []string{
@@ -155,4 +164,20 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 		t.Errorf("the second refund got %s, or the key was in the bucket", answer)
 	}
 	testkit.Equal(t, "restored", string(ask[snapshot.Restored](fresh, "snapshot", "restore", good.ID).Objects[0].Fields[0].To), "100")
+}
+
+func TestAServerThatIgnoresLocksTakesNoPush(t *testing.T) {
+	t.Parallel()
+	agreeable := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	t.Cleanup(agreeable.Close)
+	p := &peer{t: t, dir: t.TempDir()}
+	p.do("rule", "add", p.write("rule.yaml", []byte(testkit.RefundOnce)))
+	// The second push must not take the first for done.
+	for range 2 {
+		push := p.command("snapshot", "push", "--mirror", "s3://bucket?region=here&endpoint="+agreeable.URL)
+		push.Env = append(os.Environ(), "THYMUS_S3_PUSH_KEY=push", "THYMUS_S3_PUSH_SECRET=secret")
+		if out, _ := push.CombinedOutput(); push.ProcessState.ExitCode() != exitTrouble || !strings.Contains(string(out), "Object Lock") {
+			t.Errorf("%v: %s", push.ProcessState, out)
+		}
+	}
 }

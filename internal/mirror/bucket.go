@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -29,32 +29,13 @@ const (
 	tries            = 3
 )
 
-// A Credential is a static access key. No other kind is looked for.
-type Credential struct {
-	ID     string `json:"id"`
-	Secret string `json:"secret"`
-}
-
-// The two uses of a bucket, as their variables name them.
-const (
-	pushing = "THYMUS_S3_PUSH"
-	reading = "THYMUS_S3_READ"
-)
-
-func fromEnvironment(use string) Credential {
-	return Credential{strings.TrimSpace(os.Getenv(use + "_KEY")), strings.TrimSpace(os.Getenv(use + "_SECRET"))}
-}
-
-// ReadCredential returns the one in the environment, which a command lends to a node that has none.
-func ReadCredential() Credential { return fromEnvironment(reading) }
-
 // ReadingAs returns a mirror that reads with another credential, if there is one and it needs any.
 func ReadingAs(m snapshot.Mirror, c Credential) snapshot.Mirror {
 	b, ok := m.(bucket)
 	if !ok || c == (Credential{}) {
 		return m
 	}
-	b.reader = b.client(reading, c)
+	b.reader = b.client(c.static(reading))
 	return b
 }
 
@@ -63,12 +44,14 @@ type bucket struct {
 	endpoint             *url.URL
 	lock                 time.Duration
 	pusher, reader       func() (*minio.Client, error)
+	// locks is set once the server has shown that it locks what it is sent.
+	locks *atomic.Bool
 }
 
 func openBucket(address string) (snapshot.Mirror, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.User != nil {
-		return nil, fmt.Errorf("a bucket is written s3://BUCKET/PREFIX?endpoint=URL&region=NAME&lock=30d, with its key in %s_KEY and %[1]s_SECRET", pushing)
+		return nil, fmt.Errorf("a bucket is written s3://BUCKET/PREFIX?endpoint=URL&region=NAME&lock=30d, with its key in %s and %s", pushing.id, pushing.secret)
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	for key := range query {
@@ -79,7 +62,8 @@ func openBucket(address string) (snapshot.Mirror, error) {
 	if err = cmp.Or(err, s3utils.CheckValidBucketName(u.Host)); err != nil {
 		return nil, err
 	}
-	b := bucket{name: u.Host, prefix: strings.TrimLeft(strings.TrimRight(u.Path, "/")+"/", "/"), region: cmp.Or(query.Get("region"), "us-east-1"), lock: usualLock}
+	prefix := strings.TrimLeft(strings.TrimRight(u.Path, "/")+"/", "/")
+	b := bucket{name: u.Host, prefix: prefix, region: query.Get("region"), lock: usualLock, locks: new(atomic.Bool)}
 	b.endpoint, err = url.Parse(cmp.Or(query.Get("endpoint"), "https://s3.amazonaws.com"))
 	if e := b.endpoint; err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || strings.Trim(e.Path, "/") != "" {
 		return nil, errors.New("an endpoint is written https://HOST or http://HOST:PORT")
@@ -89,19 +73,19 @@ func openBucket(address string) (snapshot.Mirror, error) {
 			return nil, errors.New("a lock is from a minute to ten years, such as 30d")
 		}
 	}
-	b.pusher, b.reader = b.client(pushing, fromEnvironment(pushing)), b.client(reading, fromEnvironment(reading))
+	b.pusher = b.client(findCredentials(pushing))
+	b.reader = b.client(findCredentials(reading))
 	return b, nil
 }
 
-func (b bucket) client(use string, c Credential) func() (*minio.Client, error) {
+// client puts off the error of missing credentials, as a node may never need the one for reading.
+func (b bucket) client(creds *credentials.Credentials, missing error) func() (*minio.Client, error) {
 	return sync.OnceValues(func() (*minio.Client, error) {
-		if c.ID == "" || c.Secret == "" {
-			return nil, fmt.Errorf("set %s_KEY and %[1]s_SECRET", use)
+		if missing != nil {
+			return nil, missing
 		}
-		// With the region given, the client asks the bucket nothing before it puts.
-		return minio.New(b.endpoint.Host, &minio.Options{
-			Creds: credentials.NewStaticV4(c.ID, c.Secret, ""), Secure: b.endpoint.Scheme == "https", Region: b.region, MaxRetries: tries,
-		})
+		// With no region given, the client takes it from the endpoint's name, or else asks the server.
+		return minio.New(b.endpoint.Host, &minio.Options{Creds: creds, Secure: b.endpoint.Scheme == "https", Region: b.region, MaxRetries: tries})
 	})
 }
 
@@ -111,7 +95,7 @@ func (b bucket) String() string {
 
 func (b bucket) Lock() time.Duration { return b.lock }
 
-// Put is one request. A bucket without Object Lock refuses it.
+// Put fails unless the server locks the copy. Object Lock cannot be turned off, so that is confirmed only once.
 func (b bucket) Put(ctx context.Context, key string, data []byte) error {
 	client, err := b.pusher()
 	if err != nil {
@@ -119,12 +103,20 @@ func (b bucket) Put(ctx context.Context, key string, data []byte) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	_, err = client.PutObject(ctx, b.name, b.prefix+key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{
-		Mode: minio.Compliance, RetainUntilDate: time.Now().Add(b.lock).UTC(), DisableMultipart: true,
+	until := time.Now().Add(b.lock).UTC().Truncate(time.Second)
+	put, err := client.PutObject(ctx, b.name, b.prefix+key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{
+		Mode: minio.Compliance, RetainUntilDate: until, DisableMultipart: true,
 		// The signed MD5 covers the body. Not every server applies its policies to a body that is signed in chunks.
 		SendContentMd5: true, DisableContentSha256: true,
 	})
-	return err
+	if err != nil || b.locks.Load() {
+		return err
+	}
+	if err := confirmLock(ctx, client, put, until); err != nil {
+		return err
+	}
+	b.locks.Store(true)
+	return nil
 }
 
 // Copies goes by version, since a lock stops neither a newer version nor a delete marker from hiding a good one.
