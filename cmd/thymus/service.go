@@ -2,13 +2,19 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/internal/service"
+	"github.com/thymus-network/thymus/internal/settings"
 	"github.com/thymus-network/thymus/internal/setup"
 )
 
@@ -22,24 +28,35 @@ func (a *app) serviceInstall() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Run a node now and at each login",
-		Long:  "Defines a service for this user, and starts it. The node takes its other settings\nfrom config.yaml in the data directory, or from the file that --config names.",
+		Long: `Defines a service for this user, and starts it. The node takes its settings from
+config.yaml in the data directory, or from the file that --config names. The variables
+that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env there.`,
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "`HOST:PORT` for the node's HTTP API; hooks find it on any port")
 	cmd.Flags().BoolVar(&noStart, "no-start", false, "write the definition, and run nothing")
 	cmd.Flags().BoolVar(&onlyPrint, "print", false, "print the definition, and change nothing")
 	return a.command(cmd, func([]string) error {
-		manager, managerErr := service.Local()
+		manager, err := service.Local()
+		if err != nil {
+			return err
+		}
 		program, dir, err := a.whereabouts()
-		config, configErr := namedConfig()
-		if err = cmp.Or(managerErr, err, configErr); err != nil {
+		if err != nil {
+			return err
+		}
+		variables, err := a.serviceVariables(dir)
+		if err != nil {
 			return err
 		}
 		argv := []string{program, "node", "--data", string(dir)}
-		if config != "" {
+		if config := variables[settings.FileVariable]; config != "" {
 			argv = append(argv, "--config", config)
 		}
 		if listen != "" {
 			argv = append(argv, "--listen", listen)
+		}
+		if len(variables) > 0 {
+			argv = append(argv, "--"+settings.EnvFileFlag, dir.Path(serviceEnvFile))
 		}
 		definition, err := manager.Definition(argv, dir.Path("node.log"))
 		if err != nil {
@@ -48,8 +65,11 @@ func (a *app) serviceInstall() *cobra.Command {
 			a.print(serviceDefinition{manager.File, string(definition)}, func() { a.out.Block("", string(definition)) })
 			return nil
 		}
-		// This also checks the settings, and gives the log a directory to go in.
+		// This also gives the log a directory to go in.
 		if err := cmp.Or(a.connect(control.Create), a.release()); err != nil {
+			return err
+		}
+		if err := a.saveServiceVariables(dir, variables); err != nil {
 			return err
 		}
 		backup, err := manager.Write(definition)
@@ -70,6 +90,36 @@ func (a *app) serviceInstall() *cobra.Command {
 		a.print(installedService{manager.File, !noStart}, func() {})
 		return nil
 	})
+}
+
+// serviceEnvFile has the service's variables. Some are secrets, so they stay out of its definition.
+const serviceEnvFile = "service.env"
+
+// serviceVariables returns those in effect, and those of an earlier install that they
+// do not replace. An install from another shell thus never takes a node's token away.
+func (a *app) serviceVariables(dir datadir.Dir) (settings.Variables, error) {
+	earlier, err := settings.ReadVariables(dir.Path(serviceEnvFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err := earlier.Inherit(); err != nil {
+		return nil, err
+	}
+	s, err := a.loadSettings(dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.Variables(earlier.Names()...)
+}
+
+func (a *app) saveServiceVariables(dir datadir.Dir, variables settings.Variables) error {
+	if err := dir.Save(serviceEnvFile, disk.Bytes(variables.Encode())); err != nil {
+		return err
+	}
+	if len(variables) > 0 {
+		a.tell("The service gets %s from %s.", strings.Join(variables.Names(), ", "), dir.Path(serviceEnvFile))
+	}
+	return nil
 }
 
 func (a *app) serviceUninstall() *cobra.Command {

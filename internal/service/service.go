@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,8 +24,12 @@ type Manager struct {
 	File string // where the definition goes
 
 	define      func(argv []string, log string) []byte
-	start, stop [][]string // commands
+	start, stop func(context.Context) error
 }
+
+// stopTime is how long a node gets to end before it is killed. It may take 25
+// seconds to finish its requests, its last snapshots and its last push.
+const stopTime = 40 * time.Second
 
 // Local returns this system's manager.
 func Local() (*Manager, error) {
@@ -67,17 +72,15 @@ func (m *Manager) Write(definition []byte) (backup string, _ error) {
 // Start runs the service as it is now defined, and at each login.
 func (m *Manager) Start(ctx context.Context) error {
 	_ = m.Stop(ctx) // it need not be running
-	return run(ctx, m.start)
+	return m.start(ctx)
 }
 
 // Stop ends the service, and keeps it from starting at login.
-func (m *Manager) Stop(ctx context.Context) error { return run(ctx, m.stop) }
+func (m *Manager) Stop(ctx context.Context) error { return m.stop(ctx) }
 
-func run(ctx context.Context, commands [][]string) error {
-	for _, argv := range commands {
-		if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, bytes.TrimSpace(out))
-		}
+func run(ctx context.Context, argv ...string) error {
+	if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, bytes.TrimSpace(out))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,8 +17,13 @@ func systemd(home string) *Manager {
 	}
 	return &Manager{
 		Name: "systemd", File: filepath.Join(config, "systemd", "user", unit), define: systemdUnit,
-		start: [][]string{{"systemctl", "--user", "daemon-reload"}, {"systemctl", "--user", "enable", "--now", unit}},
-		stop:  [][]string{{"systemctl", "--user", "disable", "--now", unit}},
+		start: func(ctx context.Context) error {
+			if err := run(ctx, "systemctl", "--user", "daemon-reload"); err != nil {
+				return err
+			}
+			return run(ctx, "systemctl", "--user", "enable", "--now", unit)
+		},
+		stop: func(ctx context.Context) error { return run(ctx, "systemctl", "--user", "disable", "--now", unit) },
 	}
 }
 

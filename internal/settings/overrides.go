@@ -10,9 +10,17 @@ import (
 
 const variablePrefix = "THYMUS_"
 
+// variables returns the names under which the environment can give a key, the first of which wins.
+func (k key) variables() []string {
+	if k.alias == "" {
+		return []string{k.variable()}
+	}
+	return []string{k.variable(), k.alias}
+}
+
 // inEnvironment takes an empty variable for an absent one, as Compose and systemd pass those on.
 func (k key) inEnvironment() *value {
-	for _, name := range []string{k.variable(), k.alias} {
+	for _, name := range k.variables() {
 		given := os.Getenv(name)
 		// AgentState signs with a key's very bytes, so under its names nothing is trimmed.
 		if name != k.alias {
@@ -61,6 +69,7 @@ func Misspelt() map[string]string {
 
 // AddFlags defines the flags that override settings.
 func AddFlags(flags *pflag.FlagSet) {
+	flags.String(EnvFileFlag, "", "`file` of variables to set first, as lines of NAME=VALUE")
 	for _, k := range new(Settings).keys() {
 		switch {
 		case k.flag == "":

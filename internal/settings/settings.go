@@ -43,6 +43,9 @@ type value struct {
 // Load reads the settings for a data directory. Commands read them as the node
 // does, so a retest is the same with or without one. flags may be nil, or have those of [AddFlags].
 func Load(dir datadir.Dir, flags *pflag.FlagSet) (*Settings, error) {
+	if err := applyEnvFile(flags); err != nil {
+		return nil, err
+	}
 	absolute, _ := filepath.Abs(string(dir)) // it is only shown
 	s := &Settings{Report: Report{Data: absolute, Read: time.Now().UTC()}}
 	keys := s.keys()
