@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -55,14 +56,17 @@ func TestAReceiverThatIsGoneIsLeftAlone(t *testing.T) {
 	f, well := setUp(t), listen(t)
 	var requests atomic.Int32
 	gone := listenPickily(t, func(string) int {
-		requests.Add(1)
+		if requests.Add(1) > 1 {
+			return http.StatusOK
+		}
 		return http.StatusGone
 	})
-	f.add("gone", gone.url, "key")
+	h, _ := f.add("gone", gone.url, "key")
 	f.add("well", well.url)
 	stop := f.dispatch()
 	f.raise(0, 1)
 	testkit.Eventually(t, "the news", func() bool { return len(well.messages()) == 2 })
+	f.await("its end", func(s Status) bool { return s.Gone })
 	if news := well.messages()[1]; !strings.Contains(news, "the webhook gone has ended: the receiver answered 410") {
 		t.Errorf("the other webhook was told %q", news)
 	}
@@ -76,6 +80,7 @@ func TestAReceiverThatIsGoneIsLeftAlone(t *testing.T) {
 	stop()
 	testkit.Equal(t, "requests", requests.Load(), 1)
 	f.await("its state", func(s Status) bool { return s.Waiting == 6 && strings.Contains(s.Error, "410") })
+	testkit.Equal(t, "a test passes", Test(t.Context(), datadir.Dir(f.Store.Dir()), "", h).OK, false)
 }
 
 func TestABatchThatIsTooLargeGoesInParts(t *testing.T) {

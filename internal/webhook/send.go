@@ -149,5 +149,9 @@ func Test(ctx context.Context, dir datadir.Dir, node capsule.ID, h Hook) Result 
 	if err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
 		return Result{Error: err.Error()}
 	}
+	// Progress that cannot be read starts over, and so has not ended.
+	if p, _ := filesOf(dir, h).progress(); p.Gone {
+		return Result{Error: "the test message was taken, but earlier " + errGone.Error()}
+	}
 	return Result{OK: true}
 }
