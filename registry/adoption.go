@@ -80,6 +80,11 @@ func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) err
 		// Trust came during the retest, which therefore had no local tests.
 		return cmp.Or(c.save(tx), enqueue(tx, c.CID, true))
 	}
+	if c.Basis == "" && by.basis != "" { // it is a stranger's no longer
+		if err := r.refundCapsule(tx, c.CID); err != nil {
+			return err
+		}
+	}
 	c.Basis = by.basis
 	status, reason := decide(c.Verdict, c.Retest, by.basis)
 	if twin, vetoed, err := vetoes.Get(tx.View, c.Remedy); err != nil {
@@ -183,7 +188,10 @@ func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx
 		if err := refuseRevoked(tx.View, &c.Entry); err != nil {
 			return c, err
 		}
-		return c, do(tx, c)
+		if err := do(tx, c); err != nil {
+			return c, err
+		}
+		return c, r.refundCapsule(tx, c.CID)
 	})
 }
 

@@ -3,12 +3,10 @@ package registry
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -32,16 +30,28 @@ const takenTogether = 32
 // Take stores documents from a network, and offers them to it in turn. A capsule
 // and a revocation that follows it commit together.
 func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Document) (Taken, error) {
-	return r.takeAll(ctx, network, docs, false)
+	return r.takeAll(ctx, source{network: network}, docs)
+}
+
+// TakeFrom is Take for documents that a peer has brought. If the operator blocks
+// that peer, the strangers' quota gets back what they have used.
+func (r *Registry) TakeFrom(ctx context.Context, network, peer string, docs ...capsule.Document) (Taken, error) {
+	return r.takeAll(ctx, source{network: network, peer: peer}, docs)
 }
 
 // Import is Take for documents from a file, where what takes something back always
 // finds room. With no network, they are offered to none.
 func (r *Registry) Import(ctx context.Context, network string, docs ...capsule.Document) (Taken, error) {
-	return r.takeAll(ctx, network, docs, true)
+	return r.takeAll(ctx, source{network: network, imported: true}, docs)
 }
 
-func (r *Registry) takeAll(ctx context.Context, network string, docs []capsule.Document, imported bool) (total Taken, _ error) {
+// A source is where some documents come from.
+type source struct {
+	network, peer string
+	imported      bool
+}
+
+func (r *Registry) takeAll(ctx context.Context, from source, docs []capsule.Document) (total Taken, _ error) {
 	for len(docs) > 0 {
 		n := min(len(docs), takenTogether)
 		if r.store.Busy() {
@@ -52,7 +62,7 @@ func (r *Registry) takeAll(ctx context.Context, network string, docs []capsule.D
 		}
 		batch := docs[:n]
 		var taken Taken
-		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, network, batch, imported, &taken) }); err != nil {
+		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, from, batch, &taken) }); err != nil {
 			return total, err
 		}
 		total, docs = total.Add(taken), docs[len(batch):]
@@ -60,39 +70,41 @@ func (r *Registry) takeAll(ctx context.Context, network string, docs []capsule.D
 	return total, nil
 }
 
-func (r *Registry) take(tx *statecore.Tx, network string, docs []capsule.Document, imported bool, taken *Taken) error {
-	before, _, err := usages.Get(tx.View, network)
+func (r *Registry) take(tx *statecore.Tx, from source, docs []capsule.Document, taken *Taken) error {
+	used, _, err := usages.Get(tx.View, from.network)
 	if err != nil {
 		return err
 	}
-	used := before
+	var spent int64
 	for _, d := range docs {
-		interest, err := r.weigh(tx.View, network, d.Label())
+		interest, err := r.weigh(tx.View, from.network, d.Label())
 		switch {
 		case err != nil:
 			return err
 		case interest == Unwanted:
 			taken.Known++
 			continue
-		case imported && d.Label().Kind.TakesBack():
-		case interest == Stranger && used.Bytes >= r.policy.StrangerBytes:
+		case from.imported && d.Label().Kind.TakesBack():
+		case interest == Stranger && used.Bytes+spent >= r.policy.StrangerBytes:
 			taken.NoRoom++
 			continue
 		case interest == Stranger:
-			used.Bytes += footprint(d)
+			spent += footprint(d)
+			if s, isCapsule := d.(*capsule.Sealed); isCapsule {
+				if err := noteCharge(tx, from, s); err != nil {
+					return err
+				}
+			}
 		}
-		if _, err := r.admit(tx, d, route{network: network}); err != nil {
+		if _, err := r.admit(tx, d, route{network: from.network}); err != nil {
 			return err
 		}
 		taken.New++
 	}
-	if used == before {
+	if spent == 0 {
 		return nil
-	} else if used.Bytes >= r.policy.StrangerBytes {
-		err = alerts.Raise(tx, alerts.Alert{Kind: "quota", Severity: alerts.Warning, Message: fmt.Sprintf(
-			"strangers have used their %d MiB of disk, so no more of theirs is kept; trusted keys are not affected", r.policy.StrangerBytes>>20)})
 	}
-	return cmp.Or(err, usages.Set(tx, network, used))
+	return r.spend(tx, from, used, spent)
 }
 
 // A route is how a document comes in, and where it goes on to.

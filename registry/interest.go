@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -35,7 +34,7 @@ func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.
 		for i := 0; i < len(labels) && err == nil; i++ {
 			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == owed {
 				interests[i] = Stranger
-			} else if interests[i] == Stranger && used.Bytes >= r.policy.StrangerBytes {
+			} else if interests[i] == Stranger && r.full(used) {
 				interests[i] = NoRoom
 			}
 		}
@@ -93,21 +92,4 @@ func (r *Registry) welcomesCapsule(v statecore.View, l capsule.Label) (bool, err
 	}
 	votes, err := r.votes(v, l.Subject)
 	return votes > 0, err
-}
-
-// A usage is the disk that strangers have taken in one network.
-type usage struct {
-	Bytes int64 `json:"bytes"`
-}
-
-const usages table.Of[usage] = "strangers"
-
-// footprint is about what a document comes to take in the ledger: a capsule is
-// also there as an entry, a report and rules.
-func footprint(d capsule.Document) int64 {
-	size := int64(len(d.Envelope()))
-	if _, isCapsule := d.(*capsule.Sealed); isCapsule {
-		return 4*size + 8<<10
-	}
-	return 2*size + 2<<10
 }

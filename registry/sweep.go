@@ -37,9 +37,16 @@ func sweep(tx *statecore.Tx, id capsule.ID) error {
 	return sweeps.Set(tx, string(id), "")
 }
 
-// Sweep reviews a few capsules whose signers' standing has changed, and reports
-// whether there were any.
+// Sweep reviews a few capsules whose signers' standing has changed, or whose
+// peer has been blocked, and reports whether there were any.
 func (r *Registry) Sweep(ctx context.Context) (bool, error) {
+	if swept, err := r.sweepSigned(ctx); swept || err != nil {
+		return swept, err
+	}
+	return r.sweepBlocked(ctx)
+}
+
+func (r *Registry) sweepSigned(ctx context.Context) (bool, error) {
 	if due, err := upNext(ctx, r.store, sweeps, &r.swept, 1); len(due) == 0 || err != nil {
 		return false, err
 	}

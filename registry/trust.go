@@ -185,7 +185,8 @@ func (r *Registry) hearVoices(tx *statecore.Tx) error {
 func (r *Registry) Outlook(ctx context.Context) (int64, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (int64, error) {
 		heard, heardErr := voices.Version(v)
+		room, roomErr := reopened.Version(v)
 		enforced, err := enforcedFrom.Version(v)
-		return max(heard, enforced), cmp.Or(err, heardErr)
+		return max(heard, room, enforced), cmp.Or(err, heardErr, roomErr)
 	})
 }

@@ -29,7 +29,7 @@ func (a *app) peer() *cobra.Command {
 					return []any{p.ID, p.State, cmp.Or(strings.Join(p.Networks, ","), "-"), p.Behind, p.Addr}
 				})
 		}),
-		change("block ID", "Refuse all connections with a peer", control.AddPeer, control.Create, true, "Blocked %s."),
+		change("block ID", "Refuse a peer, and reject the strangers' capsules that it brought", control.AddPeer, control.Create, true, "Blocked %s."),
 		change("remove (MULTIADDR | ID)", "Forget a saved peer, or lift a block", control.RemovePeer, control.Fail, false, "Removed %s."))
 }
 

@@ -32,6 +32,8 @@ type Stream interface {
 // other methods, so that its waits never hold up a trusted document.
 type Puller struct {
 	*Shelf
+	// Peer is its ID, to which strangers' documents are charged.
+	Peer string
 	Dial func(context.Context) (Stream, error)
 	// Fetched counts the documents that were new.
 	Fetched *atomic.Int64
@@ -224,7 +226,7 @@ func (p *Puller) take(ctx context.Context, welcome bool, envelopes [][]byte) err
 		}
 	}
 	return pace(ctx, func() error {
-		taken, err := p.Registry.Take(ctx, p.Network, docs...)
+		taken, err := p.Registry.TakeFrom(ctx, p.Network, p.Peer, docs...)
 		if p.Fetched.Add(int64(taken.New)); taken.NoRoom > 0 && !welcome {
 			p.strangers.clear()
 		}

@@ -104,6 +104,7 @@ func (n *Network) relink(id peer.ID) *link {
 	case l == nil && wanted:
 		l = &link{peer: id, compare: make(chan struct{}, 1), fetch: make(chan struct{}, 1), streams: make(chan struct{}, maxStreams)}
 		l.Shelf, l.Fetched, l.Dial = n.Shelf, &n.fetched, func(ctx context.Context) (catchup.Stream, error) { return n.dial(ctx, l) }
+		l.Peer = id.String()
 		l.owed.Store(true)
 		var ctx context.Context
 		ctx, l.stop = context.WithCancel(n.ctx)

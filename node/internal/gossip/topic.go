@@ -115,7 +115,7 @@ func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message)
 		n.count(p2p.Sent)
 		return pubsub.ValidationAccept
 	}
-	switch relay, err := n.receive(ctx, m.Data); {
+	switch relay, err := n.receive(ctx, from, m.Data); {
 	case errors.Is(err, capsule.ErrInvalid) || errors.Is(err, catchup.ErrBreach):
 		n.host.Blame(from, err)
 		n.count(p2p.Rejected)
@@ -134,7 +134,7 @@ func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message)
 
 // receive stores a document, and reports whether it is worth relaying. That does
 // not depend on its verdict here, nor on whether there is room for it.
-func (n *Network) receive(ctx context.Context, envelope []byte) (relay bool, _ error) {
+func (n *Network) receive(ctx context.Context, from peer.ID, envelope []byte) (relay bool, _ error) {
 	label, err := capsule.Peek(envelope)
 	if err != nil || n.Set.Has(label.Digest) {
 		return false, err
@@ -146,7 +146,7 @@ func (n *Network) receive(ctx context.Context, envelope []byte) (relay bool, _ e
 	take := func() error {
 		d, err := catchup.Open(envelope)
 		if relay = d != nil; relay && interests[0] != registry.NoRoom {
-			_, err = n.Registry.Take(ctx, n.Network, d)
+			_, err = n.Registry.TakeFrom(ctx, n.Network, from.String(), d)
 		}
 		return err
 	}
