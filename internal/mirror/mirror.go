@@ -49,10 +49,25 @@ func (d directory) Put(_ context.Context, key string, data []byte) error {
 	// The directory itself is not made: it may be a disk that is not mounted.
 	if _, err := os.Stat(string(d)); err != nil {
 		return fmt.Errorf("%w; make or mount it", err)
-	} else if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+	}
+	if err := makeFolder(filepath.Dir(target)); err != nil {
 		return err
 	}
 	return disk.Replace(target, disk.ReadOnly, disk.Bytes(data))
+}
+
+// makeFolder is [os.MkdirAll] whose new folders outlast a crash, as the copies in them must.
+func makeFolder(folder string) error {
+	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(folder)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return disk.SyncFolder(filepath.Dir(folder))
 }
 
 func (d directory) Copies(_ context.Context, prefix string) iter.Seq2[snapshot.Copy, error] {

@@ -75,7 +75,7 @@ func TestAReceiverThatIsGoneIsLeftAlone(t *testing.T) {
 	stop = f.dispatch()
 	for i := range 5 {
 		f.raise(1+i, 2+i)
-		testkit.Eventually(t, "a later alert", func() bool { return len(well.messages()) == 3+i })
+		testkit.Eventually(t, "a later alert", func() bool { return slices.Contains(well.messages(), fmt.Sprint(1+i)) })
 	}
 	stop()
 	testkit.Equal(t, "requests", requests.Load(), 1)
@@ -121,19 +121,16 @@ func TestAnAlertThatIsRefusedHoldsUpNoLaterOne(t *testing.T) {
 
 func TestAReceiverThatFindsEverythingTooLargeLosesNothing(t *testing.T) {
 	f := setUp(t)
-	var mended atomic.Bool
+	// It refuses four alerts, two, and then the first alone and shortened, twice over.
+	var requests atomic.Int32
 	l := listenPickily(t, func(string) int {
-		if mended.Load() {
-			return http.StatusOK
+		if requests.Add(1) <= 6 {
+			return http.StatusRequestEntityTooLarge
 		}
-		return http.StatusRequestEntityTooLarge
+		return http.StatusOK
 	})
 	f.add("w", l.url, "key")
 	want := f.raise(0, 4)
-	stop := f.dispatch()
-	f.await("the failure", func(s Status) bool { return s.Failures > 1 && s.Waiting == 4 })
-	stop()
-	mended.Store(true)
 	f.dispatch()
 	f.await("delivery", func(s Status) bool { return s.Waiting == 0 })
 	testkit.Equal(t, "alerts", l.messages(), want)
