@@ -79,11 +79,12 @@ func TestOutcomes(t *testing.T) {
 	n, c := start(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	ok(c.Run(ctx, "fine", func(context.Context) error { return nil }))
+	ok(c.Run(ctx, "judged", func(ctx context.Context) error { thymus.SetOutcome(ctx, thymus.OK); return nil }))
 	is(t, c.Run(ctx, "broke", func(context.Context) error { return io.EOF }), io.EOF)
 	is(t, c.Run(ctx, "stopped", func(ctx context.Context) error { cancel(); return ctx.Err() }), context.Canceled)
 	var runs []struct{ Run, Outcome string }
 	n.do(&runs, "runs")
-	equal(t, runs, "[{fine ok} {broke failed} {stopped unknown}]")
+	equal(t, runs, "[{fine unknown} {judged ok} {broke failed} {stopped unknown}]")
 }
 
 func TestHeldCallWaitsForAPerson(t *testing.T) {

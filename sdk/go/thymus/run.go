@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"sync/atomic"
 )
 
 // An Outcome is how a run went. Retests take the runs that were OK as healthy.
@@ -32,19 +33,33 @@ func (c *Client) RunName(ctx context.Context) string {
 	return cmp.Or(name, c.run)
 }
 
-// Run does a task [WithRun], and ends the run as OK or Failed by the task's
-// error, which it returns. The outcome of a task that was cancelled is unknown.
+// Run does a task [WithRun], ends the run, and returns the task's error. The run has
+// Failed if there is one, unless it was cancelled. A task that returns no error may
+// still have done its work badly, so its outcome is Unknown unless it calls [SetOutcome].
 func (c *Client) Run(ctx context.Context, name string, task func(context.Context) error) error {
-	ctx = WithRun(ctx, name)
+	chosen := new(atomic.Value)
+	ctx = context.WithValue(WithRun(ctx, name), outcomeKey{}, chosen)
 	err := task(ctx)
-	outcome := OK
-	if err != nil && ctx.Err() == context.Canceled {
-		outcome = Unknown
-	} else if err != nil {
+
+	outcome := Unknown
+	if err != nil && ctx.Err() != context.Canceled {
 		outcome = Failed
+	}
+	if own, ok := chosen.Load().(Outcome); ok {
+		outcome = own
 	}
 	c.warnUnrecorded(ctx, c.End(context.WithoutCancel(ctx), outcome))
 	return err
+}
+
+type outcomeKey struct{}
+
+// SetOutcome chooses how the [Client.Run] that ctx belongs to will end. Outside one it
+// does nothing; end a run of [WithRun] with [Client.End].
+func SetOutcome(ctx context.Context, outcome Outcome) {
+	if chosen, ok := ctx.Value(outcomeKey{}).(*atomic.Value); ok {
+		chosen.Store(outcome)
+	}
 }
 
 // End records the outcome of ctx's run.

@@ -126,8 +126,10 @@ class Guards(Case):
         with self.client.run("überruled") as run:
             self.client.put("task", "t", 1)
             run.outcome = "failed"
+        with self.client.run("judged") as run:
+            run.outcome = "ok"
         outcomes = {r["run"]: r["outcome"] for r in self.node.do("runs") if r["ns"] == "test_outcomes"}
-        self.assertEqual(outcomes, {"fine": "ok", "raised": "failed", "überruled": "failed"})
+        self.assertEqual(outcomes, {"fine": "unknown", "judged": "ok", "raised": "failed", "überruled": "failed"})
 
     def test_a_held_call_waits_for_a_person(self):
         deploy = self.tool("deploy")

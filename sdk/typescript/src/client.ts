@@ -129,15 +129,15 @@ export class Client {
     };
   }
 
-  /** Makes a task one run, which ends as ok, or as failed if it throws. */
+  /** Makes a task one run, which ends as failed if it throws. Otherwise it is unknown, unless you set run.outcome. */
   run<Result>(task: (run: Run) => Result, name?: string): Promise<Awaited<Result>> {
     const run = newRun(name);
     return this.#gate.current.run(run, async (): Promise<Awaited<Result>> => {
-      let outcome: Outcome = "ok";
+      let outcome: Outcome = "unknown";
       try {
         return await task(run);
       } catch (error) {
-        outcome = isAbort(error) ? "unknown" : "failed";
+        if (!isAbort(error)) outcome = "failed";
         throw error;
       } finally {
         await this.#gate.record(this.gate({ op: "end", outcome: run.outcome ?? outcome }));

@@ -101,9 +101,13 @@ test("outcomes", async (t) => {
     await client.put({ type: "task", id: "t", body: 1 });
     run.outcome = "failed";
   }, "überruled");
+  await client.run((run) => {
+    run.outcome = "ok";
+  }, "judged");
   const outcomes = (await node.do("runs")).filter((run) => run.ns === t.name).map((run) => [run.run, run.outcome]);
   assert.deepEqual(Object.fromEntries(outcomes), {
-    fine: "ok",
+    fine: "unknown",
+    judged: "ok",
     threw: "failed",
     stopped: "unknown",
     überruled: "failed",

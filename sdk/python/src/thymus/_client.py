@@ -93,13 +93,15 @@ class Client:
 
     @contextmanager
     def run(self, name: str | None = None) -> Iterator[Run]:
-        """Makes the block one run, which ends as ok, or as failed on an exception."""
+        """Makes the block one run, which ends as failed on an exception.
+
+        Otherwise its outcome is unknown, unless you set run.outcome.
+        """
         run = Run(name) if name else Run()
         token = self._gate.current.set(run)
         outcome: Outcome = "unknown"
         try:
             yield run
-            outcome = "ok"
         except Exception:
             outcome = "failed"
             raise
