@@ -50,7 +50,7 @@ func (v View) runsAbout(wanted subjects) iter.Seq2[event.Run, error] {
 		var ns, name, outcome string
 		var seq int64
 		var payload []byte
-		for err := range ledger.RowsAhead(v.reader, `SELECT ns, run, `+outcomeOf("e")+`, seq, payload FROM (`+keys+`) AS e CROSS JOIN entries USING (ns, seq)`,
+		for err := range ledger.RowsAhead(v.reader, `SELECT ns, run, `+ledger.OutcomeOf("e")+`, seq, payload FROM (`+keys+`) AS e CROSS JOIN entries USING (ns, seq)`,
 			args, &ns, &name, &outcome, &seq, &payload) {
 			if err == nil && (name != run.Name || ns != run.Namespace) {
 				if len(run.Events) > 0 && !yield(run, nil) {

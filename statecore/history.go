@@ -27,7 +27,7 @@ func (v View) Runs() ([]RunInfo, error) {
 	runs := []RunInfo{}
 	var r RunInfo
 	var nanos int64
-	for err := range ledger.Rows(v.reader, `SELECT r.ns, run, size, time, `+outcomeOf("r")+`
+	for err := range ledger.Rows(v.reader, `SELECT r.ns, run, size, time, `+ledger.OutcomeOf("r")+`
 		FROM (SELECT ns, run, count(*) AS size, min(seq) AS seq FROM events GROUP BY ns, run) AS r
 		JOIN entries USING (ns, seq) ORDER BY entries.rowid`, nil, &r.Namespace, &r.Name, &r.Events, &nanos, &r.Outcome) {
 		if err != nil {
@@ -37,10 +37,6 @@ func (v View) Runs() ([]RunInfo, error) {
 		runs = append(runs, r)
 	}
 	return runs, nil
-}
-
-func outcomeOf(run string) string {
-	return `coalesce((SELECT outcome FROM outcomes AS o WHERE o.ns = ` + run + `.ns AND o.run = ` + run + `.run ORDER BY o.seq DESC LIMIT 1), 'unknown')`
 }
 
 // Run returns one run as it happened: patched events as patched, and stopped
@@ -63,7 +59,7 @@ func (v View) Run(ns, name string) (event.Run, error) {
 }
 
 func (v View) outcome(ns, run string) (o event.Outcome, err error) {
-	_, err = ledger.Get(v.reader, `SELECT `+outcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &o)
+	_, err = ledger.Get(v.reader, `SELECT `+ledger.OutcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &o)
 	return o, err
 }
 
@@ -165,8 +161,8 @@ func (v View) CountInScope(set *rules.Set) (count int, err error) {
 	return count, err
 }
 
-// Mark sets or corrects a run's outcome. With ns empty, the name must belong to
-// one namespace alone.
+// Mark sets or corrects a run's outcome, as a person judges it: only another Mark
+// changes it. With ns empty, the name must belong to one namespace alone.
 func (s *Store) Mark(ctx context.Context, ns, run string, outcome event.Outcome) error {
 	outcome, err := event.ParseOutcome(string(outcome))
 	if err != nil {
@@ -175,7 +171,7 @@ func (s *Store) Mark(ctx context.Context, ns, run string, outcome event.Outcome)
 	return s.Update(ctx, func(tx *Tx) error {
 		ns, err := tx.Locate(ns, run)
 		if err == nil {
-			_, err = tx.append(ns, kindMark, &markPayload{Run: run, Outcome: outcome})
+			_, err = tx.append(ns, kindMark, &markPayload{Run: run, Outcome: outcome, Personal: true})
 		}
 		return err
 	})

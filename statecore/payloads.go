@@ -188,6 +188,8 @@ func (p *eventPayload) decided(seq int64) (event.Event, rules.Decision) {
 type markPayload struct {
 	Run     string        `json:"run"`
 	Outcome event.Outcome `json:"outcome"`
+	// Personal tells a person's mark from an imported file's. ledger.OutcomeOf reads it.
+	Personal bool `json:"personal,omitempty"`
 }
 
 func (p *markPayload) rows(int64) []row { return []row{{"outcomes", []any{p.Run, string(p.Outcome)}}} }

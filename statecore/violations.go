@@ -24,6 +24,9 @@ type ViolationGroup struct {
 	Runs    int          `json:"runs"`
 	Run     string       `json:"run"`
 	Last    time.Time    `json:"last"`
+	// Actions counts the violations by what was done, since a name may have stood for several rules.
+	// Action is that of the latest.
+	Actions map[rules.Action]int `json:"actions"`
 	// Errors counts the events on which the rule could not be evaluated.
 	Errors    int    `json:"errors"`
 	LastError string `json:"last_error,omitempty"`
@@ -41,10 +44,27 @@ func (v View) Violations() ([]ViolationGroup, error) {
 		if err = cmp.Or(err, v.describeLatest(&group, true), v.describeLatest(&group, false)); err != nil {
 			return nil, err
 		}
+		if group.Actions, err = v.countActions(&group); err != nil {
+			return nil, err
+		}
 		groups = append(groups, group)
 	}
 	slices.SortStableFunc(groups, func(a, b ViolationGroup) int { return b.Last.Compare(a.Last) })
 	return groups, nil
+}
+
+func (v View) countActions(g *ViolationGroup) (map[rules.Action]int, error) {
+	counts := map[rules.Action]int{}
+	var action rules.Action
+	var count int
+	for err := range ledger.Rows(v.reader, `SELECT action, count(*) FROM hits WHERE capsule = ? AND rule = ? AND shadow = ? AND NOT failed GROUP BY action`,
+		[]any{g.Capsule, g.Rule, g.Shadow}, &action, &count) {
+		if err != nil {
+			return nil, err
+		}
+		counts[action] = count
+	}
+	return counts, nil
 }
 
 func (v View) describeLatest(g *ViolationGroup, failed bool) error {

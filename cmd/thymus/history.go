@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -135,7 +137,7 @@ func (a *app) violations() *cobra.Command {
 	}, func([]string) error {
 		return list(a, control.Violations, "No violations.", []any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},
 			func(g statecore.ViolationGroup) []any {
-				action, errors := string(g.Action), ""
+				action, errors := describeActions(g), ""
 				if g.Shadow {
 					action += " (shadow)"
 				}
@@ -145,6 +147,18 @@ func (a *app) violations() *cobra.Command {
 				return []any{g.ID, g.Rule, source(g.Capsule), action, g.Count, g.Runs, localTime(g.Last), errors}
 			})
 	})
+}
+
+// describeActions does not credit all of a group's violations to its latest action.
+func describeActions(g statecore.ViolationGroup) string {
+	if len(g.Actions) < 2 {
+		return string(g.Action)
+	}
+	var counts []string
+	for _, action := range slices.Sorted(maps.Keys(g.Actions)) {
+		counts = append(counts, fmt.Sprint(g.Actions[action], " ", action))
+	}
+	return strings.Join(counts, ", ")
 }
 
 func findingUnless(fine bool) error {

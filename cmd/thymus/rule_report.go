@@ -17,15 +17,16 @@ func (a *app) ruleReport() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "report",
 		Short: "Show what each rule has stopped, which never fire, and which are overridden",
-		Long: `Accounts for the rules at the gate, by what they did to live events. A rule is often
-overridden if people have approved what it held at least 3 times, and more often than not.`,
+		Long: `Accounts for the rules at the gate, by what they did to live events since
+they were added, or last edited or tuned. A rule is often overridden
+if people have approved what it held at least 3 times, and more often than not.`,
 	}, func([]string) error {
 		return show(a, control.Performances, control.ReadAsEmpty, control.None{}, a.printPerformances)
 	})
 }
 
 func (a *app) printPerformances(all []browse.Performance) {
-	fired := [][]any{{"RULE", "FROM", "ACTION", "HITS", "RUNS", "FAILED", "OK", "APPROVED", "ERRORS", "LAST"}}
+	fired := [][]any{{"RULE", "FROM", "ACTION", "HITS", "RUNS", "FAILED", "OK", "APPROVED", "ERRORS", "LAST", "SINCE"}}
 	var overridden, silent [][]any
 	for _, p := range slices.SortedStableFunc(slices.Values(all), func(p, q browse.Performance) int { return cmp.Compare(q.Hits, p.Hits) }) {
 		action, approved, last := string(p.Action), "", ""
@@ -43,7 +44,7 @@ func (a *app) printPerformances(all []browse.Performance) {
 			continue
 		}
 		failed, ok := p.Runs[event.Failed], p.Runs[event.OK]
-		fired = append(fired, []any{p.Rule, source(p.Capsule), action, p.Hits, failed + ok + p.Runs[event.Unknown], failed, ok, approved, p.Errors, last})
+		fired = append(fired, []any{p.Rule, source(p.Capsule), action, p.Hits, failed + ok + p.Runs[event.Unknown], failed, ok, approved, p.Errors, last, localTime(p.Since)})
 		if p.Overridden {
 			overridden = append(overridden, []any{p.Rule, source(p.Capsule), approved + " approved"})
 		}

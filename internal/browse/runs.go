@@ -18,9 +18,6 @@ const (
 	maxPassed = 20_000
 )
 
-// outcomeOfRun is the latest outcome of the run r.
-const outcomeOfRun = `coalesce((SELECT outcome FROM outcomes AS o WHERE o.ns = r.ns AND o.run = r.run ORDER BY o.seq DESC LIMIT 1), 'unknown')`
-
 // A RunSummary is a run as a list shows it.
 type RunSummary struct {
 	Name    string
@@ -47,7 +44,7 @@ func Summary(v statecore.View, ns, run string) (RunSummary, error) {
 		return s, cmp.Or(err, fmt.Errorf("run %.80q in namespace %.80q: %w", run, ns, statecore.ErrNotFound))
 	}
 	s.Events, s.Longer, s.Last = min(s.Events, maxCounted), s.Events > maxCounted, time.Unix(0, nanos).UTC()
-	_, err = ledger.Get(v, `SELECT `+outcomeOfRun+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &s.Outcome)
+	_, err = ledger.Get(v, `SELECT `+ledger.OutcomeOf("r")+` FROM (SELECT ? AS ns, ? AS run) AS r`, []any{ns, run}, &s.Outcome)
 	return s, err
 }
 
