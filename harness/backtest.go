@@ -188,7 +188,9 @@ func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, 
 	}
 	switch {
 	case objection.Err != nil:
+		// At the gate, a rule that cannot decide stops the event, unless it only watches.
 		h.Against, h.Unjudged = true, true
+		counts = objection.Program.Action != rules.Watch && !e.Gate.Stopped
 		h.Note = fmt.Sprintf("could not be evaluated: %.200s", objection.Err)
 	case e.Gate.Stopped:
 		h.Note = "already stopped here"

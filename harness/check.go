@@ -3,19 +3,25 @@ package harness
 import (
 	"context"
 
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // Checked is what rules would do to some runs.
 type Checked struct {
-	Runs       int                   `json:"runs"`
+	Runs int `json:"runs"`
+	// Calls and Writes count what the runs had for rules to judge.
+	Calls      int                   `json:"calls"`
+	Writes     int                   `json:"writes"`
 	Outcomes   map[event.Outcome]int `json:"outcomes"`
 	Violations []Violation           `json:"violations"`
 	// Errors are evaluations that failed and did not block. Those that did are violations.
 	Errors []Violation `json:"errors"`
 	// Rules is set by [CheckEach].
 	Rules []RuleTotals `json:"rules"`
+	// Unseen is for a caller to fill from a [rules.Survey] of the rules that should have been met.
+	Unseen []rules.Unseen `json:"unseen"`
 }
 
 // A Violation is one rule's objection to one event.
@@ -56,11 +62,12 @@ func objectionsTo(ctx context.Context, set *rules.Set, history History) (*Checke
 		return nil, err
 	}
 	c := &Checked{Outcomes: map[event.Outcome]int{}, Violations: []Violation{}, Errors: []Violation{}}
+	var read repro.Count
 	for run, err := range history.History(set) {
 		if err != nil {
 			return nil, err
 		}
-		c.Runs++
+		read.Add(run)
 		c.Outcomes[run.Outcome]++
 		steps, err := examiner.objections(ctx, run)
 		if err != nil {
@@ -76,6 +83,7 @@ func objectionsTo(ctx context.Context, set *rules.Set, history History) (*Checke
 			}
 		}
 	}
+	c.Runs, c.Calls, c.Writes = read.Runs, read.Calls, read.Writes
 	return c, nil
 }
 

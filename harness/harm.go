@@ -3,6 +3,7 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/term"
@@ -44,8 +45,16 @@ func Admit(r rules.Rule, t *capsule.Tolerance) error {
 		weighed.OK = capsule.Tally{}
 		weighed.Unknown = capsule.Tally{Runs: t.OK.Runs + t.Unknown.Runs, Hit: t.OK.Hit + t.Unknown.Hit}
 	}
-	if harm := Harm(&weighed); harm != "" && r.Action.Stops() {
-		return fmt.Errorf("rule %.80q is %w: %s; narrow it, or enforce it all the same with --force to 'thymus rule add' or 'thymus rule tune'", r.Name, ErrHarmful, harm)
+	harm := Harm(&weighed)
+	// A patch lets an event go ahead, but not one that it cannot be evaluated on.
+	stops := r.Action.Stops() || r.Action == rules.Patch && 2*t.Errors > t.Events
+	if harm == "" || !stops {
+		return nil
 	}
-	return nil
+	remedy := "narrow it"
+	if i := slices.IndexFunc(t.Hits, func(h capsule.Hit) bool { return h.Unjudged }); i >= 0 {
+		harm += fmt.Sprintf(", as at event %d of %.80q, where it %s", t.Hits[i].Index, t.Hits[i].Run, t.Hits[i].Note)
+		remedy = "mend it"
+	}
+	return fmt.Errorf("rule %.80q is %w: %s; %s, or enforce it all the same with --force to 'thymus rule add' or 'thymus rule tune'", r.Name, ErrHarmful, harm, remedy)
 }

@@ -39,6 +39,8 @@ type Options struct {
 	Waived func(cid string, h capsule.Hit) (bool, error)
 	// MinEvents is how many events in scope make a test.
 	MinEvents int
+	// NoStandIn keeps everyday work from making up for a history that has fewer.
+	NoStandIn bool
 	// Budget bounds the replays.
 	Budget time.Duration
 	// LocalTests is the operator's own command, for the system's shell.

@@ -37,7 +37,7 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	// Everyday work stands in for a history that is too short. A longer one must
 	// have the fields itself, or the repair would be silent here.
 	borrowed := 0
-	if tally.Events < t.MinEvents && t.failsInEverydayTool() {
+	if tally.Events < t.MinEvents && !t.NoStandIn && t.failsInEverydayTool() {
 		borrowed = tally.Everyday.Events - tally.Everyday.Unread
 	}
 	if borrowed > 0 {

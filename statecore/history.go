@@ -128,6 +128,16 @@ func (v View) subjects(wanted func(event.Op, string) bool) (list subjects, _ err
 	return list, nil
 }
 
+// Subjects returns, by op, the tools, types and roles that occur in the history.
+func (v View) Subjects() (map[event.Op][]string, error) {
+	all, err := v.subjects(func(event.Op, string) bool { return true })
+	byOp := map[event.Op][]string{}
+	for _, s := range all {
+		byOp[s.op] = append(byOp[s.op], s.name)
+	}
+	return byOp, err
+}
+
 // History yields, one at a time and oldest first, the runs that have an event
 // which set looks at or looks back on.
 func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {

@@ -63,6 +63,12 @@ func (tx *Tx) RemoveRule(name string) error {
 	return cmp.Or(err, tuningErr)
 }
 
+// RuleRemoved reports whether there was a local rule of this name, and it has been removed.
+func (v View) RuleRemoved(name string) (bool, error) {
+	seq, stands, err := ruleTable.Latest(v, ruleKey("", name))
+	return seq != 0 && !stands, err
+}
+
 // RemoveRules uninstalls a capsule's rules. They may come back, so their tuning stays.
 func (tx *Tx) RemoveRules(capsule string) error {
 	for _, from := range []table.Of[Installed]{ruleTable, behindTable} {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/term"
 )
 
 func (a *app) adopt() *cobra.Command {
@@ -15,8 +16,31 @@ func (a *app) adopt() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "adopt it even if it is autoimmune")
 	return a.onCapsule(cmd, func(cid string) error {
-		return show(a, control.Adopt, control.Fail, control.Adoption{CID: cid, Force: force}, a.printEntry)
+		entry, err := call(a, control.Adopt, control.Fail, control.Adoption{CID: cid, Force: force})
+		if err != nil {
+			return err
+		}
+		effect, err := call(a, control.EffectOf, control.Fail, control.Ref{CID: entry.CID})
+		if err != nil {
+			return err
+		}
+		adopted := adoptedCapsule{entry, effect}
+		a.print(adopted, func() { a.printAdopted(adopted) })
+		a.warnOfUnseen(effect.Unseen)
+		return nil
 	})
+}
+
+func (a *app) printAdopted(c adoptedCapsule) {
+	name := shortCID(c.CID) + " (" + term.Clip(c.Title, 60) + ")"
+	if c.Suspended {
+		a.out.Line("%s is adopted, but stops nothing while adopted rules are suspended. To end that: %s", name, a.next("resume"))
+	} else {
+		a.printEntry(c.Entry)
+	}
+	if len(c.Unseen) > 0 {
+		a.out.Line("It may never fire here, as it names what this node has not seen. If you use other names, see: %s", a.next("alias", "add", "--help"))
+	}
 }
 
 func (a *app) reject() *cobra.Command {

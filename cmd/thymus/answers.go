@@ -5,6 +5,8 @@ import (
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
 )
 
@@ -34,6 +36,15 @@ type (
 	builtCapsule struct {
 		control.Built
 		Size int `json:"bytes"`
+	}
+	importedRuns struct {
+		statecore.Imported
+		// Calls counts those that were read, whether or not they were known.
+		Calls int `json:"calls"`
+	}
+	adoptedCapsule struct {
+		registry.Entry
+		control.Effect
 	}
 	retestedFile struct {
 		File string `json:"file"`

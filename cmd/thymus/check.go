@@ -9,9 +9,11 @@ import (
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
 )
 
 func (a *app) check() *cobra.Command {
@@ -19,9 +21,12 @@ func (a *app) check() *cobra.Command {
 	var withStarter bool
 	var ns string
 	cmd := &cobra.Command{
-		Use:     "check [--rules FILE | --starter] TRACE…",
-		Short:   "Show what rules would stop in recorded runs",
-		Long:    "Replays runs through the given rules, the starter rules, or else those that\nthis node enforces. Nothing is stored. Exits with 1 if there is a violation.",
+		Use:   "check [--rules FILE | --starter] TRACE…",
+		Short: "Show what rules would stop in recorded runs",
+		Long: `Replays runs through the given rules, the starter rules, or else those that
+this node enforces. Nothing is stored. Exits with 1 if there is a violation, or if
+the rules were not really tried: no call was read, a rule could not be evaluated,
+or one that is not built in names a tool or field that never occurs.`,
 		Example: "  thymus check --rules refund-once.yaml runs.jsonl\n  thymus check --starter ~/.claude/projects",
 		Args:    cobra.MinimumNArgs(1),
 	}
@@ -44,13 +49,49 @@ func (a *app) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		progress := term.StartProgress(a.notes.W, "replaying "+term.Count(len(runs), "run"))
-		checked, err := harness.CheckEach(a.ctx, rules.NewSet(aliases, programs...), harness.Runs(runs))
-		if progress.Done(); err != nil {
-			return err
-		}
-		a.print(checked, func() { a.printChecked(checked) })
+		return a.checkRuns(rules.NewSet(aliases, programs...), runs)
+	})
+}
+
+func (a *app) checkRuns(set *rules.Set, runs []event.Run) error {
+	progress := term.StartProgress(a.notes.W, "replaying "+term.Count(len(runs), "run"))
+	checked, err := harness.CheckEach(a.ctx, set, harness.Runs(runs))
+	progress.Done()
+	if err != nil {
+		return err
+	}
+	survey := set.Without(isBuiltIn).Survey()
+	survey.AddRuns(runs...)
+	checked.Unseen = survey.Unseen()
+
+	read := countOf(runs)
+	a.print(checked, func() { a.printChecked(checked, read) })
+	a.warnOfUnseen(checked.Unseen)
+	blind := read.Empty() && !aboutMessages(set)
+	if blind {
+		a.notes.Line("warning: %s", noCalls)
+	}
+	if !blind && len(checked.Unseen)+len(checked.Errors) == 0 {
 		return findingUnless(len(checked.Violations) == 0)
+	}
+	if !a.json {
+		a.out.Line("That is not the whole picture, as the rules could not be tried in full.")
+	}
+	return errFinding
+}
+
+// isBuiltIn tells a starter rule, however it is tuned or worded. Most of what those guard against occurs in no run.
+func isBuiltIn(p *rules.Program) bool {
+	return starter.Has(p.Rule) || slices.ContainsFunc(starter.Rules(), func(own *rules.Program) bool {
+		return own.Name == p.Name && own.Fingerprint() == p.Fingerprint()
+	})
+}
+
+// aboutMessages reports whether all the rules look at what is said, and so need no calls.
+func aboutMessages(set *rules.Set) bool {
+	programs := set.Programs()
+	return len(programs) > 0 && !slices.ContainsFunc(programs, func(p *rules.Program) bool {
+		return len(p.Match.Role) == 0 && !slices.Equal(p.Match.Op, rules.Globs{string(event.Message)})
 	})
 }
 
@@ -89,7 +130,7 @@ func (a *app) localAliases() ([]rules.Alias, error) {
 	return aliases, a.release()
 }
 
-func (a *app) printChecked(c *harness.Checked) {
+func (a *app) printChecked(c *harness.Checked, read repro.Count) {
 	rows := [][]any{{"RUN", "OUTCOME", "EVENT", "ACTION", "RULE", ""}}
 	for _, v := range slices.Concat(c.Violations, c.Errors) {
 		note := v.Error
@@ -103,6 +144,7 @@ func (a *app) printChecked(c *harness.Checked) {
 		a.out.Line("")
 	}
 	a.printRuleTotals(c.Rules)
+	a.out.Line("Read %s.", read.Summary())
 	a.out.Line("%s in %s.", term.Count(len(c.Violations), "violation"), term.Count(c.Runs, "run"))
 	total := harness.Total(c.Violations)
 	hit := map[event.Outcome]int{event.Failed: total.Failed, event.OK: total.OK, event.Unknown: total.Unknown}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -31,7 +32,7 @@ func (a *app) importRuns() *cobra.Command {
 		Long: `Adds recorded runs to the history that capsules are retested against. It reads
 files, gzipped or not, directories, and - for standard input: in the native
 format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
-tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
+tau2-bench, AgentDojo, mini-swe-agent or State OS bundles. Twice is the same as once.`,
 		Example: `  thymus import runs.jsonl
   thymus import ~/.claude/projects`,
 		Args: cobra.MinimumNArgs(1),
@@ -40,11 +41,13 @@ tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 	return a.command(cmd, func(paths []string) error {
 		progress := term.StartProgress(a.notes.W, "importing")
 		defer progress.Done()
+		var read repro.Count
 		importer := control.Importer{Namespace: ns}
 		err := a.eachRun(paths, func(run event.Run) error {
 			if err := a.connect(control.Create); err != nil {
 				return err
 			}
+			read.Add(run)
 			progress.Set("imported %s", term.Count(importer.Total.Runs, "run"))
 			return importer.Add(a.ctx, a.client, run)
 		})
@@ -57,7 +60,8 @@ tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 		} else if err != nil {
 			return err
 		}
-		a.print(total, func() {
+		a.tellRead(read)
+		a.print(importedRuns{total, read.Calls}, func() {
 			a.out.Line("Imported %s, %s.", term.Count(total.Runs, "run"), term.Count(total.Events, "event"))
 			if total.Known > 0 {
 				a.out.Line("Already there: %s.", term.Count(total.Known, "run"))
@@ -114,7 +118,7 @@ func (a *app) mark() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "mark RUN ok|failed|unknown",
 		Short:   "Set or correct a run's outcome",
-		Long:    "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.",
+		Long:    "A repair that hits a failed run has evidence for it; one that hits any other\nneeds review. After relabelling, retest the capsules that are held.\nYour mark stands, whatever the agent or an imported file says afterwards.",
 		Example: "  thymus mark checkout-81 failed",
 		Args:    cobra.ExactArgs(2),
 	}

@@ -53,8 +53,8 @@ func (a *app) initialize() *cobra.Command {
 and show what the starter rules would have stopped, to enforce those rules, to hook
 the agents, to let them propose rules, and to make one of them the author of rules.
 Without a terminal it takes only the steps that flags ask for, and --yes never sets an author.
-It sends nothing anywhere, and is safe to run again; that brings back any
-starter rule that you have removed, unless you decline the step.`,
+It sends nothing anywhere, and is safe to run again: that upgrades the starter
+rules, apart from those that you have removed or edited.`,
 		Example: "  thymus init\n  thymus init --yes --import=false\n  thymus init --enforce --hook claude-code --fail closed",
 	}
 	o := &onboarding{app: a, cmd: cmd, hook: hookFlags(cmd), Hooks: []hooks.Change{}}
@@ -171,6 +171,10 @@ func (o *onboarding) printPast() {
 		o.notes.Line("Left out %s", term.Clip(reason, 300))
 	}
 	scope := term.Count(o.Past.Calls, "call") + " in " + term.Count(o.Past.Runs, "session")
+	if o.Past.Calls == 0 {
+		o.out.Line("Read %s, so the starter rules could not be tried on your past.", scope)
+		return
+	}
 	if len(o.Past.Stopped) == 0 {
 		o.out.Line("The starter rules would have stopped none of %s.", scope)
 		return
@@ -192,7 +196,7 @@ func (o *onboarding) enforce() (err error) {
 		o.RulesAdded, err = setup.Enforce(o.ctx, o.client)
 	}
 	if err == nil {
-		o.tell("The starter rules are enforced (%d added).", o.RulesAdded)
+		o.tell("The starter rules are enforced (%d added or upgraded).", o.RulesAdded)
 	}
 	return err
 }

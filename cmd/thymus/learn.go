@@ -8,6 +8,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -83,7 +84,9 @@ func (a *app) labelledRuns(traces []string) ([]event.Run, error) {
 	defer progress.Done()
 	var runs []event.Run
 	events := 0
+	var read repro.Count
 	err := a.eachRun(traces, func(run event.Run) error {
+		read.Add(run)
 		if run.Outcome == event.Unknown {
 			return nil
 		}
@@ -94,7 +97,12 @@ func (a *app) labelledRuns(traces []string) ([]event.Run, error) {
 		}
 		return nil
 	})
-	return runs, err
+	if err != nil {
+		return nil, err
+	}
+	progress.Done()
+	a.tellRead(read)
+	return runs, nil
 }
 
 func (a *app) printLesson(l *learn.Lesson, out string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,7 +82,12 @@ func (a *app) verifyProperties(f propertyFlags, ns, key string) error {
 	if err := a.deliverReport(report, f.output); err != nil {
 		return err
 	}
-	return findingUnless((report.Failed == 0 || !f.failOnViolation) && (report.OK || !f.failOnWarning))
+	// Such a property would look like one that is obeyed, so it fails as one that cannot be read does.
+	misspelt := slices.ContainsFunc(report.Results, func(r *temporal.Result) bool { return len(r.Unseen) > 0 && len(r.Violations) == 0 })
+	if misspelt || f.failOnViolation && report.Failed > 0 || f.failOnWarning && !report.OK {
+		return errFinding
+	}
+	return nil
 }
 
 func readProperties(paths []string) (in control.Inquiry, _ []*rules.Program, _ error) {

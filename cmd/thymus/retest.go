@@ -103,10 +103,15 @@ func (a *app) retestOptions(f retestFlags) (o harness.Options, _ error) {
 		return o, err
 	}
 	runs, err := a.readRuns(f.history)
+	if err != nil {
+		return o, err
+	}
+	read := countOf(runs)
+	a.tellRead(read)
 	return harness.Options{
-		History: harness.Runs(runs), Aliases: aliases, MinEvents: config.MinEvents, Budget: config.RetestBudget,
+		History: harness.Runs(runs), NoStandIn: read.Empty(), Aliases: aliases, MinEvents: config.MinEvents, Budget: config.RetestBudget,
 		LocalTests: cmp.Or(f.localTests, config.LocalTests), LocalTestsLimit: f.timeout, ScratchNode: node.Scratch,
-	}, err
+	}, nil
 }
 
 // advice says what a person can do about a verdict.
@@ -165,7 +170,11 @@ func backtestSummary(t *capsule.Tolerance) string {
 	if len(parts) == 0 {
 		return "Nothing in the history is in its scope."
 	}
-	return "So far it would have hit " + strings.Join(parts, ", ") + " in its scope."
+	summary := "So far it would have hit " + strings.Join(parts, ", ") + " in its scope."
+	if t.Errors > 0 {
+		summary += " It could not be evaluated on " + term.Count(t.Errors, "event") + "."
+	}
+	return summary
 }
 
 // everydaySummary is empty for a rule that is not about coding agents' tools.

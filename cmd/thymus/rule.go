@@ -51,21 +51,26 @@ func rulesOf(programs []*rules.Program) (plain []rules.Rule) {
 }
 
 func (a *app) ruleAdd() *cobra.Command {
-	var withStarter bool
 	var in control.NewRules
 	cmd := &cobra.Command{
-		Use:   "add (FILE… | --starter)",
+		Use:   "add (FILE… | --starter | --restore NAME)",
 		Short: "Enforce local rules, and show what they would have stopped so far",
-		Long:  "A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.\nA temporal property is installed as a monitor, which raises alerts and stops nothing.\nA rule that would stop most healthy or everyday runs in its scope is refused, with exit code 1.",
+		Long: `A rule file is YAML or JSON: one rule, or a list. A rule replaces a local one of the same name.
+A temporal property is installed as a monitor, which raises alerts and stops nothing.
+A rule that would stop most healthy or everyday runs in its scope is refused, with exit code 1.
+One that names a tool or field which has never occurred here is added, with a warning.`,
 		Example: `  thymus rule add --starter
   thymus rule add refund-once.yaml --ns shop`,
-		Args: argsUnless(&withStarter),
+		Args: func(cmd *cobra.Command, paths []string) error {
+			return argsUnless(&in.Starter, new(len(in.Restore) > 0))(cmd, paths)
+		},
 	}
-	cmd.Flags().BoolVar(&withStarter, "starter", false, "add the built-in starter rules")
+	cmd.Flags().BoolVar(&in.Starter, "starter", false, "add or upgrade the built-in starter rules, but for those that you have removed or edited")
+	cmd.Flags().StringArrayVar(&in.Restore, "restore", nil, "put back the starter rule of this `name`, as it comes; may be repeated")
 	cmd.Flags().BoolVar(&in.Force, "force", false, "add a rule even if it would stop most healthy or everyday runs")
 	cmd.Flags().StringArrayVarP(&in.Namespaces, "ns", "n", nil, "apply them in this `namespace` alone; may be repeated")
 	return a.command(cmd, func(paths []string) error {
-		programs, err := loadRules(paths, withStarter)
+		programs, err := loadRules(paths, false)
 		if err != nil {
 			return err
 		}
@@ -76,34 +81,61 @@ func (a *app) ruleAdd() *cobra.Command {
 			}
 		}
 		a.warnOfPatience(programs)
-		return show(a, control.AddRules, control.Create, in, func(added []control.AddedRule) {
-			quiet := 0
-			for i, r := range added {
-				if withStarter && i < len(starter.Rules()) && len(r.Backtest.Hits) == 0 && !r.Partial {
-					quiet++
-					continue
-				}
-				verb := "Added"
-				if r.Replaced {
-					verb = "Replaced"
-				}
-				a.out.Line("%s %s (%s). %s", verb, r.Name, describeAction(in.Rules[i]), backtestSummary(r.Backtest))
-				if r.Partial {
-					a.out.Line("  That is for the part of the history that there was time for.")
-				}
-				a.printHits(r.Backtest, 5)
-				if everyday := r.Backtest.Everyday; everyday.Hit+everyday.Unread > 0 {
-					a.out.Line("  %s", everydaySummary(everyday))
-				}
-				for _, warning := range r.Warnings {
-					a.notes.Line("warning: %s: %s", r.Name, warning)
-				}
+
+		added, err := call(a, control.AddRules, control.Create, in)
+		if err != nil {
+			return err
+		}
+		a.print(added, func() { a.printAdded(in, added) })
+		for _, r := range added {
+			for _, warning := range r.Warnings {
+				a.notes.Line("warning: %s: %s", r.Name, warning)
 			}
-			if quiet > 0 {
-				a.out.Line("Added %s that would have hit nothing so far.", term.Count(quiet, "starter rule"))
-			}
-		})
+		}
+		return nil
 	})
+}
+
+// printAdded only counts the starter rules of which there is nothing to say.
+func (a *app) printAdded(in control.NewRules, added []control.AddedRule) {
+	quiet := 0
+	left := map[control.Left][]string{}
+	for _, r := range added {
+		given := slices.IndexFunc(in.Rules, func(own rules.Rule) bool { return own.Name == r.Name })
+		switch {
+		case r.Left != "":
+			left[r.Left] = append(left[r.Left], r.Name)
+		case given >= 0:
+			a.printBacktest(r, describeAction(in.Rules[given]))
+		case r.Replaced || r.Partial || len(r.Backtest.Hits) > 0 || slices.Contains(in.Restore, r.Name):
+			a.printBacktest(r, string(r.Action))
+		default:
+			quiet++
+		}
+	}
+	if quiet > 0 {
+		a.out.Line("Added %s that would have hit nothing so far.", term.Count(quiet, "starter rule"))
+	}
+	if current := left[control.LeftCurrent]; len(current) > 0 {
+		a.out.Line("Up to date: %s.", term.Count(len(current), "starter rule"))
+	}
+	for _, why := range []control.Left{control.LeftEdited, control.LeftRemoved} {
+		if names := left[why]; len(names) > 0 {
+			a.out.Line("Left alone, as you have %s them: %s.", why, strings.Join(names, ", "))
+			a.out.Line("  To put one back: %s", a.next("rule", "add", "--restore", names[0]))
+		}
+	}
+}
+
+func (a *app) printBacktest(r control.AddedRule, action string) {
+	a.out.Line("%s %s (%s). %s", either(r.Replaced, "Replaced", "Added"), r.Name, action, backtestSummary(r.Backtest))
+	if r.Partial {
+		a.out.Line("  That is for the part of the history that there was time for.")
+	}
+	a.printHits(r.Backtest, 5)
+	if everyday := r.Backtest.Everyday; everyday.Hit+everyday.Unread > 0 {
+		a.out.Line("  %s", everydaySummary(everyday))
+	}
 }
 
 // argsUnless asks for an argument unless a flag stands in for them.

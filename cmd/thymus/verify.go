@@ -28,7 +28,8 @@ off, removed or rewritten whole.
 
 With --property it checks temporal properties instead, and prints a JSON report.
 The exit code is then 0 even with violations, unless --fail-on-violation or
---fail-on-warning is given, and 1 for a property that cannot be read.
+--fail-on-warning is given, and 1 for a property that cannot be read, or that
+has no violation but names a tool or field that never occurred.
 'thymus rule add' makes one a monitor.`,
 		Example: `  thymus verify --checkpoint monday.json
   thymus verify --property task-finishes.json --fail-on-warning`,

@@ -10,10 +10,12 @@ import (
 // A Table holds the built-in aliases and an operator's own. The nil Table has
 // the built-in ones alone. A Table does not change once it is in use.
 type Table struct {
-	ruleNames map[string][]string // local tool → what rules call it
-	localArgs map[string][]localArg
+	ruleNames map[string][]string   // local tool → what rules call it
+	localArgs map[string][]localArg // by the path that rules use
+	nests     map[string]bool       // the paths, each with a last dot, below which there is an alias
 }
 
+// A localArg is what one step of a rule's path is called here, which may be several steps.
 type localArg struct{ tool, name string }
 
 // AddTool says that rules about name apply to the local tool.
@@ -25,13 +27,37 @@ func (t *Table) AddTool(name, local string) {
 }
 
 // AddArg says that what rules call name is the local argument, of one tool or,
-// if tool is empty, of any.
+// if tool is empty, of any. Both may be paths such as flights.number, which go through
+// lists. They are paired step by step, and name's last step stands for all that local has left.
 func (t *Table) AddArg(name, local, tool string) {
 	if t.localArgs == nil {
-		t.localArgs = map[string][]localArg{}
+		t.localArgs, t.nests = map[string][]localArg{}, map[string]bool{}
 	}
-	for _, name := range kin(argGroups, name) {
-		t.localArgs[name] = append(t.localArgs[name], localArg{tool, local})
+	// One key may itself hold dots.
+	t.addStep("", name, localArg{tool, local})
+
+	steps := strings.Split(name, ".")
+	localSteps := strings.SplitN(local, ".", len(steps))
+	if len(steps) == 1 || len(localSteps) < len(steps) {
+		return
+	}
+	within := ""
+	for i, step := range steps {
+		if step != localSteps[i] {
+			t.addStep(within, step, localArg{tool, localSteps[i]})
+		}
+		t.nests[within] = true
+		within += step + "."
+	}
+}
+
+func (t *Table) addStep(within, step string, local localArg) {
+	names := []string{within + step}
+	if within == "" {
+		names = kin(argGroups, step)
+	}
+	for _, name := range names {
+		t.localArgs[name] = append(t.localArgs[name], local)
 	}
 }
 
@@ -72,27 +98,6 @@ func Portable(tool string) []string {
 // MatchTool reports whether any of a local tool's names fits any pattern.
 func (t *Table) MatchTool(patterns []string, local string) bool {
 	return MatchAny(patterns, local) || slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
-}
-
-// Arg returns the key under which a tool's arguments hold what a rule calls
-// name. The name itself always wins over an alias.
-func (t *Table) Arg(tool string, args map[string]any, name string) (key string, found bool) {
-	if _, found := args[name]; found {
-		return name, true
-	}
-	if t != nil {
-		for _, local := range t.localArgs[name] {
-			if _, found := args[local.name]; found && (local.tool == "" || slices.Contains(t.Tool(tool), local.tool)) {
-				return local.name, true
-			}
-		}
-	}
-	for _, other := range argGroups[name] {
-		if _, found := args[other]; found {
-			return other, true
-		}
-	}
-	return "", false
 }
 
 // kin returns name, then the other members of its group.

@@ -20,22 +20,23 @@ import (
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
-// The operations on rules and aliases.
+// The operations on rules.
 var (
-	AddRules    = define("rules/add", (*Service).addRules)
-	Rules       = define("rules/list", reading(statecore.View.Rules))
-	TestRules   = define("rules/test", reading(testRules))
-	RemoveRule  = define("rules/remove", (*Service).removeRule)
-	Tune        = define("rules/tune", (*Service).tune)
-	AddAlias    = define("aliases/add", changingAlias((*statecore.Tx).AddAlias))
-	RemoveAlias = define("aliases/remove", changingAlias((*statecore.Tx).RemoveAlias))
-	Aliases     = define("aliases/list", reading(statecore.View.Aliases))
+	AddRules   = define("rules/add", (*Service).addRules)
+	Rules      = define("rules/list", reading(statecore.View.Rules))
+	TestRules  = define("rules/test", reading(testRules))
+	RemoveRule = define("rules/remove", (*Service).removeRule)
+	Tune       = define("rules/tune", (*Service).tune)
 )
 
 // NewRules are local rules to install, all or none.
 type NewRules struct {
 	Rules      []rules.Rule `json:"rules"`
 	Namespaces []string     `json:"namespaces,omitempty"`
+	// Starter adds the starter rules too, and upgrades them. One that the operator
+	// has removed or edited is left so, unless Restore names it.
+	Starter bool     `json:"starter,omitempty"`
+	Restore []string `json:"restore,omitempty"`
 	// Only narrows single rules, by name, to one namespace in place of those.
 	Only map[string]string `json:"only,omitempty"`
 	// Force installs them even if one would stop most healthy or everyday runs.
@@ -52,6 +53,8 @@ type AddedRule struct {
 	Partial bool `json:"partial,omitempty"`
 	// Warnings are reasons to doubt that it looks at what it was meant to.
 	Warnings []string `json:"warnings,omitempty"`
+	// Left is set for a starter rule that was not installed. Its backtest is empty.
+	Left Left `json:"left,omitempty"`
 }
 
 // Backtest says what rules would have done to the history and to everyday work, and installs nothing.
@@ -70,6 +73,7 @@ func (s *Service) Backtest(ctx context.Context, tried []rules.Rule) ([]AddedRule
 			return nil, err
 		}
 		added := make([]AddedRule, len(programs))
+		var own []*rules.Program
 		for i, p := range programs {
 			_, missing := v.Rule("", p.Name)
 			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trials[i].Backtest, Partial: trials[i].Partial}
@@ -81,8 +85,16 @@ func (s *Service) Backtest(ctx context.Context, tried []rules.Rule) ([]AddedRule
 			if err != nil {
 				return nil, err
 			}
+			if p.Property == nil && !starter.Has(tried[i]) {
+				own = append(own, p)
+			}
 		}
-		return added, nil
+		unseen, err := unseenIn(ctx, v, own...)
+		for _, u := range unseen {
+			i := slices.IndexFunc(added, func(r AddedRule) bool { return r.Name == u.Rule })
+			added[i].Warnings = append(added[i].Warnings, u.String())
+		}
+		return added, err
 	})
 }
 
@@ -102,30 +114,43 @@ func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, er
 }
 
 func (s *Service) addRules(ctx context.Context, in NewRules) ([]AddedRule, error) {
-	added, err := s.Backtest(ctx, in.Rules)
+	placed, err := statecore.Read(ctx, s.Store, in.place)
 	if err != nil {
 		return nil, err
 	}
-	for i, r := range in.Rules {
-		if err := harness.Admit(r, added[i].Backtest); err != nil && !in.Force && !isStarter(r) {
+	var fresh []statecore.Installed
+	var written []rules.Rule
+	var left []AddedRule
+	for _, p := range placed {
+		if p.left == "" {
+			fresh = append(fresh, p.Installed)
+			written = append(written, p.Rule)
+		} else {
+			left = append(left, AddedRule{Name: p.Name, Action: p.Action, Left: p.left, Backtest: new(capsule.Tolerance)})
+		}
+	}
+
+	added, err := s.Backtest(ctx, written)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range written {
+		// What a starter rule hits in a history is what it is for.
+		if in.Force || starter.Has(r) {
+			continue
+		}
+		if err := harness.Admit(r, added[i].Backtest); err != nil {
 			return nil, err
 		}
 	}
-	return added, s.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
-		for _, r := range in.Rules {
-			installed := statecore.Installed{Rule: r, Namespaces: in.Namespaces}
-			if ns := in.Only[r.Name]; ns != "" {
-				installed.Namespaces = []string{ns}
+	return append(added, left...), s.Store.Update(ctx, func(tx *statecore.Tx) error {
+		for _, r := range fresh {
+			if err := tx.SetRule(r); err != nil {
+				return err
 			}
-			err = cmp.Or(err, tx.SetRule(installed))
 		}
-		return err
+		return nil
 	})
-}
-
-// isStarter tells the rules that are never refused as harmful: what they hit in a history is what they are for.
-func isStarter(r rules.Rule) bool {
-	return slices.ContainsFunc(starter.Rules(), func(p *rules.Program) bool { return p.Equal(r) })
 }
 
 // failingTests warns of the tests that came with a rule, and that a new version of it fails.
@@ -163,13 +188,17 @@ func testRules(v statecore.View) ([]ruletest.Result, error) {
 	return all, nil
 }
 
-// doubts returns the warnings about a set's one property. A history with nothing in its scope gives no reason for any.
+// doubts returns the warnings about a set's one property. That nothing is in its scope yet is no reason for one.
 func doubts(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
 	report, err := temporal.Verify(ctx, set, v.Happenings(""), time.Now)
-	if err != nil || report.Results[0].Steps == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return report.Results[0].Warnings, nil
+	result := report.Results[0]
+	if result.Steps == 0 {
+		return result.Warnings[:len(result.Unseen)], nil
+	}
+	return result.Warnings, nil
 }
 
 // A RuleRef names a local rule, or one of a capsule's.
@@ -290,13 +319,4 @@ func (s *Service) findRule(ctx context.Context, ref *RuleRef) (rules.Rule, error
 		}
 		return r, fmt.Errorf("rule %.80q in that capsule: %w", ref.Name, statecore.ErrNotFound)
 	})
-}
-
-func changingAlias(change func(*statecore.Tx, rules.Alias) error) func(*Service, context.Context, rules.Alias) (rules.Alias, error) {
-	return func(s *Service, ctx context.Context, a rules.Alias) (rules.Alias, error) {
-		if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return change(tx, a) }); err != nil {
-			return a, err
-		}
-		return a, s.reconsider(ctx, true)
-	}
 }

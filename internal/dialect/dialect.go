@@ -42,6 +42,7 @@ type Source struct {
 type Condition struct {
 	Vocabulary Vocabulary
 
+	root   ast.Expr
 	plain  func() (*plan, error)
 	traced func() (*plan, error) // also records facts; only minimising needs it
 }
@@ -81,6 +82,7 @@ func load(src Source, typed *cel.Env) (*Condition, error) {
 	}
 	return &Condition{
 		Vocabulary: vocabularyOf(root),
+		root:       root,
 		plain:      sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, false)) }),
 		traced:     sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, true)) }),
 	}, nil

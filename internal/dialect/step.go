@@ -5,6 +5,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
+	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -103,7 +104,7 @@ func (v step) field(name string) ref.Val {
 
 func (v step) aliased(value any) ref.Val {
 	if fields, ok := value.(map[string]any); ok {
-		return &object{fields: fields, scope: v.scope, tool: v.event.Tool}
+		return &object{fields: fields, scope: v.scope, place: alias.Place{Tool: v.event.Tool}}
 	}
 	return v.scope.wrap(value)
 }

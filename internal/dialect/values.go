@@ -12,6 +12,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
+	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
@@ -197,13 +198,13 @@ func (it *iterator) Next() ref.Val {
 	return it.list.Get(it.next - 1)
 }
 
-// An object is a JSON object. A call's arguments and result know their tool,
+// An object is a JSON object. A call's arguments and result know their place,
 // and answer to aliases.
 type object struct {
 	opaque
 	fields map[string]any
 	scope  *scope
-	tool   string
+	place  alias.Place
 }
 
 func (*object) Type() ref.Type              { return types.MapType }
@@ -226,11 +227,26 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	text, ok := key.(types.String)
 	name := string(text)
 	o.scope.spend(len(name) / bytesPerUnit)
-	if ok && o.tool != "" {
-		name, ok = o.scope.Aliases.Arg(o.tool, o.fields, name)
+	if !ok {
+		return nil, false
 	}
-	if v, found := o.fields[name]; ok && found {
-		return o.scope.wrap(v), true
+	v, found := o.scope.Aliases.Field(o.place, o.fields, name)
+	if !found {
+		return nil, false
 	}
-	return nil, false
+	return o.scope.wrapAt(o.scope.Aliases.Below(o.place, name), v), true
+}
+
+// wrapAt is wrap for a value whose fields may have aliases.
+func (s *scope) wrapAt(place alias.Place, v any) ref.Val {
+	if place.Tool == "" {
+		return s.wrap(v)
+	}
+	switch v := v.(type) {
+	case []any:
+		return view(len(v), func(i int) ref.Val { return s.wrapAt(place, v[i]) })
+	case map[string]any:
+		return &object{fields: v, scope: s, place: place}
+	}
+	return s.wrap(v)
 }

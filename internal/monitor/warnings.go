@@ -6,17 +6,18 @@ import (
 	"github.com/thymus-network/thymus/internal/jsonv"
 )
 
-// Warnings are the reasons to doubt that the property was put to the test.
-func (c *Checker) Warnings() (all []string) {
+// Warnings are the reasons to doubt that the property was put to the test. misspelt
+// says that a name in it is known never to occur, which explains an idle predicate better.
+func (c *Checker) Warnings(misspelt bool) (all []string) {
 	if c.Steps == 0 {
 		return []string{"no event is in its scope, so nothing was checked; look at the source, the namespace and forall"}
 	}
 	for i, predicate := range c.formula.Predicates {
-		if c.Decided&(1<<i) == 0 {
+		if !misspelt && c.Decided&(1<<i) == 0 {
 			all = append(all, fmt.Sprintf("no event has what %.120s looks at, so that was false throughout; is it spelt right?", jsonv.Encode(predicate)))
 		}
 	}
-	if len(all) == 0 && c.formula.Vacuous(c.True) {
+	if !misspelt && len(all) == 0 && c.formula.Vacuous(c.True) {
 		all = append(all, "the if of a leads_to was never true, so its then went unchecked; are its values spelt right?")
 	}
 	if c.Erased > 0 {

@@ -137,18 +137,10 @@ func (p *Past) Import(ctx context.Context, c *control.Client, ns string) (statec
 	return importer.Total, err
 }
 
-// Enforce adds the starter rules that are not there, and returns how many. One
-// that the user has rewritten stays as it is.
+// Enforce adds or upgrades the starter rules, and returns how many. One that the
+// user has removed or rewritten stays so.
 func Enforce(ctx context.Context, c *control.Client) (int, error) {
-	installed, err := control.Rules.Call(ctx, c, control.None{})
-	var missing control.NewRules
-	for _, p := range starter.Rules() {
-		if !slices.ContainsFunc(installed, func(r statecore.Installed) bool { return r.Name == p.Name && r.Capsule == "" }) {
-			missing.Rules = append(missing.Rules, p.Rule)
-		}
-	}
-	if err == nil && len(missing.Rules) > 0 {
-		_, err = control.AddRules.Call(ctx, c, missing)
-	}
-	return len(missing.Rules), err
+	answered, err := control.AddRules.Call(ctx, c, control.NewRules{Starter: true})
+	added := slices.DeleteFunc(answered, func(r control.AddedRule) bool { return r.Left != "" })
+	return len(added), err
 }

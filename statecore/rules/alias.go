@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/alias"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// An Alias says that what rules call Name is called Local here.
+// An Alias says that what rules call Name is called Local here. An argument may be
+// a path, such as flights.number.
 type Alias struct {
 	Kind  AliasKind `json:"kind"`
 	Name  string    `json:"name"`
@@ -32,14 +34,38 @@ func (a Alias) Validate() error {
 	switch {
 	case a.Kind != ToolAlias && a.Kind != ArgAlias:
 		return fmt.Errorf("an alias is for a tool or an arg, not %.40q", a.Kind)
-	case a.Name == "" || a.Local == "" || a.Name == a.Local || len(a.Name)+len(a.Local)+len(a.Tool) > 3*maxPattern:
+	case a.Name == "" || a.Local == "" || a.Name == a.Local || max(len(a.Name), len(a.Local), len(a.Tool)) > maxPattern:
 		return fmt.Errorf("an alias needs two different names of at most %d bytes", maxPattern)
 	case alias.IsGlob(a.Name + a.Local + a.Tool):
 		return errors.New("an alias takes exact names, without * or ?")
 	case a.Kind == ToolAlias && a.Tool != "":
 		return errors.New("only an argument's alias can be narrowed to a tool")
+	case a.Kind == ArgAlias:
+		return a.validatePaths()
 	}
 	return nil
+}
+
+func (a Alias) validatePaths() error {
+	steps, localSteps := strings.Split(a.Name, "."), strings.Split(a.Local, ".")
+	switch {
+	case slices.Contains(steps, "") || slices.Contains(localSteps, "") || strings.ContainsAny(a.Name+a.Local, "[]"):
+		return errors.New("an argument is a name, or a path such as flights.number, which goes through lists by itself")
+	case len(steps) > 1 && (steps[0] == "args" || steps[0] == "result"):
+		return fmt.Errorf("a path starts inside the arguments or the result; leave out %q", steps[0]+".")
+	case len(localSteps) < len(steps):
+		whole := slices.Concat(steps[:len(steps)-len(localSteps)], localSteps)
+		return fmt.Errorf("%q has fewer steps than %q; give its whole path, such as %s", a.Local, a.Name, strings.Join(whole, "."))
+	}
+	return nil
+}
+
+// localPath spells a path, which starts at a field of e such as args, with e's own keys.
+func localPath(aliases *alias.Table, e *event.Event, path []string) []string {
+	if len(path) == 0 || path[0] != "args" {
+		return path
+	}
+	return append([]string{"args"}, aliases.Path(alias.Place{Tool: e.Tool}, e.Args, path[1:])...)
 }
 
 func aliasTable(aliases []Alias) *alias.Table {
@@ -68,8 +94,9 @@ func (s *Set) Translate(events []event.Event) []event.Event {
 			tools[e.CallID] = e.Tool
 			e.Tool = s.ruleName(e.Tool, words)
 		}
-		e.Args = s.ruleKeys(tools[e.CallID], e.Args, words)
-		e.Result = s.ruleKeys(tools[e.CallID], e.Result, words)
+		place := alias.Place{Tool: tools[e.CallID]}
+		e.Args = s.ruleKeys(place, e.Args, words)
+		e.Result = s.ruleKeys(place, e.Result, words)
 		translated[i] = e
 	}
 	return translated
@@ -92,19 +119,38 @@ func (s *Set) ruleName(tool string, words []string) string {
 	return tool
 }
 
-func (s *Set) ruleKeys(tool string, v any, words []string) any {
+func (s *Set) ruleKeys(place alias.Place, v any, words []string) any {
 	fields, ok := v.(map[string]any)
 	if !ok {
 		return v
 	}
 	renamed := maps.Clone(fields)
 	for _, word := range words {
-		if key, found := s.aliases.Arg(tool, fields, word); found && key != word {
-			renamed[word] = fields[key]
-			if _, alsoWritten := slices.BinarySearch(words, key); !alsoWritten {
-				delete(renamed, key)
-			}
+		keys := s.aliases.Keys(place, fields, word)
+		if keys == nil {
+			continue
 		}
+		value, _ := s.aliases.Field(place, fields, word)
+		renamed[word] = s.ruleKeysBelow(s.aliases.Below(place, word), value, words)
+		// An object that holds the value may hold others that the rules read.
+		if _, alsoWritten := slices.BinarySearch(words, keys[0]); !alsoWritten && len(keys) == 1 {
+			delete(renamed, keys[0])
+		}
+	}
+	return renamed
+}
+
+func (s *Set) ruleKeysBelow(place alias.Place, v any, words []string) any {
+	if place.Tool == "" {
+		return v
+	}
+	items, isList := v.([]any)
+	if !isList {
+		return s.ruleKeys(place, v, words)
+	}
+	renamed := make([]any, len(items))
+	for i, item := range items {
+		renamed[i] = s.ruleKeysBelow(place, item, words)
 	}
 	return renamed
 }

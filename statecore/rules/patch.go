@@ -85,11 +85,7 @@ func (p *Program) mend(e event.Event, seen *past) event.Event {
 			from = map[string]any{"body": previous}
 		}
 		steps := strings.Split(m.Path, ".")
-		if args, ok := e.Args.(map[string]any); ok && len(steps) > 1 && steps[0] == "args" {
-			if key, found := seen.aliases.Arg(e.Tool, args, steps[1]); found {
-				steps[1] = key
-			}
-		}
+		steps = localPath(seen.aliases, &e, steps)
 		fields = edit(fields, from, nil, steps, func(path jsonv.Path, value, source any) (any, bool) {
 			return m.apply(p, seen, path, value, source)
 		})

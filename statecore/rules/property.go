@@ -130,13 +130,8 @@ func (r Reader) Slice(e *event.Event) (value any, ok bool) {
 		return nil, true
 	}
 	value = e.Value()
-	for i, step := range r.logic.by {
+	for _, step := range localPath(r.aliases, e, r.logic.by) {
 		fields, _ := value.(map[string]any)
-		if i == 1 && r.logic.by[0] == "args" {
-			if local, found := r.aliases.Arg(e.Tool, fields, step); found {
-				step = local
-			}
-		}
 		value = fields[step]
 	}
 	return value, value != nil

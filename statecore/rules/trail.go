@@ -196,6 +196,5 @@ func selects(aliases *alias.Table, l dialect.Lookup, e *event.Event) (value any,
 		return nil, true
 	}
 	args, _ := e.Args.(map[string]any)
-	key, found := aliases.Arg(e.Tool, args, l.Arg)
-	return args[key], found
+	return aliases.Field(alias.Place{Tool: e.Tool}, args, l.Arg)
 }

@@ -33,24 +33,27 @@ type Report struct {
 	Checked     int       `json:"properties_checked"`
 	Passed      int       `json:"passed"`
 	Failed      int       `json:"failed"`
-	// Inconclusive counts those among the passed.
+	// Inconclusive counts those that are, whether or not they have passed.
 	Inconclusive int       `json:"inconclusive"`
 	Results      []*Result `json:"results"`
 }
 
-// A Result is one property's. It has not passed if there was nothing to check.
+// A Result is one property's. It has not passed if there was nothing to check,
+// or if it names something that never occurred.
 type Result struct {
 	Property string `json:"property"`
 	Kind     string `json:"kind"`
 	Passed   bool   `json:"passed"`
-	// Inconclusive marks a pass that has warnings, and so may never have been put to the test.
+	// Inconclusive marks one with no violation but warnings, which may never have been put to the test.
 	Inconclusive bool      `json:"inconclusive"`
 	Violations   []Finding `json:"violations"`
 	More         int       `json:"more_violations,omitempty"`
 	Steps        int64     `json:"steps"`
 	// Waiting counts the traces whose deadline is still to come.
-	Waiting  int      `json:"waiting"`
-	Warnings []string `json:"warnings,omitempty"`
+	Waiting int `json:"waiting"`
+	// Warnings start with one for each of Unseen.
+	Warnings []string       `json:"warnings,omitempty"`
+	Unseen   []rules.Unseen `json:"unseen,omitempty"`
 }
 
 // A Finding is a violation as it is reported.
@@ -76,29 +79,60 @@ type Shown struct {
 func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time.Time) (*Report, error) {
 	r := &Report{GeneratedAt: time.Now().UTC(), Results: []*Result{}}
 	var checkers []*monitor.Checker
+	var surveys []*rules.Survey
 	for _, p := range set.Properties() {
 		result := &Result{Property: p.Name, Kind: cmp.Or(p.Labels.Kind, "safety"), Violations: []Finding{}}
-		r.Results, checkers = append(r.Results, result), append(checkers, monitor.New(p, func(v monitor.Violation) { result.add(p.Property.Each, v) }))
+		r.Results = append(r.Results, result)
+		checkers = append(checkers, monitor.New(p, func(v monitor.Violation) { result.add(p.Property.Each, v) }))
+		surveys = append(surveys, set.With(p.Program).Survey())
 	}
-	if err := monitor.Feed(ctx, source, checkers...); err != nil {
+	if err := monitor.Feed(ctx, surveyed(source, surveys), checkers...); err != nil {
 		return nil, err
 	}
 	for i, result := range r.Results {
-		c := checkers[i]
-		result.Waiting, result.Steps, result.Warnings = c.Finish(asOf()), c.Steps, c.Warnings()
-		slices.SortStableFunc(result.Violations, func(a, b Finding) int {
-			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Seq, b.Seq))
-		})
-		if result.Passed = len(result.Violations) == 0 && c.Steps > 0 && c.Unpaired == 0; result.Passed {
+		result.conclude(checkers[i], surveys[i].Unseen(), asOf())
+		if result.Passed {
 			r.Passed++
 		}
-		if result.Inconclusive = result.Passed && len(result.Warnings) > 0; result.Inconclusive {
+		if result.Inconclusive {
 			r.Inconclusive++
 		}
 	}
 	r.Checked, r.Failed = len(r.Results), len(r.Results)-r.Passed
 	r.OK = r.Failed+r.Inconclusive == 0
 	return r, nil
+}
+
+// surveyed shows a source's events to surveys on their way.
+func surveyed(source Source, surveys []*rules.Survey) Source {
+	return func(yield func(*event.Happening, error) bool) {
+		for e, err := range source {
+			if err == nil && !e.Erased {
+				for _, s := range surveys {
+					s.Add(e.Event)
+				}
+			}
+			if !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Result) conclude(c *monitor.Checker, unseen []rules.Unseen, now time.Time) {
+	r.Waiting, r.Steps = c.Finish(now), c.Steps
+	slices.SortStableFunc(r.Violations, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Seq, b.Seq))
+	})
+	for _, u := range unseen {
+		r.Unseen = append(r.Unseen, u)
+		r.Warnings = append(r.Warnings, u.String())
+	}
+	r.Warnings = append(r.Warnings, c.Warnings(len(unseen) > 0)...)
+
+	unbroken := len(r.Violations) == 0 && c.Steps > 0 && c.Unpaired == 0
+	r.Passed = unbroken && len(unseen) == 0
+	r.Inconclusive = unbroken && len(r.Warnings) > 0
 }
 
 func (r *Result) add(each rules.Unit, v monitor.Violation) {

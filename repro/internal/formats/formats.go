@@ -45,6 +45,7 @@ var known = []format{
 	{"tau2-bench", []string{"task_id", "messages"}, runPerRecord(tau2Run), strict},
 	{"AgentDojo", []string{"user_task_id", "messages"}, runPerRecord(dojoRun), strict},
 	{"State OS bundles", []string{"schemaversion", "format", "run"}, runPerRecord(bundleRun), strict},
+	{"mini-swe-agent", []string{"trajectory_format", "messages"}, runPerRecord(miniRun), strict},
 	{"conversations", []string{"messages"}, newConversations, growing},
 	{"message lists", []string{"role"}, newMessageList, growing},
 	{"Responses items", []string{"type", "call_id"}, newMessageList, growing},

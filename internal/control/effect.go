@@ -1,0 +1,46 @@
+package control
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// EffectOf says what keeps a capsule's rules from acting here, even if it is enforced.
+var EffectOf = define("capsules/effect", (*Service).effectOf)
+
+// An Effect is the reasons why adopted rules may stop nothing.
+type Effect struct {
+	Suspended bool           `json:"suspended"`
+	Unseen    []rules.Unseen `json:"unseen"`
+}
+
+func (s *Service) effectOf(ctx context.Context, ref Ref) (Effect, error) {
+	stored, err := s.Registry.Get(ctx, ref.CID)
+	if err != nil {
+		return Effect{}, err
+	}
+	sealed, err := capsule.Open(stored.Envelope)
+	if err != nil {
+		return Effect{}, err
+	}
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (e Effect, err error) {
+		if e.Suspended, err = v.Suspended(); err != nil {
+			return e, err
+		}
+		e.Unseen, err = unseenIn(ctx, v, sealed.Programs.Repair...)
+		return e, err
+	})
+}
+
+// unseenIn returns what rules name and the node's history lacks, under its aliases.
+func unseenIn(ctx context.Context, v statecore.View, programs ...*rules.Program) ([]rules.Unseen, error) {
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	return harness.Unseen(ctx, rules.NewSet(aliases, programs...), v)
+}

@@ -1,0 +1,28 @@
+package starter
+
+import (
+	"flag"
+	"os"
+	"testing"
+)
+
+var record = flag.Bool("record", false, "add the rules' present forms to versions.txt")
+
+// A form that is not listed would pass for the user's own edit in the next release.
+func TestVersionsListEveryRule(t *testing.T) {
+	missing := ""
+	for _, p := range Rules() {
+		if !listed(p.Rule) {
+			missing += version(p.Rule) + "\n"
+		}
+	}
+	switch {
+	case missing == "":
+	case *record:
+		if err := os.WriteFile("versions.txt", []byte(versions+missing), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	default:
+		t.Errorf("versions.txt lacks these; run go test ./statecore/starter -run Versions -record\n%s", missing)
+	}
+}
