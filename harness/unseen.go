@@ -52,7 +52,7 @@ func Unseen(ctx context.Context, set *rules.Set, history History) ([]rules.Unsee
 }
 
 // addSubjects is for the events that lie outside the runs which the rules look at.
-func addSubjects(survey *rules.Survey, subjects map[event.Op][]string) {
+func addSubjects(survey rules.Survey, subjects map[event.Op][]string) {
 	for op, names := range subjects {
 		for _, name := range names {
 			survey.AddSubject(op, name)
@@ -61,7 +61,7 @@ func addSubjects(survey *rules.Survey, subjects map[event.Op][]string) {
 }
 
 // addEveryday reads the sessions only if the rules look at them.
-func addEveryday(survey *rules.Survey, set *rules.Set) {
+func addEveryday(survey rules.Survey, set *rules.Set) {
 	for subject := range everyday.Subjects() {
 		survey.AddSubject(subject.Op, subject.Name)
 	}

@@ -9,14 +9,36 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// A Survey finds what rules name and events lack. Add the events, and ask for Unseen.
-type Survey = survey.Survey
+// A Survey finds what rules name and events lack. Add the events, and then ask for
+// Unseen. It is not safe for concurrent use.
+type Survey struct{ search *survey.Survey }
+
+// Add looks at the next event of a run.
+func (s Survey) Add(e event.Event) { s.search.Add(e) }
+
+// AddRuns looks at all the events of some runs.
+func (s Survey) AddRuns(runs ...event.Run) {
+	for _, run := range runs {
+		for _, e := range run.Events {
+			s.search.Add(e)
+		}
+	}
+}
+
+// AddSubject notes that a tool, type or role has occurred, and says nothing of its fields.
+func (s Survey) AddSubject(op event.Op, name string) { s.search.AddSubject(op, name) }
+
+// Done reports whether everything has been found, so that further events would change nothing.
+func (s Survey) Done() bool { return s.search.Done() }
+
+// Unseen returns what the events so far have lacked.
+func (s Survey) Unseen() []Unseen { return s.search.Unseen() }
 
 // Unseen is a tool, type, role or field that a rule names, and that never occurred.
 type Unseen = survey.Unseen
 
 // Survey starts one for the set's rules and properties, under its aliases.
-func (s *Set) Survey() *Survey {
+func (s *Set) Survey() Survey {
 	var wants []survey.Want
 	for _, p := range s.programs {
 		for _, w := range p.wants() {
@@ -24,7 +46,7 @@ func (s *Set) Survey() *Survey {
 			wants = append(wants, w)
 		}
 	}
-	return survey.New(s.aliases, VocabularyOf(s.programs...).Words, wants)
+	return Survey{survey.New(s.aliases, VocabularyOf(s.programs...).Words, wants)}
 }
 
 func (p *Program) wants() (all []survey.Want) {

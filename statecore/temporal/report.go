@@ -79,7 +79,7 @@ type Shown struct {
 func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time.Time) (*Report, error) {
 	r := &Report{GeneratedAt: time.Now().UTC(), Results: []*Result{}}
 	var checkers []*monitor.Checker
-	var surveys []*rules.Survey
+	var surveys []rules.Survey
 	for _, p := range set.Properties() {
 		result := &Result{Property: p.Name, Kind: cmp.Or(p.Labels.Kind, "safety"), Violations: []Finding{}}
 		r.Results = append(r.Results, result)
@@ -104,7 +104,7 @@ func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time
 }
 
 // surveyed shows a source's events to surveys on their way.
-func surveyed(source Source, surveys []*rules.Survey) Source {
+func surveyed(source Source, surveys []rules.Survey) Source {
 	return func(yield func(*event.Happening, error) bool) {
 		for e, err := range source {
 			if err == nil && !e.Erased {

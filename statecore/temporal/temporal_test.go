@@ -96,8 +96,8 @@ func TestNothingPassesByDefault(t *testing.T) {
 		{"forall: {ns: elsewhere}, always: A", task("a"), false, "nothing was checked"},
 		{"always: {eventually: B}", task("a b a"), false, ""},
 		{"eventually: {always: B}", task("b a"), false, ""},
-		{"eventually: {field: body.z, eq: a}", task("a"), false, "is it spelt right"},
-		{"always: {not: {field: body.z, eq: a}}", task("a"), true, "is it spelt right"},
+		{"eventually: {field: body.z, eq: a}", task("a"), false, "body.z never occurred"},
+		{"always: {not: {field: body.z, eq: a}}", task("a"), false, "body.z never occurred"},
 		{"leads_to: {if: C, then: {eventually: B}}", task("a b"), true, "was never true"},
 		{"leads_to: {if: {and: [A, {next: C}]}, then: B}", task("a b"), true, "was never true"},
 		{"always: {leads_to: {if: {eventually: C}, then: B}}", task("a b"), true, "was never true"},
@@ -110,7 +110,7 @@ func TestNothingPassesByDefault(t *testing.T) {
 		{"always: {not: {when: 'int(body.s) > 3'}}", task("a"), false, "is it spelt right"},
 	} {
 		r := verify(shorthand.Replace(c.formula), c.events...)
-		if warned := strings.Join(r.Warnings, "\n"); r.Passed != c.passed || !strings.Contains(warned, c.warning) || c.warning == "" && warned != "" || r.Inconclusive != (c.passed && warned != "") {
+		if warned := strings.Join(r.Warnings, "\n"); r.Passed != c.passed || !strings.Contains(warned, c.warning) || c.warning == "" && warned != "" || r.Inconclusive != (len(r.Violations) == 0 && r.Steps > 0 && warned != "") {
 			t.Errorf("%s: %+v", c.formula, r)
 		}
 	}

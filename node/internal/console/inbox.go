@@ -212,8 +212,20 @@ func (c *console) capsule(r request) (_ any, err error) {
 }
 
 func (c *console) adopt(r request) (outcome, error) {
-	_, err := control.Adopt.Call(r, c.operator, control.Adoption{CID: r.Get("cid"), Force: r.Has("force")})
-	return outcome{Notice: "Adopted. Its rules are at the gate."}, err
+	entry, err := control.Adopt.Call(r, c.operator, control.Adoption{CID: r.Get("cid"), Force: r.Has("force")})
+	if err != nil {
+		return outcome{}, err
+	}
+	effect, err := control.EffectOf.Call(r, c.operator, control.Ref{CID: entry.CID})
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case effect.Suspended:
+		return outcome{Notice: "Adopted, but it stops nothing while adopted rules are suspended."}, nil
+	case len(effect.Unseen) > 0:
+		return outcome{Notice: "Adopted, but it may never fire here: " + effect.Unseen[0].String()}, nil
+	}
+	return outcome{Notice: "Adopted. Its rules are at the gate."}, nil
 }
 
 func (c *console) reject(r request) (outcome, error) {

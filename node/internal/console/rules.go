@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/httpx"
@@ -109,7 +110,11 @@ func (c *console) saveRules(r request) (outcome, error) {
 		return outcome{}, err
 	}
 	added, err := control.AddRules.Call(r, c.operator, in)
-	return outcome{Notice: "Saved " + count(len(added), "rule") + ", in force from now on.", Go: pageLink("rules")}, err
+	notice := "Saved " + count(len(added), "rule") + ", in force from now on."
+	if i := slices.IndexFunc(added, func(r control.AddedRule) bool { return len(r.Warnings) > 0 }); i >= 0 {
+		notice += " But for " + added[i].Name + ", " + added[i].Warnings[0]
+	}
+	return outcome{Notice: notice, Go: pageLink("rules")}, err
 }
 
 func (c *console) removeRule(r request) (outcome, error) {
