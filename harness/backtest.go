@@ -18,7 +18,7 @@ const maxHits = 500
 
 // Backtest says what rules would have done to a history.
 func Backtest(ctx context.Context, set *rules.Set, history History) (*capsule.Tolerance, error) {
-	return (&counter{set: set}).backtest(ctx, history, func(event.Run) {})
+	return newCounter(set).backtest(ctx, history, func(event.Run) {})
 }
 
 // maxKeptCalls is how many calls stay in memory for rules that look across runs.
@@ -121,6 +121,21 @@ type counter struct {
 	waived func(capsule.Hit) (bool, error) // may be nil
 
 	against, harmless []capsule.Hit
+	// onlyUnjudged counts, by outcome, the runs that are hit only where a rule could not be evaluated.
+	onlyUnjudged map[event.Outcome]int
+}
+
+// judged returns the tallies without those runs.
+func (c *counter) judged() *capsule.Tolerance {
+	t := c.Tolerance
+	t.OK.Hit -= c.onlyUnjudged[event.OK]
+	t.Failed.Hit -= c.onlyUnjudged[event.Failed]
+	t.Unknown.Hit -= c.onlyUnjudged[event.Unknown]
+	return &t
+}
+
+func newCounter(set *rules.Set) *counter {
+	return &counter{set: set, onlyUnjudged: map[event.Outcome]int{}}
 }
 
 func (c *counter) total() *capsule.Tolerance {
@@ -144,12 +159,16 @@ func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
 	case event.Failed:
 		tally = &c.Failed
 	}
-	hit, err := c.listAll(run, steps)
+	matched, unjudged, err := c.listAll(run, steps)
 	if inScope == 0 || err != nil {
 		return false, err
 	}
-	if tally.Runs++; hit {
+	tally.Runs++
+	if matched || unjudged {
 		tally.Hit++
+	}
+	if unjudged && !matched {
+		c.onlyUnjudged[cmp.Or(run.Outcome, event.Unknown)]++
 	}
 	if run.Outcome != event.Failed {
 		c.Events += inScope
@@ -157,26 +176,30 @@ func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
 	return true, nil
 }
 
-// listAll lists a run's hits, and reports whether any counts.
-func (c *counter) listAll(run event.Run, steps []repro.Step) (hit bool, err error) {
+// listAll lists a run's hits, and reports which kinds count.
+func (c *counter) listAll(run event.Run, steps []repro.Step) (matched, unjudged bool, err error) {
 	for _, step := range steps {
 		for _, objection := range step.Decision.Hits {
 			h, counts := judge(run, step, objection)
 			if h.Against && c.waived != nil {
 				if h.Waived, err = c.waived(h); err != nil {
-					return false, err
+					return false, false, err
 				}
 			}
-			if h.Waived {
+			switch {
+			case h.Waived:
 				h.Against, h.Note = false, "waived by the operator"
 				c.Waived++
-			} else if hit = hit || counts; objection.Err != nil {
+			case h.Unjudged:
+				unjudged = unjudged || counts
 				c.Errors++
+			default:
+				matched = matched || counts
 			}
 			c.list(h)
 		}
 	}
-	return hit, nil
+	return matched, unjudged, nil
 }
 
 // judge describes one objection, and reports whether it makes the run a hit.

@@ -124,7 +124,7 @@ func TestErrorsAndASpentBudgetNeedReview(t *testing.T) {
 		c.Reproduction, c.Regressions = testkit.Events(testkit.Refund("6")), [][]event.Event{testkit.Events(testkit.Refund("1"))}
 	})
 	report := testkit.Must(harness.Retest(t.Context(), limit, harness.Options{History: healthy(10)}))
-	testkit.Equal(t, "with errors", []any{report.Verdict, report.Tolerance.Errors}, "[needs-review 10]")
+	testkit.Equal(t, "with errors", []any{report.Verdict, report.Tolerance.Errors, report.Tolerance.OK.Hit}, "[needs-review 10 10]")
 
 	report = testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: healthy(10), Budget: time.Nanosecond}))
 	testkit.Equal(t, "out of budget", []any{report.Verdict, report.Reason()}, "[needs-review the replay took longer than its budget of 1ns]")

@@ -19,7 +19,7 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 		return finding{}, err
 	}
 	needed := neededFields(set, t.sealed.Capsule.Reproduction)
-	c := counter{set: set}
+	c := newCounter(set)
 	if t.Waived != nil {
 		c.waived = func(h capsule.Hit) (bool, error) { return t.Waived(t.sealed.CID, h) }
 	}
@@ -48,7 +48,8 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	if borrowed+tally.OK.Runs+tally.Unknown.Runs+tally.Failed.Runs > 0 {
 		tally.Missing = needed.remaining()
 	}
-	return t.weigh(tally, borrowed)
+	// That a repair cannot be evaluated here is for a person to look into: an alias or tuning may mend it.
+	return t.weigh(c.judged(), borrowed)
 }
 
 // failsInEverydayTool reports whether the reproduction ends in a tool that coding

@@ -38,6 +38,9 @@ func (a *app) printAdopted(c adoptedCapsule) {
 	} else {
 		a.printEntry(c.Entry)
 	}
+	if c.Errors > 0 {
+		a.out.Line("It could not be evaluated on %s of the history, and cannot judge others like them.", term.Count(c.Errors, "event"))
+	}
 	if len(c.Unseen) > 0 {
 		a.out.Line("It may never fire here, as it names what this node has not seen. If you use other names, see: %s", a.next("alias", "add", "--help"))
 	}
