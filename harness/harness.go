@@ -208,6 +208,12 @@ func (t *retest) repaired(ctx context.Context) (finding, error) {
 	if t.sealed.Capsule.Detector {
 		return t.detected(ctx)
 	}
+	// The gate holds what a rule cannot be evaluated on, but that is no repair.
+	if step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction); err != nil {
+		return finding{}, err
+	} else if step != nil && !slices.ContainsFunc(step.Decision.Hits, func(h rules.Hit) bool { return h.Err == nil }) {
+		return fail(capsule.RepairFailed, "the repair could not be evaluated on event %d: %v", step.Index, step.Decision.Hits[0].Err)
+	}
 	passed, err := repro.Passed(ctx, t.repair, t.sealed.Capsule.Reproduction)
 	if err != nil {
 		return finding{}, err

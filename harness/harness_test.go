@@ -58,7 +58,7 @@ func TestTheCapsulesOwnStages(t *testing.T) {
 		"repair-failed at repair false 3": {
 			sealed(func(c *capsule.Capsule) { c.Repair[0].Action = rules.Watch }),
 			sealed(func(c *capsule.Capsule) { c.Repair[0].When = `args.id == "other"` }),
-			// At the gate, a peer's rule that breaks lets the event through.
+			// A rule that stops the event only by breaking has repaired nothing.
 			sealed(func(c *capsule.Capsule) { c.Repair[0].When = "args.id > 1" }),
 		},
 		"regression-failed at regressions false 4": {

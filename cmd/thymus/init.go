@@ -39,6 +39,7 @@ type onboarding struct {
 	Past        *setup.Past          `json:"past,omitempty"`
 	Imported    statecore.Imported   `json:"imported"`
 	RulesAdded  int                  `json:"rules_added"`
+	Upgraded    int                  `json:"rules_upgraded"`
 	Hooks       []hooks.Change       `json:"hooks"`
 	Servers     []hooks.ServerChange `json:"mcp_servers"`
 	Author      string               `json:"author,omitempty"`
@@ -192,13 +193,18 @@ func (o *onboarding) enforce() (err error) {
 	if !o.agreed("enforce", fmt.Sprintf("Enforce the %d starter rules? Most only ask you first.", len(starter.Rules()))) {
 		return nil
 	}
-	if err = o.connect(control.Fail); err == nil {
-		o.RulesAdded, err = setup.Enforce(o.ctx, o.client)
+	if err := o.connect(control.Fail); err != nil {
+		return err
 	}
-	if err == nil {
-		o.tell("The starter rules are enforced (%d added or upgraded).", o.RulesAdded)
+	if o.RulesAdded, o.Upgraded, err = setup.Enforce(o.ctx, o.client); err != nil {
+		return err
 	}
-	return err
+	changes := fmt.Sprint(o.RulesAdded, " added")
+	if o.Upgraded > 0 {
+		changes += fmt.Sprint(", ", o.Upgraded, " upgraded")
+	}
+	o.tell("The starter rules are enforced (%s).", changes)
+	return nil
 }
 
 // importPast comes after enforce, which would otherwise replay the runs once more.

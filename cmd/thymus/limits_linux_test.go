@@ -193,7 +193,9 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 				cmd.Stdin = bytes.NewReader(input)
 				out, err := cmd.CombinedOutput()
 				// Go also exits with 2 when it runs out of memory, so it is the words that count.
-				stopped := err != nil || bytes.Contains(out, []byte(`"permissionDecision":"deny"`))
+				// check has read all its input if it counts violations, though it fails for a rule that met nothing.
+				failed := err != nil && !bytes.Contains(out, []byte("\n0 violations in"))
+				stopped := failed || bytes.Contains(out, []byte(`"permissionDecision":"deny"`))
 				if refused := bytes.Contains(out, []byte(c.refusal)); stopped != (past > 0) || refused != (past > 0) {
 					t.Errorf("%d past the limit: %v\n%.400s", past, err, out)
 				}

@@ -137,10 +137,21 @@ func (p *Past) Import(ctx context.Context, c *control.Client, ns string) (statec
 	return importer.Total, err
 }
 
-// Enforce adds or upgrades the starter rules, and returns how many. One that the
-// user has removed or rewritten stays so.
-func Enforce(ctx context.Context, c *control.Client) (int, error) {
+// Enforce adds the starter rules that are new, and upgrades those that are untouched.
+// One that the user has removed or rewritten stays so.
+func Enforce(ctx context.Context, c *control.Client) (added, upgraded int, _ error) {
 	answered, err := control.AddRules.Call(ctx, c, control.NewRules{Starter: true})
-	added := slices.DeleteFunc(answered, func(r control.AddedRule) bool { return r.Left != "" })
-	return len(added), err
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, r := range answered {
+		switch {
+		case r.Left != "":
+		case r.Replaced:
+			upgraded++
+		default:
+			added++
+		}
+	}
+	return added, upgraded, nil
 }

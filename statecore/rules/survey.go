@@ -63,10 +63,11 @@ func (p *Program) wants() (all []survey.Want) {
 		if i := slices.Index(steps, "*"); i >= 0 {
 			steps = steps[:i]
 		}
-		all = append(all, fieldWants(own, steps)...)
+		// A patch passes over a field that is not there.
+		all = append(all, fieldWants(own, steps, true)...)
 	}
 	if p.logic != nil {
-		all = append(all, fieldWants(own, p.logic.by)...)
+		all = append(all, fieldWants(own, p.logic.by, false)...)
 		for _, t := range p.logic.tests {
 			all = append(all, t.wants()...)
 		}
@@ -88,11 +89,11 @@ func (p *Program) wantsOf(m dialect.Mention) []survey.Want {
 	return []survey.Want{{Scope: scope, Path: m.Path, Optional: m.Optional}}
 }
 
-func fieldWants(scope survey.Scope, path []string) []survey.Want {
+func fieldWants(scope survey.Scope, path []string, optional bool) []survey.Want {
 	if len(path) < 2 {
 		return nil
 	}
-	return []survey.Want{{Scope: scope, Path: path}}
+	return []survey.Want{{Scope: scope, Path: path, Optional: optional}}
 }
 
 // subjectWants wants an event in a scope. Any one name of a list will do for that,
