@@ -39,7 +39,7 @@ type onboarding struct {
 	Past        *setup.Past          `json:"past,omitempty"`
 	Imported    statecore.Imported   `json:"imported"`
 	RulesAdded  int                  `json:"rules_added"`
-	Upgraded    int                  `json:"rules_upgraded"`
+	Upgraded    int                  `json:"rules_upgraded,omitempty"`
 	Hooks       []hooks.Change       `json:"hooks"`
 	Servers     []hooks.ServerChange `json:"mcp_servers"`
 	Author      string               `json:"author,omitempty"`

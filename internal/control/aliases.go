@@ -67,10 +67,11 @@ func aliasWarning(ctx context.Context, v statecore.View, a rules.Alias) (string,
 func lookFor(ctx context.Context, v statecore.View, aliases []rules.Alias, tool, path string) (string, error) {
 	r := rules.Rule{Name: "alias", Match: rules.Match{Tool: rules.Globs{tool}}, Action: rules.Watch}
 	if path != "" {
-		field := ""
+		var steps []string
 		for step := range strings.SplitSeq(path, ".") {
-			field += "[" + string(jsonv.Encode(step)) + "]"
+			steps = append(steps, "["+string(jsonv.Encode(step))+"]")
 		}
+		field := strings.Join(steps, "")
 		r.When = "args" + field + " == event.result" + field
 	}
 	p, err := rules.Compile(r)

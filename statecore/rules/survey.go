@@ -63,8 +63,8 @@ func (p *Program) wants() (all []survey.Want) {
 		if i := slices.Index(steps, "*"); i >= 0 {
 			steps = steps[:i]
 		}
-		// A patch passes over a field that is not there.
-		all = append(all, fieldWants(own, steps, true)...)
+		// What is to be dropped is best not there at all.
+		all = append(all, fieldWants(own, steps, mend.Op == "drop")...)
 	}
 	if p.logic != nil {
 		all = append(all, fieldWants(own, p.logic.by, false)...)

@@ -80,11 +80,12 @@ func TestSurveyNamesWhatNeverOccurred(t *testing.T) {
 
 // A condition that chooses between values again and again has very many paths.
 func TestSurveyOfIntricateRulesIsBounded(t *testing.T) {
-	rule := "name: r\nmatch: {tool: refund}\nwhen: v30 == 1\nlet:\n  v0: args\n"
+	var rule strings.Builder
+	rule.WriteString("name: r\nmatch: {tool: refund}\nwhen: v30 == 1\nlet:\n  v0: args\n")
 	for i := range 30 {
-		rule += fmt.Sprintf("  v%d: 'args.cents > 1 ? v%d.a : v%[2]d.b'\n", i+1, i)
+		fmt.Fprintf(&rule, "  v%d: 'args.cents > 1 ? v%d.a : v%[2]d.b'\n", i+1, i)
 	}
-	survey := rules.NewSet(nil, append(starter.Rules(), testkit.Rule(rule))...).Survey()
+	survey := rules.NewSet(nil, append(starter.Rules(), testkit.Rule(rule.String()))...).Survey()
 	survey.AddRuns(testkit.Run("run", "ok", surveyed...))
 	if n := len(survey.Unseen()); n == 0 || n > 1000 {
 		t.Errorf("got %d unseen names", n)

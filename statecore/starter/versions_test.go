@@ -3,6 +3,7 @@ package starter
 import (
 	"flag"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -10,12 +11,13 @@ var record = flag.Bool("record", false, "add the rules' present forms to version
 
 // A form that is not listed would pass for the user's own edit in the next release.
 func TestVersionsListEveryRule(t *testing.T) {
-	missing := ""
+	var lines []string
 	for _, p := range Rules() {
 		if !listed(p.Rule) {
-			missing += version(p.Rule) + "\n"
+			lines = append(lines, version(p.Rule)+"\n")
 		}
 	}
+	missing := strings.Join(lines, "")
 	switch {
 	case missing == "":
 	case *record:
