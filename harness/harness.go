@@ -39,6 +39,8 @@ type Options struct {
 	Waived func(cid string, h capsule.Hit) (bool, error)
 	// MinEvents is how many events in scope make a test.
 	MinEvents int
+	// NoStandIn keeps everyday work from making up for a history that has fewer.
+	NoStandIn bool
 	// Budget bounds the replays.
 	Budget time.Duration
 	// LocalTests is the operator's own command, for the system's shell.
@@ -205,6 +207,12 @@ func (t *retest) detected(ctx context.Context) (finding, error) {
 func (t *retest) repaired(ctx context.Context) (finding, error) {
 	if t.sealed.Capsule.Detector {
 		return t.detected(ctx)
+	}
+	// The gate holds what a rule cannot be evaluated on, but that is no repair.
+	if step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction); err != nil {
+		return finding{}, err
+	} else if step != nil && !slices.ContainsFunc(step.Decision.Hits, func(h rules.Hit) bool { return h.Err == nil }) {
+		return fail(capsule.RepairFailed, "the repair could not be evaluated on event %d: %v", step.Index, step.Decision.Hits[0].Err)
 	}
 	passed, err := repro.Passed(ctx, t.repair, t.sealed.Capsule.Reproduction)
 	if err != nil {
