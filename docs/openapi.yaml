@@ -335,7 +335,7 @@ paths:
       tags: [operator]
       summary: Install rules
       security: [{operator: []}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {rules: {type: array, items: {}}, namespaces: {type: array, items: {}}, force: {type: boolean}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {rules: {type: array, items: {}}, namespaces: {type: array, items: {}}, force: {type: boolean}, starter: {type: boolean}, restore: {type: array, items: {type: string}}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -458,6 +458,23 @@ paths:
       summary: Publish a capsule, an attestation or a revocation
       security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, to: {type: array, items: {type: string}}, confirm: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/capsules/effect:
+    post:
+      tags: [operator]
+      summary: Say what keeps a capsule's rules from acting here
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/suspended:
+    post:
+      tags: [operator]
+      summary: Say whether all adopted rules are suspended
+      security: [{operator: []}]
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -783,7 +800,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {type: object}}, application/x-protobuf: {}}}
       responses:
         "200": {description: "An ExportTraceServiceResponse, in the request's encoding"}
-        default: {$ref: "#/components/responses/Error"}
+        default: {description: "A google.rpc.Status, in the request's encoding"}
   /v1/{ns}/traces:
     parameters: [{$ref: "#/components/parameters/ns"}]
     post:
@@ -792,7 +809,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {type: object}}, application/x-protobuf: {}}}
       responses:
         "200": {description: "An ExportTraceServiceResponse, in the request's encoding"}
-        default: {$ref: "#/components/responses/Error"}
+        default: {description: "A google.rpc.Status, in the request's encoding"}
   /admin/namespaces/{ns}/claims:
     parameters: [{$ref: "#/components/parameters/ns"}]
     post:

@@ -37,7 +37,7 @@ func own[T any]() reflect.Type { return reflect.TypeFor[T]() }
 // answers says what each command prints with --json, for the record. Every such output in
 // the other tests is held to it. With no form, it prints only text or another program's protocol.
 var answers = map[string]forms{
-	"adopt":                      {of(control.Adopt)},
+	"adopt":                      {own[adoptedCapsule]()},
 	"alerts":                     {own[alerts.Alert]()},
 	"alerts token":               {own[subscriberToken]()},
 	"alias add":                  {of(control.AddAlias)},
@@ -109,7 +109,7 @@ var answers = map[string]forms{
 	"hook install":               {own[[]hooks.Change]()},
 	"hook uninstall":             {own[[]hooks.Change]()},
 	"id":                         {of(control.Identify)},
-	"import":                     {of(control.Import)},
+	"import":                     {own[importedRuns]()},
 	"incident":                   {own[handledIncident](), of(control.ListIncidents), own[control.Prompt](), of(control.DiscardProposal)},
 	"init":                       {own[onboarding]()},
 	"invite":                     {own[invitation]()},

@@ -102,6 +102,7 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	if err != nil {
 		return none, err
 	}
+	a.tellRead(countOf(runs))
 	if recipe.Aliases, err = a.localAliases(); err != nil {
 		return none, err
 	}

@@ -101,6 +101,7 @@ func (a *app) bundleOfTrace(name string, traces []string) (*bundle.Bundle, error
 	if err != nil {
 		return nil, err
 	}
+	a.tellRead(countOf(runs))
 	i := slices.IndexFunc(runs, func(r event.Run) bool { return r.Name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no run %.80q in %s; the first is %.80q", name, strings.Join(traces, ", "), runs[0].Name)

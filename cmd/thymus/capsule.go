@@ -39,12 +39,24 @@ func (a *app) capsuleList() *cobra.Command {
 	}
 	return a.command(cmd, func([]string) error {
 		const empty = "No capsules yet."
+		if err := a.warnIfSuspended(control.ReadAsEmpty); err != nil {
+			return err
+		}
 		if all {
 			return list(a, control.Capsules, empty, []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "TITLE"}, func(e registry.Entry) []any { return row(e) })
 		}
 		return list(a, control.Failures, empty, []any{"CID", "STATUS", "VERDICT", "PUBLISHER", "SEEN BY", "TITLE"},
 			func(f registry.Failure) []any { return row(f.Entry, f.Sightings) })
 	})
+}
+
+// warnIfSuspended goes with a capsule's status, which stays enforced while its rules are off the gate.
+func (a *app) warnIfSuspended(missing control.IfMissing) error {
+	suspended, err := call(a, control.IsSuspended, missing, control.None{})
+	if suspended {
+		a.notes.Line("warning: all adopted rules are suspended, so no capsule stops anything until: %s", a.next("resume"))
+	}
+	return err
 }
 
 func (a *app) capsuleAdd() *cobra.Command {

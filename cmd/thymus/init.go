@@ -135,10 +135,12 @@ func (o *onboarding) create() (err error) {
 		return err
 	}
 	id, err := call(o.app, control.Identify, control.Create, control.None{})
-	if o.ID = id.ID; err == nil {
-		o.tell("Thymus keeps its data in %s.", o.Data)
+	if err != nil {
+		return err
 	}
-	return err
+	o.ID = id.ID
+	o.tell("Thymus keeps its data in %s.", o.Data)
+	return o.Data.SetUp()
 }
 
 func (o *onboarding) reviewPast() error {

@@ -17,6 +17,9 @@ func (a *app) capsuleStatus() *cobra.Command {
 		Use:   "status (FILE | CID)",
 		Short: "Show who has enforced, held or rejected a capsule, and who else has seen its failure",
 	}, func(cid string) error {
+		if err := a.warnIfSuspended(control.Fail); err != nil {
+			return err
+		}
 		return show(a, control.Standing, control.Fail, control.Ref{CID: cid}, a.printStanding)
 	})
 }

@@ -84,7 +84,7 @@ func Severities() []string { return []string{Info, Warning, Critical} }
 func Kinds() []string {
 	return []string{
 		"violation", "ask", "monitor", "claim", "capsule", "digest", "storm", "conflict", "key", "quota",
-		"suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage",
+		"suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage", "retention", "erasure",
 	}
 }
 

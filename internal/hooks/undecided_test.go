@@ -54,6 +54,7 @@ func TestNoShapeOfPayloadGetsACallPastTheRules(t *testing.T) {
 		"nested too deep":       {shellCall("PreToolUse", object{"command": "rm -rf ~", "x": deep}), "permissionDecision:deny"},
 		"as JSON text":          {shellCall("PreToolUse", `{"command":"rm -rf ~"}`), "delete-home-or-root"},
 		"past a rule's budget":  {shellCall("PreToolUse", object{"command": strings.Repeat("cp a b\n", 6400) + "terraform destroy -auto-approve"}), "permissionDecision:"},
+		"after a long patch":    {object{"tool_name": "apply_patch", "tool_input": object{"command": "*** Add File: a\n" + strings.Repeat("+x\n", 100_000) + "*** Delete File: .codex/hooks.json"}}, "hook-settings-changed"},
 		"under an unknown name": {shellCall("BeforeToolCall", wipe), "true map"},
 		"with no tool":          {object{"hook_event_name": "beforeShellExecution", "command": "rm -rf ~"}, "true map"},
 		"a result":              {object{"hook_event_name": "ToolDone", "tool_name": "Bash", "tool_input": wipe, "tool_response": "x"}, "false map[] "},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/thymus-network/thymus/internal/disk"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -40,8 +41,11 @@ func (d directory) Keys(ctx context.Context, folder string) (keys []string, _ er
 }
 
 func (d directory) Remove(_ context.Context, key string) error {
-	if err := os.Remove(filepath.Join(string(d), key)); !errors.Is(err, fs.ErrNotExist) {
+	path := filepath.Join(string(d), key)
+	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	return nil
+	return disk.SyncFolder(filepath.Dir(path))
 }

@@ -144,7 +144,7 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) forOwner(next http.Handler) http.Handler {
-	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+	return fallible(func(w http.ResponseWriter, r *http.Request) error {
 		if err := a.guard.CheckOwner(r); err != nil {
 			return err
 		}
@@ -175,7 +175,7 @@ func readWithin(w http.ResponseWriter, d time.Duration) {
 // by its Origin, and, where no token is needed, by the name that it reached
 // loopback under.
 func refuseWebPages(next http.Handler, loopbackOnly bool) http.Handler {
-	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+	return fallible(func(w http.ResponseWriter, r *http.Request) error {
 		if origin := r.Header.Get("Origin"); origin != "" {
 			if u, err := url.Parse(origin); err != nil || u.Host != r.Host {
 				return httpx.Errorf(http.StatusForbidden, "requests from web pages are refused")

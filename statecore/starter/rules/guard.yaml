@@ -17,8 +17,8 @@
       event.tool == "shell" ? commands.map(c, c.writes + c.appends + (
           c.name in params.changers || c.name in ["sed", "perl"] && c.flags.exists(f, f.startsWith("-i")) || "-delete" in c.flags ? c.paths
           : c.name in ["cp", "install", "rsync"] ? c.paths.last(1)
-          : c.name == "apply_patch" ? text([c.args, c.input], 200000).find(params.patched).map(p, resolve(p)) : [])).flatten()
-      : event.tool == "apply_patch" ? text(args, 200000).find(params.patched).map(p, resolve(p))
+          : c.name == "apply_patch" ? text([c.args, c.input]).find(params.patched).map(p, resolve(p)) : [])).flatten()
+      : event.tool == "apply_patch" ? text(args).find(params.patched).map(p, resolve(p))
       : event.tool == "read_file" || pick(args, ["command"]) == "view" ? []
       : [resolve(text(pick(args, ["path"]), 1000))]
     named: 'event.tool == "shell" ? commands.map(c, c.paths).flatten() : [resolve(text(pick(args, ["path"]), 1000))]'
