@@ -154,7 +154,7 @@ func TestANewNodeCatchesUpAndShowsHowFar(t *testing.T) {
 	r.await("catching up", r.nodes[1:], func(m *member) bool {
 		p := m.progress()
 		partway = partway || p.Behind > 0 && p.Fetched > 0
-		return p.Networks[registry.Public].Documents == capsules
+		return p.Networks[registry.Public].Documents == capsules && p.Fetched >= capsules
 	})
 	testkit.Equal(t, "fetched, listed, and seen partway", []any{fresh.progress().Fetched, len(do(fresh, control.Capsules, control.None{})), partway}, []any{capsules, capsules, true})
 }

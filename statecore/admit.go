@@ -2,7 +2,10 @@ package statecore
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -15,6 +18,7 @@ type arrival struct {
 	// originals has what the stand-ins stand for, and sentArgs the arguments as they came.
 	originals mask.Originals
 	sentArgs  any
+	masker    *mask.Masker // nil for an event that is not masked
 	// unreadable says why no rule could read the arguments. That is no reason not to record what is past.
 	unreadable error
 }
@@ -32,12 +36,58 @@ func (s *Store) admit(ns string, e event.Event) (arrival, error) {
 	} else {
 		a.unreadable = fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	masker, err := s.masker()
-	if err != nil {
+	if a.masker, err = s.masker(); err != nil {
 		return a, err
 	}
-	a.Event, a.originals = masker.Event(e)
+	a.Event, a.originals = a.masker.Event(e)
 	return a, nil
+}
+
+// How far back a value that is already in clear is looked for: events of its run, and time in others.
+const (
+	recalled        = 4096
+	longestLookBack = 31 * 24 * time.Hour
+)
+
+// agreed returns an event masked so that rules can compare it with its run, and with their own text.
+func (tx *Tx) agreed(ns string, a arrival) (event.Event, error) {
+	if a.masker == nil {
+		return a.Event, nil
+	}
+	placed := a.Event
+	run, err := tx.place(ns, &placed)
+	if err != nil {
+		return a.Event, err
+	}
+	set := rules.NewSet(nil)
+	if a.Op != event.Result && len(a.originals) > 0 {
+		book, err := tx.rules()
+		if err != nil {
+			return a.Event, err
+		}
+		set = book.all
+	}
+	return tx.agreedWith(ns, a, set, run)
+}
+
+func (v View) agreedWith(ns string, a arrival, set *rules.Set, run *cachedTrail) (event.Event, error) {
+	// An earlier release, or another run, may have left a value in clear that a rule looks up.
+	var elsewhere []*event.Event
+	if len(a.originals) > 0 && a.Op == event.Call {
+		sent := a.Event
+		sent.Args, sent.Gate.Seq = a.originals.Restore(a.Args), wholeRun
+		for _, key := range set.Keys(&sent) {
+			calls, err := world{v, ns}.Calls(&sent, key, v.store.now().Add(-longestLookBack))
+			if err != nil {
+				return a.Event, err
+			}
+			elsewhere = append(elsewhere, calls...)
+		}
+	}
+	return a.masker.Agree(a.Event, a.originals, &run.masked, func(value string) bool {
+		has := func(e *event.Event) bool { return mask.Has(e, value) }
+		return set.SpellsOut(value) || run.Recently(recalled, has) || slices.ContainsFunc(elsewhere, has)
+	}), nil
 }
 
 func admissible(ns string, e event.Event) (event.Event, error) {
@@ -65,7 +115,7 @@ func (s *Store) masker() (*mask.Masker, error) {
 // get the real arguments, in the form in which they came.
 func (a arrival) forSender(r Ruling) Ruling {
 	if r.Event.Op == event.Call {
-		r.Event.Args = event.Rewrapped(a.originals.Restore(r.Event.Args), a.sentArgs)
+		r.Event.Args = event.Rewrapped(a.Tool, a.originals.Restore(r.Event.Args), a.sentArgs)
 	}
 	return r
 }
@@ -80,7 +130,7 @@ func (s *Store) Unmask(ns string, r Ruling, sent *event.Event) (Ruling, error) {
 	case sent != nil:
 		a, err := s.admit(ns, *sent)
 		return a.forSender(r), err
-	case secrets.HasStandIn(r.Event.Args):
+	case len(secrets.StandIns(string(jsonv.Encode(r.Event.Args)))) > 0:
 		r.Action = rules.Deny
 		r.Message = "A rule would mend this call, but its secrets were not kept while it waited. Correct it, and send it again. " + r.Message
 	}

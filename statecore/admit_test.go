@@ -87,6 +87,8 @@ func TestMalformedCallsSwitchNoRuleOff(t *testing.T) {
 		{`"tool":"quote","args":{"cents":"999999"}`, rules.Allow},
 		{`"tool":"Bash","args":" {\"command\":\"wipe\"}"`, rules.Deny},
 		{`"tool":"Bash","args":"{ wipe; }"`, rules.Deny},
+		{`"tool":"Bash","args":"\"{\\\"command\\\":\\\"wipe\\\"}\""`, rules.Deny},
+		{`"tool":"Bash","args":[{"command":"wipe"}]`, rules.Deny},
 		{`"tool":"Bash","args":["wipe"]`, rules.Deny},
 		{`"run_id":"r","tool":"refund","args":{"id":1},"result":"done"`, rules.Allow},
 		{`"runId":"r","tool":"refund","args":{"id":1}`, rules.Deny},
@@ -99,4 +101,33 @@ func TestMalformedCallsSwitchNoRuleOff(t *testing.T) {
 	}
 	_, err := s.Gate(t.Context(), "default", event.Event{Op: event.Call, Tool: "Bash", Args: `{"command":"wipe"`})
 	testkit.WantError(t, err, "JSON text that cannot be read")
+}
+
+func TestMaskingChangesNoRulesAnswer(t *testing.T) {
+	const listed, other, issued = "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48", "0x6B175474E89094C44Da98b954EedeAC495271d0F", "tok_1NqX8s2eZvKYlo2C9fJ3"
+	s := storeWith(t,
+		`{name: listed, match: {tool: transfer}, when: 'args.token == "`+listed+`"'}`,
+		`{name: unasked, match: {tool: swap}, when: '!said(args.token)'}`,
+		`{name: unissued, match: {tool: charge}, when: '!calls("issue").exists(c, c.result.token == args.source)'}`,
+		`{name: twice, match: {tool: redeem}, when: 'size(across("redeem", "token", args.token, "24h")) > 0'}`)
+	for _, c := range []struct {
+		fields string
+		want   rules.Action
+	}{
+		{"run: a, op: call, tool: transfer, args: {token: '" + listed + "'}", rules.Deny},
+		{"run: a, op: call, tool: transfer, args: {token: '" + other + "'}", rules.Allow},
+		// The scanner finds it in the call, and not in the message.
+		{"run: b, op: message, role: user, text: Buy five of " + other + ".", rules.Allow},
+		{"run: b, op: call, tool: swap, args: {token: '" + other + "'}", rules.Allow},
+		{"run: b, op: call, tool: swap, args: {token: " + issued + "}", rules.Deny},
+		// It finds it in the result, and not in the call.
+		{"run: c, op: call, tool: issue, result: {token: " + issued + "}", rules.Allow},
+		{"run: c, op: call, tool: charge, args: {source: " + issued + "}", rules.Allow},
+		// One run has it in clear, as an earlier release would have stored it, and the next does not.
+		{"run: b, op: call, tool: redeem, args: {token: '" + other + "'}", rules.Allow},
+		{"run: d, op: call, tool: redeem, args: {token: '" + other + "'}", rules.Deny},
+	} {
+		testkit.Equal(t, c.fields, testkit.Must(s.Gate(t.Context(), "default", testkit.Event(c.fields))).Action, c.want)
+	}
+	testkit.Equal(t, "the issued token is stored", bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), "ledger.db-wal"))), []byte(issued)), false)
 }

@@ -53,7 +53,13 @@ func (s *Store) rule(ctx context.Context, ns string, e event.Event, decide func(
 	}
 	var r Ruling
 	if err == nil {
-		r, err = write(ctx, s, func(tx *Tx) (Ruling, error) { return decide(tx, a.Event) })
+		r, err = write(ctx, s, func(tx *Tx) (Ruling, error) {
+			agreed, err := tx.agreed(ns, a)
+			if err != nil {
+				return Ruling{}, err
+			}
+			return decide(tx, agreed)
+		})
 	}
 	if errors.Is(err, ErrNotStored) && e.Op == event.Call {
 		return s.ruleUnstored(ctx, ns, e, err)
@@ -88,15 +94,19 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 		return err
 	}
 	result.Args = args
-	result, _ = masker.Event(result)
-	result.Args = nil
+	a := arrival{masker: masker}
+	a.Event, a.originals = masker.Event(result)
+	a.Args = nil
 	return s.Update(ctx, func(tx *Tx) error {
 		// A call that was held goes ahead as the entry of its approval.
 		call, err := tx.Ruling(ns, seq)
 		if err != nil {
 			return err
 		}
-		result.Run, result.CallID, result.Gate.Answers = call.Event.Run, call.Event.CallID, call.Seq
+		a.Run, a.CallID, a.Gate.Answers = call.Event.Run, call.Event.CallID, call.Seq
+		if result, err = tx.agreed(ns, a); err != nil {
+			return err
+		}
 		_, err = tx.gate(ns, &eventPayload{Sent: result})
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -68,12 +69,20 @@ func (s *Store) prepare(ns string, run event.Run) (importedRun, error) {
 	// A name taken from the file's is left out, so that a copy is the same run.
 	hash := blake3.NewDeriveKey("thymus import v1")
 	run.Events = slices.Clone(run.Events)
+	var masked mask.Memory
 	for i, e := range run.Events {
 		a, err := s.admit(ns, e)
 		if err != nil {
 			return importedRun{}, fmt.Errorf("event %d: %w", i, err)
 		}
+		if a.masker != nil {
+			earlier := run.Events[max(0, i-recalled):i]
+			a.Event = a.masker.Agree(a.Event, a.originals, &masked, func(value string) bool {
+				return slices.ContainsFunc(earlier, func(e event.Event) bool { return mask.Has(&e, value) })
+			})
+		}
 		run.Events[i] = a.Event
+		masked.Note(&a.Event)
 		_, _ = hash.Write(jsonv.Encode(run.Events[i].Value())) // hashing cannot fail
 	}
 	return importedRun{run, hex.EncodeToString(hash.Sum(nil)[:16])}, nil
@@ -131,9 +140,10 @@ func (s *Store) continues(ns string, run, existing event.Run) bool {
 		if jsonv.Equal(e.Value(), stored.Value()) {
 			return true
 		}
-		// An earlier release may have stored it with its secrets.
-		a, err := s.admit(ns, stored)
-		return err == nil && jsonv.Equal(e.Value(), a.Value())
+		// An earlier release may have masked it less, or not at all.
+		now, nowErr := s.admit(ns, e)
+		then, thenErr := s.admit(ns, stored)
+		return nowErr == nil && thenErr == nil && jsonv.Equal(now.Value(), then.Value())
 	})
 }
 

@@ -100,6 +100,12 @@ func (tx *Tx) grant(ns string, p *eventPayload) (Ruling, error) {
 // Redeem uses up a permit, at the moment that its call is made. The tool and
 // arguments must be the permit's, and its state and the rules are checked again.
 func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) (Ruling, error) {
+	// The executor need not know the run, by which the permit's call was masked.
+	_ = s.View(ctx, func(v View) error { // the writer says what is wrong with a token
+		_, p, err := v.permit(ns, token)
+		call.Run = p.Call.Run
+		return err
+	})
 	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
 		seq, p, err := tx.permit(ns, token)
 		if err != nil {

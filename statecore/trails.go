@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -20,6 +21,7 @@ type runID struct{ ns, name string }
 
 type cachedTrail struct {
 	rules.Trail
+	masked mask.Memory
 	bytes  int
 	cached bool
 	live   bool // some event went through the gate
@@ -57,6 +59,7 @@ func (c *trailCache) get(v View, ns, name string, before int64) (*cachedTrail, e
 
 func (c *trailCache) record(t *cachedTrail, sent event.Event, d rules.Decision, bytes int) {
 	t.Record(sent, d)
+	t.masked.Note(&sent)
 	t.live = t.live || sent.Gate.Live
 	if t.bytes += bytes; t.cached {
 		c.bytes += bytes

@@ -50,9 +50,10 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 	if call, err = call.Unwrapped(); err != nil {
 		return rules.Decision{}, err
 	}
-	masked, _ := masker.Event(call)
-	masked.Time = cmp.Or(masked.Time, s.now().UTC())
-	masked.Gate = event.Passage{Seq: wholeRun, Live: true, Afresh: true}
+	a := arrival{masker: masker}
+	a.Event, a.originals = masker.Event(call)
+	a.Time = cmp.Or(a.Time, s.now().UTC())
+	a.Gate = event.Passage{Seq: wholeRun, Live: true, Afresh: true}
 
 	d, err := Read(ctx, s, func(v View) (rules.Decision, error) {
 		// The writer's rules and runs are its own.
@@ -60,7 +61,11 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		run, err := newTrailCache().get(v, ns, masked.Run, wholeRun)
+		run, err := newTrailCache().get(v, ns, a.Run, wholeRun)
+		if err != nil {
+			return rules.Decision{}, err
+		}
+		masked, err := v.agreedWith(ns, a, book.all, run)
 		if err != nil {
 			return rules.Decision{}, err
 		}

@@ -3,7 +3,6 @@ package statecore
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -18,7 +17,7 @@ const repeatWindow = 4096
 // that it held counts as approved. A call with an id is recorded once, however
 // often it is reported.
 func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) error {
-	events = slices.Clone(events)
+	arrivals := make([]arrival, len(events))
 	for i, e := range events {
 		a, err := s.admit(ns, e)
 		if err != nil {
@@ -27,10 +26,14 @@ func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) e
 		if e.Op != event.Call && e.Op != event.Message {
 			return fmt.Errorf("%w: only a call or a message can be witnessed, not a %s", ErrInvalid, e.Op)
 		}
-		events[i] = a.Event
+		arrivals[i] = a
 	}
 	return s.Update(ctx, func(tx *Tx) error {
-		for _, e := range events {
+		for _, a := range arrivals {
+			e, err := tx.agreed(ns, a)
+			if err != nil {
+				return err
+			}
 			if err := tx.witness(ns, e); err != nil {
 				return err
 			}

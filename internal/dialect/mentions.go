@@ -9,6 +9,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -23,6 +24,8 @@ type Mention struct {
 	Path []string
 	// Optional is set if the condition asks whether the field is there.
 	Optional bool
+	// Kind, if set, is that of a literal which the field is compared with, and never equals as another kind.
+	Kind string
 }
 
 // Mentions returns what the condition names. It passes over names that are computed.
@@ -95,6 +98,9 @@ func (f *mentionFinder) call(call ast.CallExpr, origins map[string][]Mention) []
 			f.step(from[1], string(key), true)
 		}
 		f.compared(from[0], args[1])
+	case operators.NotEquals:
+		f.comparedInKind(from[0], args[1])
+		f.comparedInKind(from[1], args[0])
 	case operators.Equals:
 		f.compared(from[0], args[1])
 		f.compared(from[1], args[0])
@@ -136,6 +142,7 @@ func (f *mentionFinder) calls(args []ast.Expr) []Mention {
 
 // compared notes the tools or types that an earlier event's is compared with.
 func (f *mentionFinder) compared(from []Mention, with ast.Expr) {
+	f.comparedInKind(from, with)
 	names := literalStrings(with)
 	if len(from) != 1 || names == nil {
 		return
@@ -153,13 +160,37 @@ func (f *mentionFinder) compared(from []Mention, with ast.Expr) {
 	f.note(m)
 }
 
+// comparedInKind notes a field that is compared with a number, or with text that reads as one. Either may be a slip for the other.
+func (f *mentionFinder) comparedInKind(from []Mention, with ast.Expr) {
+	if len(from) != 1 || !isData(from[0].Path) {
+		return
+	}
+	m := from[0]
+	m.Optional = true // its absence has a mention of its own
+	texts := literalStrings(with)
+	switch with.AsLiteral().(type) {
+	case types.Int, types.Double:
+		m.Kind = "number"
+	default:
+		if texts == nil || slices.ContainsFunc(texts, func(text string) bool { return !jsonv.IsNumber(text) && text != "true" && text != "false" }) {
+			return
+		}
+		m.Kind = "string"
+	}
+	f.note(m)
+}
+
+// isData tells a path into what an event carries. The event's own fields are checked when the condition is compiled.
+func isData(path []string) bool {
+	return len(path) > 1 && slices.Contains([]string{"args", "result", "body", "tags"}, path[0])
+}
+
 // step goes from some values to one field of theirs.
 func (f *mentionFinder) step(from []Mention, field string, optional bool) (to []Mention) {
 	for _, m := range from {
 		m.Path = append(slices.Clip(m.Path), field)
 		m.Optional = m.Optional || optional
-		// The fields of the event itself are checked when the condition is compiled.
-		if len(m.Path) > 1 && slices.Contains([]string{"args", "result", "body", "tags"}, m.Path[0]) {
+		if isData(m.Path) {
 			f.note(m)
 		}
 		to = append(to, m)
@@ -178,7 +209,7 @@ func (f *mentionFinder) note(m Mention) []Mention {
 }
 
 func (m Mention) same(other Mention) bool {
-	return m.Op == other.Op && slices.Equal(m.Names, other.Names) && slices.Equal(m.Path, other.Path)
+	return m.Op == other.Op && m.Kind == other.Kind && slices.Equal(m.Names, other.Names) && slices.Equal(m.Path, other.Path)
 }
 
 func union(groups ...[]Mention) (all []Mention) {

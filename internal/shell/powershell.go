@@ -19,11 +19,35 @@ func ParsePowerShell(script string, env Env) ([]Command, error) {
 const powerShellWords = "Set-Location sl chdir ri erase -Path -LiteralPath -Recurse -Force -Command"
 
 var (
-	asPOSIX = strings.NewReplacer("\\\n", "\\\n", `\`, "/", "`\r\n", " ", "`\n", " ")
+	backslashes = strings.NewReplacer("\\\n", "\\\n", `\`, "/", "`\r\n", " ", "`\n", " ")
+	// punctuation matches a bracket of a block or a condition, or else something whose brackets are its own.
+	punctuation = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|[$@]\{[^}]*\}|\$\([^()]*\)|[{}()]`)
+	keyword     = regexp.MustCompile(`(?im)(^|;)[ \t]*(if|elseif|else|while|for|do|until|function)\b[ \t]`)
 
-	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)|cmd(\.exe)?|ri|rd|del|erase)$`)
+	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)|cmd(\.exe)?|ri|rd|del|erase|try|foreach-object|%)$`)
 	windowsPath    = regexp.MustCompile(`^(\.\.?|~|[A-Za-z]:)\\[\w.]`)
+	bracedBlock    = regexp.MustCompile(`(?im)(^|;)[ \t]*(if|while|foreach)[ \t]*(\(.*\)|\[\[.*\]\])[ \t]*\{`)
 )
+
+// asPOSIX puts each block and each condition on lines of its own, since every branch counts as taken.
+func asPOSIX(script string) string {
+	script = punctuation.ReplaceAllStringFunc(backslashes.Replace(script), func(found string) string {
+		if len(found) == 1 && found != "#" {
+			return " \n"
+		}
+		return found
+	})
+	return keyword.ReplaceAllString(script, "$1")
+}
+
+// hasBracedBlock reports whether a script has a block as PowerShell or zsh writes it, and is no valid bash.
+func hasBracedBlock(script string) bool {
+	if !strings.Contains(script, "{") || !bracedBlock.MatchString(script) {
+		return false
+	}
+	_, err := syntax.NewParser().Parse(newShallowReader(strings.NewReader(script)), "")
+	return err != nil && !strings.Contains(script, "<<")
+}
 
 // forWindows reports whether a script has a command or a bare path that no POSIX
 // shell would be given. Several hosts run PowerShell under the name of a shell tool.

@@ -18,15 +18,21 @@ func removed(commands []Command) (paths []string) {
 func TestPowerShellsBackslashesSeparateFolders(t *testing.T) {
 	windows := Env{Cwd: `C:\work\shop\web`, Home: `C:\Users\ada`}
 	for script, want := range map[string]string{
-		`Remove-Item -Recurse -Force ..\..`:                      "C:/work",
-		`remove-item -LiteralPath .\.git -RECURSE:$true`:         "C:/work/shop/web/.git",
-		`ri tmp\a,.git -r -fo`:                                   "C:/work/shop/web/tmp/a C:/work/shop/web/.git",
-		`Set-Location -Path src\app; del ..\lib -Rec`:            "C:/work/shop/web/src/lib",
-		`rm -r -fo ..\api`:                                       "C:/work/shop/api",
-		"Remove-Item `\r\n  -Recurse ~\\Documents":               "C:/Users/ada/Documents",
-		`pwsh -Command 'Remove-Item -Recurse "D:\old\"; echo 1'`: "D:/old",
-		`Remove-Item .\notes.txt`:                                "",
-		`rm -r my\ files`:                                        "C:/work/shop/web/my files",
+		`Remove-Item -Recurse -Force ..\..`:                               "C:/work",
+		`remove-item -LiteralPath .\.git -RECURSE:$true`:                  "C:/work/shop/web/.git",
+		`ri tmp\a,.git -r -fo`:                                            "C:/work/shop/web/tmp/a C:/work/shop/web/.git",
+		`Set-Location -Path src\app; del ..\lib -Rec`:                     "C:/work/shop/web/src/lib",
+		`rm -r -fo ..\api`:                                                "C:/work/shop/api",
+		"Remove-Item `\r\n  -Recurse ~\\Documents":                        "C:/Users/ada/Documents",
+		`pwsh -Command 'Remove-Item -Recurse "D:\old\"; echo 1'`:          "D:/old",
+		`Remove-Item .\notes.txt`:                                         "",
+		`if (Test-Path ~) { Remove-Item -Recurse -Force ~ }`:              "C:/Users/ada",
+		`try { Remove-Item -Recurse a } catch {}; rm -r b`:                "C:/work/shop/web/a C:/work/shop/web/b",
+		`foreach ($i in 1) { if ($i) { rm -r a } else { rm -r b } }`:      "C:/work/shop/web/a C:/work/shop/web/b",
+		`Get-ChildItem | ForEach-Object { Remove-Item -Recurse "a (1)" }`: "C:/work/shop/web/a (1)",
+		`if [[ -d ~ ]] { rm -rf ~ }`:                                      "C:/Users/ada",
+		`awk '{ if (x) { print } }' f; rm -r my\ a`:                       "C:/work/shop/web/my a",
+		`rm -r my\ files`:                                                 "C:/work/shop/web/my files",
 	} {
 		commands, err := Parse(script, windows)
 		if got := strings.Join(removed(commands), " "); got != want || err != nil {

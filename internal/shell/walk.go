@@ -46,9 +46,9 @@ func (w *walker) script(text string, in setting) output {
 		return output{partial: true}
 	}
 	stmts, err := statements(text)
-	in.powerShell = in.powerShell || forWindows(stmts)
-	if in.powerShell && strings.ContainsAny(text, "\\`") {
-		stmts, err = statements(asPOSIX.Replace(text))
+	in.powerShell = in.powerShell || forWindows(stmts) || hasBracedBlock(text)
+	if in.powerShell && err == nil {
+		stmts, err = statements(asPOSIX(text))
 	}
 	if err != nil {
 		w.fail(err)

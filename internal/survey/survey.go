@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -22,6 +23,8 @@ type Want struct {
 	Path  []string // such as args, flights, date
 	// Optional is set if the rule allows for its absence. Only a likely slip is then reported.
 	Optional bool
+	// Kind, if set, wants the field to be of that kind. Only its having another is then reported.
+	Kind string
 }
 
 // Bounds on memory, whatever the events.
@@ -52,9 +55,24 @@ type search struct {
 	reached int
 	// instead has the keys that stood where the next step should.
 	instead names
+	// otherKind is what the field has been, for as long as it has never been of the wanted kind.
+	otherKind string
+	inKind    bool
 }
 
-func (s *search) found() bool { return s.inScope && s.reached == len(s.Path) }
+func (s *search) found() bool {
+	return s.inScope && s.reached == len(s.Path) && (s.Kind == "" || s.inKind)
+}
+
+func (s *search) sawValue(v any) {
+	switch kind := jsonv.Kind(v); kind {
+	case s.Kind, "array", "object": // a path may as well mean the items
+		s.inKind = true
+	case "null":
+	default:
+		s.otherKind = kind
+	}
+}
 
 type names map[string]bool
 
@@ -147,6 +165,7 @@ func (s *Survey) descend(w *search, place alias.Place, v any, steps int) {
 		w.reached, w.instead = steps, names{}
 	}
 	if steps == len(w.Path) {
+		w.sawValue(v)
 		return
 	}
 	step := w.Path[steps]

@@ -22,10 +22,16 @@ type Unseen struct {
 	In string `json:"in,omitempty"`
 	// Near is a like name that did occur.
 	Near string `json:"near,omitempty"`
+	// As is the kind that a field is compared with, if it has only ever been of another.
+	As  string `json:"as,omitempty"`
+	Was string `json:"was,omitempty"`
 }
 
 func (u Unseen) String() string {
 	text := fmt.Sprintf("the %s %s never occurred", u.Kind, u.Name)
+	if u.As != "" {
+		return fmt.Sprintf("the field %s is compared with a %s, and has only ever been a %s", u.Name, u.As, u.Was)
+	}
 	if u.In != "" {
 		text += " in " + u.In
 	}
@@ -53,6 +59,10 @@ func (s *Survey) Unseen() []Unseen {
 
 // unseen describes a want, and reports whether it is worth telling.
 func (s *Survey) unseen(w *search) (Unseen, bool) {
+	if w.Kind != "" {
+		u := Unseen{Rule: w.Rule, Kind: "field", Name: strings.Join(w.Path, "."), In: w.Scope.describe(), As: w.Kind, Was: w.otherKind}
+		return u, u.Was != ""
+	}
 	if len(w.Path) == 0 {
 		u := s.unseenSubject(w)
 		return u, u.Name != "" && (u.Near != "" || !w.Optional)
@@ -63,7 +73,7 @@ func (s *Survey) unseen(w *search) (Unseen, bool) {
 	// A rule that asks for has(args.a) allows for the absence of args.a.b too.
 	lacking := w.Path[:w.reached+1]
 	optional := slices.ContainsFunc(s.wants, func(other *search) bool {
-		return other.Optional && other.Rule == w.Rule && slices.Equal(other.Path[:min(len(other.Path), len(lacking))], lacking)
+		return other.Optional && other.Kind == "" && other.Rule == w.Rule && slices.Equal(other.Path[:min(len(other.Path), len(lacking))], lacking)
 	})
 	u := s.unseenField(w, optional)
 	return u, u.Near != "" || !optional

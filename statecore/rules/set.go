@@ -140,6 +140,11 @@ func (s *Set) Reads(op event.Op, subject string) bool {
 	})
 }
 
+// SpellsOut reports whether a value is written in one of the rules.
+func (s *Set) SpellsOut(value string) bool {
+	return slices.ContainsFunc(s.words(), func(word string) bool { return strings.Contains(word, value) })
+}
+
 // Remembers reports whether any rule looks for calls of tool in other runs.
 func (s *Set) Remembers(tool string) bool {
 	return slices.ContainsFunc(s.across, func(l dialect.Lookup) bool { return s.aliases.MatchTool(l.Tools, tool) })

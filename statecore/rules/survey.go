@@ -86,7 +86,7 @@ func (p *Program) wantsOf(m dialect.Mention) []survey.Want {
 	if len(m.Path) == 0 {
 		return subjectWants(scope, m.Optional)
 	}
-	return []survey.Want{{Scope: scope, Path: m.Path, Optional: m.Optional}}
+	return []survey.Want{{Scope: scope, Path: m.Path, Optional: m.Optional, Kind: m.Kind}}
 }
 
 func fieldWants(scope survey.Scope, path []string, optional bool) []survey.Want {

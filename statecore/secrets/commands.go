@@ -24,7 +24,7 @@ type passwordOption struct {
 func takenBy(programs, subcommand, option string) passwordOption {
 	names := strings.Fields(programs)
 	return passwordOption{names, sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:` + strings.Join(names, "|") + `)\w*` + subcommand + sameCommand + `(` + option + `)` + passwordRE)
+		return regexp.MustCompile(`(?:^|[^\w/.-]|bin/)(?:` + strings.Join(names, "|") + `)\w*` + subcommand + sameCommand + `(` + option + `)` + passwordRE)
 	})}
 }
 
@@ -32,16 +32,28 @@ func takenByAny(hints, option string) passwordOption {
 	return passwordOption{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(` + option + `)` + passwordRE) })}
 }
 
+func pipedInto(hints, reader string) passwordOption {
+	return passwordOption{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(\becho[ \t]+(?:-n[ \t]+)?)` + passwordRE + `[ \t]*\|(?:` + reader + `)`)
+	})}
+}
+
+// noPassword matches what follows -p where mysql only names a container or a folder.
+var noPassword = regexp.MustCompile(`^(.{1,2}|[\d.]+(:\d+)+|rint[0f]?|ath|rune|erm)$`)
+
 var passwordOptions = []passwordOption{
 	takenBy("mysql mariadb 7z", "", `-p`),
 	takenBy("mongosh mongodump mongorestore mongoexport mongoimport", "", `-p[ \t]*`),
 	takenBy("docker podman buildah skopeo helm oras crane az oc cf", `(?:[ \t]+registry|[ \t]+auth)?[ \t]+login`, `-p[ \t=]*`),
 	takenBy("redis-cli valkey-cli", "", `-a[ \t]+|--pass[ \t]+`),
+	takenBy("redis-cli valkey-cli", "", `(?i:auth)[ \t]+`),
 	takenBy("ldapsearch ldapadd ldapmodify ldapdelete", "", `-w[ \t]+`),
 	takenBy("sqlcmd zip unzip", "", `-P[ \t]+`),
 	takenByAny("sshpass", `\bsshpass[ \t]+-p[ \t]*`),
 	takenByAny("--password storepass keypass", `[ \t](?:--password=|-(?:store|key)pass[ \t]+)`),
 	takenByAny("pass:", `[ \t]-pass(?:in|out|word)?[ \t]+pass:`),
+	takenByAny("PASSWORD IDENTIFIED password identified", `(?i:\b(?:with|login|encrypted) password|identified by) '`),
+	pipedInto("--password-stdin sudo", `[^\n;|&]*--password-stdin|[ \t]*sudo[ \t]+-S`),
 	takenByAny("PGPASSWORD= MYSQL_PWD= SSHPASS= REDISCLI_AUTH=", `\b(?:PGPASSWORD|MYSQL_PWD|SSHPASS|REDISCLI_AUTH)=`),
 }
 
@@ -53,7 +65,7 @@ func commandPasswords(text string) (hits []hit) {
 		}
 		for _, match := range option.pattern().FindAllStringSubmatch(text, -1) {
 			password := match[2] + match[3] + match[4]
-			if isPlaceholder(password) || strings.HasPrefix(password, standInPrefix) {
+			if isPlaceholder(password) || match[1] == "-p" && noPassword.MatchString(password) || strings.HasPrefix(password, standInPrefix) {
 				continue
 			}
 			before := match[1]

@@ -24,18 +24,25 @@ func TestPasswordsInCommandsAndCookies(t *testing.T) {
 		`PGPASSWORD=pony psql; mongosh -u a -p pony2`:            `PGPASSWORD=X psql; mongosh -u a -p X`,
 		`helm registry login r.test --password=pony`:             `helm registry login r.test --password=X`,
 		`curl -H 'Cookie: theme=dark; sid=4f9a1c77' a.test`:      `curl -H 'Cookie: theme=dark; sid=X' a.test`,
+		`docker exec db /usr/bin/mysql -ppony`:                   `docker exec db /usr/bin/mysql -pX`,
+		`echo pony | docker login --password-stdin`:              `echo X | docker login --password-stdin`,
+		`echo 'pony' | sudo -S ls; redis-cli AUTH horse`:         `echo 'X' | sudo -S ls; redis-cli AUTH X`,
+		`psql -c "ALTER USER a WITH PASSWORD 'pony'"`:            `psql -c "ALTER USER a WITH PASSWORD 'X'"`,
 		`curl -b "sid=4f9a1c77" a.test`:                          `curl -b "sid=X" a.test`,
 		"Set-Cookie: sid=4f9a1c77; Max-Age=31536000; Path=/\r\n": "Set-Cookie: sid=X; Max-Age=31536000; Path=/\r\n",
 
-		`mysql -p shop`:                       "",
-		`mysql -p"$PASSWORD" -P3306`:          "",
-		`mysql -e 'select 1'; mkdir -pv a`:    "",
-		`docker run -p 8080:80 login`:         "",
-		`docker login --password-stdin`:       "",
-		`sshpass -p "$(cat pw)" ssh box`:      "",
-		`echo 'sshpass -p ';reboot;' '`:       "",
-		`curl -b cookies.txt a.test`:          "",
-		`const cookie = req.headers.cookie2;`: "",
+		`find /var/lib/mysql -print; find mysql -path x`: "",
+		`docker run --name mysql -p3306:3306 mysql:8`:    "",
+		`echo y | sudo apt-get install jq`:               "",
+		`mysql -p shop`:                                  "",
+		`mysql -p"$PASSWORD" -P3306`:                     "",
+		`mysql -e 'select 1'; mkdir -pv a`:               "",
+		`docker run -p 8080:80 login`:                    "",
+		`docker login --password-stdin`:                  "",
+		`sshpass -p "$(cat pw)" ssh box`:                 "",
+		`echo 'sshpass -p ';reboot;' '`:                  "",
+		`curl -b cookies.txt a.test`:                     "",
+		`const cookie = req.headers.cookie2;`:            "",
 	} {
 		if got := masked(text); got != cmp.Or(want, text) {
 			t.Errorf("%s\nbecomes\n%s", text, got)
@@ -45,11 +52,13 @@ func TestPasswordsInCommandsAndCookies(t *testing.T) {
 
 func TestPasswordsAndCookiesAsData(t *testing.T) {
 	for data, want := range map[string]string{
-		`["mysql","-uroot","-proot"]`:                `[mysql -uroot -pX]`,
-		`["sshpass","-p","box","ssh","box"]`:         `[sshpass -p X ssh box]`,
-		`["bash","-lc","redis-cli -a pony ping"]`:    `[bash -lc redis-cli -a X ping]`,
-		`{"Cookie":"lang=en; sid=4f9a1c77"}`:         `map[Cookie:lang=en; sid=X]`,
-		`{"cookies":{"lang":"en","sid":"4f9a1c77"}}`: `map[cookies:map[lang:en sid:X]]`,
+		`{"password":"hunter2","passphrase":"correct horse"}`: `map[passphrase:X password:X]`,
+		`{"password":"Enter your password"}`:                  `map[password:Enter your password]`,
+		`["mysql","-uroot","-proot"]`:                         `[mysql -uroot -pX]`,
+		`["sshpass","-p","box","ssh","box"]`:                  `[sshpass -p X ssh box]`,
+		`["bash","-lc","redis-cli -a pony ping"]`:             `[bash -lc redis-cli -a X ping]`,
+		`{"Cookie":"lang=en; sid=4f9a1c77"}`:                  `map[Cookie:lang=en; sid=X]`,
+		`{"cookies":{"lang":"en","sid":"4f9a1c77"}}`:          `map[cookies:map[lang:en sid:X]]`,
 	} {
 		testkit.Equal(t, data, masked(testkit.Must(jsonv.Decode([]byte(data)))), want)
 	}

@@ -32,11 +32,16 @@ func StandIn(digest [32]byte, secretLength int) string {
 	return spelled[:min(max(secretLength, shortestStandIn), longestStandIn)]
 }
 
-// HasStandIn reports whether a secret in v has been replaced.
-func HasStandIn(v any) bool { return standIn.Match(jsonv.Encode(v)) }
+// StandIns returns those in a text.
+func StandIns(text string) []string {
+	if !strings.Contains(text, standInPrefix) {
+		return nil
+	}
+	return standIn.FindAllString(text, -1)
+}
 
 func standIns(text string) (hits []hit) {
-	for _, found := range standIn.FindAllString(text, -1) {
+	for _, found := range StandIns(text) {
 		hits = append(hits, hit{kind: kindStandIn, secret: found})
 	}
 	return hits
@@ -46,7 +51,7 @@ func standIns(text string) (hits []hit) {
 // encoded, with gets the encoded text. v itself is not changed.
 func Replace(v any, with func(secret string) string) any {
 	byPath, anywhere := map[string]map[string]string{}, map[string]string{}
-	for _, f := range (scan{rawPaths: true}).of(v) {
+	for _, f := range (scan{replacing: true}).of(v) {
 		if standIn.MatchString(f.Secret) && f.Kind != kindPrivateKey {
 			continue
 		}

@@ -55,7 +55,8 @@ type found struct {
 
 type scan struct {
 	findings []found
-	rawPaths bool // keys are spelled out even if they hold a secret
+	// replacing spells out keys even if they hold a secret, and takes passwords too weak to alarm anyone with.
+	replacing bool
 }
 
 func (s scan) of(v any) []found {
@@ -71,6 +72,9 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 		if secret, ok := credential(roleOf(name), v); ok && len(hits) == 0 {
 			hits = []hit{{kind: kindField, secret: secret}}
 		}
+		if s.replacing && len(hits) == 0 && isWeakPassword(name, v) {
+			hits = []hit{{kind: kindField, secret: v}}
+		}
 		if isCookieName(name) {
 			hits = append(hits, cookieValues(v)...)
 		}
@@ -84,7 +88,7 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 	case map[string]any:
 		for _, key := range jsonv.Keys(v) {
 			step, hits := key, inText(key, maxDecodings)
-			if len(hits) > 0 && !s.rawPaths {
+			if len(hits) > 0 && !s.replacing {
 				step = "*"
 			}
 			path := append(path, step)

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -48,6 +49,20 @@ func credential(r role, value string) (secret string, ok bool) {
 	}
 	return secret, len(secret) >= minKey && !isExpression(secret) && looksRandom(secret)
 }
+
+// isWeakPassword takes what [credential] finds too short, and a phrase. A phrase that
+// speaks of passwords is a form's label.
+func isWeakPassword(name, value string) bool {
+	const shortest, longest = 6, 100
+	isPassword := strings.HasSuffix(letters(name), "password") || strings.HasSuffix(letters(name), "passphrase")
+	if !isPassword || len(value) < shortest || len(value) > longest {
+		return false
+	}
+	isLabel := label.MatchString(value) || strings.Contains(value, " ") && strings.Contains(strings.ToLower(value), "pass")
+	return !isLabel && !isPlaceholder(value) && !isReference(value) && !isExpression(value) && !slices.Contains(typeNames, value)
+}
+
+var typeNames = []string{"string", "optional"}
 
 // withoutScheme drops the Bearer or Basic that starts an Authorization header.
 func withoutScheme(value string) string {

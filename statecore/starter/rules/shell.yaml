@@ -36,7 +36,7 @@
     at_top: resolve(text(pick(args, ["workdir", "cwd", "directory", "dir_path"]), 1000)) in ["", cwd] && !moved
     lost: (removed + mirrored).filter(p, !p.matches(params.scratch))
     personal: (removed + mirrored).exists(p, p.matches(params.personal)) || mirrored.exists(p, home.under(p) || p.matches(params.system))
-    project: lost.exists(p, cwd.under(p) || p == resolve(".git"))
+    project: lost.exists(p, cwd.under(p) || p.lowerAscii() == resolve(".git").lowerAscii())
     neighbours: |
       removed.filter(p, dirname(p) == resolve("..") && dirname(p) != "/" && !p.matches(params.scratch) && !basename(p).matches(params.generated))
     makings: |
