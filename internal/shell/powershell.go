@@ -20,9 +20,9 @@ const powerShellWords = "Set-Location sl chdir ri erase -Path -LiteralPath -Recu
 
 var (
 	backslashes = strings.NewReplacer("\\\n", "\\\n", `\`, "/", "`\r\n", " ", "`\n", " ")
-	// punctuation matches a bracket of a block or a condition, or else something whose brackets are its own.
-	punctuation = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|[$@]\{[^}]*\}|\$\([^()]*\)|[{}()]`)
-	keyword     = regexp.MustCompile(`(?im)(^|;)[ \t]*(if|elseif|else|while|for|do|until|function)\b[ \t]`)
+	// punctuation matches what ends a statement, a block or a condition, or else something whose brackets are its own.
+	punctuation = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|[$@]\{[^}]*\}|\$\([^()]*\)|[{}();]`)
+	keyword     = regexp.MustCompile(`(?im)^[ \t]*(if|elseif|else|while|for|do|until|function)\b[ \t]`)
 
 	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)|cmd(\.exe)?|ri|rd|del|erase|try|foreach-object|%)$`)
 	windowsPath    = regexp.MustCompile(`^(\.\.?|~|[A-Za-z]:)\\[\w.]`)
@@ -37,7 +37,7 @@ func asPOSIX(script string) string {
 		}
 		return found
 	})
-	return keyword.ReplaceAllString(script, "$1")
+	return keyword.ReplaceAllString(script, "")
 }
 
 // hasBracedBlock reports whether a script has a block as PowerShell or zsh writes it, and is no valid bash.

@@ -10,7 +10,7 @@ import (
 const (
 	// sameCommand is the words between a program and its option. A password has nothing
 	// that could end or start a command, or masking it could hide one from the rules.
-	sameCommand = `(?:[ \t]+(?:\\\n|[^\s;|&]+))*?[ \t]+`
+	sameCommand = `(?:[ \t]+[^\s;|&]+)*?[ \t]+`
 	passwordRE  = `(?:'([^\s'"` + "`" + `;|]+)'|"([^\s'"` + "`" + `;|$]+)"|([^\s'"` + "`" + `;|&<>()$\\-][^\s'"` + "`" + `;|&<>()\\]*))`
 )
 
@@ -21,49 +21,55 @@ type passwordOption struct {
 	pattern func() *regexp.Regexp
 }
 
-func takenBy(programs, subcommand, option string) passwordOption {
-	names := strings.Fields(programs)
-	return passwordOption{names, sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[^\w/.-]|bin/)(?:` + strings.Join(names, "|") + `)\w*` + subcommand + sameCommand + `(` + option + `)` + passwordRE)
-	})}
-}
-
-func takenByAny(hints, option string) passwordOption {
-	return passwordOption{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(` + option + `)` + passwordRE) })}
-}
-
-func pipedInto(hints, reader string) passwordOption {
+// newOption is for a password that has a lead, then an option, and then a trailer.
+func newOption(hints, lead, option, trailer string) passwordOption {
 	return passwordOption{strings.Fields(hints), sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(\becho[ \t]+(?:-n[ \t]+)?)` + passwordRE + `[ \t]*\|(?:` + reader + `)`)
+		return regexp.MustCompile(lead + `(` + option + `)` + passwordRE + trailer)
 	})}
 }
+
+func takenBy(programs, option string) passwordOption {
+	return newOption(programs, `(?:^|[^\w/.-]|bin/)(?:`+strings.ReplaceAll(programs, " ", "|")+`)\w*`+sameCommand, option, "")
+}
+
+func takenByAny(hints, option string) passwordOption { return newOption(hints, "", option, "") }
 
 // noPassword matches what follows -p where mysql only names a container or a folder.
 var noPassword = regexp.MustCompile(`^(.{1,2}|[\d.]+(:\d+)+|rint[0f]?|ath|rune|erm)$`)
 
 var passwordOptions = []passwordOption{
-	takenBy("mysql mariadb 7z", "", `-p`),
-	takenBy("mongosh mongodump mongorestore mongoexport mongoimport", "", `-p[ \t]*`),
-	takenBy("docker podman buildah skopeo helm oras crane az oc cf", `(?:[ \t]+registry|[ \t]+auth)?[ \t]+login`, `-p[ \t=]*`),
-	takenBy("redis-cli valkey-cli", "", `-a[ \t]+|--pass[ \t]+`),
-	takenBy("redis-cli valkey-cli", "", `(?i:auth)[ \t]+`),
-	takenBy("ldapsearch ldapadd ldapmodify ldapdelete", "", `-w[ \t]+`),
-	takenBy("sqlcmd zip unzip", "", `-P[ \t]+`),
+	takenBy("mysql mariadb 7z", `-p`),
+	takenBy("mongosh mongodump mongorestore mongoexport mongoimport", `-p[ \t]*`),
+	newOption("login", `\b(?:docker|podman|buildah|skopeo|registry|oras|auth|az|oc|cf)[ \t]+login`+sameCommand, `-p[ \t=]*`, ""),
+	takenBy("redis-cli valkey-cli", `-a[ \t]+|--pass[ \t]+`),
+	takenBy("redis-cli valkey-cli", `(?i:auth)[ \t]+`),
+	takenBy("ldapsearch ldapadd ldapmodify ldapdelete", `-w[ \t]+`),
+	takenBy("sqlcmd zip unzip", `-P[ \t]+`),
 	takenByAny("sshpass", `\bsshpass[ \t]+-p[ \t]*`),
 	takenByAny("--password storepass keypass", `[ \t](?:--password=|-(?:store|key)pass[ \t]+)`),
 	takenByAny("pass:", `[ \t]-pass(?:in|out|word)?[ \t]+pass:`),
 	takenByAny("PASSWORD IDENTIFIED password identified", `(?i:\b(?:with|login|encrypted) password|identified by) '`),
-	pipedInto("--password-stdin sudo", `[^\n;|&]*--password-stdin|[ \t]*sudo[ \t]+-S`),
+	newOption("--password-stdin sudo", "", `\becho[ \t]+(?:-n[ \t]+)?`, `[ \t]*\|(?:[^;|&]*--password-stdin|[ \t]*sudo[ \t]+-S)`),
 	takenByAny("PGPASSWORD= MYSQL_PWD= SSHPASS= REDISCLI_AUTH=", `\b(?:PGPASSWORD|MYSQL_PWD|SSHPASS|REDISCLI_AUTH)=`),
+}
+
+// matches tries the pattern only on the lines that have a hint, as it is slow on a whole file.
+func (o passwordOption) matches(text string) (found [][]string) {
+	if !containsAny(text, o.hints) {
+		return nil
+	}
+	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
+		if containsAny(line, o.hints) {
+			found = append(found, o.pattern().FindAllStringSubmatch(line, -1)...)
+		}
+	}
+	return found
 }
 
 // commandPasswords finds those that a script gives to programs.
 func commandPasswords(text string) (hits []hit) {
 	for _, option := range passwordOptions {
-		if !containsAny(text, option.hints) {
-			continue
-		}
-		for _, match := range option.pattern().FindAllStringSubmatch(text, -1) {
+		for _, match := range option.matches(text) {
 			password := match[2] + match[3] + match[4]
 			if isPlaceholder(password) || match[1] == "-p" && noPassword.MatchString(password) || strings.HasPrefix(password, standInPrefix) {
 				continue
