@@ -49,6 +49,8 @@ const (
 	longestLookBack = 31 * 24 * time.Hour
 )
 
+var noRules = rules.NewSet(nil)
+
 // agreed returns an event masked so that rules can compare it with its run, and with their own text.
 func (tx *Tx) agreed(ns string, a arrival) (event.Event, error) {
 	if a.masker == nil {
@@ -59,7 +61,7 @@ func (tx *Tx) agreed(ns string, a arrival) (event.Event, error) {
 	if err != nil {
 		return a.Event, err
 	}
-	set := rules.NewSet(nil)
+	set := noRules
 	if a.Op != event.Result && len(a.originals) > 0 {
 		book, err := tx.rules()
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,6 @@ import (
 	"github.com/thymus-network/thymus/internal/userfile"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
-	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -120,22 +118,12 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	if progress.Done(); err != nil {
 		return none, err
 	}
-	traced, err := learn.Disclosed(built.Capsule.Title, built.Programs.All(), eachOf(runs))
+	traced, err := learn.Disclosed(built.Capsule.Title, built.Programs.All(), harness.Runs(runs).History(nil))
 	if err != nil {
 		return none, err
 	}
 	_, err = call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true, Traced: traced})
 	return control.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
-}
-
-func eachOf(runs []event.Run) iter.Seq2[event.Run, error] {
-	return func(yield func(event.Run, error) bool) {
-		for _, run := range runs {
-			if !yield(run, nil) {
-				return
-			}
-		}
-	}
 }
 
 // chooseRule picks the one failure that a capsule can hold.

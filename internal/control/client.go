@@ -66,19 +66,32 @@ func Visit(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, er
 	return connect(ctx, dir, missing, true)
 }
 
-// At does the operation on a visit of its own.
-func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
+// Visiting lends out a client on a visit of its own, and does so again if the work never arrived.
+func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, work func(context.Context, *Client) error) error {
 	for {
 		client, err := Visit(ctx, dir, missing)
 		if err != nil {
-			return out, err
+			return err
 		}
-		out, err = op.Call(ctx, client, in)
-		_ = client.Close() // what was done is durable by now
+		err = errors.Join(work(ctx, client), client.Close())
 		if !NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
-			return out, err
+			return err
 		}
 	}
+}
+
+// At does the operation on a visit of its own.
+func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
+	done := false
+	err := Visiting(ctx, dir, missing, func(ctx context.Context, client *Client) (err error) {
+		out, err = op.Call(ctx, client, in)
+		done = err == nil
+		return err
+	})
+	if done {
+		return out, nil // what was done is durable, even if the store did not close cleanly
+	}
+	return out, err
 }
 
 func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, anyHolder bool) (*Client, error) {

@@ -267,16 +267,20 @@ func (s *Service) admitTuned(ctx context.Context, standing rules.Rule, values ma
 		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
 	return s.Store.View(ctx, func(v statecore.View) error {
-		before, err := try(ctx, v, standing)
+		after, err := try(ctx, v, tuned)
 		if err != nil {
 			return err
 		}
-		after, err := try(ctx, v, tuned)
+		refusal := harness.Admit(tuned, after)
+		if refusal == nil {
+			return nil
+		}
 		// One that was forced in may be on its way to being narrowed.
+		before, err := try(ctx, v, standing)
 		if err != nil || harness.Admit(standing, before) != nil {
 			return err
 		}
-		return harness.Admit(tuned, after)
+		return refusal
 	})
 }
 

@@ -27,7 +27,7 @@ func (s *Service) judgeForAgent(ctx context.Context, ns string, call event.Event
 	}
 	warning := fmt.Sprintf("Thymus found no data in %s, so none of your own rules apply, only the starter rules. "+
 		"If the data has moved, name its place with --data; otherwise run: thymus init", s.Store.Dir())
-	j := ByStarterRules(call)
+	j := byStarterRules(call)
 	if j.Decision == rules.Deny {
 		call.Error = "not run: the starter rule " + j.Rule + " stopped it"
 		_ = s.Store.Witness(ctx, ns, call) // the denial stands even if this is not stored
@@ -53,9 +53,9 @@ func (s *Service) standsIn(ctx context.Context) (bool, error) {
 	return false, datadir.Dir(s.Store.Dir()).SetUp()
 }
 
-// ByStarterRules judges a call by itself, where the operator's rules are out of reach.
+// byStarterRules judges a call by itself, where the operator's rules are out of reach.
 // Nothing can be held there, so the decision is allow or deny.
-func ByStarterRules(call event.Event) Judgement {
+func byStarterRules(call event.Event) Judgement {
 	call, _ = call.Unwrapped() // the gate refuses what is broken
 	steps := repro.Play(rules.NewSet(nil, starter.Rules()...), []event.Event{call})
 	if len(steps) == 0 || !steps[0].Decision.Action.Stops() {
@@ -71,7 +71,7 @@ func InSpiteOf(ctx context.Context, dir datadir.Dir, ns string, call event.Event
 	defer cancel()
 	d, err := statecore.Advise(ctx, string(dir), ns, call)
 	if err != nil {
-		return ByStarterRules(call), false
+		return byStarterRules(call), false
 	}
 	return judgementOf(statecore.Ruling{Decision: d}), true
 }

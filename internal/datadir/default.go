@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 // Default is THYMUS_DATA, or else the user's data directory. Many projects set DATA_DIR
@@ -79,11 +81,6 @@ func (d Dir) has(pattern string) bool {
 }
 
 func (d Dir) inRepository() bool {
-	at, err := filepath.Abs(string(d))
-	for ; err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if Dir(at).has(".git") {
-			return true
-		}
-	}
-	return false
+	_, found := userfile.Repository(string(d))
+	return found
 }

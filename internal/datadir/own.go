@@ -37,7 +37,7 @@ func isOwnName(name string) bool {
 }
 
 func (d Dir) isDataDirectory(folder string) bool {
-	if _, err := os.Stat(filepath.Join(folder, "publisher.key")); err == nil {
+	if _, err := os.Stat(filepath.Join(folder, publisherKey)); err == nil {
 		return true
 	}
 	own, err := os.Stat(string(d))

@@ -48,11 +48,15 @@ func (m *Masker) Agree(e event.Event, originals Originals, run *Memory, known fu
 	}
 
 	asBefore := func(value string) string {
-		if len(value) < shortestShared || !run.standIns[m.standIn(value)] {
+		if len(value) < shortestShared {
 			return value
 		}
-		originals[m.standIn(value)] = value
-		return m.standIn(value)
+		standIn := m.standIn(value)
+		if !run.standIns[standIn] {
+			return value
+		}
+		originals[standIn] = value
+		return standIn
 	}
 	return withCarried(e, jsonv.MapStrings(carried(&e), func(_ jsonv.Path, text string) string {
 		return longWord.ReplaceAllStringFunc(asBefore(text), asBefore)

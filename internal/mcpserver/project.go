@@ -1,11 +1,11 @@
 package mcpserver
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/shrink"
+	"github.com/thymus-network/thymus/internal/userfile"
 )
 
 // ProjectOf returns the spellings of the project that a directory is in: the git
@@ -15,7 +15,10 @@ func ProjectOf(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	spellings := []string{dir, repositoryOf(dir)}
+	spellings := []string{dir}
+	if top, found := userfile.Repository(dir); found {
+		spellings = append(spellings, top)
+	}
 	// Some hosts report a directory by its links, and some by its real path.
 	for _, spelling := range slices.Clone(spellings) {
 		if resolved, err := filepath.EvalSymlinks(spelling); err == nil {
@@ -23,13 +26,4 @@ func ProjectOf(dir string) ([]string, error) {
 		}
 	}
 	return shrink.Distinct(spellings), nil
-}
-
-func repositoryOf(dir string) string {
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-	}
-	return dir
 }

@@ -82,16 +82,7 @@ func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) e
 func visited(ctx context.Context, dir datadir.Dir, read func(context.Context, *control.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
-	for {
-		c, err := control.Visit(ctx, dir, control.Fail)
-		if err != nil {
-			return err
-		}
-		err = errors.Join(read(ctx, c), c.Close())
-		if !control.NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
-			return err
-		}
-	}
+	return control.Visiting(ctx, dir, control.Fail, read)
 }
 
 func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {

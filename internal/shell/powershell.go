@@ -42,11 +42,11 @@ func asPOSIX(script string) string {
 
 // hasBracedBlock reports whether a script has a block as PowerShell or zsh writes it, and is no valid bash.
 func hasBracedBlock(script string) bool {
-	if !strings.Contains(script, "{") || !bracedBlock.MatchString(script) {
+	if !strings.Contains(script, "{") || strings.Contains(script, "<<") || !bracedBlock.MatchString(script) {
 		return false
 	}
 	_, err := syntax.NewParser().Parse(newShallowReader(strings.NewReader(script)), "")
-	return err != nil && !strings.Contains(script, "<<")
+	return err != nil
 }
 
 // forWindows reports whether a script has a command or a bare path that no POSIX

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/backup"
 	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/datadir"
@@ -118,7 +117,7 @@ func (k *Keeper) purgeOrWarn(ctx context.Context, latest statecore.Erased) error
 	}
 	for _, missed := range k.purge(ctx, copies, latest) {
 		message := "what was erased may still be in " + missed.Where + ": " + missed.Error
-		if err := k.store.Update(ctx, func(tx *statecore.Tx) error { return alerts.Warn(tx, "erasure", message) }); err != nil {
+		if err := k.warn(ctx, "erasure", message); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ func (k *Keeper) pushing(to snapshot.Mirror, every time.Duration) worker.Worker 
 	return worker.Worker{Name: "push", Wake: worker.Always, Pause: every, Work: func(ctx context.Context) error {
 		_, err := k.push(ctx, to, false)
 		if err != nil && !failing && ctx.Err() == nil {
-			err = errors.Join(err, k.warn(ctx, err.Error()))
+			err = errors.Join(err, k.warn(ctx, "snapshot", err.Error()))
 		}
 		failing = err != nil
 		return err

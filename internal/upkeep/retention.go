@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
@@ -127,7 +126,7 @@ func (k *Keeper) reckon(ctx context.Context, limit statecore.Retention, last cal
 	}
 	message := fmt.Sprintf("the clock has moved on by %d days since retention last ran in namespace %s, so it will catch up only gradually; "+
 		"if the clock is right, set the limit again with thymus audit retain", doubted/(24*time.Hour), limit.Namespace)
-	return r, k.store.Update(ctx, func(tx *statecore.Tx) error { return alerts.Warn(tx, "retention", message) })
+	return r, k.warn(ctx, "retention", message)
 }
 
 // lastSignOfLife stands in for the time of a pass of which there is no note.

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -90,11 +89,7 @@ func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
 func (k *Keeper) CheckSnapshots(ctx context.Context, pace func(bytes int) error, mirrors ...snapshot.Mirror) (snapshot.Checkup, error) {
 	c, err := k.store.CheckSnapshots(ctx, pace, mirrors...)
 	if k.meters.checked(c, err); len(c.Healed) > 0 {
-		err = errors.Join(err, k.warn(ctx, fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s", len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)))
+		err = errors.Join(err, k.warn(ctx, "snapshot", fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s", len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)))
 	}
 	return c, err
-}
-
-func (k *Keeper) warn(ctx context.Context, message string) error {
-	return k.store.Update(ctx, func(tx *statecore.Tx) error { return alerts.Warn(tx, "snapshot", message) })
 }

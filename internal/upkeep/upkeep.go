@@ -54,6 +54,10 @@ func (k *Keeper) WindDown(ctx context.Context) error {
 	return errors.Join(err, pushErr)
 }
 
+func (k *Keeper) warn(ctx context.Context, kind, message string) error {
+	return k.store.Update(ctx, func(tx *statecore.Tx) error { return alerts.Warn(tx, kind, message) })
+}
+
 // SignCheckpoint dates a statement about the ledger, and signs it as the publisher.
 func (k *Keeper) SignCheckpoint(statement capsule.Statement) (*capsule.Checkpoint, error) {
 	statement.Time = time.Now().UTC().Truncate(time.Second)
