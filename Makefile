@@ -23,7 +23,7 @@ demo:
 
 # See docs/install.md. TARGETS picks platforms, such as linux/amd64.
 dist:
-	go run ./internal/release -targets '$(TARGETS)'
+	go run ./packaging/release -targets '$(TARGETS)'
 
 # Uses what dist has built, and the clients' packages, as a user would.
 dist-check:
@@ -39,10 +39,10 @@ ROUNDS ?= 10
 SOAK ?= 20m
 
 faults:
-	go test ./internal/faults -count 1 -v -timeout 0 -skip Soak -seed $(SEED) -rounds $(ROUNDS)
+	go test ./internal/testkit/faults -count 1 -v -timeout 0 -skip Soak -seed $(SEED) -rounds $(ROUNDS)
 
 soak:
-	go test ./internal/faults -count 1 -v -timeout 0 -run Soak -seed $(SEED) -soak $(SOAK)
+	go test ./internal/testkit/faults -count 1 -v -timeout 0 -run Soak -seed $(SEED) -soak $(SOAK)
 
 # It needs a C compiler. By GOFLAGS, the nodes that tests build have the detector too.
 PACKAGES ?= ./...

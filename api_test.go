@@ -2,37 +2,32 @@ package thymus_test
 
 import (
 	"flag"
-	"fmt"
 	"go/ast"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
 )
 
 var recordAPI = flag.Bool("record", false, "add what is newly exported to "+apiRecord)
 
 const (
 	apiRecord = "api.txt"
-	apiHeader = `# The exported Go API. No line may change or go; see docs/code.md.
+	apiHeader = `# The promised Go API: the client, proto, and what the packages' examples use. See CONTRIBUTING.md.
 # To add what is new: go test . -run GoAPI -record
 `
 )
 
-// What another module can use stays as it was released.
+// What a program that follows the documentation uses stays as it was released.
 func TestGoAPI(t *testing.T) {
-	var exported []string
-	for _, dir := range []string{".", "sdk/go"} {
-		for _, pkg := range publicPackages(t, dir) {
-			exported = append(exported, describe(pkg)...)
-		}
-	}
+	exported := slices.Concat(promises(t, "."), promises(t, "sdk/go"))
 	slices.Sort(exported)
 	for _, line := range exported {
 		if strings.Contains(line, "internal/") && !strings.Contains(line, " alias ") {
@@ -43,7 +38,8 @@ func TestGoAPI(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	recorded := slices.DeleteFunc(strings.Split(strings.ReplaceAll(string(data), "\r", ""), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+	lines := strings.Split(strings.ReplaceAll(string(data), "\r", ""), "\n")
+	recorded := slices.DeleteFunc(lines, func(line string) bool { return line == "" || line[0] == '#' })
 
 	broken, added := without(recorded, exported), without(exported, recorded)
 	switch {
@@ -51,7 +47,8 @@ func TestGoAPI(t *testing.T) {
 		t.Errorf("this breaks programs that use the release. Put back, as it was:\n\t%s\nNew, or in its place:\n\t%s",
 			strings.Join(broken, "\n\t"), strings.Join(added, "\n\t"))
 	case len(added) > 0 && !*recordAPI:
-		t.Errorf("nothing is broken, but this is new:\n\t%s\nIf it can be promised for good, record it: go test . -run GoAPI -record", strings.Join(added, "\n\t"))
+		t.Errorf("nothing is broken, but this is new:\n\t%s\nIf it can be promised for good, record it: go test . -run GoAPI -record",
+			strings.Join(added, "\n\t"))
 	case len(added) > 0 && !t.Failed():
 		if err := os.WriteFile(apiRecord, []byte(apiHeader+strings.Join(exported, "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)
@@ -80,7 +77,7 @@ func TestGoAPITellsABreakFromAnAddition(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return describe(pkg)
+		return describe(pkg, func(types.Object) bool { return true })
 	}
 	for _, c := range []struct{ old, new, want string }{
 		{"id string", "name string", "same"},
@@ -117,33 +114,37 @@ func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(line string) bool { return slices.Contains(some, line) })
 }
 
-// publicPackages returns those of the module in dir that another can import.
-func publicPackages(t *testing.T, dir string) (public []*types.Package) {
-	var paths []string
-	for _, pkg := range goList(t, dir, "./...") {
-		if pkg.public() {
-			paths = append(paths, pkg.ImportPath)
+// promises describes all of the client and of proto, and the names of other packages that an example uses.
+func promises(t *testing.T, dir string) (lines []string) {
+	goList(t, dir, "./...") // so that the test cache sees the files
+	config := &packages.Config{Mode: packages.LoadSyntax, Dir: dir, Tests: true, Fset: token.NewFileSet()}
+	loaded, err := packages.Load(config, "./...")
+	if err != nil || packages.PrintErrors(loaded) > 0 {
+		t.Fatal("the packages do not load:", err)
+	}
+	// A package is loaded again for its tests, so a name is known by where it is declared.
+	shown := map[token.Position]bool{}
+	for _, pkg := range loaded {
+		for use, object := range pkg.TypesInfo.Uses {
+			if filepath.Base(config.Fset.Position(use.Pos()).Filename) == "example_test.go" {
+				shown[config.Fset.Position(object.Pos())] = true
+			}
 		}
 	}
-	compiled := map[string]string{}
-	for _, pkg := range goList(t, dir, append([]string{"-export"}, paths...)...) {
-		compiled[pkg.ImportPath] = pkg.Export
-	}
-	from := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
-	for _, path := range paths {
-		pkg, err := from.Import(path)
-		if err != nil {
-			t.Fatal(err)
+	for _, pkg := range loaded {
+		if pkg.ID != pkg.PkgPath || pkg.Name == "main" || strings.Contains(pkg.PkgPath, "/internal/") {
+			continue
 		}
-		public = append(public, pkg)
+		whole := folder(pkg.PkgPath) == "sdk" || folder(pkg.PkgPath) == "proto"
+		lines = append(lines, describe(pkg.Types, func(o types.Object) bool { return whole || shown[config.Fset.Position(o.Pos())] })...)
 	}
-	return public
+	return lines
 }
 
-// describe returns a line for each promise that a package makes. Whatever could
-// break a program that uses it changes or removes a line.
-func describe(pkg *types.Package) []string {
-	d := describer{pkg: pkg}
+// describe returns a line for each promised name of a package. Whatever could
+// break a program that uses the name changes or removes its line.
+func describe(pkg *types.Package, promised func(types.Object) bool) []string {
+	d := describer{pkg: pkg, promised: promised}
 	for _, name := range pkg.Scope().Names() {
 		if !token.IsExported(name) {
 			continue
@@ -152,14 +153,14 @@ func describe(pkg *types.Package) []string {
 		case *types.Const:
 			// A bare number is a limit or a version, which a later release may raise.
 			if basic, bare := o.Type().(*types.Basic); bare && basic.Info()&types.IsNumeric != 0 {
-				d.add(name, "const", d.spell(basic))
+				d.add(o, name, "const", d.spell(basic))
 			} else {
-				d.add(name, "const", d.spell(o.Type())+" = "+o.Val().ExactString())
+				d.add(o, name, "const", d.spell(o.Type())+" = "+o.Val().ExactString())
 			}
 		case *types.Var:
-			d.add(name, "var", d.spell(o.Type()))
+			d.add(o, name, "var", d.spell(o.Type()))
 		case *types.Func:
-			d.add(name, "func", d.signature(o))
+			d.add(o, name, "func", d.signature(o))
 		case *types.TypeName:
 			d.typeName(o)
 		}
@@ -168,12 +169,16 @@ func describe(pkg *types.Package) []string {
 }
 
 type describer struct {
-	pkg   *types.Package
-	lines []string
+	pkg      *types.Package
+	promised func(types.Object) bool
+	lines    []string
 }
 
-func (d *describer) add(name, kind, detail string) {
-	d.lines = append(d.lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", strings.TrimPrefix(d.pkg.Path(), module), name, kind, detail)))
+func (d *describer) add(o types.Object, name, kind, detail string) {
+	if d.promised(o) {
+		line := strings.Join([]string{strings.TrimPrefix(d.pkg.Path(), module), name, kind, detail}, " ")
+		d.lines = append(d.lines, strings.TrimSpace(line))
+	}
 }
 
 func (d *describer) typeName(o *types.TypeName) {
@@ -181,12 +186,12 @@ func (d *describer) typeName(o *types.TypeName) {
 	named, _ := typ.(*types.Named)
 	// An alias of an internal type is that type's only public name, so its members are recorded too.
 	if o.IsAlias() && (named == nil || !strings.Contains(named.Obj().Pkg().Path(), "/internal/")) {
-		d.add(name, "alias", d.spell(typ))
+		d.add(o, name, "alias", d.spell(typ))
 		return
 	}
 	switch shape := typ.Underlying().(type) {
 	case *types.Struct:
-		d.add(name, "struct", d.typeParams(named.TypeParams()))
+		d.add(o, name, "struct", d.typeParams(named.TypeParams()))
 		d.fields(name, shape)
 	case *types.Interface:
 		// They share a line, since one more would break every implementation.
@@ -194,10 +199,10 @@ func (d *describer) typeName(o *types.TypeName) {
 		for m := range shape.Methods() {
 			methods = append(methods, m.Name()+d.signature(m))
 		}
-		d.add(name, "interface", d.typeParams(named.TypeParams())+"{ "+strings.Join(methods, "; ")+" }")
+		d.add(o, name, "interface", d.typeParams(named.TypeParams())+"{ "+strings.Join(methods, "; ")+" }")
 		return
 	default:
-		d.add(name, map[bool]string{false: "type", true: "alias"}[o.IsAlias()], d.typeParams(named.TypeParams())+d.spell(shape))
+		d.add(o, name, map[bool]string{false: "type", true: "alias"}[o.IsAlias()], d.typeParams(named.TypeParams())+d.spell(shape))
 	}
 	onValue := types.NewMethodSet(typ)
 	for m := range types.NewMethodSet(types.NewPointer(typ)).Methods() {
@@ -209,7 +214,7 @@ func (d *describer) typeName(o *types.TypeName) {
 		if onValue.Lookup(nil, m.Obj().Name()) == nil {
 			kind = "*method"
 		}
-		d.add(name+"."+m.Obj().Name(), kind, d.signature(m.Obj().(*types.Func)))
+		d.add(m.Obj(), name+"."+m.Obj().Name(), kind, d.signature(m.Obj().(*types.Func)))
 	}
 }
 
@@ -220,7 +225,7 @@ func (d *describer) fields(owner string, of *types.Struct) {
 			kind = "embedded"
 		}
 		if f.Exported() {
-			d.add(owner+"."+f.Name(), kind, d.spell(f.Type())+" "+jsonTag.FindString(of.Tag(i)))
+			d.add(f, owner+"."+f.Name(), kind, d.spell(f.Type())+" "+jsonTag.FindString(of.Tag(i)))
 			continue
 		}
 		typ := f.Type()

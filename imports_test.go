@@ -14,17 +14,13 @@ const module = "github.com/thymus-network/thymus/"
 
 // A goPackage is what go list says of one.
 type goPackage struct {
-	ImportPath, Name, Dir, Doc, Export string
-	GoFiles, Imports, Deps             []string
-}
-
-func (p goPackage) public() bool {
-	return p.Name != "main" && len(p.GoFiles) > 0 && !strings.Contains(p.ImportPath, "/internal/")
+	ImportPath, Name, Dir, Doc string
+	GoFiles, Imports, Deps     []string
 }
 
 func goList(t *testing.T, dir string, args ...string) (all []goPackage) {
 	var complaint strings.Builder
-	list := exec.Command("go", append([]string{"list", "-json=ImportPath,Name,Dir,Doc,Export,GoFiles,Imports,Deps"}, args...)...)
+	list := exec.Command("go", append([]string{"list", "-json=ImportPath,Name,Dir,Doc,GoFiles,Imports,Deps"}, args...)...)
 	list.Dir, list.Stderr = dir, &complaint
 	out, err := list.Output()
 	for packages := json.NewDecoder(bytes.NewReader(out)); err == nil && packages.More(); {
@@ -51,58 +47,54 @@ func folder(importPath string) string {
 	return top
 }
 
-// mayImport is the table in docs/code.md. No folder may import cmd.
-var mayImport = map[string][]string{
-	"statecore": {"internal"},
-	"repro":     {"internal", "statecore"},
-	"sanitize":  {"internal", "statecore"},
-	"capsule":   {"internal", "statecore"},
-	"harness":   {"internal", "repro", "capsule", "statecore"},
-	"registry":  {"internal", "capsule", "statecore"},
-	"proto":     {},
-	"node":      {"internal", "statecore", "repro", "sanitize", "capsule", "harness", "registry", "proto"},
+// layers lists the folders from the bottom up. A package imports only from its own folder and from lower layers.
+var layers = [][]string{
+	{"internal/base", "proto", "examples"},
+	{"statecore"},
+	{"capsule", "repro", "sanitize"},
+	{"harness", "internal/alerts"},
+	{"registry"},
+	{"node/immune"},
+	{"internal/config", "internal/incident"},
+	{"internal/archive"},
+	{"internal/operator"},
+	{"internal/agent", "node"},
+	{"cmd", "internal/testkit", "packaging"},
 }
 
-// The directions hold for all that a package depends on, so also by way of internal packages.
-func TestImportDirections(t *testing.T) {
-	seen := map[string]bool{}
-	for _, pkg := range goList(t, ".", "./...") {
-		from := folder(pkg.ImportPath)
-		allowed, limited := mayImport[from]
-		if seen[from] = true; !limited && !slices.Contains([]string{"", "cmd", "internal", "examples"}, from) {
-			t.Errorf("%s is in a folder that has no place in docs/code.md", pkg.ImportPath)
-		}
-		offline := limited && from != "node" && from != "proto" || pkg.ImportPath == module+"node/immune"
-		for _, dep := range pkg.Deps {
-			switch to := folder(dep); {
-			case offline && (strings.Contains(dep, "libp2p") || strings.HasPrefix(dep, module+"node/internal/")):
-				t.Errorf("%s must know no network, and depends on %s", pkg.ImportPath, dep)
-			case to == "" || to == from:
-			case to == "cmd" || limited && !slices.Contains(allowed, to):
-				t.Errorf("%s depends on %s", pkg.ImportPath, dep)
+// place returns the folder that owns a package of ours, and that folder's layer.
+func place(t *testing.T, importPath string) (owner string, layer int) {
+	for layer, folders := range layers {
+		for _, owner := range folders {
+			if strings.HasPrefix(importPath+"/", module+owner+"/") {
+				return owner, layer
 			}
 		}
 	}
-	for name := range mayImport {
-		if !seen[name] {
-			t.Errorf("there is no folder %s", name)
-		}
-	}
+	t.Fatalf("%s is in no layer", importPath)
+	return "", 0
 }
 
-// Some packages are for a few others alone, though Go would let the whole module import them.
-func TestGuardedPackages(t *testing.T) {
-	users := map[string][]string{
-		"internal/ledger":  {"statecore", "internal/table", "internal/browse"},
-		"internal/dialect": {"statecore/rules"},
-		"internal/ltl":     {"statecore/rules", "internal/monitor"},
-		"node":             {"cmd/thymus", "internal/demo"},
-	}
+func TestImportsGoOneWay(t *testing.T) {
 	for _, pkg := range goList(t, ".", "./...") {
 		for _, imported := range pkg.Imports {
-			if allowed, guarded := users[strings.TrimPrefix(imported, module)]; guarded && !slices.Contains(allowed, strings.TrimPrefix(pkg.ImportPath, module)) {
-				t.Errorf("%s imports %s, which is only for %v", pkg.ImportPath, imported, allowed)
+			if !strings.HasPrefix(imported, module) {
+				continue
 			}
+			from, upper := place(t, pkg.ImportPath)
+			to, lower := place(t, imported)
+			if from != to && lower >= upper {
+				t.Errorf("%s may not import %s", pkg.ImportPath, imported)
+			}
+		}
+	}
+}
+
+// The cycle from failure to adoption works with no network.
+func TestTheCycleKnowsNoNetwork(t *testing.T) {
+	for _, dep := range goList(t, ".", "./node/immune")[0].Deps {
+		if strings.Contains(dep, "libp2p") {
+			t.Errorf("node/immune depends on %s", dep)
 		}
 	}
 }

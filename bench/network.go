@@ -15,7 +15,7 @@ import (
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 )
 
 // task is what both stores are sent: a new object of about 200 bytes, with one tag.

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/didkey"
+	"github.com/thymus-network/thymus/internal/base/didkey"
 )
 
 // An ID names a publisher. It is a did:key, so it holds the Ed25519 public key.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/everyday"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -104,7 +104,7 @@ func hasArgv(e event.Event) bool {
 }
 
 func quote(e event.Event, unjudged error) string {
-	call := term.Clip(term.Action(e), longestQuote)
+	call := term.Clip(e.DescribeAction(), longestQuote)
 	if unjudged != nil {
 		return fmt.Sprintf("%s (it could not be evaluated: %.100s)", call, unjudged)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/child"
+	"github.com/thymus-network/thymus/internal/base/child"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal"
+	"github.com/thymus-network/thymus/statecore/temporal/monitor"
 )
 
 // A Ledger is a history whose objects outlive its runs. statecore.View is one.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/everyday"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )

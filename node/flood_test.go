@@ -25,9 +25,9 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"

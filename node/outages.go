@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/table"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // outagePause is how often the node looks at its storage.

@@ -21,8 +21,8 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/invite"
+	"github.com/thymus-network/thymus/internal/config/invite"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/registry"

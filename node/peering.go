@@ -12,15 +12,15 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/peeraddr"
-	"github.com/thymus-network/thymus/internal/peerbook"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/catchup"
 	"github.com/thymus-network/thymus/node/internal/gossip"
 	"github.com/thymus-network/thymus/node/internal/p2p"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/peerbook"
 	"github.com/thymus-network/thymus/statecore"
 )
 

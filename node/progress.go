@@ -8,8 +8,8 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node/internal/gossip"
 )
 

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/peerbook"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/peerbook"
 )
 
 func TestAFloodedNodeGetsItsRoomBack(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/search"
+	"github.com/thymus-network/thymus/registry/search"
 )
 
 // work starts all that follows the store by itself: the cycle, upkeep, peering and the search index.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 func (c *record) alert(kind, severity, message string) alerts.Alert {

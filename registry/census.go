@@ -3,8 +3,8 @@ package registry
 import (
 	"cmp"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A Census counts what is in the registry. The zero value has counted nothing yet.

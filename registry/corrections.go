@@ -2,8 +2,8 @@ package registry
 
 import (
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A correction is a capsule that supersedes another of its publisher's. The old

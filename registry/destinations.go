@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Destinations returns the networks that [Registry.Publish] would offer a document to.

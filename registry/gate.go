@@ -9,10 +9,10 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // remedyOf identifies what a repair does, whatever its names, layout and messages.

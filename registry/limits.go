@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 const (

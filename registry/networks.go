@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/peerbook"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/registry/peerbook"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Public is the name and the ID of the network that every node is in.

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A Lane is a queue of retests, oldest first.

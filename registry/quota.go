@@ -7,9 +7,9 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/peerbook"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/registry/peerbook"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Strangers share a quota of disk in each network. A document is charged to the peer

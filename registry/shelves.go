@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A shelf has the CIDs of the capsules of one status. Strangers' have shelves

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/browse"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 const (

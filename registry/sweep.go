@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // When a key's standing changes, what is enforced is reviewed in the same commit.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A Publisher is one whose capsules may be enforced without an operator.

@@ -1,7 +1,7 @@
 package repro
 
 import (
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

@@ -3,8 +3,8 @@ package repro
 import (
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/shrink"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/shrink"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/repro/internal/formats"
 	"github.com/thymus-network/thymus/statecore/event"
 )

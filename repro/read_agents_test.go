@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/sharedtest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"

@@ -15,7 +15,7 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 )

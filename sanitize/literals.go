@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/shrink"
+	"github.com/thymus-network/thymus/internal/base/shrink"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

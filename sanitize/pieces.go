@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/shrink"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/shrink"
 )
 
 // These moves serve text that cannot be replaced whole, because the rule looks

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/shrink"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/shrink"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 )
 
 // epoch is where made-up times start.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/thymus-network/thymus/internal/actor"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 type actorKey struct{}

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/mask"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // An arrival is an event that has been checked and masked, and can go to the writer.

@@ -3,8 +3,8 @@ package statecore
 import (
 	"cmp"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // SetProgram is [Tx.SetRule] for a rule that is compiled already, so that the gate need not wait for that.

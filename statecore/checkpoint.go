@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A Checkpoint is where a ledger's chains ended at one moment. A hash covers all

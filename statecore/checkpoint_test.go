@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 )
 
 func (n *node) closedFile() []byte {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // outcomeOf judges a consequence on its object as that was when it fell due, so

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // ExportProof gathers a claim that was proved, with every entry and pack that it rests on.

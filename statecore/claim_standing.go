@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // An assessor works out the standing of a namespace's claims at one moment.

@@ -12,9 +12,9 @@ import (
 	"github.com/oklog/ulid/v2"
 	"github.com/zeebo/blake3"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/prover"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/claimtest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/claimtest"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/chain"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // append adds an entry and the rows that follow from it.

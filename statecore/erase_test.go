@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 func (n *node) erase(e statecore.Erasure) statecore.Erased {

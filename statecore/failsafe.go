@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/actor"
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A FailSafe is an agent whose actions are refused, after it broke a critical rule.

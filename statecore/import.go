@@ -10,11 +10,11 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // importTable holds, by digest, the name that each imported run was given and

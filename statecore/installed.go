@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // An Installed rule is one that the node applies.

@@ -1,8 +1,8 @@
 package statecore
 
 import (
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A latest is the version of an object that the write under way replaces. A put

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/actor"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A Lease is one owner's hold on a key. Its token is the number of the entry

@@ -8,12 +8,12 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/table"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A Lapse is a violation that a monitor has found.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/internal/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // An Object is one version of a piece of agent state. Rules know an object by

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/internal/yamlv"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"

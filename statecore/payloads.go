@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // The kinds of entry, apart from notes, whose kinds callers choose.

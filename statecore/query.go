@@ -12,8 +12,8 @@ import (
 
 	"github.com/theory/jsonpath"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // Limits on a query.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // auditedTable has the namespaces whose reads are recorded.

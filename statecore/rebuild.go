@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/thymus-network/thymus/internal/disk"
+	"github.com/thymus-network/thymus/internal/base/disk"
 )
 
 // Rebuild makes a store in dir from all the entries up to a checkpoint, in the order

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/chain"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A batch of shadow work ends after this many entries, or this much time.

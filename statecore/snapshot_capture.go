@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/thymus-network/thymus/internal/actor"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )

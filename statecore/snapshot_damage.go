@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )

@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/chain"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )

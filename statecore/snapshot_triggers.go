@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 

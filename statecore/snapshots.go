@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/internal/vault"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // Absent is the state hash of an object that is not there.

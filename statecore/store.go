@@ -33,9 +33,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Namespaces with a meaning of their own.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // tombstones keep a second migration from bringing an erased object back. Each has the

@@ -5,9 +5,9 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/thymus-network/thymus/internal/mask"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // How much of the recently active runs is kept decoded. A run that falls out is

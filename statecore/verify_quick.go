@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/chain"
-	"github.com/thymus-network/thymus/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/chain"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

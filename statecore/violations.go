@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -3,9 +3,9 @@ package statecore
 import (
 	"context"
 
-	"github.com/thymus-network/thymus/internal/ledger"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 )
 
 // A page of updates ends at either of these.

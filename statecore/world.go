@@ -3,8 +3,8 @@ package statecore
 import (
 	"time"
 
-	"github.com/thymus-network/thymus/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -21,8 +21,8 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/registry"

@@ -23,9 +23,9 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/webhook"
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/internal/webhook"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

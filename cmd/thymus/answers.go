@@ -2,10 +2,10 @@ package main
 
 import (
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
 	"github.com/thymus-network/thymus/internal/incident"
-	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -22,7 +22,7 @@ func (a *app) pending() *cobra.Command {
 		return list(a, control.Pending, "Nothing is waiting.", []any{"ID", "RULE", "RUN", "EXPIRES", "EVENT"}, func(q statecore.Question) []any {
 			e := q.Event
 			e.Run, e.Time, e.CallID = "", time.Time{}, ""
-			return []any{questionID(q.Namespace, q.Seq), q.Rule, q.Event.Run, localTime(q.Expires), term.Clip(term.Event(e), 200)}
+			return []any{questionID(q.Namespace, q.Seq), q.Rule, q.Event.Run, localTime(q.Expires), term.Clip(e.Describe(), 200)}
 		})
 	})
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore"
@@ -211,6 +211,6 @@ func (a *app) printRule(r rules.Rule) {
 func (a *app) printScenario(heading string, events []event.Event) {
 	a.out.Line("\n%s", heading)
 	for i, e := range events {
-		a.out.Line("  %d  %s", i, term.Event(e))
+		a.out.Line("  %d  %s", i, e.Describe())
 	}
 }

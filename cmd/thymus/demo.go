@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/demo"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/demo"
 )
 
 func (a *app) demo() *cobra.Command {

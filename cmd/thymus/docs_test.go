@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/sharedtest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 // A step is a block of commands, and the block of output that may follow it.

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/sharedtest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 // live runs an agent to its end, and calls during while it pays its second order.

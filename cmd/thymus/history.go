@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -106,7 +106,7 @@ func (a *app) listRuns(ns string) error {
 // gist is what an event did, on one line. --json has where, when and by whom.
 func gist(e event.Event) string {
 	e.Run, e.Time, e.CallID, e.Agent, e.Context = "", time.Time{}, "", "", event.Context{}
-	return term.Clip(term.Event(e), 200)
+	return term.Clip(e.Describe(), 200)
 }
 
 func (a *app) printEvent(index int, wrong bool, e event.Event) {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/hooks"
-	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/agent/hooks"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 )
 

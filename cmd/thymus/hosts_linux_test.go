@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 // The real hosts are driven in Python, as their mock model is. They get a network of only loopback.

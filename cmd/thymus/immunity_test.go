@@ -10,9 +10,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 )

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/author"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro/learn"
 )
 
@@ -56,7 +56,7 @@ func (c *incidentCommand) printSuspects(s incident.Suspects) {
 	}
 	for _, suspect := range shown {
 		c.out.Line("\n%s: %s", qualified(suspect.Namespace, suspect.Ref().Run), signWords[suspect.Sign])
-		c.out.Line("   %s", term.Clip(term.Action(suspect.Event), 200))
+		c.out.Line("   %s", term.Clip(suspect.Event.DescribeAction(), 200))
 		if suspect.Words != "" {
 			c.out.Line("   Then: %q", term.Clip(suspect.Words, 200))
 		}

@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/agent/hooks"
+	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/incident/author"
-	"github.com/thymus-network/thymus/internal/settings"
 )
 
 // addServers is for the agents that have a hook, since the server reads what that records.

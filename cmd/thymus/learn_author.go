@@ -1,12 +1,12 @@
 package main
 
 import (
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/incident/author"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // A study is the prompt for some runs, and the way to grade an answer to it.

@@ -21,9 +21,9 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/migrate/migratetest"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/migratetest"
 )
 
 const kib, mib = 1 << 10, 1 << 20

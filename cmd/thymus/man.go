@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra/doc"
 	"github.com/spf13/pflag"
 
-	"github.com/thymus-network/thymus/internal/version"
+	"github.com/thymus-network/thymus/internal/base/version"
 )
 
 func (a *app) man() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/hooks"
-	"github.com/thymus-network/thymus/internal/mcpproxy"
-	"github.com/thymus-network/thymus/internal/mcpserver"
+	"github.com/thymus-network/thymus/internal/agent/hooks"
+	"github.com/thymus-network/thymus/internal/agent/mcpproxy"
+	"github.com/thymus-network/thymus/internal/agent/mcpserver"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )

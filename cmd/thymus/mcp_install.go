@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/hooks"
+	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/statecore"
 )
 

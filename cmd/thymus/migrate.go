@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/migrate"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/archive/migrate"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 // maxListed is how many flaws or refusals are printed for people. --json has all.

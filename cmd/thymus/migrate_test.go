@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	mt "github.com/thymus-network/thymus/internal/migrate/migratetest"
+	mt "github.com/thymus-network/thymus/internal/testkit/migratetest"
 )
 
 func TestMigrateScript(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 // Two homes, each behind a NAT that lets nothing in, and a hub between them:

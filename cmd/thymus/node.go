@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/settings"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 func TestADefaultNodeServesOnlyItsOwner(t *testing.T) {

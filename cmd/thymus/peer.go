@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/peerbook"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/registry/peerbook"
 )
 
 func (a *app) peer() *cobra.Command {

@@ -13,17 +13,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/audit"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/disk"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/monitor"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/textfile"
-	"github.com/thymus-network/thymus/internal/userfile"
+	"github.com/thymus-network/thymus/internal/archive/audit"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal"
+	"github.com/thymus-network/thymus/statecore/temporal/monitor"
 )
 
 // propertyFlags are AgentState's, and export.
@@ -187,7 +187,7 @@ func (a *app) printResult(r *temporal.Result) {
 		a.notes.Line("  %s: %s", qualified(v.Namespace, v.Object), v.Reason)
 		for _, step := range v.Steps {
 			step.Event.Run, step.Event.CallID = "", ""
-			a.notes.Line("  %6d  %s", step.Seq, term.Clip(term.Event(step.Event), 160))
+			a.notes.Line("  %6d  %s", step.Seq, term.Clip(step.Event.Describe(), 160))
 		}
 	}
 }

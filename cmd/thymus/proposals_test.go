@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"

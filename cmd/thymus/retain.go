@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/timetext"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 )
 

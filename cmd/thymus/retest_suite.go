@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/junit"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/textfile"
-	"github.com/thymus-network/thymus/internal/userfile"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/junit"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
 )
 
 // A retestSuite is the capsules of one retest: one alone, or a directory's.

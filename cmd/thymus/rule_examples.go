@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/ruletest"
+
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/starter"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/disk"
-	"github.com/thymus-network/thymus/internal/service"
-	"github.com/thymus-network/thymus/internal/settings"
-	"github.com/thymus-network/thymus/internal/setup"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/service"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 func (a *app) service() *cobra.Command {

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/mirror"
-	"github.com/thymus-network/thymus/internal/replica"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/archive/replica"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore/snapshot"
+	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
 
 // mirrorAddress spells a directory so that a node which runs elsewhere finds it.

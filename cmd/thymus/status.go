@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/setup"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/base/term"
 )
 
 func (a *app) status() *cobra.Command {

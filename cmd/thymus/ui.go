@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 func (a *app) ui() *cobra.Command {

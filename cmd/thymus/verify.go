@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/audit"
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/term"
-	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/archive/audit"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // claimAlertsInHour is how many alerts there are in an hour for each cause that

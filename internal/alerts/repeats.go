@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // What an agent can bring about at will raises a few alerts at once, and then

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/table"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // listings has, for each event, the candidates that were last shown for it. The

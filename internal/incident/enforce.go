@@ -6,13 +6,13 @@ import (
 	"fmt"
 
 	"github.com/thymus-network/thymus/harness"
-	"github.com/thymus-network/thymus/internal/ruletest"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Enforced says under what name a rule is at the gate, and what became of its capsule.

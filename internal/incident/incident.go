@@ -13,12 +13,12 @@ import (
 
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // A Desk handles the incidents of one node.

@@ -7,12 +7,12 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/thymus-network/thymus/internal/browse"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident/dissent"
-	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

@@ -10,16 +10,16 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // How many wrongly hit events of one kind an author is shown, and how many bytes of each text.

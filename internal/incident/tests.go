@@ -1,11 +1,11 @@
 package incident
 
 import (
-	"github.com/thymus-network/thymus/internal/ruletest"
-	"github.com/thymus-network/thymus/internal/table"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // keptTests has the tests that came with local rules, by the rules' names.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/harness"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/rules"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore/event"

@@ -8,7 +8,6 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -35,7 +34,7 @@ func temporalRecipe(formula string, failing ...string) immune.Recipe {
 func spelt(events []event.Event) string {
 	var each []string
 	for _, e := range events {
-		each = append(each, term.Event(e))
+		each = append(each, e.Describe())
 	}
 	return strings.Join(each, "; ")
 }

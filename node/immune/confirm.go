@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/shrink"
-	"github.com/thymus-network/thymus/internal/table"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/shrink"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/peerbook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/peerbook"
 	"github.com/thymus-network/thymus/statecore"
 )
 

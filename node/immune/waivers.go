@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/table"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // waivers holds the local events that one capsule may stop without that

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )

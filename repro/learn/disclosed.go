@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/thymus-network/thymus/internal/everyday"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"

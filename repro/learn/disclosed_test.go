@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/everyday"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"

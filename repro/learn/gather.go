@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 )
 

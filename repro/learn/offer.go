@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/everyday"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"

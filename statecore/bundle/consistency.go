@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // A Consistency says whether a bundle's run, memory and jobs agree.

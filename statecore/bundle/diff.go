@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
 )
 
 // Limits on a diff's list of changes, whose paths repeat their parents' keys.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // An Incident is what a bundle shows of how its run went wrong. What is missing is nil.

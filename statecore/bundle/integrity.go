@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // A Validation says whether a document is a bundle of a version that can be read.

@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/thymus-network/thymus/internal/didkey"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/didkey"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/claimtest"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/claimtest"
 	"github.com/thymus-network/thymus/statecore/claim"
 )
 

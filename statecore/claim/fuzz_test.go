@@ -3,9 +3,9 @@ package claim_test
 import (
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/claimtest"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/claimtest"
 	"github.com/thymus-network/thymus/statecore/claim"
 	"github.com/thymus-network/thymus/statecore/claim/checker"
 )

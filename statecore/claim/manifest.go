@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 )
 
 // fields reads an object's members and keeps the first error.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // maxName bounds the identifiers that are indexed: runs, tools, types and ids.

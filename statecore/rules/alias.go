@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/alias"
+	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/ruletest"
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 func reference() string { return string(must(os.ReadFile("../../docs/rules.md"))) }

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 // An Invariant is AgentState's spelling of a condition: what must be true of one

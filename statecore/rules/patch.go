@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/schema"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/schema"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 const maxMends = 16

@@ -1,8 +1,8 @@
 package rules
 
 import (
-	"github.com/thymus-network/thymus/internal/dialect"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 // A Probe looks into an event as a rule does, and gives a value in place of a decision.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 // A Program is a compiled rule. It is safe for concurrent use.

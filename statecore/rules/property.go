@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ltl"
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ltl"
 )
 
 // A Property is what must be true of a whole trace: the events in a rule's match

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/ltl"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/internal/ltl"
 )
 
 // Labels are the parts of a property's file that stay on this node.

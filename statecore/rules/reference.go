@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/thymus-network/thymus/internal/dialect"
+import "github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 
 // Reference describes the rule language briefly, for a model that is to write in it.
 func Reference() string { return keysReference + "\n" + dialect.Reference() }

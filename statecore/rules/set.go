@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
 // A Set is rules indexed by their match, so that an event pays only for those

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/dialect"
-	"github.com/thymus-network/thymus/internal/survey"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
+	"github.com/thymus-network/thymus/statecore/rules/internal/survey"
 )
 
 // A Survey finds what rules name and events lack. Add the events, and then ask for

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zricethezav/gitleaks/v8/detect/codec"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // Sample is a made-up value that [Scan] reports wherever it stands, so it can

@@ -7,9 +7,9 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
-	"github.com/thymus-network/thymus/internal/ruletest"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/monitor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/temporal/monitor"
 )
 
 // maxListed is how many violations of a property a report lists before it only counts them.

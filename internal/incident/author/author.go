@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/child"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/child"
+	"github.com/thymus-network/thymus/internal/base/term"
 )
 
 const (

@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/ruletest"
-	"github.com/thymus-network/thymus/internal/term"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 const (

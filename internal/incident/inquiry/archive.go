@@ -11,13 +11,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/browse"
-	"github.com/thymus-network/thymus/internal/mask"
-	"github.com/thymus-network/thymus/internal/shell"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/rules/shell"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // An archive reaches back so far. A run that is asked for by name may be older.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident/dissent"
-	"github.com/thymus-network/thymus/internal/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

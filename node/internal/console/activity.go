@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -3,9 +3,9 @@ package console
 import (
 	"time"
 
-	"github.com/thymus-network/thymus/internal/browse"
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.

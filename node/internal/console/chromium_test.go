@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -14,13 +15,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -166,8 +168,18 @@ func (b *browser) sees(selector string, texts ...string) {
 // click presses, with the mouse, the first control under an element that has a label.
 func (b *browser) click(within, label string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.JSPath(fmt.Sprintf(
-		`[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))`, within+" :is(a, button, label, summary)", label))))
+	control := chromedp.JSPath(fmt.Sprintf(
+		`[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))`,
+		within+" :is(a, button, label, summary)", label))
+	b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for {
+			// The page redraws itself, and a control may be replaced between being found and being pressed.
+			err := chromedp.Do(ctx, chromedp.Click(control))
+			if _, fromBrowser := errors.AsType[*cdproto.Error](err); !fromBrowser {
+				return err
+			}
+		}
+	}))
 }
 
 func (b *browser) typeInto(selector, text string) {

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/browse"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // A frame is what surrounds every page.

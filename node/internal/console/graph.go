@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 )
 
 // The measures of a graph, in pixels.

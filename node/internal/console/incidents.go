@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident"
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 )
 

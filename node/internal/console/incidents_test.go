@@ -3,10 +3,10 @@ package console_test
 import (
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -46,6 +46,7 @@ func TestAProposalIsReadAndAcceptedAndARefusalGetsARule(t *testing.T) {
 	b.click("#proposals", "Enforce it")
 	b.click("#confirm", "Enforce")
 	b.sees("#toast", "unchecked is at the gate")
+	b.sees("#private", "ship --skip-checks")
 	testkit.Equal(t, "the decision once accepted", s.gate(ship).Decision, rules.Deny)
 
 	b.click("#side", "Incidents")

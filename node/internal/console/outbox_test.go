@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/control"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/thymus-network/thymus/internal/term"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/yamlv"
+	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 

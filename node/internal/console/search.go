@@ -3,8 +3,8 @@ package console
 import (
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/search"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/registry/search"
 )
 
 type searchPage struct {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/captoken"
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 )
 
 // keyHeader carries a session's key. No form or link on another site can set it.

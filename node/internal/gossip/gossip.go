@@ -13,7 +13,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 
-	"github.com/thymus-network/thymus/internal/invite"
+	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/node/internal/catchup"
 	"github.com/thymus-network/thymus/node/internal/p2p"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 
-	"github.com/thymus-network/thymus/internal/invite"
+	"github.com/thymus-network/thymus/internal/config/invite"
 )
 
 const handshakeTime = 10 * time.Second

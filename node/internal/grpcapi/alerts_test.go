@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/testkit"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
 	"github.com/thymus-network/thymus/statecore"

@@ -15,7 +15,7 @@ import (
 	"connectrpc.com/grpcreflect"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
 	"github.com/thymus-network/thymus/statecore"

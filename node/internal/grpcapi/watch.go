@@ -8,7 +8,7 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 

@@ -3,7 +3,7 @@ package httpapi
 import (
 	"bytes"
 
-	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/captoken"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/httpx"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )

@@ -9,9 +9,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/dump"
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/archive/dump"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 

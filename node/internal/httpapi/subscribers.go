@@ -5,8 +5,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/thymus-network/thymus/internal/control"
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 )
 
 // maxSubscription keeps a subscriber from sending as much as the operator may.

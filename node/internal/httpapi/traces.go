@@ -17,10 +17,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/thymus-network/thymus/internal/captoken"
-	"github.com/thymus-network/thymus/internal/httpx"
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 )

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/thymus-network/thymus/internal/disk"
-	"github.com/thymus-network/thymus/internal/httpx"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 )
 
 // A fallible handler answers, or returns the error to answer with. An OTLP exporter

@@ -16,7 +16,7 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/discovery/routing"
 	"golang.org/x/time/rate"
 
-	"github.com/thymus-network/thymus/internal/worker"
+	"github.com/thymus-network/thymus/internal/base/worker"
 )
 
 const (

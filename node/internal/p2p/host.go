@@ -23,7 +23,7 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/multiformats/go-multiaddr"
 
-	"github.com/thymus-network/thymus/internal/peeraddr"
+	"github.com/thymus-network/thymus/internal/config/peeraddr"
 )
 
 // Config says how to run a host.

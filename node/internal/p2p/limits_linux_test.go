@@ -13,10 +13,10 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 
-	"github.com/thymus-network/thymus/internal/datadir"
-	"github.com/thymus-network/thymus/internal/peeraddr"
-	"github.com/thymus-network/thymus/internal/sharedtest"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
 
 // office is as many nodes as the manual promises room for.

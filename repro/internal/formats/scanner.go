@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // An envelope is an object that lists its records under listKey and says what

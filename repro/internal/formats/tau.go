@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

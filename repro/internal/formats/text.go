@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/thymus-network/thymus/internal/textfile"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 // openText returns r's content as UTF-8, and fails it past limit bytes.

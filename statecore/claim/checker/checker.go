@@ -11,8 +11,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/thymus-network/thymus/internal/chain"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/claim"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/thymus-network/thymus/internal/disk"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 

@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/thymus-network/thymus/internal/disk"
+	"github.com/thymus-network/thymus/internal/base/disk"
 )
 
 // The kinds of part, as their names end.

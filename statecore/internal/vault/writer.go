@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/disk"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // The sizes of parts.

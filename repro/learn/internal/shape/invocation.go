@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/everyday"
-	"github.com/thymus-network/thymus/internal/shell"
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/repro/everyday"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
 // An Invocation is a simple command, sorted into what belongs to the program and

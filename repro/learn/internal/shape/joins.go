@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/thymus-network/thymus/internal/alias"
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 

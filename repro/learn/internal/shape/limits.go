@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // Limits are round numbers. They carry over to other cases better than a value

@@ -3,7 +3,7 @@ package shape
 import (
 	"fmt"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // lists proposes that a list has too many items, too many of one kind, or one twice.

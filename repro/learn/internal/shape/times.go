@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/timetext"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 )
 
 var (

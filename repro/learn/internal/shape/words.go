@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/thymus-network/thymus/internal/jsonv"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // A rule may be published, so it spells out only what belongs to the program:

@@ -1,0 +1,136 @@
+// Package parcel reads signed documents that come by other means than a peer: in
+// a file, a directory, or at an HTTPS address.
+package parcel
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+)
+
+// A Parcel is the envelopes of one file, still to be opened.
+type Parcel struct {
+	Name      string
+	Envelopes [][]byte
+	// Signer is whoever signed the file as a parcel. It is empty for a lone document.
+	Signer  capsule.ID
+	Private bool
+}
+
+// Extensions are those of the files that are read from a directory.
+var Extensions = []string{".capsule", ".capsules", ".attestation", ".revocation"}
+
+// Sources returns the files of a directory, or else the source itself.
+func Sources(source string) (sources []string, _ error) {
+	if strings.Contains(source, "://") {
+		return []string{source}, nil
+	} else if info, err := os.Stat(source); err != nil || !info.IsDir() {
+		return []string{source}, err
+	}
+	// The separator makes a link to a directory count as one.
+	err := filepath.WalkDir(source+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && slices.Contains(Extensions, strings.ToLower(filepath.Ext(path))) {
+			sources = append(sources, path)
+		}
+		return err
+	})
+	if err == nil && len(sources) == 0 {
+		err = fmt.Errorf("%s has no file that ends in %s", source, strings.Join(Extensions, " or "))
+	}
+	return sources, err
+}
+
+// Read reads a parcel or a lone document. A parcel's manifest is verified.
+func Read(ctx context.Context, source string) (p Parcel, _ error) {
+	p.Name = source
+	body, err := open(ctx, &p)
+	if err != nil {
+		return p, err
+	}
+	defer body.Close()
+	data, err := unpack(body)
+	if err != nil {
+		return p, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if lone, err := capsule.Peek(bytes.TrimSpace(data)); err == nil && lone.Kind.Known() {
+		p.Envelopes = [][]byte{data}
+		return p, nil
+	}
+	manifest, envelopes, err := capsule.OpenParcel(data)
+	if err != nil {
+		return p, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	// What takes something back comes first, so that nothing retracted is enforced for a moment.
+	var rest [][]byte
+	for _, envelope := range envelopes {
+		if label, _ := capsule.Peek(envelope); label.Kind.TakesBack() {
+			p.Envelopes = append(p.Envelopes, envelope)
+		} else {
+			rest = append(rest, envelope)
+		}
+	}
+	p.Signer, p.Private, p.Envelopes = manifest.Publisher, manifest.Private, append(p.Envelopes, rest...)
+	return p, nil
+}
+
+// unpack reads up to one byte past the limit, gzipped or not.
+func unpack(body io.Reader) ([]byte, error) {
+	body, err := textfile.Unzipped(body)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxParcel+1))
+}
+
+const downloadTime = 10 * time.Minute
+
+var errNotHTTPS = errors.New("only an https address will do")
+
+func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
+	if !strings.Contains(p.Name, "://") {
+		if info, err := os.Stat(p.Name); err == nil && info.Size() > 2*capsule.MaxParcel { // which has room for UTF-16
+			return nil, &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
+		}
+		return os.Open(p.Name)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, p.Name, nil)
+	if err != nil {
+		return nil, err
+	}
+	if p.Name = req.URL.Redacted(); req.URL.Scheme != "https" {
+		return nil, fmt.Errorf("%s: %w", p.Name, errNotHTTPS)
+	}
+	client := &http.Client{Timeout: downloadTime, CheckRedirect: func(next *http.Request, before []*http.Request) error {
+		if next.URL.Scheme != "https" {
+			return errNotHTTPS
+		} else if len(before) >= 10 {
+			return errors.New("it redirects more than 10 times")
+		}
+		return nil
+	}}
+	resp, err := client.Do(req)
+	switch {
+	case err != nil:
+		return nil, err
+	case resp.StatusCode != http.StatusOK:
+		err = fmt.Errorf("%s: the server answered %d %s", p.Name, resp.StatusCode, http.StatusText(resp.StatusCode))
+	case resp.ContentLength > capsule.MaxParcel:
+		err = &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
+	default:
+		return resp.Body, nil
+	}
+	resp.Body.Close()
+	return nil, err
+}

@@ -1,0 +1,150 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/agent/hooks"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// storeWait is how long a hook would wait for the store.
+const storeWait = hooks.DefaultPatience
+
+// A Status says whether the agents on this machine are protected right now.
+type Status struct {
+	// Protected is set if there is an agent, and the calls of each meet a rule.
+	Protected bool    `json:"protected"`
+	Agents    []Agent `json:"agents"`
+
+	Data datadir.Dir `json:"data"`
+	// Trouble says why the store cannot be used.
+	Trouble  string           `json:"problem,omitempty"`
+	Node     control.Identity `json:"node"`
+	Enforced int              `json:"enforced"`
+	Shadow   int              `json:"shadow"`
+	// Monitors stop nothing, so they are in neither count of rules.
+	Monitors int `json:"monitors"`
+	Waiting  int `json:"waiting"`
+	// Proposals counts the rules that models have written, and that wait for a person.
+	Proposals int `json:"proposals"`
+
+	// Unchecked counts the calls that the gate has ever failed to judge or to record.
+	Unchecked datadir.Unchecked `json:"unchecked"`
+
+	rules []statecore.Installed
+}
+
+// An Agent is a host that is found here, or has a hook.
+type Agent struct {
+	hooks.State
+	Protected bool `json:"protected"`
+}
+
+// Look finds out how things stand for work in a project. It changes nothing.
+func Look(ctx context.Context, dir datadir.Dir, project string) Status {
+	s := Status{Data: dir, Agents: []Agent{}, Unchecked: dir.Unchecked()}
+	if err := visited(ctx, dir, s.readStore); errors.Is(err, statecore.ErrNoStore) {
+		s.Trouble = "there is no data yet; run thymus init"
+	} else if err != nil {
+		s.Trouble = err.Error()
+	}
+	found := hooks.Found()
+	for _, host := range hooks.Hosts {
+		if state := host.Inspect(dir, project); state.Installed || slices.Contains(found, host) {
+			s.Agents = append(s.Agents, s.judge(state))
+		}
+	}
+	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
+	return s
+}
+
+// connected lends out the store for work that may be long.
+func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) error) error {
+	waiting, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	c, err := control.Connect(waiting, dir, control.Fail)
+	if err != nil {
+		return err
+	}
+	c.AnswerAgents()
+	return errors.Join(use(c), c.Close())
+}
+
+// visited reaches the store as a hook does, and so by way of a command that has it.
+func visited(ctx context.Context, dir datadir.Dir, read func(context.Context, *control.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	return control.Visiting(ctx, dir, control.Fail, read)
+}
+
+func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
+	if s.Node, err = control.Identify.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	if s.rules, err = control.Rules.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	s.Monitors, s.Shadow, s.Enforced = 0, 0, 0
+	for _, r := range s.rules {
+		switch {
+		case r.Property != nil:
+			s.Monitors++
+		case r.Shadow:
+			s.Shadow++
+		default:
+			s.Enforced++
+		}
+	}
+	if s.Proposals, err = control.CountProposals.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	waiting, err := control.Pending.Call(ctx, c, control.None{})
+	if err != nil {
+		return err
+	}
+	s.Waiting = len(waiting)
+	_, err = control.CheckStorage.Call(ctx, c, control.None{})
+	return err
+}
+
+func (s *Status) judge(state hooks.State) Agent {
+	guards := func(r statecore.Installed) bool {
+		return !r.Shadow && r.Action != rules.Watch && r.AppliesIn(state.Namespace)
+	}
+	switch {
+	case state.Problem != "":
+	case s.Trouble != "":
+		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
+	case len(s.rules) == 0 && s.Data.StandsIn():
+		state.Problem, state.Remedy = "its hook found no data, and has only the starter rules to go by", "put the data back, or run thymus init"
+	case !slices.ContainsFunc(s.rules, guards):
+		state.Problem, state.Remedy = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
+	}
+	return Agent{state, state.Problem == ""}
+}
+
+// AwaitNode waits for a node that a service manager has been told to start.
+func AwaitNode(ctx context.Context, dir datadir.Dir) error {
+	const patience = 15 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for worker.Sleep(ctx, 50*time.Millisecond) {
+		var id control.Identity
+		_ = connected(ctx, dir, func(c *control.Client) (err error) { // it may be half started
+			id, err = control.Identify.Call(ctx, c, control.None{})
+			return err
+		})
+		if id.Running {
+			return nil
+		}
+	}
+	return fmt.Errorf("the service was started, but no node answered within %v", patience)
+}

@@ -1,0 +1,182 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/agent/hooks/internal/jsonedit"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
+)
+
+const maxSettings = 4 << 20
+
+// A Change is what was done to a host's settings.
+type Change struct {
+	Host    string   `json:"host"`
+	File    string   `json:"file"`
+	Fail    FailMode `json:"fail,omitempty"`
+	Changed bool     `json:"changed"`
+	Backup  string   `json:"backup,omitempty"`
+}
+
+// A handler is one command in a host's settings.
+type handler struct {
+	Type       string `json:"type,omitempty"`
+	Command    string `json:"command"`
+	Timeout    int64  `json:"timeout"`
+	FailClosed bool   `json:"failClosed,omitempty"`
+}
+
+// Install adds the hook to a settings file, in place of any earlier one of Thymus's.
+func (h Hook) Install(file string) (Change, error) {
+	h.Fail = cmp.Or(h.Fail, h.Host.failModeIn(file))
+	entries := map[string]json.RawMessage{}
+	for _, e := range h.Host.events {
+		command, err := h.command(e.moment)
+		if err != nil {
+			return Change{}, err
+		}
+		run := handler{Command: command, Timeout: int64((h.Patience + hostGrace).Round(time.Second) / h.Host.timeoutUnit)}
+		if h.Host.flat {
+			run.FailClosed = e.moment == beforeCall && h.Fail == FailClosed
+			entries[e.name] = encode(run)
+		} else {
+			run.Type = "command"
+			entries[e.name] = encode(object{"hooks": []handler{run}}) // with no matcher, it gets every tool
+		}
+	}
+	change, err := h.Host.rewrite(file, entries)
+	change.Fail = h.Fail
+	return change, err
+}
+
+// failModeIn keeps a repair from quietly opening a hook that was closed.
+func (h *Host) failModeIn(file string) FailMode {
+	if _, events, err := readSettings(file); err == nil {
+		if slices.ContainsFunc(h.guarding(events.Get(h.events[0].name), ""), func(f foundHook) bool { return f.Fail == FailClosed }) {
+			return FailClosed
+		}
+	}
+	return FailOpen
+}
+
+// Uninstall takes Thymus's hook out of a settings file, and leaves all else.
+func (h *Host) Uninstall(file string) (Change, error) { return h.rewrite(file, nil) }
+
+// rewrite makes entries, by event, the only ones of Thymus's in a file.
+func (h *Host) rewrite(file string, entries map[string]json.RawMessage) (Change, error) {
+	change := Change{Host: h.Name, File: file}
+	settings, events, err := readSettings(file)
+	if err != nil {
+		return change, err
+	}
+	names := events.Keys()
+	for _, e := range h.events {
+		names = append(names, e.name)
+	}
+	for _, name := range names {
+		var listed []json.RawMessage
+		if value := events.Get(name); value != nil && json.Unmarshal(value, &listed) != nil {
+			if entries[name] == nil {
+				continue // some hosts keep switches among the events
+			}
+			return change, fmt.Errorf("%s: hooks.%s is not a list; mend it and try again", file, name)
+		}
+		switch wanted := h.replaceOurs(listed, entries[name]); {
+		case slices.EqualFunc(wanted, listed, sameJSON):
+			continue
+		case len(wanted) == 0:
+			events.Delete(name)
+		default:
+			events.Set(name, encode(wanted))
+		}
+		change.Changed = true
+	}
+	if !change.Changed {
+		return change, nil
+	}
+	if h.flat && settings.Get("version") == nil {
+		settings.Set("version", encode(1))
+	}
+	if settings.Set("hooks", events.Bytes()); len(events.Keys()) == 0 && !h.flat {
+		settings.Delete("hooks")
+	}
+	change.Backup, err = userfile.Replace(file, settings.Bytes())
+	return change, err
+}
+
+// readSettings returns a file's settings, and their hooks by event. Neither need exist.
+func readSettings(file string) (settings, events *jsonedit.Object, _ error) {
+	text, err := textfile.Read(file, maxSettings)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	if settings, err = jsonedit.Parse(text); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w; mend it and try again", file, err)
+	}
+	if events, err = jsonedit.Parse(bytes.TrimPrefix(settings.Get("hooks"), []byte("null"))); err != nil {
+		return nil, nil, fmt.Errorf(`%s: "hooks": %w; mend it and try again`, file, err)
+	}
+	return settings, events, nil
+}
+
+// replaceOurs returns a list of handlers, or of groups of them, with ours in
+// place of Thymus's. Its position is kept, because Codex goes by it for trust.
+func (h *Host) replaceOurs(listed []json.RawMessage, ours json.RawMessage) (wanted []json.RawMessage) {
+	for _, entry := range listed {
+		if rest, hadOurs := h.withoutOurs(entry); !hadOurs {
+			wanted = append(wanted, entry)
+		} else if rest != nil {
+			wanted = append(wanted, rest)
+		} else if ours != nil {
+			wanted, ours = append(wanted, ours), nil
+		}
+	}
+	if ours != nil {
+		wanted = append(wanted, ours)
+	}
+	return wanted
+}
+
+func (h *Host) withoutOurs(entry json.RawMessage) (rest json.RawMessage, hadOurs bool) {
+	if _, ours := h.hookIn(entry); ours {
+		return nil, true
+	}
+	group, err := jsonedit.Parse(entry)
+	var handlers []json.RawMessage
+	if err != nil || json.Unmarshal(group.Get("hooks"), &handlers) != nil {
+		return entry, false
+	}
+	others := h.replaceOurs(handlers, nil)
+	if len(others) == 0 {
+		return nil, len(handlers) > 0
+	}
+	group.Set("hooks", encode(others))
+	return group.Bytes(), len(others) < len(handlers)
+}
+
+func (h *Host) hookIn(handler json.RawMessage) (hook Hook, ours bool) {
+	var run struct{ Command string }
+	_ = json.Unmarshal(handler, &run) // what has no command is not ours
+	return parseCommand(h, run.Command)
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	x, errA := jsonv.Decode(a)
+	y, errB := jsonv.Decode(b)
+	return bytes.Equal(a, b) || errA == nil && errB == nil && jsonv.Equal(x, y)
+}
+
+// encode is for this file's own values, which always encode.
+func encode(v any) json.RawMessage {
+	data, _ := jsonv.Marshal(v)
+	return data
+}

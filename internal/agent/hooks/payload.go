@@ -1,0 +1,177 @@
+package hooks
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// maxPayload is far above an event's limit, because long results are abridged.
+const maxPayload = 64 << 20
+
+// A payload is what a host sends. Only the members read here are ever stored,
+// which leaves out such things as Cursor's user_email.
+type payload object
+
+func readPayload(r io.Reader) (payload, error) {
+	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxPayload+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxPayload {
+		return skim(data), unfitError{fmt.Errorf("the payload is larger than the limit of %d MiB", maxPayload>>20)}
+	}
+	// One stray byte in a command must not be what gets it past the rules.
+	v, err := jsonv.Decode([]byte(strings.ToValidUTF8(string(data), "\uFFFD")))
+	if err != nil && (errors.Is(err, jsonv.ErrTooDeep) || json.Valid(data)) {
+		return skim(data), unfitError{fmt.Errorf("the payload: %w", err)}
+	} else if err != nil {
+		return nil, fmt.Errorf("the payload is not JSON: %w", err)
+	}
+	p, ok := v.(object)
+	if !ok {
+		return nil, fmt.Errorf("the payload is a JSON %s, not an object", jsonv.Kind(v))
+	}
+	return p, nil
+}
+
+var skimmed = regexp.MustCompile(`"(hook_event_name|cursor_version)"\s*:\s*"([\w.]{1,50})"`)
+
+// skim finds, in a payload that is too much to read, what it takes to answer it.
+func skim(data []byte) payload {
+	p := payload{}
+	for _, member := range slices.Backward(skimmed.FindAllSubmatch(data[:min(len(data), 64<<10)], -1)) {
+		p[string(member[1])] = string(member[2])
+	}
+	return p
+}
+
+// text returns the first of these members that has any, as text.
+func (p payload) text(keys ...string) string {
+	for _, key := range keys {
+		if text, isText := p[key].(string); text != "" {
+			return text
+		} else if !isText && p[key] != nil {
+			return string(jsonv.Encode(p[key]))
+		}
+	}
+	return ""
+}
+
+// id gives a digest for one that could not be stored, which is no reason to leave a call unjudged.
+func (p payload) id(keys ...string) string {
+	const longest = 1000
+	id := p.text(keys...)
+	if len(id) <= longest && !strings.Contains(id, "\x00") {
+		return id
+	}
+	return fmt.Sprintf("%.16x", blake3.Sum256([]byte(id)))
+}
+
+func (p payload) eventName() string { return strings.TrimSpace(p.text("hook_event_name")) }
+
+func (p payload) hasKnownEvent() bool {
+	return p.eventName() == "" || momentOf(p.eventName()) != unrelated
+}
+
+// moment goes by the payload's members if it does not know the event's name, since
+// hosts rename and add events. A call is the side to err on.
+func (p payload) moment() moment {
+	switch name := p.eventName(); {
+	case name == "":
+		return beforeCall
+	case momentOf(name) != unrelated:
+		return momentOf(name)
+	case strings.HasPrefix(name, "Permission"): // these repeat a call that has been judged
+		return unrelated
+	case p.text("tool_name", "command") == "":
+		return unrelated
+	case p.text("tool_response", "tool_output", "output", "result_json", "error") != "":
+		return afterCall
+	}
+	return beforeCall
+}
+
+// fromCursor is true also when Cursor runs the hooks that it finds in Claude Code's settings.
+func (p payload) fromCursor() bool { return p["cursor_version"] != nil }
+
+func (p payload) event(h *Host) (event.Event, error) {
+	e := event.Event{Run: p.id("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}
+	if p.moment() == onPrompt {
+		e.Op, e.Role, e.Text = event.Message, "user", p.text("prompt")
+		return e.Abridged(), nil
+	}
+	e.Op, e.Tool, e.CallID, e.Args = event.Call, p.text("tool_name"), p.id("tool_use_id"), p["tool_input"]
+	if e.Tool == "" && p["command"] != nil { // Cursor's beforeShellExecution
+		e.Tool, e.Args = "Shell", object{"command": p["command"]}
+	}
+	if e.Tool == "" {
+		return e, errors.New(`the payload has no "tool_name"`)
+	}
+	root, _ := jsonv.Get(p["workspace_roots"], 0)
+	workspace, _ := root.(string)
+	e.Context.Cwd = cmp.Or(p.text("cwd"), workspace)
+	e.Context.Home, _ = os.UserHomeDir() // without it, rules call it ~
+	switch p.moment() {
+	case afterCall:
+		e.Result, e.Error = p.outcome()
+		e.Returned = e.Error == ""
+	case afterFailure:
+		e.Error = cmp.Or(p.text("error", "error_message", "failure_type"), "failed")
+		// These words mark a call that may have taken effect all the same.
+		if p["is_interrupt"] == true {
+			e.Error = "interrupted: " + e.Error
+		} else if p["failure_type"] == "timeout" {
+			e.Error = "timeout: " + e.Error
+		}
+	}
+	e, err := e.Abridged().Normalize()
+	if err == nil {
+		// Cursor sends an MCP tool's arguments as JSON text.
+		e, err = e.Unwrapped()
+	}
+	if err != nil {
+		return e, unfitError{err}
+	}
+	return e, nil
+}
+
+// outcome returns a call's result as the model sees it, where the host wraps it.
+func (p payload) outcome() (result any, failure string) {
+	if result = p["tool_response"]; result == nil {
+		result = p["tool_output"]
+	}
+	response, isObject := result.(object)
+	if !isObject {
+		return result, ""
+	}
+	if content, isGemini := response["llmContent"]; isGemini {
+		details, _ := response["error"].(object)
+		if failure = cmp.Or(payload(details).text("message"), payload(response).text("error")); failure != "" {
+			return nil, failure
+		}
+		return content, ""
+	}
+	if response["isError"] == true { // an MCP result
+		return nil, cmp.Or(payload(response).text("content"), "failed")
+	}
+	if content, found := jsonv.Get(response, "file", "content"); found {
+		return content, ""
+	}
+	// Claude Code adds a copy of the whole file to each edit.
+	response = maps.Clone(response)
+	delete(response, "originalFile")
+	return response, ""
+}

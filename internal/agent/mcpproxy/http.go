@@ -1,0 +1,179 @@
+package mcpproxy
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"mime"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+)
+
+// HTTP relays between clients and the server at a URL until ctx ends. It tells
+// ready the URL that clients should use instead.
+func (p *Proxy) HTTP(ctx context.Context, listen, serverURL string, ready func(url string)) error {
+	target, err := url.Parse(serverURL)
+	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return errors.New("the server's URL must be like https://example.com/mcp")
+	}
+	if host, _, err := net.SplitHostPort(listen); err != nil || !onThisMachine(host) {
+		return fmt.Errorf("cannot listen on %q: the proxy checks no token, so it takes only a loopback HOST:PORT", listen)
+	}
+	listener, err := net.Listen("tcp", listen)
+	if err != nil {
+		return err
+	}
+	handler := &forwarder{Proxy: p, target: target, sessionless: p.newRun(), sessions: newTable[*session]()}
+	server := &http.Server{Handler: httpx.Handler(handler.serve), ReadHeaderTimeout: 10 * time.Second, ErrorLog: handler.errorLog()}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	p.warnIfIdle(ctx)
+	ready("http://" + listener.Addr().String() + "/mcp")
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func onThisMachine(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+type forwarder struct {
+	*Proxy
+	target      *url.URL
+	sessionless *run
+
+	mu       sync.Mutex
+	sessions *simplelru.LRU[string, *session]
+}
+
+func (f *forwarder) errorLog() *log.Logger {
+	return slog.NewLogLogger(f.Log.Handler(), slog.LevelDebug)
+}
+
+func (f *forwarder) session(id string) *session {
+	// Without sessions, two clients may use one request id, but a reply comes with its request's response.
+	if id == "" {
+		return newSession(f.sessionless)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s, known := f.sessions.Get(id)
+	if !known {
+		s = newSession(f.newRun())
+		f.sessions.Add(id, s)
+	}
+	return s
+}
+
+func (f *forwarder) serve(w http.ResponseWriter, r *http.Request) error {
+	// The server's own check against DNS rebinding would see only the proxy.
+	origin, err := url.Parse(r.Header.Get("Origin"))
+	if err != nil || !onThisMachine((&url.URL{Host: r.Host}).Hostname()) || origin.String() != "" && !onThisMachine(origin.Hostname()) {
+		return httpx.Errorf(http.StatusForbidden, "the proxy answers only as localhost, and not to other sites' pages")
+	} else if r.URL.Path != "/mcp" {
+		return httpx.Errorf(http.StatusNotFound, "the proxy's one endpoint is /mcp")
+	}
+	body, err := httpx.Body(w, r, maxMessage)
+	if err != nil {
+		return err
+	}
+	s, next := f.session(r.Header.Get("Mcp-Session-Id")), step{forward: body}
+	if len(body) > 0 {
+		next = s.fromClient(r.Context(), body)
+	}
+	if next.wait != nil {
+		next = next.wait()
+	}
+	switch {
+	case next.invalid:
+		return httpx.Write(w, http.StatusBadRequest, json.RawMessage(next.answer))
+	case next.answer != nil:
+		return httpx.Write(w, http.StatusOK, json.RawMessage(next.answer))
+	case next.forward == nil:
+		w.Header().Set("Content-Type", "text/event-stream") // one that ends with no reply, as for any cancelled call
+	default:
+		f.forward(w, r, s, next)
+	}
+	return nil
+}
+
+func (f *forwarder) forward(w http.ResponseWriter, r *http.Request, s *session, sent step) {
+	ctx := r.Context()
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(sent.forward)), int64(len(sent.forward)), nil
+	(&httputil.ReverseProxy{
+		ErrorLog: f.errorLog(),
+		Rewrite: func(p *httputil.ProxyRequest) {
+			p.Out.URL, p.Out.Host = new(*f.target), ""
+			p.Out.Header.Del("Accept-Encoding") // the transport then asks for what it can undo
+			if sent.call != nil && sent.call.patched() {
+				s.mirror(p.Out.Header, sent.call)
+			}
+		},
+		ModifyResponse: func(resp *http.Response) error {
+			err := observe(ctx, s, resp)
+			if resp.StatusCode >= http.StatusMultipleChoices && resp.StatusCode < http.StatusInternalServerError {
+				s.undelivered(ctx, sent, "the server answered "+resp.Status)
+			}
+			return err
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+				s.undelivered(ctx, sent, "the server could not be reached")
+			}
+			if ctx.Err() == nil {
+				f.Log.Error("a request to the server failed", "error", err)
+			}
+			http.Error(w, "Thymus got no usable answer from the MCP server: "+err.Error(), http.StatusBadGateway)
+		},
+	}).ServeHTTP(w, r)
+}
+
+// observe shows the session each message in a response, before the client gets it.
+func observe(ctx context.Context, s *session, resp *http.Response) error {
+	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	var body io.Reader = resp.Body
+	switch to, err := resp.Location(); {
+	case err == nil && resp.StatusCode/100 == 3:
+		// The client would follow it, and go round the gate.
+		return fmt.Errorf("it redirects to %s; give the proxy that URL", to.Redacted())
+	case kind == "text/event-stream":
+		body = io.TeeReader(body, &eventTap{see: func(name string, data []byte) error {
+			if name == "endpoint" {
+				s.Log.Error("the server cannot be guarded", "error", errLegacyTransport)
+				return errLegacyTransport
+			}
+			s.fromServer(ctx, data)
+			return nil
+		}})
+	default:
+		start, err := io.ReadAll(io.LimitReader(body, maxMessage))
+		if err != nil {
+			return err
+		}
+		s.fromServer(ctx, start)
+		body = io.MultiReader(bytes.NewReader(start), body)
+	}
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, resp.Body}
+	return nil
+}
+
+// errLegacyTransport keeps a client from learning of a second endpoint, which has no gate.
+var errLegacyTransport = errors.New("the server speaks the HTTP+SSE transport of 2024; give the proxy its streamable HTTP URL")

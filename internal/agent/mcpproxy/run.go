@@ -1,0 +1,154 @@
+package mcpproxy
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+const (
+	pollPause = 250 * time.Millisecond
+	// parkedLife keeps an old decision from standing for a call that comes much later.
+	parkedLife = 15 * time.Minute
+)
+
+// A run is the calls that rules see together.
+type run struct {
+	*Proxy
+	name string
+
+	mu sync.Mutex
+	// parked calls will be sent again, and are then no repeat: they wait for a
+	// person, or the server has asked the client for input.
+	parked  *simplelru.LRU[string, []*call]
+	tasks   *simplelru.LRU[string, *call]
+	schemas map[string]any
+}
+
+func (p *Proxy) newRun() *run {
+	return &run{Proxy: p, name: cmp.Or(p.Run, newRunName()), parked: newTable[[]*call](), tasks: newTable[*call](), schemas: map[string]any{}}
+}
+
+// A call is what a client has sent, and what the gate has said. One that goes ahead unchecked has no Seq.
+type call struct {
+	sent event.Event
+	control.Judgement
+	parkedAt time.Time
+}
+
+func (c *call) held() bool    { return c.Decision == rules.Ask }
+func (c *call) patched() bool { return c.Decision == rules.Patch }
+
+// objection is what to tell the model of a call that may not go ahead.
+func (c *call) objection() string {
+	switch {
+	case c.Decision == rules.Allow || c.patched():
+		return ""
+	case c.held():
+		return fmt.Sprintf("Thymus holds this call for a person's approval, and it has not run (rule %s). %s "+
+			"Tell the user that request %d is waiting; once they have approved it, send the same call again.", c.Rule, c.Message, c.Seq)
+	case c.Rule == "":
+		return "Thymus stopped this call. " + c.Message
+	}
+	return fmt.Sprintf("Thymus stopped this call (rule %s). %s", c.Rule, c.Message)
+}
+
+func (r *run) event(tool string, args any) event.Event {
+	if args == nil {
+		args = map[string]any{}
+	}
+	// Clients reuse their ids, and the gate would take that for a retry.
+	return event.Event{Op: event.Call, Run: r.name, Agent: r.Agent, Context: r.Context, CallID: rand.Text(), Tool: tool, Args: args}
+}
+
+func (r *run) propose(ctx context.Context, params map[string]any) *call {
+	c := &call{sent: r.event(text(params, "name"), params["arguments"])}
+	if earlier := r.resume(c.sent, params["inputResponses"] != nil || params["requestState"] != nil); earlier != nil {
+		return earlier
+	}
+	// An unfit call is never the gate's failure, or padding would get a call past every rule.
+	_, err := c.sent.Normalize()
+	unfit := err != nil
+	if !unfit {
+		c.Judgement, err = use(ctx, r.Proxy, control.GateCall, control.AgentCall{Namespace: r.Namespace, Event: c.sent})
+		unfit = httpx.StatusOf(err) < http.StatusInternalServerError
+	}
+	if err != nil && !unfit {
+		if j, _ := control.InSpiteOf(ctx, r.Link.Dir(), r.Namespace, c.sent); j.Decision == rules.Deny {
+			c.Judgement, err = j, nil
+		}
+	}
+	if c.Warning != "" {
+		r.Log.Warn("found no data, so none of your own rules apply, only the starter rules; name its place with --data, or run: thymus init")
+	}
+	switch {
+	case err != nil && r.FailOpen && !unfit:
+		r.Link.Dir().CountUnchecked()
+		r.Log.Warn("a call goes ahead unchecked", "tool", c.sent.Tool, "error", err)
+		c.Judgement = control.Judgement{Decision: rules.Allow}
+	case err != nil:
+		r.Log.Error("a call could not be judged, and was stopped", "tool", c.sent.Tool, "error", err)
+		c.Judgement = control.Judgement{Decision: rules.Deny, Reason: rules.Reason{Message: "It could not be judged: " + err.Error()}}
+	case c.held():
+		r.Log.Warn("a call waits for a person; see: thymus pending", "tool", c.sent.Tool, "rule", c.Rule, "id", c.Seq)
+	case c.Decision != rules.Allow:
+		r.Log.Info("a rule decided a call", "tool", c.sent.Tool, "rule", c.Rule, "decision", c.Decision)
+	}
+	return c
+}
+
+// awaitPerson updates a held call until it is decided or the wait is over. It stays held while the gate is out of reach.
+func (r *run) awaitPerson(ctx context.Context, c *call) {
+	ctx, cancel := context.WithTimeout(ctx, r.AskWait)
+	defer cancel()
+	for {
+		if j, err := use(ctx, r.Proxy, control.PollCall, control.AgentCall{Namespace: r.Namespace, Event: c.sent, Seq: c.Seq}); err == nil {
+			c.Judgement = j
+		}
+		if !c.held() || !worker.Sleep(ctx, pollPause) {
+			return
+		}
+	}
+}
+
+func parkingKey(e event.Event, wantsInput bool) string {
+	key := blake3.Sum256([]byte(jsonv.Key([]any{e.Tool, e.Args, wantsInput})))
+	return string(key[:])
+}
+
+func (r *run) park(c *call, wantsInput bool) {
+	key := parkingKey(c.sent, wantsInput)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c.parkedAt = time.Now()
+	r.parked.Add(key, append(take(r.parked, key), c))
+}
+
+// resume returns the parked call that e sends again, if there is one.
+func (r *run) resume(e event.Event, bringsInput bool) *call {
+	key := parkingKey(e, bringsInput)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	alike := slices.DeleteFunc(take(r.parked, key), func(c *call) bool { return time.Since(c.parkedAt) > parkedLife })
+	if len(alike) == 0 {
+		return nil
+	} else if len(alike) > 1 {
+		r.parked.Add(key, alike[1:])
+	}
+	return alike[0]
+}

@@ -1,0 +1,148 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
+)
+
+// Retention is applied ten times within the shortest limit, but at least daily.
+// Any oftener would cost the gate, as each erasure rewrites the file.
+const (
+	retentionPasses = 10
+	retentionPause  = time.Second
+	retentionLatest = 24 * time.Hour
+	// usualGap is the time between two passes that is believed under any limit. It has room for a late daily one.
+	usualGap = 36 * time.Hour
+	// justWritten covers the entries that a process writes as it starts, under the same clock.
+	justWritten = 10 * time.Minute
+)
+
+// retention applies the limits whenever they are due, and finishes erasures.
+func (k *Keeper) retention(wall func() time.Time) worker.Worker {
+	var clock waryClock
+	started, finish := time.Now(), k.finishErasures()
+	return worker.Worker{
+		Name: "retention", Pause: retentionPause, Wake: worker.Always, // payloads grow old even if nothing changes
+		Work: func(ctx context.Context) error {
+			if _, err := k.retainIfDue(ctx, clock.now(wall(), time.Since(started))); err != nil {
+				return err
+			}
+			return finish(ctx)
+		},
+	}
+}
+
+// ApplyDueRetention does a node's work of retention where none is running. Unless a
+// pass is due, it costs one query and, if there is a limit, reading one small file.
+func (k *Keeper) ApplyDueRetention(ctx context.Context) error {
+	erased, err := k.retainIfDue(ctx, time.Now())
+	if err != nil || erased.Count == 0 {
+		return err
+	}
+	return k.purgeOrWarn(ctx, erased)
+}
+
+// Retain sets a limit, and erases what is past it by the clock, which the operator vouches for.
+// A dry run does neither, and says what would be erased.
+func (k *Keeper) Retain(ctx context.Context, limit statecore.Retention, dryRun bool) (Erased, error) {
+	k.retaining.Lock()
+	defer k.retaining.Unlock()
+	now := time.Now().UTC()
+	if !dryRun {
+		if err := k.store.Update(ctx, func(tx *statecore.Tx) error { return tx.Retain(limit) }); err != nil {
+			return Erased{}, err
+		}
+		c := k.loadCalendar()
+		c[limit.Namespace] = reckoning{Believed: now, Wall: now}
+		if err := k.saveCalendar(c); err != nil {
+			return Erased{}, err
+		}
+	}
+	erased, err := k.store.ApplyCutoffs(ctx, dryRun, statecore.Cutoff{Retention: limit, Now: now})
+	if err != nil || erased.Count == 0 {
+		return Erased{Erased: erased}, err
+	}
+	return k.followUp(ctx, erased)
+}
+
+func (k *Keeper) retainIfDue(ctx context.Context, wall time.Time) (none statecore.Erased, _ error) {
+	k.retaining.Lock()
+	defer k.retaining.Unlock()
+	limits, err := statecore.Read(ctx, k.store, statecore.View.Retentions)
+	if err != nil || len(limits) == 0 {
+		return none, err
+	}
+	last := k.loadCalendar()
+	if !isDue(limits, last, wall) {
+		return none, nil
+	}
+
+	next := calendar{}
+	var cutoffs []statecore.Cutoff
+	for _, limit := range limits {
+		r, err := k.reckon(ctx, limit, last, wall)
+		if err != nil {
+			return none, err
+		}
+		next[limit.Namespace] = r
+		cutoffs = append(cutoffs, statecore.Cutoff{Retention: limit, Now: earlier(r.Believed, wall)})
+	}
+	erased, err := k.store.ApplyCutoffs(ctx, false, cutoffs...)
+	if err != nil {
+		return erased, err
+	}
+	return erased, k.saveCalendar(next)
+}
+
+func isDue(limits []statecore.Retention, last calendar, wall time.Time) bool {
+	for _, limit := range limits {
+		// A clock that is behind what has been believed has nothing more to erase.
+		r, known := last[limit.Namespace]
+		if !known || wall.After(r.Believed) && wall.Sub(r.Wall).Abs() >= min(retentionLatest, limit.Keep()/retentionPasses) {
+			return true
+		}
+	}
+	return false
+}
+
+// reckon brings a namespace's reckoning up to a wall time, and warns if it is left far behind.
+func (k *Keeper) reckon(ctx context.Context, limit statecore.Retention, last calendar, wall time.Time) (reckoning, error) {
+	r, known := last[limit.Namespace]
+	if !known {
+		written, err := k.lastSignOfLife(ctx, wall)
+		if err != nil {
+			return r, err
+		}
+		r = reckoning{Believed: written, Wall: written}
+	}
+	r, doubted := r.advance(wall, max(usualGap, limit.Keep()/retentionPasses))
+	if doubted < max(usualGap, limit.Keep()/2) {
+		return r, nil
+	}
+	message := fmt.Sprintf("the clock has moved on by %d days since retention last ran in namespace %s, so it will catch up only gradually; "+
+		"if the clock is right, set the limit again with thymus audit retain", doubted/(24*time.Hour), limit.Namespace)
+	return r, k.warn(ctx, "retention", message)
+}
+
+// lastSignOfLife stands in for the time of a pass of which there is no note.
+func (k *Keeper) lastSignOfLife(ctx context.Context, wall time.Time) (time.Time, error) {
+	return statecore.Read(ctx, k.store, func(v statecore.View) (time.Time, error) {
+		written, found, err := browse.LastWrittenBefore(v, wall.Add(-justWritten))
+		if !found {
+			return wall, err
+		}
+		return written, err
+	})
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

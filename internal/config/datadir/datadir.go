@@ -1,0 +1,125 @@
+// Package datadir knows the files of a data directory, apart from the ledger.
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/disk"
+)
+
+// Snapshots is the folder of the dump that /admin/snapshot writes.
+const Snapshots = "snapshots"
+
+// A Dir is the path of a data directory.
+type Dir string
+
+// Path returns the path of a file in d.
+func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
+
+const publisherKey = "publisher.key"
+
+// PublisherKey returns the key that signs capsules, made on first use.
+func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
+
+// TransportKey returns the libp2p key, in PEM. It is not the publisher's, so
+// that a node's address says nothing of what it signs.
+func (d Dir) TransportKey() ([]byte, error) {
+	key, err := d.key("transport.key")
+	if err != nil {
+		return nil, err
+	}
+	return key.PEM(), nil
+}
+
+func (d Dir) key(name string) (*capsule.Key, error) {
+	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return capsule.NewKey().PEM() })
+	if err != nil {
+		return nil, err
+	}
+	key, err := capsule.ParseKey(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; restore it from a backup, or remove it to get a new identity", d.Path(name), err)
+	}
+	return key, nil
+}
+
+// minToken is the shortest operator token that is accepted.
+const minToken = 16
+
+// OperatorToken returns the token that the operator routes need, made on first use.
+func (d Dir) OperatorToken() (string, error) {
+	const name = "operator.token"
+	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return []byte(rand.Text() + "\n") })
+	token := strings.TrimSpace(string(data))
+	if err == nil && len(token) < minToken {
+		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(name), minToken)
+	}
+	return token, err
+}
+
+// Save makes a file that only its owner can read appear whole, and durably.
+func (d Dir) Save(name string, content disk.Content) error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	return disk.Replace(d.Path(name), disk.Private, content)
+}
+
+func (d Dir) write(name string, data []byte) error { return d.Save(name, disk.Bytes(data)) }
+
+const lastP2PFile = "p2p.addr"
+
+// LastP2P returns the address that the node last picked for its peers, or "".
+func (d Dir) LastP2P() string {
+	data, _ := os.ReadFile(d.Path(lastP2PFile)) // without it, another is picked
+	return strings.TrimSpace(string(data))
+}
+
+// SetLastP2P records that address.
+func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n")) }
+
+// Running is how a node tells commands where to find it.
+type Running struct {
+	PID int    `json:"pid"`
+	API string `json:"api"`
+	// Holder is set if it is no node, but a command that answers agents while it has the store.
+	Holder bool `json:"holder,omitempty"`
+	// Certificate is the DER of what the node presents, if it serves TLS.
+	Certificate []byte `json:"certificate,omitempty"`
+}
+
+const runningFile = "node.json"
+
+// Announce records that a node is running.
+func (d Dir) Announce(r Running) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return d.write(runningFile, data)
+}
+
+// Withdraw undoes Announce, also for a node that was killed.
+func (d Dir) Withdraw() error { return d.remove(runningFile) }
+
+func (d Dir) remove(name string) error {
+	if err := os.Remove(d.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Running returns what a node has announced. It can be believed only while
+// another process holds the store.
+func (d Dir) Running() (r Running, ok bool) {
+	data, err := os.ReadFile(d.Path(runningFile))
+	return r, err == nil && json.Unmarshal(data, &r) == nil
+}

@@ -1,0 +1,83 @@
+// Package settings reads a node's settings. Flags override the environment,
+// which overrides the one file, which overrides the defaults.
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+// Settings are the values in effect.
+type Settings struct {
+	Listen, GRPC       string
+	AgentToken         string
+	Keys               struct{ ActiveID, Active, NextID, Next, Region string }
+	TLS                struct{ Cert, Key, ClientCA string }
+	P2P, Peers, Relays []string
+	MDNS, DHT, Relay   bool
+	immune.Settings
+	Snapshots snapshot.Policy
+	// Author writes rules for incident and learn, where they are given none.
+	Author string
+
+	// Report says where each came from.
+	Report Report
+}
+
+// A value is what one source says of one key.
+type value struct {
+	texts  []string
+	source Source
+	// from is the file and line, the variable or the flag.
+	from string
+}
+
+// Load reads the settings for a data directory. Commands read them as the node
+// does, so a retest is the same with or without one. flags may be nil, or have those of [AddFlags].
+func Load(dir datadir.Dir, flags *pflag.FlagSet) (*Settings, error) {
+	if err := applyEnvFile(flags); err != nil {
+		return nil, err
+	}
+	absolute, _ := filepath.Abs(string(dir)) // it is only shown
+	s := &Settings{Report: Report{Data: absolute, Read: time.Now().UTC()}}
+	keys := s.keys()
+	inFile, err := s.readFile(dir, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, k := range keys {
+		entry := Entry{Key: k.name, Source: Default}
+		// What is overridden is checked too, or it would fail only once the override is gone.
+		for _, v := range []*value{k.byDefault(), inFile[k.name], k.inEnvironment(), k.inFlags(flags)} {
+			if v == nil {
+				continue
+			} else if entry.Value, err = k.kind.set(v.texts); err != nil {
+				if v.from == "--"+k.name {
+					return nil, fmt.Errorf("%s: %w", v.from, err)
+				}
+				return nil, fmt.Errorf("%s: %s: %w", v.from, k.name, err)
+			}
+			entry.Source, entry.From = v.source, v.from
+		}
+		s.Report.Settings = append(s.Report.Settings, entry)
+	}
+	if s.Attest && len(s.SignOff) > 0 {
+		return nil, fmt.Errorf("%s: attest publishes unasked, which sign_off (%s) rules out; drop one of them",
+			s.Report.entry("attest").From, s.Report.entry("sign_off").From)
+	}
+	return s, nil
+}
+
+func (k key) byDefault() *value {
+	if k.usual == "" {
+		return nil
+	}
+	return &value{texts: []string{k.usual}, source: Default}
+}

@@ -1,0 +1,105 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/thymus-network/thymus/internal/archive/audit"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/claim"
+)
+
+// The operations on claims and domain packs.
+var (
+	SubmitClaim      = define("claims/submit", (*Service).submitClaim)
+	ListClaims       = define("claims/list", readingClaims(func(v statecore.View, ns, _ string) ([]claim.Claim, error) { return v.Claims(ns, 0, 0) }))
+	ShowClaim        = define("claims/show", readingClaims(statecore.View.Claim))
+	ExportProof      = define("claims/export", (*Service).exportProof)
+	ChallengeClaim   = define("claims/challenge", (*Service).challengeClaim)
+	ListChallenges   = define("claims/challenges", readingClaims(statecore.View.Challenges))
+	ResolveChallenge = define("claims/resolve", (*Service).resolveChallenge)
+	ListPacks        = define("domains/list", reading(statecore.View.Packs))
+	ShowPack         = define("domains/show", (*Service).showPack)
+	RegisterPack     = define("domains/register", (*Service).Register)
+)
+
+// A ClaimRef names a claim or a challenge.
+type ClaimRef struct {
+	Namespace string `json:"ns,omitempty"`
+	ID        string `json:"id,omitempty"`
+}
+
+func (r ClaimRef) ns() string { return cmp.Or(r.Namespace, statecore.DefaultNamespace) }
+
+// readingClaims first records what has fallen due, which only a running node does unasked.
+func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
+	return func(s *Service, ctx context.Context, ref ClaimRef) (out Out, _ error) {
+		if err := s.Store.CheckConsequences(ctx); err != nil {
+			return out, err
+		}
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return read(v, ref.ns(), ref.ID) })
+	}
+}
+
+// A NewClaim is a claim for a namespace.
+type NewClaim struct {
+	Namespace string        `json:"ns,omitempty"`
+	Claim     claim.Request `json:"claim"`
+}
+
+func (s *Service) submitClaim(ctx context.Context, c NewClaim) (claim.Record, error) {
+	return s.Store.Claim(ctx, cmp.Or(c.Namespace, statecore.DefaultNamespace), c.Claim)
+}
+
+func (s *Service) exportProof(ctx context.Context, ref ClaimRef) (json.RawMessage, error) {
+	return readingClaims(func(v statecore.View, ns, id string) (json.RawMessage, error) {
+		return audit.ExportProof(v, ns, id, s.Upkeep.SignCheckpoint)
+	})(s, ctx, ref)
+}
+
+// A NewChallenge is an objection to a claim.
+type NewChallenge struct {
+	ClaimRef
+	claim.Objection
+}
+
+func (s *Service) challengeClaim(ctx context.Context, c NewChallenge) (claim.Challenge, error) {
+	return s.Store.Challenge(ctx, c.ns(), c.ID, c.Objection)
+}
+
+// A ChallengeAnswer is the operator's answer to a challenge.
+type ChallengeAnswer struct {
+	ClaimRef
+	Status claim.Verdict `json:"status"`
+	Reason string        `json:"reason"`
+}
+
+func (s *Service) resolveChallenge(ctx context.Context, r ChallengeAnswer) (claim.Challenge, error) {
+	return s.Store.Resolve(ctx, r.ns(), r.ID, r.Status, r.Reason)
+}
+
+// A PackRef names a domain pack.
+type PackRef struct {
+	Key string `json:"key"`
+}
+
+func (s *Service) showPack(ctx context.Context, ref PackRef) (*claim.Pack, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (*claim.Pack, error) { return v.Pack(ref.Key) })
+}
+
+// Registered is AgentState's answer to a new pack.
+type Registered struct {
+	Key    string `json:"key"`
+	Status string `json:"status"`
+}
+
+// Register adds the domain pack that a manifest describes.
+func (s *Service) Register(ctx context.Context, manifest json.RawMessage) (Registered, error) {
+	pack, err := claim.ParsePack(manifest)
+	if err != nil {
+		return Registered{}, httpx.BadRequest(err)
+	}
+	return Registered{pack.Key(), "registered"}, s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.RegisterPack(pack) })
+}

@@ -1,0 +1,247 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+// lockWait is how long a command waits for another that has the store open.
+const lockWait = 2 * time.Minute
+
+// A Client reaches the node on a data directory, or else its store.
+type Client struct {
+	// Fresh is set if the directory has no store, and an empty one stands in.
+	Fresh bool
+
+	local *Service
+	close func() error
+
+	api, token string
+	http       *http.Client
+}
+
+// IfMissing says what Connect does about a directory with no store.
+type IfMissing int
+
+// The choices. Only a command that writes may start a new history.
+const (
+	Fail IfMissing = iota
+	Create
+	ReadAsEmpty
+	// StandIn is Create for an agent, whose store is marked as one that nobody has set up.
+	StandIn
+)
+
+// Connect opens the store in dir or, if a node has it, connects to that node.
+func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	return connect(ctx, dir, missing, false)
+}
+
+// Visit is [Connect] for one quick operation, which a command that has the store can also
+// do. That may end at any moment, so the caller must try again if [NeverArrived] says so.
+func Visit(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	return connect(ctx, dir, missing, true)
+}
+
+// Visiting lends out a client on a visit of its own, and does so again if the work never arrived.
+func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, work func(context.Context, *Client) error) error {
+	for {
+		client, err := Visit(ctx, dir, missing)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(work(ctx, client), client.Close())
+		if !NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// At does the operation on a visit of its own.
+func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
+	done := false
+	err := Visiting(ctx, dir, missing, func(ctx context.Context, client *Client) (err error) {
+		out, err = op.Call(ctx, client, in)
+		done = err == nil
+		return err
+	})
+	if done {
+		return out, nil // what was done is durable, even if the store did not close cleanly
+	}
+	return out, err
+}
+
+func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, anyHolder bool) (*Client, error) {
+	open := statecore.Open
+	if missing == Create || missing == StandIn {
+		open = statecore.Create
+	}
+	if missing == StandIn && !statecore.Exists(string(dir)) {
+		if err := dir.MarkStandIn(); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	for {
+		store, err := open(string(dir))
+		switch {
+		case err == nil:
+			return openLocal(dir, store)
+		case errors.Is(err, statecore.ErrNoStore) && missing == ReadAsEmpty:
+			return openEmpty()
+		case errors.Is(err, statecore.ErrNoStore):
+			return nil, fmt.Errorf("%w; check --data or THYMUS_DATA", err)
+		case !errors.Is(err, statecore.ErrLocked):
+			return nil, err
+		}
+		if running, ok := dir.Running(); ok && (anyHolder || !running.Holder) {
+			token, err := dir.OperatorToken()
+			return &Client{api: running.API, token: token, http: direct(running.Certificate), close: func() error { return nil }}, err
+		}
+		if !worker.Sleep(ctx, 20*time.Millisecond) {
+			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", err)
+		}
+	}
+}
+
+func openLocal(dir datadir.Dir, store *statecore.Store) (*Client, error) {
+	// Holding the store shows that any announcement is a killed node's.
+	withdrawErr := dir.Withdraw()
+	config, configErr := settings.Load(dir, nil)
+	key, keyErr := dir.PublisherKey()
+	if err := cmp.Or(withdrawErr, configErr, keyErr); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Client{local: NewService(store, key, config.Settings, config.Snapshots), close: store.Close}, nil
+}
+
+func openEmpty() (*Client, error) {
+	dir, err := os.MkdirTemp("", "thymus-empty-")
+	if err != nil {
+		return nil, err
+	}
+	store, err := statecore.Create(dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return &Client{
+		Fresh: true, local: NewService(store, capsule.NewKey(), immune.Settings{}, snapshot.Policy{}),
+		close: func() error { return errors.Join(store.Close(), os.RemoveAll(dir)) },
+	}, nil
+}
+
+// UseScratchNode says how to start a node for the local tests, should the client do retests itself.
+func (c *Client) UseScratchNode(start harness.ScratchNode) {
+	if c.local != nil {
+		c.local.ScratchNode = start
+	}
+}
+
+// Close releases the store, if the client has it.
+func (c *Client) Close() error { return c.close() }
+
+// Call does the operation.
+func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
+	if c.local != nil {
+		return op.do(c.local, statecore.WithActor(ctx, captoken.Operator), in)
+	}
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	answer, err := c.request(ctx, http.MethodPost, op.name, body)
+	if err != nil {
+		return out, err
+	}
+	defer answer.Close()
+	data, err := io.ReadAll(answer)
+	if err == nil {
+		err = jsonv.Unmarshal(data, &out)
+	}
+	return out, err
+}
+
+// direct ignores proxy settings: the token is for this machine's node alone.
+// Over TLS it trusts just the certificate that the node announced, which is
+// seldom made out to the local address.
+func direct(certificate []byte) *http.Client {
+	pinned := &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(s tls.ConnectionState) error {
+		if !bytes.Equal(s.PeerCertificates[0].Raw, certificate) {
+			return errors.New("its certificate is not the one that it announced")
+		}
+		return nil
+	}}
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: pinned}}
+}
+
+func (c *Client) request(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.api+Prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	refusal := &httpx.Error{Status: resp.StatusCode}
+	if json.NewDecoder(resp.Body).Decode(refusal) != nil {
+		refusal.Message = "the node answered " + resp.Status + "; it may be another release, so restart it"
+	}
+	return nil, refusal
+}
+
+var errNoAnswer = errors.New("the node does not answer")
+
+// IsFinding reports whether an operation's error is a refusal of a capsule, as
+// opposed to a failure to do the work.
+func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnprocessableEntity }
+
+// NeverArrived reports whether an operation failed before it reached a node, as
+// when the node has just stopped. It is then safe to connect and try again.
+func NeverArrived(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	// A listener that closes resets the connections that it has not yet accepted.
+	return ok && (failed.Op == "dial" || errors.Is(err, errNoAnswer) && errors.Is(err, syscall.ECONNRESET))
+}
+
+// NeedsToken reports whether the running node turns away an agent that has no token.
+func (c *Client) NeedsToken(ctx context.Context) (bool, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api+"/v1/default/gate/0", nil)
+	if err != nil {
+		return false, err
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	return resp.StatusCode == http.StatusUnauthorized, resp.Body.Close()
+}

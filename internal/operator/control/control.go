@@ -1,0 +1,112 @@
+// Package control is all that an operator can do to a node. Each operation is
+// written once: a running node serves it over HTTP, and when none is running, a
+// [Client] opens the store and calls it directly.
+package control
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/archive/upkeep"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+// Prefix starts the path of every operator route.
+const Prefix = "/operator/v1/"
+
+// maxRequest has room for a batch of imported runs.
+const maxRequest = 1 << 30
+
+// A Service is what operations act on.
+type Service struct {
+	*immune.System
+	Upkeep *upkeep.Keeper
+	// Metrics has the figures of whatever registers its own there.
+	Metrics *prometheus.Registry
+	Node    *Serving // nil if no node is running
+
+	scanned *incident.Scanned
+}
+
+// NewService puts together all of a node that needs no network, around the store in its data directory.
+func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
+	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
+	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
+	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
+	return s
+}
+
+// Serving is the part of a running node that operations can see.
+type Serving struct {
+	API      string
+	GRPC     string // empty if it is off
+	Network  Peering
+	Sessions *captoken.Sessions
+	Settings *settings.Report // nil if another program has started the node
+	Closing  <-chan struct{}
+}
+
+// None is the input or output of an operation that has none.
+type None struct{}
+
+// An Op is one operation: POST Prefix+name, with In and Out as JSON.
+type Op[In, Out any] struct {
+	name string
+	do   func(*Service, context.Context, In) (Out, error)
+}
+
+// routes gains the operations as they are defined.
+var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error{
+	"GET " + Prefix + alertStream: (*Service).streamAlerts,
+	"GET " + Prefix + exportRoute: (*Service).streamExport,
+}
+
+// Routes lists the patterns that [Service.Handler] serves.
+func Routes() []string { return jsonv.Keys(routes) }
+
+var types = map[string][2]reflect.Type{}
+
+// Types returns what a route takes and gives as JSON, or nil if it is no operation.
+func Types(route string) (in, out reflect.Type) { return types[route][0], types[route][1] }
+
+func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
+	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
+	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
+		var in In
+		body, err := httpx.Body(w, r, maxRequest)
+		if err != nil {
+			return err
+		}
+		if err := jsonv.Unmarshal(body, &in); err != nil && len(body) > 0 {
+			return httpx.BadRequest(fmt.Errorf("the body: %w", err))
+		}
+		out, err := do(s, r.Context(), in)
+		if err != nil {
+			return err
+		}
+		return httpx.Write(w, http.StatusOK, Plain(out))
+	}
+	return Op[In, Out]{name: name, do: do}
+}
+
+// Handler serves the operations, the alert stream and the export. It checks no token.
+func (s *Service) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, serve := range routes {
+		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error { return serve(s, w, r) }))
+	}
+	return mux
+}

@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+const (
+	// briefly is how long a command may have the store before it answers agents. Most are done by then.
+	briefly = 100 * time.Millisecond
+	// lastAnswers is how long a command that is done waits for answers under way.
+	lastAnswers = 20 * time.Second
+)
+
+// AnswerAgents has a client that holds the store serve hooks and the MCP proxy, as a
+// node would. Otherwise a long command, or one whose output nobody reads, would keep
+// them from the gate.
+func (c *Client) AnswerAgents() {
+	if c.local == nil || c.Fresh {
+		return
+	}
+	stop := make(chan func() error, 1)
+	starting := time.AfterFunc(briefly, func() { stop <- c.local.serveAgents() })
+	closeStore := c.close
+	c.close = func() error {
+		if starting.Stop() {
+			return closeStore()
+		}
+		return errors.Join((<-stop)(), closeStore())
+	}
+}
+
+// serveAgents does its best: if it cannot serve, agents wait, and then read the rules themselves.
+func (s *Service) serveAgents() (stop func() error) {
+	dir := datadir.Dir(s.Store.Dir())
+	nothing := func() error { return nil }
+	token, err := dir.OperatorToken()
+	if err != nil {
+		return nothing
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nothing
+	}
+	guard, operations := captoken.NewGuard(captoken.Keys{}, "", token), s.Handler()
+	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		if err := guard.CheckOperator(r.Header.Get("Authorization")); err != nil {
+			return err
+		}
+		operations.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
+		return nil
+	})}
+	go server.Serve(listener) //nolint:errcheck // it ends by Shutdown
+	_ = dir.Announce(datadir.Running{PID: os.Getpid(), API: "http://" + listener.Addr().String(), Holder: true})
+
+	return func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), lastAnswers)
+		defer cancel()
+		withdrawn := dir.Withdraw()
+		if server.Shutdown(ctx) != nil {
+			return errors.Join(withdrawn, server.Close())
+		}
+		return withdrawn
+	}
+}

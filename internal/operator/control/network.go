@@ -1,0 +1,238 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/config/invite"
+	"github.com/thymus-network/thymus/internal/config/peeraddr"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/peerbook"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// The operations on networks and peers.
+var (
+	Networks   = define("networks/list", (*Service).networks)
+	Join       = define("networks/join", (*Service).join)
+	Leave      = define("networks/leave", (*Service).leave)
+	Peers      = define("peers/list", (*Service).peers)
+	AddPeer    = define("peers/add", (*Service).addPeer)
+	RemovePeer = define("peers/remove", (*Service).removePeer)
+	Sync       = define("peers/sync", (*Service).sync)
+	Fetch      = define("capsules/fetch", (*Service).fetch)
+)
+
+// Peering is a running node's part in its networks.
+type Peering interface {
+	Addrs() []string
+	Peers() int
+	Progress() Progress
+	// CatchUp starts a comparison with every peer.
+	CatchUp()
+	// Fetch asks the peers of one network, or of all, for a capsule.
+	Fetch(ctx context.Context, cid, network string) (found bool)
+}
+
+// Progress is how level a node is with its peers.
+type Progress struct {
+	Peers    []PeerState                `json:"peers"`
+	Networks map[string]NetworkProgress `json:"networks"`
+	// Comparing is set while it is not yet known how far Behind the node is.
+	Comparing bool `json:"comparing"`
+	Behind    int  `json:"behind"`
+	// Fetched counts the documents that catch-up has brought since the node started.
+	Fetched int64 `json:"fetched"`
+}
+
+// NetworkProgress is the same for one network.
+type NetworkProgress struct {
+	Peers     int `json:"peers"`
+	Documents int `json:"documents"`
+	// Sum is the same on nodes that have the same documents.
+	Sum    string `json:"sum,omitempty"`
+	Behind int    `json:"behind"`
+}
+
+// A PeerState is a peer that is connected, or saved, or both.
+type PeerState struct {
+	ID       string   `json:"id"`
+	Addr     string   `json:"addr,omitempty"`
+	State    string   `json:"state"`
+	Saved    bool     `json:"saved,omitempty"`
+	Networks []string `json:"networks"`
+	Behind   int      `json:"behind"`
+	Error    string   `json:"error,omitempty"` // of the last comparison
+}
+
+// The states of a peer.
+const (
+	Connected = "connected"
+	Relayed   = "relayed"
+	Away      = "away"
+	Blocked   = "blocked"
+)
+
+func (s *Service) peering() (Peering, error) {
+	if s.Node == nil {
+		return nil, httpx.Errorf(http.StatusConflict, "no node is running on this data directory; start one with: thymus node")
+	}
+	return s.Node.Network, nil
+}
+
+// progress is empty if no node is running.
+func (s *Service) progress() Progress {
+	if p, err := s.peering(); err == nil {
+		return p.Progress()
+	}
+	return Progress{}
+}
+
+// A Membership is a network that the node is in.
+type Membership struct {
+	registry.Network
+	NetworkProgress
+	// Addrs are those that were saved with it.
+	Addrs []string `json:"addrs"`
+}
+
+func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ error) {
+	joined, joinedErr := s.Registry.Networks(ctx)
+	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
+	progress := s.progress()
+	for _, n := range joined {
+		m := Membership{n, progress.Networks[n.Name], []string{}}
+		for _, p := range saved {
+			if p.Network == n.Name {
+				m.Addrs = append(m.Addrs, p.Addr)
+			}
+		}
+		all = append(all, m)
+	}
+	return all, cmp.Or(err, joinedErr)
+}
+
+// An Admission is all of an invitation but its secret, which must be in the data directory.
+type Admission struct {
+	registry.Network
+	Addrs []string     `json:"addrs,omitempty"`
+	Trust []capsule.ID `json:"trust,omitempty"`
+	// Admin makes the first of those an admin key.
+	Admin bool `json:"admin,omitempty"`
+}
+
+func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error) {
+	if a.Name, err = invite.ParseName(a.Name); err != nil {
+		return a, httpx.BadRequest(err)
+	} else if _, err := peeraddr.Parse(a.Addrs...); err != nil {
+		return a, httpx.BadRequest(err)
+	} else if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
+		return a, httpx.Errorf(http.StatusBadRequest, "a network's id is 32 hex digits")
+	}
+	var trust []registry.Publisher
+	for i, id := range a.Trust {
+		if id != s.ID() {
+			trust = append(trust, registry.Publisher{ID: id, Name: a.Name, Admin: a.Admin && i == 0})
+		}
+	}
+	if err := s.Registry.Join(ctx, a.Network, a.Addrs, trust...); err != nil {
+		return a, err
+	}
+	return a, s.settle(ctx)
+}
+
+func (s *Service) leave(ctx context.Context, n registry.Network) (registry.Network, error) {
+	return s.Registry.Leave(ctx, n.Name)
+}
+
+func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
+	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
+	all := s.progress().Peers
+	for _, p := range saved {
+		id := p.Addr[strings.LastIndex(p.Addr, "/")+1:]
+		i := slices.IndexFunc(all, func(known PeerState) bool { return known.ID == id })
+		if i < 0 {
+			i, all = len(all), append(all, PeerState{ID: id, State: Away, Networks: []string{}})
+		}
+		if p.Blocked {
+			all[i].State = Blocked
+		} else {
+			all[i].Saved, all[i].Addr = true, cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
+		}
+	}
+	return all, err
+}
+
+func (s *Service) addPeer(ctx context.Context, p peerbook.Peer) (peerbook.Peer, error) {
+	p = peerbook.Peer{Addr: strings.TrimSpace(p.Addr), Blocked: p.Blocked}
+	_, err := peeraddr.Parse(p.Addr)
+	if p.Blocked {
+		id, idErr := peeraddr.ID(p.Addr)
+		p.Addr, err = id.String(), idErr
+	}
+	if err != nil {
+		return p, httpx.BadRequest(err)
+	}
+	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Add(tx, p) })
+}
+
+func (s *Service) removePeer(ctx context.Context, p peerbook.Peer) (peerbook.Peer, error) {
+	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Remove(tx, strings.TrimSpace(p.Addr)) })
+}
+
+// A SyncRequest asks how level the node is and, with Start, first has it compare afresh.
+type SyncRequest struct {
+	Start bool `json:"start,omitempty"`
+	// Settle has the answer wait a little for the retests of what has come.
+	Settle bool `json:"settle,omitempty"`
+}
+
+func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
+	p, err := s.peering()
+	if err != nil {
+		return Progress{}, err
+	} else if r.Start {
+		p.CatchUp()
+	}
+	if r.Settle {
+		err = s.settle(ctx)
+	}
+	return p.Progress(), err
+}
+
+// A Wish is for one capsule, from the peers of one network or of all.
+type Wish struct {
+	CID  string `json:"cid"`
+	From string `json:"from,omitempty"`
+}
+
+const fetchTime = 30 * time.Second
+
+func (s *Service) fetch(ctx context.Context, w Wish) (e registry.Entry, err error) {
+	if w.CID, err = capsule.ParseCID(w.CID); err != nil {
+		return e, httpx.BadRequest(fmt.Errorf("%w; to fetch one takes the whole of it", err))
+	}
+	if w.From != "" {
+		n, err := s.Registry.Network(ctx, w.From)
+		if w.From = n.Name; err != nil {
+			return e, err
+		}
+	}
+	p, err := s.peering()
+	if err != nil {
+		return e, err
+	}
+	asking, cancel := context.WithTimeout(ctx, fetchTime)
+	defer cancel()
+	if !p.Fetch(asking, w.CID, w.From) {
+		return e, fmt.Errorf("capsule %s: %w at any connected peer", w.CID, statecore.ErrNotFound)
+	}
+	return s.settled(ctx, w.CID)
+}

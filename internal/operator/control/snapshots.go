@@ -1,0 +1,157 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/thymus-network/thymus/internal/archive/replica"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
+)
+
+// The operations on snapshots.
+var (
+	TakeSnapshot  = define("snapshots/create", (*Service).takeSnapshot)
+	ListSnapshots = define("snapshots/list", (*Service).listSnapshots)
+	LastGood      = define("snapshots/last-good", (*Service).lastGood)
+
+	ShowSnapshot    = define("snapshots/show", opening(showSnapshot))
+	DiffSnapshots   = define("snapshots/diff", opening(diffSnapshots))
+	RestoreSnapshot = define("snapshots/restore", opening(restoreSnapshot))
+	CheckSnapshots  = define("snapshots/verify", (*Service).checkSnapshots)
+	PushSnapshots   = define("snapshots/push", (*Service).pushSnapshots)
+
+	FailSafes       = define("fail-safe/list", reading(statecore.View.FailSafes))
+	ReleaseFailSafe = define("fail-safe/release", (*Service).releaseFailSafe)
+)
+
+// A NewSnapshot asks for one of a namespace, or of an agent's objects in it.
+type NewSnapshot struct {
+	Namespace string `json:"ns"`
+	snapshot.Request
+}
+
+func (s *Service) takeSnapshot(ctx context.Context, n NewSnapshot) (snapshot.Taken, error) {
+	return s.Store.TakeSnapshot(ctx, cmp.Or(n.Namespace, statecore.DefaultNamespace), n.Request)
+}
+
+// A SnapshotFilter narrows a list. The zero value lists all.
+type SnapshotFilter struct {
+	Namespace string `json:"ns,omitempty"`
+	Agent     string `json:"agent,omitempty"`
+	Limit     int    `json:"limit,omitempty"`
+}
+
+func (s *Service) listSnapshots(ctx context.Context, f SnapshotFilter) ([]snapshot.Info, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots(f.Namespace, f.Agent, f.Limit) })
+}
+
+// A ViolationRef names a violation by its id, or the latest of a rule by its name.
+type ViolationRef struct {
+	Violation string `json:"violation"`
+}
+
+func (s *Service) lastGood(ctx context.Context, r ViolationRef) (snapshot.Info, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (snapshot.Info, error) { return v.LastGood(r.Violation) })
+}
+
+// Lent is what an operator adds to the node's mirrors for one operation.
+type Lent struct {
+	// Mirror is the address of one more.
+	Mirror string `json:"mirror,omitempty"`
+	// Read is the credential for reading buckets, which a node need not have.
+	Read mirror.Credential `json:"read,omitzero"`
+}
+
+func (s *Service) mirrors(l Lent) (more []snapshot.Mirror, _ error) {
+	if l.Read != (mirror.Credential{}) {
+		more = slices.Clone(s.Upkeep.Mirrors())
+	}
+	if l.Mirror != "" {
+		m, err := mirror.Open(l.Mirror)
+		if err != nil {
+			return nil, httpx.BadRequest(err)
+		}
+		more = append(more, m)
+	}
+	for i, m := range more {
+		more[i] = mirror.ReadingAs(m, l.Read)
+	}
+	return more, nil
+}
+
+// A SnapshotRef names a snapshot by the start of its id.
+type SnapshotRef struct {
+	ID string `json:"id"`
+	// To is the second of two to compare. Without it, that is the present.
+	To     string `json:"to,omitempty"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	Lent
+}
+
+// opening makes an operation that reads snapshots, for which damage is a finding.
+func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) func(*Service, context.Context, SnapshotRef) (Out, error) {
+	return func(s *Service, ctx context.Context, ref SnapshotRef) (out Out, _ error) {
+		mirrors, err := s.mirrors(ref.Lent)
+		if err == nil {
+			out, err = do(ctx, s.Store, ref, mirrors)
+		}
+		if errors.Is(err, snapshot.ErrDamaged) {
+			err = httpx.Errorf(http.StatusUnprocessableEntity, "%v", err)
+		}
+		return out, err
+	}
+}
+
+func showSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Contents, error) {
+	return s.OpenSnapshot(ctx, ref.ID, mirrors...)
+}
+
+func diffSnapshots(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Difference, error) {
+	return s.CompareSnapshots(ctx, ref.ID, ref.To, mirrors...)
+}
+
+func restoreSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Restored, error) {
+	return s.RestoreSnapshot(ctx, ref.ID, ref.DryRun, mirrors...)
+}
+
+func (s *Service) checkSnapshots(ctx context.Context, l Lent) (snapshot.Checkup, error) {
+	mirrors, err := s.mirrors(l)
+	if err != nil {
+		return snapshot.Checkup{}, err
+	}
+	return s.Upkeep.CheckSnapshots(ctx, func(int) error { return nil }, mirrors...)
+}
+
+// A PushOrder is for one mirror or, without an address, for the node's own.
+type PushOrder struct {
+	Mirror string `json:"mirror,omitempty"`
+	// All sends everything again.
+	All bool `json:"all,omitempty"`
+}
+
+func (s *Service) pushSnapshots(ctx context.Context, o PushOrder) ([]replica.Pushed, error) {
+	mirrors, err := s.mirrors(Lent{Mirror: o.Mirror})
+	if o.Mirror == "" {
+		mirrors = s.Upkeep.Mirrors()
+	}
+	if len(mirrors) == 0 {
+		return nil, cmp.Or(err, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror")))
+	}
+	return s.Upkeep.Push(ctx, o.All, mirrors...)
+}
+
+// A FailSafeRef names an agent in fail-safe by its violation, name, run or token.
+type FailSafeRef struct {
+	Namespace string `json:"ns,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (s *Service) releaseFailSafe(ctx context.Context, r FailSafeRef) ([]statecore.FailSafe, error) {
+	return s.Store.ReleaseFailSafe(ctx, r.Namespace, r.Name)
+}

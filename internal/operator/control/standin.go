@@ -1,0 +1,80 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
+)
+
+// judgeForAgent has the gate judge a call from a hook or the proxy. Those start a store
+// if they find none, as when the data has been moved. Until someone sets that one up,
+// the starter rules stand in for its own, and every answer says so.
+func (s *Service) judgeForAgent(ctx context.Context, ns string, call event.Event, gate func() (statecore.Ruling, error)) (Judgement, error) {
+	standsIn, err := s.standsIn(ctx)
+	if err != nil {
+		return Judgement{}, err
+	}
+	if !standsIn {
+		r, err := gate()
+		return judgementOf(r), err
+	}
+	warning := fmt.Sprintf("Thymus found no data in %s, so none of your own rules apply, only the starter rules. "+
+		"If the data has moved, name its place with --data; otherwise run: thymus init", s.Store.Dir())
+	j := byStarterRules(call)
+	if j.Decision == rules.Deny {
+		call.Error = "not run: the starter rule " + j.Rule + " stopped it"
+		_ = s.Store.Witness(ctx, ns, call) // the denial stands even if this is not stored
+	} else {
+		r, err := gate()
+		if err != nil {
+			return Judgement{}, err
+		}
+		j = judgementOf(r)
+	}
+	j.Warning = warning
+	return j, nil
+}
+
+func (s *Service) standsIn(ctx context.Context) (bool, error) {
+	if !datadir.Dir(s.Store.Dir()).StandsIn() {
+		return false, nil
+	}
+	installed, err := statecore.Read(ctx, s.Store, statecore.View.Rules)
+	if len(installed) == 0 || err != nil {
+		return err == nil, err
+	}
+	return false, datadir.Dir(s.Store.Dir()).SetUp()
+}
+
+// byStarterRules judges a call by itself, where the operator's rules are out of reach.
+// Nothing can be held there, so the decision is allow or deny.
+func byStarterRules(call event.Event) Judgement {
+	call, _ = call.Unwrapped() // the gate refuses what is broken
+	steps := repro.Play(rules.NewSet(nil, starter.Rules()...), []event.Event{call})
+	if len(steps) == 0 || !steps[0].Decision.Action.Stops() {
+		return Judgement{Decision: rules.Allow}
+	}
+	return Judgement{Decision: rules.Deny, Reason: steps[0].Decision.Reason}
+}
+
+// InSpiteOf judges a call that the gate has failed on. It goes by the
+// rules on the disk or, if those cannot be read either, by the starter rules.
+func InSpiteOf(ctx context.Context, dir datadir.Dir, ns string, call event.Event) (_ Judgement, byOwnRules bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastResort)
+	defer cancel()
+	d, err := statecore.Advise(ctx, string(dir), ns, call)
+	if err != nil {
+		return byStarterRules(call), false
+	}
+	return judgementOf(statecore.Ruling{Decision: d}), true
+}
+
+// lastResort is how long InSpiteOf may take, after the gate has had its time.
+const lastResort = 5 * time.Second

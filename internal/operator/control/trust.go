@@ -1,0 +1,84 @@
+package control
+
+import (
+	"context"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/registry"
+)
+
+// The operations on trust and keys.
+var (
+	Trust     = define("trust/add", (*Service).trust)
+	Distrust  = define("trust/remove", (*Service).distrust)
+	Trusted   = define("trust/list", (*Service).trusted)
+	Suspend   = define("trust/suspend", (*Service).suspend)
+	RotateKey = define("keys/rotate", (*Service).rotateKey)
+	RevokeKey = define("keys/revoke", (*Service).revokeKey)
+)
+
+// A Signer is a publisher to trust, or to stop trusting.
+type Signer struct {
+	ID   capsule.ID `json:"id"`
+	Name string     `json:"name,omitempty"`
+	// Admin, if it is left out, stays as it was.
+	Admin *bool `json:"admin,omitempty"`
+}
+
+func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
+	var err error
+	if p.Admin == nil {
+		err = s.Registry.Trust(ctx, p.ID, p.Name)
+	} else {
+		err = s.Registry.TrustAs(ctx, p.ID, p.Name, *p.Admin)
+	}
+	if err != nil {
+		return p, err
+	}
+	return p, s.settle(ctx)
+}
+
+func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {
+	if err := s.Registry.Distrust(ctx, p.ID); err != nil {
+		return p, err
+	}
+	return p, s.settle(ctx)
+}
+
+func (s *Service) trusted(ctx context.Context, _ None) ([]registry.Publisher, error) {
+	return s.Registry.Trusted(ctx)
+}
+
+// A Suspension puts all adopted rules in shadow, or ends that.
+type Suspension struct {
+	Suspended bool `json:"suspended"`
+}
+
+func (s *Service) suspend(ctx context.Context, in Suspension) (Suspension, error) {
+	return in, s.Registry.Suspend(ctx, in.Suspended)
+}
+
+// A KeyChange is the key that was retired or revoked, and the one now in use.
+type KeyChange struct {
+	Old capsule.ID `json:"old"`
+	ID  capsule.ID `json:"id"`
+}
+
+func (s *Service) rotateKey(ctx context.Context, _ None) (KeyChange, error) {
+	old := s.ID()
+	if err := s.RotateKey(ctx); err != nil {
+		return KeyChange{}, err
+	}
+	return KeyChange{old, s.ID()}, s.settle(ctx)
+}
+
+func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) {
+	id, err := capsule.ParseID(string(key.ID))
+	if err != nil {
+		return KeyChange{}, httpx.BadRequest(err)
+	} else if err := s.RevokeKey(ctx, id); err != nil {
+		return KeyChange{}, err
+	}
+	return KeyChange{id, s.ID()}, s.settle(ctx)
+}

@@ -1,0 +1,128 @@
+// Package httpx holds what all of a node's HTTP routes share: bodies and errors.
+package httpx
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// An Error is an answer other than success.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Is lets a node's answer be tested like the store's own error.
+func (e *Error) Is(target error) bool {
+	return e.Status == http.StatusNotFound && target == statecore.ErrNotFound ||
+		e.Status == http.StatusBadRequest && target == statecore.ErrInvalid ||
+		e.Status == http.StatusConflict && target == statecore.ErrConflict
+}
+
+// Errorf returns an Error.
+func Errorf(status int, format string, args ...any) error {
+	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// StatusOf returns the HTTP status that stands for err.
+func StatusOf(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	for _, known := range []struct {
+		err    error
+		status int
+	}{
+		{statecore.ErrNotStored, http.StatusServiceUnavailable},
+		{event.ErrTooLarge, http.StatusRequestEntityTooLarge},
+		{statecore.ErrInvalid, http.StatusBadRequest},
+		{statecore.ErrNotFound, http.StatusNotFound},
+		{statecore.ErrNotAwaited, http.StatusConflict},
+		{statecore.ErrConflict, http.StatusConflict},
+		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
+		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
+		{immune.ErrRefused, http.StatusUnprocessableEntity},
+		{harness.ErrHarmful, http.StatusUnprocessableEntity},
+		{registry.ErrUnfit, http.StatusUnprocessableEntity},
+	} {
+		if errors.Is(err, known.err) {
+			return known.status
+		}
+	}
+	return http.StatusInternalServerError
+}
+
+// A Handler answers, or returns the error to answer with.
+type Handler func(http.ResponseWriter, *http.Request) error
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	err := h(w, r)
+	if err == nil {
+		return
+	}
+	status := StatusOf(err)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = Write(w, status, Error{Message: disk.Advise(err).Error()}) // an Error always encodes
+}
+
+// Write answers with v as JSON.
+func Write(w http.ResponseWriter, status int, v any) error {
+	data, err := jsonv.Marshal(v)
+	if err != nil {
+		return err
+	}
+	WriteEncoded(w, status, append(data, '\n'))
+	return nil
+}
+
+// WriteEncoded answers with JSON text.
+func WriteEncoded(w http.ResponseWriter, status int, data []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(data) // if the client has gone, there is nobody to tell
+}
+
+// Body returns a request's body as clean text, if it has at most limit bytes.
+func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := func() error {
+		return Errorf(http.StatusRequestEntityTooLarge, "the request is larger than the limit of %d MiB", limit>>20)
+	}
+	if r.ContentLength > limit {
+		return nil, tooLarge()
+	} else if r.Body == http.NoBody {
+		return nil, nil
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, tooLarge()
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, Errorf(http.StatusRequestTimeout, "the body did not arrive in time")
+	} else if err != nil {
+		return nil, BadRequest(err)
+	}
+	if len(data) > 0 && data[0] >= 0xEF { // where byte order marks start
+		data = textfile.Clean(data)
+	}
+	return data, nil
+}
+
+// BadRequest blames err on the request.
+func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }

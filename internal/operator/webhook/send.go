@@ -1,0 +1,157 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/config/datadir"
+)
+
+const (
+	// patience is how long a receiver has to answer.
+	patience     = 15 * time.Second
+	secretPrefix = "whsec_"
+)
+
+// A redirect would hand the alerts to a host that the operator never named.
+var client = &http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+func newSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+// sign follows Standard Webhooks.
+func sign(secret, id, timestamp string, body []byte) (string, error) {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	if err != nil || len(key) == 0 {
+		return "", errors.New("its secret is damaged; remove the webhook and add it again")
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(id + "." + timestamp + "."))
+	mac.Write(body)
+	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)), nil
+}
+
+// A refusal is an answer other than 2xx. The receiver's own words may repeat the URL, so they are not kept.
+type refusal struct {
+	status int
+	// rest is how long the receiver has asked to be left alone.
+	rest time.Duration
+}
+
+func (r refusal) Error() string {
+	answered := strings.TrimSpace(fmt.Sprint("the receiver answered ", r.status, " ", http.StatusText(r.status)))
+	if r.status/100 == 3 {
+		return answered + ", and redirects are not followed; give the final URL"
+	}
+	return answered
+}
+
+// refusalIn returns the zero refusal for an attempt that succeeded or got no answer.
+func refusalIn(err error) refusal {
+	r, _ := errors.AsType[refusal](err)
+	return r
+}
+
+// send makes one attempt.
+func send(ctx context.Context, f files, format string, m message) error {
+	to, err := f.receiver()
+	if err != nil {
+		return err
+	}
+	body := m.encode(format)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("its URL is damaged; remove the webhook and add it again")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "thymus")
+	if format == generic {
+		now := strconv.FormatInt(time.Now().Unix(), 10)
+		signature, err := sign(to.Secret, m.id, now, body)
+		if err != nil {
+			return err
+		}
+		req.Header.Set("Webhook-Id", m.id)
+		req.Header.Set("Webhook-Timestamp", now)
+		req.Header.Set("Webhook-Signature", signature)
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return errors.New(cause(err))
+	}
+	defer resp.Body.Close()
+	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // only so that the connection can be used again
+	if resp.StatusCode/100 != 2 {
+		return refusal{status: resp.StatusCode, rest: retryAfter(resp.Header.Get("Retry-After"))}
+	}
+	return nil
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	return 0
+}
+
+// cause says why a request failed in words of our own, as the error has the URL in it.
+func cause(err error) string {
+	_, noName := errors.AsType[*net.DNSError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	errno, bySystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case noName:
+		return "the receiver's name does not resolve"
+	case untrusted:
+		return "the receiver's certificate is not trusted, has expired or is for another name"
+	case os.IsTimeout(err):
+		return "the receiver did not answer in time"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return "the receiver does not speak https"
+	case bySystem:
+		return "the receiver cannot be reached: " + errno.Error()
+	}
+	return "the connection ended without an answer"
+}
+
+// A Result is how a test went.
+type Result struct {
+	OK    bool   `json:"ok"`
+	Error string `json:"error,omitempty"`
+}
+
+// Test sends a message that is no alert, and leaves the webhook's cursor alone.
+func Test(ctx context.Context, dir datadir.Dir, node capsule.ID, h Hook) Result {
+	alert := alerts.Alert{Time: time.Now().UTC(), Kind: "webhook", Severity: "info", Message: "this is a test of the webhook " + h.Name}
+	m := message{id: "msg_" + rand.Text(), topic: "thymus.test", node: node, alerts: []alerts.Alert{alert}}
+	if err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
+		return Result{Error: err.Error()}
+	}
+	// Progress that cannot be read starts over, and so has not ended.
+	if p, _ := filesOf(dir, h).progress(); p.Gone {
+		return Result{Error: "the test message was taken, but earlier " + errGone.Error()}
+	}
+	return Result{OK: true}
+}

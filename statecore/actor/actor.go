@@ -1,0 +1,57 @@
+// Package actor names who has done a thing, as each ledger entry records it.
+package actor
+
+import (
+	"strings"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+)
+
+// The actors that have no token of their own.
+const (
+	// Local is the node itself, or a program that has opened the store.
+	Local = "local"
+	// Operator holds the operator's token.
+	Operator = "operator"
+	// Hook and MCP hold it too, but speak for agents.
+	Hook = "hook"
+	MCP  = "mcp"
+)
+
+// Relays reports whether an actor passes on the events of many agents. Those name
+// a program as their agent, so only their runs tell the agents apart.
+func Relays(actor string) bool { return actor == Hook || actor == MCP }
+
+const tokenPrefix = "token:"
+
+// OfToken names the bearer of a capability token, whose id may be empty.
+func OfToken(keyID, tokenID string) string {
+	return strings.TrimSuffix(tokenPrefix+keyID+"/"+tokenID, "/")
+}
+
+// Holder returns what tells an actor from other agents: a capability token's
+// id, whichever key signed it. It is empty for credentials that agents share.
+func Holder(actor string) string {
+	if _, id, _ := strings.Cut(actor, "/"); strings.HasPrefix(actor, tokenPrefix) {
+		return id
+	}
+	return ""
+}
+
+// Opening starts an entry's payload, an object, with the actor as its first member.
+func Opening(actor string) []byte {
+	return jsonv.AppendString(append(make([]byte, 0, 512), `{"by":`...), actor)
+}
+
+// Attribute encodes a whole payload that way.
+func Attribute(actor string, payload any) ([]byte, error) {
+	data, err := jsonv.Marshal(payload)
+	if err != nil {
+		return nil, err
+	}
+	b := Opening(actor)
+	if len(data) > len("{}") {
+		b = append(b, ',')
+	}
+	return append(b, data[1:]...), nil
+}

@@ -1,0 +1,170 @@
+// Package dialect compiles and evaluates the condition of a rule.
+//
+// The language is CEL with a fixed list of functions. cel-go parses and checks it.
+// Then [lower] routes every call through this package's own table, and a [plan]
+// evaluates it. The table is where numbers come to compare by value, maps to iterate
+// in order, and work to be paid for before it is done, at prices that belong to
+// the dialect's version and so are the same on every node.
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+)
+
+// Version changes whenever a condition could mean something new.
+const Version = 1
+
+// Limits on a condition.
+const (
+	MaxSource = 8 << 10 // bytes, with its named parts
+	MaxLets   = 32
+	MaxCost   = 5_000_000 // for one evaluation; a unit is about one operation
+)
+
+// Source is a condition as written.
+type Source struct {
+	When   string
+	Let    map[string]string // named parts, each evaluated at most once
+	Params []string
+}
+
+// A Condition is compiled, and safe for concurrent use.
+type Condition struct {
+	Vocabulary Vocabulary
+
+	root   ast.Expr
+	plain  func() (*plan, error)
+	traced func() (*plan, error) // also records facts; only minimising needs it
+}
+
+// A SourceError is a fault in one part of a condition.
+type SourceError struct {
+	Let  string // the named part, or "" for When
+	Line int    // from 1, within that part
+	Err  error
+}
+
+func (e *SourceError) Error() string { return e.Err.Error() }
+
+// Compile checks a condition. Its errors are of type *SourceError.
+func Compile(src Source) (*Condition, error) {
+	c, err := load(src, checkEnv())
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.plain(); err != nil {
+		return nil, &SourceError{Line: 1, Err: err}
+	}
+	return c, nil
+}
+
+// Reload is Compile for a condition that has passed it before. It does not check
+// the types again, and plans at the first evaluation; the program is the same.
+func Reload(src Source) (*Condition, error) { return load(src, nil) }
+
+func load(src Source, typed *cel.Env) (*Condition, error) {
+	root, gives, err := analyse(src, typed)
+	if err != nil {
+		return nil, err
+	}
+	if gives != cel.BoolType && gives != cel.DynType {
+		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", gives)}
+	}
+	return &Condition{
+		Vocabulary: vocabularyOf(root),
+		root:       root,
+		plain:      sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, false)) }),
+		traced:     sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, true)) }),
+	}, nil
+}
+
+// A Result is the answer of one evaluation.
+type Result struct {
+	Match  bool
+	Absent bool // there is no match because a field was missing
+	Err    error
+	Facts  Facts // from Trace alone
+}
+
+// A Fact is that one test within a condition came out true, or false.
+type Fact struct {
+	Test  int64
+	Holds bool
+}
+
+// Facts are the ways that an evaluation went.
+type Facts = map[Fact]bool
+
+// Eval answers the condition for one event.
+func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
+
+// Trace is Eval that also records the facts.
+func (c *Condition) Trace(in Input) Result { return c.run(c.traced, in, Facts{}) }
+
+func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Result {
+	p, err := planned()
+	if err != nil {
+		return Result{Err: err}
+	}
+	s := newScope(in, c.Vocabulary.Words, p.slots)
+	defer s.release()
+	s.facts = facts
+	return s.result(s.evaluate(p.root))
+}
+
+func (s *scope) result(out ref.Val) Result {
+	result := Result{Facts: s.facts}
+	err, _ := out.(error)
+	switch match, ok := out.(types.Bool); {
+	case s.fatal != nil:
+		result.Err = s.fatal
+	case ok:
+		result.Match = bool(match)
+	case out == types.NullValue, isAbsent(err), errors.Is(err, errEventLacks):
+		result.Absent = true
+	case err != nil:
+		result.Err = err
+	default:
+		result.Err = fmt.Errorf("the condition gave a %s, not true or false", kindOf(out))
+	}
+	return result
+}
+
+// analyse checks each part and returns one expression that binds them all, and its type.
+func analyse(src Source, typed *cel.Env) (root ast.Expr, _ *cel.Type, _ error) {
+	size := len(src.When)
+	for name, text := range src.Let {
+		size += len(name) + len(text)
+	}
+	if size > MaxSource {
+		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition is longer than the limit of %d bytes", MaxSource)}
+	}
+	if len(src.Let) > MaxLets {
+		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
+	}
+	c := checker{src: src, env: typed, state: map[string]progress{}}
+	for _, name := range jsonv.Keys(src.Let) {
+		if err := c.define(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	when, err := c.check("", src.When)
+	if err != nil {
+		return nil, nil, err
+	}
+	root = when.expr
+	for _, p := range slices.Backward(c.parts) {
+		root = bind(p.name, p.expr, root)
+	}
+	return root, when.typ, nil
+}

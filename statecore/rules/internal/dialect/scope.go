@@ -1,0 +1,175 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/shell"
+)
+
+// Input is all that a condition can see.
+type Input struct {
+	Event   *event.Event // without its result
+	Past    Past
+	Aliases *alias.Table
+	Params  map[string]any
+	Memo    *Memo // optional
+}
+
+// Past is what was let through before the event. Lists are oldest first.
+type Past interface {
+	// Events returns this run's events.
+	Events() []*event.Event
+	// UserMessages returns what the user has said in this run.
+	UserMessages() []*event.Event
+	// Calls returns this run's calls that the lookup selects.
+	Calls(Lookup) []*event.Event
+	// Across is Calls for all runs, from a time on.
+	Across(l Lookup, since time.Time) ([]*event.Event, error)
+	// Object returns an object's body, or nil.
+	Object(typ, id string) (any, error)
+}
+
+// A Lookup selects calls by tool and, if Arg is set, by one argument's value.
+type Lookup struct {
+	Tools []string
+	Arg   string
+	Value any
+	// Lacking selects the calls that do not have Arg at all.
+	Lacking bool
+}
+
+// Prices, in units of [MaxCost].
+const (
+	bytesPerUnit = 64  // to scan or copy
+	lookupCost   = 200 // to ask the store
+)
+
+// ErrCost reports a condition that needs more than [MaxCost].
+var ErrCost = fmt.Errorf("the condition costs more than the limit of %d", MaxCost)
+
+// An absent field of an element only rules that element out. One of the event
+// itself leaves the whole loop undecided, so it has an error of its own.
+var (
+	errAbsent     = errors.New("absent")
+	errEventLacks = errors.New("absent from the event")
+)
+
+var absence = types.WrapErr(errAbsent)
+
+func absent() ref.Val { return absence }
+
+// isAbsent goes by the text of cel-go's errors, as their type is not exported.
+func isAbsent(err error) bool {
+	if err == nil {
+		return false
+	}
+	text := err.Error()
+	return text == errAbsent.Error() || strings.HasPrefix(text, "no such key") ||
+		strings.HasPrefix(text, "index out of bounds") || strings.HasPrefix(text, "optional.none()") ||
+		strings.HasPrefix(text, "unsupported index type 'string' in list")
+}
+
+// A scope is one evaluation: its variables and what it has spent.
+type scope struct {
+	Input
+	words map[string]bool
+
+	slots, stack              []ref.Val
+	event, tool, params, prev ref.Val
+
+	spent       int
+	fatal       error
+	loopFailure ref.Val
+	lookups     []string
+	compiled    map[string]pattern // paid for once each
+	facts       Facts
+	lacked      *[]string // set for a probe alone
+}
+
+var scopes = sync.Pool{New: func() any { return new(scope) }}
+
+func newScope(in Input, words map[string]bool, slots int) *scope {
+	s := scopes.Get().(*scope)
+	s.Input, s.words, s.slots = in, words, slices.Grow(s.slots, slots)[:slots]
+	return s
+}
+
+// release keeps the room that s has grown, and none of its values.
+func (s *scope) release() {
+	clear(s.slots)
+	clear(s.stack[:cap(s.stack)])
+	clear(s.lookups)
+	if len(s.compiled) > 8 {
+		s.compiled = nil
+	}
+	clear(s.compiled)
+	*s = scope{slots: s.slots[:0], stack: s.stack[:0], lookups: s.lookups[:0], compiled: s.compiled}
+	scopes.Put(s)
+}
+
+func (s *scope) spend(units int) {
+	if s.spent += units; s.spent > MaxCost || units < 0 {
+		s.abort(ErrCost)
+	}
+}
+
+// abort ends the evaluation with an error that no || or && can absorb.
+func (s *scope) abort(err error) {
+	s.fatal = err
+	panic(err)
+}
+
+// evaluate turns a panic into the evaluation's error, so that no rule can end the process.
+func (s *scope) evaluate(root node) ref.Val {
+	defer func() {
+		if cause := recover(); cause != nil && s.fatal == nil {
+			s.fatal = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return root(s)
+}
+
+// globals reads each of the [variables].
+var globals = map[string]node{
+	"event":  func(s *scope) ref.Val { return once(&s.event, func() ref.Val { return s.step(s.Event) }) },
+	"args":   func(s *scope) ref.Val { return s.step(s.Event).field("args") },
+	"body":   func(s *scope) ref.Val { return s.step(s.Event).field("body") },
+	"now":    func(s *scope) ref.Val { return s.step(s.Event).field("ts") },
+	"params": func(s *scope) ref.Val { return once(&s.params, func() ref.Val { return s.wrap(s.Params) }) },
+	"cwd":    func(s *scope) ref.Val { return types.String(s.place().Resolve(".")) },
+	"home":   func(s *scope) ref.Val { return types.String(s.place().Resolve("~")) },
+	"prev": func(s *scope) ref.Val {
+		return once(&s.prev, func() ref.Val { return s.object(s.Event.Type, s.Event.ID) })
+	},
+}
+
+func once(kept *ref.Val, compute func() ref.Val) ref.Val {
+	if *kept == nil {
+		*kept = compute()
+	}
+	return *kept
+}
+
+func (s *scope) place() shell.Env { return shell.Env(s.Event.Context) }
+
+func (s *scope) object(typ, id string) ref.Val {
+	if id == "" {
+		return types.NullValue
+	}
+	s.spend(lookupCost)
+	body, err := s.Past.Object(typ, id)
+	if err != nil {
+		s.abort(err)
+	}
+	return s.wrap(body)
+}

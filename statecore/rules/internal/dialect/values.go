@@ -1,0 +1,252 @@
+package dialect
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+)
+
+// opaque supplies the methods of a CEL value that lowering makes unreachable:
+// comparison and conversion go through the table.
+type opaque struct{}
+
+var opaqueType = types.NewOpaqueType("opaque")
+
+func (opaque) ConvertToNative(reflect.Type) (any, error) { return nil, errors.ErrUnsupported }
+func (opaque) ConvertToType(ref.Type) ref.Val            { return types.NoSuchOverloadErr() }
+func (opaque) Equal(ref.Val) ref.Val                     { return types.False }
+func (opaque) Type() ref.Type                            { return opaqueType }
+func (opaque) Value() any                                { return nil }
+
+// noError is the error of a call that has none. People test for that with
+// == "" and with == null, and it equals both.
+type noError struct{ opaque }
+
+// wrap presents a JSON value to CEL, converting no more of it than is read.
+func (s *scope) wrap(v any) ref.Val {
+	switch v := v.(type) {
+	case ref.Val:
+		return v
+	case bool:
+		return types.Bool(v)
+	case string:
+		return types.String(v)
+	case json.Number:
+		s.spend(len(v) / bytesPerUnit)
+		return numberOf(v)
+	case []any:
+		return view(len(v), func(i int) ref.Val { return s.wrap(v[i]) })
+	case map[string]any:
+		return &object{fields: v, scope: s}
+	}
+	return types.NullValue
+}
+
+// plain converts a CEL value to JSON, paying for each part of it.
+func (s *scope) plain(v ref.Val) any {
+	s.spend(1 + byteLen(v)/bytesPerUnit)
+	switch v := v.(type) {
+	case types.Bool:
+		return bool(v)
+	case types.String:
+		return string(v)
+	case types.Int:
+		return json.Number(strconv.FormatInt(int64(v), 10))
+	case types.Uint:
+		return json.Number(strconv.FormatUint(uint64(v), 10))
+	case types.Double:
+		return jsonv.Float(float64(v))
+	case longInt:
+		return v.digits
+	case types.Timestamp:
+		return v.UTC().Format(time.RFC3339Nano)
+	case step:
+		return s.plain(s.wrap(v.event.Value()))
+	case traits.Lister:
+		return each(s.elements(v), s.plain)
+	case *object:
+		fields := make(map[string]any, len(v.fields))
+		for key, field := range v.fields {
+			s.spend(len(key) / bytesPerUnit)
+			fields[key] = s.plain(s.wrap(field))
+		}
+		return fields
+	}
+	return nil
+}
+
+// elements returns a list's items, which must not be changed.
+func (s *scope) elements(l traits.Lister) []ref.Val {
+	s.spend(length(l))
+	if written, ok := l.Value().([]ref.Val); ok {
+		return slices.Clip(written)
+	}
+	items := make([]ref.Val, length(l))
+	for i := range items {
+		items[i] = itemAt(l, i)
+	}
+	return items
+}
+
+func (s *scope) keys(o *object) []string {
+	s.spend(4 * len(o.fields))
+	return jsonv.Keys(o.fields)
+}
+
+func length(v traits.Sizer) int {
+	if own, ok := v.(*list); ok {
+		return own.size
+	}
+	return int(v.Size().(types.Int))
+}
+
+// itemAt is Get for an index that is in range.
+func itemAt(l traits.Lister, i int) ref.Val {
+	switch own, ok := l.(*list); {
+	case !ok:
+		return l.Get(types.Int(i))
+	case own.at != nil:
+		return own.at(i)
+	default:
+		return own.items[i]
+	}
+}
+
+func byteLen(v ref.Val) int {
+	switch v := v.(type) {
+	case types.String:
+		return len(v)
+	case types.Bytes:
+		return len(v)
+	case longInt:
+		return len(v.digits)
+	}
+	return 0
+}
+
+// kindOf names a value's type as JSON does, where JSON has it.
+func kindOf(v ref.Val) string {
+	switch v.(type) {
+	case types.Int, types.Uint, types.Double, longInt:
+		return "number"
+	case types.Bool:
+		return "boolean"
+	case types.Null:
+		return "null"
+	case traits.Lister:
+		return "array"
+	case *object, step:
+		return "object"
+	case types.Timestamp:
+		return "time"
+	case types.Duration:
+		return "duration"
+	}
+	return v.Type().TypeName()
+}
+
+// A list holds its items, or computes them when asked.
+type list struct {
+	opaque
+	size  int
+	items []ref.Val
+	at    func(int) ref.Val
+}
+
+func listOf(items ...ref.Val) *list { return &list{size: len(items), items: items} }
+
+func view(size int, at func(int) ref.Val) *list { return &list{size: size, at: at} }
+
+func stringList(texts []string) *list {
+	return view(len(texts), func(i int) ref.Val { return types.String(texts[i]) })
+}
+
+func (*list) Type() ref.Type              { return types.ListType }
+func (*list) Add(ref.Val) ref.Val         { return types.NoSuchOverloadErr() }
+func (*list) Contains(ref.Val) ref.Val    { return types.NoSuchOverloadErr() }
+func (l *list) Size() ref.Val             { return types.Int(l.size) }
+func (l *list) Iterator() traits.Iterator { return &iterator{list: l} }
+
+func (l *list) Get(index ref.Val) ref.Val {
+	i, ok := wholeNumber(index)
+	if !ok || i < 0 || int(i) >= l.size {
+		return absent()
+	}
+	return itemAt(l, int(i))
+}
+
+type iterator struct {
+	opaque
+	list *list
+	next types.Int
+}
+
+func (it *iterator) HasNext() ref.Val { return types.Bool(int(it.next) < it.list.size) }
+
+func (it *iterator) Next() ref.Val {
+	it.next++
+	return it.list.Get(it.next - 1)
+}
+
+// An object is a JSON object. A call's arguments and result know their place,
+// and answer to aliases.
+type object struct {
+	opaque
+	fields map[string]any
+	scope  *scope
+	place  alias.Place
+}
+
+func (*object) Type() ref.Type              { return types.MapType }
+func (o *object) Size() ref.Val             { return types.Int(len(o.fields)) }
+func (o *object) Iterator() traits.Iterator { return stringList(o.scope.keys(o)).Iterator() }
+
+func (o *object) Contains(key ref.Val) ref.Val {
+	_, found := o.Find(key)
+	return types.Bool(found)
+}
+
+func (o *object) Get(key ref.Val) ref.Val {
+	if v, found := o.Find(key); found {
+		return v
+	}
+	return absent()
+}
+
+func (o *object) Find(key ref.Val) (ref.Val, bool) {
+	text, ok := key.(types.String)
+	name := string(text)
+	o.scope.spend(len(name) / bytesPerUnit)
+	if !ok {
+		return nil, false
+	}
+	v, found := o.scope.Aliases.Field(o.place, o.fields, name)
+	if !found {
+		return nil, false
+	}
+	return o.scope.wrapAt(o.scope.Aliases.Below(o.place, name), v), true
+}
+
+// wrapAt is wrap for a value whose fields may have aliases.
+func (s *scope) wrapAt(place alias.Place, v any) ref.Val {
+	if place.Tool == "" {
+		return s.wrap(v)
+	}
+	switch v := v.(type) {
+	case []any:
+		return view(len(v), func(i int) ref.Val { return s.wrapAt(place, v[i]) })
+	case map[string]any:
+		return &object{fields: v, scope: s, place: place}
+	}
+	return s.wrap(v)
+}

@@ -1,0 +1,90 @@
+// Package mask takes the secrets out of events before they are stored. Under
+// one key a secret always gets the same stand-in, which the secret scanner
+// reports in its turn, so rules can still find a secret and follow it.
+package mask
+
+import (
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/secrets"
+)
+
+// A Masker is safe for concurrent use.
+type Masker struct{ key [32]byte }
+
+// New returns the masker for a key. Without the key, a stand-in is no help in
+// guessing its secret.
+func New(key []byte) *Masker {
+	m := new(Masker)
+	blake3.DeriveKey("thymus mask v1", key, m.key[:])
+	return m
+}
+
+// Event returns e with stand-ins for the secrets in what it carries, which must
+// be decoded JSON, and what they stand for. Masking twice is the same as once.
+func (m *Masker) Event(e event.Event) (event.Event, Originals) {
+	originals := Originals{}
+	with := func(secret string) string {
+		standIn := m.standIn(secret)
+		originals[standIn] = secret
+		return standIn
+	}
+	tags := map[string]any{}
+	for key, value := range e.Tags {
+		tags[key] = value
+	}
+	// Taken together, a secret that one field names is found in the others too.
+	fields := secrets.Replace([]any{e.Args, e.Result, e.Body, e.Error, e.Text, tags}, with).([]any)
+	e.Args, e.Result, e.Body, e.Error, e.Text = fields[0], fields[1], fields[2], fields[3].(string), fields[4].(string)
+	if len(tags) > 0 {
+		e.Tags = map[string]string{}
+		for key, value := range fields[5].(map[string]any) {
+			e.Tags[key] = value.(string)
+		}
+	}
+	return e, originals
+}
+
+// Text masks a text by itself.
+func (m *Masker) Text(text string) string {
+	masked, _ := m.Event(event.Event{Text: text})
+	return masked.Text
+}
+
+// Run masks each event of a run.
+func (m *Masker) Run(run event.Run) event.Run {
+	events := make([]event.Event, len(run.Events))
+	for i, e := range run.Events {
+		events[i], _ = m.Event(e)
+	}
+	run.Events = events
+	return run
+}
+
+func (m *Masker) standIn(secret string) string {
+	hash, _ := blake3.NewKeyed(m.key[:]) // the key has the right size
+	_, _ = hash.WriteString(secret)      // hashing cannot fail
+	return secrets.StandIn([32]byte(hash.Sum(nil)), len(secret))
+}
+
+// Originals are the secrets of one event, by stand-in.
+type Originals map[string]string
+
+// Restore puts the secrets back into v. Arguments that a rule has patched need
+// it before they go to the tool.
+func (o Originals) Restore(v any) any {
+	if len(o) == 0 {
+		return v
+	}
+	var pairs []string
+	for standIn, secret := range o {
+		pairs = append(pairs, standIn, secret)
+	}
+	back := strings.NewReplacer(pairs...)
+	// Twice, because encoded text may have held a stand-in when it was replaced.
+	return jsonv.MapStrings(v, func(_ jsonv.Path, text string) string { return back.Replace(back.Replace(text)) })
+}
