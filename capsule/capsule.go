@@ -97,7 +97,8 @@ func (c *Capsule) compile() (p Programs, err error) {
 				return p, fmt.Errorf("repair %d: %w", i, err)
 			}
 		}
-		if conditions += program.Conditions(); conditions > MaxConditions {
+		conditions += program.Conditions()
+		if conditions > MaxConditions {
 			return p, fmt.Errorf("its repair has more than %d rules and predicates", MaxConditions)
 		}
 		p.Repair = append(p.Repair, program)

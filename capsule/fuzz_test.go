@@ -30,13 +30,15 @@ func FuzzSignedPayload(f *testing.F) {
 		} {
 			envelope := capsule.SignAs(kind, payload, keys...)
 			d, err := capsule.OpenDocument(envelope)
-			if refusal(t, err); err == nil {
+			refusal(t, err)
+			if err == nil {
 				opened = append(opened, kind)
 				testkit.Equal(t, "its label", d.Label(), testkit.Must(capsule.Peek(envelope)))
 			}
 		}
 		c, err := capsule.OpenCheckpoint(capsule.SignAs("checkpoint", payload, key), key.ID())
-		if refusal(t, err); err == nil {
+		refusal(t, err)
+		if err == nil {
 			opened = append(opened, "checkpoint")
 			testkit.Equal(t, "signed again", testkit.Must(capsule.SignCheckpoint(c.Statement, key)).CID, c.CID)
 		}
@@ -55,7 +57,8 @@ func FuzzOpenParcel(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, parcel := range [][]byte{data, slices.Concat(sound.Bytes, []byte("\r\n"), capsule.SignAs("manifest", data, key))} {
 			m, envelopes, err := capsule.OpenParcel(parcel)
-			if refusal(t, err); err == nil && (m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
+			refusal(t, err)
+			if err == nil && (m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
 				t.Fatalf("%+v, with %q, is not what was signed", m, envelopes)
 			}
 		}

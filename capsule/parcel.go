@@ -40,7 +40,8 @@ type manifestPayload struct {
 func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, key *Key) (Manifest, error) {
 	m, contents, size := Manifest{Publisher: key.ID(), Private: private}, blake3.New(), 0
 	write := func(envelope []byte) error {
-		if size += len(envelope) + 1; size > MaxParcel {
+		size += len(envelope) + 1
+		if size > MaxParcel {
 			return fmt.Errorf("a parcel holds at most %d MiB; name the capsules to put in each", MaxParcel>>20)
 		}
 		_, err := fmt.Fprintf(w, "%s\n", envelope)
@@ -76,7 +77,8 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 	}
 	for rest := data; len(rest) > 0; {
 		taken, line, _ := bufio.ScanLines(rest, true)
-		if rest, line = rest[taken:], bytes.TrimSpace(line); len(line) == 0 {
+		rest, line = rest[taken:], bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) || len(line) < minEnvelope && len(rest) > 0 {
 			return Manifest{}, nil, fmt.Errorf("%w: it is not a parcel, which has one envelope on each line", ErrInvalid)

@@ -143,7 +143,8 @@ func runStages(ctx context.Context, data []byte, o Options, last string) (*capsu
 var errBudget = errors.New("budget spent")
 
 func (t *retest) verify(data []byte) (_ finding, err error) {
-	if t.sealed = t.Opened; t.sealed == nil || t.sealed.Programs.Failure == nil || !bytes.Equal(t.sealed.Bytes, data) {
+	t.sealed = t.Opened
+	if t.sealed == nil || t.sealed.Programs.Failure == nil || !bytes.Equal(t.sealed.Bytes, data) {
 		t.sealed, err = capsule.Open(data)
 	}
 	if t.sealed != nil {

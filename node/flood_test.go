@@ -190,7 +190,8 @@ func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
 	})
 	each(f.nodes, func(m *member) {
 		// One capsule may take it past the quota, and an empty ledger has some size.
-		if m.stop(); m.disk() > floodedDisk+(1<<20) {
+		m.stop()
+		if m.disk() > floodedDisk+(1<<20) {
 			t.Errorf("the ledger has %d KiB", m.disk()>>10)
 		}
 	})

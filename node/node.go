@@ -182,7 +182,8 @@ func (n *Node) join(context.Context) error {
 		return err
 	}
 	n.network = newPeering(n.service.System, host, n.dir(), c.Peers)
-	if n.undo = append(n.undo, host.Close); len(c.P2P) > 0 {
+	n.undo = append(n.undo, host.Close)
+	if len(c.P2P) > 0 {
 		return nil
 	}
 	return n.dir().SetLastP2P(strings.Join(host.Listening(), ""))

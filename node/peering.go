@@ -153,7 +153,8 @@ func (p *peering) followNetworks(ctx context.Context) error {
 			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
 			Errands: worker.NewErrandPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
 		})
-		if err = errors.Join(err, joinErr); joinErr == nil {
+		err = errors.Join(err, joinErr)
+		if joinErr == nil {
 			now[named] = n
 		}
 	}

@@ -50,7 +50,8 @@ func (t TLS) load() (web, grpc *tls.Config, _ error) {
 		return nil, nil, fmt.Errorf("cannot use %s and %s for TLS: %w", t.Cert, t.Key, err)
 	}
 	web = &tls.Config{Certificates: []tls.Certificate{pair}}
-	if grpc = web.Clone(); t.ClientCA == "" {
+	grpc = web.Clone()
+	if t.ClientCA == "" {
 		return web, grpc, nil
 	}
 	authorities, err := os.ReadFile(t.ClientCA)

@@ -29,7 +29,8 @@ const singleAlerts = 20
 
 // announce tells of a change of status, now or in the next digest.
 func (r *Registry) announce(tx *statecore.Tx, c *record, from Status) (err error) {
-	if c.Muted = 0; c.Basis == "" && from != Enforced && !r.strangerAlerts.Allow() {
+	c.Muted = 0
+	if c.Basis == "" && from != Enforced && !r.strangerAlerts.Allow() {
 		c.Muted, err = head(tx.View)
 		return err
 	}
@@ -51,11 +52,13 @@ func (r *Registry) digest(ctx context.Context) error {
 		told, _, err := digested.Get(v, "")
 		for after := told; err == nil; after = upTo {
 			var page []table.Record[record]
-			if page, err = records.Since(v, after, pageSize); len(page) == 0 {
+			page, err = records.Since(v, after, pageSize)
+			if len(page) == 0 {
 				break
 			}
 			for _, c := range page {
-				if upTo = c.Seq; c.Value.Muted >= max(told, 1) {
+				upTo = c.Seq
+				if c.Value.Muted >= max(told, 1) {
 					alert.Counts[string(c.Value.Status)]++
 				}
 			}

@@ -49,7 +49,8 @@ func (r *Registry) votes(v statecore.View, cid string) (int, error) {
 	roots := map[capsule.ID]bool{}
 	for _, each := range all {
 		a, _, getErr := attestations.Get(v, pair(cid, each.Key))
-		if err = cmp.Or(err, getErr); isVote(a.Stance) && !each.Value.Retired && a.By != r.self() {
+		err = cmp.Or(err, getErr)
+		if isVote(a.Stance) && !each.Value.Retired && a.By != r.self() {
 			roots[each.Value.Root] = true
 		}
 	}

@@ -49,7 +49,8 @@ func noteCorrection(tx *statecore.Tx, c *record) error {
 		key := correctionPrefix(c.Supersedes, c.Publisher, each) + c.CID
 		noted, err := corrections.Has(tx.View, key)
 		if err == nil && noted != (each == effect) {
-			if changed = true; noted {
+			changed = true
+			if noted {
 				err = corrections.Remove(tx, key)
 			} else {
 				err = corrections.Set(tx, key, correction{c.CID, effect})

@@ -141,7 +141,8 @@ func (r *Registry) seat(tx *statecore.Tx, c *record) error {
 	}
 	weather, _, err := storms.Get(tx.View, c.Remedy)
 	for _, p := range repair {
-		if p = p.From(rules.Origin{Capsule: c.CID, Signer: string(c.Publisher)}); weather.Eased && p.Action == rules.Deny {
+		p = p.From(rules.Origin{Capsule: c.CID, Signer: string(c.Publisher)})
+		if weather.Eased && p.Action == rules.Deny {
 			p = p.As(rules.Ask)
 		}
 		if s.Enforced {

@@ -169,7 +169,8 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	if err = cmp.Or(err, signersErr); err != nil {
 		return nil, err
 	}
-	if better = better || by.asked && len(s.Signers) == len(c.Signers); better {
+	better = better || by.asked && len(s.Signers) == len(c.Signers)
+	if better {
 		c.Document = digest
 	}
 	if _, offered := c.Copies[by.network]; by.network != "" && (better || !offered) {
@@ -228,7 +229,8 @@ func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID)
 		} else if err == nil {
 			err = cmp.Or(signed.Set(tx, pair(id, c.CID), c.CID), unlisted.Set(tx, pair(id, c.CID), true))
 		}
-		if trusted = trusted || heard; err != nil {
+		trusted = trusted || heard
+		if err != nil {
 			return false, err
 		}
 	}

@@ -32,7 +32,8 @@ func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.
 		interests := make([]Interest, len(labels))
 		used, _, err := usages.Get(v, network)
 		for i := 0; i < len(labels) && err == nil; i++ {
-			if interests[i], err = r.weigh(v, network, labels[i]); interests[i] == owed {
+			interests[i], err = r.weigh(v, network, labels[i])
+			if interests[i] == owed {
 				interests[i] = Stranger
 			} else if interests[i] == Stranger && r.full(used) {
 				interests[i] = NoRoom

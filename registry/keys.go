@@ -102,7 +102,8 @@ func (r *Registry) weighRevocation(v statecore.View, l capsule.Label) (Interest,
 	matters, mattersErr := r.matters(v, by)
 	c, err := lookUp(v, l.Subject)
 	held := l.Subject == string(by) && len(some) > 0 || c != nil && c.Publisher == by
-	switch err = cmp.Or(err, signedErr, trustErr, mattersErr); {
+	err = cmp.Or(err, signedErr, trustErr, mattersErr)
+	switch {
 	case trusted || by == r.self() || held && matters:
 		return Welcome, err
 	case held:
@@ -210,7 +211,8 @@ func lineage(v statecore.View, id capsule.ID) (map[capsule.ID]bool, error) {
 		} else if revoked || rotated.Forked {
 			continue
 		}
-		if line[id] = retired; retired {
+		line[id] = retired
+		if retired {
 			queue = append(queue, rotated.Successor)
 		}
 		for _, l := range earlier {

@@ -29,7 +29,8 @@ func (r *Registry) spendEnforcement(tx *statecore.Tx, c *record, root string) (b
 	if err = cmp.Or(err, seatErr); err != nil || c.Counted || s.Enforced {
 		return true, err // it puts nothing new at the gate
 	}
-	if times = lastDay(times); len(times) >= r.policy.DailyEnforcements {
+	times = lastDay(times)
+	if len(times) >= r.policy.DailyEnforcements {
 		return false, deferred.Set(tx, pair(root, c.CID), c.CID)
 	}
 	c.Counted = true

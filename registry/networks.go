@@ -62,7 +62,8 @@ func named(v statecore.View, name string) (Network, error) {
 	all, err := joined(v)
 	var names []string
 	for _, n := range all {
-		if names = append(names, n.Name); strings.EqualFold(n.Name, strings.TrimSpace(name)) {
+		names = append(names, n.Name)
+		if strings.EqualFold(n.Name, strings.TrimSpace(name)) {
 			return n, err
 		}
 	}
@@ -77,7 +78,8 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 		all, err := joined(tx.View)
 		member := false
 		for _, other := range all {
-			if member = member || other == n; other != n && (other.Name == n.Name || other.ID == n.ID) {
+			member = member || other == n
+			if other != n && (other.Name == n.Name || other.ID == n.ID) {
 				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join with --name", statecore.ErrConflict, other.Name)
 			}
 		}

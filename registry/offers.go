@@ -37,7 +37,8 @@ func offer(tx *statecore.Tx, network string, l capsule.Label, ours bool) error {
 func withdraw(tx *statecore.Tx, c *record) error {
 	for network, digest := range c.Copies {
 		o, offered, err := offerOf(tx.View, network, digest)
-		if o.Withdrawn = true; offered && o.Ours {
+		o.Withdrawn = true
+		if offered && o.Ours {
 			err = offers.Set(tx, pair(network, digest.String()), o)
 		}
 		if err != nil {

@@ -97,7 +97,8 @@ func (r *Registry) Standing(ctx context.Context, cid string, limit int) (Standin
 		others, err := table.Values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
 		for _, cid := range others {
 			other, findErr := find(v, cid)
-			if err = cmp.Or(err, findErr); findErr == nil && cid != c.CID {
+			err = cmp.Or(err, findErr)
+			if findErr == nil && cid != c.CID {
 				s.Sightings = append(s.Sightings, other.Entry)
 			}
 		}
@@ -114,7 +115,8 @@ func attestedOf(v statecore.View, cid string, limit int) ([]Attested, error) {
 	for _, speaker := range speakers {
 		a, attested, getErr := attestations.Get(v, pair(cid, speaker.Key))
 		root, _, rootErr := publishers.Get(v, string(speaker.Value.Root))
-		if err = cmp.Or(err, getErr, rootErr); attested && !speaker.Value.Retired {
+		err = cmp.Or(err, getErr, rootErr)
+		if attested && !speaker.Value.Retired {
 			a.Trusted, a.Name = true, root.Name
 			found = append(found, a)
 		}

@@ -43,7 +43,8 @@ func (r *Registry) StormWatch() func(context.Context) error {
 func (b *barometer) read(ctx context.Context) error {
 	hits, err := b.feed.Next(ctx, b.store)
 	for cid, n := range hits.InShadow {
-		if b.inShadow[cid] += n; b.inShadow[cid] >= shadowHits {
+		b.inShadow[cid] += n
+		if b.inShadow[cid] >= shadowHits {
 			err = errors.Join(err, b.silence(ctx, cid, b.inShadow[cid]))
 			delete(b.inShadow, cid)
 		}

@@ -113,7 +113,8 @@ func Reached(why rules.Explanation) rules.Facts {
 	reached := rules.Facts{}
 	for fact := range why.Facts {
 		held := fact
-		if held.Holds = true; fact.Holds || !why.Facts[held] {
+		held.Holds = true
+		if fact.Holds || !why.Facts[held] {
 			reached[fact] = true
 		}
 	}

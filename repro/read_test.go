@@ -158,7 +158,8 @@ func TestReadWalksDirectories(t *testing.T) {
 	for stopAt := range got {
 		seen := 0
 		for range repro.Read(dir) { // the runtime panics if Read yields after the break
-			if seen++; seen > stopAt {
+			seen++
+			if seen > stopAt {
 				break
 			}
 		}
@@ -182,7 +183,8 @@ func TestReadStopsAtTheFirstError(t *testing.T) {
 	} {
 		var last error
 		for run, err := range repro.Read(filepath.Join(dir, path), "testdata/tau.json") {
-			if last = err; err == nil {
+			last = err
+			if err == nil {
 				t.Errorf("%s: read %s", path, run.Name)
 			}
 		}
@@ -254,7 +256,8 @@ func FuzzDecode(f *testing.F) {
 			if failed {
 				t.Fatal("went on after an error")
 			}
-			if failed = err != nil; failed {
+			failed = err != nil
+			if failed {
 				continue
 			}
 			if run.Name == "" || names[run.Name] {

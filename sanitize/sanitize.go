@@ -48,7 +48,8 @@ func (s *Sanitizer) Scenario(events []event.Event, holds func([]event.Event) boo
 	if !search.try(search.values) {
 		return nil, &Refusal{Place: "the scenario", Reason: "it does not replay as it was recorded"}
 	}
-	if search.replaceAll(); len(search.private()) > 0 {
+	search.replaceAll()
+	if len(search.private()) > 0 {
 		path := publicPath(search.slots[search.private()[0]].path, s.pool.Words)
 		return nil, &Refusal{
 			Place:  fmt.Sprintf("event %d, %s", path[0], path[1:]),

@@ -44,7 +44,8 @@ func (s *search) replaceAll() {
 		s.trim, s.replacePlainly, s.replaceWhole, s.rankTexts, s.guessInOrder, s.replacePairs,
 		s.replaceWords, s.padWords, s.replaceMarks, s.replaceWords, s.replaceWhole,
 	} {
-		if s.budget = moveBudget; len(s.private()) > 0 {
+		s.budget = moveBudget
+		if len(s.private()) > 0 {
 			move()
 		}
 	}
@@ -220,7 +221,8 @@ func (s *search) isLiteral(i int) bool {
 
 func take[T any](all iter.Seq[T], n int) (first []T) {
 	for item := range all {
-		if first = append(first, item); len(first) == n {
+		first = append(first, item)
+		if len(first) == n {
 			break
 		}
 	}

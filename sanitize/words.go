@@ -51,7 +51,8 @@ func occurrences(part string, isEdge func(text string, at int) bool) finder {
 func (find finder) nth(n int) finder {
 	return func(text string) [][2]int {
 		all, skip := find(text), n
-		if n -= len(all); skip < 0 || skip >= len(all) {
+		n -= len(all)
+		if skip < 0 || skip >= len(all) {
 			return nil
 		}
 		return all[skip : skip+1]

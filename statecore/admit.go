@@ -115,7 +115,7 @@ func (s *Store) masker() (*mask.Masker, error) {
 
 // forSender returns a ruling as the sender of its event needs it: the tool must
 // get the real arguments, in the form in which they came.
-func (a arrival) forSender(r Ruling) Ruling {
+func (a arrival) forSender(r Decision) Decision {
 	if r.Event.Op == event.Call {
 		r.Event.Args = event.Rewrapped(a.Tool, a.originals.Restore(r.Event.Args), a.sentArgs)
 	}
@@ -125,7 +125,7 @@ func (a arrival) forSender(r Ruling) Ruling {
 // Unmask is for one who polls a held call. A patch may apply to that once it is
 // approved, and its secrets are stored nowhere, so they come from the call as it was
 // sent. With none at hand, a mended call that lacks its secrets is denied.
-func (s *Store) Unmask(ns string, r Ruling, sent *event.Event) (Ruling, error) {
+func (s *Store) Unmask(ns string, r Decision, sent *event.Event) (Decision, error) {
 	switch {
 	case r.Action != rules.Patch || r.Event.Op != event.Call:
 		return r, nil

@@ -58,15 +58,15 @@ func (v View) Pending(limit int) ([]Question, error) {
 	return questions, nil
 }
 
-// Ruling returns the gate's answer on an event as it stands now. An ask stays
+// Decision returns the gate's answer on an event as it stands now. An ask stays
 // one until a person answers; it then becomes the fresh decision on approval,
 // and deny on a refusal or when nobody has answered in time.
-func (v View) Ruling(ns string, seq int64) (Ruling, error) {
+func (v View) Decision(ns string, seq int64) (Decision, error) {
 	p, _, err := v.event(ns, seq)
 	if err != nil {
-		return Ruling{}, err
+		return Decision{}, err
 	}
-	r := Ruling{Seq: seq, Changed: p.Changed}
+	r := Decision{Seq: seq, Changed: p.Changed}
 	_, r.Decision = p.decided(seq)
 	if p.Sent.Op == event.Put && p.wentAhead() {
 		o, err := v.version(ns, seq)
@@ -87,7 +87,7 @@ func (v View) Ruling(ns string, seq int64) (Ruling, error) {
 	}
 	answer, err := v.entry(ns, by)
 	if err != nil || answer.kind == kindEvent {
-		return v.Ruling(ns, by)
+		return v.Decision(ns, by)
 	} else if answer.kind == kindPermit {
 		r.Action, r.Reason = rules.Allow, rules.Reason{}
 		return r, nil
@@ -100,10 +100,10 @@ func (v View) Ruling(ns string, seq int64) (Ruling, error) {
 
 // Approve lets a held event past the rules that asked. All else is judged
 // afresh, as state and rules may have changed: the ruling can still be a stop.
-func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Ruling, error) {
-	return s.answer(ctx, ns, seq, func(tx *Tx, held eventPayload) (Ruling, error) {
+func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, error) {
+	return s.answer(ctx, ns, seq, func(tx *Tx, held eventPayload) (Decision, error) {
 		if err := tx.checkFence(ns, held.Fence); err != nil {
-			return Ruling{}, err
+			return Decision{}, err
 		}
 		again := &eventPayload{
 			Sent: held.Sent, Meta: held.Meta, Assume: held.Assume, Fence: held.Fence, Key: held.Key, Request: held.Request, Settles: seq,
@@ -111,7 +111,8 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Ruling, erro
 		again.Sent.Time, again.Sent.Gate.Afresh = time.Time{}, true
 		// What was approved before this question came up stays approved.
 		again.Waived = append(held.Waived, held.Hits...)
-		if again.Permit = held.Permit; again.Permit != nil {
+		again.Permit = held.Permit
+		if again.Permit != nil {
 			return tx.grant(ns, again)
 		}
 		return tx.gate(ns, again)
@@ -119,18 +120,18 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Ruling, erro
 }
 
 // Decline denies a held event, with a message for the agent.
-func (s *Store) Decline(ctx context.Context, ns string, seq int64, message string) (Ruling, error) {
-	return s.answer(ctx, ns, seq, func(tx *Tx, _ eventPayload) (Ruling, error) {
+func (s *Store) Decline(ctx context.Context, ns string, seq int64, message string) (Decision, error) {
+	return s.answer(ctx, ns, seq, func(tx *Tx, _ eventPayload) (Decision, error) {
 		if _, err := tx.append(ns, kindDecline, &declinePayload{Settles: seq, Message: message}); err != nil {
-			return Ruling{}, err
+			return Decision{}, err
 		}
-		return tx.Ruling(ns, seq)
+		return tx.Decision(ns, seq)
 	})
 }
 
-func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx, eventPayload) (Ruling, error)) (Ruling, error) {
-	return write(ctx, s, func(tx *Tx) (Ruling, error) {
-		r, err := tx.Ruling(ns, seq)
+func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx, eventPayload) (Decision, error)) (Decision, error) {
+	return write(ctx, s, func(tx *Tx) (Decision, error) {
+		r, err := tx.Decision(ns, seq)
 		by, settledErr := tx.settledBy(ns, seq)
 		if err = cmp.Or(err, settledErr); err != nil {
 			return r, err
@@ -148,11 +149,11 @@ func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx,
 // Attempt is [Store.Gate] for an agent that cannot wait for a person, and sends
 // a held call again later under another id. If a person has approved that call
 // meanwhile, the approval goes to this try, and to no other.
-func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Ruling, error) {
-	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
+func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Decision, error) {
+	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
 		waived, err := tx.claimApproval(ns, call)
 		if err != nil {
-			return Ruling{}, err
+			return Decision{}, err
 		}
 		return tx.gate(ns, &eventPayload{Sent: call, Waived: waived})
 	})

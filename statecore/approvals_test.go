@@ -15,8 +15,8 @@ import (
 
 const askFirst = `{name: ask-first, match: {op: [call, put]}, action: ask, message: Check with the user.}`
 
-func (n *node) poll(seq int64) statecore.Ruling {
-	return read(n, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling("default", seq) })
+func (n *node) poll(seq int64) statecore.Decision {
+	return read(n, func(v statecore.View) (statecore.Decision, error) { return v.Decision("default", seq) })
 }
 
 func TestAnApprovedCallGoesAheadOnce(t *testing.T) {
@@ -74,7 +74,7 @@ func TestPermits(t *testing.T) {
 	permit := func(id string, assume ...statecore.Assumption) string {
 		return testkit.Must(n.Permit(ctx, "default", refund(id), 0, assume...)).Permit.Token
 	}
-	redeem := func(token, id string) (statecore.Ruling, error) { return n.Redeem(ctx, "default", token, refund(id)) }
+	redeem := func(token, id string) (statecore.Decision, error) { return n.Redeem(ctx, "default", token, refund(id)) }
 	first, twin, onState, slow := permit("A"), permit("A"), permit("B", n.state("order")), permit("C")
 	n.restart()
 

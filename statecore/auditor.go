@@ -52,7 +52,8 @@ func (a *Auditor) Check(e *Entry) {
 	c := a.chain(e.Namespace)
 	c.Check(e)
 	a.count(e)
-	if c.last = max(c.last, e.Seq); e.Seq == a.pins[e.Namespace] {
+	c.last = max(c.last, e.Seq)
+	if e.Seq == a.pins[e.Namespace] {
 		c.pinned = bytes.Clone(e.Hash)
 	}
 }

@@ -66,7 +66,8 @@ func (x *exporter) addEntry(ns string, seq int64) (added bool, _ error) {
 	e := claim.Entry{Namespace: ns, Seq: seq}
 	found, err := ledger.Get(x.reader, `SELECT kind, time, prev, salt, payload FROM entries WHERE ns = ? AND seq = ? AND payload IS NOT NULL`,
 		[]any{ns, seq}, &e.Kind, &e.Nanos, &e.Prev, &e.Salt, (*[]byte)(&e.Payload))
-	switch x.bytes += len(e.Payload); {
+	x.bytes += len(e.Payload)
+	switch {
 	case err != nil:
 		return false, err
 	case !found:

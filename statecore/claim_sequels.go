@@ -111,7 +111,8 @@ func (tx *Tx) challenge(ns, claimID string, o claim.Objection) (claim.Challenge,
 	}
 	open := 0
 	for _, c := range s.challenges {
-		if open += flag(c.Status == claim.Open); open == maxOpenChallenges {
+		open += flag(c.Status == claim.Open)
+		if open == maxOpenChallenges {
 			return claim.Challenge{}, conflict(fmt.Sprintf("the claim already has %d open challenges", open))
 		}
 	}
@@ -141,7 +142,8 @@ func (tx *Tx) resolve(ns, challengeID string, verdict claim.Verdict, reason stri
 	if err != nil {
 		return c, err
 	}
-	if c = s.challenges[s.challenge(challengeID)]; c.Status != claim.Open {
+	c = s.challenges[s.challenge(challengeID)]
+	if c.Status != claim.Open {
 		return c, conflict("the challenge is already " + string(c.Status))
 	}
 	c.Status, c.Resolution = verdict, reason

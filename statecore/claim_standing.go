@@ -143,7 +143,8 @@ func (a *assessor) readSequels(s *assessment) error {
 		} else if p.Challenge == nil && (p.Consequence < 1 || p.Consequence > len(s.Proof.Consequences)) {
 			return errDamagedClaim(a.ns, seq)
 		}
-		if s.sequels = append(s.sequels, seq); p.Challenge == nil {
+		s.sequels = append(s.sequels, seq)
+		if p.Challenge == nil {
 			s.Proof.Consequences[p.Consequence-1].Status = p.Outcome
 		} else if i := s.challenge(p.Challenge.ID); i >= 0 {
 			s.challenges[i] = *p.Challenge
@@ -167,7 +168,8 @@ func (a *assessor) weighConsequences(s *assessment) (err error) {
 				return err
 			}
 		}
-		if s.Claim.Consequences[i].Status = check.Status; check.Status == claim.Violated {
+		s.Claim.Consequences[i].Status = check.Status
+		if check.Status == claim.Violated {
 			s.lower(claim.Refuted, "consequence %d failed: when it was due, object %s was absent or did not meet %s", i+1, s.Claim.About(q), check.Predicate)
 		}
 	}

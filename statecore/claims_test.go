@@ -213,7 +213,8 @@ func TestARuleCanDemandAStandingClaim(t *testing.T) {
 	calls := 0
 	give := func(args string, want rules.Action) {
 		t.Helper()
-		if c.expect("run: r, op: call, tool: give, args: {"+args+"}", want); want == rules.Deny {
+		c.expect("run: r, op: call, tool: give, args: {"+args+"}", want)
+		if want == rules.Deny {
 			denied = append(denied, calls)
 		}
 		calls++

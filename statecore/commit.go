@@ -48,23 +48,23 @@ type Terms struct {
 }
 
 // A Refusal is the error of a commit that the gate stopped. It is in the ledger.
-type Refusal struct{ Ruling }
+type Refusal struct{ Decision }
 
 func (r *Refusal) Error() string { return fmt.Sprintf("%s: %s", r.Action, r.Message) }
 
 // Commit puts writes through the gate in order, each seeing those before it.
 // Either all take effect, or none does and the error says why.
-func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write) ([]Ruling, error) {
+func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write) ([]Decision, error) {
 	group, err := newGroup(ns, t, writes)
 	if err != nil {
 		return nil, err
 	}
-	rulings, err := write(ctx, s, func(tx *Tx) ([]Ruling, error) { return tx.commit(ns, t, group) })
+	rulings, err := write(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
 	// A write that is stopped after others must be recorded once they are undone.
 	if late, ok := errors.AsType[*lateRefusal](err); ok {
-		rulings, err = write(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Ruling, error) {
-			r, err := tx.record(ns, &late.payload, late.Ruling)
-			return []Ruling{r}, err
+		rulings, err = write(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Decision, error) {
+			r, err := tx.record(ns, &late.payload, late.Decision)
+			return []Decision{r}, err
 		})
 	}
 	if err != nil {
@@ -131,7 +131,7 @@ func (w Write) admissible(ns string) (event.Event, error) {
 	return admissible(ns, e)
 }
 
-func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Ruling, err error) {
+func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Decision, err error) {
 	if err := tx.checkFence(ns, t.Fence); err != nil {
 		return nil, err
 	}
@@ -150,7 +150,8 @@ func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Ruling
 		} else if err == nil {
 			r, err = tx.record(ns, p, r)
 		}
-		if rulings = append(rulings, r); err != nil || r.Action.Stops() {
+		rulings = append(rulings, r)
+		if err != nil || r.Action.Stops() {
 			return rulings, err
 		}
 	}
@@ -171,7 +172,7 @@ func (tx *Tx) findType(ns string, p *eventPayload) error {
 }
 
 // firstAnswer returns the rulings of an earlier commit under the same key, or nil.
-func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Ruling, error) {
+func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Decision, error) {
 	if group[0].Key == "" {
 		return nil, nil
 	}
@@ -186,9 +187,9 @@ func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Ruling, error) {
 	}
 	tx.owing = ns // the first try may have failed for want of its snapshot
 	// The entries of one commit follow each other.
-	rulings := make([]Ruling, len(group))
+	rulings := make([]Decision, len(group))
 	for i := range rulings {
-		if rulings[i], err = tx.Ruling(ns, last-int64(len(group)-1-i)); err != nil {
+		if rulings[i], err = tx.Decision(ns, last-int64(len(group)-1-i)); err != nil {
 			return nil, err
 		}
 	}
@@ -205,7 +206,7 @@ func (tx *Tx) Restore(ns string, writes ...Write) error {
 			_, err = ledger.Get(tx.reader, `SELECT type FROM current WHERE ns = ? AND id = ?`, []any{ns, e.ID}, &e.Type)
 		}
 		if err == nil && e.Type != "" {
-			_, err = tx.record(ns, &eventPayload{Sent: e, Meta: w.Meta}, Ruling{Decision: rules.Decision{Action: rules.Allow}})
+			_, err = tx.record(ns, &eventPayload{Sent: e, Meta: w.Meta}, Decision{Decision: rules.Decision{Action: rules.Allow}})
 		}
 		if err != nil {
 			return err

@@ -40,7 +40,8 @@ func (tx *Tx) appendWrite(ns string, p *eventPayload) (entry chain.Entry, _ *Obj
 		tx.tx.Touch(old.of)
 		*old = latest{}
 	}()
-	if p.PrevCommit = ""; old.op == event.Put && !p.Idle {
+	p.PrevCommit = ""
+	if old.op == event.Put && !p.Idle {
 		p.PrevCommit = hex.EncodeToString(old.hash)
 	}
 	if entry, err = tx.append(ns, kindEvent, p); err != nil || p.Idle {

@@ -129,7 +129,8 @@ func (s *Store) strike(ctx context.Context, e Erasure, choose func(View) (select
 			if err == nil && len(e.Seqs) > 0 && len(p.kept) > 0 {
 				err = fmt.Errorf("%w: entry %d of namespace %q cannot be erased: %s", ErrInvalid, p.kept[0].Seq, ns, p.kept[0].Reason)
 			}
-			if erased.Kept = append(erased.Kept, p.kept...); err == nil && len(p.seqs) > 0 {
+			erased.Kept = append(erased.Kept, p.kept...)
+			if err == nil && len(p.seqs) > 0 {
 				erased.Count, erased.Objects = erased.Count+int64(len(p.seqs)), erased.Objects+p.objects
 				erased.Namespaces = append(erased.Namespaces, ErasedIn{ns, p.spans()})
 				err = apply(ns, p)

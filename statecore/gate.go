@@ -17,8 +17,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// A Ruling is the gate's answer.
-type Ruling struct {
+// A Decision is the gate's answer.
+type Decision struct {
 	rules.Decision
 	// Seq is the event's ledger entry, by which its result can be reported.
 	Seq int64
@@ -39,24 +39,24 @@ type Ruling struct {
 //
 // Rules and the ledger get stand-ins for the secrets in a call, a result or a message.
 // A call that the rules object to is denied even if that cannot be stored.
-func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...Assumption) (Ruling, error) {
-	return s.rule(ctx, ns, e, func(tx *Tx, e event.Event) (Ruling, error) {
+func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...Assumption) (Decision, error) {
+	return s.rule(ctx, ns, e, func(tx *Tx, e event.Event) (Decision, error) {
 		return tx.gate(ns, &eventPayload{Sent: e, Assume: assume})
 	})
 }
 
 // rule admits an event, and has the writer decide on it.
-func (s *Store) rule(ctx context.Context, ns string, e event.Event, decide func(*Tx, event.Event) (Ruling, error)) (Ruling, error) {
+func (s *Store) rule(ctx context.Context, ns string, e event.Event, decide func(*Tx, event.Event) (Decision, error)) (Decision, error) {
 	a, err := s.admit(ns, e)
 	if a.unreadable != nil {
-		return Ruling{}, a.unreadable
+		return Decision{}, a.unreadable
 	}
-	var r Ruling
+	var r Decision
 	if err == nil {
-		r, err = write(ctx, s, func(tx *Tx) (Ruling, error) {
+		r, err = write(ctx, s, func(tx *Tx) (Decision, error) {
 			agreed, err := tx.agreed(ns, a)
 			if err != nil {
-				return Ruling{}, err
+				return Decision{}, err
 			}
 			return decide(tx, agreed)
 		})
@@ -99,7 +99,7 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 	a.Args = nil
 	return s.Update(ctx, func(tx *Tx) error {
 		// A call that was held goes ahead as the entry of its approval.
-		call, err := tx.Ruling(ns, seq)
+		call, err := tx.Decision(ns, seq)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 var ErrNotAwaited = errors.New("that event was stopped, already has its result, or is not a call")
 
 // gate judges p.Sent on the terms in p, and records it.
-func (tx *Tx) gate(ns string, p *eventPayload) (Ruling, error) {
+func (tx *Tx) gate(ns string, p *eventPayload) (Decision, error) {
 	r, err := tx.judge(ns, p)
 	switch {
 	case err != nil:
@@ -128,7 +128,7 @@ func (tx *Tx) gate(ns string, p *eventPayload) (Ruling, error) {
 }
 
 // judge decides, and writes nothing. It gives p.Sent its place in the history.
-func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
+func (tx *Tx) judge(ns string, p *eventPayload) (r Decision, _ error) {
 	book, err := tx.rules()
 	if err != nil {
 		return r, err
@@ -175,14 +175,15 @@ func (tx *Tx) judge(ns string, p *eventPayload) (r Ruling, _ error) {
 		return r, nil
 	}
 	if refusal := tx.inFailSafe(book, ns, p); refusal != "" {
-		return Ruling{Decision: rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: refusal}}}, nil
+		return Decision{Decision: rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: refusal}}}, nil
 	}
 	if e.Op == event.Put && !r.Action.Stops() {
 		if err := tx.judgeReplacing(ns, set, run, &r.Decision); err != nil {
 			return r, err
 		}
 	}
-	if r.Changed, err = tx.changedSince(ns, p.Assume); len(r.Changed) > 0 {
+	r.Changed, err = tx.changedSince(ns, p.Assume)
+	if len(r.Changed) > 0 {
 		r.Decision = rules.Decision{Action: rules.Deny, Event: *e, Reason: rules.Reason{Message: staleMessage}}
 	} else if r.Violations = r.Decision.Violations(); len(r.Violations) > 0 {
 		r.Message = strings.Join(r.Violations, "; ")
@@ -199,7 +200,8 @@ func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *r
 	removal := put.Event
 	found, err := ledger.Get(tx.reader, `SELECT type FROM current WHERE ns = ? AND id = ? AND type != ? AND expires >= ?`,
 		[]any{ns, removal.ID, removal.Type, tx.nanosNow()}, &removal.Type)
-	if removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil; found {
+	removal.Op, removal.Body, removal.Tags = event.Delete, nil, nil
+	if found {
 		if d := set.Judge(removal, &run.Trail, world{tx.View, ns}); d.Action.Stops() {
 			put.Action, put.Reason, put.Hits = d.Action, d.Reason, append(put.Hits, d.Hits...)
 		}
@@ -244,10 +246,11 @@ func (tx *Tx) liveRun(ns, name string) (string, *cachedTrail, error) {
 }
 
 // repeat answers a retry, and keeps the result if this try brings one.
-func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (Ruling, error) {
-	r, err := tx.Ruling(ns, first.Event.Gate.Seq)
+func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (Decision, error) {
+	r, err := tx.Decision(ns, first.Event.Gate.Seq)
 	tx.owing, tx.stopped = ns, r.Action.Stops() // the first try may have failed for want of its snapshot
-	if r.Retry = true; err == nil && retry.Status() != event.Pending && !r.Action.Stops() {
+	r.Retry = true
+	if err == nil && retry.Status() != event.Pending && !r.Action.Stops() {
 		_, err = tx.gate(ns, &eventPayload{Sent: event.Event{
 			Op: event.Result, Run: retry.Run, CallID: retry.CallID, Time: retry.Time,
 			Result: retry.Result, Returned: retry.Returned, Error: retry.Error, Gate: event.Passage{Answers: r.Seq},
@@ -257,7 +260,7 @@ func (tx *Tx) repeat(ns string, retry event.Event, first rules.Decision) (Ruling
 }
 
 // record appends an event with its ruling, and gives it its effect.
-func (tx *Tx) record(ns string, p *eventPayload, r Ruling) (Ruling, error) {
+func (tx *Tx) record(ns string, p *eventPayload, r Decision) (Decision, error) {
 	book, err := tx.rules()
 	if err != nil {
 		return r, err
@@ -291,7 +294,8 @@ func (tx *Tx) record(ns string, p *eventPayload, r Ruling) (Ruling, error) {
 	if sent.Op == event.Call && !r.Action.Stops() {
 		err = tx.fileCall(ns, &d.Event, book.all)
 	}
-	if tx.firstEvent, tx.stopped = cmp.Or(tx.firstEvent, entry.Seq), r.Action.Stops(); err == nil && len(p.Hits)+len(p.Waived) > 0 {
+	tx.firstEvent, tx.stopped = cmp.Or(tx.firstEvent, entry.Seq), r.Action.Stops()
+	if err == nil && len(p.Hits)+len(p.Waived) > 0 {
 		err = tx.safeguard(ns, entry.Seq, p)
 	}
 	return r, err

@@ -43,11 +43,11 @@ func (n *node) install(r statecore.Installed) {
 	testkit.OK(n.Update(n.t.Context(), func(tx *statecore.Tx) error { return tx.SetRule(r) }))
 }
 
-func (n *node) gate(fields string) statecore.Ruling {
+func (n *node) gate(fields string) statecore.Decision {
 	return testkit.Must(n.Gate(n.t.Context(), "default", testkit.Event(fields)))
 }
 
-func (n *node) expect(fields string, want rules.Action) statecore.Ruling {
+func (n *node) expect(fields string, want rules.Action) statecore.Decision {
 	n.t.Helper()
 	r := n.gate(fields)
 	testkit.Equal(n.t, fields, r.Action, want)

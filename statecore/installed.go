@@ -153,7 +153,8 @@ func (v View) Rules() ([]Installed, error) {
 		err = cmp.Or(err, listErr)
 		for _, record := range records {
 			r := record.Value
-			if r.Shadow = r.Shadow || suspended && r.Capsule != ""; err == nil {
+			r.Shadow = r.Shadow || suspended && r.Capsule != ""
+			if err == nil {
 				r.Rule, err = v.Tuned(r.Capsule, r.Rule)
 			}
 			installed = append(installed, r)

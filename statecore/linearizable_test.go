@@ -81,7 +81,7 @@ func (n *node) perform(in request) (out response) {
 		case "fenced":
 			terms.Fence = &statecore.Fence{Key: "x", Token: in.token}
 		}
-		var rulings []statecore.Ruling
+		var rulings []statecore.Decision
 		if rulings, err = n.try(terms, put("x", "body: "+in.value)); err == nil {
 			out.commit = rulings[0].Object.Commit
 		}

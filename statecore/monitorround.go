@@ -63,7 +63,8 @@ func (r *round) play(v View) error {
 	var packs [4][]*watch
 	for _, m := range book.monitors {
 		mark, known := marks[m.id]
-		if delete(marks, m.id); !known {
+		delete(marks, m.id)
+		if !known {
 			if mark.installed, err = v.installedAt(m); err != nil {
 				return err
 			}
@@ -153,12 +154,14 @@ func (r *round) show(pack []*watch, rowid int64, entry *Entry, needCalls bool) e
 	}
 	if needCalls && e.Gate.Answers != 0 {
 		call, err := r.happened(e.Namespace, e.Gate.Answers)
-		if e.Tool, e.Args = call.Tool, call.Args; err != nil && !errors.Is(err, ErrNotFound) {
+		e.Tool, e.Args = call.Tool, call.Args
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
 	for _, w := range pack {
-		if w.silent = rowid < w.installed; rowid > w.read && w.AppliesIn(e.Namespace) {
+		w.silent = rowid < w.installed
+		if rowid > w.read && w.AppliesIn(e.Namespace) {
 			if err := w.checker.Add(e); err != nil {
 				return fmt.Errorf("monitor %q: %w", w.Name, err)
 			}
@@ -179,10 +182,12 @@ func (r *round) expire(w *watch, limit int) error {
 	var key []byte
 	for err := range ledger.Rows(r.reader, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, []any{w.id, nanos(r.now), limit}, &key) {
 		var due monitor.Key
-		if copy(due[:], key); err == nil {
+		copy(due[:], key)
+		if err == nil {
 			err = w.checker.Expire(due, r.now)
 		}
-		if limit--; err != nil {
+		limit--
+		if err != nil {
 			return err
 		}
 	}
@@ -203,7 +208,8 @@ func (r *round) gather(w *watch) error {
 	_, err = ledger.Get(r.reader, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, []any{w.id}, &used)
 	var dropped *monitor.Saved
 	for i, s := range w.states {
-		if used -= len(w.recalled[s.Key]); used+len(s.State) > shadowStateLimit {
+		used -= len(w.recalled[s.Key])
+		if used+len(s.State) > shadowStateLimit {
 			w.states[i].State, dropped = nil, &s
 		}
 		used += len(w.states[i].State)
@@ -230,7 +236,8 @@ func (w *watch) save(tx *Tx, raise func(*Tx, []Lapse) error) error {
 	var lapses []Lapse
 	for _, v := range w.found {
 		lapse, recorded, recordErr := w.record(tx, v)
-		if err = cmp.Or(err, recordErr); recorded && v.Err == nil {
+		err = cmp.Or(err, recordErr)
+		if recorded && v.Err == nil {
 			lapses = append(lapses, lapse)
 		}
 	}

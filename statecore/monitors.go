@@ -102,13 +102,15 @@ func (v View) installedAt(m installedMonitor) (rowid int64, _ error) {
 	var latest int64
 	for _, installed := range []table.Of[Installed]{ruleTable, behindTable} {
 		seq, _, err := installed.Latest(v, ruleKey(m.Capsule, m.Name))
-		if latest = max(latest, seq); err != nil {
+		latest = max(latest, seq)
+		if err != nil {
 			return 0, err
 		}
 	}
 	if m.Capsule != "" {
 		seq, err := suspension.Version(v)
-		if latest = max(latest, seq); err != nil {
+		latest = max(latest, seq)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -172,7 +172,8 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 	} else if p.TTL != nil {
 		// Expiry goes by the node's clock, now or as it was, whatever time the event claims.
 		judged := v.nanosNow()
-		if _, err = ledger.Get(v.reader, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged); p.expires() < judged {
+		_, err = ledger.Get(v.reader, `SELECT time FROM entries WHERE ns = ? AND seq = ?`, []any{ns, before.Gate.Seq}, &judged)
+		if p.expires() < judged {
 			return nil, err
 		}
 	}
@@ -186,7 +187,8 @@ func (v View) ObjectBefore(ns string, before *event.Event, typ, id string) (any,
 func (v View) putBefore(ns string, before int64, typ, id string) (_ *eventPayload, err error) {
 	known := new(latest)
 	if v.replaced != nil && v.replaced.of == (ledger.Subject{Namespace: ns, ID: id}) {
-		if known = v.replaced; known.seq == 0 {
+		known = v.replaced
+		if known.seq == 0 {
 			return nil, nil
 		}
 	}

@@ -23,7 +23,7 @@ func remove(id string) statecore.Write {
 	return statecore.Write{Event: event.Event{Op: event.Delete, ID: id}}
 }
 
-func (n *node) try(t statecore.Terms, writes ...statecore.Write) ([]statecore.Ruling, error) {
+func (n *node) try(t statecore.Terms, writes ...statecore.Write) ([]statecore.Decision, error) {
 	return n.Commit(n.t.Context(), "default", t, writes...)
 }
 
@@ -31,14 +31,14 @@ func (n *node) commit(w statecore.Write) *statecore.Object {
 	return testkit.Must(n.try(statecore.Terms{}, w))[0].Object
 }
 
-func (n *node) refused(t statecore.Terms, writes ...statecore.Write) statecore.Ruling {
+func (n *node) refused(t statecore.Terms, writes ...statecore.Write) statecore.Decision {
 	n.t.Helper()
 	_, err := n.try(t, writes...)
 	refusal, ok := errors.AsType[*statecore.Refusal](err)
 	if !ok {
 		n.t.Fatalf("got %v, want a refusal", err)
 	}
-	return refusal.Ruling
+	return refusal.Decision
 }
 
 func (n *node) query(q statecore.Query) (ids []string, next string) {
@@ -176,7 +176,7 @@ func TestAssumedState(t *testing.T) {
 	n.commit(put("b", "body: 1"))
 	one, absent, set, whole := n.state("a"), n.state("new"), n.state("b", "a", "new"), n.state()
 	testkit.Equal(t, "one object's hashes", []string{one.Hash, absent.Hash}, []string{a.Commit, statecore.Absent})
-	call := func(assume ...statecore.Assumption) statecore.Ruling {
+	call := func(assume ...statecore.Assumption) statecore.Decision {
 		return testkit.Must(n.Gate(t.Context(), "default", testkit.Event("run: r, call_id: c, op: call, tool: ship"), assume...))
 	}
 	changed := func(assumed statecore.Assumption) (ids []string) {

@@ -61,13 +61,13 @@ func secretHash(secret string) []byte {
 // Permit judges a call that another party will make. If it may go ahead, it
 // gets a permit, and joins its run's history only when that is redeemed. The
 // permit of a call that is held starts to work when a person approves it.
-func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Ruling, error) {
+func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Decision, error) {
 	if call.Op != event.Call || call.Status() != event.Pending || ttl < 0 || ttl > maxPermitLife {
-		return Ruling{}, fmt.Errorf("%w: a permit is for a call yet to be made, and lasts at most %s", ErrInvalid, maxPermitLife)
+		return Decision{}, fmt.Errorf("%w: a permit is for a call yet to be made, and lasts at most %s", ErrInvalid, maxPermitLife)
 	}
 	secret := rand.Text()
 	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
-	r, err := s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
+	r, err := s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
 		call.Gate.Afresh = true
 		return tx.grant(ns, &eventPayload{Sent: call, Assume: assume, Permit: terms})
 	})
@@ -81,7 +81,7 @@ func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl tim
 }
 
 // grant judges a call, and records a permit for it or else why there is none.
-func (tx *Tx) grant(ns string, p *eventPayload) (Ruling, error) {
+func (tx *Tx) grant(ns string, p *eventPayload) (Decision, error) {
 	call := p.Sent
 	r, err := tx.judge(ns, p)
 	if err != nil {
@@ -99,29 +99,29 @@ func (tx *Tx) grant(ns string, p *eventPayload) (Ruling, error) {
 
 // Redeem uses up a permit, at the moment that its call is made. The tool and
 // arguments must be the permit's, and its state and the rules are checked again.
-func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) (Ruling, error) {
+func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) (Decision, error) {
 	// The executor need not know the run, by which the permit's call was masked.
 	_ = s.View(ctx, func(v View) error { // the writer says what is wrong with a token
 		_, p, err := v.permit(ns, token)
 		call.Run = p.Call.Run
 		return err
 	})
-	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Ruling, error) {
+	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
 		seq, p, err := tx.permit(ns, token)
 		if err != nil {
-			return Ruling{}, err
+			return Decision{}, err
 		}
 		switch used, err := tx.settledBy(ns, seq); {
 		case err != nil:
-			return Ruling{}, err
+			return Decision{}, err
 		case used != 0:
-			return Ruling{}, conflict("permit already used")
+			return Decision{}, conflict("permit already used")
 		case s.now().After(p.Expires):
-			return Ruling{}, conflict("permit expired")
+			return Decision{}, conflict("permit expired")
 		case p.Expires.Sub(s.now()) > p.Life+clockSlack:
-			return Ruling{}, conflict("permit expired: the node's clock has been put back since it was granted")
+			return Decision{}, conflict("permit expired: the node's clock has been put back since it was granted")
 		case call.Tool != p.Call.Tool || !jsonv.Equal(call.Args, p.Call.Args):
-			return Ruling{}, conflict("permit is for another call")
+			return Decision{}, conflict("permit is for another call")
 		}
 		p.Call.Time, p.Call.Gate.Afresh = call.Time, true
 		return tx.gate(ns, &eventPayload{Sent: p.Call, Assume: p.Assume, Settles: seq, Waived: p.Waived})
@@ -148,7 +148,8 @@ func (v View) permit(ns, token string) (seq int64, _ permitPayload, _ error) {
 		case entry.kind != kindEvent || jsonv.Unmarshal(entry.payload, &held) != nil || !genuine(held.Permit):
 			return 0, p, fmt.Errorf("permit %w", ErrNotFound)
 		}
-		if seq, err = v.settledBy(ns, seq); seq == 0 {
+		seq, err = v.settledBy(ns, seq)
+		if seq == 0 {
 			return 0, p, cmp.Or(err, conflict("permit not approved"))
 		}
 	}

@@ -190,7 +190,8 @@ func nearest(all iter.Seq2[Object, error], want Vector) (objects []Object, _ err
 		}
 		field, _ := jsonv.Get(o.Body, want.Field)
 		if score, ok := cosine(field, want.Embedding); ok {
-			if best = append(best, scored{o, score}); len(best)/2 > want.TopK {
+			best = append(best, scored{o, score})
+			if len(best)/2 > want.TopK {
 				keepBest()
 			}
 		}

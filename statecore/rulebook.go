@@ -71,7 +71,8 @@ func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables
 				return nil, err
 			}
 			compiler.keep(p.key, p.program)
-			if book.loaded[seq] = p; p.Capsule == "" {
+			book.loaded[seq] = p
+			if p.Capsule == "" {
 				local = append(local, p)
 			} else {
 				adopted = append(adopted, p)
@@ -129,7 +130,8 @@ func (tx *Tx) rules() (*ruleBook, error) {
 
 func (tx *Tx) readRules() (*ruleBook, error) {
 	book, err := tx.bookOf(tx.store.book, &tx.store.compiler, ruleTable)
-	if tx.store.book = nil; err == nil {
+	tx.store.book = nil
+	if err == nil {
 		book.failSafes, err = tx.loadFailSafes()
 	}
 	if err != nil {

@@ -27,7 +27,8 @@ func (v View) choose(e Erasure) (selection, error) {
 		seqs, err := v.seqs(`SELECT seq FROM events CROSS JOIN entries USING (ns, seq)
 			WHERE ns = ? AND op IN ('put', 'delete') AND payload ->> '$.event.id' = ?`, ns, e.Object)
 		claims, claimsErr := v.claimsNaming(ns, e.Object)
-		if seqs, err = append(seqs, claims...), cmp.Or(err, claimsErr); len(seqs) == 0 && err == nil {
+		seqs, err = append(seqs, claims...), cmp.Or(err, claimsErr)
+		if len(seqs) == 0 && err == nil {
 			err = fmt.Errorf("object %.80q in namespace %.80q: %w", e.Object, ns, ErrNotFound)
 		}
 		return selection{ns: seqs}, err

@@ -77,7 +77,8 @@ func (b shadowed) save(tx *Tx) error {
 }
 
 func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
-	if b.active, err = ledger.Get(v.reader, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int)); !b.active {
+	b.active, err = ledger.Get(v.reader, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int))
+	if !b.active {
 		return b, err
 	}
 	var head, namespaces int64
@@ -104,7 +105,8 @@ func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
 			break
 		}
 	}
-	if b.last = b.upTo == head && namespaces == 1; kind == "" {
+	b.last = b.upTo == head && namespaces == 1
+	if kind == "" {
 		return b, fmt.Errorf("the latest entries of namespace %q are missing; run thymus verify", b.ns)
 	}
 	return b, nil

@@ -78,7 +78,8 @@ func (s *Store) capture(ctx context.Context, ns string, r snapshot.Request, posi
 		if handover != nil {
 			handover.Snapshot = p.ID
 			entry, err := tx.append(ns, kindHandover, handover)
-			if p.Handover = entry.Seq; err != nil {
+			p.Handover = entry.Seq
+			if err != nil {
 				return err
 			}
 		}
@@ -93,7 +94,8 @@ func (s *Store) capture(ctx context.Context, ns string, r snapshot.Request, posi
 func (v View) situate(m *snapshot.Manifest) (err error) {
 	_, err = ledger.Get(v.reader, `SELECT seq, lower(hex(hash)) FROM entries WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`,
 		[]any{m.Namespace, m.Position}, &m.Position, &m.Head)
-	if m.Time = v.store.now().UTC(); m.Head == "" {
+	m.Time = v.store.now().UTC()
+	if m.Head == "" {
 		m.Position = 0
 	}
 	if err == nil && m.Agent != "" && m.Version == (snapshot.Version{}) {
@@ -159,16 +161,19 @@ func (v View) storeObjects(ctx context.Context, w *vault.Writer, m *snapshot.Man
 	var seqs []int64
 	endLeaf := func() (err error) {
 		key := sha256.Sum256(fmt.Append(nil, seqs))
-		if made[key] = known[key]; made[key] == "" || !v.store.vault().Has(made[key]) {
+		made[key] = known[key]
+		if made[key] == "" || !v.store.vault().Has(made[key]) {
 			made[key], err = v.storeLeaf(w, m.Namespace, seqs)
 		}
-		if m.Objects, seqs = m.Objects+int64(len(seqs)), seqs[:0]; err != nil {
+		m.Objects, seqs = m.Objects+int64(len(seqs)), seqs[:0]
+		if err != nil {
 			return err
 		}
 		return cmp.Or(tree.Add(made[key]), ctx.Err())
 	}
 	for o, err := range v.objectsAt(m.Namespace, ownerOf(m), m.Position) {
-		if seqs = append(seqs, o.seq); err == nil && vault.EndsLeaf(o.id, len(seqs)) {
+		seqs = append(seqs, o.seq)
+		if err == nil && vault.EndsLeaf(o.id, len(seqs)) {
 			err = endLeaf()
 		}
 		if err != nil {
@@ -217,7 +222,8 @@ func (v View) recordOf(ns string, seq int64) (r vault.Record, err error) {
 		return r, err
 	}
 	put := cmp.Or(p.Patched, &p.Sent)
-	if r.Seq, r.ID = seq, put.ID; p.expires() != never {
+	r.Seq, r.ID = seq, put.ID
+	if p.expires() != never {
 		r.Expires = p.expires()
 	}
 	r.Content, err = jsonv.Marshal(content{put.Type, put.Body, put.Tags, put.Agent, p.Parents, p.Cause})

@@ -80,7 +80,8 @@ func (v View) roots() (all []root, erased map[string]func(int64) bool, _ error) 
 	for err := range ledger.Rows(v.reader, `SELECT root, target, id, ns, seq FROM snapshots
 		UNION ALL SELECT root, ns, coalesce(payload ->> 'snapshot', ''), ns, seq FROM handovers CROSS JOIN entries USING (ns, seq) WHERE root != ''`,
 		nil, &r.name, &r.ns, &r.snapshot, &r.in, &r.seq) {
-		if all = append(all, r); err == nil && erased[r.ns] == nil {
+		all = append(all, r)
+		if err == nil && erased[r.ns] == nil {
 			erased[r.ns], err = v.erasedIn(r.ns)
 		}
 		if err != nil {
@@ -130,7 +131,8 @@ func (s *Store) CheckSnapshots(ctx context.Context, pace func(bytes int) error, 
 	err := s.eachRoot(ctx, func(r root, reader *vault.Reader) error {
 		if r.in == NodeNamespace {
 			damaged, err := Read(ctx, s, func(v View) ([]snapshot.Damage, error) { return v.sealDamage(r) })
-			if c.Snapshots, c.Damaged = c.Snapshots+1, append(c.Damaged, damaged...); err != nil {
+			c.Snapshots, c.Damaged = c.Snapshots+1, append(c.Damaged, damaged...)
+			if err != nil {
 				return err
 			}
 		}
@@ -145,14 +147,16 @@ func (s *Store) CheckSnapshots(ctx context.Context, pace func(bytes int) error, 
 		reader, err = s.heal(ctx, r, whole, count, mirrors)
 		for into, found := range map[*[]snapshot.Damage][]snapshot.Damage{&c.Healed: reader.Healed, &c.Damaged: reader.Damaged} {
 			for _, d := range found {
-				if d.Snapshot = r.snapshot; !reported[d.Part] {
+				d.Snapshot = r.snapshot
+				if !reported[d.Part] {
 					reported[d.Part], *into = true, append(*into, d)
 				}
 			}
 		}
 		return err
 	})
-	if c.OK = len(c.Damaged) == 0; !c.OK && err == nil {
+	c.OK = len(c.Damaged) == 0
+	if !c.OK && err == nil {
 		err = s.reportDamage(ctx, "snapshot", "snapshot "+short(c.Damaged[0].Snapshot)+" cannot be restored", c.Healed, c.Damaged)
 	}
 	return c, err

@@ -121,7 +121,7 @@ func (v View) fate(ns string, of handoverPayload, c snapshot.Call) (*snapshot.Fa
 }
 
 func (v View) fateAt(ns string, seq int64) (*snapshot.Fate, error) {
-	r, err := v.Ruling(ns, seq)
+	r, err := v.Decision(ns, seq)
 	switch {
 	case err != nil:
 		return nil, err

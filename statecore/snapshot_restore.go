@@ -191,7 +191,8 @@ func (v View) routeTo(o opened) (*route, error) {
 	wanted := r.standing(o.records, erased, v.nanosNow())
 	for now, err := range v.objectsAt(ns, owner, wholeRun) {
 		to := wanted[now.id]
-		if delete(wanted, now.id); err == nil && to != nil && to.Seq == now.seq {
+		delete(wanted, now.id)
+		if err == nil && to != nil && to.Seq == now.seq {
 			continue
 		} else if err == nil && to == nil && owner != "" {
 			// What the agent has taken over from another goes back to what it was.

@@ -141,7 +141,7 @@ func (k keeping) install(origin rules.Origin, yaml string) {
 	}))
 }
 
-func (k keeping) send(fields string) statecore.Ruling {
+func (k keeping) send(fields string) statecore.Decision {
 	return testkit.Must(k.Gate(k.ctx, k.ns, testkit.Event(fields)))
 }
 
@@ -229,7 +229,8 @@ func TestRestoreGivesTheSnapshotsStateOnce(t *testing.T) {
 			t.Fatal("a dry run wrote")
 		}
 		done := k.restore(id)
-		if plan.DryRun, plan.Undo = false, done.Undo; k.now() != then || fmt.Sprint(plan) != fmt.Sprint(done) {
+		plan.DryRun, plan.Undo = false, done.Undo
+		if k.now() != then || fmt.Sprint(plan) != fmt.Sprint(done) {
 			t.Fatalf("got %s, want %s; planned %v, did %v", k.now(), then, plan, done)
 		} else if !done.None() && k.held(done.Undo) != later {
 			t.Fatalf("the undo has %s, want %s", k.held(done.Undo), later)
@@ -292,7 +293,8 @@ func TestASmallChangeCostsLittle(t *testing.T) {
 		c.change()
 		k.handOver(memory)
 		_, now := k.parts()
-		if t.Logf("%s: %d bytes on %d", c.what, now-size, whole); now-size > c.most {
+		t.Logf("%s: %d bytes on %d", c.what, now-size, whole)
+		if now-size > c.most {
 			t.Errorf("that is more than %d", c.most)
 		}
 		size = now
@@ -310,7 +312,8 @@ func TestAFlippedBitIsCaughtAndHealed(t *testing.T) {
 	later, kinds := k.now(), map[string]bool{}
 	files, _ := k.parts()
 	for path, good := range files {
-		if kinds[filepath.Ext(path)] = true; testkit.Must(os.Stat(path)).Mode().Perm()&0o222 != 0 {
+		kinds[filepath.Ext(path)] = true
+		if testkit.Must(os.Stat(path)).Mode().Perm()&0o222 != 0 {
 			t.Errorf("%s can be written", path)
 		}
 		for _, at := range []int{0, random.IntN(len(good)), len(good) - 1} {
@@ -416,7 +419,7 @@ func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
 	_, err := k.Approve(k.ctx, k.ns, held.Seq)
 	testkit.WantError(t, err, "snapshot")
 	poll := func() rules.Action {
-		return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(k.ns, held.Seq) })).Action
+		return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (statecore.Decision, error) { return v.Decision(k.ns, held.Seq) })).Action
 	}
 	testkit.Equal(t, "polled", poll(), rules.Ask)
 	const retried = `"op":"call","tool":"drop","run":"r","call_id":"c"`

@@ -204,7 +204,8 @@ func (v View) SnapshotsBefore(ns string, before int64, limit int) (list, good []
 	}
 	for _, owner := range owners {
 		id, goodErr := v.lastKnownGood(ns, owner)
-		if err = cmp.Or(err, goodErr); id != "" {
+		err = cmp.Or(err, goodErr)
+		if id != "" {
 			info, infoErr := v.Snapshot(id)
 			good, err = append(good, info), cmp.Or(err, infoErr)
 		}

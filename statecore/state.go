@@ -95,7 +95,8 @@ func (v View) momentOf(ns, id string) (m moment, err error) {
 func (v View) changedSince(ns string, assumed []Assumption) (changes []Change, _ error) {
 	objects := 0
 	for _, a := range assumed {
-		if objects += max(len(a.IDs), 1); objects > maxAssumed {
+		objects += max(len(a.IDs), 1)
+		if objects > maxAssumed {
 			return nil, errTooManyAssumed
 		}
 		now, err := v.State(ns, a.IDs...)

@@ -61,7 +61,8 @@ func (c *trailCache) record(t *cachedTrail, sent event.Event, d rules.Decision, 
 	t.Record(sent, d)
 	t.masked.Note(&sent)
 	t.live = t.live || sent.Gate.Live
-	if t.bytes += bytes; t.cached {
+	t.bytes += bytes
+	if t.cached {
 		c.bytes += bytes
 	}
 	for c.bytes > maxCachedBytes && c.runs.Len() > 1 {

@@ -14,12 +14,12 @@ import (
 
 // ruleUnstored answers for a call that could not be recorded. Judging takes no write,
 // and a stop that cannot be stored is still a stop. Any other call gets the failure.
-func (s *Store) ruleUnstored(ctx context.Context, ns string, call event.Event, failure error) (Ruling, error) {
+func (s *Store) ruleUnstored(ctx context.Context, ns string, call event.Event, failure error) (Decision, error) {
 	d, err := s.advise(ctx, ns, call)
 	if err != nil || d.Action == rules.Allow {
-		return Ruling{}, failure
+		return Decision{}, failure
 	}
-	return Ruling{Decision: d}, nil
+	return Decision{Decision: d}, nil
 }
 
 // Advise judges a call by the rules in a directory that cannot be written to, or whose

@@ -37,7 +37,8 @@ type Break struct {
 // Add lists a break, unless its entry has one already.
 func (r *Verification) Add(b Break) {
 	sameEntry := func(known Break) bool { return known.Namespace == b.Namespace && known.Seq == b.Seq }
-	switch r.OK = false; {
+	r.OK = false
+	switch {
 	case b.Namespace != "" && slices.ContainsFunc(r.Breaks, sameEntry):
 	case len(r.Breaks) < maxBreaks:
 		r.Breaks = append(r.Breaks, b)
@@ -51,7 +52,8 @@ func (r *Verification) reporter(ns string) func(seq int64, reason string) {
 }
 
 func (r *Verification) count(e *Entry) {
-	if r.Entries++; e.Erased() {
+	r.Entries++
+	if e.Erased() {
 		r.Erased++
 	}
 }
@@ -108,7 +110,8 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 		if err := v.verifyNamespace(each, set, result); err != nil {
 			return err
 		}
-		if result.Namespaces++; each == NodeNamespace && len(result.Breaks) > 0 {
+		result.Namespaces++
+		if each == NodeNamespace && len(result.Breaks) > 0 {
 			set = nil
 		}
 	}
@@ -176,7 +179,8 @@ func (v View) rowsOf(e *chain.Entry, set *rules.Set, isLatest func(string, int64
 			rows = append(rows, callKeyRows(&d.Event, set)...)
 		}
 		var latest bool
-		if latest, err = isLatest(e.Namespace, e.Seq, p); latest {
+		latest, err = isLatest(e.Namespace, e.Seq, p)
+		if latest {
 			rows = append(rows, p.currentRows()...)
 		}
 	case *claimPayload:

@@ -27,7 +27,8 @@ func (v View) isWhole(ns string, set *rules.Set) (counted Verification, whole bo
 	checker := chain.Checker{LedgerID: v.store.db.ID, Report: func(int64, string) { whole = false }}
 	err = v.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
 		counted.count(e)
-		if whole = checker.Check(e) && wellTyped && whole; !whole {
+		whole = checker.Check(e) && wellTyped && whole
+		if !whole {
 			return false
 		}
 		rows, unreadable := v.rowsOf(e, set, latest.isLatest)
@@ -65,7 +66,8 @@ func (v View) creditRows(ns string, withCallKeys bool, balance *rowBalance) (seq
 			}
 			// An entry's number is never 0, so one of another type cannot balance.
 			seq, _ := values[0].(int64)
-			if balance.sum += balance.hash(table, seq, values[1:]); table == "versions" {
+			balance.sum += balance.hash(table, seq, values[1:])
+			if table == "versions" {
 				id, _ := values[1].(string)
 				latest.note(id, seq, values[3])
 			}
@@ -95,7 +97,8 @@ func (l *latestPuts) note(id string, seq int64, op any) {
 	} else if id == l.id {
 		l.seqs[l.last>>6] &^= 1 << (l.last & 63)
 	}
-	if l.id, l.last = id, seq; op == "put" {
+	l.id, l.last = id, seq
+	if op == "put" {
 		l.seqs[seq>>6] |= 1 << (seq & 63)
 	}
 }

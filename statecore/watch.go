@@ -39,14 +39,16 @@ func (v View) updates(ns string, after int64) (updates []Update, _ error) {
 	var size, bytes int
 	for err := range ledger.Rows(v.reader, `SELECT seq, id, op, octet_length(payload) FROM versions CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND versions.seq > ? AND op != 'idle' ORDER BY versions.seq LIMIT ?`, []any{ns, after, updatesInPage}, &u.Seq, &u.ID, &op, &size) {
-		if u.Object = nil; err == nil && op == event.Put {
+		u.Object = nil
+		if err == nil && op == event.Put {
 			u.Object = new(Object)
 			*u.Object, err = v.version(ns, u.Seq)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if updates, bytes = append(updates, u), bytes+size; bytes > bytesInPage {
+		updates, bytes = append(updates, u), bytes+size
+		if bytes > bytesInPage {
 			break
 		}
 	}

@@ -56,14 +56,14 @@ func (tx *Tx) witness(ns string, e event.Event) error {
 	case e.Op == event.Call && e.CallID != "" && run.Recently(repeatWindow, func(known *event.Event) bool { return repeats(e, known) }):
 		return nil
 	case found:
-		r, err := tx.Ruling(ns, asked.Gate.Seq)
+		r, err := tx.Decision(ns, asked.Gate.Seq)
 		if err != nil {
 			return err
 		} else if r.Action == rules.Ask {
 			p.Settles = r.Seq
 		}
 	}
-	_, err = tx.record(ns, p, Ruling{Decision: rules.Decision{Action: rules.Allow}})
+	_, err = tx.record(ns, p, Decision{Decision: rules.Decision{Action: rules.Allow}})
 	return err
 }
 

@@ -94,7 +94,8 @@ func bareFleet(ctx context.Context) *fleet {
 		for _, earlier := range dials(n) {
 			testkit.OK(h.Connect(ctx, *host.InfoFromHost(hosts[earlier])))
 		}
-		if hosts = append(hosts, h); n == 0 {
+		hosts = append(hosts, h)
+		if n == 0 {
 			testkit.Must(topic.Relay())
 			f.publish = func(message []byte) { testkit.OK(topic.Publish(ctx, message)) }
 			continue

@@ -76,7 +76,8 @@ func (a *app) deny() *cobra.Command {
 	cmd.Flags().StringVarP(&message, "message", "m", "", "`text` for the agent (default the rule's message)")
 	return a.command(cmd, func(args []string) error {
 		reply, err := replyTo(args[0])
-		if reply.Message = message; err != nil {
+		reply.Message = message
+		if err != nil {
 			return err
 		}
 		return show(a, control.Decline, control.Fail, reply, func(control.Answered) { a.out.Line("Denied %s.", args[0]) })
@@ -91,7 +92,8 @@ func (a *app) auditReads() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&sw.Namespace, "ns", "n", statecore.DefaultNamespace, "the `namespace`")
 	return a.command(cmd, func(args []string) error {
-		if sw.On = strings.EqualFold(args[0], "on"); !sw.On && !strings.EqualFold(args[0], "off") {
+		sw.On = strings.EqualFold(args[0], "on")
+		if !sw.On && !strings.EqualFold(args[0], "off") {
 			return fmt.Errorf("%.40q is not on or off", args[0])
 		}
 		return show(a, control.AuditReads, control.Create, sw, func(control.Switch) { a.out.Line("Auditing of reads in %s is %s.", sw.Namespace, args[0]) })

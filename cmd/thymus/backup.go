@@ -78,7 +78,8 @@ they have one identity.`,
 		defer from.Close()
 		progress := term.StartProgress(a.notes.W, "restoring")
 		r, err := backup.Restore(a.ctx, from, dir)
-		if progress.Done(); err != nil {
+		progress.Done()
+		if err != nil {
 			return fmt.Errorf("cannot restore %s: %w", from.Name(), err)
 		}
 		a.print(r, func() {

@@ -115,7 +115,8 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 	}
 	progress := term.StartProgress(a.notes.W, "minimising and sanitizing")
 	built, err := immune.Build(a.ctx, recipe, key)
-	if progress.Done(); err != nil {
+	progress.Done()
+	if err != nil {
 		return none, err
 	}
 	traced, err := learn.Disclosed(built.Capsule.Title, built.Programs.All(), harness.Runs(runs).History(nil))

@@ -80,7 +80,8 @@ func (a *app) offered(s control.Selection, seen map[capsule.Digest]bool) func(fu
 					return
 				}
 			}
-			if s.After = page.Next; page.Next == 0 {
+			s.After = page.Next
+			if page.Next == 0 {
 				return
 			}
 		}

@@ -15,7 +15,8 @@ import (
 // runIn runs a program in a folder of the repository, and returns what it prints.
 func runIn(t *testing.T, folder string, env []string, argv ...string) string {
 	t.Helper()
-	if sharedtest.Programs(t, argv[0]); argv[0] == "node" {
+	sharedtest.Programs(t, argv[0])
+	if argv[0] == "node" {
 		sharedtest.Env(t, "THYMUS_TYPESCRIPT_BUILT")
 	}
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)

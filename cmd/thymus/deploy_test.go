@@ -76,7 +76,8 @@ func (c *container) run(args, env []string) {
 // status asks as another container would, by a name that is not loopback's.
 func (c *container) status(url, token string) int {
 	req := testkit.Must(http.NewRequest(http.MethodGet, c.local(url), nil))
-	if req.Host = "thymus:8080"; token != "" {
+	req.Host = "thymus:8080"
+	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	resp, err := http.DefaultClient.Do(req)

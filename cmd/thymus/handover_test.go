@@ -31,7 +31,8 @@ func live(t *testing.T, api string, argv []string, during func(*os.Process)) (sa
 	testkit.OK(cmd.Start())
 	var lines []string
 	for out.Scan() {
-		if lines = append(lines, out.Text()); out.Text() == "paying 1" {
+		lines = append(lines, out.Text())
+		if out.Text() == "paying 1" {
 			during(cmd.Process)
 		}
 	}
@@ -61,7 +62,8 @@ func TestAgentsResumeWithoutRepeatingACall(t *testing.T) {
 	} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			if sharedtest.Programs(t, agent[0]); language == "typescript" {
+			sharedtest.Programs(t, agent[0])
+			if language == "typescript" {
 				sharedtest.Env(t, "THYMUS_TYPESCRIPT_BUILT")
 			}
 			for _, c := range []struct {

@@ -146,7 +146,8 @@ func (a *app) installHooks(h hooks.Hook, hosts []*hooks.Host, project string) (c
 	changes = []hooks.Change{}
 	for _, h.Host = range hosts {
 		change, err := changeSettings(h.Host, project, h.Install)
-		if failures = errors.Join(failures, err); err != nil {
+		failures = errors.Join(failures, err)
+		if err != nil {
 			continue
 		}
 		changes = append(changes, change)
@@ -168,7 +169,8 @@ func (a *app) hookUninstall(only *hooks.Host) *cobra.Command {
 		changes := []hooks.Change{}
 		for _, host := range hosts {
 			change, err := changeSettings(host, project, host.Uninstall)
-			if failures = errors.Join(failures, err); err == nil {
+			failures = errors.Join(failures, err)
+			if err == nil {
 				changes = append(changes, change)
 				a.tellChange(change, "Unhooked "+host.Title, host.Title+" has no hook")
 			}
@@ -195,7 +197,8 @@ func (a *app) tellChange(c hooks.Change, done, unneeded string) {
 	if !c.Changed {
 		done = unneeded
 	}
-	if a.tell("%s, in %s.", done, c.File); c.Backup != "" {
+	a.tell("%s, in %s.", done, c.File)
+	if c.Backup != "" {
 		a.tell("  The old file is kept as %s.", filepath.Base(c.Backup))
 	}
 }

@@ -36,7 +36,8 @@ func TestParallelHooksWithNoNode(t *testing.T) {
 			cmd := p.command("hook", "claude-code", "--fail", "closed", "--timeout", "2m")
 			cmd.Stdin = toolPayload("s", fmt.Sprint(i), "refund", `{"id":"A7"}`)
 			out, err := cmd.CombinedOutput()
-			if answers[i] = string(out); err != nil {
+			answers[i] = string(out)
+			if err != nil {
 				t.Errorf("%v: %s", err, out)
 			}
 		})

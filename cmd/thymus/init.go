@@ -145,7 +145,8 @@ func (o *onboarding) create() (err error) {
 
 func (o *onboarding) reviewPast() error {
 	found := hooks.Transcripts()
-	if o.Transcripts = len(found); len(found) == 0 {
+	o.Transcripts = len(found)
+	if len(found) == 0 {
 		o.tell("Found no transcripts of Claude Code or Codex.")
 		return nil
 	}
@@ -163,7 +164,8 @@ func (o *onboarding) reviewPast() error {
 	}
 	progress := term.StartProgress(o.notes.W, "reading")
 	o.Past, err = setup.ReadPast(o.ctx, found, masker, func(done int) { progress.Set("read %d of %d", done, len(found)) })
-	if progress.Done(); err == nil && !o.json {
+	progress.Done()
+	if err == nil && !o.json {
 		o.printPast()
 	}
 	return err
@@ -218,7 +220,8 @@ func (o *onboarding) importPast() (err error) {
 	if err = o.connect(control.Fail); err == nil {
 		o.Imported, err = o.Past.Import(o.ctx, o.client, o.hook.Namespace)
 	}
-	if progress.Done(); err == nil {
+	progress.Done()
+	if err == nil {
 		o.tell("Imported %s; %d already there.", term.Count(o.Imported.Runs, "session"), o.Imported.Known)
 	}
 	return err

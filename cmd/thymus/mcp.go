@@ -88,7 +88,8 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 		}
 		proxy.FailOpen, proxy.Log = fail == hooks.FailOpen, a.notes.Log(a.json)
 		return a.linked(func(link *control.Link) error {
-			if proxy.Link = link; url == "" {
+			proxy.Link = link
+			if url == "" {
 				proxy.Context = here()
 				return proxy.Stdio(a.ctx, os.Stdin, os.Stdout, argv)
 			}

@@ -46,7 +46,8 @@ is the same as once. Exits with 1 if something was damaged or refused.`,
 			return err
 		}
 		total, err := a.client.Migrate(a.ctx, source, func(done int) { progress.Set("migrated %d of %d", done, len(source.Changes)) })
-		if progress.Done(); err != nil {
+		progress.Done()
+		if err != nil {
 			return fmt.Errorf("%w\nmigrating again will add only what is missing", err)
 		}
 		m := migration{total, source.Report}

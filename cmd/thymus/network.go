@@ -138,7 +138,8 @@ func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ er
 	t = invite.Token{Name: network.Name, Addrs: addrs, Trust: []capsule.ID{self.ID}}
 	if len(addrs) == 0 {
 		outside := slices.DeleteFunc(slices.Clone(self.Addrs), peeraddr.IsLoopback)
-		if t.Addrs = slices.Concat(outside, network.Addrs); len(outside) == 0 {
+		t.Addrs = slices.Concat(outside, network.Addrs)
+		if len(outside) == 0 {
 			t.Addrs = slices.Concat(self.Addrs, network.Addrs)
 		}
 	}
@@ -149,7 +150,8 @@ func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ er
 	}
 	for _, text := range trust {
 		id, err := capsule.ParseID(text)
-		if t.Trust = append(t.Trust, id); err != nil {
+		t.Trust = append(t.Trust, id)
+		if err != nil {
 			return t, err
 		}
 	}
@@ -166,7 +168,8 @@ func (a *app) chooseNetwork(name string) (none control.Membership, _ error) {
 	}
 	var names []string
 	for _, m := range all {
-		if names = append(names, m.Name); strings.EqualFold(m.Name, name) {
+		names = append(names, m.Name)
+		if strings.EqualFold(m.Name, name) {
 			return m, nil
 		}
 	}

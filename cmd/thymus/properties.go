@@ -70,7 +70,8 @@ func (a *app) verifyProperties(f propertyFlags, ns, key string) error {
 		return errFinding // AgentState's code for this
 	}
 	var report *temporal.Report
-	if in.Namespace, a.data = ns, cmp.Or(f.dir, a.data); f.export != "" {
+	in.Namespace, a.data = ns, cmp.Or(f.dir, a.data)
+	if f.export != "" {
 		report, err = a.verifyInExport(f.export, key, ns, properties)
 	} else {
 		report, err = a.verifyInLedger(in)

@@ -33,7 +33,8 @@ func (s *retestSuite) find(arg string) error {
 		return fmt.Errorf("%s exists and is no JUnit report, so it was left alone; remove it, or choose another --junit", s.junit)
 	}
 	info, _ := os.Stat(arg)
-	if s.directory = info != nil && info.IsDir(); !s.directory {
+	s.directory = info != nil && info.IsDir()
+	if !s.directory {
 		s.capsules = []string{arg}
 		return nil
 	}

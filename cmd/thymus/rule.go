@@ -240,7 +240,8 @@ func (a *app) ruleTune() *cobra.Command {
 	cmd.Flags().BoolVar(&t.Force, "force", false, "set them even if the rule would then stop most healthy or everyday runs")
 	cmd.Flags().BoolVar(&reset, "reset", false, "go back to the rule's defaults")
 	return a.command(cmd, func(args []string) error {
-		if t.Name = args[0]; reset == (len(args) > 1) {
+		t.Name = args[0]
+		if reset == (len(args) > 1) {
 			return errors.New("give either PARAM=VALUE or --reset")
 		}
 		for _, pair := range args[1:] {
@@ -249,7 +250,8 @@ func (a *app) ruleTune() *cobra.Command {
 				return fmt.Errorf("%q is not PARAM=VALUE", pair)
 			}
 			var notJSON error
-			if t.Values[name], notJSON = jsonv.Decode([]byte(text)); notJSON != nil {
+			t.Values[name], notJSON = jsonv.Decode([]byte(text))
+			if notJSON != nil {
 				t.Values[name] = text
 			}
 		}

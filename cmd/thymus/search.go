@@ -47,7 +47,8 @@ func (a *app) search() *cobra.Command {
 		return a.linked(func(link *control.Link) error {
 			progress := term.StartProgress(a.notes.W, "indexing")
 			hits, err := control.Search(a.ctx, link, q)
-			if progress.Done(); err == nil {
+			progress.Done()
+			if err == nil {
 				a.printFound(hits)
 			}
 			return err
@@ -78,7 +79,8 @@ func (a *app) printFound(hits []search.Hit) {
 			if h.Matches {
 				title = "[matches] " + title
 			}
-			if a.out.Line("%s  %-10s  %s", shortCID(h.CID), h.Status, title); h.Message != "" && h.Message != h.Title {
+			a.out.Line("%s  %-10s  %s", shortCID(h.CID), h.Status, title)
+			if h.Message != "" && h.Message != h.Title {
 				a.out.Line("%30s%s", "", h.Message)
 			}
 		}

@@ -76,7 +76,8 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 		if err != nil {
 			return err
 		}
-		if a.tell("Wrote %s.", manager.File); backup != "" {
+		a.tell("Wrote %s.", manager.File)
+		if backup != "" {
 			a.tell("  The old file is kept as %s.", backup)
 		}
 		if !noStart {
@@ -137,7 +138,8 @@ func (a *app) serviceUninstall() *cobra.Command {
 			if err := manager.Stop(a.ctx); err != nil {
 				a.notes.Block("", "It may not have been running: "+err.Error())
 			}
-			if said, err = "Removed %s.", os.Remove(manager.File); err != nil {
+			said, err = "Removed %s.", os.Remove(manager.File)
+			if err != nil {
 				return err
 			}
 		}

@@ -55,7 +55,8 @@ func keysOf(t reflect.Type, within []reflect.Type) map[string]shape {
 			continue
 		}
 		s := shapeOf(field.Type, within...)
-		if s.optional = strings.Contains(options, "omit"); s.optional {
+		s.optional = strings.Contains(options, "omit")
+		if s.optional {
 			s.nullable = false
 		}
 		if name != "" || !field.Anonymous {
@@ -82,7 +83,8 @@ func (s shape) String() string {
 // write gives a line to each object in s, or to s itself if it holds none.
 func (s shape) write(b *strings.Builder, path string) {
 	before := b.Len()
-	if s.writeObjects(b, path); b.Len() == before {
+	s.writeObjects(b, path)
+	if b.Len() == before {
 		line(b, path, s.String())
 	}
 }

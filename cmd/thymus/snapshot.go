@@ -164,7 +164,8 @@ back. The state that it replaces gets a snapshot of its own.`,
 	return a.command(cmd, func(args []string) error {
 		ref.ID, ref.Lent = args[0], lent()
 		return show(a, control.RestoreSnapshot, control.Fail, ref, func(r snapshot.Restored) {
-			switch a.printDifference(r.Difference); {
+			a.printDifference(r.Difference)
+			switch {
 			case r.None():
 			case r.DryRun:
 				a.out.Line("That was a dry run, and changed nothing.")

@@ -94,7 +94,8 @@ It exits with 1 if something is damaged, or if the mirror has two histories.`,
 		var from replica.Source
 		var keyErr, mirrorErr, timeErr error
 		from.Key, keyErr = capsule.ParseID(key)
-		if from.Mirror, mirrorErr = mirror.Open(mirrorAddress(args[0])); before != "" {
+		from.Mirror, mirrorErr = mirror.Open(mirrorAddress(args[0]))
+		if before != "" {
 			from.Before, timeErr = parseTime(before)
 		}
 		dir, err := a.dir()
@@ -103,7 +104,8 @@ It exits with 1 if something is damaged, or if the mirror has two histories.`,
 		}
 		progress := term.StartProgress(a.notes.W, "rebuilding")
 		r, err := replica.Rebuild(a.ctx, string(dir), from)
-		if progress.Done(); err != nil && r.Ledger.OK {
+		progress.Done()
+		if err != nil && r.Ledger.OK {
 			return fmt.Errorf("%w; if the ledger is in place, thymus snapshot verify --mirror fetches the rest", err)
 		} else if err != nil {
 			return err

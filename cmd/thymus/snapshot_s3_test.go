@@ -54,7 +54,8 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 	}
 	for _, service := range []string{"master", "volume", "filer", "s3"} {
 		grpc := freePort()
-		if args = append(args, "-"+service+".port.grpc="+grpc); service != "s3" {
+		args = append(args, "-"+service+".port.grpc="+grpc)
+		if service != "s3" {
 			args = append(args, "-"+service+".port="+freePort())
 		}
 		t.Cleanup(func() { os.Remove("/tmp/seaweedfs-" + service + "-grpc-" + grpc + ".sock") }) // it takes no other folder for these
@@ -64,7 +65,8 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 	weed.Dir, weed.Env, weed.Stderr = dir, []string{"HOME=" + dir, "TMPDIR=" + dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, log
 	testkit.OK(weed.Start())
 	t.Cleanup(func() {
-		if _, _ = weed.Process.Kill(), weed.Wait(); t.Failed() {
+		_, _ = weed.Process.Kill(), weed.Wait()
+		if t.Failed() {
 			t.Logf("%s", testkit.Must(os.ReadFile(log.Name())))
 		}
 	})

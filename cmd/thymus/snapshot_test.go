@@ -81,7 +81,8 @@ func TestAKillLeavesTheOldStateOrTheNew(t *testing.T) {
 				return nil
 			}))
 			c := testkit.Must(s.CheckSnapshots(ctx, func(int) error { return nil }))
-			if listed = c.Snapshots; count[common] != objects || !c.OK {
+			listed = c.Snapshots
+			if count[common] != objects || !c.OK {
 				t.Fatalf("%d of %d objects agree; %+v", count[common], objects, c)
 			}
 		})

@@ -65,7 +65,8 @@ func atLeast(n int) string {
 }
 
 func (a *app) printSome(none string, header []any, rows [][]any) {
-	if a.out.Line(""); len(rows) == 0 {
+	a.out.Line("")
+	if len(rows) == 0 {
 		a.out.Line("%s", none)
 		return
 	}

@@ -41,7 +41,8 @@ func (a *app) printProtection(s setup.Status) {
 	for _, agent := range s.Agents {
 		switch {
 		case !agent.Protected:
-			if a.out.Line("%s is NOT protected: %s.", agent.Title, agent.Problem); agent.Remedy != "" {
+			a.out.Line("%s is NOT protected: %s.", agent.Title, agent.Problem)
+			if agent.Remedy != "" {
 				a.out.Line("  → %s", agent.Remedy)
 			}
 		case agent.LastCall.IsZero():
@@ -100,7 +101,8 @@ func (a *app) doctor() *cobra.Command {
 				if f.Level == setup.Problem {
 					level = strings.ToUpper(level)
 				}
-				if rows = append(rows, []any{level, f.Check, f.Text}); f.Remedy != "" {
+				rows = append(rows, []any{level, f.Check, f.Text})
+				if f.Remedy != "" {
 					rows = append(rows, []any{"", "", "→ " + f.Remedy})
 				}
 			}

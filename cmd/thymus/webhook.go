@@ -33,7 +33,8 @@ func (a *app) webhookAdd() *cobra.Command {
 	cmd.Flags().StringVar(&r.Format, "format", "", "generic or slack (default slack for Slack's own URLs, else generic)")
 	subscriptionFlags(cmd, &r.Subscription)
 	return a.command(cmd, func(args []string) error {
-		if r.Name, r.URL, r.Replay = args[0], args[1], cmd.Flags().Changed("after"); r.URL == "-" {
+		r.Name, r.URL, r.Replay = args[0], args[1], cmd.Flags().Changed("after")
+		if r.URL == "-" {
 			text, err := io.ReadAll(io.LimitReader(os.Stdin, 4*webhook.MaxURL))
 			if err != nil {
 				return err
@@ -125,7 +126,8 @@ func (a *app) webhookRemove() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove NAME", Short: "Stop sending to a webhook, and forget its URL", Args: cobra.ExactArgs(1)}
 	return a.command(cmd, func(args []string) error {
 		return show(a, control.RemoveWebhook, control.Fail, control.WebhookName{Name: args[0]}, func(s webhook.Status) {
-			if a.out.Line("Removed the webhook %s.", s.Name); s.Waiting > 0 {
+			a.out.Line("Removed the webhook %s.", s.Name)
+			if s.Waiting > 0 {
 				a.out.Line("It was owed %s. To send them elsewhere, add a webhook with --after %d.", term.Count(s.Waiting, "alert"), s.After)
 			}
 		})

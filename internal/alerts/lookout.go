@@ -97,7 +97,8 @@ func (l *Lookout) read(v statecore.View) (notices, error) {
 		if err = cmp.Or(err, readErr); err != nil {
 			return found, err
 		}
-		if found.heads[ns] = head.Seq; len(objections) > 0 {
+		found.heads[ns] = head.Seq
+		if len(objections) > 0 {
 			found.objected = append(found.objected, ns)
 		}
 		for _, o := range objections {
@@ -127,7 +128,8 @@ func objectionAlert(ns string, o browse.Objection) (a Alert, cause string) {
 	default:
 		a.Severity, did = Info, "flagged an action"
 	}
-	if a.Message = fmt.Sprintf("the rule %s %s", o.Rule, did); o.Tool != "" {
+	a.Message = fmt.Sprintf("the rule %s %s", o.Rule, did)
+	if o.Tool != "" {
 		a.Tools = []string{clipName(o.Tool)}
 	}
 	return a, o.Capsule + "/" + a.Message
@@ -149,7 +151,8 @@ func (l *Lookout) release(ctx context.Context, now time.Time) error {
 			err = l.store.Update(ctx, func(tx *statecore.Tx) error {
 				// A monitor may have added to it meanwhile, or told it.
 				a, found, err := withheld.Get(tx.View, w.Key)
-				if a.Count = 0; !found || err != nil {
+				a.Count = 0
+				if !found || err != nil {
 					return err
 				}
 				return repeat(tx, w.Key, a, now)

@@ -30,7 +30,7 @@ func watch(t *testing.T, yaml ...string) watched {
 
 func (w watched) write(do func(*statecore.Tx) error) { testkit.OK(w.store.Update(w.t.Context(), do)) }
 
-func (w watched) call(ns, tool string) statecore.Ruling {
+func (w watched) call(ns, tool string) statecore.Decision {
 	return testkit.Must(w.store.Gate(w.t.Context(), ns, testkit.Event("op: call, run: PRIVATE, args: {PRIVATE: PRIVATE}, tool: "+tool)))
 }
 

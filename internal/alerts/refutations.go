@@ -35,7 +35,8 @@ func Refuted(tx *statecore.Tx, r statecore.Refutation) error {
 	if r.Time.Sub(s.Since).Abs() >= time.Hour {
 		s = spell{Since: r.Time}
 	}
-	if s.Alerts++; s.Alerts > claimAlertsInHour || err != nil {
+	s.Alerts++
+	if s.Alerts > claimAlertsInHour || err != nil {
 		return err
 	} else if s.Alerts == claimAlertsInHour {
 		alert.Message += ". For up to an hour, more like it are only in thymus violations"

@@ -35,7 +35,8 @@ type Subscription struct {
 func (s Subscription) Normalize() (Subscription, error) {
 	s.Severity, s.Kinds, s.Tools = strings.ToLower(strings.TrimSpace(s.Severity)), splitNames(s.Kinds), splitNames(s.Tools)
 	for i, kind := range s.Kinds {
-		if s.Kinds[i] = strings.ToLower(kind); !slices.Contains(Kinds(), s.Kinds[i]) {
+		s.Kinds[i] = strings.ToLower(kind)
+		if !slices.Contains(Kinds(), s.Kinds[i]) {
 			return s, unknown("kind of alert", kind, Kinds())
 		}
 	}
@@ -108,7 +109,8 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 				continue
 			}
 			note.Value.Seq, note.Value.Time = note.Seq, note.Time
-			if page = append(page, note.Value); len(page) == pageSize {
+			page = append(page, note.Value)
+			if len(page) == pageSize {
 				return note.Seq, nil
 			}
 		}

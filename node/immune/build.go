@@ -123,7 +123,8 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	}
 	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: max(failure.index+1, len(failure.scenario)), EventsAfter: len(reproduction)}}
 	regressions := b.regressions(ctx, healthy, capsule.MaxEvents-len(reproduction))
-	if built.NearMiss = len(regressions) == 0; built.NearMiss {
+	built.NearMiss = len(regressions) == 0
+	if built.NearMiss {
 		miss := b.nearMiss(ctx, reproduction)
 		if miss == nil {
 			return nil, cmp.Or(ctx.Err(), refuse("no healthy look-alike was found or could be made: a capsule needs an event inside the rule's match "+

@@ -142,7 +142,8 @@ func (d *draft) call(tool string, args object, result any) {
 	if !d.late {
 		call["result"] = result
 	}
-	if d.add(call); d.late {
+	d.add(call)
+	if d.late {
 		d.add(object{"op": "result", "call_id": call["call_id"], "result": result})
 	}
 }
@@ -235,7 +236,8 @@ func TestPlantedValuesNeverLeave(t *testing.T) {
 		if len(twins) < 2 {
 			continue
 		}
-		if pairs++; bytes.Equal(twins[0].Payload, twins[1].Payload) {
+		pairs++
+		if bytes.Equal(twins[0].Payload, twins[1].Payload) {
 			identical++
 		} else {
 			t.Logf("%s: the capsule depends on the values\n%s\nagainst\n%s", p, scenarios(twins[0]), scenarios(twins[1]))

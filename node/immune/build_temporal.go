@@ -28,7 +28,8 @@ type traceBuilder struct {
 
 func buildTemporal(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	if len(r.Repair) == 0 {
-		if r.Repair = r.Failure.Guards(); r.Repair == nil {
+		r.Repair = r.Failure.Guards()
+		if r.Repair == nil {
 			r.Repair = []*rules.Program{r.Failure}
 		}
 	}
@@ -83,7 +84,8 @@ func (b *traceBuilder) traces() (failure event.Run, healthy []event.Event, _ err
 		} else if merit := b.merit(run.Events); merit > best && run.Outcome != event.Failed {
 			healthy, best = run.Events, merit
 		}
-		if examined++; b.Violation != nil && (best == b.fullMerit() || examined > 2*maxLookAlikes) {
+		examined++
+		if b.Violation != nil && (best == b.fullMerit() || examined > 2*maxLookAlikes) {
 			break
 		}
 	}
@@ -206,7 +208,8 @@ func (b *traceBuilder) madeUpTrace(reproduction []event.Event) (best []event.Eve
 	) {
 		tries := maxVariations / (1 + encodedSize(reproduction)>>10)
 		for variation := range round {
-			if tries--; tries < 0 || bestMerit == b.fullMerit() {
+			tries--
+			if tries < 0 || bestMerit == b.fullMerit() {
 				break
 			} else if merit := b.merit(variation); merit > bestMerit {
 				best, bestMerit = variation, merit

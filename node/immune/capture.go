@@ -14,7 +14,8 @@ import (
 func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
 	built, err := s.draft(ctx, func(v statecore.View) (Recipe, error) {
 		found, err := v.Violation(violation)
-		if r.Violation = &found.Run; err == nil {
+		r.Violation = &found.Run
+		if err == nil {
 			r.Failure, err = rules.Compile(found.Rule.Rule)
 		}
 		return r, err
@@ -36,7 +37,8 @@ func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run e
 func (s *System) draft(ctx context.Context, recipe func(statecore.View) (Recipe, error)) (*Built, error) {
 	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
 		r, err := recipe(v)
-		if r.History = v; err == nil {
+		r.History = v
+		if err == nil {
 			r.Aliases, err = v.Aliases()
 		}
 		if err != nil {

@@ -50,7 +50,8 @@ func (b *builder) nearMiss(ctx context.Context, reproduction []event.Event) []ev
 	for _, round := range b.sanitizer.Variations(reproduction) {
 		tries := maxVariations / (1 + encodedSize(reproduction)>>10)
 		for variation := range round {
-			if tries--; tries < 0 || ctx.Err() != nil {
+			tries--
+			if tries < 0 || ctx.Err() != nil {
 				break
 			}
 			for _, s := range b.asHealthy(specimen{scenario: variation}) {

@@ -113,7 +113,8 @@ func lastInScope(set *rules.Set, run event.Run) (indexes []int) {
 // asHealthy returns s once for each rule of the repair that looks at it and spares it.
 func (b *builder) asHealthy(s specimen) (spared []specimen) {
 	for _, p := range b.Repair {
-		if s.rule, s.why = p, repro.Explain(p, s.scenario); s.why.InScope && !s.why.Match && s.why.Err == nil {
+		s.rule, s.why = p, repro.Explain(p, s.scenario)
+		if s.why.InScope && !s.why.Match && s.why.Err == nil {
 			s.why.Facts = repro.Reached(s.why)
 			spared = append(spared, s)
 		}

@@ -88,7 +88,7 @@ func (p *peer) expect(cid string, want registry.Status) {
 	testkit.Equal(p.t, "its rules, by whether in shadow", shadow, map[registry.Status][]bool{registry.Enforced: {false}, registry.Shadow: {true}}[want])
 }
 
-func (p *peer) act(run string, each ...string) (last statecore.Ruling) {
+func (p *peer) act(run string, each ...string) (last statecore.Decision) {
 	for _, e := range testkit.Run(run, "", each...).Events {
 		last = testkit.Must(p.Store.Gate(p.t.Context(), "default", e))
 	}

@@ -84,7 +84,8 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 	p.expect(cid, registry.Shadow)
 
 	for quorum, want := range []registry.Status{1: registry.Enforced, 2: registry.Shadow} {
-		if p.settings.Quorum = quorum; want != "" {
+		p.settings.Quorum = quorum
+		if want != "" {
 			p.restart()
 			testkit.OK(p.Registry.Tend(t.Context()))
 			p.expect(cid, want)
@@ -156,7 +157,8 @@ func TestAnAdminKey(t *testing.T) {
 			testkit.Equal(t, "conflicts reported back", len(admin.alertsOf("conflict")), c.conflicts)
 
 			p.trust(admin.key).expect(sealed.CID, c.want)
-			if testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", false)); p.entry(sealed.CID).Status == registry.Enforced {
+			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", false))
+			if p.entry(sealed.CID).Status == registry.Enforced {
 				t.Error("it is still enforced when its key is no longer an admin's")
 			}
 		})
@@ -223,7 +225,8 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		p := healthyPeer(t).trust(friend).trust(old).trust(stolen).trust(forked)
 		for _, i := range random.Perm(len(docs)) {
-			if p.take(docs[i]); random.IntN(2) == 0 {
+			p.take(docs[i])
+			if random.IntN(2) == 0 {
 				testkit.OK(p.Settle(t.Context()))
 			}
 		}

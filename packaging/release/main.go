@@ -115,7 +115,8 @@ func platform(system, arch string) []string {
 }
 
 func (r *release) build(system, arch string) (program string, err error) {
-	if program = filepath.Join(r.source, "bin", system+"_"+arch, "thymus"); system == "windows" {
+	program = filepath.Join(r.source, "bin", system+"_"+arch, "thymus")
+	if system == "windows" {
 		program += ".exe"
 	}
 	_, err = r.command(platform(system, arch), "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./cmd/thymus")

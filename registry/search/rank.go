@@ -90,7 +90,8 @@ func (q Query) terms() []string {
 		texts = append(texts, withoutParticulars(e.Error))
 		for path, v := range jsonv.Walk([]any{e.Args, e.Body, e.Text}) {
 			value, _ := v.(string)
-			if texts = append(texts, path.Key(), withoutParticulars(value)); len(texts) > 10*maxTerms {
+			texts = append(texts, path.Key(), withoutParticulars(value))
+			if len(texts) > 10*maxTerms {
 				break
 			}
 		}

@@ -17,10 +17,12 @@ func distinctWords(most int, texts ...string) (found []string) {
 	seen := map[string]bool{}
 	for _, text := range texts {
 		for word := range words(text) {
-			if word = strings.ToLower(word); seen[word] || len(word) > maxWord || slices.Contains(filler, word) {
+			word = strings.ToLower(word)
+			if seen[word] || len(word) > maxWord || slices.Contains(filler, word) {
 				continue
 			}
-			if seen[word], found = true, append(found, word); len(found) == most {
+			seen[word], found = true, append(found, word)
+			if len(found) == most {
 				return found
 			}
 		}

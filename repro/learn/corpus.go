@@ -55,7 +55,8 @@ func newCorpus(ctx context.Context, runs []event.Run, objects repro.Objects) (*c
 	c := &corpus{replayer: repro.Replayer{Objects: objects}, survey: shape.NewSurvey(), places: map[shape.Subject][]place{}}
 	events := 0
 	for _, run := range runs {
-		if events += len(run.Events); events > MaxEvents {
+		events += len(run.Events)
+		if events > MaxEvents {
 			return nil, ErrTooMany
 		}
 	}

@@ -103,7 +103,8 @@ func (l labels) score(flagged bitset) Score {
 func (c *corpus) weigh(a, b bitset) (tasks int, weight float64) {
 	last, nth := -1, 0.0
 	for run := range a.both(b) {
-		if nth++; c.task[run] != last {
+		nth++
+		if c.task[run] != last {
 			tasks, last, nth = tasks+1, c.task[run], 1
 		}
 		weight += 1 / nth

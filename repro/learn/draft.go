@@ -118,7 +118,8 @@ func (d draft) rule() rules.Rule {
 type names map[string]int
 
 func (taken names) unique(name string) string {
-	if taken[name]++; taken[name] > 1 {
+	taken[name]++
+	if taken[name] > 1 {
 		return fmt.Sprint(name, "-", taken[name])
 	}
 	return name

@@ -117,7 +117,8 @@ func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
 		return lesson
 	}
 	held := c.crossValidate(ctx, options, l)
-	switch lesson.CrossValidated = held; {
+	lesson.CrossValidated = held
+	switch {
 	case held.Failed == 0:
 		lesson.Thin = "the rules that fit some of these tasks catch no failure in the others"
 	case held.Failed*lesson.Runs.OK < minHeldOutLift*held.OK*lesson.Runs.Failed:

@@ -35,7 +35,8 @@ func FuzzParseExamples(f *testing.F) {
 		}
 		for _, x := range examples {
 			other := x
-			if other.Failing = !x.Failing; x.Check(rule) == nil && other.Check(rule) == nil {
+			other.Failing = !x.Failing
+			if x.Check(rule) == nil && other.Check(rule) == nil {
 				t.Errorf("%+v is both failing and healthy", x)
 			}
 		}

@@ -47,7 +47,8 @@ func Path(name string) ([]Result, error) {
 	t := tester{os.DirFS(filepath.Dir(name)), filepath.Dir(name)}
 	file := filepath.Base(name)
 	if stem, isTest := strings.CutSuffix(stemOf(file), ".test"); isTest {
-		if file = t.find(stem); file == "" {
+		file = t.find(stem)
+		if file == "" {
 			return nil, fmt.Errorf("%s has no rule file %s.yaml beside it", name, stem)
 		}
 	}

@@ -35,7 +35,8 @@ func (f *HitFeed) Next(ctx context.Context, s *statecore.Store) (Hits, error) {
 		hits, seen := Hits{InShadow: map[string]int{}}, map[string]int64{}
 		now, err := v.Checkpoint("")
 		for _, head := range now.Heads {
-			if seen[head.Namespace] = head.Seq; err == nil && f.seen != nil && f.seen[head.Namespace] != head.Seq {
+			seen[head.Namespace] = head.Seq
+			if err == nil && f.seen != nil && f.seen[head.Namespace] != head.Seq {
 				err = hits.add(v, head.Namespace, f.seen[head.Namespace])
 			}
 		}
@@ -57,7 +58,8 @@ func (h *Hits) add(v statecore.View, ns string, after int64) error {
 		if err != nil {
 			return err
 		}
-		if d.Time = time.Unix(0, nanos); actor.Relays(by) {
+		d.Time = time.Unix(0, nanos)
+		if actor.Relays(by) {
 			d.Agent = ""
 		}
 		h.Denials = append(h.Denials, d)

@@ -100,7 +100,8 @@ func LatestRuns(v statecore.View, ns string) iter.Seq2[RunSummary, error] {
 					return
 				}
 			}
-			if before = next; before == 0 {
+			before = next
+			if before == 0 {
 				return
 			}
 		}

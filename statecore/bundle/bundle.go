@@ -40,7 +40,8 @@ type Bundle struct {
 
 // Parse reads JSON text. It refuses only what is no JSON or is past a limit.
 func Parse(data []byte) (*Bundle, error) {
-	if data = textfile.Clean(data); len(data) > MaxSize {
+	data = textfile.Clean(data)
+	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the bundle is larger than the limit of %d MiB", MaxSize>>20)
 	}
 	doc, err := jsonv.Decode(data)

@@ -38,7 +38,8 @@ func (b *Bundle) Consistency() (c Consistency) {
 	referenced, resolved, statuses := r.jobIDs(), []any{}, []any{}
 	for _, id := range referenced {
 		i := slices.IndexFunc(jobs, func(job any) bool { return jsonv.Equal(at(job, "id"), id) })
-		if errs.add(i < 0, fmt.Sprintf(`Referenced job "%s" is missing from bundle metadata.jobs.`, text(id))); i >= 0 {
+		errs.add(i < 0, fmt.Sprintf(`Referenced job "%s" is missing from bundle metadata.jobs.`, text(id)))
+		if i >= 0 {
 			resolved, statuses = append(resolved, id), append(statuses, at(jobs[i], "status"))
 		}
 	}

@@ -100,7 +100,8 @@ func (d *Difference) compareAt(path jsonv.Path, step, left, right any) {
 }
 
 func (d *Difference) note(path jsonv.Path, kind string, left, right any) {
-	if d.ChangeCount++; d.ChangeCount <= maxChanges {
+	d.ChangeCount++
+	if d.ChangeCount <= maxChanges {
 		d.Changes = append(d.Changes, Change{path.String(), kind, left, right})
 	}
 }

@@ -166,7 +166,8 @@ func (q queues[T]) push(under any, item T) {
 
 func (q queues[T]) pop(under any) (item T, found bool) {
 	key := jsonv.Key(under)
-	if found = len(q[key]) > 0; found {
+	found = len(q[key]) > 0
+	if found {
 		item, q[key] = q[key][0], q[key][1:]
 	}
 	return item, found

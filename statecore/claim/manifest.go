@@ -141,7 +141,8 @@ func (p *Pack) issues() (is Issues) {
 		is.unless(roles[r.Role], "evidence %s: no template or rule has that role", r.Role)
 		is.unless(r.About == "" || r.About == "subject" || r.About == "object", "evidence %s: about must be subject or object", r.Role)
 		for _, predicate := range r.Must {
-			if predicates++; predicates > maxItems {
+			predicates++
+			if predicates > maxItems {
 				return append(is, fmt.Sprintf("evidence: there are more than %d predicates", maxItems))
 			}
 			_, err := compile(predicate)

@@ -194,7 +194,8 @@ func (e *Event) AppendJSON(b []byte) ([]byte, error) {
 	if !e.Time.IsZero() {
 		b = append(e.Time.UTC().AppendFormat(append(b, `,"ts":"`...), time.RFC3339Nano), '"')
 	}
-	if text(`,"type":`, e.Type); len(b) == start {
+	text(`,"type":`, e.Type)
+	if len(b) == start {
 		return append(b, "{}"...), nil
 	}
 	b[start] = '{'

@@ -108,7 +108,8 @@ func locate(n *yaml.Node, r Rule, err error) error {
 			if source.Let != "" {
 				at, field.key = yamlv.Member(yamlv.Member(n, "let"), source.Let), "let "+source.Let
 			}
-			if line = at.Line; at.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+			line = at.Line
+			if at.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 				line += source.Line
 			}
 		}

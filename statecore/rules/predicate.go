@@ -33,7 +33,8 @@ func compileTest(written map[string]any, scope Match) (t test, err error) {
 	for _, key := range jsonv.Keys(written) {
 		switch value := written[key]; {
 		case key == "when":
-			if r.When, _ = value.(string); strings.TrimSpace(r.When) == "" {
+			r.When, _ = value.(string)
+			if strings.TrimSpace(r.When) == "" {
 				return t, errors.New("when takes a condition, as text")
 			}
 		// Beside a field, type is that of its value, as in an invariant.
@@ -46,7 +47,8 @@ func compileTest(written map[string]any, scope Match) (t test, err error) {
 				strings.Join(ltl.Operators, ", "), strings.Join(slices.Concat(selectorKeys, []string{"when", "field"}, fieldKeys), ", "))
 		}
 	}
-	if t.narrowed = len(selector) > 0; t.narrowed {
+	t.narrowed = len(selector) > 0
+	if t.narrowed {
 		if r.Match, t.ofResult, err = selectorFrom(selector, scope); err != nil {
 			return t, err
 		}
@@ -70,7 +72,8 @@ func selectorFrom(selector map[string]any, scope Match) (m Match, ofResult bool,
 	if m, err = matchFrom(selector); err != nil {
 		return m, false, err
 	}
-	if ofResult = slices.Equal(m.Op, Globs{string(event.Result)}); ofResult {
+	ofResult = slices.Equal(m.Op, Globs{string(event.Result)})
+	if ofResult {
 		m.Op = Globs{string(event.Call)}
 	}
 	if err := m.validate(); err != nil {
@@ -100,7 +103,8 @@ func fieldTest(fields map[string]any, ofResult bool) (*Invariant, error) {
 	} else if len(inv.predicates()) == 0 {
 		return nil, fmt.Errorf("it says nothing of the field; add one of %s, or put not around required: true", strings.Join(fieldKeys, ", "))
 	}
-	if inv.Field, inv.Required = path, true; inv.Regex != "" {
+	inv.Field, inv.Required = path, true
+	if inv.Regex != "" {
 		inv.Type = cmp.Or(inv.Type, "string")
 	}
 	return inv, nil
@@ -119,7 +123,8 @@ func (r *Rule) require(inv *Invariant) {
 
 // guard returns a rule that denies the events of which t is false or, if negated, true.
 func (t test) guard(negated bool) (r Rule, ok bool) {
-	switch r = t.With(Deny); {
+	r = t.With(Deny)
+	switch {
 	case t.ofResult || t.narrowed && !negated:
 		return r, false
 	case !negated && t.field != nil && t.field.validate() == nil:

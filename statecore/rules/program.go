@@ -120,7 +120,8 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 	v := Vocabulary{Words: map[string]bool{}, Implied: map[string]string{}}
 	var all []*Program
 	for _, p := range programs {
-		if all = append(all, p.withTests()...); p.Property != nil {
+		all = append(all, p.withTests()...)
+		if p.Property != nil {
 			v.addProperty(p)
 		}
 	}

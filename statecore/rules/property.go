@@ -176,7 +176,8 @@ func (p *Program) Guards() (guards []*Program) {
 	}
 	for i, literal := range literals {
 		r, ok := p.logic.tests[literal.Predicate].guard(literal.Negated)
-		if r.Name, r.Message = p.Name, p.Message; i > 0 {
+		r.Name, r.Message = p.Name, p.Message
+		if i > 0 {
 			r.Name = fmt.Sprintf("%.70s-%d", p.Name, i+1)
 		}
 		guard, err := Compile(r)

@@ -202,7 +202,8 @@ func (r Rule) Equal(other Rule) bool {
 
 // With returns r with another action.
 func (r Rule) With(action Action) Rule {
-	if r.Action = action; action != Patch {
+	r.Action = action
+	if action != Patch {
 		r.Patch = nil
 	}
 	return r

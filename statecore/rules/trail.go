@@ -181,7 +181,8 @@ func (t *Trail) indexed(l dialect.Lookup, aliases *alias.Table) []*event.Event {
 			index.lacking = append(index.lacking, e)
 		}
 	}
-	if index.seen = len(t.events); l.Lacking {
+	index.seen = len(t.events)
+	if l.Lacking {
 		return index.lacking
 	}
 	return index.calls[jsonv.Key(l.Value)]

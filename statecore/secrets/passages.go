@@ -74,7 +74,8 @@ func isOpaque(token string) bool {
 	}
 	stretch := 0
 	for _, c := range []byte(token) {
-		if stretch++; !isAlphanumeric(c) {
+		stretch++
+		if !isAlphanumeric(c) {
 			stretch = 0
 		}
 		if stretch > longestWord {

@@ -107,7 +107,8 @@ func replaceEncoded(text string, replace, with func(string) string) string {
 			if len(segments) == 0 {
 				break
 			}
-			if decoded = next; replace(decoded) != decoded {
+			decoded = next
+			if replace(decoded) != decoded {
 				b.WriteString(text[copied:from] + with(text[from:to]))
 				copied = to
 				break

@@ -94,7 +94,8 @@ func namedValues(text string) iter.Seq2[string, string] {
 			}
 			before, rest := text[:at], strings.TrimLeft(text[at:], ":=>")
 			operator := text[at : len(text)-len(rest)]
-			if text = rest; operator != "==" && operator != "===" && operator != "::" && !yield(lastName(before), rest) {
+			text = rest
+			if operator != "==" && operator != "===" && operator != "::" && !yield(lastName(before), rest) {
 				return
 			}
 		}

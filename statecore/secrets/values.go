@@ -112,7 +112,8 @@ func looksRandom(value string) bool {
 			stretch, mixed = 0, false
 			continue
 		}
-		if stretch++; stretch == 1 {
+		stretch++
+		if stretch == 1 {
 			continue
 		}
 		startsWord := i+2 < len(value) && isLower(value[i+1]) && isLower(value[i+2])

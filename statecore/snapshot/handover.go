@@ -74,7 +74,8 @@ var hashText = regexp.MustCompile(`^[\w:+/=.@-]{0,200}$`)
 func (r Request) Admit(allowed []string) (_ Request, dropped []string, _ error) {
 	r.Trigger, dropped = cmp.Or(r.Trigger, Manual), []string{}
 	if r.Scope == "" {
-		if r.Scope = OfAgent; r.Agent == "" {
+		r.Scope = OfAgent
+		if r.Agent == "" {
 			r.Scope = OfNamespace
 		}
 	}

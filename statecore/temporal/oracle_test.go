@@ -130,7 +130,8 @@ func TestCheckerAgreesWithTheDefinitions(t *testing.T) {
 				}
 				for _, id := range jsonv.Keys(traces) {
 					verdict := holds(formula, traces[id], 0, true)
-					if verdicts[verdict]++; !verdict {
+					verdicts[verdict]++
+					if !verdict {
 						want = append(want, id)
 					}
 				}

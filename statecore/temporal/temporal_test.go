@@ -214,7 +214,8 @@ func tasks(n int, sample func()) temporal.Source {
 	return func(yield func(*event.Happening, error) bool) {
 		for i := range n {
 			e := event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i/2000, "-", i%1000), Body: bodies[i/1000%2], Time: noon.Add(time.Duration(i) * time.Second)}
-			if e.Gate = (event.Passage{Seq: int64(i + 1), Live: true}); i%(n/10) == 999 {
+			e.Gate = (event.Passage{Seq: int64(i + 1), Live: true})
+			if i%(n/10) == 999 {
 				sample()
 			}
 			yield(&event.Happening{Event: e, Arrived: e.Time}, nil)

@@ -35,7 +35,8 @@ const (
 
 // Set, String and Type make a FailMode a flag.
 func (m *FailMode) Set(s string) error {
-	if *m = FailMode(strings.ToLower(s)); *m != FailOpen && *m != FailClosed {
+	*m = FailMode(strings.ToLower(s))
+	if *m != FailOpen && *m != FailClosed {
 		return fmt.Errorf("it must be %s or %s", FailOpen, FailClosed)
 	}
 	return nil

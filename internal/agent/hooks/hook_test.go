@@ -84,7 +84,8 @@ func (s session) history() (lines []string) {
 	run := operate(s, control.ShowRun, control.RunRef{Run: "s"})
 	for i, e := range run.Events {
 		e.Run, e.Agent, e.Time, e.Context, e.CallID = "", "", time.Time{}, event.Context{}, ""
-		if lines = append(lines, e.Describe()); slices.Contains(run.Stopped, i) {
+		lines = append(lines, e.Describe())
+		if slices.Contains(run.Stopped, i) {
 			lines[i] = "✗ " + lines[i]
 		}
 	}

@@ -130,7 +130,8 @@ func (h *Host) userFolder() (string, error) {
 		return folder, nil
 	}
 	home, err := os.UserHomeDir()
-	if home = cmp.Or(os.Getenv(h.homeVar), home); home == "" {
+	home = cmp.Or(os.Getenv(h.homeVar), home)
+	if home == "" {
 		return "", fmt.Errorf("cannot find the settings of %s: %w", h.Title, err)
 	}
 	return filepath.Join(home, h.folder), nil

@@ -106,7 +106,8 @@ func (h *Host) rewrite(file string, entries map[string]json.RawMessage) (Change,
 	if h.flat && settings.Get("version") == nil {
 		settings.Set("version", encode(1))
 	}
-	if settings.Set("hooks", events.Bytes()); len(events.Keys()) == 0 && !h.flat {
+	settings.Set("hooks", events.Bytes())
+	if len(events.Keys()) == 0 && !h.flat {
 		settings.Delete("hooks")
 	}
 	change.Backup, err = userfile.Replace(file, settings.Bytes())

@@ -150,7 +150,8 @@ func (p payload) event(h *Host) (event.Event, error) {
 
 // outcome returns a call's result as the model sees it, where the host wraps it.
 func (p payload) outcome() (result any, failure string) {
-	if result = p["tool_response"]; result == nil {
+	result = p["tool_response"]
+	if result == nil {
 		result = p["tool_output"]
 	}
 	response, isObject := result.(object)
@@ -159,7 +160,8 @@ func (p payload) outcome() (result any, failure string) {
 	}
 	if content, isGemini := response["llmContent"]; isGemini {
 		details, _ := response["error"].(object)
-		if failure = cmp.Or(payload(details).text("message"), payload(response).text("error")); failure != "" {
+		failure = cmp.Or(payload(details).text("message"), payload(response).text("error"))
+		if failure != "" {
 			return nil, failure
 		}
 		return content, ""

@@ -32,7 +32,8 @@ func (t *eventTap) Write(p []byte) (int, error) {
 }
 
 func (t *eventTap) extend(part []byte) {
-	if t.size += len(part); t.size > maxMessage {
+	t.size += len(part)
+	if t.size > maxMessage {
 		t.line, t.data, part = t.line[:min(len(t.line), 1)], nil, part[:min(len(part), 1)] // enough to tell it from a blank line
 	}
 	t.line = append(t.line, part...)

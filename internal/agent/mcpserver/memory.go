@@ -95,7 +95,8 @@ func (s *Server) reportFailure(ctx context.Context, in reportInput) (any, error)
 	run := event.Run{Name: "report-" + strings.ToLower(rand.Text()[:10])}
 	for _, c := range in.Calls {
 		e := s.call(c.Tool, c.Args)
-		if e.Run, e.Error = run.Name, c.Error; c.Result != "" {
+		e.Run, e.Error = run.Name, c.Error
+		if c.Result != "" {
 			e.Result = c.Result
 		}
 		run.Events = append(run.Events, e)

@@ -39,7 +39,8 @@ func (x *Export) Happenings(ns string) temporal.Source {
 			return err
 		}}
 		result, err := v.read(x.Reader, nil)
-		if x.Made = v.made; err == nil && !result.OK {
+		x.Made = v.made
+		if err == nil && !result.OK {
 			err = fmt.Errorf("the export is broken (%s); see thymus audit verify", result.Breaks[0].Reason)
 		}
 		if err != nil && !errors.Is(err, errEnough) {

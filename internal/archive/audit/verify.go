@@ -102,7 +102,8 @@ func (v *verifier) fault(format string, args ...any) {
 func (v *verifier) hash(line []byte) { fmt.Fprintf(v.digest, "%s\n", line) }
 
 func (v *verifier) take(n int, line []byte) error {
-	if v.ended = bytes.HasPrefix(line, []byte(trailerStart)); v.ended {
+	v.ended = bytes.HasPrefix(line, []byte(trailerStart))
+	if v.ended {
 		return v.end(n, line)
 	}
 	v.hash(line)

@@ -84,7 +84,8 @@ func (g *purge) examine(ctx context.Context, store *statecore.Store, key string)
 		var viewErr error
 		h, damage := unpack(data, func(e *statecore.Entry) bool {
 			var held, erased bool
-			if held, erased, viewErr = standingOf(v, e); held {
+			held, erased, viewErr = standingOf(v, e)
+			if held {
 				ours, g.tainted = true, g.tainted || erased && e.Salt != nil
 			} else {
 				foreign = true

@@ -175,7 +175,8 @@ func (p *pusher) sendEntries(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if p.Sent, p.Segment, p.Mark, p.done.Entries = s.upTo, digest(data), "", p.done.Entries+s.entries; !s.more {
+		p.Sent, p.Segment, p.Mark, p.done.Entries = s.upTo, digest(data), "", p.done.Entries+s.entries
+		if !s.more {
 			return nil
 		}
 	}
@@ -199,7 +200,8 @@ func (p *pusher) nextSegment(v statecore.View) (*segment, error) {
 		return nil, err
 	}
 	for e, err := range v.EntriesSince(p.Sent) {
-		if s.more = s.lines.Len() > usualSegment; s.more {
+		s.more = s.lines.Len() > usualSegment
+		if s.more {
 			break
 		} else if err = cmp.Or(err, lines.Encode((*entry)(e))); err != nil {
 			return nil, err

@@ -105,7 +105,8 @@ func (s Source) segment(ctx context.Context, name string) ([]byte, error) {
 		if err == nil {
 			data, err = c.Read(maxSegment)
 		}
-		if why = cmp.Or(err, why); digest(data) == name {
+		why = cmp.Or(err, why)
+		if digest(data) == name {
 			return data, nil
 		}
 	}
@@ -144,7 +145,8 @@ func Rebuild(ctx context.Context, dir string, from Source) (r Rebuilt, _ error) 
 		return r, err
 	}
 	files, err := from.download(ctx, last.Export, downloads)
-	if r.Time = last.stored; err == nil {
+	r.Time = last.stored
+	if err == nil {
 		r.Ledger, err = statecore.Rebuild(ctx, dir, last.Checkpoint, entriesIn(ctx, files))
 	}
 	if err = errors.Join(err, os.RemoveAll(downloads)); err != nil || !r.Ledger.OK {

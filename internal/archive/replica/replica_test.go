@@ -138,7 +138,8 @@ type fickle struct {
 func (f *fickle) Lock() time.Duration { return f.lock }
 
 func (f *fickle) Put(ctx context.Context, key string, data []byte) error {
-	if f.puts--; f.puts < 0 {
+	f.puts--
+	if f.puts < 0 {
 		return errors.New("unreachable")
 	}
 	return f.Mirror.Put(ctx, key, data)

@@ -88,7 +88,8 @@ func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
 // CheckSnapshots is [statecore.Store.CheckSnapshots], with a warning of what had to be healed.
 func (k *Keeper) CheckSnapshots(ctx context.Context, pace func(bytes int) error, mirrors ...snapshot.Mirror) (snapshot.Checkup, error) {
 	c, err := k.store.CheckSnapshots(ctx, pace, mirrors...)
-	if k.meters.checked(c, err); len(c.Healed) > 0 {
+	k.meters.checked(c, err)
+	if len(c.Healed) > 0 {
 		err = errors.Join(err, k.warn(ctx, "snapshot", fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s", len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)))
 	}
 	return c, err

@@ -78,7 +78,8 @@ func (t *Table) ownKeys(p Place, fields map[string]any, name string) []string {
 func follow(v any, keys []string) (_ any, found bool) {
 	for _, key := range keys {
 		fields, _ := v.(map[string]any)
-		if v, found = fields[key]; !found {
+		v, found = fields[key]
+		if !found {
 			return nil, false
 		}
 	}

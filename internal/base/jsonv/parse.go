@@ -124,7 +124,8 @@ func (p *parser) string() (string, bool) {
 	for i := start + 1; i < len(p.text); i++ {
 		switch c := p.text[i]; {
 		case c == '"':
-			if p.at = i + 1; escaped {
+			p.at = i + 1
+			if escaped {
 				return unescape(p.text[start:p.at])
 			}
 			return p.keep(p.text[start+1 : i]), true
@@ -143,7 +144,8 @@ func unescape(quoted string) (string, bool) {
 	out.Grow(len(quoted))
 	for rest := quoted[1 : len(quoted)-1]; ; rest = rest[1:] {
 		plain, after, found := strings.Cut(rest, `\`)
-		if out.WriteString(plain); !found {
+		out.WriteString(plain)
+		if !found {
 			return out.String(), true
 		}
 		which := strings.IndexByte(`"\/bfnrt`, after[0])
@@ -173,11 +175,13 @@ func numberLength(s string) (n int) {
 		}
 		return n > start
 	}
-	if one("-"); !one("0") && !digits() || one(".") && !digits() {
+	one("-")
+	if !one("0") && !digits() || one(".") && !digits() {
 		return 0
 	}
 	if one("eE") {
-		if one("+-"); !digits() {
+		one("+-")
+		if !digits() {
 			return 0
 		}
 	}

@@ -78,7 +78,8 @@ func Get(v any, path ...any) (any, bool) {
 			v, found = m[step]
 		case int:
 			list, _ := v.([]any)
-			if found = 0 <= step && step < len(list); found {
+			found = 0 <= step && step < len(list)
+			if found {
 				v = list[step]
 			}
 		}

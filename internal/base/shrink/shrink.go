@@ -14,7 +14,8 @@ func Slice[T any](items []T, holds func([]T) bool) []T {
 		for end := len(items); end > 0; end -= chunk {
 			start := max(0, end-chunk)
 			rest := append(make([]T, 0, len(items)-(end-start)), items[:start]...)
-			if rest = append(rest, items[end:]...); holds(rest) {
+			rest = append(rest, items[end:]...)
+			if holds(rest) {
 				items = rest
 			}
 		}

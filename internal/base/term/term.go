@@ -41,7 +41,8 @@ func (p *Printer) Line(format string, args ...any) {
 	safe := make([]any, len(args))
 	for i, arg := range args {
 		// An int may be a width, which must stay one.
-		if safe[i] = arg; reflect.TypeOf(arg) != reflect.TypeFor[int]() {
+		safe[i] = arg
+		if reflect.TypeOf(arg) != reflect.TypeFor[int]() {
 			safe[i] = escaped{arg}
 		}
 	}

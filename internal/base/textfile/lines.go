@@ -29,7 +29,8 @@ var ErrLongLine = errors.New("the line is too long")
 func ReadLine(from *bufio.Reader, limit int) (line []byte, _ error) {
 	for len(line) <= limit {
 		part, err := from.ReadSlice('\n')
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, part...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
 		}
 	}

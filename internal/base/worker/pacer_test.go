@@ -26,7 +26,8 @@ func TestPacerKeepsAllWorkWithinItsShare(t *testing.T) {
 					}
 				})
 			}
-			if callers.Wait(); worked < share || worked > share+time.Second {
+			callers.Wait()
+			if worked < share || worked > share+time.Second {
 				t.Errorf("busy %t: worked for %s of 100s", busy, worked)
 			}
 		})

@@ -46,7 +46,8 @@ func (w Worker) Run(ctx context.Context, log *slog.Logger) {
 			retry = min(2*retry, lastRetry)
 			continue
 		}
-		if retry = firstRetry; w.Pause > 0 {
+		retry = firstRetry
+		if w.Pause > 0 {
 			Sleep(ctx, max(w.Pause, 4*time.Since(started)))
 		}
 		select {

@@ -38,7 +38,8 @@ func (r *jsonReader) node() *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line}
 	switch token := token.(type) {
 	case json.Delim:
-		if n.Kind, n.Tag = yaml.SequenceNode, "!!seq"; token == '{' {
+		n.Kind, n.Tag = yaml.SequenceNode, "!!seq"
+		if token == '{' {
 			n.Kind, n.Tag = yaml.MappingNode, "!!map"
 		}
 		for r.More() {

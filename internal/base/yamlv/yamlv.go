@@ -139,7 +139,8 @@ func (c *Converter) repeat(n *yaml.Node) error {
 	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 		size += len(n.Content[i].Value)
 	}
-	if c.aliased += 1 + size/64; c.aliased > MaxAliased {
+	c.aliased += 1 + size/64
+	if c.aliased > MaxAliased {
 		return Errorf(n, "aliases expand to more than %d values", MaxAliased)
 	}
 	return nil

@@ -56,7 +56,8 @@ var nameSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,39}$`)
 
 // ParseName checks a network's name, in which case does not matter.
 func ParseName(name string) (string, error) {
-	if name = strings.ToLower(strings.TrimSpace(name)); !nameSyntax.MatchString(name) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if !nameSyntax.MatchString(name) {
 		return "", fmt.Errorf("%.50q is not a network's name, which has up to 40 letters, digits, dots, dashes and underscores", name)
 	}
 	return name, nil

@@ -91,7 +91,8 @@ func (f *file) read(root *yaml.Node) error {
 		if err != nil {
 			return yamlv.Errorf(pair[1], "%s: %w", name, err)
 		}
-		if f.values[name] = nil; texts != nil {
+		f.values[name] = nil
+		if texts != nil {
 			f.values[name] = &value{texts: texts, source: File, from: fmt.Sprintf("%s:%d", f.name, pair[0].Line)}
 		}
 	}

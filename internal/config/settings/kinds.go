@@ -52,7 +52,8 @@ const masked = "********"
 
 func secret(target *string) kind {
 	return single(func(given string) (any, error) {
-		if *target = given; given == "" {
+		*target = given
+		if given == "" {
 			return "", nil
 		}
 		return masked, nil

@@ -45,7 +45,8 @@ func splitList(given string) (items []string) {
 	}
 	items = nil
 	for item := range strings.FieldsFuncSeq(given, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

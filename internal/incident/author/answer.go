@@ -140,7 +140,8 @@ func (r *reader) rule(n *yaml.Node) error {
 	}
 	// Of two rules with one name, the later is the author's second thought.
 	r.drafts = slices.DeleteFunc(r.drafts, func(earlier Draft) bool { return earlier.Name == d.Name })
-	if r.drafts = append(r.drafts, d); len(r.drafts) > maxDrafts {
+	r.drafts = append(r.drafts, d)
+	if len(r.drafts) > maxDrafts {
 		return fmt.Errorf("the answer has more than %d rules", maxDrafts)
 	}
 	return nil

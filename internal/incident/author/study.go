@@ -53,7 +53,8 @@ func NewStudy(runs []event.Run, aliases []rules.Alias, objects repro.Objects, ma
 	dealt := map[bool]int{}
 	for _, task := range learn.Tasks(labelled) {
 		fails := scoreOf(task).Failed > 0
-		if dealt[fails]++; dealt[fails]%heldOutEvery == 0 {
+		dealt[fails]++
+		if dealt[fails]%heldOutEvery == 0 {
 			s.heldOut = append(s.heldOut, task)
 		} else {
 			s.shown = append(s.shown, task)

@@ -30,7 +30,7 @@ type Answered struct {
 	rules.Reason
 }
 
-func answered(r statecore.Ruling, err error) (Answered, error) {
+func answered(r statecore.Decision, err error) (Answered, error) {
 	return Answered{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}, err
 }
 

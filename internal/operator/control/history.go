@@ -84,7 +84,8 @@ type Importer struct {
 
 // Add imports a run, now or with a later one.
 func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
-	if im.waiting, im.events = append(im.waiting, run), im.events+len(run.Events); im.events < importBatch {
+	im.waiting, im.events = append(im.waiting, run), im.events+len(run.Events)
+	if im.events < importBatch {
 		return nil
 	}
 	return im.send(ctx, c, false)

@@ -36,7 +36,7 @@ type Judgement struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-func judgementOf(r statecore.Ruling) Judgement {
+func judgementOf(r statecore.Decision) Judgement {
 	j := Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}
 	if r.Action == rules.Patch {
 		j.Args = r.Event.Args
@@ -47,7 +47,7 @@ func judgementOf(r statecore.Ruling) Judgement {
 // judgeHooked names hooks in the ledger: they hold the operator's token, but speak for an agent.
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
 	ctx = statecore.WithActor(ctx, actor.Hook)
-	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Ruling, error) { return s.Store.Attempt(ctx, h.Namespace, h.Event) })
+	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) { return s.Store.Attempt(ctx, h.Namespace, h.Event) })
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {

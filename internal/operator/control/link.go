@@ -54,7 +54,8 @@ func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ erro
 		if err != nil {
 			return out, err
 		}
-		if out, err = op.Call(ctx, c, in); c.local != nil {
+		out, err = op.Call(ctx, c, in)
+		if c.local != nil {
 			l.users.Done()
 			l.idle.Reset(linger)
 		}

@@ -36,11 +36,11 @@ type AgentCall struct {
 }
 
 func (s *Service) gateCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeForAgent(ctx, c.Namespace, c.Event, func() (statecore.Ruling, error) { return s.Store.Gate(ctx, c.Namespace, c.Event) })
+	return s.judgeForAgent(ctx, c.Namespace, c.Event, func() (statecore.Decision, error) { return s.Store.Gate(ctx, c.Namespace, c.Event) })
 }
 
 func (s *Service) pollCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	r, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(c.Namespace, c.Seq) })
+	r, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Decision, error) { return v.Decision(c.Namespace, c.Seq) })
 	if err != nil {
 		return Judgement{}, err
 	}
@@ -50,7 +50,7 @@ func (s *Service) pollCall(ctx context.Context, c AgentCall) (Judgement, error) 
 
 func (s *Service) previewCall(ctx context.Context, c AgentCall) (Judgement, error) {
 	d, err := s.Store.Preview(ctx, c.Namespace, c.Event)
-	return judgementOf(statecore.Ruling{Decision: d}), err
+	return judgementOf(statecore.Decision{Decision: d}), err
 }
 
 func (s *Service) concludeCall(ctx context.Context, c AgentCall) (None, error) {
@@ -133,7 +133,7 @@ func (s *Service) writeState(ctx context.Context, w Writing) (Written, error) {
 	e := event.Event{Op: w.Op, Run: w.Run, Type: w.Type, ID: w.ID, Body: w.Body, Tags: w.Tags}
 	rulings, err := s.Store.Commit(ctx, w.Namespace, terms, statecore.Write{Event: e})
 	if refusal, ok := errors.AsType[*statecore.Refusal](err); ok {
-		rulings = []statecore.Ruling{refusal.Ruling}
+		rulings = []statecore.Decision{refusal.Decision}
 	} else if err != nil {
 		return Written{}, err
 	}

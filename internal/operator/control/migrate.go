@@ -64,7 +64,8 @@ func (c *Client) Migrate(ctx context.Context, source *migrate.Source, progress f
 	for rest := source.Changes; ; {
 		n := partLength(rest)
 		p := part{Changes: rest[:n]}
-		if rest = rest[n:]; len(rest) == 0 {
+		rest = rest[n:]
+		if len(rest) == 0 {
 			p.Invariants = source.Invariants
 		}
 		if err := ctx.Err(); err != nil {
@@ -74,7 +75,8 @@ func (c *Client) Migrate(ctx context.Context, source *migrate.Source, progress f
 		if err != nil {
 			return total, err
 		}
-		if total.add(m); len(rest) == 0 {
+		total.add(m)
+		if len(rest) == 0 {
 			return total, nil
 		}
 		progress(len(source.Changes) - len(rest))

@@ -221,7 +221,8 @@ func (s *Service) fetch(ctx context.Context, w Wish) (e registry.Entry, err erro
 	}
 	if w.From != "" {
 		n, err := s.Registry.Network(ctx, w.From)
-		if w.From = n.Name; err != nil {
+		w.From = n.Name
+		if err != nil {
 			return e, err
 		}
 	}

@@ -44,7 +44,8 @@ func (s *Service) reviews(ctx context.Context, ref Ref) ([]Review, error) {
 	cids, all := []string{ref.CID}, []Review{}
 	if ref.CID == "" {
 		entries, err := s.Registry.List(ctx)
-		if cids = nil; err != nil {
+		cids = nil
+		if err != nil {
 			return nil, err
 		}
 		for _, e := range entries {
@@ -130,7 +131,8 @@ func (s *Service) amend(ctx context.Context, a Amendment) (Retested, error) {
 			changed = append(changed, h.Hit)
 		}
 		if run := (RunRef{Namespace: h.Namespace, Run: h.Run}); h.among(a.Failed...) && !marked[run] {
-			if marked[run], err = true, s.Store.Mark(ctx, run.Namespace, run.Run, event.Failed); err != nil {
+			marked[run], err = true, s.Store.Mark(ctx, run.Namespace, run.Run, event.Failed)
+			if err != nil {
 				return Retested{}, err
 			}
 		}

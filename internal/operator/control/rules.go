@@ -304,7 +304,8 @@ func try(ctx context.Context, v statecore.View, r rules.Rule) (*capsule.Toleranc
 // even while it is not at the gate.
 func (s *Service) findRule(ctx context.Context, ref *RuleRef) (rules.Rule, error) {
 	return statecore.Read(ctx, s.Store, func(v statecore.View) (r rules.Rule, _ error) {
-		if ref.Capsule = cmp.Or(ref.Capsule, adoptedFrom(v, ref.Name)); ref.Capsule == "" {
+		ref.Capsule = cmp.Or(ref.Capsule, adoptedFrom(v, ref.Name))
+		if ref.Capsule == "" {
 			installed, err := v.Rule("", ref.Name)
 			return installed.Rule, err
 		}
@@ -317,7 +318,8 @@ func (s *Service) findRule(ctx context.Context, ref *RuleRef) (rules.Rule, error
 			return r, err
 		}
 		for _, r := range sealed.Capsule.Repair {
-			if ref.Capsule = stored.CID; r.Name == ref.Name {
+			ref.Capsule = stored.CID
+			if r.Name == ref.Name {
 				return v.Tuned(stored.CID, r)
 			}
 		}

@@ -128,7 +128,8 @@ func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ erro
 		if err == nil && !slices.Contains(standing.Networks, network.Name) {
 			err = fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", registry.ErrUnfit, standing.CID, network.Name)
 		}
-		if chosen[standing.CID] = true; err != nil {
+		chosen[standing.CID] = true
+		if err != nil {
 			return page, err
 		}
 	}
@@ -136,9 +137,11 @@ func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ erro
 	for _, o := range offers {
 		_, notAKey := capsule.ParseID(o.Subject)
 		wanted := len(chosen) == 0 || chosen[o.Subject] || notAKey == nil
-		if page.Next = next; err == nil && o.Network == network.ID && !o.Withdrawn && wanted {
+		page.Next = next
+		if err == nil && o.Network == network.ID && !o.Withdrawn && wanted {
 			var envelope []byte
-			if envelope, err = s.Registry.Envelope(ctx, o.Network, o.Digest); envelope != nil {
+			envelope, err = s.Registry.Envelope(ctx, o.Network, o.Digest)
+			if envelope != nil {
 				page.Envelopes = append(page.Envelopes, envelope)
 			}
 		}

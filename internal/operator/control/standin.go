@@ -16,7 +16,7 @@ import (
 // judgeForAgent has the gate judge a call from a hook or the proxy. Those start a store
 // if they find none, as when the data has been moved. Until someone sets that one up,
 // the starter rules stand in for its own, and every answer says so.
-func (s *Service) judgeForAgent(ctx context.Context, ns string, call event.Event, gate func() (statecore.Ruling, error)) (Judgement, error) {
+func (s *Service) judgeForAgent(ctx context.Context, ns string, call event.Event, gate func() (statecore.Decision, error)) (Judgement, error) {
 	standsIn, err := s.standsIn(ctx)
 	if err != nil {
 		return Judgement{}, err
@@ -73,7 +73,7 @@ func InSpiteOf(ctx context.Context, dir datadir.Dir, ns string, call event.Event
 	if err != nil {
 		return byStarterRules(call), false
 	}
-	return judgementOf(statecore.Ruling{Decision: d}), true
+	return judgementOf(statecore.Decision{Decision: d}), true
 }
 
 // lastResort is how long InSpiteOf may take, after the gate has had its time.

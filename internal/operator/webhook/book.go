@@ -182,12 +182,14 @@ func (b Book) status(ctx context.Context, h Hook) (Status, error) {
 	if u, err := url.Parse(to.URL); err == nil {
 		s.Host = u.Host
 	}
-	if s.After = p.After; cmp.Or(err, progressErr) != nil {
+	s.After = p.After
+	if cmp.Or(err, progressErr) != nil {
 		s.Error = cmp.Or(err, progressErr).Error()
 	}
 	for feed != nil {
 		page, err := feed.Next(ctx)
-		if s.Waiting += len(page); len(page) == 0 || err != nil {
+		s.Waiting += len(page)
+		if len(page) == 0 || err != nil {
 			return s, err
 		}
 	}

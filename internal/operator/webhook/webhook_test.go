@@ -92,7 +92,8 @@ func listen(t *testing.T) *listener {
 		if before, tried := l.bodies[id]; tried && before != string(body) {
 			t.Errorf("the message %s has changed", id)
 		}
-		if l.bodies[id] = string(body); l.down.Load() {
+		l.bodies[id] = string(body)
+		if l.down.Load() {
 			http.Error(w, r.URL.Path, http.StatusServiceUnavailable)
 			return
 		}

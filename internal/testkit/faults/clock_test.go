@@ -109,7 +109,7 @@ var payment = testkit.Event("op: call, tool: pay, args: {cents: 5}")
 func TestClockAheadEndsWhatExpires(t *testing.T) {
 	forEachJump(t, func(n traveller, jump time.Duration) {
 		var lease statecore.Lease
-		var permit, asked statecore.Ruling
+		var permit, asked statecore.Decision
 		n.at(0, func(v visit) {
 			setRule(v.t, v.Store, `{name: ask, match: {op: call, tool: wipe}, action: ask}`)
 			testkit.Must(v.put("brief", 1, statecore.Terms{}, new(uint64(3600))))

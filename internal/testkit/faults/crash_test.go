@@ -41,7 +41,8 @@ func killInCycle(t *testing.T, n int, dice *rand.Rand) {
 			p.stop(os.Kill)
 		}
 		for _, p := range victims {
-			if kills++; dice.IntN(4) == 0 {
+			kills++
+			if dice.IntN(4) == 0 {
 				kills++
 				p.killAtStart(time.Duration(dice.IntN(200)) * time.Millisecond)
 			}
@@ -90,7 +91,8 @@ func (c *cycle) checkToldOnce() {
 			break
 		}
 		for _, alert := range page {
-			if sub.After = alert.Seq; alert.CID == c.cid && alert.From != alert.Status {
+			sub.After = alert.Seq
+			if alert.CID == c.cid && alert.From != alert.Status {
 				changes[registry.Status(alert.Status)]++
 			}
 		}

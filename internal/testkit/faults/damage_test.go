@@ -74,7 +74,8 @@ func TestTruncatedLedger(t *testing.T) {
 	for _, size := range sizes {
 		dir := withLedger(t, sound[:size])
 		s, err := statecore.Create(dir)
-		if testkit.WantError(t, err, "ledger.db", "restore a backup"); err == nil {
+		testkit.WantError(t, err, "ledger.db", "restore a backup")
+		if err == nil {
 			t.Errorf("%d of %d bytes were opened", size, len(sound))
 			testkit.OK(s.Close())
 		}

@@ -31,7 +31,8 @@ func mayMount(t *testing.T) bool {
 	sharedtest.Able(t, "unshare", "--mount", "mount", "-t", "tmpfs", "tmpfs", t.TempDir())
 	out, err := exec.Command("unshare", "--mount", os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$", "-unshared",
 		"-thymus", *program, fmt.Sprint("-seed=", *seed), fmt.Sprint("-rounds=", *rounds)).CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Fail()
 	}
 	return false
@@ -91,7 +92,8 @@ func fillInCycle(t *testing.T, _ int, dice *rand.Rand) {
 			} else if snapshotErr := try(a, control.TakeSnapshot, control.NewSnapshot{}); snapshotErr != nil && !noRoom(snapshotErr) {
 				t.Fatalf("a snapshot, on a full disk: %v", snapshotErr)
 			}
-			if disk.free(); err != nil {
+			disk.free()
+			if err != nil {
 				refused++
 				err = s.persist(noRoom) // a retry may join a commit that was under way
 			}

@@ -125,7 +125,8 @@ func (p *peer) fillCaches() {
 	for w := range workers {
 		working.Go(func() {
 			for n := w; n < cachedRuns*11/10; n += workers {
-				if testkit.OK(p.serveCustomer("fill", n)); n < objects {
+				testkit.OK(p.serveCustomer("fill", n))
+				if n < objects {
 					testkit.OK(p.putAndGet(n))
 				}
 			}

@@ -83,7 +83,8 @@ func TestSoak(t *testing.T) {
 	for _, p := range []*peer{a, b} {
 		testkit.OK(try(p, control.AddWebhook, webhook.Request{Name: "soak", URL: receiver.URL}))
 		chores = append(chores, p.chores()...)
-		if p.openReaders(); *soakFor > 0 {
+		p.openReaders()
+		if *soakFor > 0 {
 			p.fillCaches()
 		}
 	}
@@ -99,7 +100,8 @@ func TestSoak(t *testing.T) {
 	history := map[*peer][]map[string]float64{}
 	// What comes before sample 0 is warm-up.
 	for i, tick := -samples/20, time.Tick(length/samples); i < samples && ctx.Err() == nil; i++ {
-		if <-tick; i%max(4, int(3*time.Second*samples/length)) == 0 {
+		<-tick
+		if i%max(4, int(3*time.Second*samples/length)) == 0 {
 			stranger.stop([]os.Signal{os.Kill, os.Interrupt}[dice(i).IntN(2)])
 			stranger.start()
 		}
@@ -108,10 +110,12 @@ func TestSoak(t *testing.T) {
 		}
 	}
 	stop()
-	if working.Wait(); t.Failed() {
+	working.Wait()
+	if t.Failed() {
 		return
 	}
-	if t.Log(deliveries.Load(), "requests to the webhook"); deliveries.Load() == 0 {
+	t.Log(deliveries.Load(), "requests to the webhook")
+	if deliveries.Load() == 0 {
 		t.Error("the webhook was never called")
 	}
 	for _, p := range []*peer{a, b} {

@@ -65,7 +65,8 @@ func shelfIn(store *statecore.Store, policy registry.Policy) *Shelf {
 func (s *Shelf) index() {
 	for after := int64(0); ; {
 		page, next, err := s.Registry.Offers(context.Background(), after)
-		if testkit.OK(err); len(page) == 0 {
+		testkit.OK(err)
+		if len(page) == 0 {
 			return
 		}
 		for _, o := range page {
@@ -245,7 +246,8 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 			}
 			return []byte(answers[0])
 		}))
-		if testkit.WantError(t, err, want); !errors.Is(err, ErrBreach) {
+		testkit.WantError(t, err, want)
+		if !errors.Is(err, ErrBreach) {
 			t.Errorf("%v is not a breach", err)
 		}
 	}
@@ -262,7 +264,8 @@ func TestAnEndlessTreeEndsTheWalk(t *testing.T) {
 		testkit.OK(json.Unmarshal(data, &r))
 		for _, s := range r.List {
 			l := listing{Sum: strings.Repeat("1", 32)}
-			if ranges++; len(s.Prefix) < 64 {
+			ranges++
+			if len(s.Prefix) < 64 {
 				l.Parts = slices.Repeat([]string{l.Sum}, 16)
 			}
 			a.Ranges = append(a.Ranges, l)

@@ -26,7 +26,8 @@ func FuzzPull(f *testing.F) {
 	f.Fuzz(func(t *testing.T, listed, fetched []byte) {
 		asked := 0
 		err := pull(pullerOf(to, func(request []byte) []byte {
-			if asked++; asked > maxWalked {
+			asked++
+			if asked > maxWalked {
 				t.Fatal("the peer keeps this node asking")
 			} else if string(request[:7]) == `{"list"` {
 				return slices.Clone(listed)

@@ -96,7 +96,8 @@ func (p *Puller) Walk(ctx context.Context) (more bool, _ error) {
 		p.seen = map[string]string{}
 	}
 	maps.Copy(p.seen, w.listed)
-	if more = w.partial || len(w.todo) > 0; !more {
+	more = w.partial || len(w.todo) > 0
+	if !more {
 		maps.Copy(p.seen, w.split)
 	}
 	p.welcome.add(w.wanted[registry.Welcome])
@@ -220,14 +221,16 @@ func (p *Puller) take(ctx context.Context, welcome bool, envelopes [][]byte) err
 		}
 		if s, isCapsule := d.(*capsule.Sealed); isCapsule && trusted {
 			revocations, err := p.strangersRevocation(ctx, s)
-			if docs = append(docs, revocations...); err != nil {
+			docs = append(docs, revocations...)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	return pace(ctx, func() error {
 		taken, err := p.Registry.TakeFrom(ctx, p.Network, p.Peer, docs...)
-		if p.Fetched.Add(int64(taken.New)); taken.NoRoom > 0 && !welcome {
+		p.Fetched.Add(int64(taken.New))
+		if taken.NoRoom > 0 && !welcome {
 			p.strangers.clear()
 		}
 		return err

@@ -73,7 +73,8 @@ func (s *Shelf) look(ctx context.Context, r request, a *answer) (err error) {
 	size := 0
 	for _, digest := range r.Get {
 		envelope, err := s.Registry.Envelope(ctx, s.Network, digest)
-		if a.Envelopes, size = append(a.Envelopes, envelope), size+len(envelope); err != nil || size >= fullAnswer {
+		a.Envelopes, size = append(a.Envelopes, envelope), size+len(envelope)
+		if err != nil || size >= fullAnswer {
 			return err
 		}
 	}

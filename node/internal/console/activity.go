@@ -122,10 +122,12 @@ func (a *activity) count(entry []browse.Finding) {
 	for _, n := range entry {
 		id := ruleID{n.Capsule, n.Rule, n.Shadow}
 		f := a.byRule[id]
-		if f.Count++; !n.Time.Before(f.Time) {
+		f.Count++
+		if !n.Time.Before(f.Time) {
 			f.Finding = n
 		}
-		switch a.byRule[id] = f; {
+		a.byRule[id] = f
+		switch {
 		case n.Shadow:
 		case n.Action == rules.Deny:
 			all.Denied++

@@ -60,7 +60,7 @@ func (d *desk) page(t testing.TB, path string) string {
 	return w.Body.String()
 }
 
-func (d *desk) gate(ns, fields string) statecore.Ruling {
+func (d *desk) gate(ns, fields string) statecore.Decision {
 	return testkit.Must(d.Store.Gate(context.Background(), ns, testkit.Event(fields)))
 }
 

@@ -74,7 +74,8 @@ func (c *console) list(r request, name string, statuses ...registry.Status) (l l
 	from.Before, _ = strconv.ParseInt(cursor, 10, 64) // anything else is the start
 	from.Strangers = strangers
 	entries, next, listErr := c.Registry.WithStatus(r, l.Status, from, pageSize)
-	if cursor = ""; next != nil {
+	cursor = ""
+	if next != nil {
 		cursor = fmt.Sprint(map[bool]string{true: "s"}[next.Strangers], next.Before)
 	}
 	l.Pager = r.pageOn(name, "before", cursor)
@@ -122,7 +123,8 @@ func (c *console) dossier(r request) (d dossier, _ error) {
 	for _, id := range stored.Signers {
 		d.By = append(d.By, who(id))
 	}
-	if d.Report = stored.Report; d.Report != nil {
+	d.Report = stored.Report
+	if d.Report != nil {
 		d.Skipped = stageNames[min(len(d.Report.Stages), len(stageNames)):]
 	}
 	// Why it cannot be opened is in its report.

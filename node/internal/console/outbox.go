@@ -64,7 +64,8 @@ func (c *console) preview(r request) (_ any, err error) {
 	marked := map[string]bool{}
 	scenarios := append([][]event.Event{p.Capsule.Reproduction}, p.Capsule.Regressions...)
 	for _, literal := range sanitize.New(p.sealed.Programs.All()...).Literals(scenarios...) {
-		if marked[literal.Text] = literal.Survives; literal.Survives {
+		marked[literal.Text] = literal.Survives
+		if literal.Survives {
 			p.Surviving = append(p.Surviving, literal)
 		} else {
 			p.StandIns = append(p.StandIns, literal)

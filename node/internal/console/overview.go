@@ -102,7 +102,8 @@ func (o *overview) readProtection(v statecore.View) error {
 					a.Rules++
 				}
 			}
-			if o.Agents = append(o.Agents, a); a.Rules == 0 {
+			o.Agents = append(o.Agents, a)
+			if a.Rules == 0 {
 				o.Exposed++
 			}
 		}

@@ -22,7 +22,8 @@ func (c *console) claims(r request) (any, error) {
 			return l, err
 		}
 		var next int64
-		if l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1); len(l.Claims) > pageSize {
+		l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1)
+		if len(l.Claims) > pageSize {
 			l.Claims, next = l.Claims[:pageSize], l.Claims[pageSize-1].Seq
 		}
 		l.Pager = r.pageOn("claims", "before", next)

@@ -24,14 +24,16 @@ func (c *console) runs(r request) (any, error) {
 		if l.scope, err = r.scope(v); err != nil {
 			return l, err
 		}
-		if l.Prefix = strings.TrimSpace(r.Get("name")); l.Prefix == "" {
+		l.Prefix = strings.TrimSpace(r.Get("name"))
+		if l.Prefix == "" {
 			var next int64
 			l.Runs, next, err = browse.RunsBefore(v, l.Namespace, r.number("before"), pageSize)
 			l.Pager = r.pageOn("runs", "before", next)
 			return l, err
 		}
 		next := ""
-		if l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1); len(l.Runs) > pageSize {
+		l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
+		if len(l.Runs) > pageSize {
 			l.Runs, next = l.Runs[:pageSize], l.Runs[pageSize-1].Name
 		}
 		l.Pager = r.pageOn("runs", "after", next)
@@ -59,9 +61,11 @@ func (c *console) run(r request) (any, error) {
 			return p, err
 		}
 		from := int(r.number("from"))
-		if r.Del("at"); p.At != 0 {
+		r.Del("at")
+		if p.At != 0 {
 			_, index, err := browse.Place(v, p.Namespace, p.At)
-			if from = index - index%eventsInPage; err != nil {
+			from = index - index%eventsInPage
+			if err != nil {
 				return p, err
 			}
 		}
@@ -70,7 +74,8 @@ func (c *console) run(r request) (any, error) {
 		}
 		next := from + eventsInPage
 		more, err := v.Steps(p.Namespace, p.Name, next, 1)
-		if p.Pager = r.pageOn("run", "from", next*len(more)); from > 0 {
+		p.Pager = r.pageOn("run", "from", next*len(more))
+		if from > 0 {
 			p.Earlier = pageLink("run", "ns", p.Namespace, "run", p.Name, "from", max(0, from-eventsInPage))
 		}
 		return p, err
@@ -84,7 +89,7 @@ type eventPage struct {
 
 func (c *console) event(r request) (any, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (p eventPage, _ error) {
-		ruling, rulingErr := v.Ruling(r.namespace(), r.number("seq"))
+		ruling, rulingErr := v.Decision(r.namespace(), r.number("seq"))
 		x, err := brief.excerpt(v, r.namespace(), r.number("seq"), 0)
 		p.excerpt = x
 		p.Tokens, _ = whole.set(ruling.Event.Value(), "\n")

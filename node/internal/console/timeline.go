@@ -147,7 +147,8 @@ func (l lens) moment(index int, e event.Event) moment {
 	if e.Op == event.Message {
 		m.Said = []token{{Text: term.Clip(e.Text, l.room), Marked: l.marked[e.Text]}}
 		m.Cut = m.Said[0].Text != e.Text
-		if delete(fields, "text"); len(e.Text) > foldMessagePast && e.Gate.Seq != 0 && !e.Gate.Stopped {
+		delete(fields, "text")
+		if len(e.Text) > foldMessagePast && e.Gate.Seq != 0 && !e.Gate.Stopped {
 			m.Opening = term.Clip(e.Text, foldPast)
 		}
 	}
@@ -160,7 +161,8 @@ func (l lens) moment(index int, e event.Event) moment {
 	}
 	for _, name := range append([]string{"id", "args", "body", "result", "error"}, jsonv.Keys(fields)...) {
 		v, found := fields[name]
-		if delete(fields, name); !found {
+		delete(fields, name)
+		if !found {
 			continue
 		}
 		f, margin := field{Name: name}, ""
@@ -199,7 +201,8 @@ func (l lens) history(v statecore.View, ns, run string, from, limit int) (moment
 			m.Subject.Text = fmt.Sprint("of event ", steps[call].Index)
 		}
 		m.Namespace, m.Seq, m.Findings = ns, s.Event.Gate.Seq, s.Findings
-		if m.Flag, m.Note = decisionWords[s.Action], s.Message; m.Flag == "" && len(s.Findings) > 0 {
+		m.Flag, m.Note = decisionWords[s.Action], s.Message
+		if m.Flag == "" && len(s.Findings) > 0 {
 			m.Flag = "flagged"
 		}
 		m.Blamable = !s.Action.Stops() && (m.Op == event.Call || m.Op == event.Put || m.Op == event.Delete)

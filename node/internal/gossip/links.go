@@ -163,7 +163,8 @@ func (n *Network) keepLevel(ctx context.Context, l *link) {
 		l.walking.Store(more)
 		signal(l.fetch)
 		// With a full backlog, another walk would find the same and have no room for it.
-		if pause = min(2*pause, comparePeriod); !n.failed(l, err) && (!more || l.Behind() == 0) {
+		pause = min(2*pause, comparePeriod)
+		if !n.failed(l, err) && (!more || l.Behind() == 0) {
 			pause = comparePause
 		}
 		if more || err != nil {

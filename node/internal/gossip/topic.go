@@ -145,7 +145,8 @@ func (n *Network) receive(ctx context.Context, from peer.ID, envelope []byte) (r
 	}
 	take := func() error {
 		d, err := catchup.Open(envelope)
-		if relay = d != nil; relay && interests[0] != registry.NoRoom {
+		relay = d != nil
+		if relay && interests[0] != registry.NoRoom {
 			_, err = n.Registry.TakeFrom(ctx, n.Network, from.String(), d)
 		}
 		return err

@@ -47,13 +47,15 @@ func allPages(v statecore.View, ns string, q statecore.Query) (*pb.QueryResponse
 		}
 		for _, o := range page {
 			m := message(&o)
-			if size += proto.Size(m); size > maxAnswer {
+			size += proto.Size(m)
+			if size > maxAnswer {
 				return nil, connect.NewError(connect.CodeResourceExhausted,
 					fmt.Errorf("the answer is larger than the limit of %d MiB; narrow the query, or page through it over HTTP", maxAnswer>>20))
 			}
 			answer.Objects = append(answer.Objects, m)
 		}
-		if q.After = next; next == "" {
+		q.After = next
+		if next == "" {
 			return answer, nil
 		}
 	}
@@ -61,7 +63,8 @@ func allPages(v statecore.View, ns string, q statecore.Query) (*pb.QueryResponse
 
 // parseEquals reads {"$.a": 1}, the HTTP API's {"equals": {"$.a": 1}}, or $.a == 1.
 func parseEquals(filter string) (map[string]any, error) {
-	if filter = strings.TrimSpace(filter); filter == "" {
+	filter = strings.TrimSpace(filter)
+	if filter == "" {
 		return nil, nil
 	}
 	if path, value, found := strings.Cut(filter, "=="); found && filter[0] == '$' {

@@ -61,7 +61,8 @@ func (a *api) verifyChain(x *exchange) error {
 			return err
 		}
 		// A damaged object may be unreadable, and the report of that must still get out.
-		if objects, err = countObjects(v, x.ns); !report.OK {
+		objects, err = countObjects(v, x.ns)
+		if !report.OK {
 			return nil
 		}
 		return err

@@ -109,7 +109,8 @@ func decode(data []byte, into any, required ...string) error {
 	}
 	// encoding/json would take an unknown "ID" for "id".
 	known := len(fields)
-	if maps.DeleteFunc(fields, func(key string, _ any) bool { return key != strings.ToLower(key) }); len(fields) < known {
+	maps.DeleteFunc(fields, func(key string, _ any) bool { return key != strings.ToLower(key) })
+	if len(fields) < known {
 		data = jsonv.Encode(fields)
 	}
 	err = jsonv.Unmarshal(data, into)

@@ -51,7 +51,8 @@ func (r explainRequest) measure(v statecore.View) (map[string]any, error) {
 	if _, err := narrow(); err != nil {
 		return nil, err
 	}
-	if q.Tags = r.Filter.Tags; len(q.Tags) > 0 {
+	q.Tags = r.Filter.Tags
+	if len(q.Tags) > 0 {
 		kept, err := narrow()
 		if err != nil {
 			return nil, err
@@ -60,7 +61,8 @@ func (r explainRequest) measure(v statecore.View) (map[string]any, error) {
 	}
 	reads := left
 	path, _ := r.Filter.JSONPath.(map[string]any)
-	if q.Equals, _ = path["equals"].(map[string]any); len(q.Equals) > 0 {
+	q.Equals, _ = path["equals"].(map[string]any)
+	if len(q.Equals) > 0 {
 		kept, err := narrow()
 		if err != nil {
 			return nil, err

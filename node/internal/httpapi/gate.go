@@ -23,7 +23,7 @@ func (a *api) gate(x *exchange) error {
 }
 
 // counted notes an event that the gate could not record. Its sender may go ahead all the same.
-func (a *api) counted(r statecore.Ruling, err error) (statecore.Ruling, error) {
+func (a *api) counted(r statecore.Decision, err error) (statecore.Decision, error) {
 	if errors.Is(err, statecore.ErrNotStored) {
 		a.dir.CountUnchecked()
 	}
@@ -55,7 +55,7 @@ func (a *api) poll(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	r, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Ruling, error) { return v.Ruling(x.ns, seq) })
+	r, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Decision, error) { return v.Decision(x.ns, seq) })
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,8 @@ func (a *api) poll(x *exchange) error {
 	// Ids are easy to guess, so a token that cannot read gets only what it needs to go ahead: a mended call.
 	answer := answerOf(r)
 	if mended := r.Action == rules.Patch && r.Event.Op == event.Call; !mended && x.allow(captoken.Get) != nil {
-		if answer.Event = nil; r.Event.Op != event.Call {
+		answer.Event = nil
+		if r.Event.Op != event.Call {
 			answer.Message = "" // an invariant's quotes the value
 		}
 	}
@@ -160,14 +161,14 @@ type gateAnswer struct {
 }
 
 // rule answers with a ruling, which is a 200 whatever was decided.
-func (x *exchange) rule(r statecore.Ruling, err error) error {
+func (x *exchange) rule(r statecore.Decision, err error) error {
 	if err != nil {
 		return err
 	}
 	return x.answer(answerOf(r))
 }
 
-func answerOf(r statecore.Ruling) gateAnswer {
+func answerOf(r statecore.Decision) gateAnswer {
 	answer := gateAnswer{
 		ID: strconv.FormatInt(r.Seq, 10), Decision: r.Action, Rule: r.Rule, Message: r.Message, Origin: r.Origin,
 		Event: &r.Event, Changed: r.Changed, Violations: r.Violations,

@@ -114,7 +114,8 @@ func (m *metrics) timeGates(next http.Handler) http.Handler {
 
 func (m *metrics) timeQuery(start time.Time, vector bool) {
 	took := time.Since(start).Seconds()
-	if m.queryMicros.Observe(took * 1e6); vector {
+	m.queryMicros.Observe(took * 1e6)
+	if vector {
 		m.vectorSeconds.Observe(took)
 	}
 }

@@ -60,7 +60,8 @@ const keptBuffer = 1 << 20
 func (x *exchange) answerWith(encode func([]byte) []byte) error {
 	buffer := answerBuffers.Get().(*[]byte)
 	*buffer = append(encode((*buffer)[:0]), '\n')
-	if httpx.WriteEncoded(x.w, http.StatusOK, *buffer); cap(*buffer) <= keptBuffer {
+	httpx.WriteEncoded(x.w, http.StatusOK, *buffer)
+	if cap(*buffer) <= keptBuffer {
 		answerBuffers.Put(buffer)
 	}
 	return nil
@@ -89,7 +90,8 @@ func appendObject(b []byte, o *statecore.Object) []byte {
 	b = jsonv.AppendString(append(b, `,"type":`...), o.Type)
 	b = jsonv.Append(append(b, `,"body":`...), o.Body)
 	b = jsonv.AppendTexts(append(b, `,"tags":`...), o.Tags)
-	if b = append(b, `,"ttl_seconds":`...); o.TTL == nil {
+	b = append(b, `,"ttl_seconds":`...)
+	if o.TTL == nil {
 		b = append(b, "null"...)
 	} else {
 		b = strconv.AppendUint(b, *o.TTL, 10)
@@ -101,11 +103,13 @@ func appendObject(b []byte, o *statecore.Object) []byte {
 		}
 		b = jsonv.AppendString(b, parent)
 	}
-	if b = jsonv.AppendString(append(b, `],"commit":`...), o.Commit); o.PrevCommit != "" {
+	b = jsonv.AppendString(append(b, `],"commit":`...), o.Commit)
+	if o.PrevCommit != "" {
 		b = jsonv.AppendString(append(b, `,"prev_commit":`...), o.PrevCommit)
 	}
 	b = o.Time.AppendFormat(append(b, `,"ts":"`...), time.RFC3339Nano)
-	if b = strconv.AppendInt(append(b, `","commit_seq":`...), o.Seq, 10); o.Cause != nil {
+	b = strconv.AppendInt(append(b, `","commit_seq":`...), o.Seq, 10)
+	if o.Cause != nil {
 		cause, _ := jsonv.Marshal(o.Cause) // it is three strings
 		b = append(append(b, `,"cause":`...), cause...)
 	}

@@ -54,7 +54,8 @@ func (a *api) writeObjects(ctx context.Context, op string, w io.Writer) (int64, 
 func (a *api) snapshot(x *exchange) error {
 	start := time.Now()
 	taken, err := dump.Take(x.ctx, a.store, func(w io.Writer) (int64, error) { return a.writeObjects(x.ctx, "snapshot", w) })
-	if a.metrics.timeSnapshot(start, err); err != nil {
+	a.metrics.timeSnapshot(start, err)
+	if err != nil {
 		return err
 	}
 	return x.answer(taken)

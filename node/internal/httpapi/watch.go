@@ -104,7 +104,8 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 		if u.Object != nil {
 			a.metrics.lag.Observe(time.Since(u.Object.Time).Seconds())
 		}
-		if after = u.Seq; time.Since(start) > a.patience {
+		after = u.Seq
+		if time.Since(start) > a.patience {
 			return after, errSlow
 		}
 	}

@@ -71,15 +71,15 @@ func (a *api) delete(x *exchange) error {
 }
 
 // commitOne commits a write under the request's conditional headers.
-func (a *api) commitOne(x *exchange, terms statecore.Terms, w statecore.Write) (statecore.Ruling, error) {
+func (a *api) commitOne(x *exchange, terms statecore.Terms, w statecore.Write) (statecore.Decision, error) {
 	assumed, err := a.conditions(x, w.Event.ID)
 	if err != nil {
-		return statecore.Ruling{}, err
+		return statecore.Decision{}, err
 	}
 	terms.Assume = append(terms.Assume, assumed...)
 	rulings, err := a.store.Commit(x.ctx, x.ns, terms, w)
 	if err != nil {
-		return statecore.Ruling{}, err
+		return statecore.Decision{}, err
 	}
 	return rulings[0], nil
 }

@@ -136,7 +136,8 @@ func (l *Ledger) countTraffic(ctx context.Context) error {
 			l.snapshots.WithLabelValues(string(trigger)).Add(float64(n))
 		}
 		l.restores.Add(float64(t.Restores))
-		if l.counted = t.UpTo; !t.More {
+		l.counted = t.UpTo
+		if !t.More {
 			return nil
 		}
 	}

@@ -36,7 +36,8 @@ func (h *Host) Keep(peers []peer.AddrInfo) {
 	h.kept = map[peer.ID]keeping{}
 	for _, p := range peers {
 		k, known := before[p.ID]
-		if delete(before, p.ID); p.ID == h.ID() { // a fleet may share one list of peers
+		delete(before, p.ID)
+		if p.ID == h.ID() { // a fleet may share one list of peers
 			continue
 		}
 		if k.addrs != fmt.Sprint(p.Addrs) {

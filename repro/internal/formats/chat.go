@@ -105,7 +105,8 @@ func (t *transcript) answer(turn int, m message) error {
 			e.CallID = "" // nothing refers to it
 		}
 	}
-	if e.Error = m.refusal; e.Error == "" {
+	e.Error = m.refusal
+	if e.Error == "" {
 		e.Result, e.Returned = m.text, true
 	}
 	return t.append(e)
@@ -113,7 +114,8 @@ func (t *transcript) answer(turn int, m message) error {
 
 // append normalizes e, which parses a result that holds JSON and applies the limits.
 func (t *transcript) append(e event.Event) error {
-	if e.Run, e.Agent = t.run, t.agent; e.Op == event.Call {
+	e.Run, e.Agent = t.run, t.agent
+	if e.Op == event.Call {
 		e.Context.Cwd = t.cwd
 	}
 	if t.growing {

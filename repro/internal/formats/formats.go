@@ -95,7 +95,8 @@ var standard = limits{record: 64 << 20, stream: 1 << 30, records: 2_000_000, val
 // spend takes a record from what a stream may still have.
 func (left *limits) spend(rec record) error {
 	left.records--
-	if left.values -= jsonv.CountValues(rec.data); left.records < 0 || left.values < 0 {
+	left.values -= jsonv.CountValues(rec.data)
+	if left.records < 0 || left.values < 0 {
 		return fmt.Errorf("the content is past the limit of %d records or %d values; split the file", standard.records, standard.values)
 	}
 	return jsonv.CheckValues(rec.data)

@@ -19,7 +19,8 @@ func (s *scanner) lines(visit func(record) error) (damaged int, _ error) {
 	lines.Split(textfile.SplitLines())
 	for ; lines.Scan(); s.line++ {
 		for rest := lines.Bytes(); ; {
-			if rest = bytes.TrimLeft(rest, whitespace+byteOrderMark); len(rest) == 0 {
+			rest = bytes.TrimLeft(rest, whitespace+byteOrderMark)
+			if len(rest) == 0 {
 				break
 			}
 			var data json.RawMessage

@@ -60,7 +60,8 @@ func (o *openCalls) take(id string) *openCall {
 	c := o.latest(id)
 	if c == nil {
 		// Order decides only where one side has no id to go by.
-		if c = o.nextInOrder(); c == nil || c.id != "" && id != "" {
+		c = o.nextInOrder()
+		if c == nil || c.id != "" && id != "" {
 			return nil
 		}
 	}

@@ -81,7 +81,8 @@ func (s *scanner) elements(read func(record) error) error {
 			err = fmt.Errorf(`expected "," or "]" after record %d`, count)
 		case count > 0:
 			s.skip(1)
-			if next, err = s.peek(); next == ']' {
+			next, err = s.peek()
+			if next == ']' {
 				err = fmt.Errorf("a comma follows the last record, number %d", count)
 			}
 		}
@@ -231,14 +232,16 @@ func (at *nesting) advance(chunk []byte) (int, error) {
 		case at.quoted:
 			at.escaped = c == '\\'
 		case c == '{' || c == '[':
-			if at.depth++; at.depth > jsonv.MaxDepth {
+			at.depth++
+			if at.depth > jsonv.MaxDepth {
 				return i, jsonv.ErrTooDeep
 			}
 			if at.depth == 2 && c == '[' {
 				return i + 1, nil
 			}
 		case c == '}' || c == ']':
-			if at.depth--; at.depth == 0 {
+			at.depth--
+			if at.depth == 0 {
 				return i + 1, nil
 			}
 		}

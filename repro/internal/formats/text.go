@@ -24,7 +24,8 @@ type cappedReader struct {
 
 func (c *cappedReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	if c.read += int64(n); c.read > c.limit {
+	c.read += int64(n)
+	if c.read > c.limit {
 		return 0, fmt.Errorf("the content is larger than the limit of %d MiB; split the file", c.limit>>20)
 	}
 	return n, err

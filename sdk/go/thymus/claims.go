@@ -114,7 +114,8 @@ func (c *Client) Claims(ctx context.Context) iter.Seq2[Claim, error] {
 				return
 			}
 			for _, claim := range claims {
-				if after = claim.Seq; !yield(claim, nil) {
+				after = claim.Seq
+				if !yield(claim, nil) {
 					return
 				}
 			}

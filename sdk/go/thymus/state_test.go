@@ -18,7 +18,8 @@ func task(id string) thymus.Put {
 
 func take[T any](stream iter.Seq2[T, error], most int) (items []T) {
 	for item, err := range stream {
-		if items = append(items, must(item, err)); len(items) == most {
+		items = append(items, must(item, err))
+		if len(items) == most {
 			break
 		}
 	}

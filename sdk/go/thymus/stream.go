@@ -93,7 +93,8 @@ func follow[T any](ctx context.Context, c *Client, path string, after int64) ite
 			} else if errors.Is(err, ErrUnavailable) && (s.connected || s.failures < c.config.Retries) {
 				err = backOff(ctx, firstRetry, s.failures)
 			}
-			if s.failures++; err != nil {
+			s.failures++
+			if err != nil {
 				yield(none, cmp.Or(ctx.Err(), err))
 				return
 			}
@@ -130,7 +131,8 @@ func (s *stream) read(ctx context.Context, visit func(data []byte) bool) error {
 			continue
 		}
 		if data, ok := frame["data"]; ok {
-			if s.cursor = frame["id"]; !visit([]byte(data)) {
+			s.cursor = frame["id"]
+			if !visit([]byte(data)) {
 				return nil
 			}
 		}

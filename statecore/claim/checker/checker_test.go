@@ -138,7 +138,8 @@ func TestProverAndCheckerAgree(t *testing.T) {
 
 func dressed(s claimtest.Store, r claim.Record, packs []*claim.Pack) *claim.Export {
 	r.Claim.Status, r.Proof.Status, r.Proof.Refutation, r.Proof.Confidence = claim.Proved, claim.Proved, "", claim.Certain
-	if r.Proof.Properties.Sound, r.Proof.Properties.Verifiable = true, true; len(r.Proof.Unverified) > 0 {
+	r.Proof.Properties.Sound, r.Proof.Properties.Verifiable = true, true
+	if len(r.Proof.Unverified) > 0 {
 		r.Proof.Confidence = claim.Conditional
 	}
 	root := claim.Entry{Namespace: claimtest.Namespace, Seq: r.Claim.Seq, Kind: "claim", Payload: testkit.Must(jsonv.Marshal(r))}

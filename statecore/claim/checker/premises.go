@@ -19,14 +19,16 @@ func (d *derivation) ground(p claim.Premise, s claim.Step) (err error) {
 		origin = "source:" + p.ID
 		d.unverified[origin] = true
 	case claim.FromAxiom:
-		if origin = "axiom:" + p.AxiomID; p.AxiomID != p.Role {
+		origin = "axiom:" + p.AxiomID
+		if p.AxiomID != p.Role {
 			d.unverified[origin] = true
 		}
 		err = all(condition{slices.IndexFunc(d.pack.Axioms, func(a claim.Axiom) bool { return a.ID == p.AxiomID }) >= 0, "the pack has no such axiom"})
 	case claim.PriorClaim:
 		origin, err = "claim:"+p.ClaimID, d.prior(p, s.Cites)
 	case claim.State:
-		if origin, err = "wal:"+p.Namespace+":"+p.ObjectID, d.state(p, s.Cites); err == nil && p.AtCommit != "" {
+		origin, err = "wal:"+p.Namespace+":"+p.ObjectID, d.state(p, s.Cites)
+		if err == nil && p.AtCommit != "" {
 			origin += "@" + s.Cites.Commit[:8]
 		}
 	}

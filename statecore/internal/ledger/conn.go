@@ -139,7 +139,8 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 	if err != nil {
 		return explain(err)
 	}
-	if s.running = true; len(s.row) != len(dest) {
+	s.running = true
+	if len(s.row) != len(dest) {
 		s.row = make([]driver.Value, len(dest))
 	}
 	defer func() {

@@ -31,7 +31,8 @@ func (tx *Tx) Delete(statement string, args ...any) error {
 }
 
 func (tx *Tx) enqueue(q queued) error {
-	if tx.wrote, tx.queue = true, append(tx.queue, q); len(tx.queue) >= maxQueue {
+	tx.wrote, tx.queue = true, append(tx.queue, q)
+	if len(tx.queue) >= maxQueue {
 		return tx.flush()
 	}
 	return tx.broken
@@ -105,7 +106,8 @@ func (tx *Tx) flushFirst(n int) error {
 		_ = tx.must(`INSERT INTO heads VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET seq = ?2, hash = ?3`, ns, entry[1], entry[7])
 	}
 	clear(tx.newHeads)
-	if tx.queue, tx.others = slices.Delete(tx.queue, 0, n), 0; len(tx.queue) == 0 {
+	tx.queue, tx.others = slices.Delete(tx.queue, 0, n), 0
+	if len(tx.queue) == 0 {
 		clear(tx.touched)
 	}
 	return tx.broken

@@ -43,7 +43,8 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 			switch subject := (Subject{ID: s.key}); s.op {
 			case "set":
 				var old int64
-				if _, err = Get(About(tx, subject), `SELECT value FROM pairs WHERE key = ?`, []any{s.key}, &old); old != model[s.key] {
+				_, err = Get(About(tx, subject), `SELECT value FROM pairs WHERE key = ?`, []any{s.key}, &old)
+				if old != model[s.key] {
 					faults = append(faults, fmt.Sprint(s, " read ", old, " in ", model))
 				}
 				model[s.key]++
@@ -81,7 +82,8 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 		}
 		late, taken := rapid.IntRange(1, 6).Draw(t, "the job that comes late"), 0
 		next := func() *job {
-			if taken++; taken == len(batch) {
+			taken++
+			if taken == len(batch) {
 				return nil
 			} else if taken == late {
 				_ = db.writer.tx.flushAll()

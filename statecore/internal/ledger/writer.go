@@ -150,7 +150,8 @@ func (w *writer) transact(first *job, next func() *job) (batch []*job, _ error) 
 	tx := w.tx
 	err := tx.must("BEGIN IMMEDIATE")
 	for j := first; j != nil; j = next() {
-		if batch = append(batch, j); err != nil || w.attempt(j) != nil || len(batch) == maxBatch {
+		batch = append(batch, j)
+		if err != nil || w.attempt(j) != nil || len(batch) == maxBatch {
 			break
 		}
 	}
@@ -184,9 +185,11 @@ func (w *writer) attempt(j *job) error {
 	tx, before := w.tx, w.tx.batch
 	tx.inJob, tx.wrote, tx.saved, tx.others = true, false, false, len(tx.queue)
 	j.err = tx.run(j.write)
-	if tx.inJob = false; j.err != nil && tx.wrote {
+	tx.inJob = false
+	if j.err != nil && tx.wrote {
 		tx.queue, tx.batch = slices.Delete(tx.queue, tx.others, len(tx.queue)), before
-		if w.reset(); tx.saved {
+		w.reset()
+		if tx.saved {
 			_ = tx.must("ROLLBACK TO job") // RELEASE repeats its error
 		}
 	}

@@ -132,7 +132,8 @@ func (m *move) union(a, b []option) []option {
 // implies reports whether meeting any of a meets one of b.
 func (m *move) implies(a, b []option) bool {
 	for _, x := range a {
-		if m.spend(len(b)); m.overflowed {
+		m.spend(len(b))
+		if m.overflowed {
 			break
 		} else if !slices.ContainsFunc(b, func(y option) bool { return m.entails(x, y) }) {
 			return false

@@ -145,7 +145,8 @@ func windowOf(v any) (window, error) {
 
 func (p *parser) formula(v any, at position) (int, error) {
 	t, err := termOf(v)
-	switch at.depth++; {
+	at.depth++
+	switch {
 	case err != nil:
 		return 0, err
 	case t.operator == "":

@@ -65,7 +65,8 @@ func Prove(c *claim.Claim, pack *claim.Pack, ledger Ledger) (claim.Proof, error)
 			Predicate: string(jsonv.Encode(q.Predicate)), AfterHours: q.AfterHours, Due: c.Due(q), Status: claim.Pending,
 		})
 	}
-	switch p.Status, p.Confidence = claim.Proved, claim.Certain; {
+	p.Status, p.Confidence = claim.Proved, claim.Certain
+	switch {
 	case len(p.faults) > 0:
 		p.Status, p.Confidence, p.Refutation = claim.Refuted, claim.None, strings.Join(p.faults, "; ")
 	case len(p.Unverified) > 0:
@@ -129,7 +130,8 @@ func (p *prover) derive() {
 	for _, earlier := range p.Steps {
 		last.Uses = append(last.Uses, earlier.ID)
 	}
-	if p.add(last); t.Conclusion != asserted {
+	p.add(last)
+	if t.Conclusion != asserted {
 		p.unsound("template %s concludes %s, not %s", t.ID, t.Conclusion, asserted)
 	}
 }

@@ -64,7 +64,8 @@ func (w *Writer) Bytes(data []byte) (string, error) {
 		if err == nil {
 			err = tree.Add(name)
 		}
-		if data = data[end:]; err != nil {
+		data = data[end:]
+		if err != nil {
 			return "", err
 		}
 	}
@@ -84,7 +85,8 @@ func chunkEnd(data []byte) int {
 	var hash uint64
 	end := min(len(data), maxChunk)
 	for i := minChunk; i < end; i++ {
-		if hash = hash<<1 + gear[data[i]]; hash>>(64-chunkBoundaryOdds) == 0 {
+		hash = hash<<1 + gear[data[i]]
+		if hash>>(64-chunkBoundaryOdds) == 0 {
 			return i
 		}
 	}
@@ -136,7 +138,8 @@ func (t *Tree) add(level int, name string) error {
 
 func (t *Tree) close(level int) error {
 	name, err := t.w.put(index, []byte(strings.Join(append(t.levels[level], ""), "\n")))
-	if t.levels[level] = nil; err != nil {
+	t.levels[level] = nil
+	if err != nil {
 		return err
 	}
 	return t.add(level+1, name)

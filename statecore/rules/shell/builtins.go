@@ -94,10 +94,12 @@ func (w *walker) printf(argv []string) string {
 		for rest := format; rest != ""; {
 			text, directive, _ := strings.Cut(rest, "%")
 			b.WriteString(text)
-			if directive = strings.TrimLeft(directive, "-+ #.0123456789"); directive == "" {
+			directive = strings.TrimLeft(directive, "-+ #.0123456789")
+			if directive == "" {
 				break
 			}
-			switch rest = directive[1:]; {
+			rest = directive[1:]
+			switch {
 			case directive[0] == '%':
 				b.WriteByte('%')
 			case !isLetter(directive[0]):

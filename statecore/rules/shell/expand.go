@@ -70,7 +70,8 @@ func (x *expander) expand(f *fieldList, parts []syntax.WordPart, q quoting) {
 		case *syntax.CmdSubst:
 			values, split = []string{x.substitute(part.Stmts)}, q == unquoted
 		case *syntax.ProcSubst:
-			if values = []string{markComputed}; part.Op == syntax.CmdOut {
+			values = []string{markComputed}
+			if part.Op == syntax.CmdOut {
 				x.readers = append(x.readers, part)
 			} else {
 				x.substitute(part.Stmts)

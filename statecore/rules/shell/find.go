@@ -36,7 +36,8 @@ func parseFind(c call, argv []string) call {
 // splitFindActions takes the commands of -exec and the like out of argv.
 func splitFindActions(argv []string) (rest []string, commands [][]string) {
 	for i := 0; i < len(argv); i++ {
-		if rest = append(rest, argv[i]); !listed(findActions, argv[i]) {
+		rest = append(rest, argv[i])
+		if !listed(findActions, argv[i]) {
 			continue
 		}
 		start := i + 1

@@ -21,7 +21,8 @@ func (x *expander) redirect(redirs []*syntax.Redirect, in setting) (_ setting, d
 		case syntax.WordHdoc:
 			in.input = x.text(r.Word) + "\n"
 		case syntax.RdrIn, syntax.RdrInOut, syntax.DplIn:
-			if x.text(r.Word); r.N == nil {
+			x.text(r.Word)
+			if r.N == nil {
 				in.input = ""
 			}
 		default:

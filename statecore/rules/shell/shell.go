@@ -52,7 +52,8 @@ func ParseArgv(argv []string, env Env) ([]Command, error) {
 	w := newWalker(env)
 	words, size := slices.Clone(argv), 0
 	for i, word := range words {
-		if size += len(word) + 1; size > maxScript {
+		size += len(word) + 1
+		if size > maxScript {
 			return nil, errTooLong
 		}
 		words[i] = w.expandTilde(withoutMarks(word))

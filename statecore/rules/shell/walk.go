@@ -145,7 +145,8 @@ func (x *expander) compound(cmd syntax.Command, in setting) output {
 		for branch := cmd; branch != nil; branch = branch.Else {
 			x.list(branch.Cond, in)
 			start := x.place
-			if x.list(branch.Then, in); branch.Else != nil {
+			x.list(branch.Then, in)
+			if branch.Else != nil {
 				x.place = start
 			}
 		}

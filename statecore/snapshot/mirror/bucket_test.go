@@ -65,7 +65,8 @@ func (s *fakeS3) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, s.content)
 	case aboutLock:
 		_, until, _ := strings.Cut(string(body), "<RetainUntilDate>")
-		if until, _, _ = strings.Cut(until, "<"); until < s.lockedUntil {
+		until, _, _ = strings.Cut(until, "<")
+		if until < s.lockedUntil {
 			refuse(http.StatusForbidden, "AccessDenied", "")
 			return
 		}

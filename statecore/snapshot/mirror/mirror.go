@@ -21,7 +21,8 @@ import (
 // Open returns the mirror at an address: an absolute path, or an s3:// URL, whose
 // credentials come from the environment. It does not reach for it yet.
 func Open(address string) (snapshot.Mirror, error) {
-	if address = strings.TrimSpace(address); IsBucket(address) {
+	address = strings.TrimSpace(address)
+	if IsBucket(address) {
 		return openBucket(address)
 	} else if !filepath.IsAbs(address) {
 		return nil, errors.New("a mirror is a directory's absolute path, or s3://BUCKET/PREFIX")

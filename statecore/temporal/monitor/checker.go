@@ -87,7 +87,8 @@ func (c *Checker) keyOf(e *event.Happening) Key {
 	names := []any{e.Namespace, e.Run}
 	if c.property.Property.Each == rules.EachObject {
 		// Objects are shared by live runs, but each recorded run starts from empty state.
-		if names = append(names, e.Type, e.ID); e.Gate.Live {
+		names = append(names, e.Type, e.ID)
+		if e.Gate.Live {
 			names[1] = nil
 		}
 	}
@@ -106,7 +107,8 @@ func (c *Checker) step(e *event.Happening, asResult bool) error {
 	}
 	reading, fault := c.property.Read(&e.Event, asResult)
 	c.True, c.Decided = c.True|reading.True, c.Decided|reading.Decided
-	if c.Steps++; e.Time.IsZero() {
+	c.Steps++
+	if e.Time.IsZero() {
 		c.Untimed++
 	}
 	key := c.keyOf(e)
@@ -117,7 +119,8 @@ func (c *Checker) step(e *event.Happening, asResult bool) error {
 	if err != nil {
 		return err
 	}
-	if s.observe(e); !e.Time.IsZero() && c.formula.Outlasts(s.Origin.Add(s.Clock).Sub(e.Time)) {
+	s.observe(e)
+	if !e.Time.IsZero() && c.formula.Outlasts(s.Origin.Add(s.Clock).Sub(e.Time)) {
 		c.Backward++
 	}
 	if t := s.trace(slice, c.formula); t == nil {
@@ -130,7 +133,8 @@ func (c *Checker) step(e *event.Happening, asResult bool) error {
 }
 
 func (c *Checker) advance(s *subject, t *trace, step *ltl.Step, fault error) {
-	if t.Length++; t.First == nil {
+	t.Length++
+	if t.First == nil {
 		t.First = step
 	}
 	t.Last = step

@@ -35,9 +35,11 @@ func (c *Checker) await(call *event.Happening) {
 // property does not look at it. A result that names its tool needs no looking up.
 func (c *Checker) answered(result *event.Happening) *event.Happening {
 	call := result.Event
-	if call.Op = event.Call; call.Tool == "" {
+	call.Op = event.Call
+	if call.Tool == "" {
 		var found bool
-		if call, found = c.awaited.take(result); !found {
+		call, found = c.awaited.take(result)
+		if !found {
 			if c.awaited.forgotten {
 				c.Unpaired++
 			}

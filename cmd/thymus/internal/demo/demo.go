@@ -104,7 +104,8 @@ func (s *story) play(at *shop, file string) (events []event.Event, last answer, 
 		if last, err = at.act(s.ctx, e); err != nil {
 			return nil, last, err
 		}
-		if e.Run = ""; e.Tool == "refund" {
+		e.Run = ""
+		if e.Tool == "refund" {
 			s.out.Line("   %-5s  %s", last.Decision, e.Describe())
 		}
 	}

@@ -109,7 +109,8 @@ func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Name = req.URL.Redacted(); req.URL.Scheme != "https" {
+	p.Name = req.URL.Redacted()
+	if req.URL.Scheme != "https" {
 		return nil, fmt.Errorf("%s: %w", p.Name, errNotHTTPS)
 	}
 	client := &http.Client{Timeout: downloadTime, CheckRedirect: func(next *http.Request, before []*http.Request) error {

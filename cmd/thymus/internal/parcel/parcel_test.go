@@ -52,7 +52,8 @@ func TestReadOverHTTPS(t *testing.T) {
 	testkit.Equal(t, "a lone capsule", []any{one.Signer, one.Envelopes}, []any{"", [][]byte{sealed.Bytes}})
 	for path, want := range map[string]string{"/downgrade": "only an https", "/missing": "404", "/huge": "larger than the limit", "/login": "not a parcel"} {
 		_, err := Read(t.Context(), strings.Replace(secure.URL, "//", "//me:hunter2@", 1)+path)
-		if testkit.WantError(t, err, want); strings.Contains(fmt.Sprint(err), "hunter2") {
+		testkit.WantError(t, err, want)
+		if strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("the password is in %v", err)
 		}
 	}

@@ -45,7 +45,8 @@ type Objection struct {
 func ReadPast(ctx context.Context, transcripts []hooks.Transcript, masker *mask.Masker, progress func(done int)) (*Past, error) {
 	p := &Past{Unreadable: []string{}, Stopped: []Objection{}}
 	for i, t := range transcripts {
-		if progress(i); ctx.Err() != nil {
+		progress(i)
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		runs, err := repro.ReadAll(t.Path)

@@ -31,7 +31,8 @@ func (p *proposal) changes() {
 			p.add(cost, "while "+word, old.expr()+" == "+word, "%s was %s", old, word)
 		}
 		now := old.under("body")
-		if now.value, _ = now.in(p.Event.Body); p.Event.Op == event.Put {
+		now.value, _ = now.in(p.Event.Body)
+		if p.Event.Op == event.Put {
 			p.change(old, now)
 		}
 	}

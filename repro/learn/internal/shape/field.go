@@ -131,7 +131,8 @@ func (f field) present() string {
 // in returns what stands at f's path, which goes through no list, in another value.
 func (f field) in(v any) (_ any, found bool) {
 	for _, step := range f.path {
-		if v, found = jsonv.Get(v, step); !found {
+		v, found = jsonv.Get(v, step)
+		if !found {
 			return nil, false
 		}
 	}

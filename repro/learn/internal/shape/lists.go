@@ -16,7 +16,8 @@ func (p *proposal) lists() {
 	tallies, counts := map[string]tally{}, map[string]int{}
 	count := func(t tally) {
 		key := t.list().id() + t.test
-		if counts[key]++; counts[key] == 1 {
+		counts[key]++
+		if counts[key] == 1 {
 			order, tallies[key] = append(order, key), t
 		}
 	}

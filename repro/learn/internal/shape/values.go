@@ -55,7 +55,8 @@ func (p *proposal) ranges(f field) {
 	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > {limit}"), says: fmt.Sprintf("%s is over {limit}", f)})
 	for i, c := range over {
 		// Any other number may name a thing, and clamping it would name another.
-		if over[i].Relative = !hasPart(f.key(), quantities); !over[i].Relative {
+		over[i].Relative = !hasPart(f.key(), quantities)
+		if !over[i].Relative {
 			over[i].Mend = &rules.Mend{Op: "clamp", Path: f.id(), Max: "params." + c.Param}
 		}
 	}

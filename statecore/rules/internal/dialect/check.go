@@ -73,7 +73,8 @@ func (c *checker) check(name, text string) (part, error) {
 	var parsed *cel.Ast
 	var issues *cel.Issues
 	if c.env != nil {
-		if parsed, issues = c.env.Parse(text); issues.Err() != nil {
+		parsed, issues = c.env.Parse(text)
+		if issues.Err() != nil {
 			return part{}, firstIssue(name, text, issues)
 		}
 	}

@@ -173,7 +173,8 @@ func kind(_ *scope, args []ref.Val) ref.Val { return types.String(kindOf(args[0]
 func toDouble(s *scope, args []ref.Val) ref.Val {
 	if text, ok := args[0].(types.String); ok {
 		s.spend(len(text) / bytesPerUnit)
-		if args[0] = text.ConvertToType(types.DoubleType); types.IsError(args[0]) {
+		args[0] = text.ConvertToType(types.DoubleType)
+		if types.IsError(args[0]) {
 			return args[0]
 		}
 	}

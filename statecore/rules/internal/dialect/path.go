@@ -92,7 +92,8 @@ func (s *scope) follow(v ref.Val, steps []qualifier) ref.Val {
 			return key
 		}
 		optional = optional || q.optional
-		switch v = qualify(v, key, optional || q.test, q.test); {
+		v = qualify(v, key, optional || q.test, q.test)
+		switch {
 		case failed(v):
 			return v
 		case v == nil && optional:

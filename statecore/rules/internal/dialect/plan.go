@@ -222,7 +222,8 @@ func (p *planner) loop(c ast.ComprehensionExpr) node {
 		}
 		s.slots[accu] = nil
 		for i := range length(items) {
-			if s.slots[item] = itemAt(items, i); while(s) != types.True {
+			s.slots[item] = itemAt(items, i)
+			if while(s) != types.True {
 				break
 			}
 			s.slots[accu] = step(s)

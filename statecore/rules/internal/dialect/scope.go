@@ -118,7 +118,8 @@ func (s *scope) release() {
 }
 
 func (s *scope) spend(units int) {
-	if s.spent += units; s.spent > MaxCost || units < 0 {
+	s.spent += units
+	if s.spent > MaxCost || units < 0 {
 		s.abort(ErrCost)
 	}
 }

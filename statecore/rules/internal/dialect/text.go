@@ -156,7 +156,8 @@ func (s *scope) pattern(source, text string) (pattern, error) {
 	p, known := s.compiled[source]
 	var err error
 	if !known {
-		if p, err = compilePattern(source); !s.words[source] {
+		p, err = compilePattern(source)
+		if !s.words[source] {
 			s.spend(20 * (len(source) + p.instructions))
 		}
 		if s.compiled == nil {

@@ -86,7 +86,8 @@ func (s *Survey) unseenSubject(w *search) Unseen {
 	for _, op := range slices.Sorted(maps.Keys(w.Scope)) {
 		u.Kind = kinds[op]
 		for _, name := range w.Scope[op] {
-			if u.Near = s.nearest(name, s.spellings(op), w.Optional); u.Near != "" {
+			u.Near = s.nearest(name, s.spellings(op), w.Optional)
+			if u.Near != "" {
 				return u
 			}
 		}

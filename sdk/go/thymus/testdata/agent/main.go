@@ -42,7 +42,8 @@ func main() {
 		Share          float64
 	}
 	pay := thymus.Guard(client, "transfer", func(_ context.Context, o order) (string, error) {
-		if fmt.Println("paying", o.Order); first && o.Order == 1 {
+		fmt.Println("paying", o.Order)
+		if first && o.Order == 1 {
 			if way == "quiesce" {
 				go func() { must(client.Quiesce(ctx, thymus.Scheduled, handover)) }()
 			}
