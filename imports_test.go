@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +97,23 @@ func TestTheCycleKnowsNoNetwork(t *testing.T) {
 	for _, dep := range goList(t, ".", "./node/immune")[0].Deps {
 		if strings.Contains(dep, "libp2p") {
 			t.Errorf("node/immune depends on %s", dep)
+		}
+	}
+}
+
+// Another database can take SQLite's place only while no other package writes SQL. The search index is a file of its own.
+func TestOnlyTheLedgerWritesSQL(t *testing.T) {
+	statement := regexp.MustCompile("[`\"](SELECT|INSERT|REPLACE|UPDATE|DELETE FROM|CREATE TABLE|PRAGMA) ")
+	for _, pkg := range goList(t, ".", "./...") {
+		name := strings.TrimPrefix(pkg.ImportPath, module)
+		for _, file := range pkg.GoFiles {
+			source, err := os.ReadFile(filepath.Join(pkg.Dir, file))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if statement.Match(source) && !strings.HasPrefix(name, "statecore/ledger") && name != "registry/search" {
+				t.Errorf("%s/%s has SQL; make it a query of package ledger", name, file)
+			}
 		}
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func TestACheckpointHasRoomForManyNamespaces(t *testing.T) {
 	var s Statement
 	for i := range 4000 {
-		s.Heads = append(s.Heads, statecore.Head{Namespace: fmt.Sprint("tenant-", i), Seq: 1 << 60, Hash: strings.Repeat("ab", 32)})
+		s.Heads = append(s.Heads, ledger.Head{Namespace: fmt.Sprint("tenant-", i), Seq: 1 << 60, Hash: strings.Repeat("ab", 32)})
 	}
 	c, err := SignCheckpoint(s, NewKey())
 	if err != nil || len(c.Payload) <= MaxPayload || c.Heads[3999] != s.Heads[3999] {

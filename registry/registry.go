@@ -111,7 +111,7 @@ func (r *Registry) update(ctx context.Context, write func(*statecore.Tx) (*recor
 // pair is the key of a record that is about two things, and found by the first.
 func pair[A, B ~string](a A, b B) string { return string(a) + "/" + string(b) }
 
-func head(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) }
+func head(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) }
 
 func upNext[T any](ctx context.Context, store *statecore.Store, queue table.Of[T], done *atomic.Int64, limit int) ([]table.Record[T], error) {
 	return statecore.Read(ctx, store, func(v statecore.View) ([]table.Record[T], error) { return queue.UpNext(v, done, limit) })

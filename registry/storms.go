@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -24,9 +24,9 @@ const (
 // a harmful rule shows, if history held no sign of it.
 type barometer struct {
 	*Registry
-	feed browse.HitFeed
+	feed ledger.HitFeed
 	// stopped has, by capsule, the latest denial in each run of the window.
-	stopped  map[string]map[runName]browse.Denial
+	stopped  map[string]map[runName]ledger.Denial
 	warned   map[string]time.Time
 	inShadow map[string]int
 }
@@ -36,12 +36,12 @@ type runName struct{ ns, run string }
 // StormWatch returns work for one goroutine to do whenever the store has changed. An adopted
 // rule that suddenly stops many runs then only asks, and a stranger's that floods the ledger is held.
 func (r *Registry) StormWatch() func(context.Context) error {
-	b := &barometer{Registry: r, stopped: map[string]map[runName]browse.Denial{}, warned: map[string]time.Time{}, inShadow: map[string]int{}}
+	b := &barometer{Registry: r, stopped: map[string]map[runName]ledger.Denial{}, warned: map[string]time.Time{}, inShadow: map[string]int{}}
 	return b.read
 }
 
 func (b *barometer) read(ctx context.Context) error {
-	hits, err := b.feed.Next(ctx, b.store)
+	hits, err := statecore.ReadLedger(ctx, b.store, b.feed.Next)
 	for cid, n := range hits.InShadow {
 		b.inShadow[cid] += n
 		if b.inShadow[cid] >= shadowHits {
@@ -54,13 +54,13 @@ func (b *barometer) read(ctx context.Context) error {
 		// Events with no run may all be one agent's loop.
 		if d.Run != "" {
 			if b.stopped[d.Capsule] == nil {
-				b.stopped[d.Capsule] = map[runName]browse.Denial{}
+				b.stopped[d.Capsule] = map[runName]ledger.Denial{}
 			}
 			b.stopped[d.Capsule][runName{d.Namespace, d.Run}], hit[d.Capsule] = d, true
 		}
 	}
 	for cid := range hit {
-		maps.DeleteFunc(b.stopped[cid], func(_ runName, d browse.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
+		maps.DeleteFunc(b.stopped[cid], func(_ runName, d ledger.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
 		err = errors.Join(err, b.judge(ctx, cid))
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
@@ -34,7 +35,7 @@ func (s *Store) admit(ns string, e event.Event) (arrival, error) {
 	if unwrapped, err := e.Unwrapped(); err == nil {
 		e = unwrapped
 	} else {
-		a.unreadable = fmt.Errorf("%w: %w", ErrInvalid, err)
+		a.unreadable = ledger.Invalid("%w", err)
 	}
 	if a.masker, err = s.masker(); err != nil {
 		return a, err
@@ -51,8 +52,8 @@ const (
 
 var noRules = rules.NewSet(nil)
 
-// agreed returns an event masked so that rules can compare it with its run, and with their own text.
-func (tx *Tx) agreed(ns string, a arrival) (event.Event, error) {
+// maskForRun returns an event masked so that rules can compare it with its run, and with their own text.
+func (tx *Tx) maskForRun(ns string, a arrival) (event.Event, error) {
 	if a.masker == nil {
 		return a.Event, nil
 	}
@@ -69,17 +70,18 @@ func (tx *Tx) agreed(ns string, a arrival) (event.Event, error) {
 		}
 		set = book.all
 	}
-	return tx.agreedWith(ns, a, set, run)
+	return tx.maskAgainst(ns, a, set, run)
 }
 
-func (v View) agreedWith(ns string, a arrival, set *rules.Set, run *cachedTrail) (event.Event, error) {
+func (v View) maskAgainst(ns string, a arrival, set *rules.Set, run *cachedTrail) (event.Event, error) {
 	// An earlier release, or another run, may have left a value in clear that a rule looks up.
 	var elsewhere []*event.Event
 	if len(a.originals) > 0 && a.Op == event.Call {
 		sent := a.Event
-		sent.Args, sent.Gate.Seq = a.originals.Restore(a.Args), wholeRun
+		sent.Args = a.originals.Restore(a.Args)
+		sent.Gate.Seq = ledger.End
 		for _, key := range set.Keys(&sent) {
-			calls, err := world{v, ns}.Calls(&sent, key, v.store.now().Add(-longestLookBack))
+			calls, err := world{v, ns}.Calls(&sent, key, v.db.Now().Add(-longestLookBack))
 			if err != nil {
 				return a.Event, err
 			}
@@ -95,9 +97,9 @@ func (v View) agreedWith(ns string, a arrival, set *rules.Set, run *cachedTrail)
 func admissible(ns string, e event.Event) (event.Event, error) {
 	e, err := e.Normalize()
 	if err != nil {
-		return e, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return e, ledger.Invalid("%w", err)
 	}
-	return e, checkNamespace(ns)
+	return e, ledger.CheckNamespace(ns)
 }
 
 // masker reads the key when it is first needed, and again after a failure.
@@ -113,28 +115,29 @@ func (s *Store) masker() (*mask.Masker, error) {
 	return m, nil
 }
 
-// forSender returns a ruling as the sender of its event needs it: the tool must
+// forSender returns a decision as the sender of its event needs it: the tool must
 // get the real arguments, in the form in which they came.
-func (a arrival) forSender(r Decision) Decision {
-	if r.Event.Op == event.Call {
-		r.Event.Args = event.Rewrapped(a.Tool, a.originals.Restore(r.Event.Args), a.sentArgs)
+func (a arrival) forSender(d Decision) Decision {
+	if d.Event.Op == event.Call {
+		d.Event.Args = event.Rewrapped(a.Tool, a.originals.Restore(d.Event.Args), a.sentArgs)
 	}
-	return r
+	return d
 }
 
 // Unmask is for one who polls a held call. A patch may apply to that once it is
 // approved, and its secrets are stored nowhere, so they come from the call as it was
 // sent. With none at hand, a mended call that lacks its secrets is denied.
-func (s *Store) Unmask(ns string, r Decision, sent *event.Event) (Decision, error) {
+func (s *Store) Unmask(ns string, d Decision, sent *event.Event) (Decision, error) {
 	switch {
-	case r.Action != rules.Patch || r.Event.Op != event.Call:
-		return r, nil
+	case d.Action != rules.Patch || d.Event.Op != event.Call:
+		return d, nil
 	case sent != nil:
 		a, err := s.admit(ns, *sent)
-		return a.forSender(r), err
-	case len(secrets.StandIns(string(jsonv.Encode(r.Event.Args)))) > 0:
-		r.Action = rules.Deny
-		r.Message = "A rule would mend this call, but its secrets were not kept while it waited. Correct it, and send it again. " + r.Message
+		return a.forSender(d), err
+	case len(secrets.StandIns(string(jsonv.Encode(d.Event.Args)))) > 0:
+		d.Action = rules.Deny
+		d.Message = "A rule would mend this call, but its secrets were not kept while it waited. " +
+			"Correct it, and send it again. " + d.Message
 	}
-	return r, nil
+	return d, nil
 }

@@ -3,12 +3,11 @@ package statecore
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -30,88 +29,92 @@ type declinePayload struct {
 	Message string `json:"message,omitempty"`
 }
 
-func (p *declinePayload) rows(int64) []row { return []row{{"settled", []any{p.Settles}}} }
-
-// settledBy returns the entry that answered a question or used a permit, or 0.
-func (v View) settledBy(ns string, seq int64) (by int64, err error) {
-	_, err = ledger.Get(v.reader, `SELECT seq FROM settled WHERE ns = ? AND target = ?`, []any{ns, seq}, &by)
-	return by, err
-}
+func (p *declinePayload) Rows(int64) []ledger.Row { return settledRows(p.Settles) }
 
 // Pending returns the questions that wait for an answer, oldest first. A limit of 0 is none.
 func (v View) Pending(limit int) ([]Question, error) {
-	questions := []Question{}
-	var q Question
-	for err := range ledger.Rows(v.reader, `SELECT ns, seq FROM asks WHERE expires > ?
-		AND NOT EXISTS (SELECT 1 FROM settled WHERE settled.ns = asks.ns AND target = asks.seq) ORDER BY expires LIMIT ?`,
-		[]any{v.nanosNow(), cmp.Or(limit, -1)}, &q.Namespace, &q.Seq) {
+	open, err := v.db.OpenAsks(limit)
+	questions := make([]Question, len(open))
+	for i, ask := range open {
+		p, err := v.loadPayload(ask.Namespace, ask.Seq)
 		if err != nil {
 			return nil, err
 		}
-		p, _, err := v.event(q.Namespace, q.Seq)
-		if err != nil {
-			return nil, err
-		}
-		q.Reason, q.Event, q.Expires = p.Reason, p.Sent, p.AskUntil
-		questions = append(questions, q)
+		questions[i] = Question{Namespace: ask.Namespace, Seq: ask.Seq, Reason: p.Reason, Event: p.Sent, Expires: p.AskUntil}
 	}
-	return questions, nil
+	return questions, err
 }
 
 // Decision returns the gate's answer on an event as it stands now. An ask stays
 // one until a person answers; it then becomes the fresh decision on approval,
 // and deny on a refusal or when nobody has answered in time.
 func (v View) Decision(ns string, seq int64) (Decision, error) {
-	p, _, err := v.event(ns, seq)
+	p, err := v.loadPayload(ns, seq)
 	if err != nil {
 		return Decision{}, err
 	}
-	r := Decision{Seq: seq, Changed: p.Changed}
-	_, r.Decision = p.decided(seq)
-	if p.Sent.Op == event.Put && p.wentAhead() {
-		o, err := v.version(ns, seq)
-		r.Object = &o
-		return r, err
-	} else if r.Action != rules.Ask {
-		return r, nil
+	d := Decision{Decision: p.Decided(), Seq: seq, Changed: p.Changed}
+	if p.Sent.Op == event.Put && p.WentAhead() {
+		d.Object = new(objectOf(&p.Event))
 	}
-	by, err := v.settledBy(ns, seq)
-	if by == 0 {
-		if !v.store.now().Before(p.AskUntil) {
-			r.Action, r.Message = rules.Deny, "Nobody approved this in time. "+r.Message
-		}
-		return r, err
+	if d.Action != rules.Ask {
+		return d, nil
 	}
-	if waits, err := v.awaitsSnapshot(ns, by); waits || err != nil {
-		return r, err
+	by, err := v.db.SettledBy(ns, seq)
+	if err != nil {
+		return d, err
 	}
-	answer, err := v.entry(ns, by)
-	if err != nil || answer.kind == kindEvent {
+	if by != 0 {
+		return v.answered(ns, d, by)
+	}
+	if !v.db.Now().Before(p.AskUntil) {
+		d.Action = rules.Deny
+		d.Message = "Nobody approved this in time. " + d.Message
+	}
+	return d, nil
+}
+
+// answered returns what an ask has become by the entry that settled it.
+func (v View) answered(ns string, ask Decision, by int64) (Decision, error) {
+	if waits, err := v.db.AwaitsSnapshot(ns, by); err != nil || waits {
+		return ask, err
+	}
+	entry, err := v.db.Entry(ns, by)
+	switch {
+	case err != nil:
+		return Decision{}, err
+	case entry.Kind == ledger.KindEvent:
 		return v.Decision(ns, by)
-	} else if answer.kind == kindPermit {
-		r.Action, r.Reason = rules.Allow, rules.Reason{}
-		return r, nil
+	case entry.Kind == ledger.KindPermit:
+		ask.Action, ask.Reason = rules.Allow, rules.Reason{}
+		return ask, nil
 	}
 	var no declinePayload
-	err = decode(ns, by, answer.payload, &no)
-	r.Action, r.Message = rules.Deny, "A person declined this. "+cmp.Or(no.Message, r.Message)
-	return r, err
+	err = ledger.Decode(&entry, &no)
+	ask.Action = rules.Deny
+	ask.Message = "A person declined this. " + cmp.Or(no.Message, ask.Message)
+	return ask, err
 }
 
 // Approve lets a held event past the rules that asked. All else is judged
-// afresh, as state and rules may have changed: the ruling can still be a stop.
+// afresh, as state and rules may have changed: the decision can still be a stop.
 func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, error) {
-	return s.answer(ctx, ns, seq, func(tx *Tx, held eventPayload) (Decision, error) {
+	return write(ctx, s, func(tx *Tx) (Decision, error) {
+		held, err := tx.held(ns, seq)
+		if err != nil {
+			return Decision{}, err
+		}
 		if err := tx.checkFence(ns, held.Fence); err != nil {
 			return Decision{}, err
 		}
-		again := &eventPayload{
-			Sent: held.Sent, Meta: held.Meta, Assume: held.Assume, Fence: held.Fence, Key: held.Key, Request: held.Request, Settles: seq,
-		}
-		again.Sent.Time, again.Sent.Gate.Afresh = time.Time{}, true
-		// What was approved before this question came up stays approved.
-		again.Waived = append(held.Waived, held.Hits...)
-		again.Permit = held.Permit
+		again := newPayload(held.Sent, conditions{
+			Assume: held.Assume, Fence: held.Fence, Key: held.Key, Request: held.Request, Permit: held.Permit, Settles: seq,
+			// What was approved before this question came up stays approved.
+			Waived: append(held.Waived, held.Hits...),
+		})
+		again.Meta = held.Meta
+		again.Sent.Time = time.Time{}
+		again.Sent.Gate.Afresh = true
 		if again.Permit != nil {
 			return tx.grant(ns, again)
 		}
@@ -121,54 +124,56 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, er
 
 // Decline denies a held event, with a message for the agent.
 func (s *Store) Decline(ctx context.Context, ns string, seq int64, message string) (Decision, error) {
-	return s.answer(ctx, ns, seq, func(tx *Tx, _ eventPayload) (Decision, error) {
-		if _, err := tx.append(ns, kindDecline, &declinePayload{Settles: seq, Message: message}); err != nil {
+	return write(ctx, s, func(tx *Tx) (Decision, error) {
+		if _, err := tx.held(ns, seq); err != nil {
+			return Decision{}, err
+		}
+		if err := tx.append(ns, ledger.KindDecline, &declinePayload{Settles: seq, Message: message}); err != nil {
 			return Decision{}, err
 		}
 		return tx.Decision(ns, seq)
 	})
 }
 
-func (s *Store) answer(ctx context.Context, ns string, seq int64, with func(*Tx, eventPayload) (Decision, error)) (Decision, error) {
-	return write(ctx, s, func(tx *Tx) (Decision, error) {
-		r, err := tx.Decision(ns, seq)
-		by, settledErr := tx.settledBy(ns, seq)
-		if err = cmp.Or(err, settledErr); err != nil {
-			return r, err
-		} else if r.Action != rules.Ask || by != 0 {
-			return r, conflict(fmt.Sprintf("event %d is not waiting for an answer: its decision is %s", seq, r.Action))
-		}
-		held, _, err := tx.event(ns, seq)
-		if err != nil {
-			return r, err
-		}
-		return with(tx, held)
-	})
+// held returns an event that is waiting for an answer.
+func (v View) held(ns string, seq int64) (*eventPayload, error) {
+	d, err := v.Decision(ns, seq)
+	if err != nil {
+		return nil, err
+	}
+	by, err := v.db.SettledBy(ns, seq)
+	if err != nil {
+		return nil, err
+	}
+	if d.Action != rules.Ask || by != 0 {
+		return nil, ledger.Conflict("event %d is not waiting for an answer: its decision is %s", seq, d.Action)
+	}
+	return v.loadPayload(ns, seq)
 }
 
 // Attempt is [Store.Gate] for an agent that cannot wait for a person, and sends
 // a held call again later under another id. If a person has approved that call
 // meanwhile, the approval goes to this try, and to no other.
 func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Decision, error) {
-	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
-		waived, err := tx.claimApproval(ns, call)
+	return s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+		waived, err := tx.takeApproval(ns, call)
 		if err != nil {
 			return Decision{}, err
 		}
-		return tx.gate(ns, &eventPayload{Sent: call, Waived: waived})
+		return tx.gate(ns, newPayload(call, conditions{Waived: waived}))
 	})
 }
 
-func (tx *Tx) claimApproval(ns string, call event.Event) ([]hitPayload, error) {
+func (tx *Tx) takeApproval(ns string, call event.Event) ([]ledger.Hit, error) {
 	run, err := tx.place(ns, &call)
 	if err != nil {
 		return nil, err
 	}
 	for _, earlier := range run.Unanswered(call.Tool) {
-		if earlier.Gate.Stopped || tx.store.now().Sub(earlier.Time) > askPatience {
+		if earlier.Gate.Stopped || tx.db.Now().Sub(earlier.Time) > askPatience {
 			continue
 		}
-		p, _, err := tx.event(ns, earlier.Gate.Seq)
+		p, err := tx.loadPayload(ns, earlier.Gate.Seq)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // An Auditor verifies entries away from their store, one at a time.
@@ -48,10 +49,11 @@ func (a *Auditor) chain(ns string) *auditedChain {
 }
 
 // Check takes the next entry of its namespace.
-func (a *Auditor) Check(e *Entry) {
+func (a *Auditor) Check(e *chain.Entry) {
 	c := a.chain(e.Namespace)
 	c.Check(e)
-	a.count(e)
+	a.Entries++
+	a.Erased += int64(ledger.Bit(e.Erased()))
 	c.last = max(c.last, e.Seq)
 	if e.Seq == a.pins[e.Namespace] {
 		c.pinned = bytes.Clone(e.Hash)
@@ -60,7 +62,7 @@ func (a *Auditor) Check(e *Entry) {
 
 // End takes the heads that the chains should have reached. The entries were
 // those of one namespace, or of all if ns is empty.
-func (a *Auditor) End(ns string, heads []Head) error {
+func (a *Auditor) End(ns string, heads []ledger.Head) error {
 	for _, h := range heads {
 		hash, _ := hex.DecodeString(h.Hash) // what is not a hash matches none
 		a.chain(h.Namespace).head = chain.Head{Seq: h.Seq, Hash: hash}
@@ -71,10 +73,10 @@ func (a *Auditor) End(ns string, heads []Head) error {
 	if a.earlier == nil {
 		return nil
 	}
-	return a.compare(a.ledgerID, ns, *a.earlier, func(h Head) (int64, []byte, error) {
+	return a.compare(a.ledgerID, ns, *a.earlier, func(h ledger.Head) (int64, bool, error) {
 		if c := a.chains[h.Namespace]; c != nil {
-			return c.last, c.pinned, nil
+			return c.last, hex.EncodeToString(c.pinned) == h.Hash, nil
 		}
-		return 0, nil, nil
+		return 0, false, nil
 	})
 }

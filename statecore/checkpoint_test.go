@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func (n *node) closedFile() []byte {
@@ -65,7 +66,7 @@ func TestAllOfTheStateIsInsideTheHash(t *testing.T) {
 	ttl := uint64(987654321)
 	testkit.Must(n.Commit(t.Context(), "default", statecore.Terms{}, statecore.Write{
 		Event: testkit.Event("op: put, type: t, id: kept, body: the-body, tags: {k: the-tag}"),
-		Meta:  statecore.Meta{TTL: &ttl, Parents: []string{"the-parent"}, Cause: &statecore.Cause{Note: "the-cause"}},
+		Meta:  ledger.Meta{TTL: &ttl, Parents: []string{"the-parent"}, Cause: &ledger.Cause{Note: "the-cause"}},
 	}))
 	n.gate("op: put, type: t, id: gone, body: 1")
 	n.gate("op: delete, type: t, id: gone")

@@ -12,6 +12,8 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/claim/claimstore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -49,7 +51,7 @@ func restingOn(prior claim.Claim) string { return "kind: prior_claim, claim_id: 
 func (c *claimant) statuses(want string) {
 	c.t.Helper()
 	var got []claim.Status
-	for _, each := range read(c.node, func(v statecore.View) ([]claim.Claim, error) { return v.Claims("default", 0, 0) }) {
+	for _, each := range read(c.node, func(v statecore.View) ([]claim.Claim, error) { return v.Claims().After("default", 0, 0) }) {
 		got = append(got, each.Status)
 	}
 	testkit.Equal(c.t, "the statuses", got, want)
@@ -61,8 +63,8 @@ func (c *claimant) challenge(of claim.Claim) claim.Challenge {
 	return testkit.Must(c.Challenge(c.t.Context(), "default", of.ID, claim.Objection{Reason: "doubt"}))
 }
 
-func (c *claimant) resolve(challenge claim.Challenge, verdict claim.Verdict) (refuted []statecore.Refutation, err error) {
-	c.OnRefutation(func(_ *statecore.Tx, r statecore.Refutation) error {
+func (c *claimant) resolve(challenge claim.Challenge, verdict claim.Verdict) (refuted []claimstore.Refutation, err error) {
+	c.OnRefutation(func(_ *statecore.Tx, r claimstore.Refutation) error {
 		refuted = append(refuted, r)
 		return nil
 	})
@@ -72,7 +74,7 @@ func (c *claimant) resolve(challenge claim.Challenge, verdict claim.Verdict) (re
 }
 
 func (c *claimant) violations() (counts []string) {
-	for _, g := range read(c.node, statecore.View.Violations) {
+	for _, g := range query(c.node, ledger.Reader.Violations) {
 		counts = append(counts, fmt.Sprint(g.Rule, "=", g.Count))
 	}
 	return counts
@@ -167,7 +169,7 @@ func TestAConsequenceIsJudgedAsOfWhenItWasDue(t *testing.T) {
 
 func TestAClaimEndsWithItsTimeOrItsLiveEvidence(t *testing.T) {
 	c := newClaimant(t)
-	testkit.Must(c.Commit(t.Context(), "other", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: t, id: p, body: 1"), Meta: statecore.Meta{TTL: new(uint64(60))}}))
+	testkit.Must(c.Commit(t.Context(), "other", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: t, id: p, body: 1"), Meta: ledger.Meta{TTL: new(uint64(60))}}))
 	c.claim(c.pinned)
 	c.claim(restingOn(c.claim(liveState)))
 	c.claim(liveState + ", ns: other")

@@ -6,15 +6,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/oklog/ulid/v2"
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
-	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // Limits on a commit.
@@ -25,17 +26,14 @@ const (
 	keyIsKnown = 10 * time.Minute
 )
 
-// ErrConflict is wrapped by the error of a write that a lease, an idempotency
-// key or a permit rules out.
-var ErrConflict = errors.New("conflict")
-
-func conflict(why string) error { return fmt.Errorf("%w: %s", ErrConflict, why) }
+// plainText reports whether s reads back the same from JSON and from the database.
+func plainText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // A Write is a put or a delete. A put with no ID gets a ULID, and a delete with
 // no Type is of whichever object has the ID.
 type Write struct {
 	Event event.Event
-	Meta
+	ledger.Meta
 }
 
 // Terms are the conditions of a commit, checked in the same atomic step.
@@ -59,20 +57,21 @@ func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write)
 	if err != nil {
 		return nil, err
 	}
-	rulings, err := write(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
+	decisions, err := write(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
 	// A write that is stopped after others must be recorded once they are undone.
 	if late, ok := errors.AsType[*lateRefusal](err); ok {
-		rulings, err = write(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Decision, error) {
-			r, err := tx.record(ns, &late.payload, late.Decision)
-			return []Decision{r}, err
+		decisions, err = write(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Decision, error) {
+			d, err := tx.record(ns, &late.payload, late.Decision)
+			return []Decision{d}, err
 		})
 	}
 	if err != nil {
 		return nil, err
-	} else if rulings[0].Action.Stops() {
-		return nil, &Refusal{rulings[0]}
 	}
-	return rulings, nil
+	if decisions[0].Action.Stops() {
+		return nil, &Refusal{decisions[0]}
+	}
+	return decisions, nil
 }
 
 type lateRefusal struct {
@@ -80,17 +79,19 @@ type lateRefusal struct {
 	payload eventPayload
 }
 
-func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
+func newGroup(ns string, t Terms, writes []Write) ([]*eventPayload, error) {
 	if len(writes) == 0 || len(writes) > maxWrites || len(t.IdempotencyKey) > maxKey || !plainText(t.IdempotencyKey) {
-		return nil, fmt.Errorf("%w: a commit has 1 to %d writes, and a key that is text of at most %d bytes", ErrInvalid, maxWrites, maxKey)
+		return nil, ledger.Invalid("a commit has 1 to %d writes, and a key that is text of at most %d bytes", maxWrites, maxKey)
 	}
-	group, request := make([]eventPayload, len(writes)), []byte(nil)
+	group := make([]*eventPayload, len(writes))
+	var request []byte
 	for i, w := range writes {
 		e, err := w.admissible(ns)
 		if err != nil {
 			return nil, err
 		}
-		group[i] = eventPayload{Sent: e, Meta: w.Meta, Fence: t.Fence, inGroup: len(writes) > 1}
+		group[i] = newPayload(e, conditions{Fence: t.Fence, inGroup: len(writes) > 1})
+		group[i].Meta = w.Meta
 		if t.IdempotencyKey != "" {
 			// The request as it was given: ids that were made up for it would differ each time.
 			e.ID = w.Event.ID
@@ -101,9 +102,8 @@ func newGroup(ns string, t Terms, writes []Write) ([]eventPayload, error) {
 	group[0].Assume = t.Assume
 	if t.IdempotencyKey != "" {
 		sum := blake3.Sum256(request)
-		digest := hex.EncodeToString(sum[:16])
-		for i := range group {
-			group[i].Key, group[i].Request = t.IdempotencyKey, digest
+		for _, p := range group {
+			p.Key, p.Request = t.IdempotencyKey, hex.EncodeToString(sum[:16])
 		}
 	}
 	return group, nil
@@ -117,7 +117,7 @@ func (w Write) admissible(ns string) (event.Event, error) {
 	}
 	switch {
 	case len(meta) > maxMeta:
-		return e, fmt.Errorf("%w: parents and cause are larger than the limit of %d KiB", ErrInvalid, maxMeta>>10)
+		return e, ledger.Invalid("parents and cause are larger than the limit of %d KiB", maxMeta>>10)
 	case e.Op == event.Put && e.ID == "":
 		e.ID = ulid.Make().String()
 	case e.Op == event.Delete:
@@ -126,36 +126,40 @@ func (w Write) admissible(ns string) (event.Event, error) {
 		e.Type = w.Event.Type
 		return e, err
 	case e.Op != event.Put:
-		return e, fmt.Errorf("%w: a write is a put or a delete, not %.40q", ErrInvalid, e.Op)
+		return e, ledger.Invalid("a write is a put or a delete, not %.40q", e.Op)
 	}
 	return admissible(ns, e)
 }
 
-func (tx *Tx) commit(ns string, t Terms, group []eventPayload) (rulings []Decision, err error) {
+func (tx *Tx) commit(ns string, t Terms, group []*eventPayload) ([]Decision, error) {
 	if err := tx.checkFence(ns, t.Fence); err != nil {
 		return nil, err
 	}
-	if rulings, err = tx.firstAnswer(ns, group); rulings != nil || err != nil {
-		return rulings, err
+	decisions, err := tx.earlierDecisions(ns, group)
+	if err != nil || decisions != nil {
+		return decisions, err
 	}
-	for i := range group {
-		p := &group[i]
+	for i, p := range group {
 		if err := tx.findType(ns, p); err != nil {
 			return nil, err
 		}
 		unplaced := *p
-		r, err := tx.judge(ns, p)
-		if err == nil && r.Action.Stops() && i > 0 {
-			return nil, &lateRefusal{Refusal{r}, unplaced}
-		} else if err == nil {
-			r, err = tx.record(ns, p, r)
+		d, err := tx.judge(ns, p)
+		if err != nil {
+			return nil, err
 		}
-		rulings = append(rulings, r)
-		if err != nil || r.Action.Stops() {
-			return rulings, err
+		if d.Action.Stops() && i > 0 {
+			return nil, &lateRefusal{Refusal{d}, unplaced}
+		}
+		if d, err = tx.record(ns, p, d); err != nil {
+			return nil, err
+		}
+		decisions = append(decisions, d)
+		if d.Action.Stops() {
+			break
 		}
 	}
-	return rulings, nil
+	return decisions, nil
 }
 
 // findType checks that a delete's object is there, and completes its type.
@@ -171,29 +175,28 @@ func (tx *Tx) findType(ns string, p *eventPayload) error {
 	return err
 }
 
-// firstAnswer returns the rulings of an earlier commit under the same key, or nil.
-func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Decision, error) {
+// earlierDecisions returns those of an earlier commit under the same key, or nil.
+func (tx *Tx) earlierDecisions(ns string, group []*eventPayload) ([]Decision, error) {
 	if group[0].Key == "" {
 		return nil, nil
 	}
-	var last, written int64
-	var request string
-	found, err := ledger.Get(tx.reader, `SELECT seq, request, time FROM idempotency CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND key = ? ORDER BY idempotency.seq DESC LIMIT 1`, []any{ns, group[0].Key}, &last, &request, &written)
-	if !found || tx.store.now().Sub(time.Unix(0, written)) > keyIsKnown {
+	last, err := tx.db.LastKeyUse(ns, group[0].Key)
+	if err != nil || last.Seq == 0 || tx.db.Now().Sub(last.Time) > keyIsKnown {
 		return nil, err
-	} else if request != group[0].Request {
-		return nil, conflict("idempotency body mismatch")
 	}
-	tx.owing = ns // the first try may have failed for want of its snapshot
+	if last.Request != group[0].Request {
+		return nil, ledger.Conflict("idempotency body mismatch")
+	}
+	tx.snapshotDue = ns // the first try may have failed for want of its snapshot
 	// The entries of one commit follow each other.
-	rulings := make([]Decision, len(group))
-	for i := range rulings {
-		if rulings[i], err = tx.Decision(ns, last-int64(len(group)-1-i)); err != nil {
+	first := last.Seq - int64(len(group)) + 1
+	decisions := make([]Decision, len(group))
+	for i := range decisions {
+		if decisions[i], err = tx.Decision(ns, first+int64(i)); err != nil {
 			return nil, err
 		}
 	}
-	return rulings, nil
+	return decisions, nil
 }
 
 // Restore writes versions that another store has accepted already. They are not
@@ -201,14 +204,21 @@ func (tx *Tx) firstAnswer(ns string, group []eventPayload) ([]Decision, error) {
 func (tx *Tx) Restore(ns string, writes ...Write) error {
 	for _, w := range writes {
 		e, err := w.admissible(ns)
-		if err == nil && e.Type == "" {
-			// The object may have expired since, and its delete is still history.
-			_, err = ledger.Get(tx.reader, `SELECT type FROM current WHERE ns = ? AND id = ?`, []any{ns, e.ID}, &e.Type)
-		}
-		if err == nil && e.Type != "" {
-			_, err = tx.record(ns, &eventPayload{Sent: e, Meta: w.Meta}, Decision{Decision: rules.Decision{Action: rules.Allow}})
-		}
 		if err != nil {
+			return err
+		}
+		if e.Type == "" {
+			// The object may have expired since, and its delete is still history.
+			standing, err := tx.db.Standing(ns, e.ID)
+			if err != nil {
+				return err
+			}
+			if standing.Seq == 0 {
+				continue
+			}
+			e.Type = standing.Type
+		}
+		if _, err := tx.record(ns, &eventPayload{Event: ledger.Event{Sent: e, Meta: w.Meta}}, allowed); err != nil {
 			return err
 		}
 	}

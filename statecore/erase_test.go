@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -128,7 +129,7 @@ func TestAnErasedRunIsForgotten(t *testing.T) {
 	n.erase(statecore.Erasure{Run: "doomed"})
 	n.erase(statecore.Erasure{Run: "doomed-too"})
 	testkit.OK(n.RunShadow(t.Context()))
-	testkit.Equal(t, "what is left", []any{read(n, statecore.View.Runs), read(n, statecore.View.Violations), n.filesWith("doomed")}, "[[] [] []]")
+	testkit.Equal(t, "what is left", []any{query(n, ledger.Reader.Runs), query(n, ledger.Reader.Violations), n.filesWith("doomed")}, "[[] [] []]")
 	n.expect("run: doomed, "+testkit.Refund("A"), rules.Allow)
 }
 

@@ -8,8 +8,8 @@ import (
 
 // Advance moves the store's clock forward. Nothing else may be using the store.
 func (s *Store) Advance(d time.Duration) {
-	before := s.now
-	s.now = func() time.Time { return before().Add(d) }
+	before := s.db.Now
+	s.db.Now = func() time.Time { return before().Add(d) }
 }
 
 // PassesQuickly reports whether verifying a namespace needs no second pass.
@@ -18,15 +18,15 @@ func (v View) PassesQuickly(ns string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, whole, err := v.isWhole(ns, book.all)
+	_, whole, err := v.db.IsWhole(ns, v.derivation(book.all))
 	return whole, err
 }
 
 // Prove is [Store.Claim] within a write, so that many claims can share a sync.
 func (tx *Tx) Prove(ns string, r claim.Request) error {
-	prepared, err := tx.prepare(ns, r)
+	prepared, err := tx.Claims().Prepare(ns, r)
 	if err == nil {
-		_, err = tx.prove(prepared)
+		_, err = tx.Claims().Prove(prepared)
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -56,7 +56,8 @@ func (all failSafes) add(f *FailSafe) {
 func (all failSafes) find(who FailSafe) *FailSafe {
 	if f := all[trait{token: who.Token}]; f != nil {
 		return f
-	} else if f := all[trait{ns: who.Namespace, agent: who.Agent}]; f != nil && (who.Agent != "" || who.Run+who.Token == "") {
+	}
+	if f := all[trait{ns: who.Namespace, agent: who.Agent}]; f != nil && (who.Agent != "" || who.Run+who.Token == "") {
 		return f
 	}
 	// Agents that have names may share a run.
@@ -76,24 +77,26 @@ func (v View) loadFailSafes() (failSafes, error) {
 }
 
 // FailSafes lists the agents that are in fail-safe, oldest first.
-func (v View) FailSafes() ([]FailSafe, error) {
-	list := []FailSafe{}
-	records, err := failSafeTable.List(v, "")
-	for _, r := range records {
-		list = append(list, r.Value)
-	}
-	return list, err
+func (v View) FailSafes() ([]FailSafe, error) { return table.Values(failSafeTable.List(v, "")) }
+
+// LatestFailSafes is the end of that list, newest first.
+func (v View) LatestFailSafes(limit int) ([]FailSafe, error) {
+	return table.Values(failSafeTable.Before(v, 0, limit))
 }
 
-func (tx *Tx) doer(ns string, p *eventPayload) FailSafe {
+// CountFailSafes counts them, and stops at limit.
+func (v View) CountFailSafes(limit int) (int, error) { return failSafeTable.CountUpTo(v, limit) }
+
+// agentOf returns what is known of the agent behind an event.
+func (tx *Tx) agentOf(ns string, p *eventPayload) FailSafe {
 	e := &p.Sent
-	who := FailSafe{Namespace: ns, Agent: cmp.Or(e.Agent, e.Tags["agent"], cmp.Or(p.Cause, &Cause{}).Actor)}
-	if e.Run != fmt.Sprint(soloPrefix, e.Gate.Seq) {
+	who := FailSafe{Namespace: ns, Agent: cmp.Or(e.Agent, e.Tags["agent"], cmp.Or(p.Cause, &ledger.Cause{}).Actor)}
+	if e.Run != soloRun(e.Gate.Seq) {
 		who.Run = e.Run
 	}
 	// Whoever approves a call or redeems its permit is not the one who wanted it.
 	if p.Settles == 0 {
-		who.Token = actor.Holder(tx.actor)
+		who.Token = actor.Holder(tx.w.Actor)
 	}
 	return who
 }
@@ -103,26 +106,33 @@ func (tx *Tx) inFailSafe(book *ruleBook, ns string, p *eventPayload) string {
 	if len(book.failSafes) == 0 || !slices.Contains([]event.Op{event.Call, event.Put, event.Delete}, p.Sent.Op) {
 		return ""
 	}
-	return book.failSafes.find(tx.doer(ns, p)).refusal()
+	return book.failSafes.find(tx.agentOf(ns, p)).refusal()
 }
 
 func (f *FailSafe) refusal() string {
 	if f == nil {
 		return ""
 	}
-	return "You are in fail-safe for breaking the critical rule " + f.Rule + ". Stop, and tell the user; only an operator can release you."
+	return "You are in fail-safe for breaking the critical rule " + f.Rule +
+		". Stop, and tell the user; only an operator can release you."
 }
 
-func (tx *Tx) enterFailSafe(id ledger.HitID, p *eventPayload) error {
+// enterFailSafe stops the agent of a recorded event, for the event's nth hit.
+func (tx *Tx) enterFailSafe(p *eventPayload, nth int) error {
 	book, err := tx.rules()
-	f := tx.doer(id.Namespace, p)
+	f := tx.agentOf(p.Namespace, p)
 	if err != nil || book.failSafes.find(f) != nil {
 		return err
 	}
-	f.Violation, f.Rule, f.Since = id.String(), p.Hits[id.Nth].Rule, tx.store.now().UTC()
+	f.Violation = ledger.HitID{Namespace: p.Namespace, Seq: p.Seq, Nth: int64(nth)}.String()
+	f.Rule = p.Hits[nth].Rule
+	f.Since = tx.db.Now()
 	book.failSafes.add(&f)
-	return cmp.Or(failSafeTable.Set(tx, f.Violation, f), tx.alarm("fail-safe",
-		"%s of namespace %q broke the critical rule %q, and is refused until: thymus fail-safe release %s", f.Who(), f.Namespace, f.Rule, f.Violation))
+	if err := failSafeTable.Set(tx, f.Violation, f); err != nil {
+		return err
+	}
+	const format = "%s of namespace %q broke the critical rule %q, and is refused until: thymus fail-safe release %s"
+	return tx.alarm("fail-safe", fmt.Sprintf(format, f.Who(), f.Namespace, f.Rule, f.Violation))
 }
 
 // ReleaseFailSafe lets an agent act again. It is named by the violation, or by its
@@ -130,17 +140,22 @@ func (tx *Tx) enterFailSafe(id ledger.HitID, p *eventPayload) error {
 func (s *Store) ReleaseFailSafe(ctx context.Context, ns, name string) ([]FailSafe, error) {
 	return write(ctx, s, func(tx *Tx) ([]FailSafe, error) {
 		all, err := tx.FailSafes()
+		if err != nil {
+			return nil, err
+		}
 		released := slices.DeleteFunc(all, func(f FailSafe) bool {
-			return name == "" || cmp.Or(ns, f.Namespace) != f.Namespace || !slices.Contains([]string{f.Violation, f.Agent, f.Run, f.Token}, name)
+			named := name != "" && slices.Contains([]string{f.Violation, f.Agent, f.Run, f.Token}, name)
+			return !named || ns != "" && ns != f.Namespace
 		})
 		if len(released) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("%.80q in fail-safe: %w", name, ErrNotFound))
+			return nil, ledger.NotFound("%.80q in fail-safe", name)
 		}
 		for _, f := range released {
-			_, failed := failSafeTable.Delete(tx, f.Violation)
-			err = cmp.Or(err, failed)
+			if err := failSafeTable.Remove(tx, f.Violation); err != nil {
+				return nil, err
+			}
 		}
 		tx.rulesChanged = true
-		return released, err
+		return released, nil
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -52,6 +53,10 @@ func (n *node) expect(fields string, want rules.Action) statecore.Decision {
 	r := n.gate(fields)
 	testkit.Equal(n.t, fields, r.Action, want)
 	return r
+}
+
+func query[T any](n *node, named func(ledger.Reader) (T, error)) T {
+	return testkit.Must(statecore.ReadLedger(n.t.Context(), n.Store, named))
 }
 
 func read[T any](n *node, query func(statecore.View) (T, error)) T {
@@ -112,7 +117,7 @@ func TestRetryGetsItsFirstDecision(t *testing.T) {
 	testkit.OK(n.Report(t.Context(), "default", first.Seq, event.Event{Result: "done"}))
 	denied := n.expect(call, rules.Deny)
 	testkit.Equal(t, "the denied retry's id", n.expect(call, rules.Deny).Seq, denied.Seq)
-	testkit.Equal(t, "violations", read(n, statecore.View.Violations)[0].Count, 1)
+	testkit.Equal(t, "violations", query(n, ledger.Reader.Violations)[0].Count, 1)
 
 	for name, seq := range map[string]int64{"answered": first.Seq, "denied": denied.Seq} {
 		if err := n.Report(t.Context(), "default", seq, event.Event{}); !errors.Is(err, statecore.ErrNotAwaited) {
@@ -227,7 +232,7 @@ func TestShadowRulesCountAndStopNothing(t *testing.T) {
 		testkit.OK(n.RunShadow(t.Context()))
 		n.restart()
 		testkit.OK(n.RunShadow(t.Context()))
-		g := read(n, statecore.View.Violations)[0]
+		g := query(n, ledger.Reader.Violations)[0]
 		testkit.Equal(t, "shadow, count and runs", []any{g.Shadow, g.Count, g.Runs}, []any{true, count, 1})
 	}
 }
@@ -239,7 +244,7 @@ func TestEvaluationErrorsAreCounted(t *testing.T) {
 	n.expect("op: call, tool: pay, args: {n: many}", rules.Ask)
 	n.install(statecore.Installed{Rule: testkit.Rule(broken).Rule})
 	n.expect("op: call, tool: pay, args: {n: many}", rules.Deny)
-	for _, g := range read(n, statecore.View.Violations) {
+	for _, g := range query(n, ledger.Reader.Violations) {
 		testkit.Equal(t, "count", g.Count, 0)
 		testkit.Equal(t, "errors", g.Errors, map[string]int{"": 1, "cid": 2}[g.Capsule])
 		testkit.Equal(t, "last error", g.LastError, "> does not apply to string and number")

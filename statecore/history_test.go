@@ -8,6 +8,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -16,7 +17,7 @@ func (n *node) imports(runs ...event.Run) statecore.Imported {
 }
 
 func (n *node) summary() (runs [][]any) {
-	for _, r := range read(n, statecore.View.Runs) {
+	for _, r := range query(n, ledger.Reader.Runs) {
 		runs = append(runs, []any{r.Name, r.Outcome, r.Events})
 	}
 	return runs
@@ -111,7 +112,7 @@ func TestViolationsByIDAndByRule(t *testing.T) {
 		testkit.Must(n.Gate(t.Context(), "shop", testkit.Event("run: r, "+testkit.Refund("A"))))
 	}
 	var ids []string
-	for _, g := range read(n, statecore.View.Violations) {
+	for _, g := range query(n, ledger.Reader.Violations) {
 		ids = append(ids, g.ID)
 		for _, ref := range []string{g.ID, g.Rule} {
 			found := read(n, func(v statecore.View) (statecore.Violation, error) { return v.Violation(ref) })

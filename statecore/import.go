@@ -12,6 +12,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 	"github.com/thymus-network/thymus/statecore/table"
@@ -19,7 +20,7 @@ import (
 
 // importTable holds, by digest, the name that each imported run was given and
 // the outcome that its file gave.
-const importTable table.Of[markPayload] = "import"
+const importTable table.Of[markPayload] = ledger.ImportTable
 
 // Imported counts what an import added.
 type Imported struct {
@@ -36,7 +37,7 @@ type Imported struct {
 func (s *Store) Import(ctx context.Context, ns string, runs ...event.Run) (total Imported, err error) {
 	prepared := make([]importedRun, len(runs))
 	for i, run := range runs {
-		if prepared[i], err = s.prepare(ns, run); err != nil {
+		if prepared[i], err = s.prepareRun(ns, run); err != nil {
 			return total, fmt.Errorf("run %.80q: %w", run.Name, err)
 		}
 	}
@@ -59,9 +60,9 @@ type importedRun struct {
 	digest string
 }
 
-func (s *Store) prepare(ns string, run event.Run) (importedRun, error) {
+func (s *Store) prepareRun(ns string, run event.Run) (importedRun, error) {
 	if run.Name == "" || len(run.Events) == 0 {
-		return importedRun{}, fmt.Errorf("%w: a run needs a name and an event", ErrInvalid)
+		return importedRun{}, ledger.Invalid("a run needs a name and an event")
 	}
 	if _, err := admissible(ns, event.Event{Op: event.End, Run: run.Name + "@00000000", Outcome: run.Outcome}); err != nil {
 		return importedRun{}, err
@@ -90,30 +91,39 @@ func (s *Store) prepare(ns string, run event.Run) (importedRun, error) {
 
 func (tx *Tx) importRun(ns string, run importedRun, total *Imported) error {
 	key := ns + "/" + run.digest
-	before, known, err := importTable.Get(tx.View, key)
-	added := 0
-	if known {
-		run.Name = before.Run
-	} else if before.Outcome = event.Unknown; err == nil {
-		run.Name, added, err = tx.addEvents(ns, run)
-	}
+	before, known, err := importTable.Get(tx, key)
 	if err != nil {
 		return err
 	}
+	added := 0
+	if known {
+		run.Name = before.Run
+	} else {
+		before.Outcome = event.Unknown
+		if run.Name, added, err = tx.addEvents(ns, run); err != nil {
+			return err
+		}
+	}
+	total.Events += added
 	if added == 0 {
 		total.Known++
 	} else {
-		total.Runs, total.Events = total.Runs+1, total.Events+added
+		total.Runs++
 	}
 	label := &markPayload{Run: run.Name, Outcome: cmp.Or(run.Outcome, event.Unknown)}
 	if known && (label.Outcome == before.Outcome || label.Outcome == event.Unknown) {
 		return nil
 	}
-	standing, err := tx.outcome(ns, run.Name)
-	if err == nil && standing == before.Outcome && standing != label.Outcome {
-		_, err = tx.append(ns, kindMark, label)
+	standing, err := tx.db.Outcome(ns, run.Name)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, importTable.Set(tx, key, *label))
+	if standing == before.Outcome && standing != label.Outcome {
+		if err := tx.append(ns, ledger.KindMark, label); err != nil {
+			return err
+		}
+	}
+	return importTable.Set(tx, key, *label)
 }
 
 // addEvents stores those of a run's events that are new, and returns the name that it goes by.
@@ -123,7 +133,8 @@ func (tx *Tx) addEvents(ns string, run importedRun) (name string, added int, _ e
 		return "", 0, err
 	}
 	if !tx.store.continues(ns, run.Run, existing) {
-		run.Name, existing = run.Name+"@"+run.digest[:8], event.Run{}
+		run.Name += "@" + run.digest[:8]
+		existing = event.Run{}
 	}
 	fresh := run.Events[min(len(existing.Events), len(run.Events)):]
 	return run.Name, len(fresh), tx.appendImported(ns, run.Name, fresh)
@@ -152,23 +163,22 @@ func (tx *Tx) appendImported(ns, name string, events []event.Event) error {
 	if err != nil {
 		return err
 	}
-	run, err := tx.store.trails.get(tx.View, ns, name, wholeRun)
+	run, err := tx.store.trails.get(tx.db, ns, name, ledger.End)
 	if err != nil {
 		return err
 	}
 	// History should not crowd the runs under way out of memory.
-	tx.store.trails.runs.Remove(runID{ns, name})
+	tx.store.trails.runs.Remove(ledger.RunID{Namespace: ns, Name: name})
 	for _, e := range events {
 		e.Run = name
-		p := &eventPayload{Sent: e}
+		p := newPayload(e, conditions{})
 		if call, awaited := run.Awaiting(e); awaited && e.Op == event.Result {
 			p.Answers = call.Gate.Seq
 		}
-		entry, err := tx.append(ns, kindEvent, p)
-		if err != nil {
+		if err := tx.appendEvent(ns, p); err != nil {
 			return err
 		}
-		e, _ = p.decided(entry.Seq)
+		e = p.AsSent()
 		run.Record(e, rules.Decision{Action: rules.Allow, Event: e})
 		if err := tx.fileCall(ns, &e, book.all); err != nil {
 			return err

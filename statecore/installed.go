@@ -1,12 +1,11 @@
 package statecore
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -28,12 +27,15 @@ func (r *Installed) AppliesIn(ns string) bool {
 
 const (
 	ruleTable table.Of[Installed] = "rule"
-	// behindTable has the shadow rules that the writer need not know of. However
+	// shadowTable has the shadow rules that the writer need not know of. However
 	// many come and go, the gate never waits for one to be read or compiled.
-	behindTable table.Of[Installed]      = "shadow-rule"
+	shadowTable table.Of[Installed]      = "shadow-rule"
 	tuningTable table.Of[map[string]any] = "tuning"
 	aliasTable  table.Of[rules.Alias]    = "alias"
+	suspension  table.Of[bool]           = "suspension"
 )
+
+var ruleTables = []table.Of[Installed]{ruleTable, shadowTable}
 
 // ruleKey keeps a capsule's rules together, and apart from local ones of the same name.
 func ruleKey(capsule, name string) string { return capsule + "/" + name }
@@ -41,10 +43,10 @@ func ruleKey(capsule, name string) string { return capsule + "/" + name }
 // SetRule installs a rule, in place of any with the same name and capsule.
 func (tx *Tx) SetRule(r Installed) error {
 	if _, err := tx.store.compiler.compile(r.Rule); err != nil {
-		return fmt.Errorf("%w: rule %.80q: %w", ErrInvalid, r.Name, err)
+		return ledger.Invalid("rule %.80q: %w", r.Name, err)
 	}
 	for _, ns := range r.Namespaces {
-		if err := checkNamespace(ns); err != nil {
+		if err := ledger.CheckNamespace(ns); err != nil {
 			return err
 		}
 	}
@@ -52,15 +54,51 @@ func (tx *Tx) SetRule(r Installed) error {
 	return ruleTable.Set(tx, ruleKey(r.Capsule, r.Name), r)
 }
 
+// SetProgram is [Tx.SetRule] for a rule that is compiled already, so that the gate need not wait for that.
+func (tx *Tx) SetProgram(p *rules.Program) error {
+	if _, _, err := tx.store.compiler.program(p.Rule, func(rules.Rule) (*rules.Program, error) { return p, nil }); err != nil {
+		return err
+	}
+	return tx.SetRule(Installed{Rule: p.Rule, Origin: p.Origin})
+}
+
+// SetShadowRule installs a capsule's rule in shadow. Unless the rule looks across
+// runs, for which the gate must file calls, this costs the gate nothing.
+func (tx *Tx) SetShadowRule(p *rules.Program) error {
+	r := Installed{Rule: p.Rule, Origin: p.Origin, Shadow: true}
+	if rules.NewSet(nil, p).KeyScheme() != "" {
+		return tx.SetRule(r)
+	}
+	if err := shadowTable.Set(tx, ruleKey(r.Capsule, r.Name), r); err != nil {
+		return err
+	}
+	return tx.w.SetShadowing(true)
+}
+
+// Suspend puts every adopted rule in shadow at once, those adopted later too,
+// or ends that. The operator's own rules are untouched.
+func (tx *Tx) Suspend(on bool) error {
+	tx.rulesChanged = true
+	return suspension.Set(tx, "adopted", on)
+}
+
+// Suspended reports whether adopted rules are suspended.
+func (v View) Suspended() (bool, error) {
+	on, _, err := suspension.Get(v, "adopted")
+	return on, err
+}
+
 // RemoveRule uninstalls a local rule, and forgets its tuning.
 func (tx *Tx) RemoveRule(name string) error {
 	found, err := ruleTable.Delete(tx, ruleKey("", name))
+	if err != nil {
+		return err
+	}
 	if !found {
-		return cmp.Or(err, fmt.Errorf("local rule %.80q: %w", name, ErrNotFound))
+		return ledger.NotFound("local rule %.80q", name)
 	}
 	tx.rulesChanged = true
-	_, tuningErr := tuningTable.Delete(tx, ruleKey("", name))
-	return cmp.Or(err, tuningErr)
+	return tuningTable.Remove(tx, ruleKey("", name))
 }
 
 // RuleRemoved reports whether there was a local rule of this name, and it has been removed.
@@ -71,16 +109,16 @@ func (v View) RuleRemoved(name string) (bool, error) {
 
 // RemoveRules uninstalls a capsule's rules. They may come back, so their tuning stays.
 func (tx *Tx) RemoveRules(capsule string) error {
-	for _, from := range []table.Of[Installed]{ruleTable, behindTable} {
-		records, err := from.List(tx.View, ruleKey(capsule, ""))
-		for _, record := range records {
-			if err == nil {
-				_, err = from.Delete(tx, record.Key)
-			}
-			tx.rulesChanged = tx.rulesChanged || from == ruleTable
-		}
+	for _, from := range ruleTables {
+		records, err := from.List(tx, ruleKey(capsule, ""))
 		if err != nil {
 			return err
+		}
+		for _, record := range records {
+			if err := from.Remove(tx, record.Key); err != nil {
+				return err
+			}
+			tx.rulesChanged = tx.rulesChanged || from == ruleTable
 		}
 	}
 	return nil
@@ -92,13 +130,12 @@ func (tx *Tx) Tune(capsule string, r rules.Rule, values map[string]any) error {
 	key := ruleKey(capsule, r.Name)
 	tx.rulesChanged = true
 	if len(values) == 0 {
-		_, err := tuningTable.Delete(tx, key)
-		return err
+		return tuningTable.Remove(tx, key)
 	}
 	if _, err := r.Tuned(values); err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+		return ledger.Invalid("%w", err)
 	}
-	tuning, _, err := tuningTable.Get(tx.View, key)
+	tuning, _, err := tuningTable.Get(tx, key)
 	if err != nil {
 		return err
 	}
@@ -126,42 +163,48 @@ func (v View) Tuned(capsule string, r rules.Rule) (rules.Rule, error) {
 // Rule returns one of a capsule's rules or, if capsule is empty, a local one, as tuned.
 func (v View) Rule(capsule, name string) (Installed, error) {
 	r, err := v.RuleAsWritten(capsule, name)
-	if err == nil {
-		r.Rule, err = v.Tuned(capsule, r.Rule)
+	if err != nil {
+		return r, err
 	}
+	r.Rule, err = v.Tuned(capsule, r.Rule)
 	return r, err
 }
 
 // RuleAsWritten is [View.Rule] without this node's tuning.
 func (v View) RuleAsWritten(capsule, name string) (Installed, error) {
-	r, found, err := ruleTable.Get(v, ruleKey(capsule, name))
-	if !found && err == nil {
-		r, found, err = behindTable.Get(v, ruleKey(capsule, name))
+	for _, from := range ruleTables {
+		if r, found, err := from.Get(v, ruleKey(capsule, name)); err != nil || found {
+			return r, err
+		}
 	}
-	if !found && err == nil {
-		err = fmt.Errorf("rule %.80q: %w", name, ErrNotFound)
-	}
-	return r, err
+	return Installed{}, ledger.NotFound("rule %.80q", name)
 }
 
 // Rules returns the installed rules as tuned, local ones first.
 func (v View) Rules() ([]Installed, error) {
-	installed := []Installed{}
 	suspended, err := v.Suspended()
-	for _, from := range []table.Of[Installed]{ruleTable, behindTable} {
-		records, listErr := from.List(v, "")
-		err = cmp.Or(err, listErr)
-		for _, record := range records {
-			r := record.Value
-			r.Shadow = r.Shadow || suspended && r.Capsule != ""
-			if err == nil {
-				r.Rule, err = v.Tuned(r.Capsule, r.Rule)
+	if err != nil {
+		return nil, err
+	}
+	local, adopted := []Installed{}, []Installed{}
+	for _, from := range ruleTables {
+		stored, err := table.Values(from.List(v, ""))
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range stored {
+			if r.Rule, err = v.Tuned(r.Capsule, r.Rule); err != nil {
+				return nil, err
 			}
-			installed = append(installed, r)
+			if r.Capsule == "" {
+				local = append(local, r)
+			} else {
+				r.Shadow = r.Shadow || suspended
+				adopted = append(adopted, r)
+			}
 		}
 	}
-	slices.SortStableFunc(installed, func(a, b Installed) int { return cmp.Compare(flag(a.Capsule != ""), flag(b.Capsule != "")) })
-	return installed, err
+	return append(local, adopted...), nil
 }
 
 func aliasKey(a rules.Alias) string {
@@ -171,7 +214,7 @@ func aliasKey(a rules.Alias) string {
 // AddAlias makes rules about a.Name apply to a.Local.
 func (tx *Tx) AddAlias(a rules.Alias) error {
 	if err := a.Validate(); err != nil {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+		return ledger.Invalid("%w", err)
 	}
 	tx.rulesChanged = true
 	return aliasTable.Set(tx, aliasKey(a), a)
@@ -181,7 +224,7 @@ func (tx *Tx) AddAlias(a rules.Alias) error {
 func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	found, err := aliasTable.Delete(tx, aliasKey(a))
 	if err == nil && !found {
-		return fmt.Errorf("alias of %.80q to %.80q: %w", a.Name, a.Local, ErrNotFound)
+		return ledger.NotFound("alias of %.80q to %.80q", a.Name, a.Local)
 	}
 	tx.rulesChanged = true
 	return err

@@ -1,10 +1,10 @@
 package statecore
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -24,32 +24,34 @@ func (tx *Tx) SetInvariants(ns string, spec any) error {
 	listed, _ := jsonv.Get(spec, "rules")
 	items, ok := listed.([]any)
 	if !ok || len(items) > maxInvariants {
-		return fmt.Errorf("%w: spec must have a 'rules' array, of at most %d", ErrInvalid, maxInvariants)
+		return ledger.Invalid("spec must have a 'rules' array, of at most %d", maxInvariants)
 	}
 	installed := make([]Installed, len(items))
 	for i, item := range items {
 		inv, err := rules.ParseInvariant(item)
-		if err == nil {
-			name := fmt.Sprintf("invariant-%d-%.60s", i+1, inv.Field)
-			installed[i] = Installed{
-				Rule:       rules.Rule{Name: name, Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny},
-				Namespaces: []string{ns},
-			}
-			_, err = tx.store.compiler.compile(installed[i].Rule)
-		}
 		if err != nil {
-			return fmt.Errorf("%w: rule %d: %w", ErrInvalid, i+1, err)
+			return ledger.Invalid("rule %d: %w", i+1, err)
 		}
+		name := fmt.Sprintf("invariant-%d-%.60s", i+1, inv.Field)
+		rule := rules.Rule{Name: name, Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny}
+		if _, err := tx.store.compiler.compile(rule); err != nil {
+			return ledger.Invalid("rule %d: %w", i+1, err)
+		}
+		installed[i] = Installed{Rule: rule, Namespaces: []string{ns}}
 	}
-	if err := checkNamespace(ns); err != nil {
+	if err := ledger.CheckNamespace(ns); err != nil {
 		return err
 	}
 	tx.rulesChanged = true
-	err := cmp.Or(tx.RemoveRules(specOwner(ns)), specTable.Set(tx, ns, spec))
-	for _, r := range installed {
-		err = cmp.Or(err, ruleTable.Set(tx, ruleKey(specOwner(ns), r.Name), r))
+	if err := tx.RemoveRules(specOwner(ns)); err != nil {
+		return err
 	}
-	return err
+	for _, r := range installed {
+		if err := ruleTable.Set(tx, ruleKey(specOwner(ns), r.Name), r); err != nil {
+			return err
+		}
+	}
+	return specTable.Set(tx, ns, spec)
 }
 
 // Invariants returns a namespace's spec, if it has one.

@@ -1,13 +1,11 @@
 package statecore
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/actor"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // A Lease is one owner's hold on a key. Its token is the number of the entry
@@ -29,49 +27,62 @@ type leasePayload struct {
 	Owner string `json:"owner"`
 	Lease
 	// written is its entry's time.
-	written int64
+	written time.Time
 }
 
-func (p *leasePayload) rows(int64) []row { return []row{{"leases", []any{p.Key, nanos(p.Expires)}}} }
+func (p *leasePayload) Rows(int64) []ledger.Row {
+	return []ledger.Row{ledger.Leases.Row(p.Key, ledger.Nanos(p.Expires))}
+}
 
 func (p *leasePayload) inForce(at time.Time) bool { return p.Token != 0 && at.Before(p.Expires) }
 
+// ahead reports whether it was granted before the clock was put back.
 func (p *leasePayload) ahead(now time.Time) bool {
-	return p.Token != 0 && p.written > nanos(now.Add(clockSlack))
+	return p.Token != 0 && p.written.After(now.Add(clockSlack))
 }
 
 func (v View) lease(ns, key string) (p leasePayload, _ error) {
-	var seq int64
-	var payload []byte
-	found, err := ledger.Get(v.reader, `SELECT seq, time, payload FROM leases CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND key = ? ORDER BY leases.seq DESC LIMIT 1`, []any{ns, key}, &seq, &p.written, &payload)
-	if !found {
+	seq, err := v.db.LastLease(ns, key)
+	if seq == 0 {
 		return p, err
 	}
-	return p, decode(ns, seq, payload, &p)
+	entry, err := v.db.Load(ns, seq, &p)
+	p.written = time.Unix(0, entry.Time)
+	return p, err
 }
 
-// changeLease writes what change makes of a key's lease, given the number of the entry to come.
-func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change func(held leasePayload, seq int64) (Lease, error)) (Lease, error) {
-	if err := checkNamespace(ns); err != nil {
+// A leaseChange returns what becomes of a key's lease, given the number of the entry to come.
+type leaseChange func(held leasePayload, seq int64) (Lease, error)
+
+func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change leaseChange) (Lease, error) {
+	if err := ledger.CheckNamespace(ns); err != nil {
 		return Lease{}, err
-	} else if key == "" || len(key) > maxKey || len(owner) > maxKey || !plainText(key+owner) {
-		return Lease{}, fmt.Errorf("%w: a lease needs a key, which like its owner is text of at most %d bytes", ErrInvalid, maxKey)
+	}
+	if key == "" || len(key) > maxKey || len(owner) > maxKey || !plainText(key+owner) {
+		return Lease{}, ledger.Invalid("a lease needs a key, which like its owner is text of at most %d bytes", maxKey)
 	}
 	return write(ctx, s, func(tx *Tx) (Lease, error) {
 		held, err := tx.lease(ns, key)
-		head, headErr := tx.tx.Head(ns)
-		book, bookErr := tx.rules()
-		if err = cmp.Or(err, headErr, bookErr); err != nil {
+		if err != nil {
 			return Lease{}, err
 		}
-		lease, err := change(held, head.Seq+1)
-		if f := book.failSafes.find(FailSafe{Namespace: ns, Agent: owner, Token: actor.Holder(tx.actor)}); f != nil && lease.Token != 0 {
-			return Lease{}, conflict(f.refusal())
-		} else if err == nil {
-			_, err = tx.append(ns, kindLease, &leasePayload{Key: key, Owner: owner, Lease: lease})
+		seq, err := tx.w.NextSeq(ns)
+		if err != nil {
+			return Lease{}, err
 		}
-		return lease, err
+		book, err := tx.rules()
+		if err != nil {
+			return Lease{}, err
+		}
+		lease, err := change(held, seq)
+		// An agent in fail-safe may still give a lease up.
+		if f := book.failSafes.find(FailSafe{Namespace: ns, Agent: owner, Token: actor.Holder(tx.w.Actor)}); f != nil && lease.Token != 0 {
+			return Lease{}, ledger.Conflict("%s", f.refusal())
+		}
+		if err != nil {
+			return lease, err
+		}
+		return lease, tx.append(ns, ledger.KindLease, &leasePayload{Key: key, Owner: owner, Lease: lease})
 	})
 }
 
@@ -79,14 +90,16 @@ func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change f
 func (s *Store) Acquire(ctx context.Context, ns, key, owner string, ttl time.Duration) (Lease, error) {
 	var ahead bool
 	lease, err := s.changeLease(ctx, ns, key, owner, func(held leasePayload, seq int64) (Lease, error) {
-		if held.inForce(s.now()) && held.Owner != owner {
-			ahead = held.ahead(s.now())
-			return Lease{}, conflict("lease held")
+		if held.inForce(s.db.Now()) && held.Owner != owner {
+			ahead = held.ahead(s.db.Now())
+			return Lease{}, ledger.Conflict("lease held")
 		}
-		return Lease{Token: seq, Expires: s.now().Add(ttl).UTC()}, nil
+		return Lease{Token: seq, Expires: s.db.Now().Add(ttl).UTC()}, nil
 	})
 	if ahead {
-		err = cmp.Or(s.Update(ctx, func(tx *Tx) error { return tx.redate(ns, key) }), err)
+		if err := s.Update(ctx, func(tx *Tx) error { return tx.redate(ns, key) }); err != nil {
+			return Lease{}, err
+		}
 	}
 	return lease, err
 }
@@ -95,31 +108,35 @@ func (s *Store) Acquire(ctx context.Context, ns, key, owner string, ttl time.Dur
 // Otherwise an owner who has died would hold the key until the clock had caught up.
 func (tx *Tx) redate(ns, key string) error {
 	held, err := tx.lease(ns, key)
-	if now := tx.store.now(); err == nil && held.ahead(now) {
-		held.Expires = now.Add(held.Expires.Sub(time.Unix(0, held.written))).UTC()
-		_, err = tx.append(ns, kindLease, &held)
+	now := tx.db.Now()
+	if err != nil || !held.ahead(now) {
+		return err
 	}
-	return err
+	held.Expires = now.Add(held.Expires.Sub(held.written))
+	return tx.append(ns, ledger.KindLease, &held)
 }
 
 // Renew extends a lease, also one that has expired if nobody has taken it since.
 func (s *Store) Renew(ctx context.Context, ns, key, owner string, token int64, ttl time.Duration) (Lease, error) {
 	return s.changeLease(ctx, ns, key, owner, func(held leasePayload, _ int64) (Lease, error) {
-		return Lease{Token: token, Expires: s.now().Add(ttl).UTC()}, held.heldBy(owner, token)
+		return Lease{Token: token, Expires: s.db.Now().Add(ttl).UTC()}, held.heldBy(owner, token)
 	})
 }
 
 // Release frees a key.
 func (s *Store) Release(ctx context.Context, ns, key, owner string, token int64) error {
-	_, err := s.changeLease(ctx, ns, key, owner, func(held leasePayload, _ int64) (Lease, error) { return Lease{}, held.heldBy(owner, token) })
+	_, err := s.changeLease(ctx, ns, key, owner, func(held leasePayload, _ int64) (Lease, error) {
+		return Lease{}, held.heldBy(owner, token)
+	})
 	return err
 }
 
 func (p *leasePayload) heldBy(owner string, token int64) error {
 	if p.Token == 0 {
 		return errNoObject
-	} else if p.Owner != owner || p.Token != token {
-		return conflict("fencing")
+	}
+	if p.Owner != owner || p.Token != token {
+		return ledger.Conflict("fencing")
 	}
 	return nil
 }
@@ -129,8 +146,8 @@ func (v View) checkFence(ns string, f *Fence) error {
 		return nil
 	}
 	held, err := v.lease(ns, f.Key)
-	if err == nil && (!held.inForce(v.store.now()) || held.Token != f.Token) {
-		err = conflict("fence mismatch")
+	if err == nil && (!held.inForce(v.db.Now()) || held.Token != f.Token) {
+		return ledger.Conflict("fence mismatch")
 	}
 	return err
 }

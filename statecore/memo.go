@@ -21,7 +21,8 @@ type Memo struct {
 // Memo takes a memo from a store that is about to be closed. If it cannot, the memo is empty.
 func (s *Store) Memo() (m Memo) {
 	err := s.Update(context.Background(), func(tx *Tx) (err error) {
-		m.book, m.trails, s.trails = s.book, s.trails, newTrailCache()
+		m.book, m.trails = s.book, s.trails
+		s.trails = newTrailCache()
 		m.at, err = tx.Checkpoint("")
 		return err
 	})

@@ -1,19 +1,14 @@
 package statecore
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
-	"time"
 
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // A Lapse is a violation that a monitor has found.
@@ -34,33 +29,29 @@ type Lapse struct {
 // what each trace still owes commit together, along with whatever raise writes
 // of one monitor's lapses, so a restart neither loses nor repeats any.
 func (s *Store) RunMonitors(ctx context.Context, raise func(*Tx, []Lapse) error) error {
-	for {
-		started := time.Now()
-		if more, err := s.monitorOnce(ctx, raise); !more || err != nil {
-			return err
-		}
-		if s.Busy() && !worker.Sleep(ctx, 4*time.Since(started)) {
-			return ctx.Err()
-		}
-	}
+	return s.catchUp(ctx, func(ctx context.Context) (bool, error) { return s.monitorOnce(ctx, raise) })
 }
 
 func (s *Store) monitorOnce(ctx context.Context, raise func(*Tx, []Lapse) error) (more bool, _ error) {
 	s.shadowing.Lock()
 	defer s.shadowing.Unlock()
 	// Taken before the view, so that all which arrived by now is in it.
-	r := &round{ctx: ctx, now: s.now()}
+	r := &round{ctx: ctx, now: s.db.Now()}
 	if err := s.View(ctx, r.play); err != nil || len(r.changed)+len(r.removed) == 0 {
 		return false, err
 	}
-	return r.more, s.Update(ctx, func(tx *Tx) (err error) {
+	return r.more, s.Update(ctx, func(tx *Tx) error {
 		for _, id := range r.removed {
-			err = cmp.Or(err, tx.tx.Exec(`DELETE FROM monitors WHERE id = ?`, id), tx.tx.Exec(`DELETE FROM monitor_states WHERE monitor = ?`, id))
+			if err := tx.w.RemoveMonitor(id); err != nil {
+				return err
+			}
 		}
 		for _, w := range r.changed {
-			err = cmp.Or(err, w.save(tx, raise))
+			if err := w.save(tx, raise); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -78,42 +69,21 @@ func newMonitor(r Installed, p *rules.Program, aliases []rules.Alias) installedM
 	return installedMonitor{r, rules.NewSet(aliases, p).Properties()[0], hex.EncodeToString(sum[:12])}
 }
 
-// A bookmark is a monitor's place, as rowids of entries.
-type bookmark struct {
-	read, installed int64
-	caughtUp        bool // it has reached the head once
-}
-
-func (v View) bookmarks() (map[string]bookmark, error) {
-	all := map[string]bookmark{}
-	var id string
-	var b bookmark
-	for err := range ledger.Rows(v.reader, `SELECT id, read, installed, caught_up FROM monitors`, nil, &id, &b.read, &b.installed, &b.caughtUp) {
-		if err != nil {
-			return nil, err
-		}
-		all[id] = b
-	}
-	return all, nil
-}
-
-// installedAt returns the rowid of the entry that gave a monitor its present standing.
-func (v View) installedAt(m installedMonitor) (rowid int64, _ error) {
+// installedAt returns the position of the entry that gave a monitor its present standing.
+func (v View) installedAt(m installedMonitor) (_ int64, err error) {
 	var latest int64
-	for _, installed := range []table.Of[Installed]{ruleTable, behindTable} {
-		seq, _, err := installed.Latest(v, ruleKey(m.Capsule, m.Name))
-		latest = max(latest, seq)
-		if err != nil {
-			return 0, err
-		}
-	}
 	if m.Capsule != "" {
-		seq, err := suspension.Version(v)
-		latest = max(latest, seq)
-		if err != nil {
+		if latest, err = suspension.Version(v); err != nil {
 			return 0, err
 		}
 	}
-	_, err := ledger.Get(v.reader, `SELECT rowid FROM entries WHERE ns = ? AND seq = ?`, []any{NodeNamespace, latest}, &rowid)
-	return rowid, err
+	for _, installed := range ruleTables {
+		seq, _, err := installed.Latest(v, ruleKey(m.Capsule, m.Name))
+		if err != nil {
+			return 0, err
+		}
+		latest = max(latest, seq)
+	}
+	stamp, err := v.db.Stamp(NodeNamespace, latest)
+	return stamp.Position, err
 }

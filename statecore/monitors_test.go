@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -36,8 +37,8 @@ func (n *node) lapses(want ...string) {
 	testkit.Equal(n.t, "lapses", got, want)
 }
 
-func (n *node) violationGroups() []statecore.ViolationGroup {
-	return testkit.Must(statecore.Read(n.t.Context(), n.Store, statecore.View.Violations))
+func (n *node) violationGroups() []ledger.ViolationGroup {
+	return testkit.Must(statecore.ReadLedger(n.t.Context(), n.Store, ledger.Reader.Violations))
 }
 
 func (n *node) staysWhole() {

@@ -11,7 +11,9 @@ import (
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -167,7 +169,7 @@ func TestATransactionIsAllOrNone(t *testing.T) {
 	_, err := n.try(statecore.Terms{}, put("c", "body: 1"), remove("nothing"))
 	testkit.WantError(t, err, "object not found")
 	testkit.Equal(t, "objects", n.ids(statecore.Query{}), "[a]")
-	testkit.Equal(t, "violations and breaks", []any{read(n, statecore.View.Violations)[0].Count, n.verify().Breaks}, "[1 []]")
+	testkit.Equal(t, "violations and breaks", []any{query(n, ledger.Reader.Violations)[0].Count, n.verify().Breaks}, "[1 []]")
 }
 
 func TestAssumedState(t *testing.T) {
@@ -302,8 +304,10 @@ func TestInvariants(t *testing.T) {
 }
 
 func TestReadsAreRecordedWhereAskedFor(t *testing.T) {
-	n, ctx := newNode(t), statecore.WithActor(t.Context(), "ann")
-	head := func() int64 { return read(n, func(v statecore.View) (int64, error) { return v.Head("default") }) }
+	n, ctx := newNode(t), actor.With(t.Context(), "ann")
+	head := func() int64 {
+		return read(n, func(v statecore.View) (int64, error) { return v.Ledger().Head("default") })
+	}
 	for _, step := range []struct {
 		on   bool
 		want int64

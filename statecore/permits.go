@@ -15,6 +15,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -43,15 +44,10 @@ type permitPayload struct {
 	Expires time.Time    `json:"expires_at"`
 	// Settles and Waived are set if a person approved the call first.
 	Settles int64        `json:"settles,omitempty"`
-	Waived  []hitPayload `json:"waived,omitempty"`
+	Waived  []ledger.Hit `json:"waived,omitempty"`
 }
 
-func (p *permitPayload) rows(int64) []row {
-	if p.Settles == 0 {
-		return nil
-	}
-	return []row{{"settled", []any{p.Settles}}}
-}
+func (p *permitPayload) Rows(int64) []ledger.Row { return settledRows(p.Settles) }
 
 func secretHash(secret string) []byte {
 	sum := blake3.Sum256([]byte(secret))
@@ -63,38 +59,40 @@ func secretHash(secret string) []byte {
 // permit of a call that is held starts to work when a person approves it.
 func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Decision, error) {
 	if call.Op != event.Call || call.Status() != event.Pending || ttl < 0 || ttl > maxPermitLife {
-		return Decision{}, fmt.Errorf("%w: a permit is for a call yet to be made, and lasts at most %s", ErrInvalid, maxPermitLife)
+		return Decision{}, ledger.Invalid("a permit is for a call yet to be made, and lasts at most %s", maxPermitLife)
 	}
 	secret := rand.Text()
 	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
-	r, err := s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+	d, err := s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
 		call.Gate.Afresh = true
-		return tx.grant(ns, &eventPayload{Sent: call, Assume: assume, Permit: terms})
+		return tx.grant(ns, newPayload(call, conditions{Assume: assume, Permit: terms}))
 	})
-	if err == nil && r.Action == rules.Ask {
-		r.Permit = &Permit{Expires: s.now().Add(askPatience + terms.Life).UTC()}
+	if err == nil && d.Action == rules.Ask {
+		d.Permit = &Permit{Expires: s.db.Now().Add(askPatience + terms.Life).UTC()}
 	}
-	if r.Permit != nil {
-		r.Permit.Token = fmt.Sprint(r.Seq, ".", secret)
+	if d.Permit != nil {
+		d.Permit.Token = fmt.Sprint(d.Seq, ".", secret)
 	}
-	return r, err
+	return d, err
 }
 
 // grant judges a call, and records a permit for it or else why there is none.
 func (tx *Tx) grant(ns string, p *eventPayload) (Decision, error) {
 	call := p.Sent
-	r, err := tx.judge(ns, p)
+	d, err := tx.judge(ns, p)
 	if err != nil {
-		return r, err
-	} else if r.Action.Stops() {
-		return tx.record(ns, p, r)
+		return d, err
 	}
-	call.Args, r.Permit = r.Event.Args, &Permit{Expires: tx.store.now().Add(p.Permit.Life).UTC()} // the arguments as patched
-	entry, err := tx.append(ns, kindPermit, &permitPayload{
-		permitTerms: *p.Permit, Call: call, Assume: p.Assume, Expires: r.Permit.Expires, Settles: p.Settles, Waived: p.Waived,
+	if d.Action.Stops() {
+		return tx.record(ns, p, d)
+	}
+	call.Args = d.Event.Args // as patched
+	d.Permit = &Permit{Expires: tx.db.Now().Add(p.Permit.Life)}
+	entry, err := tx.w.Append(ns, ledger.KindPermit, &permitPayload{
+		permitTerms: *p.Permit, Call: call, Assume: p.Assume, Expires: d.Permit.Expires, Settles: p.Settles, Waived: p.Waived,
 	})
-	r.Seq = entry.Seq
-	return r, err
+	d.Seq = entry.Seq
+	return d, err
 }
 
 // Redeem uses up a permit, at the moment that its call is made. The tool and
@@ -106,25 +104,27 @@ func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) 
 		call.Run = p.Call.Run
 		return err
 	})
-	return s.rule(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+	return s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
 		seq, p, err := tx.permit(ns, token)
 		if err != nil {
 			return Decision{}, err
 		}
-		switch used, err := tx.settledBy(ns, seq); {
+		used, err := tx.db.SettledBy(ns, seq)
+		switch {
 		case err != nil:
 			return Decision{}, err
 		case used != 0:
-			return Decision{}, conflict("permit already used")
-		case s.now().After(p.Expires):
-			return Decision{}, conflict("permit expired")
-		case p.Expires.Sub(s.now()) > p.Life+clockSlack:
-			return Decision{}, conflict("permit expired: the node's clock has been put back since it was granted")
+			return Decision{}, ledger.Conflict("permit already used")
+		case tx.db.Now().After(p.Expires):
+			return Decision{}, ledger.Conflict("permit expired")
+		case p.Expires.Sub(tx.db.Now()) > p.Life+clockSlack:
+			return Decision{}, ledger.Conflict("permit expired: the node's clock has been put back since it was granted")
 		case call.Tool != p.Call.Tool || !jsonv.Equal(call.Args, p.Call.Args):
-			return Decision{}, conflict("permit is for another call")
+			return Decision{}, ledger.Conflict("permit is for another call")
 		}
-		p.Call.Time, p.Call.Gate.Afresh = call.Time, true
-		return tx.gate(ns, &eventPayload{Sent: p.Call, Assume: p.Assume, Settles: seq, Waived: p.Waived})
+		p.Call.Time = call.Time
+		p.Call.Gate.Afresh = true
+		return tx.gate(ns, newPayload(p.Call, conditions{Assume: p.Assume, Settles: seq, Waived: p.Waived}))
 	})
 }
 
@@ -134,23 +134,26 @@ func (v View) permit(ns, token string) (seq int64, _ permitPayload, _ error) {
 	genuine := func(t *permitTerms) bool {
 		return t != nil && subtle.ConstantTimeCompare(t.Secret, secretHash(secret)) == 1
 	}
-	for seq, _ = strconv.ParseInt(number, 10, 64); ; {
+	seq, _ = strconv.ParseInt(number, 10, 64)
+	for {
 		var p permitPayload
 		var held eventPayload
-		entry, err := v.entry(ns, seq)
+		entry, err := v.db.Entry(ns, seq)
 		switch {
 		case err != nil && !errors.Is(err, ErrNotFound):
 			return 0, p, err
-		case entry.kind == kindPermit && jsonv.Unmarshal(entry.payload, &p) == nil && genuine(&p.permitTerms):
+		case entry.Kind == ledger.KindPermit && jsonv.Unmarshal(entry.Payload, &p) == nil && genuine(&p.permitTerms):
 			return seq, p, nil
-		case entry.kind == kindDecline:
-			return 0, p, conflict("permit not approved")
-		case entry.kind != kindEvent || jsonv.Unmarshal(entry.payload, &held) != nil || !genuine(held.Permit):
+		case entry.Kind == ledger.KindDecline:
+			return 0, p, ledger.Conflict("permit not approved")
+		case entry.Kind != ledger.KindEvent || jsonv.Unmarshal(entry.Payload, &held) != nil || !genuine(held.Permit):
 			return 0, p, fmt.Errorf("permit %w", ErrNotFound)
 		}
-		seq, err = v.settledBy(ns, seq)
+		if seq, err = v.db.SettledBy(ns, seq); err != nil {
+			return 0, p, err
+		}
 		if seq == 0 {
-			return 0, p, cmp.Or(err, conflict("permit not approved"))
+			return 0, p, ledger.Conflict("permit not approved")
 		}
 	}
 }

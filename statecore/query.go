@@ -13,7 +13,7 @@ import (
 	"github.com/theory/jsonpath"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // Limits on a query.
@@ -72,32 +72,31 @@ func (v View) matching(ns string, q Query) (iter.Seq2[Object, error], error) {
 	after, err := base64.RawURLEncoding.DecodeString(q.After)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w: that is not a cursor that a query gave", ErrInvalid)
+		return nil, ledger.Invalid("that is not a cursor that a query gave")
 	case len(q.Tags) > maxFilters || len(q.Equals) > maxFilters:
-		return nil, fmt.Errorf("%w: a query takes at most %d tags and %[2]d paths", ErrInvalid, maxFilters)
+		return nil, ledger.Invalid("a query takes at most %d tags and %[1]d paths", maxFilters)
 	case q.Limit != nil && *q.Limit < 0 || q.Vector != nil && q.Vector.TopK < 0:
-		return nil, fmt.Errorf("%w: limit and top_k cannot be negative", ErrInvalid)
+		return nil, ledger.Invalid("limit and top_k cannot be negative")
 	}
 	fits, err := bodyFilter(q.Equals)
 	if err != nil {
 		return nil, err
 	}
-	tagged := v.versions(selectCurrent+`WHERE ns = ? AND id > ? AND expires >= ? ORDER BY id`, ns, string(after), v.nanosNow())
+	puts := v.db.CurrentPuts(ns, string(after))
 	if len(q.Tags) > 0 {
 		key, err := v.rarestTag(ns, q.Tags)
 		if err != nil {
 			return nil, err
 		}
-		tagged = v.versions(selectObjects+`tags CROSS JOIN entries USING (ns, seq)
-			WHERE ns = ? AND key = ? AND value = ? AND id > ? AND expires >= ? ORDER BY id`, ns, key, q.Tags[key], string(after), v.nanosNow())
+		puts = v.db.TaggedPuts(ns, key, q.Tags[key], string(after))
 	}
 	return func(yield func(Object, error) bool) {
-		for o, err := range tagged {
+		for o, err := range objectsOf(puts) {
 			if (err != nil || hasTags(o, q.Tags) && fits(o.Body)) && !yield(o, err) {
 				return
 			}
 		}
-	}, checkNamespace(ns)
+	}, ledger.CheckNamespace(ns)
 }
 
 func hasTags(o Object, want map[string]string) bool {
@@ -110,17 +109,18 @@ func hasTags(o Object, want map[string]string) bool {
 }
 
 // rarestTag picks the tag to go through. It counts only far enough to tell rare from common.
-func (v View) rarestTag(ns string, tags map[string]string) (rarest string, _ error) {
-	fewest := 1000
-	for i, key := range jsonv.Keys(tags) {
-		count := 0
-		if len(tags) > 1 {
-			if _, err := ledger.Get(v.reader, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE ns = ? AND key = ? AND value = ? LIMIT ?)`,
-				[]any{ns, key, tags[key], fewest}, &count); err != nil {
-				return "", err
-			}
+func (v View) rarestTag(ns string, tags map[string]string) (string, error) {
+	keys := jsonv.Keys(tags)
+	rarest, fewest := keys[0], 1000
+	if len(keys) == 1 {
+		return rarest, nil
+	}
+	for _, key := range keys {
+		count, err := v.db.CountTagged(ns, key, tags[key], fewest)
+		if err != nil {
+			return "", err
 		}
-		if i == 0 || count < fewest {
+		if count < fewest {
 			rarest, fewest = key, count
 		}
 	}
@@ -132,7 +132,7 @@ func bodyFilter(equals map[string]any) (func(body any) bool, error) {
 	for text, want := range equals {
 		// Repeated descent or nested filters would cost far more than reading the body.
 		if len(text) > maxPath || strings.Count(text, "..")+strings.Count(text, "?")+strings.Count(text, ",") > 1 {
-			return nil, fmt.Errorf("%w: a JSONPath has at most %d bytes, and one descent, filter or union", ErrInvalid, maxPath)
+			return nil, ledger.Invalid("a JSONPath has at most %d bytes, and one descent, filter or union", maxPath)
 		}
 		path, err := jsonpath.Parse(text)
 		if err != nil && !strings.ContainsAny(text, "[]()") {
@@ -144,7 +144,7 @@ func bodyFilter(equals map[string]any) (func(body any) bool, error) {
 			path, err = jsonpath.Parse("$" + bracketed.String())
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w: %.80q: %w", ErrInvalid, text, err)
+			return nil, ledger.Invalid("%.80q: %w", text, err)
 		}
 		paths[path] = want
 	}
@@ -216,7 +216,9 @@ func cosine(field any, b []float64) (float64, bool) {
 			return 0, false
 		}
 		a, _ := n.Float64()
-		dot, aa, bb = dot+a*b[i], aa+a*a, bb+b[i]*b[i]
+		dot += a * b[i]
+		aa += a * a
+		bb += b[i] * b[i]
 	}
 	if score := dot / math.Sqrt(aa) / math.Sqrt(bb); !math.IsNaN(score) {
 		return score, true

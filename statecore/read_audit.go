@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -18,7 +19,7 @@ type auditedSet struct {
 
 // AuditReads turns the recording of a namespace's reads on or off.
 func (s *Store) AuditReads(ctx context.Context, ns string, on bool) error {
-	if err := checkNamespace(ns); err != nil {
+	if err := ledger.CheckNamespace(ns); err != nil {
 		return err
 	}
 	s.audited.mu.Lock()
@@ -48,7 +49,7 @@ type readPayload struct {
 	What any `json:"read"`
 }
 
-func (*readPayload) rows(int64) []row { return nil }
+func (*readPayload) Rows(int64) []ledger.Row { return nil }
 
 // NoteRead records a read, if the namespace audits them. Call it before
 // answering: a read that cannot be recorded must not be served.
@@ -56,8 +57,5 @@ func (s *Store) NoteRead(ctx context.Context, ns string, what any) error {
 	if on, err := s.auditsReads(ctx, ns); !on {
 		return err
 	}
-	return s.Update(ctx, func(tx *Tx) error {
-		_, err := tx.append(ns, kindRead, &readPayload{what})
-		return err
-	})
+	return s.Update(ctx, func(tx *Tx) error { return tx.append(ns, ledger.KindRead, &readPayload{what}) })
 }

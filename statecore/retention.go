@@ -2,10 +2,9 @@ package statecore
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -24,11 +23,11 @@ type Retention struct {
 func (r Retention) Keep() time.Duration { return time.Duration(r.Seconds) * time.Second }
 
 func (r Retention) validate() error {
-	if err := checkNamespace(r.Namespace); err != nil && r.Namespace != NodeNamespace {
+	if err := ledger.CheckNamespace(r.Namespace); err != nil && r.Namespace != NodeNamespace {
 		return err
 	}
 	if r.Seconds < 0 || r.Seconds > maxRetention {
-		return fmt.Errorf("%w: a retention limit is from a second to a hundred years", ErrInvalid)
+		return ledger.Invalid("a retention limit is from a second to a hundred years")
 	}
 	return nil
 }
@@ -41,8 +40,7 @@ func (tx *Tx) Retain(r Retention) error {
 	if r.Seconds > 0 {
 		return retentionTable.Set(tx, r.Namespace, r.Seconds)
 	}
-	_, err := retentionTable.Delete(tx, r.Namespace)
-	return err
+	return retentionTable.Remove(tx, r.Namespace)
 }
 
 // Retentions lists the namespaces that have a limit.
@@ -96,17 +94,9 @@ func (v View) pastLimit(c Cutoff) ([]int64, error) {
 		return nil, err
 	}
 	oldest := c.Now.Add(-c.Keep())
-	claimed, err := v.keptForClaims(c.Namespace, oldest, c.Now)
+	claimed, err := v.Claims().Needed(c.Namespace, oldest, c.Now)
 	if err != nil {
 		return nil, err
 	}
-	return v.seqs(`SELECT seq FROM entries WHERE ns = ?1 AND time < ?2 AND kind != ?3 AND salt IS NOT NULL
-		AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
-		AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
-		AND seq NOT IN (SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder)
-		AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
-		AND seq NOT IN (`+recordsInForce+`)
-		AND seq NOT IN (SELECT value FROM json_each(?6))
-		AND NOT (time > ?5 AND seq IN (SELECT seq FROM idempotency WHERE ns = ?1))`,
-		c.Namespace, nanos(oldest), chain.KindErasure, nanos(c.Now), nanos(c.Now.Add(-keyIsKnown)), jsonList(claimed))
+	return v.db.PastRetention(c.Namespace, oldest, c.Now, c.Now.Add(-keyIsKnown), claimed)
 }

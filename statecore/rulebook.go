@@ -35,10 +35,10 @@ type loadedRule struct {
 
 func (v View) loadRule(compiler *compiler, from table.Of[Installed], seq int64) (loadedRule, error) {
 	r, err := from.At(v, seq)
-	if err == nil {
-		r.Rule, err = v.Tuned(r.Capsule, r.Rule)
-	}
 	if err != nil {
+		return loadedRule{}, err
+	}
+	if r.Rule, err = v.Tuned(r.Capsule, r.Rule); err != nil {
 		return loadedRule{}, err
 	}
 	p, key, err := compiler.program(r.Rule, rules.Reload) // it was checked when it was installed
@@ -52,26 +52,26 @@ func (v View) loadRule(compiler *compiler, from table.Of[Installed], seq int64) 
 func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables []table.Of[Installed]) (_ []loadedRule, err error) {
 	if book.tuningAt, err = tuningTable.Version(v); err != nil {
 		return nil, err
-	} else if earlier == nil || earlier.tuningAt != book.tuningAt {
+	}
+	if earlier == nil || earlier.tuningAt != book.tuningAt {
 		earlier = new(ruleBook)
 	}
 	book.loaded = make(map[int64]loadedRule, len(earlier.loaded))
 	var local, adopted []loadedRule
 	for _, from := range tables {
-		seqs, err := from.Seqs(v)
+		records, err := v.db.Records(string(from), "")
 		if err != nil {
 			return nil, err
 		}
-		for _, seq := range seqs {
-			p, known := earlier.loaded[seq]
+		for _, record := range records {
+			p, known := earlier.loaded[record.Seq]
 			if !known {
-				p, err = v.loadRule(compiler, from, seq)
-			}
-			if err != nil {
-				return nil, err
+				if p, err = v.loadRule(compiler, from, record.Seq); err != nil {
+					return nil, err
+				}
 			}
 			compiler.keep(p.key, p.program)
-			book.loaded[seq] = p
+			book.loaded[record.Seq] = p
 			if p.Capsule == "" {
 				local = append(local, p)
 			} else {
@@ -85,20 +85,28 @@ func (book *ruleBook) fill(v View, earlier *ruleBook, compiler *compiler, tables
 // bookOf reads the rules in some tables. earlier is nil, or a book of the same tables that no rollback has outdated.
 func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...table.Of[Installed]) (*ruleBook, error) {
 	book := &ruleBook{enforced: map[string]*rules.Set{}, shadow: map[string]*rules.Set{}}
-	installed, fillErr := book.fill(v, earlier, compiler, tables)
-	suspended, suspensionErr := v.Suspended()
-	aliases, err := v.Aliases()
-	if err = cmp.Or(fillErr, suspensionErr, err); err != nil {
+	installed, err := book.fill(v, earlier, compiler, tables)
+	if err != nil {
 		return nil, err
 	}
-	programs, namespaces := make([]*rules.Program, len(installed)), map[string]bool{"": true}
+	suspended, err := v.Suspended()
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	programs := make([]*rules.Program, len(installed))
+	namespaces := map[string]bool{"": true}
 	for i := range installed {
 		r := &installed[i]
 		if suspended && r.Capsule != "" {
 			r.Installed = new(*r.Installed)
 			r.Shadow = true
 		}
-		programs[i], book.anyShadow = r.program, book.anyShadow || r.Shadow
+		programs[i] = r.program
+		book.anyShadow = book.anyShadow || r.Shadow
 		if r.Property != nil {
 			book.monitors = append(book.monitors, newMonitor(*r.Installed, r.program, aliases))
 		}
@@ -115,7 +123,8 @@ func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...table.Of[I
 				byMode[r.Shadow] = append(byMode[r.Shadow], programs[i])
 			}
 		}
-		book.enforced[ns], book.shadow[ns] = rules.NewSet(aliases, byMode[false]...), rules.NewSet(aliases, byMode[true]...)
+		book.enforced[ns] = rules.NewSet(aliases, byMode[false]...)
+		book.shadow[ns] = rules.NewSet(aliases, byMode[true]...)
 	}
 	return book, nil
 }
@@ -131,10 +140,10 @@ func (tx *Tx) rules() (*ruleBook, error) {
 func (tx *Tx) readRules() (*ruleBook, error) {
 	book, err := tx.bookOf(tx.store.book, &tx.store.compiler, ruleTable)
 	tx.store.book = nil
-	if err == nil {
-		book.failSafes, err = tx.loadFailSafes()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if book.failSafes, err = tx.loadFailSafes(); err != nil {
 		return nil, err
 	}
 	tx.store.book = book
@@ -146,6 +155,12 @@ func (tx *Tx) reloadRules() error {
 	if err != nil {
 		return err
 	}
-	behind, err := behindTable.Page(tx.View, "", "", 1)
-	return cmp.Or(err, tx.refileCalls(book.all), tx.placeShadowCursors(book.anyShadow || len(behind) > 0))
+	if err := tx.refileCalls(book.all); err != nil {
+		return err
+	}
+	unknownToWriter, err := tx.db.RecordPage(string(shadowTable), "", "", 1)
+	if err != nil {
+		return err
+	}
+	return tx.w.SetShadowing(book.anyShadow || len(unknownToWriter) > 0)
 }

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
-	"github.com/thymus-network/thymus/statecore/table"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // A selection is the entries that an erasure starts from, by namespace.
@@ -23,62 +21,55 @@ func (v View) choose(e Erasure) (selection, error) {
 	case e.Run != "":
 		return v.chooseRun(e.Namespace, e.Run)
 	case e.Object != "":
-		// Refused and imported writes are no versions, but have the same content.
-		seqs, err := v.seqs(`SELECT seq FROM events CROSS JOIN entries USING (ns, seq)
-			WHERE ns = ? AND op IN ('put', 'delete') AND payload ->> '$.event.id' = ?`, ns, e.Object)
-		claims, claimsErr := v.claimsNaming(ns, e.Object)
-		seqs, err = append(seqs, claims...), cmp.Or(err, claimsErr)
-		if len(seqs) == 0 && err == nil {
-			err = fmt.Errorf("object %.80q in namespace %.80q: %w", e.Object, ns, ErrNotFound)
+		seqs, err := v.db.EntriesOfObject(ns, e.Object)
+		if err == nil && len(seqs) == 0 {
+			return nil, ledger.NotFound("object %.80q in namespace %.80q", e.Object, ns)
 		}
 		return selection{ns: seqs}, err
 	}
-	head, err := v.Head(ns)
-	for _, seq := range e.Seqs {
-		if err == nil && (seq < 1 || seq > head) {
-			err = fmt.Errorf("entry %d of namespace %.80q: %w", seq, ns, ErrNotFound)
-		}
-	}
-	return selection{ns: e.Seqs}, err
-}
-
-func (v View) chooseRun(ns, run string) (selection, error) {
-	ns, err := v.Locate(ns, run)
+	head, err := v.db.Head(ns)
 	if err != nil {
 		return nil, err
 	}
-	own, err := v.seqs(`SELECT seq FROM events WHERE ns = ?1 AND run = ?2
-		UNION SELECT seq FROM outcomes WHERE ns = ?1 AND run = ?2
-		UNION SELECT seq FROM hits WHERE ns = ?1 AND run = ?2
-		UNION SELECT seq FROM entries WHERE ns = ?1 AND kind = ?3 AND payload ->> '$.call.run' = ?2`, ns, run, kindPermit)
-	notes, notesErr := v.seqs(`SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
-		WHERE records.kind = ?1 AND instr(key, ?2) = 1 AND payload ->> '$.value.run' = ?3
-		UNION SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
-		WHERE instr(records.kind, ?4) = 1 AND (payload ->> '$.value.ns') || '/' = ?2 AND payload ->> '$.value.run' = ?3`,
-		string(importTable), ns+"/", run, table.AboutRun)
-	return selection{ns: own, NodeNamespace: notes}, cmp.Or(err, notesErr)
+	for _, seq := range e.Seqs {
+		if seq < 1 || seq > head {
+			return nil, ledger.NotFound("entry %d of namespace %.80q", seq, ns)
+		}
+	}
+	return selection{ns: e.Seqs}, nil
+}
+
+func (v View) chooseRun(ns, run string) (selection, error) {
+	ns, err := v.db.Locate(ns, run)
+	if err != nil {
+		return nil, err
+	}
+	own, err := v.db.EntriesOfRun(ns, run)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := v.db.NotesOnRun(ns, run)
+	return selection{ns: own, NodeNamespace: notes}, err
 }
 
 func (v View) chooseContaining(ns, text string) (selection, error) {
 	if _, err := v.Checkpoint(ns); err != nil {
 		return nil, err // a mistyped namespace must not look clean
 	}
-	chosen, wanted := selection{}, spellings(text)
+	wanted := spellings(text)
 	matches := func(data []byte) bool {
 		return slices.ContainsFunc(wanted, func(spelling []byte) bool { return bytes.Contains(data, spelling) })
 	}
-	var in string
-	var seq int64
-	var payload []byte
-	for err := range ledger.Rows(v.reader, `SELECT ns, seq, payload FROM entries WHERE ?1 IN ('', ns)`, []any{ns}, &in, &seq, &payload) {
-		if err != nil {
-			return nil, err
-		}
-		if matches(payload) {
-			chosen[in] = append(chosen[in], seq)
-		}
+	entries, err := v.db.EntriesMatching(ns, matches)
+	if err != nil {
+		return nil, err
 	}
-	return chosen, v.chooseHandovers(chosen, ns, matches)
+	handovers, err := v.store.snapshots.HandoversMatching(v.db, ns, matches)
+	chosen := selection{}
+	for _, e := range slices.Concat(entries, handovers) {
+		chosen[e.Namespace] = append(chosen[e.Namespace], e.Seq)
+	}
+	return chosen, err
 }
 
 // spellings returns text as it is, as in a JSON string, and as in JSON that is

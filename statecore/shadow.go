@@ -1,13 +1,14 @@
 package statecore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/worker"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // A batch of shadow work ends after this many entries, or this much time.
@@ -16,25 +17,16 @@ const (
 	shadowTurn  = 50 * time.Millisecond
 )
 
-// shadowOn is the key in shadow_cursors that is present while any rule is in shadow.
-const shadowOn = NodeNamespace
-
-// placeShadowCursors makes shadow rules start from now, not from the beginning.
-func (tx *Tx) placeShadowCursors(anyShadow bool) error {
-	if !anyShadow {
-		return tx.tx.Exec(`DELETE FROM shadow_cursors`)
-	}
-	return tx.tx.Exec(`INSERT INTO shadow_cursors SELECT ns, seq FROM heads
-		WHERE NOT EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`, shadowOn)
-}
-
 // RunShadow takes the shadow rules over the events that the gate has seen since
 // it last did, and records what they would have stopped. It runs behind the
 // ledger, so however costly the rules are, no agent waits for them.
-func (s *Store) RunShadow(ctx context.Context) error {
+func (s *Store) RunShadow(ctx context.Context) error { return s.catchUp(ctx, s.shadowOnce) }
+
+// catchUp repeats a step of the work behind the ledger while that has more to do.
+func (s *Store) catchUp(ctx context.Context, step func(context.Context) (more bool, _ error)) error {
 	for {
 		started := time.Now()
-		if done, err := s.shadowOnce(ctx); done || err != nil {
+		if more, err := step(ctx); err != nil || !more {
 			return err
 		}
 		// The rules may be strangers', and agents have first call on the processor.
@@ -44,103 +36,97 @@ func (s *Store) RunShadow(ctx context.Context) error {
 	}
 }
 
-func (s *Store) shadowOnce(ctx context.Context) (done bool, _ error) {
+func (s *Store) shadowOnce(ctx context.Context) (more bool, _ error) {
 	s.shadowing.Lock()
 	defer s.shadowing.Unlock()
-	batch, err := Read(ctx, s, func(v View) (shadowed, error) { return v.judgeInShadow(ctx) })
-	if err == nil && batch.ns != "" {
-		err = s.Update(ctx, batch.save)
+	b := new(shadowed)
+	err := s.View(ctx, func(v View) error { return b.judge(ctx, v) })
+	if err == nil && b.Namespace != "" {
+		err = s.Update(ctx, b.save)
 	}
-	if err != nil || batch.ns == "" && !batch.active {
+	if err != nil || !b.active {
 		s.shadowTrails = newTrailCache()
 	}
-	return batch.ns == "" || batch.last && len(batch.found) == 0, err
+	// What it has found is appended, and so is more to read.
+	return b.Others || b.Done < b.Head || len(b.found) > 0, err
 }
 
-// shadowed is one batch of one namespace, or has no ns if there was nothing to do.
+// shadowed is one batch of one namespace, or has none if there was nothing to do.
 type shadowed struct {
+	ledger.ShadowCursor
 	active bool
-	ns     string
-	upTo   int64
-	// last is set if it has reached the head of the only namespace that was behind.
-	last  bool
-	found []*shadowPayload
+	found  []*shadowPayload
 }
 
-func (b shadowed) save(tx *Tx) error {
+func (b *shadowed) save(tx *Tx) error {
 	for _, p := range b.found {
-		if _, err := tx.append(b.ns, kindShadow, p); err != nil {
+		if err := tx.append(b.Namespace, ledger.KindShadow, p); err != nil {
 			return err
 		}
 	}
-	return tx.tx.Exec(`REPLACE INTO shadow_cursors SELECT ?, ? WHERE EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`, b.ns, b.upTo, shadowOn)
+	return tx.w.SaveShadowCursor(b.ShadowCursor)
 }
 
-func (v View) judgeInShadow(ctx context.Context) (b shadowed, err error) {
-	b.active, err = ledger.Get(v.reader, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, []any{shadowOn}, new(int))
-	if !b.active {
-		return b, err
+func (b *shadowed) judge(ctx context.Context, v View) (err error) {
+	if b.active, err = v.db.Shadowing(); !b.active {
+		return err
 	}
-	var head, namespaces int64
-	behind, err := ledger.Get(v.reader, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () FROM heads LEFT JOIN shadow_cursors AS c USING (ns)
-		WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`, []any{NodeNamespace}, &b.ns, &b.upTo, &head, &namespaces)
-	if !behind {
-		return b, err
+	if b.ShadowCursor, err = v.db.FurthestBehind(); b.Namespace == "" {
+		return err
 	}
 	book, err := v.sharedRuleBook()
 	if err != nil {
-		return b, err
+		return err
 	}
-	var kind string
-	var payload []byte
-	started := time.Now()
-	for err := range ledger.Rows(v.reader, `SELECT seq, kind, payload FROM entries WHERE ns = ? AND seq > ? ORDER BY seq LIMIT ?`,
-		[]any{b.ns, b.upTo, shadowBatch}, &b.upTo, &kind, &payload) {
-		if err = cmp.Or(err, ctx.Err()); err == nil && kind == kindEvent && payload != nil {
-			err = v.judgeOneInShadow(&b, book, payload)
-		}
+	from, started := b.Done, time.Now()
+	for entry, err := range v.db.Entries(b.Namespace, from) {
 		if err != nil {
-			return b, err
-		} else if time.Since(started) > shadowTurn {
+			return err
+		}
+		if entry.Kind == ledger.KindEvent && entry.Payload != nil {
+			if err := b.judgeOne(v, setFor(book.shadow, b.Namespace), &entry); err != nil {
+				return err
+			}
+		}
+		b.Done = entry.Seq
+		if b.Done-from >= shadowBatch || time.Since(started) > shadowTurn || ctx.Err() != nil {
 			break
 		}
 	}
-	b.last = b.upTo == head && namespaces == 1
-	if kind == "" {
-		return b, fmt.Errorf("the latest entries of namespace %q are missing; run thymus verify", b.ns)
+	if b.Done == from {
+		return fmt.Errorf("the latest entries of namespace %q are missing; run thymus verify", b.Namespace)
 	}
-	return b, nil
+	return ctx.Err()
 }
 
-func (v View) judgeOneInShadow(b *shadowed, book *ruleBook, payload []byte) error {
-	var p eventPayload
-	if err := decode(b.ns, b.upTo, payload, &p); err != nil {
+func (b *shadowed) judgeOne(v View, set *rules.Set, entry *chain.Entry) error {
+	var stored ledger.Event
+	if err := ledger.Decode(entry, &stored); err != nil {
 		return err
 	}
-	sent, d := p.decided(b.upTo)
-	set, trails := setFor(book.shadow, b.ns), v.store.shadowTrails
-	judged := sent.Gate.Live && !sent.Gate.Stopped && set.InScope(sent.Op, sent.Subject())
-	if !judged && !trails.runs.Contains(runID{b.ns, sent.Run}) {
+	e, trails := stored.Happened(), v.store.shadowTrails
+	judged := stored.WentAhead() && set.InScope(e.Op, e.Subject())
+	if !judged && !trails.runs.Contains(ledger.RunID{Namespace: b.Namespace, Name: e.Run}) {
 		return nil
 	}
-	run, err := trails.get(v, b.ns, sent.Run, b.upTo)
+	run, err := trails.get(v.db, b.Namespace, e.Run, entry.Seq)
 	if err != nil {
 		return err
 	}
 	if judged {
-		if hits := set.Judge(d.Event, &run.Trail, world{v, b.ns}).Hits; len(hits) > 0 {
-			b.found = append(b.found, &shadowPayload{Event: b.upTo, Run: sent.Run, Hits: hitPayloads(hits)})
+		if hits := set.Judge(e, &run.Trail, world{v, b.Namespace}).Hits; len(hits) > 0 {
+			b.found = append(b.found, &shadowPayload{Event: entry.Seq, Run: e.Run, Hits: storedHits(hits)})
 		}
 	}
-	trails.record(run, sent, d, len(payload))
+	trails.record(run, &stored)
 	return nil
 }
 
-// sharedRuleBook is the rule book for RunShadow, read again only if it has changed.
+// sharedRuleBook is the rule book for shadow rules and monitors, read again only if it has changed.
 func (v View) sharedRuleBook() (_ *ruleBook, err error) {
 	var latest int64
-	for _, version := range []func(reader) (int64, error){ruleTable.Version, behindTable.Version, tuningTable.Version, aliasTable.Version, suspension.Version} {
-		seq, err := version(v)
+	for _, name := range []string{string(ruleTable), string(shadowTable), string(tuningTable), string(aliasTable), string(suspension)} {
+		seq, err := v.db.TableVersion(name)
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +134,7 @@ func (v View) sharedRuleBook() (_ *ruleBook, err error) {
 	}
 	s := v.store
 	if s.shadowBook == nil || s.shadowBookAt != latest {
-		s.shadowBook, err = v.bookOf(s.shadowBook, &s.shadowCompiler, ruleTable, behindTable)
+		s.shadowBook, err = v.bookOf(s.shadowBook, &s.shadowCompiler, ruleTables...)
 		s.shadowBookAt = latest
 	}
 	return s.shadowBook, err

@@ -22,10 +22,12 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/property"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 // A keeping is one namespace of a store that keeps snapshots.
@@ -83,7 +85,7 @@ func (k keeping) restore(id string) snapshot.Restored {
 }
 
 func (k keeping) list() []snapshot.Info {
-	return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots(k.ns, "", 0) }))
+	return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(k.ns, "", 0) }))
 }
 
 // now and held spell the present's objects, and a snapshot's, alike.
@@ -99,7 +101,7 @@ func (k keeping) now() (text string) {
 }
 
 func (k keeping) held(id string) (text string) {
-	for _, o := range testkit.Must(k.OpenSnapshot(k.ctx, id)).Held {
+	for _, o := range testkit.Must(k.Snapshots().Open(k.ctx, id)).Held {
 		text += fmt.Sprintf("%s=%s ", o["id"], jsonv.Encode(o["body"]))
 	}
 	return text
@@ -114,12 +116,12 @@ func (k keeping) verified() {
 }
 
 func (k keeping) check(mirrors ...snapshot.Mirror) snapshot.Checkup {
-	return testkit.Must(k.CheckSnapshots(k.ctx, func(int) error { return nil }, mirrors...))
+	return testkit.Must(k.Snapshots().Check(k.ctx, func(int) error { return nil }, mirrors...))
 }
 
 func (k keeping) parts() (files map[string][]byte, size int) {
 	files = map[string][]byte{}
-	testkit.OK(filepath.WalkDir(filepath.Join(k.Dir(), statecore.VaultFolder), func(path string, d fs.DirEntry, err error) error {
+	testkit.OK(filepath.WalkDir(filepath.Join(k.Dir(), snapstore.Folder), func(path string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
 			files[path], err = os.ReadFile(path)
 			size += len(files[path])
@@ -131,7 +133,7 @@ func (k keeping) parts() (files map[string][]byte, size int) {
 
 func (k keeping) mirrored() snapshot.Mirror {
 	m := testkit.Must(mirror.Open(k.t.TempDir()))
-	testkit.OK(k.SnapshotParts(k.ctx, map[string]bool{}, func(name string, data []byte) error { return m.Put(k.ctx, snapshot.PartKey(name), data) }))
+	testkit.OK(k.Snapshots().Parts(k.ctx, map[string]bool{}, func(name string, data []byte) error { return m.Put(k.ctx, snapshot.PartKey(name), data) }))
 	return m
 }
 
@@ -190,7 +192,7 @@ func TestSnapshotsDuringTransfersSumToTheTotal(t *testing.T) {
 	transfers.Wait()
 	for _, s := range k.list() {
 		var total int64
-		held := testkit.Must(k.OpenSnapshot(k.ctx, s.ID)).Held
+		held := testkit.Must(k.Snapshots().Open(k.ctx, s.ID)).Held
 		for _, o := range held {
 			total += testkit.Must(o["body"].(json.Number).Int64())
 		}
@@ -218,7 +220,7 @@ func TestRestoreGivesTheSnapshotsStateOnce(t *testing.T) {
 			}
 		}
 		head := func() int64 {
-			return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (int64, error) { return v.Head(k.ns) }))
+			return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (int64, error) { return v.Ledger().Head(k.ns) }))
 		}
 		change()
 		then, id := k.now(), k.takeAll()
@@ -258,12 +260,12 @@ func TestRestoreOfAnAgentLeavesTheOthersAlone(t *testing.T) {
 	}
 	put("b", "theirs", "2")
 	second := k.take(snapshot.Request{Agent: "a", Handover: &snapshot.Handover{WorkingMemory: "poisoned"}})
-	testkit.Equal(t, "the difference", string(testkit.Must(json.Marshal(testkit.Must(k.CompareSnapshots(k.ctx, first.ID, second.ID)).Objects[1]))),
+	testkit.Equal(t, "the difference", string(testkit.Must(json.Marshal(testkit.Must(k.Snapshots().Compare(k.ctx, first.ID, second.ID)).Objects[1]))),
 		`{"id":"own","change":"changed","fields":[{"path":"body","from":1,"to":2}]}`)
 
 	k.restore(first.ID)
 	testkit.Equal(t, "state", k.now(), "own=1 taken=1 theirs=2 ")
-	testkit.Equal(t, "memory", testkit.Must(k.Resume(k.ctx, k.ns, "a")).Handover.WorkingMemory, any("sane"))
+	testkit.Equal(t, "memory", testkit.Must(k.Snapshots().Resume(k.ctx, k.ns, "a")).Handover.WorkingMemory, any("sane"))
 	if again := k.restore(first.ID); !again.None() {
 		t.Errorf("the second restore did %v", again)
 	}
@@ -356,11 +358,11 @@ func TestErasureReachesSnapshotsAndRestoreHonoursIt(t *testing.T) {
 	if c := k.check(); !c.OK || len(*k.alarms) > 0 {
 		t.Errorf("%+v", c)
 	}
-	_, err := k.Resume(k.ctx, k.ns, "a")
+	_, err := k.Snapshots().Resume(k.ctx, k.ns, "a")
 	testkit.WantError(t, err, "not found")
 
 	// The mirror still has it all.
-	testkit.OK(os.RemoveAll(filepath.Join(k.Dir(), statecore.VaultFolder)))
+	testkit.OK(os.RemoveAll(filepath.Join(k.Dir(), snapstore.Folder)))
 	testkit.Equal(t, "left out", testkit.Must(k.RestoreSnapshot(k.ctx, id, false, m)).Erased, 2)
 	testkit.Equal(t, "state", k.now(), "kept=1 ")
 	clean()
@@ -414,7 +416,7 @@ func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
 	latest(2, "a=1 b=1 ")
 
 	// With no way to store a snapshot, nobody is told to go ahead.
-	vault := filepath.Join(k.Dir(), statecore.VaultFolder)
+	vault := filepath.Join(k.Dir(), snapstore.Folder)
 	testkit.OK(errors.Join(os.Rename(vault, vault+"~"), os.WriteFile(vault, nil, 0o600)))
 	_, err := k.Approve(k.ctx, k.ns, held.Seq)
 	testkit.WantError(t, err, "snapshot")
@@ -433,9 +435,9 @@ func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
 	testkit.Equal(t, "retried", k.send(retried).Action, rules.Allow)
 	latest(4, "a=2 b=0 c=2 ")
 	testkit.Equal(t, "polled", poll(), rules.Allow)
-	testkit.Equal(t, "for violations", testkit.Must(k.SnapshotViolated(k.ctx)), 1) // the question alone
+	testkit.Equal(t, "for violations", testkit.Must(k.Snapshots().TakeViolated(k.ctx)), 1) // the question alone
 	k.send(`"op":"call","tool":"drop"`)
-	testkit.Equal(t, "for violations", testkit.Must(k.SnapshotViolated(k.ctx)), 0)
+	testkit.Equal(t, "for violations", testkit.Must(k.Snapshots().TakeViolated(k.ctx)), 0)
 }
 
 func TestACriticalRuleStopsItsAgentUntilItIsReleased(t *testing.T) {
@@ -450,13 +452,13 @@ func TestACriticalRuleStopsItsAgentUntilItIsReleased(t *testing.T) {
 	good := k.takeAll()
 
 	shared := k.ctx
-	k.ctx = statecore.WithActor(shared, "token:active/a's")
+	k.ctx = actor.With(shared, "token:active/a's")
 	k.send(`"op":"call","tool":"upload","agent":"a","run":"r"`)
 	testkit.Equal(t, "alarms", *k.alarms, []string{"fail-safe"})
 	if list := k.list(); list[0].Trigger != snapshot.Anomaly || list[0].Agent != "a" || list[0].LastGood || !list[1].LastGood {
 		t.Errorf("%+v", list)
 	}
-	testkit.Equal(t, "last good", testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (snapshot.Info, error) { return v.LastGood("exfiltrate") })).ID, good)
+	testkit.Equal(t, "last good", testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (snapshot.Info, error) { return v.Snapshots().LastGood("exfiltrate") })).ID, good)
 	testkit.Equal(t, "renamed, with the same token", k.send(`"op":"call","tool":"ls","agent":"z"`).Action, rules.Deny)
 
 	testkit.OK(k.Close())

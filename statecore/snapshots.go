@@ -1,19 +1,14 @@
 package statecore
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
+	"context"
+	"errors"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
-	"github.com/thymus-network/thymus/statecore/internal/vault"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 // SnapshotSettings are what a store needs from outside to keep snapshots.
@@ -29,189 +24,78 @@ type SnapshotSettings struct {
 }
 
 // KeepSnapshots sets the store up for snapshots. Call it before anything is written.
-func (s *Store) KeepSnapshots(settings SnapshotSettings) { s.keeper.SnapshotSettings = settings }
-
-// A keeper is a store's part in snapshots.
-type keeper struct {
-	SnapshotSettings
-	// parts is shared by all who add or need parts, and held alone to remove them.
-	parts sync.RWMutex
-	// paying is held while owed snapshots are taken, so that none is taken twice.
-	paying sync.Mutex
-	// leaves has, by namespace, the names of the last capture's leaves.
-	leaves sync.Map
-	// clean has, by namespace, an entry up to which no violation lacks its snapshot.
-	clean sync.Map
-	// alarmed has the damaged hand-overs that have been reported.
-	alarmed sync.Map
+func (s *Store) KeepSnapshots(settings SnapshotSettings) {
+	s.onAlarm = settings.Alarm
+	s.snapshots.Notary = settings.Notary
+	s.snapshots.Environment = settings.Environment
+	s.snapshots.Mirrors = settings.Mirrors
 }
 
-// VaultFolder is where in its directory a store keeps snapshots.
-const VaultFolder = "vault"
+// Snapshots returns all that can be done with the store's snapshots.
+func (s *Store) Snapshots() *snapstore.Store { return s.snapshots }
 
-func (s *Store) vault() vault.Vault { return vault.Vault(filepath.Join(s.Dir(), VaultFolder, "parts")) }
+// Snapshots finds and lists them.
+func (v View) Snapshots() snapstore.Reader { return snapstore.NewReader(v.db) }
 
-func (tx *Tx) alarm(kind, format string, args ...any) error {
-	if raise := tx.store.keeper.Alarm; raise != nil {
-		return raise(tx, kind, fmt.Sprintf(format, args...))
+// TakeSnapshot captures a namespace as it stands, while writes go on.
+func (s *Store) TakeSnapshot(ctx context.Context, ns string, r snapshot.Request) (snapshot.Taken, error) {
+	return s.snapshots.Take(ctx, ns, r)
+}
+
+// RestoreSnapshot takes a namespace, or an agent's objects, back to a snapshot.
+func (s *Store) RestoreSnapshot(ctx context.Context, id string, dryRun bool, mirrors ...snapshot.Mirror) (snapshot.Restored, error) {
+	return s.snapshots.Restore(ctx, id, dryRun, mirrors...)
+}
+
+func (tx *Tx) queueSnapshot(cause *eventPayload, position int64, trigger snapshot.Trigger) error {
+	tx.snapshotDue = cause.Namespace
+	return tx.w.QueueSnapshot(ledger.PendingSnapshot{Namespace: cause.Namespace, Position: position, Trigger: trigger, Event: cause.Seq})
+}
+
+// awaitSnapshots fails if a write went ahead without the snapshot that a rule asked for.
+func (s *Store) awaitSnapshots(ctx context.Context, done *Tx) error {
+	err := s.snapshots.TakePending(ctx, done.snapshotDue, ledger.End)
+	if err == nil || done.stopped {
+		return nil
 	}
-	return nil
+	// The cause is not wrapped: the write was stored, whatever that says.
+	return errors.New("this is recorded, but the snapshot that a rule wants before it could not be taken yet: " + err.Error())
 }
 
-// A sealPayload records a snapshot. It is in [NodeNamespace], so that one which the
-// node takes unasked leaves the agents' numbering alone.
-type sealPayload struct {
-	ID       string            `json:"id"`
-	Manifest snapshot.Manifest `json:"manifest"`
-	Seal     json.RawMessage   `json:"seal"`
-	// Handover is the entry of the snapshot's own namespace that has that.
-	Handover int64 `json:"handover,omitempty"`
-}
-
-func (p *sealPayload) rows(int64) []row {
-	m := &p.Manifest
-	return []row{{"snapshots", []any{p.ID, m.Namespace, m.Agent, ownerOf(m), string(m.Trigger), m.Position, m.Root}}}
-}
-
-// ownerOf returns the agent whose objects a snapshot has, or "" if it has all.
-func ownerOf(m *snapshot.Manifest) string {
-	if m.Scope == snapshot.OfAgent {
-		return m.Agent
+func (tx *Tx) alarm(kind, message string) error {
+	if tx.store.onAlarm == nil {
+		return nil
 	}
-	return ""
+	return tx.store.onAlarm(tx, kind, message)
 }
 
-func (p *sealPayload) info(seq int64) snapshot.Info {
-	return snapshot.Info{ID: p.ID, Manifest: p.Manifest, Entry: seq, Seal: p.Seal}
+// snapshotHost and snapshotTx are the store as package snapstore sees it.
+type (
+	snapshotHost struct{ store *Store }
+	snapshotTx   struct{ tx *Tx }
+)
+
+func (h snapshotHost) Update(ctx context.Context, write func(snapstore.Tx) error) error {
+	return h.store.Update(ctx, func(tx *Tx) error { return write(snapshotTx{tx}) })
 }
 
-func encodeManifest(m snapshot.Manifest) (data []byte, id string) {
-	value, _ := jsonv.From(m) // text, numbers and the clock's time
-	data = jsonv.Encode(value)
-	return data, fmt.Sprintf("%x", sha256.Sum256(data))
+func (h snapshotHost) Decision(r ledger.Reader, ns string, seq int64) (rules.Action, int64, error) {
+	d, err := View{store: h.store, db: r}.Decision(ns, seq)
+	return d.Action, d.Seq, err
 }
 
-// A seal is a snapshot's entry.
-type seal struct {
-	sealPayload
-	seq int64
+func (s snapshotTx) Writer() ledger.Writer { return s.tx.w }
+
+func (s snapshotTx) Alarm(kind, message string) error { return s.tx.alarm(kind, message) }
+
+func (s snapshotTx) Restore(ns string, e event.Event, meta ledger.Meta) error {
+	return s.tx.Restore(ns, Write{e, meta})
 }
 
-func (v View) sealAt(seq int64) (seal, error) {
-	s := seal{seq: seq}
-	e, err := v.entry(NodeNamespace, seq)
-	if err == nil {
-		err = decode(NodeNamespace, seq, e.payload, &s.sealPayload)
+func (s snapshotTx) Release(ns string, l snapshot.Lease) (bool, error) {
+	held, err := s.tx.lease(ns, l.Key)
+	if err != nil || held.heldBy(l.Owner, l.Token) != nil {
+		return false, err
 	}
-	if err == nil && s.Manifest.Format > snapshot.Format {
-		err = fmt.Errorf("snapshot %.12s has format %d and this release reads up to %d; upgrade thymus", s.ID, s.Manifest.Format, snapshot.Format)
-	}
-	return s, err
-}
-
-// lastSeal returns the latest snapshot that meets a condition, or one with no ID.
-func (v View) lastSeal(where string, args ...any) (seal, error) {
-	var seq int64
-	found, err := ledger.Get(v.reader, `SELECT seq FROM snapshots WHERE `+where+` ORDER BY position DESC, seq DESC LIMIT 1`, args, &seq)
-	if !found {
-		return seal{}, err
-	}
-	return v.sealAt(seq)
-}
-
-// shortestID is how much of a snapshot's ID must be given.
-const shortestID = 6
-
-func (v View) seal(id string) (seal, error) {
-	id = strings.ToLower(strings.TrimSpace(id))
-	seqs, err := v.seqs(`SELECT seq FROM snapshots WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2`, id)
-	switch {
-	case err != nil:
-		return seal{}, err
-	case len(id) < shortestID || len(seqs) > 1:
-		return seal{}, fmt.Errorf("%w: %.80q is too little of a snapshot's id", ErrInvalid, id)
-	case len(seqs) == 0:
-		return seal{}, fmt.Errorf("snapshot %.80q: %w", id, ErrNotFound)
-	}
-	return v.sealAt(seqs[0])
-}
-
-// Snapshot finds one by the start of its ID.
-func (v View) Snapshot(id string) (snapshot.Info, error) {
-	s, err := v.seal(id)
-	return s.info(s.seq), err
-}
-
-// Snapshots lists those of a namespace, or of all if ns is empty, newest first.
-// With an agent, it lists only those that were taken by or for it.
-func (v View) Snapshots(ns, agent string, limit int) ([]snapshot.Info, error) {
-	seqs, err := v.seqs(`SELECT seq FROM snapshots WHERE ?1 IN ('', target) AND ?2 IN ('', agent) ORDER BY seq DESC LIMIT ?3`, ns, agent, cmp.Or(limit, -1))
-	list, good := []snapshot.Info{}, map[[2]string]string{}
-	for _, seq := range seqs {
-		s, err := v.sealAt(seq)
-		lineage := [2]string{s.Manifest.Namespace, ownerOf(&s.Manifest)}
-		if _, known := good[lineage]; !known && err == nil {
-			good[lineage], err = v.lastKnownGood(lineage[0], lineage[1])
-		}
-		if err != nil {
-			return nil, err
-		}
-		info := s.info(seq)
-		info.LastGood, info.Seal = good[lineage] == s.ID, nil
-		list = append(list, info)
-	}
-	return list, err
-}
-
-// parents returns the snapshot before this one in its lineage, and one that has been restored since.
-func (v View) parents(m *snapshot.Manifest) ([]string, error) {
-	before, err := v.lastSeal(`target = ? AND owner = ? AND position <= ?`, m.Namespace, ownerOf(m), m.Position)
-	seq, restored, restoreErr := v.lastRestore(m.Namespace, m.Position)
-	if seq <= before.Manifest.Position {
-		restored = ""
-	}
-	return slices.DeleteFunc(slices.Compact([]string{before.ID, restored}), func(id string) bool { return id == "" }), cmp.Or(err, restoreErr)
-}
-
-// A restorePayload follows the writes that took a namespace back to a snapshot.
-type restorePayload struct {
-	Snapshot string `json:"snapshot"`
-	// From is the first of those writes.
-	From int64 `json:"from"`
-}
-
-func (p *restorePayload) rows(int64) []row { return []row{{"restores", []any{p.Snapshot}}} }
-
-func (v View) lastRestore(ns string, upTo int64) (seq int64, id string, err error) {
-	_, err = ledger.Get(v.reader, `SELECT seq, snapshot FROM restores WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, []any{ns, upTo}, &seq, &id)
-	return seq, id, err
-}
-
-// SnapshotsBefore is [View.Snapshots] for those of one namespace that were recorded
-// before an entry. It also returns the last known good one of the whole namespace
-// and of each agent in the list, however old those are.
-func (v View) SnapshotsBefore(ns string, before int64, limit int) (list, good []snapshot.Info, _ error) {
-	seqs, err := v.seqs(`SELECT seq FROM snapshots WHERE ns = ? AND seq < ? AND +target = ? ORDER BY seq DESC LIMIT ?`, NodeNamespace, cmp.Or(before, never), ns, limit)
-	owners := []string{""}
-	for _, seq := range seqs {
-		s, err := v.sealAt(seq)
-		if err != nil {
-			return nil, nil, err
-		} else if owner := ownerOf(&s.Manifest); !slices.Contains(owners, owner) {
-			owners = append(owners, owner)
-		}
-		list = append(list, s.info(seq))
-	}
-	for _, owner := range owners {
-		id, goodErr := v.lastKnownGood(ns, owner)
-		err = cmp.Or(err, goodErr)
-		if id != "" {
-			info, infoErr := v.Snapshot(id)
-			good, err = append(good, info), cmp.Or(err, infoErr)
-		}
-	}
-	for i := range list {
-		list[i].LastGood = slices.ContainsFunc(good, func(g snapshot.Info) bool { return g.ID == list[i].ID })
-	}
-	return list, good, err
+	return true, s.tx.append(ns, ledger.KindLease, &leasePayload{Key: l.Key, Owner: l.Owner})
 }

@@ -8,10 +8,11 @@
 //
 //   - Objects: [Store.Commit], [Store.Object], [View.Query], [Store.Updates], [Store.Acquire]
 //   - What a rule holds for a person: [View.Pending], [Store.Approve], [Store.Decline]
-//   - History: [Store.Import], [Store.Mark], [View.Runs], [View.Violations]
+//   - History: [Store.Import], [Store.Mark], [View.Run], [View.Violation]
 //   - The chain: [View.Verify], [View.Checkpoint], [Store.Erase]
-//   - Claims: [Store.Claim], [Store.Challenge]
-//   - Snapshots: [Store.KeepSnapshots], [Store.TakeSnapshot], [Store.RestoreSnapshot]
+//   - Claims: [Store.Claim], [View.Claims]
+//   - Snapshots: [Store.KeepSnapshots], [Store.TakeSnapshot], [Store.Snapshots]
+//   - Lists and counts: [View.Ledger]
 //
 // A store does no work unasked. Shadow rules, monitors and retention are applied by
 // [Store.RunShadow], [Store.RunMonitors] and [Store.ApplyRetention], which a node calls in turn.
@@ -24,31 +25,27 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/claim/claimstore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
-	"github.com/thymus-network/thymus/statecore/table"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 // Namespaces with a meaning of their own.
 const (
-	DefaultNamespace = "default"
-	// NodeNamespace, "@node", holds node-wide decisions: rules, trust, adoption.
-	NodeNamespace = table.Namespace
+	DefaultNamespace = ledger.DefaultNamespace
+	NodeNamespace    = ledger.NodeNamespace
 )
 
 const (
-	ledgerFile   = "ledger.db"
-	lockFile     = "ledger.lock"
-	maxNamespace = 128 // bytes
+	ledgerFile = "ledger.db"
+	lockFile   = "ledger.lock"
 )
 
 // clockSlack is how far the clock may be put back before what it has dated counts as from the future.
@@ -56,27 +53,29 @@ const clockSlack = 5 * time.Second
 
 // Errors that callers can act on, to be tested with errors.Is.
 var (
-	ErrNoStore   = errors.New("there is no Thymus data")
-	ErrLocked    = errors.New("another process has the data directory open")
-	ErrNotFound  = errors.New("not found")
-	ErrInvalid   = errors.New("invalid request")
+	ErrNoStore  = errors.New("there is no Thymus data")
+	ErrLocked   = errors.New("another process has the data directory open")
+	ErrNotFound = ledger.ErrNotFound
+	ErrInvalid  = ledger.ErrInvalid
+	// ErrConflict is for a write that a lease, an idempotency key or a permit rules out.
+	ErrConflict  = ledger.ErrConflict
 	ErrNotStored = ledger.ErrNotStored
 )
 
 // A Store is an open data directory. It is safe for concurrent use, and one
 // process has it open at a time.
 type Store struct {
+	dir  string
 	db   *ledger.DB
 	lock *flock.Flock
 
-	compiler compiler
-	audited  auditedSet
-	objects  *objectCache
-	keeper   keeper
-	mask     atomic.Pointer[mask.Masker]
-	refuted  func(*Tx, Refutation) error
-	// now is the clock by which things expire.
-	now func() time.Time
+	compiler     compiler
+	audited      auditedSet
+	objects      *objectCache
+	mask         atomic.Pointer[mask.Masker]
+	snapshots    *snapstore.Store
+	onAlarm      func(tx *Tx, kind, message string) error
+	onRefutation func(*Tx, claimstore.Refutation) error
 	// lastJudged is when the gate last had an event, in nanoseconds since 1970.
 	lastJudged atomic.Int64
 
@@ -95,25 +94,38 @@ type Store struct {
 
 // Create opens the store in dir, making both if need be.
 func Create(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	lock, err := lockDir(dir)
+	if err != nil {
 		return nil, err
 	}
 	s := newStore(dir)
-	locked, err := s.lock.TryLock()
-	if err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("%w: %s", ErrLocked, dir)
+	s.lock = lock
+	if s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), s.forgetWrites); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
 	}
-	s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), migrations[:], func() { s.book, s.trails = nil, newTrailCache() })
-	if err != nil {
-		return nil, errors.Join(err, s.lock.Unlock())
-	}
+	s.snapshots = snapstore.New(dir, s.db, snapshotHost{s})
 	return s, nil
 }
 
 func newStore(dir string) *Store {
-	return &Store{now: time.Now, lock: flock.New(filepath.Join(dir, lockFile)), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	return &Store{dir: dir, objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+}
+
+func lockDir(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		return nil, fmt.Errorf("%w: %s", ErrLocked, dir)
+	}
+	return lock, err
+}
+
+func (s *Store) forgetWrites() {
+	s.book = nil
+	s.trails = newTrailCache()
 }
 
 // Open is [Create] for a store that must exist, so that a mistyped path cannot
@@ -132,7 +144,7 @@ func Exists(dir string) bool {
 }
 
 // Dir returns the directory that the store is in.
-func (s *Store) Dir() string { return filepath.Dir(s.lock.Path()) }
+func (s *Store) Dir() string { return filepath.Clean(s.dir) }
 
 // Close finishes the writes under way and releases the directory.
 func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
@@ -154,74 +166,15 @@ func (s *Store) CheckStorage(ctx context.Context) error { return s.db.CheckStora
 // ObserveCommits has report told of each sync to disk: how many entries and bytes
 // of payload it made durable, and how long it took. The gate waits for report.
 func (s *Store) ObserveCommits(report func(entries, bytes int, took time.Duration)) {
-	s.db.Observe(func(b ledger.Batch) { report(b.Entries, b.Bytes, b.Sync) })
+	s.db.Observe(report)
 }
 
-// A Tx reads and writes within one [Store.Update].
-type Tx struct {
-	View
-	pen
-	tx           *ledger.Tx
-	actor        string
-	rulesChanged bool
-
-	// firstEvent is the first that it has recorded, and stopped says that the last did not go ahead.
-	firstEvent int64
-	stopped    bool
-	// owing is a namespace that may owe a snapshot before anyone is answered.
-	owing string
-}
-
-// Update runs write alone. If it returns nil, all that write did is durable;
-// otherwise none of it happened. write must not wait for anything: the gate
-// waits for it.
-func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
-	return s.db.Update(ctx, func(inner *ledger.Tx) error {
-		tx := &Tx{View: View{store: s, reader: inner, replaced: new(latest)}, tx: inner, actor: actorOf(ctx)}
-		tx.pen = table.NewPen(inner, tx.actor)
-		if err := write(tx); err != nil || !tx.rulesChanged {
-			return err
-		}
-		return tx.reloadRules()
-	})
-}
-
-// Embedded under these names, they let packages table and browse take a View or a Tx,
-// and add nothing that another module can call.
-type (
-	reader = ledger.Reader
-	pen    = table.Pen
-)
-
-// A View reads the store as it stood at one moment.
-type View struct {
-	store *Store
-	reader
-	// replaced is set in the writer's views alone.
-	replaced *latest
-}
-
-// View calls read with a consistent view, which never holds up the gate.
-func (s *Store) View(ctx context.Context, read func(View) error) error {
-	return s.db.View(ctx, func(snapshot *ledger.Snapshot) error { return read(View{store: s, reader: snapshot}) })
-}
-
-// Read is [Store.View] for a function with an answer.
-func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (answer T, err error) {
-	err = s.View(ctx, func(v View) error {
-		answer, err = read(v)
+// Backup makes the directory dir, with the ledger and the snapshots as they stand at one
+// moment, for [Open]. Writes go on meanwhile. The snapshots' files, which never change, may be
+// hard links to the store's, so copy dir elsewhere to be safe from a failing disk.
+func (s *Store) Backup(ctx context.Context, dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
-	})
-	return answer, err
-}
-
-// plainText reports whether s reads back the same from JSON and from SQLite.
-func plainText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
-
-func checkNamespace(ns string) error {
-	unfit := func(r rune) bool { return r == '/' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
-	if ns == "" || len(ns) > maxNamespace || ns[0] == '@' || strings.ContainsFunc(ns, unfit) {
-		return fmt.Errorf("%w: namespace %.40q must be 1 to %d bytes of printable text, with no / and no leading @", ErrInvalid, ns, maxNamespace)
 	}
-	return nil
+	return s.snapshots.CopyTo(ctx, dir, func() error { return s.db.CopyTo(ctx, filepath.Join(dir, ledgerFile)) })
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -18,7 +18,7 @@ const tombstones table.Of[time.Time] = "tombstone"
 const migratedInto table.Of[bool] = "migrated-into"
 
 func (v View) tombstoneKey(ns, id string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(v.store.db.ID+"\x00"+ns+"\x00"+id)))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(v.db.ID()+"\x00"+ns+"\x00"+id)))
 }
 
 // ErasedUntil returns the time up to which an object's versions have been erased, and
@@ -32,10 +32,10 @@ func (v View) ErasedUntil(ns, id string) (time.Time, error) {
 // NoteMigration says that a namespace takes in objects from elsewhere. From then on,
 // an erasure there keeps what [View.ErasedUntil] needs.
 func (tx *Tx) NoteMigration(ns string) error {
-	if err := checkNamespace(ns); err != nil {
+	if err := ledger.CheckNamespace(ns); err != nil {
 		return err
 	}
-	if noted, err := migratedInto.Has(tx.View, ns); noted || err != nil {
+	if noted, err := migratedInto.Has(tx, ns); noted || err != nil {
 		return err
 	}
 	return migratedInto.Set(tx, ns, true)
@@ -43,19 +43,10 @@ func (tx *Tx) NoteMigration(ns string) error {
 
 // leaveTombstones marks the objects that are about to lose their last version, as erased
 // up to that version or up to a time, whichever is later.
-func (tx *Tx) leaveTombstones(ns, seqs string, atLeast time.Time) error {
-	gone := map[string]time.Time{}
-	var id string
-	var at int64
-	for err := range ledger.Rows(tx.reader, `SELECT id, max(at) FROM versions WHERE ns = ?1 AND op != 'idle' GROUP BY id HAVING max(seq) IN `+listed,
-		[]any{ns, seqs}, &id, &at) {
-		if err != nil {
-			return err
-		}
-		gone[id] = time.Unix(0, at).UTC()
-	}
-	if len(gone) == 0 {
-		return nil
+func (tx *Tx) leaveTombstones(ns string, seqs []int64, atLeast time.Time) error {
+	gone, err := tx.db.LastWrites(ns, seqs)
+	if err != nil || len(gone) == 0 {
+		return err
 	}
 	if migrated, err := tx.wasMigratedInto(ns); !migrated || err != nil {
 		return err
@@ -63,13 +54,13 @@ func (tx *Tx) leaveTombstones(ns, seqs string, atLeast time.Time) error {
 	if err := tx.NoteMigration(ns); err != nil {
 		return err
 	}
-	for id, last := range gone {
-		earlier, err := tx.ErasedUntil(ns, id)
+	for _, last := range gone {
+		earlier, err := tx.ErasedUntil(ns, last.ID)
 		if err != nil {
 			return err
 		}
-		until := slices.MaxFunc([]time.Time{last, earlier, atLeast}, time.Time.Compare)
-		if err := tombstones.Set(tx, tx.tombstoneKey(ns, id), until); err != nil {
+		until := slices.MaxFunc([]time.Time{last.Time, earlier, atLeast}, time.Time.Compare)
+		if err := tombstones.Set(tx, tx.tombstoneKey(ns, last.ID), until); err != nil {
 			return err
 		}
 	}
@@ -82,6 +73,5 @@ func (v View) wasMigratedInto(ns string) (bool, error) {
 	if noted, err := migratedInto.Has(v, ns); noted || err != nil {
 		return noted, err
 	}
-	return ledger.Get(v.reader, `SELECT 1 FROM versions CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND abs(time - at) > ? LIMIT 1`, []any{ns, int64(time.Minute)}, new(int))
+	return v.db.HasBackdatedVersion(ns)
 }

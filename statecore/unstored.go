@@ -3,18 +3,23 @@ package statecore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
-// ruleUnstored answers for a call that could not be recorded. Judging takes no write,
-// and a stop that cannot be stored is still a stop. Any other call gets the failure.
-func (s *Store) ruleUnstored(ctx context.Context, ns string, call event.Event, failure error) (Decision, error) {
+// decideUnstored answers for an event that has met a failure. If it is a call that could not be stored,
+// the rules are still asked: judging takes no write, and a stop that cannot be stored is still a stop.
+// Anything else gets the failure.
+func (s *Store) decideUnstored(ctx context.Context, ns string, call event.Event, failure error) (Decision, error) {
+	if call.Op != event.Call || !errors.Is(failure, ErrNotStored) {
+		return Decision{}, failure
+	}
 	d, err := s.advise(ctx, ns, call)
 	if err != nil || d.Action == rules.Allow {
 		return Decision{}, failure
@@ -29,7 +34,7 @@ func Advise(ctx context.Context, dir, ns string, call event.Event) (rules.Decisi
 	if !Exists(dir) {
 		return rules.Decision{}, fmt.Errorf("%w in %s", ErrNoStore, dir)
 	}
-	db, err := ledger.OpenToRead(ctx, filepath.Join(dir, ledgerFile), len(migrations))
+	db, err := ledger.OpenToRead(ctx, filepath.Join(dir, ledgerFile))
 	if err != nil {
 		return rules.Decision{}, err
 	}
@@ -52,8 +57,8 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 	}
 	a := arrival{masker: masker}
 	a.Event, a.originals = masker.Event(call)
-	a.Time = cmp.Or(a.Time, s.now().UTC())
-	a.Gate = event.Passage{Seq: wholeRun, Live: true, Afresh: true}
+	a.Time = cmp.Or(a.Time, s.db.Now().UTC())
+	a.Gate = event.Passage{Seq: ledger.End, Live: true, Afresh: true}
 
 	d, err := Read(ctx, s, func(v View) (rules.Decision, error) {
 		// The writer's rules and runs are its own.
@@ -61,11 +66,11 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		run, err := newTrailCache().get(v, ns, a.Run, wholeRun)
+		run, err := newTrailCache().get(v.db, ns, a.Run, ledger.End)
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		masked, err := v.agreedWith(ns, a, book.all, run)
+		masked, err := v.maskAgainst(ns, a, book.all, run)
 		if err != nil {
 			return rules.Decision{}, err
 		}

@@ -1,15 +1,11 @@
 package statecore
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -51,13 +47,6 @@ func (r *Verification) reporter(ns string) func(seq int64, reason string) {
 	return func(seq int64, reason string) { r.Add(Break{ns, seq, reason}) }
 }
 
-func (r *Verification) count(e *Entry) {
-	r.Entries++
-	if e.Erased() {
-		r.Erased++
-	}
-}
-
 // found is the error for a namespace that was asked for and has left no trace.
 func (r *Verification) found(ns string) error {
 	if ns != "" && r.Namespaces == 0 && r.OK {
@@ -72,16 +61,22 @@ func (r *Verification) found(ns string) error {
 // [View.VerifyAgainst] can.
 func (v View) Verify(ns string) (Verification, error) {
 	result, err := v.verify(ns)
-	return result, cmp.Or(err, result.found(ns))
+	if err != nil {
+		return result, err
+	}
+	return result, result.found(ns)
 }
 
 func (v View) verify(ns string) (Verification, error) {
 	result := Verification{OK: true, Breaks: []Break{}}
 	awaitFile := func() error { return nil }
 	if ns == "" {
-		awaitFile = ledger.StartFileCheck(v.reader)
+		awaitFile = v.db.StartFileCheck()
 	}
-	err := cmp.Or(v.verifyNamespaces(ns, &result), awaitFile())
+	err := v.verifyNamespaces(ns, &result)
+	if fileErr := awaitFile(); err == nil {
+		err = fileErr
+	}
 	if finding, damaged := ledger.Damage(err); damaged {
 		result.Add(Break{Reason: "the file is damaged: " + finding})
 		return result, nil
@@ -96,18 +91,18 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 	if book, err := v.ruleBook(); err == nil {
 		set = book.all
 	}
-	// The names are read first: while their query is open, each of its temporary
-	// tables adds its allowance to the page cache that all connections share.
-	var names []string
-	var name string
-	for err := range ledger.Rows(v.reader, `SELECT ns FROM (`+everyNamespace()+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, []any{ns, NodeNamespace}, &name) {
-		if err != nil {
-			return err
-		}
-		names = append(names, name)
+	names, err := v.db.MentionedNamespaces(ns)
+	if err != nil {
+		return err
 	}
 	for _, each := range names {
-		if err := v.verifyNamespace(each, set, result); err != nil {
+		count, whole, err := v.db.IsWhole(each, v.derivation(set))
+		if err != nil || !whole {
+			count, err = v.db.LocateBreaks(each, v.derivation(set), result.reporter(each))
+		}
+		result.Entries += count.Entries
+		result.Erased += count.Erased
+		if err != nil {
 			return err
 		}
 		result.Namespaces++
@@ -118,75 +113,43 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 	return nil
 }
 
-// everyNamespace selects those that any table names.
-func everyNamespace() string {
-	var selects []string
-	for _, table := range append(jsonv.Keys(derivedColumns), "heads", "entries") {
-		from := table
-		if slices.Contains([]string{"entries", "events", "versions", "current", "tags", "call_keys", "hits"}, table) {
-			// These are large and sorted by namespace, so it steps from one to the next.
-			from = fmt.Sprintf(`(WITH RECURSIVE step(ns) AS (SELECT min(ns) FROM %s UNION ALL
-				SELECT (SELECT min(ns) FROM %[1]s WHERE ns > step.ns) FROM step WHERE ns NOT NULL) SELECT ns FROM step WHERE ns NOT NULL)`, table)
+// derivation says which rows follow from each entry. Calls are filed for set, unless that is nil.
+func (v View) derivation(set *rules.Set) ledger.Derivation {
+	rows := func(e *chain.Entry, isLatest func(*ledger.Event) (bool, error)) ([]ledger.Row, error) {
+		p, err := payloadOf(e)
+		if p == nil {
+			return nil, err
 		}
-		selects = append(selects, `SELECT ns FROM `+from)
-	}
-	return strings.Join(selects, " UNION ")
-}
-
-func (v View) verifyNamespace(ns string, set *rules.Set, result *Verification) error {
-	counted, whole, err := v.isWhole(ns, set)
-	if !whole || err != nil {
-		return v.locateBreaks(ns, set, result)
-	}
-	result.Entries, result.Erased = result.Entries+counted.Entries, result.Erased+counted.Erased
-	return nil
-}
-
-// eachStored visits a namespace's entries while visit returns true. SQLite lets
-// any column hold any type, and a wrong one is a break, not an error.
-func (v View) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) bool) error {
-	e := chain.Entry{Namespace: ns}
-	var wellTyped int64
-	for err := range ledger.RowsAhead(v.reader, `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
-		typeof(seq) = 'integer' AND typeof(time) = 'integer' AND typeof(kind) = 'text' AND typeof(payload) IN ('text', 'null')
-		FROM entries WHERE ns = ? ORDER BY seq`, []any{ns}, &e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
-		if err != nil || !visit(&e, wellTyped == 1) {
-			return err
+		standing, err := v.standingRows(e, p, isLatest)
+		rows := append(p.Rows(e.Seq), standing...)
+		if stored, ok := p.(*eventPayload); ok && set != nil && stored.Sent.Op == event.Call {
+			rows = append(rows, callKeyRows(new(stored.Happened()), set)...)
 		}
+		return rows, err
 	}
-	return nil
+	return ledger.Derivation{Rows: rows, NoCallKeys: set == nil}
 }
 
-func (v View) checkHead(ns string, checker *chain.Checker) error {
-	var head chain.Head
-	_, err := ledger.Get(v.reader, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, []any{ns}, &head.Seq, &head.Hash)
-	checker.End(head)
-	return err
-}
-
-// rowsOf returns the rows that follow from an entry.
-func (v View) rowsOf(e *chain.Entry, set *rules.Set, isLatest func(string, int64, *eventPayload) (bool, error)) (rows []row, err error) {
+// payloadOf returns nil for an entry that has no rows.
+func payloadOf(e *chain.Entry) (ledger.Payload, error) {
 	p := emptyPayload(e.Kind)
 	if p == nil || e.Erased() {
 		return nil, nil
-	} else if err := unmarshal(e.Payload, p); err != nil {
+	}
+	if err := ledger.Decode(e, p); err != nil {
 		return nil, err
 	}
-	switch rows = p.rows(e.Seq); p := p.(type) {
-	case *eventPayload:
-		if set != nil && p.Sent.Op == event.Call {
-			_, d := p.decided(e.Seq)
-			rows = append(rows, callKeyRows(&d.Event, set)...)
-		}
-		var latest bool
-		latest, err = isLatest(e.Namespace, e.Seq, p)
-		if latest {
-			rows = append(rows, p.currentRows()...)
-		}
-	case *claimPayload:
-		var dues []row
-		dues, err = v.dueRows(e.Namespace, e.Seq, p)
-		rows = append(rows, dues...)
+	return p, nil
+}
+
+// standingRows returns those of an entry's rows that depend on what came after it.
+func (v View) standingRows(e *chain.Entry, p ledger.Payload, isLatest func(*ledger.Event) (bool, error)) ([]ledger.Row, error) {
+	stored, ok := p.(*eventPayload)
+	if !ok {
+		return v.Claims().PendingRows(e.Namespace, e.Seq, p)
 	}
-	return rows, err
+	if latest, err := isLatest(&stored.Event); !latest {
+		return nil, err
+	}
+	return stored.CurrentRows(), nil
 }

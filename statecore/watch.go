@@ -5,7 +5,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // A page of updates ends at either of these.
@@ -25,7 +25,7 @@ type Update struct {
 // It reads them from the ledger, so a watcher needs no buffer, misses nothing,
 // and cannot slow a writer.
 func (s *Store) Updates(ctx context.Context, ns string, after int64) ([]Update, error) {
-	if err := checkNamespace(ns); err != nil {
+	if err := ledger.CheckNamespace(ns); err != nil {
 		return nil, err
 	}
 	return worker.Await(ctx, func() <-chan struct{} { return s.Changed(ns) }, func(ctx context.Context) ([]Update, error) {
@@ -34,20 +34,17 @@ func (s *Store) Updates(ctx context.Context, ns string, after int64) ([]Update, 
 }
 
 func (v View) updates(ns string, after int64) (updates []Update, _ error) {
-	var u Update
-	var op event.Op
-	var size, bytes int
-	for err := range ledger.Rows(v.reader, `SELECT seq, id, op, octet_length(payload) FROM versions CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND versions.seq > ? AND op != 'idle' ORDER BY versions.seq LIMIT ?`, []any{ns, after, updatesInPage}, &u.Seq, &u.ID, &op, &size) {
-		u.Object = nil
-		if err == nil && op == event.Put {
-			u.Object = new(Object)
-			*u.Object, err = v.version(ns, u.Seq)
-		}
+	bytes := 0
+	for e, err := range v.db.WritesAfter(ns, after, updatesInPage) {
 		if err != nil {
 			return nil, err
 		}
-		updates, bytes = append(updates, u), bytes+size
+		u := Update{Seq: e.Seq, ID: e.Sent.ID}
+		if e.Sent.Op == event.Put {
+			u.Object = new(objectOf(e))
+		}
+		updates = append(updates, u)
+		bytes += e.Size
 		if bytes > bytesInPage {
 			break
 		}

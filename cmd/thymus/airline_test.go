@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // airlineHalves splits the recorded airline runs by trial: 0 and 1, then 2 and 3.
@@ -127,7 +128,7 @@ func checkLiveGate(t *testing.T, b, stranger *peer, trace string) {
 	testkit.Equal(t, "the breach at B", decision(b, failed, breach.Index), fmt.Sprint("{deny ", breach.Rule, "}"))
 	testkit.Equal(t, "the breach in shadow", decision(stranger, failed, breach.Index), "{allow }")
 	testkit.Eventually(t, "the shadow count", func() bool {
-		return slices.ContainsFunc(ask[[]statecore.ViolationGroup](stranger, "violations"), func(g statecore.ViolationGroup) bool {
+		return slices.ContainsFunc(ask[[]ledger.ViolationGroup](stranger, "violations"), func(g ledger.ViolationGroup) bool {
 			return g.Shadow && g.Rule == breach.Rule && g.Count > 0
 		})
 	})

@@ -122,7 +122,7 @@ entry could not be erased, or a directory could not be reached.`,
 
 // reachedAll reports whether nothing is left but in locked mirrors, where that is meant to be.
 func reachedAll(erased upkeep.Erased) bool {
-	return len(erased.Kept) == 0 && !slices.ContainsFunc(erased.Copies, func(c upkeep.Remnant) bool { return c.Error != "" })
+	return len(erased.Kept) == 0 && !slices.ContainsFunc(erased.Copies, func(c upkeep.MissedCopy) bool { return c.Error != "" })
 }
 
 func printErased(out *term.Printer, erased upkeep.Erased) {

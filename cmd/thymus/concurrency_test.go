@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // manyAgents keeps a connection open for each.
@@ -139,5 +140,5 @@ func TestCommandsTakeTurnsWithNoNode(t *testing.T) {
 	for got := range ids.Range {
 		testkit.Equal(t, "each command's answer", got, fmt.Sprint(string(testkit.Must(p.command("id").Output())), nil, nil))
 	}
-	testkit.Equal(t, "runs", len(ask[[]statecore.RunInfo](p, "runs")), 6)
+	testkit.Equal(t, "runs", len(ask[[]ledger.RunInfo](p, "runs")), 6)
 }

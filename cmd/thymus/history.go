@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // qualified names a run outside the default namespace together with it.
@@ -96,9 +97,9 @@ func (a *app) listRuns(ns string) error {
 	}
 	empty := "No runs yet. Put an agent behind the gate, or use thymus import."
 	if ns != "" {
-		runs, empty = slices.DeleteFunc(runs, func(r statecore.RunInfo) bool { return r.Namespace != ns }), "No runs in namespace "+ns+"."
+		runs, empty = slices.DeleteFunc(runs, func(r ledger.RunInfo) bool { return r.Namespace != ns }), "No runs in namespace "+ns+"."
 	}
-	printList(a, runs, empty, []any{"RUN", "OUTCOME", "EVENTS", "RECORDED"}, func(r statecore.RunInfo) []any {
+	printList(a, runs, empty, []any{"RUN", "OUTCOME", "EVENTS", "RECORDED"}, func(r ledger.RunInfo) []any {
 		return []any{qualified(r.Namespace, r.Name), r.Outcome, r.Events, localTime(r.Recorded)}
 	})
 	return nil
@@ -141,7 +142,7 @@ func (a *app) violations() *cobra.Command {
 		Long:  "The ID is the rule's latest violation; 'thymus capsule build' takes it.",
 	}, func([]string) error {
 		return list(a, control.Violations, "No violations.", []any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},
-			func(g statecore.ViolationGroup) []any {
+			func(g ledger.ViolationGroup) []any {
 				action, errors := describeActions(g), ""
 				if g.Shadow {
 					action += " (shadow)"
@@ -155,7 +156,7 @@ func (a *app) violations() *cobra.Command {
 }
 
 // describeActions does not credit all of a group's violations to its latest action.
-func describeActions(g statecore.ViolationGroup) string {
+func describeActions(g ledger.ViolationGroup) string {
 	if len(g.Actions) < 2 {
 		return string(g.Action)
 	}

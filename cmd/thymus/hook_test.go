@@ -14,6 +14,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/starter"
 )
 
@@ -45,7 +46,7 @@ func TestParallelHooksWithNoNode(t *testing.T) {
 	hooks.Wait()
 	testkit.Equal(t, "denied", strings.Count(strings.Join(answers, ""), `"deny"`), len(answers)-1)
 	testkit.Equal(t, "one is silent", slices.Contains(answers, ""), true)
-	testkit.Equal(t, "recorded", ask[[]statecore.RunInfo](p, "runs")[0].Events, len(answers))
+	testkit.Equal(t, "recorded", ask[[]ledger.RunInfo](p, "runs")[0].Events, len(answers))
 	testkit.Equal(t, "the chain", ask[statecore.Verification](p, "verify").OK, true)
 }
 

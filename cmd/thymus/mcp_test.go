@@ -22,6 +22,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // An mcpAgent is the official SDK's client, talking to a thymus process.
@@ -146,7 +147,7 @@ func TestProxyPassesProgressCancellationAndTheServersRequests(t *testing.T) {
 		return strings.Contains(string(testkit.Must(os.ReadFile(received))), "notifications/cancelled")
 	})
 	// Two calls and one result: how the cancelled one went is unknown.
-	testkit.Equal(t, "events", ask[[]statecore.RunInfo](p, "runs")[0].Events, 3)
+	testkit.Equal(t, "events", ask[[]ledger.RunInfo](p, "runs")[0].Events, 3)
 }
 
 func TestMCPServer(t *testing.T) {
@@ -180,7 +181,7 @@ func useMemory(p *peer, agent mcpAgent) {
 	agent.expect(agent.call("check_call", `{"tool":""}`), `error: invalid request`)
 
 	agent.expect(agent.call("report_failure", `{"summary":"I paid twice.","calls":[{"tool":"pay","error":"timeout"},{"tool":"pay","result":"ok"}]}`), `"run":"report-`)
-	runs := ask[[]statecore.RunInfo](p, "runs")
+	runs := ask[[]ledger.RunInfo](p, "runs")
 	testkit.Equal(p.t, "runs, since a check records nothing", []any{len(runs), runs[0].Outcome, runs[0].Events}, "[1 failed 3]")
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 const uncheckedShipping = `{name: unchecked, match: {tool: shell}, when: risky, let: {
@@ -75,7 +76,7 @@ func TestAProposalChangesNothingUntilAPersonAcceptsIt(t *testing.T) {
 	agent.expect(agent.propose(uncheckedShipping), `"name":"unchecked-2"`)
 	agent.expect(agent.propose(strings.Replace(uncheckedShipping, "when:", "action: ask, when:", 1)), `"name":"unchecked-3"`)
 	agent.expect(agent.call("check_call", planned), `{"decision":"allow"}`)
-	testkit.Equal(t, "the run's outcome", ask[[]statecore.RunInfo](p, "runs")[0].Outcome, event.Unknown)
+	testkit.Equal(t, "the run's outcome", ask[[]ledger.RunInfo](p, "runs")[0].Outcome, event.Unknown)
 	testkit.Equal(t, "proposals in the status", ask[setup.Status](p, "status").Proposals, 2)
 
 	p.do("incident", "--discard", "unchecked-3")

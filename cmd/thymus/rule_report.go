@@ -9,8 +9,8 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func (a *app) ruleReport() *cobra.Command {
@@ -25,10 +25,10 @@ if people have approved what it held at least 3 times, and more often than not.`
 	})
 }
 
-func (a *app) printPerformances(all []browse.Performance) {
+func (a *app) printPerformances(all []ledger.Performance) {
 	fired := [][]any{{"RULE", "FROM", "ACTION", "HITS", "RUNS", "FAILED", "OK", "APPROVED", "ERRORS", "LAST", "SINCE"}}
 	var overridden, silent [][]any
-	for _, p := range slices.SortedStableFunc(slices.Values(all), func(p, q browse.Performance) int { return cmp.Compare(q.Hits, p.Hits) }) {
+	for _, p := range slices.SortedStableFunc(slices.Values(all), func(p, q ledger.Performance) int { return cmp.Compare(q.Hits, p.Hits) }) {
 		action, approved, last := string(p.Action), "", ""
 		if p.Shadow {
 			action += " (shadow)"

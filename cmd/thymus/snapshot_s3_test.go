@@ -26,6 +26,7 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 const bucket = "locked"
@@ -109,7 +110,7 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 	send(old, `{"op":"put","type":"account","id":"a","body":0}`)
 
 	// The node cannot read the bucket, but an operator can lend it the means to heal.
-	testkit.OK(os.RemoveAll(filepath.Join(old.dir, statecore.VaultFolder, "parts")))
+	testkit.OK(os.RemoveAll(filepath.Join(old.dir, snapstore.Folder, "parts")))
 	testkit.Equal(t, "whole without the credential", ask[snapshot.Checkup](old, "snapshot", "verify").OK, false)
 	testkit.Equal(t, "healed", len(holding[snapshot.Checkup](old, "read", "snapshot", "verify").Healed), first.Parts)
 	old.kill()

@@ -80,7 +80,7 @@ func TestAKillLeavesTheOldStateOrTheNew(t *testing.T) {
 				}
 				return nil
 			}))
-			c := testkit.Must(s.CheckSnapshots(ctx, func(int) error { return nil }))
+			c := testkit.Must(s.Snapshots().Check(ctx, func(int) error { return nil }))
 			listed = c.Snapshots
 			if count[common] != objects || !c.OK {
 				t.Fatalf("%d of %d objects agree; %+v", count[common], objects, c)

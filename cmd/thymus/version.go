@@ -13,8 +13,8 @@ import (
 	"github.com/thymus-network/thymus/internal/archive/backup"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/version"
-	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -53,7 +53,7 @@ func (a *app) addVersionFlag(root *cobra.Command) {
 
 func (a *app) printVersion() {
 	b := build{Version: version.Number, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Formats: map[string]int{
-		"ledger": statecore.Format, "chain": chain.Version, "dialect": rules.Dialect, "capsule": capsule.Version,
+		"ledger": ledger.Format, "chain": chain.Version, "dialect": rules.Dialect, "capsule": capsule.Version,
 		"snapshot": snapshot.Format, "audit": audit.Format, "backup": backup.Format,
 	}}
 	b.Commit, b.Modified = version.Commit()

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -93,7 +93,7 @@ func (l *Lookout) read(v statecore.View) (notices, error) {
 		} else if !known {
 			after, _, err = noticed.Get(v, ns)
 		}
-		objections, readErr := browse.Objections(v, ns, after)
+		objections, readErr := v.Ledger().Objections(ns, after)
 		if err = cmp.Or(err, readErr); err != nil {
 			return found, err
 		}
@@ -111,8 +111,8 @@ func (l *Lookout) read(v statecore.View) (notices, error) {
 }
 
 // objectionAlert has, of all that the agent sent, only the names of the tool and the namespace.
-func objectionAlert(ns string, o browse.Objection) (a Alert, cause string) {
-	a = Alert{Kind: "violation", Severity: Warning, Rule: o.Rule, CID: o.Capsule, Namespace: ns, Violation: o.Violation, Count: o.Count}
+func objectionAlert(ns string, o ledger.Objection) (a Alert, cause string) {
+	a = Alert{Kind: "violation", Severity: Warning, Rule: o.Rule, CID: o.Capsule, Namespace: ns, Violation: o.Latest.String(), Count: o.Count}
 	var did string
 	switch {
 	case o.Waiting:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -23,7 +24,7 @@ type spell struct {
 const spells table.Of[spell] = "claim-alerts"
 
 // Refuted raises an alert of the kind "claim". It is for [statecore.Store.OnRefutation].
-func Refuted(tx *statecore.Tx, r statecore.Refutation) error {
+func Refuted(tx *statecore.Tx, r claimstore.Refutation) error {
 	alert := Alert{Kind: "claim", Severity: Warning, Message: fmt.Sprintf("claim %s in namespace %s is refuted (%s)", r.ClaimID, r.Namespace, r.Cause)}
 	if r.Dependents > 0 {
 		alert.Message += fmt.Sprintf(", and with it %d more", r.Dependents)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 )
 
 func TestAnAgentsRefutationsCannotFloodTheAlerts(t *testing.T) {
@@ -15,7 +16,7 @@ func TestAnAgentsRefutationsCannotFloodTheAlerts(t *testing.T) {
 	refute := func(cause string, at time.Time) (told []string) {
 		testkit.OK(store.Update(t.Context(), func(tx *statecore.Tx) error {
 			for i := range 3 * claimAlertsInHour {
-				testkit.OK(Refuted(tx, statecore.Refutation{Namespace: strings.Repeat("n", i+1), Cause: cause, Time: at}))
+				testkit.OK(Refuted(tx, claimstore.Refutation{Namespace: strings.Repeat("n", i+1), Cause: cause, Time: at}))
 			}
 			return nil
 		}))

@@ -133,4 +133,4 @@ func After(ctx context.Context, store *statecore.Store, after int64) ([]Alert, e
 	return (&Feed{store, Subscription{After: after}}).Next(ctx)
 }
 
-func head(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) }
+func head(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) }

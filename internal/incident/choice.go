@@ -10,13 +10,14 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // listings has, for each event, the candidates that were last shown for it. The
 // search gives others as the history changes, and a choice means one of those shown.
-const listings table.Of[listing] = table.AboutRun + "listing"
+const listings table.Of[listing] = ledger.AboutRun + "listing"
 
 type listing struct {
 	Place

@@ -69,13 +69,13 @@ const noIndex = -1
 
 // split finds the run that a reference names. A run's name may itself end like an index, and then wins.
 func (r Ref) split(v statecore.View) (ns, run string, index int, err error) {
-	ns, err = v.Locate(r.Namespace, r.Run)
+	ns, err = v.Ledger().Locate(r.Namespace, r.Run)
 	parts := indexSuffix.FindStringSubmatch(r.Run)
 	if parts == nil || !errors.Is(err, statecore.ErrNotFound) {
 		return ns, r.Run, noIndex, err
 	}
 	index, _ = strconv.Atoi(parts[2]) // it has few enough digits
-	ns, err = v.Locate(r.Namespace, parts[1])
+	ns, err = v.Ledger().Locate(r.Namespace, parts[1])
 	return ns, parts[1], index, err
 }
 

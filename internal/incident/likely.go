@@ -12,8 +12,8 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // How far back likely incidents are looked for, and how many are kept.
@@ -85,16 +85,16 @@ func namespacesToScan(v statecore.View, only string) ([]string, error) {
 		_, err := v.Checkpoint(only) // a mistyped one must not look clean
 		return []string{only}, err
 	}
-	return browse.Namespaces(v, maxNamespaces)
+	return v.Ledger().Namespaces(maxNamespaces)
 }
 
 // scan adds to s the suspects in a namespace's latest runs, up to a number of events.
 func (d *Desk) scan(v statecore.View, s *Suspects, ns string, events int) error {
-	erasure, err := browse.LastErasure(v, ns)
+	erasure, err := v.Ledger().LastErasure(ns)
 	if err != nil {
 		return err
 	}
-	for run, err := range browse.LatestRuns(v, ns) {
+	for run, err := range v.Ledger().LatestRuns(ns) {
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ type Scanned struct {
 // A scannedRun is another one once it has gained an event, or lost one to an erasure.
 type scannedRun struct {
 	ns      string
-	summary browse.RunSummary
+	summary ledger.RunSummary
 	erasure int64
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -18,7 +18,7 @@ import (
 const MaxWaiting = 50
 
 // proposals has those that wait, by their rules' names.
-const proposals table.Of[Proposal] = table.AboutRun + "proposal"
+const proposals table.Of[Proposal] = ledger.AboutRun + "proposal"
 
 // A Proposal is a model's rule that has passed its tests, and waits for a person.
 type Proposal struct {
@@ -110,7 +110,7 @@ func (d *Desk) Pending(ctx context.Context) ([]Pending, error) {
 
 // find reads the event at a place, and brings its index up to date.
 func (p *Place) find(v statecore.View) (*event.Event, error) {
-	_, index, err := browse.Place(v, p.Namespace, p.Seq)
+	_, index, err := v.Ledger().RunOf(p.Namespace, p.Seq)
 	if err != nil {
 		return nil, err
 	}

@@ -4,12 +4,13 @@ import (
 	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // keptTests has the tests that came with local rules, by the rules' names.
-const keptTests table.Of[ruleTests] = table.AboutRun + "tests"
+const keptTests table.Of[ruleTests] = ledger.AboutRun + "tests"
 
 type ruleTests struct {
 	Place

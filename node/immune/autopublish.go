@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -23,11 +24,11 @@ type attempt struct {
 // time that the violations have doubled, as a later one may build.
 func (s *System) autoPublish(ctx context.Context, log *slog.Logger) error {
 	type candidate struct {
-		statecore.ViolationGroup
+		ledger.ViolationGroup
 		fingerprint string
 	}
 	due, err := statecore.Read(ctx, s.Store, func(v statecore.View) (due []candidate, _ error) {
-		groups, err := v.Violations()
+		groups, err := v.Ledger().Violations()
 		for _, g := range groups {
 			if g.Capsule != "" || g.Count == 0 {
 				continue

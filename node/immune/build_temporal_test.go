@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -112,7 +113,7 @@ func TestStrangersDetectorCountsAndRaisesNothing(t *testing.T) {
 	p.expect(p.receive(detector(t).Bytes), registry.Shadow)
 	p.act("r", version("running", 0), version("done", 90))
 	testkit.OK(alerts.Monitor(t.Context(), p.Store))
-	groups := testkit.Must(statecore.Read(t.Context(), p.Store, statecore.View.Violations))
+	groups := testkit.Must(statecore.ReadLedger(t.Context(), p.Store, ledger.Reader.Violations))
 	if len(groups) != 1 || !groups[0].Shadow || groups[0].Count != 1 {
 		t.Errorf("%+v", groups)
 	}

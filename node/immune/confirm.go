@@ -93,7 +93,7 @@ func isConfirmed(v statecore.View, value string, to []registry.Network) (bool, e
 
 func allRuns(v statecore.View) iter.Seq2[event.Run, error] {
 	return func(yield func(event.Run, error) bool) {
-		listed, err := v.Runs()
+		listed, err := v.Ledger().Runs()
 		if err != nil {
 			yield(event.Run{}, err)
 			return

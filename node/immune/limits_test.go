@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -102,7 +103,7 @@ func TestAStormEasesARuleButALoopDoesNot(t *testing.T) {
 		pass(11 * time.Minute)
 		for i := range 80 {
 			hooked := testkit.Event(fmt.Sprintf("%s, agent: claude-code, run: s%d", testkit.Refund("a"), i))
-			testkit.Must(p.Store.Gate(statecore.WithActor(t.Context(), actor.Hook), "default", hooked))
+			testkit.Must(p.Store.Gate(actor.With(t.Context(), actor.Hook), "default", hooked))
 		}
 		testkit.Equal(t, "after many runs of one hooked program", hit(0, nil, nil), rules.Ask)
 	})
@@ -171,7 +172,7 @@ func TestShadowRulesCountBehindTheGate(t *testing.T) {
 	p.expect(fromFriend.CID, registry.Shadow)
 	testkit.Equal(t, "the decision", p.act("r", doubleRefund...).Action, rules.Allow)
 	testkit.OK(p.Store.RunShadow(t.Context()))
-	group := testkit.Must(statecore.Read(t.Context(), p.Store, statecore.View.Violations))[0]
+	group := testkit.Must(statecore.ReadLedger(t.Context(), p.Store, ledger.Reader.Violations))[0]
 	testkit.Equal(t, "what it would have stopped", []any{group.Capsule, group.Shadow, group.Count}, []any{fromFriend.CID, true, 1})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // keepUpPause lets capsules that arrive together share one write of the index.
@@ -40,12 +41,12 @@ func (m Memory) KeepUp(ctx context.Context, log *slog.Logger) {
 // follow indexes what has changed in the registry, until there is no more or the time is up.
 func (m Memory) follow(ctx context.Context, x *index, until time.Time) (behind bool, _ error) {
 	var cursor int64
-	head := statecore.Head{Namespace: statecore.NodeNamespace}
+	head := ledger.Head{Namespace: statecore.NodeNamespace}
 	if err := x.db.QueryRowContext(ctx, `SELECT * FROM progress`).Scan(&cursor, &head.Seq, &head.Hash); err != nil {
 		return false, err
 	}
 	// A ledger that was restored or replaced gives the cursor another meaning.
-	if same, err := statecore.Read(ctx, m.Store, func(v statecore.View) (bool, error) { return v.Holds(head) }); !same {
+	if same, err := statecore.Read(ctx, m.Store, func(v statecore.View) (bool, error) { return v.Ledger().Holds(head) }); !same {
 		return false, cmp.Or(err, errUnusable)
 	}
 	for first := true; ; first = false {

@@ -2,9 +2,9 @@
 package actor
 
 import (
+	"cmp"
+	"context"
 	"strings"
-
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // The actors that have no token of their own.
@@ -38,20 +38,15 @@ func Holder(actor string) string {
 	return ""
 }
 
-// Opening starts an entry's payload, an object, with the actor as its first member.
-func Opening(actor string) []byte {
-	return jsonv.AppendString(append(make([]byte, 0, 512), `{"by":`...), actor)
+type contextKey struct{}
+
+// With says who does what is written under ctx.
+func With(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, contextKey{}, name)
 }
 
-// Attribute encodes a whole payload that way.
-func Attribute(actor string, payload any) ([]byte, error) {
-	data, err := jsonv.Marshal(payload)
-	if err != nil {
-		return nil, err
-	}
-	b := Opening(actor)
-	if len(data) > len("{}") {
-		b = append(b, ',')
-	}
-	return append(b, data[1:]...), nil
+// Of returns the actor of ctx, which by default is [Local].
+func Of(ctx context.Context) string {
+	name, _ := ctx.Value(contextKey{}).(string)
+	return cmp.Or(name, Local)
 }

@@ -163,8 +163,10 @@ func (is *Issues) template(p *Pack, t Template) {
 	for i, id := range t.Chain {
 		rule, found := p.Rule(id)
 		is.unless(found, "%s: there is no rule %.40q", where, id)
-		is.unless(taken[rule.Conclusion] == "", "%s: rule %s needs what %s yields, so it must come after it", where, taken[rule.Conclusion], id)
-		is.unless(!found || i < len(t.Chain)-1 || rule.Conclusion == t.Conclusion, "%s concludes %.40q, but its last rule yields %.40q", where, t.Conclusion, rule.Conclusion)
+		is.unless(taken[rule.Conclusion] == "",
+			"%s: rule %s needs what %s yields, so it must come after it", where, taken[rule.Conclusion], id)
+		is.unless(!found || i < len(t.Chain)-1 || rule.Conclusion == t.Conclusion,
+			"%s concludes %.40q, but its last rule yields %.40q", where, t.Conclusion, rule.Conclusion)
 		for _, input := range rule.Premises {
 			taken[input] = id
 		}

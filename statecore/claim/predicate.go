@@ -32,7 +32,8 @@ func compile(predicate any) (*rules.Set, error) {
 	if required, _ := jsonv.Get(predicate, "required"); required != false {
 		inv.Required = true
 	}
-	program, err := rules.Compile(rules.Rule{Name: "predicate", Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny})
+	rule := rules.Rule{Name: "predicate", Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny}
+	program, err := rules.Compile(rule)
 	if err != nil {
 		return nil, fmt.Errorf("its predicate: %w", err)
 	}
@@ -47,7 +48,8 @@ func Meets(predicate, body any, tags map[string]string) bool {
 	if err != nil {
 		return false
 	}
-	return !set.Judge(event.Event{Op: event.Put, Type: "object", ID: "object", Body: body, Tags: tags}, new(rules.Trail), nil).Action.Stops()
+	put := event.Event{Op: event.Put, Type: "object", ID: "object", Body: body, Tags: tags}
+	return !set.Judge(put, new(rules.Trail), nil).Action.Stops()
 }
 
 // About returns the id of the object that a consequence is checked on.

@@ -30,9 +30,13 @@ var commitSyntax = regexp.MustCompile(`^[0-9a-f]{8,64}$`)
 // Normalize returns the request as it is recorded in a namespace, or what is wrong with its form.
 func (r Request) Normalize(ns string) (Request, error) {
 	data, err := jsonv.Marshal(r)
-	if err != nil || len(data) > MaxSize {
-		return r, cmp.Or(err, fmt.Errorf("the claim is larger than the limit of %d KiB", MaxSize>>10))
-	} else if v, err := jsonv.Decode(data); err != nil || jsonv.Depth(v) > maxDepth {
+	if err != nil {
+		return r, err
+	}
+	if len(data) > MaxSize {
+		return r, fmt.Errorf("the claim is larger than the limit of %d KiB", MaxSize>>10)
+	}
+	if v, err := jsonv.Decode(data); err != nil || jsonv.Depth(v) > maxDepth {
 		return r, fmt.Errorf("the claim is nested more than %d levels deep", maxDepth)
 	}
 	var own Request // shares nothing with the caller's, and has only JSON's types
@@ -52,41 +56,58 @@ func (r *Request) normalize(ns string) error {
 	case r.Scope != nil && r.Scope.Namespace != "" && r.Scope.Namespace != ns:
 		return fmt.Errorf("scope.namespace is %.80q, but the claim is submitted to %q", r.Scope.Namespace, ns)
 	}
-	err := cmp.Or(required("domain", r.Domain), required("assertion.predicate", a.Predicate), optional("template", r.Template),
-		optional("assertion.subject", jsonv.Name(a.Subject)), optional("assertion.object", jsonv.Name(a.Object)), normalizeTime(&r.ValidUntil))
+	err := checkNames(required("domain", r.Domain), required("assertion.predicate", a.Predicate), optional("template", r.Template),
+		optional("assertion.subject", jsonv.Name(a.Subject)), optional("assertion.object", jsonv.Name(a.Object)))
+	if err != nil {
+		return err
+	}
+	if err := normalizeTime(&r.ValidUntil); err != nil {
+		return err
+	}
 	if r.Scope != nil {
-		r.Scope.Namespace, err = ns, cmp.Or(err, normalizeTime(&r.Scope.ValidUntil))
+		r.Scope.Namespace = ns
+		if err := normalizeTime(&r.Scope.ValidUntil); err != nil {
+			return err
+		}
 	}
-	r.Premises, r.Consequences = append([]Premise{}, r.Premises...), append([]Consequence{}, r.Consequences...)
+	r.Premises = append([]Premise{}, r.Premises...)
 	for i := range r.Premises {
-		err = cmp.Or(err, numbered("premise", i, r.Premises[i].normalize(ns)))
+		if err := r.Premises[i].normalize(ns); err != nil {
+			return fmt.Errorf("premise %d: %w", i+1, err)
+		}
 	}
+	r.Consequences = append([]Consequence{}, r.Consequences...)
 	for i := range r.Consequences {
-		err = cmp.Or(err, numbered("consequence", i, r.Consequences[i].normalize(a)))
+		if err := r.Consequences[i].normalize(a); err != nil {
+			return fmt.Errorf("consequence %d: %w", i+1, err)
+		}
 	}
-	return err
+	return nil
 }
 
 func (p *Premise) normalize(ns string) error {
-	role := required("role", p.Role)
-	switch kind := Kind(strings.ToLower(string(p.Kind))); kind {
+	given, role := *p, required("role", p.Role)
+	*p = Premise{Kind: Kind(strings.ToLower(string(given.Kind))), Role: given.Role}
+	switch p.Kind {
 	case Source:
-		*p = Premise{Kind: kind, Role: p.Role, ID: p.ID}
-		return cmp.Or(role, required("id", p.ID))
+		p.ID = given.ID
+		return checkNames(role, required("id", p.ID))
 	case FromAxiom:
-		*p = Premise{Kind: kind, Role: p.Role, AxiomID: p.AxiomID}
-		return cmp.Or(role, required("axiom_id", p.AxiomID))
+		p.AxiomID = given.AxiomID
+		return checkNames(role, required("axiom_id", p.AxiomID))
 	case PriorClaim:
-		*p = Premise{Kind: kind, Role: p.Role, ClaimID: strings.ToUpper(p.ClaimID)}
-		return cmp.Or(role, required("claim_id", p.ClaimID))
+		p.ClaimID = strings.ToUpper(given.ClaimID)
+		return checkNames(role, required("claim_id", p.ClaimID))
 	case State:
-		*p = Premise{Kind: kind, Role: p.Role, Namespace: cmp.Or(p.Namespace, ns), ObjectID: p.ObjectID, Field: p.Field, AtCommit: p.AtCommit}
+		p.Namespace = cmp.Or(given.Namespace, ns)
+		p.ObjectID, p.Field, p.AtCommit = given.ObjectID, given.Field, given.AtCommit
 		if commit := strings.ToLower(p.AtCommit); commitSyntax.MatchString(commit) {
 			p.AtCommit = commit
 		}
-		return cmp.Or(role, required("ns", p.Namespace), required("object_id", p.ObjectID), optional("field", p.Field), optional("at_commit", p.AtCommit))
+		return checkNames(role, required("ns", p.Namespace), required("object_id", p.ObjectID),
+			optional("field", p.Field), optional("at_commit", p.AtCommit))
 	}
-	return fmt.Errorf("kind %.40q is not source, domain_axiom, prior_claim or wal_state", p.Kind)
+	return fmt.Errorf("kind %.40q is not source, domain_axiom, prior_claim or wal_state", given.Kind)
 }
 
 // Pins reports whether the premise's at_commit is this commit, or 8 or more of its first digits.
@@ -98,11 +119,14 @@ func (q *Consequence) normalize(a Assertion) error {
 	q.Status = Pending // only the store can say otherwise
 	if hours, err := cmp.Or(q.AfterHours, "0").Float64(); err != nil || hours < 0 || hours > maxHours {
 		return fmt.Errorf("check_after_hours must be from 0 to %d", maxHours)
-	} else if q.ObjectID == "" && jsonv.Name(a.Subject) == "" {
+	}
+	if q.ObjectID == "" && jsonv.Name(a.Subject) == "" {
 		return errors.New("it is about no object: give it an object_id, or the assertion a subject")
 	}
-	_, err := compile(q.Predicate)
-	return cmp.Or(err, optional("object_id", q.ObjectID))
+	if _, err := compile(q.Predicate); err != nil {
+		return err
+	}
+	return checkNames(optional("object_id", q.ObjectID))
 }
 
 // Until returns the earlier of the claim's two valid_until, or the zero time.
@@ -122,7 +146,8 @@ func normalizeTime(text *string) error {
 	t, _, err := timetext.Parse(*text)
 	if err != nil {
 		return fmt.Errorf("valid_until: %w", err)
-	} else if t.Unix() < 0 {
+	}
+	if t.Unix() < 0 {
 		return errors.New("valid_until is before 1970; leave it out for a claim that does not run out")
 	}
 	*text = t.UTC().Format(time.RFC3339Nano)
@@ -143,23 +168,23 @@ func (o Objection) Validate(p *Proof) error {
 	return nil
 }
 
-func required(key, name string) error {
-	if strings.TrimSpace(name) == "" {
-		return fmt.Errorf("%s is missing", key)
-	}
-	return optional(key, name)
+// A name is one of a request's short texts.
+type name struct {
+	key, text string
+	required  bool
 }
 
-func optional(key, name string) error {
-	if len(name) > maxName || strings.ContainsRune(name, 0) {
-		return fmt.Errorf("%s must have at most %d bytes, and no NUL character", key, maxName)
-	}
-	return nil
-}
+func required(key, text string) name { return name{key, text, true} }
+func optional(key, text string) name { return name{key, text, false} }
 
-func numbered(what string, i int, err error) error {
-	if err != nil {
-		return fmt.Errorf("%s %d: %w", what, i+1, err)
+func checkNames(names ...name) error {
+	for _, n := range names {
+		if n.required && strings.TrimSpace(n.text) == "" {
+			return fmt.Errorf("%s is missing", n.key)
+		}
+		if len(n.text) > maxName || strings.ContainsRune(n.text, 0) {
+			return fmt.Errorf("%s must have at most %d bytes, and no NUL character", n.key, maxName)
+		}
 	}
 	return nil
 }

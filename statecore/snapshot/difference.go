@@ -49,11 +49,14 @@ func (d *Difference) Add(id string, from, to func() any) {
 	c := Change{ID: id}
 	switch {
 	case from == nil:
-		c.Change, d.Added = "added", d.Added+1
+		c.Change = "added"
+		d.Added++
 	case to == nil:
-		c.Change, d.Removed = "removed", d.Removed+1
+		c.Change = "removed"
+		d.Removed++
 	default:
-		c.Change, d.Changed = "changed", d.Changed+1
+		c.Change = "changed"
+		d.Changed++
 	}
 	if len(d.Objects) < maxChanges {
 		if from != nil && to != nil {
@@ -74,7 +77,8 @@ func (c *Change) compare(path jsonv.Path, from, to *any) {
 				c.compare(append(path, key), member(a, key), member(b, key))
 			}
 			return
-		} else if jsonv.Equal(*from, *to) {
+		}
+		if jsonv.Equal(*from, *to) {
 			return
 		}
 	}

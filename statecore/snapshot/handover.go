@@ -72,7 +72,8 @@ var hashText = regexp.MustCompile(`^[\w:+/=.@-]{0,200}$`)
 // Admit checks a request and fills in its defaults. Of the environment it keeps the
 // variables that match allowed and hold no secret, and returns the others' names.
 func (r Request) Admit(allowed []string) (_ Request, dropped []string, _ error) {
-	r.Trigger, dropped = cmp.Or(r.Trigger, Manual), []string{}
+	dropped = []string{}
+	r.Trigger = cmp.Or(r.Trigger, Manual)
 	if r.Scope == "" {
 		r.Scope = OfAgent
 		if r.Agent == "" {

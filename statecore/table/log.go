@@ -4,11 +4,10 @@ import (
 	"iter"
 	"time"
 
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// A Log is a sequence of node-wide notes of type T, kept as entries in
-// [Namespace]. Its name is its identity in the data directory.
+// A Log is a sequence of node-wide notes of type T. Its name is its identity in the data directory.
 type Log[T any] string
 
 // A Note is one of a log's values. Seq only grows, so it serves as a cursor.
@@ -21,25 +20,17 @@ type Note[T any] struct {
 func (l Log[T]) kind() string { return "note/" + string(l) }
 
 // Add appends a note.
-func (l Log[T]) Add(tx Writer, value T) error {
-	_, err := tx.write(l.kind(), struct {
-		Value T `json:"value"`
-	}{value})
-	return err
-}
+func (l Log[T]) Add(tx Writer, value T) error { return tx.AppendToNode(l.kind(), payload[T]{value}) }
 
 // After yields the notes that follow seq, oldest first.
-func (l Log[T]) After(v ledger.Reader, seq int64) iter.Seq2[Note[T], error] {
+func (l Log[T]) After(v Reader, seq int64) iter.Seq2[Note[T], error] {
 	return func(yield func(Note[T], error) bool) {
-		var nanos int64
-		var payload []byte
-		for err := range ledger.Rows(v, `SELECT seq, time, payload FROM entries WHERE ns = ? AND seq > ? AND kind = ? AND payload IS NOT NULL ORDER BY seq`,
-			[]any{Namespace, seq, l.kind()}, &seq, &nanos, &payload) {
-			note := Note[T]{Seq: seq, Time: time.Unix(0, nanos).UTC()}
+		for entry, err := range v.Ledger().Notes(l.kind(), seq) {
+			var p payload[T]
 			if err == nil {
-				note.Value, err = valueIn[T](seq, payload)
+				err = ledger.Decode(&entry, &p)
 			}
-			if !yield(note, err) || err != nil {
+			if !yield(Note[T]{entry.Seq, time.Unix(0, entry.Time).UTC(), p.Value}, err) || err != nil {
 				return
 			}
 		}

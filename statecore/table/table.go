@@ -1,6 +1,5 @@
 // Package table keeps a node's own values (rules, trust, capsules, alerts) in its
-// ledger. Every change is an entry in [Namespace], so it is audited and verified
-// with the rest.
+// ledger. Every change is an entry, so it is audited and verified with the rest.
 //
 // Declare a table as a constant of type [Of], read it through a statecore.View,
 // and write it through a statecore.Tx.
@@ -8,12 +7,27 @@ package table
 
 import (
 	"cmp"
-	"math"
 	"sync/atomic"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/statecore/internal/ledger"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
+
+// A Reader is a view of a store.
+type Reader interface{ Ledger() ledger.Reader }
+
+// A Writer is a transaction.
+type Writer interface {
+	Reader
+	AppendToNode(kind string, p ledger.Payload) error
+}
+
+// A payload is a note's, or as much of a record's as is read back.
+type payload[T any] struct {
+	Value T `json:"value"`
+}
+
+func (payload[T]) Rows(int64) []ledger.Row { return nil }
 
 // Of is a table of values of type T by key, kept as JSON. Its name is its identity in the data directory.
 type Of[T any] string
@@ -29,19 +43,19 @@ type Record[T any] struct {
 // Set stores a value.
 func (t Of[T]) Set(tx Writer, key string, value T) error {
 	data, err := jsonv.Marshal(value)
-	if err == nil {
-		err = tx.change(&Change{Kind: string(t), Key: key, Value: data})
+	if err != nil {
+		return err
 	}
-	return err
+	return tx.AppendToNode(ledger.KindRecord, &ledger.Change{Table: string(t), Key: key, Value: data})
 }
 
 // Delete removes a value, and reports whether there was one.
 func (t Of[T]) Delete(tx Writer, key string) (bool, error) {
 	found, err := t.Has(tx, key)
-	if found {
-		err = tx.change(&Change{Kind: string(t), Key: key})
+	if !found {
+		return false, err
 	}
-	return found, err
+	return true, tx.AppendToNode(ledger.KindRecord, &ledger.Change{Table: string(t), Key: key})
 }
 
 // Remove is Delete for a value that need not be there.
@@ -51,21 +65,19 @@ func (t Of[T]) Remove(tx Writer, key string) error {
 }
 
 // Latest returns the entry that last changed a key, and whether that left a value.
-func (t Of[T]) Latest(v ledger.Reader, key string) (seq int64, found bool, err error) {
-	var deleted bool
-	found, err = ledger.Get(v, `SELECT seq, deleted FROM records WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1`,
-		[]any{string(t), key}, &seq, &deleted)
-	return seq, found && !deleted, err
+func (t Of[T]) Latest(v Reader, key string) (seq int64, found bool, _ error) {
+	last, err := v.Ledger().LastChange(string(t), key)
+	return last.Seq, last.Seq != 0 && !last.Deleted, err
 }
 
 // Has reports whether there is a value under key.
-func (t Of[T]) Has(v ledger.Reader, key string) (bool, error) {
+func (t Of[T]) Has(v Reader, key string) (bool, error) {
 	_, found, err := t.Latest(v, key)
 	return found, err
 }
 
 // Get returns the value under key, and whether there is one.
-func (t Of[T]) Get(v ledger.Reader, key string) (value T, found bool, err error) {
+func (t Of[T]) Get(v Reader, key string) (value T, found bool, err error) {
 	seq, found, err := t.Latest(v, key)
 	if found {
 		value, err = t.At(v, seq)
@@ -74,95 +86,98 @@ func (t Of[T]) Get(v ledger.Reader, key string) (value T, found bool, err error)
 }
 
 // At returns the value that an entry has set.
-func (t Of[T]) At(v ledger.Reader, seq int64) (T, error) {
-	var payload []byte
-	if _, err := ledger.Get(v, `SELECT payload FROM entries WHERE ns = ? AND seq = ?`, []any{Namespace, seq}, &payload); err != nil {
-		return *new(T), err
-	}
-	return valueIn[T](seq, payload)
+func (t Of[T]) At(v Reader, seq int64) (T, error) {
+	var p payload[T]
+	err := v.Ledger().LoadRecord(seq, &p)
+	return p.Value, err
 }
 
-// List returns the records whose keys start with prefix, in the order that they
-// were last set.
-func (t Of[T]) List(v ledger.Reader, prefix string) ([]Record[T], error) {
-	return t.records(v, standingRecords+` ORDER BY latest`, prefix, "")
-}
-
-// Seqs is List for a caller that has read most values before: it returns only the entries that set them.
-func (t Of[T]) Seqs(v ledger.Reader) (seqs []int64, _ error) {
-	var seq int64
-	for err := range ledger.Rows(v, `SELECT latest FROM (`+standingRecords+`) ORDER BY latest`, []any{string(t), "", ""}, &seq) {
-		if err != nil {
-			return nil, err
-		}
-		seqs = append(seqs, seq)
-	}
-	return seqs, nil
+// List returns the records whose keys start with prefix, in the order that they were last set.
+func (t Of[T]) List(v Reader, prefix string) ([]Record[T], error) {
+	return t.withValues(v)(v.Ledger().Records(string(t), prefix))
 }
 
 // Page returns up to limit records whose keys start with prefix and sort after
 // the given key, in the order of their keys.
-func (t Of[T]) Page(v ledger.Reader, prefix, after string, limit int) ([]Record[T], error) {
-	return t.records(v, standingRecords+` ORDER BY key LIMIT ?4`, prefix, after, limit)
+func (t Of[T]) Page(v Reader, prefix, after string, limit int) ([]Record[T], error) {
+	return t.withValues(v)(v.Ledger().RecordPage(string(t), prefix, after, limit))
 }
-
-// Beside max(), SQLite takes the other columns from the row that has it.
-const standingRecords = `SELECT key, max(seq) AS latest FROM records
-	WHERE kind = ?1 AND key >= max(?2, ?3) AND key < ?2 || char(0x10FFFF) AND (key != ?3 OR ?3 = '') GROUP BY key HAVING NOT deleted`
 
 // Since returns up to limit records that were last set after an entry, oldest first.
-func (t Of[T]) Since(v ledger.Reader, seq int64, limit int) ([]Record[T], error) {
-	return t.records(v, `SELECT key, seq FROM records AS r INDEXED BY records_in_order WHERE kind = ?1 AND seq > ?2 AND NOT deleted
-		AND NOT EXISTS (SELECT 1 FROM records WHERE kind = ?1 AND key = r.key AND seq > r.seq) ORDER BY seq LIMIT ?3`, seq, limit)
+func (t Of[T]) Since(v Reader, seq int64, limit int) ([]Record[T], error) {
+	return t.withValues(v)(v.Ledger().RecordsSince(string(t), seq, limit))
 }
-
-func (t Of[T]) records(v ledger.Reader, query string, args ...any) (records []Record[T], _ error) {
-	var r Record[T]
-	for err := range ledger.Rows(v, query, append([]any{string(t)}, args...), &r.Key, &r.Seq) {
-		if err == nil {
-			r.Value, err = t.At(v, r.Seq)
-		}
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, r)
-	}
-	return records, nil
-}
-
-// Version returns the entry that last changed the table.
-func (t Of[T]) Version(v ledger.Reader) (seq int64, err error) {
-	_, err = ledger.Get(v, `SELECT seq FROM records WHERE kind = ? ORDER BY seq DESC LIMIT 1`, []any{string(t)}, &seq)
-	return seq, err
-}
-
-const standingBefore = `FROM records AS r INDEXED BY records_in_order WHERE kind = ?1 AND seq < ?2 AND NOT deleted
-	AND NOT EXISTS (SELECT 1 FROM records WHERE kind = ?1 AND key = r.key AND seq > r.seq) ORDER BY seq DESC LIMIT ?3`
 
 // Before returns up to limit records that were last set before an entry, newest first.
 // With 0 it starts at the newest.
-func (t Of[T]) Before(v ledger.Reader, seq int64, limit int) ([]Record[T], error) {
-	return t.records(v, `SELECT key, seq `+standingBefore, cmp.Or(seq, math.MaxInt64), limit)
+func (t Of[T]) Before(v Reader, seq int64, limit int) ([]Record[T], error) {
+	return t.withValues(v)(v.Ledger().RecordsBefore(string(t), cmp.Or(seq, ledger.End), limit))
 }
 
+// withValues returns a function that reads the values of what a query has found.
+func (t Of[T]) withValues(v Reader) func([]ledger.Record, error) ([]Record[T], error) {
+	return func(found []ledger.Record, err error) (records []Record[T], _ error) {
+		for _, r := range found {
+			value, err := t.At(v, r.Seq)
+			if err != nil {
+				return nil, err
+			}
+			records = append(records, Record[T]{r.Key, value, r.Seq})
+		}
+		return records, err
+	}
+}
+
+// Version returns the entry that last changed the table.
+func (t Of[T]) Version(v Reader) (int64, error) { return v.Ledger().TableVersion(string(t)) }
+
 // CountUpTo counts the records, and stops at limit.
-func (t Of[T]) CountUpTo(v ledger.Reader, limit int) (n int, err error) {
-	_, err = ledger.Get(v, `SELECT count(*) FROM (SELECT 1 `+standingBefore+`)`, []any{string(t), int64(math.MaxInt64), limit}, &n)
-	return n, err
+func (t Of[T]) CountUpTo(v Reader, limit int) (int, error) {
+	found, err := v.Ledger().RecordsBefore(string(t), ledger.End, limit)
+	return len(found), err
 }
 
 // UpNext reads the table as a queue. done moves up to the first record that still
 // stands, so that those which have been dealt with are passed over only once.
-func (t Of[T]) UpNext(v ledger.Reader, done *atomic.Int64, limit int) ([]Record[T], error) {
-	end, versionErr := t.Version(v)
+func (t Of[T]) UpNext(v Reader, done *atomic.Int64, limit int) ([]Record[T], error) {
+	end, err := t.Version(v)
+	if err != nil {
+		return nil, err
+	}
 	next, err := t.Since(v, done.Load(), limit)
+	if err != nil {
+		return nil, err
+	}
 	if len(next) > 0 {
 		end = next[0].Seq - 1
 	}
-	if err = cmp.Or(err, versionErr); err == nil {
-		done.Store(end)
+	done.Store(end)
+	return next, nil
+}
+
+// A Census counts a table's records by one of their fields. Bringing it up to
+// date costs only what has changed. The zero value has counted nothing yet.
+type Census struct {
+	// Counts is by the field's text. For true that is 1, and it is empty where the field is absent.
+	Counts map[string]int
+	upTo   int64
+}
+
+// Count brings a census up to date.
+func (t Of[T]) Count(v Reader, c *Census, field string) error {
+	version, err := t.Version(v)
+	if err != nil || version == c.upTo {
+		return err
 	}
-	return next, err
+	counts, err := v.Ledger().CountChanges(string(t), field, c.upTo)
+	if err != nil {
+		return err
+	}
+	for value, n := range c.Counts {
+		counts[value] += n
+	}
+	*c = Census{counts, version}
+	return nil
 }
 
 // Values drops the keys from what a table has listed.

@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/archive/audit"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 type node struct {
@@ -30,7 +31,7 @@ func newNode(t testing.TB) node {
 }
 
 func (n node) gate(ns, fields string) {
-	testkit.Must(n.Gate(statecore.WithActor(n.t.Context(), "ann"), ns, testkit.Event(fields)))
+	testkit.Must(n.Gate(actor.With(n.t.Context(), "ann"), ns, testkit.Event(fields)))
 }
 
 func (n node) export(ns string) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 )
 
 // maxCell keeps a cell within Excel's 32,767 UTF-16 units, whatever its characters.
@@ -38,13 +39,13 @@ func WriteCSV(w io.Writer, v statecore.View, ns string) error {
 	if err := write(columns); err != nil {
 		return err
 	}
-	if err := eachEntry(v, heads, func(e *statecore.Entry) error { return write(rowOf(e)) }); err != nil {
+	if err := eachEntry(v, heads, func(e *chain.Entry) error { return write(rowOf(e)) }); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-func rowOf(e *statecore.Entry) []string {
+func rowOf(e *chain.Entry) []string {
 	var p struct {
 		By, Run, Op, Kind, Key, Decision, Rule string
 

@@ -62,7 +62,7 @@ func (h *hexBytes) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-func lineOf(e *statecore.Entry) entryLine {
+func lineOf(e *chain.Entry) entryLine {
 	line := entryLine{
 		Namespace: e.Namespace, Seq: e.Seq, Kind: e.Kind, Time: time.Unix(0, e.Time).UTC(),
 		Prev: e.Prev, Commitment: e.Commitment, Hash: e.Hash, Salt: e.Salt,
@@ -76,8 +76,8 @@ func lineOf(e *statecore.Entry) entryLine {
 	return line
 }
 
-func (l *entryLine) entry() (e *statecore.Entry, err error) {
-	e = &statecore.Entry{
+func (l *entryLine) entry() (e *chain.Entry, err error) {
+	e = &chain.Entry{
 		Namespace: l.Namespace, Seq: l.Seq, Kind: l.Kind, Time: l.Time.UnixNano(),
 		Prev: l.Prev, Commitment: l.Commitment, Hash: l.Hash, Salt: l.Salt, Payload: l.Payload,
 	}
@@ -102,7 +102,7 @@ func WriteJSONL(w io.Writer, v statecore.View, ns string, sign Signer) error {
 	if err := lines.Encode(header{formatName, Format, chain.Version, heads.Ledger, ns}); err != nil {
 		return err
 	}
-	if err := eachEntry(v, heads, func(e *statecore.Entry) error { return lines.Encode(lineOf(e)) }); err != nil {
+	if err := eachEntry(v, heads, func(e *chain.Entry) error { return lines.Encode(lineOf(e)) }); err != nil {
 		return err
 	}
 	signed, err := sign(capsule.Statement{Checkpoint: heads, Export: hex.EncodeToString(digest.Sum(nil))})
@@ -113,11 +113,11 @@ func WriteJSONL(w io.Writer, v statecore.View, ns string, sign Signer) error {
 	return out.Flush()
 }
 
-func eachEntry(v statecore.View, c statecore.Checkpoint, visit func(*statecore.Entry) error) error {
+func eachEntry(v statecore.View, c statecore.Checkpoint, visit func(*chain.Entry) error) error {
 	for _, head := range c.Heads {
-		for e, err := range v.Entries(head.Namespace) {
+		for e, err := range v.Ledger().Entries(head.Namespace, 0) {
 			if err == nil {
-				err = visit(e)
+				err = visit(&e)
 			}
 			if err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
@@ -28,7 +29,7 @@ var errEnough = errors.New("no more is wanted")
 // is empty. It verifies the export on the way, and ends with an error if that is broken.
 func (x *Export) Happenings(ns string) temporal.Source {
 	return func(yield func(*event.Happening, error) bool) {
-		v := &verifier{signer: x.Signer, visit: func(e *statecore.Entry) error {
+		v := &verifier{signer: x.Signer, visit: func(e *chain.Entry) error {
 			if ns != "" && e.Namespace != ns {
 				return nil
 			}

@@ -37,7 +37,7 @@ func proofDigest(compact []byte) string {
 }
 
 // ExportProof returns the signed file of a claim's proof.
-func ExportProof(v statecore.View, ns, id string, sign func(capsule.Statement) (*capsule.Checkpoint, error)) (json.RawMessage, error) {
+func ExportProof(v statecore.View, ns, id string, sign Signer) (json.RawMessage, error) {
 	x, err := v.ExportProof(ns, id)
 	if err != nil {
 		return nil, err
@@ -78,15 +78,18 @@ func VerifyProof(data []byte, signer capsule.ID) (ProofReport, error) {
 	var file proofFile
 	if err := jsonv.Unmarshal(data, &file); err != nil {
 		return ProofReport{}, fmt.Errorf("it is not an exported proof: %w", err)
-	} else if file.Format != proofFormat {
+	}
+	if file.Format != proofFormat {
 		return ProofReport{}, errors.New("it is not a file from 'thymus claim export'")
-	} else if file.Version > proofVersion {
+	}
+	if file.Version > proofVersion {
 		return ProofReport{}, fmt.Errorf("it has format %d and this release reads up to %d; upgrade thymus", file.Version, proofVersion)
 	}
 	report, err := file.verify(data, signer)
 	if errors.Is(err, capsule.ErrUnsupported) {
 		return ProofReport{}, err
-	} else if err != nil {
+	}
+	if err != nil {
 		report = ProofReport{Fault: err.Error()}
 	}
 	return report, nil
@@ -107,11 +110,14 @@ func (file proofFile) verify(data []byte, signer capsule.ID) (r ProofReport, _ e
 		return r, err
 	}
 	var x claim.Export
-	if proof := compact(file.Proof); signed.Export != proofDigest(proof) {
+	proof := compact(file.Proof)
+	if signed.Export != proofDigest(proof) {
 		return r, errors.New("it was changed after it was signed")
-	} else if err := jsonv.Unmarshal(proof, &x); err != nil {
+	}
+	if err := jsonv.Unmarshal(proof, &x); err != nil {
 		return r, err
-	} else if x.Ledger != signed.Ledger {
+	}
+	if x.Ledger != signed.Ledger {
 		return r, errors.New("its checkpoint is of another ledger")
 	}
 	r = ProofReport{OK: x.Status == claim.Proved, Exported: signed.Time, Status: x.Status}

@@ -42,7 +42,9 @@ func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.V
 	if err != nil {
 		return statecore.Verification{}, err
 	}
-	v.Auditor, v.header, v.digest = statecore.NewAuditor(h.Ledger, earlier), h, blake3.New()
+	v.header = h
+	v.Auditor = statecore.NewAuditor(h.Ledger, earlier)
+	v.digest = blake3.New()
 	if h.Format != formatName {
 		if lines.Err() == nil && !isEntryOrTrailer(lines.Bytes()) && (!lines.Scan() || !isEntryOrTrailer(lines.Bytes())) {
 			return statecore.Verification{}, errors.New("it is not a JSON Lines export of thymus audit export")
@@ -55,13 +57,15 @@ func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.V
 		if v.ended {
 			v.fault("line %d was added after the checkpoint", n)
 			break
-		} else if err := v.take(n, lines.Bytes()); err != nil {
+		}
+		if err := v.take(n, lines.Bytes()); err != nil {
 			return v.Verification, err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return v.Verification, fmt.Errorf("it has a line longer than the limit of %d MiB", maxLine>>20)
-	} else if !v.ended {
+	}
+	if !v.ended {
 		v.fault("it does not end with a checkpoint: it was cut short")
 	}
 	return v.Verification, lines.Err()
@@ -71,7 +75,8 @@ func (v *verifier) read(r io.Reader, earlier *statecore.Checkpoint) (statecore.V
 func readHeader(line []byte) (h header, _ error) {
 	_ = json.Unmarshal(line, &h) // a newer format may give other keys other types
 	if h.Format == formatName && (h.Version > Format || h.Chain > chain.Version) {
-		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus", h.Version, h.Chain, Format, chain.Version)
+		return h, fmt.Errorf("it has format %d, chain %d, and this release reads up to %d and %d; upgrade thymus",
+			h.Version, h.Chain, Format, chain.Version)
 	}
 	return h, nil
 }
@@ -92,7 +97,7 @@ type verifier struct {
 	ended  bool
 	made   time.Time
 	// visit, if set, is shown each entry for as long as there is no break.
-	visit func(*statecore.Entry) error
+	visit func(*chain.Entry) error
 }
 
 func (v *verifier) fault(format string, args ...any) {
@@ -107,19 +112,24 @@ func (v *verifier) take(n int, line []byte) error {
 		return v.end(n, line)
 	}
 	v.hash(line)
-	if e, err := readEntry(line); err != nil {
+	e, err := readEntry(line)
+	if err != nil {
 		v.fault("line %d is not an entry: %.200v", n, err)
-	} else if v.Check(e); v.visit != nil && v.OK {
+		return nil //nolint:nilerr // it is a finding
+	}
+	v.Check(e)
+	if v.visit != nil && v.OK {
 		return v.visit(e)
 	}
 	return nil
 }
 
-func readEntry(line []byte) (*statecore.Entry, error) {
+func readEntry(line []byte) (*chain.Entry, error) {
 	var l entryLine
 	if err := json.Unmarshal(line, &l); err != nil {
 		return nil, err
-	} else if l.Namespace == "" || l.Seq < 1 {
+	}
+	if l.Namespace == "" || l.Seq < 1 {
 		return nil, errors.New("it needs an ns and a seq")
 	}
 	return l.entry()
@@ -137,7 +147,8 @@ func (v *verifier) end(n int, line []byte) error {
 	case !bytes.Equal(line, trailer(c)):
 		v.fault("line %d was edited", n)
 	}
-	v.made, err = c.Time, v.End(v.header.Namespace, c.Heads)
+	v.made = c.Time
+	err = v.End(v.header.Namespace, c.Heads)
 	if v.OK && c.Export != hex.EncodeToString(v.digest.Sum(nil)) {
 		v.fault("the lines are not those that were signed: one was edited or moved")
 	}

@@ -2,7 +2,6 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -34,7 +33,9 @@ const (
 )
 
 // ownFiles is what a backup has beside the store and the settings. The rest of a data directory is made again.
-var ownFiles = []string{"publisher.key", "transport.key", "mask.key", "operator.token", "p2p.addr", "keys", "networks", "webhooks", datadir.Snapshots}
+var ownFiles = []string{
+	"publisher.key", "transport.key", "mask.key", "operator.token", "p2p.addr", "keys", "networks", "webhooks", datadir.Snapshots,
+}
 
 // A manifest is a backup's first file.
 type manifest struct {
@@ -54,11 +55,10 @@ func belongs(name string) bool {
 // Stage copies a store to where [Write] takes it from. It is the part of a backup that a running node must do itself.
 func Stage(ctx context.Context, store *statecore.Store) error {
 	stage := filepath.Join(store.Dir(), stageFolder)
-	err := os.RemoveAll(stage)
-	if err == nil {
-		err = store.Backup(ctx, stage)
+	if err := os.RemoveAll(stage); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := store.Backup(ctx, stage); err != nil {
 		return errors.Join(err, os.RemoveAll(stage))
 	}
 	return nil
@@ -67,14 +67,18 @@ func Stage(ctx context.Context, store *statecore.Store) error {
 // withStage runs work as the only user of the stage, which is gone before and after.
 func withStage(dir datadir.Dir, work func(stage string) error) error {
 	lock, stage := flock.New(dir.Path(lockFile)), dir.Path(stageFolder)
-	if locked, err := lock.TryLock(); !locked {
-		return cmp.Or(err, errors.New("another backup or restore of this data directory is under way; wait for it"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
 	}
-	err := os.RemoveAll(stage)
-	if err == nil {
-		err = work(stage)
+	if !locked {
+		return errors.New("another backup or restore of this data directory is under way; wait for it")
 	}
-	return errors.Join(err, os.RemoveAll(stage), lock.Unlock())
+	defer lock.Close()
+	if err := os.RemoveAll(stage); err != nil {
+		return err
+	}
+	return errors.Join(work(stage), os.RemoveAll(stage))
 }
 
 // RemoveLeftovers removes the copy of the store that a killed backup has left. That of a backup under way stays.

@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func newNode(t *testing.T) *statecore.Store {
@@ -103,9 +104,9 @@ func TestABadBackupLeavesNothing(t *testing.T) {
 		`"keys/../../x", which`:  rename("keys/../../x"),
 		`"node.json", which no`:  rename("node.json"),
 		`"publisher.key", which`: repack(good, "publisher.key", func(h *tar.Header, _ []byte) []byte { h.Typeflag, h.Linkname = tar.TypeSymlink, "x"; return nil }),
-		fmt.Sprintf("it has format %d and this release reads up to %d; upgrade", statecore.Format+7, statecore.Format): repack(good, "ledger.db",
+		fmt.Sprintf("it has format %d and this release reads up to %d; upgrade", ledger.Format+7, ledger.Format): repack(good, "ledger.db",
 			func(_ *tar.Header, data []byte) []byte {
-				binary.BigEndian.PutUint32(data[60:], statecore.Format+7) // SQLite's user_version
+				binary.BigEndian.PutUint32(data[60:], ledger.Format+7) // SQLite's user_version
 				return data
 			}),
 	} {

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -44,7 +43,10 @@ type Restored struct {
 // Restore unpacks a backup into a directory that has no node's files, but perhaps settings.
 // Nothing appears there unless the backup is whole and its ledger verifies.
 func Restore(ctx context.Context, from io.Reader, dir datadir.Dir) (r Restored, err error) {
-	if err := cmp.Or(os.MkdirAll(string(dir), 0o700), checkVacant(dir)); err != nil {
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return r, err
+	}
+	if err := checkVacant(dir); err != nil {
 		return r, err
 	}
 	err = withStage(dir, func(stage string) error {
@@ -63,8 +65,12 @@ func Restore(ctx context.Context, from io.Reader, dir datadir.Dir) (r Restored, 
 
 func checkVacant(dir datadir.Dir) error {
 	for _, name := range slices.Concat([]string{ledgerFile, ledgerFile + "-wal", "vault"}, ownFiles) {
-		if _, err := os.Lstat(dir.Path(name)); !errors.Is(err, fs.ErrNotExist) {
-			return cmp.Or(err, fmt.Errorf("%s already has %s; move the directory aside, or choose another with --data", dir, name))
+		_, err := os.Lstat(dir.Path(name))
+		if err == nil {
+			return fmt.Errorf("%s already has %s; move the directory aside, or choose another with --data", dir, name)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil
@@ -76,10 +82,15 @@ func unpack(ctx context.Context, from io.Reader, stage string) (m manifest, _ er
 		return m, errNoBackup
 	}
 	files := tar.NewReader(unzipped)
-	if first, err := files.Next(); err != nil || first.Name != manifestFile ||
-		json.NewDecoder(io.LimitReader(files, maxManifest)).Decode(&m) != nil && m.Version <= Format || m.Format != formatName {
+	if first, err := files.Next(); err != nil || first.Name != manifestFile {
 		return m, errNoBackup
-	} else if m.Version > Format {
+	}
+	// A newer format may give other keys other types.
+	err = json.NewDecoder(io.LimitReader(files, maxManifest)).Decode(&m)
+	if m.Format != formatName || err != nil && m.Version <= Format {
+		return m, errNoBackup
+	}
+	if m.Version > Format {
 		return m, fmt.Errorf("it has format %d and this release reads up to %d; upgrade thymus", m.Version, Format)
 	}
 	for {
@@ -119,8 +130,10 @@ func save(ctx context.Context, stage, name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(cancellable{ctx, f.Write}, content)
-	return cmp.Or(err, f.Sync(), f.Close())
+	if _, err := io.Copy(cancellable{ctx, f.Write}, content); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 func (r *Restored) check(ctx context.Context, stage string) error {
@@ -154,11 +167,11 @@ func (r *Restored) place(stage, dir datadir.Dir) error {
 		if _, err := os.Lstat(target); err == nil && name == settings.FileName {
 			target = dir.Path(otherSettings)
 		}
-		if err := os.Rename(stage.Path(name), target); errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
+		err := os.Rename(stage.Path(name), target)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
-		} else if name == settings.FileName {
+		}
+		if err == nil && name == settings.FileName {
 			r.Settings = target
 		}
 	}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -46,20 +47,21 @@ type archive struct {
 	has  map[string]bool
 }
 
-func (a *archive) begin(name string, size int64) error {
+func (a *archive) write(name string, size int64, content io.Reader) error {
 	a.has[name] = true
-	return a.tar.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.made})
+	if err := a.tar.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: a.made}); err != nil {
+		return err
+	}
+	_, err := io.CopyN(a.tar, content, size)
+	return err
 }
 
 func (a *archive) addManifest() error {
 	data, err := json.Marshal(manifest{Format: formatName, Version: Format, Release: version.Number, Made: a.made})
-	if err == nil {
-		err = a.begin(manifestFile, int64(len(data)))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = a.tar.Write(data)
-	}
-	return err
+	return a.write(manifestFile, int64(len(data)), bytes.NewReader(data))
 }
 
 // addAll adds what it lacks of some files and folders, where they exist.
@@ -68,7 +70,8 @@ func (a *archive) addAll(root string, names ...string) error {
 		err := fs.WalkDir(os.DirFS(root), name, func(name string, entry fs.DirEntry, err error) error {
 			if errors.Is(err, fs.ErrNotExist) {
 				return nil
-			} else if err != nil || entry.IsDir() || a.has[name] || !belongs(name) {
+			}
+			if err != nil || entry.IsDir() || a.has[name] || !belongs(name) {
 				return err
 			}
 			return a.add(name, datadir.Dir(root).Path(name))
@@ -85,16 +88,14 @@ func (a *archive) add(name, path string) error {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err == nil {
-		err = a.begin(name, info.Size())
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = io.CopyN(a.tar, f, info.Size())
-	}
-	return err
+	return a.write(name, info.Size(), f)
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -156,5 +155,5 @@ func isErased(v statecore.View, line []byte) (bool, error) {
 	if err := json.Unmarshal(line, &object); err != nil {
 		return false, fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	return browse.IsErased(v, object.Namespace, object.Seq)
+	return v.Ledger().IsErased(object.Namespace, object.Seq)
 }

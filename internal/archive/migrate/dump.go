@@ -70,10 +70,15 @@ func (r *reader) lines(ctx context.Context, path string, text io.Reader, visit f
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
-		if v, err := parseVersion(lines.Bytes()); err == nil {
+		v, err := parseVersion(lines.Bytes())
+		if err == nil {
 			visit(v)
-		} else if flaw(start, err.Error()); bad == maxBadLines {
-			return fmt.Errorf("%s does not look like an AgentState dump: %d lines are no objects, the first being %s", path, bad, r.Damaged[len(r.Damaged)-bad])
+			continue
+		}
+		flaw(start, err.Error())
+		if bad == maxBadLines {
+			first := r.Damaged[len(r.Damaged)-bad]
+			return fmt.Errorf("%s does not look like an AgentState dump: %d lines are no objects, the first being %s", path, bad, first)
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {

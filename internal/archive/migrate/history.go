@@ -32,7 +32,8 @@ func parseVersion(data []byte) (v version, _ error) {
 }
 
 func (v version) same(other version) bool {
-	return !v.Delete && !other.Delete && v.Commit == other.Commit && v.Time.Equal(other.Time) && (v.Commit != "" || slices.Equal(v.Body, other.Body))
+	sameContent := v.Commit == other.Commit && (v.Commit != "" || slices.Equal(v.Body, other.Body))
+	return !v.Delete && !other.Delete && v.Time.Equal(other.Time) && sameContent
 }
 
 type objectKey struct{ ns, id string }

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 // A Copy is a mirror that may have the ledger.
@@ -31,7 +33,7 @@ type Copy struct {
 // Has reports whether the mirror was sent any of some erased entries.
 func (c Copy) Has(erased statecore.Erased) bool {
 	for _, in := range erased.Namespaces {
-		if slices.ContainsFunc(c.sent.Heads, func(h statecore.Head) bool { return h.Namespace == in.Namespace && h.Seq >= in.Spans[0][0] }) {
+		if slices.ContainsFunc(c.sent.Heads, func(h ledger.Head) bool { return h.Namespace == in.Namespace && h.Seq >= in.Spans[0][0] }) {
 			return true
 		}
 	}
@@ -51,7 +53,7 @@ func Copies(store *statecore.Store, configured []snapshot.Mirror) (copies []Copy
 		copies = append(copies, Copy{Mirror: m.String(), LockedUntil: c.LockedUntil, Purged: c.Purged, Configured: true, sent: c.Sent})
 	}
 
-	folder := filepath.Join(store.Dir(), statecore.VaultFolder)
+	folder := filepath.Join(store.Dir(), snapstore.Folder)
 	files, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -71,7 +73,7 @@ func Copies(store *statecore.Store, configured []snapshot.Mirror) (copies []Copy
 const cursorPrefix = "pushed-"
 
 func cursorPath(store *statecore.Store, m snapshot.Mirror) string {
-	return filepath.Join(store.Dir(), statecore.VaultFolder, cursorPrefix+digest([]byte(m.String()))[:16]+".json")
+	return filepath.Join(store.Dir(), snapstore.Folder, cursorPrefix+digest([]byte(m.String()))[:16]+".json")
 }
 
 // loadCursor returns an empty cursor in place of one that cannot be read, so that all is sent again.

@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
@@ -64,7 +65,7 @@ func (p *pusher) beginPurge(ctx context.Context, from mirror.Erasable, sentBefor
 		return g, nil
 	}
 	// The mirror may have the only good copy of a part, which must not be taken for an erased one.
-	if _, err := p.store.CheckSnapshots(ctx, func(int) error { return nil }, from); err != nil {
+	if _, err := p.store.Snapshots().Check(ctx, func(int) error { return nil }, from); err != nil {
 		return nil, err
 	}
 	if g.tainted {
@@ -82,11 +83,12 @@ func (g *purge) examine(ctx context.Context, store *statecore.Store, key string)
 	return store.View(ctx, func(v statecore.View) error {
 		var ours, foreign bool
 		var viewErr error
-		h, damage := unpack(data, func(e *statecore.Entry) bool {
+		h, damage := unpack(data, func(e *chain.Entry) bool {
 			var held, erased bool
 			held, erased, viewErr = standingOf(v, e)
 			if held {
-				ours, g.tainted = true, g.tainted || erased && e.Salt != nil
+				ours = true
+				g.tainted = g.tainted || erased && e.Salt != nil
 			} else {
 				foreign = true
 			}
@@ -104,12 +106,12 @@ func (g *purge) examine(ctx context.Context, store *statecore.Store, key string)
 }
 
 // standingOf reports whether the ledger has the same entry, and whether that is erased.
-func standingOf(v statecore.View, e *statecore.Entry) (held, erased bool, err error) {
-	held, err = v.Holds(statecore.Head{Namespace: e.Namespace, Seq: e.Seq, Hash: fmt.Sprintf("%x", e.Hash)})
+func standingOf(v statecore.View, e *chain.Entry) (held, erased bool, err error) {
+	held, err = v.Ledger().Holds(ledger.Head{Namespace: e.Namespace, Seq: e.Seq, Hash: fmt.Sprintf("%x", e.Hash)})
 	if !held || err != nil {
 		return false, false, err
 	}
-	erased, err = browse.IsErased(v, e.Namespace, e.Seq)
+	erased, err = v.Ledger().IsErased(e.Namespace, e.Seq)
 	return true, erased, err
 }
 

@@ -2,21 +2,18 @@ package replica
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
@@ -74,7 +71,7 @@ func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all b
 	if p.done.Bytes > 0 || p.Purged > before.Purged {
 		p.Mirror = to.String()
 		p.noteLock(to)
-		err = errors.Join(err, p.save(path))
+		err = errors.Join(err, disk.PutJSON(path, p.cursor))
 	}
 	if err != nil {
 		return p.done, fmt.Errorf("pushing to %s: %w", to, err)
@@ -88,7 +85,7 @@ func (p *pusher) startOver() {
 
 func (p *pusher) sendAndPurge(ctx context.Context, sentBefore map[string]bool, sign Signer) error {
 	// This is read first, so that an erasure during the push is left for the next.
-	erasures, err := statecore.Read(ctx, p.store, browse.CountErasures)
+	erasures, err := statecore.ReadLedger(ctx, p.store, ledger.Reader.CountErasures)
 	if err != nil {
 		return err
 	}
@@ -114,7 +111,7 @@ func (p *pusher) send(ctx context.Context, sign Signer) error {
 	if err := p.sendEntries(ctx); err != nil {
 		return err
 	}
-	err := p.store.SnapshotParts(ctx, p.Whole, func(name string, data []byte) error {
+	err := p.store.Snapshots().Parts(ctx, p.Whole, func(name string, data []byte) error {
 		p.done.Parts++
 		return p.put(ctx, snapshot.PartKey(name), data)
 	})
@@ -126,9 +123,11 @@ func (p *pusher) send(ctx context.Context, sign Signer) error {
 
 func (p *pusher) canGoOn(ctx context.Context) bool {
 	// Later snapshots rest on the first parts and segments, so those are sent again long before their locks end.
-	if lock := p.mirror.Lock(); p.Format != format || p.Whole == nil || lock > 0 && time.Since(p.Began) > lock/2 {
+	lock := p.mirror.Lock()
+	if p.Format != format || p.Whole == nil || lock > 0 && time.Since(p.Began) > lock/2 {
 		return false
-	} else if lock == 0 && p.Mark != "" {
+	}
+	if lock == 0 && p.Mark != "" {
 		// A mirror with no lock may have been emptied or exchanged.
 		found := false
 		for _, err := range p.mirror.Copies(ctx, p.Mark) {
@@ -145,7 +144,7 @@ func (p *pusher) canGoOn(ctx context.Context) bool {
 
 func holds(v statecore.View, c statecore.Checkpoint) (bool, error) {
 	for _, h := range c.Heads {
-		if ok, err := v.Holds(h); !ok || err != nil {
+		if ok, err := v.Ledger().Holds(h); !ok || err != nil {
 			return false, err
 		}
 	}
@@ -169,13 +168,14 @@ func (p *pusher) sendEntries(ctx context.Context) error {
 			return err
 		}
 		data, err := pack(s.lines.Bytes())
-		if err == nil {
-			err = p.put(ctx, segmentKey(digest(data)), data)
-		}
 		if err != nil {
 			return err
 		}
-		p.Sent, p.Segment, p.Mark, p.done.Entries = s.upTo, digest(data), "", p.done.Entries+s.entries
+		if err := p.put(ctx, segmentKey(digest(data)), data); err != nil {
+			return err
+		}
+		p.Sent, p.Segment, p.Mark = s.upTo, digest(data), ""
+		p.done.Entries += s.entries
 		if !s.more {
 			return nil
 		}
@@ -190,25 +190,29 @@ type segment struct {
 }
 
 func (p *pusher) nextSegment(v statecore.View) (*segment, error) {
-	s, heads := new(segment), map[string]statecore.Head{}
+	s, heads := new(segment), map[string]ledger.Head{}
 	for _, h := range p.Sent.Heads {
 		heads[h.Namespace] = h
 	}
 	lines := json.NewEncoder(&s.lines)
-	now, err := v.Checkpoint("")
-	if err = cmp.Or(err, lines.Encode(header{format, p.Segment})); err != nil {
+	if err := lines.Encode(header{format, p.Segment}); err != nil {
 		return nil, err
 	}
 	for e, err := range v.EntriesSince(p.Sent) {
+		if err != nil {
+			return nil, err
+		}
 		s.more = s.lines.Len() > usualSegment
 		if s.more {
 			break
-		} else if err = cmp.Or(err, lines.Encode((*entry)(e))); err != nil {
+		}
+		if err := lines.Encode(entry(e)); err != nil {
 			return nil, err
 		}
-		heads[e.Namespace], s.entries = statecore.Head{Namespace: e.Namespace, Seq: e.Seq, Hash: fmt.Sprintf("%x", e.Hash)}, s.entries+1
+		heads[e.Namespace] = ledger.Head{Namespace: e.Namespace, Seq: e.Seq, Hash: fmt.Sprintf("%x", e.Hash)}
+		s.entries++
 	}
-	s.upTo.Ledger = now.Ledger
+	s.upTo.Ledger = v.Ledger().ID()
 	for _, ns := range jsonv.Keys(heads) {
 		s.upTo.Heads = append(s.upTo.Heads, heads[ns])
 	}
@@ -229,11 +233,3 @@ func (p *pusher) sendMark(ctx context.Context, sign Signer) error {
 
 // markEnding is how the key of a mark ends, given the name of its last segment.
 func markEnding(segment string) string { return fmt.Sprintf("%.12s.json", segment) }
-
-func (c *cursor) save(path string) error {
-	data, err := json.Marshal(c)
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return err
-	}
-	return disk.Put(path, disk.Private, disk.Bytes(data))
-}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -62,9 +63,11 @@ func (s Source) marks(ctx context.Context) (all []mark, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", s.Mirror, err)
 		}
-		if signed, err := capsule.OpenCheckpoint(data, s.Key); errors.Is(err, capsule.ErrUnsupported) {
+		signed, err := capsule.OpenCheckpoint(data, s.Key)
+		if errors.Is(err, capsule.ErrUnsupported) {
 			return nil, err
-		} else if err == nil && segmentName.MatchString(signed.Export) {
+		}
+		if err == nil && segmentName.MatchString(signed.Export) {
 			all = append(all, mark{signed.Statement, c.Stored.UTC()})
 		}
 	}
@@ -86,10 +89,14 @@ func (s Source) download(ctx context.Context, name, folder string) (files []stri
 		}
 		file := filepath.Join(folder, fmt.Sprint(len(files)))
 		h, err := unpack(data, nil)
-		if err = cmp.Or(err, os.WriteFile(file, data, 0o600)); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		files, name = append(files, file), h.Prev
+		if err := os.WriteFile(file, data, 0o600); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+		name = h.Prev
 	}
 	slices.Reverse(files)
 	return files, nil
@@ -105,7 +112,9 @@ func (s Source) segment(ctx context.Context, name string) ([]byte, error) {
 		if err == nil {
 			data, err = c.Read(maxSegment)
 		}
-		why = cmp.Or(err, why)
+		if err != nil {
+			why = err
+		}
 		if digest(data) == name {
 			return data, nil
 		}
@@ -113,13 +122,13 @@ func (s Source) segment(ctx context.Context, name string) ([]byte, error) {
 	return nil, fmt.Errorf("%s has no good copy of %s: %w", s.Mirror, segmentKey(name), why)
 }
 
-func entriesIn(ctx context.Context, files []string) iter.Seq2[*statecore.Entry, error] {
-	return func(yield func(*statecore.Entry, error) bool) {
+func entriesIn(ctx context.Context, files []string) iter.Seq2[*chain.Entry, error] {
+	return func(yield func(*chain.Entry, error) bool) {
 		for _, file := range files {
 			more := true
 			data, err := os.ReadFile(file)
-			if err = cmp.Or(err, ctx.Err()); err == nil {
-				_, err = unpack(data, func(e *statecore.Entry) bool {
+			if err = errors.Join(err, ctx.Err()); err == nil {
+				_, err = unpack(data, func(e *chain.Entry) bool {
 					more = yield(e, nil)
 					return more
 				})
@@ -161,18 +170,21 @@ func Rebuild(ctx context.Context, dir string, from Source) (r Rebuilt, _ error) 
 	// Whoever has stolen the key can push another history, but cannot take back the marks of the true one.
 	err = store.View(ctx, func(v statecore.View) error {
 		for _, m := range all {
-			if ok, err := holds(v, m.Checkpoint); err != nil {
+			ok, err := holds(v, m.Checkpoint)
+			if err != nil {
 				return err
-			} else if !ok && m.stored.After(r.Contradicted) {
+			}
+			if !ok && m.stored.After(r.Contradicted) {
 				r.Contradicted = m.stored
 			}
 		}
 		return nil
 	})
 	if err == nil {
-		r.Snapshots, err = store.CheckSnapshots(ctx, func(int) error { return nil }, from.Mirror)
+		r.Snapshots, err = store.Snapshots().Check(ctx, func(int) error { return nil }, from.Mirror)
 	}
 	// Every part had to be fetched, which is no news.
-	r.Snapshots.Healed, r.OK = []snapshot.Damage{}, r.Snapshots.OK && r.Contradicted.IsZero()
+	r.Snapshots.Healed = []snapshot.Damage{}
+	r.OK = r.Snapshots.OK && r.Contradicted.IsZero()
 	return r, errors.Join(err, store.Scrub(ctx), store.Close())
 }

@@ -92,7 +92,7 @@ func TestARebuiltNodeHasTheSameChainsAndForgetsTheSame(t *testing.T) {
 	}
 	rebuilt := testkit.Store(t, dir)
 	testkit.Equal(t, "heads", heads(t, rebuilt), heads(t, o.Store))
-	testkit.Equal(t, "memory", testkit.Must(rebuilt.Resume(ctx, "n0", "a")).Handover.WorkingMemory, any("m"))
+	testkit.Equal(t, "memory", testkit.Must(rebuilt.Snapshots().Resume(ctx, "n0", "a")).Handover.WorkingMemory, any("m"))
 
 	segment := testkit.Must(filepath.Glob(filepath.Join(o.to.String(), "ledger", "*")))[0]
 	testkit.OK(o.to.Put(ctx, "ledger/"+filepath.Base(segment), []byte("bad")))

@@ -16,7 +16,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 )
 
 const (
@@ -32,7 +32,7 @@ type header struct {
 	Prev   string `json:"prev,omitempty"`
 }
 
-// An entry has the fields of a [statecore.Entry], under the names of the format.
+// An entry has the fields of a [chain.Entry], under the names of the format.
 type entry struct {
 	Namespace  string `json:"ns"`
 	Seq        int64  `json:"seq"`
@@ -60,7 +60,7 @@ func pack(lines []byte) ([]byte, error) {
 }
 
 // unpack returns a segment's header and, if there is a visit, gives it the entries until it returns false.
-func unpack(data []byte, visit func(*statecore.Entry) bool) (h header, _ error) {
+func unpack(data []byte, visit func(*chain.Entry) bool) (h header, _ error) {
 	r, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxSegment))
 	if err != nil {
 		return h, err
@@ -69,7 +69,8 @@ func unpack(data []byte, visit func(*statecore.Entry) bool) (h header, _ error) 
 	lines := json.NewDecoder(io.LimitReader(r, maxSegment))
 	if err := lines.Decode(&h); err != nil {
 		return h, err
-	} else if h.Format > format {
+	}
+	if h.Format > format {
 		return h, fmt.Errorf("the mirror has format %d and this release reads up to %d; upgrade thymus", h.Format, format)
 	}
 	for more := visit != nil; more; {
@@ -79,7 +80,7 @@ func unpack(data []byte, visit func(*statecore.Entry) bool) (h header, _ error) 
 		} else if err != nil {
 			return h, err
 		}
-		more = visit((*statecore.Entry)(&e))
+		more = visit((*chain.Entry)(&e))
 	}
 	return h, nil
 }

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/chain"
 )
 
 func entries(segment []byte) (h header, all []entry, err error) {
-	h, err = unpack(segment, func(e *statecore.Entry) bool {
+	h, err = unpack(segment, func(e *chain.Entry) bool {
 		all = append(all, entry(*e))
 		return len(all) < 1000
 	})

@@ -20,7 +20,8 @@ type waryClock struct {
 
 // now takes the wall clock, and how long the process has been running.
 func (c *waryClock) now(wall time.Time, running time.Duration) time.Time {
-	switch start := wall.Round(0).Add(-running); {
+	start := wall.Round(0).Add(-running)
+	switch {
 	case c.believed.IsZero() || start.Sub(c.believed) < jumpSize:
 		c.believed, c.doubted = start, time.Time{}
 	case c.doubted.IsZero():

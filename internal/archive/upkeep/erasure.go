@@ -10,18 +10,18 @@ import (
 	"github.com/thymus-network/thymus/internal/archive/replica"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
 
 // Erased is what an erasure did in the store, and where else the payloads still are.
 type Erased struct {
 	statecore.Erased
-	Copies []Remnant `json:"copies,omitempty"`
+	Copies []MissedCopy `json:"copies,omitempty"`
 }
 
-// A Remnant is a copy that an erasure could not reach. It has one of LockedUntil and Error.
-type Remnant struct {
+// A MissedCopy is a copy that an erasure could not reach. It has one of LockedUntil and Error.
+type MissedCopy struct {
 	Where       string    `json:"where"`
 	LockedUntil time.Time `json:"locked_until,omitzero"`
 	Error       string    `json:"error,omitempty"`
@@ -45,7 +45,7 @@ func (k *Keeper) followUp(ctx context.Context, erased statecore.Erased) (Erased,
 	}
 	for _, c := range copies {
 		if !c.LockedUntil.IsZero() && c.Has(erased) {
-			done.Copies = append(done.Copies, Remnant{Where: c.Mirror, LockedUntil: c.LockedUntil})
+			done.Copies = append(done.Copies, MissedCopy{Where: c.Mirror, LockedUntil: c.LockedUntil})
 		}
 	}
 	// Even if this erasure found nothing, an earlier one may have missed a copy.
@@ -57,24 +57,24 @@ func (k *Keeper) followUp(ctx context.Context, erased statecore.Erased) (Erased,
 
 // purge takes all that has been erased out of the copies that have no lock, and returns those where it failed.
 // A former mirror may be long gone, so it is missed only if it had some of the latest erasure.
-func (k *Keeper) purge(ctx context.Context, copies []replica.Copy, latest statecore.Erased) (missed []Remnant) {
+func (k *Keeper) purge(ctx context.Context, copies []replica.Copy, latest statecore.Erased) (missed []MissedCopy) {
 	dir := datadir.Dir(k.store.Dir())
 	if err := errors.Join(dump.Purge(ctx, k.store), backup.RemoveLeftovers(dir)); err != nil {
-		missed = append(missed, Remnant{Where: string(dir), Error: err.Error()})
+		missed = append(missed, MissedCopy{Where: string(dir), Error: err.Error()})
 	}
 	for _, c := range copies {
 		if !c.LockedUntil.IsZero() {
 			continue
 		}
 		if err := k.purgeMirror(ctx, c); err != nil && (c.Configured || c.Has(latest)) {
-			missed = append(missed, Remnant{Where: c.Mirror, Error: err.Error()})
+			missed = append(missed, MissedCopy{Where: c.Mirror, Error: err.Error()})
 		}
 	}
 	return missed
 }
 
 func (k *Keeper) purgeMirror(ctx context.Context, c replica.Copy) error {
-	erasures, err := statecore.Read(ctx, k.store, browse.CountErasures)
+	erasures, err := statecore.ReadLedger(ctx, k.store, ledger.Reader.CountErasures)
 	if err != nil || erasures == c.Purged {
 		return err
 	}
@@ -98,7 +98,7 @@ func (k *Keeper) finishErasures() func(context.Context) error {
 		if err := k.store.Scrub(ctx); err != nil {
 			return err
 		}
-		erasures, err := statecore.Read(ctx, k.store, browse.CountErasures)
+		erasures, err := statecore.ReadLedger(ctx, k.store, ledger.Reader.CountErasures)
 		if err != nil || erasures == finished {
 			return err
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 const card = "4111-1111"
@@ -102,7 +103,7 @@ func TestAPurgeSparesAnotherNodesFilesAndTheOnlyGoodPart(t *testing.T) {
 	testkit.Must(neighbour.store.TakeSnapshot(t.Context(), "default", snapshot.Request{}))
 	testkit.Must(neighbour.Push(t.Context(), false, shared))
 	testkit.Must(k.Push(t.Context(), false, shared))
-	testkit.OK(os.RemoveAll(filepath.Join(k.store.Dir(), statecore.VaultFolder, "parts")))
+	testkit.OK(os.RemoveAll(filepath.Join(k.store.Dir(), snapstore.Folder, "parts")))
 
 	eraseCard(t, k)
 	testkit.Equal(t, "with the card", foldersWith(shared.String(), card), "[]")

@@ -43,7 +43,8 @@ func (k *Keeper) push(ctx context.Context, to snapshot.Mirror, all bool) (replic
 func (k *Keeper) Push(ctx context.Context, all bool, mirrors ...snapshot.Mirror) (sent []replica.Pushed, err error) {
 	for _, m := range mirrors {
 		pushed, failed := k.push(ctx, m, all)
-		sent, err = append(sent, pushed), errors.Join(err, failed)
+		sent = append(sent, pushed)
+		err = errors.Join(err, failed)
 	}
 	return sent, err
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // Retention is applied ten times within the shortest limit, but at least daily.
@@ -58,8 +58,8 @@ func (k *Keeper) Retain(ctx context.Context, limit statecore.Retention, dryRun b
 			return Erased{}, err
 		}
 		c := k.loadCalendar()
-		c[limit.Namespace] = reckoning{Believed: now, Wall: now}
-		if err := k.saveCalendar(c); err != nil {
+		c[limit.Namespace] = trustedTime{Believed: now, Wall: now}
+		if err := disk.PutJSON(k.calendarPath(), c); err != nil {
 			return Erased{}, err
 		}
 	}
@@ -85,7 +85,7 @@ func (k *Keeper) retainIfDue(ctx context.Context, wall time.Time) (none statecor
 	next := calendar{}
 	var cutoffs []statecore.Cutoff
 	for _, limit := range limits {
-		r, err := k.reckon(ctx, limit, last, wall)
+		r, err := k.catchUp(ctx, limit, last, wall)
 		if err != nil {
 			return none, err
 		}
@@ -96,7 +96,7 @@ func (k *Keeper) retainIfDue(ctx context.Context, wall time.Time) (none statecor
 	if err != nil {
 		return erased, err
 	}
-	return erased, k.saveCalendar(next)
+	return erased, disk.PutJSON(k.calendarPath(), next)
 }
 
 func isDue(limits []statecore.Retention, last calendar, wall time.Time) bool {
@@ -110,30 +110,31 @@ func isDue(limits []statecore.Retention, last calendar, wall time.Time) bool {
 	return false
 }
 
-// reckon brings a namespace's reckoning up to a wall time, and warns if it is left far behind.
-func (k *Keeper) reckon(ctx context.Context, limit statecore.Retention, last calendar, wall time.Time) (reckoning, error) {
+// reckon brings a namespace's trustedTime up to a wall time, and warns if it is left far behind.
+func (k *Keeper) catchUp(ctx context.Context, limit statecore.Retention, last calendar, wall time.Time) (trustedTime, error) {
 	r, known := last[limit.Namespace]
 	if !known {
 		written, err := k.lastSignOfLife(ctx, wall)
 		if err != nil {
 			return r, err
 		}
-		r = reckoning{Believed: written, Wall: written}
+		r = trustedTime{Believed: written, Wall: written}
 	}
 	r, doubted := r.advance(wall, max(usualGap, limit.Keep()/retentionPasses))
 	if doubted < max(usualGap, limit.Keep()/2) {
 		return r, nil
 	}
-	message := fmt.Sprintf("the clock has moved on by %d days since retention last ran in namespace %s, so it will catch up only gradually; "+
-		"if the clock is right, set the limit again with thymus audit retain", doubted/(24*time.Hour), limit.Namespace)
+	message := fmt.Sprintf("the clock has moved on by %d days since retention last ran in namespace %s, "+
+		"so it will catch up only gradually; if the clock is right, set the limit again with thymus audit retain",
+		doubted/(24*time.Hour), limit.Namespace)
 	return r, k.warn(ctx, "retention", message)
 }
 
 // lastSignOfLife stands in for the time of a pass of which there is no note.
 func (k *Keeper) lastSignOfLife(ctx context.Context, wall time.Time) (time.Time, error) {
 	return statecore.Read(ctx, k.store, func(v statecore.View) (time.Time, error) {
-		written, found, err := browse.LastWrittenBefore(v, wall.Add(-justWritten))
-		if !found {
+		written, err := v.Ledger().LastWrittenBefore(wall.Add(-justWritten))
+		if written.IsZero() {
 			return wall, err
 		}
 		return written, err

@@ -84,7 +84,7 @@ func TestAClockFarAheadFromTheStartErasesNothing(t *testing.T) {
 func TestALongGapIsMadeUpFor(t *testing.T) {
 	start := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	lagAfter := func(days ...time.Duration) time.Duration {
-		r := reckoning{start, start}
+		r := trustedTime{start, start}
 		for _, d := range days {
 			r, _ = r.advance(start.Add(d*day), usualGap)
 		}

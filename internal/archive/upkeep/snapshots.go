@@ -11,9 +11,11 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/worker"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 const (
@@ -29,16 +31,22 @@ const (
 
 func (k *Keeper) snapshotWorkers() []worker.Worker {
 	changed := func() <-chan struct{} { return k.store.Changed("") }
-	workers := []worker.Worker{{Name: "owed snapshots", Wake: changed, Pause: time.Second, Work: k.store.TakeOwedSnapshots}}
+	takePending := func(ctx context.Context) error { return k.store.Snapshots().TakePending(ctx, "", ledger.End) }
+	workers := []worker.Worker{{Name: "pending snapshots", Wake: changed, Pause: time.Second, Work: takePending}}
 	if !k.policy.IgnoreViolations {
-		workers = append(workers, worker.Worker{Name: "snapshots of violations", Wake: changed, Pause: 200 * time.Millisecond, Work: k.snapshotViolations()})
+		workers = append(workers, worker.Worker{
+			Name: "snapshots of violations", Wake: changed, Pause: 200 * time.Millisecond, Work: k.snapshotViolations(),
+		})
 	}
 	if every := cmp.Or(k.policy.Every, usualSchedule); every != snapshot.Never {
 		workers = append(workers, worker.Worker{Name: "scheduled snapshots", Wake: worker.Always, Pause: min(every/10, time.Minute),
-			Work: func(ctx context.Context) error { return k.store.SnapshotChanged(ctx, snapshot.Scheduled, every) }})
+			Work: func(ctx context.Context) error {
+				return k.store.Snapshots().TakeChanged(ctx, snapshot.Scheduled, every)
+			}})
 	}
 	if every := cmp.Or(k.policy.ScrubEvery, usualScrub); every != snapshot.Never {
-		workers = append(workers, worker.Worker{Name: "scrub snapshots", Wake: worker.Always, Work: func(ctx context.Context) error { return k.scrubWhenDue(ctx, every) }})
+		scrub := func(ctx context.Context) error { return k.scrubWhenDue(ctx, every) }
+		workers = append(workers, worker.Worker{Name: "scrub snapshots", Wake: worker.Always, Work: scrub})
 	}
 	for _, m := range k.policy.Mirrors {
 		if every := cmp.Or(k.policy.PushEvery, usualPush); every != snapshot.Never {
@@ -54,7 +62,7 @@ func (k *Keeper) snapshotViolations() func(context.Context) error {
 		if !last.IsZero() && !worker.Sleep(ctx, violationRest-time.Since(last)) {
 			return nil
 		}
-		taken, err := k.store.SnapshotViolated(ctx)
+		taken, err := k.store.Snapshots().TakeViolated(ctx)
 		if taken > 0 {
 			last = time.Now()
 		}
@@ -64,7 +72,7 @@ func (k *Keeper) snapshotViolations() func(context.Context) error {
 
 // scrubWhenDue goes by a file's time, so that a node which restarts often neither skips the work nor repeats it.
 func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
-	stamp := filepath.Join(k.store.Dir(), statecore.VaultFolder, "scrubbed")
+	stamp := filepath.Join(k.store.Dir(), snapstore.Folder, "scrubbed")
 	if info, err := os.Stat(stamp); err == nil && !worker.Sleep(ctx, every-max(time.Since(info.ModTime()), 0)) {
 		return nil
 	}
@@ -76,21 +84,20 @@ func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
 		}
 		return err
 	})
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(stamp), 0o700)
-	}
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(stamp, []byte(time.Now().UTC().Format(time.RFC3339)+"\n"), 0o600)
+	return disk.PutJSON(stamp, time.Now().UTC())
 }
 
-// CheckSnapshots is [statecore.Store.CheckSnapshots], with a warning of what had to be healed.
+// CheckSnapshots is [snapstore.Store.Check], with a warning of what had to be healed.
 func (k *Keeper) CheckSnapshots(ctx context.Context, pace func(bytes int) error, mirrors ...snapshot.Mirror) (snapshot.Checkup, error) {
-	c, err := k.store.CheckSnapshots(ctx, pace, mirrors...)
+	c, err := k.store.Snapshots().Check(ctx, pace, mirrors...)
 	k.meters.checked(c, err)
 	if len(c.Healed) > 0 {
-		err = errors.Join(err, k.warn(ctx, "snapshot", fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s", len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)))
+		message := fmt.Sprintf("parts of snapshots were healed from a mirror, %d in all; check the disk. %s: %s",
+			len(c.Healed), c.Healed[0].Part, c.Healed[0].Reason)
+		err = errors.Join(err, k.warn(ctx, "snapshot", message))
 	}
 	return c, err
 }

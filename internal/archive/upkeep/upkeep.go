@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -33,7 +34,9 @@ type Keeper struct {
 // New sets a store up to sign its snapshots with whichever key is the node's at the
 // time, and to raise alerts for damage and for refuted claims.
 func New(store *statecore.Store, key func() *capsule.Key, p snapshot.Policy, metrics prometheus.Registerer) *Keeper {
-	store.KeepSnapshots(statecore.SnapshotSettings{Notary: capsule.Notary(key), Alarm: alerts.Alarm, Environment: p.Environment, Mirrors: p.Mirrors})
+	store.KeepSnapshots(statecore.SnapshotSettings{
+		Notary: capsule.Notary(key), Alarm: alerts.Alarm, Environment: p.Environment, Mirrors: p.Mirrors,
+	})
 	store.OnRefutation(alerts.Refuted)
 	return &Keeper{store: store, key: key, policy: p, meters: newMeters(metrics)}
 }
@@ -46,7 +49,7 @@ func (k *Keeper) Run(ctx context.Context, log *slog.Logger) {
 
 // WindDown is a node's last work, once it has stopped serving and [Keeper.Run] has ended.
 func (k *Keeper) WindDown(ctx context.Context) error {
-	err := errors.Join(k.store.TakeOwedSnapshots(ctx), k.store.SnapshotChanged(ctx, snapshot.Shutdown, 0))
+	err := errors.Join(k.store.Snapshots().TakePending(ctx, "", ledger.End), k.store.Snapshots().TakeChanged(ctx, snapshot.Shutdown, 0))
 	if k.policy.PushEvery == snapshot.Never {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/rules/shell"
@@ -78,7 +77,7 @@ func Open(v statecore.View, scope Scope, masker *mask.Masker) (*Archive, error) 
 	}
 	a := &Archive{MaskedObjects: MaskedObjects{v, masker}, aliases: aliases, view: v, scope: scope, read: map[string]event.Run{}}
 	events := 0
-	for run, err := range browse.LatestRuns(v, scope.Namespace) {
+	for run, err := range v.Ledger().LatestRuns(scope.Namespace) {
 		if err != nil {
 			return nil, err
 		}

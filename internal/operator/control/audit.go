@@ -17,7 +17,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // The operations on the ledger.
@@ -88,7 +87,7 @@ func (s *Service) retain(ctx context.Context, l Limit) (upkeep.Erased, error) {
 
 // checkInUse refuses a namespace that has neither an entry nor a limit.
 func checkInUse(v statecore.View, ns string) error {
-	head, err := v.Head(ns)
+	head, err := v.Ledger().Head(ns)
 	if head > 0 || ns == statecore.NodeNamespace || err != nil {
 		return err
 	}
@@ -97,7 +96,7 @@ func checkInUse(v statecore.View, ns string) error {
 		return err
 	}
 	const enoughToName = 100
-	names, err := browse.Namespaces(v, enoughToName)
+	names, err := v.Ledger().Namespaces(enoughToName)
 	if err != nil {
 		return err
 	}

@@ -9,18 +9,19 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 )
 
 // The operations on claims and domain packs.
 var (
 	SubmitClaim      = define("claims/submit", (*Service).submitClaim)
-	ListClaims       = define("claims/list", readingClaims(func(v statecore.View, ns, _ string) ([]claim.Claim, error) { return v.Claims(ns, 0, 0) }))
-	ShowClaim        = define("claims/show", readingClaims(statecore.View.Claim))
+	ListClaims       = define("claims/list", readingClaims(allClaims))
+	ShowClaim        = define("claims/show", readingClaims(claimstore.Reader.Get))
 	ExportProof      = define("claims/export", (*Service).exportProof)
 	ChallengeClaim   = define("claims/challenge", (*Service).challengeClaim)
-	ListChallenges   = define("claims/challenges", readingClaims(statecore.View.Challenges))
+	ListChallenges   = define("claims/challenges", readingClaims(claimstore.Reader.Challenges))
 	ResolveChallenge = define("claims/resolve", (*Service).resolveChallenge)
-	ListPacks        = define("domains/list", reading(statecore.View.Packs))
+	ListPacks        = define("domains/list", reading(func(v statecore.View) ([]claim.Summary, error) { return v.Claims().Packs() }))
 	ShowPack         = define("domains/show", (*Service).showPack)
 	RegisterPack     = define("domains/register", (*Service).Register)
 )
@@ -34,14 +35,16 @@ type ClaimRef struct {
 func (r ClaimRef) ns() string { return cmp.Or(r.Namespace, statecore.DefaultNamespace) }
 
 // readingClaims first records what has fallen due, which only a running node does unasked.
-func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
+func readingClaims[Out any](read func(r claimstore.Reader, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
 	return func(s *Service, ctx context.Context, ref ClaimRef) (out Out, _ error) {
 		if err := s.Store.CheckConsequences(ctx); err != nil {
 			return out, err
 		}
-		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return read(v, ref.ns(), ref.ID) })
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return read(v.Claims(), ref.ns(), ref.ID) })
 	}
 }
+
+func allClaims(r claimstore.Reader, ns, _ string) ([]claim.Claim, error) { return r.After(ns, 0, 0) }
 
 // A NewClaim is a claim for a namespace.
 type NewClaim struct {
@@ -54,9 +57,12 @@ func (s *Service) submitClaim(ctx context.Context, c NewClaim) (claim.Record, er
 }
 
 func (s *Service) exportProof(ctx context.Context, ref ClaimRef) (json.RawMessage, error) {
-	return readingClaims(func(v statecore.View, ns, id string) (json.RawMessage, error) {
-		return audit.ExportProof(v, ns, id, s.Upkeep.SignCheckpoint)
-	})(s, ctx, ref)
+	if err := s.Store.CheckConsequences(ctx); err != nil {
+		return nil, err
+	}
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (json.RawMessage, error) {
+		return audit.ExportProof(v, ref.ns(), ref.ID, s.Upkeep.SignCheckpoint)
+	})
 }
 
 // A NewChallenge is an objection to a claim.
@@ -86,7 +92,7 @@ type PackRef struct {
 }
 
 func (s *Service) showPack(ctx context.Context, ref PackRef) (*claim.Pack, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (*claim.Pack, error) { return v.Pack(ref.Key) })
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (*claim.Pack, error) { return v.Claims().Pack(ref.Key) })
 }
 
 // Registered is AgentState's answer to a new pack.
@@ -101,5 +107,5 @@ func (s *Service) Register(ctx context.Context, manifest json.RawMessage) (Regis
 	if err != nil {
 		return Registered{}, httpx.BadRequest(err)
 	}
-	return Registered{pack.Key(), "registered"}, s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.RegisterPack(pack) })
+	return Registered{pack.Key(), "registered"}, s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Claims().RegisterPack(pack) })
 }

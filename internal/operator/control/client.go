@@ -25,6 +25,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -167,7 +168,7 @@ func (c *Client) Close() error { return c.close() }
 // Call does the operation.
 func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.local != nil {
-		return op.do(c.local, statecore.WithActor(ctx, captoken.Operator), in)
+		return op.do(c.local, actor.With(ctx, captoken.Operator), in)
 	}
 	body, err := json.Marshal(in)
 	if err != nil {

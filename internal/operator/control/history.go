@@ -10,13 +10,14 @@ import (
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // The operations on the node and its history.
 var (
 	Identify   = define("id", (*Service).identify)
 	Import     = define("runs/import", (*Service).importRuns)
-	Runs       = define("runs/list", reading(statecore.View.Runs))
+	Runs       = define("runs/list", reading(func(v statecore.View) ([]ledger.RunInfo, error) { return v.Ledger().Runs() }))
 	ShowRun    = define("runs/show", (*Service).showRun)
 	Mark       = define("runs/mark", (*Service).mark)
 	Violations = define("violations/list", (*Service).violations)
@@ -27,14 +28,14 @@ func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, con
 	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
 }
 
-func (s *Service) violations(ctx context.Context, _ None) ([]statecore.ViolationGroup, error) {
+func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGroup, error) {
 	// With no node running, nothing else looks at the deadlines.
 	if s.Node == nil {
 		if err := alerts.Monitor(ctx, s.Store); err != nil {
 			return nil, err
 		}
 	}
-	return statecore.Read(ctx, s.Store, statecore.View.Violations)
+	return statecore.ReadLedger(ctx, s.Store, ledger.Reader.Violations)
 }
 
 // An Identity is who a node is and, while it runs, where.
@@ -145,7 +146,7 @@ type RunDetail struct {
 func (s *Service) showRun(ctx context.Context, ref RunRef) (RunDetail, error) {
 	return statecore.Read(ctx, s.Store, func(v statecore.View) (RunDetail, error) {
 		detail := RunDetail{Stopped: []int{}}
-		ns, err := v.Locate(ref.Namespace, ref.Run)
+		ns, err := v.Ledger().Locate(ref.Namespace, ref.Run)
 		if err == nil {
 			detail.Run, err = v.Run(ns, ref.Run)
 		}

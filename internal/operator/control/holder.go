@@ -11,7 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 const (
@@ -56,7 +56,7 @@ func (s *Service) serveAgents() (stop func() error) {
 		if err := guard.CheckOperator(r.Header.Get("Authorization")); err != nil {
 			return err
 		}
-		operations.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
+		operations.ServeHTTP(w, r.WithContext(actor.With(r.Context(), captoken.Operator)))
 		return nil
 	})}
 	go server.Serve(listener) //nolint:errcheck // it ends by Shutdown

@@ -46,12 +46,12 @@ func judgementOf(r statecore.Decision) Judgement {
 
 // judgeHooked names hooks in the ledger: they hold the operator's token, but speak for an agent.
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (Judgement, error) {
-	ctx = statecore.WithActor(ctx, actor.Hook)
+	ctx = actor.With(ctx, actor.Hook)
 	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) { return s.Store.Attempt(ctx, h.Namespace, h.Event) })
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	ctx = statecore.WithActor(ctx, actor.Hook)
+	ctx = actor.With(ctx, actor.Hook)
 	var witnessed []event.Event
 	for _, no := range h.Noes {
 		if no.Op != event.Call {

@@ -7,7 +7,6 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/repro/learn"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -16,7 +15,7 @@ var (
 	Learn        = define("learn", (*Service).learn)
 	BriefStudy   = define("learn/brief", inStudy(briefStudy))
 	GradeStudy   = define("learn/grade", inStudy(gradeStudy))
-	Performances = define("rules/report", reading(browse.Performances))
+	Performances = define("rules/report", reading(statecore.View.Performances))
 )
 
 func (s *Service) learn(ctx context.Context, _ None) (*learn.Lesson, error) {
@@ -30,7 +29,7 @@ func (s *Service) learn(ctx context.Context, _ None) (*learn.Lesson, error) {
 }
 
 func labelledRuns(v statecore.View) ([]event.Run, error) {
-	listed, err := v.Runs()
+	listed, err := v.Ledger().Runs()
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 var migratePart = define("migrate", (*Service).migrate)
@@ -102,7 +102,7 @@ func (m *Migrated) add(more Migrated) {
 }
 
 func (s *Service) migrate(ctx context.Context, p part) (Migrated, error) {
-	m := migration{timelines: map[[2]string][]browse.Moment{}}
+	m := migration{timelines: map[[2]string][]ledger.Version{}}
 	err := s.Store.Update(ctx, func(tx *statecore.Tx) error {
 		for _, c := range p.Changes {
 			if err := m.unlessRefused(c.Namespace, c.ID, m.restore(tx, c)); err != nil {
@@ -122,7 +122,7 @@ func (s *Service) migrate(ctx context.Context, p part) (Migrated, error) {
 // A migration is the work on one part.
 type migration struct {
 	Migrated
-	timelines map[[2]string][]browse.Moment // by namespace and id, in order of time
+	timelines map[[2]string][]ledger.Version // by namespace and id, in order of time
 }
 
 // unlessRefused lists an error that is the record's own fault, and returns any other.
@@ -153,14 +153,14 @@ func (m *migration) restore(tx *statecore.Tx, c migrate.Change) error {
 		if err := tx.NoteMigration(c.Namespace); err != nil {
 			return err
 		}
-		if timeline, err = browse.Timeline(tx.View, c.Namespace, c.ID); err != nil {
+		if timeline, err = tx.Ledger().Versions(c.Namespace, c.ID, ledger.End, 0); err != nil {
 			return err
 		}
 		// AgentState's clock may have been ahead of this one.
-		slices.SortFunc(timeline, func(a, b browse.Moment) int { return a.Time.Compare(b.Time) })
+		slices.SortFunc(timeline, func(a, b ledger.Version) int { return a.Time.Compare(b.Time) })
 		m.timelines[key] = timeline
 	}
-	place, known := slices.BinarySearchFunc(timeline, c.Time, func(at browse.Moment, t time.Time) int { return at.Time.Compare(t) })
+	place, known := slices.BinarySearchFunc(timeline, c.Time, func(at ledger.Version, t time.Time) int { return at.Time.Compare(t) })
 	switch {
 	case known:
 		m.Known++
@@ -168,14 +168,14 @@ func (m *migration) restore(tx *statecore.Tx, c migrate.Change) error {
 	case place < len(timeline):
 		m.Outdated++
 		return nil
-	case c.Delete && (place == 0 || timeline[place-1].Deleted):
+	case c.Delete && (place == 0 || timeline[place-1].Op == event.Delete):
 		m.Unneeded++
 		return nil
 	}
 	if err := tx.Restore(c.Namespace, w); err != nil {
 		return err
 	}
-	m.timelines[key] = append(timeline, browse.Moment{Time: c.Time, Deleted: c.Delete})
+	m.timelines[key] = append(timeline, ledger.Version{Time: c.Time, Op: w.Event.Op})
 	if c.Delete {
 		m.Deletes++
 	} else {
@@ -194,7 +194,7 @@ func writeOf(c migrate.Change) (statecore.Write, error) {
 	body, err := jsonv.Decode(c.Body)
 	return statecore.Write{
 		Event: event.Event{Op: event.Put, Type: c.Type, ID: c.ID, Time: c.Time, Body: body, Tags: c.Tags},
-		Meta:  statecore.Meta{TTL: c.TTL, Parents: c.Parents, Cause: (*statecore.Cause)(c.Cause)},
+		Meta:  ledger.Meta{TTL: c.TTL, Parents: c.Parents, Cause: (*ledger.Cause)(c.Cause)},
 	}, err
 }
 

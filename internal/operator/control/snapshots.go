@@ -48,7 +48,9 @@ type SnapshotFilter struct {
 }
 
 func (s *Service) listSnapshots(ctx context.Context, f SnapshotFilter) ([]snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots(f.Namespace, f.Agent, f.Limit) })
+	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]snapshot.Info, error) {
+		return v.Snapshots().List(f.Namespace, f.Agent, f.Limit)
+	})
 }
 
 // A ViolationRef names a violation by its id, or the latest of a rule by its name.
@@ -57,7 +59,7 @@ type ViolationRef struct {
 }
 
 func (s *Service) lastGood(ctx context.Context, r ViolationRef) (snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (snapshot.Info, error) { return v.LastGood(r.Violation) })
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (snapshot.Info, error) { return v.Snapshots().LastGood(r.Violation) })
 }
 
 // Lent is what an operator adds to the node's mirrors for one operation.
@@ -109,11 +111,11 @@ func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []
 }
 
 func showSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Contents, error) {
-	return s.OpenSnapshot(ctx, ref.ID, mirrors...)
+	return s.Snapshots().Open(ctx, ref.ID, mirrors...)
 }
 
 func diffSnapshots(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Difference, error) {
-	return s.CompareSnapshots(ctx, ref.ID, ref.To, mirrors...)
+	return s.Snapshots().Compare(ctx, ref.ID, ref.To, mirrors...)
 }
 
 func restoreSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, mirrors []snapshot.Mirror) (snapshot.Restored, error) {

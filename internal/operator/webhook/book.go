@@ -106,7 +106,7 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 		case len(all) >= maxHooks:
 			return invalid("a node has at most %d webhooks; remove one first", maxHooks)
 		case !r.Replay && h.After == 0:
-			h.After, err = tx.Head(statecore.NodeNamespace)
+			h.After, err = tx.Ledger().Head(statecore.NodeNamespace)
 		}
 		return cmp.Or(err, hooks.Set(tx, h.Name, h))
 	})
@@ -201,7 +201,7 @@ func (b Book) status(ctx context.Context, h Hook) (Status, error) {
 // sent twice is better than one never sent.
 func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error) {
 	p, err := b.files(h).progress()
-	head, headErr := statecore.Read(ctx, b.Store, func(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) })
+	head, headErr := statecore.Read(ctx, b.Store, func(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) })
 	if errors.Is(err, errNewer) || headErr != nil {
 		return p, nil, cmp.Or(headErr, err)
 	} else if err != nil || p.After < h.After || max(p.After, p.Sending) > head {

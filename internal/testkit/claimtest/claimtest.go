@@ -57,7 +57,7 @@ func (s Store) Write(write func(*statecore.Tx) error) error { return s.Update(s.
 // Register adds a pack.
 func (s Store) Register(fields string) *claim.Pack {
 	pack := testkit.Must(claim.ParsePack(JSON(fields)))
-	testkit.OK(s.Write(func(tx *statecore.Tx) error { return tx.RegisterPack(pack) }))
+	testkit.OK(s.Write(func(tx *statecore.Tx) error { return tx.Claims().RegisterPack(pack) }))
 	return pack
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -70,7 +71,7 @@ func (v visit) work() {
 
 func (v visit) put(id string, body int, terms statecore.Terms, ttl *uint64) (statecore.Object, error) {
 	e := testkit.Event(fmt.Sprintf("op: put, type: note, id: %s, body: %d", id, body))
-	rulings, err := v.Store.Commit(v.ctx, ns, terms, statecore.Write{Event: e, Meta: statecore.Meta{TTL: ttl}})
+	rulings, err := v.Store.Commit(v.ctx, ns, terms, statecore.Write{Event: e, Meta: ledger.Meta{TTL: ttl}})
 	if err != nil {
 		return statecore.Object{}, err
 	}
@@ -93,7 +94,7 @@ func TestClockLeavesTheOrderOfWritesAlone(t *testing.T) {
 				testkit.Equal(v.t, "the object", testkit.Must(v.Store.Object(v.ctx, ns, "a")).Body, i)
 				testkit.Equal(v.t, "the object at this time", read(v, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(ns, "a", time.Now()) }).Body, i)
 				taken := testkit.Must(v.Store.TakeSnapshot(v.ctx, ns, snapshot.Request{}))
-				testkit.Equal(v.t, "the latest snapshot", read(v, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots(ns, "", 1) })[0].ID, taken.ID)
+				testkit.Equal(v.t, "the latest snapshot", read(v, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(ns, "", 1) })[0].ID, taken.ID)
 				checkpoints = append(checkpoints, read(v, func(v statecore.View) (statecore.Checkpoint, error) { return v.Checkpoint("") }))
 				v.work()
 				for _, c := range checkpoints {
@@ -221,7 +222,7 @@ func TestClockPutBackRepeatsNoLapse(t *testing.T) {
 		lapses := func(want int) func(visit) {
 			return func(v visit) {
 				testkit.OK(alerts.Monitor(v.ctx, v.Store))
-				testkit.Equal(v.t, "lapses", read(v, statecore.View.Violations)[0].Count, want)
+				testkit.Equal(v.t, "lapses", testkit.Must(statecore.ReadLedger(v.ctx, v.Store, ledger.Reader.Violations))[0].Count, want)
 			}
 		}
 		hold := func(v visit, run string) {

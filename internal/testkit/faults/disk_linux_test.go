@@ -17,7 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 var unshared = flag.Bool("unshared", false, "set by the tests themselves, for a process with its own mounts")
@@ -171,7 +171,7 @@ func TestReadOnlyDirectory(t *testing.T) {
 	testkit.OK(snapshot())
 
 	// The gate goes on without the vault.
-	undo := makeReadOnly(filepath.Join(p.dir, statecore.VaultFolder))
+	undo := makeReadOnly(filepath.Join(p.dir, snapstore.Folder))
 	testkit.WantError(t, snapshot(), "read-only", "make the directory writable")
 	undo()
 	testkit.OK(snapshot())

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -54,7 +54,7 @@ type ruleID struct {
 // A firing is how often a rule has objected, and its latest objection.
 type firing struct {
 	Count int
-	browse.Finding
+	ledger.Finding
 }
 
 func (f firing) Link() string { return pageLink("run", "ns", f.Namespace, "run", f.Run, "at", f.Event) }
@@ -81,27 +81,27 @@ func (a *activity) use(v statecore.View, read func()) error {
 }
 
 // mayHoldErased reports whether there has been an erasure since the last count, which has the names of runs.
-func (a *activity) mayHoldErased(v statecore.View, heads []statecore.Head) bool {
-	return slices.ContainsFunc(heads, func(head statecore.Head) bool {
+func (a *activity) mayHoldErased(v statecore.View, heads []ledger.Head) bool {
+	return slices.ContainsFunc(heads, func(head ledger.Head) bool {
 		read, begun := a.read[head.Namespace]
 		if !begun || read >= head.Seq {
 			return false
 		}
-		erasure, err := browse.LastErasure(v, head.Namespace)
+		erasure, err := v.Ledger().LastErasure(head.Namespace)
 		return erasure > read || err != nil
 	})
 }
 
 // catchUp counts whole entries only, so that a request that is cut short keeps its progress.
-func (a *activity) catchUp(v statecore.View, head statecore.Head) (err error) {
+func (a *activity) catchUp(v statecore.View, head ledger.Head) (err error) {
 	after, begun := a.read[head.Namespace]
 	if !begun {
-		if after, err = browse.HeadAt(v, head.Namespace, a.since); err != nil {
+		if after, err = v.Ledger().HeadAt(head.Namespace, a.since); err != nil {
 			return err
 		}
 	}
-	var entry []browse.Finding
-	for n, err := range browse.Findings(v, head.Namespace, after) {
+	var entry []ledger.Finding
+	for n, err := range v.Ledger().Findings(head.Namespace, after) {
 		if err != nil {
 			return err
 		} else if len(entry) > 0 && entry[0].Seq != n.Seq {
@@ -117,7 +117,7 @@ func (a *activity) catchUp(v statecore.View, head statecore.Head) (err error) {
 	return nil
 }
 
-func (a *activity) count(entry []browse.Finding) {
+func (a *activity) count(entry []ledger.Finding) {
 	var all stops
 	for _, n := range entry {
 		id := ruleID{n.Capsule, n.Rule, n.Shadow}
@@ -151,7 +151,7 @@ func (a *activity) firings(v statecore.View) (all map[ruleID]firing, _ error) {
 // latest returns those of some firings that are wanted, the latest first.
 func latest(all map[ruleID]firing, wanted func(firing) bool) []firing {
 	return slices.DeleteFunc(slices.SortedFunc(maps.Values(all), func(a, b firing) int {
-		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Violation, b.Violation))
+		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Violation(), b.Violation()))
 	}), func(f firing) bool { return !wanted(f) })
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -28,7 +27,7 @@ type question struct {
 
 func (c *console) approvals(r request) (any, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (a approvals, _ error) {
-		backlog, backlogErr := browse.Waiting(v)
+		backlog, backlogErr := v.Ledger().Backlog()
 		questions, err := v.Pending(pageSize)
 		for _, q := range questions {
 			x, excerptErr := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
@@ -36,7 +35,7 @@ func (c *console) approvals(r request) (any, error) {
 		}
 		a.More = max(backlog.Asks-len(questions), 0)
 		if err = cmp.Or(err, backlogErr); err == nil {
-			a.FailSafes, err = browse.LatestFailSafes(v, pageSize)
+			a.FailSafes, err = v.LatestFailSafes(pageSize)
 		}
 		return a, err
 	})

@@ -5,7 +5,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.
@@ -15,12 +15,12 @@ type verification struct {
 }
 
 type chainList struct {
-	Chains   []browse.Chain
+	Chains   []ledger.Chain
 	Verified *verification
 }
 
 func (c *console) chains(r request) (any, error) {
-	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]browse.Chain, error) { return browse.Chains(v, maxNamespaces) })
+	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]ledger.Chain, error) { return v.Ledger().Chains(maxNamespaces) })
 	return chainList{chains, c.verified.Load()}, err
 }
 

@@ -24,7 +24,6 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit/property"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -170,8 +169,8 @@ func TestStopsAreCountedOnceEach(t *testing.T) {
 		}
 	}
 	testkit.OK(d.Store.View(t.Context(), func(v statecore.View) error {
-		testkit.Equal(t, "the head an hour ago", testkit.Must(browse.HeadAt(v, "ns1", time.Now().Add(-time.Hour))), 0)
-		testkit.Equal(t, "the head now", testkit.Must(browse.HeadAt(v, "ns1", time.Now())), 6)
+		testkit.Equal(t, "the head an hour ago", testkit.Must(v.Ledger().HeadAt("ns1", time.Now().Add(-time.Hour))), 0)
+		testkit.Equal(t, "the head now", testkit.Must(v.Ledger().HeadAt("ns1", time.Now())), 6)
 		return nil
 	}))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // A frame is what surrounds every page.
@@ -36,7 +35,7 @@ func (c *console) waiting(r request) (w waiting, _ error) {
 	w.Held, heldErr = c.Registry.Count(r, registry.Held, maxCount)
 	w.Drafts, draftsErr = c.Registry.Count(r, registry.Draft, maxCount)
 	err := c.Store.View(r, func(v statecore.View) error {
-		backlog, err := browse.Waiting(v)
+		backlog, err := v.Ledger().Backlog()
 		if err != nil {
 			return err
 		}
@@ -44,7 +43,7 @@ func (c *console) waiting(r request) (w waiting, _ error) {
 		if w.Proposals, err = incident.Waiting(v); err != nil {
 			return err
 		}
-		w.FailSafes, err = browse.CountFailSafes(v, maxCount)
+		w.FailSafes, err = v.CountFailSafes(maxCount)
 		return err
 	})
 	return w, cmp.Or(err, heldErr, draftsErr)
@@ -60,7 +59,7 @@ type scope struct {
 }
 
 func (r request) scope(v statecore.View) (scope, error) {
-	names, err := browse.Namespaces(v, maxNamespaces)
+	names, err := v.Ledger().Namespaces(maxNamespaces)
 	slices.Sort(names)
 	s := scope{r.namespace(), names}
 	if r.Get("ns") == "" && len(names) > 0 && !slices.Contains(names, s.Namespace) {

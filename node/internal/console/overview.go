@@ -8,7 +8,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -37,7 +37,7 @@ type overview struct {
 }
 
 type agent struct {
-	browse.Caller
+	ledger.Caller
 	Rules int
 }
 
@@ -91,9 +91,9 @@ func (o *overview) readProtection(v statecore.View) error {
 			stopping = append(stopping, r)
 		}
 	}
-	names, err := browse.Namespaces(v, agentNamespaces)
+	names, err := v.Ledger().Namespaces(agentNamespaces)
 	for _, ns := range names {
-		callers, callersErr := browse.Callers(v, ns, agentEntries)
+		callers, callersErr := v.Ledger().Callers(ns, agentEntries)
 		err = cmp.Or(err, callersErr)
 		for _, caller := range callers {
 			a := agent{Caller: caller}

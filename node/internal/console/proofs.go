@@ -6,7 +6,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/claim"
 )
 
@@ -22,7 +21,7 @@ func (c *console) claims(r request) (any, error) {
 			return l, err
 		}
 		var next int64
-		l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1)
+		l.Claims, err = v.Claims().Before(l.Namespace, r.number("before"), pageSize+1)
 		if len(l.Claims) > pageSize {
 			l.Claims, next = l.Claims[:pageSize], l.Claims[pageSize-1].Seq
 		}

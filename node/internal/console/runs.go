@@ -8,14 +8,14 @@ import (
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 type runList struct {
 	scope
 	Prefix string
-	Runs   []browse.RunSummary
+	Runs   []ledger.RunSummary
 	Pager  pager
 }
 
@@ -27,12 +27,12 @@ func (c *console) runs(r request) (any, error) {
 		l.Prefix = strings.TrimSpace(r.Get("name"))
 		if l.Prefix == "" {
 			var next int64
-			l.Runs, next, err = browse.RunsBefore(v, l.Namespace, r.number("before"), pageSize)
+			l.Runs, next, err = v.Ledger().RunsBefore(l.Namespace, r.number("before"), pageSize)
 			l.Pager = r.pageOn("runs", "before", next)
 			return l, err
 		}
 		next := ""
-		l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
+		l.Runs, err = v.Ledger().RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
 		if len(l.Runs) > pageSize {
 			l.Runs, next = l.Runs[:pageSize], l.Runs[pageSize-1].Name
 		}
@@ -45,7 +45,7 @@ func (c *console) runs(r request) (any, error) {
 const eventsInPage = 100
 
 type runPage struct {
-	browse.RunSummary
+	ledger.RunSummary
 	Namespace string
 	Moments   []moment
 	// At is the entry to scroll to.
@@ -57,13 +57,13 @@ type runPage struct {
 func (c *console) run(r request) (any, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (p runPage, err error) {
 		p.Namespace, p.At = r.namespace(), r.number("at")
-		if p.RunSummary, err = browse.Summary(v, p.Namespace, r.Get("run")); err != nil {
+		if p.RunSummary, err = v.Ledger().Summary(p.Namespace, r.Get("run")); err != nil {
 			return p, err
 		}
 		from := int(r.number("from"))
 		r.Del("at")
 		if p.At != 0 {
-			_, index, err := browse.Place(v, p.Namespace, p.At)
+			_, index, err := v.Ledger().RunOf(p.Namespace, p.At)
 			from = index - index%eventsInPage
 			if err != nil {
 				return p, err
@@ -100,9 +100,9 @@ func (c *console) event(r request) (any, error) {
 // eventRef names the event at an entry, which unlike its index no erasure changes.
 func (c *console) eventRef(r request) (control.EventRef, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (control.EventRef, error) {
-		run, index, err := browse.Place(v, r.namespace(), r.number("seq"))
+		run, index, err := v.Ledger().RunOf(r.namespace(), r.number("seq"))
 		ref := control.EventRef{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
-		if _, missing := v.Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
+		if _, missing := v.Ledger().Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
 			err = cmp.Or(missing, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run))
 		}
 		return ref, err

@@ -19,7 +19,6 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/claim"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -87,7 +86,7 @@ func stocked(b *testing.B, capsules int) (*desk, map[string]string) {
 	draft := testkit.Must(d.Capture(b.Context(), "refund-once", immune.Recipe{})).CID
 	held, _, err := d.Registry.WithStatus(b.Context(), registry.Held, registry.Bookmark{}, 1)
 	testkit.OK(err)
-	claims := testkit.Must(statecore.Read(b.Context(), d.Store, func(v statecore.View) ([]claim.Claim, error) { return browse.ClaimsBefore(v, "default", 0, 1) }))
+	claims := testkit.Must(statecore.Read(b.Context(), d.Store, func(v statecore.View) ([]claim.Claim, error) { return v.Claims().Before("default", 0, 1) }))
 	paths := map[string]string{
 		"capsule": link("capsule", "cid", held[0].CID), "preview": link("preview", "cid", draft), "proof": link("proof", "id", claims[0].ID),
 		"run": "run?run=recorded-7", "event": "event?seq=1", "editor": "editor?name=refund-once", "object": "object?id=t0",

@@ -28,7 +28,7 @@ func (c *console) snapshots(r request) (any, error) {
 		if l.scope, err = r.scope(v); err != nil {
 			return l, err
 		}
-		list, good, err := v.SnapshotsBefore(l.Namespace, r.number("before"), pageSize+1)
+		list, good, err := v.Snapshots().Before(l.Namespace, r.number("before"), pageSize+1)
 		var next int64
 		if len(list) > pageSize {
 			list, next = list[:pageSize], list[pageSize-1].Entry

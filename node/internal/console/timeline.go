@@ -10,8 +10,8 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -123,7 +123,7 @@ type moment struct {
 	// These are for an event of the node's history.
 	Namespace string
 	Seq       int64
-	Findings  []statecore.Finding
+	Findings  []ledger.Finding
 	// Blamable is set if a rule could be learned against it.
 	Blamable bool
 }
@@ -220,7 +220,7 @@ type excerpt struct {
 }
 
 func (l lens) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
-	if x.Run, x.Index, err = browse.Place(v, ns, seq); err != nil {
+	if x.Run, x.Index, err = v.Ledger().RunOf(ns, seq); err != nil {
 		return x, err
 	}
 	from := max(0, x.Index-leadUp)

@@ -19,6 +19,7 @@ import (
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	thymusv1 "github.com/thymus-network/thymus/proto/thymus/v1"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -157,6 +158,6 @@ func (s *service) untilClosing(next http.Handler) http.Handler {
 
 // admit checks the caller's token, and names its holder in what the call writes.
 func (s *service) admit(ctx context.Context, need captoken.Need) (context.Context, error) {
-	actor, err := s.guard.Check(callerOf(ctx).authorization, need)
-	return statecore.WithActor(ctx, actor), err
+	holder, err := s.guard.Check(callerOf(ctx).authorization, need)
+	return actor.With(ctx, holder), err
 }

@@ -13,6 +13,7 @@ import (
 	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func (s *service) Put(ctx context.Context, req *pb.PutRequest) (_ *pb.Object, err error) {
@@ -26,13 +27,13 @@ func (s *service) Put(ctx context.Context, req *pb.PutRequest) (_ *pb.Object, er
 	}
 	write := statecore.Write{
 		Event: event.Event{Op: event.Put, Type: req.Type, ID: req.Id, Body: body, Tags: req.Tags},
-		Meta:  statecore.Meta{Parents: req.Parents},
+		Meta:  ledger.Meta{Parents: req.Parents},
 	}
 	if req.TtlSeconds > 0 {
 		write.TTL = &req.TtlSeconds
 	}
 	if c := req.Cause; proto.Size(c) > 0 {
-		write.Cause = &statecore.Cause{Actor: c.Actor, Trigger: c.Trigger, Note: c.Note}
+		write.Cause = &ledger.Cause{Actor: c.Actor, Trigger: c.Trigger, Note: c.Note}
 	}
 	rulings, err := s.store.Commit(ctx, req.Ns, statecore.Terms{}, write)
 	if err != nil {

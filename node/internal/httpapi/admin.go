@@ -53,7 +53,7 @@ func (a *api) verifyChain(x *exchange) error {
 	var objects int
 	err := a.store.View(x.ctx, func(v statecore.View) (err error) {
 		// A namespace that was never written has nothing to break.
-		if head, err := v.Head(x.ns); err != nil {
+		if head, err := v.Ledger().Head(x.ns); err != nil {
 			return err
 		} else if report, err = v.Verify(x.ns); head == 0 && errors.Is(err, statecore.ErrNotFound) {
 			report.OK = true

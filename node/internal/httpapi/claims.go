@@ -33,13 +33,13 @@ func (a *api) listClaims(x *exchange) error {
 		return invalid("after and limit must be whole numbers")
 	}
 	return x.reply(read(a, x, map[string]any{"op": "claims"}, func(v statecore.View) ([]claim.Claim, error) {
-		return v.Claims(x.ns, int64(after), int(limit))
+		return v.Claims().After(x.ns, int64(after), int(limit))
 	}))
 }
 
 func (a *api) record(x *exchange, op string) (claim.Record, error) {
 	id := x.r.PathValue("id")
-	return read(a, x, map[string]any{"op": op, "id": id}, func(v statecore.View) (claim.Record, error) { return v.Claim(x.ns, id) })
+	return read(a, x, map[string]any{"op": op, "id": id}, func(v statecore.View) (claim.Record, error) { return v.Claims().Get(x.ns, id) })
 }
 
 func (a *api) claim(x *exchange) error {
@@ -71,12 +71,12 @@ func (a *api) challenge(x *exchange) error {
 func (a *api) challenges(x *exchange) error {
 	id := x.r.PathValue("id")
 	return x.reply(read(a, x, map[string]any{"op": "challenges", "id": id}, func(v statecore.View) ([]claim.Challenge, error) {
-		return v.Challenges(x.ns, id)
+		return v.Claims().Challenges(x.ns, id)
 	}))
 }
 
 func (a *api) domains(x *exchange) error {
-	return x.reply(statecore.Read(x.ctx, a.store, statecore.View.Packs))
+	return x.reply(statecore.Read(x.ctx, a.store, func(v statecore.View) ([]claim.Summary, error) { return v.Claims().Packs() }))
 }
 
 func (a *api) registerDomain(x *exchange) error { return x.reply(a.service.Register(x.ctx, x.body)) }

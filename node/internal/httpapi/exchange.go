@@ -13,7 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -47,7 +47,7 @@ func (a *api) admit(w http.ResponseWriter, r *http.Request, rt route) (*exchange
 	if err != nil {
 		return nil, err
 	}
-	x := &exchange{w: w, r: r, ctx: statecore.WithActor(r.Context(), bearer.Actor), ns: r.PathValue("ns"), bearer: bearer}
+	x := &exchange{w: w, r: r, ctx: actor.With(r.Context(), bearer.Actor), ns: r.PathValue("ns"), bearer: bearer}
 	limit := int64(event.MaxSize)
 	if rt.op == tracesOp {
 		limit = maxTraces

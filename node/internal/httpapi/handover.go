@@ -33,5 +33,5 @@ func (a *api) handover(x *exchange) error {
 	} else if err := a.store.NoteRead(x.ctx, x.ns, map[string]any{"op": "handover", "agent": agent}); err != nil {
 		return err
 	}
-	return x.reply(a.store.Resume(x.ctx, x.ns, agent))
+	return x.reply(a.store.Snapshots().Resume(x.ctx, x.ns, agent))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/internal/console"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 // operatorTime is how long the operator has to send a request, which may be a large import.
@@ -161,7 +162,7 @@ func (a *api) forOperator(next http.Handler) http.Handler {
 		if r.ContentLength != 0 {
 			readWithin(w, operatorTime)
 		}
-		next.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
+		next.ServeHTTP(w, r.WithContext(actor.With(r.Context(), captoken.Operator)))
 		return nil
 	})
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func TestObjectsAreWrittenAsTheirTagsSay(t *testing.T) {
 	full := statecore.Object{
 		ID: `"<é>`, Namespace: "n", Type: "t", Body: testkit.Must(jsonv.Decode([]byte(`{"b":[1.0,null],"a":"\n"}`))), Tags: map[string]string{"z": "1", "a": ""},
-		TTL: new(uint64(7)), Parents: []string{"p", "q"}, Commit: "c", PrevCommit: "d", Time: time.Unix(1, 50).UTC(), Seq: 9, Cause: &statecore.Cause{Note: "<"},
+		TTL: new(uint64(7)), Parents: []string{"p", "q"}, Commit: "c", PrevCommit: "d", Time: time.Unix(1, 50).UTC(), Seq: 9, Cause: &ledger.Cause{Note: "<"},
 	}
 	for field, value := range reflect.ValueOf(full).Fields() {
 		if value.IsZero() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func TestAnObjectHasAgentStatesShape(t *testing.T) {
@@ -243,7 +244,7 @@ func TestInvariantsAreValidatedTypedAndUseRealPatterns(t *testing.T) {
 	s.expect(put, object("a", `{"code":"ab"}`), 409, "does not match regex")
 	s.expect(put, object("a", `{"n":-1}`), 409,
 		`{"error":"invariant_violation","violations":["field 'body.n' must be >= 0 but got -1","field 'body.code' is required but missing or null"]}`)
-	groups := testkit.Must(statecore.Read(t.Context(), s.store, statecore.View.Violations))
+	groups := testkit.Must(statecore.ReadLedger(t.Context(), s.store, ledger.Reader.Violations))
 	testkit.Equal(t, "refusals are violations", len(groups) > 0, true)
 }
 

@@ -49,7 +49,7 @@ func (a *api) watchStart(x *exchange) (int64, error) {
 		if _, err := v.State(x.ns); err != nil {
 			return 0, err
 		}
-		return v.Head(x.ns)
+		return v.Ledger().Head(x.ns)
 	})
 	if err != nil || cursor == "" {
 		return head, err

@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -24,7 +25,7 @@ type writeRequest struct {
 	Tags    map[string]string `json:"tags"`
 	TTL     *uint64           `json:"ttl_seconds"`
 	Parents []string          `json:"parents"`
-	Cause   *statecore.Cause  `json:"cause"`
+	Cause   *ledger.Cause     `json:"cause"`
 	Assume  assumptions       `json:"assume"`
 }
 
@@ -35,7 +36,7 @@ func (x *exchange) write(op event.Op, r writeRequest) statecore.Write {
 	w := statecore.Write{Event: event.Event{Op: op, Run: x.r.Header.Get(runHeader), Type: r.Type, ID: r.ID}}
 	if op == event.Put {
 		w.Event.Body, w.Event.Tags = r.Body, r.Tags
-		w.Meta = statecore.Meta{TTL: r.TTL, Parents: r.Parents, Cause: r.Cause}
+		w.Meta = ledger.Meta{TTL: r.TTL, Parents: r.Parents, Cause: r.Cause}
 	}
 	return w
 }

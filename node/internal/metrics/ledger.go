@@ -14,7 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/browse"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -45,8 +45,8 @@ func OfLedger(ctx context.Context, store *statecore.Store) (*Ledger, error) {
 	l.declare()
 	var sub alerts.Subscription
 	err := store.View(ctx, func(v statecore.View) error {
-		end, err := browse.TrafficAfter(v, -1)
-		head, headErr := v.Head(statecore.NodeNamespace)
+		end, err := v.Ledger().TrafficAfter(-1)
+		head, headErr := v.Ledger().Head(statecore.NodeNamespace)
 		l.counted, sub.After = end.UpTo, head
 		return cmp.Or(err, headErr)
 	})
@@ -85,7 +85,7 @@ func (l *Ledger) declare() {
 		l.decisions.WithLabelValues(string(decision))
 	}
 	for _, action := range []rules.Action{rules.Deny, rules.Ask, rules.Patch, rules.Watch} {
-		for _, class := range []browse.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
+		for _, class := range []ledger.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
 			class.Action = action
 			l.hits(class)
 		}
@@ -100,7 +100,7 @@ func (l *Ledger) declare() {
 	}
 }
 
-func (l *Ledger) hits(c browse.HitClass) prometheus.Counter {
+func (l *Ledger) hits(c ledger.HitClass) prometheus.Counter {
 	origin, mode := "local", "enforced"
 	if c.Adopted {
 		origin = "adopted"
@@ -122,7 +122,7 @@ func (l *Ledger) KeepUp(ctx context.Context) error {
 
 func (l *Ledger) countTraffic(ctx context.Context) error {
 	for {
-		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (browse.Traffic, error) { return browse.TrafficAfter(v, l.counted) })
+		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (ledger.Traffic, error) { return v.Ledger().TrafficAfter(l.counted) })
 		if err != nil {
 			return err
 		}
@@ -156,7 +156,7 @@ func (l *Ledger) countAlerts(ctx context.Context) error {
 }
 
 func (l *Ledger) takeStock(v statecore.View) error {
-	backlog, backlogErr := browse.Waiting(v)
+	backlog, backlogErr := v.Ledger().Backlog()
 	suspended, suspendedErr := v.Suspended()
 	held, heldErr := v.FailSafes()
 	if err := cmp.Or(backlogErr, heldErr, suspendedErr, l.census.Update(v)); err != nil {

@@ -25,7 +25,10 @@ type checker struct {
 
 // Check returns the exported claim and its proof, if the proof holds.
 func Check(x *claim.Export) (*claim.Record, error) {
-	c := &checker{packs: map[string]*claim.Pack{}, entries: map[string]claim.Entry{}, proved: map[string]*claim.Record{}, used: map[string]bool{}}
+	c := &checker{
+		packs: map[string]*claim.Pack{}, entries: map[string]claim.Entry{},
+		proved: map[string]*claim.Record{}, used: map[string]bool{},
+	}
 	for _, given := range x.Packs {
 		manifest, _ := jsonv.Marshal(given) // it was read from JSON
 		pack, err := claim.ParsePack(manifest)

@@ -152,7 +152,7 @@ func dressed(s claimtest.Store, r claim.Record, packs []*claim.Pack) *claim.Expo
 	}
 	testkit.OK(s.View(s.T.Context(), func(v statecore.View) error {
 		x.Ledger = testkit.Must(v.Checkpoint("")).Ledger
-		for e, err := range v.Entries(claimtest.Namespace) {
+		for e, err := range v.Ledger().Entries(claimtest.Namespace, 0) {
 			if err != nil || e.Seq > 5 {
 				return err
 			} else if wanted[e.Seq] {

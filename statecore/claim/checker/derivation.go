@@ -51,8 +51,10 @@ func (d *derivation) check() error {
 	}
 	err = all(
 		condition{same(normal, c.Request), "it is not in the form that a node records"},
-		condition{p.ClaimID == c.ID && p.Namespace == c.Namespace && p.Domain == c.Domain && p.Time.Equal(c.Time), "the proof is of another claim"},
-		condition{p.Status == claim.Proved && c.Status == claim.Proved && p.Refutation+p.StatusReason == "" && len(p.Challenges) == 0, "it was not recorded as proved"},
+		condition{p.ClaimID == c.ID && p.Namespace == c.Namespace && p.Domain == c.Domain && p.Time.Equal(c.Time),
+			"the proof is of another claim"},
+		condition{p.Status == claim.Proved && c.Status == claim.Proved && p.Refutation+p.StatusReason == "" && len(p.Challenges) == 0,
+			"it was not recorded as proved"},
 		condition{same(p.Conclusion, c.Assertion), "the proof's conclusion is not the assertion"},
 		condition{len(p.Steps) > len(c.Premises), "the proof has no conclusion"},
 	)
@@ -108,15 +110,18 @@ func (d *derivation) conclusion(name string, s claim.Step) error {
 	if err != nil {
 		return err
 	} else if d.Claim.Template == "" {
+		premised := len(d.fired) == 0 && roles[asserted] && !d.ruleConcludes(asserted)
+		inferred := len(d.fired) == 1 && d.Proof.Steps[s.ID-1].Predicate == asserted
 		return all(
 			condition{name == "direct" && s.Description == "Direct: "+asserted, "it names a template, and the claim does not"},
 			condition{!d.templateConcludes(asserted), "that predicate needs a template"},
-			condition{len(d.fired) == 0 && roles[asserted] && !d.ruleConcludes(asserted) || len(d.fired) == 1 && d.Proof.Steps[s.ID-1].Predicate == asserted, "no step establishes it"},
+			condition{premised || inferred, "no step establishes it"},
 		)
 	}
 	t, exists := d.pack.Template(name)
 	return all(
-		condition{exists && name == d.Claim.Template && t.Conclusion == asserted && s.Description == "QED: "+asserted, "the claim's template does not conclude that"},
+		condition{exists && name == d.Claim.Template && t.Conclusion == asserted && s.Description == "QED: "+asserted,
+			"the claim's template does not conclude that"},
 		condition{!slices.ContainsFunc(t.Required, func(role string) bool { return !roles[role] }), "a required premise is missing"},
 		condition{slices.Equal(d.fired, t.Chain), "the rules are not those of the template"},
 	)
@@ -141,10 +146,12 @@ func (d *derivation) summary() error {
 		condition{d.assumptions.is(p.Assumptions), "the proof misstates its assumptions"},
 		condition{d.unverified.is(p.Unverified) && p.Confidence == confidence, "the proof misstates what is unverified"},
 		condition{p.Properties == claim.Properties{
-			SelfConsistent: true, Verifiable: true, Sound: true, Minimal: d.minimal(), Predictive: len(c.Consequences) > 0, Monotonic: !d.mayLapse,
+			SelfConsistent: true, Verifiable: true, Sound: true,
+			Minimal: d.minimal(), Predictive: len(c.Consequences) > 0, Monotonic: !d.mayLapse,
 		}, "the proof misstates its properties"},
 		condition{slices.EqualFunc(c.Consequences, p.Consequences, func(q claim.Consequence, k claim.Check) bool {
-			return k.Predicate == string(jsonv.Encode(q.Predicate)) && k.AfterHours == q.AfterHours && k.Due.Equal(c.Due(q)) && k.Status == claim.Pending
+			return k.Predicate == string(jsonv.Encode(q.Predicate)) && k.AfterHours == q.AfterHours &&
+				k.Due.Equal(c.Due(q)) && k.Status == claim.Pending
 		}), "the proof misstates the consequences"},
 	)
 }

@@ -23,27 +23,35 @@ func (d *derivation) ground(p claim.Premise, s claim.Step) (err error) {
 		if p.AxiomID != p.Role {
 			d.unverified[origin] = true
 		}
-		err = all(condition{slices.IndexFunc(d.pack.Axioms, func(a claim.Axiom) bool { return a.ID == p.AxiomID }) >= 0, "the pack has no such axiom"})
+		if !slices.ContainsFunc(d.pack.Axioms, func(a claim.Axiom) bool { return a.ID == p.AxiomID }) {
+			return errors.New("the pack has no such axiom")
+		}
 	case claim.PriorClaim:
-		origin, err = "claim:"+p.ClaimID, d.prior(p, s.Cites)
+		origin = "claim:" + p.ClaimID
+		err = d.prior(p, s.Cites)
 	case claim.State:
-		origin, err = "wal:"+p.Namespace+":"+p.ObjectID, d.state(p, s.Cites)
+		origin = "wal:" + p.Namespace + ":" + p.ObjectID
+		err = d.state(p, s.Cites)
 		if err == nil && p.AtCommit != "" {
 			origin += "@" + s.Cites.Commit[:8]
 		}
+	}
+	if err != nil {
+		return err
 	}
 	d.assumptions[origin] = true
 	_, demanding := d.pack.Requirement(p.Role)
 	if p.Role == d.Claim.Assertion.Predicate && p.Kind != claim.FromAxiom && !demanding && !d.derived(p.Role) {
 		d.unverified[origin] = true
 	}
-	return cmp.Or(err, all(
-		condition{s.Kind == claim.Ground && s.Rule == "ground:"+p.Role && s.Predicate == p.Role && len(s.Uses) == 0, "it is not the step of its premise"},
+	grounds := s.Kind == claim.Ground && s.Rule == "ground:"+p.Role && s.Predicate == p.Role && len(s.Uses) == 0
+	return all(
+		condition{grounds, "it is not the step of its premise"},
 		condition{s.JustifiedBy == origin && s.Description == "Grounded in "+origin, "it misstates where its premise comes from"},
 		condition{s.Cites == nil || p.Kind == claim.PriorClaim || p.Kind == claim.State, "it cites an entry for nothing"},
 		condition{!demanding || p.Kind == claim.State, "the pack demands state in this role"},
 		condition{!d.derived(p.Role) || p.Kind == claim.PriorClaim, "it assumes what must be derived"},
-	))
+	)
 }
 
 func (d *derivation) derived(role string) bool {
@@ -82,7 +90,8 @@ func (d *derivation) prior(p claim.Premise, cites *claim.Citation) error {
 	return all(
 		condition{prior.Claim.ID == p.ClaimID && !cites.Live, "it cites another claim"},
 		condition{until.IsZero() || !until.Before(d.Claim.Time), "the prior claim had run out"},
-		condition{!d.derived(p.Role) || says(&prior.Claim, prior.Claim.Assertion.Predicate) == says(&d.Claim, p.Role), "the prior claim asserts something else"},
+		condition{!d.derived(p.Role) || says(&prior.Claim, prior.Claim.Assertion.Predicate) == says(&d.Claim, p.Role),
+			"the prior claim asserts something else"},
 	)
 }
 

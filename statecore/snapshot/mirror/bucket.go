@@ -51,21 +51,26 @@ type bucket struct {
 func openBucket(address string) (snapshot.Mirror, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.User != nil {
-		return nil, fmt.Errorf("a bucket is written s3://BUCKET/PREFIX?endpoint=URL&region=NAME&lock=30d, with its key in %s and %s", pushing.id, pushing.secret)
+		return nil, fmt.Errorf("a bucket is written s3://BUCKET/PREFIX?endpoint=URL&region=NAME&lock=30d, with its key in %s and %s",
+			pushing.id, pushing.secret)
 	}
 	query, err := url.ParseQuery(u.RawQuery)
+	if err != nil {
+		return nil, err
+	}
 	for key := range query {
 		if key != "endpoint" && key != "region" && key != "lock" {
-			err = fmt.Errorf("%.40q is not one of endpoint, region, lock", key)
+			return nil, fmt.Errorf("%.40q is not one of endpoint, region, lock", key)
 		}
 	}
-	if err = cmp.Or(err, s3utils.CheckValidBucketName(u.Host)); err != nil {
+	if err := s3utils.CheckValidBucketName(u.Host); err != nil {
 		return nil, err
 	}
 	prefix := strings.TrimLeft(strings.TrimRight(u.Path, "/")+"/", "/")
 	b := bucket{name: u.Host, prefix: prefix, region: query.Get("region"), lock: usualLock, locks: new(atomic.Bool)}
 	b.endpoint, err = url.Parse(cmp.Or(query.Get("endpoint"), "https://s3.amazonaws.com"))
-	if e := b.endpoint; err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || strings.Trim(e.Path, "/") != "" {
+	e := b.endpoint
+	if err != nil || e.Scheme != "http" && e.Scheme != "https" || e.Host == "" || e.User != nil || strings.Trim(e.Path, "/") != "" {
 		return nil, errors.New("an endpoint is written https://HOST or http://HOST:PORT")
 	}
 	if query.Has("lock") {
@@ -85,7 +90,8 @@ func (b bucket) client(creds *credentials.Credentials, missing error) func() (*m
 			return nil, missing
 		}
 		// With no region given, the client takes it from the endpoint's name, or else asks the server.
-		return minio.New(b.endpoint.Host, &minio.Options{Creds: creds, Secure: b.endpoint.Scheme == "https", Region: b.region, MaxRetries: tries})
+		options := &minio.Options{Creds: creds, Secure: b.endpoint.Scheme == "https", Region: b.region, MaxRetries: tries}
+		return minio.New(b.endpoint.Host, options)
 	})
 }
 
@@ -127,7 +133,8 @@ func (b bucket) Copies(ctx context.Context, prefix string) iter.Seq2[snapshot.Co
 			yield(snapshot.Copy{}, err)
 			return
 		}
-		for v := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true, WithVersions: true}) {
+		everyVersion := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true, WithVersions: true}
+		for v := range client.ListObjectsIter(ctx, b.name, everyVersion) {
 			read := func(limit int64) ([]byte, error) {
 				ctx, cancel := context.WithTimeout(ctx, requestTime)
 				defer cancel()

@@ -1,0 +1,125 @@
+package claimstore
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/ledger"
+)
+
+// The causes of a refutation, which stand where a rule's name does among the violations.
+const (
+	unproved          = "claim:unproved"
+	consequenceFailed = "claim:consequence-failed"
+	challengeUpheld   = "claim:challenge-upheld"
+)
+
+// IsCause reports whether a violation's rule is one of those.
+func IsCause(rule string) bool {
+	return rule == unproved || rule == consequenceFailed || rule == challengeUpheld
+}
+
+const maxOpenChallenges = 32 // of one claim
+
+// A Refutation is the fall of a claim. It has nothing that an agent wrote.
+type Refutation struct {
+	Namespace, ClaimID, Cause string
+	// Dependents counts the claims that rest on it, and so are refuted too.
+	Dependents int
+	Time       time.Time
+}
+
+// ByOperator reports whether it took the operator's decision.
+func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
+
+// follow appends a follow-up, and reports the refutation if it is one.
+func (w Writer) follow(ns, kind string, p *followUp) error {
+	if _, err := w.tx.Append(ns, kind, p); err != nil || p.cause() == "" {
+		return err
+	}
+	dependents, err := w.db.CountDependents(ns, p.Claim)
+	if err != nil {
+		return err
+	}
+	return w.refuted(Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause(), Dependents: dependents, Time: w.db.Now()})
+}
+
+// Challenge suspends a claim, and all that rests on it, until [Writer.Resolve].
+func (w Writer) Challenge(ns, claimID string, o claim.Objection) (c claim.Challenge, _ error) {
+	now := w.db.Now()
+	s, err := w.assess(ns, now).byID(claimID)
+	if err != nil {
+		return c, err
+	}
+	if err := o.Validate(&s.Proof); err != nil {
+		return c, ledger.Invalid("%w", err)
+	}
+	open := 0
+	for _, earlier := range s.challenges {
+		open += ledger.Bit(earlier.Status == claim.Open)
+	}
+	if open >= maxOpenChallenges {
+		return c, ledger.Conflict("the claim already has %d open challenges", open)
+	}
+	o.CounterEvidence = append([]string{}, o.CounterEvidence...)
+	c = claim.Challenge{
+		ID: ulid.Make().String(), ClaimID: s.Claim.ID, ProofID: s.Proof.ID, Namespace: ns,
+		Objection: o, Time: now, Status: claim.Open,
+	}
+	return c, w.follow(ns, ledger.KindChallenge, &followUp{Claim: s.Claim.Seq, ClaimID: s.Claim.ID, Challenge: &c})
+}
+
+// Resolve upholds or rejects an open challenge, for good.
+func (w Writer) Resolve(ns, challengeID string, verdict claim.Verdict, reason string) (c claim.Challenge, _ error) {
+	if verdict != claim.Upheld && verdict != claim.Rejected {
+		return c, ledger.Invalid("the status must be %s, which upholds the challenge, or %s", claim.Upheld, claim.Rejected)
+	}
+	if strings.TrimSpace(reason) == "" || utf8.RuneCountInString(reason) > ledger.MaxReason {
+		return c, ledger.Invalid("a resolution needs a reason, of at most %d characters", ledger.MaxReason)
+	}
+	challengeID = strings.ToUpper(challengeID)
+	seq, err := w.db.ClaimOfChallenge(ns, challengeID)
+	if err != nil {
+		return c, err
+	}
+	if seq == 0 {
+		return c, fmt.Errorf("challenge %w", ledger.ErrNotFound)
+	}
+	s, err := w.assess(ns, w.db.Now()).claim(seq)
+	if err != nil {
+		return c, err
+	}
+	c = s.challenges[s.challenge(challengeID)]
+	if c.Status != claim.Open {
+		return c, ledger.Conflict("the challenge is already %s", c.Status)
+	}
+	c.Status, c.Resolution = verdict, reason
+	return c, w.follow(ns, ledger.KindChallenge, &followUp{Claim: seq, ClaimID: c.ClaimID, Challenge: &c})
+}
+
+// Challenges lists those of one claim or, with no id, of the namespace, claim by claim.
+func (r Reader) Challenges(ns, claimID string) ([]claim.Challenge, error) {
+	a := r.assess(ns, r.db.Now())
+	all := []claim.Challenge{}
+	if claimID != "" {
+		s, err := a.byID(claimID)
+		return append(all, s.challenges...), err
+	}
+	seqs, err := r.db.ChallengedClaims(ns)
+	if err != nil {
+		return nil, err
+	}
+	for _, seq := range seqs {
+		s, err := a.trimmed().claim(seq)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, s.challenges...)
+	}
+	return all, nil
+}

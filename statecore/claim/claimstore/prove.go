@@ -1,0 +1,145 @@
+package claimstore
+
+import (
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/claim/internal/prover"
+	"github.com/thymus-network/thymus/statecore/ledger"
+)
+
+// maxPriors is how many claims one may rest on, directly or not. The gate reads them all.
+const maxPriors = 256
+
+// A Submission is a claim that is ready to be proved.
+type Submission struct {
+	ns      string
+	request claim.Request
+	pack    *claim.Pack
+	pinned  map[claim.Premise]int64 // the entries of pinned versions
+}
+
+// Prepare does the part of proving a claim that need not hold up the gate.
+func (r Reader) Prepare(ns string, request claim.Request) (*Submission, error) {
+	request, err := request.Normalize(ns)
+	if err != nil {
+		return nil, ledger.Invalid("%w", err)
+	}
+	if err := ledger.CheckNamespace(ns); err != nil {
+		return nil, err
+	}
+	s := &Submission{ns: ns, request: request, pinned: map[claim.Premise]int64{}}
+	if s.pack, err = r.Pack(request.Domain); err != nil {
+		return nil, err
+	}
+	for _, premise := range request.Premises {
+		if premise.AtCommit != "" {
+			if s.pinned[premise], err = r.pinnedBy(premise); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+func (r Reader) pinnedBy(p claim.Premise) (int64, error) {
+	for commit, err := range r.db.Commits(p.Namespace, p.ObjectID) {
+		if err != nil || p.Pins(commit.Hash) {
+			return commit.Seq, err
+		}
+	}
+	return 0, nil
+}
+
+// Prove proves or refutes a claim, records both, and checks the consequences that are due at once.
+func (w Writer) Prove(s *Submission) (none claim.Record, err error) {
+	now := w.db.Now()
+	p := new(claimPayload)
+	p.Claim = claim.Claim{ID: ulid.Make().String(), Namespace: s.ns, Request: s.request, Stamp: claim.Stamp{Time: now}}
+	facts := &facts{db: w.db, pinned: s.pinned, priors: w.assess(s.ns, now), rivals: w.assess(s.ns, now)}
+	if p.Proof, err = prover.Prove(&p.Claim, s.pack, facts); err != nil {
+		return none, err
+	}
+	if len(facts.priors.assessed) > maxPriors {
+		return none, ledger.Invalid("a claim may rest on at most %d others, directly or not", maxPriors)
+	}
+	p.Proof.ID = ulid.Make().String()
+	p.Claim.Status = p.Proof.Status
+	entry, err := w.tx.Append(s.ns, ledger.KindClaim, p)
+	if err != nil {
+		return none, err
+	}
+	if p.Proof.Status == claim.Proved {
+		err = w.scheduleChecks(entry.Seq, p, now)
+	} else {
+		err = w.refuted(Refutation{Namespace: s.ns, ClaimID: p.Claim.ID, Cause: unproved, Time: now})
+	}
+	if err != nil {
+		return none, err
+	}
+	recorded, err := w.assess(s.ns, now).claim(entry.Seq)
+	return recorded.Record, err
+}
+
+// facts answers the prover.
+type facts struct {
+	db             ledger.Reader
+	pinned         map[claim.Premise]int64
+	priors, rivals *assessor
+}
+
+func (f *facts) Version(p claim.Premise) (*prover.Version, error) {
+	current, err := f.db.Standing(p.Namespace, p.ObjectID)
+	if err != nil {
+		return nil, err
+	}
+	seq, pinned := f.pinned[p]
+	if !pinned {
+		seq = current.Seq
+	}
+	stored, err := f.db.Event(p.Namespace, seq)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil || stored.Expires() < ledger.Nanos(f.priors.now) {
+		return nil, err
+	}
+	put := stored.Happened()
+	version := &prover.Version{
+		Citation: claim.Citation{Namespace: p.Namespace, Seq: seq, Commit: hex.EncodeToString(stored.Hash)},
+		Type:     put.Type, Body: put.Body, Tags: put.Tags, Current: seq == current.Seq,
+	}
+	if stored.Expires() != ledger.End {
+		version.Expires = time.Unix(0, stored.Expires()).UTC()
+	}
+	return version, nil
+}
+
+func (f *facts) Prior(id string) (*claim.Record, error) {
+	prior, err := f.priors.byID(id)
+	if errors.Is(err, errNoClaim) {
+		return nil, nil
+	}
+	return &prior.Record, err
+}
+
+func (f *facts) InForce(a claim.Assertion, anyObject bool) (*claim.Claim, error) {
+	var object *string
+	if !anyObject {
+		object = new(jsonv.Name(a.Object))
+	}
+	for seq, err := range f.db.UnexpiredClaims(f.rivals.ns, topicOf("", a), object, f.rivals.now) {
+		if err != nil {
+			return nil, err
+		}
+		if rival, err := f.rivals.claim(seq); err != nil || rival.Claim.Status.InForce() {
+			return &rival.Claim, err
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,91 @@
+package ledger
+
+import (
+	"time"
+)
+
+// These say how far the work behind the ledger has come: shadow rules, and monitors.
+// They are in no entry. While any rule is in shadow, shadow_cursors has a row for [NodeNamespace].
+
+// SetShadowing makes shadow rules start from now, not from the beginning, or forgets where they were.
+func (w Writer) SetShadowing(on bool) error {
+	if !on {
+		return w.tx.Exec(`DELETE FROM shadow_cursors`)
+	}
+	return w.tx.Exec(`INSERT INTO shadow_cursors SELECT ns, seq FROM heads
+		WHERE NOT EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`, NodeNamespace)
+}
+
+// Shadowing reports whether any rule is in shadow.
+func (r Reader) Shadowing() (bool, error) {
+	return one[bool](r, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, NodeNamespace)
+}
+
+// A ShadowCursor is how far shadow rules have read a namespace.
+type ShadowCursor struct {
+	Namespace  string
+	Done, Head int64
+	// Others is set if more namespaces have entries to read.
+	Others bool
+}
+
+// FurthestBehind returns the cursor that has the most to read.
+func (r Reader) FurthestBehind() (ShadowCursor, error) {
+	return one[ShadowCursor](r, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () > 1
+		FROM heads LEFT JOIN shadow_cursors AS c USING (ns) WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`,
+		NodeNamespace)
+}
+
+// SaveShadowCursor does nothing if no rule is in shadow any more.
+func (w Writer) SaveShadowCursor(c ShadowCursor) error {
+	return w.tx.Exec(`REPLACE INTO shadow_cursors SELECT ?, ? WHERE EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`,
+		c.Namespace, c.Done, NodeNamespace)
+}
+
+// A Bookmark is a monitor's place, as positions of entries.
+type Bookmark struct {
+	Monitor           string
+	Read, InstalledAt int64
+	CaughtUp          bool // it has reached the head once
+}
+
+// Bookmarks returns those of all monitors.
+func (r Reader) Bookmarks() ([]Bookmark, error) {
+	return all[Bookmark](r, `SELECT id, read, installed, caught_up FROM monitors`)
+}
+
+// SaveBookmark stores one.
+func (w Writer) SaveBookmark(b Bookmark) error {
+	return w.tx.Exec(`REPLACE INTO monitors VALUES (?, ?, ?, ?)`, b.Monitor, b.Read, b.InstalledAt, b.CaughtUp)
+}
+
+// RemoveMonitor deletes its bookmark and its states.
+func (w Writer) RemoveMonitor(id string) error {
+	if err := w.tx.Exec(`DELETE FROM monitors WHERE id = ?`, id); err != nil {
+		return err
+	}
+	return w.tx.Exec(`DELETE FROM monitor_states WHERE monitor = ?`, id)
+}
+
+// MonitorState returns what a monitor keeps of one trace.
+func (r Reader) MonitorState(id string, key []byte) ([]byte, error) {
+	return one[[]byte](r, `SELECT state FROM monitor_states WHERE monitor = ? AND key = ?`, id, key)
+}
+
+// MonitorBytes returns the size of all its states.
+func (r Reader) MonitorBytes(id string) (int, error) {
+	return one[int](r, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, id)
+}
+
+// OverdueTraces returns the keys of up to limit of its states whose deadline is before a time.
+func (r Reader) OverdueTraces(id string, now time.Time, limit int) ([][]byte, error) {
+	return all[[]byte](r, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, id, Nanos(now), limit)
+}
+
+// SaveMonitorState stores a state with its deadline, if it has one. A nil state is deleted.
+func (w Writer) SaveMonitorState(id string, key, state []byte, due time.Time) error {
+	if state == nil {
+		return w.tx.Exec(`DELETE FROM monitor_states WHERE monitor = ? AND key = ?`, id, key)
+	}
+	return w.tx.Exec(`REPLACE INTO monitor_states VALUES (?, ?, ?, iif(?, NULL, ?))`, id, key, state, due.IsZero(), Nanos(due))
+}

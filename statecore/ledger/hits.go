@@ -1,0 +1,108 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// A HitID names a violation: the nth hit that an entry records. It is written v42, or in full shop/v42.1.
+type HitID struct {
+	Namespace string
+	Seq, Nth  int64
+}
+
+func (id HitID) String() string {
+	text := fmt.Sprint("v", id.Seq)
+	if id.Namespace != DefaultNamespace {
+		text = id.Namespace + "/" + text
+	}
+	if id.Nth > 0 {
+		text += fmt.Sprint(".", id.Nth)
+	}
+	return text
+}
+
+var hitSyntax = regexp.MustCompile(`^(?:(.+)/)?v?(\d{1,18})(?:\.(\d{1,9}))?$`)
+
+// ParseHitID reads what [HitID.String] writes, with or without the v.
+func ParseHitID(text string) (id HitID, ok bool) {
+	m := hitSyntax.FindStringSubmatch(text)
+	if m == nil {
+		return id, false
+	}
+	id.Namespace = cmp.Or(m[1], DefaultNamespace)
+	id.Seq, _ = strconv.ParseInt(m[2], 10, 64)
+	id.Nth, _ = strconv.ParseInt(m[3], 10, 64)
+	return id, true
+}
+
+// A Hit is one rule's objection to an event, as a payload lists it.
+type Hit struct {
+	Rule    string       `json:"rule"`
+	Capsule string       `json:"capsule,omitempty"`
+	Action  rules.Action `json:"action"`
+	Error   string       `json:"error,omitempty"`
+	// Snapshot and Critical are the rule's, if it is the operator's own.
+	Snapshot bool `json:"snapshot,omitempty"`
+	Critical bool `json:"critical,omitempty"`
+}
+
+// HitRows returns the rows of hits on an event.
+func HitRows(hits []Hit, event int64, run string, shadow bool) (rows []Row) {
+	for nth, h := range hits {
+		rows = append(rows, Hits.Row(nth, event, run, h.Capsule, h.Rule, string(h.Action), Bit(shadow), Bit(h.Error != "")))
+	}
+	return rows
+}
+
+// A Finding is a recorded hit, from the gate, a monitor or a rule in shadow.
+type Finding struct {
+	HitID
+	// Event is the entry that it is about.
+	Event              int64
+	Run, Capsule, Rule string
+	Action             rules.Action
+	Shadow             bool
+	Time               time.Time
+}
+
+// Violation returns its id as text.
+func (f Finding) Violation() string { return f.HitID.String() }
+
+const selectFindings = `SELECT ns, seq, nth, event, run, capsule, rule, action, shadow, time FROM hits CROSS JOIN entries USING (ns, seq) `
+
+// onlySnapshot is true of a hit whose rule does no more than ask for a snapshot.
+const onlySnapshot = `action = 'watch' AND payload -> 'hits' -> nth ->> 'snapshot' IS TRUE`
+
+// Violation finds one by its id, or the latest of a rule by its name. If there is none, the error is [ErrNotFound].
+func (r Reader) Violation(ref string) (f Finding, err error) {
+	if id, ok := ParseHitID(ref); ok {
+		f, err = one[Finding](r, selectFindings+`WHERE ns = ? AND seq = ? AND nth = ?`, id.Namespace, id.Seq, id.Nth)
+	} else {
+		f, err = one[Finding](r, selectFindings+`WHERE rule = ? AND NOT failed ORDER BY entries.rowid DESC LIMIT 1`, ref)
+	}
+	if err == nil && f.Seq == 0 {
+		return f, NotFound("violation %.80q", ref)
+	}
+	return f, err
+}
+
+// Findings yields a namespace's after an entry, oldest first. A local rule that fails
+// has one, as it stops the event all the same. A rule that only asks for a snapshot has none.
+func (r Reader) Findings(ns string, after int64) iter.Seq2[Finding, error] {
+	return each[Finding](r, selectFindings+`WHERE ns = ? AND hits.seq > ? AND (NOT failed OR capsule = '' AND action = 'deny')
+		AND NOT (`+onlySnapshot+`) ORDER BY hits.seq, nth`, ns, after)
+}
+
+// LastViolation returns the event of a namespace's latest violation after an entry.
+// Rules in shadow do not count, nor do those that only ask for a snapshot.
+func (r Reader) LastViolation(ns string, after int64) (int64, error) {
+	return one[int64](r, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
+		AND NOT (`+onlySnapshot+` AND payload -> 'hits' -> nth ->> 'critical' IS NULL) ORDER BY hits.seq DESC LIMIT 1`, ns, after)
+}

@@ -1,0 +1,163 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+)
+
+// busyWait is how long a connection waits for a lock that another holds.
+const busyWait = 10 * time.Second
+
+// maxStatements is how many stay prepared on a connection.
+const maxStatements = 512
+
+// A conn is one connection, for one goroutine at a time. It goes to the driver
+// directly: most statements here take a few microseconds, and so would
+// database/sql's locks, goroutines and conversions around each.
+type conn struct {
+	driver   driver.Conn
+	prepared map[string]*statement
+	bound    []driver.NamedValue
+}
+
+type statement struct {
+	preparedStatement
+	row     []driver.Value
+	running bool
+}
+
+type preparedStatement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+func fileURL(path string) (*url.URL, error) {
+	path, err := filepath.Abs(path)
+	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
+}
+
+// readWrite is the usual access to a file.
+var readWrite = url.Values{"mode": {"rw"}}
+
+func connect(path string, pragmas ...string) (*conn, error) {
+	return connectWith(path, readWrite, pragmas...)
+}
+
+func connectWith(path string, access url.Values, pragmas ...string) (*conn, error) {
+	name, err := fileURL(path)
+	if err != nil {
+		return nil, err
+	}
+	query := maps.Clone(access)
+	query["_pragma"] = append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()))
+	name.RawQuery = query.Encode()
+	c, err := new(sqlite.Driver).Open(name.String())
+	if err != nil {
+		return nil, explain(err)
+	}
+	return &conn{driver: c, prepared: map[string]*statement{}}, nil
+}
+
+func (c *conn) close() error { return errors.Join(c.dropStatements(), c.driver.Close()) }
+
+func (c *conn) dropStatements() (err error) {
+	for text, s := range c.prepared {
+		if !s.running {
+			delete(c.prepared, text)
+			err = errors.Join(err, s.Close())
+		}
+	}
+	return err
+}
+
+func (c *conn) prepare(text string) (*statement, error) {
+	if s := c.prepared[text]; s != nil {
+		if s.running {
+			return nil, fmt.Errorf("internal error: %.60q is run within its own loop", text)
+		}
+		return s, nil
+	}
+	if len(c.prepared) >= maxStatements {
+		if err := c.dropStatements(); err != nil {
+			return nil, err
+		}
+	}
+	s, err := c.driver.Prepare(text)
+	if err != nil {
+		return nil, err
+	}
+	c.prepared[text] = &statement{preparedStatement: s.(preparedStatement)}
+	return c.prepared[text], nil
+}
+
+// bind prepares a statement and its arguments, which are good until the next bind.
+func (c *conn) bind(text string, args []any) (_ *statement, err error) {
+	clear(c.bound)
+	c.bound = c.bound[:0]
+	for i, arg := range args {
+		if n, ok := arg.(int); ok {
+			arg = int64(n)
+		} else if arg, err = driver.DefaultParameterConverter.ConvertValue(arg); err != nil {
+			return nil, err
+		}
+		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: arg})
+	}
+	return c.prepare(text)
+}
+
+func (c *conn) exec(text string, args ...any) error {
+	s, err := c.bind(text, args)
+	if err == nil {
+		_, err = s.ExecContext(context.Background(), c.bound)
+	}
+	return explain(err)
+}
+
+// execOnce is for a script, or for a pragma that acts when it is prepared.
+func (c *conn) execOnce(text string) error {
+	_, err := c.driver.(driver.ExecerContext).ExecContext(context.Background(), text, nil)
+	return explain(err)
+}
+
+// each scans the rows of a query into dest, for as long as more says.
+func (c *conn) each(text string, args, dest []any, more func() bool) error {
+	s, err := c.bind(text, args)
+	if err != nil {
+		return explain(err)
+	}
+	rows, err := s.QueryContext(context.Background(), c.bound)
+	if err != nil {
+		return explain(err)
+	}
+	s.running = true
+	if len(s.row) != len(dest) {
+		s.row = make([]driver.Value, len(dest))
+	}
+	defer func() {
+		_ = rows.Close() // it repeats the error of the last step
+		clear(s.row)
+		s.running = false
+	}()
+	for err == nil {
+		if err = rows.Next(s.row); err == nil {
+			if err = scan(s.row, dest); err == nil && !more() {
+				return nil
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return explain(err)
+}

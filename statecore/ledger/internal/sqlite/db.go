@@ -1,0 +1,146 @@
+// Package sqlite is the ledger's engine: its connections and files, the one writer, and
+// group commit. A write is acknowledged only once it is durable.
+package sqlite
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// applicationID marks the file as ours: "THYM".
+const applicationID = 0x5448594d
+
+const schema = `
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE heads (ns TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE entries (
+	ns TEXT NOT NULL, seq INTEGER NOT NULL, prev BLOB, kind TEXT NOT NULL, time INTEGER NOT NULL,
+	salt BLOB, commitment BLOB NOT NULL, hash BLOB NOT NULL, payload TEXT,
+	UNIQUE (ns, seq)
+);`
+
+// A DB is an open ledger. It is safe for concurrent use.
+type DB struct {
+	ID string
+
+	readers  *readers
+	writer   *writer
+	batches  atomic.Int64
+	observer atomic.Pointer[func(entries, bytes int, took time.Duration)]
+	// failing is set from a commit that has failed until one with entries succeeds.
+	failing atomic.Bool
+	checked storageCheck
+
+	mu      sync.Mutex
+	changed map[string]chan struct{} // by namespace, while someone waits
+}
+
+// Open opens or creates the file. migrations[i] takes the caller's tables from
+// format i to i+1. Forget is called, on the writer's goroutine, whenever writes
+// are rolled back: whatever was remembered of them must be dropped.
+func Open(path string, migrations []string, forget func()) (*DB, error) {
+	exists, err := inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		if err := create(path, migrations); err != nil {
+			return nil, err
+		}
+	}
+	return open(path, migrations, forget, false)
+}
+
+// create makes the file appear whole, so that an empty one is always damage.
+func create(path string, migrations []string) error {
+	// SQLite would make the file readable by all, and copies its mode to the WAL.
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-ledger-*")
+	if err != nil {
+		return err
+	}
+	f.Close()
+	defer os.Remove(f.Name())
+	db, err := open(f.Name(), migrations, func() {}, true)
+	if err != nil {
+		return err
+	}
+	if err := db.Close(); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+func open(path string, migrations []string, forget func(), fresh bool) (_ *DB, err error) {
+	db := &DB{readers: newReaders(path), changed: map[string]chan struct{}{}}
+	if db.writer, err = newWriter(db, path, forget); err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	if err := db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations, fresh) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	}
+	return db, nil
+}
+
+func (db *DB) migrate(tx *Tx, migrations []string, fresh bool) error {
+	var application, format int
+	if _, err := Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version`, nil, &application, &format); err != nil {
+		return err
+	}
+	var steps []string
+	switch {
+	case fresh:
+		identify := fmt.Sprintf(`PRAGMA application_id = %d; INSERT INTO meta VALUES ('ledger_id', '%s')`, applicationID, rand.Text())
+		steps = append(steps, schema, identify)
+	case application != applicationID || format < 1:
+		return errors.New("it is not a Thymus ledger")
+	case format > len(migrations):
+		return fmt.Errorf("it has format %d and this release reads up to %d; upgrade thymus", format, len(migrations))
+	}
+	for ; format < len(migrations); format++ {
+		steps = append(steps, migrations[format], fmt.Sprintf(`PRAGMA user_version = %d`, format+1))
+	}
+	for _, step := range steps {
+		if err := tx.conn.execOnce(step); err != nil {
+			return err
+		}
+	}
+	_, err := Get(tx, `SELECT value FROM meta WHERE key = 'ledger_id'`, nil, &db.ID)
+	return err
+}
+
+// Close finishes the writes under way and refuses later ones.
+func (db *DB) Close() error {
+	if db.writer == nil {
+		return db.readers.close()
+	}
+	return errors.Join(db.readers.close(), db.writer.close())
+}
+
+// Changed returns a channel that is closed when the next entry of a namespace,
+// or of any if ns is empty, is durable.
+func (db *DB) Changed(ns string) <-chan struct{} {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.changed[ns] == nil {
+		db.changed[ns] = make(chan struct{})
+	}
+	return db.changed[ns]
+}
+
+func (db *DB) announce(namespaces map[string]bool) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for ns := range namespaces {
+		if waiting := db.changed[ns]; waiting != nil {
+			close(waiting)
+			delete(db.changed, ns)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+// Package ledger is a store's storage: the hash-chained entries, the tables that index them,
+// and all the SQL, with each query under a name.
+//
+// A [Reader] has the queries, and a [Writer] the changes. They take and return plain Go values,
+// so no other package knows which database answers. What is particular to SQLite's connections,
+// transactions and files is in internal/sqlite.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+)
+
+// Namespaces with a meaning of their own.
+const (
+	DefaultNamespace = "default"
+	// NodeNamespace holds node-wide decisions: rules, trust, adoption.
+	NodeNamespace = "@node"
+)
+
+const maxNamespace = 128 // bytes
+
+// Errors that callers can act on.
+var (
+	ErrNotFound  = errors.New("not found")
+	ErrInvalid   = errors.New("invalid request")
+	ErrConflict  = errors.New("conflict")
+	ErrNotStored = sqlite.ErrNotStored
+)
+
+// Conflict returns an [ErrConflict] with its reason.
+func Conflict(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrConflict, fmt.Sprintf(format, args...))
+}
+
+// Invalid returns an [ErrInvalid] with its reason.
+func Invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
+}
+
+// NotFound returns an [ErrNotFound] that names what is missing.
+func NotFound(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), ErrNotFound)
+}
+
+// CheckNamespace refuses a name that an agent may not use.
+func CheckNamespace(ns string) error {
+	unfit := func(r rune) bool { return r == '/' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+	if ns == "" || len(ns) > maxNamespace || ns[0] == '@' || strings.ContainsFunc(ns, unfit) {
+		return Invalid("namespace %.40q must be 1 to %d bytes of printable text, with no / and no leading @", ns, maxNamespace)
+	}
+	return nil
+}
+
+// A DB is an open ledger. It is safe for concurrent use.
+type DB struct {
+	*sqlite.DB
+	// Now is the clock by which things expire.
+	Now func() time.Time
+}
+
+// Open opens or creates a ledger's file. It calls forget, on the writer's goroutine, whenever
+// writes are rolled back: whatever was remembered of them must be dropped.
+func Open(path string, forget func()) (*DB, error) {
+	db, err := sqlite.Open(path, migrations[:], forget)
+	return &DB{db, time.Now}, err
+}
+
+// OpenToRead opens a file that another process may be writing, for views alone.
+func OpenToRead(ctx context.Context, path string) (*DB, error) {
+	db, err := sqlite.OpenToRead(ctx, path, Format)
+	return &DB{db, time.Now}, err
+}
+
+// A Reader sees the ledger as it stood at one moment. Where one of its methods
+// returns a single value and says no more, that is the zero value if there is none.
+type Reader struct {
+	db   *DB
+	rows sqlite.Reader
+}
+
+// Ledger lets a Reader stand wherever a view of a store does.
+func (r Reader) Ledger() Reader { return r }
+
+// ID tells this ledger from all others.
+func (r Reader) ID() string { return r.db.ID }
+
+// Now reads the ledger's clock.
+func (r Reader) Now() time.Time { return r.db.Now().UTC() }
+
+// View calls read with a consistent view, which never holds up the writer.
+func (db *DB) View(ctx context.Context, read func(Reader) error) error {
+	return db.DB.View(ctx, func(s *sqlite.Snapshot) error { return read(Reader{db, s}) })
+}
+
+// Read is [DB.View] for a function with a result.
+func Read[T any](ctx context.Context, db *DB, read func(Reader) (T, error)) (result T, err error) {
+	err = db.View(ctx, func(r Reader) error {
+		result, err = read(r)
+		return err
+	})
+	return result, err
+}
+
+// A Writer reads and writes within one [DB.Update].
+type Writer struct {
+	Reader
+	// Actor is whom its entries are by.
+	Actor string
+	tx    *sqlite.Tx
+}
+
+// Update runs write alone, for the actor of ctx. If it returns nil, all that
+// write did is durable; otherwise none of it happened.
+func (db *DB) Update(ctx context.Context, write func(Writer) error) error {
+	return db.DB.Update(ctx, func(tx *sqlite.Tx) error { return write(Writer{Reader{db, tx}, actor.Of(ctx), tx}) })
+}
+
+// Batch numbers the group of writes that this one will be committed with, from 1.
+func (w Writer) Batch() int64 { return w.tx.Batch() }
