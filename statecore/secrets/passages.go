@@ -7,7 +7,7 @@ import (
 
 const (
 	margin      = 200      // context on each side, for the rules that need a name nearby
-	fullPassage = 32 << 10 // gitleaks is quadratic in the matches of one call
+	fullPassage = 32 << 10 // the search is quadratic in the matches of one passage
 	overlap     = 4 << 10  // between full passages: enough for a private key
 )
 

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zricethezav/gitleaks/v8/detect/codec"
-
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/secrets/internal/gitleaks"
 )
 
 const (
@@ -103,8 +102,8 @@ func replaceEncoded(text string, replace, with func(string) string) string {
 	for from, to := range tokens(text) {
 		decoded := text[from:to]
 		for layer := 0; layer < maxDecodings && isOpaque(decoded); layer++ {
-			next, segments := codec.NewDecoder().Decode(decoded, nil)
-			if len(segments) == 0 {
+			next, ok := gitleaks.Decode(decoded)
+			if !ok {
 				break
 			}
 			decoded = next

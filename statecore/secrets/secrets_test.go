@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/spf13/viper"
 )
 
 type object = map[string]any
@@ -176,9 +174,6 @@ func TestConcurrentScansAgree(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if keys := viper.AllKeys(); len(keys) > 0 {
-		t.Errorf("the global viper now holds %q", keys)
-	}
 }
 
 func BenchmarkScan(b *testing.B) {

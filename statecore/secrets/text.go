@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zricethezav/gitleaks/v8/detect/codec"
+	"github.com/thymus-network/thymus/statecore/secrets/internal/gitleaks"
 )
 
 // maxDecodings is how many layers of base64, hex or percent-encoding are undone.
@@ -30,7 +30,7 @@ func inText(text string, decodings int) []hit {
 		if decodings == 0 {
 			continue
 		}
-		if decoded, segments := codec.NewDecoder().Decode(passage, nil); len(segments) > 0 {
+		if decoded, ok := gitleaks.Decode(passage); ok {
 			decodedHits = append(decodedHits, inText(decoded, decodings-1)...)
 		}
 	}

@@ -1,25 +1,14 @@
 package secrets
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
-	"github.com/zricethezav/gitleaks/v8/report"
+	"github.com/thymus-network/thymus/statecore/secrets/internal/gitleaks"
 )
 
-// knownFormats returns what gitleaks finds in passage, in reading order.
-func knownFormats(passage string) []hit {
-	passage = withoutBlobs(passage)
-	findings := detectors.fitFor(passage).DetectString(passage)
-	slices.SortFunc(findings, func(a, b report.Finding) int {
-		return cmp.Or(
-			cmp.Compare(a.StartLine, b.StartLine), cmp.Compare(a.StartColumn, b.StartColumn),
-			cmp.Compare(a.RuleID, b.RuleID), cmp.Compare(a.Secret, b.Secret),
-		)
-	})
-	var hits []hit
-	for _, f := range findings {
+// knownFormats returns what gitleaks' patterns find in passage, in reading order.
+func knownFormats(passage string) (hits []hit) {
+	for _, f := range gitleaks.Find(withoutBlobs(passage)) {
 		if !isFalseAlarm(f) {
 			hits = append(hits, hit{kind: f.RuleID, secret: f.Secret})
 		}
@@ -43,7 +32,7 @@ func withoutBlobs(passage string) string {
 }
 
 // isFalseAlarm second-guesses the rules that go by context rather than format.
-func isFalseAlarm(f report.Finding) bool {
+func isFalseAlarm(f gitleaks.Finding) bool {
 	switch f.RuleID {
 	case "generic-api-key":
 		before, _, _ := strings.Cut(f.Match, f.Secret)
