@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/agent/hooks/internal/jsonedit"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
@@ -115,15 +114,15 @@ func (h *Host) rewrite(file string, entries map[string]json.RawMessage) (Change,
 }
 
 // readSettings returns a file's settings, and their hooks by event. Neither need exist.
-func readSettings(file string) (settings, events *jsonedit.Object, _ error) {
+func readSettings(file string) (settings, events *jsonObject, _ error) {
 	text, err := textfile.Read(file, maxSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	if settings, err = jsonedit.Parse(text); err != nil {
+	if settings, err = parseObject(text); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w; mend it and try again", file, err)
 	}
-	if events, err = jsonedit.Parse(bytes.TrimPrefix(settings.Get("hooks"), []byte("null"))); err != nil {
+	if events, err = parseObject(bytes.TrimPrefix(settings.Get("hooks"), []byte("null"))); err != nil {
 		return nil, nil, fmt.Errorf(`%s: "hooks": %w; mend it and try again`, file, err)
 	}
 	return settings, events, nil
@@ -151,7 +150,7 @@ func (h *Host) withoutOurs(entry json.RawMessage) (rest json.RawMessage, hadOurs
 	if _, ours := h.hookIn(entry); ours {
 		return nil, true
 	}
-	group, err := jsonedit.Parse(entry)
+	group, err := parseObject(entry)
 	var handlers []json.RawMessage
 	if err != nil || json.Unmarshal(group.Get("hooks"), &handlers) != nil {
 		return entry, false

@@ -8,8 +8,6 @@ import (
 	"regexp"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"github.com/thymus-network/thymus/internal/agent/hooks/internal/jsonedit"
 )
 
 // jsonServers is a JSON file with the servers under one key.
@@ -17,12 +15,12 @@ type jsonServers struct{}
 
 const jsonServersKey = "mcpServers"
 
-func (jsonServers) parse(text []byte) (settings, servers *jsonedit.Object, _ error) {
-	settings, err := jsonedit.Parse(text)
+func (jsonServers) parse(text []byte) (settings, servers *jsonObject, _ error) {
+	settings, err := parseObject(text)
 	if err != nil {
 		return nil, nil, err
 	}
-	servers, err = jsonedit.Parse(bytes.TrimPrefix(settings.Get(jsonServersKey), []byte("null")))
+	servers, err = parseObject(bytes.TrimPrefix(settings.Get(jsonServersKey), []byte("null")))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%q: %w", jsonServersKey, err)
 	}

@@ -1,4 +1,4 @@
-package jsonedit
+package hooks
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func TestEditsKeepTheRest(t *testing.T) {
 			members = append(members, fmt.Sprintf(`%s%q: ["/*\"%s"]%s`, gap(), key, key, gap()))
 		}
 		text := gap() + "{" + strings.Join(members, ",") + gap() + "}" + gap()
-		o, err := Parse([]byte(text))
+		o, err := parseObject([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,4 +1,4 @@
-package jsonedit
+package hooks
 
 import (
 	"testing"
@@ -13,7 +13,7 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		want, notJSON := jsonv.Decode(text)
-		o, err := Parse(text)
+		o, err := parseObject(text)
 		if err != nil || notJSON != nil {
 			return
 		}
