@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 	"github.com/spf13/pflag"
 
 	"github.com/thymus-network/thymus/internal/base/version"
@@ -20,39 +24,97 @@ func (a *app) man() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	return a.command(cmd, func(args []string) error {
-		root := cmd.Root()
-		root.DisableAutoGenTag = true
-		asMarkdown(root, map[*pflag.Flag]bool{})
-		err := os.MkdirAll(args[0], 0o755)
-		if err == nil {
-			err = doc.GenManTree(root, &doc.GenManHeader{Source: "Thymus " + version.Number, Manual: "Thymus manual"}, args[0])
+		date := time.Now()
+		if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
+			seconds, err := strconv.ParseInt(epoch, 10, 64)
+			if err != nil {
+				return fmt.Errorf("invalid SOURCE_DATE_EPOCH: %w", err)
+			}
+			date = time.Unix(seconds, 0)
 		}
-		if err == nil {
-			a.print(writtenDirectory{args[0]}, func() { a.out.Line("Wrote the pages to %s.", args[0]) })
+		if err := os.MkdirAll(args[0], 0o755); err != nil {
+			return err
 		}
-		return err
+		if err := writeManPages(args[0], cmd.Root(), date); err != nil {
+			return err
+		}
+		a.print(writtenDirectory{args[0]}, func() { a.out.Line("Wrote the pages to %s.", args[0]) })
+		return nil
 	})
 }
 
-// asMarkdown rewrites help for the generator, which would take <KEY> for a tag and * for emphasis.
-func asMarkdown(cmd *cobra.Command, done map[*pflag.Flag]bool) {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "[", `\[`).Replace
-	cmd.Use, cmd.Short = escape(cmd.Use), escape(cmd.Short)
-	var long strings.Builder
-	for line := range strings.Lines(cmd.Long) {
-		if strings.HasPrefix(line, "  ") { // a list or a sample, whose layout must stay
-			long.WriteString("\n    " + line)
-		} else {
-			long.WriteString(escape(line))
-		}
+// writeManPages writes roff itself, as cobra's generator would link a Markdown library for it.
+func writeManPages(dir string, cmd *cobra.Command, date time.Time) error {
+	var seeAlso []string
+	if cmd.HasParent() {
+		seeAlso = append(seeAlso, `\fB`+manName(cmd.Parent())+`\fP(1)`)
 	}
-	cmd.Long = long.String()
-	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if !done[f] {
-			f.Usage, done[f] = escape(f.Usage), true
-		}
-	})
 	for _, sub := range cmd.Commands() {
-		asMarkdown(sub, done)
+		if !sub.IsAvailableCommand() {
+			continue
+		}
+		seeAlso = append(seeAlso, `\fB`+manName(sub)+`\fP(1)`)
+		if err := writeManPages(dir, sub, date); err != nil {
+			return err
+		}
 	}
+	cmd.InitDefaultHelpFlag()
+	name := manName(cmd)
+	const header = ".nh\n" + `.TH "%s" "1" "%s" "Thymus %s" "Thymus manual"` + "\n"
+	page := fmt.Sprintf(header, strings.ToUpper(name), date.Format("Jan 2006"), version.Number)
+	for _, section := range [][2]string{
+		{"NAME", roff(name + " - " + cmd.Short)},
+		{"SYNOPSIS", ".B\n" + roff(cmd.UseLine())},
+		{"DESCRIPTION", roff(cmp.Or(cmd.Long, cmd.Short))},
+		{"OPTIONS", roffFlags(cmd.NonInheritedFlags())},
+		{"OPTIONS INHERITED FROM PARENT COMMANDS", roffFlags(cmd.InheritedFlags())},
+		{"EXAMPLE", roff(cmd.Example)},
+		{"SEE ALSO", strings.Join(seeAlso, ",\n") + "\n"},
+	} {
+		if section[1] != "" {
+			page += ".SH " + section[0] + "\n" + section[1]
+		}
+	}
+	return os.WriteFile(filepath.Join(dir, name+".1"), []byte(page), 0o644)
+}
+
+func manName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }
+
+func roffFlags(flags *pflag.FlagSet) (list string) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Hidden {
+			return
+		}
+		value := "=" + f.DefValue
+		if f.Value.Type() == "string" {
+			value = "=" + strconv.Quote(f.DefValue)
+		}
+		if f.NoOptDefVal != "" {
+			value = "[" + value + "]"
+		}
+		names := "--" + f.Name
+		if f.Shorthand != "" {
+			names = "-" + f.Shorthand + ", " + names
+		}
+		list += ".TP\n\\fB" + names + `\fP` + roff(value) + roff(f.Usage)
+	})
+	return list
+}
+
+// roff escapes help text. An indented line is part of a list or a sample, and keeps its layout.
+func roff(text string) (out string) {
+	for line := range strings.Lines(text) {
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), `\`, `\e`)
+		switch {
+		case line == "":
+			out += ".PP\n"
+		case line[0] == ' ':
+			out += ".EX\n" + line + "\n.EE\n"
+		case line[0] == '.' || line[0] == '\'': // these would start a request
+			out += `\&` + line + "\n"
+		default:
+			out += line + "\n"
+		}
+	}
+	return out
 }
