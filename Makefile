@@ -23,7 +23,7 @@ demo:
 
 # See docs/install.md. TARGETS picks platforms, such as linux/amd64.
 dist:
-	go run ./packaging/release -targets '$(TARGETS)'
+	packaging/dist $(TARGETS)
 
 # Uses what dist has built, and the clients' packages, as a user would.
 dist-check:
