@@ -65,7 +65,8 @@ func parse(data []byte, isProperty func(any) bool) (programs []*Program, err err
 			if names[p.Name] {
 				return nil, yamlv.Errorf(n, "there is already a rule named %q in this file", p.Name)
 			}
-			names[p.Name], programs = true, append(programs, p)
+			names[p.Name] = true
+			programs = append(programs, p)
 		}
 	}
 	// An empty list is what a search that found nothing writes.
@@ -106,7 +107,8 @@ func locate(n *yaml.Node, r Rule, err error) error {
 		line = at.Line
 		if source, ok := errors.AsType[*dialect.SourceError](err); ok {
 			if source.Let != "" {
-				at, field.key = yamlv.Member(yamlv.Member(n, "let"), source.Let), "let "+source.Let
+				at = yamlv.Member(yamlv.Member(n, "let"), source.Let)
+				field.key = "let " + source.Let
 			}
 			line = at.Line
 			if at.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
@@ -122,7 +124,7 @@ func locate(n *yaml.Node, r Rule, err error) error {
 	return &yamlv.Error{Line: line, Err: err}
 }
 
-var ruleKeys = []string{"name", "description", "dialect", "match", "params", "let", "when", "invariant", "property", "action", "patch", "message", "snapshot", "critical"}
+var ruleKeys = strings.Fields("name description dialect match params let when invariant property action patch message snapshot critical")
 
 // ruleFrom reads a rule as people write it. Unknown keys are errors: with a
 // misspelt "when", a rule would stop everything.
@@ -143,7 +145,7 @@ func ruleFrom(v any) (r Rule, err error) {
 	}
 	for _, key := range ruleKeys {
 		if err := convert(fields[key], into[key]); err != nil {
-			return r, &fieldError{key: key, err: err}
+			return r, &fieldError{key, err}
 		}
 	}
 	r.When, r.Message = strings.TrimSpace(r.When), strings.TrimSpace(r.Message)
@@ -157,14 +159,14 @@ func ruleFrom(v any) (r Rule, err error) {
 		return r, fieldErrorf("dialect", "%d is newer than this release's %d; upgrade thymus", version, Dialect)
 	}
 	if r.Match, err = matchFrom(match); err != nil {
-		return r, &fieldError{key: "match", err: err}
+		return r, &fieldError{"match", err}
 	}
 	if r.Patch, err = mendsFrom(patch); err != nil {
-		return r, &fieldError{key: "patch", err: err}
+		return r, &fieldError{"patch", err}
 	}
 	if invariant != nil {
 		if r.Invariant, err = ParseInvariant(invariant); err != nil {
-			return r, &fieldError{key: "invariant", err: err}
+			return r, &fieldError{"invariant", err}
 		}
 	}
 	usual := Deny
@@ -174,9 +176,8 @@ func ruleFrom(v any) (r Rule, err error) {
 		usual = Watch
 	}
 	if property != nil {
-		fields, err := knownFields(property, []string{"each", "by", "formula"})
-		if err = cmp.Or(err, convert(fields, &r.Property)); err != nil {
-			return r, fieldErrorf("property", "%s", err.Error())
+		if err := convertKnown(property, &r.Property, "each", "by", "formula"); err != nil {
+			return r, &fieldError{"property", err}
 		}
 	}
 	r.Action = cmp.Or(Action(fold(string(r.Action))), usual)
@@ -187,7 +188,7 @@ func matchFrom(v any) (m Match, err error) {
 	if v == nil {
 		return m, nil
 	}
-	fields, err := knownFields(v, []string{"op", "tool", "type", "role"})
+	fields, err := knownFields(v, selectorKeys)
 	if err != nil {
 		return m, errors.New(err.Error())
 	}
@@ -212,9 +213,8 @@ func mendsFrom(v any) (mends []Mend, err error) {
 	}
 	for _, item := range items {
 		var m Mend
-		fields, err := knownFields(item, []string{"op", "path", "to", "min", "max"})
-		if err = cmp.Or(err, convert(fields, &m)); err != nil {
-			return nil, errors.New(err.Error())
+		if err := convertKnown(item, &m, "op", "path", "to", "min", "max"); err != nil {
+			return nil, err
 		}
 		m.Op, m.To = fold(m.Op), fold(m.To)
 		mends = append(mends, m)
@@ -232,12 +232,22 @@ func knownFields(v any, known []string) (map[string]any, error) {
 	for _, key := range jsonv.Keys(written) {
 		if _, twice := fields[fold(key)]; twice {
 			return nil, fieldErrorf(key, "is given twice")
-		} else if !slices.Contains(known, fold(key)) {
+		}
+		if !slices.Contains(known, fold(key)) {
 			return nil, fieldErrorf(key, "is not one of %s", strings.Join(known, ", "))
 		}
 		fields[fold(key)] = written[key]
 	}
 	return fields, nil
+}
+
+// convertKnown reads an object within a rule. Its error is no [fieldError], as those name a key of the rule itself.
+func convertKnown(v, into any, known ...string) error {
+	fields, err := knownFields(v, known)
+	if err != nil {
+		return errors.New(err.Error())
+	}
+	return convert(fields, into)
 }
 
 func convert(v, into any) error {

@@ -118,7 +118,8 @@ func TestFingerprint(t *testing.T) {
 
 // Whatever parses must survive the trip through a capsule's JSON.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{clean, "- {name: a, match: {type: t*}, let: {x: '1'}, params: {n: 2}, patch: {op: clamp, path: body.n, max: params.n}}", "when: !x"} {
+	const clamps = "- {name: a, match: {type: t*}, let: {x: '1'}, params: {n: 2}, patch: {op: clamp, path: body.n, max: params.n}}"
+	for _, seed := range []string{clean, clamps, "when: !x"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -104,7 +104,9 @@ func (inv *Invariant) predicates() (all []predicate) {
 		return fmt.Sprintf("must be of type '%s' but got %s", inv.Type, jsonv.Kind(v))
 	})
 	// Here, unlike in other rules, 1 differs from 1.0.
-	add(inv.Eq != nil, `v != null && !(v == params.eq && type(v) == type(params.eq))`, func(any) string { return "must equal " + asJSON(inv.Eq) })
+	add(inv.Eq != nil, `v != null && !(v == params.eq && type(v) == type(params.eq))`, func(any) string {
+		return "must equal " + asJSON(inv.Eq)
+	})
 	add(inv.OneOf != nil, `v != null && !params.one_of.exists(x, v == x && type(v) == type(x))`, func(v any) string {
 		return fmt.Sprintf("must be one of %s but got %s", asJSON(inv.OneOf), asJSON(v))
 	})
@@ -130,7 +132,8 @@ func (inv *Invariant) source(predicates ...predicate) dialect.Source {
 	for i, step := range steps[1:] {
 		if n, err := strconv.ParseUint(step, 10, 31); err == nil {
 			name := fmt.Sprint("at", i)
-			src.Let[name], value = value, fmt.Sprintf(`(kind(%s) == "array" ? %[1]s[%[2]d] : %[1]s[%[3]s])`, name, n, asJSON(step))
+			src.Let[name] = value
+			value = fmt.Sprintf(`(kind(%s) == "array" ? %[1]s[%[2]d] : %[1]s[%[3]s])`, name, n, asJSON(step))
 		} else {
 			value += "[" + asJSON(step) + "]"
 		}

@@ -31,7 +31,8 @@ func TestIndexedJoinsAnswerAsAScanDoes(t *testing.T) {
 	call := rapid.Custom(func(t *rapid.T) string {
 		pick := func(from ...string) string { return rapid.SampledFrom(from).Draw(t, "choice") }
 		return "op: call, tool: " + pick("a", "b") + ", args: {" +
-			pick("id: 1, ", "id: 1.0, ", "id: 2, ", "id: '1', ", "id: 0.5, ", "id: null, ", "id: [1], ", "") + pick("n: 1", "n: 2", "n: x", "") + "}"
+			pick("id: 1, ", "id: 1.0, ", "id: 2, ", "id: '1', ", "id: 0.5, ", "id: null, ", "id: [1], ", "") +
+			pick("n: 1", "n: 2", "n: x", "") + "}"
 	})
 	property.Check(t, func(t *rapid.T) {
 		events := testkit.Events(rapid.SliceOfN(call, 1, 6).Draw(t, "calls")...)

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,9 +49,11 @@ func (m Mend) validate(params map[string]any) error {
 	case m.Op == "drop" && len(steps) == 1:
 		return fmt.Errorf("drop needs a field within %s", m.Path)
 	}
-	_, lowErr := bound(m.Min, params)
-	_, highErr := bound(m.Max, params)
-	return cmp.Or(lowErr, highErr)
+	if _, err := bound(m.Min, params); err != nil {
+		return err
+	}
+	_, err := bound(m.Max, params)
+	return err
 }
 
 // bound reads Min or Max.
@@ -125,11 +126,13 @@ func (m Mend) apply(p *Program, seen *past, path jsonv.Path, value, source any) 
 
 func clamp(value any, low, high json.Number) any {
 	n, ok := value.(json.Number)
-	float := func(n json.Number) float64 { f, _ := n.Float64(); return f }
+	f, _ := n.Float64()
+	least, _ := low.Float64()
+	most, _ := high.Float64()
 	switch {
-	case ok && low != "" && float(n) < float(low):
+	case ok && low != "" && f < least:
 		return low
-	case ok && high != "" && float(n) > float(high):
+	case ok && high != "" && f > most:
 		return high
 	}
 	return value

@@ -57,7 +57,8 @@ func compileTest(written map[string]any, scope Match) (t test, err error) {
 		inv, err := fieldTest(field, t.ofResult)
 		if err != nil {
 			return t, err
-		} else if r.When == "" {
+		}
+		if r.When == "" {
 			t.field = inv
 		}
 		r.require(inv)
@@ -92,16 +93,20 @@ func fieldTest(fields map[string]any, ofResult bool) (*Invariant, error) {
 	if path == "" {
 		return nil, errors.New("it needs a field, such as body.status")
 	}
-	if root, _, _ := strings.Cut(path, "."); root == "result" && !ofResult {
+	root, _, _ := strings.Cut(path, ".")
+	if root == "result" && !ofResult {
 		return nil, errors.New("a call is seen before its result; add op: result")
-	} else if root == "args" || root == "result" {
+	}
+	if root == "args" || root == "result" {
 		fields["field"] = "body" + strings.TrimPrefix(path, root)
 	}
 	inv, err := ParseInvariant(fields)
 	if err != nil {
 		return nil, err
-	} else if len(inv.predicates()) == 0 {
-		return nil, fmt.Errorf("it says nothing of the field; add one of %s, or put not around required: true", strings.Join(fieldKeys, ", "))
+	}
+	if len(inv.predicates()) == 0 {
+		return nil, fmt.Errorf("it says nothing of the field; add one of %s, or put not around required: true",
+			strings.Join(fieldKeys, ", "))
 	}
 	inv.Field, inv.Required = path, true
 	if inv.Regex != "" {
@@ -117,8 +122,9 @@ func (r *Rule) require(inv *Invariant) {
 	if r.When != "" {
 		met += " && (" + r.When + "\n)"
 	}
-	// A null answer counts as an absent field.
-	r.When, r.Let, r.Params = "v == null ? v : "+met, src.Let, inv.params()
+	// A null result counts as an absent field.
+	r.When = "v == null ? v : " + met
+	r.Let, r.Params = src.Let, inv.params()
 }
 
 // guard returns a rule that denies the events of which t is false or, if negated, true.

@@ -7,7 +7,7 @@ import (
 
 // A Probe looks into an event as a rule does, and gives a value in place of a decision.
 type Probe struct {
-	expression *dialect.Probe
+	expression *dialect.Condition
 	params     map[string]any
 	// Hindsight lets it see the event's own result, which no rule can.
 	Hindsight bool
@@ -27,11 +27,7 @@ func (r Rule) Probe(expression string) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Probe{expression: compiled, params: r.Params}
-	if r.Invariant != nil {
-		p.params = r.Invariant.params()
-	}
-	return p, nil
+	return &Probe{expression: compiled, params: r.values()}, nil
 }
 
 // Read evaluates a probe on e, under the set's aliases.
@@ -40,5 +36,5 @@ func (s *Set) Read(p *Probe, e event.Event, t *Trail, w World) Probed {
 	if p.Hindsight {
 		seen.now = e
 	}
-	return p.expression.Read(dialect.Input{Event: &seen.now, Past: seen, Aliases: s.aliases, Params: p.params, Memo: &seen.memo})
+	return p.expression.Read(seen.input(p.params))
 }

@@ -47,11 +47,11 @@ func prepare(r Rule, compile func(dialect.Source) (*dialect.Condition, error)) (
 	}
 	condition, err := compile(r.source())
 	if err != nil {
-		return nil, &fieldError{key: "when", err: err}
+		return nil, &fieldError{"when", err}
 	}
-	p := &Program{Rule: r, condition: condition, params: r.Params}
+	p := &Program{Rule: r, condition: condition, params: r.values()}
 	if r.Invariant != nil {
-		p.params, p.breaches = r.Invariant.params(), sync.OnceValue(r.Invariant.breaches)
+		p.breaches = sync.OnceValue(r.Invariant.breaches)
 	}
 	if r.Property != nil {
 		if p.logic, err = r.compileProperty(); err != nil {
@@ -64,10 +64,19 @@ func prepare(r Rule, compile func(dialect.Source) (*dialect.Condition, error)) (
 func (r *Rule) source() dialect.Source {
 	if r.Property != nil {
 		return dialect.Source{When: "false"} // no single event breaks it
-	} else if r.Invariant != nil {
+	}
+	if r.Invariant != nil {
 		return r.Invariant.source(r.Invariant.predicates()...)
 	}
 	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
+}
+
+// values returns the parameters that r's condition reads.
+func (r *Rule) values() map[string]any {
+	if r.Invariant != nil {
+		return r.Invariant.params()
+	}
+	return r.Params
 }
 
 // From returns p as adopted from a capsule.
@@ -89,10 +98,8 @@ func (p *Program) Calls(function string) bool { return p.condition.Vocabulary.Fu
 // layout, action, message and tuning.
 func (p *Program) Fingerprint() string {
 	scope := map[string]any{}
-	for _, op := range judgedOps {
-		if names := p.Match.subjects(op); names != nil {
-			scope[string(op)] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n")
-		}
+	for op, names := range p.Match.scope() {
+		scope[string(op)] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n")
 	}
 	var condition any = p.source().Normal()
 	if p.Invariant != nil {
@@ -137,7 +144,8 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		v.addParams(p.params, own.Functions["matches"] || own.Functions["find"])
 		for _, mend := range p.Patch {
 			for _, field := range mend.fields() {
-				v.Words[field], v.Fields = true, append(v.Fields, field)
+				v.Words[field] = true
+				v.Fields = append(v.Fields, field)
 			}
 		}
 	}
@@ -178,7 +186,7 @@ func (f Facts) Within(other Facts) bool {
 	return true
 }
 
-// An Explanation says how one rule came to its answer on one event.
+// An Explanation says how one rule came to its result on one event.
 type Explanation struct {
 	InScope bool
 	Match   bool
@@ -189,13 +197,9 @@ type Explanation struct {
 
 // Explain evaluates p alone, under the built-in aliases, and says how it went.
 func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
-	if _, retry := t.retried(&e); retry || !p.Match.covers(&e) {
+	if _, retry := t.retried(&e); retry || !p.Match.covers(nil, &e) {
 		return Explanation{}
 	}
-	result := p.condition.Trace(p.input(newPast(e, t, w, nil)))
+	result := p.condition.Trace(newPast(e, t, w, nil).input(p.params))
 	return Explanation{InScope: true, Match: result.Match, Absent: result.Absent, Err: result.Err, Facts: result.Facts}
-}
-
-func (p *Program) input(seen *past) dialect.Input {
-	return dialect.Input{Event: &seen.now, Past: seen, Aliases: seen.aliases, Params: p.params, Memo: &seen.memo}
 }

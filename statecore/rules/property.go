@@ -57,7 +57,8 @@ func (r *Rule) compileProperty() (_ *logic, err error) {
 	}
 	if p.By != "" {
 		l.by = strings.Split(p.By, ".")
-		if !slices.Contains([]string{"args", "body", "tags", "id", "agent"}, l.by[0]) || slices.Contains(l.by, "") || len(p.By) > maxPattern {
+		roots := []string{"args", "body", "tags", "id", "agent"}
+		if !slices.Contains(roots, l.by[0]) || slices.Contains(l.by, "") || len(p.By) > maxPattern {
 			return nil, fmt.Errorf("by %.80q must be like args.order, body.owner, tags.team, id or agent", p.By)
 		}
 	}
@@ -96,7 +97,8 @@ func (v *Vocabulary) addProperty(p *Program) {
 		}
 	}
 	for _, field := range p.logic.by {
-		v.Words[field], v.Fields = true, append(v.Fields, field)
+		v.Words[field] = true
+		v.Fields = append(v.Fields, field)
 	}
 }
 
@@ -117,7 +119,7 @@ func (s *Set) Properties() (readers []Reader) {
 }
 
 // Covers reports whether e is inside the property's match.
-func (r Reader) Covers(e *event.Event) bool { return r.Match.coversUnder(r.aliases, e) }
+func (r Reader) Covers(e *event.Event) bool { return r.Match.covers(r.aliases, e) }
 
 // ReadsResults reports whether the result of a call is a step of its own.
 func (r Reader) ReadsResults() bool {
@@ -151,10 +153,11 @@ func (r Reader) Read(e *event.Event, asResult bool) (reading Reading, _ error) {
 		seen.now = *e
 	}
 	for i, t := range r.logic.tests {
-		if t.ofResult != asResult || !t.Match.coversUnder(r.aliases, e) {
+		if t.ofResult != asResult || !t.Match.covers(r.aliases, e) {
 			continue
 		}
-		switch result := t.condition.Eval(t.input(seen)); {
+		result := t.condition.Eval(seen.input(t.params))
+		switch {
 		case result.Err != nil:
 			return reading, result.Err
 		case result.Match:

@@ -22,7 +22,8 @@ func ParseProperties(name string, data []byte) ([]*Program, error) {
 	programs, err := parseAs(name, data, func(v any) bool { return !hasKey(v, "match") })
 	if i := slices.IndexFunc(programs, func(p *Program) bool { return p.Property == nil }); i >= 0 {
 		return nil, fmt.Errorf("%s: %q is a rule, not a temporal property; thymus check takes rules", name, programs[i].Name)
-	} else if err == nil && len(programs) == 0 {
+	}
+	if err == nil && len(programs) == 0 {
 		return nil, fmt.Errorf("%s: there is no property in this file", name)
 	}
 	return programs, err
@@ -49,15 +50,18 @@ func propertyFrom(v any) (r Rule, labels Labels, _ error) {
 	formula := map[string]any{}
 	header := map[string]any{"name": &r.Name, "kind": &labels.Kind, "description": new(string), "message": &r.Message, "forall": &forall}
 	for _, key := range jsonv.Keys(written) {
-		if into, known := header[fold(key)]; !known {
+		into, known := header[fold(key)]
+		if !known {
 			formula[key] = written[key]
-		} else if into == nil {
-			return r, labels, fieldErrorf(key, "is given twice")
-		} else if err := convert(written[key], into); err != nil {
-			return r, labels, &fieldError{key: key, err: err}
-		} else {
-			header[fold(key)] = nil
+			continue
 		}
+		if into == nil {
+			return r, labels, fieldErrorf(key, "is given twice")
+		}
+		if err := convert(written[key], into); err != nil {
+			return r, labels, &fieldError{key, err}
+		}
+		header[fold(key)] = nil
 	}
 	if len(formula) == 0 {
 		return r, labels, errors.New("it has no formula, such as always, eventually, leads_to or until")
@@ -79,8 +83,11 @@ func (r *Rule) quantify(forall any) (ns string, err error) {
 		}
 	}
 	p := r.Property
-	if err := cmp.Or(convert(fields["ns"], &ns), convert(fields["each"], &p.Each), convert(fields["by"], &p.By)); err != nil {
-		return "", err
+	into := map[string]any{"ns": &ns, "each": &p.Each, "by": &p.By}
+	for _, key := range []string{"ns", "each", "by"} {
+		if err := convert(fields[key], into[key]); err != nil {
+			return "", err
+		}
 	}
 	for key, value := range fields {
 		if value == nil || !slices.Contains(selectorKeys, key) {
@@ -90,7 +97,8 @@ func (r *Rule) quantify(forall any) (ns string, err error) {
 	if r.Match, err = matchFrom(fields); err != nil {
 		return "", err
 	}
-	m, usual := &r.Match, EachObject
+	m := &r.Match
+	usual := EachObject
 	if p.By != "" || m.subjects(event.Call) != nil || m.subjects(event.Message) != nil || len(fields) == 0 && namesTool(p.Formula) {
 		usual = EachRun
 	}

@@ -8,7 +8,8 @@ func Reference() string { return keysReference + "\n" + dialect.Reference() }
 const keysReference = `A rule says which events must not happen. It is judged before the event takes effect. Its keys are:
 - name: a few lower-case words with hyphens.
 - description: one sentence on what it catches.
-- match: which events it looks at, as {tool: NAME}, {op: put, type: NAME}, {op: delete, type: NAME} or {role: NAME}. A NAME may be a list, and * in it is any text.
+- match: which events it looks at, as {tool: NAME}, {op: put, type: NAME}, {op: delete, type: NAME} or {role: NAME}. ` +
+	`A NAME may be a list, and * in it is any text.
 - params: optional named limits and lists, which each team can tune. Read them as params.NAME.
 - let: optional named parts of the condition, each an expression. They may use each other.
 - when: the condition, in CEL. Write it and each named part as a YAML block, after "when: |".

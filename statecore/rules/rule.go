@@ -111,10 +111,8 @@ func (m Match) subjects(op event.Op) Globs {
 	return names
 }
 
-// covers reports whether m selects e, under the built-in aliases.
-func (m Match) covers(e *event.Event) bool { return m.coversUnder(nil, e) }
-
-func (m Match) coversUnder(aliases *alias.Table, e *event.Event) bool {
+// covers reports whether m selects e.
+func (m Match) covers(aliases *alias.Table, e *event.Event) bool {
 	if e.Op == event.Call {
 		return aliases.MatchTool(m.subjects(e.Op), e.Tool)
 	}
@@ -154,7 +152,7 @@ func (e *fieldError) Error() string { return e.key + ": " + e.err.Error() }
 func (e *fieldError) Unwrap() error { return e.err }
 
 func fieldErrorf(key, format string, args ...any) error {
-	return &fieldError{key: key, err: fmt.Errorf(format, args...)}
+	return &fieldError{key, fmt.Errorf(format, args...)}
 }
 
 // validate checks all but the condition.
@@ -177,17 +175,20 @@ func (r *Rule) validate() error {
 	case !jsonv.Valid(r.Params):
 		return fieldErrorf("params", "must be JSON values, with numbers as json.Number")
 	}
-	if r.Invariant != nil && (r.When != "" || len(r.Let)+len(r.Params) > 0) {
-		return fieldErrorf("invariant", "stands in place of when, let and params")
-	} else if r.Invariant != nil && r.Invariant.validate() != nil {
-		return &fieldError{key: "invariant", err: r.Invariant.validate()}
+	if r.Invariant != nil {
+		if r.When != "" || len(r.Let)+len(r.Params) > 0 {
+			return fieldErrorf("invariant", "stands in place of when, let and params")
+		}
+		if err := r.Invariant.validate(); err != nil {
+			return &fieldError{"invariant", err}
+		}
 	}
 	if err := r.Match.validate(); err != nil {
-		return &fieldError{key: "match", err: err}
+		return &fieldError{"match", err}
 	}
 	for _, mend := range r.Patch {
 		if err := mend.validate(r.Params); err != nil {
-			return &fieldError{key: "patch", err: err}
+			return &fieldError{"patch", err}
 		}
 	}
 	return nil
@@ -212,11 +213,12 @@ func (r Rule) With(action Action) Rule {
 // Tuned returns r with some of its parameters set to other values of the same type.
 func (r Rule) Tuned(values map[string]any) (Rule, error) {
 	for _, name := range jsonv.Keys(values) {
-		standing, ok := r.Params[name]
+		current, ok := r.Params[name]
 		if !ok {
 			return r, fmt.Errorf("rule %q has no parameter %q; it has %v", r.Name, name, jsonv.Keys(r.Params))
 		}
-		if want, got := jsonv.Kind(standing), jsonv.Kind(values[name]); want != got {
+		want, got := jsonv.Kind(current), jsonv.Kind(values[name])
+		if want != got {
 			return r, fmt.Errorf("parameter %q of rule %q takes a %s, not a %s", name, r.Name, want, got)
 		}
 		r.Params = jsonv.Set(r.Params, jsonv.Path{name}, values[name]).(map[string]any)

@@ -174,7 +174,7 @@ func (s *Set) KeyScheme() string {
 	return string(jsonv.Encode(indexes)) + s.aliases.String()
 }
 
-// A Decision is the gate's answer on one event.
+// A Decision is what the gate says to do with one event.
 type Decision struct {
 	Action Action // allow, deny, ask or patch
 	Reason        // of the rule that decided; zero for allow
@@ -264,7 +264,8 @@ func (s *Set) hits(e event.Event, t *Trail, w World) (hits []Hit) {
 	seen := newPast(e, t, w, s.aliases)
 	for _, i := range positions {
 		p := s.programs[i]
-		switch result := p.condition.Eval(p.input(seen)); {
+		result := p.condition.Eval(seen.input(p.params))
+		switch {
 		case result.Match:
 			hits = append(hits, Hit{Program: p, Action: p.Action})
 		case result.Err != nil:

@@ -81,7 +81,8 @@ func TestPrecedence(t *testing.T) {
 func TestOnlyARuleThatWatchesLetsAnErrorThrough(t *testing.T) {
 	local := parse(t, `{name: r, match: {tool: t}, when: args.n > 1}`)[0]
 	for p, want := range map[*rules.Program]rules.Action{
-		local: rules.Deny, local.As(rules.Ask): rules.Ask, local.As(rules.Watch): rules.Allow, local.From(rules.Origin{Capsule: "cid"}): rules.Ask,
+		local: rules.Deny, local.As(rules.Ask): rules.Ask, local.As(rules.Watch): rules.Allow,
+		local.From(rules.Origin{Capsule: "cid"}): rules.Ask,
 	} {
 		d := newGate(nil, p).send(`{"op":"call","tool":"t","args":{"n":"two"}}`)
 		if d.Action != want || len(d.Hits) != 1 || d.Hits[0].Err == nil {
@@ -100,7 +101,8 @@ func TestPatchOperations(t *testing.T) {
 		{`{op: keep, path: body.*}`, `{"a":"","c":3}`, `{"a":1,"b":2,"c":3}`},
 		{`{op: clamp, path: body.*, min: 0, max: params.most}`, `{"a":-1,"b":2,"c":99}`, `{"a":0,"b":2,"c":5}`},
 	} {
-		g := newGate(nil, parse(t, fmt.Sprintf(`{name: r, match: {type: o}, params: {most: 5}, when: 'body == %s', patch: %s}`, test.sent, test.patch))...)
+		rule := fmt.Sprintf(`{name: r, match: {type: o}, params: {most: 5}, when: 'body == %s', patch: %s}`, test.sent, test.patch)
+		g := newGate(nil, parse(t, rule)...)
 		g.send(`{"op":"put","type":"o","id":"1","body":{"a":1,"b":2}}`)
 		d := g.send(`{"op":"put","type":"o","id":"1","body":` + test.sent + `}`)
 		if got := string(jsonv.Encode(d.Event.Body)); d.Action != rules.Patch || got != test.want {
@@ -117,7 +119,8 @@ func TestPatchesApplyOnce(t *testing.T) {
 		patch {"op":"call","tool":"t","args":{"a":"1"}}
 		deny  {"op":"call","tool":"t","args":{"a":"\"1\""}}
 		deny  {"op":"call","tool":"t","args":{"a":"not JSON"}}`)
-	if d := g.send(`{"op":"call","tool":"t","args":{"a":"9"}}`); d.Action != rules.Ask || !jsonv.Equal(d.Event.Args, map[string]any{"a": "9"}) {
+	d := g.send(`{"op":"call","tool":"t","args":{"a":"9"}}`)
+	if d.Action != rules.Ask || !jsonv.Equal(d.Event.Args, map[string]any{"a": "9"}) {
 		t.Errorf("a mended event must pass the other rules, or stay as it was sent; got %+v", d)
 	}
 }
@@ -134,7 +137,8 @@ func TestRetries(t *testing.T) {
 }
 
 func TestLateResults(t *testing.T) {
-	newGate(nil, parse(t, `{name: r, match: {op: call}, when: 'event.result != null || calls("get").exists(c, c.result.locked)'}`)...).expect(t, `
+	const locked = `{name: r, match: {op: call}, when: 'event.result != null || calls("get").exists(c, c.result.locked)'}`
+	newGate(nil, parse(t, locked)...).expect(t, `
 		allow {"op":"call","tool":"get","call_id":"1"}
 		allow {"op":"call","tool":"set","result":"never seen by its own rule"}
 		allow {"op":"result","call_id":"1","result":{"locked":true}}
@@ -208,7 +212,8 @@ func TestIndexAgreesWithAScan(t *testing.T) {
 	for _, op := range ops {
 		for _, name := range names {
 			e := event.Event{Op: event.Op(op), Tool: name, Type: name, Role: name}
-			scanned := slices.DeleteFunc(slices.Clone(programs), func(p *rules.Program) bool { return !p.Explain(e, new(rules.Trail), g).Match })
+			misses := func(p *rules.Program) bool { return !p.Explain(e, new(rules.Trail), g).Match }
+			scanned := slices.DeleteFunc(slices.Clone(programs), misses)
 			hits := g.set.Judge(e, new(rules.Trail), g).Hits
 			if len(hits) == 0 || !slices.EqualFunc(hits, scanned, func(h rules.Hit, p *rules.Program) bool { return h.Program == p }) {
 				t.Errorf("%s %s: the index finds %d rules and a scan %d", op, name, len(hits), len(scanned))

@@ -11,28 +11,7 @@ import (
 
 // A Survey finds what rules name and events lack. Add the events, and then ask for
 // Unseen. It is not safe for concurrent use.
-type Survey struct{ search *survey.Survey }
-
-// Add looks at the next event of a run.
-func (s Survey) Add(e event.Event) { s.search.Add(e) }
-
-// AddRuns looks at all the events of some runs.
-func (s Survey) AddRuns(runs ...event.Run) {
-	for _, run := range runs {
-		for _, e := range run.Events {
-			s.search.Add(e)
-		}
-	}
-}
-
-// AddSubject notes that a tool, type or role has occurred, and says nothing of its fields.
-func (s Survey) AddSubject(op event.Op, name string) { s.search.AddSubject(op, name) }
-
-// Done reports whether everything has been found, so that further events would change nothing.
-func (s Survey) Done() bool { return s.search.Done() }
-
-// Unseen returns what the events so far have lacked.
-func (s Survey) Unseen() []Unseen { return s.search.Unseen() }
+type Survey struct{ *survey.Survey }
 
 // Unseen is a tool, type, role or field that a rule names, and that never occurred.
 type Unseen = survey.Unseen

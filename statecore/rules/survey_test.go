@@ -27,7 +27,8 @@ func TestSurveyNamesWhatNeverOccurred(t *testing.T) {
 		{refund + `event.args["cnets"] > 1`, "the field args.cnets never occurred in refund; did you mean args.cents?"},
 		{refund + `args.amount > 1`, "the field args.amount never occurred in refund"},
 		{refund + `args.status == "paid"`, "the field args.status never occurred in refund"},
-		{refund + `args.lines.exists(l, l.skus == "s")`, "the field args.lines.skus never occurred in refund; did you mean args.lines.sku?"},
+		{refund + `args.lines.exists(l, l.skus == "s")`,
+			"the field args.lines.skus never occurred in refund; did you mean args.lines.sku?"},
 		{refund + `args.linez[0].sku == "s"`, "the field args.linez.sku never occurred in refund; did you mean args.lines.sku?"},
 		{"match: {tool: refnd}\nwhen: args.cents > 1", "the tool refnd never occurred; did you mean refund?"},
 		{"match: {tool: wire}", "the tool wire never occurred"},
@@ -58,8 +59,10 @@ func TestSurveyNamesWhatNeverOccurred(t *testing.T) {
 		{"match: {op: delete, type: tsak}", "the type tsak never occurred"},
 		{"match: {type: task}\nwhen: prev.staus != body.status", "the field body.staus never occurred in task; did you mean body.status?"},
 		{"match: {type: task}\ninvariant: {field: body.steps.0.done, type: boolean}", ""},
-		{"match: {type: task}\ninvariant: {field: tags.taem, eq: a}", "the field tags.taem never occurred in task; did you mean tags.team?"},
-		{refund + "args.cents > 1\npatch: {op: clamp, path: args.cent, max: 1}", "the field args.cent never occurred in refund; did you mean args.cents?"},
+		{"match: {type: task}\ninvariant: {field: tags.taem, eq: a}",
+			"the field tags.taem never occurred in task; did you mean tags.team?"},
+		{refund + "args.cents > 1\npatch: {op: clamp, path: args.cent, max: 1}",
+			"the field args.cent never occurred in refund; did you mean args.cents?"},
 
 		// Properties.
 		{"forall: {type: task}\nalways: {field: body.steps.0.done, eq: true}", ""},

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zeebo/blake3"
@@ -45,9 +46,9 @@ func tryKeyOf(call *event.Event) tryKey {
 func (t *Trail) Record(sent event.Event, d Decision) *event.Event {
 	switch {
 	case sent.Op == event.Result:
-		return t.settle(t.awaiting(&sent), &sent)
+		return t.complete(t.awaiting(&sent), &sent)
 	case d.Retry:
-		return t.settle(t.tries[tryKeyOf(&sent)], &sent)
+		return t.complete(t.tries[tryKeyOf(&sent)], &sent)
 	}
 	happened := d.Event
 	happened.Gate.Stopped = d.Action.Stops() || sent.Gate.Stopped
@@ -91,7 +92,8 @@ func (t *Trail) awaiting(result *event.Event) *openCall {
 	return nil
 }
 
-func (t *Trail) settle(o *openCall, result *event.Event) *event.Event {
+// complete gives an open call its result, if that has come.
+func (t *Trail) complete(o *openCall, result *event.Event) *event.Event {
 	if o == nil {
 		return nil
 	}
@@ -198,4 +200,20 @@ func selects(aliases *alias.Table, l dialect.Lookup, e *event.Event) (value any,
 	}
 	args, _ := e.Args.(map[string]any)
 	return aliases.Field(alias.Place{Tool: e.Tool}, args, l.Arg)
+}
+
+// Unanswered returns a node's calls of a tool that have no result, stopped ones too, oldest first.
+func (t *Trail) Unanswered(tool string) (calls []event.Event) {
+	for _, o := range t.bySeq {
+		if o.call.Tool == tool {
+			calls = append(calls, *o.call)
+		}
+	}
+	slices.SortFunc(calls, func(a, b event.Event) int { return cmp.Compare(a.Gate.Seq, b.Gate.Seq) })
+	return calls
+}
+
+// Recently reports whether any of the last n events that were let through passes a test.
+func (t *Trail) Recently(n int, test func(*event.Event) bool) bool {
+	return slices.ContainsFunc(t.events[max(len(t.events)-n, 0):], test)
 }

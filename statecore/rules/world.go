@@ -44,6 +44,10 @@ func newPast(e event.Event, t *Trail, w World, aliases *alias.Table) *past {
 	return &past{now: e, trail: t, world: w, aliases: aliases}
 }
 
+func (p *past) input(params map[string]any) dialect.Input {
+	return dialect.Input{Event: &p.now, Past: p, Aliases: p.aliases, Params: params, Memo: &p.memo}
+}
+
 func (p *past) Events() []*event.Event { return p.trail.events }
 
 func (p *past) UserMessages() []*event.Event { return p.trail.said }

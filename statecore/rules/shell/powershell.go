@@ -24,9 +24,10 @@ var (
 	punctuation = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*|[$@]\{[^}]*\}|\$\([^()]*\)|[{}();]`)
 	keyword     = regexp.MustCompile(`(?im)^[ \t]*(if|elseif|else|while|for|do|until|function)\b[ \t]`)
 
-	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)|cmd(\.exe)?|ri|rd|del|erase|try|foreach-object|%)$`)
-	windowsPath    = regexp.MustCompile(`^(\.\.?|~|[A-Za-z]:)\\[\w.]`)
-	bracedBlock    = regexp.MustCompile(`(?im)(^|;)[ \t]*(if|while|foreach)[ \t]*(\(.*\)|\[\[.*\]\])[ \t]*\{`)
+	windowsCommand = regexp.MustCompile(`^(?i:(remove|get|set|new|move|copy|rename|clear)-(item|childitem|content|location)` +
+		`|cmd(\.exe)?|ri|rd|del|erase|try|foreach-object|%)$`)
+	windowsPath = regexp.MustCompile(`^(\.\.?|~|[A-Za-z]:)\\[\w.]`)
+	bracedBlock = regexp.MustCompile(`(?im)(^|;)[ \t]*(if|while|foreach)[ \t]*(\(.*\)|\[\[.*\]\])[ \t]*\{`)
 )
 
 // asPOSIX puts each block and each condition on lines of its own, since every branch counts as taken.
@@ -72,7 +73,8 @@ func forWindows(stmts []*syntax.Stmt) bool {
 func spelledOut(name string, argv []string) (string, []string) {
 	switch strings.ToLower(name) {
 	case "set-location", "sl", "chdir":
-		return "cd", slices.DeleteFunc(slices.Clone(argv), func(word string) bool { return strings.HasSuffix(strings.ToLower(word), "path") && word[0] == '-' })
+		isPathOption := func(word string) bool { return strings.HasSuffix(strings.ToLower(word), "path") && word[0] == '-' }
+		return "cd", slices.DeleteFunc(slices.Clone(argv), isPathOption)
 	case "remove-item", "ri":
 	case "del", "erase", "rd", "rmdir":
 		// With /s they are cmd's own.

@@ -63,11 +63,12 @@ func (p *program) takesCommand() bool { return p.runs != runsNothing && p.runs !
 
 // isOption tells -f and --force from operands such as "-" and "-- a comment".
 func (p *program) isOption(word string) bool {
-	name, ok := strings.CutPrefix(word, "-")
-	if ok {
-		name = strings.TrimPrefix(name, "-")
-	} else if name, ok = strings.CutPrefix(word, "+"); p.runs != runsShell || !ok {
-		return false
+	var name string
+	switch {
+	case strings.HasPrefix(word, "-"):
+		name = strings.TrimPrefix(word[1:], "-")
+	case strings.HasPrefix(word, "+") && p.runs == runsShell:
+		name = word[1:]
 	}
 	return name != "" && (isLetter(name[0]) || isDigit(name[0]))
 }

@@ -201,7 +201,8 @@ func (x *expander) loop(loop *syntax.ForClause, in setting) {
 func (w *walker) pipeline(stages []*syntax.Stmt, in setting) output {
 	var out output
 	for _, stage := range stages {
-		first, exit := len(w.commands), w.fork()
+		first := len(w.commands)
+		exit := w.fork()
 		out = w.stmt(stage, in)
 		exit()
 		in.input, in.pipedFrom = out.text, w.namesSince(first, in.pipedFrom)

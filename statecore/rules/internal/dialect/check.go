@@ -64,7 +64,8 @@ func (c *checker) define(name string) error {
 			return fail(err.Error())
 		}
 	}
-	c.state[name], c.parts = finished, append(c.parts, p)
+	c.state[name] = finished
+	c.parts = append(c.parts, p)
 	return nil
 }
 
@@ -83,7 +84,7 @@ func (c *checker) check(name, text string) (part, error) {
 		return part{}, firstIssue(name, text, cel.NewIssues(faults))
 	}
 	expr := tree.Expr()
-	for e := range nodes(expr) {
+	for _, e := range nodes(expr) {
 		if e.Kind() == ast.IdentKind && c.src.Let[e.AsIdent()] != "" {
 			if err := c.define(e.AsIdent()); err != nil {
 				return part{}, err
@@ -143,7 +144,8 @@ func checkCall(call ast.CallExpr) (err error) {
 	}
 	if len(args) == 0 {
 		return nil
-	} else if name == fnProved {
+	}
+	if name == fnProved {
 		return checkFact(args[0])
 	}
 	if last, ok := args[len(args)-1].AsLiteral().(types.String); ok {

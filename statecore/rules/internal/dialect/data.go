@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 
@@ -13,21 +12,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/statecore/secrets"
 )
-
-func dataFunctions() map[string]*function {
-	members := cel.ListType(memberType)
-	return map[string]*function{
-		"walk":      {call: walk, signatures: global(members, dyn)},
-		"blank":     {call: blank, signatures: global(boolean, dyn)},
-		"same":      {call: same, signatures: slices.Concat(global(boolean, dyn, dyn), global(boolean, dyn, dyn, strs))},
-		"parse":     {call: parse, signatures: global(dyn, dyn)},
-		"occurs":    {call: occurs, signatures: global(boolean, dyn, dyn)},
-		"secrets":   {call: findSecrets, signatures: global(members, dyn), words: func() []string { return []string{secrets.Sample} }},
-		"sql":       {call: onText(sqlStatements), signatures: global(strs, str)},
-		"exchanges": {call: exchanges, signatures: global(cel.ListType(exchangeType), dyn), words: exchangeWords},
-		"mistyped":  {call: mistyped, signatures: global(members, dyn, dyn), words: func() []string { return schema.Words }},
-	}
-}
 
 // member describes a value inside another.
 func (s *scope) member(path jsonv.Path, value any) map[string]any {

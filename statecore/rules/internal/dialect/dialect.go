@@ -5,12 +5,17 @@
 // evaluates it. The table is where numbers come to compare by value, maps to iterate
 // in order, and work to be paid for before it is done, at prices that belong to
 // the dialect's version and so are the same on every node.
+//
+// To add a function, give it a row in the table in functions.go, and one in docs/rules.md.
+// Its code goes in the file for its subject, such as text.go. See also [Version].
 package dialect
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"cel.dev/cel-go/cel"
@@ -62,6 +67,11 @@ func Compile(src Source) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.planned()
+}
+
+// planned makes the plan now, so that a fault in it is found before any event.
+func (c *Condition) planned() (*Condition, error) {
 	if _, err := c.plain(); err != nil {
 		return nil, &SourceError{Line: 1, Err: err}
 	}
@@ -80,15 +90,19 @@ func load(src Source, typed *cel.Env) (*Condition, error) {
 	if gives != cel.BoolType && gives != cel.DynType {
 		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", gives)}
 	}
+	return newCondition(root), nil
+}
+
+func newCondition(root ast.Expr) *Condition {
 	return &Condition{
 		Vocabulary: vocabularyOf(root),
 		root:       root,
 		plain:      sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, false)) }),
 		traced:     sync.OnceValues(func() (*plan, error) { return newPlan(lower(root, true)) }),
-	}, nil
+	}
 }
 
-// A Result is the answer of one evaluation.
+// A Result is that of one evaluation.
 type Result struct {
 	Match  bool
 	Absent bool // there is no match because a field was missing
@@ -105,7 +119,7 @@ type Fact struct {
 // Facts are the ways that an evaluation went.
 type Facts = map[Fact]bool
 
-// Eval answers the condition for one event.
+// Eval evaluates the condition for one event.
 func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
 
 // Trace is Eval that also records the facts.
@@ -125,7 +139,8 @@ func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Re
 func (s *scope) result(out ref.Val) Result {
 	result := Result{Facts: s.facts}
 	err, _ := out.(error)
-	switch match, ok := out.(types.Bool); {
+	match, ok := out.(types.Bool)
+	switch {
 	case s.fatal != nil:
 		result.Err = s.fatal
 	case ok:
@@ -167,4 +182,31 @@ func analyse(src Source, typed *cel.Env) (root ast.Expr, _ *cel.Type, _ error) {
 		root = bind(p.name, p.expr, root)
 	}
 	return root, when.typ, nil
+}
+
+// lexeme finds CEL's strings, raw ones first, and the comments and white space between them.
+var lexeme = regexp.MustCompile(`(?s)\b[bB]?[rR](?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*')` +
+	`|"""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|//[^\n]*|\s+`)
+
+// Normal returns the source without its comments and layout. Fingerprints are
+// made of it and peers recompute them, so it works on the text: how cel-go
+// prints an expression may change with any release.
+func (src Source) Normal() string {
+	var b strings.Builder
+	for _, name := range jsonv.Keys(src.Let) {
+		b.WriteString(name + "=" + normal(src.Let[name]) + ";")
+	}
+	return b.String() + normal(src.When)
+}
+
+func normal(text string) string {
+	return lexeme.ReplaceAllStringFunc(text, func(found string) string {
+		switch {
+		case strings.TrimSpace(found) == "" || strings.HasPrefix(found, "//"):
+			return ""
+		case found[0] == '\'' && !strings.HasPrefix(found, "'''") && !strings.ContainsAny(found, `"\`):
+			return `"` + found[1:len(found)-1] + `"`
+		}
+		return found
+	})
 }

@@ -91,7 +91,8 @@ func TestTruths(t *testing.T) {
 		`args.big != args.big2 && args.big > args.big2 && args.big > 1e38 && string(args.big).endsWith("455")`,
 		`9007199254740993 > 9007199254740992.0 && 9007199254740993 - 1 == 9007199254740992`,
 		`9223372036854775807 + 1 > 0 && string(args.f) == "3" && abs(-2) == 2 && min(1, 2.5) == 1 && max("a", "b") == "b"`,
-		`args.big - args.big2 == 1 && args.big2 + 1 == args.big && args.big % 100 == 55 && -args.big < -args.big2 && args.big / 5 * 5 == args.big`,
+		`args.big - args.big2 == 1 && args.big2 + 1 == args.big && args.big % 100 == 55 && -args.big < -args.big2 && ` +
+			`args.big / 5 * 5 == args.big`,
 		`int(750 / 100) * 100 == 700 && (9223372036854775807 + 2) % 10 == 9`,
 		`kind(args.n) == "number" && kind(args.none) == "null" && type(args.id) == string && type(args.m) == map && type(args.m.a) == list`,
 		`int("42") == 42 && double("1.5") == 1.5 && int(2.9) == 2`,
@@ -118,7 +119,8 @@ func TestTruths(t *testing.T) {
 		`object("task", 7).status == "done" && object("task", "8") == null && prev == null && body == null`,
 		// Where a value came from.
 		`said(args.id) && said(1200.5) && said("gb29-x") && !said("GB2") && !said(200) && !said("")`,
-		`occurs("shipped", calls()[0].result) && occurs("CH93", calls()[2].result) && occurs(10, calls()[2].result) && !occurs("CH9", calls()[2].result)`,
+		`occurs("shipped", calls()[0].result) && occurs("CH93", calls()[2].result) && occurs(10, calls()[2].result) && ` +
+			`!occurs("CH9", calls()[2].result)`,
 		`parse(calls()[2].result)[0].to == "CH93" && parse("plain words") == null && parse(args.m).b == 1`,
 		// Data.
 		`walk(args.m).map(f, f.path) == ["a", "a[0]", "a[1]", "a[1].c", "b"]`,
@@ -126,18 +128,23 @@ func TestTruths(t *testing.T) {
 		`mistyped(args, {"properties": {"n": {"type": "string"}, "f": {"type": "integer"}}}).map(m, m.path) == ["n"] && schema() == null`,
 		`secrets(args) == [] && secrets({"k": "thymus-sample-secret-0000"})[0].path == "k"`,
 		// Values of any shape.
-		`text({"b": ["y", 1], "a": "x"}) == "x\ny" && text(args.none) == "" && text("héllo", 2) == "h" && text(["ab", "cd", "ef"], 4) == "ab\nc"`,
-		`pick(args, ["none", "nope", "n"]) == 3 && pick({"startedAt": 1}, ["started_at"]) == 1 && pick(args, ["path"]) == "../x" && pick([1], ["a"]) == null`,
+		`text({"b": ["y", 1], "a": "x"}) == "x\ny" && text(args.none) == "" && text("héllo", 2) == "h" && ` +
+			`text(["ab", "cd", "ef"], 4) == "ab\nc"`,
+		`pick(args, ["none", "nope", "n"]) == 3 && pick({"startedAt": 1}, ["started_at"]) == 1 && ` +
+			`pick(args, ["path"]) == "../x" && pick([1], ["a"]) == null`,
 		`lists({"a": {"b": [[1]]}, "c": 1}).map(l, [l.path, l.value]) == [["a.b", [[1]]]] && lists([1])[0].path == "" && lists("x") == []`,
 		`try(timestamp(args.id)) == null && try(args.missing) == null && try(args.n) == 3 && shell(7) == [] && shell([{}]) == []`,
-		`sql("DELETE/* where */FROM a.\"B c\" -- where\n;; Update t set x='it''s; where'") == ["delete from a.\"b_c\"", "update t set x = ''"]`,
+		`sql("DELETE/* where */FROM a.\"B c\" -- where\n;; Update t set x='it''s; where'") == ["delete from a.\"b_c\"", ` +
+			`"update t set x = ''"]`,
 		// Text and time.
-		`"a-b".split("-")[1].upperAscii() == "B" && "x1y22".find("[0-9]+") == ["1", "22"] && " a ".trim().matches("^a$") && "ab".replace("a", "c") == "cb"`,
+		`"a-b".split("-")[1].upperAscii() == "B" && "x1y22".find("[0-9]+") == ["1", "22"] && " a ".trim().matches("^a$") && ` +
+			`"ab".replace("a", "c") == "cb"`,
 		`now - timestamp("2026-03-02 08:00") == duration("1h") && now > timestamp(1700000000) && duration("1s") * 60 == duration(60)`,
 		`now.getHours() == 9 && now.getHours("Asia/Tokyo") == 18 && duration("2h").getMinutes() == 120`,
 		// Shell, paths and aliases.
 		`shell(args.command).exists(c, c.name == "rm" && "-r" in c.flags && c.paths == ["/tmp/a"]) && shell(["ls", "-l"])[0].name == "ls"`,
-		`resolve(args.path) == "/srv/x" && !args.path.under(cwd) && "~/a".under(home) && basename(args.path) == "x" && dirname("/a/b") == "/a"`,
+		`resolve(args.path) == "/srv/x" && !args.path.under(cwd) && "~/a".under(home) && basename(args.path) == "x" && ` +
+			`dirname("/a/b") == "/a"`,
 		`event.tool == "shell" && event.context.cwd == "/srv/app"`,
 		`cel.bind(x, args.n + 1, x == 4)`,
 	} {
@@ -283,7 +290,8 @@ func TestDeepTypesCompile(t *testing.T) {
 
 func TestNormalKeepsStringsWhole(t *testing.T) {
 	src := dialect.Source{When: "a == 'x // y' // it's\n && b == r'\\ ' + \"\\\" z\"", Let: map[string]string{"b": " 2", "a": "'\"' "}}
-	if got, want := src.Normal(), `a='"';b=2;a=="x // y"&&b==r'\ '+"\" z"`; got != want {
+	want := `a='"';b=2;a=="x // y"&&b==r'\ '+"\" z"`
+	if got := src.Normal(); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -24,9 +24,9 @@ var (
 
 	eventType    = cel.ObjectType("event")
 	commandType  = cel.ObjectType("command")
-	memberType   = cel.ObjectType("member")
 	exchangeType = cel.ObjectType("exchange")
 	eventList    = cel.ListType(eventType)
+	memberList   = cel.ListType(cel.ObjectType("member"))
 )
 
 var variables = map[string]*cel.Type{
@@ -78,7 +78,7 @@ var checkEnv = sync.OnceValue(func() *cel.Env {
 	replaced := &env.LibrarySubset{ExcludeMacros: []string{operators.Map, operators.Filter}}
 	var own []cel.EnvOption
 	for _, name := range jsonv.Keys(functions()) {
-		if f := functions()[name]; f.signatures != nil {
+		if f := functions()[name]; f.types != nil {
 			replaced.ExcludeFunctions = append(replaced.ExcludeFunctions, env.NewFunction(name))
 			own = append(own, f.declaration(name))
 		}

@@ -75,10 +75,13 @@ func pair(messages []any) (all []*exchange) {
 			}
 			round, answering = nil, false
 		}
-		spoken, answering = spoken || speaks, answering || len(results) > 0
+		spoken = spoken || speaks
+		answering = answering || len(results) > 0
 		for _, id := range calls {
 			x := &exchange{id: id, state: waiting, strict: speaks}
-			all, round, open[id] = append(all, x), append(round, x), append(open[id], x)
+			all = append(all, x)
+			round = append(round, x)
+			open[id] = append(open[id], x)
 		}
 		for _, id := range results {
 			switch last := len(open[id]) - 1; {

@@ -1,9 +1,14 @@
 package dialect
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"cel.dev/cel-go/common/ast"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -16,25 +21,6 @@ import (
 // ask a run to index. Indexing is not charged for: its cost depends on what was
 // cached, and an answer must not.
 const maxLookups = 32
-
-func historyFunctions() map[string]*function {
-	return map[string]*function{
-		"history": {call: history, signatures: global(eventList)},
-		"calls": {
-			call:       calls,
-			signatures: slices.Concat(global(eventList), global(eventList, dyn), global(eventList, dyn, str, dyn)),
-		},
-		"across": {call: across, signatures: global(eventList, dyn, str, dyn, dyn)},
-		"object": {call: objectBody, signatures: global(dyn, str, dyn)},
-		"said":   {call: said, signatures: global(boolean, dyn), words: func() []string { return []string{"user"} }},
-		"schema": {call: inputSchema, signatures: global(dyn), words: func() []string { return schema.Words }},
-		fnProved: {
-			call:       proved,
-			signatures: slices.Concat(global(boolean, str, dyn), global(boolean, str, dyn, dyn), global(boolean, str, dyn, dyn, dyn)),
-			words:      func() []string { return []string{"object", "params"} },
-		},
-	}
-}
 
 func history(s *scope, _ []ref.Val) ref.Val { return s.steps(s.Past.Events()) }
 
@@ -142,4 +128,41 @@ func InputSchema(past Past, tool string) any {
 		}
 	}
 	return nil
+}
+
+// fnProved has its arguments wrapped in try(). Elsewhere an absent field means no
+// match, which here would let a call through for leaving an argument out.
+const fnProved = "proved"
+
+func checkFact(fact ast.Expr) error {
+	text, _ := fact.AsLiteral().(types.String)
+	if parts := strings.SplitN(string(text), "/", 3); len(parts) < 3 || slices.Contains(parts, "") {
+		return errors.New(`proved needs its pack and predicate written out, such as "healthcare/v1/safe_to_prescribe"`)
+	}
+	return nil
+}
+
+func proved(s *scope, args []ref.Val) ref.Val {
+	if slices.Contains(args, ref.Val(types.NullValue)) {
+		return types.False
+	}
+	wanted := each(args, s.plain)
+	claims, _ := s.plain(s.object(event.ClaimPrefix+jsonv.Name(wanted[0]), jsonv.Name(wanted[1]))).([]any)
+	return types.Bool(slices.ContainsFunc(claims, func(c any) bool {
+		object, _ := jsonv.Get(c, "object")
+		params, _ := jsonv.Get(c, "params")
+		sameObject := len(wanted) < 3 || object != nil && jsonv.Name(object) == jsonv.Name(wanted[2])
+		return sameObject && (len(wanted) < 4 || includes(params, wanted[3]))
+	}))
+}
+
+// includes reports whether v has each member of an object, or equals any other value.
+func includes(v, part any) bool {
+	members, isObject := part.(map[string]any)
+	for key, want := range members {
+		if got, found := jsonv.Get(v, key); !found || !jsonv.Equal(got, want) {
+			return false
+		}
+	}
+	return isObject || jsonv.Equal(v, part)
 }

@@ -1,10 +1,8 @@
 package dialect
 
 import (
-	"slices"
 	"strings"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -15,14 +13,6 @@ import (
 
 // These functions take a value of any shape, for rules that must fit agents
 // whose data their author has never seen.
-func lenientFunctions() map[string]*function {
-	return map[string]*function{
-		"text":  {call: textOf, signatures: slices.Concat(global(str, dyn), global(str, dyn, dyn))},
-		"pick":  {call: pick, signatures: global(dyn, dyn, strs)},
-		"lists": {call: lists, signatures: global(cel.ListType(memberType), dyn)},
-		"try":   {call: try, signatures: global(dyn, dyn), rawArgs: 1},
-	}
-}
 
 // textOf gives the strings in a value, one a line, up to a number of bytes.
 func textOf(s *scope, args []ref.Val) ref.Val {
@@ -45,7 +35,8 @@ func textOf(s *scope, args []ref.Val) ref.Val {
 				line = strings.ToValidUTF8(line[:max(room, 0)], "")
 			}
 			s.spend(len(line) / bytesPerUnit)
-			lines, room = append(lines, line), room-len(v)
+			lines = append(lines, line)
+			room = room - len(v)
 		case traits.Lister:
 			for i := 0; i < length(v) && room > 0; i++ {
 				gather(v.Get(types.Int(i)))
@@ -138,7 +129,8 @@ func lists(s *scope, args []ref.Val) ref.Val {
 	var members []any
 	s.eachList(args[0], nil, func(path jsonv.Path, items ref.Val) {
 		member := s.member(path, items)
-		member["kind"], members = "array", append(members, member)
+		member["kind"] = "array"
+		members = append(members, member)
 	})
 	return s.wrap(members)
 }

@@ -50,6 +50,14 @@ var macros = []cel.Macro{
 	macro("streak", 2, func(m expansion) ast.Expr { return m.NewCall("size", m.trailing(m.holds())) }),
 }
 
+var macroMeanings = map[string]string{
+	"count":  "list.count(x, test): how many elements pass",
+	"latest": "list.latest(x, test): the last element that passes, or null",
+	"since":  "list.since(x, test): the elements after the last that passes, or all if none does",
+	"streak": "list.streak(x, test): how many elements at the end pass in a row",
+	"sum":    "list.sum(x, number): the total",
+}
+
 // An expansion is one use of a macro: over.name(item, args...).
 type expansion struct {
 	cel.MacroExprFactory
@@ -91,26 +99,6 @@ func (m expansion) filter() ast.Expr {
 // test is the loop's condition, so that the walk stops at the first to fail it.
 func (m expansion) trailing(test ast.Expr) ast.Expr {
 	return m.collect(m.backward(m.over), test, m.push(m.NewIdent(m.item)))
-}
-
-func loopFunctions() map[string]*function {
-	return map[string]*function{
-		fnAppend:  {call: appendItem, signatures: global(anyList, anyList, anyItem)},
-		fnFirst:   {call: firstOrNull, signatures: global(anyItem, anyList)},
-		fnHolds:   {call: holds, signatures: global(boolean, boolean), rawArgs: 1},
-		fnWithout: {call: without, signatures: global(dyn, dyn, dyn), rawArgs: 2},
-		fnOutside: {call: outside, rawArgs: 1},
-		fnTurn:    {call: turn, rawArgs: 2},
-		fnEnd:     {call: loopEnd, rawArgs: 1},
-		fnNarrow:  {call: narrow, rawArgs: 3},
-		fnFact:    {call: fact},
-		fnRange:   {call: loopRange},
-		fnMap:     {call: mapLiteral},
-		"reverse": {call: reverse, signatures: method(anyList, anyList)},
-		"last":    {call: last, signatures: method(anyList, anyList, dyn)},
-		"slice":   {call: slice, signatures: method(anyList, anyList, dyn, dyn)},
-		"flatten": {call: flatten, signatures: method(cel.ListType(dyn), anyList)},
-	}
 }
 
 func appendItem(_ *scope, args []ref.Val) ref.Val {
@@ -181,7 +169,7 @@ func loopRange(s *scope, args []ref.Val) ref.Val {
 	case traits.Lister:
 		return over
 	case types.Null:
-		return absent()
+		return absent
 	}
 	return types.NewErr("a %s has no elements to go through", kindOf(args[0]))
 }

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"iter"
 	"slices"
 
 	"cel.dev/cel-go/common/ast"
@@ -27,7 +26,10 @@ type lowering struct {
 	loopVars []string
 }
 
-func (l *lowering) id() int64 { l.lastID++; return l.lastID }
+func (l *lowering) id() int64 {
+	l.lastID++
+	return l.lastID
+}
 
 func (l *lowering) call(name string, args ...ast.Expr) ast.Expr {
 	return factory.NewCall(l.id(), "@"+name, slices.Insert(args, 0, factory.NewIdent(l.id(), scopeName))...)
@@ -110,11 +112,9 @@ func (l *lowering) loop(c ast.ComprehensionExpr) ast.Expr {
 	if c.IterVar() != unusedVar || len(outer) > 0 {
 		l.loopVars = append(slices.Clip(outer), c.IterVar(), c.AccuVar())
 	}
-	weight := int64(0)
-	for range nodes(c.LoopStep()) {
-		weight++
-	}
-	turn, step, result := l.call(fnTurn, l.number(weight), l.expr(c.LoopCondition())), l.expr(c.LoopStep()), l.expr(c.Result())
+	weight := int64(len(nodes(c.LoopStep())))
+	turn := l.call(fnTurn, l.number(weight), l.expr(c.LoopCondition()))
+	step, result := l.expr(c.LoopStep()), l.expr(c.Result())
 	l.loopVars = outer
 	return l.call(fnEnd, factory.NewComprehension(l.id(), over, c.IterVar(), c.AccuVar(), init, turn, step, result))
 }
@@ -161,10 +161,9 @@ func keysAndValues(literal ast.Expr) (pairs []ast.Expr) {
 	return pairs
 }
 
-func nodes(root ast.Expr) iter.Seq[ast.Expr] {
-	var all []ast.Expr
+func nodes(root ast.Expr) (all []ast.Expr) {
 	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) { all = append(all, e) }))
-	return slices.Values(all)
+	return all
 }
 
 // literalStrings returns the strings of "a" or ["a", "b"], or else nil.

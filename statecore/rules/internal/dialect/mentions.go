@@ -172,7 +172,8 @@ func (f *mentionFinder) comparedInKind(from []Mention, with ast.Expr) {
 	case types.Int, types.Double:
 		m.Kind = "number"
 	default:
-		if texts == nil || slices.ContainsFunc(texts, func(text string) bool { return !jsonv.IsNumber(text) && text != "true" && text != "false" }) {
+		isWord := func(text string) bool { return !jsonv.IsNumber(text) && text != "true" && text != "false" }
+		if texts == nil || slices.ContainsFunc(texts, isWord) {
 			return
 		}
 		m.Kind = "string"

@@ -110,11 +110,10 @@ func arithmetic(op string, a, b ref.Val) ref.Val {
 	case operators.Modulo:
 		answer = math.Mod(x, y)
 	}
-	if i, j := exactInteger(a), exactInteger(b); i != nil && j != nil {
-		if exact, ok := exactly(op, i, j); ok && exact.IsInt64() {
-			return types.Int(exact.Int64())
-		} else if ok {
-			return longInt{digits: json.Number(exact.String())}
+	i, j := exactInteger(a), exactInteger(b)
+	if i != nil && j != nil {
+		if exact, ok := exactly(op, i, j); ok {
+			return exact
 		}
 	}
 	return finite(answer)
@@ -139,7 +138,7 @@ func exactInteger(v ref.Val) *big.Int {
 }
 
 // exactly reports false for a division that leaves a remainder.
-func exactly(op string, i, j *big.Int) (*big.Int, bool) {
+func exactly(op string, i, j *big.Int) (ref.Val, bool) {
 	var answer, rest big.Int
 	switch op {
 	case operators.Add:
@@ -153,7 +152,10 @@ func exactly(op string, i, j *big.Int) (*big.Int, bool) {
 	case operators.Modulo:
 		answer.Rem(i, j)
 	}
-	return &answer, rest.Sign() == 0
+	if answer.IsInt64() {
+		return types.Int(answer.Int64()), rest.Sign() == 0
+	}
+	return longInt{digits: json.Number(answer.String())}, rest.Sign() == 0
 }
 
 func finite(f float64) ref.Val {

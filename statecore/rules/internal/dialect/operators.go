@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,48 +11,19 @@ import (
 	"cel.dev/cel-go/common/types/traits"
 )
 
-func operatorFunctions() map[string]*function {
-	test := func(call func(s *scope, a, b ref.Val) ref.Val) *function {
-		return &function{
-			signatures: global(boolean, dyn, dyn),
-			call:       func(s *scope, args []ref.Val) ref.Val { return call(s, args[0], args[1]) },
-		}
-	}
-	ordering := func(accept func(order int) bool) *function {
-		return test(func(s *scope, a, b ref.Val) ref.Val {
-			if order, ok := s.compare(a, b); ok {
-				return types.Bool(accept(order))
-			}
-			return nil
-		})
-	}
-	table := map[string]*function{
-		operators.Equals:        test(func(s *scope, a, b ref.Val) ref.Val { return types.Bool(s.equal(a, b)) }),
-		operators.NotEquals:     test(func(s *scope, a, b ref.Val) ref.Val { return types.Bool(!s.equal(a, b)) }),
-		operators.In:            test(isMember),
-		operators.Less:          ordering(func(order int) bool { return order < 0 }),
-		operators.LessEquals:    ordering(func(order int) bool { return order <= 0 }),
-		operators.Greater:       ordering(func(order int) bool { return order > 0 }),
-		operators.GreaterEquals: ordering(func(order int) bool { return order >= 0 }),
-		operators.Negate:        {call: negate, signatures: global(dyn, dyn)},
+func relation(test func(s *scope, a, b ref.Val) ref.Val) *function {
+	call := func(s *scope, args []ref.Val) ref.Val { return test(s, args[0], args[1]) }
+	return &function{call: call, types: global(boolean, dyn, dyn)}
+}
 
-		"abs":    {call: absolute, signatures: global(dyn, dyn)},
-		"min":    {call: extreme(-1), signatures: global(dyn, dyn, dyn)},
-		"max":    {call: extreme(+1), signatures: global(dyn, dyn, dyn)},
-		"type":   {call: typeOf, signatures: global(dyn, dyn)},
-		"kind":   {call: kind, signatures: global(str, dyn)},
-		"double": {call: toDouble},
-		"string": {call: toString},
-		"size":   standard("size"),
-		"int":    standard("int"),
-		"uint":   standard("uint"),
-		"bool":   standard("bool"),
-		"dyn":    standard("dyn"),
-	}
-	for _, op := range []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo} {
-		table[op] = &function{call: calculate(op), signatures: global(dyn, dyn, dyn)}
-	}
-	return table
+// ordering holds if a comparison gives one of these results.
+func ordering(accepted ...int) *function {
+	return relation(func(s *scope, a, b ref.Val) ref.Val {
+		if order, ok := s.compare(a, b); ok {
+			return types.Bool(slices.Contains(accepted, cmp.Compare(order, 0)))
+		}
+		return nil
+	})
 }
 
 func (s *scope) equal(a, b ref.Val) bool {
@@ -112,7 +84,7 @@ func isMember(s *scope, item, in ref.Val) ref.Val {
 	return nil
 }
 
-func calculate(op string) func(*scope, []ref.Val) ref.Val {
+func calculate(op string) implementation {
 	// Strings, times and durations keep CEL's own arithmetic.
 	others := standard(op)
 	return func(s *scope, args []ref.Val) ref.Val {
@@ -149,9 +121,10 @@ func absolute(s *scope, args []ref.Val) ref.Val {
 	return extreme(+1)(s, []ref.Val{args[0], negated})
 }
 
-func extreme(sign int) func(*scope, []ref.Val) ref.Val {
+func extreme(sign int) implementation {
 	return func(s *scope, args []ref.Val) ref.Val {
-		switch order, ok := s.compare(args[0], args[1]); {
+		order, ok := s.compare(args[0], args[1])
+		switch {
 		case !ok:
 			return nil
 		case order*sign < 0:

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -42,11 +41,12 @@ func (p *planner) path(e ast.Expr) node {
 		q, e = p.qualifier(e)
 		steps = append(steps, q)
 	}
-	root, tested := p.expr(e), steps[0].test
+	root := p.expr(e)
+	tested := steps[0].test
 	slices.Reverse(steps)
 	return func(s *scope) ref.Val {
 		v := s.follow(root(s), steps)
-		if s.lacked != nil && v == absent() {
+		if s.lacked != nil && v == absent {
 			s.noteLack(whole)
 		}
 		if optional, isOptional := v.(*types.Optional); isOptional && tested {
@@ -62,12 +62,14 @@ func (p *planner) qualifier(e ast.Expr) (q qualifier, operand ast.Expr) {
 	}
 	operand, key := e.AsCall().Args()[0], e.AsCall().Args()[1]
 	if key.Kind() == ast.LiteralKind {
-		if err, unfit := asKey(key.AsLiteral()).(*types.Err); unfit {
-			p.err = cmp.Or(p.err, error(err))
+		if err, unfit := asKey(key.AsLiteral()).(*types.Err); unfit && p.err == nil {
+			p.err = err
 		}
 	}
 	value := p.expr(key)
-	return qualifier{key: func(s *scope) ref.Val { return asKey(value(s)) }, optional: e.AsCall().FunctionName() != operators.Index}, operand
+	q.key = func(s *scope) ref.Val { return asKey(value(s)) }
+	q.optional = e.AsCall().FunctionName() != operators.Index
+	return q, operand
 }
 
 func asKey(v ref.Val) ref.Val {
@@ -83,7 +85,8 @@ func (s *scope) follow(v ref.Val, steps []qualifier) ref.Val {
 	start, optional := v.(*types.Optional)
 	if optional && !start.HasValue() || failed(v) {
 		return v
-	} else if optional {
+	}
+	if optional {
 		v = start.GetValue()
 	}
 	for _, q := range steps {
@@ -101,7 +104,7 @@ func (s *scope) follow(v ref.Val, steps []qualifier) ref.Val {
 		case q.test:
 			v = types.Bool(v != nil)
 		case v == nil:
-			return absent()
+			return absent
 		}
 	}
 	if optional {
@@ -120,16 +123,20 @@ func qualify(v, key ref.Val, probing, presenceOnly bool) ref.Val {
 	case step:
 		if probing && v.IsSet(key) == types.False {
 			return nil
-		} else if presenceOnly {
+		}
+		if presenceOnly {
 			return types.True
 		}
 		return v.Get(key)
 	case traits.Lister:
 		if _, isName := key.(types.String); isName {
-			return absent()
-		} else if i, err := types.GetOrError(key); err != nil {
+			return absent
+		}
+		i, err := types.GetOrError(key)
+		if err != nil {
 			return types.WrapErr(err)
-		} else if 0 <= i && i < length(v) {
+		}
+		if 0 <= i && i < length(v) {
 			return itemAt(v, i)
 		}
 	}

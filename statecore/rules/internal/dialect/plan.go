@@ -74,7 +74,8 @@ func (p *planner) variable(name string) node {
 func (p *planner) ident(name string) node {
 	if read := p.variable(name); read != nil {
 		return read
-	} else if known, ok := typeNames().FindIdent(strings.TrimPrefix(name, ".")); ok {
+	}
+	if known, ok := typeNames().FindIdent(strings.TrimPrefix(name, ".")); ok {
 		return constant(known)
 	}
 	return constant(types.NewErr("no such attribute(s): %s", name))
@@ -84,7 +85,8 @@ func (p *planner) call(e ast.Expr) node {
 	name, operands := e.AsCall().FunctionName(), operands(e.AsCall())
 	if isQualifier(e) {
 		return p.path(e)
-	} else if !interpreted[name] {
+	}
+	if !interpreted[name] {
 		return invocation(name[len("@"):], each(operands[1:], p.expr))
 	}
 	args := each(operands, p.expr)
@@ -131,9 +133,11 @@ func junction(deciding types.Bool, terms []node) node {
 		var failure ref.Val
 		for _, term := range terms {
 			v := term(s)
-			if holds, isBool := v.(types.Bool); isBool && holds == deciding {
+			holds, isBool := v.(types.Bool)
+			if isBool && holds == deciding {
 				return v
-			} else if !isBool && failure == nil {
+			}
+			if !isBool && failure == nil {
 				failure = types.MaybeNoSuchOverloadErr(v)
 			}
 		}
@@ -147,7 +151,8 @@ func junction(deciding types.Bool, terms []node) node {
 func choice(test, then, otherwise node) node {
 	return func(s *scope) ref.Val {
 		v := test(s)
-		switch holds, isBool := v.(types.Bool); {
+		holds, isBool := v.(types.Bool)
+		switch {
 		case !isBool:
 			return types.MaybeNoSuchOverloadErr(v)
 		case bool(holds):
@@ -160,7 +165,8 @@ func choice(test, then, otherwise node) node {
 func optionalMethod(name string, args []node) node {
 	return func(s *scope) ref.Val {
 		v := args[0](s)
-		switch optional, isOptional := v.(*types.Optional); {
+		optional, isOptional := v.(*types.Optional)
+		switch {
 		case !isOptional:
 			return types.MaybeNoSuchOverloadErr(v)
 		case name == "hasValue":
@@ -180,7 +186,8 @@ func (p *planner) list(l ast.ListExpr) node {
 		values := make([]ref.Val, 0, len(items))
 		for i, item := range items {
 			v := item(s)
-			switch optional, isOptional := v.(*types.Optional); {
+			optional, isOptional := v.(*types.Optional)
+			switch {
 			case failed(v):
 				return v
 			case !slices.Contains(optionals, int32(i)):
@@ -202,7 +209,8 @@ func (p *planner) list(l ast.ListExpr) node {
 // loop starts its accumulator when that is first read, so a binding that is not used costs nothing.
 func (p *planner) loop(c ast.ComprehensionExpr) node {
 	over, start := p.expr(c.IterRange()), p.expr(c.AccuInit())
-	accu, item, outer := p.slots, p.slots+1, len(p.locals)
+	outer := len(p.locals)
+	accu, item := p.slots, p.slots+1
 	p.slots += 2
 	p.locals = append(p.locals, local{c.AccuVar(), func(s *scope) ref.Val {
 		if s.slots[accu] == nil {

@@ -10,16 +10,23 @@ import (
 
 // In a form, § stands for any expression. The type checker refuses a field of has() or of a type, so those are made dyn.
 var (
-	leaves = strings.Fields(`args args.n args.f args.id args.m args.m.a args.none args.missing args.?n args.?missing event event.result event.tool body prev now
-		params params.p cwd x x x y kept true true false false null 0 1 2u 1.0 0.5 -1 "a" "id" "args" "error" [] [1,2] ["a","b"] calls() calls("get") history()
+	leaves = strings.Fields(`args args.n args.f args.id args.m args.m.a args.none args.missing args.?n args.?missing event
+		event.result event.tool body prev now
+		params params.p cwd x x x y kept true true false false null 0 1 2u 1.0 0.5 -1 "a" "id" "args" "error" [] [1,2] ["a","b"]
+		calls() calls("get") history()
 		calls()[0] dyn(string) dyn(list) dyn(optional_type) dyn(google.protobuf.Timestamp) .args.n`)
 	forms = []string{
-		"(§ && §)", "(§ || §)", "!(§)", "(§ ? § : §)", "(§ == §)", "(§ < §)", "(§ in §)", "(§ + §)", "(§ / §)", "[§, §]", "[?§, 1]", `{"a": §}`,
-		"(§).a", "(§).args", "(§).args.id", "(§).?a", "(§).?result.status", "(§)[§]", "(§)[?§]", "(§)[0]", "dyn(has((§).a))", "dyn(has((§).error))", "dyn(has((§).?m.a))",
+		"(§ && §)", "(§ || §)", "!(§)", "(§ ? § : §)", "(§ == §)", "(§ < §)", "(§ in §)", "(§ + §)", "(§ / §)", "[§, §]", "[?§, 1]",
+		`{"a": §}`,
+		"(§).a", "(§).args", "(§).args.id", "(§).?a", "(§).?result.status", "(§)[§]", "(§)[?§]", "(§)[0]", "dyn(has((§).a))",
+		"dyn(has((§).error))", "dyn(has((§).?m.a))",
 		"(§).orValue(§)", "(§).or(§)", "(§).hasValue()", "(§).value()",
-		"(§).exists(x, §)", "(§).all(y, §)", "(§).exists_one(x, §)", "(§).filter(x, §)", "(§).map(x, §)", "(§).map(y, §, §)", "(§).sum(x, §)",
-		"(§).latest(x, §)", "(§).since(x, §)", "(§).streak(y, §)", "args.m.a.map(x, §)", "calls().map(y, §)", "calls().exists(x, x.args.id == args.id && §)",
-		"cel.bind(x, §, §)", "cel.bind(args, §, §)", "try(§)", "size(§)", "kind(§)", "type(§)", "text(§)", `pick(§, ["a", "n"])`, `same(§, §, ["b"])`,
+		"(§).exists(x, §)", "(§).all(y, §)", "(§).exists_one(x, §)", "(§).filter(x, §)", "(§).map(x, §)", "(§).map(y, §, §)",
+		"(§).sum(x, §)",
+		"(§).latest(x, §)", "(§).since(x, §)", "(§).streak(y, §)", "args.m.a.map(x, §)", "calls().map(y, §)",
+		"calls().exists(x, x.args.id == args.id && §)",
+		"cel.bind(x, §, §)", "cel.bind(args, §, §)", "try(§)", "size(§)", "kind(§)", "type(§)", "text(§)", `pick(§, ["a", "n"])`,
+		`same(§, §, ["b"])`,
 		`(§).matches("^a")`, "(§).last(1)",
 	}
 )

@@ -13,23 +13,13 @@ import (
 // maxLacked is how many missing fields a probe names.
 const maxLacked = 16
 
-// A Probe is an expression that is evaluated for its value, which may be of any type.
-type Probe struct {
-	Vocabulary Vocabulary
-	plan       *plan
-}
-
-// CompileProbe is [Compile] for a probe, which stands under When.
-func CompileProbe(src Source) (*Probe, error) {
+// CompileProbe is [Compile] for an expression of any type, whose value [Condition.Read] gives.
+func CompileProbe(src Source) (*Condition, error) {
 	root, _, err := analyse(src, checkEnv())
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPlan(lower(root, false))
-	if err != nil {
-		return nil, &SourceError{Line: 1, Err: err}
-	}
-	return &Probe{Vocabulary: vocabularyOf(root), plan: p}, nil
+	return newCondition(root).planned()
 }
 
 // Probed is what a probe has found in one event.
@@ -42,14 +32,15 @@ type Probed struct {
 	Error  string   `json:"error,omitempty"`
 }
 
-// Read evaluates the probe.
-func (p *Probe) Read(in Input) Probed {
-	s := newScope(in, p.Vocabulary.Words, p.plan.slots)
+// Read evaluates a probe.
+func (c *Condition) Read(in Input) Probed {
+	p, _ := c.plain() // CompileProbe has checked it
+	s := newScope(in, c.Vocabulary.Words, p.slots)
 	defer s.release()
 	var r Probed
 	s.lacked = &r.Lacked
 	out := s.evaluate(func(s *scope) ref.Val {
-		v := p.plan.root(s)
+		v := p.root(s)
 		r.Value = s.shown(v) // converting costs too, so it must be able to abort
 		return v
 	})

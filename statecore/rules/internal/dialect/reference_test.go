@@ -13,8 +13,9 @@ func TestTheReferenceExplainsAllThatIsOurs(t *testing.T) {
 	plain := strings.Fields(`bool charAt contains double dyn endsWith filter getDate getDayOfMonth getDayOfWeek getDayOfYear getFullYear
 		getHours getMilliseconds getMinutes getMonth getSeconds indexOf int join lastIndexOf lowerAscii map replace size split startsWith
 		string substring trim type uint upperAscii`)
+	ours := slices.DeleteFunc(Functions(), func(name string) bool { return meaningOf(name) == "" })
 	for what, c := range map[string]struct{ have, explained []string }{
-		"functions": {Functions(), append(jsonv.Keys(functionMeanings), plain...)},
+		"functions": {Functions(), append(ours, plain...)},
 		"variables": {jsonv.Keys(variables), jsonv.Keys(variableMeanings)},
 		"records":   {jsonv.Keys(recordFields), jsonv.Keys(recordMeanings)},
 	} {

@@ -11,7 +11,8 @@ import (
 // What is evaluated must be what was type-checked.
 func TestBothParsersMakeTheSameTree(t *testing.T) {
 	atoms := []string{
-		"args.a", "-1", "- 1.5e3", "0x1Fu", "-9223372036854775808", "!event.uncertain", "--args.n", `r"\d"`, `'''a'b'''`, `"\u00e9\n"`, `b"\xff"`,
+		"args.a", "-1", "- 1.5e3", "0x1Fu", "-9223372036854775808", "!event.uncertain", "--args.n", `r"\d"`, `'''a'b'''`, `"\u00e9\n"`,
+		`b"\xff"`,
 		"[1, ?args.?x,]", `{"k": [], ?"j": args[?0]}`, "has(args.a.b)", "args.`a-b`", "calls().exists(c, c.args.id == 1) // why\n",
 		"args.l.map(x, x > 0, -x)[0]", "cel.bind(v, 1, v + 1)", "args.l.filter(x, x).count(y, !y)", "(null)",
 	}
@@ -32,7 +33,8 @@ func TestBothParsersMakeTheSameTree(t *testing.T) {
 		if issues.Err() != nil || len(faults.GetErrors()) > 0 {
 			t.Fatalf("%s: %v; %s", text, issues.Err(), faults.ToDisplayString())
 		}
-		if want, got := debug.ToDebugString(checked.NativeRep().Expr()), debug.ToDebugString(quick.Expr()); got != want {
+		want, got := debug.ToDebugString(checked.NativeRep().Expr()), debug.ToDebugString(quick.Expr())
+		if got != want {
 			t.Fatalf("%s is\n%s\nbut was checked as\n%s", text, got, want)
 		}
 	}

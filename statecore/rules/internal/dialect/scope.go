@@ -64,9 +64,7 @@ var (
 	errEventLacks = errors.New("absent from the event")
 )
 
-var absence = types.WrapErr(errAbsent)
-
-func absent() ref.Val { return absence }
+var absent = types.WrapErr(errAbsent)
 
 // isAbsent goes by the text of cel-go's errors, as their type is not exported.
 func isAbsent(err error) bool {
@@ -100,7 +98,8 @@ var scopes = sync.Pool{New: func() any { return new(scope) }}
 
 func newScope(in Input, words map[string]bool, slots int) *scope {
 	s := scopes.Get().(*scope)
-	s.Input, s.words, s.slots = in, words, slices.Grow(s.slots, slots)[:slots]
+	s.Input, s.words = in, words
+	s.slots = slices.Grow(s.slots, slots)[:slots]
 	return s
 }
 

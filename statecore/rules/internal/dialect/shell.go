@@ -1,10 +1,8 @@
 package dialect
 
 import (
-	"path"
 	"slices"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -12,20 +10,11 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
-func shellFunctions() map[string]*function {
-	onPath := func(change func(*scope, string) string) func(*scope, []ref.Val) ref.Val {
-		return onText(func(s *scope, args []string) ref.Val {
-			s.allocate(len(args[0]) + len(s.Event.Context.Cwd))
-			return types.String(change(s, args[0]))
-		})
-	}
-	return map[string]*function{
-		"shell":    {call: parseShell, signatures: global(cel.ListType(commandType), dyn), words: shell.Words},
-		"resolve":  {call: onPath(func(s *scope, p string) string { return s.place().Resolve(p) }), signatures: global(str, str)},
-		"basename": {call: onPath(func(_ *scope, p string) string { return path.Base(p) }), signatures: global(str, str)},
-		"dirname":  {call: onPath(func(_ *scope, p string) string { return path.Dir(p) }), signatures: global(str, str)},
-		"under":    {call: onText(under), signatures: method(boolean, str, str)},
-	}
+func onPath(change func(shell.Env, string) string) implementation {
+	return onText(func(s *scope, args []string) ref.Val {
+		s.allocate(len(args[0]) + len(s.Event.Context.Cwd))
+		return types.String(change(s.place(), args[0]))
+	})
 }
 
 func under(s *scope, args []string) ref.Val {

@@ -99,7 +99,7 @@ func (v step) field(name string) ref.Val {
 	case "text":
 		return types.String(e.Text)
 	}
-	return absent()
+	return absent
 }
 
 func (v step) aliased(value any) ref.Val {

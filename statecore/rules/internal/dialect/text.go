@@ -17,35 +17,19 @@ import (
 // maxPattern bounds a regular expression, in instructions once compiled.
 const maxPattern = 5000
 
-func textFunctions() map[string]*function {
-	// cel-go searches rune by rune, trying every start.
-	search := func(args []ref.Val) int { return byteLen(args[0]) * (4 + byteLen(args[1])) / bytesPerUnit }
-	copying := func(args []ref.Val) int { return allocationCost(byteLen(args[0])) }
-	return map[string]*function{
-		"contains":    standard("contains"),
-		"startsWith":  {call: affix(strings.HasPrefix)},
-		"endsWith":    {call: affix(strings.HasSuffix)},
-		"trim":        standard("trim"),
-		"charAt":      priced("charAt", copying),
-		"substring":   priced("substring", copying),
-		"lowerAscii":  priced("lowerAscii", copying),
-		"upperAscii":  priced("upperAscii", copying),
-		"indexOf":     priced("indexOf", search),
-		"lastIndexOf": priced("lastIndexOf", search),
-		"split":       priced("split", occurrences),
-		"replace": priced("replace", func(args []ref.Val) int {
-			return allocationCost(byteLen(args[0]) + occurrences(args)*byteLen(args[2]))
-		}),
-		"join":    {call: join},
-		"matches": {call: onText(matches)},
-		"find":    {call: onText(find), signatures: method(strs, str, str)},
-	}
-}
-
 // allocationCost keeps one evaluation's strings within a few tens of megabytes.
 func allocationCost(bytes int) int { return bytes / 8 }
 
 func (s *scope) allocate(bytes int) { s.spend(allocationCost(bytes)) }
+
+// searchCost is high because cel-go searches rune by rune, trying every start.
+func searchCost(args []ref.Val) int { return byteLen(args[0]) * (4 + byteLen(args[1])) / bytesPerUnit }
+
+func copyCost(args []ref.Val) int { return allocationCost(byteLen(args[0])) }
+
+func replaceCost(args []ref.Val) int {
+	return allocationCost(byteLen(args[0]) + occurrences(args)*byteLen(args[2]))
+}
 
 func occurrences(args []ref.Val) int {
 	text, _ := args[0].(types.String)
@@ -54,7 +38,7 @@ func occurrences(args []ref.Val) int {
 }
 
 // affix pays for the affix alone, however long the text.
-func affix(has func(text, affix string) bool) func(*scope, []ref.Val) ref.Val {
+func affix(has func(text, affix string) bool) implementation {
 	return func(s *scope, args []ref.Val) ref.Val {
 		text, isText := args[0].(types.String)
 		part, isPart := args[1].(types.String)
@@ -191,4 +175,32 @@ func find(s *scope, args []string) ref.Val {
 	found := p.FindAllStringSubmatch(args[0], maxFound)
 	s.spend(len(found) * (1 + len(args[0])/bytesPerUnit))
 	return stringList(each(found, func(groups []string) string { return groups[min(1, len(groups)-1)] }))
+}
+
+// sqlToken matches a comment, a string, a name with its qualifiers, or any one
+// other character. What is left open runs to the end.
+var sqlToken = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|'(?:[^'\\]|''|\\.)*'?|\$\$.*?(?:\$\$|$)|` +
+	"(?:\"[^\"]*\"|`[^`]*`|\\[\\w[\\w ]*\\]|[\\w.#@\\x{80}-\\x{10FFFF}]+)+|\\S")
+
+// sqlStatements splits SQL into statements that differ only where their meaning
+// does: in lower case, without comments, with strings emptied and one space
+// between tokens.
+func sqlStatements(s *scope, args []string) ref.Val {
+	s.spend(4 * len(args[0]))
+	var statements, tokens []string
+	for _, token := range append(sqlToken.FindAllString(args[0], -1), ";") {
+		switch {
+		case token == ";":
+			if len(tokens) > 0 {
+				statements = append(statements, strings.Join(tokens, " "))
+				tokens = nil
+			}
+		case strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"):
+		case token[0] == '\'', strings.HasPrefix(token, "$$"):
+			tokens = append(tokens, "''")
+		default:
+			tokens = append(tokens, strings.ReplaceAll(strings.ToLower(token), " ", "_"))
+		}
+	}
+	return stringList(statements)
 }

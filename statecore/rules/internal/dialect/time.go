@@ -5,7 +5,6 @@ import (
 	"time"
 	_ "time/tzdata" // a zone must mean something on a host that has no zone files
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -16,25 +15,15 @@ import (
 // zoneCost is the price of loading a time zone.
 const zoneCost = 2000
 
-func timeFunctions() map[string]*function {
-	table := map[string]*function{
-		"timestamp": {call: toTimestamp, signatures: global(cel.TimestampType, dyn)},
-		"duration":  {call: toDuration, signatures: global(cel.DurationType, dyn)},
-		"within":    {call: within, signatures: method(eventList, eventList, dyn)},
-	}
-	for _, name := range []string{
-		"getFullYear", "getMonth", "getDate", "getDayOfMonth", "getDayOfWeek", "getDayOfYear",
-		"getHours", "getMinutes", "getSeconds", "getMilliseconds",
-	} {
-		part := priced(name, func(args []ref.Val) int { return zoneCost * (len(args) - 1) })
-		table[name] = &function{call: func(s *scope, args []ref.Val) ref.Val {
-			if zone, _ := args[len(args)-1].(types.String); zone == "Local" {
-				return types.NewErr(`the zone "Local" differs between nodes; name one`)
-			}
-			return part.call(s, args)
-		}}
-	}
-	return table
+// timePart is one of CEL's getters, such as getHours, which may be given a zone.
+func timePart(name string) *function {
+	part := priced(name, func(args []ref.Val) int { return zoneCost * (len(args) - 1) })
+	return &function{call: func(s *scope, args []ref.Val) ref.Val {
+		if zone, _ := args[len(args)-1].(types.String); zone == "Local" {
+			return types.NewErr(`the zone "Local" differs between nodes; name one`)
+		}
+		return part.call(s, args)
+	}}
 }
 
 func toTimestamp(_ *scope, args []ref.Val) ref.Val {

@@ -112,7 +112,8 @@ func length(v traits.Sizer) int {
 
 // itemAt is Get for an index that is in range.
 func itemAt(l traits.Lister, i int) ref.Val {
-	switch own, ok := l.(*list); {
+	own, ok := l.(*list)
+	switch {
 	case !ok:
 		return l.Get(types.Int(i))
 	case own.at != nil:
@@ -171,31 +172,26 @@ func stringList(texts []string) *list {
 	return view(len(texts), func(i int) ref.Val { return types.String(texts[i]) })
 }
 
-func (*list) Type() ref.Type              { return types.ListType }
-func (*list) Add(ref.Val) ref.Val         { return types.NoSuchOverloadErr() }
-func (*list) Contains(ref.Val) ref.Val    { return types.NoSuchOverloadErr() }
-func (l *list) Size() ref.Val             { return types.Int(l.size) }
-func (l *list) Iterator() traits.Iterator { return &iterator{list: l} }
+func (*list) Type() ref.Type           { return types.ListType }
+func (*list) Add(ref.Val) ref.Val      { return types.NoSuchOverloadErr() }
+func (*list) Contains(ref.Val) ref.Val { return types.NoSuchOverloadErr() }
+func (l *list) Size() ref.Val          { return types.Int(l.size) }
 
 func (l *list) Get(index ref.Val) ref.Val {
 	i, ok := wholeNumber(index)
 	if !ok || i < 0 || int(i) >= l.size {
-		return absent()
+		return absent
 	}
 	return itemAt(l, int(i))
 }
 
-type iterator struct {
-	opaque
-	list *list
-	next types.Int
-}
-
-func (it *iterator) HasNext() ref.Val { return types.Bool(int(it.next) < it.list.size) }
-
-func (it *iterator) Next() ref.Val {
-	it.next++
-	return it.list.Get(it.next - 1)
+// Iterator is for cel-go alone; a plan goes by index.
+func (l *list) Iterator() traits.Iterator {
+	items := make([]ref.Val, l.size)
+	for i := range items {
+		items[i] = itemAt(l, i)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, items).Iterator()
 }
 
 // An object is a JSON object. A call's arguments and result know their place,
@@ -220,7 +216,7 @@ func (o *object) Get(key ref.Val) ref.Val {
 	if v, found := o.Find(key); found {
 		return v
 	}
-	return absent()
+	return absent
 }
 
 func (o *object) Find(key ref.Val) (ref.Val, bool) {

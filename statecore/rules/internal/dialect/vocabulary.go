@@ -31,7 +31,7 @@ type Vocabulary struct {
 func vocabularyOf(root ast.Expr) Vocabulary {
 	v := Vocabulary{Words: map[string]bool{}, Functions: map[string]bool{}, Implied: map[string]string{}}
 	fields := map[string]bool{}
-	for e := range nodes(root) {
+	for _, e := range nodes(root) {
 		switch e.Kind() {
 		case ast.SelectKind:
 			if s := e.AsSelect(); s.Operand().AsIdent() != "params" {
@@ -63,20 +63,19 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 // ReadsAny reports whether the condition may read an earlier event of this op,
 // whatever it is about. Tools and Prev say what else it reads.
 func (v *Vocabulary) ReadsAny(op event.Op) bool {
+	calls := v.Functions
 	writes := op == event.Put || op == event.Delete
-	return v.Functions["history"] || op == event.Message && v.Functions["said"] || writes && (v.Functions["object"] || v.Functions[fnProved])
+	return calls["history"] || op == event.Message && calls["said"] || writes && (calls["object"] || calls[fnProved])
 }
 
 func (v *Vocabulary) addCall(call ast.CallExpr) {
 	name, args := call.FunctionName(), operands(call)
 	v.Functions[name] = true
-	if f := functions()[name]; f != nil && f.words != nil {
-		for _, word := range f.words() {
+	if f := functions()[name]; f != nil {
+		v.LooksBack = v.LooksBack || f.looksBack
+		for _, word := range f.words {
 			v.Implied[word] = name
 		}
-	}
-	if _, ok := historyFunctions()[name]; ok {
-		v.LooksBack = true
 	}
 	switch name {
 	case "matches", "find":

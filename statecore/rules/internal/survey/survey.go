@@ -108,6 +108,15 @@ func (s *Survey) Add(e event.Event) {
 	s.AddSubject(e.Op, e.Subject())
 }
 
+// AddRuns looks at all the events of some runs.
+func (s *Survey) AddRuns(runs ...event.Run) {
+	for _, run := range runs {
+		for _, e := range run.Events {
+			s.Add(e)
+		}
+	}
+}
+
 // AddSubject notes that a tool, type or role has occurred, and says nothing of its fields.
 func (s *Survey) AddSubject(op event.Op, name string) {
 	if s.subjects[op] == nil {

@@ -73,7 +73,8 @@ func (s *Survey) unseen(w *search) (Unseen, bool) {
 	// A rule that asks for has(args.a) allows for the absence of args.a.b too.
 	lacking := w.Path[:w.reached+1]
 	optional := slices.ContainsFunc(s.wants, func(other *search) bool {
-		return other.Optional && other.Kind == "" && other.Rule == w.Rule && slices.Equal(other.Path[:min(len(other.Path), len(lacking))], lacking)
+		start := other.Path[:min(len(other.Path), len(lacking))]
+		return other.Optional && other.Kind == "" && other.Rule == w.Rule && slices.Equal(start, lacking)
 	})
 	u := s.unseenField(w, optional)
 	return u, u.Near != "" || !optional
