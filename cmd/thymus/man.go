@@ -96,7 +96,8 @@ func roffFlags(flags *pflag.FlagSet) (list string) {
 		if f.Shorthand != "" {
 			names = "-" + f.Shorthand + ", " + names
 		}
-		list += ".TP\n\\fB" + names + `\fP` + roff(value) + roff(f.Usage)
+		_, usage := pflag.UnquoteUsage(f)
+		list += ".TP\n\\fB" + names + `\fP` + roff(value) + roff(usage)
 	})
 	return list
 }
