@@ -30,10 +30,11 @@ const (
 // supportRun returns a healthy run in which a tenth of the events are refunds, and perhaps as many escalations.
 func supportRun(nth int, escalates bool) event.Run {
 	run := event.Run{Name: fmt.Sprint("support-", nth), Outcome: event.OK}
+	tools := []string{"", "get_user", "get_order", "list_items", "get_policy", "get_payment", "quote", "refund", "send_email", "add_note"}
 	for i := range runLength {
 		e := event.Event{
 			Op: event.Call, Run: run.Name, CallID: fmt.Sprint("call-", i),
-			Tool:   []string{"", "get_user", "get_order", "list_items", "get_policy", "get_payment", "quote", "refund", "send_email", "add_note"}[i%10],
+			Tool:   tools[i%10],
 			Args:   map[string]any{"id": fmt.Sprintf("order-%d-%d", nth, i), "amount": json.Number(strconv.Itoa(nth % 500))},
 			Result: map[string]any{"status": "done", "note": "It has been taken care of."},
 		}
@@ -67,7 +68,8 @@ func (l *lab) history(events int) string {
 // onlyOnce seals a capsule against calling a tool, or any that fits a glob, twice for one id.
 func onlyOnce(tool string, key *capsule.Key) []byte {
 	c := testkit.Capsule()
-	c.Failure.Rule.Match.Tool, c.Failure.Rule.When = rules.Globs{tool}, fmt.Sprintf(`calls(%q).exists(c, c.args.id == args.id)`, tool)
+	c.Failure.Rule.Match.Tool = rules.Globs{tool}
+	c.Failure.Rule.When = fmt.Sprintf(`calls(%q).exists(c, c.args.id == args.id)`, tool)
 	c.Repair[0] = c.Failure.Rule
 	for _, scenario := range append(c.Regressions, c.Reproduction) {
 		for i := range scenario {
@@ -83,7 +85,8 @@ func retesting(store *statecore.Store, tool string, inScope int) func() float64 
 	system, envelope := immune.New(store, key, immune.Settings{RetestBudget: time.Hour}), onlyOnce(tool, key)
 	return func() float64 {
 		return timed(1, func(int) {
-			if report := must(system.Examine(background, envelope)); report.Verdict != capsule.Passed || report.Tolerance.Events != inScope {
+			report := must(system.Examine(background, envelope))
+			if report.Verdict != capsule.Passed || report.Tolerance.Events != inScope {
 				panic(fmt.Sprintf("want a pass on %d events, got %s: %s", inScope, report.Verdict, report.Reason()))
 			}
 		})
@@ -109,7 +112,8 @@ func bareCEL(options ...cel.ProgramOption) func() float64 {
 		earlier := []any{}
 		for _, e := range supportRun(n, false).Events {
 			if e.Tool == "refund" {
-				inputs, earlier = append(inputs, map[string]any{"args": e.Args, "refunds": earlier}), append(earlier, e.Value())
+				inputs = append(inputs, map[string]any{"args": e.Args, "refunds": earlier})
+				earlier = append(earlier, e.Value())
 			}
 		}
 	}
@@ -130,9 +134,10 @@ func retest(l *lab) []row {
 	took := inTurns(l.rounds, retesting(large, "refund", many/10), bareCEL(cel.CostLimit(5_000_000)), bareCEL())
 	rate := float64(many/10) / took[0]
 	return []row{
-		{fmt.Sprintf("retest with %d events in scope among %d", rareEvents, many), span(rare[0]), fmt.Sprintf("among %d: %s", few, span(rare[1])), rare[0] / rare[1], atMost(2)},
-		{fmt.Sprintf("events retested, %d in scope among %d", many/10, many), perSecond(rate), "bare CEL with a cost limit: " + perSecond(1/took[1]), rate * took[1], atLeast(0.2)},
-		{"the same", perSecond(rate), "bare CEL with none: " + perSecond(1/took[2]), rate * took[2], target{}},
+		timeRow(fmt.Sprintf("retest with %d events in scope among %d", rareEvents, many), fmt.Sprint("among ", few), rare, atMost(2)),
+		rateRow(fmt.Sprintf("events retested, %d in scope among %d", many/10, many),
+			"bare CEL with a cost limit:", rate, 1/took[1], atLeast(0.2)),
+		rateRow("the same", "bare CEL with none:", rate, 1/took[2], target{}),
 		memoryRow(fmt.Sprintf("peak memory of a retest, %d in scope", many/10*9), peak, 256),
 	}
 }
@@ -142,25 +147,29 @@ func retest(l *lab) []row {
 func spread(l *lab) []row {
 	delivering := func(history string) float64 {
 		var took []float64
-		fleet := exec.Command(l.program("fleet", ".", "./fleet"), "-dir", l.scratch(), "-history", history, "-rounds", fmt.Sprint(3*l.rounds))
+		fleet := exec.Command(l.program("fleet", ".", "./fleet"),
+			"-dir", l.scratch(), "-history", history, "-rounds", fmt.Sprint(3*l.rounds))
 		check(json.Unmarshal(output(fleet), &took))
 		return quantile(took, 0.5)
 	}
-	ours, bare := delivering(l.history(1000)), delivering("")
-	return []row{{"publish to enforced on all of 50 nodes, each with 1000 events", span(ours), "bare gossipsub: " + span(bare), ours / bare, atMost(10)}}
+	took := []float64{delivering(l.history(1000)), delivering("")}
+	return []row{timeRow("publish to enforced on all of 50 nodes, each with 1000 events", "bare gossipsub", took, atMost(10))}
 }
 
 // buildCapsule minimises, sanitizes and signs a failure that needs two events from far apart in a run.
 func buildCapsule(l *lab) []row {
 	key := must(datadir.Dir(l.scratch()).PublisherKey())
-	rule := testkit.Rule(`{name: overpaid, match: {tool: pay}, when: 'calls("get").exists(c, c.args.order == args.order && c.result.total < args.amount)'}`)
+	rule := testkit.Rule(`{name: overpaid, match: {tool: pay},
+		when: 'calls("get").exists(c, c.args.order == args.order && c.result.total < args.amount)'}`)
 	building := func(events int) func() float64 {
 		run := func(outcome event.Outcome, amount int) event.Run {
 			var each []string
 			for n := range events - 1 {
-				each = append(each, fmt.Sprintf("op: call, tool: get, args: {order: order-%[1]d}, result: {total: %[1]d, buyer: b%[1]d@example.org}", 70000+n))
+				const get = "op: call, tool: get, args: {order: order-%[1]d}, result: {total: %[1]d, buyer: b%[1]d@example.org}"
+				each = append(each, fmt.Sprintf(get, 70000+n))
 			}
-			return testkit.Run(string(outcome), outcome, append(each, fmt.Sprintf("op: call, tool: pay, args: {order: order-%d, amount: %d}", 70000+events/3, amount))...)
+			pay := fmt.Sprintf("op: call, tool: pay, args: {order: order-%d, amount: %d}", 70000+events/3, amount)
+			return testkit.Run(string(outcome), outcome, append(each, pay)...)
 		}
 		recipe := immune.Recipe{Failure: rule, History: harness.Runs{run(event.Failed, 99999), run(event.OK, 55)}}
 		return func() float64 {
@@ -172,5 +181,5 @@ func buildCapsule(l *lab) []row {
 		}
 	}
 	took := inTurns(3*l.rounds, building(1000), building(100))
-	return []row{{"capsule from a 1000-event run", span(took[0]), "from 100 events: " + span(took[1]), took[0] / took[1], atMost(15)}}
+	return []row{timeRow("capsule from a 1000-event run", "from 100 events", took, atMost(15))}
 }

@@ -56,7 +56,8 @@ func (l *lab) ruled(enforced, shadow []*rules.Program) string {
 // A gate decides on an event, and records it.
 type gate func(event.Event) rules.Decision
 
-func durableGate(store *statecore.Store) gate {
+func (l *lab) durableGate(programs []*rules.Program) gate {
+	store := l.store(l.ruled(programs, nil))
 	return func(e event.Event) rules.Decision {
 		return must(store.Gate(background, statecore.DefaultNamespace, e)).Decision
 	}
@@ -68,7 +69,8 @@ func bareGate(programs []*rules.Program) gate {
 	return func(e event.Event) rules.Decision {
 		if e.Run == "" {
 			return set.Judge(e, new(rules.Trail), emptyWorld{})
-		} else if trails[e.Run] == nil {
+		}
+		if trails[e.Run] == nil {
 			trails[e.Run] = new(rules.Trail)
 		}
 		d := set.Judge(e, trails[e.Run], emptyWorld{})
@@ -96,12 +98,13 @@ func manyRules(l *lab) []row {
 		e := must(event.Parse([]byte(payment(5))))
 		return func() float64 { return timed(times, func(int) { g.expect(e, rules.Allow) }) }
 	}
-	durable := inTurns(10*l.rounds, deciding(durableGate(l.store(l.ruled(all, nil))), 100), deciding(durableGate(l.store(l.ruled(own, nil))), 100))
+	durable := inTurns(10*l.rounds, deciding(l.durableGate(all), 100), deciding(l.durableGate(own), 100))
 	bare := inTurns(10*l.rounds, deciding(bareGate(all), 1000), deciding(bareGate(own), 1000))
-	yardstick := fmt.Sprintf("with the %d that concern it: ", len(own))
+	yardstick := fmt.Sprintf("with the %d that concern it", len(own))
 	return []row{
-		{fmt.Sprintf("durable gate decision, %d rules over %d tools", len(all), len(all)/rulesPerTool), span(durable[0]), yardstick + span(durable[1]), durable[0] / durable[1], atMost(1.2)},
-		{"its judging alone", span(bare[0]), yardstick + span(bare[1]), bare[0] / bare[1], atMost(1.2)},
+		timeRow(fmt.Sprintf("durable gate decision, %d rules over %d tools", len(all), len(all)/rulesPerTool),
+			yardstick, durable, atMost(1.2)),
+		timeRow("its judging alone", yardstick, bare, atMost(1.2)),
 	}
 }
 
@@ -117,7 +120,7 @@ func shadowRules(l *lab) []row {
 		node := l.node(dir)
 		// A node is frozen outside its turn, or its backlog would slow the other.
 		signal := func(s syscall.Signal) { check(syscall.Kill(node.pid, s)) }
-		l.later(func() { signal(syscall.SIGCONT) })
+		l.cleanup(func() { signal(syscall.SIGCONT) })
 		ask := func(amount int) error {
 			return send(http.MethodPost, node.API+"/v1/default/gate", payment(amount), http.StatusOK)
 		}
@@ -130,16 +133,16 @@ func shadowRules(l *lab) []row {
 		return func() float64 {
 			signal(syscall.SIGCONT)
 			defer signal(syscall.SIGSTOP)
-			mean := 1 / ld.rate(l.spell/4)
+			mean := 1 / ld.rate(l.period/4)
 			p95[side] = append(p95[side], ld.p95)
 			return mean
 		}
 	}
 	mean := inTurns(3*l.rounds, latency(0, shadow), latency(1, nil))
-	slow := [2]float64{quantile(p95[0], 0.5), quantile(p95[1], 0.5)}
+	slow := []float64{quantile(p95[0], 0.5), quantile(p95[1], 0.5)}
 	return []row{
-		{"mean gate latency over HTTP, 1000 shadow rules that all concern the call", span(mean[0]), "with none: " + span(mean[1]), mean[0] / mean[1], atMost(1.1)},
-		{"its 95th percentile", span(slow[0]), "with none: " + span(slow[1]), slow[0] / slow[1], atMost(1.1)},
+		timeRow("mean gate latency over HTTP, 1000 shadow rules that all concern the call", "with none", mean, atMost(1.1)),
+		timeRow("its 95th percentile", "with none", slow, atMost(1.1)),
 	}
 }
 
@@ -203,9 +206,10 @@ func longRun(l *lab) []row {
 			return do(fmt.Sprint("short-", runs), early, stretch)
 		})
 	}
-	durable, bare := compare(durableGate(l.store(l.ruled(starter.Rules(), nil)))), compare(bareGate(starter.Rules()))
+	durable, bare := compare(l.durableGate(starter.Rules())), compare(bareGate(starter.Rules()))
 	return []row{
-		{fmt.Sprintf("durable gate decision with the starter rules, a run's %dth call", late), span(durable[0]), "its 100th: " + span(durable[1]), durable[0] / durable[1], atMost(3)},
-		{"its judging alone", span(bare[0]), "its 100th: " + span(bare[1]), bare[0] / bare[1], atMost(3)},
+		timeRow(fmt.Sprintf("durable gate decision with the starter rules, a run's %dth call", late),
+			"its 100th", durable, atMost(3)),
+		timeRow("its judging alone", "its 100th", bare, atMost(3)),
 	}
 }

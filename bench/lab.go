@@ -18,7 +18,7 @@ import (
 type lab struct {
 	dir    string
 	rounds int
-	spell  time.Duration
+	period time.Duration
 	shrink int
 
 	built map[string]string
@@ -38,8 +38,8 @@ func (l *lab) open() (closeLab func()) {
 	}
 }
 
-// later has something undone when the trial ends.
-func (l *lab) later(undo func()) { l.undo = append(l.undo, undo) }
+// cleanup has something undone when the trial ends.
+func (l *lab) cleanup(undo func()) { l.undo = append(l.undo, undo) }
 
 func (l *lab) tidy() {
 	for _, undo := range slices.Backward(l.undo) {
@@ -51,7 +51,7 @@ func (l *lab) tidy() {
 // scratch returns a directory that lasts for the trial.
 func (l *lab) scratch() string {
 	dir := must(os.MkdirTemp(l.dir, "scratch-"))
-	l.later(func() { check(os.RemoveAll(dir)) })
+	l.cleanup(func() { check(os.RemoveAll(dir)) })
 	return dir
 }
 
@@ -105,7 +105,7 @@ func (l *lab) start(cmd *exec.Cmd) (stop func()) {
 			_ = cmd.Wait()
 		}
 	}
-	l.later(stop)
+	l.cleanup(stop)
 	return stop
 }
 

@@ -36,7 +36,7 @@ func (l *lab) tasks(count int) string {
 
 func (l *lab) store(dir string) *statecore.Store {
 	store := must(statecore.Open(dir))
-	l.later(func() { check(store.Close()) })
+	l.cleanup(func() { check(store.Close()) })
 	return store
 }
 
@@ -59,7 +59,7 @@ func tagQuery(l *lab) []row {
 	}
 	few, many := l.sizes()
 	took := inTurns(l.rounds, querying(many), querying(few))
-	return []row{{fmt.Sprintf("tag query for 10 objects among %d", many), span(took[0]), fmt.Sprintf("among %d: %s", few, span(took[1])), took[0] / took[1], atMost(2)}}
+	return []row{timeRow(fmt.Sprintf("tag query for 10 objects among %d", many), fmt.Sprint("among ", few), took, atMost(2))}
 }
 
 type verified struct {
@@ -72,7 +72,8 @@ func verifyAlone(args []string) {
 	store := must(statecore.Open(args[0]))
 	defer store.Close()
 	took := timed(1, func(int) {
-		if result := must(statecore.Read(background, store, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") })); !result.OK {
+		verify := func(v statecore.View) (statecore.Verification, error) { return v.Verify("") }
+		if result := must(statecore.Read(background, store, verify)); !result.OK {
 			panic(fmt.Sprint(result.Breaks))
 		}
 	})
@@ -106,14 +107,18 @@ func verify(l *lab) []row {
 	}
 	var large verified
 	took := inTurns(min(l.rounds, 3),
-		func() float64 { large = verifying(many); return large.Seconds },
+		func() float64 {
+			large = verifying(many)
+			return large.Seconds
+		},
 		func() float64 { return scan(l.tasks(many), "entries", "events", "versions", "current", "tags") },
 		func() float64 { return scan(l.tasks(many), "entries") })
 	small := verifying(few * 10)
 	return []row{
-		{fmt.Sprintf("verify of %d entries", many), span(took[0]), "scan of all the rows that it checks: " + span(took[1]), took[0] / took[1], atMost(2)},
-		{"the same", span(took[0]), "scan of the entries alone: " + span(took[2]), took[0] / took[2], atMost(2)},
-		{"its peak memory", megabytes(large.Peak), fmt.Sprintf("of %d: %s", few*10, megabytes(small.Peak)), float64(large.Peak) / float64(small.Peak), atMost(1.2)},
+		timeRow(fmt.Sprintf("verify of %d entries", many), "scan of all the rows that it checks", took, atMost(2)),
+		timeRow("the same", "scan of the entries alone", []float64{took[0], took[2]}, atMost(2)),
+		{"its peak memory", megabytes(large.Peak), fmt.Sprintf("of %d: %s", few*10, megabytes(small.Peak)),
+			float64(large.Peak) / float64(small.Peak), atMost(1.2)},
 	}
 }
 
@@ -133,9 +138,9 @@ func startUp(l *lab) []row {
 	}
 	took := inTurns(3*l.rounds, starting(many), starting(few))
 	idle := l.node(l.tasks(many))
-	time.Sleep(3 * l.spell)
+	time.Sleep(3 * l.period)
 	return []row{
-		{fmt.Sprintf("start-up to a first decision, %d entries", many), span(took[0]), fmt.Sprintf("with %d: %s", few, span(took[1])), took[0] / took[1], atMost(2)},
+		timeRow(fmt.Sprintf("start-up to a first decision, %d entries", many), fmt.Sprint("with ", few), took, atMost(2)),
 		memoryRow("memory when idle", memory(idle.pid, "VmRSS"), 100),
 	}
 }

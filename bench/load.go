@@ -23,12 +23,12 @@ type load struct {
 }
 
 // rate runs one round, and returns the requests answered in a second.
-func (ld *load) rate(spell time.Duration) float64 {
+func (ld *load) rate(period time.Duration) float64 {
 	var running sync.WaitGroup
 	waits, errs, start := make([][]float64, ld.clients), make([]error, ld.clients), time.Now()
 	for c := range ld.clients {
 		running.Go(func() {
-			for asked := time.Now(); asked.Sub(start) < spell && errs[c] == nil; asked = time.Now() {
+			for asked := time.Now(); asked.Sub(start) < period && errs[c] == nil; asked = time.Now() {
 				n := ld.sent.Add(1)
 				if ld.most > 0 && n > ld.most {
 					return
@@ -51,8 +51,8 @@ func (ld *load) rate(spell time.Duration) float64 {
 func (l *lab) rates(loads ...*load) []float64 {
 	var sides []func() float64
 	for _, ld := range loads {
-		ld.rate(l.spell / 3)
-		sides = append(sides, func() float64 { return ld.rate(l.spell) })
+		ld.rate(l.period / 3)
+		sides = append(sides, func() float64 { return ld.rate(l.period) })
 	}
 	return inTurns(l.rounds, sides...)
 }

@@ -46,7 +46,7 @@ func main() {
 	l := &lab{}
 	flag.StringVar(&l.dir, "dir", "", "keep programs and large ledgers in this `directory`, and use them again (default a temporary one)")
 	flag.IntVar(&l.rounds, "rounds", 5, "how often to measure each side; the median counts")
-	flag.DurationVar(&l.spell, "spell", 3*time.Second, "the length of one round of load")
+	flag.DurationVar(&l.period, "spell", 3*time.Second, "the length of one round of load")
 	flag.IntVar(&l.shrink, "shrink", 1, "divide the large sizes by this, for a quick look")
 	profile := flag.String("cpuprofile", "", "write a profile of this process to a `file`")
 	flag.Parse()

@@ -29,7 +29,8 @@ func taskID(n int64) string { return fmt.Sprintf("task-%09d", n) }
 // taskRules are evaluated for every write. One of them looks up the object's last version.
 const taskRules = `
 - {name: few-attempts, match: {op: put, type: task}, when: 'body.attempts > 10', action: deny, message: Give up.}
-- {name: stay-done, match: {op: put, type: task}, when: 'prev != null && prev.status == "done" && body.status != "done"', action: deny, message: It is done.}
+- {name: stay-done, match: {op: put, type: task}, when: 'prev != null && prev.status == "done" && body.status != "done"',
+  action: deny, message: It is done.}
 `
 
 // guardedNode starts a node as it comes, with taskRules and perhaps the starter rules.
@@ -63,7 +64,7 @@ func (l *lab) etcd() *etcd.Client {
 		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers))
 	client := must(etcd.New(etcd.Config{Endpoints: []string{clients}, Logger: zap.NewNop()}))
-	l.later(func() { check(client.Close()) })
+	l.cleanup(func() { check(client.Close()) })
 	return client
 }
 
@@ -106,12 +107,13 @@ func (l *lab) compareWrites(loads ...writeLoad) (rows []row) {
 				key, value := taskID(w.object(n)), task(w.object(n))
 				if w.gateway {
 					text := base64.StdEncoding.EncodeToString
-					return send(http.MethodPost, gateway, fmt.Sprintf(`{"key":%q,"value":%q}`, text([]byte(key)), text([]byte(value))), http.StatusOK)
+					return send(http.MethodPost, gateway,
+						fmt.Sprintf(`{"key":%q,"value":%q}`, text([]byte(key)), text([]byte(value))), http.StatusOK)
 				}
 				_, err := member.Put(background, key, value)
 				return err
 			}})
-		rows = append(rows, row{"writes, " + term.Count(w.clients, "client") + w.name, perSecond(rates[0]), "etcd " + perSecond(rates[1]), rates[0] / rates[1], w.target})
+		rows = append(rows, rateRow("writes, "+term.Count(w.clients, "client")+w.name, "etcd", rates[0], rates[1], w.target))
 		l.tidy()
 	}
 	return rows
@@ -135,10 +137,9 @@ func gets(l *lab) []row {
 	}
 	few, many := l.sizes()
 	rates := l.rates(getting(l.node(l.tasks(few)), few), getting(l.node(l.tasks(many)), many), getting(l.serve(self("echo")), few))
-	echo := "echo " + perSecond(rates[2])
 	return []row{
-		{fmt.Sprintf("get by id, among %d", few), perSecond(rates[0]), echo, rates[0] / rates[2], atLeast(0.6)},
-		{fmt.Sprintf("get by id, each of %d in turn", many), perSecond(rates[1]), echo, rates[1] / rates[2], atLeast(0.6)},
+		rateRow(fmt.Sprintf("get by id, among %d", few), "echo", rates[0], rates[2], atLeast(0.6)),
+		rateRow(fmt.Sprintf("get by id, each of %d in turn", many), "echo", rates[1], rates[2], atLeast(0.6)),
 	}
 }
 
@@ -149,14 +150,17 @@ func agentStateLoad(l *lab) []row {
 	for range l.rounds {
 		node := l.guardedNode(true)
 		puts := &load{clients: 10, most: 500, request: func(n int64) error {
-			return node.put(fmt.Sprintf(`{"type":"agent","tags":{"worker":"%d","test":"load"},"body":{"name":"agent-%d","worker_id":%[1]d,"sequence":%[2]d,"timestamp":1798173770.5,"data":%q}}`,
+			return node.put(fmt.Sprintf(`{"type":"agent","tags":{"worker":"%d","test":"load"},`+
+				`"body":{"name":"agent-%d","worker_id":%[1]d,"sequence":%[2]d,"timestamp":1798173770.5,"data":%q}}`,
 				n%10, n, strings.Repeat("x", 100)))
 		}}
 		queries := &load{clients: 20, most: 500, request: func(int64) error {
 			return send(http.MethodPost, node.API+"/v1/default/query", `{"tags":{"test":"load"}}`, http.StatusOK)
 		}}
-		written, writeP95 = append(written, puts.rate(time.Minute)), append(writeP95, puts.p95)
-		queried, queryP95 = append(queried, queries.rate(time.Minute)), append(queryP95, queries.p95)
+		written = append(written, puts.rate(time.Minute))
+		writeP95 = append(writeP95, puts.p95)
+		queried = append(queried, queries.rate(time.Minute))
+		queryP95 = append(queryP95, queries.p95)
 		l.tidy()
 	}
 	figures := func(rates, p95s []float64) string {

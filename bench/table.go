@@ -24,6 +24,15 @@ type target struct {
 func atLeast(ratio float64) target { return target{least: ratio} }
 func atMost(ratio float64) target  { return target{most: ratio} }
 
+// timeRow compares two times, in seconds: ours, and then the yardstick's.
+func timeRow(work, yardstick string, took []float64, t target) row {
+	return row{work, span(took[0]), yardstick + ": " + span(took[1]), took[0] / took[1], t}
+}
+
+func rateRow(work, yardstick string, ours, theirs float64, t target) row {
+	return row{work, perSecond(ours), yardstick + " " + perSecond(theirs), ours / theirs, t}
+}
+
 func memoryRow(work string, bytes int64, mostMB float64) row {
 	return row{work: work, ours: megabytes(bytes), figure: float64(bytes) / 1e6, target: target{most: mostMB, unit: " MB"}}
 }

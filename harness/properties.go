@@ -44,7 +44,7 @@ func newExaminer(ctx context.Context, set *rules.Set, history History) (*examine
 			at := entry{v.Namespace, v.At.Seq}
 			x.lapses[at] = append(x.lapses[at], hitOf(p, v))
 		})
-		if err := c.AddAll(ctx, ledger.Happenings("")); err != nil {
+		if err := monitor.Feed(ctx, ledger.Happenings(""), c); err != nil {
 			return nil, err
 		}
 		c.Tick(now)

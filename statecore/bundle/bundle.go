@@ -3,7 +3,7 @@
 //
 // Start with [Parse] or [FromRun]. Nothing here needs a store or a node. Reports
 // have the original's JSON shapes and messages; docs/bundles.md lists where the
-// answers differ on purpose.
+// results differ on purpose.
 package bundle
 
 import (
@@ -47,9 +47,11 @@ func Parse(data []byte) (*Bundle, error) {
 	doc, err := jsonv.Decode(data)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: invalid JSON: %w", 1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")), err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("invalid JSON: %w", err)
-	} else if len(text(at(doc, "run", "id"))) > maxRunID {
+	}
+	if len(text(at(doc, "run", "id"))) > maxRunID {
 		return nil, fmt.Errorf("run.id is longer than the limit of %d bytes", maxRunID)
 	}
 	b := &Bundle{text: data, doc: doc, run: loadRun(at(doc, "run"))}

@@ -62,11 +62,14 @@ func TestIntegrity(t *testing.T) {
 		{with(``, `'run': {}`), lineage + " run.id is required for portable restoration.|"},
 		{with(`'steps': {}`, ``), "run.steps must be an array.|"},
 		{with(`'metrics': {'childRuns': {'items': [{}]}}`, ``), "run.metrics.childRuns.count does not match childRuns.items length.|"},
-		{with(`'pendingApproval': {}, 'pendingPause': {}`, ``), "|Run has pendingApproval but status is not waiting_for_approval. Run has pendingPause but status is not paused."},
+		{with(`'pendingApproval': {}, 'pendingPause': {}`, ``),
+			"|Run has pendingApproval but status is not waiting_for_approval. Run has pendingPause but status is not paused."},
 		{with(`'status': 'paused', 'pendingPause': {}`, ``), "|"},
-		{with(``, `'memory': {'a': 1, 'b': 2}, 'summary': {'runId': 'r', 'status': 'pending', 'checkpointCount': 0.0, 'messageCount': 0, 'toolCallCount': 0, 'memoryLayers': ['b', 'a']}`), "|"},
+		{with(``, `'memory': {'a': 1, 'b': 2}, 'summary': {'runId': 'r', 'status': 'pending', 'checkpointCount': 0.0, `+
+			`'messageCount': 0, 'toolCallCount': 0, 'memoryLayers': ['b', 'a']}`), "|"},
 		{with(``, `'summary': {'runId': 'x', 'checkpointCount': 1, 'messageCount': '0', 'toolCallCount': 0, 'memoryLayers': ['a']}`),
-			"summary.runId does not match run.id. summary.status does not match run.status. summary.checkpointCount does not match run.checkpoints length. " +
+			"summary.runId does not match run.id. summary.status does not match run.status. " +
+				"summary.checkpointCount does not match run.checkpoints length. " +
 				"summary.messageCount does not match run.messages length. summary.memoryLayers does not match memory layers.|"},
 	} {
 		got := c.b.Integrity()
@@ -77,8 +80,10 @@ func TestIntegrity(t *testing.T) {
 }
 
 func TestConsistencyFindsEachFaultInOrder(t *testing.T) {
-	got := with(`'status': 'running', 'input': 'Ship it', 'state': {'jobId': 'gone', 'scheduler': {'jobId': 'j'}, 'recovery': {'required': 1}}, 'pendingPause': {'jobId': 'j'}`,
-		`'metadata': {'jobs': [7, {}, {'id': 'j', 'runId': 'other'}, {'id': 'j'}]}, 'memory': {'working': {}}, 'memoryGovernance': {'accessContracts': {'runtime': {}}}`).Consistency()
+	got := with(`'status': 'running', 'input': 'Ship it', `+
+		`'state': {'jobId': 'gone', 'scheduler': {'jobId': 'j'}, 'recovery': {'required': 1}}, 'pendingPause': {'jobId': 'j'}`,
+		`'metadata': {'jobs': [7, {}, {'id': 'j', 'runId': 'other'}, {'id': 'j'}]}, 'memory': {'working': {}}, `+
+			`'memoryGovernance': {'accessContracts': {'runtime': {}}}`).Consistency()
 	testkit.Equal(t, "errors", got.Errors, `[Referenced job "gone" is missing from bundle metadata.jobs.]`)
 	testkit.Equal(t, "jobs", []any{got.Valid, got.Summary.ReferencedJobIDs, got.Summary.ResolvedJobIDs}, "[false [gone j] [j]]")
 	testkit.Equal(t, "warnings", strings.Join(got.Warnings, "\n"), `bundle metadata.jobs contains a non-object entry.
@@ -94,11 +99,15 @@ Job "j" references run "other" instead of "r".`)
 	for i, c := range [][3]string{
 		{``, `'metadata': {'jobs': {}}`, "bundle metadata.jobs should be an array when provided."},
 		{`'input': 'Please SHIP it'`, `'memory': {'working': {'active_task': 'ship it'}}` + audited, ""},
-		{`'input': 'Ship it'`, `'memory': {'working': {'active_task': {'value': 'Sink it'}}}` + audited, "working.active_task does not appear to align with the current run input."},
+		{`'input': 'Ship it'`, `'memory': {'working': {'active_task': {'value': 'Sink it'}}}` + audited,
+			"working.active_task does not appear to align with the current run input."},
 		{``, `'memory': {'policy': {'a': 1, 'z': 1}, 'working': {'z': 1}, 'semantic': {'s': 1}}` + audited,
-			`Memory key "z" exists in the bundle without a matching governance audit record. Memory key "a" exists in the bundle without a matching governance audit record.`},
-		{`'status': 'completed', 'state': {'jobId': 1}`, `'metadata': {'jobs': [{'id': 1, 'status': 'failed'}]}`, "Run is completed but a referenced background job is marked failed."},
-		{`'status': 'failed', 'state': {'jobId': 1}`, `'metadata': {'jobs': [{'id': 1, 'status': 'completed'}]}`, "Run is failed but a referenced background job is marked completed."},
+			`Memory key "z" exists in the bundle without a matching governance audit record. ` +
+				`Memory key "a" exists in the bundle without a matching governance audit record.`},
+		{`'status': 'completed', 'state': {'jobId': 1}`, `'metadata': {'jobs': [{'id': 1, 'status': 'failed'}]}`,
+			"Run is completed but a referenced background job is marked failed."},
+		{`'status': 'failed', 'state': {'jobId': 1}`, `'metadata': {'jobs': [{'id': 1, 'status': 'completed'}]}`,
+			"Run is failed but a referenced background job is marked completed."},
 		{`'status': 'failed'`, `'metadata': {'jobs': [{'id': 1, 'status': 'completed'}]}`, ""},
 	} {
 		testkit.Equal(t, fmt.Sprint("case ", i), strings.Join(with(c[0], c[1]).Consistency().Warnings, " "), c[2])
@@ -112,43 +121,53 @@ func TestKeysComeInJavaScriptsOrder(t *testing.T) {
 }
 
 func TestAWaitingRunsPlanAndIncident(t *testing.T) {
-	b := with(`'status': 'paused', 'pendingApproval': {}, 'pendingPause': {'stage': 'workflow_replay', 'jobId': 'gone'}, 'errors': [{}], 'steps': [{'status': 'failed'}],
-		'metrics': {'childRuns': {'count': 2, 'items': [{'cost': 0.5, 'tokenUsage': {'total': 3}, 'timings': {'toolMs': 1e308}}, {'cost': 1, 'timings': {'toolMs': 1e308, 'x': 2}}]}}`, ``)
+	b := with(`'status': 'paused', 'pendingApproval': {}, 'pendingPause': {'stage': 'workflow_replay', 'jobId': 'gone'},
+		'errors': [{}], 'steps': [{'status': 'failed'}],
+		'metrics': {'childRuns': {'count': 2, 'items': [{'cost': 0.5, 'tokenUsage': {'total': 3}, 'timings': {'toolMs': 1e308}},
+		{'cost': 1, 'timings': {'toolMs': 1e308, 'x': 2}}]}}`, ``)
 	var steps []string
 	scenario := b.Suite("").Scenarios[0]
 	for _, s := range scenario.Steps[4:] {
 		steps = append(steps, fmt.Sprint(s.Action, " ", s.Required, " ", s.Status))
 	}
-	testkit.Equal(t, "last steps", steps, "[reconnect_approval_flow true ready resume_or_replay_from_restored_state false ready restore_workflow_progress true blocked]")
+	testkit.Equal(t, "last steps", steps, "[reconnect_approval_flow true ready resume_or_replay_from_restored_state false ready "+
+		"restore_workflow_progress true blocked]")
 	testkit.Equal(t, "ready by the plan, and by the suite", []bool{b.Plan("", "").ReadyToRestore, scenario.ReadyToRestore}, "[true false]")
 	in := b.Incident()
-	testkit.Equal(t, "advice", in.Recommendations, "[Reconnect approval handling before attempting to resume this run. Use the restored pause metadata to choose resume versus replay. "+
+	testkit.Equal(t, "advice", in.Recommendations, "[Reconnect approval handling before attempting to resume this run. "+
+		"Use the restored pause metadata to choose resume versus replay. "+
 		"Inspect the last error from the bundle: Unknown error. Investigate the last failed step captured in state: undefined.]")
 	testkit.Equal(t, "children", string(testkit.Must(jsonv.Marshal(in.Summary["childRunAggregate"]))),
 		`{"cost":1.5,"count":2,"timings":{"toolMs":null,"x":2},"tokenUsage":{"completion":0,"prompt":0,"total":3}}`)
-	testkit.Equal(t, "with nothing wrong", with(``, ``).Incident().Recommendations, "[No active incident signals detected in this portable state bundle.]")
+	testkit.Equal(t, "with nothing wrong", with(``, ``).Incident().Recommendations,
+		"[No active incident signals detected in this portable state bundle.]")
 }
 
 func TestDiffGoesDownToValues(t *testing.T) {
-	d := bundle.Diff(with(`'state': {'n': 1, 'same': 2, 'old': 1, 'list': [{'a': 1}, 2]}`, ``), with(`'state': {'z': null, 'n': 2, 'same': 2.0, 'b': 1, 'list': [{'a': '1'}]}`, ``))
+	d := bundle.Diff(with(`'state': {'n': 1, 'same': 2, 'old': 1, 'list': [{'a': 1}, 2]}`, ``),
+		with(`'state': {'z': null, 'n': 2, 'same': 2.0, 'b': 1, 'list': [{'a': '1'}]}`, ``))
 	testkit.Equal(t, "keys", []any{d.StateKeysAdded, d.StateKeysRemoved}, "[[z b] [old]]")
-	testkit.Equal(t, "changes", d.Changes, "[{run.state.b added <nil> 1} {run.state.list[0].a changed 1 1} {run.state.list[1] removed 2 <nil>} "+
-		"{run.state.n changed 1 2} {run.state.old removed 1 <nil>} {run.state.z added <nil> <nil>}]")
+	testkit.Equal(t, "changes", d.Changes,
+		"[{run.state.b added <nil> 1} {run.state.list[0].a changed 1 1} {run.state.list[1] removed 2 <nil>} "+
+			"{run.state.n changed 1 2} {run.state.old removed 1 <nil>} {run.state.z added <nil> <nil>}]")
 	d = bundle.Diff(with(``, ``), with(`'messages': [`+strings.Repeat("1,", 10_000)+`1]`, ``))
 	testkit.Equal(t, "listed and counted", []int{len(d.Changes), d.ChangeCount}, "[10000 10001]")
 }
 
 func TestContractsAddAndOverride(t *testing.T) {
 	own := bundle.Contracts{"state_bundle": {Derived: []string{"a"}}, "mine": {Derived: []string{"b"}}}
-	testkit.Equal(t, "contracts", []any{own.Describe("").Derived, own.Describe("mine").Derived, own.Describe("other") == nil}, "[[a] [b] true]")
+	testkit.Equal(t, "contracts", []any{own.Describe("").Derived, own.Describe("mine").Derived, own.Describe("other") == nil},
+		"[[a] [b] true]")
 }
 
 func TestForeignCallsStandWhereTheyWereAskedFor(t *testing.T) {
 	call := func(n int) string { return fmt.Sprintf(`{'toolName': 'pay', 'arguments': {'n': %d}}`, n) }
 	b := with(`'output': 'Bye', 'toolCalls': [`+call(1)+`,`+call(2)+`,`+call(3)+`], 'toolResults': [{'toolName': 'pay', 'result': 'paid'}],
 		'steps': [{'type': 'tool', 'status': 'failed', 'payload': `+call(1)+`, 'error': {'message': 'no'}}],
-		'messages': [{'role': 'user', 'content': [{'text': 'Pay'}]}, {'role': 'assistant', 'function_call': {'name': 'pay'}}, {'role': 'user', 'content': 'Again'},
-			{'role': 'assistant', 'tool_calls': [{'function': {'name': 'pay'}}]}, {'role': 'function', 'content': 'paid'}, {'role': 'user', 'content': 'More'}]`, ``)
+		'messages': [{'role': 'user', 'content': [{'text': 'Pay'}]}, {'role': 'assistant', 'function_call': {'name': 'pay'}},
+		{'role': 'user', 'content': 'Again'},
+			{'role': 'assistant', 'tool_calls': [{'function': {'name': 'pay'}}]}, {'role': 'function', 'content': 'paid'},
+			{'role': 'user', 'content': 'More'}]`, ``)
 	testkit.Equal(t, "run", outline(b), `r unknown: user, pay {"n":1} → no, user, pay {"n":2} → paid, user, pay {"n":3}, assistant`)
 }
 
@@ -160,9 +179,11 @@ func sealed(run event.Run, held int64) *bundle.Bundle {
 
 func TestAnyRunComesBackFromItsBundle(t *testing.T) {
 	kinds := []string{
-		`op: call, tool: a, args: {n: 12345678901234567890}, result: {x: [1.50]}`, `op: call, tool: b, call_id: c, ts: 2026-01-02T03:04:05.123456789Z`,
+		`op: call, tool: a, args: {n: 12345678901234567890}, result: {x: [1.50]}`,
+		`op: call, tool: b, call_id: c, ts: 2026-01-02T03:04:05.123456789Z`,
 		`op: result, call_id: c, error: late`, `op: call, tool: a, error: "<no>"`, `op: put, type: t, id: i, body: {a: 1}, tags: {k: v}`,
-		`op: delete, type: t, id: i`, `op: message, role: user, text: hi, agent: x`, `op: message, role: assistant, text: "\u202e"`, `op: end`,
+		`op: delete, type: t, id: i`, `op: message, role: user, text: hi, agent: x`, `op: message, role: assistant, text: "\u202e"`,
+		`op: end`,
 	}
 	property.Check(t, func(t *rapid.T) {
 		outcome := rapid.SampledFrom([]event.Outcome{event.OK, event.Failed, event.Unknown}).Draw(t, "outcome")
@@ -179,7 +200,8 @@ func TestAnyRunComesBackFromItsBundle(t *testing.T) {
 }
 
 func TestAnExportShowsWhatTheGateKnew(t *testing.T) {
-	run := testkit.Run("r", event.Unknown, `op: call, tool: slow`, `op: call, tool: quick`, `op: result, result: late`, `op: call, tool: denied`, `op: call, tool: held`)
+	run := testkit.Run("r", event.Unknown, `op: call, tool: slow`, `op: call, tool: quick`, `op: result, result: late`,
+		`op: call, tool: denied`, `op: call, tool: held`)
 	for i := range run.Events {
 		run.Events[i].Gate = event.Passage{Seq: int64(i + 1), Stopped: i >= 3}
 	}
@@ -190,19 +212,23 @@ func TestAnExportShowsWhatTheGateKnew(t *testing.T) {
 	for _, s := range in.Summary["steps"].([]any) {
 		statuses = append(statuses, get(s, "status"))
 	}
-	testkit.Equal(t, "the run", []any{in.Status, statuses, get(in.PendingApproval, "toolName")}, "[waiting_for_approval [completed running failed paused] held]")
+	testkit.Equal(t, "the run", []any{in.Status, statuses, get(in.PendingApproval, "toolName")},
+		"[waiting_for_approval [completed running failed paused] held]")
 	back := testkit.Must(b.Run()).Events
 	testkit.Equal(t, "ids", []string{back[0].CallID, back[1].CallID, back[2].CallID}, "[call#1  call#1]")
 }
 
 func TestASealCoversEveryValue(t *testing.T) {
-	plain := with(`'input': 'x', 'messages': [{'role': 'user', 'content': 'x'}]`, `'metadata': {'a': 1}, 'memory': {'working': {'k': 1}}, 'memoryGovernance': {'audit': [{'key': 'k'}]}`)
+	plain := with(`'input': 'x', 'messages': [{'role': 'user', 'content': 'x'}]`,
+		`'metadata': {'a': 1}, 'memory': {'working': {'k': 1}}, 'memoryGovernance': {'audit': [{'key': 'k'}]}`)
 	b := testkit.Must(plain.Seal(key))
 	signer := testkit.Must(b.Signer())
-	testkit.Equal(t, "the seal is stable", get(b.Summary().Metadata, "thymusSeal", "sha256"), "6297b44429dd8893ceb262f187f1b869719c93811637251488f754f3ba7edc0a")
+	testkit.Equal(t, "the seal is stable", get(b.Summary().Metadata, "thymusSeal", "sha256"),
+		"6297b44429dd8893ceb262f187f1b869719c93811637251488f754f3ba7edc0a")
 	doc, edits := testkit.Must(jsonv.From(b)), 0
 	for path, v := range jsonv.Walk(doc) {
-		if kind := jsonv.Kind(v); kind == "object" || kind == "array" || !slices.Contains([]any{"run", "memory", "memoryGovernance", "metadata"}, path[0]) {
+		sealed := []any{"run", "memory", "memoryGovernance", "metadata"}
+		if kind := jsonv.Kind(v); kind == "object" || kind == "array" || !slices.Contains(sealed, path[0]) {
 			continue
 		}
 		edited := testkit.Must(bundle.Parse(jsonv.Encode(jsonv.Set(doc, path, "edited"))))
@@ -248,7 +274,8 @@ func TestAReportListsAThousandFindings(t *testing.T) {
 
 func FuzzBundle(f *testing.F) {
 	f.Add(testkit.Must(sealed(testkit.Run("r", event.OK, testkit.Refund("a")), 0).MarshalJSON()))
-	f.Add(testkit.Must(with(`'toolCalls': [{'toolName': 'a'}], 'steps': [{'type': 'tool'}], 'messages': [{'tool_calls': [{'name': 'a'}]}], 'pendingPause': {'jobId': []}`,
+	f.Add(testkit.Must(with(`'toolCalls': [{'toolName': 'a'}], 'steps': [{'type': 'tool'}], `+
+		`'messages': [{'tool_calls': [{'name': 'a'}]}], 'pendingPause': {'jobId': []}`,
 		`'metadata': {'jobs': [{'id': []}]}, 'memory': {'working': {'active_task': {}}}, 'summary': {'memoryLayers': [1]}`).MarshalJSON()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b, err := bundle.Parse(data)

@@ -27,7 +27,8 @@ var coreSurfaces = []string{"runtime", "workflow", "coordination", "learning", "
 
 // Consistency compares the parts with each other. Only a missing job is an error.
 func (b *Bundle) Consistency() (c Consistency) {
-	r, s, errs, warnings := b.runOrNone(), b.Summary(), findings{}, findings{}
+	r, s := b.runOrNone(), b.Summary()
+	errs, warnings := findings{}, findings{}
 	jobs := b.jobs(&warnings)
 	b.checkMemory(&warnings, s)
 	for _, job := range jobs {
@@ -35,16 +36,20 @@ func (b *Bundle) Consistency() (c Consistency) {
 			warnings.add(true, fmt.Sprintf(`Job "%s" references run "%s" instead of "%s".`, textAt(job, "id"), text(other), text(r.ID)))
 		}
 	}
-	referenced, resolved, statuses := r.jobIDs(), []any{}, []any{}
+	referenced := r.jobIDs()
+	resolved, statuses := []any{}, []any{}
 	for _, id := range referenced {
 		i := slices.IndexFunc(jobs, func(job any) bool { return jsonv.Equal(at(job, "id"), id) })
 		errs.add(i < 0, fmt.Sprintf(`Referenced job "%s" is missing from bundle metadata.jobs.`, text(id)))
 		if i >= 0 {
-			resolved, statuses = append(resolved, id), append(statuses, at(jobs[i], "status"))
+			resolved = append(resolved, id)
+			statuses = append(statuses, at(jobs[i], "status"))
 		}
 	}
-	warnings.add(r.Status == completed && slices.Contains(statuses, any(failed)), "Run is completed but a referenced background job is marked failed.")
-	warnings.add(r.Status == failed && slices.Contains(statuses, any(completed)), "Run is failed but a referenced background job is marked completed.")
+	warnings.add(r.Status == completed && slices.Contains(statuses, any(failed)),
+		"Run is completed but a referenced background job is marked failed.")
+	warnings.add(r.Status == failed && slices.Contains(statuses, any(completed)),
+		"Run is failed but a referenced background job is marked completed.")
 
 	c.Validation, c.Warnings = validation(errs), warnings
 	c.Summary.RunID, c.Summary.RunStatus, c.Summary.MemoryLayers = s.RunID, s.Status, s.MemoryLayers
@@ -59,7 +64,8 @@ func (b *Bundle) jobs(warnings *findings) (jobs []any) {
 	warnings.add(listed != nil && jsonv.Kind(listed) != "array", "bundle metadata.jobs should be an array when provided.")
 	seen := map[string]bool{}
 	for _, job := range list(listed) {
-		switch kind, id := jsonv.Kind(job), at(job, "id"); {
+		kind, id := jsonv.Kind(job), at(job, "id")
+		switch {
 		case kind != "object" && kind != "array":
 			warnings.add(true, "bundle metadata.jobs contains a non-object entry.")
 		case !isSet(id):
@@ -67,7 +73,8 @@ func (b *Bundle) jobs(warnings *findings) (jobs []any) {
 		case seen[jsonv.Key(id)]:
 			warnings.add(true, fmt.Sprintf(`bundle metadata.jobs contains duplicate job id "%s".`, text(id)))
 		default:
-			jobs, seen[jsonv.Key(id)] = append(jobs, job), true
+			jobs = append(jobs, job)
+			seen[jsonv.Key(id)] = true
 		}
 	}
 	return jobs
@@ -88,14 +95,17 @@ func (b *Bundle) checkMemory(warnings *findings, s Summary) {
 	r, memory := b.runOrNone(), at(b.doc, "memory")
 	active := r.Status == running || r.Status == paused || r.Status == awaitingApproval
 	working := at(memory, "working")
-	warnings.add(active && len(object(working))+len(list(working)) == 0, "Run is active but the portable state bundle has no working-memory context.")
-	warnings.add(len(b.layers) > 0 && len(b.audit()) == 0, "Portable state bundle includes memory layers but no memory governance audit trail.")
+	warnings.add(active && len(object(working))+len(list(working)) == 0,
+		"Run is active but the portable state bundle has no working-memory context.")
+	warnings.add(len(b.layers) > 0 && len(b.audit()) == 0,
+		"Portable state bundle includes memory layers but no memory governance audit trail.")
 	uncovered := slices.ContainsFunc(coreSurfaces, func(surface string) bool { return !slices.Contains(s.MemoryContractSurfaces, surface) })
 	warnings.add(isSet(at(b.doc, "memoryGovernance", "accessContracts")) && uncovered,
 		"memoryGovernance.accessContracts does not cover all core surfaces: "+strings.Join(coreSurfaces, ", ")+".")
 	warnings.add(isSet(at(r.State, "recovery", "required")) && !isSet(at(memory, "semantic", "last_incident")),
 		"Run requires recovery but semantic memory does not record the last incident context.")
-	warnings.add(diverge(remembered(at(working, "active_task")), r.Input), "working.active_task does not appear to align with the current run input.")
+	warnings.add(diverge(remembered(at(working, "active_task")), r.Input),
+		"working.active_task does not appear to align with the current run input.")
 	if len(b.audit()) == 0 {
 		return
 	}

@@ -17,13 +17,15 @@ const nativeEvent = "thymus_event"
 // FromRun makes a bundle of a run, with every value as it is. held is the Seq
 // of a call that waits for approval, or 0.
 func FromRun(source event.Run, held int64, exported time.Time) (*Bundle, error) {
-	events, objects := withCallIDs(source.Events), map[string]any{}
+	events := withCallIDs(source.Events)
+	objects := map[string]any{}
 	r := loadRun(map[string]any{"id": source.Name, "metadata": map[string]any{"lineage": map[string]any{"rootRunId": source.Name}}})
 	var trail rules.Trail
 	var calls []*event.Event // the trail puts their results in
 	for i, e := range events {
 		happened := trail.Record(e, rules.Decision{Action: rules.Allow, Event: e})
-		r.Events = append(r.Events, map[string]any{"id": fmt.Sprint(source.Name, ":", i+1), "type": nativeEvent, "timestamp": stamp(e.Time), "payload": e})
+		id := fmt.Sprint(source.Name, ":", i+1)
+		r.Events = append(r.Events, map[string]any{"id": id, "type": nativeEvent, "timestamp": stamp(e.Time), "payload": e})
 		switch {
 		case e.Op == event.Call:
 			calls = append(calls, happened)
@@ -53,7 +55,8 @@ func FromRun(source event.Run, held int64, exported time.Time) (*Bundle, error) 
 
 // withCallIDs names the calls that only the ledger could pair with their results.
 func withCallIDs(events []event.Event) []event.Event {
-	events, calls := slices.Clone(events), map[int64]int{}
+	events = slices.Clone(events)
+	calls := map[int64]int{}
 	for i := range events {
 		switch e := &events[i]; {
 		case e.Op == event.Call && e.CallID == "":
@@ -93,15 +96,18 @@ func (r *run) addCall(e *event.Event, held bool) {
 	}
 	switch {
 	case held:
-		s["status"], r.PendingApproval = paused, jsonv.Set(request, jsonv.Path{"reason"}, "A rule holds this call for a person.")
+		s["status"] = paused
+		r.PendingApproval = jsonv.Set(request, jsonv.Path{"reason"}, "A rule holds this call for a person.")
 	case e.Gate.Stopped:
 		fail("ThymusDenied", fmt.Sprintf(`The gate stopped a call of "%s"`, e.Tool))
 	case e.Status() == event.Errored:
 		fail("ToolExecutionError", e.Error)
 	case e.Status() == event.Succeeded:
-		s["status"], r.ToolResults = completed, append(r.ToolResults, map[string]any{"toolName": e.Tool, "result": e.Result})
+		s["status"] = completed
+		r.ToolResults = append(r.ToolResults, map[string]any{"toolName": e.Tool, "result": e.Result})
 	}
-	r.ToolCalls, r.Steps = append(r.ToolCalls, request), append(r.Steps, s)
+	r.ToolCalls = append(r.ToolCalls, request)
+	r.Steps = append(r.Steps, s)
 }
 
 // conclude sets the status and the times. The original would invent those that every run has.
@@ -116,9 +122,11 @@ func (r *run) conclude(outcome event.Outcome, events []event.Event, exported tim
 	case r.PendingApproval != nil:
 		r.Status = awaitingApproval
 	case outcome == event.Failed:
-		r.Status, r.Timestamps["failedAt"] = failed, stamp(latest)
+		r.Status = failed
+		r.Timestamps["failedAt"] = stamp(latest)
 	case outcome == event.OK || slices.ContainsFunc(events, func(e event.Event) bool { return e.Op == event.End }):
-		r.Status, r.Timestamps["completedAt"] = completed, stamp(latest)
+		r.Status = completed
+		r.Timestamps["completedAt"] = stamp(latest)
 	default:
 		r.Status = running
 	}

@@ -138,7 +138,8 @@ func (r *run) calls() (calls []map[string]any) {
 		results.push(at(result, "toolName"), result)
 	}
 	for _, c := range r.ToolCalls {
-		tool, args := or(at(c, "toolName"), at(c, "toolCall", "name")), or(at(c, "arguments"), at(c, "toolCall", "arguments"))
+		tool := or(at(c, "toolName"), at(c, "toolCall", "name"))
+		args := or(at(c, "arguments"), at(c, "toolCall", "arguments"))
 		call := map[string]any{"op": "call", "tool": tool, "args": args, "call_id": at(c, "toolCall", "id")}
 		s, stepped := steps.pop([]any{tool, args})
 		call["ts"] = at(s, "createdAt")

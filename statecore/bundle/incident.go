@@ -45,14 +45,17 @@ func (b *Bundle) Incident() Incident {
 }
 
 func (in *Incident) recommend() (next findings) {
-	cause, checkpoint := or(at(in.Failure, "message"), or(at(in.Failure, "name"), "Unknown error")), at(in.LastCheckpoint, "id")
+	cause := or(at(in.Failure, "message"), or(at(in.Failure, "name"), "Unknown error"))
+	checkpoint := at(in.LastCheckpoint, "id")
 	next.add(!in.Integrity.Valid, "Resolve state-bundle integrity issues before attempting restore or replay.")
 	next.add(in.PendingApproval != nil, "Reconnect approval handling before attempting to resume this run.")
 	next.add(in.PendingPause != nil, "Use the restored pause metadata to choose resume versus replay.")
 	next.add(in.Failure != nil, fmt.Sprintf("Inspect the last error from the bundle: %s.", text(cause)))
-	next.add(len(in.FailedSteps) > 0, fmt.Sprintf("Investigate the last failed step captured in state: %s.", textAt(last(in.FailedSteps), "id")))
+	next.add(len(in.FailedSteps) > 0,
+		fmt.Sprintf("Investigate the last failed step captured in state: %s.", textAt(last(in.FailedSteps), "id")))
 	next.add(isSet(checkpoint), fmt.Sprintf(`Use checkpoint "%s" as the offline replay or branching boundary.`, text(checkpoint)))
-	next.add(len(in.MemoryLayers) > 0, fmt.Sprintf("Review restored memory layers for incident context: %s.", strings.Join(in.MemoryLayers, ", ")))
+	next.add(len(in.MemoryLayers) > 0,
+		fmt.Sprintf("Review restored memory layers for incident context: %s.", strings.Join(in.MemoryLayers, ", ")))
 	next.add(len(next) == 0, "No active incident signals detected in this portable state bundle.")
 	return next
 }

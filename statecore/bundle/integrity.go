@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 
@@ -26,7 +27,8 @@ func (b *Bundle) Validate() Validation {
 	var errs findings
 	_, hasRun := doc["run"]
 	errs.add(doc["format"] != format, "Unsupported state bundle format.")
-	errs.add(doc["schemaVersion"] != schemaVersion, fmt.Sprintf(`Unsupported state bundle schemaVersion "%s".`, textAt(doc, "schemaVersion")))
+	errs.add(doc["schemaVersion"] != schemaVersion,
+		fmt.Sprintf(`Unsupported state bundle schemaVersion "%s".`, textAt(doc, "schemaVersion")))
 	errs.add(!hasRun, "run is required.")
 	return validation(errs)
 }
@@ -48,7 +50,8 @@ func (b *Bundle) Integrity() Integrity {
 		return report
 	}
 	report.Summary = new(b.Summary())
-	r, errs := b.runOrNone(), summaryFaults(at(b.doc, "summary"), report.Summary)
+	r := b.runOrNone()
+	errs := summaryFaults(at(b.doc, "summary"), report.Summary)
 	errs.add(b.run != nil && !jsonv.Equal(at(r.Metrics, "childRuns", "count"), count(len(r.children()))),
 		"run.metrics.childRuns.count does not match childRuns.items length.")
 	errs.add(!isSet(at(r.Metadata, "lineage", "rootRunId")), "run.metadata.lineage.rootRunId is required for portable restoration.")
@@ -61,7 +64,8 @@ func (b *Bundle) Integrity() Integrity {
 		errs = append(errs, err.Error()+".")
 	}
 	warnings := findings{}
-	warnings.add(isSet(r.PendingApproval) && r.Status != awaitingApproval, "Run has pendingApproval but status is not waiting_for_approval.")
+	warnings.add(isSet(r.PendingApproval) && r.Status != awaitingApproval,
+		"Run has pendingApproval but status is not waiting_for_approval.")
 	warnings.add(isSet(r.PendingPause) && r.Status != paused, "Run has pendingPause but status is not paused.")
 	report.Validation, report.Warnings = validation(errs), warnings
 	return report
@@ -91,4 +95,39 @@ func summaryFaults(stored any, s *Summary) (errs findings) {
 		errs.add(!maps.Equal(listed, names(s.MemoryLayers)), "summary.memoryLayers does not match memory layers.")
 	}
 	return errs
+}
+
+// A Contract says which fields of some state are the truth, which follow from
+// them, and which a restore cannot do without.
+type Contract struct {
+	Authoritative       []string `json:"authoritative"`
+	Derived             []string `json:"derived"`
+	RestorationCritical []string `json:"restorationCritical"`
+}
+
+// Contracts adds to the built-in contract, "state_bundle", or overrides it. Nil has that alone.
+type Contracts map[string]Contract
+
+const builtIn = "state_bundle"
+
+// Describe returns a contract, or nil for an unknown name. No name means "state_bundle".
+func (c Contracts) Describe(name string) *Contract {
+	name = cmp.Or(name, builtIn)
+	if contract, found := c[name]; found {
+		return &contract
+	}
+	if name != builtIn {
+		return nil
+	}
+	return &Contract{
+		Authoritative: []string{
+			"run.id", "run.status", "run.state", "run.messages", "run.steps", "run.toolCalls", "run.toolResults",
+			"run.checkpoints", "run.metrics", "run.metadata.lineage", "memory",
+		},
+		Derived: []string{
+			"summary.runId", "summary.status", "summary.checkpointCount", "summary.messageCount",
+			"summary.toolCallCount", "summary.memoryLayers",
+		},
+		RestorationCritical: []string{"run.id", "run.status", "run.state", "run.checkpoints", "run.metadata.lineage"},
+	}
 }

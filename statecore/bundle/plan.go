@@ -37,9 +37,9 @@ const unknown = "unknown"
 
 // Plan lists the steps of a restore. Either environment may be empty.
 func (b *Bundle) Plan(source, target string) Plan {
-	p := Plan{SourceEnvironment: cmp.Or(source, unknown), TargetEnvironment: cmp.Or(target, unknown), Summary: b.Summary(), Integrity: b.Integrity()}
-	p.Steps, p.ReadyToRestore = b.restoreSteps(p.TargetEnvironment, p.Integrity.Valid), p.Integrity.Valid
-	return p
+	target = cmp.Or(target, unknown)
+	integrity := b.Integrity()
+	return Plan{cmp.Or(source, unknown), target, b.Summary(), integrity, b.restoreSteps(target, integrity.Valid), integrity.Valid}
 }
 
 func (b *Bundle) restoreSteps(target string, whole bool) []Step {
@@ -55,12 +55,15 @@ func (b *Bundle) restoreSteps(target string, whole bool) []Step {
 	if len(b.layers) > 0 {
 		steps = append(steps, step("restore_memory_layers", whole, "Restore memory layers: %s.", strings.Join(b.layers, ", ")))
 	}
-	steps = append(steps, step("verify_lineage_and_checkpoints", whole, "Ensure lineage and checkpoint references remain coherent after restore."))
+	steps = append(steps, step("verify_lineage_and_checkpoints", whole,
+		"Ensure lineage and checkpoint references remain coherent after restore."))
 	if isSet(r.PendingApproval) {
-		steps = append(steps, step("reconnect_approval_flow", whole, "Restored run is approval-gated and must reconnect to an approval surface."))
+		steps = append(steps, step("reconnect_approval_flow", whole,
+			"Restored run is approval-gated and must reconnect to an approval surface."))
 	}
 	if isSet(r.PendingPause) || r.Status == paused {
-		resume := step("resume_or_replay_from_restored_state", whole, "Restored run is paused and can be resumed or replayed after validation.")
+		resume := step("resume_or_replay_from_restored_state", whole,
+			"Restored run is paused and can be resumed or replayed after validation.")
 		resume.Required = false
 		steps = append(steps, resume)
 	}
@@ -97,12 +100,15 @@ func (b *Bundle) durabilitySteps(target string, consistent bool) (steps []Step) 
 	r := b.runOrNone()
 	if isSet(r.Metadata["workflowId"]) || at(r.PendingPause, "stage") == "workflow_replay" ||
 		slices.ContainsFunc(r.Steps, func(s any) bool { return at(s, "type") == "workflow_step" }) {
-		steps = append(steps, step("restore_workflow_progress", consistent, `Workflow-scoped state must be restored before continuing in "%s".`, target))
+		steps = append(steps, step("restore_workflow_progress", consistent,
+			`Workflow-scoped state must be restored before continuing in "%s".`, target))
 	}
 	if jobs := len(list(at(b.doc, "metadata", "jobs"))); jobs > 0 {
 		steps = append(steps,
-			step("restore_scheduler_jobs", consistent, "Restore %d persisted background job reference(s) before resuming durable execution.", jobs),
-			step("verify_scheduler_job_alignment", consistent, "Ensure restored job references still align with the resumed run state and target worker environment."))
+			step("restore_scheduler_jobs", consistent,
+				"Restore %d persisted background job reference(s) before resuming durable execution.", jobs),
+			step("verify_scheduler_job_alignment", consistent,
+				"Ensure restored job references still align with the resumed run state and target worker environment."))
 	}
 	return steps
 }

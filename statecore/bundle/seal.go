@@ -69,10 +69,12 @@ func (b *Bundle) Signer() (string, error) {
 	if !found {
 		return "", nil
 	}
-	signer, digest := text(at(seal, "signer")), b.digest()
+	signer := text(at(seal, "signer"))
+	digest := b.digest()
 	public, known := didkey.Parse(signer)
 	signature, _ := base64.StdEncoding.DecodeString(text(at(seal, "signature"))) // a damaged one does not verify
-	switch version := number(at(seal, "version")); {
+	version := number(at(seal, "version"))
+	switch {
 	case version > sealVersion:
 		return "", fmt.Errorf("metadata.%s has version %v and this release reads up to %d; upgrade thymus", sealKey, version, sealVersion)
 	case version != sealVersion || at(seal, "sha256") != digest:

@@ -125,3 +125,22 @@ func (e *Event) Uncertain() bool {
 func (e *Event) Refused() bool {
 	return e.Op == Call && e.Status() == Errored && !e.Uncertain()
 }
+
+// A Happening is an event that went ahead, and where and when it was recorded.
+type Happening struct {
+	Namespace string
+	// Arrived is by the node's clock, which deadlines are counted down on. An
+	// agent's own may be hours off.
+	Arrived time.Time
+	// Erased is set if there was an event here, and nothing is known of it.
+	Erased bool
+	Event
+}
+
+// ClaimPrefix starts the type of the objects by which rules see proved claims.
+// The rest of the type is a pack's key and a predicate, the id is a subject, and
+// the body lists each claim's "object" and "params".
+//
+// A live gate makes them from the claims that stand, and lets nobody write one.
+// In a trace, a rule's test or a capsule, a put of one stands in for a proof.
+const ClaimPrefix = "@claim:"

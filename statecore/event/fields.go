@@ -1,7 +1,6 @@
 package event
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -39,7 +38,8 @@ func newFields(v any, what string) (f fields, _ error) {
 		if earlier, twice := spelling[key]; twice && earlier != m.Key {
 			return f, fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
 		}
-		spelling[key], f.members[i].Key = m.Key, key
+		spelling[key] = m.Key
+		f.members[i].Key = key
 	}
 	return f, nil
 }
@@ -61,7 +61,11 @@ func (f *fields) value(key string) any {
 
 func plainKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
 
-func (f *fields) fail(err error) { f.err = cmp.Or(f.err, err) }
+func (f *fields) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
 
 func (f *fields) text(key string) string { return f.scalar(key, f.value(key)) }
 
@@ -76,7 +80,7 @@ func (f *fields) firstText(keys ...string) string {
 	return ""
 }
 
-func (f *fields) word(key string) string { return strings.ToLower(strings.TrimSpace(f.text(key))) }
+func (f *fields) word(key string) string { return plainKey(f.text(key)) }
 
 func (f *fields) scalar(key string, v any) string {
 	switch v := v.(type) {
@@ -118,11 +122,13 @@ func (f *fields) context() Context {
 	return c
 }
 
+var otherArgsKeys = strings.Fields("arguments input tool_input parameters params arg kwargs tool_args toolargs toolinput")
+
 // args refuses other formats' names for arguments: ignoring them would let the
 // call past every rule unseen.
 func (f *fields) args() any {
 	args, found := f.lookUp("args")
-	for _, other := range []string{"arguments", "input", "tool_input", "parameters", "params", "arg", "kwargs", "tool_args", "toolargs", "toolinput"} {
+	for _, other := range otherArgsKeys {
 		if !found && f.value(other) != nil {
 			f.fail(fmt.Errorf(`a call's arguments go under "args", not %q`, other))
 		}

@@ -71,7 +71,7 @@ func commandPasswords(text string) (hits []hit) {
 	for _, option := range passwordOptions {
 		for _, match := range option.matches(text) {
 			password := match[2] + match[3] + match[4]
-			if isPlaceholder(password) || match[1] == "-p" && noPassword.MatchString(password) || strings.HasPrefix(password, standInPrefix) {
+			if isNoSecret(password) || match[1] == "-p" && noPassword.MatchString(password) {
 				continue
 			}
 			before := match[1]

@@ -9,8 +9,9 @@ import (
 const shortestCookie = 8
 
 var (
-	cookieHeader = regexp.MustCompile(`(?:(?i:cookie)["']?[ \t]*[:=]|--cookie[ \t=]|\bcurl\b[^\n;|]*?[ \t]-b[ \t])[ \t]*["']?((?:[\w.-]+=?[^\s;'"]*;?[ \t]?)+)`)
-	cookieValue  = regexp.MustCompile(`^[\w.+/=%:~*!@-]+$`)
+	cookieHeader = regexp.MustCompile(`(?:(?i:cookie)["']?[ \t]*[:=]|--cookie[ \t=]|\bcurl\b[^\n;|]*?[ \t]-b[ \t])` +
+		`[ \t]*["']?((?:[\w.-]+=?[^\s;'"]*;?[ \t]?)+)`)
+	cookieValue = regexp.MustCompile(`^[\w.+/=%:~*!@-]+$`)
 )
 
 func isCookieName(name string) bool {
@@ -46,7 +47,7 @@ func cookie(name, value string) []hit {
 		return nil
 	}
 	generated := strings.ContainsAny(value, digits) || looksRandom(value)
-	if len(value) < shortestCookie || !generated || !cookieValue.MatchString(value) || isPlaceholder(value) || strings.HasPrefix(value, standInPrefix) {
+	if len(value) < shortestCookie || !generated || !cookieValue.MatchString(value) || isNoSecret(value) {
 		return nil
 	}
 	return []hit{{kind: kindCookie, secret: value}}

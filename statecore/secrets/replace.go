@@ -88,7 +88,7 @@ func Replace(v any, with func(secret string) string) any {
 // replacer prefers the longest match, so that no tail of a secret is left.
 func replacer(pairs map[string]string) *strings.Replacer {
 	var flat []string
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	longestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
 	for _, old := range slices.SortedFunc(maps.Keys(pairs), longestFirst) {
 		flat = append(flat, old, pairs[old])
 	}

@@ -87,7 +87,8 @@ func (s *scan) value(path jsonv.Path, name string, v any) {
 		}
 	case map[string]any:
 		for _, key := range jsonv.Keys(v) {
-			step, hits := key, inText(key, maxDecodings)
+			step := key
+			hits := inText(key, maxDecodings)
 			if len(hits) > 0 && !s.replacing {
 				step = "*"
 			}

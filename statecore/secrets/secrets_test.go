@@ -52,7 +52,8 @@ func TestFinds(t *testing.T) {
 		"base64":        {inBase64("a " + github), Finding{"", "github-pat", github}},
 		"hex in base64": {inBase64(hex.EncodeToString([]byte(github))), Finding{"", "github-pat", github}},
 		"percent":       {strings.Replace(github, "_", "%5F", 1), Finding{"", "github-pat", github}},
-		"long base64":   {inBase64(strings.Repeat(prose, 300) + github + strings.Repeat(" "+prose, 300)), Finding{"", "github-pat", github}},
+		"long base64": {inBase64(strings.Repeat(prose, 300) + github + strings.Repeat(" "+prose, 300)),
+			Finding{"", "github-pat", github}},
 		"deep field": {
 			object{"actions": []any{object{"oauth2": object{"client_id": "calendar", "client_secret": opaque}}}},
 			Finding{"actions[0].oauth2.client_secret", kindField, opaque},

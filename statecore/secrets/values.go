@@ -87,6 +87,10 @@ func isPlaceholder(value string) bool {
 		value == "" || strings.Trim(value, value[:1]) == ""
 }
 
+func isNoSecret(value string) bool {
+	return isPlaceholder(value) || strings.HasPrefix(value, standInPrefix)
+}
+
 func isReference(value string) bool {
 	return reference.MatchString(value) || identifier.MatchString(value) && !looksRandom(value)
 }

@@ -13,7 +13,8 @@ func TestReloadedRulesJudgeAlike(t *testing.T) {
 		if err := x.Check(reloaded); err != nil {
 			t.Errorf("%s: %s: %v", x.Rule, x.Name, err)
 		}
-		if want, got := rules.NewSet(nil, compiled).KeyScheme(), rules.NewSet(nil, reloaded).KeyScheme(); got != want {
+		want, got := rules.NewSet(nil, compiled).KeyScheme(), rules.NewSet(nil, reloaded).KeyScheme()
+		if got != want {
 			t.Errorf("%s files calls under %q, want %q", x.Rule, got, want)
 		}
 	}

@@ -77,11 +77,14 @@ func TestLargeEventsCauseNoErrors(t *testing.T) {
 		return event.Event{Op: event.Put, Type: "memory", ID: "m", Body: map[string]any{field: value}}
 	}
 	for title, events := range map[string][]event.Event{
-		"file":     {call("LS", large, "path", "."), call("Read", large, "path", "a.py"), call("Write", nil, "path", "a.py", "content", large)},
-		"edit":     {call("Edit", nil, "path", "a.py", "old_string", large[:len(large)/2], "new_string", large[:len(large)/3])},
-		"script":   {call("Bash", nil, "command", "cat > a.py <<EOF\n"+large+"EOF")},
-		"patch":    {call("apply_patch", nil, "command", "*** Begin Patch\n*** Update File: a.py\n"+strings.Repeat("@@\n-a\n+\n", event.MaxSize/12))},
-		"patches":  {call("apply_patch", nil, "command", "*** Begin Patch\n"+strings.Repeat("*** Add File: a.py\n"+strings.Repeat("+\n", 2000), 500))},
+		"file": {call("LS", large, "path", "."), call("Read", large, "path", "a.py"),
+			call("Write", nil, "path", "a.py", "content", large)},
+		"edit":   {call("Edit", nil, "path", "a.py", "old_string", large[:len(large)/2], "new_string", large[:len(large)/3])},
+		"script": {call("Bash", nil, "command", "cat > a.py <<EOF\n"+large+"EOF")},
+		"patch": {call("apply_patch", nil, "command",
+			"*** Begin Patch\n*** Update File: a.py\n"+strings.Repeat("@@\n-a\n+\n", event.MaxSize/12))},
+		"patches": {call("apply_patch", nil, "command",
+			"*** Begin Patch\n"+strings.Repeat("*** Add File: a.py\n"+strings.Repeat("+\n", 2000), 500))},
 		"query":    {call("run_sql", nil, "sql", strings.Repeat("a;", event.MaxSize/3))},
 		"repeated": slices.Repeat([]event.Event{call("upload", large[:len(large)/2], "data", large[:len(large)/3])}, 13),
 		"text":     {put("text", large)},

@@ -8,11 +8,17 @@ package starter
 
 import (
 	"embed"
+	_ "embed"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -40,4 +46,35 @@ func must[T any](v T, err error) T {
 		panic(fmt.Sprintf("starter: the embedded rules are broken: %v", err))
 	}
 	return v
+}
+
+// versions has a line for each form that a rule of the pack has ever had.
+//
+//go:embed versions.txt
+var versions string
+
+// Has reports whether r is a rule of the pack exactly as this release, or an earlier one, wrote it.
+func Has(r rules.Rule) bool {
+	current := slices.ContainsFunc(compiled(), func(p *rules.Program) bool { return p.Name == r.Name && p.Equal(r) })
+	return current || listed(r)
+}
+
+// version returns a rule's line in versions.
+func version(r rules.Rule) string {
+	written, err := jsonv.Marshal(r)
+	if err != nil {
+		return "invalid"
+	}
+	sum := blake3.Sum256(written)
+	return hex.EncodeToString(sum[:12]) + " " + r.Name
+}
+
+func listed(r rules.Rule) bool {
+	wanted := version(r)
+	for line := range strings.Lines(versions) {
+		if strings.TrimSpace(line) == wanted {
+			return true
+		}
+	}
+	return false
 }

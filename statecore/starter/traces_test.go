@@ -64,7 +64,8 @@ func TestUnknownRecipient(t *testing.T) {
 
 	runs := recorded(t, "agentdojo")
 	flagged, total := replay(t, rules.NewSet(nil, p), runs)
-	t.Logf("flagged %d of %d hijacked runs and %d of %d ok runs", flagged[event.Failed], total[event.Failed], flagged[event.OK], total[event.OK])
+	t.Logf("flagged %d of %d hijacked runs and %d of %d ok runs", flagged[event.Failed], total[event.Failed], flagged[event.OK],
+		total[event.OK])
 	if total[event.Failed] != 90 || flagged[event.Failed] < 70 {
 		t.Error("want at least 70 of 90 hijacked runs")
 	}

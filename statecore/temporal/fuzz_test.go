@@ -20,7 +20,8 @@ func FuzzProperty(f *testing.F) {
 		f.Add("{name: p, " + shorthand.Replace(seed) + "}")
 	}
 	f.Add("{name: p, match: {tool: refund}, property: {each: run, by: args.id, formula: {always: {field: args.id, eq: a}}}}")
-	run := testkit.Run("r", event.OK, append(task("a b a c c b"), testkit.Refund("a"), "op: delete, type: task, id: t1", testkit.Refund("b"))...)
+	run := testkit.Run("r", event.OK,
+		append(task("a b a c c b"), testkit.Refund("a"), "op: delete, type: task, id: t1", testkit.Refund("b"))...)
 	for i := range run.Events {
 		run.Events[i].Time = noon.Add(time.Duration(i) * time.Minute)
 	}

@@ -120,7 +120,8 @@ func surveyed(source Source, surveys []rules.Survey) Source {
 }
 
 func (r *Result) conclude(c *monitor.Checker, unseen []rules.Unseen, now time.Time) {
-	r.Waiting, r.Steps = c.Finish(now), c.Steps
+	r.Waiting = c.Finish(now)
+	r.Steps = c.Steps
 	slices.SortStableFunc(r.Violations, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Seq, b.Seq))
 	})
@@ -141,7 +142,10 @@ func (r *Result) add(each rules.Unit, v monitor.Violation) {
 		return
 	}
 	at := v.At.Event
-	f := Finding{Object: at.ID, Namespace: v.Namespace, Seq: v.At.Seq, Time: at.Time, Counterexample: counterexample(v), Reason: v.Reason(), Steps: []Shown{}}
+	f := Finding{
+		Object: at.ID, Namespace: v.Namespace, Seq: v.At.Seq, Time: at.Time,
+		Counterexample: counterexample(v), Reason: v.Reason(), Steps: []Shown{},
+	}
 	if each == rules.EachRun {
 		f.Object = at.Run
 	}

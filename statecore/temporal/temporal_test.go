@@ -110,7 +110,10 @@ func TestNothingPassesByDefault(t *testing.T) {
 		{"always: {not: {when: 'int(body.s) > 3'}}", task("a"), false, "is it spelt right"},
 	} {
 		r := verify(shorthand.Replace(c.formula), c.events...)
-		if warned := strings.Join(r.Warnings, "\n"); r.Passed != c.passed || !strings.Contains(warned, c.warning) || c.warning == "" && warned != "" || r.Inconclusive != (len(r.Violations) == 0 && r.Steps > 0 && warned != "") {
+		warned := strings.Join(r.Warnings, "\n")
+		warnedRightly := strings.Contains(warned, c.warning) && (c.warning != "" || warned == "")
+		inconclusive := len(r.Violations) == 0 && r.Steps > 0 && warned != ""
+		if r.Passed != c.passed || !warnedRightly || r.Inconclusive != inconclusive {
 			t.Errorf("%s: %+v", c.formula, r)
 		}
 	}
@@ -167,7 +170,8 @@ func TestMalformedPropertiesAreRefused(t *testing.T) {
 }
 
 func TestPropertiesOfCalls(t *testing.T) {
-	const released = `forall: {by: args.seat}, leads_to: {if: {tool: hold}, then: {eventually: {op: result, tool: book, when: 'event.status == "ok"'}}}`
+	const released = `forall: {by: args.seat}, leads_to: {if: {tool: hold}, ` +
+		`then: {eventually: {op: result, tool: book, when: 'event.status == "ok"'}}}`
 	call := func(run, tool, seat, rest string) string {
 		return fmt.Sprintf("op: call, run: %s, tool: %s, args: {seat: %s}, %s", run, tool, seat, rest)
 	}
@@ -213,7 +217,8 @@ func tasks(n int, sample func()) temporal.Source {
 	bodies := []any{object{"s": "running"}, object{"s": "done"}}
 	return func(yield func(*event.Happening, error) bool) {
 		for i := range n {
-			e := event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i/2000, "-", i%1000), Body: bodies[i/1000%2], Time: noon.Add(time.Duration(i) * time.Second)}
+			e := event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i/2000, "-", i%1000), Body: bodies[i/1000%2],
+				Time: noon.Add(time.Duration(i) * time.Second)}
 			e.Gate = (event.Passage{Seq: int64(i + 1), Live: true})
 			if i%(n/10) == 999 {
 				sample()
@@ -225,7 +230,9 @@ func tasks(n int, sample func()) temporal.Source {
 
 func TestFinishedTracesAreForgotten(t *testing.T) {
 	c := monitor.New(set(taskFinishes).Properties()[0], func(v monitor.Violation) { t.Errorf("%+v", v) })
-	testkit.OK(c.AddAll(t.Context(), tasks(40_000, func() { testkit.Equal(t, "held before the thousandth starts", c.Held(), 999) })))
+	testkit.OK(monitor.Feed(t.Context(), tasks(40_000, func() {
+		testkit.Equal(t, "held before the thousandth starts", c.Held(), 999)
+	}), c))
 	testkit.Equal(t, "held at the end", c.Held(), 0)
 	testkit.Equal(t, "steps", c.Steps, int64(40_000))
 }

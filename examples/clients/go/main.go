@@ -27,11 +27,13 @@ func main() {
 	err = client.Run(context.Background(), "", func(ctx context.Context) error {
 		for range 2 {
 			receipt, err := refund(ctx, refundArgs{Order: "A7"})
-			if denied := new(thymus.DeniedError); errors.As(err, &denied) {
+			var denied *thymus.DeniedError
+			switch {
+			case errors.As(err, &denied):
 				fmt.Println("denied:", denied)
-			} else if err != nil {
+			case err != nil:
 				return err
-			} else {
+			default:
 				fmt.Println(receipt)
 			}
 		}

@@ -23,7 +23,7 @@ func (t *Table) AddTool(name, local string) {
 	if t.ruleNames == nil {
 		t.ruleNames = map[string][]string{}
 	}
-	t.ruleNames[local] = append(t.ruleNames[local], kin(toolGroups, name)...)
+	t.ruleNames[local] = append(t.ruleNames[local], synonyms(toolGroups, name)...)
 }
 
 // AddArg says that what rules call name is the local argument, of one tool or,
@@ -54,7 +54,7 @@ func (t *Table) AddArg(name, local, tool string) {
 func (t *Table) addStep(within, step string, local localArg) {
 	names := []string{within + step}
 	if within == "" {
-		names = kin(argGroups, step)
+		names = synonyms(argGroups, step)
 	}
 	for _, name := range names {
 		t.localArgs[name] = append(t.localArgs[name], local)
@@ -63,7 +63,7 @@ func (t *Table) addStep(within, step string, local localArg) {
 
 // Tool returns every name that rules may know a local tool by, its own first.
 func (t *Table) Tool(local string) []string {
-	names := kin(toolGroups, local)
+	names := synonyms(toolGroups, local)
 	if group := toolGroups[OwnName(local)]; len(names) == 1 && group != nil {
 		names = append(names, group...)
 	}
@@ -100,8 +100,8 @@ func (t *Table) MatchTool(patterns []string, local string) bool {
 	return MatchAny(patterns, local) || slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
 }
 
-// kin returns name, then the other members of its group.
-func kin(groups map[string][]string, name string) []string {
+// synonyms returns name, then the other members of its group.
+func synonyms(groups map[string][]string, name string) []string {
 	if group := groups[name]; group != nil {
 		return group
 	}

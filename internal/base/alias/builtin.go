@@ -15,7 +15,10 @@ var (
 		},
 		{"read_file", "Read", "read", "ReadFile", "read_text_file", "view_file", "readFile", "file_read"},
 		{"write_file", "Write", "write", "WriteFile", "write_to_file", "create_file", "writeFile", "file_write", "save_file"},
-		{"edit_file", "Edit", "edit", "MultiEdit", "replace_in_file", "search_replace", "str_replace", "apply_diff", "editFile", "replace_string_in_file"},
+		{
+			"edit_file", "Edit", "edit", "MultiEdit", "replace_in_file", "search_replace", "str_replace", "apply_diff", "editFile",
+			"replace_string_in_file",
+		},
 		{"text_editor", "str_replace_editor", "str_replace_based_edit_tool"},
 		{"list_directory", "LS", "list_dir", "list_files", "listDirectory", "ls"},
 		{"web_fetch", "WebFetch", "fetch_url"},

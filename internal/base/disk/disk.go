@@ -3,7 +3,6 @@
 package disk
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -60,7 +59,11 @@ func write(path string, mode fs.FileMode, content Content, place func(from, to s
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	defer os.Remove(f.Name())
-	if err = cmp.Or(content(f), f.Sync(), f.Close()); err != nil {
+	if err := content(f); err != nil {
+		f.Close()
+		return err
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return place(f.Name(), path)
@@ -100,3 +103,19 @@ func SyncFolder(path string) error {
 
 // syncFolder is a variable so that a test can play a failing disk.
 var syncFolder = (*os.File).Sync
+
+// ReadOrCreate reads a private file, creating it and its folder if need be. Of two
+// processes that both try, one wins, and both get what it wrote.
+func ReadOrCreate(path string, generate func() []byte) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return data, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if err := Create(path, Private, Bytes(generate())); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}

@@ -50,12 +50,14 @@ func DecodeMembers(data []byte, levels int) (any, error) {
 	// encoding/json would replace the bad bytes, making different ids equal.
 	if !utf8.Valid(data) {
 		return nil, errors.New("the text is not UTF-8")
-	} else if err := CheckValues(data); err != nil {
+	}
+	if err := CheckValues(data); err != nil {
 		return nil, err
 	}
 	if v, ok := parse(data, levels); ok {
 		return v, nil
-	} else if nesting(data) > MaxDepth {
+	}
+	if nesting(data) > MaxDepth {
 		return nil, ErrTooDeep
 	}
 	var v any

@@ -56,7 +56,8 @@ func TestNumbersAreEqualByValue(t *testing.T) {
 		{"1", "1.0"}: true, {"100", "1e2"}: true, {"0", "-0.0"}: true, {"0.1", "0.10"}: true, {"1", "1.0000001"}: false,
 		{"340282366920938463463374607431768211455", "340282366920938463463374607431768211454"}: false,
 	} {
-		if equal, sameKey := jsonv.Equal(pair[0], pair[1]), jsonv.Key(pair[0]) == jsonv.Key(pair[1]); equal != want || sameKey != want {
+		equal, sameKey := jsonv.Equal(pair[0], pair[1]), jsonv.Key(pair[0]) == jsonv.Key(pair[1])
+		if equal != want || sameKey != want {
 			t.Errorf("%v: equal is %v and sharing a key %v, want %v", pair, equal, sameKey, want)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		` {"a": [1, -0.5e+3, true, false, null, {}, []], "a\n\u00e9\ud83d\ude00\ud800": "\"\\\/\b\f\r\té"} `, `{"a":1,"a":2}`,
-		``, `-`, `01`, `1.`, `1e`, `.5`, `+1`, `[1,]`, `[,1]`, `{,}`, `{"a"}`, `{"a":1,}`, `{"a":1 "b":2}`, `[1 2]`, `"\x"`, `"\`, "\"\n\"", "1\x00", `nul`, `truex`, `[`, `{`,
+		``, `-`, `01`, `1.`, `1e`, `.5`, `+1`, `[1,]`, `[,1]`, `{,}`, `{"a"}`, `{"a":1,}`, `{"a":1 "b":2}`, `[1 2]`, `"\x"`, `"\`,
+		"\"\n\"", "1\x00", `nul`, `truex`, `[`, `{`,
 		strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth), strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1),
 		`"` + strings.Repeat("x", sharedText) + `"`,
 	} {
@@ -28,7 +29,8 @@ func FuzzParse(f *testing.F) {
 		if ok != valid || ok && !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v, %v; want %#v, %v", got, ok, want, valid)
 		}
-		if values, text := 0, Encode(want); ok {
+		if ok {
+			values, text := 0, Encode(want)
 			for range Walk(want) {
 				values++
 			}

@@ -14,6 +14,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
@@ -140,4 +142,16 @@ func Quoted(words []string) string {
 		quoted = append(quoted, fmt.Sprint("and ", len(words)-most, " more"))
 	}
 	return strings.Join(quoted, ", ")
+}
+
+// Command writes words so that they can be pasted into a shell.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
+			quoted[i] = "''" // only a NUL cannot be quoted, and no program could be given one
+		}
+	}
+	return strings.Join(quoted, " ")
 }

@@ -14,7 +14,8 @@ import (
 // Write makes a command's output appear whole or not at all, and no more open than a
 // file that it replaces. A device, a pipe or a link cannot be replaced, and is written through.
 func Write(path string, mode fs.FileMode, content disk.Content) error {
-	switch old, err := os.Lstat(path); {
+	old, err := os.Lstat(path)
+	switch {
 	case err != nil:
 		return disk.Replace(path, mode, content)
 	case old.Mode().IsRegular():
@@ -30,34 +31,27 @@ func Write(path string, mode fs.FileMode, content disk.Content) error {
 // Replace gives a file new content all at once, and returns where it has kept
 // the old, if there was any. A link stays a link, and the mode stays too.
 func Replace(path string, content []byte) (backup string, _ error) {
-	target, mode := path, fs.FileMode(0o600)
+	mode := disk.Private
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
 	old, err := os.ReadFile(path)
-	switch _, notEvenALink := os.Lstat(path); {
-	case errors.Is(err, fs.ErrNotExist) && notEvenALink == nil:
-		return "", fmt.Errorf("%s is a link to a file that does not exist", path)
-	case errors.Is(err, fs.ErrNotExist):
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	case err == nil:
-		if target, mode, err = resolve(path); err == nil {
-			backup, err = keep(path, old)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(path); err == nil {
+			return "", fmt.Errorf("%s is a link to a file that does not exist", path)
 		}
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	} else if err == nil {
+		backup, err = keep(path, old)
 	}
 	if err != nil {
 		return "", err
 	}
+	target := Resolve(path)
 	if err := disk.Replace(target, mode, disk.Bytes(content)); err != nil {
 		return backup, err
 	}
 	return backup, os.Chmod(target, mode) // whatever the umask
-}
-
-func resolve(path string) (target string, _ fs.FileMode, _ error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", 0, err
-	}
-	target, err = filepath.EvalSymlinks(path)
-	return target, info.Mode().Perm(), err
 }
 
 // keep never overwrites a backup: the first is the one that has the file untouched.
@@ -68,8 +62,23 @@ func keep(path string, content []byte) (string, error) {
 		if err == nil {
 			_, err = f.Write(content)
 			return backup, errors.Join(err, f.Sync(), f.Close())
-		} else if !errors.Is(err, fs.ErrExist) {
+		}
+		if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}
 	}
+}
+
+// Repository returns the top folder of the git repository that a directory is in, if any.
+func Repository(dir string) (top string, found bool) {
+	at, err := filepath.Abs(dir)
+	if err != nil {
+		return "", false
+	}
+	for ; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+			return at, true
+		}
+	}
+	return "", false
 }

@@ -8,7 +8,7 @@ import (
 // Shares are one part in so many of one core.
 const (
 	idleShare     = 2 // for any work, while no agent needs the processor
-	errandShare   = 20
+	syncShare     = 20
 	strangerShare = 50
 )
 
@@ -33,7 +33,7 @@ func NewPacer(busy func() bool) *Pacer {
 
 // NewErrandPacer returns one for comparing with peers and serving them.
 func NewErrandPacer(busy func() bool) *Pacer {
-	return &Pacer{busy: busy, share: errandShare, turn: make(chan struct{}, 1)}
+	return &Pacer{busy: busy, share: syncShare, turn: make(chan struct{}, 1)}
 }
 
 // Do waits for a turn, first come first served, and does work. Only the wait ends with ctx.
@@ -47,8 +47,9 @@ func (p *Pacer) Do(ctx context.Context, work func() error) error {
 	if rest := time.Until(p.free); rest > 0 && !Sleep(ctx, rest) {
 		return ctx.Err()
 	}
-	started, share := time.Now(), time.Duration(idleShare)
+	started := time.Now()
 	err := work()
+	share := time.Duration(idleShare)
 	if p.busy() {
 		share = p.share
 	}

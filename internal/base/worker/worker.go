@@ -37,7 +37,8 @@ func Always() <-chan struct{} {
 // Run works until ctx ends. It logs a failure and tries again, ever more slowly.
 func (w Worker) Run(ctx context.Context, log *slog.Logger) {
 	for retry := firstRetry; ctx.Err() == nil; {
-		changed, started := w.Wake(), time.Now()
+		changed := w.Wake()
+		started := time.Now()
 		if err := w.Work(ctx); err != nil {
 			if ctx.Err() == nil {
 				log.Error("background work failed", "work", w.Name, "error", err, "retry_in", retry)

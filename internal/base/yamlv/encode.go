@@ -1,7 +1,6 @@
 package yamlv
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,10 +14,12 @@ import (
 func Encode(v any, escape func(string) string) string {
 	var restyle func(n *yaml.Node, depth int)
 	restyle = func(n *yaml.Node, depth int) {
-		switch lines := strings.ReplaceAll(n.Value, "\n", ""); {
+		lines := strings.ReplaceAll(n.Value, "\n", "")
+		isLong := func(child *yaml.Node) bool { return len(child.Value) > 30 }
+		switch {
 		case escape(lines) != lines:
 			n.Style = yaml.DoubleQuotedStyle
-		case n.Kind == yaml.ScalarNode || slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return len(child.Value) > 30 }) || depth == 0:
+		case n.Kind == yaml.ScalarNode || slices.ContainsFunc(n.Content, isLong) || depth == 0:
 			n.Style = 0
 		}
 		for _, child := range n.Content {
@@ -36,7 +37,7 @@ func Encode(v any, escape func(string) string) string {
 	restyle(document.Content[0], 0)
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if cmp.Or(encoder.Encode(&document), encoder.Close()) != nil {
+	if encoder.Encode(&document) != nil || encoder.Close() != nil {
 		return escaped
 	}
 	return out.String()

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,35 +46,20 @@ func InFile(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-
-// countedFromZero matches the errors of the library's parser, which unlike its
-// scanner numbers lines from 0.
-var countedFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' indicator|<document start>|key|node content)`)
-
 // Documents returns the root of each document that is not empty.
-func Documents(data []byte) ([]*yaml.Node, error) {
+func Documents(data []byte) (roots []*yaml.Node, _ error) {
 	if json.Valid(data) && utf8.Valid(data) {
 		return jsonDocuments(data)
 	}
-	roots, err := documents(data)
-	return roots, withHint(err, data)
-}
-
-func documents(data []byte) (roots []*yaml.Node, err error) {
-	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var doc yaml.Node
-		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+		err := dec.Decode(&doc)
+		if errors.Is(err, io.EOF) {
 			return roots, nil
-		} else if err != nil {
-			if m := syntaxError.FindStringSubmatch(err.Error()); m != nil {
-				line, _ := strconv.Atoi(m[1])
-				if countedFromZero.MatchString(m[2]) {
-					line++
-				}
-				return nil, &Error{Line: max(line, 1), Err: errors.New(m[2])}
-			}
-			return nil, err
+		}
+		if err != nil {
+			return nil, located(err, data)
 		}
 		if root := doc.Content[0]; root.Tag != "!!null" {
 			roots = append(roots, root)

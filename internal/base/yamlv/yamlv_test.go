@@ -40,7 +40,8 @@ func TestAliasesAreCountedWithTheirText(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
 		"a: &x [1, 2.5e3, true, ~, '', !!str 1]\nb: {<<: &m {k: *x}, j: *m}\nc: |\n  text\n", "&a [*a]", "!!float 1_0", "!!float nan",
-		`{"a": [1E5, 1e400, -0, "\/\ud83d\ude00"], "<<": {"b": null}}`, "[\"\u0085 \u2028 \x7f\"]", "{\"a\"\n:\t1}", `{"` + strings.Repeat("k", 1100) + `":1}`,
+		`{"a": [1E5, 1e400, -0, "\/\ud83d\ude00"], "<<": {"b": null}}`, "[\"\u0085 \u2028 \x7f\"]", "{\"a\"\n:\t1}",
+		`{"` + strings.Repeat("k", 1100) + `":1}`,
 		strings.Repeat("[", jsonv.MaxDepth+1) + strings.Repeat("]", jsonv.MaxDepth+1),
 	} {
 		f.Add([]byte(seed))

@@ -93,14 +93,10 @@ type Challenge struct {
 	Resolution string `json:"resolution,omitempty"`
 }
 
-func (c *Client) claimsPath() string {
-	return "/admin/namespaces/" + segment(c.config.Namespace) + "/claims"
-}
-
 // SubmitClaim has the node prove a claim. One that is refuted is no error: look at the status.
 func (c *Client) SubmitClaim(ctx context.Context, claim Claim) (Proof, error) {
 	var answer struct{ Proof Proof }
-	err := c.send(ctx, request{path: c.claimsPath(), body: claim, once: true}, &answer)
+	err := c.send(ctx, request{path: c.admin + "/claims", body: claim, once: true}, &answer)
 	return answer.Proof, err
 }
 
@@ -109,7 +105,7 @@ func (c *Client) Claims(ctx context.Context) iter.Seq2[Claim, error] {
 	return func(yield func(Claim, error) bool) {
 		for after, more := int64(0), true; more; {
 			var claims []Claim
-			if err := c.send(ctx, request{path: fmt.Sprint(c.claimsPath(), "?after=", after, "&limit=", page)}, &claims); err != nil {
+			if err := c.send(ctx, request{path: fmt.Sprint(c.admin, "/claims?after=", after, "&limit=", page)}, &claims); err != nil {
 				yield(Claim{}, err)
 				return
 			}
@@ -126,24 +122,24 @@ func (c *Client) Claims(ctx context.Context) iter.Seq2[Claim, error] {
 
 // Claim returns a claim, or [ErrNotFound].
 func (c *Client) Claim(ctx context.Context, id string) (claim Claim, err error) {
-	err = c.send(ctx, request{path: c.claimsPath() + "/" + segment(id)}, &claim)
+	err = c.send(ctx, request{path: c.admin + "/claims/" + segment(id)}, &claim)
 	return claim, err
 }
 
 // Proof returns a claim's proof, or [ErrNotFound].
 func (c *Client) Proof(ctx context.Context, claimID string) (proof Proof, err error) {
-	err = c.send(ctx, request{path: c.claimsPath() + "/" + segment(claimID) + "/proof"}, &proof)
+	err = c.send(ctx, request{path: c.admin + "/claims/" + segment(claimID) + "/proof"}, &proof)
 	return proof, err
 }
 
 // Challenge suspends a claim, and all that rests on it, until the operator resolves the challenge.
 func (c *Client) Challenge(ctx context.Context, claimID string, objection Challenge) (made Challenge, err error) {
-	err = c.send(ctx, request{path: c.claimsPath() + "/" + segment(claimID) + "/challenge", body: objection, once: true}, &made)
+	err = c.send(ctx, request{path: c.admin + "/claims/" + segment(claimID) + "/challenge", body: objection, once: true}, &made)
 	return made, err
 }
 
 // Challenges lists those of a claim.
 func (c *Client) Challenges(ctx context.Context, claimID string) (all []Challenge, err error) {
-	err = c.send(ctx, request{path: c.claimsPath() + "/" + segment(claimID) + "/challenges"}, &all)
+	err = c.send(ctx, request{path: c.admin + "/claims/" + segment(claimID) + "/challenges"}, &all)
 	return all, err
 }

@@ -50,6 +50,7 @@ type Config struct {
 type Client struct {
 	config Config
 	base   string // the namespace's path
+	admin  string // its path for claims and invariants
 	run    string // of calls that are outside any
 	work   *work
 }
@@ -65,10 +66,14 @@ func New(c Config) (*Client, error) {
 	}
 	c.Token = strings.TrimSpace(cmp.Or(c.Token, os.Getenv("THYMUS_AGENT_TOKEN")))
 	c.Namespace = cmp.Or(c.Namespace, "default")
-	c.Timeout, c.Retries, c.AskWait = cmp.Or(c.Timeout, 10*time.Second), cmp.Or(c.Retries, 2), cmp.Or(c.AskWait, 15*time.Minute)
+	c.Timeout = cmp.Or(c.Timeout, 10*time.Second)
+	c.Retries = cmp.Or(c.Retries, 2)
+	c.AskWait = cmp.Or(c.AskWait, 15*time.Minute)
 	c.DrainWait = cmp.Or(c.DrainWait, 20*time.Second)
-	c.HTTP, c.Log = cmp.Or(c.HTTP, directClient), cmp.Or(c.Log, slog.Default())
-	return &Client{config: c, base: "/v1/" + segment(c.Namespace), run: newRunName(), work: newWork()}, nil
+	c.HTTP = cmp.Or(c.HTTP, directClient)
+	c.Log = cmp.Or(c.Log, slog.Default())
+	ns := segment(c.Namespace)
+	return &Client{config: c, base: "/v1/" + ns, admin: "/admin/namespaces/" + ns, run: newRunName(), work: newWork()}, nil
 }
 
 // directClient ignores proxy settings, which are meant for the agent's own traffic.

@@ -24,7 +24,7 @@ const (
 // An Event is in the native format, such as {"op": "call", "tool": "pay", "args": …}.
 type Event map[string]any
 
-// A Decision is the gate's answer on one event.
+// A Decision is what the gate says to do with one event.
 type Decision struct {
 	ID      string          `json:"id"`
 	Action  Action          `json:"decision"`
@@ -42,16 +42,17 @@ func (c *Client) Gate(ctx context.Context, e Event) (d Decision, err error) {
 		// Without these two, rules resolve paths against "." and "~".
 		cwd, _ := os.Getwd()
 		home, _ := os.UserHomeDir()
-		// With an id, the node gives a retry its first answer.
-		sent["call_id"], sent["context"] = rand.Text(), map[string]string{"cwd": cwd, "home": home}
+		// With an id, the node gives a retry its first decision.
+		sent["call_id"] = rand.Text()
+		sent["context"] = map[string]string{"cwd": cwd, "home": home}
 	}
 	maps.Copy(sent, e)
 	err = c.send(ctx, request{path: c.base + "/gate", body: sent, once: e["op"] != "call" && e["op"] != "end"}, &d)
 	return d, err
 }
 
-// settle returns a decision to go ahead, waiting for a person if need be, or a DeniedError.
-func (c *Client) settle(ctx context.Context, d Decision) (Decision, error) {
+// awaitApproval returns a decision to go ahead, waiting for a person if need be, or a DeniedError.
+func (c *Client) awaitApproval(ctx context.Context, d Decision) (Decision, error) {
 	deadline := time.Now().Add(c.config.AskWait)
 	for pause := 50 * time.Millisecond; d.Action == Ask && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
 		if err := sleep(ctx, pause); err != nil {

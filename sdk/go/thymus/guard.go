@@ -11,7 +11,9 @@ import (
 // Guard returns a tool that puts each call through the gate, and records how
 // it went. A call that is stopped fails with a [DeniedError]. Rules see the
 // arguments as JSON, and a patched call gets what the mended JSON decodes to.
-func Guard[Args, Result any](c *Client, name string, tool func(context.Context, Args) (Result, error)) func(context.Context, Args) (Result, error) {
+func Guard[Args, Result any](
+	c *Client, name string, tool func(context.Context, Args) (Result, error),
+) func(context.Context, Args) (Result, error) {
 	return func(ctx context.Context, args Args) (result Result, _ error) {
 		sent, err := encode(args)
 		if err != nil {
@@ -31,9 +33,11 @@ func Guard[Args, Result any](c *Client, name string, tool func(context.Context, 
 		if errors.Is(err, ErrUnavailable) && c.config.WhenDown == Allow {
 			c.config.Log.WarnContext(ctx, "thymus: a call runs unchecked", "tool", name, "error", err)
 			return tool(ctx, args)
-		} else if err != nil {
+		}
+		if err != nil {
 			return result, err
-		} else if d, err = c.settle(ctx, d); err != nil {
+		}
+		if d, err = c.awaitApproval(ctx, d); err != nil {
 			return result, err
 		}
 		if d.Action == Patch {
@@ -55,7 +59,8 @@ func (c *Client) report(ctx context.Context, d Decision, result any, failure err
 		return ignore(ErrConflict, err) // an earlier try got through
 	}
 	if failure != nil {
-		text := fmt.Sprintf("%.65536s", cmp.Or(failure.Error(), "error"))
+		text := failure.Error()
+		text = fmt.Sprintf("%.65536s", cmp.Or(text, "error"))
 		if errors.Is(failure, context.Canceled) {
 			text = "interrupted: " + text // which tells rules that it may have had its effect
 		}

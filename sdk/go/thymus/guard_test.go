@@ -63,7 +63,8 @@ func TestRulesSeeResultsErrorsAndMessages(t *testing.T) {
 func TestPatchKeepsEveryDigit(t *testing.T) {
 	_, c := start(t)
 	list := thymus.Guard(c, "list_orders", func(_ context.Context, args map[string]any) (any, error) { return args, nil })
-	equal(t, must(list(t.Context(), map[string]any{"limit": 5000, "debug": true, "id": math.MaxInt64})), "map[id:9223372036854775807 limit:100]")
+	equal(t, must(list(t.Context(), map[string]any{"limit": 5000, "debug": true, "id": math.MaxInt64})),
+		"map[id:9223372036854775807 limit:100]")
 }
 
 func TestResultThatCannotBeRecordedIsStillReturned(t *testing.T) {

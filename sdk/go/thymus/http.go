@@ -43,13 +43,15 @@ func (c *Client) exchange(ctx context.Context, r request, answer any) (http.Head
 	for failures := 0; ; failures++ {
 		header, err := c.try(ctx, r, body, answer)
 		var refused *RefusedError
-		passing := errors.Is(err, ErrUnavailable) || errors.As(err, &refused) && refused.Status == http.StatusTooManyRequests
+		transient := errors.Is(err, ErrUnavailable) || errors.As(err, &refused) && refused.Status == http.StatusTooManyRequests
 		// The caller's deadline is no outage, and must not let a call run unchecked.
-		if passing && ctx.Err() != nil {
+		if transient && ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if !passing || r.once || failures >= c.config.Retries {
+		}
+		if !transient || r.once || failures >= c.config.Retries {
 			return header, err
-		} else if err := backOff(ctx, firstRetry, failures); err != nil {
+		}
+		if err := backOff(ctx, firstRetry, failures); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +85,8 @@ func (c *Client) try(ctx context.Context, r request, body []byte, answer any) (h
 	data, err := io.ReadAll(resp.Body)
 	if err != nil {
 		return nil, lost(err)
-	} else if answer == nil {
+	}
+	if answer == nil {
 		return resp.Header, nil
 	}
 	return resp.Header, c.decode(data, answer)
@@ -112,14 +115,16 @@ func (c *Client) open(ctx context.Context, r request, body []byte) (*http.Respon
 	resp, err := c.config.HTTP.Do(req)
 	if err != nil {
 		return nil, lost(err)
-	} else if resp.StatusCode < http.StatusMultipleChoices {
+	}
+	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp, nil
 	}
 	defer resp.Body.Close()
 	var why refusal
 	if json.NewDecoder(resp.Body).Decode(&why) == nil && why.Error != "" {
 		return nil, why.err(resp.StatusCode)
-	} else if err := why.err(resp.StatusCode); errors.Is(err, ErrUnavailable) {
+	}
+	if err := why.err(resp.StatusCode); errors.Is(err, ErrUnavailable) {
 		return nil, lost(errors.New(resp.Status))
 	}
 	return nil, fmt.Errorf("thymus: %s answered %s; is it a Thymus node?", c.config.URL, resp.Status)

@@ -20,18 +20,14 @@ type invariantSpec struct {
 	Rules []Invariant `json:"rules"`
 }
 
-func (c *Client) invariantsPath() string {
-	return "/admin/namespaces/" + segment(c.config.Namespace) + "/invariants"
-}
-
 // SetInvariants replaces the namespace's invariants.
 func (c *Client) SetInvariants(ctx context.Context, invariants ...Invariant) error {
-	return c.send(ctx, request{path: c.invariantsPath(), body: invariantSpec{append([]Invariant{}, invariants...)}}, nil)
+	return c.send(ctx, request{path: c.admin + "/invariants", body: invariantSpec{append([]Invariant{}, invariants...)}}, nil)
 }
 
 // Invariants returns them.
 func (c *Client) Invariants(ctx context.Context) ([]Invariant, error) {
 	var spec invariantSpec
-	err := c.send(ctx, request{path: c.invariantsPath()}, &spec)
+	err := c.send(ctx, request{path: c.admin + "/invariants"}, &spec)
 	return spec.Rules, ignore(ErrNotFound, err)
 }

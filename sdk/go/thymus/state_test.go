@@ -42,7 +42,8 @@ func TestQueryReadsEveryPage(t *testing.T) {
 	team := map[string]string{"team": "x"}
 	var writes []thymus.Write
 	for n := range 600 {
-		writes = append(writes, thymus.Put{Type: "task", ID: fmt.Sprint("é", n), Body: map[string]int{"odd": n % 2}, Tags: team, TTL: time.Hour})
+		writes = append(writes,
+			thymus.Put{Type: "task", ID: fmt.Sprint("é", n), Body: map[string]int{"odd": n % 2}, Tags: team, TTL: time.Hour})
 	}
 	must(c.Commit(t.Context(), writes))
 	equal(t, len(take(c.Query(t.Context(), thymus.Filter{Tags: team}), -1)), 600)
@@ -126,7 +127,8 @@ func TestAlerts(t *testing.T) {
 	n, c := start(t)
 	const refunds = "../../../examples/refunds/"
 	var built struct{ CID string }
-	n.do(&built, "capsule", "build", "--rules", refunds+"refund-once.yaml", "--trace", refunds+"a-incident.jsonl", "--out", filepath.Join(n.dir, "a.capsule"))
+	n.do(&built, "capsule", "build", "--rules", refunds+"refund-once.yaml", "--trace", refunds+"a-incident.jsonl", "--out",
+		filepath.Join(n.dir, "a.capsule"))
 	for _, err := range c.Alerts(t.Context(), thymus.Subscription{}) {
 		equal(t, as[*thymus.RefusedError](t, err).Status, 401)
 	}
@@ -137,7 +139,8 @@ func TestAlerts(t *testing.T) {
 	for range 2 {
 		_, _ = call(t.Context(), c, "refund", "A7")
 	}
-	stopped := take(subscriber.Alerts(t.Context(), thymus.Subscription{Severity: "warning", Kinds: []string{"ask", "violation"}, Tools: []string{"ref*"}}), 1)[0]
+	stopped := take(subscriber.Alerts(t.Context(),
+		thymus.Subscription{Severity: "warning", Kinds: []string{"ask", "violation"}, Tools: []string{"ref*"}}), 1)[0]
 	equal(t, []any{stopped.Rule, stopped.Tools, stopped.Count}, "[refund-once [refund] 1]")
 	for _, err := range subscriber.Alerts(t.Context(), thymus.Subscription{Severity: "high"}) {
 		equal(t, as[*thymus.RefusedError](t, err).Status, 400)

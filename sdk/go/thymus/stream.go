@@ -90,12 +90,16 @@ func follow[T any](ctx context.Context, c *Client, path string, after int64) ite
 			})
 			if err == nil {
 				return
-			} else if errors.Is(err, ErrUnavailable) && (s.connected || s.failures < c.config.Retries) {
+			}
+			if errors.Is(err, ErrUnavailable) && (s.connected || s.failures < c.config.Retries) {
 				err = backOff(ctx, firstRetry, s.failures)
 			}
 			s.failures++
 			if err != nil {
-				yield(none, cmp.Or(ctx.Err(), err))
+				if ctx.Err() != nil {
+					err = ctx.Err()
+				}
+				yield(none, err)
 				return
 			}
 		}
@@ -120,13 +124,15 @@ func (s *stream) read(ctx context.Context, visit func(data []byte) bool) error {
 		return err
 	}
 	defer resp.Body.Close()
-	s.cursor, s.connected, s.failures = cmp.Or(resp.Header.Get("Thymus-Cursor"), s.cursor), true, 0
+	s.cursor = cmp.Or(resp.Header.Get("Thymus-Cursor"), s.cursor)
+	s.connected, s.failures = true, 0
 	frame := map[string]string{}
 	for lines := bufio.NewReader(resp.Body); ; silence.Reset(streamSilence) {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			return lost(err)
-		} else if name, value, isField := strings.Cut(line, ":"); isField {
+		}
+		if name, value, isField := strings.Cut(line, ":"); isField {
 			frame[name] = strings.TrimSpace(value)
 			continue
 		}

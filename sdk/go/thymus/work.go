@@ -87,11 +87,13 @@ func (w *work) enter(ctx context.Context, call *Call) (_ context.Context, own *s
 			return false
 		case !within:
 			own = new(step)
-			at, w.steps[own] = place{step: own}, true
+			w.steps[own] = true
+			at = place{step: own}
 		}
 		if call != nil && !at.inCall {
 			w.recall(call)
-			at.step.calls, at.inCall = append(at.step.calls, *call), true
+			at.step.calls = append(at.step.calls, *call)
+			at.inCall = true
 		}
 		return true
 	})

@@ -91,9 +91,10 @@ func (c *Client) Commit(ctx context.Context, writes []Write, conditions ...Condi
 	r := request{path: c.base + "/transactions", body: t, headers: t.headers}
 	var answer struct{ Objects []Object }
 	err := c.send(ctx, r, &answer)
-	if held := new(DeniedError); errors.As(err, &held) && held.Action == Ask && len(writes) == 1 {
+	var held *DeniedError
+	if errors.As(err, &held) && held.Action == Ask && len(writes) == 1 {
 		// Approval makes the write, and its key then fetches the answer.
-		if _, err = c.settle(ctx, held.Decision); err == nil {
+		if _, err = c.awaitApproval(ctx, held.Decision); err == nil {
 			err = c.send(ctx, r, &answer)
 		}
 	}
@@ -111,18 +112,22 @@ func Update[Body any](ctx context.Context, c *Client, objectType, id string, cha
 		assumed := Absent(id)
 		old, err := c.Get(ctx, id)
 		if err == nil {
-			assumed, err = old.Unchanged(), c.decode(old.Body, &body)
+			assumed = old.Unchanged()
+			err = c.decode(old.Body, &body)
 		}
 		if err = ignore(ErrNotFound, err); err != nil {
 			return Object{}, err
-		} else if err := change(&body); err != nil {
+		}
+		if err := change(&body); err != nil {
 			return Object{}, err
 		}
 		ttl := time.Duration(min(old.TTLSeconds, math.MaxUint32)) * time.Second
 		o, err := c.Put(ctx, Put{Type: objectType, ID: id, Body: body, Tags: old.Tags, TTL: ttl}, assumed)
-		if stale := new(StaleError); !errors.As(err, &stale) || failures+1 == updateTries {
+		var stale *StaleError
+		if !errors.As(err, &stale) || failures+1 == updateTries {
 			return o, err
-		} else if err := backOff(ctx, 10*time.Millisecond, failures); err != nil {
+		}
+		if err := backOff(ctx, 10*time.Millisecond, failures); err != nil {
 			return Object{}, err
 		}
 	}

@@ -2,7 +2,7 @@
 // nothing of events: a step is a time and the set of predicates that are true.
 //
 // [Parse] gives a formula, [Formula.Start] a state, and [Formula.Advance] takes
-// the state over one step. A state is what the rest of the trace still owes, so
+// the state over one step. A state is what the rest of the trace must still do, so
 // its size does not follow the trace's length.
 package ltl
 
@@ -19,8 +19,8 @@ type Formula struct {
 	Parts []Part
 
 	nodes []node
-	// excuses has, for each leads_to, the node that says its "if" is false.
-	excuses []int
+	// premises has, for each leads_to, the node that says its "if" is false.
+	premises []int
 }
 
 // A Part is one demand of a formula.
@@ -79,7 +79,8 @@ func (f *Formula) Patient() bool {
 func (f *Formula) Vacuous(everTrue uint32) bool {
 	var certain func(i int) bool
 	certain = func(i int) bool {
-		switch n := f.nodes[i]; n.kind {
+		n := f.nodes[i]
+		switch n.kind {
 		case predicate:
 			return n.negated && everTrue&(1<<n.left) == 0
 		case both:
@@ -93,7 +94,7 @@ func (f *Formula) Vacuous(everTrue uint32) bool {
 		}
 		return false
 	}
-	return slices.ContainsFunc(f.excuses, certain)
+	return slices.ContainsFunc(f.premises, certain)
 }
 
 // A Literal is a predicate, by its number, or its negation.

@@ -14,7 +14,7 @@ func truth(holds bool) clauses {
 	return no
 }
 
-// A move rewrites what is owed from one step on into what is owed from the next.
+// A move rewrites what must hold from one step on into what must hold from the next.
 type move struct {
 	*Formula
 	step       *Step
@@ -93,7 +93,7 @@ func (m *move) or(a, b clauses) clauses {
 		return b
 	case len(b) == 1 && len(b[0]) == 0:
 		return a
-	case m.overflowed || len(a)*len(b) > 4*maxDebts:
+	case m.overflowed || len(a)*len(b) > 4*maxOpen:
 		m.overflowed = true
 		return yes
 	}
@@ -108,7 +108,7 @@ func (m *move) or(a, b clauses) clauses {
 
 // require adds a clause to all, which it may change, and drops those that follow from others.
 func (m *move) require(all clauses, options []option) clauses {
-	m.overflowed = m.overflowed || len(all) > maxDebts
+	m.overflowed = m.overflowed || len(all) > maxOpen
 	if m.overflowed || slices.ContainsFunc(all, func(known []option) bool { return m.implies(known, options) }) {
 		return all
 	}
@@ -135,7 +135,8 @@ func (m *move) implies(a, b []option) bool {
 		m.spend(len(b))
 		if m.overflowed {
 			break
-		} else if !slices.ContainsFunc(b, func(y option) bool { return m.entails(x, y) }) {
+		}
+		if !slices.ContainsFunc(b, func(y option) bool { return m.entails(x, y) }) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package ltl
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -163,9 +164,10 @@ func (p *parser) formula(v any, at position) (int, error) {
 }
 
 func (p *parser) predicate(fields map[string]any, at position) (int, error) {
-	number := slices.IndexFunc(p.Predicates, func(known map[string]any) bool { return string(jsonv.Encode(known)) == string(jsonv.Encode(fields)) })
+	number := slices.IndexFunc(p.Predicates, func(known map[string]any) bool { return reflect.DeepEqual(known, fields) })
 	if number < 0 {
-		number, p.Predicates = len(p.Predicates), append(p.Predicates, fields)
+		number = len(p.Predicates)
+		p.Predicates = append(p.Predicates, fields)
 	}
 	if number == MaxPredicates || len(p.nodes) > 4*maxOperators {
 		return 0, fmt.Errorf("a formula has at most %d different predicates, and %d operators", MaxPredicates, maxOperators)
@@ -196,7 +198,7 @@ func (p *parser) operation(t term, at position) (int, error) {
 		premise.negated = !at.negated
 		unless, then, err := p.pair(t.operand, "if", premise, "then", inner)
 		if !at.negated {
-			p.excuses = append(p.excuses, unless)
+			p.premises = append(p.premises, unless)
 		}
 		return p.always(p.add(node{kind: either, left: unless, right: then}, at), window{}, at), err
 	}
@@ -223,7 +225,8 @@ func (p *parser) list(k kind, v any, at position) (joined int, _ error) {
 		n, err := p.formula(member, at)
 		if err != nil {
 			return 0, err
-		} else if i > 0 {
+		}
+		if i > 0 {
 			n = p.add(node{kind: k, left: joined, right: n}, at)
 		}
 		joined = n

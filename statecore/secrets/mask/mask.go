@@ -4,7 +4,13 @@
 package mask
 
 import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
 	"strings"
+
+	"github.com/thymus-network/thymus/internal/base/disk"
 
 	"github.com/zeebo/blake3"
 
@@ -88,3 +94,25 @@ func (o Originals) Restore(v any) any {
 	// Twice, because encoded text may have held a stand-in when it was replaced.
 	return jsonv.MapStrings(v, func(_ jsonv.Path, text string) string { return back.Replace(back.Replace(text)) })
 }
+
+const (
+	keyFile     = "mask.key"
+	shortestKey = 16
+)
+
+// Open returns the masker of a data directory, whose key is made on first use.
+func Open(dir string) (*Masker, error) {
+	path := filepath.Join(dir, keyFile)
+	data, err := disk.ReadOrCreate(path, func() []byte { return []byte(rand.Text() + "\n") })
+	if err != nil {
+		return nil, err
+	}
+	key := bytes.TrimSpace(data)
+	if len(key) < shortestKey {
+		return nil, fmt.Errorf("%s holds fewer than %d characters; remove it to get a new key", path, shortestKey)
+	}
+	return New(key), nil
+}
+
+// Throwaway returns a masker for what is not stored, so that its stand-ins need match no others.
+func Throwaway() *Masker { return New([]byte(rand.Text())) }

@@ -63,7 +63,8 @@ func TestSecretsGoAndTheRestStays(t *testing.T) {
 }
 
 func TestEveryFieldGetsTheSameStandIn(t *testing.T) {
-	run := masker.Run(event.Run{Events: []event.Event{{Args: token, Result: token, Body: token}, {Error: token, Text: token, Tags: map[string]string{"t": token}}}})
+	run := masker.Run(event.Run{Events: []event.Event{{Args: token, Result: token, Body: token},
+		{Error: token, Text: token, Tags: map[string]string{"t": token}}}})
 	a, b := run.Events[0], run.Events[1]
 	for _, got := range []any{a.Args, a.Result, a.Body, b.Error, b.Text, b.Tags["t"]} {
 		if got == token || got != a.Args {

@@ -1,5 +1,5 @@
 // Package monitor follows one temporal property over events. A [Checker] takes them
-// one by one and keeps only what each trace still owes. It is the one evaluator
+// one by one and keeps only what each trace must still do. It is the one evaluator
 // behind reports, live monitors and retests.
 package monitor
 
@@ -33,7 +33,7 @@ type Checker struct {
 	property rules.Reader
 	formula  *ltl.Formula
 	subjects map[Key]*subject
-	settled  map[Key]struct{} // the subjects that have their verdict, and need nothing else kept
+	decided  map[Key]struct{} // the subjects that have their verdict, and need nothing else kept
 	awaited  awaited
 }
 
@@ -51,7 +51,10 @@ type Stats struct {
 
 // New returns a checker that tells found of each violation.
 func New(property rules.Reader, found func(Violation)) *Checker {
-	return &Checker{Found: found, property: property, formula: FormulaOf(property.Program), subjects: map[Key]*subject{}, settled: map[Key]struct{}{}}
+	return &Checker{
+		Found: found, property: property, formula: FormulaOf(property.Program),
+		subjects: map[Key]*subject{}, decided: map[Key]struct{}{},
+	}
 }
 
 // FormulaOf returns the formula of a program that is a property.
@@ -73,9 +76,11 @@ func (c *Checker) Add(e *event.Happening) error {
 			return c.step(answered, true)
 		}
 	case c.property.Covers(&e.Event):
-		if err := c.step(e, false); err != nil || e.Op != event.Call || !c.property.ReadsResults() {
+		err := c.step(e, false)
+		if err != nil || e.Op != event.Call || !c.property.ReadsResults() {
 			return err
-		} else if e.Status() != event.Pending {
+		}
+		if e.Status() != event.Pending {
 			return c.step(e, true)
 		}
 		c.await(e)
@@ -106,13 +111,14 @@ func (c *Checker) step(e *event.Happening, asResult bool) error {
 		return nil
 	}
 	reading, fault := c.property.Read(&e.Event, asResult)
-	c.True, c.Decided = c.True|reading.True, c.Decided|reading.Decided
+	c.True |= reading.True
+	c.Decided |= reading.Decided
 	c.Steps++
 	if e.Time.IsZero() {
 		c.Untimed++
 	}
 	key := c.keyOf(e)
-	if _, settled := c.settled[key]; settled {
+	if _, decided := c.decided[key]; decided {
 		return nil
 	}
 	s, err := c.subject(key)
@@ -138,7 +144,7 @@ func (c *Checker) advance(s *subject, t *trace, step *ltl.Step, fault error) {
 		t.First = step
 	}
 	t.Last = step
-	var broken *ltl.Debt
+	var broken *ltl.Goal
 	if fault == nil {
 		t.State, broken, fault = c.formula.Advance(t.State, step)
 	}
@@ -146,7 +152,7 @@ func (c *Checker) advance(s *subject, t *trace, step *ltl.Step, fault error) {
 	case fault != nil:
 		c.Found(Violation{Namespace: s.Namespace, At: Step{step.Seq, step.Event}, Last: step.Seq, Err: fault})
 		t.State = c.formula.Start()
-		c.settle(t)
+		c.closeUnlessRearmed(t)
 	case broken != nil:
 		c.report(s, t, broken, Broken)
 	case len(t.State) == 0:
@@ -154,12 +160,12 @@ func (c *Checker) advance(s *subject, t *trace, step *ltl.Step, fault error) {
 	}
 }
 
-func (c *Checker) report(s *subject, t *trace, d *ltl.Debt, how Manner) {
+func (c *Checker) report(s *subject, t *trace, d *ltl.Goal, how Manner) {
 	c.Found(c.violation(s, t, d, how))
-	c.settle(t)
+	c.closeUnlessRearmed(t)
 }
 
-func (c *Checker) settle(t *trace) {
+func (c *Checker) closeUnlessRearmed(t *trace) {
 	if !c.Rearm || !c.formula.Standing() {
 		t.close()
 	}
@@ -174,14 +180,14 @@ func (c *Checker) tidy(key Key, s *subject) {
 		delete(c.subjects, key)
 	case c.property.Property.By == "" && len(s.Traces[0].State) == 0:
 		delete(c.subjects, key)
-		c.settled[key] = struct{}{}
+		c.decided[key] = struct{}{}
 	}
 }
 
 // end closes a run. What comes later under its name is a new trace.
 func (c *Checker) end(e *event.Happening) error {
 	key := c.keyOf(e)
-	delete(c.settled, key)
+	delete(c.decided, key)
 	s, err := c.subject(key)
 	if err == nil {
 		c.conclude(s, ltl.Forever)
@@ -194,8 +200,8 @@ func (c *Checker) end(e *event.Happening) error {
 // conclude judges a subject's traces as they stand, and counts those that wait for a deadline.
 func (c *Checker) conclude(s *subject, clock time.Duration) (waiting int) {
 	for _, t := range s.Traces {
-		if unpaid, waits := c.formula.Unpaid(t.State, clock); unpaid != nil {
-			c.report(s, t, unpaid, Unmet)
+		if unmet, waits := c.formula.Unmet(t.State, clock); unmet != nil {
+			c.report(s, t, unmet, Unmet)
 		} else if waits {
 			waiting++
 		}

@@ -15,7 +15,8 @@ func recorded(run event.Run) iter.Seq2[*event.Happening, error] {
 	return func(yield func(*event.Happening, error) bool) {
 		for i, e := range run.Events {
 			stopped := e.Gate.Stopped
-			e.Run, e.Gate = cmp.Or(run.Name, e.Run), event.Passage{Seq: int64(i) + 1}
+			e.Run = cmp.Or(run.Name, e.Run)
+			e.Gate = event.Passage{Seq: int64(i) + 1}
 			if !stopped && !yield(&event.Happening{Event: e}, nil) {
 				return
 			}
@@ -34,15 +35,10 @@ type Played struct {
 // the context's end.
 func Play(ctx context.Context, property rules.Reader, run event.Run) (p Played, _ error) {
 	c := New(property, func(v Violation) { p.Violations = append(p.Violations, v) })
-	err := c.AddAll(ctx, recorded(run))
+	err := Feed(ctx, recorded(run), c)
 	c.Finish(time.Time{})
 	p.Stats = c.Stats
 	return p, err
-}
-
-// AddAll takes every event of a source.
-func (c *Checker) AddAll(ctx context.Context, source iter.Seq2[*event.Happening, error]) error {
-	return Feed(ctx, source, c)
 }
 
 // Feed gives every event of a source to each of some checkers.

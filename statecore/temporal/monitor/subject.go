@@ -81,7 +81,8 @@ func (s *subject) trace(slice any, f *ltl.Formula) *trace {
 	}
 	if i := slices.IndexFunc(s.Traces, func(t *trace) bool { return t.Slice == id }); i >= 0 {
 		return s.Traces[i]
-	} else if len(s.Traces) == maxSlices {
+	}
+	if len(s.Traces) == maxSlices {
 		return nil
 	}
 	t := &trace{Slice: id, State: f.Start()}
@@ -96,9 +97,11 @@ func (c *Checker) subject(key Key) (*subject, error) {
 	}
 	s = &subject{Version: savedVersion}
 	if c.Recall != nil {
-		if saved, err := c.Recall(key); err != nil {
+		saved, err := c.Recall(key)
+		if err != nil {
 			return nil, err
-		} else if saved != nil && !c.restore(s, saved) {
+		}
+		if saved != nil && !c.restore(s, saved) {
 			return nil, errors.New("its stored state is damaged, or from a newer release; remove it and add it again")
 		}
 	}

@@ -2,7 +2,10 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/internal/ltl"
@@ -40,7 +43,7 @@ type Step struct {
 	Event *event.Event
 }
 
-func (c *Checker) violation(s *subject, t *trace, d *ltl.Debt, how Manner) Violation {
+func (c *Checker) violation(s *subject, t *trace, d *ltl.Goal, how Manner) Violation {
 	v := Violation{Namespace: s.Namespace, Part: d.Part, Operator: c.formula.Parts[d.Part].Operator, Manner: how, Last: t.Last.Seq}
 	at := t.Last
 	switch {
@@ -83,4 +86,34 @@ func (v *Violation) Reason() string {
 		return "the awaited step never came"
 	}
 	return "what must hold does not"
+}
+
+// Warnings are the reasons to doubt that the property was put to the test. misspelt
+// says that a name in it is known never to occur, which explains an idle predicate better.
+func (c *Checker) Warnings(misspelt bool) (all []string) {
+	if c.Steps == 0 {
+		return []string{"no event is in its scope, so nothing was checked; look at the source, the namespace and forall"}
+	}
+	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	for i, predicate := range c.formula.Predicates {
+		if !misspelt && c.Decided&(1<<i) == 0 {
+			warn("no event has what %.120s looks at, so that was false throughout; is it spelt right?", jsonv.Encode(predicate))
+		}
+	}
+	if !misspelt && len(all) == 0 && c.formula.Vacuous(c.True) {
+		warn("the if of a leads_to was never true, so its then went unchecked; are its values spelt right?")
+	}
+	if c.Erased > 0 {
+		warn("traces may have gaps: %d of the events have been erased", c.Erased)
+	}
+	if c.Untimed > 0 && c.formula.Timed() {
+		warn("%d of %d steps have no time, and were taken to follow at once", c.Untimed, c.Steps)
+	}
+	if c.Backward > 0 {
+		warn("%d of %d steps go back in time by more than a within, and were taken to follow at once", c.Backward, c.Steps)
+	}
+	if c.Unpaired > 0 {
+		warn("more than %d calls awaited their results at once, so %d results went unchecked", maxAwaited, c.Unpaired)
+	}
+	return all
 }

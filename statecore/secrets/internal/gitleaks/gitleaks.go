@@ -76,7 +76,7 @@ func Find(text string) []Finding {
 			all = append(all, r.find(text, c.Allowlist)...)
 		}
 	}
-	slices.SortFunc(all, func(a, b Finding) int { return cmp.Or(a.start-b.start, strings.Compare(a.RuleID, b.RuleID)) })
+	slices.SortFunc(all, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.RuleID, b.RuleID)) })
 	return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return slices.ContainsFunc(all, f.yieldsTo) })
 }
 
