@@ -9,7 +9,7 @@ import (
 // copy of its text. In a larger one, a name that is kept would keep too much.
 const sharedText = 4 << 10
 
-// A parser reads an event 2.7 times as fast as encoding/json, and 1.5 times as fast as
+// A parser reads an event 2.7 times as fast as encoding/json, and 1.4 times as fast as
 // jsontext; see docs/performance.md. It only accepts valid UTF-8: whatever it
 // cannot read goes to encoding/json, for the wording of the error.
 type parser struct {
