@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zricethezav/gitleaks/v8/detect/codec"
-
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/secrets/internal/gitleaks"
 )
 
 const (
@@ -89,7 +88,7 @@ func Replace(v any, with func(secret string) string) any {
 // replacer prefers the longest match, so that no tail of a secret is left.
 func replacer(pairs map[string]string) *strings.Replacer {
 	var flat []string
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	longestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
 	for _, old := range slices.SortedFunc(maps.Keys(pairs), longestFirst) {
 		flat = append(flat, old, pairs[old])
 	}
@@ -103,8 +102,8 @@ func replaceEncoded(text string, replace, with func(string) string) string {
 	for from, to := range tokens(text) {
 		decoded := text[from:to]
 		for layer := 0; layer < maxDecodings && isOpaque(decoded); layer++ {
-			next, segments := codec.NewDecoder().Decode(decoded, nil)
-			if len(segments) == 0 {
+			next, ok := gitleaks.Decode(decoded)
+			if !ok {
 				break
 			}
 			decoded = next
