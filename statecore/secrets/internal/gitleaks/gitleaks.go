@@ -128,19 +128,12 @@ func (a *allowlist) allows(f Finding, text string) bool {
 	return containsAny(strings.ToLower(f.Secret), a.Stopwords) || slices.ContainsFunc(a.Regexes, matches)
 }
 
-// lines returns those that f is on, cut as gitleaks cuts them: a last line with no end brings all before it.
+// lines returns those that f is on. An allowed word on any other line must not hide it.
 func (f Finding) lines(text string) string {
 	from := max(strings.LastIndexByte(text[:f.start+1], '\n'), 0)
 	to := f.start + len(f.Match)
-	rest, _, ended := strings.Cut(text[to:], "\n")
-	switch {
-	case ended || !strings.Contains(text, "\n"):
-		return text[from : to+len(rest)]
-	case strings.Contains(text[f.start+1:], "\n"):
-		return text[from:to]
-	}
-	rest, _, _ = strings.Cut(rest, "\r")
-	return text[:to+len(rest)]
+	rest, _, _ := strings.Cut(text[to:], "\n")
+	return text[from : to+len(rest)]
 }
 
 // entropy is Shannon's, in bits for each byte.

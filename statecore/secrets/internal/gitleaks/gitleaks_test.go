@@ -78,6 +78,15 @@ func TestFindsWhatGitleaksFinds(t *testing.T) {
 	}
 }
 
+func TestAnAllowedLineHidesNoSecretOnAnother(t *testing.T) {
+	const allowed, secret = "import { a } from 'b'\n", `api_key = "Zq8xK2mV9pL4wR7tY3nB6cD1"`
+	for _, text := range []string{secret, allowed + secret, allowed + secret + "\n", secret + "\n" + allowed} {
+		if found := Find(text); len(found) != 1 {
+			t.Errorf("%q has the findings %v", text, found)
+		}
+	}
+}
+
 func TestDecode(t *testing.T) {
 	for text, want := range map[string]string{
 		"a%3Db 100% %41":                     "a=b 100% A",
