@@ -189,7 +189,7 @@ func (p *peering) followPeers(ctx context.Context) error {
 
 // followTrust has what was passed over as a stranger's looked at again.
 func (p *peering) followTrust(ctx context.Context) error {
-	outlook, err := p.Registry.Outlook(ctx)
+	outlook, err := p.Registry.InterestVersion(ctx)
 	if err == nil && outlook > p.outlook {
 		p.outlook = outlook
 		p.CatchUp()

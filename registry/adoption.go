@@ -13,42 +13,21 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// decide is the adoption table.
-func decide(verdict capsule.Verdict, t retest, basis Basis) (Status, string) {
-	thin := verdict == capsule.Untested || verdict == capsule.NeedsReview
-	switch {
-	case verdict == capsule.Passed && basis == "":
-		return Shadow, "it passed, and its publisher is not trusted"
-	case verdict == capsule.Passed && t.Patches:
-		return Shadow, "it passed, and only an operator can adopt a patch"
-	case verdict == capsule.Passed && basis == ByQuorum:
-		return Enforced, "it passed, and enough trusted nodes enforce it"
-	case verdict == capsule.Passed:
-		return Enforced, "it passed, and its publisher is trusted"
-	case thin && basis == ByAdmin && t.Sound && !t.Patches:
-		return Enforced, "an admin key signed it, although " + t.Reason
-	case verdict == capsule.Untested:
-		return Shadow, t.Reason
-	case verdict == capsule.NeedsReview || verdict == capsule.Unsupported:
-		return Held, t.Reason
-	}
-	return Rejected, t.Reason
-}
-
 // strangerHits is how many hits the report on a stranger's capsule keeps, as the disk is shared.
 const strangerHits = 10
 
 // Conclude records a retest, and moves the capsule as its verdict says. Only
 // this and the operator can enforce one.
 func (r *Registry) Conclude(ctx context.Context, job Job, report *capsule.Report) (Entry, error) {
-	return r.update(ctx, func(tx *statecore.Tx) (*record, error) {
-		c, err := find(tx.View, job.Sealed.CID)
-		if err != nil {
-			return nil, err
-		} else if err := job.dequeue(tx); err != nil || c.Retest.Began > job.began {
-			return c, err // a later retest has ended first
+	return r.update(ctx, job.Sealed.CID, func(tx *statecore.Tx, c *record) error {
+		if err := job.dequeue(tx); err != nil {
+			return err
 		}
-		c.sealed, c.Verdict = job.Sealed, report.Verdict
+		if c.Retest.Began > job.began {
+			return nil // a later retest has ended first
+		}
+		c.sealed = job.Sealed
+		c.Verdict = report.Verdict
 		c.Retest = retest{
 			Began: job.began, Reason: report.Reason(), Counts: capsule.CountsOf(report),
 			Sound:   slices.ContainsFunc(report.Stages, func(s capsule.Stage) bool { return s.Name == "regressions" && s.OK }),
@@ -57,28 +36,40 @@ func (r *Registry) Conclude(ctx context.Context, job Job, report *capsule.Report
 		kept := *report
 		if t := kept.Tolerance; !job.Trusted && t != nil && len(t.Hits) > strangerHits {
 			kept.Tolerance = new(*t)
-			kept.Tolerance.Hits, kept.Tolerance.MoreHits = t.Hits[:strangerHits], t.MoreHits+len(t.Hits)-strangerHits
+			kept.Tolerance.Hits = t.Hits[:strangerHits]
+			kept.Tolerance.MoreHits += len(t.Hits) - strangerHits
 		}
-		if err := cmp.Or(c.describe(tx, job.Sealed), reports.Set(tx, c.CID, kept)); err != nil {
-			return c, err
+		if err := c.describe(tx, job.Sealed); err != nil {
+			return err
 		}
-		return c, cmp.Or(r.follow(tx, c, job.Trusted), job.await(tx, c, report.Tolerance))
+		if err := reports.Set(tx, c.CID, kept); err != nil {
+			return err
+		}
+		if err := r.applyVerdict(tx, c, job.Trusted); err != nil {
+			return err
+		}
+		return job.await(tx, c, report.Tolerance)
 	})
 }
 
-// follow gives a capsule the status that its new verdict leads to.
-func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) error {
+// applyVerdict puts a newly retested capsule to [decide], and carries out the outcome.
+func (r *Registry) applyVerdict(tx *statecore.Tx, c *record, testedAsTrusted bool) error {
 	if revoked, err := r.applyRevocation(tx, c); revoked || err != nil {
 		return err
-	} else if !c.automatic() {
+	}
+	if !c.automatic() {
 		return r.move(tx, c, c.Status, c.Reason)
 	}
 	by, err := r.vouch(tx.View, &c.Entry)
 	if err != nil {
 		return err
-	} else if by.basis != "" && !testedAsTrusted {
+	}
+	if by.basis != "" && !testedAsTrusted {
 		// Trust came during the retest, which therefore had no local tests.
-		return cmp.Or(c.save(tx), enqueue(tx, c.CID, true))
+		if err := c.save(tx); err != nil {
+			return err
+		}
+		return enqueue(tx, c.CID, true)
 	}
 	if c.Basis == "" && by.basis != "" { // it is a stranger's no longer
 		if err := r.refundCapsule(tx, c.CID); err != nil {
@@ -86,30 +77,31 @@ func (r *Registry) follow(tx *statecore.Tx, c *record, testedAsTrusted bool) err
 		}
 	}
 	c.Basis = by.basis
-	status, reason := decide(c.Verdict, c.Retest, by.basis)
-	if twin, vetoed, err := vetoes.Get(tx.View, c.Remedy); err != nil {
+
+	f, err := r.factsAbout(tx.View, c, by.root)
+	if err != nil {
 		return err
-	} else if vetoed && status != Rejected {
-		status, reason = Rejected, rejectedAs(twin)
 	}
-	if correction, err := correctionOf(tx.View, c); err != nil {
+	o := decide(f)
+	if err := f.allowance.spend(tx, c, o); err != nil {
 		return err
-	} else if correction != nil && correction.Effect.strength() >= status.strength() {
-		return r.move(tx, c, Superseded, "its publisher has corrected it, in "+correction.CID)
 	}
-	if status == Enforced {
-		if allowed, err := r.spendEnforcement(tx, c, by.root); err != nil {
-			return err
-		} else if !allowed {
-			status, reason = Shadow, fmt.Sprintf("it waits its turn, as one key may enforce %d capsules a day; adopt it to skip the wait", r.policy.DailyEnforcements)
-		}
+	return r.move(tx, c, o.status, o.reason)
+}
+
+func (r *Registry) factsAbout(v statecore.View, c *record, voucher string) (f facts, err error) {
+	f = facts{verdict: c.Verdict, retest: c.Retest, basis: c.Basis}
+	if f.rejectedIn, _, err = vetoes.Get(v, c.RepairID); err != nil {
+		return f, err
 	}
-	if weather, _, err := storms.Get(tx.View, c.Remedy); err != nil {
-		return err
-	} else if weather.Eased && status == Enforced {
-		reason = weather.reason()
+	if f.correction, err = correctionOf(v, c); err != nil {
+		return f, err
 	}
-	return r.move(tx, c, status, reason)
+	if f.allowance, err = r.allowanceFor(v, c, voucher); err != nil {
+		return f, err
+	}
+	f.storm, _, err = storms.Get(v, c.RepairID)
+	return f, err
 }
 
 // review takes account of a change in who vouches for a capsule. Less trust
@@ -126,11 +118,11 @@ func (r *Registry) review(tx *statecore.Tx, c *record) error {
 		return r.attest(tx, c)
 	case c.Status == Enforced:
 		c.Basis = by.basis
-		status, reason := decide(c.Verdict, c.Retest, by.basis)
-		if status != Enforced {
-			reason = "what vouched for it no longer does"
+		o := decide(facts{verdict: c.Verdict, retest: c.Retest, basis: by.basis})
+		if o.status != Enforced {
+			o.reason = "what vouched for it no longer does"
 		}
-		return r.move(tx, c, status, reason)
+		return r.move(tx, c, o.status, o.reason)
 	case by.basis != "":
 		return enqueue(tx, c.CID, true)
 	}
@@ -144,54 +136,73 @@ func (r *Registry) Adopt(ctx context.Context, cid string, force bool) (Entry, er
 	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
 		if !c.Retest.Sound || c.Verdict == capsule.RegressionFailed {
 			return fmt.Errorf("%w: its verdict is %s: %s", ErrUnfit, cmp.Or(c.Verdict, "not in yet"), cmp.Or(c.Retest.Reason, "retest it"))
-		} else if c.Verdict == capsule.Autoimmune && !force {
+		}
+		if c.Verdict == capsule.Autoimmune && !force {
 			return fmt.Errorf("%w: it is autoimmune, and would stop most healthy work in its scope; force overrules that", ErrUnfit)
 		}
 		c.Basis = ByOperator
-		return cmp.Or(vetoes.Remove(tx, c.Remedy), r.move(tx, c, Enforced, "adopted by the operator"), r.endStorm(tx, c))
+		if err := vetoes.Remove(tx, c.RepairID); err != nil {
+			return err
+		}
+		if err := r.move(tx, c, Enforced, "adopted by the operator"); err != nil {
+			return err
+		}
+		return r.endStorm(tx, c)
 	})
 }
 
-// vetoes has, for each remedy that the operator has turned down, the capsule that they named.
+// vetoes has, for each repair that the operator has turned down, the capsule that they named.
 const vetoes table.Of[string] = "veto"
 
-func rejectedAs(twin string) string { return "the operator has rejected the same repair, in " + twin }
+func rejectedAs(cid string) string { return "the operator has rejected the same repair, in " + cid }
 
 // Reject takes a capsule's rules away from the gate and keeps them away, also
 // when other publishers report the same. A stranger's capsule is rejected alone.
 // If it was published from here, it is no longer offered.
 func (r *Registry) Reject(ctx context.Context, cid string) (Entry, error) {
 	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
-		if c.Remedy != "" && (c.Status == Enforced || c.automatic() && c.Basis != "") {
-			twins, err := twinsOf(tx.View, c)
-			for _, twin := range twins {
-				if twin.Basis == ByOperator {
-					twin.Basis = ""
-				}
-				err = cmp.Or(err, r.move(tx, twin, Rejected, rejectedAs(c.CID)))
-			}
-			if err = cmp.Or(err, vetoes.Set(tx, c.Remedy, c.CID)); err != nil {
+		if c.RepairID != "" && (c.Status == Enforced || c.automatic() && c.Basis != "") {
+			if err := r.veto(tx, c); err != nil {
 				return err
 			}
 		}
 		c.Basis = ByOperator
-		return cmp.Or(withdraw(tx, c), r.move(tx, c, Rejected, "rejected by the operator"))
+		if err := withdraw(tx, c); err != nil {
+			return err
+		}
+		return r.move(tx, c, Rejected, "rejected by the operator")
 	})
 }
 
-func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx, *record) error) (Entry, error) {
-	return r.update(ctx, func(tx *statecore.Tx) (*record, error) {
-		c, err := find(tx.View, cid)
-		if err != nil {
-			return nil, err
+// veto rejects c's repair in all other capsules, now and later.
+func (r *Registry) veto(tx *statecore.Tx, c *record) error {
+	duplicates, err := onStandby(tx.View, standbyPrefix(Shadow, c.RepairID), standbyPrefix(Enforced, c.RepairID))
+	if err != nil {
+		return err
+	}
+	for _, other := range duplicates {
+		if other.CID == c.CID {
+			continue
 		}
+		if other.Basis == ByOperator {
+			other.Basis = ""
+		}
+		if err := r.move(tx, other, Rejected, rejectedAs(c.CID)); err != nil {
+			return err
+		}
+	}
+	return vetoes.Set(tx, c.RepairID, c.CID)
+}
+
+func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx, *record) error) (Entry, error) {
+	return r.update(ctx, cid, func(tx *statecore.Tx, c *record) error {
 		if err := refuseRevoked(tx.View, &c.Entry); err != nil {
-			return c, err
+			return err
 		}
 		if err := do(tx, c); err != nil {
-			return c, err
+			return err
 		}
-		return c, r.refundCapsule(tx, c.CID)
+		return r.refundCapsule(tx, c.CID)
 	})
 }
 
@@ -199,8 +210,16 @@ func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx
 func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason string) error {
 	from := c.Status
 	c.Status, c.Reason = status, reason
-	if err := cmp.Or(r.place(tx, c), noteCorrection(tx, c), noteEnforced(tx, c, from)); err != nil {
+	if err := r.syncRules(tx, c); err != nil {
 		return err
+	}
+	if err := noteCorrection(tx, c); err != nil {
+		return err
+	}
+	if status == Enforced && from != Enforced {
+		if err := enforcedFrom.Set(tx, string(c.Publisher), true); err != nil {
+			return err
+		}
 	}
 	if status != from {
 		c.Changed = time.Now().UTC()
@@ -208,5 +227,8 @@ func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason strin
 			return err
 		}
 	}
-	return cmp.Or(c.save(tx), r.attest(tx, c))
+	if err := c.save(tx); err != nil {
+		return err
+	}
+	return r.attest(tx, c)
 }

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,7 +15,8 @@ import (
 func (c *record) alert(kind, severity, message string) alerts.Alert {
 	return alerts.Alert{
 		Kind: kind, Severity: severity, Message: message,
-		CID: c.CID, Title: c.Title, Publisher: c.Publisher, Status: string(c.Status), Verdict: c.Verdict, Tools: alerts.ToolsOf(c.Scope),
+		CID: c.CID, Title: c.Title, Publisher: c.Publisher, Status: string(c.Status), Verdict: c.Verdict,
+		Tools: alerts.ToolsOf(c.Scope),
 	}
 }
 
@@ -48,13 +48,16 @@ const digested table.Of[int64] = "digested"
 // digest raises one alert for all of strangers' capsules that have changed in silence.
 func (r *Registry) digest(ctx context.Context) error {
 	alert := alerts.Alert{Kind: "digest", Severity: alerts.Info, Counts: map[string]int{}}
-	upTo, err := statecore.Read(ctx, r.store, func(v statecore.View) (upTo int64, _ error) {
+	var upTo int64
+	err := r.store.View(ctx, func(v statecore.View) error {
 		told, _, err := digested.Get(v, "")
-		for after := told; err == nil; after = upTo {
-			var page []table.Record[record]
-			page, err = records.Since(v, after, pageSize)
-			if len(page) == 0 {
-				break
+		if err != nil {
+			return err
+		}
+		for {
+			page, err := records.Since(v, max(told, upTo), pageSize)
+			if len(page) == 0 || err != nil {
+				return err
 			}
 			for _, c := range page {
 				upTo = c.Seq
@@ -63,7 +66,6 @@ func (r *Registry) digest(ctx context.Context) error {
 				}
 			}
 		}
-		return upTo, err
 	})
 	if upTo == 0 || err != nil {
 		return err
@@ -73,10 +75,12 @@ func (r *Registry) digest(ctx context.Context) error {
 		parts = append(parts, fmt.Sprint(alert.Counts[status], " ", status))
 	}
 	alert.Message = "more capsules from strangers: " + strings.Join(parts, ", ")
-	return r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		if len(parts) > 0 {
-			err = alerts.Raise(tx, alert)
+			if err := alerts.Raise(tx, alert); err != nil {
+				return err
+			}
 		}
-		return cmp.Or(err, digested.Set(tx, "", upTo))
+		return digested.Set(tx, "", upTo)
 	})
 }

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -45,55 +44,70 @@ func (r *Registry) votes(v statecore.View, cid string) (int, error) {
 	if some, err := attestations.Page(v, pair(cid, ""), "", 1); len(some) == 0 || err != nil {
 		return 0, err
 	}
-	all, err := voices.List(v, "")
+	all, err := trustedKeys.List(v, "")
+	if err != nil {
+		return 0, err
+	}
 	roots := map[capsule.ID]bool{}
 	for _, each := range all {
-		a, _, getErr := attestations.Get(v, pair(cid, each.Key))
-		err = cmp.Or(err, getErr)
+		a, _, err := attestations.Get(v, pair(cid, each.Key))
+		if err != nil {
+			return 0, err
+		}
 		if isVote(a.Stance) && !each.Value.Retired && a.By != r.self() {
 			roots[each.Value.Root] = true
 		}
 	}
-	return len(roots), err
+	return len(roots), nil
 }
 
 // welcomesAttestation takes a second signature on trust only once, since anyone can add one.
 func (r *Registry) welcomesAttestation(v statecore.View, l capsule.Label) (bool, error) {
-	_, heard, voiceErr := r.voiceOf(v, l.Signers[0], "")
+	if _, trusted, err := r.trustOf(v, l.Signers[0], ""); !trusted || err != nil {
+		return false, err
+	}
 	known, err := attestations.Has(v, pair(l.Subject, l.Signers[0]))
-	return heard && (len(l.Signers) == 1 || !known), cmp.Or(err, voiceErr)
+	return len(l.Signers) == 1 || !known, err
 }
 
 func (r *Registry) addAttestation(tx *statecore.Tx, a *capsule.Attestation, network string) error {
-	key := pair(a.Subject, a.Publisher)
-	old, _, oldErr := attestations.Get(tx.View, key)
 	c, err := lookUp(tx.View, a.Subject)
-	if err = cmp.Or(err, oldErr); err != nil {
+	if err != nil {
 		return err
 	}
 	own := a.Publisher == r.self()
 	if own && c != nil && network != "" && !slices.Contains(c.Told, network) {
 		c.Told = append(c.Told, network)
-		err = c.save(tx)
+		if err := c.save(tx); err != nil {
+			return err
+		}
 	}
+	key := pair(a.Subject, a.Publisher)
+	old, _, err := attestations.Get(tx.View, key)
 	if err != nil || !replaces(a.Stance, old.Stance) {
 		return err
 	}
-	err = attestations.Set(tx, key, Attested{By: a.Publisher, Stance: a.Stance})
-	if isVote(a.Stance) && !isVote(old.Stance) {
-		err = cmp.Or(err, signed.Set(tx, pair(a.Publisher, a.Subject), a.Subject))
+	if err := attestations.Set(tx, key, Attested{By: a.Publisher, Stance: a.Stance}); err != nil {
+		return err
 	}
-	_, trusted, voiceErr := r.voiceOf(tx.View, a.Publisher, "")
-	if err = cmp.Or(err, voiceErr); err != nil || c == nil || own {
+	if isVote(a.Stance) && !isVote(old.Stance) {
+		if err := signed.Set(tx, pair(a.Publisher, a.Subject), a.Subject); err != nil {
+			return err
+		}
+	}
+	_, trusted, err := r.trustOf(tx.View, a.Publisher, "")
+	if err != nil || c == nil || own {
 		return err
 	}
 	if isConflict(a.Stance) && (slices.Contains(c.Signers, r.self()) || c.Status == Published) {
-		err = reportConflict(tx, c, a, trusted)
+		if err := reportConflict(tx, c, a, trusted); err != nil {
+			return err
+		}
 	}
-	if trusted {
-		err = cmp.Or(err, r.review(tx, c))
+	if !trusted {
+		return nil
 	}
-	return err
+	return r.review(tx, c)
 }
 
 // conflicts counts the reports on each of the node's own capsules.
@@ -104,17 +118,25 @@ const conflicts table.Of[int] = "conflicts"
 func reportConflict(tx *statecore.Tx, c *record, a *capsule.Attestation, trusted bool) error {
 	const few = 8
 	n, _, err := conflicts.Get(tx.View, c.CID)
-	n++
-	if err = cmp.Or(err, conflicts.Set(tx, c.CID, n)); err != nil || !trusted && n > few && bits.OnesCount(uint(n)) > 1 {
+	if err != nil {
 		return err
 	}
-	return raise(tx, c, "conflict", fmt.Sprintf("at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed (report %d)",
+	n++
+	if err := conflicts.Set(tx, c.CID, n); err != nil {
+		return err
+	}
+	if !trusted && n > few && bits.OnesCount(uint(n)) > 1 {
+		return nil
+	}
+	return raise(tx, c, "conflict", fmt.Sprintf(
+		"at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed (report %d)",
 		a.Publisher.Short(), a.Status, a.Verdict, a.Conflicts, n))
 }
 
 // isConflict reports whether an admin's capsule is at odds with a node.
 func isConflict(s capsule.Stance) bool {
-	return s.Basis == string(ByAdmin) && (s.Conflicts > 0 || s.Verdict == capsule.NeedsReview || s.Status == string(Rejected) || s.Status == string(Held))
+	return s.Basis == string(ByAdmin) &&
+		(s.Conflicts > 0 || s.Verdict == capsule.NeedsReview || s.Status == string(Rejected) || s.Status == string(Held))
 }
 
 // stance returns the node's last published stance on a capsule, and its present one.
@@ -149,12 +171,15 @@ func (r *Registry) attest(tx *statecore.Tx, c *record) error {
 	}
 	now.Serial++
 	a, err := capsule.Attest(now, r.Key())
+	if err != nil {
+		return err
+	}
 	for _, network := range c.Told {
-		if err == nil {
-			_, err = r.admit(tx, a, route{network: network, published: true})
+		if _, err := r.admit(tx, a, route{network: network, published: true}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // audience returns the networks that have had the node's stance on a capsule, and those
@@ -189,13 +214,18 @@ func (r *Registry) Attestation(ctx context.Context, cid string) (*capsule.Attest
 		c, err := find(v, cid)
 		if err != nil {
 			return nil, err
-		} else if c.Verdict == "" {
+		}
+		if c.Verdict == "" {
 			return nil, fmt.Errorf("%w: it has not been retested yet", ErrUnfit)
 		}
-		last, now, err := r.stance(v, c)
-		if err = cmp.Or(err, refuseRevoked(v, &c.Entry)); err != nil {
+		if err := refuseRevoked(v, &c.Entry); err != nil {
 			return nil, err
-		} else if now != last {
+		}
+		last, now, err := r.stance(v, c)
+		if err != nil {
+			return nil, err
+		}
+		if now != last {
 			now.Serial++
 		}
 		return capsule.Attest(now, r.Key())

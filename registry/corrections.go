@@ -6,9 +6,9 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// A correction is a capsule that supersedes another of its publisher's. The old
-// one gives way only to a correction that does as much here, so that a faulty
-// one leaves no gap.
+// A correction is a capsule that supersedes another of its publisher's. The old one
+// stays in force until the correction's status here is at least as strong, so that
+// a faulty correction leaves no gap.
 type correction struct {
 	CID    string `json:"cid"`
 	Effect Status `json:"effect"`
@@ -24,9 +24,11 @@ func correctionPrefix(oldCID string, by capsule.ID, effect Status) string {
 // correctionOf returns the strongest correction of a capsule, or nil.
 func correctionOf(v statecore.View, c *record) (*correction, error) {
 	for _, effect := range []Status{Enforced, Shadow} {
-		if found, err := table.Values(corrections.Page(v, correctionPrefix(c.CID, c.Publisher, effect), "", 1)); err != nil {
+		found, err := table.Values(corrections.Page(v, correctionPrefix(c.CID, c.Publisher, effect), "", 1))
+		if err != nil {
 			return nil, err
-		} else if len(found) > 0 {
+		}
+		if len(found) > 0 {
 			return &found[0], nil
 		}
 	}
@@ -40,9 +42,11 @@ func noteCorrection(tx *statecore.Tx, c *record) error {
 	}
 	// Whatever has become of c, its own correction stands in for it.
 	effect, changed := c.Status, false
-	if later, err := correctionOf(tx.View, c); err != nil {
+	later, err := correctionOf(tx.View, c)
+	if err != nil {
 		return err
-	} else if later != nil && later.Effect.strength() > effect.strength() {
+	}
+	if later != nil && later.Effect.strength() > effect.strength() {
 		effect = later.Effect
 	}
 	for _, each := range []Status{Enforced, Shadow} {

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -74,12 +73,12 @@ type record struct {
 	// Document is the copy with the best signatures, and Copies the one that each network is offered.
 	Document capsule.Digest            `json:"document"`
 	Copies   map[string]capsule.Digest `json:"copies,omitempty"`
-	// Remedy is the same for capsules whose repairs do the same.
-	Remedy string `json:"remedy,omitempty"`
-	// Claim is its key in claims, if it has one.
-	Claim string `json:"claim,omitempty"`
-	// Shelf is the one that lists it.
-	Shelf shelf `json:"shelf,omitempty"`
+	// RepairID is the same for capsules whose repairs do the same.
+	RepairID string `json:"remedy,omitempty"`
+	// Standby is its key in standbys, if it has one.
+	Standby string `json:"claim,omitempty"`
+	// Index is the statusIndex that lists it.
+	Index statusIndex `json:"shelf,omitempty"`
 	// Counted is set once it has used one of a day's enforcements.
 	Counted bool `json:"counted,omitempty"`
 	// Muted is the ledger's head at a change of status that is left to a digest.
@@ -110,7 +109,7 @@ const (
 )
 
 func (c *record) save(tx *statecore.Tx) error {
-	if err := c.shelve(tx); err != nil {
+	if err := c.reindex(tx); err != nil {
 		return err
 	}
 	return records.Set(tx, c.CID, *c)
@@ -189,7 +188,8 @@ func (r *Registry) Changes(ctx context.Context, after int64) (page []Entry, next
 		return records.Since(v, after, pageSize)
 	})
 	for _, c := range changed {
-		page, after = append(page, c.Value.Entry), c.Seq
+		page = append(page, c.Value.Entry)
+		after = c.Seq
 	}
 	return page, after, err
 }
@@ -208,13 +208,16 @@ func (r *Registry) Get(ctx context.Context, cid string) (Stored, error) {
 		if err != nil {
 			return s, err
 		}
-		report, found, reportErr := reports.Get(v, c.CID)
+		report, found, err := reports.Get(v, c.CID)
+		if err != nil {
+			return s, err
+		}
 		if found {
 			s.Report = &report
 		}
 		s.Entry = c.Entry
 		s.Envelope, err = c.envelope(v)
-		return s, cmp.Or(err, reportErr)
+		return s, err
 	})
 }
 
@@ -224,7 +227,8 @@ func (r *Registry) Vouched(ctx context.Context, e Entry) (bool, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (bool, error) {
 		if _, revoked, err := revocationOf(v, &e); revoked || err != nil || e.Status == Rejected || e.Status == Superseded {
 			return false, err
-		} else if e.Status == Enforced || e.Status == Draft || e.Status == Published {
+		}
+		if e.Status == Enforced || e.Status == Draft || e.Status == Published {
 			return true, nil
 		}
 		by, err := r.vouch(v, &e)

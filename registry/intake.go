@@ -60,12 +60,12 @@ func (r *Registry) takeAll(ctx context.Context, from source, docs []capsule.Docu
 		if _, isCapsule := docs[n-1].(*capsule.Sealed); isCapsule && n < len(docs) && docs[n].Label().Kind.TakesBack() {
 			n++
 		}
-		batch := docs[:n]
 		var taken Taken
-		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, from, batch, &taken) }); err != nil {
+		if err := r.store.Update(ctx, func(tx *statecore.Tx) error { return r.take(tx, from, docs[:n], &taken) }); err != nil {
 			return total, err
 		}
-		total, docs = total.Add(taken), docs[len(batch):]
+		total = total.Add(taken)
+		docs = docs[n:]
 	}
 	return total, nil
 }
@@ -77,7 +77,7 @@ func (r *Registry) take(tx *statecore.Tx, from source, docs []capsule.Document, 
 	}
 	var spent int64
 	for _, d := range docs {
-		interest, err := r.weigh(tx.View, from.network, d.Label())
+		interest, err := r.interestIn(tx.View, from.network, d.Label())
 		switch {
 		case err != nil:
 			return err
@@ -117,17 +117,21 @@ type route struct {
 }
 
 // admit stores a document and gives it its effect. For a capsule it returns the record.
-func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (c *record, _ error) {
+func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (*record, error) {
 	l := d.Label()
 	stored, err := documents.Has(tx.View, l.Digest.String())
-	if err == nil && !stored {
-		err = documents.Set(tx, l.Digest.String(), string(d.Envelope()))
-	}
-	if err == nil && by.network != "" {
-		err = offer(tx, by.network, l, by.published)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if !stored {
+		if err := documents.Set(tx, l.Digest.String(), string(d.Envelope())); err != nil {
+			return nil, err
+		}
+	}
+	if by.network != "" {
+		if err := offer(tx, by.network, l, by.published); err != nil {
+			return nil, err
+		}
 	}
 	switch d := d.(type) {
 	case *capsule.Sealed:
@@ -146,13 +150,23 @@ func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (c *rec
 // Receive stores a capsule that the operator hands in, and queues its retest. If
 // it came from a network, it is offered to that one.
 func (r *Registry) Receive(ctx context.Context, s *capsule.Sealed, network ...string) (Entry, error) {
-	by := route{asked: true, network: cmp.Or(network...)}
-	return r.update(ctx, func(tx *statecore.Tx) (*record, error) { return r.admit(tx, s, by) })
+	return r.handIn(ctx, s, route{asked: true, network: cmp.Or(network...)})
 }
 
 // Keep stores a capsule built here, as a draft.
 func (r *Registry) Keep(ctx context.Context, s *capsule.Sealed) (Entry, error) {
-	return r.update(ctx, func(tx *statecore.Tx) (*record, error) { return r.admit(tx, s, route{asked: true, draft: true}) })
+	return r.handIn(ctx, s, route{asked: true, draft: true})
+}
+
+func (r *Registry) handIn(ctx context.Context, s *capsule.Sealed, by route) (e Entry, _ error) {
+	err := r.store.Update(ctx, func(tx *statecore.Tx) error {
+		c, err := r.admit(tx, s, by)
+		if c != nil {
+			e = c.Entry
+		}
+		return err
+	})
+	return e, err
 }
 
 func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsule.Digest, by route) (*record, error) {
@@ -163,10 +177,12 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	fresh := c == nil
 	if fresh {
 		c = &record{Entry: Entry{CID: s.CID, Received: time.Now().UTC()}, Document: digest}
-		err = c.describe(tx, s)
+		if err := c.describe(tx, s); err != nil {
+			return nil, err
+		}
 	}
-	better, signersErr := r.addSigners(tx, c, s.Signers)
-	if err = cmp.Or(err, signersErr); err != nil {
+	better, err := r.addSigners(tx, c, s.Signers)
+	if err != nil {
 		return nil, err
 	}
 	better = better || by.asked && len(s.Signers) == len(c.Signers)
@@ -183,20 +199,30 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 		return c, err
 	}
 
+	discardedDraft := c.Status == Rejected && c.Basis == ByOperator && len(c.Copies) == 0
 	status, reason := Pending, "received"
 	switch {
 	case by.published && (c.Status == Draft || fresh && c.Publisher == r.self()):
 		status, reason = Published, "it went out from this node"
-	case by.draft && (fresh || c.Status == Rejected && c.Basis == ByOperator && len(c.Copies) == 0): // a discarded draft may be built again
+	case by.draft && (fresh || discardedDraft):
 		status, reason = Draft, "built here"
 	case !fresh:
-		return c, cmp.Or(c.save(tx), r.review(tx, c))
+		if err := c.save(tx); err != nil {
+			return c, err
+		}
+		return c, r.review(tx, c)
 	}
-	vouched, err := r.vouch(tx.View, &c.Entry)
 	if fresh {
-		c.Basis, err = vouched.basis, cmp.Or(err, enqueue(tx, c.CID, by.asked || vouched.basis != ""))
+		vouched, err := r.vouch(tx.View, &c.Entry)
+		if err != nil {
+			return c, err
+		}
+		c.Basis = vouched.basis
+		if err := enqueue(tx, c.CID, by.asked || c.Basis != ""); err != nil {
+			return c, err
+		}
 	}
-	return c, cmp.Or(err, r.move(tx, c, status, reason))
+	return c, r.move(tx, c, status, reason)
 }
 
 // describe fills in what the capsule says of itself, and indexes that. Of one in
@@ -207,7 +233,7 @@ func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) error {
 	if c.Fingerprint != "" || body.Fingerprint == "" {
 		return nil
 	}
-	c.Fingerprint, c.Remedy = body.Fingerprint, remedyOf(s.Programs.Repair)
+	c.Fingerprint, c.RepairID = body.Fingerprint, repairID(s.Programs.Repair)
 	return sightings.Set(tx, pair(c.Fingerprint, c.CID), c.CID)
 }
 
@@ -218,21 +244,24 @@ const maxSigners = 32
 const unlisted table.Of[bool] = "unlisted-signer"
 
 // addSigners notes new signers, and reports whether one of them is trusted.
-func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID) (trusted bool, _ error) {
+func (r *Registry) addSigners(tx *statecore.Tx, c *record, signers []capsule.ID) (anyTrusted bool, _ error) {
 	for _, id := range signers {
 		if slices.Contains(c.Signers, id) {
 			continue
 		}
-		_, heard, err := r.voiceOf(tx.View, id, c.CID)
-		if err == nil && (heard || len(c.Signers) < maxSigners) {
-			c.Signers, err = append(c.Signers, id), signed.Set(tx, pair(id, c.CID), c.CID)
-		} else if err == nil {
-			err = cmp.Or(signed.Set(tx, pair(id, c.CID), c.CID), unlisted.Set(tx, pair(id, c.CID), true))
-		}
-		trusted = trusted || heard
+		_, trusted, err := r.trustOf(tx.View, id, c.CID)
 		if err != nil {
 			return false, err
 		}
+		anyTrusted = anyTrusted || trusted
+		if err := signed.Set(tx, pair(id, c.CID), c.CID); err != nil {
+			return false, err
+		}
+		if trusted || len(c.Signers) < maxSigners {
+			c.Signers = append(c.Signers, id)
+		} else if err := unlisted.Set(tx, pair(id, c.CID), true); err != nil {
+			return false, err
+		}
 	}
-	return trusted, nil
+	return anyTrusted, nil
 }

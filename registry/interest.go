@@ -26,13 +26,13 @@ const (
 	owed
 )
 
-// Weigh says how much the node wants each of the documents that a network offers.
-func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.Label) ([]Interest, error) {
+// Interests says how much the node wants each of the documents that a network offers.
+func (r *Registry) Interests(ctx context.Context, network string, labels ...capsule.Label) ([]Interest, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Interest, error) {
 		interests := make([]Interest, len(labels))
 		used, _, err := usages.Get(v, network)
 		for i := 0; i < len(labels) && err == nil; i++ {
-			interests[i], err = r.weigh(v, network, labels[i])
+			interests[i], err = r.interestIn(v, network, labels[i])
 			if interests[i] == owed {
 				interests[i] = Stranger
 			} else if interests[i] == Stranger && r.full(used) {
@@ -43,27 +43,28 @@ func (r *Registry) Weigh(ctx context.Context, network string, labels ...capsule.
 	})
 }
 
-func (r *Registry) weigh(v statecore.View, network string, l capsule.Label) (Interest, error) {
+func (r *Registry) interestIn(v statecore.View, network string, l capsule.Label) (Interest, error) {
 	if !l.Kind.Known() || len(l.Signers) == 0 {
 		return Unwanted, nil
 	}
-	if stored, err := documents.Has(v, l.Digest.String()); err != nil || stored && network == "" {
+	stored, err := documents.Has(v, l.Digest.String())
+	if err != nil || stored && network == "" {
 		return Unwanted, err
-	} else if stored {
+	}
+	if stored {
 		if _, offered, err := offerOf(v, network, l.Digest); offered || err != nil {
 			return Unwanted, err
 		}
 		return Welcome, nil
 	}
 	var welcome bool
-	var err error
 	switch l.Kind {
 	case capsule.KindCapsule:
 		welcome, err = r.welcomesCapsule(v, l)
 	case capsule.KindAttestation:
 		welcome, err = r.welcomesAttestation(v, l)
 	case capsule.KindRevocation:
-		return r.weighRevocation(v, l)
+		return r.interestInRevocation(v, l)
 	case capsule.KindRotation:
 		welcome, err = welcomesRotation(v, l)
 	}
@@ -84,8 +85,8 @@ func (r *Registry) welcomesCapsule(v statecore.View, l capsule.Label) (bool, err
 		if c != nil && slices.Contains(c.Signers, id) {
 			continue
 		}
-		if _, heard, err := r.voiceOf(v, id, l.Subject); heard || err != nil {
-			return heard, err
+		if _, trusted, err := r.trustOf(v, id, l.Subject); trusted || err != nil {
+			return trusted, err
 		}
 	}
 	if c != nil {
@@ -93,4 +94,20 @@ func (r *Registry) welcomesCapsule(v statecore.View, l capsule.Label) (bool, err
 	}
 	votes, err := r.votes(v, l.Subject)
 	return votes > 0, err
+}
+
+// InterestVersion grows whenever the node may have come to want documents that it passed over.
+func (r *Registry) InterestVersion(ctx context.Context) (int64, error) {
+	return statecore.Read(ctx, r.store, func(v statecore.View) (int64, error) {
+		trust, err := trustedKeys.Version(v)
+		if err != nil {
+			return 0, err
+		}
+		room, err := reopened.Version(v)
+		if err != nil {
+			return 0, err
+		}
+		enforced, err := enforcedFrom.Version(v)
+		return max(trust, room, enforced), err
+	})
 }

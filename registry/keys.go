@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -67,56 +66,63 @@ func (r *Registry) applyRevocation(tx *statecore.Tx, c *record) (bool, error) {
 		return false, err
 	}
 	for network := range c.Copies {
-		err = cmp.Or(err, offer(tx, network, l, true))
+		if err := offer(tx, network, l, true); err != nil {
+			return true, err
+		}
 	}
-	return true, cmp.Or(err, withdraw(tx, c), r.move(tx, c, Revoked, revokedBecause(l)))
+	if err := withdraw(tx, c); err != nil {
+		return true, err
+	}
+	return true, r.move(tx, c, Revoked, revokedBecause(l))
 }
 
-// enforcedFrom has the publishers of whom a capsule has been enforced.
+// enforcedFrom has the publishers of whom a capsule has been enforced. It counts towards
+// [Registry.InterestVersion], as one may be a stranger whose revocation was passed over.
 const enforcedFrom table.Of[bool] = "enforced-from"
 
-// noteEnforced also changes the outlook, as the publisher may be a stranger whose
-// revocation was passed over.
-func noteEnforced(tx *statecore.Tx, c *record, from Status) error {
-	if c.Status != Enforced || from == Enforced {
-		return nil
+// matters reports whether the word of any of some keys can change what is enforced here.
+func (r *Registry) matters(v statecore.View, ids ...capsule.ID) (bool, error) {
+	for _, id := range ids {
+		if trusted, err := trustedKeys.Has(v, string(id)); trusted || err != nil {
+			return trusted, err
+		}
+		if enforced, err := enforcedFrom.Has(v, string(id)); enforced || err != nil {
+			return enforced, err
+		}
 	}
-	return enforcedFrom.Set(tx, string(c.Publisher), true)
+	return slices.Contains(ids, r.self()), nil
 }
 
-// matters reports whether a key's word can change what is enforced here.
-func (r *Registry) matters(v statecore.View, id capsule.ID) (bool, error) {
-	trusted, trustErr := voices.Has(v, string(id))
-	enforced, err := enforcedFrom.Has(v, string(id))
-	return trusted || enforced || id == r.self(), cmp.Or(err, trustErr)
-}
-
-// weighRevocation finds room for the first revocation of anything that is held or trusted here.
-func (r *Registry) weighRevocation(v statecore.View, l capsule.Label) (Interest, error) {
+// interestInRevocation finds room for the first revocation of anything that is held or trusted here.
+func (r *Registry) interestInRevocation(v statecore.View, l capsule.Label) (Interest, error) {
 	by := l.Signers[0]
 	if known, err := revocations.Has(v, pair(l.Subject, by)); known || err != nil {
 		return Stranger, err
 	}
-	some, signedErr := signed.Page(v, pair(by, ""), "", 1)
-	trusted, trustErr := voices.Has(v, string(by))
-	matters, mattersErr := r.matters(v, by)
+	if trusted, err := trustedKeys.Has(v, string(by)); trusted || by == r.self() || err != nil {
+		return Welcome, err
+	}
+	some, err := signed.Page(v, pair(by, ""), "", 1)
+	if err != nil {
+		return Stranger, err
+	}
 	c, err := lookUp(v, l.Subject)
 	held := l.Subject == string(by) && len(some) > 0 || c != nil && c.Publisher == by
-	err = cmp.Or(err, signedErr, trustErr, mattersErr)
-	switch {
-	case trusted || by == r.self() || held && matters:
-		return Welcome, err
-	case held:
-		return owed, err
+	if !held || err != nil {
+		return Stranger, err
 	}
-	return Stranger, err
+	if matters, err := r.matters(v, by); matters || err != nil {
+		return Welcome, err
+	}
+	return owed, nil
 }
 
 func (r *Registry) addRevocation(tx *statecore.Tx, rev *capsule.Revocation) error {
 	key := pair(rev.Revokes, rev.Publisher)
 	if known, err := revocations.Has(tx.View, key); known || err != nil {
 		return err
-	} else if err := revocations.Set(tx, key, rev.Label()); err != nil {
+	}
+	if err := revocations.Set(tx, key, rev.Label()); err != nil {
 		return err
 	}
 	if isKey(rev.Revokes) {
@@ -131,7 +137,7 @@ func (r *Registry) addRevocation(tx *statecore.Tx, rev *capsule.Revocation) erro
 
 func welcomesRotation(v statecore.View, l capsule.Label) (bool, error) {
 	for _, id := range l.Signers {
-		if trusted, err := voices.Has(v, string(id)); trusted || err != nil {
+		if trusted, err := trustedKeys.Has(v, string(id)); trusted || err != nil {
 			return trusted, err
 		}
 	}
@@ -144,31 +150,39 @@ func (r *Registry) addRotation(tx *statecore.Tx, rot *capsule.Rotation) error {
 	case err != nil || known.CID == rot.CID || known.Forked:
 		return err
 	case found:
-		return cmp.Or(rotations.Set(tx, string(rot.Publisher), rotation{Forked: true}),
-			r.keyChanged(tx, "has named two successors, so it may be stolen; neither it nor they count any more", rot.Publisher))
+		if err := rotations.Set(tx, string(rot.Publisher), rotation{Forked: true}); err != nil {
+			return err
+		}
+		return r.keyChanged(tx, "has named two successors, so it may be stolen; neither it nor they count any more", rot.Publisher)
 	}
-	return cmp.Or(
-		rotations.Set(tx, string(rot.Publisher), rotation{CID: rot.CID, Successor: rot.Successor, Keeps: rot.Keeps, Follows: rot.Follows}),
-		predecessors.Set(tx, pair(rot.Successor, rot.CID), rot.Label()),
-		r.keyChanged(tx, "has been replaced by "+string(rot.Successor), rot.Publisher, rot.Successor))
+	known = rotation{CID: rot.CID, Successor: rot.Successor, Keeps: rot.Keeps, Follows: rot.Follows}
+	if err := rotations.Set(tx, string(rot.Publisher), known); err != nil {
+		return err
+	}
+	if err := predecessors.Set(tx, pair(rot.Successor, rot.CID), rot.Label()); err != nil {
+		return err
+	}
+	return r.keyChanged(tx, "has been replaced by "+string(rot.Successor), rot.Publisher, rot.Successor)
 }
 
 // keyChanged acts on news of a key, and tells the operator if it or a related one matters here.
 func (r *Registry) keyChanged(tx *statecore.Tx, news string, id capsule.ID, related ...capsule.ID) error {
-	matters, err := false, sweep(tx, id)
-	for _, each := range append(related, id) {
-		this, mattersErr := r.matters(tx.View, each)
-		matters, err = matters || this, cmp.Or(err, mattersErr)
-	}
-	if err != nil || !matters {
+	if err := sweep(tx, id); err != nil {
 		return err
 	}
-	return cmp.Or(alerts.Raise(tx, alerts.Alert{Kind: "key", Severity: alerts.Warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}), r.hearVoices(tx))
+	if matters, err := r.matters(tx.View, append(related, id)...); !matters || err != nil {
+		return err
+	}
+	alert := alerts.Alert{Kind: "key", Severity: alerts.Warning, Publisher: id, Message: fmt.Sprintf("the key %s %s", id, news)}
+	if err := alerts.Raise(tx, alert); err != nil {
+		return err
+	}
+	return r.refreshTrustedKeys(tx)
 }
 
-// forebears returns the rotations to a key that count. A retired key's word is
+// rotationsTo returns the rotations to a key that count. A retired key's word is
 // not enough, so only the one that its own rotation names does.
-func forebears(v statecore.View, id capsule.ID) ([]table.Record[capsule.Label], error) {
+func rotationsTo(v statecore.View, id capsule.ID) ([]table.Record[capsule.Label], error) {
 	rotated, retired, err := rotations.Get(v, string(id))
 	if err != nil || retired && rotated.Follows == "" {
 		return nil, err
@@ -176,13 +190,14 @@ func forebears(v statecore.View, id capsule.ID) ([]table.Record[capsule.Label], 
 	return predecessors.Page(v, pair(id, rotated.Follows), "", maxLineage)
 }
 
-// offerForebears sends along the rotations by which peers come to trust a key.
-func offerForebears(tx *statecore.Tx, network string, id capsule.ID) error {
+// offerRotations sends along the rotations by which peers come to trust a key.
+func offerRotations(tx *statecore.Tx, network string, id capsule.ID) error {
 	for range maxLineage {
-		earlier, err := table.Values(forebears(tx.View, id))
+		earlier, err := table.Values(rotationsTo(tx.View, id))
 		if len(earlier) == 0 || err != nil {
 			return err
-		} else if err := offer(tx, network, earlier[0], true); err != nil {
+		}
+		if err := offer(tx, network, earlier[0], true); err != nil {
 			return err
 		}
 		id = capsule.ID(earlier[0].Subject)
@@ -203,23 +218,36 @@ func lineage(v statecore.View, id capsule.ID) (map[capsule.ID]bool, error) {
 		if _, seen := line[id]; seen {
 			continue
 		}
-		revoked, revokedErr := revocations.Has(v, pair(id, id))
-		rotated, retired, rotatedErr := rotations.Get(v, string(id))
-		earlier, err := forebears(v, id)
-		if err = cmp.Or(err, revokedErr, rotatedErr); err != nil {
+		rotated, ended, err := fateOf(v, id)
+		if err != nil {
 			return nil, err
-		} else if revoked || rotated.Forked {
+		}
+		if ended {
 			continue
 		}
-		line[id] = retired
-		if retired {
+		line[id] = rotated.Successor != ""
+		if line[id] {
 			queue = append(queue, rotated.Successor)
+		}
+		earlier, err := rotationsTo(v, id)
+		if err != nil {
+			return nil, err
 		}
 		for _, l := range earlier {
 			queue = append(queue, capsule.ID(l.Value.Subject))
 		}
 	}
 	return line, nil
+}
+
+// fateOf returns a key's rotation, if any, and whether it has ended by being revoked or forked.
+func fateOf(v statecore.View, id capsule.ID) (_ rotation, ended bool, _ error) {
+	rotated, _, err := rotations.Get(v, string(id))
+	if err != nil {
+		return rotated, false, err
+	}
+	revoked, err := revocations.Has(v, pair(id, id))
+	return rotated, revoked || rotated.Forked, err
 }
 
 // A KeyState is what has become of a key.
@@ -235,21 +263,28 @@ type KeyState struct {
 // KeyState returns what is known of a key.
 func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (s KeyState, _ error) {
-		rotated, _, rotatedErr := rotations.Get(v, string(id))
-		revoked, revokedErr := revocations.Has(v, pair(id, id))
-		cids, err := table.Values(signed.List(v, pair(id, "")))
-		earlier, earlierErr := forebears(v, id)
+		rotated, ended, err := fateOf(v, id)
+		if err != nil {
+			return s, err
+		}
+		s.Successor, s.Revoked = rotated.Successor, ended
+		earlier, err := rotationsTo(v, id)
+		if err != nil {
+			return s, err
+		}
 		if len(earlier) > 0 {
 			s.Follows = strings.TrimPrefix(earlier[0].Key, pair(id, ""))
 		}
-		s.Successor, s.Revoked = rotated.Successor, revoked || rotated.Forked
+		cids, err := table.Values(signed.List(v, pair(id, "")))
 		for _, cid := range cids {
-			if c, err := lookUp(v, cid); err != nil {
+			c, err := lookUp(v, cid)
+			if err != nil {
 				return s, err
-			} else if c != nil && c.Status != Revoked && c.Status != Draft && slices.Contains(c.Signers, id) {
+			}
+			if c != nil && c.Status != Revoked && c.Status != Draft && slices.Contains(c.Signers, id) {
 				s.Standing = append(s.Standing, cid)
 			}
 		}
-		return s, cmp.Or(err, rotatedErr, revokedErr, earlierErr)
+		return s, err
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/registry/peerbook"
@@ -60,14 +61,23 @@ func (r *Registry) Network(ctx context.Context, name string) (Network, error) {
 
 func named(v statecore.View, name string) (Network, error) {
 	all, err := joined(v)
-	var names []string
+	if err != nil {
+		return Network{}, err
+	}
 	for _, n := range all {
-		names = append(names, n.Name)
 		if strings.EqualFold(n.Name, strings.TrimSpace(name)) {
-			return n, err
+			return n, nil
 		}
 	}
-	return Network{}, cmp.Or(err, fmt.Errorf("network %.70q: %w; this node is in %s", name, statecore.ErrNotFound, strings.Join(names, ", ")))
+	return Network{}, fmt.Errorf("network %.70q: %w; this node is in %s", name, statecore.ErrNotFound, joinNames(all, ", "))
+}
+
+func joinNames(some []Network, separator string) string {
+	var names []string
+	for _, n := range some {
+		names = append(names, n.Name)
+	}
+	return strings.Join(names, separator)
 }
 
 // Join makes the node a member of a network, saves addresses in it and trusts
@@ -76,25 +86,37 @@ func named(v statecore.View, name string) (Network, error) {
 func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ...Publisher) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		all, err := joined(tx.View)
-		member := false
+		if err != nil {
+			return err
+		}
 		for _, other := range all {
-			member = member || other == n
 			if other != n && (other.Name == n.Name || other.ID == n.ID) {
-				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join with --name", statecore.ErrConflict, other.Name)
+				return fmt.Errorf("%w: this node already has a network named %q; choose another name, or join with --name",
+					statecore.ErrConflict, other.Name)
 			}
 		}
-		if !member {
-			err = cmp.Or(err, networks.Set(tx, n.Name, n))
+		if !slices.Contains(all, n) {
+			if err := networks.Set(tx, n.Name, n); err != nil {
+				return err
+			}
 		}
 		for _, addr := range addrs {
-			err = cmp.Or(err, peerbook.Add(tx, peerbook.Peer{Addr: addr, Network: n.Name}))
+			if err := peerbook.Add(tx, peerbook.Peer{Addr: addr, Network: n.Name}); err != nil {
+				return err
+			}
 		}
 		for _, p := range trust {
-			known, _, getErr := publishers.Get(tx.View, string(p.ID))
-			p.Name, p.Admin = cmp.Or(known.Name, p.Name), known.Admin || p.Admin
-			err = cmp.Or(err, getErr, r.trust(tx, p))
+			known, _, err := publishers.Get(tx.View, string(p.ID))
+			if err != nil {
+				return err
+			}
+			p.Name = cmp.Or(known.Name, p.Name)
+			p.Admin = known.Admin || p.Admin
+			if err := r.trust(tx, p); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -103,7 +125,8 @@ func (r *Registry) Leave(ctx context.Context, name string) (left Network, _ erro
 	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		if left, err = named(tx.View, name); err != nil {
 			return err
-		} else if left.ID == Public {
+		}
+		if left.ID == Public {
 			return fmt.Errorf("%w: every node is in the public network; remove its peers instead", statecore.ErrInvalid)
 		}
 		if err := peerbook.RemoveNetwork(tx, left.Name); err != nil {

@@ -54,7 +54,8 @@ func (r *Registry) Offers(ctx context.Context, after int64) (page []Offer, next 
 		return offers.Since(v, after, pageSize)
 	})
 	for _, o := range changed {
-		page, after = append(page, o.Value), o.Seq
+		page = append(page, o.Value)
+		after = o.Seq
 	}
 	return page, after, err
 }
@@ -63,9 +64,11 @@ func (r *Registry) Offers(ctx context.Context, after int64) (page []Offer, next 
 func (r *Registry) Labels(ctx context.Context, network string, digests ...capsule.Digest) ([]capsule.Label, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (labels []capsule.Label, _ error) {
 		for _, digest := range digests {
-			if o, offered, err := offerOf(v, network, digest); err != nil {
+			o, offered, err := offerOf(v, network, digest)
+			if err != nil {
 				return nil, err
-			} else if offered {
+			}
+			if offered {
 				labels = append(labels, o.Label)
 			}
 		}

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +48,10 @@ func enqueue(tx *statecore.Tx, cid string, priority bool) error {
 		lane = lanes[Priority]
 	}
 	asked, err := head(tx.View)
-	return cmp.Or(err, lane.Set(tx, cid, asked))
+	if err != nil {
+		return err
+	}
+	return lane.Set(tx, cid, asked)
 }
 
 // A Job is a retest about to be done.
@@ -77,9 +79,11 @@ func (r *Registry) Queued(ctx context.Context, lane Lane) ([]string, error) {
 // Settled reports whether all that has priority has been done.
 func (r *Registry) Settled(ctx context.Context) (bool, error) {
 	// Sweeps fill the lane, so they are looked at first.
-	sweeping, sweepErr := upNext(ctx, r.store, sweeps, &r.swept, 1)
+	if sweeping, err := upNext(ctx, r.store, sweeps, &r.swept, 1); len(sweeping) > 0 || err != nil {
+		return false, err
+	}
 	queued, err := r.Queued(ctx, Priority)
-	return len(sweeping)+len(queued) == 0, cmp.Or(err, sweepErr)
+	return len(queued) == 0, err
 }
 
 // Begin starts a retest against the history in v. [Registry.Conclude] ends it.
@@ -143,11 +147,15 @@ func (j Job) await(tx *statecore.Tx, c *record, tally *capsule.Tolerance) error 
 	if tally != nil && c.Status != Enforced {
 		j.wait.Lacks = max(0, j.MinEvents-tally.Events)
 	}
-	s, _, err := seats.Get(tx.View, c.Remedy)
-	if c.automatic() && (c.Verdict == capsule.Unsupported || c.Verdict == capsule.Untested && (c.Claim != "" || s.CID == c.CID)) {
-		return cmp.Or(err, waits.Set(tx, c.CID, j.wait))
+	installed, _, err := installations.Get(tx.View, c.RepairID)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, waits.Remove(tx, c.CID))
+	inUse := c.Standby != "" || installed.CID == c.CID
+	if c.automatic() && (c.Verdict == capsule.Unsupported || c.Verdict == capsule.Untested && inUse) {
+		return waits.Set(tx, c.CID, j.wait)
+	}
+	return waits.Remove(tx, c.CID)
 }
 
 // anything is a rule to put a match in.
@@ -156,9 +164,12 @@ var anything = sync.OnceValues(func() (*rules.Program, error) {
 })
 
 func (w wait) count(v statecore.View) (int, error) {
-	template, compileErr := anything()
+	template, err := anything()
+	if err != nil {
+		return 0, err
+	}
 	aliases, err := v.Aliases()
-	if err = cmp.Or(err, compileErr); err != nil {
+	if err != nil {
 		return 0, err
 	}
 	programs := make([]*rules.Program, len(w.Scope))
@@ -195,24 +206,34 @@ func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 		waiting, err := waits.List(v, "")
 		counts := map[string]int{}
 		for _, w := range waiting {
-			if over, err := w.Value.over(v, counts, regardless); err != nil {
+			over, err := w.Value.over(v, counts, regardless)
+			if err != nil {
 				return nil, err
-			} else if over {
+			}
+			if over {
 				due = append(due, w)
 			}
 		}
 		return due, err
 	})
-	for some := range slices.Chunk(due, sweptTogether) {
-		if err != nil {
-			break
-		}
-		err = r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
-			for _, w := range some {
-				err = cmp.Or(err, waits.Remove(tx, w.Key), enqueue(tx, w.Key, w.Value.Trusted))
-			}
-			return err
-		})
+	if err != nil {
+		return err
 	}
-	return err
+	for some := range slices.Chunk(due, sweptTogether) {
+		err := r.store.Update(ctx, func(tx *statecore.Tx) error {
+			for _, w := range some {
+				if err := waits.Remove(tx, w.Key); err != nil {
+					return err
+				}
+				if err := enqueue(tx, w.Key, w.Value.Trusted); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -72,8 +72,10 @@ type Registry struct {
 
 // New returns the registry in a store. key is the node's own, which it always trusts.
 func New(store *statecore.Store, key *capsule.Key, p Policy) *Registry {
-	p.DailyEnforcements, p.StormRuns = cmp.Or(p.DailyEnforcements, DefaultDailyEnforcements), cmp.Or(p.StormRuns, DefaultStormRuns)
-	p.StrangerBytes, p.StrangerRules = cmp.Or(p.StrangerBytes, DefaultStrangerBytes), cmp.Or(p.StrangerRules, DefaultStrangerRules)
+	p.DailyEnforcements = cmp.Or(p.DailyEnforcements, DefaultDailyEnforcements)
+	p.StormRuns = cmp.Or(p.StormRuns, DefaultStormRuns)
+	p.StrangerBytes = cmp.Or(p.StrangerBytes, DefaultStrangerBytes)
+	p.StrangerRules = cmp.Or(p.StrangerRules, DefaultStrangerRules)
 	r := &Registry{store: store, policy: p, strangerAlerts: rate.NewLimiter(rate.Every(time.Hour/singleAlerts), singleAlerts)}
 	r.key.Store(key)
 	return r
@@ -88,21 +90,23 @@ func (r *Registry) ChangeKey(ctx context.Context, key *capsule.Key) error {
 	return r.store.Update(ctx, func(tx *statecore.Tx) error { return sweep(tx, old.ID()) })
 }
 
-// Tend does what the passing of time or a new policy has made due: it reviews what the quorum
+// Maintain does what the passing of time or a new policy has made due: it reviews what the quorum
 // bears on, lets capsules past the daily limit, and sums up strangers' in one alert.
-func (r *Registry) Tend(ctx context.Context) error {
-	return errors.Join(r.applyPolicy(ctx), r.release(ctx), r.digest(ctx))
+func (r *Registry) Maintain(ctx context.Context) error {
+	return errors.Join(r.store.Update(ctx, r.applyQuorum), r.store.Update(ctx, r.release), r.digest(ctx))
 }
 
 func (r *Registry) self() capsule.ID { return r.Key().ID() }
 
-// update changes one capsule.
-func (r *Registry) update(ctx context.Context, write func(*statecore.Tx) (*record, error)) (e Entry, _ error) {
+// update changes one stored capsule, and returns its new entry.
+func (r *Registry) update(ctx context.Context, cid string, change func(*statecore.Tx, *record) error) (e Entry, _ error) {
 	err := r.store.Update(ctx, func(tx *statecore.Tx) error {
-		c, err := write(tx)
-		if c != nil {
-			e = c.Entry
+		c, err := find(tx.View, cid)
+		if err != nil {
+			return err
 		}
+		err = change(tx, c)
+		e = c.Entry
 		return err
 	})
 	return e, err
@@ -113,6 +117,6 @@ func pair[A, B ~string](a A, b B) string { return string(a) + "/" + string(b) }
 
 func head(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) }
 
-func upNext[T any](ctx context.Context, store *statecore.Store, queue table.Of[T], done *atomic.Int64, limit int) ([]table.Record[T], error) {
-	return statecore.Read(ctx, store, func(v statecore.View) ([]table.Record[T], error) { return queue.UpNext(v, done, limit) })
+func upNext[T any](ctx context.Context, s *statecore.Store, q table.Of[T], done *atomic.Int64, limit int) ([]table.Record[T], error) {
+	return statecore.Read(ctx, s, func(v statecore.View) ([]table.Record[T], error) { return q.UpNext(v, done, limit) })
 }

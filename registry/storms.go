@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +19,9 @@ const (
 	shadowHits = 1000
 )
 
-// A barometer notices an adopted rule that suddenly stops many runs. That is how
+// A stormDetector notices an adopted rule that suddenly stops many runs. That is how
 // a harmful rule shows, if history held no sign of it.
-type barometer struct {
+type stormDetector struct {
 	*Registry
 	feed browse.HitFeed
 	// stopped has, by capsule, the latest denial in each run of the window.
@@ -36,54 +35,66 @@ type runName struct{ ns, run string }
 // StormWatch returns work for one goroutine to do whenever the store has changed. An adopted
 // rule that suddenly stops many runs then only asks, and a stranger's that floods the ledger is held.
 func (r *Registry) StormWatch() func(context.Context) error {
-	b := &barometer{Registry: r, stopped: map[string]map[runName]browse.Denial{}, warned: map[string]time.Time{}, inShadow: map[string]int{}}
-	return b.read
+	s := &stormDetector{
+		Registry: r,
+		stopped:  map[string]map[runName]browse.Denial{},
+		warned:   map[string]time.Time{},
+		inShadow: map[string]int{},
+	}
+	return s.read
 }
 
-func (b *barometer) read(ctx context.Context) error {
-	hits, err := b.feed.Next(ctx, b.store)
+func (s *stormDetector) read(ctx context.Context) error {
+	hits, err := s.feed.Next(ctx, s.store)
 	for cid, n := range hits.InShadow {
-		b.inShadow[cid] += n
-		if b.inShadow[cid] >= shadowHits {
-			err = errors.Join(err, b.silence(ctx, cid, b.inShadow[cid]))
-			delete(b.inShadow, cid)
+		s.inShadow[cid] += n
+		if s.inShadow[cid] >= shadowHits {
+			err = errors.Join(err, s.silence(ctx, cid, s.inShadow[cid]))
+			delete(s.inShadow, cid)
 		}
 	}
 	hit := map[string]bool{}
 	for _, d := range hits.Denials {
 		// Events with no run may all be one agent's loop.
 		if d.Run != "" {
-			if b.stopped[d.Capsule] == nil {
-				b.stopped[d.Capsule] = map[runName]browse.Denial{}
+			if s.stopped[d.Capsule] == nil {
+				s.stopped[d.Capsule] = map[runName]browse.Denial{}
 			}
-			b.stopped[d.Capsule][runName{d.Namespace, d.Run}], hit[d.Capsule] = d, true
+			s.stopped[d.Capsule][runName{d.Namespace, d.Run}] = d
+			hit[d.Capsule] = true
 		}
 	}
 	for cid := range hit {
-		maps.DeleteFunc(b.stopped[cid], func(_ runName, d browse.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
-		err = errors.Join(err, b.judge(ctx, cid))
+		maps.DeleteFunc(s.stopped[cid], func(_ runName, d browse.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
+		err = errors.Join(err, s.judge(ctx, cid))
 	}
 	return err
 }
 
-func (b *barometer) judge(ctx context.Context, cid string) error {
-	runs := b.stopped[cid]
-	if limit, err := b.stormRuns(ctx, cid); len(runs) < limit || err != nil {
+func (s *stormDetector) judge(ctx context.Context, cid string) error {
+	runs := s.stopped[cid]
+	if limit, err := s.stormRuns(ctx, cid); len(runs) < limit || err != nil {
 		return err
 	}
 	agents, agent := map[string]bool{}, ""
 	for _, d := range runs {
-		agents[d.Agent], agent = true, d.Agent
+		agents[d.Agent] = true
+		agent = d.Agent
 	}
 	if len(agents) > 1 || agent == "" {
-		delete(b.stopped, cid)
-		return b.ease(ctx, cid, len(runs))
-	} else if time.Since(b.warned[cid]) < stormWindow {
+		delete(s.stopped, cid)
+		return s.ease(ctx, cid, len(runs))
+	}
+	if time.Since(s.warned[cid]) < stormWindow {
 		return nil
 	}
 	// One agent that starts run after run must not be able to wear a rule down.
-	b.warned[cid] = time.Now()
-	return b.warn(ctx, cid, "storm", fmt.Sprintf("it stopped %d runs within %s, all of the agent %.80q, and still denies", len(runs), stormWindow, agent))
+	s.warned[cid] = time.Now()
+	_, err := s.update(ctx, cid, func(tx *statecore.Tx, c *record) error {
+		message := fmt.Sprintf("it stopped %d runs within %s, all of the agent %.80q, and still denies", len(runs), stormWindow, agent)
+		return raise(tx, c, "storm", message)
+	})
+	return err
 }
 
 // A storm is a time when an adopted rule stopped many runs at once.
@@ -98,7 +109,7 @@ func (s storm) reason() string {
 	return fmt.Sprintf("it stopped %d runs in a short time, so it now asks instead; adopt it to deny again, or reject it", s.Runs)
 }
 
-// storms are by remedy.
+// storms are by repair ID.
 const storms table.Of[storm] = "storm"
 
 // stormRuns returns how many runs a capsule's rules may stop in a short time.
@@ -108,25 +119,31 @@ func (r *Registry) stormRuns(ctx context.Context, cid string) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		last, _, err := storms.Get(v, c.Remedy)
+		last, _, err := storms.Get(v, c.RepairID)
 		return max(r.policy.StormRuns, 4*last.Runs), err
 	})
 }
 
 // ease has a capsule's rules ask instead of deny, until the operator adopts it.
 func (r *Registry) ease(ctx context.Context, cid string, runs int) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		c, err := find(tx.View, cid)
-		if err != nil {
-			return err
-		}
-		if last, _, err := storms.Get(tx.View, c.Remedy); err != nil || last.Eased || c.Status != Enforced {
+	_, err := r.update(ctx, cid, func(tx *statecore.Tx, c *record) error {
+		if last, _, err := storms.Get(tx.View, c.RepairID); err != nil || last.Eased || c.Status != Enforced {
 			return err
 		}
 		now := storm{Eased: true, Runs: runs}
 		c.Reason = now.reason()
-		return cmp.Or(storms.Set(tx, c.Remedy, now), c.save(tx), r.reseat(tx, c), raise(tx, c, "storm", c.Reason))
+		if err := storms.Set(tx, c.RepairID, now); err != nil {
+			return err
+		}
+		if err := c.save(tx); err != nil {
+			return err
+		}
+		if err := r.reinstall(tx, c); err != nil {
+			return err
+		}
+		return raise(tx, c, "storm", c.Reason)
 	})
+	return err
 }
 
 // silence takes a stranger's capsule out of shadow, for objecting so often that it fills the ledger.
@@ -136,31 +153,20 @@ func (r *Registry) silence(ctx context.Context, cid string, hits int) error {
 		if c == nil || c.Status != Shadow || c.Basis != "" {
 			return err
 		}
-		return cmp.Or(waits.Remove(tx, cid), r.move(tx, c, Held, fmt.Sprintf("it would have acted %d times since its retest; retest it to see where", hits)))
-	})
-}
-
-// warn raises an alert about a capsule, and changes nothing.
-func (r *Registry) warn(ctx context.Context, cid, kind, message string) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		c, err := find(tx.View, cid)
-		if err != nil {
+		if err := waits.Remove(tx, cid); err != nil {
 			return err
 		}
-		return raise(tx, c, kind, message)
+		return r.move(tx, c, Held, fmt.Sprintf("it would have acted %d times since its retest; retest it to see where", hits))
 	})
 }
 
 func (r *Registry) endStorm(tx *statecore.Tx, c *record) error {
-	last, _, err := storms.Get(tx.View, c.Remedy)
+	last, _, err := storms.Get(tx.View, c.RepairID)
 	if !last.Eased {
 		return err
 	}
-	return cmp.Or(storms.Set(tx, c.Remedy, storm{Runs: last.Runs}), r.reseat(tx, c))
-}
-
-// reseat installs an enforced capsule's rules afresh, in place of any twin's.
-func (r *Registry) reseat(tx *statecore.Tx, c *record) error {
-	s, _, err := seats.Get(tx.View, c.Remedy)
-	return cmp.Or(err, unseat(tx, c.Remedy, s), r.seat(tx, c))
+	if err := storms.Set(tx, c.RepairID, storm{Runs: last.Runs}); err != nil {
+		return err
+	}
+	return r.reinstall(tx, c)
 }

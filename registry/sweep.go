@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -21,10 +20,10 @@ const (
 )
 
 func (r *Registry) reviewEnforced(tx *statecore.Tx) error {
-	enforced, err := claimants(tx.View, pair(Enforced, ""))
+	enforced, err := onStandby(tx.View, pair(Enforced, ""))
 	for _, c := range enforced {
-		if err == nil {
-			err = r.review(tx, c)
+		if err := r.review(tx, c); err != nil {
+			return err
 		}
 	}
 	return err
@@ -57,43 +56,60 @@ func (r *Registry) sweepSigned(ctx context.Context) (bool, error) {
 		}
 		id := due[0].Key
 		page, err := signed.Page(tx.View, pair(id, ""), due[0].Value, sweptTogether)
+		if err != nil {
+			return err
+		}
 		for _, each := range page {
-			if err == nil {
-				err = r.sweepOne(tx, capsule.ID(id), each.Value)
+			if err := r.sweepOne(tx, capsule.ID(id), each.Value); err != nil {
+				return err
 			}
 		}
 		if len(page) < sweptTogether {
-			return cmp.Or(err, sweeps.Remove(tx, id))
+			return sweeps.Remove(tx, id)
 		}
-		return cmp.Or(err, sweeps.Set(tx, id, page[len(page)-1].Key))
+		return sweeps.Set(tx, id, page[len(page)-1].Key)
 	})
 }
 
 func (r *Registry) sweepOne(tx *statecore.Tx, id capsule.ID, cid string) error {
-	crowdedOut, hasErr := unlisted.Has(tx.View, pair(id, cid))
 	c, err := lookUp(tx.View, cid)
-	if err = cmp.Or(err, hasErr); err != nil || c == nil {
+	if c == nil {
 		return err
-	} else if crowdedOut {
-		_, err = r.addSigners(tx, c, []capsule.ID{id})
-		err = cmp.Or(err, c.save(tx))
 	}
-	return cmp.Or(err, r.review(tx, c))
+	crowdedOut, err := unlisted.Has(tx.View, pair(id, cid))
+	if err != nil {
+		return err
+	}
+	if crowdedOut {
+		if _, err := r.addSigners(tx, c, []capsule.ID{id}); err != nil {
+			return err
+		}
+		if err := c.save(tx); err != nil {
+			return err
+		}
+	}
+	return r.review(tx, c)
 }
 
 // quorums has, under no key, the quorum that statuses were last decided by.
 const quorums table.Of[int] = "quorum"
 
-// applyPolicy reviews what a changed quorum bears on.
-func (r *Registry) applyPolicy(ctx context.Context) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
-		if last, _, err := quorums.Get(tx.View, ""); last == r.policy.Quorum || err != nil {
+// applyQuorum reviews what a changed quorum bears on.
+func (r *Registry) applyQuorum(tx *statecore.Tx) error {
+	if last, _, err := quorums.Get(tx.View, ""); last == r.policy.Quorum || err != nil {
+		return err
+	}
+	all, err := trustedKeys.List(tx.View, "")
+	if err != nil {
+		return err
+	}
+	for _, each := range all {
+		if err := sweep(tx, capsule.ID(each.Key)); err != nil {
 			return err
 		}
-		all, err := voices.List(tx.View, "")
-		for _, each := range all {
-			err = cmp.Or(err, sweep(tx, capsule.ID(each.Key)))
-		}
-		return cmp.Or(err, quorums.Set(tx, "", r.policy.Quorum), r.reviewEnforced(tx))
-	})
+	}
+	if err := quorums.Set(tx, "", r.policy.Quorum); err != nil {
+		return err
+	}
+	return r.reviewEnforced(tx)
 }

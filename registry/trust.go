@@ -25,9 +25,9 @@ type Publisher struct {
 	Current capsule.ID `json:"current"`
 }
 
-// A voice is a key that counts, because the operator trusts it or a key that it
+// A trustedKey is a key that counts, because the operator trusts it or a key that it
 // is linked to by rotations.
-type voice struct {
+type trustedKey struct {
 	Root  capsule.ID `json:"root"` // the key that the operator named
 	Admin bool       `json:"admin,omitempty"`
 	// Retired keys count only for the capsules that their rotation keeps.
@@ -35,23 +35,24 @@ type voice struct {
 }
 
 const (
-	publishers table.Of[Publisher] = "trust"
-	voices     table.Of[voice]     = "voice"
+	publishers  table.Of[Publisher]  = "trust"
+	trustedKeys table.Of[trustedKey] = "voice"
 )
 
-// voiceOf reports whether a key's signature counts on a capsule or, with no CID,
+// trustOf reports whether a key's signature counts on a capsule or, with no CID,
 // on anything new.
-func (r *Registry) voiceOf(v statecore.View, id capsule.ID, cid string) (voice, bool, error) {
-	speaker, found, err := voices.Get(v, string(id))
+func (r *Registry) trustOf(v statecore.View, id capsule.ID, cid string) (trustedKey, bool, error) {
+	key, found, err := trustedKeys.Get(v, string(id))
 	if id == r.self() && !found && err == nil {
 		revoked, err := revocations.Has(v, pair(id, id))
-		return voice{Root: id}, !revoked, err
-	} else if !speaker.Retired || err != nil {
-		return speaker, found, err
+		return trustedKey{Root: id}, !revoked, err
+	}
+	if !key.Retired || err != nil {
+		return key, found, err
 	}
 	rotated, _, err := rotations.Get(v, string(id))
 	_, kept := slices.BinarySearch(rotated.Keeps, cid)
-	return speaker, kept, err
+	return key, kept, err
 }
 
 // A voucher is who stands behind a capsule, and whose daily limit it counts against.
@@ -62,13 +63,14 @@ type voucher struct {
 
 func (r *Registry) vouch(v statecore.View, e *Entry) (best voucher, _ error) {
 	for _, id := range e.Signers {
-		switch speaker, heard, err := r.voiceOf(v, id, e.CID); {
+		key, trusted, err := r.trustOf(v, id, e.CID)
+		switch {
 		case err != nil:
 			return voucher{}, err
-		case heard && speaker.Admin:
-			return voucher{ByAdmin, string(speaker.Root)}, nil
-		case heard && best.basis == "":
-			best = voucher{ByTrust, string(speaker.Root)}
+		case trusted && key.Admin:
+			return voucher{ByAdmin, string(key.Root)}, nil
+		case trusted && best.basis == "":
+			best = voucher{ByTrust, string(key.Root)}
 		}
 	}
 	if best.basis != "" || r.policy.Quorum == 0 {
@@ -85,13 +87,15 @@ func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Publisher, error) {
 		all, err := table.Values(publishers.List(v, ""))
 		for i, p := range all {
-			line, lineErr := lineage(v, p.ID)
+			line, err := lineage(v, p.ID)
+			if err != nil {
+				return nil, err
+			}
 			for id, retired := range line {
 				if !retired {
 					all[i].Current = id
 				}
 			}
-			err = cmp.Or(err, lineErr)
 		}
 		return all, err
 	})
@@ -112,9 +116,13 @@ func (r *Registry) changeTrust(ctx context.Context, id capsule.ID, name string, 
 	id, _ = capsule.ParseID(string(id)) // trust says what is wrong with it
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		p, _, err := publishers.Get(tx.View, string(id))
-		p.ID, p.Name = id, cmp.Or(name, p.Name)
+		if err != nil {
+			return err
+		}
+		p.ID = id
+		p.Name = cmp.Or(name, p.Name)
 		change(&p)
-		return cmp.Or(err, r.trust(tx, p))
+		return r.trust(tx, p)
 	})
 }
 
@@ -122,11 +130,18 @@ func (r *Registry) trust(tx *statecore.Tx, p Publisher) (err error) {
 	if p.ID, err = capsule.ParseID(string(p.ID)); err != nil {
 		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
-	if revoked, err := revocations.Has(tx.View, pair(p.ID, p.ID)); revoked || err != nil {
-		return cmp.Or(err, fmt.Errorf("%w: the key %s has been revoked; ask its owner for the new one", ErrUnfit, p.ID))
+	revoked, err := revocations.Has(tx.View, pair(p.ID, p.ID))
+	if err != nil {
+		return err
+	}
+	if revoked {
+		return fmt.Errorf("%w: the key %s has been revoked; ask its owner for the new one", ErrUnfit, p.ID)
 	}
 	p.Since = cmp.Or(p.Since, time.Now().UTC())
-	return cmp.Or(publishers.Set(tx, string(p.ID), p), r.hearVoices(tx))
+	if err := publishers.Set(tx, string(p.ID), p); err != nil {
+		return err
+	}
+	return r.refreshTrustedKeys(tx)
 }
 
 // Distrust removes a publisher, by any of its keys. What only that trust enforced is demoted.
@@ -137,56 +152,71 @@ func (r *Registry) Distrust(ctx context.Context, id capsule.ID) error {
 	}
 	return r.store.Update(ctx, func(tx *statecore.Tx) error {
 		all, err := table.Values(publishers.List(tx.View, ""))
+		if err != nil {
+			return err
+		}
 		found := false
 		for _, p := range all {
-			line, lineErr := lineage(tx.View, p.ID)
-			if _, linked := line[id]; linked || p.ID == id {
-				found, lineErr = true, cmp.Or(lineErr, publishers.Remove(tx, string(p.ID)))
+			line, err := lineage(tx.View, p.ID)
+			if err != nil {
+				return err
 			}
-			err = cmp.Or(err, lineErr)
+			if _, linked := line[id]; linked || p.ID == id {
+				found = true
+				if err := publishers.Remove(tx, string(p.ID)); err != nil {
+					return err
+				}
+			}
 		}
-		if !found || err != nil {
-			return cmp.Or(err, fmt.Errorf("trusted publisher %s: %w", id, statecore.ErrNotFound))
+		if !found {
+			return fmt.Errorf("trusted publisher %s: %w", id, statecore.ErrNotFound)
 		}
-		return r.hearVoices(tx)
+		return r.refreshTrustedKeys(tx)
 	})
 }
 
-// hearVoices works out afresh which keys count, and acts on the difference.
-func (r *Registry) hearVoices(tx *statecore.Tx) error {
+// refreshTrustedKeys works out afresh which keys count, and acts on the difference.
+func (r *Registry) refreshTrustedKeys(tx *statecore.Tx) error {
 	roots, err := table.Values(publishers.List(tx.View, ""))
-	now := map[string]voice{}
+	if err != nil {
+		return err
+	}
+	now := map[string]trustedKey{}
 	for _, p := range roots {
-		line, lineErr := lineage(tx.View, p.ID)
+		line, err := lineage(tx.View, p.ID)
+		if err != nil {
+			return err
+		}
 		for id, retired := range line {
 			known := now[string(id)]
-			now[string(id)] = voice{Root: cmp.Or(known.Root, p.ID), Admin: known.Admin || p.Admin, Retired: retired}
+			now[string(id)] = trustedKey{Root: cmp.Or(known.Root, p.ID), Admin: known.Admin || p.Admin, Retired: retired}
 		}
-		err = cmp.Or(err, lineErr)
 	}
-	before, listErr := voices.List(tx.View, "")
-	if err = cmp.Or(err, listErr); err != nil {
+	before, err := trustedKeys.List(tx.View, "")
+	if err != nil {
 		return err
 	}
 	for _, old := range before {
-		if standing, found := now[old.Key]; !found {
-			err = cmp.Or(err, voices.Remove(tx, old.Key), sweep(tx, capsule.ID(old.Key)))
-		} else if standing == old.Value {
-			delete(now, old.Key)
+		if key, found := now[old.Key]; found {
+			if key == old.Value {
+				delete(now, old.Key)
+			}
+			continue
+		}
+		if err := trustedKeys.Remove(tx, old.Key); err != nil {
+			return err
+		}
+		if err := sweep(tx, capsule.ID(old.Key)); err != nil {
+			return err
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(now)) {
-		err = cmp.Or(err, voices.Set(tx, id, now[id]), sweep(tx, capsule.ID(id)))
+		if err := trustedKeys.Set(tx, id, now[id]); err != nil {
+			return err
+		}
+		if err := sweep(tx, capsule.ID(id)); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, r.reviewEnforced(tx))
-}
-
-// Outlook grows whenever the node may have come to want documents that it passed over.
-func (r *Registry) Outlook(ctx context.Context) (int64, error) {
-	return statecore.Read(ctx, r.store, func(v statecore.View) (int64, error) {
-		heard, heardErr := voices.Version(v)
-		room, roomErr := reopened.Version(v)
-		enforced, err := enforcedFrom.Version(v)
-		return max(heard, room, enforced), cmp.Or(err, heardErr, roomErr)
-	})
+	return r.reviewEnforced(tx)
 }

@@ -138,7 +138,7 @@ func TestStrangersShareQuotas(t *testing.T) {
 	revocation := testkit.Must(capsule.Revoke(flood[0].Label().Subject, stranger))
 	copied := testkit.Must(capsule.Cosign(fromFriend, stranger))
 	testkit.Equal(t, "interest in the retraction, in the friend's and in one more",
-		testkit.Must(p.Registry.Weigh(ctx, registry.Public, revocation.Label(), fromFriend.Label(), flood[99].Label())),
+		testkit.Must(p.Registry.Interests(ctx, registry.Public, revocation.Label(), fromFriend.Label(), flood[99].Label())),
 		[]registry.Interest{registry.Stranger, registry.Welcome, registry.NoRoom})
 	testkit.Equal(t, "a friend's, a retraction, and the friend's with a stranger's signature added",
 		testkit.Must(p.Registry.Take(ctx, registry.Public, fromFriend, revocation, copied)), registry.Taken{New: 2, NoRoom: 1})
@@ -146,7 +146,7 @@ func TestStrangersShareQuotas(t *testing.T) {
 	testkit.Equal(t, "in another network", testkit.Must(p.Registry.Take(ctx, "other", flood[99])), registry.Taken{New: 1})
 
 	p.restart() // the queue is in the ledger
-	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Tend(ctx), p.Registry.Tend(ctx)))
+	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Maintain(ctx), p.Registry.Tend(ctx)))
 	testkit.Equal(t, "statuses", p.tally(), map[registry.Status]int{registry.Enforced: 1, registry.Revoked: 1, registry.Shadow: taken.New})
 	testkit.Equal(t, "rules", len(p.installed()), 5+1)
 	singles, digests := p.alertsOf("capsule"), p.alertsOf("digest")

@@ -32,7 +32,7 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 		{Name: "monitors", Wake: worker.Always, Pause: followPause, Work: func(ctx context.Context) error { return alerts.Monitor(ctx, s.Store) }},
 		{Name: "requeue", Wake: on(""), Pause: followPause, Work: func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }},
 		{Name: "storms", Wake: on(""), Pause: followPause, Work: s.Registry.StormWatch()},
-		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.Registry.Tend},
+		{Name: "tend", Wake: worker.Always, Pause: tendPause, Work: s.Registry.Maintain},
 	}
 	if s.settings.AutoPublish {
 		publish := func(ctx context.Context) error { return s.autoPublish(ctx, log) }

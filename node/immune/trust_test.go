@@ -87,7 +87,7 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 		p.settings.Quorum = quorum
 		if want != "" {
 			p.restart()
-			testkit.OK(p.Registry.Tend(t.Context()))
+			testkit.OK(p.Registry.Maintain(t.Context()))
 			p.expect(cid, want)
 		}
 	}

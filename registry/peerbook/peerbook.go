@@ -2,7 +2,6 @@
 package peerbook
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -53,7 +52,10 @@ func removeAll(tx *statecore.Tx, chosen func(Peer) bool) (found bool, _ error) {
 	saved, err := List(tx.View)
 	for _, p := range saved {
 		if chosen(p) {
-			found, err = true, cmp.Or(err, peers.Remove(tx, p.key()))
+			found = true
+			if err := peers.Remove(tx, p.key()); err != nil {
+				return false, err
+			}
 		}
 	}
 	return found, err

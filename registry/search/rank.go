@@ -51,7 +51,8 @@ func (x *index) expressions(ctx context.Context, q Query, aliases []rules.Alias)
 		rare, err := x.rare(ctx, terms)
 		if err != nil {
 			return nil, err
-		} else if len(rare) > 0 && len(rare) < len(terms) {
+		}
+		if len(rare) > 0 && len(rare) < len(terms) {
 			all = append(all, inText(" OR ", rare)+" AND "+inText(" OR ", terms))
 		}
 		all = append(all, inText(" OR ", terms))
@@ -119,7 +120,8 @@ func scopeKeys(e *event.Event, aliases []rules.Alias) (exact, globs []string) {
 		names = table.Tool(e.Tool)
 	}
 	for _, name := range names {
-		exact, globs = append(exact, patternKey(name)), append(globs, globKeys(name)...)
+		exact = append(exact, patternKey(name))
+		globs = append(globs, globKeys(name)...)
 	}
 	slices.Sort(globs)
 	return exact, slices.Compact(globs)
@@ -130,10 +132,12 @@ func (x *index) rare(ctx context.Context, words []string) (rare []string, _ erro
 	share := maxRanked / len(words)
 	for _, word := range words {
 		var count int
-		row := x.db.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)`, inText("", []string{word}), share+1)
+		row := x.db.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)`,
+			inText("", []string{word}), share+1)
 		if err := row.Scan(&count); err != nil {
 			return nil, err
-		} else if count <= share {
+		}
+		if count <= share {
 			rare = append(rare, word)
 		}
 	}

@@ -98,7 +98,8 @@ func (m Memory) Search(ctx context.Context, q Query) (found Found, err error) {
 		return found, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
 	err = withIndex(ctx, m.Dir, func(x *index) error {
-		if found.Behind, err = m.follow(ctx, x, time.Now().Add(indexTime)); err == nil && !found.Behind {
+		found.Behind, err = m.follow(ctx, x, time.Now().Add(indexTime))
+		if err == nil && !found.Behind {
 			found.Hits, err = m.find(ctx, x, q)
 		}
 		return err
@@ -120,13 +121,16 @@ func (m Memory) find(ctx context.Context, x *index, q Query) ([]Hit, error) {
 	for cid, err := range x.candidates(ctx, q, aliases) {
 		if err != nil {
 			return nil, err
-		} else if seen[cid] {
+		}
+		if seen[cid] {
 			continue
 		}
 		seen[cid] = true
-		if hit, ok, err := m.examine(ctx, cid, q, aliases); err != nil {
+		hit, ok, err := m.examine(ctx, cid, q, aliases)
+		if err != nil {
 			return nil, err
-		} else if ok {
+		}
+		if ok {
 			hits = append(hits, hit)
 		}
 		if len(hits) == wanted || len(seen) == maxExamined {

@@ -37,7 +37,7 @@ func (p *Puller) find(ctx context.Context, cid string, kind capsule.Kind) (docs 
 // its publisher is a stranger. Unasked, that would come later, at the strangers' pace.
 func (p *Puller) strangersRevocation(ctx context.Context, s *capsule.Sealed) ([]capsule.Document, error) {
 	supposed := capsule.Label{Kind: capsule.KindRevocation, Subject: s.CID, Signers: []capsule.ID{s.Capsule.Publisher}}
-	if interests, err := p.Registry.Weigh(ctx, p.Network, supposed); err != nil || interests[0] == registry.Welcome {
+	if interests, err := p.Registry.Interests(ctx, p.Network, supposed); err != nil || interests[0] == registry.Welcome {
 		return nil, err
 	}
 	return p.find(ctx, s.CID, capsule.KindRevocation)

@@ -54,7 +54,7 @@ func FuzzGossip(f *testing.F) {
 			testkit.Equal(t, "is invalid", errors.Is(err, capsule.ErrInvalid), true)
 			return
 		}
-		testkit.Must(s.Registry.Weigh(t.Context(), s.Network, label))
+		testkit.Must(s.Registry.Interests(t.Context(), s.Network, label))
 		if d, _ := Open(message); d != nil {
 			testkit.Equal(t, "the label that it was weighed by", label, d.Label())
 			testkit.Must(s.Registry.Take(t.Context(), s.Network, d))

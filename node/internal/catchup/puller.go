@@ -143,7 +143,7 @@ func (p *Puller) consider(ctx context.Context, w *walk, prefix string, l listing
 	if len(lacking) == 0 {
 		return nil
 	}
-	interests, err := p.Registry.Weigh(ctx, p.Network, lacking...)
+	interests, err := p.Registry.Interests(ctx, p.Network, lacking...)
 	if err != nil {
 		return err
 	}
@@ -247,6 +247,6 @@ func (p *Puller) allWelcome(ctx context.Context, envelopes [][]byte) (bool, erro
 			return false, breach(errors.New("a document is not of the kind that its label said"))
 		}
 	}
-	interests, err := p.Registry.Weigh(ctx, p.Network, labels...)
+	interests, err := p.Registry.Interests(ctx, p.Network, labels...)
 	return !slices.Contains(interests, registry.Stranger) && !slices.Contains(interests, registry.NoRoom), err
 }

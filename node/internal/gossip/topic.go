@@ -139,7 +139,7 @@ func (n *Network) receive(ctx context.Context, from peer.ID, envelope []byte) (r
 	if err != nil || n.Set.Has(label.Digest) {
 		return false, err
 	}
-	interests, err := n.Registry.Weigh(ctx, n.Network, label)
+	interests, err := n.Registry.Interests(ctx, n.Network, label)
 	if err != nil || interests[0] == registry.Unwanted {
 		return false, err
 	}

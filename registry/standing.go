@@ -26,32 +26,43 @@ type Failure struct {
 // Failures is [Registry.List] with each failure once.
 func (r *Registry) Failures(ctx context.Context) ([]Failure, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Failure, error) {
-		all, listErr := inOrderOfArrival(v)
-		taken, err := table.Values(seats.List(v, ""))
-		seated := map[string]bool{}
-		for _, s := range taken {
-			seated[s.CID] = true
+		all, err := inOrderOfArrival(v)
+		if err != nil {
+			return nil, err
+		}
+		atGate, err := table.Values(installations.List(v, ""))
+		if err != nil {
+			return nil, err
+		}
+		installed := map[string]bool{}
+		for _, s := range atGate {
+			installed[s.CID] = true
 		}
 		type group struct {
-			fingerprint, remedy string
+			fingerprint, repair string
 			status              Status
 		}
 		type sighting struct {
 			group
 			by capsule.ID
 		}
-		failures, place, seen := []Failure{}, map[group]int{}, map[sighting]bool{}
+		failures := []Failure{}
+		place := map[group]int{}
+		seen := map[sighting]bool{}
 		for _, c := range all {
-			g := group{c.Fingerprint, cmp.Or(c.Remedy, c.CID), c.Status}
+			g := group{c.Fingerprint, cmp.Or(c.RepairID, c.CID), c.Status}
 			if c.Status == Draft || c.Status == Published {
-				g.remedy = c.CID // the operator acts on each of their own
+				g.repair = c.CID // the operator acts on each of their own
 			}
 			i, known := place[g]
 			switch {
 			case !known:
-				i, place[g], failures = len(failures), len(failures), append(failures, Failure{Entry: c.Entry})
-			case seated[c.CID]:
-				failures[i].Entry, failures[i].Also = c.Entry, append(failures[i].Also, failures[i].CID)
+				i = len(failures)
+				place[g] = i
+				failures = append(failures, Failure{Entry: c.Entry})
+			case installed[c.CID]:
+				failures[i].Also = append(failures[i].Also, failures[i].CID)
+				failures[i].Entry = c.Entry
 			default:
 				failures[i].Also = append(failures[i].Also, c.CID)
 			}
@@ -60,7 +71,7 @@ func (r *Registry) Failures(ctx context.Context) ([]Failure, error) {
 				failures[i].Sightings++
 			}
 		}
-		return failures, cmp.Or(err, listErr)
+		return failures, nil
 	})
 }
 
@@ -88,45 +99,62 @@ func (r *Registry) Standing(ctx context.Context, cid string, limit int) (Standin
 			return Standing{}, err
 		}
 		s := Standing{Entry: c.Entry, Quorum: r.policy.Quorum, Networks: []string{}, Sightings: []Entry{}}
-		all, joinedErr := joined(v)
+		all, err := joined(v)
+		if err != nil {
+			return s, err
+		}
 		for _, n := range all {
 			if _, offered := c.Copies[n.ID]; offered {
 				s.Networks = append(s.Networks, n.Name)
 			}
 		}
 		others, err := table.Values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
+		if err != nil {
+			return s, err
+		}
 		for _, cid := range others {
-			other, findErr := find(v, cid)
-			err = cmp.Or(err, findErr)
-			if findErr == nil && cid != c.CID {
+			other, err := find(v, cid)
+			if err != nil {
+				return s, err
+			}
+			if cid != c.CID {
 				s.Sightings = append(s.Sightings, other.Entry)
 			}
 		}
-		var votesErr, attestedErr error
-		s.Votes, votesErr = r.votes(v, c.CID)
-		s.Attestations, attestedErr = attestedOf(v, c.CID, limit)
-		return s, cmp.Or(err, joinedErr, votesErr, attestedErr)
+		if s.Votes, err = r.votes(v, c.CID); err != nil {
+			return s, err
+		}
+		s.Attestations, err = attestedOf(v, c.CID, limit)
+		return s, err
 	})
 }
 
 func attestedOf(v statecore.View, cid string, limit int) ([]Attested, error) {
 	found := []Attested{}
-	speakers, err := voices.List(v, "")
-	for _, speaker := range speakers {
-		a, attested, getErr := attestations.Get(v, pair(cid, speaker.Key))
-		root, _, rootErr := publishers.Get(v, string(speaker.Value.Root))
-		err = cmp.Or(err, getErr, rootErr)
-		if attested && !speaker.Value.Retired {
+	keys, err := trustedKeys.List(v, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		a, attested, err := attestations.Get(v, pair(cid, key.Key))
+		if err != nil {
+			return nil, err
+		}
+		if attested && !key.Value.Retired {
+			root, _, err := publishers.Get(v, string(key.Value.Root))
+			if err != nil {
+				return nil, err
+			}
 			a.Trusted, a.Name = true, root.Name
 			found = append(found, a)
 		}
 	}
 	trusted := slices.Clone(found)
-	others, pageErr := table.Values(attestations.Page(v, pair(cid, ""), "", limit))
+	others, err := table.Values(attestations.Page(v, pair(cid, ""), "", limit))
 	for _, a := range others {
 		if !slices.ContainsFunc(trusted, func(t Attested) bool { return t.By == a.By }) {
 			found = append(found, a)
 		}
 	}
-	return found, cmp.Or(err, pageErr)
+	return found, err
 }
