@@ -159,7 +159,7 @@ func (r *Registry) Keep(ctx context.Context, s *capsule.Sealed) (Entry, error) {
 }
 
 func (r *Registry) handIn(ctx context.Context, s *capsule.Sealed, by route) (e Entry, _ error) {
-	err := r.store.Update(ctx, func(tx *statecore.Tx) error {
+	err := r.write(ctx, func(tx *statecore.Tx) error {
 		c, err := r.admit(tx, s, by)
 		if c != nil {
 			e = c.Entry

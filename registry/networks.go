@@ -84,7 +84,7 @@ func joinNames(some []Network, separator string) string {
 // publishers, all or nothing. A publisher that is trusted already keeps its name,
 // and stays an admin.
 func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ...Publisher) error {
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+	return r.write(ctx, func(tx *statecore.Tx) error {
 		all, err := joined(tx.View)
 		if err != nil {
 			return err
@@ -122,7 +122,7 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 
 // Leave ends a membership, and forgets the addresses that came with it. Trust and capsules stay.
 func (r *Registry) Leave(ctx context.Context, name string) (left Network, _ error) {
-	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	err := r.write(ctx, func(tx *statecore.Tx) (err error) {
 		if left, err = named(tx.View, name); err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 // Publish stores a document and offers it to networks, which it returns.
 // [Registry.Destinations] says which those are if none is named.
 func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string) (targets []Network, _ error) {
-	err := r.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	err := r.write(ctx, func(tx *statecore.Tx) (err error) {
 		l := d.Label()
 		if err := r.checkOwnKey(tx.View, l); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -76,8 +77,45 @@ func (r *Registry) Queued(ctx context.Context, lane Lane) ([]string, error) {
 	return cids, err
 }
 
+type queuedKey struct{}
+
+// TrackQueued returns a context under which a change that queues a retest or a sweep sets queued,
+// until [Registry.Settled] is next asked. Documents that are taken or imported do not set it:
+// they come in batches, and a later one may revoke what an earlier one has brought.
+func TrackQueued(ctx context.Context) (_ context.Context, queued *atomic.Bool) {
+	queued = new(atomic.Bool)
+	return context.WithValue(ctx, queuedKey{}, queued), queued
+}
+
+// write commits a change, and notes for [TrackQueued] whether it has queued anything.
+func (r *Registry) write(ctx context.Context, change func(*statecore.Tx) error) error {
+	queued, tracked := ctx.Value(queuedKey{}).(*atomic.Bool)
+	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+		before, err := head(tx.View)
+		if err != nil {
+			return err
+		}
+		if err := change(tx); err != nil || !tracked {
+			return err
+		}
+		for _, queue := range []string{string(lanes[Priority]), string(lanes[Strangers]), string(sweeps)} {
+			added, err := table.Of[any](queue).Since(tx.View, before, 1)
+			if err != nil {
+				return err
+			}
+			if len(added) > 0 {
+				queued.Store(true)
+			}
+		}
+		return nil
+	})
+}
+
 // Settled reports whether all that has priority has been done.
 func (r *Registry) Settled(ctx context.Context) (bool, error) {
+	if queued, tracked := ctx.Value(queuedKey{}).(*atomic.Bool); tracked {
+		queued.Store(false)
+	}
 	// Sweeps fill the lane, so they are looked at first.
 	if sweeping, err := upNext(ctx, r.store, sweeps, &r.swept, 1); len(sweeping) > 0 || err != nil {
 		return false, err
@@ -220,7 +258,7 @@ func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 		return err
 	}
 	for some := range slices.Chunk(due, sweptTogether) {
-		err := r.store.Update(ctx, func(tx *statecore.Tx) error {
+		err := r.write(ctx, func(tx *statecore.Tx) error {
 			for _, w := range some {
 				if err := waits.Remove(tx, w.Key); err != nil {
 					return err

@@ -87,7 +87,7 @@ func (r *Registry) Key() *capsule.Key { return r.key.Load() }
 // ChangeKey replaces that key. What the old one attested is attested afresh.
 func (r *Registry) ChangeKey(ctx context.Context, key *capsule.Key) error {
 	old := r.key.Swap(key)
-	return r.store.Update(ctx, func(tx *statecore.Tx) error { return sweep(tx, old.ID()) })
+	return r.write(ctx, func(tx *statecore.Tx) error { return sweep(tx, old.ID()) })
 }
 
 // Maintain does what the passing of time or a new policy has made due: it reviews what the quorum
@@ -100,7 +100,7 @@ func (r *Registry) self() capsule.ID { return r.Key().ID() }
 
 // update changes one stored capsule, and returns its new entry.
 func (r *Registry) update(ctx context.Context, cid string, change func(*statecore.Tx, *record) error) (e Entry, _ error) {
-	err := r.store.Update(ctx, func(tx *statecore.Tx) error {
+	err := r.write(ctx, func(tx *statecore.Tx) error {
 		c, err := find(tx.View, cid)
 		if err != nil {
 			return err

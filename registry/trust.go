@@ -114,7 +114,7 @@ func (r *Registry) TrustAs(ctx context.Context, id capsule.ID, name string, admi
 
 func (r *Registry) changeTrust(ctx context.Context, id capsule.ID, name string, change func(*Publisher)) error {
 	id, _ = capsule.ParseID(string(id)) // trust says what is wrong with it
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+	return r.write(ctx, func(tx *statecore.Tx) error {
 		p, _, err := publishers.Get(tx.View, string(id))
 		if err != nil {
 			return err
@@ -150,7 +150,7 @@ func (r *Registry) Distrust(ctx context.Context, id capsule.ID) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
-	return r.store.Update(ctx, func(tx *statecore.Tx) error {
+	return r.write(ctx, func(tx *statecore.Tx) error {
 		all, err := table.Values(publishers.List(tx.View, ""))
 		if err != nil {
 			return err

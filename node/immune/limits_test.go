@@ -146,7 +146,7 @@ func TestStrangersShareQuotas(t *testing.T) {
 	testkit.Equal(t, "in another network", testkit.Must(p.Registry.Take(ctx, "other", flood[99])), registry.Taken{New: 1})
 
 	p.restart() // the queue is in the ledger
-	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Maintain(ctx), p.Registry.Tend(ctx)))
+	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Maintain(ctx), p.Registry.Maintain(ctx)))
 	testkit.Equal(t, "statuses", p.tally(), map[registry.Status]int{registry.Enforced: 1, registry.Revoked: 1, registry.Shadow: taken.New})
 	testkit.Equal(t, "rules", len(p.installed()), 5+1)
 	singles, digests := p.alertsOf("capsule"), p.alertsOf("digest")

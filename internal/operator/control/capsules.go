@@ -70,7 +70,7 @@ func (s *Service) build(ctx context.Context, o Order) (Built, error) {
 	if err != nil {
 		return Built{}, err
 	}
-	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, s.settle(ctx)
+	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, nil
 }
 
 // A Ref is a capsule: a stored one by CID, or any by its bytes.

@@ -8,6 +8,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -113,6 +114,18 @@ func (s *Service) reconsider(ctx context.Context, regardless bool) error {
 
 // settleWait is how long a command waits for a running node's retests.
 const settleWait = 5 * time.Second
+
+// settleAfter has an operation wait for the retests that it has queued. [define] applies it to all.
+func settleAfter[In, Out any](do func(*Service, context.Context, In) (Out, error)) func(*Service, context.Context, In) (Out, error) {
+	return func(s *Service, ctx context.Context, in In) (Out, error) {
+		ctx, queued := registry.TrackQueued(ctx)
+		out, err := do(s, ctx, in)
+		if err != nil || !queued.Load() {
+			return out, err
+		}
+		return out, s.settle(ctx)
+	}
+}
 
 // settle lets a change have its whole effect before the command returns. A
 // running node does the retests anyway, so a long queue is not waited for.

@@ -142,10 +142,7 @@ func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error
 			trust = append(trust, registry.Publisher{ID: id, Name: a.Name, Admin: a.Admin && i == 0})
 		}
 	}
-	if err := s.Registry.Join(ctx, a.Network, a.Addrs, trust...); err != nil {
-		return a, err
-	}
-	return a, s.settle(ctx)
+	return a, s.Registry.Join(ctx, a.Network, a.Addrs, trust...)
 }
 
 func (s *Service) leave(ctx context.Context, n registry.Network) (registry.Network, error) {

@@ -47,9 +47,6 @@ func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []reg
 			d.Peers++
 		}
 	}
-	if s.Node == nil {
-		return d, s.settle(ctx)
-	}
 	return d, nil
 }
 

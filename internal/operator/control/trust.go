@@ -27,23 +27,14 @@ type Signer struct {
 }
 
 func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
-	var err error
 	if p.Admin == nil {
-		err = s.Registry.Trust(ctx, p.ID, p.Name)
-	} else {
-		err = s.Registry.TrustAs(ctx, p.ID, p.Name, *p.Admin)
+		return p, s.Registry.Trust(ctx, p.ID, p.Name)
 	}
-	if err != nil {
-		return p, err
-	}
-	return p, s.settle(ctx)
+	return p, s.Registry.TrustAs(ctx, p.ID, p.Name, *p.Admin)
 }
 
 func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {
-	if err := s.Registry.Distrust(ctx, p.ID); err != nil {
-		return p, err
-	}
-	return p, s.settle(ctx)
+	return p, s.Registry.Distrust(ctx, p.ID)
 }
 
 func (s *Service) trusted(ctx context.Context, _ None) ([]registry.Publisher, error) {
@@ -70,7 +61,7 @@ func (s *Service) rotateKey(ctx context.Context, _ None) (KeyChange, error) {
 	if err := s.RotateKey(ctx); err != nil {
 		return KeyChange{}, err
 	}
-	return KeyChange{old, s.ID()}, s.settle(ctx)
+	return KeyChange{old, s.ID()}, nil
 }
 
 func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) {
@@ -80,5 +71,5 @@ func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) 
 	} else if err := s.RevokeKey(ctx, id); err != nil {
 		return KeyChange{}, err
 	}
-	return KeyChange{id, s.ID()}, s.settle(ctx)
+	return KeyChange{id, s.ID()}, nil
 }
