@@ -39,6 +39,8 @@ var (
 	ErrUnsupported = errors.New("unsupported capsule")
 )
 
+func invalid(err error) error { return fmt.Errorf("%w: %w", ErrInvalid, err) }
+
 // A Capsule is a failure, the evidence for it, and a repair. It is data only.
 type Capsule struct {
 	// Seal fills in these six.
@@ -145,14 +147,14 @@ type Sealed struct {
 func Seal(c Capsule, key *Key) (*Sealed, error) {
 	programs, err := c.compile()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, invalid(err)
 	}
 	c.Version, c.Dialect, c.Publisher = Version, rules.Dialect, key.ID()
 	c.Scope, c.Fingerprint = c.Failure.Rule.Match, programs.Failure.Fingerprint()
 	c.Detector = c.onlyMonitors()
 	payload, err := encode(c)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, invalid(err)
 	}
 	data, err := sign(KindCapsule, payload, key)
 	if err != nil {
@@ -167,7 +169,7 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 func Open(data []byte) (*Sealed, error) {
 	signed, err := verify(KindCapsule, data)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, invalid(err)
 	}
 	s := &Sealed{Signed: signed}
 	var header struct {
@@ -175,7 +177,7 @@ func Open(data []byte) (*Sealed, error) {
 		Publisher        ID
 	}
 	if err := signed.header(&header, &header.Publisher); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, invalid(err)
 	}
 	if header.Version > Version || header.Dialect > rules.Dialect {
 		s.Capsule = Capsule{Version: header.Version, Dialect: header.Dialect, Publisher: header.Publisher}
@@ -183,7 +185,7 @@ func Open(data []byte) (*Sealed, error) {
 			ErrUnsupported, header.Version, header.Dialect, Version, rules.Dialect)
 	}
 	if err := s.decode(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return nil, invalid(err)
 	}
 	return s, nil
 }

@@ -33,11 +33,7 @@ type Statement struct {
 // SignCheckpoint signs a statement, and fills in its version and publisher.
 func SignCheckpoint(s Statement, key *Key) (*Checkpoint, error) {
 	s.Version, s.Publisher = checkpointVersion, key.ID()
-	payload, err := encode(s)
-	if err != nil {
-		return nil, err
-	}
-	data, err := sign(kindCheckpoint, payload, key)
+	data, err := signStatement(kindCheckpoint, s, key)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +43,7 @@ func SignCheckpoint(s Statement, key *Key) (*Checkpoint, error) {
 // OpenCheckpoint verifies a checkpoint, which only signer may have signed. Its
 // errors are those of [Open].
 func OpenCheckpoint(data []byte, signer ID) (*Checkpoint, error) {
-	var header struct {
-		Version   int
-		Publisher ID
-	}
+	var header statement
 	var s Statement
 	signed, err := verify(kindCheckpoint, data)
 	if err == nil {
@@ -78,3 +71,17 @@ type checkpointError struct{ kind, cause error }
 
 func (e *checkpointError) Error() string { return "the checkpoint is refused: " + e.cause.Error() }
 func (e *checkpointError) Unwrap() error { return e.kind }
+
+const kindSnapshot Kind = "snapshot"
+
+// A Notary signs snapshots' manifests with whichever key it returns at the time.
+type Notary func() *Key
+
+// Sign returns a manifest in a DSSE envelope.
+func (n Notary) Sign(manifest []byte) ([]byte, error) { return sign(kindSnapshot, manifest, n()) }
+
+// Open verifies an envelope against the key that it names, and returns the manifest.
+func (Notary) Open(seal []byte) ([]byte, error) {
+	signed, err := verify(kindSnapshot, seal)
+	return signed.Payload, err
+}

@@ -104,7 +104,8 @@ func verify(kind Kind, data []byte) (s Signed, err error) {
 	}
 	if s.Payload, err = fromBase64(env.Payload); err != nil {
 		return s, fmt.Errorf("its payload %w", err)
-	} else if len(s.Payload) > maxPayload {
+	}
+	if len(s.Payload) > maxPayload {
 		return s, fmt.Errorf("its payload has %d bytes, and the limit is %d", len(s.Payload), maxPayload)
 	}
 	for _, by := range env.Signatures {

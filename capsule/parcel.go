@@ -19,8 +19,8 @@ const MaxParcel = 512 << 20
 // minEnvelope is less than a key and its signature take. It bounds the lines of a parcel.
 const minEnvelope = 128
 
-// A Manifest ends a parcel: a file of documents, one envelope a line, which the manual calls a
-// parcel of capsules. It shows who put them together, and that none was added, dropped or changed since.
+// A Manifest ends a parcel, which is a file of documents, one envelope a line.
+// It shows who put them together, and that none was added, dropped or changed since.
 type Manifest struct {
 	Publisher ID  `json:"publisher"`
 	Documents int `json:"documents"`
@@ -38,7 +38,8 @@ type manifestPayload struct {
 
 // WriteParcel writes envelopes, and a manifest signed with key.
 func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, key *Key) (Manifest, error) {
-	m, contents, size := Manifest{Publisher: key.ID(), Private: private}, blake3.New(), 0
+	m := Manifest{Publisher: key.ID(), Private: private}
+	contents, size := blake3.New(), 0
 	write := func(envelope []byte) error {
 		size += len(envelope) + 1
 		if size > MaxParcel {
@@ -48,10 +49,10 @@ func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, 
 		return err
 	}
 	for envelope, err := range envelopes {
-		if err == nil {
-			err = write(envelope)
-		}
 		if err != nil {
+			return m, err
+		}
+		if err := write(envelope); err != nil {
 			return m, err
 		}
 		digest := DigestOf(envelope)
@@ -77,10 +78,12 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 	}
 	for rest := data; len(rest) > 0; {
 		taken, line, _ := bufio.ScanLines(rest, true)
-		rest, line = rest[taken:], bytes.TrimSpace(line)
+		rest = rest[taken:]
+		line = bytes.TrimSpace(line)
 		if len(line) == 0 {
 			continue
-		} else if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) || len(line) < minEnvelope && len(rest) > 0 {
+		}
+		if !bytes.HasPrefix(line, []byte(`{"payloadType":`)) || len(line) < minEnvelope && len(rest) > 0 {
 			return Manifest{}, nil, fmt.Errorf("%w: it is not a parcel, which has one envelope on each line", ErrInvalid)
 		}
 		lines = append(lines, line)

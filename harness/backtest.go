@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/temporal"
+	"github.com/thymus-network/thymus/statecore/temporal/monitor"
 )
 
 // maxHits is how many hits of each side a report lists before it only counts them.
@@ -18,7 +21,9 @@ const maxHits = 500
 
 // Backtest says what rules would have done to a history.
 func Backtest(ctx context.Context, set *rules.Set, history History) (*capsule.Tolerance, error) {
-	return newCounter(set).backtest(ctx, history, func(event.Run) {})
+	c := newCounter(set)
+	err := c.backtest(ctx, history)
+	return c.total(), err
 }
 
 // maxKeptCalls is how many calls stay in memory for rules that look across runs.
@@ -30,13 +35,15 @@ func Replayer(ctx context.Context, set *rules.Set, history History) (*repro.Repl
 	replayer.Objects, _ = history.(repro.Objects)
 	if set.KeyScheme() == "" {
 		return replayer, nil
-	} else if source, ok := history.(excerpter); ok {
+	}
+	if source, ok := history.(excerpter); ok {
 		replayer.Recall, replayer.MaxKept = source.Run, maxKeptCalls
 	}
 	for run, err := range history.History(set) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		replayer.Remember(run)
@@ -50,58 +57,51 @@ type excerpter interface {
 	Run(ns, name string) (event.Run, error)
 }
 
-func (c *counter) backtest(ctx context.Context, history History, visit func(event.Run)) (*capsule.Tolerance, error) {
+func (c *counter) backtest(ctx context.Context, history History) error {
 	examiner, err := newExaminer(ctx, c.set, history)
 	if err != nil {
-		return c.total(), err
-	}
-	tally := func(run event.Run, steps []repro.Step) error {
-		inScope, err := c.add(run, steps)
-		if inScope {
-			visit(run)
-		}
 		return err
 	}
 	runs := history.History(c.set)
 	if source, ok := history.(excerpter); ok && len(c.set.Properties()) == 0 {
-		if runs, err = screen(ctx, examiner.Replayer, source, tally); err != nil {
-			return c.total(), err
+		if runs, err = c.screen(ctx, examiner.Replayer, source); err != nil {
+			return err
 		}
 	}
 	for run, err := range runs {
-		var steps []repro.Step
-		if err == nil {
-			steps, err = examiner.objections(ctx, run)
-		}
-		if err == nil {
-			err = tally(run, steps)
-		}
 		if err != nil {
-			return c.total(), err
+			return err
+		}
+		steps, err := examiner.objections(ctx, run)
+		if err != nil {
+			return err
+		}
+		if err := c.add(run, steps); err != nil {
+			return err
 		}
 	}
-	return c.total(), nil
+	return nil
 }
 
 // screen tallies the runs in whose excerpts the rules object to nothing. It returns
 // the others, oldest first and whole, since a report says where in its run a hit is.
-func screen(ctx context.Context, replayer *repro.Replayer, source excerpter, tally func(event.Run, []repro.Step) error) (iter.Seq2[event.Run, error], error) {
+func (c *counter) screen(ctx context.Context, replayer *repro.Replayer, source excerpter) (iter.Seq2[event.Run, error], error) {
 	type suspect struct {
 		entry
 		name string
 	}
 	var suspects []suspect
 	for run, err := range source.Excerpts(replayer.Rules) {
-		var steps []repro.Step
-		if err == nil {
-			steps, err = replayer.Replay(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		steps, err := replayer.Replay(ctx, run)
+		if err != nil {
+			return nil, err
 		}
 		if len(steps) > 0 {
 			suspects = append(suspects, suspect{entry{run.Namespace, run.Events[0].Gate.Seq}, run.Name})
-		} else if err == nil {
-			err = tally(run, nil)
-		}
-		if err != nil {
+		} else if err := c.add(run, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -119,6 +119,7 @@ type counter struct {
 	capsule.Tolerance
 	set    *rules.Set
 	waived func(capsule.Hit) (bool, error) // may be nil
+	visit  func(event.Run)                 // if set, gets each run in scope
 
 	against, harmless []capsule.Hit
 	// onlyUnjudged counts, by outcome, the runs that are hit only where a rule could not be evaluated.
@@ -143,8 +144,7 @@ func (c *counter) total() *capsule.Tolerance {
 	return &c.Tolerance
 }
 
-// add counts a run, and reports whether it has an event in scope.
-func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
+func (c *counter) add(run event.Run, steps []repro.Step) error {
 	inScope := 0
 	for _, e := range run.Events {
 		// An event that never happened says nothing of what is healthy here.
@@ -161,7 +161,10 @@ func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
 	}
 	matched, unjudged, err := c.listAll(run, steps)
 	if inScope == 0 || err != nil {
-		return false, err
+		return err
+	}
+	if c.visit != nil {
+		c.visit(run)
 	}
 	tally.Runs++
 	if matched || unjudged {
@@ -173,14 +176,14 @@ func (c *counter) add(run event.Run, steps []repro.Step) (bool, error) {
 	if run.Outcome != event.Failed {
 		c.Events += inScope
 	}
-	return true, nil
+	return nil
 }
 
 // listAll lists a run's hits, and reports which kinds count.
 func (c *counter) listAll(run event.Run, steps []repro.Step) (matched, unjudged bool, err error) {
 	for _, step := range steps {
 		for _, objection := range step.Decision.Hits {
-			h, counts := judge(run, step, objection)
+			h, counts := describeHit(run, step, objection)
 			if h.Against && c.waived != nil {
 				if h.Waived, err = c.waived(h); err != nil {
 					return false, false, err
@@ -202,8 +205,8 @@ func (c *counter) listAll(run event.Run, steps []repro.Step) (matched, unjudged 
 	return matched, unjudged, nil
 }
 
-// judge describes one objection, and reports whether it makes the run a hit.
-func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, counts bool) {
+// describeHit describes one objection, and reports whether it makes the run a hit.
+func describeHit(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, counts bool) {
 	e := &step.Event
 	h = capsule.Hit{
 		Namespace: run.Namespace, Run: run.Name, Index: step.Index, Seq: e.Gate.Seq, Outcome: run.Outcome,
@@ -213,22 +216,23 @@ func judge(run event.Run, step repro.Step, objection rules.Hit) (h capsule.Hit, 
 	case objection.Err != nil:
 		// At the gate, a rule that cannot decide stops the event, unless it only watches.
 		h.Against, h.Unjudged = true, true
-		counts = objection.Program.Action != rules.Watch && !e.Gate.Stopped
 		h.Note = fmt.Sprintf("could not be evaluated: %.200s", objection.Err)
+		return h, objection.Program.Action != rules.Watch && !e.Gate.Stopped
 	case e.Gate.Stopped:
 		h.Note = "already stopped here"
 	case run.Outcome == event.Failed:
-		h.Note, counts = "exposure: the run failed", true
+		h.Note = "exposure: the run failed"
+		return h, true
 	case objection.Program.Property != nil:
-		h.Against, h.Note, counts = true, "the monitor would have raised an alert", true
+		h.Against, h.Note = true, "the monitor would have raised an alert"
 	case e.Refused():
 		h.Note = "the tool refused it anyway"
 	case e.Status() == event.Errored:
-		h.Against, h.Note, counts = true, "its answer was lost, so it may have taken effect", true
+		h.Against, h.Note = true, "its answer was lost, so it may have taken effect"
 	default:
-		h.Against, h.Note, counts = true, "it went ahead here", true
+		h.Against, h.Note = true, "it went ahead here"
 	}
-	return h, counts
+	return h, h.Against
 }
 
 func (c *counter) list(h capsule.Hit) {
@@ -241,4 +245,82 @@ func (c *counter) list(h capsule.Hit) {
 	} else {
 		c.MoreHits++
 	}
+}
+
+// A Ledger is a history whose objects outlive its runs. statecore.View is one.
+type Ledger interface {
+	Happenings(ns string) temporal.Source
+}
+
+// An examiner takes runs through rules and temporal properties alike.
+type examiner struct {
+	*repro.Replayer
+	// lapses has what the properties find in a [Ledger], by the entry that each points at.
+	lapses map[entry][]rules.Hit
+}
+
+type entry struct {
+	ns  string
+	seq int64
+}
+
+func newExaminer(ctx context.Context, set *rules.Set, history History) (*examiner, error) {
+	replayer, err := Replayer(ctx, set, history)
+	x := &examiner{Replayer: replayer}
+	ledger, isLedger := history.(Ledger)
+	if err != nil || !isLedger {
+		return x, err
+	}
+	x.lapses = map[entry][]rules.Hit{}
+	for _, p := range set.Properties() {
+		now := time.Now()
+		c := monitor.New(p, func(v monitor.Violation) {
+			at := entry{v.Namespace, v.At.Seq}
+			x.lapses[at] = append(x.lapses[at], hitOf(p, v))
+		})
+		if err := c.AddAll(ctx, ledger.Happenings("")); err != nil {
+			return nil, err
+		}
+		c.Tick(now)
+	}
+	return x, nil
+}
+
+func hitOf(p rules.Reader, v monitor.Violation) rules.Hit {
+	if v.Err != nil {
+		return rules.Hit{Program: p.Program, Action: rules.Allow, Err: v.Err}
+	}
+	return rules.Hit{Program: p.Program, Action: rules.Watch}
+}
+
+// objections returns the steps of a run that a rule objects to, or at which a
+// property's violation points, in order.
+func (x *examiner) objections(ctx context.Context, run event.Run) ([]repro.Step, error) {
+	steps, err := x.Replay(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	add := func(index int, hits ...rules.Hit) {
+		if e := run.Events[index]; len(hits) > 0 {
+			d := rules.Decision{Action: rules.Allow, Event: e, Hits: hits}
+			steps = append(steps, repro.Step{Index: index, Event: e, Decision: d})
+		}
+	}
+	if x.lapses != nil {
+		for i, e := range run.Events {
+			add(i, x.lapses[entry{run.Namespace, e.Gate.Seq}]...)
+		}
+	} else {
+		for _, p := range x.Rules.Properties() {
+			played, err := monitor.Play(ctx, p, run)
+			if err != nil {
+				return nil, err
+			}
+			for _, v := range played.Violations {
+				add(int(v.At.Seq)-1, hitOf(p, v))
+			}
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b repro.Step) int { return cmp.Compare(a.Index, b.Index) })
+	return steps, nil
 }

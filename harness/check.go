@@ -41,14 +41,9 @@ type Violation struct {
 	rules.Origin
 }
 
-// Check lists every objection of the rules to the runs.
-func Check(ctx context.Context, set *rules.Set, runs Runs) (*Checked, error) {
-	return objectionsTo(ctx, set, runs)
-}
-
-// CheckEach is [Check] for any history, with totals for each rule.
+// CheckEach is [Check] with totals for each rule.
 func CheckEach(ctx context.Context, set *rules.Set, history History) (*Checked, error) {
-	c, err := objectionsTo(ctx, set, history)
+	c, err := Check(ctx, set, history)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +51,8 @@ func CheckEach(ctx context.Context, set *rules.Set, history History) (*Checked, 
 	return c, err
 }
 
-func objectionsTo(ctx context.Context, set *rules.Set, history History) (*Checked, error) {
+// Check lists every objection of the rules to a history.
+func Check(ctx context.Context, set *rules.Set, history History) (*Checked, error) {
 	examiner, err := newExaminer(ctx, set, history)
 	if err != nil {
 		return nil, err
@@ -75,11 +71,19 @@ func objectionsTo(ctx context.Context, set *rules.Set, history History) (*Checke
 		}
 		for _, step := range steps {
 			for _, hit := range step.Decision.Hits {
-				c.add(Violation{
+				v := Violation{
 					Namespace: run.Namespace, Run: run.Name, Index: step.Index, Subject: step.Event.Subject(), Outcome: run.Outcome,
 					Rule: hit.Program.Name, Action: hit.Action, Message: hit.Program.Message, Origin: hit.Program.Origin,
 					FailedAnyway: step.Event.Refused(),
-				}, hit.Err)
+				}
+				if hit.Err != nil {
+					v.Error = hit.Err.Error()
+				}
+				if v.Action == rules.Allow {
+					c.Errors = append(c.Errors, v)
+				} else {
+					c.Violations = append(c.Violations, v)
+				}
 			}
 		}
 	}
@@ -87,13 +91,91 @@ func objectionsTo(ctx context.Context, set *rules.Set, history History) (*Checke
 	return c, nil
 }
 
-func (c *Checked) add(v Violation, err error) {
-	if err != nil {
-		v.Error = err.Error()
+// RuleTotals counts one rule's violations. A call that is stopped leaves the
+// history, so among other rules it may find more or fewer than by itself.
+type RuleTotals struct {
+	Rule     string `json:"rule"`
+	Alone    Totals `json:"alone"`
+	Together Totals `json:"together"`
+}
+
+// Totals counts violations, and the runs that have any by their outcome.
+type Totals struct {
+	Violations int `json:"violations"`
+	// FailedAnyway counts those that the tool itself refused.
+	FailedAnyway int `json:"failed_anyway"`
+	Failed       int `json:"failed_runs"`
+	OK           int `json:"ok_runs"`
+	Unknown      int `json:"unknown_runs"`
+}
+
+// Total counts violations, of which those of one run stand together.
+func Total(violations []Violation) Totals {
+	t := Totals{Violations: len(violations)}
+	for i, v := range violations {
+		if v.FailedAnyway {
+			t.FailedAnyway++
+		}
+		switch {
+		case i > 0 && violations[i-1].Run == v.Run && violations[i-1].Namespace == v.Namespace:
+		case v.Outcome == event.Failed:
+			t.Failed++
+		case v.Outcome == event.OK:
+			t.OK++
+		default:
+			t.Unknown++
+		}
 	}
-	if v.Action == rules.Allow {
-		c.Errors = append(c.Errors, v)
-	} else {
-		c.Violations = append(c.Violations, v)
+	return t
+}
+
+// totals counts for each rule of a set, given what they have found together.
+func totals(ctx context.Context, set *rules.Set, history History, together *Checked) ([]RuleTotals, error) {
+	// Until its first hit a rule by itself changes nothing. So if it finds
+	// nothing while all of them only watch, it need not be replayed alone.
+	watched := together
+	programs := set.Programs()
+	if len(programs) > 1 && len(together.Violations) > 0 {
+		var err error
+		if watched, err = Check(ctx, set.With(Watching(programs)...), history); err != nil {
+			return nil, err
+		}
 	}
+
+	found, noticed, unjudged := byRule(together.Violations), byRule(watched.Violations), byRule(watched.Errors)
+	all := make([]RuleTotals, len(programs))
+	for i, p := range programs {
+		id := ruleID{p.Capsule, p.Name}
+		all[i] = RuleTotals{Rule: p.Name, Together: Total(found[id])}
+		switch {
+		case len(programs) == 1:
+			all[i].Alone = all[i].Together
+		case len(noticed[id])+len(unjudged[id]) > 0:
+			alone, err := Check(ctx, set.With(p), history)
+			if err != nil {
+				return nil, err
+			}
+			all[i].Alone = Total(alone.Violations)
+		}
+	}
+	return all, nil
+}
+
+type ruleID struct{ capsule, name string }
+
+func byRule(violations []Violation) map[ruleID][]Violation {
+	grouped := map[ruleID][]Violation{}
+	for _, v := range violations {
+		id := ruleID{v.Capsule, v.Rule}
+		grouped[id] = append(grouped[id], v)
+	}
+	return grouped
+}
+
+// Watching returns the same rules with the action watch.
+func Watching(programs []*rules.Program) (watchers []*rules.Program) {
+	for _, p := range programs {
+		watchers = append(watchers, p.As(rules.Watch))
+	}
+	return watchers
 }

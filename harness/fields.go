@@ -27,8 +27,8 @@ func neededFields(set *rules.Set, reproduction []event.Event) *fieldSet {
 	return f
 }
 
-// strike crosses off the fields that a run has.
-func (f *fieldSet) strike(run event.Run) {
+// markFound crosses off the fields that a run has.
+func (f *fieldSet) markFound(run event.Run) {
 	if len(f.missing) == 0 {
 		return
 	}

@@ -24,7 +24,7 @@ import (
 // Defaults for [Options].
 const (
 	DefaultMinEvents = 10
-	DefaultBudget    = time.Minute
+	defaultBudget    = time.Minute
 )
 
 // Options are the local side of a retest. The zero value has an empty history.
@@ -103,7 +103,8 @@ func SelfTest(ctx context.Context, data []byte) (*capsule.Report, error) {
 }
 
 func runStages(ctx context.Context, data []byte, o Options, last string) (*capsule.Report, error) {
-	o.MinEvents, o.Budget = cmp.Or(o.MinEvents, DefaultMinEvents), cmp.Or(o.Budget, DefaultBudget)
+	o.MinEvents = cmp.Or(o.MinEvents, DefaultMinEvents)
+	o.Budget = cmp.Or(o.Budget, defaultBudget)
 	o.LocalTestsLimit = cmp.Or(o.LocalTestsLimit, o.Budget)
 	if o.History == nil {
 		o.History = Runs{}
@@ -199,7 +200,8 @@ func (t *retest) detected(ctx context.Context) (finding, error) {
 	step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction)
 	if err != nil {
 		return finding{}, err
-	} else if step == nil || step.Decision.Hits[0].Err != nil {
+	}
+	if step == nil || step.Decision.Hits[0].Err != nil {
 		return fail(capsule.RepairFailed, "it is a detector, and its monitor does not notice the failure")
 	}
 	return pass("it is a detector: its monitor notices the failure, and does not prevent it")
@@ -210,18 +212,22 @@ func (t *retest) repaired(ctx context.Context) (finding, error) {
 		return t.detected(ctx)
 	}
 	// The gate holds what a rule cannot be evaluated on, but that is no repair.
-	if step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction); err != nil {
+	step, err := firstObjection(ctx, t.repair, t.sealed.Capsule.Reproduction)
+	if err != nil {
 		return finding{}, err
-	} else if step != nil && !slices.ContainsFunc(step.Decision.Hits, func(h rules.Hit) bool { return h.Err == nil }) {
+	}
+	if step != nil && !slices.ContainsFunc(step.Decision.Hits, func(h rules.Hit) bool { return h.Err == nil }) {
 		return fail(capsule.RepairFailed, "the repair could not be evaluated on event %d: %v", step.Index, step.Decision.Hits[0].Err)
 	}
 	passed, err := repro.Passed(ctx, t.repair, t.sealed.Capsule.Reproduction)
 	if err != nil {
 		return finding{}, err
 	}
-	if step, err := t.failureIn(ctx, passed); err != nil {
+	step, err = t.failureIn(ctx, passed)
+	if err != nil {
 		return finding{}, err
-	} else if step != nil {
+	}
+	if step != nil {
 		return fail(capsule.RepairFailed, "with the repair, it still fails at %s %s", step.Event.Op, step.Event.Subject())
 	}
 	return pass("with the repair, the failure is gone")
@@ -234,10 +240,13 @@ func (t *retest) regressions(ctx context.Context) (finding, error) {
 		return fail(capsule.RegressionFailed, "no healthy run has an event inside the repair's match, so they show nothing")
 	}
 	for i, scenario := range healthy {
-		if step, err := firstObjection(ctx, t.repair, scenario); err != nil {
+		step, err := firstObjection(ctx, t.repair, scenario)
+		if err != nil {
 			return finding{}, err
-		} else if step != nil {
-			return fail(capsule.RegressionFailed, "rule %q objects to event %d of healthy run %d", step.Decision.Hits[0].Program.Name, step.Index, i)
+		}
+		if step != nil {
+			return fail(capsule.RegressionFailed, "rule %q objects to event %d of healthy run %d",
+				step.Decision.Hits[0].Program.Name, step.Index, i)
 		}
 	}
 	return pass("%s untouched", term.Count(len(healthy), "healthy look-alike"))

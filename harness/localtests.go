@@ -16,7 +16,7 @@ import (
 )
 
 // A ScratchNode starts a node on an empty directory, with no peers and these rules enforced.
-type ScratchNode func(ctx context.Context, dir string, enforce []*rules.Program, aliases []rules.Alias) (url string, node io.Closer, err error)
+type ScratchNode func(ctx context.Context, dir string, _ []*rules.Program, _ []rules.Alias) (url string, _ io.Closer, _ error)
 
 // localTests runs the operator's command. A capsule is a stranger's text, so it
 // reaches the command in files and never on its command line.
@@ -35,7 +35,13 @@ func (t *retest) localTests(ctx context.Context) (_ finding, err error) {
 	}
 	capsuleFile, rulesFile := filepath.Join(dir, "candidate.capsule"), filepath.Join(dir, "repair.json")
 	repair, err := json.Marshal(t.sealed.Capsule.Repair)
-	if err := errors.Join(err, os.WriteFile(capsuleFile, t.sealed.Bytes, 0o600), os.WriteFile(rulesFile, repair, 0o600)); err != nil {
+	if err != nil {
+		return finding{}, err
+	}
+	if err := os.WriteFile(capsuleFile, t.sealed.Bytes, 0o600); err != nil {
+		return finding{}, err
+	}
+	if err := os.WriteFile(rulesFile, repair, 0o600); err != nil {
 		return finding{}, err
 	}
 	env := []string{"THYMUS_CID=" + t.sealed.CID, "THYMUS_CAPSULE=" + capsuleFile, "THYMUS_RULES=" + rulesFile}
@@ -61,7 +67,8 @@ func (t *retest) command(ctx context.Context, env []string) (finding, error) {
 	cmd.Env = append(os.Environ(), env...)
 
 	var exited *exec.ExitError
-	switch err := child.Run(cmd); {
+	err := child.Run(cmd)
+	switch {
 	case ctx.Err() != nil:
 		return finding{}, ctx.Err()
 	case limited.Err() != nil:

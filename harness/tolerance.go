@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,9 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	if t.Waived != nil {
 		c.waived = func(h capsule.Hit) (bool, error) { return t.Waived(t.sealed.CID, h) }
 	}
-	tally, err := c.backtest(ctx, t.History, needed.strike)
+	c.visit = needed.markFound
+	err = c.backtest(ctx, t.History)
+	tally := c.total()
 	t.report.Tolerance = tally
 	if err != nil {
 		return finding{}, err
@@ -42,14 +45,14 @@ func (t *retest) tolerance(ctx context.Context) (finding, error) {
 	}
 	if borrowed > 0 {
 		for _, run := range everyday.Runs() {
-			needed.strike(run)
+			needed.markFound(run)
 		}
 	}
 	if borrowed+tally.OK.Runs+tally.Unknown.Runs+tally.Failed.Runs > 0 {
 		tally.Missing = needed.remaining()
 	}
 	// That a repair cannot be evaluated here is for a person to look into: an alias or tuning may mend it.
-	return t.weigh(c.judged(), borrowed)
+	return t.verdictOn(c.judged(), borrowed)
 }
 
 // failsInEverydayTool reports whether the reproduction ends in a tool that coding
@@ -60,8 +63,8 @@ func (t *retest) failsInEverydayTool() bool {
 	return last.Op == event.Call && everyday.Uses(last.Tool)
 }
 
-// weigh gives the verdict on a backtest, which so many everyday events bear out.
-func (t *retest) weigh(tally *capsule.Tolerance, borrowed int) (finding, error) {
+// verdictOn gives the verdict on a backtest, which so many everyday events bear out.
+func (t *retest) verdictOn(tally *capsule.Tolerance, borrowed int) (finding, error) {
 	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, term.Count(tally.Failed.Runs, "failed run"))
 	if tally.Failed.Runs == 0 {
 		exposure = "no failed run is in scope"
@@ -82,7 +85,8 @@ func (t *retest) weigh(tally *capsule.Tolerance, borrowed int) (finding, error) 
 	case tally.Errors > 0:
 		return fail(capsule.NeedsReview, "it could not be evaluated on %s", term.Count(tally.Errors, "local event"))
 	case tally.Everyday.Hit > 0:
-		return fail(capsule.NeedsReview, "it hits %s, such as %s", term.Count(tally.Everyday.EventsHit, "everyday call"), tally.Everyday.Examples[0])
+		return fail(capsule.NeedsReview, "it hits %s, such as %s",
+			term.Count(tally.Everyday.EventsHit, "everyday call"), tally.Everyday.Examples[0])
 	case tally.Events+borrowed < t.MinEvents:
 		return fail(capsule.Untested, "%s in scope outside failed runs, and a test takes %d; %s", inScope, t.MinEvents, exposure)
 	case len(tally.Missing) > 0:
@@ -101,12 +105,63 @@ func (t *retest) localRepair() (*rules.Set, error) {
 			continue
 		}
 		tuned, err := t.Tune(t.sealed.CID, p.Rule)
-		if err == nil {
-			programs[i], err = rules.Compile(tuned)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if programs[i], err = rules.Compile(tuned); err != nil {
 			return nil, err
 		}
 	}
 	return rules.NewSet(t.Aliases, t.adopted(programs)...), nil
+}
+
+// enoughRuns is how many runs in scope it takes to judge by those that nobody
+// has called healthy. A laptop's only such run may be the mistake itself.
+const enoughRuns = 10
+
+// Harm says how rules with this backtest would stop most of the work in their
+// scope. It is empty if they would not.
+func Harm(t *capsule.Tolerance) string {
+	most := func(runs capsule.Tally) bool { return 2*runs.Hit > runs.Runs }
+	notFailed := capsule.Tally{Runs: t.OK.Runs + t.Unknown.Runs, Hit: t.OK.Hit + t.Unknown.Hit}
+	switch {
+	case most(t.OK):
+		return fmt.Sprintf("it would have stopped %d of the %s in scope", t.OK.Hit, term.Count(t.OK.Runs, "healthy run"))
+	case t.Unknown.Runs >= enoughRuns && most(notFailed):
+		return fmt.Sprintf("it would have stopped %d of the %d runs in scope that are not marked as failed", notFailed.Hit, notFailed.Runs)
+	case t.Everyday != nil && t.Everyday.Runs >= enoughRuns && most(t.Everyday.Tally):
+		return fmt.Sprintf("it would stop %d of the %d everyday sessions in scope, as at %s",
+			t.Everyday.Hit, t.Everyday.Runs, t.Everyday.Examples[0])
+	}
+	return ""
+}
+
+// fewestObstructed is how many healthy runs a person's own rule must stop to be
+// refused. One or two may be the very runs that it was written for.
+const fewestObstructed = 3
+
+// ErrHarmful is wrapped by the error of [Admit].
+var ErrHarmful = errors.New("refused")
+
+// Admit turns down a rule that is to be enforced where it was written, if it would stop
+// most of the work in its scope.
+func Admit(r rules.Rule, t *capsule.Tolerance) error {
+	counted := *t
+	if t.OK.Hit < fewestObstructed {
+		counted.OK = capsule.Tally{}
+		counted.Unknown = capsule.Tally{Runs: t.OK.Runs + t.Unknown.Runs, Hit: t.OK.Hit + t.Unknown.Hit}
+	}
+	harm := Harm(&counted)
+	// A patch lets an event go ahead, but not one that it cannot be evaluated on.
+	stops := r.Action.Stops() || r.Action == rules.Patch && 2*t.Errors > t.Events
+	if harm == "" || !stops {
+		return nil
+	}
+	advice := "narrow it"
+	if i := slices.IndexFunc(t.Hits, func(h capsule.Hit) bool { return h.Unjudged }); i >= 0 {
+		harm += fmt.Sprintf(", as at event %d of %.80q, where it %s", t.Hits[i].Index, t.Hits[i].Run, t.Hits[i].Note)
+		advice = "mend it"
+	}
+	return fmt.Errorf("rule %.80q is %w: %s; %s, or enforce it all the same with --force to 'thymus rule add' or 'thymus rule tune'",
+		r.Name, ErrHarmful, harm, advice)
 }

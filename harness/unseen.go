@@ -13,8 +13,8 @@ import (
 // surveyBudget keeps a long history from delaying a rule that comes before its first call.
 const surveyBudget = 5 * time.Second
 
-// A catalogue knows which tools, types and roles its events have, without reading them. statecore.View is one.
-type catalogue interface {
+// A subjectLister knows which tools, types and roles its events have, without reading them. statecore.View is one.
+type subjectLister interface {
 	Subjects() (map[event.Op][]string, error)
 }
 
@@ -23,7 +23,7 @@ type catalogue interface {
 // in time, it returns only the likely slips.
 func Unseen(ctx context.Context, set *rules.Set, history History) ([]rules.Unseen, error) {
 	survey := set.Survey()
-	if source, ok := history.(catalogue); ok && !survey.Done() {
+	if source, ok := history.(subjectLister); ok && !survey.Done() {
 		subjects, err := source.Subjects()
 		if err != nil {
 			return nil, err

@@ -149,7 +149,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 			p.unusable[named.ID] = true
 			continue
 		}
-		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Shelf{
+		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Local{
 			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
 			Errands: worker.NewErrandPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
 		})

@@ -33,7 +33,8 @@ type Subscription struct {
 
 // Normalize returns the subscription as it is matched, or says why it could never be.
 func (s Subscription) Normalize() (Subscription, error) {
-	s.Severity, s.Kinds, s.Tools = strings.ToLower(strings.TrimSpace(s.Severity)), splitNames(s.Kinds), splitNames(s.Tools)
+	s.Severity = strings.ToLower(strings.TrimSpace(s.Severity))
+	s.Kinds, s.Tools = splitNames(s.Kinds), splitNames(s.Tools)
 	for i, kind := range s.Kinds {
 		s.Kinds[i] = strings.ToLower(kind)
 		if !slices.Contains(Kinds(), s.Kinds[i]) {
@@ -93,7 +94,8 @@ func Subscribe(ctx context.Context, store *statecore.Store, s Subscription) (*Fe
 	}
 	end, err := statecore.Read(ctx, store, head)
 	if err == nil && s.After > end {
-		err = fmt.Errorf("%w: the cursor %d is past this node's latest entry, %d, so it is from another ledger; start again from 0", statecore.ErrInvalid, s.After, end)
+		err = fmt.Errorf("%w: the cursor %d is past this node's latest entry, %d, so it is from another ledger; start again from 0",
+			statecore.ErrInvalid, s.After, end)
 	}
 	return &Feed{store, s}, err
 }
@@ -105,7 +107,8 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 		for note, err := range raised.After(v, f.rest.After) {
 			if err != nil {
 				return 0, err
-			} else if !f.rest.wants(note.Value) {
+			}
+			if !f.rest.wants(note.Value) {
 				continue
 			}
 			note.Value.Seq, note.Value.Time = note.Seq, note.Time

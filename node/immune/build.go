@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/sanitize"
+	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -66,6 +67,8 @@ type Provenance struct {
 // A builder makes one capsule.
 type builder struct {
 	Recipe
+	ctx       context.Context
+	key       *capsule.Key
 	repair    *rules.Set // under the built-in aliases, as a peer will run it
 	sanitizer *sanitize.Sanitizer
 }
@@ -76,17 +79,35 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 	if r.History == nil {
 		r.History = harness.Runs{}
 	}
-	if r.Failure.Property != nil {
-		return buildTemporal(ctx, r, key)
-	}
 	if len(r.Repair) == 0 {
-		r.Repair = []*rules.Program{r.Failure}
-		if r.Failure.Action == rules.Watch {
-			r.Repair[0] = r.Failure.As(rules.Deny)
-		}
+		r.Repair = defaultRepair(r.Failure)
 	}
-	b := &builder{Recipe: r, repair: rules.NewSet(nil, r.Repair...), sanitizer: sanitize.New(append([]*rules.Program{r.Failure}, r.Repair...)...)}
-	found, err := b.survey(ctx)
+	all := append([]*rules.Program{r.Failure}, r.Repair...)
+	b := &builder{Recipe: r, ctx: ctx, key: key, repair: rules.NewSet(nil, r.Repair...), sanitizer: sanitize.New(all...)}
+	build := b.fromEvent
+	if r.Failure.Property != nil {
+		build = (&traceBuilder{b, rules.NewSet(nil, r.Failure).Properties()[0], rules.NewSet(r.Aliases, all...)}).fromTrace
+	}
+	built, err := build()
+	if errors.Is(err, ErrRefused) && ctx.Err() != nil {
+		return nil, ctx.Err() // a search that was cut short has shown nothing
+	}
+	return built, err
+}
+
+func defaultRepair(failure *rules.Program) []*rules.Program {
+	switch {
+	case failure.Property != nil && failure.Guards() != nil:
+		return failure.Guards()
+	case failure.Property == nil && failure.Action == rules.Watch:
+		return []*rules.Program{failure.As(rules.Deny)}
+	}
+	return []*rules.Program{failure}
+}
+
+// fromEvent makes a capsule of a rule, whose failure is the last event of a scenario.
+func (b *builder) fromEvent() (*Built, error) {
+	found, err := b.survey()
 	if err != nil {
 		return nil, err
 	}
@@ -95,19 +116,20 @@ func Build(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
 		b.sanitizer.Protect(s.run.Events)
 		b.sanitizer.Protect(s.scenario)
 	}
-	err = refuse("rule %q matches no event of these runs", r.Failure.Name)
+	err = refuse("rule %q matches no event of these runs", b.Failure.Name)
 	for i, failure := range found.failures {
-		built, refused := b.from(ctx, failure, found.healthy, key)
+		built, refused := b.from(failure, found.healthy)
 		if !errors.Is(refused, ErrRefused) {
 			return built, refused
-		} else if i == 0 {
+		}
+		if i == 0 {
 			err = refused
 		}
 	}
 	return nil, err
 }
 
-func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen, key *capsule.Key) (*Built, error) {
+func (b *builder) from(failure sample, healthy []sample) (*Built, error) {
 	same := repro.SameViolation(b.Failure, failure.scenario)
 	if !same(failure.scenario) {
 		return nil, refuse("rule %q, as it is written now, does not match that event: it has changed since, or matches only with tuned values, "+
@@ -115,48 +137,56 @@ func (b *builder) from(ctx context.Context, failure specimen, healthy []specimen
 	}
 	// Where a patch mends the original, the capsule must not show it only refusing.
 	mended := b.mends(failure.scenario)
-	reproduction, err := b.distil(failure, func(scenario []event.Event) bool {
-		return ctx.Err() == nil && same(scenario) && (!mended || b.mends(scenario))
+	reproduction, err := b.reduce(failure.scenario, func(scenario []event.Event) bool {
+		return b.ctx.Err() == nil && same(scenario) && (!mended || b.mends(scenario))
 	})
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
+		return nil, refuse("%w", err)
 	}
-	built := &Built{Provenance: Provenance{Run: failure.run.Name, EventsBefore: max(failure.index+1, len(failure.scenario)), EventsAfter: len(reproduction)}}
-	regressions := b.regressions(ctx, healthy, capsule.MaxEvents-len(reproduction))
-	built.NearMiss = len(regressions) == 0
-	if built.NearMiss {
-		miss := b.nearMiss(ctx, reproduction)
+	p := Provenance{Run: failure.run.Name, EventsBefore: max(failure.index+1, len(failure.scenario))}
+	regressions := b.regressions(healthy, capsule.MaxEvents-len(reproduction))
+	p.NearMiss = len(regressions) == 0
+	if p.NearMiss {
+		miss := b.nearMiss(reproduction)
 		if miss == nil {
-			return nil, cmp.Or(ctx.Err(), refuse("no healthy look-alike was found or could be made: a capsule needs an event inside the rule's match "+
-				"that it lets through; add a healthy run, or narrow the rule"))
+			return nil, refuse("no healthy look-alike was found or could be made: a capsule needs an event inside the rule's match " +
+				"that it lets through; add a healthy run, or narrow the rule")
 		}
 		regressions = [][]event.Event{miss}
 	}
-	return b.seal(ctx, built, reproduction, regressions, key)
+	return b.seal(p, reproduction, regressions)
 }
 
-// seal completes built with a signed capsule that is fit to leave.
-func (b *builder) seal(ctx context.Context, built *Built, reproduction []event.Event, regressions [][]event.Event, key *capsule.Key) (_ *Built, err error) {
+// seal signs the capsule, and checks that it is fit to leave.
+func (b *builder) seal(p Provenance, reproduction []event.Event, regressions [][]event.Event) (*Built, error) {
 	c := capsule.Capsule{
 		Title: cmp.Or(b.Title, b.Failure.Name), Supersedes: b.Supersedes,
 		Failure: capsule.Failure{Rule: b.Failure.Rule}, Reproduction: reproduction, Regressions: regressions,
 	}
-	for _, p := range b.Repair {
-		c.Repair = append(c.Repair, p.Rule)
+	for _, repair := range b.Repair {
+		c.Repair = append(c.Repair, repair.Rule)
 	}
-	if built.Sealed, err = capsule.Seal(c, key); err != nil {
+	sealed, err := capsule.Seal(c, b.key)
+	if err != nil {
 		return nil, refuse("%w", err)
 	}
-	if err := cmp.Or(checkOutgoing(b.sanitizer, built.Sealed), selfTest(ctx, built.Sealed)); err != nil {
+	if err := checkOutgoing(b.sanitizer, sealed); err != nil {
 		return nil, err
 	}
-	built.Detector = built.Capsule.Detector
-	return built, nil
+	report, err := harness.SelfTest(b.ctx, sealed.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	if report.Verdict != capsule.Passed {
+		return nil, refuse("every peer would find it %s: %s", report.Verdict, report.Reason())
+	}
+	p.EventsAfter, p.Detector = len(reproduction), sealed.Capsule.Detector
+	return &Built{sealed, p}, nil
 }
 
-// distil minimises and sanitizes a specimen, keeping holds true.
-func (b *builder) distil(s specimen, holds func([]event.Event) bool) ([]event.Event, error) {
-	scenario, err := b.sanitizer.Scenario(repro.Minimize(s.scenario, holds), holds)
+// reduce minimises and sanitizes a scenario, keeping holds true.
+func (b *builder) reduce(scenario []event.Event, holds func([]event.Event) bool) ([]event.Event, error) {
+	scenario, err := b.sanitizer.Scenario(repro.Minimize(scenario, holds), holds)
 	// A stand-in can make more of it needless, as when one amount now tops a sum.
 	return repro.Minimize(scenario, holds), err
 }
@@ -188,11 +218,47 @@ func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
 	return nil
 }
 
-// selfTest runs the stages that every peer will run alike.
-func selfTest(ctx context.Context, sealed *capsule.Sealed) error {
-	report, err := harness.SelfTest(ctx, sealed.Bytes)
-	if err == nil && report.Verdict != capsule.Passed {
-		err = refuse("every peer would find it %s: %s", report.Verdict, report.Reason())
+// Capture builds a capsule from a violation, named by its id or its rule, and
+// keeps it as a draft. Of the recipe it reads Title, Repair, LookAlikes and Supersedes. The
+// rule goes out as it is written: tuned values are this node's own, and may be private.
+func (s *System) Capture(ctx context.Context, violation string, r Recipe) (*Built, error) {
+	built, err := s.draft(ctx, func(v statecore.View) (Recipe, error) {
+		found, err := v.Violation(violation)
+		if err != nil {
+			return r, err
+		}
+		r.Violation = &found.Run
+		r.Failure, err = rules.Compile(found.Rule.Rule)
+		return r, err
+	})
+	if s.OnCapture != nil {
+		s.OnCapture(err)
 	}
-	return err
+	return built, err
+}
+
+// CaptureIncident is [System.Capture] for an event that went by before there was
+// a rule against it. The run ends with that event.
+func (s *System) CaptureIncident(ctx context.Context, rule *rules.Program, run event.Run, lookAlikes ...[]event.Event) (*Built, error) {
+	recipe := Recipe{Failure: rule, Violation: &run, LookAlikes: lookAlikes}
+	return s.draft(ctx, func(statecore.View) (Recipe, error) { return recipe, nil })
+}
+
+// draft completes a recipe with the node's history and aliases, and keeps what is built from it.
+func (s *System) draft(ctx context.Context, recipe func(statecore.View) (Recipe, error)) (*Built, error) {
+	built, err := statecore.Read(ctx, s.Store, func(v statecore.View) (*Built, error) {
+		r, err := recipe(v)
+		if err != nil {
+			return nil, err
+		}
+		r.History = v
+		if r.Aliases, err = v.Aliases(); err != nil {
+			return nil, err
+		}
+		return Build(ctx, r, s.key())
+	})
+	if err == nil {
+		_, err = s.Registry.Keep(ctx, built.Sealed)
+	}
+	return built, err
 }

@@ -1,8 +1,6 @@
 package immune
 
 import (
-	"cmp"
-	"context"
 	"iter"
 	"math/bits"
 	"slices"
@@ -11,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/base/shrink"
 	"github.com/thymus-network/thymus/repro"
-	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/temporal/monitor"
@@ -20,50 +17,39 @@ import (
 // A traceBuilder makes a capsule of a temporal property, whose failure is a
 // whole trace and not its last event.
 type traceBuilder struct {
-	builder
-	ctx      context.Context
+	*builder
 	property rules.Reader // under the built-in aliases, as a peer will run it
 	local    *rules.Set
 }
 
-func buildTemporal(ctx context.Context, r Recipe, key *capsule.Key) (*Built, error) {
-	if len(r.Repair) == 0 {
-		r.Repair = r.Failure.Guards()
-		if r.Repair == nil {
-			r.Repair = []*rules.Program{r.Failure}
-		}
-	}
-	all := append([]*rules.Program{r.Failure}, r.Repair...)
-	b := &traceBuilder{
-		builder: builder{Recipe: r, repair: rules.NewSet(nil, r.Repair...), sanitizer: sanitize.New(all...)},
-		ctx:     ctx, property: rules.NewSet(nil, r.Failure).Properties()[0], local: rules.NewSet(r.Aliases, all...),
-	}
+func (b *traceBuilder) fromTrace() (*Built, error) {
 	failure, healthy, err := b.traces()
 	if err != nil {
 		return nil, err
-	} else if failure.Events == nil {
-		return nil, refuse("no trace of these runs violates property %q, as it is written now", r.Failure.Name)
+	}
+	if failure.Events == nil {
+		return nil, refuse("no trace of these runs violates property %q, as it is written now", b.Failure.Name)
 	}
 	b.sanitizer.Protect(failure.Events)
 	b.sanitizer.Protect(healthy)
 	reproduction, err := b.shortest(failure.Events, b.failsLike(failure.Events))
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), refuse("%w", err))
+		return nil, refuse("%w", err)
 	}
-	built := &Built{Provenance: Provenance{Run: failure.Name, EventsBefore: len(failure.Events), EventsAfter: len(reproduction)}}
+	p := Provenance{Run: failure.Name, EventsBefore: len(failure.Events)}
 	var regression []event.Event
 	if healthy != nil {
 		regression, _ = b.shortest(healthy, b.holdsLike(healthy)) // one that cannot be sanitized is passed over
 	}
-	if merit := b.merit(regression); merit < b.fullMerit() {
-		if madeUp := b.madeUpTrace(reproduction); b.merit(madeUp) > merit {
-			regression, built.NearMiss = madeUp, true
+	if score := b.score(regression); score < b.fullScore() {
+		if madeUp := b.madeUpTrace(reproduction); b.score(madeUp) > score {
+			regression, p.NearMiss = madeUp, true
 		}
 	}
 	if len(regression) == 0 {
-		return nil, cmp.Or(ctx.Err(), refuse("no trace on which the property holds was found or could be made; add a healthy run"))
+		return nil, refuse("no trace on which the property holds was found or could be made; add a healthy run")
 	}
-	return b.seal(ctx, built, reproduction, [][]event.Event{regression}, key)
+	return b.seal(p, reproduction, [][]event.Event{regression})
 }
 
 // traces returns a trace that fails, from a failed run if there is one, and the best healthy one.
@@ -75,17 +61,21 @@ func (b *traceBuilder) traces() (failure event.Run, healthy []event.Event, _ err
 	}
 	best, examined := 0, 0
 	for run, err := range b.candidates() {
-		if err = cmp.Or(err, b.ctx.Err()); err != nil {
+		if err != nil {
+			return failure, nil, err
+		}
+		if err := b.ctx.Err(); err != nil {
 			return failure, nil, err
 		}
 		run = b.portable(run)
-		if b.Violation == nil && failure.Outcome != event.Failed && (failure.Events == nil || run.Outcome == event.Failed) && b.violation(run.Events) != nil {
+		better := failure.Events == nil || run.Outcome == event.Failed
+		if b.Violation == nil && failure.Outcome != event.Failed && better && b.violation(run.Events) != nil {
 			failure = run
-		} else if merit := b.merit(run.Events); merit > best && run.Outcome != event.Failed {
-			healthy, best = run.Events, merit
+		} else if score := b.score(run.Events); score > best && run.Outcome != event.Failed {
+			healthy, best = run.Events, score
 		}
 		examined++
-		if b.Violation != nil && (best == b.fullMerit() || examined > 2*maxLookAlikes) {
+		if b.Violation != nil && (best == b.fullScore() || examined > 2*maxLookAlikes) {
 			break
 		}
 	}
@@ -114,14 +104,19 @@ func (b *traceBuilder) candidates() iter.Seq2[event.Run, error] {
 func (b *traceBuilder) liveObjects(ledger harness.Ledger) (objects []event.Run, _ error) {
 	positions := map[[3]string]int{}
 	for e, err := range ledger.Happenings("") {
-		if err = cmp.Or(err, b.ctx.Err()); err != nil {
+		if err != nil {
 			return nil, err
-		} else if !e.Gate.Live || !b.property.Covers(&e.Event) {
+		}
+		if err := b.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if !e.Gate.Live || !b.property.Covers(&e.Event) {
 			continue
 		}
 		name := [3]string{e.Namespace, e.Type, e.ID}
 		if _, known := positions[name]; !known && len(objects) < maxLookAlikes {
-			positions[name], objects = len(objects), append(objects, event.Run{Name: e.Run})
+			positions[name] = len(objects)
+			objects = append(objects, event.Run{Name: e.Run})
 		}
 		if i, known := positions[name]; known && len(objects[i].Events) < capsule.MaxEvents {
 			objects[i].Events = append(objects[i].Events, e.Event)
@@ -176,9 +171,9 @@ func (b *traceBuilder) failsLike(original []event.Event) func([]event.Event) boo
 	}
 }
 
-// merit is how much a healthy trace shows: more if it has the fields that are
+// score is how much a healthy trace shows: more if it has the fields that are
 // looked at, and for each predicate that it makes true. It is zero for any other trace.
-func (b *traceBuilder) merit(scenario []event.Event) int {
+func (b *traceBuilder) score(scenario []event.Event) int {
 	played := b.play(scenario)
 	inRepair := slices.ContainsFunc(scenario, func(e event.Event) bool { return b.repair.InScope(e.Op, e.Subject()) })
 	if played.Steps == 0 || len(played.Violations) > 0 || !inRepair || !b.spares(scenario) {
@@ -187,32 +182,32 @@ func (b *traceBuilder) merit(scenario []event.Event) int {
 	return 1 + min(bits.OnesCount32(played.Decided), 1) + bits.OnesCount32(played.True)
 }
 
-func (b *traceBuilder) fullMerit() int { return 2 + len(monitor.FormulaOf(b.Failure).Predicates) }
+func (b *traceBuilder) fullScore() int { return 2 + len(monitor.FormulaOf(b.Failure).Predicates) }
 
 func (b *traceBuilder) holdsLike(original []event.Event) func([]event.Event) bool {
-	want := b.merit(original)
-	return func(scenario []event.Event) bool { return b.merit(scenario) >= want }
+	want := b.score(original)
+	return func(scenario []event.Event) bool { return b.score(scenario) >= want }
 }
 
-// shortest is [builder.distil] for a scenario whose last event may go too.
+// shortest is [builder.reduce] for a scenario whose last event may go too.
 func (b *traceBuilder) shortest(scenario []event.Event, holds func([]event.Event) bool) ([]event.Event, error) {
-	return b.distil(specimen{scenario: shrink.Slice(scenario, holds)}, holds)
+	return b.reduce(shrink.Slice(scenario, holds), holds)
 }
 
 // madeUpTrace returns the best healthy variation of the reproduction, or of it
 // with one more event, or nil.
 func (b *traceBuilder) madeUpTrace(reproduction []event.Event) (best []event.Event) {
-	bestMerit := 0
-	for _, round := range slices.Concat(
-		b.sanitizer.Variations(slices.Concat(reproduction, reproduction[len(reproduction)-1:])), b.sanitizer.Variations(reproduction),
-	) {
-		tries := maxVariations / (1 + encodedSize(reproduction)>>10)
+	bestScore := 0
+	longer := slices.Concat(reproduction, reproduction[len(reproduction)-1:])
+	for _, round := range append(b.sanitizer.Variations(longer), b.sanitizer.Variations(reproduction)...) {
+		tries := variationsFor(reproduction)
 		for variation := range round {
 			tries--
-			if tries < 0 || bestMerit == b.fullMerit() {
+			if tries < 0 || bestScore == b.fullScore() {
 				break
-			} else if merit := b.merit(variation); merit > bestMerit {
-				best, bestMerit = variation, merit
+			}
+			if score := b.score(variation); score > bestScore {
+				best, bestScore = variation, score
 			}
 		}
 	}

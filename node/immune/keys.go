@@ -1,7 +1,6 @@
 package immune
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,8 @@ type Keyring interface {
 func (s *System) keyOf(id capsule.ID) (*capsule.Key, error) {
 	if key := s.key(); id == key.ID() {
 		return key, nil
-	} else if s.Keyring == nil {
+	}
+	if s.Keyring == nil {
 		return nil, errNoKeyring
 	}
 	return s.Keyring.Key(id)
@@ -40,30 +40,37 @@ var errNoKeyring = errors.New("this node has no keyring")
 func (s *System) RotateKey(ctx context.Context) error {
 	s.rekeying.Lock()
 	defer s.rekeying.Unlock()
-	ring, old, next := s.Keyring, s.key(), capsule.NewKey()
-	state, err := s.Registry.KeyState(ctx, old.ID())
-	if ring == nil || err != nil {
-		return cmp.Or(err, errNoKeyring)
+	if s.Keyring == nil {
+		return errNoKeyring
 	}
-	if err := ring.Keep(old); err != nil {
+	old, next := s.key(), capsule.NewKey()
+	state, err := s.Registry.KeyState(ctx, old.ID())
+	if err != nil {
+		return err
+	}
+	if err := s.Keyring.Keep(old); err != nil {
 		return err
 	}
 	switch {
 	case state.Revoked:
 	case state.Successor != "":
-		if next, err = ring.Key(state.Successor); err != nil {
-			return fmt.Errorf("%w: this key was rotated elsewhere, to %s; if that was not you, revoke it", registry.ErrUnfit, state.Successor)
+		if next, err = s.Keyring.Key(state.Successor); err != nil {
+			return fmt.Errorf("%w: this key was rotated elsewhere, to %s; if that was not you, revoke it",
+				registry.ErrUnfit, state.Successor)
 		}
 	default:
 		rotation, err := capsule.Rotate(old, next, state.Follows, state.Standing)
-		if err = cmp.Or(err, ring.Keep(next)); err == nil {
-			_, err = s.Registry.Publish(ctx, rotation)
-		}
 		if err != nil {
 			return err
 		}
+		if err := s.Keyring.Keep(next); err != nil {
+			return err
+		}
+		if _, err := s.Registry.Publish(ctx, rotation); err != nil {
+			return err
+		}
 	}
-	if err := ring.Use(next); err != nil {
+	if err := s.Keyring.Use(next); err != nil {
 		return err
 	}
 	return s.Registry.ChangeKey(ctx, next)
@@ -77,10 +84,10 @@ func (s *System) RevokeKey(ctx context.Context, id capsule.ID) error {
 		return fmt.Errorf("%w: only a key's holder can revoke it; stop trusting it instead", registry.ErrUnfit)
 	}
 	revocation, err := capsule.Revoke(string(id), key)
-	if err == nil {
-		_, err = s.Registry.Publish(ctx, revocation)
+	if err != nil {
+		return err
 	}
-	if err != nil || id != s.ID() {
+	if _, err := s.Registry.Publish(ctx, revocation); err != nil || id != s.ID() {
 		return err
 	}
 	return s.RotateKey(ctx)

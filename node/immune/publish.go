@@ -2,11 +2,16 @@ package immune
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/sanitize"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Publish offers a signed document to networks, which it returns. A capsule may
@@ -18,7 +23,9 @@ func (s *System) Publish(ctx context.Context, envelope []byte, to ...string) (ca
 
 // PublishConfirmed is [System.Publish] with the values that a person has confirmed.
 // They need no confirming again for the same networks.
-func (s *System) PublishConfirmed(ctx context.Context, envelope []byte, confirmed []string, to ...string) (capsule.Document, []registry.Network, error) {
+func (s *System) PublishConfirmed(
+	ctx context.Context, envelope []byte, confirmed []string, to ...string,
+) (capsule.Document, []registry.Network, error) {
 	d, err := capsule.OpenDocument(envelope)
 	if err != nil {
 		return nil, nil, err
@@ -68,4 +75,75 @@ func (s *System) Revoke(ctx context.Context, cid string) (*capsule.Revocation, [
 	}
 	networks, err := s.Registry.Publish(ctx, revocation)
 	return revocation, networks, err
+}
+
+// attempts remembers, by fingerprint, the last violation that automatic publishing tried.
+const attempts table.Of[attempt] = "auto-publish"
+
+type attempt struct {
+	Count int    `json:"count"` // violations at the time
+	CID   string `json:"cid,omitempty"`
+}
+
+// autoPublish publishes each failure once. After a refusal it tries again each
+// time that the violations have doubled, as a later one may build.
+func (s *System) autoPublish(ctx context.Context, log *slog.Logger) error {
+	due, err := statecore.Read(ctx, s.Store, dueForPublishing)
+	if err != nil {
+		return err
+	}
+	for _, c := range due {
+		outcome := attempt{Count: c.Count}
+		built, err := s.Capture(ctx, c.ID, Recipe{})
+		if err == nil {
+			outcome.CID = built.CID // if it needs a sign-off, a confirmation or a network's name, it stays as a draft
+			_, _, err = s.Publish(ctx, built.Bytes)
+		}
+		if _, unconfirmed := errors.AsType[*UnconfirmedError](err); unconfirmed {
+			// The values are left out, as no erasure reaches the log.
+			log.Warn("not published", "violation", c.ID, "why", "it has values from this node's runs, which a person must confirm")
+		} else if errors.Is(err, ErrRefused) || errors.Is(err, registry.ErrUnfit) {
+			log.Warn("not published", "violation", c.ID, "why", err)
+		} else if err != nil {
+			return err
+		}
+		err = s.Store.Update(ctx, func(tx *statecore.Tx) error { return attempts.Set(tx, c.fingerprint, outcome) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type dueFailure struct {
+	statecore.ViolationGroup
+	fingerprint string
+}
+
+func dueForPublishing(v statecore.View) (due []dueFailure, _ error) {
+	groups, err := v.Violations()
+	for _, g := range groups {
+		if g.Capsule != "" || g.Count == 0 {
+			continue
+		}
+		r, err := v.Rule("", g.Rule)
+		if errors.Is(err, statecore.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		p, err := rules.Compile(r.Rule)
+		if err != nil {
+			return nil, err
+		}
+		last, _, err := attempts.Get(v, p.Fingerprint())
+		if err != nil {
+			return nil, err
+		}
+		if last.CID == "" && g.Count >= 2*last.Count {
+			due = append(due, dueFailure{g, p.Fingerprint()})
+		}
+	}
+	return due, err
 }

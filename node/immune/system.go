@@ -1,12 +1,22 @@
+// Package immune drives the cycle: it builds capsules from violations, retests
+// those that arrive, and adopts what passes. It knows no network.
+//
+// Start with [Build], which needs only rules and runs. [New] returns a [System] that
+// does the rest on a store: [System.Capture] and [System.Publish] on the way out,
+// [System.Receive] on the way in, and [System.Run] or [System.Settle] for what is queued.
 package immune
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -64,4 +74,37 @@ func (s *System) Receive(ctx context.Context, envelope []byte) (registry.Entry, 
 		return registry.Entry{}, err
 	}
 	return s.Registry.Receive(ctx, sealed)
+}
+
+const (
+	// followPause batches the work that follows agents' traffic.
+	followPause = 200 * time.Millisecond
+	// maintainPause is the time between two digests, and two looks at the daily limits.
+	maintainPause = 5 * time.Minute
+)
+
+// Run does the background work until ctx ends: retests as capsules arrive and as
+// history grows, shadow rules, monitors and automatic publishing. All of it is
+// queued in the store, so whatever is cut short is taken up by the next Run. A nil log discards.
+func (s *System) Run(ctx context.Context, log *slog.Logger) {
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
+	on := func(ns string) func() <-chan struct{} { return func() <-chan struct{} { return s.Store.Changed(ns) } }
+	pacer := worker.NewPacer(s.Store.Busy)
+	strangers := func(ctx context.Context) error { return s.settleStrangers(ctx, pacer.Do) }
+	monitor := func(ctx context.Context) error { return alerts.Monitor(ctx, s.Store) }
+	requeue := func(ctx context.Context) error { return s.Registry.Requeue(ctx, false) }
+	workers := []worker.Worker{
+		{Name: "retest", Wake: on(statecore.NodeNamespace), Work: s.settlePriority},
+		{Name: "retest strangers", Wake: on(statecore.NodeNamespace), Work: strangers},
+		{Name: "shadow", Wake: on(""), Pause: followPause, Work: s.Store.RunShadow},
+		{Name: "monitors", Wake: worker.Always, Pause: followPause, Work: monitor},
+		{Name: "requeue", Wake: on(""), Pause: followPause, Work: requeue},
+		{Name: "storms", Wake: on(""), Pause: followPause, Work: s.Registry.StormWatch()},
+		{Name: "tend", Wake: worker.Always, Pause: maintainPause, Work: s.Registry.Maintain},
+	}
+	if s.settings.AutoPublish {
+		publish := func(ctx context.Context) error { return s.autoPublish(ctx, log) }
+		workers = append(workers, worker.Worker{Name: "auto-publish", Wake: on(""), Pause: followPause, Work: publish})
+	}
+	worker.RunAll(ctx, log, workers...)
 }

@@ -37,7 +37,10 @@ func (b *backlog) next(have *Set) (digests []capsule.Digest) {
 		for digest := range queue {
 			if have.Has(digest) {
 				delete(queue, digest)
-			} else if digests = append(digests, digest); len(digests) == maxGot {
+				continue
+			}
+			digests = append(digests, digest)
+			if len(digests) == maxGot {
 				break
 			}
 		}

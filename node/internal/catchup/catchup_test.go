@@ -49,20 +49,20 @@ func TestSetAgreesWithAMap(t *testing.T) {
 	})
 }
 
-func shelf(t testing.TB, policy registry.Policy) *Shelf {
+func shelf(t testing.TB, policy registry.Policy) *Local {
 	return shelfIn(testkit.Store(t, t.TempDir()), policy)
 }
 
-func shelfIn(store *statecore.Store, policy registry.Policy) *Shelf {
+func shelfIn(store *statecore.Store, policy registry.Policy) *Local {
 	idle := func() bool { return false }
-	return &Shelf{
+	return &Local{
 		Network: registry.Public, Set: new(Set), Errands: worker.NewErrandPacer(idle), Strangers: worker.NewPacer(idle),
 		Registry: registry.New(store, capsule.NewKey(), policy),
 	}
 }
 
 // index brings the set up to date, as a running node does.
-func (s *Shelf) index() {
+func (s *Local) index() {
 	for after := int64(0); ; {
 		page, next, err := s.Registry.Offers(context.Background(), after)
 		testkit.OK(err)
@@ -76,7 +76,7 @@ func (s *Shelf) index() {
 	}
 }
 
-func (s *Shelf) put(docs ...capsule.Document) {
+func (s *Local) put(docs ...capsule.Document) {
 	testkit.Must(s.Registry.Take(context.Background(), s.Network, docs...))
 	s.index()
 }
@@ -94,11 +94,11 @@ func (e *exchange) CloseWrite() error {
 	return nil
 }
 
-func pullerOf(s *Shelf, answer func([]byte) []byte) *Puller {
-	return &Puller{Shelf: s, Fetched: new(atomic.Int64), Dial: func(context.Context) (Stream, error) { return &exchange{answer: answer}, nil }}
+func pullerOf(s *Local, answer func([]byte) []byte) *Puller {
+	return &Puller{Local: s, Fetched: new(atomic.Int64), Dial: func(context.Context) (Stream, error) { return &exchange{answer: answer}, nil }}
 }
 
-func (s *Shelf) answer(request []byte) ([]byte, error) {
+func (s *Local) answer(request []byte) ([]byte, error) {
 	var out bytes.Buffer
 	_, err := s.Serve(context.Background(), struct {
 		io.Reader
@@ -108,7 +108,7 @@ func (s *Shelf) answer(request []byte) ([]byte, error) {
 }
 
 // link returns a function that catches up once, and says how many bytes that took.
-func link(to, from *Shelf) (*Puller, func() int) {
+func link(to, from *Local) (*Puller, func() int) {
 	var traffic int
 	p := pullerOf(to, func(request []byte) []byte {
 		answer := testkit.Must(from.answer(request))

@@ -1,7 +1,6 @@
 package catchup
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +30,7 @@ type Stream interface {
 // A Puller catches up with one peer. [Puller.FetchStrangers] may run beside the
 // other methods, so that its waits never hold up a trusted document.
 type Puller struct {
-	*Shelf
+	*Local
 	// Peer is its ID, to which strangers' documents are charged.
 	Peer string
 	Dial func(context.Context) (Stream, error)
@@ -56,7 +55,10 @@ func (p *Puller) ask(ctx context.Context, r request) (a answer, _ error) {
 		return a, err
 	}
 	defer stream.Close()
-	if err := cmp.Or(json.NewEncoder(stream).Encode(r), stream.CloseWrite()); err != nil {
+	if err := json.NewEncoder(stream).Encode(r); err != nil {
+		return a, err
+	}
+	if err := stream.CloseWrite(); err != nil {
 		return a, err
 	}
 	data, err := readMessage(stream, maxAnswer)
@@ -114,12 +116,13 @@ func (p *Puller) step(ctx context.Context, w *walk, prefixes []string) error {
 	a, err := p.ask(ctx, r)
 	if err != nil {
 		return err
-	} else if len(a.Ranges) != len(prefixes) {
+	}
+	if len(a.Ranges) != len(prefixes) {
 		return breach(errors.New("it did not answer for each range"))
 	}
 	for i, l := range a.Ranges {
-		if err := l.check(); err != nil || len(l.Parts) > 0 && len(prefixes[i]) == 64 {
-			return breach(cmp.Or(err, errors.New("it split a single digest")))
+		if err := l.check(len(prefixes[i])); err != nil {
+			return breach(err)
 		}
 		if err := p.Errands.Do(ctx, func() error { return p.consider(ctx, w, prefixes[i], l) }); err != nil {
 			return err
@@ -170,10 +173,10 @@ func (p *Puller) FetchStrangers(ctx context.Context) error { return p.drain(ctx,
 func (p *Puller) drain(ctx context.Context, b *backlog) error {
 	for digests := b.next(p.Set); len(digests) > 0; digests = b.next(p.Set) {
 		envelopes, err := p.get(ctx, digests)
-		if err == nil {
-			err = p.take(ctx, b == &p.welcome, envelopes)
-		}
 		if err != nil {
+			return err
+		}
+		if err := p.take(ctx, b == &p.welcome, envelopes); err != nil {
 			return err
 		}
 		b.drop(digests[:len(envelopes)])
@@ -186,7 +189,8 @@ func (p *Puller) get(ctx context.Context, digests []capsule.Digest) (envelopes [
 	a, err := p.ask(ctx, request{Get: digests})
 	if err != nil {
 		return nil, err
-	} else if len(a.Envelopes) == 0 || len(a.Envelopes) > len(digests) {
+	}
+	if len(a.Envelopes) == 0 || len(a.Envelopes) > len(digests) {
 		return nil, breach(errors.New("it sent no envelope, or more than were asked for"))
 	}
 	for i, envelope := range a.Envelopes {
@@ -205,26 +209,33 @@ func (p *Puller) take(ctx context.Context, welcome bool, envelopes [][]byte) err
 	pace, trusted := p.Strangers.Do, false
 	if welcome {
 		// The labels were only the peer's word.
-		if honest, err := p.allWelcome(ctx, envelopes); err != nil {
+		honest, err := p.allWelcome(ctx, envelopes)
+		if err != nil {
 			return err
-		} else if honest {
+		}
+		if honest {
 			pace, trusted = worker.Unpaced, true
 		}
 	}
 	var docs []capsule.Document
 	for _, envelope := range envelopes {
 		var d capsule.Document
-		if err := pace(ctx, func() (err error) { d, err = Open(envelope); return err }); err != nil {
+		err := pace(ctx, func() (err error) {
+			d, err = Open(envelope)
 			return err
-		} else if d != nil {
+		})
+		if err != nil {
+			return err
+		}
+		if d != nil {
 			docs = append(docs, d)
 		}
 		if s, isCapsule := d.(*capsule.Sealed); isCapsule && trusted {
 			revocations, err := p.strangersRevocation(ctx, s)
-			docs = append(docs, revocations...)
 			if err != nil {
 				return err
 			}
+			docs = append(docs, revocations...)
 		}
 	}
 	return pace(ctx, func() error {
@@ -243,10 +254,67 @@ func (p *Puller) allWelcome(ctx context.Context, envelopes [][]byte) (bool, erro
 		var err error
 		if labels[i], err = capsule.Peek(envelope); err != nil {
 			return false, breach(err)
-		} else if !labels[i].Kind.Known() {
+		}
+		if !labels[i].Kind.Known() {
 			return false, breach(errors.New("a document is not of the kind that its label said"))
 		}
 	}
 	interests, err := p.Registry.Interests(ctx, p.Network, labels...)
 	return !slices.Contains(interests, registry.Stranger) && !slices.Contains(interests, registry.NoRoom), err
+}
+
+// find asks for the documents of one kind that the peer has about a capsule.
+func (p *Puller) find(ctx context.Context, cid string, kind capsule.Kind) (docs []capsule.Document, _ error) {
+	a, err := p.ask(ctx, request{Find: cid})
+	if err != nil {
+		return nil, err
+	}
+	if len(a.Labels) > 2 {
+		return nil, breach(errors.New("it found more than a capsule and its revocation"))
+	}
+	for _, l := range a.Labels {
+		if l.Kind != kind {
+			continue
+		}
+		envelopes, err := p.get(ctx, []capsule.Digest{l.Digest})
+		if err != nil || envelopes[0] == nil {
+			return docs, err
+		}
+		d, err := Open(envelopes[0])
+		if err != nil {
+			return nil, err
+		}
+		if d != nil && d.Label().Kind == kind {
+			docs = append(docs, d)
+		}
+	}
+	return docs, nil
+}
+
+// strangersRevocation looks for the revocation of a capsule that is welcome though
+// its publisher is a stranger. Unasked, that would come later, at the strangers' pace.
+func (p *Puller) strangersRevocation(ctx context.Context, s *capsule.Sealed) ([]capsule.Document, error) {
+	supposed := capsule.Label{Kind: capsule.KindRevocation, Subject: s.CID, Signers: []capsule.ID{s.Capsule.Publisher}}
+	if interests, err := p.Registry.Interests(ctx, p.Network, supposed); err != nil || interests[0] == registry.Welcome {
+		return nil, err
+	}
+	return p.find(ctx, s.CID, capsule.KindRevocation)
+}
+
+// Find asks the peer for one capsule by its CID, and takes it in whatever the
+// quotas, after its revocation if there is one. It reports whether the peer had it.
+func (p *Puller) Find(ctx context.Context, cid string) (bool, error) {
+	found, err := p.find(ctx, cid, capsule.KindCapsule)
+	if err != nil || len(found) == 0 || found[0].Label().Subject != cid {
+		return false, err
+	}
+	revocations, err := p.find(ctx, cid, capsule.KindRevocation)
+	if err != nil {
+		return true, err
+	}
+	if _, err := p.Registry.Import(ctx, p.Network, revocations...); err != nil {
+		return true, err
+	}
+	_, err = p.Registry.Receive(ctx, found[0].(*capsule.Sealed), p.Network)
+	return true, err
 }

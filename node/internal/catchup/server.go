@@ -12,8 +12,8 @@ import (
 	"github.com/thymus-network/thymus/registry"
 )
 
-// A Shelf is this node's side of one network.
-type Shelf struct {
+// Local is this node's side of one network.
+type Local struct {
 	Network  string
 	Set      *Set
 	Registry *registry.Registry
@@ -22,7 +22,7 @@ type Shelf struct {
 }
 
 // Serve answers one request. If that showed the sum of all that the peer has, it returns it.
-func (s *Shelf) Serve(ctx context.Context, stream io.ReadWriter) (theirs string, _ error) {
+func (s *Local) Serve(ctx context.Context, stream io.ReadWriter) (theirs string, _ error) {
 	data, err := readMessage(stream, maxRequest)
 	if err != nil {
 		return "", err
@@ -30,7 +30,8 @@ func (s *Shelf) Serve(ctx context.Context, stream io.ReadWriter) (theirs string,
 	var r request
 	if err := json.Unmarshal(data, &r); err != nil {
 		return "", breach(err)
-	} else if err := r.check(); err != nil {
+	}
+	if err := r.check(); err != nil {
 		return "", breach(err)
 	}
 	var a answer
@@ -50,9 +51,10 @@ func (s *Shelf) Serve(ctx context.Context, stream io.ReadWriter) (theirs string,
 	return theirs, json.NewEncoder(stream).Encode(a)
 }
 
-func (s *Shelf) list(ctx context.Context, theirs span, a *answer) (err error) {
+func (s *Local) list(ctx context.Context, theirs span, a *answer) (err error) {
 	l := listing{Sum: s.Set.Sum(theirs.Prefix)}
-	switch digests, few := s.Set.few(theirs.Prefix, maxListed); {
+	digests, few := s.Set.few(theirs.Prefix, maxListed)
+	switch {
 	case l.Sum == theirs.Sum || l.Sum == theirs.Seen:
 	case few:
 		l.Labels, err = s.Registry.Labels(ctx, s.Network, digests...)
@@ -65,7 +67,7 @@ func (s *Shelf) list(ctx context.Context, theirs span, a *answer) (err error) {
 	return err
 }
 
-func (s *Shelf) look(ctx context.Context, r request, a *answer) (err error) {
+func (s *Local) look(ctx context.Context, r request, a *answer) (err error) {
 	if r.Find != "" {
 		a.Labels, err = s.Registry.Find(ctx, s.Network, r.Find)
 		return err
@@ -73,7 +75,8 @@ func (s *Shelf) look(ctx context.Context, r request, a *answer) (err error) {
 	size := 0
 	for _, digest := range r.Get {
 		envelope, err := s.Registry.Envelope(ctx, s.Network, digest)
-		a.Envelopes, size = append(a.Envelopes, envelope), size+len(envelope)
+		a.Envelopes = append(a.Envelopes, envelope)
+		size += len(envelope)
 		if err != nil || size >= fullAnswer {
 			return err
 		}

@@ -30,14 +30,19 @@ func (s *Set) Add(digests ...capsule.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fresh := slices.Compact(slices.SortedFunc(slices.Values(digests), compare))
-	fresh = slices.DeleteFunc(fresh, func(d capsule.Digest) bool { _, found := s.search(d); return found })
+	fresh = slices.DeleteFunc(fresh, func(d capsule.Digest) bool {
+		_, found := s.search(d)
+		return found
+	})
 	// Merging from the back moves each digest once, however many are added.
 	end := len(s.sorted)
-	s.sorted, s.whole = append(s.sorted, fresh...), ""
+	s.sorted = append(s.sorted, fresh...)
+	s.whole = ""
 	for before, d := range slices.Backward(fresh) {
 		at, _ := slices.BinarySearchFunc(s.sorted[:end], d, compare)
 		copy(s.sorted[at+before+1:], s.sorted[at:end])
-		s.sorted[at+before], end = d, at
+		s.sorted[at+before] = d
+		end = at
 	}
 }
 
@@ -46,7 +51,8 @@ func (s *Set) Remove(d capsule.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if at, found := s.search(d); found {
-		s.sorted, s.whole = slices.Delete(s.sorted, at, at+1), ""
+		s.sorted = slices.Delete(s.sorted, at, at+1)
+		s.whole = ""
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
 )
@@ -71,7 +72,7 @@ func (r *request) check() error {
 	return nil
 }
 
-func (l *listing) check() error {
+func (l *listing) check(prefixLength int) error {
 	for _, sum := range append([]string{l.Sum}, l.Parts...) {
 		if !sumSyntax.MatchString(sum) {
 			return errors.New("a sum is malformed")
@@ -80,14 +81,11 @@ func (l *listing) check() error {
 	if len(l.Labels) > maxListed || len(l.Parts) != 0 && len(l.Parts) != len(digits) {
 		return errors.New("a range has too many labels, or the wrong number of parts")
 	}
-	return checkLabels(l.Labels)
-}
-
-func checkLabels(labels []capsule.Label) error {
-	for _, l := range labels {
-		if len(l.Signers) > capsule.MaxSignatures {
-			return errors.New("a label has too many signers")
-		}
+	if slices.ContainsFunc(l.Labels, func(l capsule.Label) bool { return len(l.Signers) > capsule.MaxSignatures }) {
+		return errors.New("a label has too many signers")
+	}
+	if len(l.Parts) > 0 && prefixLength == 64 {
+		return errors.New("it split a single digest")
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 
 // A Network has its own router, queues and quotas, so a flood in one leaves the others alone.
 type Network struct {
-	*catchup.Shelf
+	*catchup.Local
 	host *p2p.Host
 	// members is the host as far as it talks to members.
 	members host.Host
@@ -39,8 +39,11 @@ type Network struct {
 }
 
 // Join starts gossiping and catching up with the members among the host's peers.
-func Join(h *p2p.Host, label string, secret invite.Secret, shelf *catchup.Shelf) (*Network, error) {
-	n := &Network{Shelf: shelf, host: h, members: h.Host, name: "/thymus/1/" + secret.ID(), label: label, quotas: newQuotas(), links: map[peer.ID]*link{}}
+func Join(h *p2p.Host, label string, secret invite.Secret, local *catchup.Local) (*Network, error) {
+	n := &Network{
+		Local: local, host: h, members: h.Host, name: "/thymus/1/" + secret.ID(), label: label,
+		quotas: newQuotas(), links: map[peer.ID]*link{},
+	}
 	if len(secret) > 0 {
 		n.members = &membersOnly{Host: h.Host, secret: secret}
 	}
@@ -50,7 +53,7 @@ func Join(h *p2p.Host, label string, secret invite.Secret, shelf *catchup.Shelf)
 		return nil, err
 	}
 	n.members.SetStreamHandler(n.syncProtocol(), n.serve)
-	n.running.Go(func() { h.Gather(n.ctx, n.name, func() int { return len(n.Peers()) }) })
+	n.running.Go(func() { h.Discover(n.ctx, n.name, func() int { return len(n.Peers()) }) })
 	return n, nil
 }
 
@@ -75,4 +78,68 @@ func (n *Network) Leave() {
 	n.stop()
 	n.mu.Unlock()
 	n.running.Wait()
+}
+
+// Changed tells the members that this node has news, which they then fetch.
+func (n *Network) Changed() {
+	for _, l := range n.allLinks() {
+		signal(l.compare)
+	}
+}
+
+// CatchUp compares with every member afresh, also over what was passed over before.
+func (n *Network) CatchUp() {
+	for _, l := range n.allLinks() {
+		l.forget.Store(true)
+		l.requested.Store(true)
+		signal(l.compare)
+	}
+}
+
+// A Peer is a connected member.
+type Peer struct {
+	ID peer.ID
+	// Comparing is set until the first comparison, or one that was asked for, has ended.
+	Comparing bool
+	// Behind counts the documents still to fetch from it.
+	Behind int
+	Err    error // of the last comparison
+}
+
+// Peers lists the members that are connected.
+func (n *Network) Peers() (peers []Peer) {
+	for _, l := range n.allLinks() {
+		if l.member.Load() {
+			l.mu.Lock()
+			peers = append(peers, Peer{ID: l.peer, Comparing: l.requested.Load() || l.walking.Load(), Behind: l.Behind(), Err: l.err})
+			l.mu.Unlock()
+		}
+	}
+	return peers
+}
+
+// Fetched counts the documents that catch-up has brought since the start.
+func (n *Network) Fetched() int64 { return n.fetched.Load() }
+
+// Fetch asks every member of some networks for one capsule, and reports whether any had it.
+func Fetch(ctx context.Context, cid string, networks ...*Network) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var found atomic.Bool
+	var asking sync.WaitGroup
+	for _, n := range networks {
+		for _, l := range n.allLinks() {
+			asking.Go(func() {
+				has, err := l.Find(ctx, cid)
+				if has && err == nil {
+					found.Store(true)
+					cancel()
+				} else if !errors.Is(err, context.Canceled) {
+					n.failed(l, err)
+				}
+			})
+		}
+	}
+	asking.Wait()
+	return found.Load()
 }

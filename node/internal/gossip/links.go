@@ -32,7 +32,7 @@ const (
 	exchangeTime = 2 * time.Minute
 )
 
-// A link keeps this node level with one member.
+// A link keeps this node in sync with one member.
 type link struct {
 	catchup.Puller
 	peer peer.ID
@@ -40,9 +40,9 @@ type link struct {
 
 	compare, fetch chan struct{}
 	streams        chan struct{}
-	// owed is set from when a comparison is asked for until one that began later has ended.
-	owed, forget atomic.Bool
-	walking      atomic.Bool
+	// requested is set from when a comparison is asked for until one that began later has ended.
+	requested, forget atomic.Bool
+	walking           atomic.Bool
 	// member is set once an exchange has shown that the peer is one.
 	member atomic.Bool
 
@@ -94,7 +94,8 @@ func (n *Network) relink(id peer.ID) *link {
 	speaks, _ := n.host.Peerstore().SupportsProtocols(id, n.syncProtocol())
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	l, wanted := n.links[id], len(speaks) > 0 && n.host.Connected(id) && n.ctx.Err() == nil
+	l := n.links[id]
+	wanted := len(speaks) > 0 && n.host.Connected(id) && n.ctx.Err() == nil
 	switch {
 	case l != nil && !wanted:
 		l.stop()
@@ -103,13 +104,13 @@ func (n *Network) relink(id peer.ID) *link {
 		return nil
 	case l == nil && wanted:
 		l = &link{peer: id, compare: make(chan struct{}, 1), fetch: make(chan struct{}, 1), streams: make(chan struct{}, maxStreams)}
-		l.Shelf, l.Fetched, l.Dial = n.Shelf, &n.fetched, func(ctx context.Context) (catchup.Stream, error) { return n.dial(ctx, l) }
-		l.Peer = id.String()
-		l.owed.Store(true)
+		l.Local, l.Peer, l.Fetched = n.Local, id.String(), &n.fetched
+		l.Dial = func(ctx context.Context) (catchup.Stream, error) { return n.dial(ctx, l) }
+		l.requested.Store(true)
 		var ctx context.Context
 		ctx, l.stop = context.WithCancel(n.ctx)
 		n.links[id] = l
-		n.running.Go(func() { n.keepLevel(ctx, l) })
+		n.running.Go(func() { n.keepInSync(ctx, l) })
 		n.running.Go(func() { n.fetchStrangers(ctx, l) })
 	}
 	return l
@@ -145,14 +146,15 @@ func (n *Network) dial(ctx context.Context, l *link) (catchup.Stream, error) {
 	return bind(ctx, s), nil
 }
 
-func (n *Network) keepLevel(ctx context.Context, l *link) {
-	for forgot, pause := time.Now(), comparePause; ; {
+func (n *Network) keepInSync(ctx context.Context, l *link) {
+	forgot, pause := time.Now(), comparePause
+	for {
 		if l.forget.Swap(false) || time.Since(forgot) > forgetPeriod {
 			l.Forget()
 			forgot = time.Now()
 		}
-		l.walking.Store(l.walking.Load() || l.owed.Load())
-		l.owed.Store(false)
+		l.walking.Store(l.walking.Load() || l.requested.Load())
+		l.requested.Store(false)
 		more, err := l.Walk(ctx)
 		if err == nil {
 			err = l.FetchWelcome(ctx)

@@ -69,7 +69,8 @@ func (m *membersOnly) verify(s network.Stream) error {
 	got := make([]byte, len(want))
 	if _, err := io.ReadFull(s, got); err != nil {
 		return err
-	} else if subtle.ConstantTimeCompare(got, want) != 1 {
+	}
+	if subtle.ConstantTimeCompare(got, want) != 1 {
 		return errNotMember
 	}
 	return nil

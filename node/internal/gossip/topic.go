@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	pb "github.com/libp2p/go-libp2p-pubsub/pb"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -39,7 +41,10 @@ func (n *Network) subscribe() error {
 		// tell every relay which node a capsule came from.
 		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign), pubsub.WithNoAuthor(),
 		// The id covers every byte, so a damaged copy cannot pass for the real one as seen.
-		pubsub.WithMessageIdFn(func(m *pb.Message) string { digest := capsule.DigestOf(m.Data); return string(digest[:]) }),
+		pubsub.WithMessageIdFn(func(m *pb.Message) string {
+			digest := capsule.DigestOf(m.Data)
+			return string(digest[:])
+		}),
 		pubsub.WithFloodPublish(true), pubsub.WithMaxMessageSize(maxMessage),
 		pubsub.WithPeerOutboundQueueSize(queueSize), pubsub.WithValidateQueueSize(queueSize),
 		pubsub.WithSubscriptionFilter(pubsub.NewAllowlistSubscriptionFilter(n.name)),
@@ -62,18 +67,21 @@ func (n *Network) subscribe() error {
 // sends an invalid message out of the mesh. The topic is too quiet to punish
 // silence, and an office shares one address, so neither counts.
 func scoring(topic string) (*pubsub.PeerScoreParams, *pubsub.PeerScoreThresholds) {
-	return &pubsub.PeerScoreParams{
-			Topics: map[string]*pubsub.TopicScoreParams{topic: {
-				SkipAtomicValidation: true, TopicWeight: 1,
-				TimeInMeshWeight: 0.1, TimeInMeshQuantum: time.Minute, TimeInMeshCap: 60,
-				FirstMessageDeliveriesWeight: 0.2, FirstMessageDeliveriesDecay: pubsub.ScoreParameterDecay(time.Hour), FirstMessageDeliveriesCap: 20,
-				InvalidMessageDeliveriesWeight: -100, InvalidMessageDeliveriesDecay: pubsub.ScoreParameterDecay(time.Hour),
-			}},
-			AppSpecificScore:       func(peer.ID) float64 { return 0 },
-			BehaviourPenaltyWeight: -1, BehaviourPenaltyThreshold: 10, BehaviourPenaltyDecay: pubsub.ScoreParameterDecay(10 * time.Minute),
-			DecayInterval: pubsub.DefaultDecayInterval, DecayToZero: pubsub.DefaultDecayToZero, RetainScore: 10 * time.Minute,
-		},
-		&pubsub.PeerScoreThresholds{GossipThreshold: -50, PublishThreshold: -200, GraylistThreshold: -800, OpportunisticGraftThreshold: 1}
+	overAnHour := pubsub.ScoreParameterDecay(time.Hour)
+	params := &pubsub.PeerScoreParams{
+		Topics: map[string]*pubsub.TopicScoreParams{topic: {
+			SkipAtomicValidation: true, TopicWeight: 1,
+			TimeInMeshWeight: 0.1, TimeInMeshQuantum: time.Minute, TimeInMeshCap: 60,
+			FirstMessageDeliveriesWeight: 0.2, FirstMessageDeliveriesDecay: overAnHour, FirstMessageDeliveriesCap: 20,
+			InvalidMessageDeliveriesWeight: -100, InvalidMessageDeliveriesDecay: overAnHour,
+		}},
+		AppSpecificScore:       func(peer.ID) float64 { return 0 },
+		BehaviourPenaltyWeight: -1, BehaviourPenaltyThreshold: 10, BehaviourPenaltyDecay: pubsub.ScoreParameterDecay(10 * time.Minute),
+		DecayInterval: pubsub.DefaultDecayInterval, DecayToZero: pubsub.DefaultDecayToZero, RetainScore: 10 * time.Minute,
+	}
+	return params, &pubsub.PeerScoreThresholds{
+		GossipThreshold: -50, PublishThreshold: -200, GraylistThreshold: -800, OpportunisticGraftThreshold: 1,
+	}
 }
 
 var errFlood = errors.New("it sends far more than any node relays")
@@ -115,7 +123,8 @@ func (n *Network) validate(ctx context.Context, from peer.ID, m *pubsub.Message)
 		n.count(p2p.Sent)
 		return pubsub.ValidationAccept
 	}
-	switch relay, err := n.receive(ctx, from, m.Data); {
+	relay, err := n.receive(ctx, from, m.Data)
+	switch {
 	case errors.Is(err, capsule.ErrInvalid) || errors.Is(err, catchup.ErrBreach):
 		n.host.Blame(from, err)
 		n.count(p2p.Rejected)
@@ -172,3 +181,40 @@ func (n *Network) Gossip(ctx context.Context, digest capsule.Digest) error {
 	}
 	return n.topic.Publish(ctx, envelope)
 }
+
+// Rates are in messages a second, where each full unit of size counts as one more.
+const (
+	unit = 16 << 10
+
+	// All strangers' documents share one rate.
+	strangerRate, strangerBurst = 20, 100
+	// Past its rate, a peer's messages are dropped unread, and left to catch-up.
+	peerRate, peerBurst = 100, 400
+	// No honest peer comes near this one, as it relays at most the rates above.
+	floodRate, floodBurst = 2000, 10_000
+)
+
+type quotas struct {
+	strangers *rate.Limiter
+	// sending keeps what this node gossips or relays within any peer's rate.
+	sending *rate.Limiter
+	peers   *lru.Cache[peer.ID, allowance]
+}
+
+type allowance struct{ messages, flood *rate.Limiter }
+
+func newQuotas() *quotas {
+	peers, _ := lru.New[peer.ID, allowance](1024) // fails only for a size of zero
+	return &quotas{strangers: rate.NewLimiter(strangerRate, strangerBurst), sending: rate.NewLimiter(peerRate, peerBurst), peers: peers}
+}
+
+func (q *quotas) of(id peer.ID) allowance {
+	a, known := q.peers.Get(id)
+	if !known {
+		a = allowance{rate.NewLimiter(peerRate, peerBurst), rate.NewLimiter(floodRate, floodBurst)}
+		q.peers.Add(id, a)
+	}
+	return a
+}
+
+func allows(l *rate.Limiter, size int) bool { return l.AllowN(time.Now(), 1+size/unit) }

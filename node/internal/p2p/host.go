@@ -45,7 +45,7 @@ type Host struct {
 	Log    *slog.Logger
 	Meters Meters
 
-	door      *door
+	gater     *gater
 	relays    []peer.AddrInfo
 	listening chan struct{}
 	dht       *dht.IpfsDHT // nil if it is off
@@ -56,12 +56,12 @@ type Host struct {
 	services []io.Closer
 
 	mu   sync.Mutex
-	kept map[peer.ID]keeping
+	kept map[peer.ID]keptPeer
 }
 
 // Start listens, and starts what the config turns on.
 func Start(c Config) (_ *Host, err error) {
-	h := &Host{Meters: newMeters(), Log: c.Log, door: newDoor(), listening: make(chan struct{}), kept: map[peer.ID]keeping{}}
+	h := &Host{Meters: newMeters(), Log: c.Log, gater: newGater(), listening: make(chan struct{}), kept: map[peer.ID]keptPeer{}}
 	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (h *Host) options(c Config) ([]libp2p.Option, error) {
 	}
 	options := []libp2p.Option{
 		libp2p.Identity(key), libp2p.NoListenAddrs, libp2p.UserAgent("thymus"), libp2p.DisableMetrics(),
-		libp2p.ResourceManager(resources), libp2p.ConnectionManager(conns), libp2p.ConnectionGater(h.door),
+		libp2p.ResourceManager(resources), libp2p.ConnectionManager(conns), libp2p.ConnectionGater(h.gater),
 		libp2p.EnableRelay(), libp2p.EnableHolePunching(),
 		// With port reuse, a second node could bind a port in use and take half its
 		// peers. Holes are therefore punched over QUIC.
@@ -147,7 +147,8 @@ func (h *Host) serveRelay(c Config) error {
 		return nil
 	}
 	// A company's relay may have no public address.
-	service, err := relay.New(h.Host, relay.WithResources(relayResources()), relay.WithReservationAddressFilter(func(multiaddr.Multiaddr) bool { return true }))
+	service, err := relay.New(h.Host, relay.WithResources(relayResources()),
+		relay.WithReservationAddressFilter(func(multiaddr.Multiaddr) bool { return true }))
 	if err == nil {
 		h.services = append(h.services, service)
 	}

@@ -28,7 +28,7 @@ type Past struct {
 	// Stopped is by rule, the strongest first.
 	Stopped []Objection `json:"stopped"`
 
-	runs []event.Run
+	runs harness.Runs
 }
 
 // An Objection is a starter rule's to some past calls, and one from the latest run.

@@ -20,8 +20,8 @@ const (
 	remembered = 4096
 )
 
-// A door refuses connections with the peers that are banned or blocked.
-type door struct {
+// A gater refuses connections with the peers that are banned or blocked.
+type gater struct {
 	mu      sync.Mutex
 	blocked []peer.ID
 	conduct *lru.Cache[peer.ID, conduct]
@@ -32,46 +32,46 @@ type conduct struct {
 	last    time.Time
 }
 
-func newDoor() *door {
+func newGater() *gater {
 	cache, _ := lru.New[peer.ID, conduct](remembered) // fails only for a size of zero
-	return &door{conduct: cache}
+	return &gater{conduct: cache}
 }
 
-func (d *door) strikes(id peer.ID) int {
-	if c, _ := d.conduct.Get(id); time.Since(c.last) < banTime {
+func (g *gater) strikes(id peer.ID) int {
+	if c, _ := g.conduct.Get(id); time.Since(c.last) < banTime {
 		return c.strikes
 	}
 	return 0
 }
 
-func (d *door) open(id peer.ID) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.strikes(id) < maxStrikes && !slices.Contains(d.blocked, id)
+func (g *gater) allows(id peer.ID) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.strikes(id) < maxStrikes && !slices.Contains(g.blocked, id)
 }
 
 // strike counts an offence, and returns how many the peer has.
-func (d *door) strike(id peer.ID) int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	c := conduct{d.strikes(id) + 1, time.Now()}
-	d.conduct.Add(id, c)
+func (g *gater) strike(id peer.ID) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c := conduct{g.strikes(id) + 1, time.Now()}
+	g.conduct.Add(id, c)
 	return c.strikes
 }
 
-func (d *door) InterceptPeerDial(id peer.ID) bool                   { return d.open(id) }
-func (d *door) InterceptAddrDial(peer.ID, multiaddr.Multiaddr) bool { return true }
-func (d *door) InterceptAccept(network.ConnMultiaddrs) bool         { return true }
+func (g *gater) InterceptPeerDial(id peer.ID) bool                   { return g.allows(id) }
+func (g *gater) InterceptAddrDial(peer.ID, multiaddr.Multiaddr) bool { return true }
+func (g *gater) InterceptAccept(network.ConnMultiaddrs) bool         { return true }
 
-func (d *door) InterceptSecured(_ network.Direction, id peer.ID, _ network.ConnMultiaddrs) bool {
-	return d.open(id)
+func (g *gater) InterceptSecured(_ network.Direction, id peer.ID, _ network.ConnMultiaddrs) bool {
+	return g.allows(id)
 }
 
-func (d *door) InterceptUpgraded(network.Conn) (bool, control.DisconnectReason) { return true, 0 }
+func (g *gater) InterceptUpgraded(network.Conn) (bool, control.DisconnectReason) { return true, 0 }
 
 // Blame holds against a peer something that no honest one does. It never waits.
 func (h *Host) Blame(id peer.ID, why error) {
-	if h.door.strike(id) == maxStrikes {
+	if h.gater.strike(id) == maxStrikes {
 		h.Meters.bans.Inc()
 		h.Log.Warn("banned a peer", "peer", id, "for", banTime, "why", why)
 		go h.Network().ClosePeer(id) //nolint:errcheck // it is gone either way
@@ -80,9 +80,9 @@ func (h *Host) Blame(id peer.ID, why error) {
 
 // Block refuses these peers, in place of those of the last call.
 func (h *Host) Block(ids []peer.ID) {
-	h.door.mu.Lock()
-	h.door.blocked = ids
-	h.door.mu.Unlock()
+	h.gater.mu.Lock()
+	h.gater.blocked = ids
+	h.gater.mu.Unlock()
 	for _, id := range ids {
 		_ = h.Network().ClosePeer(id)
 	}

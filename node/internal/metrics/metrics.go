@@ -3,15 +3,17 @@
 package metrics
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/browse"
@@ -46,51 +48,60 @@ func OfLedger(ctx context.Context, store *statecore.Store) (*Ledger, error) {
 	var sub alerts.Subscription
 	err := store.View(ctx, func(v statecore.View) error {
 		end, err := browse.TrafficAfter(v, -1)
-		head, headErr := v.Head(statecore.NodeNamespace)
-		l.counted, sub.After = end.UpTo, head
-		return cmp.Or(err, headErr)
+		if err != nil {
+			return err
+		}
+		l.counted = end.UpTo
+		sub.After, err = v.Head(statecore.NodeNamespace)
+		return err
 	})
-	if err == nil {
-		l.feed, err = alerts.Subscribe(ctx, store, sub)
+	if err != nil {
+		return nil, err
 	}
+	l.feed, err = alerts.Subscribe(ctx, store, sub)
 	return l, err
+}
+
+func counters(add promauto.Factory, name, help string, labels ...string) *prometheus.CounterVec {
+	return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 }
 
 func (l *Ledger) declare() {
 	add := promauto.With(l.own)
-	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-	}
 	gauges := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		return add.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
-	l.decisions = counters("thymus_gate_decisions_total", "Events that the gate has judged.", "decision")
-	l.violations = counters("thymus_violations_total", "Objections of rules and monitors.", "action", "origin", "mode")
-	l.ruleErrors = counters("thymus_rule_errors_total", "Events on which a rule could not be evaluated.", "origin")
-	l.alerts = counters("thymus_alerts_total", "Alerts raised.", "kind", "severity")
-	l.snapshots = counters("thymus_snapshots_total", "Snapshots taken.", "trigger")
-	l.restores = counters("thymus_restores_total", "Snapshots restored.").WithLabelValues()
-	l.owed = gauges("thymus_snapshots_owed", "Snapshots that rules have asked for and that are yet to be taken.").WithLabelValues()
-	l.latest = gauges("thymus_snapshot_latest_seconds", "Unix time of the latest snapshot, or 0.").WithLabelValues()
-	l.failSafe = gauges("thymus_agents_in_fail_safe", "Agents whose actions are refused until they are released.").WithLabelValues()
+	gauge := func(name, help string) prometheus.Gauge { return gauges(name, help).WithLabelValues() }
+	l.decisions = counters(add, "thymus_gate_decisions_total", "Events that the gate has judged.", "decision")
+	l.violations = counters(add, "thymus_violations_total", "Objections of rules and monitors.", "action", "origin", "mode")
+	l.ruleErrors = counters(add, "thymus_rule_errors_total", "Events on which a rule could not be evaluated.", "origin")
+	l.alerts = counters(add, "thymus_alerts_total", "Alerts raised.", "kind", "severity")
+	l.snapshots = counters(add, "thymus_snapshots_total", "Snapshots taken.", "trigger")
+	l.restores = counters(add, "thymus_restores_total", "Snapshots restored.").WithLabelValues()
+	l.owed = gauge("thymus_snapshots_owed", "Snapshots that rules have asked for and that are yet to be taken.")
+	l.latest = gauge("thymus_snapshot_latest_seconds", "Unix time of the latest snapshot, or 0.")
+	l.failSafe = gauge("thymus_agents_in_fail_safe", "Agents whose actions are refused until they are released.")
 	l.capsules = gauges("thymus_capsules", "Capsules in the registry.", "status")
 	l.queued = gauges("thymus_retest_queue", "Capsules that wait for a retest.", "lane")
 	l.offered = gauges("thymus_documents", "Documents filed under a network.", "origin")
-	l.pending = gauges("thymus_asks_pending", "Events that wait for a person.").WithLabelValues()
-	l.suspended = gauges("thymus_adopted_rules_suspended", "1 while all adopted rules are suspended.").WithLabelValues()
-	l.readable = gauges("thymus_ledger_readable", "0 if this scrape could not read the ledger, and so has stale figures.").WithLabelValues()
+	l.pending = gauge("thymus_asks_pending", "Events that wait for a person.")
+	l.suspended = gauge("thymus_adopted_rules_suspended", "1 while all adopted rules are suspended.")
+	l.readable = gauge("thymus_ledger_readable", "0 if this scrape could not read the ledger, and so has stale figures.")
 
 	// A series that starts at zero shows its first step as an increase.
 	for _, decision := range []rules.Action{rules.Allow, rules.Deny, rules.Ask, rules.Patch} {
 		l.decisions.WithLabelValues(string(decision))
 	}
+	classes := []browse.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}}
 	for _, action := range []rules.Action{rules.Deny, rules.Ask, rules.Patch, rules.Watch} {
-		for _, class := range []browse.HitClass{{}, {Failed: true}, {Adopted: true}, {Adopted: true, Shadow: true}, {Adopted: true, Failed: true}} {
+		for _, class := range classes {
 			class.Action = action
 			l.hits(class)
 		}
 	}
-	for _, trigger := range []snapshot.Trigger{snapshot.Scheduled, snapshot.PreAction, snapshot.Anomaly, snapshot.Manual, snapshot.Shutdown} {
+	for _, trigger := range []snapshot.Trigger{
+		snapshot.Scheduled, snapshot.PreAction, snapshot.Anomaly, snapshot.Manual, snapshot.Shutdown,
+	} {
 		l.snapshots.WithLabelValues(string(trigger))
 	}
 	for _, kind := range alerts.Kinds() {
@@ -107,7 +118,8 @@ func (l *Ledger) hits(c browse.HitClass) prometheus.Counter {
 	}
 	if c.Failed {
 		return l.ruleErrors.WithLabelValues(origin)
-	} else if c.Shadow {
+	}
+	if c.Shadow {
 		mode = "shadow"
 	}
 	return l.violations.WithLabelValues(string(c.Action), origin, mode)
@@ -117,12 +129,14 @@ func (l *Ledger) hits(c browse.HitClass) prometheus.Counter {
 func (l *Ledger) KeepUp(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return cmp.Or(l.countTraffic(ctx), l.countAlerts(ctx))
+	return errors.Join(l.countTraffic(ctx), l.countAlerts(ctx))
 }
 
 func (l *Ledger) countTraffic(ctx context.Context) error {
 	for {
-		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (browse.Traffic, error) { return browse.TrafficAfter(v, l.counted) })
+		t, err := statecore.Read(ctx, l.store, func(v statecore.View) (browse.Traffic, error) {
+			return browse.TrafficAfter(v, l.counted)
+		})
 		if err != nil {
 			return err
 		}
@@ -155,11 +169,20 @@ func (l *Ledger) countAlerts(ctx context.Context) error {
 	}
 }
 
-func (l *Ledger) takeStock(v statecore.View) error {
-	backlog, backlogErr := browse.Waiting(v)
-	suspended, suspendedErr := v.Suspended()
-	held, heldErr := v.FailSafes()
-	if err := cmp.Or(backlogErr, heldErr, suspendedErr, l.census.Update(v)); err != nil {
+func (l *Ledger) setGauges(v statecore.View) error {
+	backlog, err := browse.Waiting(v)
+	if err != nil {
+		return err
+	}
+	suspended, err := v.Suspended()
+	if err != nil {
+		return err
+	}
+	held, err := v.FailSafes()
+	if err != nil {
+		return err
+	}
+	if err := l.census.Update(v); err != nil {
 		return err
 	}
 	l.pending.Set(float64(backlog.Asks))
@@ -197,6 +220,40 @@ func (l *Ledger) Collect(to chan<- prometheus.Metric) {
 	defer cancel()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.readable.Set(oneIf(cmp.Or(l.countTraffic(ctx), l.countAlerts(ctx), l.store.View(ctx, l.takeStock)) == nil))
+	err := errors.Join(l.countTraffic(ctx), l.countAlerts(ctx), l.store.View(ctx, l.setGauges))
+	l.readable.Set(oneIf(err == nil))
 	l.own.Collect(to)
+}
+
+// CountCycle counts a system's retests and builds, which leave no trace of their own in the ledger.
+func CountCycle(s *immune.System, r prometheus.Registerer) {
+	add := promauto.With(r)
+	retests := counters(add, "thymus_retests_total", "Retests of stored capsules.", "verdict")
+	builds := counters(add, "thymus_capsule_builds_total", "Capsules built from violations.", "result")
+	seconds := add.NewHistogram(prometheus.HistogramOpts{
+		Name: "thymus_retest_duration_seconds", Help: "Time to retest a capsule.", Buckets: prometheus.ExponentialBuckets(1e-3, 4, 10),
+	})
+	// A series that starts at zero shows its first step as an increase.
+	for _, verdict := range []capsule.Verdict{
+		capsule.Passed, capsule.Untested, capsule.NeedsReview, capsule.Autoimmune, capsule.RegressionFailed,
+		capsule.RepairFailed, capsule.NotReproduced, capsule.Unsupported, capsule.Invalid,
+	} {
+		retests.WithLabelValues(string(verdict))
+	}
+	built, refused, failed := builds.WithLabelValues("ok"), builds.WithLabelValues("refused"), builds.WithLabelValues("error")
+
+	s.OnRetest = func(report *capsule.Report, took time.Duration) {
+		retests.WithLabelValues(string(report.Verdict)).Inc()
+		seconds.Observe(took.Seconds())
+	}
+	s.OnCapture = func(err error) {
+		switch {
+		case err == nil:
+			built.Inc()
+		case errors.Is(err, immune.ErrRefused):
+			refused.Inc()
+		default:
+			failed.Inc()
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -61,22 +61,30 @@ func (l *Lookout) notice(ctx context.Context, now time.Time) error {
 	}
 	changed := l.store.Changed("")
 	found, err := statecore.Read(ctx, l.store, l.read)
-	if err == nil && len(found.objected) > 0 {
-		err = l.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	if err != nil {
+		return err
+	}
+	if len(found.objected) > 0 {
+		err := l.store.Update(ctx, func(tx *statecore.Tx) error {
 			for _, cause := range slices.Sorted(maps.Keys(found.byCause)) {
-				err = cmp.Or(err, repeat(tx, cause, found.byCause[cause], now))
+				if err := repeat(tx, cause, found.byCause[cause], now); err != nil {
+					return err
+				}
 			}
 			for _, ns := range found.objected {
-				err = cmp.Or(err, noticed.Set(tx, ns, found.heads[ns]))
+				if err := noticed.Set(tx, ns, found.heads[ns]); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		maps.Copy(l.seen, found.heads)
-		l.changed = changed
-	}
-	return err
+	maps.Copy(l.seen, found.heads)
+	l.changed = changed
+	return nil
 }
 
 func (l *Lookout) read(v statecore.View) (notices, error) {
@@ -90,11 +98,14 @@ func (l *Lookout) read(v statecore.View) (notices, error) {
 		after, known := l.seen[ns]
 		if after == head.Seq {
 			continue
-		} else if !known {
-			after, _, err = noticed.Get(v, ns)
 		}
-		objections, readErr := browse.Objections(v, ns, after)
-		if err = cmp.Or(err, readErr); err != nil {
+		if !known {
+			if after, _, err = noticed.Get(v, ns); err != nil {
+				return found, err
+			}
+		}
+		objections, err := browse.Objections(v, ns, after)
+		if err != nil {
 			return found, err
 		}
 		found.heads[ns] = head.Seq
@@ -163,4 +174,41 @@ func (l *Lookout) release(ctx context.Context, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// Monitor brings a store's monitors up to now, and raises alerts for what they find.
+func Monitor(ctx context.Context, store *statecore.Store) error {
+	return store.RunMonitors(ctx, raiseLapses)
+}
+
+// raiseLapses tells, in one alert, of what a monitor has found. One in shadow only counts.
+// One that keeps finding more has its alerts grouped, for a [Lookout] to release.
+func raiseLapses(tx *statecore.Tx, lapses []statecore.Lapse) error {
+	latest := lapses[len(lapses)-1]
+	m := latest.Monitor
+	if m.Shadow {
+		return nil
+	}
+	subject := fmt.Sprintf("run %.80q", latest.Event.Run)
+	if m.Property.Each == rules.EachObject {
+		subject = fmt.Sprintf("%.80s %.80q", latest.Event.Type, latest.Event.ID)
+	}
+	a := Alert{
+		Kind: "monitor", Severity: Warning, Message: subject + ": " + latest.Reason,
+		Rule: m.Name, Count: len(lapses), Violation: latest.ID,
+	}
+	if m.Capsule == "" {
+		a.Message = m.Name + ": " + a.Message
+	} else {
+		a.CID, a.Title, a.Publisher = m.Capsule, m.Name, capsule.ID(m.Signer)
+	}
+	if m.Message != "" {
+		a.Message += ". " + m.Message
+	}
+	for _, l := range lapses {
+		if l.Event.Tool != "" {
+			a.absorb(Alert{Tools: []string{clipName(l.Event.Tool)}})
+		}
+	}
+	return repeat(tx, m.Capsule+"/"+m.Name, a, time.Now())
 }
