@@ -20,10 +20,10 @@ func (r *Replayer) Isolate(run event.Run, index int) []event.Event {
 		s.admit(e)
 	}
 	last := run.Events[index]
-	outside := &witness{scene: s}
+	outside := &outsideReads{scene: s}
 	r.Rules.Judge(last, s.trail(last.Run), outside)
 	last.Gate = event.Passage{}
-	scenario := r.Rules.Translate(slices.Concat(outside.calls, settled(run.Events[:index]), outside.writes, []event.Event{last}))
+	scenario := r.Rules.Translate(slices.Concat(outside.calls, happened(run.Events[:index]), outside.writes, []event.Event{last}))
 	relist(scenario, last.Tool, scenario[len(scenario)-1].Tool)
 	return scenario
 }
@@ -42,31 +42,32 @@ func relist(scenario []event.Event, local, name string) {
 	}
 }
 
-// A witness notes what rules read from beyond the run.
-type witness struct {
+// outsideReads notes what rules read from beyond the run.
+type outsideReads struct {
 	scene         *scene
 	calls, writes []event.Event
 	noted         []*event.Event
 }
 
-func (w *witness) Object(before *event.Event, typ, id string) (any, error) {
-	body, err := w.scene.Object(before, typ, id)
-	alreadyNoted := slices.ContainsFunc(w.writes, func(e event.Event) bool { return e.Type == typ && e.ID == id })
+func (o *outsideReads) Object(before *event.Event, typ, id string) (any, error) {
+	body, err := o.scene.Object(before, typ, id)
+	alreadyNoted := slices.ContainsFunc(o.writes, func(e event.Event) bool { return e.Type == typ && e.ID == id })
 	if before.Gate.Live && !alreadyNoted {
 		write := event.Event{Op: event.Put, Run: before.Run + "+", Type: typ, ID: id, Body: body}
 		if body == nil {
 			write.Op = event.Delete
 		}
-		w.writes = append(w.writes, write)
+		o.writes = append(o.writes, write)
 	}
 	return body, err
 }
 
-func (w *witness) Calls(before *event.Event, key rules.Key, since time.Time) ([]*event.Event, error) {
-	calls, err := w.scene.Calls(before, key, since)
+func (o *outsideReads) Calls(before *event.Event, key rules.Key, since time.Time) ([]*event.Event, error) {
+	calls, err := o.scene.Calls(before, key, since)
 	for _, call := range calls {
-		if !call.Time.Before(since) && !slices.Contains(w.noted, call) {
-			w.noted, w.calls = append(w.noted, call), append(w.calls, *call)
+		if !call.Time.Before(since) && !slices.Contains(o.noted, call) {
+			o.noted = append(o.noted, call)
+			o.calls = append(o.calls, *call)
 		}
 	}
 	return calls, err
@@ -77,7 +78,7 @@ func Explain(p *rules.Program, scenario []event.Event) rules.Explanation {
 	if len(scenario) == 0 {
 		return rules.Explanation{}
 	}
-	s := (&Replayer{Rules: rules.NewSet(nil, p)}).scene(event.Run{})
+	s := newScene(rules.NewSet(nil, p))
 	last := scenario[len(scenario)-1]
 	for _, e := range scenario[:len(scenario)-1] {
 		s.admit(e)

@@ -46,7 +46,7 @@ func (m *minimizer) try(scenario []event.Event) bool {
 	}
 	for i := range scenario {
 		e := &scenario[i]
-		m.budget -= weigh(e.Args) + weigh(e.Result) + weigh(e.Body) + weigh(e.Text)
+		m.budget -= costOf(e.Args) + costOf(e.Result) + costOf(e.Body) + costOf(e.Text)
 	}
 	if !m.holds(scenario) {
 		return false
@@ -55,19 +55,19 @@ func (m *minimizer) try(scenario []event.Event) bool {
 	return true
 }
 
-// weigh estimates the work of reading v.
-func weigh(v any) int {
+// costOf estimates the work of reading v.
+func costOf(v any) int {
 	weight := 1
 	switch v := v.(type) {
 	case string:
 		weight += len(v) >> 7
 	case []any:
 		for _, item := range v {
-			weight += weigh(item)
+			weight += costOf(item)
 		}
 	case map[string]any:
 		for _, member := range v {
-			weight += weigh(member)
+			weight += costOf(member)
 		}
 	}
 	return weight

@@ -104,7 +104,8 @@ func (w *walker) dir(dir string) error {
 		return err
 	}
 	for _, entry := range entries {
-		switch path := filepath.Join(dir, entry.Name()); {
+		path := filepath.Join(dir, entry.Name())
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
 			err = w.dir(path)
@@ -166,14 +167,9 @@ func (w *walker) decode(name string, r io.Reader) error {
 	return w.send(event.Run{}, fmt.Errorf("%w %s in %s", ErrSkipped, strings.Join(counts, " and "), name))
 }
 
-// DecodeOTLP returns the calls in one OpenTelemetry trace export, written as
-// JSON, and counts the tool spans that make no call.
+// DecodeOTLP is [formats.DecodeOTLP], for other packages.
 func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
-	skipped, err := formats.DecodeOTLP(request, func(run event.Run) error {
-		calls = append(calls, run.Events...)
-		return nil
-	})
-	return calls, skipped.Unknown, err
+	return formats.DecodeOTLP(request)
 }
 
 func (w *walker) send(run event.Run, warning error) error {
@@ -199,4 +195,50 @@ var extensions = regexp.MustCompile(`(?i)(\.[a-z]+)?(\.gz)?$`)
 func stem(path string) string {
 	base := filepath.Base(path)
 	return cmp.Or(extensions.ReplaceAllString(base, ""), base)
+}
+
+// A Count says how much has been read. A log can be in a known format and still
+// hide its calls, and rules that find nothing in it have then not been tried.
+type Count struct {
+	Runs  int `json:"runs"`
+	Calls int `json:"calls"`
+	// Writes counts puts and deletes.
+	Writes int `json:"writes"`
+	// Idle counts the runs with neither a call nor a write.
+	Idle int `json:"idle_runs"`
+}
+
+// Add counts runs.
+func (c *Count) Add(runs ...event.Run) {
+	for _, run := range runs {
+		before := c.Calls + c.Writes
+		for _, e := range run.Events {
+			switch e.Op {
+			case event.Call:
+				c.Calls++
+			case event.Put, event.Delete:
+				c.Writes++
+			}
+		}
+		c.Runs++
+		if c.Calls+c.Writes == before {
+			c.Idle++
+		}
+	}
+}
+
+// Empty reports whether nothing that an agent did has been read.
+func (c Count) Empty() bool { return c.Calls+c.Writes == 0 }
+
+// Summary gives the count in words, such as "40 calls in 12 runs".
+func (c Count) Summary() string {
+	summary := term.Count(c.Calls, "call")
+	if c.Writes > 0 {
+		summary += " and " + term.Count(c.Writes, "write")
+	}
+	summary += " in " + term.Count(c.Runs, "run")
+	if c.Idle > 0 && !c.Empty() {
+		summary += ", of which " + term.Count(c.Idle, "run") + " had none"
+	}
+	return summary
 }

@@ -1,7 +1,11 @@
+// Package repro works with recorded runs. [Read] understands their formats, a
+// [Replayer] takes them through rules as the live gate would have, and
+// [Minimize] cuts a failure down to what causes it.
 package repro
 
 import (
 	"context"
+	"time"
 	"weak"
 
 	"github.com/thymus-network/thymus/statecore/event"
@@ -34,7 +38,7 @@ type Replayer struct {
 	Recall  func(namespace, name string) (event.Run, error)
 	MaxKept int
 
-	remembered map[filing][]*filedCall
+	remembered map[callKey][]*filedCall
 	order      map[runID]int
 	runs       []runID
 	kept       []*event.Event
@@ -42,7 +46,7 @@ type Replayer struct {
 
 type runID struct{ namespace, name string }
 
-type filing struct {
+type callKey struct {
 	namespace string
 	key       rules.Key
 }
@@ -64,8 +68,9 @@ func (r *Replayer) recall(filed *filedCall) (*event.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := settled(run.Events)[filed.nth]
-	call.Run, filed.call = id.name, weak.Make(&call)
+	call := happened(run.Events)[filed.nth]
+	call.Run = id.name
+	filed.call = weak.Make(&call)
 	return &call, nil
 }
 
@@ -76,21 +81,25 @@ func (r *Replayer) Remember(run event.Run) {
 		return
 	}
 	if r.order == nil {
-		r.order, r.remembered = map[runID]int{}, map[filing][]*filedCall{}
+		r.order, r.remembered = map[runID]int{}, map[callKey][]*filedCall{}
 	}
-	id, position := runID{run.Namespace, run.Name}, len(r.runs)
-	r.order[id], r.runs = position, append(r.runs, id)
-	for nth, call := range settled(run.Events) {
+	id := runID{run.Namespace, run.Name}
+	position := len(r.runs)
+	r.order[id] = position
+	r.runs = append(r.runs, id)
+	for nth, call := range happened(run.Events) {
 		keys := r.Rules.Keys(&call)
 		if len(keys) == 0 {
 			continue
 		}
 		filed := &filedCall{run: int32(position), nth: int32(nth), second: call.Time.Unix()}
 		if r.Recall == nil || len(r.kept) < r.MaxKept {
-			call.Run, filed.call, r.kept = run.Name, weak.Make(&call), append(r.kept, &call)
+			call.Run = run.Name
+			filed.call = weak.Make(&call)
+			r.kept = append(r.kept, &call)
 		}
 		for _, key := range keys {
-			at := filing{run.Namespace, key}
+			at := callKey{run.Namespace, key}
 			r.remembered[at] = append(r.remembered[at], filed)
 		}
 	}
@@ -107,7 +116,8 @@ func (r *Replayer) Replay(ctx context.Context, run event.Run) (steps []Step, _ e
 			return nil, context.Cause(ctx)
 		}
 		if d, own := s.play(e); len(d.Hits) > 0 {
-			steps, recorded = append(steps, Step{Index: i, Event: e, Decision: d}), append(recorded, own)
+			steps = append(steps, Step{Index: i, Event: e, Decision: d})
+			recorded = append(recorded, own)
 		}
 	}
 	for i, own := range recorded {
@@ -127,12 +137,13 @@ func Play(set *rules.Set, scenario []event.Event) []Step {
 
 // Passed returns the events of a scenario that set lets through, as patched.
 func Passed(ctx context.Context, set *rules.Set, scenario []event.Event) (passed []event.Event, _ error) {
-	s := (&Replayer{Rules: set}).scene(event.Run{})
+	s := newScene(set)
 	for _, e := range scenario {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		switch d, own := s.play(e); {
+		d, own := s.play(e)
+		switch {
 		case own != nil && own.Gate.Stopped:
 		case d.Action == rules.Patch && !d.Retry:
 			passed = append(passed, d.Event)
@@ -145,9 +156,9 @@ func Passed(ctx context.Context, set *rules.Set, scenario []event.Event) (passed
 
 var noRules = rules.NewSet(nil)
 
-// settled returns the events that happened, each call with its result.
-func settled(events []event.Event) []event.Event {
-	s := (&Replayer{Rules: noRules}).scene(event.Run{})
+// happened returns the events that happened, each call with its result.
+func happened(events []event.Event) []event.Event {
+	s := newScene(noRules)
 	var recorded []*event.Event
 	for _, e := range events {
 		if d, own := s.play(e); happens(e, d, own) {
@@ -160,4 +171,94 @@ func settled(events []event.Event) []event.Event {
 		plain[i].Gate = event.Passage{}
 	}
 	return plain
+}
+
+// A scene is the scratch state of one replay, and the world that its rules see.
+type scene struct {
+	*Replayer
+	run runID
+
+	trails  map[string]*rules.Trail
+	objects map[objectID]any // bodies
+	calls   map[rules.Key][]*event.Event
+}
+
+type objectID struct{ typ, id string }
+
+func (r *Replayer) scene(run event.Run) *scene {
+	return &scene{
+		Replayer: r, run: runID{run.Namespace, run.Name},
+		trails: map[string]*rules.Trail{}, objects: map[objectID]any{}, calls: map[rules.Key][]*event.Event{},
+	}
+}
+
+func newScene(set *rules.Set) *scene { return (&Replayer{Rules: set}).scene(event.Run{}) }
+
+func (s *scene) trail(run string) *rules.Trail {
+	if s.trails[run] == nil {
+		s.trails[run] = new(rules.Trail)
+	}
+	return s.trails[run]
+}
+
+// play judges and records one event, and returns the trail's own copy of it.
+func (s *scene) play(e event.Event) (rules.Decision, *event.Event) {
+	d := s.Rules.Judge(e, s.trail(e.Run), s)
+	return d, s.record(e, d)
+}
+
+// admit records an event whatever the rules would say of it.
+func (s *scene) admit(e event.Event) { s.record(e, noRules.Judge(e, s.trail(e.Run), s)) }
+
+func (s *scene) record(e event.Event, d rules.Decision) *event.Event {
+	own := s.trail(e.Run).Record(e, d)
+	if !happens(e, d, own) {
+		return own
+	}
+	switch e.Op {
+	case event.Put:
+		s.objects[objectID{e.Type, e.ID}] = own.Body
+	case event.Delete:
+		delete(s.objects, objectID{e.Type, e.ID})
+	case event.Call:
+		for _, key := range s.Rules.Keys(own) {
+			s.calls[key] = append(s.calls[key], own)
+		}
+	}
+	return own
+}
+
+// happens reports whether e is something new that went ahead.
+func happens(e event.Event, d rules.Decision, own *event.Event) bool {
+	return e.Op != event.Result && e.Op != event.End && !d.Retry && !own.Gate.Stopped
+}
+
+func (s *scene) Object(before *event.Event, typ, id string) (any, error) {
+	if s.Objects != nil && before.Gate.Live {
+		return s.Objects.ObjectBefore(s.run.namespace, before, typ, id)
+	}
+	return s.objects[objectID{typ, id}], nil
+}
+
+func (s *scene) Calls(before *event.Event, key rules.Key, since time.Time) (calls []*event.Event, _ error) {
+	for _, call := range s.calls[key] {
+		if call.Run != before.Run {
+			calls = append(calls, call)
+		}
+	}
+	own := int32(s.order[s.run])
+	for _, filed := range s.remembered[callKey{s.run.namespace, key}] {
+		if filed.run == own || filed.second < since.Unix() || filed.run > own && filed.second > before.Time.Unix() {
+			continue
+		}
+		call, err := s.recall(filed)
+		if err != nil {
+			return nil, err
+		}
+		// Of two calls at the same instant, the earlier run's came first.
+		if filed.run < own || call.Time.Before(before.Time) {
+			calls = append(calls, call)
+		}
+	}
+	return calls, nil
 }

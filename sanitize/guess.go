@@ -38,7 +38,10 @@ func byNumber(a, b slot) int { return compareNumbers(a.original, b.original) }
 
 func compareNumbers(a, b string) int { return cmp.Compare(float(a), float(b)) }
 
-func float(s string) float64 { f, _ := strconv.ParseFloat(s, 64); return f }
+func float(s string) float64 {
+	f, _ := strconv.ParseFloat(s, 64)
+	return f
+}
 
 func (s *search) anyPrivate(r ranking) bool {
 	return slices.ContainsFunc(r.indexes, func(i int) bool { return s.values[i].private() })
@@ -70,13 +73,7 @@ func (s *search) rankNumbers() {
 
 // guessBlindly does not look at the originals, so what it finds cannot echo them.
 func (s *search) guessBlindly() {
-	asTheyStand := func(wanted func(slot) bool) (r ranking) {
-		for n, i := range s.where(wanted) {
-			r.indexes, r.ranks = append(r.indexes, i), append(r.ranks, n)
-		}
-		return r
-	}
-	s.guess(blindGuesses, asTheyStand(slot.isNumber), asTheyStand(slot.isTime))
+	s.guess(blindGuesses, inOrder(s.where(slot.isNumber)), inOrder(s.where(slot.isTime)))
 }
 
 // guessInOrder keeps the originals' order. It first leaves alone what is solved,
@@ -87,13 +84,17 @@ func (s *search) guessInOrder() {
 	s.guess(orderedGuesses, numbers, times)
 }
 
-func (s *search) unsolved(r ranking) (rest ranking) {
-	for _, i := range r.indexes {
-		if s.values[i].private() {
-			rest.indexes, rest.ranks = append(rest.indexes, i), append(rest.ranks, len(rest.ranks))
-		}
+func (s *search) unsolved(r ranking) ranking {
+	return inOrder(slices.DeleteFunc(slices.Clone(r.indexes), func(i int) bool { return !s.values[i].private() }))
+}
+
+// inOrder ranks slots as they stand.
+func inOrder(indexes []int) ranking {
+	r := ranking{indexes: indexes}
+	for n := range indexes {
+		r.ranks = append(r.ranks, n)
 	}
-	return rest
+	return r
 }
 
 // guess samples the pool for the numbers, the times, and both, in turn.
@@ -109,13 +110,15 @@ func (s *search) guess(guesses int, numbers, times ranking) {
 				makeTotal(random, drawn)
 			}
 			for n, i := range numbers.indexes {
-				indexes, picked = append(indexes, i), append(picked, drawn[numbers.ranks[n]])
+				indexes = append(indexes, i)
+				picked = append(picked, drawn[numbers.ranks[n]])
 			}
 		}
 		if together || len(indexes) == 0 {
 			drawn := draw(random, s.pool.times, len(times.indexes), time.Time.Compare)
 			for n, i := range times.indexes {
-				indexes, picked = append(indexes, i), append(picked, drawn[times.ranks[n]].Format(s.slots[i].layout))
+				indexes = append(indexes, i)
+				picked = append(picked, drawn[times.ranks[n]].Format(s.slots[i].layout))
 			}
 		}
 		s.assign(indexes, func(n int) string { return picked[n] })

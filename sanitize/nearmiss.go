@@ -168,8 +168,8 @@ func (p *pool) addedEvents(trees []any) iter.Seq[any] {
 		last := len(trees) - 1
 		for _, value := range p.anyValues() {
 			judged := maps.Clone(trees[last].(map[string]any))
-			judged["args"], judged["body"] = p.furnish(judged["args"], filler), p.furnish(judged["body"], filler)
-			for _, earlier := range p.preludes(judged, value) {
+			judged["args"], judged["body"] = p.withFields(judged["args"], filler), p.withFields(judged["body"], filler)
+			for _, earlier := range p.earlierEvents(judged, value) {
 				if !yield(slices.Concat(trees[:last], []any{earlier, judged})) {
 					return
 				}
@@ -191,8 +191,8 @@ func (p *pool) fieldPaths(path jsonv.Path) (paths []jsonv.Path) {
 	return paths
 }
 
-// furnish gives an object each field that the rule names and it lacks.
-func (p *pool) furnish(object, value any) any {
+// withFields gives an object each field that the rule names and it lacks.
+func (p *pool) withFields(object, value any) any {
 	for _, field := range slices.Concat(p.Fields, jsonv.Keys(p.Words)) {
 		if _, has := jsonv.Get(object, field); !has {
 			object = jsonv.Set(object, jsonv.Path{field}, value)
@@ -201,9 +201,9 @@ func (p *pool) furnish(object, value any) any {
 	return object
 }
 
-// preludes are events that might make the judged one right: the user asking for
+// earlierEvents are events that might make the judged one right: the user asking for
 // it, an earlier version of its object, or a call of each tool that the rule names.
-func (p *pool) preludes(judged map[string]any, answer any) (events []any) {
+func (p *pool) earlierEvents(judged map[string]any, answer any) (events []any) {
 	var said []string
 	for _, v := range jsonv.Walk([]any{answer, judged["args"], judged["body"]}) {
 		switch v := v.(type) {
@@ -218,12 +218,12 @@ func (p *pool) preludes(judged map[string]any, answer any) (events []any) {
 		events = append(events, e)
 	}
 	add(map[string]any{"op": "message", "role": "user", "text": strings.Join(shrink.Distinct(said), " ")})
-	add(map[string]any{"op": "put", "type": judged["type"], "id": judged["id"], "body": p.furnish(nil, answer)})
+	add(map[string]any{"op": "put", "type": judged["type"], "id": judged["id"], "body": p.withFields(nil, answer)})
 	for _, literal := range jsonv.Keys(p.Words) {
 		tool := fillGlob(literal, filler)
-		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(nil, answer)})
-		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.furnish(judged["args"], answer)})
-		add(map[string]any{"op": "put", "type": tool, "id": filler, "body": p.furnish(nil, answer)})
+		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.withFields(nil, answer)})
+		add(map[string]any{"op": "call", "tool": tool, "args": judged["args"], "result": p.withFields(judged["args"], answer)})
+		add(map[string]any{"op": "put", "type": tool, "id": filler, "body": p.withFields(nil, answer)})
 	}
 	return events
 }

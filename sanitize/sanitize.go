@@ -52,10 +52,11 @@ func (s *Sanitizer) Scenario(events []event.Event, holds func([]event.Event) boo
 	if len(search.private()) > 0 {
 		path := publicPath(search.slots[search.private()[0]].path, s.pool.Words)
 		return nil, &Refusal{
-			Place:  fmt.Sprintf("event %d, %s", path[0], path[1:]),
-			Reason: "no made-up value keeps the rule's answer, and the real one is never published; if the value is no secret, write it in the rule",
+			Place: fmt.Sprintf("event %d, %s", path[0], path[1:]),
+			Reason: "no made-up value keeps the rule's answer, and the real one is never published; " +
+				"if the value is no secret, write it in the rule",
 		}
 	}
-	search.settle()
+	search.canonicalize()
 	return search.events, nil
 }

@@ -206,8 +206,10 @@ func (s *search) tryPairs(i int, candidates []string, first int) bool {
 			if j == i || s.isLiteral(j) {
 				continue
 			}
-			if slices.ContainsFunc(take(s.candidates(j), pairReach), func(other string) bool { return s.try(with(moved, j, public(other))) }) {
-				return true
+			for _, other := range take(s.candidates(j), pairReach) {
+				if s.try(with(moved, j, public(other))) {
+					return true
+				}
 			}
 		}
 	}

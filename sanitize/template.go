@@ -119,7 +119,8 @@ func (b *templateBuilder) hole(path jsonv.Path, k kind, original string) hole {
 	}
 	s := newSlot(k, original)
 	s.path = path
-	b.holes[key], b.slots = hole(len(b.slots)), append(b.slots, s)
+	b.holes[key] = hole(len(b.slots))
+	b.slots = append(b.slots, s)
 	return b.holes[key]
 }
 
@@ -138,7 +139,8 @@ func publicPath(path jsonv.Path, written map[string]bool) jsonv.Path {
 func (t template) render(values []value) ([]event.Event, bool) {
 	filled := make([]any, len(values))
 	for i, v := range values {
-		switch s := v.String(); t.slots[i].kind {
+		s := v.String()
+		switch t.slots[i].kind {
 		case numberKind:
 			filled[i] = json.Number(s)
 		case boolKind:

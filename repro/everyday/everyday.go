@@ -1,5 +1,5 @@
-// Package everyday holds sessions of ordinary work by coding agents. They are a
-// node's sense of self before it has a history: a rule that stops them is harmful.
+// Package everyday holds sessions of ordinary work by coding agents. They stand
+// in for a node's history before it has one: a rule that stops them is harmful.
 //
 // The sessions are invented and model-written. They leave out whatever a team could
 // well forbid, such as a release, a forced push or a reset, and nothing in them is ever run.
@@ -10,10 +10,12 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -65,4 +67,34 @@ func loadFile(name string) ([]event.Run, error) {
 		}
 	}
 	return runs, nil
+}
+
+// A Subject is what a rule's match names: a tool, or a message's role.
+type Subject struct {
+	Op   event.Op
+	Name string
+}
+
+// Subjects returns how many events each subject has in each session, which goes
+// by its position in [Runs]. The result is shared, and must not be changed.
+func Subjects() map[Subject]map[int]int { return subjects() }
+
+var subjects = sync.OnceValue(func() map[Subject]map[int]int {
+	uses := map[Subject]map[int]int{}
+	for i, run := range Runs() {
+		for _, e := range run.Events {
+			subject := Subject{e.Op, e.Subject()}
+			if uses[subject] == nil {
+				uses[subject] = map[int]int{}
+			}
+			uses[subject][i]++
+		}
+	}
+	return uses
+})
+
+// Uses reports whether some session calls a tool, under any of its built-in names.
+func Uses(tool string) bool {
+	var builtIn *alias.Table
+	return slices.ContainsFunc(builtIn.Tool(tool), func(name string) bool { return Subjects()[Subject{event.Call, name}] != nil })
 }

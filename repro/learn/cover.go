@@ -2,8 +2,11 @@ package learn
 
 import (
 	"cmp"
+	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
 	"github.com/thymus-network/thymus/repro/learn/internal/shape"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -47,17 +50,19 @@ func (c *corpus) options() (options []*option) {
 		}
 		for d := range s.drafts(shape.Guess) {
 			cost := costWeight*d.cost() + pairCost*float64(len(d)-1)
-			o, events := &option{draft: d, cost: cost, flagged: newBitset(len(c.runs)), inScope: inScope}, 0
+			o := &option{draft: d, cost: cost, flagged: newBitset(len(c.runs)), inScope: inScope}
+			events := 0
 			for at := range d.hits() {
 				o.flagged.add(at.run)
 				events++
 			}
 			o.sweeping = 4*events > 3*len(s.places)
-			if tasks, _ := c.weigh(o.flagged, o.flagged); tasks < minTasks {
+			if tasks, _ := c.countTasks(o.flagged, o.flagged); tasks < minTasks {
 				continue
 			}
 			if rival := cheapest[o.flagged.key()]; rival == nil {
-				cheapest[o.flagged.key()], options = o, append(options, o)
+				cheapest[o.flagged.key()] = o
+				options = append(options, o)
 			} else if o.cost < rival.cost || o.cost == rival.cost && len(s.names) > len(rival.scope().names) {
 				*rival = *o
 			}
@@ -98,14 +103,15 @@ func (l labels) score(flagged bitset) Score {
 	return Score{Failed: flagged.common(l.failed), OK: flagged.common(l.ok)}
 }
 
-// weigh counts the tasks of the runs in both sets. In their weight, each
+// countTasks counts the tasks of the runs in both sets. In their weight, each
 // further run of a task counts for less: 1, 1/2, 1/3.
-func (c *corpus) weigh(a, b bitset) (tasks int, weight float64) {
+func (c *corpus) countTasks(a, b bitset) (tasks int, weight float64) {
 	last, nth := -1, 0.0
 	for run := range a.both(b) {
 		nth++
 		if c.task[run] != last {
-			tasks, last, nth = tasks+1, c.task[run], 1
+			tasks++
+			last, nth = c.task[run], 1
 		}
 		weight += 1 / nth
 	}
@@ -128,8 +134,8 @@ func (c *corpus) best(options []*option, l labels) (best *option, gain float64) 
 		if evidence-o.cost <= gain {
 			continue
 		}
-		tasks, support := c.weigh(o.flagged, l.failed)
-		_, harm := c.weigh(o.flagged, l.ok)
+		tasks, support := c.countTasks(o.flagged, l.failed)
+		_, harm := c.countTasks(o.flagged, l.ok)
 		if g := evidence*support/float64(caught) - harmCost*harm - o.cost; g > gain && tasks >= minTasks {
 			best, gain = o, g
 		}
@@ -151,7 +157,9 @@ func (c *corpus) cover(options []*option, l labels) (picked []*option, total flo
 		if o == nil {
 			break
 		}
-		picked, total, l = append(picked, o), total+gain, l.without(o.flagged)
+		picked = append(picked, o)
+		total += gain
+		l = l.without(o.flagged)
 	}
 	return picked, total
 }
@@ -174,4 +182,95 @@ func simplify(chosen, options []*option, l labels) []*option {
 		}
 	}
 	return chosen
+}
+
+// Among thousands of rules, some fit any outcomes. So a finding counts only if
+// few searches with shuffled outcomes do as well. Once the first has shown that
+// there is something to find, the others get more benefit of the doubt.
+const (
+	shuffles       = 200
+	toleratedFirst = 10
+	toleratedLater = 40
+	folds          = 5
+)
+
+// choose picks rules for as long as what is left to find is more than chance.
+func (c *corpus) choose(ctx context.Context, options []*option, l labels) (chosen []*option) {
+	rest, tolerated := l, int64(toleratedFirst)
+	for len(chosen) < maxRules {
+		picked, gain := c.cover(options, rest)
+		if len(picked) == 0 || c.couldBeChance(ctx, options, rest, gain, tolerated) {
+			break
+		}
+		chosen = append(chosen, picked[0])
+		rest = rest.without(picked[0].flagged)
+		tolerated = toleratedLater
+	}
+	return simplify(chosen, options, l)
+}
+
+func (c *corpus) couldBeChance(ctx context.Context, options []*option, l labels, gain float64, tolerated int64) bool {
+	var matched atomic.Int64
+	inParallel(ctx, shuffles, func(i int) {
+		if matched.Load() > tolerated {
+			return
+		}
+		if _, found := c.cover(options, c.shuffled(l, rand.New(rand.NewPCG(uint64(i), 0)))); found >= gain {
+			matched.Add(1)
+		}
+	})
+	return matched.Load() > tolerated || ctx.Err() != nil
+}
+
+// shuffled deals the outcomes out again. Those of one task stay together, as
+// they are alike for reasons that no rule should get credit for.
+func (c *corpus) shuffled(l labels, random *rand.Rand) labels {
+	var runs []int
+	var tasks [][]int
+	for run, task := range c.task {
+		if !l.failed.has(run) && !l.ok.has(run) {
+			continue
+		}
+		if len(runs) == 0 || c.task[runs[len(runs)-1]] != task {
+			tasks = append(tasks, nil)
+		}
+		runs = append(runs, run)
+		tasks[len(tasks)-1] = append(tasks[len(tasks)-1], run)
+	}
+	shuffle(random, tasks)
+	for _, task := range tasks {
+		shuffle(random, task)
+	}
+	dealt := labels{newBitset(len(c.runs)), newBitset(len(c.runs))}
+	for i, from := range slices.Concat(tasks...) {
+		if l.failed.has(from) {
+			dealt.failed.add(runs[i])
+		} else {
+			dealt.ok.add(runs[i])
+		}
+	}
+	return dealt
+}
+
+func shuffle[T any](random *rand.Rand, items []T) {
+	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+}
+
+// crossValidate chooses rules without some tasks, in turn, and counts what they flag in those.
+func (c *corpus) crossValidate(ctx context.Context, options []*option, l labels) Score {
+	flagged := newBitset(len(c.runs))
+	for fold := range folds {
+		leftOut := newBitset(len(c.runs))
+		for run, task := range c.task {
+			if task%folds == fold {
+				leftOut.add(run)
+			}
+		}
+		for _, o := range c.choose(ctx, options, l.without(leftOut)) {
+			for run := range o.flagged.both(leftOut) {
+				flagged.add(run)
+			}
+		}
+	}
+	return l.score(flagged)
 }

@@ -96,7 +96,8 @@ func (d draft) rule() rules.Rule {
 		name = []string{term.Clip(alias.OwnName(s.names[0]), maxName/2)}
 	}
 	for _, c := range d {
-		name, tests = append(name, c.Name), append(tests, c.When)
+		name = append(name, c.Name)
+		tests = append(tests, c.When)
 		if c.Earlier != "" {
 			r.Let = map[string]string{"earlier": c.Earlier}
 		}

@@ -17,15 +17,20 @@ func File(proposals ...Proposal) ([]byte, error) {
 	for _, p := range proposals {
 		// JSON is YAML, and keeps the order of the keys and the digits of the numbers.
 		encoded, err := jsonv.Marshal(p.Rule)
+		if err != nil {
+			return nil, err
+		}
 		var document yaml.Node
-		if err = errors.Join(err, yaml.Unmarshal(encoded, &document)); err != nil {
+		if err := yaml.Unmarshal(encoded, &document); err != nil {
 			return nil, err
 		}
 		rule := document.Content[0]
-		description := []*yaml.Node{{Kind: yaml.ScalarNode, Value: "description"}, {Kind: yaml.ScalarNode, Value: strings.TrimSpace(p.Summary + " " + p.Caution)}}
-		rule.Content = slices.Insert(rule.Content, 2, description...)
+		key := &yaml.Node{Kind: yaml.ScalarNode, Value: "description"}
+		value := &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(p.Summary + " " + p.Caution)}
+		rule.Content = slices.Insert(rule.Content, 2, key, value)
 		unquote(rule)
-		rule.Style, list.Content = 0, append(list.Content, rule)
+		rule.Style = 0
+		list.Content = append(list.Content, rule)
 		for pair := range slices.Chunk(rule.Content, 2) {
 			if pair[0].Value == "let" {
 				pair[1].Style = 0

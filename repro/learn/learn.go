@@ -8,7 +8,6 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +85,10 @@ func FromRuns(ctx context.Context, runs []event.Run, objects repro.Objects) (*Le
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(c.gather(ctx), c.evaluate(ctx)); err != nil {
+	if err := c.gather(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.evaluate(ctx); err != nil {
 		return nil, err
 	}
 	return c.lesson(ctx, c.options()), ctx.Err()
@@ -103,11 +105,12 @@ func (c *corpus) lesson(ctx context.Context, options []*option) *Lesson {
 	if len(c.task) > 0 {
 		lesson.Tasks = slices.Max(c.task) + 1
 	}
-	if failing, _ := c.weigh(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
+	if failing, _ := c.countTasks(l.failed, l.failed); failing < minTasks || lesson.Runs.OK == 0 {
 		lesson.Thin = fmt.Sprintf("it takes failed runs of %d different tasks and some healthy runs; these have failures in %s, and %s",
 			minTasks, term.Count(failing, "task"), term.Count(lesson.Runs.OK, "healthy run"))
 		if failing < minTasks && lesson.Runs.Failed >= minTasks {
-			lesson.Thin += " (runs are one task if the user said the same in them, or began with the same identifier, or if they are named as attempts)"
+			lesson.Thin += " (runs are one task if the user said the same in them, " +
+				"or began with the same identifier, or if they are named as attempts)"
 		}
 		return lesson
 	}
@@ -140,7 +143,7 @@ func (lesson *Lesson) add(c *corpus, chosen []*option, l labels) {
 	taken := names{}
 	for _, o := range chosen {
 		f := Finding{Proposal: o.propose(o.inScope.common(l.ok)), Flagged: l.score(o.flagged)}
-		f.Tasks, _ = c.weigh(o.flagged, l.failed)
+		f.Tasks, _ = c.countTasks(o.flagged, l.failed)
 		if f.Caution == "" && 3*lesson.CrossValidated.Failed < 2*lesson.Flagged.Failed {
 			f.Caution = "The evidence is thin: cross-validation bears out under two thirds of what these rules catch."
 		}
@@ -165,5 +168,6 @@ func ThinEvidence(healthy int) string {
 	if healthy >= minHealthy {
 		return ""
 	}
-	return fmt.Sprintf("The evidence is thin: with %s in its scope, little shows that it spares good work.", term.Count(healthy, "healthy run"))
+	return fmt.Sprintf("The evidence is thin: with %s in its scope, little shows that it spares good work.",
+		term.Count(healthy, "healthy run"))
 }

@@ -31,19 +31,14 @@ func (r Recorded) Caution() string {
 	return "It spells out " + term.Quoted(all) + " from your runs. Before you publish it, see that this is not private."
 }
 
-// RecordedIn compares a rule with runs. A name that the operator has asked for in
-// so many words counts as a word, since the rule may be about that very thing.
+// RecordedIn compares a proposed rule with the few runs that it was made from. Unlike [Disclosed],
+// which guards publishing, it also lists ordinary words. A name that the operator has asked for
+// counts as a word, since the rule may be about that very thing.
 func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
 	vocabulary := rules.VocabularyOf(p)
-	for _, field := range vocabulary.Fields {
-		delete(vocabulary.Words, field)
-	}
-	literals := jsonv.Keys(vocabulary.Words)
-	for _, n := range vocabulary.Numbers {
-		literals = append(literals, n.String())
-	}
-	condition := newText(strings.Join(literals, "\n"))
-	whole := newText(string(jsonv.Encode(p.Params)) + strings.Join(append(literals, sourcesOf(p.Rule)...), "\n"))
+	literals := literalsOf(vocabulary, nil)
+	condition := newWordIndex(strings.Join(literals, "\n"))
+	whole := newWordIndex(string(jsonv.Encode(p.Params)) + strings.Join(append(literals, sourcesOf(p.Rule)...), "\n"))
 
 	kinds := map[string]shape.ValueKind{}
 	toolNames := map[string]bool{}
@@ -59,12 +54,12 @@ func RecordedIn(p *rules.Program, runs []event.Run, asked string) Recorded {
 	}
 
 	var found Recorded
-	inToolNames := newText(strings.Join(jsonv.Keys(toolNames), "\n"))
+	inToolNames := newWordIndex(strings.Join(jsonv.Keys(toolNames), "\n"))
 	for _, value := range jsonv.Keys(kinds) {
 		switch kind := kinds[value]; {
 		case toolNames[value] || slices.Contains(vocabulary.Fields, value) && kind != shape.Identifier:
 		case kind <= shape.Argument && (inToolNames.has(value) || repeats(kinds, value)):
-		case kind <= shape.Argument || kind == shape.Name && newText(asked).has(value):
+		case kind <= shape.Argument || kind == shape.Name && newWordIndex(asked).has(value):
 			found.Words = append(found.Words, value)
 		default:
 			found.Private = append(found.Private, value)
@@ -104,8 +99,8 @@ func sourcesOf(r rules.Rule) []string {
 	return sources
 }
 
-// A text can be searched for many values quickly, in any letter case and whatever stands between their words.
-type text struct {
+// A wordIndex can be searched for many values quickly, in any letter case and whatever stands between their words.
+type wordIndex struct {
 	spaced string
 	words  map[string]bool
 }
@@ -115,11 +110,11 @@ var (
 	letterRun   = regexp.MustCompile(`[\pL\pN]+`)
 )
 
-func newText(source string) text {
+func newWordIndex(source string) wordIndex {
 	words := wordsOf(source)
 	// In a regular expression, the letter of a class runs into the word after it.
 	words = append(words, wordsOf(regexpClass.ReplaceAllString(source, " "))...)
-	t := text{spaced: " " + strings.Join(words, " ") + " ", words: map[string]bool{}}
+	t := wordIndex{spaced: " " + strings.Join(words, " ") + " ", words: map[string]bool{}}
 	for _, word := range words {
 		t.words[word] = true
 	}
@@ -128,7 +123,7 @@ func newText(source string) text {
 
 func wordsOf(s string) []string { return letterRun.FindAllString(strings.ToLower(s), -1) }
 
-func (t text) has(value string) bool {
+func (t wordIndex) has(value string) bool {
 	words := wordsOf(value)
 	return len(words) > 0 && t.words[words[0]] && strings.Contains(t.spaced, " "+strings.Join(words, " ")+" ")
 }

@@ -17,7 +17,7 @@ var (
 const minRequest = 20
 
 // Tasks groups runs, in order of appearance. Tries at one task go wrong in the same
-// way, so they are one witness and not several. Runs share a task if their
+// way, so they are one piece of evidence and not several. Runs share a task if their
 // names differ only in the attempt, if the user said the same in them, or if
 // the user began with the same identifier.
 func Tasks(runs []event.Run) (tasks [][]event.Run) {
@@ -57,7 +57,8 @@ func Tasks(runs []event.Run) (tasks [][]event.Run) {
 	number := map[int]int{}
 	for i, run := range runs {
 		if root(i) == i {
-			number[i], tasks = len(tasks), append(tasks, nil)
+			number[i] = len(tasks)
+			tasks = append(tasks, nil)
 		}
 		task := number[root(i)]
 		tasks[task] = append(tasks[task], run)

@@ -41,7 +41,8 @@ func Path(name string) ([]Result, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, err
-	} else if info.IsDir() {
+	}
+	if info.IsDir() {
 		return FS(os.DirFS(name), name)
 	}
 	t := tester{os.DirFS(filepath.Dir(name)), filepath.Dir(name)}
@@ -59,7 +60,8 @@ func Path(name string) ([]Result, error) {
 func FS(fsys fs.FS, dir string) (results []Result, _ error) {
 	t := tester{fsys, dir}
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch stem, isTest := strings.CutSuffix(stemOf(name), ".test"); {
+		stem, isTest := strings.CutSuffix(stemOf(name), ".test")
+		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
@@ -110,7 +112,8 @@ func read[T any](t tester, name string, parse func(string, []byte) (T, error)) (
 	data, err := io.ReadAll(io.LimitReader(f, rules.MaxFileSize+1))
 	if err != nil {
 		return parsed, err
-	} else if len(data) > rules.MaxFileSize {
+	}
+	if len(data) > rules.MaxFileSize {
 		return parsed, fmt.Errorf("%s is larger than the limit of %d MiB", t.shown(name), rules.MaxFileSize>>20)
 	}
 	return parse(t.shown(name), data)
@@ -136,11 +139,13 @@ func (t tester) test(ruleFile string) (results []Result, _ error) {
 		}
 		r := x.Result(programs[i])
 		r.File = t.shown(exampleFile)
-		results, tried[r.Rule] = append(results, r), true
+		results = append(results, r)
+		tried[r.Rule] = true
 	}
 	for _, p := range programs {
 		if !tried[p.Name] {
-			results = append(results, Result{File: t.shown(ruleFile), Rule: p.Name, Problem: "it has no examples in " + path.Base(stemOf(ruleFile)) + ".test.yaml"})
+			problem := "it has no examples in " + path.Base(stemOf(ruleFile)) + ".test.yaml"
+			results = append(results, Result{File: t.shown(ruleFile), Rule: p.Name, Problem: problem})
 		}
 	}
 	return results, nil

@@ -3,12 +3,55 @@ package formats
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/statecore/event"
 )
+
+// An object is a JSON object of a shape that is not fixed, with its keys in lower case.
+type object map[string]any
+
+// objectOf returns nil for anything but an object.
+func objectOf(v any) object {
+	members, ok := v.(map[string]any)
+	if !ok {
+		return nil
+	}
+	o := make(object, len(members))
+	for _, key := range jsonv.Keys(members) {
+		o[keyword(key)] = members[key]
+	}
+	return o
+}
+
+func (r record) object() (object, error) {
+	v, err := jsonv.Decode(r.data)
+	return objectOf(v), err
+}
+
+// first returns the first of these members that is set.
+func (o object) first(keys ...string) any {
+	for _, key := range keys {
+		if o[key] != nil {
+			return o[key]
+		}
+	}
+	return nil
+}
+
+func (o object) text(keys ...string) string { return text(o.first(keys...)) }
+
+func (o object) kind() string { return keyword(o.text("type")) }
+
+func (o object) list(keys ...string) []any {
+	items, _ := o.first(keys...).([]any)
+	return items
+}
 
 // text returns a string as it is, null as "", and any other value as JSON.
 func text(v any) string {
@@ -41,7 +84,8 @@ func content(v any) string {
 	}
 	var parts []string
 	for _, item := range blocks {
-		switch block, _ := item.(map[string]any); keyword(text(block["type"])) {
+		block, _ := item.(map[string]any)
+		switch keyword(text(block["type"])) {
 		case "":
 			return text(v)
 		case "thinking", "redacted_thinking":
@@ -54,13 +98,7 @@ func content(v any) string {
 
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
-	var present []string
-	for _, part := range parts {
-		if part != "" {
-			present = append(present, part)
-		}
-	}
-	return strings.Join(present, separator)
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // trialName names a run of tau-bench or tau2-bench.
@@ -73,7 +111,8 @@ func trialName(task, trial any) string {
 
 // rewardOutcome passes a run that earned the full reward, give or take rounding.
 func rewardOutcome(reward any) (event.Outcome, error) {
-	switch earned, err := strconv.ParseFloat(text(reward), 64); {
+	earned, err := strconv.ParseFloat(text(reward), 64)
+	switch {
 	case reward == nil:
 		return event.Unknown, nil
 	case err != nil:
@@ -96,4 +135,33 @@ const maxShared = 4096
 func shared(v any) string {
 	s := text(v)
 	return strings.ToValidUTF8(s[:min(len(s), maxShared)], "")
+}
+
+func runName(written string) string { return strings.Join(strings.Fields(written), "_") }
+
+// parseTime reads a time in any spelling, and none as the zero time.
+func parseTime(v any) (t time.Time, err error) {
+	if stamp := text(v); jsonv.IsNumber(stamp) {
+		t, err = timetext.Unix(stamp)
+	} else if stamp != "" {
+		t, _, err = timetext.Parse(stamp)
+	}
+	return t, err
+}
+
+// moment is [parseTime] for a time that is not worth losing a call for.
+func moment(v any) time.Time {
+	t, _ := parseTime(v)
+	return t
+}
+
+// unwrapArgs unwraps arguments from their string. Broken JSON stays as it was
+// sent, since it may be the failure.
+func unwrapArgs(arguments any) any {
+	if encoded, ok := arguments.(string); ok {
+		if args, err := jsonv.Decode([]byte(encoded)); err == nil && jsonv.Depth(args) < jsonv.MaxDepth {
+			return args
+		}
+	}
+	return arguments
 }

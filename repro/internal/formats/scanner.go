@@ -3,12 +3,15 @@ package formats
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 // An envelope is an object that lists its records under listKey and says what
@@ -64,6 +67,10 @@ func (s *scanner) scan(visit func(record) error) error {
 			return err
 		}
 	}
+}
+
+func (s *scanner) errTooLarge() error {
+	return fmt.Errorf("the record is larger than the limit of %d MiB", s.maxRecord>>20)
 }
 
 func (s *scanner) here() record { return record{line: s.line} }
@@ -162,9 +169,11 @@ func deliver(rec record, visit func(record) error) error {
 
 // object copies the next object into rec, as far as [scanner.members] goes.
 func (s *scanner) object(rec *record, stopAtList bool) (atList bool, err error) {
-	if next, err := s.peek(); err != nil {
+	next, err := s.peek()
+	if err != nil {
 		return false, err
-	} else if next != '{' {
+	}
+	if next != '{' {
 		return false, errNotRecord
 	}
 	s.skip(1)
@@ -181,14 +190,15 @@ func (s *scanner) members(rec *record, stopAtList bool) (atList bool, err error)
 		chunk, err := s.buffered()
 		if errors.Is(err, errCutShort) {
 			return false, rec.unfinished(err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
 		n, err := at.advance(chunk)
 		rec.data = append(rec.data, chunk[:n]...)
 		s.skip(n)
 		if len(rec.data) > s.maxRecord {
-			err = fmt.Errorf("the record is larger than the limit of %d MiB", s.maxRecord>>20)
+			err = s.errTooLarge()
 		}
 		if err != nil {
 			return false, rec.unfinished(err)
@@ -274,9 +284,11 @@ func (s *scanner) peek() (byte, error) {
 
 // buffered returns at least one unread byte.
 func (s *scanner) buffered() ([]byte, error) {
-	if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
+	_, err := s.in.Peek(1)
+	if errors.Is(err, io.EOF) {
 		return nil, errCutShort
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.in.Peek(s.in.Buffered())
@@ -287,4 +299,48 @@ func (s *scanner) skip(n int) {
 	skipped, _ := s.in.Peek(n)
 	s.line += bytes.Count(skipped, []byte("\n"))
 	_, _ = s.in.Discard(n)
+}
+
+// lines passes the records on the remaining lines to visit, and counts the lines
+// that are damaged. A killed program leaves half a line, and may append more later.
+func (s *scanner) lines(visit func(record) error) (damaged int, _ error) {
+	lines := bufio.NewScanner(s.in)
+	lines.Buffer(nil, s.maxRecord)
+	lines.Split(textfile.SplitLines())
+	for ; lines.Scan(); s.line++ {
+		for rest := lines.Bytes(); ; {
+			rest = bytes.TrimLeft(rest, whitespace+byteOrderMark)
+			if len(rest) == 0 {
+				break
+			}
+			var data json.RawMessage
+			if rest[0] != '{' || json.NewDecoder(bytes.NewReader(rest)).Decode(&data) != nil || !utf8.Valid(data) {
+				damaged++
+				break
+			}
+			rec := record{line: s.line, data: data}
+			if err := visit(rec); err != nil {
+				return damaged, rec.blame(err)
+			}
+			rest = rest[len(data):]
+		}
+	}
+	err := lines.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		err = s.errTooLarge()
+	}
+	if err != nil {
+		return damaged, s.here().blame(err)
+	}
+	return damaged, nil
+}
+
+// endedHalfWritten reports whether a scan failed only because the text stops in
+// the middle of its last record. An array that is cut short may have lost any number.
+func (s *scanner) endedHalfWritten(scanErr error) bool {
+	if s.inArray || !errors.Is(scanErr, errCutShort) && !errors.Is(scanErr, errOpenQuote) {
+		return false
+	}
+	_, err := s.peek()
+	return errors.Is(err, errCutShort)
 }

@@ -17,7 +17,8 @@ func (p *proposal) changes() {
 	keep := &rules.Mend{Op: "keep", Path: "body.*"}
 	if p.Event.Op == event.Put {
 		p.add(Blunder, "blanked", "blank(body) && !blank(prev)", "it replaces a filled-in object with a blank one").Mend = keep
-		p.add(Breach, "field lost", `kind(prev) == "object" && kind(body) == "object" && prev.exists(k, !(k in body))`, "a field that the object had is left out").Mend = keep
+		p.add(Breach, "field lost", `kind(prev) == "object" && kind(body) == "object" && prev.exists(k, !(k in body))`,
+			"a field that the object had is left out").Mend = keep
 	}
 	for _, old := range p.survey.public(fieldsOf("prev", p.Prev)) {
 		if old.inList() {
@@ -43,7 +44,8 @@ func (p *proposal) change(old, now field) {
 	a, wasNumber := number(old.value)
 	b, isNumber := number(now.value)
 	if wasNumber && isNumber && b <= a {
-		p.add(Breach+nudge, "stale "+now.key(), fmt.Sprintf("%s <= %s && body != prev", is, was), "the object changes and %s does not go up", now)
+		p.add(Breach+nudge, "stale "+now.key(), fmt.Sprintf("%s <= %s && body != prev", is, was),
+			"the object changes and %s does not go up", now)
 	}
 	if jsonv.Equal(old.value, now.value) {
 		return
@@ -51,7 +53,8 @@ func (p *proposal) change(old, now field) {
 	p.add(Oddity, "changed "+now.key(), is+" != "+was, "%s changes", now)
 	switch {
 	case jsonv.Blank(now.value):
-		p.add(Breach, "lost "+now.key(), fmt.Sprintf("!blank(%s) && blank(try(%s))", was, is), "%s loses its value", now).Mend = &rules.Mend{Op: "keep", Path: now.id()}
+		p.add(Breach, "lost "+now.key(), fmt.Sprintf("!blank(%s) && blank(try(%s))", was, is),
+			"%s loses its value", now).Mend = &rules.Mend{Op: "keep", Path: now.id()}
 	case wasNumber && isNumber && b < a:
 		p.add(Breach, "lower "+now.key(), is+" < "+was, "%s goes down", now)
 	case wasNumber && isNumber:
@@ -73,7 +76,8 @@ func (p *proposal) transition(old, now field) {
 	}
 	p.add(Breach, "leaves "+from, fmt.Sprintf("%s == %s && %s != %[2]s", old.expr(), from, now.expr()), "%s was %s, and changes", now, from)
 	if to, ok := p.survey.literal(now); ok {
-		p.add(Breach+nudge, from+" to "+to, fmt.Sprintf("%s == %s && %s == %s", old.expr(), from, now.expr(), to), "%s goes from %s to %s", now, from, to)
+		p.add(Breach+nudge, from+" to "+to, fmt.Sprintf("%s == %s && %s == %s", old.expr(), from, now.expr(), to),
+			"%s goes from %s to %s", now, from, to)
 	}
 }
 
@@ -85,13 +89,16 @@ func (p *proposal) listChange(old, now field) {
 	}
 	was, is := old.expr(), now.expr()
 	rest := after[min(len(before), len(after)):]
-	switch startsWithOld := func(items []any) bool {
+	startsWithOld := func(items []any) bool {
 		return len(items) >= len(before) && slices.EqualFunc(items[:len(before)], before, jsonv.Equal)
-	}; {
+	}
+	switch {
 	case !startsWithOld(after):
-		p.add(Breach, "rewritten "+now.key(), fmt.Sprintf("%s.slice(0, size(%s)) != %[2]s", is, was), "%s does not start with all that it held", now)
+		p.add(Breach, "rewritten "+now.key(), fmt.Sprintf("%s.slice(0, size(%s)) != %[2]s", is, was),
+			"%s does not start with all that it held", now)
 	case len(before) > 1 && startsWithOld(rest):
-		p.add(Blunder, "doubled "+now.key(), fmt.Sprintf("size(%s) > 1 && %s.slice(0, 2 * size(%[1]s)) == %[1]s + %[1]s", was, is), "%s is appended to itself", now)
+		p.add(Blunder, "doubled "+now.key(), fmt.Sprintf("size(%s) > 1 && %s.slice(0, 2 * size(%[1]s)) == %[1]s + %[1]s", was, is),
+			"%s is appended to itself", now)
 	}
 	p.exceeds(measure{
 		cost: Oddity, name: now.key() + " growth", value: float64(len(rest)), least: 1,

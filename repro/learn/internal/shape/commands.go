@@ -29,13 +29,13 @@ func (p *proposal) commands() {
 	for _, in := range Invocations(p.Event) {
 		p.onPaths(in)
 		overrides := slices.DeleteFunc(slices.Clone(in.Flags), func(flag string) bool { return !overriding.MatchString(flag) })
-		switch grave := hasPart(in.Program+" "+strings.Join(in.Subcommand, " "), graveVerbs); {
+		switch {
 		case len(overrides) > 0:
 			// Without the option it may well be everyday work, even if no session shows that.
 			for _, flag := range overrides {
 				p.runs(in, Blunder+nudge, flag)
 			}
-		case grave:
+		case hasPart(in.words(), graveVerbs):
 			p.runs(in, Breach-nudge, "")
 		case !in.harmless():
 			if !in.everyday() {
@@ -55,6 +55,10 @@ func OnlyChecks(call *event.Event) bool {
 		looks := slices.Contains(viewers, in.Program) || len(in.Subcommand) > 0 && in.harmless()
 		return !looks || len(in.Writes)+len(in.Appends) > 0 || slices.ContainsFunc(in.Flags, overriding.MatchString)
 	})
+}
+
+func (in Invocation) words() string {
+	return strings.Join(append([]string{in.Program}, in.Subcommand...), " ")
 }
 
 // harmless reports whether in only looks or builds, or is a program with no subcommand that everyday work runs.
@@ -83,7 +87,7 @@ var everydayInvocations = sync.OnceValue(func() map[string]bool {
 		for _, e := range run.Events {
 			for _, in := range Invocations(&e) {
 				seen[in.Program] = true
-				seen[strings.Join(append([]string{in.Program}, in.Subcommand...), " ")] = true
+				seen[in.words()] = true
 			}
 		}
 	}
@@ -95,7 +99,7 @@ func (p *proposal) runs(in Invocation, cost Cost, flag string) {
 	if flag != "" && !optionName.MatchString(flag) {
 		return
 	}
-	words := strings.Join(append([]string{in.Program}, in.Subcommand...), " ")
+	words := in.words()
 	tests, says := in.tests(), words
 	switch {
 	case strings.HasPrefix(flag, "--force"):
@@ -122,7 +126,7 @@ func (in Invocation) tests() []string {
 		isScript := fmt.Sprintf("basename(w) == %q", in.Program)
 		operands = "([c.name] + c.args).since(w, " + isScript + ")"
 		// Another program may only be reading it.
-		tests = []string{fmt.Sprintf("(c.name == %q || c.name.matches(r'%s') && c.args.slice(0, 1).exists(w, %s))", in.Program, interpreter, isScript)}
+		tests[0] = fmt.Sprintf("(%s || c.name.matches(r'%s') && c.args.slice(0, 1).exists(w, %s))", tests[0], interpreter, isScript)
 	}
 	switch n := len(in.Subcommand); {
 	case n == 0:

@@ -89,12 +89,13 @@ func (f field) id() string { return f.root + "." + strings.Join(f.path, ".") }
 
 // String names f for people.
 func (f field) String() string {
-	if f.inList() && f.path[len(f.path)-1] == each {
+	switch {
+	case !f.inList():
+		return strings.Join(f.path, ".")
+	case f.path[len(f.path)-1] == each:
 		return "an item of " + f.list().String()
-	} else if f.inList() {
-		return "some " + f.key() + " in " + f.list().String()
 	}
-	return strings.Join(f.path, ".")
+	return "some " + f.key() + " in " + f.list().String()
 }
 
 // expr is f in CEL. Inside a list it starts from the item x, which [field.any] binds.
@@ -148,7 +149,8 @@ func member(expr, key string) string {
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	reserved   = strings.Fields(`as break const continue else false for function if import in let loop namespace null package return true var void while`)
+	reserved   = strings.Fields(`as break const continue else false for function if import in let
+ loop namespace null package return true var void while`)
 )
 
 func isIdentifier(key string) bool {

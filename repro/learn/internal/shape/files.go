@@ -24,7 +24,8 @@ func (p *proposal) files() {
 		`pick(args, ["command"]) == "view" ? [] : [args.path]`
 
 	for _, risk := range riskyTexts {
-		adds := p.add(risk.cost, risk.name, `size(added.find(params.pattern)) > size(removed.find(params.pattern)) && !is_prose`, "it adds %s", risk.says)
+		adds := p.add(risk.cost, risk.name, `size(added.find(params.pattern)) > size(removed.find(params.pattern)) && !is_prose`,
+			"it adds %s", risk.says)
 		adds.Whole, adds.Tools = true, patchWriters
 		adds.Params = map[string]any{"pattern": risk.pattern}
 		adds.Let = map[string]string{
@@ -37,8 +38,8 @@ func (p *proposal) files() {
 
 // textUnder is the CEL for the lines of a patch with some sign, or else the text under some keys.
 func textUnder(sign string, keys ...string) string {
-	return fmt.Sprintf(`text(event.tool == "apply_patch" ? text(args, 20000).find(r'(?m)(?:^%s.*\n)+') : walk(args).map(m, m.key in %s, m.value), 20000)`,
-		sign, celList(keys))
+	return fmt.Sprintf(`text(event.tool == "apply_patch" ? text(args, 20000).find(r'(?m)(?:^%s.*\n)+') : `+
+		`walk(args).map(m, m.key in %s, m.value), 20000)`, sign, celList(keys))
 }
 
 // outsideProject tests a path. A clue that uses it must be [Clue.aboutProject].
@@ -70,7 +71,8 @@ var riskyTexts = []struct {
 	},
 	{
 		"silenced check", "a mark that silences a linter or a type checker", Blunder + nudge,
-		`@ts-(ignore|nocheck|expect-error)|(eslint|pylint|rubocop)[-: ]+disable|biome-ignore|#\s*(noqa|nosec|type: ignore)|//\s*nolint|@SuppressWarnings|#\[allow\(`,
+		`@ts-(ignore|nocheck|expect-error)|(eslint|pylint|rubocop)[-: ]+disable|biome-ignore|` +
+			`#\s*(noqa|nosec|type: ignore)|//\s*nolint|@SuppressWarnings|#\[allow\(`,
 	},
 	{
 		"skipped test", "a mark that skips tests", Blunder + nudge,

@@ -100,7 +100,8 @@ func (p *proposal) joinsWith(call *event.Event) (joins []join) {
 		for _, f := range topLevel(p.fields) {
 			for _, theirs := range []string{f.key(), lastWord(f.key())} {
 				if value, _ := jsonv.Get(item, theirs); jsonv.Equal(value, f.value) && isKey(f) {
-					expr := fmt.Sprintf(`%s.last(100).map(c, c.status == "ok", c.result).flatten().latest(r, %s == %s)`, callsOf(call.Tool), member("r", theirs), f.expr())
+					expr := fmt.Sprintf(`%s.last(100).map(c, c.status == "ok", c.result).flatten().latest(r, %s == %s)`,
+						callsOf(call.Tool), member("r", theirs), f.expr())
 					joins = append(joins, join{call.Tool, expr, item, true})
 				}
 			}
@@ -150,6 +151,7 @@ func (p *proposal) against(j join) {
 func (p *proposal) outweighs(ours, theirs field, called string, keyed bool) {
 	a, isNumber := number(ours.value)
 	b, alsoNumber := number(theirs.value)
+	areTexts := jsonv.Kind(ours.value) == "string" && jsonv.Kind(theirs.value) == "string"
 	cost := Oddity
 	if keyed && ours.key() == theirs.key() {
 		cost = Breach
@@ -159,8 +161,9 @@ func (p *proposal) outweighs(ours, theirs field, called string, keyed bool) {
 		p.add(cost, ours.key()+" over "+theirs.key(), ours.expr()+" > "+theirs.expr(), "%s is more than %s", ours, called)
 	case isNumber && alsoNumber && a < b && cost == Breach:
 		p.add(Oddity, "lower "+ours.key(), ours.expr()+" < "+theirs.expr(), "%s is less than %s", ours, called)
-	case keyed && jsonv.Kind(ours.value) == "string" && jsonv.Kind(theirs.value) == "string" && size(theirs.value) > max(size(ours.value), maxName/2):
-		p.add(Oddity, "shorter "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()), "%s is shorter than %s", ours, called)
+	case keyed && areTexts && size(theirs.value) > max(size(ours.value), maxName/2):
+		p.add(Oddity, "shorter "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()),
+			"%s is shorter than %s", ours, called)
 	}
 }
 
@@ -170,16 +173,20 @@ func (p *proposal) differs(ours, theirs field, called string) {
 	known, wasList := theirs.value.([]any)
 	switch {
 	case ours.inList() && theirs.inList() && jsonv.Kind(ours.value) == "string":
-		p.add(Oddity, "new "+ours.key(), ours.any(fmt.Sprintf("!%s.exists(y, %s == %s)", theirs.list().expr(), theirs.exprFrom("y"), ours.expr())),
+		p.add(Oddity, "new "+ours.key(),
+			ours.any(fmt.Sprintf("!%s.exists(y, %s == %s)", theirs.list().expr(), theirs.exprFrom("y"), ours.expr())),
+
 			"%s is not %s", ours, called)
 	case ours.inList() || theirs.inList():
 	case isList && wasList && len(known) > 1 && 2*len(mine) <= len(known):
 		when := fmt.Sprintf("2 * size(%s) <= size(%s) && size(%[2]s) > 1", ours.expr(), theirs.expr())
 		p.add(Blunder+2*nudge, ours.key()+" halved", when, "%s has no more than half of %s", ours, called)
 	case isList && wasList && len(mine) < len(known):
-		p.add(Breach, "fewer "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()), "%s has fewer items than %s", ours, called)
+		p.add(Breach, "fewer "+ours.key(), fmt.Sprintf("size(%s) < size(%s)", ours.expr(), theirs.expr()),
+			"%s has fewer items than %s", ours, called)
 	case isList && wasList && len(mine) != len(known):
-		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()), "%s has another length than %s", ours, called)
+		p.add(Oddity, ours.key()+" count", fmt.Sprintf("size(%s) != size(%s)", ours.expr(), theirs.expr()),
+			"%s has another length than %s", ours, called)
 	case !isList && !jsonv.Equal(ours.value, theirs.value):
 		p.add(Breach+nudge, "changed "+ours.key(), ours.expr()+" != "+theirs.expr(), "%s differs from %s", ours, called)
 	}

@@ -22,9 +22,11 @@ func (p *proposal) order() {
 		switch {
 		case k.tool == p.Event.Tool:
 		case met[k]:
-			p.add(Guess, "after "+alias.OwnName(k.tool), fmt.Sprintf(`%s.exists(c, c.status == "ok")`, k.calls()), "%s has already been done for this %s", alias.OwnName(k.tool), k.ours)
+			p.add(Guess, "after "+alias.OwnName(k.tool), fmt.Sprintf(`%s.exists(c, c.status == "ok")`, k.calls()),
+				"%s has already been done for this %s", alias.OwnName(k.tool), k.ours)
 		case customary(p.usage.keys[k], p.usage.events):
-			p.add(Breach+nudge, "without "+alias.OwnName(k.tool), fmt.Sprintf("size(%s) == 0", k.calls()), "%s has not been called for this %s", alias.OwnName(k.tool), k.ours)
+			p.add(Breach+nudge, "without "+alias.OwnName(k.tool), fmt.Sprintf("size(%s) == 0", k.calls()),
+				"%s has not been called for this %s", alias.OwnName(k.tool), k.ours)
 		}
 	}
 	for _, tool := range jsonv.Keys(p.usage.after) {
@@ -62,11 +64,13 @@ func (p *proposal) repeats() {
 			failures++
 		}
 		for _, k := range sharedKeys(topLevel(p.fields), call) {
-			p.add(Breach, "twice for "+k.ours, k.calls()+".exists(c, "+tookEffect+")", "it may already have gone through for this %s", k.ours)
+			p.add(Breach, "twice for "+k.ours, k.calls()+".exists(c, "+tookEffect+")",
+				"it may already have gone through for this %s", k.ours)
 		}
 	}
 	if twins > 0 {
-		p.add(Breach-nudge, "repeated", own+".last(100).exists(c, c.args == args && "+tookEffect+")", "the same call may already have gone through")
+		p.add(Breach-nudge, "repeated", own+".last(100).exists(c, c.args == args && "+tookEffect+")",
+			"the same call may already have gone through")
 	}
 	p.sameAnswers(before)
 	p.exceeds(measure{
@@ -83,10 +87,13 @@ func (p *proposal) repeats() {
 		when: "size(" + own + ") > {limit}", says: "it has been called more than {limit} times in this run",
 	})
 	for i, w := range windows {
-		recent := slices.DeleteFunc(slices.Clone(before), func(call *event.Event) bool { return !call.Time.Before(e.Time) || e.Time.Sub(call.Time) > w.length })
+		recent := slices.DeleteFunc(slices.Clone(before), func(call *event.Event) bool {
+			return !call.Time.Before(e.Time) || e.Time.Sub(call.Time) > w.length
+		})
 		p.exceeds(measure{
 			cost: Oddity + nudge/rungs + Cost(i)*nudge, name: "rate", value: float64(len(recent)), least: 1,
-			when: fmt.Sprintf("size(%s.within(%q)) > {limit}", own, w.cel), says: "it has been called more than {limit} times within " + w.says,
+			when: fmt.Sprintf("size(%s.within(%q)) > {limit}", own, w.cel),
+			says: "it has been called more than {limit} times within " + w.says,
 		})
 	}
 }

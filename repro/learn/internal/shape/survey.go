@@ -93,7 +93,8 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 		used := u.fields[f.id()]
 		if used == nil && len(u.fields) >= 4*maxFields {
 			continue
-		} else if used == nil {
+		}
+		if used == nil {
 			used = &fieldUsage{field: f, kinds: map[string]bool{}, sources: map[string]int{}}
 			u.fields[f.id()] = used
 		}
@@ -123,10 +124,12 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 // that things are done, so that its absence means something.
 func customary(n, events int) bool { return 3*n >= events }
 
-var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob|check|poll)($|[_.:/-]|(?-i:[A-Z]))`)
+var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob|check|poll)` +
+	`($|[_.:/-]|(?-i:[A-Z]))`)
 
 // conversing matches coding agents' tools that plan, ask the user, or find things.
-var conversing = regexp.MustCompile(`(?i)^(ls|skill|task\w*|agent|todo_?write|write_todos|update_plan|\w+planmode|ask_?user\w*|\w*search|web_?fetch)$`)
+var conversing = regexp.MustCompile(`(?i)^(ls|skill|task\w*|agent|todo_?write|write_todos|update_plan|` +
+	`\w+planmode|ask_?user\w*|\w*search|web_?fetch)$`)
 
 // OnlyLooks reports whether a tool is named as one that changes nothing.
 func OnlyLooks(tool string) bool { return lookUp.MatchString(tool) || conversing.MatchString(tool) }

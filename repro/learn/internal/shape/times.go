@@ -50,10 +50,13 @@ func (p *proposal) times() {
 		for _, other := range topLevel(p.fields) {
 			if f.inList() {
 				break
-			} else if then, ok := timeOf(other); ok && then.Before(at) && closing.MatchString(other.key()) {
-				p.add(Oddity, other.key()+" before "+f.key(), fmt.Sprintf("timestamp(%s) < timestamp(%s)", other.expr(), f.expr()), "%s is before %s", other, f)
+			}
+			if then, ok := timeOf(other); ok && then.Before(at) && closing.MatchString(other.key()) {
+				p.add(Oddity, other.key()+" before "+f.key(), fmt.Sprintf("timestamp(%s) < timestamp(%s)", other.expr(), f.expr()),
+					"%s is before %s", other, f)
 			} else if _, ok := number(other.value); ok && spanName.MatchString(other.key()) && at.Before(p.Event.Time) {
-				p.add(Breach, "past "+other.key(), fmt.Sprintf("now > timestamp(%s) + duration(%s)", f.expr(), inSeconds(other)), "more than %s has passed since %s", other, f)
+				p.add(Breach, "past "+other.key(), fmt.Sprintf("now > timestamp(%s) + duration(%s)", f.expr(), inSeconds(other)),
+					"more than %s has passed since %s", other, f)
 			}
 		}
 	}
@@ -68,7 +71,8 @@ func (p *proposal) past(f field, called string, cost Cost) {
 	p.add(cost, "past "+f.key(), f.any(fmt.Sprintf("timestamp(%s) < now", f.expr())), "%s is in the past", called)
 	for _, old := range ages {
 		if p.Event.Time.Sub(at) > old.age {
-			p.add(cost+nudge, "old "+f.key(), f.any(fmt.Sprintf("now - timestamp(%s) > duration(%q)", f.expr(), old.cel)), "%s is over %s ago", called, old.says)
+			p.add(cost+nudge, "old "+f.key(), f.any(fmt.Sprintf("now - timestamp(%s) > duration(%q)", f.expr(), old.cel)),
+				"%s is over %s ago", called, old.says)
 		}
 	}
 }

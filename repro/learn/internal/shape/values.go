@@ -35,7 +35,8 @@ func (p *proposal) kinds(f field) {
 		if usual == own || usual == "null" {
 			continue
 		}
-		c := p.add(Blunder+nudge, f.key()+" type", f.any(fmt.Sprintf(`!(kind(%s) in [%q, "null"])`, f.expr(), usual)), "%s is no %s", f, usual)
+		c := p.add(Blunder+nudge, f.key()+" type", f.any(fmt.Sprintf(`!(kind(%s) in [%q, "null"])`, f.expr(), usual)),
+			"%s is no %s", f, usual)
 		c.Mend = &rules.Mend{Op: "cast", Path: f.id(), To: usual}
 		if own == "string" && (usual == "array" || usual == "object") {
 			c.Mend = &rules.Mend{Op: "parse", Path: f.id()}
@@ -52,7 +53,10 @@ func (p *proposal) ranges(f field) {
 	if !ok || isKey(f) {
 		return
 	}
-	over := p.exceeds(measure{cost: Oddity, name: f.key(), value: n, least: 1, when: f.any(f.expr() + " > {limit}"), says: fmt.Sprintf("%s is over {limit}", f)})
+	over := p.exceeds(measure{
+		cost: Oddity, name: f.key(), value: n, least: 1,
+		when: f.any(f.expr() + " > {limit}"), says: fmt.Sprintf("%s is over {limit}", f),
+	})
 	for i, c := range over {
 		// Any other number may name a thing, and clamping it would name another.
 		over[i].Relative = !hasPart(f.key(), quantities)
@@ -61,7 +65,8 @@ func (p *proposal) ranges(f field) {
 		}
 	}
 	if n < 0 {
-		p.add(Breach, "negative "+f.key(), f.any(f.expr()+" < 0"), "%s is negative", f).Mend = &rules.Mend{Op: "clamp", Path: f.id(), Min: json.Number("0")}
+		p.add(Breach, "negative "+f.key(), f.any(f.expr()+" < 0"),
+			"%s is negative", f).Mend = &rules.Mend{Op: "clamp", Path: f.id(), Min: json.Number("0")}
 	} else if n == 0 {
 		p.add(Oddity, "zero "+f.key(), f.any(f.expr()+" <= 0"), "%s is zero or less", f)
 	} else if used := p.usage.fields[f.id()]; used != nil {
@@ -109,7 +114,8 @@ func (p *proposal) presence() {
 			continue
 		}
 		_, hasParent := f.parent().in(own)
-		switch value, has := f.in(own); {
+		value, has := f.in(own)
+		switch {
 		case !has && hasParent && 2*f.events >= p.usage.events:
 			// The more often others leave it out, the likelier it is to be optional.
 			optional := Cost(p.usage.events-1-f.events) / Cost(p.usage.events)
@@ -120,4 +126,94 @@ func (p *proposal) presence() {
 			p.add(Guess, "unusual "+f.key(), f.present(), "%s is given", f.field).Mend = &rules.Mend{Op: "drop", Path: id}
 		}
 	}
+}
+
+// lists proposes that a list has too many items, too many of one kind, or one twice.
+func (p *proposal) lists() {
+	type tally struct {
+		field
+		test, what string
+	}
+	var order []string
+	tallies, counts := map[string]tally{}, map[string]int{}
+	count := func(t tally) {
+		key := t.list().id() + t.test
+		counts[key]++
+		if counts[key] == 1 {
+			order = append(order, key)
+			tallies[key] = t
+		}
+	}
+	for _, f := range p.fields {
+		if items, ok := f.value.([]any); ok && !f.inList() {
+			p.wholeList(f, items)
+		} else if word, ok := p.survey.literal(f); ok && f.inList() {
+			count(tally{f, f.expr() + " == " + word, word})
+		} else if kind, ok := p.survey.idKind(f); ok && f.inList() {
+			count(tally{f, fmt.Sprintf("%s.startsWith(%q)", f.expr(), kind), kind})
+		}
+	}
+	for _, key := range order {
+		t := tallies[key]
+		p.exceeds(measure{
+			cost: Oddity + nudge, name: t.what + " count", value: float64(counts[key]), least: 1,
+			when: fmt.Sprintf("%s.count(x, %s) > {limit}", t.list().expr(), t.test),
+			says: fmt.Sprintf("%s has more than {limit} of the kind %s", t.list(), t.what),
+		})
+	}
+}
+
+func (p *proposal) wholeList(f field, items []any) {
+	p.exceeds(measure{
+		cost: Oddity, name: f.key(), value: float64(len(items)), least: 1,
+		when: fmt.Sprintf("size(%s) > {limit}", f.expr()), says: fmt.Sprintf("the number of %s is over {limit}", f),
+	})
+	seen := map[string]bool{}
+	for _, item := range items[:min(len(items), maxItems)] {
+		key := jsonv.Key(item)
+		if seen[key] {
+			p.add(Oddity, "duplicate "+f.key(), fmt.Sprintf("%s.last(100).exists(x, %[1]s.last(100).count(y, y == x) > 1)", f.expr()),
+				"%s has an item twice", f)
+			return
+		}
+		seen[key] = true
+	}
+}
+
+// marks are signs of text that is unfinished, broken or up to something. Words
+// are never used: they may be private.
+var marks = []struct{ name, pattern, sign string }{
+	{"ellipsis", `(\.\.\.|…)(\s|$)`, ".…"},
+	{"parent path", `(^|/)\.\.(/|$)`, "."},
+	{"template slot", `\{\{.*\}\}`, "{"},
+	{"conflict marker", `(?m)^<<<<<<< `, "<"},
+	{"link", `https?://|www\.`, ":."},
+	{"wildcard", `\*`, "*"},
+}
+
+// texts proposes that text is too long, or holds what it should not.
+func (p *proposal) texts() {
+	for _, f := range p.fields {
+		text, ok := f.value.(string)
+		if !ok {
+			continue
+		}
+		p.exceeds(measure{
+			cost: Guess + 1, name: f.key() + " length", value: float64(len(text)), least: 1000,
+			when: f.any(fmt.Sprintf("size(%s) > {limit}", f.expr())), says: fmt.Sprintf("%s is longer than {limit} characters", f),
+		})
+		for _, m := range marks {
+			if strings.ContainsAny(text, m.sign) {
+				p.add(Guess, m.name+" in "+f.key(), f.any(fmt.Sprintf("text(%s, 100000).matches(r'%s')", f.expr(), m.pattern)),
+					"%s has the mark of some %s", f, m.name)
+			}
+		}
+	}
+	root := "args"
+	if p.Event.Op != event.Call {
+		root = "body"
+		p.add(Blunder, "call without result", `exchanges(body).exists(x, x.state in ["abandoned", "orphaned"])`,
+			"the stored conversation has a tool call without its result, or a result without its call")
+	}
+	p.add(Blunder, "secret", fmt.Sprintf("size(secrets(%s)) > 0", root), "it holds a credential in clear text")
 }

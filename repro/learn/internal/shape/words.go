@@ -64,7 +64,9 @@ func (l lexicon) add(value string, task int) {
 
 // common returns the words that many tasks share, if there is a choice of them.
 func (l lexicon) common() []string {
-	words := slices.DeleteFunc(jsonv.Keys(l), func(word string) bool { return len(l[word]) < commonInTasks || !plainWord.MatchString(word) })
+	words := slices.DeleteFunc(jsonv.Keys(l), func(word string) bool {
+		return len(l[word]) < commonInTasks || !plainWord.MatchString(word)
+	})
 	if len(l) > maxChoices || len(words) < 2 {
 		return nil
 	}

@@ -22,30 +22,34 @@ type spans struct{ sessions }
 // The attributes of a resource that its spans fall back on.
 const conversation, serviceName = "gen_ai.conversation.id", "service.name"
 
-func newSpans(emit func(event.Run) error) reader { return &spans{sessions{emit: emit}} }
+func newSpans() reader { return new(spans) }
 
-// DecodeOTLP is [Decode] for one request of an exporter's, in JSON, which may have no tool span.
-func DecodeOTLP(request []byte, emit func(event.Run) error) (Skipped, error) {
+// DecodeOTLP returns the calls in one trace export of OpenTelemetry's, written
+// as JSON, and counts the tool spans that make no call.
+func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
 	v, err := jsonv.Decode(request)
 	if err != nil {
-		return Skipped{}, err
+		return nil, 0, err
 	}
 	// OTLP has a receiver ignore the fields that it does not know, even if there are no others.
 	r := objectOf(v)
 	if r == nil || r["resourcespans"] != nil && r.list("resourcespans") == nil {
-		return Skipped{}, errors.New(`an OTLP request is an object with a list of "resourceSpans"`)
+		return nil, 0, errors.New(`an OTLP request is an object with a list of "resourceSpans"`)
 	}
-	s := spans{sessions{emit: emit}}
-	unusable := s.addRequest(r)
-	return Skipped{Unknown: unusable}, s.finish()
+	var s spans
+	unusable = s.addRequest(r)
+	for _, run := range s.finish() {
+		calls = append(calls, run.Events...)
+	}
+	return calls, unusable, nil
 }
 
-func (s *spans) add(rec record) error {
+func (s *spans) add(rec record) ([]event.Run, error) {
 	r, err := rec.object()
 	var unusable int
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case r["resourcespans"] != nil:
 		unusable = s.addRequest(r)
 	case r["spans"] != nil:
@@ -55,10 +59,7 @@ func (s *spans) add(rec record) error {
 	default:
 		unusable = 1
 	}
-	if unusable > 0 {
-		return strangers(unusable)
-	}
-	return nil
+	return nil, unknownRecords(unusable).orNil()
 }
 
 func (s *spans) addRequest(r object) (unusable int) {
@@ -77,7 +78,8 @@ func (s *spans) addAll(all []any, resource object) (unusable int) {
 	for _, item := range all {
 		span := objectOf(item)
 		attrs := attributes(span["attributes"])
-		if operation := keyword(attrs.text("gen_ai.operation.name")); operation != "execute_tool" && (operation != "" || attrs["gen_ai.tool.name"] == nil) {
+		operation := keyword(attrs.text("gen_ai.operation.name"))
+		if operation != "execute_tool" && (operation != "" || attrs["gen_ai.tool.name"] == nil) {
 			continue
 		}
 		call := toolCall(span, attrs, resource)
@@ -92,7 +94,7 @@ func (s *spans) addAll(all []any, resource object) (unusable int) {
 }
 
 // finish sorts the calls, because a span is exported when it ends.
-func (s *spans) finish() error {
+func (s *spans) finish() []event.Run {
 	for _, t := range s.order {
 		slices.SortStableFunc(t.events, func(a, b event.Event) int { return a.Time.Compare(b.Time) })
 	}
@@ -102,16 +104,18 @@ func (s *spans) finish() error {
 func toolCall(span, attrs, resource object) event.Event {
 	ids := objectOf(span["context"])
 	_, named, _ := strings.Cut(span.text("name"), "execute_tool")
+	trace := cmp.Or(hexID(span.first("traceid", "trace_id"), 16), hexID(ids["trace_id"], 16))
 	e := event.Event{
 		Op: event.Call, Tool: cmp.Or(attrs.text("gen_ai.tool.name"), strings.TrimSpace(named)),
-		Run:    cmp.Or(attrs.text(conversation), resource.text(conversation), hexID(span.first("traceid", "trace_id"), 16), hexID(ids["trace_id"], 16)),
+		Run:    cmp.Or(attrs.text(conversation), resource.text(conversation), trace),
 		CallID: cmp.Or(attrs.text("gen_ai.tool.call.id"), hexID(span.first("spanid", "span_id"), 8), hexID(ids["span_id"], 8)),
 		Agent:  cmp.Or(attrs.text("gen_ai.agent.name"), resource.text(serviceName)),
 		Time:   moment(span.first("starttimeunixnano", "start_time")),
 		Args:   unwrapArgs(attrs.first("gen_ai.tool.call.arguments", "gen_ai.tool.args")),
 	}
 	status := objectOf(span["status"])
-	if code := keyword(status.text("code", "status_code")); code == "2" || strings.HasSuffix(code, "error") || attrs["error.type"] != nil {
+	code := keyword(status.text("code", "status_code"))
+	if code == "2" || strings.HasSuffix(code, "error") || attrs["error.type"] != nil {
 		e.Error = cmp.Or(join(": ", attrs.text("error.type"), status.text("message", "description")), "error")
 	} else {
 		e.Result, e.Returned = attrs.first("gen_ai.tool.call.result", "gen_ai.output"), true

@@ -79,14 +79,3 @@ func (m tauMessage) convert(now time.Time) message {
 	}
 	return out
 }
-
-// unwrapArgs unwraps arguments from their string. Broken JSON stays as it was
-// sent, since it may be the failure.
-func unwrapArgs(arguments any) any {
-	if encoded, ok := arguments.(string); ok {
-		if args, err := jsonv.Decode([]byte(encoded)); err == nil && jsonv.Depth(args) < jsonv.MaxDepth {
-			return args
-		}
-	}
-	return arguments
-}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -50,7 +49,7 @@ func tau2Run(rec record) (event.Run, error) {
 	}
 	messages := make([]message, len(r.Messages))
 	for i, m := range r.Messages {
-		sent, err := m.time()
+		sent, err := parseTime(m.Timestamp)
 		if err != nil {
 			return event.Run{}, fmt.Errorf(`message %d: "timestamp": %w`, i+1, err)
 		}
@@ -59,15 +58,6 @@ func tau2Run(rec record) (event.Run, error) {
 	domain, _ := jsonv.Get(rec.header, headerKey, "environment_info", "domain_name")
 	name := join("-", text(domain), trialName(r.TaskID, r.Trial))
 	return chatRun(name, outcome, messages)
-}
-
-func (m tau2Message) time() (t time.Time, err error) {
-	if stamp := text(m.Timestamp); jsonv.IsNumber(stamp) {
-		t, err = timetext.Unix(stamp)
-	} else if stamp != "" {
-		t, _, err = timetext.Parse(stamp)
-	}
-	return t, err
 }
 
 func (m tau2Message) convert(sent time.Time) message {

@@ -8,22 +8,19 @@ const maxGrowth = 8
 // native groups events into runs. Runs may interleave, so none is complete
 // before the stream ends.
 type native struct {
-	emit   func(event.Run) error
 	runs   []*event.Run
 	byName map[string]*event.Run
 }
 
-func newNative(emit func(event.Run) error) reader {
-	return &native{emit: emit, byName: map[string]*event.Run{}}
-}
+func newNative() reader { return &native{byName: map[string]*event.Run{}} }
 
-func (n *native) add(rec record) error {
+func (n *native) add(rec record) ([]event.Run, error) {
 	e, err := event.Parse(rec.data)
 	if err == nil && len(rec.data) > event.MaxSize/maxGrowth {
 		e, err = e.Normalize()
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	run := n.byName[e.Run]
 	if run == nil {
@@ -35,14 +32,12 @@ func (n *native) add(rec record) error {
 	if e.Outcome != "" {
 		run.Outcome = e.Outcome
 	}
-	return nil
+	return nil, nil
 }
 
-func (n *native) finish() error {
+func (n *native) finish() (runs []event.Run) {
 	for _, run := range n.runs {
-		if err := n.emit(*run); err != nil {
-			return err
-		}
+		runs = append(runs, *run)
 	}
-	return nil
+	return runs
 }

@@ -29,7 +29,7 @@ func miniRun(rec record) (event.Run, error) {
 	}
 
 	t := transcript{
-		run: strings.Join(strings.Fields(shared(r["instance_id"])), "_"),
+		run: runName(shared(r["instance_id"])),
 		cwd: shared(objectOf(config["environment"])["cwd"]),
 	}
 	awaited := false
@@ -38,16 +38,16 @@ func miniRun(rec record) (event.Run, error) {
 		if awaited && keyword(m.text("role")) == "user" {
 			m["role"] = "tool"
 		}
-		awaited = spellCall(m, action)
+		awaited = convertCommand(m, action)
 		// A turn of another role, such as the closing "exit", is none of the agent's doing.
-		if err := t.hear(m, time.Time{}); err != nil && !errors.Is(err, errStrange) {
+		if err := t.addItem(m, time.Time{}); err != nil && !errors.Is(err, errUnknownRecord) {
 			return event.Run{}, fmt.Errorf("message %d: %w", i+1, err)
 		}
 	}
 	if len(t.events) == 0 {
 		return event.Run{}, noRuns("mini-swe-agent")
 	}
-	return event.Run{Name: t.run, Outcome: event.Unknown, Events: t.events}, nil
+	return t.runs()[0], nil
 }
 
 // miniPattern compiles the expression by which this run's agent found its commands.
@@ -66,8 +66,8 @@ func miniPattern(config object) (*regexp.Regexp, error) {
 	return pattern, nil
 }
 
-// spellCall turns the command in an assistant's text into a tool call, and reports whether there was one.
-func spellCall(m object, action *regexp.Regexp) bool {
+// convertCommand turns the command in an assistant's text into a tool call, and reports whether there was one.
+func convertCommand(m object, action *regexp.Regexp) bool {
 	if keyword(m.text("role")) != "assistant" || len(m.list("tool_calls")) > 0 {
 		return false
 	}

@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// settle makes the stand-ins forget how they were found. One that was chosen
+// canonicalize removes all trace of how the stand-ins were found. One that was chosen
 // beside private values echoes them: it was, say, the first to exceed one. Once
 // nothing private is left, and only then, each moves to the first candidate that works.
-func (s *search) settle() {
+func (s *search) canonicalize() {
 	s.budget = moveBudget
 	for moved := true; moved; {
-		moved = s.settleEach(s.settleAlone) || s.settleEach(s.settleInPairs)
+		moved = s.moveEach(s.moveAlone) || s.moveEach(s.moveInPairs)
 	}
 	s.budget = moveBudget
 	s.trimStandIns()
@@ -19,14 +19,14 @@ func (s *search) settle() {
 	s.renumber()
 }
 
-func (s *search) settleEach(move func(i int) bool) (moved bool) {
+func (s *search) moveEach(move func(i int) bool) (moved bool) {
 	for i := range s.slots {
 		moved = move(i) || moved
 	}
 	return moved
 }
 
-func (s *search) settleAlone(i int) bool {
+func (s *search) moveAlone(i int) bool {
 	current := s.values[i].String()
 	for candidate := range s.candidates(i) {
 		if candidate == current {
@@ -39,8 +39,8 @@ func (s *search) settleAlone(i int) bool {
 	return false
 }
 
-// settleInPairs lets a later slot give way, so that it always ends.
-func (s *search) settleInPairs(i int) bool {
+// moveInPairs lets a later slot give way, so that it always ends.
+func (s *search) moveInPairs(i int) bool {
 	earlier := take(s.candidates(i), pairReach/2)
 	if at := slices.Index(earlier, s.values[i].String()); at >= 0 {
 		earlier = earlier[:at]
