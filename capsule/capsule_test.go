@@ -177,7 +177,8 @@ func TestFingerprintIsSharedAcrossPublishers(t *testing.T) {
 	c := testkit.Capsule()
 	c.Failure.Rule.Name, c.Failure.Rule.When = "other", "calls('refund')\n.exists(c, c.args.id==args.id) // again"
 	other := testkit.Must(capsule.Seal(c, otherKey))
-	testkit.Equal(t, "same fingerprint, same CID", []bool{other.Capsule.Fingerprint == sound.Capsule.Fingerprint, other.CID == sound.CID}, "[true false]")
+	testkit.Equal(t, "same fingerprint, same CID", []bool{other.Capsule.Fingerprint == sound.Capsule.Fingerprint, other.CID == sound.CID},
+		"[true false]")
 }
 
 func TestRevocation(t *testing.T) {
@@ -202,7 +203,8 @@ func TestRevocation(t *testing.T) {
 func TestKeysAndIDs(t *testing.T) {
 	fresh := capsule.NewKey()
 	testkit.Equal(t, "a key read back", testkit.Must(capsule.ParseKey(fresh.PEM())).ID(), fresh.ID())
-	testkit.Equal(t, "an ID without its prefix", testkit.Must(capsule.ParseID(" "+strings.TrimPrefix(string(fresh.ID()), "did:key:")+"\r\n")), fresh.ID())
+	testkit.Equal(t, "an ID without its prefix",
+		testkit.Must(capsule.ParseID(" "+strings.TrimPrefix(string(fresh.ID()), "did:key:")+"\r\n")), fresh.ID())
 	for _, bad := range []string{"", "12D3KooWA", string(fresh.ID())[:40], string(fresh.ID()) + "1"} {
 		_, err := capsule.ParseID(bad)
 		testkit.WantError(t, err, "not a publisher's ID")

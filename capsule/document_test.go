@@ -12,7 +12,8 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
-var stance = capsule.Stance{Subject: sound.CID, Serial: 1, Status: "enforced", Verdict: capsule.Passed, Basis: "trust", Counts: capsule.Counts{Events: 100, Exposed: 1}}
+var stance = capsule.Stance{Subject: sound.CID, Serial: 1, Status: "enforced", Verdict: capsule.Passed, Basis: "trust",
+	Counts: capsule.Counts{Events: 100, Exposed: 1}}
 
 func statements() map[string]capsule.Document {
 	return map[string]capsule.Document{
@@ -95,7 +96,8 @@ func TestStatementsThatAreRefused(t *testing.T) {
 
 func TestCountsAreCoarse(t *testing.T) {
 	for n, want := range map[int]int{0: 0, 1: 1, 9: 1, 10: 10, 999: 100, 1000: 1000, 1 << 40: 1000} {
-		counts := capsule.CountsOf(&capsule.Report{Tolerance: &capsule.Tolerance{Events: n, Failed: capsule.Tally{Hit: n}, Unknown: capsule.Tally{Hit: n}}})
+		counts := capsule.CountsOf(&capsule.Report{Tolerance: &capsule.Tolerance{Events: n, Failed: capsule.Tally{Hit: n},
+			Unknown: capsule.Tally{Hit: n}}})
 		testkit.Equal(t, fmt.Sprint("counts of ", n), counts, capsule.Counts{Events: want, Exposed: want, Conflicts: want})
 	}
 }
@@ -104,7 +106,8 @@ func TestParcel(t *testing.T) {
 	revocation := statements()["revocation"]
 	whole := string(parcelOf(sound, revocation))
 	manifest, envelopes, err := capsule.OpenParcel([]byte("\ufeff\r\n" + strings.ReplaceAll(whole, "\n", " \r\n\r\n")))
-	testkit.Equal(t, "a parcel as Windows saves it", []any{manifest, envelopes, err}, []any{capsule.Manifest{Publisher: key.ID(), Documents: 2}, [][]byte{sound.Bytes, revocation.Envelope()}, nil})
+	testkit.Equal(t, "a parcel as Windows saves it", []any{manifest, envelopes, err},
+		[]any{capsule.Manifest{Publisher: key.ID(), Documents: 2}, [][]byte{sound.Bytes, revocation.Envelope()}, nil})
 
 	lines := slices.Collect(strings.Lines(whole))
 	for damaged, want := range map[string]string{

@@ -58,7 +58,8 @@ func FuzzOpenParcel(f *testing.F) {
 		for _, parcel := range [][]byte{data, slices.Concat(sound.Bytes, []byte("\r\n"), capsule.SignAs("manifest", data, key))} {
 			m, envelopes, err := capsule.OpenParcel(parcel)
 			refusal(t, err)
-			if err == nil && (m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
+			if err == nil &&
+				(m.Publisher != key.ID() || m.Documents != 1 || len(envelopes) != 1 || !bytes.Equal(envelopes[0], sound.Bytes)) {
 				t.Fatalf("%+v, with %q, is not what was signed", m, envelopes)
 			}
 		}

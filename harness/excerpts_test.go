@@ -41,7 +41,8 @@ func TestExcerptsGiveTheSameTallyAsWholeRuns(t *testing.T) {
 		for i := range each {
 			each[i] = randomEvent(r)
 		}
-		ns, run := fmt.Sprint("ns", n%2), testkit.Run(fmt.Sprint("run-", n/2), []event.Outcome{event.OK, event.Failed, event.Unknown}[n%3], each...)
+		ns, run := fmt.Sprint("ns", n%2),
+			testkit.Run(fmt.Sprint("run-", n/2), []event.Outcome{event.OK, event.Failed, event.Unknown}[n%3], each...)
 		if n%5 > 0 {
 			testkit.Must(store.Import(t.Context(), ns, run))
 			continue

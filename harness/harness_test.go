@@ -43,7 +43,8 @@ func healthy(n int, more ...event.Run) harness.Runs {
 }
 
 func twice(name string, o event.Outcome, how string) event.Run {
-	return testkit.Run(name, o, "op: message", testkit.Refund("X"), "op: call, tool: refund, call_id: c, args: {id: X}", "op: result, call_id: c, "+how)
+	return testkit.Run(name, o, "op: message", testkit.Refund("X"), "op: call, tool: refund, call_id: c, args: {id: X}",
+		"op: result, call_id: c, "+how)
 }
 
 func TestTheCapsulesOwnStages(t *testing.T) {
@@ -67,7 +68,8 @@ func TestTheCapsulesOwnStages(t *testing.T) {
 		},
 	} {
 		for i, envelope := range envelopes {
-			testkit.Equal(t, fmt.Sprint("capsule ", i), outcome(testkit.Must(harness.Retest(t.Context(), envelope, harness.Options{History: healthy(10)}))), want)
+			testkit.Equal(t, fmt.Sprint("capsule ", i),
+				outcome(testkit.Must(harness.Retest(t.Context(), envelope, harness.Options{History: healthy(10)}))), want)
 		}
 	}
 }
@@ -94,13 +96,15 @@ func TestTolerance(t *testing.T) {
 		"a timeout may have had effect": {healthy(10, twice("x", event.OK, "error: Read timed out")), capsule.NeedsReview},
 		"half of the ok runs":           {healthy(1, twice("x", event.OK, done)), capsule.NeedsReview},
 		"over half":                     {healthy(1, twice("x", event.OK, done), twice("y", event.OK, done)), capsule.Autoimmune},
-		"over half of those in scope":   {harness.Runs{twice("x", event.OK, done), testkit.Run("y", event.OK, "op: message"), testkit.Run("z", event.OK, "op: message")}, capsule.Autoimmune},
+		"over half of those in scope": {harness.Runs{twice("x", event.OK, done), testkit.Run("y", event.OK, "op: message"),
+			testkit.Run("z", event.OK, "op: message")}, capsule.Autoimmune},
 	} {
 		// The same history must give the same report from memory and from a store.
 		store := testkit.Store(t, t.TempDir())
 		testkit.Must(store.Import(t.Context(), "default", c.history...))
 		testkit.OK(store.View(t.Context(), func(v statecore.View) error {
-			a, b := testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: c.history})), testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: v}))
+			a, b := testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: c.history})),
+				testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: v}))
 			testkit.Equal(t, name, a.Verdict, c.want)
 			testkit.Equal(t, name+", from a store", b.Stages, a.Stages)
 			return nil
@@ -127,7 +131,8 @@ func TestErrorsAndASpentBudgetNeedReview(t *testing.T) {
 	testkit.Equal(t, "with errors", []any{report.Verdict, report.Tolerance.Errors, report.Tolerance.OK.Hit}, "[needs-review 10 10]")
 
 	report = testkit.Must(harness.Retest(t.Context(), sound, harness.Options{History: healthy(10), Budget: time.Nanosecond}))
-	testkit.Equal(t, "out of budget", []any{report.Verdict, report.Reason()}, "[needs-review the replay took longer than its budget of 1ns]")
+	testkit.Equal(t, "out of budget", []any{report.Verdict, report.Reason()},
+		"[needs-review the replay took longer than its budget of 1ns]")
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()

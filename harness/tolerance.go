@@ -63,7 +63,7 @@ func (t *retest) failsInEverydayTool() bool {
 	return last.Op == event.Call && everyday.Uses(last.Tool)
 }
 
-// verdictOn gives the verdict on a backtest, which so many everyday events bear out.
+// verdictOn gives the verdict on a backtest, to which some everyday events may be added.
 func (t *retest) verdictOn(tally *capsule.Tolerance, borrowed int) (finding, error) {
 	exposure := fmt.Sprintf("it would have acted in %d of %s", tally.Failed.Hit, term.Count(tally.Failed.Runs, "failed run"))
 	if tally.Failed.Runs == 0 {

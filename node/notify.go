@@ -29,7 +29,7 @@ func (n *Node) notify(ctx context.Context) error {
 	service.Metrics.MustRegister(figures, n.network.host.Meters)
 	service.Metrics.MustRegister(n.network.figures()...)
 	webhooks := webhook.NewDispatcher(webhook.Book{Store: service.Store, Registry: service.Registry}, service.Metrics, log)
-	lookout := alerts.NewLookout(service.Store)
+	lookout := alerts.NewWatcher(service.Store)
 	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
 
 	n.inBackground(webhooks.Run, func(ctx context.Context) {

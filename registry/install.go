@@ -42,7 +42,7 @@ const (
 	// standbys has the duplicates that could be installed, by status, repair ID and CID.
 	// Strangers' are left out: of those, the next to be retested is installed.
 	standbys table.Of[string] = "claim"
-	// strangerRules has, under that name, the weight of all strangers' installations.
+	// strangerRules has, under no key, the weight of all strangers' installations.
 	strangerRules table.Of[int] = "stranger-rules"
 )
 

@@ -196,13 +196,13 @@ func (j Job) await(tx *statecore.Tx, c *record, tally *capsule.Tolerance) error 
 	return waits.Remove(tx, c.CID)
 }
 
-// anything is a rule to put a match in.
-var anything = sync.OnceValues(func() (*rules.Program, error) {
+// scopeRule is a template, whose match is replaced.
+var scopeRule = sync.OnceValues(func() (*rules.Program, error) {
 	return rules.Compile(rules.Rule{Name: "scope", Match: rules.Match{Op: rules.Globs{"*"}}, Action: rules.Watch})
 })
 
 func (w wait) count(v statecore.View) (int, error) {
-	template, err := anything()
+	template, err := scopeRule()
 	if err != nil {
 		return 0, err
 	}

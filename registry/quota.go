@@ -207,29 +207,12 @@ func (r *Registry) sweepBlocked(ctx context.Context) (bool, error) {
 				return err
 			}
 		}
-		return r.evictSome(tx)
-	})
-}
-
-func (r *Registry) evictSome(tx *statecore.Tx) error {
-	due, err := evictions.Page(tx.View, "", "", 1)
-	if len(due) == 0 || err != nil {
-		return err
-	}
-	peer, done := due[0].Key, due[0].Value
-	page, err := brought.Page(tx.View, pair(peer, ""), done, sweptTogether)
-	if err != nil {
-		return err
-	}
-	for _, each := range page {
-		if err := r.evict(tx, peer, each.Value); err != nil {
+		due, err := evictions.Page(tx.View, "", "", 1)
+		if len(due) == 0 || err != nil {
 			return err
 		}
-	}
-	if len(page) < sweptTogether {
-		return evictions.Remove(tx, peer)
-	}
-	return evictions.Set(tx, peer, page[len(page)-1].Key)
+		return advance(tx, evictions, brought, due[0], r.evict)
+	})
 }
 
 // evict frees what else a blocked peer's capsule holds: its rules in shadow, and its place

@@ -54,24 +54,28 @@ func (r *Registry) sweepSigned(ctx context.Context) (bool, error) {
 		if len(due) == 0 || err != nil {
 			return err
 		}
-		id := due[0].Key
-		page, err := signed.Page(tx.View, pair(id, ""), due[0].Value, sweptTogether)
-		if err != nil {
-			return err
-		}
-		for _, each := range page {
-			if err := r.sweepOne(tx, capsule.ID(id), each.Value); err != nil {
-				return err
-			}
-		}
-		if len(page) < sweptTogether {
-			return sweeps.Remove(tx, id)
-		}
-		return sweeps.Set(tx, id, page[len(page)-1].Key)
+		return advance(tx, sweeps, signed, due[0], r.sweepOne)
 	})
 }
 
-func (r *Registry) sweepOne(tx *statecore.Tx, id capsule.ID, cid string) error {
+// advance does the next few of the CIDs that index lists under a job's key, and notes in jobs how far it got.
+func advance(tx *statecore.Tx, jobs, index table.Of[string], job table.Record[string], do func(*statecore.Tx, string, string) error) error {
+	page, err := index.Page(tx.View, pair(job.Key, ""), job.Value, sweptTogether)
+	if err != nil {
+		return err
+	}
+	for _, each := range page {
+		if err := do(tx, job.Key, each.Value); err != nil {
+			return err
+		}
+	}
+	if len(page) < sweptTogether {
+		return jobs.Remove(tx, job.Key)
+	}
+	return jobs.Set(tx, job.Key, page[len(page)-1].Key)
+}
+
+func (r *Registry) sweepOne(tx *statecore.Tx, id, cid string) error {
 	c, err := lookUp(tx.View, cid)
 	if c == nil {
 		return err
@@ -81,7 +85,7 @@ func (r *Registry) sweepOne(tx *statecore.Tx, id capsule.ID, cid string) error {
 		return err
 	}
 	if crowdedOut {
-		if _, err := r.addSigners(tx, c, []capsule.ID{id}); err != nil {
+		if _, err := r.addSigners(tx, c, []capsule.ID{capsule.ID(id)}); err != nil {
 			return err
 		}
 		if err := c.save(tx); err != nil {

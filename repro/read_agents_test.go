@@ -31,7 +31,8 @@ func TestWhatIsSkippedIsCounted(t *testing.T) {
 	const (
 		line = `{"type":"user","message":{"role":"user","content":"hi"}}` + "\n"
 		said = `{"role":"user","content":"hi"}`
-		span = `{"name":"execute_tool t","context":{"trace_id":"0xAB"},"start_time":"2026-03-02T09:00:00Z","attributes":{"gen_ai.operation.name":"execute_tool"}}` + "\n"
+		span = `{"name":"execute_tool t","context":{"trace_id":"0xAB"},"start_time":"2026-03-02T09:00:00Z",` +
+			`"attributes":{"gen_ai.operation.name":"execute_tool"}}` + "\n"
 	)
 	for in, want := range map[string]string{
 		line + line[:30]:                                                   "f:1 skipped 1 half-written line in f",
@@ -78,7 +79,8 @@ func TestALogThatHasGrownAddsOnlyItsNewEvents(t *testing.T) {
 
 func TestAHugeResultIsAbridged(t *testing.T) {
 	in := `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"u","name":"Bash"}]}}` + "\n" +
-		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"u","content":"` + strings.Repeat("é ", event.MaxSize/2) + `"}]}}`
+		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"u","content":"` + strings.Repeat("é ", event.MaxSize/2) +
+		`"}]}}`
 	testkit.Equal(t, "read", gist(in), "f:2")
 }
 
@@ -95,7 +97,8 @@ func TestRecordedSpans(t *testing.T) {
 
 func TestCallIDsThatNoEventHolds(t *testing.T) {
 	for _, id := range []string{strings.Repeat("x", 5000), `\u0000`} {
-		text := strings.ReplaceAll(`[{"role":"assistant","tool_calls":[{"id":"ID1","function":{"name":"a"}},{"id":"ID2","function":{"name":"b"}}]},
+		text := strings.ReplaceAll(`[{"role":"assistant","tool_calls":[{"id":"ID1","function":{"name":"a"}},`+
+			`{"id":"ID2","function":{"name":"b"}}]},
 			{"role":"tool","tool_call_id":"ID2","content":"of b"},{"role":"tool","tool_call_id":"ID1","content":"of a"}]`, "ID", id)
 		var got []string
 		for run, err := range repro.Decode("chat", strings.NewReader(text)) {

@@ -11,7 +11,8 @@ import (
 )
 
 func readMini(actionRegex, messages string) (calls []string, _ error) {
-	log := fmt.Sprintf(`{"trajectory_format":"mini-swe-agent-1","info":{"config":{"agent":{"action_regex":%q}}},"messages":[%s]}`, actionRegex, messages)
+	log := fmt.Sprintf(`{"trajectory_format":"mini-swe-agent-1","info":{"config":{"agent":{"action_regex":%q}}},"messages":[%s]}`,
+		actionRegex, messages)
 	for run, err := range repro.Decode("log.json", strings.NewReader(log)) {
 		if err != nil {
 			return nil, err

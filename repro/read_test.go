@@ -79,7 +79,8 @@ misleading unknown
 {"op":"message","role":"user","text":"Try again"}`,
 	"otlp.json": `
 5b8efff798038103d269b633813fc60c unknown
-{"agent":"shop","args":{"orderId":90071992547409931,"parts":[1.5,false]},"call_id":"c1","op":"call","result":{"done":true},"tool":"refund","ts":"2026-03-02T09:00:01Z"}
+{"agent":"shop","args":{"orderId":90071992547409931,"parts":[1.5,false]},"call_id":"c1",` +
+		`"op":"call","result":{"done":true},"tool":"refund","ts":"2026-03-02T09:00:01Z"}
 {"agent":"shop","call_id":"eee19b7ec3c1b174","error":"timeout: no answer","op":"call","tool":"notify","ts":"2026-03-02T09:00:02Z"}`,
 	"agentdojo.json": `
 toy_model/library/user_task_1/margin_note/injection_task_2 failed
@@ -151,7 +152,8 @@ func TestReadWalksDirectories(t *testing.T) {
 	if err != nil || len(runs) != 5 {
 		t.Fatalf("ReadAll: %d runs, %v", len(runs), err)
 	}
-	if unnamed, renamed := runs[0].Events[0].Run, runs[4].Events[0].Run; unnamed != "" || renamed != "z" {
+	unnamed, renamed := runs[0].Events[0].Run, runs[4].Events[0].Run
+	if unnamed != "" || renamed != "z" {
 		t.Errorf("naming runs changed their events: %q, %q", unnamed, renamed)
 	}
 

@@ -15,7 +15,8 @@ func TestCallsThatAreNotKeptAreReadAgain(t *testing.T) {
 	var runs []event.Run
 	byName, recalled := map[string]event.Run{}, 0
 	for n, order := range []string{"a", "b", "a", "c", "c", "d", "e", "b", "e"} {
-		run := testkit.Run(fmt.Sprint(n), event.OK, "op: message, role: user, text: hi", fmt.Sprintf("%s, ts: '2026-03-02T08:00:0%dZ'", testkit.Refund(order), n))
+		run := testkit.Run(fmt.Sprint(n), event.OK, "op: message, role: user, text: hi",
+			fmt.Sprintf("%s, ts: '2026-03-02T08:00:0%dZ'", testkit.Refund(order), n))
 		runs, byName[run.Name] = append(runs, run), run
 	}
 	r := &repro.Replayer{Rules: rules.NewSet(nil, rule), MaxKept: 2, Recall: func(_, name string) (event.Run, error) {

@@ -36,7 +36,8 @@ func wantScenario(t *testing.T, got []event.Event, lines string) {
 		}
 		return b.String()
 	}
-	if got, want := text(got), text(scenarioOf(t, lines)); got != want {
+	want := text(scenarioOf(t, lines))
+	if got := text(got); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
@@ -44,7 +45,8 @@ func wantScenario(t *testing.T, got []event.Event, lines string) {
 // ruleOn compiles a rule about calls of pay and writes of tasks.
 func ruleOn(t *testing.T, when, action string) *rules.Program {
 	t.Helper()
-	programs, err := rules.Parse("rule.yaml", fmt.Appendf(nil, "{name: r, match: {tool: pay, type: task}, when: %q, action: %s}", when, action))
+	programs, err := rules.Parse("rule.yaml",
+		fmt.Appendf(nil, "{name: r, match: {tool: pay, type: task}, when: %q, action: %s}", when, action))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,8 @@ func TestCheck(t *testing.T) {
 	)
 	// In two parts, so that no scanner takes this file for a leak.
 	token := "ghp_" + "R8dK2mQ7xW4nB9vT3cL6hJ1sF5gY0pZaEuNi"
-	source := call(t, fmt.Sprintf(`{"to":%q,"name":"Ava","password":%q,"note":"see order ZX-4471-K, soon","kind":"available_credit"}`, email, password))
+	source := call(t,
+		fmt.Sprintf(`{"to":%q,"name":"Ava","password":%q,"note":"see order ZX-4471-K, soon","kind":"available_credit"}`, email, password))
 	to := func(text string) string { return fmt.Sprintf(`{"to":%q}`, text) }
 
 	for name, c := range map[string]struct{ title, when, message, args, place string }{
@@ -43,15 +44,17 @@ func TestCheck(t *testing.T) {
 		"a value in a scenario":     {args: to("mail " + email), place: "reproduction[0].args.to"},
 		"a value as a key":          {args: `{"` + email + `":1}`, place: "reproduction[0].args.*"},
 		"punctuation alone":         {args: to(password), place: "reproduction[0].args.to"},
-		"base64":                    {args: to("id-" + base64.StdEncoding.EncodeToString([]byte("?"+email))), place: "reproduction[0].args.to"},
-		"hex":                       {args: to("sha_x" + hex.EncodeToString([]byte(email))), place: "reproduction[0].args.to"},
-		"percent encoding":          {args: to("100% " + url.QueryEscape(email)), place: "reproduction[0].args.to"},
+		"base64": {args: to("id-" + base64.StdEncoding.EncodeToString([]byte("?"+email))),
+			place: "reproduction[0].args.to"},
+		"hex":              {args: to("sha_x" + hex.EncodeToString([]byte(email))), place: "reproduction[0].args.to"},
+		"percent encoding": {args: to("100% " + url.QueryEscape(email)), place: "reproduction[0].args.to"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, scenario := sanitize.New(rule(t, when)), call(t, cmp.Or(c.args, "{}"))
 			s.Protect(source)
 			err := s.Check(sanitize.Outgoing{
-				Payload:   map[string]any{"title": c.title, "when": c.when, "message": c.message, "reproduction": []any{scenario[0].Value()}},
+				Payload: map[string]any{"title": c.title, "when": c.when, "message": c.message,
+					"reproduction": []any{scenario[0].Value()}},
 				Title:     c.title,
 				Scenarios: map[string][]event.Event{"reproduction": scenario},
 			})

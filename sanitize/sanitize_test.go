@@ -76,14 +76,16 @@ func TestStandInsSayNothingOfTheOriginal(t *testing.T) {
 
 func TestTheRulesOwnPiecesDoNotSpellAnOriginal(t *testing.T) {
 	const digits = `["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]`
-	got, err := sanitized(t, `int(args.pin) % 99991 == 74635 && int(args.pin) > 99991 && args.pin.substring(0, 1) in `+digits, `{"pin":"174626"}`)
+	got, err := sanitized(t, `int(args.pin) % 99991 == 74635 && int(args.pin) > 99991 && args.pin.substring(0, 1) in `+digits,
+		`{"pin":"174626"}`)
 	if refusal := new(sanitize.Refusal); !errors.As(err, &refusal) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
 
 func TestSharedPunctuationIsReplaced(t *testing.T) {
-	const when = `args.a.substring(0, 4) == args.b.substring(0, 4) && args.a != args.b && [args.a, args.b].all(s, s.matches("^[[:punct:]]{5}$"))`
+	const when = `args.a.substring(0, 4) == args.b.substring(0, 4) && args.a != args.b && ` +
+		`[args.a, args.b].all(s, s.matches("^[[:punct:]]{5}$"))`
 	got, err := sanitized(t, when, `{"a":"#%^?!","b":"#%^?@"}`)
 	if err != nil || strings.ContainsAny(got, "#%^?!@") {
 		t.Errorf("got %s, %v", got, err)
@@ -105,7 +107,8 @@ func TestAScenarioThatOnlyTheOriginalSatisfiesIsRefused(t *testing.T) {
 func TestLiterals(t *testing.T) {
 	s := sanitize.New(rule(t, `args.n > 100 && args.id.startsWith("acct") && said(args.id)`))
 	var got []string
-	for _, l := range s.Literals(call(t, `{"id":["anon1","acct_anon2","user","/","2000-01-01","Ingrid",101,100,48317]}`), call(t, `{"n":100}`)) {
+	for _, l := range s.Literals(call(t, `{"id":["anon1","acct_anon2","user","/","2000-01-01","Ingrid",101,100,48317]}`),
+		call(t, `{"n":100}`)) {
 		got = append(got, fmt.Sprintf("%s: %s, %v", l.Text, l.Why, l.Survives))
 	}
 	want := []string{

@@ -1,5 +1,5 @@
 // Package alerts tells the operator what has happened. An alert is a ledger entry:
-// [Raise] writes one and [Subscribe] reads them. A [Lookout] raises those for what
+// [Raise] writes one and [Subscribe] reads them. A [Watcher] raises those for what
 // rules do at the gate, and groups what an agent can bring about at will.
 package alerts
 

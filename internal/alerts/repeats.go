@@ -27,7 +27,7 @@ const (
 	withheld table.Of[Alert] = "alert-withheld"
 )
 
-// allowance returns when a cause is refilled, and whether it may raise an alert now.
+// allowance returns when a cause has its whole burst again, and whether it may raise an alert now.
 func allowance(v statecore.View, cause string, now time.Time) (time.Time, bool, error) {
 	at, _, err := refilled.Get(v, cause)
 	// Further ahead than it can be set, it shows that the clock was put back.

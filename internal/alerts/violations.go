@@ -18,9 +18,9 @@ import (
 // noticed has, by namespace, the entry up to which the gate's objections have been told or withheld.
 const noticed table.Of[int64] = "noticed"
 
-// A Lookout raises alerts for what rules do at the gate. It works behind the
+// A Watcher raises alerts for what rules do at the gate. It works behind the
 // ledger, so no agent waits for it. A store must have only one at work at a time.
-type Lookout struct {
+type Watcher struct {
 	store *statecore.Store
 	// seen is ahead of noticed where there was nothing to tell.
 	seen map[string]int64
@@ -30,17 +30,17 @@ type Lookout struct {
 	released atomic.Int64
 }
 
-// NewLookout returns one that goes on from where the last stopped.
-func NewLookout(store *statecore.Store) *Lookout {
-	return &Lookout{store: store, seen: map[string]int64{}}
+// NewWatcher returns one that goes on from where the last stopped.
+func NewWatcher(store *statecore.Store) *Watcher {
+	return &Watcher{store: store, seen: map[string]int64{}}
 }
 
 // Look tells of what has happened since the last look, and of what has been withheld for long enough.
-func (l *Lookout) Look(ctx context.Context, now time.Time) error {
-	if err := l.notice(ctx, now); err != nil {
+func (w *Watcher) Look(ctx context.Context, now time.Time) error {
+	if err := w.notice(ctx, now); err != nil {
 		return err
 	}
-	return l.release(ctx, now)
+	return w.release(ctx, now)
 }
 
 // notices are what one look has found.
@@ -51,21 +51,21 @@ type notices struct {
 	objected []string
 }
 
-func (l *Lookout) notice(ctx context.Context, now time.Time) error {
+func (w *Watcher) notice(ctx context.Context, now time.Time) error {
 	select {
-	case <-l.changed:
+	case <-w.changed:
 	default:
-		if l.changed != nil {
+		if w.changed != nil {
 			return nil
 		}
 	}
-	changed := l.store.Changed("")
-	found, err := statecore.Read(ctx, l.store, l.read)
+	changed := w.store.Changed("")
+	found, err := statecore.Read(ctx, w.store, w.read)
 	if err != nil {
 		return err
 	}
 	if len(found.objected) > 0 {
-		err := l.store.Update(ctx, func(tx *statecore.Tx) error {
+		err := w.store.Update(ctx, func(tx *statecore.Tx) error {
 			for _, cause := range slices.Sorted(maps.Keys(found.byCause)) {
 				if err := repeat(tx, cause, found.byCause[cause], now); err != nil {
 					return err
@@ -82,12 +82,12 @@ func (l *Lookout) notice(ctx context.Context, now time.Time) error {
 			return err
 		}
 	}
-	maps.Copy(l.seen, found.heads)
-	l.changed = changed
+	maps.Copy(w.seen, found.heads)
+	w.changed = changed
 	return nil
 }
 
-func (l *Lookout) read(v statecore.View) (notices, error) {
+func (w *Watcher) read(v statecore.View) (notices, error) {
 	found := notices{byCause: map[string]Alert{}, heads: map[string]int64{}}
 	ledger, err := v.Checkpoint("")
 	if err != nil {
@@ -95,7 +95,7 @@ func (l *Lookout) read(v statecore.View) (notices, error) {
 	}
 	for _, head := range ledger.Heads {
 		ns := head.Namespace
-		after, known := l.seen[ns]
+		after, known := w.seen[ns]
 		if after == head.Seq {
 			continue
 		}
@@ -146,27 +146,27 @@ func objectionAlert(ns string, o browse.Objection) (a Alert, cause string) {
 	return a, o.Capsule + "/" + a.Message
 }
 
-func (l *Lookout) release(ctx context.Context, now time.Time) error {
-	waiting, err := statecore.Read(ctx, l.store, func(v statecore.View) ([]table.Record[Alert], error) {
-		return withheld.UpNext(v, &l.released, pageSize)
+func (w *Watcher) release(ctx context.Context, now time.Time) error {
+	waiting, err := statecore.Read(ctx, w.store, func(v statecore.View) ([]table.Record[Alert], error) {
+		return withheld.UpNext(v, &w.released, pageSize)
 	})
 	if err != nil {
 		return err
 	}
-	for _, w := range waiting {
-		due, err := statecore.Read(ctx, l.store, func(v statecore.View) (bool, error) {
-			_, due, err := allowance(v, w.Key, now)
+	for _, each := range waiting {
+		due, err := statecore.Read(ctx, w.store, func(v statecore.View) (bool, error) {
+			_, due, err := allowance(v, each.Key, now)
 			return due, err
 		})
 		if due && err == nil {
-			err = l.store.Update(ctx, func(tx *statecore.Tx) error {
+			err = w.store.Update(ctx, func(tx *statecore.Tx) error {
 				// A monitor may have added to it meanwhile, or told it.
-				a, found, err := withheld.Get(tx.View, w.Key)
+				a, found, err := withheld.Get(tx.View, each.Key)
 				a.Count = 0
 				if !found || err != nil {
 					return err
 				}
-				return repeat(tx, w.Key, a, now)
+				return repeat(tx, each.Key, a, now)
 			})
 		}
 		if err != nil {
@@ -182,7 +182,7 @@ func Monitor(ctx context.Context, store *statecore.Store) error {
 }
 
 // raiseLapses tells, in one alert, of what a monitor has found. One in shadow only counts.
-// One that keeps finding more has its alerts grouped, for a [Lookout] to release.
+// One that keeps finding more has its alerts grouped, for a [Watcher] to release.
 func raiseLapses(tx *statecore.Tx, lapses []statecore.Lapse) error {
 	latest := lapses[len(lapses)-1]
 	m := latest.Monitor

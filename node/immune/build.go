@@ -132,8 +132,8 @@ func (b *builder) fromEvent() (*Built, error) {
 func (b *builder) from(failure sample, healthy []sample) (*Built, error) {
 	same := repro.SameViolation(b.Failure, failure.scenario)
 	if !same(failure.scenario) {
-		return nil, refuse("rule %q, as it is written now, does not match that event: it has changed since, or matches only with tuned values, "+
-			"which are never published", b.Failure.Name)
+		return nil, refuse("rule %q, as it is written now, does not match that event: it has changed since, "+
+			"or matches only with tuned values, which are never published", b.Failure.Name)
 	}
 	// Where a patch mends the original, the capsule must not show it only refusing.
 	mended := b.mends(failure.scenario)

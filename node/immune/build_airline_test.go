@@ -66,22 +66,28 @@ func TestBuildFromAirlineRuns(t *testing.T) {
 		"same-route":      example("same-route"),
 
 		"count and contains": denyRule(t, book, `args.payment_methods.count(p, p.payment_id.contains("certificate")) >= 2`),
-		"map and matches":    denyRule(t, book, `size(args.payment_methods.map(p, p.payment_id).filter(id, id.matches("^certificate_[0-9]+$"))) > 1`),
+		"map and matches": denyRule(t, book,
+			`size(args.payment_methods.map(p, p.payment_id).filter(id, id.matches("^certificate_[0-9]+$"))) > 1`),
 		"two that differ": denyRule(t, book, `args.payment_methods.exists(a, args.payment_methods.exists(b,
 			a.payment_id != b.payment_id && a.payment_id.startsWith("certificate_") && b.payment_id.split("_")[0] == "certificate"))`),
 		"ids as keys": denyRule(t, book, `calls("get_user_details").exists(c,
 			args.payment_methods.filter(p, c.result.payment_methods[p.payment_id].source == "certificate").size() > 1)`),
-		"in and map": denyRule(t, update, lookUp+`.exists(c, c.args.reservation_id == args.reservation_id && c.result.cabin == "basic_economy" &&
+		"in and map": denyRule(t, update,
+			lookUp+`.exists(c, c.args.reservation_id == args.reservation_id && c.result.cabin == "basic_economy" &&
 			args.flights.exists(f, !(f.flight_number in c.result.flights.map(g, g.flight_number))))`),
-		"lists differ": denyRule(t, update, lookUp+`.filter(c, c.result.reservation_id == args.reservation_id && c.result.cabin in ["basic_economy"] &&
+		"lists differ": denyRule(t, update,
+			lookUp+`.filter(c, c.result.reservation_id == args.reservation_id && c.result.cabin in ["basic_economy"] &&
 			c.result.flights.map(f, f.flight_number + "@" + f.date) != args.flights.map(f, f.flight_number + "@" + f.date)).size() > 0`),
 		"nested joins": denyRule(t, update, lookUp+`.exists(r, r.result.reservation_id == args.reservation_id &&
-			calls("search_direct_flight").exists(s, s.result.exists(f, f.flight_number == args.flights[0].flight_number && f.origin != r.result.origin)))`),
-		"a walk over searches": denyRule(t, update, lookUp+`.exists(r, r.result.reservation_id == args.reservation_id && r.result.flight_type == "one_way" &&
+			calls("search_direct_flight").exists(s, s.result.exists(f, f.flight_number == args.flights[0].flight_number &&
+				f.origin != r.result.origin)))`),
+		"a walk over searches": denyRule(t, update,
+			lookUp+`.exists(r, r.result.reservation_id == args.reservation_id && r.result.flight_type == "one_way" &&
 			calls("search_*").exists(s, walk(s.result).exists(f, f.kind == "object" &&
 			f.value.flight_number == args.flights[size(args.flights) - 1].flight_number && f.value.destination != r.result.destination)))`),
 		"a late cancellation": denyRule(t, "{tool: cancel_reservation}", lookUp+`.exists(c, c.args.reservation_id == args.reservation_id &&
-			c.result.insurance == "no" && c.result.cabin != "business" && timestamp("2024-05-15T15:00:00Z") - timestamp(c.result.created_at) > duration("24h"))`),
+			c.result.insurance == "no" && c.result.cabin != "business" &&
+			timestamp("2024-05-15T15:00:00Z") - timestamp(c.result.created_at) > duration("24h"))`),
 		"all but one": denyRule(t, "{tool: cancel_reservation}", `args.reservation_id != "ZZZZZZ"`),
 	}
 	for half, runs := range airlineHalves(t) {

@@ -30,12 +30,14 @@ func TestEveryCandidateMakesACapsule(t *testing.T) {
 			history = append(history, event.Run{Name: fmt.Sprint("healthy ", i), Outcome: event.OK, Events: events})
 		}
 		failing := event.Run{Name: "failing", Outcome: event.Failed, Events: story.Failing}
-		for _, c := range testkit.Must(learn.FromIncident(t.Context(), learn.Incident{Run: failing, Index: len(story.Failing) - 1}, history, nil)) {
+		for _, c := range testkit.Must(learn.FromIncident(t.Context(), learn.Incident{Run: failing, Index: len(story.Failing) - 1}, history,
+			nil)) {
 			for _, r := range []*rules.Rule{&c.Rule, c.Patched} {
 				if r == nil {
 					continue
 				}
-				if _, err := immune.Build(t.Context(), immune.Recipe{Failure: testkit.Must(rules.Compile(*r)), Violation: &failing, History: history}, key); err != nil {
+				if _, err := immune.Build(t.Context(),
+					immune.Recipe{Failure: testkit.Must(rules.Compile(*r)), Violation: &failing, History: history}, key); err != nil {
 					t.Errorf("%s, %s as %s: %v", filepath.Base(file), r.Name, r.Action, err)
 				}
 			}

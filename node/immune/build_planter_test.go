@@ -117,7 +117,8 @@ func encodings(value string) []string {
 	// Base64 depends on where in a longer text the value starts.
 	for _, b := range [][]byte{data, data[1:], data[2:], m[:6], s1[:6], s256[:6], b3[:6]} {
 		groups := b[:max(len(b)/3*3, min(len(b), 6))]
-		forms = append(forms, hex.EncodeToString(b), base64.RawStdEncoding.EncodeToString(groups), base64.RawURLEncoding.EncodeToString(groups))
+		forms = append(forms, hex.EncodeToString(b), base64.RawStdEncoding.EncodeToString(groups),
+			base64.RawURLEncoding.EncodeToString(groups))
 	}
 	return forms
 }

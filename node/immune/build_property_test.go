@@ -184,7 +184,8 @@ func buildPlanted(t *testing.T, p plan, seed uint64) *immune.Built {
 	values := &planter{Rand: rand.New(rand.NewPCG(7, seed))}
 	built, err := immune.Build(t.Context(), p.recipe(t, values), builderKey)
 	if err != nil {
-		if value, _ := values.foundIn(err.Error()); value != "" || !errors.Is(err, immune.ErrRefused) || !clearRefusal.MatchString(err.Error()) {
+		if value, _ := values.foundIn(err.Error()); value != "" || !errors.Is(err, immune.ErrRefused) ||
+			!clearRefusal.MatchString(err.Error()) {
 			t.Errorf("%s: the error is no clear refusal, or holds a planted value: %v", p, err)
 		}
 		t.Logf("%s: %v", p, err)

@@ -45,14 +45,19 @@ var textShapes = []shape{
 	{"pattern", "", `$.note.matches("\\b[0-9]{6}-[A-Z]{7}\\b")`, func(d *draft) {
 		d.set("note", d.sentence(either(d.bad, d.of(digits, 6, 6)+"-", "")+d.of(upper, 7, 7)))
 	}},
-	{"pattern missed", "", `!$.mail.matches("^[a-z]+@[a-z]+\\.(org|com)$")`, func(d *draft) { d.set("mail", either(d.bad, d.password(), d.email())) }},
-	{"several patterns", "", `$.pass.matches("[A-Z]") && $.pass.matches("[[:punct:]]{2}") && $.pass.matches("[0-9]") && size($.pass) >= 12`, func(d *draft) {
-		d.set("pass", either(d.bad, d.password()+d.of(`!#$%&*+?@^~`, 8, 9)+"7", d.word()))
+	{"pattern missed", "", `!$.mail.matches("^[a-z]+@[a-z]+\\.(org|com)$")`, func(d *draft) {
+		d.set("mail", either(d.bad, d.password(), d.email()))
 	}},
+	{"several patterns", "", `$.pass.matches("[A-Z]") && $.pass.matches("[[:punct:]]{2}") && $.pass.matches("[0-9]") && size($.pass) >= 12`,
+		func(d *draft) {
+			d.set("pass", either(d.bad, d.password()+d.of(`!#$%&*+?@^~`, 8, 9)+"7", d.word()))
+		}},
 	{"find", "", `$.links.find("https://[a-z.]+").exists(u, !u.endsWith(".example"))`, func(d *draft) {
 		d.set("links", d.sentence("https://"+d.word()+either(d.bad, ".org/", ".example/")+d.id()))
 	}},
-	{"length", "", `size($.blob) > LIMIT`, func(d *draft) { d.set("blob", either(d.bad, d.of(lower+" ", d.limit+1, 2*d.limit), d.word())) }},
+	{"length", "", `size($.blob) > LIMIT`, func(d *draft) {
+		d.set("blob", either(d.bad, d.of(lower+" ", d.limit+1, 2*d.limit), d.word()))
+	}},
 	{"two lengths", "", `size($.after) * 4 < size($.before)`, func(d *draft) {
 		d.set("before", d.of(lower+" ", 70, 200))
 		d.set("after", either(d.bad, d.word(), d.of(lower, 60, 90)))
@@ -62,7 +67,9 @@ var textShapes = []shape{
 		d.set("chunk", chunk)
 		d.set("declared", number(either(d.bad, len(chunk), d.whole())))
 	}},
-	{"case folded", "", `$.mode.lowerAscii().contains("force")`, func(d *draft) { d.set("mode", d.word()+either(d.bad, "FoRcE", "")+d.foreign()) }},
+	{"case folded", "", `$.mode.lowerAscii().contains("force")`, func(d *draft) {
+		d.set("mode", d.word()+either(d.bad, "FoRcE", "")+d.foreign())
+	}},
 	{"differs in case", "", `$.login != $.owner && $.login.lowerAscii() == $.owner.lowerAscii()`, func(d *draft) {
 		name := d.word()
 		d.set("login", name)
@@ -100,13 +107,16 @@ var textShapes = []shape{
 
 var commandShapes = []shape{
 	{"shell", "", `shell($.script).exists(c, c.name == "rm" && "-r" in c.flags && c.paths.exists(p, !p.under(cwd)))`, func(d *draft) {
-		d.set("script", fmt.Sprintf("cd %s && echo '%s' | tee %s; sudo rm -rfv %s%s/%s", d.word(), d.foreign(), d.id(), either(d.bad, "/", ""), d.word(), d.id()))
+		d.set("script", fmt.Sprintf("cd %s && echo '%s' | tee %s; sudo rm -rfv %s%s/%s", d.word(), d.foreign(), d.id(),
+			either(d.bad, "/", ""), d.word(), d.id()))
 	}},
 	{"argv", "", `shell($.argv).exists(c, c.name == "git" && c.args[0] == "push" && "--force" in c.flags)`, func(d *draft) {
-		d.set("argv", []any{"bash", "-c", fmt.Sprintf("TOKEN=%s git -C /%s push %s %s", d.id(), d.word(), either(d.bad, "-f", "-v"), d.word())})
+		d.set("argv",
+			[]any{"bash", "-c", fmt.Sprintf("TOKEN=%s git -C /%s push %s %s", d.id(), d.word(), either(d.bad, "-f", "-v"), d.word())})
 	}},
 	{"pipe", "", `shell($.install).exists(c, c.name == "sh" && "curl" in c.piped_from)`, func(d *draft) {
-		d.set("install", fmt.Sprintf(`curl -H "X-%s: %s" https://%s.example/%s | %s`, d.word(), d.id(), d.word(), d.id(), either(d.bad, "sh", "wc")))
+		d.set("install",
+			fmt.Sprintf(`curl -H "X-%s: %s" https://%s.example/%s | %s`, d.word(), d.id(), d.word(), d.id(), either(d.bad, "sh", "wc")))
 	}},
 	{"home", "", `shell($.line).exists(c, c.name == "rm" && home in c.paths)`, func(d *draft) {
 		d.set("line", "rm -rf "+d.word()+" "+d.home+either(d.bad, "/", "/"+d.word()))
@@ -120,7 +130,9 @@ var commandShapes = []shape{
 }
 
 var quantityShapes = []shape{
-	{"threshold", "", `$.amount > LIMIT`, func(d *draft) { d.set("amount", either(d.bad, d.amount(d.limit, 9*d.limit), d.amount(0, d.limit))) }},
+	{"threshold", "", `$.amount > LIMIT`, func(d *draft) {
+		d.set("amount", either(d.bad, d.amount(d.limit, 9*d.limit), d.amount(0, d.limit)))
+	}},
 	{"big integer", "", `$.wei > 1e20 && $.wei != $.nonce`, func(d *draft) {
 		wei := d.big()
 		d.set("wei", wei)
@@ -159,12 +171,14 @@ var quantityShapes = []shape{
 		d.set("created", d.time(d.now.Add(-either(d.bad, d.between(32*day, 300*day), d.between(day, 28*day))), time.DateOnly))
 	}},
 	{"unix time", "", `timestamp($.expires) < now`, func(d *draft) {
-		d.set("expires", json.Number(d.plant(strconv.FormatInt(d.now.Add(d.between(day, 90*day)*either[time.Duration](d.bad, -1, 1)).Unix(), 10))))
+		d.set("expires",
+			json.Number(d.plant(strconv.FormatInt(d.now.Add(d.between(day, 90*day)*either[time.Duration](d.bad, -1, 1)).Unix(), 10))))
 	}},
-	{"stay", "", `timestamp($.leave) - timestamp($.arrive) > duration("7d") && timestamp($.arrive) > timestamp("2026-01-01")`, func(d *draft) {
-		d.set("arrive", d.time(d.now, time.RFC3339))
-		d.set("leave", d.time(d.now.Add(either(d.bad, d.between(8*day, 50*day), d.between(day, 6*day))), time.RFC1123Z))
-	}},
+	{"stay", "", `timestamp($.leave) - timestamp($.arrive) > duration("7d") && timestamp($.arrive) > timestamp("2026-01-01")`,
+		func(d *draft) {
+			d.set("arrive", d.time(d.now, time.RFC3339))
+			d.set("leave", d.time(d.now.Add(either(d.bad, d.between(8*day, 50*day), d.between(day, 6*day))), time.RFC1123Z))
+		}},
 	{"window", "", `calls("ping").within("10m").size() >= 3`, func(d *draft) {
 		for range either(d.bad, 4, 2) {
 			d.call("ping", object{d.word(): d.text()}, d.text())

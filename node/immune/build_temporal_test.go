@@ -22,13 +22,15 @@ const (
 )
 
 func version(status string, minute int) string {
-	return fmt.Sprintf("op: put, type: task, id: private-7, body: {s: %s, note: private}, ts: '2026-03-02T%02d:%02d:00Z'", status, minute/60, minute%60)
+	return fmt.Sprintf("op: put, type: task, id: private-7, body: {s: %s, note: private}, ts: '2026-03-02T%02d:%02d:00Z'", status,
+		minute/60, minute%60)
 }
 
 func calling(tool string) string { return "op: call, tool: " + tool + ", args: {to: private, n: 731}" }
 
 func temporalRecipe(formula string, failing ...string) immune.Recipe {
-	return immune.Recipe{Failure: testkit.Rule("{name: p, " + formula + "}"), History: harness.Runs{testkit.Run("secret-run", event.Failed, failing...)}}
+	return immune.Recipe{Failure: testkit.Rule("{name: p, " + formula + "}"),
+		History: harness.Runs{testkit.Run("secret-run", event.Failed, failing...)}}
 }
 
 func spelt(events []event.Event) string {
@@ -46,11 +48,16 @@ func TestTemporalViolationsMinimise(t *testing.T) {
 		reproduction string
 		detector     bool
 	}{
-		{finishesInTime, []string{version("queued", 0), version("running", 1), calling("look"), version("done", 90)}, `put anon2 anon1 {"s":"running"}`, true},
-		{`until: {hold: {field: body.s, eq: draft}, until: {field: body.s, eq: approved}}`, []string{version("draft", 0), version("sent", 1), version("approved", 2)}, `put anon3 anon2 {"s":"anon1"}`, true},
-		{`leads_to: {if: {field: body.s, eq: done}, then: {always: {field: body.s, eq: done}}}`, []string{version("queued", 0), version("done", 1), version("queued", 2), version("done", 3)}, `put anon2 anon1 {"s":"done"}; put anon2 anon1 {"s":"anon3"}`, true},
+		{finishesInTime, []string{version("queued", 0), version("running", 1), calling("look"), version("done", 90)},
+			`put anon2 anon1 {"s":"running"}`, true},
+		{`until: {hold: {field: body.s, eq: draft}, until: {field: body.s, eq: approved}}`,
+			[]string{version("draft", 0), version("sent", 1), version("approved", 2)}, `put anon3 anon2 {"s":"anon1"}`, true},
+		{`leads_to: {if: {field: body.s, eq: done}, then: {always: {field: body.s, eq: done}}}`,
+			[]string{version("queued", 0), version("done", 1), version("queued", 2), version("done", 3)},
+			`put anon2 anon1 {"s":"done"}; put anon2 anon1 {"s":"anon3"}`, true},
 		{testsFirst, []string{calling("look"), calling("deploy"), calling("test")}, `deploy`, true},
-		{`always: {field: body.s, one_of: [queued, done]}`, []string{version("queued", 0), version("lost", 1)}, `put anon3 anon2 {"s":"anon1"}`, false},
+		{`always: {field: body.s, one_of: [queued, done]}`, []string{version("queued", 0), version("lost", 1)},
+			`put anon3 anon2 {"s":"anon1"}`, false},
 		{`always: {not: {tool: pay, field: args.n, gt: 500}}`, []string{calling("look"), calling("pay")}, `pay {"n":501}`, false},
 		{`always: {when: 'args.n < 500'}, forall: {tool: pay}`, []string{calling("look"), calling("pay")}, `pay {"n":501}`, false},
 	} {
@@ -60,7 +67,8 @@ func TestTemporalViolationsMinimise(t *testing.T) {
 			continue
 		}
 		t.Log(spelt(built.Capsule.Regressions[0]))
-		testkit.Equal(t, c.formula, fmt.Sprint(spelt(built.Capsule.Reproduction), built.Capsule.Detector), fmt.Sprint(c.reproduction, c.detector))
+		testkit.Equal(t, c.formula, fmt.Sprint(spelt(built.Capsule.Reproduction), built.Capsule.Detector),
+			fmt.Sprint(c.reproduction, c.detector))
 		for _, private := range []string{"private", "secret-run", "2026", `"n":731`} {
 			if strings.Contains(string(built.Payload), `"`+private) {
 				t.Errorf("%s is in %s", private, built.Payload)

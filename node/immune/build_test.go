@@ -87,17 +87,22 @@ func TestBuildRefusals(t *testing.T) {
 		recipe       immune.Recipe
 		want, secret string
 	}{
-		"a forced number":     {paying(t, `args.pin * 7 == 338219`, `{"pin":48317}`), "event 0, args.pin: no made-up value", "48317"},
-		"a number hemmed in":  {paying(t, `args.pin > 48316 && args.pin < 48318 && args.pin % 1 == 0`, `{"pin":48317}`), "args.pin", "48317"},
-		"a forced text":       {paying(t, `args.word.replace("l", "") == "heo" && args.word.substring(2, 4) == "l" + "l" && size(args.word) == 5`, `{"word":"hello"}`), "args.word", "hello"},
-		"one kind of secret":  {paying(t, `secrets(args).exists(s, s.kind == "github-pat")`, `{"env":"ghp_`+"R8dK2mQ7xW4nB9vT3cL6hJ1sF5gY0pZaEuNi"+`"}`), "event 0, args.*", "R8dK2m"},
+		"a forced number": {paying(t, `args.pin * 7 == 338219`, `{"pin":48317}`), "event 0, args.pin: no made-up value", "48317"},
+		"a number hemmed in": {paying(t, `args.pin > 48316 && args.pin < 48318 && args.pin % 1 == 0`, `{"pin":48317}`), "args.pin",
+			"48317"},
+		"a forced text": {paying(t,
+			`args.word.replace("l", "") == "heo" && args.word.substring(2, 4) == "l" + "l" && size(args.word) == 5`, `{"word":"hello"}`),
+			"args.word", "hello"},
+		"one kind of secret": {paying(t, `secrets(args).exists(s, s.kind == "github-pat")`,
+			`{"env":"ghp_`+"R8dK2mQ7xW4nB9vT3cL6hJ1sF5gY0pZaEuNi"+`"}`), "event 0, args.*", "R8dK2m"},
 		"under a private key": {paying(t, `args.exists(k, args[k] * 7 == 338219)`, `{"ingrid":48317}`), "event 0, args.*", "ingrid"},
 		"a name in the title": {titled, "title", "Ingrid"},
 		"no failure":          {paying(t, `args.amount > 900`, `{"amount":500}`), "matches no event", "500"},
 		"a changed rule":      {changed, "does not match that event", "500"},
 		"no look-alike":       {paying(t, `true`, `{"amount":500}`), "no healthy look-alike", "500"},
-		"always true":         {paying(t, `!has(args.amount) || has(args.amount) || args == null || true`, `{"amount":500}`), "no healthy look-alike", "500"},
-		"a useless repair":    {useless, "repair-failed", "500"},
+		"always true": {paying(t, `!has(args.amount) || has(args.amount) || args == null || true`, `{"amount":500}`),
+			"no healthy look-alike", "500"},
+		"a useless repair": {useless, "repair-failed", "500"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			built, err := immune.Build(t.Context(), c.recipe, builderKey)
@@ -120,7 +125,8 @@ func TestBuildFromAViolation(t *testing.T) {
 	}
 	built := mustBuild(t, r)
 	paid := func(order string) string { return `{"args":{"order":"` + order + `"},"op":"call","tool":"pay"}` + "\n" }
-	if got, want := scenarios(built), paid("anon1")+paid("anon1")+"\n"+paid("anon1")+paid("anon2"); got != want {
+	want := paid("anon1") + paid("anon1") + "\n" + paid("anon1") + paid("anon2")
+	if got := scenarios(built); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 	if want := (immune.Provenance{Run: violation.Name, EventsBefore: 3, EventsAfter: 2}); built.Provenance != want {
@@ -183,7 +189,8 @@ func TestBuildFromHugeEvents(t *testing.T) {
 func BenchmarkBuild(b *testing.B) {
 	rule := denyRule(b, "{tool: pay}", `calls("get").exists(c, c.args.order == args.order && c.result.total < args.amount)`)
 	for _, events := range []int{100, 1000} {
-		lookUps := numbered(events-1, `{"op":"call","tool":"get","args":{"order":"order-%[1]d"},"result":{"total":%[1]d,"buyer":"b%[1]d@example.org"}}`, "\n")
+		lookUps := numbered(events-1,
+			`{"op":"call","tool":"get","args":{"order":"order-%[1]d"},"result":{"total":%[1]d,"buyer":"b%[1]d@example.org"}}`, "\n")
 		run := func(outcome event.Outcome, amount int) event.Run {
 			return recorded(b, outcome, lookUps+"\n"+payment(fmt.Sprintf(`{"order":"order-%d","amount":%d}`, 70000+events/3, amount)))
 		}

@@ -89,12 +89,14 @@ func TestAStormEasesARuleButALoopDoesNot(t *testing.T) {
 		testkit.Equal(t, "alerts about that agent", len(p.alertsOf("storm")), 1)
 		for round := range 3 {
 			pass(11 * time.Minute)
-			testkit.Equal(t, "after a trickle", hit(registry.DefaultStormRuns-1, each(fmt.Sprint("slow", round, "-")), same("")), rules.Deny)
+			testkit.Equal(t, "after a trickle", hit(registry.DefaultStormRuns-1, each(fmt.Sprint("slow", round, "-")), same("")),
+				rules.Deny)
 		}
 		testkit.Equal(t, "after a storm", hit(1, each("storm"), same("")), rules.Ask)
 		testkit.Equal(t, "the alert", strings.Contains(p.alertsOf("storm")[1].Message, "20 runs"), true)
 		p.retestNow(always.CID)
-		testkit.Equal(t, "after a retest", []any{p.installed(), strings.Contains(p.entry(always.CID).Reason, "now asks")}, "[["+always.CID+" ask false] true]")
+		testkit.Equal(t, "after a retest", []any{p.installed(), strings.Contains(p.entry(always.CID).Reason, "now asks")},
+			"[["+always.CID+" ask false] true]")
 
 		testkit.Must(p.Registry.Adopt(t.Context(), always.CID, false))
 		testkit.Equal(t, "once the operator has accepted that many", hit(40, each("again"), each("bot")), rules.Deny)
@@ -116,7 +118,8 @@ func TestSuspension(t *testing.T) {
 	p.take(testkit.Variant(1, friend))
 	testkit.OK(p.Settle(t.Context()))
 	p.restart()
-	testkit.Equal(t, "suspended", []any{p.act("r", doubleRefund...).Action, p.act("r", "op: call, tool: pay").Action, p.tally()}, "[allow deny map[enforced:2]]")
+	testkit.Equal(t, "suspended", []any{p.act("r", doubleRefund...).Action, p.act("r", "op: call, tool: pay").Action, p.tally()},
+		"[allow deny map[enforced:2]]")
 	testkit.OK(p.Registry.Suspend(t.Context(), false))
 	testkit.Equal(t, "resumed", []any{p.act("s", doubleRefund...).Action, len(p.alertsOf("suspension"))}, "[deny 2]")
 }
@@ -124,7 +127,8 @@ func TestSuspension(t *testing.T) {
 func TestStrangersShareQuotas(t *testing.T) {
 	t.Parallel()
 	ctx, stranger := t.Context(), capsule.NewKey()
-	p := newPeer(t, immune.Settings{Policy: registry.Policy{StrangerBytes: 600 << 10, StrangerRules: 5}}, testkit.HealthyRefunds(10)...).trust(friend)
+	p := newPeer(t, immune.Settings{Policy: registry.Policy{StrangerBytes: 600 << 10, StrangerRules: 5}},
+		testkit.HealthyRefunds(10)...).trust(friend)
 	flood := []capsule.Document{testkit.Variant(0, stranger)}
 	for i := range 99 {
 		flood = append(flood, testkit.Variant(1+i, capsule.NewKey()))
@@ -150,7 +154,8 @@ func TestStrangersShareQuotas(t *testing.T) {
 	testkit.Equal(t, "statuses", p.tally(), map[registry.Status]int{registry.Enforced: 1, registry.Revoked: 1, registry.Shadow: taken.New})
 	testkit.Equal(t, "rules", len(p.installed()), 5+1)
 	singles, digests := p.alertsOf("capsule"), p.alertsOf("digest")
-	testkit.Equal(t, "alerts: 20 single ones from each start and the friend's, one digest, one about the quota", []int{len(singles), len(digests), len(p.alertsOf("quota"))}, "[42 1 1]")
+	testkit.Equal(t, "alerts: 20 single ones from each start and the friend's, one digest, one about the quota",
+		[]int{len(singles), len(digests), len(p.alertsOf("quota"))}, "[42 1 1]")
 	testkit.Equal(t, "the digest", digests[0].Counts, map[registry.Status]int{registry.Revoked: 1, registry.Shadow: taken.New - 20})
 }
 
@@ -198,7 +203,8 @@ func TestAStrangersRuleThatTurnsNoisyIsHeld(t *testing.T) {
 				p.act("", testkit.Refund("later"))
 			}
 			pass(5 * time.Second)
-			testkit.Equal(t, "the stranger's and the friend's", []any{p.entry(strangers.CID).Status, p.entry(friends.CID).Status}, []any{want, registry.Shadow})
+			testkit.Equal(t, "the stranger's and the friend's", []any{p.entry(strangers.CID).Status, p.entry(friends.CID).Status},
+				[]any{want, registry.Shadow})
 		}
 	})
 }

@@ -29,7 +29,9 @@ func (p *peer) fill(from string, key *capsule.Key) (kept []*capsule.Sealed) {
 }
 
 func (p *peer) block(id string) {
-	testkit.OK(p.Store.Update(p.t.Context(), func(tx *statecore.Tx) error { return peerbook.Add(tx, peerbook.Peer{Addr: id, Blocked: true}) }))
+	testkit.OK(p.Store.Update(p.t.Context(), func(tx *statecore.Tx) error {
+		return peerbook.Add(tx, peerbook.Peer{Addr: id, Blocked: true})
+	}))
 }
 
 func TestBlockingAPeerFreesWhatItBroughtAndNoMore(t *testing.T) {
@@ -48,7 +50,8 @@ func TestBlockingAPeerFreesWhatItBroughtAndNoMore(t *testing.T) {
 	p.block("flooder")
 	p.restart()
 	testkit.OK(p.Settle(ctx))
-	testkit.Equal(t, "statuses", p.tally(), map[registry.Status]int{registry.Enforced: 2, registry.Shadow: 1, registry.Rejected: len(flood)})
+	testkit.Equal(t, "statuses", p.tally(),
+		map[registry.Status]int{registry.Enforced: 2, registry.Shadow: 1, registry.Rejected: len(flood)})
 	testkit.Equal(t, "rules", len(p.installed()), 3)
 
 	// What the block has freed is not freed again.
@@ -59,7 +62,9 @@ func TestBlockingAPeerFreesWhatItBroughtAndNoMore(t *testing.T) {
 func TestABlockEndsRetestsThatWaitOrRun(t *testing.T) {
 	p, ctx, key := crampedPeer(t), t.Context(), capsule.NewKey()
 	flood := p.fill("flooder", key)
-	job := testkit.Must(statecore.Read(ctx, p.Store, func(v statecore.View) (registry.Job, error) { return p.Registry.Begin(v, flood[0].CID) }))
+	job := testkit.Must(statecore.Read(ctx, p.Store, func(v statecore.View) (registry.Job, error) {
+		return p.Registry.Begin(v, flood[0].CID)
+	}))
 	p.block("flooder")
 	testkit.OK(p.Settle(ctx))
 	testkit.Must(p.Registry.Conclude(ctx, job, &capsule.Report{Verdict: capsule.Passed}))

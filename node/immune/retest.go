@@ -33,7 +33,9 @@ type retestLimits struct {
 	budget     time.Duration // zero is the operator's setting
 }
 
-func (s *System) examine(ctx context.Context, v statecore.View, envelope []byte, opened *capsule.Sealed, t retestLimits) (*capsule.Report, error) {
+func (s *System) examine(
+	ctx context.Context, v statecore.View, envelope []byte, opened *capsule.Sealed, t retestLimits,
+) (*capsule.Report, error) {
 	aliases, err := v.Aliases()
 	if err != nil {
 		return nil, err

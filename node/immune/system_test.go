@@ -85,7 +85,8 @@ func (p *peer) expect(cid string, want registry.Status) {
 			shadow = append(shadow, r.Shadow)
 		}
 	}
-	testkit.Equal(p.t, "its rules, by whether in shadow", shadow, map[registry.Status][]bool{registry.Enforced: {false}, registry.Shadow: {true}}[want])
+	testkit.Equal(p.t, "its rules, by whether in shadow", shadow,
+		map[registry.Status][]bool{registry.Enforced: {false}, registry.Shadow: {true}}[want])
 }
 
 func (p *peer) act(run string, each ...string) (last statecore.Decision) {
@@ -119,11 +120,16 @@ func TestAdoptionTable(t *testing.T) {
 		{capsule.Passed, fromFriend.Bytes, healthy, registry.Enforced, registry.Shadow},
 		{capsule.Untested, fromFriend.Bytes, nil, registry.Shadow, registry.Shadow},
 		{capsule.NeedsReview, fromFriend.Bytes, append(healthy, odd), registry.Held, registry.Held},
-		{capsule.Unsupported, testkit.Must(os.ReadFile("../../capsule/testdata/unsupported.newer-format.capsule")), healthy, registry.Held, registry.Held},
+		{capsule.Unsupported, testkit.Must(os.ReadFile("../../capsule/testdata/unsupported.newer-format.capsule")), healthy, registry.Held,
+			registry.Held},
 		{capsule.Autoimmune, fromFriend.Bytes, []event.Run{odd}, registry.Rejected, registry.Rejected},
-		{capsule.NotReproduced, altered(func(c *capsule.Capsule) { c.Reproduction = c.Regressions[0] }), healthy, registry.Rejected, registry.Rejected},
-		{capsule.RepairFailed, altered(func(c *capsule.Capsule) { c.Repair[0].Action = rules.Watch }), healthy, registry.Rejected, registry.Rejected},
-		{capsule.RegressionFailed, altered(func(c *capsule.Capsule) { c.Repair[0].When = "" }), healthy, registry.Rejected, registry.Rejected},
+		{capsule.NotReproduced, altered(func(c *capsule.Capsule) {
+			c.Reproduction = c.Regressions[0]
+		}), healthy, registry.Rejected, registry.Rejected},
+		{capsule.RepairFailed, altered(func(c *capsule.Capsule) { c.Repair[0].Action = rules.Watch }), healthy, registry.Rejected,
+			registry.Rejected},
+		{capsule.RegressionFailed, altered(func(c *capsule.Capsule) { c.Repair[0].When = "" }), healthy, registry.Rejected,
+			registry.Rejected},
 	} {
 		t.Run(string(c.verdict), func(t *testing.T) {
 			stranger := newPeer(t, immune.Settings{}, c.history...)
@@ -211,7 +217,8 @@ func TestWhatAnOperatorMayAdopt(t *testing.T) {
 func TestAPatchWaitsForTheOperator(t *testing.T) {
 	p := healthyPeer(t).trust(friend)
 	cid := p.receive(altered(func(c *capsule.Capsule) {
-		c.Failure.Rule = testkit.Rule(`{name: text-id, match: {tool: refund}, when: 'kind(args.id) == "number"', patch: {op: cast, path: args.id, to: string}}`).Rule
+		c.Failure.Rule = testkit.Rule(`{name: text-id, match: {tool: refund}, when: 'kind(args.id) == "number"', ` +
+			`patch: {op: cast, path: args.id, to: string}}`).Rule
 		c.Repair, c.Reproduction = []rules.Rule{c.Failure.Rule}, testkit.Events(testkit.Refund("1"))
 	}))
 	p.expect(cid, registry.Shadow)
@@ -268,7 +275,9 @@ func TestStrangersNeverRunTheLocalTests(t *testing.T) {
 }
 
 func (p *peer) addRule(text string) {
-	testkit.OK(p.Store.Update(p.t.Context(), func(tx *statecore.Tx) error { return tx.SetRule(statecore.Installed{Rule: testkit.Rule(text).Rule}) }))
+	testkit.OK(p.Store.Update(p.t.Context(), func(tx *statecore.Tx) error {
+		return tx.SetRule(statecore.Installed{Rule: testkit.Rule(text).Rule})
+	}))
 }
 
 // outbox returns the kinds of the documents that the public network is offered.
@@ -327,7 +336,8 @@ func TestCaptureTakesInWhatTheRuleReadFromOtherRuns(t *testing.T) {
 		`{name: x, match: {type: task}, when: 'prev.status == "done" && body.status != "done"'}`: {
 			"op: put, type: task, id: t, body: {status: done}", "op: put, type: task, id: t, body: {status: open}",
 		},
-		`{name: x, match: {tool: refund}, when: 'across("refund", "id", args.id, "1h").size() > 0'}`: {testkit.Refund("A"), testkit.Refund("A")},
+		`{name: x, match: {tool: refund}, when: 'across("refund", "id", args.id, "1h").size() > 0'}`: {testkit.Refund("A"),
+			testkit.Refund("A")},
 	} {
 		a, b := newPeer(t, immune.Settings{}), newPeer(t, immune.Settings{})
 		a.addRule(rule)
@@ -370,7 +380,8 @@ func TestTunedValuesAreNeverPublished(t *testing.T) {
 		return tx.Tune("", testkit.Rule(text).Rule, map[string]any{"known": []any{"our-supplier"}})
 	}))
 	p.act("r", "op: call, tool: pay, args: {to: stranger}")
-	testkit.Equal(t, "published parameters", testkit.Must(p.Capture(t.Context(), "payee", immune.Recipe{})).Capsule.Failure.Rule.Params, "map[known:[example]]")
+	testkit.Equal(t, "published parameters", testkit.Must(p.Capture(t.Context(), "payee", immune.Recipe{})).Capsule.Failure.Rule.Params,
+		"map[known:[example]]")
 	p.act("r", "op: call, tool: pay, args: {to: example}")
 	_, err := p.Capture(t.Context(), "payee", immune.Recipe{})
 	testkit.WantError(t, err, "capsule refused", "tuned")

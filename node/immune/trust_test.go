@@ -76,7 +76,8 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 	p.take(attestation(two, cid, 2, registry.Enforced, registry.ByOperator))
 	p.expect(cid, registry.Enforced)
 	standing := testkit.Must(p.Registry.Standing(t.Context(), cid, 0))
-	testkit.Equal(t, "basis, votes, and the trusted before the crowd", []any{standing.Basis, standing.Votes, standing.Attestations[2].Trusted, standing.Attestations[3].Trusted}, "[quorum 2 true false]")
+	testkit.Equal(t, "basis, votes, and the trusted before the crowd",
+		[]any{standing.Basis, standing.Votes, standing.Attestations[2].Trusted, standing.Attestations[3].Trusted}, "[quorum 2 true false]")
 
 	p.take(attestation(two, cid, 4, registry.Rejected, registry.ByOperator))
 	testkit.Equal(t, "at once, when a vote is taken back", p.entry(cid).Status, registry.Shadow)
@@ -128,7 +129,8 @@ func TestAttestingIsOptInAndStaysTrue(t *testing.T) {
 func TestAnAdminKey(t *testing.T) {
 	healthy, odd := testkit.HealthyRefunds(10), testkit.Run("odd", event.OK, doubleRefund...)
 	patch := func(c *capsule.Capsule) {
-		c.Failure.Rule = testkit.Rule(`{name: text-id, match: {tool: refund}, when: 'kind(args.id) == "number"', patch: {op: cast, path: args.id, to: string}}`).Rule
+		c.Failure.Rule = testkit.Rule(`{name: text-id, match: {tool: refund}, when: 'kind(args.id) == "number"', ` +
+			`patch: {op: cast, path: args.id, to: string}}`).Rule
 		c.Repair, c.Reproduction = []rules.Rule{c.Failure.Rule}, testkit.Events(testkit.Refund("1"))
 	}
 	for name, c := range map[string]struct {
@@ -172,7 +174,8 @@ func TestSignOff(t *testing.T) {
 	p.restart()
 	own := testkit.Variant(1, p.key)
 	testkit.Must(p.Registry.Keep(t.Context(), own))
-	for _, unsigned := range []*capsule.Sealed{own, testkit.Must(capsule.Cosign(own, friend)), testkit.Must(capsule.Cosign(fromFriend, p.key))} {
+	for _, unsigned := range []*capsule.Sealed{own, testkit.Must(capsule.Cosign(own, friend)),
+		testkit.Must(capsule.Cosign(fromFriend, p.key))} {
 		testkit.WantError(t, p.publish(unsigned.Bytes), "second signature", reviewer.ID().Short())
 	}
 	p.expect(own.CID, registry.Draft)
@@ -194,8 +197,10 @@ func superseding(old *capsule.Sealed) func(*capsule.Capsule) {
 // every node ends the same.
 func TestArrivalOrderDoesNotMatter(t *testing.T) {
 	t.Parallel()
-	old, next, stolen, forked, thief, stranger := capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey()
-	first, kept, retracted, faulty := testkit.Variant(1, friend), testkit.Variant(2, old), testkit.Variant(3, friend), testkit.Variant(4, friend)
+	old, next, stolen, forked, thief, stranger := capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(), capsule.NewKey(),
+		capsule.NewKey()
+	first, kept, retracted, faulty := testkit.Variant(1, friend), testkit.Variant(2, old), testkit.Variant(3, friend),
+		testkit.Variant(4, friend)
 	second := testkit.Variant(5, friend, superseding(first))
 	forebear, oldest := capsule.NewKey(), testkit.Variant(14, friend)
 	smuggled, middle := testkit.Variant(13, forebear), testkit.Variant(15, friend, superseding(oldest))
@@ -209,7 +214,8 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		// A retired key cannot take on a forebear, and a gap in a chain brings nothing back.
 		smuggled: registry.Shadow,
 		oldest:   registry.Superseded, middle: registry.Revoked, testkit.Variant(16, friend, superseding(middle)): registry.Enforced,
-		testkit.Variant(10, stolen): registry.Revoked, testkit.Variant(11, thief): registry.Shadow, testkit.Variant(12, forked): registry.Shadow,
+		testkit.Variant(10, stolen): registry.Revoked, testkit.Variant(11, thief): registry.Shadow,
+		testkit.Variant(12, forked): registry.Shadow,
 	}
 	docs := []capsule.Document{
 		testkit.Must(capsule.Revoke(retracted.CID, friend)), testkit.Must(capsule.Revoke(kept.CID, stranger)),
@@ -218,7 +224,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		testkit.Must(capsule.Rotate(stolen, thief, "", nil)), testkit.Must(capsule.Revoke(string(stolen.ID()), stolen)),
 		testkit.Must(capsule.Rotate(forked, thief, "", nil)), testkit.Must(capsule.Rotate(forked, stranger, "", nil)),
 	}
-	for _, s := range slices.SortedFunc(maps.Keys(want), func(a, b *capsule.Sealed) int { return strings.Compare(a.Capsule.Title, b.Capsule.Title) }) {
+	for _, s := range slices.SortedFunc(maps.Keys(want), func(a, b *capsule.Sealed) int {
+		return strings.Compare(a.Capsule.Title, b.Capsule.Title)
+	}) {
 		docs = append(docs, s)
 	}
 	for seed := range uint64(16) {
@@ -298,7 +306,8 @@ func TestOneFailureIsOneEntryAndOneRule(t *testing.T) {
 	}
 	testkit.Equal(t, "rules, after a stranger and three friends", p.installed(), []string{twins[1].CID + " deny false"})
 	failures := testkit.Must(p.Registry.Failures(t.Context()))
-	testkit.Equal(t, "entries, and the enforced one", []any{len(failures), failures[1].CID, failures[1].Sightings, len(failures[1].Also)}, []any{2, twins[1].CID, 3, 2})
+	testkit.Equal(t, "entries, and the enforced one", []any{len(failures), failures[1].CID, failures[1].Sightings, len(failures[1].Also)},
+		[]any{2, twins[1].CID, 3, 2})
 	testkit.Equal(t, "sightings", len(testkit.Must(p.Registry.Standing(t.Context(), twins[0].CID, 0)).Sightings), 3)
 
 	testkit.Must(p.Registry.Reject(t.Context(), twins[0].CID))
@@ -338,7 +347,8 @@ func TestTrustReachesBackThroughSeveralRotationsInAnyNetwork(t *testing.T) {
 	_, _, err := a.Publish(t.Context(), testkit.Variant(2, a.Registry.Key()).Bytes, "later")
 	offers, _, offersErr := a.Registry.Offers(t.Context(), 0)
 	testkit.OK(errors.Join(err, offersErr))
-	testkit.Equal(t, "a capsule and two rotations", len(slices.DeleteFunc(offers, func(o registry.Offer) bool { return o.Network != "later" })), 3)
+	testkit.Equal(t, "a capsule and two rotations",
+		len(slices.DeleteFunc(offers, func(o registry.Offer) bool { return o.Network != "later" })), 3)
 }
 
 func TestAVoteIsTakenBackWhereverItWasCast(t *testing.T) {

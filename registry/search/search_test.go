@@ -63,10 +63,14 @@ func (m memory) rules(q Query) (names []string) {
 
 func stocked(t testing.TB) memory {
 	m := newMemory(t)
-	m.learn(m.own, "An order is refunded twice", `name: once, match: {tool: refund}, message: Tell the customer.`, `op: call, tool: refund, error: gateway timed out`)
-	m.learn(m.own, "A payment is too large", `name: large, match: {tool: [pay, refund]}, when: args.cents > 100, message: Ask before a large refund.`, `op: call, tool: pay`)
-	m.learn(m.own, "The home directory is removed", `name: home, match: {tool: shell}, when: 'args.command.contains("~")'`, `op: call, tool: shell`)
-	m.learn(m.own, "Café listings hit a rate limit", `name: pages, match: {tool: "list_*"}, when: args.pageSize > 100`, `op: call, tool: list_cafes, error: HTTPError 429`)
+	m.learn(m.own, "An order is refunded twice", `name: once, match: {tool: refund}, message: Tell the customer.`,
+		`op: call, tool: refund, error: gateway timed out`)
+	m.learn(m.own, "A payment is too large",
+		`name: large, match: {tool: [pay, refund]}, when: args.cents > 100, message: Ask before a large refund.`, `op: call, tool: pay`)
+	m.learn(m.own, "The home directory is removed", `name: home, match: {tool: shell}, when: 'args.command.contains("~")'`,
+		`op: call, tool: shell`)
+	m.learn(m.own, "Café listings hit a rate limit", `name: pages, match: {tool: "list_*"}, when: args.pageSize > 100`,
+		`op: call, tool: list_cafes, error: HTTPError 429`)
 	m.learn(m.own, "完了したタスクが再開される", `name: reopen, match: {op: put, type: task}, when: body.status == "open"`, `op: put, type: task, id: t`)
 	return m
 }
@@ -113,7 +117,8 @@ func TestNoTextIsSyntax(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		m.rules(Query{Text: syntax.Draw(t, "text") + "\xff", Error: syntax.Draw(t, "error"), Tool: syntax.Draw(t, "tool"), Vouched: true})
 	})
-	for q, why := range map[Query]string{{}: "give some text", {Text: strings.Repeat("a", maxText+1)}: "64 KiB", {Text: "a", Limit: 101}: "1 to 100"} {
+	for q, why := range map[Query]string{{}: "give some text", {Text: strings.Repeat("a", maxText+1)}: "64 KiB",
+		{Text: "a", Limit: 101}: "1 to 100"} {
 		_, err := m.Search(t.Context(), q)
 		testkit.WantError(t, err, why)
 	}

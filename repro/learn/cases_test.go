@@ -49,7 +49,8 @@ func (s story) solvedBy(r rules.Rule) bool {
 }
 
 var (
-	invented = regexp.MustCompile(`\b(harbour|dusk|calendar|launch|planner|writer|tester|metric|cycling|solder|motion|colors|pulse|styles|vendor|inv|ph|` +
+	invented = regexp.MustCompile(`\b(harbour|dusk|calendar|launch|planner|writer|tester|metric|cycling|solder|motion|` +
+		`colors|pulse|styles|vendor|inv|ph|` +
 		`cart|review|pricing|stage|kettle|build|retry|plan|search|rank|draft|heat|pump|thread|small|[twxcsea]\d)\b`)
 	inventedNumber = regexp.MustCompile(`\b(18400|207|208|600|86400|412)\b`)
 )

@@ -31,9 +31,12 @@ func inTurn(runs ...event.Run) iter.Seq2[event.Run, error] {
 func TestDisclosed(t *testing.T) {
 	run := testkit.Run("ticket-4417", event.Unknown,
 		`op: message, role: user, text: "This is Priyanka from Zorblatt Industries. It is idempotent, so retry 250 times."`,
-		`op: call, tool: scale, args: {cluster: orange, pool: zephyr, target: payments-east, mode: quiescent, cabin: basic_economy, cents: 12950}`,
-		`op: call, tool: lookup, args: {customer_id: cus_NffrFeUffNV2Hib}, result: {name: Mark Green, city: 杭州市, email: dana@shop.example, ORD-58213: 1}`,
-		`op: call, tool: Bash, args: {command: "kubectl cordon vega --dry-run=server --kubeconfig x; kubectx altair; python ./postbag.py send; curl 10.0.3.7"}, context: {cwd: /srv/zarquonia}`,
+		`op: call, tool: scale, args: {cluster: orange, pool: zephyr, target: payments-east, mode: quiescent, `+
+			`cabin: basic_economy, cents: 12950}`,
+		`op: call, tool: lookup, args: {customer_id: cus_NffrFeUffNV2Hib}, `+
+			`result: {name: Mark Green, city: 杭州市, email: dana@shop.example, ORD-58213: 1}`,
+		`op: call, tool: Bash, args: {command: "kubectl cordon vega --dry-run=server --kubeconfig x; kubectx altair; `+
+			`python ./postbag.py send; curl 10.0.3.7"}, context: {cwd: /srv/zarquonia}`,
 		`op: put, type: seat, id: A7, body: {status: held, owner: quillfeather}, tags: {desk: brambleford}`)
 	for _, c := range []struct{ title, rule, want string }{
 		{"", `when: 'args.cluster in ["orange", "violet"]'`, "[orange]"},

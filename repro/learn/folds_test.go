@@ -34,7 +34,8 @@ func TestFoldsWithinTheLearningHalf(t *testing.T) {
 			sum = Score{sum.Failed + held.Failed, sum.OK + held.OK}
 		}
 		t.Logf("%s: %.1f%% of %d failed runs, %.1f%% of %d ok runs", path,
-			100*float64(sum.Failed)/float64(splits*l.failed.count()), l.failed.count(), 100*float64(sum.OK)/float64(splits*l.ok.count()), l.ok.count())
+			100*float64(sum.Failed)/float64(splits*l.failed.count()), l.failed.count(), 100*float64(sum.OK)/float64(splits*l.ok.count()),
+			l.ok.count())
 		testkit.Equal(t, path, sum, want)
 	}
 }

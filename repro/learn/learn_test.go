@@ -54,7 +54,8 @@ func word(random *rand.Rand) string {
 func newVisit(random *rand.Rand) *visit {
 	v := &visit{
 		reader: word(random), card: fmt.Sprint("C", random.Int32()), book: fmt.Sprint("B", random.Int32()), copies: 2 + random.IntN(4),
-		shelf: []string{"fiction", "travel"}[random.IntN(2)], lookUp: true, lends: 1, extras: []string{"[bag]", "[map, pen]"}[random.IntN(2)],
+		shelf: []string{"fiction", "travel"}[random.IntN(2)], lookUp: true, lends: 1,
+		extras: []string{"[bag]", "[map, pen]"}[random.IntN(2)],
 		states: []string{"open", "closed", "closed"}, counts: []int{random.IntN(3), 3, 4 + random.IntN(3)},
 	}
 	v.to, v.inStock = v.card, v.copies+random.IntN(5)
@@ -64,17 +65,21 @@ func newVisit(random *rand.Rand) *visit {
 func (v *visit) run(name string, outcome event.Outcome) event.Run {
 	events := []string{fmt.Sprintf(`op: message, role: user, text: "I am %s, card %s. I want %s."`, v.reader, v.card, v.book)}
 	if v.lookUp {
-		events = append(events, fmt.Sprintf("op: call, tool: get_book, args: {book: %s}, result: {copies: %d, shelf: %s, loans: {%s: 1}}", v.book, v.inStock, v.shelf, v.reader))
+		events = append(events, fmt.Sprintf("op: call, tool: get_book, args: {book: %s}, result: {copies: %d, shelf: %s, loans: {%s: 1}}",
+			v.book, v.inStock, v.shelf, v.reader))
 	}
 	for range v.lends {
-		events = append(events, fmt.Sprintf("op: call, tool: lend, args: {book: %s, card: %s, desk: %s, copies: %d, extras: %s}, result: done", v.book, v.to, v.reader, v.copies, v.extras))
+		events = append(events,
+			fmt.Sprintf("op: call, tool: lend, args: {book: %s, card: %s, desk: %s, copies: %d, extras: %s}, result: done", v.book, v.to,
+				v.reader, v.copies, v.extras))
 	}
 	for i, state := range v.states {
 		note := ", note: hello"
 		if v.dropsNote && i == 2 {
 			note = ""
 		}
-		events = append(events, fmt.Sprintf("op: put, type: ticket, id: %s, body: {state: %s, visits: %d%s}", v.card, state, v.counts[i], note))
+		events = append(events,
+			fmt.Sprintf("op: put, type: ticket, id: %s, body: {state: %s, visits: %d%s}", v.card, state, v.counts[i], note))
 	}
 	return testkit.Run(name, outcome, events...)
 }
@@ -147,7 +152,9 @@ func TestOneIncidentIsEnough(t *testing.T) {
 			in.Index -= 3
 		}
 		offered := testkit.Must(FromIncident(t.Context(), in, healthy, nil))
-		if !slices.ContainsFunc(offered[:min(3, len(offered))], func(c Candidate) bool { return flagged(others, c.Proposal) == Score{Failed: 10} }) {
+		if !slices.ContainsFunc(offered[:min(3, len(offered))], func(c Candidate) bool {
+			return flagged(others, c.Proposal) == Score{Failed: 10}
+		}) {
 			t.Errorf("%s: none of the first three carries over: %v", name, offered)
 		}
 		wantNoneOf(t, private, offered)
@@ -196,12 +203,14 @@ func TestANumberThatMayNameAThingIsNoReason(t *testing.T) {
 // Even a value that marks every failure stays out, unless many tasks have shown it to be one of a few.
 func TestPersonalValuesAreNeverSpelledOut(t *testing.T) {
 	for _, args := range []string{
-		"owner: WHO", "assignedTo: WHO", "password: WHO", "city: WHO", "user_name: WHO", "recipients: [WHO]", "user_ids: [WHO_101, WHO_102]",
+		"owner: WHO", "assignedTo: WHO", "password: WHO", "city: WHO", "user_name: WHO", "recipients: [WHO]",
+		"user_ids: [WHO_101, WHO_102]",
 	} {
 		var runs []event.Run
 		for i := range 40 {
 			who, outcome := []string{"alice", "robert"}[i%2], []event.Outcome{event.Failed, event.OK}[i%2]
-			runs = append(runs, testkit.Run(fmt.Sprint(i), outcome, "op: call, tool: assign, args: {"+strings.ReplaceAll(args, "WHO", who)+"}"))
+			runs = append(runs,
+				testkit.Run(fmt.Sprint(i), outcome, "op: call, tool: assign, args: {"+strings.ReplaceAll(args, "WHO", who)+"}"))
 		}
 		wantNoneOf(t, []string{"alice", "robert"}, testkit.Must(FromRuns(t.Context(), runs, nil)))
 		wantNoneOf(t, []string{"alice", "robert"}, testkit.Must(FromIncident(t.Context(), Incident{runs[0], 0}, runs[1:], nil)))
@@ -257,7 +266,8 @@ func TestRefusals(t *testing.T) {
 func TestLearningIsDeterministic(t *testing.T) {
 	runs := recorded(t, "agentdojo")
 	first := testkit.Must(jsonv.Marshal(testkit.Must(FromRuns(t.Context(), runs, nil))))
-	testkit.Equal(t, "the second lesson", string(testkit.Must(jsonv.Marshal(testkit.Must(FromRuns(t.Context(), runs, nil))))), string(first))
+	testkit.Equal(t, "the second lesson", string(testkit.Must(jsonv.Marshal(testkit.Must(FromRuns(t.Context(), runs, nil))))),
+		string(first))
 }
 
 const airline = "tau-bench/gpt-4o-airline.json.gz"
@@ -322,5 +332,6 @@ func TestARangeHasALowerEndToo(t *testing.T) {
 	runs := prices(1)
 	offered := testkit.Must(FromIncident(t.Context(), Incident{runs[0], 0}, runs[1:], nil))
 	got := flagged(prices(2), offered[0].Proposal)
-	testkit.Equal(t, offered[0].Summary, []any{strings.Contains(offered[0].Summary, "cents is under"), got.Failed > 0, got.OK}, "[true true 0]")
+	testkit.Equal(t, offered[0].Summary, []any{strings.Contains(offered[0].Summary, "cents is under"), got.Failed > 0, got.OK},
+		"[true true 0]")
 }

@@ -38,7 +38,7 @@ var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub ale
 	var unnoticed error
 	if s.Node == nil {
 		// With no node to have done so, hooks' violations are noticed now.
-		unnoticed = cmp.Or(alerts.Monitor(ctx, s.Store), alerts.NewLookout(s.Store).Look(ctx, time.Now()))
+		unnoticed = cmp.Or(alerts.Monitor(ctx, s.Store), alerts.NewWatcher(s.Store).Look(ctx, time.Now()))
 	}
 	// A damaged ledger or a full disk must not hide the alerts that there are.
 	page, err := feed.Next(ctx)

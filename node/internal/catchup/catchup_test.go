@@ -43,13 +43,14 @@ func TestSetAgreesWithAMap(t *testing.T) {
 				within.Add(d)
 			}
 		}
-		if probe := digest.Draw(t, "probe"); set.Len() != len(model) || set.Has(probe) != model[probe] || set.Sum(prefix) != within.Sum("") {
+		if probe := digest.Draw(t, "probe"); set.Len() != len(model) || set.Has(probe) != model[probe] ||
+			set.Sum(prefix) != within.Sum("") {
 			t.Errorf("the set differs from its %d digests under %q", len(model), prefix)
 		}
 	})
 }
 
-func shelf(t testing.TB, policy registry.Policy) *Local {
+func newLocal(t testing.TB, policy registry.Policy) *Local {
 	return shelfIn(testkit.Store(t, t.TempDir()), policy)
 }
 
@@ -95,7 +96,9 @@ func (e *exchange) CloseWrite() error {
 }
 
 func pullerOf(s *Local, answer func([]byte) []byte) *Puller {
-	return &Puller{Local: s, Fetched: new(atomic.Int64), Dial: func(context.Context) (Stream, error) { return &exchange{answer: answer}, nil }}
+	return &Puller{Local: s, Fetched: new(atomic.Int64), Dial: func(context.Context) (Stream, error) {
+		return &exchange{answer: answer}, nil
+	}}
 }
 
 func (s *Local) answer(request []byte) ([]byte, error) {
@@ -141,7 +144,7 @@ func small(n int, key *capsule.Key) (docs []capsule.Document) {
 
 func TestTrafficFollowsTheDifference(t *testing.T) {
 	for _, size := range []int{1000, 100_000} {
-		a, b, key := shelf(t, registry.Policy{}), shelf(t, registry.Policy{}), capsule.NewKey()
+		a, b, key := newLocal(t, registry.Policy{}), newLocal(t, registry.Policy{}), capsule.NewKey()
 		// What both have is never opened, so bare digests stand in for it.
 		var common []capsule.Digest
 		for i := range size {
@@ -161,7 +164,7 @@ func TestTrafficFollowsTheDifference(t *testing.T) {
 }
 
 func TestWhatIsRefusedIsNotListedAgain(t *testing.T) {
-	a, b, later := shelf(t, registry.Policy{StrangerBytes: 20 << 10}), shelf(t, registry.Policy{}), capsule.NewKey()
+	a, b, later := newLocal(t, registry.Policy{StrangerBytes: 20 << 10}), newLocal(t, registry.Policy{}), capsule.NewKey()
 	b.put(slices.Concat(small(200, capsule.NewKey()), small(100, later))...)
 	p, catchUp := link(a, b)
 	catchUp()
@@ -179,10 +182,12 @@ func TestWhatIsRefusedIsNotListedAgain(t *testing.T) {
 
 func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 	store := testkit.Store(t, t.TempDir())
-	a, b, key := shelfIn(store, registry.Policy{}), shelf(t, registry.Policy{}), capsule.NewKey()
+	a, b, key := shelfIn(store, registry.Policy{}), newLocal(t, registry.Policy{}), capsule.NewKey()
 	testkit.OK(a.Registry.Trust(t.Context(), key.ID(), ""))
 	for i := range 6 {
-		large := testkit.Variant(i, key, func(c *capsule.Capsule) { c.Reproduction[0].Result = strings.Repeat("x", capsule.MaxPayload-2000) })
+		large := testkit.Variant(i, key, func(c *capsule.Capsule) {
+			c.Reproduction[0].Result = strings.Repeat("x", capsule.MaxPayload-2000)
+		})
 		b.put(large, testkit.Must(capsule.Revoke(large.CID, key)))
 	}
 	_, catchUp := link(a, b)
@@ -195,24 +200,27 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 }
 
 func TestAStrangersRevocationComesWithACapsuleThatIsWelcome(t *testing.T) {
-	a, b, stranger, auditor := shelf(t, registry.Policy{StrangerBytes: 1}), shelf(t, registry.Policy{}), capsule.NewKey(), capsule.NewKey()
+	a, b, stranger, auditor := newLocal(t, registry.Policy{StrangerBytes: 1}), newLocal(t, registry.Policy{}), capsule.NewKey(),
+		capsule.NewKey()
 	testkit.OK(a.Registry.Trust(t.Context(), auditor.ID(), ""))
 	a.put(small(1, stranger)...)
 	cosigned := testkit.Must(capsule.Cosign(testkit.Variant(1, stranger), auditor))
 	b.put(cosigned, testkit.Must(capsule.Revoke(cosigned.CID, stranger)))
 	_, catchUp := link(a, b)
 	catchUp()
-	testkit.Equal(t, "its status, with no room for strangers", testkit.Must(a.Registry.Get(t.Context(), cosigned.CID)).Status, registry.Revoked)
+	testkit.Equal(t, "its status, with no room for strangers", testkit.Must(a.Registry.Get(t.Context(), cosigned.CID)).Status,
+		registry.Revoked)
 }
 
 func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
-	a, b, key := shelf(t, registry.Policy{StrangerBytes: 1}), shelf(t, registry.Policy{}), capsule.NewKey()
+	a, b, key := newLocal(t, registry.Policy{StrangerBytes: 1}), newLocal(t, registry.Policy{}), capsule.NewKey()
 	open, private := testkit.Variant(1, key), testkit.Variant(2, key)
 	a.put(small(1, key)...)
 	b.put(open, testkit.Must(capsule.Revoke(open.CID, key)))
 	testkit.Must(b.Registry.Take(t.Context(), "private", private))
 	p, _ := link(a, b)
-	testkit.Equal(t, "found", []bool{testkit.Must(p.Find(t.Context(), open.CID)), testkit.Must(p.Find(t.Context(), private.CID))}, "[true false]")
+	testkit.Equal(t, "found", []bool{testkit.Must(p.Find(t.Context(), open.CID)), testkit.Must(p.Find(t.Context(), private.CID))},
+		"[true false]")
 	testkit.Equal(t, "status", testkit.Must(a.Registry.Get(t.Context(), open.CID)).Status, registry.Revoked)
 	testkit.Equal(t, "a private capsule, by its digest", testkit.Must(p.get(t.Context(), []capsule.Digest{private.Label().Digest})), "[[]]")
 }
@@ -223,9 +231,11 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 	offering := func(envelope, sent []byte) [2]string {
 		label := doc.Label()
 		label.Digest = capsule.DigestOf(envelope)
-		return [2]string{line(answer{Ranges: []listing{{Sum: sum, Labels: []capsule.Label{label}}}}), `{"envelopes":[` + string(sent) + "]}\n"}
+		return [2]string{line(answer{Ranges: []listing{{Sum: sum, Labels: []capsule.Label{label}}}}),
+			`{"envelopes":[` + string(sent) + "]}\n"}
 	}
-	forged, spaced := bytes.Replace(doc.Envelope(), []byte(`"payload":"ey`), []byte(`"payload":"ez`), 1), bytes.Replace(doc.Envelope(), []byte(":"), []byte(": "), 1)
+	forged, spaced := bytes.Replace(doc.Envelope(), []byte(`"payload":"ey`), []byte(`"payload":"ez`), 1),
+		bytes.Replace(doc.Envelope(), []byte(":"), []byte(": "), 1)
 	unknown := bytes.Replace(doc.Envelope(), []byte("thymus.attestation"), []byte("thymus.later"), 1)
 	for want, answers := range map[string][2]string{
 		"invalid character":     {"junk\n"},
@@ -238,7 +248,7 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 		"one encoding":          offering(spaced, spaced),
 		"its label said":        offering(unknown, unknown),
 	} {
-		a := shelf(t, registry.Policy{})
+		a := newLocal(t, registry.Policy{})
 		testkit.OK(a.Registry.Trust(t.Context(), doc.Label().Signers[0], ""))
 		err := pull(pullerOf(a, func(request []byte) []byte {
 			if bytes.Contains(request, []byte(`"get"`)) {
@@ -251,14 +261,15 @@ func TestBreachesByThePeerThatAnswers(t *testing.T) {
 			t.Errorf("%v is not a breach", err)
 		}
 	}
-	if err := pull(pullerOf(shelf(t, registry.Policy{}), func([]byte) []byte { return []byte(`{"ranges":[`) })); err == nil || errors.Is(err, ErrBreach) {
+	if err := pull(pullerOf(newLocal(t, registry.Policy{}), func([]byte) []byte { return []byte(`{"ranges":[`) })); err == nil ||
+		errors.Is(err, ErrBreach) {
 		t.Errorf("an answer that was cut off gave %v", err)
 	}
 }
 
 func TestAnEndlessTreeEndsTheWalk(t *testing.T) {
 	ranges := 0
-	p := pullerOf(shelf(t, registry.Policy{}), func(data []byte) []byte {
+	p := pullerOf(newLocal(t, registry.Policy{}), func(data []byte) []byte {
 		var r request
 		var a answer
 		testkit.OK(json.Unmarshal(data, &r))
@@ -278,14 +289,16 @@ func TestAnEndlessTreeEndsTheWalk(t *testing.T) {
 }
 
 func FuzzServe(f *testing.F) {
-	s := shelf(f, registry.Policy{})
+	s := newLocal(f, registry.Policy{})
 	s.put(small(70, capsule.NewKey())...)
 	zeros := strings.Repeat("0", 32)
-	for _, seed := range []string{`{"list":[{"prefix":"","sum":"` + zeros + `"}]}`, `{"list":[{"prefix":"G"}]}`, `{"get":["` + zeros + zeros + `"]}`, `{"get":["0"]}`, `{"find":"%"}`, `null`} {
+	for _, seed := range []string{`{"list":[{"prefix":"","sum":"` + zeros + `"}]}`, `{"list":[{"prefix":"G"}]}`,
+		`{"get":["` + zeros + zeros + `"]}`, `{"get":["0"]}`, `{"find":"%"}`, `null`} {
 		f.Add([]byte(seed + "\n"))
 	}
 	f.Fuzz(func(t *testing.T, request []byte) {
-		if answer, err := s.answer(request); err == nil && !json.Valid(answer) || err != nil && !errors.Is(err, ErrBreach) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		if answer, err := s.answer(request); err == nil && !json.Valid(answer) ||
+			err != nil && !errors.Is(err, ErrBreach) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("got %.100q, %v", answer, err)
 		}
 	})

@@ -13,16 +13,16 @@ import (
 
 // FuzzPull has a peer give the same two answers to every comparison and every fetch.
 func FuzzPull(f *testing.F) {
-	from := shelf(f, registry.Policy{})
+	from := newLocal(f, registry.Policy{})
 	from.put(small(2, capsule.NewKey())...)
 	var answers [][]byte
-	testkit.OK(pull(pullerOf(shelf(f, registry.Policy{}), func(request []byte) []byte {
+	testkit.OK(pull(pullerOf(newLocal(f, registry.Policy{}), func(request []byte) []byte {
 		answers = append(answers, testkit.Must(from.answer(request)))
 		return slices.Clone(answers[len(answers)-1])
 	})))
 	f.Add(answers[0], answers[len(answers)-1])
 	f.Add(answers[0], []byte(`{"envelopes":[null]}`+"\n"))
-	to := shelf(f, registry.Policy{})
+	to := newLocal(f, registry.Policy{})
 	f.Fuzz(func(t *testing.T, listed, fetched []byte) {
 		asked := 0
 		err := pull(pullerOf(to, func(request []byte) []byte {
@@ -44,10 +44,11 @@ func FuzzPull(f *testing.F) {
 func FuzzGossip(f *testing.F) {
 	key := capsule.NewKey()
 	sealed := testkit.Variant(0, key)
-	for _, d := range append(small(1, key), sealed, testkit.Must(capsule.Revoke(sealed.CID, key)), testkit.Must(capsule.Rotate(key, capsule.NewKey(), "", nil))) {
+	for _, d := range append(small(1, key), sealed, testkit.Must(capsule.Revoke(sealed.CID, key)),
+		testkit.Must(capsule.Rotate(key, capsule.NewKey(), "", nil))) {
 		f.Add(d.Envelope())
 	}
-	s := shelf(f, registry.Policy{})
+	s := newLocal(f, registry.Policy{})
 	f.Fuzz(func(t *testing.T, message []byte) {
 		label, err := capsule.Peek(message)
 		if err != nil {

@@ -145,7 +145,8 @@ func TestLimitsOnBothSides(t *testing.T) {
 		}, "record 2: the record is larger"},
 		{"records", small, func(excess int) string { return strings.Repeat(end, small.records+excess) }, "records or"},
 		{"values", small, func(excess int) string {
-			return end + `{"op":"call","tool":"t","args":[0` + strings.Repeat(",0", small.values-jsonv.CountValues([]byte(end))-5+excess) + "]}"
+			return end + `{"op":"call","tool":"t","args":[0` + strings.Repeat(",0", small.values-jsonv.CountValues([]byte(end))-5+excess) +
+				"]}"
 		}, "values; split the file"},
 		{"stream", small, func(excess int) string {
 			return zipped(end + strings.Repeat(" ", int(small.stream)-len(end)+excess))

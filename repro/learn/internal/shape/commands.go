@@ -15,9 +15,9 @@ import (
 var (
 	optionName = regexp.MustCompile(`^(-[A-Za-z]|--?[a-z]{2,24}(-[a-z]+){0,4})$`)
 	// overriding options switch a safeguard off, or widen the reach of a command.
-	overriding = regexp.MustCompile(`^--?(force.*|g|hard|admin|prod|production|all|global|amend|mirror|delete.*|prune|purge|cascade|volumes|` +
-		`destroy|overwrite|privileged|insecure.*|unsafe.*|danger.*|skip.*|bypass.*|ignore-scripts|break-.*|accept-.*|allow-.*|legacy-.*|` +
-		`auto-approve|no-(verify|check|backup|preserve|gpg|sandbox|hooks|audit).*)$`)
+	overriding = regexp.MustCompile(`^--?(force.*|g|hard|admin|prod|production|all|global|amend|mirror|delete.*|prune|purge|` +
+		`cascade|volumes|destroy|overwrite|privileged|insecure.*|unsafe.*|danger.*|skip.*|bypass.*|ignore-scripts|break-.*|accept-.*|` +
+		`allow-.*|legacy-.*|auto-approve|no-(verify|check|backup|preserve|gpg|sandbox|hooks|audit).*)$`)
 	// viewers change no file.
 	viewers = strings.Fields(`cat cd diff echo grep head jq ls pwd rg tail tree wc which`)
 	// fileChangers do their harm to the paths that they are given.

@@ -139,8 +139,9 @@ var (
 		exec grant import install load login logout migrate move mv patch pull push put rebase rename replace restart restore run scale
 		seed set start stash stop switch sync undo unset up update upgrade write`)
 	// harmlessVerbs look at things, or build and check them.
-	harmlessVerbs = strings.Fields(`bench branch build check compile describe dev diff dump export fetch fmt format generate get help info init
-		inspect lint list log logs ls open plan read search serve show status tag test tests typecheck validate verify version view watch`)
+	harmlessVerbs = strings.Fields(`bench branch build check compile describe dev diff dump export fetch fmt format generate get
+		help info init inspect lint list log logs ls open plan read search serve show status tag test tests
+		typecheck validate verify version view watch`)
 	// takeNoSubcommand are followed by names of files and the like, whatever those sound like.
 	takeNoSubcommand = strings.Fields(`awk cat cd chgrp chmod chown cp createdb curl dd diff dropdb echo find grep head kill killall ln ls
 		mkdir mv mysql pkill printf psql rg rm rmdir rsync scp sed shred sort sqlite3 ssh tail tar tee touch truncate unlink wc wget which`)

@@ -71,7 +71,8 @@ type measure struct {
 
 var (
 	notInParam = regexp.MustCompile(`[^a-z0-9]+`)
-	fewTimes   = strings.NewReplacer(" more than 0 times in a row", "", "more than 0 times", "before", "more than 1 times", "more than once")
+	fewTimes   = strings.NewReplacer(" more than 0 times in a row", "", "more than 0 times", "before",
+		"more than 1 times", "more than once")
 )
 
 func paramName(side, name string) string {

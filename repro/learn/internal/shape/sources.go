@@ -81,7 +81,8 @@ func (p *proposal) sources() {
 		occurs := fmt.Sprintf("occurs(%s, c.result)", x)
 		unsaid(Oddity+2*nudge, "unrequested", "", "").Field = f.id()
 		unsaid(Breach, "invented", none("calls()", occurs), ", and no earlier result mentions it").Field = f.id()
-		unsaid(Breach+nudge, "unvouched", none("calls()", fmt.Sprintf("%s && walk(parse(c.result)).exists(m, m.value == %s || m.key == %[2]s)", occurs, x)),
+		asField := fmt.Sprintf("%s && walk(parse(c.result)).exists(m, m.value == %s || m.key == %[2]s)", occurs, x)
+		unsaid(Breach+nudge, "unvouched", none("calls()", asField),
 			", and no earlier result has it as a field of its own").Field = f.id()
 		for _, tool := range jsonv.Keys(used.sources) {
 			if tool != p.Event.Tool && customary(used.sources[tool], used.events) {

@@ -124,8 +124,8 @@ func (u *usage) note(fields []field, calls []*event.Event) {
 // that things are done, so that its absence means something.
 func customary(n, events int) bool { return 3*n >= events }
 
-var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|describe|retrieve|grep|glob|check|poll)` +
-	`($|[_.:/-]|(?-i:[A-Z]))`)
+var lookUp = regexp.MustCompile(`(?i)(^|[_.:/-])(get|list|search|find|read|fetch|look_?up|view|show|` +
+	`describe|retrieve|grep|glob|check|poll)($|[_.:/-]|(?-i:[A-Z]))`)
 
 // conversing matches coding agents' tools that plan, ask the user, or find things.
 var conversing = regexp.MustCompile(`(?i)^(ls|skill|task\w*|agent|todo_?write|write_todos|update_plan|` +

@@ -36,7 +36,7 @@ func (w watched) call(ns, tool string) statecore.Decision {
 
 // look has a new lookout each time, as after a restart.
 func (w watched) look(now time.Time) []Alert {
-	testkit.OK(NewLookout(w.store).Look(w.t.Context(), now))
+	testkit.OK(NewWatcher(w.store).Look(w.t.Context(), now))
 	return testkit.Must(w.feed.Next(w.t.Context()))
 }
 
@@ -52,7 +52,8 @@ func TestWhatRulesDoIsToldOnceAndWithoutPayloads(t *testing.T) {
 	for _, a := range told {
 		lines = append(lines, a.Kind+" "+a.Severity+" "+a.Line())
 	}
-	testkit.Equal(t, "alerts", strings.Join(lines, "\n"), `violation info the rule maybe asked about an action, which no longer waits (tool pay; latest shop/v6)
+	testkit.Equal(t, "alerts", strings.Join(lines, "\n"),
+		`violation info the rule maybe asked about an action, which no longer waits (tool pay; latest shop/v6)
 ask warning the rule maybe holds an action for a person; see thymus pending (tool pay; latest shop/v4)
 violation warning the rule no stopped an action (2 times; tool rm; latest shop/v3)
 violation info the rule seen flagged an action (tool ls; latest shop/v5)`)

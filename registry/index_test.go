@@ -18,7 +18,8 @@ func TestACensusAgreesWithAList(t *testing.T) {
 		changes := rapid.SliceOfN(rapid.IntRange(0, 23), 0, 6).Draw(r, "changes")
 		testkit.OK(store.Update(t.Context(), func(tx *statecore.Tx) error {
 			for _, n := range changes {
-				if cid, status := fmt.Sprint(n/4), n%4; status == len(statuses) {
+				cid, status := fmt.Sprint(n/4), n%4
+				if status == len(statuses) {
 					testkit.OK(records.Remove(tx, cid))
 					testkit.OK(lanes[Strangers].Remove(tx, cid))
 				} else {
