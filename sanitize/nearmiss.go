@@ -35,22 +35,11 @@ const (
 func valid(variations iter.Seq[any]) iter.Seq[[]event.Event] {
 	return func(yield func([]event.Event) bool) {
 		for variation := range variations {
-			if events, ok := eventsOf(variation.([]any)); ok && !yield(events) {
+			if events, ok := eventsOf(variation.([]any)); ok && len(events) > 0 && !yield(events) {
 				return
 			}
 		}
 	}
-}
-
-func eventsOf(trees []any) (events []event.Event, ok bool) {
-	for _, tree := range trees {
-		e, err := event.FromValue(tree)
-		if err != nil {
-			return nil, false
-		}
-		events = append(events, e)
-	}
-	return events, len(events) > 0
 }
 
 // A label that no slot of a reproduction has.

@@ -149,10 +149,14 @@ func (t template) render(values []value) ([]event.Event, bool) {
 			filled[i] = s
 		}
 	}
-	events := make([]event.Event, len(t.events))
-	for i, tree := range t.events {
+	return eventsOf(fill(t.events, filled).([]any))
+}
+
+func eventsOf(trees []any) (_ []event.Event, valid bool) {
+	events := make([]event.Event, len(trees))
+	for i, tree := range trees {
 		var err error
-		if events[i], err = event.FromValue(fill(tree, filled)); err != nil {
+		if events[i], err = event.FromValue(tree); err != nil {
 			return nil, false
 		}
 	}
