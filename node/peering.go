@@ -149,7 +149,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 			p.unusable[named.ID] = true
 			continue
 		}
-		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Shelf{
+		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Local{
 			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
 			Errands: worker.NewErrandPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
 		})
@@ -189,7 +189,7 @@ func (p *peering) followPeers(ctx context.Context) error {
 
 // followTrust has what was passed over as a stranger's looked at again.
 func (p *peering) followTrust(ctx context.Context) error {
-	outlook, err := p.Registry.Outlook(ctx)
+	outlook, err := p.Registry.InterestVersion(ctx)
 	if err == nil && outlook > p.outlook {
 		p.outlook = outlook
 		p.CatchUp()

@@ -1,0 +1,214 @@
+package alerts
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/table"
+)
+
+// noticed has, by namespace, the entry up to which the gate's objections have been told or withheld.
+const noticed table.Of[int64] = "noticed"
+
+// A Watcher raises alerts for what rules do at the gate. It works behind the
+// ledger, so no agent waits for it. A store must have only one at work at a time.
+type Watcher struct {
+	store *statecore.Store
+	// seen is ahead of noticed where there was nothing to tell.
+	seen map[string]int64
+	// changed is closed once there is more to see.
+	changed <-chan struct{}
+	// released is an entry before which nothing is withheld.
+	released atomic.Int64
+}
+
+// NewWatcher returns one that goes on from where the last stopped.
+func NewWatcher(store *statecore.Store) *Watcher {
+	return &Watcher{store: store, seen: map[string]int64{}}
+}
+
+// Look tells of what has happened since the last look, and of what has been withheld for long enough.
+func (w *Watcher) Look(ctx context.Context, now time.Time) error {
+	if err := w.notice(ctx, now); err != nil {
+		return err
+	}
+	return w.release(ctx, now)
+}
+
+// notices are what one look has found.
+type notices struct {
+	byCause map[string]Alert
+	// heads has the namespaces that were read, and objected those that had anything.
+	heads    map[string]int64
+	objected []string
+}
+
+func (w *Watcher) notice(ctx context.Context, now time.Time) error {
+	select {
+	case <-w.changed:
+	default:
+		if w.changed != nil {
+			return nil
+		}
+	}
+	changed := w.store.Changed("")
+	found, err := statecore.Read(ctx, w.store, w.read)
+	if err != nil {
+		return err
+	}
+	if len(found.objected) > 0 {
+		err := w.store.Update(ctx, func(tx *statecore.Tx) error {
+			for _, cause := range slices.Sorted(maps.Keys(found.byCause)) {
+				if err := repeat(tx, cause, found.byCause[cause], now); err != nil {
+					return err
+				}
+			}
+			for _, ns := range found.objected {
+				if err := noticed.Set(tx, ns, found.heads[ns]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	maps.Copy(w.seen, found.heads)
+	w.changed = changed
+	return nil
+}
+
+func (w *Watcher) read(v statecore.View) (notices, error) {
+	found := notices{byCause: map[string]Alert{}, heads: map[string]int64{}}
+	ledger, err := v.Checkpoint("")
+	if err != nil {
+		return found, err
+	}
+	for _, head := range ledger.Heads {
+		ns := head.Namespace
+		after, known := w.seen[ns]
+		if after == head.Seq {
+			continue
+		}
+		if !known {
+			if after, _, err = noticed.Get(v, ns); err != nil {
+				return found, err
+			}
+		}
+		objections, err := v.Ledger().Objections(ns, after)
+		if err != nil {
+			return found, err
+		}
+		found.heads[ns] = head.Seq
+		if len(objections) > 0 {
+			found.objected = append(found.objected, ns)
+		}
+		for _, o := range objections {
+			alert, cause := objectionAlert(ns, o)
+			alert.absorb(found.byCause[cause])
+			found.byCause[cause] = alert
+		}
+	}
+	return found, nil
+}
+
+// objectionAlert has, of all that the agent sent, only the names of the tool and the namespace.
+func objectionAlert(ns string, o ledger.Objection) (a Alert, cause string) {
+	a = Alert{Kind: "violation", Severity: Warning, Rule: o.Rule, CID: o.Capsule, Namespace: ns, Violation: o.Latest.String(), Count: o.Count}
+	var did string
+	switch {
+	case o.Waiting:
+		a.Kind, did = "ask", "holds an action for a person; see thymus pending"
+	case o.Failed:
+		did = "could not be evaluated; see thymus violations"
+	case o.Action == rules.Deny:
+		did = "stopped an action"
+	case o.Action == rules.Ask:
+		a.Severity, did = Info, "asked about an action, which no longer waits"
+	case o.Action == rules.Patch:
+		a.Severity, did = Info, "mended an action"
+	default:
+		a.Severity, did = Info, "flagged an action"
+	}
+	a.Message = fmt.Sprintf("the rule %s %s", o.Rule, did)
+	if o.Tool != "" {
+		a.Tools = []string{clipName(o.Tool)}
+	}
+	return a, o.Capsule + "/" + a.Message
+}
+
+func (w *Watcher) release(ctx context.Context, now time.Time) error {
+	waiting, err := statecore.Read(ctx, w.store, func(v statecore.View) ([]table.Record[Alert], error) {
+		return withheld.UpNext(v, &w.released, pageSize)
+	})
+	if err != nil {
+		return err
+	}
+	for _, each := range waiting {
+		due, err := statecore.Read(ctx, w.store, func(v statecore.View) (bool, error) {
+			_, due, err := allowance(v, each.Key, now)
+			return due, err
+		})
+		if due && err == nil {
+			err = w.store.Update(ctx, func(tx *statecore.Tx) error {
+				// A monitor may have added to it meanwhile, or told it.
+				a, found, err := withheld.Get(tx.View, each.Key)
+				a.Count = 0
+				if !found || err != nil {
+					return err
+				}
+				return repeat(tx, each.Key, a, now)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Monitor brings a store's monitors up to now, and raises alerts for what they find.
+func Monitor(ctx context.Context, store *statecore.Store) error {
+	return store.RunMonitors(ctx, raiseLapses)
+}
+
+// raiseLapses tells, in one alert, of what a monitor has found. One in shadow only counts.
+// One that keeps finding more has its alerts grouped, for a [Watcher] to release.
+func raiseLapses(tx *statecore.Tx, lapses []statecore.Lapse) error {
+	latest := lapses[len(lapses)-1]
+	m := latest.Monitor
+	if m.Shadow {
+		return nil
+	}
+	subject := fmt.Sprintf("run %.80q", latest.Event.Run)
+	if m.Property.Each == rules.EachObject {
+		subject = fmt.Sprintf("%.80s %.80q", latest.Event.Type, latest.Event.ID)
+	}
+	a := Alert{
+		Kind: "monitor", Severity: Warning, Message: subject + ": " + latest.Reason,
+		Rule: m.Name, Count: len(lapses), Violation: latest.ID,
+	}
+	if m.Capsule == "" {
+		a.Message = m.Name + ": " + a.Message
+	} else {
+		a.CID, a.Title, a.Publisher = m.Capsule, m.Name, capsule.ID(m.Signer)
+	}
+	if m.Message != "" {
+		a.Message += ". " + m.Message
+	}
+	for _, l := range lapses {
+		if l.Event.Tool != "" {
+			a.absorb(Alert{Tools: []string{clipName(l.Event.Tool)}})
+		}
+	}
+	return repeat(tx, m.Capsule+"/"+m.Name, a, time.Now())
+}
