@@ -4,6 +4,8 @@ linters:
   enable:
     - bodyclose
     - errorlint
+    - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -12,6 +14,17 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          rules: ${base-path}/internal/testkit/lint/rules.go
+          failOn: all
+    lll:
+      line-length: 140
+      tab-width: 4
   exclusions:
     presets:
       - comments
