@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -32,7 +33,7 @@ func start(t *testing.T, c node.Config, ruleFiles ...string) *running {
 	t.Cleanup(func() { testkit.OK(n.Close()) })
 	n.operator = testkit.Must(control.Connect(t.Context(), datadir.Dir(c.Dir), control.Fail))
 	for _, text := range ruleFiles {
-		testkit.Must(control.AddRules.Call(t.Context(), n.operator, control.NewRules{Rules: []rules.Rule{testkit.Rule(text).Rule}}))
+		testkit.Must(control.AddRules.Call(t.Context(), n.operator, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(text).Rule}}))
 	}
 	return n
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -108,7 +109,7 @@ func TestAnAdoptedInvariantRefusesWithTheSame409(t *testing.T) {
 	origin.expect(put, debt, 409, refusal)
 
 	violation := testkit.Must(control.Violations.Call(t.Context(), origin.operator, control.None{}))[0].ID
-	built := testkit.Must(control.Build.Call(t.Context(), origin.operator, control.Order{Violation: violation}))
+	built := testkit.Must(control.Build.Call(t.Context(), origin.operator, incident.Order{Violation: violation}))
 	testkit.Must(control.AddCapsule.Call(t.Context(), peer.operator, control.Addition{Envelope: built.Envelope}))
 	peer.expect("POST /operator/v1/capsules/adopt", `{"cid":"`+built.CID+`"}`, 200, "enforced", "Authorization", peer.bearer())
 	peer.expect(put, debt, 409, refusal)

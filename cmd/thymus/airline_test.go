@@ -13,7 +13,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/registry"
@@ -81,7 +81,7 @@ func TestAirlineFailuresImmuniseAnotherNode(t *testing.T) {
 		{a.write("harmful.yaml", []byte(noCancellations)), "autoimmune rejected", "autoimmune rejected"},
 	} {
 		file := a.write("out.capsule", nil)
-		built := ask[control.Built](a, "capsule", "build", "--rules", c.rules, "--trace", ours, "--out", file)
+		built := ask[incident.Built](a, "capsule", "build", "--rules", c.rules, "--trace", ours, "--out", file)
 		published := time.Now()
 		a.do("publish", file)
 		e, other := b.retested(built.CID), stranger.retested(built.CID)

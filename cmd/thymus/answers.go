@@ -34,7 +34,7 @@ type (
 		PEM string     `json:"pem"`
 	}
 	builtCapsule struct {
-		control.Built
+		incident.Built
 		Size int `json:"bytes"`
 	}
 	importedRuns struct {
@@ -55,7 +55,7 @@ type (
 		Results []ruletest.Result `json:"results"`
 	}
 	handledIncident struct {
-		control.Chosen
+		incident.Chosen
 		// Rejected has the rules of the author's last answer that have failed their tests.
 		Rejected []incident.Rejection `json:"rejected,omitempty"`
 	}

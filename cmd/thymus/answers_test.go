@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/archive/audit"
 	"github.com/thymus-network/thymus/internal/archive/backup"
 	"github.com/thymus-network/thymus/internal/archive/replica"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/webhook"
 	"github.com/thymus-network/thymus/registry/search"
@@ -110,14 +111,14 @@ var answers = map[string]forms{
 	"hook uninstall":             {own[[]hooks.Change]()},
 	"id":                         {of(control.Identify)},
 	"import":                     {own[importedRuns]()},
-	"incident":                   {own[handledIncident](), of(control.ListIncidents), own[control.Prompt](), of(control.DiscardProposal)},
+	"incident":                   {own[handledIncident](), of(control.ListIncidents), own[incident.Prompt](), of(control.DiscardProposal)},
 	"init":                       {own[onboarding]()},
 	"invite":                     {own[invitation]()},
 	"join":                       {of(control.Join)},
 	"key pem":                    {own[publicKey]()},
 	"key revoke":                 {of(control.RevokeKey), own[capsule.Label]()},
 	"key rotate":                 {of(control.RotateKey)},
-	"learn":                      {of(control.Learn), own[control.Prompt]()},
+	"learn":                      {of(control.Learn), own[incident.Prompt]()},
 	"man":                        {own[writtenDirectory]()},
 	"mark":                       {of(control.Mark)},
 	"mcp install":                {own[[]hooks.ServerChange]()},

@@ -10,8 +10,8 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/author"
-	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 // authorFlags are those of the commands that can have a model write rules.
@@ -71,5 +71,5 @@ func (a *app) consult(by *author.Author, prompt string, review func(answer strin
 
 // printPrompt shows what --dry-run would have sent.
 func (a *app) printPrompt(prompt string) {
-	a.print(control.Prompt{Prompt: prompt}, func() { a.out.Block("", prompt) })
+	a.print(incident.Prompt{Prompt: prompt}, func() { a.out.Block("", prompt) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/userfile"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
@@ -61,9 +62,9 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 		if f.supersedes, err = a.ownCapsule(f.supersedes); err != nil {
 			return err
 		}
-		var built control.Built
+		var built incident.Built
 		if len(f.traces) == 0 {
-			built, err = call(a, control.Build, control.Fail, control.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair), Supersedes: f.supersedes})
+			built, err = call(a, control.Build, control.Fail, incident.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair), Supersedes: f.supersedes})
 		} else {
 			f.traces = append(f.traces, args...)
 			built, err = a.buildFromFiles(f, immune.Recipe{Title: f.title, Repair: repair, Supersedes: f.supersedes})
@@ -91,7 +92,7 @@ func (a *app) ownCapsule(cid string) (string, error) {
 	return old.CID, err
 }
 
-func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.Built, _ error) {
+func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none incident.Built, _ error) {
 	programs, err := loadRules(f.rules, f.starter)
 	if err != nil {
 		return none, err
@@ -124,7 +125,7 @@ func (a *app) buildFromFiles(f buildFlags, recipe immune.Recipe) (none control.B
 		return none, err
 	}
 	_, err = call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true, Traced: traced})
-	return control.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
+	return incident.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
 }
 
 // chooseRule picks the one failure that a capsule can hold.
@@ -162,7 +163,7 @@ func (a *app) isKeptHere(file []byte) bool {
 	return err == nil && bytes.Equal(stored.Envelope, old.Bytes)
 }
 
-func (a *app) deliver(built control.Built, out userfile.Output) error {
+func (a *app) deliver(built incident.Built, out userfile.Output) error {
 	envelope := built.Envelope
 	if out.Path != "" {
 		out.Spent = a.isKeptHere

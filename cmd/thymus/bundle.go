@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
@@ -82,7 +83,7 @@ func (a *app) bundleExport() *cobra.Command {
 		if len(traces) > 0 {
 			b, err = a.bundleOfTrace(args[0], traces)
 		} else {
-			b, err = call(a, control.ExportRun, control.Fail, control.RunRef{Namespace: ns, Run: args[0]})
+			b, err = call(a, control.ExportRun, control.Fail, incident.Ref{Namespace: ns, Run: args[0]})
 		}
 		if err != nil {
 			return err

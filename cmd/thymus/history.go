@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
@@ -80,7 +81,7 @@ func (a *app) runs() *cobra.Command {
 		if len(args) == 0 {
 			return a.listRuns(ns)
 		}
-		return show(a, control.ShowRun, control.Fail, control.RunRef{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
+		return show(a, control.ShowRun, control.Fail, incident.Ref{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
 			a.out.Line("%s: %s", qualified(run.Namespace, run.Name), run.Outcome)
 			for i, e := range run.Events {
 				a.printEvent(i, slices.Contains(run.Stopped, i), e)
@@ -129,7 +130,7 @@ func (a *app) mark() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		marking := control.Marking{RunRef: control.RunRef{Namespace: ns, Run: args[0]}, Outcome: outcome}
+		marking := control.Marking{Ref: incident.Ref{Namespace: ns, Run: args[0]}, Outcome: outcome}
 		return show(a, control.Mark, control.Fail, marking, func(m control.Marking) { a.out.Line("Marked %s as %s.", m.Run, m.Outcome) })
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
-	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 )
@@ -119,7 +119,7 @@ func TestModelWrittenRulesImmuniseAnotherTeam(t *testing.T) {
 			proposal := jsonv.Encode(map[string]any{"event": mistake, "why": told.Summary, "rule": string(written)})
 			agent.expect(agent.call("propose_rule", "%s", proposal), `"enforced":false`)
 
-			name := ask[control.Incidents](first, "incident").Proposals[0].Rule.Name
+			name := ask[incident.Incidents](first, "incident").Proposals[0].Rule.Name
 			cid := ask[handledIncident](first, "incident", "--choose", name).Enforced.CID
 			testkit.Equal(t, "it passes", told.immunises(first, cid), told.Name != "edit-lands-outside-worktree")
 		})

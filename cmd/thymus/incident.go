@@ -117,7 +117,7 @@ func (c *incidentCommand) diagnose() error {
 			return err
 		}
 	}
-	report := control.Report{EventRef: c.complaint.Ref, Remember: true}
+	report := incident.Report{Ref: c.complaint.Ref, Remember: true}
 	for _, passed := range proved.Passed {
 		report.Proposed = append(report.Proposed, passed.Rule.Name)
 	}
@@ -129,7 +129,7 @@ func (c *incidentCommand) diagnose() error {
 		return err
 	}
 
-	handled := handledIncident{Chosen: control.Chosen{Diagnosis: found}, Rejected: proved.Rejected}
+	handled := handledIncident{Chosen: incident.Chosen{Diagnosis: found}, Rejected: proved.Rejected}
 	if !c.json {
 		c.printDiagnosis(handled)
 	}
@@ -151,7 +151,7 @@ func (c *incidentCommand) askAuthor(by *author.Author) (incident.Proved, error) 
 	}
 	// The run may go on meanwhile, and its last action be another.
 	c.complaint.Ref = brief.Ref()
-	failed := control.Marking{RunRef: control.RunRef{Namespace: brief.Namespace, Run: brief.Run}, Outcome: event.Failed}
+	failed := control.Marking{Ref: incident.Ref{Namespace: brief.Namespace, Run: brief.Run}, Outcome: event.Failed}
 	if _, err := call(c.app, control.Mark, control.Fail, failed); err != nil {
 		return last, err
 	}
@@ -170,7 +170,7 @@ func (c *incidentCommand) askAuthor(by *author.Author) (incident.Proved, error) 
 }
 
 // askWhich enforces the candidate that the person at the terminal picks, if any.
-func (c *incidentCommand) askWhich(found incident.Diagnosis) (control.Chosen, error) {
+func (c *incidentCommand) askWhich(found incident.Diagnosis) (incident.Chosen, error) {
 	var answers []string
 	for i, candidate := range found.Candidates {
 		answers = append(answers, strconv.Itoa(i+1))
@@ -184,15 +184,15 @@ func (c *incidentCommand) askWhich(found incident.Diagnosis) (control.Chosen, er
 	}
 	answer, err := c.choose(question, append(answers, "")...)
 	if answer == "" || err != nil {
-		return control.Chosen{Diagnosis: found}, err
+		return incident.Chosen{Diagnosis: found}, err
 	}
 	digits, patch := strings.CutSuffix(answer, "p")
 	number, _ := strconv.Atoi(digits) // it is one of the answers
 	candidate := found.Candidates[number-1]
 	// Another terminal may have listed other candidates while this one waited.
-	resolution := control.Resolution{EventRef: found.Ref(), Rule: incident.Choice{Patch: patch}.Rule(candidate), Tests: candidate.Tests}
+	resolution := incident.Resolution{Ref: found.Ref(), Rule: incident.Choice{Patch: patch}.Rule(candidate), Tests: candidate.Tests}
 	done, err := call(c.app, control.ResolveIncident, control.Fail, resolution)
-	return control.Chosen{Diagnosis: found, Number: number, Enforced: &done}, err
+	return incident.Chosen{Diagnosis: found, Number: number, Enforced: &done}, err
 }
 
 func (c *incidentCommand) takeChoice() error {
@@ -201,7 +201,7 @@ func (c *incidentCommand) takeChoice() error {
 	}
 	// What a model has written is never enforced unseen.
 	unseenIsFine := c.author.name == "" || strings.EqualFold(c.author.name, author.None)
-	choice := control.Choice{Choice: incident.Choice{Ref: c.complaint.Ref, Choose: c.choice, Patch: c.patch}, OrSearch: unseenIsFine}
+	choice := incident.Choice{Ref: c.complaint.Ref, Choose: c.choice, Patch: c.patch, OrSearch: unseenIsFine}
 	chosen, err := call(c.app, control.ChooseCandidate, control.Fail, choice)
 	if errors.Is(err, statecore.ErrInvalid) || errors.Is(err, statecore.ErrConflict) {
 		return fmt.Errorf("%w\nnothing is enforced; to see the candidates, leave out --choose", err)

@@ -15,7 +15,7 @@ import (
 const shownIncidents = 10
 
 func (c *incidentCommand) list() error {
-	return show(c.app, control.ListIncidents, control.ReadAsEmpty, control.Lookout{Namespace: c.complaint.Namespace}, func(found control.Incidents) {
+	return show(c.app, control.ListIncidents, control.ReadAsEmpty, control.IncidentFilter{Namespace: c.complaint.Namespace}, func(found incident.Incidents) {
 		for _, p := range found.Proposals {
 			c.printPending(p)
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro/learn"
@@ -28,9 +29,9 @@ func (a *app) study(traces []string, policyFile string) (study, error) {
 	if len(traces) > 0 {
 		return a.studyOfFiles(traces, policy)
 	}
-	brief, err := call(a, control.BriefStudy, control.Fail, control.Round{Policy: policy})
+	brief, err := call(a, control.BriefStudy, control.Fail, incident.Round{Policy: policy})
 	return study{brief.Prompt, func(answer string) (author.Graded, error) {
-		return call(a, control.GradeStudy, control.Fail, control.Round{Policy: policy, Answer: answer})
+		return call(a, control.GradeStudy, control.Fail, incident.Round{Policy: policy, Answer: answer})
 	}}, err
 }
 

@@ -14,7 +14,7 @@ import (
 const maxListed = 20
 
 type migration struct {
-	control.Migrated
+	migrate.Migrated
 	migrate.Report
 }
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
-	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -82,7 +82,7 @@ func TestAProposalChangesNothingUntilAPersonAcceptsIt(t *testing.T) {
 	p.do("incident", "--choose", "unchecked-2")
 	agent.expect(agent.call("check_call", planned), `"decision":"deny","rule":"unchecked-2"`)
 	agent.expect(agent.call("check_call", `{"tool":"deploy"}`), `"decision":"deny","rule":"unchecked"`)
-	testkit.Equal(t, "proposals left", len(ask[control.Incidents](p, "incident").Proposals), 0)
+	testkit.Equal(t, "proposals left", len(ask[incident.Incidents](p, "incident").Proposals), 0)
 }
 
 func TestErasingARunErasesWhatWasProposedAboutIt(t *testing.T) {
@@ -92,7 +92,7 @@ func TestErasingARunErasesWhatWasProposedAboutIt(t *testing.T) {
 	p.do("incident", "ours:2")
 
 	p.do("audit", "erase", "--run", "ours", "--reason", "asked to")
-	testkit.Equal(t, "proposals left", len(ask[control.Incidents](p, "incident").Proposals), 0)
+	testkit.Equal(t, "proposals left", len(ask[incident.Incidents](p, "incident").Proposals), 0)
 	exported := testkit.Must(exec.Command("thymus", "--data", p.dir, "audit", "export").Output())
 	testkit.Equal(t, "the reason is kept", bytes.Contains(exported, []byte("I skipped")), false)
 	testkit.Equal(t, "the ledger is sound", ask[statecore.Verification](p, "verify").OK, true)

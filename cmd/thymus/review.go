@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/review"
 )
 
 func (a *app) review() *cobra.Command {
@@ -41,7 +43,7 @@ RUN:INDEX, or RUN for all of a run's hits, and may be repeated.`,
 			return errors.New("say which capsule that is for: thymus review CID")
 		}
 		if decided {
-			return a.amend(control.Amendment{CID: ref.CID, Failed: eventRefs(ns, failed), Waive: eventRefs(ns, waive), Unwaive: eventRefs(ns, unwaive)})
+			return a.amend(review.Amendment{CID: ref.CID, Failed: eventRefs(ns, failed), Waive: eventRefs(ns, waive), Unwaive: eventRefs(ns, unwaive)})
 		}
 		reviews, err := call(a, control.Reviews, missingFor(ref, control.ReadAsEmpty), ref)
 		if err != nil {
@@ -54,14 +56,14 @@ RUN:INDEX, or RUN for all of a run's hits, and may be repeated.`,
 	})
 }
 
-func eventRefs(ns string, names []string) (refs []control.EventRef) {
+func eventRefs(ns string, names []string) (refs []incident.Ref) {
 	for _, name := range names {
-		refs = append(refs, control.EventRef{Namespace: ns, Run: name})
+		refs = append(refs, incident.Ref{Namespace: ns, Run: name})
 	}
 	return refs
 }
 
-func (a *app) amend(amendment control.Amendment) error {
+func (a *app) amend(amendment review.Amendment) error {
 	r, err := call(a, control.Amend, control.Fail, amendment)
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (a *app) amend(amendment control.Amendment) error {
 	return findingUnless(r.Verdict == capsule.Passed)
 }
 
-func (a *app) printReviews(reviews []control.Review) {
+func (a *app) printReviews(reviews []review.Review) {
 	if len(reviews) == 0 {
 		a.out.Line("No capsule is held.")
 		return
@@ -86,7 +88,7 @@ func (a *app) printReviews(reviews []control.Review) {
 	a.out.Line("Decide with: thymus review CID --failed RUN, --waive RUN:INDEX, or thymus reject CID.")
 }
 
-func (a *app) printReviewHead(r control.Review) {
+func (a *app) printReviewHead(r review.Review) {
 	a.out.Line("%s  %s (%s)", shortCID(r.CID), r.Title, r.Status)
 	for _, rule := range r.Repair {
 		a.out.Line("  %s %s", rule.Action, describeMatch(rule.Match))
@@ -95,7 +97,7 @@ func (a *app) printReviewHead(r control.Review) {
 	a.out.Line("  A retest now finds it %s: %s.\n", r.Verdict, r.Reason)
 }
 
-func (a *app) printExhibit(h control.Exhibit) {
+func (a *app) printExhibit(h review.Exhibit) {
 	a.out.Line("  %s, %s: %s", qualified(h.Namespace, h.Ref().Run), h.Outcome, h.Note)
 	for i, e := range h.Events {
 		index := h.Index + 1 - len(h.Events) + i
@@ -104,7 +106,7 @@ func (a *app) printExhibit(h control.Exhibit) {
 	a.out.Line("")
 }
 
-func (d *dialogue) walkThrough(reviews []control.Review) error {
+func (d *dialogue) walkThrough(reviews []review.Review) error {
 	for _, r := range reviews {
 		d.printReviewHead(r)
 		amendment, last, err := d.hitByHit(r)
@@ -125,10 +127,10 @@ func (d *dialogue) walkThrough(reviews []control.Review) error {
 }
 
 // hitByHit gathers decisions, and returns the last answer, if there was any.
-func (d *dialogue) hitByHit(r control.Review) (a control.Amendment, answer string, err error) {
+func (d *dialogue) hitByHit(r review.Review) (a review.Amendment, answer string, err error) {
 	a.CID = r.CID
 	for _, h := range r.Hits {
-		run := control.EventRef{Namespace: h.Namespace, Run: h.Run}
+		run := incident.Ref{Namespace: h.Namespace, Run: h.Run}
 		if h.Waived || slices.Contains(a.Failed, run) {
 			continue
 		}

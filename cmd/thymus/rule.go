@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"
@@ -51,7 +52,7 @@ func rulesOf(programs []*rules.Program) (plain []rules.Rule) {
 }
 
 func (a *app) ruleAdd() *cobra.Command {
-	var in control.NewRules
+	var in rulebook.NewRules
 	cmd := &cobra.Command{
 		Use:   "add (FILE… | --starter | --restore NAME)",
 		Short: "Enforce local rules, and show what they would have stopped so far",
@@ -97,9 +98,9 @@ One that names a tool or field which has never occurred here is added, with a wa
 }
 
 // printAdded only counts the starter rules of which there is nothing to say.
-func (a *app) printAdded(in control.NewRules, added []control.AddedRule) {
+func (a *app) printAdded(in rulebook.NewRules, added []rulebook.AddedRule) {
 	quiet := 0
-	left := map[control.Left][]string{}
+	left := map[rulebook.Left][]string{}
 	for _, r := range added {
 		given := slices.IndexFunc(in.Rules, func(own rules.Rule) bool { return own.Name == r.Name })
 		switch {
@@ -116,10 +117,10 @@ func (a *app) printAdded(in control.NewRules, added []control.AddedRule) {
 	if quiet > 0 {
 		a.out.Line("Added %s that would have hit nothing so far.", term.Count(quiet, "starter rule"))
 	}
-	if current := left[control.LeftCurrent]; len(current) > 0 {
+	if current := left[rulebook.LeftCurrent]; len(current) > 0 {
 		a.out.Line("Up to date: %s.", term.Count(len(current), "starter rule"))
 	}
-	for _, why := range []control.Left{control.LeftEdited, control.LeftRemoved} {
+	for _, why := range []rulebook.Left{rulebook.LeftEdited, rulebook.LeftRemoved} {
 		if names := left[why]; len(names) > 0 {
 			a.out.Line("Left alone, as you have %s them: %s.", why, strings.Join(names, ", "))
 			a.out.Line("  To put one back: %s", a.next("rule", "add", "--restore", names[0]))
@@ -127,7 +128,7 @@ func (a *app) printAdded(in control.NewRules, added []control.AddedRule) {
 	}
 }
 
-func (a *app) printBacktest(r control.AddedRule, action string) {
+func (a *app) printBacktest(r rulebook.AddedRule, action string) {
 	a.out.Line("%s %s (%s). %s", either(r.Replaced, "Replaced", "Added"), r.Name, action, backtestSummary(r.Backtest))
 	if r.Partial {
 		a.out.Line("  That is for the part of the history that there was time for.")
@@ -222,13 +223,13 @@ func describeParams(params map[string]any) string {
 
 func (a *app) ruleRemove() *cobra.Command {
 	return a.command(&cobra.Command{Use: "remove NAME", Short: "Remove a local rule", Args: cobra.ExactArgs(1)}, func(args []string) error {
-		return show(a, control.RemoveRule, control.Fail, control.RuleRef{Name: args[0]}, func(r control.RuleRef) { a.out.Line("Removed %s.", r.Name) })
+		return show(a, control.RemoveRule, control.Fail, rulebook.RuleRef{Name: args[0]}, func(r rulebook.RuleRef) { a.out.Line("Removed %s.", r.Name) })
 	})
 }
 
 func (a *app) ruleTune() *cobra.Command {
 	var reset bool
-	t := control.Tuning{Values: map[string]any{}}
+	t := rulebook.Tuning{Values: map[string]any{}}
 	cmd := &cobra.Command{
 		Use:     "tune NAME (PARAM=VALUE… | --reset)",
 		Short:   "Set a rule's parameters for this node",
@@ -255,7 +256,7 @@ func (a *app) ruleTune() *cobra.Command {
 				t.Values[name] = text
 			}
 		}
-		return show(a, control.Tune, control.Fail, t, func(t control.Tuning) {
+		return show(a, control.Tune, control.Fail, t, func(t rulebook.Tuning) {
 			a.out.Line("%s now has %s", t.Name, describeParams(t.Values))
 			if e := t.Retested; e != nil {
 				a.out.Line("With that, its capsule's verdict is %s, and it is %s.", e.Verdict, e.Status)

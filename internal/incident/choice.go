@@ -30,11 +30,11 @@ type listing struct {
 // recentListings is how far back the listing of a run is looked for, if no index is given.
 const recentListings = 200
 
-// ErrNotShown reports a choice for an event whose candidates nobody has been shown.
-var ErrNotShown = fmt.Errorf("%w: no candidates have been shown for that event", statecore.ErrConflict)
+// errNotShown reports a choice for an event whose candidates nobody has been shown.
+var errNotShown = fmt.Errorf("%w: no candidates have been shown for that event", statecore.ErrConflict)
 
-// Remember notes what a person has been shown, for [Desk.Chosen].
-func (d *Desk) Remember(ctx context.Context, shown Diagnosis) error {
+// remember notes what a person has been shown, for [Desk.Choose].
+func (d *Desk) remember(ctx context.Context, shown Diagnosis) error {
 	return d.Store.Update(ctx, func(tx *statecore.Tx) error {
 		l, _, err := listings.Get(tx.View, shown.key())
 		if err != nil {
@@ -64,29 +64,53 @@ type Choice struct {
 	Patch bool `json:"patch,omitempty"`
 	// Proposed, if set, is when the proposal that is meant was made.
 	Proposed time.Time `json:"proposed,omitzero"`
+	// OrSearch takes it from the search's, if none have been shown.
+	OrSearch bool `json:"or_search,omitempty"`
 }
 
-// Chosen returns the candidates that a choice is among, and the position of the one that it means.
-func (d *Desk) Chosen(ctx context.Context, c Choice) (shown Diagnosis, position int, err error) {
-	err = d.Store.View(ctx, func(v statecore.View) error {
-		l, err := among(v, c)
-		if err != nil {
-			return err
+// Chosen is the candidates that a choice was among, and what has come of it.
+type Chosen struct {
+	Diagnosis
+	// Number is that of the chosen one, from 1.
+	Number   int       `json:"chosen,omitempty"`
+	Enforced *Enforced `json:"enforced,omitempty"`
+}
+
+// Choose enforces the candidate that a choice means.
+func (d *Desk) Choose(ctx context.Context, c Choice) (Chosen, error) {
+	chosen, err := statecore.Read(ctx, d.Store, c.find)
+	if errors.Is(err, errNotShown) && c.OrSearch {
+		if _, err := d.Report(ctx, Report{Ref: c.Ref, Remember: true}); err != nil {
+			return Chosen{}, err
 		}
-		if position, err = c.position(l.Candidates); err != nil {
-			return err
-		}
-		if name := l.Candidates[position].Rule.Name; slices.Contains(l.Discarded, name) {
-			return fmt.Errorf("%w: the proposal %s has been discarded", statecore.ErrConflict, name)
-		}
-		e, err := l.find(v)
-		if err != nil {
-			return err
-		}
-		shown = Diagnosis{Place: l.Place, Event: *e, Candidates: l.Candidates}
-		return nil
-	})
-	return shown, position, err
+		chosen, err = statecore.Read(ctx, d.Store, c.find)
+	}
+	if err != nil {
+		return Chosen{}, err
+	}
+	candidate := chosen.Candidates[chosen.Number-1]
+	done, err := d.Enforce(ctx, Resolution{Ref: chosen.Ref(), Rule: c.Rule(candidate), Tests: candidate.Tests})
+	chosen.Enforced = &done
+	return chosen, err
+}
+
+func (c Choice) find(v statecore.View) (Chosen, error) {
+	l, err := among(v, c)
+	if err != nil {
+		return Chosen{}, err
+	}
+	position, err := c.position(l.Candidates)
+	if err != nil {
+		return Chosen{}, err
+	}
+	if name := l.Candidates[position].Rule.Name; slices.Contains(l.Discarded, name) {
+		return Chosen{}, fmt.Errorf("%w: the proposal %s has been discarded", statecore.ErrConflict, name)
+	}
+	e, err := l.find(v)
+	if err != nil {
+		return Chosen{}, err
+	}
+	return Chosen{Diagnosis: Diagnosis{l.Place, *e, l.Candidates}, Number: position + 1}, nil
 }
 
 // among returns what was shown for a choice's event. A proposal for that event
@@ -122,15 +146,15 @@ func listingOf(v statecore.View, ns, run string, index int) (listing, error) {
 		if i := slices.IndexFunc(recent, func(l listing) bool { return l.Namespace == ns && l.Run == run }); i >= 0 {
 			return recent[i], nil
 		}
-		return listing{}, errors.Join(err, ErrNotShown)
+		return listing{}, errors.Join(err, errNotShown)
 	}
 	steps, err := v.Steps(ns, run, index, 1)
 	if len(steps) == 0 || err != nil {
-		return listing{}, errors.Join(err, ErrNotShown)
+		return listing{}, errors.Join(err, errNotShown)
 	}
 	l, found, err := listings.Get(v, Place{Namespace: ns, Seq: steps[0].Event.Gate.Seq}.key())
 	if !found && err == nil {
-		err = ErrNotShown
+		err = errNotShown
 	}
 	return l, err
 }

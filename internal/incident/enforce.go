@@ -21,15 +21,19 @@ type Enforced struct {
 	CID  string `json:"cid,omitempty"`
 	// Refusal says why there is no capsule. The rule is enforced all the same.
 	Refusal string `json:"refusal,omitempty"`
+}
 
-	// Run is the incident's, as far as its event.
-	Run event.Run `json:"-"`
+// A Resolution is a rule for an incident, as the operator has written or edited it.
+type Resolution struct {
+	Ref
+	Rule  rules.Rule         `json:"rule"`
+	Tests []ruletest.Example `json:"tests,omitempty"`
 }
 
 // Enforce is a person's acceptance of a rule for an incident. It puts the rule at the
 // gate with its tests, marks the run as failed, and drafts the capsule.
-func (d *Desk) Enforce(ctx context.Context, ref Ref, r rules.Rule, tests []ruletest.Example) (Enforced, error) {
-	in, err := statecore.Read(ctx, d.Store, func(v statecore.View) (learn.Incident, error) { return harmless(ctx, v, ref, r) })
+func (d *Desk) Enforce(ctx context.Context, r Resolution) (Enforced, error) {
+	in, err := statecore.Read(ctx, d.Store, func(v statecore.View) (learn.Incident, error) { return harmless(ctx, v, r.Ref, r.Rule) })
 	if err != nil {
 		return Enforced{}, err
 	}
@@ -38,29 +42,33 @@ func (d *Desk) Enforce(ctx context.Context, ref Ref, r rules.Rule, tests []rulet
 			return Enforced{}, err
 		}
 	}
-	done := Enforced{Run: upTo(in)}
+	var done Enforced
 	err = d.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
-		done.Name, err = install(tx, placeOf(in), r, tests)
+		done.Name, err = install(tx, placeOf(in), r.Rule, r.Tests)
 		return err
 	})
 	if err != nil {
 		return Enforced{}, err
 	}
 
-	r.Name = done.Name
-	p, err := rules.Compile(r)
+	r.Rule.Name = done.Name
+	p, err := rules.Compile(r.Rule)
 	if err != nil {
 		return done, err
 	}
-	switch built, err := d.CaptureIncident(ctx, p, done.Run, lookAlikes(tests)...); {
+	built, err := d.CaptureIncident(ctx, p, upTo(in), lookAlikes(r.Tests)...)
+	switch {
 	case errors.Is(err, immune.ErrRefused):
 		done.Refusal = err.Error()
 	case err != nil:
 		return done, fmt.Errorf("the rule %s is enforced, but its capsule could not be drafted: %w", done.Name, err)
 	default:
 		done.CID = built.CID
+		if err := noteOrigin(ctx, d.Store, built.CID, upTo(in)); err != nil {
+			return done, err
+		}
 	}
-	return done, nil
+	return done, d.Reconsider(ctx)
 }
 
 // harmless locates an incident, provided that r would not stop most work. It may
@@ -122,3 +130,24 @@ func isFree(v statecore.View, r rules.Rule) bool {
 	standing, err := v.RuleAsWritten("", r.Name)
 	return err != nil || standing.Equal(r) && len(standing.Namespaces) == 0
 }
+
+// keptTests has the tests that came with local rules, by the rules' names.
+const keptTests table.Of[ruleTests] = table.AboutRun + "tests"
+
+type ruleTests struct {
+	Place
+	Tests []ruletest.Example `json:"tests"`
+}
+
+// RunTests tries a local rule, or a new version of one, on the tests that came with it.
+func RunTests(v statecore.View, p *rules.Program) ([]ruletest.Result, error) {
+	kept, _, err := keptTests.Get(v, p.Name)
+	results := make([]ruletest.Result, len(kept.Tests))
+	for i, test := range kept.Tests {
+		results[i] = test.Result(p)
+	}
+	return results, err
+}
+
+// ForgetTests drops those of a rule that is being removed.
+func ForgetTests(tx *statecore.Tx, rule string) error { return keptTests.Remove(tx, rule) }

@@ -1,11 +1,12 @@
 // Package incident leads from an event that went wrong to a rule at the gate.
 //
-// [Desk.Likely] finds such events. Rules for one come from [Desk.Search], or from a
-// model, whose answers [Desk.Prove] tests. Either way they only wait, until a person
-// has [Desk.Enforce] take one.
+// [Desk.List] finds such events. [Desk.Report] searches for rules against one. A model
+// can write others from [Desk.Brief], and [Desk.Prove] tests its answers. Either way the
+// rules only wait, until a person takes one with [Desk.Choose] or [Desk.Enforce].
 package incident
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,8 +27,10 @@ type Desk struct {
 	*immune.System
 	// Masker takes the secrets out of all that a model is shown.
 	Masker *mask.Masker
-	// Scanned saves reading the runs that have not changed since [Desk.Likely] last did.
+	// Scanned saves reading the runs that have not changed since [Desk.List] last did.
 	Scanned *Scanned
+	// Reconsider retests the capsules that may have waited for a run's outcome.
+	Reconsider func(context.Context) error
 }
 
 // A Ref names one event as RUN:INDEX, or a run's last action as RUN. The namespace
@@ -117,6 +120,4 @@ type Diagnosis struct {
 	Place
 	Event      event.Event `json:"event"`
 	Candidates []Candidate `json:"candidates"`
-	// Outcome is the run's, as the search found it.
-	Outcome event.Outcome `json:"-"`
 }

@@ -58,17 +58,25 @@ type Suspects struct {
 	Older bool `json:"older,omitempty"`
 }
 
-// Likely finds the calls that people have refused, interrupted or objected to, and
-// that have no rule yet. With no namespace it looks in those written last.
-func (d *Desk) Likely(ctx context.Context, ns string) (Suspects, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (Suspects, error) {
-		var found Suspects
+// Incidents are the proposals that wait for a person, and the likely incidents that have no rule.
+type Incidents struct {
+	Proposals []Pending `json:"proposals"`
+	Suspects
+}
+
+// List finds the proposals that wait, and the calls that people have refused, interrupted or
+// objected to and that have no rule yet. With no namespace it looks in those written last.
+func (d *Desk) List(ctx context.Context, ns string) (Incidents, error) {
+	return statecore.Read(ctx, d.Store, func(v statecore.View) (found Incidents, err error) {
+		if found.Proposals, err = latestProposals(v); err != nil {
+			return found, err
+		}
 		namespaces, err := namespacesToScan(v, ns)
 		if err != nil {
 			return found, err
 		}
 		for _, ns := range namespaces {
-			if err := d.scan(v, &found, ns, maxScanned/len(namespaces)); err != nil {
+			if err := d.scan(v, &found.Suspects, ns, maxScanned/len(namespaces)); err != nil {
 				return found, err
 			}
 		}

@@ -90,22 +90,20 @@ type Pending struct {
 	Event *event.Event `json:"event,omitempty"`
 }
 
-// Pending returns the latest proposals, the latest first, with their backtests as they were when proposed.
-func (d *Desk) Pending(ctx context.Context) ([]Pending, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) ([]Pending, error) {
-		all, err := table.Values(proposals.Before(v, 0, 2*MaxWaiting))
-		if err != nil {
+// latestProposals returns the latest first, with their backtests as they were when proposed.
+func latestProposals(v statecore.View) ([]Pending, error) {
+	all, err := table.Values(proposals.Before(v, 0, 2*MaxWaiting))
+	if err != nil {
+		return nil, err
+	}
+	pending := make([]Pending, len(all))
+	for i, p := range all {
+		pending[i].Proposal = p
+		if pending[i].Event, err = pending[i].find(v); err != nil && !errors.Is(err, statecore.ErrNotFound) {
 			return nil, err
 		}
-		pending := make([]Pending, len(all))
-		for i, p := range all {
-			pending[i].Proposal = p
-			if pending[i].Event, err = pending[i].find(v); err != nil && !errors.Is(err, statecore.ErrNotFound) {
-				return nil, err
-			}
-		}
-		return pending, nil
-	})
+	}
+	return pending, nil
 }
 
 // find reads the event at a place, and brings its index up to date.

@@ -15,33 +15,52 @@ import (
 // contrastEvents is how much of the history an incident is contrasted with.
 const contrastEvents = 20_000
 
-// Search looks for rules against an event with no model. Those among the waiting
-// proposals that have one of some names come first.
-func (d *Desk) Search(ctx context.Context, ref Ref, proposed []string) (Diagnosis, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (Diagnosis, error) {
-		in, err := locate(v, ref)
-		if err != nil {
-			return Diagnosis{}, err
-		}
-		found := Diagnosis{Place: placeOf(in), Event: in.Run.Events[in.Index], Outcome: in.Run.Outcome}
-		for _, name := range proposed {
-			p, err := waiting(v, name)
-			if err != nil {
-				return found, err
-			}
-			found.Candidates = append(found.Candidates, p.Candidate)
-		}
-		searched, err := search(ctx, v, in)
-		for _, c := range searched {
-			if !slices.Contains(proposed, c.Rule.Name) {
-				found.Candidates = append(found.Candidates, c)
-			}
-		}
-		return found, err
-	})
+// A Report says that an event was wrong.
+type Report struct {
+	Ref
+	// Proposed names the proposals that an author has just written for it.
+	Proposed []string `json:"proposed,omitempty"`
+	// Remember keeps the candidates, for a later choice by number or name.
+	Remember bool `json:"remember,omitempty"`
 }
 
-func search(ctx context.Context, v statecore.View, in learn.Incident) ([]Candidate, error) {
+// Report marks an event's run as failed, and offers rules against the event: the
+// proposals that r names, and then those that a search finds with no model.
+func (d *Desk) Report(ctx context.Context, r Report) (Diagnosis, error) {
+	var in learn.Incident
+	candidates, err := statecore.Read(ctx, d.Store, func(v statecore.View) (_ []Candidate, err error) {
+		if in, err = locate(v, r.Ref); err != nil {
+			return nil, err
+		}
+		return candidatesFor(ctx, v, in, r.Proposed)
+	})
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	found := Diagnosis{Place: placeOf(in), Event: in.Run.Events[in.Index], Candidates: candidates}
+	if in.Run.Outcome != event.Failed {
+		if err := d.Store.Mark(ctx, found.Namespace, found.Run, event.Failed); err != nil {
+			return found, err
+		}
+		if err := d.Reconsider(ctx); err != nil {
+			return found, err
+		}
+	}
+	if r.Remember {
+		err = d.remember(ctx, found)
+	}
+	return found, err
+}
+
+func candidatesFor(ctx context.Context, v statecore.View, in learn.Incident, proposed []string) ([]Candidate, error) {
+	var candidates []Candidate
+	for _, name := range proposed {
+		p, err := waiting(v, name)
+		if err != nil {
+			return nil, err
+		}
+		candidates = append(candidates, p.Candidate)
+	}
 	history, err := recentAlike(v, in)
 	if err != nil {
 		return nil, err
@@ -50,8 +69,10 @@ func search(ctx context.Context, v statecore.View, in learn.Incident) ([]Candida
 	if err != nil {
 		return nil, err
 	}
-	var candidates []Candidate
 	for _, c := range offered {
+		if slices.Contains(proposed, c.Rule.Name) {
+			continue
+		}
 		tried, err := trial(ctx, v, in, c.Rule)
 		if err != nil {
 			return nil, err

@@ -13,7 +13,9 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -41,7 +43,7 @@ type session struct {
 
 func newSession(t *testing.T, host *Host) session {
 	s := session{Hook{Host: host, Program: "/bin/thymus", Dir: datadir.Dir(t.TempDir()), Namespace: "default", Fail: FailOpen, Patience: time.Minute}, t}
-	var added control.NewRules
+	var added rulebook.NewRules
 	for _, p := range testkit.Must(rules.Parse("r.yaml", []byte(testRules))) {
 		added.Rules = append(added.Rules, p.Rule)
 	}
@@ -81,7 +83,7 @@ func tool(id, name, input string) string {
 
 // history lists the session's events, with ✗ on those that were stopped.
 func (s session) history() (lines []string) {
-	run := operate(s, control.ShowRun, control.RunRef{Run: "s"})
+	run := operate(s, control.ShowRun, incident.Ref{Run: "s"})
 	for i, e := range run.Events {
 		e.Run, e.Agent, e.Time, e.Context, e.CallID = "", "", time.Time{}, event.Context{}, ""
 		lines = append(lines, e.Describe())
@@ -277,7 +279,7 @@ func TestNoIDKeepsACallFromBeingJudged(t *testing.T) {
 		}
 		call := `"tool_name":"ls","tool_input":{},"tool_use_id":"` + id + `"`
 		testkit.Equal(t, "answers", s.send(beforeCall, call)+s.send(afterCall, call+`,"tool_response":"a"`), "")
-		events := operate(s, control.ShowRun, control.RunRef{Run: "s"}).Events
+		events := operate(s, control.ShowRun, incident.Ref{Run: "s"}).Events
 		testkit.Equal(t, "the result finds its call", events[len(events)-1].Op, event.Result)
 	}
 }

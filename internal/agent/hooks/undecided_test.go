@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -30,7 +31,7 @@ func shellCall(name string, input any) object {
 
 func withStarterRules(t *testing.T) Hook {
 	h := Hook{Host: claudeCode, Dir: datadir.Dir(filepath.Join(t.TempDir(), "data")), Namespace: "default", Patience: time.Minute}
-	var pack control.NewRules
+	var pack rulebook.NewRules
 	for _, p := range starter.Rules() {
 		pack.Rules = append(pack.Rules, p.Rule)
 	}
@@ -74,7 +75,7 @@ func TestMovedDataLeavesTheStarterRulesAndAWarningEachTime(t *testing.T) {
 		contains(t, answerTo(h, shellCall("PreToolUse", object{"command": "ls"})), "false", "none of your own rules apply")
 		contains(t, answerTo(h, shellCall("PreToolUse", object{"command": "rm -rf ~"})), "permissionDecision:deny", "none of your own rules apply")
 	}
-	own := control.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}
+	own := rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}
 	testkit.Must(control.AddRules.At(t.Context(), h.Dir, control.Fail, own))
 	testkit.Equal(t, "once it has a rule", answerTo(h, shellCall("PreToolUse", object{"command": "ls"})), "false map[] ")
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -26,7 +28,7 @@ func newProxy(t testing.TB) (*Proxy, datadir.Dir) {
 	dir := datadir.Dir(t.TempDir())
 	p := &Proxy{Link: control.NewLink(dir), Namespace: "default", Patience: time.Minute, AskWait: time.Minute, Log: slog.New(slog.DiscardHandler)}
 	t.Cleanup(func() { testkit.OK(p.Link.Close()) })
-	var added control.NewRules
+	var added rulebook.NewRules
 	for _, program := range testkit.Must(rules.Parse("rules.yaml", []byte(testRules))) {
 		added.Rules = append(added.Rules, program.Rule)
 	}
@@ -71,7 +73,7 @@ func (k talk) answered(s step, part string) {
 }
 
 func (k talk) history() []event.Event {
-	return testkit.Must(control.ShowRun.Over(k.t.Context(), k.Link, control.RunRef{Run: k.name})).Events
+	return testkit.Must(control.ShowRun.Over(k.t.Context(), k.Link, incident.Ref{Run: k.name})).Events
 }
 
 // outcomes has each recorded result or error, in order.

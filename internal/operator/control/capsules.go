@@ -3,21 +3,17 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/incident"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/internal/operator/review"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // The operations on capsules.
 var (
-	Build       = define("capsules/build", (*Service).build)
+	Build       = define("capsules/build", settling(onSystem(incident.Draft)))
 	AddCapsule  = define("capsules/add", (*Service).addCapsule)
 	Capsules    = define("capsules/list", (*Service).capsules)
 	ShowCapsule = define("capsules/show", (*Service).showCapsule)
@@ -26,52 +22,9 @@ var (
 	Retest      = define("capsules/retest", (*Service).retest)
 	Adopt       = define("capsules/adopt", (*Service).adopt)
 	Reject      = define("capsules/reject", (*Service).reject)
+	Reviews     = define("reviews/list", (*Service).reviews)
+	Amend       = define("reviews/amend", (*Service).amend)
 )
-
-// An Order is for a capsule from one of the node's violations.
-type Order struct {
-	Violation string       `json:"violation"`
-	Title     string       `json:"title,omitempty"`
-	Repair    []rules.Rule `json:"repair,omitempty"`
-	// Supersedes is the whole CID of the node's own capsule that it corrects.
-	Supersedes string `json:"supersedes,omitempty"`
-}
-
-// Built is a new draft.
-type Built struct {
-	CID string `json:"cid"`
-	immune.Provenance
-	Envelope []byte `json:"envelope,omitempty"`
-}
-
-func (s *Service) build(ctx context.Context, o Order) (Built, error) {
-	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
-	for _, r := range o.Repair {
-		p, err := rules.Compile(r)
-		if err != nil {
-			return Built{}, httpx.BadRequest(fmt.Errorf("repair %.80q: %w", r.Name, err))
-		}
-		recipe.Repair = append(recipe.Repair, p)
-	}
-	violation, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation(o.Violation) })
-	if err != nil {
-		return Built{}, err
-	}
-	recipe.LookAlikes, err = statecore.Read(ctx, s.Store, func(v statecore.View) ([][]event.Event, error) {
-		return incident.LookAlikes(v, violation.Rule.Name)
-	})
-	if err != nil {
-		return Built{}, err
-	}
-	built, err := s.Capture(ctx, violation.ID, recipe)
-	if err == nil {
-		err = s.noteOrigin(ctx, built.CID, violation.Run)
-	}
-	if err != nil {
-		return Built{}, err
-	}
-	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, s.settle(ctx)
-}
 
 // A Ref is a capsule: a stored one by CID, or any by its bytes.
 type Ref struct {
@@ -187,4 +140,22 @@ func (s *Service) adopt(ctx context.Context, a Adoption) (registry.Entry, error)
 
 func (s *Service) reject(ctx context.Context, ref Ref) (registry.Entry, error) {
 	return s.Registry.Reject(ctx, ref.CID)
+}
+
+func (s *Service) reviews(ctx context.Context, ref Ref) ([]review.Review, error) {
+	return review.List(ctx, s.System, ref.CID)
+}
+
+func (s *Service) amend(ctx context.Context, a review.Amendment) (Retested, error) {
+	cid, relabelled, err := review.Amend(ctx, s.System, a)
+	if err != nil {
+		return Retested{}, err
+	}
+	// Other capsules may have waited for these labels.
+	if relabelled {
+		if err := s.reconsider(ctx); err != nil {
+			return Retested{}, err
+		}
+	}
+	return s.retest(ctx, Ref{CID: cid})
 }

@@ -34,7 +34,7 @@ type ClaimRef struct {
 func (r ClaimRef) ns() string { return cmp.Or(r.Namespace, statecore.DefaultNamespace) }
 
 // readingClaims first records what has fallen due, which only a running node does unasked.
-func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
+func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, error)) work[ClaimRef, Out] {
 	return func(s *Service, ctx context.Context, ref ClaimRef) (out Out, _ error) {
 		if err := s.Store.CheckConsequences(ctx); err != nil {
 			return out, err

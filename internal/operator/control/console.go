@@ -3,10 +3,6 @@ package control
 import (
 	"context"
 	"time"
-
-	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.
@@ -27,21 +23,3 @@ type SignInLink struct {
 
 // Client returns a client for use inside the process that has the service.
 func (s *Service) Client() *Client { return &Client{local: s, close: func() error { return nil }} }
-
-// An Origin is the event that a capsule was built from. It names no run, so
-// erasing the run leaves nothing of it here.
-type Origin struct {
-	Namespace string `json:"ns"`
-	Seq       int64  `json:"seq"`
-}
-
-// Origins has them by CID.
-const Origins table.Of[Origin] = "capsule-origin"
-
-func (s *Service) noteOrigin(ctx context.Context, cid string, run event.Run) error {
-	if len(run.Events) == 0 {
-		return nil
-	}
-	origin := Origin{run.Namespace, run.Events[len(run.Events)-1].Gate.Seq}
-	return s.Store.Update(ctx, func(tx *statecore.Tx) error { return Origins.Set(tx, cid, origin) })
-}

@@ -65,7 +65,35 @@ type None struct{}
 // An Op is one operation: POST Prefix+name, with In and Out as JSON.
 type Op[In, Out any] struct {
 	name string
-	do   func(*Service, context.Context, In) (Out, error)
+	do   work[In, Out]
+}
+
+type work[In, Out any] = func(*Service, context.Context, In) (Out, error)
+
+// reading makes an operation of a query that takes no input.
+func reading[Out any](read func(statecore.View) (Out, error)) work[None, Out] {
+	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
+}
+
+func querying[In, Out any](query func(context.Context, statecore.View, In) (Out, error)) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) {
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return query(ctx, v, in) })
+	}
+}
+
+func onSystem[In, Out any](do func(context.Context, *immune.System, In) (Out, error)) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) { return do(ctx, s.System, in) }
+}
+
+// settling waits for the retests that an operation has queued.
+func settling[In, Out any](do work[In, Out]) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) {
+		out, err := do(s, ctx, in)
+		if err != nil {
+			return out, err
+		}
+		return out, s.settle(ctx)
+	}
 }
 
 // routes gains the operations as they are defined.
@@ -82,7 +110,7 @@ var types = map[string][2]reflect.Type{}
 // Types returns what a route takes and gives as JSON, or nil if it is no operation.
 func Types(route string) (in, out reflect.Type) { return types[route][0], types[route][1] }
 
-func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
+func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
 	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In

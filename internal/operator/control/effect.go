@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -36,16 +36,7 @@ func (s *Service) effectOf(ctx context.Context, ref Ref) (Effect, error) {
 		if report := stored.Report; report != nil && report.Tolerance != nil {
 			e.Errors = report.Tolerance.Errors
 		}
-		e.Unseen, err = unseenIn(ctx, v, sealed.Programs.Repair...)
+		e.Unseen, err = rulebook.Unseen(ctx, v, sealed.Programs.Repair...)
 		return e, err
 	})
-}
-
-// unseenIn returns what rules name and the node's history lacks, under its aliases.
-func unseenIn(ctx context.Context, v statecore.View, programs ...*rules.Program) ([]rules.Unseen, error) {
-	aliases, err := v.Aliases()
-	if err != nil {
-		return nil, err
-	}
-	return harness.Unseen(ctx, rules.NewSet(aliases, programs...), v)
 }

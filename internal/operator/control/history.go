@@ -22,11 +22,6 @@ var (
 	Violations = define("violations/list", (*Service).violations)
 )
 
-// reading makes an operation of a query that takes no input.
-func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, context.Context, None) (Out, error) {
-	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
-}
-
 func (s *Service) violations(ctx context.Context, _ None) ([]statecore.ViolationGroup, error) {
 	// With no node running, nothing else looks at the deadlines.
 	if s.Node == nil {
@@ -64,10 +59,13 @@ type Batch struct {
 
 func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
 	added, err := s.Store.Import(ctx, cmp.Or(b.Namespace, statecore.DefaultNamespace), b.Runs...)
-	if err == nil && b.Last {
-		err = s.reconsider(ctx, false)
+	if err != nil || !b.Last {
+		return added, err
 	}
-	return added, err
+	if err := s.Registry.Requeue(ctx, false); err != nil {
+		return added, err
+	}
+	return added, s.settle(ctx)
 }
 
 // importBatch is about how many events go in one transaction, which the gate waits for.
@@ -104,8 +102,8 @@ func (im *Importer) send(ctx context.Context, c *Client, last bool) error {
 }
 
 // reconsider retests the untested capsules.
-func (s *Service) reconsider(ctx context.Context, regardless bool) error {
-	if err := s.Registry.Requeue(ctx, regardless); err != nil {
+func (s *Service) reconsider(ctx context.Context) error {
+	if err := s.Registry.Requeue(ctx, true); err != nil {
 		return err
 	}
 	return s.settle(ctx)
@@ -133,16 +131,13 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 }
 
-// A RunRef names a run. The namespace is needed only if several have that name.
-type RunRef = incident.Ref
-
 // A RunDetail is a run, and the indexes of the events that the gate stopped.
 type RunDetail struct {
 	event.Run
 	Stopped []int `json:"stopped"`
 }
 
-func (s *Service) showRun(ctx context.Context, ref RunRef) (RunDetail, error) {
+func (s *Service) showRun(ctx context.Context, ref incident.Ref) (RunDetail, error) {
 	return statecore.Read(ctx, s.Store, func(v statecore.View) (RunDetail, error) {
 		detail := RunDetail{Stopped: []int{}}
 		ns, err := v.Locate(ref.Namespace, ref.Run)
@@ -160,7 +155,7 @@ func (s *Service) showRun(ctx context.Context, ref RunRef) (RunDetail, error) {
 
 // A Marking is a run's outcome, as a person judges it.
 type Marking struct {
-	RunRef
+	incident.Ref
 	Outcome event.Outcome `json:"outcome"`
 }
 
@@ -168,5 +163,5 @@ func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
 	if err := s.Store.Mark(ctx, m.Namespace, m.Run, m.Outcome); err != nil {
 		return m, err
 	}
-	return m, s.reconsider(ctx, true)
+	return m, s.reconsider(ctx)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // The operations of an agent's hook.
@@ -62,5 +61,3 @@ func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
 	}
 	return None{}, s.Store.Witness(ctx, h.Namespace, append(witnessed, h.Event)...)
 }
-
-func (s *Service) masker() (*mask.Masker, error) { return mask.Open(s.Store.Dir()) }

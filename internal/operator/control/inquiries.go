@@ -6,6 +6,7 @@ import (
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
 // The operations by which an agent looks into its own mistake. They read only masked
@@ -17,7 +18,7 @@ var (
 	QueryCalls   = define("mcp/query", inArchive((*inquiry.Archive).Query))
 	BacktestRule = define("mcp/backtest", inArchive((*inquiry.Archive).Backtest))
 	ExplainRule  = define("mcp/explain", inArchive((*inquiry.Archive).Explain))
-	ProposeRule  = define("mcp/propose", forAgent(atDesk((*Service).proposeRule)))
+	ProposeRule  = define("mcp/propose", forAgent(atDesk(proposeRule)))
 )
 
 // Asked is an agent's question, and the runs that it may be answered from.
@@ -26,10 +27,10 @@ type Asked[In any] struct {
 	Question In            `json:"question"`
 }
 
-func inArchive[In, Out any](ask func(*inquiry.Archive, context.Context, In) (Out, error)) func(*Service, context.Context, Asked[In]) (Out, error) {
+func inArchive[In, Out any](ask func(*inquiry.Archive, context.Context, In) (Out, error)) work[Asked[In], Out] {
 	return func(s *Service, ctx context.Context, in Asked[In]) (Out, error) {
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (out Out, _ error) {
-			masker, err := s.masker()
+			masker, err := mask.Open(s.Store.Dir())
 			if err != nil {
 				return out, err
 			}
@@ -42,6 +43,6 @@ func inArchive[In, Out any](ask func(*inquiry.Archive, context.Context, In) (Out
 	}
 }
 
-func (*Service) proposeRule(ctx context.Context, d *incident.Desk, in Asked[incident.Answer]) (incident.Proved, error) {
+func proposeRule(d *incident.Desk, ctx context.Context, in Asked[incident.Answer]) (incident.Proved, error) {
 	return d.ProveUnasked(ctx, in.Scope, in.Question)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -46,7 +47,7 @@ func TestLinkSeesWhatOthersDidBetweenItsTurns(t *testing.T) {
 		return testkit.Must(GateCall.Over(t.Context(), by, call)).Decision
 	}
 	testkit.Equal(t, "with no rule", []rules.Action{refund(ours, "A"), refund(ours, "A")}, "[allow allow]")
-	testkit.Must(AddRules.Over(t.Context(), theirs, NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}))
+	testkit.Must(AddRules.Over(t.Context(), theirs, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}))
 	got := []rules.Action{refund(ours, "A"), refund(theirs, "B"), refund(ours, "B"), refund(ours, "C"), refund(ours, "C")}
 	testkit.Equal(t, "with one", got, "[deny allow deny allow deny]")
 }

@@ -22,7 +22,7 @@ var (
 )
 
 // forAgent keeps the ledger from naming the operator, whose token is only borrowed.
-func forAgent[In, Out any](do func(*Service, context.Context, In) (Out, error)) func(*Service, context.Context, In) (Out, error) {
+func forAgent[In, Out any](do work[In, Out]) work[In, Out] {
 	return func(s *Service, ctx context.Context, in In) (Out, error) {
 		return do(s, statecore.WithActor(ctx, actor.MCP), in)
 	}

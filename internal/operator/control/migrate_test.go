@@ -25,7 +25,7 @@ func logged(t *testing.T, records ...[]byte) *migrate.Source {
 	return testkit.Must(migrate.Read(t.Context(), mt.Write(t.TempDir(), map[string][]byte{"wal/00000001.wal": slices.Concat(records...)})))
 }
 
-func migrated(t *testing.T, c *Client, source *migrate.Source) Migrated {
+func migrated(t *testing.T, c *Client, source *migrate.Source) migrate.Migrated {
 	return testkit.Must(c.Migrate(t.Context(), source, func(int) {}))
 }
 
@@ -39,8 +39,8 @@ func TestMigrationKeepsHistory(t *testing.T) {
 	first["tags"], first["ttl_seconds"], first["parents"], first["cause"] = mt.Fields{"k": "v"}, uint64(1<<63), []string{"p"}, mt.Fields{"note": "why"}
 	brief["ttl_seconds"] = 1
 	source := logged(t, mt.Put(first), specRecord(0), mt.Delete("a", 2000), mt.Put(mt.Object("a", 3000, nil)), mt.Put(brief), mt.Delete("trimmed", 0))
-	testkit.Equal(t, "once", migrated(t, c, source), Migrated{Versions: 3, Deletes: 1, Invariants: 1, Unneeded: 1})
-	testkit.Equal(t, "twice", migrated(t, c, source), Migrated{Known: 5, Unneeded: 1})
+	testkit.Equal(t, "once", migrated(t, c, source), migrate.Migrated{Versions: 3, Deletes: 1, Invariants: 1, Unneeded: 1})
+	testkit.Equal(t, "twice", migrated(t, c, source), migrate.Migrated{Known: 5, Unneeded: 1})
 
 	testkit.OK(c.local.Store.View(t.Context(), func(v statecore.View) error {
 		o := testkit.Must(v.ObjectAt("app", "a", mt.At(1999)))
@@ -69,7 +69,7 @@ func TestMigrationResumes(t *testing.T) {
 	if _, err := c.Migrate(ctx, source, func(int) { interrupt() }); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	testkit.Equal(t, "the rest", migrated(t, c, source), Migrated{Versions: n - changesInPart, Known: changesInPart})
+	testkit.Equal(t, "the rest", migrated(t, c, source), migrate.Migrated{Versions: n - changesInPart, Known: changesInPart})
 	for i, u := range testkit.Must(c.local.Store.Updates(t.Context(), "app", changesInPart-5)) {
 		testkit.Equal(t, "in order, once", u.Object.Body, changesInPart-5+i)
 	}
@@ -81,7 +81,7 @@ func TestMigratingAgainKeepsLaterWrites(t *testing.T) {
 	c, source := migrationTarget(t), logged(t, mt.Put(ahead))
 	migrated(t, c, source)
 	testkit.Must(c.local.Store.Commit(t.Context(), "app", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: task, id: a, body: new")}))
-	testkit.Equal(t, "again", migrated(t, c, source), Migrated{Known: 1})
+	testkit.Equal(t, "again", migrated(t, c, source), migrate.Migrated{Known: 1})
 }
 
 func TestMigrationNamesWhatItCannotTake(t *testing.T) {
@@ -103,7 +103,7 @@ func TestMigratingAgainBringsNoErasedObjectBack(t *testing.T) {
 
 	// This source also has a version from before and one from after those that were brought.
 	fuller := logged(t, first, second, other, mt.Put(mt.Object("dana", 4, "secret still")))
-	testkit.Equal(t, "again", migrated(t, c, fuller), Migrated{Known: 1, Erased: 3})
+	testkit.Equal(t, "again", migrated(t, c, fuller), migrate.Migrated{Known: 1, Erased: 3})
 	for _, text := range []string{"secret", "dana"} {
 		left := testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Containing: text, DryRun: true}))
 		testkit.Equal(t, "entries with "+text, left.Count+int64(len(left.Kept)), 0)
@@ -113,7 +113,7 @@ func TestMigratingAgainBringsNoErasedObjectBack(t *testing.T) {
 func TestAnErasureKnowsAMigrationThatWasNotNoted(t *testing.T) {
 	c, ctx := migrationTarget(t), t.Context()
 	source := logged(t, mt.Put(mt.Object("dana", 1, "secret")))
-	testkit.OK(c.local.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Restore("app", testkit.Must(writeOf(source.Changes[0]))) }))
+	testkit.OK(c.local.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Restore("app", testkit.Must(source.Changes[0].Write())) }))
 	testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Containing: "secret", Reason: "asked to"}))
-	testkit.Equal(t, "again", migrated(t, c, source), Migrated{Erased: 1})
+	testkit.Equal(t, "again", migrated(t, c, source), migrate.Migrated{Erased: 1})
 }

@@ -95,7 +95,7 @@ type SnapshotRef struct {
 }
 
 // opening makes an operation that reads snapshots, for which damage is a finding.
-func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) func(*Service, context.Context, SnapshotRef) (Out, error) {
+func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) work[SnapshotRef, Out] {
 	return func(s *Service, ctx context.Context, ref SnapshotRef) (out Out, _ error) {
 		mirrors, err := s.mirrors(ref.Lent)
 		if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
@@ -12,7 +13,7 @@ import (
 // ExportRun returns a run of the history as a sealed State OS bundle.
 var ExportRun = define("runs/export", (*Service).exportRun)
 
-func (s *Service) exportRun(ctx context.Context, ref RunRef) (*bundle.Bundle, error) {
+func (s *Service) exportRun(ctx context.Context, ref incident.Ref) (*bundle.Bundle, error) {
 	run, err := s.showRun(ctx, ref)
 	if err != nil {
 		return nil, err

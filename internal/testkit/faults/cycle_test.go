@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -55,7 +57,7 @@ func onceOnly(tool string) string {
 }
 
 func (p *peer) addRule(yaml string) error {
-	return try(p, control.AddRules, control.NewRules{Rules: []rules.Rule{testkit.Rule(yaml).Rule}})
+	return try(p, control.AddRules, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(yaml).Rule}})
 }
 
 func (p *peer) trust(other *peer) {
@@ -98,7 +100,7 @@ func (c *cycle) callTwice(p *peer, want string) (err error) {
 }
 
 func (c *cycle) build() error {
-	built, err := do(c.from, control.Build, control.Order{Violation: c.tool})
+	built, err := do(c.from, control.Build, incident.Order{Violation: c.tool})
 	c.cid = built.CID
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -138,7 +139,7 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 
 	s := startSite(t)
 	do(s, control.Trust, control.Signer{ID: sealed.Capsule.Publisher, Name: in("signer")})
-	do(s, control.AddRules, control.NewRules{Rules: []rules.Rule{rule}})
+	do(s, control.AddRules, rulebook.NewRules{Rules: []rules.Rule{rule}})
 	do(s, control.Import, control.Batch{Runs: []event.Run{{Name: in("recorded"), Events: scenario(true)}}})
 	for _, e := range scenario(true) {
 		e.Run, e.Result, e.Error = in("run"), nil, ""

@@ -21,6 +21,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/node"
@@ -51,7 +52,7 @@ func do[In, Out any](s *site, op control.Op[In, Out], in In) Out {
 }
 
 func (s *site) addRule(yaml string) {
-	do(s, control.AddRules, control.NewRules{Rules: []rules.Rule{testkit.Rule(yaml).Rule}})
+	do(s, control.AddRules, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(yaml).Rule}})
 }
 
 type answer struct{ ID, Decision, Message string }

@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/property"
 	"github.com/thymus-network/thymus/registry"
@@ -178,7 +179,7 @@ func TestStopsAreCountedOnceEach(t *testing.T) {
 
 func TestAnAgentThatNoRuleCoversIsNotCalledProtected(t *testing.T) {
 	d := newDesk(t, t.TempDir())
-	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), control.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}, Namespaces: []string{"shop"}}))
+	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}, Namespaces: []string{"shop"}}))
 	wantText(t, d.page(t, "overview"), "no agent has used the gate")
 	d.gate("shop", "agent: till, op: call, tool: refund")
 	wantText(t, d.page(t, "overview"), "Your agents are protected", "till")
@@ -200,8 +201,8 @@ func TestAnAgentInFailSafeIsShownAndReleased(t *testing.T) {
 func TestTheEditorKeepsWhatItDoesNotShow(t *testing.T) {
 	d := newDesk(t, t.TempDir())
 	rule := testkit.Rule("{name: cap, match: {tool: pay}, params: {most: 10}, when: args.n > params.most}").Rule
-	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), control.NewRules{Rules: []rules.Rule{rule}, Namespaces: []string{"shop"}}))
-	testkit.Must(control.Tune.Call(t.Context(), d.Client(), control.Tuning{RuleRef: control.RuleRef{Name: "cap"}, Values: map[string]any{"most": jsonv.Float(777)}}))
+	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), rulebook.NewRules{Rules: []rules.Rule{rule}, Namespaces: []string{"shop"}}))
+	testkit.Must(control.Tune.Call(t.Context(), d.Client(), rulebook.Tuning{RuleRef: rulebook.RuleRef{Name: "cap"}, Values: map[string]any{"most": jsonv.Float(777)}}))
 	wantText(t, d.page(t, "editor?name=cap"), "params: {most: 10}", `tuned its parameters to {"most": 777}`)
 	form := "rules=" + url.QueryEscape(ruleYAML(rule.With(rules.Ask)))
 	d.act(t, "save-rules", form, 409, "already a rule named")

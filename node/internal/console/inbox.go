@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/review"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
@@ -244,12 +246,12 @@ func (c *console) amend(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	a := control.Amendment{CID: r.Get("cid")}
-	list := map[string]*[]control.EventRef{"waive": &a.Waive, "unwaive": &a.Unwaive, "failed": &a.Failed}[r.Get("as")]
+	a := review.Amendment{CID: r.Get("cid")}
+	list := map[string]*[]incident.Ref{"waive": &a.Waive, "unwaive": &a.Unwaive, "failed": &a.Failed}[r.Get("as")]
 	if list == nil {
 		return outcome{}, fmt.Errorf("%w: a hit is waived, unwaived or marked as failed", statecore.ErrInvalid)
 	}
-	*list = []control.EventRef{hit}
+	*list = []incident.Ref{hit}
 	return retested(control.Amend.Call(r, c.operator, a))
 }
 

@@ -31,7 +31,7 @@ type suspectCard struct {
 }
 
 func (c *console) incidents(r request) (any, error) {
-	found, err := control.ListIncidents.Call(r, c.operator, control.Lookout{})
+	found, err := control.ListIncidents.Call(r, c.operator, control.IncidentFilter{})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (c *console) accept(r request) (outcome, error) {
 		return outcome{}, fmt.Errorf("%w: say when the proposal was made", statecore.ErrInvalid)
 	}
 	choice := incident.Choice{Choose: r.Get("name"), Proposed: time.Unix(0, shown)}
-	chosen, err := control.ChooseCandidate.Call(r, c.operator, control.Choice{Choice: choice})
+	chosen, err := control.ChooseCandidate.Call(r, c.operator, choice)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -82,7 +82,7 @@ func (c *console) diagnose(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	d, err := control.ReportIncident.Call(r, c.operator, control.Report{EventRef: ref})
+	d, err := control.ReportIncident.Call(r, c.operator, incident.Report{Ref: ref})
 	if err != nil {
 		return outcome{}, err
 	}
@@ -101,7 +101,7 @@ func (c *console) resolve(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	done, err := control.ResolveIncident.Call(r, c.operator, control.Resolution{EventRef: ref, Rule: chosen[0]})
+	done, err := control.ResolveIncident.Call(r, c.operator, incident.Resolution{Ref: ref, Rule: chosen[0]})
 	return afterEnforcing(done), err
 }
 

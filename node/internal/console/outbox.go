@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/sanitize"
@@ -73,7 +74,7 @@ func (c *console) preview(r request) (_ any, err error) {
 	}
 	p.drawScenarios(r, lens{whole.room, marked})
 	return &p, c.Store.View(r, func(v statecore.View) error {
-		origin, known, err := control.Origins.Get(v, p.CID)
+		origin, known, err := incident.Origins.Get(v, p.CID)
 		if known {
 			p.Private, err = lens{brief.room, marked}.excerpt(v, origin.Namespace, origin.Seq, previewLeadUp)
 			p.Private.flagLast("fails", "")
@@ -86,7 +87,7 @@ func (c *console) preview(r request) (_ any, err error) {
 }
 
 func (c *console) draft(r request) (outcome, error) {
-	built, err := control.Build.Call(r, c.operator, control.Order{Violation: r.Get("violation"), Title: strings.TrimSpace(r.Get("title"))})
+	built, err := control.Build.Call(r, c.operator, incident.Order{Violation: r.Get("violation"), Title: strings.TrimSpace(r.Get("title"))})
 	return outcome{Notice: "Drafted. Nothing has left this node.", Go: pageLink("preview", "cid", built.CID)}, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -83,7 +84,7 @@ func (c *console) backtest(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	tried, err := c.Backtest(r, written)
+	tried, err := rulebook.Backtest(r, c.System, written)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -95,7 +96,7 @@ func (c *console) saveRules(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	in := control.NewRules{Rules: written}
+	in := rulebook.NewRules{Rules: written}
 	// A rule that is edited stays narrowed as it was, and no other is replaced unseen.
 	if err := c.Store.View(r, func(v statecore.View) error {
 		edited, _ := v.Rule("", r.Get("name")) // a new rule has no namespaces
@@ -111,13 +112,13 @@ func (c *console) saveRules(r request) (outcome, error) {
 	}
 	added, err := control.AddRules.Call(r, c.operator, in)
 	notice := "Saved " + count(len(added), "rule") + ", in force from now on."
-	if i := slices.IndexFunc(added, func(r control.AddedRule) bool { return len(r.Warnings) > 0 }); i >= 0 {
+	if i := slices.IndexFunc(added, func(r rulebook.AddedRule) bool { return len(r.Warnings) > 0 }); i >= 0 {
 		notice += " But for " + added[i].Name + ", " + added[i].Warnings[0]
 	}
 	return outcome{Notice: notice, Go: pageLink("rules")}, err
 }
 
 func (c *console) removeRule(r request) (outcome, error) {
-	_, err := control.RemoveRule.Call(r, c.operator, control.RuleRef{Name: r.Get("name")})
+	_, err := control.RemoveRule.Call(r, c.operator, rulebook.RuleRef{Name: r.Get("name")})
 	return outcome{Notice: "Removed " + r.Get("name") + ".", Go: pageLink("rules")}, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/browse"
@@ -98,10 +99,10 @@ func (c *console) event(r request) (any, error) {
 }
 
 // eventRef names the event at an entry, which unlike its index no erasure changes.
-func (c *console) eventRef(r request) (control.EventRef, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (control.EventRef, error) {
+func (c *console) eventRef(r request) (incident.Ref, error) {
+	return statecore.Read(r, c.Store, func(v statecore.View) (incident.Ref, error) {
 		run, index, err := browse.Place(v, r.namespace(), r.number("seq"))
-		ref := control.EventRef{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
+		ref := incident.Ref{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
 		if _, missing := v.Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
 			err = cmp.Or(missing, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run))
 		}
@@ -111,7 +112,7 @@ func (c *console) eventRef(r request) (control.EventRef, error) {
 
 func (c *console) mark(r request) (outcome, error) {
 	m, err := control.Mark.Call(r, c.operator, control.Marking{
-		RunRef: control.RunRef{Namespace: r.namespace(), Run: r.Get("run")}, Outcome: event.Outcome(r.Get("outcome")),
+		Ref: incident.Ref{Namespace: r.namespace(), Run: r.Get("run")}, Outcome: event.Outcome(r.Get("outcome")),
 	})
 	return outcome{Notice: fmt.Sprintf("Marked as %s.", m.Outcome)}, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -117,7 +118,7 @@ func (s *story) play(at *shop, file string) (events []event.Event, last answer, 
 }
 
 func (s *story) publish() error {
-	built, err := control.Build.Call(s.ctx, s.a.Client, control.Order{Violation: "refund-once", Title: "An order is refunded twice"})
+	built, err := control.Build.Call(s.ctx, s.a.Client, incident.Order{Violation: "refund-once", Title: "An order is refunded twice"})
 	if err != nil {
 		return err
 	}

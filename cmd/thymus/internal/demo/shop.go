@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/repro"
@@ -91,7 +92,7 @@ func (s *shop) addRules(ctx context.Context, file string) error {
 		return err
 	}
 	programs, err := rules.Parse(file, data)
-	var added control.NewRules
+	var added rulebook.NewRules
 	for _, p := range programs {
 		added.Rules = append(added.Rules, p.Rule)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -141,7 +142,7 @@ func (p *Past) Import(ctx context.Context, c *control.Client, ns string) (statec
 // Enforce adds the starter rules that are new, and upgrades those that are untouched.
 // One that the user has removed or rewritten stays so.
 func Enforce(ctx context.Context, c *control.Client) (added, upgraded int, _ error) {
-	answered, err := control.AddRules.Call(ctx, c, control.NewRules{Starter: true})
+	answered, err := control.AddRules.Call(ctx, c, rulebook.NewRules{Starter: true})
 	if err != nil {
 		return 0, 0, err
 	}

@@ -1,4 +1,4 @@
-package control
+package rulebook
 
 import (
 	"cmp"
@@ -11,39 +11,17 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations on aliases.
-var (
-	AddAlias    = define("aliases/add", (*Service).addAlias)
-	RemoveAlias = define("aliases/remove", (*Service).removeAlias)
-	Aliases     = define("aliases/list", reading(statecore.View.Aliases))
-)
-
-// An AddedAlias comes with the reason, if any, to doubt that it applies to anything.
-type AddedAlias struct {
-	rules.Alias
-	Warning string `json:"warning,omitempty"`
+// Unseen returns what rules name and the node's history lacks, under its aliases.
+func Unseen(ctx context.Context, v statecore.View, programs ...*rules.Program) ([]rules.Unseen, error) {
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	return harness.Unseen(ctx, rules.NewSet(aliases, programs...), v)
 }
 
-func (s *Service) addAlias(ctx context.Context, a rules.Alias) (AddedAlias, error) {
-	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.AddAlias(a) }); err != nil {
-		return AddedAlias{}, err
-	}
-	if err := s.reconsider(ctx, true); err != nil {
-		return AddedAlias{}, err
-	}
-	warning, err := statecore.Read(ctx, s.Store, func(v statecore.View) (string, error) { return aliasWarning(ctx, v, a) })
-	return AddedAlias{a, warning}, err
-}
-
-func (s *Service) removeAlias(ctx context.Context, a rules.Alias) (rules.Alias, error) {
-	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.RemoveAlias(a) }); err != nil {
-		return a, err
-	}
-	return a, s.reconsider(ctx, true)
-}
-
-// aliasWarning says why an alias has had nothing to apply to so far. It is empty if it has.
-func aliasWarning(ctx context.Context, v statecore.View, a rules.Alias) (string, error) {
+// AliasWarning says why an alias has had nothing to apply to so far. It is empty if it has.
+func AliasWarning(ctx context.Context, v statecore.View, a rules.Alias) (string, error) {
 	aliases, err := v.Aliases()
 	if err != nil {
 		return "", err

@@ -1,4 +1,5 @@
-package control
+// Package review shows an operator the local events that count against a capsule, and records what they decide about each.
+package review
 
 import (
 	"context"
@@ -6,17 +7,12 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
-)
-
-// The operations of a review.
-var (
-	Reviews = define("reviews/list", (*Service).reviews)
-	Amend   = define("reviews/amend", (*Service).amend)
 )
 
 // A Review is a capsule, and the local events that count against it or are waived.
@@ -39,23 +35,22 @@ type Exhibit struct {
 // leadUp is how many earlier events an exhibit shows.
 const leadUp = 3
 
-// reviews prepares one capsule for review, or all that are held.
-func (s *Service) reviews(ctx context.Context, ref Ref) ([]Review, error) {
-	cids, all := []string{ref.CID}, []Review{}
-	if ref.CID == "" {
-		entries, err := s.Registry.List(ctx)
-		cids = nil
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			if e.Status == registry.Held {
-				cids = append(cids, e.CID)
-			}
-		}
+// List prepares one capsule for review or, with no CID, all that are held.
+func List(ctx context.Context, s *immune.System, cid string) ([]Review, error) {
+	if cid != "" {
+		r, err := prepare(ctx, s, cid)
+		return []Review{r}, err
 	}
-	for _, cid := range cids {
-		r, err := s.review(ctx, cid)
+	entries, err := s.Registry.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []Review{}
+	for _, e := range entries {
+		if e.Status != registry.Held {
+			continue
+		}
+		r, err := prepare(ctx, s, e.CID)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +59,7 @@ func (s *Service) reviews(ctx context.Context, ref Ref) ([]Review, error) {
 	return all, nil
 }
 
-func (s *Service) review(ctx context.Context, cid string) (Review, error) {
+func prepare(ctx context.Context, s *immune.System, cid string) (Review, error) {
 	stored, err := s.Registry.Get(ctx, cid)
 	if err != nil {
 		return Review{}, err
@@ -107,56 +102,47 @@ func exhibits(v statecore.View, hits []capsule.Hit) (_ []Exhibit, err error) {
 type Amendment struct {
 	CID string `json:"cid"`
 	// Failed are hits whose runs were bad after all.
-	Failed  []EventRef `json:"failed,omitempty"`
-	Waive   []EventRef `json:"waive,omitempty"`
-	Unwaive []EventRef `json:"unwaive,omitempty"`
+	Failed  []incident.Ref `json:"failed,omitempty"`
+	Waive   []incident.Ref `json:"waive,omitempty"`
+	Unwaive []incident.Ref `json:"unwaive,omitempty"`
 }
 
-// amend applies an amendment if all of it names hits, and retests the capsule.
-func (s *Service) amend(ctx context.Context, a Amendment) (Retested, error) {
-	r, err := s.review(ctx, a.CID)
+// Amend applies an amendment if all of it names hits. It returns the capsule's whole CID, and whether it marked any run.
+func Amend(ctx context.Context, s *immune.System, a Amendment) (cid string, relabelled bool, _ error) {
+	r, err := prepare(ctx, s, a.CID)
 	if err != nil {
-		return Retested{}, err
+		return "", false, err
 	}
 	for _, ref := range slices.Concat(a.Failed, a.Waive, a.Unwaive) {
 		if !slices.ContainsFunc(r.Hits, func(h Exhibit) bool { return h.among(ref) }) {
-			return Retested{}, httpx.BadRequest(fmt.Errorf("%.80q is none of this capsule's hits; 'thymus review CID' lists them", ref.Run))
+			return "", false, fmt.Errorf("%w: %.80q is none of this capsule's hits; 'thymus review CID' lists them",
+				statecore.ErrInvalid, ref.Run)
 		}
 	}
 	var changed []capsule.Hit
-	marked := map[RunRef]bool{}
+	marked := map[incident.Ref]bool{}
 	for _, h := range r.Hits {
 		if waived := h.among(a.Waive...) || h.Waived && !h.among(a.Unwaive...); waived != h.Waived {
 			h.Waived = waived
 			changed = append(changed, h.Hit)
 		}
-		if run := (RunRef{Namespace: h.Namespace, Run: h.Run}); h.among(a.Failed...) && !marked[run] {
-			marked[run], err = true, s.Store.Mark(ctx, run.Namespace, run.Run, event.Failed)
-			if err != nil {
-				return Retested{}, err
+		if run := (incident.Ref{Namespace: h.Namespace, Run: h.Run}); h.among(a.Failed...) && !marked[run] {
+			marked[run] = true
+			if err := s.Store.Mark(ctx, run.Namespace, run.Run, event.Failed); err != nil {
+				return "", false, err
 			}
 		}
 	}
-	if err := s.Waive(ctx, r.CID, changed...); err != nil {
-		return Retested{}, err
-	}
-	// Other capsules may have waited for these labels.
-	if len(marked) > 0 {
-		if err := s.reconsider(ctx, true); err != nil {
-			return Retested{}, err
-		}
-	}
-	report, e, err := s.Retest(ctx, r.CID)
-	return Retested{Report: report, Status: e.Status}, err
+	return r.CID, len(marked) > 0, s.Waive(ctx, r.CID, changed...)
 }
 
 // Ref names the hit's event.
-func (h Exhibit) Ref() EventRef {
-	return EventRef{Namespace: h.Namespace, Run: fmt.Sprint(h.Run, ":", h.Index)}
+func (h Exhibit) Ref() incident.Ref {
+	return incident.Ref{Namespace: h.Namespace, Run: fmt.Sprint(h.Run, ":", h.Index)}
 }
 
-func (h Exhibit) among(refs ...EventRef) bool {
-	return slices.ContainsFunc(refs, func(ref EventRef) bool {
+func (h Exhibit) among(refs ...incident.Ref) bool {
+	return slices.ContainsFunc(refs, func(ref incident.Ref) bool {
 		return (ref.Namespace == "" || ref.Namespace == h.Namespace) && (ref.Run == h.Run || ref.Run == h.Ref().Run)
 	})
 }

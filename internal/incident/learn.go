@@ -1,0 +1,93 @@
+package incident
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/thymus-network/thymus/internal/incident/author"
+	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
+)
+
+// Learn searches all the labelled runs for rules.
+func Learn(ctx context.Context, v statecore.View) (*learn.Lesson, error) {
+	runs, err := labelledRuns(v)
+	if err != nil {
+		return nil, err
+	}
+	return learn.FromRuns(ctx, runs, v)
+}
+
+func labelledRuns(v statecore.View) ([]event.Run, error) {
+	listed, err := v.Runs()
+	if err != nil {
+		return nil, err
+	}
+	var runs []event.Run
+	events := 0
+	for _, r := range listed {
+		if r.Outcome == event.Unknown {
+			continue
+		}
+		events += r.Events
+		if events > learn.MaxEvents {
+			return nil, fmt.Errorf("%w: %w", statecore.ErrInvalid, learn.ErrTooMany)
+		}
+		run, err := v.Run(r.Namespace, r.Name)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// A Round is one exchange with an author about the node's labelled runs.
+type Round struct {
+	Policy string `json:"policy,omitempty"`
+	Answer string `json:"answer,omitempty"`
+}
+
+// A Prompt is what an author is first asked.
+type Prompt struct {
+	Prompt string `json:"prompt"`
+}
+
+// BriefStudy writes the prompt that asks an author for rules from the labelled runs.
+func (d *Desk) BriefStudy(ctx context.Context, r Round) (Prompt, error) {
+	return statecore.Read(ctx, d.Store, func(v statecore.View) (Prompt, error) {
+		study, err := d.study(v)
+		if err != nil {
+			return Prompt{}, err
+		}
+		return Prompt{study.Prompt(r.Policy)}, nil
+	})
+}
+
+// GradeStudy tests the author's answer.
+func (d *Desk) GradeStudy(ctx context.Context, r Round) (author.Graded, error) {
+	return statecore.Read(ctx, d.Store, func(v statecore.View) (author.Graded, error) {
+		study, err := d.study(v)
+		if err != nil {
+			return author.Graded{}, err
+		}
+		return study.Grade(ctx, r.Answer, r.Policy)
+	})
+}
+
+func (d *Desk) study(v statecore.View) (*author.Study, error) {
+	runs, err := labelledRuns(v)
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	study, err := author.NewStudy(runs, aliases, v, d.Masker)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+	}
+	return study, nil
+}

@@ -1,0 +1,324 @@
+// Package rulebook changes a node's own rules. It tries each change on the history
+// first, refuses what would stop most work, and warns of what may never apply.
+package rulebook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/repro/ruletest"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
+	"github.com/thymus-network/thymus/statecore/temporal"
+)
+
+// NewRules are local rules to install, all or none.
+type NewRules struct {
+	Rules      []rules.Rule `json:"rules"`
+	Namespaces []string     `json:"namespaces,omitempty"`
+	// Starter adds the starter rules too, and upgrades them. One that the operator
+	// has removed or edited is left so, unless Restore names it.
+	Starter bool     `json:"starter,omitempty"`
+	Restore []string `json:"restore,omitempty"`
+	// Only narrows single rules, by name, to one namespace in place of those.
+	Only map[string]string `json:"only,omitempty"`
+	// Force installs them even if one would stop most healthy or everyday runs.
+	Force bool `json:"force,omitempty"`
+}
+
+// An AddedRule comes with what it would have stopped so far.
+type AddedRule struct {
+	Name     string             `json:"name"`
+	Action   rules.Action       `json:"action"`
+	Replaced bool               `json:"replaced"`
+	Backtest *capsule.Tolerance `json:"backtest"`
+	// Partial is set if the history was too long to go through in time.
+	Partial bool `json:"partial,omitempty"`
+	// Warnings are reasons to doubt that it looks at what it was meant to.
+	Warnings []string `json:"warnings,omitempty"`
+	// Left is set for a starter rule that was not installed. Its backtest is empty.
+	Left Left `json:"left,omitempty"`
+}
+
+// Backtest says what rules would have done to the history and to everyday work, and installs nothing.
+func Backtest(ctx context.Context, s *immune.System, tried []rules.Rule) ([]AddedRule, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]AddedRule, error) {
+		programs, err := tunedPrograms(v, tried)
+		if err != nil {
+			return nil, err
+		}
+		aliases, err := v.Aliases()
+		if err != nil {
+			return nil, err
+		}
+		trials, err := harness.Try(ctx, aliases, programs, v)
+		if err != nil {
+			return nil, err
+		}
+		added := make([]AddedRule, len(programs))
+		var own []*rules.Program
+		for i, p := range programs {
+			_, missing := v.Rule("", p.Name)
+			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trials[i].Backtest, Partial: trials[i].Partial}
+			if p.Property == nil {
+				added[i].Warnings, err = failingTests(v, p)
+			} else if !trials[i].Partial {
+				added[i].Warnings, err = doubts(ctx, rules.NewSet(aliases, p), v)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if p.Property == nil && !starter.Has(tried[i]) {
+				own = append(own, p)
+			}
+		}
+		unseen, err := Unseen(ctx, v, own...)
+		for _, u := range unseen {
+			i := slices.IndexFunc(added, func(r AddedRule) bool { return r.Name == u.Rule })
+			added[i].Warnings = append(added[i].Warnings, u.String())
+		}
+		return added, err
+	})
+}
+
+// tunedPrograms compiles local rules as they would run here.
+func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, error) {
+	programs := make([]*rules.Program, len(written))
+	for i, r := range written {
+		tuned, err := v.Tuned("", r)
+		if err != nil {
+			return nil, err
+		}
+		if programs[i], err = rules.Compile(tuned); err != nil {
+			return nil, fmt.Errorf("%w: rule %.80q: %w", statecore.ErrInvalid, r.Name, err)
+		}
+	}
+	return programs, nil
+}
+
+// Add installs rules, and says what each would have stopped so far.
+func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error) {
+	placed, err := statecore.Read(ctx, s.Store, in.place)
+	if err != nil {
+		return nil, err
+	}
+	var fresh []statecore.Installed
+	var written []rules.Rule
+	var left []AddedRule
+	for _, p := range placed {
+		if p.left == "" {
+			fresh = append(fresh, p.Installed)
+			written = append(written, p.Rule)
+		} else {
+			left = append(left, AddedRule{Name: p.Name, Action: p.Action, Left: p.left, Backtest: new(capsule.Tolerance)})
+		}
+	}
+
+	added, err := Backtest(ctx, s, written)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range written {
+		// What a starter rule hits in a history is what it is for.
+		if in.Force || starter.Has(r) {
+			continue
+		}
+		if err := harness.Admit(r, added[i].Backtest); err != nil {
+			return nil, err
+		}
+	}
+	return append(added, left...), s.Store.Update(ctx, func(tx *statecore.Tx) error {
+		for _, r := range fresh {
+			if err := tx.SetRule(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// failingTests warns of the tests that came with a rule, and that a new version of it fails.
+func failingTests(v statecore.View, p *rules.Program) (warnings []string, _ error) {
+	results, err := incident.RunTests(v, p)
+	for _, r := range results {
+		if !r.OK {
+			warnings = append(warnings, fmt.Sprintf("it no longer passes its test %q: %s", r.Example, r.Problem))
+		}
+	}
+	return warnings, err
+}
+
+// Test tries the local rules on the tests that came with them.
+func Test(v statecore.View) ([]ruletest.Result, error) {
+	installed, err := v.Rules()
+	if err != nil {
+		return nil, err
+	}
+	var all []ruletest.Result
+	for _, r := range installed {
+		if r.Capsule != "" {
+			continue
+		}
+		p, err := rules.Reload(r.Rule)
+		if err != nil {
+			return nil, err
+		}
+		results, err := incident.RunTests(v, p)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return all, nil
+}
+
+// doubts returns the warnings about a set's one property. That nothing is in its scope yet is no reason for one.
+func doubts(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
+	report, err := temporal.Verify(ctx, set, v.Happenings(""), time.Now)
+	if err != nil {
+		return nil, err
+	}
+	result := report.Results[0]
+	if result.Steps == 0 {
+		return result.Warnings[:len(result.Unseen)], nil
+	}
+	return result.Warnings, nil
+}
+
+// A RuleRef names a local rule, or one of a capsule's.
+type RuleRef struct {
+	Name    string `json:"name"`
+	Capsule string `json:"capsule,omitempty"`
+}
+
+// Remove drops a local rule, and its tests.
+func Remove(ctx context.Context, s *immune.System, ref RuleRef) (RuleRef, error) {
+	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error {
+		err := tx.RemoveRule(ref.Name)
+		if cid := adoptedFrom(tx.View, ref.Name); errors.Is(err, statecore.ErrNotFound) && cid != "" {
+			return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
+		} else if err != nil {
+			return err
+		}
+		return incident.ForgetTests(tx, ref.Name)
+	})
+}
+
+// adoptedFrom returns the capsule of the first installed rule with this name, if any.
+func adoptedFrom(v statecore.View, name string) string {
+	installed, _ := v.Rules() // the caller's own reads will meet any fault
+	if i := slices.IndexFunc(installed, func(r statecore.Installed) bool { return r.Name == name }); i >= 0 {
+		return installed[i].Capsule
+	}
+	return ""
+}
+
+// A Tuning sets some of a rule's parameters or, with no values, resets all.
+type Tuning struct {
+	RuleRef
+	Values map[string]any `json:"values"`
+	// Force sets a local rule's even if it would then stop most healthy or everyday runs.
+	Force bool `json:"force,omitempty"`
+	// Retested is where a capsule stands with the new values.
+	Retested *registry.Entry `json:"retested,omitempty"`
+}
+
+// Tune sets a rule's parameters, and retests the capsule that the rule came in, if any.
+func Tune(ctx context.Context, s *immune.System, t Tuning) (Tuning, error) {
+	r, err := findRule(ctx, s, &t.RuleRef)
+	if err != nil {
+		return t, err
+	}
+	if t.Capsule == "" && !t.Force && len(t.Values) > 0 {
+		if err := admitTuned(ctx, s, r, t.Values); err != nil {
+			return t, err
+		}
+	}
+	if err := s.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Tune(t.Capsule, r, t.Values) }); err != nil {
+		return t, err
+	}
+	if r, err = findRule(ctx, s, &t.RuleRef); err == nil && t.Capsule != "" {
+		// Its verdict was for other values.
+		t.Retested = new(registry.Entry)
+		_, *t.Retested, err = s.Retest(ctx, t.Capsule)
+	}
+	t.Values = r.Params
+	return t, err
+}
+
+// admitTuned turns down values that make a rule harmful. A capsule's rule is retested instead.
+func admitTuned(ctx context.Context, s *immune.System, standing rules.Rule, values map[string]any) error {
+	tuned, err := standing.Tuned(values)
+	if err != nil {
+		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+	}
+	return s.Store.View(ctx, func(v statecore.View) error {
+		after, err := try(ctx, v, tuned)
+		if err != nil {
+			return err
+		}
+		refusal := harness.Admit(tuned, after)
+		if refusal == nil {
+			return nil
+		}
+		// One that was forced in may be on its way to being narrowed.
+		before, err := try(ctx, v, standing)
+		if err != nil || harness.Admit(standing, before) != nil {
+			return err
+		}
+		return refusal
+	})
+}
+
+func try(ctx context.Context, v statecore.View, r rules.Rule) (*capsule.Tolerance, error) {
+	p, err := rules.Reload(r)
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	if err != nil {
+		return nil, err
+	}
+	trials, err := harness.Try(ctx, aliases, []*rules.Program{p}, v)
+	if err != nil {
+		return nil, err
+	}
+	return trials[0].Backtest, nil
+}
+
+// findRule returns a rule as tuned, and completes ref. A capsule's rule is found
+// even while it is not at the gate.
+func findRule(ctx context.Context, s *immune.System, ref *RuleRef) (rules.Rule, error) {
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (r rules.Rule, _ error) {
+		ref.Capsule = cmp.Or(ref.Capsule, adoptedFrom(v, ref.Name))
+		if ref.Capsule == "" {
+			installed, err := v.Rule("", ref.Name)
+			return installed.Rule, err
+		}
+		stored, err := s.Registry.Get(ctx, ref.Capsule)
+		if err != nil {
+			return r, err
+		}
+		sealed, err := capsule.Open(stored.Envelope)
+		if err != nil {
+			return r, err
+		}
+		for _, r := range sealed.Capsule.Repair {
+			ref.Capsule = stored.CID
+			if r.Name == ref.Name {
+				return v.Tuned(stored.CID, r)
+			}
+		}
+		return r, fmt.Errorf("rule %.80q in that capsule: %w", ref.Name, statecore.ErrNotFound)
+	})
+}
