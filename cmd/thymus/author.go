@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/incident"
@@ -24,11 +25,13 @@ type authorFlags struct {
 func addAuthorFlags(cmd *cobra.Command) *authorFlags {
 	f := new(authorFlags)
 	cmd.Flags().StringVar(&f.name, "author", "",
-		"who writes the rules: claude-code, codex, gemini-cli, a `command` that reads a prompt and prints an answer, or none (default the setting author)")
+		"who writes the rules: "+presetNames()+", a `command` that reads a prompt and prints an answer, or none (default the setting author)")
 	durationFlag(cmd, &f.patience, "timeout", author.DefaultPatience, "how long each of the author's answers may take")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "print what the author would be sent, and send and change nothing")
 	return f
 }
+
+func presetNames() string { return strings.Join(hooks.Names(hooks.Authors()), ", ") }
 
 // chosenAuthor returns the operator's author, or nil if they have chosen none.
 func (a *app) chosenAuthor(f *authorFlags) (*author.Author, error) {
@@ -44,7 +47,7 @@ func (a *app) chosenAuthor(f *authorFlags) (*author.Author, error) {
 	if name == "" || strings.EqualFold(name, author.None) {
 		return nil, nil
 	}
-	return &author.Author{Name: name, Patience: f.patience}, nil
+	return &author.Author{Name: name, Preset: hooks.Preset(name), Patience: f.patience}, nil
 }
 
 // consult has an author answer a prompt, and tells the operator how each round goes.

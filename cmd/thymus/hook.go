@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
@@ -22,7 +23,7 @@ func (a *app) hook() *cobra.Command {
 	for _, host := range hooks.Hosts {
 		commands = append(commands, a.hookAnswer(host))
 	}
-	return group("hook", "Guard Claude Code, Codex, Gemini CLI or Cursor", commands...)
+	return group("hook", "Guard "+hooks.Titles(hooks.Hosts), commands...)
 }
 
 func hookFlags(cmd *cobra.Command) *hooks.Hook {
@@ -72,7 +73,7 @@ func (a *app) settingsCommand(cmd *cobra.Command, only *hooks.Host, otherwise fu
 	var project bool
 	cmd.Flags().BoolVar(&project, "project", false, "change the settings of the project in this directory, not the user's")
 	if only == nil {
-		cmd.Use, cmd.Args = cmd.Use+" [claude-code|codex|gemini-cli|cursor]…", cobra.ArbitraryArgs
+		cmd.Use, cmd.Args = cmd.Use+" "+hostArguments(), cobra.ArbitraryArgs
 	}
 	return a.command(cmd, func(names []string) error {
 		if only != nil {
@@ -99,6 +100,8 @@ func hostsOr(usual func() []*hooks.Host, names []string) ([]*hooks.Host, error) 
 	}
 	return nil, errors.New("found no agent here; name one, as in: thymus hook install claude-code")
 }
+
+func hostArguments() string { return "[" + strings.Join(hooks.Names(hooks.Hosts), "|") + "]…" }
 
 func allHosts() []*hooks.Host { return hooks.Hosts }
 

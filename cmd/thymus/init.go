@@ -64,7 +64,7 @@ rules, apart from those that you have removed or edited.`,
 	cmd.Flags().Bool("enforce", false, "enforce the starter rules")
 	cmd.Flags().StringSliceVar(&o.hookNames, "hook", nil, "hook these `agents`, or none")
 	cmd.Flags().Bool("mcp", false, "give the hooked agents the MCP server and the skill by which they propose rules")
-	cmd.Flags().StringVar(&o.authorName, "author", "", "set the `author` that incident and learn send masked runs to: claude-code, codex, gemini-cli, a command, or none")
+	cmd.Flags().StringVar(&o.authorName, "author", "", "set the `author` that incident and learn send masked runs to: "+presetNames()+", a command, or none")
 	cmd.Flags().IntVar(&o.maxTranscripts, "transcripts", 100, "read at most the latest `N`")
 	return a.command(cmd, func([]string) error {
 		if !a.json && tty.IsTerminal(int(os.Stdin.Fd())) {
@@ -147,7 +147,7 @@ func (o *onboarding) reviewPast() error {
 	found := hooks.Transcripts()
 	o.Transcripts = len(found)
 	if len(found) == 0 {
-		o.tell("Found no transcripts of Claude Code or Codex.")
+		o.tell("Found no transcripts of %s.", hooks.Titles(hooks.WithTranscripts()))
 		return nil
 	}
 	o.tell("Found %s of your agents' sessions.", term.Count(len(found), "transcript"))

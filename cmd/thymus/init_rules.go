@@ -7,7 +7,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
-	"github.com/thymus-network/thymus/internal/incident/author"
 )
 
 // addServers is for the agents that have a hook, since the server reads what that records.
@@ -53,7 +52,7 @@ func (o *onboarding) setAuthor() error {
 
 func (o *onboarding) offerAuthor() string {
 	for _, h := range hooks.Found() {
-		if _, missing := exec.LookPath(h.Program); missing != nil || !author.IsPreset(h.Name) {
+		if _, missing := exec.LookPath(h.Program); missing != nil || h.Author == nil {
 			continue
 		}
 		if o.ask("Have "+h.Title+" write the rules for 'thymus incident' and 'thymus learn'? They will send it masked runs.", false) {

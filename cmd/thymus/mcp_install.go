@@ -13,7 +13,7 @@ import (
 func (a *app) mcpInstall() *cobra.Command {
 	var h hooks.Hook
 	cmd := &cobra.Command{
-		Use:   "install [claude-code|codex|gemini-cli|cursor]…",
+		Use:   "install " + hostArguments(),
 		Short: "Let your agents turn their mistakes into proposals",
 		Long: `Adds 'thymus mcp serve' to the settings of the agents named, or of all that are
 found, with a skill named never-again. The settings are backed up first.`,
@@ -33,7 +33,7 @@ found, with a skill named never-again. The settings are backed up first.`,
 
 func (a *app) mcpUninstall() *cobra.Command {
 	return a.command(&cobra.Command{
-		Use:   "uninstall [claude-code|codex|gemini-cli|cursor]…",
+		Use:   "uninstall " + hostArguments(),
 		Short: "Take the server and its skill out of your agents' settings",
 		Args:  cobra.ArbitraryArgs,
 	}, func(names []string) error {

@@ -30,7 +30,7 @@ func (h Hook) command(at moment) (string, error) {
 		words = append(words, "--timeout", h.Patience.String())
 	}
 	line, err := quote(words)
-	if at == beforeCall && h.Fail == FailClosed && h.Host != cursor && runtime.GOOS != "windows" {
+	if at == beforeCall && h.Fail == FailClosed && !h.Host.failsClosed && runtime.GOOS != "windows" {
 		line += orBlock
 	}
 	return line, err

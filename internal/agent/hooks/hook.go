@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,22 +104,13 @@ func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
 	}
 }
 
-func (h Hook) sender(p payload) *Host {
-	if p.fromCursor() {
-		return cursor
-	}
-	return h.Host
-}
+func (h Hook) sender(p payload) *Host { return cmp.Or(p.markedBy(), h.Host) }
 
-// noObjection is silence, except to Cursor, which takes that for a broken hook.
 func noObjection(p payload) Answer {
-	switch {
-	case !p.fromCursor():
-		return Answer{}
-	case p.moment() == onPrompt:
-		return Answer{Reply: object{"continue": true}}
+	if host := p.markedBy(); host != nil {
+		return Answer{Reply: host.assent(p.moment())}
 	}
-	return Answer{Reply: object{}}
+	return Answer{}
 }
 
 func (h Hook) warning(p payload, text string) Answer {

@@ -13,16 +13,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// A Host is a program that runs an agent and calls hooks.
+// A Host is a program that runs an agent and calls hooks. All that is particular to one is in its own file.
 type Host struct {
 	Name    string // as commands and events spell it
 	Title   string
 	Program string // its command
 	// AfterInstall is what the user must still do before the hook runs.
 	AfterInstall string
+	// Author runs it as a writer of rules. It is nil if its tools cannot be taken away.
+	Author author.Preset
 
 	folder      string // in the home directory, or a project's
 	folderVar   string // the variable that moves the folder
@@ -31,17 +34,33 @@ type Host struct {
 	projectFile string
 	transcripts string // a subfolder
 
-	serverFile string // where it lists its MCP servers
-	servers    serverList
-	projectVar string // what it replaces with the project's directory, if it starts its servers elsewhere
+	serverFile   string // where it lists its MCP servers
+	serversAbove bool   // that file lies beside its folder, unless folderVar is set
+	servers      serverList
+	projectVar   string // what it replaces with the project's directory, if it starts its servers elsewhere
 
 	events      []hostEvent // the first is the one before a call
 	flat        bool        // its settings list handlers directly, with no matcher groups
+	failsClosed bool        // a handler can say that the call is to stop if the command fails
 	timeoutUnit time.Duration
+	hooksSwitch hooksSwitch
+	// offElsewhere returns another file of the user's folder that switches hooks off, if there is one.
+	offElsewhere func(folder string) string
 
+	// marker is a member that only its payloads have, if it also runs the hooks in other hosts' settings.
+	marker  string
+	assent  func(moment) object         // what a host with a marker needs in place of silence
 	asks    bool                        // it can put a question to the user
 	canMend func(sent, mended any) bool // without thereby approving the call
-	reply   func(action rules.Action, reason string, args any) object
+	// reply never says allow, which would skip the host's own permission prompt. Allow stands for a warning to the user.
+	reply func(action rules.Action, reason string, args any) object
+}
+
+// A hooksSwitch is the setting that turns all of a host's hooks off, by having a certain value.
+type hooksSwitch struct {
+	key  string
+	path []any // within the key's value
+	off  bool
 }
 
 // A moment is when a hook is called.
@@ -65,63 +84,61 @@ type object = map[string]any
 // Hosts lists the hosts that have a hook.
 var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor}
 
-var claudeCode = &Host{
-	Name: "claude-code", Title: "Claude Code", Program: "claude",
-	folder: ".claude", folderVar: "CLAUDE_CONFIG_DIR", userFile: "settings.json", projectFile: "settings.local.json", transcripts: "projects",
-	serverFile: ".claude.json", servers: jsonServers{},
-	events:      []hostEvent{{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"PostToolUseFailure", afterFailure}, {"UserPromptSubmit", onPrompt}},
-	timeoutUnit: time.Second,
-	asks:        true, canMend: staysObject, reply: claudeReply,
-}
-
-var codex = &Host{
-	Name: "codex", Title: "Codex", Program: "codex",
-	AfterInstall: "Codex skips a new hook until you trust it: type /hooks in Codex.",
-	folder:       ".codex", folderVar: "CODEX_HOME", userFile: "hooks.json", projectFile: "hooks.json", transcripts: "sessions",
-	serverFile: "config.toml", servers: tomlServers{},
-	events:      []hostEvent{{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"UserPromptSubmit", onPrompt}},
-	timeoutUnit: time.Second,
-	canMend:     func(_, _ any) bool { return false }, // it takes new input only with an approval
-	reply:       claudeReply,
-}
-
-var geminiCLI = &Host{
-	Name: "gemini-cli", Title: "Gemini CLI", Program: "gemini",
-	folder: ".gemini", homeVar: "GEMINI_CLI_HOME", userFile: "settings.json", projectFile: "settings.json",
-	serverFile: "settings.json", servers: jsonServers{},
-	events:      []hostEvent{{"BeforeTool", beforeCall}, {"AfterTool", afterCall}, {"BeforeAgent", onPrompt}},
-	timeoutUnit: time.Millisecond,
-	canMend:     dropsNothing, reply: geminiReply,
-}
-
-var cursor = &Host{
-	Name: "cursor", Title: "Cursor", Program: "cursor-agent",
-	folder: ".cursor", userFile: "hooks.json", projectFile: "hooks.json",
-	serverFile: "mcp.json", servers: jsonServers{}, projectVar: "${workspaceFolder}",
-	events: []hostEvent{{"preToolUse", beforeCall}, {"postToolUse", afterCall}, {"postToolUseFailure", afterFailure}, {"beforeSubmitPrompt", onPrompt}},
-	flat:   true, timeoutUnit: time.Second,
-	canMend: staysObject, reply: cursorReply,
-}
-
 // Named returns the host with this name or command, in any letter case.
 func Named(name string) (*Host, error) {
-	var names []string
 	for _, h := range Hosts {
 		if strings.EqualFold(name, h.Name) || strings.EqualFold(name, h.Program) {
 			return h, nil
 		}
+	}
+	return nil, fmt.Errorf("%.40q is not one of %s", name, strings.Join(Names(Hosts), ", "))
+}
+
+// Names returns those of some hosts.
+func Names(hosts []*Host) (names []string) {
+	for _, h := range hosts {
 		names = append(names, h.Name)
 	}
-	return nil, fmt.Errorf("%.40q is not one of %s", name, strings.Join(names, ", "))
+	return names
+}
+
+// Titles lists some hosts for a sentence, as in "A, B or C".
+func Titles(hosts []*Host) string {
+	titles := hosts[0].Title
+	for i, h := range hosts[1:] {
+		if i == len(hosts)-2 {
+			return titles + " or " + h.Title
+		}
+		titles += ", " + h.Title
+	}
+	return titles
+}
+
+func hostsThat(keep func(*Host) bool) []*Host {
+	return slices.DeleteFunc(slices.Clone(Hosts), func(h *Host) bool { return !keep(h) })
+}
+
+// Authors returns the hosts that can write rules.
+func Authors() []*Host { return hostsThat(func(h *Host) bool { return h.Author != nil }) }
+
+// Preset returns the author with this name, or nil. A host's command counts as its
+// name, since running that as given would start the agent with all its tools.
+func Preset(name string) author.Preset {
+	for _, h := range Hosts {
+		if name == h.Name || name == h.Program {
+			return h.Author
+		}
+	}
+	return nil
 }
 
 // Found returns the hosts that this user seems to have.
 func Found() []*Host {
-	return slices.DeleteFunc(slices.Clone(Hosts), func(h *Host) bool {
+	return hostsThat(func(h *Host) bool {
 		folder, _ := h.userFolder() // with no home, only the program can be found
 		_, noFolder := os.Stat(folder)
 		_, noProgram := exec.LookPath(h.Program)
-		return noFolder != nil && noProgram != nil
+		return noFolder == nil || noProgram == nil
 	})
 }
 
@@ -157,4 +174,10 @@ func momentOf(name string) moment {
 		}
 	}
 	return unrelated
+}
+
+// staysObject is the canMend of a host that takes any object for new arguments.
+func staysObject(_, mended any) bool {
+	_, ok := mended.(object)
+	return ok
 }

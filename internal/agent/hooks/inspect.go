@@ -1,18 +1,17 @@
 package hooks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
@@ -78,16 +77,16 @@ func (h *Host) survey(project string, dir datadir.Dir, s *State) (hook foundHook
 				hook, s.Installed, s.File = found, true, file
 			}
 		}
-		config, _ := jsonv.Decode(settings.Get("hooksConfig")) // it is seldom there
-		enabled, _ := jsonv.Get(config, "enabled")
-		if disabled := string(settings.Get("disableAllHooks")); disabled == "true" || enabled == false {
+		setting, _ := jsonv.Decode(settings.Get(h.hooksSwitch.key)) // it is seldom there
+		switch value, _ := jsonv.Get(setting, h.hooksSwitch.path...); value {
+		case h.hooksSwitch.off:
 			switchedOff = file
-		} else if disabled == "false" || enabled == true {
+		case !h.hooksSwitch.off:
 			switchedOff = ""
 		}
 	}
-	if config := filepath.Join(filepath.Dir(user), "config.toml"); h == codex && codexHooksOff(config) {
-		switchedOff = config
+	if h.offElsewhere != nil {
+		switchedOff = cmp.Or(h.offElsewhere(filepath.Dir(user)), switchedOff)
 	}
 	return hook, switchedOff, nil
 }
@@ -118,13 +117,6 @@ func (h *Host) guarding(entries json.RawMessage, matcher string) (found []foundH
 		found = append(found, h.guarding(group.Hooks, group.Matcher)...)
 	}
 	return found
-}
-
-var hooksFeatureOff = regexp.MustCompile(`(?m)^\s*(features\.)?(codex_)?hooks\s*=\s*false\b`)
-
-func codexHooksOff(config string) bool {
-	text, _ := textfile.Read(config, maxSettings) // without one, they are on
-	return hooksFeatureOff.Match(text)
 }
 
 func sameFile(a, b string) bool {

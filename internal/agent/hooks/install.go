@@ -45,8 +45,8 @@ func (h Hook) Install(file string) (Change, error) {
 			return Change{}, err
 		}
 		run := handler{Command: command, Timeout: int64((h.Patience + hostGrace).Round(time.Second) / h.Host.timeoutUnit)}
+		run.FailClosed = h.Host.failsClosed && e.moment == beforeCall && h.Fail == FailClosed
 		if h.Host.flat {
-			run.FailClosed = e.moment == beforeCall && h.Fail == FailClosed
 			entries[e.name] = encode(run)
 		} else {
 			run.Type = "command"

@@ -47,13 +47,16 @@ func readPayload(r io.Reader) (payload, error) {
 	return p, nil
 }
 
-var skimmed = regexp.MustCompile(`"(hook_event_name|cursor_version)"\s*:\s*"([\w.]{1,50})"`)
+var skimmed = regexp.MustCompile(`"(\w+)"\s*:\s*"([\w.]{1,50})"`)
 
 // skim finds, in a payload that is too much to read, what it takes to answer it.
 func skim(data []byte) payload {
 	p := payload{}
 	for _, member := range slices.Backward(skimmed.FindAllSubmatch(data[:min(len(data), 64<<10)], -1)) {
-		p[string(member[1])] = string(member[2])
+		key := string(member[1])
+		if key == "hook_event_name" || slices.ContainsFunc(Hosts, func(h *Host) bool { return h.marker == key }) {
+			p[key] = string(member[2])
+		}
 	}
 	return p
 }
@@ -104,8 +107,15 @@ func (p payload) moment() moment {
 	return beforeCall
 }
 
-// fromCursor is true also when Cursor runs the hooks that it finds in Claude Code's settings.
-func (p payload) fromCursor() bool { return p["cursor_version"] != nil }
+// markedBy returns the host whose marker the payload has, or nil.
+func (p payload) markedBy() *Host {
+	for _, h := range Hosts {
+		if h.marker != "" && p[h.marker] != nil {
+			return h
+		}
+	}
+	return nil
+}
 
 func (p payload) event(h *Host) (event.Event, error) {
 	e := event.Event{Run: p.id("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}

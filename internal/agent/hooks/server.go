@@ -92,8 +92,7 @@ func (h *Host) setServer(entry *server, skill []byte) (ServerChange, error) {
 }
 
 func (h *Host) serversFile(folder string) string {
-	// Claude Code's lies beside its folder, unless that has been moved.
-	if h == claudeCode && os.Getenv(h.folderVar) == "" {
+	if h.serversAbove && os.Getenv(h.folderVar) == "" {
 		folder = filepath.Dir(folder)
 	}
 	return filepath.Join(folder, h.serverFile)

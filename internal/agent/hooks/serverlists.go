@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
-	"regexp"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/thymus-network/thymus/internal/agent/hooks/internal/jsonedit"
 )
@@ -55,48 +51,4 @@ func (j jsonServers) with(text []byte, entry *server) ([]byte, error) {
 		settings.Set(jsonServersKey, servers.Bytes())
 	}
 	return settings.Bytes(), nil
-}
-
-// tomlServers is Codex's settings. No library keeps a TOML file's comments, so the
-// server's table is cut out and put in as text, and the result is parsed to be sure.
-type tomlServers struct{}
-
-// serverTables matches Thymus's table and those under it, without the comments that lead to the next.
-var serverTables = regexp.MustCompile(`(?m)(^\r?\n)?^\[mcp_servers\.` + serverName + `(\.[^\]]*)?\].*\n?((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s\[#].*\n?)*`)
-
-func (tomlServers) get(text []byte) (*server, error) {
-	var settings struct {
-		Servers map[string]*server `toml:"mcp_servers"`
-	}
-	err := toml.Unmarshal(text, &settings)
-	return settings.Servers[serverName], err
-}
-
-func (tomlServers) with(text []byte, entry *server) ([]byte, error) {
-	edited := serverTables.ReplaceAll(text, nil)
-	if entry != nil {
-		if len(edited) > 0 && !bytes.HasSuffix(edited, []byte("\n")) {
-			edited = append(edited, '\n')
-		}
-		// TOML reads JSON's strings, and lists of them, alike.
-		edited = fmt.Appendf(edited, "\n[mcp_servers.%s]\ncommand = %s\nargs = %s\n", serverName, encode(entry.Command), encode(entry.Args))
-	}
-	before, _ := otherSettings(text) // get has parsed it
-	after, err := otherSettings(edited)
-	if written, _ := (tomlServers{}).get(edited); err != nil || !reflect.DeepEqual(before, after) || !reflect.DeepEqual(written, entry) {
-		return nil, fmt.Errorf("its MCP servers are laid out in a way that Thymus cannot change; use 'codex mcp' to add or remove %q", serverName)
-	}
-	return edited, nil
-}
-
-// otherSettings returns all that a TOML file says, but for Thymus's server.
-func otherSettings(text []byte) (map[string]any, error) {
-	settings := map[string]any{}
-	err := toml.Unmarshal(text, &settings)
-	servers, _ := settings["mcp_servers"].(map[string]any)
-	delete(servers, serverName)
-	if len(servers) == 0 {
-		delete(settings, "mcp_servers")
-	}
-	return settings, err
 }

@@ -15,11 +15,14 @@ type Transcript struct {
 	Modified time.Time
 }
 
+// WithTranscripts returns the hosts whose sessions can be read.
+func WithTranscripts() []*Host { return hostsThat(func(h *Host) bool { return h.transcripts != "" }) }
+
 // Transcripts finds the user's transcripts, newest first, and opens none.
 func Transcripts() (found []Transcript) {
-	for _, h := range Hosts {
+	for _, h := range WithTranscripts() {
 		folder, err := h.userFolder()
-		if err != nil || h.transcripts == "" {
+		if err != nil {
 			continue
 		}
 		root := filepath.Join(folder, h.transcripts)

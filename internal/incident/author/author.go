@@ -25,9 +25,10 @@ const (
 	MaxAnswer = 1 << 20
 )
 
-// An Author is a preset's name, or a shell command that reads a prompt and prints an answer.
+// An Author is a preset, or else its name is a shell command that reads a prompt and prints an answer.
 type Author struct {
 	Name     string
+	Preset   Preset
 	Patience time.Duration
 }
 
@@ -39,10 +40,10 @@ func (a Author) Ask(ctx context.Context, prompt string) (string, error) {
 
 	var answer string
 	var err error
-	if prepare, isPreset := presets[a.Name]; isPreset {
-		answer, err = askPreset(ctx, prepare, prompt)
+	if a.Preset != nil {
+		answer, err = askPreset(ctx, a.Preset, prompt)
 	} else {
-		answer, err = output(ctx, child.ShellWords(a.Name), "", prompt, MaxAnswer)
+		answer, err = Output(ctx, child.ShellWords(a.Name), "", prompt, MaxAnswer)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the author %s failed: %w", a, err)
@@ -54,14 +55,14 @@ func (a Author) String() string { return fmt.Sprintf("%q", term.Clip(a.Name, 60)
 
 // Label says who has written a proposal. It is stored, and a command line may hold a key.
 func (a Author) Label() string {
-	if IsPreset(a.Name) {
+	if a.Preset != nil {
 		return "The author " + a.Name
 	}
 	return "Your author"
 }
 
-// output runs a program in a directory, and returns what it prints for some input.
-func output(ctx context.Context, argv []string, dir, input string, limit int) (string, error) {
+// Output runs a program in a directory, and returns what it prints for some input.
+func Output(ctx context.Context, argv []string, dir, input string, limit int) (string, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	printed := &cappedOutput{limit: limit, overflow: stop}
@@ -100,4 +101,31 @@ func (o *cappedOutput) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return o.text.Write(p)
+}
+
+// A Preset returns the command that runs a coding agent with no tools, hooks or MCP
+// servers, since a recorded run may hold injected text. It may leave files in dir,
+// which is empty, and where the agent will run.
+type Preset func(ctx context.Context, dir string) (argv []string, _ error)
+
+func askPreset(ctx context.Context, prepare Preset, prompt string) (string, error) {
+	// Hosts take settings from the folders above theirs, and anyone can write to the system's temporary one.
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(cache, "thymus-author-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	argv, err := prepare(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	// Even with no tools, a host sends the model any file that the prompt names after an @.
+	return Output(ctx, argv, dir, strings.ReplaceAll(prompt, "@", `\u0040`), MaxAnswer)
 }

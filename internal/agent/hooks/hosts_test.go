@@ -1,0 +1,25 @@
+package hooks
+
+import (
+	"path"
+	"testing"
+
+	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
+)
+
+// The starter rules are data, and cannot read the table of hosts.
+func TestAStarterRuleGuardsEveryHostsSettings(t *testing.T) {
+	set := rules.NewSet(nil, starter.Rules()...)
+	for _, h := range Hosts {
+		for _, file := range []string{h.userFile, h.projectFile} {
+			write := event.Event{Op: event.Call, Tool: "write_file", Args: object{"path": path.Join("/w", h.folder, file)}}
+			steps := repro.Play(set, []event.Event{write})
+			if len(steps) == 0 || steps[0].Decision.Rule != "hook-settings-changed" {
+				t.Errorf("add %s/%s to the starter rule hook-settings-changed", h.folder, file)
+			}
+		}
+	}
+}
