@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/internal/grpcapi"
 	"github.com/thymus-network/thymus/node/internal/httpapi"
 )
@@ -72,7 +73,7 @@ func (n *Node) checkListen(context.Context) error {
 		if err != nil {
 			return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", addr)
 		}
-		if !httpapi.IsLoopback(host) && n.guard("").Open() {
+		if !httpx.IsLoopback(host) && n.guard("").Open() {
 			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.dir()))
 		}
 	}
@@ -111,7 +112,7 @@ func (n *Node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr}
+	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr, AgentToken: captoken.LocalAgentToken(token)}
 	if webTLS != nil {
 		running.API, running.Certificate = "https://"+addr, webTLS.Certificates[0].Certificate[0]
 	}

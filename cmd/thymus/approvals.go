@@ -60,13 +60,13 @@ func (a *app) approve() *cobra.Command {
 			return err
 		}
 		a.print(answer, func() {
-			if answer.Decision.Stops() {
-				a.out.Line("Things have changed since it was held, and the decision is now %s: %s", answer.Decision, answer.Message)
+			if answer.Action.Stops() {
+				a.out.Line("Things have changed since it was held, and the decision is now %s: %s", answer.Action, answer.Message)
 			} else {
 				a.out.Line("Approved %s.", args[0])
 			}
 		})
-		return findingUnless(!answer.Decision.Stops())
+		return findingUnless(!answer.Action.Stops())
 	})
 }
 
@@ -80,7 +80,7 @@ func (a *app) deny() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(a, control.Decline, control.Fail, reply, func(control.Answered) { a.out.Line("Denied %s.", args[0]) })
+		return show(a, control.Decline, control.Fail, reply, func(control.Decision) { a.out.Line("Denied %s.", args[0]) })
 	})
 }
 

@@ -54,7 +54,7 @@ and a result or prompt is recorded. It needs no running node.`,
 		debug.SetGCPercent(800)
 		h.Host = host
 		h.Dir, _ = a.dir() // having none is a reason like any other not to decide
-		answer := h.Answer(a.ctx, os.Stdin)
+		answer := h.Respond(a.ctx, os.Stdin)
 		if answer.Reply != nil {
 			a.out.JSON(answer.Reply)
 		}

@@ -13,7 +13,7 @@ const (
 	Local = "local"
 	// Operator holds the operator's token.
 	Operator = "operator"
-	// Hook and MCP hold it too, but speak for agents.
+	// Hook and MCP pass on the events of the agents on this machine.
 	Hook = "hook"
 	MCP  = "mcp"
 )

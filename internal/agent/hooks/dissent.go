@@ -14,10 +14,10 @@ import (
 // transcriptTail is how much of the end of a transcript is searched, in bytes.
 const transcriptTail = 512 << 10
 
-// noes returns the calls that the user has lately refused or cut short, and the note of
+// refusals returns the calls that the user has lately refused or cut short, and the note of
 // an interruption that has just happened. No hook fires for those, so they are taken
 // from the host's transcript when the user next speaks.
-func (p payload) noes(run string) (found []event.Event) {
+func (p payload) refusals(run string) (found []event.Event) {
 	events := repro.WithResults(lastEvents(p.text("transcript_path")))
 	interruption := -1
 	for i, e := range events {

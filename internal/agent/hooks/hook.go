@@ -60,21 +60,21 @@ type Hook struct {
 	Patience  time.Duration
 }
 
-// An Answer is what a hook's process must do.
-type Answer struct {
+// A Response is what a hook's process must do.
+type Response struct {
 	Reply object // for standard output; nil is silence
 	Note  string // for standard error
 	Block bool   // exit with 2, on which every host stops the call
 }
 
-// Answer judges or records the payload in r, within the hook's patience.
-func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
+// Respond judges or records the payload in r, within the hook's patience.
+func (h Hook) Respond(ctx context.Context, r io.Reader) Response {
 	ctx, cancel := context.WithTimeoutCause(ctx, h.Patience, fmt.Errorf("there was no decision within %v", h.Patience))
 	defer cancel()
 	// Neither a read nor a sync can be interrupted, so the work is left behind if it is late.
 	var read atomic.Pointer[payload]
 	read.Store(new(payload))
-	answered, failed := make(chan Answer, 1), make(chan error, 1)
+	answered, failed := make(chan Response, 1), make(chan error, 1)
 	go func() {
 		// A crash exits with 2, and would block calls whatever the fail mode.
 		defer func() {
@@ -84,9 +84,9 @@ func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
 		}()
 		p, err := readPayload(r)
 		read.Store(&p)
-		var a Answer
+		var a Response
 		if err == nil {
-			a, err = h.answer(ctx, p)
+			a, err = h.respond(ctx, p)
 		}
 		if err != nil {
 			failed <- err
@@ -106,91 +106,81 @@ func (h Hook) Answer(ctx context.Context, r io.Reader) Answer {
 
 func (h Hook) sender(p payload) *Host { return cmp.Or(p.markedBy(), h.Host) }
 
-func noObjection(p payload) Answer {
+func noObjection(p payload) Response {
 	if host := p.markedBy(); host != nil {
-		return Answer{Reply: host.assent(p.moment())}
+		return Response{Reply: host.assent(p.moment())}
 	}
-	return Answer{}
+	return Response{}
 }
 
-func (h Hook) warning(p payload, text string) Answer {
-	a := Answer{Reply: h.sender(p).reply(rules.Allow, text, nil), Note: text}
+func (h Hook) warning(p payload, text string) Response {
+	a := Response{Reply: h.sender(p).reply(rules.Allow, text, nil), Note: text}
 	maps.Copy(a.Reply, noObjection(p).Reply)
 	return a
 }
 
-func (h Hook) answer(ctx context.Context, p payload) (Answer, error) {
+func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	if p.moment() == unrelated {
 		return noObjection(p), nil
 	}
 	e, err := p.event(h.sender(p))
 	if err != nil {
-		return Answer{}, err
+		return Response{}, err
 	} else if h.Dir == "" {
-		return Answer{}, errors.New("there is no data directory; pass --data")
+		return Response{}, errors.New("there is no data directory; pass --data")
 	}
 	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
 	if p.moment() == onPrompt {
-		hooked.Noes = p.noes(e.Run)
+		hooked.Refusals = p.refusals(e.Run)
 	}
 	if p.moment() == beforeCall {
 		return h.judge(ctx, p, hooked)
 	}
 	if _, err := call(ctx, h, control.Witness, hooked); err != nil {
-		return Answer{}, err
+		return Response{}, err
 	}
 	if p.moment() == onPrompt {
-		if err := h.applyRetention(ctx); err != nil {
+		if err := control.ApplyRetentionForAgent(ctx, h.Dir); err != nil {
 			return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error())), nil //nolint:nilerr // the prompt is recorded
 		}
 	}
 	return noObjection(p), nil
 }
 
-// applyRetention is for a machine on which nothing but hooks ever opens the store. No call waits for it.
-func (h Hook) applyRetention(ctx context.Context) error {
-	client, err := control.Visit(ctx, h.Dir, control.Fail)
+func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Response, error) {
+	d, err := call(ctx, h, control.Judge, hooked)
 	if err != nil {
-		return err
-	}
-	client.AnswerAgents()
-	return errors.Join(client.ApplyDueRetention(ctx), client.Close())
-}
-
-func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Answer, error) {
-	j, err := call(ctx, h, control.Judge, hooked)
-	if err != nil {
-		return Answer{}, err
+		return Response{}, err
 	}
 	host := h.sender(p)
 	h.leaveTrace(host, nil)
-	action, reason := j.Decision, reasonFor(j)
+	action, reason := d.Action, reasonFor(d)
 	switch {
-	case action == rules.Allow && j.Warning != "":
-		return h.warning(p, term.Safe(j.Warning)), nil
+	case action == rules.Allow && d.Warning != "":
+		return h.warning(p, term.Safe(d.Warning)), nil
 	case action == rules.Allow:
 		return noObjection(p), nil
 	case action == rules.Ask && !host.asks:
 		action = rules.Deny
-		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; then send exactly the same call again.", h.approval(j.Seq))
-	case action == rules.Patch && !host.canMend(hooked.Event.Args, j.Args):
+		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; then send exactly the same call again.", h.approval(d.Seq))
+	case action == rules.Patch && !host.canMend(hooked.Event.Args, d.Args):
 		action = rules.Deny
-		reason += " Send it again with these arguments: " + term.Clip(string(jsonv.Encode(j.Args)), 2000)
+		reason += " Send it again with these arguments: " + term.Clip(string(jsonv.Encode(d.Args)), 2000)
 		// The gate has it as let through. The denial stands even if that cannot be put right.
 		hooked.Event.Error = "not run: " + host.Title + " cannot take patched arguments"
 		_, _ = call(ctx, h, control.Witness, hooked)
 	case action == rules.Patch:
-		reason = fmt.Sprintf("Thymus rule %s mended this call's arguments. %s", j.Rule, j.Message)
+		reason = fmt.Sprintf("Thymus rule %s mended this call's arguments. %s", d.Rule, d.Message)
 	}
-	return h.objection(p, action, reason, j.Args), nil
+	return h.objection(p, action, reason, d.Args), nil
 }
 
-func reasonFor(j control.Judgement) string {
-	return strings.TrimSpace(fmt.Sprintf("Thymus rule %s: %s %s", j.Rule, j.Message, j.Warning))
+func reasonFor(d control.AgentDecision) string {
+	return strings.TrimSpace(fmt.Sprintf("Thymus rule %s: %s %s", d.Rule, d.Message, d.Warning))
 }
 
-func (h Hook) objection(p payload, action rules.Action, reason string, args any) Answer {
-	a := Answer{Reply: h.sender(p).reply(action, reason, args)}
+func (h Hook) objection(p payload, action rules.Action, reason string, args any) Response {
+	a := Response{Reply: h.sender(p).reply(action, reason, args)}
 	// The reply to an event that we do not know may well be passed over.
 	if !p.hasKnownEvent() {
 		a.Block, a.Note = true, reason

@@ -59,7 +59,7 @@ func operate[In, Out any](s session, op control.Op[In, Out], in In) Out {
 
 // raw returns what the process would print, and "blocked" for exit 2.
 func (s session) raw(r io.Reader) string {
-	switch a := s.Answer(s.t.Context(), r); {
+	switch a := s.Respond(s.t.Context(), r); {
 	case a.Block:
 		return "blocked: " + a.Note
 	case a.Reply != nil:

@@ -14,7 +14,7 @@ import (
 type unfitError struct{ error }
 
 // undecided answers a payload that the gate has not.
-func (h Hook) undecided(ctx context.Context, p payload, cause error) Answer {
+func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
 	why := term.Clip(term.Safe(cause.Error()), 500)
 	if p.moment() != beforeCall {
 		h.leaveTrace(h.sender(p), cause)
@@ -25,12 +25,12 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Answer {
 	}
 
 	h.leaveTrace(h.sender(p), cause)
-	j, checked := h.lastResort(ctx, p)
+	d, checked := h.lastResort(ctx, p)
 	switch {
-	case j.Decision == rules.Deny:
-		return h.objection(p, rules.Deny, reasonFor(j), nil)
+	case d.Action == rules.Deny:
+		return h.objection(p, rules.Deny, reasonFor(d), nil)
 	case h.Fail == FailClosed:
-		return Answer{Block: true, Note: "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + seeDoctor}
+		return Response{Block: true, Note: "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + seeDoctor}
 	}
 	h.Dir.CountUnchecked()
 	if checked {
@@ -42,12 +42,12 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Answer {
 const seeDoctor = ". To see why, run: thymus doctor"
 
 // lastResort also reports whether the user's own rules have seen the call.
-func (h Hook) lastResort(ctx context.Context, p payload) (j control.Judgement, checked bool) {
+func (h Hook) lastResort(ctx context.Context, p payload) (d control.AgentDecision, checked bool) {
 	// The fault may be a bug that this meets again, and a crash would block whatever the fail mode.
 	defer func() { _ = recover() }()
 	call, err := p.event(h.sender(p))
 	if err != nil {
-		return j, false
+		return d, false
 	}
-	return control.InSpiteOf(ctx, h.Dir, h.Namespace, call)
+	return control.DecideWithoutGate(ctx, h.Dir, h.Namespace, call)
 }

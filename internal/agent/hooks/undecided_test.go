@@ -21,7 +21,7 @@ import (
 )
 
 func answerTo(h Hook, payload any) string {
-	a := h.Answer(context.Background(), bytes.NewReader(jsonv.Encode(payload)))
+	a := h.Respond(context.Background(), bytes.NewReader(jsonv.Encode(payload)))
 	return fmt.Sprint(a.Block, " ", a.Reply, " ", a.Note)
 }
 

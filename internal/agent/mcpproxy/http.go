@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -30,7 +29,7 @@ func (p *Proxy) HTTP(ctx context.Context, listen, serverURL string, ready func(u
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return errors.New("the server's URL must be like https://example.com/mcp")
 	}
-	if host, _, err := net.SplitHostPort(listen); err != nil || !onThisMachine(host) {
+	if host, _, err := net.SplitHostPort(listen); err != nil || !httpx.IsLoopback(host) {
 		return fmt.Errorf("cannot listen on %q: the proxy checks no token, so it takes only a loopback HOST:PORT", listen)
 	}
 	listener, err := net.Listen("tcp", listen)
@@ -46,10 +45,6 @@ func (p *Proxy) HTTP(ctx context.Context, listen, serverURL string, ready func(u
 		return err
 	}
 	return nil
-}
-
-func onThisMachine(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 type forwarder struct {
@@ -83,7 +78,7 @@ func (f *forwarder) session(id string) *session {
 func (f *forwarder) serve(w http.ResponseWriter, r *http.Request) error {
 	// The server's own check against DNS rebinding would see only the proxy.
 	origin, err := url.Parse(r.Header.Get("Origin"))
-	if err != nil || !onThisMachine((&url.URL{Host: r.Host}).Hostname()) || origin.String() != "" && !onThisMachine(origin.Hostname()) {
+	if err != nil || !httpx.IsLoopback((&url.URL{Host: r.Host}).Hostname()) || origin.String() != "" && !httpx.IsLoopback(origin.Hostname()) {
 		return httpx.Errorf(http.StatusForbidden, "the proxy answers only as localhost, and not to other sites' pages")
 	} else if r.URL.Path != "/mcp" {
 		return httpx.Errorf(http.StatusNotFound, "the proxy's one endpoint is /mcp")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/thymus-network/thymus/internal/base/schema"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -61,9 +62,14 @@ func (p *Proxy) warnIfIdle(ctx context.Context) {
 	// The client is waiting, and the first call will report any fault.
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if installed, err := control.Rules.Over(ctx, p.Link, control.None{}); err == nil && len(installed) == 0 {
-		p.Log.Warn("there are no rules yet, so calls are only recorded; start with: thymus rule add --starter")
+	listing := event.Event{Op: event.Call, Tool: schema.ListTool}
+	if d, err := control.PreviewCall.Over(ctx, p.Link, p.agentCall(listing, 0)); err == nil && d.Warning != "" {
+		p.Log.Warn(d.Warning)
 	}
+}
+
+func (p *Proxy) agentCall(e event.Event, seq int64) control.AgentCall {
+	return control.AgentCall{Namespace: p.Namespace, Event: e, Seq: seq}
 }
 
 func newRunName() string {

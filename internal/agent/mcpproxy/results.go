@@ -29,7 +29,7 @@ func (r *run) conclude(ctx context.Context, c *call, reply message) {
 		done := c.sent
 		done.Result, done.Error = outcome(reply)
 		done.Returned = done.Error == ""
-		if _, err := use(ctx, r.Proxy, control.ConcludeCall, control.AgentCall{Namespace: r.Namespace, Event: done.Abridged(), Seq: c.Seq}); err != nil {
+		if _, err := use(ctx, r.Proxy, control.ConcludeCall, r.agentCall(done.Abridged(), c.Seq)); err != nil {
 			r.Log.Error("a result was not recorded", "tool", done.Tool, "error", err)
 		}
 	}

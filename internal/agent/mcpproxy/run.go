@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -47,17 +45,17 @@ func (p *Proxy) newRun() *run {
 // A call is what a client has sent, and what the gate has said. One that goes ahead unchecked has no Seq.
 type call struct {
 	sent event.Event
-	control.Judgement
+	control.AgentDecision
 	parkedAt time.Time
 }
 
-func (c *call) held() bool    { return c.Decision == rules.Ask }
-func (c *call) patched() bool { return c.Decision == rules.Patch }
+func (c *call) held() bool    { return c.Action == rules.Ask }
+func (c *call) patched() bool { return c.Action == rules.Patch }
 
 // objection is what to tell the model of a call that may not go ahead.
 func (c *call) objection() string {
 	switch {
-	case c.Decision == rules.Allow || c.patched():
+	case c.Action == rules.Allow || c.patched():
 		return ""
 	case c.held():
 		return fmt.Sprintf("Thymus holds this call for a person's approval, and it has not run (rule %s). %s "+
@@ -85,12 +83,13 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 	_, err := c.sent.Normalize()
 	unfit := err != nil
 	if !unfit {
-		c.Judgement, err = use(ctx, r.Proxy, control.GateCall, control.AgentCall{Namespace: r.Namespace, Event: c.sent})
-		unfit = httpx.StatusOf(err) < http.StatusInternalServerError
+		c.AgentDecision, err = use(ctx, r.Proxy, control.GateCall, r.agentCall(c.sent, 0))
+		unfit = control.IsCallersFault(err)
 	}
 	if err != nil && !unfit {
-		if j, _ := control.InSpiteOf(ctx, r.Link.Dir(), r.Namespace, c.sent); j.Decision == rules.Deny {
-			c.Judgement, err = j, nil
+		if d, _ := control.DecideWithoutGate(ctx, r.Link.Dir(), r.Namespace, c.sent); d.Action == rules.Deny {
+			c.AgentDecision = d
+			err = nil
 		}
 	}
 	if c.Warning != "" {
@@ -100,14 +99,14 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 	case err != nil && r.FailOpen && !unfit:
 		r.Link.Dir().CountUnchecked()
 		r.Log.Warn("a call goes ahead unchecked", "tool", c.sent.Tool, "error", err)
-		c.Judgement = control.Judgement{Decision: rules.Allow}
+		c.Decision = control.Decision{Action: rules.Allow}
 	case err != nil:
 		r.Log.Error("a call could not be judged, and was stopped", "tool", c.sent.Tool, "error", err)
-		c.Judgement = control.Judgement{Decision: rules.Deny, Reason: rules.Reason{Message: "It could not be judged: " + err.Error()}}
+		c.Decision = control.Decision{Action: rules.Deny, Reason: rules.Reason{Message: "It could not be judged: " + err.Error()}}
 	case c.held():
 		r.Log.Warn("a call waits for a person; see: thymus pending", "tool", c.sent.Tool, "rule", c.Rule, "id", c.Seq)
-	case c.Decision != rules.Allow:
-		r.Log.Info("a rule decided a call", "tool", c.sent.Tool, "rule", c.Rule, "decision", c.Decision)
+	case c.Action != rules.Allow:
+		r.Log.Info("a rule decided a call", "tool", c.sent.Tool, "rule", c.Rule, "decision", c.Action)
 	}
 	return c
 }
@@ -117,8 +116,8 @@ func (r *run) awaitPerson(ctx context.Context, c *call) {
 	ctx, cancel := context.WithTimeout(ctx, r.AskWait)
 	defer cancel()
 	for {
-		if j, err := use(ctx, r.Proxy, control.PollCall, control.AgentCall{Namespace: r.Namespace, Event: c.sent, Seq: c.Seq}); err == nil {
-			c.Judgement = j
+		if d, err := use(ctx, r.Proxy, control.PollCall, r.agentCall(c.sent, c.Seq)); err == nil {
+			c.AgentDecision = d
 		}
 		if !c.held() || !worker.Sleep(ctx, pollPause) {
 			return

@@ -50,7 +50,7 @@ func (r *run) declare(ctx context.Context, schemas map[string]any) {
 	}
 	listing := r.event(schema.ListTool, nil)
 	listing.Result = map[string]any{"tools": tools}
-	if _, err := use(ctx, r.Proxy, control.NoteCall, control.AgentCall{Namespace: r.Namespace, Event: listing}); err != nil {
+	if _, err := use(ctx, r.Proxy, control.NoteCall, r.agentCall(listing, 0)); err != nil {
 		r.Log.Error("the tools' schemas were not recorded", "error", err)
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -202,7 +202,7 @@ func TestTaskIsRecordedWhenItEnds(t *testing.T) {
 func TestHeldCalls(t *testing.T) {
 	k := newTalk(t)
 	const deploy = `"name":"deploy"`
-	answer := func(op control.Op[control.Reply, control.Answered]) {
+	answer := func(op control.Op[control.Reply, control.Decision]) {
 		pending := testkit.Must(control.Pending.Over(t.Context(), k.Link, control.None{}))
 		testkit.Equal(t, "questions", len(pending), 1)
 		testkit.Must(op.Over(t.Context(), k.Link, control.Reply{Seq: pending[0].Seq}))

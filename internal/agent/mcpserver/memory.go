@@ -71,8 +71,8 @@ type checked struct {
 }
 
 func (s *Server) checkCall(ctx context.Context, in checkInput) (any, error) {
-	j, err := control.PreviewCall.Over(ctx, s.Link, control.AgentCall{Namespace: s.Namespace, Event: s.call(in.Tool, in.Args)})
-	return checked{j.Decision, j.Rule, j.Message, j.Args}, err
+	d, err := control.PreviewCall.Over(ctx, s.Link, control.AgentCall{Namespace: s.Namespace, Event: s.call(in.Tool, in.Args)})
+	return checked{d.Action, d.Rule, d.Message, d.Args}, err
 }
 
 type reportInput struct {

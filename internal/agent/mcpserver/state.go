@@ -105,9 +105,9 @@ func (s *Server) write(ctx context.Context, w control.Writing) (any, error) {
 	switch written, err := control.WriteState.Over(ctx, s.Link, w); {
 	case err != nil:
 		return nil, err
-	case written.Decision == rules.Ask:
+	case written.Action == rules.Ask:
 		return nil, fmt.Errorf("held as request %d, and takes effect if a person approves it; do not send it again: %s", written.Seq, written.Message)
-	case written.Decision.Stops():
+	case written.Action.Stops():
 		return nil, fmt.Errorf("refused: %s", written.Message)
 	case written.Object != nil:
 		return shown(*written.Object), nil

@@ -92,6 +92,10 @@ type Running struct {
 	API string `json:"api"`
 	// Holder is set if it is no node, but a command that answers agents while it has the store.
 	Holder bool `json:"holder,omitempty"`
+	// AgentsOnly is set if that holder is itself an agent's hook, and so cannot check the operator's token.
+	AgentsOnly bool `json:"agents_only,omitempty"`
+	// AgentToken is for hooks and the MCP proxy. A node of an earlier release has none.
+	AgentToken string `json:"agent_token,omitempty"`
 	// Certificate is the DER of what the node presents, if it serves TLS.
 	Certificate []byte `json:"certificate,omitempty"`
 }

@@ -30,9 +30,6 @@ const (
 // Global is the namespace that the node-wide admin routes need.
 const Global = "admin://global"
 
-// Operator is the actor that holds the operator token.
-const Operator = actor.Operator
-
 // maxBuckets is how many rate-limited tokens are tracked. The longest unused is forgotten first.
 const maxBuckets = 1 << 16
 
@@ -107,7 +104,7 @@ func (g *Guard) Identify(authorization string) (Bearer, error) {
 	token, given := bearerToken(authorization)
 	switch {
 	case given && same(token, g.operator):
-		return Bearer{Actor: Operator, guard: g}, nil
+		return Bearer{Actor: actor.Operator, guard: g}, nil
 	case g.Open():
 		return Bearer{Actor: "anonymous", guard: g}, nil
 	case !given:

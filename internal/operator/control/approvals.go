@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // The operations on held events, and on the auditing of reads.
@@ -23,23 +22,14 @@ type Reply struct {
 	Message   string `json:"message,omitempty"` // for the agent, with a denial
 }
 
-// Answered is what the agent will now be told.
-type Answered struct {
-	Seq      int64        `json:"seq"`
-	Decision rules.Action `json:"decision"`
-	rules.Reason
+func (s *Service) approve(ctx context.Context, r Reply) (Decision, error) {
+	d, err := s.Store.Approve(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq)
+	return decisionOf(d), err
 }
 
-func answered(r statecore.Decision, err error) (Answered, error) {
-	return Answered{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}, err
-}
-
-func (s *Service) approve(ctx context.Context, r Reply) (Answered, error) {
-	return answered(s.Store.Approve(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq))
-}
-
-func (s *Service) decline(ctx context.Context, r Reply) (Answered, error) {
-	return answered(s.Store.Decline(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq, r.Message))
+func (s *Service) decline(ctx context.Context, r Reply) (Decision, error) {
+	d, err := s.Store.Decline(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq, r.Message)
+	return decisionOf(d), err
 }
 
 // A Switch turns something on or off in a namespace.

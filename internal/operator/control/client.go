@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,10 +22,10 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
-	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -39,8 +40,9 @@ type Client struct {
 	local *Service
 	close func() error
 
-	api, token string
-	http       *http.Client
+	running       datadir.Running
+	operatorToken func() (string, error) // read only for an operation that needs it
+	http          *http.Client
 }
 
 // IfMissing says what Connect does about a directory with no store.
@@ -55,26 +57,45 @@ const (
 	StandIn
 )
 
+// A purpose says who, short of a node, can serve a client in place of the store.
+type purpose int
+
+const (
+	longUse       purpose = iota // nobody: a command that has the store may end at any moment
+	operatorVisit                // such a command
+	agentVisit                   // such a command, or a hook
+)
+
+func (p purpose) servedBy(r datadir.Running) bool {
+	return !r.Holder || p == agentVisit || p == operatorVisit && !r.AgentsOnly
+}
+
+func (op Op[In, Out]) purpose() purpose {
+	if agentPaths[Prefix+op.name] {
+		return agentVisit
+	}
+	return operatorVisit
+}
+
 // Connect opens the store in dir or, if a node has it, connects to that node.
 func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
-	return connect(ctx, dir, missing, false)
+	return connect(ctx, dir, missing, longUse)
 }
 
-// Visit is [Connect] for one quick operation, which a command that has the store can also
-// do. That may end at any moment, so the caller must try again if [NeverArrived] says so.
-func Visit(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
-	return connect(ctx, dir, missing, true)
+// Visiting lends out a client for quick work, which a command that has the store can also do.
+// It does so again if the work never arrived.
+func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, use func(context.Context, *Client) error) error {
+	return visit(ctx, dir, missing, operatorVisit, use)
 }
 
-// Visiting lends out a client on a visit of its own, and does so again if the work never arrived.
-func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, work func(context.Context, *Client) error) error {
+func visit(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose, use func(context.Context, *Client) error) error {
 	for {
-		client, err := Visit(ctx, dir, missing)
+		client, err := connect(ctx, dir, missing, p)
 		if err != nil {
 			return err
 		}
-		err = errors.Join(work(ctx, client), client.Close())
-		if !NeverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+		err = errors.Join(use(ctx, client), client.Close())
+		if !neverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
 			return err
 		}
 	}
@@ -83,7 +104,7 @@ func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, work func
 // At does the operation on a visit of its own.
 func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
 	done := false
-	err := Visiting(ctx, dir, missing, func(ctx context.Context, client *Client) (err error) {
+	err := visit(ctx, dir, missing, op.purpose(), func(ctx context.Context, client *Client) (err error) {
 		out, err = op.Call(ctx, client, in)
 		done = err == nil
 		return err
@@ -94,7 +115,7 @@ func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing
 	return out, err
 }
 
-func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, anyHolder bool) (*Client, error) {
+func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose) (*Client, error) {
 	open := statecore.Open
 	if missing == Create || missing == StandIn {
 		open = statecore.Create
@@ -118,9 +139,8 @@ func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, anyHolder 
 		case !errors.Is(err, statecore.ErrLocked):
 			return nil, err
 		}
-		if running, ok := dir.Running(); ok && (anyHolder || !running.Holder) {
-			token, err := dir.OperatorToken()
-			return &Client{api: running.API, token: token, http: direct(running.Certificate), close: func() error { return nil }}, err
+		if running, ok := dir.Running(); ok && p.servedBy(running) {
+			return &Client{running: running, operatorToken: sync.OnceValues(dir.OperatorToken), http: direct(running.Certificate)}, nil
 		}
 		if !worker.Sleep(ctx, 20*time.Millisecond) {
 			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", err)
@@ -162,12 +182,17 @@ func (c *Client) UseScratchNode(start harness.ScratchNode) {
 }
 
 // Close releases the store, if the client has it.
-func (c *Client) Close() error { return c.close() }
+func (c *Client) Close() error {
+	if c.close == nil {
+		return nil
+	}
+	return c.close()
+}
 
 // Call does the operation.
 func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.local != nil {
-		return op.do(c.local, statecore.WithActor(ctx, captoken.Operator), in)
+		return op.do(c.local, statecore.WithActor(ctx, actor.Operator), in)
 	}
 	body, err := json.Marshal(in)
 	if err != nil {
@@ -198,12 +223,24 @@ func direct(certificate []byte) *http.Client {
 	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: pinned}}
 }
 
+// tokenFor falls back on the operator's token for an earlier release's node, which takes no other.
+func (c *Client) tokenFor(path string) (string, error) {
+	if agentPaths[path] && c.running.AgentToken != "" {
+		return c.running.AgentToken, nil
+	}
+	return c.operatorToken()
+}
+
 func (c *Client) request(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.api+Prefix+path, bytes.NewReader(body))
+	token, err := c.tokenFor(Prefix + path)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+c.token)
+	req, err := http.NewRequestWithContext(ctx, method, c.running.API+Prefix+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
@@ -225,9 +262,12 @@ var errNoAnswer = errors.New("the node does not answer")
 // opposed to a failure to do the work.
 func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnprocessableEntity }
 
-// NeverArrived reports whether an operation failed before it reached a node, as
+// IsCallersFault reports whether an operation was refused for what it was sent.
+func IsCallersFault(err error) bool { return httpx.StatusOf(err) < http.StatusInternalServerError }
+
+// neverArrived reports whether an operation failed before it reached a node, as
 // when the node has just stopped. It is then safe to connect and try again.
-func NeverArrived(err error) bool {
+func neverArrived(err error) bool {
 	failed, ok := errors.AsType[*net.OpError](err)
 	// A listener that closes resets the connections that it has not yet accepted.
 	return ok && (failed.Op == "dial" || errors.Is(err, errNoAnswer) && errors.Is(err, syscall.ECONNRESET))
@@ -235,7 +275,7 @@ func NeverArrived(err error) bool {
 
 // NeedsToken reports whether the running node turns away an agent that has no token.
 func (c *Client) NeedsToken(ctx context.Context) (bool, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api+"/v1/default/gate/0", nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.running.API+"/v1/default/gate/0", nil)
 	if err != nil {
 		return false, err
 	}

@@ -22,4 +22,4 @@ type SignInLink struct {
 }
 
 // Client returns a client for use inside the process that has the service.
-func (s *Service) Client() *Client { return &Client{local: s, close: func() error { return nil }} }
+func (s *Service) Client() *Client { return &Client{local: s} }

@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -130,11 +131,20 @@ func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
 	return Op[In, Out]{name: name, do: do}
 }
 
-// Handler serves the operations, the alert stream and the export. It checks no token.
+// Handler serves the operations, the alert stream and the export. It checks no token: see [Authorize].
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, serve := range routes {
 		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error { return serve(s, w, r) }))
 	}
 	return mux
+}
+
+// Authorize checks the token of a request under [Prefix], and returns the request to serve.
+func Authorize(guard *captoken.Guard, r *http.Request) (*http.Request, error) {
+	authorization := r.Header.Get("Authorization")
+	if agentPaths[r.URL.EscapedPath()] {
+		return r, guard.CheckLocalAgent(authorization)
+	}
+	return r.WithContext(statecore.WithActor(r.Context(), actor.Operator)), guard.CheckOperator(authorization)
 }

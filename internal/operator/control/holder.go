@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/statecore"
 )
 
 const (
@@ -24,12 +24,24 @@ const (
 // AnswerAgents has a client that holds the store serve hooks and the MCP proxy, as a
 // node would. Otherwise a long command, or one whose output nobody reads, would keep
 // them from the gate.
-func (c *Client) AnswerAgents() {
+func (c *Client) AnswerAgents() { c.answerAgents(false) }
+
+// ApplyRetentionForAgent is for a machine on which nothing but hooks ever opens the store. No call waits for it.
+func ApplyRetentionForAgent(ctx context.Context, dir datadir.Dir) error {
+	c, err := connect(ctx, dir, Fail, agentVisit)
+	if err != nil {
+		return err
+	}
+	c.answerAgents(true)
+	return errors.Join(c.ApplyDueRetention(ctx), c.Close())
+}
+
+func (c *Client) answerAgents(agentsOnly bool) {
 	if c.local == nil || c.Fresh {
 		return
 	}
 	stop := make(chan func() error, 1)
-	starting := time.AfterFunc(briefly, func() { stop <- c.local.serveAgents() })
+	starting := time.AfterFunc(briefly, func() { stop <- c.local.serveAgents(agentsOnly) })
 	closeStore := c.close
 	c.close = func() error {
 		if starting.Stop() {
@@ -40,27 +52,34 @@ func (c *Client) AnswerAgents() {
 }
 
 // serveAgents does its best: if it cannot serve, agents wait, and then read the rules themselves.
-func (s *Service) serveAgents() (stop func() error) {
+func (s *Service) serveAgents(agentsOnly bool) (stop func() error) {
 	dir := datadir.Dir(s.Store.Dir())
 	nothing := func() error { return nil }
-	token, err := dir.OperatorToken()
-	if err != nil {
-		return nothing
+	token := rand.Text() // which no operator has
+	if !agentsOnly {
+		var err error
+		if token, err = dir.OperatorToken(); err != nil {
+			return nothing
+		}
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nothing
 	}
-	guard, operations := captoken.NewGuard(captoken.Keys{}, "", token), s.Handler()
+	guard := captoken.NewGuard(captoken.Keys{}, "", token)
+	operations := s.Handler()
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		if err := guard.CheckOperator(r.Header.Get("Authorization")); err != nil {
-			return err
+		r, err := Authorize(guard, r)
+		if err == nil {
+			operations.ServeHTTP(w, r)
 		}
-		operations.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
-		return nil
+		return err
 	})}
 	go server.Serve(listener) //nolint:errcheck // it ends by Shutdown
-	_ = dir.Announce(datadir.Running{PID: os.Getpid(), API: "http://" + listener.Addr().String(), Holder: true})
+	_ = dir.Announce(datadir.Running{
+		PID: os.Getpid(), API: "http://" + listener.Addr().String(),
+		Holder: true, AgentsOnly: agentsOnly, AgentToken: captoken.LocalAgentToken(token),
+	})
 
 	return func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), lastAnswers)

@@ -50,7 +50,7 @@ func (l *Link) Dir() datadir.Dir { return l.dir }
 // a node does not answer, so the operation must be safe to repeat.
 func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ error) {
 	for {
-		c, err := l.acquire(ctx)
+		c, err := l.acquire(ctx, op.purpose())
 		if err != nil {
 			return out, err
 		}
@@ -65,7 +65,7 @@ func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ erro
 	}
 }
 
-func (l *Link) acquire(ctx context.Context) (*Client, error) {
+func (l *Link) acquire(ctx context.Context, p purpose) (*Client, error) {
 	select {
 	case l.lock <- struct{}{}:
 		defer func() { <-l.lock }()
@@ -78,7 +78,7 @@ func (l *Link) acquire(ctx context.Context) (*Client, error) {
 		l.turnBegan = time.Now()
 	}
 	if l.local == nil {
-		c, err := Visit(ctx, l.dir, StandIn)
+		c, err := connect(ctx, l.dir, StandIn, p)
 		if err != nil || c.local == nil {
 			return c, err
 		}

@@ -44,7 +44,7 @@ func TestLinkSeesWhatOthersDidBetweenItsTurns(t *testing.T) {
 	refund := func(by *Link, id string) rules.Action {
 		defer func() { testkit.OK(by.Close()) }()
 		call := AgentCall{Namespace: "default", Event: testkit.Event("run: r, op: call, tool: refund, args: {id: " + id + "}")}
-		return testkit.Must(GateCall.Over(t.Context(), by, call)).Decision
+		return testkit.Must(GateCall.Over(t.Context(), by, call)).Action
 	}
 	testkit.Equal(t, "with no rule", []rules.Action{refund(ours, "A"), refund(ours, "A")}, "[allow allow]")
 	testkit.Must(AddRules.Over(t.Context(), theirs, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}))

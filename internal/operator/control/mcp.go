@@ -4,66 +4,31 @@ import (
 	"context"
 	"errors"
 
+	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/incident/inquiry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
-// The operations that the MCP proxy and server do for an agent. Each is safe to repeat.
+// The operations of the MCP server, each of which is safe to repeat. They need the operator's
+// token: the history is not open to agents, and it is the server that keeps them to a scope.
 var (
-	GateCall      = define("mcp/gate", forAgent((*Service).gateCall))
-	PollCall      = define("mcp/poll", forAgent((*Service).pollCall))
-	ConcludeCall  = define("mcp/result", forAgent((*Service).concludeCall))
-	PreviewCall   = define("mcp/preview", forAgent((*Service).previewCall))
-	NoteCall      = define("mcp/witness", forAgent((*Service).noteCall))
-	ReportFailure = define("mcp/report", forAgent((*Service).reportFailure))
-	ReadState     = define("mcp/read", forAgent((*Service).readState))
-	WriteState    = define("mcp/write", forAgent((*Service).writeState))
+	ReportFailure = define("mcp/report", as(actor.MCP, (*Service).reportFailure))
+	ReadState     = define("mcp/read", as(actor.MCP, (*Service).readState))
+	WriteState    = define("mcp/write", as(actor.MCP, (*Service).writeState))
+
+	// By these an agent looks into its own mistake. They read only masked runs within
+	// a scope. The last stores a proposal, and none changes a rule or an outcome.
+	RecentCalls  = define("mcp/recent", inArchive((*inquiry.Archive).Recent))
+	ReadRun      = define("mcp/run", inArchive((*inquiry.Archive).Read))
+	ToolShapes   = define("mcp/shapes", inArchive((*inquiry.Archive).Shapes))
+	QueryCalls   = define("mcp/query", inArchive((*inquiry.Archive).Query))
+	BacktestRule = define("mcp/backtest", inArchive((*inquiry.Archive).Backtest))
+	ExplainRule  = define("mcp/explain", inArchive((*inquiry.Archive).Explain))
+	ProposeRule  = define("mcp/propose", as(actor.MCP, atDesk(proposeRule)))
 )
-
-// forAgent keeps the ledger from naming the operator, whose token is only borrowed.
-func forAgent[In, Out any](do work[In, Out]) work[In, Out] {
-	return func(s *Service, ctx context.Context, in In) (Out, error) {
-		return do(s, statecore.WithActor(ctx, actor.MCP), in)
-	}
-}
-
-// An AgentCall is a call or its result, with its secrets still in it.
-type AgentCall struct {
-	Namespace string      `json:"ns"`
-	Event     event.Event `json:"event"`
-	Seq       int64       `json:"seq,omitempty"` // of a call that has been judged
-}
-
-func (s *Service) gateCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	return s.judgeForAgent(ctx, c.Namespace, c.Event, func() (statecore.Decision, error) { return s.Store.Gate(ctx, c.Namespace, c.Event) })
-}
-
-func (s *Service) pollCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	r, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Decision, error) { return v.Decision(c.Namespace, c.Seq) })
-	if err != nil {
-		return Judgement{}, err
-	}
-	r, err = s.Store.Unmask(c.Namespace, r, &c.Event)
-	return judgementOf(r), err
-}
-
-func (s *Service) previewCall(ctx context.Context, c AgentCall) (Judgement, error) {
-	d, err := s.Store.Preview(ctx, c.Namespace, c.Event)
-	return judgementOf(statecore.Decision{Decision: d}), err
-}
-
-func (s *Service) concludeCall(ctx context.Context, c AgentCall) (None, error) {
-	err := s.Store.Report(ctx, c.Namespace, c.Seq, c.Event)
-	if errors.Is(err, statecore.ErrNotAwaited) {
-		return None{}, nil // an earlier try got through
-	}
-	return None{}, err
-}
-
-func (s *Service) noteCall(ctx context.Context, c AgentCall) (None, error) {
-	return None{}, s.Store.Witness(ctx, c.Namespace, c.Event)
-}
 
 // A Failure is an agent's own account of what went wrong, as a run.
 type Failure struct {
@@ -101,7 +66,8 @@ func (s *Service) readState(ctx context.Context, r Reading) (Objects, error) {
 			object, err := v.Object(r.Namespace, r.ID)
 			return Objects{Objects: []statecore.Object{object}}, err
 		}
-		p.Objects, p.Cursor, err = v.Query(r.Namespace, statecore.Query{Tags: r.Tags, Equals: r.Equals, Limit: &r.Limit, After: r.Cursor})
+		q := statecore.Query{Tags: r.Tags, Equals: r.Equals, Limit: &r.Limit, After: r.Cursor}
+		p.Objects, p.Cursor, err = v.Query(r.Namespace, q)
 		return p, err
 	})
 }
@@ -119,9 +85,9 @@ type Writing struct {
 	Key       string            `json:"idempotency_key"`
 }
 
-// Written is the gate's answer on a write, and what a put has stored.
+// Written is the gate's decision on a write, and what a put has stored.
 type Written struct {
-	Judgement
+	AgentDecision
 	Object *statecore.Object `json:"object,omitempty"`
 }
 
@@ -131,12 +97,37 @@ func (s *Service) writeState(ctx context.Context, w Writing) (Written, error) {
 		terms.Assume = []statecore.Assumption{{IDs: []string{w.ID}, Hash: w.IfCommit}}
 	}
 	e := event.Event{Op: w.Op, Run: w.Run, Type: w.Type, ID: w.ID, Body: w.Body, Tags: w.Tags}
-	rulings, err := s.Store.Commit(ctx, w.Namespace, terms, statecore.Write{Event: e})
+	decisions, err := s.Store.Commit(ctx, w.Namespace, terms, statecore.Write{Event: e})
 	if refusal, ok := errors.AsType[*statecore.Refusal](err); ok {
-		rulings = []statecore.Decision{refusal.Decision}
+		decisions = []statecore.Decision{refusal.Decision}
 	} else if err != nil {
 		return Written{}, err
 	}
-	r := rulings[0]
-	return Written{Judgement{Seq: r.Seq, Decision: r.Action, Reason: r.Reason}, r.Object}, nil
+	return Written{AgentDecision{Decision: decisionOf(decisions[0])}, decisions[0].Object}, nil
+}
+
+// Asked is an agent's question, and the runs that it may be answered from.
+type Asked[In any] struct {
+	Scope    inquiry.Scope `json:"scope"`
+	Question In            `json:"question"`
+}
+
+func inArchive[In, Out any](ask func(*inquiry.Archive, context.Context, In) (Out, error)) work[Asked[In], Out] {
+	return func(s *Service, ctx context.Context, in Asked[In]) (Out, error) {
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (out Out, _ error) {
+			masker, err := mask.Open(s.Store.Dir())
+			if err != nil {
+				return out, err
+			}
+			archive, err := inquiry.Open(v, in.Scope, masker)
+			if err != nil {
+				return out, err
+			}
+			return ask(archive, ctx, in.Question)
+		})
+	}
+}
+
+func proposeRule(d *incident.Desk, ctx context.Context, in Asked[incident.Answer]) (incident.Proved, error) {
+	return d.ProveUnasked(ctx, in.Scope, in.Question)
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
@@ -126,3 +128,8 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 
 // BadRequest blames err on the request.
 func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
+
+// IsLoopback reports whether a host can only be this machine.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

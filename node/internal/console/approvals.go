@@ -47,12 +47,12 @@ func (r request) reply() control.Reply {
 }
 
 func (c *console) approve(r request) (outcome, error) {
-	answer, err := control.Approve.Call(r, c.operator, r.reply())
-	switch answer.Decision {
+	d, err := control.Approve.Call(r, c.operator, r.reply())
+	switch d.Action {
 	case rules.Deny:
-		return outcome{Notice: "Approved, but things have changed, and it is now denied: " + cmp.Or(answer.Message, answer.Rule)}, err
+		return outcome{Notice: "Approved, but things have changed, and it is now denied: " + cmp.Or(d.Message, d.Rule)}, err
 	case rules.Ask:
-		return outcome{Notice: "Approved, but " + answer.Rule + " now asks too."}, err
+		return outcome{Notice: "Approved, but " + d.Rule + " now asks too."}, err
 	}
 	return outcome{Notice: "Approved. The agent may go ahead."}, err
 }

@@ -145,3 +145,23 @@ func TestTheLedgerNamesWhoWroteAndWhoRead(t *testing.T) {
 		testkit.Equal(t, "entries by "+actor, got, want)
 	}
 }
+
+func TestOnlyTheLocalAgentTokenOpensTheAgentsOperations(t *testing.T) {
+	s := serve(t, func(a *api) { a.guard = captoken.NewGuard(captoken.Keys{Active: "key"}, "the-agent", operatorToken) })
+	status := func(route, token string) int {
+		resp := s.send(route, nil, "Authorization", "Bearer "+token)
+		resp.Body.Close()
+		return resp.StatusCode
+	}
+	var opened []string
+	for _, route := range control.Routes() {
+		if status(route, captoken.LocalAgentToken(operatorToken)) != http.StatusUnauthorized {
+			opened = append(opened, strings.TrimPrefix(route, "POST "+control.Prefix))
+		}
+		for _, token := range []string{"", "the-agent", captoken.Mint("active", "key", captoken.Claims{})} {
+			testkit.Equal(t, route, status(route, token), http.StatusUnauthorized)
+		}
+	}
+	testkit.Equal(t, "opened", opened, "[hooks/judge hooks/witness mcp/gate mcp/poll mcp/preview mcp/result mcp/witness]")
+	testkit.Equal(t, "an admin route", status("GET /admin/dump", captoken.LocalAgentToken(operatorToken)), http.StatusUnauthorized)
+}

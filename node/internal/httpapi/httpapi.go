@@ -3,10 +3,7 @@ package httpapi
 
 import (
 	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -16,9 +13,6 @@ import (
 	"github.com/thymus-network/thymus/node/internal/console"
 	"github.com/thymus-network/thymus/statecore"
 )
-
-// operatorTime is how long the operator has to send a request, which may be a large import.
-const operatorTime = 10 * time.Minute
 
 type api struct {
 	service *control.Service
@@ -109,7 +103,7 @@ func (a *api) handlers() map[string]http.Handler {
 	all := map[string]http.Handler{
 		"GET /health":  httpx.Handler(a.health),
 		"GET /metrics": a.metrics.handler,
-		control.Prefix: a.forOperatorOrSubscriber(a.metrics.timeGates(a.service.Handler())),
+		control.Prefix: a.forOperations(a.metrics.timeGates(a.service.Handler())),
 		"GET /{$}":     pages,
 		console.Prefix: pages,
 	}
@@ -143,53 +137,7 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (a *api) forOwner(next http.Handler) http.Handler {
-	return fallible(func(w http.ResponseWriter, r *http.Request) error {
-		if err := a.guard.CheckOwner(r); err != nil {
-			return err
-		}
-		next.ServeHTTP(w, r)
-		return nil
-	})
-}
-
-func (a *api) forOperator(next http.Handler) http.Handler {
-	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		if err := a.guard.CheckOperator(r.Header.Get("Authorization")); err != nil {
-			return err
-		}
-		if r.ContentLength != 0 {
-			readWithin(w, operatorTime)
-		}
-		next.ServeHTTP(w, r.WithContext(statecore.WithActor(r.Context(), captoken.Operator)))
-		return nil
-	})
-}
-
 // readWithin bounds the reading of a body. The server lifts the bound at the body's end.
 func readWithin(w http.ResponseWriter, d time.Duration) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(d)) // a server without deadlines only waits longer
-}
-
-// refuseWebPages keeps a page in the operator's browser from using the node:
-// by its Origin, and, where no token is needed, by the name that it reached
-// loopback under.
-func refuseWebPages(next http.Handler, loopbackOnly bool) http.Handler {
-	return fallible(func(w http.ResponseWriter, r *http.Request) error {
-		if origin := r.Header.Get("Origin"); origin != "" {
-			if u, err := url.Parse(origin); err != nil || u.Host != r.Host {
-				return httpx.Errorf(http.StatusForbidden, "requests from web pages are refused")
-			}
-		}
-		if loopbackOnly && !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			return httpx.Errorf(http.StatusForbidden, "without an agent token, the node answers only as localhost or a loopback address")
-		}
-		next.ServeHTTP(w, r)
-		return nil
-	})
-}
-
-// IsLoopback reports whether a host can only be this machine.
-func IsLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -1,0 +1,139 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules"
+)
+
+// The operations by which hooks and the MCP proxy reach the gate. The local agent token opens these and no others.
+var (
+	Judge   = forAgents("hooks/judge", actor.Hook, (*Service).judgeHooked)
+	Witness = forAgents("hooks/witness", actor.Hook, (*Service).witnessHooked)
+
+	// Each of these is safe to repeat.
+	GateCall     = forAgents("mcp/gate", actor.MCP, (*Service).gateCall)
+	PollCall     = forAgents("mcp/poll", actor.MCP, (*Service).pollCall)
+	ConcludeCall = forAgents("mcp/result", actor.MCP, (*Service).concludeCall)
+	PreviewCall  = forAgents("mcp/preview", actor.MCP, (*Service).previewCall)
+	NoteCall     = forAgents("mcp/witness", actor.MCP, (*Service).noteCall)
+)
+
+var agentPaths = map[string]bool{}
+
+func forAgents[In, Out any](name, by string, do work[In, Out]) Op[In, Out] {
+	agentPaths[Prefix+name] = true
+	return define(name, as(by, do))
+}
+
+// as names an actor in the ledger, whichever token was sent.
+func as[In, Out any](by string, do work[In, Out]) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) {
+		return do(s, statecore.WithActor(ctx, by), in)
+	}
+}
+
+// A Decision is the gate's, on the event at an entry.
+type Decision struct {
+	Seq    int64        `json:"seq"`
+	Action rules.Action `json:"decision"`
+	rules.Reason
+}
+
+func decisionOf(d statecore.Decision) Decision { return Decision{d.Seq, d.Action, d.Reason} }
+
+// An AgentDecision is a decision with what the agent's side needs to act on it.
+type AgentDecision struct {
+	Decision
+	// Args are what a patch has made of the arguments, secrets and all.
+	Args any `json:"args,omitempty"`
+	// Warning is for the person, whatever the decision.
+	Warning string `json:"warning,omitempty"`
+}
+
+func agentDecisionOf(d statecore.Decision) AgentDecision {
+	told := AgentDecision{Decision: decisionOf(d)}
+	if d.Action == rules.Patch {
+		told.Args = d.Event.Args
+	}
+	return told
+}
+
+// A Hooked event is one that a hook has seen, with its secrets still in it.
+type Hooked struct {
+	Namespace string      `json:"ns"`
+	Event     event.Event `json:"event"`
+	// Refusals come with a prompt. They are the calls that the user refused or cut
+	// short before it, and the host's note of an interruption.
+	Refusals []event.Event `json:"noes,omitempty"`
+}
+
+func (s *Service) judgeHooked(ctx context.Context, h Hooked) (AgentDecision, error) {
+	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) {
+		return s.Store.Attempt(ctx, h.Namespace, h.Event)
+	})
+}
+
+func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
+	var witnessed []event.Event
+	for _, e := range h.Refusals {
+		if e.Op != event.Call {
+			witnessed = append(witnessed, e)
+		} else if err := s.Store.Refuse(ctx, h.Namespace, e.Abridged()); err != nil {
+			return None{}, err
+		}
+	}
+	return None{}, s.Store.Witness(ctx, h.Namespace, append(witnessed, h.Event)...)
+}
+
+// An AgentCall is a call or its result, with its secrets still in it.
+type AgentCall struct {
+	Namespace string      `json:"ns"`
+	Event     event.Event `json:"event"`
+	Seq       int64       `json:"seq,omitempty"` // of a call that has been judged
+}
+
+func (s *Service) gateCall(ctx context.Context, c AgentCall) (AgentDecision, error) {
+	return s.judgeForAgent(ctx, c.Namespace, c.Event, func() (statecore.Decision, error) {
+		return s.Store.Gate(ctx, c.Namespace, c.Event)
+	})
+}
+
+func (s *Service) pollCall(ctx context.Context, c AgentCall) (AgentDecision, error) {
+	d, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Decision, error) { return v.Decision(c.Namespace, c.Seq) })
+	if err != nil {
+		return AgentDecision{}, err
+	}
+	d, err = s.Store.Unmask(c.Namespace, d, &c.Event)
+	return agentDecisionOf(d), err
+}
+
+// previewCall also warns if there are no rules, since an agent may not list them.
+func (s *Service) previewCall(ctx context.Context, c AgentCall) (AgentDecision, error) {
+	d, err := s.Store.Preview(ctx, c.Namespace, c.Event)
+	if err != nil {
+		return AgentDecision{}, err
+	}
+	told := agentDecisionOf(statecore.Decision{Decision: d})
+	installed, err := statecore.Read(ctx, s.Store, statecore.View.Rules)
+	if len(installed) == 0 {
+		told.Warning = "there are no rules yet, so calls are only recorded; start with: thymus rule add --starter"
+	}
+	return told, err
+}
+
+func (s *Service) concludeCall(ctx context.Context, c AgentCall) (None, error) {
+	err := s.Store.Report(ctx, c.Namespace, c.Seq, c.Event)
+	if errors.Is(err, statecore.ErrNotAwaited) {
+		return None{}, nil // an earlier try got through
+	}
+	return None{}, err
+}
+
+func (s *Service) noteCall(ctx context.Context, c AgentCall) (None, error) {
+	return None{}, s.Store.Witness(ctx, c.Namespace, c.Event)
+}
