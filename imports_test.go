@@ -99,6 +99,17 @@ func TestTheCycleKnowsNoNetwork(t *testing.T) {
 	}
 }
 
+// Settings are plain data, and HTTP statuses go by an error's kind.
+func TestSettingsAndHTTPKnowNoCycle(t *testing.T) {
+	for _, pkg := range goList(t, ".", "./internal/config/settings", "./internal/operator/httpx") {
+		for _, dep := range pkg.Deps {
+			if slices.Contains([]string{"capsule", "repro", "sanitize", "harness", "registry", "node"}, folder(dep)) {
+				t.Errorf("%s depends on %s", pkg.ImportPath, dep)
+			}
+		}
+	}
+}
+
 func TestEveryPackageSaysItsJob(t *testing.T) {
 	for _, pkg := range slices.Concat(goList(t, ".", "./..."), goList(t, "sdk/go", "./...")) {
 		if pkg.Name != "main" && len(pkg.GoFiles) > 0 && !strings.HasPrefix(pkg.Doc, "Package "+pkg.Name+" ") {

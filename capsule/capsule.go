@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -34,9 +35,9 @@ const (
 // Why a capsule cannot be used, to be tested with errors.Is.
 var (
 	// ErrInvalid is what every honest node would say of it.
-	ErrInvalid = errors.New("invalid capsule")
+	ErrInvalid = fault.New(fault.ErrFinding, "invalid capsule")
 	// ErrUnsupported means that it is well signed, in a newer format or dialect.
-	ErrUnsupported = errors.New("unsupported capsule")
+	ErrUnsupported = fault.New(fault.ErrFinding, "unsupported capsule")
 )
 
 // A Capsule is a failure, the evidence for it, and a repair. It is data only.

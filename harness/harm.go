@@ -1,11 +1,11 @@
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -35,7 +35,7 @@ func Harm(t *capsule.Tolerance) string {
 const fewestObstructed = 3
 
 // ErrHarmful is wrapped by the error of [Admit].
-var ErrHarmful = errors.New("refused")
+var ErrHarmful = fault.New(fault.ErrFinding, "refused")
 
 // Admit turns down a rule that is to be enforced where it was written, if it would stop
 // most of the work in its scope.

@@ -74,7 +74,7 @@ func (n *Node) checkListen(context.Context) error {
 			return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", addr)
 		}
 		if !httpx.IsLoopback(host) && n.guard("").Open() {
-			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.dir()))
+			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.config.Dir))
 		}
 	}
 	return nil

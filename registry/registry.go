@@ -20,12 +20,13 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // ErrUnfit is wrapped by the error of a decision that a capsule's state rules out.
-var ErrUnfit = errors.New("refused")
+var ErrUnfit = fault.New(fault.ErrFinding, "refused")
 
 // Defaults for [Policy].
 const (

@@ -39,7 +39,7 @@ func (a *app) chosenAuthor(f *authorFlags) (*author.Author, error) {
 		return nil, errors.New("--timeout must be more than zero")
 	}
 	dir, _ := a.dir() // learning from files needs none
-	config, err := settings.Load(dir, nil)
+	config, err := settings.Load(string(dir), nil)
 	if err != nil {
 		return nil, err
 	}

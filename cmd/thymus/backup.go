@@ -43,7 +43,7 @@ func (a *app) backupCreate() *cobra.Command {
 			return err
 		}
 		dir, _ := a.dir() // connecting has found it
-		file := settings.Path(dir)
+		file := settings.Path(string(dir))
 		// A node within another program has no file, and says so with an error.
 		if running, _ := call(a, control.Settings, control.Fail, control.None{}); running != nil {
 			file = cmp.Or(running.File, file)

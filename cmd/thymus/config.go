@@ -38,7 +38,7 @@ func (a *app) loadSettings(dir datadir.Dir, flags *pflag.FlagSet) (*settings.Set
 	for _, variable := range jsonv.Keys(meant) {
 		a.notes.Line("$%s is not a setting; did you mean $%s?", variable, meant[variable])
 	}
-	return settings.Load(dir, flags)
+	return settings.Load(string(dir), flags)
 }
 
 type settingsInEffect struct {

@@ -30,7 +30,7 @@ func (o *onboarding) addServers() error {
 
 // setAuthor takes only a flag or a typed yes, because runs leave the machine for an author.
 func (o *onboarding) setAuthor() error {
-	config, err := settings.Load(o.Data, nil)
+	config, err := settings.Load(string(o.Data), nil)
 	if err != nil {
 		return err
 	}
@@ -42,11 +42,11 @@ func (o *onboarding) setAuthor() error {
 	if name == "" || name == config.Author {
 		return nil
 	}
-	if err := settings.Set(o.Data, "author", name); err != nil {
+	if err := settings.Set(string(o.Data), "author", name); err != nil {
 		return err
 	}
 	o.Author = name
-	o.tell("Set the author to %s, in %s.", name, settings.Path(o.Data))
+	o.tell("Set the author to %s, in %s.", name, settings.Path(string(o.Data)))
 	return nil
 }
 

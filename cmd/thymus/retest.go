@@ -98,7 +98,7 @@ func (a *app) retestOptions(f retestFlags) (o harness.Options, _ error) {
 		return o, err
 	}
 	dir, _ := a.dir() // a retest needs none
-	config, err := settings.Load(dir, nil)
+	config, err := settings.Load(string(dir), nil)
 	if err != nil {
 		return o, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/sanitize"
@@ -21,7 +22,7 @@ const maxFailures = 5
 
 // ErrRefused is wrapped by the error of a build or a publication that could be
 // tried, and must not go ahead.
-var ErrRefused = errors.New("capsule refused")
+var ErrRefused = fault.New(fault.ErrFinding, "capsule refused")
 
 func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: "+format, append([]any{ErrRefused}, args...)...)

@@ -48,7 +48,7 @@ func (j jsonServers) with(text []byte, entry *server) ([]byte, error) {
 	if len(servers.Keys()) == 0 {
 		settings.Delete(jsonServersKey)
 	} else {
-		settings.Set(jsonServersKey, servers.Bytes())
+		settings.Set(string(jsonServersKey), servers.Bytes())
 	}
 	return settings.Bytes(), nil
 }

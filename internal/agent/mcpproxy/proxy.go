@@ -64,7 +64,7 @@ func (p *Proxy) warnIfIdle(ctx context.Context) {
 	defer cancel()
 	listing := event.Event{Op: event.Call, Tool: schema.ListTool}
 	if d, err := control.PreviewCall.Over(ctx, p.Link, p.agentCall(listing, 0)); err == nil && d.Warning != "" {
-		p.Log.Warn(d.Warning)
+		p.Log.Warn("there are no rules yet, so calls are only recorded; start with: thymus rule add --starter")
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
 const (
@@ -27,15 +26,15 @@ const (
 )
 
 // Path returns the file that holds the settings for a data directory.
-func Path(dir datadir.Dir) string {
+func Path(dir string) string {
 	if named := os.Getenv(FileVariable); named != "" {
 		return named
 	}
-	return dir.Path(FileName)
+	return filepath.Join(dir, FileName)
 }
 
 // readFile lets only the data directory's own file be missing: a mistyped path must not give the defaults.
-func (s *Settings) readFile(dir datadir.Dir, keys []key) (map[string]*value, error) {
+func (s *Settings) readFile(dir string, keys []key) (map[string]*value, error) {
 	name, named := Path(dir), os.Getenv(FileVariable) != ""
 	if dir == "" && !named {
 		return nil, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/multiformats/go-multiaddr"
 
+	"github.com/thymus-network/thymus/internal/base/didkey"
 	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -60,21 +61,24 @@ func secret(target *string) kind {
 	})
 }
 
-func onOff(store func(bool)) kind {
+func onOff(target *bool) kind { return boolean(target, true) }
+
+// boolean stores whenOn for a switch that is on, and the opposite for one that is off.
+func boolean(target *bool, whenOn bool) kind {
 	k := single(func(given string) (any, error) {
 		word := strings.ToLower(given)
 		on := slices.Contains([]string{"true", "t", "yes", "y", "on", "1"}, word)
 		if !on && !slices.Contains([]string{"false", "f", "no", "n", "off", "0"}, word) {
 			return nil, mustBe("true or false", given)
 		}
-		store(on)
+		*target = on == whenOn
 		return on, nil
 	})
 	k.isSwitch = true
 	return k
 }
 
-func number(least int, store func(int)) kind {
+func number(target *int, least int) kind {
 	return single(func(given string) (any, error) {
 		n, err := strconv.ParseInt(given, 10, 32)
 		if least == 0 && isOff(given) {
@@ -83,7 +87,7 @@ func number(least int, store func(int)) kind {
 		if err != nil || int(n) < least {
 			return nil, mustBe(fmt.Sprintf("a whole number from %d to %d", least, math.MaxInt32), given)
 		}
-		store(int(n))
+		*target = int(n)
 		return n, nil
 	})
 }
@@ -102,7 +106,8 @@ func period(target *time.Duration) kind {
 		if isOff(given) {
 			*target = snapshot.Never
 			return "off", nil
-		} else if *target, err = timetext.Duration(strings.ToLower(given)); err != nil || *target < time.Second {
+		}
+		if *target, err = timetext.Duration(strings.ToLower(given)); err != nil || *target < time.Second {
 			return nil, mustBe("off, or a duration of a second or more, such as 15m or 1d", given)
 		}
 		return strings.ToLower(given), nil
@@ -156,4 +161,12 @@ func listenAddr(given string) (string, error) {
 func peerAddr(given string) (string, error) {
 	_, err := peeraddr.Parse(given)
 	return given, err
+}
+
+func publisherID(given string) (string, error) {
+	id := didkey.Prefix + strings.TrimPrefix(strings.TrimSpace(given), didkey.Prefix)
+	if _, ok := didkey.Parse(id); !ok {
+		return "", fmt.Errorf("%.70q is not a publisher's ID, which starts with did:key:z6Mk; thymus id prints it", id)
+	}
+	return id, nil
 }

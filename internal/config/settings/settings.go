@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/thymus-network/thymus/internal/config/datadir"
-	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -22,7 +20,15 @@ type Settings struct {
 	TLS                struct{ Cert, Key, ClientCA string }
 	P2P, Peers, Relays []string
 	MDNS, DHT, Relay   bool
-	immune.Settings
+
+	// These are for the immune cycle, and mean what those of immune.Settings do.
+	AutoPublish, Attest                   bool
+	PublishTo, SignOff                    []string
+	Quorum, DailyEnforcements, StormRuns  int
+	StrangerMiB, StrangerRules, MinEvents int
+	RetestBudget                          time.Duration
+	LocalTests                            string
+
 	Snapshots snapshot.Policy
 	// Author writes rules for incident and learn, where they are given none.
 	Author string
@@ -41,11 +47,11 @@ type value struct {
 
 // Load reads the settings for a data directory. Commands read them as the node
 // does, so a retest is the same with or without one. flags may be nil, or have those of [AddFlags].
-func Load(dir datadir.Dir, flags *pflag.FlagSet) (*Settings, error) {
+func Load(dir string, flags *pflag.FlagSet) (*Settings, error) {
 	if err := applyEnvFile(flags); err != nil {
 		return nil, err
 	}
-	absolute, _ := filepath.Abs(string(dir)) // it is only shown
+	absolute, _ := filepath.Abs(dir) // it is only shown
 	s := &Settings{Report: Report{Data: absolute, Read: time.Now().UTC()}}
 	keys := s.keys()
 	inFile, err := s.readFile(dir, keys)

@@ -22,7 +22,7 @@ func load(dir datadir.Dir, text string, args ...string) (*Settings, error) {
 	flags := pflag.NewFlagSet("node", pflag.ContinueOnError)
 	AddFlags(flags)
 	testkit.OK(flags.Parse(args))
-	return Load(dir, flags)
+	return Load(string(dir), flags)
 }
 
 func TestEachSourceOverridesTheOneBefore(t *testing.T) {
@@ -118,13 +118,13 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 
 func TestOnlyTheDirectorysOwnFileMayBeMissing(t *testing.T) {
 	dir := datadir.Dir(t.TempDir())
-	testkit.Equal(t, "the file", testkit.Must(Load(dir, nil)).Report.File, "")
+	testkit.Equal(t, "the file", testkit.Must(Load(string(dir), nil)).Report.File, "")
 	if os.Symlink("gone.yaml", dir.Path(FileName)) == nil {
-		_, err := Load(dir, nil)
+		_, err := Load(string(dir), nil)
 		testkit.WantError(t, err, FileName)
 	}
 	t.Setenv(FileVariable, dir.Path("other.yaml"))
-	_, err := Load(dir, nil)
+	_, err := Load(string(dir), nil)
 	testkit.WantError(t, err, "other.yaml", "--config")
 }
 
@@ -169,7 +169,7 @@ func FuzzFile(f *testing.F) {
 		s, err := load(dir, text)
 		if err != nil {
 			testkit.WantError(t, err, FileName)
-		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerBytes < 1 || s.RetestBudget < 1 || s.Attest && len(s.SignOff) > 0 {
+		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerMiB < 1 || s.RetestBudget < 1 || s.Attest && len(s.SignOff) > 0 {
 			t.Errorf("accepted %s", testkit.Must(json.Marshal(s.Report)))
 		}
 	})

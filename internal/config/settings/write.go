@@ -10,11 +10,10 @@ import (
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
 // Set writes one text setting into a data directory's file, and leaves every other line as it is.
-func Set(dir datadir.Dir, name, value string) error {
+func Set(dir string, name, value string) error {
 	path := Path(dir)
 	text, err := textfile.Read(path, maxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

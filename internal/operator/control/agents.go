@@ -121,7 +121,7 @@ func (s *Service) previewCall(ctx context.Context, c AgentCall) (AgentDecision, 
 	told := agentDecisionOf(statecore.Decision{Decision: d})
 	installed, err := statecore.Read(ctx, s.Store, statecore.View.Rules)
 	if len(installed) == 0 {
-		told.Warning = "there are no rules yet, so calls are only recorded; start with: thymus rule add --starter"
+		told.Warning = "there are no rules yet"
 	}
 	return told, err
 }

@@ -2,7 +2,6 @@ package control
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -131,7 +130,11 @@ func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose)
 		store, err := open(string(dir))
 		switch {
 		case err == nil:
-			return openLocal(dir, store)
+			service, err := localService(dir, store)
+			if err != nil {
+				return nil, errors.Join(err, store.Close())
+			}
+			return &Client{local: service, close: store.Close}, nil
 		case errors.Is(err, statecore.ErrNoStore) && missing == ReadAsEmpty:
 			return openEmpty()
 		case errors.Is(err, statecore.ErrNoStore):
@@ -148,15 +151,21 @@ func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose)
 	}
 }
 
-func openLocal(dir datadir.Dir, store *statecore.Store) (*Client, error) {
+func localService(dir datadir.Dir, store *statecore.Store) (*Service, error) {
 	// Holding the store shows that any announcement is a killed node's.
-	withdrawErr := dir.Withdraw()
-	config, configErr := settings.Load(dir, nil)
-	key, keyErr := dir.PublisherKey()
-	if err := cmp.Or(withdrawErr, configErr, keyErr); err != nil {
-		return nil, errors.Join(err, store.Close())
+	if err := dir.Withdraw(); err != nil {
+		return nil, err
 	}
-	return &Client{local: NewService(store, key, config.Settings, config.Snapshots), close: store.Close}, nil
+	// The key comes first, since it marks the directory as one with a store.
+	key, err := dir.PublisherKey()
+	if err != nil {
+		return nil, err
+	}
+	config, err := settings.Load(string(dir), nil)
+	if err != nil {
+		return nil, err
+	}
+	return NewService(store, key, CycleSettings(config), config.Snapshots), nil
 }
 
 func openEmpty() (*Client, error) {

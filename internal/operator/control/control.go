@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -48,6 +49,21 @@ func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings,
 	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s
+}
+
+// CycleSettings returns the immune cycle's share of a node's settings.
+func CycleSettings(s *settings.Settings) immune.Settings {
+	policy := registry.Policy{
+		Quorum: s.Quorum, Attest: s.Attest, DailyEnforcements: s.DailyEnforcements, StormRuns: s.StormRuns,
+		StrangerBytes: int64(s.StrangerMiB) << 20, StrangerRules: s.StrangerRules,
+	}
+	for _, id := range s.SignOff {
+		policy.SignOff = append(policy.SignOff, capsule.ID(id))
+	}
+	return immune.Settings{
+		MinEvents: s.MinEvents, RetestBudget: s.RetestBudget, LocalTests: s.LocalTests,
+		AutoPublish: s.AutoPublish, PublishTo: s.PublishTo, Policy: policy,
+	}
 }
 
 // Serving is the part of a running node that operations can see.

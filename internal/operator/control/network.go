@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
@@ -82,7 +82,7 @@ const (
 
 func (s *Service) peering() (Peering, error) {
 	if s.Node == nil {
-		return nil, httpx.Errorf(http.StatusConflict, "no node is running on this data directory; start one with: thymus node")
+		return nil, fault.New(statecore.ErrConflict, "no node is running on this data directory; start one with: thymus node")
 	}
 	return s.Node.Network, nil
 }
@@ -134,7 +134,7 @@ func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error
 	} else if _, err := peeraddr.Parse(a.Addrs...); err != nil {
 		return a, httpx.BadRequest(err)
 	} else if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
-		return a, httpx.Errorf(http.StatusBadRequest, "a network's id is 32 hex digits")
+		return a, fault.New(statecore.ErrInvalid, "a network's id is 32 hex digits")
 	}
 	var trust []registry.Publisher
 	for i, id := range a.Trust {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/archive/replica"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -102,7 +102,7 @@ func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []
 			out, err = do(ctx, s.Store, ref, mirrors)
 		}
 		if errors.Is(err, snapshot.ErrDamaged) {
-			err = httpx.Errorf(http.StatusUnprocessableEntity, "%v", err)
+			err = fault.New(fault.ErrFinding, "%v", err)
 		}
 		return out, err
 	}

@@ -10,13 +10,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
-	"github.com/thymus-network/thymus/node/immune"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -46,25 +43,19 @@ func StatusOf(err error) int {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Status
 	}
-	for _, known := range []struct {
-		err    error
-		status int
-	}{
-		{statecore.ErrNotStored, http.StatusServiceUnavailable},
-		{event.ErrTooLarge, http.StatusRequestEntityTooLarge},
-		{statecore.ErrInvalid, http.StatusBadRequest},
-		{statecore.ErrNotFound, http.StatusNotFound},
-		{statecore.ErrNotAwaited, http.StatusConflict},
-		{statecore.ErrConflict, http.StatusConflict},
-		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
-		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
-		{immune.ErrRefused, http.StatusUnprocessableEntity},
-		{harness.ErrHarmful, http.StatusUnprocessableEntity},
-		{registry.ErrUnfit, http.StatusUnprocessableEntity},
-	} {
-		if errors.Is(err, known.err) {
-			return known.status
-		}
+	switch {
+	case errors.Is(err, statecore.ErrNotStored):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, event.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, statecore.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, statecore.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, statecore.ErrConflict), errors.Is(err, statecore.ErrNotAwaited):
+		return http.StatusConflict
+	case errors.Is(err, fault.ErrFinding):
+		return http.StatusUnprocessableEntity
 	}
 	return http.StatusInternalServerError
 }

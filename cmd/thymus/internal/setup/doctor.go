@@ -169,7 +169,7 @@ func (d *doctor) checkAgents() {
 
 // tokenConfigured says what a node started from here would do.
 func (d *doctor) tokenConfigured() bool {
-	s, err := settings.Load(d.Data, nil) // a fault in them is the status's trouble
+	s, err := settings.Load(string(d.Data), nil) // a fault in them is the status's trouble
 	return err == nil && cmp.Or(s.AgentToken, s.Keys.Active, s.Keys.Next) != ""
 }
 
