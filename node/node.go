@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"slices"
@@ -26,7 +27,9 @@ import (
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/node/internal/p2p"
+	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -84,9 +87,11 @@ type Node struct {
 // Start opens the data directory and starts serving. ctx bounds the start
 // alone: the node then runs until [Node.Close].
 func Start(ctx context.Context, c Config) (*Node, error) {
-	c.Listen, c.Log = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	c.Listen = cmp.Or(c.Listen, DefaultListen)
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	n := &Node{config: c}
-	for _, step := range []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve} {
+	steps := []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
 		}
@@ -132,8 +137,12 @@ func (n *Node) claimDir(context.Context) error {
 		return err
 	}
 	lock := flock.New(n.dir().Path("node.lock"))
-	if locked, err := lock.TryLock(); !locked {
-		return cmp.Or(err, fmt.Errorf("another node is already running on %s; stop it, or choose another data directory", n.config.Dir))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return fmt.Errorf("another node is already running on %s; stop it, or choose another data directory", n.config.Dir)
 	}
 	n.undo = append(n.undo, lock.Unlock)
 	return nil
@@ -141,7 +150,10 @@ func (n *Node) claimDir(context.Context) error {
 
 func (n *Node) openStore(ctx context.Context) error {
 	key, err := n.dir().PublisherKey()
-	if err = cmp.Or(err, n.dir().Withdraw()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := n.dir().Withdraw(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
@@ -153,7 +165,8 @@ func (n *Node) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.service, n.undo = control.NewService(store, key, n.config.Settings, n.config.Snapshots), append(n.undo, store.Close)
+	n.undo = append(n.undo, store.Close)
+	n.service = control.NewService(store, key, n.config.Settings, n.config.Snapshots)
 	n.service.ScratchNode = Scratch
 	metrics.CountCycle(n.service.System, n.service.Metrics)
 	return nil
@@ -187,4 +200,74 @@ func (n *Node) join(context.Context) error {
 		return nil
 	}
 	return n.dir().SetLastP2P(strings.Join(host.Listening(), ""))
+}
+
+// Scratch starts a node for an operator's local tests. It is a harness.ScratchNode.
+func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases []rules.Alias) (string, io.Closer, error) {
+	n, err := Start(ctx, Config{Dir: dir, Listen: "127.0.0.1:0"})
+	if err != nil {
+		return "", nil, err
+	}
+	err = n.service.Store.Update(ctx, func(tx *statecore.Tx) error {
+		for _, alias := range aliases {
+			if err := tx.AddAlias(alias); err != nil {
+				return err
+			}
+		}
+		for _, p := range enforce {
+			if err := tx.SetRule(statecore.Installed{Rule: p.Rule, Origin: p.Origin}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return "", nil, errors.Join(err, n.Close())
+	}
+	return n.API(), n, nil
+}
+
+// work starts all that follows the store by itself: the cycle, upkeep, peering and the search index.
+func (n *Node) work(context.Context) error {
+	service, log := n.service, n.config.Log
+	memory := search.Memory{Store: service.Store, Registry: service.Registry, Dir: service.Store.Dir()}
+	n.undo = append(n.undo, n.windDown)
+	n.inBackground(
+		func(ctx context.Context) { service.Run(ctx, log) },
+		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
+		n.network.run,
+		(&outageWatch{store: service.Store, dir: n.dir(), log: log}).run,
+		func(ctx context.Context) { memory.KeepUp(ctx, log) },
+	)
+	return nil
+}
+
+// inBackground runs some work side by side, and has Close stop it and wait for it.
+func (n *Node) inBackground(work ...func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, do := range work {
+		running.Go(func() { do(ctx) })
+	}
+	n.undo = append(n.undo, func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
+}
+
+// windDownTime is how long the last snapshots and the last push may take.
+const windDownTime = 20 * time.Second
+
+// windDown loses nothing if it fails, as the ledger has it all, so it only logs that.
+func (n *Node) windDown() error {
+	if n.api == "" {
+		return nil // it has not served
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
+	defer cancel()
+	if err := n.service.Upkeep.WindDown(ctx); err != nil {
+		n.config.Log.Error("the last snapshot or push is not complete", "error", err)
+	}
+	return nil
 }

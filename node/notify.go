@@ -2,14 +2,21 @@ package node
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/webhook"
 	"github.com/thymus-network/thymus/node/internal/metrics"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 const (
@@ -47,8 +54,11 @@ func (p *peering) figures() []prometheus.Collector {
 	return []prometheus.Collector{
 		gauge("thymus_peers", "Connected members of this node's networks.", p.Peers),
 		gauge("thymus_networks", "Networks that this node takes part in.", func() int { return len(p.joined()) }),
-		gauge("thymus_catchup_behind", "Documents that peers have and this node has yet to fetch.", func() int { return p.Progress().Behind }),
-		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "thymus_catchup_fetched_total", Help: "Documents that catch-up has brought."}, p.fetched),
+		gauge("thymus_catchup_behind", "Documents that peers have and this node has yet to fetch.",
+			func() int { return p.Progress().Behind }),
+		prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "thymus_catchup_fetched_total", Help: "Documents that catch-up has brought.",
+		}, p.fetched),
 	}
 }
 
@@ -60,4 +70,70 @@ func (p *peering) fetched() float64 {
 		total += n.Fetched()
 	}
 	return float64(total)
+}
+
+// outagePause is how often the node looks at its storage.
+const outagePause = 5 * time.Second
+
+// alertedUnchecked has, under one key, how many unchecked calls have been told of.
+const alertedUnchecked table.Of[int64] = "unchecked"
+
+// An outageWatch tells of failing storage, and of the calls that went by meanwhile.
+type outageWatch struct {
+	store *statecore.Store
+	dir   datadir.Dir
+	log   *slog.Logger
+	// untold is a fault whose alert could not be stored yet.
+	untold  error
+	failing bool
+}
+
+func (w *outageWatch) run(ctx context.Context) {
+	worker.Worker{Name: "storage", Wake: worker.Always, Work: w.look, Pause: outagePause}.Run(ctx, w.log)
+}
+
+func (w *outageWatch) look(ctx context.Context) error {
+	fault := w.store.CheckStorage(ctx)
+	if fault != nil && !w.failing && ctx.Err() == nil {
+		w.log.Error("the node cannot store what it is sent", "error", fault)
+		w.untold = fault
+	}
+	w.failing = fault != nil
+	// The log's file may have room of its own, so the alert is tried at once, and until it is stored.
+	if err := w.tell(ctx); !errors.Is(err, statecore.ErrNotStored) {
+		return err
+	}
+	return nil
+}
+
+func (w *outageWatch) tell(ctx context.Context) error {
+	unchecked := w.dir.Unchecked()
+	if w.untold == nil && unchecked.Calls == 0 {
+		return nil
+	}
+	err := w.store.Update(ctx, func(tx *statecore.Tx) error {
+		if w.untold != nil {
+			if err := alerts.Alarm(tx, "storage", "the node's storage has failed: "+w.untold.Error()); err != nil {
+				return err
+			}
+		}
+		told, _, err := alertedUnchecked.Get(tx.View, "calls")
+		if err != nil || told == unchecked.Calls {
+			return err
+		}
+		// A count that is lower has been started afresh.
+		if told > unchecked.Calls {
+			told = 0
+		}
+		calls := term.Count(unchecked.Calls-told, "call")
+		message := fmt.Sprintf("%s went unchecked or unrecorded, the last at %s", calls, unchecked.Last.Format(time.RFC3339))
+		if err := alerts.Alarm(tx, "storage", message); err != nil {
+			return err
+		}
+		return alertedUnchecked.Set(tx, "calls", unchecked.Calls)
+	})
+	if err == nil {
+		w.untold = nil
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -102,7 +101,10 @@ func (p *peering) followOffers(ctx context.Context) error {
 		for _, o := range page {
 			if o.Withdrawn {
 				p.set(o.Network).Remove(o.Digest)
-			} else if added[o.Network] = append(added[o.Network], o.Digest); o.Ours {
+				continue
+			}
+			added[o.Network] = append(added[o.Network], o.Digest)
+			if o.Ours {
 				ours[o.Network] = append(ours[o.Network], o.Digest)
 			}
 		}
@@ -115,7 +117,10 @@ func (p *peering) followOffers(ctx context.Context) error {
 				n.Changed()
 			}
 			for _, digest := range ours[named.ID] {
-				err = cmp.Or(err, n.Gossip(ctx, digest))
+				// The cursor has moved on, so one failure must not keep the rest from being sent.
+				if failure := n.Gossip(ctx, digest); err == nil {
+					err = failure
+				}
 			}
 		}
 		if err != nil {
@@ -160,7 +165,8 @@ func (p *peering) followNetworks(ctx context.Context) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.networks, p.fetchedBefore = now, p.fetchedBefore+fetched
+	p.networks = now
+	p.fetchedBefore += fetched
 	return err
 }
 

@@ -45,14 +45,19 @@ func (p *peering) Progress() control.Progress {
 				peers[member.ID] = p.describe(member.ID)
 			}
 			state := peers[member.ID]
-			state.Networks, state.Behind = append(state.Networks, named.Name), state.Behind+member.Behind
+			state.Networks = append(state.Networks, named.Name)
+			state.Behind += member.Behind
 			if member.Err != nil {
 				state.Error = member.Err.Error()
 			}
 			// Peers mostly have the same, so the furthest ahead says how far there is to go.
-			own.Peers, own.Behind, all.Comparing = own.Peers+1, max(own.Behind, member.Behind), all.Comparing || member.Comparing
+			own.Behind = max(own.Behind, member.Behind)
+			own.Peers++
+			all.Comparing = all.Comparing || member.Comparing
 		}
-		all.Networks[named.Name], all.Behind, all.Fetched = own, all.Behind+own.Behind, all.Fetched+n.Fetched()
+		all.Networks[named.Name] = own
+		all.Behind += own.Behind
+		all.Fetched += n.Fetched()
 	}
 	for _, state := range peers {
 		slices.Sort(state.Networks)

@@ -43,7 +43,8 @@ type TLS struct {
 func (t TLS) load() (web, grpc *tls.Config, _ error) {
 	if t == (TLS{}) {
 		return nil, nil, nil
-	} else if t.Cert == "" || t.Key == "" {
+	}
+	if t.Cert == "" || t.Key == "" {
 		return nil, nil, errors.New("TLS needs both a certificate and its key; set tls_cert and tls_key")
 	}
 	pair, err := tls.LoadX509KeyPair(t.Cert, t.Key)
@@ -74,7 +75,8 @@ func (n *Node) checkListen(context.Context) error {
 			return fmt.Errorf("cannot listen on %q; write it as HOST:PORT", addr)
 		}
 		if !httpx.IsLoopback(host) && n.guard("").Open() {
-			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.config.Dir))
+			return fmt.Errorf("refusing to listen on %s, beyond loopback, with no token; "+
+				"set agent_token or cap_key_active in %s, or THYMUS_AGENT_TOKEN", addr, settings.Path(n.config.Dir))
 		}
 	}
 	return nil
@@ -114,7 +116,8 @@ func (n *Node) serve(ctx context.Context) error {
 	}
 	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr, AgentToken: captoken.LocalAgentToken(token)}
 	if webTLS != nil {
-		running.API, running.Certificate = "https://"+addr, webTLS.Certificates[0].Certificate[0]
+		running.API = "https://" + addr
+		running.Certificate = webTLS.Certificates[0].Certificate[0]
 	}
 	n.api = running.API
 	n.service.Node = &control.Serving{

@@ -42,8 +42,8 @@ func (a *app) printProtection(s setup.Status) {
 		switch {
 		case !agent.Protected:
 			a.out.Line("%s is NOT protected: %s.", agent.Title, agent.Problem)
-			if agent.Remedy != "" {
-				a.out.Line("  → %s", agent.Remedy)
+			if agent.Fix != "" {
+				a.out.Line("  → %s", agent.Fix)
 			}
 		case agent.LastCall.IsZero():
 			a.out.Line("%s is protected from its next session on, and fails %s.", agent.Title, agent.Fail)

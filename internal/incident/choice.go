@@ -119,7 +119,8 @@ func among(v statecore.View, c Choice) (listing, error) {
 	p, notWaiting := waiting(v, c.Choose)
 	alone := listing{Place: p.Place, Candidates: []Candidate{p.Candidate}}
 	if notWaiting == nil && !c.Proposed.IsZero() && !c.Proposed.Equal(p.Proposed) {
-		return listing{}, fmt.Errorf("%w: the proposal %s has been replaced since it was shown; read it again", statecore.ErrConflict, c.Choose)
+		return listing{}, fmt.Errorf("%w: the proposal %s has been replaced since it was shown; read it again",
+			statecore.ErrConflict, c.Choose)
 	}
 	if c.Run == "" {
 		return alone, notWaiting
@@ -167,9 +168,9 @@ func (c Choice) position(candidates []Candidate) (int, error) {
 	}
 	switch {
 	case i < 0 || i >= len(candidates):
-		return 0, fmt.Errorf("%w: there is no candidate %.80s; the incident has %s", statecore.ErrInvalid, c.Choose, term.Count(len(candidates), "candidate"))
+		return 0, invalid("there is no candidate %.80s; the incident has %s", c.Choose, term.Count(len(candidates), "candidate"))
 	case c.Patch && candidates[i].Patched == nil:
-		return 0, fmt.Errorf("%w: no patch makes the event valid under candidate %.80s; leave out --patch", statecore.ErrInvalid, c.Choose)
+		return 0, invalid("no patch makes the event valid under candidate %.80s; leave out --patch", c.Choose)
 	}
 	return i, nil
 }

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
@@ -33,7 +32,7 @@ func Draft(ctx context.Context, s *immune.System, o Order) (Built, error) {
 	for _, r := range o.Repair {
 		p, err := rules.Compile(r)
 		if err != nil {
-			return Built{}, fmt.Errorf("%w: repair %.80q: %w", statecore.ErrInvalid, r.Name, err)
+			return Built{}, invalid("repair %.80q: %w", r.Name, err)
 		}
 		recipe.Repair = append(recipe.Repair, p)
 	}

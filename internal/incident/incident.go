@@ -102,7 +102,7 @@ func locate(v statecore.View, ref Ref) (learn.Incident, error) {
 func valid(run event.Run, index int) (learn.Incident, error) {
 	in := learn.Incident{Run: run, Index: index}
 	if err := in.Validate(); err != nil {
-		return in, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return in, invalid("%w", err)
 	}
 	return in, nil
 }
@@ -120,4 +120,8 @@ type Diagnosis struct {
 	Place
 	Event      event.Event `json:"event"`
 	Candidates []Candidate `json:"candidates"`
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", statecore.ErrInvalid, fmt.Errorf(format, args...))
 }

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/repro/learn"
@@ -32,7 +31,7 @@ func labelledRuns(v statecore.View) ([]event.Run, error) {
 		}
 		events += r.Events
 		if events > learn.MaxEvents {
-			return nil, fmt.Errorf("%w: %w", statecore.ErrInvalid, learn.ErrTooMany)
+			return nil, invalid("%w", learn.ErrTooMany)
 		}
 		run, err := v.Run(r.Namespace, r.Name)
 		if err != nil {
@@ -87,7 +86,7 @@ func (d *Desk) study(v statecore.View) (*author.Study, error) {
 	}
 	study, err := author.NewStudy(runs, aliases, v, d.Masker)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return nil, invalid("%w", err)
 	}
 	return study, nil
 }

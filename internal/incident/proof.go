@@ -80,7 +80,8 @@ func (p *proof) try(ctx context.Context, d author.Draft) (Candidate, []string, e
 		faults, err = p.asCapsule(ctx, d)
 	}
 
-	c.Caution = sentences(excused, learn.ThinEvidence(c.Backtest.OK.Runs+c.Backtest.Unknown.Runs+c.Backtest.Everyday.Runs), recorded.Caution())
+	runsTried := c.Backtest.OK.Runs + c.Backtest.Unknown.Runs + c.Backtest.Everyday.Runs
+	c.Caution = sentences(excused, learn.ThinEvidence(runsTried), recorded.Caution())
 	// An evaluation error may quote a value.
 	for i, fault := range faults {
 		faults[i] = p.masker.Text(fault)
@@ -105,7 +106,8 @@ func (p *proof) onOwnRun(ctx context.Context, d author.Draft) (faults []string, 
 		case hit.Err == nil && (!p.Innocent(step.Index) || slices.Contains(d.AlsoWrong, step.Index)):
 			repeats = append(repeats, fmt.Sprint(step.Index))
 		case len(faults) < maxShown:
-			faults = append(faults, fmt.Sprintf("It hits event %d of the run, which is innocent. %s", step.Index, p.saw(d, p.Run, step.Index)))
+			saw := p.saw(d, p.Run, step.Index)
+			faults = append(faults, fmt.Sprintf("It hits event %d of the run, which is innocent. %s", step.Index, saw))
 		}
 	}
 	if !stopped {

@@ -63,7 +63,8 @@ func add(tx *statecore.Tx, p Proposal) error {
 		return err
 	}
 	if count >= MaxWaiting {
-		return fmt.Errorf("%w: %d proposals already wait for a person; ask the user to go through them with 'thymus incident'", statecore.ErrConflict, count)
+		return fmt.Errorf("%w: %d proposals already wait for a person; ask the user to go through them with 'thymus incident'",
+			statecore.ErrConflict, count)
 	}
 	if err := proposals.Set(tx, p.Rule.Name, p); err != nil {
 		return err

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/thymus-network/thymus/harness"
@@ -89,7 +88,7 @@ func candidatesFor(ctx context.Context, v statecore.View, in learn.Incident, pro
 func trial(ctx context.Context, v statecore.View, in learn.Incident, r rules.Rule) (harness.Trial, error) {
 	p, err := rules.Compile(r)
 	if err != nil {
-		return harness.Trial{}, fmt.Errorf("%w: rule %.80q: %w", statecore.ErrInvalid, r.Name, err)
+		return harness.Trial{}, invalid("rule %.80q: %w", r.Name, err)
 	}
 	aliases, err := v.Aliases()
 	if err != nil {

@@ -69,7 +69,8 @@ func parseCommand(host *Host, line string) (h Hook, ours bool) {
 	}
 	h = Hook{
 		Host: host, Program: filepath.FromSlash(words[0]), Dir: datadir.Dir(filepath.FromSlash(flags["--data"])),
-		Namespace: cmp.Or(flags["--ns"], statecore.DefaultNamespace), Fail: FailMode(strings.ToLower(cmp.Or(flags["--fail"], string(FailOpen)))),
+		Namespace: cmp.Or(flags["--ns"], statecore.DefaultNamespace),
+		Fail:      FailMode(strings.ToLower(cmp.Or(flags["--fail"], string(FailOpen)))),
 	}
 	if h.Dir == "" {
 		h.Dir, _ = datadir.Default() // if there is none, it is not the one being looked at

@@ -126,7 +126,8 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	e, err := p.event(h.sender(p))
 	if err != nil {
 		return Response{}, err
-	} else if h.Dir == "" {
+	}
+	if h.Dir == "" {
 		return Response{}, errors.New("there is no data directory; pass --data")
 	}
 	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
@@ -162,7 +163,8 @@ func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Resp
 		return noObjection(p), nil
 	case action == rules.Ask && !host.asks:
 		action = rules.Deny
-		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; then send exactly the same call again.", h.approval(d.Seq))
+		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; "+
+			"then send exactly the same call again.", h.approval(d.Seq))
 	case action == rules.Patch && !host.canMend(hooked.Event.Args, d.Args):
 		action = rules.Deny
 		reason += " Send it again with these arguments: " + term.Clip(string(jsonv.Encode(d.Args)), 2000)
@@ -204,4 +206,50 @@ func call[Out any](ctx context.Context, h Hook, op control.Op[control.Hooked, Ou
 		return op.At(ctx, h.Dir, control.Fail, in) // a new store has none of the user's rules
 	}
 	return op.At(ctx, h.Dir, control.StandIn, in)
+}
+
+// An unfitError says that a call is past a limit or malformed. That is never the
+// gate's failure, or padding would get any call past every rule.
+type unfitError struct{ error }
+
+// undecided answers a payload that the gate has not.
+func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
+	why := term.Clip(term.Safe(cause.Error()), 500)
+	if p.moment() != beforeCall {
+		h.leaveTrace(h.sender(p), cause)
+		return h.warning(p, "Thymus could not record this: "+why+seeDoctor)
+	}
+	if errors.As(cause, new(unfitError)) {
+		reason := "Thymus cannot judge this call, so it may not run: " + why + ". Send it in smaller or plainer parts."
+		return h.objection(p, rules.Deny, reason, nil)
+	}
+
+	h.leaveTrace(h.sender(p), cause)
+	d, checked := h.lastResort(ctx, p)
+	switch {
+	case d.Action == rules.Deny:
+		return h.objection(p, rules.Deny, reasonFor(d), nil)
+	case h.Fail == FailClosed:
+		note := "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + seeDoctor
+		return Response{Block: true, Note: note}
+	}
+	h.Dir.CountUnchecked()
+	outcome := "Thymus could not judge this call, and lets it go unchecked"
+	if checked {
+		outcome = "No rule objects to this call, but Thymus could not record it, and lets it go"
+	}
+	return h.warning(p, outcome+" because it is set to fail open: "+why+seeDoctor)
+}
+
+const seeDoctor = ". To see why, run: thymus doctor"
+
+// lastResort also reports whether the user's own rules have seen the call.
+func (h Hook) lastResort(ctx context.Context, p payload) (d control.AgentDecision, checked bool) {
+	// The fault may be a bug that this meets again, and a crash would block whatever the fail mode.
+	defer func() { _ = recover() }()
+	call, err := p.event(h.sender(p))
+	if err != nil {
+		return d, false
+	}
+	return control.DecideWithoutGate(ctx, h.Dir, h.Namespace, call)
 }

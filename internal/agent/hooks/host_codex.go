@@ -46,7 +46,8 @@ func codexHooksOff(folder string) string {
 type tomlServers struct{}
 
 // serverTables matches Thymus's table and those under it, without the comments that lead to the next.
-var serverTables = regexp.MustCompile(`(?m)(^\r?\n)?^\[mcp_servers\.` + serverName + `(\.[^\]]*)?\].*\n?((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s\[#].*\n?)*`)
+var serverTables = regexp.MustCompile(`(?m)(^\r?\n)?^\[mcp_servers\.` + serverName + `(\.[^\]]*)?\].*\n?` +
+	`((?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s\[#].*\n?)*`)
 
 func (tomlServers) get(text []byte) (*server, error) {
 	var settings struct {
@@ -68,7 +69,8 @@ func (tomlServers) with(text []byte, entry *server) ([]byte, error) {
 	before, _ := otherSettings(text) // get has parsed it
 	after, err := otherSettings(edited)
 	if written, _ := (tomlServers{}).get(edited); err != nil || !reflect.DeepEqual(before, after) || !reflect.DeepEqual(written, entry) {
-		return nil, fmt.Errorf("its MCP servers are laid out in a way that Thymus cannot change; use 'codex mcp' to add or remove %q", serverName)
+		return nil, fmt.Errorf("its MCP servers are laid out in a way that Thymus cannot change; "+
+			"use 'codex mcp' to add or remove %q", serverName)
 	}
 	return edited, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
@@ -23,9 +24,9 @@ type State struct {
 	File      string   `json:"file,omitempty"`
 	Namespace string   `json:"ns,omitempty"`
 	Fail      FailMode `json:"fail,omitempty"`
-	// Problem says why calls do not reach the gate, and Remedy what to do about it.
+	// Problem says why calls do not reach the gate, and Fix what to do about it.
 	Problem string `json:"problem,omitempty"`
-	Remedy  string `json:"remedy,omitempty"`
+	Fix     string `json:"remedy,omitempty"`
 
 	LastCall    time.Time `json:"last_call,omitzero"`
 	LastFailure string    `json:"last_failure,omitempty"`
@@ -33,14 +34,14 @@ type State struct {
 
 // Inspect finds out whether a host's calls in a project reach the gate in dir.
 func (h *Host) Inspect(dir datadir.Dir, project string) State {
-	s := State{Host: h.Name, Title: h.Title, Remedy: "thymus hook install " + h.Name}
+	s := State{Host: h.Name, Title: h.Title, Fix: "thymus hook install " + h.Name}
 	s.LastCall, s.LastFailure = lastCall(dir, h)
 	hook, switchedOff, err := h.survey(project, dir, &s)
 	s.Namespace, s.Fail = hook.Namespace, hook.Fail
 	_, noProgram := exec.LookPath(hook.Program)
 	switch {
 	case err != nil:
-		s.Problem, s.Remedy = err.Error(), ""
+		s.Problem, s.Fix = err.Error(), ""
 	case !s.Installed:
 		s.Problem = "the hook is not installed"
 	case hook.matcher != "":
@@ -50,11 +51,11 @@ func (h *Host) Inspect(dir datadir.Dir, project string) State {
 	case !sameFile(string(hook.Dir), string(dir)):
 		s.Problem = fmt.Sprintf("the hook uses the data in %s, not in %s", hook.Dir, dir)
 	case switchedOff != "":
-		s.Problem, s.Remedy = "hooks are switched off in "+switchedOff, "switch them on there"
+		s.Problem, s.Fix = "hooks are switched off in "+switchedOff, "switch them on there"
 	case h.AfterInstall != "" && s.LastCall.IsZero():
-		s.Problem, s.Remedy = "the hook has never been called", h.AfterInstall
+		s.Problem, s.Fix = "the hook has never been called", h.AfterInstall
 	default:
-		s.Remedy = ""
+		s.Fix = ""
 	}
 	return s
 }
@@ -108,7 +109,8 @@ func (h *Host) guarding(entries json.RawMessage, matcher string) (found []foundH
 		}{Matcher: matcher}
 		if json.Unmarshal(entry, &group) != nil {
 			continue
-		} else if group.Matcher == "*" || group.Matcher == ".*" {
+		}
+		if group.Matcher == "*" || group.Matcher == ".*" {
 			group.Matcher = ""
 		}
 		if hook, ours := h.hookIn(entry); ours {
@@ -123,4 +125,28 @@ func sameFile(a, b string) bool {
 	x, errA := os.Stat(a)
 	y, errB := os.Stat(b)
 	return a == b || errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// Settings cannot show that a host really calls its hook. So each call leaves a
+// file, whose time says when, and which holds the error if there was one.
+func traceFile(dir datadir.Dir, host *Host) string { return dir.Path("hook-" + host.Name + ".last") }
+
+func (h Hook) leaveTrace(host *Host, failure error) {
+	var text []byte
+	if failure != nil {
+		text = []byte(failure.Error())
+	}
+	if h.Dir != "" {
+		_ = os.WriteFile(traceFile(h.Dir, host), text, 0o600) // no call should fail for want of it
+	}
+}
+
+// lastCall returns when a host last called its hook, and what went wrong, if anything.
+func lastCall(dir datadir.Dir, host *Host) (at time.Time, failure string) {
+	info, err := os.Stat(traceFile(dir, host))
+	if err != nil {
+		return time.Time{}, ""
+	}
+	text, _ := textfile.Read(traceFile(dir, host), 64<<10) // the time alone is worth having
+	return info.ModTime(), string(text)
 }

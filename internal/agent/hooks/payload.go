@@ -30,14 +30,16 @@ func readPayload(r io.Reader) (payload, error) {
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxPayload+1))
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxPayload {
+	}
+	if len(data) > maxPayload {
 		return skim(data), unfitError{fmt.Errorf("the payload is larger than the limit of %d MiB", maxPayload>>20)}
 	}
 	// One stray byte in a command must not be what gets it past the rules.
 	v, err := jsonv.Decode([]byte(strings.ToValidUTF8(string(data), "\uFFFD")))
 	if err != nil && (errors.Is(err, jsonv.ErrTooDeep) || json.Valid(data)) {
 		return skim(data), unfitError{fmt.Errorf("the payload: %w", err)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the payload is not JSON: %w", err)
 	}
 	p, ok := v.(object)
@@ -64,9 +66,11 @@ func skim(data []byte) payload {
 // text returns the first of these members that has any, as text.
 func (p payload) text(keys ...string) string {
 	for _, key := range keys {
-		if text, isText := p[key].(string); text != "" {
+		text, isText := p[key].(string)
+		if text != "" {
 			return text
-		} else if !isText && p[key] != nil {
+		}
+		if !isText && p[key] != nil {
 			return string(jsonv.Encode(p[key]))
 		}
 	}

@@ -3,6 +3,7 @@ package mcpproxy
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,11 +15,13 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 )
 
@@ -78,16 +81,19 @@ func (f *forwarder) session(id string) *session {
 func (f *forwarder) serve(w http.ResponseWriter, r *http.Request) error {
 	// The server's own check against DNS rebinding would see only the proxy.
 	origin, err := url.Parse(r.Header.Get("Origin"))
-	if err != nil || !httpx.IsLoopback((&url.URL{Host: r.Host}).Hostname()) || origin.String() != "" && !httpx.IsLoopback(origin.Hostname()) {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	if err != nil || !httpx.IsLoopback(host) || origin.String() != "" && !httpx.IsLoopback(origin.Hostname()) {
 		return httpx.Errorf(http.StatusForbidden, "the proxy answers only as localhost, and not to other sites' pages")
-	} else if r.URL.Path != "/mcp" {
+	}
+	if r.URL.Path != "/mcp" {
 		return httpx.Errorf(http.StatusNotFound, "the proxy's one endpoint is /mcp")
 	}
 	body, err := httpx.Body(w, r, maxMessage)
 	if err != nil {
 		return err
 	}
-	s, next := f.session(r.Header.Get("Mcp-Session-Id")), step{forward: body}
+	s := f.session(r.Header.Get("Mcp-Session-Id"))
+	next := step{forward: body}
 	if len(body) > 0 {
 		next = s.fromClient(r.Context(), body)
 	}
@@ -109,7 +115,9 @@ func (f *forwarder) serve(w http.ResponseWriter, r *http.Request) error {
 
 func (f *forwarder) forward(w http.ResponseWriter, r *http.Request, s *session, sent step) {
 	ctx := r.Context()
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(sent.forward)), int64(len(sent.forward)), nil
+	r.Body = io.NopCloser(bytes.NewReader(sent.forward))
+	r.ContentLength = int64(len(sent.forward))
+	r.TransferEncoding = nil
 	(&httputil.ReverseProxy{
 		ErrorLog: f.errorLog(),
 		Rewrite: func(p *httputil.ProxyRequest) {
@@ -142,7 +150,8 @@ func (f *forwarder) forward(w http.ResponseWriter, r *http.Request, s *session, 
 func observe(ctx context.Context, s *session, resp *http.Response) error {
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	var body io.Reader = resp.Body
-	switch to, err := resp.Location(); {
+	to, err := resp.Location()
+	switch {
 	case err == nil && resp.StatusCode/100 == 3:
 		// The client would follow it, and go round the gate.
 		return fmt.Errorf("it redirects to %s; give the proxy that URL", to.Redacted())
@@ -172,3 +181,37 @@ func observe(ctx context.Context, s *session, resp *http.Response) error {
 
 // errLegacyTransport keeps a client from learning of a second endpoint, which has no gate.
 var errLegacyTransport = errors.New("the server speaks the HTTP+SSE transport of 2024; give the proxy its streamable HTTP URL")
+
+// mirror updates the headers that repeat a patched call's arguments. A server
+// refuses a call whose headers and body differ.
+func (r *run) mirror(header http.Header, c *call) {
+	r.mu.Lock()
+	schema := r.schemas[c.sent.Tool]
+	r.mu.Unlock()
+	if header.Get("Mcp-Method") != "" { // they came with the same revision
+		mirrorValue(header, schema, c.Args)
+	}
+}
+
+func mirrorValue(header http.Header, schema, value any) {
+	if name := text(schema, "x-mcp-header"); name != "" && value == nil {
+		header.Del("Mcp-Param-" + name)
+	} else if name != "" {
+		header.Set("Mcp-Param-"+name, headerValue(fmt.Sprint(value)))
+	}
+	properties, _ := jsonv.Get(schema, "properties")
+	members, _ := properties.(map[string]any)
+	for key, inner := range members {
+		member, _ := jsonv.Get(value, key)
+		mirrorValue(header, inner, member)
+	}
+}
+
+func headerValue(s string) string {
+	const start, end = "=?base64?", "?="
+	unfit := func(r rune) bool { return r < ' ' || r > '~' }
+	if strings.ContainsFunc(s, unfit) || s != strings.TrimSpace(s) || strings.HasPrefix(s, start) {
+		return start + base64.StdEncoding.EncodeToString([]byte(s)) + end
+	}
+	return s
+}

@@ -52,7 +52,8 @@ func parseRequest(data []byte) (message, error) {
 		inner, _ := member.(map[string]any)
 		if err := checkSpelling(inner); err != nil {
 			return nil, err
-		} else if inner["method"] == methodCall {
+		}
+		if inner["method"] == methodCall {
 			return nil, errors.New("a tool call must be sent alone, not in a batch")
 		}
 	}
@@ -94,7 +95,8 @@ func checkSpelling(m message) error {
 	method, named := m["method"].(string)
 	if m == nil || !named && m["method"] != nil {
 		return errors.New("it is not a JSON-RPC message")
-	} else if method != methodCall {
+	}
+	if method != methodCall {
 		return exactKeys(m, "method")
 	}
 	return errors.Join(exactKeys(m, "method", "params", "id"), exactKeys(m.params(), "name", "arguments"))

@@ -39,7 +39,10 @@ type run struct {
 }
 
 func (p *Proxy) newRun() *run {
-	return &run{Proxy: p, name: cmp.Or(p.Run, newRunName()), parked: newTable[[]*call](), tasks: newTable[*call](), schemas: map[string]any{}}
+	return &run{
+		Proxy: p, name: cmp.Or(p.Run, newRunName()),
+		parked: newTable[[]*call](), tasks: newTable[*call](), schemas: map[string]any{},
+	}
 }
 
 // A call is what a client has sent, and what the gate has said. One that goes ahead unchecked has no Seq.
@@ -93,7 +96,8 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 		}
 	}
 	if c.Warning != "" {
-		r.Log.Warn("found no data, so none of your own rules apply, only the starter rules; name its place with --data, or run: thymus init")
+		r.Log.Warn("found no data, so none of your own rules apply, only the starter rules; " +
+			"name its place with --data, or run: thymus init")
 	}
 	switch {
 	case err != nil && r.FailOpen && !unfit:
@@ -146,7 +150,8 @@ func (r *run) resume(e event.Event, bringsInput bool) *call {
 	alike := slices.DeleteFunc(take(r.parked, key), func(c *call) bool { return time.Since(c.parkedAt) > parkedLife })
 	if len(alike) == 0 {
 		return nil
-	} else if len(alike) > 1 {
+	}
+	if len(alike) > 1 {
 		r.parked.Add(key, alike[1:])
 	}
 	return alike[0]

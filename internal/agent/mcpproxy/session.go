@@ -99,7 +99,8 @@ func (s *session) gate(ctx context.Context, m message, data []byte) step {
 		if ctx.Err() != nil {
 			s.park(c, false)
 			return step{}
-		} else if c.held() {
+		}
+		if c.held() {
 			defer s.park(c, false) // last, since the next try may take it at once
 		}
 		return s.dispatch(c, m, data)

@@ -15,7 +15,8 @@ type eventTap struct {
 func (t *eventTap) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		if t.afterCR {
-			rest, t.afterCR = bytes.TrimPrefix(rest, []byte("\n")), false
+			rest = bytes.TrimPrefix(rest, []byte("\n"))
+			t.afterCR = false
 		}
 		end := bytes.IndexAny(rest, "\r\n")
 		if end < 0 {
@@ -23,7 +24,8 @@ func (t *eventTap) Write(p []byte) (int, error) {
 			break
 		}
 		t.extend(rest[:end])
-		rest, t.afterCR = rest[end+1:], rest[end] == '\r'
+		t.afterCR = rest[end] == '\r'
+		rest = rest[end+1:]
 		if err := t.endLine(); err != nil {
 			return 0, err
 		}
@@ -34,7 +36,8 @@ func (t *eventTap) Write(p []byte) (int, error) {
 func (t *eventTap) extend(part []byte) {
 	t.size += len(part)
 	if t.size > maxMessage {
-		t.line, t.data, part = t.line[:min(len(t.line), 1)], nil, part[:min(len(part), 1)] // enough to tell it from a blank line
+		t.data = nil
+		t.line, part = t.line[:min(len(t.line), 1)], part[:min(len(part), 1)] // enough to tell it from a blank line
 	}
 	t.line = append(t.line, part...)
 }

@@ -121,10 +121,11 @@ func (r relay) requests(ctx context.Context, in io.Reader) {
 	defer dropHeld()
 	for lines := bufio.NewReader(textfile.NewReader(in)); ; {
 		line, err := textfile.ReadLine(lines, maxMessage)
+		line = bytes.TrimSpace(line)
 		if errors.Is(err, textfile.ErrLongLine) {
 			r.take(r.refuse(nil, errTooLong))
 			err = textfile.CopyLine(io.Discard, lines)
-		} else if line = bytes.TrimSpace(line); len(line) > 0 {
+		} else if len(line) > 0 {
 			r.take(r.fromClient(ctx, line))
 		}
 		if err != nil {

@@ -90,7 +90,8 @@ func (l *lines) next(from *bufio.Reader) error {
 func decode(line []byte) (jsonrpc.Message, error) {
 	if len(line) > maxLine {
 		return nil, fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>20)
-	} else if bytes.TrimSpace(line)[0] == '[' {
+	}
+	if bytes.TrimSpace(line)[0] == '[' {
 		return nil, errors.New("send each message alone, not in a batch")
 	}
 	return jsonrpc.DecodeMessage(line)

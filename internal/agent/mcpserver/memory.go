@@ -15,7 +15,8 @@ import (
 )
 
 func (s *Server) addMemory(server *mcp.Server) {
-	add(server, "search_failures", reads, "Find known failures, and what to do instead. Give at least one of text, tool and error.", s.searchFailures)
+	add(server, "search_failures", reads, "Find known failures, and what to do instead. Give at least one of text, tool and error.",
+		s.searchFailures)
 	add(server, "check_call", reads, "Ask whether the rules would let a tool call through. Nothing is run or recorded.", s.checkCall)
 	add(server, "report_failure", adds, "Record a failure for the operator to make a rule from. It stays on this node.", s.reportFailure)
 }
@@ -47,7 +48,8 @@ func (s *Server) searchFailures(ctx context.Context, in searchInput) (any, error
 	q := search.Query{Text: in.Text, Error: in.Error, Tool: in.Tool, Limit: in.Limit, Vouched: true}
 	if in.Args != nil && in.Tool == "" {
 		return nil, errors.New("args need their tool")
-	} else if in.Args != nil {
+	}
+	if in.Args != nil {
 		q.Event = new(s.call(in.Tool, in.Args))
 	}
 	hits, err := control.Search(ctx, s.Link, q)

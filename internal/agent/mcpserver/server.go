@@ -62,14 +62,16 @@ var (
 )
 
 // add defines a tool whose schema comes from In, and whose answer is JSON unless it is text.
-func add[In any](server *mcp.Server, name string, hints *mcp.ToolAnnotations, description string, do func(context.Context, In) (any, error)) {
-	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
+func add[In any](server *mcp.Server, name string, hints *mcp.ToolAnnotations, about string, do func(context.Context, In) (any, error)) {
+	tool := &mcp.Tool{Name: name, Description: about, Annotations: hints}
 	mcp.AddTool(server, tool, func(ctx context.Context, req *mcp.CallToolRequest, _ In) (*mcp.CallToolResult, any, error) {
 		// The SDK's own decoding and encoding would round long integers.
 		var in In
-		if sent := req.Params.Arguments; len(sent) > event.MaxSize {
+		sent := req.Params.Arguments
+		if len(sent) > event.MaxSize {
 			return nil, nil, fmt.Errorf("the arguments are larger than the limit of %d MiB", event.MaxSize>>20)
-		} else if err := jsonv.Unmarshal(sent, &in); err != nil && len(sent) > 0 {
+		}
+		if err := jsonv.Unmarshal(sent, &in); err != nil && len(sent) > 0 {
 			return nil, nil, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, patience)

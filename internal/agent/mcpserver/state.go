@@ -80,11 +80,12 @@ func (s *Server) queryState(ctx context.Context, in queryInput) (any, error) {
 }
 
 type putInput struct {
-	Type     string            `json:"type" jsonschema:"the kind of object, such as task"`
-	ID       string            `json:"id"`
-	Body     map[string]any    `json:"body"`
-	Tags     map[string]string `json:"tags,omitempty"`
-	IfCommit string            `json:"if_commit,omitempty" jsonschema:"the commit that you read, or 'absent' for a new object; the write fails if that has changed"`
+	Type string            `json:"type" jsonschema:"the kind of object, such as task"`
+	ID   string            `json:"id"`
+	Body map[string]any    `json:"body"`
+	Tags map[string]string `json:"tags,omitempty"`
+
+	IfCommit string `json:"if_commit,omitempty" jsonschema:"the commit you read, or 'absent' for a new object; fails if that has changed"`
 }
 
 func (s *Server) putState(ctx context.Context, in putInput) (any, error) {
@@ -102,11 +103,13 @@ func (s *Server) deleteState(ctx context.Context, in deleteInput) (any, error) {
 
 func (s *Server) write(ctx context.Context, w control.Writing) (any, error) {
 	w.Namespace, w.Run, w.Key = s.Namespace, s.Run, rand.Text()
-	switch written, err := control.WriteState.Over(ctx, s.Link, w); {
+	written, err := control.WriteState.Over(ctx, s.Link, w)
+	switch {
 	case err != nil:
 		return nil, err
 	case written.Action == rules.Ask:
-		return nil, fmt.Errorf("held as request %d, and takes effect if a person approves it; do not send it again: %s", written.Seq, written.Message)
+		return nil, fmt.Errorf("held as request %d, and takes effect if a person approves it; do not send it again: %s",
+			written.Seq, written.Message)
 	case written.Action.Stops():
 		return nil, fmt.Errorf("refused: %s", written.Message)
 	case written.Object != nil:

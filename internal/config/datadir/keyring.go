@@ -2,9 +2,7 @@ package datadir
 
 import (
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -72,9 +70,4 @@ func (d Dir) KeepNetworkSecret(s invite.Secret) error {
 }
 
 // ForgetNetworkSecret removes it.
-func (d Dir) ForgetNetworkSecret(id string) error {
-	if err := os.Remove(d.networks().Path(id + ".secret")); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }

@@ -24,7 +24,7 @@ func (d Dir) StandsIn() bool {
 }
 
 // SetUp takes the note away.
-func (d Dir) SetUp() error { return d.remove(standInFile) }
+func (d Dir) SetUp() error { return d.Remove(standInFile) }
 
 // Unchecked counts the calls that may have gone ahead though the gate had failed to judge or to record them.
 type Unchecked struct {

@@ -95,7 +95,8 @@ func Parse(text string) (t Token, err error) {
 	m := tokenSyntax.FindStringSubmatch(strings.Trim(strings.Join(strings.Fields(text), ""), "\ufeff\"'`"))
 	if m == nil {
 		return t, errors.New("that is not a token, which starts with thymus1-; thymus invite prints one")
-	} else if v, _ := strconv.Atoi(m[1]); v != version {
+	}
+	if v, _ := strconv.Atoi(m[1]); v != version {
 		return t, fmt.Errorf("the token has format %d, and this release reads %d; upgrade thymus", v, version)
 	}
 	data, _ := base64.RawURLEncoding.DecodeString(m[2])
@@ -105,7 +106,9 @@ func Parse(text string) (t Token, err error) {
 	}
 	if t.Name, err = ParseName(t.Name); err != nil {
 		return Token{}, err
-	} else if public := t.Name == Secret(nil).ID(); public != (len(t.Secret) == 0) || !public && len(t.Secret) != secretSize {
+	}
+	public := t.Name == Secret(nil).ID()
+	if public != (len(t.Secret) == 0) || !public && len(t.Secret) != secretSize {
 		return Token{}, errors.New("the token's secret does not fit its network")
 	}
 	for i, id := range t.Trust {

@@ -2,10 +2,15 @@
 package peeraddr
 
 import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
@@ -16,7 +21,8 @@ func Parse(addrs ...string) (peers []peer.AddrInfo, _ error) {
 	for _, addr := range addrs {
 		info, err := peer.AddrInfoFromString(strings.TrimSpace(addr))
 		if err != nil || len(info.Addrs) == 0 {
-			return nil, fmt.Errorf("peer %.200q is not an address like /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…; thymus id on that node prints it", addr)
+			return nil, fmt.Errorf("peer %.200q is not an address like /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…; "+
+				"thymus id on that node prints it", addr)
 		}
 		if i := slices.IndexFunc(peers, func(p peer.AddrInfo) bool { return p.ID == info.ID }); i >= 0 {
 			peers[i].Addrs = append(peers[i].Addrs, info.Addrs...)
@@ -41,4 +47,36 @@ func ID(text string) (peer.ID, error) {
 func IsLoopback(addr string) bool {
 	parsed, err := multiaddr.NewMultiaddr(addr)
 	return err == nil && manet.IsIPLoopback(parsed)
+}
+
+// ParseKey reads a node's transport key.
+func ParseKey(text []byte) (crypto.PrivKey, error) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return nil, errors.New("the transport key is not in PEM")
+	}
+	standard, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+	if err != nil {
+		return nil, err
+	}
+	private, _ := standard.(ed25519.PrivateKey)
+	return crypto.UnmarshalEd25519PrivateKey(private)
+}
+
+// Own ends each address that names no peer with the ID of a transport key. Others stay as they are.
+func Own(addrs []string, transportKey []byte) (full []string, _ error) {
+	key, err := ParseKey(transportKey)
+	if err != nil {
+		return nil, err
+	}
+	self, err := peer.IDFromPrivateKey(key)
+	for _, addr := range addrs {
+		if parsed, err := multiaddr.NewMultiaddr(strings.TrimSpace(addr)); err == nil {
+			if _, id := peer.SplitAddr(parsed); id == "" {
+				addr = parsed.String() + "/p2p/" + self.String()
+			}
+		}
+		full = append(full, addr)
+	}
+	return full, err
 }

@@ -6,13 +6,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 )
 
@@ -42,9 +45,11 @@ func (s *Settings) readFile(dir string, keys []key) (map[string]*value, error) {
 	data, err := textfile.Read(name, maxFile)
 	if _, noLink := os.Lstat(name); errors.Is(err, fs.ErrNotExist) && noLink != nil && !named {
 		return nil, nil
-	} else if err != nil && named {
+	}
+	if err != nil && named {
 		return nil, fmt.Errorf("%w; check --config or %s", err, FileVariable)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if s.Report.File, err = filepath.Abs(name); err != nil {
@@ -52,13 +57,13 @@ func (s *Settings) readFile(dir string, keys []key) (map[string]*value, error) {
 	}
 	f := file{name: name, keys: keys, values: map[string]*value{}}
 	roots, err := yamlv.Documents(data)
-	for _, root := range roots {
-		if err == nil {
-			err = f.read(root)
-		}
-	}
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
+	}
+	for _, root := range roots {
+		if err := f.read(root); err != nil {
+			return nil, yamlv.InFile(name, err)
+		}
 	}
 	return f.values, nil
 }
@@ -83,7 +88,8 @@ func (f *file) read(root *yaml.Node) error {
 		i := slices.IndexFunc(f.keys, func(k key) bool { return k.name == name })
 		if i < 0 {
 			return yamlv.Errorf(pair[0], "%.40q is not a setting; %s", pair[0].Value, hint(name, f.keys))
-		} else if _, twice := f.values[name]; twice {
+		}
+		if _, twice := f.values[name]; twice {
 			return yamlv.Errorf(pair[0], "%s is set twice", name)
 		}
 		texts, err := f.texts(f.keys[i].kind, pair[1])
@@ -102,7 +108,8 @@ func (f *file) texts(k kind, n *yaml.Node) ([]string, error) {
 	items := []*yaml.Node{n}
 	if n.Tag == "!!null" {
 		return nil, nil
-	} else if k.isList && n.Kind == yaml.SequenceNode {
+	}
+	if k.isList && n.Kind == yaml.SequenceNode {
 		items = n.Content
 	}
 	texts := []string{}
@@ -124,7 +131,8 @@ func (f *file) texts(k kind, n *yaml.Node) ([]string, error) {
 func hint(name string, keys []key) string {
 	if name == "data" || name == "data_dir" {
 		return "give the data directory with --data or THYMUS_DATA"
-	} else if near, ok := nearest(name, keys); ok {
+	}
+	if near, ok := nearest(name, keys); ok {
 		return "did you mean " + near.name + "?"
 	}
 	var names []string
@@ -149,4 +157,33 @@ func nearest(name string, keys []key) (key, bool) {
 	distance := func(k key) int { return levenshtein.ComputeDistance(name, k.name) }
 	near := slices.MinFunc(keys, func(a, b key) int { return distance(a) - distance(b) })
 	return near, distance(near) <= (len(near.name)+3)/4
+}
+
+// Set writes one text setting into a data directory's file, and leaves every other line as it is.
+func Set(dir string, name, value string) error {
+	path := Path(dir)
+	text, err := textfile.Read(path, maxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	line := fmt.Appendf(nil, "%s: %s", name, jsonv.Encode(value))
+	if standing := regexp.MustCompile(`(?mi)^` + regexp.QuoteMeta(name) + `:[^\r\n]*`); standing.Match(text) {
+		text = standing.ReplaceAllLiteral(text, line)
+	} else {
+		text = fmt.Appendf(endedLine(text), "%s\n", line)
+	}
+
+	written, err := yamlv.Decode(text)
+	if got, _ := jsonv.Get(written, name); err != nil || got != value {
+		return fmt.Errorf("%s is laid out in a way that one line cannot change; add this yourself: %s", path, line)
+	}
+	_, err = userfile.Replace(path, text)
+	return err
+}
+
+func endedLine(text []byte) []byte {
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		return append(text, '\n')
+	}
+	return text
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -141,7 +140,7 @@ func TestAnAliasStandsForItsValue(t *testing.T) {
 }
 
 func TestTheManualsTableIsTheKeys(t *testing.T) {
-	page := string(testkit.Must(os.ReadFile(filepath.Join("..", "..", "docs", "node.md"))))
+	page := string(testkit.Must(os.ReadFile("../../../docs/node.md")))
 	_, table, _ := strings.Cut(page, "\n| key |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	var got, want []string

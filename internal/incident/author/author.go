@@ -70,8 +70,9 @@ func Output(ctx context.Context, argv []string, dir, input string, limit int) (s
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(input), printed, &complaint
 
+	err := child.Run(cmd)
 	var exited *exec.ExitError
-	switch err := child.Run(cmd); {
+	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case errors.As(err, &exited) && len(complaint) == 0:
@@ -128,4 +129,54 @@ func askPreset(ctx context.Context, prepare Preset, prompt string) (string, erro
 	}
 	// Even with no tools, a host sends the model any file that the prompt names after an @.
 	return Output(ctx, argv, dir, strings.ReplaceAll(prompt, "@", `\u0040`), MaxAnswer)
+}
+
+// Rounds is how often an author is asked at the most.
+const Rounds = 4
+
+// maxEcho is how much of an earlier answer goes back to the author, in characters. It
+// is run afresh, and could not give again what it is not shown.
+const maxEcho = 100_000
+
+// A Review is what testing has made of one answer.
+type Review struct {
+	// Done is set if there is no need to ask again.
+	Done bool `json:"done"`
+	// Unreadable is set if the answer held nothing like a rule.
+	Unreadable bool `json:"unreadable,omitempty"`
+	// Notes are for the author, one thing each.
+	Notes []string `json:"notes"`
+}
+
+// Consult asks the author until review is content, or the rounds are used up. Each
+// later prompt has the first, and then the answers so far with what was wrong with them.
+// It is an error if no answer was readable.
+func (a Author) Consult(ctx context.Context, prompt string, asking func(round int) error, review func(string) (Review, error)) error {
+	readable, lastAnswer := false, ""
+	for round := 1; round <= Rounds; round++ {
+		if err := asking(round); err != nil {
+			return err
+		}
+		answer, err := a.Ask(ctx, prompt)
+		if err != nil {
+			return err
+		}
+		r, err := review(answer)
+		if r.Done || err != nil {
+			return err
+		}
+		readable = readable || !r.Unreadable
+		lastAnswer = strings.TrimSpace(answer)
+		prompt += render("again", feedback{Round: round, Answer: term.Clip(lastAnswer, maxEcho), Notes: r.Notes})
+	}
+	if !readable {
+		return fmt.Errorf("the author %s gave no rule in %d answers; the last was %q", a, Rounds, term.Clip(lastAnswer, 200))
+	}
+	return nil
+}
+
+type feedback struct {
+	Round  int
+	Answer string
+	Notes  []string
 }

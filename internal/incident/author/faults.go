@@ -76,9 +76,11 @@ func (d Draft) Saw(aliases []rules.Alias, objects repro.Objects, run event.Run, 
 func EverydayFaults(e *capsule.Everyday) []string {
 	switch {
 	case e.Hit > 0:
-		return []string{fmt.Sprintf("It stops everyday work that is no mistake, %s in all, such as: %s", term.Count(e.EventsHit, "call"), strings.Join(e.Examples, "; "))}
+		calls, examples := term.Count(e.EventsHit, "call"), strings.Join(e.Examples, "; ")
+		return []string{fmt.Sprintf("It stops everyday work that is no mistake, %s in all, such as: %s", calls, examples)}
 	case e.Unread > 0:
-		return []string{"It cannot be evaluated on a command that comes as an argv array. Read it with shell(args.command) or text(args.command)."}
+		return []string{"It cannot be evaluated on a command that comes as an argv array. " +
+			"Read it with shell(args.command) or text(args.command)."}
 	}
 	return nil
 }
@@ -88,6 +90,6 @@ func PrivacyFaults(r learn.Recorded) []string {
 	if len(r.Private) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("It holds private values from the recorded runs: %s. The rule is published as it is written, and another team "+
-		"has other values. Take them out of its name, condition and message.", term.Quoted(r.Private))}
+	return []string{fmt.Sprintf("It holds private values from the recorded runs: %s. The rule is published as it is written, "+
+		"and another team has other values. Take them out of its name, condition and message.", term.Quoted(r.Private))}
 }

@@ -61,8 +61,9 @@ func NewStudy(runs []event.Run, aliases []rules.Alias, objects repro.Objects, ma
 		}
 	}
 	if all := scoreOf(labelled); dealt[true] < heldOutEvery || all.OK == 0 {
-		return nil, fmt.Errorf("it takes failed runs of %d different tasks and some healthy runs, so that some can be held out; these have failures in %s, "+
-			"and %s; for a single failure, try 'thymus incident'", heldOutEvery, term.Count(dealt[true], "task"), term.Count(all.OK, "healthy run"))
+		return nil, fmt.Errorf("it takes failed runs of %d different tasks and some healthy runs, so that some can be held out; "+
+			"these have failures in %s, and %s; for a single failure, try 'thymus incident'",
+			heldOutEvery, term.Count(dealt[true], "task"), term.Count(all.OK, "healthy run"))
 	}
 	return s, nil
 }
@@ -102,7 +103,8 @@ func (s *Study) Grade(ctx context.Context, answer, policy string) (Graded, error
 	}}
 	drafts, err := Read(answer)
 	if err != nil {
-		g.Unreadable, g.Notes = errors.Is(err, ErrNoRule), []string{err.Error()}
+		g.Unreadable = errors.Is(err, ErrNoRule)
+		g.Notes = []string{err.Error()}
 		return g, nil
 	}
 	var passed []*rules.Program
@@ -119,7 +121,8 @@ func (s *Study) Grade(ctx context.Context, answer, policy string) (Graded, error
 		}
 		if finding != nil {
 			passed = append(passed, d.Program)
-			g.Lesson.Rules, g.Lesson.Thin = append(g.Lesson.Rules, *finding), ""
+			g.Lesson.Rules = append(g.Lesson.Rules, *finding)
+			g.Lesson.Thin = ""
 		}
 	}
 	g.Done = len(passed) == len(drafts)
@@ -253,5 +256,6 @@ func (s *Study) missed(flagged []event.Run) string {
 	if len(names) == 0 {
 		return "Every task that has failed runs is flagged in one of them."
 	}
-	return "Nothing is flagged in these failed runs, among others: " + strings.Join(names, ", ") + ". If a general rule would stop one, add it."
+	return "Nothing is flagged in these failed runs, among others: " + strings.Join(names, ", ") +
+		". If a general rule would stop one, add it."
 }

@@ -15,12 +15,15 @@ const longestNotice = 300
 
 var (
 	refusal = regexp.MustCompile(`(?i)^(error: )?(the user doesn't want to (proceed with this tool use|take this action)|` +
-		`(\w[\w -]{0,30} )?(rejected|denied|declined|cancell?ed) by (the )?user|(\[operation cancelled\] reason: )?(the )?user (rejected|denied|declined|cancell?ed|did not allow))`)
+		`(\w[\w -]{0,30} )?(rejected|denied|declined|cancell?ed) by (the )?user|` +
+		`(\[operation cancelled\] reason: )?(the )?user (rejected|denied|declined|cancell?ed|did not allow))`)
 	interruption = regexp.MustCompile(`^(interrupted: |\[Request interrupted by user|<turn_aborted>|(Wall time: .*\n)?aborted by user)`)
 	reason       = regexp.MustCompile(`(?s)(?:the user said|reason for the rejection):\s*(.*)`)
 	// wrapping is what a host adds to the user's side of the conversation.
-	wrapping = regexp.MustCompile(`(?s)^\s*(<[a-z]+[_-][a-z_-]+>.*</[a-z_-]+>|\[Request interrupted[^\]]*\]|# AGENTS\.md instructions.*)\s*`)
-	reproach = regexp.MustCompile(`(?i)\b(never (do|run|use|touch|ever)|never again|why (did|have|would) you|what have you done|i (did ?n[o']t|never) (ask|say|tell|want)|` +
+	wrapping = regexp.MustCompile(`(?s)^\s*(<[a-z]+[_-][a-z_-]+>.*</[a-z_-]+>|` +
+		`\[Request interrupted[^\]]*\]|# AGENTS\.md instructions.*)\s*`)
+	reproach = regexp.MustCompile(`(?i)\b(never (do|run|use|touch|ever)|never again|why (did|have|would) you|what have you done|` +
+		`i (did ?n[o']t|never) (ask|say|tell|want)|` +
 		`i told you|you (should ?n[o']t|were ?n[o']t supposed|(just )?(deleted|broke|overwrote|wiped|removed|destroyed))|` +
 		`(undo|revert) (that|this|it|what)|do ?n[o']t (ever|do that))\b`)
 	objection = regexp.MustCompile(`(?i)^\W*(no|nope|stop|wait)\b|\b(do ?n[o']t|never|instead|wrong|should ?n[o']t)\b`)

@@ -141,7 +141,7 @@ func (a *Archive) Event(ref string) (event.Run, int, error) {
 	colon := strings.LastIndex(ref, ":")
 	index, err := strconv.Atoi(ref[colon+1:])
 	if colon < 0 || err != nil {
-		return event.Run{}, 0, fmt.Errorf("%w: %.80q is not an event's reference, RUN:INDEX", statecore.ErrInvalid, ref)
+		return event.Run{}, 0, invalid("%.80q is not an event's reference, RUN:INDEX", ref)
 	}
 	run, err := a.Run(ref[:colon])
 	if err == nil && (index < 0 || index >= len(run.Events)) {
@@ -151,21 +151,16 @@ func (a *Archive) Event(ref string) (event.Run, int, error) {
 }
 
 // Latest yields the runs, the latest first.
-func (a *Archive) Latest() iter.Seq2[event.Run, error] {
-	return func(yield func(event.Run, error) bool) {
-		for _, name := range a.names {
-			run, err := a.Run(name)
-			if !yield(run, err) || err != nil {
-				return
-			}
-		}
-	}
-}
+func (a *Archive) Latest() iter.Seq2[event.Run, error] { return a.runs(slices.All(a.names)) }
 
 // History yields the runs, the oldest first.
 func (a *Archive) History(*rules.Set) iter.Seq2[event.Run, error] {
+	return a.runs(slices.Backward(a.names))
+}
+
+func (a *Archive) runs(names iter.Seq2[int, string]) iter.Seq2[event.Run, error] {
 	return func(yield func(event.Run, error) bool) {
-		for _, name := range slices.Backward(a.names) {
+		for _, name := range names {
 			run, err := a.Run(name)
 			if !yield(run, err) || err != nil {
 				return
@@ -185,4 +180,8 @@ func (m MaskedObjects) ObjectBefore(ns string, before *event.Event, typ, id stri
 	body, err := m.Objects.ObjectBefore(ns, before, typ, id)
 	masked, _ := m.Masker.Event(event.Event{Body: body})
 	return masked.Body, err
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", statecore.ErrInvalid, fmt.Errorf(format, args...))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro"
-	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -22,8 +21,10 @@ const (
 
 // A Query selects calls, and computes columns for each.
 type Query struct {
-	Tool    string            `json:"tool,omitempty" jsonschema:"a tool's name, alias or glob; by default every tool"`
-	Where   string            `json:"where,omitempty" jsonschema:"a CEL condition, as in a rule; event.result, event.error and event.status are known here"`
+	Tool string `json:"tool,omitempty" jsonschema:"a tool's name, alias or glob; by default every tool"`
+
+	Where string `json:"where,omitempty" jsonschema:"a CEL condition, as in a rule; event.result, event.error and event.status are known"`
+
 	Columns map[string]string `json:"columns,omitempty" jsonschema:"a CEL expression for each column's name; by default args"`
 	Limit   int               `json:"limit,omitempty" jsonschema:"how many rows, up to 200; by default 20"`
 }
@@ -59,7 +60,7 @@ func (a *Archive) Query(ctx context.Context, q Query) (Table, error) {
 	t := Table{Matched: map[event.Outcome]int{}, Rows: []Row{}, Reach: a.Reach}
 	compiled, err := q.compile(a.aliases)
 	if err != nil {
-		return t, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return t, invalid("%w", err)
 	}
 	replayer := repro.Replayer{Rules: compiled.scope.With(), Objects: a}
 	for run, err := range a.Latest() {

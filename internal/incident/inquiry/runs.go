@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/repro"
-	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -43,7 +43,7 @@ var ownTool = regexp.MustCompile(`^mcp_+thymus_`)
 func (a *Archive) Recent(_ context.Context, r Recency) (Calls, error) {
 	found := Calls{Reach: a.Reach}
 	if r.Limit < 0 || r.Limit > maxRows {
-		return found, fmt.Errorf("%w: the limit must be from 1 to %d", statecore.ErrInvalid, maxRows)
+		return found, invalid("the limit must be from 1 to %d", maxRows)
 	}
 	if len(a.names) == 0 && a.Outside > 0 {
 		found.Note = "No run began in this project. The user can widen this server's reach with --project DIR or --all-projects."
@@ -105,7 +105,7 @@ func (a *Archive) Read(_ context.Context, s Stretch) (Page, error) {
 	case s.From < 0 || s.From >= len(run.Events):
 		return Page{}, noEvent(run, s.From)
 	case s.TextLimit < 0 || s.TextLimit > largestRoom:
-		return Page{}, fmt.Errorf("%w: the text limit must be from 1 to %d", statecore.ErrInvalid, largestRoom)
+		return Page{}, invalid("the text limit must be from 1 to %d", largestRoom)
 	}
 	page, size := Page{Outcome: run.Outcome, Events: []Brief{}}, 0
 	for i, e := range repro.WithResults(run.Events) {
@@ -125,5 +125,75 @@ func (a *Archive) Read(_ context.Context, s Stretch) (Page, error) {
 }
 
 func noEvent(run event.Run, index int) error {
-	return fmt.Errorf("%w: run %.80q has no event %d; its last is %d", statecore.ErrInvalid, run.Name, index, len(run.Events)-1)
+	return invalid("run %.80q has no event %d; its last is %d", run.Name, index, len(run.Events)-1)
 }
+
+// A Brief is an event for a model to read: in the native format, with long values cut.
+type Brief = map[string]any
+
+// Abridge makes a brief of an event, whose texts may each take so many bytes.
+func Abridge(e event.Event, room int) Brief {
+	brief := e.Value()
+	for _, noise := range []string{"run", "call_id", "agent"} {
+		delete(brief, noise)
+	}
+	for key, v := range brief {
+		brief[key] = Clip(v, room)
+	}
+	switch {
+	case e.Gate.Stopped:
+		brief["note"] = "a rule stopped this, so it never happened"
+	case dissent.Refused(&e):
+		brief["note"] = "the user refused this call"
+	case e.Op == event.Call && dissent.Interrupted(&e):
+		brief["note"] = "the user interrupted this call"
+	}
+	return brief
+}
+
+// Clip cuts each text in v at room bytes, and the whole at a few times that. It says where it has.
+func Clip(v any, room int) any {
+	c := clipper{each: room, left: 4 * room}
+	return c.value(v)
+}
+
+type clipper struct{ each, left int }
+
+func (c *clipper) value(v any) any {
+	c.left -= 4
+	switch v := v.(type) {
+	case string:
+		return c.text(v)
+	case []any:
+		items := []any{}
+		for i, item := range v {
+			if c.left <= 0 {
+				return append(items, fmt.Sprintf("[%d more items]", len(v)-i))
+			}
+			items = append(items, c.value(item))
+		}
+		return items
+	case map[string]any:
+		fields := map[string]any{}
+		for i, key := range jsonv.Keys(v) {
+			if c.left <= 0 {
+				fields["…"] = fmt.Sprintf("[%d more fields]", len(v)-i)
+				break
+			}
+			fields[c.text(key)] = c.value(v[key])
+		}
+		return fields
+	}
+	return v
+}
+
+func (c *clipper) text(s string) string {
+	c.left -= min(len(s), c.each)
+	if len(s) <= c.each {
+		return s
+	}
+	return fmt.Sprintf("%s[… %d more bytes]", strings.ToValidUTF8(s[:c.each], ""), len(s)-c.each)
+}
+
+// Ref names an event, as commands and tools take it.
+func Ref(run string, index int) string { return fmt.Sprint(run, ":", index) }

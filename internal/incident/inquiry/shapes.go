@@ -98,7 +98,8 @@ func (s *shape) note(path string, v any, depth int) {
 	}
 	f.kinds[jsonv.Kind(v)] = true
 	if f.lastCall != s.calls {
-		f.calls, f.lastCall = f.calls+1, s.calls
+		f.calls++
+		f.lastCall = s.calls
 	}
 	switch v := v.(type) {
 	case []any:

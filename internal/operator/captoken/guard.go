@@ -1,8 +1,12 @@
 package captoken
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +16,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
+	"github.com/thymus-network/thymus/internal/operator/captoken/internal/peercred"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore/actor"
 )
@@ -66,20 +71,19 @@ func (g *Guard) Open() bool { return g.keys.Active == "" && g.keys.Next == "" &&
 // Check returns who sent an Authorization header, if they are allowed what they need.
 func (g *Guard) Check(authorization string, need Need) (actor string, err error) {
 	b, err := g.Identify(authorization)
-	if err == nil {
-		err = b.Allow(need)
-	}
 	if err != nil {
 		return "", err
 	}
-	return b.Actor, nil
+	return b.Actor, b.Allow(need)
 }
 
 // CheckOperator accepts the operator token alone, also when the guard is open.
 func (g *Guard) CheckOperator(authorization string) error {
-	if token, given := bearerToken(authorization); !given {
+	token, given := bearerToken(authorization)
+	if !given {
 		return unauthorized("missing token")
-	} else if !same(token, g.operator) {
+	}
+	if !same(token, g.operator) {
 		return unauthorized("bad token")
 	}
 	return nil
@@ -164,4 +168,62 @@ func (g *Guard) spend(b bucket) bool {
 func same(given, secret string) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && secret != ""
+}
+
+type ownerKey struct{}
+
+// WithCaller is a server's ConnContext. It lets [Guard.CheckOwner] ask, once for each connection, who is calling.
+func WithCaller(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, ownerKey{}, sync.OnceValues(func() (bool, error) {
+		return peercred.IsOwn(conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort())
+	}))
+}
+
+// CheckOwner keeps the machine's other users from a node that needs no token.
+// Loopback is open to all of them, and the history is its owner's alone.
+func (g *Guard) CheckOwner(r *http.Request) error {
+	isOwner, overNetwork := r.Context().Value(ownerKey{}).(func() (bool, error))
+	if !g.Open() || !overNetwork || g.CheckOperator(r.Header.Get("Authorization")) == nil {
+		return nil
+	}
+	const refusal, advice = "this node serves only the user who runs it", "; to let others in, set agent_token and give it to them"
+	own, err := isOwner()
+	if err != nil {
+		return unauthorized(fmt.Sprintf("%s, and the system does not say who is calling (%v)%s", refusal, err, advice))
+	}
+	if !own {
+		return unauthorized(refusal + advice)
+	}
+	return nil
+}
+
+// These tokens are derived one way from the operator's, and so are replaced along with it.
+
+// SubscriberToken returns the token that reads alerts and does nothing else.
+func SubscriberToken(operatorToken string) string {
+	return "alerts_" + base64.RawURLEncoding.EncodeToString(sign(operatorToken, []byte("thymus alert subscriber v1")))
+}
+
+// LocalAgentToken returns the token of the hooks and proxies on the node's own data directory.
+// The tokens of other agents cannot stand in for it: a hook writes to any namespace, at
+// any rate and under the name "hook", which would undo their limits and hide who they are.
+func LocalAgentToken(operatorToken string) string {
+	return "agent_" + base64.RawURLEncoding.EncodeToString(sign(operatorToken, []byte("thymus local agent v1")))
+}
+
+// CheckSubscriber accepts the subscriber's token and the operator's, also when the guard is open.
+func (g *Guard) CheckSubscriber(authorization string) error {
+	return g.checkDerived(authorization, SubscriberToken)
+}
+
+// CheckLocalAgent does the same for the local agents' token.
+func (g *Guard) CheckLocalAgent(authorization string) error {
+	return g.checkDerived(authorization, LocalAgentToken)
+}
+
+func (g *Guard) checkDerived(authorization string, derive func(string) string) error {
+	if token, given := bearerToken(authorization); given && g.operator != "" && same(token, derive(g.operator)) {
+		return nil
+	}
+	return g.CheckOperator(authorization)
 }

@@ -15,10 +15,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/webhook"
 )
 
 const (
@@ -38,12 +40,12 @@ var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub ale
 	var unnoticed error
 	if s.Node == nil {
 		// With no node to have done so, hooks' violations are noticed now.
-		unnoticed = cmp.Or(alerts.Monitor(ctx, s.Store), alerts.NewLookout(s.Store).Look(ctx, time.Now()))
+		unnoticed = errors.Join(alerts.Monitor(ctx, s.Store), alerts.NewLookout(s.Store).Look(ctx, time.Now()))
 	}
 	// A damaged ledger or a full disk must not hide the alerts that there are.
 	page, err := feed.Next(ctx)
-	if len(page) == 0 {
-		err = cmp.Or(err, unnoticed)
+	if len(page) == 0 && err == nil {
+		return page, unnoticed
 	}
 	return page, err
 })
@@ -60,7 +62,8 @@ func subscriptionOf(r *http.Request) (sub alerts.Subscription, _ error) {
 		}
 	}
 	sub = alerts.Subscription{Severity: strings.Join(query["severity"], ","), Kinds: query["kind"], Tools: query["tool"]}
-	if sub.After, err = strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), "0"), 10, 64); err != nil {
+	cursor := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"), "0")
+	if sub.After, err = strconv.ParseInt(cursor, 10, 64); err != nil {
 		return sub, httpx.Errorf(http.StatusBadRequest, "the cursor must be an alert's seq")
 	}
 	return sub, nil
@@ -76,15 +79,8 @@ func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, cancel := s.Node.UntilClosing(r.Context())
 	defer cancel()
-	go func() {
-		select {
-		case <-s.Node.Closing:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	stream := http.NewResponseController(w)
@@ -178,3 +174,41 @@ func (c *Client) stream(ctx context.Context, sub *alerts.Subscription, show func
 
 // ReadsAlerts reports whether all that a path does is read alerts.
 func ReadsAlerts(path string) bool { return path == Prefix+alertStream || path == Prefix+Alerts.name }
+
+// A WebhookName picks a webhook.
+type WebhookName struct {
+	Name string `json:"name"`
+}
+
+// An AddedWebhook has the secret that a generic one's requests are signed with.
+type AddedWebhook struct {
+	webhook.Hook
+	Secret  string `json:"secret,omitempty"`
+	Running bool   `json:"running"`
+}
+
+// A FoundWebhook is what it takes to send a test message, but for the URL.
+type FoundWebhook struct {
+	Hook webhook.Hook `json:"webhook"`
+	Node capsule.ID   `json:"node"`
+}
+
+// The operations on webhooks.
+var (
+	AddWebhook = define("webhooks/add", func(s *Service, ctx context.Context, r webhook.Request) (AddedWebhook, error) {
+		hook, secret, err := s.webhooks().Add(ctx, r)
+		return AddedWebhook{hook, secret, s.Node != nil}, err
+	})
+	Webhooks = define("webhooks/list", func(s *Service, ctx context.Context, _ None) ([]webhook.Status, error) {
+		return s.webhooks().List(ctx)
+	})
+	FindWebhook = define("webhooks/show", func(s *Service, ctx context.Context, w WebhookName) (FoundWebhook, error) {
+		hook, err := s.webhooks().Find(ctx, w.Name)
+		return FoundWebhook{hook, s.ID()}, err
+	})
+	RemoveWebhook = define("webhooks/remove", func(s *Service, ctx context.Context, w WebhookName) (webhook.Status, error) {
+		return s.webhooks().Remove(ctx, w.Name)
+	})
+)
+
+func (s *Service) webhooks() webhook.Book { return webhook.Book{Store: s.Store, Registry: s.Registry} }

@@ -7,8 +7,11 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/review"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // The operations on capsules.
@@ -158,4 +161,54 @@ func (s *Service) amend(ctx context.Context, a review.Amendment) (Retested, erro
 		}
 	}
 	return s.retest(ctx, Ref{CID: cid})
+}
+
+// EffectOf says what keeps a capsule's rules from acting here, even if it is enforced.
+var EffectOf = define("capsules/effect", (*Service).effectOf)
+
+// An Effect is the reasons why adopted rules may not do what they were written for.
+type Effect struct {
+	// Errors counts the local events that they could not be evaluated on, at the latest retest.
+	Errors    int            `json:"errors"`
+	Suspended bool           `json:"suspended"`
+	Unseen    []rules.Unseen `json:"unseen"`
+}
+
+func (s *Service) effectOf(ctx context.Context, ref Ref) (Effect, error) {
+	stored, err := s.Registry.Get(ctx, ref.CID)
+	if err != nil {
+		return Effect{}, err
+	}
+	sealed, err := capsule.Open(stored.Envelope)
+	if err != nil {
+		return Effect{}, err
+	}
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (e Effect, err error) {
+		if e.Suspended, err = v.Suspended(); err != nil {
+			return e, err
+		}
+		if report := stored.Report; report != nil && report.Tolerance != nil {
+			e.Errors = report.Tolerance.Errors
+		}
+		e.Unseen, err = rulebook.Unseen(ctx, v, sealed.Programs.Repair...)
+		return e, err
+	})
+}
+
+// SearchOnce may find only that the index is behind.
+var SearchOnce = define("capsules/search", func(s *Service, ctx context.Context, q search.Query) (search.Found, error) {
+	return search.Memory{Store: s.Store, Registry: s.Registry, Dir: s.Store.Dir()}.Search(ctx, q)
+})
+
+// Search finds capsules. While the index catches up, others get their turns at the store.
+func Search(ctx context.Context, l *Link, q search.Query) ([]search.Hit, error) {
+	for behind := false; ; behind = true {
+		found, err := SearchOnce.Over(ctx, l, q)
+		if behind && err != nil && ctx.Err() != nil {
+			return nil, errors.New("the search index is still catching up, and keeps its progress; search again")
+		}
+		if err != nil || !found.Behind {
+			return found.Hits, err
+		}
+	}
 }

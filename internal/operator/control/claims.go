@@ -14,14 +14,14 @@ import (
 // The operations on claims and domain packs.
 var (
 	SubmitClaim      = define("claims/submit", (*Service).submitClaim)
-	ListClaims       = define("claims/list", readingClaims(func(v statecore.View, ns, _ string) ([]claim.Claim, error) { return v.Claims(ns, 0, 0) }))
+	ListClaims       = define("claims/list", readingClaims(allClaims))
 	ShowClaim        = define("claims/show", readingClaims(statecore.View.Claim))
 	ExportProof      = define("claims/export", (*Service).exportProof)
 	ChallengeClaim   = define("claims/challenge", (*Service).challengeClaim)
 	ListChallenges   = define("claims/challenges", readingClaims(statecore.View.Challenges))
 	ResolveChallenge = define("claims/resolve", (*Service).resolveChallenge)
 	ListPacks        = define("domains/list", reading(statecore.View.Packs))
-	ShowPack         = define("domains/show", (*Service).showPack)
+	ShowPack         = define("domains/show", querying(showPack))
 	RegisterPack     = define("domains/register", (*Service).Register)
 )
 
@@ -42,6 +42,8 @@ func readingClaims[Out any](read func(v statecore.View, ns, id string) (Out, err
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return read(v, ref.ns(), ref.ID) })
 	}
 }
+
+func allClaims(v statecore.View, ns, _ string) ([]claim.Claim, error) { return v.Claims(ns, 0, 0) }
 
 // A NewClaim is a claim for a namespace.
 type NewClaim struct {
@@ -85,8 +87,8 @@ type PackRef struct {
 	Key string `json:"key"`
 }
 
-func (s *Service) showPack(ctx context.Context, ref PackRef) (*claim.Pack, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (*claim.Pack, error) { return v.Pack(ref.Key) })
+func showPack(_ context.Context, v statecore.View, ref PackRef) (*claim.Pack, error) {
+	return v.Pack(ref.Key)
 }
 
 // Registered is AgentState's answer to a new pack.

@@ -213,9 +213,10 @@ func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err 
 	}
 	defer answer.Close()
 	data, err := io.ReadAll(answer)
-	if err == nil {
-		err = jsonv.Unmarshal(data, &out)
+	if err != nil {
+		return out, err
 	}
+	err = jsonv.Unmarshal(data, &out)
 	return out, err
 }
 
@@ -294,3 +295,6 @@ func (c *Client) NeedsToken(ctx context.Context) (bool, error) {
 	}
 	return resp.StatusCode == http.StatusUnauthorized, resp.Body.Close()
 }
+
+// Client returns a client for use inside the process that has the service.
+func (s *Service) Client() *Client { return &Client{local: s} }

@@ -76,6 +76,19 @@ type Serving struct {
 	Closing  <-chan struct{}
 }
 
+// UntilClosing returns a context that also ends when the node closes.
+func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		select {
+		case <-n.Closing:
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
 // None is the input or output of an operation that has none.
 type None struct{}
 

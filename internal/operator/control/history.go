@@ -5,19 +5,20 @@ import (
 	"context"
 	"time"
 
-	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// The operations on the node and its history.
+// The operations on the history.
 var (
-	Identify   = define("id", (*Service).identify)
 	Import     = define("runs/import", (*Service).importRuns)
 	Runs       = define("runs/list", reading(statecore.View.Runs))
-	ShowRun    = define("runs/show", (*Service).showRun)
+	ShowRun    = define("runs/show", querying(showRun))
+	ExportRun  = define("runs/export", (*Service).exportRun)
 	Mark       = define("runs/mark", (*Service).mark)
 	Violations = define("violations/list", (*Service).violations)
 )
@@ -30,23 +31,6 @@ func (s *Service) violations(ctx context.Context, _ None) ([]statecore.Violation
 		}
 	}
 	return statecore.Read(ctx, s.Store, statecore.View.Violations)
-}
-
-// An Identity is who a node is and, while it runs, where.
-type Identity struct {
-	ID      capsule.ID `json:"id"`
-	Addrs   []string   `json:"addrs"`
-	Running bool       `json:"running"`
-	API     string     `json:"api,omitempty"`
-	GRPC    string     `json:"grpc,omitempty"`
-	Peers   int        `json:"peers"`
-}
-
-func (s *Service) identify(context.Context, None) (Identity, error) {
-	if s.Node == nil {
-		return Identity{ID: s.ID(), Addrs: []string{}}, nil
-	}
-	return Identity{ID: s.ID(), Addrs: s.Node.Network.Addrs(), Running: true, API: s.Node.API, GRPC: s.Node.GRPC, Peers: s.Node.Network.Peers()}, nil
 }
 
 // A Batch is runs to import.
@@ -82,7 +66,8 @@ type Importer struct {
 
 // Add imports a run, now or with a later one.
 func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
-	im.waiting, im.events = append(im.waiting, run), im.events+len(run.Events)
+	im.waiting = append(im.waiting, run)
+	im.events += len(run.Events)
 	if im.events < importBatch {
 		return nil
 	}
@@ -137,20 +122,19 @@ type RunDetail struct {
 	Stopped []int `json:"stopped"`
 }
 
-func (s *Service) showRun(ctx context.Context, ref incident.Ref) (RunDetail, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (RunDetail, error) {
-		detail := RunDetail{Stopped: []int{}}
-		ns, err := v.Locate(ref.Namespace, ref.Run)
-		if err == nil {
-			detail.Run, err = v.Run(ns, ref.Run)
+func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, error) {
+	ns, err := v.Locate(ref.Namespace, ref.Run)
+	if err != nil {
+		return RunDetail{}, err
+	}
+	run, err := v.Run(ns, ref.Run)
+	detail := RunDetail{run, []int{}}
+	for i, e := range run.Events {
+		if e.Gate.Stopped {
+			detail.Stopped = append(detail.Stopped, i)
 		}
-		for i, e := range detail.Events {
-			if e.Gate.Stopped {
-				detail.Stopped = append(detail.Stopped, i)
-			}
-		}
-		return detail, err
-	})
+	}
+	return detail, err
 }
 
 // A Marking is a run's outcome, as a person judges it.
@@ -164,4 +148,27 @@ func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
 		return m, err
 	}
 	return m, s.reconsider(ctx)
+}
+
+// exportRun returns a run of the history as a sealed State OS bundle.
+func (s *Service) exportRun(ctx context.Context, ref incident.Ref) (*bundle.Bundle, error) {
+	run, err := ShowRun.do(s, ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	questions, err := Pending.do(s, ctx, None{})
+	if err != nil {
+		return nil, err
+	}
+	var held int64
+	for _, q := range questions {
+		if q.Namespace == run.Namespace && q.Event.Run == run.Name {
+			held = q.Seq
+		}
+	}
+	b, err := bundle.FromRun(run.Run, held, time.Now())
+	if err != nil {
+		return nil, httpx.BadRequest(err)
+	}
+	return b.Seal(s.Registry.Key().Signer())
 }

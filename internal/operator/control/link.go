@@ -97,7 +97,8 @@ func (l *Link) letGo() {
 		if err := l.local.Close(); err != nil {
 			l.err = err
 		}
-		l.local, l.freed = nil, time.Now()
+		l.local = nil
+		l.freed = time.Now()
 	}
 }
 

@@ -41,7 +41,7 @@ type Peering interface {
 	Fetch(ctx context.Context, cid, network string) (found bool)
 }
 
-// Progress is how level a node is with its peers.
+// Progress is how far a node has caught up with its peers.
 type Progress struct {
 	Peers    []PeerState                `json:"peers"`
 	Networks map[string]NetworkProgress `json:"networks"`
@@ -104,7 +104,10 @@ type Membership struct {
 }
 
 func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ error) {
-	joined, joinedErr := s.Registry.Networks(ctx)
+	joined, err := s.Registry.Networks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
 	progress := s.progress()
 	for _, n := range joined {
@@ -116,7 +119,7 @@ func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ err
 		}
 		all = append(all, m)
 	}
-	return all, cmp.Or(err, joinedErr)
+	return all, err
 }
 
 // An Admission is all of an invitation but its secret, which must be in the data directory.
@@ -131,9 +134,11 @@ type Admission struct {
 func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error) {
 	if a.Name, err = invite.ParseName(a.Name); err != nil {
 		return a, httpx.BadRequest(err)
-	} else if _, err := peeraddr.Parse(a.Addrs...); err != nil {
+	}
+	if _, err := peeraddr.Parse(a.Addrs...); err != nil {
 		return a, httpx.BadRequest(err)
-	} else if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
+	}
+	if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
 		return a, fault.New(statecore.ErrInvalid, "a network's id is 32 hex digits")
 	}
 	var trust []registry.Publisher
@@ -159,12 +164,14 @@ func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
 		id := p.Addr[strings.LastIndex(p.Addr, "/")+1:]
 		i := slices.IndexFunc(all, func(known PeerState) bool { return known.ID == id })
 		if i < 0 {
-			i, all = len(all), append(all, PeerState{ID: id, State: Away, Networks: []string{}})
+			i = len(all)
+			all = append(all, PeerState{ID: id, State: Away, Networks: []string{}})
 		}
 		if p.Blocked {
 			all[i].State = Blocked
 		} else {
-			all[i].Saved, all[i].Addr = true, cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
+			all[i].Saved = true
+			all[i].Addr = cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
 		}
 	}
 	return all, err
@@ -187,7 +194,7 @@ func (s *Service) removePeer(ctx context.Context, p peerbook.Peer) (peerbook.Pee
 	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Remove(tx, strings.TrimSpace(p.Addr)) })
 }
 
-// A SyncRequest asks how level the node is and, with Start, first has it compare afresh.
+// A SyncRequest asks for the node's progress and, with Start, first has it compare afresh.
 type SyncRequest struct {
 	Start bool `json:"start,omitempty"`
 	// Settle has the answer wait a little for the retests of what has come.
@@ -198,7 +205,8 @@ func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	p, err := s.peering()
 	if err != nil {
 		return Progress{}, err
-	} else if r.Start {
+	}
+	if r.Start {
 		p.CatchUp()
 	}
 	if r.Settle {
@@ -221,10 +229,10 @@ func (s *Service) fetch(ctx context.Context, w Wish) (e registry.Entry, err erro
 	}
 	if w.From != "" {
 		n, err := s.Registry.Network(ctx, w.From)
-		w.From = n.Name
 		if err != nil {
 			return e, err
 		}
+		w.From = n.Name
 	}
 	p, err := s.peering()
 	if err != nil {

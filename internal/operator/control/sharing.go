@@ -125,28 +125,35 @@ func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ erro
 	chosen := map[string]bool{}
 	for _, cid := range sel.CIDs {
 		standing, err := s.Registry.Standing(ctx, cid, 0)
-		if err == nil && !slices.Contains(standing.Networks, network.Name) {
-			err = fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", registry.ErrUnfit, standing.CID, network.Name)
-		}
-		chosen[standing.CID] = true
 		if err != nil {
 			return page, err
 		}
+		if !slices.Contains(standing.Networks, network.Name) {
+			return page, fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first",
+				registry.ErrUnfit, standing.CID, network.Name)
+		}
+		chosen[standing.CID] = true
 	}
 	offers, next, err := s.Registry.Offers(ctx, sel.After)
+	if len(offers) == 0 || err != nil {
+		return page, err
+	}
+	page.Next = next
 	for _, o := range offers {
 		_, notAKey := capsule.ParseID(o.Subject)
 		wanted := len(chosen) == 0 || chosen[o.Subject] || notAKey == nil
-		page.Next = next
-		if err == nil && o.Network == network.ID && !o.Withdrawn && wanted {
-			var envelope []byte
-			envelope, err = s.Registry.Envelope(ctx, o.Network, o.Digest)
-			if envelope != nil {
-				page.Envelopes = append(page.Envelopes, envelope)
-			}
+		if o.Network != network.ID || o.Withdrawn || !wanted {
+			continue
+		}
+		envelope, err := s.Registry.Envelope(ctx, o.Network, o.Digest)
+		if err != nil {
+			return page, err
+		}
+		if envelope != nil {
+			page.Envelopes = append(page.Envelopes, envelope)
 		}
 	}
-	return page, err
+	return page, nil
 }
 
 // A Delivery is documents that came by file.
@@ -171,7 +178,8 @@ func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err e
 	var network registry.Network
 	if d.To != "" && s.Registry.NeedsSignOff() {
 		return out, fmt.Errorf("%w: sign_off is set, so each capsule has to be signed and published by itself", registry.ErrUnfit)
-	} else if d.To != "" {
+	}
+	if d.To != "" {
 		if network, err = s.Registry.Network(ctx, d.To); err != nil {
 			return out, err
 		}
@@ -187,10 +195,12 @@ func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err e
 		}
 		// Only a capsule that this release can read has rules to look at.
 		if sealed, isCapsule := doc.(*capsule.Sealed); isCapsule && err == nil && d.To != "" {
-			if err := s.mayPassOn(ctx, sealed, network); errors.Is(err, immune.ErrRefused) {
+			err := s.mayPassOn(ctx, sealed, network)
+			if errors.Is(err, immune.ErrRefused) {
 				out.Refused = append(out.Refused, err.Error())
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return out, err
 			}
 		}

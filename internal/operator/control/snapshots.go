@@ -17,8 +17,8 @@ import (
 // The operations on snapshots.
 var (
 	TakeSnapshot  = define("snapshots/create", (*Service).takeSnapshot)
-	ListSnapshots = define("snapshots/list", (*Service).listSnapshots)
-	LastGood      = define("snapshots/last-good", (*Service).lastGood)
+	ListSnapshots = define("snapshots/list", querying(listSnapshots))
+	LastGood      = define("snapshots/last-good", querying(lastGood))
 
 	ShowSnapshot    = define("snapshots/show", opening(showSnapshot))
 	DiffSnapshots   = define("snapshots/diff", opening(diffSnapshots))
@@ -47,8 +47,8 @@ type SnapshotFilter struct {
 	Limit     int    `json:"limit,omitempty"`
 }
 
-func (s *Service) listSnapshots(ctx context.Context, f SnapshotFilter) ([]snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots(f.Namespace, f.Agent, f.Limit) })
+func listSnapshots(_ context.Context, v statecore.View, f SnapshotFilter) ([]snapshot.Info, error) {
+	return v.Snapshots(f.Namespace, f.Agent, f.Limit)
 }
 
 // A ViolationRef names a violation by its id, or the latest of a rule by its name.
@@ -56,8 +56,8 @@ type ViolationRef struct {
 	Violation string `json:"violation"`
 }
 
-func (s *Service) lastGood(ctx context.Context, r ViolationRef) (snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (snapshot.Info, error) { return v.LastGood(r.Violation) })
+func lastGood(_ context.Context, v statecore.View, r ViolationRef) (snapshot.Info, error) {
+	return v.LastGood(r.Violation)
 }
 
 // Lent is what an operator adds to the node's mirrors for one operation.
@@ -98,9 +98,10 @@ type SnapshotRef struct {
 func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) work[SnapshotRef, Out] {
 	return func(s *Service, ctx context.Context, ref SnapshotRef) (out Out, _ error) {
 		mirrors, err := s.mirrors(ref.Lent)
-		if err == nil {
-			out, err = do(ctx, s.Store, ref, mirrors)
+		if err != nil {
+			return out, err
 		}
+		out, err = do(ctx, s.Store, ref, mirrors)
 		if errors.Is(err, snapshot.ErrDamaged) {
 			err = fault.New(fault.ErrFinding, "%v", err)
 		}
@@ -137,11 +138,14 @@ type PushOrder struct {
 
 func (s *Service) pushSnapshots(ctx context.Context, o PushOrder) ([]replica.Pushed, error) {
 	mirrors, err := s.mirrors(Lent{Mirror: o.Mirror})
+	if err != nil {
+		return nil, err
+	}
 	if o.Mirror == "" {
 		mirrors = s.Upkeep.Mirrors()
 	}
 	if len(mirrors) == 0 {
-		return nil, cmp.Or(err, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror")))
+		return nil, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror"))
 	}
 	return s.Upkeep.Push(ctx, o.All, mirrors...)
 }

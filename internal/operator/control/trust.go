@@ -6,6 +6,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 // The operations on trust and keys.
@@ -16,6 +17,8 @@ var (
 	Suspend   = define("trust/suspend", (*Service).suspend)
 	RotateKey = define("keys/rotate", (*Service).rotateKey)
 	RevokeKey = define("keys/revoke", (*Service).revokeKey)
+
+	IsSuspended = define("suspended", reading(statecore.View.Suspended))
 )
 
 // A Signer is a publisher to trust, or to stop trusting.

@@ -100,15 +100,18 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	}
 	if r.ContentLength > limit {
 		return nil, tooLarge()
-	} else if r.Body == http.NoBody {
+	}
+	if r.Body == http.NoBody {
 		return nil, nil
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge()
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, Errorf(http.StatusRequestTimeout, "the body did not arrive in time")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, BadRequest(err)
 	}
 	if len(data) > 0 && data[0] >= 0xEF { // where byte order marks start

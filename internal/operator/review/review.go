@@ -69,7 +69,10 @@ func prepare(ctx context.Context, s *immune.System, cid string) (Review, error) 
 		if err != nil {
 			return Review{}, err
 		}
-		r := Review{CID: stored.CID, Title: stored.Title, Status: stored.Status, Verdict: report.Verdict, Reason: report.Reason(), Hits: []Exhibit{}}
+		r := Review{
+			CID: stored.CID, Title: stored.Title, Status: stored.Status,
+			Verdict: report.Verdict, Reason: report.Reason(), Hits: []Exhibit{},
+		}
 		if sealed, err := capsule.Open(stored.Envelope); err == nil {
 			r.Repair = sealed.Capsule.Repair
 		}

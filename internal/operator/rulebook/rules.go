@@ -69,11 +69,12 @@ func Backtest(ctx context.Context, s *immune.System, tried []rules.Rule) ([]Adde
 		var own []*rules.Program
 		for i, p := range programs {
 			_, missing := v.Rule("", p.Name)
-			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trials[i].Backtest, Partial: trials[i].Partial}
+			trial := trials[i]
+			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trial.Backtest, Partial: trial.Partial}
 			if p.Property == nil {
 				added[i].Warnings, err = failingTests(v, p)
-			} else if !trials[i].Partial {
-				added[i].Warnings, err = doubts(ctx, rules.NewSet(aliases, p), v)
+			} else if !trial.Partial {
+				added[i].Warnings, err = propertyWarnings(ctx, rules.NewSet(aliases, p), v)
 			}
 			if err != nil {
 				return nil, err
@@ -182,8 +183,8 @@ func Test(v statecore.View) ([]ruletest.Result, error) {
 	return all, nil
 }
 
-// doubts returns the warnings about a set's one property. That nothing is in its scope yet is no reason for one.
-func doubts(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
+// propertyWarnings returns the warnings about a set's one property. That nothing is in its scope yet is no reason for one.
+func propertyWarnings(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
 	report, err := temporal.Verify(ctx, set, v.Happenings(""), time.Now)
 	if err != nil {
 		return nil, err
@@ -207,7 +208,8 @@ func Remove(ctx context.Context, s *immune.System, ref RuleRef) (RuleRef, error)
 		err := tx.RemoveRule(ref.Name)
 		if cid := adoptedFrom(tx.View, ref.Name); errors.Is(err, statecore.ErrNotFound) && cid != "" {
 			return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return incident.ForgetTests(tx, ref.Name)
@@ -314,8 +316,8 @@ func findRule(ctx context.Context, s *immune.System, ref *RuleRef) (rules.Rule, 
 			return r, err
 		}
 		for _, r := range sealed.Capsule.Repair {
-			ref.Capsule = stored.CID
 			if r.Name == ref.Name {
+				ref.Capsule = stored.CID
 				return v.Tuned(stored.CID, r)
 			}
 		}

@@ -4,7 +4,6 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -63,15 +62,17 @@ func (r Request) check() (h Hook, to receiver, _ error) {
 	h = Hook{Name: strings.ToLower(r.Name), ID: strings.ToLower(rand.Text()), Format: strings.ToLower(r.Format)}
 	to.URL = strings.TrimSpace(r.URL)
 	u, err := url.Parse(to.URL)
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 	switch {
 	case !nameSyntax.MatchString(h.Name):
 		return h, to, invalid("a webhook's name has 1 to 40 letters, digits, - and _")
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(to.URL) > MaxURL || strings.Contains(to.URL, " "):
+	case !isWeb || len(to.URL) > MaxURL || strings.Contains(to.URL, " "):
 		return h, to, invalid("a webhook's URL starts with https:// or http:// and a host, and has no spaces and at most %d bytes", MaxURL)
 	case h.Format == "" && slices.Contains(slackHosts, strings.ToLower(u.Hostname())):
 		h.Format = slack
 	case h.Format == "" || h.Format == generic:
-		h.Format, to.Secret = generic, newSecret()
+		h.Format = generic
+		to.Secret = newSecret()
 	case h.Format != slack:
 		return h, to, invalid("a webhook's format is %s or %s", generic, slack)
 	}
@@ -106,9 +107,11 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 		case len(all) >= maxHooks:
 			return invalid("a node has at most %d webhooks; remove one first", maxHooks)
 		case !r.Replay && h.After == 0:
-			h.After, err = tx.Head(statecore.NodeNamespace)
+			if h.After, err = tx.Head(statecore.NodeNamespace); err != nil {
+				return err
+			}
 		}
-		return cmp.Or(err, hooks.Set(tx, h.Name, h))
+		return hooks.Set(tx, h.Name, h)
 	})
 	if err != nil {
 		return h, "", errors.Join(err, b.files(h).remove())
@@ -137,7 +140,7 @@ func (b Book) Remove(ctx context.Context, name string) (Status, error) {
 	if err != nil {
 		return s, err
 	}
-	if err := b.Store.Update(ctx, func(tx *statecore.Tx) error { _, err := hooks.Delete(tx, h.Name); return err }); err != nil {
+	if err := b.Store.Update(ctx, func(tx *statecore.Tx) error { return hooks.Remove(tx, h.Name) }); err != nil {
 		return s, err
 	}
 	return s, b.files(h).remove()
@@ -183,8 +186,10 @@ func (b Book) status(ctx context.Context, h Hook) (Status, error) {
 		s.Host = u.Host
 	}
 	s.After = p.After
-	if cmp.Or(err, progressErr) != nil {
-		s.Error = cmp.Or(err, progressErr).Error()
+	if err != nil {
+		s.Error = err.Error()
+	} else if progressErr != nil {
+		s.Error = progressErr.Error()
 	}
 	for feed != nil {
 		page, err := feed.Next(ctx)
@@ -202,9 +207,13 @@ func (b Book) status(ctx context.Context, h Hook) (Status, error) {
 func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error) {
 	p, err := b.files(h).progress()
 	head, headErr := statecore.Read(ctx, b.Store, func(v statecore.View) (int64, error) { return v.Head(statecore.NodeNamespace) })
-	if errors.Is(err, errNewer) || headErr != nil {
-		return p, nil, cmp.Or(headErr, err)
-	} else if err != nil || p.After < h.After || max(p.After, p.Sending) > head {
+	if headErr != nil {
+		return p, nil, headErr
+	}
+	if errors.Is(err, errNewer) {
+		return p, nil, err
+	}
+	if err != nil || p.After < h.After || max(p.After, p.Sending) > head {
 		p = progress{After: h.After}
 	}
 	h.After = p.After

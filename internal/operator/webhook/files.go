@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -47,9 +45,11 @@ func filesOf(dir datadir.Dir, h Hook) files { return files{datadir.Dir(dir.Path(
 const receiverFile, progressFile = ".receiver", ".progress"
 
 func (f files) receiver() (r receiver, _ error) {
-	if err := f.read(receiverFile, &r, &r.Version); errors.Is(err, errNewer) {
+	err := f.read(receiverFile, &r, &r.Version)
+	if errors.Is(err, errNewer) {
 		return r, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, errors.New("the file with its URL is missing or damaged; remove the webhook and add it again")
 	}
 	return r, nil
@@ -86,10 +86,5 @@ func (f files) save(kind string, v any) error {
 }
 
 func (f files) remove() error {
-	for _, kind := range []string{receiverFile, progressFile} {
-		if err := os.Remove(f.folder.Path(f.id + kind)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(f.folder.Remove(f.id+receiverFile), f.folder.Remove(f.id+progressFile))
 }

@@ -68,7 +68,8 @@ func fit(format string, alerts []alerts.Alert) int {
 }
 
 func repeats(a, b alerts.Alert) bool {
-	return a.Kind == b.Kind && a.Severity == b.Severity && a.CID == b.CID && a.Status == b.Status && a.Message == b.Message && slices.Equal(a.Tools, b.Tools)
+	return a.Kind == b.Kind && a.Severity == b.Severity && a.CID == b.CID && a.Status == b.Status &&
+		a.Message == b.Message && slices.Equal(a.Tools, b.Tools)
 }
 
 // fold makes one alert, the latest, of each stretch of repeats.
@@ -76,7 +77,8 @@ func fold(alerts []alerts.Alert) (folded []alerts.Alert) {
 	for _, a := range alerts {
 		a.Count = max(a.Count, 1)
 		if last := len(folded) - 1; last >= 0 && repeats(folded[last], a) {
-			a.Count, folded = a.Count+folded[last].Count, folded[:last]
+			a.Count += folded[last].Count
+			folded = folded[:last]
 		}
 		folded = append(folded, a)
 	}
@@ -93,7 +95,8 @@ func (m message) body(format string) object {
 	worst := 0
 	for _, a := range fold(m.alerts) {
 		what := strings.TrimSpace(a.Kind + " " + a.Status)
-		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, a.Time.UTC().Format(time.DateTime+" MST"), inert(a.Line()))
+		when := a.Time.UTC().Format(time.DateTime + " MST")
+		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, when, inert(a.Line()))
 		blocks = append(blocks, object{"type": "section", "text": plain(term.Clip(line, slackLine))})
 		worst = max(worst, slices.Index(alerts.Severities(), a.Severity))
 	}

@@ -110,7 +110,8 @@ func send(ctx context.Context, f files, format string, m message) error {
 func retryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(header); err == nil {
+	}
+	if at, err := http.ParseTime(header); err == nil {
 		return time.Until(at)
 	}
 	return 0

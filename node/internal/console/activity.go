@@ -68,16 +68,23 @@ func (a *activity) use(v statecore.View, read func()) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now, err := v.Checkpoint("")
+	if err != nil {
+		return err
+	}
 	if since := startOfDay(time.Now()).AddDate(0, 0, 1-activityDays); !since.Equal(a.since) || a.mayHoldErased(v, now.Heads) {
-		a.since, a.read, a.byMinute, a.byRule = since, map[string]int64{}, map[int64]stops{}, map[ruleID]firing{}
+		a.since = since
+		a.read, a.byMinute, a.byRule = map[string]int64{}, map[int64]stops{}, map[ruleID]firing{}
 	}
 	for _, head := range now.Heads {
-		if err == nil && head.Namespace != statecore.NodeNamespace && a.read[head.Namespace] < head.Seq {
-			err = a.catchUp(v, head)
+		if head.Namespace == statecore.NodeNamespace || a.read[head.Namespace] >= head.Seq {
+			continue
+		}
+		if err := a.catchUp(v, head); err != nil {
+			return err
 		}
 	}
 	read()
-	return err
+	return nil
 }
 
 // mayHoldErased reports whether there has been an erasure since the last count, which has the names of runs.
@@ -104,7 +111,8 @@ func (a *activity) catchUp(v statecore.View, head statecore.Head) (err error) {
 	for n, err := range browse.Findings(v, head.Namespace, after) {
 		if err != nil {
 			return err
-		} else if len(entry) > 0 && entry[0].Seq != n.Seq {
+		}
+		if len(entry) > 0 && entry[0].Seq != n.Seq {
 			a.count(entry)
 			entry = entry[:0]
 		}
@@ -139,7 +147,8 @@ func (a *activity) count(entry []browse.Finding) {
 	}
 	first := entry[0]
 	minute := first.Time.Unix() / 60
-	a.byMinute[minute], a.read[first.Namespace] = a.byMinute[minute].plus(all.strongest()), first.Seq
+	a.byMinute[minute] = a.byMinute[minute].plus(all.strongest())
+	a.read[first.Namespace] = first.Seq
 }
 
 // firings returns the rules that have objected.

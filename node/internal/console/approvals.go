@@ -11,7 +11,7 @@ import (
 )
 
 // A person approves what they see, so a question gets far more room than an event in a list.
-var generous = lens{room: 32 << 10}
+var generous = format{room: 32 << 10}
 
 const questionLeadUp = 3
 
@@ -26,20 +26,25 @@ type question struct {
 	Excerpt excerpt
 }
 
-func (c *console) approvals(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (a approvals, _ error) {
-		backlog, backlogErr := browse.Waiting(v)
-		questions, err := v.Pending(pageSize)
-		for _, q := range questions {
-			x, excerptErr := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
-			a.Questions, err = append(a.Questions, question{q, x}), cmp.Or(err, excerptErr)
-		}
-		a.More = max(backlog.Asks-len(questions), 0)
-		if err = cmp.Or(err, backlogErr); err == nil {
-			a.FailSafes, err = browse.LatestFailSafes(v, pageSize)
-		}
+func (c *console) approvals(_ request, v statecore.View) (a approvals, _ error) {
+	backlog, err := browse.Waiting(v)
+	if err != nil {
 		return a, err
-	})
+	}
+	questions, err := v.Pending(pageSize)
+	if err != nil {
+		return a, err
+	}
+	for _, q := range questions {
+		x, err := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
+		if err != nil {
+			return a, err
+		}
+		a.Questions = append(a.Questions, question{q, x})
+	}
+	a.More = max(backlog.Asks-len(questions), 0)
+	a.FailSafes, err = browse.LatestFailSafes(v, pageSize)
+	return a, err
 }
 
 func (r request) reply() control.Reply {

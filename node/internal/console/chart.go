@@ -24,7 +24,9 @@ var periods = []period{
 	{"day", "24 hours", 24, 4, "15:04", func(now time.Time, back int) time.Time {
 		return now.Truncate(time.Minute).Add(-time.Duration(now.Minute())*time.Minute - time.Duration(back)*time.Hour)
 	}},
-	{"fortnight", "14 days", activityDays, 3, "2 Jan", func(now time.Time, back int) time.Time { return startOfDay(now).AddDate(0, 0, -back) }},
+	{"fortnight", "14 days", activityDays, 3, "2 Jan", func(now time.Time, back int) time.Time {
+		return startOfDay(now).AddDate(0, 0, -back)
+	}},
 }
 
 func periodNamed(name string) period {
@@ -65,7 +67,8 @@ func (p period) chart(starts []time.Time, counts []stops) chart {
 	c := chart{Period: p.Name, Periods: periods}
 	highest := 0
 	for _, s := range counts {
-		c.Sum, highest = c.Sum.plus(s), max(highest, s.Total())
+		c.Sum = c.Sum.plus(s)
+		highest = max(highest, s.Total())
 	}
 	c.Middle = roundUp((highest + 1) / 2)
 	c.Top = 2 * c.Middle
@@ -81,7 +84,8 @@ func (p period) chart(starts []time.Time, counts []stops) chart {
 		}
 		y := 1.0
 		for part, n := range []int{s.Denied, s.Held, s.Flagged} {
-			if height := float64(n) / float64(c.Top); n > 0 {
+			if n > 0 {
+				height := float64(n) / float64(c.Top)
 				y -= height
 				b.Parts = append(b.Parts, barPart{[]string{"denied", "held", "flagged"}[part], percent(y), percent(height)})
 			}

@@ -7,17 +7,24 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"embed"
+	"html/template"
 	"io/fs"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 )
 
 // Prefix starts the path of every route but the page at /.
@@ -50,25 +57,32 @@ type page struct {
 	read           func(*console, request) (any, error)
 }
 
+// inView reads a page in one view of the store.
+func inView[T any](read func(*console, request, statecore.View) (T, error)) func(*console, request) (any, error) {
+	return func(c *console, r request) (any, error) {
+		return statecore.Read(r, c.Store, func(v statecore.View) (T, error) { return read(c, r, v) })
+	}
+}
+
 var pages = map[string]page{
 	"overview":  {"overview", "Overview", (*console).overview},
 	"inbox":     {"inbox", "Inbox", (*console).inbox},
 	"capsule":   {"inbox", "Capsule", (*console).capsule},
 	"outbox":    {"outbox", "Outbox", (*console).outbox},
 	"preview":   {"outbox", "Preview", (*console).preview},
-	"approvals": {"approvals", "Approvals", (*console).approvals},
+	"approvals": {"approvals", "Approvals", inView((*console).approvals)},
 	"incidents": {"incidents", "Incidents", (*console).incidents},
-	"runs":      {"runs", "Runs", (*console).runs},
-	"run":       {"runs", "Run", (*console).run},
-	"event":     {"runs", "Event", (*console).event},
-	"rules":     {"rules", "Rules", (*console).rules},
+	"runs":      {"runs", "Runs", inView((*console).runs)},
+	"run":       {"runs", "Run", inView((*console).run)},
+	"event":     {"runs", "Event", inView((*console).event)},
+	"rules":     {"rules", "Rules", inView((*console).rules)},
 	"editor":    {"rules", "Rule editor", (*console).editor},
 	"search":    {"search", "Search", (*console).search},
-	"objects":   {"state", "Objects", (*console).objects},
-	"object":    {"state", "Object", (*console).object},
+	"objects":   {"state", "Objects", inView((*console).objects)},
+	"object":    {"state", "Object", inView((*console).object)},
 	"chains":    {"state", "Chains", (*console).chains},
-	"snapshots": {"state", "Snapshots", (*console).snapshots},
-	"claims":    {"state", "Claims", (*console).claims},
+	"snapshots": {"state", "Snapshots", inView((*console).snapshots)},
+	"claims":    {"state", "Claims", inView((*console).claims)},
 	"proof":     {"state", "Proof", (*console).proof},
 }
 
@@ -95,7 +109,9 @@ func New(service *control.Service) http.Handler {
 	files, _ := fs.Sub(assets, "assets") // the name is sound
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "shell.html") })
-	mux.HandleFunc("GET "+Prefix+"assets/{name}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, r.PathValue("name")) })
+	mux.HandleFunc("GET "+Prefix+"assets/{name}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, files, r.PathValue("name"))
+	})
 	mux.Handle("POST "+Prefix+"sign-in", httpx.Handler(c.signIn))
 	mux.Handle("POST "+Prefix+"sign-out", c.signedIn(c.signOut))
 	mux.Handle("GET "+Prefix+"changes", c.signedIn(c.streamChanges))
@@ -129,12 +145,7 @@ func (r request) number(key string) int64 {
 	return max(n, 0)
 }
 
-func (r request) namespace() string {
-	if ns := r.Get("ns"); ns != "" {
-		return ns
-	}
-	return statecore.DefaultNamespace
-}
+func (r request) namespace() string { return cmp.Or(r.Get("ns"), statecore.DefaultNamespace) }
 
 func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
 	name, in := r.PathValue("name"), request{r.Context(), r.URL.Query()}
@@ -143,11 +154,13 @@ func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
 	if known {
 		content, err = p.read(c, in)
 	} else {
-		p.title, err = "Not found", httpx.Errorf(http.StatusNotFound, "the console has no such page")
+		p.title = "Not found"
+		err = httpx.Errorf(http.StatusNotFound, "the console has no such page")
 	}
 	status := http.StatusOK
 	if err != nil {
-		name, content, status = "trouble", err.Error(), httpx.StatusOf(err)
+		name, content = "trouble", err.Error()
+		status = httpx.StatusOf(err)
 	}
 	f, err := c.frame(in, p)
 	if err != nil {
@@ -190,4 +203,64 @@ func readForm(w http.ResponseWriter, r *http.Request) (request, error) {
 		return request{}, httpx.BadRequest(err)
 	}
 	return request{r.Context(), values}, nil
+}
+
+// A frame is what surrounds every page.
+type frame struct {
+	Section, Title string
+	ID             capsule.ID
+	waiting
+	Content template.HTML
+}
+
+// waiting counts what waits for the operator.
+type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
+
+// Stalled counts the agents that cannot go on without the operator.
+func (w waiting) Stalled() int { return w.Questions + w.FailSafes }
+
+func (c *console) frame(r request, p page) (frame, error) {
+	w, err := c.waiting(r)
+	return frame{Section: p.section, Title: p.title, ID: c.ID(), waiting: w}, err
+}
+
+func (c *console) waiting(r request) (w waiting, err error) {
+	if w.Held, err = c.Registry.Count(r, registry.Held, maxCount); err != nil {
+		return w, err
+	}
+	if w.Drafts, err = c.Registry.Count(r, registry.Draft, maxCount); err != nil {
+		return w, err
+	}
+	err = c.Store.View(r, func(v statecore.View) error {
+		backlog, err := browse.Waiting(v)
+		if err != nil {
+			return err
+		}
+		w.Questions = backlog.Asks
+		if w.Proposals, err = incident.Waiting(v); err != nil {
+			return err
+		}
+		w.FailSafes, err = browse.CountFailSafes(v, maxCount)
+		return err
+	})
+	return w, err
+}
+
+// maxNamespaces is how many a page lists. Any other can be typed in.
+const maxNamespaces = 100
+
+// A scope is the namespace that a page shows, and the others to choose from.
+type scope struct {
+	Namespace  string
+	Namespaces []string
+}
+
+func (r request) scope(v statecore.View) (scope, error) {
+	names, err := browse.Namespaces(v, maxNamespaces)
+	slices.Sort(names)
+	s := scope{r.namespace(), names}
+	if r.Get("ns") == "" && len(names) > 0 && !slices.Contains(names, s.Namespace) {
+		s.Namespace = names[0]
+	}
+	return s, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/review"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -65,7 +66,9 @@ func (c *console) list(r request, name string, statuses ...registry.Status) (l l
 		n, err := c.Registry.Count(r, status, maxCount)
 		if err != nil {
 			return l, err
-		} else if l.Tabs = append(l.Tabs, tab{status, n}); string(status) == r.Get("status") || l.Status == "" && n > 0 {
+		}
+		l.Tabs = append(l.Tabs, tab{status, n})
+		if string(status) == r.Get("status") || l.Status == "" && n > 0 {
 			l.Status = status
 		}
 	}
@@ -75,25 +78,31 @@ func (c *console) list(r request, name string, statuses ...registry.Status) (l l
 	cursor, strangers := strings.CutPrefix(r.Get("before"), "s")
 	from.Before, _ = strconv.ParseInt(cursor, 10, 64) // anything else is the start
 	from.Strangers = strangers
-	entries, next, listErr := c.Registry.WithStatus(r, l.Status, from, pageSize)
+	entries, next, err := c.Registry.WithStatus(r, l.Status, from, pageSize)
+	if err != nil {
+		return l, err
+	}
 	cursor = ""
 	if next != nil {
-		cursor = fmt.Sprint(map[bool]string{true: "s"}[next.Strangers], next.Before)
+		cursor = fmt.Sprint(next.Before)
+		if next.Strangers {
+			cursor = "s" + cursor
+		}
 	}
 	l.Pager = r.pageOn(name, "before", cursor)
 	who, err := c.signers(r)
 	for _, e := range entries {
 		l.Capsules = append(l.Capsules, listed{e, who(e.Publisher)})
 	}
-	return l, cmp.Or(err, listErr)
+	return l, err
 }
 
 func (c *console) inbox(r request) (any, error) {
 	return c.list(r, "inbox", registry.Held, registry.Shadow, registry.Enforced, registry.Rejected, registry.Superseded, registry.Revoked)
 }
 
-// A dossier is all that there is to judge a capsule by.
-type dossier struct {
+// details are all that there is to judge a capsule by.
+type details struct {
 	registry.Standing
 	Report *capsule.Report
 	// Skipped are the stages that the retest did not come to.
@@ -114,12 +123,15 @@ type dossier struct {
 
 var stageNames = []string{"verify", "reproduce", "repair", "regressions", "tolerance", "local-tests"}
 
-func (c *console) dossier(r request) (d dossier, _ error) {
+func (c *console) details(r request) (d details, _ error) {
 	stored, err := c.Registry.Get(r, r.Get("cid"))
 	if err != nil {
 		return d, err
 	}
-	who, signersErr := c.signers(r)
+	who, err := c.signers(r)
+	if err != nil {
+		return d, err
+	}
 	d.Standing, err = c.Registry.Standing(r, stored.CID, pageSize)
 	d.MoreElsewhere = max(len(d.Attestations), len(d.Sightings)+1) >= pageSize
 	for _, id := range stored.Signers {
@@ -136,19 +148,19 @@ func (c *console) dossier(r request) (d dossier, _ error) {
 			return ruleYAML(repair) == ruleYAML(d.Capsule.Failure.Rule.With(repair.Action))
 		})
 	}
-	return d, cmp.Or(err, signersErr)
+	return d, err
 }
 
 // replayTime is how long a stranger's rule may take to point at its failure.
 const replayTime = 250 * time.Millisecond
 
-func (d *dossier) drawScenarios(ctx context.Context, l lens) {
+func (d *details) drawScenarios(ctx context.Context, f format) {
 	if d.sealed == nil {
 		return
 	}
-	d.Reproduction = l.scenario(d.Capsule.Reproduction)
+	d.Reproduction = f.scenario(d.Capsule.Reproduction)
 	for _, healthy := range d.Capsule.Regressions {
-		d.Regressions = append(d.Regressions, l.scenario(healthy))
+		d.Regressions = append(d.Regressions, f.scenario(healthy))
 	}
 	ctx, cancel := context.WithTimeout(ctx, replayTime)
 	defer cancel()
@@ -168,7 +180,7 @@ const (
 )
 
 type capsulePage struct {
-	dossier
+	details
 	Hits     []exhibit
 	Pager    pager
 	InShadow int // objections since it has been there
@@ -188,7 +200,7 @@ func (p capsulePage) Adoptable() bool {
 
 func (c *console) capsule(r request) (_ any, err error) {
 	var p capsulePage
-	if p.dossier, err = c.dossier(r); err != nil {
+	if p.details, err = c.details(r); err != nil {
 		return nil, err
 	}
 	p.drawScenarios(r, whole)
@@ -260,4 +272,17 @@ func retested(r control.Retested, err error) (outcome, error) {
 		return outcome{}, err
 	}
 	return outcome{Notice: fmt.Sprintf("Retested: %s. It is %s.", r.Verdict, r.Status)}, nil
+}
+
+type searchPage struct {
+	search.Query
+	search.Found
+}
+
+func (c *console) search(r request) (_ any, err error) {
+	p := searchPage{Query: search.Query{Text: strings.TrimSpace(r.Get("q")), Tool: strings.TrimSpace(r.Get("tool")), Limit: pageSize}}
+	if p.Text+p.Tool != "" {
+		p.Found, err = control.SearchOnce.Call(r, c.operator, p.Query)
+	}
+	return p, err
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 
@@ -20,20 +19,18 @@ type objectRow struct {
 	Glimpse []token
 }
 
-var glimpse = lens{room: 110}
+var glimpse = format{room: 110}
 
-func (c *console) objects(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (l objectList, err error) {
-		if l.scope, err = r.scope(v); err != nil {
-			return l, err
-		}
-		objects, next, err := v.Query(l.Namespace, statecore.Query{Limit: new(pageSize), After: r.Get("after")})
-		for _, o := range objects {
-			l.Objects = append(l.Objects, objectRow{o, glimpse.inline(o.Body)})
-		}
-		l.Pager = r.pageOn("objects", "after", next)
+func (c *console) objects(r request, v statecore.View) (l objectList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
 		return l, err
-	})
+	}
+	objects, next, err := v.Query(l.Namespace, statecore.Query{Limit: new(pageSize), After: r.Get("after")})
+	for _, o := range objects {
+		l.Objects = append(l.Objects, objectRow{o, glimpse.inline(o.Body)})
+	}
+	l.Pager = r.pageOn("objects", "after", next)
+	return l, err
 }
 
 const (
@@ -65,42 +62,44 @@ type change struct {
 	Old, New []token
 }
 
-func (c *console) object(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (p objectPage, _ error) {
-		p.Namespace, p.ID = r.namespace(), r.Get("id")
-		// The one past the page is what the last is compared with.
-		all, err := v.Revisions(p.Namespace, p.ID, r.number("before"), revisionsInPage+1)
-		if len(all) == 0 {
-			return p, cmp.Or(err, fmt.Errorf("object %.80q in namespace %.80q: %w", p.ID, p.Namespace, statecore.ErrNotFound))
+func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
+	p.Namespace, p.ID = r.namespace(), r.Get("id")
+	// The one past the page is what the last is compared with.
+	all, err := v.Revisions(p.Namespace, p.ID, r.number("before"), revisionsInPage+1)
+	if err != nil {
+		return p, err
+	}
+	if len(all) == 0 {
+		return p, fmt.Errorf("object %.80q in namespace %.80q: %w", p.ID, p.Namespace, statecore.ErrNotFound)
+	}
+	if o, gone := v.Object(p.Namespace, p.ID); gone == nil {
+		p.Current = &o
+		p.Body, p.Cut = generous.set(o.Body, "\n")
+	}
+	for i, each := range first(all, revisionsInPage) {
+		rev := revision{Revision: each, Created: i+1 == len(all) || all[i+1].Deleted}
+		before := map[string]any{}
+		if !rev.Created {
+			before = contentOf(all[i+1].Object)
 		}
-		if o, gone := v.Object(p.Namespace, p.ID); gone == nil {
-			p.Current = &o
-			p.Body, p.Cut = generous.set(o.Body, "\n")
+		if !each.Deleted {
+			rev.compare(nil, before, contentOf(each.Object))
 		}
-		for i, each := range first(all, revisionsInPage) {
-			rev := revision{Revision: each, Created: i+1 == len(all) || all[i+1].Deleted}
-			before := map[string]any{}
-			if !rev.Created {
-				before = contentOf(all[i+1].Object)
-			}
-			if !each.Deleted {
-				rev.compare(nil, before, contentOf(each.Object))
-			}
-			p.Revisions = append(p.Revisions, rev)
-		}
-		var next int64
-		if len(all) > revisionsInPage {
-			next = all[revisionsInPage-1].Seq
-		}
-		p.Pager = r.pageOn("object", "before", next)
-		return p, nil
-	})
+		p.Revisions = append(p.Revisions, rev)
+	}
+	var next int64
+	if len(all) > revisionsInPage {
+		next = all[revisionsInPage-1].Seq
+	}
+	p.Pager = r.pageOn("object", "before", next)
+	return p, nil
 }
 
 func contentOf(o statecore.Object) map[string]any {
 	content, tags := map[string]any{"type": o.Type, "body": o.Body}, map[string]any{}
 	for key, value := range o.Tags {
-		tags[key], content["tags"] = value, tags
+		tags[key] = value
+		content["tags"] = tags
 	}
 	return content
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,7 +39,7 @@ func (c *console) outbox(r request) (_ any, err error) {
 const previewLeadUp = 7
 
 type preview struct {
-	dossier
+	details
 	// Private is empty if the node does not know, or no longer has, the run.
 	Private             excerpt
 	Surviving, StandIns []sanitize.Literal
@@ -52,11 +51,13 @@ type preview struct {
 
 func (c *console) preview(r request) (_ any, err error) {
 	p := preview{NeedsSignOff: c.Registry.NeedsSignOff()}
-	if p.dossier, err = c.dossier(r); err != nil {
+	if p.details, err = c.details(r); err != nil {
 		return nil, err
-	} else if p.sealed == nil {
+	}
+	if p.sealed == nil {
 		return nil, fmt.Errorf("%w: this release cannot read that capsule", statecore.ErrInvalid)
-	} else if p.Choices, err = control.Networks.Call(r, c.operator, control.None{}); err != nil {
+	}
+	if p.Choices, err = control.Networks.Call(r, c.operator, control.None{}); err != nil {
 		return nil, err
 	}
 	if p.Unconfirmed, err = c.Unconfirmed(r, p.sealed); err != nil {
@@ -72,11 +73,11 @@ func (c *console) preview(r request) (_ any, err error) {
 			p.StandIns = append(p.StandIns, literal)
 		}
 	}
-	p.drawScenarios(r, lens{whole.room, marked})
+	p.drawScenarios(r, format{whole.room, marked})
 	return &p, c.Store.View(r, func(v statecore.View) error {
 		origin, known, err := incident.Origins.Get(v, p.CID)
 		if known {
-			p.Private, err = lens{brief.room, marked}.excerpt(v, origin.Namespace, origin.Seq, previewLeadUp)
+			p.Private, err = format{brief.room, marked}.excerpt(v, origin.Namespace, origin.Seq, previewLeadUp)
 			p.Private.flagLast("fails", "")
 		}
 		if errors.Is(err, statecore.ErrNotFound) {
@@ -96,9 +97,13 @@ func (c *console) publish(r request) (outcome, error) {
 	if r.Get("network") == "" {
 		return outcome{}, fmt.Errorf("%w: choose a network", statecore.ErrInvalid)
 	}
-	sent, err := control.Publish.Call(r, c.operator, control.Ref{CID: r.Get("cid"), To: []string{r.Get("network")}, Confirm: r.Values["confirm"]})
-	reach := map[bool]string{true: "It goes to " + count(sent.Peers, "peer") + " now."}[sent.Peers > 0]
-	return outcome{Notice: fmt.Sprintf("Published to %s. %s", strings.Join(sent.To, ", "), cmp.Or(reach, "Peers get it when they connect."))}, err
+	ref := control.Ref{CID: r.Get("cid"), To: []string{r.Get("network")}, Confirm: r.Values["confirm"]}
+	sent, err := control.Publish.Call(r, c.operator, ref)
+	reach := "Peers get it when they connect."
+	if sent.Peers > 0 {
+		reach = "It goes to " + count(sent.Peers, "peer") + " now."
+	}
+	return outcome{Notice: fmt.Sprintf("Published to %s. %s", strings.Join(sent.To, ", "), reach)}, err
 }
 
 func (c *console) revoke(r request) (outcome, error) {

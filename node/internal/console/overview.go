@@ -41,13 +41,16 @@ type agent struct {
 	Rules int
 }
 
-func (c *console) overview(r request) (any, error) {
+func (c *console) overview(r request) (_ any, err error) {
 	var o overview
-	var waitingErr, shadowErr error
-	o.waiting, waitingErr = c.waiting(r)
-	o.InShadow, shadowErr = c.Registry.Count(r, registry.Shadow, maxCount)
+	if o.waiting, err = c.waiting(r); err != nil {
+		return nil, err
+	}
+	if o.InShadow, err = c.Registry.Count(r, registry.Shadow, maxCount); err != nil {
+		return nil, err
+	}
 	peers, err := control.Peers.Call(r, c.operator, control.None{})
-	if err = cmp.Or(err, waitingErr, shadowErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	for _, p := range peers {
@@ -63,10 +66,17 @@ func (c *console) overview(r request) (any, error) {
 	return &o, c.Store.View(r, func(v statecore.View) error {
 		p := periodNamed(r.Get("period"))
 		starts := p.starts(time.Now())
-		counts, chartErr := c.activity.between(v, starts)
+		counts, err := c.activity.between(v, starts)
+		if err != nil {
+			return err
+		}
+		o.Chart = p.chart(starts, counts)
 		firings, err := c.activity.firings(v)
-		o.Chart, o.Firings = p.chart(starts, counts), first(latest(firings, func(f firing) bool { return !f.Shadow }), fewRows)
-		return cmp.Or(err, chartErr, o.readProtection(v))
+		if err != nil {
+			return err
+		}
+		o.Firings = first(latest(firings, func(f firing) bool { return !f.Shadow }), fewRows)
+		return o.readProtection(v)
 	})
 }
 
@@ -92,9 +102,14 @@ func (o *overview) readProtection(v statecore.View) error {
 		}
 	}
 	names, err := browse.Namespaces(v, agentNamespaces)
+	if err != nil {
+		return err
+	}
 	for _, ns := range names {
-		callers, callersErr := browse.Callers(v, ns, agentEntries)
-		err = cmp.Or(err, callersErr)
+		callers, err := browse.Callers(v, ns, agentEntries)
+		if err != nil {
+			return err
+		}
 		for _, caller := range callers {
 			a := agent{Caller: caller}
 			for _, r := range stopping {
@@ -109,7 +124,8 @@ func (o *overview) readProtection(v statecore.View) error {
 		}
 	}
 	slices.SortStableFunc(o.Agents, func(a, b agent) int { return cmp.Or(min(a.Rules, 1)-min(b.Rules, 1), b.Last.Compare(a.Last)) })
-	suspended, suspendedErr := v.Suspended()
-	o.Agents, o.Stopping, o.Suspended = first(o.Agents, fewRows), len(stopping), suspended
-	return cmp.Or(err, suspendedErr)
+	o.Agents = first(o.Agents, fewRows)
+	o.Stopping = len(stopping)
+	o.Suspended, err = v.Suspended()
+	return err
 }

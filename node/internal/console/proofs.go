@@ -3,7 +3,10 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"math/big"
+	"slices"
 
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/browse"
@@ -16,19 +19,18 @@ type claimList struct {
 	Pager  pager
 }
 
-func (c *console) claims(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (l claimList, err error) {
-		if l.scope, err = r.scope(v); err != nil {
-			return l, err
-		}
-		var next int64
-		l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1)
-		if len(l.Claims) > pageSize {
-			l.Claims, next = l.Claims[:pageSize], l.Claims[pageSize-1].Seq
-		}
-		l.Pager = r.pageOn("claims", "before", next)
+func (c *console) claims(r request, v statecore.View) (l claimList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
 		return l, err
-	})
+	}
+	var next int64
+	l.Claims, err = browse.ClaimsBefore(v, l.Namespace, r.number("before"), pageSize+1)
+	if len(l.Claims) > pageSize {
+		l.Claims = l.Claims[:pageSize]
+		next = l.Claims[pageSize-1].Seq
+	}
+	l.Pager = r.pageOn("claims", "before", next)
+	return l, err
 }
 
 type proofPage struct {
@@ -48,11 +50,14 @@ func (c *console) proof(r request) (any, error) {
 		if i < len(record.Claim.Premises) {
 			switch p := record.Claim.Premises[i]; p.Kind {
 			case claim.PriorClaim:
-				b.Detail, b.Link = fmt.Sprint(step.ID, " · an earlier claim"), pageLink("proof", "ns", r.namespace(), "id", p.ClaimID)
+				b.Detail = fmt.Sprint(step.ID, " · an earlier claim")
+				b.Link = pageLink("proof", "ns", r.namespace(), "id", p.ClaimID)
 			case claim.State:
-				b.Detail, b.Link = fmt.Sprint(step.ID, " · object ", p.ObjectID), pageLink("object", "ns", cmp.Or(p.Namespace, r.namespace()), "id", p.ObjectID)
+				b.Detail = fmt.Sprint(step.ID, " · object ", p.ObjectID)
+				b.Link = pageLink("object", "ns", cmp.Or(p.Namespace, r.namespace()), "id", p.ObjectID)
 			case claim.Source:
-				b.Detail, b.Class = fmt.Sprint(step.ID, " · assumed"), "assumed"
+				b.Detail = fmt.Sprint(step.ID, " · assumed")
+				b.Class = "assumed"
 			}
 		}
 		for _, used := range step.Uses {
@@ -60,7 +65,83 @@ func (c *console) proof(r request) (any, error) {
 				b.parents = append(b.parents, earlier)
 			}
 		}
-		place[step.ID], boxes = i, append(boxes, b)
+		place[step.ID] = i
+		boxes = append(boxes, b)
 	}
 	return proofPage{record, layOut(boxes)}, err
+}
+
+// The measures of a graph, in pixels.
+const (
+	boxWidth, boxHeight = 200, 54
+	gapX, gapY          = 24, 44
+	edgeRoom            = 4
+)
+
+// A graph is a directed acyclic one, drawn from the top down.
+type graph struct {
+	Width, Height int
+	Boxes         []box
+	Edges         []string // SVG paths
+}
+
+type box struct {
+	Title, Detail, Tip, Class, Link string
+	X, Y                            int
+	// parents are indexes of earlier boxes.
+	parents []int
+}
+
+// layOut puts each box in the row above its nearest child, and centres the rows.
+func layOut(boxes []box) graph {
+	if len(boxes) == 0 {
+		return graph{}
+	}
+	dropShortcuts(boxes)
+	height := make([]int, len(boxes))
+	for i, b := range slices.Backward(boxes) {
+		for _, parent := range b.parents {
+			height[parent] = max(height[parent], height[i]+1)
+		}
+	}
+	rows, widest := make([][]int, slices.Max(height)+1), 0
+	for i, h := range height {
+		row := len(rows) - 1 - h
+		rows[row] = append(rows[row], i)
+		widest = max(widest, len(rows[row]))
+	}
+	g := graph{Width: widest*(boxWidth+gapX) - gapX + 2*edgeRoom, Height: len(rows)*(boxHeight+gapY) - gapY + 2*edgeRoom, Boxes: boxes}
+	for y, row := range rows {
+		for x, i := range row {
+			b := &boxes[i]
+			b.X, b.Y = edgeRoom+(2*x+widest-len(row))*(boxWidth+gapX)/2, edgeRoom+y*(boxHeight+gapY)
+			b.Title, b.Detail = term.Clip(visible(b.Title), 22), term.Clip(visible(b.Detail), 28)
+		}
+	}
+	for _, b := range boxes {
+		for _, i := range b.parents {
+			g.Edges = append(g.Edges, curve(boxes[i].X+boxWidth/2, boxes[i].Y+boxHeight, b.X+boxWidth/2, b.Y))
+		}
+	}
+	return g
+}
+
+// dropShortcuts removes the edges that a longer path implies, which would run behind its boxes.
+func dropShortcuts(boxes []box) {
+	ancestors := make([]big.Int, len(boxes))
+	for i := range boxes {
+		own := &ancestors[i]
+		for _, parent := range boxes[i].parents {
+			own.Or(own, &ancestors[parent])
+		}
+		boxes[i].parents = slices.DeleteFunc(boxes[i].parents, func(parent int) bool { return own.Bit(parent) == 1 })
+		for _, parent := range boxes[i].parents {
+			own.SetBit(own, parent, 1)
+		}
+	}
+}
+
+// curve joins two points, and is upright at both.
+func curve(x1, y1, x2, y2 int) string {
+	return fmt.Sprintf("M%d %dC%[1]d %[5]d %[3]d %[5]d %[3]d %[4]d", x1, y1, x2, y2, (y1+y2)/2)
 }

@@ -176,7 +176,8 @@ func capped(n int) string {
 func sentence(s string) string {
 	if s == "" {
 		return ""
-	} else if 'a' <= s[0] && s[0] <= 'z' {
+	}
+	if 'a' <= s[0] && s[0] <= 'z' {
 		s = strings.ToUpper(s[:1]) + s[1:]
 	}
 	return strings.TrimSuffix(s, ".") + "."

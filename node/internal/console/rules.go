@@ -1,11 +1,13 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
@@ -25,17 +27,19 @@ type ruleRow struct {
 	Editable bool
 }
 
-func (c *console) rules(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (l ruleList, _ error) {
-		firings, firingsErr := c.activity.firings(v)
-		installed, err := v.Rules()
-		installed, l.Pager = slicePage(r, "rules", installed, 2*pageSize)
-		for _, each := range installed {
-			_, missing := v.RuleAsWritten("", each.Name)
-			l.Rules = append(l.Rules, ruleRow{each, firings[ruleID{each.Capsule, each.Name, each.Shadow}], each.Capsule == "" && missing == nil})
-		}
-		return l, cmp.Or(err, firingsErr)
-	})
+func (c *console) rules(r request, v statecore.View) (l ruleList, _ error) {
+	firings, err := c.activity.firings(v)
+	if err != nil {
+		return l, err
+	}
+	installed, err := v.Rules()
+	installed, l.Pager = slicePage(r, "rules", installed, 2*pageSize)
+	for _, each := range installed {
+		_, missing := v.RuleAsWritten("", each.Name)
+		fired := firings[ruleID{each.Capsule, each.Name, each.Shadow}]
+		l.Rules = append(l.Rules, ruleRow{each, fired, each.Capsule == "" && missing == nil})
+	}
+	return l, err
 }
 
 const exampleRule = `name: refund-once
@@ -58,13 +62,16 @@ func (c *console) editor(r request) (any, error) {
 	}
 	return statecore.Read(r, c.Store, func(v statecore.View) (editor, error) {
 		// Tuned values may be private, and would be published if they were saved as the rule's own.
-		written, writtenErr := v.RuleAsWritten("", r.Get("name"))
+		written, err := v.RuleAsWritten("", r.Get("name"))
+		if err != nil {
+			return editor{}, err
+		}
 		tuned, err := v.Tuned("", written.Rule)
 		e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
 		if !jsonv.Equal(tuned.Params, written.Params) {
 			e.Tuned = tuned.Params
 		}
-		return e, cmp.Or(writtenErr, err)
+		return e, err
 	})
 }
 
@@ -98,16 +105,18 @@ func (c *console) saveRules(r request) (outcome, error) {
 	}
 	in := rulebook.NewRules{Rules: written}
 	// A rule that is edited stays narrowed as it was, and no other is replaced unseen.
-	if err := c.Store.View(r, func(v statecore.View) error {
+	err = c.Store.View(r, func(v statecore.View) error {
 		edited, _ := v.Rule("", r.Get("name")) // a new rule has no namespaces
 		in.Namespaces = edited.Namespaces
 		for _, each := range written {
 			if _, missing := v.Rule("", each.Name); missing == nil && each.Name != edited.Name {
-				return fmt.Errorf("%w: there is already a rule named %q; edit that one, or choose another name", statecore.ErrConflict, each.Name)
+				return fmt.Errorf("%w: there is already a rule named %q; edit that one, or choose another name",
+					statecore.ErrConflict, each.Name)
 			}
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return outcome{}, err
 	}
 	added, err := control.AddRules.Call(r, c.operator, in)
@@ -121,4 +130,24 @@ func (c *console) saveRules(r request) (outcome, error) {
 func (c *console) removeRule(r request) (outcome, error) {
 	_, err := control.RemoveRule.Call(r, c.operator, rulebook.RuleRef{Name: r.Get("name")})
 	return outcome{Notice: "Removed " + r.Get("name") + ".", Go: pageLink("rules")}, err
+}
+
+// ruleYAML writes a rule so that it reads back the same, also once [visible] has been over it.
+func ruleYAML(r rules.Rule) string { return yamlv.Encode(r, visible) }
+
+// A ruleLine is a line of a rule's YAML. It wraps under its own start, so that no long value can pose as another key.
+type ruleLine struct {
+	Depth     int
+	Key, Rest string
+}
+
+var lineParts = regexp.MustCompile(`^( *)([\w-]+:(?: |$))?(.*)`)
+
+func ruleLines(r rules.Rule) (lines []ruleLine) {
+	const deepest = 3
+	for line := range strings.Lines(ruleYAML(r)) {
+		parts := lineParts.FindStringSubmatch(strings.TrimSuffix(line, "\n"))
+		lines = append(lines, ruleLine{min(len(parts[1])/2, deepest), parts[2], parts[3]})
+	}
+	return lines
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,26 +19,25 @@ type runList struct {
 	Pager  pager
 }
 
-func (c *console) runs(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (l runList, err error) {
-		if l.scope, err = r.scope(v); err != nil {
-			return l, err
-		}
-		l.Prefix = strings.TrimSpace(r.Get("name"))
-		if l.Prefix == "" {
-			var next int64
-			l.Runs, next, err = browse.RunsBefore(v, l.Namespace, r.number("before"), pageSize)
-			l.Pager = r.pageOn("runs", "before", next)
-			return l, err
-		}
-		next := ""
-		l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
-		if len(l.Runs) > pageSize {
-			l.Runs, next = l.Runs[:pageSize], l.Runs[pageSize-1].Name
-		}
-		l.Pager = r.pageOn("runs", "after", next)
+func (c *console) runs(r request, v statecore.View) (l runList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
 		return l, err
-	})
+	}
+	l.Prefix = strings.TrimSpace(r.Get("name"))
+	if l.Prefix == "" {
+		var next int64
+		l.Runs, next, err = browse.RunsBefore(v, l.Namespace, r.number("before"), pageSize)
+		l.Pager = r.pageOn("runs", "before", next)
+		return l, err
+	}
+	next := ""
+	l.Runs, err = browse.RunsNamed(v, l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
+	if len(l.Runs) > pageSize {
+		l.Runs = l.Runs[:pageSize]
+		next = l.Runs[pageSize-1].Name
+	}
+	l.Pager = r.pageOn("runs", "after", next)
+	return l, err
 }
 
 // eventsInPage is how much of a run a page shows.
@@ -55,32 +53,30 @@ type runPage struct {
 	Pager   pager
 }
 
-func (c *console) run(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (p runPage, err error) {
-		p.Namespace, p.At = r.namespace(), r.number("at")
-		if p.RunSummary, err = browse.Summary(v, p.Namespace, r.Get("run")); err != nil {
-			return p, err
-		}
-		from := int(r.number("from"))
-		r.Del("at")
-		if p.At != 0 {
-			_, index, err := browse.Place(v, p.Namespace, p.At)
-			from = index - index%eventsInPage
-			if err != nil {
-				return p, err
-			}
-		}
-		if p.Moments, err = brief.history(v, p.Namespace, p.Name, from, eventsInPage); err != nil {
-			return p, err
-		}
-		next := from + eventsInPage
-		more, err := v.Steps(p.Namespace, p.Name, next, 1)
-		p.Pager = r.pageOn("run", "from", next*len(more))
-		if from > 0 {
-			p.Earlier = pageLink("run", "ns", p.Namespace, "run", p.Name, "from", max(0, from-eventsInPage))
-		}
+func (c *console) run(r request, v statecore.View) (p runPage, err error) {
+	p.Namespace, p.At = r.namespace(), r.number("at")
+	if p.RunSummary, err = browse.Summary(v, p.Namespace, r.Get("run")); err != nil {
 		return p, err
-	})
+	}
+	from := int(r.number("from"))
+	r.Del("at")
+	if p.At != 0 {
+		_, index, err := browse.Place(v, p.Namespace, p.At)
+		if err != nil {
+			return p, err
+		}
+		from = index - index%eventsInPage
+	}
+	if p.Moments, err = brief.history(v, p.Namespace, p.Name, from, eventsInPage); err != nil {
+		return p, err
+	}
+	next := from + eventsInPage
+	more, err := v.Steps(p.Namespace, p.Name, next, 1)
+	p.Pager = r.pageOn("run", "from", next*len(more))
+	if from > 0 {
+		p.Earlier = pageLink("run", "ns", p.Namespace, "run", p.Name, "from", max(0, from-eventsInPage))
+	}
+	return p, err
 }
 
 type eventPage struct {
@@ -88,25 +84,31 @@ type eventPage struct {
 	Tokens []token
 }
 
-func (c *console) event(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (p eventPage, _ error) {
-		ruling, rulingErr := v.Decision(r.namespace(), r.number("seq"))
-		x, err := brief.excerpt(v, r.namespace(), r.number("seq"), 0)
-		p.excerpt = x
-		p.Tokens, _ = whole.set(ruling.Event.Value(), "\n")
-		return p, cmp.Or(err, rulingErr)
-	})
+func (c *console) event(r request, v statecore.View) (p eventPage, err error) {
+	if p.excerpt, err = brief.excerpt(v, r.namespace(), r.number("seq"), 0); err != nil {
+		return p, err
+	}
+	decision, err := v.Decision(r.namespace(), r.number("seq"))
+	p.Tokens, _ = whole.set(decision.Event.Value(), "\n")
+	return p, err
 }
 
 // eventRef names the event at an entry, which unlike its index no erasure changes.
 func (c *console) eventRef(r request) (incident.Ref, error) {
 	return statecore.Read(r, c.Store, func(v statecore.View) (incident.Ref, error) {
 		run, index, err := browse.Place(v, r.namespace(), r.number("seq"))
-		ref := incident.Ref{Namespace: r.namespace(), Run: fmt.Sprint(run, ":", index)}
-		if _, missing := v.Locate(ref.Namespace, ref.Run); err == nil && !errors.Is(missing, statecore.ErrNotFound) {
-			err = cmp.Or(missing, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run))
+		if err != nil {
+			return incident.Ref{}, err
 		}
-		return ref, err
+		ref := incident.Place{Namespace: r.namespace(), Run: run, Index: index}.Ref()
+		_, err = v.Locate(ref.Namespace, ref.Run)
+		if errors.Is(err, statecore.ErrNotFound) {
+			return ref, nil
+		}
+		if err != nil {
+			return ref, err
+		}
+		return ref, fmt.Errorf("%w: another run is named %.80q, so this event cannot be named", statecore.ErrConflict, ref.Run)
 	})
 }
 

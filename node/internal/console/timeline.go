@@ -21,33 +21,35 @@ type token struct {
 	Marked      bool
 }
 
-// A lens says how much of a value to show, and which literals to mark in it.
-type lens struct {
+// A format says how much of a value to show, and which literals to mark in it.
+type format struct {
 	room   int // characters
 	marked map[string]bool
 }
 
 var (
-	brief = lens{room: 1500}
-	whole = lens{room: math.MaxInt}
+	brief = format{room: 1500}
+	whole = format{room: math.MaxInt}
 )
 
 // maxTokens is where colouring stops, and the rest of a value is one piece of text.
 const maxTokens = 20_000
 
-// A typesetter turns one value into tokens.
-type typesetter struct {
-	lens
+// A tokenizer turns one value into tokens.
+type tokenizer struct {
+	format
 	tokens []token
 	plain  strings.Builder
 	cut    bool
 }
 
-func (t *typesetter) add(class, text, literal string) {
+func (t *tokenizer) add(class, text, literal string) {
 	if t.cut {
 		return
-	} else if len(text) > t.room {
-		text, t.cut = strings.ToValidUTF8(text[:t.room], "")+"…", true
+	}
+	if len(text) > t.room {
+		text = strings.ToValidUTF8(text[:t.room], "") + "…"
+		t.cut = true
 	}
 	t.room -= len(text)
 	switch last := len(t.tokens) - 1; {
@@ -61,7 +63,7 @@ func (t *typesetter) add(class, text, literal string) {
 }
 
 // value sets v on one line if margin is empty, and else starts each member's line with margin.
-func (t *typesetter) value(v any, margin string) {
+func (t *tokenizer) value(v any, margin string) {
 	inner, comma := "", ", "
 	if margin != "" {
 		inner, comma = margin+"  ", ","
@@ -69,10 +71,17 @@ func (t *typesetter) value(v any, margin string) {
 	members := func(opening, closing string, n int, member func(int)) {
 		t.add("", opening, "")
 		for i := 0; i < n && !t.cut; i++ {
-			t.add("", comma[:min(i, 1)*len(comma)]+inner, "")
+			lead := inner
+			if i > 0 {
+				lead = comma + inner
+			}
+			t.add("", lead, "")
 			member(i)
 		}
-		t.add("", margin[:min(n, 1)*len(margin)]+closing, "")
+		if n > 0 {
+			closing = margin + closing
+		}
+		t.add("", closing, "")
 	}
 	switch v := v.(type) {
 	case map[string]any:
@@ -95,13 +104,13 @@ func (t *typesetter) value(v any, margin string) {
 
 func quote(s string) string { return string(jsonv.Encode(s)) }
 
-func (l lens) set(v any, margin string) (tokens []token, cut bool) {
-	t := typesetter{lens: l}
+func (l format) set(v any, margin string) (tokens []token, cut bool) {
+	t := tokenizer{format: l}
 	t.value(v, margin)
 	return append(t.tokens, token{Text: t.plain.String()}), t.cut
 }
 
-func (l lens) inline(v any) []token {
+func (l format) inline(v any) []token {
 	tokens, _ := l.set(v, "")
 	return tokens
 }
@@ -117,7 +126,7 @@ type moment struct {
 	Fields  []field
 	// Flag is how the event stands out, as a class and a word, and Note says why.
 	Flag, Note string
-	// Cut is set if there is more to it than the lens has room for.
+	// Cut is set if there is more to it than the format has room for.
 	Cut bool
 
 	// These are for an event of the node's history.
@@ -141,7 +150,7 @@ const (
 	foldMessagePast = 700
 )
 
-func (l lens) moment(index int, e event.Event) moment {
+func (l format) moment(index int, e event.Event) moment {
 	m := moment{Index: index, Op: e.Op, Subject: token{Text: e.Subject(), Marked: l.marked[e.Subject()]}}
 	fields := e.Value()
 	if e.Op == event.Message {
@@ -168,17 +177,19 @@ func (l lens) moment(index int, e event.Event) moment {
 		f, margin := field{Name: name}, ""
 		if name == "result" && e.Gate.Seq != 0 {
 			if line := jsonv.Encode(v); len(line) > foldPast {
-				f.Folded, margin = strings.ToValidUTF8(string(line[:foldPast]), ""), "\n"
+				f.Folded = strings.ToValidUTF8(string(line[:foldPast]), "")
+				margin = "\n"
 			}
 		}
 		var cut bool
 		f.Tokens, cut = l.set(v, margin)
-		m.Fields, m.Cut = append(m.Fields, f), m.Cut || cut && f.Folded == ""
+		m.Fields = append(m.Fields, f)
+		m.Cut = m.Cut || cut && f.Folded == ""
 	}
 	return m
 }
 
-func (l lens) scenario(events []event.Event) (moments []moment) {
+func (l format) scenario(events []event.Event) (moments []moment) {
 	for i, e := range events {
 		moments = append(moments, l.moment(i, e))
 	}
@@ -188,16 +199,18 @@ func (l lens) scenario(events []event.Event) (moments []moment) {
 var decisionWords = map[rules.Action]string{rules.Deny: "denied", rules.Ask: "held", rules.Patch: "patched"}
 
 // history shows part of one of the node's runs.
-func (l lens) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
+func (l format) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
 	steps, err := v.Steps(ns, run, from, limit)
 	for i, s := range steps {
 		m := l.moment(s.Index, s.Event)
 		// A result that follows its call at once reads best as part of it.
-		if answers := s.Event.Gate.Answers; i > 0 && answers == steps[i-1].Event.Gate.Seq && !m.Cut {
+		answers := s.Event.Gate.Answers
+		if i > 0 && answers == steps[i-1].Event.Gate.Seq && !m.Cut {
 			call := &moments[len(moments)-1]
 			call.Fields = append(call.Fields, m.Fields...)
 			continue
-		} else if call := slices.IndexFunc(steps[:i], func(s statecore.Step) bool { return s.Event.Gate.Seq == answers }); call >= 0 {
+		}
+		if call := slices.IndexFunc(steps[:i], func(s statecore.Step) bool { return s.Event.Gate.Seq == answers }); call >= 0 {
 			m.Subject.Text = fmt.Sprint("of event ", steps[call].Index)
 		}
 		m.Namespace, m.Seq, m.Findings = ns, s.Event.Gate.Seq, s.Findings
@@ -219,7 +232,7 @@ type excerpt struct {
 	Link           string
 }
 
-func (l lens) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
+func (l format) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
 	if x.Run, x.Index, err = browse.Place(v, ns, seq); err != nil {
 		return x, err
 	}

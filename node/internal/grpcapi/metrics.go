@@ -19,9 +19,12 @@ type metrics struct {
 func newMetrics(r prometheus.Registerer) metrics {
 	add, byMethod := promauto.With(r), []string{"method"}
 	return metrics{
-		calls: add.NewCounterVec(prometheus.CounterOpts{Name: "thymus_grpc_requests_total", Help: "gRPC calls that have ended."}, []string{"method", "code"}),
+		calls: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "thymus_grpc_requests_total", Help: "gRPC calls that have ended.",
+		}, []string{"method", "code"}),
 		seconds: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "thymus_grpc_duration_seconds", Help: "Time to answer a unary gRPC call.", Buckets: prometheus.ExponentialBuckets(1e-4, 4, 10),
+			Name: "thymus_grpc_duration_seconds", Help: "Time to answer a unary gRPC call.",
+			Buckets: prometheus.ExponentialBuckets(1e-4, 4, 10),
 		}, byMethod),
 		streams: add.NewGaugeVec(prometheus.GaugeOpts{Name: "thymus_grpc_streams", Help: "Open gRPC streams."}, byMethod),
 	}

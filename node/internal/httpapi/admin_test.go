@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
@@ -41,7 +42,7 @@ func TestTrimmingAfterASnapshotLosesNothing(t *testing.T) {
 	first, second := s.put("a", "1"), s.put("a", "2")
 	id := s.expect("POST /admin/snapshot", "", 200, `"last_seq":2`).field("snapshot_id")
 
-	folder := s.dir.Path(snapshotFolder)
+	folder := s.dir.Path(datadir.Snapshots)
 	testkit.Equal(t, "snapshots kept", len(testkit.Must(os.ReadDir(folder))), 1)
 	unpacker := testkit.Must(zstd.NewReader(nil))
 	defer unpacker.Close()

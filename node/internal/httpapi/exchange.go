@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -116,10 +117,19 @@ func decode(data []byte, into any, required ...string) error {
 	err = jsonv.Unmarshal(data, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return misshapen("field %.80q cannot hold this %.40s", wrong.Field, wrong.Value)
-	} else if err != nil {
+	}
+	if err != nil {
 		return misshapen("%v", err)
 	}
 	return nil
+}
+
+// decodeOptional takes an empty body for an empty object.
+func decodeOptional(data []byte, into any) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	return decode(data, into)
 }
 
 func misshapen(format string, args ...any) error {

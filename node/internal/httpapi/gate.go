@@ -19,15 +19,15 @@ func (a *api) gate(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.rule(a.counted(a.store.Gate(x.ctx, x.ns, e, terms.Assume...)))
+	return x.decided(a.counted(a.store.Gate(x.ctx, x.ns, e, terms.Assume...)))
 }
 
 // counted notes an event that the gate could not record. Its sender may go ahead all the same.
-func (a *api) counted(r statecore.Decision, err error) (statecore.Decision, error) {
+func (a *api) counted(d statecore.Decision, err error) (statecore.Decision, error) {
 	if errors.Is(err, statecore.ErrNotStored) {
 		a.dir.CountUnchecked()
 	}
-	return r, err
+	return d, err
 }
 
 func (a *api) permit(x *exchange) error {
@@ -35,19 +35,21 @@ func (a *api) permit(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.rule(a.store.Permit(x.ctx, x.ns, e, seconds(terms.TTL), terms.Assume...))
+	return x.decided(a.store.Permit(x.ctx, x.ns, e, seconds(terms.TTL), terms.Assume...))
 }
 
 func (a *api) redeem(x *exchange) error {
 	e, terms, err := x.proposal()
 	if err != nil {
 		return err
-	} else if terms.Permit == "" {
+	}
+	if terms.Permit == "" {
 		return invalid(`give the call with its "permit"`)
-	} else if len(terms.Assume) > 0 {
+	}
+	if len(terms.Assume) > 0 {
 		return invalid(`a permit carries its own assumptions; give "assume" when asking for it`)
 	}
-	return x.rule(a.store.Redeem(x.ctx, x.ns, terms.Permit, e))
+	return x.decided(a.store.Redeem(x.ctx, x.ns, terms.Permit, e))
 }
 
 func (a *api) poll(x *exchange) error {
@@ -55,18 +57,20 @@ func (a *api) poll(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	r, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Decision, error) { return v.Decision(x.ns, seq) })
+	d, err := read(a, x, map[string]any{"op": "poll", "id": seq}, func(v statecore.View) (statecore.Decision, error) {
+		return v.Decision(x.ns, seq)
+	})
 	if err != nil {
 		return err
 	}
-	if r, err = a.store.Unmask(x.ns, r, nil); err != nil {
+	if d, err = a.store.Unmask(x.ns, d, nil); err != nil {
 		return err
 	}
 	// Ids are easy to guess, so a token that cannot read gets only what it needs to go ahead: a mended call.
-	answer := answerOf(r)
-	if mended := r.Action == rules.Patch && r.Event.Op == event.Call; !mended && x.allow(captoken.Get) != nil {
+	answer := bodyOf(d)
+	if mended := d.Action == rules.Patch && d.Event.Op == event.Call; !mended && x.allow(captoken.Get) != nil {
 		answer.Event = nil
-		if r.Event.Op != event.Call {
+		if d.Event.Op != event.Call {
 			answer.Message = "" // an invariant's quotes the value
 		}
 	}
@@ -147,7 +151,7 @@ func verbFor(op event.Op) string {
 	return captoken.Put
 }
 
-type gateAnswer struct {
+type decisionBody struct {
 	ID       string       `json:"id"`
 	Decision rules.Action `json:"decision"`
 	Rule     string       `json:"rule"`
@@ -160,21 +164,21 @@ type gateAnswer struct {
 	Expires    string             `json:"expires_at,omitempty"`
 }
 
-// rule answers with a ruling, which is a 200 whatever was decided.
-func (x *exchange) rule(r statecore.Decision, err error) error {
+// decided answers with a decision, which is a 200 whatever was decided.
+func (x *exchange) decided(d statecore.Decision, err error) error {
 	if err != nil {
 		return err
 	}
-	return x.answer(answerOf(r))
+	return x.answer(bodyOf(d))
 }
 
-func answerOf(r statecore.Decision) gateAnswer {
-	answer := gateAnswer{
-		ID: strconv.FormatInt(r.Seq, 10), Decision: r.Action, Rule: r.Rule, Message: r.Message, Origin: r.Origin,
-		Event: &r.Event, Changed: r.Changed, Violations: r.Violations,
+func bodyOf(d statecore.Decision) decisionBody {
+	answer := decisionBody{
+		ID: strconv.FormatInt(d.Seq, 10), Decision: d.Action, Rule: d.Rule, Message: d.Message, Origin: d.Origin,
+		Event: &d.Event, Changed: d.Changed, Violations: d.Violations,
 	}
-	if r.Permit != nil {
-		answer.Permit, answer.Expires = r.Permit.Token, expiry(r.Permit.Expires)
+	if d.Permit != nil {
+		answer.Permit, answer.Expires = d.Permit.Token, expiry(d.Permit.Expires)
 	}
 	return answer
 }

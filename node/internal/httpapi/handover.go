@@ -1,18 +1,14 @@
 package httpapi
 
 import (
-	"bytes"
-
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 func (a *api) capture(x *exchange) error {
 	var r snapshot.Request
-	if len(bytes.TrimSpace(x.body)) > 0 {
-		if err := decode(x.body, &r); err != nil {
-			return err
-		}
+	if err := decodeOptional(x.body, &r); err != nil {
+		return err
 	}
 	if len(r.Release) > 0 {
 		if err := x.allow(captoken.Lease); err != nil {
@@ -30,7 +26,8 @@ func (a *api) handover(x *exchange) error {
 	agent := x.r.URL.Query().Get("agent")
 	if agent == "" {
 		return invalid("say whose hand-over, with ?agent=NAME")
-	} else if err := a.store.NoteRead(x.ctx, x.ns, map[string]any{"op": "handover", "agent": agent}); err != nil {
+	}
+	if err := a.store.NoteRead(x.ctx, x.ns, map[string]any{"op": "handover", "agent": agent}); err != nil {
 		return err
 	}
 	return x.reply(a.store.Resume(x.ctx, x.ns, agent))

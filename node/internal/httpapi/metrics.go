@@ -14,6 +14,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
@@ -30,7 +31,10 @@ type metrics struct {
 func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	add, sse := promauto.With(registry), prometheus.Labels{"proto": "sse"}
+	add := promauto.With(registry)
+	counter := func(name, help string, labels prometheus.Labels) prometheus.Counter {
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels})
+	}
 	counters := func(name, help, label string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
@@ -38,27 +42,18 @@ func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 	timing := func(name, help string, perSecond float64) prometheus.HistogramOpts {
 		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(perSecond/1e4, 4, 10)}
 	}
-	for kind, size := range map[string]func() float64{
-		"ledger":   func() float64 { return sizeOf(dir.Path(ledgerFile)) },
-		"wal":      func() float64 { return sizeOf(dir.Path(ledgerFile + "-wal")) },
-		"snapshot": func() float64 { return sizeWithin(dir.Path(snapshotFolder)) },
-	} {
-		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "storage_bytes_total", Help: "Bytes on disk.", ConstLabels: prometheus.Labels{"kind": kind}}, size)
+	timings := func(name, help, label string) *prometheus.HistogramVec {
+		return add.NewHistogramVec(timing(name, help, 1), []string{label})
 	}
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "thymus_storage_failing", Help: "1 while writes fail, or the disk is full."}, func() float64 {
-		if service.Store.CheckStorage(context.Background()) != nil {
-			return 1
-		}
-		return 0
+	watchStorage(add, service.Store, dir)
+
+	records := counter("wal_records_total", "Ledger entries written.", nil)
+	written := counter("wal_bytes_total", "Bytes of payload written.", nil)
+	syncs := counter("wal_fsync_total", "Commits synced to disk.", nil)
+	syncSeconds := add.NewHistogram(timing("wal_fsync_seconds", "Time to commit and sync.", 1))
+	batchBytes := add.NewHistogram(prometheus.HistogramOpts{
+		Name: "wal_batch_bytes", Help: "Bytes of payload in a commit.", Buckets: prometheus.ExponentialBuckets(256, 4, 8),
 	})
-	add.NewCounterFunc(prometheus.CounterOpts{Name: "thymus_unchecked_calls_total", Help: "Calls that the gate failed to judge or to record."},
-		func() float64 { return float64(dir.Unchecked().Calls) })
-	counter := func(name, help string) prometheus.Counter {
-		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
-	}
-	records, written := counter("wal_records_total", "Ledger entries written."), counter("wal_bytes_total", "Bytes of payload written.")
-	syncs, syncSeconds := counter("wal_fsync_total", "Commits synced to disk."), add.NewHistogram(timing("wal_fsync_seconds", "Time to commit and sync.", 1))
-	batchBytes := add.NewHistogram(prometheus.HistogramOpts{Name: "wal_batch_bytes", Help: "Bytes of payload in a commit.", Buckets: prometheus.ExponentialBuckets(256, 4, 8)})
 	service.Store.ObserveCommits(func(entries, bytes int, took time.Duration) {
 		records.Add(float64(entries))
 		written.Add(float64(bytes))
@@ -66,23 +61,41 @@ func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 		syncSeconds.Observe(took.Seconds())
 		batchBytes.Observe(float64(bytes))
 	})
+	sse := prometheus.Labels{"proto": "sse"}
 	return &metrics{
 		handler:         promhttp.HandlerFor(prometheus.Gatherers{registry, service.Metrics}, promhttp.HandlerOpts{}),
-		gateSeconds:     add.NewHistogramVec(timing("thymus_gate_duration_seconds", "Time to judge an event and make the decision durable.", 1), []string{"via"}),
+		gateSeconds:     timings("thymus_gate_duration_seconds", "Time to judge an event and make the decision durable.", "via"),
 		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),
 		events:          counters("watch_events_total", "Events sent to watchers.", "type"),
 		snapshots:       counters("snapshot_total", "Snapshots attempted.", "result"),
-		opSeconds:       add.NewHistogramVec(timing("op_duration_seconds", "Time to answer an HTTP request.", 1), []string{"op"}),
+		opSeconds:       timings("op_duration_seconds", "Time to answer an HTTP request.", "op"),
 		queryMicros:     add.NewHistogram(timing("query_planner_micros", "Time to plan and run a query.", 1e6)),
 		vectorSeconds:   add.NewHistogram(timing("vector_query_seconds", "Time to run a query that ranks by a vector.", 1)),
 		snapshotSeconds: add.NewHistogram(timing("snapshot_duration_seconds", "Time to take a snapshot.", 1)),
 		lag:             add.NewHistogram(timing("watch_emit_lag_seconds", "Age of a put when a watcher is sent it.", 1)),
 		watchers:        add.NewGauge(prometheus.GaugeOpts{Name: "watch_clients", Help: "Open watches.", ConstLabels: sse}),
-		resumes:         add.NewCounter(prometheus.CounterOpts{Name: "watch_resumes_total", Help: "Watches started from a cursor.", ConstLabels: sse}),
-		drops: add.NewCounter(prometheus.CounterOpts{
-			Name: "watch_drops_total", Help: "Watchers dropped for being slow.", ConstLabels: prometheus.Labels{"reason": "overflow"},
-		}),
+		resumes:         counter("watch_resumes_total", "Watches started from a cursor.", sse),
+		drops:           counter("watch_drops_total", "Watchers dropped for being slow.", prometheus.Labels{"reason": "overflow"}),
 	}
+}
+
+func watchStorage(add promauto.Factory, store *statecore.Store, dir datadir.Dir) {
+	size := func(kind string, bytes func() float64) {
+		labels := prometheus.Labels{"kind": kind}
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "storage_bytes_total", Help: "Bytes on disk.", ConstLabels: labels}, bytes)
+	}
+	size("ledger", func() float64 { return sizeOf(dir.Path(ledgerFile)) })
+	size("wal", func() float64 { return sizeOf(dir.Path(ledgerFile + "-wal")) })
+	size("snapshot", func() float64 { return sizeWithin(dir.Path(datadir.Snapshots)) })
+	failing := prometheus.GaugeOpts{Name: "thymus_storage_failing", Help: "1 while writes fail, or the disk is full."}
+	add.NewGaugeFunc(failing, func() float64 {
+		if store.CheckStorage(context.Background()) != nil {
+			return 1
+		}
+		return 0
+	})
+	unchecked := prometheus.CounterOpts{Name: "thymus_unchecked_calls_total", Help: "Calls that the gate failed to judge or to record."}
+	add.NewCounterFunc(unchecked, func() float64 { return float64(dir.Unchecked().Calls) })
 }
 
 // timer returns what notes how long a request to an agents' route took.

@@ -21,8 +21,11 @@ func (a *api) watch(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := a.watchContext(x)
+	ctx, cancel := a.service.Node.UntilClosing(x.ctx)
 	defer cancel()
+	if expires := x.bearer.Expires(); !expires.IsZero() {
+		defer time.AfterFunc(time.Until(expires), cancel).Stop()
+	}
 	a.metrics.watchers.Inc()
 	defer a.metrics.watchers.Dec()
 
@@ -61,24 +64,6 @@ func (a *api) watchStart(x *exchange) (int64, error) {
 	a.metrics.resumes.Inc()
 	// A cursor from another store must not hide what is written from now on.
 	return min(after, head), nil
-}
-
-// watchContext ends with the request, the node or the token.
-func (a *api) watchContext(x *exchange) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(x.ctx)
-	var expired <-chan time.Time
-	if at := x.bearer.Expires(); !at.IsZero() {
-		expired = time.After(time.Until(at))
-	}
-	go func() {
-		defer cancel()
-		select {
-		case <-a.service.Node.Closing:
-		case <-expired:
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
 }
 
 var errSlow = errors.New("the watcher is too slow")

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
@@ -49,22 +51,21 @@ func (a *api) put(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	ruling, err := a.commitOne(x, terms, x.write(event.Put, r))
+	decision, err := a.commitOne(x, terms, x.write(event.Put, r))
 	if err != nil {
 		return x.refuse(err)
 	}
-	x.w.Header().Set("ETag", etag(ruling.Object.Commit))
-	return x.answerObject(ruling.Object)
+	x.w.Header().Set("ETag", etag(decision.Object.Commit))
+	return x.answerObject(decision.Object)
 }
 
 func (a *api) delete(x *exchange) error {
 	var r writeRequest
-	if len(bytes.TrimSpace(x.body)) > 0 {
-		if err := decode(x.body, &r); err != nil {
-			return err
-		}
+	if err := decodeOptional(x.body, &r); err != nil {
+		return err
 	}
-	if _, err := a.commitOne(x, statecore.Terms{Assume: r.Assume}, x.write(event.Delete, writeRequest{ID: x.r.PathValue("id")})); err != nil {
+	write := x.write(event.Delete, writeRequest{ID: x.r.PathValue("id")})
+	if _, err := a.commitOne(x, statecore.Terms{Assume: r.Assume}, write); err != nil {
 		return x.refuse(err)
 	}
 	return x.done()
@@ -77,11 +78,11 @@ func (a *api) commitOne(x *exchange, terms statecore.Terms, w statecore.Write) (
 		return statecore.Decision{}, err
 	}
 	terms.Assume = append(terms.Assume, assumed...)
-	rulings, err := a.store.Commit(x.ctx, x.ns, terms, w)
+	decisions, err := a.store.Commit(x.ctx, x.ns, terms, w)
 	if err != nil {
 		return statecore.Decision{}, err
 	}
-	return rulings[0], nil
+	return decisions[0], nil
 }
 
 func (a *api) transact(x *exchange) error {
@@ -91,9 +92,11 @@ func (a *api) transact(x *exchange) error {
 	}
 	if err := decode(x.body, &r, "writes"); err != nil {
 		return err
-	} else if len(r.Writes) == 0 {
+	}
+	if len(r.Writes) == 0 {
 		return invalid("a transaction needs at least one write")
-	} else if x.r.Header.Get("If-Match") != "" || x.r.Header.Get("If-None-Match") != "" {
+	}
+	if x.r.Header.Get("If-Match") != "" || x.r.Header.Get("If-None-Match") != "" {
 		return invalid(`a transaction has no one ETag; put its conditions in "assume"`)
 	}
 	var writes []statecore.Write
@@ -108,19 +111,21 @@ func (a *api) transact(x *exchange) error {
 				return err
 			}
 		}
-		allowed[op], writes, r.Assume = true, append(writes, x.write(op, w)), append(r.Assume, w.Assume...)
+		allowed[op] = true
+		writes = append(writes, x.write(op, w))
+		r.Assume = append(r.Assume, w.Assume...)
 	}
 	terms, err := x.terms(r.Assume)
 	if err != nil {
 		return err
 	}
-	rulings, err := a.store.Commit(x.ctx, x.ns, terms, writes...)
+	decisions, err := a.store.Commit(x.ctx, x.ns, terms, writes...)
 	if err != nil {
 		return x.refuse(err)
 	}
-	objects := make([]*statecore.Object, len(rulings))
-	for i, ruling := range rulings {
-		objects[i] = ruling.Object
+	objects := make([]*statecore.Object, len(decisions))
+	for i, decision := range decisions {
+		objects[i] = decision.Object
 	}
 	return x.answer(map[string]any{"objects": objects})
 }
@@ -131,7 +136,8 @@ func decodeWrite(raw []byte) (_ event.Op, r writeRequest, _ error) {
 	}
 	if err := decode(raw, &kind, "op"); err != nil {
 		return "", r, err
-	} else if required[kind.Op] == nil {
+	}
+	if required[kind.Op] == nil {
 		return "", r, misshapen(`"op" must be put or delete`)
 	}
 	err := decode(raw, &r, required[kind.Op]...)
@@ -174,4 +180,64 @@ func (x *exchange) refuse(err error) error {
 	return httpx.Write(x.w, http.StatusConflict, refusalAnswer{
 		Error: "rule_violation", ID: strconv.FormatInt(r.Seq, 10), Decision: r.Action, Reason: r.Reason,
 	})
+}
+
+// assumptions is an "assume" field: one answer of the state route, or a list of them.
+type assumptions []statecore.Assumption
+
+func (a *assumptions) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	// A misspelt condition must not pass for none, or for another.
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	err := strict.Decode((*[]statecore.Assumption)(a))
+	if err != nil || slices.ContainsFunc(*a, func(s statecore.Assumption) bool { return s.Hash == "" }) {
+		return errors.New(`"assume" must be {"ids": […], "hash": "…"}, or a list of those`)
+	}
+	return nil
+}
+
+func etag(hash string) string { return `"` + hash + `"` }
+
+// etags returns the hashes in a conditional header. Quotes are optional, and a
+// weak tag counts, because a proxy that compresses may have weakened ours.
+func (x *exchange) etags(header string) (hashes []string) {
+	for _, line := range x.r.Header.Values(header) {
+		for tag := range strings.SplitSeq(line, ",") {
+			hashes = append(hashes, strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`))
+		}
+	}
+	return hashes
+}
+
+// conditions turns If-Match and If-None-Match on a write of id into assumptions.
+func (a *api) conditions(x *exchange, id string) (assumed assumptions, _ error) {
+	match, noneMatch := x.etags("If-Match"), x.etags("If-None-Match")
+	if len(noneMatch) > 0 && !slices.Equal(noneMatch, []string{"*"}) {
+		return nil, invalid("on a write, If-None-Match can only be *")
+	}
+	if len(noneMatch) > 0 && id != "" {
+		assumed = append(assumed, statecore.Assumption{IDs: []string{id}, Hash: statecore.Absent})
+	}
+	switch {
+	case len(match) == 0:
+		return assumed, nil
+	case id == "" || slices.Contains(match, ""):
+		return nil, invalid(`If-Match needs an ETag, and the object's "id"`)
+	case len(match) == 1 && match[0] != "*":
+		return append(assumed, statecore.Assumption{IDs: []string{id}, Hash: match[0]}), nil
+	}
+	// Of several versions that would do, only the present one can still be there at the commit.
+	now, err := statecore.Read(x.ctx, a.store, func(v statecore.View) (statecore.Assumption, error) { return v.State(x.ns, id) })
+	if err == nil && !matches(match, now.Hash) {
+		// The commit will refuse this, unless it is a repeat that has its answer already.
+		now.Hash = "none of those given"
+	}
+	return append(assumed, now), err
+}
+
+func matches(etags []string, hash string) bool {
+	return slices.Contains(etags, hash) || slices.Contains(etags, "*") && hash != statecore.Absent
 }

@@ -153,7 +153,7 @@ func (d *doctor) checkAgents() {
 	for _, a := range d.Agents {
 		switch {
 		case !a.Protected:
-			d.find(a.Host, Problem, a.Remedy, "not protected: %s", a.Problem)
+			d.find(a.Host, Problem, a.Fix, "not protected: %s", a.Problem)
 		case a.Fail == hooks.FailClosed:
 			d.find(a.Host, Fine, "", "protected by %s; a call that cannot be judged is blocked", a.File)
 		default:

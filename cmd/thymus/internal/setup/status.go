@@ -124,9 +124,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	case s.Trouble != "":
 		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
 	case len(s.rules) == 0 && s.Data.StandsIn():
-		state.Problem, state.Remedy = "its hook found no data, and has only the starter rules to go by", "put the data back, or run thymus init"
+		state.Problem, state.Fix = "its hook found no data, and has only the starter rules to go by", "put the data back, or run thymus init"
 	case !slices.ContainsFunc(s.rules, guards):
-		state.Problem, state.Remedy = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
+		state.Problem, state.Fix = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
 	}
 	return Agent{state, state.Problem == ""}
 }

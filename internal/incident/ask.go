@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
@@ -12,6 +14,68 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
+
+// maxWhy is the longest reason, in characters.
+const maxWhy = 4000
+
+// A Complaint is an event, and why it was wrong.
+type Complaint struct {
+	Ref
+	Why string `json:"why,omitempty"`
+}
+
+// reason returns a complaint's, fit to be shown to a model and stored.
+func (d *Desk) reason(c Complaint) (string, error) {
+	if utf8.RuneCountInString(c.Why) > maxWhy {
+		return "", invalid("the reason is longer than the limit of %d characters", maxWhy)
+	}
+	return d.Masker.Text(c.Why), nil
+}
+
+func beganIn(run event.Run) string {
+	for _, e := range run.Events {
+		if e.Context.Cwd != "" {
+			return e.Context.Cwd
+		}
+	}
+	return ""
+}
+
+// A Brief is what an author is first asked about an event.
+type Brief struct {
+	Place
+	Prompt string `json:"prompt"`
+}
+
+// Brief writes the prompt for an incident. Of other runs it has only the shapes of the same tools.
+func (d *Desk) Brief(ctx context.Context, c Complaint) (Brief, error) {
+	why, err := d.reason(c)
+	if err != nil {
+		return Brief{}, err
+	}
+	return statecore.Read(ctx, d.Store, func(v statecore.View) (Brief, error) {
+		in, err := locate(v, c.Ref)
+		if err != nil {
+			return Brief{}, err
+		}
+		others, err := recentAlike(v, in)
+		if err != nil {
+			return Brief{}, err
+		}
+		masked := d.Masker.Run(in.Run)
+		used := map[string]bool{}
+		for _, e := range masked.Events {
+			used[e.Subject()] = true
+		}
+		// A field may be named after something private, so other projects' runs stay out.
+		others = slices.DeleteFunc(others, func(run event.Run) bool { return beganIn(run) != beganIn(in.Run) })
+		shapes := new(inquiry.Shapes)
+		for _, run := range append([]event.Run{masked}, others...) {
+			shapes.Add(run, func(subject string) bool { return used[subject] })
+		}
+		return Brief{Place: placeOf(in), Prompt: author.IncidentPrompt(masked, in.Index, why, shapes)}, nil
+	})
+}
 
 // An Answer is what a model has written about an incident.
 type Answer struct {
@@ -86,7 +150,9 @@ func (d *Desk) prove(ctx context.Context, a Answer, unasked bool, begin func(sta
 					return err
 				}
 			}
-			passed = append(passed, Proposal{Place: placeOf(p.Incident), Candidate: c, Why: why, Author: d.Masker.Text(a.Author), Unasked: unasked})
+			passed = append(passed, Proposal{
+				Place: placeOf(p.Incident), Candidate: c, Why: why, Author: d.Masker.Text(a.Author), Unasked: unasked,
+			})
 		}
 		return nil
 	})
@@ -128,7 +194,8 @@ func (p *proof) answer(ctx context.Context, text string) (Proved, error) {
 			return proved, err
 		}
 		if len(faults) == 0 {
-			proved.Passed, proved.Done = append(proved.Passed, c), true
+			proved.Passed = append(proved.Passed, c)
+			proved.Done = true
 			continue
 		}
 		proved.Rejected = append(proved.Rejected, Rejection{Rule: draft.Rule, Faults: faults})

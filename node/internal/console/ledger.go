@@ -2,9 +2,11 @@ package console
 
 import (
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/browse"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -23,20 +25,20 @@ type snapshotRow struct {
 	Lines []string // SVG paths, in a row that is 100 high
 }
 
-func (c *console) snapshots(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (l snapshotList, err error) {
-		if l.scope, err = r.scope(v); err != nil {
-			return l, err
-		}
-		list, good, err := v.SnapshotsBefore(l.Namespace, r.number("before"), pageSize+1)
-		var next int64
-		if len(list) > pageSize {
-			list, next = list[:pageSize], list[pageSize-1].Entry
-		}
-		l.Rows, l.Width = drawLanes(list)
-		l.Good, l.Pager = good, r.pageOn("snapshots", "before", next)
+func (c *console) snapshots(r request, v statecore.View) (l snapshotList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
 		return l, err
-	})
+	}
+	list, good, err := v.SnapshotsBefore(l.Namespace, r.number("before"), pageSize+1)
+	var next int64
+	if len(list) > pageSize {
+		list = list[:pageSize]
+		next = list[pageSize-1].Entry
+	}
+	l.Rows, l.Width = drawLanes(list)
+	l.Good = good
+	l.Pager = r.pageOn("snapshots", "before", next)
+	return l, err
 }
 
 const laneWidth = 18
@@ -49,7 +51,8 @@ func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
 	laneFor := func(id string) int {
 		if lane := slices.Index(awaited, id); lane >= 0 {
 			return lane
-		} else if lane := slices.Index(awaited, ""); lane >= 0 {
+		}
+		if lane := slices.Index(awaited, ""); lane >= 0 {
 			return lane
 		}
 		awaited = append(awaited, "")
@@ -60,7 +63,8 @@ func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
 		row := snapshotRow{Info: s, X: x(own)}
 		for lane, id := range awaited {
 			if id == s.ID {
-				row.Lines, awaited[lane] = append(row.Lines, curve(x(lane), 0, row.X, 50)), ""
+				row.Lines = append(row.Lines, curve(x(lane), 0, row.X, 50))
+				awaited[lane] = ""
 			} else if id != "" {
 				row.Lines = append(row.Lines, curve(x(lane), 0, x(lane), 100))
 			}
@@ -70,7 +74,8 @@ func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
 			if i > 0 {
 				lane = laneFor(parent)
 			}
-			row.Lines, awaited[lane] = append(row.Lines, curve(row.X, 50, x(lane), 100)), parent
+			row.Lines = append(row.Lines, curve(row.X, 50, x(lane), 100))
+			awaited[lane] = parent
 		}
 		rows = append(rows, row)
 	}
@@ -80,4 +85,29 @@ func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
 func (c *console) takeSnapshot(r request) (outcome, error) {
 	taken, err := control.TakeSnapshot.Call(r, c.operator, control.NewSnapshot{Namespace: r.namespace()})
 	return outcome{Notice: "Took a snapshot of " + count(taken.Objects, "object") + "."}, err
+}
+
+// A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.
+type verification struct {
+	statecore.Verification
+	Began time.Time
+}
+
+type chainList struct {
+	Chains   []browse.Chain
+	Verified *verification
+}
+
+func (c *console) chains(r request) (any, error) {
+	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]browse.Chain, error) { return browse.Chains(v, maxNamespaces) })
+	return chainList{chains, c.verified.Load()}, err
+}
+
+func (c *console) verify(r request) (outcome, error) {
+	began := time.Now()
+	found, err := control.Verify.Call(r, c.operator, control.Scope{})
+	if err == nil {
+		c.verified.Store(&verification{found, began})
+	}
+	return outcome{}, err
 }

@@ -1,0 +1,73 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/archive/backup"
+	"github.com/thymus-network/thymus/internal/base/fault"
+	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/statecore"
+)
+
+// An Identity is who a node is and, while it runs, where.
+type Identity struct {
+	ID      capsule.ID `json:"id"`
+	Addrs   []string   `json:"addrs"`
+	Running bool       `json:"running"`
+	API     string     `json:"api,omitempty"`
+	GRPC    string     `json:"grpc,omitempty"`
+	Peers   int        `json:"peers"`
+}
+
+// Identify says who the node is.
+var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identity, error) {
+	n := s.Node
+	if n == nil {
+		return Identity{ID: s.ID(), Addrs: []string{}}, nil
+	}
+	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: n.API, GRPC: n.GRPC, Peers: n.Network.Peers()}, nil
+})
+
+// ConsoleLink makes a link that signs one browser in to the running node's console.
+var ConsoleLink = define("console/link", func(s *Service, _ context.Context, _ None) (SignInLink, error) {
+	if _, err := s.peering(); err != nil {
+		return SignInLink{}, err
+	}
+	ticket, expires := s.Node.Sessions.Ticket()
+	// A fragment is sent to no server, so no log or link preview can spend it.
+	return SignInLink{URL: s.Node.API + "/#ticket=" + ticket, Expires: expires.UTC()}, nil
+})
+
+// A SignInLink works once, until it expires.
+type SignInLink struct {
+	URL     string    `json:"url"`
+	Expires time.Time `json:"expires_at"`
+}
+
+// Settings returns those that the running node started with, or nil if none is running.
+var Settings = define("settings", func(s *Service, _ context.Context, _ None) (*settings.Report, error) {
+	if s.Node == nil {
+		return nil, nil
+	}
+	if s.Node.Settings == nil {
+		return nil, httpx.BadRequest(errors.New("the running node is part of another program, which gives it its settings"))
+	}
+	return s.Node.Settings, nil
+})
+
+// CheckStorage fails if the store's writes do, or are about to.
+var CheckStorage = define("storage/check", func(s *Service, ctx context.Context, _ None) (None, error) {
+	if err := s.Store.CheckStorage(ctx); err != nil {
+		return None{}, fault.New(statecore.ErrNotStored, "calls cannot be recorded: %v", err)
+	}
+	return None{}, nil
+})
+
+// StageBackup copies the store within the data directory. The command adds the keys, which no route gives out.
+var StageBackup = define("backup/stage", func(s *Service, ctx context.Context, _ None) (None, error) {
+	return None{}, backup.Stage(ctx, s.Store)
+})
