@@ -41,7 +41,8 @@ func costly(n int) *capsule.Sealed {
 		for i := range capsule.MaxRules - 1 {
 			r := c.Repair[0]
 			r.Name = fmt.Sprint("costly-", i)
-			r.When = fmt.Sprintf("%[1]s.exists(a, %[1]s.exists(b, %[1]s.exists(c, a + b + c == %d)))", forty, -n-i) + strings.Repeat(` || args.id == "never"`, 100)
+			r.When = fmt.Sprintf("%[1]s.exists(a, %[1]s.exists(b, %[1]s.exists(c, a + b + c == %d)))", forty, -n-i) +
+				strings.Repeat(` || args.id == "never"`, 100)
 			c.Repair = append(c.Repair, r)
 		}
 		c.Regressions = slices.Repeat(c.Regressions, 90)

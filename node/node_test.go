@@ -68,7 +68,8 @@ func TestGate(t *testing.T) {
 	n := start(t, node.Config{}, testkit.RefundOnce, `{name: big, match: {tool: pay}, when: args.n > 5, action: ask, message: Too much.}`)
 	const refund = `{"run":"r","op":"call","tool":"refund","args":{"id":12345678901234567890123}}`
 	n.expect("GET /health", "", 200, "ok")
-	n.expect(gate, "\ufeff"+refund+"\r\n", 200, `{"id":"1","decision":"allow","rule":"","message":"","event":{"args":{"id":12345678901234567890123}`)
+	n.expect(gate, "\ufeff"+refund+"\r\n", 200,
+		`{"id":"1","decision":"allow","rule":"","message":"","event":{"args":{"id":12345678901234567890123}`)
 	n.expect(gate+"/1/result", `{"error":"timeout"}`, 200, `"status":"error"`)
 	n.expect(gate+"/1/result", `{"result":1}`, 409, "already has its result")
 	n.expect(gate, refund, 200, `"decision":"deny","rule":"refund-once","message":"Already refunded."`)
@@ -92,7 +93,8 @@ func TestGate(t *testing.T) {
 func TestObjects(t *testing.T) {
 	n := start(t, node.Config{}, `{name: keep, match: {op: [put, delete], type: task}, when: prev.done, message: It is done.}`)
 	const objects = "/v1/default/objects"
-	n.expect("POST "+objects, `{"type":"task","id":"a/b","body":{"done":false},"tags":{"k":"v"}}`, 200, `"id":"a/b","ns":"default","type":"task","body":{"done":false},"tags":{"k":"v"}`)
+	n.expect("POST "+objects, `{"type":"task","id":"a/b","body":{"done":false},"tags":{"k":"v"}}`, 200,
+		`"id":"a/b","ns":"default","type":"task","body":{"done":false},"tags":{"k":"v"}`)
 	n.expect("DELETE "+objects+"/a%2Fb", "", 204, "")
 	n.expect("GET "+objects+"/a%2Fb", "", 404, `{"error":"object not found"}`)
 	n.expect("DELETE "+objects+"/a%2Fb", "", 404, `{"error":"object not found"}`)
@@ -160,7 +162,8 @@ func TestAlertStreamResumesAndEndsAtShutdown(t *testing.T) {
 	resumed := n.request(stream, "", "Authorization", n.bearer(), "Last-Event-ID", id)
 	defer resumed.Body.Close()
 	_, second := nextFrame(bufio.NewScanner(resumed.Body))
-	if !strings.Contains(first, `"status":"pending"`) || !strings.Contains(second, `"status":"shadow"`) || !strings.Contains(second, sealed.CID) {
+	if !strings.Contains(first, `"status":"pending"`) || !strings.Contains(second, `"status":"shadow"`) ||
+		!strings.Contains(second, sealed.CID) {
 		t.Errorf("got %s, then %s", first, second)
 	}
 	testkit.OK(n.Close())

@@ -32,7 +32,8 @@ const publicTopic = "/thymus/1/public"
 
 // bareHost is libp2p with none of our code, on loopback.
 func bareHost() host.Host {
-	return testkit.Must(libp2p.New(libp2p.NoListenAddrs, libp2p.DisableMetrics(), libp2p.Transport(tcp.NewTCPTransport), libp2p.ResourceManager(&network.NullResourceManager{})))
+	return testkit.Must(libp2p.New(libp2p.NoListenAddrs, libp2p.DisableMetrics(),
+		libp2p.Transport(tcp.NewTCPTransport), libp2p.ResourceManager(&network.NullResourceManager{})))
 }
 
 func (m *member) info() peer.AddrInfo { return *testkit.Must(peer.AddrInfoFromString(m.addr)) }
@@ -135,14 +136,17 @@ func TestANonMemberGetsNothing(t *testing.T) {
 		a.publish(open[len(open)-1], registry.Public)
 		return spy.hasHeard("payloadType")
 	})
-	r.await("the public capsules", []*member{outsider}, func(m *member) bool { return m.progress().Networks[registry.Public].Documents == len(open) })
+	r.await("the public capsules", []*member{outsider}, func(m *member) bool {
+		return m.progress().Networks[registry.Public].Documents == len(open)
+	})
 	for _, m := range members {
 		protocols := testkit.Must(spy.Peerstore().GetProtocols(m.info().ID))
 		if !slices.Contains(protocols, protocol.ID(name+"/sync")) {
 			t.Fatalf("a member speaks only %v", protocols)
 		}
 		for _, request := range []string{
-			`{"list":[{"prefix":"","sum":"` + strings.Repeat("0", 32) + `"}]}`, `{"find":"` + private.CID + `"}`, fmt.Sprintf(`{"get":["%s"]}`, private.Label().Digest),
+			`{"list":[{"prefix":"","sum":"` + strings.Repeat("0", 32) + `"}]}`, `{"find":"` + private.CID + `"}`,
+			fmt.Sprintf(`{"get":["%s"]}`, private.Label().Digest),
 		} {
 			for _, id := range protocols {
 				for _, proof := range []string{"", rand.Text() + "123456", string(seenProof)} {
@@ -156,7 +160,7 @@ func TestANonMemberGetsNothing(t *testing.T) {
 		}
 	}
 	for _, hidden := range []*capsule.Sealed{private, retracted} {
-		_, err := try(outsider, control.Fetch, control.Wish{CID: hidden.CID})
+		_, err := try(outsider, control.Fetch, control.FetchRequest{CID: hidden.CID})
 		testkit.WantError(t, err, "not found")
 		if spy.hasHeard(hidden.CID) || spy.hasHeard(hidden.Label().Digest.String()) || spy.hasHeard(string(hidden.Bytes)) {
 			t.Errorf("%s was overheard", hidden.Capsule.Title)
@@ -164,7 +168,8 @@ func TestANonMemberGetsNothing(t *testing.T) {
 	}
 	testkit.Equal(t, "the same requests find a public capsule", spy.hasHeard(open[0].CID), true)
 	testkit.Equal(t, "the outsider's private documents", outsider.progress().Networks["acme"].Documents, 0)
-	testkit.Equal(t, "a member's answer to a member", do(b, control.Fetch, control.Wish{CID: private.CID, From: "acme"}).CID, private.CID)
+	fetched := do(b, control.Fetch, control.FetchRequest{CID: private.CID, From: "acme"})
+	testkit.Equal(t, "a member's answer to a member", fetched.CID, private.CID)
 }
 
 func TestLeavingAndANetworkOfTheSameName(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 func TestAFloodedNodeGetsItsRoomBack(t *testing.T) {
 	t.Parallel()
-	for name, remedy := range map[string]func(victim, flooder *member){
+	for name, fix := range map[string]func(victim, flooder *member){
 		"by blocking the peer": func(victim, flooder *member) {
 			do(victim, control.AddPeer, peerbook.Peer{Addr: flooder.addr[strings.LastIndex(flooder.addr, "/")+1:], Blocked: true})
 		},
@@ -43,9 +43,10 @@ func TestAFloodedNodeGetsItsRoomBack(t *testing.T) {
 			r.await("a comparison with both", []*member{victim}, level(2))
 			testkit.Equal(t, "the honest capsule, with no room", victim.status(wanted), "")
 
-			remedy(victim, flooder)
+			fix(victim, flooder)
 			r.await("what was passed over", []*member{victim}, has(wanted, registry.Shadow))
-			if slices.ContainsFunc(do(victim, control.Capsules, control.None{}), func(e registry.Entry) bool { return e.CID != wanted && e.Status != registry.Rejected }) {
+			unwanted := func(e registry.Entry) bool { return e.CID != wanted && e.Status != registry.Rejected }
+			if slices.ContainsFunc(do(victim, control.Capsules, control.None{}), unwanted) {
 				t.Error("a capsule of the flood is not rejected")
 			}
 		})

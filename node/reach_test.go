@@ -78,7 +78,9 @@ func TestFiftyNodesConvergeAfterRestartsAndAPartition(t *testing.T) {
 	c.cut(control.AddPeer, halves)
 	c.await("the partition", steady, func(m *member) bool {
 		return !slices.ContainsFunc(c.nodes, func(other *member) bool {
-			connected := slices.ContainsFunc(m.progress().Peers, func(p control.PeerState) bool { return strings.HasSuffix(other.addr, p.ID) })
+			connected := slices.ContainsFunc(m.progress().Peers, func(p control.PeerState) bool {
+				return strings.HasSuffix(other.addr, p.ID)
+			})
 			return slices.Contains(halves[0], m) != slices.Contains(halves[0], other) && connected
 		})
 	})
@@ -117,7 +119,9 @@ func TestFiftyNodesConvergeAfterRestartsAndAPartition(t *testing.T) {
 			statuses[e.CID] = e.Status
 		}
 		for _, cid := range c.order {
-			if status := statuses[cid]; c.revoked[cid] && status != registry.Revoked && status != "" || !c.revoked[cid] && (status == "" || status == registry.Revoked) {
+			status := statuses[cid]
+			if c.revoked[cid] && status != registry.Revoked && status != "" ||
+				!c.revoked[cid] && (status == "" || status == registry.Revoked) {
 				t.Errorf("node %d has %s as %q, and it was revoked: %t", i, cid, status, c.revoked[cid])
 			}
 		}
@@ -156,7 +160,8 @@ func TestANewNodeCatchesUpAndShowsHowFar(t *testing.T) {
 		partway = partway || p.Behind > 0 && p.Fetched > 0
 		return p.Networks[registry.Public].Documents == capsules && p.Fetched >= capsules
 	})
-	testkit.Equal(t, "fetched, listed, and seen partway", []any{fresh.progress().Fetched, len(do(fresh, control.Capsules, control.None{})), partway}, []any{capsules, capsules, true})
+	testkit.Equal(t, "fetched, listed, and seen partway",
+		[]any{fresh.progress().Fetched, len(do(fresh, control.Capsules, control.None{})), partway}, []any{capsules, capsules, true})
 }
 
 // BenchmarkCatchUp gives the time for a new node to have 10,000 capsules, and
@@ -169,7 +174,9 @@ func BenchmarkCatchUp(b *testing.B) {
 	old.stock(capsules, func(int) *capsule.Key { return key })
 	retested := func(m *member) bool {
 		time.Sleep(2 * time.Second) // listing them is work too
-		return !slices.ContainsFunc(do(m, control.Capsules, control.None{}), func(e registry.Entry) bool { return e.Status == registry.Pending })
+		return !slices.ContainsFunc(do(m, control.Capsules, control.None{}), func(e registry.Entry) bool {
+			return e.Status == registry.Pending
+		})
 	}
 	r.await("the first node's retests", r.nodes, retested)
 	envelope, started := testkit.Variant(0, key).Bytes, time.Now()
@@ -185,7 +192,9 @@ func BenchmarkCatchUp(b *testing.B) {
 					fresh.trust(key)
 				}
 				do(fresh, control.AddPeer, peerbook.Peer{Addr: old.addr})
-				took := r.await("catching up", []*member{fresh}, func(m *member) bool { return m.progress().Networks[registry.Public].Documents == capsules })
+				took := r.await("catching up", []*member{fresh}, func(m *member) bool {
+					return m.progress().Networks[registry.Public].Documents == capsules
+				})
 				b.ReportMetric(took.Seconds(), "s-to-fetch")
 				b.ReportMetric(float64(took)/float64(bare), "x-verifying")
 				b.ReportMetric((took + r.await("retests", []*member{fresh}, retested)).Seconds(), "s-to-retest")

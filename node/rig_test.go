@@ -164,7 +164,7 @@ func (m *member) trust(key *capsule.Key) {
 
 func (m *member) join(name string, secret invite.Secret) {
 	testkit.OK(datadir.Dir(m.config.Dir).KeepNetworkSecret(secret))
-	do(m, control.Join, control.Admission{Network: registry.Network{Name: name, ID: secret.ID()}})
+	do(m, control.Join, control.JoinRequest{Network: registry.Network{Name: name, ID: secret.ID()}})
 }
 
 // await waits until something holds of each of some nodes, and returns how long that took.

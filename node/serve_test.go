@@ -29,7 +29,8 @@ func TestAgentStatesNpmClientWorksUnmodified(t *testing.T) {
 	client := sharedtest.Env(t, "THYMUS_AGENTSTATE_NPM")
 	n := start(t, node.Config{Keys: node.Keys{Active: "secret"}})
 	cmd := exec.CommandContext(t.Context(), "node", "testdata/agentstate-client.mjs", client, n.API())
-	cmd.Env = append(os.Environ(), "no_proxy=*", "AGENTSTATE_API_KEY="+captoken.Mint("active", "secret", captoken.Claims{Namespaces: []string{"shop"}}))
+	cmd.Env = append(os.Environ(), "no_proxy=*",
+		"AGENTSTATE_API_KEY="+captoken.Mint("active", "secret", captoken.Claims{Namespaces: []string{"shop"}}))
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "all passed") {
 		t.Errorf("%v\n%s", err, out)
 	}
@@ -39,7 +40,8 @@ func TestAgentStatesNpmClientWorksUnmodified(t *testing.T) {
 func checkHealth(transport *http.Transport, base string) (string, error) {
 	defer transport.CloseIdleConnections()
 	const emptyMessage = "\x00\x00\x00\x00\x00"
-	resp, err := (&http.Client{Transport: transport}).Post(base+"/grpc.health.v1.Health/Check", "application/grpc", strings.NewReader(emptyMessage))
+	resp, err := (&http.Client{Transport: transport}).Post(base+"/grpc.health.v1.Health/Check",
+		"application/grpc", strings.NewReader(emptyMessage))
 	if err != nil {
 		return "", err
 	}
@@ -63,7 +65,9 @@ func TestGRPCIsServedOnlyWhenAskedFor(t *testing.T) {
 // selfSigned writes a certificate for node.test, which is also its own authority.
 func selfSigned(t *testing.T) node.TLS {
 	key := testkit.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{DNSNames: []string{"node.test"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		DNSNames: []string{"node.test"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
 	save := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
 		testkit.OK(os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
@@ -82,7 +86,9 @@ func TestTLSServesCommandsAndAsksGRPCClientsForACertificate(t *testing.T) {
 	pair, roots := testkit.Must(tls.LoadX509KeyPair(files.Cert, files.Key)), x509.NewCertPool()
 	roots.AddCert(pair.Leaf)
 	with := func(certificates ...tls.Certificate) *http.Transport {
-		return &http.Transport{ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "node.test", Certificates: certificates}}
+		return &http.Transport{
+			ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "node.test", Certificates: certificates},
+		}
 	}
 	testkit.Equal(t, "with a certificate", testkit.Must(checkHealth(with(pair), "https://"+n.GRPC())), 0)
 	if _, err := checkHealth(with(), "https://"+n.GRPC()); err == nil {
@@ -109,7 +115,7 @@ func TestAnAdoptedInvariantRefusesWithTheSame409(t *testing.T) {
 	origin.expect(put, debt, 409, refusal)
 
 	violation := testkit.Must(control.Violations.Call(t.Context(), origin.operator, control.None{}))[0].ID
-	built := testkit.Must(control.Build.Call(t.Context(), origin.operator, incident.Order{Violation: violation}))
+	built := testkit.Must(control.Build.Call(t.Context(), origin.operator, incident.DraftRequest{Violation: violation}))
 	testkit.Must(control.AddCapsule.Call(t.Context(), peer.operator, control.Addition{Envelope: built.Envelope}))
 	peer.expect("POST /operator/v1/capsules/adopt", `{"cid":"`+built.CID+`"}`, 200, "enforced", "Authorization", peer.bearer())
 	peer.expect(put, debt, 409, refusal)

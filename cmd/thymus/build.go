@@ -64,7 +64,7 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 		}
 		var built incident.Built
 		if len(f.traces) == 0 {
-			built, err = call(a, control.Build, control.Fail, incident.Order{Violation: args[0], Title: f.title, Repair: rulesOf(repair), Supersedes: f.supersedes})
+			built, err = call(a, control.Build, control.Fail, incident.DraftRequest{Violation: args[0], Title: f.title, Repair: rulesOf(repair), Supersedes: f.supersedes})
 		} else {
 			f.traces = append(f.traces, args...)
 			built, err = a.buildFromFiles(f, immune.Recipe{Title: f.title, Repair: repair, Supersedes: f.supersedes})

@@ -76,7 +76,7 @@ func (a *app) networkLeave() *cobra.Command {
 }
 
 // enter keeps the secret first, so that a running node finds it.
-func (a *app) enter(t invite.Token, admin bool) (none control.Admission, _ error) {
+func (a *app) enter(t invite.Token, admin bool) (none control.JoinRequest, _ error) {
 	known, err := call(a, control.Networks, control.Create, control.None{})
 	if err != nil {
 		return none, err
@@ -86,7 +86,7 @@ func (a *app) enter(t invite.Token, admin bool) (none control.Admission, _ error
 		return none, err
 	}
 	network := registry.Network{Name: t.Name, ID: t.Secret.ID()}
-	joined, err := call(a, control.Join, control.Create, control.Admission{Network: network, Addrs: t.Addrs, Trust: t.Trust, Admin: admin})
+	joined, err := call(a, control.Join, control.Create, control.JoinRequest{Network: network, Addrs: t.Addrs, Trust: t.Trust, Admin: admin})
 	if err != nil && !slices.ContainsFunc(known, func(m control.Membership) bool { return m.ID == network.ID }) {
 		err = errors.Join(err, dir.ForgetNetworkSecret(network.ID))
 	}
@@ -229,7 +229,7 @@ func (a *app) refuseOwnToken(t invite.Token) error {
 	return err
 }
 
-func (a *app) printJoined(joined control.Admission, self control.Identity) {
+func (a *app) printJoined(joined control.JoinRequest, self control.Identity) {
 	rows := [][]any{{"joined", joined.Name}}
 	for _, addr := range joined.Addrs {
 		rows = append(rows, []any{"saved", addr})

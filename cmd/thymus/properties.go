@@ -93,7 +93,7 @@ func (a *app) verifyProperties(f propertyFlags, ns, key string) error {
 	return nil
 }
 
-func readProperties(paths []string) (in control.Inquiry, _ []*rules.Program, _ error) {
+func readProperties(paths []string) (in control.PropertyCheck, _ []*rules.Program, _ error) {
 	for _, path := range paths {
 		text, err := textfile.Read(path, rules.MaxFileSize)
 		if err != nil {
@@ -105,7 +105,7 @@ func readProperties(paths []string) (in control.Inquiry, _ []*rules.Program, _ e
 	return in, properties, err
 }
 
-func (a *app) verifyInLedger(in control.Inquiry) (*temporal.Report, error) {
+func (a *app) verifyInLedger(in control.PropertyCheck) (*temporal.Report, error) {
 	report, err := call(a, control.VerifyProperties, control.Fail, in)
 	if errors.Is(err, statecore.ErrNoStore) {
 		return nil, fmt.Errorf("%w. A directory of AgentState's must first go through thymus migrate", err)

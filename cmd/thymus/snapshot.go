@@ -85,7 +85,7 @@ func (a *app) showSnapshot() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Check a snapshot, and show what it holds", Args: cobra.ExactArgs(1)}
 	lent := lending(cmd)
 	return a.command(cmd, func(args []string) error {
-		return show(a, control.ShowSnapshot, control.Fail, control.SnapshotRef{ID: args[0], Lent: lent()}, a.printContents)
+		return show(a, control.ShowSnapshot, control.Fail, control.SnapshotRef{ID: args[0], MirrorAccess: lent()}, a.printContents)
 	})
 }
 
@@ -124,7 +124,7 @@ func (a *app) diffSnapshots() *cobra.Command {
 	cmd := &cobra.Command{Use: "diff ID [ID]", Short: "Show what has changed since a snapshot, or between two", Args: cobra.RangeArgs(1, 2)}
 	lent := lending(cmd)
 	return a.command(cmd, func(args []string) error {
-		return show(a, control.DiffSnapshots, control.Fail, control.SnapshotRef{ID: args[0], To: strings.Join(args[1:], ""), Lent: lent()}, a.printDifference)
+		return show(a, control.DiffSnapshots, control.Fail, control.SnapshotRef{ID: args[0], To: strings.Join(args[1:], ""), MirrorAccess: lent()}, a.printDifference)
 	})
 }
 
@@ -162,7 +162,7 @@ back. The state that it replaces gets a snapshot of its own.`,
 	cmd.Flags().BoolVar(&ref.DryRun, "dry-run", false, "only show what would change")
 	lent := lending(cmd)
 	return a.command(cmd, func(args []string) error {
-		ref.ID, ref.Lent = args[0], lent()
+		ref.ID, ref.MirrorAccess = args[0], lent()
 		return show(a, control.RestoreSnapshot, control.Fail, ref, func(r snapshot.Restored) {
 			a.printDifference(r.Difference)
 			switch {

@@ -24,10 +24,10 @@ func mirrorAddress(typed string) string {
 }
 
 // lending gives a command a --mirror flag, and returns what it then lends to the node.
-func lending(cmd *cobra.Command) func() control.Lent {
+func lending(cmd *cobra.Command) func() control.MirrorAccess {
 	address := cmd.Flags().String("mirror", "", "also look for parts at this `address`: a directory, or s3://BUCKET/PREFIX")
-	return func() control.Lent {
-		return control.Lent{Mirror: mirrorAddress(*address), Read: mirror.ReadCredential()}
+	return func() control.MirrorAccess {
+		return control.MirrorAccess{Mirror: mirrorAddress(*address), Read: mirror.ReadCredential()}
 	}
 }
 

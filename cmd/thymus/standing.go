@@ -86,6 +86,6 @@ func (a *app) capsuleFetch() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&from, "from", "", "ask only the members of this `network`")
 	return a.command(cmd, func(args []string) error {
-		return show(a, control.Fetch, control.Fail, control.Wish{CID: args[0], From: from}, a.printEntry)
+		return show(a, control.Fetch, control.Fail, control.FetchRequest{CID: args[0], From: from}, a.printEntry)
 	})
 }

@@ -25,11 +25,11 @@ type Complaint struct {
 }
 
 // reason returns a complaint's, fit to be shown to a model and stored.
-func (d *Desk) reason(c Complaint) (string, error) {
+func (w *Workflow) reason(c Complaint) (string, error) {
 	if utf8.RuneCountInString(c.Why) > maxWhy {
 		return "", invalid("the reason is longer than the limit of %d characters", maxWhy)
 	}
-	return d.Masker.Text(c.Why), nil
+	return w.Masker.Text(c.Why), nil
 }
 
 func beganIn(run event.Run) string {
@@ -48,12 +48,12 @@ type Brief struct {
 }
 
 // Brief writes the prompt for an incident. Of other runs it has only the shapes of the same tools.
-func (d *Desk) Brief(ctx context.Context, c Complaint) (Brief, error) {
-	why, err := d.reason(c)
+func (w *Workflow) Brief(ctx context.Context, c Complaint) (Brief, error) {
+	why, err := w.reason(c)
 	if err != nil {
 		return Brief{}, err
 	}
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (Brief, error) {
+	return statecore.Read(ctx, w.Store, func(v statecore.View) (Brief, error) {
 		in, err := locate(v, c.Ref)
 		if err != nil {
 			return Brief{}, err
@@ -62,7 +62,7 @@ func (d *Desk) Brief(ctx context.Context, c Complaint) (Brief, error) {
 		if err != nil {
 			return Brief{}, err
 		}
-		masked := d.Masker.Run(in.Run)
+		masked := w.Masker.Run(in.Run)
 		used := map[string]bool{}
 		for _, e := range masked.Events {
 			used[e.Subject()] = true
@@ -101,17 +101,17 @@ type Rejection struct {
 
 // Prove tests the rules in an answer. Each that compiles, stops the event, spares
 // healthy work, holds no private value and makes a capsule becomes a proposal.
-func (d *Desk) Prove(ctx context.Context, a Answer) (Proved, error) {
-	return d.prove(ctx, a, false, func(v statecore.View) (*proof, error) {
+func (w *Workflow) Prove(ctx context.Context, a Answer) (Proved, error) {
+	return w.prove(ctx, a, false, func(v statecore.View) (*proof, error) {
 		in, err := locate(v, a.Ref)
 		return &proof{Incident: in, evidence: v, asked: a.Why}, err
 	})
 }
 
-// ProveUnasked is [Desk.Prove] for an agent, which learns nothing of runs outside its scope.
-func (d *Desk) ProveUnasked(ctx context.Context, scope inquiry.Scope, a Answer) (Proved, error) {
-	return d.prove(ctx, a, true, func(v statecore.View) (*proof, error) {
-		archive, err := inquiry.Open(v, scope, d.Masker)
+// ProveUnasked is [Workflow.Prove] for an agent, which learns nothing of runs outside its scope.
+func (w *Workflow) ProveUnasked(ctx context.Context, scope inquiry.Scope, a Answer) (Proved, error) {
+	return w.prove(ctx, a, true, func(v statecore.View) (*proof, error) {
+		archive, err := inquiry.Open(v, scope, w.Masker)
 		if err != nil {
 			return nil, err
 		}
@@ -124,19 +124,19 @@ func (d *Desk) ProveUnasked(ctx context.Context, scope inquiry.Scope, a Answer) 
 	})
 }
 
-func (d *Desk) prove(ctx context.Context, a Answer, unasked bool, begin func(statecore.View) (*proof, error)) (Proved, error) {
-	why, err := d.reason(a.Complaint)
+func (w *Workflow) prove(ctx context.Context, a Answer, unasked bool, begin func(statecore.View) (*proof, error)) (Proved, error) {
+	why, err := w.reason(a.Complaint)
 	if err != nil {
 		return Proved{}, err
 	}
 	var proved Proved
 	var passed []Proposal
-	err = d.Store.View(ctx, func(v statecore.View) error {
+	err = w.Store.View(ctx, func(v statecore.View) error {
 		p, err := begin(v)
 		if err != nil {
 			return err
 		}
-		p.masker = d.Masker
+		p.masker = w.Masker
 		if p.aliases, err = v.Aliases(); err != nil {
 			return err
 		}
@@ -151,7 +151,7 @@ func (d *Desk) prove(ctx context.Context, a Answer, unasked bool, begin func(sta
 				}
 			}
 			passed = append(passed, Proposal{
-				Place: placeOf(p.Incident), Candidate: c, Why: why, Author: d.Masker.Text(a.Author), Unasked: unasked,
+				Place: placeOf(p.Incident), Candidate: c, Why: why, Author: w.Masker.Text(a.Author), Unasked: unasked,
 			})
 		}
 		return nil
@@ -159,7 +159,7 @@ func (d *Desk) prove(ctx context.Context, a Answer, unasked bool, begin func(sta
 	if err != nil || len(passed) == 0 {
 		return proved, err
 	}
-	return proved, d.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	return proved, w.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		for i, p := range passed {
 			if proved.Passed[i].Rule.Name, err = propose(tx, p); err != nil {
 				return err

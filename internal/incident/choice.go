@@ -33,9 +33,9 @@ const recentListings = 200
 // errNotShown reports a choice for an event whose candidates nobody has been shown.
 var errNotShown = fmt.Errorf("%w: no candidates have been shown for that event", statecore.ErrConflict)
 
-// remember notes what a person has been shown, for [Desk.Choose].
-func (d *Desk) remember(ctx context.Context, shown Diagnosis) error {
-	return d.Store.Update(ctx, func(tx *statecore.Tx) error {
+// remember notes what a person has been shown, for [Workflow.Choose].
+func (w *Workflow) remember(ctx context.Context, shown Diagnosis) error {
+	return w.Store.Update(ctx, func(tx *statecore.Tx) error {
 		l, _, err := listings.Get(tx.View, shown.key())
 		if err != nil {
 			return err
@@ -77,19 +77,19 @@ type Chosen struct {
 }
 
 // Choose enforces the candidate that a choice means.
-func (d *Desk) Choose(ctx context.Context, c Choice) (Chosen, error) {
-	chosen, err := statecore.Read(ctx, d.Store, c.find)
+func (w *Workflow) Choose(ctx context.Context, c Choice) (Chosen, error) {
+	chosen, err := statecore.Read(ctx, w.Store, c.find)
 	if errors.Is(err, errNotShown) && c.OrSearch {
-		if _, err := d.Report(ctx, Report{Ref: c.Ref, Remember: true}); err != nil {
+		if _, err := w.Report(ctx, Report{Ref: c.Ref, Remember: true}); err != nil {
 			return Chosen{}, err
 		}
-		chosen, err = statecore.Read(ctx, d.Store, c.find)
+		chosen, err = statecore.Read(ctx, w.Store, c.find)
 	}
 	if err != nil {
 		return Chosen{}, err
 	}
 	candidate := chosen.Candidates[chosen.Number-1]
-	done, err := d.Enforce(ctx, Resolution{Ref: chosen.Ref(), Rule: c.Rule(candidate), Tests: candidate.Tests})
+	done, err := w.Enforce(ctx, Resolution{Ref: chosen.Ref(), Rule: c.Rule(candidate), Tests: candidate.Tests})
 	chosen.Enforced = &done
 	return chosen, err
 }

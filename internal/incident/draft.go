@@ -10,8 +10,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// An Order is for a capsule from one of the node's violations.
-type Order struct {
+// A DraftRequest is for a capsule from one of the node's violations.
+type DraftRequest struct {
 	Violation string       `json:"violation"`
 	Title     string       `json:"title,omitempty"`
 	Repair    []rules.Rule `json:"repair,omitempty"`
@@ -27,7 +27,7 @@ type Built struct {
 }
 
 // Draft builds the capsule for a violation, with the look-alikes among its rule's tests.
-func Draft(ctx context.Context, s *immune.System, o Order) (Built, error) {
+func Draft(ctx context.Context, s *immune.System, o DraftRequest) (Built, error) {
 	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
 	for _, r := range o.Repair {
 		p, err := rules.Compile(r)

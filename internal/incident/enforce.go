@@ -32,18 +32,18 @@ type Resolution struct {
 
 // Enforce is a person's acceptance of a rule for an incident. It puts the rule at the
 // gate with its tests, marks the run as failed, and drafts the capsule.
-func (d *Desk) Enforce(ctx context.Context, r Resolution) (Enforced, error) {
-	in, err := statecore.Read(ctx, d.Store, func(v statecore.View) (learn.Incident, error) { return harmless(ctx, v, r.Ref, r.Rule) })
+func (w *Workflow) Enforce(ctx context.Context, r Resolution) (Enforced, error) {
+	in, err := statecore.Read(ctx, w.Store, func(v statecore.View) (learn.Incident, error) { return harmless(ctx, v, r.Ref, r.Rule) })
 	if err != nil {
 		return Enforced{}, err
 	}
 	if in.Run.Outcome != event.Failed {
-		if err := d.Store.Mark(ctx, in.Run.Namespace, in.Run.Name, event.Failed); err != nil {
+		if err := w.Store.Mark(ctx, in.Run.Namespace, in.Run.Name, event.Failed); err != nil {
 			return Enforced{}, err
 		}
 	}
 	var done Enforced
-	err = d.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
+	err = w.Store.Update(ctx, func(tx *statecore.Tx) (err error) {
 		done.Name, err = install(tx, placeOf(in), r.Rule, r.Tests)
 		return err
 	})
@@ -56,7 +56,7 @@ func (d *Desk) Enforce(ctx context.Context, r Resolution) (Enforced, error) {
 	if err != nil {
 		return done, err
 	}
-	built, err := d.CaptureIncident(ctx, p, upTo(in), lookAlikes(r.Tests)...)
+	built, err := w.CaptureIncident(ctx, p, upTo(in), lookAlikes(r.Tests)...)
 	switch {
 	case errors.Is(err, immune.ErrRefused):
 		done.Refusal = err.Error()
@@ -64,11 +64,11 @@ func (d *Desk) Enforce(ctx context.Context, r Resolution) (Enforced, error) {
 		return done, fmt.Errorf("the rule %s is enforced, but its capsule could not be drafted: %w", done.Name, err)
 	default:
 		done.CID = built.CID
-		if err := noteOrigin(ctx, d.Store, built.CID, upTo(in)); err != nil {
+		if err := noteOrigin(ctx, w.Store, built.CID, upTo(in)); err != nil {
 			return done, err
 		}
 	}
-	return done, d.Reconsider(ctx)
+	return done, w.Reconsider(ctx)
 }
 
 // harmless locates an incident, provided that r would not stop most work. It may

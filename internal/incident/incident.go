@@ -1,8 +1,8 @@
 // Package incident leads from an event that went wrong to a rule at the gate.
 //
-// [Desk.List] finds such events. [Desk.Report] searches for rules against one. A model
-// can write others from [Desk.Brief], and [Desk.Prove] tests its answers. Either way the
-// rules only wait, until a person takes one with [Desk.Choose] or [Desk.Enforce].
+// [Workflow.List] finds such events. [Workflow.Report] searches for rules against one. A model
+// can write others from [Workflow.Brief], and [Workflow.Prove] tests its answers. Either way the
+// rules only wait, until a person takes one with [Workflow.Choose] or [Workflow.Enforce].
 package incident
 
 import (
@@ -22,12 +22,12 @@ import (
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
-// A Desk handles the incidents of one node.
-type Desk struct {
+// A Workflow handles the incidents of one node.
+type Workflow struct {
 	*immune.System
 	// Masker takes the secrets out of all that a model is shown.
 	Masker *mask.Masker
-	// Scanned saves reading the runs that have not changed since [Desk.List] last did.
+	// Scanned saves reading the runs that have not changed since [Workflow.List] last did.
 	Scanned *Scanned
 	// Reconsider retests the capsules that may have waited for a run's outcome.
 	Reconsider func(context.Context) error

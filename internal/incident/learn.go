@@ -54,9 +54,9 @@ type Prompt struct {
 }
 
 // BriefStudy writes the prompt that asks an author for rules from the labelled runs.
-func (d *Desk) BriefStudy(ctx context.Context, r Round) (Prompt, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (Prompt, error) {
-		study, err := d.study(v)
+func (w *Workflow) BriefStudy(ctx context.Context, r Round) (Prompt, error) {
+	return statecore.Read(ctx, w.Store, func(v statecore.View) (Prompt, error) {
+		study, err := w.study(v)
 		if err != nil {
 			return Prompt{}, err
 		}
@@ -65,9 +65,9 @@ func (d *Desk) BriefStudy(ctx context.Context, r Round) (Prompt, error) {
 }
 
 // GradeStudy tests the author's answer.
-func (d *Desk) GradeStudy(ctx context.Context, r Round) (author.Graded, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (author.Graded, error) {
-		study, err := d.study(v)
+func (w *Workflow) GradeStudy(ctx context.Context, r Round) (author.Graded, error) {
+	return statecore.Read(ctx, w.Store, func(v statecore.View) (author.Graded, error) {
+		study, err := w.study(v)
 		if err != nil {
 			return author.Graded{}, err
 		}
@@ -75,7 +75,7 @@ func (d *Desk) GradeStudy(ctx context.Context, r Round) (author.Graded, error) {
 	})
 }
 
-func (d *Desk) study(v statecore.View) (*author.Study, error) {
+func (w *Workflow) study(v statecore.View) (*author.Study, error) {
 	runs, err := labelledRuns(v)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (d *Desk) study(v statecore.View) (*author.Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	study, err := author.NewStudy(runs, aliases, v, d.Masker)
+	study, err := author.NewStudy(runs, aliases, v, w.Masker)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}

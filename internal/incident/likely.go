@@ -66,8 +66,8 @@ type Incidents struct {
 
 // List finds the proposals that wait, and the calls that people have refused, interrupted or
 // objected to and that have no rule yet. With no namespace it looks in those written last.
-func (d *Desk) List(ctx context.Context, ns string) (Incidents, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) (found Incidents, err error) {
+func (w *Workflow) List(ctx context.Context, ns string) (Incidents, error) {
+	return statecore.Read(ctx, w.Store, func(v statecore.View) (found Incidents, err error) {
 		if found.Proposals, err = latestProposals(v); err != nil {
 			return found, err
 		}
@@ -76,7 +76,7 @@ func (d *Desk) List(ctx context.Context, ns string) (Incidents, error) {
 			return found, err
 		}
 		for _, ns := range namespaces {
-			if err := d.scan(v, &found.Suspects, ns, maxScanned/len(namespaces)); err != nil {
+			if err := w.scan(v, &found.Suspects, ns, maxScanned/len(namespaces)); err != nil {
 				return found, err
 			}
 		}
@@ -97,7 +97,7 @@ func namespacesToScan(v statecore.View, only string) ([]string, error) {
 }
 
 // scan adds to s the suspects in a namespace's latest runs, up to a number of events.
-func (d *Desk) scan(v statecore.View, s *Suspects, ns string, events int) error {
+func (w *Workflow) scan(v statecore.View, s *Suspects, ns string, events int) error {
 	erasure, err := browse.LastErasure(v, ns)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (d *Desk) scan(v statecore.View, s *Suspects, ns string, events int) error 
 		}
 		s.Runs++
 		events -= run.Events
-		suspects, err := d.Scanned.suspects(v, scannedRun{ns, run, erasure})
+		suspects, err := w.Scanned.suspects(v, scannedRun{ns, run, erasure})
 		if err != nil {
 			return err
 		}

@@ -122,8 +122,8 @@ func (p *Place) find(v statecore.View) (*event.Event, error) {
 }
 
 // Discard drops a proposal.
-func (d *Desk) Discard(ctx context.Context, name string) error {
-	return d.Store.Update(ctx, func(tx *statecore.Tx) error {
+func (w *Workflow) Discard(ctx context.Context, name string) error {
+	return w.Store.Update(ctx, func(tx *statecore.Tx) error {
 		p, err := waiting(tx.View, name)
 		if err != nil {
 			return err

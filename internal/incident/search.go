@@ -25,9 +25,9 @@ type Report struct {
 
 // Report marks an event's run as failed, and offers rules against the event: the
 // proposals that r names, and then those that a search finds with no model.
-func (d *Desk) Report(ctx context.Context, r Report) (Diagnosis, error) {
+func (w *Workflow) Report(ctx context.Context, r Report) (Diagnosis, error) {
 	var in learn.Incident
-	candidates, err := statecore.Read(ctx, d.Store, func(v statecore.View) (_ []Candidate, err error) {
+	candidates, err := statecore.Read(ctx, w.Store, func(v statecore.View) (_ []Candidate, err error) {
 		if in, err = locate(v, r.Ref); err != nil {
 			return nil, err
 		}
@@ -38,15 +38,15 @@ func (d *Desk) Report(ctx context.Context, r Report) (Diagnosis, error) {
 	}
 	found := Diagnosis{Place: placeOf(in), Event: in.Run.Events[in.Index], Candidates: candidates}
 	if in.Run.Outcome != event.Failed {
-		if err := d.Store.Mark(ctx, found.Namespace, found.Run, event.Failed); err != nil {
+		if err := w.Store.Mark(ctx, found.Namespace, found.Run, event.Failed); err != nil {
 			return found, err
 		}
-		if err := d.Reconsider(ctx); err != nil {
+		if err := w.Reconsider(ctx); err != nil {
 			return found, err
 		}
 	}
 	if r.Remember {
-		err = d.remember(ctx, found)
+		err = w.remember(ctx, found)
 	}
 	return found, err
 }

@@ -84,10 +84,11 @@ func (h Hook) Respond(ctx context.Context, r io.Reader) Response {
 		}()
 		p, err := readPayload(r)
 		read.Store(&p)
-		var a Response
-		if err == nil {
-			a, err = h.respond(ctx, p)
+		if err != nil {
+			failed <- err
+			return
 		}
+		a, err := h.respond(ctx, p)
 		if err != nil {
 			failed <- err
 			return
@@ -131,11 +132,11 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 		return Response{}, errors.New("there is no data directory; pass --data")
 	}
 	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
-	if p.moment() == onPrompt {
-		hooked.Refusals = p.refusals(e.Run)
-	}
-	if p.moment() == beforeCall {
+	switch p.moment() {
+	case beforeCall:
 		return h.judge(ctx, p, hooked)
+	case onPrompt:
+		hooked.Refusals = p.refusals(e.Run)
 	}
 	if _, err := call(ctx, h, control.Witness, hooked); err != nil {
 		return Response{}, err

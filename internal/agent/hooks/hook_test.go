@@ -42,7 +42,9 @@ type session struct {
 }
 
 func newSession(t *testing.T, host *Host) session {
-	s := session{Hook{Host: host, Program: "/bin/thymus", Dir: datadir.Dir(t.TempDir()), Namespace: "default", Fail: FailOpen, Patience: time.Minute}, t}
+	s := session{t: t, Hook: Hook{
+		Host: host, Program: "/bin/thymus", Dir: datadir.Dir(t.TempDir()), Namespace: "default", Fail: FailOpen, Patience: time.Minute,
+	}}
 	var added rulebook.NewRules
 	for _, p := range testkit.Must(rules.Parse("r.yaml", []byte(testRules))) {
 		added.Rules = append(added.Rules, p.Rule)
@@ -175,7 +177,8 @@ func TestWithoutIDsTheArgumentsDecide(t *testing.T) {
 	s.send(afterCall, tool("", "pay", `{"n":9}`)+`,"tool_response":{"llmContent":"x","error":{"message":"no funds"}}`)
 	store := testkit.Store(t, string(s.Dir))
 	run := testkit.Must(statecore.Read(t.Context(), store, func(v statecore.View) (event.Run, error) { return v.Run("default", "s") }))
-	testkit.Equal(t, "answered", []any{run.Events[3].Gate.Answers, run.Events[4].Gate.Answers, run.Events[4].Error}, []any{run.Events[0].Gate.Seq, run.Events[2].Gate.Seq, "no funds"})
+	testkit.Equal(t, "answered", []any{run.Events[3].Gate.Answers, run.Events[4].Gate.Answers, run.Events[4].Error},
+		[]any{run.Events[0].Gate.Seq, run.Events[2].Gate.Seq, "no funds"})
 }
 
 func TestAYesAtTheHostsPromptSettlesTheQuestion(t *testing.T) {

@@ -41,7 +41,8 @@ func (h *Host) Inspect(dir datadir.Dir, project string) State {
 	_, noProgram := exec.LookPath(hook.Program)
 	switch {
 	case err != nil:
-		s.Problem, s.Fix = err.Error(), ""
+		s.Problem = err.Error()
+		s.Fix = ""
 	case !s.Installed:
 		s.Problem = "the hook is not installed"
 	case hook.matcher != "":

@@ -80,7 +80,8 @@ func TestUninstallUndoesInstall(t *testing.T) {
 func TestAHandWrittenHookGoesAndItsNeighbourStays(t *testing.T) {
 	file := fileWith(t, "\ufeff"+`{"hooks":{"Stop":[{"matcher":"x","hooks":[{"command":"thymus hook claude"},{"command":"other"}]}]}}`)
 	testkit.Must(claudeCode.Uninstall(file))
-	testkit.Equal(t, "afterwards", strings.Join(strings.Fields(read(file)), ""), `{"hooks":{"Stop":[{"matcher":"x","hooks":[{"command":"other"}]}]}}`)
+	testkit.Equal(t, "afterwards", strings.Join(strings.Fields(read(file)), ""),
+		`{"hooks":{"Stop":[{"matcher":"x","hooks":[{"command":"other"}]}]}}`)
 }
 
 func TestALinkStaysALink(t *testing.T) {

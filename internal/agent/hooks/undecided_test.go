@@ -50,17 +50,30 @@ func TestNoShapeOfPayloadGetsACallPastTheRules(t *testing.T) {
 		payload object
 		want    string
 	}{
-		"after a long heredoc":  {shellCall("PreToolUse", object{"command": "cat <<E\n" + strings.Repeat("x", event.MaxSize) + "\nE\nrm -rf ~"}), "permissionDecision:deny"},
+		"after a long heredoc": {
+			shellCall("PreToolUse", object{"command": "cat <<E\n" + strings.Repeat("x", event.MaxSize) + "\nE\nrm -rf ~"}),
+			"permissionDecision:deny",
+		},
 		"past the payload size": {shellCall("PreToolUse", object{"command": strings.Repeat("x", maxPayload)}), "permissionDecision:deny"},
 		"nested too deep":       {shellCall("PreToolUse", object{"command": "rm -rf ~", "x": deep}), "permissionDecision:deny"},
 		"as JSON text":          {shellCall("PreToolUse", `{"command":"rm -rf ~"}`), "delete-home-or-root"},
-		"past a rule's budget":  {shellCall("PreToolUse", object{"command": strings.Repeat("cp a b\n", 6400) + "terraform destroy -auto-approve"}), "permissionDecision:"},
-		"after a long patch":    {object{"tool_name": "apply_patch", "tool_input": object{"command": "*** Add File: a\n" + strings.Repeat("+x\n", 100_000) + "*** Delete File: .codex/hooks.json"}}, "hook-settings-changed"},
+		"past a rule's budget": {
+			shellCall("PreToolUse", object{"command": strings.Repeat("cp a b\n", 6400) + "terraform destroy -auto-approve"}),
+			"permissionDecision:",
+		},
+		"after a long patch": {
+			object{"tool_name": "apply_patch", "tool_input": object{"command": "*** Add File: a\n" +
+				strings.Repeat("+x\n", 100_000) + "*** Delete File: .codex/hooks.json"}}, "hook-settings-changed",
+		},
 		"under an unknown name": {shellCall("BeforeToolCall", wipe), "true map"},
 		"with no tool":          {object{"hook_event_name": "beforeShellExecution", "command": "rm -rf ~"}, "true map"},
-		"a result":              {object{"hook_event_name": "ToolDone", "tool_name": "Bash", "tool_input": wipe, "tool_response": "x"}, "false map[] "},
-		"a long result":         {shellCall("PostToolUse", object{"command": strings.Repeat("x", maxPayload)}), "false map[systemMessage:Thymus could not record"},
-		"no call at all":        {object{"hook_event_name": "SessionStart"}, "false map[] "},
+		"a result": {
+			object{"hook_event_name": "ToolDone", "tool_name": "Bash", "tool_input": wipe, "tool_response": "x"}, "false map[] ",
+		},
+		"a long result": {
+			shellCall("PostToolUse", object{"command": strings.Repeat("x", maxPayload)}), "false map[systemMessage:Thymus could not record",
+		},
+		"no call at all": {object{"hook_event_name": "SessionStart"}, "false map[] "},
 	} {
 		if got := answerTo(h, c.payload); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %.300s, want %s", name, got, c.want)
@@ -73,7 +86,8 @@ func TestMovedDataLeavesTheStarterRulesAndAWarningEachTime(t *testing.T) {
 	testkit.OK(os.Rename(string(h.Dir), string(h.Dir)+"-moved"))
 	for range 2 {
 		contains(t, answerTo(h, shellCall("PreToolUse", object{"command": "ls"})), "false", "none of your own rules apply")
-		contains(t, answerTo(h, shellCall("PreToolUse", object{"command": "rm -rf ~"})), "permissionDecision:deny", "none of your own rules apply")
+		contains(t, answerTo(h, shellCall("PreToolUse", object{"command": "rm -rf ~"})),
+			"permissionDecision:deny", "none of your own rules apply")
 	}
 	own := rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}}
 	testkit.Must(control.AddRules.At(t.Context(), h.Dir, control.Fail, own))

@@ -32,7 +32,9 @@ func inFrontOf(t *testing.T, handler http.Handler) (string, *httptest.Server) {
 }
 
 func TestOfficialClientAndServerOverHTTP(t *testing.T) {
-	for name, options := range map[string]mcp.StreamableHTTPOptions{"sessions": {}, "json": {JSONResponse: true}, "stateless": {Stateless: true, PropagateRequestCancellation: true}} {
+	for name, options := range map[string]mcp.StreamableHTTPOptions{
+		"sessions": {}, "json": {JSONResponse: true}, "stateless": {Stateless: true, PropagateRequestCancellation: true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var refunds atomic.Int32
@@ -40,18 +42,21 @@ func TestOfficialClientAndServerOverHTTP(t *testing.T) {
 			server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
 			tool := func(name, properties string, do func(context.Context, *mcp.CallToolRequest)) {
 				schema := json.RawMessage(`{"type":"object","properties":{` + properties + `}}`)
-				server.AddTool(&mcp.Tool{Name: name, InputSchema: schema}, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-					do(ctx, r)
-					return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(r.Params.Arguments)}}}, nil
-				})
+				server.AddTool(&mcp.Tool{Name: name, InputSchema: schema},
+					func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+						do(ctx, r)
+						return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(r.Params.Arguments)}}}, nil
+					})
 			}
 			tool("refund", `"id":{"type":"string"}`, func(context.Context, *mcp.CallToolRequest) { refunds.Add(1) })
-			tool("list", `"limit":{"type":"integer","x-mcp-header":"Limit"},"city":{"type":"string","x-mcp-header":"City"}`, func(context.Context, *mcp.CallToolRequest) {})
+			tool("list", `"limit":{"type":"integer","x-mcp-header":"Limit"},"city":{"type":"string","x-mcp-header":"City"}`,
+				func(context.Context, *mcp.CallToolRequest) {})
 			tool("slow", "", func(ctx context.Context, r *mcp.CallToolRequest) {
 				if options.JSONResponse {
 					close(started) // such a response has no room for progress
 				} else {
-					testkit.OK(r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1}))
+					testkit.OK(r.Session.NotifyProgress(ctx,
+						&mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: 1}))
 				}
 				<-ctx.Done()
 				close(cancelled)

@@ -9,8 +9,10 @@ import (
 // A server may be written with encoding/json, which takes keys in any letter case.
 func FuzzRequestReadsAlikeAtTheServer(f *testing.F) {
 	for _, seed := range []string{
-		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t","arguments":{"a":1}}}`, `{"method":"ping","Method":"tools/call"}`,
-		`{"method":"tools/call","params":{"name":"a"},"paramſ":{"name":"b"}}`, `{"method":"tools/call","params":{"name":"a","n\u0061me":"b"}}`,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"t","arguments":{"a":1}}}`,
+		`{"method":"ping","Method":"tools/call"}`,
+		`{"method":"tools/call","params":{"name":"a"},"paramſ":{"name":"b"}}`,
+		`{"method":"tools/call","params":{"name":"a","n\u0061me":"b"}}`,
 	} {
 		f.Add([]byte(seed))
 	}

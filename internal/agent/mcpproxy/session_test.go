@@ -26,7 +26,9 @@ const testRules = `
 
 func newProxy(t testing.TB) (*Proxy, datadir.Dir) {
 	dir := datadir.Dir(t.TempDir())
-	p := &Proxy{Link: control.NewLink(dir), Namespace: "default", Patience: time.Minute, AskWait: time.Minute, Log: slog.New(slog.DiscardHandler)}
+	p := &Proxy{
+		Link: control.NewLink(dir), Namespace: "default", Patience: time.Minute, AskWait: time.Minute, Log: slog.New(slog.DiscardHandler),
+	}
 	t.Cleanup(func() { testkit.OK(p.Link.Close()) })
 	var added rulebook.NewRules
 	for _, program := range testkit.Must(rules.Parse("rules.yaml", []byte(testRules))) {
@@ -127,7 +129,8 @@ func TestDenialIsAToolErrorUnderTheSameID(t *testing.T) {
 	k := newTalk(t)
 	k.passes(k.call(1, refund))
 	testkit.Equal(t, "answer", string(k.call("9007199254740993", refund).answer),
-		`{"id":9007199254740993,"jsonrpc":"2.0","result":{"content":[{"text":"Thymus stopped this call (rule once). Already refunded.","type":"text"}],"isError":true}}`)
+		`{"id":9007199254740993,"jsonrpc":"2.0","result":{"content":[{"text":"Thymus stopped this call (rule once). Already refunded.",`+
+			`"type":"text"}],"isError":true}}`)
 	k.answered(k.call(1, refund+`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}`), `"resultType":"complete"`)
 	k.answered(k.call(1, refund+`,"task":{}`), `"error":`)
 }
@@ -152,7 +155,8 @@ func TestSecretsReachTheToolAndNotTheLedger(t *testing.T) {
 	secret := "ghp_" + "x7Qm2Lp9Zr4Tv8Wb1Nc6Ys3Hd5Kf0Jg2AeUo"
 	sent := k.call(1, `"name":"list","_meta":{"progressToken":"p"},"arguments":{"limit":500,"token":"`+secret+`"}`)
 	testkit.Equal(t, "forwarded", string(sent.forward),
-		`{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"_meta":{"progressToken":"p"},"arguments":{"limit":100,"token":"`+secret+`"},"name":"list"}}`)
+		`{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"_meta":{"progressToken":"p"},`+
+			`"arguments":{"limit":100,"token":"`+secret+`"},"name":"list"}}`)
 	k.reply(1, `"result":{"content":[{"type":"text","text":"used `+secret+strings.Repeat(" and more", 1<<20)+`"}]}`)
 	if stored := string(testkit.Must(jsonv.Marshal(k.history()))); strings.Contains(stored, secret) || !strings.Contains(stored, "used ") {
 		t.Errorf("stored %.500s", stored)
@@ -185,7 +189,9 @@ func TestCallThatBringsInputIsNoRepeat(t *testing.T) {
 
 func TestTaskIsRecordedWhenItEnds(t *testing.T) {
 	k := newTalk(t)
-	for id, handle := range []string{`"resultType":"task","taskId":"new"`, `"task":{"taskId":"old"}`, `"resultType":"task","taskId":"told"`} {
+	for id, handle := range []string{
+		`"resultType":"task","taskId":"new"`, `"task":{"taskId":"old"}`, `"resultType":"task","taskId":"told"`,
+	} {
 		k.call(id, `"name":"look"`)
 		k.reply(id, `"result":{`+handle+`}`)
 	}

@@ -14,7 +14,9 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	token := invite.Token{Name: "Team", Secret: make([]byte, 32), Addrs: []string{"/ip4/127.0.0.1/tcp/1"}, Trust: []capsule.ID{capsule.NewKey().ID()}}
+	token := invite.Token{
+		Name: "Team", Secret: make([]byte, 32), Addrs: []string{"/ip4/127.0.0.1/tcp/1"}, Trust: []capsule.ID{capsule.NewKey().ID()},
+	}
 	f.Add(testkit.Must(json.Marshal(token)))
 	f.Add([]byte(" '" + token.String() + "'\r\n"))
 	f.Add([]byte(`{"name":"public"}`))

@@ -11,12 +11,16 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
-var token = invite.Token{Name: "acme", Secret: bytes.Repeat([]byte{1}, 32), Addrs: []string{"/ip4/192.0.2.7/tcp/4701"}, Trust: []capsule.ID{capsule.NewKey().ID()}}
+var token = invite.Token{
+	Name: "acme", Secret: bytes.Repeat([]byte{1}, 32), Addrs: []string{"/ip4/192.0.2.7/tcp/4701"},
+	Trust: []capsule.ID{capsule.NewKey().ID()},
+}
 
 // These are the values in docs/protocol.md.
 func TestDerivedValues(t *testing.T) {
 	testkit.Equal(t, "ID", token.Secret.ID(), "1c7a51b25266bc322074eb6e85e48fc0")
-	testkit.Equal(t, "proof", hex.EncodeToString(token.Secret.Proof("A", "B")), "77fba7c816ef493b3b64050a081ab85b8a29255936e1b2cd58b99670984e4d0a")
+	testkit.Equal(t, "proof", hex.EncodeToString(token.Secret.Proof("A", "B")),
+		"77fba7c816ef493b3b64050a081ab85b8a29255936e1b2cd58b99670984e4d0a")
 }
 
 func TestATokenSurvivesMailAndShowsDamage(t *testing.T) {

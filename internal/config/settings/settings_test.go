@@ -34,8 +34,10 @@ func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	t.Setenv("REGION", "theirs")
 	t.Setenv("THYMUS_REGION", "ours")
 	t.Setenv("CAP_KEY_NEXT", "as it is\n")
-	s := testkit.Must(load(dir, "listen: file:1\ngrpc: file:2\nquorum: 3\nmdns: yes\ntls_cert: c.pem\nmin_events:\npeers: "+peer, "--listen", "flag:1", "--mdns=false"))
-	testkit.Equal(t, "values", []any{s.Listen, s.GRPC, s.Quorum, s.MDNS, s.MinEvents, s.PublishTo, s.Peers, s.Keys.Region}, "[flag:1 env:2 3 false 10 [a b] [] ours]")
+	s := testkit.Must(load(dir, "listen: file:1\ngrpc: file:2\nquorum: 3\nmdns: yes\ntls_cert: c.pem\nmin_events:\npeers: "+peer,
+		"--listen", "flag:1", "--mdns=false"))
+	testkit.Equal(t, "values", []any{s.Listen, s.GRPC, s.Quorum, s.MDNS, s.MinEvents, s.PublishTo, s.Peers, s.Keys.Region},
+		"[flag:1 env:2 3 false 10 [a b] [] ours]")
 	testkit.Equal(t, "AgentState's key", s.Keys.Next, "as it is\n")
 	testkit.Equal(t, "a path", s.TLS.Cert, dir.Path("c.pem"))
 	for name, want := range map[string]string{
@@ -58,7 +60,9 @@ func TestEveryKeyIsSetAlikeByTheFileAndTheEnvironment(t *testing.T) {
 	seen := map[string]bool{values(testkit.Must(load(dir, ""))): true}
 	for _, k := range new(Settings).keys() {
 		t.Run(k.name, func(t *testing.T) {
-			for _, text := range []string{string(dir), "7", "7h", "h:7", "true", "false", peer, "did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK"} {
+			for _, text := range []string{
+				string(dir), "7", "7h", "h:7", "true", "false", peer, "did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK",
+			} {
 				byFile, err := load(dir, fmt.Sprintf("%s: %q", k.name, text))
 				if err != nil || text == k.usual {
 					continue
@@ -135,7 +139,8 @@ func TestOnlyNearVariablesSeemMisspelt(t *testing.T) {
 }
 
 func TestAnAliasStandsForItsValue(t *testing.T) {
-	s := testkit.Must(load(datadir.Dir(t.TempDir()), "min_events: &9 3\nquorum: *9\nscrub_every: &t 1h\nretest_budget: *t\npublish_to: &p [a]\nsnapshot_env: *p"))
+	s := testkit.Must(load(datadir.Dir(t.TempDir()),
+		"min_events: &9 3\nquorum: *9\nscrub_every: &t 1h\nretest_budget: *t\npublish_to: &p [a]\nsnapshot_env: *p"))
 	testkit.Equal(t, "settings", []any{s.Quorum, s.RetestBudget, s.Snapshots.Environment}, "[3 1h0m0s [a]]")
 }
 
@@ -158,8 +163,10 @@ func TestTheManualsTableIsTheKeys(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	f.Add("\ufeffListen: 127.0.0.1:0\r\nmdns: true\npublish_to: [a, b]\nmin-events: &n 3\nquorum: *n\n---\nretest_budget: 1d2h\nsign_off: []")
-	f.Add(`{"stranger_disk_mib": 2147483647, "snapshot_every": "off", "snapshot_env": "A*", "local_tests": "x", "snapshot_on_violation": false}`)
+	f.Add("\ufeffListen: 127.0.0.1:0\r\nmdns: true\npublish_to: [a, b]\n" +
+		"min-events: &n 3\nquorum: *n\n---\nretest_budget: 1d2h\nsign_off: []")
+	f.Add(`{"stranger_disk_mib": 2147483647, "snapshot_every": "off", "snapshot_env": "A*", ` +
+		`"local_tests": "x", "snapshot_on_violation": false}`)
 	dir := datadir.Dir(f.TempDir())
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(strings.ToLower(text), "mirror") {
@@ -168,7 +175,8 @@ func FuzzFile(f *testing.F) {
 		s, err := load(dir, text)
 		if err != nil {
 			testkit.WantError(t, err, FileName)
-		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerMiB < 1 || s.RetestBudget < 1 || s.Attest && len(s.SignOff) > 0 {
+		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerMiB < 1 || s.RetestBudget < 1 ||
+			s.Attest && len(s.SignOff) > 0 {
 			t.Errorf("accepted %s", testkit.Must(json.Marshal(s.Report)))
 		}
 	})

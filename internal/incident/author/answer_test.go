@@ -14,20 +14,24 @@ import (
 
 const (
 	rule  = "name: once\nmatch: {tool: pay}\nwhen: args.again\n"
-	tests = "failing: [{name: f, events: [{op: call, tool: pay, args: {again: true}}]}]\nhealthy: [{name: h, events: [{op: call, tool: pay}]}]\n"
+	tests = "failing: [{name: f, events: [{op: call, tool: pay, args: {again: true}}]}]\n" +
+		"healthy: [{name: h, events: [{op: call, tool: pay}]}]\n"
 )
 
 func fenced(text string) string { return "```yaml\n" + text + "```\n" }
 
 func TestAnswersAsModelsGiveThem(t *testing.T) {
 	for name, c := range map[string]struct{ answer, want string }{
-		"bare":                 {rule, "once 0"},
-		"JSON":                 {`{"name": "once", "match": {"tool": "pay"}}`, "once 0"},
-		"between prose":        {"Here it is:\n\n" + fenced(rule+tests) + "\nTry `thymus check`.\n```sh\nthymus check\n```\n", "once 2"},
-		"tests apart":          {fenced(rule) + "And its tests:\n" + fenced("rule: once\n"+tests), "once 2"},
-		"other fences":         {"~~~yaml\n" + rule + "~~~\n````\n" + tests + "````", "once 2"},
-		"two documents":        {rule + "---\n" + tests, "once 2"},
-		"under keys":           {`{"rule": {"name": "once", "match": {"tool": "pay"}}, "tests": {"healthy": [{"name": "h", "events": [{"op": "call", "tool": "x"}]}]}}`, "once 1"},
+		"bare":          {rule, "once 0"},
+		"JSON":          {`{"name": "once", "match": {"tool": "pay"}}`, "once 0"},
+		"between prose": {"Here it is:\n\n" + fenced(rule+tests) + "\nTry `thymus check`.\n```sh\nthymus check\n```\n", "once 2"},
+		"tests apart":   {fenced(rule) + "And its tests:\n" + fenced("rule: once\n"+tests), "once 2"},
+		"other fences":  {"~~~yaml\n" + rule + "~~~\n````\n" + tests + "````", "once 2"},
+		"two documents": {rule + "---\n" + tests, "once 2"},
+		"under keys": {
+			`{"rule": {"name": "once", "match": {"tool": "pay"}}, ` +
+				`"tests": {"healthy": [{"name": "h", "events": [{"op": "call", "tool": "x"}]}]}}`, "once 1",
+		},
 		"a list":               {"rules:\n- {name: a, match: {tool: x}}\n- {name: b, match: {tool: y}}\n", "a 0, b 0"},
 		"a second thought":     {fenced(rule) + "Better:\n" + fenced(rule+tests), "once 2"},
 		"from Windows":         {"\ufeff" + strings.ReplaceAll(fenced(rule+tests), "\n", "\r\n"), "once 2"},
@@ -73,7 +77,8 @@ func TestTheGuidesExamplePassesItsTests(t *testing.T) {
 
 func TestARuleLosesThisMachinesServerName(t *testing.T) {
 	run := testkit.Run("r", event.Failed, "op: call, tool: mcp__work-mail__get_draft", "op: call, tool: mcp__work-mail__send")
-	written := testkit.Must(author.Read(`{name: n, match: {tool: mcp__work-mail__send}, when: 'size(calls("mcp__work-mail__get_draft")) > 0'}`))[0]
+	written := testkit.Must(author.Read(`{name: n, match: {tool: mcp__work-mail__send}, ` +
+		`when: 'size(calls("mcp__work-mail__get_draft")) > 0'}`))[0]
 	portable := testkit.Must(written.Portable(run))
 	testkit.Equal(t, "unfit", portable.Unfit(), "")
 	for _, prefix := range []string{"mcp__gmail__", "mcp_outlook_", ""} {

@@ -50,8 +50,8 @@ func (s Scope) covers(at event.Context) bool {
 	})
 }
 
-// Reach says what an answer leaves out.
-type Reach struct {
+// Coverage says what an answer leaves out.
+type Coverage struct {
 	// Outside counts the runs that were passed over for being another project's.
 	Outside int `json:"runs_of_other_projects,omitempty"`
 	// Older is set if there are earlier runs than those that were read.
@@ -61,7 +61,7 @@ type Reach struct {
 // An Archive is the latest runs within a scope, with their secrets masked. It is a harness.History.
 type Archive struct {
 	MaskedObjects
-	Reach
+	Coverage
 
 	aliases []rules.Alias
 	view    statecore.View

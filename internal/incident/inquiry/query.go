@@ -37,7 +37,7 @@ type Table struct {
 	// Errors counts the calls on which the condition could not be evaluated.
 	Errors     int    `json:"errors,omitempty"`
 	FirstError string `json:"first_error,omitempty"`
-	Reach
+	Coverage
 }
 
 // A Row is one call.
@@ -57,7 +57,7 @@ type compiledQuery struct {
 
 // Query answers a query from the archive's runs.
 func (a *Archive) Query(ctx context.Context, q Query) (Table, error) {
-	t := Table{Matched: map[event.Outcome]int{}, Rows: []Row{}, Reach: a.Reach}
+	t := Table{Matched: map[event.Outcome]int{}, Rows: []Row{}, Coverage: a.Coverage}
 	compiled, err := q.compile(a.aliases)
 	if err != nil {
 		return t, invalid("%w", err)

@@ -22,7 +22,7 @@ type Backtested struct {
 	// Hits are the latest of the rules together, and MoreHits counts the rest.
 	Hits     []Hit `json:"hits"`
 	MoreHits int   `json:"more_hits,omitempty"`
-	Reach
+	Coverage
 }
 
 // A RuleResult is one rule's part in a backtest.
@@ -58,7 +58,7 @@ func (a *Archive) Backtest(ctx context.Context, tried []rules.Rule) (Backtested,
 	if err != nil {
 		return Backtested{}, err
 	}
-	b := Backtested{Runs: checked.Outcomes, Reach: a.Reach}
+	b := Backtested{Runs: checked.Outcomes, Coverage: a.Coverage}
 	for i, totals := range checked.Rules {
 		b.Rules = append(b.Rules, RuleResult{totals, trials[i].Backtest.Everyday})
 	}

@@ -23,8 +23,8 @@ const (
 	pageSize = 40 << 10
 )
 
-// A Recency asks for the latest actions.
-type Recency struct {
+// A RecentQuery asks for the latest actions.
+type RecentQuery struct {
 	Containing string `json:"containing,omitempty" jsonschema:"only calls with this text in their tool or arguments"`
 	Limit      int    `json:"limit,omitempty" jsonschema:"how many, up to 200; by default 20"`
 }
@@ -32,7 +32,7 @@ type Recency struct {
 // Calls are the latest, the latest first, each with its reference under "event".
 type Calls struct {
 	Calls []Brief `json:"calls"`
-	Reach
+	Coverage
 	Note string `json:"note,omitempty"`
 }
 
@@ -40,8 +40,8 @@ type Calls struct {
 var ownTool = regexp.MustCompile(`^mcp_+thymus_`)
 
 // Recent returns the latest calls, puts and deletes.
-func (a *Archive) Recent(_ context.Context, r Recency) (Calls, error) {
-	found := Calls{Reach: a.Reach}
+func (a *Archive) Recent(_ context.Context, r RecentQuery) (Calls, error) {
+	found := Calls{Coverage: a.Coverage}
 	if r.Limit < 0 || r.Limit > maxRows {
 		return found, invalid("the limit must be from 1 to %d", maxRows)
 	}
@@ -81,8 +81,8 @@ func mentions(e event.Event, wanted string) bool {
 	return false
 }
 
-// A Stretch asks for part of a run.
-type Stretch struct {
+// A RunQuery asks for part of a run.
+type RunQuery struct {
 	Run       string `json:"run" jsonschema:"the run's name, which is an event's reference without its :INDEX"`
 	From      int    `json:"from,omitempty" jsonschema:"the index to start at"`
 	TextLimit int    `json:"text_limit,omitempty" jsonschema:"how many bytes of each text to show; by default 2000, and at most 262144"`
@@ -97,7 +97,7 @@ type Page struct {
 }
 
 // Read returns as much of a run as a model can take at once.
-func (a *Archive) Read(_ context.Context, s Stretch) (Page, error) {
+func (a *Archive) Read(_ context.Context, s RunQuery) (Page, error) {
 	run, err := a.Run(s.Run)
 	switch {
 	case err != nil:

@@ -11,7 +11,8 @@ import (
 func FuzzToken(f *testing.F) {
 	keys := Keys{Active: "secret"}
 	for _, seed := range []string{
-		`{"ns":["a"],"verbs":[],"exp":1,"jti":"j","max_qps":2,"region":"eu","max_bytes":3}`, `{"ns":null}`, `{"Verbs":null}`, `{"ns":["a"],"NS":null}`, `null`,
+		`{"ns":["a"],"verbs":[],"exp":1,"jti":"j","max_qps":2,"region":"eu","max_bytes":3}`,
+		`{"ns":null}`, `{"Verbs":null}`, `{"ns":["a"],"NS":null}`, `null`,
 		Mint("active", "other", Claims{}),
 	} {
 		f.Add([]byte(seed))

@@ -178,8 +178,8 @@ func (c *Client) Export(ctx context.Context, w io.Writer, ns, format string) err
 // VerifyProperties checks temporal properties against the ledger, and records nothing.
 var VerifyProperties = define("verify/properties", (*Service).verifyProperties)
 
-// An Inquiry is property files to check in one namespace, or in all if it is empty.
-type Inquiry struct {
+// A PropertyCheck is property files to check in one namespace, or in all if it is empty.
+type PropertyCheck struct {
 	Namespace string         `json:"ns,omitempty"`
 	Files     []PropertyFile `json:"files"`
 }
@@ -191,7 +191,7 @@ type PropertyFile struct {
 }
 
 // Properties compiles the files.
-func (in Inquiry) Properties() (all []*rules.Program, _ error) {
+func (in PropertyCheck) Properties() (all []*rules.Program, _ error) {
 	for _, f := range in.Files {
 		if len(f.Text) > rules.MaxFileSize {
 			return nil, fmt.Errorf("%s is larger than the limit of %d MiB", f.Name, rules.MaxFileSize>>20)
@@ -208,7 +208,7 @@ func (in Inquiry) Properties() (all []*rules.Program, _ error) {
 	return all, nil
 }
 
-func (s *Service) verifyProperties(ctx context.Context, in Inquiry) (*temporal.Report, error) {
+func (s *Service) verifyProperties(ctx context.Context, in PropertyCheck) (*temporal.Report, error) {
 	properties, err := in.Properties()
 	if err != nil {
 		return nil, httpx.BadRequest(err)

@@ -12,27 +12,27 @@ import (
 // The operations that find rules, for one incident or from many runs. None of them runs an
 // author: that takes minutes, for which no command may hold the store.
 var (
-	ListIncidents   = define("incidents/list", atDesk(listIncidents))
+	ListIncidents   = define("incidents/list", inWorkflow(listIncidents))
 	CountProposals  = define("incidents/waiting", reading(incident.Waiting))
-	BriefAuthor     = define("incidents/brief", atDesk((*incident.Desk).Brief))
-	ProveAnswer     = define("incidents/prove", atDesk((*incident.Desk).Prove))
-	ReportIncident  = define("incidents/report", atDesk((*incident.Desk).Report))
-	ChooseCandidate = define("incidents/choose", atDesk((*incident.Desk).Choose))
-	ResolveIncident = define("incidents/resolve", atDesk((*incident.Desk).Enforce))
-	DiscardProposal = define("incidents/discard", atDesk(discardProposal))
+	BriefAuthor     = define("incidents/brief", inWorkflow((*incident.Workflow).Brief))
+	ProveAnswer     = define("incidents/prove", inWorkflow((*incident.Workflow).Prove))
+	ReportIncident  = define("incidents/report", inWorkflow((*incident.Workflow).Report))
+	ChooseCandidate = define("incidents/choose", inWorkflow((*incident.Workflow).Choose))
+	ResolveIncident = define("incidents/resolve", inWorkflow((*incident.Workflow).Enforce))
+	DiscardProposal = define("incidents/discard", inWorkflow(discardProposal))
 
 	Learn      = define("learn", querying(learnFromRuns))
-	BriefStudy = define("learn/brief", atDesk((*incident.Desk).BriefStudy))
-	GradeStudy = define("learn/grade", atDesk((*incident.Desk).GradeStudy))
+	BriefStudy = define("learn/brief", inWorkflow((*incident.Workflow).BriefStudy))
+	GradeStudy = define("learn/grade", inWorkflow((*incident.Workflow).GradeStudy))
 )
 
-func atDesk[In, Out any](do func(*incident.Desk, context.Context, In) (Out, error)) work[In, Out] {
+func inWorkflow[In, Out any](do func(*incident.Workflow, context.Context, In) (Out, error)) work[In, Out] {
 	return func(s *Service, ctx context.Context, in In) (out Out, _ error) {
 		masker, err := mask.Open(s.Store.Dir())
 		if err != nil {
 			return out, err
 		}
-		return do(&incident.Desk{System: s.System, Masker: masker, Scanned: s.scanned, Reconsider: s.reconsider}, ctx, in)
+		return do(&incident.Workflow{System: s.System, Masker: masker, Scanned: s.scanned, Reconsider: s.reconsider}, ctx, in)
 	}
 }
 
@@ -41,8 +41,8 @@ type IncidentFilter struct {
 	Namespace string `json:"ns,omitempty"`
 }
 
-func listIncidents(d *incident.Desk, ctx context.Context, f IncidentFilter) (incident.Incidents, error) {
-	return d.List(ctx, f.Namespace)
+func listIncidents(w *incident.Workflow, ctx context.Context, f IncidentFilter) (incident.Incidents, error) {
+	return w.List(ctx, f.Namespace)
 }
 
 // A ProposalRef names a proposal.
@@ -50,8 +50,8 @@ type ProposalRef struct {
 	Name string `json:"name"`
 }
 
-func discardProposal(d *incident.Desk, ctx context.Context, ref ProposalRef) (ProposalRef, error) {
-	return ref, d.Discard(ctx, ref.Name)
+func discardProposal(w *incident.Workflow, ctx context.Context, ref ProposalRef) (ProposalRef, error) {
+	return ref, w.Discard(ctx, ref.Name)
 }
 
 func learnFromRuns(ctx context.Context, v statecore.View, _ None) (*learn.Lesson, error) {

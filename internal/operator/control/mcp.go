@@ -27,7 +27,7 @@ var (
 	QueryCalls   = define("mcp/query", inArchive((*inquiry.Archive).Query))
 	BacktestRule = define("mcp/backtest", inArchive((*inquiry.Archive).Backtest))
 	ExplainRule  = define("mcp/explain", inArchive((*inquiry.Archive).Explain))
-	ProposeRule  = define("mcp/propose", as(actor.MCP, atDesk(proposeRule)))
+	ProposeRule  = define("mcp/propose", as(actor.MCP, inWorkflow(proposeRule)))
 )
 
 // A Failure is an agent's own account of what went wrong, as a run.
@@ -128,6 +128,6 @@ func inArchive[In, Out any](ask func(*inquiry.Archive, context.Context, In) (Out
 	}
 }
 
-func proposeRule(d *incident.Desk, ctx context.Context, in Asked[incident.Answer]) (incident.Proved, error) {
-	return d.ProveUnasked(ctx, in.Scope, in.Question)
+func proposeRule(w *incident.Workflow, ctx context.Context, in Asked[incident.Answer]) (incident.Proved, error) {
+	return w.ProveUnasked(ctx, in.Scope, in.Question)
 }

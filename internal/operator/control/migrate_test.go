@@ -30,15 +30,21 @@ func migrated(t *testing.T, c *Client, source *migrate.Source) migrate.Migrated 
 }
 
 func specRecord(least int) []byte {
-	return mt.Record("InvariantSet", 0, mt.Fields{"ns": "app", "spec": mt.Fields{"rules": []any{mt.Fields{"field": "body.n", "gte": least}}}})
+	return mt.Record("InvariantSet", 0, mt.Fields{
+		"ns": "app", "spec": mt.Fields{"rules": []any{mt.Fields{"field": "body.n", "gte": least}}},
+	})
 }
 
 func TestMigrationKeepsHistory(t *testing.T) {
 	c := migrationTarget(t)
 	first, brief := mt.Object("a", 1000, mt.Fields{"n": -1}), mt.Object("brief", 1, 1)
-	first["tags"], first["ttl_seconds"], first["parents"], first["cause"] = mt.Fields{"k": "v"}, uint64(1<<63), []string{"p"}, mt.Fields{"note": "why"}
+	first["tags"] = mt.Fields{"k": "v"}
+	first["ttl_seconds"] = uint64(1 << 63)
+	first["parents"] = []string{"p"}
+	first["cause"] = mt.Fields{"note": "why"}
 	brief["ttl_seconds"] = 1
-	source := logged(t, mt.Put(first), specRecord(0), mt.Delete("a", 2000), mt.Put(mt.Object("a", 3000, nil)), mt.Put(brief), mt.Delete("trimmed", 0))
+	source := logged(t, mt.Put(first), specRecord(0), mt.Delete("a", 2000),
+		mt.Put(mt.Object("a", 3000, nil)), mt.Put(brief), mt.Delete("trimmed", 0))
 	testkit.Equal(t, "once", migrated(t, c, source), migrate.Migrated{Versions: 3, Deletes: 1, Invariants: 1, Unneeded: 1})
 	testkit.Equal(t, "twice", migrated(t, c, source), migrate.Migrated{Known: 5, Unneeded: 1})
 
@@ -53,7 +59,9 @@ func TestMigrationKeepsHistory(t *testing.T) {
 		testkit.WantError(t, err, "not found")
 		return nil
 	}))
-	_, err := c.local.Store.Commit(t.Context(), "app", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: task, id: a, body: {n: -1}")})
+	_, err := c.local.Store.Commit(t.Context(), "app", statecore.Terms{}, statecore.Write{
+		Event: testkit.Event("op: put, type: task, id: a, body: {n: -1}"),
+	})
 	testkit.WantError(t, err, "must be >= 0")
 }
 
@@ -80,7 +88,9 @@ func TestMigratingAgainKeepsLaterWrites(t *testing.T) {
 	ahead["ts"] = "2200-01-01T00:00:00Z"
 	c, source := migrationTarget(t), logged(t, mt.Put(ahead))
 	migrated(t, c, source)
-	testkit.Must(c.local.Store.Commit(t.Context(), "app", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: task, id: a, body: new")}))
+	testkit.Must(c.local.Store.Commit(t.Context(), "app", statecore.Terms{}, statecore.Write{
+		Event: testkit.Event("op: put, type: task, id: a, body: new"),
+	}))
 	testkit.Equal(t, "again", migrated(t, c, source), migrate.Migrated{Known: 1})
 }
 
@@ -97,7 +107,8 @@ func TestMigrationNamesWhatItCannotTake(t *testing.T) {
 
 func TestMigratingAgainBringsNoErasedObjectBack(t *testing.T) {
 	c, ctx := migrationTarget(t), t.Context()
-	first, second, other := mt.Put(mt.Object("dana", 1, "secret")), mt.Put(mt.Object("dana", 2, "secret too")), mt.Put(mt.Object("other", 3, 1))
+	first, second := mt.Put(mt.Object("dana", 1, "secret")), mt.Put(mt.Object("dana", 2, "secret too"))
+	other := mt.Put(mt.Object("other", 3, 1))
 	migrated(t, c, logged(t, second, other))
 	testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Namespace: "app", Object: "dana", Reason: "asked to"}))
 
@@ -113,7 +124,9 @@ func TestMigratingAgainBringsNoErasedObjectBack(t *testing.T) {
 func TestAnErasureKnowsAMigrationThatWasNotNoted(t *testing.T) {
 	c, ctx := migrationTarget(t), t.Context()
 	source := logged(t, mt.Put(mt.Object("dana", 1, "secret")))
-	testkit.OK(c.local.Store.Update(ctx, func(tx *statecore.Tx) error { return tx.Restore("app", testkit.Must(source.Changes[0].Write())) }))
+	testkit.OK(c.local.Store.Update(ctx, func(tx *statecore.Tx) error {
+		return tx.Restore("app", testkit.Must(source.Changes[0].Write()))
+	}))
 	testkit.Must(Erase.Call(ctx, c, statecore.Erasure{Containing: "secret", Reason: "asked to"}))
 	testkit.Equal(t, "again", migrated(t, c, source), migrate.Migrated{Erased: 1})
 }

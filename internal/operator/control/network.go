@@ -122,8 +122,8 @@ func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ err
 	return all, err
 }
 
-// An Admission is all of an invitation but its secret, which must be in the data directory.
-type Admission struct {
+// A JoinRequest is all of an invitation but its secret, which must be in the data directory.
+type JoinRequest struct {
 	registry.Network
 	Addrs []string     `json:"addrs,omitempty"`
 	Trust []capsule.ID `json:"trust,omitempty"`
@@ -131,7 +131,7 @@ type Admission struct {
 	Admin bool `json:"admin,omitempty"`
 }
 
-func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error) {
+func (s *Service) join(ctx context.Context, a JoinRequest) (_ JoinRequest, err error) {
 	if a.Name, err = invite.ParseName(a.Name); err != nil {
 		return a, httpx.BadRequest(err)
 	}
@@ -215,15 +215,15 @@ func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	return p.Progress(), err
 }
 
-// A Wish is for one capsule, from the peers of one network or of all.
-type Wish struct {
+// A FetchRequest is for one capsule, from the peers of one network or of all.
+type FetchRequest struct {
 	CID  string `json:"cid"`
 	From string `json:"from,omitempty"`
 }
 
 const fetchTime = 30 * time.Second
 
-func (s *Service) fetch(ctx context.Context, w Wish) (e registry.Entry, err error) {
+func (s *Service) fetch(ctx context.Context, w FetchRequest) (e registry.Entry, err error) {
 	if w.CID, err = capsule.ParseCID(w.CID); err != nil {
 		return e, httpx.BadRequest(fmt.Errorf("%w; to fetch one takes the whole of it", err))
 	}

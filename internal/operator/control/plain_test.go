@@ -28,7 +28,8 @@ func TestPlainAnswersHaveNoNullListAndNoLocalTime(t *testing.T) {
 	text := func(v any) string { return string(testkit.Must(jsonv.Marshal(v))) }
 	before := text(original)
 
-	const want = `{"names":[],"items":[{"names":[],"time":"2026-03-02T11:00:00Z"}],"by_name":{"a":{"names":[]}},"counts":{},"sent":{"x":null},"raw":null}`
+	const want = `{"names":[],"items":[{"names":[],"time":"2026-03-02T11:00:00Z"}],` +
+		`"by_name":{"a":{"names":[]}},"counts":{},"sent":{"x":null},"raw":null}`
 	testkit.Equal(t, "by its type", text(Plain(original)), want)
 	testkit.Equal(t, "as any", text(Plain[any](&original)), want)
 	testkit.Equal(t, "no items", text(Plain([]item(nil))), "[]")

@@ -60,15 +60,15 @@ func lastGood(_ context.Context, v statecore.View, r ViolationRef) (snapshot.Inf
 	return v.LastGood(r.Violation)
 }
 
-// Lent is what an operator adds to the node's mirrors for one operation.
-type Lent struct {
+// MirrorAccess is what an operator adds to the node's mirrors for one operation.
+type MirrorAccess struct {
 	// Mirror is the address of one more.
 	Mirror string `json:"mirror,omitempty"`
 	// Read is the credential for reading buckets, which a node need not have.
 	Read mirror.Credential `json:"read,omitzero"`
 }
 
-func (s *Service) mirrors(l Lent) (more []snapshot.Mirror, _ error) {
+func (s *Service) mirrors(l MirrorAccess) (more []snapshot.Mirror, _ error) {
 	if l.Read != (mirror.Credential{}) {
 		more = slices.Clone(s.Upkeep.Mirrors())
 	}
@@ -91,13 +91,13 @@ type SnapshotRef struct {
 	// To is the second of two to compare. Without it, that is the present.
 	To     string `json:"to,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`
-	Lent
+	MirrorAccess
 }
 
 // opening makes an operation that reads snapshots, for which damage is a finding.
 func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) work[SnapshotRef, Out] {
 	return func(s *Service, ctx context.Context, ref SnapshotRef) (out Out, _ error) {
-		mirrors, err := s.mirrors(ref.Lent)
+		mirrors, err := s.mirrors(ref.MirrorAccess)
 		if err != nil {
 			return out, err
 		}
@@ -121,7 +121,7 @@ func restoreSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, m
 	return s.RestoreSnapshot(ctx, ref.ID, ref.DryRun, mirrors...)
 }
 
-func (s *Service) checkSnapshots(ctx context.Context, l Lent) (snapshot.Checkup, error) {
+func (s *Service) checkSnapshots(ctx context.Context, l MirrorAccess) (snapshot.Checkup, error) {
 	mirrors, err := s.mirrors(l)
 	if err != nil {
 		return snapshot.Checkup{}, err
@@ -137,7 +137,7 @@ type PushOrder struct {
 }
 
 func (s *Service) pushSnapshots(ctx context.Context, o PushOrder) ([]replica.Pushed, error) {
-	mirrors, err := s.mirrors(Lent{Mirror: o.Mirror})
+	mirrors, err := s.mirrors(MirrorAccess{Mirror: o.Mirror})
 	if err != nil {
 		return nil, err
 	}

@@ -194,7 +194,8 @@ func TestDamagedFilesLoseNoAlert(t *testing.T) {
 
 // The example is the specification's own.
 func TestSignature(t *testing.T) {
-	got := testkit.Must(sign(secretPrefix+"MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`)))
+	got := testkit.Must(sign(secretPrefix+"MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw",
+		"msg_p5jXN8AQM9LWM0D4loKWxJek", "1614265330", []byte(`{"test": 2432232314}`)))
 	testkit.Equal(t, "signature", got, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=")
 }
 

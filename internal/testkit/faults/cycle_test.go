@@ -100,7 +100,7 @@ func (c *cycle) callTwice(p *peer, want string) (err error) {
 }
 
 func (c *cycle) build() error {
-	built, err := do(c.from, control.Build, incident.Order{Violation: c.tool})
+	built, err := do(c.from, control.Build, incident.DraftRequest{Violation: c.tool})
 	c.cid = built.CID
 	return err
 }

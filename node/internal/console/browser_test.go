@@ -32,7 +32,7 @@ func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
 	secret := invite.NewSecret()
 	for _, s := range []*site{first, second} {
 		testkit.OK(s.dir.KeepNetworkSecret(secret))
-		do(s, control.Join, control.Admission{Network: registry.Network{Name: "shops", ID: secret.ID()}})
+		do(s, control.Join, control.JoinRequest{Network: registry.Network{Name: "shops", ID: secret.ID()}})
 	}
 	first.addRule(testkit.RefundOnce)
 	twice := testkit.Run("paid-in-parts", event.OK, testkit.Refund("P"), testkit.Refund("P"))
@@ -126,10 +126,19 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 	}
 	scenario := func(bad bool) []event.Event {
 		return []event.Event{
-			{Op: event.Message, Role: in("role"), Text: in("text"), Agent: in("agent"), Context: event.Context{Cwd: in("cwd"), Home: in("home")}},
-			{Op: event.Put, Type: in("type"), ID: in("id"), Body: map[string]any{in("key"): in("body")}, Tags: map[string]string{in("tag"): in("value")}},
+			{
+				Op: event.Message, Role: in("role"), Text: in("text"), Agent: in("agent"),
+				Context: event.Context{Cwd: in("cwd"), Home: in("home")},
+			},
+			{
+				Op: event.Put, Type: in("type"), ID: in("id"), Body: map[string]any{in("key"): in("body")},
+				Tags: map[string]string{in("tag"): in("value")},
+			},
 			{Op: event.Call, Tool: in("other"), Error: in("error")},
-			{Op: event.Call, Tool: in("tool"), Agent: in("agent"), CallID: in("call"), Args: map[string]any{"bad": bad, "a": in("args")}, Result: in("result")},
+			{
+				Op: event.Call, Tool: in("tool"), Agent: in("agent"), CallID: in("call"),
+				Args: map[string]any{"bad": bad, "a": in("args")}, Result: in("result"),
+			},
 		}
 	}
 	sealed := testkit.Must(capsule.Seal(capsule.Capsule{
@@ -149,7 +158,8 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 
 	b := openBrowser(t, s)
 	b.signIn(s)
-	everyField := strings.Fields("title message let when param role text agent cwd home type id key body tag value other error tool call args result")
+	everyField := strings.Fields("title message let when param role text agent cwd home type id key body tag value " +
+		"other error tool call args result")
 	for page, fields := range map[string][]string{
 		"capsule?cid=" + sealed.CID: append(everyField, "signer", "recorded"), "preview?cid=" + sealed.CID: everyField,
 		"overview": {"agent", "run"}, "inbox": {"title", "signer"}, "outbox": {"run"}, "approvals": {"agent", "args", "message"},
@@ -164,7 +174,8 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 			asText := regexp.MustCompile(field + `[\\"']+></code></textarea><img`)
 			b.until(field+" in "+page, func() bool { return asText.MatchString(b.text("#main")) })
 		}
-		if shown := b.eval("document.body.textContent + document.title"); strings.ContainsAny(shown, "\u202e\x1b") || !strings.Contains(shown, "<img class=x") {
+		shown := b.eval("document.body.textContent + document.title")
+		if strings.ContainsAny(shown, "\u202e\x1b") || !strings.Contains(shown, "<img class=x") {
 			t.Errorf("%s shows %q", page, shown)
 		}
 		testkit.Equal(t, "elements from the text in "+page, b.eval(`document.querySelectorAll(".x, body script").length`), 0)

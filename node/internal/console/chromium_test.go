@@ -86,7 +86,8 @@ func openBrowser(t *testing.T, sites ...*site) *browser {
 	sharedtest.Programs(t, "chromium")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testkit.Must(exec.LookPath("chromium"))), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, giveUp := context.WithTimeout(context.Background(), 3*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
@@ -156,7 +157,8 @@ func (b *browser) until(what string, holds func() bool) {
 
 // text is what a person sees in the elements that a selector finds.
 func (b *browser) text(selector string) string {
-	return b.eval(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText ?? e.textContent).join("\n")`, selector)
+	return b.eval(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText ?? e.textContent).join("\n")`,
+		selector)
 }
 
 func (b *browser) sees(selector string, texts ...string) {

@@ -85,10 +85,12 @@ func TestTheSignInPageAndItsCookie(t *testing.T) {
 	d, w := newDesk(t, t.TempDir()), httptest.NewRecorder()
 	d.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
 	wantText(t, w.Body.String(), "Sign in", "thymus ui")
-	wantText(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'; script-src 'self'; style-src 'self';", "frame-ancestors 'none'")
+	wantText(t, w.Header().Get("Content-Security-Policy"),
+		"default-src 'none'; script-src 'self'; style-src 'self';", "frame-ancestors 'none'")
 
 	w = httptest.NewRecorder()
-	d.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "https://localhost:8443/console/sign-in", strings.NewReader("token="+url.QueryEscape(operatorToken+"\r\n"))))
+	d.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "https://localhost:8443/console/sign-in",
+		strings.NewReader("token="+url.QueryEscape(operatorToken+"\r\n"))))
 	wantText(t, w.Header().Get("Set-Cookie"), "thymus-8443=", "Path=/console/; HttpOnly; Secure; SameSite=Strict")
 	d.act(t, "backtest", "rules="+strings.Repeat("x", maxForm), 413, "limit of 1 MiB")
 }
@@ -136,7 +138,8 @@ func TestListsHaveEachThingOnce(t *testing.T) {
 	testkit.Equal(t, "objects", len(d.walk(t, "objects", "data-key")), len(runs)+1)
 	testkit.Equal(t, "revisions", len(slices.Compact(d.walk(t, "object?id=shared", "data-key"))), len(runs))
 
-	testkit.Must(d.Store.Import(t.Context(), "long", testkit.Run("r", event.OK, slices.Repeat([]string{testkit.Refund("a")}, 2*eventsInPage+1)...)))
+	testkit.Must(d.Store.Import(t.Context(), "long",
+		testkit.Run("r", event.OK, slices.Repeat([]string{testkit.Refund("a")}, 2*eventsInPage+1)...)))
 	testkit.Equal(t, "events", len(slices.Compact(d.walk(t, "run?ns=long&run=r", "id"))), 2*eventsInPage+1)
 	testkit.Equal(t, "the page of one event", d.walk(t, "run?ns=long&run=r&at=201", "id"), []string{"e201"})
 }
@@ -144,7 +147,10 @@ func TestListsHaveEachThingOnce(t *testing.T) {
 func TestEveryPageOfAnEmptyNodeAndOfBadAddresses(t *testing.T) {
 	d := newDesk(t, t.TempDir())
 	for name := range pages {
-		for _, query := range []string{"", "?before=x&from=-3&at=1e99&seq=99999999999999999999&after=%21&status=x&period=x", "?ns=%00&cid=x&name=x&id=x&run=x&from=999"} {
+		for _, query := range []string{
+			"", "?before=x&from=-3&at=1e99&seq=99999999999999999999&after=%21&status=x&period=x",
+			"?ns=%00&cid=x&name=x&id=x&run=x&from=999",
+		} {
 			if w := d.send(http.MethodGet, "pages/"+name+query, ""); w.Code >= 500 || !strings.Contains(w.Body.String(), "<h1>") {
 				t.Errorf("%s%s: %d %s", name, query, w.Code, w.Body)
 			}
@@ -167,7 +173,8 @@ func TestStopsAreCountedOnceEach(t *testing.T) {
 			d.gate(fmt.Sprint("ns", round), "op: call, tool: "+tool)
 		}
 		for _, p := range periods {
-			wantText(t, d.page(t, "overview?period="+p.Name), fmt.Sprintf("%d denied%d held for a person%d patched", round, 2*round, 3*round))
+			wantText(t, d.page(t, "overview?period="+p.Name),
+				fmt.Sprintf("%d denied%d held for a person%d patched", round, 2*round, 3*round))
 		}
 	}
 	testkit.OK(d.Store.View(t.Context(), func(v statecore.View) error {
@@ -179,7 +186,9 @@ func TestStopsAreCountedOnceEach(t *testing.T) {
 
 func TestAnAgentThatNoRuleCoversIsNotCalledProtected(t *testing.T) {
 	d := newDesk(t, t.TempDir())
-	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}, Namespaces: []string{"shop"}}))
+	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), rulebook.NewRules{
+		Rules: []rules.Rule{testkit.Rule(testkit.RefundOnce).Rule}, Namespaces: []string{"shop"},
+	}))
 	wantText(t, d.page(t, "overview"), "no agent has used the gate")
 	d.gate("shop", "agent: till, op: call, tool: refund")
 	wantText(t, d.page(t, "overview"), "Your agents are protected", "till")
@@ -202,7 +211,9 @@ func TestTheEditorKeepsWhatItDoesNotShow(t *testing.T) {
 	d := newDesk(t, t.TempDir())
 	rule := testkit.Rule("{name: cap, match: {tool: pay}, params: {most: 10}, when: args.n > params.most}").Rule
 	testkit.Must(control.AddRules.Call(t.Context(), d.Client(), rulebook.NewRules{Rules: []rules.Rule{rule}, Namespaces: []string{"shop"}}))
-	testkit.Must(control.Tune.Call(t.Context(), d.Client(), rulebook.Tuning{RuleRef: rulebook.RuleRef{Name: "cap"}, Values: map[string]any{"most": jsonv.Float(777)}}))
+	testkit.Must(control.Tune.Call(t.Context(), d.Client(), rulebook.Tuning{
+		RuleRef: rulebook.RuleRef{Name: "cap"}, Values: map[string]any{"most": jsonv.Float(777)},
+	}))
 	wantText(t, d.page(t, "editor?name=cap"), "params: {most: 10}", `tuned its parameters to {"most": 777}`)
 	form := "rules=" + url.QueryEscape(ruleYAML(rule.With(rules.Ask)))
 	d.act(t, "save-rules", form, 409, "already a rule named")
@@ -232,7 +243,9 @@ func TestRulesReadBackAsTheyAreShown(t *testing.T) {
 	}
 	property.Check(t, func(t *rapid.T) {
 		r := testkit.Rule(testkit.RefundOnce).Rule
-		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"true", "1e3", "null", "a: b", "x\n y\n", "\x7f", "2001-01-01", "<<"}))
+		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
+			"true", "1e3", "null", "a: b", "x\n y\n", "\x7f", "2001-01-01", "<<",
+		}))
 		r.Params = map[string]any{"p": text.Draw(t, "param")}
 		same(t, r)
 	})
@@ -275,7 +288,8 @@ func TestStatePages(t *testing.T) {
 	d.act(t, "take-snapshot", "", 200, "1 object")
 	wantText(t, d.page(t, "snapshots"), good.ID[:12]+" last known good", "after "+good.ID[:6])
 	d.gate("default", "op: delete, type: order, id: A7")
-	wantText(t, d.page(t, "object?id=A7"), "Deleted", `body.condition"good"body.notes[1]body.status"paid""lost"`, "Created", "It is deleted")
+	wantText(t, d.page(t, "object?id=A7"), "Deleted",
+		`body.condition"good"body.notes[1]body.status"paid""lost"`, "Created", "It is deleted")
 
 	wantText(t, d.page(t, "chains"), "Not verified")
 	d.act(t, "verify", "", 200, "")

@@ -88,7 +88,8 @@ func (c *console) preview(r request) (_ any, err error) {
 }
 
 func (c *console) draft(r request) (outcome, error) {
-	built, err := control.Build.Call(r, c.operator, incident.Order{Violation: r.Get("violation"), Title: strings.TrimSpace(r.Get("title"))})
+	wanted := incident.DraftRequest{Violation: r.Get("violation"), Title: strings.TrimSpace(r.Get("title"))}
+	built, err := control.Build.Call(r, c.operator, wanted)
 	return outcome{Notice: "Drafted. Nothing has left this node.", Go: pageLink("preview", "cid", built.CID)}, err
 }
 

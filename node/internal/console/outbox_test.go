@@ -13,7 +13,7 @@ func TestTheOutboxAsksAboutEachRecordedValue(t *testing.T) {
 	d := newDesk(t, t.TempDir())
 	d.addRule(`{name: frozen, match: {tool: scale}, when: args.cluster == "zephyr"}`)
 	d.gate("default", "run: r, op: call, tool: scale, args: {cluster: zephyr}")
-	cid := testkit.Must(control.Build.Call(t.Context(), d.Client(), incident.Order{Violation: "frozen"})).CID
+	cid := testkit.Must(control.Build.Call(t.Context(), d.Client(), incident.DraftRequest{Violation: "frozen"})).CID
 
 	const box = `type="checkbox" name="confirm" value="zephyr" required`
 	testkit.Equal(t, "it has a box to tick", strings.Contains(d.page(t, "preview?cid="+cid), box), true)

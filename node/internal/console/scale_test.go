@@ -51,7 +51,9 @@ func (d *desk) stock(capsules int) {
 		testkit.Must(control.TakeSnapshot.Call(ctx, operator, control.NewSnapshot{}))
 	}
 	together(capsules/10, func(i int) {
-		for _, e := range []string{testkit.Refund("a"), testkit.Refund("a"), fmt.Sprintf("op: put, type: task, id: t%d, body: {n: %d}", i%2*i, i)} {
+		for _, e := range []string{
+			testkit.Refund("a"), testkit.Refund("a"), fmt.Sprintf("op: put, type: task, id: t%d, body: {n: %d}", i%2*i, i),
+		} {
 			d.gate("default", fmt.Sprintf("run: live-%d, agent: shop, %s", i, e))
 		}
 	})
@@ -61,7 +63,9 @@ func (d *desk) stock(capsules int) {
 		var runs []event.Run
 		for i := range runsInBatch {
 			name := fmt.Sprint("recorded-", batch*runsInBatch+i)
-			runs = append(runs, event.Run{Name: name, Outcome: event.OK, Events: append(testkit.Events("op: message, role: user, text: "+name), looks[1:]...)})
+			runs = append(runs, event.Run{
+				Name: name, Outcome: event.OK, Events: append(testkit.Events("op: message, role: user, text: "+name), looks[1:]...),
+			})
 		}
 		testkit.Must(d.Store.Import(ctx, "default", runs...))
 	}
@@ -87,10 +91,13 @@ func stocked(b *testing.B, capsules int) (*desk, map[string]string) {
 	draft := testkit.Must(d.Capture(b.Context(), "refund-once", immune.Recipe{})).CID
 	held, _, err := d.Registry.WithStatus(b.Context(), registry.Held, registry.Bookmark{}, 1)
 	testkit.OK(err)
-	claims := testkit.Must(statecore.Read(b.Context(), d.Store, func(v statecore.View) ([]claim.Claim, error) { return browse.ClaimsBefore(v, "default", 0, 1) }))
+	claims := testkit.Must(statecore.Read(b.Context(), d.Store, func(v statecore.View) ([]claim.Claim, error) {
+		return browse.ClaimsBefore(v, "default", 0, 1)
+	}))
 	paths := map[string]string{
-		"capsule": link("capsule", "cid", held[0].CID), "preview": link("preview", "cid", draft), "proof": link("proof", "id", claims[0].ID),
-		"run": "run?run=recorded-7", "event": "event?seq=1", "editor": "editor?name=refund-once", "object": "object?id=t0",
+		"capsule": link("capsule", "cid", held[0].CID), "preview": link("preview", "cid", draft),
+		"proof": link("proof", "id", claims[0].ID),
+		"run":   "run?run=recorded-7", "event": "event?seq=1", "editor": "editor?name=refund-once", "object": "object?id=t0",
 		"search": "search?q=refunded+twice", "search-rare": "search?q=777", "runs-named": "runs?name=rec",
 	}
 	for name := range pages {

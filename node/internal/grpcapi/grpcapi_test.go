@@ -84,7 +84,9 @@ func (f fixture) try(method string, in proto.Message) (err error) {
 }
 
 func (f fixture) put(id, body string) *pb.Object {
-	return testkit.Must(call[pb.Object](f, "Put", &pb.PutRequest{Ns: "app", Type: "task", Id: id, BodyJson: body, Tags: map[string]string{"name": id}}))
+	return testkit.Must(call[pb.Object](f, "Put", &pb.PutRequest{
+		Ns: "app", Type: "task", Id: id, BodyJson: body, Tags: map[string]string{"name": id},
+	}))
 }
 
 // fill commits n objects.
@@ -119,7 +121,10 @@ func TestObjects(t *testing.T) {
 		Ns: "app", Type: "task", BodyJson: `{"n": 12345678901234567890123, "a": 1.0}`, Tags: map[string]string{"k": "v"},
 		TtlSeconds: 3600, Parents: []string{"p"}, Cause: &pb.Cause{Actor: "me", Trigger: "cron", Note: "why"},
 	}))
-	testkit.Equal(t, "the object", []any{len(first.Id), len(first.Commit), first.Ns, first.Type, first.BodyJson, first.Tags, first.TtlSeconds, first.Parents, first.Cause.Trigger},
+	testkit.Equal(t, "the object", []any{
+		len(first.Id), len(first.Commit), first.Ns, first.Type, first.BodyJson,
+		first.Tags, first.TtlSeconds, first.Parents, first.Cause.Trigger,
+	},
 		`[26 64 app task {"a":1.0,"n":12345678901234567890123} map[k:v] 3600 [p] cron]`)
 	second := f.put(first.Id, "")
 	wantGet := func(at string, want *pb.Object) {
@@ -189,9 +194,11 @@ func TestEveryMethodNeedsItsToken(t *testing.T) {
 		f.wantStatus(with(captoken.Claims{Expires: new(int64(1))}).try(m.name, m.in), code.Unauthenticated, "expired")
 		f.wantStatus(with(captoken.Claims{Namespaces: []string{"other"}}).try(m.name, m.in), code.PermissionDenied, "ns denied")
 		f.wantStatus(with(captoken.Claims{Verbs: []string{captoken.Admin}}).try(m.name, m.in), code.PermissionDenied, "verb denied")
-		f.wantStatus(with(captoken.Claims{Namespaces: []string{"app"}, Verbs: []string{strings.ToLower(m.name)}}).try(m.name, m.in), code.OK, "")
+		f.wantStatus(with(captoken.Claims{Namespaces: []string{"app"}, Verbs: []string{strings.ToLower(m.name)}}).try(m.name, m.in),
+			code.OK, "")
 	}
-	f.wantStatus(with(captoken.Claims{MaxBytes: new(int64(4))}).try("Put", &pb.PutRequest{Ns: "app", Type: "t"}), code.ResourceExhausted, "too_large")
+	f.wantStatus(with(captoken.Claims{MaxBytes: new(int64(4))}).try("Put", &pb.PutRequest{Ns: "app", Type: "t"}),
+		code.ResourceExhausted, "too_large")
 }
 
 func TestHealthAndReflection(t *testing.T) {
@@ -208,7 +215,9 @@ func TestHealthAndReflection(t *testing.T) {
 	var methods []string
 	list := ask(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}})
 	for _, s := range list.GetListServicesResponse().Service {
-		found := ask(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: s.Name}})
+		found := ask(&reflection.ServerReflectionRequest{
+			MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: s.Name},
+		})
 		var file descriptorpb.FileDescriptorProto
 		testkit.OK(proto.Unmarshal(found.GetFileDescriptorResponse().FileDescriptorProto[0], &file))
 		methods = append(methods, s.Name+"/"+file.Service[0].Method[0].GetName())
@@ -228,7 +237,8 @@ func TestWebPagesAreRefused(t *testing.T) {
 		{http.Header{"Content-Type": {"application/grpc-web+proto"}}, http.StatusUnsupportedMediaType},
 		{http.Header{"Content-Type": {"application/json"}}, http.StatusUnsupportedMediaType},
 	} {
-		req := testkit.Must(http.NewRequest(http.MethodPost, f.server.URL+pb.AgentStatePutProcedure, strings.NewReader(`{"ns":"app","type":"t"}`)))
+		req := testkit.Must(http.NewRequest(http.MethodPost, f.server.URL+pb.AgentStatePutProcedure,
+			strings.NewReader(`{"ns":"app","type":"t"}`)))
 		req.Header = c.header
 		resp, err := client.Do(req)
 		testkit.OK(err)

@@ -95,7 +95,8 @@ func TestEveryRouteNeedsItsVerb(t *testing.T) {
 	}
 	putOnly := token(claims{"verbs": []string{"put"}})
 	s.expect(gate, `{"op":"delete","type":"t","id":"a"}`, 403, "verb denied", auth, putOnly)
-	s.expect("POST /v1/n/transactions", `{"writes":[{"op":"put","type":"t","body":1},{"op":"delete","id":"a"}]}`, 403, "verb denied", auth, putOnly)
+	s.expect("POST /v1/n/transactions", `{"writes":[{"op":"put","type":"t","body":1},{"op":"delete","id":"a"}]}`,
+		403, "verb denied", auth, putOnly)
 	s.expect("GET "+admin+"chain-verify", "", 403, "ns denied", auth, token(claims{"ns": []string{"n"}}))
 	s.expect("GET "+admin+"chain-verify", "", 200, "", auth, token(claims{"ns": []string{captoken.Global}}))
 }

@@ -46,7 +46,8 @@ func TestTrimmingAfterASnapshotLosesNothing(t *testing.T) {
 	testkit.Equal(t, "snapshots kept", len(testkit.Must(os.ReadDir(folder))), 1)
 	unpacker := testkit.Must(zstd.NewReader(nil))
 	defer unpacker.Close()
-	testkit.Equal(t, "the snapshot", string(testkit.Must(unpacker.DecodeAll(testkit.Must(os.ReadFile(filepath.Join(folder, id))), nil))), second.body+"\n")
+	testkit.Equal(t, "the snapshot", string(testkit.Must(unpacker.DecodeAll(testkit.Must(os.ReadFile(filepath.Join(folder, id))), nil))),
+		second.body+"\n")
 
 	s.expect("POST /admin/trim-wal", "", 400, `{"error":"missing snapshot_id"}`)
 	s.expect("POST /admin/trim-wal?snapshot_id="+stale, "", 400, `{"error":"invalid request: snapshot id mismatch"}`)
@@ -63,7 +64,8 @@ func TestExplainMeasuresTheFilters(t *testing.T) {
 		s.put(id, `{"name":"`+id+`"}`, `"tags":{"team":"`+team+`"}`)
 	}
 	r := s.expect("POST /admin/explain-query",
-		`{"ns":"n","filter":{"tags":{"team":"x"},"jsonpath":{"equals":{"$.name":"c"}}},"top_k_vec":{"field":"v","k":3}}`, 200, `"io_reads":2`)
+		`{"ns":"n","filter":{"tags":{"team":"x"},"jsonpath":{"equals":{"$.name":"c"}}},"top_k_vec":{"field":"v","k":3}}`,
+		200, `"io_reads":2`)
 	testkit.Equal(t, "the plan", r.field("plan"), `[{"index":"tags","on":"tags","op":"filter","selectivity":0.5},`+
 		`{"index":"none","on":"jsonpath","op":"filter","selectivity":0},{"algo":"exact","candidates":0,"field":"v","k":3,"op":"ann"}]`)
 }

@@ -16,9 +16,12 @@ import (
 const submit = "POST " + admin + "claims"
 
 func labClaim(ns string) string {
-	return `{"domain":"healthcare/v1","template":"lab_normal","assertion":{"predicate":"lab_value_normal","subject":"a"},"unknown":1,"premises":[
-		{"kind":"wal_state","role":"lab_result","ns":"` + ns + `","object_id":"a","field":"body","at_commit":null},{"kind":"source","role":"reference_range","id":"s"}],
-		"consequences":[{"predicate":{"field":"body","eq":1},"check_after_hours":24,"status":"pending"}],"scope":{"namespace":"n"},"cause":{"actor":"x"}}`
+	return `{"domain":"healthcare/v1","template":"lab_normal","assertion":{"predicate":"lab_value_normal","subject":"a"},
+		"unknown":1,"premises":[
+		{"kind":"wal_state","role":"lab_result","ns":"` + ns + `","object_id":"a","field":"body","at_commit":null},
+		{"kind":"source","role":"reference_range","id":"s"}],
+		"consequences":[{"predicate":{"field":"body","eq":1},"check_after_hours":24,"status":"pending"}],
+		"scope":{"namespace":"n"},"cause":{"actor":"x"}}`
 }
 
 func (r reply) claimID() string { return reply{body: r.field("claim")}.field("id") }
@@ -32,8 +35,10 @@ func TestClaimsHaveAgentStatesShapes(t *testing.T) {
 	testkit.Equal(t, "the proof", s.do("GET "+one+"/proof", "").body, made.field("proof"))
 	for _, part := range []string{
 		`"assumptions":["domain:healthcare/v1","wal:n:a","source:s"],"unverified":["source:s"]`,
-		`{"step_id":1,"kind":"ground","rule":"ground:reference_range","premises_used":[],"conclusion_predicate":"reference_range","conclusion_desc":"Grounded in source:s","justified_by":"source:s"}`,
-		`{"step_id":2,"kind":"conclusion","rule":"healthcare:v1:lab_normal","premises_used":[0,1],"conclusion_predicate":"lab_value_normal","conclusion_desc":"QED: lab_value_normal"}`,
+		`{"step_id":1,"kind":"ground","rule":"ground:reference_range","premises_used":[],"conclusion_predicate":"reference_range",` +
+			`"conclusion_desc":"Grounded in source:s","justified_by":"source:s"}`,
+		`{"step_id":2,"kind":"conclusion","rule":"healthcare:v1:lab_normal","premises_used":[0,1],` +
+			`"conclusion_predicate":"lab_value_normal","conclusion_desc":"QED: lab_value_normal"}`,
 		`"consequences_checked":[{"predicate_desc":"{\"eq\":1,\"field\":\"body\"}","check_after_hours":24,`,
 		`"challenges":[]`, `"commit_seq":2`,
 	} {
@@ -55,7 +60,8 @@ func TestClaimsHaveAgentStatesShapes(t *testing.T) {
 	s.expect("GET "+one+"/proof", "", 200, `"status":"challenged"`)
 	s.expect("GET "+one+"/challenges", "", 200, doubt.body)
 
-	s.expect("POST "+control.Prefix+"claims/resolve", fmt.Sprintf(`{"ns":"n","id":%q,"status":"resolved","reason":"so it is"}`, doubt.field("challenge_id")), 200, "", auth, "Bearer "+operatorToken)
+	resolution := fmt.Sprintf(`{"ns":"n","id":%q,"status":"resolved","reason":"so it is"}`, doubt.field("challenge_id"))
+	s.expect("POST "+control.Prefix+"claims/resolve", resolution, 200, "", auth, "Bearer "+operatorToken)
 	s.expect("GET "+admin+"challenges", "", 200, `"status":"resolved"`)
 	s.expect("GET "+one+"/proof", "", 200, `"confidence":"none"`)
 	alerts := testkit.Must(alerts.After(t.Context(), s.service.Store, 0))
@@ -74,7 +80,8 @@ func TestEveryPartOfAClaimIsInTheChain(t *testing.T) {
 		s := serve(t)
 		s.put("a", "1")
 		id := s.do(submit, labClaim("n")).claimID()
-		s.expect(submit, `{"domain":"tax/v1","assertion":{"predicate":"p"},"premises":[{"kind":"prior_claim","role":"p","claim_id":"`+id+`"}]}`, 200, `"proved"`)
+		s.expect(submit, `{"domain":"tax/v1","assertion":{"predicate":"p"},"premises":[{"kind":"prior_claim",`+
+			`"role":"p","claim_id":"`+id+`"}]}`, 200, `"proved"`)
 		s.expect("POST "+admin+"claims/"+id+"/challenge", `{"reason":"r"}`, 200, "")
 		s.expect("GET "+admin+"chain-verify", "", 200, `"ok":true`)
 		db := testkit.Must(sql.Open("sqlite", s.dir.Path(ledgerFile)))
@@ -109,6 +116,7 @@ func TestAPackIsRegisteredOnceAndForGood(t *testing.T) {
 	s.expect("POST /admin/domains", manifest, 200, "registered")
 	s.expect("POST /admin/domains", strings.Replace(manifest, "one", "two", 1), 400, "new version")
 	s.expect("POST /admin/domains", strings.Replace(manifest, `"d"`, `"tax"`, 1), 400, "new version")
-	packs := testkit.Must(jsonv.Decode([]byte(s.expect("GET /admin/domains", "", 200, `{"domain":"d","version":"v1","description":"one","templates":[]}`).body)))
+	packs := testkit.Must(jsonv.Decode([]byte(s.expect("GET /admin/domains", "", 200,
+		`{"domain":"d","version":"v1","description":"one","templates":[]}`).body)))
 	testkit.Equal(t, "packs", len(packs.([]any)), 5)
 }

@@ -17,7 +17,9 @@ func TestARestartLearnsWhichCallsFinished(t *testing.T) {
 	s := serve(t)
 	s.addRule("{name: no-rm, match: {tool: rm}}")
 	s.expect(ownHandover, "", 404, "hand-over")
-	for _, call := range []string{`"tool":"pay","agent":"a"`, `"tool":"pay","call_id":"c2"`, `"tool":"rm"`, `"tool":"pay","agent":"b","result":"private"`} {
+	for _, call := range []string{
+		`"tool":"pay","agent":"a"`, `"tool":"pay","call_id":"c2"`, `"tool":"rm"`, `"tool":"pay","agent":"b","result":"private"`,
+	} {
 		s.expect(gate, `{"op":"call","run":"r",`+call+`}`, 200, "")
 	}
 	token := s.expect(lease+"acquire", `{"key":"k","owner":"a","ttl":60}`, 200, "").field("token")
@@ -32,10 +34,12 @@ func TestARestartLearnsWhichCallsFinished(t *testing.T) {
 	s = s.restart()
 	s.expect(lease+"acquire", `{"key":"k","owner":"b","ttl":60}`, 200, "")
 	const unknown = `"status":"unknown","finished":false,"uncertain":false}`
-	s.expect(ownHandover, "", 200, `"version":{"code":"c0de"},"handover":{"working_memory":{"n":12345678901234567890},"memory_pointers":null,"in_flight":[`+
-		`{"id":"1","status":"ok","finished":true,"uncertain":false,"result":"paid"},`+
-		`{"run":"r","call_id":"c2","status":"pending","finished":false,"uncertain":true},`+
-		`{"id":"3","status":"stopped","finished":false,"uncertain":false},{"id":"4",`+unknown+`,{"id":"99",`+unknown+`],"environment":{"TZ":"UTC"}}}`)
+	s.expect(ownHandover, "", 200,
+		`"version":{"code":"c0de"},"handover":{"working_memory":{"n":12345678901234567890},"memory_pointers":null,"in_flight":[`+
+			`{"id":"1","status":"ok","finished":true,"uncertain":false,"result":"paid"},`+
+			`{"run":"r","call_id":"c2","status":"pending","finished":false,"uncertain":true},`+
+			`{"id":"3","status":"stopped","finished":false,"uncertain":false},`+
+			`{"id":"4",`+unknown+`,{"id":"99",`+unknown+`],"environment":{"TZ":"UTC"}}}`)
 	s.expect("POST /operator/v1/snapshots/list", "", 200, `"last_good":false`, "Authorization", "Bearer "+operatorToken)
 }
 

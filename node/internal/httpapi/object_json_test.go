@@ -13,8 +13,10 @@ import (
 
 func TestObjectsAreWrittenAsTheirTagsSay(t *testing.T) {
 	full := statecore.Object{
-		ID: `"<é>`, Namespace: "n", Type: "t", Body: testkit.Must(jsonv.Decode([]byte(`{"b":[1.0,null],"a":"\n"}`))), Tags: map[string]string{"z": "1", "a": ""},
-		TTL: new(uint64(7)), Parents: []string{"p", "q"}, Commit: "c", PrevCommit: "d", Time: time.Unix(1, 50).UTC(), Seq: 9, Cause: &statecore.Cause{Note: "<"},
+		ID: `"<é>`, Namespace: "n", Type: "t", Body: testkit.Must(jsonv.Decode([]byte(`{"b":[1.0,null],"a":"\n"}`))),
+		Tags: map[string]string{"z": "1", "a": ""},
+		TTL:  new(uint64(7)), Parents: []string{"p", "q"}, Commit: "c", PrevCommit: "d",
+		Time: time.Unix(1, 50).UTC(), Seq: 9, Cause: &statecore.Cause{Note: "<"},
 	}
 	for field, value := range reflect.ValueOf(full).Fields() {
 		if value.IsZero() {
@@ -29,7 +31,8 @@ func TestObjectsAreWrittenAsTheirTagsSay(t *testing.T) {
 func FuzzDecodePut(f *testing.F) {
 	for _, seed := range []string{
 		`{"type":"t","id":"i","body":{"a":1},"tags":{"k":"v"}}`, `{"type":"t","body":1,"tags":{"a":1,"b":"c"}}`, `{"type":"t","body":null}`,
-		`{"type":"t","body":1,"tags":null}`, `{"type":"t","body":1,"tags":{}}`, `{"type":"t","body":1,"ID":"x"}`, `{"type":"t","body":1,"id":2}`, `{"body":1}`, `[`,
+		`{"type":"t","body":1,"tags":null}`, `{"type":"t","body":1,"tags":{}}`,
+		`{"type":"t","body":1,"ID":"x"}`, `{"type":"t","body":1,"id":2}`, `{"body":1}`, `[`,
 	} {
 		f.Add([]byte(seed))
 	}

@@ -242,7 +242,8 @@ func TestInvariantsAreValidatedTypedAndUseRealPatterns(t *testing.T) {
 	s.expect(put, object("a", `{"n":"-5","code":"AB12"}`), 409, "field 'body.n'")
 	s.expect(put, object("a", `{"code":"ab"}`), 409, "does not match regex")
 	s.expect(put, object("a", `{"n":-1}`), 409,
-		`{"error":"invariant_violation","violations":["field 'body.n' must be >= 0 but got -1","field 'body.code' is required but missing or null"]}`)
+		`{"error":"invariant_violation","violations":["field 'body.n' must be >= 0 but got -1",`+
+			`"field 'body.code' is required but missing or null"]}`)
 	groups := testkit.Must(statecore.Read(t.Context(), s.store, statecore.View.Violations))
 	testkit.Equal(t, "refusals are violations", len(groups) > 0, true)
 }

@@ -27,7 +27,8 @@ func TestASubscribersTokenReadsAlertsAndNothingElse(t *testing.T) {
 		resp.Body.Close()
 		testkit.Equal(t, route, resp.StatusCode, want)
 	}
-	s.expect("POST "+control.Prefix+"alerts/list", strings.Repeat(" ", maxSubscription+1), http.StatusRequestEntityTooLarge, "1 MiB", asSubscriber...)
+	s.expect("POST "+control.Prefix+"alerts/list", strings.Repeat(" ", maxSubscription+1),
+		http.StatusRequestEntityTooLarge, "1 MiB", asSubscriber...)
 }
 
 func TestTheAlertStreamFilters(t *testing.T) {

@@ -14,10 +14,13 @@ import (
 
 func FuzzOTLP(f *testing.F) {
 	var seed tracev1.TracesData
-	testkit.OK(protojson.Unmarshal([]byte(`{"resourceSpans":[{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"a"}}]},
-		"scopeSpans":[{"spans":[{"traceId":"AAAAAAAAAAAAAAAAAAAAAQ==","startTimeUnixNano":"1700000000000000000","status":{"code":2},"attributes":[
+	testkit.OK(protojson.Unmarshal([]byte(`{"resourceSpans":[{"resource":{"attributes":[
+		{"key":"service.name","value":{"stringValue":"a"}}]},
+		"scopeSpans":[{"spans":[{"traceId":"AAAAAAAAAAAAAAAAAAAAAQ==","startTimeUnixNano":"1700000000000000000",
+		"status":{"code":2},"attributes":[
 		{"key":"gen_ai.tool.name","value":{"stringValue":"t"}},
-		{"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[{"key":"n","value":{"arrayValue":{"values":[{"intValue":"1"},{"doubleValue":1.5}]}}}]}}}]}]}]}]}`), &seed))
+		{"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[
+		{"key":"n","value":{"arrayValue":{"values":[{"intValue":"1"},{"doubleValue":1.5}]}}}]}}}]}]}]}]}`), &seed))
 	f.Add(testkit.Must(proto.Marshal(&seed)))
 	f.Fuzz(func(t *testing.T, request []byte) {
 		text, err := otlpAsJSON(request)
@@ -25,7 +28,8 @@ func FuzzOTLP(f *testing.F) {
 			return
 		}
 		calls, rejected, _ := repro.DecodeOTLP(text)
-		if fields := countFields(request, seed.ProtoReflect().Descriptor(), jsonv.MaxDepth); fields < len(calls)+rejected || 2*fields > len(request) {
+		fields := countFields(request, seed.ProtoReflect().Descriptor(), jsonv.MaxDepth)
+		if fields < len(calls)+rejected || 2*fields > len(request) {
 			t.Errorf("counted %d fields in %d bytes, which hold %d calls", fields, len(request), len(calls)+rejected)
 		}
 		for _, call := range calls {

@@ -21,15 +21,23 @@ import (
 )
 
 func toolSpan(id byte, tool, args string) *tracev1.Span {
-	span := &tracev1.Span{TraceId: bytes.Repeat([]byte{0xab}, 16), SpanId: bytes.Repeat([]byte{id}, 8), StartTimeUnixNano: 1772442000e9 + uint64(id)}
-	for key, value := range map[string]string{"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.call.arguments": args} {
-		span.Attributes = append(span.Attributes, &commonv1.KeyValue{Key: key, Value: &commonv1.AnyValue{Value: &commonv1.AnyValue_StringValue{StringValue: value}}})
+	span := &tracev1.Span{
+		TraceId: bytes.Repeat([]byte{0xab}, 16), SpanId: bytes.Repeat([]byte{id}, 8), StartTimeUnixNano: 1772442000e9 + uint64(id),
+	}
+	for key, value := range map[string]string{
+		"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.call.arguments": args,
+	} {
+		span.Attributes = append(span.Attributes, &commonv1.KeyValue{
+			Key: key, Value: &commonv1.AnyValue{Value: &commonv1.AnyValue_StringValue{StringValue: value}},
+		})
 	}
 	return span
 }
 
 func export(marshal func(proto.Message) ([]byte, error), spans ...*tracev1.Span) string {
-	return string(testkit.Must(marshal(&tracev1.TracesData{ResourceSpans: []*tracev1.ResourceSpans{{ScopeSpans: []*tracev1.ScopeSpans{{Spans: spans}}}}})))
+	return string(testkit.Must(marshal(&tracev1.TracesData{
+		ResourceSpans: []*tracev1.ResourceSpans{{ScopeSpans: []*tracev1.ScopeSpans{{Spans: spans}}}},
+	})))
 }
 
 func gzipped(text string) string {
@@ -48,10 +56,14 @@ func TestSpansAreRecordedOnceAndNeverStopped(t *testing.T) {
 
 	r := s.expect("POST /v1/traces", export(proto.Marshal, first), http.StatusOK, "", "Content-Type", protobufType)
 	testkit.Equal(t, "answer", []string{r.body, r.header.Get("Content-Type")}, []string{"", protobufType})
-	s.expect("POST /v1/traces", gzipped(export(proto.Marshal, first, second)), http.StatusOK, "", "Content-Type", protobufType, "Content-Encoding", "gzip")
-	s.expect("POST /v1/default/traces", export(protojson.Marshal, second), http.StatusOK, "{}", "Content-Type", "application/json; charset=utf-8")
+	s.expect("POST /v1/traces", gzipped(export(proto.Marshal, first, second)), http.StatusOK,
+		"", "Content-Type", protobufType, "Content-Encoding", "gzip")
+	s.expect("POST /v1/default/traces", export(protojson.Marshal, second), http.StatusOK,
+		"{}", "Content-Type", "application/json; charset=utf-8")
 
-	run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) { return v.Run("default", strings.Repeat("ab", 16)) }))
+	run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) {
+		return v.Run("default", strings.Repeat("ab", 16))
+	}))
 	testkit.Equal(t, "events", len(run.Events), 2)
 	last := run.Events[1]
 	testkit.Equal(t, "the second", []any{last.CallID, last.Error, last.Gate.Stopped}, "[0202020202020202 refused false]")
@@ -91,10 +103,14 @@ func TestARefusalIsAStatusInTheRequestsEncoding(t *testing.T) {
 		{"POST /v1/traces", "\x0a\x7f", "agent", "identity", http.StatusBadRequest, code.Code_INVALID_ARGUMENT},
 		{"POST /v1/n/traces", "", "wrong", "identity", http.StatusUnauthorized, code.Code_UNAUTHENTICATED},
 		{"POST /v1/n/traces", "", "agent", "br", http.StatusUnsupportedMediaType, code.Code_INVALID_ARGUMENT},
-		{"POST /v1/traces", gzipped(strings.Repeat(" ", maxTraces+1)), "agent", "gzip", http.StatusRequestEntityTooLarge, code.Code_RESOURCE_EXHAUSTED},
+		{
+			"POST /v1/traces", gzipped(strings.Repeat(" ", maxTraces+1)), "agent", "gzip",
+			http.StatusRequestEntityTooLarge, code.Code_RESOURCE_EXHAUSTED,
+		},
 	} {
 		for contentType, decode := range decoders {
-			r := s.expect(c.route, c.body, c.status, "", "Content-Type", contentType, "Content-Encoding", c.encoding, "Authorization", "Bearer "+c.token)
+			r := s.expect(c.route, c.body, c.status, "", "Content-Type", contentType,
+				"Content-Encoding", c.encoding, "Authorization", "Bearer "+c.token)
 			testkit.Equal(t, "the answer's type", r.header.Get("Content-Type"), contentType)
 			var got status.Status
 			err := decode([]byte(r.body), &got)
@@ -112,6 +128,8 @@ func TestUnknownFieldsOfAnExportAreIgnored(t *testing.T) {
 
 	everywhere := strings.ReplaceAll(export(protojson.Marshal, toolSpan(1, "refund", "7")), "{", `{"later":{"a":[1]},`)
 	s.expect("POST /v1/traces", everywhere, http.StatusOK, "{}")
-	run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) { return v.Run("default", strings.Repeat("ab", 16)) }))
+	run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) {
+		return v.Run("default", strings.Repeat("ab", 16))
+	}))
 	testkit.Equal(t, "the tool", run.Events[0].Tool, "refund")
 }

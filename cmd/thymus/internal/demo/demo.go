@@ -118,7 +118,7 @@ func (s *story) play(at *shop, file string) (events []event.Event, last answer, 
 }
 
 func (s *story) publish() error {
-	built, err := control.Build.Call(s.ctx, s.a.Client, incident.Order{Violation: "refund-once", Title: "An order is refunded twice"})
+	built, err := control.Build.Call(s.ctx, s.a.Client, incident.DraftRequest{Violation: "refund-once", Title: "An order is refunded twice"})
 	if err != nil {
 		return err
 	}

@@ -38,10 +38,10 @@ func (s *story) furnishA() error {
 	if err := s.work(s.a, "explore/a"); err != nil {
 		return err
 	}
-	if _, err := control.Build.Call(s.ctx, s.a.Client, incident.Order{Violation: "coupon-ceiling", Title: "A coupon takes off too much"}); err != nil {
+	if _, err := control.Build.Call(s.ctx, s.a.Client, incident.DraftRequest{Violation: "coupon-ceiling", Title: "A coupon takes off too much"}); err != nil {
 		return err
 	}
-	built, err := control.Build.Call(s.ctx, s.a.Client, incident.Order{Violation: "cancel-shipped", Title: "An order is cancelled after it has shipped"})
+	built, err := control.Build.Call(s.ctx, s.a.Client, incident.DraftRequest{Violation: "cancel-shipped", Title: "An order is cancelled after it has shipped"})
 	if err == nil {
 		_, err = control.Publish.Call(s.ctx, s.a.Client, control.Ref{CID: built.CID})
 	}
