@@ -96,8 +96,8 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 		}
 	}
 	if c.Warning != "" {
-		r.Log.Warn("found no data, so none of your own rules apply, only the starter rules; " +
-			"name its place with --data, or run: thymus init")
+		r.Log.Warn(
+			"found no data, so none of your own rules apply, only the starter rules; name its place with --data, or run: thymus init")
 	}
 	switch {
 	case err != nil && r.FailOpen && !unfit:
