@@ -24,7 +24,7 @@ import (
 // Defaults for [Options].
 const (
 	DefaultMinEvents = 10
-	defaultBudget    = time.Minute
+	DefaultBudget    = time.Minute
 )
 
 // Options are the local side of a retest. The zero value has an empty history.
@@ -104,7 +104,7 @@ func SelfTest(ctx context.Context, data []byte) (*capsule.Report, error) {
 
 func runStages(ctx context.Context, data []byte, o Options, last string) (*capsule.Report, error) {
 	o.MinEvents = cmp.Or(o.MinEvents, DefaultMinEvents)
-	o.Budget = cmp.Or(o.Budget, defaultBudget)
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
 	o.LocalTestsLimit = cmp.Or(o.LocalTestsLimit, o.Budget)
 	if o.History == nil {
 		o.History = Runs{}

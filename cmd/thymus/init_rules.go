@@ -7,7 +7,6 @@ import (
 
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
-	"github.com/thymus-network/thymus/internal/incident/author"
 )
 
 // addServers is for the agents that have a hook, since the server reads what that records.
@@ -31,7 +30,7 @@ func (o *onboarding) addServers() error {
 
 // setAuthor takes only a flag or a typed yes, because runs leave the machine for an author.
 func (o *onboarding) setAuthor() error {
-	config, err := settings.Load(o.Data, nil)
+	config, err := settings.Load(string(o.Data), nil)
 	if err != nil {
 		return err
 	}
@@ -43,17 +42,17 @@ func (o *onboarding) setAuthor() error {
 	if name == "" || name == config.Author {
 		return nil
 	}
-	if err := settings.Set(o.Data, "author", name); err != nil {
+	if err := settings.Set(string(o.Data), "author", name); err != nil {
 		return err
 	}
 	o.Author = name
-	o.tell("Set the author to %s, in %s.", name, settings.Path(o.Data))
+	o.tell("Set the author to %s, in %s.", name, settings.Path(string(o.Data)))
 	return nil
 }
 
 func (o *onboarding) offerAuthor() string {
 	for _, h := range hooks.Found() {
-		if _, missing := exec.LookPath(h.Program); missing != nil || !author.IsPreset(h.Name) {
+		if _, missing := exec.LookPath(h.Program); missing != nil || h.Author == nil {
 			continue
 		}
 		if o.ask("Have "+h.Title+" write the rules for 'thymus incident' and 'thymus learn'? They will send it masked runs.", false) {

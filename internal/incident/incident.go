@@ -1,11 +1,12 @@
 // Package incident leads from an event that went wrong to a rule at the gate.
 //
-// [Desk.Likely] finds such events. Rules for one come from [Desk.Search], or from a
-// model, whose answers [Desk.Prove] tests. Either way they only wait, until a person
-// has [Desk.Enforce] take one.
+// [Workflow.List] finds such events. [Workflow.Report] searches for rules against one. A model
+// can write others from [Workflow.Brief], and [Workflow.Prove] tests its answers. Either way the
+// rules only wait, until a person takes one with [Workflow.Choose] or [Workflow.Enforce].
 package incident
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,13 +22,15 @@ import (
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
 
-// A Desk handles the incidents of one node.
-type Desk struct {
+// A Workflow handles the incidents of one node.
+type Workflow struct {
 	*immune.System
 	// Masker takes the secrets out of all that a model is shown.
 	Masker *mask.Masker
-	// Scanned saves reading the runs that have not changed since [Desk.Likely] last did.
+	// Scanned saves reading the runs that have not changed since [Workflow.List] last did.
 	Scanned *Scanned
+	// Reconsider retests the capsules that may have waited for a run's outcome.
+	Reconsider func(context.Context) error
 }
 
 // A Ref names one event as RUN:INDEX, or a run's last action as RUN. The namespace
@@ -99,7 +102,7 @@ func locate(v statecore.View, ref Ref) (learn.Incident, error) {
 func valid(run event.Run, index int) (learn.Incident, error) {
 	in := learn.Incident{Run: run, Index: index}
 	if err := in.Validate(); err != nil {
-		return in, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return in, invalid("%w", err)
 	}
 	return in, nil
 }
@@ -117,6 +120,8 @@ type Diagnosis struct {
 	Place
 	Event      event.Event `json:"event"`
 	Candidates []Candidate `json:"candidates"`
-	// Outcome is the run's, as the search found it.
-	Outcome event.Outcome `json:"-"`
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", statecore.ErrInvalid, fmt.Errorf(format, args...))
 }

@@ -63,7 +63,8 @@ func add(tx *statecore.Tx, p Proposal) error {
 		return err
 	}
 	if count >= MaxWaiting {
-		return fmt.Errorf("%w: %d proposals already wait for a person; ask the user to go through them with 'thymus incident'", statecore.ErrConflict, count)
+		return fmt.Errorf("%w: %d proposals already wait for a person; ask the user to go through them with 'thymus incident'",
+			statecore.ErrConflict, count)
 	}
 	if err := proposals.Set(tx, p.Rule.Name, p); err != nil {
 		return err
@@ -90,22 +91,20 @@ type Pending struct {
 	Event *event.Event `json:"event,omitempty"`
 }
 
-// Pending returns the latest proposals, the latest first, with their backtests as they were when proposed.
-func (d *Desk) Pending(ctx context.Context) ([]Pending, error) {
-	return statecore.Read(ctx, d.Store, func(v statecore.View) ([]Pending, error) {
-		all, err := table.Values(proposals.Before(v, 0, 2*MaxWaiting))
-		if err != nil {
+// latestProposals returns the latest first, with their backtests as they were when proposed.
+func latestProposals(v statecore.View) ([]Pending, error) {
+	all, err := table.Values(proposals.Before(v, 0, 2*MaxWaiting))
+	if err != nil {
+		return nil, err
+	}
+	pending := make([]Pending, len(all))
+	for i, p := range all {
+		pending[i].Proposal = p
+		if pending[i].Event, err = pending[i].find(v); err != nil && !errors.Is(err, statecore.ErrNotFound) {
 			return nil, err
 		}
-		pending := make([]Pending, len(all))
-		for i, p := range all {
-			pending[i].Proposal = p
-			if pending[i].Event, err = pending[i].find(v); err != nil && !errors.Is(err, statecore.ErrNotFound) {
-				return nil, err
-			}
-		}
-		return pending, nil
-	})
+	}
+	return pending, nil
 }
 
 // find reads the event at a place, and brings its index up to date.
@@ -123,8 +122,8 @@ func (p *Place) find(v statecore.View) (*event.Event, error) {
 }
 
 // Discard drops a proposal.
-func (d *Desk) Discard(ctx context.Context, name string) error {
-	return d.Store.Update(ctx, func(tx *statecore.Tx) error {
+func (w *Workflow) Discard(ctx context.Context, name string) error {
+	return w.Store.Update(ctx, func(tx *statecore.Tx) error {
 		p, err := waiting(tx.View, name)
 		if err != nil {
 			return err

@@ -13,7 +13,9 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -40,8 +42,10 @@ type session struct {
 }
 
 func newSession(t *testing.T, host *Host) session {
-	s := session{Hook{Host: host, Program: "/bin/thymus", Dir: datadir.Dir(t.TempDir()), Namespace: "default", Fail: FailOpen, Patience: time.Minute}, t}
-	var added control.NewRules
+	s := session{t: t, Hook: Hook{
+		Host: host, Program: "/bin/thymus", Dir: datadir.Dir(t.TempDir()), Namespace: "default", Fail: FailOpen, Patience: time.Minute,
+	}}
+	var added rulebook.NewRules
 	for _, p := range testkit.Must(rules.Parse("r.yaml", []byte(testRules))) {
 		added.Rules = append(added.Rules, p.Rule)
 	}
@@ -57,7 +61,7 @@ func operate[In, Out any](s session, op control.Op[In, Out], in In) Out {
 
 // raw returns what the process would print, and "blocked" for exit 2.
 func (s session) raw(r io.Reader) string {
-	switch a := s.Answer(s.t.Context(), r); {
+	switch a := s.Respond(s.t.Context(), r); {
 	case a.Block:
 		return "blocked: " + a.Note
 	case a.Reply != nil:
@@ -81,7 +85,7 @@ func tool(id, name, input string) string {
 
 // history lists the session's events, with ✗ on those that were stopped.
 func (s session) history() (lines []string) {
-	run := operate(s, control.ShowRun, control.RunRef{Run: "s"})
+	run := operate(s, control.ShowRun, incident.Ref{Run: "s"})
 	for i, e := range run.Events {
 		e.Run, e.Agent, e.Time, e.Context, e.CallID = "", "", time.Time{}, event.Context{}, ""
 		lines = append(lines, e.Describe())
@@ -173,7 +177,8 @@ func TestWithoutIDsTheArgumentsDecide(t *testing.T) {
 	s.send(afterCall, tool("", "pay", `{"n":9}`)+`,"tool_response":{"llmContent":"x","error":{"message":"no funds"}}`)
 	store := testkit.Store(t, string(s.Dir))
 	run := testkit.Must(statecore.Read(t.Context(), store, func(v statecore.View) (event.Run, error) { return v.Run("default", "s") }))
-	testkit.Equal(t, "answered", []any{run.Events[3].Gate.Answers, run.Events[4].Gate.Answers, run.Events[4].Error}, []any{run.Events[0].Gate.Seq, run.Events[2].Gate.Seq, "no funds"})
+	testkit.Equal(t, "answered", []any{run.Events[3].Gate.Answers, run.Events[4].Gate.Answers, run.Events[4].Error},
+		[]any{run.Events[0].Gate.Seq, run.Events[2].Gate.Seq, "no funds"})
 }
 
 func TestAYesAtTheHostsPromptSettlesTheQuestion(t *testing.T) {
@@ -277,7 +282,7 @@ func TestNoIDKeepsACallFromBeingJudged(t *testing.T) {
 		}
 		call := `"tool_name":"ls","tool_input":{},"tool_use_id":"` + id + `"`
 		testkit.Equal(t, "answers", s.send(beforeCall, call)+s.send(afterCall, call+`,"tool_response":"a"`), "")
-		events := operate(s, control.ShowRun, control.RunRef{Run: "s"}).Events
+		events := operate(s, control.ShowRun, incident.Ref{Run: "s"}).Events
 		testkit.Equal(t, "the result finds its call", events[len(events)-1].Op, event.Result)
 	}
 }

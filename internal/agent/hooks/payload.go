@@ -30,14 +30,16 @@ func readPayload(r io.Reader) (payload, error) {
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxPayload+1))
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxPayload {
+	}
+	if len(data) > maxPayload {
 		return skim(data), unfitError{fmt.Errorf("the payload is larger than the limit of %d MiB", maxPayload>>20)}
 	}
 	// One stray byte in a command must not be what gets it past the rules.
 	v, err := jsonv.Decode([]byte(strings.ToValidUTF8(string(data), "\uFFFD")))
 	if err != nil && (errors.Is(err, jsonv.ErrTooDeep) || json.Valid(data)) {
 		return skim(data), unfitError{fmt.Errorf("the payload: %w", err)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the payload is not JSON: %w", err)
 	}
 	p, ok := v.(object)
@@ -47,13 +49,16 @@ func readPayload(r io.Reader) (payload, error) {
 	return p, nil
 }
 
-var skimmed = regexp.MustCompile(`"(hook_event_name|cursor_version)"\s*:\s*"([\w.]{1,50})"`)
+var skimmed = regexp.MustCompile(`"(\w+)"\s*:\s*"([\w.]{1,50})"`)
 
 // skim finds, in a payload that is too much to read, what it takes to answer it.
 func skim(data []byte) payload {
 	p := payload{}
 	for _, member := range slices.Backward(skimmed.FindAllSubmatch(data[:min(len(data), 64<<10)], -1)) {
-		p[string(member[1])] = string(member[2])
+		key := string(member[1])
+		if key == "hook_event_name" || slices.ContainsFunc(Hosts, func(h *Host) bool { return h.marker == key }) {
+			p[key] = string(member[2])
+		}
 	}
 	return p
 }
@@ -61,9 +66,11 @@ func skim(data []byte) payload {
 // text returns the first of these members that has any, as text.
 func (p payload) text(keys ...string) string {
 	for _, key := range keys {
-		if text, isText := p[key].(string); text != "" {
+		text, isText := p[key].(string)
+		if text != "" {
 			return text
-		} else if !isText && p[key] != nil {
+		}
+		if !isText && p[key] != nil {
 			return string(jsonv.Encode(p[key]))
 		}
 	}
@@ -104,8 +111,15 @@ func (p payload) moment() moment {
 	return beforeCall
 }
 
-// fromCursor is true also when Cursor runs the hooks that it finds in Claude Code's settings.
-func (p payload) fromCursor() bool { return p["cursor_version"] != nil }
+// markedBy returns the host whose marker the payload has, or nil.
+func (p payload) markedBy() *Host {
+	for _, h := range Hosts {
+		if h.marker != "" && p[h.marker] != nil {
+			return h
+		}
+	}
+	return nil
+}
 
 func (p payload) event(h *Host) (event.Event, error) {
 	e := event.Event{Run: p.id("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -22,7 +21,7 @@ func load(dir datadir.Dir, text string, args ...string) (*Settings, error) {
 	flags := pflag.NewFlagSet("node", pflag.ContinueOnError)
 	AddFlags(flags)
 	testkit.OK(flags.Parse(args))
-	return Load(dir, flags)
+	return Load(string(dir), flags)
 }
 
 func TestEachSourceOverridesTheOneBefore(t *testing.T) {
@@ -35,8 +34,10 @@ func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	t.Setenv("REGION", "theirs")
 	t.Setenv("THYMUS_REGION", "ours")
 	t.Setenv("CAP_KEY_NEXT", "as it is\n")
-	s := testkit.Must(load(dir, "listen: file:1\ngrpc: file:2\nquorum: 3\nmdns: yes\ntls_cert: c.pem\nmin_events:\npeers: "+peer, "--listen", "flag:1", "--mdns=false"))
-	testkit.Equal(t, "values", []any{s.Listen, s.GRPC, s.Quorum, s.MDNS, s.MinEvents, s.PublishTo, s.Peers, s.Keys.Region}, "[flag:1 env:2 3 false 10 [a b] [] ours]")
+	s := testkit.Must(load(dir, "listen: file:1\ngrpc: file:2\nquorum: 3\nmdns: yes\ntls_cert: c.pem\nmin_events:\npeers: "+peer,
+		"--listen", "flag:1", "--mdns=false"))
+	testkit.Equal(t, "values", []any{s.Listen, s.GRPC, s.Quorum, s.MDNS, s.MinEvents, s.PublishTo, s.Peers, s.Keys.Region},
+		"[flag:1 env:2 3 false 10 [a b] [] ours]")
 	testkit.Equal(t, "AgentState's key", s.Keys.Next, "as it is\n")
 	testkit.Equal(t, "a path", s.TLS.Cert, dir.Path("c.pem"))
 	for name, want := range map[string]string{
@@ -59,7 +60,9 @@ func TestEveryKeyIsSetAlikeByTheFileAndTheEnvironment(t *testing.T) {
 	seen := map[string]bool{values(testkit.Must(load(dir, ""))): true}
 	for _, k := range new(Settings).keys() {
 		t.Run(k.name, func(t *testing.T) {
-			for _, text := range []string{string(dir), "7", "7h", "h:7", "true", "false", peer, "did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK"} {
+			for _, text := range []string{
+				string(dir), "7", "7h", "h:7", "true", "false", peer, "did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK",
+			} {
 				byFile, err := load(dir, fmt.Sprintf("%s: %q", k.name, text))
 				if err != nil || text == k.usual {
 					continue
@@ -118,13 +121,13 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 
 func TestOnlyTheDirectorysOwnFileMayBeMissing(t *testing.T) {
 	dir := datadir.Dir(t.TempDir())
-	testkit.Equal(t, "the file", testkit.Must(Load(dir, nil)).Report.File, "")
+	testkit.Equal(t, "the file", testkit.Must(Load(string(dir), nil)).Report.File, "")
 	if os.Symlink("gone.yaml", dir.Path(FileName)) == nil {
-		_, err := Load(dir, nil)
+		_, err := Load(string(dir), nil)
 		testkit.WantError(t, err, FileName)
 	}
 	t.Setenv(FileVariable, dir.Path("other.yaml"))
-	_, err := Load(dir, nil)
+	_, err := Load(string(dir), nil)
 	testkit.WantError(t, err, "other.yaml", "--config")
 }
 
@@ -136,12 +139,13 @@ func TestOnlyNearVariablesSeemMisspelt(t *testing.T) {
 }
 
 func TestAnAliasStandsForItsValue(t *testing.T) {
-	s := testkit.Must(load(datadir.Dir(t.TempDir()), "min_events: &9 3\nquorum: *9\nscrub_every: &t 1h\nretest_budget: *t\npublish_to: &p [a]\nsnapshot_env: *p"))
+	s := testkit.Must(load(datadir.Dir(t.TempDir()),
+		"min_events: &9 3\nquorum: *9\nscrub_every: &t 1h\nretest_budget: *t\npublish_to: &p [a]\nsnapshot_env: *p"))
 	testkit.Equal(t, "settings", []any{s.Quorum, s.RetestBudget, s.Snapshots.Environment}, "[3 1h0m0s [a]]")
 }
 
 func TestTheManualsTableIsTheKeys(t *testing.T) {
-	page := string(testkit.Must(os.ReadFile(filepath.Join("..", "..", "docs", "node.md"))))
+	page := string(testkit.Must(os.ReadFile("../../../docs/node.md")))
 	_, table, _ := strings.Cut(page, "\n| key |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	var got, want []string
@@ -159,8 +163,10 @@ func TestTheManualsTableIsTheKeys(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	f.Add("\ufeffListen: 127.0.0.1:0\r\nmdns: true\npublish_to: [a, b]\nmin-events: &n 3\nquorum: *n\n---\nretest_budget: 1d2h\nsign_off: []")
-	f.Add(`{"stranger_disk_mib": 2147483647, "snapshot_every": "off", "snapshot_env": "A*", "local_tests": "x", "snapshot_on_violation": false}`)
+	f.Add("\ufeffListen: 127.0.0.1:0\r\nmdns: true\npublish_to: [a, b]\n" +
+		"min-events: &n 3\nquorum: *n\n---\nretest_budget: 1d2h\nsign_off: []")
+	f.Add(`{"stranger_disk_mib": 2147483647, "snapshot_every": "off", "snapshot_env": "A*", ` +
+		`"local_tests": "x", "snapshot_on_violation": false}`)
 	dir := datadir.Dir(f.TempDir())
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(strings.ToLower(text), "mirror") {
@@ -169,7 +175,8 @@ func FuzzFile(f *testing.F) {
 		s, err := load(dir, text)
 		if err != nil {
 			testkit.WantError(t, err, FileName)
-		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerBytes < 1 || s.RetestBudget < 1 || s.Attest && len(s.SignOff) > 0 {
+		} else if min(s.MinEvents, s.StormRuns, s.StrangerRules) < 1 || s.Quorum < 0 || s.StrangerMiB < 1 || s.RetestBudget < 1 ||
+			s.Attest && len(s.SignOff) > 0 {
 			t.Errorf("accepted %s", testkit.Must(json.Marshal(s.Report)))
 		}
 	})

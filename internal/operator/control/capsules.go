@@ -3,21 +3,20 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/incident"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/internal/operator/review"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/registry"
+	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // The operations on capsules.
 var (
-	Build       = define("capsules/build", (*Service).build)
+	Build       = define("capsules/build", onSystem(incident.Draft))
 	AddCapsule  = define("capsules/add", (*Service).addCapsule)
 	Capsules    = define("capsules/list", (*Service).capsules)
 	ShowCapsule = define("capsules/show", (*Service).showCapsule)
@@ -26,52 +25,9 @@ var (
 	Retest      = define("capsules/retest", (*Service).retest)
 	Adopt       = define("capsules/adopt", (*Service).adopt)
 	Reject      = define("capsules/reject", (*Service).reject)
+	Reviews     = define("reviews/list", (*Service).reviews)
+	Amend       = define("reviews/amend", (*Service).amend)
 )
-
-// An Order is for a capsule from one of the node's violations.
-type Order struct {
-	Violation string       `json:"violation"`
-	Title     string       `json:"title,omitempty"`
-	Repair    []rules.Rule `json:"repair,omitempty"`
-	// Supersedes is the whole CID of the node's own capsule that it corrects.
-	Supersedes string `json:"supersedes,omitempty"`
-}
-
-// Built is a new draft.
-type Built struct {
-	CID string `json:"cid"`
-	immune.Provenance
-	Envelope []byte `json:"envelope,omitempty"`
-}
-
-func (s *Service) build(ctx context.Context, o Order) (Built, error) {
-	recipe := immune.Recipe{Title: o.Title, Supersedes: o.Supersedes}
-	for _, r := range o.Repair {
-		p, err := rules.Compile(r)
-		if err != nil {
-			return Built{}, httpx.BadRequest(fmt.Errorf("repair %.80q: %w", r.Name, err))
-		}
-		recipe.Repair = append(recipe.Repair, p)
-	}
-	violation, err := statecore.Read(ctx, s.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation(o.Violation) })
-	if err != nil {
-		return Built{}, err
-	}
-	recipe.LookAlikes, err = statecore.Read(ctx, s.Store, func(v statecore.View) ([][]event.Event, error) {
-		return incident.LookAlikes(v, violation.Rule.Name)
-	})
-	if err != nil {
-		return Built{}, err
-	}
-	built, err := s.Capture(ctx, violation.ID, recipe)
-	if err == nil {
-		err = s.noteOrigin(ctx, built.CID, violation.Run)
-	}
-	if err != nil {
-		return Built{}, err
-	}
-	return Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, nil
-}
 
 // A Ref is a capsule: a stored one by CID, or any by its bytes.
 type Ref struct {
@@ -187,4 +143,72 @@ func (s *Service) adopt(ctx context.Context, a Adoption) (registry.Entry, error)
 
 func (s *Service) reject(ctx context.Context, ref Ref) (registry.Entry, error) {
 	return s.Registry.Reject(ctx, ref.CID)
+}
+
+func (s *Service) reviews(ctx context.Context, ref Ref) ([]review.Review, error) {
+	return review.List(ctx, s.System, ref.CID)
+}
+
+func (s *Service) amend(ctx context.Context, a review.Amendment) (Retested, error) {
+	cid, relabelled, err := review.Amend(ctx, s.System, a)
+	if err != nil {
+		return Retested{}, err
+	}
+	// Other capsules may have waited for these labels.
+	if relabelled {
+		if err := s.reconsider(ctx); err != nil {
+			return Retested{}, err
+		}
+	}
+	return s.retest(ctx, Ref{CID: cid})
+}
+
+// EffectOf says what keeps a capsule's rules from acting here, even if it is enforced.
+var EffectOf = define("capsules/effect", (*Service).effectOf)
+
+// An Effect is the reasons why adopted rules may not do what they were written for.
+type Effect struct {
+	// Errors counts the local events that they could not be evaluated on, at the latest retest.
+	Errors    int            `json:"errors"`
+	Suspended bool           `json:"suspended"`
+	Unseen    []rules.Unseen `json:"unseen"`
+}
+
+func (s *Service) effectOf(ctx context.Context, ref Ref) (Effect, error) {
+	stored, err := s.Registry.Get(ctx, ref.CID)
+	if err != nil {
+		return Effect{}, err
+	}
+	sealed, err := capsule.Open(stored.Envelope)
+	if err != nil {
+		return Effect{}, err
+	}
+	return statecore.Read(ctx, s.Store, func(v statecore.View) (e Effect, err error) {
+		if e.Suspended, err = v.Suspended(); err != nil {
+			return e, err
+		}
+		if report := stored.Report; report != nil && report.Tolerance != nil {
+			e.Errors = report.Tolerance.Errors
+		}
+		e.Unseen, err = rulebook.Unseen(ctx, v, sealed.Programs.Repair...)
+		return e, err
+	})
+}
+
+// SearchOnce may find only that the index is behind.
+var SearchOnce = define("capsules/search", func(s *Service, ctx context.Context, q search.Query) (search.Found, error) {
+	return search.Memory{Store: s.Store, Registry: s.Registry, Dir: s.Store.Dir()}.Search(ctx, q)
+})
+
+// Search finds capsules. While the index catches up, others get their turns at the store.
+func Search(ctx context.Context, l *Link, q search.Query) ([]search.Hit, error) {
+	for behind := false; ; behind = true {
+		found, err := SearchOnce.Over(ctx, l, q)
+		if behind && err != nil && ctx.Err() != nil {
+			return nil, errors.New("the search index is still catching up, and keeps its progress; search again")
+		}
+		if err != nil || !found.Behind {
+			return found.Hits, err
+		}
+	}
 }

@@ -22,7 +22,7 @@ var (
 	ListChallenges   = define("claims/challenges", readingClaims(claimstore.Reader.Challenges))
 	ResolveChallenge = define("claims/resolve", (*Service).resolveChallenge)
 	ListPacks        = define("domains/list", reading(func(v statecore.View) ([]claim.Summary, error) { return v.Claims().Packs() }))
-	ShowPack         = define("domains/show", (*Service).showPack)
+	ShowPack         = define("domains/show", querying(showPack))
 	RegisterPack     = define("domains/register", (*Service).Register)
 )
 
@@ -35,7 +35,7 @@ type ClaimRef struct {
 func (r ClaimRef) ns() string { return cmp.Or(r.Namespace, statecore.DefaultNamespace) }
 
 // readingClaims first records what has fallen due, which only a running node does unasked.
-func readingClaims[Out any](read func(r claimstore.Reader, ns, id string) (Out, error)) func(*Service, context.Context, ClaimRef) (Out, error) {
+func readingClaims[Out any](read func(r claimstore.Reader, ns, id string) (Out, error)) work[ClaimRef, Out] {
 	return func(s *Service, ctx context.Context, ref ClaimRef) (out Out, _ error) {
 		if err := s.Store.CheckConsequences(ctx); err != nil {
 			return out, err
@@ -91,8 +91,8 @@ type PackRef struct {
 	Key string `json:"key"`
 }
 
-func (s *Service) showPack(ctx context.Context, ref PackRef) (*claim.Pack, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (*claim.Pack, error) { return v.Claims().Pack(ref.Key) })
+func showPack(_ context.Context, v statecore.View, ref PackRef) (*claim.Pack, error) {
+	return v.Claims().Pack(ref.Key)
 }
 
 // Registered is AgentState's answer to a new pack.

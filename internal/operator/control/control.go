@@ -20,7 +20,9 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
+	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -49,6 +51,21 @@ func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings,
 	return s
 }
 
+// CycleSettings returns the immune cycle's share of a node's settings.
+func CycleSettings(s *settings.Settings) immune.Settings {
+	policy := registry.Policy{
+		Quorum: s.Quorum, Attest: s.Attest, DailyEnforcements: s.DailyEnforcements, StormRuns: s.StormRuns,
+		StrangerBytes: int64(s.StrangerMiB) << 20, StrangerRules: s.StrangerRules,
+	}
+	for _, id := range s.SignOff {
+		policy.SignOff = append(policy.SignOff, capsule.ID(id))
+	}
+	return immune.Settings{
+		MinEvents: s.MinEvents, RetestBudget: s.RetestBudget, LocalTests: s.LocalTests,
+		AutoPublish: s.AutoPublish, PublishTo: s.PublishTo, Policy: policy,
+	}
+}
+
 // Serving is the part of a running node that operations can see.
 type Serving struct {
 	API      string
@@ -59,13 +76,43 @@ type Serving struct {
 	Closing  <-chan struct{}
 }
 
+// UntilClosing returns a context that also ends when the node closes.
+func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		select {
+		case <-n.Closing:
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
 // None is the input or output of an operation that has none.
 type None struct{}
 
 // An Op is one operation: POST Prefix+name, with In and Out as JSON.
 type Op[In, Out any] struct {
 	name string
-	do   func(*Service, context.Context, In) (Out, error)
+	do   work[In, Out]
+}
+
+type work[In, Out any] = func(*Service, context.Context, In) (Out, error)
+
+// reading makes an operation of a query that takes no input.
+func reading[Out any](read func(statecore.View) (Out, error)) work[None, Out] {
+	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
+}
+
+func querying[In, Out any](query func(context.Context, statecore.View, In) (Out, error)) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) {
+		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return query(ctx, v, in) })
+	}
+}
+
+func onSystem[In, Out any](do func(context.Context, *immune.System, In) (Out, error)) work[In, Out] {
+	return func(s *Service, ctx context.Context, in In) (Out, error) { return do(ctx, s.System, in) }
 }
 
 // routes gains the operations as they are defined.
@@ -82,8 +129,7 @@ var types = map[string][2]reflect.Type{}
 // Types returns what a route takes and gives as JSON, or nil if it is no operation.
 func Types(route string) (in, out reflect.Type) { return types[route][0], types[route][1] }
 
-func define[In, Out any](name string, do func(*Service, context.Context, In) (Out, error)) Op[In, Out] {
-	do = settleAfter(do)
+func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
 	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In
@@ -103,11 +149,20 @@ func define[In, Out any](name string, do func(*Service, context.Context, In) (Ou
 	return Op[In, Out]{name: name, do: do}
 }
 
-// Handler serves the operations, the alert stream and the export. It checks no token.
+// Handler serves the operations, the alert stream and the export. It checks no token: see [Authorize].
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, serve := range routes {
 		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error { return serve(s, w, r) }))
 	}
 	return mux
+}
+
+// Authorize checks the token of a request under [Prefix], and returns the request to serve.
+func Authorize(guard *captoken.Guard, r *http.Request) (*http.Request, error) {
+	authorization := r.Header.Get("Authorization")
+	if agentPaths[r.URL.EscapedPath()] {
+		return r, guard.CheckLocalAgent(authorization)
+	}
+	return r.WithContext(actor.With(r.Context(), actor.Operator)), guard.CheckOperator(authorization)
 }

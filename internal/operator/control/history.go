@@ -5,29 +5,25 @@ import (
 	"context"
 	"time"
 
-	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// The operations on the node and its history.
+// The operations on the history.
 var (
-	Identify   = define("id", (*Service).identify)
 	Import     = define("runs/import", (*Service).importRuns)
 	Runs       = define("runs/list", reading(func(v statecore.View) ([]ledger.RunInfo, error) { return v.Ledger().Runs() }))
-	ShowRun    = define("runs/show", (*Service).showRun)
+	ShowRun    = define("runs/show", querying(showRun))
+	ExportRun  = define("runs/export", (*Service).exportRun)
 	Mark       = define("runs/mark", (*Service).mark)
 	Violations = define("violations/list", (*Service).violations)
 )
-
-// reading makes an operation of a query that takes no input.
-func reading[Out any](read func(statecore.View) (Out, error)) func(*Service, context.Context, None) (Out, error) {
-	return func(s *Service, ctx context.Context, _ None) (Out, error) { return statecore.Read(ctx, s.Store, read) }
-}
 
 func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGroup, error) {
 	// With no node running, nothing else looks at the deadlines.
@@ -37,23 +33,6 @@ func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGro
 		}
 	}
 	return statecore.ReadLedger(ctx, s.Store, ledger.Reader.Violations)
-}
-
-// An Identity is who a node is and, while it runs, where.
-type Identity struct {
-	ID      capsule.ID `json:"id"`
-	Addrs   []string   `json:"addrs"`
-	Running bool       `json:"running"`
-	API     string     `json:"api,omitempty"`
-	GRPC    string     `json:"grpc,omitempty"`
-	Peers   int        `json:"peers"`
-}
-
-func (s *Service) identify(context.Context, None) (Identity, error) {
-	if s.Node == nil {
-		return Identity{ID: s.ID(), Addrs: []string{}}, nil
-	}
-	return Identity{ID: s.ID(), Addrs: s.Node.Network.Addrs(), Running: true, API: s.Node.API, GRPC: s.Node.GRPC, Peers: s.Node.Network.Peers()}, nil
 }
 
 // A Batch is runs to import.
@@ -66,10 +45,13 @@ type Batch struct {
 
 func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, error) {
 	added, err := s.Store.Import(ctx, cmp.Or(b.Namespace, statecore.DefaultNamespace), b.Runs...)
-	if err == nil && b.Last {
-		err = s.reconsider(ctx, false)
+	if err != nil || !b.Last {
+		return added, err
 	}
-	return added, err
+	if err := s.Registry.Requeue(ctx, false); err != nil {
+		return added, err
+	}
+	return added, s.settle(ctx)
 }
 
 // importBatch is about how many events go in one transaction, which the gate waits for.
@@ -86,7 +68,8 @@ type Importer struct {
 
 // Add imports a run, now or with a later one.
 func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
-	im.waiting, im.events = append(im.waiting, run), im.events+len(run.Events)
+	im.waiting = append(im.waiting, run)
+	im.events += len(run.Events)
 	if im.events < importBatch {
 		return nil
 	}
@@ -106,8 +89,8 @@ func (im *Importer) send(ctx context.Context, c *Client, last bool) error {
 }
 
 // reconsider retests the untested capsules.
-func (s *Service) reconsider(ctx context.Context, regardless bool) error {
-	if err := s.Registry.Requeue(ctx, regardless); err != nil {
+func (s *Service) reconsider(ctx context.Context) error {
+	if err := s.Registry.Requeue(ctx, true); err != nil {
 		return err
 	}
 	return s.settle(ctx)
@@ -117,7 +100,7 @@ func (s *Service) reconsider(ctx context.Context, regardless bool) error {
 const settleWait = 5 * time.Second
 
 // settleAfter has an operation wait for the retests that it has queued. [define] applies it to all.
-func settleAfter[In, Out any](do func(*Service, context.Context, In) (Out, error)) func(*Service, context.Context, In) (Out, error) {
+func settleAfter[In, Out any](do work[In, Out]) work[In, Out] {
 	return func(s *Service, ctx context.Context, in In) (Out, error) {
 		ctx, queued := registry.TrackQueued(ctx)
 		out, err := do(s, ctx, in)
@@ -147,34 +130,30 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 }
 
-// A RunRef names a run. The namespace is needed only if several have that name.
-type RunRef = incident.Ref
-
 // A RunDetail is a run, and the indexes of the events that the gate stopped.
 type RunDetail struct {
 	event.Run
 	Stopped []int `json:"stopped"`
 }
 
-func (s *Service) showRun(ctx context.Context, ref RunRef) (RunDetail, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (RunDetail, error) {
-		detail := RunDetail{Stopped: []int{}}
-		ns, err := v.Ledger().Locate(ref.Namespace, ref.Run)
-		if err == nil {
-			detail.Run, err = v.Run(ns, ref.Run)
+func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, error) {
+	ns, err := v.Ledger().Locate(ref.Namespace, ref.Run)
+	if err != nil {
+		return RunDetail{}, err
+	}
+	run, err := v.Run(ns, ref.Run)
+	detail := RunDetail{run, []int{}}
+	for i, e := range run.Events {
+		if e.Gate.Stopped {
+			detail.Stopped = append(detail.Stopped, i)
 		}
-		for i, e := range detail.Events {
-			if e.Gate.Stopped {
-				detail.Stopped = append(detail.Stopped, i)
-			}
-		}
-		return detail, err
-	})
+	}
+	return detail, err
 }
 
 // A Marking is a run's outcome, as a person judges it.
 type Marking struct {
-	RunRef
+	incident.Ref
 	Outcome event.Outcome `json:"outcome"`
 }
 
@@ -182,5 +161,28 @@ func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
 	if err := s.Store.Mark(ctx, m.Namespace, m.Run, m.Outcome); err != nil {
 		return m, err
 	}
-	return m, s.reconsider(ctx, true)
+	return m, s.reconsider(ctx)
+}
+
+// exportRun returns a run of the history as a sealed State OS bundle.
+func (s *Service) exportRun(ctx context.Context, ref incident.Ref) (*bundle.Bundle, error) {
+	run, err := ShowRun.do(s, ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	questions, err := Pending.do(s, ctx, None{})
+	if err != nil {
+		return nil, err
+	}
+	var held int64
+	for _, q := range questions {
+		if q.Namespace == run.Namespace && q.Event.Run == run.Name {
+			held = q.Seq
+		}
+	}
+	b, err := bundle.FromRun(run.Run, held, time.Now())
+	if err != nil {
+		return nil, httpx.BadRequest(err)
+	}
+	return b.Seal(s.Registry.Key().Signer())
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
@@ -41,7 +41,7 @@ type Peering interface {
 	Fetch(ctx context.Context, cid, network string) (found bool)
 }
 
-// Progress is how level a node is with its peers.
+// Progress is how far a node has caught up with its peers.
 type Progress struct {
 	Peers    []PeerState                `json:"peers"`
 	Networks map[string]NetworkProgress `json:"networks"`
@@ -82,7 +82,7 @@ const (
 
 func (s *Service) peering() (Peering, error) {
 	if s.Node == nil {
-		return nil, httpx.Errorf(http.StatusConflict, "no node is running on this data directory; start one with: thymus node")
+		return nil, fault.New(statecore.ErrConflict, "no node is running on this data directory; start one with: thymus node")
 	}
 	return s.Node.Network, nil
 }
@@ -104,7 +104,10 @@ type Membership struct {
 }
 
 func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ error) {
-	joined, joinedErr := s.Registry.Networks(ctx)
+	joined, err := s.Registry.Networks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
 	progress := s.progress()
 	for _, n := range joined {
@@ -116,11 +119,11 @@ func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ err
 		}
 		all = append(all, m)
 	}
-	return all, cmp.Or(err, joinedErr)
+	return all, err
 }
 
-// An Admission is all of an invitation but its secret, which must be in the data directory.
-type Admission struct {
+// A JoinRequest is all of an invitation but its secret, which must be in the data directory.
+type JoinRequest struct {
 	registry.Network
 	Addrs []string     `json:"addrs,omitempty"`
 	Trust []capsule.ID `json:"trust,omitempty"`
@@ -128,13 +131,15 @@ type Admission struct {
 	Admin bool `json:"admin,omitempty"`
 }
 
-func (s *Service) join(ctx context.Context, a Admission) (_ Admission, err error) {
+func (s *Service) join(ctx context.Context, a JoinRequest) (_ JoinRequest, err error) {
 	if a.Name, err = invite.ParseName(a.Name); err != nil {
 		return a, httpx.BadRequest(err)
-	} else if _, err := peeraddr.Parse(a.Addrs...); err != nil {
+	}
+	if _, err := peeraddr.Parse(a.Addrs...); err != nil {
 		return a, httpx.BadRequest(err)
-	} else if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
-		return a, httpx.Errorf(http.StatusBadRequest, "a network's id is 32 hex digits")
+	}
+	if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
+		return a, fault.New(statecore.ErrInvalid, "a network's id is 32 hex digits")
 	}
 	var trust []registry.Publisher
 	for i, id := range a.Trust {
@@ -156,12 +161,14 @@ func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
 		id := p.Addr[strings.LastIndex(p.Addr, "/")+1:]
 		i := slices.IndexFunc(all, func(known PeerState) bool { return known.ID == id })
 		if i < 0 {
-			i, all = len(all), append(all, PeerState{ID: id, State: Away, Networks: []string{}})
+			i = len(all)
+			all = append(all, PeerState{ID: id, State: Away, Networks: []string{}})
 		}
 		if p.Blocked {
 			all[i].State = Blocked
 		} else {
-			all[i].Saved, all[i].Addr = true, cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
+			all[i].Saved = true
+			all[i].Addr = cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
 		}
 	}
 	return all, err
@@ -184,7 +191,7 @@ func (s *Service) removePeer(ctx context.Context, p peerbook.Peer) (peerbook.Pee
 	return p, s.Store.Update(ctx, func(tx *statecore.Tx) error { return peerbook.Remove(tx, strings.TrimSpace(p.Addr)) })
 }
 
-// A SyncRequest asks how level the node is and, with Start, first has it compare afresh.
+// A SyncRequest asks for the node's progress and, with Start, first has it compare afresh.
 type SyncRequest struct {
 	Start bool `json:"start,omitempty"`
 	// Settle has the answer wait a little for the retests of what has come.
@@ -195,7 +202,8 @@ func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	p, err := s.peering()
 	if err != nil {
 		return Progress{}, err
-	} else if r.Start {
+	}
+	if r.Start {
 		p.CatchUp()
 	}
 	if r.Settle {
@@ -204,24 +212,24 @@ func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	return p.Progress(), err
 }
 
-// A Wish is for one capsule, from the peers of one network or of all.
-type Wish struct {
+// A FetchRequest is for one capsule, from the peers of one network or of all.
+type FetchRequest struct {
 	CID  string `json:"cid"`
 	From string `json:"from,omitempty"`
 }
 
 const fetchTime = 30 * time.Second
 
-func (s *Service) fetch(ctx context.Context, w Wish) (e registry.Entry, err error) {
+func (s *Service) fetch(ctx context.Context, w FetchRequest) (e registry.Entry, err error) {
 	if w.CID, err = capsule.ParseCID(w.CID); err != nil {
 		return e, httpx.BadRequest(fmt.Errorf("%w; to fetch one takes the whole of it", err))
 	}
 	if w.From != "" {
 		n, err := s.Registry.Network(ctx, w.From)
-		w.From = n.Name
 		if err != nil {
 			return e, err
 		}
+		w.From = n.Name
 	}
 	p, err := s.peering()
 	if err != nil {

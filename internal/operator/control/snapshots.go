@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/archive/replica"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -17,8 +17,8 @@ import (
 // The operations on snapshots.
 var (
 	TakeSnapshot  = define("snapshots/create", (*Service).takeSnapshot)
-	ListSnapshots = define("snapshots/list", (*Service).listSnapshots)
-	LastGood      = define("snapshots/last-good", (*Service).lastGood)
+	ListSnapshots = define("snapshots/list", querying(listSnapshots))
+	LastGood      = define("snapshots/last-good", querying(lastGood))
 
 	ShowSnapshot    = define("snapshots/show", opening(showSnapshot))
 	DiffSnapshots   = define("snapshots/diff", opening(diffSnapshots))
@@ -47,10 +47,8 @@ type SnapshotFilter struct {
 	Limit     int    `json:"limit,omitempty"`
 }
 
-func (s *Service) listSnapshots(ctx context.Context, f SnapshotFilter) ([]snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]snapshot.Info, error) {
-		return v.Snapshots().List(f.Namespace, f.Agent, f.Limit)
-	})
+func listSnapshots(_ context.Context, v statecore.View, f SnapshotFilter) ([]snapshot.Info, error) {
+	return v.Snapshots().List(f.Namespace, f.Agent, f.Limit)
 }
 
 // A ViolationRef names a violation by its id, or the latest of a rule by its name.
@@ -58,19 +56,19 @@ type ViolationRef struct {
 	Violation string `json:"violation"`
 }
 
-func (s *Service) lastGood(ctx context.Context, r ViolationRef) (snapshot.Info, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) (snapshot.Info, error) { return v.Snapshots().LastGood(r.Violation) })
+func lastGood(_ context.Context, v statecore.View, r ViolationRef) (snapshot.Info, error) {
+	return v.Snapshots().LastGood(r.Violation)
 }
 
-// Lent is what an operator adds to the node's mirrors for one operation.
-type Lent struct {
+// MirrorAccess is what an operator adds to the node's mirrors for one operation.
+type MirrorAccess struct {
 	// Mirror is the address of one more.
 	Mirror string `json:"mirror,omitempty"`
 	// Read is the credential for reading buckets, which a node need not have.
 	Read mirror.Credential `json:"read,omitzero"`
 }
 
-func (s *Service) mirrors(l Lent) (more []snapshot.Mirror, _ error) {
+func (s *Service) mirrors(l MirrorAccess) (more []snapshot.Mirror, _ error) {
 	if l.Read != (mirror.Credential{}) {
 		more = slices.Clone(s.Upkeep.Mirrors())
 	}
@@ -93,18 +91,19 @@ type SnapshotRef struct {
 	// To is the second of two to compare. Without it, that is the present.
 	To     string `json:"to,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`
-	Lent
+	MirrorAccess
 }
 
 // opening makes an operation that reads snapshots, for which damage is a finding.
-func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) func(*Service, context.Context, SnapshotRef) (Out, error) {
+func opening[Out any](do func(context.Context, *statecore.Store, SnapshotRef, []snapshot.Mirror) (Out, error)) work[SnapshotRef, Out] {
 	return func(s *Service, ctx context.Context, ref SnapshotRef) (out Out, _ error) {
-		mirrors, err := s.mirrors(ref.Lent)
-		if err == nil {
-			out, err = do(ctx, s.Store, ref, mirrors)
+		mirrors, err := s.mirrors(ref.MirrorAccess)
+		if err != nil {
+			return out, err
 		}
+		out, err = do(ctx, s.Store, ref, mirrors)
 		if errors.Is(err, snapshot.ErrDamaged) {
-			err = httpx.Errorf(http.StatusUnprocessableEntity, "%v", err)
+			err = fault.New(fault.ErrFinding, "%v", err)
 		}
 		return out, err
 	}
@@ -122,7 +121,7 @@ func restoreSnapshot(ctx context.Context, s *statecore.Store, ref SnapshotRef, m
 	return s.RestoreSnapshot(ctx, ref.ID, ref.DryRun, mirrors...)
 }
 
-func (s *Service) checkSnapshots(ctx context.Context, l Lent) (snapshot.Checkup, error) {
+func (s *Service) checkSnapshots(ctx context.Context, l MirrorAccess) (snapshot.Checkup, error) {
 	mirrors, err := s.mirrors(l)
 	if err != nil {
 		return snapshot.Checkup{}, err
@@ -138,12 +137,15 @@ type PushOrder struct {
 }
 
 func (s *Service) pushSnapshots(ctx context.Context, o PushOrder) ([]replica.Pushed, error) {
-	mirrors, err := s.mirrors(Lent{Mirror: o.Mirror})
+	mirrors, err := s.mirrors(MirrorAccess{Mirror: o.Mirror})
+	if err != nil {
+		return nil, err
+	}
 	if o.Mirror == "" {
 		mirrors = s.Upkeep.Mirrors()
 	}
 	if len(mirrors) == 0 {
-		return nil, cmp.Or(err, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror")))
+		return nil, httpx.BadRequest(errors.New("there is no mirror; set mirrors in config.yaml, or give one with --mirror"))
 	}
 	return s.Upkeep.Push(ctx, o.All, mirrors...)
 }

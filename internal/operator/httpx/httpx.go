@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"strings"
 
-	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
-	"github.com/thymus-network/thymus/node/immune"
-	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 )
@@ -44,25 +43,19 @@ func StatusOf(err error) int {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Status
 	}
-	for _, known := range []struct {
-		err    error
-		status int
-	}{
-		{statecore.ErrNotStored, http.StatusServiceUnavailable},
-		{event.ErrTooLarge, http.StatusRequestEntityTooLarge},
-		{statecore.ErrInvalid, http.StatusBadRequest},
-		{statecore.ErrNotFound, http.StatusNotFound},
-		{statecore.ErrNotAwaited, http.StatusConflict},
-		{statecore.ErrConflict, http.StatusConflict},
-		{capsule.ErrInvalid, http.StatusUnprocessableEntity},
-		{capsule.ErrUnsupported, http.StatusUnprocessableEntity},
-		{immune.ErrRefused, http.StatusUnprocessableEntity},
-		{harness.ErrHarmful, http.StatusUnprocessableEntity},
-		{registry.ErrUnfit, http.StatusUnprocessableEntity},
-	} {
-		if errors.Is(err, known.err) {
-			return known.status
-		}
+	switch {
+	case errors.Is(err, statecore.ErrNotStored):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, event.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, statecore.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, statecore.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, statecore.ErrConflict), errors.Is(err, statecore.ErrNotAwaited):
+		return http.StatusConflict
+	case errors.Is(err, fault.ErrFinding):
+		return http.StatusUnprocessableEntity
 	}
 	return http.StatusInternalServerError
 }
@@ -107,15 +100,18 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	}
 	if r.ContentLength > limit {
 		return nil, tooLarge()
-	} else if r.Body == http.NoBody {
+	}
+	if r.Body == http.NoBody {
 		return nil, nil
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge()
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, Errorf(http.StatusRequestTimeout, "the body did not arrive in time")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, BadRequest(err)
 	}
 	if len(data) > 0 && data[0] >= 0xEF { // where byte order marks start
@@ -126,3 +122,8 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 
 // BadRequest blames err on the request.
 func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
+
+// IsLoopback reports whether a host can only be this machine.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // A person approves what they see, so a question gets far more room than an event in a list.
-var generous = lens{room: 32 << 10}
+var generous = format{room: 32 << 10}
 
 const questionLeadUp = 3
 
@@ -25,20 +25,25 @@ type question struct {
 	Excerpt excerpt
 }
 
-func (c *console) approvals(r request) (any, error) {
-	return statecore.Read(r, c.Store, func(v statecore.View) (a approvals, _ error) {
-		backlog, backlogErr := v.Ledger().Backlog()
-		questions, err := v.Pending(pageSize)
-		for _, q := range questions {
-			x, excerptErr := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
-			a.Questions, err = append(a.Questions, question{q, x}), cmp.Or(err, excerptErr)
-		}
-		a.More = max(backlog.Asks-len(questions), 0)
-		if err = cmp.Or(err, backlogErr); err == nil {
-			a.FailSafes, err = v.LatestFailSafes(pageSize)
-		}
+func (c *console) approvals(_ request, v statecore.View) (a approvals, _ error) {
+	backlog, err := v.Ledger().Backlog()
+	if err != nil {
 		return a, err
-	})
+	}
+	questions, err := v.Pending(pageSize)
+	if err != nil {
+		return a, err
+	}
+	for _, q := range questions {
+		x, err := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
+		if err != nil {
+			return a, err
+		}
+		a.Questions = append(a.Questions, question{q, x})
+	}
+	a.More = max(backlog.Asks-len(questions), 0)
+	a.FailSafes, err = v.LatestFailSafes(pageSize)
+	return a, err
 }
 
 func (r request) reply() control.Reply {
@@ -46,12 +51,12 @@ func (r request) reply() control.Reply {
 }
 
 func (c *console) approve(r request) (outcome, error) {
-	answer, err := control.Approve.Call(r, c.operator, r.reply())
-	switch answer.Decision {
+	d, err := control.Approve.Call(r, c.operator, r.reply())
+	switch d.Action {
 	case rules.Deny:
-		return outcome{Notice: "Approved, but things have changed, and it is now denied: " + cmp.Or(answer.Message, answer.Rule)}, err
+		return outcome{Notice: "Approved, but things have changed, and it is now denied: " + cmp.Or(d.Message, d.Rule)}, err
 	case rules.Ask:
-		return outcome{Notice: "Approved, but " + answer.Rule + " now asks too."}, err
+		return outcome{Notice: "Approved, but " + d.Rule + " now asks too."}, err
 	}
 	return outcome{Notice: "Approved. The agent may go ahead."}, err
 }

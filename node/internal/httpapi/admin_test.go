@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
@@ -41,11 +42,12 @@ func TestTrimmingAfterASnapshotLosesNothing(t *testing.T) {
 	first, second := s.put("a", "1"), s.put("a", "2")
 	id := s.expect("POST /admin/snapshot", "", 200, `"last_seq":2`).field("snapshot_id")
 
-	folder := s.dir.Path(snapshotFolder)
+	folder := s.dir.Path(datadir.Snapshots)
 	testkit.Equal(t, "snapshots kept", len(testkit.Must(os.ReadDir(folder))), 1)
 	unpacker := testkit.Must(zstd.NewReader(nil))
 	defer unpacker.Close()
-	testkit.Equal(t, "the snapshot", string(testkit.Must(unpacker.DecodeAll(testkit.Must(os.ReadFile(filepath.Join(folder, id))), nil))), second.body+"\n")
+	testkit.Equal(t, "the snapshot", string(testkit.Must(unpacker.DecodeAll(testkit.Must(os.ReadFile(filepath.Join(folder, id))), nil))),
+		second.body+"\n")
 
 	s.expect("POST /admin/trim-wal", "", 400, `{"error":"missing snapshot_id"}`)
 	s.expect("POST /admin/trim-wal?snapshot_id="+stale, "", 400, `{"error":"invalid request: snapshot id mismatch"}`)
@@ -62,7 +64,8 @@ func TestExplainMeasuresTheFilters(t *testing.T) {
 		s.put(id, `{"name":"`+id+`"}`, `"tags":{"team":"`+team+`"}`)
 	}
 	r := s.expect("POST /admin/explain-query",
-		`{"ns":"n","filter":{"tags":{"team":"x"},"jsonpath":{"equals":{"$.name":"c"}}},"top_k_vec":{"field":"v","k":3}}`, 200, `"io_reads":2`)
+		`{"ns":"n","filter":{"tags":{"team":"x"},"jsonpath":{"equals":{"$.name":"c"}}},"top_k_vec":{"field":"v","k":3}}`,
+		200, `"io_reads":2`)
 	testkit.Equal(t, "the plan", r.field("plan"), `[{"index":"tags","on":"tags","op":"filter","selectivity":0.5},`+
 		`{"index":"none","on":"jsonpath","op":"filter","selectivity":0},{"algo":"exact","candidates":0,"field":"v","k":3,"op":"ann"}]`)
 }
