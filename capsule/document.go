@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/zeebo/blake3"
-
-	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 // A Kind says what an envelope holds.
@@ -118,7 +116,7 @@ func Peek(data []byte) (Label, error) {
 // OpenDocument verifies a document of any kind. Its errors are those of [Open],
 // and only a capsule is returned along with [ErrUnsupported].
 func OpenDocument(data []byte) (Document, error) {
-	claimed, err := Peek(textfile.Clean(data[:min(len(data), 2*MaxSize+4)]))
+	claimed, err := Peek(withoutMark(data))
 	if err != nil {
 		return nil, err
 	}

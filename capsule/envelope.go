@@ -16,7 +16,6 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 // Limits on an envelope.
@@ -72,16 +71,16 @@ func sign(kind Kind, payload []byte, key *Key, others ...signedBy) ([]byte, erro
 	return json.Marshal(env)
 }
 
+// withoutMark drops a byte order mark, which the format counts as layout.
+func withoutMark(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
+
 // parseEnvelope is lenient about layout and strict about all else, so that no
 // byte that means anything can change unnoticed.
 func parseEnvelope(data []byte, maxSize int) (env envelope, err error) {
 	if len(data) > maxSize {
-		data = textfile.Clean(data[:min(len(data), 2*maxSize+4)])
-	}
-	if len(data) > maxSize {
 		return env, fmt.Errorf("it is larger than the limit of %d KiB", maxSize>>10)
 	}
-	written, err := jsonv.Decode(textfile.Clean(data))
+	written, err := jsonv.Decode(withoutMark(data))
 	if err == nil {
 		err = decodeExactly(jsonv.Encode(written), &env)
 	}

@@ -9,8 +9,6 @@ import (
 	"iter"
 
 	"github.com/zeebo/blake3"
-
-	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 // MaxParcel is the size of the largest parcel.
@@ -73,10 +71,7 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 		return Manifest{}, nil, fmt.Errorf("%w: the parcel is larger than the limit of %d MiB", ErrInvalid, MaxParcel>>20)
 	}
 	var lines [][]byte
-	if !bytes.HasPrefix(data, []byte("{\"")) { // cleaning makes a copy
-		data = textfile.Clean(data)
-	}
-	for rest := data; len(rest) > 0; {
+	for rest := withoutMark(data); len(rest) > 0; {
 		taken, line, _ := bufio.ScanLines(rest, true)
 		rest = rest[taken:]
 		line = bytes.TrimSpace(line)

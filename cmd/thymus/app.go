@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node"
@@ -179,8 +179,7 @@ func capsuleRef(arg string) (control.Ref, error) {
 		return control.Ref{}, fmt.Errorf("%w; give a capsule's file or its CID", err)
 	}
 	defer f.Close()
-	// Enough for the largest capsule as UTF-16, and to see that a file is larger.
-	envelope, err := io.ReadAll(io.LimitReader(f, 2*capsule.MaxSize+8))
+	envelope, err := textfile.Take(f, capsule.MaxSize)
 	return control.Ref{Envelope: envelope}, err
 }
 

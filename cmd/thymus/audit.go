@@ -105,7 +105,7 @@ entry could not be erased, or a directory could not be reached.`,
 		}
 		if containing {
 			// Enough to see that a text is too long, even without its line end.
-			text, err := io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), statecore.MaxErasedText+3))
+			text, err := textfile.Take(os.Stdin, statecore.MaxErasedText+2)
 			e.Containing = strings.TrimRight(string(text), "\r\n")
 			if err != nil || e.Containing == "" {
 				return cmp.Or(err, errors.New("there is no text on standard input"))

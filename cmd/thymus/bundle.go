@@ -42,7 +42,7 @@ func readBundle(path string) (_ *bundle.Bundle, err error) {
 	r, err := textfile.Unzipped(f)
 	if err == nil {
 		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(textfile.NewReader(r), bundle.MaxSize+1)); err == nil {
+		if data, err = textfile.Take(r, bundle.MaxSize); err == nil {
 			b, err = bundle.Parse(data)
 		}
 	}

@@ -45,7 +45,7 @@ func readDocument(path string, limit int64) ([]byte, error) {
 	if path != "-" {
 		return textfile.Read(path, limit)
 	}
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), limit+1))
+	data, err := textfile.Take(os.Stdin, limit)
 	if int64(len(data)) > limit {
 		return nil, &textfile.TooLargeError{Path: "standard input", Limit: limit}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -192,7 +191,7 @@ func (a *app) join() *cobra.Command {
 		text := []byte(args[0])
 		if args[0] == "-" {
 			var err error
-			if text, err = io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), invite.MaxToken+1)); err != nil {
+			if text, err = textfile.Take(os.Stdin, invite.MaxToken); err != nil {
 				return err
 			}
 		}

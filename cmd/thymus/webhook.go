@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -35,11 +34,11 @@ func (a *app) webhookAdd() *cobra.Command {
 	return a.command(cmd, func(args []string) error {
 		r.Name, r.URL, r.Replay = args[0], args[1], cmd.Flags().Changed("after")
 		if r.URL == "-" {
-			text, err := io.ReadAll(io.LimitReader(os.Stdin, 4*webhook.MaxURL))
+			text, err := textfile.Take(os.Stdin, 2*webhook.MaxURL)
 			if err != nil {
 				return err
 			}
-			r.URL = string(textfile.Clean(text))
+			r.URL = string(text)
 		}
 		return show(a, control.AddWebhook, control.Create, r, func(added control.AddedWebhook) {
 			a.out.Line("Added the webhook %s. Try it with: %s", added.Name, a.next("webhook", "test", added.Name))

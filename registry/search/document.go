@@ -11,7 +11,6 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/registry"
 )
 
@@ -24,7 +23,7 @@ type document struct{ title, advice, tools, errors, rule, keys string }
 // contents reads a capsule that the registry has verified already. Of a newer format it gives what it can.
 func contents(envelope []byte) (c capsule.Capsule) {
 	var signed struct{ Payload []byte }
-	if json.Unmarshal(textfile.Clean(envelope), &signed) == nil {
+	if json.Unmarshal(envelope, &signed) == nil {
 		_ = jsonv.Unmarshal(signed.Payload, &c)
 	}
 	return c

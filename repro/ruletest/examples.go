@@ -9,7 +9,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/thymus-network/thymus/internal/base/term"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -31,7 +30,7 @@ type Example struct {
 // ParseExamples reads YAML or JSON documents with the keys rule, failing and
 // healthy. Its errors read "name:line: cause".
 func ParseExamples(name string, data []byte) ([]Example, error) {
-	roots, err := yamlv.Documents(textfile.Clean(data))
+	roots, err := yamlv.Documents(data)
 	var r exampleReader
 	for _, root := range roots {
 		if err == nil {

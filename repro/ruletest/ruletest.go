@@ -4,7 +4,6 @@ package ruletest
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -109,7 +109,7 @@ func read[T any](t tester, name string, parse func(string, []byte) (T, error)) (
 		return parsed, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, rules.MaxFileSize+1))
+	data, err := textfile.Take(f, rules.MaxFileSize)
 	if err != nil {
 		return parsed, err
 	}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
 const (
@@ -40,7 +39,6 @@ type Bundle struct {
 
 // Parse reads JSON text. It refuses only what is no JSON or is past a limit.
 func Parse(data []byte) (*Bundle, error) {
-	data = textfile.Clean(data)
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the bundle is larger than the limit of %d MiB", MaxSize>>20)
 	}

@@ -35,7 +35,7 @@ func Parse(name string, data []byte) ([]*Program, error) {
 }
 
 func parseAs(name string, data []byte, isProperty func(any) bool) ([]*Program, error) {
-	programs, err := parse(textfile.Clean(data), isProperty)
+	programs, err := parse(data, isProperty)
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
 	}

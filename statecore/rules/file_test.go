@@ -3,6 +3,8 @@ package rules_test
 import (
 	"encoding/binary"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -92,7 +94,11 @@ func TestSpellingsReadAlike(t *testing.T) {
 		"JSON with tabs":  "[\n\t" + asJSON + "\n]",
 		"under a key":     `{"rules": [` + asJSON + `]}`,
 	} {
-		if got := parse(t, text)[0].Rule; !reflect.DeepEqual(got, want) {
+		path := filepath.Join(t.TempDir(), "rule.yaml")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(rules.Load(path))[0].Rule; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", title, got, want)
 		}
 	}

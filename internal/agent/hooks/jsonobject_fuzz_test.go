@@ -18,7 +18,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		check := func(want any) {
-			if got, err := jsonv.Decode(textfile.Clean(o.Bytes())); err != nil || !jsonv.Equal(got, want) {
+			if got, err := jsonv.Decode(textfile.Decode(o.Bytes())); err != nil || !jsonv.Equal(got, want) {
 				t.Fatalf("got %q, %v; want %v", o.Bytes(), err, want)
 			}
 		}

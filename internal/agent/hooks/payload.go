@@ -27,7 +27,7 @@ const maxPayload = 64 << 20
 type payload object
 
 func readPayload(r io.Reader) (payload, error) {
-	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), maxPayload+1))
+	data, err := textfile.Take(r, maxPayload)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func FuzzVerify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, at, cut uint16, with string) {
 		text := spliced(export, at, cut, with)
 		v, err := audit.Verify(strings.NewReader(text), n.key.ID(), nil)
-		plain := strings.ReplaceAll(string(textfile.Clean([]byte(text))), "\r\n", "\n")
+		plain := strings.ReplaceAll(string(textfile.Decode([]byte(text))), "\r\n", "\n")
 		if err == nil && (v.OK == (len(v.Breaks) > 0) || v.OK && strings.TrimSpace(plain) != strings.TrimSpace(export)) {
 			t.Fatalf("%+v for %s", v, text)
 		}

@@ -1,8 +1,8 @@
-// Package textfile reads text as editors and shells really save it.
+// Package textfile reads text as editors and shells really save it. Use it once, where
+// the text comes into the program. Parsers take plain UTF-8.
 package textfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -17,21 +17,25 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Clean is [NewReader] for text already in memory.
-func Clean(data []byte) []byte {
-	// Reading from memory cannot fail, and the decoders replace what they cannot read.
-	clean, _ := io.ReadAll(NewReader(bytes.NewReader(data)))
-	return clean
+// Decode is [NewReader] for a request's body, or another program's output, that is in memory already.
+func Decode(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // the decoders replace what they cannot read
+	return text
 }
 
-// Read returns the cleaned text of a file of at most limit bytes.
+// Take reads r as text. It stops one byte past limit, so that the caller can tell a text that is too long.
+func Take(r io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(NewReader(r), limit+1))
+}
+
+// Read returns the text of a file of at most limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(NewReader(f), limit+1))
+	data, err := Take(f, limit)
 	if err != nil {
 		return nil, err
 	}

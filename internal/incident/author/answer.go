@@ -47,7 +47,7 @@ func Read(answer string) ([]Draft, error) {
 		return nil, fmt.Errorf("the answer is longer than the limit of %d MiB", MaxAnswer>>20)
 	}
 	var r reader
-	for _, block := range blocks(strings.ReplaceAll(string(textfile.Clean([]byte(answer))), "\r\n", "\n")) {
+	for _, block := range blocks(strings.ReplaceAll(string(textfile.Decode([]byte(answer))), "\r\n", "\n")) {
 		if !meantAsData.MatchString(block) {
 			continue
 		}

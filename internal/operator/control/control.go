@@ -130,6 +130,7 @@ var types = map[string][2]reflect.Type{}
 func Types(route string) (in, out reflect.Type) { return types[route][0], types[route][1] }
 
 func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
+	do = settleAfter(do)
 	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In

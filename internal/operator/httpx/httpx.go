@@ -114,10 +114,7 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, BadRequest(err)
 	}
-	if len(data) > 0 && data[0] >= 0xEF { // where byte order marks start
-		data = textfile.Clean(data)
-	}
-	return data, nil
+	return textfile.Decode(data), nil
 }
 
 // BadRequest blames err on the request.

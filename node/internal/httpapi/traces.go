@@ -54,7 +54,7 @@ func (a *api) traces(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	calls, rejected, err := repro.DecodeOTLP(textfile.Clean(request))
+	calls, rejected, err := repro.DecodeOTLP(textfile.Decode(request))
 	if err != nil {
 		return invalid("the body is not OTLP's JSON (for protobuf, send Content-Type: %s): %w", protobufType, err)
 	}

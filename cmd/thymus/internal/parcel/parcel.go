@@ -91,7 +91,7 @@ func unpack(body io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(textfile.NewReader(body), capsule.MaxParcel+1))
+	return textfile.Take(body, capsule.MaxParcel)
 }
 
 const downloadTime = 10 * time.Minute
