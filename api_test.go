@@ -275,7 +275,8 @@ func (d *describer) spell(t types.Type) string {
 	return types.TypeString(bare(t), func(p *types.Package) string {
 		if p == d.pkg {
 			return ""
-		} else if strings.HasPrefix(p.Path(), module) && strings.Contains(p.Path(), "/internal/") {
+		}
+		if strings.HasPrefix(p.Path(), module) && strings.Contains(p.Path(), "/internal/") {
 			return strings.TrimPrefix(p.Path(), module)
 		}
 		return p.Name()

@@ -20,7 +20,8 @@ func eachCall(t *testing.T, root string, visit func(at, callee string, args []as
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && slices.Contains([]string{".git", "bench", "examples", "testdata", "node_modules"}, entry.Name()) && entry.IsDir() {
 			return fs.SkipDir
-		} else if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
@@ -55,7 +56,8 @@ func TestLogsAreStructuredAndHoldNoPayloads(t *testing.T) {
 		}
 		if !logs.MatchString(callee) {
 			return false
-		} else if strings.HasSuffix(callee, "Context") {
+		}
+		if strings.HasSuffix(callee, "Context") {
 			args = args[1:]
 		}
 		for i, arg := range args {

@@ -152,7 +152,8 @@ func TestANonMemberGetsNothing(t *testing.T) {
 				for _, proof := range []string{"", rand.Text() + "123456", string(seenProof)} {
 					if id == publicTopic+"/sync" && proof != "" {
 						continue // it would be banned for the junk, and hear no more
-					} else if answer := spy.ask(ctx, m, id, proof+request+"\n"); strings.HasPrefix(string(id), name) && len(answer) > 0 {
+					}
+					if answer := spy.ask(ctx, m, id, proof+request+"\n"); strings.HasPrefix(string(id), name) && len(answer) > 0 {
 						t.Errorf("%s answered %q", id, answer)
 					}
 				}

@@ -156,7 +156,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 		}
 		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Local{
 			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
-			Errands: worker.NewErrandPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
+			Sync: worker.NewSyncPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
 		})
 		err = errors.Join(err, joinErr)
 		if joinErr == nil {

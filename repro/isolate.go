@@ -22,7 +22,7 @@ func (r *Replayer) Isolate(run event.Run, index int) []event.Event {
 	last := run.Events[index]
 	outside := &outsideReads{scene: s}
 	r.Rules.Judge(last, s.trail(last.Run), outside)
-	last.Gate = event.Passage{}
+	last.Gate = event.GateRecord{}
 	scenario := r.Rules.Translate(slices.Concat(outside.calls, happened(run.Events[:index]), outside.writes, []event.Event{last}))
 	relist(scenario, last.Tool, scenario[len(scenario)-1].Tool)
 	return scenario

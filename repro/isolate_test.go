@@ -45,7 +45,7 @@ func (doneTasks) ObjectBefore(string, *event.Event, string, string) (any, error)
 func TestIsolateBringsInStoredObjects(t *testing.T) {
 	p := ruleOn(t, "prev.done", "deny")
 	run := event.Run{Events: scenarioOf(t, `{"op":"put","type":"task","id":"7","body":{},"run":"r"}`)}
-	run.Events[0].Gate = event.Passage{Live: true, Stopped: true, Seq: 9}
+	run.Events[0].Gate = event.GateRecord{Live: true, Stopped: true, Seq: 9}
 	scenario := (&repro.Replayer{Rules: rules.NewSet(nil, p), Objects: doneTasks{}}).Isolate(run, 0)
 	if len(scenario) != 2 || !repro.Explain(p, scenario).Match {
 		t.Errorf("the scenario does not fail on its own: %+v", scenario)

@@ -168,7 +168,7 @@ func happened(events []event.Event) []event.Event {
 	plain := make([]event.Event, len(recorded))
 	for i, own := range recorded {
 		plain[i] = *own
-		plain[i].Gate = event.Passage{}
+		plain[i].Gate = event.GateRecord{}
 	}
 	return plain
 }

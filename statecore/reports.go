@@ -171,7 +171,7 @@ func (tx *Tx) conclude(ns string, call, outcome event.Event) error {
 // resultOf returns the event that gives a call, in the entry seq, the result or error of outcome.
 func resultOf(call event.Event, seq int64, outcome event.Event) event.Event {
 	return event.Event{
-		Op: event.Result, Run: call.Run, CallID: call.CallID, Gate: event.Passage{Answers: seq},
+		Op: event.Result, Run: call.Run, CallID: call.CallID, Gate: event.GateRecord{Answers: seq},
 		Result: outcome.Result, Returned: outcome.Returned, Error: outcome.Error,
 	}
 }

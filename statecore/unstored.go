@@ -58,7 +58,7 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 	a := arrival{masker: masker}
 	a.Event, a.originals = masker.Event(call)
 	a.Time = cmp.Or(a.Time, s.db.Now().UTC())
-	a.Gate = event.Passage{Seq: ledger.End, Live: true, Afresh: true}
+	a.Gate = event.GateRecord{Seq: ledger.End, Live: true, Afresh: true}
 
 	d, err := Read(ctx, s, func(v View) (rules.Decision, error) {
 		// The writer's rules and runs are its own.

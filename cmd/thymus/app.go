@@ -96,7 +96,8 @@ func (a *app) connect(missing control.IfMissing) error {
 	}
 	if err != nil {
 		return err
-	} else if a.client.Fresh {
+	}
+	if a.client.Fresh {
 		a.notes.Line("There is no Thymus data in %s yet.", dir)
 	}
 	a.client.UseScratchNode(node.Scratch)
@@ -175,7 +176,8 @@ func capsuleRef(arg string) (control.Ref, error) {
 	f, err := os.Open(arg)
 	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(strings.ToLower(arg), "baf") && !strings.ContainsAny(arg, `./\`) {
 		return control.Ref{CID: arg}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return control.Ref{}, fmt.Errorf("%w; give a capsule's file or its CID", err)
 	}
 	defer f.Close()

@@ -166,7 +166,7 @@ func (a *app) isKeptHere(file []byte) bool {
 func (a *app) deliver(built incident.Built, out userfile.Output) error {
 	envelope := built.Envelope
 	if out.Path != "" {
-		out.Spent = a.isKeptHere
+		out.Superseded = a.isKeptHere
 		if err := out.Write(disk.Shared, disk.Bytes(envelope)); err != nil {
 			return fmt.Errorf("%w; the capsule is kept as %s", err, built.CID)
 		}

@@ -131,9 +131,11 @@ func (a *app) bundleImport() *cobra.Command {
 		if _, broken := b.Signer(); broken != nil {
 			a.notes.Line("thymus: not imported: %v", broken)
 			return errFinding
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
-		} else if run.Name == "" {
+		}
+		if run.Name == "" {
 			return errors.New("the bundle's run has no id; thymus import names it after the file")
 		}
 		for _, fault := range b.Integrity().Errors {

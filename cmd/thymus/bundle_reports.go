@@ -23,7 +23,8 @@ func (a *app) bundleCheck() *cobra.Command {
 			id, err := capsule.ParseID(signedBy)
 			if err != nil {
 				return err
-			} else if signer != string(id) {
+			}
+			if signer != string(id) {
 				integrity.Valid, integrity.Errors = false, append(integrity.Errors, fmt.Sprintf("The bundle is not sealed by %s.", id))
 			}
 		}
@@ -85,7 +86,8 @@ func (a *app) bundleDiff() *cobra.Command {
 		for i, path := range paths {
 			if sides[i], err = readBundle(path); err != nil {
 				return err
-			} else if v := sides[i].Validate(); !v.Valid {
+			}
+			if v := sides[i].Validate(); !v.Valid {
 				return fmt.Errorf("%s: %s", path, v.Errors[0])
 			}
 		}

@@ -44,7 +44,7 @@ func (a *app) capsuleExport() *cobra.Command {
 		var manifest capsule.Manifest
 		private := !strings.EqualFold(strings.TrimSpace(cmp.Or(selection.Network, registry.Public)), registry.Public)
 		offered := map[capsule.Digest]bool{}
-		out.Spent = func(old []byte) bool { return isParcelWithin(old, key.ID(), offered) }
+		out.Superseded = func(old []byte) bool { return isParcelWithin(old, key.ID(), offered) }
 		if err := out.Write(disk.Private, func(w io.Writer) (err error) {
 			manifest, err = capsule.WriteParcel(w, a.offered(selection, offered), private, key)
 			return err

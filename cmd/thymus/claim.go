@@ -70,9 +70,11 @@ func (c *claimCommands) submit() *cobra.Command {
 		data, err := readDocument(path, claim.MaxSize)
 		if err != nil {
 			return err
-		} else if err := claim.Decode(data, &submitted.Claim); err != nil {
+		}
+		if err := claim.Decode(data, &submitted.Claim); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
-		} else if err := claim.UnknownKey(data, new(claim.Request)); err != nil {
+		}
+		if err := claim.UnknownKey(data, new(claim.Request)); err != nil {
 			c.notes.Line("%s: %v is ignored", path, err)
 		}
 		r, err := call(c.app, control.SubmitClaim, control.Create, submitted)

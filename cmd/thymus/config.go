@@ -107,7 +107,8 @@ func settingText(value any) string {
 	items, isList := value.([]any)
 	if value == nil {
 		return ""
-	} else if !isList {
+	}
+	if !isList {
 		return fmt.Sprint(value)
 	}
 	texts := make([]string, len(items))

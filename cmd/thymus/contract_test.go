@@ -177,7 +177,8 @@ func fieldType(f protoreflect.FieldDescriptor) string {
 	name := f.Kind().String()
 	if f.IsMap() {
 		return fmt.Sprintf("map<%s,%s>", fieldType(f.MapKey()), fieldType(f.MapValue()))
-	} else if f.Message() != nil {
+	}
+	if f.Message() != nil {
 		name = string(f.Message().Name())
 	}
 	return either(f.IsList(), "[]", "") + name

@@ -51,7 +51,8 @@ func (d *dialogue) choose(question string, answers ...string) (string, error) {
 			if !more {
 				d.notes.Line("")
 				return answers[len(answers)-1], nil
-			} else if answer := strings.ToLower(strings.TrimSpace(line)); slices.Contains(answers, answer) {
+			}
+			if answer := strings.ToLower(strings.TrimSpace(line)); slices.Contains(answers, answer) {
 				return answer, nil
 			}
 			d.notes.Line("That is not one of the answers. Ctrl-C leaves.")

@@ -91,7 +91,8 @@ func (a *app) registerDomain() *cobra.Command {
 		manifest, err := readDocument(args[0], claim.MaxSize)
 		if err != nil {
 			return err
-		} else if _, err := claim.ParsePack(manifest); err != nil {
+		}
+		if _, err := claim.ParsePack(manifest); err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		return show(a, control.RegisterPack, control.Create, json.RawMessage(manifest), func(r control.Registered) { a.out.Line("Registered %s.", r.Key) })

@@ -60,7 +60,8 @@ tau2-bench, AgentDojo, mini-swe-agent or State OS bundles. Twice is the same as 
 		progress.Done()
 		if err != nil && total.Runs > 0 {
 			return fmt.Errorf("%w\n%s came in before that; importing again will add only the rest", err, term.Count(total.Runs, "run"))
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		a.tellRead(read)

@@ -60,7 +60,8 @@ and a result or prompt is recorded. It needs no running node.`,
 		}
 		if answer.Block {
 			return errors.New(answer.Note)
-		} else if answer.Note != "" {
+		}
+		if answer.Note != "" {
 			a.notes.Line("%s", answer.Note)
 		}
 		return nil

@@ -205,7 +205,8 @@ func (c *incidentCommand) takeChoice() error {
 	chosen, err := call(c.app, control.ChooseCandidate, control.Fail, choice)
 	if errors.Is(err, statecore.ErrInvalid) || errors.Is(err, statecore.ErrConflict) {
 		return fmt.Errorf("%w\nnothing is enforced; to see the candidates, leave out --choose", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := writeCandidates(c.file, chosen.Candidates); err != nil {

@@ -93,7 +93,8 @@ rules, apart from those that you have removed or edited.`,
 func (o *onboarding) agreed(flag, question string) bool {
 	if f := o.cmd.Flag(flag); f.Changed {
 		return f.Value.String() != "false"
-	} else if o.yes || o.answers == nil {
+	}
+	if o.yes || o.answers == nil {
 		return o.yes
 	}
 	return o.ask(question, true)
@@ -128,7 +129,8 @@ func (o *onboarding) ask(question string, usual bool) bool {
 func (o *onboarding) create() (err error) {
 	if _, err := o.hosts(); err != nil {
 		return err
-	} else if o.maxTranscripts < 1 {
+	}
+	if o.maxTranscripts < 1 {
 		return errors.New("--transcripts must be 1 or more")
 	}
 	if o.Data, err = o.dir(); err != nil {

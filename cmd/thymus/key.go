@@ -49,7 +49,8 @@ the node gets a new one, which peers have to be told to trust.`,
 		id, err := capsule.ParseID(args[0])
 		if err != nil {
 			return err
-		} else if out.Path != "" {
+		}
+		if out.Path != "" {
 			return a.saveRevocation(id, out)
 		}
 		return show(a, control.RevokeKey, control.Fail, control.Signer{ID: id}, func(c control.KeyChange) {

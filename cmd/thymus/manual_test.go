@@ -25,7 +25,8 @@ func pages() map[string]string {
 	testkit.OK(fs.WalkDir(sourceTree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "node_modules", "dist", "testdata"}, entry.Name()) {
 			return fs.SkipDir
-		} else if strings.HasSuffix(name, ".md") {
+		}
+		if strings.HasSuffix(name, ".md") {
 			all[name] = string(testkit.Must(fs.ReadFile(sourceTree, name)))
 		}
 		return err
@@ -58,7 +59,8 @@ func TestLinksResolveAndReadmeListsEveryPage(t *testing.T) {
 			target, anchor, _ := strings.Cut(found[1], "#")
 			if strings.Contains(target, "://") {
 				continue
-			} else if target == "" {
+			}
+			if target == "" {
 				target = path.Base(name)
 			}
 			target = path.Join(path.Dir(name), target)
@@ -154,7 +156,8 @@ func parseCommand(args []string) error {
 	cmd.InitDefaultHelpFlag()
 	if err := cmd.ParseFlags(rest); err != nil || cmd.Flags().Changed("help") {
 		return err
-	} else if isGroup(cmd) {
+	}
+	if isGroup(cmd) {
 		return chooseOne(cmd, cmd.Flags().Args())
 	}
 	return cmp.Or(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())

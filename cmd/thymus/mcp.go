@@ -67,9 +67,11 @@ that speaks HTTP, give its URL, and give the client the URL that this prints.`,
 		Args: func(cmd *cobra.Command, argv []string) error {
 			if (url == "") == (len(argv) == 0) {
 				return errors.New("give either the server's command after --, or its --url")
-			} else if url == "" && cmd.Flags().Changed("listen") {
+			}
+			if url == "" && cmd.Flags().Changed("listen") {
 				return errors.New("--listen goes with --url")
-			} else if proxy.Patience <= 0 {
+			}
+			if proxy.Patience <= 0 {
 				return errors.New("--timeout must be more than zero")
 			}
 			return nil

@@ -29,7 +29,8 @@ func (a *app) networkCreate() *cobra.Command {
 			known, err := call(a, control.Networks, control.Create, control.None{})
 			if err != nil {
 				return err
-			} else if slices.ContainsFunc(known, func(m control.Membership) bool { return strings.EqualFold(m.Name, args[0]) }) {
+			}
+			if slices.ContainsFunc(known, func(m control.Membership) bool { return strings.EqualFold(m.Name, args[0]) }) {
 				return fmt.Errorf("this node already has a network named %q; choose another name, or see: %s", args[0], a.next("network", "list"))
 			}
 			joined, err := a.enter(invite.Token{Name: args[0], Secret: invite.NewSecret()}, false)
@@ -144,7 +145,8 @@ func (a *app) inviteTo(name string, addrs, trust []string) (t invite.Token, _ er
 	}
 	if _, err := peeraddr.Parse(t.Addrs...); err != nil || len(t.Addrs) == 0 {
 		return t, cmp.Or(err, errors.New("there is no address to invite anyone to; start the node first, or give --addr"))
-	} else if !slices.ContainsFunc(t.Addrs, func(addr string) bool { return !peeraddr.IsLoopback(addr) }) {
+	}
+	if !slices.ContainsFunc(t.Addrs, func(addr string) bool { return !peeraddr.IsLoopback(addr) }) {
 		a.notes.Line("Only nodes on this machine can use this token. For others, run the node with --p2p /ip4/0.0.0.0/tcp/4701.")
 	}
 	for _, text := range trust {
@@ -162,7 +164,8 @@ func (a *app) chooseNetwork(name string) (none control.Membership, _ error) {
 	all, err := call(a, control.Networks, control.Fail, control.None{})
 	if err != nil {
 		return none, err
-	} else if name == "" && len(all) <= 2 {
+	}
+	if name == "" && len(all) <= 2 {
 		return all[len(all)-1], nil
 	}
 	var names []string
@@ -201,7 +204,8 @@ func (a *app) join() *cobra.Command {
 				return fmt.Errorf("that is a file, not a token; to read the token in it: %s < %s", a.next("join", "-"), term.Command(args[0]))
 			}
 			return err
-		} else if err := a.refuseOwnToken(token); err != nil {
+		}
+		if err := a.refuseOwnToken(token); err != nil {
 			return err
 		}
 		token.Name = cmp.Or(name, token.Name)

@@ -63,7 +63,8 @@ func (a *app) awaitLevel() (fetched int64, now control.Progress, _ error) {
 	for moved := time.Now(); ; {
 		if now, err = control.Sync.Call(a.ctx, a.client, control.SyncRequest{}); err != nil {
 			return 0, now, err
-		} else if now.Fetched-start.Fetched > fetched {
+		}
+		if now.Fetched-start.Fetched > fetched {
 			fetched, moved = now.Fetched-start.Fetched, time.Now()
 		}
 		switch trouble := troubleIn(now); {

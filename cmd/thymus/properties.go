@@ -109,7 +109,8 @@ func (a *app) verifyInLedger(in control.PropertyCheck) (*temporal.Report, error)
 	report, err := call(a, control.VerifyProperties, control.Fail, in)
 	if errors.Is(err, statecore.ErrNoStore) {
 		return nil, fmt.Errorf("%w. A directory of AgentState's must first go through thymus migrate", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	dir, err := a.dir()
@@ -150,7 +151,7 @@ func isPropertyReport(file []byte) bool {
 
 // deliverReport gives the report as JSON, as AgentState does, and a summary on stderr.
 func (a *app) deliverReport(report *temporal.Report, output userfile.Output) error {
-	output.Spent = isPropertyReport
+	output.Superseded = isPropertyReport
 	if isStandardOutput(output) {
 		a.out.JSON(report)
 	} else if text, err := jsonv.Marshal(report); err != nil {
@@ -196,7 +197,7 @@ func (a *app) printResult(r *temporal.Result) {
 // warnOfPatience says which monitors have a demand that they can never find unmet.
 func (a *app) warnOfPatience(programs []*rules.Program) {
 	for _, p := range programs {
-		if p.Property != nil && p.Property.Each == rules.EachObject && monitor.FormulaOf(p).Patient() {
+		if p.Property != nil && p.Property.Each == rules.EachObject && monitor.FormulaOf(p).Unbounded() {
 			a.notes.Line("warning: %s waits with no limit, and an object's trace never ends, so a monitor cannot find it stuck; add within.", p.Name)
 		}
 	}

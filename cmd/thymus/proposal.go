@@ -70,7 +70,7 @@ func saveRules(out userfile.Output, proposals []learn.Proposal) error {
 	if out.Path == "" || err != nil {
 		return err
 	}
-	out.Spent = hasNoRules
+	out.Superseded = hasNoRules
 	return out.Write(disk.Shared, disk.Bytes(text))
 }
 

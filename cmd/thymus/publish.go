@@ -144,7 +144,8 @@ func (a *app) attest() *cobra.Command {
 		signed, err := call(a, control.Attest, control.Fail, control.Ref{CID: cid})
 		if err != nil {
 			return err
-		} else if out.Path != "" {
+		}
+		if out.Path != "" {
 			return a.saveDocument(out, signed.Envelope, "Wrote the attestation to %s. Nothing has left this node.")
 		}
 		signed.To = to
@@ -183,7 +184,7 @@ func (a *app) sign() *cobra.Command {
 			return err
 		}
 		out.Path = cmp.Or(out.Path, args[0])
-		out.Spent = func(old []byte) bool { return isSignedLess(old, doc) }
+		out.Superseded = func(old []byte) bool { return isSignedLess(old, doc) }
 		return a.saveDocument(out, doc.Envelope(), "Signed %s as "+string(key.ID())+".")
 	})
 }

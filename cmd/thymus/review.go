@@ -48,7 +48,8 @@ RUN:INDEX, or RUN for all of a run's hits, and may be repeated.`,
 		reviews, err := call(a, control.Reviews, missingFor(ref, control.ReadAsEmpty), ref)
 		if err != nil {
 			return err
-		} else if len(reviews) > 0 && d.possible() {
+		}
+		if len(reviews) > 0 && d.possible() {
 			return d.walkThrough(reviews)
 		}
 		a.print(reviews, func() { a.printReviews(reviews) })
@@ -119,7 +120,8 @@ func (d *dialogue) walkThrough(reviews []review.Review) error {
 		}
 		if err != nil && !errors.Is(err, errFinding) {
 			return err
-		} else if last == "q" {
+		}
+		if last == "q" {
 			break
 		}
 	}

@@ -35,7 +35,8 @@ func (a *app) search() *cobra.Command {
 		q.Text = strings.Join(words, " ")
 		if q.Event, err = exampleEvent(example); err != nil {
 			return fmt.Errorf("--event: %w", err)
-		} else if err := q.Check(); err != nil {
+		}
+		if err := q.Check(); err != nil {
 			return err
 		}
 		// A link would make a store, and a mistyped path must not start a second history.
@@ -60,7 +61,8 @@ func exampleEvent(arg string) (_ *event.Event, err error) {
 	data := []byte(strings.TrimSpace(arg))
 	if len(data) == 0 {
 		return nil, nil
-	} else if data[0] != '{' {
+	}
+	if data[0] != '{' {
 		if data, err = textfile.Read(arg, event.MaxSize); err != nil {
 			return nil, err
 		}

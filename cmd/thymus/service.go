@@ -61,7 +61,8 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 		definition, err := manager.Definition(argv, dir.Path("node.log"))
 		if err != nil {
 			return err
-		} else if onlyPrint {
+		}
+		if onlyPrint {
 			a.print(serviceDefinition{manager.File, string(definition)}, func() { a.out.Block("", string(definition)) })
 			return nil
 		}
@@ -83,7 +84,8 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 		if !noStart {
 			if err := manager.Start(a.ctx); err != nil {
 				return fmt.Errorf("%w\nthe service is defined but not started; without %s, run thymus node yourself", err, manager.Name)
-			} else if err := setup.AwaitNode(a.ctx, dir); err != nil {
+			}
+			if err := setup.AwaitNode(a.ctx, dir); err != nil {
 				return fmt.Errorf("%w\nif its port is taken, install again with --listen 127.0.0.1:0; to see its error, run thymus node", err)
 			}
 			a.tell("The node is running, and will start at each login.")

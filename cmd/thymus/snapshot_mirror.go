@@ -107,7 +107,8 @@ It exits with 1 if something is damaged, or if the mirror has two histories.`,
 		progress.Done()
 		if err != nil && r.Ledger.OK {
 			return fmt.Errorf("%w; if the ledger is in place, thymus snapshot verify --mirror fetches the rest", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		a.print(r, func() { a.printRebuilt(r) })

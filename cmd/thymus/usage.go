@@ -42,7 +42,8 @@ func helpCommand() *cobra.Command {
 			cmd, rest, err := help.Root().Find(args)
 			if err != nil {
 				return err
-			} else if len(rest) > 0 && cmd.HasSubCommands() {
+			}
+			if len(rest) > 0 && cmd.HasSubCommands() {
 				return chooseOne(cmd, rest)
 			}
 			cmd.InitDefaultHelpFlag()

@@ -129,7 +129,7 @@ func (b *traceBuilder) liveObjects(ledger harness.Ledger) (objects []event.Run, 
 func (b *traceBuilder) portable(run event.Run) event.Run {
 	run.Events = b.local.Translate(slices.DeleteFunc(slices.Clone(run.Events), func(e event.Event) bool { return e.Gate.Stopped }))
 	for i := range run.Events {
-		run.Events[i].Run, run.Events[i].Gate = "", event.Passage{}
+		run.Events[i].Run, run.Events[i].Gate = "", event.GateRecord{}
 	}
 	return run
 }

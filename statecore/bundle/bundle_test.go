@@ -203,7 +203,7 @@ func TestAnExportShowsWhatTheGateKnew(t *testing.T) {
 	run := testkit.Run("r", event.Unknown, `op: call, tool: slow`, `op: call, tool: quick`, `op: result, result: late`,
 		`op: call, tool: denied`, `op: call, tool: held`)
 	for i := range run.Events {
-		run.Events[i].Gate = event.Passage{Seq: int64(i + 1), Stopped: i >= 3}
+		run.Events[i].Gate = event.GateRecord{Seq: int64(i + 1), Stopped: i >= 3}
 	}
 	run.Events[2].Gate.Answers = 1
 	b := sealed(run, 5)

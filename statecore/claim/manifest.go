@@ -27,7 +27,8 @@ func (is Issues) Error() string { return strings.Join(is, "; ") }
 func (is *Issues) unless(fine bool, format string, args ...any) {
 	if fine || len(*is) == maxIssues {
 		return
-	} else if issue := fmt.Sprintf(format, args...); !slices.Contains(*is, issue) {
+	}
+	if issue := fmt.Sprintf(format, args...); !slices.Contains(*is, issue) {
 		*is = append(*is, issue)
 	}
 }
@@ -41,15 +42,18 @@ func ParsePack(manifest []byte) (*Pack, error) {
 	var header struct{ Format int }
 	if err := Decode(manifest, &header); err != nil {
 		return nil, err
-	} else if header.Format > manifestFormat {
+	}
+	if header.Format > manifestFormat {
 		return nil, fmt.Errorf("the manifest has format %d and this release reads up to %d; upgrade thymus", header.Format, manifestFormat)
 	}
 	p := new(Pack)
 	if err := Decode(manifest, p); err != nil {
 		return nil, err
-	} else if err := UnknownKey(manifest, new(Pack)); err != nil {
+	}
+	if err := UnknownKey(manifest, new(Pack)); err != nil {
 		return nil, Issues{err.Error()}
-	} else if issues := p.issues(); len(issues) > 0 {
+	}
+	if issues := p.issues(); len(issues) > 0 {
 		return nil, issues
 	}
 	p.Format = 0 // so that saying 1 does not change the digest
@@ -61,9 +65,11 @@ func Decode(data []byte, into any) error {
 	v, err := jsonv.Decode(data)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("it is not JSON: line %d: %w", 1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")), err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("it is not JSON: %w", err)
-	} else if kind := jsonv.Kind(v); kind != "object" {
+	}
+	if kind := jsonv.Kind(v); kind != "object" {
 		return fmt.Errorf("it must be a JSON object, and is of type %s", kind)
 	}
 	err = jsonv.Unmarshal(data, into)
@@ -185,7 +191,8 @@ func Validate(manifest []byte) (Validation, error) {
 	pack, err := ParsePack(manifest)
 	if issues, ok := errors.AsType[Issues](err); ok {
 		return Validation{Issues: issues}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Validation{Issues: Issues{err.Error()}}, err
 	}
 	return Validation{Valid: true, Key: pack.Key()}, nil

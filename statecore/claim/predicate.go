@@ -26,7 +26,8 @@ func compile(predicate any) (*rules.Set, error) {
 	inv, err := rules.ParseInvariant(predicate)
 	if err != nil {
 		return nil, fmt.Errorf("its predicate: %w", err)
-	} else if eq, given := jsonv.Get(predicate, "eq"); given && eq == nil {
+	}
+	if eq, given := jsonv.Get(predicate, "eq"); given && eq == nil {
 		return nil, errors.New("its predicate: eq cannot be null")
 	}
 	if required, _ := jsonv.Get(predicate, "required"); required != false {

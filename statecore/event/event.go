@@ -58,7 +58,7 @@ type Event struct {
 
 	// Gate is what a node knows of an event in its history. It is no part of
 	// the event's JSON, so a caller cannot supply it.
-	Gate Passage
+	Gate GateRecord
 }
 
 // Context is where the agent ran. Paths in its calls resolve against it.
@@ -67,8 +67,8 @@ type Context struct {
 	Home string
 }
 
-// A Passage records how an event entered a node's history.
-type Passage struct {
+// A GateRecord records how an event entered a node's history.
+type GateRecord struct {
 	Seq     int64 // its ledger entry
 	Answers int64 // for a result, the Seq of its call
 	Live    bool  // it went through the gate; otherwise it was imported

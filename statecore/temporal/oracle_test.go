@@ -110,7 +110,7 @@ func drawPuts(t *rapid.T) (puts []event.Event) {
 		now = now.Add(time.Duration(rapid.IntRange(0, 2).Draw(t, "gap")) * time.Second)
 		id := fmt.Sprint(rapid.IntRange(0, 2).Draw(t, "id"))
 		puts = append(puts, event.Event{Op: event.Put, Type: "task", ID: id, Body: body, Time: now,
-			Gate: event.Passage{Seq: int64(seq + 1), Live: true}})
+			Gate: event.GateRecord{Seq: int64(seq + 1), Live: true}})
 	}
 	return puts
 }

@@ -26,7 +26,7 @@ func set(file string) *rules.Set {
 func verify(formula string, each ...string) *temporal.Result {
 	source := func(yield func(*event.Happening, error) bool) {
 		for i, e := range testkit.Events(each...) {
-			e.Time, e.Gate = noon.Add(time.Duration(i)*time.Minute), event.Passage{Seq: int64(i + 1), Live: true}
+			e.Time, e.Gate = noon.Add(time.Duration(i)*time.Minute), event.GateRecord{Seq: int64(i + 1), Live: true}
 			yield(&event.Happening{Namespace: "default", Arrived: e.Time, Event: e}, nil)
 		}
 	}
@@ -219,7 +219,7 @@ func tasks(n int, sample func()) temporal.Source {
 		for i := range n {
 			e := event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i/2000, "-", i%1000), Body: bodies[i/1000%2],
 				Time: noon.Add(time.Duration(i) * time.Second)}
-			e.Gate = (event.Passage{Seq: int64(i + 1), Live: true})
+			e.Gate = (event.GateRecord{Seq: int64(i + 1), Live: true})
 			if i%(n/10) == 999 {
 				sample()
 			}

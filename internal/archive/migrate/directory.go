@@ -78,7 +78,8 @@ func (r *reader) checkComplete(dir string, segments []string, snapshotted bool) 
 	data, err := textfile.Read(path, maxManifest)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, &manifest); err != nil {

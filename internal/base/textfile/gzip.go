@@ -16,7 +16,8 @@ func Unzipped(r io.Reader) (io.Reader, error) {
 	head, err := buffered.Peek(len(gzipMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
-	} else if string(head) != gzipMagic {
+	}
+	if string(head) != gzipMagic {
 		return buffered, nil
 	}
 	unzipped, err := gzip.NewReader(buffered)

@@ -18,9 +18,9 @@ import (
 type Output struct {
 	Path  string
 	Force bool
-	// Spent, if set, reports whether the result makes the file's present content
+	// Superseded, if set, reports whether the result makes the file's present content
 	// needless. It is asked after the result has been made.
-	Spent func(old []byte) bool
+	Superseded func(old []byte) bool
 }
 
 // maxSpent is the largest file that [Output.Spent] is asked about.
@@ -70,11 +70,11 @@ func (o Output) checkLoss(newSum []byte) error {
 	if err != nil || bytes.Equal(oldSum.Sum(nil), newSum) {
 		return err
 	}
-	if o.Spent == nil || size > maxSpent {
+	if o.Superseded == nil || size > maxSpent {
 		return o.refusal()
 	}
 	content, err := os.ReadFile(o.Path)
-	if err != nil || o.Spent(content) {
+	if err != nil || o.Superseded(content) {
 		return err
 	}
 	return o.refusal()

@@ -27,7 +27,7 @@ func TestAnOutputLosesNothing(t *testing.T) {
 			if err := os.Symlink(file, filepath.Join(dir, "link")); err != nil {
 				t.Skip("this system makes no links:", err)
 			}
-			out := userfile.Output{Path: filepath.Join(dir, name), Force: c.force, Spent: isDraft}
+			out := userfile.Output{Path: filepath.Join(dir, name), Force: c.force, Superseded: isDraft}
 			err := out.Write(disk.Private, disk.Bytes([]byte("new")))
 			testkit.Equal(t, name+" with "+c.old, string(testkit.Must(os.ReadFile(file))), c.want)
 			testkit.Equal(t, "it fails", err != nil, c.want != "new")

@@ -31,8 +31,8 @@ func NewPacer(busy func() bool) *Pacer {
 	return &Pacer{busy: busy, share: strangerShare, turn: make(chan struct{}, 1)}
 }
 
-// NewErrandPacer returns one for comparing with peers and serving them.
-func NewErrandPacer(busy func() bool) *Pacer {
+// NewSyncPacer returns one for comparing with peers and serving them.
+func NewSyncPacer(busy func() bool) *Pacer {
 	return &Pacer{busy: busy, share: syncShare, turn: make(chan struct{}, 1)}
 }
 

@@ -16,7 +16,7 @@ func TestPacerKeepsAllWorkWithinItsShare(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Second)
 			defer cancel()
-			p := worker.NewErrandPacer(func() bool { return busy })
+			p := worker.NewSyncPacer(func() bool { return busy })
 			var worked time.Duration
 			var callers sync.WaitGroup
 			for _, cost := range []time.Duration{time.Millisecond, 20 * time.Millisecond, 100 * time.Millisecond} {

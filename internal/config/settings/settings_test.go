@@ -66,7 +66,8 @@ func TestEveryKeyIsSetAlikeByTheFileAndTheEnvironment(t *testing.T) {
 				byFile, err := load(dir, fmt.Sprintf("%s: %q", k.name, text))
 				if err != nil || text == k.usual {
 					continue
-				} else if seen[values(byFile)] {
+				}
+				if seen[values(byFile)] {
 					t.Errorf("%q sets nothing of its own", text)
 				}
 				seen[values(byFile)] = true

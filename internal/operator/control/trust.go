@@ -71,7 +71,8 @@ func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) 
 	id, err := capsule.ParseID(string(key.ID))
 	if err != nil {
 		return KeyChange{}, httpx.BadRequest(err)
-	} else if err := s.RevokeKey(ctx, id); err != nil {
+	}
+	if err := s.RevokeKey(ctx, id); err != nil {
 		return KeyChange{}, err
 	}
 	return KeyChange{id, s.ID()}, nil

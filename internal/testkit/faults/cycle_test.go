@@ -119,7 +119,8 @@ func (s step) persist(bearable func(error) bool) error {
 		err := s.run()
 		if err == nil {
 			return nil
-		} else if !errors.Is(err, errNotYet) && !bearable(err) || time.Now().After(deadline) {
+		}
+		if !errors.Is(err, errNotYet) && !bearable(err) || time.Now().After(deadline) {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}

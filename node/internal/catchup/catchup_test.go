@@ -57,7 +57,7 @@ func newLocal(t testing.TB, policy registry.Policy) *Local {
 func shelfIn(store *statecore.Store, policy registry.Policy) *Local {
 	idle := func() bool { return false }
 	return &Local{
-		Network: registry.Public, Set: new(Set), Errands: worker.NewErrandPacer(idle), Strangers: worker.NewPacer(idle),
+		Network: registry.Public, Set: new(Set), Sync: worker.NewSyncPacer(idle), Strangers: worker.NewPacer(idle),
 		Registry: registry.New(store, capsule.NewKey(), policy),
 	}
 }

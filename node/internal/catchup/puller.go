@@ -124,7 +124,7 @@ func (p *Puller) step(ctx context.Context, w *walk, prefixes []string) error {
 		if err := l.check(len(prefixes[i])); err != nil {
 			return breach(err)
 		}
-		if err := p.Errands.Do(ctx, func() error { return p.consider(ctx, w, prefixes[i], l) }); err != nil {
+		if err := p.Sync.Do(ctx, func() error { return p.consider(ctx, w, prefixes[i], l) }); err != nil {
 			return err
 		}
 	}

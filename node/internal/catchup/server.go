@@ -17,8 +17,8 @@ type Local struct {
 	Network  string
 	Set      *Set
 	Registry *registry.Registry
-	// Errands paces listing and serving, and Strangers the taking in of their documents.
-	Errands, Strangers *worker.Pacer
+	// Sync paces listing and serving, and Strangers the taking in of their documents.
+	Sync, Strangers *worker.Pacer
 }
 
 // Serve answers one request. If that showed the sum of all that the peer has, it returns it.
@@ -39,12 +39,12 @@ func (s *Local) Serve(ctx context.Context, stream io.ReadWriter) (theirs string,
 		if each.Prefix == "" {
 			theirs = each.Sum
 		}
-		if err := s.Errands.Do(ctx, func() error { return s.list(ctx, each, &a) }); err != nil {
+		if err := s.Sync.Do(ctx, func() error { return s.list(ctx, each, &a) }); err != nil {
 			return theirs, err
 		}
 	}
 	if len(r.Get) > 0 || r.Find != "" {
-		if err := s.Errands.Do(ctx, func() error { return s.look(ctx, r, &a) }); err != nil {
+		if err := s.Sync.Do(ctx, func() error { return s.look(ctx, r, &a) }); err != nil {
 			return theirs, err
 		}
 	}

@@ -34,7 +34,8 @@ func Check(x *claim.Export) (*claim.Record, error) {
 		pack, err := claim.ParsePack(manifest)
 		if err != nil {
 			return nil, fmt.Errorf("one of its packs is invalid: %w", err)
-		} else if own := claim.BuiltIn()[pack.Key()]; own != nil && own.Digest() != pack.Digest() {
+		}
+		if own := claim.BuiltIn()[pack.Key()]; own != nil && own.Digest() != pack.Digest() {
 			return nil, fmt.Errorf("its %s is not the built-in pack of that name", pack.Key())
 		}
 		c.packs[pack.Digest()] = pack
@@ -75,7 +76,8 @@ func (c *checker) claim(commit string) (*claim.Record, error) {
 	pack := c.packs[r.Proof.Pack]
 	if pack == nil || pack.Key() != r.Claim.Domain {
 		return nil, fmt.Errorf("claim %.40s: the pack that it was proved under is not there", r.Claim.ID)
-	} else if r.Claim.Namespace != e.Namespace {
+	}
+	if r.Claim.Namespace != e.Namespace {
 		return nil, fmt.Errorf("claim %.40s is in the chain of another namespace", r.Claim.ID)
 	}
 	c.used[commit], c.used[r.Proof.Pack] = true, true

@@ -155,7 +155,8 @@ func dressed(s claimtest.Store, r claim.Record, packs []*claim.Pack) *claim.Expo
 		for e, err := range v.Ledger().Entries(claimtest.Namespace, 0) {
 			if err != nil || e.Seq > 5 {
 				return err
-			} else if wanted[e.Seq] {
+			}
+			if wanted[e.Seq] {
 				x.Entries = append(x.Entries, claim.Entry{Namespace: e.Namespace, Seq: e.Seq, Kind: e.Kind, Nanos: e.Time, Prev: e.Prev, Salt: e.Salt, Payload: e.Payload})
 			}
 		}

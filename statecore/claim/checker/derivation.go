@@ -80,13 +80,15 @@ func (d *derivation) step(i int, s claim.Step) error {
 	}
 	if s.ID != i {
 		return errors.New("it is out of order")
-	} else if i < len(d.Claim.Premises) {
+	}
+	if i < len(d.Claim.Premises) {
 		return d.ground(d.Claim.Premises[i], s)
 	}
 	name, ofPack := strings.CutPrefix(s.Rule, strings.Replace(d.Claim.Domain, "/", ":", 1)+":")
 	if !ofPack || s.JustifiedBy != "" || s.Cites != nil {
 		return errors.New("it must be justified by the claim's pack alone")
-	} else if i == len(d.Proof.Steps)-1 {
+	}
+	if i == len(d.Proof.Steps)-1 {
 		return d.conclusion(name, s)
 	}
 	rule, exists := d.pack.Rule(name)
@@ -109,7 +111,8 @@ func (d *derivation) conclusion(name string, s claim.Step) error {
 	)
 	if err != nil {
 		return err
-	} else if d.Claim.Template == "" {
+	}
+	if d.Claim.Template == "" {
 		premised := len(d.fired) == 0 && roles[asserted] && !d.ruleConcludes(asserted)
 		inferred := len(d.fired) == 1 && d.Proof.Steps[s.ID-1].Predicate == asserted
 		return all(

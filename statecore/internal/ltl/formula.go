@@ -68,9 +68,9 @@ func (f *Formula) Outlasts(d time.Duration) bool {
 	return d > 0 && slices.ContainsFunc(f.nodes, func(n node) bool { return n.window.duration > 0 && d > n.window.duration })
 }
 
-// Patient reports whether something must happen with no limit on when, which
+// Unbounded reports whether something must happen with no limit on when, which
 // only the end of a trace can refute.
-func (f *Formula) Patient() bool {
+func (f *Formula) Unbounded() bool {
 	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.kind == until && n.window == window{} })
 }
 

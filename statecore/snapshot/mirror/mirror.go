@@ -24,7 +24,8 @@ func Open(address string) (snapshot.Mirror, error) {
 	address = strings.TrimSpace(address)
 	if IsBucket(address) {
 		return openBucket(address)
-	} else if !filepath.IsAbs(address) {
+	}
+	if !filepath.IsAbs(address) {
 		return nil, errors.New("a mirror is a directory's absolute path, or s3://BUCKET/PREFIX")
 	}
 	return directory(filepath.Clean(address)), nil

@@ -16,7 +16,7 @@ func recorded(run event.Run) iter.Seq2[*event.Happening, error] {
 		for i, e := range run.Events {
 			stopped := e.Gate.Stopped
 			e.Run = cmp.Or(run.Name, e.Run)
-			e.Gate = event.Passage{Seq: int64(i) + 1}
+			e.Gate = event.GateRecord{Seq: int64(i) + 1}
 			if !stopped && !yield(&event.Happening{Event: e}, nil) {
 				return
 			}

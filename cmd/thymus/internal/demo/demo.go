@@ -161,7 +161,8 @@ func (s *story) verdict(at *shop, want registry.Status) (registry.Entry, error) 
 	stored, err := at.awaitVerdict(s.ctx, s.CID)
 	if err != nil {
 		return stored.Entry, err
-	} else if stored.Status != want {
+	}
+	if stored.Status != want {
 		return stored.Entry, fmt.Errorf("the capsule is %s, not %s: %s", stored.Status, want, stored.Reason)
 	}
 	var stages []string

@@ -36,7 +36,8 @@ var Extensions = []string{".capsule", ".capsules", ".attestation", ".revocation"
 func Sources(source string) (sources []string, _ error) {
 	if strings.Contains(source, "://") {
 		return []string{source}, nil
-	} else if info, err := os.Stat(source); err != nil || !info.IsDir() {
+	}
+	if info, err := os.Stat(source); err != nil || !info.IsDir() {
 		return []string{source}, err
 	}
 	// The separator makes a link to a directory count as one.
@@ -116,7 +117,8 @@ func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
 	client := &http.Client{Timeout: downloadTime, CheckRedirect: func(next *http.Request, before []*http.Request) error {
 		if next.URL.Scheme != "https" {
 			return errNotHTTPS
-		} else if len(before) >= 10 {
+		}
+		if len(before) >= 10 {
 			return errors.New("it redirects more than 10 times")
 		}
 		return nil

@@ -130,7 +130,8 @@ func (d *doctor) checkRules(ctx context.Context, c *control.Client) error {
 		p, err := rules.Compile(r.Rule)
 		if err != nil {
 			return fmt.Errorf("rule %s: %w", r.Name, err)
-		} else if !r.Shadow && r.AppliesIn(ns) {
+		}
+		if !r.Shadow && r.AppliesIn(ns) {
 			enforced = append(enforced, p.From(r.Origin))
 		}
 	}

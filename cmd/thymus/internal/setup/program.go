@@ -19,7 +19,8 @@ func Program() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
-	} else if goRunBuild.MatchString(filepath.ToSlash(self)) {
+	}
+	if goRunBuild.MatchString(filepath.ToSlash(self)) {
 		return "", errors.New("go run does not keep its binary, so no other program could start it; use go install ./cmd/thymus")
 	}
 	if link, err := exec.LookPath("thymus"); err == nil && filepath.IsAbs(link) {

@@ -159,7 +159,8 @@ func (v *Version) field(path string) any {
 			return value
 		}
 		return nil
-	} else if path == "" || path == "body" {
+	}
+	if path == "" || path == "body" {
 		return v.Body
 	}
 	value := v.Body

@@ -25,7 +25,8 @@ func TestRowsAhead(t *testing.T) {
 				}
 				if err != nil {
 					return err
-				} else if last++; n != last || echo != n {
+				}
+				if last++; n != last || echo != n {
 					t.Fatalf("row %d is %d, and its own query gave %d", last, n, echo)
 				} else if !more(n) {
 					break

@@ -60,7 +60,8 @@ func explain(err error) error {
 	e, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return err
-	} else if _, damaged := Damage(err); damaged {
+	}
+	if _, damaged := Damage(err); damaged {
 		return fmt.Errorf("the ledger's file is damaged: %w; %s", err, restoreBackup)
 	}
 	switch e.Code() & 0xff {

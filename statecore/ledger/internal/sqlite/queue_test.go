@@ -85,7 +85,8 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 			taken++
 			if taken == len(batch) {
 				return nil
-			} else if taken == late {
+			}
+			if taken == late {
 				_ = db.writer.tx.flushAll()
 			}
 			return batch[taken]

@@ -34,7 +34,8 @@ type Reader struct {
 func (r *Reader) load(ctx context.Context, name string) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
-	} else if !partName.MatchString(name) {
+	}
+	if !partName.MatchString(name) {
 		r.Damaged = append(r.Damaged, snapshot.Damage{Part: name, Reason: "it is not the name of a part"})
 		return nil, snapshot.ErrDamaged
 	}
@@ -66,7 +67,8 @@ func (r *Reader) local(name string) (data []byte, fault string, _ error) {
 	f, err := os.Open(r.Vault.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Missing, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, "", err
 	}
 	defer f.Close()
@@ -152,7 +154,8 @@ func (r *Reader) ends(ctx context.Context, root string, visit func(data []byte) 
 	data, err := r.load(ctx, root)
 	if err != nil {
 		return err
-	} else if filepath.Ext(root) != index {
+	}
+	if filepath.Ext(root) != index {
 		return visit(data)
 	}
 	for name := range strings.FieldsSeq(string(data)) {

@@ -151,7 +151,8 @@ func (t *Tree) Root() (string, error) {
 		names, top := t.levels[level], level == len(t.levels)-1
 		if top && len(names) == 1 {
 			return names[0], nil
-		} else if top || len(names) > 0 {
+		}
+		if top || len(names) > 0 {
 			if err := t.close(level); err != nil {
 				return "", err
 			}
