@@ -79,13 +79,15 @@ func TestLogsAreStructuredAndHoldNoPayloads(t *testing.T) {
 
 // Commands print through term.Printer, which escapes all but a format.
 func TestCommandsPrintOnlyEscapedText(t *testing.T) {
-	bare := regexp.MustCompile(`^(os\.Std(out|err)|\w+\.(out|notes)\.W)\b`)
+	bare := regexp.MustCompile(`^(os\.Std(out|err)|\w+\.(Out|Notes|out)\.W)\b`)
 	writes := regexp.MustCompile(`^(fmt\.Fprint.*|io\.(Copy|WriteString)|json\.NewEncoder|bufio\.NewWriter|write)$`)
+	prints := regexp.MustCompile(`(?i)(out\.Line|notes\.Line|\.Tell)$`)
 	checked := eachCall(t, "cmd/thymus", func(at, callee string, args []ast.Expr) bool {
-		if bare.MatchString(callee) && strings.Contains(callee, ".Write") || writes.MatchString(callee) && len(args) > 0 && bare.MatchString(types.ExprString(args[0])) {
+		writesItself := bare.MatchString(callee) && strings.Contains(callee, ".Write")
+		if writesItself || writes.MatchString(callee) && len(args) > 0 && bare.MatchString(types.ExprString(args[0])) {
 			t.Errorf("%s: %s goes past the printer", at, callee)
 		}
-		if !strings.HasSuffix(callee, "out.Line") && !strings.HasSuffix(callee, "notes.Line") {
+		if !prints.MatchString(callee) {
 			return false
 		}
 		ast.Inspect(args[0], func(n ast.Node) bool {

@@ -96,7 +96,12 @@ func TestAirlineFailuresImmuniseAnotherNode(t *testing.T) {
 			}
 		}
 		report := ask[capsule.Report](b, "retest", file, "--history", theirs)
-		testkit.Equal(t, "stages passed before tolerance", slices.IndexFunc(report.Stages, func(s capsule.Stage) bool { return !s.OK || s.Name == "tolerance" }), 4)
+		testkit.Equal(
+			t,
+			"stages passed before tolerance",
+			slices.IndexFunc(report.Stages, func(s capsule.Stage) bool { return !s.OK || s.Name == "tolerance" }),
+			4,
+		)
 		t.Logf("%s: %d events to %d, %d bytes; at B, failed runs %+v, ok runs %+v; %s %s after publish",
 			e.Title, built.EventsBefore, built.EventsAfter, len(received.Bytes), report.Tolerance.Failed, report.Tolerance.OK,
 			e.Status, e.Changed.Sub(published).Round(time.Millisecond))
@@ -134,6 +139,8 @@ func checkLiveGate(t *testing.T, b, stranger *peer, trace string) {
 	})
 
 	wentThrough := func(e event.Event) bool { return e.Tool == tool && e.Status() == event.Succeeded }
-	healthy := runs[slices.IndexFunc(runs, func(r event.Run) bool { return r.Outcome == event.OK && slices.ContainsFunc(r.Events, wentThrough) })]
+	healthy := runs[slices.IndexFunc(runs, func(r event.Run) bool {
+return r.Outcome == event.OK && slices.ContainsFunc(r.Events, wentThrough)
+})]
 	testkit.Equal(t, "a healthy change at B", decision(b, healthy, slices.IndexFunc(healthy.Events, wentThrough)), "{allow }")
 }

@@ -32,7 +32,8 @@ import (
 func TestAlertsWalkThrough(t *testing.T) {
 	t.Parallel()
 	out := follow(t, "alerts.md")
-	for _, want := range []string{"stopped an action (tool refund; latest v2)", `"violation":"v2"`, "whsec_", "answered 404", "warning and above", "Removed"} {
+	for _, want := range []string{"stopped an action (tool refund; latest v2)", `"violation":"v2"`, "whsec_", "answered 404",
+		"warning and above", "Removed"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in\n%s", want, out)
 		}
@@ -111,7 +112,12 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 
 	export, metrics := p.say("audit", "export"), p.scrape()
 	p.kill()
-	testkit.Equal(t, "both tell of the webhook", strings.Contains(export, "pager") && strings.Contains(log.String(), "a webhook is failing"), true)
+	testkit.Equal(
+		t,
+		"both tell of the webhook",
+		strings.Contains(export, "pager") && strings.Contains(log.String(), "a webhook is failing"),
+		true,
+	)
 	for line := range strings.Lines(log.String()) {
 		testkit.Equal(t, line, json.Valid([]byte(line)), true)
 	}
@@ -157,14 +163,22 @@ func TestMetricsCoverTheCycle(t *testing.T) {
 	defer h2c.CloseIdleConnections()
 	for _, method := range []string{"Get", "Watch"} {
 		const emptyMessage = "\x00\x00\x00\x00\x00"
-		fetch(&http.Client{Transport: h2c}, http.MethodPost, "http://"+a.GRPC+"/agentstate.v1.AgentState/"+method, "application/grpc", emptyMessage)
+		fetch(
+			&http.Client{Transport: h2c},
+			http.MethodPost,
+			"http://"+a.GRPC+"/agentstate.v1.AgentState/"+method,
+			"application/grpc",
+			emptyMessage,
+		)
 	}
 
 	for p, lines := range map[*peer][]string{
 		a: {
-			`gate_decisions_total{decision="allow"} 1`, `gate_decisions_total{decision="deny"} 1`, `gate_duration_seconds_count{via="http"} 2`,
+			`gate_decisions_total{decision="allow"} 1`, `gate_decisions_total{decision="deny"} 1`,
+			`gate_duration_seconds_count{via="http"} 2`,
 			`violations_total{action="deny",mode="enforced",origin="local"} 1`, `alerts_total{kind="violation",severity="warning"} 1`,
-			`capsule_builds_total{result="ok"} 1`, `capsules{status="published"} 1`, `capsules{status="draft"} 0`, `documents{origin="published"} 1`,
+			`capsule_builds_total{result="ok"} 1`, `capsules{status="published"} 1`, `capsules{status="draft"} 0`,
+			`documents{origin="published"} 1`,
 			`gossip_messages_total{result="sent"} 1`, `peers 1`, `webhook_alerts_total{webhook="chat"} 1`, `ledger_readable 1`,
 			`snapshots_total{trigger="manual-override"} 1`, `grpc_duration_seconds_count{method="/agentstate.v1.AgentState/Get"} 1`,
 		},

@@ -49,7 +49,12 @@ func TestAcknowledgedWritesOutliveFiftyCrashes(t *testing.T) {
 			agents.Go(func() {
 				for {
 					var o statecore.Object
-					status, err := p.send("POST objects", fmt.Sprintf(`{"type":"t","id":"%d-%d","body":1,"tags":{"k":"v"}}`, crash, sent.Add(1)), "", &o)
+					status, err := p.send(
+						"POST objects",
+						fmt.Sprintf(`{"type":"t","id":"%d-%d","body":1,"tags":{"k":"v"}}`, crash, sent.Add(1)),
+						"",
+						&o,
+					)
 					if err != nil {
 						return
 					}
@@ -90,7 +95,9 @@ func TestRacingAgentsLoseNoUpdate(t *testing.T) {
 		Commit string
 	}
 	write := func(amount int, ifMatch string) int {
-		return testkit.Must(p.send("POST objects", fmt.Sprintf(`{"type":"account","id":"balance","body":%d}`, amount), ifMatch, new(balance)))
+		return testkit.Must(
+			p.send("POST objects", fmt.Sprintf(`{"type":"account","id":"balance","body":%d}`, amount), ifMatch, new(balance)),
+		)
 	}
 	read := func() (b balance) {
 		testkit.Must(p.send("GET objects/balance", "", "", &b))
@@ -120,7 +127,12 @@ func TestRacingAgentsLoseNoUpdate(t *testing.T) {
 		})
 	}
 	agents.Wait()
-	testkit.Equal(t, "the balance, and whether the stale were refused", []any{read().Body, stale.Load() >= clients-1}, []any{clients * deposits, true})
+	testkit.Equal(
+		t,
+		"the balance, and whether the stale were refused",
+		[]any{read().Body, stale.Load() >= clients-1},
+		[]any{clients * deposits, true},
+	)
 	t.Logf("%d writes were refused as stale", stale.Load())
 }
 

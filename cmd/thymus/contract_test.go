@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -24,15 +25,25 @@ var recordAdditions = flag.Bool("record", false, "add what is new to testdata/co
 
 // TestContract holds the program to what earlier releases have offered.
 func TestContract(t *testing.T) {
-	for name, offered := range map[string]string{"commands": commandsOffered(), "json": answersOffered(t), "routes": routesOffered(), "grpc": methodsOffered()} {
+	for name, offered := range map[string]string{
+"commands": commandsOffered(), "json": answersOffered(t), "routes": routesOffered(), "grpc": methodsOffered(),
+} {
 		file := "testdata/contract/" + name + ".txt"
 		switch broken, added := compare(string(testkit.Must(os.ReadFile(file))), offered); {
 		case len(broken) > 0:
-			t.Errorf("BREAK: %s has these, which are gone or changed. Users rely on them, so bring them back:\n%s", file, strings.Join(broken, "\n"))
+			t.Errorf(
+				"BREAK: %s has these, which are gone or changed. Users rely on them, so bring them back:\n%s",
+				file,
+				strings.Join(broken, "\n"),
+			)
 		case *recordAdditions:
 			testkit.OK(os.WriteFile(file, []byte(offered), 0o644))
 		case len(added) > 0:
-			t.Errorf("ADDITION: %s lacks these. If they are to stay for good, run go test ./cmd/thymus -run Contract -record\n%s", file, strings.Join(added, "\n"))
+			t.Errorf(
+				"ADDITION: %s lacks these. If they are to stay for good, run go test ./cmd/thymus -run Contract -record\n%s",
+				file,
+				strings.Join(added, "\n"),
+			)
 		}
 	}
 }
@@ -77,7 +88,10 @@ func TestContractTellsBreaksFromAdditions(t *testing.T) {
 }
 
 func sortedCommands() []*cobra.Command {
-	return slices.SortedFunc(slices.Values(everyCommand(commandTree())), func(a, b *cobra.Command) int { return cmp.Compare(a.CommandPath(), b.CommandPath()) })
+	return slices.SortedFunc(
+		slices.Values(everyCommand(commandTree())),
+		func(a, b *cobra.Command) int { return cmp.Compare(a.CommandPath(), b.CommandPath()) },
+	)
 }
 
 func commandsOffered() string {
@@ -161,7 +175,17 @@ func methodsOffered() string {
 		fmt.Fprintf(&b, "\nservice %s\n", name)
 		for i := range service.Methods().Len() {
 			m := service.Methods().Get(i)
-			line(&b, string(m.Name()), fmt.Sprint(either(m.IsStreamingClient(), "stream:", ""), m.Input().Name(), "→", either(m.IsStreamingServer(), "stream:", ""), m.Output().Name()))
+			line(
+				&b,
+				string(m.Name()),
+				fmt.Sprint(
+					cli.Either(m.IsStreamingClient(), "stream:", ""),
+					m.Input().Name(),
+					"→",
+					cli.Either(m.IsStreamingServer(), "stream:", ""),
+					m.Output().Name(),
+				),
+			)
 		}
 		for i, messages := 0, service.ParentFile().Messages(); i < messages.Len(); i++ {
 			fmt.Fprintf(&b, "\nmessage %s\n", messages.Get(i).FullName())
@@ -181,5 +205,5 @@ func fieldType(f protoreflect.FieldDescriptor) string {
 	if f.Message() != nil {
 		name = string(f.Message().Name())
 	}
-	return either(f.IsList(), "[]", "") + name
+	return cli.Either(f.IsList(), "[]", "") + name
 }

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/thymus-network/thymus/cmd/thymus/internal/demo"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd/demo"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"

@@ -18,6 +18,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
@@ -144,7 +145,10 @@ func TestComposeNodesFindAndTrustEachOther(t *testing.T) {
 		n.do("import", "../../examples/refunds/b-history.jsonl")
 	}
 	capsule, traces := filepath.Join(root, "refund.capsule"), testkit.Must(filepath.Glob("../../examples/refunds/a-*.jsonl"))
-	nodes["c"].do(append([]string{"capsule", "build", "--out", capsule, "--rules", "../../examples/refunds/refund-once.yaml", "--trace"}, traces...)...)
+	nodes["c"].do(
+		append(
+			[]string{"capsule", "build", "--out", capsule, "--rules", "../../examples/refunds/refund-once.yaml", "--trace"},
+			traces...)...)
 	cid := ask[struct{ CID string }](nodes["c"].peer, "publish", capsule).CID
 	for _, name := range names[:2] {
 		testkit.Equal(t, name, nodes[name].retested(cid).Status, "enforced")
@@ -195,5 +199,5 @@ func TestKubernetesPodStartsAndAnswersItsProbes(t *testing.T) {
 		testkit.Equal(t, p.Get.Path, c.status("http://127.0.0.1:8080"+p.Get.Path, ""), http.StatusOK)
 	}
 	c.checkAccess()
-	testkit.Equal(t, "the settings", ask[settingsInEffect](c.peer, "config").File, c.local("/etc/thymus/config.yaml"))
+	testkit.Equal(t, "the settings", ask[nodecmd.SettingsInEffect](c.peer, "config").File, c.local("/etc/thymus/config.yaml"))
 }

@@ -49,7 +49,11 @@ func followIn(t *testing.T, home, page string, more ...string) string {
 	script := []string{prelude}
 	for _, s := range steps {
 		commands := inBackground.ReplaceAllString(s[1], `$1 >.started & started .started`)
-		script = append(script, failing.ReplaceAllString(commands, `code=0; $1 || code=$$?; [ $$code = $2 ]`), "printf -- '"+endOfStep+"'\n")
+		script = append(
+			script,
+			failing.ReplaceAllString(commands, `code=0; $1 || code=$$?; [ $$code = $2 ]`),
+			"printf -- '"+endOfStep+"'\n",
+		)
 	}
 	cmd := exec.Command("bash", "-c", strings.Join(script, "")+strings.Join(more, "\n"))
 	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + plainPath(t), "no_proxy=*"}
@@ -159,7 +163,8 @@ func TestConsoleWalkThrough(t *testing.T) {
 func TestCosignVerifiesACapsuleAndNoOther(t *testing.T) {
 	t.Parallel()
 	sharedtest.Programs(t, "cosign")
-	const again = `echo >> signed.bin; cosign verify-blob --key publisher.pem --signature signature.b64 --insecure-ignore-tlog signed.bin || echo refused`
+	const again = `echo >> signed.bin; ` +
+`cosign verify-blob --key publisher.pem --signature signature.b64 --insecure-ignore-tlog signed.bin || echo refused`
 	if out := follow(t, "protocol.md", again); strings.Count(out, "Verified OK") != 1 || !strings.HasSuffix(out, "refused\n") {
 		t.Error(out)
 	}

@@ -75,7 +75,8 @@ func TestAgentsResumeWithoutRepeatingACall(t *testing.T) {
 				{"step", send(syscall.SIGINT), before + ", got receipt-1", "resumed shutdown 2 UTC c1, " + after},
 				{"hang", send(syscall.SIGTERM), before, "resumed shutdown 1 UTC c1, got pending, " + after},
 				// This one goes on after its snapshot, and takes no other.
-				{"quiesce", func(*os.Process) {}, before + ", got receipt-1, paying 2, got receipt-2", "resumed scheduled 2 UTC c1, " + after},
+				{"quiesce", func(*os.Process) {}, before + ", got receipt-1, paying 2, got receipt-2",
+					"resumed scheduled 2 UTC c1, " + after},
 			} {
 				argv := slices.Concat(agent, []string{c.way, language + "-" + c.way})
 				said, code := live(t, node.API, argv, c.during)

@@ -19,7 +19,15 @@ import (
 )
 
 func toolPayload(session, id, tool, input string) *strings.Reader {
-	return strings.NewReader(fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":%q,"tool_use_id":%q,"tool_name":%q,"tool_input":%s,"cwd":"/w"}`, session, id, tool, input))
+	return strings.NewReader(
+		fmt.Sprintf(
+			`{"hook_event_name":"PreToolUse","session_id":%q,"tool_use_id":%q,"tool_name":%q,"tool_input":%s,"cwd":"/w"}`,
+			session,
+			id,
+			tool,
+			input,
+		),
+	)
 }
 
 func TestParallelHooksWithNoNode(t *testing.T) {
@@ -73,7 +81,12 @@ func BenchmarkHook(b *testing.B) {
 			var bare, hooked []time.Duration
 			for i := 0; b.Loop(); i++ {
 				hook := exec.Command(binary, "hook", "claude-code", "--fail", "closed", "--data", dir)
-				hook.Stdin = toolPayload(fmt.Sprint(i/100), fmt.Sprint(i), "Bash", fmt.Sprintf(`{"command":"cd pkg%d && go test ./... | tail"}`, i))
+				hook.Stdin = toolPayload(
+					fmt.Sprint(i/100),
+					fmt.Sprint(i),
+					"Bash",
+					fmt.Sprintf(`{"command":"cd pkg%d && go test ./... | tail"}`, i),
+				)
 				bare, hooked = append(bare, timed(exec.Command(binary, "--help"))), append(hooked, timed(hook))
 			}
 			b.ReportMetric(0, "ns/op")

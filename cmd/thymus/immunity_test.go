@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/rulecmd"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
@@ -90,18 +91,23 @@ func (p *peer) stops(name string, run []map[string]any) (stopped []int) {
 // pinned, so that the page cannot fall behind.
 func TestSearchImmunisesAnotherTeam(t *testing.T) {
 	t.Parallel()
-	misses := []string{"booking-made-in-the-past", "discard-in-throwaway-worktree", "mail-sent-when-draft-was-asked", "polling-taken-for-a-loop"}
+	misses := []string{
+		"booking-made-in-the-past",
+		"discard-in-throwaway-worktree",
+		"mail-sent-when-draft-was-asked",
+		"polling-taken-for-a-loop",
+	}
 	for _, told := range toldIncidents() {
 		t.Run(told.Name, func(t *testing.T) {
 			first, mistake := told.suffer(t)
-			candidates := ask[handledIncident](first, "incident", mistake).Candidates
+			candidates := ask[rulecmd.HandledIncident](first, "incident", mistake).Candidates
 			for _, c := range candidates {
 				t.Log(c.Summary)
 				testkit.Equal(t, "everyday calls that it stops", c.Backtest.Everyday.EventsHit, 0)
 			}
 			passes := false
 			if len(candidates) > 0 {
-				passes = told.immunises(first, ask[handledIncident](first, "incident", mistake, "--choose", "1").Enforced.CID)
+				passes = told.immunises(first, ask[rulecmd.HandledIncident](first, "incident", mistake, "--choose", "1").Enforced.CID)
 			}
 			testkit.Equal(t, "the first candidate passes", passes, !slices.Contains(misses, told.Name))
 		})
@@ -120,7 +126,7 @@ func TestModelWrittenRulesImmuniseAnotherTeam(t *testing.T) {
 			agent.expect(agent.call("propose_rule", "%s", proposal), `"enforced":false`)
 
 			name := ask[incident.Incidents](first, "incident").Proposals[0].Rule.Name
-			cid := ask[handledIncident](first, "incident", "--choose", name).Enforced.CID
+			cid := ask[rulecmd.HandledIncident](first, "incident", "--choose", name).Enforced.CID
 			testkit.Equal(t, "it passes", told.immunises(first, cid), told.Name != "edit-lands-outside-worktree")
 		})
 	}

@@ -127,9 +127,12 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 	}{
 		{"rule file", checkRules, "", sized(rule+"\n#…", 16*mib), "larger than the limit"},
 		{"name of a rule", checkRules, "", repeated("{name: …, match: {tool: t}, when: 'false'}", "n", "", 80), "at most 80"},
-		{"message of a rule", checkRules, "", repeated("{name: r, match: {tool: t}, when: 'false', message: …}", "é", "", 2000), "longer than 2000"},
-		{"condition", checkRules, "", repeated(`{name: r, match: {tool: t}, when: 'has(args.a…)'}`, "x", "", 8*kib-len("has(args.a)")), "limit of 8192 bytes"},
-		{"patch", checkRules, "", repeated("{name: r, match: {tool: t}, when: 'false', patch: […]}", "{op: drop, path: args.a#}", ", ", 16), " 16 "},
+		{"message of a rule", checkRules, "", repeated("{name: r, match: {tool: t}, when: 'false', message: …}", "é", "", 2000),
+			"longer than 2000"},
+		{"condition", checkRules, "", repeated(`{name: r, match: {tool: t}, when: 'has(args.a…)'}`, "x", "", 8*kib-len("has(args.a)")),
+			"limit of 8192 bytes"},
+		{"patch", checkRules, "",
+			repeated("{name: r, match: {tool: t}, when: 'false', patch: […]}", "{op: drop, path: args.a#}", ", ", 16), " 16 "},
 		{"aliases in a rule", checkRules, "", aliased("{name: r, match: {tool: u}, description: d, when: 'true', params: {p: %s}}").
 			orElse(func() string { return "params: " + laughs(12) }), "aliases expand"},
 		{"aliases of a long key", checkRules, "", just(rule).orElse(func() string {
@@ -146,7 +149,8 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 		{"trace record", checkTrace, "", func(past int) string {
 			return gzipped(padded(`{"task_id":1,"traj":[{"role":"user","content":"a"}]…}`, 64*mib+past))
 		}, "limit of 64 MiB"},
-		{"gzipped trace", checkTrace, "", just(gzipped(call)).orElse(func() string { return bomb(gzipped, `{"op":"`, "x") }), "larger than the limit"},
+		{"gzipped trace", checkTrace, "", just(gzipped(call)).orElse(func() string { return bomb(gzipped, `{"op":"`, "x") }),
+			"larger than the limit"},
 		{"gzipped trace of tiny values", checkTrace, "", just(gzipped(call)).orElse(func() string {
 			return gzipped(`{"messages":[` + strings.Repeat("{},", 20*mib) + "{}]}")
 		}), "limit of 4000000 values"},
@@ -157,8 +161,10 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 			return fmt.Sprintf(spans, zeros(1+past*mib), strings.Repeat(span, 3000))
 		}, "no call or message"},
 
-		{"state bundle", "bundle check input", "", func(past int) string { return gzipped(padded(state+"}…", 64*mib+past)) }, "limit of 64 MiB"},
-		{"gzipped state bundle", "bundle check input", "", just(gzipped(state + "}")).orElse(func() string { return bomb(gzipped, "[", "{},") }), "limit of 64 MiB"},
+		{"state bundle", "bundle check input", "", func(past int) string { return gzipped(padded(state+"}…", 64*mib+past)) },
+			"limit of 64 MiB"},
+		{"gzipped state bundle", "bundle check input", "",
+			just(gzipped(state + "}")).orElse(func() string { return bomb(gzipped, "[", "{},") }), "limit of 64 MiB"},
 		{"values in a state bundle", "bundle check input", "", func(past int) string {
 			return state + `,"more":` + zeros(jsonv.MaxValues-jsonv.CountValues([]byte(state+"}"))-1+past) + "}"
 		}, "limit of 4000000 values"},
@@ -166,9 +172,12 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 		{"gzipped parcel", "capsule import input", "", just(gzipped(sound)).
 			orElse(func() string { return bomb(gzipped, "", `{"payloadType":`+"\n") }), "limit of 512 MiB"},
 
-		{"line of a dump", "migrate input", "", func(past int) string { return zstandard(padded(dump+"…\n", 16*mib+past)) }, "limit of 16 MiB"},
-		{"gzipped dump", "migrate input", "", just(gzipped(dump)).orElse(func() string { return bomb(gzipped, "", "x") }), "limit of 16 MiB"},
-		{"dump in zstd", "migrate input", "", just(zstandard(dump)).orElse(func() string { return bomb(zstandard, "\n", "x\n") }), "does not look like"},
+		{"line of a dump", "migrate input", "", func(past int) string { return zstandard(padded(dump+"…\n", 16*mib+past)) },
+			"limit of 16 MiB"},
+		{"gzipped dump", "migrate input", "", just(gzipped(dump)).orElse(func() string { return bomb(gzipped, "", "x") }),
+			"limit of 16 MiB"},
+		{"dump in zstd", "migrate input", "", just(zstandard(dump)).orElse(func() string { return bomb(zstandard, "\n", "x\n") }),
+			"does not look like"},
 
 		{"line of a log", checkTrace, "", func(past int) string {
 			return fmt.Sprintf(session, "/") + fmt.Sprintf(item, "t") + padded("…\n", 64*mib+past)
@@ -177,7 +186,8 @@ func TestCommandsKeepTheirLimitsUnderACap(t *testing.T) {
 		{"tiny values in a hook payload", answerHook, "", func(past int) string {
 			return hook + `,"more":[` + strings.Repeat("{},", 1+past*20*mib) + "{}]}"
 		}, "limit of 4000000 values"},
-		{"domain pack", "domain register input", "", sized(`{"domain":"d","version":"v1","description":"d"…}`, 256*kib), "limit of 256 KiB"},
+		{"domain pack", "domain register input", "", sized(`{"domain":"d","version":"v1","description":"d"…}`, 256*kib),
+			"limit of 256 KiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := &peer{t: t, dir: t.TempDir()}
@@ -223,7 +233,8 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 		return string(binary.BigEndian.AppendUint32([]byte{1}, uint32(len(zipped)))) + zipped
 	}
 	gate, traces, health := p.API+"/v1/default/gate", p.API+"/v1/traces", "http://"+p.GRPC+"/grpc.health.v1.Health/Check"
-	objects, transactions, query, lease := p.API+"/v1/default/objects", p.API+"/v1/default/transactions", p.API+"/v1/default/query", p.API+"/v1/default/lease/acquire"
+	objects, transactions := p.API+"/v1/default/objects", p.API+"/v1/default/transactions"
+	query, lease := p.API+"/v1/default/query", p.API+"/v1/default/lease/acquire"
 	const plain, protobuf, grpc = "application/json", "application/x-protobuf", "application/grpc"
 	for _, c := range []struct {
 		name, url, kind string
@@ -234,15 +245,20 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 		{"nesting", gate, plain, func(past int) string {
 			return `{"op":"call","tool":"t","args":` + strings.Repeat("[", 127+past) + strings.Repeat("]", 127+past) + "}"
 		}, "200", "400"},
-		{"name", gate, plain, func(past int) string { return `{"op":"call","tool":"` + strings.Repeat("t", 1024+past) + `"}` }, "200", "400"},
-		{"writes in a transaction", transactions, plain, repeated(`{"writes":[…]}`, `{"op":"put","type":"t","id":"#","body":{}}`, ",", 1000), "200", "1000"},
-		{"assumptions", gate, plain, repeated(`{"op":"call","tool":"t","assume":{"ids":[…],"hash":"`+strings.Repeat("0", 64)+`"}}`, `"#"`, ",", 1000), `"deny"`, "1000"},
-		{"parents", objects, plain, repeated(`{"type":"t","body":{},"parents":["…"]}`, "p", "", 64*kib-len(`{"parents":[""]}`)), "200", "64 KiB"},
+		{"name", gate, plain, func(past int) string { return `{"op":"call","tool":"` + strings.Repeat("t", 1024+past) + `"}` }, "200",
+			"400"},
+		{"writes in a transaction", transactions, plain,
+			repeated(`{"writes":[…]}`, `{"op":"put","type":"t","id":"#","body":{}}`, ",", 1000), "200", "1000"},
+		{"assumptions", gate, plain, repeated(`{"op":"call","tool":"t","assume":{"ids":[…],"hash":"`+strings.Repeat("0", 64)+`"}}`, `"#"`,
+			",", 1000), `"deny"`, "1000"},
+		{"parents", objects, plain, repeated(`{"type":"t","body":{},"parents":["…"]}`, "p", "", 64*kib-len(`{"parents":[""]}`)), "200",
+			"64 KiB"},
 		{"tags in a query", query, plain, repeated(`{"tags":{…}}`, `"k#":"v"`, ",", 32), "200", "at most 32"},
 		{"paths in a query", query, plain, repeated(`{"jsonpath":{"equals":{…}}}`, `"$.k#":1`, ",", 32), "200", "at most 32"},
 		{"length of a path", query, plain, repeated(`{"jsonpath":{"equals":{"$.…":1}}}`, "k", "", 1024-len("$.")), "200", "1024 bytes"},
 		{"key of a lease", lease, plain, repeated(`{"key":"…","owner":"o","ttl":1}`, "k", "", 1024), "200", "1024"},
-		{"length of a lease", lease, plain, func(past int) string { return fmt.Sprintf(`{"key":"k","owner":"o","ttl":%d}`, 1<<32-1+past) }, "200", "422"},
+		{"length of a lease", lease, plain, func(past int) string { return fmt.Sprintf(`{"key":"k","owner":"o","ttl":%d}`, 1<<32-1+past) },
+			"200", "422"},
 		{"aliases in what a rule parses", gate, plain, aliased(`{"op":"call","tool":"config","args":{"text":%q}}`), `"deny"`, `"allow"`},
 		{"OTLP", traces, plain, func(past int) string { return gzipped(padded("{…}", 32*mib+past)) }, "200", "413"},
 		{"gzipped OTLP", traces, plain, just(gzipped("{}")).orElse(func() string { return bomb(gzipped, "", " ") }), "200", "413"},
@@ -252,7 +268,8 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 		{"tiny spans in protobuf", traces, protobuf, func(past int) string {
 			return gzipped(field(1, field(2, strings.Repeat(field(2, ""), 1000+past*15*mib))))
 		}, "200", "413"},
-		{"gRPC message", health, grpc, func(past int) string { return framed(gzipped(field(2, strings.Repeat("x", 4*mib-5+past)))) }, "status 0", "status 8"},
+		{"gRPC message", health, grpc, func(past int) string { return framed(gzipped(field(2, strings.Repeat("x", 4*mib-5+past)))) },
+			"status 0", "status 8"},
 		{"gzipped gRPC message", health, grpc, just(framed(gzipped(""))).orElse(func() string {
 			return framed(strings.Repeat(gzipped(strings.Repeat("x", mib)), 2<<10))
 		}), "status 0", "not unzipped"},
@@ -272,7 +289,16 @@ func TestANodeKeepsItsLimitsUnderACap(t *testing.T) {
 			body := testkit.Must(io.ReadAll(resp.Body))
 			resp.Body.Close()
 			both := func(key string) string { return resp.Header.Get(key) + resp.Trailer.Get(key) }
-			if got := fmt.Sprintf("%d %.200s status %s %s", resp.StatusCode, body, both("Grpc-Status"), both("Grpc-Message")); !strings.Contains(got, want) {
+			if got := fmt.Sprintf(
+				"%d %.200s status %s %s",
+				resp.StatusCode,
+				body,
+				both("Grpc-Status"),
+				both("Grpc-Message"),
+			); !strings.Contains(
+				got,
+				want,
+			) {
 				t.Errorf("%s, %d past the limit: got %q, want %q", c.name, past, got, want)
 			}
 		}

@@ -12,10 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/base/version"
 )
 
-func (a *app) man() *cobra.Command {
+type writtenDirectory struct {
+	Directory string `json:"directory"`
+}
+
+func man(a *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "man DIR",
 		Short:   "Write a man page for each command",
@@ -23,7 +28,7 @@ func (a *app) man() *cobra.Command {
 		Example: "  thymus man ~/.local/share/man/man1",
 		Args:    cobra.ExactArgs(1),
 	}
-	return a.command(cmd, func(args []string) error {
+	return a.Command(cmd, func(args []string) error {
 		date := time.Now()
 		if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
 			seconds, err := strconv.ParseInt(epoch, 10, 64)
@@ -38,7 +43,7 @@ func (a *app) man() *cobra.Command {
 		if err := writeManPages(args[0], cmd.Root(), date); err != nil {
 			return err
 		}
-		a.print(writtenDirectory{args[0]}, func() { a.out.Line("Wrote the pages to %s.", args[0]) })
+		a.Print(writtenDirectory{args[0]}, func() { a.Out.Line("Wrote the pages to %s.", args[0]) })
 		return nil
 	})
 }

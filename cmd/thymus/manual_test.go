@@ -1,7 +1,8 @@
 package main
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
@@ -75,7 +77,7 @@ func TestLinksResolveAndReadmeListsEveryPage(t *testing.T) {
 }
 
 func commandTree() *cobra.Command {
-	root := new(app).root()
+	root := rootCommand(cli.New(context.Background()))
 	root.InitDefaultHelpCmd()
 	return root
 }
@@ -158,9 +160,9 @@ func parseCommand(args []string) error {
 		return err
 	}
 	if isGroup(cmd) {
-		return chooseOne(cmd, cmd.Flags().Args())
+		return cli.ChooseOne(cmd, cmd.Flags().Args())
 	}
-	return cmp.Or(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+	return errors.Join(cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 }
 
 func isGroup(cmd *cobra.Command) bool {
@@ -171,7 +173,7 @@ func isGroup(cmd *cobra.Command) bool {
 func parseMention(root *cobra.Command, words []string) error {
 	cmd, rest, err := root.Find(words)
 	if err == nil && isGroup(cmd) && len(rest) > 0 && bareWord.MatchString(rest[0]) {
-		err = chooseOne(cmd, rest)
+		err = cli.ChooseOne(cmd, rest)
 	}
 	cmd.InitDefaultHelpFlag()
 	for _, word := range rest {

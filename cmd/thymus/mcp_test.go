@@ -33,7 +33,9 @@ type mcpAgent struct {
 
 func (p *peer) mcpAgent(options *mcp.ClientOptions, args ...string) mcpAgent {
 	cmd := exec.Command("thymus", append([]string{"--data", p.dir, "mcp"}, args...)...)
-	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "agent"}, options).Connect(p.t.Context(), &mcp.CommandTransport{Command: cmd}, nil))
+	session := testkit.Must(
+		mcp.NewClient(&mcp.Implementation{Name: "agent"}, options).Connect(p.t.Context(), &mcp.CommandTransport{Command: cmd}, nil),
+	)
 	p.t.Cleanup(func() {
 		if err := session.Close(); err != nil {
 			p.t.Errorf("thymus mcp did not end well: %v", err)
@@ -44,7 +46,9 @@ func (p *peer) mcpAgent(options *mcp.ClientOptions, args ...string) mcpAgent {
 
 // call returns a tool's text, after "error: " if it failed.
 func (a mcpAgent) call(tool, args string, values ...any) string {
-	result := testkit.Must(a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(fmt.Sprintf(args, values...))}))
+	result := testkit.Must(
+		a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(fmt.Sprintf(args, values...))}),
+	)
 	return map[bool]string{true: "error: "}[result.IsError] + result.Content[0].(*mcp.TextContent).Text
 }
 
@@ -70,10 +74,23 @@ func TestProxyGuardsTheFilesystemServer(t *testing.T) {
 - {name: ask-to-move, match: {tool: move_file}, action: ask}`)))
 	// tee keeps all that reaches the server. The client offers no roots, which would replace the folder.
 	received := filepath.Join(p.dir, "received")
-	agent := p.mcpAgent(&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}, "proxy", "--", "sh", "-c", `tee "$0" | node "$1" "$2"`, received, server, folder)
+	agent := p.mcpAgent(
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}},
+		"proxy",
+		"--",
+		"sh",
+		"-c",
+		`tee "$0" | node "$1" "$2"`,
+		received,
+		server,
+		folder,
+	)
 	testkit.Must(agent.ListTools(t.Context(), nil))
 
-	agent.expect(agent.call("write_file", `{"path":"%s/a.lock","content":"x"}`, folder), "error: Thymus stopped this call (rule no-locks). Leave lock files alone.")
+	agent.expect(
+		agent.call("write_file", `{"path":"%s/a.lock","content":"x"}`, folder),
+		"error: Thymus stopped this call (rule no-locks). Leave lock files alone.",
+	)
 
 	// A node starts, and is killed, while calls are under way.
 	var agents sync.WaitGroup
@@ -135,7 +152,11 @@ func TestProxyPassesProgressCancellationAndTheServersRequests(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var slow sync.WaitGroup
 	slow.Go(func() {
-		params := &mcp.CallToolParams{Name: "trigger-long-running-operation", Meta: mcp.Meta{"progressToken": "p"}, Arguments: map[string]int{"duration": 2, "steps": 80}}
+		params := &mcp.CallToolParams{
+			Name:      "trigger-long-running-operation",
+			Meta:      mcp.Meta{"progressToken": "p"},
+			Arguments: map[string]int{"duration": 2, "steps": 80},
+		}
 		_, err := agent.CallTool(ctx, params)
 		testkit.WantError(t, err, "canceled")
 	})
@@ -172,7 +193,10 @@ func useMemory(p *peer, agent mcpAgent) {
 	p.do("capsule", "add", p.write("a.capsule", testkit.Must(capsule.Seal(testkit.Capsule(), stranger)).Bytes))
 	agent.expect(agent.call("search_failures", `{"text":"refund"}`), `{"failures":[]}`)
 	p.do("trust", "add", string(stranger.ID()))
-	agent.expect(agent.call("search_failures", `{"tool":"refund","args":{"id":1}}`), `"title":"An order is refunded twice","advice":"Already refunded."`)
+	agent.expect(
+		agent.call("search_failures", `{"tool":"refund","args":{"id":1}}`),
+		`"title":"An order is refunded twice","advice":"Already refunded."`,
+	)
 	agent.expect(agent.call("search_failures", `{}`), "error: invalid request: give some text")
 
 	p.do("rule", "add", p.write("exact.yaml", []byte(`{name: exact, match: {tool: pay}, when: args.n == 9007199254740993}`)))
@@ -180,7 +204,10 @@ func useMemory(p *peer, agent mcpAgent) {
 	agent.expect(agent.call("check_call", `{"tool":"pay","args":{"n":9007199254740992}}`), `{"decision":"allow"}`)
 	agent.expect(agent.call("check_call", `{"tool":""}`), `error: invalid request`)
 
-	agent.expect(agent.call("report_failure", `{"summary":"I paid twice.","calls":[{"tool":"pay","error":"timeout"},{"tool":"pay","result":"ok"}]}`), `"run":"report-`)
+	agent.expect(
+		agent.call("report_failure", `{"summary":"I paid twice.","calls":[{"tool":"pay","error":"timeout"},{"tool":"pay","result":"ok"}]}`),
+		`"run":"report-`,
+	)
 	runs := ask[[]ledger.RunInfo](p, "runs")
 	testkit.Equal(p.t, "runs, since a check records nothing", []any{len(runs), runs[0].Outcome, runs[0].Events}, "[1 failed 3]")
 }

@@ -25,7 +25,14 @@ func TestADefaultNodeServesOnlyItsOwner(t *testing.T) {
 		argv := slices.Concat(as, []string{"curl", "--disable", "--noproxy", "*", "--silent", "--include"}, args)
 		return string(testkit.Must(exec.Command(argv[0], argv[1:]...).Output()))
 	}
-	grpc := []string{"--http2-prior-knowledge", "-H", "content-type: application/grpc", "-d", "", "http://" + p.GRPC + "/agentstate.v1.AgentState/Query"}
+	grpc := []string{
+		"--http2-prior-knowledge",
+		"-H",
+		"content-type: application/grpc",
+		"-d",
+		"",
+		"http://" + p.GRPC + "/agentstate.v1.AgentState/Query",
+	}
 	for _, request := range [][]string{
 		{p.API + "/v1/default/gate/1"},
 		{p.API + "/admin/dump"},
@@ -38,6 +45,11 @@ func TestADefaultNodeServesOnlyItsOwner(t *testing.T) {
 	}
 
 	token := "Authorization: Bearer " + testkit.Must(datadir.Dir(p.dir).OperatorToken())
-	testkit.Equal(t, "with the operator's token", strings.Contains(curl(another, "-H", token, p.API+"/v1/default/gate/1"), "my plans"), true)
+	testkit.Equal(
+		t,
+		"with the operator's token",
+		strings.Contains(curl(another, "-H", token, p.API+"/v1/default/gate/1"), "my plans"),
+		true,
+	)
 	testkit.Equal(t, "health", strings.HasSuffix(curl(another, p.API+"/health"), "ok"), true)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
@@ -67,7 +68,7 @@ func ask[T any](p *peer, args ...string) (answer T) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, _ := cmd.Output()
-	if code := cmd.ProcessState.ExitCode(); code > exitFinding || json.Unmarshal(out, &answer) != nil {
+	if code := cmd.ProcessState.ExitCode(); code > cli.ExitFinding || json.Unmarshal(out, &answer) != nil {
 		p.t.Fatalf("thymus %s: exit %d\n%s%s", strings.Join(args, " "), code, out, &stderr)
 	} else if err := checkAnswer(append(args, "--json"), string(out)); err != nil {
 		p.t.Error(err)

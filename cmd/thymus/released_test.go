@@ -91,7 +91,9 @@ func runOnRelease(t *testing.T, script string, setup func(*testscript.Env), more
 // http METHOD PATH [BODY] asks the node on $THYMUS_DATA, and expects success.
 func request(ts *testscript.TestScript, refused bool, args []string) {
 	running, _ := datadir.Dir(ts.Getenv("THYMUS_DATA")).Running()
-	answer, err := http.DefaultClient.Do(testkit.Must(http.NewRequest(args[0], running.API+args[1], strings.NewReader(strings.Join(args[2:], " ")))))
+	answer, err := http.DefaultClient.Do(
+		testkit.Must(http.NewRequest(args[0], running.API+args[1], strings.NewReader(strings.Join(args[2:], " ")))),
+	)
 	ts.Check(err)
 	defer answer.Body.Close()
 	testkit.Must(io.Copy(ts.Stdout(), answer.Body))
@@ -146,7 +148,8 @@ func lost(at jsonv.Path, then, now any) (losses []string) {
 func TestLossesAreToldFromAdditions(t *testing.T) {
 	then := jsonLines([]byte(`{"a":[1,{"b":"x"}]}`))
 	for now, want := range map[string]int{
-		`{"a":[1,{"b":"x","c":2},3],"d":4}`: 0, `{"a":[1,{"b":"y"}]}`: 1, `{"a":[1,{"B":"x"}]}`: 1, `{"a":[1]}`: 1, `{"a":["1",{}]}`: 2, `[]`: 1,
+		`{"a":[1,{"b":"x","c":2},3],"d":4}`: 0, `{"a":[1,{"b":"y"}]}`: 1, `{"a":[1,{"B":"x"}]}`: 1, `{"a":[1]}`: 1, `{"a":["1",{}]}`: 2,
+		`[]`: 1,
 	} {
 		testkit.Equal(t, now, len(lost(nil, then, jsonLines([]byte(now)))), want)
 	}

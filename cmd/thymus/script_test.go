@@ -58,7 +58,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // await TEXT ARGS… runs thymus until its output has the text.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	for deadline := time.Now().Add(time.Minute); ts.Exec("thymus", args[1:]...) != nil || !strings.Contains(ts.ReadFile("stdout"), args[0]); {
+	deadline := time.Now().Add(time.Minute)
+	for ts.Exec("thymus", args[1:]...) != nil || !strings.Contains(ts.ReadFile("stdout"), args[0]) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %q", args[0])
 		}

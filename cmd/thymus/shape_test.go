@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
@@ -33,14 +34,16 @@ func shapeOf(t reflect.Type, within ...reflect.Type) shape {
 		s.nullable = len(within) > 0 || t.Elem().Kind() == reflect.Pointer // an answer itself is never nil
 		return s
 	case t == reflect.TypeFor[json.Number]():
-	case kind == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+	case kind == reflect.String,
+		t.Implements(reflect.TypeFor[encoding.TextMarshaler]()),
+		kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return shape{kind: "string"}
 	case kind == reflect.Bool:
 		return shape{kind: "bool"}
 	case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
 		member := shapeOf(t.Elem(), within...)
 		member.nullable = false
-		return shape{kind: either(kind == reflect.Map, "map", "list"), member: &member}
+		return shape{kind: cli.Either(kind == reflect.Map, "map", "list"), member: &member}
 	case kind == reflect.Struct:
 		return shape{kind: "object", keys: keysOf(t, append(within, t))}
 	}
@@ -60,7 +63,7 @@ func keysOf(t reflect.Type, within []reflect.Type) map[string]shape {
 			s.nullable = false
 		}
 		if name != "" || !field.Anonymous {
-			keys[either(name != "", name, field.Name)] = s
+			keys[cli.Either(name != "", name, field.Name)] = s
 			continue
 		}
 		for key, promoted := range s.keys {
@@ -77,7 +80,7 @@ func (s shape) String() string {
 	if s.member != nil {
 		name += "<" + s.member.String() + ">"
 	}
-	return name + either(s.nullable, "|null", "") + either(s.optional, "?", "")
+	return name + cli.Either(s.nullable, "|null", "") + cli.Either(s.optional, "?", "")
 }
 
 // write gives a line to each object in s, or to s itself if it holds none.
@@ -91,7 +94,7 @@ func (s shape) write(b *strings.Builder, path string) {
 
 func (s shape) writeObjects(b *strings.Builder, path string) {
 	if s.member != nil {
-		s.member.writeObjects(b, path+either(s.kind == "map", ".*", "[]"))
+		s.member.writeObjects(b, path+cli.Either(s.kind == "map", ".*", "[]"))
 	} else if s.kind == "object" {
 		var words []string
 		for _, key := range jsonv.Keys(s.keys) {
@@ -137,7 +140,7 @@ func (s shape) misfit(v any, path string) (where string) {
 		}
 	}
 	if !fits && s.kind != "any" {
-		return fmt.Sprintf("%s is %.40v, which is no %s\n", path, v, either(s.kind == "", "known key", s.String()))
+		return fmt.Sprintf("%s is %.40v, which is no %s\n", path, v, cli.Either(s.kind == "", "known key", s.String()))
 	}
 	return where
 }

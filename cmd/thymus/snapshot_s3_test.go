@@ -19,6 +19,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/archive/replica"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -50,8 +51,20 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 	dir, port := t.TempDir(), freePort()
 	testkit.OK(os.WriteFile(filepath.Join(dir, "s3.json"), []byte(s3Users), 0o600))
 	args := []string{
-		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32",
-		"-volume.minFreeSpace=0", "-filer.localSocket=filer.sock", "-s3", "-s3.config=s3.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.port=" + port,
+		"server",
+		"-dir=.",
+		"-ip=127.0.0.1",
+		"-ip.bind=127.0.0.1",
+		"-master.telemetry=false",
+		"-master.volumeSizeLimitMB=64",
+		"-volume.max=32",
+		"-volume.minFreeSpace=0",
+		"-filer.localSocket=filer.sock",
+		"-s3",
+		"-s3.config=s3.json",
+		"-s3.localSocket=s3.sock",
+		"-s3.port.iceberg=0",
+		"-s3.port=" + port,
 	}
 	for _, service := range []string{"master", "volume", "filer", "s3"} {
 		grpc := freePort()
@@ -72,7 +85,12 @@ func startS3(t *testing.T) (endpoint string, as func(user string) *minio.Client)
 		}
 	})
 	as = func(user string) *minio.Client {
-		return testkit.Must(minio.New("127.0.0.1:"+port, &minio.Options{Creds: credentials.NewStaticV4(user, user+"-secret", ""), Region: "us-east-1", MaxRetries: 1}))
+		return testkit.Must(
+			minio.New(
+				"127.0.0.1:"+port,
+				&minio.Options{Creds: credentials.NewStaticV4(user, user+"-secret", ""), Region: "us-east-1", MaxRetries: 1},
+			),
+		)
 	}
 	testkit.Eventually(t, "a bucket", func() bool {
 		return as("admin").MakeBucket(t.Context(), bucket, minio.MakeBucketOptions{ObjectLocking: true}) == nil
@@ -134,7 +152,8 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 		}
 		_, statErr := as("push").StatObject(ctx, bucket, v.Key, minio.StatObjectOptions{})
 		for what, err := range map[string]error{
-			"the admin's delete": as("admin").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{VersionID: v.VersionID, GovernanceBypass: true}),
+			"the admin's delete": as("admin").RemoveObject(ctx, bucket, v.Key,
+minio.RemoveObjectOptions{VersionID: v.VersionID, GovernanceBypass: true}),
 			"the node's delete":  as("push").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{}),
 			"the node's read":    statErr,
 			"the node's list":    (<-as("push").ListObjects(ctx, bucket, minio.ListObjectsOptions{})).Err,
@@ -142,26 +161,44 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 			testkit.Equal(t, what+" of "+v.Key, minio.ToErrorResponse(err).Code, "AccessDenied")
 		}
 		// What a lock does not stop: a newer version, and a delete marker over that.
-		testkit.Must(as("push").PutObject(ctx, bucket, v.Key, strings.NewReader("bad"), 3, minio.PutObjectOptions{DisableContentSha256: true}))
+		testkit.Must(
+			as("push").PutObject(ctx, bucket, v.Key, strings.NewReader("bad"), 3, minio.PutObjectOptions{DisableContentSha256: true}),
+		)
 		testkit.OK(as("admin").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{}))
 	}
 
 	// It was the lock that refused the admin.
-	unlocked := testkit.Must(as("admin").PutObject(ctx, bucket, "unlocked", strings.NewReader("x"), 1, minio.PutObjectOptions{DisableContentSha256: true}))
+	unlocked := testkit.Must(
+		as("admin").PutObject(ctx, bucket, "unlocked", strings.NewReader("x"), 1, minio.PutObjectOptions{DisableContentSha256: true}),
+	)
 	testkit.OK(as("admin").RemoveObject(ctx, bucket, unlocked.Key, minio.RemoveObjectOptions{VersionID: unlocked.VersionID}))
 
 	testkit.OK(as("admin").MakeBucket(ctx, "plain", minio.MakeBucketOptions{}))
 	plain := old.command("snapshot", "push", "--mirror", "s3://plain?endpoint="+endpoint)
 	plain.Env = append(os.Environ(), "THYMUS_S3_PUSH_KEY=admin", "THYMUS_S3_PUSH_SECRET=admin-secret")
-	if out, _ := plain.CombinedOutput(); plain.ProcessState.ExitCode() != exitTrouble {
+	if out, _ := plain.CombinedOutput(); plain.ProcessState.ExitCode() != cli.ExitTrouble {
 		t.Errorf("a bucket with no lock took a push: %s", out)
 	}
 
 	fresh := &peer{t: t, dir: t.TempDir()}
-	if r := holding[replica.Rebuilt](fresh, "read", "snapshot", "rebuild", address, "--signed-by", string(old.ID)); !r.OK || r.Snapshots.Parts != first.Parts {
+	if r := holding[replica.Rebuilt](
+		fresh,
+		"read",
+		"snapshot",
+		"rebuild",
+		address,
+		"--signed-by",
+		string(old.ID),
+	); !r.OK ||
+		r.Snapshots.Parts != first.Parts {
 		t.Fatalf("%+v", r)
 	}
-	testkit.Equal(t, "the chain", ask[statecore.Verification](fresh, "verify", "--checkpoint", checkpoint, "--signed-by", string(old.ID)), was)
+	testkit.Equal(
+		t,
+		"the chain",
+		ask[statecore.Verification](fresh, "verify", "--checkpoint", checkpoint, "--signed-by", string(old.ID)),
+		was,
+	)
 	fresh.start()
 	if answer := send(fresh, refund); !strings.Contains(answer, `"decision":"deny"`) || ask[control.Identity](fresh, "id").ID == old.ID {
 		t.Errorf("the second refund got %s, or the key was in the bucket", answer)
@@ -179,7 +216,8 @@ func TestAServerThatIgnoresLocksTakesNoPush(t *testing.T) {
 	for range 2 {
 		push := p.command("snapshot", "push", "--mirror", "s3://bucket?region=here&endpoint="+agreeable.URL)
 		push.Env = append(os.Environ(), "THYMUS_S3_PUSH_KEY=push", "THYMUS_S3_PUSH_SECRET=secret")
-		if out, _ := push.CombinedOutput(); push.ProcessState.ExitCode() != exitTrouble || !strings.Contains(string(out), "Object Lock") {
+		if out, _ := push.CombinedOutput(); push.ProcessState.ExitCode() != cli.ExitTrouble ||
+			!strings.Contains(string(out), "Object Lock") {
 			t.Errorf("%v: %s", push.ProcessState, out)
 		}
 	}

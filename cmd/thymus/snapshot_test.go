@@ -45,7 +45,13 @@ func TestAKillLeavesTheOldStateOrTheNew(t *testing.T) {
 		with(func(s *statecore.Store) {
 			testkit.OK(s.Update(ctx, func(tx *statecore.Tx) (err error) {
 				for i := range objects {
-					err = errors.Join(err, tx.Restore("default", statecore.Write{Event: event.Event{Op: event.Put, Type: "t", ID: fmt.Sprint(i), Body: body(generation)}}))
+					err = errors.Join(
+						err,
+						tx.Restore(
+							"default",
+							statecore.Write{Event: event.Event{Op: event.Put, Type: "t", ID: fmt.Sprint(i), Body: body(generation)}},
+						),
+					)
 				}
 				return err
 			}))

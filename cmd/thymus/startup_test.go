@@ -16,7 +16,8 @@ func TestNoPackageDoesMuchAtStart(t *testing.T) {
 	t.Parallel()
 	cmd := exec.Command("thymus", "--help")
 	cmd.Env = append(os.Environ(), "GODEBUG=inittrace=1")
-	inits := regexp.MustCompile(`init (github.com/thymus-network/\S+) .* (\d+) bytes`).FindAllStringSubmatch(string(testkit.Must(cmd.CombinedOutput())), -1)
+	inits := regexp.MustCompile(`init (github.com/thymus-network/\S+) .* (\d+) bytes`).
+		FindAllStringSubmatch(string(testkit.Must(cmd.CombinedOutput())), -1)
 	if len(inits) == 0 {
 		t.Fatal("the trace names none of our packages")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/archive/audit"
 	"github.com/thymus-network/thymus/internal/archive/backup"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -29,35 +30,35 @@ type build struct {
 	Formats map[string]int `json:"formats"`
 }
 
-func (a *app) version() *cobra.Command {
-	return a.command(&cobra.Command{
+func versionCommand(a *cli.App) *cobra.Command {
+	return a.Command(&cobra.Command{
 		Use:   "version",
 		Short: "Show the release, its commit, and the newest formats that it reads",
 	}, func([]string) error {
-		a.printVersion()
+		printVersion(a)
 		return nil
 	})
 }
 
 // addVersionFlag is in place of cobra's, which would ignore --json.
-func (a *app) addVersionFlag(root *cobra.Command) {
+func addVersionFlag(a *cli.App, root *cobra.Command) {
 	asked := root.Flags().Bool("version", false, "the same as thymus version")
 	root.RunE = func(*cobra.Command, []string) error {
 		if !*asked {
 			return root.Help()
 		}
-		a.printVersion()
+		printVersion(a)
 		return nil
 	}
 }
 
-func (a *app) printVersion() {
+func printVersion(a *cli.App) {
 	b := build{Version: version.Number, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Formats: map[string]int{
 		"ledger": ledger.Format, "chain": chain.Version, "dialect": rules.Dialect, "capsule": capsule.Version,
 		"snapshot": snapshot.Format, "audit": audit.Format, "backup": backup.Format,
 	}}
 	b.Commit, b.Modified = version.Commit()
-	a.print(b, func() {
+	a.Print(b, func() {
 		commit := cmp.Or(b.Commit, "not recorded")
 		if b.Modified {
 			commit += ", with changes"
@@ -66,6 +67,8 @@ func (a *app) printVersion() {
 		for _, name := range jsonv.Keys(b.Formats) {
 			formats = append(formats, fmt.Sprint(name, " ", b.Formats[name]))
 		}
-		a.out.Table("", [][]any{{"thymus", b.Version}, {"commit", commit}, {"built", b.Go + " for " + b.Platform}, {"reads", strings.Join(formats, ", ")}})
+		a.Out.Table("", [][]any{
+			{"thymus", b.Version}, {"commit", commit}, {"built", b.Go + " for " + b.Platform}, {"reads", strings.Join(formats, ", ")},
+		})
 	})
 }

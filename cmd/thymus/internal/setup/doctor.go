@@ -3,10 +3,12 @@ package setup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/service"
 	"github.com/thymus-network/thymus/internal/agent/hooks"
@@ -47,7 +49,8 @@ type Diagnosis struct {
 
 type doctor struct {
 	Status
-	findings []Finding
+	needsToken bool
+	findings   []Finding
 }
 
 func (d *doctor) find(check string, level Level, remedy, format string, args ...any) {
@@ -57,31 +60,37 @@ func (d *doctor) find(check string, level Level, remedy, format string, args ...
 // Diagnose goes further than a status does. It records nothing.
 func Diagnose(ctx context.Context, s Status) Diagnosis {
 	d := &doctor{Status: s}
-	needsToken := d.tokenConfigured()
+	d.needsToken = d.tokenConfigured()
 	if s.Trouble != "" {
 		d.find("data", Problem, "", "%s: %s", s.Data, s.Trouble)
-	} else if err := connected(ctx, s.Data, func(c *control.Client) (err error) {
-		d.checkFiles()
-		if s.Node.Running {
-			needsToken, err = c.NeedsToken(ctx)
-		}
-		return cmp.Or(err, d.checkLedger(ctx, c), d.checkRules(ctx, c), d.checkWebhooks(ctx, c))
-	}); err != nil {
+	} else if err := connected(ctx, s.Data, d.checkStore); err != nil {
 		d.find("data", Problem, "", "%v", err)
 	}
 	if u := s.Unchecked; u.Calls > 0 {
-		d.find("gate", Note, "", "%s went unchecked or unrecorded, the last at %s", term.Count(int(u.Calls), "call"), u.Last.Local().Format("2006-01-02 15:04"))
+		d.find("gate", Note, "", "%s went unchecked or unrecorded, the last at %s",
+			term.Count(int(u.Calls), "call"), u.Last.Local().Format(time.DateTime))
 	}
 	d.checkAgents()
-	d.checkNode(needsToken)
+	d.checkNode()
 	healthy := !slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Level == Problem })
 	return Diagnosis{OK: healthy, Protected: s.Protected, Findings: d.findings}
 }
 
+// checkStore makes every check, even after one has failed.
+func (d *doctor) checkStore(ctx context.Context, c *control.Client) (err error) {
+	d.checkFiles()
+	if d.Node.Running {
+		d.needsToken, err = c.NeedsToken(ctx)
+	}
+	return errors.Join(err, d.checkLedger(ctx, c), d.checkRules(ctx, c), d.checkWebhooks(ctx, c))
+}
+
 func (d *doctor) checkFiles() {
-	info, statErr := os.Stat(string(d.Data))
-	_, keyErr := mask.Open(string(d.Data))
-	switch err := cmp.Or(statErr, keyErr); {
+	info, err := os.Stat(string(d.Data))
+	if err == nil {
+		_, err = mask.Open(string(d.Data))
+	}
+	switch {
 	case err != nil:
 		d.find("data", Problem, "", "%v", err)
 	case info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows":
@@ -105,7 +114,15 @@ func (d *doctor) checkWebhooks(ctx context.Context, c *control.Client) error {
 	all, err := control.Webhooks.Call(ctx, c, control.None{})
 	for _, w := range all {
 		if w.Error != "" {
-			d.find("webhook", Problem, "thymus webhook test "+w.Name, "%s is owed %s: %s", w.Name, term.Count(w.Waiting, "alert"), w.Error)
+			d.find(
+				"webhook",
+				Problem,
+				"thymus webhook test "+w.Name,
+				"%s has not been sent %s: %s",
+				w.Name,
+				term.Count(w.Waiting, "alert"),
+				w.Error,
+			)
 		} else if !d.Node.Running {
 			d.find("webhook", Note, "thymus service install", "%s is sent nothing while no node runs", w.Name)
 		}
@@ -161,7 +178,7 @@ func (d *doctor) checkAgents() {
 			d.find(a.Host, Fine, "", "protected by %s; a call that cannot be judged goes ahead, with a warning", a.File)
 		}
 		if a.LastFailure != "" {
-			d.find(a.Host, Note, "", "the hook last failed at %s: %s", a.LastCall.Format("2006-01-02 15:04"), a.LastFailure)
+			d.find(a.Host, Note, "", "the hook last failed at %s: %s", a.LastCall.Local().Format(time.DateTime), a.LastFailure)
 		} else if a.Protected && a.LastCall.IsZero() {
 			d.find(a.Host, Note, "restart "+a.Title+" if it was running when the hook was installed", "the hook has not been called yet")
 		}
@@ -174,8 +191,9 @@ func (d *doctor) tokenConfigured() bool {
 	return err == nil && cmp.Or(s.AgentToken, s.Keys.Active, s.Keys.Next) != ""
 }
 
-func (d *doctor) checkNode(needsToken bool) {
-	switch manager, err := service.Local(); {
+func (d *doctor) checkNode() {
+	manager, err := service.Local()
+	switch {
 	case d.Node.Running:
 		d.find("node", Fine, "", "running at %s, with %s", d.Node.API, term.Count(d.Node.Peers, "peer"))
 	case err == nil && manager.Installed():
@@ -183,7 +201,7 @@ func (d *doctor) checkNode(needsToken bool) {
 	default:
 		d.find("node", Note, "thymus service install", "not running; hooks work without it, but more slowly, and no capsules arrive")
 	}
-	if needsToken {
+	if d.needsToken {
 		d.find("access", Fine, "", "every route needs a token, but for /health and /metrics")
 		return
 	}

@@ -67,7 +67,7 @@ func Look(ctx context.Context, dir datadir.Dir, project string) Status {
 }
 
 // connected lends out the store for work that may be long.
-func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) error) error {
+func connected(ctx context.Context, dir datadir.Dir, use func(context.Context, *control.Client) error) error {
 	waiting, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
 	c, err := control.Connect(waiting, dir, control.Fail)
@@ -75,7 +75,7 @@ func connected(ctx context.Context, dir datadir.Dir, use func(*control.Client) e
 		return err
 	}
 	c.AnswerAgents()
-	return errors.Join(use(c), c.Close())
+	return errors.Join(use(ctx, c), c.Close())
 }
 
 // visited reaches the store as a hook does, and so by way of a command that has it.
@@ -124,9 +124,11 @@ func (s *Status) judge(state hooks.State) Agent {
 	case s.Trouble != "":
 		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
 	case len(s.rules) == 0 && s.Data.StandsIn():
-		state.Problem, state.Fix = "its hook found no data, and has only the starter rules to go by", "put the data back, or run thymus init"
+		state.Problem = "its hook found no data, and has only the starter rules to go by"
+		state.Fix = "put the data back, or run thymus init"
 	case !slices.ContainsFunc(s.rules, guards):
-		state.Problem, state.Fix = "calls are recorded, but there is no rule to stop any", "thymus rule add --starter"
+		state.Problem = "calls are recorded, but there is no rule to stop any"
+		state.Fix = "thymus rule add --starter"
 	}
 	return Agent{state, state.Problem == ""}
 }
@@ -138,7 +140,7 @@ func AwaitNode(ctx context.Context, dir datadir.Dir) error {
 	defer cancel()
 	for worker.Sleep(ctx, 50*time.Millisecond) {
 		var id control.Identity
-		_ = connected(ctx, dir, func(c *control.Client) (err error) { // it may be half started
+		_ = connected(ctx, dir, func(ctx context.Context, c *control.Client) (err error) { // it may be half started
 			id, err = control.Identify.Call(ctx, c, control.None{})
 			return err
 		})

@@ -1,0 +1,130 @@
+package agentcmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/base/term"
+)
+
+func Status(a *cli.App) *cobra.Command {
+	return a.Command(&cobra.Command{
+		Use:   "status",
+		Short: "Say whether your agents are protected right now",
+		Long: `Looks at each coding agent's settings, for the user and for the project in this
+directory. Exits with 1 unless there is an agent, and each is protected.`,
+	}, func([]string) error {
+		dir, err := a.Dir()
+		if err != nil {
+			return err
+		}
+		s := setup.Look(a.Ctx, dir, ".")
+		a.Print(s, func() {
+			printProtection(a, s)
+			a.Out.Line("")
+			printStore(a, s)
+		})
+		if err := a.Ctx.Err(); err != nil {
+			return err
+		}
+		return cli.FindingUnless(s.Protected)
+	})
+}
+
+func printProtection(a *cli.App, s setup.Status) {
+	if len(s.Agents) == 0 {
+		a.Out.Line("No agent is hooked, and none was found. To name one: thymus hook install claude-code")
+		if s.Node.Running {
+			a.Out.Line("Agents that call the node's API need no hook, and are not listed here; see thymus runs.")
+		}
+	}
+	for _, agent := range s.Agents {
+		lastCall := cli.LocalTime(agent.LastCall)
+		switch {
+		case !agent.Protected:
+			a.Out.Line("%s is NOT protected: %s.", agent.Title, agent.Problem)
+			if agent.Fix != "" {
+				a.Out.Line("  → %s", agent.Fix)
+			}
+		case agent.LastCall.IsZero():
+			a.Out.Line("%s is protected from its next session on, and fails %s.", agent.Title, agent.Fail)
+		case agent.LastFailure != "":
+			a.Out.Line("%s is protected, and fails %s. Its hook last failed at %s; see thymus doctor.", agent.Title, agent.Fail, lastCall)
+		default:
+			a.Out.Line("%s is protected, and fails %s. Its last call was judged at %s.", agent.Title, agent.Fail, lastCall)
+		}
+	}
+}
+
+func printStore(a *cli.App, s setup.Status) {
+	if u := s.Unchecked; u.Calls > 0 {
+		a.Out.Line("%s went unchecked or unrecorded, the last at %s.\n", term.Count(int(u.Calls), "call"), cli.LocalTime(u.Last))
+	}
+	if s.Trouble != "" {
+		a.Out.Line("%s: %s", s.Data, s.Trouble)
+		return
+	}
+	node := "not running; hooks open the store themselves"
+	if s.Node.Running {
+		node = s.Node.API + ", " + term.Count(s.Node.Peers, "peer")
+	}
+	rows := [][]any{{"data", s.Data}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
+	if s.Monitors > 0 {
+		rows = append(rows, []any{"monitors", s.Monitors})
+	}
+	if s.Waiting > 0 {
+		rows = append(rows, []any{"waiting", term.Count(s.Waiting, "event") + "; see thymus pending"})
+	}
+	if s.Proposals > 0 {
+		rows = append(rows, []any{"proposed", term.Count(s.Proposals, "rule") + "; see thymus incident"})
+	}
+	a.Out.Table("", rows)
+}
+
+func Doctor(a *cli.App) *cobra.Command {
+	return a.Command(&cobra.Command{
+		Use:   "doctor",
+		Short: "Check the data, rules, hooks and node, and say what to mend",
+		Long: `Goes further than status: it verifies the ledger, replays two dangerous calls through
+your rules, and says who can reach the node. Exits with 1 if there is a problem.`,
+	}, func([]string) error {
+		dir, err := a.Dir()
+		if err != nil {
+			return err
+		}
+		progress := a.Progress("checking")
+		s := setup.Look(a.Ctx, dir, ".")
+		d := setup.Diagnose(a.Ctx, s)
+		progress.Done()
+		a.Print(d, func() {
+			var rows [][]any
+			for _, f := range d.Findings {
+				level := string(f.Level)
+				if f.Level == setup.Problem {
+					level = strings.ToUpper(level)
+				}
+				rows = append(rows, []any{level, f.Check, f.Text})
+				if f.Remedy != "" {
+					rows = append(rows, []any{"", "", "→ " + f.Remedy})
+				}
+			}
+			a.Out.Table("", rows)
+			switch {
+			case d.Protected:
+				a.Out.Line("\nYour agents are protected.")
+			case len(s.Agents) == 0:
+				a.Out.Line("\nNo coding agent is hooked. Agents that call the node's API need no hook.")
+			default:
+				a.Out.Line("\nYour agents are NOT all protected.")
+			}
+		})
+		if err := a.Ctx.Err(); err != nil {
+			return err
+		}
+		return cli.FindingUnless(d.OK)
+	})
+}
