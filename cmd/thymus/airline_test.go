@@ -140,7 +140,7 @@ func checkLiveGate(t *testing.T, b, stranger *peer, trace string) {
 
 	wentThrough := func(e event.Event) bool { return e.Tool == tool && e.Status() == event.Succeeded }
 	healthy := runs[slices.IndexFunc(runs, func(r event.Run) bool {
-return r.Outcome == event.OK && slices.ContainsFunc(r.Events, wentThrough)
-})]
+		return r.Outcome == event.OK && slices.ContainsFunc(r.Events, wentThrough)
+	})]
 	testkit.Equal(t, "a healthy change at B", decision(b, healthy, slices.IndexFunc(healthy.Events, wentThrough)), "{allow }")
 }

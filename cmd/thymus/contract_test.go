@@ -26,8 +26,8 @@ var recordAdditions = flag.Bool("record", false, "add what is new to testdata/co
 // TestContract holds the program to what earlier releases have offered.
 func TestContract(t *testing.T) {
 	for name, offered := range map[string]string{
-"commands": commandsOffered(), "json": answersOffered(t), "routes": routesOffered(), "grpc": methodsOffered(),
-} {
+		"commands": commandsOffered(), "json": answersOffered(t), "routes": routesOffered(), "grpc": methodsOffered(),
+	} {
 		file := "testdata/contract/" + name + ".txt"
 		switch broken, added := compare(string(testkit.Must(os.ReadFile(file))), offered); {
 		case len(broken) > 0:

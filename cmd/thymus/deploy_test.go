@@ -46,7 +46,8 @@ func (c *container) local(text string) string {
 
 // instructions returns what follows a word on each line of the Dockerfile that starts with it.
 func instructions(word string) (all []string) {
-	for _, m := range regexp.MustCompile(`(?m)^`+word+` (.*)$`).FindAllStringSubmatch(string(testkit.Must(os.ReadFile("../../Dockerfile"))), -1) {
+	dockerfile := string(testkit.Must(os.ReadFile("../../Dockerfile")))
+	for _, m := range regexp.MustCompile(`(?m)^`+word+` (.*)$`).FindAllStringSubmatch(dockerfile, -1) {
 		all = append(all, m[1])
 	}
 	return all

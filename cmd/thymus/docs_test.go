@@ -164,7 +164,7 @@ func TestCosignVerifiesACapsuleAndNoOther(t *testing.T) {
 	t.Parallel()
 	sharedtest.Programs(t, "cosign")
 	const again = `echo >> signed.bin; ` +
-`cosign verify-blob --key publisher.pem --signature signature.b64 --insecure-ignore-tlog signed.bin || echo refused`
+		`cosign verify-blob --key publisher.pem --signature signature.b64 --insecure-ignore-tlog signed.bin || echo refused`
 	if out := follow(t, "protocol.md", again); strings.Count(out, "Verified OK") != 1 || !strings.HasSuffix(out, "refused\n") {
 		t.Error(out)
 	}

@@ -153,10 +153,10 @@ func TestANodeIsRebuiltFromALockedBucket(t *testing.T) {
 		_, statErr := as("push").StatObject(ctx, bucket, v.Key, minio.StatObjectOptions{})
 		for what, err := range map[string]error{
 			"the admin's delete": as("admin").RemoveObject(ctx, bucket, v.Key,
-minio.RemoveObjectOptions{VersionID: v.VersionID, GovernanceBypass: true}),
-			"the node's delete":  as("push").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{}),
-			"the node's read":    statErr,
-			"the node's list":    (<-as("push").ListObjects(ctx, bucket, minio.ListObjectsOptions{})).Err,
+				minio.RemoveObjectOptions{VersionID: v.VersionID, GovernanceBypass: true}),
+			"the node's delete": as("push").RemoveObject(ctx, bucket, v.Key, minio.RemoveObjectOptions{}),
+			"the node's read":   statErr,
+			"the node's list":   (<-as("push").ListObjects(ctx, bucket, minio.ListObjectsOptions{})).Err,
 		} {
 			testkit.Equal(t, what+" of "+v.Key, minio.ToErrorResponse(err).Code, "AccessDenied")
 		}

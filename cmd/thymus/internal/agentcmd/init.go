@@ -28,7 +28,8 @@ import (
 
 // An Onboarding is one run of init: what its flags say, and what it has done.
 type Onboarding struct {
-	*cli.App
+	*cli.App `json:"-"`
+
 	cmd            *cobra.Command
 	yes            bool
 	maxTranscripts int
