@@ -779,7 +779,7 @@ paths:
     post:
       tags: [operator]
       summary: Mask a hooked call's secrets, then judge and record it
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -788,7 +788,7 @@ paths:
     post:
       tags: [operator]
       summary: Mask and record a call that has run, or a message
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1132,7 +1132,7 @@ paths:
     post:
       tags: [operator]
       summary: Mask a call, judge it and record it
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1141,7 +1141,7 @@ paths:
     post:
       tags: [operator]
       summary: The answer on a held call as it now stands
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}, seq: {type: integer}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1150,7 +1150,7 @@ paths:
     post:
       tags: [operator]
       summary: Mask a call's result and record it
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}, seq: {type: integer}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1159,7 +1159,7 @@ paths:
     post:
       tags: [operator]
       summary: Judge a call and record nothing
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1168,7 +1168,7 @@ paths:
     post:
       tags: [operator]
       summary: Record a listing of tools, unjudged
-      security: [{operator: []}]
+      security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -1444,6 +1444,7 @@ components:
   securitySchemes:
     agent: {type: http, scheme: bearer, description: "The agent token, a capability token or the operator token. An open node needs none."}
     operator: {type: http, scheme: bearer, description: The token in operator.token.}
+    hooks: {type: http, scheme: bearer, description: "The agent_token in node.json, with which hooks and the MCP proxy have calls judged and recorded."}
     alerts: {type: http, scheme: bearer, description: "The token that `thymus alerts token` prints, which can only read alerts."}
   parameters:
     ns: {name: ns, in: path, required: true, schema: {type: string, maxLength: 128}}
