@@ -1,7 +1,11 @@
 package statecore
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/table"
 )
 
 // Limits on an erasure.
@@ -211,4 +216,149 @@ func (v View) plan(ns string, chosen []int64) (p plan, _ error) {
 	}
 	p.objects, err = v.db.CountCurrent(ns, p.seqs)
 	return p, err
+}
+
+// A selection is the entries that an erasure starts from, by namespace.
+type selection map[string][]int64
+
+func (v View) choose(e Erasure) (selection, error) {
+	ns := cmp.Or(e.Namespace, DefaultNamespace)
+	switch {
+	case e.Containing != "":
+		return v.chooseContaining(e.Namespace, e.Containing)
+	case e.Run != "":
+		return v.chooseRun(e.Namespace, e.Run)
+	case e.Object != "":
+		seqs, err := v.db.EntriesOfObject(ns, e.Object)
+		if err == nil && len(seqs) == 0 {
+			return nil, ledger.NotFound("object %.80q in namespace %.80q", e.Object, ns)
+		}
+		return selection{ns: seqs}, err
+	}
+	head, err := v.db.Head(ns)
+	if err != nil {
+		return nil, err
+	}
+	for _, seq := range e.Seqs {
+		if seq < 1 || seq > head {
+			return nil, ledger.NotFound("entry %d of namespace %.80q", seq, ns)
+		}
+	}
+	return selection{ns: e.Seqs}, nil
+}
+
+func (v View) chooseRun(ns, run string) (selection, error) {
+	ns, err := v.db.Locate(ns, run)
+	if err != nil {
+		return nil, err
+	}
+	own, err := v.db.EntriesOfRun(ns, run)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := v.db.NotesOnRun(ns, run)
+	return selection{ns: own, NodeNamespace: notes}, err
+}
+
+func (v View) chooseContaining(ns, text string) (selection, error) {
+	if _, err := v.Checkpoint(ns); err != nil {
+		return nil, err // a mistyped namespace must not look clean
+	}
+	wanted := spellings(text)
+	matches := func(data []byte) bool {
+		return slices.ContainsFunc(wanted, func(spelling []byte) bool { return bytes.Contains(data, spelling) })
+	}
+	entries, err := v.db.EntriesMatching(ns, matches)
+	if err != nil {
+		return nil, err
+	}
+	handovers, err := v.store.snapshots.HandoversMatching(v.db, ns, matches)
+	chosen := selection{}
+	for _, e := range slices.Concat(entries, handovers) {
+		chosen[e.Namespace] = append(chosen[e.Namespace], e.Seq)
+	}
+	return chosen, err
+}
+
+// spellings returns text as it is, as in a JSON string, and as in JSON that is
+// itself in a string, which is how many tools answer.
+func spellings(text string) [][]byte {
+	all := [][]byte{[]byte(text)}
+	for range 2 {
+		for _, spelling := range all {
+			plain, _ := jsonv.Marshal(string(spelling)) // a string always encodes
+			forHTML, _ := json.Marshal(string(spelling))
+			for _, quoted := range [][]byte{plain, forHTML, jsonv.Encode(string(spelling))} {
+				all = append(all, quoted[1:len(quoted)-1])
+			}
+		}
+	}
+	slices.SortFunc(all, bytes.Compare)
+	return slices.CompactFunc(all, bytes.Equal)
+}
+
+// tombstones keep a second migration from bringing an erased object back. Each has the
+// time up to which its versions are erased. It is found by a hash, so that the id is not kept.
+const tombstones table.Of[time.Time] = "tombstone"
+
+// migratedInto has the namespaces in which an erasure leaves those.
+const migratedInto table.Of[bool] = "migrated-into"
+
+func (v View) tombstoneKey(ns, id string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(v.db.ID()+"\x00"+ns+"\x00"+id)))
+}
+
+// ErasedUntil returns the time up to which an object's versions have been erased, and
+// must not be brought in again. It is zero for any other object, and for one that was
+// erased before [Tx.NoteMigration].
+func (v View) ErasedUntil(ns, id string) (time.Time, error) {
+	until, _, err := tombstones.Get(v, v.tombstoneKey(ns, id))
+	return until, err
+}
+
+// NoteMigration says that a namespace takes in objects from elsewhere. From then on,
+// an erasure there keeps what [View.ErasedUntil] needs.
+func (tx *Tx) NoteMigration(ns string) error {
+	if err := ledger.CheckNamespace(ns); err != nil {
+		return err
+	}
+	if noted, err := migratedInto.Has(tx, ns); noted || err != nil {
+		return err
+	}
+	return migratedInto.Set(tx, ns, true)
+}
+
+// leaveTombstones marks the objects that are about to lose their last version, as erased
+// up to that version or up to a time, whichever is later.
+func (tx *Tx) leaveTombstones(ns string, seqs []int64, atLeast time.Time) error {
+	gone, err := tx.db.LastWrites(ns, seqs)
+	if err != nil || len(gone) == 0 {
+		return err
+	}
+	if migrated, err := tx.wasMigratedInto(ns); !migrated || err != nil {
+		return err
+	}
+	if err := tx.NoteMigration(ns); err != nil {
+		return err
+	}
+	for _, last := range gone {
+		earlier, err := tx.ErasedUntil(ns, last.ID)
+		if err != nil {
+			return err
+		}
+		until := slices.MaxFunc([]time.Time{last.Time, earlier, atLeast}, time.Time.Compare)
+		if err := tombstones.Set(tx, tx.tombstoneKey(ns, last.ID), until); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wasMigratedInto also finds a migration by a release that did not note it. Such a
+// version is older than its entry, while one from the gate is dated as it arrives.
+func (v View) wasMigratedInto(ns string) (bool, error) {
+	if noted, err := migratedInto.Has(v, ns); noted || err != nil {
+		return noted, err
+	}
+	return v.db.HasBackdatedVersion(ns)
 }

@@ -2,8 +2,13 @@ package statecore
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"maps"
+	"reflect"
+	"sync"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -163,4 +168,96 @@ func (tx *Tx) reloadRules() error {
 		return err
 	}
 	return tx.w.SetShadowing(book.anyShadow || len(unknownToWriter) > 0)
+}
+
+// A compiler remembers programs, so that changing one rule does not compile all again.
+type compiler struct {
+	mu           sync.Mutex
+	used, unused map[string]*rules.Program // since forgetUnused
+}
+
+// compile checks a rule that is about to be installed.
+func (c *compiler) compile(r rules.Rule) (*rules.Program, error) {
+	p, _, err := c.program(r, rules.Compile)
+	return p, err
+}
+
+// program returns a rule's program and its key, and calls prepare if it has none.
+func (c *compiler) program(r rules.Rule, prepare func(rules.Rule) (*rules.Program, error)) (_ *rules.Program, key string, _ error) {
+	value, err := jsonv.From(r)
+	if err != nil {
+		return nil, "", err
+	}
+	key = string(jsonv.Encode(value))
+	c.mu.Lock()
+	p := cmp.Or(c.used[key], c.unused[key])
+	c.mu.Unlock()
+	if p == nil {
+		if p, err = prepare(r); err != nil {
+			return nil, "", err
+		}
+	}
+	c.keep(key, p)
+	return p, key, nil
+}
+
+// keep notes that a program is in use.
+func (c *compiler) keep(key string, p *rules.Program) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.used == nil {
+		c.used = make(map[string]*rules.Program, len(c.unused))
+	}
+	c.used[key] = p
+}
+
+// forgetUnused drops the programs that were not asked for since it was last called.
+func (c *compiler) forgetUnused() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used, c.unused = nil, c.used
+}
+
+// A Memo is what a store has compiled and decoded. It spares a process that
+// opens the store for every event from doing all that again.
+type Memo struct {
+	programs map[string]*rules.Program
+	// These hold only while the ledger stands at the checkpoint.
+	at     Checkpoint
+	book   *ruleBook
+	trails *trailCache
+}
+
+// Memo takes a memo from a store that is about to be closed. If it cannot, the memo is empty.
+func (s *Store) Memo() (m Memo) {
+	err := s.Update(context.Background(), func(tx *Tx) (err error) {
+		m.book, m.trails = s.book, s.trails
+		s.trails = newTrailCache()
+		m.at, err = tx.Checkpoint("")
+		return err
+	})
+	if err != nil {
+		return Memo{}
+	}
+	s.compiler.mu.Lock()
+	defer s.compiler.mu.Unlock()
+	m.programs = map[string]*rules.Program{}
+	maps.Copy(m.programs, s.compiler.unused)
+	maps.Copy(m.programs, s.compiler.used)
+	return m
+}
+
+// Recall uses up a memo on a store that was just opened, as far as it still holds.
+func (s *Store) Recall(m Memo) {
+	s.compiler.mu.Lock()
+	s.compiler.unused = m.programs
+	s.compiler.mu.Unlock()
+	// On a failure the store does without.
+	_ = s.Update(context.Background(), func(tx *Tx) error {
+		now, err := tx.Checkpoint("")
+		if err == nil && reflect.DeepEqual(now, m.at) {
+			s.book, s.trails = m.book, m.trails
+		}
+		return err
+	})
 }

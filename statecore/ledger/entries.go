@@ -3,6 +3,7 @@ package ledger
 import (
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/chain"
@@ -110,4 +111,104 @@ func (r Reader) LastPosition() (int64, error) {
 // LastWrittenBefore returns the time of the last entry that is dated before t.
 func (r Reader) LastWrittenBefore(t time.Time) (time.Time, error) {
 	return one[time.Time](r, `SELECT time FROM entries WHERE time < ? ORDER BY rowid DESC LIMIT 1`, Nanos(t))
+}
+
+// A Head is the latest entry of a namespace.
+type Head struct {
+	Namespace string `json:"ns"`
+	Seq       int64  `json:"seq"`
+	Hash      string `json:"hash"`
+}
+
+// Head returns the number of a namespace's latest entry.
+func (r Reader) Head(ns string) (int64, error) {
+	return one[int64](r, `SELECT seq FROM heads WHERE ns = ?`, ns)
+}
+
+// Heads returns that of one namespace, or of all if ns is empty.
+func (r Reader) Heads(ns string) ([]Head, error) {
+	return all[Head](r, `SELECT ns, seq, lower(hex(hash)) FROM heads WHERE ?1 IN ('', ns) ORDER BY ns`, ns)
+}
+
+// HeadUpTo returns the last entry that a namespace has, up to a number.
+func (r Reader) HeadUpTo(ns string, seq int64) (Head, error) {
+	return one[Head](r, `SELECT ns, CAST(seq AS INTEGER), lower(hex(hash)) FROM entries
+		WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, ns, seq)
+}
+
+// Holds reports whether a chain has passed through a head. If so, what was
+// derived from the ledger up to there was derived from this one.
+func (r Reader) Holds(h Head) (bool, error) {
+	hash, err := one[string](r, `SELECT lower(hex(hash)) FROM entries WHERE ns = ? AND seq = ?`, h.Namespace, h.Seq)
+	return hash == h.Hash, err
+}
+
+// HeadAt returns the last entry of a namespace that was written before a time.
+func (r Reader) HeadAt(ns string, t time.Time) (int64, error) {
+	head, err := r.Head(ns)
+	seq := sort.Search(int(head), func(i int) bool {
+		stamp, readErr := r.Stamp(ns, int64(i+1))
+		if readErr != nil {
+			err = readErr
+		}
+		return !stamp.Time.Before(t)
+	})
+	return int64(seq), err
+}
+
+// A Chain is a namespace's head, and when it was written.
+type Chain struct {
+	Head
+	Time time.Time
+}
+
+// Chains returns the limit namespaces that were written last, the latest first.
+func (r Reader) Chains(limit int) ([]Chain, error) {
+	return all[Chain](r, `SELECT ns, seq, lower(hex(heads.hash)), coalesce(time, 0) FROM heads LEFT JOIN entries USING (ns, seq)
+		ORDER BY time DESC LIMIT ?`, limit)
+}
+
+// Namespaces returns agents' namespaces, the latest written first.
+func (r Reader) Namespaces(limit int) (names []string, _ error) {
+	chains, err := r.Chains(limit)
+	for _, c := range chains {
+		if c.Namespace != NodeNamespace {
+			names = append(names, c.Namespace)
+		}
+	}
+	return names, err
+}
+
+// CopyEntries fills an empty ledger with another's entries, and gives it that one's id, which
+// holds once it is opened again. It derives no rows.
+func (w Writer) CopyEntries(ledgerID string, entries iter.Seq2[*chain.Entry, error]) error {
+	for e, err := range entries {
+		if err != nil {
+			return err
+		}
+		err := w.tx.Exec(`INSERT INTO entries (ns, seq, prev, kind, time, salt, commitment, hash, payload)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))`,
+			e.Namespace, e.Seq, e.Prev, e.Kind, e.Time, e.Salt, e.Commitment, e.Hash, string(e.Payload))
+		if err != nil {
+			return err
+		}
+	}
+	if err := w.tx.Exec(`INSERT INTO heads (ns, seq, hash) SELECT ns, max(seq), hash FROM entries GROUP BY ns`); err != nil {
+		return err
+	}
+	return w.tx.Exec(`UPDATE meta SET value = ? WHERE key = 'ledger_id'`, ledgerID)
+}
+
+// EraseAgain drops the copied payloads that a namespace's erasures name.
+func (w Writer) EraseAgain(ns string) error {
+	spans, err := w.ErasedSpans(ns)
+	if err != nil {
+		return err
+	}
+	seqs, err := all[int64](w.Reader, `SELECT seq FROM json_each(?) AS span
+		CROSS JOIN entries ON ns = ? AND seq BETWEEN span.value ->> 0 AND span.value ->> 1 AND salt IS NOT NULL`, list(spans), ns)
+	if err != nil || len(seqs) == 0 {
+		return err
+	}
+	return w.tx.Erase(ns, list(seqs))
 }

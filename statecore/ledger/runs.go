@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -119,4 +120,152 @@ func (w Writer) SetKeyScheme(scheme string) error {
 		return err
 	}
 	return w.tx.Exec(`REPLACE INTO meta VALUES ('key_scheme', ?)`, scheme)
+}
+
+// These list runs a page at a time, so an answer costs the same however long the ledger is.
+
+const (
+	// maxCounted is how many of a run's events a [RunSummary] counts.
+	maxCounted = 10_000
+	// maxPassed is how many entries one page of runs looks through, as one long run may fill them all.
+	maxPassed = 20_000
+)
+
+// A RunSummary is a run as a list shows it.
+type RunSummary struct {
+	Name    string
+	Outcome event.Outcome
+	// Stopped counts the events that a rule denied or held.
+	Events, Stopped int
+	// Subjects lists the tools that it calls and the types that it writes, cut short if they are many.
+	Subjects string
+	// Longer is set if the run goes on past the events that were counted.
+	Longer bool
+	Last   time.Time // when its latest event reached this node
+}
+
+// Summary describes one run.
+func (r Reader) Summary(ns, run string) (RunSummary, error) {
+	s, err := one[RunSummary](r, `SELECT ?2, (SELECT `+outcomeOfR+` FROM (SELECT ?1 AS ns, ?2 AS run) AS r), min(count(*), ?3),
+			count(*) FILTER (WHERE EXISTS (SELECT 1 FROM hits
+				WHERE ns = ?1 AND hits.seq = e.seq AND action IN ('deny', 'ask') AND NOT (failed AND capsule != ''))),
+			coalesce(substr(replace(group_concat(DISTINCT subject) FILTER (WHERE op IN ('call', 'put', 'delete')), ',', ', '), 1, 400), ''),
+			count(*) > ?3,
+			coalesce((SELECT time FROM entries WHERE ns = ?1 AND seq = (SELECT max(seq) FROM events WHERE ns = ?1 AND run = ?2)), 0)
+		FROM (SELECT seq, op, subject FROM events WHERE ns = ?1 AND run = ?2 LIMIT ?3 + 1) AS e`, ns, run, maxCounted)
+	if err == nil && s.Events == 0 {
+		return s, NoRun(ns, run)
+	}
+	return s, err
+}
+
+// RunsBefore returns up to limit runs whose latest event is before an entry, newest first.
+// With 0 it starts at the newest. If there may be more, next is the cursor for them.
+func (r Reader) RunsBefore(ns string, before int64, limit int) (runs []RunSummary, next int64, _ error) {
+	if before == 0 {
+		head, err := r.Head(ns)
+		if err != nil {
+			return nil, 0, err
+		}
+		before = head + 1
+	}
+	floor := max(before-maxPassed, 0)
+	type runEvent struct {
+		Seq int64
+		Run string
+	}
+	seen := map[string]bool{}
+	for e, err := range each[runEvent](r, `SELECT seq, payload ->> '$.event.run' FROM entries
+		WHERE ns = ? AND seq >= ? AND seq < ? AND kind = 'event' AND payload IS NOT NULL ORDER BY seq DESC`, ns, floor, before) {
+		if err != nil {
+			return nil, 0, err
+		}
+		if seen[e.Run] {
+			continue
+		}
+		seen[e.Run] = true
+		onEarlierPage, err := one[bool](r, `SELECT 1 FROM events WHERE ns = ? AND run = ? AND seq > ?`, ns, e.Run, e.Seq)
+		if err != nil {
+			return nil, 0, err
+		}
+		if onEarlierPage {
+			continue
+		}
+		if len(runs) == limit {
+			return runs, e.Seq + 1, nil
+		}
+		s, err := r.Summary(ns, e.Run)
+		if err != nil {
+			return nil, 0, err
+		}
+		runs = append(runs, s)
+	}
+	return runs, floor, nil
+}
+
+// LatestRuns yields the runs of a namespace, the one with the latest event first.
+func (r Reader) LatestRuns(ns string) iter.Seq2[RunSummary, error] {
+	const page = 50
+	return func(yield func(RunSummary, error) bool) {
+		for before := int64(0); ; {
+			runs, next, err := r.RunsBefore(ns, before, page)
+			if err != nil {
+				yield(RunSummary{}, err)
+				return
+			}
+			for _, run := range runs {
+				if !yield(run, nil) {
+					return
+				}
+			}
+			if next == 0 {
+				return
+			}
+			before = next
+		}
+	}
+}
+
+// RunsNamed returns up to limit runs whose names start with prefix and sort after the given one.
+func (r Reader) RunsNamed(ns, prefix, after string, limit int) (runs []RunSummary, _ error) {
+	for len(runs) < limit {
+		// The least text that sorts after a name is that name and a NUL.
+		name, err := one[string](r, `SELECT run FROM events WHERE ns = ? AND run >= ? AND run < ? || char(0x10FFFF) ORDER BY run LIMIT 1`,
+			ns, max(prefix, after+"\x00"), prefix)
+		if err != nil || name == "" {
+			return runs, err
+		}
+		s, err := r.Summary(ns, name)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, s)
+		after = name
+	}
+	return runs, nil
+}
+
+// RunOf returns the run that an entry's event is in, and its index there.
+func (r Reader) RunOf(ns string, seq int64) (run string, index int, _ error) {
+	found, err := sqlite.Get(r.rows, `SELECT payload ->> '$.event.run',
+			(SELECT count(*) FROM events WHERE ns = ?1 AND run = payload ->> '$.event.run' AND events.seq < ?2)
+		FROM entries WHERE ns = ?1 AND seq = ?2 AND kind = 'event' AND payload IS NOT NULL`, []any{ns, seq}, &run, &index)
+	if err == nil && !found {
+		return "", 0, NotFound("event %d of namespace %q", seq, ns)
+	}
+	return run, index, err
+}
+
+// A Caller is an agent that has used the gate. Its name may be empty.
+type Caller struct {
+	Namespace, Agent string
+	Last             time.Time
+}
+
+// Callers returns the agents behind a namespace's latest entries, the latest first.
+func (r Reader) Callers(ns string, entries int) ([]Caller, error) {
+	return all[Caller](r, `SELECT ns, coalesce(payload ->> '$.event.agent', '') AS agent, max(time) AS last FROM entries
+		WHERE ns = ?1 AND seq > (SELECT seq FROM heads WHERE ns = ?1) - ?2 AND kind = 'event' AND payload ->> '$.decision' IS NOT NULL
+		AND payload ->> '$.event.op' NOT IN ('result', 'end')
+		GROUP BY agent ORDER BY last DESC`, ns, entries)
 }

@@ -1,7 +1,11 @@
 package ledger
 
 import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -79,4 +83,225 @@ func (r Reader) checkHead(ns string, checker *chain.Checker) error {
 	head, err := one[chain.Head](r, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, ns)
 	checker.End(head)
 	return err
+}
+
+// To say which entry is damaged, the derived rows must be sorted into the
+// ledger's order, and each put looked up. To say that none is, it is enough that
+// the rows which should be there and those which are have the same sum of hashes.
+// So each table is read once as it lies, and only damage costs the second pass.
+
+// IsWhole checks all that [Reader.LocateBreaks] does, but says only whether there is a break.
+func (r Reader) IsWhole(ns string, d Derivation) (count Count, whole bool, _ error) {
+	balance := newRowBalance()
+	latest, err := r.creditRows(ns, d, balance)
+	if err != nil {
+		return count, false, err
+	}
+	whole = true
+	checker := chain.Checker{LedgerID: r.ID(), Report: func(int64, string) { whole = false }}
+	err = r.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
+		count.Add(e)
+		whole = checker.Check(e) && wellTyped && whole
+		if !whole {
+			return false
+		}
+		rows, unreadable := d.Rows(e, latest.isLatest)
+		for _, row := range rows {
+			balance.sum -= balance.hash(row.table, e.Seq, row.values)
+		}
+		whole = unreadable == nil
+		return whole
+	})
+	if err != nil || !whole {
+		return count, false, err
+	}
+	err = r.checkHead(ns, &checker)
+	return count, whole && balance.sum == 0, err
+}
+
+// creditRows adds all of a namespace's derived rows, and returns the entries that are their objects' latest puts.
+func (r Reader) creditRows(ns string, d Derivation, balance *rowBalance) (seqSet, error) {
+	latest := latestPuts{seqs: seqSet{}}
+	for _, table := range d.tables() {
+		columns := derivedColumns[table]
+		values := make([]any, 1+len(columns))
+		dest := make([]any, len(values))
+		for i := range values {
+			dest[i] = &values[i]
+		}
+		query := `SELECT seq, ` + strings.Join(columns, ", ") + ` FROM ` + string(table) + ` WHERE ns = ?`
+		if table == Versions {
+			query += ` ORDER BY id, seq`
+		}
+		for err := range sqlite.Rows(r.rows, query, []any{ns}, dest...) {
+			if err != nil {
+				return nil, err
+			}
+			// An entry's number is never 0, so one of another type cannot balance.
+			seq, _ := values[0].(int64)
+			balance.sum += balance.hash(table, seq, values[1:])
+			if table == Versions {
+				id, _ := values[1].(string)
+				latest.note(id, seq, values[3])
+			}
+		}
+	}
+	return latest.seqs, nil
+}
+
+// A seqSet has a bit for each entry.
+type seqSet map[int64]uint64
+
+// isLatest stands in for [Reader.IsLatest].
+func (s seqSet) isLatest(e *Event) (bool, error) { return s[e.Seq>>6]&(1<<(e.Seq&63)) != 0, nil }
+
+// latestPuts follows the versions of each object in turn.
+type latestPuts struct {
+	seqs seqSet
+	id   string
+	last int64
+}
+
+func (l *latestPuts) note(id string, seq int64, op any) {
+	if op == "idle" {
+		return
+	}
+	if id == l.id {
+		l.seqs[l.last>>6] &^= 1 << (l.last & 63)
+	}
+	l.id, l.last = id, seq
+	if op == "put" {
+		l.seqs[seq>>6] |= 1 << (seq & 63)
+	}
+}
+
+// A rowBalance sums hashes under a key of its own, which whoever edited the rows could not know.
+type rowBalance struct {
+	sum uint64
+	// text starts with the key.
+	text []byte
+}
+
+const balanceKey = 16 // bytes
+
+func newRowBalance() *rowBalance {
+	b := &rowBalance{text: make([]byte, balanceKey)}
+	rand.Read(b.text)
+	return b
+}
+
+func (b *rowBalance) hash(table Table, seq int64, values []any) uint64 {
+	text := binary.AppendVarint(append(append(b.text[:balanceKey], table...), 0), seq)
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			text = append(binary.AppendUvarint(append(text, 's'), uint64(len(value))), value...)
+		case []byte:
+			text = append(binary.AppendUvarint(append(text, 'b'), uint64(len(value))), value...)
+		case int64:
+			text = binary.AppendVarint(append(text, 'i'), value)
+		case int:
+			text = binary.AppendVarint(append(text, 'i'), int64(value))
+		default:
+			text = append(text, rand.Text()...) // no row should have it, so it balances nothing
+		}
+	}
+	b.text = text
+	sum := sha256.Sum256(text)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// LocateBreaks reports each entry of a namespace that is not as it was written, or whose rows are not.
+func (r Reader) LocateBreaks(ns string, d Derivation, report func(seq int64, reason string)) (count Count, _ error) {
+	checker := chain.Checker{LedgerID: r.ID(), Report: report}
+	derived := newRowCursor(r.derivedRows(ns, d))
+	defer derived.stop()
+	err := r.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
+		count.Add(e)
+		whole := checker.Check(e)
+		found := derived.take(e.Seq, report)
+		if !wellTyped {
+			report(e.Seq, "one of its fields was changed to another type")
+		} else if whole {
+			if rows, err := d.Rows(e, r.IsLatest); err != nil || !slices.Equal(found, spell(e.Seq, rows)) {
+				report(e.Seq, "the tables that index it were edited")
+			}
+		}
+		return true
+	})
+	if err != nil {
+		return count, err
+	}
+	if err := r.checkHead(ns, &checker); err != nil {
+		return count, err
+	}
+	derived.take(End, report)
+	return count, derived.err
+}
+
+// spell writes an entry's rows as derivedRows does.
+func spell(seq int64, rows []Row) (texts []string) {
+	for _, r := range rows {
+		parts := []string{string(r.table), quote(seq)}
+		for _, value := range r.values {
+			parts = append(parts, quote(value))
+		}
+		texts = append(texts, strings.Join(parts, ","))
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+// quote is SQLite's function of that name, which shows a value's type too.
+func quote(value any) string {
+	switch value := value.(type) {
+	case string:
+		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	case []byte:
+		return fmt.Sprintf("X'%X'", value)
+	}
+	return fmt.Sprint(value)
+}
+
+type derivedRow struct {
+	Seq  int64
+	Text string
+}
+
+// derivedRows yields a namespace's rows from all derived tables, in ledger order.
+func (r Reader) derivedRows(ns string, d Derivation) iter.Seq2[derivedRow, error] {
+	var selects []string
+	for _, table := range d.tables() {
+		selects = append(selects, fmt.Sprintf(`SELECT CAST(seq AS INTEGER), concat_ws(',', '%s', quote(seq), quote(%s))
+			FROM %[1]s WHERE ns = ?1`, table, strings.Join(derivedColumns[table], "), quote(")))
+	}
+	return each[derivedRow](r, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", ns)
+}
+
+// A rowCursor reads derived rows in step with the entries.
+type rowCursor struct {
+	next func() (derivedRow, error, bool)
+	stop func()
+	row  derivedRow
+	err  error
+	more bool
+}
+
+func newRowCursor(rows iter.Seq2[derivedRow, error]) *rowCursor {
+	c := new(rowCursor)
+	c.next, c.stop = iter.Pull2(rows)
+	c.row, c.err, c.more = c.next()
+	return c
+}
+
+// take returns the rows of one entry, and reports those before it, which have none.
+func (c *rowCursor) take(seq int64, report func(int64, string)) (texts []string) {
+	for ; c.more && c.err == nil && c.row.Seq <= seq; c.row, c.err, c.more = c.next() {
+		if c.row.Seq < seq {
+			report(c.row.Seq, "it was removed")
+		} else {
+			texts = append(texts, c.row.Text)
+		}
+	}
+	return texts
 }

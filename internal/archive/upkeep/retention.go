@@ -2,12 +2,16 @@ package upkeep
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
 // Retention is applied ten times within the shortest limit, but at least daily.
@@ -146,4 +150,82 @@ func earlier(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// A trustedTime is the time by which one namespace's retention goes. It outlasts the
+// process, because a clock can as well be wrong from the start, where a [waryClock] sees no jump.
+type trustedTime struct {
+	// Believed is the time of the last pass, and Wall what the clock said then.
+	Believed time.Time `json:"believed"`
+	Wall     time.Time `json:"wall"`
+}
+
+// advance returns the trustedTime for a pass at a later wall time.
+//
+// A gap of up to usual is believed. A longer one is either time switched off or a
+// wrong clock, and nothing here can tell which. So it is made up for only as further
+// time passes, and a wrong clock costs at most as much again as it has stood.
+func (r trustedTime) advance(wall time.Time, usual time.Duration) (next trustedTime, doubted time.Duration) {
+	if wall.Before(r.Wall) {
+		r.Wall = r.Believed // the clock has been put back
+	}
+	gap, behind := wall.Sub(r.Wall), r.Wall.Sub(r.Believed)
+	switch {
+	case gap < 0:
+		return r, 0
+	case gap <= usual:
+		return trustedTime{r.Believed.Add(gap + min(gap, behind)), wall}, 0
+	}
+	// Without this, a store that is opened only now and then would never be believed.
+	credit := min(gap, behind)
+	return trustedTime{r.Believed.Add(credit), wall}, gap - credit
+}
+
+// A calendar has the trusted times by namespace. It is kept outside the ledger, or each pass would add an entry.
+type calendar map[string]trustedTime
+
+func (k *Keeper) calendarPath() string {
+	return filepath.Join(k.store.Dir(), snapstore.Folder, "retention.json")
+}
+
+// loadCalendar returns an empty one in place of one that cannot be read. The ledger's own dates then stand in.
+func (k *Keeper) loadCalendar() calendar {
+	var c calendar
+	saved, err := os.ReadFile(k.calendarPath())
+	if err != nil || json.Unmarshal(saved, &c) != nil || c == nil {
+		return calendar{}
+	}
+	return c
+}
+
+const (
+	// jumpGrace is how long a jump ahead must stand before it is believed.
+	jumpGrace = time.Hour
+	// jumpSize is the least that counts as a jump.
+	jumpSize = time.Minute
+)
+
+// A waryClock is for what cannot be undone. It follows the wall clock back at
+// once, but ahead only after a while, in which a wrong clock may be put right.
+// A suspend looks the same as a jump.
+type waryClock struct {
+	// Each is when the process started, by the wall clock at some time since.
+	believed, doubted time.Time
+	doubtedSince      time.Duration
+}
+
+// now takes the wall clock, and how long the process has been running.
+func (c *waryClock) now(wall time.Time, running time.Duration) time.Time {
+	start := wall.Round(0).Add(-running)
+	switch {
+	case c.believed.IsZero() || start.Sub(c.believed) < jumpSize:
+		c.believed, c.doubted = start, time.Time{}
+	case c.doubted.IsZero():
+		c.doubted, c.doubtedSince = start, running
+	case c.doubted.Sub(start) >= jumpSize: // it was put partly right
+		c.doubted = start
+	case running-c.doubtedSince >= jumpGrace:
+		c.believed, c.doubted = c.doubted, time.Time{}
+	}
+	return c.believed.Add(running)
 }

@@ -7,11 +7,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"modernc.org/sqlite"
 )
 
 // applicationID marks the file as ours: "THYM".
@@ -143,4 +146,70 @@ func (db *DB) announce(namespaces map[string]bool) {
 			delete(db.changed, ns)
 		}
 	}
+}
+
+// OpenToRead opens a file that another process may be writing, for views alone.
+func OpenToRead(ctx context.Context, path string, format int) (*DB, error) {
+	db, err := openToRead(ctx, path, format, url.Values{"mode": {"ro"}})
+	if err != nil {
+		// Following the log takes a shared file, for which a full or read-only disk has no
+		// room. If that file is not there, nobody is writing.
+		return openToRead(ctx, path, format, url.Values{"mode": {"ro"}, "immutable": {"1"}})
+	}
+	return db, nil
+}
+
+func openToRead(ctx context.Context, path string, format int, access url.Values) (*DB, error) {
+	db := &DB{readers: newReaders(path)}
+	db.readers.access = access
+	err := db.View(ctx, func(s *Snapshot) error {
+		var found int
+		if _, err := Get(s, `SELECT * FROM pragma_user_version`, nil, &found); err != nil {
+			return err
+		}
+		if found != format {
+			return fmt.Errorf("%s has format %d, and this release reads %d", path, found, format)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// pagesPerStep is how much is copied between two looks at the context.
+const pagesPerStep = 4096
+
+// CopyTo writes the ledger, as it stands at one moment, to a new file. It never holds up the writer.
+func (db *DB) CopyTo(ctx context.Context, path string) error {
+	// SQLite would make the file readable by all.
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	f.Close()
+	target, err := fileURL(path)
+	if err != nil {
+		return err
+	}
+	return db.View(ctx, func(s *Snapshot) error {
+		// A read fixes the moment. Without one, each write would start the copy again.
+		if _, err := Get(s, `SELECT count(*) FROM meta`, nil, new(int)); err != nil {
+			return err
+		}
+		copying, err := s.conn.driver.(interface {
+			NewBackup(string) (*sqlite.Backup, error)
+		}).NewBackup(target.String())
+		if err != nil {
+			return explain(err)
+		}
+		for more := true; more && err == nil && ctx.Err() == nil; {
+			more, err = copying.Step(pagesPerStep)
+		}
+		if finishErr := copying.Finish(); err == nil {
+			err = finishErr
+		}
+		return errors.Join(explain(err), ctx.Err())
+	})
 }
