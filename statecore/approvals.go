@@ -23,7 +23,6 @@ type Question struct {
 	Expires time.Time   `json:"expires_at"`
 }
 
-// A declinePayload is a person's no.
 type declinePayload struct {
 	Settles int64  `json:"settles"`
 	Message string `json:"message,omitempty"`

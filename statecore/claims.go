@@ -8,10 +8,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// Claims reads claims, their challenges and their packs.
 func (v View) Claims() claimstore.Reader { return claimstore.NewReader(v.db) }
 
-// Claims changes them.
 func (tx *Tx) Claims() claimstore.Writer {
 	return claimstore.NewWriter(tx.w, func(r claimstore.Refutation) error {
 		if tx.store.onRefutation == nil {

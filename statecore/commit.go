@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// Limits on a commit.
 const (
 	maxWrites  = 1000
 	maxKey     = 1024     // bytes in an idempotency key, a lease's key or its owner

@@ -19,7 +19,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// Limits on an erasure.
 const (
 	// MaxErasedText is the longest text to search for, in bytes.
 	MaxErasedText = 64 << 10

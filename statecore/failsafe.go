@@ -26,7 +26,6 @@ type FailSafe struct {
 	Token     string    `json:"token,omitempty"`
 }
 
-// Who names the agent for a person.
 func (f *FailSafe) Who() string {
 	for _, known := range [][2]string{{"agent", f.Agent}, {"token", f.Token}, {"run", f.Run}} {
 		if known[1] != "" {
@@ -84,7 +83,6 @@ func (v View) LatestFailSafes(limit int) ([]FailSafe, error) {
 	return table.Values(failSafeTable.Before(v, 0, limit))
 }
 
-// CountFailSafes counts them, and stops at limit.
 func (v View) CountFailSafes(limit int) (int, error) { return failSafeTable.CountUpTo(v, limit) }
 
 // agentOf returns what is known of the agent behind an event.

@@ -31,7 +31,6 @@ func (v View) Run(ns, name string) (run event.Run, err error) {
 	return run, err
 }
 
-// extend adds events to a run, as they happened.
 func extend(run *event.Run, events iter.Seq2[*ledger.Event, error]) error {
 	for e, err := range events {
 		if err != nil {

@@ -22,7 +22,6 @@ import (
 // the outcome that its file gave.
 const importTable table.Of[markPayload] = ledger.ImportTable
 
-// Imported counts what an import added.
 type Imported struct {
 	Runs   int `json:"runs"`
 	Events int `json:"events"`

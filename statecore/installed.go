@@ -22,7 +22,6 @@ type Installed struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
-// AppliesIn reports whether the rule covers a namespace.
 func (r *Installed) AppliesIn(ns string) bool {
 	return len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, ns)
 }
@@ -84,7 +83,6 @@ func (tx *Tx) Suspend(on bool) error {
 	return suspension.Set(tx, "adopted", on)
 }
 
-// Suspended reports whether adopted rules are suspended.
 func (v View) Suspended() (bool, error) {
 	on, _, err := suspension.Get(v, "adopted")
 	return on, err
@@ -222,7 +220,6 @@ func (tx *Tx) AddAlias(a rules.Alias) error {
 	return aliasTable.Set(tx, aliasKey(a), a)
 }
 
-// RemoveAlias undoes AddAlias.
 func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	found, err := aliasTable.Delete(tx, aliasKey(a))
 	if err == nil && !found {
@@ -232,7 +229,6 @@ func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	return err
 }
 
-// Aliases returns the operator's aliases.
 func (v View) Aliases() (aliases []rules.Alias, err error) {
 	records, err := aliasTable.List(v, "")
 	for _, record := range records {
@@ -286,5 +282,4 @@ func (tx *Tx) SetInvariants(ns string, spec any) error {
 	return specTable.Set(tx, ns, spec)
 }
 
-// Invariants returns a namespace's spec, if it has one.
 func (v View) Invariants(ns string) (spec any, found bool, err error) { return specTable.Get(v, ns) }

@@ -123,7 +123,6 @@ func (s *Store) Renew(ctx context.Context, ns, key, owner string, token int64, t
 	})
 }
 
-// Release frees a key.
 func (s *Store) Release(ctx context.Context, ns, key, owner string, token int64) error {
 	_, err := s.changeLease(ctx, ns, key, owner, func(held leasePayload, _ int64) (Lease, error) {
 		return Lease{}, held.heldBy(owner, token)

@@ -63,7 +63,6 @@ func (s *Store) monitorOnce(ctx context.Context, raise func(*Tx, []Lapse) error)
 	})
 }
 
-// An installedMonitor is an installed property.
 type installedMonitor struct {
 	Installed
 	property rules.Reader

@@ -37,7 +37,6 @@ type Object struct {
 
 var errNoObject = fmt.Errorf("object %w", ErrNotFound)
 
-// objectOf returns what a put has stored.
 func objectOf(stored *ledger.Event) Object {
 	put := cmp.Or(stored.Patched, &stored.Sent)
 	o := Object{

@@ -16,7 +16,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// Limits on a query.
 const (
 	maxFilters = 32 // tags, and JSONPaths
 	maxPath    = 1024

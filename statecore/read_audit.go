@@ -44,7 +44,6 @@ func (s *Store) auditsReads(ctx context.Context, ns string) (bool, error) {
 	return s.audited.namespaces[ns], nil
 }
 
-// A readPayload says what was asked for.
 type readPayload struct {
 	What any `json:"read"`
 }

@@ -19,7 +19,6 @@ type Retention struct {
 	Seconds   int64  `json:"seconds"`
 }
 
-// Keep returns the limit as a duration.
 func (r Retention) Keep() time.Duration { return time.Duration(r.Seconds) * time.Second }
 
 func (r Retention) validate() error {
@@ -43,7 +42,6 @@ func (tx *Tx) Retain(r Retention) error {
 	return retentionTable.Remove(tx, r.Namespace)
 }
 
-// Retentions lists the namespaces that have a limit.
 func (v View) Retentions() (limits []Retention, _ error) {
 	records, err := retentionTable.List(v, "")
 	for _, record := range records {

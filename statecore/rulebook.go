@@ -31,7 +31,6 @@ func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(se
 // ruleBook returns the rules that the writer knows of.
 func (v View) ruleBook() (*ruleBook, error) { return v.bookOf(nil, &v.store.compiler, ruleTable) }
 
-// A loadedRule is an installed rule, as tuned and compiled.
 type loadedRule struct {
 	*Installed
 	program *rules.Program
@@ -134,7 +133,6 @@ func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...table.Of[I
 	return book, nil
 }
 
-// rules returns the writer's rule book.
 func (tx *Tx) rules() (*ruleBook, error) {
 	if tx.store.book != nil {
 		return tx.store.book, nil
@@ -201,7 +199,6 @@ func (c *compiler) program(r rules.Rule, prepare func(rules.Rule) (*rules.Progra
 	return p, key, nil
 }
 
-// keep notes that a program is in use.
 func (c *compiler) keep(key string, p *rules.Program) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -93,7 +93,6 @@ func (tx *Tx) place(ns string, e *event.Event) (run *cachedTrail, err error) {
 	return run, err
 }
 
-// soloRun names the run of an event that stands alone.
 func soloRun(seq int64) string { return ledger.SoloPrefix + strconv.FormatInt(seq, 10) }
 
 // liveRun returns the run that an agent's event belongs to. An agent may carry on

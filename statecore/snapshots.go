@@ -31,10 +31,8 @@ func (s *Store) KeepSnapshots(settings SnapshotSettings) {
 	s.snapshots.Mirrors = settings.Mirrors
 }
 
-// Snapshots returns all that can be done with the store's snapshots.
 func (s *Store) Snapshots() *snapstore.Store { return s.snapshots }
 
-// Snapshots finds and lists them.
 func (v View) Snapshots() snapstore.Reader { return snapstore.NewReader(v.db) }
 
 // TakeSnapshot captures a namespace as it stands, while writes go on.

@@ -143,7 +143,6 @@ func Exists(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Dir returns the directory that the store is in.
 func (s *Store) Dir() string { return filepath.Clean(s.dir) }
 
 // Close finishes the writes under way and releases the directory.
@@ -247,7 +246,6 @@ func write[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (resul
 // AppendToNode adds an entry to [NodeNamespace]. Package table has typed ways to do that.
 func (tx *Tx) AppendToNode(kind string, p ledger.Payload) error { return tx.w.AppendToNode(kind, p) }
 
-// append adds an entry whose number is of no interest.
 func (tx *Tx) append(ns, kind string, p ledger.Payload) error {
 	_, err := tx.w.Append(ns, kind, p)
 	return err

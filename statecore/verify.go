@@ -17,7 +17,6 @@ import (
 // maxBreaks is how many breaks a verification lists before it only counts them.
 const maxBreaks = 100
 
-// A Verification is the result of checking the ledger.
 type Verification struct {
 	OK         bool    `json:"ok"`
 	Namespaces int     `json:"namespaces"`

@@ -27,7 +27,6 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
-// OK panics on an error.
 func OK(err error) {
 	if err != nil {
 		panic(err)
@@ -39,7 +38,6 @@ func Event(fields string) event.Event {
 	return Must(event.FromValue(Must(yamlv.Decode([]byte("{" + fields + "}")))))
 }
 
-// Events reads several.
 func Events(each ...string) (events []event.Event) {
 	for _, fields := range each {
 		events = append(events, Event(fields))
@@ -50,7 +48,6 @@ func Events(each ...string) (events []event.Event) {
 // Refund is a successful refund of an order.
 func Refund(id string) string { return "op: call, tool: refund, args: {id: " + id + "}, result: done" }
 
-// Run makes a run of events.
 func Run(name string, outcome event.Outcome, each ...string) event.Run {
 	run := event.Run{Name: name, Outcome: outcome, Events: Events(each...)}
 	for i := range run.Events {
@@ -67,7 +64,6 @@ func HealthyRefunds(n int) (runs []event.Run) {
 	return runs
 }
 
-// Rule compiles one rule.
 func Rule(yaml string) *rules.Program { return Must(rules.Parse("rule.yaml", []byte(yaml)))[0] }
 
 // Capsule returns a sound capsule of RefundOnce, for a test to change and seal.

@@ -131,7 +131,6 @@ const KindErasure = "erasure"
 // A Span is the first and the last of some consecutive entries.
 type Span = [2]int64
 
-// Spans is a set of entries.
 type Spans []Span
 
 // With adds an entry that comes after all the others.

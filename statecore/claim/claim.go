@@ -36,7 +36,6 @@ type Assertion struct {
 // A Kind says where a premise comes from.
 type Kind string
 
-// The kinds of premise.
 const (
 	Source     Kind = "source" // outside the ledger, and so only assumed
 	FromAxiom  Kind = "domain_axiom"
@@ -62,7 +61,6 @@ type Premise struct {
 // An Outcome is what has become of a consequence.
 type Outcome string
 
-// The outcomes.
 const (
 	Pending  Outcome = "pending"
 	Holds    Outcome = "holds"
@@ -77,7 +75,6 @@ type Consequence struct {
 	Status     Outcome     `json:"status"`
 }
 
-// A Scope limits a claim.
 type Scope struct {
 	Namespace  string `json:"namespace"`
 	ValidUntil string `json:"valid_until,omitempty"`
@@ -121,7 +118,6 @@ func (c *Claim) Due(q Consequence) time.Time {
 	return c.Time.Add(time.Duration(hours * float64(time.Hour)))
 }
 
-// A Record is a claim with its proof.
 type Record struct {
 	Claim Claim `json:"claim"`
 	Proof Proof `json:"proof"`
@@ -181,10 +177,8 @@ type Proof struct {
 	Stamp
 }
 
-// Confidence says how much of a proof was checked.
 type Confidence string
 
-// The degrees of confidence.
 const (
 	Certain     Confidence = "certain"
 	Conditional Confidence = "conditional" // on what is unverified
@@ -202,10 +196,8 @@ type Properties struct {
 	Monotonic      bool `json:"monotonic"`                 // no later write to its evidence can end it
 }
 
-// A StepKind says how a step is justified.
 type StepKind string
 
-// The kinds of step.
 const (
 	Ground     StepKind = "ground"
 	Inference  StepKind = "inference"

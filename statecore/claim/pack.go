@@ -85,17 +85,14 @@ func (p *Pack) Digest() string {
 	return hex.EncodeToString(sum)
 }
 
-// Rule finds a rule by its id.
 func (p *Pack) Rule(id string) (Rule, bool) {
 	return find(p.Rules, func(r Rule) bool { return r.ID == id })
 }
 
-// Template finds a template by its id.
 func (p *Pack) Template(id string) (Template, bool) {
 	return find(p.Templates, func(t Template) bool { return t.ID == id })
 }
 
-// Requirement finds what is required of a role.
 func (p *Pack) Requirement(role string) (Requirement, bool) {
 	return find(p.Evidence, func(r Requirement) bool { return r.Role == role })
 }
@@ -126,7 +123,6 @@ func (p *Pack) Needs(t Template) []string {
 	return needs
 }
 
-// A Summary lists a pack.
 type Summary struct {
 	Domain      string   `json:"domain"`
 	Version     string   `json:"version"`

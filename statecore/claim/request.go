@@ -172,7 +172,6 @@ func (o Objection) Validate(p *Proof) error {
 	return nil
 }
 
-// A name is one of a request's short texts.
 type name struct {
 	key, text string
 	required  bool

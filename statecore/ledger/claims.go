@@ -5,7 +5,6 @@ import (
 	"time"
 )
 
-// ClaimWithID returns the entry of a claim.
 func (r Reader) ClaimWithID(ns, id string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM claims INDEXED BY claims_by_id WHERE ns = ? AND id = ?`, ns, id)
 }
@@ -56,7 +55,6 @@ func (r Reader) ChallengedClaims(ns string) ([]int64, error) {
 	return all[int64](r, `SELECT DISTINCT claim FROM sequels WHERE ns = ? AND challenge > '' ORDER BY claim`, ns)
 }
 
-// ClaimOfChallenge returns the claim that a challenge is against.
 func (r Reader) ClaimOfChallenge(ns, id string) (int64, error) {
 	return one[int64](r, `SELECT claim FROM sequels INDEXED BY sequels_by_challenge
 		WHERE ns = ? AND challenge = ? AND challenge != ''`, ns, id)
@@ -102,7 +100,6 @@ func (r Reader) IsChecked(c Check) (bool, error) {
 	return one[bool](r, `SELECT 1 FROM sequels WHERE ns = ? AND claim = ? AND consequence = ?`, c.Namespace, c.Claim, c.Nth)
 }
 
-// RemoveCheck takes one off the schedule.
 func (w Writer) RemoveCheck(c Check, due time.Time) error {
 	return w.tx.Exec(`DELETE FROM dues WHERE at = ? AND ns = ? AND seq = ? AND consequence = ?`, Nanos(due), c.Namespace, c.Claim, c.Nth)
 }

@@ -12,14 +12,12 @@ type Moment struct{ Seq, Expiry int64 }
 // mortal lets SQLite use the index of objects that have a TTL.
 const mortal = `expires < 9223372036854775807`
 
-// ObjectMoment returns one object's.
 func (r Reader) ObjectMoment(ns, id string) (Moment, error) {
 	return one[Moment](r, `SELECT
 		coalesce((SELECT seq FROM versions WHERE ns = ?1 AND id = ?2 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
 		coalesce((SELECT expires FROM current WHERE ns = ?1 AND id = ?2 AND expires < ?3), 0)`, ns, id, r.nanosNow())
 }
 
-// NamespaceMoment returns that of all a namespace's objects.
 func (r Reader) NamespaceMoment(ns string) (Moment, error) {
 	return one[Moment](r, `SELECT
 		coalesce((SELECT seq FROM versions WHERE ns = ?1 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
@@ -39,7 +37,6 @@ func (r Reader) TouchedSince(ns string, then Moment, limit int) ([]string, error
 		ns, then.Seq, then.Expiry, r.nanosNow(), limit)
 }
 
-// LastLease returns the entry that last changed a key's lease.
 func (r Reader) LastLease(ns, key string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM leases WHERE ns = ? AND key = ? ORDER BY seq DESC LIMIT 1`, ns, key)
 }
@@ -51,7 +48,6 @@ type KeyUse struct {
 	Time    time.Time
 }
 
-// LastKeyUse returns a key's latest.
 func (r Reader) LastKeyUse(ns, key string) (KeyUse, error) {
 	return one[KeyUse](r, `SELECT seq, request, time FROM idempotency CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND key = ? ORDER BY idempotency.seq DESC LIMIT 1`, ns, key)
@@ -62,7 +58,6 @@ func (r Reader) SettledBy(ns string, seq int64) (int64, error) {
 	return one[int64](r, `SELECT seq FROM settled WHERE ns = ? AND target = ?`, ns, seq)
 }
 
-// A Ref names an entry.
 type Ref struct {
 	Namespace string
 	Seq       int64

@@ -16,7 +16,6 @@ func (w Writer) SetShadowing(on bool) error {
 		WHERE NOT EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`, NodeNamespace)
 }
 
-// Shadowing reports whether any rule is in shadow.
 func (r Reader) Shadowing() (bool, error) {
 	return one[bool](r, `SELECT 1 FROM shadow_cursors WHERE ns = ?`, NodeNamespace)
 }
@@ -49,12 +48,10 @@ type Bookmark struct {
 	CaughtUp          bool // it has reached the head once
 }
 
-// Bookmarks returns those of all monitors.
 func (r Reader) Bookmarks() ([]Bookmark, error) {
 	return all[Bookmark](r, `SELECT id, read, installed, caught_up FROM monitors`)
 }
 
-// SaveBookmark stores one.
 func (w Writer) SaveBookmark(b Bookmark) error {
 	return w.tx.Exec(`REPLACE INTO monitors VALUES (?, ?, ?, ?)`, b.Monitor, b.Read, b.InstalledAt, b.CaughtUp)
 }
@@ -67,12 +64,10 @@ func (w Writer) RemoveMonitor(id string) error {
 	return w.tx.Exec(`DELETE FROM monitor_states WHERE monitor = ?`, id)
 }
 
-// MonitorState returns what a monitor keeps of one trace.
 func (r Reader) MonitorState(id string, key []byte) ([]byte, error) {
 	return one[[]byte](r, `SELECT state FROM monitor_states WHERE monitor = ? AND key = ?`, id, key)
 }
 
-// MonitorBytes returns the size of all its states.
 func (r Reader) MonitorBytes(id string) (int, error) {
 	return one[int](r, `SELECT coalesce(sum(length(state)), 0) FROM monitor_states WHERE monitor = ?`, id)
 }

@@ -46,7 +46,6 @@ func (w Writer) Append(ns, kind string, p Payload) (chain.Entry, error) {
 	return entry, w.Insert(ns, entry.Seq, p.Rows(entry.Seq))
 }
 
-// Insert adds rows for an entry.
 func (w Writer) Insert(ns string, seq int64, rows []Row) error {
 	for _, r := range rows {
 		if err := w.tx.Insert(string(r.table), slices.Concat([]any{ns, seq}, r.values)...); err != nil {
@@ -56,7 +55,6 @@ func (w Writer) Insert(ns string, seq int64, rows []Row) error {
 	return nil
 }
 
-// NextSeq returns the number that a namespace's next entry will get.
 func (w Writer) NextSeq(ns string) (int64, error) {
 	head, err := w.tx.Head(ns)
 	return head.Seq + 1, err
@@ -98,12 +96,10 @@ type Stamp struct {
 	Time     time.Time
 }
 
-// Stamp returns an entry's.
 func (r Reader) Stamp(ns string, seq int64) (Stamp, error) {
 	return one[Stamp](r, `SELECT rowid, time FROM entries WHERE ns = ? AND seq = ?`, ns, seq)
 }
 
-// LastPosition returns that of the latest entry.
 func (r Reader) LastPosition() (int64, error) {
 	return one[int64](r, `SELECT coalesce(max(rowid), 0) FROM entries`)
 }

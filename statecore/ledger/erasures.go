@@ -20,7 +20,6 @@ type Erasure struct {
 	Objects int64       `json:"objects,omitempty"`
 }
 
-// Rows implements [Payload].
 func (*Erasure) Rows(int64) []Row { return nil }
 
 // listed selects the entries of a [list] that is a query's second argument.
@@ -45,7 +44,6 @@ func (r Reader) CountErasures() (int64, error) {
 	return one[int64](r, `SELECT count(*) FROM `+erasures)
 }
 
-// LastErasure returns the entry of a namespace's latest erasure.
 func (r Reader) LastErasure(ns string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? ORDER BY seq DESC LIMIT 1`, ns)
 }
@@ -55,7 +53,6 @@ func (r Reader) LastErasureOfObjects(ns string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? AND payload ->> 'objects' ORDER BY seq DESC LIMIT 1`, ns)
 }
 
-// IsErased reports whether an entry has lost its payload.
 func (r Reader) IsErased(ns string, seq int64) (bool, error) {
 	return one[bool](r, `SELECT 1 FROM entries WHERE ns = ? AND seq = ? AND salt IS NULL`, ns, seq)
 }
@@ -127,7 +124,6 @@ func (r Reader) CountCurrent(ns string, seqs []int64) (int64, error) {
 	return one[int64](r, `SELECT count(*) FROM current WHERE ns = ?1 AND seq IN `+listed, ns, list(seqs))
 }
 
-// A LastWrite is the latest time among an object's versions.
 type LastWrite struct {
 	ID   string
 	Time time.Time

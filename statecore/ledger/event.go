@@ -43,7 +43,6 @@ type Place struct {
 	Size      int // of its payload
 }
 
-// PlaceOf returns an entry's.
 func PlaceOf(e *chain.Entry) Place { return Place{e.Namespace, e.Seq, e.Hash, len(e.Payload)} }
 
 // Meta is what a put carries that rules do not see.
@@ -91,12 +90,10 @@ func (e *Event) placed(form event.Event) event.Event {
 	return form
 }
 
-// Decided returns the decision that the event met.
 func (e *Event) Decided() rules.Decision {
 	return rules.Decision{Action: cmp.Or(e.Decision, rules.Allow), Reason: e.Reason, Event: e.Happened()}
 }
 
-// Rows implements [Payload].
 func (e *Event) Rows(seq int64) []Row {
 	sent := &e.Sent
 	rows := []Row{Events.Row(sent.Run, string(sent.Op), sent.Subject(), e.Answers)}
@@ -142,7 +139,6 @@ func (r Reader) LoadEvent(ns string, seq int64, into eventPayload) error {
 	return Decode(&entry, into)
 }
 
-// selectEvents starts a query for [Reader.events].
 const selectEvents = `SELECT ns, seq, hash, payload FROM `
 
 func (r Reader) events(query string, args ...any) iter.Seq2[*Event, error] {
@@ -213,7 +209,6 @@ func encode(actor string, payload any) ([]byte, error) {
 	return append(data, members[1:]...), nil
 }
 
-// Decode reads an entry's payload into a new value.
 func Decode(entry *chain.Entry, into any) error {
 	if p, ok := into.(eventPayload); ok {
 		e := p.event()

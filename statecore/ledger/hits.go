@@ -54,7 +54,6 @@ type Hit struct {
 	Critical bool `json:"critical,omitempty"`
 }
 
-// HitRows returns the rows of hits on an event.
 func HitRows(hits []Hit, event int64, run string, shadow bool) (rows []Row) {
 	for nth, h := range hits {
 		rows = append(rows, Hits.Row(nth, event, run, h.Capsule, h.Rule, string(h.Action), Bit(shadow), Bit(h.Error != "")))
@@ -73,7 +72,6 @@ type Finding struct {
 	Time               time.Time
 }
 
-// Violation returns its id as text.
 func (f Finding) Violation() string { return f.HitID.String() }
 
 const selectFindings = `SELECT ns, seq, nth, event, run, capsule, rule, action, shadow, time FROM hits CROSS JOIN entries USING (ns, seq) `

@@ -40,17 +40,14 @@ var (
 	ErrNotStored = sqlite.ErrNotStored
 )
 
-// Conflict returns an [ErrConflict] with its reason.
 func Conflict(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrConflict, fmt.Sprintf(format, args...))
 }
 
-// Invalid returns an [ErrInvalid] with its reason.
 func Invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrInvalid, fmt.Errorf(format, args...))
 }
 
-// NotFound returns an [ErrNotFound] that names what is missing.
 func NotFound(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), ErrNotFound)
 }
@@ -97,7 +94,6 @@ func (r Reader) Ledger() Reader { return r }
 // ID tells this ledger from all others.
 func (r Reader) ID() string { return r.db.ID }
 
-// Now reads the ledger's clock.
 func (r Reader) Now() time.Time { return r.db.Now().UTC() }
 
 // View calls read with a consistent view, which never holds up the writer.
@@ -165,7 +161,6 @@ func each[T any](r Reader, query string, args ...any) iter.Seq2[T, error] {
 	}
 }
 
-// all returns a query's rows.
 func all[T any](r Reader, query string, args ...any) ([]T, error) {
 	rows := []T{}
 	for row, err := range each[T](r, query, args...) {

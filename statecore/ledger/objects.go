@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 )
 
-// An ObjectKey names an object.
 type ObjectKey = sqlite.Subject
 
 // about returns a reader for the rows of one object, which need not wait for others' to be written.
@@ -38,7 +37,6 @@ func (r Reader) TaggedPuts(ns, key, value, after string) iter.Seq2[*Event, error
 		WHERE ns = ? AND key = ? AND value = ? AND id > ? AND expires >= ? ORDER BY id`, ns, key, value, after, r.nanosNow())
 }
 
-// CountTagged counts the objects with a tag, and stops at limit.
 func (r Reader) CountTagged(ns, key, value string, limit int) (int, error) {
 	return one[int](r, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE ns = ? AND key = ? AND value = ? LIMIT ?)`, ns, key, value, limit)
 }
@@ -121,7 +119,6 @@ type Latest struct {
 	decoded *Event
 }
 
-// Latest returns an object's.
 func (r Reader) Latest(ns, id string) (Latest, error) {
 	l := Latest{Of: ObjectKey{Namespace: ns, ID: id}, Entry: chain.Entry{Namespace: ns}}
 	_, err := sqlite.Get(r.about(ns, id).rows, `SELECT op, type, seq, hash, payload FROM versions CROSS JOIN entries USING (ns, seq)

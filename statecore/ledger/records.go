@@ -25,7 +25,6 @@ type Change struct {
 	Value json.RawMessage `json:"value,omitempty"`
 }
 
-// Rows implements [Payload].
 func (c *Change) Rows(int64) []Row { return []Row{Records.Row(c.Table, c.Key, Bit(c.Value == nil))} }
 
 // A Record is the entry that set or deleted a key.
@@ -35,7 +34,6 @@ type Record struct {
 	Deleted bool
 }
 
-// LastChange returns a key's.
 func (r Reader) LastChange(table, key string) (Record, error) {
 	return one[Record](r, `SELECT key, seq, deleted FROM records WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1`, table, key)
 }
@@ -100,7 +98,6 @@ func (r Reader) Notes(kind string, seq int64) iter.Seq2[chain.Entry, error] {
 		NodeNamespace, seq, kind)
 }
 
-// AppendToNode adds an entry to [NodeNamespace].
 func (w Writer) AppendToNode(kind string, p Payload) error {
 	_, err := w.Append(NodeNamespace, kind, p)
 	return err

@@ -21,12 +21,10 @@ const outcomeOfR = `coalesce((SELECT outcome FROM outcomes AS o CROSS JOIN entri
 	WHERE o.ns = r.ns AND o.run = r.run
 	ORDER BY iif(said.kind = 'mark', 1 + coalesce(said.payload ->> '$.personal', 0), 0) DESC, o.seq DESC LIMIT 1), 'unknown')`
 
-// Outcome returns a run's.
 func (r Reader) Outcome(ns, run string) (event.Outcome, error) {
 	return one[event.Outcome](r, `SELECT `+outcomeOfR+` FROM (SELECT ? AS ns, ? AS run) AS r`, ns, run)
 }
 
-// A RunInfo summarises a run in the history.
 type RunInfo struct {
 	Name      string        `json:"run"`
 	Namespace string        `json:"ns"`
@@ -42,7 +40,6 @@ func (r Reader) Runs() ([]RunInfo, error) {
 		JOIN entries USING (ns, seq) ORDER BY entries.rowid`)
 }
 
-// NoRun is the error for a run that is not there.
 func NoRun(ns, run string) error { return NotFound("run %.80q in namespace %.80q", run, ns) }
 
 // Locate returns the namespace that has a run. If ns is given, it must be that one.
@@ -109,7 +106,6 @@ func (r Reader) FiledCalls(ns string, key rules.Key, since time.Time, before *ev
 		ns, key[:], since.Unix(), before.Gate.Seq, before.Run)
 }
 
-// KeyScheme returns the scheme by which calls are filed.
 func (r Reader) KeyScheme() (string, error) {
 	return one[string](r, `SELECT value FROM meta WHERE key = 'key_scheme'`)
 }
@@ -131,7 +127,6 @@ const (
 	maxPassed = 20_000
 )
 
-// A RunSummary is a run as a list shows it.
 type RunSummary struct {
 	Name    string
 	Outcome event.Outcome
@@ -144,7 +139,6 @@ type RunSummary struct {
 	Last   time.Time // when its latest event reached this node
 }
 
-// Summary describes one run.
 func (r Reader) Summary(ns, run string) (RunSummary, error) {
 	s, err := one[RunSummary](r, `SELECT ?2, (SELECT `+outcomeOfR+` FROM (SELECT ?1 AS ns, ?2 AS run) AS r), min(count(*), ?3),
 			count(*) FILTER (WHERE EXISTS (SELECT 1 FROM hits

@@ -52,7 +52,6 @@ CREATE INDEX monitor_deadlines ON monitor_states (monitor, due) WHERE due IS NOT
 // A Table is one of those that are derived from the entries.
 type Table string
 
-// The derived tables.
 const (
 	Events      Table = "events"
 	Outcomes    Table = "outcomes"

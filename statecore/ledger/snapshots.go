@@ -13,12 +13,10 @@ func (r Reader) lastSeal(where string, args ...any) (int64, error) {
 	return one[int64](r, `SELECT seq FROM snapshots WHERE target = ? AND `+where+` ORDER BY position DESC, seq DESC LIMIT 1`, args...)
 }
 
-// LastSeal returns an owner's latest snapshot up to a position.
 func (r Reader) LastSeal(ns, owner string, upTo int64) (int64, error) {
 	return r.lastSeal(`owner = ? AND position <= ?`, ns, owner, upTo)
 }
 
-// LastSealOfAgent returns the latest that was taken by or for an agent.
 func (r Reader) LastSealOfAgent(ns, agent string) (int64, error) {
 	return r.lastSeal(`agent = ?`, ns, agent)
 }
@@ -51,7 +49,6 @@ type Restore struct {
 	Snapshot string
 }
 
-// LastRestore returns the latest up to an entry.
 func (r Reader) LastRestore(ns string, upTo int64) (Restore, error) {
 	return one[Restore](r, `SELECT seq, snapshot FROM restores WHERE ns = ? AND seq <= ? ORDER BY seq DESC LIMIT 1`, ns, upTo)
 }
@@ -59,7 +56,6 @@ func (r Reader) LastRestore(ns string, upTo int64) (Restore, error) {
 // agentOfEvent selects the agent that an event's entry is of. The object routes have no field for it.
 const agentOfEvent = `coalesce(payload ->> '$.event.agent', payload ->> '$.event.tags.agent', payload ->> '$.cause.actor', '')`
 
-// AgentOf returns the agent that an event is of.
 func (r Reader) AgentOf(ns string, seq int64) (string, error) {
 	return one[string](r, `SELECT `+agentOfEvent+` FROM entries WHERE ns = ? AND seq = ?`, ns, seq)
 }
@@ -129,7 +125,6 @@ func (w Writer) QueueSnapshot(p PendingSnapshot) error {
 	return w.tx.Exec(`INSERT OR IGNORE INTO owed_snapshots VALUES (?, ?, ?, ?)`, p.Namespace, p.Position, p.Trigger, p.Event)
 }
 
-// DequeueSnapshot removes one.
 func (w Writer) DequeueSnapshot(p PendingSnapshot) error {
 	return w.tx.Exec(`DELETE FROM owed_snapshots WHERE ns = ? AND position = ? AND cause = ?`, p.Namespace, p.Position, p.Trigger)
 }
@@ -150,7 +145,6 @@ func (r Reader) Purged() (int64, error) {
 	return one[int64](r, `SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'purged'`)
 }
 
-// SetPurged stores that count.
 func (w Writer) SetPurged(erasures int64) error {
 	return w.tx.Exec(`REPLACE INTO meta VALUES ('purged', ?)`, erasures)
 }

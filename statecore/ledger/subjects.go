@@ -33,10 +33,8 @@ func (r Reader) Subjects(wanted func(event.Op, string) bool) (subjects []Subject
 	return subjects, nil
 }
 
-// eventsAbout selects the events of a [list] of subjects.
 const eventsAbout = `json_each(?) AS wanted CROSS JOIN events ON op = wanted.value ->> 0 AND subject = wanted.value ->> 1`
 
-// CountAbout counts the events about some subjects.
 func (r Reader) CountAbout(wanted []Subject) (int, error) {
 	return one[int](r, `SELECT count(*) FROM `+eventsAbout, list(wanted))
 }
@@ -46,7 +44,6 @@ func (r Reader) EventsAbout(wanted []Subject) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+eventsAbout+` CROSS JOIN entries USING (ns, seq)`, list(wanted))
 }
 
-// A RunID names a run.
 type RunID struct{ Namespace, Name string }
 
 // RunsAbout yields the runs that have such events, oldest first.

@@ -198,13 +198,11 @@ type Traffic struct {
 	More bool
 }
 
-// A HitClass is a kind of violation.
 type HitClass struct {
 	Action                  rules.Action
 	Adopted, Shadow, Failed bool
 }
 
-// trafficStretch is the most entries in a stretch.
 const trafficStretch = 5000
 
 // TrafficAfter counts the stretch after an earlier one's UpTo. With a negative number, it only finds the end.

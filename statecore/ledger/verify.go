@@ -29,7 +29,6 @@ func (d Derivation) tables() []Table {
 // A Count is of the entries that were checked, and of those among them that have no payload.
 type Count struct{ Entries, Erased int64 }
 
-// Add counts one.
 func (c *Count) Add(e *chain.Entry) {
 	c.Entries++
 	if e.Erased() {

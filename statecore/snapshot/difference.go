@@ -21,7 +21,6 @@ type Difference struct {
 	Handovers []string `json:"handovers"`
 }
 
-// None reports whether the states are the same.
 func (d *Difference) None() bool { return d.Added+d.Changed+d.Removed+len(d.Handovers) == 0 }
 
 // A Change is one object that is added, changed or removed.

@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/secrets"
 )
 
-// Limits on a request.
 const (
 	maxName     = 1024 // bytes
 	maxListed   = 1000 // calls in flight, variables, leases

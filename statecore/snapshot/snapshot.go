@@ -22,7 +22,6 @@ var ErrDamaged = errors.New("a snapshot is damaged")
 // A Trigger says why a snapshot was taken.
 type Trigger string
 
-// The triggers.
 const (
 	Scheduled Trigger = "scheduled"
 	PreAction Trigger = "pre-action"
@@ -34,7 +33,6 @@ const (
 // A Scope says whose objects a snapshot has.
 type Scope string
 
-// The scopes.
 const (
 	OfNamespace Scope = "namespace"
 	OfAgent     Scope = "agent"
@@ -60,7 +58,6 @@ type Request struct {
 	Release []Lease `json:"release,omitempty"`
 }
 
-// A Lease names a hold on a key.
 type Lease struct {
 	Key   string `json:"key"`
 	Owner string `json:"owner"`
@@ -88,7 +85,6 @@ type Manifest struct {
 	Handover string `json:"handover,omitempty"`
 }
 
-// Info describes a snapshot that is in the ledger.
 type Info struct {
 	// ID is the SHA-256 of the manifest.
 	ID string `json:"id"`
@@ -135,7 +131,6 @@ type Copy struct {
 	Read func(limit int64) ([]byte, error)
 }
 
-// PartKey is where a mirror has a part.
 func PartKey(name string) string { return "parts/" + name[:2] + "/" + name }
 
 // A Checkup is the result of hashing everything again.

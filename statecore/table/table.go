@@ -42,7 +42,6 @@ type Record[T any] struct {
 	Seq int64
 }
 
-// Set stores a value.
 func (t Of[T]) Set(tx Writer, key string, value T) error {
 	data, err := jsonv.Marshal(value)
 	if err != nil {
@@ -51,7 +50,6 @@ func (t Of[T]) Set(tx Writer, key string, value T) error {
 	return tx.AppendToNode(ledger.KindRecord, &ledger.Change{Table: string(t), Key: key, Value: data})
 }
 
-// Delete removes a value, and reports whether there was one.
 func (t Of[T]) Delete(tx Writer, key string) (bool, error) {
 	found, err := t.Has(tx, key)
 	if !found {
@@ -72,13 +70,11 @@ func (t Of[T]) Latest(v Reader, key string) (seq int64, found bool, _ error) {
 	return last.Seq, last.Seq != 0 && !last.Deleted, err
 }
 
-// Has reports whether there is a value under key.
 func (t Of[T]) Has(v Reader, key string) (bool, error) {
 	_, found, err := t.Latest(v, key)
 	return found, err
 }
 
-// Get returns the value under key, and whether there is one.
 func (t Of[T]) Get(v Reader, key string) (value T, found bool, err error) {
 	seq, found, err := t.Latest(v, key)
 	if found {
@@ -133,7 +129,6 @@ func (t Of[T]) withValues(v Reader) func([]ledger.Record, error) ([]Record[T], e
 // Version returns the entry that last changed the table.
 func (t Of[T]) Version(v Reader) (int64, error) { return v.Ledger().TableVersion(string(t)) }
 
-// CountUpTo counts the records, and stops at limit.
 func (t Of[T]) CountUpTo(v Reader, limit int) (int, error) {
 	found, err := v.Ledger().RecordsBefore(string(t), ledger.End, limit)
 	return len(found), err
@@ -203,7 +198,6 @@ type Note[T any] struct {
 
 func (l Log[T]) kind() string { return "note/" + string(l) }
 
-// Add appends a note.
 func (l Log[T]) Add(tx Writer, value T) error { return tx.AppendToNode(l.kind(), payload[T]{value}) }
 
 // After yields the notes that follow seq, oldest first.

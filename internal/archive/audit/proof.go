@@ -61,7 +61,6 @@ func ExportProof(v statecore.View, ns, id string, sign Signer) (json.RawMessage,
 	return jsonv.Marshal(proofFile{proofFormat, proofVersion, proof, signed.Bytes})
 }
 
-// A ProofReport is the result of checking an exported proof.
 type ProofReport struct {
 	// OK is set if the proof holds, and the claim stood when it was exported.
 	OK       bool         `json:"ok"`

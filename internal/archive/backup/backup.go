@@ -202,7 +202,6 @@ const (
 
 var errNoBackup = errors.New("it is not a backup that thymus backup create wrote")
 
-// Restored says what has come out of a backup.
 type Restored struct {
 	ID      capsule.ID `json:"id"`
 	Made    time.Time  `json:"made"`

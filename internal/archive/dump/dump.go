@@ -29,14 +29,12 @@ type Dump struct {
 
 const dumps table.Of[Dump] = "dump-snapshots"
 
-// latest is the one key in that table.
 const latest = "latest"
 
 // writing is held while a dump is taken or purged. So the purge that follows an
 // erasure sees any dump that was begun before it.
 var writing sync.Mutex
 
-// Latest returns the dump that was last taken, if any.
 func Latest(v statecore.View) (Dump, bool, error) { return dumps.Get(v, latest) }
 
 func folderOf(store *statecore.Store) datadir.Dir {

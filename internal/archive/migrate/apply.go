@@ -47,7 +47,6 @@ func (r Refused) String() string {
 	return fmt.Sprintf("object %.80q of %.80q: %s", r.ID, r.Namespace, r.Reason)
 }
 
-// Add counts in a later part.
 func (m *Migrated) Add(more Migrated) {
 	m.Versions += more.Versions
 	m.Deletes += more.Deletes
@@ -78,7 +77,6 @@ func Apply(ctx context.Context, store *statecore.Store, p Part) (Migrated, error
 	return m.Migrated, err
 }
 
-// A migration is the work on one part.
 type migration struct {
 	Migrated
 	timelines map[[2]string][]ledger.Version // by namespace and id, in order of time
@@ -146,7 +144,6 @@ func (m *migration) restore(tx *statecore.Tx, c Change) error {
 	return nil
 }
 
-// Write returns the change as the store takes it.
 func (c Change) Write() (statecore.Write, error) {
 	// The ledger counts nanoseconds in 64 bits.
 	if year := c.Time.Year(); c.ID == "" || year < 1970 || year > 2261 {

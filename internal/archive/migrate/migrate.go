@@ -105,7 +105,6 @@ func Read(ctx context.Context, path string) (*Source, error) {
 	return r.finish(), nil
 }
 
-// A reader gathers a source, object by object.
 type reader struct {
 	Source
 	objects map[objectKey]*history
@@ -125,7 +124,6 @@ type version struct {
 	PrevCommit string `json:"prev_commit"`
 }
 
-// parseVersion reads an object as AgentState writes it in JSON.
 func parseVersion(data []byte) (v version, _ error) {
 	if _, err := jsonv.Decode(data); err != nil {
 		return v, err

@@ -42,7 +42,6 @@ var (
 	}.DecMode()
 )
 
-// segment reads one file of the log.
 func (r *reader) segment(ctx context.Context, path string, data []byte) error {
 	for at := 0; at < len(data) && ctx.Err() == nil; {
 		record, err := frame(data[at:])

@@ -24,7 +24,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
 
-// Pushed says what one mirror was sent.
 type Pushed struct {
 	Mirror  string `json:"mirror"`
 	Entries int64  `json:"entries"`
@@ -309,7 +308,6 @@ func loadCursor(path string) (c cursor) {
 	return c
 }
 
-// noteLock records that a mirror has just been sent something.
 func (c *cursor) noteLock(m snapshot.Mirror) {
 	if until := time.Now().Add(m.Lock()).UTC().Truncate(time.Second); m.Lock() > 0 && until.After(c.LockedUntil) {
 		c.LockedUntil = until

@@ -26,7 +26,6 @@ type Source struct {
 	Before time.Time
 }
 
-// Rebuilt describes the node that came of a mirror.
 type Rebuilt struct {
 	OK bool `json:"ok"`
 	// Time is when the mirror got the mark that the ledger now ends at.

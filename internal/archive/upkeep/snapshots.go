@@ -103,7 +103,6 @@ func (k *Keeper) CheckSnapshots(ctx context.Context, pace func(bytes int) error,
 	return c, err
 }
 
-// Mirrors returns those that the node pushes to.
 func (k *Keeper) Mirrors() []snapshot.Mirror { return k.policy.Mirrors }
 
 // pushing warns once each time that a mirror stops taking pushes.

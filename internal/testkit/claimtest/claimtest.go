@@ -22,7 +22,6 @@ type Store struct {
 	T testing.TB
 }
 
-// New returns an empty store.
 func New(t testing.TB) Store { return Store{testkit.Store(t, t.TempDir()), t} }
 
 // JSON converts fields that are written in YAML's flow style, without their braces.
@@ -30,7 +29,6 @@ func JSON(fields string) []byte {
 	return jsonv.Encode(testkit.Must(yamlv.Decode([]byte("{" + fields + "}"))))
 }
 
-// Request reads a claim's fields.
 func Request(fields string) (r claim.Request) {
 	testkit.OK(claim.Decode(JSON(fields), &r))
 	return r
@@ -51,27 +49,22 @@ func (s Store) Put(id, body string) string {
 	return testkit.Must(s.Gate(s.T.Context(), Namespace, put)).Object.Commit
 }
 
-// Write does one write.
 func (s Store) Write(write func(*statecore.Tx) error) error { return s.Update(s.T.Context(), write) }
 
-// Register adds a pack.
 func (s Store) Register(fields string) *claim.Pack {
 	pack := testkit.Must(claim.ParsePack(JSON(fields)))
 	testkit.OK(s.Write(func(tx *statecore.Tx) error { return tx.Claims().RegisterPack(pack) }))
 	return pack
 }
 
-// Try submits a claim.
 func (s Store) Try(r claim.Request) (claim.Record, error) {
 	return s.Claim(s.T.Context(), Namespace, r)
 }
 
-// Submit submits a claim's fields.
 func (s Store) Submit(format string, args ...any) claim.Record {
 	return testkit.Must(s.Try(Request(fmt.Sprintf(format, args...))))
 }
 
-// Export gathers a claim's proof.
 func (s Store) Export(id string) (*claim.Export, error) {
 	return statecore.Read(s.T.Context(), s.Store, func(v statecore.View) (*claim.Export, error) { return v.ExportProof(Namespace, id) })
 }

@@ -33,7 +33,6 @@ func Object(id string, ms int, body any) Fields {
 	}
 }
 
-// Put returns the record of an object.
 func Put(object Fields) []byte { return Record("Put", 0, Fields{"ns": object["ns"], "obj": object}) }
 
 // Delete returns the record of a delete in the namespace "app".

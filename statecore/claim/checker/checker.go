@@ -89,7 +89,6 @@ func (c *checker) claim(commit string) (*claim.Record, error) {
 	return r, nil
 }
 
-// A condition is something that must be so, and what to say if it is not.
 type condition struct {
 	holds   bool
 	failure string

@@ -25,7 +25,6 @@ import (
 // A Reader sees the claims as they stood at one moment.
 type Reader struct{ db ledger.Reader }
 
-// NewReader reads the claims in a view of a ledger.
 func NewReader(db ledger.Reader) Reader { return Reader{db} }
 
 // A Writer changes them within one transaction.
@@ -196,7 +195,6 @@ func (p *claimPayload) Rows(seq int64) []ledger.Row {
 	return rows
 }
 
-// priors returns the entries of the claims that it cites.
 func (p *claimPayload) priors() (seqs []int64) {
 	for i, step := range p.Proof.Steps {
 		citesClaim := step.Cites != nil && i < len(p.Claim.Premises) && p.Claim.Premises[i].Kind == claim.PriorClaim

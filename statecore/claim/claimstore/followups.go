@@ -19,7 +19,6 @@ const (
 	challengeUpheld   = "claim:challenge-upheld"
 )
 
-// IsCause reports whether a violation's rule is one of those.
 func IsCause(rule string) bool {
 	return rule == unproved || rule == consequenceFailed || rule == challengeUpheld
 }
@@ -34,7 +33,6 @@ type Refutation struct {
 	Time       time.Time
 }
 
-// ByOperator reports whether it took the operator's decision.
 func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
 
 // follow appends a follow-up, and reports the refutation if it is one.

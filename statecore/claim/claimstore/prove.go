@@ -20,7 +20,6 @@ import (
 // maxPriors is how many claims one may rest on, directly or not. The gate reads them all.
 const maxPriors = 256
 
-// A Submission is a claim that is ready to be proved.
 type Submission struct {
 	ns      string
 	request claim.Request
@@ -90,7 +89,6 @@ func (w Writer) Prove(s *Submission) (none claim.Record, err error) {
 	return recorded.Record, err
 }
 
-// facts answers the prover.
 type facts struct {
 	db             ledger.Reader
 	pinned         map[claim.Premise]int64
@@ -161,7 +159,6 @@ func (key unknownDomain) Error() string {
 }
 func (unknownDomain) Unwrap() error { return ledger.ErrInvalid }
 
-// Pack returns the pack with a key.
 func (r Reader) Pack(key string) (*claim.Pack, error) {
 	if pack := claim.BuiltIn()[key]; pack != nil {
 		return pack, nil

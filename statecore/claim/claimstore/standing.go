@@ -85,7 +85,6 @@ func (a *assessor) recorded(seq int64) (s assessment, _ error) {
 	return s, nil
 }
 
-// claim returns one with its standing.
 func (a *assessor) claim(seq int64) (assessment, error) {
 	if known, ok := a.assessed[seq]; ok {
 		return known, nil

@@ -21,7 +21,6 @@ type Credential struct {
 	Token  string `json:"token,omitempty"`
 }
 
-// keyVariables name the variables that hold one credential.
 type keyVariables struct{ id, secret, token string }
 
 var (
@@ -81,7 +80,6 @@ var roleVariables = []string{
 	instanceEndpoint, instanceDisabled,
 }
 
-// roleTime is how long one request for a role's key may take.
 const roleTime = 10 * time.Second
 
 // announcedRole returns the role that the environment tells of, or nil. Left to itself,

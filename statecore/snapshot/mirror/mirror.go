@@ -31,7 +31,6 @@ func Open(address string) (snapshot.Mirror, error) {
 	return directory(filepath.Clean(address)), nil
 }
 
-// IsBucket reports whether an address is of an S3 bucket.
 func IsBucket(address string) bool { return strings.HasPrefix(strings.ToLower(address), "s3://") }
 
 func readAtMost(r io.ReadCloser, limit int64) ([]byte, error) {

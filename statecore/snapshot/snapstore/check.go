@@ -88,7 +88,6 @@ func (s *Store) Open(ctx context.Context, id string, mirrors ...snapshot.Mirror)
 	return c, err
 }
 
-// shown decodes a record for a person.
 func shown(r *vault.Record) map[string]any {
 	object := map[string]any{}
 	_ = jsonv.Unmarshal(r.Content, &object) // it matched its hash

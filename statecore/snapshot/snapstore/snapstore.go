@@ -22,7 +22,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/internal/vault"
 )
 
-// Folder is where in its directory a store keeps snapshots.
 const Folder = "vault"
 
 // A Host is the store whose snapshots these are. It does what takes more than the ledger.
@@ -65,7 +64,6 @@ type Store struct {
 	alarmed sync.Map
 }
 
-// New returns the snapshots of the ledger in a directory.
 func New(dir string, db *ledger.DB, host Host) *Store {
 	return &Store{db: db, host: host, vault: vaultIn(dir)}
 }
@@ -75,7 +73,6 @@ func vaultIn(dir string) vault.Vault { return vault.Vault(filepath.Join(dir, Fol
 // A Reader sees the seals as they stood at one moment.
 type Reader struct{ db ledger.Reader }
 
-// NewReader reads the seals in a view of a ledger.
 func NewReader(db ledger.Reader) Reader { return Reader{db} }
 
 func read[T any](ctx context.Context, s *Store, f func(Reader) (T, error)) (T, error) {
@@ -156,7 +153,6 @@ func (r Reader) sealAt(seq int64, queryErr error) (seal, error) {
 	return s, nil
 }
 
-// shortestID is how much of a snapshot's ID must be given.
 const shortestID = 6
 
 func (r Reader) find(id string) (seal, error) {

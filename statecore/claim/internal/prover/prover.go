@@ -29,7 +29,6 @@ type Version struct {
 	Current bool
 }
 
-// A prover is one proof in the making.
 type prover struct {
 	claim.Proof
 	claim  *claim.Claim

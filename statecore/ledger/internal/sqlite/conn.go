@@ -18,10 +18,8 @@ import (
 	"modernc.org/sqlite"
 )
 
-// busyWait is how long a connection waits for a lock that another holds.
 const busyWait = 10 * time.Second
 
-// maxStatements is how many stay prepared on a connection.
 const maxStatements = 512
 
 // A conn is one connection, for one goroutine at a time. It goes to the driver
@@ -50,7 +48,6 @@ func fileURL(path string) (*url.URL, error) {
 	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
 }
 
-// readWrite is the usual access to a file.
 var readWrite = url.Values{"mode": {"rw"}}
 
 func connect(path string, pragmas ...string) (*conn, error) {

@@ -112,7 +112,6 @@ func (tx *Tx) Head(ns string) (chain.Head, error) {
 	return head, err
 }
 
-// Append adds an entry to a namespace's chain.
 func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
 	head, err := tx.Head(ns)
 	if err != nil {
@@ -145,7 +144,6 @@ type queued struct {
 // maxQueue bounds the memory of a write with very many rows.
 const maxQueue = 4096
 
-// Insert adds a row to a table.
 func (tx *Tx) Insert(table string, values ...any) error {
 	return tx.enqueue(queued{table: table, values: values})
 }

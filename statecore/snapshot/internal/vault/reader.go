@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// Missing is the reason given for a part that is not there.
 const Missing = "it is missing"
 
 // A Reader hashes each part that it reads, and never gives out an erased line.

@@ -13,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
-// The sizes of parts.
 const (
 	maxInline          = 2 << 10 // bytes of content in a line
 	usualLeaf, maxLeaf = 64, 512 // lines
@@ -119,10 +118,8 @@ type Tree struct {
 	levels [][]string
 }
 
-// NewTree starts an empty tree.
 func (w *Writer) NewTree() *Tree { return &Tree{w: w, levels: make([][]string, 1)} }
 
-// Add appends a part.
 func (t *Tree) Add(name string) error { return t.add(0, name) }
 
 func (t *Tree) add(level int, name string) error {
