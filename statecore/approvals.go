@@ -3,13 +3,23 @@ package statecore
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
+
+// A question and a permit both let a call go ahead later. The entry that answers the one or uses the other settles it.
 
 // askPatience is how long an ask waits for a person before it counts as denied.
 const askPatience = 15 * time.Minute
@@ -181,4 +191,143 @@ func (tx *Tx) takeApproval(ns string, call event.Event) ([]ledger.Hit, error) {
 		}
 	}
 	return nil, nil
+}
+
+// How long a permit lasts: by default, and at most.
+const (
+	permitLife    = 30 * time.Second
+	maxPermitLife = 10 * time.Minute
+)
+
+// A Permit lets one call be made once, soon, if nothing has changed by then.
+type Permit struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires_at"`
+}
+
+// permitTerms hold only a hash of the token, so a reader of the ledger cannot redeem it.
+type permitTerms struct {
+	Secret []byte        `json:"secret_hash"`
+	Life   time.Duration `json:"life"`
+}
+
+type permitPayload struct {
+	permitTerms
+	Call    event.Event  `json:"call"`
+	Assume  []Assumption `json:"assume,omitempty"`
+	Expires time.Time    `json:"expires_at"`
+	// Settles and Waived are set if a person approved the call first.
+	Settles int64        `json:"settles,omitempty"`
+	Waived  []ledger.Hit `json:"waived,omitempty"`
+}
+
+func (p *permitPayload) Rows(int64) []ledger.Row { return settledRows(p.Settles) }
+
+func secretHash(secret string) []byte {
+	sum := blake3.Sum256([]byte(secret))
+	return sum[:]
+}
+
+// Permit judges a call that another party will make. If it may go ahead, it
+// gets a permit, and joins its run's history only when that is redeemed. The
+// permit of a call that is held starts to work when a person approves it.
+func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl time.Duration, assume ...Assumption) (Decision, error) {
+	if call.Op != event.Call || call.Status() != event.Pending || ttl < 0 || ttl > maxPermitLife {
+		return Decision{}, ledger.Invalid("a permit is for a call yet to be made, and lasts at most %s", maxPermitLife)
+	}
+	secret := rand.Text()
+	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
+	d, err := s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+		call.Gate.Afresh = true
+		return tx.grant(ns, newPayload(call, conditions{Assume: assume, Permit: terms}))
+	})
+	if err == nil && d.Action == rules.Ask {
+		d.Permit = &Permit{Expires: s.db.Now().Add(askPatience + terms.Life).UTC()}
+	}
+	if d.Permit != nil {
+		d.Permit.Token = fmt.Sprint(d.Seq, ".", secret)
+	}
+	return d, err
+}
+
+// grant judges a call, and records a permit for it or else why there is none.
+func (tx *Tx) grant(ns string, p *eventPayload) (Decision, error) {
+	call := p.Sent
+	d, err := tx.judge(ns, p)
+	if err != nil {
+		return d, err
+	}
+	if d.Action.Stops() {
+		return tx.record(ns, p, d)
+	}
+	call.Args = d.Event.Args // as patched
+	d.Permit = &Permit{Expires: tx.db.Now().Add(p.Permit.Life)}
+	entry, err := tx.w.Append(ns, ledger.KindPermit, &permitPayload{
+		permitTerms: *p.Permit, Call: call, Assume: p.Assume, Expires: d.Permit.Expires, Settles: p.Settles, Waived: p.Waived,
+	})
+	d.Seq = entry.Seq
+	return d, err
+}
+
+// Redeem uses up a permit, at the moment that its call is made. The tool and
+// arguments must be the permit's, and its state and the rules are checked again.
+func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) (Decision, error) {
+	// The executor need not know the run, by which the permit's call was masked.
+	_ = s.View(ctx, func(v View) error { // the writer says what is wrong with a token
+		_, p, err := v.permit(ns, token)
+		call.Run = p.Call.Run
+		return err
+	})
+	return s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+		seq, p, err := tx.permit(ns, token)
+		if err != nil {
+			return Decision{}, err
+		}
+		used, err := tx.db.SettledBy(ns, seq)
+		switch {
+		case err != nil:
+			return Decision{}, err
+		case used != 0:
+			return Decision{}, ledger.Conflict("permit already used")
+		case tx.db.Now().After(p.Expires):
+			return Decision{}, ledger.Conflict("permit expired")
+		case p.Expires.Sub(tx.db.Now()) > p.Life+clockSlack:
+			return Decision{}, ledger.Conflict("permit expired: the node's clock has been put back since it was granted")
+		case call.Tool != p.Call.Tool || !jsonv.Equal(call.Args, p.Call.Args):
+			return Decision{}, ledger.Conflict("permit is for another call")
+		}
+		p.Call.Time = call.Time
+		p.Call.Gate.Afresh = true
+		return tx.gate(ns, newPayload(p.Call, conditions{Assume: p.Assume, Settles: seq, Waived: p.Waived}))
+	})
+}
+
+// permit finds what a token stands for, by way of any approvals that it waited on.
+func (v View) permit(ns, token string) (seq int64, _ permitPayload, _ error) {
+	number, secret, _ := strings.Cut(token, ".")
+	genuine := func(t *permitTerms) bool {
+		return t != nil && subtle.ConstantTimeCompare(t.Secret, secretHash(secret)) == 1
+	}
+	seq, _ = strconv.ParseInt(number, 10, 64)
+	for {
+		var p permitPayload
+		var held eventPayload
+		entry, err := v.db.Entry(ns, seq)
+		switch {
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return 0, p, err
+		case entry.Kind == ledger.KindPermit && jsonv.Unmarshal(entry.Payload, &p) == nil && genuine(&p.permitTerms):
+			return seq, p, nil
+		case entry.Kind == ledger.KindDecline:
+			return 0, p, ledger.Conflict("permit not approved")
+		case entry.Kind != ledger.KindEvent || jsonv.Unmarshal(entry.Payload, &held) != nil || !genuine(held.Permit):
+			return 0, p, fmt.Errorf("permit %w", ErrNotFound)
+		}
+		if seq, err = v.db.SettledBy(ns, seq); err != nil {
+			return 0, p, err
+		}
+		if seq == 0 {
+			return 0, p, ledger.Conflict("permit not approved")
+		}
+	}
 }

@@ -129,7 +129,7 @@ func TestSubmittingAgainUndoesNoChallenge(t *testing.T) {
 	c.expect(call, rules.Deny)
 
 	testkit.OK(c.store().Write(func(tx *statecore.Tx) error { return tx.Retain(statecore.Retention{Namespace: "default", Seconds: 60}) }))
-	testkit.Must(c.ApplyRetention(t.Context(), cutoff.Add(time.Minute)))
+	testkit.Must(c.applyRetention(cutoff.Add(time.Minute)))
 	c.statuses("[proved refuted refuted]")
 	known("subject: p", c.fresh())
 	c.expect(call, rules.Allow)
@@ -290,7 +290,7 @@ func TestRetentionKeepsClaimsInForceAndWhatTheyRestOn(t *testing.T) {
 	c.claim("kind: wal_state, object_id: invented")
 	c.store().Put("p", "{n: 2}")
 	testkit.OK(c.store().Write(func(tx *statecore.Tx) error { return tx.Retain(statecore.Retention{Namespace: "default", Seconds: 60}) }))
-	testkit.Equal(t, "erased", testkit.Must(c.ApplyRetention(t.Context(), time.Now().Add(time.Hour))).Count, 2)
+	testkit.Equal(t, "erased", testkit.Must(c.applyRetention(time.Now().Add(time.Hour))).Count, 2)
 	c.statuses("[proved proved]")
 	testkit.Equal(t, "entries in the export", len(testkit.Must(c.store().Export(top.ID)).Entries), 3)
 }

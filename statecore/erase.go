@@ -174,7 +174,6 @@ func (tx *Tx) erase(ns string, p plan, e Erasure) error {
 	return tx.w.Erase(ns, p.seqs)
 }
 
-// A plan is what an erasure does in one namespace.
 type plan struct {
 	seqs    []int64 // in order
 	kept    []Break

@@ -165,6 +165,15 @@ func TestWhatIsInForceIsNotErased(t *testing.T) {
 	testkit.Equal(t, "rules", read(n, statecore.View.Rules), "[]")
 }
 
+// applyRetention applies the limits that are set, as of a time.
+func (n *node) applyRetention(now time.Time) (statecore.Erased, error) {
+	var cutoffs []statecore.Cutoff
+	for _, limit := range read(n, statecore.View.Retentions) {
+		cutoffs = append(cutoffs, statecore.Cutoff{Retention: limit, Now: now})
+	}
+	return n.ApplyCutoffs(n.t.Context(), false, cutoffs...)
+}
+
 func TestRetentionKeepsWhatIsInForce(t *testing.T) {
 	n := newNode(t)
 	ctx := t.Context()
@@ -179,7 +188,7 @@ func TestRetentionKeepsWhatIsInForce(t *testing.T) {
 		testkit.OK(n.Update(ctx, func(tx *statecore.Tx) error {
 			return tx.Retain(statecore.Retention{Namespace: "default", Seconds: seconds})
 		}))
-		return testkit.Must(n.ApplyRetention(ctx, time.Now().Add(after)))
+		return testkit.Must(n.applyRetention(time.Now().Add(after)))
 	}
 	testkit.Equal(t, "too young", retain(3600, time.Minute).Count, 0)
 	testkit.Equal(t, "forever", retain(0, 2*time.Hour).Count, 0)

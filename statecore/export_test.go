@@ -14,7 +14,7 @@ func (s *Store) Advance(d time.Duration) {
 
 // PassesQuickly reports whether verifying a namespace needs no second pass.
 func (v View) PassesQuickly(ns string) (bool, error) {
-	book, err := v.ruleBook()
+	book, err := v.bookOf(nil, &v.store.compiler, ruleTable)
 	if err != nil {
 		return false, err
 	}

@@ -66,15 +66,6 @@ func (all failSafes) find(who FailSafe) *FailSafe {
 	return nil
 }
 
-func (v View) loadFailSafes() (failSafes, error) {
-	all := failSafes{}
-	list, err := v.FailSafes()
-	for i := range list {
-		all.add(&list[i])
-	}
-	return all, err
-}
-
 // FailSafes lists the agents that are in fail-safe, oldest first.
 func (v View) FailSafes() ([]FailSafe, error) { return table.Values(failSafeTable.List(v, "")) }
 
@@ -85,7 +76,6 @@ func (v View) LatestFailSafes(limit int) ([]FailSafe, error) {
 
 func (v View) CountFailSafes(limit int) (int, error) { return failSafeTable.CountUpTo(v, limit) }
 
-// agentOf returns what is known of the agent behind an event.
 func (tx *Tx) agentOf(ns string, p *eventPayload) FailSafe {
 	e := &p.Sent
 	who := FailSafe{Namespace: ns, Agent: cmp.Or(e.Agent, e.Tags["agent"], cmp.Or(p.Cause, &ledger.Cause{}).Actor)}

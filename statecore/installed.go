@@ -211,7 +211,6 @@ func aliasKey(a rules.Alias) string {
 	return strings.Join([]string{string(a.Kind), a.Name, a.Local, a.Tool}, "\n")
 }
 
-// AddAlias makes rules about a.Name apply to a.Local.
 func (tx *Tx) AddAlias(a rules.Alias) error {
 	if err := a.Validate(); err != nil {
 		return ledger.Invalid("%w", err)
@@ -229,13 +228,7 @@ func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	return err
 }
 
-func (v View) Aliases() (aliases []rules.Alias, err error) {
-	records, err := aliasTable.List(v, "")
-	for _, record := range records {
-		aliases = append(aliases, record.Value)
-	}
-	return aliases, err
-}
+func (v View) Aliases() ([]rules.Alias, error) { return table.Values(aliasTable.List(v, "")) }
 
 const maxInvariants = 1000
 

@@ -157,7 +157,6 @@ type objectCache struct {
 	seed    maphash.Seed
 }
 
-// A storedObject is a version, and what the cache must know of it.
 type storedObject struct {
 	Object
 	expires int64

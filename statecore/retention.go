@@ -31,7 +31,7 @@ func (r Retention) validate() error {
 	return nil
 }
 
-// Retain sets a limit, for [Store.ApplyRetention] to apply.
+// Retain sets a limit, for a caller of [Store.ApplyCutoffs] to apply.
 func (tx *Tx) Retain(r Retention) error {
 	if err := r.validate(); err != nil {
 		return err
@@ -50,27 +50,14 @@ func (v View) Retentions() (limits []Retention, _ error) {
 	return limits, err
 }
 
-// ApplyRetention erases the payloads that are past their namespace's limit at a
-// time, apart from what is then still in force.
-func (s *Store) ApplyRetention(ctx context.Context, now time.Time) (Erased, error) {
-	limits, err := Read(ctx, s, View.Retentions)
-	if err != nil {
-		return Erased{}, err
-	}
-	var cutoffs []Cutoff
-	for _, limit := range limits {
-		cutoffs = append(cutoffs, Cutoff{limit, now})
-	}
-	return s.ApplyCutoffs(ctx, false, cutoffs...)
-}
-
 // A Cutoff is a limit, which need not have been set, as of some time.
 type Cutoff struct {
 	Retention
 	Now time.Time
 }
 
-// ApplyCutoffs is [Store.ApplyRetention] for the given limits alone. A dry run only says what would go.
+// ApplyCutoffs erases the payloads that are past the limits, apart from what is
+// then still in force. A dry run only says what would go.
 func (s *Store) ApplyCutoffs(ctx context.Context, dryRun bool, cutoffs ...Cutoff) (Erased, error) {
 	return s.erase(ctx, Erasure{Reason: "retention", DryRun: dryRun, byAge: true}, func(v View) (selection, error) {
 		chosen := selection{}

@@ -13,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// A ruleBook is the installed rules, ready to judge.
 type ruleBook struct {
 	all *rules.Set
 	// By namespace; "" serves those that no rule is narrowed to.
@@ -27,9 +26,6 @@ type ruleBook struct {
 }
 
 func setFor(sets map[string]*rules.Set, ns string) *rules.Set { return cmp.Or(sets[ns], sets[""]) }
-
-// ruleBook returns the rules that the writer knows of.
-func (v View) ruleBook() (*ruleBook, error) { return v.bookOf(nil, &v.store.compiler, ruleTable) }
 
 type loadedRule struct {
 	*Installed
@@ -122,9 +118,9 @@ func (v View) bookOf(earlier *ruleBook, compiler *compiler, tables ...table.Of[I
 	book.all = rules.NewSet(aliases, programs...)
 	for ns := range namespaces {
 		byMode := map[bool][]*rules.Program{}
-		for i, r := range installed {
+		for _, r := range installed {
 			if r.AppliesIn(ns) && r.Property == nil {
-				byMode[r.Shadow] = append(byMode[r.Shadow], programs[i])
+				byMode[r.Shadow] = append(byMode[r.Shadow], r.program)
 			}
 		}
 		book.enforced[ns] = rules.NewSet(aliases, byMode[false]...)
@@ -146,8 +142,13 @@ func (tx *Tx) readRules() (*ruleBook, error) {
 	if err != nil {
 		return nil, err
 	}
-	if book.failSafes, err = tx.loadFailSafes(); err != nil {
+	stopped, err := tx.FailSafes()
+	if err != nil {
 		return nil, err
+	}
+	book.failSafes = failSafes{}
+	for _, f := range stopped {
+		book.failSafes.add(&f)
 	}
 	tx.store.book = book
 	return book, nil

@@ -15,7 +15,7 @@
 //   - Lists and counts: [View.Ledger]
 //
 // A store does no work unasked. Shadow rules, monitors and retention are applied by
-// [Store.RunShadow], [Store.RunMonitors] and [Store.ApplyRetention], which a node calls in turn.
+// [Store.RunShadow], [Store.RunMonitors] and [Store.ApplyCutoffs], which a node calls in turn.
 package statecore
 
 import (

@@ -92,7 +92,7 @@ func (v View) verifyNamespaces(ns string, result *Verification) error {
 	// call_keys follows from the rules too. If they are damaged, that is what is
 	// reported, and set is nil.
 	var set *rules.Set
-	if book, err := v.ruleBook(); err == nil {
+	if book, err := v.bookOf(nil, &v.store.compiler, ruleTable); err == nil {
 		set = book.all
 	}
 	names, err := v.db.MentionedNamespaces(ns)
@@ -279,7 +279,6 @@ func (a *Auditor) chain(ns string) *auditedChain {
 	return a.chains[ns]
 }
 
-// Check takes the next entry of its namespace.
 func (a *Auditor) Check(e *chain.Entry) {
 	c := a.chain(e.Namespace)
 	c.Check(e)

@@ -45,7 +45,6 @@ func Events(each ...string) (events []event.Event) {
 	return events
 }
 
-// Refund is a successful refund of an order.
 func Refund(id string) string { return "op: call, tool: refund, args: {id: " + id + "}, result: done" }
 
 func Run(name string, outcome event.Outcome, each ...string) event.Run {

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/blake3"
 )
@@ -45,15 +44,9 @@ func (e *Entry) hash(ledgerID string) []byte {
 
 func number(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
 
-// keptBuffer is enough for most entries.
-const keptBuffer = 4 << 10
-
-var buffers = sync.Pool{New: func() any { return new([keptBuffer]byte) }}
-
 func digest(domain string, fields ...[]byte) []byte {
-	buffer := buffers.Get().(*[keptBuffer]byte)
-	defer buffers.Put(buffer)
-	framed := append(binary.BigEndian.AppendUint64(buffer[:0], uint64(len(domain))), domain...)
+	framed := binary.BigEndian.AppendUint64(make([]byte, 0, 512), uint64(len(domain)))
+	framed = append(framed, domain...)
 	for _, field := range fields {
 		framed = append(binary.BigEndian.AppendUint64(framed, uint64(len(field))), field...)
 	}

@@ -123,6 +123,7 @@ func (p *Pack) Needs(t Template) []string {
 	return needs
 }
 
+// A Summary is a pack with only the ids of its templates.
 type Summary struct {
 	Domain      string   `json:"domain"`
 	Version     string   `json:"version"`
@@ -130,13 +131,8 @@ type Summary struct {
 	Templates   []string `json:"templates"`
 }
 
-// Summary returns the pack with only the ids of its templates.
 func (p *Pack) Summary() Summary {
-	s := Summary{Domain: p.Domain, Version: p.Version, Description: p.Description, Templates: []string{}}
-	for _, t := range p.Templates {
-		s.Templates = append(s.Templates, t.ID)
-	}
-	return s
+	return Summary{p.Domain, p.Version, p.Description, each(p.Templates, func(t Template) string { return t.ID })}
 }
 
 //go:embed packs/*.json
@@ -249,7 +245,8 @@ func (is *Issues) names(where string, names ...string) {
 	}
 }
 
-func each[T any](items []T, name func(T) string) (names []string) {
+func each[T any](items []T, name func(T) string) []string {
+	names := []string{}
 	for _, item := range items {
 		names = append(names, name(item))
 	}

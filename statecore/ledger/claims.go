@@ -50,7 +50,6 @@ func (r Reader) ChallengedOn(ns string, t Topic) ([]int64, error) {
 		ns, t.Predicate, t.Subject, t.Domain)
 }
 
-// ChallengedClaims returns all those of a namespace.
 func (r Reader) ChallengedClaims(ns string) ([]int64, error) {
 	return all[int64](r, `SELECT DISTINCT claim FROM sequels WHERE ns = ? AND challenge > '' ORDER BY claim`, ns)
 }

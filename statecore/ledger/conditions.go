@@ -1,8 +1,6 @@
 package ledger
 
-import (
-	"time"
-)
+import "time"
 
 // These answer for what a write may depend on: state, leases, idempotency keys and approvals.
 

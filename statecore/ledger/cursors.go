@@ -1,8 +1,6 @@
 package ledger
 
-import (
-	"time"
-)
+import "time"
 
 // These say how far the work behind the ledger has come: shadow rules, and monitors.
 // They are in no entry. While any rule is in shadow, shadow_cursors has a row for [NodeNamespace].

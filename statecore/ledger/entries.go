@@ -80,7 +80,6 @@ func (r Reader) Load(ns string, seq int64, into any) (chain.Entry, error) {
 	return e, Decode(&e, into)
 }
 
-// Entries yields a namespace's entries after one, in order.
 func (r Reader) Entries(ns string, after int64) iter.Seq2[chain.Entry, error] {
 	return each[chain.Entry](r, selectEntries+`WHERE ns = ? AND seq > ? ORDER BY seq`, ns, after)
 }
@@ -109,7 +108,6 @@ func (r Reader) LastWrittenBefore(t time.Time) (time.Time, error) {
 	return one[time.Time](r, `SELECT time FROM entries WHERE time < ? ORDER BY rowid DESC LIMIT 1`, Nanos(t))
 }
 
-// A Head is the latest entry of a namespace.
 type Head struct {
 	Namespace string `json:"ns"`
 	Seq       int64  `json:"seq"`

@@ -47,7 +47,6 @@ func (r Reader) LoadRecord(seq int64, into any) error {
 	return Decode(&chain.Entry{Namespace: NodeNamespace, Seq: seq, Payload: payload}, into)
 }
 
-// TableVersion returns the entry that last changed a table.
 func (r Reader) TableVersion(table string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM records WHERE kind = ? ORDER BY seq DESC LIMIT 1`, table)
 }

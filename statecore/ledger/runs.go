@@ -57,7 +57,6 @@ func (r Reader) Locate(ns, run string) (string, error) {
 	return found[0], nil
 }
 
-// RunEvents yields a run's events before an entry.
 func (r Reader) RunEvents(ns, run string, before int64) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+`events CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND run = ? AND seq < ? ORDER BY events.seq`, ns, run, before)

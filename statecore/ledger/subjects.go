@@ -51,7 +51,6 @@ func (r Reader) RunsAbout(wanted []Subject) iter.Seq2[RunID, error] {
 	return each[RunID](r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, list(wanted))
 }
 
-// RunEventsAbout yields those of one run.
 func (r Reader) RunEventsAbout(ns, run string, wanted []Subject) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+eventsAbout+` AND events.ns = ?2 AND run = ?3 CROSS JOIN entries USING (ns, seq)`, list(wanted), ns, run)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// A ViolationGroup is all that one rule has stopped or flagged.
 type ViolationGroup struct {
 	// ID names the latest violation, as v42 or, outside the default namespace, shop/v42.
 	ID      string       `json:"id"`
@@ -186,7 +185,6 @@ func (r Reader) presentForm(capsule, name string) (since Stamp, _ error) {
 	return since, err
 }
 
-// A Traffic is what has happened in a stretch of the ledger.
 type Traffic struct {
 	// Decisions leaves out results, which are not judged, and imported events.
 	Decisions map[rules.Action]int

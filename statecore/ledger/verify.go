@@ -29,7 +29,7 @@ func (d Derivation) tables() []Table {
 // A Count is of the entries that were checked, and of those among them that have no payload.
 type Count struct{ Entries, Erased int64 }
 
-func (c *Count) Add(e *chain.Entry) {
+func (c *Count) add(e *chain.Entry) {
 	c.Entries++
 	if e.Erased() {
 		c.Erased++
@@ -91,7 +91,8 @@ func (r Reader) checkHead(ns string, checker *chain.Checker) error {
 
 // IsWhole checks all that [Reader.LocateBreaks] does, but says only whether there is a break.
 func (r Reader) IsWhole(ns string, d Derivation) (count Count, whole bool, _ error) {
-	balance := newRowBalance()
+	balance := &rowBalance{text: make([]byte, balanceKey)}
+	rand.Read(balance.text)
 	latest, err := r.creditRows(ns, d, balance)
 	if err != nil {
 		return count, false, err
@@ -99,7 +100,7 @@ func (r Reader) IsWhole(ns string, d Derivation) (count Count, whole bool, _ err
 	whole = true
 	checker := chain.Checker{LedgerID: r.ID(), Report: func(int64, string) { whole = false }}
 	err = r.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
-		count.Add(e)
+		count.add(e)
 		whole = checker.Check(e) && wellTyped && whole
 		if !whole {
 			return false
@@ -183,12 +184,6 @@ type rowBalance struct {
 
 const balanceKey = 16 // bytes
 
-func newRowBalance() *rowBalance {
-	b := &rowBalance{text: make([]byte, balanceKey)}
-	rand.Read(b.text)
-	return b
-}
-
 func (b *rowBalance) hash(table Table, seq int64, values []any) uint64 {
 	text := binary.AppendVarint(append(append(b.text[:balanceKey], table...), 0), seq)
 	for _, value := range values {
@@ -216,7 +211,7 @@ func (r Reader) LocateBreaks(ns string, d Derivation, report func(seq int64, rea
 	derived := newRowCursor(r.derivedRows(ns, d))
 	defer derived.stop()
 	err := r.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
-		count.Add(e)
+		count.add(e)
 		whole := checker.Check(e)
 		found := derived.take(e.Seq, report)
 		if !wellTyped {

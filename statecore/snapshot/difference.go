@@ -100,7 +100,6 @@ func member(object map[string]any, key string) *any {
 	return nil
 }
 
-// Restored says what a restore did or, in a dry run, would do.
 type Restored struct {
 	Snapshot  string `json:"snapshot"`
 	Namespace string `json:"ns"`

@@ -34,7 +34,6 @@ func (payload[T]) Rows(int64) []ledger.Row { return nil }
 // Of is a table of values of type T by key, kept as JSON. Its name is its identity in the data directory.
 type Of[T any] string
 
-// A Record is one of a table's values.
 type Record[T any] struct {
 	Key   string
 	Value T

@@ -36,7 +36,6 @@ func proofDigest(compact []byte) string {
 	return hex.EncodeToString(sum)
 }
 
-// ExportProof returns the signed file of a claim's proof.
 func ExportProof(v statecore.View, ns, id string, sign Signer) (json.RawMessage, error) {
 	x, err := v.ExportProof(ns, id)
 	if err != nil {

@@ -20,7 +20,6 @@ type Part struct {
 	Invariants map[string]json.RawMessage `json:"invariants"`
 }
 
-// Migrated says what became of each change and invariant spec.
 type Migrated struct {
 	Versions   int `json:"versions"`
 	Deletes    int `json:"deletes"`
@@ -58,7 +57,6 @@ func (m *Migrated) Add(more Migrated) {
 	m.Refused = append(m.Refused, more.Refused...)
 }
 
-// Apply writes what a store lacks of a part.
 func Apply(ctx context.Context, store *statecore.Store, p Part) (Migrated, error) {
 	m := migration{timelines: map[[2]string][]ledger.Version{}}
 	err := store.Update(ctx, func(tx *statecore.Tx) error {
@@ -155,7 +153,7 @@ func (c Change) Write() (statecore.Write, error) {
 	body, err := jsonv.Decode(c.Body)
 	return statecore.Write{
 		Event: event.Event{Op: event.Put, Type: c.Type, ID: c.ID, Time: c.Time, Body: body, Tags: c.Tags},
-		Meta:  ledger.Meta{TTL: c.TTL, Parents: c.Parents, Cause: (*ledger.Cause)(c.Cause)},
+		Meta:  ledger.Meta{TTL: c.TTL, Parents: c.Parents, Cause: c.Cause},
 	}, err
 }
 

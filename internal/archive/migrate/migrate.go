@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // maxRecord bounds a record of the log and a line of a dump, in bytes.
@@ -30,14 +31,7 @@ type Change struct {
 	Tags    map[string]string `json:"tags,omitempty"`
 	TTL     *uint64           `json:"ttl_seconds,omitempty"`
 	Parents []string          `json:"parents,omitempty"`
-	Cause   *Cause            `json:"cause,omitempty"`
-}
-
-// A Cause is the writer's own account of a version.
-type Cause struct {
-	Actor   string `json:"actor,omitempty"`
-	Trigger string `json:"trigger,omitempty"`
-	Note    string `json:"note,omitempty"`
+	Cause   *ledger.Cause     `json:"cause,omitempty"`
 }
 
 // A Source is all that was read. AgentState holds its whole history in memory,

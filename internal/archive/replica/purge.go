@@ -38,7 +38,6 @@ func keysUnder(ctx context.Context, m mirror.Erasable, folder string) ([]string,
 	return slices.DeleteFunc(keys, func(key string) bool { return !ourFile.MatchString(path.Base(key)) }), err
 }
 
-// IsEmpty reports whether a mirror is known to have no ledger.
 func IsEmpty(ctx context.Context, m snapshot.Mirror) (bool, error) {
 	erasable, canList := m.(mirror.Erasable)
 	if !canList {
@@ -131,12 +130,7 @@ func (g *purge) finish(ctx context.Context, sent map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	var old []string
-	for _, key := range parts {
-		if !g.shared || g.sentBefore[path.Base(key)] {
-			old = append(old, key)
-		}
-	}
+	old := slices.DeleteFunc(parts, func(key string) bool { return g.shared && !g.sentBefore[path.Base(key)] })
 	if g.tainted {
 		old = append(old, g.segments...)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/disk"
@@ -94,7 +95,8 @@ func (k *Keeper) retainIfDue(ctx context.Context, wall time.Time) (none statecor
 			return none, err
 		}
 		next[limit.Namespace] = r
-		cutoffs = append(cutoffs, statecore.Cutoff{Retention: limit, Now: earlier(r.Believed, wall)})
+		now := slices.MinFunc([]time.Time{r.Believed, wall}, time.Time.Compare)
+		cutoffs = append(cutoffs, statecore.Cutoff{Retention: limit, Now: now})
 	}
 	erased, err := k.store.ApplyCutoffs(ctx, false, cutoffs...)
 	if err != nil {
@@ -114,7 +116,7 @@ func isDue(limits []statecore.Retention, last calendar, wall time.Time) bool {
 	return false
 }
 
-// reckon brings a namespace's trustedTime up to a wall time, and warns if it is left far behind.
+// catchUp brings a namespace's trustedTime up to a wall time, and warns if it is left far behind.
 func (k *Keeper) catchUp(ctx context.Context, limit statecore.Retention, last calendar, wall time.Time) (trustedTime, error) {
 	r, known := last[limit.Namespace]
 	if !known {
@@ -143,13 +145,6 @@ func (k *Keeper) lastSignOfLife(ctx context.Context, wall time.Time) (time.Time,
 		}
 		return written, err
 	})
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // A trustedTime is the time by which one namespace's retention goes. It outlasts the

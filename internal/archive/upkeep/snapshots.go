@@ -49,8 +49,8 @@ func (k *Keeper) snapshotWorkers() []worker.Worker {
 		scrub := func(ctx context.Context) error { return k.scrubWhenDue(ctx, every) }
 		workers = append(workers, worker.Worker{Name: "scrub snapshots", Wake: worker.Always, Work: scrub})
 	}
-	for _, m := range k.policy.Mirrors {
-		if every := cmp.Or(k.policy.PushEvery, usualPush); every != snapshot.Never {
+	if every := cmp.Or(k.policy.PushEvery, usualPush); every != snapshot.Never {
+		for _, m := range k.policy.Mirrors {
 			workers = append(workers, k.pushing(m, every))
 		}
 	}

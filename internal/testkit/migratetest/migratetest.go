@@ -49,7 +49,6 @@ func Record(kind string, ms int, fields Fields) []byte {
 	return Frame(byte(slices.Index(kinds, kind)+1), ms, testkit.Must(encoder.Marshal(Fields{kind: fields})))
 }
 
-// Frame puts a header and a checksum around a body.
 func Frame(kind byte, ms int, body []byte) []byte {
 	record := append([]byte{'A', 'S', 'T', 'W', 1, kind}, make([]byte, 16)...)
 	record = binary.BigEndian.AppendUint64(record, uint64(At(ms).Unix()))
@@ -65,7 +64,6 @@ func Dump(objects ...Fields) (text []byte) {
 	return text
 }
 
-// Snapshot returns a compressed dump.
 func Snapshot(objects ...Fields) []byte {
 	return testkit.Must(zstd.NewWriter(nil)).EncodeAll(Dump(objects...), nil)
 }

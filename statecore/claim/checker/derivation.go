@@ -134,14 +134,13 @@ func (d *derivation) conclusion(name string, s claim.Step) error {
 }
 
 func (d *derivation) templateConcludes(predicate string) bool {
-	return slices.IndexFunc(d.pack.Templates, func(t claim.Template) bool { return t.Conclusion == predicate }) >= 0
+	return slices.ContainsFunc(d.pack.Templates, func(t claim.Template) bool { return t.Conclusion == predicate })
 }
 
 func (d *derivation) ruleConcludes(predicate string) bool {
-	return slices.IndexFunc(d.pack.Rules, func(r claim.Rule) bool { return r.Conclusion == predicate }) >= 0
+	return slices.ContainsFunc(d.pack.Rules, func(r claim.Rule) bool { return r.Conclusion == predicate })
 }
 
-// summary checks what the proof says of itself.
 func (d *derivation) summary() error {
 	c, p := &d.Claim, &d.Proof
 	confidence := claim.Conditional

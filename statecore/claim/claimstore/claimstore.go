@@ -270,7 +270,6 @@ func refutationRow(seq int64, claimID, cause string) ledger.Row {
 	return ledger.HitRows([]ledger.Hit{{Rule: cause, Action: rules.Watch}}, seq, claimID, false)[0]
 }
 
-// Export gathers a claim that was proved, with every entry and pack that it rests on.
 func (r Reader) Export(ns, id string) (*claim.Export, error) {
 	a := r.assess(ns, r.db.Now())
 	s, err := a.byID(id)

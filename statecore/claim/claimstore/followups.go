@@ -35,7 +35,6 @@ type Refutation struct {
 
 func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
 
-// follow appends a follow-up, and reports the refutation if it is one.
 func (w Writer) follow(ns, kind string, p *followUp) error {
 	if _, err := w.tx.Append(ns, kind, p); err != nil || p.cause() == "" {
 		return err
@@ -47,7 +46,6 @@ func (w Writer) follow(ns, kind string, p *followUp) error {
 	return w.refuted(Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause(), Dependents: dependents, Time: w.db.Now()})
 }
 
-// Challenge suspends a claim, and all that rests on it, until [Writer.Resolve].
 func (w Writer) Challenge(ns, claimID string, o claim.Objection) (c claim.Challenge, _ error) {
 	now := w.db.Now()
 	s, err := w.assess(ns, now).byID(claimID)
@@ -72,7 +70,6 @@ func (w Writer) Challenge(ns, claimID string, o claim.Objection) (c claim.Challe
 	return c, w.follow(ns, ledger.KindChallenge, &followUp{Claim: s.Claim.Seq, ClaimID: s.Claim.ID, Challenge: &c})
 }
 
-// Resolve upholds or rejects an open challenge, for good.
 func (w Writer) Resolve(ns, challengeID string, verdict claim.Verdict, reason string) (c claim.Challenge, _ error) {
 	if verdict != claim.Upheld && verdict != claim.Rejected {
 		return c, ledger.Invalid("the status must be %s, which upholds the challenge, or %s", claim.Upheld, claim.Rejected)

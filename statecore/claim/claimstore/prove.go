@@ -59,7 +59,7 @@ func (r Reader) pinnedBy(p claim.Premise) (int64, error) {
 	return 0, nil
 }
 
-// Prove proves or refutes a claim, records both, and checks the consequences that are due at once.
+// Prove does the rest of statecore.Store.Claim.
 func (w Writer) Prove(s *Submission) (none claim.Record, err error) {
 	now := w.db.Now()
 	p := new(claimPayload)

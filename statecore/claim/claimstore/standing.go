@@ -63,7 +63,6 @@ func (a *assessor) byID(id string) (assessment, error) {
 	return a.claim(seq)
 }
 
-// recorded returns a claim as it was made, and its follow-ups.
 func (a *assessor) recorded(seq int64) (s assessment, _ error) {
 	p, err := a.load(a.ns, seq)
 	if err != nil {

@@ -101,7 +101,6 @@ func (s *Store) storeParts(ctx context.Context, m *snapshot.Manifest, h *snapsho
 	return handover, nil
 }
 
-// record appends the seal, after its hand-over if it has one.
 func (s *seal) record(w ledger.Writer, handover *handoverPayload) error {
 	if handover != nil {
 		handover.Snapshot = s.ID

@@ -105,7 +105,6 @@ type step struct {
 	from, to *vault.Record
 }
 
-// A plan is the steps from one state to another.
 type plan struct {
 	snapshot.Difference
 	steps     []step
@@ -141,7 +140,6 @@ func (p *plan) describe() snapshot.Difference {
 		}
 		return func() any { return shown(r) }
 	}
-	p.sort()
 	for _, s := range p.steps {
 		p.Add(s.id, decoder(s.from), decoder(s.to))
 	}
@@ -195,6 +193,7 @@ func (s *Store) Compare(ctx context.Context, from, to string, mirrors ...snapsho
 	for id, record := range after {
 		p.add(id, nil, record)
 	}
+	p.sort()
 	if !bytes.Equal(a.handed, b.handed) {
 		p.Handovers = append(p.Handovers, cmp.Or(b.Manifest.Agent, a.Manifest.Agent))
 	}

@@ -31,7 +31,6 @@ type Host interface {
 	Decision(r ledger.Reader, ns string, seq int64) (rules.Action, int64, error)
 }
 
-// A Tx is one of the host's transactions.
 type Tx interface {
 	Writer() ledger.Writer
 	// Restore writes a version without judging it.
@@ -43,11 +42,10 @@ type Tx interface {
 
 // A Store keeps one ledger's snapshots. It is safe for concurrent use, once its exported fields are set.
 type Store struct {
-	Notary snapshot.Notary
-	// Environment has globs of the variables that a hand-over may keep. Nil allows the usual ones.
+	// These are as in statecore.SnapshotSettings.
+	Notary      snapshot.Notary
 	Environment []string
-	// Mirrors are where a damaged part is looked for.
-	Mirrors []snapshot.Mirror
+	Mirrors     []snapshot.Mirror
 
 	db    *ledger.DB
 	host  Host

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -110,7 +109,7 @@ type dueCheck func(Reader, ledger.Head) (due bool, agent string, _ error)
 // takeEach goes on past a namespace that fails, and returns the first error.
 func (s *Store) takeEach(ctx context.Context, trigger snapshot.Trigger, check dueCheck) (int, error) {
 	agents, firstErr := read(ctx, s, check.all)
-	for _, ns := range slices.Sorted(maps.Keys(agents)) {
+	for _, ns := range jsonv.Keys(agents) {
 		_, err := s.Take(ctx, ns, onBehalf(agents[ns], trigger))
 		if ctx.Err() != nil {
 			return 0, errors.Join(firstErr, err)

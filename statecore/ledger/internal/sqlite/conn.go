@@ -50,11 +50,7 @@ func fileURL(path string) (*url.URL, error) {
 
 var readWrite = url.Values{"mode": {"rw"}}
 
-func connect(path string, pragmas ...string) (*conn, error) {
-	return connectWith(path, readWrite, pragmas...)
-}
-
-func connectWith(path string, access url.Values, pragmas ...string) (*conn, error) {
+func connect(path string, access url.Values, pragmas ...string) (*conn, error) {
 	name, err := fileURL(path)
 	if err != nil {
 		return nil, err
@@ -102,16 +98,15 @@ func (c *conn) prepare(text string) (*statement, error) {
 }
 
 // bind prepares a statement and its arguments, which are good until the next bind.
-func (c *conn) bind(text string, args []any) (_ *statement, err error) {
+func (c *conn) bind(text string, args []any) (*statement, error) {
 	clear(c.bound)
 	c.bound = c.bound[:0]
 	for i, arg := range args {
-		if n, ok := arg.(int); ok {
-			arg = int64(n)
-		} else if arg, err = driver.DefaultParameterConverter.ConvertValue(arg); err != nil {
+		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
+		if err != nil {
 			return nil, err
 		}
-		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: arg})
+		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: value})
 	}
 	return c.prepare(text)
 }
@@ -149,20 +144,20 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 		clear(s.row)
 		s.running = false
 	}()
-	for err == nil {
-		if err = rows.Next(s.row); err == nil {
-			if err = scan(s.row, dest); err == nil && !more() {
-				return nil
-			}
+	for {
+		err := rows.Next(s.row)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return explain(err)
+		}
+		if err := scan(s.row, dest); err != nil || !more() {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return explain(err)
 }
 
-// A Reader is a [Tx] or a [Snapshot].
 type Reader interface {
 	each(statement string, args, dest []any, more func() bool) error
 }
@@ -188,13 +183,6 @@ func Rows(r Reader, statement string, args []any, dest ...any) iter.Seq[error] {
 
 func scan(row []driver.Value, dest []any) error {
 	for i, value := range row {
-		if anything, ok := dest[i].(*any); ok {
-			*anything = value
-			continue
-		}
-		if assignAsIs[string](value, dest[i]) || assignAsIs[int64](value, dest[i]) || assignAsIs[[]byte](value, dest[i]) {
-			continue
-		}
 		if err := convert(value, dest[i]); err != nil {
 			return fmt.Errorf("column %d: %w", i+1, err)
 		}
@@ -202,21 +190,14 @@ func scan(row []driver.Value, dest []any) error {
 	return nil
 }
 
-func assignAsIs[T any](value driver.Value, dest any) bool {
-	target, fits := dest.(*T)
-	if fits {
-		*target, fits = value.(T)
-	}
-	return fits
-}
-
 // convert follows the rules of database/sql, but reads a time from nanoseconds.
 func convert(value driver.Value, dest any) error {
-	if scanner, ok := dest.(sql.Scanner); ok {
-		return scanner.Scan(value)
-	}
-	if t, ok := dest.(*time.Time); ok {
-		return convertTo(value, func(nanos int64) { *t = time.Unix(0, nanos).UTC() })
+	switch dest := dest.(type) {
+	case *any:
+		*dest = value
+		return nil
+	case *time.Time:
+		return convertTo(value, func(nanos int64) { *dest = time.Unix(0, nanos).UTC() })
 	}
 	target := reflect.ValueOf(dest).Elem()
 	switch {
@@ -234,8 +215,6 @@ func convert(value driver.Value, dest any) error {
 		return convertTo(value, target.SetBool)
 	case target.CanInt():
 		return convertTo(value, target.SetInt)
-	case target.CanFloat():
-		return convertTo(value, target.SetFloat)
 	}
 	return fmt.Errorf("cannot be read into %T", dest)
 }

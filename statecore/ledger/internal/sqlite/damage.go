@@ -48,7 +48,6 @@ func checkFile(r Reader) error {
 	return corruption(finding)
 }
 
-// Damage returns what is wrong with the file, if err comes of that.
 func Damage(err error) (finding string, damaged bool) {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		return e.Error(), e.Code()&0xff == sqlite3.SQLITE_CORRUPT || e.Code() == sqlite3.SQLITE_NOTADB
@@ -118,7 +117,6 @@ type storageCheck struct {
 	err error
 }
 
-// CheckStorage returns the reason why writes fail or are about to, or nil.
 func (db *DB) CheckStorage(ctx context.Context) error {
 	db.checked.Lock()
 	defer db.checked.Unlock()

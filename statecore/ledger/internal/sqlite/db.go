@@ -29,7 +29,6 @@ CREATE TABLE entries (
 	UNIQUE (ns, seq)
 );`
 
-// A DB is an open ledger. It is safe for concurrent use.
 type DB struct {
 	ID string
 
@@ -46,8 +45,7 @@ type DB struct {
 }
 
 // Open opens or creates the file. migrations[i] takes the caller's tables from
-// format i to i+1. Forget is called, on the writer's goroutine, whenever writes
-// are rolled back: whatever was remembered of them must be dropped.
+// format i to i+1. forget is as for ledger.Open.
 func Open(path string, migrations []string, forget func()) (*DB, error) {
 	exists, err := inspect(path)
 	if err != nil {
@@ -81,7 +79,7 @@ func create(path string, migrations []string) error {
 }
 
 func open(path string, migrations []string, forget func(), fresh bool) (_ *DB, err error) {
-	db := &DB{readers: newReaders(path), changed: map[string]chan struct{}{}}
+	db := &DB{readers: newReaders(path, readWrite), changed: map[string]chan struct{}{}}
 	if db.writer, err = newWriter(db, path, forget); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
@@ -126,8 +124,7 @@ func (db *DB) Close() error {
 	return errors.Join(db.readers.close(), db.writer.close())
 }
 
-// Changed returns a channel that is closed when the next entry of a namespace,
-// or of any if ns is empty, is durable.
+// Changed keeps the promise of statecore.Store.Changed.
 func (db *DB) Changed(ns string) <-chan struct{} {
 	db.mu.Lock()
 	defer db.mu.Unlock()
@@ -148,7 +145,6 @@ func (db *DB) announce(namespaces map[string]bool) {
 	}
 }
 
-// OpenToRead opens a file that another process may be writing, for views alone.
 func OpenToRead(ctx context.Context, path string, format int) (*DB, error) {
 	db, err := openToRead(ctx, path, format, url.Values{"mode": {"ro"}})
 	if err != nil {
@@ -160,8 +156,7 @@ func OpenToRead(ctx context.Context, path string, format int) (*DB, error) {
 }
 
 func openToRead(ctx context.Context, path string, format int, access url.Values) (*DB, error) {
-	db := &DB{readers: newReaders(path)}
-	db.readers.access = access
+	db := &DB{readers: newReaders(path, access)}
 	err := db.View(ctx, func(s *Snapshot) error {
 		var found int
 		if _, err := Get(s, `SELECT * FROM pragma_user_version`, nil, &found); err != nil {

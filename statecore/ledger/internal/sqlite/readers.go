@@ -35,8 +35,8 @@ type readers struct {
 	closed bool
 }
 
-func newReaders(path string) *readers {
-	return &readers{path: path, access: readWrite, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
+func newReaders(path string, access url.Values) *readers {
+	return &readers{path: path, access: access, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
 // takeTurn returns what ends the turn.
@@ -63,7 +63,7 @@ func (r *readers) take() (*conn, error) {
 	if closed {
 		return nil, errClosed
 	}
-	return connectWith(r.path, r.access, "query_only(1)")
+	return connect(r.path, r.access, "query_only(1)")
 }
 
 func (r *readers) release(c *conn) {
@@ -99,7 +99,6 @@ type Snapshot struct {
 	busy sync.Mutex
 }
 
-// View calls read with a snapshot. It never holds up the writer.
 func (db *DB) View(ctx context.Context, read func(*Snapshot) error) error {
 	if err := ctx.Err(); err != nil {
 		return err

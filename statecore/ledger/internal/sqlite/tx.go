@@ -102,7 +102,6 @@ func notStored(err error) error {
 	return nil
 }
 
-// Head returns the latest entry of a namespace, or the zero Head.
 func (tx *Tx) Head(ns string) (chain.Head, error) {
 	if head, known := tx.heads[ns]; known {
 		return head, nil

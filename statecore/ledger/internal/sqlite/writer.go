@@ -41,7 +41,7 @@ type tally struct {
 	took           time.Duration
 }
 
-// Observe has each sync to disk reported, on the writer's goroutine.
+// Observe calls report on the writer's goroutine.
 func (db *DB) Observe(report func(entries, bytes int, took time.Duration)) {
 	db.observer.Store(&report)
 }
@@ -61,7 +61,7 @@ type job struct {
 func newWriter(db *DB, path string, forget func()) (*writer, error) {
 	// As in every distribution's SQLite: it leaves out only the file's times. Where there is none, fsync stays.
 	_, _ = sqlite.Fdatasync(true)
-	c, err := connect(path, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)",
+	c, err := connect(path, readWrite, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "secure_delete(1)",
 		fmt.Sprintf("journal_size_limit(%d)", maxLog), "wal_autocheckpoint(4000)", "cache_size(-16000)")
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (w *writer) commit(first *job, next func() *job) {
 		_ = w.tx.conn.exec("ROLLBACK") // SQLite may have rolled back already
 		w.reset()
 		w.tx.db.failing.Store(true)
-	} else {
+	} else if w.tx.batch.entries > 0 {
 		w.committed(w.tx.batch)
 	}
 	w.tx.db.batches.Add(1)
@@ -144,9 +144,6 @@ func (w *writer) commit(first *job, next func() *job) {
 }
 
 func (w *writer) committed(batch tally) {
-	if batch.entries == 0 {
-		return
-	}
 	db := w.tx.db
 	db.failing.Store(false)
 	db.announce(w.tx.appended)

@@ -165,7 +165,6 @@ func (r *Reader) ends(ctx context.Context, root string, visit func(data []byte) 
 	return nil
 }
 
-// Bytes returns what [Writer.Bytes] stored.
 func (r *Reader) Bytes(ctx context.Context, root string) (all []byte, err error) {
 	err = r.ends(ctx, root, func(data []byte) error {
 		all = append(all, data...)

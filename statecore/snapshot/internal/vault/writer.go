@@ -38,7 +38,6 @@ func (w *Writer) put(kind string, data []byte) (string, error) {
 	return name, w.vault.write(name, data)
 }
 
-// Sync makes all that was written durable.
 func (w *Writer) Sync() error {
 	if len(w.folders) == 0 {
 		return nil
@@ -60,13 +59,13 @@ func (w *Writer) Bytes(data []byte) (string, error) {
 	for len(data) > 0 {
 		end := chunkEnd(data)
 		name, err := w.put(chunk, data[:end])
-		if err == nil {
-			err = tree.Add(name)
-		}
-		data = data[end:]
 		if err != nil {
 			return "", err
 		}
+		if err := tree.Add(name); err != nil {
+			return "", err
+		}
+		data = data[end:]
 	}
 	return tree.Root()
 }
@@ -109,7 +108,6 @@ func (w *Writer) Line(lines []byte, r Record) (_ []byte, err error) {
 	return fmt.Appendf(lines, "%d %s\n", r.Seq, data), err
 }
 
-// Leaf stores lines, and returns their name.
 func (w *Writer) Leaf(lines []byte) (string, error) { return w.put(leaf, lines) }
 
 // A Tree puts indexes over parts, and holds one unfinished index of each level.
