@@ -13,23 +13,26 @@ import (
 
 // fields reads an object's members and keeps the first error.
 type fields struct {
-	members jsonv.Members
+	members []member
 	err     error
+}
+
+type member struct {
+	Key   string
+	Value any
 }
 
 func newFields(v any, what string) (f fields, _ error) {
 	switch v := v.(type) {
-	case jsonv.Members:
-		f.members = v
 	case map[string]any:
-		f.members = make(jsonv.Members, 0, len(v))
+		f.members = make([]member, 0, len(v))
 		for key, value := range v {
-			f.members = append(f.members, jsonv.Member{Key: key, Value: value})
+			f.members = append(f.members, member{Key: key, Value: value})
 		}
 	default:
 		return f, fmt.Errorf("%s must be a JSON object, not %s", what, jsonv.Kind(v))
 	}
-	if !slices.ContainsFunc(f.members, func(m jsonv.Member) bool { return m.Key != plainKey(m.Key) }) {
+	if !slices.ContainsFunc(f.members, func(m member) bool { return m.Key != plainKey(m.Key) }) {
 		return f, nil
 	}
 	spelling := make(map[string]string, len(f.members))
@@ -44,9 +47,8 @@ func newFields(v any, what string) (f fields, _ error) {
 	return f, nil
 }
 
-// lookUp takes the last of a repeated key, as encoding/json does.
 func (f *fields) lookUp(key string) (_ any, found bool) {
-	for _, m := range slices.Backward(f.members) {
+	for _, m := range f.members {
 		if m.Key == key {
 			return m.Value, true
 		}

@@ -22,7 +22,7 @@ func Parse(data []byte) (Event, error) {
 	if len(data) > MaxSize {
 		return Event{}, ErrTooLarge
 	}
-	v, err := jsonv.DecodeMembers(data, 1)
+	v, err := jsonv.Decode(data)
 	if err != nil {
 		return Event{}, err
 	}

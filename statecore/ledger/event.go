@@ -225,22 +225,22 @@ func Decode(entry *chain.Entry, into any) error {
 
 // readPlain reads a payload that has little but its event, and reports whether this was one.
 func (e *Event) readPlain(data []byte) bool {
-	v, _ := jsonv.DecodeMembers(data, 2) // what fails here is read again, for the error
-	members, _ := v.(jsonv.Members)
+	v, _ := jsonv.Decode(data) // what fails here is read again, for the error
+	members, _ := v.(map[string]any)
 	plain := Event{Place: e.Place}
-	for _, m := range members {
-		text, isText := m.Value.(string)
+	for key, value := range members {
+		text, isText := value.(string)
 		var err error
 		switch {
-		case m.Key == "by":
-		case m.Key == "event":
-			plain.Sent, err = event.FromValue(m.Value)
-		case m.Key == "decision" && isText:
+		case key == "by":
+		case key == "event":
+			plain.Sent, err = event.FromValue(value)
+		case key == "decision" && isText:
 			plain.Decision = rules.Action(text)
-		case m.Key == "prev_commit" && isText:
+		case key == "prev_commit" && isText:
 			plain.PrevCommit = text
-		case m.Key == "answers":
-			number, _ := m.Value.(json.Number)
+		case key == "answers":
+			number, _ := value.(json.Number)
 			plain.Answers, err = strconv.ParseInt(string(number), 10, 64)
 		default:
 			return false

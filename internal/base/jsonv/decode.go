@@ -31,22 +31,7 @@ func CheckValues(data []byte) error {
 }
 
 // Decode reads exactly one JSON value.
-func Decode(data []byte) (any, error) { return DecodeMembers(data, 0) }
-
-// Members is an object as it is written, repeated keys and all. It costs less than
-// a map, for one that is only copied into a struct. The other functions do not take it.
-type Members []Member
-
-// A Member is a key and its value.
-type Member struct {
-	Key   string
-	Value any
-}
-
-const usualMembers = 8
-
-// DecodeMembers is [Decode], but gives the objects of so many outer levels as [Members].
-func DecodeMembers(data []byte, levels int) (any, error) {
+func Decode(data []byte) (any, error) {
 	// encoding/json would replace the bad bytes, making different ids equal.
 	if !utf8.Valid(data) {
 		return nil, errors.New("the text is not UTF-8")
@@ -54,7 +39,7 @@ func DecodeMembers(data []byte, levels int) (any, error) {
 	if err := CheckValues(data); err != nil {
 		return nil, err
 	}
-	if v, ok := parse(data, levels); ok {
+	if v, ok := parse(data); ok {
 		return v, nil
 	}
 	if nesting(data) > MaxDepth {

@@ -15,12 +15,10 @@ const sharedText = 4 << 10
 type parser struct {
 	text string
 	at   int
-	// listed is how many of the outer levels have their objects read as [Members].
-	listed int
 }
 
-func parse(data []byte, listed int) (any, bool) {
-	p := parser{text: string(data), listed: listed}
+func parse(data []byte) (any, bool) {
+	p := parser{text: string(data)}
 	v, ok := p.value(MaxDepth)
 	p.next()
 	return v, ok && p.at == len(p.text)
@@ -64,13 +62,7 @@ func (p *parser) value(room int) (any, bool) {
 	case '"':
 		return p.string()
 	case '{':
-		if MaxDepth-room < p.listed {
-			members := make(Members, 0, usualMembers)
-			ok := p.object(room, func(key string, v any) { members = append(members, Member{key, v}) })
-			return members, ok
-		}
-		members := map[string]any{}
-		return members, p.object(room, func(key string, v any) { members[key] = v })
+		return p.object(room)
 	case '[':
 		return p.array(room)
 	case 't':
@@ -85,23 +77,21 @@ func (p *parser) value(room int) (any, bool) {
 	return json.Number(p.keep(p.text[start:p.at])), n > 0
 }
 
-func (p *parser) object(room int, add func(key string, v any)) bool {
-	p.at++
-	for first := true; room > 0 && !p.take('}'); first = false {
-		if !first && !p.take(',') || p.next() != '"' {
-			return false
+func (p *parser) object(room int) (any, bool) {
+	members := map[string]any{}
+	for p.at++; room > 0 && !p.take('}'); {
+		if len(members) > 0 && !p.take(',') || p.next() != '"' {
+			return nil, false
 		}
 		key, ok := p.string()
 		if !ok || !p.take(':') {
-			return false
+			return nil, false
 		}
-		v, ok := p.value(room - 1)
-		if !ok {
-			return false
+		if members[key], ok = p.value(room - 1); !ok {
+			return nil, false
 		}
-		add(key, v)
 	}
-	return room > 0
+	return members, room > 0
 }
 
 func (p *parser) array(room int) (any, bool) {

@@ -25,7 +25,7 @@ func FuzzParse(f *testing.F) {
 		}
 		var want any
 		valid := json.Valid(data) && nesting(data) <= MaxDepth && Unmarshal(data, &want) == nil
-		got, ok := parse(data, 0)
+		got, ok := parse(data)
 		if ok != valid || ok && !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v, %v; want %#v, %v", got, ok, want, valid)
 		}
@@ -39,7 +39,7 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("counted %d of %d values", CountValues(text), values)
 			}
 		}
-		if again, _ := parse(Encode(want), 0); !reflect.DeepEqual(again, want) {
+		if again, _ := parse(Encode(want)); !reflect.DeepEqual(again, want) {
 			t.Fatalf("%#v reads back as %#v", want, again)
 		}
 	})
