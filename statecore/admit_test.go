@@ -42,7 +42,8 @@ func TestNoDoorStoresASecret(t *testing.T) {
 	testkit.Equal(t, "redeemed", testkit.Must(s.Redeem(ctx, "default", permit.Token, call)).Action, rules.Allow)
 
 	for _, file := range []string{"ledger.db", "ledger.db-wal"} {
-		testkit.Equal(t, file+" has the secret", bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), file))), []byte(password)), false)
+		testkit.Equal(t, file+" has the secret",
+			bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), file))), []byte(password)), false)
 	}
 	put := testkit.Must(s.Gate(ctx, "default", testkit.Event("op: put, type: vault, id: v, body: {password: "+password+"}")))
 	testkit.Equal(t, "an object", put.Object.Body, "map[password:"+password+"]")
@@ -54,7 +55,8 @@ func TestTheToolGetsItsArgumentsAsTheyCame(t *testing.T) {
 	sent := `{"cents":900,"password":"` + password + `"}`
 	mended := strings.Replace(sent, "900", "100", 1)
 
-	r := testkit.Must(s.Gate(t.Context(), "default", event.Event{Op: event.Call, Tool: "pay", Args: testkit.Must(jsonv.Decode([]byte(sent)))}))
+	r := testkit.Must(s.Gate(t.Context(), "default",
+		event.Event{Op: event.Call, Tool: "pay", Args: testkit.Must(jsonv.Decode([]byte(sent)))}))
 	testkit.Equal(t, "an object", string(jsonv.Encode(r.Event.Args)), mended)
 	r = testkit.Must(s.Gate(t.Context(), "default", event.Event{Op: event.Call, Tool: "pay", Args: sent}))
 	testkit.Equal(t, "JSON text", r.Event.Args, mended)
@@ -62,7 +64,8 @@ func TestTheToolGetsItsArgumentsAsTheyCame(t *testing.T) {
 	// After a wait, the secret can come only from the sender.
 	call := testkit.Event("op: call, tool: pay, args: {abroad: true, cents: 900, password: " + password + "}")
 	approved := testkit.Must(s.Approve(t.Context(), "default", testkit.Must(s.Gate(t.Context(), "default", call)).Seq))
-	testkit.Equal(t, "with the call", testkit.Must(s.Unmask("default", approved, &call)).Event.Args, "map[abroad:true cents:100 password:"+password+"]")
+	testkit.Equal(t, "with the call", testkit.Must(s.Unmask("default", approved, &call)).Event.Args,
+		"map[abroad:true cents:100 password:"+password+"]")
 	testkit.Equal(t, "without it", testkit.Must(s.Unmask("default", approved, nil)).Action, rules.Deny)
 }
 
@@ -104,7 +107,8 @@ func TestMalformedCallsSwitchNoRuleOff(t *testing.T) {
 }
 
 func TestMaskingChangesNoRulesAnswer(t *testing.T) {
-	const listed, other, issued = "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48", "0x6B175474E89094C44Da98b954EedeAC495271d0F", "tok_1NqX8s2eZvKYlo2C9fJ3"
+	const listed, other = "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48", "0x6B175474E89094C44Da98b954EedeAC495271d0F"
+	const issued = "tok_1NqX8s2eZvKYlo2C9fJ3"
 	s := storeWith(t,
 		`{name: listed, match: {tool: transfer}, when: 'args.token == "`+listed+`"'}`,
 		`{name: unasked, match: {tool: swap}, when: '!said(args.token)'}`,
@@ -129,5 +133,6 @@ func TestMaskingChangesNoRulesAnswer(t *testing.T) {
 	} {
 		testkit.Equal(t, c.fields, testkit.Must(s.Gate(t.Context(), "default", testkit.Event(c.fields))).Action, c.want)
 	}
-	testkit.Equal(t, "the issued token is stored", bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), "ledger.db-wal"))), []byte(issued)), false)
+	testkit.Equal(t, "the issued token is stored",
+		bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), "ledger.db-wal"))), []byte(issued)), false)
 }

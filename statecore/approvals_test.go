@@ -24,7 +24,8 @@ func TestAnApprovedCallGoesAheadOnce(t *testing.T) {
 	const call = "run: r, op: call, tool: refund, args: {id: A}, call_id: "
 	first, second := n.expect(call+"c1", rules.Ask).Seq, n.expect(call+"c2", rules.Ask).Seq
 	n.restart()
-	testkit.Equal(t, "waiting, and the poll", []any{len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), n.poll(first).Action}, "[2 ask]")
+	testkit.Equal(t, "waiting, and the poll",
+		[]any{len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), n.poll(first).Action}, "[2 ask]")
 
 	testkit.Equal(t, "approved", testkit.Must(n.Approve(t.Context(), "default", first)).Action, rules.Allow)
 	testkit.Equal(t, "the poll", n.poll(first).Action, rules.Allow)
@@ -35,7 +36,8 @@ func TestAnApprovedCallGoesAheadOnce(t *testing.T) {
 	testkit.Equal(t, "its poll", n.poll(second).Action, rules.Deny)
 	_, err := n.Approve(t.Context(), "default", first)
 	testkit.WantError(t, err, "not waiting for an answer")
-	testkit.Equal(t, "waiting, and breaks", []any{len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), n.verify().Breaks}, "[0 []]")
+	testkit.Equal(t, "waiting, and breaks",
+		[]any{len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), n.verify().Breaks}, "[0 []]")
 
 	// A replay must see that the approved call happened, though it looks like a retry.
 	run := read(n, func(v statecore.View) (event.Run, error) { return v.Run("default", "r") })
@@ -50,7 +52,9 @@ func TestAnAskIsDeclinedOrExpires(t *testing.T) {
 	testkit.Must(n.Decline(t.Context(), "default", declined, "Not today."))
 	testkit.Equal(t, "declined", n.expect(call+"c1", rules.Deny).Message, "A person declined this. Not today.")
 	n.Advance(16 * time.Minute)
-	testkit.Equal(t, "expired", []any{n.poll(forgotten).Action, len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))}, "[deny 0]")
+	testkit.Equal(t, "expired", []any{
+		n.poll(forgotten).Action, len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })),
+	}, "[deny 0]")
 	_, err := n.Approve(t.Context(), "default", forgotten)
 	testkit.WantError(t, err, "its decision is deny")
 }
@@ -60,7 +64,8 @@ func TestAnApprovedWriteMeetsItsTermsAgain(t *testing.T) {
 	terms := statecore.Terms{Assume: []statecore.Assumption{n.state("a")}}
 	first, second := n.refused(terms, put("a", "body: 1")).Seq, n.refused(terms, put("a", "body: 2")).Seq
 	n.refused(statecore.Terms{}, put("b", "body: 1"), put("c", "body: 1"))
-	testkit.Equal(t, "waiting, with no part of a transaction", len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), 2)
+	testkit.Equal(t, "waiting, with no part of a transaction",
+		len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), 2)
 	testkit.Must(n.Approve(t.Context(), "default", first))
 	testkit.Equal(t, "what changed for the second", testkit.Must(n.Approve(t.Context(), "default", second)).Changed[0].ID, "a")
 	testkit.Equal(t, "the object", testkit.Must(n.object("a")).Body, 1)

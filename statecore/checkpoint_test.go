@@ -25,11 +25,12 @@ func rehashing(statement string) func(*sql.DB) {
 	return func(db *sql.DB) {
 		executing(statement)(db)
 		e, id := chain.Entry{Namespace: "default"}, ""
-		for e.Seq = 1; db.QueryRow(`SELECT kind, time, salt, payload, value FROM entries, meta WHERE ns = 'default' AND seq = ? AND key = 'ledger_id'`,
-			e.Seq).Scan(&e.Kind, &e.Time, &e.Salt, &e.Payload, &id) == nil; e.Seq++ {
+		const query = `SELECT kind, time, salt, payload, value FROM entries, meta WHERE ns = 'default' AND seq = ? AND key = 'ledger_id'`
+		for e.Seq = 1; db.QueryRow(query, e.Seq).Scan(&e.Kind, &e.Time, &e.Salt, &e.Payload, &id) == nil; e.Seq++ {
 			e.Prev = e.Hash
 			e.Seal(id)
-			testkit.Must(db.Exec(`UPDATE entries SET prev = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`, e.Prev, e.Commitment, e.Hash, e.Seq))
+			testkit.Must(db.Exec(`UPDATE entries SET prev = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`,
+				e.Prev, e.Commitment, e.Hash, e.Seq))
 			testkit.Must(db.Exec(`REPLACE INTO heads VALUES ('default', ?, ?)`, e.Seq, e.Hash))
 		}
 	}
@@ -94,7 +95,8 @@ func TestAPayloadGoesOnlyWithAnErasure(t *testing.T) {
 		quietly := fmt.Sprintf(`UPDATE entries SET payload = NULL, salt = NULL WHERE seq = %d; DELETE FROM events WHERE seq = %[1]d`, seq)
 		testkit.Equal(t, quietly, breaksAfter(t, ledger, executing(quietly)), want)
 	}
-	testkit.Equal(t, "a row of the erased entry", breaksAfter(t, ledger, executing(`UPDATE events SET seq = 2 WHERE seq = 3`)), "[default/2 default/3]")
+	testkit.Equal(t, "a row of the erased entry",
+		breaksAfter(t, ledger, executing(`UPDATE events SET seq = 2 WHERE seq = 3`)), "[default/2 default/3]")
 }
 
 func TestACorruptPageIsReported(t *testing.T) {

@@ -38,7 +38,8 @@ func newClaimant(t *testing.T, ruleFiles ...string) *claimant {
 func (c *claimant) store() claimtest.Store { return claimtest.Store{Store: c.Store, T: c.t} }
 
 func (c *claimant) claim(origin string, more ...string) claim.Claim {
-	return c.store().Submit("domain: notes/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, premises: [{role: look, %s}], %s", origin, strings.Join(more, ", ")).Claim
+	return c.store().Submit("domain: notes/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, "+
+		"premises: [{role: look, %s}], %s", origin, strings.Join(more, ", ")).Claim
 }
 
 // fresh returns evidence that no claim has had.
@@ -94,19 +95,22 @@ func TestAChallengeSuspendsAndAnUpheldOneRefutesAllThatRestsOnIt(t *testing.T) {
 	testkit.WantError(t, err, "already rejected")
 
 	refuted := testkit.Must(c.resolve(c.challenge(root), claim.Upheld))
-	testkit.Equal(t, "the refutation", fmt.Sprint(len(refuted), refuted[0].ClaimID, refuted[0].Cause, refuted[0].Dependents), "1"+root.ID+"claim:challenge-upheld2")
+	testkit.Equal(t, "the refutation", fmt.Sprint(len(refuted), refuted[0].ClaimID, refuted[0].Cause, refuted[0].Dependents),
+		"1"+root.ID+"claim:challenge-upheld2")
 	c.restart()
 	c.claim(restingOn(root))
 	c.statuses("[refuted refuted refuted proved refuted]")
 	testkit.Equal(t, "violations", c.violations(), "[claim:unproved=1 claim:challenge-upheld=1]")
-	_, err = statecore.Read(t.Context(), c.Store, func(v statecore.View) (statecore.Violation, error) { return v.Violation("claim:unproved") })
+	_, err = statecore.Read(t.Context(), c.Store,
+		func(v statecore.View) (statecore.Violation, error) { return v.Violation("claim:unproved") })
 	testkit.WantError(t, err, "refuted claim")
 }
 
 func TestSubmittingAgainUndoesNoChallenge(t *testing.T) {
 	c := newClaimant(t, `{name: r, match: {op: call}, when: '!proved("notes/v1/known", args.to)'}`)
 	known := func(assertion, premises string) claim.Claim {
-		return c.store().Submit("domain: notes/v1, template: t, assertion: {predicate: known, %s}, premises: [{role: look, %s}]", assertion, premises).Claim
+		return c.store().Submit("domain: notes/v1, template: t, assertion: {predicate: known, %s}, premises: [{role: look, %s}]",
+			assertion, premises).Claim
 	}
 	const call = "op: call, tool: give, args: {to: p}"
 	known("subject: p", liveState)
@@ -169,7 +173,8 @@ func TestAConsequenceIsJudgedAsOfWhenItWasDue(t *testing.T) {
 
 func TestAClaimEndsWithItsTimeOrItsLiveEvidence(t *testing.T) {
 	c := newClaimant(t)
-	testkit.Must(c.Commit(t.Context(), "other", statecore.Terms{}, statecore.Write{Event: testkit.Event("op: put, type: t, id: p, body: 1"), Meta: ledger.Meta{TTL: new(uint64(60))}}))
+	testkit.Must(c.Commit(t.Context(), "other", statecore.Terms{},
+		statecore.Write{Event: testkit.Event("op: put, type: t, id: p, body: 1"), Meta: ledger.Meta{TTL: new(uint64(60))}}))
 	c.claim(c.pinned)
 	c.claim(restingOn(c.claim(liveState)))
 	c.claim(liveState + ", ns: other")
@@ -184,7 +189,8 @@ func TestAClaimEndsWithItsTimeOrItsLiveEvidence(t *testing.T) {
 func TestOnlyAClaimInForceContradicts(t *testing.T) {
 	c := newClaimant(t)
 	deny := func() {
-		c.store().Submit("domain: legal/v1, assertion: {predicate: not_seen, subject: p, object: 7}, premises: [{role: not_seen, %s}]", c.pinned)
+		c.store().Submit("domain: legal/v1, assertion: {predicate: not_seen, subject: p, object: 7}, "+
+			"premises: [{role: not_seen, %s}]", c.pinned)
 	}
 	doubt := c.challenge(c.claim(c.pinned))
 	deny()
@@ -203,11 +209,13 @@ func TestAClaimRestsOnALimitedNumber(t *testing.T) {
 		}
 		premises = append(premises, "role: look, "+restingOn(c.claim(strings.TrimPrefix(strings.Join(leaves, "}, {"), "role: look, "))))
 	}
-	_, err := c.store().Try(claimtest.Request("domain: notes/v1, assertion: {predicate: seen}, premises: [{" + strings.Join(premises, "}, {") + "}]"))
+	_, err := c.store().Try(claimtest.Request("domain: notes/v1, assertion: {predicate: seen}, premises: [{" +
+		strings.Join(premises, "}, {") + "}]"))
 	testkit.WantError(t, err, "at most 256")
 }
 
-const needsProof = `{name: needs-proof, match: {op: call, tool: give}, when: '!proved("notes/v1/seen", args.to, args.what, {"dose": args.dose})'}`
+const needsProof = `{name: needs-proof, match: {op: call, tool: give},
+	when: '!proved("notes/v1/seen", args.to, args.what, {"dose": args.dose})'}`
 
 func TestARuleCanDemandAStandingClaim(t *testing.T) {
 	c := newClaimant(t, needsProof)
@@ -224,16 +232,21 @@ func TestARuleCanDemandAStandingClaim(t *testing.T) {
 	const fitting = "to: p, what: '7', dose: 5.0"
 	give(fitting, rules.Deny)
 
-	_, err := c.Gate(t.Context(), "default", testkit.Event(`op: put, type: "@claim:notes/v1/seen", id: p, body: [{object: 7, params: {dose: 5}}]`))
+	_, err := c.Gate(t.Context(), "default",
+		testkit.Event(`op: put, type: "@claim:notes/v1/seen", id: p, body: [{object: 7, params: {dose: 5}}]`))
 	testkit.Equal(t, "writing a claim as an object is invalid", errors.Is(err, statecore.ErrInvalid), true)
 	c.claim("kind: source, id: invented")
 	c.claim("kind: wal_state, object_id: invented")
-	c.store().Submit("domain: legal/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, premises: [{role: seen, %s}]", c.pinned)
+	c.store().Submit("domain: legal/v1, assertion: {predicate: seen, subject: p, object: 7, params: {dose: 5}}, "+
+		"premises: [{role: seen, %s}]", c.pinned)
 	give(fitting, rules.Deny)
 
 	proved := c.claim(liveState)
 	give(fitting, rules.Allow)
-	for _, args := range []string{"to: q, what: 7, dose: 5", "to: p, what: 8, dose: 5", "to: p, what: 7, dose: 50", "what: 7, dose: 5", "to: p, dose: 5", "to: p, what: 7", "to: [p], what: null, dose: 5"} {
+	for _, args := range []string{
+		"to: q, what: 7, dose: 5", "to: p, what: 8, dose: 5", "to: p, what: 7, dose: 50", "what: 7, dose: 5",
+		"to: p, dose: 5", "to: p, what: 7", "to: [p], what: null, dose: 5",
+	} {
 		give(args, rules.Deny)
 	}
 	doubt := c.challenge(proved)
@@ -313,7 +326,8 @@ func BenchmarkProved(b *testing.B) {
 		s.Put("p0", "1")
 		testkit.OK(s.Write(func(tx *statecore.Tx) error {
 			for i := range c.claims {
-				r := claimtest.Request(fmt.Sprintf("domain: notes/v1, assertion: {predicate: seen, subject: p%d, object: %d}, premises: [{role: look, kind: wal_state, object_id: p0}]", i%c.subjects, i%c.objects))
+				r := claimtest.Request(fmt.Sprintf("domain: notes/v1, assertion: {predicate: seen, subject: p%d, object: %d}, "+
+					"premises: [{role: look, kind: wal_state, object_id: p0}]", i%c.subjects, i%c.objects))
 				if err := tx.Prove("default", r); err != nil {
 					return err
 				}

@@ -34,7 +34,8 @@ func (n *node) erase(e statecore.Erasure) statecore.Erased {
 func (n *node) filesWith(text string) (names []string) {
 	for _, file := range testkit.Must(os.ReadDir(n.dir)) {
 		// Closing the shared-memory file would drop SQLite's locks on it. It has only page numbers.
-		if name := file.Name(); !strings.HasSuffix(name, "-shm") && bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(n.dir, name))), []byte(text)) {
+		if name := file.Name(); !strings.HasSuffix(name, "-shm") &&
+			bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(n.dir, name))), []byte(text)) {
 			names = append(names, name)
 		}
 	}
@@ -60,13 +61,16 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 		var writes []statecore.Write
 		for range count {
 			name := fmt.Sprint(random.Int(), suffix)
-			writes = append(writes, statecore.Write{Event: event.Event{Op: event.Put, Run: name, Type: name, ID: name, Body: name, Tags: map[string]string{"k": name}}})
+			writes = append(writes, statecore.Write{
+				Event: event.Event{Op: event.Put, Run: name, Type: name, ID: name, Body: name, Tags: map[string]string{"k": name}},
+			})
 		}
 		testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error { return tx.Restore("default", writes...) }))
 	}
 	for i := range 12 {
 		for _, fields := range []string{
-			"op: put, type: t, id: a#, body: {key: $}", "op: put, type: t, id: b#, body: 1, tags: {k: $}", "op: put, type: t, id: $#, body: 1",
+			"op: put, type: t, id: a#, body: {key: $}", "op: put, type: t, id: b#, body: 1, tags: {k: $}",
+			"op: put, type: t, id: $#, body: 1",
 			"op: call, run: $#, tool: x", "op: call, tool: $#", "op: message, text: " + strings.Repeat("x", 9000) + "$",
 		} {
 			n.gate(strings.NewReplacer("$", secret, "#", fmt.Sprint(i)).Replace(fields))
@@ -105,7 +109,9 @@ func TestErasureFindsTextHoweverJSONSpellsIt(t *testing.T) {
 
 func TestNoOlderVersionComesBack(t *testing.T) {
 	n := newNode(t, `{name: no-nines, match: {op: put}, when: body == 9}`)
-	for _, fields := range []string{"id: a, body: 1", "id: b, body: 1", "id: a, body: 2", "id: a, body: 3", "id: c, body: 1", "id: c, body: 9"} {
+	for _, fields := range []string{
+		"id: a, body: 1", "id: b, body: 1", "id: a, body: 2", "id: a, body: 3", "id: c, body: 1", "id: c, body: 9",
+	} {
 		n.gate("op: put, type: t, " + fields)
 	}
 	n.gate("op: delete, type: t, id: b")
@@ -129,7 +135,8 @@ func TestAnErasedRunIsForgotten(t *testing.T) {
 	n.erase(statecore.Erasure{Run: "doomed"})
 	n.erase(statecore.Erasure{Run: "doomed-too"})
 	testkit.OK(n.RunShadow(t.Context()))
-	testkit.Equal(t, "what is left", []any{query(n, ledger.Reader.Runs), query(n, ledger.Reader.Violations), n.filesWith("doomed")}, "[[] [] []]")
+	testkit.Equal(t, "what is left",
+		[]any{query(n, ledger.Reader.Runs), query(n, ledger.Reader.Violations), n.filesWith("doomed")}, "[[] [] []]")
 	n.expect("run: doomed, "+testkit.Refund("A"), rules.Allow)
 }
 

@@ -146,7 +146,8 @@ const noReopen = `{name: no-reopen, match: {op: put, type: task}, when: 'prev.st
 func TestObjects(t *testing.T) {
 	n := newNode(t, noReopen)
 	first := n.expect("op: put, type: task, id: t, body: {status: open}", rules.Allow).Object
-	second := n.expect("op: put, type: task, id: t, body: {status: done, n: 123456789012345678901234567890}, tags: {a: b}", rules.Allow).Object
+	second := n.expect("op: put, type: task, id: t, body: {status: done, n: 123456789012345678901234567890}, tags: {a: b}",
+		rules.Allow).Object
 	testkit.Equal(t, "prev_commit", second.PrevCommit, first.Commit)
 	n.expect("op: put, type: task, id: t, body: {status: open}", rules.Deny)
 	n.restart()
@@ -158,7 +159,8 @@ func TestObjects(t *testing.T) {
 	if _, err := n.object("t"); !errors.Is(err, statecore.ErrNotFound) {
 		t.Errorf("after a delete, got %v", err)
 	}
-	if _, err := n.Commit(t.Context(), "default", statecore.Terms{}, statecore.Write{Event: event.Event{Op: event.Delete, ID: "t"}}); !errors.Is(err, statecore.ErrNotFound) {
+	if _, err := n.Commit(t.Context(), "default", statecore.Terms{},
+		statecore.Write{Event: event.Event{Op: event.Delete, ID: "t"}}); !errors.Is(err, statecore.ErrNotFound) {
 		t.Errorf("a second delete gave %v", err)
 	}
 	n.expect("op: put, type: task, id: t, body: {status: open}", rules.Allow)
@@ -298,7 +300,8 @@ func TestGateAndReplayAgree(t *testing.T) {
 	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "choice") }
 	anEvent := rapid.Custom(func(t *rapid.T) string {
 		return "ts: '2026-03-02', run: " + pick(t, "a", "b") + pick(t,
-			", op: call, tool: "+pick(t, "refund", "pay")+", args: {id: "+pick(t, "1", "1.0", "2")+"}, call_id: "+pick(t, "''", "x", "y")+pick(t, "", "", ", result: 1", ", error: timeout"),
+			", op: call, tool: "+pick(t, "refund", "pay")+", args: {id: "+pick(t, "1", "1.0", "2")+"}, call_id: "+
+				pick(t, "''", "x", "y")+pick(t, "", "", ", result: 1", ", error: timeout"),
 			", op: put, type: "+pick(t, "task", "task", "note")+", id: t, body: {status: "+pick(t, "open", "done")+"}",
 			", op: delete, id: t, type: "+pick(t, "task", "note"))
 	})

@@ -70,7 +70,8 @@ func TestAnAgentCarriesOnOnlyAnUnfinishedImport(t *testing.T) {
 
 func TestImportIsAllOrNone(t *testing.T) {
 	n := newNode(t)
-	_, err := n.Import(t.Context(), "default", testkit.Run("good", event.OK, testkit.Refund("1")), event.Run{Name: "bad", Events: []event.Event{{Op: event.Call}}})
+	_, err := n.Import(t.Context(), "default", testkit.Run("good", event.OK, testkit.Refund("1")),
+		event.Run{Name: "bad", Events: []event.Event{{Op: event.Call}}})
 	testkit.WantError(t, err, `run "bad"`, "event 0", `needs a "tool"`)
 	testkit.Equal(t, "runs", n.summary(), "[]")
 }
@@ -83,7 +84,8 @@ func TestImportedWritesAreNotObjects(t *testing.T) {
 
 func TestHistoryYieldsRunsInScope(t *testing.T) {
 	n := newNode(t)
-	n.imports(testkit.Run("b", event.OK, "op: call, tool: Bash"), testkit.Run("none", event.OK, testkit.Refund("1")), testkit.Run("a", event.Failed, "op: call, tool: sh"))
+	n.imports(testkit.Run("b", event.OK, "op: call, tool: Bash"), testkit.Run("none", event.OK, testkit.Refund("1")),
+		testkit.Run("a", event.Failed, "op: call, tool: sh"))
 	set := rules.NewSet([]rules.Alias{{Kind: rules.ToolAlias, Name: "shell", Local: "sh"}}, testkit.Rule(`{name: x, match: {tool: shell}}`))
 	testkit.Equal(t, "runs", read(n, func(v statecore.View) (names []any, _ error) {
 		for run, err := range v.History(set) {

@@ -43,7 +43,8 @@ func (n *node) violationGroups() []ledger.ViolationGroup {
 
 func (n *node) staysWhole() {
 	n.t.Helper()
-	if v := testkit.Must(statecore.Read(n.t.Context(), n.Store, func(v statecore.View) (statecore.Verification, error) { return v.Verify("") })); !v.OK {
+	if v := testkit.Must(statecore.Read(n.t.Context(), n.Store,
+		func(v statecore.View) (statecore.Verification, error) { return v.Verify("") })); !v.OK {
 		n.t.Error(v.Breaks)
 	}
 }
@@ -81,13 +82,15 @@ func TestMonitorLosesNothingWhenItsAlertFails(t *testing.T) {
 	n := newNode(t, taskFinishes)
 	n.task("stuck", "running")
 	n.Advance(2 * time.Hour)
-	testkit.WantError(t, n.RunMonitors(t.Context(), func(*statecore.Tx, []statecore.Lapse) error { return statecore.ErrInvalid }), "invalid")
+	testkit.WantError(t, n.RunMonitors(t.Context(),
+		func(*statecore.Tx, []statecore.Lapse) error { return statecore.ErrInvalid }), "invalid")
 	n.lapses("stuck")
 }
 
 func TestNewMonitorKnowsWhatIsUnderWay(t *testing.T) {
 	n := newNode(t)
-	testkit.Must(n.Import(t.Context(), "default", testkit.Run("old", event.Failed, "op: put, type: task, id: imported, body: {s: running}")))
+	testkit.Must(n.Import(t.Context(), "default",
+		testkit.Run("old", event.Failed, "op: put, type: task, id: imported, body: {s: running}")))
 	n.task("was-late", "running")
 	n.task("still-stuck", "running")
 	n.Advance(2 * time.Hour)
@@ -109,7 +112,8 @@ func TestMonitorIsNotFooledByAnAgentsClock(t *testing.T) {
 
 func TestMonitorSeesOnlyWhatWentAhead(t *testing.T) {
 	n := newNode(t, `{name: no-force, match: {tool: rollback}, when: has(args.force)}`,
-		`{name: rolls-back, leads_to: {if: {op: result, tool: deploy, when: 'event.status == "error"'}, then: {eventually: {tool: rollback}}}}`)
+		`{name: rolls-back, leads_to: {if: {op: result, tool: deploy, when: 'event.status == "error"'},
+			then: {eventually: {tool: rollback}}}}`)
 	for run, rollback := range map[string]string{"denied": "{force: true}", "fine": "{}"} {
 		deploy := n.gate("op: call, tool: deploy, run: " + run)
 		n.lapses()
@@ -141,7 +145,8 @@ func TestMonitorInShadowKeepsBoundedState(t *testing.T) {
 	n := newNode(t)
 	testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error {
 		for i := range tasks {
-			testkit.OK(tx.Restore("default", statecore.Write{Event: event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i), Body: map[string]any{"s": "running"}}}))
+			testkit.OK(tx.Restore("default",
+				statecore.Write{Event: event.Event{Op: event.Put, Type: "task", ID: fmt.Sprint(i), Body: map[string]any{"s": "running"}}}))
 		}
 		return tx.SetShadowRule(testkit.Rule(taskFinishes).From(rules.Origin{Capsule: "stranger"}))
 	}))

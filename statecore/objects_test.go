@@ -68,7 +68,8 @@ func TestTimeTravelKeepsDeletedHistory(t *testing.T) {
 	first, second := n.commit(put("a", "body: 1")), n.commit(put("a", "body: 2"))
 	n.commit(remove("a"))
 	at := func(when time.Time) string {
-		o, err := statecore.Read(t.Context(), n.Store, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt("default", "a", when) })
+		o, err := statecore.Read(t.Context(), n.Store,
+			func(v statecore.View) (statecore.Object, error) { return v.ObjectAt("default", "a", when) })
 		return fmt.Sprint(o.Body, " ", err)
 	}
 	testkit.Equal(t, "versions", []string{at(first.Time.Add(-1)), at(first.Time), at(second.Time), at(time.Now().AddDate(900, 0, 0))},
@@ -89,7 +90,8 @@ func TestAnExpiredVersionHidesTheObject(t *testing.T) {
 	testkit.WantError(t, err, "object not found")
 	testkit.Equal(t, "queries", [][]string{n.ids(statecore.Query{}), n.ids(statecore.Query{Tags: map[string]string{"k": "v"}})}, "[[] []]")
 	for _, assumed := range []statecore.Assumption{before, whole} {
-		testkit.Equal(t, "what changed", n.refused(statecore.Terms{Assume: []statecore.Assumption{assumed}}, put("b", "body: 1")).Changed, "[{a absent}]")
+		testkit.Equal(t, "what changed",
+			n.refused(statecore.Terms{Assume: []statecore.Assumption{assumed}}, put("b", "body: 1")).Changed, "[{a absent}]")
 	}
 	testkit.Equal(t, "the object that rules no longer see", n.commit(put("a", "body: {status: open}")).Body, "map[status:open]")
 }
@@ -101,7 +103,8 @@ func TestAnAgentsClockMovesNoVersion(t *testing.T) {
 	first := n.commit(flag)
 	n.expect("op: call, tool: x, ts: '2999-01-01'", rules.Deny)
 	n.gate("op: put, type: task, id: halt, body: forged, ts: '2001-01-01'")
-	testkit.Equal(t, "the past", read(n, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt("default", "halt", first.Time) }).Body, 1)
+	testkit.Equal(t, "the past",
+		read(n, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt("default", "halt", first.Time) }).Body, 1)
 }
 
 func TestReplacingByAnotherTypeIsADelete(t *testing.T) {
@@ -208,7 +211,8 @@ func TestAnErasureChangesAssumedState(t *testing.T) {
 	assumed := []statecore.Assumption{n.state("a"), n.state("a", "b"), n.state()}
 	testkit.Must(n.Erase(t.Context(), statecore.Erasure{Object: "a", Reason: "asked for"}))
 	for _, a := range assumed {
-		testkit.Equal(t, fmt.Sprint(a.IDs), n.refused(statecore.Terms{Assume: []statecore.Assumption{a}}, put("z", "body: 1")).Action, rules.Deny)
+		testkit.Equal(t, fmt.Sprint(a.IDs),
+			n.refused(statecore.Terms{Assume: []statecore.Assumption{a}}, put("z", "body: 1")).Action, rules.Deny)
 	}
 	if err := n.Report(t.Context(), "default", erased.Seq, event.Event{}); !errors.Is(err, statecore.ErrNotFound) {
 		t.Errorf("a result for an erased event gave %v", err)
@@ -236,7 +240,8 @@ func TestWatchMissesNothing(t *testing.T) {
 	n.refused(statecore.Terms{}, put("o1", "body: {status: open}"))
 	n.gate("op: delete, type: task, id: never-there")
 	n.commit(remove("o0"))
-	testkit.Equal(t, "updates", strings.ReplaceAll(fmt.Sprint(<-done), " ", ""), strings.ReplaceAll(fmt.Sprint(append(want, "o0false")), " ", ""))
+	testkit.Equal(t, "updates", strings.ReplaceAll(fmt.Sprint(<-done), " ", ""),
+		strings.ReplaceAll(fmt.Sprint(append(want, "o0false")), " ", ""))
 }
 
 func TestLeasesFenceWrites(t *testing.T) {
@@ -254,7 +259,8 @@ func TestLeasesFenceWrites(t *testing.T) {
 
 	n.Advance(2 * time.Minute)
 	testkit.WantError(t, fenced(first.Token), "conflict: fence mismatch")
-	testkit.Equal(t, "an expired lease renewed", testkit.Must(n.Renew(ctx, "default", "k", "ann", first.Token, time.Minute)).Token, first.Token)
+	testkit.Equal(t, "an expired lease renewed",
+		testkit.Must(n.Renew(ctx, "default", "k", "ann", first.Token, time.Minute)).Token, first.Token)
 	n.Advance(2 * time.Minute)
 	second := testkit.Must(n.Acquire(ctx, "default", "k", "bob", time.Minute))
 	testkit.Equal(t, "the token has grown", second.Token > first.Token, true)
@@ -280,9 +286,15 @@ func TestInvariants(t *testing.T) {
 	n.restart()
 	n.commit(put("a", "body: {status: open, n: null, items: [{v: 1}], flag: false}, tags: {a.b: team-07}"))
 	for fields, want := range map[string][]string{
-		"body: 7":                                    {"field 'body.status' is required but missing or null"},
-		"body: {status: 1, n: 10}":                   {"field 'body.status' must be of type 'string' but got number", `field 'body.status' must be one of ["open","done"] but got 1`, "field 'body.n' must be < 10 but got 10"},
-		"body: {status: open, n: '5'}":               {`field 'body.n' must be >= 0 but got "5"`, `field 'body.n' must be < 10 but got "5"`},
+		"body: 7": {"field 'body.status' is required but missing or null"},
+		"body: {status: 1, n: 10}": {
+			"field 'body.status' must be of type 'string' but got number",
+			`field 'body.status' must be one of ["open","done"] but got 1`,
+			"field 'body.n' must be < 10 but got 10",
+		},
+		"body: {status: open, n: '5'}": {
+			`field 'body.n' must be >= 0 but got "5"`, `field 'body.n' must be < 10 but got "5"`,
+		},
 		"body: {status: open, items: [{v: 1.0}]}":    {"field 'body.items.0.v' must equal 1"},
 		"body: {status: open, items: {'0': {v: 2}}}": {"field 'body.items.0.v' must equal 1"},
 		"body: {status: open}, tags: {a.b: team-7}":  {`field 'tags.a.b' value 'team-7' does not match regex '^[a-z]+-\d{2}$'`},
@@ -293,7 +305,8 @@ func TestInvariants(t *testing.T) {
 
 	for bad, want := range map[string]string{
 		`{}`: "'rules' array", `rules: [{field: status}]`: "must be like", `rules: [{field: body.a, gte_: 1}]`: "is not one of",
-		`rules: [{field: body.a, type: int}]`: "is not string", `rules: [{field: body.a, regex: "("}]`: "missing closing", `rules: [{field: body.a, lt: soon}]`: "rule 1",
+		`rules: [{field: body.a, type: int}]`: "is not string", `rules: [{field: body.a, regex: "("}]`: "missing closing",
+		`rules: [{field: body.a, lt: soon}]`: "rule 1",
 	} {
 		testkit.WantError(t, n.setInvariants(bad), "invalid request", want)
 	}

@@ -85,7 +85,8 @@ func (k keeping) restore(id string) snapshot.Restored {
 }
 
 func (k keeping) list() []snapshot.Info {
-	return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(k.ns, "", 0) }))
+	return testkit.Must(statecore.Read(k.ctx, k.Store,
+		func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(k.ns, "", 0) }))
 }
 
 // now and held spell the present's objects, and a snapshot's, alike.
@@ -133,7 +134,8 @@ func (k keeping) parts() (files map[string][]byte, size int) {
 
 func (k keeping) mirrored() snapshot.Mirror {
 	m := testkit.Must(mirror.Open(k.t.TempDir()))
-	testkit.OK(k.Snapshots().Parts(k.ctx, map[string]bool{}, func(name string, data []byte) error { return m.Put(k.ctx, snapshot.PartKey(name), data) }))
+	testkit.OK(k.Snapshots().Parts(k.ctx, map[string]bool{},
+		func(name string, data []byte) error { return m.Put(k.ctx, snapshot.PartKey(name), data) }))
 	return m
 }
 
@@ -175,7 +177,8 @@ func TestSnapshotsDuringTransfersSumToTheTotal(t *testing.T) {
 				var writes []statecore.Write
 				from, amount := random.IntN(accounts), random.Int64N(50)
 				for account, change := range map[int]int64{from: -amount, (from + 1 + random.IntN(accounts-1)) % accounts: amount} {
-					o := testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (statecore.Object, error) { return v.Object(k.ns, fmt.Sprint("o", account)) }))
+					o := testkit.Must(statecore.Read(k.ctx, k.Store,
+						func(v statecore.View) (statecore.Object, error) { return v.Object(k.ns, fmt.Sprint("o", account)) }))
 					terms.Assume = append(terms.Assume, statecore.Assumption{IDs: []string{o.ID}, Hash: o.Commit})
 					writes = append(writes, putOf(o.ID, testkit.Must(o.Body.(json.Number).Int64())+change))
 				}
@@ -211,8 +214,11 @@ func TestRestoreGivesTheSnapshotsStateOnce(t *testing.T) {
 		change := func() {
 			for range rapid.IntRange(0, 5).Draw(t, "writes") {
 				id := rapid.SampledFrom([]string{"a", "b", "é", "<\u2028>"}).Draw(t, "id")
-				w := putOf(id, rapid.SampledFrom([]any{nil, 1, json.Number("1.0"), "<\u2028&", noise(1, 400), map[string]any{"k": []any{}}}).Draw(t, "body"))
-				w.Event.Type, w.TTL = rapid.SampledFrom([]string{"t", "u"}).Draw(t, "type"), rapid.Ptr(rapid.Just[uint64](3600), true).Draw(t, "ttl")
+				w := putOf(id, rapid.SampledFrom([]any{
+					nil, 1, json.Number("1.0"), "<\u2028&", noise(1, 400), map[string]any{"k": []any{}},
+				}).Draw(t, "body"))
+				w.Event.Type = rapid.SampledFrom([]string{"t", "u"}).Draw(t, "type")
+				w.TTL = rapid.Ptr(rapid.Just[uint64](3600), true).Draw(t, "ttl")
 				if rapid.Bool().Draw(t, "delete") && strings.Contains(" "+k.now(), " "+id+"=") {
 					w = statecore.Write{Event: event.Event{Op: event.Delete, ID: id}}
 				}
@@ -237,7 +243,8 @@ func TestRestoreGivesTheSnapshotsStateOnce(t *testing.T) {
 		} else if !done.None() && k.held(done.Undo) != later {
 			t.Fatalf("the undo has %s, want %s", k.held(done.Undo), later)
 		}
-		if position, again := head(), k.restore(id); !again.None() || head() != position {
+		position = head()
+		if again := k.restore(id); !again.None() || head() != position {
 			t.Fatalf("the second restore did %v", again)
 		}
 	})
@@ -253,14 +260,17 @@ func TestRestoreOfAnAgentLeavesTheOthersAlone(t *testing.T) {
 	put("a", "own", "1")
 	put("b", "taken", "1")
 	put("b", "theirs", "1")
-	first := k.take(snapshot.Request{Agent: "a", Version: snapshot.Version{Model: "m1"}, Handover: &snapshot.Handover{WorkingMemory: "sane"}})
+	first := k.take(snapshot.Request{
+		Agent: "a", Version: snapshot.Version{Model: "m1"}, Handover: &snapshot.Handover{WorkingMemory: "sane"},
+	})
 	testkit.Equal(t, "held", k.held(first.ID), "own=1 ")
 	for _, id := range []string{"own", "taken", "new"} {
 		put("a", id, "2")
 	}
 	put("b", "theirs", "2")
 	second := k.take(snapshot.Request{Agent: "a", Handover: &snapshot.Handover{WorkingMemory: "poisoned"}})
-	testkit.Equal(t, "the difference", string(testkit.Must(json.Marshal(testkit.Must(k.Snapshots().Compare(k.ctx, first.ID, second.ID)).Objects[1]))),
+	testkit.Equal(t, "the difference",
+		string(testkit.Must(json.Marshal(testkit.Must(k.Snapshots().Compare(k.ctx, first.ID, second.ID)).Objects[1]))),
 		`{"id":"own","change":"changed","fields":[{"path":"body","from":1,"to":2}]}`)
 
 	k.restore(first.ID)
@@ -323,7 +333,8 @@ func TestAFlippedBitIsCaughtAndHealed(t *testing.T) {
 			bad[at] ^= 1 << random.IntN(8)
 			overwrite(path, bad)
 			*k.alarms = nil
-			if _, err := k.RestoreSnapshot(k.ctx, id, false); !errors.Is(err, snapshot.ErrDamaged) || fmt.Sprint(*k.alarms) != "[security]" {
+			if _, err := k.RestoreSnapshot(k.ctx, id, false); !errors.Is(err, snapshot.ErrDamaged) ||
+				fmt.Sprint(*k.alarms) != "[security]" {
 				t.Fatalf("byte %d of %s: %v, with alarms %v", at, path, err, *k.alarms)
 			} else if c := k.check(); c.OK || c.Damaged[0].Part != filepath.Base(path) || len(*k.alarms) != 2 {
 				t.Fatalf("with no mirror: %+v", c)
@@ -421,7 +432,8 @@ func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
 	_, err := k.Approve(k.ctx, k.ns, held.Seq)
 	testkit.WantError(t, err, "snapshot")
 	poll := func() rules.Action {
-		return testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (statecore.Decision, error) { return v.Decision(k.ns, held.Seq) })).Action
+		return testkit.Must(statecore.Read(k.ctx, k.Store,
+			func(v statecore.View) (statecore.Decision, error) { return v.Decision(k.ns, held.Seq) })).Action
 	}
 	testkit.Equal(t, "polled", poll(), rules.Ask)
 	const retried = `"op":"call","tool":"drop","run":"r","call_id":"c"`
@@ -444,7 +456,8 @@ func TestACriticalRuleStopsItsAgentUntilItIsReleased(t *testing.T) {
 	t.Parallel()
 	k := keep(t)
 	k.install(rules.Origin{}, "{name: exfiltrate, match: {tool: upload}, critical: true}")
-	k.install(rules.Origin{Capsule: "baf", Signer: "did:key:z"}, "{name: theirs, match: {tool: read}, action: watch, critical: true, snapshot: true}")
+	k.install(rules.Origin{Capsule: "baf", Signer: "did:key:z"},
+		"{name: theirs, match: {tool: read}, action: watch, critical: true, snapshot: true}")
 	k.write(putOf("a", 1))
 	const open = `"op":"call","tool":"read","agent":"a","run":"r","call_id":"c"`
 	pending := k.send(open)
@@ -458,7 +471,8 @@ func TestACriticalRuleStopsItsAgentUntilItIsReleased(t *testing.T) {
 	if list := k.list(); list[0].Trigger != snapshot.Anomaly || list[0].Agent != "a" || list[0].LastGood || !list[1].LastGood {
 		t.Errorf("%+v", list)
 	}
-	testkit.Equal(t, "last good", testkit.Must(statecore.Read(k.ctx, k.Store, func(v statecore.View) (snapshot.Info, error) { return v.Snapshots().LastGood("exfiltrate") })).ID, good)
+	testkit.Equal(t, "last good", testkit.Must(statecore.Read(k.ctx, k.Store,
+		func(v statecore.View) (snapshot.Info, error) { return v.Snapshots().LastGood("exfiltrate") })).ID, good)
 	testkit.Equal(t, "renamed, with the same token", k.send(`"op":"call","tool":"ls","agent":"z"`).Action, rules.Deny)
 
 	testkit.OK(k.Close())

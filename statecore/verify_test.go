@@ -103,7 +103,8 @@ func TestVerifyNamesAnEntryForgedWithGoodHashes(t *testing.T) {
 			testkit.OK(db.QueryRow(`SELECT prev, kind, time, salt, payload || ' ', value FROM entries, meta
 				WHERE ns = 'default' AND seq = ? AND key = 'ledger_id'`, seq).Scan(&e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Payload, &id))
 			e.Seal(id)
-			testkit.Must(db.Exec(`UPDATE entries SET payload = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`, string(e.Payload), e.Commitment, e.Hash, seq))
+			testkit.Must(db.Exec(`UPDATE entries SET payload = ?, commitment = ?, hash = ? WHERE ns = 'default' AND seq = ?`,
+				string(e.Payload), e.Commitment, e.Hash, seq))
 		})
 		testkit.Equal(t, "named", named, fmt.Sprint("[default/", seq, "]"))
 	}

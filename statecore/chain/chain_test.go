@@ -27,7 +27,8 @@ func TestGoldenVectors(t *testing.T) {
 		e.Prev, _ = hex.DecodeString(v.Prev)
 		e.Salt, _ = hex.DecodeString(v.Salt)
 		e.Seal(v.Ledger)
-		if commitment, hash := hex.EncodeToString(e.Commitment), hex.EncodeToString(e.Hash); commitment != v.Commitment || hash != v.Hash {
+		commitment, hash := hex.EncodeToString(e.Commitment), hex.EncodeToString(e.Hash)
+		if commitment != v.Commitment || hash != v.Hash {
 			t.Errorf("entry %d has commitment %s and hash %s, want %s and %s", v.Seq, commitment, hash, v.Commitment, v.Hash)
 		}
 	}

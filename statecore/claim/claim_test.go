@@ -19,7 +19,8 @@ func TestBuiltInPacksNeverChange(t *testing.T) {
 }
 
 func TestAWrongManifestIsRefusedWithItsCause(t *testing.T) {
-	const head, rule = "domain: d, version: v1, description: d, ", "inference_rules: [{id: r, premises: [a], conclusion: b}, {id: s, premises: [b], conclusion: c}], "
+	const head = "domain: d, version: v1, description: d, "
+	const rule = "inference_rules: [{id: r, premises: [a], conclusion: b}, {id: s, premises: [b], conclusion: c}], "
 	template := func(rest string) string {
 		return head + rule + "claim_templates: [{id: t, conclusion_predicate: c, " + rest + "}]"
 	}
@@ -74,7 +75,8 @@ func TestAMalformedClaimIsRefusedWithItsCause(t *testing.T) {
 		_, err := claimtest.Request(fields).Normalize("n")
 		testkit.WantError(t, err, cause)
 	}
-	r := testkit.Must(claimtest.Request(head + "valid_until: 2031-01-01, scope: {valid_until: '2030-01-02 03:04:05'}, consequences: [{predicate: {field: body}, status: holds}]").Normalize("n"))
+	r := testkit.Must(claimtest.Request(head + "valid_until: 2031-01-01, scope: {valid_until: '2030-01-02 03:04:05'}, " +
+		"consequences: [{predicate: {field: body}, status: holds}]").Normalize("n"))
 	testkit.Equal(t, "the earlier end", r.Until(), "2030-01-02 03:04:05 +0000 UTC")
 	testkit.Equal(t, "a status that the agent gave", r.Consequences[0].Status, claim.Pending)
 }

@@ -33,8 +33,10 @@ func FuzzPack(f *testing.F) {
 }
 
 func FuzzClaim(f *testing.F) {
-	f.Add(claimtest.JSON(`domain: d/v1, template: t, assertion: {predicate: c, subject: p, object: 7}, valid_until: 1 Jan 2999, scope: {valid_until: 2998-01-01},
-	  premises: [{kind: WAL_state, role: a, object_id: p, field: body.n}, {kind: domain_axiom, role: b, axiom_id: x}, {kind: source, role: o, id: s}],
+	f.Add(claimtest.JSON(`domain: d/v1, template: t, assertion: {predicate: c, subject: p, object: 7},
+	  valid_until: 1 Jan 2999, scope: {valid_until: 2998-01-01},
+	  premises: [{kind: WAL_state, role: a, object_id: p, field: body.n}, {kind: domain_axiom, role: b, axiom_id: x},
+	    {kind: source, role: o, id: s}],
 	  consequences: [{predicate: {field: body.n, eq: 1}, check_after_hours: 1.5}]`))
 	f.Add(claimtest.JSON("domain: d/v1, assertion: {predicate: seen}, premises: [{kind: source, role: seen, id: s}]"))
 	s := claimtest.New(f)

@@ -48,7 +48,7 @@ func (r Reader) LastErasure(ns string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? ORDER BY seq DESC LIMIT 1`, ns)
 }
 
-// LastErasureOfObjects is the same for one that took an object away.
+// LastErasureOfObjects returns the latest erasure that took an object away.
 func (r Reader) LastErasureOfObjects(ns string) (int64, error) {
 	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? AND payload ->> 'objects' ORDER BY seq DESC LIMIT 1`, ns)
 }

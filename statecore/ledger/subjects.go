@@ -39,14 +39,14 @@ func (r Reader) CountAbout(wanted []Subject) (int, error) {
 	return one[int](r, `SELECT count(*) FROM `+eventsAbout, list(wanted))
 }
 
-// EventsAbout yields them, in no useful order.
+// EventsAbout yields in no useful order.
 func (r Reader) EventsAbout(wanted []Subject) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+eventsAbout+` CROSS JOIN entries USING (ns, seq)`, list(wanted))
 }
 
 type RunID struct{ Namespace, Name string }
 
-// RunsAbout yields the runs that have such events, oldest first.
+// RunsAbout yields the runs that have an event about any of the subjects, oldest first.
 func (r Reader) RunsAbout(wanted []Subject) iter.Seq2[RunID, error] {
 	return each[RunID](r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, list(wanted))
 }

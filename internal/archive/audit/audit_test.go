@@ -49,7 +49,8 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 	n := newNode(t)
 	export := n.export("")
 	for name, text := range map[string]string{
-		"as written": export, "with a mark and CRLF": "\ufeff" + strings.ReplaceAll(export, "\n", "\r\n"), "with no last line end": strings.TrimSpace(export),
+		"as written": export, "with a mark and CRLF": "\ufeff" + strings.ReplaceAll(export, "\n", "\r\n"),
+		"with no last line end": strings.TrimSpace(export),
 	} {
 		testkit.Equal(t, name, n.verify(text, nil), statecore.Verification{OK: true, Namespaces: 2, Entries: 5, Erased: 1})
 	}
@@ -91,7 +92,8 @@ func TestAnExportIsHeldToAnEarlierCheckpoint(t *testing.T) {
 	old := n.export("")
 	n.gate("a", testkit.Refund("C"))
 	n.gate("c", testkit.Refund("C"))
-	earlier := testkit.Must(statecore.Read(t.Context(), n.Store, func(v statecore.View) (statecore.Checkpoint, error) { return v.Checkpoint("") }))
+	earlier := testkit.Must(statecore.Read(t.Context(), n.Store,
+		func(v statecore.View) (statecore.Checkpoint, error) { return v.Checkpoint("") }))
 	n.gate("a", testkit.Refund("D"))
 	testkit.Equal(t, "grown", []bool{n.verify(n.export(""), &earlier).OK, n.verify(n.export("b"), &earlier).OK}, "[true true]")
 	testkit.WantError(t, fmt.Errorf("%v", n.verify(old, &earlier).Breaks), "a 5 the chain was cut off", "c 1 the namespace was removed")

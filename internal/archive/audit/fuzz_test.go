@@ -44,7 +44,8 @@ func FuzzVerifyProof(f *testing.F) {
 	s.Put("p", "{n: 1}")
 	r := s.Submit("domain: d/v1, assertion: {predicate: seen}, premises: [{kind: wal_state, role: seen, object_id: p}]")
 	file := testkit.Must(statecore.Read(f.Context(), s.Store, func(v statecore.View) (json.RawMessage, error) {
-		return audit.ExportProof(v, claimtest.Namespace, r.Claim.ID, func(s capsule.Statement) (*capsule.Checkpoint, error) { return capsule.SignCheckpoint(s, key) })
+		return audit.ExportProof(v, claimtest.Namespace, r.Claim.ID,
+			func(s capsule.Statement) (*capsule.Checkpoint, error) { return capsule.SignCheckpoint(s, key) })
 	}))
 	f.Add(uint16(1), uint16(0), " ")
 	f.Add(uint16(1), uint16(0), `"proof":null,`)

@@ -19,7 +19,8 @@ func TestAnyChangeToAnExportedProofIsRefused(t *testing.T) {
 	s.Put("p", `{text: "<é\u2028>", n: 12345678901234567890.0}`)
 	r := s.Submit("domain: d/v1, assertion: {predicate: seen}, premises: [{kind: wal_state, role: seen, object_id: p}]")
 	file := testkit.Must(statecore.Read(t.Context(), s.Store, func(v statecore.View) (json.RawMessage, error) {
-		return audit.ExportProof(v, claimtest.Namespace, r.Claim.ID, func(s capsule.Statement) (*capsule.Checkpoint, error) { return capsule.SignCheckpoint(s, key) })
+		return audit.ExportProof(v, claimtest.Namespace, r.Claim.ID,
+			func(s capsule.Statement) (*capsule.Checkpoint, error) { return capsule.SignCheckpoint(s, key) })
 	}))
 	var spaced bytes.Buffer
 	testkit.OK(json.Indent(&spaced, file, "\r", "\t"))

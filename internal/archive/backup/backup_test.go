@@ -95,15 +95,16 @@ func TestABadBackupLeavesNothing(t *testing.T) {
 	badSum := bytes.Clone(good)
 	badSum[len(badSum)-6] ^= 1
 	for want, file := range map[string][]byte{
-		"it is not a backup":     []byte("plain text"),
-		"cut short: unexpected":  good[:len(good)/2],
-		"invalid checksum":       badSum,
-		"it has format 2":        replace("backup.json", `"version":1`, `"version":2`),
-		"does not verify":        replace("ledger.db", "as-written", "as-altered"),
-		"lacks the ledger or":    rename("p2p.addr"),
-		`"keys/../../x", which`:  rename("keys/../../x"),
-		`"node.json", which no`:  rename("node.json"),
-		`"publisher.key", which`: repack(good, "publisher.key", func(h *tar.Header, _ []byte) []byte { h.Typeflag, h.Linkname = tar.TypeSymlink, "x"; return nil }),
+		"it is not a backup":    []byte("plain text"),
+		"cut short: unexpected": good[:len(good)/2],
+		"invalid checksum":      badSum,
+		"it has format 2":       replace("backup.json", `"version":1`, `"version":2`),
+		"does not verify":       replace("ledger.db", "as-written", "as-altered"),
+		"lacks the ledger or":   rename("p2p.addr"),
+		`"keys/../../x", which`: rename("keys/../../x"),
+		`"node.json", which no`: rename("node.json"),
+		`"publisher.key", which`: repack(good, "publisher.key",
+			func(h *tar.Header, _ []byte) []byte { h.Typeflag, h.Linkname = tar.TypeSymlink, "x"; return nil }),
 		fmt.Sprintf("it has format %d and this release reads up to %d; upgrade", ledger.Format+7, ledger.Format): repack(good, "ledger.db",
 			func(_ *tar.Header, data []byte) []byte {
 				binary.BigEndian.PutUint32(data[60:], ledger.Format+7) // SQLite's user_version

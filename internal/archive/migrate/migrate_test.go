@@ -49,7 +49,9 @@ func TestEveryFieldAndKind(t *testing.T) {
 	o := mt.Object("a", 1500, mt.Fields{"big": uint64(math.MaxUint64), "low": math.MinInt64, "f": []any{1.0, 0.1, 1e300, nil, "<é>"}})
 	o["tags"], o["ttl_seconds"], o["parents"], o["cause"] = mt.Fields{"k": "v"}, 60, []string{"p"}, mt.Fields{"actor": "me", "note": nil}
 	log := mt.Put(o)
-	for _, kind := range []string{"LeaseAcquire", "LeaseRenew", "LeaseRelease", "Idempotency", "ClaimAssert", "ProofStore", "ClaimRetract", "ChallengeRecord"} {
+	for _, kind := range []string{
+		"LeaseAcquire", "LeaseRenew", "LeaseRelease", "Idempotency", "ClaimAssert", "ProofStore", "ClaimRetract", "ChallengeRecord",
+	} {
 		log = append(log, mt.Record(kind, 0, mt.Fields{"ns": "app", "token": 1})...)
 	}
 	for n := range 2 {
@@ -78,7 +80,9 @@ func TestOrder(t *testing.T) {
 			want:  "a=1200@1.2s -a@1.200000001s a=1400@1.4s",
 		},
 		"puts logged out of order": {files: files{segment1: slices.Concat(mt.Put(second), put("a", 1))}, want: "a=1@1ms a=2@2ms"},
-		"a clock set back":         {files: files{segment1: slices.Concat(put("a", 9), put("a", 1))}, want: "a=9@9ms a=1@9.000001ms", retimed: 1},
+		"a clock set back": {
+			files: files{segment1: slices.Concat(put("a", 9), put("a", 1))}, want: "a=9@9ms a=1@9.000001ms", retimed: 1,
+		},
 		"a trimmed log": {
 			files: files{
 				"manifest.json":        []byte(`{"current_snapshot":null,"segments":[{"name":"00000001.wal"},{"name":"00000002.wal"}]}`),
@@ -127,14 +131,18 @@ func TestEveryChangedByteIsDamage(t *testing.T) {
 func TestDamageIsNamed(t *testing.T) {
 	snapshot := mt.Snapshot(mt.Object("a", 1, 1))
 	for want, f := range map[string]files{
-		"00000001.wal, offset 0: the record is cut short": {segment1: slices.Concat(put("a", 1)[:9], make([]byte, 21), []byte{0, 9, 0, 0}, put("b", 2))},
-		`unknown kind "Merge"`:                            {segment1: mt.Record("Merge", 0, nil)},
-		"JSON has no number NaN":                          {segment1: mt.Put(mt.Object("a", 1, math.NaN()))},
-		"an AgentState object has":                        {segment1: mt.Put(mt.Fields{"ns": "app"})},
-		"manifest.json, offset 0":                         {segment1: nil, "manifest.json": []byte("{")},
-		"00000001.wal, offset 0: the manifest names":      {"wal/00000002.wal": nil, "manifest.json": []byte(`{"segments":[{"name":"00000001.wal"}]}`)},
-		"s.zst, offset 0: the manifest names":             {segment1: nil, "manifest.json": []byte(`{"current_snapshot":"s.zst"}`)},
-		"the rest cannot be read":                         {"snapshots/s.zst": snapshot[:len(snapshot)-9]},
+		"00000001.wal, offset 0: the record is cut short": {
+			segment1: slices.Concat(put("a", 1)[:9], make([]byte, 21), []byte{0, 9, 0, 0}, put("b", 2)),
+		},
+		`unknown kind "Merge"`:     {segment1: mt.Record("Merge", 0, nil)},
+		"JSON has no number NaN":   {segment1: mt.Put(mt.Object("a", 1, math.NaN()))},
+		"an AgentState object has": {segment1: mt.Put(mt.Fields{"ns": "app"})},
+		"manifest.json, offset 0":  {segment1: nil, "manifest.json": []byte("{")},
+		"00000001.wal, offset 0: the manifest names": {
+			"wal/00000002.wal": nil, "manifest.json": []byte(`{"segments":[{"name":"00000001.wal"}]}`),
+		},
+		"s.zst, offset 0: the manifest names": {segment1: nil, "manifest.json": []byte(`{"current_snapshot":"s.zst"}`)},
+		"the rest cannot be read":             {"snapshots/s.zst": snapshot[:len(snapshot)-9]},
 	} {
 		if got := fmt.Sprint(read(t, f).Damaged); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
@@ -165,7 +173,8 @@ func TestDumps(t *testing.T) {
 	}
 
 	s := testkit.Must(dump(slices.Concat(plain, []byte("{\"id\n"), plain, bytes.Repeat([]byte("x"), maxRecord+1))))
-	if len(s.Damaged) != 2 || s.Damaged[0].Line != 3 || s.Damaged[0].Offset != int64(len(plain)) || !strings.Contains(s.Damaged[1].Reason, "16 MiB") {
+	if len(s.Damaged) != 2 || s.Damaged[0].Line != 3 || s.Damaged[0].Offset != int64(len(plain)) ||
+		!strings.Contains(s.Damaged[1].Reason, "16 MiB") {
 		t.Errorf("got %+v", s.Damaged)
 	}
 	_, err := dump(bytes.Repeat([]byte("a,b\n"), maxBadLines))

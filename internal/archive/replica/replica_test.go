@@ -70,7 +70,8 @@ func TestARebuiltNodeHasTheSameChainsAndForgetsTheSame(t *testing.T) {
 	}
 	o.send("n0", `"op":"put","type":"t","id":"card","body":"4111-1111"`)
 	o.send("n0", `"run":"r",`+testkit.Refund("A7"))
-	testkit.Must(o.TakeSnapshot(ctx, "n0", snapshot.Request{Agent: "a", Scope: snapshot.OfNamespace, Handover: &snapshot.Handover{WorkingMemory: "m"}}))
+	testkit.Must(o.TakeSnapshot(ctx, "n0",
+		snapshot.Request{Agent: "a", Scope: snapshot.OfNamespace, Handover: &snapshot.Handover{WorkingMemory: "m"}}))
 	testkit.Equal(t, "entries", o.push().Entries, int64(9))
 	testkit.Equal(t, "bytes with nothing new", o.push().Bytes, int64(0))
 	o.send("n0", `"run":"r",`+testkit.Refund("A7"))

@@ -19,7 +19,8 @@ func entries(segment []byte) (h header, all []entry, err error) {
 }
 
 func FuzzSegment(f *testing.F) {
-	lines := []byte(`{"format":1,"prev":"ab"}` + "\n" + `{"ns":"a","seq":1,"prev":"AA==","kind":"put","time":5,"salt":null,"payload":"e30=","hash":""}` + "\n")
+	lines := []byte(`{"format":1,"prev":"ab"}` + "\n" +
+		`{"ns":"a","seq":1,"prev":"AA==","kind":"put","time":5,"salt":null,"payload":"e30=","hash":""}` + "\n")
 	f.Add(lines)
 	f.Add(testkit.Must(pack(lines)))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -32,7 +33,8 @@ func FuzzSegment(f *testing.F) {
 			for _, e := range all {
 				lines = fmt.Appendf(lines, "\n%s", testkit.Must(json.Marshal(e)))
 			}
-			if hAgain, again, err := entries(testkit.Must(pack(lines))); err != nil || hAgain != h || h.Format > format || !reflect.DeepEqual(again, all) {
+			if hAgain, again, err := entries(testkit.Must(pack(lines))); err != nil ||
+				hAgain != h || h.Format > format || !reflect.DeepEqual(again, all) {
 				t.Fatalf("%+v %+v reads back as %+v %+v, %v", h, all, hAgain, again, err)
 			}
 		}

@@ -34,7 +34,9 @@ const card = "4111-1111"
 func keeping(t *testing.T, mirrors ...snapshot.Mirror) *Keeper {
 	key := capsule.NewKey()
 	k := New(testkit.Store(t, t.TempDir()), func() *capsule.Key { return key }, snapshot.Policy{Mirrors: mirrors}, prometheus.NewRegistry())
-	for id, body := range map[string]string{"small": card, "large": card + strings.Repeat(" x", 4000), "other": "harmless" + strings.Repeat(" y", 4000)} {
+	for id, body := range map[string]string{
+		"small": card, "large": card + strings.Repeat(" x", 4000), "other": "harmless" + strings.Repeat(" y", 4000),
+	} {
 		testkit.Must(k.store.Gate(t.Context(), "default", testkit.Event("op: put, type: t, id: "+id+", body: "+body)))
 	}
 	testkit.Must(k.store.TakeSnapshot(t.Context(), "default", snapshot.Request{}))
@@ -98,7 +100,8 @@ func TestErasureReachesEveryDirectoryMirror(t *testing.T) {
 
 func TestAPurgeSparesAnotherNodesFilesAndTheOnlyGoodPart(t *testing.T) {
 	shared := folder(t)
-	k, neighbour := keeping(t, shared), New(testkit.Store(t, t.TempDir()), sync.OnceValue(capsule.NewKey), snapshot.Policy{}, prometheus.NewRegistry())
+	k := keeping(t, shared)
+	neighbour := New(testkit.Store(t, t.TempDir()), sync.OnceValue(capsule.NewKey), snapshot.Policy{}, prometheus.NewRegistry())
 	testkit.Must(neighbour.store.Gate(t.Context(), "default", testkit.Event("op: put, type: t, id: theirs, body: 1")))
 	testkit.Must(neighbour.store.TakeSnapshot(t.Context(), "default", snapshot.Request{}))
 	testkit.Must(neighbour.Push(t.Context(), false, shared))

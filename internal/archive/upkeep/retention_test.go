@@ -23,7 +23,8 @@ func retaining(t *testing.T) *Keeper {
 }
 
 func erased(t *testing.T, k *Keeper) int64 {
-	return testkit.Must(statecore.Read(t.Context(), k.store, func(v statecore.View) (statecore.Verification, error) { return v.Verify("default") })).Erased
+	return testkit.Must(statecore.Read(t.Context(), k.store,
+		func(v statecore.View) (statecore.Verification, error) { return v.Verify("default") })).Erased
 }
 
 func TestRetentionGoesOnAfterTheClockIsPutBack(t *testing.T) {

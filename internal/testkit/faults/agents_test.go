@@ -27,13 +27,15 @@ type agent struct {
 func (a *agent) transfer(n int) error {
 	const put = `{"op": "put", "type": "account", "id": "%s-%d", "tags": {"n": "%d"}, "body": {"n": %[3]d}}`
 	got, err := ask[struct{ Objects [2]statecore.Object }](a.peer, "/v1/default/transactions",
-		fmt.Sprintf(`{"writes": [%s, %s]}`, fmt.Sprintf(put, a.id, 0, n), fmt.Sprintf(put, a.id, 1, n)), "Idempotency-Key", fmt.Sprint(a.id, "/", n))
+		fmt.Sprintf(`{"writes": [%s, %s]}`, fmt.Sprintf(put, a.id, 0, n), fmt.Sprintf(put, a.id, 1, n)),
+		"Idempotency-Key", fmt.Sprint(a.id, "/", n))
 	if err != nil {
 		return err
 	}
 	for i, o := range got.Objects {
 		if o.PrevCommit != a.commits[i] {
-			return fmt.Errorf("%w: version %d of %s follows %.8q, and not the acknowledged %.8q", errWrong, n, o.ID, o.PrevCommit, a.commits[i])
+			return fmt.Errorf("%w: version %d of %s follows %.8q, and not the acknowledged %.8q",
+				errWrong, n, o.ID, o.PrevCommit, a.commits[i])
 		}
 		a.commits[i] = o.Commit
 	}
@@ -82,7 +84,9 @@ func startAgents(p *peer, bearable func(error) bool) (finish func() int) {
 	agents := make([]agent, 4)
 	for i := range agents {
 		a := &agents[i]
-		*a = agent{peer: p, id: fmt.Sprint("agent", i), bearable: func(err error) bool { return bearable(err) && p.t.Context().Err() == nil }}
+		*a = agent{
+			peer: p, id: fmt.Sprint("agent", i), bearable: func(err error) bool { return bearable(err) && p.t.Context().Err() == nil },
+		}
 		working.Go(func() {
 			// The last turn starts after the last fault.
 			for n, last := 0, false; !last; n++ {

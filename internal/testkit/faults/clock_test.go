@@ -92,13 +92,16 @@ func TestClockLeavesTheOrderOfWritesAlone(t *testing.T) {
 				testkit.Equal(v.t, "the version before", o.PrevCommit, last.Commit)
 				last = o
 				testkit.Equal(v.t, "the object", testkit.Must(v.Store.Object(v.ctx, ns, "a")).Body, i)
-				testkit.Equal(v.t, "the object at this time", read(v, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(ns, "a", time.Now()) }).Body, i)
+				testkit.Equal(v.t, "the object at this time",
+					read(v, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(ns, "a", time.Now()) }).Body, i)
 				taken := testkit.Must(v.Store.TakeSnapshot(v.ctx, ns, snapshot.Request{}))
-				testkit.Equal(v.t, "the latest snapshot", read(v, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(ns, "", 1) })[0].ID, taken.ID)
+				testkit.Equal(v.t, "the latest snapshot",
+					read(v, func(v statecore.View) ([]snapshot.Info, error) { return v.Snapshots().List(ns, "", 1) })[0].ID, taken.ID)
 				checkpoints = append(checkpoints, read(v, func(v statecore.View) (statecore.Checkpoint, error) { return v.Checkpoint("") }))
 				v.work()
 				for _, c := range checkpoints {
-					testkit.Equal(v.t, "against a checkpoint", read(v, func(v statecore.View) (statecore.Verification, error) { return v.VerifyAgainst("", c) }).OK, true)
+					testkit.Equal(v.t, "against a checkpoint",
+						read(v, func(v statecore.View) (statecore.Verification, error) { return v.VerifyAgainst("", c) }).OK, true)
 				}
 			})
 		}
@@ -230,7 +233,8 @@ func TestClockPutBackRepeatsNoLapse(t *testing.T) {
 			testkit.OK(alerts.Monitor(v.ctx, v.Store))
 		}
 		n.at(0, func(v visit) {
-			setRule(v.t, v.Store, `{name: released, forall: {each: run}, leads_to: {if: {tool: hold}, then: {eventually: {tool: release}, within: 1h}}}`)
+			setRule(v.t, v.Store,
+				`{name: released, forall: {each: run}, leads_to: {if: {tool: hold}, then: {eventually: {tool: release}, within: 1h}}}`)
 			hold(v, "before")
 		})
 		n.at(jump, lapses(1))

@@ -53,7 +53,8 @@ func (c *cycle) steps() []step {
 }
 
 func onceOnly(tool string) string {
-	return fmt.Sprintf("{name: %s, match: {op: call, tool: %[1]s}, when: 'calls(%[1]q).exists(c, c.args.id == args.id)', message: Done already.}", tool)
+	return fmt.Sprintf("{name: %s, match: {op: call, tool: %[1]s}, "+
+		"when: 'calls(%[1]q).exists(c, c.args.id == args.id)', message: Done already.}", tool)
 }
 
 func (p *peer) addRule(yaml string) error {

@@ -125,7 +125,8 @@ func TestOverwrittenPage(t *testing.T) {
 			t.Errorf("page %d: verify: %v", page, err)
 		}
 		for n := range notes {
-			if err := checkAnswers(t.Context(), s, n); err != nil && (v.OK || errors.Is(err, errWrong) || !namesDamage.MatchString(err.Error())) {
+			if err := checkAnswers(t.Context(), s, n); err != nil &&
+				(v.OK || errors.Is(err, errWrong) || !namesDamage.MatchString(err.Error())) {
 				t.Errorf("page %d, with %d breaks: %v", page, len(v.Breaks), err)
 				break
 			}

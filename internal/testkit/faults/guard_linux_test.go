@@ -18,7 +18,9 @@ import (
 // hook returns what Claude Code would be told of a shell command, which is never run.
 func hook(dir, command string, flags ...string) string {
 	cmd := exec.Command(*program, append([]string{"hook", "claude-code", "--data", dir}, flags...)...)
-	cmd.Stdin = bytes.NewReader(jsonv.Encode(map[string]any{"session_id": "s", "tool_name": "Bash", "tool_input": map[string]any{"command": command}}))
+	cmd.Stdin = bytes.NewReader(jsonv.Encode(map[string]any{
+		"session_id": "s", "tool_name": "Bash", "tool_input": map[string]any{"command": command},
+	}))
 	out, _ := cmd.CombinedOutput()
 	return string(out)
 }
@@ -87,7 +89,8 @@ func TestANodeOnAFullDiskStopsCallsAndSaysSo(t *testing.T) {
 	})
 
 	wantGuarded(t, dir)
-	wantText(t, string(testkit.Must(p.fetch("/v1/default/gate", `{"run":"s","op":"call","tool":"Bash","args":{"command":"ship"}}`))), `"decision":"deny"`)
+	wantText(t, string(testkit.Must(p.fetch("/v1/default/gate", `{"run":"s","op":"call","tool":"Bash","args":{"command":"ship"}}`))),
+		`"decision":"deny"`)
 	_, err := p.fetch("/health", "")
 	testkit.WantError(t, err, "cannot store")
 	wantText(t, string(testkit.Must(p.fetch("/metrics", ""))), "thymus_storage_failing 1")
@@ -96,7 +99,8 @@ func TestANodeOnAFullDiskStopsCallsAndSaysSo(t *testing.T) {
 	disk.free()
 	testkit.Equal(t, "health", string(testkit.Must(p.fetch("/health", ""))), "ok")
 	wantText(t, says(dir, "status"), "calls went unchecked")
-	wantText(t, string(testkit.Must(p.fetch("/metrics", ""))), fmt.Sprint("thymus_unchecked_calls_total ", datadir.Dir(dir).Unchecked().Calls))
+	wantText(t, string(testkit.Must(p.fetch("/metrics", ""))),
+		fmt.Sprint("thymus_unchecked_calls_total ", datadir.Dir(dir).Unchecked().Calls))
 	testkit.Eventually(t, "an alert", func() bool { return strings.Contains(says(dir, "alerts", "--kind", "storage"), "went unchecked") })
 }
 

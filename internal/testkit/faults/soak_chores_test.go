@@ -4,7 +4,6 @@ package faults
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -22,7 +21,9 @@ const (
 	objects    = 500
 )
 
-var consolePages = []string{"overview", "inbox", "outbox", "approvals", "runs", "rules", "search?q=pay", "objects", "chains", "snapshots", "claims"}
+var consolePages = []string{
+	"overview", "inbox", "outbox", "approvals", "runs", "rules", "search?q=pay", "objects", "chains", "snapshots", "claims",
+}
 
 func (p *peer) chores() []chore {
 	testkit.OK(p.addRule(testkit.RefundOnce))
@@ -45,7 +46,10 @@ func (p *peer) chores() []chore {
 		{"alert streams", time.Second, func(int) error { return p.glance(control.Prefix + "alerts/stream") }},
 		{"console pages", 2 * time.Second, func(n int) error {
 			_, err := p.fetch("/console/pages/"+consolePages[n%len(consolePages)], "", session...)
-			return cmp.Or(err, p.glance("/console/changes", session...))
+			if changesErr := p.glance("/console/changes", session...); err == nil {
+				return changesErr
+			}
+			return err
 		}},
 		{"snapshots", 15 * time.Second, func(int) error { return try(p, control.TakeSnapshot, control.NewSnapshot{}) }},
 	}
@@ -73,11 +77,15 @@ func (p *peer) serveCustomer(series string, n int) error {
 
 func (p *peer) putAndGet(n int) error {
 	id := fmt.Sprint("o", n%objects)
-	_, err := p.fetch("/v1/default/objects", fmt.Sprintf(`{"type": "note", "id": %q, "tags": {"team": "t%d"}, "body": {"n": %d, "text": %q}}`,
-		id, n%20, n, strings.Repeat("x", 200)))
+	_, err := p.fetch("/v1/default/objects",
+		fmt.Sprintf(`{"type": "note", "id": %q, "tags": {"team": "t%d"}, "body": {"n": %d, "text": %q}}`,
+			id, n%20, n, strings.Repeat("x", 200)))
 	for range 2 {
 		got, getErr := ask[struct{ Body struct{ N int } }](p, "/v1/default/objects/"+id, "")
-		if err = cmp.Or(err, getErr); err == nil && got.Body.N != n {
+		if err == nil {
+			err = getErr
+		}
+		if err == nil && got.Body.N != n {
 			return fmt.Errorf("%w: %s is at %d, after a put of %d", errWrong, id, got.Body.N, n)
 		}
 	}

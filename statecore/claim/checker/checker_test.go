@@ -21,11 +21,13 @@ import (
 
 func TestItNeedsNeitherTheProverNorAStore(t *testing.T) {
 	deps := string(testkit.Must(exec.Command("go", "list", "-deps", ".").Output()))
-	testkit.Equal(t, "the formats, the prover, SQLite", fmt.Sprint(strings.Contains(deps, "/claim\n"), strings.Contains(deps, "prover"), strings.Contains(deps, "sqlite")), "true false false")
+	testkit.Equal(t, "the formats, the prover, SQLite", fmt.Sprint(strings.Contains(deps, "/claim\n"),
+		strings.Contains(deps, "prover"), strings.Contains(deps, "sqlite")), "true false false")
 }
 
 const pack = `domain: d, version: v1, description: d, axioms: [{id: x, statement: s}],
-	inference_rules: [{id: r1, premises: [a, x], conclusion: mid}, {id: r2, premises: [mid, b], conclusion: top}, {id: r3, premises: [b], conclusion: mid}],
+	inference_rules: [{id: r1, premises: [a, x], conclusion: mid}, {id: r2, premises: [mid, b], conclusion: top},
+		{id: r3, premises: [b], conclusion: mid}],
 	claim_templates: [
 		{id: long, required_premises: [a], optional_premises: [c], conclusion_predicate: top, inference_chain: [r1, r2]},
 		{id: short, required_premises: [b], conclusion_predicate: top, inference_chain: [r2]},
@@ -62,7 +64,8 @@ func TestAnyChangeToTheReasoningOrTheEvidenceIsRefused(t *testing.T) {
 	s := claimtest.New(t)
 	s.Register(pack)
 	commit := s.Put("p", "{n: 9}")
-	prior := s.Submit("domain: d/v1, template: bare, assertion: {predicate: seen, subject: p}, premises: [{kind: wal_state, role: c, object_id: p}]")
+	prior := s.Submit("domain: d/v1, template: bare, assertion: {predicate: seen, subject: p}, " +
+		"premises: [{kind: wal_state, role: c, object_id: p}]")
 	r := s.Submit(`domain: d/v1, template: long, assertion: {predicate: top, subject: p, params: {k: 1}}, premises: [
 		{kind: wal_state, role: a, object_id: p, field: body.n, at_commit: '%s'}, {kind: domain_axiom, role: x, axiom_id: x},
 		{kind: prior_claim, role: b, claim_id: %s}, {kind: source, role: spare, id: s}],
@@ -79,7 +82,7 @@ func TestAnyChangeToTheReasoningOrTheEvidenceIsRefused(t *testing.T) {
 		// Encoding has sorted the keys, which alone would change the hashes.
 		for i, e := range forged.Entries {
 			for _, own := range x.Entries {
-				if was, is := testkit.Must(jsonv.Decode(own.Payload)), e.Payload; string(jsonv.Encode(was)) == string(is) {
+				if was := testkit.Must(jsonv.Decode(own.Payload)); string(jsonv.Encode(was)) == string(e.Payload) {
 					forged.Entries[i].Payload = own.Payload
 				}
 			}
@@ -90,7 +93,8 @@ func TestAnyChangeToTheReasoningOrTheEvidenceIsRefused(t *testing.T) {
 		tried++
 	})
 	// These are no part of the reasoning, and only the signature covers them. A premise with no field cites all of the body.
-	testkit.Equal(t, "what can change", jsonv.Keys(accepted), "[payload.by payload.claim.premises[0].field payload.proof.proof_id prev salt seq status unix_nanos]")
+	testkit.Equal(t, "what can change", jsonv.Keys(accepted),
+		"[payload.by payload.claim.premises[0].field payload.proof.proof_id prev salt seq status unix_nanos]")
 	t.Log(tried, "changes")
 }
 
@@ -101,14 +105,19 @@ func TestProverAndCheckerAgree(t *testing.T) {
 	old := s.Put("p", "{n: 1}")
 	s.Put("p", "{n: 9}")
 	s.Put("q", "{n: 1}")
-	origins := []string{"kind: source, id: s", "kind: domain_axiom, axiom_id: x", "kind: domain_axiom, axiom_id: y", "kind: wal_state, object_id: none",
+	origins := []string{"kind: source, id: s", "kind: domain_axiom, axiom_id: x", "kind: domain_axiom, axiom_id: y",
+		"kind: wal_state, object_id: none",
 		"kind: wal_state, object_id: p", "kind: wal_state, object_id: q, field: n", "kind: wal_state, object_id: p, field: m"}
 	for _, subject := range []string{"p", "q"} {
-		mid := s.Submit("domain: d/v1, assertion: {predicate: mid, subject: %s}, premises: [{role: b, kind: wal_state, object_id: p, at_commit: '%s'}]", subject, old)
+		mid := s.Submit("domain: d/v1, assertion: {predicate: mid, subject: %s}, "+
+			"premises: [{role: b, kind: wal_state, object_id: p, at_commit: '%s'}]", subject, old)
 		origins = append(origins, "kind: prior_claim, claim_id: "+mid.Claim.ID)
 	}
 	origins = append(origins, "kind: wal_state, object_id: p, at_commit: '"+old+"'")
-	shapes := [][]string{{"long", "top", "a", "x", "b"}, {"short", "top", "b", "mid"}, {"bare", "seen", "c"}, {"''", "mid", "a", "x"}, {"''", "mid", "b"}, {"''", "a", "a"}}
+	shapes := [][]string{
+		{"long", "top", "a", "x", "b"}, {"short", "top", "b", "mid"}, {"bare", "seen", "c"},
+		{"''", "mid", "a", "x"}, {"''", "mid", "b"}, {"''", "a", "a"},
+	}
 	words := rapid.SampledFrom([]string{"a", "b", "c", "x", "mid", "top", "seen", "long", "bare", "''"})
 	count := map[claim.Status]int{}
 	property.Check(t, func(t *rapid.T) {
@@ -123,7 +132,9 @@ func TestProverAndCheckerAgree(t *testing.T) {
 			for _, role := range shape[2:] {
 				premises = append(premises, claimtest.Premises(rapid.SampledFrom(origins).Draw(t, "origin"), role))
 			}
-			r, err := s.Try(claimtest.Request(fmt.Sprintf("domain: d/v1, template: %s, assertion: {predicate: %s, subject: p}, premises: [%s]", shape[0], shape[1], strings.Join(premises, ","))))
+			r, err := s.Try(claimtest.Request(fmt.Sprintf(
+				"domain: d/v1, template: %s, assertion: {predicate: %s, subject: p}, premises: [%s]",
+				shape[0], shape[1], strings.Join(premises, ","))))
 			if err != nil {
 				continue // an empty name
 			}
@@ -157,7 +168,9 @@ func dressed(s claimtest.Store, r claim.Record, packs []*claim.Pack) *claim.Expo
 				return err
 			}
 			if wanted[e.Seq] {
-				x.Entries = append(x.Entries, claim.Entry{Namespace: e.Namespace, Seq: e.Seq, Kind: e.Kind, Nanos: e.Time, Prev: e.Prev, Salt: e.Salt, Payload: e.Payload})
+				x.Entries = append(x.Entries, claim.Entry{
+					Namespace: e.Namespace, Seq: e.Seq, Kind: e.Kind, Nanos: e.Time, Prev: e.Prev, Salt: e.Salt, Payload: e.Payload,
+				})
 			}
 		}
 		return nil

@@ -145,18 +145,23 @@ func serveRoles(t *testing.T) (url string) {
 	expiry := time.Now().UTC().Format(time.RFC3339)
 	asJSON := func(kind string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintf(w, `{"Code":"Success","AccessKeyId":%q,"SecretAccessKey":"s","Token":"token-%d","Expiration":%q}`, kind, issued.Add(1), expiry)
+			fmt.Fprintf(w, `{"Code":"Success","AccessKeyId":%q,"SecretAccessKey":"s","Token":"token-%d","Expiration":%q}`,
+				kind, issued.Add(1), expiry)
 		}
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /container", asJSON("container"))
 	mux.HandleFunc("PUT /latest/api/token", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "session") })
-	mux.HandleFunc("GET /latest/meta-data/iam/security-credentials/{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "node") })
+	mux.HandleFunc("GET /latest/meta-data/iam/security-credentials/{$}",
+		func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "node") })
 	mux.Handle("GET /latest/meta-data/iam/security-credentials/node", asJSON("instance"))
 	mux.HandleFunc("POST /{$}", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `<AssumeRoleWithWebIdentityResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><AssumeRoleWithWebIdentityResult><Credentials>
-			<AccessKeyId>%s</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>token-%d</SessionToken><Expiration>%s</Expiration>
-			</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`, r.FormValue("WebIdentityToken"), issued.Add(1), expiry)
+		fmt.Fprintf(w, `<AssumeRoleWithWebIdentityResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/">
+			<AssumeRoleWithWebIdentityResult><Credentials>
+			<AccessKeyId>%s</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>token-%d</SessionToken>
+			<Expiration>%s</Expiration>
+			</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`,
+			r.FormValue("WebIdentityToken"), issued.Add(1), expiry)
 	})
 	return serve(t, mux)
 }

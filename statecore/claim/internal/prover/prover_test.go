@@ -29,7 +29,8 @@ func expect(t *testing.T, r claim.Record, refutation string) {
 func TestEachTemplateProvesWithItsRolesAndWithNoFewer(t *testing.T) {
 	s, templates := claimtest.New(t), 0
 	state := "kind: wal_state, object_id: file, at_commit: '" + s.Put("file", "{a: 1}") + "'"
-	for line := range strings.Lines(`healthcare drug_safety safe_to_prescribe allergy_history current_medications dosage_evidence drug_class_membership interaction_database
+	const drugRoles = "allergy_history current_medications dosage_evidence drug_class_membership interaction_database"
+	for line := range strings.Lines(`healthcare drug_safety safe_to_prescribe ` + drugRoles + `
 		healthcare contraindication not_safe_to_prescribe contraindication_evidence
 		healthcare diagnosis diagnosis_supported symptom_evidence test_result
 		healthcare lab_normal lab_value_normal lab_result reference_range
@@ -46,7 +47,8 @@ func TestEachTemplateProvesWithItsRolesAndWithNoFewer(t *testing.T) {
 		legal regulatory_compliance_claim regulatory_compliant compliance_checklist regulatory_instrument`) {
 		words := strings.Fields(line)
 		submit := func(roles []string) claim.Record {
-			return s.Submit("domain: %s/v1, template: %s, assertion: {predicate: %s, subject: %[2]s}, premises: [%[4]s]", words[0], words[1], words[2], claimtest.Premises(state, roles...))
+			return s.Submit("domain: %s/v1, template: %s, assertion: {predicate: %s, subject: %[2]s}, premises: [%[4]s]",
+				words[0], words[1], words[2], claimtest.Premises(state, roles...))
 		}
 		roles := words[3:]
 		for i, role := range roles {
@@ -67,7 +69,8 @@ func TestEachTemplateProvesWithItsRolesAndWithNoFewer(t *testing.T) {
 func TestEachPropertyCanBeFalse(t *testing.T) {
 	s := claimtest.New(t)
 	pinned := "kind: wal_state, object_id: p, at_commit: '" + s.Put("p", "{a: 1}") + "'"
-	s.Submit("domain: healthcare/v1, assertion: {predicate: not_lab_value_normal, subject: p, object: sodium}, premises: [{role: not_lab_value_normal, %s}]", source)
+	s.Submit("domain: healthcare/v1, assertion: {predicate: not_lab_value_normal, subject: p, object: sodium}, "+
+		"premises: [{role: not_lab_value_normal, %s}]", source)
 	const predicts = "consequences: [{predicate: {field: body.a, eq: 1}}]"
 	for _, c := range []struct{ assertion, result, rest, status, want string }{
 		{"predicate: lab_value_normal", pinned, predicts, "proved", "{true true true true true true}"},
@@ -79,7 +82,8 @@ func TestEachPropertyCanBeFalse(t *testing.T) {
 		{"predicate: cured", pinned, predicts, "refuted", "{true true true true false true}"},
 		{"predicate: lab_value_normal", "kind: wal_state, object_id: p", predicts, "proved", "{true true true true true false}"},
 	} {
-		r := s.Submit("domain: healthcare/v1, template: lab_normal, assertion: {subject: p, %s}, premises: [%s {role: lab_result, %s}], %s", c.assertion, labRange, c.result, c.rest)
+		r := s.Submit("domain: healthcare/v1, template: lab_normal, assertion: {subject: p, %s}, premises: [%s {role: lab_result, %s}], %s",
+			c.assertion, labRange, c.result, c.rest)
 		testkit.Equal(t, c.want, fmt.Sprint(r.Proof.Status, r.Proof.Properties), c.status+c.want)
 	}
 }
@@ -115,23 +119,26 @@ func TestNothingIsProvedForFree(t *testing.T) {
 	const drug = "domain: healthcare/v1, assertion: {predicate: safe_to_prescribe, subject: p, object: d}, "
 	from := func(roles ...string) string { return "premises: [" + claimtest.Premises(source, roles...) + "]" }
 	cleared := func(subject string) string {
-		r := s.Submit("domain: healthcare/v1, assertion: {predicate: no_adverse_interaction, subject: %s}, %s", subject, from("current_medications", "interaction_database"))
+		r := s.Submit("domain: healthcare/v1, assertion: {predicate: no_adverse_interaction, subject: %s}, %s",
+			subject, from("current_medications", "interaction_database"))
 		return "premises: [{kind: prior_claim, role: no_adverse_interaction, claim_id: " + r.Claim.ID + "}]"
 	}
-	for fields, refutation := range map[string]string{
+	for _, c := range [][2]string{
 		// As in AgentState's README, which shows it as proved.
-		drug + "template: drug_safety, " + from("evidence", "patient_record"):                                "missing required premises: allergy_history, current_medications, dosage_evidence",
-		drug + "template: drug_safety, " + from("allergy_history", "current_medications", "dosage_evidence"): "allergy_clearance cannot fire; the claim lacks premises in the roles: drug_class_membership, interaction_database",
-		drug + "template: invented, " + from("a"):                                                            "unknown template: invented",
-		drug + from("safe_to_prescribe"):                                                                     "only by a template",
-		drug + "template: lab_normal, " + from("lab_result", "reference_range"):                              "concludes lab_value_normal, not safe_to_prescribe",
-		drug + cleared("q"):                                                                                              "does not assert that in healthcare/v1, of the same subject",
-		"domain: tax/v1, assertion: {predicate: rich}":                                                                   "missing required premises: rich",
-		"domain: tax/v1, assertion: {predicate: rich}, " + from("hearsay"):                                               "missing required premises: rich",
-		"domain: tax/v1, assertion: {predicate: withholding_adequate}, " + from("withholding_adequate"):                  "must be derived",
-		"domain: tax/v1, assertion: {predicate: withholding_adequate}, " + from("w2_or_1099_data", "liability_estimate"): "",
+		{drug + "template: drug_safety, " + from("evidence", "patient_record"),
+			"missing required premises: allergy_history, current_medications, dosage_evidence"},
+		{drug + "template: drug_safety, " + from("allergy_history", "current_medications", "dosage_evidence"),
+			"allergy_clearance cannot fire; the claim lacks premises in the roles: drug_class_membership, interaction_database"},
+		{drug + "template: invented, " + from("a"), "unknown template: invented"},
+		{drug + from("safe_to_prescribe"), "only by a template"},
+		{drug + "template: lab_normal, " + from("lab_result", "reference_range"), "concludes lab_value_normal, not safe_to_prescribe"},
+		{drug + cleared("q"), "does not assert that in healthcare/v1, of the same subject"},
+		{"domain: tax/v1, assertion: {predicate: rich}", "missing required premises: rich"},
+		{"domain: tax/v1, assertion: {predicate: rich}, " + from("hearsay"), "missing required premises: rich"},
+		{"domain: tax/v1, assertion: {predicate: withholding_adequate}, " + from("withholding_adequate"), "must be derived"},
+		{"domain: tax/v1, assertion: {predicate: withholding_adequate}, " + from("w2_or_1099_data", "liability_estimate"), ""},
 	} {
-		expect(t, s.Submit("%s", fields), refutation)
+		expect(t, s.Submit("%s", c[0]), c[1])
 	}
 }
 
@@ -153,17 +160,22 @@ func TestWhatIsAssumedIsSaidAndInherited(t *testing.T) {
 func TestConstraintsCountBothWays(t *testing.T) {
 	s := claimtest.New(t)
 	aml := func(subject string) claim.Record {
-		return s.Submit("domain: finance/v1, template: aml_clearance_claim, assertion: {predicate: aml_cleared, subject: %s}, premises: [%s]",
+		return s.Submit("domain: finance/v1, template: aml_clearance_claim, "+
+			"assertion: {predicate: aml_cleared, subject: %s}, premises: [%s]",
 			subject, claimtest.Premises(source, "sanctions_screen_result", "transaction_pattern_analysis"))
 	}
 	flag := func(subject string) claim.Record {
-		return s.Submit("domain: finance/v1, assertion: {predicate: aml_flagged, subject: %s}, premises: [{role: aml_flagged, %s}]", subject, source)
+		return s.Submit("domain: finance/v1, assertion: {predicate: aml_flagged, subject: %s}, premises: [{role: aml_flagged, %s}]",
+			subject, source)
 	}
 	filing := func(about string) claim.Record {
 		return s.Submit("domain: tax/v1, template: filing_status, assertion: {predicate: filing_status_determined, %s}, premises: [%s]",
 			about, claimtest.Premises(source, "marital_status_evidence", "household_composition"))
 	}
-	for _, r := range []claim.Record{aml("a"), aml("a"), flag("7"), filing("subject: a, object: single"), filing("subject: a, object: single"), filing("subject: b, object: joint")} {
+	for _, r := range []claim.Record{
+		aml("a"), aml("a"), flag("7"), filing("subject: a, object: single"),
+		filing("subject: a, object: single"), filing("subject: b, object: joint"),
+	} {
 		expect(t, r, "")
 	}
 	expect(t, flag("a"), "no_dual_aml")
@@ -197,13 +209,15 @@ func TestAPackCanDemandItsEvidence(t *testing.T) {
 		{"note", "kind: wal_state, object_id: note", "is not of type t"},
 		{"low", source, "must be a wal_state premise"},
 	} {
-		expect(t, s.Submit("domain: d/v1, template: t, assertion: {predicate: ok, subject: %s}, premises: [{role: r, %s}]", c[0], c[1]), c[2])
+		expect(t, s.Submit("domain: d/v1, template: t, assertion: {predicate: ok, subject: %s}, premises: [{role: r, %s}]",
+			c[0], c[1]), c[2])
 	}
 }
 
 func TestNamingARoleAfterThePredicateMakesNothingCertain(t *testing.T) {
 	s := claimtest.New(t)
-	s.Register("domain: d, version: v1, description: d, axioms: [{id: x, statement: s}], inference_rules: [{id: r, premises: [a, b], conclusion: c}], evidence: [{role: a, type: t}]")
+	s.Register("domain: d, version: v1, description: d, axioms: [{id: x, statement: s}], " +
+		"inference_rules: [{id: r, premises: [a, b], conclusion: c}], evidence: [{role: a, type: t}]")
 	s.Put("p", "1")
 	const state = "kind: wal_state, object_id: p"
 	direct := func(predicate, origin string) claim.Record {

@@ -26,7 +26,8 @@ func TestRowsAhead(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				if last++; n != last || echo != n {
+				last++
+				if n != last || echo != n {
 					t.Fatalf("row %d is %d, and its own query gave %d", last, n, echo)
 				} else if !more(n) {
 					break

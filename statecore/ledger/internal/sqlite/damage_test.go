@@ -32,7 +32,8 @@ func TestATornLogTailLosesNoLaterWrite(t *testing.T) {
 		second := crashed(t, path, torn)
 		testkit.OK(open(t, second, "SELECT 1").Update(t.Context(), appending("later", nil)))
 		third := open(t, crashed(t, second, 0), "SELECT 1")
-		testkit.Equal(t, "all but the torn write, after a second crash", number(t, third, "SELECT group_concat(seq || payload) = '1a,2b,3later' FROM entries"), 1)
+		testkit.Equal(t, "all but the torn write, after a second crash",
+			number(t, third, "SELECT group_concat(seq || payload) = '1a,2b,3later' FROM entries"), 1)
 	}
 }
 

@@ -45,7 +45,8 @@ func TestAFailedWriteTakesNoOtherWithIt(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	testkit.Equal(t, "entries, and the last one's number", []int{number(t, db, "SELECT count(*) FROM entries"), number(t, db, "SELECT seq FROM heads")}, "[200 200]")
+	testkit.Equal(t, "entries, and the last one's number",
+		[]int{number(t, db, "SELECT count(*) FROM entries"), number(t, db, "SELECT seq FROM heads")}, "[200 200]")
 }
 
 func TestWritesShareSyncsOnOneProcessor(t *testing.T) {

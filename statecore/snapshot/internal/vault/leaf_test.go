@@ -6,7 +6,8 @@ import (
 )
 
 func FuzzLeaf(f *testing.F) {
-	f.Add([]byte(`1 {"salt":"AA==","id":"a","content":{"n":1}}`+"\n"+`2 {"salt":"AQ==","id":"b","stored":"x.chunk"}`+"\n3 "+digest(nil)+"\n"), int64(2))
+	f.Add([]byte(`1 {"salt":"AA==","id":"a","content":{"n":1}}`+"\n"+
+		`2 {"salt":"AQ==","id":"b","stored":"x.chunk"}`+"\n3 "+digest(nil)+"\n"), int64(2))
 	f.Fuzz(func(t *testing.T, data []byte, seq int64) {
 		erased := func(n int64) bool { return n == seq }
 		after, changed := redact(data, erased)
@@ -25,7 +26,8 @@ func FuzzLeaf(f *testing.F) {
 			t.Fatalf("%d records became %d, %v", len(before), len(left), err)
 		}
 		for i, r := range left {
-			if r.Seq == seq && (!r.Erased() || r.ID != "" || r.Content != nil) || r.Seq != seq && !bytes.Equal(r.Content, before[i].Content) {
+			if r.Seq == seq && (!r.Erased() || r.ID != "" || r.Content != nil) ||
+				r.Seq != seq && !bytes.Equal(r.Content, before[i].Content) {
 				t.Fatalf("erasing %d turns %+v into %+v", seq, before[i], r)
 			}
 		}
