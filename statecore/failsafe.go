@@ -26,7 +26,6 @@ type FailSafe struct {
 	Token     string    `json:"token,omitempty"`
 }
 
-// Who names the agent for a person.
 func (f *FailSafe) Who() string {
 	for _, known := range [][2]string{{"agent", f.Agent}, {"token", f.Token}, {"run", f.Run}} {
 		if known[1] != "" {
@@ -67,15 +66,6 @@ func (all failSafes) find(who FailSafe) *FailSafe {
 	return nil
 }
 
-func (v View) loadFailSafes() (failSafes, error) {
-	all := failSafes{}
-	list, err := v.FailSafes()
-	for i := range list {
-		all.add(&list[i])
-	}
-	return all, err
-}
-
 // FailSafes lists the agents that are in fail-safe, oldest first.
 func (v View) FailSafes() ([]FailSafe, error) { return table.Values(failSafeTable.List(v, "")) }
 
@@ -84,10 +74,8 @@ func (v View) LatestFailSafes(limit int) ([]FailSafe, error) {
 	return table.Values(failSafeTable.Before(v, 0, limit))
 }
 
-// CountFailSafes counts them, and stops at limit.
 func (v View) CountFailSafes(limit int) (int, error) { return failSafeTable.CountUpTo(v, limit) }
 
-// agentOf returns what is known of the agent behind an event.
 func (tx *Tx) agentOf(ns string, p *eventPayload) FailSafe {
 	e := &p.Sent
 	who := FailSafe{Namespace: ns, Agent: cmp.Or(e.Agent, e.Tags["agent"], cmp.Or(p.Cause, &ledger.Cause{}).Actor)}

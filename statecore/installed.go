@@ -1,10 +1,12 @@
 package statecore
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
@@ -20,7 +22,6 @@ type Installed struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
-// AppliesIn reports whether the rule covers a namespace.
 func (r *Installed) AppliesIn(ns string) bool {
 	return len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, ns)
 }
@@ -82,7 +83,6 @@ func (tx *Tx) Suspend(on bool) error {
 	return suspension.Set(tx, "adopted", on)
 }
 
-// Suspended reports whether adopted rules are suspended.
 func (v View) Suspended() (bool, error) {
 	on, _, err := suspension.Get(v, "adopted")
 	return on, err
@@ -211,7 +211,6 @@ func aliasKey(a rules.Alias) string {
 	return strings.Join([]string{string(a.Kind), a.Name, a.Local, a.Tool}, "\n")
 }
 
-// AddAlias makes rules about a.Name apply to a.Local.
 func (tx *Tx) AddAlias(a rules.Alias) error {
 	if err := a.Validate(); err != nil {
 		return ledger.Invalid("%w", err)
@@ -220,7 +219,6 @@ func (tx *Tx) AddAlias(a rules.Alias) error {
 	return aliasTable.Set(tx, aliasKey(a), a)
 }
 
-// RemoveAlias undoes AddAlias.
 func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	found, err := aliasTable.Delete(tx, aliasKey(a))
 	if err == nil && !found {
@@ -230,11 +228,51 @@ func (tx *Tx) RemoveAlias(a rules.Alias) error {
 	return err
 }
 
-// Aliases returns the operator's aliases.
-func (v View) Aliases() (aliases []rules.Alias, err error) {
-	records, err := aliasTable.List(v, "")
-	for _, record := range records {
-		aliases = append(aliases, record.Value)
+func (v View) Aliases() ([]rules.Alias, error) { return table.Values(aliasTable.List(v, "")) }
+
+const maxInvariants = 1000
+
+// specTable keeps each namespace's spec as it was given, to be read back.
+const specTable table.Of[any] = "invariants"
+
+// specOwner stands where a capsule would in the keys of a spec's rules, so that
+// they are replaced together, and the namespace stays out of their names.
+func specOwner(ns string) string { return "@" + ns }
+
+// SetInvariants replaces a namespace's invariants with those of an AgentState
+// spec, {"rules": […]}. Each becomes a rule that denies puts.
+func (tx *Tx) SetInvariants(ns string, spec any) error {
+	listed, _ := jsonv.Get(spec, "rules")
+	items, ok := listed.([]any)
+	if !ok || len(items) > maxInvariants {
+		return ledger.Invalid("spec must have a 'rules' array, of at most %d", maxInvariants)
 	}
-	return aliases, err
+	installed := make([]Installed, len(items))
+	for i, item := range items {
+		inv, err := rules.ParseInvariant(item)
+		if err != nil {
+			return ledger.Invalid("rule %d: %w", i+1, err)
+		}
+		name := fmt.Sprintf("invariant-%d-%.60s", i+1, inv.Field)
+		rule := rules.Rule{Name: name, Match: rules.Match{Op: rules.Globs{"put"}}, Invariant: inv, Action: rules.Deny}
+		if _, err := tx.store.compiler.compile(rule); err != nil {
+			return ledger.Invalid("rule %d: %w", i+1, err)
+		}
+		installed[i] = Installed{Rule: rule, Namespaces: []string{ns}}
+	}
+	if err := ledger.CheckNamespace(ns); err != nil {
+		return err
+	}
+	tx.rulesChanged = true
+	if err := tx.RemoveRules(specOwner(ns)); err != nil {
+		return err
+	}
+	for _, r := range installed {
+		if err := ruleTable.Set(tx, ruleKey(specOwner(ns), r.Name), r); err != nil {
+			return err
+		}
+	}
+	return specTable.Set(tx, ns, spec)
 }
+
+func (v View) Invariants(ns string) (spec any, found bool, err error) { return specTable.Get(v, ns) }

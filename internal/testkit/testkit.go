@@ -27,7 +27,6 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
-// OK panics on an error.
 func OK(err error) {
 	if err != nil {
 		panic(err)
@@ -39,7 +38,6 @@ func Event(fields string) event.Event {
 	return Must(event.FromValue(Must(yamlv.Decode([]byte("{" + fields + "}")))))
 }
 
-// Events reads several.
 func Events(each ...string) (events []event.Event) {
 	for _, fields := range each {
 		events = append(events, Event(fields))
@@ -47,10 +45,8 @@ func Events(each ...string) (events []event.Event) {
 	return events
 }
 
-// Refund is a successful refund of an order.
 func Refund(id string) string { return "op: call, tool: refund, args: {id: " + id + "}, result: done" }
 
-// Run makes a run of events.
 func Run(name string, outcome event.Outcome, each ...string) event.Run {
 	run := event.Run{Name: name, Outcome: outcome, Events: Events(each...)}
 	for i := range run.Events {
@@ -67,7 +63,6 @@ func HealthyRefunds(n int) (runs []event.Run) {
 	return runs
 }
 
-// Rule compiles one rule.
 func Rule(yaml string) *rules.Program { return Must(rules.Parse("rule.yaml", []byte(yaml)))[0] }
 
 // Capsule returns a sound capsule of RefundOnce, for a test to change and seal.
@@ -112,4 +107,16 @@ func Equal(t testing.TB, what string, got, want any) {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+// Variant seals the nth of many sound capsules, no two of which have the same failure.
+func Variant(n int, key *capsule.Key, changes ...func(*capsule.Capsule)) *capsule.Sealed {
+	c := Capsule()
+	c.Title = fmt.Sprint("Variant ", n)
+	c.Failure.Rule.When += fmt.Sprintf(" && %d >= 0", n)
+	c.Repair[0] = c.Failure.Rule
+	for _, change := range changes {
+		change(&c)
+	}
+	return Must(capsule.Seal(c, key))
 }

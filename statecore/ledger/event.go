@@ -2,7 +2,10 @@ package ledger
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -40,7 +43,6 @@ type Place struct {
 	Size      int // of its payload
 }
 
-// PlaceOf returns an entry's.
 func PlaceOf(e *chain.Entry) Place { return Place{e.Namespace, e.Seq, e.Hash, len(e.Payload)} }
 
 // Meta is what a put carries that rules do not see.
@@ -88,12 +90,10 @@ func (e *Event) placed(form event.Event) event.Event {
 	return form
 }
 
-// Decided returns the decision that the event met.
 func (e *Event) Decided() rules.Decision {
 	return rules.Decision{Action: cmp.Or(e.Decision, rules.Allow), Reason: e.Reason, Event: e.Happened()}
 }
 
-// Rows implements [Payload].
 func (e *Event) Rows(seq int64) []Row {
 	sent := &e.Sent
 	rows := []Row{Events.Row(sent.Run, string(sent.Op), sent.Subject(), e.Answers)}
@@ -139,7 +139,6 @@ func (r Reader) LoadEvent(ns string, seq int64, into eventPayload) error {
 	return Decode(&entry, into)
 }
 
-// selectEvents starts a query for [Reader.events].
 const selectEvents = `SELECT ns, seq, hash, payload FROM `
 
 func (r Reader) events(query string, args ...any) iter.Seq2[*Event, error] {
@@ -179,4 +178,77 @@ func (r Reader) Arrivals(ns string, after int64) iter.Seq2[Arrival, error] {
 		return each[Arrival](r, selectArrivals+`AND rowid > ? ORDER BY rowid`, after)
 	}
 	return each[Arrival](r, selectArrivals+`AND ns = ? AND +rowid > ? ORDER BY seq`, ns, after)
+}
+
+// Nearly all entries are events, and encoding/json would go over each one's text
+// several times. The paths for events here give the same results in one pass.
+
+// An eventPayload is an [Event], or a struct that embeds one.
+type eventPayload interface{ event() *Event }
+
+func (e *Event) event() *Event { return e }
+
+// encode returns a payload's JSON, with the actor as its first member.
+func encode(actor string, payload any) ([]byte, error) {
+	data := jsonv.AppendString(append(make([]byte, 0, 512), `{"by":`...), actor)
+	if p, ok := payload.(interface{ Split() (*event.Event, any) }); ok {
+		sent, rest := p.Split()
+		var err error
+		if data, err = sent.AppendJSON(append(data, `,"event":`...)); err != nil {
+			return nil, err
+		}
+		payload = rest
+	}
+	members, err := jsonv.Marshal(payload)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) > len("{}") {
+		data = append(data, ',')
+	}
+	return append(data, members[1:]...), nil
+}
+
+func Decode(entry *chain.Entry, into any) error {
+	if p, ok := into.(eventPayload); ok {
+		e := p.event()
+		e.Place = PlaceOf(entry)
+		if e.readPlain(entry.Payload) {
+			return nil
+		}
+	}
+	if err := jsonv.Unmarshal(entry.Payload, into); err != nil {
+		return fmt.Errorf("entry %d of namespace %q is unreadable (%w); run thymus verify", entry.Seq, entry.Namespace, err)
+	}
+	return nil
+}
+
+// readPlain reads a payload that has little but its event, and reports whether this was one.
+func (e *Event) readPlain(data []byte) bool {
+	v, _ := jsonv.Decode(data) // what fails here is read again, for the error
+	members, _ := v.(map[string]any)
+	plain := Event{Place: e.Place}
+	for key, value := range members {
+		text, isText := value.(string)
+		var err error
+		switch {
+		case key == "by":
+		case key == "event":
+			plain.Sent, err = event.FromValue(value)
+		case key == "decision" && isText:
+			plain.Decision = rules.Action(text)
+		case key == "prev_commit" && isText:
+			plain.PrevCommit = text
+		case key == "answers":
+			number, _ := value.(json.Number)
+			plain.Answers, err = strconv.ParseInt(string(number), 10, 64)
+		default:
+			return false
+		}
+		if err != nil {
+			return false
+		}
+	}
+	*e = plain
+	return members != nil
 }

@@ -33,28 +33,24 @@ func (r Reader) Subjects(wanted func(event.Op, string) bool) (subjects []Subject
 	return subjects, nil
 }
 
-// eventsAbout selects the events of a [list] of subjects.
 const eventsAbout = `json_each(?) AS wanted CROSS JOIN events ON op = wanted.value ->> 0 AND subject = wanted.value ->> 1`
 
-// CountAbout counts the events about some subjects.
 func (r Reader) CountAbout(wanted []Subject) (int, error) {
 	return one[int](r, `SELECT count(*) FROM `+eventsAbout, list(wanted))
 }
 
-// EventsAbout yields them, in no useful order.
+// EventsAbout yields in no useful order.
 func (r Reader) EventsAbout(wanted []Subject) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+eventsAbout+` CROSS JOIN entries USING (ns, seq)`, list(wanted))
 }
 
-// A RunID names a run.
 type RunID struct{ Namespace, Name string }
 
-// RunsAbout yields the runs that have such events, oldest first.
+// RunsAbout yields the runs that have an event about any of the subjects, oldest first.
 func (r Reader) RunsAbout(wanted []Subject) iter.Seq2[RunID, error] {
 	return each[RunID](r, `SELECT ns, run FROM `+eventsAbout+` GROUP BY ns, run ORDER BY ns, min(seq)`, list(wanted))
 }
 
-// RunEventsAbout yields those of one run.
 func (r Reader) RunEventsAbout(ns, run string, wanted []Subject) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+eventsAbout+` AND events.ns = ?2 AND run = ?3 CROSS JOIN entries USING (ns, seq)`, list(wanted), ns, run)
 }

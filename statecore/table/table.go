@@ -7,7 +7,9 @@ package table
 
 import (
 	"cmp"
+	"iter"
 	"sync/atomic"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -32,7 +34,6 @@ func (payload[T]) Rows(int64) []ledger.Row { return nil }
 // Of is a table of values of type T by key, kept as JSON. Its name is its identity in the data directory.
 type Of[T any] string
 
-// A Record is one of a table's values.
 type Record[T any] struct {
 	Key   string
 	Value T
@@ -40,7 +41,6 @@ type Record[T any] struct {
 	Seq int64
 }
 
-// Set stores a value.
 func (t Of[T]) Set(tx Writer, key string, value T) error {
 	data, err := jsonv.Marshal(value)
 	if err != nil {
@@ -49,7 +49,6 @@ func (t Of[T]) Set(tx Writer, key string, value T) error {
 	return tx.AppendToNode(ledger.KindRecord, &ledger.Change{Table: string(t), Key: key, Value: data})
 }
 
-// Delete removes a value, and reports whether there was one.
 func (t Of[T]) Delete(tx Writer, key string) (bool, error) {
 	found, err := t.Has(tx, key)
 	if !found {
@@ -70,13 +69,11 @@ func (t Of[T]) Latest(v Reader, key string) (seq int64, found bool, _ error) {
 	return last.Seq, last.Seq != 0 && !last.Deleted, err
 }
 
-// Has reports whether there is a value under key.
 func (t Of[T]) Has(v Reader, key string) (bool, error) {
 	_, found, err := t.Latest(v, key)
 	return found, err
 }
 
-// Get returns the value under key, and whether there is one.
 func (t Of[T]) Get(v Reader, key string) (value T, found bool, err error) {
 	seq, found, err := t.Latest(v, key)
 	if found {
@@ -131,7 +128,6 @@ func (t Of[T]) withValues(v Reader) func([]ledger.Record, error) ([]Record[T], e
 // Version returns the entry that last changed the table.
 func (t Of[T]) Version(v Reader) (int64, error) { return v.Ledger().TableVersion(string(t)) }
 
-// CountUpTo counts the records, and stops at limit.
 func (t Of[T]) CountUpTo(v Reader, limit int) (int, error) {
 	found, err := v.Ledger().RecordsBefore(string(t), ledger.End, limit)
 	return len(found), err
@@ -187,4 +183,33 @@ func Values[T any](records []Record[T], err error) ([]T, error) {
 		all[i] = record.Value
 	}
 	return all, err
+}
+
+// A Log is a sequence of node-wide notes of type T. Its name is its identity in the data directory.
+type Log[T any] string
+
+// A Note is one of a log's values. Seq only grows, so it serves as a cursor.
+type Note[T any] struct {
+	Seq   int64
+	Time  time.Time
+	Value T
+}
+
+func (l Log[T]) kind() string { return "note/" + string(l) }
+
+func (l Log[T]) Add(tx Writer, value T) error { return tx.AppendToNode(l.kind(), payload[T]{value}) }
+
+// After yields the notes that follow seq, oldest first.
+func (l Log[T]) After(v Reader, seq int64) iter.Seq2[Note[T], error] {
+	return func(yield func(Note[T], error) bool) {
+		for entry, err := range v.Ledger().Notes(l.kind(), seq) {
+			var p payload[T]
+			if err == nil {
+				err = ledger.Decode(&entry, &p)
+			}
+			if !yield(Note[T]{entry.Seq, time.Unix(0, entry.Time).UTC(), p.Value}, err) || err != nil {
+				return
+			}
+		}
+	}
 }

@@ -36,7 +36,6 @@ func proofDigest(compact []byte) string {
 	return hex.EncodeToString(sum)
 }
 
-// ExportProof returns the signed file of a claim's proof.
 func ExportProof(v statecore.View, ns, id string, sign Signer) (json.RawMessage, error) {
 	x, err := v.ExportProof(ns, id)
 	if err != nil {
@@ -61,7 +60,6 @@ func ExportProof(v statecore.View, ns, id string, sign Signer) (json.RawMessage,
 	return jsonv.Marshal(proofFile{proofFormat, proofVersion, proof, signed.Bytes})
 }
 
-// A ProofReport is the result of checking an exported proof.
 type ProofReport struct {
 	// OK is set if the proof holds, and the claim stood when it was exported.
 	OK       bool         `json:"ok"`

@@ -20,7 +20,6 @@ type Part struct {
 	Invariants map[string]json.RawMessage `json:"invariants"`
 }
 
-// Migrated says what became of each change and invariant spec.
 type Migrated struct {
 	Versions   int `json:"versions"`
 	Deletes    int `json:"deletes"`
@@ -47,7 +46,6 @@ func (r Refused) String() string {
 	return fmt.Sprintf("object %.80q of %.80q: %s", r.ID, r.Namespace, r.Reason)
 }
 
-// Add counts in a later part.
 func (m *Migrated) Add(more Migrated) {
 	m.Versions += more.Versions
 	m.Deletes += more.Deletes
@@ -59,7 +57,6 @@ func (m *Migrated) Add(more Migrated) {
 	m.Refused = append(m.Refused, more.Refused...)
 }
 
-// Apply writes what a store lacks of a part.
 func Apply(ctx context.Context, store *statecore.Store, p Part) (Migrated, error) {
 	m := migration{timelines: map[[2]string][]ledger.Version{}}
 	err := store.Update(ctx, func(tx *statecore.Tx) error {
@@ -78,7 +75,6 @@ func Apply(ctx context.Context, store *statecore.Store, p Part) (Migrated, error
 	return m.Migrated, err
 }
 
-// A migration is the work on one part.
 type migration struct {
 	Migrated
 	timelines map[[2]string][]ledger.Version // by namespace and id, in order of time
@@ -146,7 +142,6 @@ func (m *migration) restore(tx *statecore.Tx, c Change) error {
 	return nil
 }
 
-// Write returns the change as the store takes it.
 func (c Change) Write() (statecore.Write, error) {
 	// The ledger counts nanoseconds in 64 bits.
 	if year := c.Time.Year(); c.ID == "" || year < 1970 || year > 2261 {
@@ -158,7 +153,7 @@ func (c Change) Write() (statecore.Write, error) {
 	body, err := jsonv.Decode(c.Body)
 	return statecore.Write{
 		Event: event.Event{Op: event.Put, Type: c.Type, ID: c.ID, Time: c.Time, Body: body, Tags: c.Tags},
-		Meta:  ledger.Meta{TTL: c.TTL, Parents: c.Parents, Cause: (*ledger.Cause)(c.Cause)},
+		Meta:  ledger.Meta{TTL: c.TTL, Parents: c.Parents, Cause: c.Cause},
 	}, err
 }
 

@@ -2,23 +2,24 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"net/url"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"time"
 
 	"modernc.org/sqlite"
 )
 
-// busyWait is how long a connection waits for a lock that another holds.
 const busyWait = 10 * time.Second
 
-// maxStatements is how many stay prepared on a connection.
 const maxStatements = 512
 
 // A conn is one connection, for one goroutine at a time. It goes to the driver
@@ -47,14 +48,9 @@ func fileURL(path string) (*url.URL, error) {
 	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}, err
 }
 
-// readWrite is the usual access to a file.
 var readWrite = url.Values{"mode": {"rw"}}
 
-func connect(path string, pragmas ...string) (*conn, error) {
-	return connectWith(path, readWrite, pragmas...)
-}
-
-func connectWith(path string, access url.Values, pragmas ...string) (*conn, error) {
+func connect(path string, access url.Values, pragmas ...string) (*conn, error) {
 	name, err := fileURL(path)
 	if err != nil {
 		return nil, err
@@ -102,16 +98,15 @@ func (c *conn) prepare(text string) (*statement, error) {
 }
 
 // bind prepares a statement and its arguments, which are good until the next bind.
-func (c *conn) bind(text string, args []any) (_ *statement, err error) {
+func (c *conn) bind(text string, args []any) (*statement, error) {
 	clear(c.bound)
 	c.bound = c.bound[:0]
 	for i, arg := range args {
-		if n, ok := arg.(int); ok {
-			arg = int64(n)
-		} else if arg, err = driver.DefaultParameterConverter.ConvertValue(arg); err != nil {
+		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
+		if err != nil {
 			return nil, err
 		}
-		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: arg})
+		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: value})
 	}
 	return c.prepare(text)
 }
@@ -149,15 +144,93 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 		clear(s.row)
 		s.running = false
 	}()
-	for err == nil {
-		if err = rows.Next(s.row); err == nil {
-			if err = scan(s.row, dest); err == nil && !more() {
-				return nil
-			}
+	for {
+		err := rows.Next(s.row)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return explain(err)
+		}
+		if err := scan(s.row, dest); err != nil || !more() {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
+}
+
+type Reader interface {
+	each(statement string, args, dest []any, more func() bool) error
+}
+
+// Get scans the first row of a query into dest, and reports whether there was one.
+func Get(r Reader, statement string, args []any, dest ...any) (found bool, err error) {
+	err = r.each(statement, args, dest, func() bool {
+		found = true
+		return false
+	})
+	return found, err
+}
+
+// Rows scans each row of a query into dest in turn. An error is the last thing
+// it yields. The same statement must not be run again within the loop.
+func Rows(r Reader, statement string, args []any, dest ...any) iter.Seq[error] {
+	return func(yield func(error) bool) {
+		if err := r.each(statement, args, dest, func() bool { return yield(nil) }); err != nil {
+			yield(err)
+		}
+	}
+}
+
+func scan(row []driver.Value, dest []any) error {
+	for i, value := range row {
+		if err := convert(value, dest[i]); err != nil {
+			return fmt.Errorf("column %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// convert follows the rules of database/sql, but reads a time from nanoseconds.
+func convert(value driver.Value, dest any) error {
+	switch dest := dest.(type) {
+	case *any:
+		*dest = value
+		return nil
+	case *time.Time:
+		return convertTo(value, func(nanos int64) { *dest = time.Unix(0, nanos).UTC() })
+	}
+	target := reflect.ValueOf(dest).Elem()
+	switch {
+	case value == nil && (target.Kind() == reflect.Slice || target.Kind() == reflect.Pointer):
+		target.SetZero()
+		return nil
+	case target.Kind() == reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		return convert(value, target.Interface())
+	case target.Kind() == reflect.Slice:
+		return convertTo(value, target.SetBytes)
+	case target.Kind() == reflect.String:
+		return convertTo(value, target.SetString)
+	case target.Kind() == reflect.Bool:
+		return convertTo(value, target.SetBool)
+	case target.CanInt():
+		return convertTo(value, target.SetInt)
+	}
+	return fmt.Errorf("cannot be read into %T", dest)
+}
+
+func convertTo[T any](value driver.Value, set func(T)) error {
+	if same, ok := value.(T); ok {
+		set(same)
 		return nil
 	}
-	return explain(err)
+	var converted sql.Null[T]
+	if err := converted.Scan(value); err != nil {
+		return err
+	}
+	if !converted.Valid {
+		return fmt.Errorf("NULL cannot be read as %T", converted.V)
+	}
+	set(converted.V)
+	return nil
 }

@@ -1,10 +1,15 @@
 package sqlite
 
 import (
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"sync"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -43,7 +48,6 @@ func checkFile(r Reader) error {
 	return corruption(finding)
 }
 
-// Damage returns what is wrong with the file, if err comes of that.
 func Damage(err error) (finding string, damaged bool) {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		return e.Error(), e.Code()&0xff == sqlite3.SQLITE_CORRUPT || e.Code() == sqlite3.SQLITE_NOTADB
@@ -98,4 +102,43 @@ func inspect(path string) (exists bool, _ error) {
 		return true, fmt.Errorf("%s is damaged: it is cut short, or is not a database; %s", path, restoreBackup)
 	}
 	return true, nil
+}
+
+const (
+	// reserve is the room that the disk must have, in bytes, so that a usual write will fit.
+	reserve = 256 << 10
+	// checkLasts is how long the answer of CheckStorage stands, since anyone may ask for it.
+	checkLasts = time.Second
+)
+
+type storageCheck struct {
+	sync.Mutex
+	at  time.Time
+	err error
+}
+
+func (db *DB) CheckStorage(ctx context.Context) error {
+	db.checked.Lock()
+	defer db.checked.Unlock()
+	if db.checked.err == nil && !db.failing.Load() && time.Since(db.checked.at) < checkLasts {
+		return nil
+	}
+	err := hasRoom(filepath.Dir(db.readers.path))
+	if err == nil && db.failing.Load() {
+		// Only a commit shows that the fault has passed.
+		err = db.Update(ctx, func(tx *Tx) error { return tx.Exec(`REPLACE INTO meta VALUES ('checked', ?)`, rand.Text()) })
+		db.failing.Store(err != nil)
+	}
+	db.checked.at, db.checked.err = time.Now(), err
+	return err
+}
+
+func hasRoom(dir string) error {
+	f, err := os.CreateTemp(dir, ".room-*")
+	if err != nil {
+		return disk.Advise(err)
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(make([]byte, reserve))
+	return disk.Advise(errors.Join(err, f.Close()))
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// Missing is the reason given for a part that is not there.
 const Missing = "it is missing"
 
 // A Reader hashes each part that it reads, and never gives out an erased line.
@@ -166,7 +165,6 @@ func (r *Reader) ends(ctx context.Context, root string, visit func(data []byte) 
 	return nil
 }
 
-// Bytes returns what [Writer.Bytes] stored.
 func (r *Reader) Bytes(ctx context.Context, root string) (all []byte, err error) {
 	err = r.ends(ctx, root, func(data []byte) error {
 		all = append(all, data...)

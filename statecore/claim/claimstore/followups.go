@@ -19,7 +19,6 @@ const (
 	challengeUpheld   = "claim:challenge-upheld"
 )
 
-// IsCause reports whether a violation's rule is one of those.
 func IsCause(rule string) bool {
 	return rule == unproved || rule == consequenceFailed || rule == challengeUpheld
 }
@@ -34,10 +33,8 @@ type Refutation struct {
 	Time       time.Time
 }
 
-// ByOperator reports whether it took the operator's decision.
 func (r Refutation) ByOperator() bool { return r.Cause == challengeUpheld }
 
-// follow appends a follow-up, and reports the refutation if it is one.
 func (w Writer) follow(ns, kind string, p *followUp) error {
 	if _, err := w.tx.Append(ns, kind, p); err != nil || p.cause() == "" {
 		return err
@@ -49,7 +46,6 @@ func (w Writer) follow(ns, kind string, p *followUp) error {
 	return w.refuted(Refutation{Namespace: ns, ClaimID: p.ClaimID, Cause: p.cause(), Dependents: dependents, Time: w.db.Now()})
 }
 
-// Challenge suspends a claim, and all that rests on it, until [Writer.Resolve].
 func (w Writer) Challenge(ns, claimID string, o claim.Objection) (c claim.Challenge, _ error) {
 	now := w.db.Now()
 	s, err := w.assess(ns, now).byID(claimID)
@@ -74,7 +70,6 @@ func (w Writer) Challenge(ns, claimID string, o claim.Objection) (c claim.Challe
 	return c, w.follow(ns, ledger.KindChallenge, &followUp{Claim: s.Claim.Seq, ClaimID: s.Claim.ID, Challenge: &c})
 }
 
-// Resolve upholds or rejects an open challenge, for good.
 func (w Writer) Resolve(ns, challengeID string, verdict claim.Verdict, reason string) (c claim.Challenge, _ error) {
 	if verdict != claim.Upheld && verdict != claim.Rejected {
 		return c, ledger.Invalid("the status must be %s, which upholds the challenge, or %s", claim.Upheld, claim.Rejected)
@@ -122,4 +117,87 @@ func (r Reader) Challenges(ns, claimID string) ([]claim.Challenge, error) {
 		all = append(all, s.challenges...)
 	}
 	return all, nil
+}
+
+// checksInTurn is how many consequences one write checks, as the gate waits for it.
+const checksInTurn = 100
+
+// outcomeOf judges a consequence on its object as that was when it fell due, so
+// a late check gives the same answer.
+func (r Reader) outcomeOf(c *claim.Claim, q claim.Consequence) (claim.Outcome, error) {
+	stored, err := r.db.PutAt(c.Namespace, c.About(q), c.Due(q), c.Due(q))
+	if err != nil {
+		return "", err
+	}
+	if stored == nil {
+		return claim.Violated, nil
+	}
+	if put := stored.Happened(); !claim.Meets(q.Predicate, put.Body, put.Tags) {
+		return claim.Violated, nil
+	}
+	return claim.Holds, nil
+}
+
+// PendingRows are those that a claim's entry has for the consequences that are yet to be checked. Other payloads have none.
+func (r Reader) PendingRows(ns string, seq int64, payload ledger.Payload) (rows []ledger.Row, _ error) {
+	p, ok := payload.(*claimPayload)
+	if !ok || p.Proof.Status != claim.Proved {
+		return nil, nil
+	}
+	for i, check := range p.Proof.Consequences {
+		checked, err := r.db.IsChecked(ledger.Check{Namespace: ns, Claim: seq, Nth: i + 1})
+		if err != nil {
+			return nil, err
+		}
+		if !checked {
+			rows = append(rows, ledger.Checks.Row(i+1, ledger.Nanos(check.Due)))
+		}
+	}
+	return rows, nil
+}
+
+func (w Writer) scheduleChecks(seq int64, p *claimPayload, now time.Time) error {
+	ns := p.Claim.Namespace
+	for i, check := range p.Proof.Consequences {
+		if !check.Due.After(now) {
+			if err := w.check(ledger.Check{Namespace: ns, Claim: seq, Nth: i + 1}, p); err != nil {
+				return err
+			}
+		}
+	}
+	rows, err := w.PendingRows(ns, seq, p)
+	if err != nil {
+		return err
+	}
+	return w.tx.Insert(ns, seq, rows)
+}
+
+func (w Writer) check(c ledger.Check, p *claimPayload) error {
+	outcome, err := w.outcomeOf(&p.Claim, p.Claim.Consequences[c.Nth-1])
+	if err != nil {
+		return err
+	}
+	if err := w.tx.RemoveCheck(c, p.Proof.Consequences[c.Nth-1].Due); err != nil {
+		return err
+	}
+	checked := &followUp{Claim: c.Claim, ClaimID: p.Claim.ID, Consequence: c.Nth, Outcome: outcome}
+	return w.follow(c.Namespace, ledger.KindConsequence, checked)
+}
+
+// CheckSome records the outcomes of some of the consequences that are due, in any namespace.
+func (w Writer) CheckSome() error {
+	for range checksInTurn {
+		c, err := w.db.NextCheck()
+		if err != nil || c.Claim == 0 {
+			return err
+		}
+		p, err := w.load(c.Namespace, c.Claim)
+		if err != nil {
+			return err
+		}
+		if err := w.check(c, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
