@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/statecore"
@@ -58,6 +59,44 @@ func (r *Registry) Offers(ctx context.Context, after int64) (page []Offer, next 
 		after = o.Seq
 	}
 	return page, after, err
+}
+
+// Export returns the next envelopes that a named network is offered, and the cursor to go on from, which
+// is 0 at the end. Any CIDs narrow it to those capsules, and what is said of them and of keys.
+func (r *Registry) Export(ctx context.Context, name string, after int64, cids ...string) (envelopes [][]byte, next int64, _ error) {
+	network, err := r.Network(ctx, name)
+	if err != nil {
+		return nil, 0, err
+	}
+	chosen := map[string]bool{}
+	for _, cid := range cids {
+		c, err := statecore.Read(ctx, r.store, func(v statecore.View) (*record, error) { return find(v, cid) })
+		if err != nil {
+			return nil, 0, err
+		}
+		if _, offered := c.Copies[network.ID]; !offered {
+			return nil, 0, fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first", ErrUnfit, c.CID, network.Name)
+		}
+		chosen[c.CID] = true
+	}
+	page, next, err := r.Offers(ctx, after)
+	if len(page) == 0 || err != nil {
+		return nil, 0, err
+	}
+	for _, o := range page {
+		wanted := len(chosen) == 0 || chosen[o.Subject] || isKey(o.Subject)
+		if o.Network != network.ID || o.Withdrawn || !wanted {
+			continue
+		}
+		envelope, err := r.Envelope(ctx, o.Network, o.Digest)
+		if err != nil {
+			return nil, 0, err
+		}
+		if envelope != nil {
+			envelopes = append(envelopes, envelope)
+		}
+	}
+	return envelopes, next, nil
 }
 
 // Labels describes those of some documents that a network is offered.

@@ -60,6 +60,46 @@ func (s *System) Destinations(ctx context.Context, sealed *capsule.Sealed, to ..
 	return s.Registry.Destinations(ctx, sealed.Label(), to...)
 }
 
+// Import takes in documents that came by file, and passes them on to the network named by to, if any.
+// With private, they are a private network's. It also returns the reason for each that it refuses.
+func (s *System) Import(
+	ctx context.Context, envelopes [][]byte, to string, private bool,
+) (none registry.Taken, refused []string, err error) {
+	var network registry.Network
+	switch {
+	case to != "" && s.Registry.NeedsSignOff():
+		return none, nil, fmt.Errorf("%w: sign_off is set, so each capsule has to be signed and published by itself", registry.ErrUnfit)
+	case to != "":
+		if network, err = s.Registry.Network(ctx, to); err != nil {
+			return none, nil, err
+		}
+	case private:
+		network.ID = registry.Private
+	}
+	var docs []capsule.Document
+	for _, envelope := range envelopes {
+		doc, err := capsule.OpenDocument(envelope)
+		if doc == nil {
+			refused = append(refused, err.Error())
+			continue
+		}
+		// The node's own capsules are passed on under the terms of publishing, if this release can read their rules.
+		if sealed, isCapsule := doc.(*capsule.Sealed); isCapsule && err == nil && to != "" && sealed.Capsule.Publisher == s.ID() {
+			values, err := s.Unconfirmed(ctx, sealed, network)
+			if err != nil {
+				return none, nil, err
+			}
+			if len(values) > 0 {
+				refused = append(refused, (&UnconfirmedError{Values: values}).Error())
+				continue
+			}
+		}
+		docs = append(docs, doc)
+	}
+	taken, err := s.Registry.Import(ctx, network.ID, docs...)
+	return taken, refused, err
+}
+
 // Revoke retracts one of this node's capsules, here and wherever it has gone.
 func (s *System) Revoke(ctx context.Context, cid string) (*capsule.Revocation, []registry.Network, error) {
 	stored, err := s.Registry.Get(ctx, cid)

@@ -3,12 +3,9 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
-	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 )
 
@@ -114,43 +111,9 @@ type Page struct {
 	Next      int64    `json:"next,omitempty"`
 }
 
-func (s *Service) offered(ctx context.Context, sel Selection) (page Page, _ error) {
-	network, err := s.Registry.Network(ctx, cmp.Or(sel.Network, registry.Public))
-	if err != nil {
-		return page, err
-	}
-	chosen := map[string]bool{}
-	for _, cid := range sel.CIDs {
-		standing, err := s.Registry.Standing(ctx, cid, 0)
-		if err != nil {
-			return page, err
-		}
-		if !slices.Contains(standing.Networks, network.Name) {
-			return page, fmt.Errorf("%w: capsule %s is not in the network %s; publish it there first",
-				registry.ErrUnfit, standing.CID, network.Name)
-		}
-		chosen[standing.CID] = true
-	}
-	offers, next, err := s.Registry.Offers(ctx, sel.After)
-	if len(offers) == 0 || err != nil {
-		return page, err
-	}
-	page.Next = next
-	for _, o := range offers {
-		_, notAKey := capsule.ParseID(o.Subject)
-		wanted := len(chosen) == 0 || chosen[o.Subject] || notAKey == nil
-		if o.Network != network.ID || o.Withdrawn || !wanted {
-			continue
-		}
-		envelope, err := s.Registry.Envelope(ctx, o.Network, o.Digest)
-		if err != nil {
-			return page, err
-		}
-		if envelope != nil {
-			page.Envelopes = append(page.Envelopes, envelope)
-		}
-	}
-	return page, nil
+func (s *Service) offered(ctx context.Context, sel Selection) (Page, error) {
+	envelopes, next, err := s.Registry.Export(ctx, cmp.Or(sel.Network, registry.Public), sel.After, sel.CIDs...)
+	return Page{envelopes, next}, err
 }
 
 // A Delivery is documents that came by file.
@@ -171,52 +134,10 @@ type Delivered struct {
 	Refused []string `json:"refused,omitempty"`
 }
 
-func (s *Service) deliver(ctx context.Context, d Delivery) (out Delivered, err error) {
-	var network registry.Network
-	if d.To != "" && s.Registry.NeedsSignOff() {
-		return out, fmt.Errorf("%w: sign_off is set, so each capsule has to be signed and published by itself", registry.ErrUnfit)
+func (s *Service) deliver(ctx context.Context, d Delivery) (Delivered, error) {
+	taken, refused, err := s.Import(ctx, d.Envelopes, d.To, d.Private)
+	if err == nil && d.Last {
+		err = s.settle(ctx)
 	}
-	if d.To != "" {
-		if network, err = s.Registry.Network(ctx, d.To); err != nil {
-			return out, err
-		}
-	} else if d.Private {
-		network.ID = registry.Private
-	}
-	var docs []capsule.Document
-	for _, envelope := range d.Envelopes {
-		doc, err := capsule.OpenDocument(envelope)
-		if doc == nil {
-			out.Refused = append(out.Refused, err.Error())
-			continue
-		}
-		// Only a capsule that this release can read has rules to look at.
-		if sealed, isCapsule := doc.(*capsule.Sealed); isCapsule && err == nil && d.To != "" {
-			err := s.mayPassOn(ctx, sealed, network)
-			if errors.Is(err, immune.ErrRefused) {
-				out.Refused = append(out.Refused, err.Error())
-				continue
-			}
-			if err != nil {
-				return out, err
-			}
-		}
-		docs = append(docs, doc)
-	}
-	if out.Taken, err = s.Registry.Import(ctx, network.ID, docs...); err != nil || !d.Last {
-		return out, err
-	}
-	return out, s.settle(ctx)
-}
-
-// mayPassOn holds one of the node's own capsules to the terms of publishing it.
-func (s *Service) mayPassOn(ctx context.Context, sealed *capsule.Sealed, to registry.Network) error {
-	if sealed.Capsule.Publisher != s.ID() {
-		return nil
-	}
-	values, err := s.Unconfirmed(ctx, sealed, to)
-	if err != nil || len(values) == 0 {
-		return err
-	}
-	return &immune.UnconfirmedError{Values: values}
+	return Delivered{taken, refused}, err
 }
