@@ -20,7 +20,8 @@ func TestAnAgentsRefutationsCannotFloodTheAlerts(t *testing.T) {
 			}
 			return nil
 		}))
-		for _, alert := range testkit.Must(After(t.Context(), store, cursor)) {
+		feed := testkit.Must(Subscribe(t.Context(), store, Subscription{After: cursor}))
+		for _, alert := range testkit.Must(feed.Next(t.Context())) {
 			told, cursor = append(told, alert.Message), alert.Seq
 		}
 		return told

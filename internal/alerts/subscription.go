@@ -131,9 +131,4 @@ func (f *Feed) Await(ctx context.Context) ([]Alert, error) {
 	return worker.Await(ctx, func() <-chan struct{} { return f.store.Changed(statecore.NodeNamespace) }, f.Next)
 }
 
-// After returns the next page of all alerts after a cursor.
-func After(ctx context.Context, store *statecore.Store, after int64) ([]Alert, error) {
-	return (&Feed{store, Subscription{After: after}}).Next(ctx)
-}
-
 func head(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) }

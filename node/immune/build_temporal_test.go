@@ -125,7 +125,8 @@ func TestStrangersDetectorCountsAndRaisesNothing(t *testing.T) {
 	if len(groups) != 1 || !groups[0].Shadow || groups[0].Count != 1 {
 		t.Errorf("%+v", groups)
 	}
-	for _, alert := range testkit.Must(alerts.After(t.Context(), p.Store, 0)) {
+	feed := testkit.Must(alerts.Subscribe(t.Context(), p.Store, alerts.Subscription{}))
+	for _, alert := range testkit.Must(feed.Next(t.Context())) {
 		testkit.Equal(t, "kind of alert", alert.Kind, "capsule")
 	}
 }

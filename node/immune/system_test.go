@@ -97,7 +97,8 @@ func (p *peer) act(run string, each ...string) (last statecore.Decision) {
 }
 
 func (p *peer) statuses() (seen []registry.Status) {
-	for _, alert := range testkit.Must(alerts.After(p.t.Context(), p.Store, 0)) {
+	feed := testkit.Must(alerts.Subscribe(p.t.Context(), p.Store, alerts.Subscription{}))
+	for _, alert := range testkit.Must(feed.Next(p.t.Context())) {
 		seen = append(seen, registry.Status(alert.Status))
 	}
 	return seen

@@ -46,7 +46,8 @@ func (p *peer) hear(from *peer) {
 }
 
 func (p *peer) alertsOf(kind string) (found []alerts.Alert) {
-	return slices.DeleteFunc(testkit.Must(alerts.After(p.t.Context(), p.Store, 0)), func(a alerts.Alert) bool { return a.Kind != kind })
+	feed := testkit.Must(alerts.Subscribe(p.t.Context(), p.Store, alerts.Subscription{}))
+	return slices.DeleteFunc(testkit.Must(feed.Next(p.t.Context())), func(a alerts.Alert) bool { return a.Kind != kind })
 }
 
 // installed lists the capsules' rules, each as its capsule, its action and whether it is in shadow.

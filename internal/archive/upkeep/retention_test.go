@@ -69,7 +69,8 @@ func TestAClockFarAheadFromTheStartErasesNothing(t *testing.T) {
 			passAt(t, k, (3650+days)*day)
 		}
 		testkit.Equal(t, "erased while the clock is wrong", erased(t, k), 0)
-		raised := testkit.Must(alerts.After(ctx, k.store, 0))
+		feed := testkit.Must(alerts.Subscribe(ctx, k.store, alerts.Subscription{}))
+		raised := testkit.Must(feed.Next(ctx))
 		testkit.Equal(t, "alerts", []any{len(raised), raised[0].Kind}, "[1 retention]")
 
 		for days := range time.Duration(30) {

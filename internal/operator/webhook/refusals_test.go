@@ -110,7 +110,8 @@ func TestAnAlertThatIsRefusedHoldsUpNoLaterOne(t *testing.T) {
 			})
 			h, _ := f.add("w", l.url, "key")
 			f.warn("before", "unwelcome", "after")
-			refused := testkit.Must(alerts.After(t.Context(), f.Store, h.After))[1]
+			feed := testkit.Must(alerts.Subscribe(t.Context(), f.Store, alerts.Subscription{After: h.After}))
+			refused := testkit.Must(feed.Next(t.Context()))[1]
 			f.dispatch()
 			f.await("delivery", func(s Status) bool { return s.Waiting == 0 && s.Error == "" })
 			stub := fmt.Sprint("this alert could not be sent whole; see: thymus alerts --after ", refused.Seq-1)

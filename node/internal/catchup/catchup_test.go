@@ -193,7 +193,8 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 	_, catchUp := link(a, b)
 	catchUp()
 	var statuses []registry.Status
-	for _, alert := range testkit.Must(alerts.After(t.Context(), store, 0)) {
+	feed := testkit.Must(alerts.Subscribe(t.Context(), store, alerts.Subscription{}))
+	for _, alert := range testkit.Must(feed.Next(t.Context())) {
 		statuses = append(statuses, registry.Status(alert.Status))
 	}
 	testkit.Equal(t, "every status that the capsules ever had", statuses, slices.Repeat([]registry.Status{registry.Revoked}, 6))

@@ -64,7 +64,8 @@ func TestClaimsHaveAgentStatesShapes(t *testing.T) {
 	s.expect("POST "+control.Prefix+"claims/resolve", resolution, 200, "", auth, "Bearer "+operatorToken)
 	s.expect("GET "+admin+"challenges", "", 200, `"status":"resolved"`)
 	s.expect("GET "+one+"/proof", "", 200, `"confidence":"none"`)
-	alerts := testkit.Must(alerts.After(t.Context(), s.service.Store, 0))
+	feed := testkit.Must(alerts.Subscribe(t.Context(), s.service.Store, alerts.Subscription{}))
+	alerts := testkit.Must(feed.Next(t.Context()))
 	testkit.Equal(t, "the second alert", alerts[1].Message, "claim "+made.claimID()+" in namespace n is refuted (claim:challenge-upheld)")
 }
 
