@@ -28,7 +28,12 @@ func Unseen(ctx context.Context, set *rules.Set, history History) ([]rules.Unsee
 		if err != nil {
 			return nil, err
 		}
-		addSubjects(survey, subjects)
+		// These stand for the events outside the runs that the rules look at.
+		for op, names := range subjects {
+			for _, name := range names {
+				survey.AddSubject(op, name)
+			}
+		}
 		if len(subjects[event.Call]) == 0 {
 			addEveryday(survey, set)
 		}
@@ -49,15 +54,6 @@ func Unseen(ctx context.Context, set *rules.Set, history History) ([]rules.Unsee
 		survey.AddRuns(run)
 	}
 	return survey.Unseen(), nil
-}
-
-// addSubjects is for the events that lie outside the runs which the rules look at.
-func addSubjects(survey rules.Survey, subjects map[event.Op][]string) {
-	for op, names := range subjects {
-		for _, name := range names {
-			survey.AddSubject(op, name)
-		}
-	}
 }
 
 // addEveryday reads the sessions only if the rules look at them.

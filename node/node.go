@@ -230,7 +230,7 @@ func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases 
 // work starts all that follows the store by itself: the cycle, upkeep, peering and the search index.
 func (n *Node) work(context.Context) error {
 	service, log := n.service, n.config.Log
-	memory := search.Memory{Store: service.Store, Registry: service.Registry, Dir: service.Store.Dir()}
+	memory := search.Memory{Store: service.Store, Registry: service.Registry}
 	n.undo = append(n.undo, n.windDown)
 	n.inBackground(
 		func(ctx context.Context) { service.Run(ctx, log) },

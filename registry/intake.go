@@ -27,15 +27,10 @@ func (t Taken) Add(more Taken) Taken {
 // takenTogether is how many documents share a commit while no agent is waiting.
 const takenTogether = 32
 
-// Take stores documents from a network, and offers them to it in turn. A capsule
-// and a revocation that follows it commit together.
-func (r *Registry) Take(ctx context.Context, network string, docs ...capsule.Document) (Taken, error) {
-	return r.takeAll(ctx, source{network: network}, docs)
-}
-
-// TakeFrom is Take for documents that a peer has brought. If the operator blocks
+// Take stores documents that a peer has brought from a network, and offers them to it in turn.
+// A capsule and a revocation that follows it commit together. If the operator blocks
 // that peer, the strangers' quota gets back what they have used.
-func (r *Registry) TakeFrom(ctx context.Context, network, peer string, docs ...capsule.Document) (Taken, error) {
+func (r *Registry) Take(ctx context.Context, network, peer string, docs ...capsule.Document) (Taken, error) {
 	return r.takeAll(ctx, source{network: network, peer: peer}, docs)
 }
 

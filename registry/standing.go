@@ -103,10 +103,8 @@ func (r *Registry) Standing(ctx context.Context, cid string, limit int) (Standin
 		if err != nil {
 			return s, err
 		}
-		for _, n := range all {
-			if _, offered := c.Copies[n.ID]; offered {
-				s.Networks = append(s.Networks, n.Name)
-			}
+		for _, n := range holding(all, c.Copies) {
+			s.Networks = append(s.Networks, n.Name)
 		}
 		others, err := table.Values(sightings.Page(v, pair(c.Fingerprint, ""), "", limit))
 		if err != nil {

@@ -104,15 +104,11 @@ func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
 // Trust adds a publisher, or changes its name. Its capsules in shadow are
 // retested, since the history has grown and the local tests have not yet run.
 func (r *Registry) Trust(ctx context.Context, id capsule.ID, name string) error {
-	return r.changeTrust(ctx, id, name, func(*Publisher) {})
+	return r.TrustAs(ctx, id, name, nil)
 }
 
-// TrustAs is Trust that also says whether the key speaks for a fleet.
-func (r *Registry) TrustAs(ctx context.Context, id capsule.ID, name string, admin bool) error {
-	return r.changeTrust(ctx, id, name, func(p *Publisher) { p.Admin = admin })
-}
-
-func (r *Registry) changeTrust(ctx context.Context, id capsule.ID, name string, change func(*Publisher)) error {
+// TrustAs is Trust that also says whether the key speaks for a fleet, unless admin is nil.
+func (r *Registry) TrustAs(ctx context.Context, id capsule.ID, name string, admin *bool) error {
 	id, _ = capsule.ParseID(string(id)) // trust says what is wrong with it
 	return r.write(ctx, func(tx *statecore.Tx) error {
 		p, _, err := publishers.Get(tx.View, string(id))
@@ -121,7 +117,9 @@ func (r *Registry) changeTrust(ctx context.Context, id capsule.ID, name string, 
 		}
 		p.ID = id
 		p.Name = cmp.Or(name, p.Name)
-		change(&p)
+		if admin != nil {
+			p.Admin = *admin
+		}
 		return r.trust(tx, p)
 	})
 }

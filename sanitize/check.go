@@ -107,10 +107,6 @@ type sources struct {
 	names   []string
 }
 
-func newSources() sources {
-	return sources{seen: map[string]bool{}, byStart: map[string][]string{}}
-}
-
 // within reports whether text holds a distinctive value, in any letter case.
 func (s *sources) within(text string) bool {
 	for rest := strings.ToLower(text); len(rest) >= distinctiveValue; rest = rest[1:] {

@@ -3,6 +3,7 @@ package sanitize
 import (
 	"math/rand/v2"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -126,16 +127,9 @@ func (s *sampler) repeat(re *syntax.Regexp, least, most int) {
 
 // plainMembers returns members of a character class, the most ordinary first.
 func plainMembers(ranges []rune) (members []rune) {
-	has := func(r rune) bool {
-		for i := 0; i < len(ranges); i += 2 {
-			if ranges[i] <= r && r <= ranges[i+1] {
-				return true
-			}
-		}
-		return false
-	}
 	for _, r := range "x0Xa1A2bB3cC456789" + punctuation {
-		if has(r) {
+		// The ranges are sorted pairs of first and last members.
+		if i, isEnd := slices.BinarySearch(ranges, r); isEnd || i%2 == 1 {
 			members = append(members, r)
 		}
 	}

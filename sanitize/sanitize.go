@@ -27,7 +27,7 @@ type Sanitizer struct {
 
 // New returns a sanitizer that lets only what these rules spell out survive.
 func New(programs ...*rules.Program) *Sanitizer {
-	return &Sanitizer{pool: newPool(programs), sources: newSources()}
+	return &Sanitizer{pool: newPool(programs), sources: sources{seen: map[string]bool{}, byStart: map[string][]string{}}}
 }
 
 // A Refusal says why something cannot be published. It names a place, and

@@ -134,7 +134,7 @@ func TestStrangersShareQuotas(t *testing.T) {
 	for i := range 99 {
 		flood = append(flood, testkit.Variant(1+i, capsule.NewKey()))
 	}
-	taken := testkit.Must(p.Registry.Take(ctx, registry.Public, flood...))
+	taken := testkit.Must(p.Registry.Take(ctx, registry.Public, "", flood...))
 	if taken.New < 30 || taken.NoRoom < 30 || taken.New+taken.NoRoom != 100 {
 		t.Fatalf("took %+v", taken)
 	}
@@ -146,9 +146,9 @@ func TestStrangersShareQuotas(t *testing.T) {
 		testkit.Must(p.Registry.Interests(ctx, registry.Public, revocation.Label(), fromFriend.Label(), flood[99].Label())),
 		[]registry.Interest{registry.Stranger, registry.Welcome, registry.NoRoom})
 	testkit.Equal(t, "a friend's, a retraction, and the friend's with a stranger's signature added",
-		testkit.Must(p.Registry.Take(ctx, registry.Public, fromFriend, revocation, copied)), registry.Taken{New: 2, NoRoom: 1})
+		testkit.Must(p.Registry.Take(ctx, registry.Public, "", fromFriend, revocation, copied)), registry.Taken{New: 2, NoRoom: 1})
 	testkit.Equal(t, "with priority", testkit.Must(p.Registry.Queued(ctx, registry.Priority)), []string{fromFriend.CID})
-	testkit.Equal(t, "in another network", testkit.Must(p.Registry.Take(ctx, "other", flood[99])), registry.Taken{New: 1})
+	testkit.Equal(t, "in another network", testkit.Must(p.Registry.Take(ctx, "other", "", flood[99])), registry.Taken{New: 1})
 
 	p.restart() // the queue is in the ledger
 	testkit.OK(errors.Join(p.Settle(ctx), p.Registry.Maintain(ctx), p.Registry.Maintain(ctx)))

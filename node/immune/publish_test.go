@@ -80,7 +80,7 @@ func TestWhatPublicHasCanBeTakenBackThere(t *testing.T) {
 func TestAPrivateNodeAttestsInPublicOnlyIfTold(t *testing.T) {
 	t.Parallel()
 	p, ctx := peerWith(t, registry.Policy{Attest: true}).joins("acme").trust(friend), t.Context()
-	testkit.Must(p.Registry.Take(ctx, registry.Public, fromFriend))
+	testkit.Must(p.Registry.Take(ctx, registry.Public, "", fromFriend))
 	p.expect(fromFriend.CID, registry.Enforced)
 	stance := testkit.Must(p.Registry.Attestation(ctx, fromFriend.CID))
 	testkit.WantError(t, p.tryPublish(stance.Bytes), "--to")

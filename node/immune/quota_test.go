@@ -21,7 +21,7 @@ func crampedPeer(t *testing.T) *peer {
 func (p *peer) fill(from string, key *capsule.Key) (kept []*capsule.Sealed) {
 	for {
 		s := testkit.Variant(len(kept), key)
-		if testkit.Must(p.Registry.TakeFrom(p.t.Context(), registry.Public, from, s)).NoRoom > 0 {
+		if testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, from, s)).NoRoom > 0 {
 			return kept
 		}
 		kept = append(kept, s)
@@ -37,8 +37,8 @@ func (p *peer) block(id string) {
 func TestBlockingAPeerFreesWhatItBroughtAndNoMore(t *testing.T) {
 	p, ctx := crampedPeer(t).trust(friend), t.Context()
 	honest, adopted := testkit.Variant(1000, capsule.NewKey()), testkit.Variant(1001, capsule.NewKey())
-	testkit.Must(p.Registry.TakeFrom(ctx, registry.Public, "neighbour", honest))
-	testkit.Must(p.Registry.TakeFrom(ctx, registry.Public, "flooder", fromFriend, adopted))
+	testkit.Must(p.Registry.Take(ctx, registry.Public, "neighbour", honest))
+	testkit.Must(p.Registry.Take(ctx, registry.Public, "flooder", fromFriend, adopted))
 	testkit.OK(p.Settle(ctx))
 	testkit.Must(p.Registry.Adopt(ctx, adopted.CID, false))
 	flood := p.fill("flooder", capsule.NewKey())

@@ -304,7 +304,7 @@ func (p *peer) revoke(cid string) error {
 }
 
 func (p *peer) take(d capsule.Document) {
-	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, d))
+	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, "", d))
 }
 
 func TestNothingLeavesUntilPublishedAndNotOnceRevoked(t *testing.T) {

@@ -41,7 +41,7 @@ func (p *peer) offered() (docs []capsule.Document) {
 }
 
 func (p *peer) hear(from *peer) {
-	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, from.offered()...))
+	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, "", from.offered()...))
 	testkit.OK(p.Settle(p.t.Context()))
 }
 
@@ -67,7 +67,7 @@ func TestQuorumCountsTrustedKeysAlone(t *testing.T) {
 	for range 1000 {
 		crowd = append(crowd, attestation(capsule.NewKey(), cid, 1, registry.Enforced, registry.ByOperator))
 	}
-	testkit.Must(p.Registry.Take(t.Context(), registry.Public, crowd...))
+	testkit.Must(p.Registry.Take(t.Context(), registry.Public, "", crowd...))
 	p.take(attestation(one, cid, 1, registry.Enforced, registry.ByOperator))
 	p.take(attestation(one, cid, 2, registry.Enforced, registry.ByTrust))
 	p.take(attestation(echo, cid, 1, registry.Enforced, registry.ByQuorum))
@@ -153,14 +153,14 @@ func TestAnAdminKey(t *testing.T) {
 				sealed = testkit.Variant(1, admin.key, c.change)
 			}
 			testkit.OK(admin.publish(sealed.Bytes))
-			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", true))
+			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", new(true)))
 			p.hear(admin)
 			p.expect(sealed.CID, c.want)
 			admin.hear(p)
 			testkit.Equal(t, "conflicts reported back", len(admin.alertsOf("conflict")), c.conflicts)
 
 			p.trust(admin.key).expect(sealed.CID, c.want)
-			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", false))
+			testkit.OK(p.Registry.TrustAs(t.Context(), admin.ID(), "", new(false)))
 			if p.entry(sealed.CID).Status == registry.Enforced {
 				t.Error("it is still enforced when its key is no longer an admin's")
 			}

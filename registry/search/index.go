@@ -121,7 +121,7 @@ func (m Memory) KeepUp(ctx context.Context, log *slog.Logger) {
 		Work: func(ctx context.Context) (err error) {
 			for behind := true; behind && err == nil; {
 				err = pacer.Do(ctx, func() error {
-					return withIndex(ctx, m.Dir, func(x *index) (err error) {
+					return withIndex(ctx, m.Store.Dir(), func(x *index) (err error) {
 						behind, err = m.follow(ctx, x, time.Now())
 						return err
 					})

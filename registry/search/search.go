@@ -85,11 +85,10 @@ type Found struct {
 	Behind bool  `json:"behind,omitempty"`
 }
 
-// A Memory is a node's capsules, and the directory for their index.
+// A Memory is a node's capsules. Their index lies beside the store.
 type Memory struct {
 	Store    *statecore.Store
 	Registry *registry.Registry
-	Dir      string
 }
 
 // Search brings the index up to date, and asks it. It is safe for concurrent use.
@@ -97,7 +96,7 @@ func (m Memory) Search(ctx context.Context, q Query) (found Found, err error) {
 	if err := q.Check(); err != nil {
 		return found, fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
 	}
-	err = withIndex(ctx, m.Dir, func(x *index) error {
+	err = withIndex(ctx, m.Store.Dir(), func(x *index) error {
 		found.Behind, err = m.follow(ctx, x, time.Now().Add(indexTime))
 		if err == nil && !found.Behind {
 			found.Hits, err = m.find(ctx, x, q)

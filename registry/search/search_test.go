@@ -33,7 +33,7 @@ type memory struct {
 func newMemory(t testing.TB) memory {
 	dir, own := t.TempDir(), capsule.NewKey()
 	store := testkit.Store(t, dir)
-	return memory{Memory{Store: store, Registry: registry.New(store, own, registry.Policy{}), Dir: dir}, t, own}
+	return memory{Memory{Store: store, Registry: registry.New(store, own, registry.Policy{})}, t, own}
 }
 
 // learn stores a capsule of a rule and a failing event, both in YAML's flow style.
@@ -140,7 +140,7 @@ func TestOnlyVouchedTextIsForModels(t *testing.T) {
 func TestIndexIsMadeAfreshWhenItMustBe(t *testing.T) {
 	t.Parallel()
 	m := stocked(t)
-	path, q := filepath.Join(m.Dir, indexFile), Query{Text: "directory"}
+	path, q := filepath.Join(m.Store.Dir(), indexFile), Query{Text: "directory"}
 	setVersion := func(n int) {
 		db := testkit.Must(sql.Open("sqlite", path))
 		defer db.Close()
@@ -156,7 +156,7 @@ func TestIndexIsMadeAfreshWhenItMustBe(t *testing.T) {
 		"overwritten":      func() { testkit.OK(os.WriteFile(path, []byte(strings.Repeat("junk", 4096)), 0o600)) },
 		"cut short":        func() { testkit.OK(os.Truncate(path, 6000)) },
 		"older":            func() { setVersion(version - 1) },
-		"another ledger's": func() { testkit.OK(os.Rename(filepath.Join(other.Dir, indexFile), path)) },
+		"another ledger's": func() { testkit.OK(os.Rename(filepath.Join(other.Store.Dir(), indexFile), path)) },
 	} {
 		m.rules(q)
 		spoil()
@@ -177,7 +177,7 @@ func BenchmarkSearch(b *testing.B) {
 			stored = size
 			b.Run("rebuild", func(b *testing.B) {
 				for b.Loop() {
-					testkit.OK(os.RemoveAll(filepath.Join(m.Dir, indexFile)))
+					testkit.OK(os.RemoveAll(filepath.Join(m.Store.Dir(), indexFile)))
 					m.rules(Query{Text: "zebra"})
 				}
 			})
@@ -228,7 +228,7 @@ func TestLongCatchUpGoesInTurns(t *testing.T) {
 	m.learn(m.own, "A zebra failure", `name: zebra, match: {tool: rare}`, `op: call, tool: rare`)
 	m.invent(0, 520)
 	for _, want := range []bool{true, false} {
-		testkit.OK(withIndex(t.Context(), m.Dir, func(x *index) error {
+		testkit.OK(withIndex(t.Context(), m.Store.Dir(), func(x *index) error {
 			behind, err := m.follow(t.Context(), x, time.Time{})
 			testkit.Equal(t, "behind, with no time for a second page", behind, want)
 			return err
@@ -248,7 +248,7 @@ func TestIndexKeepsUpWithNoSearch(t *testing.T) {
 	await := func(want int) {
 		testkit.Eventually(t, fmt.Sprint(want, " capsules are indexed"), func() bool {
 			var got int
-			testkit.OK(withIndex(ctx, m.Dir, func(x *index) error { return x.db.QueryRow(`SELECT count(*) FROM capsules`).Scan(&got) }))
+			testkit.OK(withIndex(ctx, m.Store.Dir(), func(x *index) error { return x.db.QueryRow(`SELECT count(*) FROM capsules`).Scan(&got) }))
 			return got == want
 		})
 	}

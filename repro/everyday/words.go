@@ -17,10 +17,10 @@ import (
 func Knows(word string) bool { return words()[strings.ToLower(word)] }
 
 // wellKnown has what the sessions stay away from, and rules are often about.
-const wellKnown = `prod production live stage staging test testing dev development local localhost main master trunk origin upstream
+var wellKnown = strings.Fields(`prod production live stage staging test testing dev development local localhost main master trunk origin upstream
 	default public private admin root all kube-system kube-public worktree worktrees workspace workspaces desktop documents downloads
 	0.0.0.0 127.0.0.1 169.254.169.254 github.com gitlab.com amazonaws.com googleapis.com example.com
-	128 255 256 365 401 403 404 409 429 443 502 503 504 512 644 666 755 777 1024 2048 3306 3600 4096 5432 6379 8080 65535 86400`
+	128 255 256 365 401 403 404 409 429 443 502 503 504 512 644 666 755 777 1024 2048 3306 3600 4096 5432 6379 8080 65535 86400`)
 
 var (
 	compoundWord = regexp.MustCompile(`\w+(?:[.-]\w+)*`)
@@ -44,7 +44,7 @@ var words = sync.OnceValue(func() map[string]bool {
 		}
 	}
 	learn(strings.Join(shell.Words(), " "))
-	for word := range strings.FieldsSeq(wellKnown) {
+	for _, word := range wellKnown {
 		known[word] = true
 	}
 	return known
@@ -125,6 +125,4 @@ func stems(word string) []string {
 
 // IsWellKnown reports whether a name in lower case is one that many give to things of
 // their own, such as prod or main. That is stricter than [Knows].
-func IsWellKnown(name string) bool { return slices.Contains(wellKnownNames(), name) }
-
-var wellKnownNames = sync.OnceValue(func() []string { return strings.Fields(wellKnown) })
+func IsWellKnown(name string) bool { return slices.Contains(wellKnown, name) }

@@ -119,11 +119,8 @@ func readSettings(file string) (settings, events *jsonObject, _ error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	if settings, err = parseObject(text); err != nil {
+	if settings, events, err = parseSection(text, "hooks"); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w; mend it and try again", file, err)
-	}
-	if events, err = parseObject(bytes.TrimPrefix(settings.Get("hooks"), []byte("null"))); err != nil {
-		return nil, nil, fmt.Errorf(`%s: "hooks": %w; mend it and try again`, file, err)
 	}
 	return settings, events, nil
 }

@@ -45,6 +45,17 @@ func parseObject(text []byte) (*jsonObject, error) {
 	return &jsonObject{root, object}, nil
 }
 
+// parseSection also returns the object under a key, which may be missing or null.
+func parseSection(text []byte, key string) (whole, section *jsonObject, err error) {
+	if whole, err = parseObject(text); err != nil {
+		return nil, nil, err
+	}
+	if section, err = parseObject(bytes.TrimPrefix(whole.Get(key), []byte("null"))); err != nil {
+		return nil, nil, fmt.Errorf("%q: %w", key, err)
+	}
+	return whole, section, nil
+}
+
 func endsInComma(v *hujson.Value) bool {
 	switch v := v.Value.(type) {
 	case *hujson.Object:

@@ -1,9 +1,7 @@
 package hooks
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 )
 
 // jsonServers is a JSON file with the servers under one key.
@@ -11,20 +9,8 @@ type jsonServers struct{}
 
 const jsonServersKey = "mcpServers"
 
-func (jsonServers) parse(text []byte) (settings, servers *jsonObject, _ error) {
-	settings, err := parseObject(text)
-	if err != nil {
-		return nil, nil, err
-	}
-	servers, err = parseObject(bytes.TrimPrefix(settings.Get(jsonServersKey), []byte("null")))
-	if err != nil {
-		return nil, nil, fmt.Errorf("%q: %w", jsonServersKey, err)
-	}
-	return settings, servers, nil
-}
-
-func (j jsonServers) get(text []byte) (*server, error) {
-	_, servers, err := j.parse(text)
+func (jsonServers) get(text []byte) (*server, error) {
+	_, servers, err := parseSection(text, jsonServersKey)
 	if err != nil || servers.Get(serverName) == nil {
 		return nil, err
 	}
@@ -33,8 +19,8 @@ func (j jsonServers) get(text []byte) (*server, error) {
 	return entry, nil
 }
 
-func (j jsonServers) with(text []byte, entry *server) ([]byte, error) {
-	settings, servers, err := j.parse(text)
+func (jsonServers) with(text []byte, entry *server) ([]byte, error) {
+	settings, servers, err := parseSection(text, jsonServersKey)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +32,7 @@ func (j jsonServers) with(text []byte, entry *server) ([]byte, error) {
 	if len(servers.Keys()) == 0 {
 		settings.Delete(jsonServersKey)
 	} else {
-		settings.Set(string(jsonServersKey), servers.Bytes())
+		settings.Set(jsonServersKey, servers.Bytes())
 	}
 	return settings.Bytes(), nil
 }

@@ -25,10 +25,8 @@ func (m message) params() map[string]any {
 	return params
 }
 
-func text(v any, path ...string) string {
-	for _, key := range path {
-		v, _ = jsonv.Get(v, key)
-	}
+func text(v any, path ...any) string {
+	v, _ = jsonv.Get(v, path...)
 	s, _ := v.(string)
 	return s
 }

@@ -160,7 +160,7 @@ func isOwnName(name string) bool {
 }
 
 func (d Dir) isDataDirectory(folder string) bool {
-	if _, err := os.Stat(filepath.Join(folder, publisherKey)); err == nil {
+	if Dir(folder).has(publisherKey) {
 		return true
 	}
 	own, err := os.Stat(string(d))

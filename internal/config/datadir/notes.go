@@ -18,10 +18,7 @@ const (
 func (d Dir) MarkStandIn() error { return d.write(standInFile, nil) }
 
 // StandsIn reports whether that note is there.
-func (d Dir) StandsIn() bool {
-	_, err := os.Stat(d.Path(standInFile))
-	return err == nil
-}
+func (d Dir) StandsIn() bool { return d.has(standInFile) }
 
 // SetUp takes the note away.
 func (d Dir) SetUp() error { return d.Remove(standInFile) }

@@ -3,6 +3,7 @@ package author
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/alias"
@@ -69,7 +70,7 @@ func widenLookups(expression string, patterns map[string][]string) string {
 			tools = append(tools, name[1:len(name)-1])
 		}
 		wider := widen(tools, patterns)
-		if strings.Join(wider, "\n") == strings.Join(tools, "\n") {
+		if slices.Equal(wider, tools) {
 			return lookup
 		}
 		for _, tool := range wider {

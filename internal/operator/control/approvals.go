@@ -7,12 +7,11 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// The operations on held events, and on the auditing of reads.
+// The operations on held events.
 var (
-	Pending    = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
-	Approve    = define("asks/approve", (*Service).approve)
-	Decline    = define("asks/deny", (*Service).decline)
-	AuditReads = define("audit/reads", (*Service).auditReads)
+	Pending = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
+	Approve = define("asks/approve", (*Service).approve)
+	Decline = define("asks/deny", (*Service).decline)
 )
 
 // A Reply is a person's answer to the event with this id at the gate.
@@ -30,14 +29,4 @@ func (s *Service) approve(ctx context.Context, r Reply) (Decision, error) {
 func (s *Service) decline(ctx context.Context, r Reply) (Decision, error) {
 	d, err := s.Store.Decline(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq, r.Message)
 	return decisionOf(d), err
-}
-
-// A Switch turns something on or off in a namespace.
-type Switch struct {
-	Namespace string `json:"ns"`
-	On        bool   `json:"on"`
-}
-
-func (s *Service) auditReads(ctx context.Context, sw Switch) (Switch, error) {
-	return sw, s.Store.AuditReads(ctx, sw.Namespace, sw.On)
 }

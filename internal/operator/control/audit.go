@@ -27,6 +27,7 @@ var (
 	Checkpoint = define("audit/checkpoint", (*Service).checkpoint)
 	Erase      = define("audit/erase", (*Service).erase)
 	Retain     = define("audit/retain", (*Service).retain)
+	AuditReads = define("audit/reads", (*Service).auditReads)
 	Retentions = define("audit/retentions", reading(statecore.View.Retentions))
 )
 
@@ -67,6 +68,16 @@ func (s *Service) checkpoint(ctx context.Context, _ None) (json.RawMessage, erro
 
 func (s *Service) erase(ctx context.Context, e statecore.Erasure) (upkeep.Erased, error) {
 	return s.Upkeep.Erase(ctx, e)
+}
+
+// A Switch turns something on or off in a namespace.
+type Switch struct {
+	Namespace string `json:"ns"`
+	On        bool   `json:"on"`
+}
+
+func (s *Service) auditReads(ctx context.Context, sw Switch) (Switch, error) {
+	return sw, s.Store.AuditReads(ctx, sw.Namespace, sw.On)
 }
 
 // A Limit is a retention limit to set, or to try.

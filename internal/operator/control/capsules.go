@@ -18,9 +18,9 @@ import (
 var (
 	Build       = define("capsules/build", onSystem(incident.Draft))
 	AddCapsule  = define("capsules/add", (*Service).addCapsule)
-	Capsules    = define("capsules/list", (*Service).capsules)
+	Capsules    = define("capsules/list", listing((*registry.Registry).List))
 	ShowCapsule = define("capsules/show", (*Service).showCapsule)
-	Failures    = define("capsules/failures", (*Service).failures)
+	Failures    = define("capsules/failures", listing((*registry.Registry).Failures))
 	Standing    = define("capsules/status", (*Service).standing)
 	Retest      = define("capsules/retest", (*Service).retest)
 	Adopt       = define("capsules/adopt", (*Service).adopt)
@@ -92,14 +92,6 @@ func (s *Service) retested(ctx context.Context, cid string) (registry.Entry, err
 		_, stored.Entry, err = s.Retest(ctx, cid)
 	}
 	return stored.Entry, err
-}
-
-func (s *Service) capsules(ctx context.Context, _ None) ([]registry.Entry, error) {
-	return s.Registry.List(ctx)
-}
-
-func (s *Service) failures(ctx context.Context, _ None) ([]registry.Failure, error) {
-	return s.Registry.Failures(ctx)
 }
 
 func (s *Service) standing(ctx context.Context, ref Ref) (registry.Standing, error) {
@@ -197,7 +189,7 @@ func (s *Service) effectOf(ctx context.Context, ref Ref) (Effect, error) {
 
 // SearchOnce may find only that the index is behind.
 var SearchOnce = define("capsules/search", func(s *Service, ctx context.Context, q search.Query) (search.Found, error) {
-	return search.Memory{Store: s.Store, Registry: s.Registry, Dir: s.Store.Dir()}.Search(ctx, q)
+	return search.Memory{Store: s.Store, Registry: s.Registry}.Search(ctx, q)
 })
 
 // Search finds capsules. While the index catches up, others get their turns at the store.

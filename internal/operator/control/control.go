@@ -46,10 +46,12 @@ type Service struct {
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
-	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
+	s.Keyring = datadir.Keyring{Dir: s.dir()}
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s
 }
+
+func (s *Service) dir() datadir.Dir { return datadir.Dir(s.Store.Dir()) }
 
 // CycleSettings returns the immune cycle's share of a node's settings.
 func CycleSettings(s *settings.Settings) immune.Settings {
@@ -109,6 +111,10 @@ func querying[In, Out any](query func(context.Context, statecore.View, In) (Out,
 	return func(s *Service, ctx context.Context, in In) (Out, error) {
 		return statecore.Read(ctx, s.Store, func(v statecore.View) (Out, error) { return query(ctx, v, in) })
 	}
+}
+
+func listing[Out any](list func(*registry.Registry, context.Context) (Out, error)) work[None, Out] {
+	return func(s *Service, ctx context.Context, _ None) (Out, error) { return list(s.Registry, ctx) }
 }
 
 func onSystem[In, Out any](do func(context.Context, *immune.System, In) (Out, error)) work[In, Out] {

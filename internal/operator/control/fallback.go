@@ -43,14 +43,14 @@ func (s *Service) judgeForAgent(
 }
 
 func (s *Service) standsIn(ctx context.Context) (bool, error) {
-	if !datadir.Dir(s.Store.Dir()).StandsIn() {
+	if !s.dir().StandsIn() {
 		return false, nil
 	}
 	installed, err := statecore.Read(ctx, s.Store, statecore.View.Rules)
 	if len(installed) == 0 || err != nil {
 		return err == nil, err
 	}
-	return false, datadir.Dir(s.Store.Dir()).SetUp()
+	return false, s.dir().SetUp()
 }
 
 // byStarterRules judges a call by itself, where the operator's rules are out of reach.

@@ -53,7 +53,7 @@ func (c *Client) answerAgents(agentsOnly bool) {
 
 // serveAgents does its best: if it cannot serve, agents wait, and then read the rules themselves.
 func (s *Service) serveAgents(agentsOnly bool) (stop func() error) {
-	dir := datadir.Dir(s.Store.Dir())
+	dir := s.dir()
 	nothing := func() error { return nil }
 	token := rand.Text() // which no operator has
 	if !agentsOnly {

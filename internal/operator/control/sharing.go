@@ -30,7 +30,7 @@ type Dispatch struct {
 	Peers int `json:"peers"`
 }
 
-func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []registry.Network) (Dispatch, error) {
+func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []registry.Network) Dispatch {
 	l := doc.Label()
 	d := Dispatch{Kind: l.Kind, Subject: l.Subject, To: []string{}}
 	if stored, err := s.Registry.Get(ctx, l.Subject); err == nil {
@@ -44,7 +44,7 @@ func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []reg
 			d.Peers++
 		}
 	}
-	return d, nil
+	return d
 }
 
 func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
@@ -56,7 +56,7 @@ func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
 	if err != nil {
 		return Dispatch{}, err
 	}
-	return s.dispatched(ctx, doc, to)
+	return s.dispatched(ctx, doc, to), nil
 }
 
 // unconfirmed lists the values that a person must confirm before a capsule can be published.
@@ -81,7 +81,7 @@ func (s *Service) revoke(ctx context.Context, ref Ref) (Dispatch, error) {
 	if err != nil {
 		return Dispatch{}, err
 	}
-	return s.dispatched(ctx, revocation, to)
+	return s.dispatched(ctx, revocation, to), nil
 }
 
 // attest returns a signed attestation, which has not left yet.

@@ -13,7 +13,7 @@ import (
 var (
 	Trust     = define("trust/add", (*Service).trust)
 	Distrust  = define("trust/remove", (*Service).distrust)
-	Trusted   = define("trust/list", (*Service).trusted)
+	Trusted   = define("trust/list", listing((*registry.Registry).Trusted))
 	Suspend   = define("trust/suspend", (*Service).suspend)
 	RotateKey = define("keys/rotate", (*Service).rotateKey)
 	RevokeKey = define("keys/revoke", (*Service).revokeKey)
@@ -30,18 +30,11 @@ type Signer struct {
 }
 
 func (s *Service) trust(ctx context.Context, p Signer) (Signer, error) {
-	if p.Admin == nil {
-		return p, s.Registry.Trust(ctx, p.ID, p.Name)
-	}
-	return p, s.Registry.TrustAs(ctx, p.ID, p.Name, *p.Admin)
+	return p, s.Registry.TrustAs(ctx, p.ID, p.Name, p.Admin)
 }
 
 func (s *Service) distrust(ctx context.Context, p Signer) (Signer, error) {
 	return p, s.Registry.Distrust(ctx, p.ID)
-}
-
-func (s *Service) trusted(ctx context.Context, _ None) ([]registry.Publisher, error) {
-	return s.Registry.Trusted(ctx)
 }
 
 // A Suspension puts all adopted rules in shadow, or ends that.
@@ -61,10 +54,8 @@ type KeyChange struct {
 
 func (s *Service) rotateKey(ctx context.Context, _ None) (KeyChange, error) {
 	old := s.ID()
-	if err := s.RotateKey(ctx); err != nil {
-		return KeyChange{}, err
-	}
-	return KeyChange{old, s.ID()}, nil
+	err := s.RotateKey(ctx)
+	return KeyChange{old, s.ID()}, err
 }
 
 func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) {
@@ -72,8 +63,6 @@ func (s *Service) revokeKey(ctx context.Context, key Signer) (KeyChange, error) 
 	if err != nil {
 		return KeyChange{}, httpx.BadRequest(err)
 	}
-	if err := s.RevokeKey(ctx, id); err != nil {
-		return KeyChange{}, err
-	}
-	return KeyChange{id, s.ID()}, nil
+	err = s.RevokeKey(ctx, id)
+	return KeyChange{id, s.ID()}, err
 }

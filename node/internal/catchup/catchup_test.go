@@ -78,7 +78,7 @@ func (s *Local) index() {
 }
 
 func (s *Local) put(docs ...capsule.Document) {
-	testkit.Must(s.Registry.Take(context.Background(), s.Network, docs...))
+	testkit.Must(s.Registry.Take(context.Background(), s.Network, "", docs...))
 	s.index()
 }
 
@@ -218,7 +218,7 @@ func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
 	open, private := testkit.Variant(1, key), testkit.Variant(2, key)
 	a.put(small(1, key)...)
 	b.put(open, testkit.Must(capsule.Revoke(open.CID, key)))
-	testkit.Must(b.Registry.Take(t.Context(), "private", private))
+	testkit.Must(b.Registry.Take(t.Context(), "private", "", private))
 	p, _ := link(a, b)
 	testkit.Equal(t, "found", []bool{testkit.Must(p.Find(t.Context(), open.CID)), testkit.Must(p.Find(t.Context(), private.CID))},
 		"[true false]")

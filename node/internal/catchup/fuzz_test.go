@@ -58,7 +58,7 @@ func FuzzGossip(f *testing.F) {
 		testkit.Must(s.Registry.Interests(t.Context(), s.Network, label))
 		if d, _ := Open(message); d != nil {
 			testkit.Equal(t, "the label that it was weighed by", label, d.Label())
-			testkit.Must(s.Registry.Take(t.Context(), s.Network, d))
+			testkit.Must(s.Registry.Take(t.Context(), s.Network, "", d))
 		}
 	})
 }

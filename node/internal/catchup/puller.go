@@ -239,7 +239,7 @@ func (p *Puller) take(ctx context.Context, welcome bool, envelopes [][]byte) err
 		}
 	}
 	return pace(ctx, func() error {
-		taken, err := p.Registry.TakeFrom(ctx, p.Network, p.Peer, docs...)
+		taken, err := p.Registry.Take(ctx, p.Network, p.Peer, docs...)
 		p.Fetched.Add(int64(taken.New))
 		if taken.NoRoom > 0 && !welcome {
 			p.strangers.clear()

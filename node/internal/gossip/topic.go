@@ -156,7 +156,7 @@ func (n *Network) receive(ctx context.Context, from peer.ID, envelope []byte) (r
 		d, err := catchup.Open(envelope)
 		relay = d != nil
 		if relay && interests[0] != registry.NoRoom {
-			_, err = n.Registry.TakeFrom(ctx, n.Network, from.String(), d)
+			_, err = n.Registry.Take(ctx, n.Network, from.String(), d)
 		}
 		return err
 	}

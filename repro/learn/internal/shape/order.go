@@ -41,10 +41,7 @@ func (p *proposal) order() {
 	}
 }
 
-var windows = []struct {
-	length    time.Duration
-	cel, says string
-}{{time.Minute, "1m", "a minute"}, {10 * time.Minute, "10m", "ten minutes"}, {time.Hour, "1h", "an hour"}}
+var windows = []period{{time.Minute, "1m", "a minute"}, {10 * time.Minute, "10m", "ten minutes"}, {time.Hour, "1h", "an hour"}}
 
 // repeats proposes that the call has been made before, or too often.
 func (p *proposal) repeats() {

@@ -25,10 +25,12 @@ var (
 	looksDated = regexp.MustCompile(`^.{0,12}\d{4}`)
 )
 
-var ages = []struct {
-	age       time.Duration
+type period struct {
+	length    time.Duration
 	cel, says string
-}{{time.Hour, "1h", "an hour"}, {24 * time.Hour, "24h", "a day"}, {30 * 24 * time.Hour, "30d", "30 days"}}
+}
+
+var ages = []period{{time.Hour, "1h", "an hour"}, {24 * time.Hour, "24h", "a day"}, {30 * 24 * time.Hour, "30d", "30 days"}}
 
 func timeOf(f field) (time.Time, bool) {
 	text, _ := f.value.(string)
@@ -70,7 +72,7 @@ func (p *proposal) past(f field, called string, cost Cost) {
 	}
 	p.add(cost, "past "+f.key(), f.any(fmt.Sprintf("timestamp(%s) < now", f.expr())), "%s is in the past", called)
 	for _, old := range ages {
-		if p.Event.Time.Sub(at) > old.age {
+		if p.Event.Time.Sub(at) > old.length {
 			p.add(cost+nudge, "old "+f.key(), f.any(fmt.Sprintf("now - timestamp(%s) > duration(%q)", f.expr(), old.cel)),
 				"%s is over %s ago", called, old.says)
 		}
