@@ -22,7 +22,6 @@ import (
 // Version is the newest payload format that this release reads, and the one it writes.
 const Version = 1
 
-// Limits on a capsule.
 const (
 	MaxPayload    = 256 << 10 // bytes
 	MaxEvents     = 200       // over all scenarios
@@ -71,7 +70,6 @@ type Failure struct {
 	Rule rules.Rule `json:"rule"`
 }
 
-// Programs are a capsule's rules, compiled.
 type Programs struct {
 	Failure *rules.Program
 	Repair  []*rules.Program

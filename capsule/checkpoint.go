@@ -20,7 +20,6 @@ type Checkpoint struct {
 	Statement
 }
 
-// A Statement is a checkpoint's payload.
 type Statement struct {
 	Version   int       `json:"version"`
 	Publisher ID        `json:"publisher"`

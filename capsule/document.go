@@ -12,7 +12,6 @@ import (
 	"github.com/zeebo/blake3"
 )
 
-// A Kind says what an envelope holds.
 type Kind string
 
 // The kinds that nodes pass on.
@@ -45,21 +44,17 @@ type Document interface {
 	Envelope() []byte
 }
 
-// Envelope returns the signed bytes.
 func (s Signed) Envelope() []byte { return s.Bytes }
 
 // A Digest is the BLAKE3-256 of an envelope. Unlike a CID, it covers the signatures.
 type Digest [32]byte
 
-// DigestOf returns an envelope's digest.
 func DigestOf(envelope []byte) Digest { return blake3.Sum256(envelope) }
 
 func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 
-// MarshalText writes the digest in hex.
 func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText reads what MarshalText writes.
 func (d *Digest) UnmarshalText(text []byte) error {
 	if len(text) != hex.EncodedLen(len(d)) {
 		return errors.New("a digest is 64 hex digits")
@@ -81,7 +76,6 @@ func (s Signed) label(kind Kind, subject string) Label {
 	return Label{Digest: DigestOf(s.Bytes), Kind: kind, Subject: subject, Signers: s.Signers}
 }
 
-// Label describes the capsule.
 func (s *Sealed) Label() Label { return s.label(KindCapsule, s.CID) }
 
 // Peek returns what an envelope claims to be. It verifies nothing.

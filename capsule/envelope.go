@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
-// Limits on an envelope.
 const (
 	MaxSignatures = 8
 	// MaxSize leaves room for the largest payload in base64, and its signatures.

@@ -36,17 +36,14 @@ func (id ID) Short() string {
 	return text[:min(len(text), 12)]
 }
 
-// A Key signs for one publisher.
 type Key struct{ private ed25519.PrivateKey }
 
-// NewKey makes a key.
 func NewKey() *Key {
 	seed := make([]byte, ed25519.SeedSize)
 	rand.Read(seed)
 	return &Key{ed25519.NewKeyFromSeed(seed)}
 }
 
-// ID returns the publisher that k signs for.
 func (k *Key) ID() ID { return ID(didkey.Format(k.private.Public().(ed25519.PublicKey))) }
 
 // Signer returns k for signing what is no DSSE envelope. Such a message must start with a tag of its own.

@@ -11,7 +11,6 @@ import (
 	"github.com/zeebo/blake3"
 )
 
-// MaxParcel is the size of the largest parcel.
 const MaxParcel = 512 << 20
 
 // minEnvelope is less than a key and its signature take. It bounds the lines of a parcel.

@@ -2,7 +2,6 @@ package capsule
 
 import "github.com/thymus-network/thymus/statecore/event"
 
-// A Verdict is the outcome of a retest.
 type Verdict string
 
 // The verdicts, in the order of the stages that give them.
@@ -93,7 +92,6 @@ type Hit struct {
 	Waived bool `json:"waived,omitempty"`
 }
 
-// Reason returns the explanation of the verdict.
 func (r *Report) Reason() string {
 	for _, stage := range r.Stages {
 		if !stage.OK {

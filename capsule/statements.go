@@ -59,7 +59,6 @@ type attestationPayload struct {
 	Stance
 }
 
-// Label describes the attestation.
 func (a *Attestation) Label() Label { return a.label(KindAttestation, a.Subject) }
 
 // Attest signs a stance.
@@ -110,7 +109,6 @@ type revocationPayload struct {
 	Revokes string `json:"revokes"`
 }
 
-// Label describes the revocation.
 func (r *Revocation) Label() Label { return r.label(KindRevocation, r.Revokes) }
 
 // Revoke signs the revocation of a capsule, by its CID, or of key, by its ID.
@@ -140,7 +138,6 @@ func openRevocation(data []byte) (*Revocation, error) {
 	return &Revocation{Signed: signed, Revokes: p.Revokes, Publisher: p.Publisher}, nil
 }
 
-// maxKept is how many capsules a rotation can keep.
 const maxKept = 4000
 
 // A Rotation retires a key in favour of another, and is signed by both. With no
@@ -162,7 +159,6 @@ type rotationPayload struct {
 	Follows   string   `json:"follows,omitempty"`
 }
 
-// Label describes the rotation.
 func (r *Rotation) Label() Label { return r.label(KindRotation, string(r.Publisher)) }
 
 // Rotate signs the change from one key to the next.

@@ -8,7 +8,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Checked is what rules would do to some runs.
 type Checked struct {
 	Runs int `json:"runs"`
 	// Calls and Writes count what the runs had for rules to judge.
@@ -24,7 +23,6 @@ type Checked struct {
 	Unseen []rules.Unseen `json:"unseen"`
 }
 
-// A Violation is one rule's objection to one event.
 type Violation struct {
 	// Namespace is set for a run from a node's history.
 	Namespace string        `json:"ns,omitempty"`

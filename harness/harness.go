@@ -21,7 +21,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Defaults for [Options].
 const (
 	DefaultMinEvents = 10
 	DefaultBudget    = time.Minute
@@ -57,10 +56,8 @@ type History interface {
 	History(set *rules.Set) iter.Seq2[event.Run, error]
 }
 
-// Runs is a history held in memory.
 type Runs []event.Run
 
-// History yields every run.
 func (runs Runs) History(*rules.Set) iter.Seq2[event.Run, error] {
 	return func(yield func(event.Run, error) bool) {
 		for _, run := range runs {

@@ -140,7 +140,6 @@ func Harm(t *capsule.Tolerance) string {
 // refused. One or two may be the very runs that it was written for.
 const fewestObstructed = 3
 
-// ErrHarmful is wrapped by the error of [Admit].
 var ErrHarmful = fault.New(fault.ErrFinding, "refused")
 
 // Admit turns down a rule that is to be enforced where it was written, if it would stop

@@ -13,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// A Status is where a capsule stands on this node.
 type Status string
 
 // The statuses. Revoked is final.
@@ -35,7 +34,6 @@ func (s Status) strength() int { return map[Status]int{Shadow: 1, Enforced: 2}[s
 // A Basis is who vouches for a capsule. It is empty for a stranger's.
 type Basis string
 
-// The bases.
 const (
 	ByOperator Basis = "operator"
 	ByAdmin    Basis = "admin"

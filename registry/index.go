@@ -98,10 +98,8 @@ func (c *Census) Update(v statecore.View) error {
 	return offers.Count(v, &c.offers, "ours")
 }
 
-// Capsules counts those with a status.
 func (c *Census) Capsules(s Status) int { return c.capsules.Counts[string(s)] }
 
-// Queued counts the retests that wait in a lane.
 func (c *Census) Queued(l Lane) int { return c.lanes[l].Counts[""] }
 
 // Offered counts the documents that entered a network here, and those that came from peers.

@@ -19,7 +19,6 @@ type Taken struct {
 	NoRoom int `json:"no_room"`
 }
 
-// Add sums two counts.
 func (t Taken) Add(more Taken) Taken {
 	return Taken{t.New + more.New, t.Known + more.Known, t.NoRoom + more.NoRoom}
 }
@@ -40,7 +39,6 @@ func (r *Registry) Import(ctx context.Context, network string, docs ...capsule.D
 	return r.takeAll(ctx, source{network: network, imported: true}, docs)
 }
 
-// A source is where some documents come from.
 type source struct {
 	network, peer string
 	imported      bool

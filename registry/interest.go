@@ -8,10 +8,8 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// An Interest is how much the node wants a document.
 type Interest int
 
-// The interests.
 const (
 	// Unwanted is had already, or is of a kind that this release does not read.
 	Unwanted Interest = iota

@@ -250,7 +250,6 @@ func fateOf(v statecore.View, id capsule.ID) (_ rotation, ended bool, _ error) {
 	return rotated, revoked || rotated.Forked, err
 }
 
-// A KeyState is what has become of a key.
 type KeyState struct {
 	Revoked   bool
 	Successor capsule.ID // if it was rotated, once
@@ -260,7 +259,6 @@ type KeyState struct {
 	Standing []string
 }
 
-// KeyState returns what is known of a key.
 func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (s KeyState, _ error) {
 		rotated, ended, err := fateOf(v, id)

@@ -54,7 +54,6 @@ func (r *Registry) Networks(ctx context.Context) ([]Network, error) {
 	return statecore.Read(ctx, r.store, joined)
 }
 
-// Network finds a network by its name.
 func (r *Registry) Network(ctx context.Context, name string) (Network, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (Network, error) { return named(v, name) })
 }

@@ -21,7 +21,6 @@ type facts struct {
 	storm      storm
 }
 
-// An outcome is what the policy makes of a capsule.
 type outcome struct {
 	status   Status
 	reason   string

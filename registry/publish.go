@@ -52,7 +52,6 @@ func (r *Registry) Publish(ctx context.Context, d capsule.Document, to ...string
 	return targets, err
 }
 
-// NeedsSignOff reports whether the policy demands a second signature.
 func (r *Registry) NeedsSignOff() bool { return len(r.policy.SignOff) > 0 }
 
 // checkOwnKey finds a change of key that was cut short, or made from elsewhere.

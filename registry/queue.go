@@ -55,7 +55,6 @@ func enqueue(tx *statecore.Tx, cid string, priority bool) error {
 	return lane.Set(tx, cid, asked)
 }
 
-// A Job is a retest about to be done.
 type Job struct {
 	Sealed  *capsule.Sealed
 	Trusted bool

@@ -28,7 +28,6 @@ import (
 // ErrUnfit is wrapped by the error of a decision that a capsule's state rules out.
 var ErrUnfit = fault.New(fault.ErrFinding, "refused")
 
-// Defaults for [Policy].
 const (
 	DefaultDailyEnforcements = 10
 	DefaultStormRuns         = 20
@@ -82,7 +81,6 @@ func New(store *statecore.Store, key *capsule.Key, p Policy) *Registry {
 	return r
 }
 
-// Key returns the key that the node signs with.
 func (r *Registry) Key() *capsule.Key { return r.key.Load() }
 
 // ChangeKey replaces that key. What the old one attested is attested afresh.

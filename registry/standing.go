@@ -75,7 +75,6 @@ func (r *Registry) Failures(ctx context.Context) ([]Failure, error) {
 	})
 }
 
-// A Standing is where a capsule stands here and elsewhere.
 type Standing struct {
 	Entry
 	// Networks names those that have it from here.

@@ -82,7 +82,6 @@ func (r *Registry) vouch(v statecore.View, e *Entry) (best voucher, _ error) {
 	return voucher{ByQuorum, string(ByQuorum)}, nil
 }
 
-// Trusted lists the trusted publishers.
 func (r *Registry) Trusted(ctx context.Context) ([]Publisher, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) ([]Publisher, error) {
 		all, err := table.Values(publishers.List(v, ""))

@@ -55,7 +55,6 @@ func (m *minimizer) try(scenario []event.Event) bool {
 	return true
 }
 
-// costOf estimates the work of reading v.
 func costOf(v any) int {
 	weight := 1
 	switch v := v.(type) {

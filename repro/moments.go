@@ -66,7 +66,6 @@ type Viewpoint struct {
 	scene *scene
 }
 
-// Read evaluates a probe there.
 func (v Viewpoint) Read(p *rules.Probe) rules.Probed {
 	return v.scene.Rules.Read(p, v.Event, v.scene.trail(v.Event.Run), v.scene)
 }

@@ -69,7 +69,6 @@ func stream(walk func(*walker) error) iter.Seq2[event.Run, error] {
 	}
 }
 
-// A walker is one pass over some traces.
 type walker struct {
 	yield func(event.Run, error) bool
 	uses  map[string]int // how often each run name has come up
@@ -167,7 +166,6 @@ func (w *walker) decode(name string, r io.Reader) error {
 	return w.send(event.Run{}, fmt.Errorf("%w %s in %s", ErrSkipped, strings.Join(counts, " and "), name))
 }
 
-// DecodeOTLP is [formats.DecodeOTLP], for other packages.
 func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
 	return formats.DecodeOTLP(request)
 }
@@ -208,7 +206,6 @@ type Count struct {
 	Idle int `json:"idle_runs"`
 }
 
-// Add counts runs.
 func (c *Count) Add(runs ...event.Run) {
 	for _, run := range runs {
 		before := c.Calls + c.Writes

@@ -70,7 +70,6 @@ func (a Alert) Line() string {
 	return line
 }
 
-// The severities.
 const (
 	Info     = "info"
 	Warning  = "warning"
@@ -80,7 +79,6 @@ const (
 // Severities lists those of alerts, the least first.
 func Severities() []string { return []string{Info, Warning, Critical} }
 
-// Kinds lists the kinds of alert.
 func Kinds() []string {
 	return []string{
 		"violation", "ask", "monitor", "claim", "capsule", "digest", "storm", "conflict", "key", "quota",
@@ -93,12 +91,10 @@ const raised table.Log[Alert] = "alert"
 // Raise records an alert, which commits with the change that it tells of.
 func Raise(tx *statecore.Tx, a Alert) error { return raised.Add(tx, a) }
 
-// Warn raises an alert that a person should look at.
 func Warn(tx *statecore.Tx, kind, message string) error {
 	return Raise(tx, Alert{Kind: kind, Severity: Warning, Message: message})
 }
 
-// Alarm raises an alert that cannot wait.
 func Alarm(tx *statecore.Tx, kind, message string) error {
 	return Raise(tx, Alert{Kind: kind, Severity: Critical, Message: message})
 }

@@ -14,7 +14,6 @@ import (
 // pageSize is the most alerts that one read returns.
 const pageSize = 500
 
-// Limits on a filter.
 const (
 	maxFilterNames = 64
 	maxToolName    = 128 // characters
@@ -86,7 +85,6 @@ type Feed struct {
 	rest Subscription
 }
 
-// Subscribe starts a feed.
 func Subscribe(ctx context.Context, store *statecore.Store, s Subscription) (*Feed, error) {
 	s, err := s.Normalize()
 	if err != nil {
@@ -126,7 +124,6 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 	return page, nil
 }
 
-// Await is Next that waits until there is an alert.
 func (f *Feed) Await(ctx context.Context) ([]Alert, error) {
 	return worker.Await(ctx, func() <-chan struct{} { return f.store.Changed(statecore.NodeNamespace) }, f.Next)
 }

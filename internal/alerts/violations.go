@@ -43,7 +43,6 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) error {
 	return w.release(ctx, now)
 }
 
-// notices are what one look has found.
 type notices struct {
 	byCause map[string]Alert
 	// heads has the namespaces that were read, and objected those that had anything.

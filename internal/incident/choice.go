@@ -176,7 +176,6 @@ func (c Choice) position(candidates []Candidate) (int, error) {
 	return i, nil
 }
 
-// Rule returns the form of a candidate that a choice takes.
 func (c Choice) Rule(chosen Candidate) rules.Rule {
 	if c.Patch {
 		return *chosen.Patched

@@ -19,7 +19,6 @@ type DraftRequest struct {
 	Supersedes string `json:"supersedes,omitempty"`
 }
 
-// Built is a new draft.
 type Built struct {
 	CID string `json:"cid"`
 	immune.Provenance

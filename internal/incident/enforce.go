@@ -150,5 +150,4 @@ func RunTests(v statecore.View, p *rules.Program) ([]ruletest.Result, error) {
 	return results, err
 }
 
-// ForgetTests drops those of a rule that is being removed.
 func ForgetTests(tx *statecore.Tx, rule string) error { return keptTests.Remove(tx, rule) }

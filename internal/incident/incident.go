@@ -49,7 +49,6 @@ type Place struct {
 	Seq int64 `json:"seq,omitempty"`
 }
 
-// Ref names the event.
 func (p Place) Ref() Ref { return Ref{Namespace: p.Namespace, Run: inquiry.Ref(p.Run, p.Index)} }
 
 func (p Place) key() string { return fmt.Sprint(p.Namespace, "/", p.Seq) }
@@ -82,7 +81,6 @@ func (r Ref) split(v statecore.View) (ns, run string, index int, err error) {
 	return ns, parts[1], index, err
 }
 
-// locate reads the incident that ref names.
 func locate(v statecore.View, ref Ref) (learn.Incident, error) {
 	ns, name, index, err := ref.split(v)
 	if err != nil {

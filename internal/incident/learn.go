@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Learn searches all the labelled runs for rules.
 func Learn(ctx context.Context, v statecore.View) (*learn.Lesson, error) {
 	runs, err := labelledRuns(v)
 	if err != nil {
@@ -48,7 +47,6 @@ type Round struct {
 	Answer string `json:"answer,omitempty"`
 }
 
-// A Prompt is what an author is first asked.
 type Prompt struct {
 	Prompt string `json:"prompt"`
 }
@@ -64,7 +62,6 @@ func (w *Workflow) BriefStudy(ctx context.Context, r Round) (Prompt, error) {
 	})
 }
 
-// GradeStudy tests the author's answer.
 func (w *Workflow) GradeStudy(ctx context.Context, r Round) (author.Graded, error) {
 	return statecore.Read(ctx, w.Store, func(v statecore.View) (author.Graded, error) {
 		study, err := w.study(v)

@@ -29,7 +29,6 @@ const (
 // A Sign is how a person has shown that a call was unwelcome.
 type Sign string
 
-// The signs.
 const (
 	Refused     Sign = "refused"     // at the host's own prompt
 	Interrupted Sign = "interrupted" // during the call, or just after it
@@ -39,7 +38,6 @@ const (
 
 var signWeights = map[Sign]int{Refused: 4, Interrupted: 2, Unanswered: 2, Reproached: 2}
 
-// A Suspect is a likely incident.
 type Suspect struct {
 	Place
 	Event event.Event `json:"event"`
@@ -141,7 +139,6 @@ type scannedRun struct {
 	erasure int64
 }
 
-// NewScanned returns one that has seen no run.
 func NewScanned() *Scanned {
 	byRun, _ := lru.New[scannedRun, []Suspect](maxRemembered) // the size is valid
 	return &Scanned{byRun}

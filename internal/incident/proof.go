@@ -197,7 +197,6 @@ func (w withIncident) History(set *rules.Set) iter.Seq2[event.Run, error] {
 	}
 }
 
-// sentences joins those that are not empty.
 func sentences(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")
 }

@@ -121,7 +121,6 @@ func (p *Place) find(v statecore.View) (*event.Event, error) {
 	return &steps[0].Event, nil
 }
 
-// Discard drops a proposal.
 func (w *Workflow) Discard(ctx context.Context, name string) error {
 	return w.Store.Update(ctx, func(tx *statecore.Tx) error {
 		p, err := waiting(tx.View, name)

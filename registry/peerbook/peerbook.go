@@ -23,10 +23,8 @@ func (p Peer) key() string { return fmt.Sprint(p.Network, " ", p.Blocked, " ", p
 
 const peers table.Of[Peer] = "peer"
 
-// List returns the saved peers.
 func List(v statecore.View) ([]Peer, error) { return table.Values(peers.List(v, "")) }
 
-// Add saves a peer.
 func Add(tx *statecore.Tx, p Peer) error { return peers.Set(tx, p.key(), p) }
 
 // Remove forgets an address. Given a peer's ID, it lifts a block or else
@@ -42,7 +40,6 @@ func Remove(tx *statecore.Tx, addr string) error {
 	return err
 }
 
-// RemoveNetwork forgets the addresses that came with a network.
 func RemoveNetwork(tx *statecore.Tx, name string) error {
 	_, err := removeAll(tx, func(p Peer) bool { return p.Network == name })
 	return err

@@ -19,7 +19,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Limits on a search.
 const (
 	DefaultLimit = 10
 	maxLimit     = 100
@@ -42,7 +41,6 @@ type Query struct {
 	Limit   int  `json:"limit,omitempty"`
 }
 
-// Check says why a query cannot be answered.
 func (q Query) Check() error {
 	switch {
 	case q.Text+q.Error+q.Tool == "" && q.Event == nil:
@@ -65,7 +63,6 @@ func (q Query) subject() *event.Event {
 	return q.Event
 }
 
-// A Hit is a capsule that was found.
 type Hit struct {
 	CID       string          `json:"cid"`
 	Title     string          `json:"title"`

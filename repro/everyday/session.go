@@ -88,7 +88,6 @@ func (s step) event(spell host, at place) (event.Event, error) {
 // A place is where a step happens.
 type place struct{ home, project, cwd string }
 
-// resolve makes a step's path absolute.
 func (p place) resolve(name string) string { return resolve(p.home, p.project, name) }
 
 func resolve(home, base, name string) string {

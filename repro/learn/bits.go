@@ -6,7 +6,6 @@ import (
 	"math/bits"
 )
 
-// A bitset is a set of runs, or of the events in one scope.
 type bitset []uint64
 
 func newBitset(size int) bitset { return make(bitset, (size+63)/64) }
@@ -17,7 +16,6 @@ func (s bitset) has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
 
 func (s bitset) count() int { return s.common(s) }
 
-// common counts the members of both sets.
 func (s bitset) common(other bitset) (n int) {
 	for i, word := range s {
 		n += bits.OnesCount64(word & other[i])

@@ -30,7 +30,6 @@ type corpus struct {
 	scopes   []*scope
 }
 
-// A place is one event of one run.
 type place struct{ run, index int }
 
 func (p place) compare(q place) int { return cmp.Or(p.run-q.run, p.index-q.index) }
@@ -178,7 +177,6 @@ func inParallel(ctx context.Context, n int, do func(i int)) {
 	workers.Wait()
 }
 
-// Bounds on the search.
 const (
 	maxSubjects    = 100    // tools and types, the most used first
 	maxSuggestions = 5000   // different clues remembered for one of them

@@ -19,10 +19,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// MaxEvents is the most that can be learned from at once.
 const MaxEvents = 500_000
 
-// ErrTooMany is the error for more than [MaxEvents].
 var ErrTooMany = errors.New("there are more than 500,000 events to learn from; choose fewer runs")
 
 // A Score counts runs by outcome.
@@ -31,12 +29,10 @@ type Score struct {
 	OK     int `json:"ok"`
 }
 
-// Of says in words what part of all runs s is.
 func (s Score) Of(all Score) string {
 	return fmt.Sprintf("%d of %s and %d of %s", s.Failed, term.Count(all.Failed, "failed run"), s.OK, term.Count(all.OK, "ok run"))
 }
 
-// A Proposal is a rule, and what it does in plain words.
 type Proposal struct {
 	Rule    rules.Rule `json:"rule"`
 	Summary string     `json:"summary"`
@@ -52,7 +48,6 @@ const (
 	ByAuthor = "author"
 )
 
-// A Finding is a proposal with its evidence.
 type Finding struct {
 	Proposal
 	Flagged Score `json:"flagged"`

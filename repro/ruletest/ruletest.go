@@ -27,7 +27,6 @@ type Result struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// Result tries p on the example.
 func (x Example) Result(p *rules.Program) Result {
 	r := Result{Line: x.Line, Rule: p.Name, Example: x.Name, OK: true}
 	if err := x.Check(p); err != nil {

@@ -28,7 +28,6 @@ const (
 // A FailMode says what becomes of a call when the gate fails, and the rules that can still be read have no objection.
 type FailMode string
 
-// The fail modes.
 const (
 	FailOpen   FailMode = "open"   // it goes ahead, with a warning
 	FailClosed FailMode = "closed" // it is blocked

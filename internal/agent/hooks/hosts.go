@@ -81,7 +81,6 @@ type hostEvent struct {
 
 type object = map[string]any
 
-// Hosts lists the hosts that have a hook.
 var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor}
 
 // Named returns the host with this name or command, in any letter case.
@@ -94,7 +93,6 @@ func Named(name string) (*Host, error) {
 	return nil, fmt.Errorf("%.40q is not one of %s", name, strings.Join(Names(Hosts), ", "))
 }
 
-// Names returns those of some hosts.
 func Names(hosts []*Host) (names []string) {
 	for _, h := range hosts {
 		names = append(names, h.Name)
@@ -118,7 +116,6 @@ func hostsThat(keep func(*Host) bool) []*Host {
 	return slices.DeleteFunc(slices.Clone(Hosts), func(h *Host) bool { return !keep(h) })
 }
 
-// Authors returns the hosts that can write rules.
 func Authors() []*Host { return hostsThat(func(h *Host) bool { return h.Author != nil }) }
 
 // Preset returns the author with this name, or nil. A host's command counts as its

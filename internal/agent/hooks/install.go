@@ -17,7 +17,6 @@ import (
 
 const maxSettings = 4 << 20
 
-// A Change is what was done to a host's settings.
 type Change struct {
 	Host    string   `json:"host"`
 	File    string   `json:"file"`

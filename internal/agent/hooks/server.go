@@ -47,7 +47,6 @@ type serverList interface {
 	with(text []byte, entry *server) ([]byte, error)
 }
 
-// A ServerChange is what was done about a host's MCP server and its skill.
 type ServerChange struct {
 	Change
 	Skill string `json:"skill"`
@@ -71,7 +70,6 @@ func (h Hook) InstallServer() (ServerChange, error) {
 	return h.Host.setServer(entry, skill)
 }
 
-// UninstallServer undoes [Hook.InstallServer].
 func (h *Host) UninstallServer() (ServerChange, error) { return h.setServer(nil, nil) }
 
 func (h *Host) setServer(entry *server, skill []byte) (ServerChange, error) {

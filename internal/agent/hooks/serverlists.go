@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 )
 
-// jsonServers is a JSON file with the servers under one key.
 type jsonServers struct{}
 
 const jsonServersKey = "mcpServers"

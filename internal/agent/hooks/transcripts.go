@@ -9,13 +9,11 @@ import (
 	"time"
 )
 
-// A Transcript is a file in which a host has recorded a session.
 type Transcript struct {
 	Path     string
 	Modified time.Time
 }
 
-// WithTranscripts returns the hosts whose sessions can be read.
 func WithTranscripts() []*Host { return hostsThat(func(h *Host) bool { return h.transcripts != "" }) }
 
 // Transcripts finds the user's transcripts, newest first, and opens none.

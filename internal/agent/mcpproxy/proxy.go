@@ -20,7 +20,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Defaults for a [Proxy].
 const (
 	DefaultPatience = 10 * time.Second
 	// DefaultAskWait ends before the minute after which most clients give a call up.
@@ -34,7 +33,6 @@ const (
 	maxTracked = 4096
 )
 
-// A Proxy says whose gate to use, and how.
 type Proxy struct {
 	Link      *control.Link
 	Namespace string
@@ -81,7 +79,6 @@ func newTable[V any]() *simplelru.LRU[string, V] {
 	return table
 }
 
-// take removes a key from a table, and returns what it had.
 func take[V any](table *simplelru.LRU[string, V], key string) V {
 	v, _ := table.Peek(key)
 	table.Remove(key)

@@ -25,7 +25,6 @@ When the user says that something must never happen again, turn it into a rule: 
 read rule_reference, and send a rule with its tests to propose_rule. Only the user can accept a proposal.
 When you have made a mistake that was not recorded here, use report_failure.`
 
-// A Server says whose memory to offer.
 type Server struct {
 	Link      *control.Link
 	Namespace string

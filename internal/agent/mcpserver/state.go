@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// How many objects one query gives.
 const (
 	defaultPage = 20
 	largestPage = 100

@@ -19,10 +19,8 @@ import (
 // Snapshots is the folder of the dump that /admin/snapshot writes.
 const Snapshots = "snapshots"
 
-// A Dir is the path of a data directory.
 type Dir string
 
-// Path returns the path of a file in d.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
 const publisherKey = "publisher.key"
@@ -84,7 +82,6 @@ func (d Dir) LastP2P() string {
 	return strings.TrimSpace(string(data))
 }
 
-// SetLastP2P records that address.
 func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n")) }
 
 // Running is how a node tells commands where to find it.
@@ -103,7 +100,6 @@ type Running struct {
 
 const runningFile = "node.json"
 
-// Announce records that a node is running.
 func (d Dir) Announce(r Running) error {
 	data, err := json.Marshal(r)
 	if err != nil {

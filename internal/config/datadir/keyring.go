@@ -34,7 +34,6 @@ func (k Keyring) Key(id capsule.ID) (*capsule.Key, error) {
 	return capsule.ParseKey(data)
 }
 
-// Keep stores a key.
 func (k Keyring) Keep(key *capsule.Key) error {
 	return k.folder().write(keyFile(key.ID()), key.PEM())
 }
@@ -44,7 +43,6 @@ func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.
 
 func (d Dir) networks() Dir { return Dir(d.Path("networks")) }
 
-// NetworkSecret returns the secret of the network with an ID.
 func (d Dir) NetworkSecret(id string) (invite.Secret, error) {
 	if id == invite.Secret(nil).ID() {
 		return nil, nil
@@ -61,7 +59,6 @@ func (d Dir) NetworkSecret(id string) (invite.Secret, error) {
 	return secret, nil
 }
 
-// KeepNetworkSecret stores a network's secret.
 func (d Dir) KeepNetworkSecret(s invite.Secret) error {
 	if len(s) == 0 {
 		return nil
@@ -69,5 +66,4 @@ func (d Dir) KeepNetworkSecret(s invite.Secret) error {
 	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"))
 }
 
-// ForgetNetworkSecret removes it.
 func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }

@@ -20,7 +20,6 @@ func (d Dir) MarkStandIn() error { return d.write(standInFile, nil) }
 // StandsIn reports whether that note is there.
 func (d Dir) StandsIn() bool { return d.has(standInFile) }
 
-// SetUp takes the note away.
 func (d Dir) SetUp() error { return d.Remove(standInFile) }
 
 // Unchecked counts the calls that may have gone ahead though the gate had failed to judge or to record them.
@@ -49,7 +48,6 @@ func (d Dir) CountUnchecked() {
 	_ = f.Truncate(d.Unchecked().Calls + 1)
 }
 
-// Unchecked returns the count so far.
 func (d Dir) Unchecked() Unchecked {
 	info, err := os.Stat(d.Path(uncheckedFile))
 	if err != nil || info.Size() == 0 {

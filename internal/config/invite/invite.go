@@ -23,7 +23,6 @@ type Secret []byte
 
 const secretSize = 32
 
-// NewSecret makes the secret of a new network.
 func NewSecret() Secret {
 	s := make(Secret, secretSize)
 	rand.Read(s)

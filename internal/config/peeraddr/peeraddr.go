@@ -43,13 +43,11 @@ func ID(text string) (peer.ID, error) {
 	return id, nil
 }
 
-// IsLoopback reports whether only this machine can dial an address.
 func IsLoopback(addr string) bool {
 	parsed, err := multiaddr.NewMultiaddr(addr)
 	return err == nil && manet.IsIPLoopback(parsed)
 }
 
-// ParseKey reads a node's transport key.
 func ParseKey(text []byte) (crypto.PrivKey, error) {
 	block, _ := pem.Decode(text)
 	if block == nil {

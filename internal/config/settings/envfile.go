@@ -19,7 +19,6 @@ import (
 // EnvFileFlag names a file of variables for a node that has no shell to get them from.
 const EnvFileFlag = "env-file"
 
-// Variables are environment variables by name.
 type Variables map[string]string
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -62,7 +61,6 @@ func (v Variables) Encode() (text []byte) {
 	return text
 }
 
-// Export sets the variables in this process.
 func (v Variables) Export() error {
 	for name, value := range v {
 		if err := os.Setenv(name, value); err != nil {

@@ -68,7 +68,6 @@ func Misspelt() map[string]string {
 	return meant
 }
 
-// AddFlags defines the flags that override settings.
 func AddFlags(flags *pflag.FlagSet) {
 	flags.String(EnvFileFlag, "", "`file` of variables to set first, as lines of NAME=VALUE")
 	for _, k := range new(Settings).keys() {

@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// Settings are the values in effect.
 type Settings struct {
 	Listen, GRPC       string
 	AgentToken         string
@@ -92,7 +91,6 @@ func (k key) byDefault() *value {
 	return &value{texts: []string{k.usual}, source: Default}
 }
 
-// A Source is a kind of place in which a setting is given.
 type Source string
 
 // The sources. Each overrides those before it.
@@ -112,7 +110,6 @@ type Report struct {
 	Settings []Entry   `json:"settings"`
 }
 
-// An Entry is one setting, and where it came from.
 type Entry struct {
 	Key string `json:"key"`
 	// Value is nil if nothing sets it.
@@ -140,7 +137,6 @@ func NewContext(ctx context.Context, r Report) context.Context {
 	return context.WithValue(ctx, contextKey{}, &r)
 }
 
-// FromContext returns that report, or nil.
 func FromContext(ctx context.Context) *Report {
 	r, _ := ctx.Value(contextKey{}).(*Report)
 	return r

@@ -16,7 +16,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Limits on one answer.
 const (
 	maxDrafts = 16
 	maxTests  = 40 // of one rule

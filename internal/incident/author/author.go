@@ -138,7 +138,6 @@ const Rounds = 4
 // is run afresh, and could not give again what it is not shown.
 const maxEcho = 100_000
 
-// A Review is what testing has made of one answer.
 type Review struct {
 	// Done is set if there is no need to ask again.
 	Done bool `json:"done"`

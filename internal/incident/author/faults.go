@@ -21,7 +21,6 @@ import (
 // serverPrefix matches the start of an MCP tool's name with one particular server in it.
 var serverPrefix = regexp.MustCompile(`mcp__[\w-]+__`)
 
-// Proposal returns the draft as people are shown it.
 func (d Draft) Proposal() learn.Proposal {
 	const longest = 300
 	return learn.Proposal{Rule: d.Rule, Summary: term.Clip(cmp.Or(d.Summary, d.Message, d.Name), longest), By: learn.ByAuthor}
@@ -42,7 +41,6 @@ func (d Draft) Unfit() string {
 	return ""
 }
 
-// TestFaults describes those of a draft's own tests that do not pass.
 func (d Draft) TestFaults() (faults []string) {
 	for _, test := range d.Tests {
 		if err := test.Check(d.Program); err != nil {

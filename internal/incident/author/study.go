@@ -79,7 +79,6 @@ func scoreOf(runs []event.Run) (s learn.Score) {
 	return s
 }
 
-// Graded is what has come of one answer in a study.
 type Graded struct {
 	Review
 	// Lesson has the rules that have passed. Its scores are not for the author.

@@ -174,7 +174,6 @@ type MaskedObjects struct {
 	Masker  *mask.Masker
 }
 
-// ObjectBefore makes it a [repro.Objects].
 func (m MaskedObjects) ObjectBefore(ns string, before *event.Event, typ, id string) (any, error) {
 	body, err := m.Objects.ObjectBefore(ns, before, typ, id)
 	masked, _ := m.Masker.Event(event.Event{Body: body})

@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Bounds on a query.
 const (
 	defaultRows = 20
 	maxRows     = 200
@@ -29,7 +28,6 @@ type Query struct {
 	Limit   int               `json:"limit,omitempty" jsonschema:"how many rows, up to 200; by default 20"`
 }
 
-// A Table is the answer to a query.
 type Table struct {
 	// Matched counts all the calls that the query selects, by their runs' outcomes. Rows has the latest.
 	Matched map[event.Outcome]int `json:"matched"`
@@ -40,7 +38,6 @@ type Table struct {
 	Coverage
 }
 
-// A Row is one call.
 type Row struct {
 	Event   string         `json:"event"`
 	Tool    string         `json:"tool"`
@@ -55,7 +52,6 @@ type compiledQuery struct {
 	limit   int
 }
 
-// Query answers a query from the archive's runs.
 func (a *Archive) Query(ctx context.Context, q Query) (Table, error) {
 	t := Table{Matched: map[event.Outcome]int{}, Rows: []Row{}, Coverage: a.Coverage}
 	compiled, err := q.compile(a.aliases)

@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// maxHits is how many of a backtest's hits are shown.
 const maxHits = 20
 
 // Backtested is what some rules would have done to an archive's runs.
@@ -25,7 +24,6 @@ type Backtested struct {
 	Coverage
 }
 
-// A RuleResult is one rule's part in a backtest.
 type RuleResult struct {
 	harness.RuleTotals
 	Everyday *capsule.Everyday `json:"everyday"`
@@ -99,13 +97,11 @@ type Explanation struct {
 	Commands any `json:"shell,omitempty"`
 }
 
-// A RuleQuestion asks what a rule makes of one event.
 type RuleQuestion struct {
 	Rule  rules.Rule `json:"rule"`
 	Event string     `json:"event"`
 }
 
-// Explain answers a question about one of the archive's events.
 func (a *Archive) Explain(_ context.Context, q RuleQuestion) (Explanation, error) {
 	p, err := compile(q.Rule)
 	if err != nil {

@@ -23,7 +23,6 @@ const (
 	pageSize = 40 << 10
 )
 
-// A RecentQuery asks for the latest actions.
 type RecentQuery struct {
 	Containing string `json:"containing,omitempty" jsonschema:"only calls with this text in their tool or arguments"`
 	Limit      int    `json:"limit,omitempty" jsonschema:"how many, up to 200; by default 20"`
@@ -81,7 +80,6 @@ func mentions(e event.Event, wanted string) bool {
 	return false
 }
 
-// A RunQuery asks for part of a run.
 type RunQuery struct {
 	Run       string `json:"run" jsonschema:"the run's name, which is an event's reference without its :INDEX"`
 	From      int    `json:"from,omitempty" jsonschema:"the index to start at"`
@@ -195,5 +193,4 @@ func (c *clipper) text(s string) string {
 	return fmt.Sprintf("%s[… %d more bytes]", strings.ToValidUTF8(s[:c.each], ""), len(s)-c.each)
 }
 
-// Ref names an event, as commands and tools take it.
 func Ref(run string, index int) string { return fmt.Sprint(run, ":", index) }

@@ -13,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Bounds on what a shape shows.
 const (
 	maxTools     = 100
 	maxPaths     = 60
@@ -22,7 +21,6 @@ const (
 	longestField = 64
 )
 
-// A Tools asks about some tools.
 type Tools struct {
 	Tool string `json:"tool,omitempty" jsonschema:"a tool's name, alias or glob; by default every tool"`
 }

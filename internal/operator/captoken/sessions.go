@@ -33,7 +33,6 @@ type Sessions struct {
 	tickets, sessions *lru.Cache[digest, time.Time] // to when each expires
 }
 
-// NewSessions returns sessions that the guard's operator can open.
 func NewSessions(g *Guard) *Sessions {
 	s := &Sessions{guard: g, now: time.Now}
 	s.tickets, _ = lru.New[digest, time.Time](maxSessions) // fails only for a size below 1
@@ -57,7 +56,6 @@ func (s *Sessions) Redeem(ticket string) (Session, error) {
 	return s.open(), nil
 }
 
-// SignIn opens a session for the operator's token.
 func (s *Sessions) SignIn(token string) (Session, error) {
 	if !same(token, s.guard.operator) {
 		return Session{}, unauthorized("that is not this node's operator token")
@@ -71,7 +69,6 @@ func (s *Sessions) open() Session {
 	return session
 }
 
-// Check accepts a session that is open.
 func (s *Sessions) Check(session Session) error {
 	if expires, _ := s.sessions.Get(session.digest()); !s.now().Before(expires) {
 		return unauthorized("you are not signed in, or your session has ended")
@@ -79,5 +76,4 @@ func (s *Sessions) Check(session Session) error {
 	return nil
 }
 
-// End closes a session.
 func (s *Sessions) End(session Session) { s.sessions.Remove(session.digest()) }

@@ -175,7 +175,6 @@ func (c *Client) stream(ctx context.Context, sub *alerts.Subscription, show func
 // ReadsAlerts reports whether all that a path does is read alerts.
 func ReadsAlerts(path string) bool { return path == Prefix+alertStream || path == Prefix+Alerts.name }
 
-// A WebhookName picks a webhook.
 type WebhookName struct {
 	Name string `json:"name"`
 }
@@ -193,7 +192,6 @@ type FoundWebhook struct {
 	Node capsule.ID   `json:"node"`
 }
 
-// The operations on webhooks.
 var (
 	AddWebhook = define("webhooks/add", func(s *Service, ctx context.Context, r webhook.Request) (AddedWebhook, error) {
 		hook, secret, err := s.webhooks().Add(ctx, r)

@@ -21,7 +21,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
-// The operations on the ledger.
 var (
 	Verify     = define("verify", (*Service).verify)
 	Checkpoint = define("audit/checkpoint", (*Service).checkpoint)
@@ -200,7 +199,6 @@ type PropertyFile struct {
 	Text string `json:"text"`
 }
 
-// Properties compiles the files.
 func (in PropertyCheck) Properties() (all []*rules.Program, _ error) {
 	for _, f := range in.Files {
 		if len(f.Text) > rules.MaxFileSize {

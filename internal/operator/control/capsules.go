@@ -14,7 +14,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations on capsules.
 var (
 	Build       = define("capsules/build", onSystem(incident.Draft))
 	AddCapsule  = define("capsules/add", (*Service).addCapsule)

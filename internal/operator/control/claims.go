@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 )
 
-// The operations on claims and domain packs.
 var (
 	SubmitClaim      = define("claims/submit", (*Service).submitClaim)
 	ListClaims       = define("claims/list", readingClaims(allClaims))
@@ -26,7 +25,6 @@ var (
 	RegisterPack     = define("domains/register", (*Service).Register)
 )
 
-// A ClaimRef names a claim or a challenge.
 type ClaimRef struct {
 	Namespace string `json:"ns,omitempty"`
 	ID        string `json:"id,omitempty"`
@@ -46,7 +44,6 @@ func readingClaims[Out any](read func(r claimstore.Reader, ns, id string) (Out, 
 
 func allClaims(r claimstore.Reader, ns, _ string) ([]claim.Claim, error) { return r.After(ns, 0, 0) }
 
-// A NewClaim is a claim for a namespace.
 type NewClaim struct {
 	Namespace string        `json:"ns,omitempty"`
 	Claim     claim.Request `json:"claim"`
@@ -65,7 +62,6 @@ func (s *Service) exportProof(ctx context.Context, ref ClaimRef) (json.RawMessag
 	})
 }
 
-// A NewChallenge is an objection to a claim.
 type NewChallenge struct {
 	ClaimRef
 	claim.Objection
@@ -75,7 +71,6 @@ func (s *Service) challengeClaim(ctx context.Context, c NewChallenge) (claim.Cha
 	return s.Store.Challenge(ctx, c.ns(), c.ID, c.Objection)
 }
 
-// A ChallengeAnswer is the operator's answer to a challenge.
 type ChallengeAnswer struct {
 	ClaimRef
 	Status claim.Verdict `json:"status"`
@@ -86,7 +81,6 @@ func (s *Service) resolveChallenge(ctx context.Context, r ChallengeAnswer) (clai
 	return s.Store.Resolve(ctx, r.ns(), r.ID, r.Status, r.Reason)
 }
 
-// A PackRef names a domain pack.
 type PackRef struct {
 	Key string `json:"key"`
 }
@@ -101,7 +95,6 @@ type Registered struct {
 	Status string `json:"status"`
 }
 
-// Register adds the domain pack that a manifest describes.
 func (s *Service) Register(ctx context.Context, manifest json.RawMessage) (Registered, error) {
 	pack, err := claim.ParsePack(manifest)
 	if err != nil {

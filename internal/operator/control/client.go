@@ -198,7 +198,6 @@ func (c *Client) Close() error {
 	return c.close()
 }
 
-// Call does the operation.
 func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.local != nil {
 		return op.do(c.local, actor.With(ctx, actor.Operator), in)

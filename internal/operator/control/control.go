@@ -127,7 +127,6 @@ var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error
 	"GET " + Prefix + exportRoute: (*Service).streamExport,
 }
 
-// Routes lists the patterns that [Service.Handler] serves.
 func Routes() []string { return jsonv.Keys(routes) }
 
 var types = map[string][2]reflect.Type{}

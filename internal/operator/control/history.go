@@ -15,7 +15,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// The operations on the history.
 var (
 	Import     = define("runs/import", (*Service).importRuns)
 	Runs       = define("runs/list", reading(func(v statecore.View) ([]ledger.RunInfo, error) { return v.Ledger().Runs() }))
@@ -35,7 +34,6 @@ func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGro
 	return statecore.ReadLedger(ctx, s.Store, ledger.Reader.Violations)
 }
 
-// A Batch is runs to import.
 type Batch struct {
 	Namespace string      `json:"ns"`
 	Runs      []event.Run `json:"runs"`
@@ -57,7 +55,6 @@ func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, 
 // importBatch is about how many events go in one transaction, which the gate waits for.
 const importBatch = 2000
 
-// An Importer sends runs in batches.
 type Importer struct {
 	Namespace string
 	Total     statecore.Imported
@@ -76,7 +73,6 @@ func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
 	return im.send(ctx, c, false)
 }
 
-// Finish imports the runs that are still waiting.
 func (im *Importer) Finish(ctx context.Context, c *Client) error { return im.send(ctx, c, true) }
 
 func (im *Importer) send(ctx context.Context, c *Client, last bool) error {

@@ -45,7 +45,6 @@ func listIncidents(w *incident.Workflow, ctx context.Context, f IncidentFilter) 
 	return w.List(ctx, f.Namespace)
 }
 
-// A ProposalRef names a proposal.
 type ProposalRef struct {
 	Name string `json:"name"`
 }

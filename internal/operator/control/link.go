@@ -43,7 +43,6 @@ func NewLink(dir datadir.Dir) *Link {
 	return l
 }
 
-// Dir returns the directory that l leads to.
 func (l *Link) Dir() datadir.Dir { return l.dir }
 
 // Over does the operation by way of a link. Until ctx ends, it tries again when

@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// The operations on networks and peers.
 var (
 	Networks   = define("networks/list", (*Service).networks)
 	Join       = define("networks/join", (*Service).join)
@@ -72,7 +71,6 @@ type PeerState struct {
 	Error    string   `json:"error,omitempty"` // of the last comparison
 }
 
-// The states of a peer.
 const (
 	Connected = "connected"
 	Relayed   = "relayed"

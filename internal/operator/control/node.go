@@ -23,7 +23,6 @@ type Identity struct {
 	Peers   int        `json:"peers"`
 }
 
-// Identify says who the node is.
 var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identity, error) {
 	n := s.Node
 	if n == nil {

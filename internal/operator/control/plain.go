@@ -56,7 +56,6 @@ func makePlain(v reflect.Value) {
 	}
 }
 
-// leftOut reports whether JSON has no key for a field.
 func leftOut(field reflect.StructField, member reflect.Value) bool {
 	tag := field.Tag.Get("json")
 	return tag == "-" || strings.Contains(tag, ",omit") && member.IsZero()

@@ -8,7 +8,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// The operations on rules and aliases.
 var (
 	AddRules     = define("rules/add", onSystem(rulebook.Add))
 	Rules        = define("rules/list", reading(statecore.View.Rules))

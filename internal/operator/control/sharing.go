@@ -127,7 +127,6 @@ type Delivery struct {
 	Last bool `json:"last,omitempty"`
 }
 
-// Delivered says what became of them.
 type Delivered struct {
 	registry.Taken
 	// Refused has the reason for each that could not be opened.

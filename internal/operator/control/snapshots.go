@@ -14,7 +14,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
 
-// The operations on snapshots.
 var (
 	TakeSnapshot  = define("snapshots/create", (*Service).takeSnapshot)
 	ListSnapshots = define("snapshots/list", querying(listSnapshots))

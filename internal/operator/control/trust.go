@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// The operations on trust and keys.
 var (
 	Trust     = define("trust/add", (*Service).trust)
 	Distrust  = define("trust/remove", (*Service).distrust)

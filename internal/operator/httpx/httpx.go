@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// An Error is an answer other than success.
 type Error struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
@@ -33,12 +32,10 @@ func (e *Error) Is(target error) bool {
 		e.Status == http.StatusConflict && target == statecore.ErrConflict
 }
 
-// Errorf returns an Error.
 func Errorf(status int, format string, args ...any) error {
 	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-// StatusOf returns the HTTP status that stands for err.
 func StatusOf(err error) int {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Status
@@ -75,7 +72,6 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = Write(w, status, Error{Message: disk.Advise(err).Error()}) // an Error always encodes
 }
 
-// Write answers with v as JSON.
 func Write(w http.ResponseWriter, status int, v any) error {
 	data, err := jsonv.Marshal(v)
 	if err != nil {
@@ -85,7 +81,6 @@ func Write(w http.ResponseWriter, status int, v any) error {
 	return nil
 }
 
-// WriteEncoded answers with JSON text.
 func WriteEncoded(w http.ResponseWriter, status int, data []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -120,7 +115,6 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 // BadRequest blames err on the request.
 func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
 
-// IsLoopback reports whether a host can only be this machine.
 func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

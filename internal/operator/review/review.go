@@ -139,7 +139,6 @@ func Amend(ctx context.Context, s *immune.System, a Amendment) (cid string, rela
 	return r.CID, len(marked) > 0, s.Waive(ctx, r.CID, changed...)
 }
 
-// Ref names the hit's event.
 func (h Exhibit) Ref() incident.Ref {
 	return incident.Ref{Namespace: h.Namespace, Run: fmt.Sprint(h.Run, ":", h.Index)}
 }

@@ -159,7 +159,6 @@ func failingTests(v statecore.View, p *rules.Program) (warnings []string, _ erro
 	return warnings, err
 }
 
-// Test tries the local rules on the tests that came with them.
 func Test(v statecore.View) ([]ruletest.Result, error) {
 	installed, err := v.Rules()
 	if err != nil {
@@ -196,7 +195,6 @@ func propertyWarnings(ctx context.Context, set *rules.Set, v statecore.View) ([]
 	return result.Warnings, nil
 }
 
-// A RuleRef names a local rule, or one of a capsule's.
 type RuleRef struct {
 	Name    string `json:"name"`
 	Capsule string `json:"capsule,omitempty"`

@@ -10,10 +10,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/starter"
 )
 
-// Left says why a starter rule was left as it is.
 type Left string
 
-// The reasons.
 const (
 	LeftCurrent Left = "current"
 	LeftEdited  Left = "edited"

@@ -21,7 +21,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// Limits on webhooks.
 const (
 	MaxURL   = 2048 // bytes
 	maxHooks = 32
@@ -38,7 +37,6 @@ type Hook struct {
 
 const hooks table.Of[Hook] = "webhook"
 
-// A Book is a node's webhooks.
 type Book struct {
 	Store    *statecore.Store
 	Registry *registry.Registry
@@ -119,7 +117,6 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 	return h, to.Secret, nil
 }
 
-// Find returns the webhook with a name.
 func (b Book) Find(ctx context.Context, name string) (Hook, error) {
 	return statecore.Read(ctx, b.Store, func(v statecore.View) (Hook, error) {
 		h, found, err := hooks.Get(v, strings.ToLower(name))

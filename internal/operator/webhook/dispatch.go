@@ -21,7 +21,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// A pace is how soon a webhook is sent to again.
 type pace struct {
 	// gather follows a delivery. A burst of alerts then shares a message, and Slack's limit is kept.
 	gather time.Duration

@@ -16,7 +16,6 @@ const generic, slack = "generic", "slack"
 
 var slackHosts = []string{"hooks.slack.com", "hooks.slack-gov.com"}
 
-// Limits on a message.
 const (
 	// maxBody keeps a request under the 20 kB that Standard Webhooks asks for.
 	maxBody       = 20_000 - 1

@@ -72,7 +72,6 @@ func refusalIn(err error) refusal {
 	return r
 }
 
-// send makes one attempt.
 func send(ctx context.Context, f files, format string, m message) error {
 	to, err := f.receiver()
 	if err != nil {
@@ -137,7 +136,6 @@ func cause(err error) string {
 	return "the connection ended without an answer"
 }
 
-// A Result is how a test went.
 type Result struct {
 	OK    bool   `json:"ok"`
 	Error string `json:"error,omitempty"`

@@ -43,7 +43,6 @@ func (n unknownRecords) orNil() error {
 
 const errUnknownRecord unknownRecords = 1
 
-// Skipped counts what was passed over in a stream.
 type Skipped struct{ Unknown, Damaged int }
 
 type limits struct {

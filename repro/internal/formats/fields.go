@@ -96,7 +96,6 @@ func content(v any) string {
 	return join("\n", parts...)
 }
 
-// join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

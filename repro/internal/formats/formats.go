@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// A format is one way of recording runs.
 type format struct {
 	name      string
 	keys      []string // a record that has these, and all of no earlier format's, is in this one

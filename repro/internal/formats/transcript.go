@@ -23,7 +23,6 @@ type message struct {
 	toUser  bool
 }
 
-// A call is a request for a tool.
 type call struct {
 	id     string
 	tool   string

@@ -10,7 +10,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Bounds on what is looked at in one value.
 const (
 	maxDepth  = 3
 	maxFields = 64
@@ -71,7 +70,6 @@ func (f field) under(root string) field { return field{root: root, path: f.path}
 
 func (f field) inList() bool { return slices.Contains(f.path, each) }
 
-// list returns the list that f is in.
 func (f field) list() field { return field{root: f.root, path: f.path[:slices.Index(f.path, each)]} }
 
 // key is the last name on the way to f.

@@ -25,7 +25,6 @@ type Invocation struct {
 	Shifted bool
 }
 
-// Bounds on what is looked at in one call.
 const (
 	maxScript     = 20_000
 	maxCommands   = 24
@@ -35,7 +34,6 @@ const (
 // builtIn is the table with no aliases but the built-in ones.
 var builtIn *alias.Table
 
-// IsShell reports whether a tool runs shell commands.
 func IsShell(tool string) bool { return builtIn.MatchTool([]string{"shell"}, tool) }
 
 // Invocations returns those of a call that gives a shell a script or an argv array.

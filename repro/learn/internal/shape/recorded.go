@@ -126,7 +126,6 @@ type Text struct {
 // A Role says whose a text is: a program's, or its user's.
 type Role int
 
-// The roles.
 const (
 	// Syntax is a program's own: the name of a tool or a field, a subcommand, or a status.
 	Syntax Role = iota

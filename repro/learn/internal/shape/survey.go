@@ -40,7 +40,6 @@ type fieldUsage struct {
 	sources map[string]int // how often a tool's results had held its value
 }
 
-// NewSurvey returns a survey that has seen nothing.
 func NewSurvey() *Survey {
 	return &Survey{subjects: map[Subject]*usage{}, values: map[string]lexicon{}, idKinds: map[string]lexicon{}, names: map[string][]int{}}
 }
