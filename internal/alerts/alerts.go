@@ -4,12 +4,15 @@
 package alerts
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -111,3 +114,122 @@ func ToolsOf(scope rules.Match) []string {
 	}
 	return tools
 }
+
+// pageSize is the most alerts that one read returns.
+const pageSize = 500
+
+const (
+	maxFilterNames = 64
+	maxToolName    = 128 // characters
+)
+
+// A Subscription says which alerts someone wants. The zero value asks for all.
+type Subscription struct {
+	// After is the seq of the last alert seen.
+	After int64 `json:"after,omitempty"`
+	// Severity is the least that is wanted.
+	Severity string `json:"severity,omitempty"`
+	// An alert must have one of Kinds and be about one of Tools, which may be globs.
+	Kinds []string `json:"kinds,omitempty"`
+	Tools []string `json:"tools,omitempty"`
+}
+
+// Normalize returns the subscription as it is matched, or says why it could never be.
+func (s Subscription) Normalize() (Subscription, error) {
+	s.Severity = strings.ToLower(strings.TrimSpace(s.Severity))
+	s.Kinds, s.Tools = splitNames(s.Kinds), splitNames(s.Tools)
+	for i, kind := range s.Kinds {
+		s.Kinds[i] = strings.ToLower(kind)
+		if !slices.Contains(Kinds(), s.Kinds[i]) {
+			return s, unknown("kind of alert", kind, Kinds())
+		}
+	}
+	switch {
+	case s.Severity != "" && !slices.Contains(Severities(), s.Severity):
+		return s, unknown("severity", s.Severity, Severities())
+	case s.After < 0:
+		return s, fmt.Errorf("%w: the cursor must be an alert's seq, or 0", statecore.ErrInvalid)
+	case max(len(s.Kinds), len(s.Tools)) > maxFilterNames:
+		return s, fmt.Errorf("%w: a filter has at most %d kinds and as many tools", statecore.ErrInvalid, maxFilterNames)
+	case slices.ContainsFunc(s.Tools, func(tool string) bool { return tool == "" || tool != clipName(tool) }):
+		return s, fmt.Errorf("%w: a tool in a filter has 1 to %d characters", statecore.ErrInvalid, maxToolName)
+	}
+	return s, nil
+}
+
+func unknown(what, given string, known []string) error {
+	return fmt.Errorf("%w: %.40q is not a %s; choose from %s", statecore.ErrInvalid, given, what, strings.Join(known, ", "))
+}
+
+func splitNames(lists []string) (names []string) {
+	for _, list := range lists {
+		for name := range strings.SplitSeq(list, ",") {
+			names = append(names, strings.TrimSpace(name))
+		}
+	}
+	return names
+}
+
+func clipName(name string) string { return fmt.Sprintf("%.*s", maxToolName, name) }
+
+func (s Subscription) wants(a Alert) bool {
+	// A capsule's scope may be a glob too.
+	about := func(tool string) bool { return alias.MatchAny(s.Tools, tool) }
+	within := func(tool string) bool { return alias.MatchAny(a.Tools, tool) }
+	return slices.Index(Severities(), a.Severity) >= slices.Index(Severities(), s.Severity) &&
+		(len(s.Kinds) == 0 || slices.Contains(s.Kinds, a.Kind)) &&
+		(len(s.Tools) == 0 || slices.ContainsFunc(a.Tools, about) || slices.ContainsFunc(s.Tools, within))
+}
+
+// A Feed reads a subscription's alerts from the ledger, oldest first. So it
+// needs no buffer and misses nothing. It is for one goroutine.
+type Feed struct {
+	store *statecore.Store
+	// rest has its cursor past all that was looked at, so nothing is passed over twice.
+	rest Subscription
+}
+
+func Subscribe(ctx context.Context, store *statecore.Store, s Subscription) (*Feed, error) {
+	s, err := s.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	end, err := statecore.Read(ctx, store, head)
+	if err == nil && s.After > end {
+		err = fmt.Errorf("%w: the cursor %d is past this node's latest entry, %d, so it is from another ledger; start again from 0",
+			statecore.ErrInvalid, s.After, end)
+	}
+	return &Feed{store, s}, err
+}
+
+// Next returns the next alerts. There are no more for now when it returns none.
+func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
+	page := []Alert{}
+	upTo, err := statecore.Read(ctx, f.store, func(v statecore.View) (int64, error) {
+		for note, err := range raised.After(v, f.rest.After) {
+			if err != nil {
+				return 0, err
+			}
+			if !f.rest.wants(note.Value) {
+				continue
+			}
+			note.Value.Seq, note.Value.Time = note.Seq, note.Time
+			page = append(page, note.Value)
+			if len(page) == pageSize {
+				return note.Seq, nil
+			}
+		}
+		return head(v)
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.rest.After = max(f.rest.After, upTo)
+	return page, nil
+}
+
+func (f *Feed) Await(ctx context.Context) ([]Alert, error) {
+	return worker.Await(ctx, func() <-chan struct{} { return f.store.Changed(statecore.NodeNamespace) }, f.Next)
+}
+
+func head(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) }

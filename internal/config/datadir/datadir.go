@@ -2,7 +2,9 @@
 package datadir
 
 import (
+	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,9 +13,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/config/invite"
 )
 
 // Snapshots is the folder of the dump that /admin/snapshot writes.
@@ -165,4 +172,109 @@ func (d Dir) isDataDirectory(folder string) bool {
 	}
 	info, err := os.Stat(folder)
 	return err == nil && os.SameFile(own, info)
+}
+
+// Keys and networks' secrets are files, not ledger entries, as the ledger is
+// exported for auditors.
+
+// A Keyring is the publisher keys that a data directory has had.
+type Keyring struct{ Dir }
+
+func (k Keyring) folder() Dir { return Dir(k.Path("keys")) }
+
+func keyFile(id capsule.ID) string { return strings.TrimPrefix(string(id), "did:key:") + ".key" }
+
+// Key returns a key that was kept.
+func (k Keyring) Key(id capsule.ID) (*capsule.Key, error) {
+	id, err := capsule.ParseID(string(id))
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(k.folder().Path(keyFile(id)))
+	if err != nil {
+		return nil, err
+	}
+	return capsule.ParseKey(data)
+}
+
+func (k Keyring) Keep(key *capsule.Key) error {
+	return k.folder().write(keyFile(key.ID()), key.PEM())
+}
+
+// Use makes a key the publisher's.
+func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.PEM()) }
+
+func (d Dir) networks() Dir { return Dir(d.Path("networks")) }
+
+func (d Dir) NetworkSecret(id string) (invite.Secret, error) {
+	if id == invite.Secret(nil).ID() {
+		return nil, nil
+	}
+	path := d.networks().Path(id + ".secret")
+	text, err := textfile.Read(path, 1<<10)
+	secret, _ := hex.DecodeString(strings.TrimSpace(string(text)))
+	if err == nil && invite.Secret(secret).ID() != id {
+		err = fmt.Errorf("%s is damaged", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; join the network again", err)
+	}
+	return secret, nil
+}
+
+func (d Dir) KeepNetworkSecret(s invite.Secret) error {
+	if len(s) == 0 {
+		return nil
+	}
+	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"))
+}
+
+func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }
+
+const (
+	standInFile = "not-set-up"
+	// uncheckedFile keeps a count as its size, which takes no room on a full disk.
+	uncheckedFile = "unchecked.count"
+)
+
+// MarkStandIn notes that an agent, and no person, has started the store.
+func (d Dir) MarkStandIn() error { return d.write(standInFile, nil) }
+
+// StandsIn reports whether that note is there.
+func (d Dir) StandsIn() bool { return d.has(standInFile) }
+
+func (d Dir) SetUp() error { return d.Remove(standInFile) }
+
+// Unchecked counts the calls that may have gone ahead though the gate had failed to judge or to record them.
+type Unchecked struct {
+	Calls int64     `json:"calls"`
+	Last  time.Time `json:"last,omitzero"`
+}
+
+// CountUnchecked adds one such call, if it can. Whatever has failed matters more.
+func (d Dir) CountUnchecked() {
+	if d == "" {
+		return
+	}
+	lock := flock.New(d.Path(uncheckedFile + ".lock"))
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if locked, _ := lock.TryLockContext(ctx, time.Millisecond); !locked {
+		return
+	}
+	defer lock.Close()
+	f, err := os.OpenFile(d.Path(uncheckedFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	_ = f.Truncate(d.Unchecked().Calls + 1)
+}
+
+func (d Dir) Unchecked() Unchecked {
+	info, err := os.Stat(d.Path(uncheckedFile))
+	if err != nil || info.Size() == 0 {
+		return Unchecked{}
+	}
+	return Unchecked{Calls: info.Size(), Last: info.ModTime().UTC()}
 }
