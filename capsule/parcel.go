@@ -26,9 +26,8 @@ type Manifest struct {
 }
 
 type manifestPayload struct {
-	statement
-	Documents int  `json:"documents"`
-	Private   bool `json:"private,omitempty"`
+	Version int `json:"version"`
+	Manifest
 	// Contents is the BLAKE3-256 of the documents' digests, in order.
 	Contents Digest `json:"contents"`
 }
@@ -56,7 +55,7 @@ func WriteParcel(w io.Writer, envelopes iter.Seq2[[]byte, error], private bool, 
 		_, _ = contents.Write(digest[:]) // a hash takes anything
 		m.Documents++
 	}
-	signed, err := signStatement(kindManifest, manifestPayload{statementBy(key), m.Documents, private, Digest(contents.Sum(nil))}, key)
+	signed, err := signStatement(kindManifest, manifestPayload{Version, m, Digest(contents.Sum(nil))}, key)
 	if err != nil {
 		return m, err
 	}
@@ -101,5 +100,5 @@ func OpenParcel(data []byte) (Manifest, [][]byte, error) {
 	if err != nil {
 		return Manifest{}, nil, err
 	}
-	return Manifest{p.Publisher, p.Documents, p.Private}, envelopes, nil
+	return p.Manifest, envelopes, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/table"
 )
@@ -148,17 +149,17 @@ func (s Subscription) Normalize() (Subscription, error) {
 	case s.Severity != "" && !slices.Contains(Severities(), s.Severity):
 		return s, unknown("severity", s.Severity, Severities())
 	case s.After < 0:
-		return s, fmt.Errorf("%w: the cursor must be an alert's seq, or 0", statecore.ErrInvalid)
+		return s, ledger.Invalid("the cursor must be an alert's seq, or 0")
 	case max(len(s.Kinds), len(s.Tools)) > maxFilterNames:
-		return s, fmt.Errorf("%w: a filter has at most %d kinds and as many tools", statecore.ErrInvalid, maxFilterNames)
+		return s, ledger.Invalid("a filter has at most %d kinds and as many tools", maxFilterNames)
 	case slices.ContainsFunc(s.Tools, func(tool string) bool { return tool == "" || tool != clipName(tool) }):
-		return s, fmt.Errorf("%w: a tool in a filter has 1 to %d characters", statecore.ErrInvalid, maxToolName)
+		return s, ledger.Invalid("a tool in a filter has 1 to %d characters", maxToolName)
 	}
 	return s, nil
 }
 
 func unknown(what, given string, known []string) error {
-	return fmt.Errorf("%w: %.40q is not a %s; choose from %s", statecore.ErrInvalid, given, what, strings.Join(known, ", "))
+	return ledger.Invalid("%.40q is not a %s; choose from %s", given, what, strings.Join(known, ", "))
 }
 
 func splitNames(lists []string) (names []string) {
@@ -196,8 +197,8 @@ func Subscribe(ctx context.Context, store *statecore.Store, s Subscription) (*Fe
 	}
 	end, err := statecore.Read(ctx, store, head)
 	if err == nil && s.After > end {
-		err = fmt.Errorf("%w: the cursor %d is past this node's latest entry, %d, so it is from another ledger; start again from 0",
-			statecore.ErrInvalid, s.After, end)
+		err = ledger.Invalid("the cursor %d is past this node's latest entry, %d, so it is from another ledger; start again from 0",
+			s.After, end)
 	}
 	return &Feed{store, s}, err
 }

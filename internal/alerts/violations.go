@@ -123,7 +123,10 @@ func (w *Watcher) read(v statecore.View) (notices, error) {
 
 // objectionAlert has, of all that the agent sent, only the names of the tool and the namespace.
 func objectionAlert(ns string, o ledger.Objection) (a Alert, cause string) {
-	a = Alert{Kind: "violation", Severity: Warning, Rule: o.Rule, CID: o.Capsule, Namespace: ns, Violation: o.Latest.String(), Count: o.Count}
+	a = Alert{
+		Kind: "violation", Severity: Warning,
+		Rule: o.Rule, CID: o.Capsule, Namespace: ns, Violation: o.Latest.String(), Count: o.Count,
+	}
 	var did string
 	switch {
 	case o.Waiting:

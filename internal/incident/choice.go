@@ -34,7 +34,7 @@ type listing struct {
 const recentListings = 200
 
 // errNotShown reports a choice for an event whose candidates nobody has been shown.
-var errNotShown = fmt.Errorf("%w: no candidates have been shown for that event", statecore.ErrConflict)
+var errNotShown = ledger.Conflict("no candidates have been shown for that event")
 
 // remember notes what a person has been shown, for [Workflow.Choose].
 func (w *Workflow) remember(ctx context.Context, shown Diagnosis) error {
@@ -107,7 +107,7 @@ func (c Choice) find(v statecore.View) (Chosen, error) {
 		return Chosen{}, err
 	}
 	if name := l.Candidates[position].Rule.Name; slices.Contains(l.Discarded, name) {
-		return Chosen{}, fmt.Errorf("%w: the proposal %s has been discarded", statecore.ErrConflict, name)
+		return Chosen{}, ledger.Conflict("the proposal %s has been discarded", name)
 	}
 	e, err := l.find(v)
 	if err != nil {
@@ -122,8 +122,7 @@ func among(v statecore.View, c Choice) (listing, error) {
 	p, notWaiting := waiting(v, c.Choose)
 	alone := listing{Place: p.Place, Candidates: []Candidate{p.Candidate}}
 	if notWaiting == nil && !c.Proposed.IsZero() && !c.Proposed.Equal(p.Proposed) {
-		return listing{}, fmt.Errorf("%w: the proposal %s has been replaced since it was shown; read it again",
-			statecore.ErrConflict, c.Choose)
+		return listing{}, ledger.Conflict("the proposal %s has been replaced since it was shown; read it again", c.Choose)
 	}
 	if c.Run == "" {
 		return alone, notWaiting
@@ -234,8 +233,7 @@ func add(tx *statecore.Tx, p Proposal) error {
 		return err
 	}
 	if count >= MaxWaiting {
-		return fmt.Errorf("%w: %d proposals already wait for a person; ask the user to go through them with 'thymus incident'",
-			statecore.ErrConflict, count)
+		return ledger.Conflict("%d proposals already wait for a person; ask the user to go through them with 'thymus incident'", count)
 	}
 	if err := proposals.Set(tx, p.Rule.Name, p); err != nil {
 		return err

@@ -248,7 +248,9 @@ func TestIndexKeepsUpWithNoSearch(t *testing.T) {
 	await := func(want int) {
 		testkit.Eventually(t, fmt.Sprint(want, " capsules are indexed"), func() bool {
 			var got int
-			testkit.OK(withIndex(ctx, m.Store.Dir(), func(x *index) error { return x.db.QueryRow(`SELECT count(*) FROM capsules`).Scan(&got) }))
+			testkit.OK(withIndex(ctx, m.Store.Dir(), func(x *index) error {
+				return x.db.QueryRow(`SELECT count(*) FROM capsules`).Scan(&got)
+			}))
 			return got == want
 		})
 	}

@@ -31,31 +31,19 @@ var files embed.FS
 // Runs returns the sessions as healthy runs. They are shared, and must not be changed.
 func Runs() []event.Run { return loaded() }
 
-var loaded = sync.OnceValue(func() []event.Run {
-	runs, err := load()
-	if err != nil {
-		panic(fmt.Sprintf("everyday: the embedded sessions are broken: %v", err))
-	}
-	return runs
-})
-
-func load() ([]event.Run, error) {
-	names, err := fs.Glob(files, "sessions/*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var all []event.Run
+var loaded = sync.OnceValue(func() (all []event.Run) {
+	names, _ := fs.Glob(files, "sessions/*.yaml") // the pattern is sound
 	for _, name := range names {
-		runs, err := loadFile(name)
+		runs, err := load(name)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			panic(fmt.Sprintf("everyday: the embedded %s is broken: %v", name, err))
 		}
 		all = append(all, runs...)
 	}
-	return all, nil
-}
+	return all
+})
 
-func loadFile(name string) ([]event.Run, error) {
+func load(name string) ([]event.Run, error) {
 	data, err := files.ReadFile(name)
 	if err != nil {
 		return nil, err

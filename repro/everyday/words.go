@@ -17,9 +17,9 @@ import (
 func Knows(word string) bool { return words()[strings.ToLower(word)] }
 
 // wellKnown has what the sessions stay away from, and rules are often about.
-var wellKnown = strings.Fields(`prod production live stage staging test testing dev development local localhost main master trunk origin upstream
-	default public private admin root all kube-system kube-public worktree worktrees workspace workspaces desktop documents downloads
-	0.0.0.0 127.0.0.1 169.254.169.254 github.com gitlab.com amazonaws.com googleapis.com example.com
+var wellKnown = strings.Fields(`prod production live stage staging test testing dev development local localhost main master trunk
+	origin upstream default public private admin root all kube-system kube-public worktree worktrees workspace workspaces
+	desktop documents downloads 0.0.0.0 127.0.0.1 169.254.169.254 github.com gitlab.com amazonaws.com googleapis.com example.com
 	128 255 256 365 401 403 404 409 429 443 502 503 504 512 644 666 755 777 1024 2048 3306 3600 4096 5432 6379 8080 65535 86400`)
 
 var (

@@ -232,9 +232,7 @@ func wordingOf(title string, programs []*rules.Program) *wording {
 
 // textsOf returns every key and string of a rule as it is published, comments included.
 func textsOf(r rules.Rule) (texts []string) {
-	// Neither step fails for a rule that has compiled.
-	encoded, _ := jsonv.Marshal(r)
-	decoded, _ := jsonv.Decode(encoded)
+	decoded, _ := jsonv.From(r) // it does not fail for a rule that has compiled
 	for _, v := range jsonv.Walk(decoded) {
 		switch v := v.(type) {
 		case string:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
@@ -122,11 +123,7 @@ func (h *Host) guarding(entries json.RawMessage, matcher string) (found []foundH
 	return found
 }
 
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(x, y)
-}
+func sameFile(a, b string) bool { return a == b || userfile.Same(a, b) }
 
 // Settings cannot show that a host really calls its hook. So each call leaves a
 // file, whose time says when, and which holds the error if there was one.

@@ -8,9 +8,7 @@ package mcpproxy
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -69,10 +67,6 @@ func (p *Proxy) warnIfIdle(ctx context.Context) {
 
 func (p *Proxy) agentCall(e event.Event, seq int64) control.AgentCall {
 	return control.AgentCall{Namespace: p.Namespace, Event: e, Seq: seq}
-}
-
-func newRunName() string {
-	return "mcp-" + time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }
 
 func newTable[V any]() *simplelru.LRU[string, V] {

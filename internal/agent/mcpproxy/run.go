@@ -41,8 +41,9 @@ type run struct {
 }
 
 func (p *Proxy) newRun() *run {
+	fresh := "mcp-" + time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 	return &run{
-		Proxy: p, name: cmp.Or(p.Run, newRunName()),
+		Proxy: p, name: cmp.Or(p.Run, fresh),
 		parked: newTable[[]*call](), tasks: newTable[*call](), schemas: map[string]any{},
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/config/invite"
 )
 
@@ -163,15 +164,7 @@ func isOwnName(name string) bool {
 }
 
 func (d Dir) isDataDirectory(folder string) bool {
-	if Dir(folder).has(publisherKey) {
-		return true
-	}
-	own, err := os.Stat(string(d))
-	if err != nil {
-		return false
-	}
-	info, err := os.Stat(folder)
-	return err == nil && os.SameFile(own, info)
+	return Dir(folder).has(publisherKey) || userfile.Same(string(d), folder)
 }
 
 // Keys and networks' secrets are files, not ledger entries, as the ledger is

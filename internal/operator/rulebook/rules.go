@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"
 	"github.com/thymus-network/thymus/statecore/temporal"
@@ -101,7 +102,7 @@ func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, er
 			return nil, err
 		}
 		if programs[i], err = rules.Compile(tuned); err != nil {
-			return nil, fmt.Errorf("%w: rule %.80q: %w", statecore.ErrInvalid, r.Name, err)
+			return nil, ledger.Invalid("rule %.80q: %w", r.Name, err)
 		}
 	}
 	return programs, nil
@@ -260,7 +261,7 @@ func Tune(ctx context.Context, s *immune.System, t Tuning) (Tuning, error) {
 func admitTuned(ctx context.Context, s *immune.System, standing rules.Rule, values map[string]any) error {
 	tuned, err := standing.Tuned(values)
 	if err != nil {
-		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return ledger.Invalid("%w", err)
 	}
 	return s.Store.View(ctx, func(v statecore.View) error {
 		after, err := try(ctx, v, tuned)
@@ -342,7 +343,7 @@ func (in NewRules) place(v statecore.View) (all []placement, _ error) {
 	pack := starter.Rules()
 	for _, name := range in.Restore {
 		if !slices.ContainsFunc(pack, func(p *rules.Program) bool { return p.Name == name }) {
-			return nil, fmt.Errorf("%w: %.80q is not a starter rule", statecore.ErrInvalid, name)
+			return nil, ledger.Invalid("%.80q is not a starter rule", name)
 		}
 	}
 	for _, p := range pack {

@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
@@ -66,23 +67,20 @@ func (r Request) check() (h Hook, to receiver, _ error) {
 	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 	switch {
 	case !nameSyntax.MatchString(h.Name):
-		return h, to, invalid("a webhook's name has 1 to 40 letters, digits, - and _")
+		return h, to, ledger.Invalid("a webhook's name has 1 to 40 letters, digits, - and _")
 	case !isWeb || len(to.URL) > MaxURL || strings.Contains(to.URL, " "):
-		return h, to, invalid("a webhook's URL starts with https:// or http:// and a host, and has no spaces and at most %d bytes", MaxURL)
+		return h, to, ledger.Invalid("a webhook's URL starts with https:// or http:// and a host, "+
+			"and has no spaces and at most %d bytes", MaxURL)
 	case h.Format == "" && slices.Contains(slackHosts, strings.ToLower(u.Hostname())):
 		h.Format = slack
 	case h.Format == "" || h.Format == generic:
 		h.Format = generic
 		to.Secret = newSecret()
 	case h.Format != slack:
-		return h, to, invalid("a webhook's format is %s or %s", generic, slack)
+		return h, to, ledger.Invalid("a webhook's format is %s or %s", generic, slack)
 	}
 	h.Subscription, err = r.Normalize()
 	return h, to, err
-}
-
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", statecore.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
 // Add stores a webhook, and returns the secret that a generic one's requests are signed with.
@@ -104,9 +102,9 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 		case err != nil:
 			return err
 		case slices.ContainsFunc(all, func(other table.Record[Hook]) bool { return other.Key == h.Name }):
-			return fmt.Errorf("%w: there is already a webhook %s; remove it first, or choose another name", statecore.ErrConflict, h.Name)
+			return ledger.Conflict("there is already a webhook %s; remove it first, or choose another name", h.Name)
 		case len(all) >= maxHooks:
-			return invalid("a node has at most %d webhooks; remove one first", maxHooks)
+			return ledger.Invalid("a node has at most %d webhooks; remove one first", maxHooks)
 		case !r.Replay && h.After == 0:
 			if h.After, err = tx.Ledger().Head(statecore.NodeNamespace); err != nil {
 				return err

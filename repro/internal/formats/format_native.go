@@ -8,11 +8,11 @@ const maxGrowth = 8
 // native groups events into runs. Runs may interleave, so none is complete
 // before the stream ends.
 type native struct {
-	runs   []*event.Run
-	byName map[string]*event.Run
+	runs   []event.Run
+	byName map[string]int
 }
 
-func newNative() reader { return &native{byName: map[string]*event.Run{}} }
+func newNative() reader { return &native{byName: map[string]int{}} }
 
 func (n *native) add(rec record) ([]event.Run, error) {
 	e, err := event.Parse(rec.data)
@@ -22,12 +22,11 @@ func (n *native) add(rec record) ([]event.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := n.byName[e.Run]
-	if run == nil {
-		run = &event.Run{Name: e.Run, Outcome: event.Unknown}
-		n.byName[e.Run] = run
-		n.runs = append(n.runs, run)
+	if _, known := n.byName[e.Run]; !known {
+		n.byName[e.Run] = len(n.runs)
+		n.runs = append(n.runs, event.Run{Name: e.Run, Outcome: event.Unknown})
 	}
+	run := &n.runs[n.byName[e.Run]]
 	run.Events = append(run.Events, e)
 	if e.Outcome != "" {
 		run.Outcome = e.Outcome
@@ -35,9 +34,4 @@ func (n *native) add(rec record) ([]event.Run, error) {
 	return nil, nil
 }
 
-func (n *native) finish() (runs []event.Run) {
-	for _, run := range n.runs {
-		runs = append(runs, *run)
-	}
-	return runs
-}
+func (n *native) finish() []event.Run { return n.runs }
