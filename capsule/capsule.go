@@ -78,7 +78,6 @@ type Programs struct {
 // All returns the failure, then the repair.
 func (p Programs) All() []*rules.Program { return append([]*rules.Program{p.Failure}, p.Repair...) }
 
-// compile checks the capsule against its limits and compiles its rules.
 func (c *Capsule) compile() (p Programs, err error) {
 	if err := c.checkLimits(); err != nil {
 		return p, err

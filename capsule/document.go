@@ -177,7 +177,6 @@ func signStatement(kind Kind, payload any, key *Key) ([]byte, error) {
 	return sign(kind, encoded, key)
 }
 
-// openStatement verifies an envelope, decodes its payload, and then calls check.
 func openStatement(kind Kind, data []byte, payload any, check func(Signed) error) (Signed, error) {
 	var header statement
 	signed, err := verify(kind, data)

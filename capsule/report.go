@@ -29,7 +29,6 @@ type Report struct {
 	Tolerance *Tolerance `json:"tolerance,omitempty"`
 }
 
-// A Stage is one question of a retest.
 type Stage struct {
 	Name   string `json:"name"`
 	OK     bool   `json:"ok"`

@@ -97,7 +97,6 @@ type RuleTotals struct {
 	Together Totals `json:"together"`
 }
 
-// Totals counts violations, and the runs that have any by their outcome.
 type Totals struct {
 	Violations int `json:"violations"`
 	// FailedAnyway counts those that the tool itself refused.

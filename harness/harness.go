@@ -74,7 +74,6 @@ func (runs Runs) History(*rules.Set) iter.Seq2[event.Run, error] {
 	}
 }
 
-// A retest is one capsule on its way through the stages.
 type retest struct {
 	Options
 	sealed *capsule.Sealed

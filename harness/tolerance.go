@@ -184,7 +184,6 @@ func neededFields(set *rules.Set, reproduction []event.Event) *fieldSet {
 	return f
 }
 
-// markFound crosses off the fields that a run has.
 func (f *fieldSet) markFound(run event.Run) {
 	if len(f.missing) == 0 {
 		return

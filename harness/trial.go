@@ -100,7 +100,6 @@ func tryEveryday(ctx context.Context, aliases []rules.Alias, groups [][]*rules.P
 	return counts, nil
 }
 
-// everydayScope counts the sessions and the events that set looks at.
 func everydayScope(set *rules.Set) *capsule.Everyday {
 	count := new(capsule.Everyday)
 	sessions := map[int]bool{}
@@ -117,7 +116,6 @@ func everydayScope(set *rules.Set) *capsule.Everyday {
 	return count
 }
 
-// countHits adds one session's hits to the counts of the rules that made them.
 func countHits(steps []repro.Step, countOf map[*rules.Program]*capsule.Everyday) {
 	lastHit := map[*capsule.Everyday]int{}
 	for _, step := range steps {

@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// A rotation is what is known of a key's retirement.
 type rotation struct {
 	CID       string     `json:"cid"`
 	Successor capsule.ID `json:"successor"`

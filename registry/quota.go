@@ -139,7 +139,6 @@ func (r *Registry) refund(tx *statecore.Tx, c charge) error {
 	return usages.Set(tx, c.Network, used)
 }
 
-// refundCapsule gives back what all copies of a capsule were charged.
 func (r *Registry) refundCapsule(tx *statecore.Tx, cid string) error {
 	all, err := charges.List(tx.View, pair(cid, ""))
 	if err != nil {
@@ -156,7 +155,6 @@ func (r *Registry) refundCapsule(tx *statecore.Tx, cid string) error {
 	return nil
 }
 
-// blockedDebts returns what blocked peers still owe.
 func blockedDebts(v statecore.View) (owed []charge, _ error) {
 	peers, err := peerbook.List(v)
 	if err != nil {

@@ -112,7 +112,6 @@ func (s storm) reason() string {
 // storms are by repair ID.
 const storms table.Of[storm] = "storm"
 
-// stormRuns returns how many runs a capsule's rules may stop in a short time.
 func (r *Registry) stormRuns(ctx context.Context, cid string) (int, error) {
 	return statecore.Read(ctx, r.store, func(v statecore.View) (int, error) {
 		c, err := find(v, cid)

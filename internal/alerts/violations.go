@@ -280,7 +280,6 @@ func (a *Alert) absorb(earlier Alert) {
 // an agent can bring about at will.
 const claimAlertsInHour = 10
 
-// An alertWindow counts the alerts of one cause since the first of them.
 type alertWindow struct {
 	Since  time.Time `json:"since"`
 	Alerts int       `json:"alerts"`

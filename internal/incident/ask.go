@@ -27,7 +27,6 @@ import (
 // maxWhy is the longest reason, in characters.
 const maxWhy = 4000
 
-// A Complaint is an event, and why it was wrong.
 type Complaint struct {
 	Ref
 	Why string `json:"why,omitempty"`
@@ -86,7 +85,6 @@ func (w *Workflow) Brief(ctx context.Context, c Complaint) (Brief, error) {
 	})
 }
 
-// An Answer is what a model has written about an incident.
 type Answer struct {
 	Complaint
 	// Author says who wrote it, for the person who decides.
@@ -102,7 +100,6 @@ type Proved struct {
 	Rejected []Rejection `json:"rejected"`
 }
 
-// A Rejection is a model's rule that has failed its tests.
 type Rejection struct {
 	Rule   rules.Rule `json:"rule"`
 	Faults []string   `json:"faults"`
@@ -228,7 +225,6 @@ type evidence interface {
 	Run(ns, name string) (event.Run, error)
 }
 
-// A proof tests a model's rules against one incident.
 type proof struct {
 	learn.Incident
 	evidence evidence

@@ -33,7 +33,6 @@ type listing struct {
 // recentListings is how far back the listing of a run is looked for, if no index is given.
 const recentListings = 200
 
-// errNotShown reports a choice for an event whose candidates nobody has been shown.
 var errNotShown = ledger.Conflict("no candidates have been shown for that event")
 
 // remember notes what a person has been shown, for [Workflow.Choose].
@@ -253,7 +252,6 @@ func waiting(v statecore.View, name string) (Proposal, error) {
 	return p, err
 }
 
-// A Pending is a proposal with its event, as a person is shown it.
 type Pending struct {
 	Proposal
 	// Event is nil if retention has erased it.

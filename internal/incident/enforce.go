@@ -152,7 +152,6 @@ func RunTests(v statecore.View, p *rules.Program) ([]ruletest.Result, error) {
 
 func ForgetTests(tx *statecore.Tx, rule string) error { return keptTests.Remove(tx, rule) }
 
-// A DraftRequest is for a capsule from one of the node's violations.
 type DraftRequest struct {
 	Violation string       `json:"violation"`
 	Title     string       `json:"title,omitempty"`

@@ -40,7 +40,6 @@ type Ref struct {
 	Run       string `json:"run"`
 }
 
-// A Place is where an incident's event is.
 type Place struct {
 	Namespace string `json:"ns,omitempty"`
 	Run       string `json:"run"`

@@ -15,7 +15,6 @@ import (
 // contrastEvents is how much of the history an incident is contrasted with.
 const contrastEvents = 20_000
 
-// A Report says that an event was wrong.
 type Report struct {
 	Ref
 	// Proposed names the proposals that an author has just written for it.
@@ -163,7 +162,6 @@ func labelledRuns(v statecore.View) ([]event.Run, error) {
 	return runs, nil
 }
 
-// A Round is one exchange with an author about the node's labelled runs.
 type Round struct {
 	Policy string `json:"policy,omitempty"`
 	Answer string `json:"answer,omitempty"`

@@ -227,7 +227,6 @@ func (m Memory) add(ctx context.Context, tx *sql.Tx, e registry.Entry) error {
 // maxColumn bounds the words of one capsule in each column, and so what a peer can make the index cost.
 const maxColumn = 256
 
-// A document is a capsule's row in the index.
 type document struct{ title, advice, tools, errors, rule, keys string }
 
 // contents reads a capsule that the registry has verified already. Of a newer format it gives what it can.

@@ -35,7 +35,6 @@ func Disclosed(title string, programs []*rules.Program, runs iter.Seq2[event.Run
 	return d.values(), nil
 }
 
-// A disclosure gathers where the runs have what is written.
 type disclosure struct {
 	written *wording
 	// found is by suspect: see [wording.suspects].

@@ -56,7 +56,6 @@ func (in Incident) Match() rules.Match {
 	return matchOf(e.Op, e.Subject())
 }
 
-// A Candidate is a rule that would have stopped an incident.
 type Candidate struct {
 	Proposal
 	// Patched, if set, is the same rule with a patch that makes the event valid.

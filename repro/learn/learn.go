@@ -23,7 +23,6 @@ const MaxEvents = 500_000
 
 var ErrTooMany = errors.New("there are more than 500,000 events to learn from; choose fewer runs")
 
-// A Score counts runs by outcome.
 type Score struct {
 	Failed int `json:"failed"`
 	OK     int `json:"ok"`

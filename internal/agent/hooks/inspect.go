@@ -94,7 +94,6 @@ func (h *Host) survey(project string, dir datadir.Dir, s *State) (hook foundHook
 	return hook, switchedOff, nil
 }
 
-// A foundHook is one in a host's settings.
 type foundHook struct {
 	Hook
 	matcher string // empty if it gets every tool

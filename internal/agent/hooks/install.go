@@ -33,7 +33,6 @@ type Change struct {
 	Backup  string   `json:"backup,omitempty"`
 }
 
-// A handler is one command in a host's settings.
 type handler struct {
 	Type       string `json:"type,omitempty"`
 	Command    string `json:"command"`

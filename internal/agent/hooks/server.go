@@ -29,7 +29,6 @@ var skill []byte
 // skillMark is in a skill for as long as Thymus may replace it.
 const skillMark = "<!-- Written by Thymus."
 
-// A server is an entry among a host's MCP servers.
 type server struct {
 	Command string   `json:"command" toml:"command"`
 	Args    []string `json:"args" toml:"args"`

@@ -17,7 +17,6 @@ const (
 	codeInvalidParams  = -32602
 )
 
-// A message is decoded JSON-RPC.
 type message map[string]any
 
 func (m message) params() map[string]any {

@@ -58,7 +58,6 @@ func (d Dir) key(name string) (*capsule.Key, error) {
 	return key, nil
 }
 
-// minToken is the shortest operator token that is accepted.
 const minToken = 16
 
 // OperatorToken returns the token that the operator routes need, made on first use.

@@ -114,7 +114,6 @@ func path(target *string) kind {
 	return k
 }
 
-// masked stands for a secret that is set.
 const masked = "********"
 
 func secret(target *string) kind {

@@ -98,7 +98,6 @@ func Output(ctx context.Context, argv []string, dir, input string, limit int) (s
 	return printed.text.String(), nil
 }
 
-// A cappedOutput ends its writer when that prints too much.
 type cappedOutput struct {
 	text     strings.Builder
 	limit    int

@@ -21,7 +21,6 @@ const (
 	maxColumns  = 16
 )
 
-// A Query selects calls, and computes columns for each.
 type Query struct {
 	Tool string `json:"tool,omitempty" jsonschema:"a tool's name, alias or glob; by default every tool"`
 
@@ -162,7 +161,6 @@ type Tools struct {
 	Tool string `json:"tool,omitempty" jsonschema:"a tool's name, alias or glob; by default every tool"`
 }
 
-// Shapes describes the tools of the archive's runs.
 func (a *Archive) Shapes(_ context.Context, t Tools) (string, error) {
 	var builtIn *alias.Table
 	wanted := func(tool string) bool {

@@ -122,7 +122,6 @@ const Global = "admin://global"
 // maxBuckets is how many rate-limited tokens are tracked. The longest unused is forgotten first.
 const maxBuckets = 1 << 16
 
-// A Need is what a request must be allowed.
 type Need struct {
 	Namespace, Verb string
 	// Bytes is the size of a put.

@@ -186,7 +186,6 @@ type AddedWebhook struct {
 	Running bool   `json:"running"`
 }
 
-// A FoundWebhook is what it takes to send a test message, but for the URL.
 type FoundWebhook struct {
 	Hook webhook.Hook `json:"webhook"`
 	Node capsule.ID   `json:"node"`

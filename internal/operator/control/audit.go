@@ -69,7 +69,6 @@ func (s *Service) erase(ctx context.Context, e statecore.Erasure) (upkeep.Erased
 	return s.Upkeep.Erase(ctx, e)
 }
 
-// A Switch turns something on or off in a namespace.
 type Switch struct {
 	Namespace string `json:"ns"`
 	On        bool   `json:"on"`
@@ -193,7 +192,6 @@ type PropertyCheck struct {
 	Files     []PropertyFile `json:"files"`
 }
 
-// A PropertyFile is the text of one, and what to call it in an error.
 type PropertyFile struct {
 	Name string `json:"name"`
 	Text string `json:"text"`

@@ -121,7 +121,6 @@ func (s *Service) retest(ctx context.Context, ref Ref) (Retested, error) {
 	return Retested{Report: report, Status: e.Status}, err
 }
 
-// An Adoption is the operator's decision to enforce a capsule.
 type Adoption struct {
 	CID   string `json:"cid"`
 	Force bool   `json:"force,omitempty"`

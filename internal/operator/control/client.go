@@ -273,7 +273,6 @@ var errNoAnswer = errors.New("the node does not answer")
 // opposed to a failure to do the work.
 func IsFinding(err error) bool { return httpx.StatusOf(err) == http.StatusUnprocessableEntity }
 
-// IsCallersFault reports whether an operation was refused for what it was sent.
 func IsCallersFault(err error) bool { return httpx.StatusOf(err) < http.StatusInternalServerError }
 
 // neverArrived reports whether an operation failed before it reached a node, as

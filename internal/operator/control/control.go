@@ -56,7 +56,6 @@ func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings,
 
 func (s *Service) dir() datadir.Dir { return datadir.Dir(s.Store.Dir()) }
 
-// CycleSettings returns the immune cycle's share of a node's settings.
 func CycleSettings(s *settings.Settings) immune.Settings {
 	policy := registry.Policy{
 		Quorum: s.Quorum, Attest: s.Attest, DailyEnforcements: s.DailyEnforcements, StormRuns: s.StormRuns,
@@ -81,7 +80,6 @@ type Serving struct {
 	Closing  <-chan struct{}
 }
 
-// UntilClosing returns a context that also ends when the node closes.
 func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
@@ -94,7 +92,6 @@ func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.Ca
 	return ctx, cancel
 }
 
-// None is the input or output of an operation that has none.
 type None struct{}
 
 // An Op is one operation: POST Prefix+name, with In and Out as JSON.

@@ -127,7 +127,6 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 }
 
-// A RunDetail is a run, and the indexes of the events that the gate stopped.
 type RunDetail struct {
 	event.Run
 	Stopped []int `json:"stopped"`
@@ -148,7 +147,6 @@ func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, 
 	return detail, err
 }
 
-// A Marking is a run's outcome, as a person judges it.
 type Marking struct {
 	incident.Ref
 	Outcome event.Outcome `json:"outcome"`

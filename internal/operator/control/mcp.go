@@ -51,7 +51,6 @@ type Reading struct {
 	Cursor    string            `json:"cursor,omitempty"`
 }
 
-// Objects are one page, with the cursor for any more.
 type Objects struct {
 	Objects []statecore.Object `json:"objects"`
 	Cursor  string             `json:"cursor,omitempty"`
@@ -72,7 +71,6 @@ func (s *Service) readState(ctx context.Context, r Reading) (Objects, error) {
 	})
 }
 
-// A Writing is a put or a delete.
 type Writing struct {
 	Namespace string            `json:"ns"`
 	Op        event.Op          `json:"op"`
@@ -85,7 +83,6 @@ type Writing struct {
 	Key       string            `json:"idempotency_key"`
 }
 
-// Written is the gate's decision on a write, and what a put has stored.
 type Written struct {
 	AgentDecision
 	Object *statecore.Object `json:"object,omitempty"`

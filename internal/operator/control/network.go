@@ -51,7 +51,6 @@ type Progress struct {
 	Fetched int64 `json:"fetched"`
 }
 
-// NetworkProgress is the same for one network.
 type NetworkProgress struct {
 	Peers     int `json:"peers"`
 	Documents int `json:"documents"`

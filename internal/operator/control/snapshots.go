@@ -29,7 +29,6 @@ var (
 	ReleaseFailSafe = define("fail-safe/release", (*Service).releaseFailSafe)
 )
 
-// A NewSnapshot asks for one of a namespace, or of an agent's objects in it.
 type NewSnapshot struct {
 	Namespace string `json:"ns"`
 	snapshot.Request

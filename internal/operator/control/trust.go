@@ -20,7 +20,6 @@ var (
 	IsSuspended = define("suspended", reading(statecore.View.Suspended))
 )
 
-// A Signer is a publisher to trust, or to stop trusting.
 type Signer struct {
 	ID   capsule.ID `json:"id"`
 	Name string     `json:"name,omitempty"`

@@ -112,7 +112,6 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	return textfile.Decode(data), nil
 }
 
-// BadRequest blames err on the request.
 func BadRequest(err error) error { return fmt.Errorf("%w: %w", statecore.ErrInvalid, err) }
 
 func IsLoopback(host string) bool {

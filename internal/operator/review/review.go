@@ -26,7 +26,6 @@ type Review struct {
 	Hits    []Exhibit       `json:"hits"`
 }
 
-// An Exhibit is a hit with its event, and the few before it.
 type Exhibit struct {
 	capsule.Hit
 	Events []event.Event `json:"events"`

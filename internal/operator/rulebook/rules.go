@@ -37,7 +37,6 @@ type NewRules struct {
 	Force bool `json:"force,omitempty"`
 }
 
-// An AddedRule comes with what it would have stopped so far.
 type AddedRule struct {
 	Name     string             `json:"name"`
 	Action   rules.Action       `json:"action"`
@@ -332,7 +331,6 @@ const (
 	LeftRemoved Left = "removed"
 )
 
-// A placement is a rule that was asked for, and what is to become of it.
 type placement struct {
 	statecore.Installed
 	left Left // empty if it is to be installed

@@ -156,7 +156,6 @@ type Status struct {
 	health
 }
 
-// health is how the latest attempts went.
 type health struct {
 	Delivered    time.Time `json:"delivered,omitzero"`
 	Failures     int       `json:"failures,omitempty"`

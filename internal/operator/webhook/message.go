@@ -40,7 +40,6 @@ const (
 	slackLine  = 600 // characters
 )
 
-// A message is the alerts of one request.
 type message struct {
 	id, topic string
 	node      capsule.ID

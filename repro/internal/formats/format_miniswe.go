@@ -50,7 +50,6 @@ func miniRun(rec record) (event.Run, error) {
 	return t.runs()[0], nil
 }
 
-// miniPattern compiles the expression by which this run's agent found its commands.
 func miniPattern(config object) (*regexp.Regexp, error) {
 	written := cmp.Or(objectOf(config["agent"]).text("action_regex"), objectOf(config["model"]).text("action_regex"), miniAction)
 	if len(written) > maxShared {

@@ -266,7 +266,6 @@ type openCalls struct {
 	serial  int
 }
 
-// add opens the calls of one message.
 func (o *openCalls) add(turn int, calls []call) []*openCall {
 	if o.byID == nil {
 		o.byID, o.labels = map[string][]*openCall{}, map[string]bool{}

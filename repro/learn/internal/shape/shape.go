@@ -79,7 +79,6 @@ func SubjectOf(e *event.Event) (Subject, bool) {
 	return Subject{e.Op, e.Subject()}, usableName().MatchString(e.Subject())
 }
 
-// A proposal gathers the clues about one moment.
 type proposal struct {
 	repro.Moment
 	survey *Survey
