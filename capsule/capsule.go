@@ -22,7 +22,6 @@ import (
 // Version is the newest payload format that this release reads, and the one it writes.
 const Version = 1
 
-// Limits on a capsule.
 const (
 	MaxPayload    = 256 << 10 // bytes
 	MaxEvents     = 200       // over all scenarios
@@ -71,7 +70,6 @@ type Failure struct {
 	Rule rules.Rule `json:"rule"`
 }
 
-// Programs are a capsule's rules, compiled.
 type Programs struct {
 	Failure *rules.Program
 	Repair  []*rules.Program
@@ -80,7 +78,6 @@ type Programs struct {
 // All returns the failure, then the repair.
 func (p Programs) All() []*rules.Program { return append([]*rules.Program{p.Failure}, p.Repair...) }
 
-// compile checks the capsule against its limits and compiles its rules.
 func (c *Capsule) compile() (p Programs, err error) {
 	if err := c.checkLimits(); err != nil {
 		return p, err

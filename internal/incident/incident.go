@@ -40,7 +40,6 @@ type Ref struct {
 	Run       string `json:"run"`
 }
 
-// A Place is where an incident's event is.
 type Place struct {
 	Namespace string `json:"ns,omitempty"`
 	Run       string `json:"run"`
@@ -49,7 +48,6 @@ type Place struct {
 	Seq int64 `json:"seq,omitempty"`
 }
 
-// Ref names the event.
 func (p Place) Ref() Ref { return Ref{Namespace: p.Namespace, Run: inquiry.Ref(p.Run, p.Index)} }
 
 func (p Place) key() string { return fmt.Sprint(p.Namespace, "/", p.Seq) }
@@ -82,7 +80,6 @@ func (r Ref) split(v statecore.View) (ns, run string, index int, err error) {
 	return ns, parts[1], index, err
 }
 
-// locate reads the incident that ref names.
 func locate(v statecore.View, ref Ref) (learn.Incident, error) {
 	ns, name, index, err := ref.split(v)
 	if err != nil {

@@ -97,7 +97,8 @@ func (p *peer) act(run string, each ...string) (last statecore.Decision) {
 }
 
 func (p *peer) statuses() (seen []registry.Status) {
-	for _, alert := range testkit.Must(alerts.After(p.t.Context(), p.Store, 0)) {
+	feed := testkit.Must(alerts.Subscribe(p.t.Context(), p.Store, alerts.Subscription{}))
+	for _, alert := range testkit.Must(feed.Next(p.t.Context())) {
 		seen = append(seen, registry.Status(alert.Status))
 	}
 	return seen
@@ -303,7 +304,7 @@ func (p *peer) revoke(cid string) error {
 }
 
 func (p *peer) take(d capsule.Document) {
-	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, d))
+	testkit.Must(p.Registry.Take(p.t.Context(), registry.Public, "", d))
 }
 
 func TestNothingLeavesUntilPublishedAndNotOnceRevoked(t *testing.T) {

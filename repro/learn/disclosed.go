@@ -35,7 +35,6 @@ func Disclosed(title string, programs []*rules.Program, runs iter.Seq2[event.Run
 	return d.values(), nil
 }
 
-// A disclosure gathers where the runs have what is written.
 type disclosure struct {
 	written *wording
 	// found is by suspect: see [wording.suspects].
@@ -232,9 +231,7 @@ func wordingOf(title string, programs []*rules.Program) *wording {
 
 // textsOf returns every key and string of a rule as it is published, comments included.
 func textsOf(r rules.Rule) (texts []string) {
-	// Neither step fails for a rule that has compiled.
-	encoded, _ := jsonv.Marshal(r)
-	decoded, _ := jsonv.Decode(encoded)
+	decoded, _ := jsonv.From(r) // it does not fail for a rule that has compiled
 	for _, v := range jsonv.Walk(decoded) {
 		switch v := v.(type) {
 		case string:

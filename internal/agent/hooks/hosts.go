@@ -6,6 +6,7 @@ package hooks
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,7 +82,6 @@ type hostEvent struct {
 
 type object = map[string]any
 
-// Hosts lists the hosts that have a hook.
 var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor}
 
 // Named returns the host with this name or command, in any letter case.
@@ -94,7 +94,6 @@ func Named(name string) (*Host, error) {
 	return nil, fmt.Errorf("%.40q is not one of %s", name, strings.Join(Names(Hosts), ", "))
 }
 
-// Names returns those of some hosts.
 func Names(hosts []*Host) (names []string) {
 	for _, h := range hosts {
 		names = append(names, h.Name)
@@ -118,7 +117,6 @@ func hostsThat(keep func(*Host) bool) []*Host {
 	return slices.DeleteFunc(slices.Clone(Hosts), func(h *Host) bool { return !keep(h) })
 }
 
-// Authors returns the hosts that can write rules.
 func Authors() []*Host { return hostsThat(func(h *Host) bool { return h.Author != nil }) }
 
 // Preset returns the author with this name, or nil. A host's command counts as its
@@ -180,4 +178,33 @@ func momentOf(name string) moment {
 func staysObject(_, mended any) bool {
 	_, ok := mended.(object)
 	return ok
+}
+
+type Transcript struct {
+	Path     string
+	Modified time.Time
+}
+
+func WithTranscripts() []*Host { return hostsThat(func(h *Host) bool { return h.transcripts != "" }) }
+
+// Transcripts finds the user's transcripts, newest first, and opens none.
+func Transcripts() (found []Transcript) {
+	for _, h := range WithTranscripts() {
+		folder, err := h.userFolder()
+		if err != nil {
+			continue
+		}
+		root := filepath.Join(folder, h.transcripts)
+		// A folder that cannot be read has none to offer.
+		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
+			if strings.HasSuffix(name, ".jsonl") && entry.Type().IsRegular() {
+				if info, err := entry.Info(); err == nil && info.Size() > 0 {
+					found = append(found, Transcript{filepath.Join(root, name), info.ModTime()})
+				}
+			}
+			return nil
+		})
+	}
+	slices.SortStableFunc(found, func(a, b Transcript) int { return b.Modified.Compare(a.Modified) })
+	return found
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
+	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
@@ -93,7 +94,6 @@ func (h *Host) survey(project string, dir datadir.Dir, s *State) (hook foundHook
 	return hook, switchedOff, nil
 }
 
-// A foundHook is one in a host's settings.
 type foundHook struct {
 	Hook
 	matcher string // empty if it gets every tool
@@ -122,11 +122,7 @@ func (h *Host) guarding(entries json.RawMessage, matcher string) (found []foundH
 	return found
 }
 
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(x, y)
-}
+func sameFile(a, b string) bool { return a == b || userfile.Same(a, b) }
 
 // Settings cannot show that a host really calls its hook. So each call leaves a
 // file, whose time says when, and which holds the error if there was one.

@@ -3,6 +3,7 @@ package hooks
 import (
 	"bytes"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,7 +29,6 @@ var skill []byte
 // skillMark is in a skill for as long as Thymus may replace it.
 const skillMark = "<!-- Written by Thymus."
 
-// A server is an entry among a host's MCP servers.
 type server struct {
 	Command string   `json:"command" toml:"command"`
 	Args    []string `json:"args" toml:"args"`
@@ -47,7 +47,6 @@ type serverList interface {
 	with(text []byte, entry *server) ([]byte, error)
 }
 
-// A ServerChange is what was done about a host's MCP server and its skill.
 type ServerChange struct {
 	Change
 	Skill string `json:"skill"`
@@ -71,7 +70,6 @@ func (h Hook) InstallServer() (ServerChange, error) {
 	return h.Host.setServer(entry, skill)
 }
 
-// UninstallServer undoes [Hook.InstallServer].
 func (h *Host) UninstallServer() (ServerChange, error) { return h.setServer(nil, nil) }
 
 func (h *Host) setServer(entry *server, skill []byte) (ServerChange, error) {
@@ -141,4 +139,36 @@ func setSkill(path string, content []byte) (changed bool, _ error) {
 		return false, err
 	}
 	return true, userfile.Write(path, disk.Shared, disk.Bytes(content))
+}
+
+type jsonServers struct{}
+
+const jsonServersKey = "mcpServers"
+
+func (jsonServers) get(text []byte) (*server, error) {
+	_, servers, err := parseSection(text, jsonServersKey)
+	if err != nil || servers.Get(serverName) == nil {
+		return nil, err
+	}
+	entry := new(server)
+	_ = json.Unmarshal(servers.Get(serverName), entry) // one of another shape is the user's own
+	return entry, nil
+}
+
+func (jsonServers) with(text []byte, entry *server) ([]byte, error) {
+	settings, servers, err := parseSection(text, jsonServersKey)
+	if err != nil {
+		return nil, err
+	}
+	if entry == nil {
+		servers.Delete(serverName)
+	} else {
+		servers.Set(serverName, encode(entry))
+	}
+	if len(servers.Keys()) == 0 {
+		settings.Delete(jsonServersKey)
+	} else {
+		settings.Set(jsonServersKey, servers.Bytes())
+	}
+	return settings.Bytes(), nil
 }

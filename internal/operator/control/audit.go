@@ -21,12 +21,12 @@ import (
 	"github.com/thymus-network/thymus/statecore/temporal"
 )
 
-// The operations on the ledger.
 var (
 	Verify     = define("verify", (*Service).verify)
 	Checkpoint = define("audit/checkpoint", (*Service).checkpoint)
 	Erase      = define("audit/erase", (*Service).erase)
 	Retain     = define("audit/retain", (*Service).retain)
+	AuditReads = define("audit/reads", (*Service).auditReads)
 	Retentions = define("audit/retentions", reading(statecore.View.Retentions))
 )
 
@@ -67,6 +67,15 @@ func (s *Service) checkpoint(ctx context.Context, _ None) (json.RawMessage, erro
 
 func (s *Service) erase(ctx context.Context, e statecore.Erasure) (upkeep.Erased, error) {
 	return s.Upkeep.Erase(ctx, e)
+}
+
+type Switch struct {
+	Namespace string `json:"ns"`
+	On        bool   `json:"on"`
+}
+
+func (s *Service) auditReads(ctx context.Context, sw Switch) (Switch, error) {
+	return sw, s.Store.AuditReads(ctx, sw.Namespace, sw.On)
 }
 
 // A Limit is a retention limit to set, or to try.
@@ -183,13 +192,11 @@ type PropertyCheck struct {
 	Files     []PropertyFile `json:"files"`
 }
 
-// A PropertyFile is the text of one, and what to call it in an error.
 type PropertyFile struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 }
 
-// Properties compiles the files.
 func (in PropertyCheck) Properties() (all []*rules.Program, _ error) {
 	for _, f := range in.Files {
 		if len(f.Text) > rules.MaxFileSize {

@@ -5,9 +5,12 @@ package control
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
+	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -46,12 +49,13 @@ type Service struct {
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
-	s.Keyring = datadir.Keyring{Dir: datadir.Dir(store.Dir())}
+	s.Keyring = datadir.Keyring{Dir: s.dir()}
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s
 }
 
-// CycleSettings returns the immune cycle's share of a node's settings.
+func (s *Service) dir() datadir.Dir { return datadir.Dir(s.Store.Dir()) }
+
 func CycleSettings(s *settings.Settings) immune.Settings {
 	policy := registry.Policy{
 		Quorum: s.Quorum, Attest: s.Attest, DailyEnforcements: s.DailyEnforcements, StormRuns: s.StormRuns,
@@ -76,7 +80,6 @@ type Serving struct {
 	Closing  <-chan struct{}
 }
 
-// UntilClosing returns a context that also ends when the node closes.
 func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
@@ -89,7 +92,6 @@ func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.Ca
 	return ctx, cancel
 }
 
-// None is the input or output of an operation that has none.
 type None struct{}
 
 // An Op is one operation: POST Prefix+name, with In and Out as JSON.
@@ -111,6 +113,10 @@ func querying[In, Out any](query func(context.Context, statecore.View, In) (Out,
 	}
 }
 
+func listing[Out any](list func(*registry.Registry, context.Context) (Out, error)) work[None, Out] {
+	return func(s *Service, ctx context.Context, _ None) (Out, error) { return list(s.Registry, ctx) }
+}
+
 func onSystem[In, Out any](do func(context.Context, *immune.System, In) (Out, error)) work[In, Out] {
 	return func(s *Service, ctx context.Context, in In) (Out, error) { return do(ctx, s.System, in) }
 }
@@ -121,7 +127,6 @@ var routes = map[string]func(*Service, http.ResponseWriter, *http.Request) error
 	"GET " + Prefix + exportRoute: (*Service).streamExport,
 }
 
-// Routes lists the patterns that [Service.Handler] serves.
 func Routes() []string { return jsonv.Keys(routes) }
 
 var types = map[string][2]reflect.Type{}
@@ -166,4 +171,58 @@ func Authorize(guard *captoken.Guard, r *http.Request) (*http.Request, error) {
 		return r, guard.CheckLocalAgent(authorization)
 	}
 	return r.WithContext(actor.With(r.Context(), actor.Operator)), guard.CheckOperator(authorization)
+}
+
+// Plain returns an answer in the form that scripts can count on: each list and
+// map is there even when it is empty, and each time is in UTC. What an agent
+// sent stays as it is, and so does the original.
+func Plain[T any](answer T) T {
+	top := reflect.ValueOf(&answer).Elem()
+	if top.Kind() != reflect.Interface {
+		makePlain(top)
+	} else if !top.IsNil() {
+		top.Set(plainCopy(top.Elem()))
+	}
+	return answer
+}
+
+func plainCopy(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	makePlain(copied)
+	return copied
+}
+
+// makePlain changes v itself, and copies whatever v points to.
+func makePlain(v reflect.Value) {
+	switch t := v.Type(); {
+	case t == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(v.Interface().(time.Time).UTC()))
+	case t.Implements(reflect.TypeFor[json.Marshaler]()):
+	case t.Kind() == reflect.Struct:
+		for field, member := range v.Fields() {
+			if (field.IsExported() || field.Anonymous && field.Type.Kind() == reflect.Struct) && !leftOut(field, member) {
+				makePlain(member)
+			}
+		}
+	case t.Kind() == reflect.Pointer && !v.IsNil():
+		v.Set(plainCopy(v.Elem()).Addr())
+	case t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
+		copied := reflect.MakeSlice(t, v.Len(), v.Len())
+		for i := range reflect.Copy(copied, v) {
+			makePlain(copied.Index(i))
+		}
+		v.Set(copied)
+	case t.Kind() == reflect.Map:
+		copied := reflect.MakeMapWithSize(t, v.Len())
+		for key, member := range v.Seq2() {
+			copied.SetMapIndex(key, plainCopy(member))
+		}
+		v.Set(copied)
+	}
+}
+
+func leftOut(field reflect.StructField, member reflect.Value) bool {
+	tag := field.Tag.Get("json")
+	return tag == "-" || strings.Contains(tag, ",omit") && member.IsZero()
 }

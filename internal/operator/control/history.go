@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/archive/migrate"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
@@ -15,7 +16,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
-// The operations on the history.
 var (
 	Import     = define("runs/import", (*Service).importRuns)
 	Runs       = define("runs/list", reading(func(v statecore.View) ([]ledger.RunInfo, error) { return v.Ledger().Runs() }))
@@ -35,7 +35,6 @@ func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGro
 	return statecore.ReadLedger(ctx, s.Store, ledger.Reader.Violations)
 }
 
-// A Batch is runs to import.
 type Batch struct {
 	Namespace string      `json:"ns"`
 	Runs      []event.Run `json:"runs"`
@@ -57,7 +56,6 @@ func (s *Service) importRuns(ctx context.Context, b Batch) (statecore.Imported, 
 // importBatch is about how many events go in one transaction, which the gate waits for.
 const importBatch = 2000
 
-// An Importer sends runs in batches.
 type Importer struct {
 	Namespace string
 	Total     statecore.Imported
@@ -76,7 +74,6 @@ func (im *Importer) Add(ctx context.Context, c *Client, run event.Run) error {
 	return im.send(ctx, c, false)
 }
 
-// Finish imports the runs that are still waiting.
 func (im *Importer) Finish(ctx context.Context, c *Client) error { return im.send(ctx, c, true) }
 
 func (im *Importer) send(ctx context.Context, c *Client, last bool) error {
@@ -130,7 +127,6 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 }
 
-// A RunDetail is a run, and the indexes of the events that the gate stopped.
 type RunDetail struct {
 	event.Run
 	Stopped []int `json:"stopped"`
@@ -151,7 +147,6 @@ func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, 
 	return detail, err
 }
 
-// A Marking is a run's outcome, as a person judges it.
 type Marking struct {
 	incident.Ref
 	Outcome event.Outcome `json:"outcome"`
@@ -185,4 +180,47 @@ func (s *Service) exportRun(ctx context.Context, ref incident.Ref) (*bundle.Bund
 		return nil, httpx.BadRequest(err)
 	}
 	return b.Seal(s.Registry.Key().Signer())
+}
+
+var migratePart = define("migrate", func(s *Service, ctx context.Context, p migrate.Part) (migrate.Migrated, error) {
+	return migrate.Apply(ctx, s.Store, p)
+})
+
+// A part ends at either of these. It is one transaction, which the gate waits for.
+const (
+	changesInPart = 500
+	bytesInPart   = 4 << 20
+)
+
+// Migrate brings in a source, part by part. It keeps no bookmark: the objects'
+// own histories show what is missing, so it can be cut off and run again.
+func (c *Client) Migrate(ctx context.Context, source *migrate.Source, progress func(done int)) (migrate.Migrated, error) {
+	total := migrate.Migrated{Refused: []migrate.Refused{}}
+	for rest := source.Changes; ; {
+		n := partLength(rest)
+		p := migrate.Part{Changes: rest[:n]}
+		rest = rest[n:]
+		if len(rest) == 0 {
+			p.Invariants = source.Invariants
+		}
+		if err := ctx.Err(); err != nil {
+			return total, err
+		}
+		m, err := migratePart.Call(ctx, c, p)
+		if err != nil {
+			return total, err
+		}
+		total.Add(m)
+		if len(rest) == 0 {
+			return total, nil
+		}
+		progress(len(source.Changes) - len(rest))
+	}
+}
+
+func partLength(changes []migrate.Change) (n int) {
+	for size := 0; n < min(len(changes), changesInPart) && size < bytesInPart; n++ {
+		size += len(changes[n].Body)
+	}
+	return n
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 )
 
-// The operations on networks and peers.
 var (
 	Networks   = define("networks/list", (*Service).networks)
 	Join       = define("networks/join", (*Service).join)
@@ -52,7 +51,6 @@ type Progress struct {
 	Fetched int64 `json:"fetched"`
 }
 
-// NetworkProgress is the same for one network.
 type NetworkProgress struct {
 	Peers     int `json:"peers"`
 	Documents int `json:"documents"`
@@ -72,7 +70,6 @@ type PeerState struct {
 	Error    string   `json:"error,omitempty"` // of the last comparison
 }
 
-// The states of a peer.
 const (
 	Connected = "connected"
 	Relayed   = "relayed"

@@ -14,7 +14,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
 
-// The operations on snapshots.
 var (
 	TakeSnapshot  = define("snapshots/create", (*Service).takeSnapshot)
 	ListSnapshots = define("snapshots/list", querying(listSnapshots))
@@ -30,7 +29,6 @@ var (
 	ReleaseFailSafe = define("fail-safe/release", (*Service).releaseFailSafe)
 )
 
-// A NewSnapshot asks for one of a namespace, or of an agent's objects in it.
 type NewSnapshot struct {
 	Namespace string `json:"ns"`
 	snapshot.Request

@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"
 	"github.com/thymus-network/thymus/statecore/temporal"
@@ -36,7 +37,6 @@ type NewRules struct {
 	Force bool `json:"force,omitempty"`
 }
 
-// An AddedRule comes with what it would have stopped so far.
 type AddedRule struct {
 	Name     string             `json:"name"`
 	Action   rules.Action       `json:"action"`
@@ -101,7 +101,7 @@ func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, er
 			return nil, err
 		}
 		if programs[i], err = rules.Compile(tuned); err != nil {
-			return nil, fmt.Errorf("%w: rule %.80q: %w", statecore.ErrInvalid, r.Name, err)
+			return nil, ledger.Invalid("rule %.80q: %w", r.Name, err)
 		}
 	}
 	return programs, nil
@@ -159,7 +159,6 @@ func failingTests(v statecore.View, p *rules.Program) (warnings []string, _ erro
 	return warnings, err
 }
 
-// Test tries the local rules on the tests that came with them.
 func Test(v statecore.View) ([]ruletest.Result, error) {
 	installed, err := v.Rules()
 	if err != nil {
@@ -196,7 +195,6 @@ func propertyWarnings(ctx context.Context, set *rules.Set, v statecore.View) ([]
 	return result.Warnings, nil
 }
 
-// A RuleRef names a local rule, or one of a capsule's.
 type RuleRef struct {
 	Name    string `json:"name"`
 	Capsule string `json:"capsule,omitempty"`
@@ -262,7 +260,7 @@ func Tune(ctx context.Context, s *immune.System, t Tuning) (Tuning, error) {
 func admitTuned(ctx context.Context, s *immune.System, standing rules.Rule, values map[string]any) error {
 	tuned, err := standing.Tuned(values)
 	if err != nil {
-		return fmt.Errorf("%w: %w", statecore.ErrInvalid, err)
+		return ledger.Invalid("%w", err)
 	}
 	return s.Store.View(ctx, func(v statecore.View) error {
 		after, err := try(ctx, v, tuned)
@@ -323,4 +321,77 @@ func findRule(ctx context.Context, s *immune.System, ref *RuleRef) (rules.Rule, 
 		}
 		return r, fmt.Errorf("rule %.80q in that capsule: %w", ref.Name, statecore.ErrNotFound)
 	})
+}
+
+type Left string
+
+const (
+	LeftCurrent Left = "current"
+	LeftEdited  Left = "edited"
+	LeftRemoved Left = "removed"
+)
+
+type placement struct {
+	statecore.Installed
+	left Left // empty if it is to be installed
+}
+
+// place settles which rules to install, and in which namespaces.
+func (in NewRules) place(v statecore.View) (all []placement, _ error) {
+	pack := starter.Rules()
+	for _, name := range in.Restore {
+		if !slices.ContainsFunc(pack, func(p *rules.Program) bool { return p.Name == name }) {
+			return nil, ledger.Invalid("%.80q is not a starter rule", name)
+		}
+	}
+	for _, p := range pack {
+		restored := slices.Contains(in.Restore, p.Name)
+		given := slices.ContainsFunc(in.Rules, func(r rules.Rule) bool { return r.Name == p.Name })
+		if given || !in.Starter && !restored {
+			continue
+		}
+		placed, err := placeStarter(v, p.Rule, in.Namespaces)
+		if err != nil {
+			return nil, err
+		}
+		if restored {
+			placed.left = ""
+		}
+		all = append(all, placed)
+	}
+	for _, r := range in.Rules {
+		placed := placement{Installed: statecore.Installed{Rule: r, Namespaces: in.Namespaces}}
+		if ns := in.Only[r.Name]; ns != "" {
+			placed.Namespaces = []string{ns}
+		}
+		all = append(all, placed)
+	}
+	return all, nil
+}
+
+// placeStarter adds or upgrades a starter rule, unless the operator has removed or edited it.
+func placeStarter(v statecore.View, r rules.Rule, namespaces []string) (placement, error) {
+	placed := placement{Installed: statecore.Installed{Rule: r, Namespaces: namespaces}}
+	standing, err := v.RuleAsWritten("", r.Name)
+	if errors.Is(err, statecore.ErrNotFound) {
+		removed, err := v.RuleRemoved(r.Name)
+		if removed {
+			placed.left = LeftRemoved
+		}
+		return placed, err
+	}
+	if err != nil {
+		return placed, err
+	}
+
+	if len(namespaces) == 0 {
+		placed.Namespaces = standing.Namespaces
+	}
+	switch {
+	case !starter.Has(standing.Rule):
+		placed.left = LeftEdited
+	case standing.Equal(r) && slices.Equal(standing.Namespaces, placed.Namespaces):
+		placed.left = LeftCurrent
+	}
+	return placed, nil
 }

@@ -6,8 +6,10 @@ package webhook
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,13 +17,14 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
 )
 
-// Limits on webhooks.
 const (
 	MaxURL   = 2048 // bytes
 	maxHooks = 32
@@ -38,7 +41,6 @@ type Hook struct {
 
 const hooks table.Of[Hook] = "webhook"
 
-// A Book is a node's webhooks.
 type Book struct {
 	Store    *statecore.Store
 	Registry *registry.Registry
@@ -65,23 +67,20 @@ func (r Request) check() (h Hook, to receiver, _ error) {
 	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 	switch {
 	case !nameSyntax.MatchString(h.Name):
-		return h, to, invalid("a webhook's name has 1 to 40 letters, digits, - and _")
+		return h, to, ledger.Invalid("a webhook's name has 1 to 40 letters, digits, - and _")
 	case !isWeb || len(to.URL) > MaxURL || strings.Contains(to.URL, " "):
-		return h, to, invalid("a webhook's URL starts with https:// or http:// and a host, and has no spaces and at most %d bytes", MaxURL)
+		return h, to, ledger.Invalid("a webhook's URL starts with https:// or http:// and a host, "+
+			"and has no spaces and at most %d bytes", MaxURL)
 	case h.Format == "" && slices.Contains(slackHosts, strings.ToLower(u.Hostname())):
 		h.Format = slack
 	case h.Format == "" || h.Format == generic:
 		h.Format = generic
 		to.Secret = newSecret()
 	case h.Format != slack:
-		return h, to, invalid("a webhook's format is %s or %s", generic, slack)
+		return h, to, ledger.Invalid("a webhook's format is %s or %s", generic, slack)
 	}
 	h.Subscription, err = r.Normalize()
 	return h, to, err
-}
-
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", statecore.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
 // Add stores a webhook, and returns the secret that a generic one's requests are signed with.
@@ -103,9 +102,9 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 		case err != nil:
 			return err
 		case slices.ContainsFunc(all, func(other table.Record[Hook]) bool { return other.Key == h.Name }):
-			return fmt.Errorf("%w: there is already a webhook %s; remove it first, or choose another name", statecore.ErrConflict, h.Name)
+			return ledger.Conflict("there is already a webhook %s; remove it first, or choose another name", h.Name)
 		case len(all) >= maxHooks:
-			return invalid("a node has at most %d webhooks; remove one first", maxHooks)
+			return ledger.Invalid("a node has at most %d webhooks; remove one first", maxHooks)
 		case !r.Replay && h.After == 0:
 			if h.After, err = tx.Ledger().Head(statecore.NodeNamespace); err != nil {
 				return err
@@ -119,7 +118,6 @@ func (b Book) Add(ctx context.Context, r Request) (_ Hook, secret string, _ erro
 	return h, to.Secret, nil
 }
 
-// Find returns the webhook with a name.
 func (b Book) Find(ctx context.Context, name string) (Hook, error) {
 	return statecore.Read(ctx, b.Store, func(v statecore.View) (Hook, error) {
 		h, found, err := hooks.Get(v, strings.ToLower(name))
@@ -158,7 +156,6 @@ type Status struct {
 	health
 }
 
-// health is how the latest attempts went.
 type health struct {
 	Delivered    time.Time `json:"delivered,omitzero"`
 	Failures     int       `json:"failures,omitempty"`
@@ -219,4 +216,83 @@ func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error
 	h.After = p.After
 	feed, err := alerts.Subscribe(ctx, b.Store, h.Subscription)
 	return p, feed, err
+}
+
+const (
+	fileVersion = 1
+	maxFile     = 64 << 10
+)
+
+var errNewer = errors.New("it is from a newer release of Thymus; upgrade")
+
+// A receiver is where a webhook's requests go, and what they are signed with.
+type receiver struct {
+	Version int    `json:"version"`
+	URL     string `json:"url"`
+	Secret  string `json:"secret,omitempty"`
+}
+
+// progress is kept beside the ledger, so that a dead receiver does not fill it.
+type progress struct {
+	Version int `json:"version"`
+	// After is the last alert that was taken. Sending is the last of the message
+	// under way, which has the same alerts and id on every try.
+	After   int64 `json:"after"`
+	Sending int64 `json:"sending,omitempty"`
+	health
+}
+
+// files are one webhook's, which only their owner can read.
+type files struct {
+	folder datadir.Dir
+	id     string
+}
+
+func filesOf(dir datadir.Dir, h Hook) files { return files{datadir.Dir(dir.Path("webhooks")), h.ID} }
+
+const receiverFile, progressFile = ".receiver", ".progress"
+
+func (f files) receiver() (r receiver, _ error) {
+	err := f.read(receiverFile, &r, &r.Version)
+	if errors.Is(err, errNewer) {
+		return r, err
+	}
+	if err != nil {
+		return r, errors.New("the file with its URL is missing or damaged; remove the webhook and add it again")
+	}
+	return r, nil
+}
+
+func (f files) progress() (p progress, _ error) {
+	err := f.read(progressFile, &p, &p.Version)
+	return p, err
+}
+
+func (f files) saveReceiver(r receiver) error {
+	r.Version = fileVersion
+	return f.save(receiverFile, r)
+}
+
+func (f files) saveProgress(p progress) error {
+	p.Version = fileVersion
+	return f.save(progressFile, p)
+}
+
+func (f files) read(kind string, into any, version *int) error {
+	data, err := textfile.Read(f.folder.Path(f.id+kind), maxFile)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if *version > fileVersion {
+		return fmt.Errorf("webhooks/%s: %w", f.id+kind, errNewer)
+	}
+	return err
+}
+
+func (f files) save(kind string, v any) error {
+	return f.folder.Save(f.id+kind, func(w io.Writer) error { return json.NewEncoder(w).Encode(v) })
+}
+
+func (f files) remove() error {
+	return errors.Join(f.folder.Remove(f.id+receiverFile), f.folder.Remove(f.id+progressFile))
 }

@@ -78,7 +78,7 @@ func (s *Local) index() {
 }
 
 func (s *Local) put(docs ...capsule.Document) {
-	testkit.Must(s.Registry.Take(context.Background(), s.Network, docs...))
+	testkit.Must(s.Registry.Take(context.Background(), s.Network, "", docs...))
 	s.index()
 }
 
@@ -193,7 +193,8 @@ func TestRevocationsComeFirstAndLargeAnswersInParts(t *testing.T) {
 	_, catchUp := link(a, b)
 	catchUp()
 	var statuses []registry.Status
-	for _, alert := range testkit.Must(alerts.After(t.Context(), store, 0)) {
+	feed := testkit.Must(alerts.Subscribe(t.Context(), store, alerts.Subscription{}))
+	for _, alert := range testkit.Must(feed.Next(t.Context())) {
 		statuses = append(statuses, registry.Status(alert.Status))
 	}
 	testkit.Equal(t, "every status that the capsules ever had", statuses, slices.Repeat([]registry.Status{registry.Revoked}, 6))
@@ -217,7 +218,7 @@ func TestFindSkipsQuotasAndOtherNetworks(t *testing.T) {
 	open, private := testkit.Variant(1, key), testkit.Variant(2, key)
 	a.put(small(1, key)...)
 	b.put(open, testkit.Must(capsule.Revoke(open.CID, key)))
-	testkit.Must(b.Registry.Take(t.Context(), "private", private))
+	testkit.Must(b.Registry.Take(t.Context(), "private", "", private))
 	p, _ := link(a, b)
 	testkit.Equal(t, "found", []bool{testkit.Must(p.Find(t.Context(), open.CID)), testkit.Must(p.Find(t.Context(), private.CID))},
 		"[true false]")
