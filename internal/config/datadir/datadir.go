@@ -136,7 +136,7 @@ func (d Dir) Running() (r Running, ok bool) {
 // ownNames are patterns for what Thymus keeps at the top of a data directory.
 var ownNames = []string{
 	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
-	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup",
+	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
 }
 
 // Keeps reports whether a path, which need not exist, is one of Thymus's own in d or
