@@ -8,12 +8,19 @@ package bundle
 
 import (
 	"bytes"
+	"crypto"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/didkey"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/timetext"
 )
 
 const (
@@ -144,4 +151,146 @@ func (b *Bundle) runOrNone() *run {
 		return &run{}
 	}
 	return b.run
+}
+
+// A run has the original's defaults filled in, except that no id, lineage or time is invented.
+type run struct {
+	ID              any            `json:"id"`
+	Input           any            `json:"input"`
+	State           map[string]any `json:"state"`
+	Messages        []any          `json:"messages"`
+	Steps           []any          `json:"steps"`
+	ToolCalls       []any          `json:"toolCalls"`
+	ToolResults     []any          `json:"toolResults"`
+	Checkpoints     []any          `json:"checkpoints"`
+	Errors          []any          `json:"errors"`
+	Events          []any          `json:"events"`
+	Timestamps      map[string]any `json:"timestamps"`
+	Status          any            `json:"status"`
+	Output          any            `json:"output"`
+	PendingApproval any            `json:"pendingApproval"`
+	PendingPause    any            `json:"pendingPause"`
+	Metrics         map[string]any `json:"metrics"`
+	Metadata        map[string]any `json:"metadata"`
+}
+
+// The statuses that checks look for. A run may have any.
+const (
+	running          = "running"
+	paused           = "paused"
+	awaitingApproval = "waiting_for_approval"
+	completed        = "completed"
+	failed           = "failed"
+)
+
+var runLists = []string{"messages", "steps", "toolCalls", "toolResults", "checkpoints", "errors", "events"}
+
+const zero = json.Number("0")
+
+func loadRun(v any) *run {
+	if !isSet(v) {
+		return nil
+	}
+	orIfAbsent := func(key string, otherwise any) any {
+		if member, found := jsonv.Get(v, key); found {
+			return member
+		}
+		return otherwise
+	}
+	r := &run{
+		ID: at(v, "id"), Input: orIfAbsent("input", ""), Status: orIfAbsent("status", "pending"), Output: at(v, "output"),
+		State: object(at(v, "state")), Messages: list(at(v, "messages")), Steps: list(at(v, "steps")),
+		ToolCalls: list(at(v, "toolCalls")), ToolResults: list(at(v, "toolResults")),
+		Checkpoints: list(at(v, "checkpoints")), Errors: list(at(v, "errors")), Events: list(at(v, "events")),
+		Timestamps:      fill(at(v, "timestamps"), nil, "createdAt", "startedAt", "updatedAt", "completedAt", "failedAt", "cancelledAt"),
+		PendingApproval: at(v, "pendingApproval"), PendingPause: at(v, "pendingPause"),
+		Metrics: loadMetrics(at(v, "metrics")), Metadata: maps.Clone(object(at(v, "metadata"))),
+	}
+	lineage := fill(r.Metadata["lineage"], nil, "rootRunId", "parentRunId", "branchOriginRunId", "branchCheckpointId")
+	lineage["childRunIds"] = list(at(r.Metadata, "lineage", "childRunIds"))
+	r.Metadata["lineage"] = lineage
+	return r
+}
+
+func loadMetrics(v any) map[string]any {
+	return map[string]any{
+		"tokenUsage": fill(at(v, "tokenUsage"), zero, "prompt", "completion", "total"),
+		"cost":       or(at(v, "cost"), zero),
+		"timings":    fill(at(v, "timings"), zero, "retrievalMs", "modelMs", "toolMs", "workflowMs", "verifierMs"),
+		"childRuns":  map[string]any{"count": or(at(v, "childRuns", "count"), zero), "items": list(at(v, "childRuns", "items"))},
+		"debug":      or(at(v, "debug"), map[string]any{}),
+	}
+}
+
+func (r *run) children() []any { return list(at(r.Metrics, "childRuns", "items")) }
+
+const (
+	// sealKey is under metadata, the one place where the original keeps what it does not know.
+	sealKey     = "thymusSeal"
+	sealVersion = 1
+	sealTag     = "thymus state bundle seal 1\n"
+)
+
+// content is what a seal covers: the parts as they load, so that it outlasts a
+// pass through the original, which fills defaults and writes a new summary and time.
+func (b *Bundle) content() any {
+	metadata := maps.Clone(object(at(b.doc, "metadata")))
+	delete(metadata, sealKey)
+	content := fill(b.doc, nil, "memory", "memoryGovernance")
+	content["metadata"] = metadata
+	content["run"], _ = jsonv.From(b.run) // it is made of decoded JSON, and is no deeper than it was
+	// Any other value loads as an empty object here, but a restore would hand it on.
+	for _, path := range []jsonv.Path{{"run", "state"}, {"run", "metadata"}} {
+		if v := at(b.doc, path...); isSet(v) && jsonv.Kind(v) != "object" {
+			content = object(jsonv.Set(content, path, v))
+		}
+	}
+	return content
+}
+
+func (b *Bundle) digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(jsonv.Key(b.content()))))
+}
+
+// Seal returns b with a hash of its parts, signed with an Ed25519 key. It replaces any earlier seal.
+func (b *Bundle) Seal(key crypto.Signer) (*Bundle, error) {
+	public, ok := key.Public().(ed25519.PublicKey)
+	if !ok {
+		return nil, errors.New("a seal needs an Ed25519 key")
+	}
+	digest := b.digest()
+	signature, err := key.Sign(nil, []byte(sealTag+digest), crypto.Hash(0))
+	if err != nil {
+		return nil, err
+	}
+	parts := b.Parts()
+	parts.Metadata = jsonv.Encode(jsonv.Set(object(at(b.doc, "metadata")), jsonv.Path{sealKey}, map[string]any{
+		"version": count(sealVersion), "sha256": digest,
+		"signer": didkey.Format(public), "signature": base64.StdEncoding.EncodeToString(signature),
+	}))
+	exported, _, _ := timetext.Parse(text(at(b.doc, "exportedAt"))) // without one, it stays without
+	return New(parts, exported)
+}
+
+// Signer checks the seal, and returns the did:key that made it, or "" if there is
+// none. Anyone can remove a seal or put on their own: it is the signer that counts.
+func (b *Bundle) Signer() (string, error) {
+	seal, found := jsonv.Get(b.doc, "metadata", sealKey)
+	if !found {
+		return "", nil
+	}
+	signer := text(at(seal, "signer"))
+	digest := b.digest()
+	public, known := didkey.Parse(signer)
+	signature, _ := base64.StdEncoding.DecodeString(text(at(seal, "signature"))) // a damaged one does not verify
+	version := number(at(seal, "version"))
+	switch {
+	case version > sealVersion:
+		return "", fmt.Errorf("metadata.%s has version %v and this release reads up to %d; upgrade thymus", sealKey, version, sealVersion)
+	case version != sealVersion || at(seal, "sha256") != digest:
+		return "", fmt.Errorf("metadata.%s does not match the contents of the bundle", sealKey)
+	case !known || !ed25519.Verify(public, []byte(sealTag+digest), signature):
+		return "", fmt.Errorf("metadata.%s has no valid signature", sealKey)
+	}
+	return signer, nil
 }

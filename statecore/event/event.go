@@ -5,8 +5,12 @@
 package event
 
 import (
+	"fmt"
 	"regexp"
+	"strings"
 	"time"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // MaxSize is the largest encoded event, in bytes.
@@ -144,3 +148,68 @@ type Happening struct {
 // A live gate makes them from the claims that stand, and lets nobody write one.
 // In a trace, a rule's test or a capsule, a put of one stands in for a proof.
 const ClaimPrefix = "@claim:"
+
+// An Outcome judges a whole run.
+type Outcome string
+
+// The outcomes of a run.
+const (
+	OK      Outcome = "ok"
+	Failed  Outcome = "failed"
+	Unknown Outcome = "unknown"
+)
+
+// ParseOutcome reads an outcome in any letter case.
+func ParseOutcome(s string) (Outcome, error) {
+	switch o := Outcome(strings.ToLower(strings.TrimSpace(s))); o {
+	case OK, Failed, Unknown:
+		return o, nil
+	}
+	return "", fmt.Errorf("outcome %.40q is not ok, failed or unknown", s)
+}
+
+// A Run is the ordered events of one agent task.
+type Run struct {
+	Name    string  `json:"run"`
+	Outcome Outcome `json:"outcome"`
+	Events  []Event `json:"events"`
+
+	// Namespace is set on runs from a node's history.
+	Namespace string `json:"ns,omitempty"`
+	// Transcript is set on runs from a coding agent's own log.
+	Transcript bool `json:"transcript,omitempty"`
+}
+
+// Describe writes all of an event on one line, the way that a person would say it.
+func (e Event) Describe() string {
+	fields := e.Value()
+	var words []string
+	take := func(key, prefix string) {
+		if v, found := fields[key]; found {
+			text, isName := v.(string)
+			if !isName || key == "args" || key == "result" || key == "body" || key == "text" || key == "error" {
+				text = string(jsonv.Encode(v))
+			}
+			words = append(words, prefix+text)
+			delete(fields, key)
+		}
+	}
+	if e.Op == Call {
+		delete(fields, "op")
+	}
+	for _, key := range []string{"op", "tool", "type", "id", "role", "args", "body", "text", "outcome"} {
+		take(key, "")
+	}
+	take("result", "→ ")
+	take("error", "→ error ")
+	for _, key := range jsonv.Keys(fields) {
+		take(key, " "+key+"=")
+	}
+	return strings.Join(words, " ")
+}
+
+// DescribeAction is [Event.Describe] for what was attempted alone: not where, when or by whom, nor what came of it.
+func (e Event) DescribeAction() string {
+	action := Event{Op: e.Op, Tool: e.Tool, Args: e.Args, Type: e.Type, ID: e.ID, Body: e.Body, Role: e.Role, Text: e.Text}
+	return action.Describe()
+}

@@ -4,7 +4,9 @@ package alias
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Table holds the built-in aliases and an operator's own. The nil Table has
@@ -114,4 +116,197 @@ func (t *Table) String() string {
 		return ""
 	}
 	return fmt.Sprint(t.ruleNames, t.localArgs)
+}
+
+// The built-in groups are part of the rule dialect: a capsule relies on every
+// node having them. Names that could mean something else in another agent
+// (run, execute, search, create) are left for an operator to add.
+var (
+	Tools = [][]string{
+		{
+			"shell", "Bash", "bash", "Shell", "run_shell_command", "execute_command", "execute_bash",
+			"run_terminal_cmd", "run_terminal_command", "run_in_terminal", "run_command", "exec_command",
+			"local_shell", "shell_command", "terminal", "Terminal", "run_shell", "run_bash", "execute_shell",
+			"shell_exec", "PowerShell",
+		},
+		{"read_file", "Read", "read", "ReadFile", "read_text_file", "view_file", "readFile", "file_read"},
+		{"write_file", "Write", "write", "WriteFile", "write_to_file", "create_file", "writeFile", "file_write", "save_file"},
+		{
+			"edit_file", "Edit", "edit", "MultiEdit", "replace_in_file", "search_replace", "str_replace", "apply_diff", "editFile",
+			"replace_string_in_file",
+		},
+		{"text_editor", "str_replace_editor", "str_replace_based_edit_tool"},
+		{"list_directory", "LS", "list_dir", "list_files", "listDirectory", "ls"},
+		{"web_fetch", "WebFetch", "fetch_url"},
+		{"subagent", "Agent", "Task", "spawn_agent", "new_task", "delegate_task"},
+		{"run_sql", "execute_sql", "sql_query", "execute_query", "run_query", "write_query", "sql_db_query"},
+	}
+	Args = [][]string{
+		{"path", "file_path", "filePath", "absolute_path", "target_file", "dir_path", "filepath", "filename"},
+		{"command", "cmd", "argv", "CommandLine"},
+		{"content", "contents", "file_text"},
+		{"old_string", "old_str", "oldString"},
+		{"new_string", "new_str", "newString"},
+		{"sql", "query", "statement"},
+	}
+
+	toolGroups = byMember(Tools)
+	argGroups  = byMember(Args)
+)
+
+// byMember maps each name to its group, with that name first.
+func byMember(groups [][]string) map[string][]string {
+	index := map[string][]string{}
+	for _, group := range groups {
+		for i, name := range group {
+			index[name] = slices.Concat([]string{name}, group[:i], group[i+1:])
+		}
+	}
+	return index
+}
+
+// A Place is where an object lies in a tool's arguments or result, in the words of rules.
+// With only Tool set it is the top, and at the zero Place no alias applies.
+type Place struct {
+	Tool   string
+	within string // such as "flights."
+}
+
+// Below returns the place of what lies under a name.
+func (t *Table) Below(p Place, name string) Place {
+	if t == nil || len(t.nests) == 0 || p.Tool == "" {
+		return Place{}
+	}
+	p.within += name + "."
+	if !t.nests[p.within] {
+		return Place{}
+	}
+	return p
+}
+
+// Field returns what an object holds under the name that a rule uses.
+func (t *Table) Field(p Place, fields map[string]any, name string) (value any, found bool) {
+	if value, found := fields[name]; found {
+		return value, true
+	}
+	keys := t.Keys(p, fields, name)
+	if keys == nil {
+		return nil, false
+	}
+	return follow(fields, keys)
+}
+
+// Keys returns the keys that lead to that field, or nil if the object lacks it.
+// The name itself always wins over an alias.
+func (t *Table) Keys(p Place, fields map[string]any, name string) []string {
+	if _, found := fields[name]; found {
+		return []string{name}
+	}
+	if p.Tool == "" {
+		return nil
+	}
+	if keys := t.ownKeys(p, fields, name); keys != nil || p.within != "" {
+		return keys
+	}
+	for _, other := range argGroups[name] {
+		if _, found := fields[other]; found {
+			return []string{other}
+		}
+	}
+	return nil
+}
+
+// ownKeys is Keys by the operator's aliases.
+func (t *Table) ownKeys(p Place, fields map[string]any, name string) []string {
+	if t == nil {
+		return nil
+	}
+	for _, local := range t.localArgs[p.within+name] {
+		if local.tool != "" && !slices.Contains(t.Tool(p.Tool), local.tool) {
+			continue
+		}
+		for _, keys := range [][]string{{local.name}, strings.Split(local.name, ".")} {
+			if _, found := follow(fields, keys); found {
+				return keys
+			}
+		}
+	}
+	return nil
+}
+
+func follow(v any, keys []string) (_ any, found bool) {
+	for _, key := range keys {
+		fields, _ := v.(map[string]any)
+		v, found = fields[key]
+		if !found {
+			return nil, false
+		}
+	}
+	return v, true
+}
+
+// Arg returns the key under which a tool's arguments hold, at their top, what a rule calls name.
+func (t *Table) Arg(tool string, args map[string]any, name string) (key string, found bool) {
+	keys := t.Keys(Place{Tool: tool}, args, name)
+	if len(keys) != 1 {
+		return "", false
+	}
+	return keys[0], true
+}
+
+// Path spells a rule's path into v with v's own keys. In a list, a step is * or an index.
+func (t *Table) Path(p Place, v any, steps []string) []string {
+	if len(steps) == 0 || p.Tool == "" {
+		return steps
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		if keys := t.Keys(p, v, steps[0]); keys != nil {
+			member, _ := follow(v, keys)
+			return append(keys, t.Path(t.Below(p, steps[0]), member, steps[1:])...)
+		}
+	case []any:
+		for i, item := range v {
+			if steps[0] != "*" && steps[0] != strconv.Itoa(i) {
+				continue
+			}
+			if rest := t.Path(p, item, steps[1:]); !slices.Equal(rest, steps[1:]) {
+				return append([]string{steps[0]}, rest...)
+			}
+		}
+	}
+	return steps
+}
+
+// IsGlob reports whether pattern can fit more than one name.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
+
+// MatchAny reports whether name fits one of the patterns, in which * stands
+// for any text and ? for one character. Unlike path.Match, * crosses slashes.
+func MatchAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return match(pattern, name) })
+}
+
+func match(pattern, name string) bool {
+	p, n := 0, 0
+	afterStar, starEnd := -1, 0 // where to resume if the latest * must take more
+	for n < len(name) {
+		switch {
+		case p < len(pattern) && pattern[p] == '*':
+			p++
+			afterStar, starEnd = p, n
+		case p < len(pattern) && pattern[p] == '?':
+			_, size := utf8.DecodeRuneInString(name[n:])
+			p, n = p+1, n+size
+		case p < len(pattern) && pattern[p] == name[n]:
+			p, n = p+1, n+1
+		case afterStar >= 0:
+			_, size := utf8.DecodeRuneInString(name[starEnd:])
+			starEnd += size
+			p, n = afterStar, starEnd
+		default:
+			return false
+		}
+	}
+	return strings.Trim(pattern[p:], "*") == ""
 }

@@ -4,6 +4,7 @@ package disk
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 )
 
@@ -118,4 +120,33 @@ func ReadOrCreate(path string, generate func() []byte) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(path)
+}
+
+// PutJSON saves a value in a private file, and makes its folder if need be.
+func PutJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return Put(path, Private, Bytes(data))
+}
+
+// Advice that SQLite's errors share with the system's.
+const (
+	FreeSpace    = "free some space, and try again"
+	MakeWritable = "make the directory writable, or work on a copy of it"
+)
+
+// Advise adds what to do to the system's error for a full or read-only disk, and returns any other as it is.
+func Advise(err error) error {
+	switch {
+	case slices.ContainsFunc(full, func(errno syscall.Errno) bool { return errors.Is(err, errno) }):
+		return fmt.Errorf("%w; %s", err, FreeSpace)
+	case errors.Is(err, readOnly):
+		return fmt.Errorf("%w; %s", err, MakeWritable)
+	}
+	return err
 }

@@ -2,6 +2,8 @@ package jsonv
 
 import (
 	"encoding/json"
+	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -141,4 +143,155 @@ func Name(v any) string {
 		return v
 	}
 	return Key(v)
+}
+
+// A Path leads into a value. Each step is a string key or an int index.
+type Path []any
+
+// String writes p as a rule would: args.items[2].id.
+func (p Path) String() string {
+	var b strings.Builder
+	for i, step := range p {
+		switch step := step.(type) {
+		case int:
+			fmt.Fprintf(&b, "[%d]", step)
+		case string:
+			if i > 0 {
+				b.WriteByte('.')
+			}
+			b.WriteString(step)
+		}
+	}
+	return b.String()
+}
+
+// Key returns the nearest map key on the way to p's end, or "".
+func (p Path) Key() string {
+	for _, step := range slices.Backward(p) {
+		if key, ok := step.(string); ok {
+			return key
+		}
+	}
+	return ""
+}
+
+// With returns a new path one step longer.
+func (p Path) With(step any) Path { return append(slices.Clip(p), step) }
+
+// Walk yields v and everything inside it, parents first and keys in order.
+// The path is reused between steps: clone it to keep it.
+func Walk(v any) iter.Seq2[Path, any] {
+	return func(yield func(Path, any) bool) { walk(make(Path, 0, 8), v, yield) }
+}
+
+func walk(path Path, v any, yield func(Path, any) bool) bool {
+	if !yield(path, v) {
+		return false
+	}
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			if !walk(append(path, i), item, yield) {
+				return false
+			}
+		}
+	case map[string]any:
+		for _, key := range Keys(v) {
+			if !walk(append(path, key), v[key], yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Get returns the value at path, and whether there is one.
+func Get(v any, path ...any) (any, bool) {
+	for _, step := range path {
+		var found bool
+		switch step := step.(type) {
+		case string:
+			m, _ := v.(map[string]any)
+			v, found = m[step]
+		case int:
+			list, _ := v.([]any)
+			found = 0 <= step && step < len(list)
+			if found {
+				v = list[step]
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return v, true
+}
+
+// Set returns v with value at path, copying only the containers on the way.
+// Missing objects are made; a path that cannot exist leaves v as it is.
+func Set(v any, path Path, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	switch step := path[0].(type) {
+	case string:
+		if m, ok := v.(map[string]any); ok || v == nil {
+			edited := make(map[string]any, len(m)+1)
+			maps.Copy(edited, m)
+			edited[step] = Set(m[step], path[1:], value)
+			return edited
+		}
+	case int:
+		if list, _ := v.([]any); 0 <= step && step < len(list) {
+			edited := slices.Clone(list)
+			edited[step] = Set(list[step], path[1:], value)
+			return edited
+		}
+	}
+	return v
+}
+
+// Delete returns v without the member at path.
+func Delete(v any, path Path) any {
+	if _, found := Get(v, path...); !found || len(path) == 0 {
+		return v
+	}
+	parentPath := path[:len(path)-1]
+	parent, _ := Get(v, parentPath...)
+	switch step := path[len(path)-1].(type) {
+	case string:
+		edited := maps.Clone(parent.(map[string]any))
+		delete(edited, step)
+		parent = edited
+	case int:
+		parent = slices.Delete(slices.Clone(parent.([]any)), step, step+1)
+	}
+	return Set(v, parentPath, parent)
+}
+
+// MapStrings returns a copy of v with each string and map key put through
+// change. A key has the path of its value, which is reused between calls.
+func MapStrings(v any, change func(Path, string) string) any {
+	return mapStrings(make(Path, 0, 8), v, change)
+}
+
+func mapStrings(path Path, v any, change func(Path, string) string) any {
+	switch v := v.(type) {
+	case string:
+		return change(path, v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = mapStrings(append(path, i), item, change)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(v))
+		for _, key := range Keys(v) {
+			path := append(path, key)
+			members[change(path, key)] = mapStrings(path, v[key], change)
+		}
+		return members
+	}
+	return v
 }

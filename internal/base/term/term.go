@@ -6,14 +6,20 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log/slog"
+	"os"
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"text/tabwriter"
+	"time"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/term"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -155,3 +161,95 @@ func Command(words ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+func isTerminal(w io.Writer) bool {
+	file, _ := w.(*os.File)
+	return file != nil && term.IsTerminal(int(file.Fd()))
+}
+
+// Exact returns the writer for signed or hashed bytes. A file or a pipe gets
+// them as they are, and a terminal with escapes.
+func (p *Printer) Exact() io.Writer {
+	if isTerminal(p.W) {
+		return &escaper{w: p.W}
+	}
+	return p.W
+}
+
+// Log returns a structured log, as JSON lines or as text.
+func (p *Printer) Log(json bool) *slog.Logger {
+	if json {
+		// This handler would let direction overrides and C1 controls through.
+		return slog.New(slog.NewJSONHandler(&escaper{w: p.W}, nil))
+	}
+	return slog.New(slog.NewTextHandler(p.W, nil))
+}
+
+type escaper struct {
+	w io.Writer
+	// partial is the start of a character that the last write cut in two.
+	partial []byte
+}
+
+func (e *escaper) Write(data []byte) (int, error) {
+	text := bytes.ReplaceAll(append(e.partial, data...), []byte("\r\n"), []byte("\n"))
+	whole := len(text)
+	for i := max(0, len(text)-utf8.UTFMax+1); i < whole; i++ {
+		if !utf8.FullRune(text[i:]) {
+			whole = i
+		}
+	}
+	e.partial = text[whole:]
+	_, err := e.w.Write(escapeJSON(text[:whole]))
+	return len(data), err
+}
+
+// Quick work shows nothing. A log gets a line now and then, and a terminal one
+// line that is kept up to date.
+const (
+	terminalTick = 500 * time.Millisecond
+	logTick      = 10 * time.Second
+)
+
+// A Progress shows that long work is going on.
+type Progress struct {
+	status atomic.Value
+	// Done ends the display. It may be called more than once.
+	Done func()
+}
+
+// StartProgress begins to show status on w.
+func StartProgress(w io.Writer, status string) *Progress {
+	interactive, tick := isTerminal(w), logTick
+	if interactive {
+		tick = terminalTick
+	}
+	p := new(Progress)
+	p.status.Store(status)
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	p.Done = sync.OnceFunc(func() { close(stop); <-stopped })
+	go func() {
+		defer close(stopped)
+		const clearLine = "\r\x1b[K"
+		for started := time.Now(); ; {
+			select {
+			case <-time.After(tick):
+				line := fmt.Sprintf("%s… %s", Safe(p.status.Load().(string)), time.Since(started).Round(time.Second))
+				if interactive {
+					fmt.Fprint(w, clearLine, line)
+				} else {
+					fmt.Fprintln(w, line)
+				}
+			case <-stop:
+				if interactive && time.Since(started) >= tick {
+					fmt.Fprint(w, clearLine)
+				}
+				return
+			}
+		}
+	}()
+	return p
+}
+
+// Set changes the status.
+func (p *Progress) Set(format string, args ...any) { p.status.Store(fmt.Sprintf(format, args...)) }

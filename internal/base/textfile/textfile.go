@@ -3,6 +3,10 @@
 package textfile
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,4 +57,84 @@ type TooLargeError struct {
 
 func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("%s is larger than the limit of %d KiB", e.Path, e.Limit>>10)
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// Unzipped returns r's content, whether or not it is gzipped.
+func Unzipped(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	head, err := buffered.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if string(head) != gzipMagic {
+		return buffered, nil
+	}
+	unzipped, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, gzipError(err)
+	}
+	return gzipReader{unzipped}, nil
+}
+
+// gzipReader blames the compression for its errors, so that they are not taken for bad JSON.
+type gzipReader struct{ r io.Reader }
+
+func (g gzipReader) Read(p []byte) (int, error) {
+	n, err := g.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = gzipError(err)
+	}
+	return n, err
+}
+
+func gzipError(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the gzip data is truncated")
+	}
+	return fmt.Errorf("cannot read the gzip data: %w", err)
+}
+
+// SplitLines returns [bufio.ScanLines] for one scanner whose lines may be long.
+// That searches a line from its start after every read, which takes quadratic time.
+func SplitLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
+}
+
+// ErrLongLine is ReadLine's error for a line past its limit.
+var ErrLongLine = errors.New("the line is too long")
+
+// ReadLine returns a line with its end or, with [ErrLongLine], a start of one that is
+// longer than limit. [CopyLine] takes the rest of that.
+func ReadLine(from *bufio.Reader, limit int) (line []byte, _ error) {
+	for len(line) <= limit {
+		part, err := from.ReadSlice('\n')
+		line = append(line, part...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+	return line, ErrLongLine
+}
+
+// CopyLine copies up to the end of a line, however long that is.
+func CopyLine(to io.Writer, from *bufio.Reader) error {
+	for {
+		part, err := from.ReadSlice('\n')
+		if _, err := to.Write(part); err != nil {
+			return err
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,4 +210,121 @@ func scalar(n *yaml.Node) any {
 		}
 	}
 	return n.Value
+}
+
+// syntaxHints explain YAML's commonest errors by what stands at or near them.
+var syntaxHints = []struct{ sign, hint string }{
+	{"```", "remove the Markdown fence"},
+	{"\n\t", "YAML is indented with spaces, not tabs"},
+	{"\u00a0", "there is a no-break space where YAML needs a plain one"},
+	{"when:", `a condition that starts with ! or a quote, or holds ": ", goes on its own line after "when: |"`},
+}
+
+var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+
+// countedFromZero matches the errors of the library's parser, which unlike its
+// scanner numbers lines from 0.
+var countedFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' indicator|<document start>|key|node content)`)
+
+// located turns the library's syntax error into an [Error], with a hint if one fits.
+func located(err error, data []byte) error {
+	m := syntaxError.FindStringSubmatch(err.Error())
+	if m == nil {
+		return err
+	}
+	line, _ := strconv.Atoi(m[1])
+	if countedFromZero.MatchString(m[2]) {
+		line++
+	}
+	line = max(line, 1)
+	lines := strings.Split(string(data), "\n")
+	near := "\n" + strings.Join(lines[max(min(line, len(lines))-2, 0):min(line+1, len(lines))], "\n")
+	for _, h := range syntaxHints {
+		if strings.Contains(near, h.sign) {
+			return &Error{line, errors.New(m[2] + "; " + h.hint)}
+		}
+	}
+	return &Error{line, errors.New(m[2])}
+}
+
+// A jsonReader makes nodes of valid JSON. YAML's own parser refuses some of it,
+// such as surrogate pairs and long keys, and takes 1e400 for text.
+type jsonReader struct {
+	*json.Decoder
+	data    []byte
+	counted int64 // the offset up to which lines are
+	line    int
+}
+
+func jsonDocuments(data []byte) ([]*yaml.Node, error) {
+	if err := jsonv.CheckValues(data); err != nil {
+		return nil, err
+	}
+	r := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+	r.UseNumber()
+	if root := r.node(); root.Tag != "!!null" {
+		return []*yaml.Node{root}, nil
+	}
+	return nil, nil
+}
+
+func (r *jsonReader) node() *yaml.Node {
+	token, _ := r.Token() // the text is valid
+	r.line += bytes.Count(r.data[r.counted:r.InputOffset()], []byte("\n"))
+	r.counted = r.InputOffset()
+	n := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line}
+	switch token := token.(type) {
+	case json.Delim:
+		n.Kind, n.Tag = yaml.SequenceNode, "!!seq"
+		if token == '{' {
+			n.Kind, n.Tag = yaml.MappingNode, "!!map"
+		}
+		for r.More() {
+			n.Content = append(n.Content, r.node())
+		}
+		_, _ = r.Token()
+	case string:
+		n.Tag, n.Value, n.Style = "!!str", token, yaml.DoubleQuotedStyle
+	case json.Number:
+		n.Tag, n.Value = "!!float", string(token)
+	case bool:
+		n.Tag, n.Value = "!!bool", fmt.Sprint(token)
+	default:
+		n.Tag, n.Value = "!!null", "null"
+	}
+	return n
+}
+
+// Encode writes a value that can be JSON as YAML for people. Escape is how the
+// page or terminal spells what it would hide; the text reads back the same after it.
+func Encode(v any, escape func(string) string) string {
+	var restyle func(n *yaml.Node, depth int)
+	restyle = func(n *yaml.Node, depth int) {
+		lines := strings.ReplaceAll(n.Value, "\n", "")
+		isLong := func(child *yaml.Node) bool { return len(child.Value) > 30 }
+		switch {
+		case escape(lines) != lines:
+			n.Style = yaml.DoubleQuotedStyle
+		case n.Kind == yaml.ScalarNode || slices.ContainsFunc(n.Content, isLong) || depth == 0:
+			n.Style = 0
+		}
+		for _, child := range n.Content {
+			restyle(child, depth+1)
+		}
+	}
+	// JSON is YAML, and keeps the order of the keys and the digits of the numbers.
+	encoded, _ := jsonv.Marshal(v)
+	escaped := escape(string(encoded))
+	var document yaml.Node
+	var out strings.Builder
+	if yaml.Unmarshal([]byte(escaped), &document) != nil || len(document.Content) == 0 {
+		return escaped
+	}
+	restyle(document.Content[0], 0)
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if encoder.Encode(&document) != nil || encoder.Close() != nil {
+		return escaped
+	}
+	return out.String()
 }

@@ -4,10 +4,14 @@
 package monitor
 
 import (
+	"cmp"
+	"context"
+	"iter"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -253,4 +257,118 @@ func (c *Checker) expire(key Key, s *subject, now time.Time) {
 
 func (c *Checker) inOrder() []Key {
 	return slices.SortedFunc(maps.Keys(c.subjects), func(a, b Key) int { return compareSubjects(c.subjects[a], c.subjects[b]) })
+}
+
+// maxAwaited is how many calls are kept for results that may come later.
+const maxAwaited = 10_000
+
+// awaited holds those calls. It is made on first use.
+type awaited struct {
+	calls     *simplelru.LRU[callID, event.Event]
+	forgotten bool
+}
+
+// A callID is a call's entry in a ledger or, in a file, the id that its agent gave it.
+type callID struct {
+	ns, run, id string
+	seq         int64
+}
+
+func (c *Checker) await(call *event.Happening) {
+	a := &c.awaited
+	if a.calls == nil {
+		a.calls, _ = simplelru.NewLRU[callID, event.Event](2*maxAwaited, nil) // the size is positive
+	}
+	for _, id := range []callID{{ns: call.Namespace, seq: call.Gate.Seq}, {ns: call.Namespace, run: call.Run, id: call.CallID}} {
+		a.forgotten = a.calls.Add(id, call.Event) || a.forgotten
+	}
+}
+
+// answered returns a result's call as it stands with that result, or nil if the
+// property does not look at it. A result that names its tool needs no looking up.
+func (c *Checker) answered(result *event.Happening) *event.Happening {
+	call := result.Event
+	call.Op = event.Call
+	if call.Tool == "" {
+		var found bool
+		call, found = c.awaited.take(result)
+		if !found {
+			if c.awaited.forgotten {
+				c.Unpaired++
+			}
+			return nil
+		}
+	}
+	call.Result, call.Returned, call.Error = result.Result, result.Returned, result.Error
+	call.Time, call.Gate = result.Time, result.Gate
+	if !c.property.Covers(&call) {
+		return nil
+	}
+	return &event.Happening{Namespace: result.Namespace, Arrived: result.Arrived, Event: call}
+}
+
+func (a *awaited) take(result *event.Happening) (call event.Event, found bool) {
+	if a.calls == nil {
+		return call, false
+	}
+	byName := callID{ns: result.Namespace, run: result.Run, id: result.CallID}
+	if result.Gate.Answers == 0 {
+		call, found = a.calls.Peek(byName)
+	} else {
+		call, found = a.calls.Peek(callID{ns: result.Namespace, seq: result.Gate.Answers})
+	}
+	if found {
+		a.calls.Remove(byName)
+		a.calls.Remove(callID{ns: result.Namespace, seq: call.Gate.Seq})
+	}
+	return call, found
+}
+
+// recorded yields what went ahead in a run, with its events numbered from 1.
+func recorded(run event.Run) iter.Seq2[*event.Happening, error] {
+	return func(yield func(*event.Happening, error) bool) {
+		for i, e := range run.Events {
+			stopped := e.Gate.Stopped
+			e.Run = cmp.Or(run.Name, e.Run)
+			e.Gate = event.GateRecord{Seq: int64(i) + 1}
+			if !stopped && !yield(&event.Happening{Event: e}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Played is what a property makes of a scenario.
+type Played struct {
+	Violations []Violation // their entries count the events from 1
+	Stats
+}
+
+// Play checks a recorded run, or a scenario as a run with no name. Either is
+// complete: what it leaves undone is never done. The only error is the cause of
+// the context's end.
+func Play(ctx context.Context, property rules.Reader, run event.Run) (p Played, _ error) {
+	c := New(property, func(v Violation) { p.Violations = append(p.Violations, v) })
+	err := Feed(ctx, recorded(run), c)
+	c.Finish(time.Time{})
+	p.Stats = c.Stats
+	return p, err
+}
+
+// Feed gives every event of a source to each of some checkers.
+func Feed(ctx context.Context, source iter.Seq2[*event.Happening, error], checkers ...*Checker) error {
+	for e, err := range source {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for _, c := range checkers {
+			if only := c.property.Labels.Namespace; err == nil && (only == "" || e.Namespace == "" || only == e.Namespace) {
+				err = c.Add(e)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

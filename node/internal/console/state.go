@@ -1,0 +1,389 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"time"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/snapshot"
+)
+
+type objectList struct {
+	scope
+	Objects []objectRow
+	Pager   pager
+}
+
+type objectRow struct {
+	statecore.Object
+	Glimpse []token
+}
+
+var glimpse = format{room: 110}
+
+func (c *console) objects(r request, v statecore.View) (l objectList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
+		return l, err
+	}
+	objects, next, err := v.Query(l.Namespace, statecore.Query{Limit: new(pageSize), After: r.Get("after")})
+	for _, o := range objects {
+		l.Objects = append(l.Objects, objectRow{o, glimpse.inline(o.Body)})
+	}
+	l.Pager = r.pageOn("objects", "after", next)
+	return l, err
+}
+
+const (
+	revisionsInPage = 10
+	// maxChanges is how many differences are listed for one revision.
+	maxChanges = 50
+)
+
+type objectPage struct {
+	Namespace, ID string
+	// Current is nil if the object is deleted or has expired.
+	Current   *statecore.Object
+	Body      []token
+	Cut       bool
+	Revisions []revision
+	Pager     pager
+}
+
+type revision struct {
+	statecore.Revision
+	Created bool
+	Changes []change
+	More    int
+}
+
+// A change is one place where two revisions differ. The side that has nothing there is nil.
+type change struct {
+	Path     string
+	Old, New []token
+}
+
+func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
+	p.Namespace, p.ID = r.namespace(), r.Get("id")
+	// The one past the page is what the last is compared with.
+	all, err := v.Revisions(p.Namespace, p.ID, r.number("before"), revisionsInPage+1)
+	if err != nil {
+		return p, err
+	}
+	if len(all) == 0 {
+		return p, fmt.Errorf("object %.80q in namespace %.80q: %w", p.ID, p.Namespace, statecore.ErrNotFound)
+	}
+	if o, gone := v.Object(p.Namespace, p.ID); gone == nil {
+		p.Current = &o
+		p.Body, p.Cut = generous.set(o.Body, "\n")
+	}
+	for i, each := range first(all, revisionsInPage) {
+		rev := revision{Revision: each, Created: i+1 == len(all) || all[i+1].Deleted}
+		before := map[string]any{}
+		if !rev.Created {
+			before = contentOf(all[i+1].Object)
+		}
+		if !each.Deleted {
+			rev.compare(nil, before, contentOf(each.Object))
+		}
+		p.Revisions = append(p.Revisions, rev)
+	}
+	var next int64
+	if len(all) > revisionsInPage {
+		next = all[revisionsInPage-1].Seq
+	}
+	p.Pager = r.pageOn("object", "before", next)
+	return p, nil
+}
+
+func contentOf(o statecore.Object) map[string]any {
+	content, tags := map[string]any{"type": o.Type, "body": o.Body}, map[string]any{}
+	for key, value := range o.Tags {
+		tags[key] = value
+		content["tags"] = tags
+	}
+	return content
+}
+
+// absent stands for a member that one side lacks.
+type absent struct{}
+
+func (r *revision) compare(path jsonv.Path, before, after any) {
+	oldMap, wasMap := before.(map[string]any)
+	newMap, isMap := after.(map[string]any)
+	oldList, wasList := before.([]any)
+	newList, isList := after.([]any)
+	member := func(of any, step any) any {
+		if v, found := jsonv.Get(of, step); found {
+			return v
+		}
+		return absent{}
+	}
+	switch {
+	case wasMap && isMap:
+		both := maps.Clone(oldMap)
+		maps.Copy(both, newMap)
+		for _, key := range jsonv.Keys(both) {
+			r.compare(path.With(key), member(before, key), member(after, key))
+		}
+	case wasList && isList:
+		for i := range max(len(oldList), len(newList)) {
+			r.compare(path.With(i), member(before, i), member(after, i))
+		}
+	case before != absent{} && after != absent{} && jsonv.Equal(before, after):
+	case len(r.Changes) == maxChanges:
+		r.More++
+	default:
+		r.Changes = append(r.Changes, change{path.String(), side(before), side(after)})
+	}
+}
+
+func side(v any) []token {
+	if v == (absent{}) {
+		return nil
+	}
+	return brief.inline(v)
+}
+
+type snapshotList struct {
+	scope
+	Good  []snapshot.Info
+	Rows  []snapshotRow
+	Width int
+	Pager pager
+}
+
+// A snapshotRow has its slice of the DAG: a dot, and the lines that cross the row.
+type snapshotRow struct {
+	snapshot.Info
+	X     int
+	Lines []string // SVG paths, in a row that is 100 high
+}
+
+func (c *console) snapshots(r request, v statecore.View) (l snapshotList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
+		return l, err
+	}
+	list, good, err := v.Snapshots().Before(l.Namespace, r.number("before"), pageSize+1)
+	var next int64
+	if len(list) > pageSize {
+		list = list[:pageSize]
+		next = list[pageSize-1].Entry
+	}
+	l.Rows, l.Width = drawLanes(list)
+	l.Good = good
+	l.Pager = r.pageOn("snapshots", "before", next)
+	return l, err
+}
+
+const laneWidth = 18
+
+// drawLanes draws snapshots, newest first, as a history of commits is drawn:
+// each lane is a line on its way down to a parent.
+func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
+	var awaited []string // by lane; empty if it is free
+	x := func(lane int) int { return lane*laneWidth + laneWidth/2 }
+	laneFor := func(id string) int {
+		if lane := slices.Index(awaited, id); lane >= 0 {
+			return lane
+		}
+		if lane := slices.Index(awaited, ""); lane >= 0 {
+			return lane
+		}
+		awaited = append(awaited, "")
+		return len(awaited) - 1
+	}
+	for _, s := range list {
+		own := laneFor(s.ID)
+		row := snapshotRow{Info: s, X: x(own)}
+		for lane, id := range awaited {
+			if id == s.ID {
+				row.Lines = append(row.Lines, curve(x(lane), 0, row.X, 50))
+				awaited[lane] = ""
+			} else if id != "" {
+				row.Lines = append(row.Lines, curve(x(lane), 0, x(lane), 100))
+			}
+		}
+		for i, parent := range s.Parents {
+			lane := own
+			if i > 0 {
+				lane = laneFor(parent)
+			}
+			row.Lines = append(row.Lines, curve(row.X, 50, x(lane), 100))
+			awaited[lane] = parent
+		}
+		rows = append(rows, row)
+	}
+	return rows, len(awaited) * laneWidth
+}
+
+func (c *console) takeSnapshot(r request) (outcome, error) {
+	taken, err := control.TakeSnapshot.Call(r, c.operator, control.NewSnapshot{Namespace: r.namespace()})
+	return outcome{Notice: "Took a snapshot of " + count(taken.Objects, "object") + "."}, err
+}
+
+// A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.
+type verification struct {
+	statecore.Verification
+	Began time.Time
+}
+
+type chainList struct {
+	Chains   []ledger.Chain
+	Verified *verification
+}
+
+func (c *console) chains(r request) (any, error) {
+	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]ledger.Chain, error) { return v.Ledger().Chains(maxNamespaces) })
+	return chainList{chains, c.verified.Load()}, err
+}
+
+func (c *console) verify(r request) (outcome, error) {
+	began := time.Now()
+	found, err := control.Verify.Call(r, c.operator, control.Scope{})
+	if err == nil {
+		c.verified.Store(&verification{found, began})
+	}
+	return outcome{}, err
+}
+
+type claimList struct {
+	scope
+	Claims []claim.Claim
+	Pager  pager
+}
+
+func (c *console) claims(r request, v statecore.View) (l claimList, err error) {
+	if l.scope, err = r.scope(v); err != nil {
+		return l, err
+	}
+	var next int64
+	l.Claims, err = v.Claims().Before(l.Namespace, r.number("before"), pageSize+1)
+	if len(l.Claims) > pageSize {
+		l.Claims = l.Claims[:pageSize]
+		next = l.Claims[pageSize-1].Seq
+	}
+	l.Pager = r.pageOn("claims", "before", next)
+	return l, err
+}
+
+type proofPage struct {
+	claim.Record
+	Graph graph
+}
+
+func (c *console) proof(r request) (any, error) {
+	record, err := control.ShowClaim.Call(r, c.operator, control.ClaimRef{Namespace: r.namespace(), ID: r.Get("id")})
+	var boxes []box
+	place := map[int]int{}
+	for i, step := range record.Proof.Steps {
+		b := box{Title: step.Predicate, Detail: fmt.Sprint(step.ID, " · ", step.Rule), Tip: step.Description, Class: string(step.Kind)}
+		if step.Kind == claim.Conclusion {
+			b.Class = string(record.Proof.Status)
+		}
+		if i < len(record.Claim.Premises) {
+			switch p := record.Claim.Premises[i]; p.Kind {
+			case claim.PriorClaim:
+				b.Detail = fmt.Sprint(step.ID, " · an earlier claim")
+				b.Link = pageLink("proof", "ns", r.namespace(), "id", p.ClaimID)
+			case claim.State:
+				b.Detail = fmt.Sprint(step.ID, " · object ", p.ObjectID)
+				b.Link = pageLink("object", "ns", cmp.Or(p.Namespace, r.namespace()), "id", p.ObjectID)
+			case claim.Source:
+				b.Detail = fmt.Sprint(step.ID, " · assumed")
+				b.Class = "assumed"
+			}
+		}
+		for _, used := range step.Uses {
+			if earlier, found := place[used]; found {
+				b.parents = append(b.parents, earlier)
+			}
+		}
+		place[step.ID] = i
+		boxes = append(boxes, b)
+	}
+	return proofPage{record, layOut(boxes)}, err
+}
+
+// The measures of a graph, in pixels.
+const (
+	boxWidth, boxHeight = 200, 54
+	gapX, gapY          = 24, 44
+	edgeRoom            = 4
+)
+
+// A graph is a directed acyclic one, drawn from the top down.
+type graph struct {
+	Width, Height int
+	Boxes         []box
+	Edges         []string // SVG paths
+}
+
+type box struct {
+	Title, Detail, Tip, Class, Link string
+	X, Y                            int
+	// parents are indexes of earlier boxes.
+	parents []int
+}
+
+// layOut puts each box in the row above its nearest child, and centres the rows.
+func layOut(boxes []box) graph {
+	if len(boxes) == 0 {
+		return graph{}
+	}
+	dropShortcuts(boxes)
+	height := make([]int, len(boxes))
+	for i, b := range slices.Backward(boxes) {
+		for _, parent := range b.parents {
+			height[parent] = max(height[parent], height[i]+1)
+		}
+	}
+	rows, widest := make([][]int, slices.Max(height)+1), 0
+	for i, h := range height {
+		row := len(rows) - 1 - h
+		rows[row] = append(rows[row], i)
+		widest = max(widest, len(rows[row]))
+	}
+	g := graph{Width: widest*(boxWidth+gapX) - gapX + 2*edgeRoom, Height: len(rows)*(boxHeight+gapY) - gapY + 2*edgeRoom, Boxes: boxes}
+	for y, row := range rows {
+		for x, i := range row {
+			b := &boxes[i]
+			b.X, b.Y = edgeRoom+(2*x+widest-len(row))*(boxWidth+gapX)/2, edgeRoom+y*(boxHeight+gapY)
+			b.Title, b.Detail = term.Clip(visible(b.Title), 22), term.Clip(visible(b.Detail), 28)
+		}
+	}
+	for _, b := range boxes {
+		for _, i := range b.parents {
+			g.Edges = append(g.Edges, curve(boxes[i].X+boxWidth/2, boxes[i].Y+boxHeight, b.X+boxWidth/2, b.Y))
+		}
+	}
+	return g
+}
+
+// dropShortcuts removes the edges that a longer path implies, which would run behind its boxes.
+func dropShortcuts(boxes []box) {
+	ancestors := make([]big.Int, len(boxes))
+	for i := range boxes {
+		own := &ancestors[i]
+		for _, parent := range boxes[i].parents {
+			own.Or(own, &ancestors[parent])
+		}
+		boxes[i].parents = slices.DeleteFunc(boxes[i].parents, func(parent int) bool { return own.Bit(parent) == 1 })
+		for _, parent := range boxes[i].parents {
+			own.SetBit(own, parent, 1)
+		}
+	}
+}
+
+// curve joins two points, and is upright at both.
+func curve(x1, y1, x2, y2 int) string {
+	return fmt.Sprintf("M%d %dC%[1]d %[5]d %[3]d %[5]d %[3]d %[4]d", x1, y1, x2, y2, (y1+y2)/2)
+}
