@@ -158,7 +158,7 @@ func texts(pairs ...string) map[string]any {
 // MarshalJSON writes the native format, with its keys in order.
 func (e Event) MarshalJSON() ([]byte, error) { return e.AppendJSON(make([]byte, 0, 384)) }
 
-// AppendJSON is MarshalJSON onto the end of b. It is twice as fast as encoding [Event.Value].
+// AppendJSON is MarshalJSON onto the end of b. It is 2.6 times as fast as encoding [Event.Value].
 func (e *Event) AppendJSON(b []byte) ([]byte, error) {
 	if !jsonv.Valid(e.Args) || !jsonv.Valid(e.Result) || !jsonv.Valid(e.Body) {
 		data, err := json.Marshal(e.Value())

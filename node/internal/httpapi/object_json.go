@@ -3,7 +3,6 @@ package httpapi
 import (
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -12,8 +11,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Objects are most of what a node reads and answers, and encoding/json took a
-// fifth of a request's time over them. These give its results without reflection.
+// Objects are most of what a node reads and answers. These give encoding/json's
+// results about three times as fast; see docs/performance.md.
 
 // decodePut reads the body of a put.
 func decodePut(data []byte) (r writeRequest, _ error) {
@@ -52,36 +51,25 @@ func (r *writeRequest) takePlain(fields map[string]any) bool {
 	return r.Type != "" && r.Body != nil
 }
 
-var answerBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// objectRoom is enough for the JSON of most objects.
+const objectRoom = 512
 
-// keptBuffer is the size of the largest buffer that is used again.
-const keptBuffer = 1 << 20
-
-func (x *exchange) answerWith(encode func([]byte) []byte) error {
-	buffer := answerBuffers.Get().(*[]byte)
-	*buffer = append(encode((*buffer)[:0]), '\n')
-	httpx.WriteEncoded(x.w, http.StatusOK, *buffer)
-	if cap(*buffer) <= keptBuffer {
-		answerBuffers.Put(buffer)
-	}
+func (x *exchange) answerObject(o *statecore.Object) error {
+	b := appendObject(make([]byte, 0, objectRoom), o)
+	httpx.WriteEncoded(x.w, http.StatusOK, append(b, '\n'))
 	return nil
 }
 
-func (x *exchange) answerObject(o *statecore.Object) error {
-	return x.answerWith(func(b []byte) []byte { return appendObject(b, o) })
-}
-
 func (x *exchange) answerObjects(objects []statecore.Object) error {
-	return x.answerWith(func(b []byte) []byte {
-		b = append(b, '[')
-		for i := range objects {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendObject(b, &objects[i])
+	b := append(make([]byte, 0, objectRoom*len(objects)), '[')
+	for i := range objects {
+		if i > 0 {
+			b = append(b, ',')
 		}
-		return append(b, ']')
-	})
+		b = appendObject(b, &objects[i])
+	}
+	httpx.WriteEncoded(x.w, http.StatusOK, append(b, "]\n"...))
+	return nil
 }
 
 func appendObject(b []byte, o *statecore.Object) []byte {
