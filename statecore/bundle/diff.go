@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -60,7 +59,7 @@ func Diff(left, right *Bundle) Difference {
 		MemoryLayersAdded: without(right.layers, left.layers), MemoryLayersRemoved: without(left.layers, right.layers),
 		Changes: []Change{},
 	}
-	d.compare(nil, left.content(), right.content())
+	jsonv.Diff(left.content(), right.content(), d.note)
 	return d
 }
 
@@ -69,39 +68,22 @@ func without(keys, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return unwanted[key] })
 }
 
-func (d *Difference) compare(path jsonv.Path, left, right any) {
-	switch kind := jsonv.Kind(left); {
-	case kind == "object" && kind == jsonv.Kind(right):
-		both := maps.Clone(object(left))
-		maps.Copy(both, object(right))
-		for _, key := range jsonv.Keys(both) {
-			d.compareAt(append(path, term.Clip(key, maxPathKey)), key, left, right)
-		}
-	case kind == "array" && kind == jsonv.Kind(right):
-		for i := range max(len(list(left)), len(list(right))) {
-			d.compareAt(append(path, i), i, left, right)
-		}
-	case !jsonv.Equal(left, right):
-		d.note(path, "changed", left, right)
-	}
-}
-
-func (d *Difference) compareAt(path jsonv.Path, step, left, right any) {
-	left, onLeft := jsonv.Get(left, step)
-	right, onRight := jsonv.Get(right, step)
-	switch {
-	case !onLeft:
-		d.note(path, "added", nil, right)
-	case !onRight:
-		d.note(path, "removed", left, nil)
-	default:
-		d.compare(path, left, right)
-	}
-}
-
-func (d *Difference) note(path jsonv.Path, kind string, left, right any) {
+func (d *Difference) note(c jsonv.Change) {
 	d.ChangeCount++
-	if d.ChangeCount <= maxChanges {
-		d.Changes = append(d.Changes, Change{path.String(), kind, left, right})
+	if d.ChangeCount > maxChanges {
+		return
 	}
+	path := slices.Clone(c.Path)
+	for i, step := range path {
+		if key, ok := step.(string); ok {
+			path[i] = term.Clip(key, maxPathKey)
+		}
+	}
+	kind := "changed"
+	if c.Added {
+		kind = "added"
+	} else if c.Removed {
+		kind = "removed"
+	}
+	d.Changes = append(d.Changes, Change{path.String(), kind, c.Old, c.New})
 }

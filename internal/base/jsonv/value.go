@@ -295,3 +295,36 @@ func mapStrings(path Path, v any, change func(Path, string) string) any {
 	}
 	return v
 }
+
+// A Change is one place where two values differ. Its path is reused between changes.
+type Change struct {
+	Path           Path
+	Old, New       any
+	Added, Removed bool
+}
+
+// Diff visits the changes from one value to another, with keys in order and arrays by position.
+func Diff(before, after any, visit func(Change)) { diff(Change{Old: before, New: after}, visit) }
+
+func diff(c Change, visit func(Change)) {
+	member := func(step any) {
+		before, wasThere := Get(c.Old, step)
+		after, isThere := Get(c.New, step)
+		diff(Change{append(c.Path, step), before, after, !wasThere, !isThere}, visit)
+	}
+	switch kind := Kind(c.Old); {
+	case kind == "object" && kind == Kind(c.New):
+		both := map[string]any{}
+		maps.Copy(both, c.Old.(map[string]any))
+		maps.Copy(both, c.New.(map[string]any))
+		for _, key := range Keys(both) {
+			member(key)
+		}
+	case kind == "array" && kind == Kind(c.New):
+		for i := range max(len(c.Old.([]any)), len(c.New.([]any))) {
+			member(i)
+		}
+	case c.Added || c.Removed || !Equal(c.Old, c.New):
+		visit(c)
+	}
+}

@@ -215,7 +215,7 @@ func (c *console) capsule(r request) (_ any, err error) {
 			if err != nil && !errors.Is(err, statecore.ErrNotFound) {
 				return err
 			}
-			x.flagLast("hit", "")
+			x.flagLast("hit")
 			p.Hits = append(p.Hits, exhibit{h, x})
 		}
 		firings, err := c.activity.firings(v)
@@ -353,7 +353,7 @@ func (c *console) preview(r request) (_ any, err error) {
 		origin, known, err := incident.Origins.Get(v, p.CID)
 		if known {
 			p.Private, err = format{brief.room, marked}.excerpt(v, origin.Namespace, origin.Seq, previewLeadUp)
-			p.Private.flagLast("fails", "")
+			p.Private.flagLast("fails")
 		}
 		if errors.Is(err, statecore.ErrNotFound) {
 			return nil

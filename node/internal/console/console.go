@@ -79,11 +79,11 @@ var pages = map[string]page{
 	"run":       {"runs", "Run", inView((*console).run)},
 	"event":     {"runs", "Event", inView((*console).event)},
 	"rules":     {"rules", "Rules", inView((*console).rules)},
-	"editor":    {"rules", "Rule editor", (*console).editor},
+	"editor":    {"rules", "Rule editor", inView((*console).editor)},
 	"search":    {"search", "Search", (*console).search},
 	"objects":   {"state", "Objects", inView((*console).objects)},
 	"object":    {"state", "Object", inView((*console).object)},
-	"chains":    {"state", "Chains", (*console).chains},
+	"chains":    {"state", "Chains", inView((*console).chains)},
 	"snapshots": {"state", "Snapshots", inView((*console).snapshots)},
 	"claims":    {"state", "Claims", inView((*console).claims)},
 	"proof":     {"state", "Proof", (*console).proof},
@@ -165,11 +165,11 @@ func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
 		name, content = "trouble", err.Error()
 		status = httpx.StatusOf(err)
 	}
-	f, err := c.frame(in, p)
+	waiting, err := c.waiting(in)
 	if err != nil {
 		return err
 	}
-	html, err := renderPage(f, name, content)
+	html, err := renderPage(frame{Section: p.section, Title: p.title, ID: c.ID(), waiting: waiting}, name, content)
 	if err != nil {
 		return err
 	}
@@ -221,11 +221,6 @@ type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
 
 // Stalled counts the agents that cannot go on without the operator.
 func (w waiting) Stalled() int { return w.Questions + w.FailSafes }
-
-func (c *console) frame(r request, p page) (frame, error) {
-	w, err := c.waiting(r)
-	return frame{Section: p.section, Title: p.title, ID: c.ID(), waiting: w}, err
-}
 
 func (c *console) waiting(r request) (w waiting, err error) {
 	if w.Held, err = c.Registry.Count(r, registry.Held, maxCount); err != nil {

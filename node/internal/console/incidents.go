@@ -37,12 +37,12 @@ func (c *console) incidents(r request) (any, error) {
 	}
 	p := incidentsPage{Runs: found.Runs, Older: found.Older}
 	found.Incidents, p.Pager = slicePage(r, "incidents", found.Incidents, pageSize)
-	return statecore.Read(r, c.Store, func(v statecore.View) (_ incidentsPage, err error) {
+	return &p, c.Store.View(r, func(v statecore.View) (err error) {
 		for _, pending := range found.Proposals {
 			card := proposalCard{Pending: pending}
 			if pending.Event != nil {
 				if card.Excerpt, err = brief.excerpt(v, pending.Namespace, pending.Seq, 0); err != nil {
-					return p, err
+					return err
 				}
 			}
 			p.Proposals = append(p.Proposals, card)
@@ -50,11 +50,11 @@ func (c *console) incidents(r request) (any, error) {
 		for _, suspect := range found.Incidents {
 			x, err := brief.excerpt(v, suspect.Namespace, suspect.Seq, 0)
 			if err != nil {
-				return p, err
+				return err
 			}
 			p.Suspects = append(p.Suspects, suspectCard{suspect, x})
 		}
-		return p, nil
+		return nil
 	})
 }
 

@@ -26,7 +26,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"ago": ago, "moment": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05 MST") },
 		"number": number, "count": count, "capped": capped, "clip": func(n int, s string) string { return term.Clip(s, n) },
 		"sentence": sentence, "match": describeMatch, "times": times, "askAuthor": askAuthor,
-		"yaml": ruleYAML, "lines": ruleLines, "json": func(v any) []token { return brief.inline(v) },
+		"yaml": ruleYAML, "lines": ruleLines, "json": brief.inline,
 	}).ParseFS(pageFiles, "pages/*.html"))
 })
 

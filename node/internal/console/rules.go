@@ -56,23 +56,21 @@ type editor struct {
 	Tuned map[string]any
 }
 
-func (c *console) editor(r request) (any, error) {
+func (c *console) editor(r request, v statecore.View) (editor, error) {
 	if r.Get("name") == "" {
 		return editor{Text: exampleRule}, nil
 	}
-	return statecore.Read(r, c.Store, func(v statecore.View) (editor, error) {
-		// Tuned values may be private, and would be published if they were saved as the rule's own.
-		written, err := v.RuleAsWritten("", r.Get("name"))
-		if err != nil {
-			return editor{}, err
-		}
-		tuned, err := v.Tuned("", written.Rule)
-		e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
-		if !jsonv.Equal(tuned.Params, written.Params) {
-			e.Tuned = tuned.Params
-		}
-		return e, err
-	})
+	// Tuned values may be private, and would be published if they were saved as the rule's own.
+	written, err := v.RuleAsWritten("", r.Get("name"))
+	if err != nil {
+		return editor{}, err
+	}
+	tuned, err := v.Tuned("", written.Rule)
+	e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
+	if !jsonv.Equal(tuned.Params, written.Params) {
+		e.Tuned = tuned.Params
+	}
+	return e, err
 }
 
 func (r request) rules() (all []rules.Rule, _ error) {

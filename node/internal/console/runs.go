@@ -353,8 +353,8 @@ func (l format) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x e
 }
 
 // flagLast makes the event itself stand out, unless the gate already has.
-func (x excerpt) flagLast(flag, note string) {
+func (x excerpt) flagLast(flag string) {
 	if last := len(x.Moments) - 1; last >= 0 && x.Moments[last].Flag == "" {
-		x.Moments[last].Flag, x.Moments[last].Note = flag, note
+		x.Moments[last].Flag, x.Moments[last].Note = flag, ""
 	}
 }

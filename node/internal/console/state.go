@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/big"
 	"slices"
 	"time"
@@ -92,7 +91,7 @@ func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
 			before = contentOf(all[i+1].Object)
 		}
 		if !each.Deleted {
-			rev.compare(nil, before, contentOf(each.Object))
+			jsonv.Diff(before, contentOf(each.Object), rev.note)
 		}
 		p.Revisions = append(p.Revisions, rev)
 	}
@@ -113,44 +112,19 @@ func contentOf(o statecore.Object) map[string]any {
 	return content
 }
 
-// absent stands for a member that one side lacks.
-type absent struct{}
-
-func (r *revision) compare(path jsonv.Path, before, after any) {
-	oldMap, wasMap := before.(map[string]any)
-	newMap, isMap := after.(map[string]any)
-	oldList, wasList := before.([]any)
-	newList, isList := after.([]any)
-	member := func(of any, step any) any {
-		if v, found := jsonv.Get(of, step); found {
-			return v
-		}
-		return absent{}
-	}
-	switch {
-	case wasMap && isMap:
-		both := maps.Clone(oldMap)
-		maps.Copy(both, newMap)
-		for _, key := range jsonv.Keys(both) {
-			r.compare(path.With(key), member(before, key), member(after, key))
-		}
-	case wasList && isList:
-		for i := range max(len(oldList), len(newList)) {
-			r.compare(path.With(i), member(before, i), member(after, i))
-		}
-	case before != absent{} && after != absent{} && jsonv.Equal(before, after):
-	case len(r.Changes) == maxChanges:
+func (r *revision) note(c jsonv.Change) {
+	if len(r.Changes) == maxChanges {
 		r.More++
-	default:
-		r.Changes = append(r.Changes, change{path.String(), side(before), side(after)})
+		return
 	}
-}
-
-func side(v any) []token {
-	if v == (absent{}) {
-		return nil
+	shown := change{Path: c.Path.String()}
+	if !c.Added {
+		shown.Old = brief.inline(c.Old)
 	}
-	return brief.inline(v)
+	if !c.Removed {
+		shown.New = brief.inline(c.New)
+	}
+	r.Changes = append(r.Changes, shown)
 }
 
 type snapshotList struct {
@@ -241,8 +215,8 @@ type chainList struct {
 	Verified *verification
 }
 
-func (c *console) chains(r request) (any, error) {
-	chains, err := statecore.Read(r, c.Store, func(v statecore.View) ([]ledger.Chain, error) { return v.Ledger().Chains(maxNamespaces) })
+func (c *console) chains(_ request, v statecore.View) (chainList, error) {
+	chains, err := v.Ledger().Chains(maxNamespaces)
 	return chainList{chains, c.verified.Load()}, err
 }
 
