@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -171,9 +172,7 @@ func (ld *load) rate(period time.Duration) float64 {
 		})
 	}
 	running.Wait()
-	for _, err := range errs {
-		check(err)
-	}
+	check(errors.Join(errs...))
 	all, took := slices.Concat(waits...), time.Since(start)
 	ld.p95 = quantile(all, 0.95)
 	return float64(len(all)) / took.Seconds()

@@ -236,6 +236,7 @@ func (n *Node) work(context.Context) error {
 		func(ctx context.Context) { service.Run(ctx, log) },
 		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
 		n.network.run,
+		n.network.logProgress,
 		(&outageWatch{store: service.Store, dir: n.dir(), log: log}).run,
 		func(ctx context.Context) { memory.KeepUp(ctx, log) },
 	)

@@ -60,13 +60,10 @@ const followPause = 10 * time.Millisecond
 
 // run follows the registry until ctx ends, and then leaves every network.
 func (p *peering) run(ctx context.Context) {
-	var reporting sync.WaitGroup
-	reporting.Go(func() { p.logProgress(ctx) })
 	worker.Worker{
 		Name: "peering", Pause: followPause, Work: p.follow,
 		Wake: func() <-chan struct{} { return p.Store.Changed(statecore.NodeNamespace) },
 	}.Run(ctx, p.host.Log)
-	reporting.Wait()
 	for _, n := range p.joined() {
 		n.Leave()
 	}

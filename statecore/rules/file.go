@@ -33,11 +33,7 @@ func Load(path string) ([]*Program, error) {
 // Parse compiles YAML or JSON that holds one rule, a list of them, or several
 // such documents. Its errors read "name:line: cause".
 func Parse(name string, data []byte) ([]*Program, error) {
-	return parseAs(name, data, spellsProperty)
-}
-
-func parseAs(name string, data []byte, isProperty func(any) bool) ([]*Program, error) {
-	programs, err := parse(data, isProperty)
+	programs, err := parse(data, spellsProperty)
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
 	}
@@ -270,14 +266,17 @@ type Labels struct {
 
 // ParseProperties is [Parse] for a file that must hold properties alone.
 func ParseProperties(name string, data []byte) ([]*Program, error) {
-	programs, err := parseAs(name, data, func(v any) bool { return !hasKey(v, "match") })
+	programs, err := parse(data, func(v any) bool { return !hasKey(v, "match") })
+	if err != nil {
+		return nil, yamlv.InFile(name, err)
+	}
 	if i := slices.IndexFunc(programs, func(p *Program) bool { return p.Property == nil }); i >= 0 {
 		return nil, fmt.Errorf("%s: %q is a rule, not a temporal property; thymus check takes rules", name, programs[i].Name)
 	}
-	if err == nil && len(programs) == 0 {
+	if len(programs) == 0 {
 		return nil, fmt.Errorf("%s: there is no property in this file", name)
 	}
-	return programs, err
+	return programs, nil
 }
 
 // spellsProperty tells AgentState's spelling of a property from a rule.

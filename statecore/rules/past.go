@@ -47,7 +47,11 @@ func tryKeyOf(call *event.Event) tryKey {
 func (t *Trail) Record(sent event.Event, d Decision) *event.Event {
 	switch {
 	case sent.Op == event.Result:
-		return t.complete(t.awaiting(&sent), &sent)
+		open := t.candidates(&sent)
+		if len(open) == 0 {
+			return nil
+		}
+		return t.complete(open[len(open)-1], &sent)
 	case d.Retry:
 		return t.complete(t.tries[tryKeyOf(&sent)], &sent)
 	}
@@ -82,15 +86,12 @@ func (t *Trail) await(sent, call *event.Event, d Decision) {
 	}
 }
 
-// awaiting finds a result's call. Agents reuse ids, so it is the latest open one.
-func (t *Trail) awaiting(result *event.Event) *openCall {
+// candidates returns the open calls that a result may belong to. Agents reuse ids, so it is the last of them.
+func (t *Trail) candidates(result *event.Event) []*openCall {
 	if result.Gate.Answers != 0 {
-		return t.bySeq[result.Gate.Answers]
+		return []*openCall{t.bySeq[result.Gate.Answers]}
 	}
-	if open := t.open[result.CallID]; len(open) > 0 {
-		return open[len(open)-1]
-	}
-	return nil
+	return t.open[result.CallID]
 }
 
 // complete gives an open call its result, if that has come.
@@ -120,11 +121,7 @@ func (t *Trail) complete(o *openCall, result *event.Event) *event.Event {
 // Awaiting returns the call that a result belongs to, if it was let through and
 // has none yet.
 func (t *Trail) Awaiting(result event.Event) (event.Event, bool) {
-	candidates := t.open[result.CallID]
-	if result.Gate.Answers != 0 {
-		candidates = []*openCall{t.bySeq[result.Gate.Answers]}
-	}
-	for _, o := range slices.Backward(candidates) {
+	for _, o := range slices.Backward(t.candidates(&result)) {
 		if o != nil && !o.call.Gate.Stopped {
 			return *o.call, true
 		}
@@ -232,11 +229,11 @@ type past struct {
 func newPast(e event.Event, t *Trail, w World, aliases *alias.Table) *past {
 	// The gate comes before the call, so not even a replay may show its result.
 	e.Result, e.Returned, e.Error = nil, false, ""
-	return &past{now: e, trail: t, world: w, aliases: aliases}
+	return &past{now: e, trail: t, world: w, aliases: aliases, memo: dialect.Memo{}}
 }
 
 func (p *past) input(params map[string]any) dialect.Input {
-	return dialect.Input{Event: &p.now, Past: p, Aliases: p.aliases, Params: params, Memo: &p.memo}
+	return dialect.Input{Event: &p.now, Past: p, Aliases: p.aliases, Params: params, Memo: p.memo}
 }
 
 func (p *past) Events() []*event.Event { return p.trail.events }

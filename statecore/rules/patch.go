@@ -85,8 +85,7 @@ func (p *Program) mend(e event.Event, seen *past) event.Event {
 			previous, _ := seen.Object(e.Type, e.ID)
 			from = map[string]any{"body": previous}
 		}
-		steps := strings.Split(m.Path, ".")
-		steps = localPath(seen.aliases, &e, steps)
+		steps := localPath(seen.aliases, &e, strings.Split(m.Path, "."))
 		fields = edit(fields, from, nil, steps, func(path jsonv.Path, value, source any) (any, bool) {
 			return m.apply(p, seen, path, value, source)
 		})

@@ -143,13 +143,17 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		v.Patterns = append(v.Patterns, own.Patterns...)
 		v.addParams(p.params, own.Functions["matches"] || own.Functions["find"])
 		for _, mend := range p.Patch {
-			for _, field := range mend.fields() {
-				v.Words[field] = true
-				v.Fields = append(v.Fields, field)
-			}
+			v.addFields(mend.fields())
 		}
 	}
 	return v
+}
+
+func (v *Vocabulary) addFields(fields []string) {
+	for _, field := range fields {
+		v.Words[field] = true
+	}
+	v.Fields = append(v.Fields, fields...)
 }
 
 func (v *Vocabulary) addParams(params map[string]any, mayBePatterns bool) {

@@ -97,10 +97,7 @@ func (v *Vocabulary) addProperty(p *Program) {
 			v.Words[window] = true
 		}
 	}
-	for _, field := range p.logic.by {
-		v.Words[field] = true
-		v.Fields = append(v.Fields, field)
-	}
+	v.addFields(p.logic.by)
 }
 
 // A Reader shows events to one property, under a set's aliases.

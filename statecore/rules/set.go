@@ -22,7 +22,7 @@ type Set struct {
 	// words is what the rules spell out, in order.
 	words func() []string
 
-	// recent has answers of concerned, as agents use the same few tools again and again.
+	// recent has answers of concerned, as agents use the same few tools, and a search tries every glob.
 	mu         sync.RWMutex
 	recent     map[subject][]int
 	recentSize int

@@ -133,10 +133,9 @@ func isWeakPassword(name, value string) bool {
 		return false
 	}
 	isLabel := label.MatchString(value) || strings.Contains(value, " ") && strings.Contains(strings.ToLower(value), "pass")
-	return !isLabel && !isPlaceholder(value) && !isReference(value) && !isExpression(value) && !slices.Contains(typeNames, value)
+	isType := value == "string" || value == "optional"
+	return !isLabel && !isType && !isPlaceholder(value) && !isReference(value) && !isExpression(value)
 }
-
-var typeNames = []string{"string", "optional"}
 
 // withoutScheme drops the Bearer or Basic that starts an Authorization header.
 func withoutScheme(value string) string {

@@ -154,13 +154,6 @@ func StandIns(text string) []string {
 	return standIn.FindAllString(text, -1)
 }
 
-func standIns(text string) (hits []hit) {
-	for _, found := range StandIns(text) {
-		hits = append(hits, hit{kind: kindStandIn, secret: found})
-	}
-	return hits
-}
-
 // Replace returns v with what [Scan] finds put through with. Where a secret is
 // encoded, with gets the encoded text. v itself is not changed.
 func Replace(v any, with func(secret string) string) any {

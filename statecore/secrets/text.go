@@ -20,8 +20,10 @@ type hit struct {
 
 // inText returns each secret in text once, under its most specific kind.
 func inText(text string, decodings int) []hit {
-	var decodedHits []hit
-	hits := standIns(text)
+	var hits, decodedHits []hit
+	for _, found := range StandIns(text) {
+		hits = append(hits, hit{kind: kindStandIn, secret: found})
+	}
 	if strings.Contains(text, Sample) {
 		hits = append(hits, hit{kind: kindSample, secret: Sample})
 	}
@@ -224,13 +226,7 @@ func tokens(text string) iter.Seq2[int, int] {
 	}
 }
 
-func isTokenByte(c byte) bool {
-	switch c {
-	case '_', '-', '+', '/', '=', '.', '%', '~', '\\':
-		return true
-	}
-	return isAlphanumeric(c)
-}
+func isTokenByte(c byte) bool { return isAlphanumeric(c) || strings.IndexByte(`_-+/=.%~\`, c) >= 0 }
 
 // isOpaque errs towards yes: it only decides what deserves a closer look.
 func isOpaque(token string) bool {

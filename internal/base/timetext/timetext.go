@@ -46,18 +46,13 @@ var layouts = []string{
 func Parse(s string) (t time.Time, layout string, err error) {
 	if text := strings.ToUpper(strings.TrimSpace(s)); len(text) >= 8 && len(text) <= 64 {
 		for _, layout := range layouts {
-			if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil && InRange(t) {
+			t, err := time.ParseInLocation(layout, text, time.UTC)
+			if year := t.UTC().Year(); err == nil && 1 <= year && year <= 9999 { // as RFC 3339 can write
 				return t.UTC(), layout, nil
 			}
 		}
 	}
 	return time.Time{}, "", fmt.Errorf("%.40q is not a time; write it like 2026-03-02T09:00:00Z", s)
-}
-
-// InRange reports whether RFC 3339 can write t in UTC.
-func InRange(t time.Time) bool {
-	year := t.UTC().Year()
-	return 1 <= year && year <= 9999
 }
 
 // Unix reads a count of seconds, milliseconds, microseconds or nanoseconds

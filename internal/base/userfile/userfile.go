@@ -96,8 +96,8 @@ type Output struct {
 	Superseded func(old []byte) bool
 }
 
-// maxSpent is the largest file that [Output.Spent] is asked about.
-const maxSpent = 64 << 20
+// maxOld is the largest file that [Output.Superseded] is asked about.
+const maxOld = 64 << 20
 
 // Write is the package's [Write], but for a file whose content would be lost.
 func (o Output) Write(mode fs.FileMode, content disk.Content) error {
@@ -143,7 +143,7 @@ func (o Output) checkLoss(newSum []byte) error {
 	if err != nil || bytes.Equal(oldSum.Sum(nil), newSum) {
 		return err
 	}
-	if o.Superseded == nil || size > maxSpent {
+	if o.Superseded == nil || size > maxOld {
 		return o.refusal()
 	}
 	content, err := os.ReadFile(o.Path)

@@ -27,10 +27,8 @@ func (a *api) setInvariants(x *exchange) error {
 	if _, ok := fields["rules"].([]any); !ok {
 		return httpx.Errorf(http.StatusBadRequest, "spec must have a 'rules' array")
 	}
-	if err := a.store.Update(x.ctx, func(tx *statecore.Tx) error { return tx.SetInvariants(x.ns, spec) }); err != nil {
-		return err
-	}
-	return x.answer(spec)
+	err = a.store.Update(x.ctx, func(tx *statecore.Tx) error { return tx.SetInvariants(x.ns, spec) })
+	return x.reply(spec, err)
 }
 
 func (a *api) invariants(x *exchange) error {
@@ -177,10 +175,7 @@ func (a *api) trim(x *exchange) error {
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return x.answer(map[string]any{"deleted": []string{}})
+	return x.reply(map[string]any{"deleted": []string{}}, err)
 }
 
 // lastSeq returns the highest sequence number of any agents' namespace.

@@ -19,15 +19,11 @@ func (a *api) gate(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	return x.decided(a.counted(a.store.Gate(x.ctx, x.ns, e, terms.Assume...)))
-}
-
-// counted notes an event that the gate could not record. Its sender may go ahead all the same.
-func (a *api) counted(d statecore.Decision, err error) (statecore.Decision, error) {
+	d, err := a.store.Gate(x.ctx, x.ns, e, terms.Assume...)
 	if errors.Is(err, statecore.ErrNotStored) {
-		a.dir.CountUnchecked()
+		a.dir.CountUnchecked() // its sender may go ahead all the same
 	}
-	return d, err
+	return x.decided(d, err)
 }
 
 func (a *api) permit(x *exchange) error {
@@ -95,10 +91,8 @@ func (a *api) result(x *exchange) error {
 	if err != nil {
 		return httpx.BadRequest(err)
 	}
-	if err := a.store.Report(x.ctx, x.ns, seq, e); err != nil {
-		return err
-	}
-	return x.answer(map[string]string{"id": x.r.PathValue("id"), "status": string(e.Status())})
+	err = a.store.Report(x.ctx, x.ns, seq, e)
+	return x.reply(map[string]string{"id": x.r.PathValue("id"), "status": string(e.Status())}, err)
 }
 
 func (x *exchange) gateID() (int64, error) {
@@ -166,10 +160,7 @@ type decisionBody struct {
 
 // decided answers with a decision, which is a 200 whatever was decided.
 func (x *exchange) decided(d statecore.Decision, err error) error {
-	if err != nil {
-		return err
-	}
-	return x.answer(bodyOf(d))
+	return x.reply(bodyOf(d), err)
 }
 
 func bodyOf(d statecore.Decision) decisionBody {

@@ -43,17 +43,11 @@ func (a *api) get(x *exchange) error {
 }
 
 func (a *api) lookUp(x *exchange, id string) (statecore.Object, error) {
-	what := struct {
-		At string `json:"at,omitempty"`
-		ID string `json:"id"`
-		Op string `json:"op"`
-	}{ID: id, Op: "get"}
-	if x.r.URL.RawQuery != "" {
-		// A "+" that was not escaped arrives as a space. As in AgentState, what is not a time is ignored.
-		if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(x.r.URL.Query().Get("at"), " ", "+")); err == nil {
-			what.At = at.Format(time.RFC3339Nano)
-			return read(a, x, what, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(x.ns, id, at) })
-		}
+	what := map[string]any{"op": "get", "id": id}
+	// A "+" that was not escaped arrives as a space. As in AgentState, what is not a time is ignored.
+	if at, err := time.Parse(time.RFC3339, strings.ReplaceAll(x.r.URL.Query().Get("at"), " ", "+")); err == nil {
+		what["at"] = at.Format(time.RFC3339Nano)
+		return read(a, x, what, func(v statecore.View) (statecore.Object, error) { return v.ObjectAt(x.ns, id, at) })
 	}
 	if err := a.store.NoteRead(x.ctx, x.ns, what); err != nil {
 		return statecore.Object{}, err
@@ -148,8 +142,7 @@ func (a *api) explain(x *exchange) error {
 	if err := x.allow(captoken.Admin); err != nil {
 		return err
 	}
-	answer, err := read(a, x, map[string]any{"op": "explain", "query": r}, r.measure)
-	return x.reply(answer, err)
+	return x.reply(read(a, x, map[string]any{"op": "explain", "query": r}, r.measure))
 }
 
 func (r explainRequest) measure(v statecore.View) (map[string]any, error) {

@@ -279,10 +279,7 @@ func (a *api) release(x *exchange) error {
 }
 
 func (x *exchange) grant(lease statecore.Lease, err error) error {
-	if err != nil {
-		return leaseError(err)
-	}
-	return x.answer(map[string]any{"token": lease.Token, "expires_at": expiry(lease.Expires)})
+	return x.reply(map[string]any{"token": lease.Token, "expires_at": expiry(lease.Expires)}, leaseError(err))
 }
 
 // leaseError makes an unknown lease a conflict, as it is in AgentState.

@@ -18,6 +18,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/p2p/host/autorelay"
+	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
@@ -92,7 +93,8 @@ func (h *Host) options(c Config) ([]libp2p.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	conns, err := newConnManager()
+	// The least useful peers are hung up on only once there are more than a fleet.
+	conns, err := connmgr.NewConnManager(fleetSize, fleetSize+officeSize)
 	if err != nil {
 		return nil, errors.Join(err, resources.Close())
 	}

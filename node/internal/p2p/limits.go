@@ -13,7 +13,6 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
-	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
 	circuit "github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/proto"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	"github.com/libp2p/go-libp2p/p2p/protocol/identify"
@@ -53,11 +52,6 @@ func relayResources() relay.Resources {
 	r.MaxReservationsPerASN = fleetSize
 	r.MaxReservationsPerIP = connsPerAddress
 	return r
-}
-
-// newConnManager hangs up on the least useful peers only once there are more than a fleet.
-func newConnManager() (*connmgr.BasicConnMgr, error) {
-	return connmgr.NewConnManager(fleetSize, fleetSize+officeSize)
 }
 
 func newResourceManager() (network.ResourceManager, error) {

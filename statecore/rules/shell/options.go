@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,16 +43,6 @@ const (
 )
 
 var ordinary = &program{}
-
-func programNamed(name string) *program {
-	if p := programs[name]; p != nil {
-		return p
-	}
-	if p := wrappers[name]; p != nil {
-		return p
-	}
-	return ordinary
-}
 
 func (p *program) subcommand(name string) *program {
 	if sub := p.subcommands[name]; sub != nil {
@@ -137,7 +128,7 @@ type call struct {
 type optionValue struct{ flag, value string }
 
 func parseCall(name string, argv []string) call {
-	c := call{program: programNamed(name)}
+	c := call{program: cmp.Or(programs[name], wrappers[name], ordinary)}
 	if c.program.runs == runsActions {
 		return parseFind(c, argv)
 	}

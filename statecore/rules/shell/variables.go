@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,14 +27,6 @@ type place struct {
 type binding struct {
 	name  string
 	value []string
-}
-
-func newScope(env Env) scope {
-	return scope{
-		place: place{dir: env.Resolve("."), previous: "$OLDPWD"},
-		home:  markedPath(env.Resolve("~")),
-		vars:  map[string][]string{},
-	}
 }
 
 // fork starts a subshell, and returns the function that ends it.
@@ -168,10 +161,7 @@ func operate(value string, op syntax.ParExpOperator, operand string) string {
 	case syntax.DefaultUnset, syntax.AssignUnset, syntax.ErrorUnset:
 		return value
 	case syntax.DefaultUnsetOrNull, syntax.AssignUnsetOrNull:
-		if value == "" {
-			return operand
-		}
-		return value
+		return cmp.Or(value, operand)
 	case syntax.ErrorUnsetOrNull:
 		if value != "" { // else the shell stops here
 			return value

@@ -32,7 +32,10 @@ type output struct {
 	partial bool // they may print more than text
 }
 
-func newWalker(env Env) *walker { return &walker{scope: newScope(env)} }
+func newWalker(env Env) *walker {
+	start := place{dir: env.Resolve("."), previous: "$OLDPWD"}
+	return &walker{scope: scope{place: start, home: markedPath(env.Resolve("~")), vars: map[string][]string{}}}
+}
 
 func (w *walker) result() ([]Command, error) {
 	if w.err != nil {

@@ -34,11 +34,12 @@ type Checker struct {
 	Recall func(Key) ([]byte, error)
 	Stats
 
-	property rules.Reader
-	formula  *ltl.Formula
-	subjects map[Key]*subject
-	decided  map[Key]struct{} // the subjects that have their verdict, and need nothing else kept
-	awaited  awaited
+	property  rules.Reader
+	formula   *ltl.Formula
+	subjects  map[Key]*subject
+	decided   map[Key]struct{} // the subjects that have their verdict, and need nothing else kept
+	awaited   *simplelru.LRU[callID, event.Event]
+	forgotten bool // an awaited call has been pushed out
 }
 
 // Stats say how much a verdict rests on.
@@ -55,8 +56,9 @@ type Stats struct {
 
 // New returns a checker that tells found of each violation.
 func New(property rules.Reader, found func(Violation)) *Checker {
+	awaited, _ := simplelru.NewLRU[callID, event.Event](2*maxAwaited, nil) // the size is positive
 	return &Checker{
-		Found: found, property: property, formula: FormulaOf(property.Program),
+		Found: found, property: property, formula: FormulaOf(property.Program), awaited: awaited,
 		subjects: map[Key]*subject{}, decided: map[Key]struct{}{},
 	}
 }
@@ -262,12 +264,6 @@ func (c *Checker) inOrder() []Key {
 // maxAwaited is how many calls are kept for results that may come later.
 const maxAwaited = 10_000
 
-// awaited holds those calls. It is made on first use.
-type awaited struct {
-	calls     *simplelru.LRU[callID, event.Event]
-	forgotten bool
-}
-
 // A callID is a call's entry in a ledger or, in a file, the id that its agent gave it.
 type callID struct {
 	ns, run, id string
@@ -275,12 +271,8 @@ type callID struct {
 }
 
 func (c *Checker) await(call *event.Happening) {
-	a := &c.awaited
-	if a.calls == nil {
-		a.calls, _ = simplelru.NewLRU[callID, event.Event](2*maxAwaited, nil) // the size is positive
-	}
 	for _, id := range []callID{{ns: call.Namespace, seq: call.Gate.Seq}, {ns: call.Namespace, run: call.Run, id: call.CallID}} {
-		a.forgotten = a.calls.Add(id, call.Event) || a.forgotten
+		c.forgotten = c.awaited.Add(id, call.Event) || c.forgotten
 	}
 }
 
@@ -291,9 +283,9 @@ func (c *Checker) answered(result *event.Happening) *event.Happening {
 	call.Op = event.Call
 	if call.Tool == "" {
 		var found bool
-		call, found = c.awaited.take(result)
+		call, found = c.takeAwaited(result)
 		if !found {
-			if c.awaited.forgotten {
+			if c.forgotten {
 				c.Unpaired++
 			}
 			return nil
@@ -307,19 +299,16 @@ func (c *Checker) answered(result *event.Happening) *event.Happening {
 	return &event.Happening{Namespace: result.Namespace, Arrived: result.Arrived, Event: call}
 }
 
-func (a *awaited) take(result *event.Happening) (call event.Event, found bool) {
-	if a.calls == nil {
-		return call, false
-	}
+func (c *Checker) takeAwaited(result *event.Happening) (call event.Event, found bool) {
 	byName := callID{ns: result.Namespace, run: result.Run, id: result.CallID}
 	if result.Gate.Answers == 0 {
-		call, found = a.calls.Peek(byName)
+		call, found = c.awaited.Peek(byName)
 	} else {
-		call, found = a.calls.Peek(callID{ns: result.Namespace, seq: result.Gate.Answers})
+		call, found = c.awaited.Peek(callID{ns: result.Namespace, seq: result.Gate.Answers})
 	}
 	if found {
-		a.calls.Remove(byName)
-		a.calls.Remove(callID{ns: result.Namespace, seq: call.Gate.Seq})
+		c.awaited.Remove(byName)
+		c.awaited.Remove(callID{ns: result.Namespace, seq: call.Gate.Seq})
 	}
 	return call, found
 }

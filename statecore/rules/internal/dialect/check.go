@@ -26,17 +26,10 @@ import (
 // would silently never match.
 type checker struct {
 	src   Source
-	env   *cel.Env // nil if the types were checked before
-	state map[string]progress
-	parts []part // each after those it uses
+	env   *cel.Env        // nil if the types were checked before
+	done  map[string]bool // false while a part is being checked
+	parts []part          // each after those it uses
 }
-
-type progress int
-
-const (
-	started progress = iota + 1
-	finished
-)
 
 type part struct {
 	name string
@@ -50,17 +43,17 @@ func (c *checker) define(name string) error {
 	fail := func(why string) error {
 		return &SourceError{Let: name, Line: 1, Err: fmt.Errorf("%q %s", name, why)}
 	}
-	switch {
-	case c.state[name] == finished:
+	switch done, started := c.done[name]; {
+	case done:
 		return nil
-	case c.state[name] == started:
+	case started:
 		return fail("is defined in terms of itself")
 	case variables[name] != nil:
 		return fail("is a built-in name")
 	case !identifier.MatchString(name):
 		return fail("is not a name of letters, digits and _")
 	}
-	c.state[name] = started
+	c.done[name] = false
 	p, err := c.check(name, c.src.Let[name])
 	if err != nil {
 		return err
@@ -70,7 +63,7 @@ func (c *checker) define(name string) error {
 			return fail(err.Error())
 		}
 	}
-	c.state[name] = finished
+	c.done[name] = true
 	c.parts = append(c.parts, p)
 	return nil
 }

@@ -44,7 +44,7 @@ func textOf(s *scope, args []ref.Val) ref.Val {
 			}
 			s.spend(len(line) / bytesPerUnit)
 			lines = append(lines, line)
-			room = room - len(v)
+			room -= len(v)
 		case traits.Lister:
 			for i := 0; i < length(v) && room > 0; i++ {
 				gather(v.Get(types.Int(i)))

@@ -167,7 +167,7 @@ func analyse(src Source, typed *cel.Env) (root ast.Expr, _ *cel.Type, _ error) {
 	if len(src.Let) > MaxLets {
 		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
 	}
-	c := checker{src: src, env: typed, state: map[string]progress{}}
+	c := checker{src: src, env: typed, done: map[string]bool{}}
 	for _, name := range jsonv.Keys(src.Let) {
 		if err := c.define(name); err != nil {
 			return nil, nil, err

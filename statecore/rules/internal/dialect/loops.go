@@ -17,6 +17,7 @@ const (
 	fnFirst   = "@first"
 	fnHolds   = "@holds"
 	fnMap     = "@map"
+	fnNarrow  = "@narrow"
 	fnOutside = "@outside"
 	fnRange   = "@range"
 	fnTurn    = "@turn"
@@ -27,7 +28,7 @@ const (
 // history is of other shapes. Those about recent events walk from the end and
 // stop early, so that their cost does not grow with the run.
 var macros = []cel.Macro{
-	macro(operators.Filter, 2, func(m expansion) ast.Expr { return m.filter() }),
+	macro(operators.Filter, 2, expansion.filter),
 	macro("count", 2, func(m expansion) ast.Expr { return m.NewCall("size", m.filter()) }),
 	macro(operators.Map, 2, func(m expansion) ast.Expr {
 		return m.collect(m.over, m.always(), m.push(m.NewCall("dyn", m.args[0])))

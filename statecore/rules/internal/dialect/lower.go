@@ -194,9 +194,7 @@ func each[A, B any](items []A, convert func(A) B) []B {
 // The commonest rule there is, calls(t).exists(c, c.args.id == args.id && …),
 // would read all earlier calls at each new one. The calls with another id
 // cannot change its answer, so the loop is given only those with the same.
-
-const fnNarrow = "@narrow"
-
+//
 // narrowable recognises such an exists or filter, and returns the operands of fnNarrow.
 func narrowable(c ast.ComprehensionExpr) (tools ast.Expr, arg string, value ast.Expr, ok bool) {
 	over, step := c.IterRange().AsCall(), c.LoopStep().AsCall()

@@ -22,7 +22,7 @@ type Input struct {
 	Past    Past
 	Aliases *alias.Table
 	Params  map[string]any
-	Memo    *Memo // optional
+	Memo    Memo // optional
 }
 
 // Past is what was let through before the event. Lists are oldest first.

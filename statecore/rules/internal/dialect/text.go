@@ -201,7 +201,7 @@ func parseShell(s *scope, args []ref.Val) ref.Val {
 	switch script := args[0].(type) {
 	case types.String:
 		s.spend(lookupCost + len(script)/2)
-		parsed = s.Memo.parse(string(script), s.place(), s.parser())
+		parsed = s.parseScript(string(script))
 	case traits.Lister:
 		var argv []string
 		for _, word := range s.elements(script) {
@@ -222,15 +222,6 @@ func parseShell(s *scope, args []ref.Val) ref.Val {
 	}
 	s.spend(parsed.price)
 	return s.wrap(parsed.commands)
-}
-
-type scriptReader func(script string, env shell.Env) ([]shell.Command, error)
-
-func (s *scope) parser() scriptReader {
-	if s.Event.Tool == "PowerShell" {
-		return shell.ParsePowerShell
-	}
-	return shell.Parse
 }
 
 // A parsedScript has a script's commands as conditions see them.
@@ -260,26 +251,22 @@ func command(c shell.Command) any {
 
 // A Memo lets the conditions that judge one event parse its script once. Each
 // still pays in full, so no answer depends on it.
-type Memo struct {
-	scripts map[string]parsedScript
-}
+type Memo map[string]parsedScript
 
 // maxMemo bounds a Memo when conditions go through a run's earlier scripts.
 const maxMemo = 8
 
-func (m *Memo) parse(script string, place shell.Env, parse scriptReader) parsedScript {
-	if m == nil {
-		return describe(parse(script, place))
+func (s *scope) parseScript(script string) parsedScript {
+	if parsed, known := s.Memo[script]; known {
+		return parsed
 	}
-	parsed, known := m.scripts[script]
-	if !known {
-		parsed = describe(parse(script, place))
-		if m.scripts == nil {
-			m.scripts = map[string]parsedScript{}
-		}
-		if len(m.scripts) < maxMemo {
-			m.scripts[script] = parsed
-		}
+	parse := shell.Parse
+	if s.Event.Tool == "PowerShell" {
+		parse = shell.ParsePowerShell
+	}
+	parsed := describe(parse(script, s.place()))
+	if s.Memo != nil && len(s.Memo) < maxMemo {
+		s.Memo[script] = parsed
 	}
 	return parsed
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	"cel.dev/cel-go/common/types"
@@ -34,7 +33,10 @@ func (opaque) Value() any                                { return nil }
 type noError struct{ opaque }
 
 // wrap presents a JSON value to CEL, converting no more of it than is read.
-func (s *scope) wrap(v any) ref.Val {
+func (s *scope) wrap(v any) ref.Val { return s.wrapAt(alias.Place{}, v) }
+
+// wrapAt is wrap for a value whose fields may have aliases.
+func (s *scope) wrapAt(place alias.Place, v any) ref.Val {
 	switch v := v.(type) {
 	case ref.Val:
 		return v
@@ -46,9 +48,9 @@ func (s *scope) wrap(v any) ref.Val {
 		s.spend(len(v) / bytesPerUnit)
 		return numberOf(v)
 	case []any:
-		return view(len(v), func(i int) ref.Val { return s.wrap(v[i]) })
+		return view(len(v), func(i int) ref.Val { return s.wrapAt(place, v[i]) })
 	case map[string]any:
-		return &object{fields: v, scope: s}
+		return &object{fields: v, scope: s, place: place}
 	}
 	return types.NullValue
 }
@@ -61,14 +63,10 @@ func (s *scope) plain(v ref.Val) any {
 		return bool(v)
 	case types.String:
 		return string(v)
-	case types.Int:
-		return json.Number(strconv.FormatInt(int64(v), 10))
-	case types.Uint:
-		return json.Number(strconv.FormatUint(uint64(v), 10))
+	case types.Int, types.Uint, longInt:
+		return json.Number(integerDigits(v))
 	case types.Double:
 		return jsonv.Float(float64(v))
-	case longInt:
-		return v.digits
 	case types.Timestamp:
 		return v.UTC().Format(time.RFC3339Nano)
 	case step:
@@ -232,20 +230,6 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 		return nil, false
 	}
 	return o.scope.wrapAt(o.scope.Aliases.Below(o.place, name), v), true
-}
-
-// wrapAt is wrap for a value whose fields may have aliases.
-func (s *scope) wrapAt(place alias.Place, v any) ref.Val {
-	if place.Tool == "" {
-		return s.wrap(v)
-	}
-	switch v := v.(type) {
-	case []any:
-		return view(len(v), func(i int) ref.Val { return s.wrapAt(place, v[i]) })
-	case map[string]any:
-		return &object{fields: v, scope: s, place: place}
-	}
-	return s.wrap(v)
 }
 
 // A step is an event as a condition sees it. Every field can be read, and has()

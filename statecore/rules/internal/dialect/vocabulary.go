@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cel.dev/cel-go/common/ast"
@@ -50,10 +49,8 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 			switch literal := e.AsLiteral().(type) {
 			case types.String:
 				v.Words[string(literal)] = true
-			case types.Int:
-				v.Numbers = append(v.Numbers, json.Number(strconv.FormatInt(int64(literal), 10)))
-			case types.Uint:
-				v.Numbers = append(v.Numbers, json.Number(strconv.FormatUint(uint64(literal), 10)))
+			case types.Int, types.Uint:
+				v.Numbers = append(v.Numbers, json.Number(integerDigits(literal)))
 			case types.Double:
 				v.Numbers = append(v.Numbers, jsonv.Float(float64(literal)))
 			}

@@ -255,12 +255,13 @@ func (s *Survey) Unseen() []Unseen {
 
 // unseen describes a want, and reports whether it is worth telling.
 func (s *Survey) unseen(w *search) (Unseen, bool) {
+	u := Unseen{Rule: w.Rule, Kind: "field", Name: strings.Join(w.Path, "."), In: w.Scope.describe()}
 	if w.Kind != "" {
-		u := Unseen{Rule: w.Rule, Kind: "field", Name: strings.Join(w.Path, "."), In: w.Scope.describe(), As: w.Kind, Was: w.otherKind}
+		u.As, u.Was = w.Kind, w.otherKind
 		return u, u.Was != ""
 	}
 	if len(w.Path) == 0 {
-		u := s.unseenSubject(w)
+		u = s.unseenSubject(w)
 		return u, u.Name != "" && (u.Near != "" || !w.Optional)
 	}
 	if !w.inScope {
@@ -272,7 +273,7 @@ func (s *Survey) unseen(w *search) (Unseen, bool) {
 		start := other.Path[:min(len(other.Path), len(lacking))]
 		return other.Optional && other.Kind == "" && other.Rule == w.Rule && slices.Equal(start, lacking)
 	})
-	u := s.unseenField(w, optional)
+	u.Near = s.nearestPath(w, optional)
 	return u, u.Near != "" || !optional
 }
 
@@ -305,28 +306,22 @@ func (s *Survey) spellings(op event.Op) names {
 	return all
 }
 
-func (s *Survey) unseenField(w *search, optional bool) Unseen {
-	u := Unseen{Rule: w.Rule, Kind: "field", Name: strings.Join(w.Path, "."), In: w.Scope.describe()}
-	instead := w.instead
+func (s *Survey) nearestPath(w *search, optional bool) string {
+	instead := maps.Clone(w.instead)
 	if w.reached == 1 && w.Path[0] == "args" {
-		instead = withBuiltInAliases(instead)
-	}
-	if near := s.nearest(w.Path[w.reached], instead, optional); near != "" {
-		mended := slices.Clone(w.Path)
-		mended[w.reached] = near
-		u.Near = strings.Join(mended, ".")
-	}
-	return u
-}
-
-func withBuiltInAliases(args names) names {
-	all := maps.Clone(args)
-	for _, group := range alias.Args {
-		if slices.ContainsFunc(group, func(name string) bool { return args[name] }) {
-			all[group[0]] = true
+		for _, group := range alias.Args {
+			if slices.ContainsFunc(group, func(name string) bool { return w.instead[name] }) {
+				instead[group[0]] = true
+			}
 		}
 	}
-	return all
+	near := s.nearest(w.Path[w.reached], instead, optional)
+	if near == "" {
+		return ""
+	}
+	mended := slices.Clone(w.Path)
+	mended[w.reached] = near
+	return strings.Join(mended, ".")
 }
 
 // nearest returns the name of which wanted is most likely a slip, if any. It asks
@@ -365,10 +360,7 @@ func distance(a, b string) int {
 
 // describe lists a scope's names. It is empty for a scope that takes any.
 func (s Scope) describe() string {
-	var all []string
-	for _, globs := range s {
-		all = append(all, globs...)
-	}
+	all := slices.Concat(slices.Collect(maps.Values(s))...)
 	if slices.Contains(all, "*") {
 		return ""
 	}
