@@ -36,7 +36,6 @@ func limitRules(tools int) (programs []*rules.Program) {
 	return programs
 }
 
-// ruled returns a new data directory with rules in force, and others in shadow.
 func (l *lab) ruled(enforced, shadow []*rules.Program) string {
 	dir := l.scratch()
 	store := must(statecore.Create(dir))
@@ -53,7 +52,6 @@ func (l *lab) ruled(enforced, shadow []*rules.Program) string {
 	return dir
 }
 
-// A gate decides on an event, and records it.
 type gate func(event.Event) rules.Decision
 
 func (l *lab) durableGate(programs []*rules.Program) gate {

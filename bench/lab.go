@@ -73,7 +73,6 @@ func (l *lab) fixture(name string, fill func(dir string)) string {
 	return dir
 }
 
-// program builds a package within the module of a directory.
 func (l *lab) program(name, module, pkg string) string {
 	if l.built[name] == "" {
 		l.built[name] = must(filepath.Abs(filepath.Join(l.dir, name)))

@@ -15,7 +15,6 @@ import (
 	"time"
 )
 
-// A trial measures one or more rows of the table.
 type trial struct {
 	name    string
 	measure func(*lab) []row

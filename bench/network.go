@@ -68,13 +68,11 @@ func (l *lab) etcd() *etcd.Client {
 	return client
 }
 
-// A writeLoad is one way of writing, to both stores alike.
 type writeLoad struct {
 	name    string
 	clients int
 	starter bool
-	// object numbers the object of the nth write.
-	object func(n int64) int64
+	object  func(n int64) int64
 	// gateway sends etcd's writes by the same HTTP client as ours, and not by its own over gRPC.
 	gateway bool
 	target

@@ -70,7 +70,6 @@ type Config struct {
 	Log *slog.Logger
 }
 
-// A Node is a running peer.
 type Node struct {
 	config  Config
 	service *control.Service
@@ -99,7 +98,6 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 	return n, nil
 }
 
-// ID returns the node's publisher identity.
 func (n *Node) ID() capsule.ID { return n.service.ID() }
 
 // API returns the base URL of the node's HTTP routes.

@@ -72,7 +72,6 @@ func (p *peering) fetched() float64 {
 	return float64(total)
 }
 
-// outagePause is how often the node looks at its storage.
 const outagePause = 5 * time.Second
 
 // alertedUnchecked has, under one key, how many unchecked calls have been told of.

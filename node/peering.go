@@ -202,8 +202,6 @@ func (p *peering) followTrust(ctx context.Context) error {
 	return err
 }
 
-// What follows is the operator's view of peering.
-
 func (p *peering) Addrs() []string { return p.host.Reachable() }
 
 func (p *peering) Peers() int { return len(p.Progress().Peers) }

@@ -29,7 +29,6 @@ func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: "+format, append([]any{ErrRefused}, args...)...)
 }
 
-// A Recipe says what to make a capsule from.
 type Recipe struct {
 	Failure *rules.Program
 	// Repair defaults to the failure's rule, as deny if it only watches. For a
@@ -37,8 +36,7 @@ type Recipe struct {
 	Repair []*rules.Program
 	// Violation is a run that ends with the failure. If it is nil, one is found in History.
 	Violation *event.Run
-	// History supplies the healthy look-alikes.
-	History harness.History
+	History   harness.History
 	// LookAlikes are scenarios that the rule's author wants spared. They come before those of History.
 	LookAlikes [][]event.Event
 	Aliases    []rules.Alias
@@ -65,7 +63,6 @@ type Provenance struct {
 	Detector bool `json:"detector"` // as in the capsule
 }
 
-// A builder makes one capsule.
 type builder struct {
 	Recipe
 	ctx       context.Context
@@ -192,13 +189,11 @@ func (b *builder) reduce(scenario []event.Event, holds func([]event.Event) bool)
 	return repro.Minimize(scenario, holds), err
 }
 
-// mends reports whether the repair patches the scenario's last event.
 func (b *builder) mends(scenario []event.Event) bool {
 	steps := repro.Play(b.repair, scenario)
 	return len(steps) > 0 && steps[len(steps)-1].Index == len(scenario)-1 && steps[len(steps)-1].Decision.Action == rules.Patch
 }
 
-// checkOutgoing takes a capsule through the sanitizer's last gate.
 func checkOutgoing(s *sanitize.Sanitizer, sealed *capsule.Sealed) error {
 	payload, err := jsonv.Decode(sealed.Payload)
 	if err != nil {

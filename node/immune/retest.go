@@ -27,7 +27,6 @@ func (s *System) Rehearse(ctx context.Context, v statecore.View, envelope []byte
 	return s.examine(ctx, v, envelope, nil, retestLimits{})
 }
 
-// retestLimits are what a retest may use of the node.
 type retestLimits struct {
 	localTests bool
 	budget     time.Duration // zero is the operator's setting

@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// Bounds on the search for healthy look-alikes.
 const (
 	maxLookAlikes   = 300  // events examined
 	lookAlikesInRun = 4    // of which from one run
@@ -132,7 +131,6 @@ func keepBest(samples []sample, n int, order func(a, b sample) int) (best []samp
 	return best
 }
 
-// trueFirst sorts true before false.
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:

@@ -53,8 +53,7 @@ type System struct {
 
 	settings Settings
 	// working is held while a lane's retests are done, so that none is done twice.
-	working [2]sync.Mutex
-	// rekeying is held while the key changes.
+	working  [2]sync.Mutex
 	rekeying sync.Mutex
 }
 
@@ -65,7 +64,6 @@ func New(store *statecore.Store, key *capsule.Key, settings Settings) *System {
 
 func (s *System) key() *capsule.Key { return s.Registry.Key() }
 
-// ID returns the node's publisher.
 func (s *System) ID() capsule.ID { return s.key().ID() }
 
 // Receive verifies and stores a capsule that the operator hands in, and queues its
@@ -113,7 +111,6 @@ func (s *System) Run(ctx context.Context, log *slog.Logger) {
 
 // A Keyring keeps every key that a node has had, as only a capsule's own key can revoke it.
 type Keyring interface {
-	// Key returns a key that was kept.
 	Key(capsule.ID) (*capsule.Key, error)
 	// Keep stores a key durably.
 	Keep(*capsule.Key) error

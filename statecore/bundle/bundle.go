@@ -72,7 +72,6 @@ type Parts struct {
 	MemoryGovernance json.RawMessage `json:"memoryGovernance"`
 }
 
-// Parts returns what b holds, unchecked.
 func (b *Bundle) Parts() Parts {
 	return Parts{member(b.text, "metadata"), member(b.text, "run"), member(b.text, "memory"), member(b.text, "memoryGovernance")}
 }
@@ -108,7 +107,6 @@ func parseValue(v any) (*Bundle, error) {
 // MarshalJSON returns the document with its keys in their order.
 func (b *Bundle) MarshalJSON() ([]byte, error) { return b.text, nil }
 
-// UnmarshalJSON is [Parse].
 func (b *Bundle) UnmarshalJSON(data []byte) error {
 	parsed, err := Parse(data)
 	if err == nil {

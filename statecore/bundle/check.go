@@ -10,7 +10,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
-// A Validation says whether a document is a bundle of a version that can be read.
 type Validation struct {
 	Valid  bool     `json:"valid"`
 	Errors []string `json:"errors"`
@@ -35,7 +34,6 @@ func (b *Bundle) Validate() Validation {
 	return validation(errs)
 }
 
-// An Integrity says whether a bundle is whole.
 type Integrity struct {
 	Validation
 	Warnings []string  `json:"warnings"`
@@ -134,7 +132,6 @@ func (c Contracts) Describe(name string) *Contract {
 	}
 }
 
-// A Consistency says whether a bundle's run, memory and jobs agree.
 type Consistency struct {
 	Validation
 	Warnings []string `json:"warnings"`

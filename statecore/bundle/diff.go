@@ -31,7 +31,6 @@ type Difference struct {
 	ChangeCount int      `json:"changeCount"`
 }
 
-// A Side names one of two bundles.
 type Side struct {
 	RunID  any `json:"runId"`
 	Status any `json:"status"`

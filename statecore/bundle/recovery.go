@@ -10,7 +10,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
-// A Step is one thing to do in a restore.
 type Step struct {
 	Action   string `json:"action"`
 	Required bool   `json:"required"`

@@ -42,7 +42,6 @@ func number(v any) float64 {
 	return f
 }
 
-// text spells v for a message.
 func text(v any) string {
 	if s, ok := v.(string); ok {
 		return s
@@ -75,7 +74,6 @@ func object(v any) map[string]any {
 
 func last(items []any) any { return or(at(items, len(items)-1), nil) }
 
-// pick returns those of the keys that v has.
 func pick(v any, keys ...string) map[string]any {
 	picked := map[string]any{}
 	for _, key := range keys {
@@ -102,7 +100,6 @@ func stamp(t time.Time) any {
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
 }
 
-// findings are a report's errors or warnings.
 type findings []string
 
 // maxFindings keeps a report from being many times the size of its bundle.
@@ -116,7 +113,6 @@ func (f *findings) add(applies bool, message string) {
 	}
 }
 
-// names is a set of names.
 func names(all []string) map[string]bool {
 	set := make(map[string]bool, len(all))
 	for _, name := range all {

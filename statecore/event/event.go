@@ -19,7 +19,6 @@ const MaxSize = 4 << 20
 // An Op is a kind of event.
 type Op string
 
-// The kinds of event.
 const (
 	Call    Op = "call"    // a tool call, with its result if that is known
 	Result  Op = "result"  // the result of an earlier call
@@ -94,10 +93,8 @@ func (e *Event) Subject() string {
 	return ""
 }
 
-// A Status says how a call has gone.
 type Status string
 
-// The states of a call.
 const (
 	Pending   Status = "pending"
 	Succeeded Status = "ok"
@@ -152,7 +149,6 @@ const ClaimPrefix = "@claim:"
 // An Outcome judges a whole run.
 type Outcome string
 
-// The outcomes of a run.
 const (
 	OK      Outcome = "ok"
 	Failed  Outcome = "failed"

@@ -14,7 +14,6 @@ import (
 // maxName bounds the identifiers that are indexed: runs, tools, types and ids.
 const maxName = 1024
 
-// ErrTooLarge reports an event past [MaxSize].
 var ErrTooLarge = fmt.Errorf("event is larger than the limit of %d MiB", MaxSize>>20)
 
 // Parse reads one event in the native format.

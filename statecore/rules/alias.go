@@ -20,16 +20,13 @@ type Alias struct {
 	Tool  string    `json:"tool,omitempty"` // narrows an argument's alias to one tool
 }
 
-// An AliasKind is the sort of thing that an alias names.
 type AliasKind string
 
-// The kinds of alias.
 const (
 	ToolAlias AliasKind = "tool"
 	ArgAlias  AliasKind = "arg"
 )
 
-// Validate reports why a could not work.
 func (a Alias) Validate() error {
 	switch {
 	case a.Kind != ToolAlias && a.Kind != ArgAlias:

@@ -21,7 +21,6 @@ import (
 // MaxFileSize is the largest rule file, in bytes.
 const MaxFileSize = 16 << 20
 
-// Load reads and compiles a rule file.
 func Load(path string) ([]*Program, error) {
 	data, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
@@ -220,7 +219,6 @@ func mendsFrom(v any) (mends []Mend, err error) {
 	return mends, nil
 }
 
-// knownFields returns an object's members under lower-case keys.
 func knownFields(v any, known []string) (map[string]any, error) {
 	written, ok := v.(map[string]any)
 	if !ok {

@@ -157,7 +157,6 @@ func (inv *Invariant) value(e *event.Event) any {
 	return v
 }
 
-// A breach is a compiled predicate.
 type breach struct {
 	predicate
 	condition *dialect.Condition

@@ -172,7 +172,6 @@ func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) []*event.Event {
 	return index.calls[jsonv.Key(l.Value)]
 }
 
-// selects reports whether l concerns e, and e's value for l's argument.
 func selects(aliases *alias.Table, l dialect.Lookup, e *event.Event) (value any, ok bool) {
 	if e.Op != event.Call || !aliases.MatchTool(l.Tools, e.Tool) {
 		return nil, false
@@ -202,7 +201,6 @@ func (t *Trail) Recently(n int, test func(*event.Event) bool) bool {
 
 // A World is what lies outside a run, as it stood just before an event.
 type World interface {
-	// Object returns an object's body, or nil.
 	Object(before *event.Event, typ, id string) (any, error)
 	// Calls returns the calls of other runs that were let through and are filed
 	// under key, from a time on. [Set.Keys] says what to file a call under.

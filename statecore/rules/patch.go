@@ -56,7 +56,6 @@ func (m Mend) validate(params map[string]any) error {
 	return err
 }
 
-// bound reads Min or Max.
 func bound(v any, params map[string]any) (json.Number, error) {
 	if text, ok := v.(string); ok && strings.HasPrefix(text, "params.") {
 		if n, ok := params[strings.TrimPrefix(text, "params.")].(json.Number); ok {
@@ -69,7 +68,6 @@ func bound(v any, params map[string]any) (json.Number, error) {
 	return "", fmt.Errorf("the bound %.40v is neither a number nor a parameter that holds one", v)
 }
 
-// fields returns the names in the path.
 func (m Mend) fields() []string {
 	return slices.DeleteFunc(strings.Split(m.Path, ".")[1:], func(step string) bool { return step == "*" })
 }

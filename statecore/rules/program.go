@@ -71,7 +71,6 @@ func (r *Rule) source() dialect.Source {
 	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
 }
 
-// values returns the parameters that r's condition reads.
 func (r *Rule) values() map[string]any {
 	if r.Invariant != nil {
 		return r.Invariant.params()
@@ -180,7 +179,6 @@ type Facts map[Fact]bool
 // A Fact is that the test with some number came out true, or false.
 type Fact = dialect.Fact
 
-// Within reports whether all of f is in other.
 func (f Facts) Within(other Facts) bool {
 	for fact := range f {
 		if !other[fact] {
@@ -216,7 +214,6 @@ type Probe struct {
 	Hindsight bool
 }
 
-// Probed is what a probe has found.
 type Probed = dialect.Probed
 
 // Probe compiles an expression, which may use r's named parts and parameters.

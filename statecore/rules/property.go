@@ -26,7 +26,6 @@ type Property struct {
 // A Unit is what has a trace.
 type Unit string
 
-// The units.
 const (
 	EachObject Unit = "object"
 	EachRun    Unit = "run"
@@ -90,7 +89,6 @@ func (p *Program) withTests() []*Program {
 	return all
 }
 
-// addProperty adds what a property spells out beside its predicates.
 func (v *Vocabulary) addProperty(p *Program) {
 	for path, value := range jsonv.Walk(p.Property.Formula) {
 		if window, ok := value.(string); ok && path.Key() == "within" {
@@ -106,7 +104,6 @@ type Reader struct {
 	aliases *alias.Table
 }
 
-// Properties returns a reader for each property in the set.
 func (s *Set) Properties() (readers []Reader) {
 	for _, p := range s.programs {
 		if p.logic != nil {
@@ -116,10 +113,8 @@ func (s *Set) Properties() (readers []Reader) {
 	return readers
 }
 
-// Covers reports whether e is inside the property's match.
 func (r Reader) Covers(e *event.Event) bool { return r.Match.covers(r.aliases, e) }
 
-// ReadsResults reports whether the result of a call is a step of its own.
 func (r Reader) ReadsResults() bool {
 	return slices.ContainsFunc(r.logic.tests, func(t test) bool { return t.ofResult })
 }

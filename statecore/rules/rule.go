@@ -111,7 +111,6 @@ func (m Match) subjects(op event.Op) Globs {
 	return names
 }
 
-// covers reports whether m selects e.
 func (m Match) covers(aliases *alias.Table, e *event.Event) bool {
 	if e.Op == event.Call {
 		return aliases.MatchTool(m.subjects(e.Op), e.Tool)
@@ -141,7 +140,6 @@ func (m Match) validate() error {
 	return nil
 }
 
-// A fieldError is a fault under one key of a rule.
 type fieldError struct {
 	key string
 	err error

@@ -67,7 +67,6 @@ func NewSet(aliases []Alias, programs ...*Program) *Set {
 	return s
 }
 
-// Programs returns the rules in the set, in order.
 func (s *Set) Programs() []*Program { return slices.Clone(s.programs) }
 
 // With returns a set of other rules, under the same aliases.
@@ -77,7 +76,6 @@ func (s *Set) With(programs ...*Program) *Set {
 	return other
 }
 
-// Without returns the set less some rules.
 func (s *Set) Without(drop func(*Program) bool) *Set {
 	return s.With(slices.DeleteFunc(s.Programs(), drop)...)
 }
@@ -122,7 +120,6 @@ func (s *Set) search(op event.Op, name string) (positions []int) {
 	return slices.Compact(positions)
 }
 
-// InScope reports whether any rule looks at events of this op and subject.
 func (s *Set) InScope(op event.Op, subject string) bool { return len(s.concerned(op, subject)) > 0 }
 
 // Reads reports whether an event of this op and subject can bear on what the rules

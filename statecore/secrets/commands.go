@@ -14,7 +14,6 @@ const (
 	passwordRE  = `(?:'([^\s'"` + "`" + `;|]+)'|"([^\s'"` + "`" + `;|$]+)"|([^\s'"` + "`" + `;|&<>()$\\-][^\s'"` + "`" + `;|&<>()\\]*))`
 )
 
-// A passwordOption has some programs, and how they are given a password.
 type passwordOption struct {
 	// hints are what a text must have for the pattern to be worth trying.
 	hints   []string
@@ -66,7 +65,6 @@ func (o passwordOption) matches(text string) (found [][]string) {
 	return found
 }
 
-// commandPasswords finds those that a script gives to programs.
 func commandPasswords(text string) (hits []hit) {
 	for _, option := range passwordOptions {
 		for _, match := range option.matches(text) {

@@ -31,7 +31,6 @@ const (
 	kindCookie      = "cookie"
 )
 
-// A Finding is one secret and where it stands.
 type Finding struct {
 	// Path is spelled as args.items[2].id, and is empty for a bare string. A
 	// map key that holds a secret is spelled *, so a path is safe to show.
@@ -146,7 +145,6 @@ func StandIn(digest [32]byte, secretLength int) string {
 	return spelled[:min(max(secretLength, shortestStandIn), longestStandIn)]
 }
 
-// StandIns returns those in a text.
 func StandIns(text string) []string {
 	if !strings.Contains(text, standInPrefix) {
 		return nil

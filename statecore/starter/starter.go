@@ -59,7 +59,6 @@ func Has(r rules.Rule) bool {
 	return current || listed(r)
 }
 
-// version returns a rule's line in versions.
 func version(r rules.Rule) string {
 	written, err := jsonv.Marshal(r)
 	if err != nil {

@@ -56,7 +56,6 @@ type Result struct {
 	Unseen   []rules.Unseen `json:"unseen,omitempty"`
 }
 
-// A Finding is a violation as it is reported.
 type Finding struct {
 	// Object is the object's id or, for a property of runs, the run's name.
 	Object         string    `json:"object_id"`
@@ -68,7 +67,6 @@ type Finding struct {
 	Steps          []Shown   `json:"steps"`
 }
 
-// Shown is one step of a counterexample.
 type Shown struct {
 	Seq   int64       `json:"commit_seq"`
 	Event event.Event `json:"event"`
@@ -103,7 +101,6 @@ func Verify(ctx context.Context, set *rules.Set, source Source, asOf func() time
 	return r, nil
 }
 
-// surveyed shows a source's events to surveys on their way.
 func surveyed(source Source, surveys []rules.Survey) Source {
 	return func(yield func(*event.Happening, error) bool) {
 		for e, err := range source {

@@ -216,7 +216,6 @@ func (t *Table) Keys(p Place, fields map[string]any, name string) []string {
 	return nil
 }
 
-// ownKeys is Keys by the operator's aliases.
 func (t *Table) ownKeys(p Place, fields map[string]any, name string) []string {
 	if t == nil {
 		return nil
@@ -278,7 +277,6 @@ func (t *Table) Path(p Place, v any, steps []string) []string {
 	return steps
 }
 
-// IsGlob reports whether pattern can fit more than one name.
 func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 
 // MatchAny reports whether name fits one of the patterns, in which * stands

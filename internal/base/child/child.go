@@ -27,7 +27,6 @@ func Run(cmd *exec.Cmd) error {
 	return nil // it has ended well, and only something that it started kept its output open
 }
 
-// tailSize is how many bytes a [Tail] keeps.
 const tailSize = 2000
 
 // A Tail keeps the end of what is written to it.

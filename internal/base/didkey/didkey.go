@@ -10,7 +10,6 @@ import (
 	"github.com/multiformats/go-multibase"
 )
 
-// Prefix starts every identifier.
 const Prefix = "did:key:"
 
 // ed25519Codec is the multicodec prefix of an Ed25519 public key.

@@ -23,10 +23,8 @@ const (
 	ReadOnly fs.FileMode = 0o400
 )
 
-// Content writes a file's content.
 type Content = func(io.Writer) error
 
-// Bytes is content that is at hand.
 func Bytes(data []byte) Content {
 	return func(w io.Writer) error {
 		_, err := w.Write(data)

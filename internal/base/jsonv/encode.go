@@ -15,7 +15,6 @@ import (
 // here because encoding/json does not promise the same bytes in every release.
 func Encode(v any) []byte { return Append(nil, v) }
 
-// Append is [Encode] onto the end of b.
 func Append(b []byte, v any) []byte { return appendValue(b, v, json.Number.String) }
 
 // Key returns a string that two values share exactly when they are [Equal].
@@ -78,7 +77,6 @@ func appendValue(b []byte, v any, number func(json.Number) string) []byte {
 	panic(fmt.Sprintf("jsonv: %T is not a JSON value", v))
 }
 
-// AppendString is [Append] for a string.
 func AppendString(b []byte, s string) []byte {
 	plain := 0
 	for plain < len(s) && s[plain]-' ' < utf8.RuneSelf-' ' && s[plain] != '"' && s[plain] != '\\' {

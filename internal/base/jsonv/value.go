@@ -104,7 +104,6 @@ func Depth(v any) int {
 	return deepest
 }
 
-// IsNumber reports whether s is a JSON number.
 func IsNumber(s string) bool { return s != "" && numberLength(s) == len(s) }
 
 // IsInteger reports whether n is written without a fraction or an exponent.
@@ -175,7 +174,6 @@ func (p Path) Key() string {
 	return ""
 }
 
-// With returns a new path one step longer.
 func (p Path) With(step any) Path { return append(slices.Clip(p), step) }
 
 // Walk yields v and everything inside it, parents first and keys in order.
@@ -205,7 +203,6 @@ func walk(path Path, v any, yield func(Path, any) bool) bool {
 	return true
 }
 
-// Get returns the value at path, and whether there is one.
 func Get(v any, path ...any) (any, bool) {
 	for _, step := range path {
 		var found bool
@@ -251,7 +248,6 @@ func Set(v any, path Path, value any) any {
 	return v
 }
 
-// Delete returns v without the member at path.
 func Delete(v any, path Path) any {
 	if _, found := Get(v, path...); !found || len(path) == 0 {
 		return v

@@ -51,7 +51,6 @@ type Mismatch struct {
 	Want  []string
 }
 
-// Mismatches lists the mistyped values in v.
 func Mismatches(v, schema any) []Mismatch { return mismatches(nil, v, schema) }
 
 func mismatches(path jsonv.Path, v, schema any) (found []Mismatch) {

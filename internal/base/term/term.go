@@ -74,7 +74,6 @@ func (p *Printer) Block(indent, text string) {
 	}
 }
 
-// Table prints rows in aligned columns.
 func (p *Printer) Table(indent string, rows [][]any) {
 	var out bytes.Buffer
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
@@ -211,14 +210,12 @@ const (
 	logTick      = 10 * time.Second
 )
 
-// A Progress shows that long work is going on.
 type Progress struct {
 	status atomic.Value
 	// Done ends the display. It may be called more than once.
 	Done func()
 }
 
-// StartProgress begins to show status on w.
 func StartProgress(w io.Writer, status string) *Progress {
 	interactive, tick := isTerminal(w), logTick
 	if interactive {

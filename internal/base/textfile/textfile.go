@@ -49,7 +49,6 @@ func Read(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// TooLargeError reports a file past its limit.
 type TooLargeError struct {
 	Path  string
 	Limit int64
@@ -110,7 +109,6 @@ func SplitLines() bufio.SplitFunc {
 	}
 }
 
-// ErrLongLine is ReadLine's error for a line past its limit.
 var ErrLongLine = errors.New("the line is too long")
 
 // ReadLine returns a line with its end or, with [ErrLongLine], a start of one that is

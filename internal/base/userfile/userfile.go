@@ -153,13 +153,11 @@ func (o Output) checkLoss(newSum []byte) error {
 	return o.refusal()
 }
 
-// HasContent reports whether a path leads to a regular file that is not empty.
 func HasContent(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
-// Same reports whether two paths lead to one file that exists.
 func Same(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)

@@ -24,7 +24,6 @@ import (
 // could otherwise expand a few lines into gigabytes.
 const MaxAliased = 100_000
 
-// An Error is a fault at a line.
 type Error struct {
 	Line int
 	Err  error
@@ -34,7 +33,6 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Errorf reports a fault at n.
 func Errorf(n *yaml.Node, format string, args ...any) error {
 	return &Error{Line: n.Line, Err: fmt.Errorf(format, args...)}
 }
@@ -68,7 +66,6 @@ func Documents(data []byte) (roots []*yaml.Node, _ error) {
 	}
 }
 
-// Decode reads a single document.
 func Decode(data []byte) (any, error) {
 	roots, err := Documents(data)
 	if err != nil {

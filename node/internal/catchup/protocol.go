@@ -24,7 +24,6 @@ import (
 	"github.com/thymus-network/thymus/registry"
 )
 
-// Limits on one exchange.
 const (
 	maxRanges  = 16 // in a request
 	maxListed  = 64 // labels in a range; one with more is split
@@ -110,7 +109,6 @@ func breach(err error) error {
 	return fmt.Errorf("%w: %w", ErrBreach, err)
 }
 
-// readMessage reads all that the other side sends.
 func readMessage(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	switch {
@@ -218,7 +216,6 @@ type Set struct {
 
 func compare(a, b capsule.Digest) int { return bytes.Compare(a[:], b[:]) }
 
-// Add puts digests in the set.
 func (s *Set) Add(digests ...capsule.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -239,7 +236,6 @@ func (s *Set) Add(digests ...capsule.Digest) {
 	}
 }
 
-// Remove takes a digest out of the set.
 func (s *Set) Remove(d capsule.Digest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -253,7 +249,6 @@ func (s *Set) search(d capsule.Digest) (int, bool) {
 	return slices.BinarySearchFunc(s.sorted, d, compare)
 }
 
-// Has reports whether a digest is in the set.
 func (s *Set) Has(d capsule.Digest) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -261,7 +256,6 @@ func (s *Set) Has(d capsule.Digest) bool {
 	return found
 }
 
-// Len returns the size of the set.
 func (s *Set) Len() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

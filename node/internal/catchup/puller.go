@@ -33,9 +33,8 @@ type Stream interface {
 type Puller struct {
 	*Local
 	// Peer is its ID, to which strangers' documents are charged.
-	Peer string
-	Dial func(context.Context) (Stream, error)
-	// Fetched counts the documents that were new.
+	Peer    string
+	Dial    func(context.Context) (Stream, error)
 	Fetched *atomic.Int64
 
 	// seen has the peer's sum of each range when it was last dealt with. Two nodes
@@ -44,7 +43,6 @@ type Puller struct {
 	welcome, strangers backlog
 }
 
-// Behind returns how many documents are still to fetch.
 func (p *Puller) Behind() int { return p.welcome.len() + p.strangers.len() }
 
 // Forget has the next walk look again at what was passed over.
@@ -264,7 +262,6 @@ func (p *Puller) allWelcome(ctx context.Context, envelopes [][]byte) (bool, erro
 	return !slices.Contains(interests, registry.Stranger) && !slices.Contains(interests, registry.NoRoom), err
 }
 
-// find asks for the documents of one kind that the peer has about a capsule.
 func (p *Puller) find(ctx context.Context, cid string, kind capsule.Kind) (docs []capsule.Document, _ error) {
 	a, err := p.ask(ctx, request{Find: cid})
 	if err != nil {

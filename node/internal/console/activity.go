@@ -151,7 +151,6 @@ func (a *activity) count(entry []ledger.Finding) {
 	a.read[first.Namespace] = first.Seq
 }
 
-// firings returns the rules that have objected.
 func (a *activity) firings(v statecore.View) (all map[ruleID]firing, _ error) {
 	err := a.use(v, func() { all = maps.Clone(a.byRule) })
 	return all, err

@@ -34,7 +34,6 @@ import (
 const Prefix = "/console/"
 
 const (
-	// pageSize is how many rows a list shows at once.
 	pageSize = 25
 	// maxForm is the largest form, in bytes.
 	maxForm = 1 << 20
@@ -60,7 +59,6 @@ type page struct {
 	read           func(*console, request) (any, error)
 }
 
-// inView reads a page in one view of the store.
 func inView[T any](read func(*console, request, statecore.View) (T, error)) func(*console, request) (any, error) {
 	return func(c *console, r request) (any, error) {
 		return statecore.Read(r, c.Store, func(v statecore.View) (T, error) { return read(c, r, v) })
@@ -106,7 +104,6 @@ type outcome struct {
 	HTML   string `json:"html,omitempty"` // a result to show on this one
 }
 
-// New returns the routes of a running node's console.
 func New(service *control.Service) http.Handler {
 	c := &console{Service: service, operator: service.Client()}
 	files, _ := fs.Sub(assets, "assets") // the name is sound
@@ -208,7 +205,6 @@ func readForm(w http.ResponseWriter, r *http.Request) (request, error) {
 	return request{r.Context(), values}, nil
 }
 
-// A frame is what surrounds every page.
 type frame struct {
 	Section, Title string
 	ID             capsule.ID
@@ -216,7 +212,6 @@ type frame struct {
 	Content template.HTML
 }
 
-// waiting counts what waits for the operator.
 type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
 
 // Stalled counts the agents that cannot go on without the operator.

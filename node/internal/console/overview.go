@@ -19,7 +19,6 @@ const (
 	agentEntries    = 200
 )
 
-// fewRows is how many rows each list on the overview has.
 const fewRows = 6
 
 type overview struct {

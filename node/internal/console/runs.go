@@ -46,7 +46,6 @@ func (c *console) runs(r request, v statecore.View) (l runList, err error) {
 	return l, err
 }
 
-// eventsInPage is how much of a run a page shows.
 const eventsInPage = 100
 
 type runPage struct {
@@ -145,7 +144,6 @@ var (
 // maxTokens is where colouring stops, and the rest of a value is one piece of text.
 const maxTokens = 20_000
 
-// A tokenizer turns one value into tokens.
 type tokenizer struct {
 	format
 	tokens []token
@@ -308,7 +306,6 @@ func (l format) scenario(events []event.Event) (moments []moment) {
 
 var decisionWords = map[rules.Action]string{rules.Deny: "denied", rules.Ask: "held", rules.Patch: "patched"}
 
-// history shows part of one of the node's runs.
 func (l format) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
 	steps, err := v.Steps(ns, run, from, limit)
 	for i, s := range steps {

@@ -25,8 +25,7 @@ import (
 // A Network has its own router, queues and quotas, so a flood in one leaves the others alone.
 type Network struct {
 	*catchup.Local
-	host *p2p.Host
-	// members is the host as far as it talks to members.
+	host    *p2p.Host
 	members host.Host
 	name    string // of the topic, and the start of the protocols' names
 	label   string // what the operator calls the network
@@ -110,7 +109,6 @@ type Peer struct {
 	Err    error // of the last comparison
 }
 
-// Peers lists the members that are connected.
 func (n *Network) Peers() (peers []Peer) {
 	for _, l := range n.allLinks() {
 		if l.member.Load() {

@@ -107,7 +107,6 @@ func (n *Network) drop(reason string, messages int) {
 
 func (n *Network) count(result string) { n.host.Meters.Messages.WithLabelValues(result).Inc() }
 
-// maySend keeps what this node gossips or relays within its rate.
 func (n *Network) maySend(envelope []byte) bool {
 	allowed := allows(n.quotas.sending, len(envelope))
 	if !allowed {

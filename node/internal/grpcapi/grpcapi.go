@@ -127,7 +127,6 @@ func (s *service) noStrangers(next http.Handler, check func(*http.Request) error
 	})
 }
 
-// A caller is the other end of a call.
 type caller struct {
 	authorization string
 	stream        *http.ResponseController
@@ -179,7 +178,6 @@ var codes = map[int]connect.Code{
 	http.StatusServiceUnavailable:         connect.CodeUnavailable,
 }
 
-// status gives err its gRPC code.
 func (s *service) status(err error) error {
 	if _, coded := errors.AsType[*connect.Error](err); coded || err == nil {
 		return err

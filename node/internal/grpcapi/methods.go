@@ -85,7 +85,6 @@ func (s *service) Delete(ctx context.Context, req *pb.DeleteRequest) (_ *pb.Empt
 	return &pb.Empty{}, err
 }
 
-// message returns o as it travels.
 func message(o *statecore.Object) *pb.Object {
 	m := &pb.Object{
 		Id: o.ID, Ns: o.Namespace, Type: o.Type, BodyJson: string(jsonv.Encode(o.Body)), Tags: o.Tags,

@@ -178,7 +178,6 @@ func (a *api) trim(x *exchange) error {
 	return x.reply(map[string]any{"deleted": []string{}}, err)
 }
 
-// lastSeq returns the highest sequence number of any agents' namespace.
 func lastSeq(v statecore.View) (last int64, _ error) {
 	c, err := v.Checkpoint("")
 	for _, head := range c.Heads {

@@ -124,7 +124,6 @@ func decode(data []byte, into any, required ...string) error {
 	return nil
 }
 
-// decodeOptional takes an empty body for an empty object.
 func decodeOptional(data []byte, into any) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil

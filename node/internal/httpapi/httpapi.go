@@ -87,7 +87,6 @@ var routes = []route{
 	{"POST /admin/domains/validate", "validate_domain", globalAdmin, (*api).validateDomain},
 }
 
-// New returns all of a running node's routes.
 func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.Handler {
 	return newAPI(service, guard, dir).handler()
 }
@@ -99,7 +98,6 @@ func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *a
 	}
 }
 
-// handlers has every pattern that is served.
 func (a *api) handlers() map[string]http.Handler {
 	pages := console.New(a.service)
 	all := map[string]http.Handler{

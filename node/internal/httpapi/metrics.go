@@ -98,7 +98,6 @@ func watchStorage(add promauto.Factory, store *statecore.Store, dir datadir.Dir)
 	add.NewCounterFunc(unchecked, func() float64 { return float64(dir.Unchecked().Calls) })
 }
 
-// timer returns what notes how long a request to an agents' route took.
 func (m *metrics) timer(op string) func(start time.Time) {
 	observers := []prometheus.Observer{m.opSeconds.WithLabelValues(op)}
 	if op == "gate" {

@@ -14,7 +14,6 @@ import (
 // Objects are most of what a node reads and answers. These give encoding/json's
 // results about three times as fast; see docs/performance.md.
 
-// decodePut reads the body of a put.
 func decodePut(data []byte) (r writeRequest, _ error) {
 	v, _ := jsonv.Decode(data) // decode words the error
 	if fields, _ := v.(map[string]any); r.takePlain(fields) {

@@ -131,7 +131,6 @@ func countFields(message []byte, of protoreflect.MessageDescriptor, room int) (f
 	return fields
 }
 
-// exportResponse encodes an ExportTraceServiceResponse.
 func exportResponse(rejected int) []byte {
 	if rejected == 0 {
 		return nil
@@ -161,7 +160,6 @@ func isExport(r *http.Request) bool {
 	return r.Method == http.MethodPost && (namespaced || r.URL.Path == "/v1/traces")
 }
 
-// rpcCodes has the gRPC code for each HTTP status that an export can be refused with.
 var rpcCodes = map[int]code.Code{
 	http.StatusBadRequest:            code.Code_INVALID_ARGUMENT,
 	http.StatusUnauthorized:          code.Code_UNAUTHENTICATED,

@@ -32,7 +32,6 @@ type writeRequest struct {
 	Assume  assumptions       `json:"assume"`
 }
 
-// required has the fields that each kind of write must give.
 var required = map[event.Op][]string{event.Put: {"type", "body"}, event.Delete: {"id"}}
 
 func (x *exchange) write(op event.Op, r writeRequest) statecore.Write {
@@ -73,7 +72,6 @@ func (a *api) delete(x *exchange) error {
 	return x.done()
 }
 
-// commitOne commits a write under the request's conditional headers.
 func (a *api) commitOne(x *exchange, terms statecore.Terms, w statecore.Write) (statecore.Decision, error) {
 	assumed, err := a.conditions(x, w.Event.ID)
 	if err != nil {

@@ -211,7 +211,6 @@ func oneIf(holds bool) float64 {
 	return 0
 }
 
-// Describe implements [prometheus.Collector].
 func (l *Ledger) Describe(to chan<- *prometheus.Desc) { l.own.Describe(to) }
 
 // Collect implements [prometheus.Collector]. A ledger that cannot be read is a figure too, and fails no scrape.

@@ -29,7 +29,6 @@ import (
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 )
 
-// Config says how to run a host.
 type Config struct {
 	Key    []byte // PKCS #8, in PEM
 	Listen []string
@@ -42,7 +41,6 @@ type Config struct {
 	Log    *slog.Logger
 }
 
-// A Host is a running libp2p host.
 type Host struct {
 	host.Host
 	Log    *slog.Logger
@@ -62,7 +60,6 @@ type Host struct {
 	kept map[peer.ID]keptPeer
 }
 
-// Start listens, and starts what the config turns on.
 func Start(c Config) (_ *Host, err error) {
 	h := &Host{Meters: newMeters(), Log: c.Log, gater: newGater(), listening: make(chan struct{}), kept: map[peer.ID]keptPeer{}}
 	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
@@ -195,7 +192,6 @@ func (h *Host) Connected(id peer.ID) bool {
 	return h.Network().Connectedness(id) != network.NotConnected
 }
 
-// Close ends all connections.
 func (h *Host) Close() (err error) {
 	h.stop()
 	for _, service := range slices.Backward(h.services) {

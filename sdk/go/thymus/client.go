@@ -93,7 +93,6 @@ const (
 	firstRetry = 100 * time.Millisecond
 )
 
-// A request is a POST of its body, or with none a GET.
 type request struct {
 	path    string
 	body    any
@@ -281,7 +280,6 @@ func (e *StaleError) Error() string {
 	return "assumed state has changed: " + strings.Join(e.Changed, ", ")
 }
 
-// A refusal is the body of an answer other than success.
 type refusal struct {
 	Decision
 	Error      string

@@ -222,7 +222,6 @@ func (c *Client) replay(call Call, result any) error {
 	return nil
 }
 
-// A stage is how far a client has gone in stopping its work.
 type stage int
 
 const (

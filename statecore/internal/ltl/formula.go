@@ -67,7 +67,6 @@ type window struct {
 	duration time.Duration
 }
 
-// Timed reports whether any window is a duration.
 func (f *Formula) Timed() bool {
 	return slices.ContainsFunc(f.nodes, func(n node) bool { return n.window.duration > 0 })
 }
@@ -137,7 +136,6 @@ func (f *Formula) standing(part Part) bool {
 	return (part.Operator == "always" || part.Operator == "leads_to") && n.kind == release && n.window == window{}
 }
 
-// Limits on a formula.
 const (
 	MaxPredicates = 32
 	maxOperators  = 64

@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// Limits on a state.
 const (
 	maxOpen = 128
 	maxWhy  = 4
@@ -148,7 +147,6 @@ func (f *Formula) Unmet(s State, now time.Duration) (unmet *Goal, waiting bool) 
 	return unmet, waiting && unmet == nil
 }
 
-// metAtEnd reports whether the end of the trace meets an option.
 func (f *Formula) metAtEnd(o option) bool {
 	n := f.nodes[o.Node]
 	return n.kind == release || n.kind == next && n.negated

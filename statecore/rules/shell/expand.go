@@ -15,7 +15,6 @@ type expander struct {
 	readers []*syntax.ProcSubst // each >(…), to be walked after the statement
 }
 
-// quoting says where in a word the expander is.
 type quoting int
 
 const (
@@ -185,7 +184,6 @@ func (x *expander) search(root syntax.Node) {
 	})
 }
 
-// A fieldList collects the words that expansions yield.
 type fieldList struct {
 	done    []string
 	current []byte
@@ -340,7 +338,6 @@ func markedPath(p string) string {
 	return p
 }
 
-// resolveWord resolves a word against dir.
 func resolveWord(word, dir string) string {
 	switch {
 	case strings.HasPrefix(word, markStart):

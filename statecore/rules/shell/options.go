@@ -193,12 +193,10 @@ func (c *call) addFlag(flag, value string, attached bool, rest []string) []strin
 	return rest
 }
 
-// has reports whether any of the listed flags was given.
 func (c *call) has(list string) bool {
 	return slices.ContainsFunc(c.flags, func(flag string) bool { return listed(list, flag) })
 }
 
-// value returns the value of the first of the listed options that was given.
 func (c *call) value(list string) (string, bool) {
 	for _, v := range c.values {
 		if listed(list, v.flag) {

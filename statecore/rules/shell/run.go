@@ -10,7 +10,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/shrink"
 )
 
-// run records the command that words make, and whatever that runs in turn.
 func (w *walker) run(words []string, in setting) output {
 	if len(words) == 0 || !w.spend(words...) || !w.descend() {
 		return output{partial: true}
@@ -74,7 +73,6 @@ func (w *walker) record(name string, argv []string, c call, in setting) {
 	})
 }
 
-// launch walks what a wrapper runs.
 func (w *walker) launch(argv []string, c call, in setting) output {
 	p := c.program
 	words := c.operands[min(c.subcommands+p.ownOperands, len(c.operands)):]

@@ -81,7 +81,6 @@ func unclosedHeredoc(err error) (delimiter string, ok bool) {
 // PowerShell is read as if it were a POSIX shell, once its backslashes, which never
 // escape anything, have become slashes. That is near enough for plain commands.
 
-// ParsePowerShell is [Parse] for a script that is known to be PowerShell.
 func ParsePowerShell(script string, env Env) ([]Command, error) {
 	return parse(script, env, setting{powerShell: true})
 }

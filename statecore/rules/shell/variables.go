@@ -80,7 +80,6 @@ func (s *scope) lookup(name string) []string {
 
 func (s *scope) scalar(name string) string { return s.lookup(name)[0] }
 
-// expandTilde expands the start of an unquoted word.
 func (s *scope) expandTilde(word string) string {
 	prefix, _, _ := strings.Cut(word, "/")
 	switch rest := word[len(prefix):]; {

@@ -55,13 +55,11 @@ func (m *Masker) Event(e event.Event) (event.Event, Originals) {
 	return e, originals
 }
 
-// Text masks a text by itself.
 func (m *Masker) Text(text string) string {
 	masked, _ := m.Event(event.Event{Text: text})
 	return masked.Text
 }
 
-// Run masks each event of a run.
 func (m *Masker) Run(run event.Run) event.Run {
 	events := make([]event.Event, len(run.Events))
 	for i, e := range run.Events {

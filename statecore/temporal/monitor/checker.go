@@ -25,7 +25,6 @@ type Key [16]byte
 
 // A Checker follows one property. It is not safe for concurrent use.
 type Checker struct {
-	// Found is told of each violation.
 	Found func(Violation)
 	// Rearm goes on with a trace after a violation, if the property asks the same
 	// of every step. Otherwise a trace has one violation at most.
@@ -54,7 +53,6 @@ type Stats struct {
 	rules.Reading
 }
 
-// New returns a checker that tells found of each violation.
 func New(property rules.Reader, found func(Violation)) *Checker {
 	awaited, _ := simplelru.NewLRU[callID, event.Event](2*maxAwaited, nil) // the size is positive
 	return &Checker{
@@ -63,7 +61,6 @@ func New(property rules.Reader, found func(Violation)) *Checker {
 	}
 }
 
-// FormulaOf returns the formula of a program that is a property.
 func FormulaOf(p *rules.Program) *ltl.Formula {
 	formula, _ := ltl.Parse(p.Property.Formula) // compiling has checked it
 	return formula
@@ -327,7 +324,6 @@ func recorded(run event.Run) iter.Seq2[*event.Happening, error] {
 	}
 }
 
-// Played is what a property makes of a scenario.
 type Played struct {
 	Violations []Violation // their entries count the events from 1
 	Stats
@@ -344,7 +340,6 @@ func Play(ctx context.Context, property rules.Reader, run event.Run) (p Played, 
 	return p, err
 }
 
-// Feed gives every event of a source to each of some checkers.
 func Feed(ctx context.Context, source iter.Seq2[*event.Happening, error], checkers ...*Checker) error {
 	for e, err := range source {
 		if ctx.Err() != nil {

@@ -126,7 +126,6 @@ type Saved struct {
 	Last      int64
 }
 
-// Held is how many objects or runs are in memory.
 func (c *Checker) Held() int { return len(c.subjects) }
 
 // Save returns all that is in memory, for Recall to supply later.

@@ -30,7 +30,6 @@ type Violation struct {
 // A Manner is how a violation came to be certain.
 type Manner int
 
-// The manners.
 const (
 	Broken  Manner = iota // by an event
 	Unmet                 // by the end of the trace

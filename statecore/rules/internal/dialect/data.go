@@ -22,7 +22,6 @@ import (
 // These functions take a value of any shape, for rules that must fit agents
 // whose data their author has never seen.
 
-// textOf gives the strings in a value, one a line, up to a number of bytes.
 func textOf(s *scope, args []ref.Val) ref.Val {
 	room := event.MaxSize
 	if len(args) > 1 {
@@ -66,7 +65,6 @@ func textOf(s *scope, args []ref.Val) ref.Val {
 	return types.String(joined)
 }
 
-// pick gives the first of the named fields that is not null, or else null.
 func pick(s *scope, args []ref.Val) ref.Val {
 	names, ok := args[1].(traits.Lister)
 	if !ok {
@@ -132,7 +130,6 @@ func lowerByte(c byte) byte {
 	return c
 }
 
-// lists gives the lists in a value that are not inside another.
 func lists(s *scope, args []ref.Val) ref.Val {
 	var members []any
 	s.eachList(args[0], nil, func(path jsonv.Path, items ref.Val) {
@@ -163,7 +160,6 @@ func try(_ *scope, args []ref.Val) ref.Val {
 	return args[0]
 }
 
-// member describes a value inside another.
 func (s *scope) member(path jsonv.Path, value any) map[string]any {
 	text := path.String()
 	s.spend(10)
@@ -171,7 +167,6 @@ func (s *scope) member(path jsonv.Path, value any) map[string]any {
 	return map[string]any{"path": text, "key": path.Key(), "value": value, "kind": jsonv.Kind(value)}
 }
 
-// walk lists everything inside a value, at any depth, in order.
 func walk(s *scope, args []ref.Val) ref.Val {
 	var members []any
 	for path, value := range jsonv.Walk(s.plain(args[0])) {
@@ -184,7 +179,6 @@ func walk(s *scope, args []ref.Val) ref.Val {
 
 func blank(s *scope, args []ref.Val) ref.Val { return types.Bool(jsonv.Blank(s.plain(args[0]))) }
 
-// same is equality that passes over the named fields, at any depth.
 func same(s *scope, args []ref.Val) ref.Val {
 	if len(args) == 2 {
 		return types.Bool(s.equal(args[0], args[1]))

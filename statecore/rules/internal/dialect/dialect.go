@@ -29,14 +29,12 @@ import (
 // Version changes whenever a condition could mean something new.
 const Version = 1
 
-// Limits on a condition.
 const (
 	MaxSource = 8 << 10 // bytes, with its named parts
 	MaxLets   = 32
 	MaxCost   = 5_000_000 // for one evaluation; a unit is about one operation
 )
 
-// Source is a condition as written.
 type Source struct {
 	When   string
 	Let    map[string]string // named parts, each evaluated at most once
@@ -52,7 +50,6 @@ type Condition struct {
 	traced func() (*plan, error) // also records facts; only minimising needs it
 }
 
-// A SourceError is a fault in one part of a condition.
 type SourceError struct {
 	Let  string // the named part, or "" for When
 	Line int    // from 1, within that part
@@ -102,7 +99,6 @@ func newCondition(root ast.Expr) *Condition {
 	}
 }
 
-// A Result is that of one evaluation.
 type Result struct {
 	Match  bool
 	Absent bool // there is no match because a field was missing
@@ -116,10 +112,8 @@ type Fact struct {
 	Holds bool
 }
 
-// Facts are the ways that an evaluation went.
 type Facts = map[Fact]bool
 
-// Eval evaluates the condition for one event.
 func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
 
 // Trace is Eval that also records the facts.
@@ -223,7 +217,6 @@ func CompileProbe(src Source) (*Condition, error) {
 	return newCondition(root).planned()
 }
 
-// Probed is what a probe has found in one event.
 type Probed struct {
 	Value any `json:"value"`
 	// Absent is set if there is no value, because a field was missing.
@@ -233,7 +226,6 @@ type Probed struct {
 	Error  string   `json:"error,omitempty"`
 }
 
-// Read evaluates a probe.
 func (c *Condition) Read(in Input) Probed {
 	p, _ := c.plain() // CompileProbe has checked it
 	s := newScope(in, c.Vocabulary.Words, p.slots)

@@ -36,7 +36,6 @@ func exchangeWords() []string {
 	return slices.Concat(speakers, speakerKeys, blockKeys, callTypes, resultTypes, callHolders, resultHolders, callListKeys, idKeys)
 }
 
-// exchanges pairs the tool calls and results in each conversation within a value.
 func exchanges(s *scope, args []ref.Val) ref.Val {
 	var found []any
 	s.eachList(args[0], nil, func(path jsonv.Path, items ref.Val) {
@@ -152,7 +151,6 @@ func firstField(v any, keys []string) any {
 	return nil
 }
 
-// hasAny reports whether one of v's fields under keys is one of the words.
 func hasAny(v any, keys, words []string) bool {
 	fields, _ := v.(map[string]any)
 	return slices.ContainsFunc(keys, func(key string) bool {

@@ -219,7 +219,6 @@ var functions = sync.OnceValue(func() map[string]*function {
 	return table
 })
 
-// A function is one row of the table.
 type function struct {
 	call implementation
 	// types is nil where cel-go's own declaration stands.

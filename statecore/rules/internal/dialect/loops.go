@@ -219,7 +219,6 @@ func slice(_ *scope, args []ref.Val) ref.Val {
 	return view(int(to-from), func(i int) ref.Val { return itemAt(items, int(from)+i) })
 }
 
-// flatten opens one level of lists.
 func flatten(s *scope, args []ref.Val) ref.Val {
 	outer, ok := args[0].(traits.Lister)
 	if !ok {

@@ -27,7 +27,6 @@ type Input struct {
 
 // Past is what was let through before the event. Lists are oldest first.
 type Past interface {
-	// Events returns this run's events.
 	Events() []*event.Event
 	// UserMessages returns what the user has said in this run.
 	UserMessages() []*event.Event
@@ -35,7 +34,6 @@ type Past interface {
 	Calls(Lookup) []*event.Event
 	// Across is Calls for all runs, from a time on.
 	Across(l Lookup, since time.Time) ([]*event.Event, error)
-	// Object returns an object's body, or nil.
 	Object(typ, id string) (any, error)
 }
 
@@ -54,7 +52,6 @@ const (
 	lookupCost   = 200 // to ask the store
 )
 
-// ErrCost reports a condition that needs more than [MaxCost].
 var ErrCost = fmt.Errorf("the condition costs more than the limit of %d", MaxCost)
 
 // An absent field of an element only rules that element out. One of the event

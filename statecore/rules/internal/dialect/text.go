@@ -143,7 +143,6 @@ func matches(s *scope, args []string) ref.Val {
 // maxFound bounds find, which searches again for each match.
 const maxFound = 100
 
-// find lists the matches, or what the first group caught in each.
 func find(s *scope, args []string) ref.Val {
 	p, err := s.pattern(args[1], args[0])
 	if err != nil {

@@ -45,7 +45,6 @@ func toTimestamp(_ *scope, args []ref.Val) ref.Val {
 	return types.Timestamp{Time: t}
 }
 
-// toDuration reads text such as "90s", or a number of seconds.
 func toDuration(_ *scope, args []ref.Val) ref.Val {
 	switch v := args[0].(type) {
 	case types.Duration:
@@ -93,7 +92,6 @@ func (s *scope) windowStart(window ref.Val) (start time.Time, instead ref.Val, o
 	return s.Event.Time.Add(-d.Duration), nil, true
 }
 
-// within keeps the last events, back to the first that is too old or has no time.
 func within(s *scope, args []ref.Val) ref.Val {
 	events, ok := args[0].(traits.Lister)
 	if !ok {

@@ -269,7 +269,6 @@ func isData(path []string) bool {
 	return len(path) > 1 && slices.Contains([]string{"args", "result", "body", "tags"}, path[0])
 }
 
-// step goes from some values to one field of theirs.
 func (f *mentionFinder) step(from []Mention, field string, optional bool) (to []Mention) {
 	for _, m := range from {
 		m.Path = append(slices.Clip(m.Path), field)

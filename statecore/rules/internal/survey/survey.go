@@ -99,7 +99,6 @@ func New(aliases *alias.Table, written map[string]bool, wants []Want) *Survey {
 // Done reports whether everything has been found, so that further events would change nothing.
 func (s *Survey) Done() bool { return len(s.wants) == 0 }
 
-// Add looks at the next event of a run.
 func (s *Survey) Add(e event.Event) {
 	if s.Done() {
 		return
@@ -113,7 +112,6 @@ func (s *Survey) Add(e event.Event) {
 	s.AddSubject(e.Op, e.Subject())
 }
 
-// AddRuns looks at all the events of some runs.
 func (s *Survey) AddRuns(runs ...event.Run) {
 	for _, run := range runs {
 		for _, e := range run.Events {
@@ -208,7 +206,6 @@ func isIndex(step string) bool {
 	return err == nil
 }
 
-// Unseen is something that a rule names, and that never occurred.
 type Unseen struct {
 	Rule string `json:"rule"`
 	// Kind is tool, type, role or field.
@@ -237,7 +234,6 @@ func (u Unseen) String() string {
 	return text
 }
 
-// Unseen returns what the events so far have lacked.
 func (s *Survey) Unseen() []Unseen {
 	all := []Unseen{}
 	for _, w := range s.wants {

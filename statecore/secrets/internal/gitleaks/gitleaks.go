@@ -62,7 +62,6 @@ var loadConfig = sync.OnceValue(func() (c config) {
 	return c
 })
 
-// A Finding is one match of a rule.
 type Finding struct {
 	RuleID, Match, Secret string
 	start, line           int
