@@ -56,7 +56,6 @@ func (m Mend) validate(params map[string]any) error {
 	return err
 }
 
-// bound reads Min or Max.
 func bound(v any, params map[string]any) (json.Number, error) {
 	if text, ok := v.(string); ok && strings.HasPrefix(text, "params.") {
 		if n, ok := params[strings.TrimPrefix(text, "params.")].(json.Number); ok {
@@ -69,7 +68,6 @@ func bound(v any, params map[string]any) (json.Number, error) {
 	return "", fmt.Errorf("the bound %.40v is neither a number nor a parameter that holds one", v)
 }
 
-// fields returns the names in the path.
 func (m Mend) fields() []string {
 	return slices.DeleteFunc(strings.Split(m.Path, ".")[1:], func(step string) bool { return step == "*" })
 }
@@ -85,8 +83,7 @@ func (p *Program) mend(e event.Event, seen *past) event.Event {
 			previous, _ := seen.Object(e.Type, e.ID)
 			from = map[string]any{"body": previous}
 		}
-		steps := strings.Split(m.Path, ".")
-		steps = localPath(seen.aliases, &e, steps)
+		steps := localPath(seen.aliases, &e, strings.Split(m.Path, "."))
 		fields = edit(fields, from, nil, steps, func(path jsonv.Path, value, source any) (any, bool) {
 			return m.apply(p, seen, path, value, source)
 		})

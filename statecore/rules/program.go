@@ -71,7 +71,6 @@ func (r *Rule) source() dialect.Source {
 	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
 }
 
-// values returns the parameters that r's condition reads.
 func (r *Rule) values() map[string]any {
 	if r.Invariant != nil {
 		return r.Invariant.params()
@@ -143,13 +142,17 @@ func VocabularyOf(programs ...*Program) Vocabulary {
 		v.Patterns = append(v.Patterns, own.Patterns...)
 		v.addParams(p.params, own.Functions["matches"] || own.Functions["find"])
 		for _, mend := range p.Patch {
-			for _, field := range mend.fields() {
-				v.Words[field] = true
-				v.Fields = append(v.Fields, field)
-			}
+			v.addFields(mend.fields())
 		}
 	}
 	return v
+}
+
+func (v *Vocabulary) addFields(fields []string) {
+	for _, field := range fields {
+		v.Words[field] = true
+	}
+	v.Fields = append(v.Fields, fields...)
 }
 
 func (v *Vocabulary) addParams(params map[string]any, mayBePatterns bool) {
@@ -176,7 +179,6 @@ type Facts map[Fact]bool
 // A Fact is that the test with some number came out true, or false.
 type Fact = dialect.Fact
 
-// Within reports whether all of f is in other.
 func (f Facts) Within(other Facts) bool {
 	for fact := range f {
 		if !other[fact] {
@@ -202,4 +204,37 @@ func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
 	}
 	result := p.condition.Trace(newPast(e, t, w, nil).input(p.params))
 	return Explanation{InScope: true, Match: result.Match, Absent: result.Absent, Err: result.Err, Facts: result.Facts}
+}
+
+// A Probe looks into an event as a rule does, and gives a value in place of a decision.
+type Probe struct {
+	expression *dialect.Condition
+	params     map[string]any
+	// Hindsight lets it see the event's own result, which no rule can.
+	Hindsight bool
+}
+
+type Probed = dialect.Probed
+
+// Probe compiles an expression, which may use r's named parts and parameters.
+// An empty one stands for r's own condition.
+func (r Rule) Probe(expression string) (*Probe, error) {
+	source := r.source()
+	if expression != "" {
+		source.When = expression
+	}
+	compiled, err := dialect.CompileProbe(source)
+	if err != nil {
+		return nil, err
+	}
+	return &Probe{expression: compiled, params: r.values()}, nil
+}
+
+// Read evaluates a probe on e, under the set's aliases.
+func (s *Set) Read(p *Probe, e event.Event, t *Trail, w World) Probed {
+	seen := newPast(e, t, w, s.aliases)
+	if p.Hindsight {
+		seen.now = e
+	}
+	return p.expression.Read(seen.input(p.params))
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -32,9 +33,8 @@ type Stream interface {
 type Puller struct {
 	*Local
 	// Peer is its ID, to which strangers' documents are charged.
-	Peer string
-	Dial func(context.Context) (Stream, error)
-	// Fetched counts the documents that were new.
+	Peer    string
+	Dial    func(context.Context) (Stream, error)
 	Fetched *atomic.Int64
 
 	// seen has the peer's sum of each range when it was last dealt with. Two nodes
@@ -43,7 +43,6 @@ type Puller struct {
 	welcome, strangers backlog
 }
 
-// Behind returns how many documents are still to fetch.
 func (p *Puller) Behind() int { return p.welcome.len() + p.strangers.len() }
 
 // Forget has the next walk look again at what was passed over.
@@ -263,7 +262,6 @@ func (p *Puller) allWelcome(ctx context.Context, envelopes [][]byte) (bool, erro
 	return !slices.Contains(interests, registry.Stranger) && !slices.Contains(interests, registry.NoRoom), err
 }
 
-// find asks for the documents of one kind that the peer has about a capsule.
 func (p *Puller) find(ctx context.Context, cid string, kind capsule.Kind) (docs []capsule.Document, _ error) {
 	a, err := p.ask(ctx, request{Find: cid})
 	if err != nil {
@@ -317,4 +315,71 @@ func (p *Puller) Find(ctx context.Context, cid string) (bool, error) {
 	}
 	_, err = p.Registry.Receive(ctx, found[0].(*capsule.Sealed), p.Network)
 	return true, err
+}
+
+// A backlog is the documents to fetch from one peer. What takes something back
+// comes first, so that a node that was away never enforces what was retracted
+// meanwhile. The rest comes in no order, so that two peers seldom send the same.
+type backlog struct {
+	mu          sync.Mutex
+	first, rest map[capsule.Digest]bool
+}
+
+func (b *backlog) add(wanted map[capsule.Digest]bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.first)+len(b.rest) == 0 { // a map keeps its size, so a drained one is replaced
+		b.first, b.rest = map[capsule.Digest]bool{}, map[capsule.Digest]bool{}
+	}
+	for digest, takesBack := range wanted {
+		if takesBack {
+			b.first[digest] = true
+		} else {
+			b.rest[digest] = true
+		}
+	}
+}
+
+// next returns the digests to ask for, and drops those that have come another way.
+func (b *backlog) next(have *Set) (digests []capsule.Digest) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, queue := range []map[capsule.Digest]bool{b.first, b.rest} {
+		for digest := range queue {
+			if have.Has(digest) {
+				delete(queue, digest)
+				continue
+			}
+			digests = append(digests, digest)
+			if len(digests) == maxGot {
+				break
+			}
+		}
+		if len(digests) > 0 {
+			break
+		}
+	}
+	return digests
+}
+
+func (b *backlog) drop(digests []capsule.Digest) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, digest := range digests {
+		delete(b.first, digest)
+		delete(b.rest, digest)
+	}
+}
+
+func (b *backlog) len() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.first) + len(b.rest)
+}
+
+// clear gives up on all but what takes something back.
+func (b *backlog) clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	clear(b.rest)
 }

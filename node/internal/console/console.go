@@ -11,15 +11,19 @@ import (
 	"context"
 	"embed"
 	"html/template"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/incident"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
@@ -30,7 +34,6 @@ import (
 const Prefix = "/console/"
 
 const (
-	// pageSize is how many rows a list shows at once.
 	pageSize = 25
 	// maxForm is the largest form, in bytes.
 	maxForm = 1 << 20
@@ -56,7 +59,6 @@ type page struct {
 	read           func(*console, request) (any, error)
 }
 
-// inView reads a page in one view of the store.
 func inView[T any](read func(*console, request, statecore.View) (T, error)) func(*console, request) (any, error) {
 	return func(c *console, r request) (any, error) {
 		return statecore.Read(r, c.Store, func(v statecore.View) (T, error) { return read(c, r, v) })
@@ -75,11 +77,11 @@ var pages = map[string]page{
 	"run":       {"runs", "Run", inView((*console).run)},
 	"event":     {"runs", "Event", inView((*console).event)},
 	"rules":     {"rules", "Rules", inView((*console).rules)},
-	"editor":    {"rules", "Rule editor", (*console).editor},
+	"editor":    {"rules", "Rule editor", inView((*console).editor)},
 	"search":    {"search", "Search", (*console).search},
 	"objects":   {"state", "Objects", inView((*console).objects)},
 	"object":    {"state", "Object", inView((*console).object)},
-	"chains":    {"state", "Chains", (*console).chains},
+	"chains":    {"state", "Chains", inView((*console).chains)},
 	"snapshots": {"state", "Snapshots", inView((*console).snapshots)},
 	"claims":    {"state", "Claims", inView((*console).claims)},
 	"proof":     {"state", "Proof", (*console).proof},
@@ -102,7 +104,6 @@ type outcome struct {
 	HTML   string `json:"html,omitempty"` // a result to show on this one
 }
 
-// New returns the routes of a running node's console.
 func New(service *control.Service) http.Handler {
 	c := &console{Service: service, operator: service.Client()}
 	files, _ := fs.Sub(assets, "assets") // the name is sound
@@ -161,11 +162,11 @@ func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
 		name, content = "trouble", err.Error()
 		status = httpx.StatusOf(err)
 	}
-	f, err := c.frame(in, p)
+	waiting, err := c.waiting(in)
 	if err != nil {
 		return err
 	}
-	html, err := renderPage(f, name, content)
+	html, err := renderPage(frame{Section: p.section, Title: p.title, ID: c.ID(), waiting: waiting}, name, content)
 	if err != nil {
 		return err
 	}
@@ -204,7 +205,6 @@ func readForm(w http.ResponseWriter, r *http.Request) (request, error) {
 	return request{r.Context(), values}, nil
 }
 
-// A frame is what surrounds every page.
 type frame struct {
 	Section, Title string
 	ID             capsule.ID
@@ -212,16 +212,10 @@ type frame struct {
 	Content template.HTML
 }
 
-// waiting counts what waits for the operator.
 type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
 
 // Stalled counts the agents that cannot go on without the operator.
 func (w waiting) Stalled() int { return w.Questions + w.FailSafes }
-
-func (c *console) frame(r request, p page) (frame, error) {
-	w, err := c.waiting(r)
-	return frame{Section: p.section, Title: p.title, ID: c.ID(), waiting: w}, err
-}
 
 func (c *console) waiting(r request) (w waiting, err error) {
 	if w.Held, err = c.Registry.Count(r, registry.Held, maxCount); err != nil {
@@ -262,4 +256,103 @@ func (r request) scope(v statecore.View) (scope, error) {
 		s.Namespace = names[0]
 	}
 	return s, err
+}
+
+// keyHeader carries a session's key. No form or link on another site can set it.
+const keyHeader = "Thymus-Console"
+
+// cookie is named for the port, as nodes on one host share their cookies.
+func cookie(r *http.Request, value string) *http.Cookie {
+	return &http.Cookie{
+		Name: "thymus-" + (&url.URL{Host: r.Host}).Port(), Value: value, Path: Prefix,
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: r.TLS != nil,
+	}
+}
+
+// session returns the open session that a request has both halves of.
+func (c *console) session(r *http.Request) (s captoken.Session, err error) {
+	s.Key = r.Header.Get(keyHeader)
+	// Another port may have set a cookie of the same name.
+	for _, each := range append(r.CookiesNamed(cookie(r, "").Name), new(http.Cookie)) {
+		s.Cookie = each.Value
+		if err = c.Node.Sessions.Check(s); err == nil {
+			break
+		}
+	}
+	return s, err
+}
+
+func (c *console) signedIn(next httpx.Handler) http.Handler {
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		_, err := c.session(r)
+		if err == nil {
+			err = next(w, r)
+		}
+		if err != nil {
+			return httpx.Errorf(httpx.StatusOf(err), "%s", visible(err.Error()))
+		}
+		return nil
+	})
+}
+
+func (c *console) signIn(w http.ResponseWriter, r *http.Request) error {
+	in, err := readForm(w, r)
+	if err != nil {
+		return err
+	}
+	var s captoken.Session
+	if in.Has("ticket") {
+		s, err = c.Node.Sessions.Redeem(in.Get("ticket"))
+	} else {
+		s, err = c.Node.Sessions.SignIn(strings.TrimSpace(in.Get("token")))
+	}
+	if err != nil {
+		return err
+	}
+	http.SetCookie(w, cookie(r, s.Cookie))
+	return httpx.Write(w, http.StatusOK, map[string]string{"key": s.Key})
+}
+
+func (c *console) signOut(w http.ResponseWriter, r *http.Request) error {
+	s, err := c.session(r)
+	if err != nil {
+		return err
+	}
+	c.Node.Sessions.End(s)
+	gone := cookie(r, "")
+	gone.MaxAge = -1
+	http.SetCookie(w, gone)
+	return httpx.Write(w, http.StatusOK, outcome{})
+}
+
+const (
+	// changePause is the least time between two signals, however busy the agents are.
+	changePause = 500 * time.Millisecond
+	// clockPause is the most, as peers come and go and questions expire with no entry in the ledger.
+	clockPause = 5 * time.Second
+)
+
+// streamChanges sends an empty server-sent event whenever a page may have gone out of date.
+func (c *console) streamChanges(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Content-Type", "text/event-stream")
+	stream := http.NewResponseController(w)
+	wait := func(changed <-chan struct{}, d time.Duration) bool {
+		select {
+		case <-changed:
+		case <-time.After(d):
+		case <-r.Context().Done():
+			return false
+		case <-c.Node.Closing:
+			return false
+		}
+		_, err := c.session(r)
+		return err == nil
+	}
+	for open := true; open; {
+		changed := c.Store.Changed("")
+		_ = stream.SetWriteDeadline(time.Now().Add(2 * clockPause)) // a server without deadlines only waits longer
+		_, err := io.WriteString(w, "data: changed\n\n")
+		open = err == nil && stream.Flush() == nil && wait(nil, changePause) && wait(changed, clockPause)
+	}
+	return nil
 }

@@ -18,15 +18,17 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/p2p/host/autorelay"
+	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
 	"github.com/libp2p/go-libp2p/p2p/protocol/circuitv2/relay"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/multiformats/go-multiaddr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 )
 
-// Config says how to run a host.
 type Config struct {
 	Key    []byte // PKCS #8, in PEM
 	Listen []string
@@ -39,7 +41,6 @@ type Config struct {
 	Log    *slog.Logger
 }
 
-// A Host is a running libp2p host.
 type Host struct {
 	host.Host
 	Log    *slog.Logger
@@ -59,7 +60,6 @@ type Host struct {
 	kept map[peer.ID]keptPeer
 }
 
-// Start listens, and starts what the config turns on.
 func Start(c Config) (_ *Host, err error) {
 	h := &Host{Meters: newMeters(), Log: c.Log, gater: newGater(), listening: make(chan struct{}), kept: map[peer.ID]keptPeer{}}
 	if h.relays, err = peeraddr.Parse(c.Relays...); err != nil {
@@ -90,7 +90,8 @@ func (h *Host) options(c Config) ([]libp2p.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	conns, err := newConnManager()
+	// The least useful peers are hung up on only once there are more than a fleet.
+	conns, err := connmgr.NewConnManager(fleetSize, fleetSize+officeSize)
 	if err != nil {
 		return nil, errors.Join(err, resources.Close())
 	}
@@ -191,7 +192,6 @@ func (h *Host) Connected(id peer.ID) bool {
 	return h.Network().Connectedness(id) != network.NotConnected
 }
 
-// Close ends all connections.
 func (h *Host) Close() (err error) {
 	h.stop()
 	for _, service := range slices.Backward(h.services) {
@@ -199,4 +199,43 @@ func (h *Host) Close() (err error) {
 	}
 	h.running.Wait()
 	return errors.Join(err, h.Host.Close())
+}
+
+// What becomes of a gossiped message.
+const (
+	Sent     = "sent"     // this node's own
+	Relayed  = "relayed"  // new and sound
+	Ignored  = "ignored"  // known, unwanted or not passed on
+	Rejected = "rejected" // invalid
+)
+
+// Why a message is dropped unread or unsent, and left to catch-up.
+const (
+	PeerRate     = "peer_rate"
+	StrangerRate = "stranger_rate"
+	SendRate     = "send_rate"
+	Flood        = "flood"
+	Busy         = "busy"
+)
+
+// Meters count what goes on in all of a host's networks. They are a collector.
+type Meters struct {
+	*prometheus.Registry
+	Messages, Drops *prometheus.CounterVec
+	bans            prometheus.Counter
+}
+
+func newMeters() Meters {
+	m := Meters{Registry: prometheus.NewRegistry()}
+	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vec := promauto.With(m).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		for _, value := range values {
+			vec.WithLabelValues(value)
+		}
+		return vec
+	}
+	m.Messages = counters("thymus_gossip_messages_total", "Gossiped messages.", "result", Sent, Relayed, Ignored, Rejected)
+	m.Drops = counters("thymus_gossip_dropped_total", "Messages left to catch-up.", "reason", PeerRate, StrangerRate, SendRate, Flood, Busy)
+	m.bans = promauto.With(m).NewCounter(prometheus.CounterOpts{Name: "thymus_peer_bans_total", Help: "Peers banned for a while."})
+	return m
 }

@@ -29,14 +29,12 @@ import (
 // Version changes whenever a condition could mean something new.
 const Version = 1
 
-// Limits on a condition.
 const (
 	MaxSource = 8 << 10 // bytes, with its named parts
 	MaxLets   = 32
 	MaxCost   = 5_000_000 // for one evaluation; a unit is about one operation
 )
 
-// Source is a condition as written.
 type Source struct {
 	When   string
 	Let    map[string]string // named parts, each evaluated at most once
@@ -52,7 +50,6 @@ type Condition struct {
 	traced func() (*plan, error) // also records facts; only minimising needs it
 }
 
-// A SourceError is a fault in one part of a condition.
 type SourceError struct {
 	Let  string // the named part, or "" for When
 	Line int    // from 1, within that part
@@ -102,7 +99,6 @@ func newCondition(root ast.Expr) *Condition {
 	}
 }
 
-// A Result is that of one evaluation.
 type Result struct {
 	Match  bool
 	Absent bool // there is no match because a field was missing
@@ -116,10 +112,8 @@ type Fact struct {
 	Holds bool
 }
 
-// Facts are the ways that an evaluation went.
 type Facts = map[Fact]bool
 
-// Eval evaluates the condition for one event.
 func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
 
 // Trace is Eval that also records the facts.
@@ -167,7 +161,7 @@ func analyse(src Source, typed *cel.Env) (root ast.Expr, _ *cel.Type, _ error) {
 	if len(src.Let) > MaxLets {
 		return nil, nil, &SourceError{Line: 1, Err: fmt.Errorf("there are more than %d names under let", MaxLets)}
 	}
-	c := checker{src: src, env: typed, state: map[string]progress{}}
+	c := checker{src: src, env: typed, done: map[string]bool{}}
 	for _, name := range jsonv.Keys(src.Let) {
 		if err := c.define(name); err != nil {
 			return nil, nil, err
@@ -209,4 +203,80 @@ func normal(text string) string {
 		}
 		return found
 	})
+}
+
+// maxLacked is how many missing fields a probe names.
+const maxLacked = 16
+
+// CompileProbe is [Compile] for an expression of any type, whose value [Condition.Read] gives.
+func CompileProbe(src Source) (*Condition, error) {
+	root, _, err := analyse(src, checkEnv())
+	if err != nil {
+		return nil, err
+	}
+	return newCondition(root).planned()
+}
+
+type Probed struct {
+	Value any `json:"value"`
+	// Absent is set if there is no value, because a field was missing.
+	Absent bool `json:"absent,omitempty"`
+	// Lacked names the fields that were looked for and missing, also in the elements of lists.
+	Lacked []string `json:"missing_fields,omitempty"`
+	Error  string   `json:"error,omitempty"`
+}
+
+func (c *Condition) Read(in Input) Probed {
+	p, _ := c.plain() // CompileProbe has checked it
+	s := newScope(in, c.Vocabulary.Words, p.slots)
+	defer s.release()
+	var r Probed
+	s.lacked = &r.Lacked
+	out := s.evaluate(func(s *scope) ref.Val {
+		v := p.root(s)
+		r.Value = s.shown(v) // converting costs too, so it must be able to abort
+		return v
+	})
+	err, _ := out.(error)
+	switch {
+	case s.fatal != nil:
+		r.Error = s.fatal.Error()
+	case isAbsent(err), errors.Is(err, errEventLacks):
+		r.Absent = true
+	case err != nil:
+		r.Error = err.Error()
+	}
+	return r
+}
+
+func (s *scope) shown(v ref.Val) any {
+	if d, isDuration := v.(types.Duration); isDuration {
+		return d.String()
+	}
+	return s.plain(v)
+}
+
+// noteLack records, for a probe, that a path has led nowhere.
+func (s *scope) noteLack(path ast.Expr) {
+	name := spell(path)
+	if len(*s.lacked) < maxLacked && !slices.Contains(*s.lacked, name) {
+		*s.lacked = append(*s.lacked, name)
+	}
+}
+
+// spell writes a path as its rule does, with … for what is computed.
+func spell(path ast.Expr) string {
+	switch {
+	case path.Kind() == ast.IdentKind:
+		return path.AsIdent()
+	case path.Kind() == ast.SelectKind:
+		return spell(path.AsSelect().Operand()) + "." + path.AsSelect().FieldName()
+	case !isQualifier(path):
+		return "…"
+	}
+	operand, key := path.AsCall().Args()[0], path.AsCall().Args()[1]
+	if names := literalStrings(key); len(names) > 0 {
+		return spell(operand) + "." + strings.Join(names, ".")
+	}
+	return spell(operand) + "[…]"
 }

@@ -2,16 +2,17 @@ package dialect
 
 import (
 	"fmt"
-	"hash/maphash"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
-	"sync/atomic"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
 // maxPattern bounds a regular expression, in instructions once compiled.
@@ -70,30 +71,6 @@ func join(s *scope, args []ref.Val) ref.Val {
 type pattern struct {
 	*regexp.Regexp
 	instructions int
-	// answers has some of the latest on short texts, which are mostly the same few tools and keys.
-	answers *[32]atomic.Pointer[answer]
-}
-
-type answer struct {
-	text    string
-	matches bool
-}
-
-const maxAnswered = 64 // bytes
-
-var answerSeed = maphash.MakeSeed()
-
-func (p pattern) matches(text string) bool {
-	if len(text) > maxAnswered {
-		return p.MatchString(text)
-	}
-	slot := &p.answers[maphash.String(answerSeed, text)%uint64(len(p.answers))]
-	known := slot.Load()
-	if known == nil || known.text != text {
-		known = &answer{strings.Clone(text), p.MatchString(text)}
-		slot.Store(known)
-	}
-	return known.matches
 }
 
 var patterns = must(lru.New[string, pattern](1024))
@@ -110,7 +87,7 @@ func compilePattern(source string) (pattern, error) {
 	if err != nil {
 		return pattern{}, err
 	}
-	p := pattern{instructions: instructions(tree), answers: new([32]atomic.Pointer[answer])}
+	p := pattern{instructions: instructions(tree)}
 	if p.instructions > maxPattern {
 		return pattern{}, tooLarge
 	}
@@ -160,13 +137,12 @@ func matches(s *scope, args []string) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	return types.Bool(p.matches(args[0]))
+	return types.Bool(p.MatchString(args[0]))
 }
 
 // maxFound bounds find, which searches again for each match.
 const maxFound = 100
 
-// find lists the matches, or what the first group caught in each.
 func find(s *scope, args []string) ref.Val {
 	p, err := s.pattern(args[1], args[0])
 	if err != nil {
@@ -203,4 +179,93 @@ func sqlStatements(s *scope, args []string) ref.Val {
 		}
 	}
 	return stringList(statements)
+}
+
+func onPath(change func(shell.Env, string) string) implementation {
+	return onText(func(s *scope, args []string) ref.Val {
+		s.allocate(len(args[0]) + len(s.Event.Context.Cwd))
+		return types.String(change(s.place(), args[0]))
+	})
+}
+
+func under(s *scope, args []string) ref.Val {
+	s.allocate(len(args[0]) + len(args[1]) + 2*len(s.Event.Context.Cwd))
+	return types.Bool(shell.Under(s.place().Resolve(args[0]), s.place().Resolve(args[1])))
+}
+
+// parseShell lists the simple commands in a script or an argv array. A value
+// that is neither runs nothing.
+func parseShell(s *scope, args []ref.Val) ref.Val {
+	var parsed parsedScript
+	switch script := args[0].(type) {
+	case types.String:
+		s.spend(lookupCost + len(script)/2)
+		parsed = s.parseScript(string(script))
+	case traits.Lister:
+		var argv []string
+		for _, word := range s.elements(script) {
+			text, ok := toString(s, []ref.Val{word}).(types.String)
+			if !ok {
+				return listOf()
+			}
+			s.spend(len(text) / 2)
+			argv = append(argv, string(text))
+		}
+		parsed = describe(shell.ParseArgv(argv, s.place()))
+	case types.Null:
+		return nil
+	}
+	if parsed.err != nil {
+		s.spend(MaxCost / 4) // the parser worked until it met a limit
+		return types.WrapErr(parsed.err)
+	}
+	s.spend(parsed.price)
+	return s.wrap(parsed.commands)
+}
+
+// A parsedScript has a script's commands as conditions see them.
+type parsedScript struct {
+	commands []any
+	price    int
+	err      error
+}
+
+func describe(commands []shell.Command, err error) parsedScript {
+	parsed := parsedScript{commands: each(commands, command), err: err}
+	for _, c := range commands {
+		for _, word := range slices.Concat(c.Argv, c.Paths) {
+			parsed.price += 4 + allocationCost(len(word))
+		}
+	}
+	return parsed
+}
+
+func command(c shell.Command) any {
+	return map[string]any{
+		"name": c.Name, "argv": stringList(c.Argv), "flags": stringList(c.Flags), "args": stringList(c.Args),
+		"paths": stringList(c.Paths), "writes": stringList(c.Writes), "appends": stringList(c.Appends),
+		"input": c.Input, "piped_from": stringList(c.PipedFrom), "wrappers": stringList(c.Wrappers), "dir": c.Dir,
+	}
+}
+
+// A Memo lets the conditions that judge one event parse its script once. Each
+// still pays in full, so no answer depends on it.
+type Memo map[string]parsedScript
+
+// maxMemo bounds a Memo when conditions go through a run's earlier scripts.
+const maxMemo = 8
+
+func (s *scope) parseScript(script string) parsedScript {
+	if parsed, known := s.Memo[script]; known {
+		return parsed
+	}
+	parse := shell.Parse
+	if s.Event.Tool == "PowerShell" {
+		parse = shell.ParsePowerShell
+	}
+	parsed := describe(parse(script, s.place()))
+	if s.Memo != nil && len(s.Memo) < maxMemo {
+		s.Memo[script] = parsed
+	}
+	return parsed
 }
