@@ -147,7 +147,23 @@ type callIndex struct {
 	lacking []*event.Event
 }
 
-func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) []*event.Event {
+// fewEvents is how many are quicker to go through than to index.
+const fewEvents = 4
+
+func (t *Trail) calls(l dialect.Lookup, aliases *alias.Table) (found []*event.Event) {
+	if len(t.events) > fewEvents {
+		return t.indexed(l, aliases)
+	}
+	for _, e := range t.events {
+		value, ok := selects(aliases, l, e)
+		if l.Lacking && !ok && e.Op == event.Call && aliases.MatchTool(l.Tools, e.Tool) || !l.Lacking && ok && jsonv.Equal(value, l.Value) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+func (t *Trail) indexed(l dialect.Lookup, aliases *alias.Table) []*event.Event {
 	name := l.Index()
 	index := t.indexes[name]
 	if index == nil || index.aliases != aliases {

@@ -2,10 +2,12 @@ package dialect
 
 import (
 	"fmt"
+	"hash/maphash"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -71,6 +73,30 @@ func join(s *scope, args []ref.Val) ref.Val {
 type pattern struct {
 	*regexp.Regexp
 	instructions int
+	// answers has some of the latest on short texts, which are mostly the same few tools and keys.
+	answers *[32]atomic.Pointer[answer]
+}
+
+type answer struct {
+	text    string
+	matches bool
+}
+
+const maxAnswered = 64 // bytes
+
+var answerSeed = maphash.MakeSeed()
+
+func (p pattern) matches(text string) bool {
+	if len(text) > maxAnswered {
+		return p.MatchString(text)
+	}
+	slot := &p.answers[maphash.String(answerSeed, text)%uint64(len(p.answers))]
+	known := slot.Load()
+	if known == nil || known.text != text {
+		known = &answer{strings.Clone(text), p.MatchString(text)}
+		slot.Store(known)
+	}
+	return known.matches
 }
 
 var patterns = must(lru.New[string, pattern](1024))
@@ -87,7 +113,7 @@ func compilePattern(source string) (pattern, error) {
 	if err != nil {
 		return pattern{}, err
 	}
-	p := pattern{instructions: instructions(tree)}
+	p := pattern{instructions: instructions(tree), answers: new([32]atomic.Pointer[answer])}
 	if p.instructions > maxPattern {
 		return pattern{}, tooLarge
 	}
@@ -137,7 +163,7 @@ func matches(s *scope, args []string) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	return types.Bool(p.MatchString(args[0]))
+	return types.Bool(p.matches(args[0]))
 }
 
 // maxFound bounds find, which searches again for each match.
