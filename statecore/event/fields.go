@@ -3,7 +3,6 @@ package event
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,52 +12,36 @@ import (
 
 // fields reads an object's members and keeps the first error.
 type fields struct {
-	members []member
+	members map[string]any
 	err     error
 }
 
-type member struct {
-	Key   string
-	Value any
-}
-
 func newFields(v any, what string) (f fields, _ error) {
-	switch v := v.(type) {
-	case map[string]any:
-		f.members = make([]member, 0, len(v))
-		for key, value := range v {
-			f.members = append(f.members, member{Key: key, Value: value})
-		}
-	default:
+	object, isObject := v.(map[string]any)
+	if !isObject {
 		return f, fmt.Errorf("%s must be a JSON object, not %s", what, jsonv.Kind(v))
 	}
-	if !slices.ContainsFunc(f.members, func(m member) bool { return m.Key != plainKey(m.Key) }) {
-		return f, nil
-	}
-	spelling := make(map[string]string, len(f.members))
-	for i, m := range f.members {
-		key := plainKey(m.Key)
-		if earlier, twice := spelling[key]; twice && earlier != m.Key {
-			return f, fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
+	f.members = object
+	for key := range object {
+		if key != plainKey(key) {
+			err := f.foldKeys(what)
+			return f, err
 		}
-		spelling[key] = m.Key
-		f.members[i].Key = key
 	}
 	return f, nil
 }
 
-func (f *fields) lookUp(key string) (_ any, found bool) {
-	for _, m := range f.members {
-		if m.Key == key {
-			return m.Value, true
+func (f *fields) foldKeys(what string) error {
+	folded := make(map[string]any, len(f.members))
+	for _, spelling := range jsonv.Keys(f.members) {
+		key := plainKey(spelling)
+		if _, twice := folded[key]; twice {
+			return fmt.Errorf("%s has %.40q twice, in different letter case", what, key)
 		}
+		folded[key] = f.members[spelling]
 	}
-	return nil, false
-}
-
-func (f *fields) value(key string) any {
-	v, _ := f.lookUp(key)
-	return v
+	f.members = folded
+	return nil
 }
 
 func plainKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
@@ -69,7 +52,7 @@ func (f *fields) fail(err error) {
 	}
 }
 
-func (f *fields) text(key string) string { return f.scalar(key, f.value(key)) }
+func (f *fields) text(key string) string { return f.scalar(key, f.members[key]) }
 
 // firstText reads a member that goes by several names. Passing over the others would
 // leave each event alone in its run, where no rule about earlier calls can see it.
@@ -111,10 +94,10 @@ func (f *fields) time(key string) (t time.Time) {
 }
 
 func (f *fields) context() Context {
-	if f.value("context") == nil {
+	if f.members["context"] == nil {
 		return Context{}
 	}
-	inner, err := newFields(f.value("context"), `"context"`)
+	inner, err := newFields(f.members["context"], `"context"`)
 	if err != nil {
 		f.fail(err)
 		return Context{}
@@ -129,9 +112,9 @@ var otherArgsKeys = strings.Fields("arguments input tool_input parameters params
 // args refuses other formats' names for arguments: ignoring them would let the
 // call past every rule unseen.
 func (f *fields) args() any {
-	args, found := f.lookUp("args")
+	args, found := f.members["args"]
 	for _, other := range otherArgsKeys {
-		if !found && f.value(other) != nil {
+		if !found && f.members[other] != nil {
 			f.fail(fmt.Errorf(`a call's arguments go under "args", not %q`, other))
 		}
 	}
@@ -139,13 +122,13 @@ func (f *fields) args() any {
 }
 
 func (f *fields) result() (result any, returned bool, failure string) {
-	result, returned = f.lookUp("result")
+	result, returned = f.members["result"]
 	if text, ok := result.(string); ok {
 		if parsed, ok := jsonv.Embedded(text); ok && jsonv.Depth(parsed) < jsonv.MaxDepth {
 			result = parsed
 		}
 	}
-	switch v := f.value("error").(type) {
+	switch v := f.members["error"].(type) {
 	case nil:
 	case string:
 		failure = v
@@ -160,9 +143,9 @@ func (f *fields) result() (result any, returned bool, failure string) {
 }
 
 func (f *fields) tags() map[string]string {
-	m, ok := f.value("tags").(map[string]any)
-	if !ok && f.value("tags") != nil {
-		f.fail(fmt.Errorf(`"tags" must be an object, not %s`, jsonv.Kind(f.value("tags"))))
+	m, ok := f.members["tags"].(map[string]any)
+	if !ok && f.members["tags"] != nil {
+		f.fail(fmt.Errorf(`"tags" must be an object, not %s`, jsonv.Kind(f.members["tags"])))
 	}
 	if len(m) == 0 {
 		return nil

@@ -53,7 +53,7 @@ func FromValue(v any) (Event, error) {
 		e.Result, _, e.Error = f.result()
 		e.Returned = e.Error == "" || e.Result != nil
 	case Put:
-		e.Type, e.ID, e.Body, e.Tags = f.text("type"), f.text("id"), f.value("body"), f.tags()
+		e.Type, e.ID, e.Body, e.Tags = f.text("type"), f.text("id"), f.members["body"], f.tags()
 	case Delete:
 		e.Type, e.ID = f.text("type"), f.text("id")
 	case Message:

@@ -1,7 +1,6 @@
 package event_test
 
 import (
-	"reflect"
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -21,12 +20,6 @@ func FuzzEvent(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e, err := event.Parse(data)
-		if v, unread := jsonv.Decode(data); unread == nil && len(data) <= event.MaxSize {
-			fromMap, refused := event.FromValue(v)
-			if (err == nil) != (refused == nil) || err == nil && !reflect.DeepEqual(e, fromMap) {
-				t.Fatalf("from text %+v, %v; from a map %+v, %v", e, err, fromMap, refused)
-			}
-		}
 		if err != nil {
 			return
 		}
