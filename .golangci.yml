@@ -26,6 +26,10 @@ linters:
       line-length: 140
       tab-width: 4
   exclusions:
+    rules:
+      # An operation's function has its receiver first, as a method expression does.
+      - path: internal/operator/control/
+        text: context-as-argument
     presets:
       - comments
       - std-error-handling

@@ -26,7 +26,8 @@ func ExampleStart() {
 	}
 	defer n.Close()
 
-	answer, err := http.Post(n.API()+"/v1/default/gate", "application/json", strings.NewReader(`{"op":"call","tool":"refund","args":{"order":"A7"}}`))
+	answer, err := http.Post(n.API()+"/v1/default/gate", "application/json",
+		strings.NewReader(`{"op":"call","tool":"refund","args":{"order":"A7"}}`))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -47,7 +47,9 @@ message: This order was already refunded.`))
 		fmt.Printf("%s %q\n", ruling.Action, ruling.Message)
 	}
 
-	found, err := statecore.Read(ctx, store, func(v statecore.View) (statecore.Verification, error) { return v.Verify(statecore.DefaultNamespace) })
+	found, err := statecore.Read(ctx, store, func(v statecore.View) (statecore.Verification, error) {
+		return v.Verify(statecore.DefaultNamespace)
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -58,7 +58,8 @@ func TestTheProxyNeedsNoOperatorToken(t *testing.T) {
 
 	const refund = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"refund","arguments":{"id":"A7"}}}`
 	for _, want := range []string{`"refunded"`, "rule refund-once"} {
-		resp := testkit.Must(http.Post(address.URL, "application/json", strings.NewReader(refund)))
+		resp, err := http.Post(address.URL, "application/json", strings.NewReader(refund))
+		testkit.OK(err)
 		if got := string(testkit.Must(io.ReadAll(resp.Body))); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -66,7 +66,7 @@ func writeManPages(dir string, cmd *cobra.Command, date time.Time) error {
 	cmd.InitDefaultHelpFlag()
 	name := manName(cmd)
 	const header = ".nh\n" + `.TH "%s" "1" "%s" "Thymus %s" "Thymus manual"` + "\n"
-	page := fmt.Sprintf(header, strings.ToUpper(name), date.Format("Jan 2006"), version.Number)
+	page := fmt.Appendf(nil, header, strings.ToUpper(name), date.Format("Jan 2006"), version.Number)
 	for _, section := range [][2]string{
 		{"NAME", roff(name + " - " + cmd.Short)},
 		{"SYNOPSIS", ".B\n" + roff(cmd.UseLine())},
@@ -77,10 +77,10 @@ func writeManPages(dir string, cmd *cobra.Command, date time.Time) error {
 		{"SEE ALSO", strings.Join(seeAlso, ",\n") + "\n"},
 	} {
 		if section[1] != "" {
-			page += ".SH " + section[0] + "\n" + section[1]
+			page = fmt.Appendf(page, ".SH %s\n%s", section[0], section[1])
 		}
 	}
-	return os.WriteFile(filepath.Join(dir, name+".1"), []byte(page), 0o644)
+	return os.WriteFile(filepath.Join(dir, name+".1"), page, 0o644)
 }
 
 func manName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }

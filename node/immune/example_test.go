@@ -50,7 +50,8 @@ message: This order was already refunded.`))
 	// The second has a history of its own, and trusts the first.
 	for i := range 10 {
 		order := fmt.Sprint("order-", i)
-		if _, err := store.Import(ctx, "shop", event.Run{Name: order, Outcome: event.OK, Events: []event.Event{refund(order)}}); err != nil {
+		run := event.Run{Name: order, Outcome: event.OK, Events: []event.Event{refund(order)}}
+		if _, err := store.Import(ctx, "shop", run); err != nil {
 			log.Fatal(err)
 		}
 	}

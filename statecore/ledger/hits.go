@@ -72,7 +72,7 @@ type Finding struct {
 	Time               time.Time
 }
 
-func (f Finding) Violation() string { return f.HitID.String() }
+func (f Finding) Violation() string { return f.String() }
 
 const selectFindings = `SELECT ns, seq, nth, event, run, capsule, rule, action, shadow, time FROM hits CROSS JOIN entries USING (ns, seq) `
 

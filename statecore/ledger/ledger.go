@@ -191,7 +191,7 @@ func columns(row any) (dest []any) {
 	if _, isTime := row.(*time.Time); isTime || value.Kind() != reflect.Struct {
 		return []any{row}
 	}
-	for i := range value.NumField() {
+	for i := range value.NumField() { //nolint:modernize // Fields would describe each field, for every row
 		dest = append(dest, columns(value.Field(i).Addr().Interface())...)
 	}
 	return dest

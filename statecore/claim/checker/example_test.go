@@ -26,7 +26,8 @@ func ExampleCheck() {
 	defer store.Close()
 
 	for _, id := range []string{"result", "range"} {
-		if _, err := store.Gate(ctx, "lab", event.Event{Op: event.Put, Type: "note", ID: id, Body: map[string]any{"seen": true}}); err != nil {
+		note := event.Event{Op: event.Put, Type: "note", ID: id, Body: map[string]any{"seen": true}}
+		if _, err := store.Gate(ctx, "lab", note); err != nil {
 			log.Fatal(err)
 		}
 	}

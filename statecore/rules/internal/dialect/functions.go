@@ -213,7 +213,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 	for _, op := range []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo} {
 		table[op] = &function{call: calculate(op), types: global(dyn, dyn, dyn)}
 	}
-	for _, part := range strings.Fields("FullYear Month Date DayOfMonth DayOfWeek DayOfYear Hours Minutes Seconds Milliseconds") {
+	for part := range strings.FieldsSeq("FullYear Month Date DayOfMonth DayOfWeek DayOfYear Hours Minutes Seconds Milliseconds") {
 		table["get"+part] = timePart("get" + part)
 	}
 	return table
