@@ -20,7 +20,8 @@ type arrival struct {
 	originals mask.Originals
 	sentArgs  any
 	masker    *mask.Masker // nil for an event that is not masked
-	// unreadable says why no rule could read the arguments. That is no reason not to record what is past.
+	// unreadable says why no rule could read the arguments. The gate then refuses the call,
+	// but one that has already been made is still recorded.
 	unreadable error
 }
 

@@ -108,7 +108,7 @@ func (v View) answered(ns string, ask Decision, by int64) (Decision, error) {
 // Approve lets a held event past the rules that asked. All else is judged
 // afresh, as state and rules may have changed: the decision can still be a stop.
 func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, error) {
-	return write(ctx, s, func(tx *Tx) (Decision, error) {
+	return writeAndWait(ctx, s, func(tx *Tx) (Decision, error) {
 		held, err := tx.held(ns, seq)
 		if err != nil {
 			return Decision{}, err
@@ -133,7 +133,7 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, er
 
 // Decline denies a held event, with a message for the agent.
 func (s *Store) Decline(ctx context.Context, ns string, seq int64, message string) (Decision, error) {
-	return write(ctx, s, func(tx *Tx) (Decision, error) {
+	return writeAndWait(ctx, s, func(tx *Tx) (Decision, error) {
 		if _, err := tx.held(ns, seq); err != nil {
 			return Decision{}, err
 		}
@@ -164,7 +164,7 @@ func (v View) held(ns string, seq int64) (*eventPayload, error) {
 // a held call again later under another id. If a person has approved that call
 // meanwhile, the approval goes to this try, and to no other.
 func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Decision, error) {
-	return s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+	return s.submit(ctx, ns, call, nil, func(tx *Tx, call event.Event) (Decision, error) {
 		waived, err := tx.takeApproval(ns, call)
 		if err != nil {
 			return Decision{}, err
@@ -237,7 +237,7 @@ func (s *Store) Permit(ctx context.Context, ns string, call event.Event, ttl tim
 	}
 	secret := rand.Text()
 	terms := &permitTerms{Secret: secretHash(secret), Life: cmp.Or(ttl, permitLife)}
-	d, err := s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+	d, err := s.submit(ctx, ns, call, assume, func(tx *Tx, call event.Event) (Decision, error) {
 		call.Gate.Afresh = true
 		return tx.grant(ns, newPayload(call, conditions{Assume: assume, Permit: terms}))
 	})
@@ -278,7 +278,7 @@ func (s *Store) Redeem(ctx context.Context, ns, token string, call event.Event) 
 		call.Run = p.Call.Run
 		return err
 	})
-	return s.submit(ctx, ns, call, func(tx *Tx, call event.Event) (Decision, error) {
+	return s.submit(ctx, ns, call, nil, func(tx *Tx, call event.Event) (Decision, error) {
 		seq, p, err := tx.permit(ns, token)
 		if err != nil {
 			return Decision{}, err

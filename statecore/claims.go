@@ -29,17 +29,17 @@ func (s *Store) Claim(ctx context.Context, ns string, r claim.Request) (claim.Re
 	if err != nil {
 		return claim.Record{}, err
 	}
-	return write(ctx, s, func(tx *Tx) (claim.Record, error) { return tx.Claims().Prove(prepared) })
+	return writeAndWait(ctx, s, func(tx *Tx) (claim.Record, error) { return tx.Claims().Prove(prepared) })
 }
 
 // Challenge suspends a claim, and all that rests on it, until [Store.Resolve].
 func (s *Store) Challenge(ctx context.Context, ns, claimID string, o claim.Objection) (claim.Challenge, error) {
-	return write(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.Claims().Challenge(ns, claimID, o) })
+	return writeAndWait(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.Claims().Challenge(ns, claimID, o) })
 }
 
 // Resolve upholds or rejects an open challenge, for good.
 func (s *Store) Resolve(ctx context.Context, ns, challengeID string, verdict claim.Verdict, reason string) (claim.Challenge, error) {
-	return write(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.Claims().Resolve(ns, challengeID, verdict, reason) })
+	return writeAndWait(ctx, s, func(tx *Tx) (claim.Challenge, error) { return tx.Claims().Resolve(ns, challengeID, verdict, reason) })
 }
 
 // CheckConsequences records the outcome of each consequence that is due, in any namespace.

@@ -56,10 +56,10 @@ func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write)
 	if err != nil {
 		return nil, err
 	}
-	decisions, err := write(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
+	decisions, err := writeAndWait(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
 	// A write that is stopped after others must be recorded once they are undone.
 	if late, ok := errors.AsType[*lateRefusal](err); ok {
-		decisions, err = write(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Decision, error) {
+		decisions, err = writeAndWait(context.WithoutCancel(ctx), s, func(tx *Tx) ([]Decision, error) {
 			d, err := tx.record(ns, &late.payload, late.Decision)
 			return []Decision{d}, err
 		})

@@ -206,7 +206,7 @@ func (s *Store) changeLease(ctx context.Context, ns, key, owner string, change l
 	if key == "" || len(key) > maxKey || len(owner) > maxKey || !plainText(key+owner) {
 		return Lease{}, ledger.Invalid("a lease needs a key, which like its owner is text of at most %d bytes", maxKey)
 	}
-	return write(ctx, s, func(tx *Tx) (Lease, error) {
+	return writeAndWait(ctx, s, func(tx *Tx) (Lease, error) {
 		held, err := tx.lease(ns, key)
 		if err != nil {
 			return Lease{}, err

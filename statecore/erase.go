@@ -121,7 +121,7 @@ func (s *Store) dropPayloads(ctx context.Context, e Erasure, choose func(View) (
 		return Read(ctx, s, func(v View) (Erased, error) { return v.eachPlan(e, chosen, func(string, plan) error { return nil }) })
 	}
 	s.shadowTrails = newTrailCache()
-	erased, err := write(ctx, s, func(tx *Tx) (Erased, error) {
+	erased, err := writeAndWait(ctx, s, func(tx *Tx) (Erased, error) {
 		return tx.eachPlan(e, chosen, func(ns string, p plan) error { return tx.erase(ns, p, e) })
 	})
 	if err != nil {

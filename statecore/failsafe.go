@@ -14,8 +14,8 @@ import (
 )
 
 // A FailSafe is an agent whose actions are refused, after it broke a critical rule.
-// It is known by whatever the event had of a name, a run and a token's id. With none
-// of them, it stands for all that its namespace gets with none.
+// It is recognised by its name, its run or its token's id, whichever the event had.
+// If the event had none, every event of the namespace that has none is refused.
 type FailSafe struct {
 	Violation string    `json:"violation"`
 	Rule      string    `json:"rule"`
@@ -40,8 +40,17 @@ const failSafeTable table.Of[FailSafe] = "fail-safe"
 // A trait is one way to know an agent again.
 type trait struct{ ns, agent, run, token string }
 
-// failSafes is the writer's mirror of the table.
+// failSafes is the table in memory.
 type failSafes map[trait]*FailSafe
+
+func (v View) readFailSafes() (failSafes, error) {
+	stopped, err := v.FailSafes()
+	all := failSafes{}
+	for _, f := range stopped {
+		all.add(&f)
+	}
+	return all, err
+}
 
 func (all failSafes) add(f *FailSafe) {
 	for _, t := range []trait{{ns: f.Namespace, agent: f.Agent}, {ns: f.Namespace, run: f.Run}, {token: f.Token}} {
@@ -76,7 +85,7 @@ func (v View) LatestFailSafes(limit int) ([]FailSafe, error) {
 
 func (v View) CountFailSafes(limit int) (int, error) { return failSafeTable.CountUpTo(v, limit) }
 
-func (tx *Tx) agentOf(ns string, p *eventPayload) FailSafe {
+func agentOf(ns string, p *eventPayload, sender string) FailSafe {
 	e := &p.Sent
 	who := FailSafe{Namespace: ns, Agent: cmp.Or(e.Agent, e.Tags["agent"], cmp.Or(p.Cause, &ledger.Cause{}).Actor)}
 	if e.Run != soloRun(e.Gate.Seq) {
@@ -84,17 +93,17 @@ func (tx *Tx) agentOf(ns string, p *eventPayload) FailSafe {
 	}
 	// Whoever approves a call or redeems its permit is not the one who wanted it.
 	if p.Settles == 0 {
-		who.Token = actor.Holder(tx.w.Actor)
+		who.Token = actor.Holder(sender)
 	}
 	return who
 }
 
-// inFailSafe returns why an event is refused, or "". Results, messages and the end of a run are evidence, and pass.
-func (tx *Tx) inFailSafe(book *ruleBook, ns string, p *eventPayload) string {
-	if len(book.failSafes) == 0 || !slices.Contains([]event.Op{event.Call, event.Put, event.Delete}, p.Sent.Op) {
+// refusal returns why an event is refused, or "". Results, messages and the end of a run are evidence, and pass.
+func (all failSafes) refusal(ns string, p *eventPayload, sender string) string {
+	if len(all) == 0 || !slices.Contains([]event.Op{event.Call, event.Put, event.Delete}, p.Sent.Op) {
 		return ""
 	}
-	return book.failSafes.find(tx.agentOf(ns, p)).refusal()
+	return all.find(agentOf(ns, p, sender)).refusal()
 }
 
 func (f *FailSafe) refusal() string {
@@ -108,7 +117,7 @@ func (f *FailSafe) refusal() string {
 // enterFailSafe stops the agent of a recorded event, for the event's nth hit.
 func (tx *Tx) enterFailSafe(p *eventPayload, nth int) error {
 	book, err := tx.rules()
-	f := tx.agentOf(p.Namespace, p)
+	f := agentOf(p.Namespace, p, tx.w.Actor)
 	if err != nil || book.failSafes.find(f) != nil {
 		return err
 	}
@@ -126,7 +135,7 @@ func (tx *Tx) enterFailSafe(p *eventPayload, nth int) error {
 // ReleaseFailSafe lets an agent act again. It is named by the violation, or by its
 // name, run or token, in one namespace or in any if ns is empty.
 func (s *Store) ReleaseFailSafe(ctx context.Context, ns, name string) ([]FailSafe, error) {
-	return write(ctx, s, func(tx *Tx) ([]FailSafe, error) {
+	return writeAndWait(ctx, s, func(tx *Tx) ([]FailSafe, error) {
 		all, err := tx.FailSafes()
 		if err != nil {
 			return nil, err

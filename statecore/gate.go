@@ -39,9 +39,12 @@ type Decision struct {
 // assumed state has changed, the event is denied.
 //
 // Rules and the ledger get stand-ins for the secrets in a call, a result or a message.
-// A call that the rules object to is denied even if that cannot be stored.
+// A retry of a call that has no result yet gets its first decision again.
+//
+// A call that would be stopped is denied even if that cannot be stored. After any error
+// the event must not go ahead, though it is on record if only a rule's snapshot has failed.
 func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...Assumption) (Decision, error) {
-	return s.submit(ctx, ns, e, func(tx *Tx, masked event.Event) (Decision, error) {
+	return s.submit(ctx, ns, e, assume, func(tx *Tx, masked event.Event) (Decision, error) {
 		return tx.gate(ns, newPayload(masked, conditions{Assume: assume}))
 	})
 }
@@ -49,22 +52,25 @@ func (s *Store) Gate(ctx context.Context, ns string, e event.Event, assume ...As
 // Preview returns what [Store.Gate] would decide now, and records nothing.
 func (s *Store) Preview(ctx context.Context, ns string, e event.Event) (rules.Decision, error) {
 	// It goes to the writer all the same, since only that has the runs under way at hand.
-	d, err := s.submit(ctx, ns, e, func(tx *Tx, masked event.Event) (Decision, error) {
+	d, err := s.submit(ctx, ns, e, nil, func(tx *Tx, masked event.Event) (Decision, error) {
 		return tx.judge(ns, newPayload(masked, conditions{}))
 	})
 	return d.Decision, err
 }
 
+// A decider is what the writer does with an event once it is masked.
+type decider func(*Tx, event.Event) (Decision, error)
+
 // submit admits an event, and has the writer call decide with it. The decision comes back with the secrets restored.
-func (s *Store) submit(ctx context.Context, ns string, e event.Event, decide func(*Tx, event.Event) (Decision, error)) (Decision, error) {
+func (s *Store) submit(ctx context.Context, ns string, e event.Event, assume []Assumption, decide decider) (Decision, error) {
 	a, err := s.admit(ns, e)
 	if a.unreadable != nil {
 		return Decision{}, a.unreadable
 	}
 	if err != nil {
-		return s.decideUnstored(ctx, ns, e, err)
+		return s.decideUnstored(ctx, ns, e, assume, err)
 	}
-	d, err := write(ctx, s, func(tx *Tx) (Decision, error) {
+	d, err := writeAndWait(ctx, s, func(tx *Tx) (Decision, error) {
 		masked, err := tx.maskForRun(ns, a)
 		if err != nil {
 			return Decision{}, err
@@ -72,7 +78,7 @@ func (s *Store) submit(ctx context.Context, ns string, e event.Event, decide fun
 		return decide(tx, masked)
 	})
 	if errors.Is(err, ErrNotStored) {
-		return s.decideUnstored(ctx, ns, e, err)
+		return s.decideUnstored(ctx, ns, e, assume, err)
 	}
 	return a.forSender(d), err
 }
@@ -110,7 +116,7 @@ func (tx *Tx) judge(ns string, p *eventPayload) (Decision, error) {
 	if d.Retry && e.Status() != event.Pending {
 		return d, nil // the call has been made, and this try only brings its result
 	}
-	if refusal := tx.inFailSafe(book, ns, p); refusal != "" {
+	if refusal := book.failSafes.refusal(ns, p, tx.w.Actor); refusal != "" {
 		return denied(e, refusal), nil
 	}
 	if e.Op == event.Put && !d.Action.Stops() {
@@ -212,8 +218,9 @@ func (tx *Tx) answerRetry(ns string, retry event.Event, first int64) (Decision, 
 		return d, err
 	}
 	d.Retry = true
+	// The first try may have failed for want of its snapshot, so [writeAndWait] is to look again.
 	tx.stopped = d.Action.Stops()
-	tx.snapshotDue = ns // the first try may have failed for want of its snapshot
+	tx.snapshotDue = ns
 	if retry.Status() == event.Pending || d.Action.Stops() {
 		return d, nil
 	}

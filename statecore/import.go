@@ -179,7 +179,7 @@ func (tx *Tx) appendImported(ns, name string, events []event.Event) error {
 		}
 		e = p.AsSent()
 		run.Record(e, rules.Decision{Action: rules.Allow, Event: e})
-		if err := tx.fileCall(ns, &e, book.all); err != nil {
+		if err := tx.indexCall(ns, &e, book.all); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,7 @@ func (tx *Tx) record(ns string, p *eventPayload, d Decision) (Decision, error) {
 	if p.Sent.Op == event.Put && p.WentAhead() {
 		d.Object = new(objectOf(&p.Event))
 	}
-	if err := tx.fileCall(ns, &d.Event, book.all); err != nil {
+	if err := tx.indexCall(ns, &d.Event, book.all); err != nil {
 		return d, err
 	}
 	tx.firstEvent = cmp.Or(tx.firstEvent, p.Seq)
@@ -148,9 +148,8 @@ type eventPayload struct {
 }
 
 type conditions struct {
-	// Changed is the state that was not as assumed.
 	Assume  []Assumption `json:"assume,omitempty"`
-	Changed []Change     `json:"changed,omitempty"`
+	Changed []Change     `json:"changed,omitempty"` // the state that was not as assumed
 	Fence   *Fence       `json:"fence,omitempty"`
 	Key     string       `json:"idempotency_key,omitempty"`
 	Request string       `json:"request,omitempty"` // a digest of what came under Key

@@ -142,13 +142,8 @@ func (tx *Tx) readRules() (*ruleBook, error) {
 	if err != nil {
 		return nil, err
 	}
-	stopped, err := tx.FailSafes()
-	if err != nil {
+	if book.failSafes, err = tx.readFailSafes(); err != nil {
 		return nil, err
-	}
-	book.failSafes = failSafes{}
-	for _, f := range stopped {
-		book.failSafes.add(&f)
 	}
 	tx.store.book = book
 	return book, nil
@@ -159,7 +154,7 @@ func (tx *Tx) reloadRules() error {
 	if err != nil {
 		return err
 	}
-	if err := tx.refileCalls(book.all); err != nil {
+	if err := tx.reindexCalls(book.all); err != nil {
 		return err
 	}
 	unknownToWriter, err := tx.db.RecordPage(string(shadowTable), "", "", 1)

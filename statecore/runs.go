@@ -130,8 +130,8 @@ func (w world) Calls(before *event.Event, key rules.Key, since time.Time) (calls
 	return calls, err
 }
 
-// fileCall indexes a call for the rules that look across runs.
-func (tx *Tx) fileCall(ns string, call *event.Event, set *rules.Set) error {
+// indexCall indexes a call for the rules that look across runs.
+func (tx *Tx) indexCall(ns string, call *event.Event, set *rules.Set) error {
 	return tx.w.Insert(ns, call.Gate.Seq, callKeyRows(call, set))
 }
 
@@ -145,9 +145,9 @@ func callKeyRows(call *event.Event, set *rules.Set) (rows []ledger.Row) {
 	return rows
 }
 
-// refileCalls rebuilds that index if the rules now ask for other keys, so that a
+// reindexCalls rebuilds that index if the rules now ask for other keys, so that a
 // new rule sees the calls made before it.
-func (tx *Tx) refileCalls(set *rules.Set) error {
+func (tx *Tx) reindexCalls(set *rules.Set) error {
 	if scheme, err := tx.db.KeyScheme(); err != nil || scheme == set.KeyScheme() {
 		return err
 	}
@@ -162,7 +162,7 @@ func (tx *Tx) refileCalls(set *rules.Set) error {
 		if err != nil {
 			return err
 		}
-		if err := tx.fileCall(call.Namespace, new(call.Happened()), set); err != nil {
+		if err := tx.indexCall(call.Namespace, new(call.Happened()), set); err != nil {
 			return err
 		}
 	}

@@ -452,6 +452,29 @@ func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
 	testkit.Equal(t, "for violations", testkit.Must(k.Snapshots().TakeViolated(k.ctx)), 0)
 }
 
+func TestAFailSafeAndStaleStateStopACallThatCannotBeStored(t *testing.T) {
+	t.Parallel()
+	k := keep(t)
+	k.install(rules.Origin{}, "{name: exfiltrate, match: {tool: upload}, critical: true}")
+	k.write(putOf("a", 1))
+	k.send(`"op":"call","tool":"upload","agent":"stopped"`)
+	testkit.OK(k.Close())
+
+	// No call can be stored while its secrets cannot be masked.
+	key := filepath.Join(k.Dir(), "mask.key")
+	testkit.OK(os.Remove(key))
+	testkit.OK(os.Mkdir(key, 0o700))
+	k = keepIn(t, k.Dir())
+
+	call := event.Event{Op: event.Call, Tool: "ls", Agent: "free"}
+	_, err := k.Gate(k.ctx, k.ns, call)
+	testkit.Equal(t, "not stored", errors.Is(err, statecore.ErrNotStored), true)
+	stale := statecore.Assumption{IDs: []string{"a"}, Hash: strings.Repeat("0", 64)}
+	testkit.Equal(t, "on stale state", testkit.Must(k.Gate(k.ctx, k.ns, call, stale)).Action, rules.Deny)
+	call.Agent = "stopped"
+	testkit.Equal(t, "in fail-safe", testkit.Must(k.Gate(k.ctx, k.ns, call)).Action, rules.Deny)
+}
+
 func TestACriticalRuleStopsItsAgentUntilItIsReleased(t *testing.T) {
 	t.Parallel()
 	k := keep(t)

@@ -229,8 +229,8 @@ func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	})
 }
 
-// write is [Store.Update] for a function with a result. It also waits for any snapshot that a rule has asked for.
-func write[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (result T, err error) {
+// writeAndWait is [Store.Update] for a function with a result. It also waits for any snapshot that a rule has asked for.
+func writeAndWait[T any](ctx context.Context, s *Store, do func(*Tx) (T, error)) (result T, err error) {
 	var done *Tx
 	err = s.Update(ctx, func(tx *Tx) error {
 		done = tx

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -16,11 +17,11 @@ import (
 // decideUnstored answers for an event that has met a failure. If it is a call that could not be stored,
 // the rules are still asked: judging takes no write, and a stop that cannot be stored is still a stop.
 // Anything else gets the failure.
-func (s *Store) decideUnstored(ctx context.Context, ns string, call event.Event, failure error) (Decision, error) {
+func (s *Store) decideUnstored(ctx context.Context, ns string, call event.Event, assume []Assumption, failure error) (Decision, error) {
 	if call.Op != event.Call || !errors.Is(failure, ErrNotStored) {
 		return Decision{}, failure
 	}
-	d, err := s.advise(ctx, ns, call)
+	d, err := s.advise(ctx, ns, call, assume)
 	if err != nil || d.Action == rules.Allow {
 		return Decision{}, failure
 	}
@@ -41,10 +42,11 @@ func Advise(ctx context.Context, dir, ns string, call event.Event) (rules.Decisi
 	defer db.Close()
 	s := newStore(dir)
 	s.db = db
-	return s.advise(ctx, ns, call)
+	return s.advise(ctx, ns, call, nil)
 }
 
-func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.Decision, error) {
+// advise is [Tx.judge] for a reader.
+func (s *Store) advise(ctx context.Context, ns string, call event.Event, assume []Assumption) (rules.Decision, error) {
 	masker, err := s.masker()
 	if err != nil {
 		masker = mask.Throwaway()
@@ -61,6 +63,16 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event) (rules.
 	a.Gate = event.GateRecord{Seq: ledger.End, Live: true, Afresh: true}
 
 	d, err := Read(ctx, s, func(v View) (rules.Decision, error) {
+		stopped, err := v.readFailSafes()
+		if err != nil {
+			return rules.Decision{}, err
+		}
+		if refusal := stopped.refusal(ns, newPayload(a.Event, conditions{}), actor.Of(ctx)); refusal != "" {
+			return denied(call, refusal).Decision, nil
+		}
+		if changed, err := v.changedSince(ns, assume); err != nil || len(changed) > 0 {
+			return denied(call, staleMessage).Decision, err
+		}
 		// The writer's rules and runs are its own.
 		book, err := v.bookOf(nil, new(compiler), ruleTable)
 		if err != nil {

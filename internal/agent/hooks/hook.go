@@ -108,7 +108,7 @@ func (h Hook) sender(p payload) *Host { return cmp.Or(p.markedBy(), h.Host) }
 
 func noObjection(p payload) Response {
 	if host := p.markedBy(); host != nil {
-		return Response{Reply: host.assent(p.moment())}
+		return Response{Reply: host.noObjection(p.moment())}
 	}
 	return Response{}
 }

@@ -14,11 +14,11 @@ var cursor = &Host{
 		{"preToolUse", beforeCall}, {"postToolUse", afterCall}, {"postToolUseFailure", afterFailure}, {"beforeSubmitPrompt", onPrompt},
 	},
 	flat: true, failsClosed: true, timeoutUnit: time.Second,
-	marker: "cursor_version", assent: cursorAssent, canMend: staysObject, reply: cursorReply,
+	marker: "cursor_version", noObjection: cursorNoObjection, canMend: staysObject, reply: cursorReply,
 }
 
-// cursorAssent is needed because Cursor takes silence for a broken hook.
-func cursorAssent(at moment) object {
+// cursorNoObjection is needed because Cursor takes silence for a broken hook.
+func cursorNoObjection(at moment) object {
 	if at == onPrompt {
 		return object{"continue": true}
 	}

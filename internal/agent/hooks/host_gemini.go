@@ -59,6 +59,6 @@ func geminiAuthor(_ context.Context, dir string) ([]string, error) {
 	// The policy is given twice, as Gemini ignores an admin's on the command line where the system has one.
 	return []string{
 		"gemini", "--skip-trust", "--extensions", "none", "--allowed-mcp-server-names", "thymus-allows-none",
-		"--admin-policy", policy, "--policy", policy, "--prompt", "Response as the text above asks.",
+		"--admin-policy", policy, "--policy", policy, "--prompt", "Answer as the text above asks.",
 	}, nil
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// A Host is a program that runs an agent and calls hooks. All that is particular to one is in its own file.
+// A Host is a program that runs an agent and calls hooks. Each has a file of its own, and a row in [Hosts].
+// Payloads are read alike for all, in payload.go, since some hosts also run the hooks in others' settings.
 type Host struct {
 	Name    string // as commands and events spell it
 	Title   string
@@ -49,11 +50,12 @@ type Host struct {
 	offElsewhere func(folder string) string
 
 	// marker is a member that only its payloads have, if it also runs the hooks in other hosts' settings.
-	marker  string
-	assent  func(moment) object         // what a host with a marker needs in place of silence
-	asks    bool                        // it can put a question to the user
-	canMend func(sent, mended any) bool // without thereby approving the call
-	// reply never says allow, which would skip the host's own permission prompt. Allow stands for a warning to the user.
+	marker      string
+	noObjection func(moment) object         // what a host with a marker needs in place of silence
+	asks        bool                        // it can put a question to the user
+	canMend     func(sent, mended any) bool // without thereby approving the call
+	// reply spells a decision for the host. For allow it gives only a warning to the user, since
+	// an approval would skip the host's own permission prompt.
 	reply func(action rules.Action, reason string, args any) object
 }
 

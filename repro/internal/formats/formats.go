@@ -20,7 +20,7 @@ import (
 
 type format struct {
 	name      string
-	keys      []string // a record that has these, and all of no earlier format's, is in this one
+	keys      []string // in lower case; the first format whose keys a record all has is the record's
 	newReader func() reader
 	tolerance
 }

@@ -26,7 +26,8 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
-// Version changes whenever a condition could mean something new.
+// Version changes whenever a condition could mean something new. That includes a release with
+// a new function, as a node that lacks it must call a capsule unsupported, and not invalid.
 const Version = 1
 
 const (
