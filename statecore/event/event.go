@@ -64,12 +64,6 @@ type Event struct {
 	Gate GateRecord
 }
 
-// Context is where the agent ran. Paths in its calls resolve against it.
-type Context struct {
-	Cwd  string
-	Home string
-}
-
 // A GateRecord records how an event entered a node's history.
 type GateRecord struct {
 	Seq     int64 // its ledger entry

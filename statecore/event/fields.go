@@ -94,16 +94,8 @@ func (f *fields) time(key string) (t time.Time) {
 }
 
 func (f *fields) context() Context {
-	if f.members["context"] == nil {
-		return Context{}
-	}
-	inner, err := newFields(f.members["context"], `"context"`)
-	if err != nil {
-		f.fail(err)
-		return Context{}
-	}
-	c := Context{Cwd: inner.text("cwd"), Home: inner.text("home")}
-	f.fail(inner.err)
+	c, err := ContextOf(f.members["context"])
+	f.fail(err)
 	return c
 }
 

@@ -122,7 +122,7 @@ func (e *Event) Value() map[string]any {
 		m["ts"] = e.Time.UTC().Format(time.RFC3339Nano)
 	}
 	if e.Context != (Context{}) {
-		m["context"] = texts("cwd", e.Context.Cwd, "home", e.Context.Home)
+		m["context"] = e.Context.Value()
 	}
 	if e.Args != nil {
 		m["args"] = e.Args
@@ -179,7 +179,7 @@ func (e *Event) AppendJSON(b []byte) ([]byte, error) {
 	member(`,"body":`, e.Body, e.Body != nil)
 	text(`,"call_id":`, e.CallID)
 	if e.Context != (Context{}) {
-		member(`,"context":`, texts("cwd", e.Context.Cwd, "home", e.Context.Home), true)
+		member(`,"context":`, e.Context.Value(), true)
 	}
 	text(`,"error":`, e.Error)
 	text(`,"id":`, e.ID)

@@ -127,7 +127,7 @@ var (
 			"shell", "Bash", "bash", "Shell", "run_shell_command", "execute_command", "execute_bash",
 			"run_terminal_cmd", "run_terminal_command", "run_in_terminal", "run_command", "exec_command",
 			"local_shell", "shell_command", "terminal", "Terminal", "run_shell", "run_bash", "execute_shell",
-			"shell_exec", "PowerShell",
+			"shell_exec", "PowerShell", "Monitor",
 		},
 		{"read_file", "Read", "read", "ReadFile", "read_text_file", "view_file", "readFile", "file_read"},
 		{"write_file", "Write", "write", "WriteFile", "write_to_file", "create_file", "writeFile", "file_write", "save_file"},
@@ -138,7 +138,7 @@ var (
 		{"text_editor", "str_replace_editor", "str_replace_based_edit_tool"},
 		{"list_directory", "LS", "list_dir", "list_files", "listDirectory", "ls"},
 		{"web_fetch", "WebFetch", "fetch_url"},
-		{"subagent", "Agent", "Task", "spawn_agent", "new_task", "delegate_task"},
+		{"subagent", "Agent", "Task", "spawn_agent", "new_task", "delegate_task", "invoke_agent", "collaborationspawn_agent"},
 		{"run_sql", "execute_sql", "sql_query", "execute_query", "run_query", "write_query", "sql_db_query"},
 	}
 	Args = [][]string{

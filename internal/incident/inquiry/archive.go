@@ -45,7 +45,7 @@ type Scope struct {
 
 // covers does not take the home directory for a project that holds all the others.
 func (s Scope) covers(at event.Context) bool {
-	place := shell.Env(at)
+	place := shell.Env{Cwd: at.Cwd, Home: at.Home}
 	cwd, home := place.Resolve("."), place.Resolve("~")
 	return slices.ContainsFunc(s.Project, func(dir string) bool {
 		dir = place.Resolve(dir)

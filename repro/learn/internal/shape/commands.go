@@ -196,13 +196,13 @@ func Invocations(e *event.Event) []Invocation {
 	var commands []shell.Command // a script that is past the parser's limits suggests nothing
 	switch script := args[key].(type) {
 	case string:
-		commands, _ = shell.Parse(script[:min(len(script), maxScript)], shell.Env(e.Context))
+		commands, _ = shell.Parse(script[:min(len(script), maxScript)], shell.Env{Cwd: e.Context.Cwd, Home: e.Context.Home})
 	case []any:
 		argv := make([]string, len(script))
 		for i, word := range script {
 			argv[i], _ = word.(string)
 		}
-		commands, _ = shell.ParseArgv(argv, shell.Env(e.Context))
+		commands, _ = shell.ParseArgv(argv, shell.Env{Cwd: e.Context.Cwd, Home: e.Context.Home})
 	}
 	var all []Invocation
 	for i, c := range commands[:min(len(commands), maxCommands)] {

@@ -157,7 +157,7 @@ func once(kept *ref.Val, compute func() ref.Val) ref.Val {
 	return *kept
 }
 
-func (s *scope) place() shell.Env { return shell.Env(s.Event.Context) }
+func (s *scope) place() shell.Env { return shell.Env{Cwd: s.Event.Context.Cwd, Home: s.Event.Context.Home} }
 
 func (s *scope) object(typ, id string) ref.Val {
 	if id == "" {

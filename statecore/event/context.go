@@ -1,0 +1,126 @@
+package event
+
+import (
+	"encoding/json"
+	"maps"
+	"strconv"
+)
+
+// Context is where the agent ran. Paths in its calls resolve against it.
+type Context struct {
+	Cwd  string
+	Home string
+	// Server names the MCP server whose tool is called, if the host says so.
+	Server string
+	// Facts is nil if none were recorded. It is shared between copies of the event, and must not be changed.
+	Facts *Facts
+}
+
+// Facts are what the machine held just before a call. A rule cannot look for itself, since a replay must give the same answer.
+type Facts struct {
+	Root     string // the top folder of the git checkout that Cwd is in
+	Worktree bool   // that checkout is a linked worktree
+	Branch   string
+	Remote   string
+	Files    []FileFacts
+}
+
+// FileFacts describe a file or folder that a call touches. For a folder, Modified and Untracked are about anything in it.
+type FileFacts struct {
+	Path      string
+	Exists    bool
+	Size      int64
+	Temporary bool // it lies in one of the system's temporary folders
+	// InGit is set if git was asked about it. Only then do the rest mean anything.
+	InGit     bool
+	Modified  bool
+	Untracked bool
+	Ignored   bool
+}
+
+// MaxFileFacts is how many files one event may describe.
+const MaxFileFacts = 100
+
+// Place returns c with only its two directories, which is all that the first dialect of rules knows.
+func (c Context) Place() Context { return Context{Cwd: c.Cwd, Home: c.Home} }
+
+// Value returns c as decoded JSON, without its empty fields.
+func (c Context) Value() map[string]any {
+	m := texts("cwd", c.Cwd, "home", c.Home, "server", c.Server)
+	if c.Facts == nil {
+		return m
+	}
+	maps.Copy(m, texts("root", c.Facts.Root, "branch", c.Facts.Branch, "remote", c.Facts.Remote))
+	if c.Facts.Worktree {
+		m["worktree"] = true
+	}
+	var files []any
+	for _, file := range c.Facts.Files {
+		files = append(files, file.value())
+	}
+	if files != nil {
+		m["files"] = files
+	}
+	return m
+}
+
+func (f *FileFacts) flags() map[string]*bool {
+	return map[string]*bool{
+		"exists": &f.Exists, "temporary": &f.Temporary,
+		"in_git": &f.InGit, "modified": &f.Modified, "untracked": &f.Untracked, "ignored": &f.Ignored,
+	}
+}
+
+func (f FileFacts) value() map[string]any {
+	m := texts("path", f.Path)
+	if f.Size != 0 {
+		m["size"] = json.Number(strconv.FormatInt(f.Size, 10))
+	}
+	for key, set := range f.flags() {
+		if *set {
+			m[key] = true
+		}
+	}
+	return m
+}
+
+// ContextOf reads a context from decoded JSON. A fact of the wrong type counts as unrecorded,
+// since agents may have had keys of their own under these names.
+func ContextOf(v any) (Context, error) {
+	if v == nil {
+		return Context{}, nil
+	}
+	f, err := newFields(v, `"context"`)
+	if err != nil {
+		return Context{}, err
+	}
+	c := Context{Cwd: f.text("cwd"), Home: f.text("home")}
+	c.Server, _ = f.members["server"].(string)
+
+	var facts Facts
+	facts.Root, _ = f.members["root"].(string)
+	facts.Branch, _ = f.members["branch"].(string)
+	facts.Remote, _ = f.members["remote"].(string)
+	facts.Worktree = f.members["worktree"] == true
+	files, _ := f.members["files"].([]any)
+	for _, file := range files {
+		if described, ok := fileFactsOf(file); ok && len(facts.Files) < MaxFileFacts {
+			facts.Files = append(facts.Files, described)
+		}
+	}
+	if facts.Root+facts.Branch+facts.Remote != "" || facts.Worktree || facts.Files != nil {
+		c.Facts = new(facts)
+	}
+	return c, f.err
+}
+
+func fileFactsOf(v any) (f FileFacts, ok bool) {
+	members, _ := v.(map[string]any)
+	f.Path, _ = members["path"].(string)
+	size, _ := members["size"].(json.Number)
+	f.Size, _ = size.Int64()
+	for key, set := range f.flags() {
+		*set = members[key] == true
+	}
+	return f, f.Path != ""
+}
