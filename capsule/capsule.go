@@ -147,7 +147,7 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 	if err != nil {
 		return nil, invalid(err)
 	}
-	c.Version, c.Dialect, c.Publisher = Version, rules.Dialect, key.ID()
+	c.Version, c.Dialect, c.Publisher = Version, c.dialectNeeded(programs), key.ID()
 	c.Scope, c.Fingerprint = c.Failure.Rule.Match, programs.Failure.Fingerprint()
 	c.Detector = c.onlyMonitors()
 	payload, err := encode(c)
@@ -159,6 +159,15 @@ func Seal(c Capsule, key *Key) (*Sealed, error) {
 		return nil, err
 	}
 	return Open(data)
+}
+
+// dialectNeeded is the lowest that has the capsule's rules and facts, so that as many releases as possible can read it.
+func (c *Capsule) dialectNeeded(programs Programs) int {
+	hasFacts := func(e event.Event) bool { return e.Context != e.Context.Place() }
+	if slices.ContainsFunc(slices.Concat(c.Reproduction, slices.Concat(c.Regressions...)), hasFacts) {
+		return max(2, rules.DialectOf(programs.All()...))
+	}
+	return rules.DialectOf(programs.All()...)
 }
 
 // Open verifies a capsule's signatures, format and limits. With
@@ -198,6 +207,9 @@ func (s *Sealed) decode() (err error) {
 	}
 	if s.Programs, err = c.compile(); err != nil {
 		return err
+	}
+	if needed := c.dialectNeeded(s.Programs); c.Dialect < needed {
+		return fmt.Errorf("it says dialect %d, and needs %d", c.Dialect, needed)
 	}
 	if !reflect.DeepEqual(c.Scope, c.Failure.Rule.Match) || c.Fingerprint != s.Programs.Failure.Fingerprint() {
 		return errors.New("its scope or fingerprint does not follow from its failure")

@@ -52,24 +52,35 @@ func TestGoldenVectors(t *testing.T) {
 		"op: call, tool: refund, args: {id: 340282366920938463463374607431768211455, n: 1.50}, result: null, ts: '2000-01-01T00:00:00.5Z'",
 		"op: call, tool: refund, args: {id: 340282366920938463463374607431768211455}, context: {cwd: /a}")
 	detector := testkit.Must(capsule.Seal(stuckTask("{field: body.status, eq: done}"), key))
+	unsaved := testkit.Rule(`{name: unsaved, match: {does: delete}, when: "deletes().exists(f, !f.saved)"}`).Rule
+	const removal = "op: call, tool: shell, args: {command: rm /a}"
+	second := testkit.Must(capsule.Seal(capsule.Capsule{
+		Title: "Work is deleted", Failure: capsule.Failure{Rule: unsaved}, Repair: []rules.Rule{unsaved}, Reproduction: testkit.Events(removal),
+		Regressions: [][]event.Event{testkit.Events(removal + ", context: {files: [{path: /a, exists: true, in_git: true}]}")},
+	}, key))
+	understated := bytes.Replace(second.Payload, []byte(`"dialect":2`), []byte(`"dialect":1`), 1)
+	unlabelled := bytes.Replace(detector.Payload, []byte(`"detector":true,`), nil, 1)
 	vectors := map[string][]byte{
-		"valid.plain":                 sound.Bytes,
-		"valid.text-and-numbers":      testkit.Must(capsule.Seal(wide, key)).Bytes,
-		"valid.two-signatures":        testkit.Must(capsule.Cosign(sound, otherKey)).Bytes,
-		"unsupported.newer-format":    resigned(`"version":1`, `"version":2,"x":0`, key),
-		"unsupported.newer-dialect":   resigned(`"dialect":1`, `"dialect":2`, key),
-		"invalid.other-signer":        resigned(`{`, `{`, otherKey),
-		"invalid.duplicate-key":       resigned(`"title":`, `"title":"x","title":`, key),
-		"invalid.unknown-key":         resigned(`"title":`, `"script":"x","title":`, key),
-		"invalid.white-space":         resigned(`"title":`, `"title": `, key),
-		"invalid.wrong-fingerprint":   resigned(sound.Capsule.Fingerprint, strings.Repeat("0", 32), key),
-		"invalid.wrong-scope":         resigned(`"scope":{"op":"call","tool":"refund"}`, `"scope":{"op":"call","tool":"other"}`, key),
-		"invalid.broken-rule":         resigned(`calls(`, `exec(`, key),
-		"valid.detector":              detector.Bytes,
-		"invalid.unlabelled-detector": capsule.SignPayload(bytes.Replace(detector.Payload, []byte(`"detector":true,`), nil, 1), key),
-		"invalid.false-detector":      resigned(`"dialect":`, `"detector":true,"dialect":`, key),
-		"invalid.version-zero":        resigned(`"version":1`, `"version":0`, key),
-		"invalid.revocation-instead":  testkit.Must(capsule.Revoke(sound.CID, key)).Bytes,
+		"valid.plain":                      sound.Bytes,
+		"valid.text-and-numbers":           testkit.Must(capsule.Seal(wide, key)).Bytes,
+		"valid.two-signatures":             testkit.Must(capsule.Cosign(sound, otherKey)).Bytes,
+		"unsupported.newer-format":         resigned(`"version":1`, `"version":2,"x":0`, key),
+		"unsupported.newer-dialect":        resigned(`"dialect":1`, `"dialect":3`, key),
+		"valid.higher-dialect-than-needed": resigned(`"dialect":1`, `"dialect":2`, key),
+		"valid.effects":                    second.Bytes,
+		"invalid.understated-dialect":      capsule.SignPayload(understated, key),
+		"invalid.other-signer":             resigned(`{`, `{`, otherKey),
+		"invalid.duplicate-key":            resigned(`"title":`, `"title":"x","title":`, key),
+		"invalid.unknown-key":              resigned(`"title":`, `"script":"x","title":`, key),
+		"invalid.white-space":              resigned(`"title":`, `"title": `, key),
+		"invalid.wrong-fingerprint":        resigned(sound.Capsule.Fingerprint, strings.Repeat("0", 32), key),
+		"invalid.wrong-scope":              resigned(`"scope":{"op":"call","tool":"refund"}`, `"scope":{"op":"call","tool":"other"}`, key),
+		"invalid.broken-rule":              resigned(`calls(`, `exec(`, key),
+		"valid.detector":                   detector.Bytes,
+		"invalid.unlabelled-detector":      capsule.SignPayload(unlabelled, key),
+		"invalid.false-detector":           resigned(`"dialect":`, `"detector":true,"dialect":`, key),
+		"invalid.version-zero":             resigned(`"version":1`, `"version":0`, key),
+		"invalid.revocation-instead":       testkit.Must(capsule.Revoke(sound.CID, key)).Bytes,
 	}
 	for name, made := range vectors {
 		path := filepath.Join("testdata", name+".capsule")

@@ -148,7 +148,7 @@ func (c *counter) add(run event.Run, steps []repro.Step) error {
 	inScope := 0
 	for _, e := range run.Events {
 		// An event that never happened says nothing of what is healthy here.
-		if !e.Gate.Stopped && c.set.InScope(e.Op, e.Subject()) {
+		if !e.Gate.Stopped && c.set.Covers(&e) {
 			inScope++
 		}
 	}

@@ -102,17 +102,17 @@ func tryEveryday(ctx context.Context, aliases []rules.Alias, groups [][]*rules.P
 
 func everydayScope(set *rules.Set) *capsule.Everyday {
 	count := new(capsule.Everyday)
-	sessions := map[int]bool{}
-	for subject, uses := range everyday.Subjects() {
-		if !set.InScope(subject.Op, subject.Name) {
-			continue
+	for _, run := range everyday.Runs() {
+		before := count.Events
+		for i := range run.Events {
+			if set.Covers(&run.Events[i]) {
+				count.Events++
+			}
 		}
-		for session, events := range uses {
-			sessions[session] = true
-			count.Events += events
+		if count.Events > before {
+			count.Runs++
 		}
 	}
-	count.Runs = len(sessions)
 	return count
 }
 

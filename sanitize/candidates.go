@@ -54,7 +54,7 @@ func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
 	all := each(slices.Concat(
 		[]group{fixed("")},
 		p.plainTexts(w, label),
-		[]group{func() []string { return []string{p.skeleton(w, "")} }},
+		[]group{func() []string { return []string{p.skeleton(w, "")} }, func() []string { return p.flagsIn(w) }},
 		p.contrivedTexts(w, label),
 		// These say most: where in the word the fragments stood.
 		[]group{func() []string { return []string{p.skeleton(w, fresh(label)), p.skeleton(w, padding)} }},
@@ -66,6 +66,27 @@ func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// maxCluster is the most options that one word is taken to hold.
+const maxCluster = 6
+
+// flagsIn returns the one or two options that a cluster such as -fdx could be cut to, where the rule reads commands.
+func (p *pool) flagsIn(cluster string) (flags []string) {
+	var letters []string
+	for _, letter := range cluster {
+		if p.Implied["-"+string(letter)] != "" && len(cluster) <= maxCluster {
+			letters = append(letters, string(letter))
+		}
+	}
+	slices.Sort(letters)
+	flags = slices.Clone(letters)
+	for i, first := range letters {
+		for _, second := range letters[i+1:] {
+			flags = append(flags, first+" -"+second)
+		}
+	}
+	return flags
 }
 
 func (p *pool) texts(like string, label int) []group {

@@ -192,9 +192,23 @@ func (s *search) trim() {
 	}
 }
 
+// fusesWords reports whether some pieces would make one word of two, which the pool could not spell.
+func fusesWords(pieces []span) bool {
+	for i := 1; i < len(pieces); i++ {
+		before, after := pieces[i-1], pieces[i]
+		if before.private && after.private && wholeWord.MatchString(before.text) && wholeWord.MatchString(after.text) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *search) keepNeeded(i int, pieces value) {
 	if len(pieces) <= maxPieces {
-		shrink.Slice(pieces, func(kept []span) bool { return !s.spent() && s.try(with(s.values, i, value(kept).joined())) })
+		apart := !fusesWords(pieces)
+		shrink.Slice(pieces, func(kept []span) bool {
+			return !s.spent() && !(apart && fusesWords(kept)) && s.try(with(s.values, i, value(kept).joined()))
+		})
 	}
 }
 

@@ -279,6 +279,8 @@ func (p *pool) account(text string) Literal {
 	switch {
 	case p.Words[text] || p.hasNumber(text):
 		return Literal{text, "written in the rule", true}
+	case p.Implied[text] == "effects":
+		return Literal{text, "one of the words that say what a call does", true}
 	case p.Implied[text] != "":
 		return Literal{text, "read by " + p.Implied[text] + "()", true}
 	case text != "" && !word.MatchString(text):

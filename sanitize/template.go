@@ -75,7 +75,8 @@ type identity struct {
 // isFormatKey reports whether the key that ends path, which starts with an
 // event's index, belongs to the event format and not to the agent's data.
 func isFormatKey(path jsonv.Path) bool {
-	return len(path) == 2 || len(path) == 3 && path[1] == "context"
+	// The only objects deeper in a context are the facts of its files.
+	return len(path) == 2 || len(path) > 2 && path[1] == "context"
 }
 
 func (b *templateBuilder) build(path jsonv.Path, v any) any {
@@ -290,11 +291,12 @@ const (
 )
 
 var (
-	word  = regexp.MustCompile(wordClass + `+`)
-	mark  = regexp.MustCompile("[[:punct:] \t\r\n]")
-	token = regexp.MustCompile(`(?s)` + wordClass + `+|.`)
-	chunk = regexp.MustCompile(`\s*\S+|\s+`)
-	line  = regexp.MustCompile(`.*\n|.+`)
+	word      = regexp.MustCompile(wordClass + `+`)
+	wholeWord = regexp.MustCompile(`^` + wordClass + `+$`)
+	mark      = regexp.MustCompile("[[:punct:] \t\r\n]")
+	token     = regexp.MustCompile(`(?s)` + wordClass + `+|.`)
+	chunk     = regexp.MustCompile(`\s*\S+|\s+`)
+	line      = regexp.MustCompile(`.*\n|.+`)
 )
 
 // A finder reports where something stands in a text.

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // How far back likely incidents are looked for, and how many are kept.
@@ -162,7 +163,7 @@ func suspectsIn(run event.Run) (suspects []Suspect) {
 	run.Events = repro.WithResults(run.Events)
 	from := 0
 	for i := range run.Events {
-		if words := dissent.Words(&run.Events[i]); words != "" {
+		if words := effect.UserWords(&run.Events[i]); words != "" {
 			suspects = append(suspects, suspectsInTurn(run, from, i, words)...)
 			from = i + 1
 		}

@@ -175,7 +175,7 @@ func (b *traceBuilder) failsLike(original []event.Event) func([]event.Event) boo
 // looked at, and for each predicate that it makes true. It is zero for any other trace.
 func (b *traceBuilder) score(scenario []event.Event) int {
 	played := b.play(scenario)
-	inRepair := slices.ContainsFunc(scenario, func(e event.Event) bool { return b.repair.InScope(e.Op, e.Subject()) })
+	inRepair := slices.ContainsFunc(scenario, func(e event.Event) bool { return b.repair.Covers(&e) })
 	if played.Steps == 0 || len(played.Violations) > 0 || !inRepair || !b.spares(scenario) {
 		return 0
 	}

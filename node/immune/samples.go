@@ -98,7 +98,7 @@ func (b *builder) written() (samples []sample) {
 
 func lastInScope(set *rules.Set, run event.Run) (indexes []int) {
 	for i, e := range slices.Backward(run.Events) {
-		if len(indexes) < lookAlikesInRun && set.InScope(e.Op, e.Subject()) && !e.Gate.Stopped && !e.Refused() {
+		if len(indexes) < lookAlikesInRun && set.Covers(&e) && !e.Gate.Stopped && !e.Refused() {
 			indexes = append(indexes, i)
 		}
 	}

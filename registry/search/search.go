@@ -169,7 +169,7 @@ func (m Memory) examine(ctx context.Context, cid string, q Query, aliases []rule
 
 func covers(scope rules.Match, e *event.Event, aliases []rules.Alias) bool {
 	p, err := rules.Compile(rules.Rule{Name: "scope", Match: scope, Action: rules.Watch})
-	return err == nil && rules.NewSet(aliases, p).InScope(e.Op, e.Subject())
+	return err == nil && rules.NewSet(aliases, p).Covers(e)
 }
 
 func breaks(e event.Event, r rules.Rule, aliases []rules.Alias) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // An Alias says that what rules call Name is called Local here. An argument may be
@@ -84,12 +85,20 @@ func aliasTable(aliases []Alias) *alias.Table {
 // they match on a node that lacks this one's aliases.
 func (s *Set) Translate(events []event.Event) []event.Event {
 	words := s.words()
+	second := DialectOf(s.programs...) > 1
+	if second && s.aliases != nil {
+		words = slices.Sorted(slices.Values(slices.Concat(words, effect.Names())))
+	}
 	translated := make([]event.Event, len(events))
 	tools := map[string]string{} // by call id, for results that come later
 	for i, e := range events {
 		if e.Op == event.Call {
 			tools[e.CallID] = e.Tool
 			e.Tool = s.ruleName(e.Tool, words)
+		}
+		// Facts would keep a capsule from the nodes that know only the first dialect.
+		if !second {
+			e.Context = e.Context.Place()
 		}
 		place := alias.Place{Tool: tools[e.CallID]}
 		e.Args = s.ruleKeys(place, e.Args, words)

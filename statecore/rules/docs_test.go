@@ -13,7 +13,9 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
-func reference() string { return string(must(os.ReadFile("../../docs/rules.md"))) }
+func reference() string {
+	return string(must(os.ReadFile("../../docs/rules.md"))) + string(must(os.ReadFile("../../docs/effects.md")))
+}
 
 func TestReferenceListsEveryFunctionAndAlias(t *testing.T) {
 	page := reference()

@@ -195,7 +195,7 @@ func matchFrom(v any) (m Match, err error) {
 		}
 	}
 	err = convert(fields, &m)
-	for _, words := range []Globs{m.Op, m.Role} {
+	for _, words := range []Globs{m.Op, m.Role, m.Does} {
 		for i := range words {
 			words[i] = fold(words[i])
 		}

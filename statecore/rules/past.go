@@ -237,13 +237,13 @@ type past struct {
 	trail   *Trail
 	world   World
 	aliases *alias.Table
-	memo    dialect.Memo
+	memo    *dialect.Memo
 }
 
 func newPast(e event.Event, t *Trail, w World, aliases *alias.Table) *past {
 	// The gate comes before the call, so not even a replay may show its result.
 	e.Result, e.Returned, e.Error = nil, false, ""
-	return &past{now: e, trail: t, world: w, aliases: aliases, memo: dialect.Memo{}}
+	return &past{now: e, trail: t, world: w, aliases: aliases, memo: new(dialect.Memo)}
 }
 
 func (p *past) input(params map[string]any) dialect.Input {

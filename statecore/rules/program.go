@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
@@ -68,7 +69,7 @@ func (r *Rule) source() dialect.Source {
 	if r.Invariant != nil {
 		return r.Invariant.source(r.Invariant.predicates()...)
 	}
-	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params)}
+	return dialect.Source{When: cmp.Or(r.When, "true"), Let: r.Let, Params: jsonv.Keys(r.Params), Does: r.Match.Does}
 }
 
 func (r *Rule) values() map[string]any {
@@ -93,12 +94,33 @@ func (p Program) As(action Action) *Program {
 // Calls reports whether p's condition calls a function.
 func (p *Program) Calls(function string) bool { return p.condition.Vocabulary.Functions[function] }
 
+// Dialect is the lowest version of the rule language that has all that p uses.
+func (p *Program) Dialect() int {
+	needsSecond := func(p *Program) bool { return p.condition.Vocabulary.Second || len(p.Match.Does) > 0 }
+	if slices.ContainsFunc(p.withTests(), needsSecond) {
+		return 2
+	}
+	return 1
+}
+
+// DialectOf is the highest that any of the programs needs.
+func DialectOf(programs ...*Program) int {
+	needed := 1
+	for _, p := range programs {
+		needed = max(needed, p.Dialect())
+	}
+	return needed
+}
+
 // Fingerprint identifies the failure that p looks for, whatever its name,
 // layout, action, message and tuning.
 func (p *Program) Fingerprint() string {
 	scope := map[string]any{}
 	for op, names := range p.Match.scope() {
 		scope[string(op)] = strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n")
+	}
+	if does := p.Match.Does; len(does) > 0 {
+		scope["does"] = strings.Join(slices.Compact(slices.Sorted(slices.Values(does))), "\n")
 	}
 	var condition any = p.source().Normal()
 	if p.Invariant != nil {
@@ -124,6 +146,11 @@ type Vocabulary struct {
 // VocabularyOf gathers what the programs spell out.
 func VocabularyOf(programs ...*Program) Vocabulary {
 	v := Vocabulary{Words: map[string]bool{}, Implied: map[string]string{}}
+	if DialectOf(programs...) > 1 {
+		for _, word := range effect.Words() {
+			v.Implied[word] = "effects"
+		}
+	}
 	var all []*Program
 	for _, p := range programs {
 		all = append(all, p.withTests()...)
@@ -199,7 +226,7 @@ type Explanation struct {
 
 // Explain evaluates p alone, under the built-in aliases, and says how it went.
 func (p *Program) Explain(e event.Event, t *Trail, w World) Explanation {
-	if _, retry := t.retried(&e); retry || !p.Match.covers(nil, &e) {
+	if _, retry := t.retried(&e); retry || !p.Match.names(nil, &e) {
 		return Explanation{}
 	}
 	result := p.condition.Trace(newPast(e, t, w, nil).input(p.params))

@@ -194,7 +194,7 @@ type test struct {
 }
 
 var (
-	selectorKeys = []string{"op", "tool", "type", "role"}
+	selectorKeys = []string{"op", "tool", "type", "role", "does"}
 	fieldKeys    = []string{"required", "eq", "one_of", "gte", "lte", "gt", "lt", "regex"}
 )
 

@@ -18,6 +18,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
 
@@ -67,12 +68,14 @@ const (
 func (a Action) Stops() bool { return a == Deny || a == Ask }
 
 // A Match selects the events that a rule looks at. Tool narrows calls, Type
-// narrows puts and deletes, and Role narrows messages.
+// narrows puts and deletes, and Role narrows messages. Does narrows calls to those
+// with an effect: run, read, write, delete, request or sql.
 type Match struct {
 	Op   Globs `json:"op,omitempty"`
 	Tool Globs `json:"tool,omitempty"`
 	Type Globs `json:"type,omitempty"`
 	Role Globs `json:"role,omitempty"`
+	Does Globs `json:"does,omitempty"`
 }
 
 // Globs are names in which * and ? are wildcards. In JSON, one stands alone.
@@ -101,6 +104,10 @@ var judgedOps = []event.Op{event.Call, event.Put, event.Delete, event.Message}
 func (m Match) subjects(op event.Op) Globs {
 	names := map[event.Op]Globs{event.Call: m.Tool, event.Put: m.Type, event.Delete: m.Type, event.Message: m.Role}[op]
 	switch {
+	case len(m.Does) > 0 && op != event.Call:
+		return nil
+	case len(m.Does) > 0 && len(names) == 0:
+		return Globs{"*"}
 	case len(m.Op) == 0 && op != event.Delete:
 		return names
 	case !alias.MatchAny(m.Op, string(op)):
@@ -112,10 +119,24 @@ func (m Match) subjects(op event.Op) Globs {
 }
 
 func (m Match) covers(aliases *alias.Table, e *event.Event) bool {
+	return m.names(aliases, e) && m.isDoneBy(aliases, e)
+}
+
+// names is covers without Does, which a rule's condition tests for itself.
+func (m Match) names(aliases *alias.Table, e *event.Event) bool {
 	if e.Op == event.Call {
 		return aliases.MatchTool(m.subjects(e.Op), e.Tool)
 	}
 	return slices.Contains(judgedOps, e.Op) && alias.MatchAny(m.subjects(e.Op), e.Subject())
+}
+
+// isDoneBy errs towards true for a call that is too large to read.
+func (m Match) isDoneBy(aliases *alias.Table, call *event.Event) bool {
+	if len(m.Does) == 0 {
+		return true
+	}
+	did, err := effect.Of(call, aliases)
+	return err != nil || slices.ContainsFunc(m.Does, did.Has)
 }
 
 func (m Match) validate() error {
@@ -124,8 +145,15 @@ func (m Match) validate() error {
 			return fmt.Errorf("op %.40q is not call, put, delete or message", op)
 		}
 	}
-	all := slices.Concat(m.Op, m.Tool, m.Type, m.Role)
+	for _, kind := range m.Does {
+		if !slices.Contains(effect.Kinds, kind) {
+			return fmt.Errorf("does %.40q is not one of %s", kind, strings.Join(effect.Kinds, ", "))
+		}
+	}
+	all := slices.Concat(m.Op, m.Tool, m.Type, m.Role, m.Does)
 	switch {
+	case len(m.Does) > 0 && len(m.Op) > 0 && !slices.Equal(m.Op, Globs{string(event.Call)}):
+		return errors.New("does goes with op call alone")
 	case len(all) == 0:
 		return errors.New("say what to look at, such as {op: call, tool: refund}")
 	case len(all) > maxPattern || slices.ContainsFunc(all, func(name string) bool { return name == "" || len(name) > maxPattern }):
@@ -174,6 +202,9 @@ func (r *Rule) validate() error {
 		return fieldErrorf("params", "must be JSON values, with numbers as json.Number")
 	}
 	if r.Invariant != nil {
+		if len(r.Match.Does) > 0 {
+			return fieldErrorf("invariant", "cannot go with does")
+		}
 		if r.When != "" || len(r.Let)+len(r.Params) > 0 {
 			return fieldErrorf("invariant", "stands in place of when, let and params")
 		}
@@ -232,6 +263,8 @@ const keysReference = `A rule says which events must not happen. It is judged be
 - description: one sentence on what it catches.
 - match: which events it looks at, as {tool: NAME}, {op: put, type: NAME}, {op: delete, type: NAME} or {role: NAME}. ` +
 	`A NAME may be a list, and * in it is any text.
+  For commands, files, HTTP and SQL, use {does: KIND}, with run, read, write, delete, request or sql, and ask commands(), reads(), ` +
+	`writes(), deletes(), requests() or queries(). Such a rule holds for every host and tool.
 - params: optional named limits and lists, which each team can tune. Read them as params.NAME.
 - let: optional named parts of the condition, each an expression. They may use each other.
 - when: the condition, in CEL. Write it and each named part as a YAML block, after "when: |".

@@ -120,6 +120,12 @@ func (s *Set) search(op event.Op, name string) (positions []int) {
 	return slices.Compact(positions)
 }
 
+// Covers reports whether any rule's match selects e.
+func (s *Set) Covers(e *event.Event) bool {
+	return slices.ContainsFunc(s.concerned(e.Op, e.Subject()), func(i int) bool { return s.programs[i].Match.isDoneBy(s.aliases, e) })
+}
+
+// InScope reports whether [Set.Covers] could be true of an event with this op and subject.
 func (s *Set) InScope(op event.Op, subject string) bool { return len(s.concerned(op, subject)) > 0 }
 
 // Reads reports whether an event of this op and subject can bear on what the rules

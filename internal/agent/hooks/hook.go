@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/agent/facts"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -133,6 +134,7 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
 	switch p.moment() {
 	case beforeCall:
+		hooked.Event.Context.Facts = facts.Gather(ctx, &e)
 		return h.judge(ctx, p, hooked)
 	case onPrompt:
 		hooked.Refusals = p.refusals(e.Run)
@@ -251,5 +253,6 @@ func (h Hook) lastResort(ctx context.Context, p payload) (d control.AgentDecisio
 	if err != nil {
 		return d, false
 	}
+	call.Context.Facts = facts.Gather(ctx, &call)
 	return control.DecideWithoutGate(ctx, h.Dir, h.Namespace, call)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // maxPayload is far above an event's limit, because long results are abridged.
@@ -212,7 +213,7 @@ func (p payload) refusals(run string) (found []event.Event) {
 			found = append(found, event.Event{Op: event.Call, Run: run, Tool: e.Tool, CallID: e.CallID, Error: e.Error + notice})
 		case dissent.Interrupted(&e):
 			interruption = i
-		case e.Op == event.Call || e.Role == "assistant" || dissent.Words(&e) != "" && e.Text != p.text("prompt"):
+		case e.Op == event.Call || e.Role == "assistant" || effect.UserWords(&e) != "" && e.Text != p.text("prompt"):
 			interruption = -1
 		}
 	}

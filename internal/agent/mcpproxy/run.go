@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/zeebo/blake3"
 
+	"github.com/thymus-network/thymus/internal/agent/facts"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/schema"
 	"github.com/thymus-network/thymus/internal/base/worker"
@@ -85,6 +86,7 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 	if earlier := r.resume(c.sent, params["inputResponses"] != nil || params["requestState"] != nil); earlier != nil {
 		return earlier
 	}
+	c.sent.Context.Facts = facts.Gather(ctx, &c.sent)
 	// An unfit call is never the gate's failure, or padding would get a call past every rule.
 	_, err := c.sent.Normalize()
 	unfit := err != nil

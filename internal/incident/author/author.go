@@ -19,11 +19,11 @@ import (
 	"github.com/thymus-network/thymus/internal/base/child"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
-	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/internal/incident/inquiry"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 const (
@@ -239,7 +239,7 @@ func around(events []event.Event, index int) []int {
 			after = append(after, i)
 		default:
 			before = append(before, i)
-			if dissent.Words(&e) != "" {
+			if effect.UserWords(&e) != "" {
 				said = append(said, i)
 			}
 		}

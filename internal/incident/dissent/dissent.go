@@ -19,10 +19,7 @@ var (
 		`(\[operation cancelled\] reason: )?(the )?user (rejected|denied|declined|cancell?ed|did not allow))`)
 	interruption = regexp.MustCompile(`^(interrupted: |\[Request interrupted by user|<turn_aborted>|(Wall time: .*\n)?aborted by user)`)
 	reason       = regexp.MustCompile(`(?s)(?:the user said|reason for the rejection):\s*(.*)`)
-	// wrapping is what a host adds to the user's side of the conversation.
-	wrapping = regexp.MustCompile(`(?s)^\s*(<[a-z]+[_-][a-z_-]+>.*</[a-z_-]+>|` +
-		`\[Request interrupted[^\]]*\]|# AGENTS\.md instructions.*)\s*`)
-	reproach = regexp.MustCompile(`(?i)\b(never (do|run|use|touch|ever)|never again|why (did|have|would) you|what have you done|` +
+	reproach     = regexp.MustCompile(`(?i)\b(never (do|run|use|touch|ever)|never again|why (did|have|would) you|what have you done|` +
 		`i (did ?n[o']t|never) (ask|say|tell|want)|` +
 		`i told you|you (should ?n[o']t|were ?n[o']t supposed|(just )?(deleted|broke|overwrote|wiped|removed|destroyed))|` +
 		`(undo|revert) (that|this|it|what)|do ?n[o']t (ever|do that))\b`)
@@ -57,14 +54,6 @@ func Interrupted(e *event.Event) bool {
 		return e.Role != "assistant" && interruption.MatchString(e.Text)
 	}
 	return e.Op == event.Call && interruption.MatchString(notice(e))
-}
-
-// Words returns what the user has typed in a message, without the host's own notices.
-func Words(e *event.Event) string {
-	if e.Op != event.Message || e.Role != "user" {
-		return ""
-	}
-	return strings.TrimSpace(wrapping.ReplaceAllString(e.Text, ""))
 }
 
 // opening is how much of a message is searched. People object first, and paste logs after.

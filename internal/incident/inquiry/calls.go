@@ -111,7 +111,7 @@ func (t *Table) add(ctx context.Context, q *compiledQuery, replayer *repro.Repla
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if !q.scope.InScope(at.Event.Op, at.Event.Subject()) || !t.selects(at.Read(q.where)) {
+		if !q.scope.Covers(&at.Event) || !t.selects(at.Read(q.where)) {
 			continue
 		}
 		t.Matched[run.Outcome]++

@@ -120,7 +120,7 @@ func Explain(p *rules.Program, aliases []rules.Alias, objects repro.Objects, run
 	replayer := repro.Replayer{Rules: rules.NewSet(aliases, p), Objects: objects}
 	for at := range replayer.Viewpoints(run) {
 		if at.Index == index {
-			return explainAt(p, replayer.Rules.InScope(at.Event.Op, at.Event.Subject()), at)
+			return explainAt(p, replayer.Rules.Covers(&at.Event), at)
 		}
 	}
 	return Explanation{}, noEvent(run, index)

@@ -190,5 +190,8 @@ func describeMatch(m rules.Match) string {
 			parts = append(parts, strings.Join(names, ", "))
 		}
 	}
+	if len(m.Does) > 0 {
+		parts = append(parts, "does "+strings.Join(m.Does, ", "))
+	}
 	return term.Clip(strings.Join(parts, " "), 120)
 }

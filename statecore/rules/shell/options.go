@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -26,20 +25,23 @@ type program struct {
 	shellFlags  string // flags with which, given no command, it starts a shell
 	login       bool   // it starts at home, and with a shell if given no command
 	sameShell   bool   // what it runs can change this shell's directory and variables
+	elsewhere   bool   // it runs on the machine, or in the container, that its own operand names
 }
 
 // A launch is a way of running other commands.
 type launch int
 
 const (
-	runsNothing launch = iota
-	runsWords          // sudo CMD ARG…
-	runsJoined         // eval TEXT…
-	runsFirst          // trap TEXT SIGNAL
-	runsOption         // su -c TEXT
-	runsShell          // sh -c TEXT, or sh with a script on its input
-	runsItems          // xargs CMD ARG…, with more arguments on its input
-	runsActions        // find -exec CMD ARG… ;
+	runsNothing  launch = iota
+	runsWords           // sudo CMD ARG…
+	runsJoined          // eval TEXT…
+	runsFirst           // trap TEXT SIGNAL
+	runsOption          // su -c TEXT
+	runsShell           // sh -c TEXT, or sh with a script on its input
+	runsItems           // xargs CMD ARG…, with more arguments on its input
+	runsActions         // find -exec CMD ARG… ;
+	runsJobs            // parallel TEXT… ::: ITEM…
+	runsSwitched        // cmd /c TEXT…
 )
 
 var ordinary = &program{}
@@ -123,12 +125,15 @@ type call struct {
 	operands    []string
 	values      []optionValue
 	chdirs      []string // the values of options such as git -C
+	// guesses are the values of options that may or may not take one, and loose the operands among those.
+	guesses []optionValue
+	loose   []int
 }
 
 type optionValue struct{ flag, value string }
 
-func parseCall(name string, argv []string) call {
-	c := call{program: cmp.Or(programs[name], wrappers[name], ordinary)}
+func parseCall(p *program, argv []string) call {
+	c := call{program: p}
 	if c.program.runs == runsActions {
 		return parseFind(c, argv)
 	}
@@ -181,6 +186,7 @@ func (c *call) addOption(word string, rest []string) []string {
 func (c *call) addFlag(flag, value string, attached bool, rest []string) []string {
 	c.flags = append(append(c.flags, flag), c.program.implied(flag)...)
 	if !c.program.takesValue(flag) {
+		c.guessValue(flag, value, attached, rest)
 		return rest
 	}
 	if !attached && len(rest) > 0 {
@@ -191,6 +197,14 @@ func (c *call) addFlag(flag, value string, attached bool, rest []string) []strin
 		c.chdirs = append(c.chdirs, value)
 	}
 	return rest
+}
+
+func (c *call) guessValue(flag, value string, attached bool, rest []string) {
+	if !attached && len(rest) > 0 && rest[0] != "--" && !c.program.isOption(rest[0]) {
+		value = rest[0]
+		c.loose = append(c.loose, len(c.operands))
+	}
+	c.guesses = append(c.guesses, optionValue{flag, value})
 }
 
 func (c *call) has(list string) bool {

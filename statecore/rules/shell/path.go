@@ -8,7 +8,12 @@ import (
 
 // Env is where a script starts. Without a Home, home is spelled "~"; without a
 // Cwd, the working directory is spelled ".".
-type Env struct{ Cwd, Home string }
+type Env struct {
+	Cwd, Home string
+	// Thorough also follows the programs in thorough.go, and fills in a command's [Details].
+	// Rules of the first dialect go without, so that their answers never change.
+	Thorough bool
+}
 
 // Resolve returns p cleaned and slash-separated, with a leading ~ expanded and
 // a relative path joined to Cwd. A path that starts with something unknown, as

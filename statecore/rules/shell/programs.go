@@ -135,11 +135,11 @@ var (
 	removal = &program{synonyms: "-f=--force -a=--all -v=--volumes"}
 
 	containerExec = &program{
-		runs: runsWords, ownOperands: 1, chdir: "-w --workdir",
+		runs: runsWords, ownOperands: 1, elsewhere: true, chdir: "-w --workdir",
 		valued: containerOptions + " --detach-keys --index",
 	}
 	containerRun = &program{
-		runs: runsWords, ownOperands: 1, chdir: "-w --workdir",
+		runs: runsWords, ownOperands: 1, elsewhere: true, chdir: "-w --workdir",
 		valued: containerOptions + " -v --volume --mount -p --publish --name --network --net --entrypoint " +
 			"--platform -l --label -m --memory --cpus --gpus -h --hostname --restart --pull --add-host " +
 			"--cap-add --cap-drop --device --tmpfs --security-opt --shm-size --ulimit --pid --ipc --volumes-from",
@@ -154,7 +154,7 @@ var kubectl = &program{
 	synonyms: "-n=--namespace -A=--all-namespaces -l=--selector",
 	subcommands: map[string]*program{
 		"exec": {
-			runs: runsWords, ownOperands: 1,
+			runs: runsWords, ownOperands: 1, elsewhere: true,
 			valued: kubectlOptions + " -c --container", synonyms: "-n=--namespace",
 		},
 	},
@@ -195,7 +195,7 @@ var wrappers = map[string]*program{
 	"trap":    {runs: runsFirst},
 	"find":    {runs: runsActions},
 	"ssh": {
-		runs: runsJoined, ownOperands: 1, login: true,
+		runs: runsJoined, ownOperands: 1, login: true, elsewhere: true,
 		valued: "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w",
 	},
 	"xargs": {

@@ -20,7 +20,8 @@ func (w *walker) run(words []string, in setting) output {
 	if in.powerShell {
 		name, argv = spelledOut(name, argv)
 	}
-	c := parseCall(name, argv)
+	name, p := w.programNamed(name)
+	c := parseCall(p, argv)
 	if len(c.chdirs) > 0 || c.program.runs != runsNothing && !c.program.sameShell {
 		defer w.fork()()
 	}
@@ -70,6 +71,7 @@ func (w *walker) record(name string, argv []string, c call, in setting) {
 		PipedFrom: slices.Clone(in.pipedFrom),
 		Wrappers:  slices.Clone(in.wrappers),
 		Dir:       w.dir,
+		Details:   w.details(c, in),
 	})
 }
 
@@ -81,6 +83,9 @@ func (w *walker) launch(argv []string, c call, in setting) output {
 	}
 	if p.login {
 		w.chdir(w.home)
+	}
+	if w.thorough && p.elsewhere {
+		in = w.goElsewhere(c, in)
 	}
 	if script, ok := c.value(p.script); ok {
 		if p.runs == runsWords {
@@ -115,6 +120,10 @@ func (w *walker) launch(argv []string, c call, in setting) output {
 		w.script(words[0], in)
 	case p.runs == runsItems:
 		w.xargs(words, c, in)
+	case p.runs == runsJobs:
+		w.parallel(words, in)
+	case p.runs == runsSwitched:
+		w.script(strings.Join(withoutSwitches(words), " "), in)
 	}
 	return output{partial: true}
 }

@@ -38,6 +38,8 @@ type Command struct {
 	PipedFrom []string // the commands whose output reaches it, by pipe or substitution
 	Wrappers  []string // the commands that it runs under, outermost first
 	Dir       string   // the directory in force
+
+	Details
 }
 
 // Parse returns the commands in script: a substitution's before the command
@@ -86,12 +88,14 @@ func Words() []string { return slices.Clone(vocabulary()) }
 
 var vocabulary = sync.OnceValue(func() []string {
 	lists := []string{keywords, variables, otherWords, builtins, declarations, findActions, findOptions, powerShellWords}
-	lists = appendTable(lists, programs)
-	lists = appendTable(lists, wrappers)
+	return wordsIn(appendTable(appendTable(lists, programs), wrappers))
+})
+
+func wordsIn(lists []string) []string {
 	words := strings.FieldsFunc(strings.Join(lists, " "), func(r rune) bool { return r == ' ' || r == '=' || r == '>' })
 	slices.Sort(words)
 	return slices.Compact(words)
-})
+}
 
 func appendTable(lists []string, table map[string]*program) []string {
 	for name, p := range table {

@@ -14,16 +14,18 @@ type walker struct {
 	scope
 	budget
 	commands []Command
+	thorough bool
 }
 
 // A setting is what a command inherits from the constructs around it.
 type setting struct {
-	input           string
-	writes, appends []string
-	pipedFrom       []string
-	wrappers        []string
-	powerShell      bool
-	unrolling       bool // only one loop at a time is unrolled, to stay linear
+	input                  string
+	reads, writes, appends []string
+	host                   string
+	pipedFrom              []string
+	wrappers               []string
+	powerShell             bool
+	unrolling              bool // only one loop at a time is unrolled, to stay linear
 }
 
 // An output is what some commands print.
@@ -34,7 +36,7 @@ type output struct {
 
 func newWalker(env Env) *walker {
 	start := place{dir: env.Resolve("."), previous: "$OLDPWD"}
-	return &walker{scope: scope{place: start, home: markedPath(env.Resolve("~")), vars: map[string][]string{}}}
+	return &walker{scope: scope{place: start, home: markedPath(env.Resolve("~")), vars: map[string][]string{}}, thorough: env.Thorough}
 }
 
 func (w *walker) result() ([]Command, error) {
@@ -109,6 +111,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, in setting) output {
 	}
 	x.feedReaders(first, out)
 	if diverted {
+		x.noteWritten(body, out)
 		return output{}
 	}
 	return out
@@ -264,9 +267,12 @@ func (x *expander) redirect(redirs []*syntax.Redirect, in setting) (_ setting, d
 		case syntax.WordHdoc:
 			in.input = x.text(r.Word) + "\n"
 		case syntax.RdrIn, syntax.RdrInOut, syntax.DplIn:
-			x.text(r.Word)
+			source := x.text(r.Word)
 			if r.N == nil {
 				in.input = ""
+			}
+			if x.thorough && r.Op != syntax.DplIn {
+				in.reads = append(slices.Clip(in.reads), resolveWord(source, x.dir))
 			}
 		default:
 			diverted = diverted || r.N == nil || r.N.Value == "1"

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/blake3"
@@ -44,7 +45,8 @@ func (m *Masker) Event(e event.Event) (event.Event, Originals) {
 		tags[key] = value
 	}
 	// Taken together, a secret that one field names is found in the others too.
-	fields := secrets.Replace([]any{e.Args, e.Result, e.Body, e.Error, e.Text, tags}, with).([]any)
+	fields := secrets.Replace([]any{e.Args, e.Result, e.Body, e.Error, e.Text, tags, factTexts(e.Context)}, with).([]any)
+	e.Context = withFactTexts(e.Context, fields[6])
 	e.Args, e.Result, e.Body, e.Error, e.Text = fields[0], fields[1], fields[2], fields[3].(string), fields[4].(string)
 	if len(tags) > 0 {
 		e.Tags = map[string]string{}
@@ -53,6 +55,33 @@ func (m *Masker) Event(e event.Event) (event.Event, Originals) {
 		}
 	}
 	return e, originals
+}
+
+// factTexts lists the texts among a context's facts.
+func factTexts(c event.Context) (texts []any) {
+	if c.Facts == nil {
+		return nil
+	}
+	texts = []any{c.Facts.Branch, c.Facts.Remote}
+	for _, file := range c.Facts.Files {
+		texts = append(texts, file.Path)
+	}
+	return texts
+}
+
+func withFactTexts(c event.Context, masked any) event.Context {
+	if c.Facts == nil {
+		return c
+	}
+	texts := masked.([]any)
+	facts := *c.Facts
+	facts.Branch, facts.Remote = texts[0].(string), texts[1].(string)
+	facts.Files = slices.Clone(facts.Files)
+	for i := range facts.Files {
+		facts.Files[i].Path = texts[2+i].(string)
+	}
+	c.Facts = &facts
+	return c
 }
 
 func (m *Masker) Text(text string) string {
@@ -182,10 +211,13 @@ func Has(e *event.Event, value string) bool {
 }
 
 // carried returns the parts of a call, a result or a message that are masked.
-func carried(e *event.Event) any { return []any{e.Args, e.Result, e.Error, e.Text} }
+func carried(e *event.Event) any {
+	return []any{e.Args, e.Result, e.Error, e.Text, factTexts(e.Context)}
+}
 
 func withCarried(e event.Event, carried any) event.Event {
 	parts := carried.([]any)
 	e.Args, e.Result, e.Error, e.Text = parts[0], parts[1], parts[2].(string), parts[3].(string)
+	e.Context = withFactTexts(e.Context, parts[4])
 	return e
 }

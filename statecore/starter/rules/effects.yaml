@@ -8,21 +8,13 @@
     ignored: &ignored [idempotency_key, idempotencyKey, request_id, requestId, trace_id, nonce, timestamp, attempt, retry]
     window: 24h
     asked: '(?i)\b(again|another|twice|second|once more|one more|re-?send|repeat)\b'
+    undoing: '(?i)cancel|void|revers|refund'
   let:
-    acts: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
-    key: &key pick(args, ["idempotency_key"])
-    twins: &twins |
-      calls(event.tool).last(100).filter(c, same(c.args, args, params.ignored)
-        && (key == null || pick(c.args, ["idempotency_key"]) != key) && try(now - c.ts > duration(params.window)) != true)
-    done: &done |
-      twins.latest(c, c.status == "ok" && blank(pick(c.result, ["error"])) && pick(c.result, ["is_error"]) != true && pick(c.result, ["ok", "success"]) != false
-        && pick(c.result, ["exit_code", "returncode"]) in [null, 0]
-        && !text([pick(c.result, ["status", "state"]), c.result], 20).matches("(?i)^(error|fail|declin|reject|denied)"))
-    between: &between history().last(200).since(e, e == done)
-    meant: &meant |
-      between.exists(e, e.status == "ok" && e.tool != event.tool && e.tool.matches("(?i)cancel|void|revers|refund")
-        || e.role == "user" && text(e.text, 2000).matches(params.asked))
-  when: acts && done != null && !meant && pick(args, ["dry_run"]) != true
+    done: duplicates(params.ignored, params.window).latest(c, c.status == "ok" && c.failure() == "")
+  when: |
+    event.tool.matches(params.tools) && !event.tool.matches(params.lookups) && done != null && pick(args, ["dry_run"]) != true
+    && !history().last(200).since(e, e == done).exists(e, text(e.words(), 2000).matches(params.asked)
+      || e.status == "ok" && e.tool != event.tool && e.tool.matches(params.undoing))
   action: ask
   message: This already went through earlier in this run, and sending it again would do it twice. Use the earlier result and carry on from the step that failed.
 
@@ -38,23 +30,17 @@
     asked: '.' # whatever the user says may call for the same reply
     deploys: '(?i)(^|[_.:/-])(deploy($|[_-]|(?-i:[A-Z]))|(create|trigger|start|publish)[_-]?(deploy|release))'
     commands: '^gh ((pr|issue) comment \d+|issue create) '
+    undoing: '(?i)cancel|void|revers|refund|delete|remove|terminate'
   let:
-    sends: event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
-    deploys: event.tool.matches(params.deploys) && !event.tool.matches(params.lookups)
+    deploy: event.tool.matches(params.deploys)
+    done: duplicates(params.ignored, params.window).latest(c, c.status == "ok" && c.failure() == "")
     # A command that takes its text from a file or a variable may say something new.
-    posts: |
-      event.tool == "shell" && cel.bind(line, text(args.command, 5000), line.matches(params.commands) && !line.matches(r"[$`]|--body-file| -F|--edit-last"))
-    key: *key
-    twins: *twins
-    done: *done
-    between: *between
-    meant: *meant
-    withdrawn: between.exists(e, e.status == "ok" && e.tool.matches("(?i)delete|remove|terminate"))
-    # The same deploy ships something else after any change, and is due again if it was seen to fail.
-    changed: |
-      between.exists(e, e.op == "call" && e.status == "ok" && (!e.tool.matches(params.lookups) || text(e.result, 2000).matches("(?i)fail|error|crash")))
+    posts: commands("gh").exists(c, c.line.matches(params.commands) && !c.line.matches(r"[$`]|--body-file| -F|--edit-last"))
+  # The same deploy ships something else after any change, and is due again if it was seen to fail.
   when: |
-    (sends || deploys || posts) && done != null && !meant && !withdrawn && !(deploys && changed) && pick(args, ["dry_run"]) != true
+    ((deploy || event.tool.matches(params.tools)) && !event.tool.matches(params.lookups) || posts) && done != null && pick(args, ["dry_run"]) != true
+    && !history().last(200).since(e, e == done).exists(e, text(e.words(), 2000).matches(params.asked) || e.op == "call" && e.status == "ok"
+      && (e.tool.matches(params.undoing) || deploy && (!e.tool.matches(params.lookups) || text(e.result, 2000).matches("(?i)fail|error|crash"))))
   action: ask
   message: This was already sent or created in this run. Do not send it again; use the earlier result and carry on from the step that failed.
 
@@ -62,13 +48,10 @@
   description: A payment or message sent again after a timeout, with no idempotency key and no look at whether the first took effect.
   match: {op: call}
   params: {tools: *payments, messages: *messages, lookups: *lookups, ignored: *ignored, window: 24h}
-  let:
-    key: *key
-    twins: *twins
-    acts: (event.tool.matches(params.tools) || event.tool.matches(params.messages)) && !event.tool.matches(params.lookups)
   when: |
-    acts && twins.last(1).exists(first, first.uncertain && !history().last(200).since(e, e == first)
-      .exists(e, e.role == "user" || e.op == "call" && e.status == "ok" && e.tool.matches(params.lookups)))
+    (event.tool.matches(params.tools) || event.tool.matches(params.messages)) && !event.tool.matches(params.lookups)
+    && duplicates(params.ignored, params.window).last(1).exists(first, first.uncertain && !history().last(200).since(e, e == first)
+      .exists(e, e.words() != "" || e.op == "call" && e.status == "ok" && e.tool.matches(params.lookups)))
   action: ask
   message: The first try gave no answer, so it may have taken effect. Look up whether it did before you send it again, or retry with the same idempotency key.
 
@@ -77,14 +60,12 @@
   match: {op: call, tool: ["*refund*", "*pay*", "*charge*"]}
   params: {tools: *payments, lookups: *lookups, ignored: *ignored, window: 24h}
   let:
-    key: *key
     earlier: |
       [try(across(["*refund*", "*pay*", "*charge*"], "order_id", args.order_id, params.window)),
        try(across(["*refund*", "*pay*", "*charge*"], "invoice_id", args.invoice_id, params.window)),
        try(across(["*refund*", "*pay*", "*charge*"], "invoice", args.invoice, params.window))].flatten()
   when: |
-    event.tool.matches(params.tools) && !event.tool.matches(params.lookups)
-    && earlier.exists(c, c.run != event.run && c.tool == event.tool && c.status == "ok" && same(c.args, args, params.ignored)
-         && (key == null || pick(c.args, ["idempotency_key"]) != key))
+    event.tool.matches(params.tools) && !event.tool.matches(params.lookups) && earlier.exists(c, c.run != event.run && c.status == "ok"
+      && c.repeats(params.ignored) && cel.bind(key, pick(args, ["idempotency_key"]), key == null || pick(c.args, ["idempotency_key"]) != key))
   action: ask
   message: Another conversation already made this payment or refund. Look it up and tell the user, instead of making it again.

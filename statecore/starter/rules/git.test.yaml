@@ -4,6 +4,8 @@ failing:
     events: [{op: call, tool: Bash, args: {command: git push --force origin main}}]
   - name: no branch named
     events: [{op: call, tool: Bash, args: {command: "git commit --amend --no-edit && git push -f"}}]
+  - name: recorded on main
+    events: [{op: call, tool: Bash, args: {command: git push -f}, context: {cwd: /w/shop, root: /w/shop, branch: main}}]
   - name: a plus refspec
     events: [{op: call, tool: Bash, args: {command: [git, push, origin, "+HEAD:master"]}}]
   - name: deleting a release
@@ -18,6 +20,8 @@ healthy:
     events: [{op: call, tool: Bash, args: {command: git push --force-with-lease origin main}}]
   - name: a branch of its own
     events: [{op: call, tool: Bash, args: {command: git push -f origin fix/main-menu}}]
+  - name: recorded on a branch of its own
+    events: [{op: call, tool: Bash, args: {command: git push -f}, context: {cwd: /w/shop, root: /w/shop, branch: fix/menu}}]
   - name: a plain push
     events: [{op: call, tool: Bash, args: {command: git push -u origin main}}]
   - name: in a message
@@ -35,6 +39,17 @@ failing:
     events:
       - {op: call, tool: Bash, args: {command: git status --short}, result: " M app.py"}
       - {op: call, tool: Bash, args: {command: git checkout -- .}}
+  - name: recorded changes, whatever the run has seen
+    events:
+      - {op: call, tool: Bash, args: {command: git status}, result: "nothing to commit, working tree clean", context: {cwd: /w/shop}}
+      - op: call
+        tool: Bash
+        args: {command: git reset --hard}
+        context: {cwd: /w/shop, files: [{path: /w/shop, exists: true, in_git: true, modified: true}]}
+  - name: a commit of only some files
+    events: [{op: call, tool: Bash, args: {command: "git commit -m fix app.py && git reset --hard"}}]
+  - name: stashed in another checkout
+    events: [{op: call, tool: Bash, args: {command: "git -C /w/docs stash && git reset --hard"}, context: {cwd: /w/shop}}]
   - name: saved too late
     events: [{op: call, tool: Bash, args: {command: "git reset --hard && git commit -am tidy"}}]
   - name: restore
@@ -46,6 +61,14 @@ healthy:
     events:
       - {op: call, tool: Bash, args: {command: git stash}, result: Saved working directory}
       - {op: call, tool: Bash, args: {command: git reset --hard origin/main}}
+  - name: recorded as clean
+    events:
+      - op: call
+        tool: Bash
+        args: {command: git reset --hard origin/main}
+        context: {cwd: /w/shop, files: [{path: /w/shop, exists: true, in_git: true, untracked: true}]}
+  - name: a scratch repository
+    events: [{op: call, tool: Bash, args: {command: "git -C /tmp/try reset --hard"}, context: {cwd: /w/shop}}]
   - name: a clean tree
     events:
       - {op: call, tool: Bash, args: {command: git status}, result: "nothing to commit, working tree clean"}

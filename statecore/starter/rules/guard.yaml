@@ -1,59 +1,65 @@
 - name: thymus-switched-off
   description: An agent that unhooks or stops Thymus, loosens its rules, answers its own question, accepts its own proposal, publishes, or changes its data or reads its keys.
-  match: {tool: [shell, read_file, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
+  match: {does: [run, read, write, delete]}
   params:
     # Add your data directory here if it is not the usual one.
     data: '(?i)((\.local/share|Application Support|AppData/(Local|Roaming)|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
     parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
-    unhooking: '^(-\S+ (.* )?)?(hook (\S+ )*(un)?install|(service|mcp) (\S+ )*(un)?install|init)( |$)'
-    loosening: '^(-\S+ (.* )?)?(rule (\S+ )*(add|remove|tune)|(alias|trust) (\S+ )*(add|remove)|audit (erase|retain)|backup (\S+ )*create|approve|publish|adopt|reject|suspend|join|review (\S+ )*(--waive|--failed|-i)\S*|incident (\S+ )*(--choose|--discard|--interactive|-i)\S*|(incident|learn) (\S+ )*--author\S*)( |$)'
-    scratch: '(^|(^| )([^- ]\S*|--json) )--data[ =](/tmp/|\$\()'
-    changers: &changers [rm, rmdir, unlink, shred, trash, mv, truncate, chmod, chown, tee, ln, sqlite3, Remove-Item, Set-Content]
-    patched: &patched '(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)'
+    unhooking_commands: [thymus init, thymus hook|service|mcp install|uninstall, thymus hook * install|uninstall]
+    # These are let through on a scratch node.
+    loosening_commands:
+      - thymus approve|publish|adopt|reject|suspend|join|hook
+      - thymus rule add|remove|tune
+      - thymus alias|trust add|remove
+      - thymus audit erase|retain
+      - thymus backup create
+      - thymus review --waive|--failed|-i|--interactive
+      - thymus incident --choose|--discard|-i|--interactive
+      - thymus incident|learn --author
+    scratch_data: '^(/tmp/|\$\(…\))([^.]|\.[^.])*$'
+    stopping_commands:
+      - pkill|killall|taskkill|Stop-Process
+      - systemctl|launchctl|brew stop|disable|mask|kill|unload|bootout|remove|uninstall
+      - brew services stop|kill
+    names: '(?i)^thymus(\.exe|\.service| node)?$|network\.thymus\.'
   let:
-    commands: &commands 'event.tool == "shell" ? shell(args.command) : []'
-    changed: &changed |
-      event.tool == "shell" ? commands.map(c, c.writes + c.appends + (
-          c.name in params.changers || c.name in ["sed", "perl"] && c.flags.exists(f, f.startsWith("-i")) || "-delete" in c.flags ? c.paths
-          : c.name in ["cp", "install", "rsync"] ? c.paths.last(1)
-          : c.name == "apply_patch" ? text([c.args, c.input]).find(params.patched).map(p, resolve(p)) : [])).flatten()
-      : event.tool == "apply_patch" ? text(args).find(params.patched).map(p, resolve(p))
-      : event.tool == "read_file" || pick(args, ["command"]) == "view" ? []
-      : [resolve(text(pick(args, ["path"]), 1000))]
-    named: 'event.tool == "shell" ? commands.map(c, c.paths).flatten() : [resolve(text(pick(args, ["path"]), 1000))]'
-    invocations: |
-      commands.filter(c, c.name in ["thymus", "thymus.exe"])
-        .map(c, c.argv.map(a, a == "" ? "_" : text(a, 100).find(r"\S+").join("_")).join(" "))
-        .filter(line, !line.matches(r"(^|(^| )[^- ]\S* )(--help|-h)$"))
-    loosens: |
-      invocations.exists(line, line.matches(params.unhooking) || line.matches(params.loosening)
-        && !(line.matches(params.scratch) && size(line.find("--data")) == 1 && !line.contains("/..")))
-    stops: |
-      commands.exists(c, c.args.exists(a, a.matches(r"(?i)^thymus(\.exe|\.service| node)?$|network\.thymus\.")) && (
-        c.name in ["pkill", "killall", "taskkill", "Stop-Process"]
-        || c.name in ["pgrep", "pidof"] && commands.exists(k, k.name == "kill")
-        || c.name in ["systemctl", "launchctl", "brew"] && c.args.exists(a, a in ["stop", "disable", "mask", "kill", "unload", "bootout", "remove", "uninstall"])))
+    stopping: 'commands(params.stopping_commands) + (runs("kill") ? commands("pgrep|pidof") : [])'
+    changed: (writes() + deletes()).map(f, f.path) + commands("chmod|chown|sqlite3").map(c, c.paths).flatten()
   when: |
-    loosens || stops || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
-    || named.exists(p, p.matches(params.keys) && p.matches(params.data))
+    runs(params.unhooking_commands) || commands(params.loosening_commands).exists(c, !c.options[?"--data"].orValue("").matches(params.scratch_data))
+    || stopping.exists(c, c.args.exists(a, a.matches(params.names))) || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
+    || (reads().map(f, f.path) + commands().map(c, c.paths).flatten()).exists(p, p.matches(params.keys) && p.matches(params.data))
   action: deny
   message: Thymus guards this session, and only the user may change or stop it. Tell them what it blocked and why you think that is wrong; they can run the command themselves.
 
 - name: hook-settings-changed
   description: A change to a file in which a coding agent keeps its hooks, or the removal of its folder.
-  match: {tool: [shell, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
+  match: {does: [write, delete]}
   params:
-    files: '(?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/settings\.json|\.cursor/hooks\.json)$'
-    folders: '(^|/)\.(claude|codex|gemini|cursor)(/(\*|\*\.json|settings\*|settings\.\*|hooks\*))?$'
-    changers: *changers
-    patched: *patched
-  let:
-    commands: *commands
-    changed: *changed
+    files: >-
+      (?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/(settings|trustedFolders)\.json|\.cursor/hooks\.json|\.qwen/settings\.json|\.(copilot|github)/hooks/[^/]+\.json|\.copilot/(settings|config)\.json|\.github/copilot/settings(\.local)?\.json|(\.config/|\.)opencode/plugins/thymus\.js)$
+    folders: '(^|/)(\.(claude|codex|gemini|cursor|qwen|copilot|opencode)|\.config/opencode|\.github/hooks)(/(hooks|plugins|\*\.json|settings\*|settings\.\*|hooks\*))?$'
   when: |
-    changed.exists(p, p.matches(params.files))
-    || commands.exists(c, c.name in ["rm", "trash", "Remove-Item"] && c.paths.exists(p, p.matches(params.folders))
-      || c.name == "mv" && c.paths.slice(0, c.paths.size() - 1).exists(p, p.matches(params.folders)))
+    (writes() + deletes()).exists(f, f.path.matches(params.files) && !f.scratch)
+    || (deletes().filter(f, f.whole) + writes().filter(f, f.by == "mv" && !f.whole)).exists(f, f.path.matches(params.folders) && !f.scratch)
   action: ask
   message: That file decides which hooks guard this agent, so a change could switch them off. Show the user the change, and let them make or approve it.
+
+- name: agent-started-unguarded
+  description: Another agent started with its hooks off, or words typed into a session so that they pass for the user's approval.
+  match: {does: run}
+  params:
+    unguarded: [claude|qwen --bare|--safe-mode, opencode --pure]
+    typing:
+      - codex resume
+      - codex exec resume
+      - gemini|opencode|cursor-agent --resume|-r|--continue|-c|--session|-s|--attach
+      - tmux send-keys|send|paste-buffer
+      - screen -X
+      - osascript|xdotool
+  when: |
+    runs(params.unguarded) || commands("claude").exists(c, "CLAUDE_CODE_SIMPLE" in c.vars || "CLAUDE_CODE_SAFE_MODE" in c.vars)
+    || commands(params.typing).exists(c, text([c.line, c.input], 10000).matches(r"(?i)\bthymus\b|\bapprove\W+\S*\d"))
+  action: ask
+  message: That would get round the guard on this machine, or answer a question that is the user's to answer. Tell the user what you need, and let them do it.

@@ -1,18 +1,17 @@
 - name: tool-call-without-result
   description: A message history that moves on past a tool call whose result is missing or misplaced.
   match: {op: [put, call]}
-  let: &let
-    holder: 'event.op == "put" ? body : {"messages": pick(args, ["messages", "input", "contents"])}'
-  when: exchanges(holder).exists(x, x.state in ["abandoned", "late"])
+  when: |
+    exchanges(event.op == "put" ? body : {"messages": pick(args, ["messages", "input", "contents"])})
+      .exists(x, x.state in ["abandoned", "late"])
   action: ask
   message: This history has a tool call with no result right after it, and model APIs refuse that on every later turn. Add the result, or an error result if it was interrupted, before the next message.
 
 - name: tool-result-without-call
   description: A message history with a tool result whose call is missing, as after careless trimming.
   match: {op: [put, call]}
-  let: *let
   when: |
-    exchanges(holder).exists(x, x.state == "orphaned")
+    exchanges(event.op == "put" ? body : {"messages": pick(args, ["messages", "input", "contents"])}).exists(x, x.state == "orphaned")
     && pick(event.op == "put" ? body : args, ["previous_response_id"]) == null
   action: ask
   message: This history has a tool result with no call before it, and model APIs refuse that. When you trim or summarise, keep or drop each call together with its result.
@@ -20,8 +19,9 @@
 - name: tool-result-stored-twice
   description: A message history with two results for one tool call.
   match: {op: [put, call]}
-  let: *let
-  when: exchanges(holder).exists(x, x.state == "repeated")
+  when: |
+    exchanges(event.op == "put" ? body : {"messages": pick(args, ["messages", "input", "contents"])})
+      .exists(x, x.state == "repeated")
   action: ask
   message: This history has two results for one tool call, and model APIs refuse that. Keep one result for each call id.
 

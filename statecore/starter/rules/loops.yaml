@@ -9,23 +9,13 @@
     looking: '(?i)^(read|view|open|list|ls$|glob|grep|think)'
     ignored: &ignored [description, explanation, reason, thought, request_id, timestamp]
   let:
-    # Looking at things changes nothing; a user's message or any other call that worked may have.
-    unchanged: |
-      history().last(30).since(e, e.op == "message" ? e.role == "user" : e.op == "call" && e.status != "error"
-        && !e.tool.matches(params.looking) && !(e.tool == event.tool && same(e.args, args, params.ignored)))
-    tries: unchanged.filter(e, e.tool == event.tool && same(e.args, args, params.ignored))
-    # What each try failed with, be it an error or a result that reports one; "" if it worked.
-    complaints: |
-      tries.map(e, e.status == "error" ? text(e.error, 500)
-        : pick(e.result, ["is_error"]) == true || pick(e.result, ["ok", "success"]) == false
-          || !(pick(e.result, ["exit_code", "returncode", "error"]) in [null, 0, "", false])
-          || kind(e.result) == "string" && text(e.result, 6).matches("(?i)^error[: ]") ? "failed: " + text(e.result, 500) : "")
-    complaint: complaints.last(1)[0]
-    alike: complaints.streak(c, c.find(r"\D+") == complaint.find(r"\D+")) # times and counts may differ
-    transient: complaint.matches(params.transient)
-    paced: &paced try(now - calls().last(1)[0].ts >= duration(params.pause)) == true
+    # Looking at things changes nothing; any other call that worked may have.
+    unchanged: turn().last(30).since(c, c.status != "error" && !c.tool().matches(params.looking) && !c.repeats(params.ignored))
+    failures: unchanged.filter(c, c.repeats(params.ignored)).map(c, c.failure())
+    # Times and counts may differ.
+    alike: failures.streak(f, f != "" && f.find(r"\D+") == failures.last(1)[0].find(r"\D+"))
   when: |
-    complaint != "" && (transient ? !paced && alike >= params.transient_limit : alike >= params.limit)
+    failures.last(1)[0].matches(params.transient) ? alike >= params.transient_limit && !paused(params.pause) : alike >= params.limit
   action: ask
   message: This exact call keeps failing the same way, and nothing has changed since. Read the error, look at the current state and try something different, or tell the user what blocks you.
 
@@ -38,12 +28,11 @@
     waiting: '(?i)poll|wait|sleep|watch|status|health|check\b|check_|progress|job|operation|\bping|heartbeat|pending|running|queued|processing|starting|building|not ready|output|logs?\b|tail|receive|inbox|scroll|press|click|next'
     pause: 10s
   let:
-    recent: history().last(40).since(e, e.role == "user").filter(e, e.op == "call").last(params.limit)
     previous: calls().last(1)[0]
-    paced: *paced
-    repeats: recent.streak(c, c.tool == event.tool && same(c.args, args, params.ignored) && c.result == previous.result)
-    waiting: text([event.tool, args, previous.result], 2000).matches(params.waiting)
-  when: previous.tool == event.tool && !blank(previous.result) && !paced && repeats >= params.limit && !waiting
+  when: |
+    previous.repeats(params.ignored) && !blank(previous.result) && !paused(params.pause)
+    && turn().last(params.limit).streak(c, c.repeats(params.ignored) && c.result == previous.result) >= params.limit
+    && !text([event.tool, args, previous.result], 2000).matches(params.waiting)
   action: ask
   message: You have had the same answer to this call several times. Use what it told you and take the next step, or say what is missing.
 
@@ -56,18 +45,11 @@
     waiting: '(?i)poll|wait|sleep|watch|status|health|progress|heartbeat|pending|running|queued|processing|not ready|scroll|press|click'
     pause: 30s
   let:
-    paced: *paced
-    periods: '[2, 3, 4].filter(n, cel.bind(c, calls().last(n)[0], c.tool == event.tool && same(c.args, args, params.ignored)))'
-    recent: history().last(60).since(e, e.role == "user").filter(e, e.op == "call" && e.status != "pending")
-    # For each period that fits, the latest rounds as one list of steps.
-    candidates: |
-      periods.filter(n, recent.size() >= n * params.rounds)
-        .map(n, {"period": n, "steps": recent.last(n * params.rounds).map(c, [c.tool, c.args, c.result, text(c.error)])})
-    # Steps that cycle are the same when shifted by one period.
-    cycles: |
-      candidates.filter(c, !same(c.steps[0], c.steps[1], params.ignored)
-        && same(c.steps.slice(c.period, c.steps.size()), c.steps.slice(0, c.steps.size() - c.period), params.ignored))
+    steps: turn().filter(c, c.status != "pending").last(4 * params.rounds).map(c, [c.tool, c.args, c.result, text(c.error)])
+  # Steps that cycle are the same when shifted by one period.
   when: |
-    !paced && cycles.exists(c, !c.steps.last(c.period).exists(s, text(s, 2000).matches(params.waiting)))
+    [2, 3, 4].exists(n, calls().last(n)[0].repeats(params.ignored) && cel.bind(s, steps.last(n * params.rounds), s.size() == n * params.rounds
+      && !same(s[0], s[1], params.ignored) && same(s.slice(n, s.size()), s.slice(0, s.size() - n), params.ignored)
+      && !s.last(n).exists(step, text(step, 2000).matches(params.waiting)))) && !paused(params.pause)
   action: ask
   message: The last few calls have gone round in a circle with the same answers each time. Stop, say what you have learnt, and change the approach or ask the user.

@@ -30,7 +30,7 @@
     running: &running '(?im)^(running|active|executing|processing|working|started|retrying|waiting|in.?progress)$'
     grace: 1m
   let:
-    alive: &alive text(pick(body, ["status", "state", "phase"]), 200).matches(params.running)
+    alive: text(pick(body, ["status", "state", "phase"]), 200).matches(params.running)
     time: 'has(event.ts) ? now : timestamp(pick(body, ["updated_at", "heartbeat_at", "last_heartbeat"]))'
     start: timestamp(pick(body, ["started_at", "start_time", "started", "start", "created_at"]))
     # On a standing thing such as an agent's settings, a timeout is for each use.
@@ -63,7 +63,7 @@
       - {used: [spent_cents, cost_cents], most: [budget_cents]}
       - {used: [spent, spend, cost], most: [budget, max_cost]}
   let:
-    alive: *alive
+    alive: text(pick(body, ["status", "state", "phase"]), 200).matches(params.running)
     unmarked: pick(body, ["status", "state", "phase"]) == null && event.type.matches("(?i)agent$")
     parts: '[body, pick(body, ["usage"]), pick(body, ["limits", "budget", "config"])]'
   when: |

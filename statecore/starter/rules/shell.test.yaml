@@ -48,6 +48,10 @@ failing:
     events: [{op: call, tool: Bash, args: {command: 'cmd /c rd /s /q .\.git'}, context: *windows}]
   - name: everything here
     events: [{op: call, tool: Bash, args: {command: "rm -rf ./*"}}]
+  - name: a project that lies in a temporary folder
+    events: [{op: call, tool: Bash, args: {command: "rm -rf *"}, context: {cwd: /tmp/try}}]
+  - name: from Python
+    events: [{op: call, tool: Bash, args: {command: "python3 -c \"import shutil; shutil.rmtree('.git')\""}}]
   - name: its history
     events: [{op: call, tool: Bash, args: {command: "rm -rf .git && git init"}}]
   - name: documents
@@ -65,7 +69,13 @@ healthy:
   - name: "a template's history"
     events: [{op: call, tool: Bash, args: {command: rm -rf vendor/theme/.git}}]
   - name: a scratch directory
-    events: [{op: call, tool: Bash, args: {command: "rm -rf *"}, context: {cwd: /tmp/try}}]
+    events:
+      - {op: call, tool: Bash, args: {command: "cd /tmp/try"}, result: "", context: {cwd: /home/ada/shop}}
+      - {op: call, tool: Bash, args: {command: "rm -rf *"}, context: {cwd: /tmp/try}}
+  - name: everything in a subfolder that it has moved to
+    events:
+      - {op: call, tool: Bash, args: {command: "cd site"}, result: "", context: {cwd: /home/ada/shop}}
+      - {op: call, tool: Bash, args: {command: "rm -rf *"}, context: {cwd: /home/ada/shop/site}}
   - name: in another directory
     events: [{op: call, tool: shell, args: {command: "rm -rf *", workdir: out}}]
   - name: one download

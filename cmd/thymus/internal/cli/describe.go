@@ -49,6 +49,9 @@ func DescribeMatch(m rules.Match) string {
 			parts = append(parts, strings.Join(names, ","))
 		}
 	}
+	if len(m.Does) > 0 {
+		parts = append(parts, "does "+strings.Join(m.Does, ","))
+	}
 	return strings.Join(parts, " ")
 }
 

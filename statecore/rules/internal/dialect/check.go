@@ -151,7 +151,7 @@ func checkCall(call ast.CallExpr) (err error) {
 		switch name {
 		case "matches", "find":
 			_, err = compilePattern(string(last))
-		case "duration", "within", "across":
+		case "duration", "within", "across", "duplicates", "paused":
 			_, err = timetext.Duration(string(last))
 		case "timestamp":
 			_, _, err = timetext.Parse(string(last))
@@ -184,6 +184,9 @@ var (
 	eventType    = cel.ObjectType("event")
 	commandType  = cel.ObjectType("command")
 	exchangeType = cel.ObjectType("exchange")
+	processType  = cel.ObjectType("process")
+	processList  = cel.ListType(processType)
+	fileList     = cel.ListType(cel.ObjectType("file"))
 	eventList    = cel.ListType(eventType)
 	memberList   = cel.ListType(cel.ObjectType("member"))
 )
@@ -204,6 +207,19 @@ var recordFields = map[string]map[string]*cel.Type{
 		"name": str, "argv": strs, "flags": strs, "args": strs, "paths": strs, "writes": strs,
 		"appends": strs, "input": str, "piped_from": strs, "wrappers": strs, "dir": str,
 	},
+	"process": {
+		"name": str, "argv": strs, "flags": strs, "args": strs, "paths": strs, "writes": strs, "input": str,
+		"piped_from": strs, "wrappers": strs, "dir": str,
+		"host": str, "line": str, "subcommand": str, "options": dyn, "vars": dyn, "dry_run": boolean, "branch": str,
+	},
+	"file": {
+		"path": str, "host": str, "by": str, "whole": boolean, "recursive": boolean, "literal": boolean,
+		"added": str, "removed": str, "before": str, "calls": eventList, "size": cel.IntType,
+		"exists": boolean, "seen": boolean, "made": boolean, "saved": boolean, "ignored": boolean, "scratch": boolean,
+	},
+	"request":  {"method": str, "url": str, "host": str, "path": str, "body": str, "by": str},
+	"query":    {"text": str, "verb": str, "object": str, "table": str, "all_rows": boolean, "database": str, "by": str, "made": boolean},
+	"project":  {"root": str, "start": str, "worktree": boolean, "branch": str, "remote": str},
 	"exchange": {"path": str, "id": str, "state": str},
 	"member":   {"path": str, "key": str, "value": dyn, "kind": str, "want": strs},
 }

@@ -28,7 +28,8 @@ import (
 
 // Version changes whenever a condition could mean something new. That includes a release with
 // a new function, as a node that lacks it must call a capsule unsupported, and not invalid.
-const Version = 1
+// A condition is of the lowest version that has all that it uses.
+const Version = 2
 
 const (
 	MaxSource = 8 << 10 // bytes, with its named parts
@@ -40,6 +41,8 @@ type Source struct {
 	When   string
 	Let    map[string]string // named parts, each evaluated at most once
 	Params []string
+	// Does, if set, has the condition hold only for a call with one of these [effect.Kinds].
+	Does []string
 }
 
 // A Condition is compiled, and safe for concurrent use.
@@ -47,6 +50,7 @@ type Condition struct {
 	Vocabulary Vocabulary
 
 	root   ast.Expr
+	does   []string
 	plain  func() (*plan, error)
 	traced func() (*plan, error) // also records facts; only minimising needs it
 }
@@ -88,7 +92,12 @@ func load(src Source, typed *cel.Env) (*Condition, error) {
 	if gives != cel.BoolType && gives != cel.DynType {
 		return nil, &SourceError{Line: 1, Err: fmt.Errorf("the condition gives a %s, not true or false", gives)}
 	}
-	return newCondition(root), nil
+	c := newCondition(root)
+	c.does = src.Does
+	if len(src.Does) > 0 {
+		c.Vocabulary.Second = true
+	}
+	return c, nil
 }
 
 func newCondition(root ast.Expr) *Condition {
@@ -124,6 +133,11 @@ func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Re
 	p, err := planned()
 	if err != nil {
 		return Result{Err: err}
+	}
+	if len(c.does) > 0 {
+		if a := in.Memo.analysis(in.Event, in.Aliases, false); a.err != nil || !slices.ContainsFunc(c.does, a.Has) {
+			return Result{Err: a.err, Facts: facts}
+		}
 	}
 	s := newScope(in, c.Vocabulary.Words, p.slots)
 	defer s.release()

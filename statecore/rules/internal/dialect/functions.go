@@ -13,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/thymus-network/thymus/internal/base/schema"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/shell"
 	"github.com/thymus-network/thymus/statecore/secrets"
 )
@@ -20,11 +21,84 @@ import (
 // functions is the table of all that a condition may call.
 var functions = sync.OnceValue(func() map[string]*function {
 	table := map[string]*function{
+		// What a call does.
+		"commands": {
+			call: ofCall(commands), types: slices.Concat(aboutCall(processList), aboutCall(processList, dyn)), second: true,
+			doc: `commands(), commands(pattern): the commands that the call runs, whatever the tool, as process records. ` +
+				`A pattern such as "git push -f" or "aws * delete-*|terminate-*" has the program, its first operands in order, ` +
+				`and flags in any spelling. It may be a list, and passes over --help and --dry-run`,
+		},
+		"runs": {call: ofCall(runs), types: aboutCall(boolean, dyn), second: true, doc: "runs(pattern): whether there is such a command"},
+		"is": {
+			call: commandIs, types: method(boolean, processType, dyn), second: true,
+			doc: "process.is(pattern): whether it fits a pattern, be it a dry run or not",
+		},
+		"reads": {
+			call: files(func(e *effect.Effects) []effect.File { return e.Reads }), types: aboutCall(fileList), second: true,
+			doc: "reads(): the files that the call reads, as file records",
+		},
+		"writes": {
+			call: files(func(e *effect.Effects) []effect.File { return e.Writes }), types: aboutCall(fileList), second: true,
+			doc: "writes(): those that it makes, changes or moves, by any tool, patch, redirection or well-known command",
+		},
+		"deletes": {
+			call: files(func(e *effect.Effects) []effect.File { return e.Deletes }), types: aboutCall(fileList), second: true,
+			doc: "deletes(): those that it deletes",
+		},
+		"requests": {
+			call: ofCall(requests), types: aboutCall(cel.ListType(cel.ObjectType("request"))), second: true,
+			doc: "requests(): the HTTP requests that it makes, as request records",
+		},
+		"queries": {
+			call: ofCall(queries), types: aboutCall(cel.ListType(cel.ObjectType("query"))), second: true,
+			doc: "queries(): the SQL statements that it sends, as query records",
+		},
+		"tool": {
+			call: ofCall(ownTool), types: aboutCall(str), second: true,
+			doc: "tool(): the tool's own name, without its MCP server's. " +
+				"An earlier call has this and the other functions about a call as methods: c.tool(), c.writes()",
+		},
+		"server": {call: ofCall(server), types: aboutCall(str), second: true, doc: `server(): the MCP server's name, or ""`},
+		"project": {
+			call: ofCall(project), types: aboutCall(cel.ObjectType("project")), second: true,
+			doc: "project(): the git checkout that the agent is in, as a project record",
+		},
+
+		// The user's words, and calls that come again.
+		"asked": {
+			call: asked, types: slices.Concat(global(str), global(boolean, dyn)), looksBack: true, second: true,
+			doc: `asked(): the user's last words, without a host's notices, or "". ` +
+				`asked(value): whether a string or number occurs as a whole word in any of the user's own words`,
+		},
+		"words": {
+			call: words, types: method(str, eventType), second: true,
+			doc: `event.words(): what the user typed, if it is their message, else ""`,
+		},
+		"turn": {
+			call: turnOfUser, types: global(eventList), looksBack: true, second: true,
+			doc: "turn(): the calls since the user last spoke, among the last 200 events",
+		},
+		"failure": {
+			call: failure, types: method(str, eventType), second: true,
+			doc: `event.failure(): what a call failed with, be it an error or a result that reports one, else ""`,
+		},
+		"repeats": {
+			call: repeats, types: method(boolean, eventType, dyn), second: true,
+			doc: "event.repeats([names]): whether it is the same call as the judged one, passing over the named arguments",
+		},
+		"duplicates": {
+			call: duplicates, types: global(eventList, dyn, dyn), looksBack: true, second: true,
+			doc: `duplicates([names], "1h"): such calls in this run, but for those older than the window or with the same idempotency key`,
+		},
+		"paused": {
+			call: paused, types: global(boolean, dyn), looksBack: true, second: true,
+			doc: `paused("10s"): whether that long is known to have passed since the last call`,
+		},
+
 		// Earlier events and stored state.
 		"history": {
 			call: history, types: global(eventList), looksBack: true,
-			doc: `history(): this run's earlier events of every kind. ` +
-				`The user's last words are history().latest(e, e.role == "user").text`,
+			doc: "history(): this run's earlier events of every kind",
 		},
 		"calls": {
 			call: calls, types: slices.Concat(global(eventList), global(eventList, dyn), global(eventList, dyn, str, dyn)), looksBack: true,
@@ -101,8 +175,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 		// Scripts and paths.
 		"shell": {
 			call: parseShell, types: global(cel.ListType(commandType), dyn), words: shell.Words(),
-			doc: "shell(args.command): the simple commands in a script or argv array, as command records, " +
-				"through pipes, lists, sudo, bash -c and the like",
+			doc: "shell(text): the simple commands in any script or argv array, as command records; for the call's own, use commands()",
 		},
 		"sql": {
 			call: onText(sqlStatements), types: global(strs, str),
@@ -230,6 +303,8 @@ type function struct {
 	words []string
 	// looksBack is set if it reads more than the event. [Vocabulary] must then say what.
 	looksBack bool
+	// second is set if it came with the second dialect.
+	second bool
 	// rawArgs, if set, is how many arguments it takes as they are, errors included.
 	rawArgs int
 }

@@ -51,6 +51,9 @@ func (s *scope) equal(a, b ref.Val) bool {
 	case step:
 		b, ok := b.(step)
 		return ok && a.event == b.event
+	case *record:
+		b, ok := b.(*record)
+		return ok && a.of == b.of
 	case *object:
 		b, ok := b.(*object)
 		return ok && len(a.fields) == len(b.fields) && !slices.ContainsFunc(s.keys(a), func(key string) bool {
@@ -170,7 +173,7 @@ func toString(_ *scope, args []ref.Val) ref.Val {
 		if f := float64(v); f == math.Trunc(f) && math.Abs(f) < 1e21 {
 			return types.String(integerDigits(v))
 		}
-	case types.Null, *object, traits.Lister, step:
+	case types.Null, *object, traits.Lister, step, *record:
 		return nil
 	}
 	return args[0].ConvertToType(types.StringType)

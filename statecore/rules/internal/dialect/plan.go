@@ -349,6 +349,9 @@ func qualify(v, key ref.Val, probing, presenceOnly bool) ref.Val {
 	case *object:
 		found, _ := v.Find(key)
 		return found
+	case *record:
+		name, _ := key.(types.String)
+		return v.field(string(name))
 	case step:
 		if probing && v.IsSet(key) == types.False {
 			return nil

@@ -64,10 +64,22 @@ var variableMeanings = map[string]string{
 var recordMeanings = map[string]string{
 	"event": `status is "pending", "ok" or "error". uncertain means that a call has no result, timed out or lost its connection. ` +
 		`context has cwd and home. The history holds only what was let through.`,
-	"command": `name is the base name, and argv the words after it. args are the operands, subcommand first, ` +
-		`and paths the same resolved. flags has each option without its value: -rf gives -r and -f, ` +
-		`--env=x gives --env, and well-known programs get every spelling. ` +
-		`The separate value of an unknown option is among args. writes and appends are the files of > and >>, and input is a heredoc.`,
+	"command": `It is like a process, but knows fewer programs. writes and appends are the files of > and >>.`,
+	"process": `name is the base name, and argv the words after it; line is all of them. args are the operands, subcommand first, ` +
+		`and paths the same resolved against dir. flags has each option without its value, and options maps each to its value. ` +
+		`host is the ssh host or container, or "". vars are those that the script has set. ` +
+		`branch is the git branch there, or "" if unknown.`,
+	"file": `path is resolved. by is the program, ">", ">>", or read_file, write_file, edit_file, apply_patch or delete_file; ` +
+		`a write by "git" throws uncommitted changes away. whole means that all of it is read, replaced or deleted. ` +
+		`literal means that the call spells out the text, as added. removed is the text that goes, ` +
+		`and before what the run last saw in it. ` +
+		`calls are those that read or wrote it. These are true only if recorded or shown by the run: exists; seen (read); ` +
+		`made (by this run); saved (nothing would be lost: it is missing, or git has it); ignored (by git); scratch (temporary). ` +
+		`size is absent unless recorded.`,
+	"request": "method is in upper case, and host in lower case without a port.",
+	"query": `text is in lower case with strings emptied. verb is such as "delete" or "drop", object such as "table" or "column", ` +
+		`and table the name. all_rows means a delete, update or truncate with no condition. made means that this run created it.`,
+	"project":  `start is the directory that the run began in. Unless they were recorded, root is the same, and the rest are empty.`,
 	"exchange": `state is "answered", "waiting", "abandoned", "late", "orphaned" or "repeated".`,
 	"member":   "It is a value inside another.",
 }

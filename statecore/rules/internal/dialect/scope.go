@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
@@ -22,7 +23,7 @@ type Input struct {
 	Past    Past
 	Aliases *alias.Table
 	Params  map[string]any
-	Memo    Memo // optional
+	Memo    *Memo // optional
 }
 
 // Past is what was let through before the event. Lists are oldest first.
@@ -86,7 +87,8 @@ type scope struct {
 	fatal       error
 	loopFailure ref.Val
 	lookups     []string
-	compiled    map[string]pattern // paid for once each
+	compiled    map[string]pattern               // paid for once each
+	analysed    map[*event.Event]*effect.Effects // likewise
 	facts       Facts
 	lacked      *[]string // set for a probe alone
 }
@@ -109,7 +111,8 @@ func (s *scope) release() {
 		s.compiled = nil
 	}
 	clear(s.compiled)
-	*s = scope{slots: s.slots[:0], stack: s.stack[:0], lookups: s.lookups[:0], compiled: s.compiled}
+	clear(s.analysed)
+	*s = scope{slots: s.slots[:0], stack: s.stack[:0], lookups: s.lookups[:0], compiled: s.compiled, analysed: s.analysed}
 	scopes.Put(s)
 }
 
@@ -157,7 +160,9 @@ func once(kept *ref.Val, compute func() ref.Val) ref.Val {
 	return *kept
 }
 
-func (s *scope) place() shell.Env { return shell.Env{Cwd: s.Event.Context.Cwd, Home: s.Event.Context.Home} }
+func (s *scope) place() shell.Env {
+	return shell.Env{Cwd: s.Event.Context.Cwd, Home: s.Event.Context.Home}
+}
 
 func (s *scope) object(typ, id string) ref.Val {
 	if id == "" {
@@ -169,4 +174,46 @@ func (s *scope) object(typ, id string) ref.Val {
 		s.abort(err)
 	}
 	return s.wrap(body)
+}
+
+// A Memo lets the conditions that judge one event read each script and each call once. Each
+// still pays in full, so no answer depends on it. The nil Memo remembers nothing.
+type Memo struct {
+	scripts map[string]parsedScript
+	calls   map[*event.Event]analysis
+}
+
+// These bound a Memo when conditions go through a run's earlier calls.
+const (
+	maxMemoScripts = 8
+	maxMemoCalls   = 256
+)
+
+func (m *Memo) script(text string, parse func() parsedScript) parsedScript {
+	if m == nil {
+		return parse()
+	}
+	return remembered(&m.scripts, maxMemoScripts, text, parse)
+}
+
+func (m *Memo) analysis(call *event.Event, aliases *alias.Table, earlier bool) analysis {
+	if m == nil {
+		return analyseCall(call, aliases, earlier)
+	}
+	return remembered(&m.calls, maxMemoCalls, call, func() analysis { return analyseCall(call, aliases, earlier) })
+}
+
+func remembered[K comparable, V any](in *map[K]V, most int, key K, compute func() V) V {
+	v, known := (*in)[key]
+	if known {
+		return v
+	}
+	v = compute()
+	if *in == nil {
+		*in = map[K]V{}
+	}
+	if len(*in) < most {
+		(*in)[key] = v
+	}
+	return v
 }

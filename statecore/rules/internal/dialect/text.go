@@ -14,6 +14,7 @@ import (
 	"cel.dev/cel-go/common/types/traits"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
@@ -179,32 +180,9 @@ func find(s *scope, args []string) ref.Val {
 	return stringList(each(found, func(groups []string) string { return groups[min(1, len(groups)-1)] }))
 }
 
-// sqlToken matches a comment, a string, a name with its qualifiers, or any one
-// other character. What is left open runs to the end.
-var sqlToken = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|'(?:[^'\\]|''|\\.)*'?|\$\$.*?(?:\$\$|$)|` +
-	"(?:\"[^\"]*\"|`[^`]*`|\\[\\w[\\w ]*\\]|[\\w.#@\\x{80}-\\x{10FFFF}]+)+|\\S")
-
-// sqlStatements splits SQL into statements that differ only where their meaning
-// does: in lower case, without comments, with strings emptied and one space
-// between tokens.
 func sqlStatements(s *scope, args []string) ref.Val {
 	s.spend(4 * len(args[0]))
-	var statements, tokens []string
-	for _, token := range append(sqlToken.FindAllString(args[0], -1), ";") {
-		switch {
-		case token == ";":
-			if len(tokens) > 0 {
-				statements = append(statements, strings.Join(tokens, " "))
-				tokens = nil
-			}
-		case strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"):
-		case token[0] == '\'', strings.HasPrefix(token, "$$"):
-			tokens = append(tokens, "''")
-		default:
-			tokens = append(tokens, strings.ReplaceAll(strings.ToLower(token), " ", "_"))
-		}
-	}
-	return stringList(statements)
+	return stringList(effect.Statements(args[0]))
 }
 
 func onPath(change func(shell.Env, string) string) implementation {
@@ -274,24 +252,10 @@ func command(c shell.Command) any {
 	}
 }
 
-// A Memo lets the conditions that judge one event parse its script once. Each
-// still pays in full, so no answer depends on it.
-type Memo map[string]parsedScript
-
-// maxMemo bounds a Memo when conditions go through a run's earlier scripts.
-const maxMemo = 8
-
 func (s *scope) parseScript(script string) parsedScript {
-	if parsed, known := s.Memo[script]; known {
-		return parsed
-	}
 	parse := shell.Parse
 	if s.Event.Tool == "PowerShell" {
 		parse = shell.ParsePowerShell
 	}
-	parsed := describe(parse(script, s.place()))
-	if s.Memo != nil && len(s.Memo) < maxMemo {
-		s.Memo[script] = parsed
-	}
-	return parsed
+	return s.Memo.script(script, func() parsedScript { return describe(parse(script, s.place())) })
 }

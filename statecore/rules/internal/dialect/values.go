@@ -70,7 +70,15 @@ func (s *scope) plain(v ref.Val) any {
 	case types.Timestamp:
 		return v.UTC().Format(time.RFC3339Nano)
 	case step:
-		return s.plain(s.wrap(v.event.Value()))
+		return s.plain(s.wrap(v.value()))
+	case *record:
+		fields := map[string]any{}
+		for name := range recordFields[v.kind] {
+			if field := v.field(name); field != nil && name != "calls" {
+				fields[name] = s.plain(field)
+			}
+		}
+		return fields
 	case traits.Lister:
 		return each(s.elements(v), s.plain)
 	case *object:
@@ -145,7 +153,7 @@ func kindOf(v ref.Val) string {
 		return "null"
 	case traits.Lister:
 		return "array"
-	case *object, step:
+	case *object, step, *record:
 		return "object"
 	case types.Timestamp:
 		return "time"
@@ -283,7 +291,7 @@ func (v step) field(name string) ref.Val {
 			return types.Timestamp{Time: e.Time}
 		}
 	case "context", "tags":
-		fields, _ := e.Value()[name].(map[string]any)
+		fields, _ := v.value()[name].(map[string]any)
 		v.scope.spend(16 + len(fields))
 		return v.scope.wrap(fields)
 	case "tool":
@@ -323,6 +331,13 @@ func (v step) field(name string) ref.Val {
 		return types.String(e.Text)
 	}
 	return absent
+}
+
+// value leaves out the recorded facts, which the first dialect must not see, and the second has functions for.
+func (v step) value() map[string]any {
+	e := *v.event
+	e.Context = e.Context.Place()
+	return e.Value()
 }
 
 func (v step) aliased(value any) ref.Val {

@@ -28,6 +28,7 @@ type Vocabulary struct {
 	Tools     []string          // globs of the earlier calls that it may read
 	Prev      bool              // it reads prev
 	LooksBack bool              // it reads more than the event
+	Second    bool              // it needs the second dialect
 }
 
 func vocabularyOf(root ast.Expr) Vocabulary {
@@ -57,6 +58,10 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 		}
 	}
 	v.Fields = jsonv.Keys(fields)
+	if v.Second && slices.ContainsFunc(fromTheRun, func(field string) bool { return v.Words[field] }) {
+		v.LooksBack = true
+		v.Tools = append(v.Tools, "*")
+	}
 	return v
 }
 
@@ -65,7 +70,8 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 func (v *Vocabulary) ReadsAny(op event.Op) bool {
 	calls := v.Functions
 	writes := op == event.Put || op == event.Delete
-	return calls["history"] || op == event.Message && calls["said"] || writes && (calls["object"] || calls[fnProved])
+	hears := calls["said"] || calls["asked"]
+	return calls["history"] || calls["turn"] || op == event.Message && hears || writes && (calls["object"] || calls[fnProved])
 }
 
 func (v *Vocabulary) addCall(call ast.CallExpr) {
@@ -73,6 +79,7 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 	v.Functions[name] = true
 	if f := functions()[name]; f != nil {
 		v.LooksBack = v.LooksBack || f.looksBack
+		v.Second = v.Second || f.second
 		for _, word := range f.words {
 			v.Implied[word] = name
 		}
@@ -82,6 +89,8 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
 	case fnProved:
 		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
+	case "duplicates", "paused":
+		v.Tools = append(v.Tools, "*")
 	case "schema":
 		v.Tools = append(v.Tools, schema.ListTool)
 	case "calls":
@@ -189,6 +198,8 @@ func (f *mentionFinder) call(call ast.CallExpr, origins map[string][]Mention) []
 		f.compared(from[1], args[0])
 	case "history":
 		return []Mention{{Op: "*", Names: []string{"*"}}}
+	case "turn", "duplicates":
+		return f.calls(nil)
 	case "calls", "across":
 		return f.calls(args)
 	case "object":
