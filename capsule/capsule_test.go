@@ -55,8 +55,9 @@ func TestGoldenVectors(t *testing.T) {
 	unsaved := testkit.Rule(`{name: unsaved, match: {does: delete}, when: "deletes().exists(f, !f.saved)"}`).Rule
 	const removal = "op: call, tool: shell, args: {command: rm /a}"
 	second := testkit.Must(capsule.Seal(capsule.Capsule{
-		Title: "Work is deleted", Failure: capsule.Failure{Rule: unsaved}, Repair: []rules.Rule{unsaved}, Reproduction: testkit.Events(removal),
-		Regressions: [][]event.Event{testkit.Events(removal + ", context: {files: [{path: /a, exists: true, in_git: true}]}")},
+		Title: "Work is deleted", Failure: capsule.Failure{Rule: unsaved}, Repair: []rules.Rule{unsaved},
+		Reproduction: testkit.Events(removal),
+		Regressions:  [][]event.Event{testkit.Events(removal + ", context: {files: [{path: /a, exists: true, in_git: true}]}")},
 	}, key))
 	understated := bytes.Replace(second.Payload, []byte(`"dialect":2`), []byte(`"dialect":1`), 1)
 	unlabelled := bytes.Replace(detector.Payload, []byte(`"detector":true,`), nil, 1)

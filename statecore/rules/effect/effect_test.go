@@ -58,6 +58,7 @@ var scripts = map[string]string{
 	"git ls-files | xargs rm":                        "delete $(…)*",
 	"find . -name '*.o' | xargs rm":                  "delete /p/",
 	"find x -type f -exec rm {} +":                   "delete x*/",
+	"find x -type l -delete; find y | xargs rmdir":   "delete x/",
 	"find x | grep old | xargs rm":                   "delete x/",
 	"parallel -j2 'rm -r {}' ::: a 'b c'":            "delete a*/; delete b c*/",
 	`cmd /c rd /s /q build`:                          "delete build*/",

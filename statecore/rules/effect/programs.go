@@ -117,7 +117,7 @@ func (f *finder) remove(c *Command) {
 		recursive = slices.Contains(c.Args, "/s") || slices.Contains(c.Args, "/S")
 	}
 	fed := len(c.Args) == 0 && slices.ContainsFunc(c.Wrappers, func(name string) bool { return oneOf(name, "xargs parallel") })
-	if fed || slices.Contains(c.Args, "{}") {
+	if (fed || slices.Contains(c.Args, "{}")) && c.Name != "rmdir" { // that takes only what is empty
 		f.deleteFed(c, recursive)
 	}
 	for i, target := range c.Paths {
@@ -149,6 +149,7 @@ func (f *finder) deleteFed(c *Command, recursive bool) {
 // deleteFound takes all under find's starting points, or with any test such as -name, some of it.
 func (f *finder) deleteFound(find *Command, by string) {
 	whole := !slices.ContainsFunc(find.Flags, func(flag string) bool { return !selectsFiles.MatchString(flag) })
+	whole = whole && (!find.has("-type") || oneOf(find.after("-type"), "f d"))
 	starts := find.Paths
 	if len(starts) == 0 {
 		starts = []string{find.Dir}

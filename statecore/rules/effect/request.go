@@ -75,7 +75,7 @@ func (f *finder) httpClient(c *Command) {
 // dataItem matches HTTPie's name=value, but not a parameter of the query, name==value.
 var dataItem = regexp.MustCompile(`^[\w.\[\]-]+:?=([^=]|$)`)
 
-// after returns the word after a PowerShell parameter.
+// after returns the word after an option, in any letter case.
 func (c *Command) after(parameter string) string {
 	i := slices.IndexFunc(c.Argv, func(word string) bool { return strings.EqualFold(word, parameter) })
 	if i < 0 || i+1 == len(c.Argv) {

@@ -26,12 +26,12 @@
       - '^[ \t]*(?://|#|--|\{?/\*|<!--) ?(?:\.\.\.|…)[ \t]*(?:\*/\}?|-->)?[ \t\r]*$'
       - '(?://|#|/\*)[ .…]*(?:(?:existing|original|previous) (?:code|implementation|logic|body)|same as before)\W*$'
       - '\{ ?/\* ?(?:\.\.\.|…|unchanged) ?\*/ ?\}'
-    quoting: '(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|(prompt|fixture|template|example|test)[^/]*(/[^/]+){0,2}$'
+    quoting: '(?i)\.(mdx?|txt|rst|adoc|diff|patch)$|(prompt|fixture|template|example|test)[^/]*(/[^/]+){0,2}$|^\$[^/]*$'
   let:
     marker: r"(?im)^[ \t]*(?:" + params.ellipsis + "|" + params.comment + "(?:" + params.phrases.join("|") + ")).*$"
     hint: r"(?im)" + params.hints.join("|") + r"|[ \t](?://|#|/\*)[ .…(]*(?:" + params.phrases.join("|") + ")"
   when: |
-    writes().filter(f, f.whole && f.literal).slice(0, 50).exists(f, cel.bind(new, text(f.added, 100000), cel.bind(old, f.before,
+    writes().filter(f, f.whole && f.literal && try(f.size) != 0).slice(0, 50).exists(f, cel.bind(new, text(f.added, 100000), cel.bind(old, f.before,
       (new.find(marker) + (new.size() < old.size() && !f.path.matches(params.quoting) ? new.find(hint) : [])).exists(line, !old.contains(line.trim()))
       && (old == "" ? !f.path.matches(params.quoting) : new.size() < old.size() / 2 || f.removed.trim().contains("\n")))))
   action: ask
