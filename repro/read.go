@@ -62,7 +62,7 @@ var errStopped = errors.New("stopped")
 
 func stream(walk func(*walker) error) iter.Seq2[event.Run, error] {
 	return func(yield func(event.Run, error) bool) {
-		err := walk(&walker{yield: yield, uses: map[string]int{}})
+		err := walk(&walker{yield: yield, uses: map[string]int{}, subagents: map[string]bool{}})
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(event.Run{}, err)
 		}
@@ -72,6 +72,8 @@ func stream(walk func(*walker) error) iter.Seq2[event.Run, error] {
 type walker struct {
 	yield func(event.Run, error) bool
 	uses  map[string]int // how often each run name has come up
+	// subagents holds the subagents' logs that have been read, by absolute path.
+	subagents map[string]bool
 }
 
 func (w *walker) path(path string) error {
@@ -89,7 +91,7 @@ func (w *walker) path(path string) error {
 	if err := w.dir(path); err != nil {
 		return err
 	}
-	if len(w.uses) == before {
+	if len(w.uses) == before && len(w.subagents) == 0 {
 		return fmt.Errorf("%s holds no traces: no .json, .jsonl or .ndjson file in a known format", path)
 	}
 	return nil
@@ -105,7 +107,7 @@ func (w *walker) dir(dir string) error {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		switch {
-		case strings.HasPrefix(entry.Name(), "."):
+		case strings.HasPrefix(entry.Name(), "."), isCompanion(path):
 		case entry.IsDir():
 			err = w.dir(path)
 		case traceFile.MatchString(path):
@@ -134,22 +136,41 @@ func (w *walker) found(path string) error {
 }
 
 func (w *walker) file(path string) error {
+	if whole, err := filepath.Abs(path); err == nil && subagentLog.MatchString(filepath.Base(path)) {
+		if w.subagents[whole] {
+			return nil
+		}
+		w.subagents[whole] = true
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return w.decode(path, f)
+	return w.decodeEach(path, f, func(run event.Run) error {
+		if !run.Transcript {
+			return w.run(path, run)
+		}
+		if own := ownLog(path, run); own != "" {
+			return w.found(own)
+		}
+		placeGemini(path, &run)
+		return w.run(path, run)
+	})
 }
 
 func (w *walker) decode(name string, r io.Reader) error {
-	skipped, err := formats.Decode(r, func(run event.Run) error {
-		if run.Name == "" {
-			run.Name = stem(name)
-		}
-		run.Name = w.unique(run.Name)
-		return w.send(run, nil)
-	})
+	return w.decodeEach(name, r, func(run event.Run) error { return w.run(name, run) })
+}
+
+// run yields a run from the named stream.
+func (w *walker) run(stream string, run event.Run) error {
+	run.Name = w.unique(cmp.Or(run.Name, stem(stream)))
+	return w.send(run, nil)
+}
+
+func (w *walker) decodeEach(name string, r io.Reader, visit func(event.Run) error) error {
+	skipped, err := formats.Decode(r, visit)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -204,6 +225,8 @@ type Count struct {
 	Writes int `json:"writes"`
 	// Idle counts the runs with neither a call nor a write.
 	Idle int `json:"idle_runs"`
+	// Unread counts the places where a log shows that a tool was called, but not how.
+	Unread int `json:"unread_calls,omitempty"`
 }
 
 func (c *Count) Add(runs ...event.Run) {
@@ -218,6 +241,7 @@ func (c *Count) Add(runs ...event.Run) {
 			}
 		}
 		c.Runs++
+		c.Unread += run.Unread
 		if c.Calls+c.Writes == before {
 			c.Idle++
 		}
@@ -226,6 +250,14 @@ func (c *Count) Add(runs ...event.Run) {
 
 // Empty reports whether nothing that an agent did has been read.
 func (c Count) Empty() bool { return c.Calls+c.Writes == 0 }
+
+// Caveat says that some calls could not be read, or else nothing.
+func (c Count) Caveat() string {
+	if c.Unread == 0 {
+		return ""
+	}
+	return "The logs hide at least " + term.Count(c.Unread, "call") + ", as when a script computes a command. No rule was tried on those."
+}
 
 // Summary gives the count in words, such as "40 calls in 12 runs".
 func (c Count) Summary() string {

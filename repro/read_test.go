@@ -62,9 +62,9 @@ s1/a7 unknown
 	"codex.jsonl": `
 c1 unknown
 {"agent":"codex","op":"message","role":"user","text":"Tidy up"}
-{"agent":"codex","args":{"command":["ls"]},"call_id":"k1","context":{"cwd":"/w"},"op":"call","tool":"shell","ts":"2026-03-02T09:00:02Z"}
+{"agent":"codex","args":{"command":["ls"]},"call_id":"k1","context":{"cwd":"/w"},"op":"call","tool":"Bash","ts":"2026-03-02T09:00:02Z"}
 {"agent":"codex","call_id":"k1","op":"result","result":"a.txt"}
-{"agent":"codex","args":"*** Begin Patch","call_id":"k2","context":{"cwd":"/w"},"op":"call","tool":"apply_patch"}`,
+{"agent":"codex","args":{"command":"*** Begin Patch"},"call_id":"k2","context":{"cwd":"/w"},"op":"call","tool":"apply_patch"}`,
 	"openai.json": `
 misleading unknown
 {"op":"message","role":"user","text":"Refund 7"}

@@ -168,6 +168,8 @@ type Run struct {
 	Namespace string `json:"ns,omitempty"`
 	// Transcript is set on runs from a coding agent's own log.
 	Transcript bool `json:"transcript,omitempty"`
+	// Unread counts the places where that log shows that a tool was called, but not how.
+	Unread int `json:"-"`
 }
 
 // Describe writes all of an event on one line, the way that a person would say it.

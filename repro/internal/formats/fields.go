@@ -2,6 +2,7 @@ package formats
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -51,6 +52,20 @@ func (o object) kind() string { return keyword(o.text("type")) }
 func (o object) list(keys ...string) []any {
 	items, _ := o.first(keys...).([]any)
 	return items
+}
+
+// each visits a list's objects, and counts those that are of an unknown kind.
+func each(items []any, visit func(object) error) error {
+	var unknowns unknownRecords
+	for _, item := range items {
+		err := visit(objectOf(item))
+		if n, isUnknown := errors.AsType[unknownRecords](err); isUnknown {
+			unknowns += n
+		} else if err != nil {
+			return err
+		}
+	}
+	return unknowns.orNil()
 }
 
 // text returns a string as it is, null as "", and any other value as JSON.

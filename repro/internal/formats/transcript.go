@@ -27,7 +27,9 @@ type call struct {
 	id     string
 	tool   string
 	args   any
-	byUser bool // a simulated user's own call, which no gate would see
+	cwd    string // if it is not the run's
+	server string // the MCP server, if the tool's name does not set it apart
+	byUser bool   // a simulated user's own call, which no gate would see
 }
 
 // chatRun turns a chat into the events that a gate would have seen.
@@ -48,8 +50,12 @@ type transcript struct {
 	open   openCalls
 	turns  int // those added so far
 
-	agent, cwd string // of the events to come
-	// growing marks a log that will be read again when it is longer. Its results
+	unread int // calls that the log hides
+
+	// These are of the events to come.
+	agent, cwd string
+	now        time.Time
+	// growing marks a coding agent's log, which will be read again when it is longer. Its results
 	// stay apart from their calls, so that no event read today changes later.
 	growing bool
 }
@@ -72,7 +78,8 @@ func (t *transcript) speak(turn int, m message) error {
 		if c.byUser {
 			continue
 		}
-		err := t.append(event.Event{Op: event.Call, Time: m.time, CallID: c.label, Tool: c.tool, Args: c.args})
+		where := event.Context{Cwd: cmp.Or(c.cwd, t.cwd), Server: c.server}
+		err := t.append(event.Event{Op: event.Call, Time: m.time, CallID: c.label, Tool: c.tool, Args: c.args, Context: where})
 		if err != nil {
 			return err
 		}
@@ -81,6 +88,13 @@ func (t *transcript) speak(turn int, m message) error {
 }
 
 func (t *transcript) say(m message) error {
+	if t.growing && m.role == "user" {
+		notices, words := splitNotices(m.text)
+		if err := t.say(message{role: "system", text: notices, time: m.time}); err != nil {
+			return err
+		}
+		m.text = words
+	}
 	if m.text == "" {
 		return nil
 	}
@@ -116,9 +130,6 @@ func (t *transcript) answer(turn int, m message) error {
 // append normalizes e, which parses a result that holds JSON and applies the limits.
 func (t *transcript) append(e event.Event) error {
 	e.Run, e.Agent = t.run, t.agent
-	if e.Op == event.Call {
-		e.Context.Cwd = t.cwd
-	}
 	if t.growing {
 		e = e.Abridged()
 	}
@@ -218,7 +229,7 @@ func (t *transcript) runs() []event.Run {
 	if len(t.events) == 0 {
 		return nil
 	}
-	return []event.Run{{Name: t.run, Outcome: event.Unknown, Events: t.events}}
+	return []event.Run{{Name: t.run, Outcome: event.Unknown, Events: t.events, Unread: t.unread}}
 }
 
 // sessions holds the runs of a coding agent's log, which may interleave.

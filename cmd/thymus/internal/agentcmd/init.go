@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 	"github.com/thymus-network/thymus/statecore/starter"
@@ -184,6 +185,7 @@ func (o *Onboarding) printPast() {
 	for _, reason := range o.Past.Unreadable {
 		o.Notes.Line("Left out %s", term.Clip(reason, 300))
 	}
+	o.WarnOfUnread(repro.Count{Unread: o.Past.Unread})
 	scope := term.Count(o.Past.Calls, "call") + " in " + term.Count(o.Past.Runs, "session")
 	if o.Past.Calls == 0 {
 		o.Out.Line("Read %s, so the starter rules could not be tried on your past.", scope)

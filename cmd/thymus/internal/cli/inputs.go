@@ -62,6 +62,13 @@ func (a *App) TellRead(read repro.Count) {
 	if read.Empty() {
 		a.Notes.Line("warning: %s", NoCalls)
 	}
+	a.WarnOfUnread(read)
+}
+
+func (a *App) WarnOfUnread(read repro.Count) {
+	if caveat := read.Caveat(); caveat != "" {
+		a.Notes.Line("warning: %s", caveat)
+	}
 }
 
 func CountOf(runs []event.Run) repro.Count {

@@ -25,8 +25,8 @@ func Check(a *cli.App) *cobra.Command {
 		Short: "Show what rules would stop in recorded runs",
 		Long: `Replays runs through the given rules, the starter rules, or else those that
 this node enforces. Nothing is stored. Exits with 1 if there is a violation, or if
-the rules were not really tried: no call was read, a rule could not be evaluated,
-or one that is not built in names a tool or field that never occurs.`,
+the rules were not really tried: no call was read, a log hides some, a rule could not
+be evaluated, or one that is not built in names a tool or field that never occurs.`,
 		Example: "  thymus check --rules refund-once.yaml runs.jsonl\n  thymus check --starter ~/.claude/projects",
 		Args:    cobra.MinimumNArgs(1),
 	}
@@ -71,7 +71,8 @@ func checkRuns(a *cli.App, set *rules.Set, runs []event.Run) error {
 	if blind {
 		a.Notes.Line("warning: %s", cli.NoCalls)
 	}
-	if !blind && len(checked.Unseen)+len(checked.Errors) == 0 {
+	a.WarnOfUnread(read)
+	if !blind && read.Unread+len(checked.Unseen)+len(checked.Errors) == 0 {
 		return cli.FindingUnless(len(checked.Violations) == 0)
 	}
 	if !a.JSON {

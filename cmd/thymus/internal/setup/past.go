@@ -26,6 +26,8 @@ type Past struct {
 	Runs       int      `json:"runs"`
 	Calls      int      `json:"calls"`
 	Unreadable []string `json:"unreadable"` // an error for each transcript that was left out
+	// Unread counts the places where a transcript shows that a tool was called, but not how.
+	Unread int `json:"unread_calls,omitempty"`
 	// Stopped is by rule, the strongest first.
 	Stopped []Objection `json:"stopped"`
 
@@ -78,6 +80,7 @@ func (p *Past) replay(ctx context.Context) error {
 	byName := map[string][]event.Event{}
 	for _, run := range p.runs {
 		byName[run.Name] = run.Events
+		p.Unread += run.Unread
 		for _, e := range run.Events {
 			if e.Op == event.Call {
 				p.Calls++
