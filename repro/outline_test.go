@@ -35,7 +35,8 @@ func outline(runs iter.Seq2[event.Run, error]) string {
 
 func wantLines(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimSpace(strings.ReplaceAll(want, "\t", "")); got != want {
+	want = strings.TrimSpace(strings.ReplaceAll(want, "\t", ""))
+	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

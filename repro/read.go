@@ -92,17 +92,20 @@ func (w *walker) path(path string) error {
 		return err
 	}
 	if len(w.uses) == before && len(w.subagents) == 0 {
-		return fmt.Errorf("%s holds no traces: no .json, .jsonl or .ndjson file in a known format", path)
+		return fmt.Errorf("%s holds no traces: no .json, .jsonl, .ndjson or .traj file in a known format", path)
 	}
 	return nil
 }
 
-var traceFile = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.gz)?$`)
+var traceFile = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|traj)(\.gz)?$`)
 
 func (w *walker) dir(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
+	}
+	if paths := eventFiles(dir, entries); paths != nil {
+		return w.eventFolder(dir, paths)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -185,10 +188,6 @@ func (w *walker) decodeEach(name string, r io.Reader, visit func(event.Run) erro
 		return nil
 	}
 	return w.send(event.Run{}, fmt.Errorf("%w %s in %s", ErrSkipped, strings.Join(counts, " and "), name))
-}
-
-func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
-	return formats.DecodeOTLP(request)
 }
 
 func (w *walker) send(run event.Run, warning error) error {

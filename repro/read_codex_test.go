@@ -111,9 +111,13 @@ var codexLogs = map[string]struct{ log, want string }{
 		web_search {"query":"q"} → "" in /w`,
 	},
 	"a subagent's copy of its parent is left out": {
-		codexLine("session_meta", `"id":"k","session_id":"s","parent_thread_id":"s","forked_from_id":"s","subagent_history_start_ordinal":3`) +
+		codexLine("session_meta", `"id":"k","parent_thread_id":"s","forked_from_id":"s","subagent_history_start_ordinal":3`) +
 			codexNow + strings.Replace(codexAsks("a", "theirs", "{}"), "{", `{"ordinal":2,`, 1) +
 			strings.Replace(codexAsks("b", "mine", "{}"), "{", `{"ordinal":3,`, 1), "# s/k\nmine {}",
+	},
+	"the first releases wrote bare items": {
+		`{"id":"s","timestamp":"2025-08-01T09:00:00Z","instructions":null}` + "\n" + `{"record_type":"state"}` + "\n" +
+			`{"type":"local_shell_call","call_id":"a","action":{"command":["ls"]}}`, "# s\nBash {\"command\":[\"ls\"]}",
 	},
 	"an older fork starts with its first own turn": {
 		codexLine("session_meta", `"id":"00000002-0000-7","forked_from_id":"s"`) + codexOld +

@@ -65,7 +65,8 @@ const geminiChat = `{"sessionId":"g","projectHash":"0"}
 		"result":[{"functionResponse":{"response":{"error":"no"}}}]}]}
 	{"id":"m3","type":"user","content":[{"functionResponse":{"id":"c1"}}]}
 	{"$rewindTo":"m2"}
-	{"$set":{"messages":[{"id":"m1","type":"user","content":"Build"}]}}
+	{"$set":{"messages":[{"id":"m1","type":"user","content":"Build"},{"id":"m4","type":"gemini","toolCalls":[{"id":"c1","name":"x"}]}]}}
+	{"id":"m5","type":"gemini","toolCalls":[{"id":"c1","name":"glob"}]}
 `
 
 func TestGeminiCLI(t *testing.T) {
@@ -89,5 +90,6 @@ func TestGeminiCLI(t *testing.T) {
 		user "Build"
 		assistant "On it"
 		run_shell_command {"command":"make"} → error "Exit code 2\nbad" in /w
-		mcp_my_db_drop → error "no" in my_db`)
+		mcp_my_db_drop → error "no" in my_db
+		glob in /w`)
 }

@@ -62,6 +62,14 @@ func (r Reader) RunEvents(ns, run string, before int64) iter.Seq2[*Event, error]
 		WHERE ns = ? AND run = ? AND seq < ? ORDER BY events.seq`, ns, run, before)
 }
 
+// Opening yields a run's first few messages from the user, and its first event that is no message, of its first 200 events.
+func (r Reader) Opening(ns, run string) iter.Seq2[*Event, error] {
+	return r.events(`WITH start AS (SELECT ns, seq, op, subject FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT 200) `+
+		selectEvents+`(SELECT * FROM (SELECT ns, seq FROM start WHERE op = 'message' AND subject = 'user' ORDER BY seq LIMIT 5)
+			UNION ALL SELECT * FROM (SELECT ns, seq FROM start WHERE op != 'message' ORDER BY seq LIMIT 1)) AS chosen
+		CROSS JOIN entries USING (ns, seq) ORDER BY chosen.seq`, ns, run)
+}
+
 // RunPage yields up to limit of a run's events, from an index on.
 func (r Reader) RunPage(ns, run string, from, limit int) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+`(SELECT ns, seq FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ? OFFSET ?)

@@ -18,7 +18,7 @@ import (
 
 var (
 	Import     = define("runs/import", (*Service).importRuns)
-	Runs       = define("runs/list", reading(func(v statecore.View) ([]ledger.RunInfo, error) { return v.Ledger().Runs() }))
+	Runs       = define("runs/list", reading(listRuns))
 	ShowRun    = define("runs/show", querying(showRun))
 	ExportRun  = define("runs/export", (*Service).exportRun)
 	Mark       = define("runs/mark", (*Service).mark)
@@ -129,6 +129,7 @@ func (s *Service) settle(ctx context.Context) error {
 
 type RunDetail struct {
 	event.Run
+	About
 	Stopped []int `json:"stopped"`
 }
 
@@ -138,12 +139,16 @@ func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, 
 		return RunDetail{}, err
 	}
 	run, err := v.Run(ns, ref.Run)
-	detail := RunDetail{run, []int{}}
+	if err != nil {
+		return RunDetail{}, err
+	}
+	detail := RunDetail{Run: run, Stopped: []int{}}
 	for i, e := range run.Events {
 		if e.Gate.Stopped {
 			detail.Stopped = append(detail.Stopped, i)
 		}
 	}
+	detail.About, err = AboutRun(v, ns, ref.Run)
 	return detail, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -21,8 +22,13 @@ import (
 type runList struct {
 	scope
 	Prefix string
-	Runs   []ledger.RunSummary
+	Runs   []knownRun
 	Pager  pager
+}
+
+type knownRun struct {
+	ledger.RunSummary
+	control.About
 }
 
 func (c *console) runs(r request, v statecore.View) (l runList, err error) {
@@ -30,26 +36,41 @@ func (c *console) runs(r request, v statecore.View) (l runList, err error) {
 		return l, err
 	}
 	l.Prefix = strings.TrimSpace(r.Get("name"))
-	if l.Prefix == "" {
-		var next int64
-		l.Runs, next, err = v.Ledger().RunsBefore(l.Namespace, r.number("before"), pageSize)
-		l.Pager = r.pageOn("runs", "before", next)
+	runs, err := l.find(r, v)
+	if err != nil {
 		return l, err
 	}
+	for _, run := range runs {
+		about, err := control.AboutRun(v, l.Namespace, run.Name)
+		if err != nil {
+			return l, err
+		}
+		l.Runs = append(l.Runs, knownRun{run, about})
+	}
+	return l, nil
+}
+
+// find returns a page of runs, and sets the pager.
+func (l *runList) find(r request, v statecore.View) ([]ledger.RunSummary, error) {
+	if l.Prefix == "" {
+		runs, next, err := v.Ledger().RunsBefore(l.Namespace, r.number("before"), pageSize)
+		l.Pager = r.pageOn("runs", "before", next)
+		return runs, err
+	}
 	next := ""
-	l.Runs, err = v.Ledger().RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
-	if len(l.Runs) > pageSize {
-		l.Runs = l.Runs[:pageSize]
-		next = l.Runs[pageSize-1].Name
+	runs, err := v.Ledger().RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
+	if len(runs) > pageSize {
+		runs = runs[:pageSize]
+		next = runs[pageSize-1].Name
 	}
 	l.Pager = r.pageOn("runs", "after", next)
-	return l, err
+	return runs, err
 }
 
 const eventsInPage = 100
 
 type runPage struct {
-	ledger.RunSummary
+	knownRun
 	Namespace string
 	Moments   []moment
 	// At is the entry to scroll to.
@@ -61,6 +82,9 @@ type runPage struct {
 func (c *console) run(r request, v statecore.View) (p runPage, err error) {
 	p.Namespace, p.At = r.namespace(), r.number("at")
 	if p.RunSummary, err = v.Ledger().Summary(p.Namespace, r.Get("run")); err != nil {
+		return p, err
+	}
+	if p.About, err = control.AboutRun(v, p.Namespace, p.Name); err != nil {
 		return p, err
 	}
 	from := int(r.number("from"))
@@ -309,7 +333,7 @@ var decisionWords = map[rules.Action]string{rules.Deny: "denied", rules.Ask: "he
 func (l format) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
 	steps, err := v.Steps(ns, run, from, limit)
 	for i, s := range steps {
-		m := l.moment(s.Index, s.Event)
+		m := l.moment(s.Index, repro.Plain(s.Event))
 		// A result that follows its call at once reads best as part of it.
 		answers := s.Event.Gate.Answers
 		if i > 0 && answers == steps[i-1].Event.Gate.Seq && !m.Cut {

@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/internal/console"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -22,6 +23,7 @@ type api struct {
 	guard   *captoken.Guard
 	dir     datadir.Dir
 	metrics *metrics
+	spans   *repro.Receiver
 
 	// patience is how long a client has to send a body, or to take a write.
 	patience time.Duration
@@ -94,7 +96,7 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
 		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service, dir),
-		patience: 30 * time.Second, heartbeat: 15 * time.Second,
+		spans: repro.NewReceiver(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 const (
@@ -37,7 +38,7 @@ const (
 	maxFields = 2_000_000
 
 	protobufType = "application/x-protobuf"
-	whyRejected  = "a tool span needs gen_ai.tool.name, and must fit the limits of an event"
+	whyRejected  = "a tool span needs gen_ai.tool.name or tool.name, and must fit the limits of an event"
 )
 
 // traces is an OTLP/HTTP receiver. A span is a call that has run, so it is recorded and not judged.
@@ -54,13 +55,15 @@ func (a *api) traces(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	calls, rejected, err := repro.DecodeOTLP(textfile.Decode(request))
+	export, err := repro.ParseExport(textfile.Decode(request))
 	if err != nil {
 		return invalid("the body is not OTLP's JSON (for protobuf, send Content-Type: %s): %w", protobufType, err)
 	}
-	if err := a.store.Witness(x.ctx, x.ns, calls...); err != nil {
+	err = a.spans.Receive(x.ns, export, func(calls []event.Event) error { return a.store.Witness(x.ctx, x.ns, calls...) })
+	if err != nil {
 		return err
 	}
+	rejected := export.Unusable
 	switch {
 	case binary:
 		x.w.Header().Set("Content-Type", protobufType)

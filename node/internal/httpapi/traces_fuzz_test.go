@@ -10,6 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 func FuzzOTLP(f *testing.F) {
@@ -27,7 +28,13 @@ func FuzzOTLP(f *testing.F) {
 		if err != nil {
 			return
 		}
-		calls, rejected, _ := repro.DecodeOTLP(text)
+		parsed, _ := repro.ParseExport(text)
+		var calls []event.Event
+		testkit.OK(repro.NewReceiver().Receive("", parsed, func(fresh []event.Event) error {
+			calls = fresh
+			return nil
+		}))
+		rejected := parsed.Unusable
 		fields := countFields(request, seed.ProtoReflect().Descriptor(), jsonv.MaxDepth)
 		if fields < len(calls)+rejected || 2*fields > len(request) {
 			t.Errorf("counted %d fields in %d bytes, which hold %d calls", fields, len(request), len(calls)+rejected)

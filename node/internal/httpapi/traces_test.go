@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,6 +70,40 @@ func TestSpansAreRecordedOnceAndNeverStopped(t *testing.T) {
 	testkit.Equal(t, "the second", []any{last.CallID, last.Error, last.Gate.Stopped}, "[0202020202020202 refused false]")
 	if password := last.Args.(map[string]any)["password"].(string); !strings.HasPrefix(password, "mask~") {
 		t.Errorf("the password is stored as %s", password)
+	}
+}
+
+// spanWith has attributes from pairs of a key and a value.
+func spanWith(id, parent byte, pairs ...string) *tracev1.Span {
+	span := toolSpan(id, "", "")
+	span.ParentSpanId, span.Attributes = bytes.Repeat([]byte{parent}, 8), nil
+	for pair := range slices.Chunk(pairs, 2) {
+		span.Attributes = append(span.Attributes, &commonv1.KeyValue{
+			Key: pair[0], Value: &commonv1.AnyValue{Value: &commonv1.AnyValue_StringValue{StringValue: pair[1]}},
+		})
+	}
+	return span
+}
+
+func TestACallsSpansCountOnceInAnyOrder(t *testing.T) {
+	model := spanWith(1, 9, "openinference.span.kind", "LLM", "session.id", "chat")
+	client := spanWith(2, 9, "openinference.span.kind", "TOOL", "tool.name", "shop_refund", "input.value", `{'id': 'A'}`)
+	server := spanWith(3, 2, "mcp.method.name", "tools/call", "gen_ai.tool.name", "refund", "gen_ai.tool.call.arguments", `{"id":"A"}`)
+	server.Kind = tracev1.Span_SPAN_KIND_SERVER
+	again := spanWith(4, 9, "openinference.span.kind", "TOOL", "tool.name", "shop_refund", "input.value", `{'id': 'A'}`)
+	for name, exports := range map[string][][]*tracev1.Span{
+		"together":     {{server, client, again, model}},
+		"server first": {{model}, {server}, {client}, {again}, {server, client}},
+		"client first": {{model}, {client, again}, {server}, {client}},
+	} {
+		s := serve(t)
+		for _, spans := range exports {
+			s.expect("POST /v1/traces", export(proto.Marshal, spans...), http.StatusOK, "", "Content-Type", protobufType)
+		}
+		run := testkit.Must(statecore.Read(t.Context(), s.store, func(v statecore.View) (event.Run, error) {
+			return v.Run("default", "chat")
+		}))
+		testkit.Equal(t, name, []any{len(run.Events), run.Events[0].Args}, "[2 map[id:A]]")
 	}
 }
 

@@ -29,7 +29,7 @@ type runningScript struct {
 }
 
 // maxUnderWay bounds the scripts and commands that are searched for each item.
-const maxUnderWay = 100
+const maxUnderWay = 32
 
 func newCodexCalls(t *transcript) *codexCalls {
 	return &codexCalls{transcript: t, asked: map[string]bool{}, commands: map[string]string{}, polls: map[string]string{}}
@@ -160,6 +160,7 @@ func (c *codexCalls) scriptOutput(i int, told any) error {
 
 // untilFailure returns the sites that a failed script has reached, and gives the last its error.
 func untilFailure(left []*site, failure string, branches bool, results map[*site]outcome) []*site {
+	failure = strings.TrimPrefix(failure, "TypeError: tools.") // there is no such tool
 	switch {
 	case strings.HasPrefix(failure, "SyntaxError") && !strings.Contains(failure, "JSON"):
 		return nil

@@ -179,7 +179,8 @@ type codexOutput struct {
 }
 
 var (
-	outputHeader = regexp.MustCompile(`^((?:(?:Chunk ID|Wall time|Exit code|Process |Original token count|Total output lines).*\n)+)Output:\n?`)
+	outputHeader = regexp.MustCompile(`^((?:(?:Chunk ID|Wall time|Exit code|Process |Original token count|Total output lines).*\n)+)` +
+		`Output:\n?`)
 	exitLine     = regexp.MustCompile(`(?:Exit code:|exited with code) (-?\d+)`)
 	sessionLine  = regexp.MustCompile(`running with session ID (\d+)`)
 	aborted      = regexp.MustCompile(`^(Wall time: .*\n)?aborted( by user|$)`)

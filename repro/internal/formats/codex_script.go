@@ -22,7 +22,7 @@ type site struct {
 }
 
 // maxSites bounds the work of matching items with sites.
-const maxSites = 1000
+const maxSites = 100
 
 var (
 	branching     = []string{"if", "for", "while", "switch", "catch", "?", "&", "|", "=>", "function", "return", "exit"}

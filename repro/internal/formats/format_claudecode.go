@@ -40,8 +40,10 @@ func (c *claudeCode) add(rec record) ([]event.Run, error) {
 	case slices.Contains(claudeBookkeeping, kind), hasPrefix(kind, claudeFamilies):
 		return nil, nil
 	}
-	m := objectOf(entry["message"])
+	m, host := objectOf(entry["message"]), "claude-code"
 	switch kind := entry.kind(); {
+	case m["parts"] != nil:
+		host = "qwen-code" // it has the same lines, around Gemini's messages
 	case kind != "user" && kind != "assistant" || m == nil:
 		return nil, errUnknownRecord
 	case entry["ismeta"] == true || entry["iscompactsummary"] == true:
@@ -56,7 +58,7 @@ func (c *claudeCode) add(rec record) ([]event.Run, error) {
 		}
 		c.seen[key] = true
 	}
-	t.agent, t.cwd = join("/", "claude-code", agent), shared(line["cwd"])
+	t.agent, t.cwd = join("/", host, agent), shared(line["cwd"])
 	return nil, t.addItem(m, moment(cmp.Or(entry.text("timestamp"), line.text("timestamp"))))
 }
 

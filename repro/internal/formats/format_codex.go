@@ -31,6 +31,9 @@ func (c *codex) add(rec record) ([]event.Run, error) {
 		return nil, errUnknownRecord
 	}
 	payload := objectOf(line["payload"])
+	if payload == nil {
+		line, payload = codexEnvelope(line), line
+	}
 	if c.fork.inherits(line, payload) {
 		return nil, nil
 	}
@@ -53,6 +56,17 @@ func (c *codex) add(rec record) ([]event.Run, error) {
 		return nil, errUnknownRecord
 	}
 	return nil, nil
+}
+
+// codexEnvelope supplies what Codex's first releases did not write around a line.
+func codexEnvelope(bare object) object {
+	switch {
+	case bare["record_type"] != nil:
+		return object{"type": "event_msg"}
+	case bare["type"] == nil && bare["id"] != nil:
+		return object{"type": "session_meta"}
+	}
+	return object{"type": "response_item"}
 }
 
 func (c *codex) begin(meta object) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -15,8 +16,15 @@ import (
 type gemini struct {
 	sessions
 	*transcript
-	said  map[string]bool // by the message's id
-	ended map[string]bool // by the call's id; false while it awaits its result
+	said  map[string]bool        // by the message's id
+	calls map[string]*geminiCall // by id
+	// restating is set while messages are listed again, perhaps under new ids.
+	restating bool
+}
+
+type geminiCall struct {
+	message string
+	ended   bool
 }
 
 // GeminiAgent is the agent of Gemini CLI's events.
@@ -32,6 +40,7 @@ func (g *gemini) add(rec record) ([]event.Run, error) {
 	if line["sessionid"] != nil || g.transcript == nil {
 		g.begin(line)
 	}
+	g.restating = line["$set"] != nil
 	switch {
 	case line["sessionid"] != nil:
 		return nil, each(line.list("messages"), g.message)
@@ -48,7 +57,7 @@ func (g *gemini) begin(header object) {
 	if g.transcript != nil && g.run == id {
 		return
 	}
-	g.transcript, g.said, g.ended = g.named(id), map[string]bool{}, map[string]bool{}
+	g.transcript, g.said, g.calls = g.named(id), map[string]bool{}, map[string]*geminiCall{}
 	g.agent = GeminiAgent
 	if header.text("kind") == "subagent" {
 		g.agent += "/" + id
@@ -58,7 +67,8 @@ func (g *gemini) begin(header object) {
 	}
 }
 
-var geminiWorkspace = regexp.MustCompile(`(?s)^<session_context>.*?(?:\*\*Workspace Directories:\*\*\s+- |working in the directory: )([^\n]+)`)
+var geminiWorkspace = regexp.MustCompile(`(?s)^<session_context>.*?` +
+	`(?:\*\*Workspace Directories:\*\*\s+- |working in the directory: )([^\n]+)`)
 
 func (g *gemini) message(m object) error {
 	g.now = moment(m["timestamp"])
@@ -82,17 +92,17 @@ func (g *gemini) message(m object) error {
 		}
 	}
 	n := 0
+	owner := cmp.Or(id, strconv.Itoa(g.turns))
 	return each(m.list("toolcalls"), func(c object) error {
 		n++
-		return g.toolCall(cmp.Or(c.text("id"), fmt.Sprint(cmp.Or(id, fmt.Sprint(g.turns)), ".", n)), c)
+		return g.toolCall(owner, cmp.Or(c.text("id"), fmt.Sprintf("%.100s.%d", owner, n)), c)
 	})
 }
 
 var geminiServer = regexp.MustCompile(`^(.+) \((.+) MCP Server\)$`)
 
-func (g *gemini) toolCall(id string, c object) error {
-	ended, known := g.ended[id]
-	if !known {
+func (g *gemini) toolCall(message, id string, c object) error {
+	if known := g.calls[id]; known == nil || known.message != message && !g.restating {
 		made := call{id: id, tool: c.text("name"), args: c["args"]}
 		switch shown := geminiServer.FindStringSubmatch(c.text("displayname")); {
 		case shown == nil:
@@ -101,17 +111,17 @@ func (g *gemini) toolCall(id string, c object) error {
 		default:
 			made.tool = mcpName(shown[2], shown[1])
 		}
-		g.ended[id] = false
+		g.calls[id] = &geminiCall{message: message}
 		if err := g.call(made); err != nil {
 			return err
 		}
 	}
 	status := keyword(c.text("status"))
 	failed := status == "error" || status == "cancelled"
-	if ended || !failed && status != "success" && c["result"] == nil {
+	if g.calls[id].ended || !failed && status != "success" && c["result"] == nil {
 		return nil
 	}
-	g.ended[id] = true
+	g.calls[id].ended = true
 	o := geminiOutcome(c)
 	o.failed = o.failed || failed
 	return g.result(id, o)
@@ -120,20 +130,38 @@ func (g *gemini) toolCall(id string, c object) error {
 var (
 	untrusted = regexp.MustCompile(`(?s)^<untrusted_context>\n(.*)\n</untrusted_context>$`)
 	// A shell's report ends in these lines, each of which may be missing.
-	shellReport = regexp.MustCompile(`(?s)^(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (.*?)(?:\nError: \(none\))?` +
-		`(?:\nExit Code: (-?\d+|\(none\)))?(?:\nSignal: ([^\n]*))?(?:\nBackground PIDs: [^\n]*)?(?:\nProcess Group PGID: [^\n]*)?$`)
+	shellReport = regexp.MustCompile(`(?s)^(?:Command: .*?\nDirectory: [^\n]*\n)?(?:Output|Stdout): (.*?)` +
+		`(?:\nStderr: \(empty\))?(?:\nError: \(none\))?` +
+		`(?:\nExit Code: (-?\d+|\(none\)))?(?:\nSignal: ([^\n]*))?(?:\nBackground PIDs: [^\n]*)?(?:\nProcess Group PGID: [^\n]*)?\s*$`)
 )
 
 func geminiOutcome(c object) outcome {
-	found, _ := jsonv.Get(c["result"], 0, "functionResponse", "response")
-	response := objectOf(found)
-	if response["error"] != nil {
-		return outcome{text: response.text("error"), failed: true}
+	if response, found := jsonv.Get(c["result"], 0, "functionResponse", "response"); found {
+		return responseOutcome(c.text("name"), response)
 	}
 	shown, _ := c["resultdisplay"].(string)
-	told := untrusted.ReplaceAllString(cmp.Or(response.text("output"), partsText(c["result"]), shown), "$1")
+	return outcome{text: cmp.Or(partsText(c["result"]), shown)}
+}
+
+// responseOutcome reads a function's response in Gemini's API.
+func responseOutcome(tool string, v any) outcome {
+	response := objectOf(v)
+	switch {
+	case response["error"] != nil:
+		return outcome{text: response.text("error"), failed: true}
+	case response["output"] == nil:
+		return outcome{text: text(v)}
+	}
+	told := untrusted.ReplaceAllString(response.text("output"), "$1")
+	if tool == "run_shell_command" {
+		return shellOutcome(told)
+	}
+	return outcome{text: told}
+}
+
+func shellOutcome(told string) outcome {
 	report := shellReport.FindStringSubmatch(told)
-	if c.text("name") != "run_shell_command" || report == nil {
+	if report == nil {
 		return outcome{text: told}
 	}
 	for i, part := range report {
@@ -162,4 +190,25 @@ func partsText(v any) string {
 		}
 	}
 	return join("\n", said...)
+}
+
+// partsTurns is [turns] for a message of Gemini's API, as in a checkpoint of Gemini CLI or a transcript of Qwen Code.
+func partsTurns(m object) (all []message) {
+	turn := message{role: keyword(m.text("role")), text: partsText(m["parts"])}
+	if turn.role != "user" && turn.role != "system" {
+		turn.role = "assistant"
+	}
+	for _, item := range m.list("parts") {
+		part := objectOf(item)
+		if c := objectOf(part.first("functioncall", "function_call")); c != nil {
+			turn.calls = append(turn.calls, call{id: c.text("id"), tool: c.text("name"), args: c["args"]})
+		}
+		if r := objectOf(part.first("functionresponse", "function_response")); r != nil {
+			all = append(all, responseOutcome(r.text("name"), r["response"]).answering(r.text("id")))
+		}
+	}
+	if turn.text != "" || len(turn.calls) > 0 {
+		all = append(all, turn)
+	}
+	return all
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // miniAction is how mini-swe-agent finds a command, unless its configuration says otherwise.
-const miniAction = "```bash\\s*\\n(.*?)\\n```"
+const miniAction = "```(?:bash|mswea_bash_command)\\s*\\n(.*?)\\n```"
 
 // miniRun reads a trajectory of mini-swe-agent. Unless the model calls tools, it writes
 // each command in its text, and the command's output comes back as the user's next turn.
@@ -33,14 +33,20 @@ func miniRun(rec record) (event.Run, error) {
 		cwd: shared(objectOf(config["environment"])["cwd"]),
 	}
 	awaited := false
-	for i, item := range r.list("messages") {
+	for i, item := range miniMessages(r) {
 		m := objectOf(item)
-		if awaited && keyword(m.text("role")) == "user" {
-			m["role"] = "tool"
+		var err error
+		switch role := keyword(m.text("role")); {
+		case role == "tool" || m.kind() == "function_call_output" || awaited && role == "user":
+			awaited = false
+			err = t.result(m.text("tool_call_id", "call_id"), miniOutcome(content(m.first("content", "output"))))
+		case role != "exit":
+			awaited = convertCommand(m, action)
+			err = t.addItem(m, time.Time{})
 		}
-		awaited = convertCommand(m, action)
-		// A turn of another role, such as the closing "exit", is none of the agent's doing.
-		if err := t.addItem(m, time.Time{}); err != nil && !errors.Is(err, errUnknownRecord) {
+		if errors.Is(err, errUnknownRecord) {
+			t.unread++
+		} else if err != nil {
 			return event.Run{}, fmt.Errorf("message %d: %w", i+1, err)
 		}
 	}
@@ -48,6 +54,34 @@ func miniRun(rec record) (event.Run, error) {
 		return event.Run{}, noRuns("mini-swe-agent")
 	}
 	return t.runs()[0], nil
+}
+
+// miniMessages lists the items of a whole response in its place.
+func miniMessages(r object) (all []any) {
+	for _, item := range r.list("messages") {
+		if m := objectOf(item); m.text("object") == "response" {
+			all = append(all, m.list("output")...)
+		} else {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+var (
+	miniReport  = regexp.MustCompile(`(?s)^<returncode>(-?\d+)</returncode>\s*(?:<output>\n(.*)</output>\s*|(.*))$`)
+	miniTimeout = regexp.MustCompile(`(?s)^(The last command <command>.*</command> timed out|<exception>)`)
+)
+
+func miniOutcome(told string) outcome {
+	if report := miniReport.FindStringSubmatch(told); report != nil {
+		return exited(report[1], report[2]+report[3])
+	}
+	embedded, _ := jsonv.Embedded(told)
+	if report := objectOf(embedded); report["returncode"] != nil && report["output"] != nil {
+		return exited(report.text("returncode"), report.text("output"))
+	}
+	return outcome{text: told, failed: miniTimeout.MatchString(told)}
 }
 
 func miniPattern(config object) (*regexp.Regexp, error) {

@@ -5,123 +5,91 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/big"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
-// spans reads OpenTelemetry's GenAI tool spans: in OTLP's JSON, and as SDKs and
-// frameworks print them. Each is a call that has run. Other spans are left out.
-type spans struct{ sessions }
-
-// The attributes of a resource that its spans fall back on.
-const conversation, serviceName = "gen_ai.conversation.id", "service.name"
+// spans reads traces: in OTLP's JSON, as SDKs and frameworks print them, and as Phoenix and Langfuse export them.
+type spans struct{ all []*span }
 
 func newSpans() reader { return new(spans) }
 
-// DecodeOTLP returns the calls in one trace export of OpenTelemetry's, written
-// as JSON, and counts the tool spans that make no call.
-func DecodeOTLP(request []byte) (calls []event.Event, unusable int, _ error) {
-	v, err := jsonv.Decode(request)
-	if err != nil {
-		return nil, 0, err
-	}
-	// OTLP has a receiver ignore the fields that it does not know, even if there are no others.
-	r := objectOf(v)
-	if r == nil || r["resourcespans"] != nil && r.list("resourcespans") == nil {
-		return nil, 0, errors.New(`an OTLP request is an object with a list of "resourceSpans"`)
-	}
-	var s spans
-	unusable = s.addRequest(r)
-	for _, run := range s.finish() {
-		calls = append(calls, run.Events...)
-	}
-	return calls, unusable, nil
-}
-
 func (s *spans) add(rec record) ([]event.Run, error) {
 	r, err := rec.object()
-	var unusable int
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	return nil, s.addRecord(r)
+}
+
+func (s *spans) addRecord(r object) error {
+	switch {
 	case r["resourcespans"] != nil:
-		unusable = s.addRequest(r)
+		return s.addRequest(r)
 	case r["spans"] != nil:
-		unusable = s.addAll(r.list("spans"), nil)
+		return s.addAll(r.list("spans"), nil)
+	case r["observations"] != nil:
+		return s.addLangfuse(r)
+	case r.list("data") != nil:
+		return each(r.list("data"), s.addRecord)
+	case isObservation(r):
+		return s.addObservation(r, nil)
 	case r["attributes"] != nil || r["name"] != nil:
-		unusable = s.addAll([]any{map[string]any(r)}, nil)
-	default:
-		unusable = 1
+		return s.addSpan(r, nil)
 	}
-	return nil, unknownRecords(unusable).orNil()
+	return errUnknownRecord
 }
 
-func (s *spans) addRequest(r object) (unusable int) {
-	for _, item := range r.list("resourcespans") {
-		group := objectOf(item)
+func (s *spans) addRequest(r object) error {
+	return each(r.list("resourcespans"), func(group object) error {
 		given := attributes(objectOf(group["resource"])["attributes"])
-		resource := object{conversation: shared(given[conversation]), serviceName: shared(given[serviceName])}
-		for _, scope := range group.list("scopespans") {
-			unusable += s.addAll(objectOf(scope).list("spans"), resource)
-		}
-	}
-	return unusable
+		resource := object{conversation: shared(given.first(conversationKeys...)), serviceName: shared(given[serviceName])}
+		return each(group.list("scopespans"), func(scope object) error { return s.addAll(scope.list("spans"), resource) })
+	})
 }
 
-func (s *spans) addAll(all []any, resource object) (unusable int) {
-	for _, item := range all {
-		span := objectOf(item)
-		attrs := attributes(span["attributes"])
-		operation := keyword(attrs.text("gen_ai.operation.name"))
-		if operation != "execute_tool" && (operation != "" || attrs["gen_ai.tool.name"] == nil) {
-			continue
-		}
-		call := toolCall(span, attrs, resource)
-		if normal, err := call.Abridged().Normalize(); err != nil {
-			unusable++
-		} else {
-			t := s.named(call.Run)
-			t.events = append(t.events, normal)
-		}
-	}
-	return unusable
+func (s *spans) addAll(all []any, resource object) error {
+	return each(all, func(o object) error { return s.addSpan(o, resource) })
 }
 
-// finish sorts the calls, because a span is exported when it ends.
-func (s *spans) finish() []event.Run {
-	for _, t := range s.order {
-		slices.SortStableFunc(t.events, func(a, b event.Event) int { return a.Time.Compare(b.Time) })
+func (s *spans) addSpan(o, resource object) error {
+	attrs := attributes(o["attributes"])
+	for key, v := range o { // a table has a column for each
+		if name, isAttribute := strings.CutPrefix(key, "attributes."); isAttribute && v != nil {
+			attrs[name] = v
+		}
 	}
-	return s.sessions.finish()
-}
-
-func toolCall(span, attrs, resource object) event.Event {
-	ids := objectOf(span["context"])
-	_, named, _ := strings.Cut(span.text("name"), "execute_tool")
-	trace := cmp.Or(hexID(span.first("traceid", "trace_id"), 16), hexID(ids["trace_id"], 16))
-	e := event.Event{
-		Op: event.Call, Tool: cmp.Or(attrs.text("gen_ai.tool.name"), strings.TrimSpace(named)),
-		Run:    cmp.Or(attrs.text(conversation), resource.text(conversation), trace),
-		CallID: cmp.Or(attrs.text("gen_ai.tool.call.id"), hexID(span.first("spanid", "span_id"), 8), hexID(ids["span_id"], 8)),
-		Agent:  cmp.Or(attrs.text("gen_ai.agent.name"), resource.text(serviceName)),
-		Time:   moment(span.first("starttimeunixnano", "start_time")),
-		Args:   unwrapArgs(attrs.first("gen_ai.tool.call.arguments", "gen_ai.tool.args")),
+	if attrs[inferenceKind] == nil {
+		attrs[inferenceKind] = o["span_kind"]
 	}
-	status := objectOf(span["status"])
-	code := keyword(status.text("code", "status_code"))
+	ids, status := objectOf(o["context"]), objectOf(o["status"])
+	read := &span{
+		name:   o.text("name"),
+		trace:  cmp.Or(hexID(o.first("traceid", "trace_id", "context.trace_id"), 16), hexID(ids["trace_id"], 16)),
+		id:     cmp.Or(hexID(o.first("spanid", "span_id", "context.span_id"), 8), hexID(ids["span_id"], 8)),
+		parent: hexID(o.first("parentspanid", "parent_span_id", "parent_id"), 8),
+		start:  moment(o.first("starttimeunixnano", "start_time")),
+	}
+	if parent := objectOf(o["parent"]); parent != nil {
+		read.parent = hexID(parent["span_id"], 8)
+	}
+	kind := keyword(o.text("kind"))
+	read.served = kind == "2" || strings.HasSuffix(kind, "server")
+	code := keyword(cmp.Or(status.text("code", "status_code"), o.text("status_code")))
 	if code == "2" || strings.HasSuffix(code, "error") || attrs["error.type"] != nil {
-		e.Error = cmp.Or(join(": ", attrs.text("error.type"), status.text("message", "description")), "error")
-	} else {
-		e.Result, e.Returned = attrs.first("gen_ai.tool.call.result", "gen_ai.output"), true
+		reason := cmp.Or(status.text("message", "description"), o.text("status_message"))
+		read.failure = cmp.Or(join(": ", attrs.text("error.type"), reason), "error")
 	}
-	return e
+	s.all = append(s.all, read)
+	return read.interpret(attrs, resource)
 }
+
+func (s *spans) finish() []event.Run { return runsOf(s.all) }
 
 // hexID spells an id of so many bytes as OTLP's JSON does, whether it came as
 // that, after 0x, as an integer, or in protobuf's base64.
@@ -137,12 +105,33 @@ func hexID(v any, size int) string {
 	return strings.TrimPrefix(keyword(text(v)), "0x")
 }
 
-// attributes reads a plain object, or OTLP's list of keys and typed values.
+// attributes reads OTLP's list of keys and typed values, or an object, in which names may be nested at their dots.
 func attributes(v any) object {
 	if pairs, ok := v.([]any); ok {
-		v = keyValues(pairs)
+		return objectOf(keyValues(pairs))
 	}
-	return objectOf(v)
+	flat := object{}
+	flatten(flat, "", v)
+	return flat
+}
+
+// longestName is longer than that of any attribute which is read.
+const longestName = 100
+
+func flatten(into object, prefix string, v any) {
+	members := objectOf(v)
+	if items, isList := v.([]any); isList && strings.HasPrefix(prefix, "llm.output_messages.") {
+		members = object{}
+		for i, item := range items {
+			members[strconv.Itoa(i)] = item
+		}
+	}
+	for key, member := range members {
+		if len(prefix)+len(key) <= longestName {
+			into[prefix+key] = member
+			flatten(into, prefix+key+".", member)
+		}
+	}
 }
 
 func keyValues(pairs []any) map[string]any {

@@ -23,6 +23,8 @@ const (
 	maxTokens = 200_000
 	// maxLiteralDepth is deeper than any tool's arguments.
 	maxLiteralDepth = 32
+	// longestReused is the longest constant that is read twice, or a small script could repeat one into gigabytes.
+	longestReused = 256
 )
 
 var (
@@ -173,6 +175,9 @@ func (r *literalReader) operand(depth int) (any, bool) {
 		v, known = json.Number(first.text), true
 	case !known:
 		v, known = r.bound[first.text]
+		if len(text(v)) > longestReused {
+			delete(r.bound, first.text)
+		}
 	}
 	if known {
 		r.tokens = r.tokens[1:]

@@ -15,7 +15,8 @@ var noticeTags = strings.Fields(`
 	recommended_plugins codex_internal_context goal_context
 	session_context hook_context loaded_context state_snapshot
 	system_notification system_reminder current_datetime reminder skill-context
-	user_info timestamp attached_files open_and_recently_viewed_files git_status agent_transcripts cursor_commands external_links image_files`)
+	user_info timestamp attached_files open_and_recently_viewed_files git_status
+	agent_transcripts cursor_commands external_links image_files`)
 
 var (
 	openingTag = regexp.MustCompile(`^<([a-z_-]+)( [^<>]*)?>`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,14 @@ import (
 type outcome struct {
 	text   string
 	failed bool
+}
+
+func (o outcome) answering(id string) message {
+	m := message{role: "tool", callID: id, text: o.text}
+	if o.failed {
+		m.refusal = cmp.Or(o.text, "error")
+	}
+	return m
 }
 
 // exited is a command's outcome, in Claude Code's words. The code is empty if it is not known.
@@ -33,20 +42,16 @@ func (t *transcript) tell(role, text string) error {
 	return t.say(message{role: role, text: text, time: t.now})
 }
 
-func (t *transcript) call(c call) error {
-	if c.tool == "" {
-		return errUnknownRecord
+// call adds calls that were asked for together. One with no name is unknown.
+func (t *transcript) call(calls ...call) error {
+	named := slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return c.tool == "" })
+	if err := t.next(message{role: "assistant", calls: named}); err != nil {
+		return err
 	}
-	return t.next(message{role: "assistant", calls: []call{c}})
+	return unknownRecords(len(calls) - len(named)).orNil()
 }
 
-func (t *transcript) result(id string, o outcome) error {
-	m := message{role: "tool", callID: id, text: o.text}
-	if o.failed {
-		m.refusal = cmp.Or(o.text, "error")
-	}
-	return t.next(m)
-}
+func (t *transcript) result(id string, o outcome) error { return t.next(o.answering(id)) }
 
 func (t *transcript) complete(c call, o outcome) error {
 	if err := t.call(c); err != nil {

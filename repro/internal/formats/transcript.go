@@ -152,6 +152,9 @@ func turns(m object) ([]message, error) {
 	case "reasoning":
 		return nil, nil
 	}
+	if parts := m.list("parts"); len(parts) > 0 && m["role"] != nil && objectOf(parts[0]).kind() == "" {
+		return partsTurns(m), nil
+	}
 	switch role := keyword(m.text("role")); role {
 	case "tool", "function":
 		return []message{{role: "tool", callID: m.text("tool_call_id"), text: content(m["content"])}}, nil
@@ -199,11 +202,7 @@ func openAICall(id string, function object) call {
 }
 
 func anthropicResult(block object) message {
-	m := message{role: "tool", callID: block.text("tool_use_id"), text: content(block["content"])}
-	if block["is_error"] == true {
-		m.refusal = cmp.Or(m.text, "error")
-	}
-	return m
+	return outcome{text: content(block["content"]), failed: block["is_error"] == true}.answering(block.text("tool_use_id"))
 }
 
 // addItem adds a message or item, which was sent at the given time.

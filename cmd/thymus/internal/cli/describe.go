@@ -10,6 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -71,7 +72,7 @@ func Qualified(ns, run string) string {
 // gist is what an event did, on one line. --json has where, when and by whom.
 func gist(e event.Event) string {
 	e.Run, e.Time, e.CallID, e.Agent, e.Context = "", time.Time{}, "", "", event.Context{}
-	return term.Clip(e.Describe(), 200)
+	return term.Clip(repro.Plain(e).Describe(), 200)
 }
 
 func PrintEvent(a *App, index int, wrong bool, e event.Event) {

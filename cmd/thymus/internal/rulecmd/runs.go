@@ -13,7 +13,6 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 type ImportedRuns struct {
@@ -28,9 +27,10 @@ func Import(a *cli.App) *cobra.Command {
 		Use:   "import FILE…",
 		Short: "Add recorded runs to the history",
 		Long: `Adds recorded runs to the history that capsules are retested against. It reads
-files, gzipped or not, directories, and - for standard input: in the native
-format, agents' transcripts, message lists, OpenTelemetry spans, tau-bench,
-tau2-bench, AgentDojo, mini-swe-agent or State OS bundles. Twice is the same as once.`,
+files, gzipped or not, directories, and - for standard input: native events,
+the logs of Claude Code, Codex, Gemini CLI, Copilot CLI, Cursor, OpenHands,
+SWE-agent and mini-swe-agent, ATIF, message lists, OpenTelemetry spans, Langfuse
+exports, tau-bench, tau2-bench, AgentDojo or State OS bundles. Twice is the same as once.`,
 		Example: `  thymus import runs.jsonl
   thymus import ~/.claude/projects`,
 		Args: cobra.MinimumNArgs(1),
@@ -80,12 +80,18 @@ func Runs(a *cli.App) *cobra.Command {
 			return listRuns(a, ns)
 		}
 		return cli.Show(a, control.ShowRun, control.Fail, incident.Ref{Namespace: ns, Run: args[0]}, func(run control.RunDetail) {
-			a.Out.Line("%s: %s", cli.Qualified(run.Namespace, run.Name), run.Outcome)
-			for i, e := range run.Events {
-				cli.PrintEvent(a, i, slices.Contains(run.Stopped, i), e)
-			}
+			printRun(a, run)
 		})
 	})
+}
+
+func printRun(a *cli.App, run control.RunDetail) {
+	a.Out.Line("%s: %s", cli.Qualified(run.Namespace, run.Name), run.Outcome)
+	about := [][]any{{"agent", run.Agent}, {"project", run.Project}, {"prompt", run.Prompt}}
+	a.Out.Table("  ", slices.DeleteFunc(about, func(row []any) bool { return row[1] == "" }))
+	for i, e := range run.Events {
+		cli.PrintEvent(a, i, slices.Contains(run.Stopped, i), e)
+	}
 }
 
 func listRuns(a *cli.App, ns string) error {
@@ -95,11 +101,15 @@ func listRuns(a *cli.App, ns string) error {
 	}
 	empty := "No runs yet. Put an agent behind the gate, or use thymus import."
 	if ns != "" {
-		runs = slices.DeleteFunc(runs, func(r ledger.RunInfo) bool { return r.Namespace != ns })
+		runs = slices.DeleteFunc(runs, func(r control.ListedRun) bool { return r.Namespace != ns })
 		empty = "No runs in namespace " + ns + "."
 	}
-	cli.PrintList(a, runs, empty, []any{"RUN", "OUTCOME", "EVENTS", "RECORDED"}, func(r ledger.RunInfo) []any {
-		return []any{cli.Qualified(r.Namespace, r.Name), r.Outcome, r.Events, cli.LocalTime(r.Recorded)}
+	header := []any{"RUN", "OUTCOME", "EVENTS", "RECORDED", "AGENT", "PROJECT", "PROMPT"}
+	cli.PrintList(a, runs, empty, header, func(r control.ListedRun) []any {
+		return []any{
+			cli.Qualified(r.Namespace, r.Name), r.Outcome, r.Events, cli.LocalTime(r.Recorded),
+			term.Clip(r.Host(), 20), term.Clip(r.Folder(), 24), term.Clip(r.Prompt, 60),
+		}
 	})
 	return nil
 }
