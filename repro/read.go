@@ -97,7 +97,7 @@ func (w *walker) path(path string) error {
 	return nil
 }
 
-var traceFile = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|traj)(\.gz)?$`)
+var traceFile = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|traj)(\.gz|\.zst)?$`)
 
 func (w *walker) dir(dir string) error {
 	entries, err := os.ReadDir(dir)
@@ -208,7 +208,7 @@ func (w *walker) unique(name string) string {
 }
 
 // extensions matches ".jsonl.gz", but no part of "gpt-4.1-retail".
-var extensions = regexp.MustCompile(`(?i)(\.[a-z]+)?(\.gz)?$`)
+var extensions = regexp.MustCompile(`(?i)(\.[a-z]+)?(\.gz|\.zst)?$`)
 
 func stem(path string) string {
 	base := filepath.Base(path)

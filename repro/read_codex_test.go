@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
@@ -130,6 +132,13 @@ func TestCodex(t *testing.T) {
 	for name, c := range codexLogs {
 		t.Run(name, func(t *testing.T) { wantOutline(t, c.log, c.want) })
 	}
+}
+
+func TestACompressedRolloutIsRead(t *testing.T) {
+	packed := string(testkit.Must(zstd.NewWriter(nil)).EncodeAll([]byte(codexOld+codexAsks("a", "plan", "{}")), nil))
+	wantLines(t, outline(repro.Read(writeTraces(t, map[string]string{"r.jsonl.zst": packed}))), "# s\nplan {} in /w")
+	_, err := repro.ReadAll(writeTraces(t, map[string]string{"r.jsonl.zst": packed[:len(packed)-9]}))
+	testkit.WantError(t, err, "cannot read the zstd data")
 }
 
 func TestAScriptThatHidesItsCallsIsNoAllClear(t *testing.T) {

@@ -66,7 +66,7 @@ var otherLogs = map[string]struct{ log, want string }{
 	"openhands-sdk": {`{"kind":"SystemPromptEvent","source":"agent","timestamp":"2026-03-02T09:00:00"}
 	{"kind":"MessageEvent","source":"user","llm_message":{"role":"user","content":[{"type":"text","text":"Build"}]}}
 	{"kind":"ActionEvent","tool_name":"terminal","tool_call_id":"a","tool_call":{"arguments":"{\"command\":\"make\"}"}}
-	{"kind":"ObservationEvent","tool_call_id":"a","observation":{"content":[{"type":"text","text":"bad"}],"exit_code":2}}
+	{"kind":"ObservationEvent","tool_call_id":"a","observation":{"content":[{"type":"text","text":"bad"}],"exit_code":2.0}}
 	{"kind":"ActionEvent","tool_name":"terminal","tool_call_id":"b","action":{"kind":"TerminalAction","command":"ls"}}
 	{"kind":"UserRejectObservation","tool_call_id":"b","rejection_reason":"no"}`, `# f
 		user "Build"

@@ -60,13 +60,14 @@ var (
 
 func (h *openHands) action(e object) error {
 	action, given := e.text("action"), objectOf(e["args"])
-	byAgent := e.text("source") == "agent"
+	source := keyword(e.text("source"))
+	byAgent := source != "user" && source != "environment"
 	switch {
 	case action == "system":
 		return h.tell("system", given.text("content"))
 	case action == "message" && byAgent:
 		return h.tell("assistant", given.text("content"))
-	case action == "message" && e.text("source") == "user":
+	case action == "message" && source == "user":
 		return h.tell("user", given.text("content"))
 	case action == "message":
 		return h.tell("system", given.text("content"))
@@ -139,7 +140,7 @@ func (h *openHands) observation(e object) error {
 // commandEnded also follows the shell, which keeps its folder from one command to the next.
 func (h *openHands) commandEnded(code, output string, metadata object) outcome {
 	h.cwd = cmp.Or(shared(metadata["working_dir"]), h.cwd)
-	if code == "-1" {
+	if strings.TrimSuffix(code, ".0") == "-1" {
 		return outcome{text: join("\n", "timeout: the command may still be running", output), failed: true}
 	}
 	return exited(code, output)

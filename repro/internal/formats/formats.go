@@ -167,7 +167,7 @@ type decoder struct {
 var errByLine = errors.New("read on by line")
 
 func decode(r io.Reader, within limits, emit func(event.Run) error) (Skipped, error) {
-	r, err := textfile.Unzipped(r)
+	r, err := unpacked(r)
 	if err != nil {
 		return Skipped{}, err
 	}

@@ -24,6 +24,7 @@ func (o outcome) answering(id string) message {
 
 // exited is a command's outcome, in Claude Code's words. The code is empty if it is not known.
 func exited(code, output string) outcome {
+	code = strings.TrimSuffix(code, ".0") // as a table of floats saves it
 	if code == "" || code == "0" {
 		return outcome{text: output}
 	}
