@@ -49,14 +49,33 @@ var known = []format{
 	{"AgentDojo", []string{"user_task_id", "messages"}, runPerRecord(dojoRun), strict},
 	{"State OS bundles", []string{"schemaversion", "format", "run"}, runPerRecord(bundleRun), strict},
 	{"mini-swe-agent", []string{"trajectory_format", "messages"}, runPerRecord(miniRun), strict},
+	{"mini-swe-agent's first releases", []string{"instance_id", "info", "messages"}, runPerRecord(miniRun), strict},
+	{"SWE-agent", []string{"trajectory", "info"}, runPerRecord(sweRun), strict},
+	{"ATIF", []string{"schema_version", "steps"}, newATIF, growing},
+	{"Gemini CLI", []string{"sessionid", "projecthash"}, newGemini, anyLines},
 	{"conversations", []string{"messages"}, newConversations, growing},
+	{"histories", []string{"history"}, newHistories, growing},
+	{"Cursor", []string{"role", "message"}, newCursor, anyLines},
 	{"message lists", []string{"role"}, newMessageList, growing},
 	{"Responses items", []string{"type", "call_id"}, newMessageList, growing},
+	{"OpenHands's actions", []string{"source", "action", "args"}, newOpenHands, growing},
+	{"OpenHands's observations", []string{"source", "observation"}, newOpenHands, growing},
+	{"OpenHands's SDK", []string{"source", "kind", "timestamp"}, newOpenHands, growing},
+	{"Copilot CLI", []string{"type", "data", "id", "timestamp"}, newCopilot, anyLines},
 	{"Claude Code", []string{"type", "message"}, newClaudeCode, anyLines},
 	{"Codex", []string{"type", "payload"}, newCodex, anyLines},
+	{"Codex's first releases", []string{"id", "timestamp", "instructions"}, newCodex, anyLines},
+	{"Gemini CLI's messages", []string{"id", "timestamp", "type", "content"}, newGemini, anyLines},
+	{"Gemini CLI's updates", []string{"$set"}, newGemini, anyLines},
 	{"OTLP", []string{"resourcespans"}, newSpans, growing},
 	{"span lists", []string{"spans"}, newSpans, growing},
 	{"spans", []string{"attributes", "name"}, newSpans, growing},
+	{"Phoenix's tables", []string{"context.span_id", "name"}, newSpans, growing},
+	{"Phoenix's pages", []string{"data", "next_cursor"}, newSpans, growing},
+	{"Langfuse's traces", []string{"observations"}, newSpans, growing},
+	{"Langfuse's pages", []string{"data", "meta"}, newSpans, growing},
+	{"Langfuse's observations", []string{"type", "traceid", "starttime"}, newSpans, growing},
+	{"Langfuse's bulk exports", []string{"type", "trace_id", "start_time"}, newSpans, growing},
 }
 
 // runPerRecord makes the reader of a format in which each record is a whole run.
@@ -148,7 +167,7 @@ type decoder struct {
 var errByLine = errors.New("read on by line")
 
 func decode(r io.Reader, within limits, emit func(event.Run) error) (Skipped, error) {
-	r, err := textfile.Unzipped(r)
+	r, err := unpacked(r)
 	if err != nil {
 		return Skipped{}, err
 	}
