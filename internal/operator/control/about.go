@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/term"
-	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // About is what a person knows a run by. Each part is empty if the run's start does not say.
@@ -34,7 +34,7 @@ func AboutRun(v statecore.View, ns, run string) (about About, _ error) {
 		}
 		about.Project = cmp.Or(about.Project, e.Context.Cwd)
 		if about.Prompt == "" {
-			about.Prompt = term.Clip(strings.Join(strings.Fields(dissent.Words(e)), " "), promptLength)
+			about.Prompt = term.Clip(strings.Join(strings.Fields(effect.UserWords(e)), " "), promptLength)
 		}
 		if about.Prompt != "" && about.Project != "" {
 			break
