@@ -79,7 +79,8 @@ func TestSavedMeansThatNothingIsLost(t *testing.T) {
 func TestScratchIsNeverTheProjectNorALinkOutOfIt(t *testing.T) {
 	dir, other := checkout(t), t.TempDir()
 	testkit.OK(os.Symlink("/etc", other+"/link"))
-	for path, want := range map[string]bool{other + "/x": true, "src": false, dir: false, filepath.Dir(dir): false, other + "/link/": false} {
+	scratch := map[string]bool{other + "/x": true, "src": false, dir: false, filepath.Dir(dir): false, other + "/link/": false}
+	for path, want := range scratch {
 		testkit.Equal(t, path, holds(gathered(t, dir, "rm -r "+path), "deletes()[0].scratch"), want)
 	}
 }

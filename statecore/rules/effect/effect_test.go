@@ -53,6 +53,7 @@ var scripts = map[string]string{
 	"ssh box 'cd /srv && rm -r app' > log":           "write log*; delete box:/srv/app*/",
 	"docker exec db rm -r data":                      "delete db:$WORKDIR/data*/",
 	"kubectl -n x exec web -- sh -c 'echo a >> /f'":  `write web:/f ""→"a\n"`,
+	"cd $(mktemp -d); rm a $(mktemp -p . x.XXX)":     "delete /tmp/mktemp.1/a*; delete $(…)*",
 	"npx rimraf@5 dist":                              "delete dist*/",
 	"printf 'a\\nb\\n' | xargs rm":                   "delete a*; delete b*",
 	"git ls-files | xargs rm":                        "delete $(…)*",

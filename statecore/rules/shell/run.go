@@ -217,6 +217,8 @@ func (w *walker) builtin(name string, argv []string, c call, input string) outpu
 		for _, variable := range c.operands {
 			w.set(variable, "")
 		}
+	case "mktemp":
+		return w.mktemp(c)
 	case "pwd":
 		return output{text: w.scalar("PWD") + "\n"}
 	case "echo":

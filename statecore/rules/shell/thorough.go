@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -74,6 +75,7 @@ var morePrograms = map[string]*program{
 	"sort":     {valued: "-o --output -k -t", synonyms: "-o=--output"},
 	"iconv":    {valued: "-f -t -o"},
 	"mkdir":    {valued: "-m --mode"},
+	"mktemp":   {valued: "-p --suffix", synonyms: "-p=--tmpdir"},
 	"touch":    {valued: "-d -r -t"},
 	"install":  {valued: "-m --mode -o --owner -g --group -t"},
 	"truncate": {valued: "-s --size -r --reference", synonyms: "-s=--size"},
@@ -188,6 +190,14 @@ func (w *walker) parallel(words []string, in setting) {
 		}
 		exit()
 	}
+}
+
+// mktemp makes up the name of a temporary file, another for each command. A template or a folder may put it anywhere.
+func (w *walker) mktemp(c call) output {
+	if !w.thorough || slices.Contains(c.flags, "-p") || len(c.operands) > 0 && !slices.Contains(c.flags, "-t") {
+		return output{partial: true}
+	}
+	return output{text: "/tmp/mktemp." + strconv.Itoa(len(w.commands)) + "\n"}
 }
 
 // withoutSwitches drops cmd's own, such as /d /c.
