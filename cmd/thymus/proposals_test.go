@@ -48,6 +48,7 @@ func TestAnAgentReadsOnlyItsProjectMasked(t *testing.T) {
 		{"backtest_rule", fmt.Sprintf(`{"rule":%q}`, uncheckedShipping), `"alone":{"violations":1,"failed_anyway":1`},
 		{"explain_rule", fmt.Sprintf(`{"rule":%q,"event":"ours:2"}`, uncheckedShipping), `"forced":{"value":null,"absent":true`},
 		{"explain_rule", fmt.Sprintf(`{"rule":%q,"event":"ours:1"}`, uncheckedShipping), `"risky":{"value":false}`},
+		{"explain_rule", `{"rule":"{name: a, match: {does: run}, when: runs('ship')}","event":"ours:2"}`, `"flags":["--skip-checks"]`},
 		{"read_run", `{"run":"theirs"}`, `error: run "theirs" in this project`},
 		{"explain_rule", fmt.Sprintf(`{"rule":%q,"event":"theirs:2"}`, uncheckedShipping), `error: run "theirs" in this project`},
 		{"propose_rule", fmt.Sprintf(`{"rule":%q,"event":"theirs:2","why":"x"}`, uncheckedShipping), `error: run "theirs" in this project`},

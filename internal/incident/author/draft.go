@@ -321,7 +321,7 @@ func EverydayFaults(e *capsule.Everyday) []string {
 		return []string{fmt.Sprintf("It stops everyday work that is no mistake, %s in all, such as: %s", calls, examples)}
 	case e.Unread > 0:
 		return []string{"It cannot be evaluated on a command that comes as an argv array. " +
-			"Read it with shell(args.command) or text(args.command)."}
+			"Read it with commands() or text(args.command)."}
 	}
 	return nil
 }

@@ -95,7 +95,21 @@ type Explanation struct {
 	Let     map[string]rules.Probed `json:"let,omitempty"`
 	// Commands are what shell() makes of a call's command, if the rule uses that.
 	Commands any `json:"shell,omitempty"`
+	// Does has the call's effects by their function, if the rule is of the dialect that sees them.
+	Does any `json:"does,omitempty"`
 }
+
+const (
+	shellProbe   = `shell(args.command).map(c, {"name": c.name, "args": c.args, "flags": c.flags})`
+	effectsProbe = `{
+		"commands": commands().map(c, {"name": c.name, "args": c.args, "flags": c.flags, "dir": c.dir}),
+		"reads":    reads().map(f, f.path),
+		"writes":   writes().map(f, {"path": f.path, "by": f.by, "whole": f.whole}),
+		"deletes":  deletes().map(f, {"path": f.path, "by": f.by, "recursive": f.recursive}),
+		"requests": requests().map(r, r.method + " " + r.url),
+		"queries":  queries().map(q, q.text)
+	}`
+)
 
 type RuleQuestion struct {
 	Rule  rules.Rule `json:"rule"`
@@ -138,12 +152,16 @@ func explainAt(p *rules.Program, inScope bool, at repro.Viewpoint) (Explanation,
 			return x, err
 		}
 	}
-	if p.Calls("shell") {
-		commands, err := read(rules.Rule{}, `shell(args.command).map(c, {"name": c.name, "args": c.args, "flags": c.flags})`, at)
-		x.Commands = commands.Value
-		return x, err
+	var found rules.Probed
+	switch {
+	case p.Dialect() > 1 && at.Event.Op == event.Call:
+		found, err = read(rules.Rule{}, effectsProbe, at)
+		x.Does = found.Value
+	case p.Calls("shell"):
+		found, err = read(rules.Rule{}, shellProbe, at)
+		x.Commands = found.Value
 	}
-	return x, nil
+	return x, err
 }
 
 func read(r rules.Rule, expression string, at repro.Viewpoint) (rules.Probed, error) {

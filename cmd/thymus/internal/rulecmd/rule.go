@@ -301,7 +301,7 @@ func everydaySummary(e *capsule.Everyday) string {
 		return ""
 	case e.Hit == 0 && e.Unread > 0:
 		return fmt.Sprintf("It spares %d everyday calls, but cannot read %d that come as an argv array, and so would be in their way; "+
-			"shell() reads both.", e.Events-e.Unread, e.Unread)
+			"commands() reads both.", e.Events-e.Unread, e.Unread)
 	case e.Hit == 0:
 		return fmt.Sprintf("It spares all %d everyday calls in its scope.", e.Events)
 	}
