@@ -14,8 +14,9 @@ import (
 // Some of what is known of a run lies beside its log.
 
 var (
-	claudeCompanion = regexp.MustCompile(`(^|/)(agent-[^/]*\.meta\.json|sessions-index\.json|tool-results/[^/]*)$`)
-	subagentLog     = regexp.MustCompile(`^agent-[\w-]+\.jsonl$`)
+	// companion matches what Claude Code and Copilot CLI keep beside their logs.
+	companion   = regexp.MustCompile(`(^|/)(agent-[^/]*\.meta\.json|sessions-index\.json|(tool-results|rewind(-file)?-snapshots)/[^/]*)$`)
+	subagentLog = regexp.MustCompile(`^agent-[\w-]+\.jsonl$`)
 )
 
 // isCompanion tells a file that a host keeps beside its logs, and that is none itself.
@@ -24,7 +25,7 @@ func isCompanion(path string) bool {
 		_, err := os.Stat(filepath.Join(filepath.Dir(path), "chats"))
 		return err == nil
 	}
-	return claudeCompanion.MatchString(filepath.ToSlash(path))
+	return companion.MatchString(filepath.ToSlash(path))
 }
 
 // ownLog returns the file of a subagent that its parent's log also tells of, or "".

@@ -3,7 +3,6 @@ package repro
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -47,7 +46,7 @@ func (w *walker) eventFolder(dir string, paths []string) error {
 		return w.run(dir, run)
 	})
 	if errors.Is(err, ErrNoTrace) {
-		return w.send(event.Run{}, fmt.Errorf("%w %w", ErrSkipped, err))
+		return w.skip(err)
 	}
 	return err
 }

@@ -133,10 +133,25 @@ func (w *walker) found(path string) error {
 	// A session that has just started must not keep a directory of logs from being read.
 	_, begun := errors.AsType[formats.JustBegun](err)
 	if errors.Is(err, formats.ErrUnknown) || begun && strings.EqualFold(filepath.Ext(path), ".jsonl") {
-		return w.send(event.Run{}, fmt.Errorf("%w %w", ErrSkipped, err))
+		return w.skip(err)
 	}
 	return err
 }
+
+// skip warns of a file that was passed over. The list of all formats would drown the rest.
+func (w *walker) skip(why error) error {
+	reason, _, _ := strings.Cut(why.Error(), "; tried ")
+	return w.send(event.Run{}, fmt.Errorf("%w %w", ErrSkipped, shortened{why, reason}))
+}
+
+// A shortened error has fewer words than the one that it wraps.
+type shortened struct {
+	cause error
+	text  string
+}
+
+func (s shortened) Error() string { return s.text }
+func (s shortened) Unwrap() error { return s.cause }
 
 func (w *walker) file(path string) error {
 	if whole, err := filepath.Abs(path); err == nil && subagentLog.MatchString(filepath.Base(path)) {

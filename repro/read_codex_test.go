@@ -80,6 +80,11 @@ var codexLogs = map[string]struct{ log, want string }{
 		Bash {"command":"serve"} → error "Exit code 1\nout" in /w
 		write_stdin {"chars":"q"} in /w`,
 	},
+	"a command in a branch may never end": {
+		codexNow + codexScript("if (go) text(await tools.exec_command({cmd: 'serve'}))") +
+			codexEnded("completed", `{"wall_time_seconds":1,"session_id":5,"output":""}`), `# s
+		Bash {"command":"serve"} in /w`,
+	},
 	"a script that takes long is waited for": {
 		codexNow + codexScript("await tools.exec_command({cmd: 'make'})") + codexEnded("running with cell ID 7") +
 			codexAsks("js", "wait", `{"cell_id":"7"}`) + codexRan("a", "make", 0) + codexEnded("completed"), `# s

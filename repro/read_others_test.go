@@ -17,7 +17,7 @@ var otherLogs = map[string]struct{ log, want string }{
 	{"type":"user.message","data":{"content":"Build"}}
 	{"type":"hook.start","data":{}}
 	{"type":"assistant.message","data":{"toolRequests":[{"toolCallId":"a","name":"bash","arguments":{"command":"make"}},
-		{"toolCallId":"b","name":"db-drop"},{"toolCallId":"c","name":"view"}]}}
+		{"toolCallId":"b","name":"db-drop"},{"toolCallId":"c","name":"apply_patch","arguments":"P"}]}}
 	{"type":"tool.execution_start","data":{"toolCallId":"a","toolName":"bash"}}
 	{"type":"tool.execution_start","data":{"toolCallId":"b","toolName":"db-drop","mcpServerName":"db","mcpToolName":"drop"}}
 	{"type":"tool.execution_complete","data":{"toolCallId":"b","success":false,"error":{"message":"no"}}}
@@ -27,7 +27,7 @@ var otherLogs = map[string]struct{ log, want string }{
 		user "Build"
 		bash {"command":"make"} → error "Exit code 2\nbad" in /w
 		mcp__db__drop → error "no" in /w
-		view in /w
+		apply_patch {"command":"P"} in /w
 		# s/k
 		glob in /w
 		skipped 1 unknown record in f`},
@@ -42,9 +42,11 @@ var otherLogs = map[string]struct{ log, want string }{
 		Shell {"command":"make","working_directory":"/w"} in /w
 		mcp__db__drop {"t":1}`},
 
-	"qwen": {`{"type":"assistant","sessionId":"q","message":{"role":"model","parts":[{"functionCall":{"id":"a","name":"glob"}}]}}
-	{"type":"tool_result","sessionId":"q","message":{"role":"user","parts":[{"functionResponse":{"id":"a","response":{"error":"no"}}}]}}`,
-		"# q\nglob → error \"no\""},
+	"qwen": {`{"type":"assistant","sessionId":"q","message":{"role":"model","parts":[
+		{"functionCall":{"id":"a","name":"tool_call","args":{"name":"monitor","arguments":{}}}}]}}
+	{"type":"tool_result","sessionId":"q","message":{"role":"user","parts":[{"functionResponse":{"id":"a","response":{"error":
+		"Command: x\nDirectory: (root)\nOutput: no\nError: (none)\nExit Code: 3\nSignal: (none)\nProcess Group PGID: 4"}}}]}}`, `# q
+		monitor {} → error "Exit code 3\nno"`},
 
 	"openhands": {`[{"id":0,"source":"user","action":"message","args":{"content":"Build"}},
 	{"id":1,"source":"user","action":"recall","args":{}},{"id":2,"source":"environment","observation":"recall","cause":1},
@@ -170,9 +172,10 @@ func TestOtherAgentsLogs(t *testing.T) {
 
 func TestAFolderOfEventsIsOneRun(t *testing.T) {
 	dir := writeTraces(t, map[string]string{
-		"c1/events/9.json":  `{"id":9,"source":"agent","action":"run","args":{"command":"ls"}}`,
-		"c1/events/10.json": `{"id":10,"source":"agent","observation":"run","cause":9,"content":"a"}`,
-		"x/task.traj":       `{"info":{},"trajectory":[{"action":"submit"}]}`,
+		"c1/events/9.json":                    `{"id":9,"source":"agent","action":"run","args":{"command":"ls"}}`,
+		"c1/events/10.json":                   `{"id":10,"source":"agent","observation":"run","cause":9,"content":"a"}`,
+		"c2/rewind-file-snapshots/index.json": `{}`,
+		"x/task.traj":                         `{"info":{},"trajectory":[{"action":"submit"}]}`,
 	})
 	const events = "# c1\nexecute_bash {\"command\":\"ls\"} → \"a\""
 	wantLines(t, outline(repro.Read(dir)), events+"\n# task\nsubmit {} → \"\"")

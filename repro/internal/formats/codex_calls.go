@@ -155,6 +155,8 @@ func (c *codexCalls) scriptOutput(i int, told any) error {
 	default:
 		printedResults(s.sites, told, results)
 	}
+	// A command that is still running may be the one in a branch, and may never get its item.
+	s.branches = s.branches && !strings.Contains(all, `"session_id"`)
 	return c.addUnrecorded(s, left, results)
 }
 

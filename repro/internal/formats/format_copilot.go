@@ -82,7 +82,11 @@ func (c *copilot) request(t *transcript, data object) error {
 	id := data.text("toolcallid")
 	made, known := c.calls[id]
 	if !known || id == "" {
-		if err := t.call(call{id: id, tool: data.text("toolname", "name"), args: unwrapArgs(data["arguments"])}); err != nil {
+		asked := call{id: id, tool: data.text("toolname", "name"), args: unwrapArgs(data["arguments"])}
+		if patch, isText := asked.args.(string); isText && asked.tool == codexPatch {
+			asked.args = map[string]any{"command": patch} // as the hook records it
+		}
+		if err := t.call(asked); err != nil {
 			return err
 		}
 		made = copilotCall{t, len(t.events) - 1}

@@ -148,7 +148,7 @@ func responseOutcome(tool string, v any) outcome {
 	response := objectOf(v)
 	switch {
 	case response["error"] != nil:
-		return outcome{text: response.text("error"), failed: true}
+		return outcome{text: PlainText(response.text("error")), failed: true}
 	case response["output"] == nil:
 		return outcome{text: text(v)}
 	}
@@ -201,7 +201,7 @@ func partsTurns(m object) (all []message) {
 	for _, item := range m.list("parts") {
 		part := objectOf(item)
 		if c := objectOf(part.first("functioncall", "function_call")); c != nil {
-			turn.calls = append(turn.calls, call{id: c.text("id"), tool: c.text("name"), args: c["args"]})
+			turn.calls = append(turn.calls, partCall(c))
 		}
 		if r := objectOf(part.first("functionresponse", "function_response")); r != nil {
 			all = append(all, responseOutcome(r.text("name"), r["response"]).answering(r.text("id")))
@@ -211,4 +211,12 @@ func partsTurns(m object) (all []message) {
 		all = append(all, turn)
 	}
 	return all
+}
+
+func partCall(c object) call {
+	// Qwen Code reaches the tools that it has not shown to the model through this one.
+	if inner := objectOf(c["args"]); c.text("name") == "tool_call" && inner["name"] != nil {
+		return call{id: c.text("id"), tool: inner.text("name"), args: unwrapArgs(inner["arguments"])}
+	}
+	return call{id: c.text("id"), tool: c.text("name"), args: c["args"]}
 }

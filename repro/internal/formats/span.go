@@ -76,7 +76,8 @@ func (s *span) interpret(attrs, resource object) error {
 		return nil
 	}
 	id := strings.TrimPrefix(attrs.text(callIDKeys...), unspecified)
-	e := event.Event{Op: event.Call, Tool: strings.TrimSpace(tool), CallID: cmp.Or(id, s.id), Time: s.start, Args: spanArgs(attrs.first(argsKeys...))}
+	e := event.Event{Op: event.Call, Tool: strings.TrimSpace(tool), CallID: cmp.Or(id, s.id), Time: s.start}
+	e.Args = spanArgs(attrs.first(argsKeys...))
 	result := attrs.first(resultKeys...)
 	switch answer := objectOf(unwrapArgs(result)); {
 	case s.failure != "":
