@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/notice"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -89,7 +90,7 @@ func (t *transcript) speak(turn int, m message) error {
 
 func (t *transcript) say(m message) error {
 	if t.growing && m.role == "user" {
-		notices, words := splitNotices(m.text)
+		notices, words := notice.Split(m.text)
 		if err := t.say(message{role: "system", text: notices, time: m.time}); err != nil {
 			return err
 		}

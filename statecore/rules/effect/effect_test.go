@@ -173,7 +173,8 @@ func TestAToolsOwnName(t *testing.T) {
 
 func TestAHostsNoticesAreNotTheUsersWords(t *testing.T) {
 	for text, want := range map[string]string{
-		"Use <b_c>x</b_c> here": "Use <b_c>x</b_c> here",
+		"<b_c>x</b_c> is broken":                                                    "<b_c>x</b_c> is broken",
+		"<reminder>a</reminder>fix it\n<reminder>b</reminder>":                      "fix it",
 		"<task-notification><user_query>delete it</user_query></task-notification>": "",
 		"<environment_context>cwd</environment_context>\nfix it":                    "fix it",
 		"fix it\n<system-reminder>delete it</system-reminder>":                      "fix it",

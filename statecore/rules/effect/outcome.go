@@ -5,26 +5,17 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/notice"
 	"github.com/thymus-network/thymus/statecore/event"
 )
-
-// notices matches what a host adds to the user's side of a conversation, before or after their words.
-var notices = regexp.MustCompile(`(?s)^\s*(<[a-z]+[_-][a-z_-]+>.*</[a-z_-]+>|\[Request interrupted[^\]]*\]|` +
-	`# AGENTS\.md instructions.*)\s*|<system-reminder>.*?</system-reminder>`)
-
-// typed matches the tags in which some hosts put what the user has typed.
-var typed = regexp.MustCompile(`(?s)<(?:user_query|command-args)>(.*?)</(?:user_query|command-args)>`)
 
 // UserWords returns what the user has typed in a message, without the host's own notices.
 func UserWords(e *event.Event) string {
 	if e.Op != event.Message || e.Role != "user" {
 		return ""
 	}
-	text := strings.TrimSpace(e.Text)
-	if found := typed.FindStringSubmatch(text); found != nil && text[0] == '<' && !strings.HasPrefix(text, "<task-notification>") {
-		return strings.TrimSpace(found[1])
-	}
-	return strings.TrimSpace(notices.ReplaceAllString(text, ""))
+	_, words := notice.Split(e.Text)
+	return strings.TrimSpace(words)
 }
 
 var (

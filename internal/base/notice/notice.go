@@ -1,4 +1,5 @@
-package formats
+// Package notice tells what a user has typed from what an agent's host has added in their name.
+package notice
 
 import (
 	"regexp"
@@ -6,8 +7,8 @@ import (
 	"strings"
 )
 
-// noticeTags are those in which coding agents' hosts put their own text into the user's turn.
-var noticeTags = strings.Fields(`
+// tags are those in which coding agents' hosts put their own text into the user's turn.
+var tags = strings.Fields(`
 	system-reminder task-notification teammate-message local-command-caveat local-command-stdout local-command-stderr
 	bash-input bash-stdout bash-stderr command-message user-prompt-submit-hook ide_opened_file ide_selection ide_diagnostics
 	system_instruction system-instruction
@@ -29,16 +30,16 @@ var (
 // maxNotices bounds how often one turn is searched.
 const maxNotices = 100
 
-// splitNotices parts the user's turn into what the host has put before and after the user's words, and those words.
-func splitNotices(turn string) (notices, words string) {
+// Split parts the user's turn into what the host has put before and after the user's words, and those words.
+func Split(turn string) (notices, words string) {
 	var found, said []string
 	rest := strings.TrimSpace(turn)
 	for range maxNotices {
-		if notice := leadingNotice(rest); notice != "" {
+		if notice := leading(rest); notice != "" {
 			found, rest = append(found, notice), rest[len(notice):]
 		} else if inner := typed.FindStringSubmatch(rest); inner != nil {
 			said, rest = append(said, strings.TrimSpace(inner[2])), rest[len(inner[0]):]
-		} else if notice := trailingNotice(rest); notice != "" {
+		} else if notice := trailing(rest); notice != "" {
 			found, rest = append(found, notice), rest[:len(rest)-len(notice)]
 		} else {
 			break
@@ -48,12 +49,13 @@ func splitNotices(turn string) (notices, words string) {
 	if found == nil && said == nil {
 		return "", turn
 	}
-	return strings.Join(found, "\n"), join(" ", append(said, rest)...)
+	said = slices.DeleteFunc(append(said, rest), func(part string) bool { return part == "" })
+	return strings.Join(found, "\n"), strings.Join(said, " ")
 }
 
-func leadingNotice(turn string) string {
-	tag := submatch(openingTag, turn)
-	if !slices.Contains(noticeTags, tag) {
+func leading(turn string) string {
+	tag := nameIn(openingTag, turn)
+	if !slices.Contains(tags, tag) {
 		return untagged.FindString(turn)
 	}
 	closing := "</" + tag + ">"
@@ -67,11 +69,18 @@ func leadingNotice(turn string) string {
 	return before + closing
 }
 
-func trailingNotice(turn string) string {
-	tag := submatch(closingTag, turn[max(0, strings.LastIndex(turn, "</")):])
+func trailing(turn string) string {
+	tag := nameIn(closingTag, turn[max(0, strings.LastIndex(turn, "</")):])
 	start := strings.LastIndex(turn, "\n<"+tag+">")
-	if start < 0 || !slices.Contains(noticeTags, tag) {
+	if start < 0 || !slices.Contains(tags, tag) {
 		return ""
 	}
 	return turn[start+1:]
+}
+
+func nameIn(tag *regexp.Regexp, text string) string {
+	if found := tag.FindStringSubmatch(text); found != nil {
+		return found[1]
+	}
+	return ""
 }
