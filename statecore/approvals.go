@@ -113,22 +113,26 @@ func (s *Store) Approve(ctx context.Context, ns string, seq int64) (Decision, er
 		if err != nil {
 			return Decision{}, err
 		}
-		if err := tx.checkFence(ns, held.Fence); err != nil {
-			return Decision{}, err
-		}
-		again := newPayload(held.Sent, conditions{
-			Assume: held.Assume, Fence: held.Fence, Key: held.Key, Request: held.Request, Permit: held.Permit, Settles: seq,
-			// What was approved before this question came up stays approved.
-			Waived: append(held.Waived, held.Hits...),
-		})
-		again.Meta = held.Meta
-		again.Sent.Time = time.Time{}
-		again.Sent.Gate.Afresh = true
-		if again.Permit != nil {
-			return tx.grant(ns, again)
-		}
-		return tx.gate(ns, again)
+		return tx.approve(ns, seq, held)
 	})
+}
+
+func (tx *Tx) approve(ns string, seq int64, held *eventPayload) (Decision, error) {
+	if err := tx.checkFence(ns, held.Fence); err != nil {
+		return Decision{}, err
+	}
+	again := newPayload(held.Sent, conditions{
+		Assume: held.Assume, Fence: held.Fence, Key: held.Key, Request: held.Request, Permit: held.Permit, Settles: seq,
+		// What was approved before this question came up stays approved.
+		Waived: append(held.Waived, held.Hits...),
+	})
+	again.Meta = held.Meta
+	again.Sent.Time = time.Time{}
+	again.Sent.Gate.Afresh = true
+	if again.Permit != nil {
+		return tx.grant(ns, again)
+	}
+	return tx.gate(ns, again)
 }
 
 // Decline denies a held event, with a message for the agent.
@@ -158,39 +162,6 @@ func (v View) held(ns string, seq int64) (*eventPayload, error) {
 		return nil, ledger.Conflict("event %d is not waiting for an answer: its decision is %s", seq, d.Action)
 	}
 	return v.loadPayload(ns, seq)
-}
-
-// Attempt is [Store.Gate] for an agent that cannot wait for a person, and sends
-// a held call again later under another id. If a person has approved that call
-// meanwhile, the approval goes to this try, and to no other.
-func (s *Store) Attempt(ctx context.Context, ns string, call event.Event) (Decision, error) {
-	return s.submit(ctx, ns, call, nil, func(tx *Tx, call event.Event) (Decision, error) {
-		waived, err := tx.takeApproval(ns, call)
-		if err != nil {
-			return Decision{}, err
-		}
-		return tx.gate(ns, newPayload(call, conditions{Waived: waived}))
-	})
-}
-
-func (tx *Tx) takeApproval(ns string, call event.Event) ([]ledger.Hit, error) {
-	run, err := tx.place(ns, &call)
-	if err != nil {
-		return nil, err
-	}
-	for _, earlier := range run.Unanswered(call.Tool) {
-		if earlier.Gate.Stopped || tx.db.Now().Sub(earlier.Time) > askPatience {
-			continue
-		}
-		p, err := tx.loadPayload(ns, earlier.Gate.Seq)
-		if err != nil {
-			return nil, err
-		}
-		if p.Settles != 0 && jsonv.Equal(p.Sent.Args, call.Args) {
-			return p.Waived, tx.conclude(ns, earlier, event.Event{Error: "not run: its approval went to the next try"})
-		}
-	}
-	return nil, nil
 }
 
 // How long a permit lasts: by default, and at most.

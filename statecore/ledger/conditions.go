@@ -68,6 +68,14 @@ func (r Reader) OpenAsks(limit int) ([]Ref, error) {
 	return all[Ref](r, `SELECT ns, seq FROM `+openAsks+` ORDER BY expires LIMIT ?2`, r.nanosNow(), orAll(limit))
 }
 
+// ApprovedSince returns the events that have answered the questions which were still open at a time, oldest first.
+func (r Reader) ApprovedSince(ns string, open time.Time) ([]int64, error) {
+	return all[int64](r, `SELECT settled.seq FROM asks
+		CROSS JOIN settled ON settled.ns = asks.ns AND target = asks.seq
+		CROSS JOIN entries ON entries.ns = settled.ns AND entries.seq = settled.seq
+		WHERE asks.expires > ? AND asks.ns = ? AND kind = ? ORDER BY settled.seq`, Nanos(open), ns, KindEvent)
+}
+
 // A Backlog is what waits, and when the latest snapshot was taken.
 type Backlog struct {
 	// Asks wait for a person, and Snapshots for the node to take them.

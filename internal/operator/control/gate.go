@@ -72,28 +72,49 @@ func agentDecisionOf(d statecore.Decision) AgentDecision {
 // A Hooked event is one that a hook has seen, with its secrets still in it.
 type Hooked struct {
 	Namespace string      `json:"ns"`
-	Event     event.Event `json:"event"`
-	// Refusals come with a prompt. They are the calls that the user refused or cut
-	// short before it, and the host's note of an interruption.
+	Event     event.Event `json:"event,omitzero"` // it has none at the end of a turn
+	// The rest is what the host's transcript has from before Event, and no hook has told.
+
+	// Refusals are the calls that the user refused or cut short, and the host's note of an interruption.
 	Refusals []event.Event `json:"noes,omitempty"`
+	// Failures are calls that were judged, and then failed.
+	Failures []event.Event `json:"failures,omitempty"`
+	// Unjudged are calls that the host has made with no hook at all.
+	Unjudged []event.Event `json:"unjudged,omitempty"`
 }
 
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (AgentDecision, error) {
+	_ = s.catchUp(ctx, h) // the call must be judged even if nothing can be stored
 	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) {
 		return s.Store.Attempt(ctx, h.Namespace, h.Event)
 	})
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	var witnessed []event.Event
+	if err := s.catchUp(ctx, h); err != nil || h.Event.Op == "" {
+		return None{}, err
+	}
+	return None{}, s.Store.Witness(ctx, h.Namespace, h.Event)
+}
+
+func (s *Service) catchUp(ctx context.Context, h Hooked) error {
+	witnessed := h.Unjudged
 	for _, e := range h.Refusals {
 		if e.Op != event.Call {
 			witnessed = append(witnessed, e)
 		} else if err := s.Store.Refuse(ctx, h.Namespace, e.Abridged()); err != nil {
-			return None{}, err
+			return err
 		}
 	}
-	return None{}, s.Store.Witness(ctx, h.Namespace, append(witnessed, h.Event)...)
+	for _, e := range h.Failures {
+		if err := s.Store.Conclude(ctx, h.Namespace, e); err != nil {
+			return err
+		}
+	}
+	if len(witnessed) == 0 {
+		return nil
+	}
+	return s.Store.Witness(ctx, h.Namespace, witnessed...)
 }
 
 // An AgentCall is a call or its result, with its secrets still in it.
@@ -215,6 +236,8 @@ var (
 	Pending = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
 	Approve = define("asks/approve", (*Service).approve)
 	Decline = define("asks/deny", (*Service).decline)
+	// Hooks call this one, but an agent's token must not open it.
+	ApproveByMessage = define("asks/approve-by-message", as(actor.Hook, (*Service).approveByMessage))
 )
 
 // A Reply is a person's answer to the event with this id at the gate.
@@ -226,6 +249,19 @@ type Reply struct {
 
 func (s *Service) approve(ctx context.Context, r Reply) (Decision, error) {
 	d, err := s.Store.Approve(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq)
+	return decisionOf(d), err
+}
+
+// A TypedApproval is a person's message to their agent, which approves the event with this id at the gate.
+type TypedApproval struct {
+	Namespace string `json:"ns"`
+	Seq       int64  `json:"seq"`
+	Run       string `json:"run"`
+	Agent     string `json:"agent"`
+}
+
+func (s *Service) approveByMessage(ctx context.Context, t TypedApproval) (Decision, error) {
+	d, err := s.Store.ApproveByMessage(ctx, t.Namespace, t.Seq, event.Event{Run: t.Run, Agent: t.Agent})
 	return decisionOf(d), err
 }
 
