@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/internal/base/mcpresult"
 	"github.com/thymus-network/thymus/internal/base/schema"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -207,23 +208,7 @@ func outcome(reply message) (result any, failure string) {
 		return nil, cmp.Or(text(reply["error"], "message"), string(jsonv.Encode(reply["error"])))
 	}
 	body, _ := reply["result"].(map[string]any)
-	blocks, _ := body["content"].([]any)
-	var parts []string
-	for _, block := range blocks {
-		if kind := text(block, "type"); kind == "text" {
-			parts = append(parts, text(block, "text"))
-		} else {
-			parts = append(parts, cmp.Or(text(block, "resource", "text"), fmt.Sprintf("[%s]", kind)))
-		}
-	}
-	switch said := strings.Join(parts, "\n"); {
-	case body["isError"] == true:
-		return nil, cmp.Or(said, "error")
-	case body["structuredContent"] != nil:
-		return body["structuredContent"], ""
-	default:
-		return said, ""
-	}
+	return mcpresult.Outcome(body)
 }
 
 // unrecorded equals no tool's schema, so the next listing is recorded even if it is the same.

@@ -34,8 +34,9 @@ func ForServer() (Dir, error) {
 	return theirs, nil
 }
 
-func users() (Dir, error) {
-	base := os.Getenv("XDG_DATA_HOME")
+func users() (Dir, error) { return usersUnder(os.Getenv("XDG_DATA_HOME")) }
+
+func usersUnder(base string) (Dir, error) {
 	var err error
 	switch {
 	case filepath.IsAbs(base):

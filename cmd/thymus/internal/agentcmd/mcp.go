@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/agent/mcpproxy"
 	"github.com/thymus-network/thymus/internal/agent/mcpserver"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -21,9 +22,16 @@ func MCP(a *cli.App) *cobra.Command {
 	return cli.Group("mcp", "Guard an MCP server, or be one", mcpProxy(a), mcpServe(a), mcpInstall(a), mcpUninstall(a))
 }
 
+// followSignpost finds the data for a client that does not pass on the variables which say where that is.
+func followSignpost(a *cli.App) {
+	if a.Data == "" && os.Getenv("THYMUS_DATA") == "" && os.Getenv("XDG_DATA_HOME") == "" && !a.HasStore() {
+		a.Data = string(datadir.Signposted())
+	}
+}
+
 // expectData refuses a data directory that nobody has named, and that has no store.
-// Some clients do not pass on the variables that would say where the data is.
 func expectData(a *cli.App) error {
+	followSignpost(a)
 	dir, err := a.Dir()
 	if err != nil || a.Data != "" || os.Getenv("THYMUS_DATA") != "" || a.HasStore() {
 		return err
@@ -118,6 +126,7 @@ shown only capsules that are this node's own, trusted or adopted. It needs no ru
 	cmd.Flags().BoolVar(&server.AllProjects, "all-projects", false, "let it read every run of the namespace")
 	cmd.Flags().StringVar(&server.Agent, "agent", "An agent", "the `name` that its proposals are shown under")
 	return a.Command(cmd, func([]string) (err error) {
+		followSignpost(a)
 		if server.Project, err = mcpserver.ProjectOf(project); err != nil {
 			return err
 		}
