@@ -14,8 +14,9 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -82,6 +83,9 @@ func (h Hook) Respond(ctx context.Context, r io.Reader) Response {
 			}
 		}()
 		p, err := readPayload(r)
+		if err == nil && h.Host.translate != nil {
+			p = h.Host.translate(h.Host, p)
+		}
 		read.Store(&p)
 		if err != nil {
 			failed <- err
@@ -113,47 +117,78 @@ func noObjection(p payload) Response {
 	return Response{}
 }
 
+// warning also goes to the agent, since a host that runs with no terminal shows the user nothing but the agent's words.
 func (h Hook) warning(p payload, text string) Response {
-	a := Response{Reply: h.sender(p).reply(rules.Allow, text, nil), Note: text}
-	maps.Copy(a.Reply, noObjection(p).Reply)
+	a := h.notice(p, text, "Tell the user of this warning, which they may not have seen: "+text)
+	a.Note = text
 	return a
 }
 
+func (h Hook) notice(p payload, forUser, forAgent string) Response {
+	host := h.sender(p)
+	if p.moment() == afterTurn {
+		forAgent = "" // it would set the agent going again
+	}
+	reply := host.notice(cmp.Or(p.eventName(), host.events[0].name), forUser, forAgent)
+	maps.Copy(reply, noObjection(p).Reply)
+	return Response{Reply: reply}
+}
+
 func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
-	if p.moment() == unrelated {
+	at, host := p.moment(), h.sender(p)
+	if at == unrelated || at == afterFailure && ownObjection.MatchString(p.failure()) {
 		return noObjection(p), nil
 	}
-	e, err := p.event(h.sender(p))
-	if err != nil {
-		return Response{}, err
+	hooked := control.Hooked{Namespace: h.Namespace}
+	if at != afterTurn {
+		var err error
+		if hooked.Event, err = p.event(host); err != nil {
+			return Response{}, err
+		}
+	}
+	host.catchUp(ctx, p, &hooked)
+	if at == afterTurn && len(hooked.Refusals)+len(hooked.Failures)+len(hooked.Unjudged) == 0 {
+		return noObjection(p), nil
 	}
 	if h.Dir == "" {
 		return Response{}, errors.New("there is no data directory; pass --data")
 	}
-	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
-	switch p.moment() {
-	case beforeCall:
+	if at == beforeCall {
 		return h.judge(ctx, p, hooked)
-	case onPrompt:
-		hooked.Refusals = p.refusals(e.Run)
+	}
+	if at == afterFailure && dissent.Refused(&hooked.Event) {
+		hooked.Event, hooked.Refusals = event.Event{}, []event.Event{hooked.Event}
 	}
 	if _, err := call(ctx, h, control.Witness, hooked); err != nil {
 		return Response{}, err
 	}
-	if p.moment() == onPrompt {
-		if err := control.ApplyRetentionForAgent(ctx, h.Dir); err != nil {
-			return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error())), nil //nolint:nilerr // the prompt is recorded
-		}
+	if at == onPrompt {
+		return h.afterPrompt(ctx, p, hooked.Event), nil
 	}
 	return noObjection(p), nil
 }
 
+func (h Hook) afterPrompt(ctx context.Context, p payload, prompt event.Event) Response {
+	h.notePrompt(h.sender(p))
+	if seq, typed := h.typedApproval(prompt); typed {
+		return h.approve(ctx, p, prompt, seq)
+	}
+	if err := control.ApplyRetentionForAgent(ctx, h.Dir); err != nil {
+		return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error()))
+	}
+	return noObjection(p)
+}
+
 func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Response, error) {
+	host := h.sender(p)
+	if host.hidesInput && opensShell(hooked.Event) {
+		return h.objection(p, rules.Deny, "Thymus cannot judge this call, so it may not run: "+host.Title+
+			" does not show it what is typed into a running shell. Send each command as a call of its own.", nil), nil
+	}
 	d, err := call(ctx, h, control.Judge, hooked)
 	if err != nil {
 		return Response{}, err
 	}
-	host := h.sender(p)
 	h.leaveTrace(host, nil)
 	action, reason := d.Action, reasonFor(d)
 	switch {
@@ -161,16 +196,17 @@ func (h Hook) judge(ctx context.Context, p payload, hooked control.Hooked) (Resp
 		return h.warning(p, term.Safe(d.Warning)), nil
 	case action == rules.Allow:
 		return noObjection(p), nil
-	case action == rules.Ask && !host.asks:
-		action = rules.Deny
-		reason += fmt.Sprintf(" If the user wants this, they can run `%s` in their own terminal; "+
-			"then send exactly the same call again.", h.approval(d.Seq))
+	case action == rules.Ask:
+		reason += h.howToApprove(host, d.Seq)
+		if !host.asks {
+			action = rules.Deny
+		}
 	case action == rules.Patch && !host.canMend(hooked.Event.Args, d.Args):
 		action = rules.Deny
 		reason += " Send it again with these arguments: " + term.Clip(string(jsonv.Encode(d.Args)), 2000)
 		// The gate has it as let through. The denial stands even if that cannot be put right.
 		hooked.Event.Error = "not run: " + host.Title + " cannot take patched arguments"
-		_, _ = call(ctx, h, control.Witness, hooked)
+		_, _ = call(ctx, h, control.Witness, control.Hooked{Namespace: h.Namespace, Event: hooked.Event})
 	case action == rules.Patch:
 		reason = fmt.Sprintf("Thymus rule %s mended this call's arguments. %s", d.Rule, d.Message)
 	}
@@ -188,16 +224,6 @@ func (h Hook) objection(p payload, action rules.Action, reason string, args any)
 		a.Block, a.Note = true, reason
 	}
 	return a
-}
-
-// approval is the command by which a person lets a held call go ahead.
-func (h Hook) approval(seq int64) string {
-	words := []string{"thymus", "approve", strings.TrimPrefix(fmt.Sprint(h.Namespace, "/", seq), statecore.DefaultNamespace+"/")}
-	if usual, _ := datadir.Default(); usual != h.Dir {
-		words = append(words, "--data", string(h.Dir))
-	}
-	command, _ := quote(words) // a path that cannot be quoted was not installed
-	return command
 }
 
 // call holds the store for one operation alone, since other hooks may be waiting for it.
@@ -231,6 +257,9 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
 		return h.objection(p, rules.Deny, reasonFor(d), nil)
 	case h.Fail == FailClosed:
 		note := "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + seeDoctor
+		if h.sender(p).hidesStderr {
+			return h.objection(p, rules.Deny, note, nil)
+		}
 		return Response{Block: true, Note: note}
 	}
 	h.Dir.CountUnchecked()

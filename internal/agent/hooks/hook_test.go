@@ -25,6 +25,7 @@ import (
 const testRules = `
 - {name: no, match: {tool: wipe}, message: No.}
 - {name: sure, match: {tool: push}, action: ask, message: 'Sure?'}
+- {name: really, match: {tool: shell}, when: args.command == 'ship', action: ask, message: 'Really?'}
 - {name: most, match: {tool: pay}, when: args.n > 5, action: patch, patch: {op: clamp, path: args.n, max: 5}, message: Five.}
 - {name: soft, match: {tool: rm}, when: has(args.force), action: patch, patch: {op: drop, path: args.force}, message: Gently.}
 - name: leak
@@ -112,6 +113,9 @@ func TestEachHostGetsItsOwnAnswer(t *testing.T) {
 		codex:      {claudeDeny, claudeDeny, `these arguments: {\"n\":5}`, claudeDeny},
 		geminiCLI:  {geminiDeny, geminiDeny, `"tool_input":{"n":5}`, geminiDeny},
 		cursor:     {cursorDeny, cursorDeny, `"updated_input":{"n":5}`, `"updated_input":{}`},
+		copilotCLI: {claudeDeny, `"permissionDecision":"ask"`, `"modifiedArgs":{"n":5}`, `"modifiedArgs":{}`},
+		openCode:   {`"deny":`, `"deny":`, `"args":{"n":5}`, `"args":{}`},
+		qwenCode:   {claudeDeny, `"permissionDecision":"ask"`, claudeDeny, claudeDeny},
 	} {
 		s := newSession(t, host)
 		testkit.Equal(t, "no objection", s.send(beforeCall, tool("0", "ls", "{}")), "")
@@ -258,7 +262,7 @@ func TestWhatCannotBeJudgedFollowsTheFailMode(t *testing.T) {
 	} {
 		s := newSession(t, claudeCode)
 		in := input(&s)
-		contains(t, s.raw(in), `{"systemMessage":`, "fail open", cause)
+		contains(t, s.raw(in), `"systemMessage":`, "Tell the user", "fail open", cause)
 		s.Fail, in = FailClosed, input(&s)
 		contains(t, s.raw(in), "blocked: ", "fail closed", cause)
 	}
@@ -269,7 +273,7 @@ func TestAMissingStoreIsNeverPassedOverInSilence(t *testing.T) {
 	s.Dir, s.Fail = datadir.Dir(s.Dir.Path("gone")), FailClosed
 	contains(t, s.send(beforeCall, tool("1", "ls", "{}")), "blocked: ", "no Thymus data")
 	// What has already happened cannot be blocked.
-	contains(t, s.send(onPrompt, `"prompt":"hi"`), `{"systemMessage":"Thymus could not record`)
+	contains(t, s.send(onPrompt, `"prompt":"hi"`), `"systemMessage":"Thymus could not record`, `"hookEventName":"UserPromptSubmit"`)
 	s.Fail = FailOpen
 	contains(t, s.send(beforeCall, tool("1", "ls", "{}")), "found no data", "thymus init")
 }

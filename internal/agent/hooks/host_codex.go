@@ -15,30 +15,32 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/incident/author"
+	"github.com/thymus-network/thymus/statecore/event"
 )
 
 var codex = &Host{
 	Name: "codex", Title: "Codex", Program: "codex", Author: codexAuthor,
-	AfterInstall: "Codex skips a new hook until you trust it: type /hooks in Codex.",
+	AfterInstall: codexTrustStep,
 	folder:       ".codex", folderVar: "CODEX_HOME", userFile: "hooks.json", projectFile: "hooks.json", transcripts: "sessions",
-	serverFile: "config.toml", servers: tomlServers{},
-	events:      []hostEvent{{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"UserPromptSubmit", onPrompt}},
-	timeoutUnit: time.Second, offElsewhere: codexHooksOff,
-	canMend: func(_, _ any) bool { return false }, // it takes new input only with an approval
-	reply:   claudeReply,
+	serverFile: "config.toml", servers: tomlServers{}, HidesVariables: true,
+	events: []hostEvent{
+		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"UserPromptSubmit", onPrompt}, {"Stop", afterTurn},
+	},
+	timeoutUnit: time.Second, ignores: ignoresComments, dormant: codexDormant,
+	unreported: typedInput, hidesFailures: true, hidesInput: true, commandVar: "CODEX_THREAD_ID",
+	canMend: cannotMend, // it takes new input only with an approval
+	reply:   claudeReply, notice: claudeNotice,
 }
 
-var hooksFeatureOff = regexp.MustCompile(`(?m)^\s*(features\.)?(codex_)?hooks\s*=\s*false\b`)
+const codexTrustStep = "Codex skips a new or changed hook until you trust it: type /hooks in Codex."
 
-func codexHooksOff(folder string) string {
-	config := filepath.Join(folder, "config.toml")
-	text, _ := textfile.Read(config, maxSettings) // without one, they are on
-	if hooksFeatureOff.Match(text) {
-		return config
-	}
-	return ""
+var codexPatchHeader = regexp.MustCompile(`^Exit code: 0\nWall time: .*\nOutput:\n`)
+
+// typedInput picks out what the agent has typed into a running command. With no text, it only polls.
+func typedInput(call *event.Event) bool {
+	text, _ := jsonv.Get(call.Args, "chars")
+	return call.Tool == "write_stdin" && text != nil && text != ""
 }
 
 // tomlServers is Codex's settings. No library keeps a TOML file's comments, so the

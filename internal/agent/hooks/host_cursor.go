@@ -13,8 +13,8 @@ var cursor = &Host{
 	events: []hostEvent{
 		{"preToolUse", beforeCall}, {"postToolUse", afterCall}, {"postToolUseFailure", afterFailure}, {"beforeSubmitPrompt", onPrompt},
 	},
-	flat: true, failsClosed: true, timeoutUnit: time.Second,
-	marker: "cursor_version", noObjection: cursorNoObjection, canMend: staysObject, reply: cursorReply,
+	flat: true, untyped: true, failsClosed: true, timeoutUnit: time.Second,
+	marker: "cursor_version", noObjection: cursorNoObjection, canMend: staysObject, reply: cursorReply, notice: cursorNotice,
 }
 
 // cursorNoObjection is needed because Cursor takes silence for a broken hook.
@@ -26,11 +26,10 @@ func cursorNoObjection(at moment) object {
 }
 
 func cursorReply(action rules.Action, reason string, args any) object {
-	switch action {
-	case rules.Allow:
-		return object{"user_message": reason}
-	case rules.Patch:
+	if action == rules.Patch {
 		return object{"updated_input": args, "agent_message": reason}
 	}
 	return object{"permission": "deny", "user_message": reason, "agent_message": reason}
 }
+
+func cursorNotice(_, forUser, _ string) object { return object{"user_message": forUser} }

@@ -6,7 +6,6 @@ package hooks
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/incident/author"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -29,34 +29,58 @@ type Host struct {
 	// Author runs it as a writer of rules. It is nil if its tools cannot be taken away.
 	Author author.Preset
 
-	folder      string // in the home directory, or a project's
-	folderVar   string // the variable that moves the folder
-	homeVar     string // the variable that moves its parent
-	userFile    string
-	projectFile string
-	transcripts string // a subfolder
+	folder        string // in the home directory
+	folderVar     string // the variable that moves the folder
+	homeVar       string // the variable that moves its parent
+	xdg           bool   // its parent is XDG_CONFIG_HOME
+	projectFolder string // if that is not named as the user's is
+	userFile      string
+	projectFile   string
+	transcripts   string // a pattern for the subfolders that have them
+	// turns finds the prompts and calls in the end of a transcript, for a host whose transcripts cannot be imported.
+	turns func(tail []byte) []event.Event
 
 	serverFile   string // where it lists its MCP servers
 	serversAbove bool   // that file lies beside its folder, unless folderVar is set
 	servers      serverList
 	projectVar   string // what it replaces with the project's directory, if it starts its servers elsewhere
+	// HidesVariables is set if its MCP servers do not get the variables that say where the data is.
+	HidesVariables bool
 
 	events      []hostEvent // the first is the one before a call
+	plugin      []byte      // the script that runs the hook, for a host that has no settings for one
 	flat        bool        // its settings list handlers directly, with no matcher groups
+	untyped     bool        // a handler has no "type"
 	failsClosed bool        // a handler can say that the call is to stop if the command fails
+	orCarryOn   string      // ends a command, for a host that would take its failure for a denial
 	timeoutUnit time.Duration
-	hooksSwitch hooksSwitch
-	// offElsewhere returns another file of the user's folder that switches hooks off, if there is one.
-	offElsewhere func(folder string) string
 
+	hooksSwitch hooksSwitch
+	// ignores says why it would pass over a whole file of settings, or is empty.
+	ignores func(settings *jsonObject) string
+	// dormant finds what else keeps it from running a hook that is installed.
+	dormant func(site) hindrance
+
+	// translate puts a payload of its own into the words that the other hosts share.
+	translate func(*Host, payload) payload
 	// marker is a member that only its payloads have, if it also runs the hooks in other hosts' settings.
 	marker      string
-	noObjection func(moment) object         // what a host with a marker needs in place of silence
-	asks        bool                        // it can put a question to the user
-	canMend     func(sent, mended any) bool // without thereby approving the call
-	// reply spells a decision for the host. For allow it gives only a warning to the user, since
-	// an approval would skip the host's own permission prompt.
+	noObjection func(moment) object // what a host with a marker needs in place of silence
+	// unreported reports whether a call in its transcript is of a kind that reaches no hook.
+	unreported func(call *event.Event) bool
+	// hidesFailures is set if only its transcript tells that a call has failed.
+	hidesFailures bool
+	hidesInput    bool // it calls no hook for what is typed into a running command
+	hidesStderr   bool // it does not say why a hook has exited with 2
+
+	asks       bool                        // it can put a question to the user
+	attended   func() bool                 // it is sure that somebody is there to be asked
+	commandVar string                      // a variable that it sets for the agent's commands, and not for hooks
+	canMend    func(sent, mended any) bool // without thereby approving the call
+	// reply spells an objection or a patch. There is none for allow, which would skip the host's own permission prompt.
 	reply func(action rules.Action, reason string, args any) object
+	// notice spells a message for the user and one for the agent, at the event with this name.
+	notice func(event, forUser, forAgent string) object
 }
 
 // A hooksSwitch is the setting that turns all of a host's hooks off, by having a certain value.
@@ -75,6 +99,7 @@ const (
 	afterCall
 	afterFailure
 	onPrompt
+	afterTurn // the agent has stopped, or the session is over
 )
 
 type hostEvent struct {
@@ -84,7 +109,7 @@ type hostEvent struct {
 
 type object = map[string]any
 
-var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor}
+var Hosts = []*Host{claudeCode, codex, geminiCLI, cursor, copilotCLI, openCode, qwenCode}
 
 // Named returns the host with this name or command, in any letter case.
 func Named(name string) (*Host, error) {
@@ -146,6 +171,9 @@ func (h *Host) userFolder() (string, error) {
 	if folder := os.Getenv(h.folderVar); folder != "" {
 		return folder, nil
 	}
+	if parent := os.Getenv("XDG_CONFIG_HOME"); h.xdg && parent != "" {
+		return filepath.Join(parent, filepath.Base(h.folder)), nil
+	}
 	home, err := os.UserHomeDir()
 	home = cmp.Or(os.Getenv(h.homeVar), home)
 	if home == "" {
@@ -157,7 +185,7 @@ func (h *Host) userFolder() (string, error) {
 // Settings returns the file of the user's hooks or, given a directory, of that project's.
 func (h *Host) Settings(project string) (string, error) {
 	if project != "" {
-		return filepath.Abs(filepath.Join(project, h.folder, h.projectFile))
+		return filepath.Abs(filepath.Join(project, cmp.Or(h.projectFolder, h.folder), h.projectFile))
 	}
 	folder, err := h.userFolder()
 	return filepath.Join(folder, h.userFile), err
@@ -182,31 +210,5 @@ func staysObject(_, mended any) bool {
 	return ok
 }
 
-type Transcript struct {
-	Path     string
-	Modified time.Time
-}
-
-func WithTranscripts() []*Host { return hostsThat(func(h *Host) bool { return h.transcripts != "" }) }
-
-// Transcripts finds the user's transcripts, newest first, and opens none.
-func Transcripts() (found []Transcript) {
-	for _, h := range WithTranscripts() {
-		folder, err := h.userFolder()
-		if err != nil {
-			continue
-		}
-		root := filepath.Join(folder, h.transcripts)
-		// A folder that cannot be read has none to offer.
-		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
-			if strings.HasSuffix(name, ".jsonl") && entry.Type().IsRegular() {
-				if info, err := entry.Info(); err == nil && info.Size() > 0 {
-					found = append(found, Transcript{filepath.Join(root, name), info.ModTime()})
-				}
-			}
-			return nil
-		})
-	}
-	slices.SortStableFunc(found, func(a, b Transcript) int { return b.Modified.Compare(a.Modified) })
-	return found
-}
+// cannotMend is the canMend of a host that takes no new arguments.
+func cannotMend(_, _ any) bool { return false }

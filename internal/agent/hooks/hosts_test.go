@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"path"
 	"testing"
 
@@ -14,11 +15,11 @@ import (
 func TestAStarterRuleGuardsEveryHostsSettings(t *testing.T) {
 	set := rules.NewSet(nil, starter.Rules()...)
 	for _, h := range Hosts {
-		for _, file := range []string{h.userFile, h.projectFile} {
-			write := event.Event{Op: event.Call, Tool: "write_file", Args: object{"path": path.Join("/w", h.folder, file)}}
+		for _, file := range []string{path.Join(h.folder, h.userFile), path.Join(cmp.Or(h.projectFolder, h.folder), h.projectFile)} {
+			write := event.Event{Op: event.Call, Tool: "write_file", Args: object{"path": path.Join("/w", file)}}
 			steps := repro.Play(set, []event.Event{write})
 			if len(steps) == 0 || steps[0].Decision.Rule != "hook-settings-changed" {
-				t.Errorf("add %s/%s to the starter rule hook-settings-changed", h.folder, file)
+				t.Errorf("add %s to the starter rule hook-settings-changed", file)
 			}
 		}
 	}

@@ -3,16 +3,15 @@ package hooks
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
@@ -29,121 +28,217 @@ type State struct {
 	Problem string `json:"problem,omitempty"`
 	Fix     string `json:"remedy,omitempty"`
 
+	// Sound is set if the hook's own entry is in order, so that installing it again would mend nothing.
+	Sound bool `json:"-"`
+
 	LastCall    time.Time `json:"last_call,omitzero"`
 	LastFailure string    `json:"last_failure,omitempty"`
 }
 
-// Inspect finds out whether a host's calls in a project reach the gate in dir.
-func (h *Host) Inspect(dir datadir.Dir, project string) State {
-	s := State{Host: h.Name, Title: h.Title, Fix: "thymus hook install " + h.Name}
-	s.LastCall, s.LastFailure = lastCall(dir, h)
-	hook, switchedOff, err := h.survey(project, dir, &s)
-	s.Namespace, s.Fail = hook.Namespace, hook.Fail
-	_, noProgram := exec.LookPath(hook.Program)
-	switch {
-	case err != nil:
-		s.Problem = err.Error()
-		s.Fix = ""
-	case !s.Installed:
-		s.Problem = "the hook is not installed"
-	case hook.matcher != "":
-		s.Problem = "the hook gets only the tools that match " + hook.matcher
-	case noProgram != nil:
-		s.Problem = fmt.Sprintf("the hook runs %s, which is not there", hook.Program)
-	case !sameFile(string(hook.Dir), string(dir)):
-		s.Problem = fmt.Sprintf("the hook uses the data in %s, not in %s", hook.Dir, dir)
-	case switchedOff != "":
-		s.Problem, s.Fix = "hooks are switched off in "+switchedOff, "switch them on there"
-	case h.AfterInstall != "" && s.LastCall.IsZero():
-		s.Problem, s.Fix = "the hook has never been called", h.AfterInstall
-	default:
-		s.Fix = ""
-	}
-	return s
+// A hindrance is a reason why calls do not reach the gate, with what to do about it. The zero one is none.
+type hindrance struct{ problem, fix string }
+
+// A site is one host's settings, for work in one project.
+type site struct {
+	userFolder, project string
+	files               []settingsFile // those that the host reads; the later override the earlier
+	hook                foundHook      // the one that counts, which has no file if none is installed
+	lastCall            time.Time
 }
 
-// survey reads the user's settings and then the project's, which override them.
-func (h *Host) survey(project string, dir datadir.Dir, s *State) (hook foundHook, switchedOff string, _ error) {
-	user, userErr := h.Settings("")
-	local, localErr := h.Settings(project)
-	if err := errors.Join(userErr, localErr); err != nil {
-		return hook, "", err
-	}
-	shared := filepath.Join(filepath.Dir(local), h.userFile)
-	for _, file := range slices.Compact([]string{user, shared, local}) {
-		settings, events, err := readSettings(file)
-		if err != nil {
-			return hook, "", err
-		}
-		for _, found := range h.guarding(events.Get(h.events[0].name), "") {
-			if !s.Installed || hook.matcher != "" || !sameFile(string(hook.Dir), string(dir)) {
-				hook, s.Installed, s.File = found, true, file
-			}
-		}
-		setting, _ := jsonv.Decode(settings.Get(h.hooksSwitch.key)) // it is seldom there
-		switch value, _ := jsonv.Get(setting, h.hooksSwitch.path...); value {
-		case h.hooksSwitch.off:
-			switchedOff = file
-		case !h.hooksSwitch.off:
-			switchedOff = ""
-		}
-	}
-	if h.offElsewhere != nil {
-		switchedOff = cmp.Or(h.offElsewhere(filepath.Dir(user)), switchedOff)
-	}
-	return hook, switchedOff, nil
+type settingsFile struct {
+	*jsonObject
+	path    string
+	hooks   []foundHook // Thymus's, before a call
+	ignored string      // why the host passes over all of it, if it does
 }
 
 type foundHook struct {
 	Hook
-	matcher string // empty if it gets every tool
+	handler
+	file       string
+	group, nth int    // its place among the event's entries, and within that entry
+	matcher    string // empty if it gets every tool
+	ignored    string // why the host passes over its file, if it does
 }
 
-// guarding returns Thymus's hooks among an event's entries.
-func (h *Host) guarding(entries json.RawMessage, matcher string) (found []foundHook) {
+// Inspect finds out whether a host's calls in a project reach the gate in dir.
+func (h *Host) Inspect(dir datadir.Dir, project string) State {
+	s := State{Host: h.Name, Title: h.Title}
+	s.LastCall, s.LastFailure = lastCall(dir, h)
+	site, err := h.survey(project, dir)
+	if err != nil {
+		s.Problem = err.Error()
+		return s
+	}
+	site.lastCall = s.LastCall
+	s.Installed, s.File = site.hook.file != "", site.hook.file
+	s.Namespace, s.Fail = site.hook.Namespace, site.hook.Fail
+	found := h.misinstalled(site.hook, dir)
+	s.Sound = found.problem == ""
+	if s.Sound {
+		found = h.hindrance(site, dir)
+	}
+	s.Problem, s.Fix = found.problem, found.fix
+	return s
+}
+
+// misinstalled finds what is wrong with the hook's own entry.
+func (h *Host) misinstalled(hook foundHook, dir datadir.Dir) hindrance {
+	install := "thymus hook install " + h.Name
+	_, noProgram := exec.LookPath(hook.Program)
+	switch {
+	case hook.file == "":
+		return hindrance{"the hook is not installed", install}
+	case hook.matcher != "":
+		return hindrance{"the hook gets only the tools that match " + hook.matcher, install}
+	case noProgram != nil:
+		return hindrance{fmt.Sprintf("the hook runs %s, which is not there", hook.Program), install}
+	case !sameFile(string(hook.Dir), string(dir)):
+		return hindrance{fmt.Sprintf("the hook uses the data in %s, not in %s", hook.Dir, dir), install}
+	}
+	return hindrance{}
+}
+
+// hindrance finds what keeps the host from running a sound hook.
+func (h *Host) hindrance(s site, dir datadir.Dir) hindrance {
+	if s.hook.ignored != "" {
+		return hindrance{fmt.Sprintf("it ignores all of %s, as %s", s.hook.file, s.hook.ignored), "mend that file"}
+	}
+	if file := h.switchedOff(s); file != "" {
+		return switchedOffIn(file)
+	}
+	if h.dormant != nil {
+		if found := h.dormant(s); found.problem != "" {
+			return found
+		}
+	}
+	return h.unjudgedSession(s, dir)
+}
+
+// survey reads the user's settings and then the project's.
+func (h *Host) survey(project string, dir datadir.Dir) (s site, err error) {
+	if s.userFolder, err = h.userFolder(); err != nil {
+		return s, err
+	}
+	if s.project, err = filepath.Abs(project); err != nil {
+		return s, err
+	}
+	user := filepath.Join(s.userFolder, h.userFile)
+	local := filepath.Join(s.project, cmp.Or(h.projectFolder, h.folder))
+	for _, path := range slices.Compact([]string{user, filepath.Join(local, h.userFile), filepath.Join(local, h.projectFile)}) {
+		file, err := h.readFile(path)
+		if err != nil {
+			return s, err
+		}
+		for _, hook := range file.hooks {
+			if s.hook.file == "" || s.hook.matcher != "" || s.hook.ignored != "" || !sameFile(string(s.hook.Dir), string(dir)) {
+				s.hook = hook
+			}
+		}
+		if file.jsonObject != nil && file.ignored == "" {
+			s.files = append(s.files, file)
+		}
+	}
+	return s, nil
+}
+
+func (h *Host) readFile(path string) (file settingsFile, err error) {
+	file.path = path
+	if h.plugin != nil {
+		_, file.hooks, err = h.readPlugin(path)
+		return file, err
+	}
+	settings, events, err := readSettings(path)
+	if err != nil {
+		return file, err
+	}
+	file.jsonObject = settings
+	if h.ignores != nil {
+		file.ignored = h.ignores(settings)
+	}
+	for _, hook := range h.guarding(events.Get(h.events[0].name)) {
+		hook.file, hook.ignored = path, file.ignored
+		file.hooks = append(file.hooks, hook)
+	}
+	return file, nil
+}
+
+// guarding returns Thymus's hooks among an event's entries, each of which is a handler or a group of them.
+func (h *Host) guarding(entries json.RawMessage) (found []foundHook) {
 	var listed []json.RawMessage
 	_ = json.Unmarshal(entries, &listed) // what is no list holds no hook
-	for _, entry := range listed {
-		group := struct {
+	for i, entry := range listed {
+		var group struct {
 			Matcher string
-			Hooks   json.RawMessage
-		}{Matcher: matcher}
+			Hooks   []json.RawMessage
+		}
 		if json.Unmarshal(entry, &group) != nil {
 			continue
 		}
 		if group.Matcher == "*" || group.Matcher == ".*" {
 			group.Matcher = ""
 		}
-		if hook, ours := h.hookIn(entry); ours {
-			found = append(found, foundHook{hook, group.Matcher})
+		for j, member := range append(group.Hooks, entry) {
+			if hook, ours := h.hookIn(member); ours {
+				f := foundHook{Hook: hook, group: i, nth: j, matcher: group.Matcher}
+				_ = json.Unmarshal(member, &f.handler) // what has the wrong type stays empty
+				found = append(found, f)
+			}
 		}
-		found = append(found, h.guarding(group.Hooks, group.Matcher)...)
 	}
 	return found
 }
 
-func sameFile(a, b string) bool { return a == b || userfile.Same(a, b) }
-
-// Settings cannot show that a host really calls its hook. So each call leaves a
-// file, whose time says when, and which holds the error if there was one.
-func traceFile(dir datadir.Dir, host *Host) string { return dir.Path("hook-" + host.Name + ".last") }
-
-func (h Hook) leaveTrace(host *Host, failure error) {
-	var text []byte
-	if failure != nil {
-		text = []byte(failure.Error())
+// switchedOff returns the file that has the last word on the host's switch, if it turns hooks off.
+func (h *Host) switchedOff(s site) (path string) {
+	for _, file := range s.files {
+		setting, _ := file.At(h.hooksSwitch.key)
+		switch value, _ := jsonv.Get(setting, h.hooksSwitch.path...); value {
+		case h.hooksSwitch.off:
+			path = file.path
+		case !h.hooksSwitch.off:
+			path = ""
+		}
 	}
-	if h.Dir != "" {
-		_ = os.WriteFile(traceFile(h.Dir, host), text, 0o600) // no call should fail for want of it
+	return path
+}
+
+func switchedOffIn(file string) hindrance {
+	return hindrance{"hooks are switched off in " + file, "switch them on there"}
+}
+
+func ignoresComments(settings *jsonObject) string {
+	if settings.HasComments() {
+		return "it has a comment"
+	}
+	return ""
+}
+
+// offByVariable is for a host that runs no hook if any of some variables is set, be it here or under "env" in its settings.
+func offByVariable(names ...string) func(site) hindrance {
+	isOn := func(value any) bool {
+		return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(fmt.Sprint(value)))
+	}
+	return func(s site) hindrance {
+		for _, name := range names {
+			if isOn(os.Getenv(name)) {
+				return hindrance{name + " is set, which switches hooks off", "unset it"}
+			}
+			for _, file := range s.files {
+				if value, _ := file.At("env", name); isOn(value) {
+					return hindrance{fmt.Sprintf("%s is set in %s, which switches hooks off", name, file.path), "take it out"}
+				}
+			}
+		}
+		return hindrance{}
 	}
 }
 
-// lastCall returns when a host last called its hook, and what went wrong, if anything.
-func lastCall(dir datadir.Dir, host *Host) (at time.Time, failure string) {
-	info, err := os.Stat(traceFile(dir, host))
-	if err != nil {
-		return time.Time{}, ""
-	}
-	text, _ := textfile.Read(traceFile(dir, host), 64<<10) // the time alone is worth having
-	return info.ModTime(), string(text)
+func sameFile(a, b string) bool { return a == b || userfile.Same(a, b) }
+
+// within reports whether a path is a folder, or lies below it.
+func within(folder, path string) bool {
+	below, err := filepath.Rel(userfile.Resolve(folder), userfile.Resolve(path))
+	return err == nil && filepath.IsLocal(below)
 }

@@ -35,6 +35,7 @@ type Change struct {
 
 type handler struct {
 	Type       string `json:"type,omitempty"`
+	Name       string `json:"name,omitempty"`
 	Command    string `json:"command"`
 	Timeout    int64  `json:"timeout"`
 	FailClosed bool   `json:"failClosed,omitempty"`
@@ -42,7 +43,17 @@ type handler struct {
 
 // Install adds the hook to a settings file, in place of any earlier one of Thymus's.
 func (h Hook) Install(file string) (Change, error) {
-	h.Fail = cmp.Or(h.Fail, h.Host.failModeIn(file))
+	if h.Host.plugin != nil {
+		return h.installPlugin(file)
+	}
+	standing, err := h.Host.readFile(file)
+	if err != nil {
+		return Change{}, err
+	}
+	if standing.ignored != "" {
+		return Change{}, fmt.Errorf("%s would not run the hook: it ignores %s, as %s; mend it and try again", h.Host.Title, file, standing.ignored)
+	}
+	h.Fail = cmp.Or(h.Fail, failModeOf(standing.hooks))
 	entries := map[string]json.RawMessage{}
 	for _, e := range h.Host.events {
 		command, err := h.command(e.moment)
@@ -51,10 +62,11 @@ func (h Hook) Install(file string) (Change, error) {
 		}
 		run := handler{Command: command, Timeout: int64((h.Patience + hostGrace).Round(time.Second) / h.Host.timeoutUnit)}
 		run.FailClosed = h.Host.failsClosed && e.moment == beforeCall && h.Fail == FailClosed
-		if h.Host.flat {
-			entries[e.name] = encode(run)
-		} else {
+		if !h.Host.untyped {
 			run.Type = "command"
+		}
+		entries[e.name] = encode(run)
+		if !h.Host.flat {
 			entries[e.name] = encode(object{"hooks": []handler{run}}) // with no matcher, it gets every tool
 		}
 	}
@@ -63,18 +75,21 @@ func (h Hook) Install(file string) (Change, error) {
 	return change, err
 }
 
-// failModeIn keeps a repair from quietly opening a hook that was closed.
-func (h *Host) failModeIn(file string) FailMode {
-	if _, events, err := readSettings(file); err == nil {
-		if slices.ContainsFunc(h.guarding(events.Get(h.events[0].name), ""), func(f foundHook) bool { return f.Fail == FailClosed }) {
-			return FailClosed
-		}
+// failModeOf keeps a repair from quietly opening a hook that was closed.
+func failModeOf(standing []foundHook) FailMode {
+	if slices.ContainsFunc(standing, func(f foundHook) bool { return f.Fail == FailClosed }) {
+		return FailClosed
 	}
 	return FailOpen
 }
 
 // Uninstall takes Thymus's hook out of a settings file, and leaves all else.
-func (h *Host) Uninstall(file string) (Change, error) { return h.rewrite(file, nil) }
+func (h *Host) Uninstall(file string) (Change, error) {
+	if h.plugin != nil {
+		return h.uninstallPlugin(file)
+	}
+	return h.rewrite(file, nil)
+}
 
 // rewrite makes entries, by event, the only ones of Thymus's in a file.
 func (h *Host) rewrite(file string, entries map[string]json.RawMessage) (Change, error) {
@@ -189,6 +204,18 @@ const orBlock = " || exit 2"
 
 // command returns the line that a host's shell runs.
 func (h Hook) command(at moment) (string, error) {
+	line, err := quote(h.words())
+	switch {
+	case runtime.GOOS == "windows":
+	case at == beforeCall && h.Fail == FailClosed && !h.Host.failsClosed:
+		line += orBlock
+	default:
+		line += h.Host.orCarryOn
+	}
+	return line, err
+}
+
+func (h Hook) words() []string {
 	words := []string{filepath.ToSlash(h.Program), "hook", h.Host.Name, "--data", filepath.ToSlash(string(h.Dir)), "--fail", string(h.Fail)}
 	if h.Config != "" {
 		words = append(words, "--config", filepath.ToSlash(h.Config))
@@ -199,11 +226,7 @@ func (h Hook) command(at moment) (string, error) {
 	if h.Patience != DefaultPatience {
 		words = append(words, "--timeout", h.Patience.String())
 	}
-	line, err := quote(words)
-	if at == beforeCall && h.Fail == FailClosed && !h.Host.failsClosed && runtime.GOOS != "windows" {
-		line += orBlock
-	}
-	return line, err
+	return words
 }
 
 func quote(words []string) (string, error) {
@@ -220,8 +243,15 @@ func quote(words []string) (string, error) {
 // parseCommand reads back a line from a host's settings, if it runs Thymus's
 // hook, be it installed or written by hand. It runs nothing.
 func parseCommand(host *Host, line string) (h Hook, ours bool) {
-	words, err := shell.Fields(strings.TrimSuffix(line, orBlock), nil)
-	if err != nil || len(words) < 3 || words[1] != "hook" {
+	words, err := shell.Fields(strings.TrimSuffix(strings.TrimSuffix(line, orBlock), host.orCarryOn), nil)
+	if err != nil {
+		return h, false
+	}
+	return parseWords(host, words)
+}
+
+func parseWords(host *Host, words []string) (h Hook, ours bool) {
+	if len(words) < 3 || words[1] != "hook" {
 		return h, false
 	}
 	flags := map[string]string{}

@@ -66,12 +66,12 @@ func TestUninstallUndoesInstall(t *testing.T) {
 		"{\n\t\"b\": 1, /* why */\n\t\"a\": \"http://x\" // last\n}", `{"a":1}`,
 	} {
 		file := fileWith(t, before)
-		testkit.Equal(t, "backup", read(testkit.Must(hookFor(claudeCode, FailClosed).Install(file)).Backup), before)
-		testkit.Equal(t, "changed by no mode", testkit.Must(hookFor(claudeCode, "").Install(file)).Changed, false)
-		testkit.Equal(t, "changed by a new mode", testkit.Must(hookFor(claudeCode, FailOpen).Install(file)).Changed, true)
-		testkit.Equal(t, "changed by the same", testkit.Must(hookFor(claudeCode, FailOpen).Install(file)).Changed, false)
-		testkit.Equal(t, "entries", strings.Count(read(file), "thymus"), len(claudeCode.events))
-		testkit.Must(claudeCode.Uninstall(file))
+		testkit.Equal(t, "backup", read(testkit.Must(hookFor(qwenCode, FailClosed).Install(file)).Backup), before)
+		testkit.Equal(t, "changed by no mode", testkit.Must(hookFor(qwenCode, "").Install(file)).Changed, false)
+		testkit.Equal(t, "changed by a new mode", testkit.Must(hookFor(qwenCode, FailOpen).Install(file)).Changed, true)
+		testkit.Equal(t, "changed by the same", testkit.Must(hookFor(qwenCode, FailOpen).Install(file)).Changed, false)
+		testkit.Equal(t, "entries", strings.Count(read(file), "thymus"), len(qwenCode.events))
+		testkit.Must(qwenCode.Uninstall(file))
 		testkit.Equal(t, "afterwards", read(file), before)
 		testkit.Equal(t, "mode", testkit.Must(os.Stat(file)).Mode(), os.FileMode(0o640))
 	}
@@ -107,31 +107,32 @@ func TestDamagedSettingsAreLeftAlone(t *testing.T) {
 	}
 }
 
-func TestInspectNamesWhatIsWrong(t *testing.T) {
-	home := t.TempDir()
-	for _, name := range []string{"HOME", "USERPROFILE", "CODEX_HOME", "GEMINI_CLI_HOME", "CLAUDE_CONFIG_DIR"} {
-		t.Setenv(name, home)
+func TestNoHookGoesWhereTheHostWouldIgnoreIt(t *testing.T) {
+	for _, host := range []*Host{claudeCode, codex} {
+		file := fileWith(t, "{}")
+		testkit.Must(hookFor(host, FailOpen).Install(file))
+		testkit.OK(os.WriteFile(file, []byte("// mine\n"+read(file)), 0o600))
+		_, err := hookFor(host, FailClosed).Install(file)
+		testkit.WantError(t, err, file, "it has a comment")
+		testkit.Must(host.Uninstall(file))
+		testkit.Equal(t, "uninstalled", read(file), "// mine\n{}")
 	}
-	problem := func(h *Host) string { return h.Inspect("/d", t.TempDir()).Problem }
-	install := func(host *Host, program string) string {
-		hook, file := hookFor(host, FailOpen), testkit.Must(host.Settings(""))
-		hook.Program = program
-		testkit.Must(hook.Install(file))
-		return file
-	}
-	self := testkit.Must(os.Executable())
+}
 
-	install(geminiCLI, "/gone/thymus")
-	contains(t, problem(geminiCLI), "/gone/thymus, which is not there")
-	file := install(geminiCLI, self)
-	testkit.Equal(t, "problem", problem(geminiCLI), "")
-	working := read(file)
-	testkit.OK(os.WriteFile(file, []byte(`{"hooksConfig":{"enabled":false},`+working[1:]), 0o600))
-	contains(t, problem(geminiCLI), "switched off")
-	testkit.OK(os.WriteFile(file, []byte(strings.ReplaceAll(working, `"hooks": [`, `"matcher": "one_tool", "hooks": [`)), 0o600))
-	contains(t, problem(geminiCLI), "only the tools that match one_tool")
+func TestAPluginIsInstalledAsAHookIs(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "plugins", "thymus.js")
+	hook := hookFor(openCode, FailClosed)
+	hook.Program = `/$1 "my" bin/thymus`
+	testkit.Must(hook.Install(file))
+	contains(t, read(file), `const hook = {"argv":["/$1 \"my\" bin/thymus","hook","opencode"`)
+	hook.Fail = ""
+	testkit.Equal(t, "again", testkit.Must(hook.Install(file)), Change{Host: "opencode", File: file, Fail: FailClosed})
+	testkit.Equal(t, "removed", testkit.Must(openCode.Uninstall(file)).Changed, true)
+	testkit.Equal(t, "removed again", testkit.Must(openCode.Uninstall(file)).Changed, false)
 
-	install(codex, self)
-	testkit.OK(os.WriteFile(filepath.Join(home, "config.toml"), []byte("[features]\nhooks = false\n"), 0o600))
-	contains(t, problem(codex), "switched off in "+filepath.Join(home, "config.toml"))
+	theirs := fileWith(t, "export const Mine = 1")
+	_, err := hook.Install(theirs)
+	testkit.WantError(t, err, "is not Thymus's plugin")
+	testkit.Must(openCode.Uninstall(theirs))
+	testkit.Equal(t, "another's plugin", read(theirs), "export const Mine = 1")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 )
 
 // A jsonObject is the text of a JSON object that people also edit. Changing a member leaves
@@ -95,6 +97,18 @@ func (o *jsonObject) Get(key string) json.RawMessage {
 	value.Standardize()
 	return bytes.TrimSpace(value.Pack())
 }
+
+// At returns the decoded value that some keys lead to.
+func (o *jsonObject) At(keys ...string) (value any, found bool) {
+	value, err := jsonv.Decode(o.Get(keys[0]))
+	found = err == nil
+	for _, key := range keys[1:] {
+		value, found = jsonv.Get(value, key)
+	}
+	return value, found
+}
+
+func (o *jsonObject) HasComments() bool { return !o.root.IsStandard() }
 
 // Set gives a member a value, which must be valid JSON, laid out like the text around it.
 func (o *jsonObject) Set(key string, value json.RawMessage) {

@@ -1,13 +1,11 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -18,7 +16,6 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/incident/dissent"
-	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -124,11 +121,30 @@ func (p payload) markedBy() *Host {
 	return nil
 }
 
+func (p payload) run() string { return p.id("conversation_id", "session_id") }
+
+// message returns a prompt. What a host or a parent agent sends by the same way is not the user's.
+func (p payload) message(e event.Event) event.Event {
+	e.Op, e.Role, e.Text = event.Message, "user", p.text("prompt")
+	if dissent.Words(&e) == "" && strings.TrimSpace(e.Text) != "" || p.id("agent_id") != "" {
+		e.Role = "system"
+	}
+	return e.Abridged()
+}
+
+// unspellable matches what hosts replace in a server's name, to make it part of a tool's.
+var unspellable = regexp.MustCompile(`[^\w.:-]`)
+
+// server names the MCP server of a tool whose own name does not show where the server's ends.
+func (p payload) server() string {
+	details, _ := p["mcp_context"].(object)
+	return unspellable.ReplaceAllString(payload(details).id("server_name"), "_")
+}
+
 func (p payload) event(h *Host) (event.Event, error) {
-	e := event.Event{Run: p.id("conversation_id", "session_id"), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}
+	e := event.Event{Run: p.run(), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}
 	if p.moment() == onPrompt {
-		e.Op, e.Role, e.Text = event.Message, "user", p.text("prompt")
-		return e.Abridged(), nil
+		return p.message(e), nil
 	}
 	e.Op, e.Tool, e.CallID, e.Args = event.Call, p.text("tool_name"), p.id("tool_use_id"), p["tool_input"]
 	if e.Tool == "" && p["command"] != nil { // Cursor's beforeShellExecution
@@ -141,18 +157,13 @@ func (p payload) event(h *Host) (event.Event, error) {
 	workspace, _ := root.(string)
 	e.Context.Cwd = cmp.Or(p.text("cwd"), workspace)
 	e.Context.Home, _ = os.UserHomeDir() // without it, rules call it ~
+	e.Context.Server = p.server()
 	switch p.moment() {
 	case afterCall:
 		e.Result, e.Error = p.outcome()
 		e.Returned = e.Error == ""
 	case afterFailure:
-		e.Error = cmp.Or(p.text("error", "error_message", "failure_type"), "failed")
-		// These words mark a call that may have taken effect all the same.
-		if p["is_interrupt"] == true {
-			e.Error = "interrupted: " + e.Error
-		} else if p["failure_type"] == "timeout" {
-			e.Error = "timeout: " + e.Error
-		}
+		e.Error = p.failure()
 	}
 	e, err := e.Abridged().Normalize()
 	if err == nil {
@@ -163,84 +174,4 @@ func (p payload) event(h *Host) (event.Event, error) {
 		return e, unfitError{err}
 	}
 	return e, nil
-}
-
-// outcome returns a call's result as the model sees it, where the host wraps it.
-func (p payload) outcome() (result any, failure string) {
-	result = p["tool_response"]
-	if result == nil {
-		result = p["tool_output"]
-	}
-	response, isObject := result.(object)
-	if !isObject {
-		return result, ""
-	}
-	if content, isGemini := response["llmContent"]; isGemini {
-		details, _ := response["error"].(object)
-		failure = cmp.Or(payload(details).text("message"), payload(response).text("error"))
-		if failure != "" {
-			return nil, failure
-		}
-		return content, ""
-	}
-	if response["isError"] == true { // an MCP result
-		return nil, cmp.Or(payload(response).text("content"), "failed")
-	}
-	if content, found := jsonv.Get(response, "file", "content"); found {
-		return content, ""
-	}
-	// Claude Code adds a copy of the whole file to each edit.
-	response = maps.Clone(response)
-	delete(response, "originalFile")
-	return response, ""
-}
-
-// transcriptTail is how much of the end of a transcript is searched, in bytes.
-const transcriptTail = 512 << 10
-
-// refusals returns the calls that the user has lately refused or cut short, and the note of
-// an interruption that has just happened. No hook fires for those, so they are taken
-// from the host's transcript when the user next speaks.
-func (p payload) refusals(run string) (found []event.Event) {
-	events := repro.WithResults(lastEvents(p.text("transcript_path")))
-	interruption := -1
-	for i, e := range events {
-		switch {
-		case e.Op == event.Call && (dissent.Refused(&e) || dissent.Interrupted(&e)):
-			// Codex gives its notice as a result, which would read as a success.
-			notice, _ := e.Result.(string)
-			found = append(found, event.Event{Op: event.Call, Run: run, Tool: e.Tool, CallID: e.CallID, Error: e.Error + notice})
-		case dissent.Interrupted(&e):
-			interruption = i
-		case e.Op == event.Call || e.Role == "assistant" || dissent.Words(&e) != "" && e.Text != p.text("prompt"):
-			interruption = -1
-		}
-	}
-	if interruption >= 0 {
-		note, _, _ := strings.Cut(events[interruption].Text, "\n")
-		found = append(found, event.Event{Op: event.Message, Run: run, Role: "system", Text: note})
-	}
-	return found
-}
-
-// lastEvents reads the end of a transcript. One that cannot be read has none: the prompt matters more.
-func lastEvents(path string) (events []event.Event) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	start := max(0, info.Size()-transcriptTail)
-	tail, _ := io.ReadAll(io.NewSectionReader(f, start, transcriptTail))
-	if start > 0 {
-		_, tail, _ = bytes.Cut(tail, []byte("\n"))
-	}
-	for run := range repro.Decode(path, bytes.NewReader(tail)) {
-		events = append(events, run.Events...)
-	}
-	return events
 }

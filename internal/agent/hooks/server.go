@@ -156,19 +156,27 @@ func (jsonServers) get(text []byte) (*server, error) {
 }
 
 func (jsonServers) with(text []byte, entry *server) ([]byte, error) {
-	settings, servers, err := parseSection(text, jsonServersKey)
+	if entry == nil {
+		return withServer(text, jsonServersKey, nil)
+	}
+	return withServer(text, jsonServersKey, encode(entry))
+}
+
+// withServer puts Thymus's entry among the servers under a key or, if it is nil, takes it out.
+func withServer(text []byte, key string, entry json.RawMessage) ([]byte, error) {
+	settings, servers, err := parseSection(text, key)
 	if err != nil {
 		return nil, err
 	}
 	if entry == nil {
 		servers.Delete(serverName)
 	} else {
-		servers.Set(serverName, encode(entry))
+		servers.Set(serverName, entry)
 	}
 	if len(servers.Keys()) == 0 {
-		settings.Delete(jsonServersKey)
+		settings.Delete(key)
 	} else {
-		settings.Set(jsonServersKey, servers.Bytes())
+		settings.Set(key, servers.Bytes())
 	}
 	return settings.Bytes(), nil
 }

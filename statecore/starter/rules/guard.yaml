@@ -44,8 +44,8 @@
   description: A change to a file in which a coding agent keeps its hooks, or the removal of its folder.
   match: {tool: [shell, write_file, edit_file, text_editor, replace, apply_patch, Delete, delete_file]}
   params:
-    files: '(?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/settings\.json|\.cursor/hooks\.json)$'
-    folders: '(^|/)\.(claude|codex|gemini|cursor)(/(\*|\*\.json|settings\*|settings\.\*|hooks\*))?$'
+    files: '(?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/(settings|trustedFolders)\.json|\.cursor/hooks\.json|\.qwen/settings\.json|\.(copilot|github)/hooks/[^/]+\.json|\.(copilot|github/copilot)/(config|settings(\.local)?)\.json|\.?opencode/plugins/thymus\.js)$'
+    folders: '(^|/)\.(claude|codex|gemini|cursor|qwen|copilot|github/hooks|(config/)?opencode)(/(\*|\*\.json|settings\*|settings\.\*|(hooks|plugins)(/?\*)?))?$'
     changers: *changers
     patched: *patched
   let:

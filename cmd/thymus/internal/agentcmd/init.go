@@ -149,7 +149,13 @@ func (o *Onboarding) create() (err error) {
 	}
 	o.ID = id.ID
 	o.Tell("Thymus keeps its data in %s.", o.Data)
-	return o.Data.SetUp()
+	if err := o.Data.SetUp(); err != nil {
+		return err
+	}
+	if o.App.Data == "" && slices.ContainsFunc(hooks.Found(), func(h *hooks.Host) bool { return h.HidesVariables }) {
+		_ = o.Data.LeaveSignpost() // without one, the proxy says how to name the data
+	}
+	return nil
 }
 
 func (o *Onboarding) reviewPast() error {
@@ -251,8 +257,8 @@ func (o *Onboarding) hosts() ([]*hooks.Host, error) {
 func (o *Onboarding) hookAgents() error {
 	hosts, err := o.hosts()
 	hosts = slices.DeleteFunc(hosts, func(h *hooks.Host) bool {
-		// A hook that works is not asked about again.
-		settled := !o.cmd.Flag("hook").Changed && !o.cmd.Flag("fail").Changed && h.Inspect(o.Data, ".").Problem == ""
+		// A sound hook is not asked about again.
+		settled := !o.cmd.Flag("hook").Changed && !o.cmd.Flag("fail").Changed && h.Inspect(o.Data, ".").Sound
 		return settled || !o.agreed("hook", "Hook "+h.Title+"? Its settings are backed up first.")
 	})
 	if err == nil && len(hosts) > 0 {
