@@ -160,3 +160,27 @@ func (s *Store) Conclude(ctx context.Context, ns string, ended event.Event) erro
 		return nil
 	})
 }
+
+// WitnessUnseen is [Store.Witness] for a call in a transcript, which is recorded only if its run has no call with that id.
+func (s *Store) WitnessUnseen(ctx context.Context, ns string, call event.Event) error {
+	a, err := s.admit(ns, call)
+	if err != nil {
+		return err
+	}
+	return s.Update(ctx, func(tx *Tx) error {
+		_, run, err := tx.liveRun(ns, a.Run)
+		if err != nil {
+			return err
+		}
+		sameID := func(known *event.Event) bool { return known.CallID == a.CallID }
+		stopped := slices.ContainsFunc(run.Unanswered(a.Tool), func(known event.Event) bool { return sameID(&known) })
+		if stopped || run.Recently(repeatWindow, sameID) {
+			return nil
+		}
+		masked, err := tx.maskForRun(ns, a)
+		if err != nil {
+			return err
+		}
+		return tx.witness(ns, masked)
+	})
+}

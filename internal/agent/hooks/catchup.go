@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // Some things reach no hook: a person's refusal, and on some hosts a failure or a whole call.
@@ -34,7 +35,7 @@ func (h *Host) catchUp(ctx context.Context, p payload, hooked *control.Hooked) {
 			hooked.Event.Result, hooked.Event.Returned, hooked.Event.Error = nil, false, failure
 		}
 		return
-	case at == afterCall, at == afterFailure, at == beforeCall && h.unreported == nil, h.turns != nil:
+	case at == afterCall, at == afterFailure, at == beforeCall && h.unreported == nil:
 		return
 	}
 	run, tail := p.run(), int64(turnTail)
@@ -51,7 +52,7 @@ func (h *Host) catchUp(ctx context.Context, p payload, hooked *control.Hooked) {
 		call.Run, call.Agent = run, h.Name
 		call, err := call.Abridged().Normalize()
 		switch {
-		case err != nil || ownObjection.MatchString(call.Error):
+		case err != nil || ownObjection.MatchString(call.Error) || dissent.Refused(&call) || dissent.Interrupted(&call):
 		case h.unreported != nil && h.unreported(&call):
 			hooked.Unjudged = append(hooked.Unjudged, call)
 		case h.hidesFailures && call.Error != "":
@@ -104,7 +105,7 @@ func lastInterruption(events []event.Event, prompt string) (note string, found b
 		case dissent.Interrupted(&e):
 			note, _, _ = strings.Cut(e.Text, "\n")
 			return note, true
-		case e.Op == event.Call || e.Role == "assistant" || dissent.Words(&e) != "" && e.Text != prompt:
+		case e.Op == event.Call || e.Role == "assistant" || effect.UserWords(&e) != "" && e.Text != prompt:
 			return "", false
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
-	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // Settings cannot show that a host really calls its hook. So each call leaves a file, whose time says when, and which
@@ -69,7 +69,7 @@ func (h *Host) unjudgedSession(s site, dir datadir.Dir) hindrance {
 		if !transcript.Modified.After(since) {
 			break
 		}
-		call, found := callOfTurnAfter(h.lastTurns(transcript.Path), since)
+		call, found := callOfTurnAfter(lastEvents(transcript.Path, sessionTail), since)
 		if found && (everywhere || within(s.project, call.Context.Cwd)) {
 			return hindrance{
 				fmt.Sprintf("a turn that began at %s made calls, and none reached the hook (%s)", call.Time.Local().Format(time.DateTime), transcript.Path),
@@ -81,19 +81,12 @@ func (h *Host) unjudgedSession(s site, dir datadir.Dir) hindrance {
 	return hindrance{}
 }
 
-func (h *Host) lastTurns(transcript string) []event.Event {
-	if h.turns != nil {
-		return h.turns(lastLines(transcript, sessionTail))
-	}
-	return lastEvents(transcript, sessionTail)
-}
-
 // callOfTurnAfter goes by the prompt's time, since some hosts date a call by its end, which may be long after its hook.
 func callOfTurnAfter(events []event.Event, since time.Time) (call event.Event, found bool) {
 	var prompted time.Time
 	for _, e := range events {
 		switch {
-		case dissent.Words(&e) != "":
+		case effect.UserWords(&e) != "":
 			prompted = e.Time
 		case e.Op == event.Call && prompted.After(since) && prompted.Before(time.Now()):
 			e.Time = prompted

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/agent/facts"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -154,6 +155,7 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 		return Response{}, errors.New("there is no data directory; pass --data")
 	}
 	if at == beforeCall {
+		hooked.Event.Context.Facts = facts.Gather(ctx, &hooked.Event)
 		return h.judge(ctx, p, hooked)
 	}
 	if at == afterFailure && dissent.Refused(&hooked.Event) {
@@ -280,5 +282,6 @@ func (h Hook) lastResort(ctx context.Context, p payload) (d control.AgentDecisio
 	if err != nil {
 		return d, false
 	}
+	call.Context.Facts = facts.Gather(ctx, &call)
 	return control.DecideWithoutGate(ctx, h.Dir, h.Namespace, call)
 }

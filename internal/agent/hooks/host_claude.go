@@ -23,7 +23,7 @@ var claudeCode = &Host{
 		{"Stop", afterTurn}, {"SessionEnd", afterTurn},
 	},
 	timeoutUnit: time.Second, hooksSwitch: hooksSwitch{key: "disableAllHooks", off: true},
-	ignores: claudeIgnores, dormant: offByVariable("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"), unreported: failedValidation,
+	ignores: claudeIgnores, dormant: offByVariable("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"), unreported: mayHaveFailedValidation,
 	asks: true, attended: claudeAttended, canMend: staysObject, reply: claudeReply, notice: claudeNotice,
 }
 
@@ -49,10 +49,8 @@ func claudeNotice(event, forUser, forAgent string) object {
 
 func claudeAttended() bool { return os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1" }
 
-// failedValidation picks out a call that Claude Code has turned down before any hook, such as an edit of text that is not there.
-func failedValidation(call *event.Event) bool {
-	return strings.HasPrefix(call.Error, "<tool_use_error>")
-}
+// mayHaveFailedValidation is for the calls that Claude Code turns down before any hook, such as an edit of text that is not there.
+func mayHaveFailedValidation(call *event.Event) bool { return call.Error != "" }
 
 // claudeKinds are the types of the settings that people most often edit. One wrong value, and the whole file is dropped.
 var claudeKinds = map[string][]string{

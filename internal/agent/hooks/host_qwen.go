@@ -1,19 +1,15 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"time"
-
-	"github.com/thymus-network/thymus/statecore/event"
 )
 
 var qwenCode = &Host{
 	Name: "qwen-code", Title: "Qwen Code", Program: "qwen",
 	folder: ".qwen", folderVar: "QWEN_HOME", userFile: "settings.json", projectFile: "settings.json",
-	transcripts: "projects/*/chats", turns: qwenTurns, serverFile: "settings.json", servers: jsonServers{},
+	transcripts: "projects/*/chats", serverFile: "settings.json", servers: jsonServers{},
 	events: []hostEvent{
 		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"PostToolUseFailure", afterFailure}, {"UserPromptSubmit", onPrompt},
 	},
@@ -29,28 +25,6 @@ func qwenTranslate(_ *Host, p payload) payload {
 		return payload{"hook_event_name": "Continuation"}
 	}
 	return p
-}
-
-func qwenTurns(tail []byte) (events []event.Event) {
-	for line := range bytes.Lines(tail) {
-		var record struct {
-			Type, Cwd string
-			Timestamp time.Time
-			Message   struct{ Parts []any }
-		}
-		_ = json.Unmarshal(line, &record) // a damaged line has no type
-		e := event.Event{Time: record.Timestamp, Context: event.Context{Cwd: record.Cwd}}
-		switch record.Type {
-		case "user":
-			e.Op, e.Role, e.Text = event.Message, "user", geminiText(record.Message.Parts)
-		case "tool_result":
-			e.Op = event.Call
-		default:
-			continue
-		}
-		events = append(events, e)
-	}
-	return events
 }
 
 var qwenReport = regexp.MustCompile(`(?s)^Command: .*?\nDirectory: [^\n]*\nOutput: (.*)` +

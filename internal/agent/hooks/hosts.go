@@ -37,8 +37,6 @@ type Host struct {
 	userFile      string
 	projectFile   string
 	transcripts   string // a pattern for the subfolders that have them
-	// turns finds the prompts and calls in the end of a transcript, for a host whose transcripts cannot be imported.
-	turns func(tail []byte) []event.Event
 
 	serverFile   string // where it lists its MCP servers
 	serversAbove bool   // that file lies beside its folder, unless folderVar is set
@@ -66,7 +64,7 @@ type Host struct {
 	// marker is a member that only its payloads have, if it also runs the hooks in other hosts' settings.
 	marker      string
 	noObjection func(moment) object // what a host with a marker needs in place of silence
-	// unreported reports whether a call in its transcript is of a kind that reaches no hook.
+	// unreported reports whether a call in its transcript may have reached no hook.
 	unreported func(call *event.Event) bool
 	// hidesFailures is set if only its transcript tells that a call has failed.
 	hidesFailures bool

@@ -15,8 +15,8 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/textfile"
-	"github.com/thymus-network/thymus/internal/incident/dissent"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/effect"
 )
 
 // maxPayload is far above an event's limit, because long results are abridged.
@@ -126,7 +126,7 @@ func (p payload) run() string { return p.id("conversation_id", "session_id") }
 // message returns a prompt. What a host or a parent agent sends by the same way is not the user's.
 func (p payload) message(e event.Event) event.Event {
 	e.Op, e.Role, e.Text = event.Message, "user", p.text("prompt")
-	if dissent.Words(&e) == "" && strings.TrimSpace(e.Text) != "" || p.id("agent_id") != "" {
+	if effect.UserWords(&e) == "" && strings.TrimSpace(e.Text) != "" || p.id("agent_id") != "" {
 		e.Role = "system"
 	}
 	return e.Abridged()

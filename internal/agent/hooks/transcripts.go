@@ -19,10 +19,7 @@ type Transcript struct {
 	Modified time.Time
 }
 
-// WithTranscripts returns the hosts whose transcripts can be imported.
-func WithTranscripts() []*Host {
-	return hostsThat(func(h *Host) bool { return h.transcripts != "" && h.turns == nil })
-}
+func WithTranscripts() []*Host { return hostsThat(func(h *Host) bool { return h.transcripts != "" }) }
 
 // Transcripts finds the user's transcripts, newest first, and opens none.
 func Transcripts() []Transcript { return transcriptsOf(WithTranscripts()...) }

@@ -79,7 +79,7 @@ type Hooked struct {
 	Refusals []event.Event `json:"noes,omitempty"`
 	// Failures are calls that were judged, and then failed.
 	Failures []event.Event `json:"failures,omitempty"`
-	// Unjudged are calls that the host has made with no hook at all.
+	// Unjudged are calls that the host may have made with no hook at all.
 	Unjudged []event.Event `json:"unjudged,omitempty"`
 }
 
@@ -98,23 +98,29 @@ func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
 }
 
 func (s *Service) catchUp(ctx context.Context, h Hooked) error {
-	witnessed := h.Unjudged
-	for _, e := range h.Refusals {
-		if e.Op != event.Call {
-			witnessed = append(witnessed, e)
-		} else if err := s.Store.Refuse(ctx, h.Namespace, e.Abridged()); err != nil {
-			return err
-		}
-	}
 	for _, e := range h.Failures {
 		if err := s.Store.Conclude(ctx, h.Namespace, e); err != nil {
 			return err
 		}
 	}
-	if len(witnessed) == 0 {
-		return nil
+	for _, e := range h.Unjudged {
+		if err := s.Store.WitnessUnseen(ctx, h.Namespace, e); err != nil {
+			return err
+		}
 	}
-	return s.Store.Witness(ctx, h.Namespace, witnessed...)
+	for _, e := range h.Refusals {
+		if err := s.noteRefusal(ctx, h.Namespace, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) noteRefusal(ctx context.Context, ns string, e event.Event) error {
+	if e.Op == event.Call {
+		return s.Store.Refuse(ctx, ns, e.Abridged())
+	}
+	return s.Store.Witness(ctx, ns, e)
 }
 
 // An AgentCall is a call or its result, with its secrets still in it.
