@@ -88,8 +88,9 @@ class EveryHost:
         self.assertIn("Are you sure?", heard[1])
 
     def lose_binary(self, host, mode):
-        copy = shutil.copy(shutil.which("thymus"), host.home / "thymus-copy")
-        self.assertEqual(host.run(copy, "hook", "install", host.name, "--fail", mode).returncode, 0)
+        copy = shutil.copy(shutil.which("thymus"), host.home / "thymus")
+        installed = host.run(copy, "hook", "install", host.name, "--fail", mode)
+        self.assertEqual(installed.returncode, 0, installed.stderr)
         os.remove(copy)
 
 
