@@ -28,11 +28,27 @@ func Disclosed(title string, programs []*rules.Program, runs iter.Seq2[event.Run
 		if err != nil {
 			return nil, err
 		}
-		for i := range run.Events {
-			d.read(&run.Events[i])
+		for _, e := range withoutEchoes(run.Events) {
+			d.read(&e)
 		}
 	}
 	return d.values(), nil
+}
+
+// withoutEchoes drops what Thymus's MCP server has answered to proposals. That repeats
+// a rule's own name, which would pass for a name in the runs.
+func withoutEchoes(events []event.Event) []event.Event {
+	events = slices.Clone(events)
+	isProposal := map[string]bool{} // by the call's id
+	for i, e := range events {
+		if e.Op == event.Call {
+			isProposal[e.CallID] = strings.HasSuffix(e.Tool, "propose_rule")
+		}
+		if isProposal[e.CallID] {
+			events[i].Result = nil
+		}
+	}
+	return events
 }
 
 type disclosure struct {

@@ -37,7 +37,8 @@ func (h Hook) howToApprove(host *Host, seq int64) string {
 	case host.attended != nil && host.attended():
 		return ""
 	}
-	return fmt.Sprintf(" If the user cannot be asked here, they can run `%s` in their own terminal; then send the same call again.", command)
+	return fmt.Sprintf(" If the user cannot be asked here, they can run `%s` in their own terminal; "+
+		"then send the same call again.", command)
 }
 
 // approvalWords allows for the quotes that come with a copy, and for the whole command in place of the short one.

@@ -24,28 +24,19 @@ const (
 	lateCalls = 16
 )
 
-// catchUp adds to an event what has gone before it and was not reported.
-func (h *Host) catchUp(ctx context.Context, p payload, hooked *control.Hooked) {
-	switch at := p.moment(); {
-	case at == afterCall && h.hidesFailures:
-		if !hooked.Event.Returned || p.text("tool_name") != "Bash" {
-			return // it reports no other call that has failed
-		}
-		if failure := failureOf(ctx, p.text("transcript_path"), hooked.Event); failure != "" {
-			hooked.Event.Result, hooked.Event.Returned, hooked.Event.Error = nil, false, failure
-		}
-		return
-	case at == afterCall, at == afterFailure, at == beforeCall && h.unreported == nil:
-		return
+// missed returns what has gone before a payload, and was not reported.
+func (h *Host) missed(p payload) (missed control.Missed) {
+	if p.moment() == beforeCall && h.unreported == nil {
+		return missed
 	}
 	run, tail := p.run(), int64(turnTail)
 	if p.moment() == beforeCall {
 		tail = callTail
 	}
 	events := lastEvents(p.text("transcript_path"), tail)
-	hooked.Refusals = refusals(events, run)
+	missed.Refusals = refusals(events, run)
 	if note, found := lastInterruption(events, p.text("prompt")); found && p.moment() == onPrompt {
-		hooked.Refusals = append(hooked.Refusals, event.Event{Op: event.Message, Run: run, Role: "system", Text: note})
+		missed.Refusals = append(missed.Refusals, event.Event{Op: event.Message, Run: run, Role: "system", Text: note})
 	}
 	calls := slices.DeleteFunc(events, func(e event.Event) bool { return e.Op != event.Call || e.CallID == "" })
 	for _, call := range calls[max(0, len(calls)-lateCalls):] {
@@ -54,11 +45,23 @@ func (h *Host) catchUp(ctx context.Context, p payload, hooked *control.Hooked) {
 		switch {
 		case err != nil || ownObjection.MatchString(call.Error) || dissent.Refused(&call) || dissent.Interrupted(&call):
 		case h.unreported != nil && h.unreported(&call):
-			hooked.Unjudged = append(hooked.Unjudged, call)
+			missed.Unjudged = append(missed.Unjudged, call)
 		case h.hidesFailures && call.Error != "":
-			hooked.Failures = append(hooked.Failures, call)
+			missed.Failures = append(missed.Failures, call)
 		}
 	}
+	return missed
+}
+
+// withHiddenFailure makes an error of a command's result, if the host reports a failed one like any other.
+func (h *Host) withHiddenFailure(ctx context.Context, p payload, call event.Event) event.Event {
+	if !h.hidesFailures || !call.Returned || !p.isCommand() {
+		return call
+	}
+	if failure := failureOf(ctx, p.text("transcript_path"), call); failure != "" {
+		call.Result, call.Returned, call.Error = nil, false, failure
+	}
+	return call
 }
 
 // failureOf returns the error that the transcript has for a call that has just ended, if any.

@@ -71,8 +71,9 @@ func (h *Host) unjudgedSession(s site, dir datadir.Dir) hindrance {
 		}
 		call, found := callOfTurnAfter(lastEvents(transcript.Path, sessionTail), since)
 		if found && (everywhere || within(s.project, call.Context.Cwd)) {
+			began := call.Time.Local().Format(time.DateTime)
 			return hindrance{
-				fmt.Sprintf("a turn that began at %s made calls, and none reached the hook (%s)", call.Time.Local().Format(time.DateTime), transcript.Path),
+				fmt.Sprintf("a turn that began at %s made calls, and none reached the hook (%s)", began, transcript.Path),
 				"restart " + h.Title + " with no flag that skips hooks, such as --bare, and mend any setting that it complains of; " +
 					"this clears once a call is judged",
 			}

@@ -140,26 +140,30 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	if at == unrelated || at == afterFailure && ownObjection.MatchString(p.failure()) {
 		return noObjection(p), nil
 	}
-	hooked := control.Hooked{Namespace: h.Namespace}
-	if at != afterTurn {
-		var err error
-		if hooked.Event, err = p.event(host); err != nil {
-			return Response{}, err
-		}
+	if at == afterTurn {
+		return noObjection(p), h.catchUp(ctx, host.missed(p))
 	}
-	host.catchUp(ctx, p, &hooked)
-	if at == afterTurn && len(hooked.Refusals)+len(hooked.Failures)+len(hooked.Unjudged) == 0 {
-		return noObjection(p), nil
+	e, err := p.event(host)
+	if err != nil {
+		return Response{}, err
 	}
 	if h.Dir == "" {
-		return Response{}, errors.New("there is no data directory; pass --data")
+		return Response{}, errNoDirectory
 	}
-	if at == beforeCall {
-		hooked.Event.Context.Facts = facts.Gather(ctx, &hooked.Event)
+	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
+	switch at {
+	case beforeCall:
+		hooked.Missed = host.missed(p)
+		hooked.Event.Context.Facts = facts.Gather(ctx, &e)
 		return h.judge(ctx, p, hooked)
-	}
-	if at == afterFailure && dissent.Refused(&hooked.Event) {
-		hooked.Event, hooked.Refusals = event.Event{}, []event.Event{hooked.Event}
+	case onPrompt:
+		hooked.Missed = host.missed(p)
+	case afterCall:
+		hooked.Event = host.withHiddenFailure(ctx, p, e)
+	case afterFailure:
+		if dissent.Refused(&e) {
+			return noObjection(p), h.catchUp(ctx, control.Missed{Refusals: []event.Event{e}})
+		}
 	}
 	if _, err := call(ctx, h, control.Witness, hooked); err != nil {
 		return Response{}, err
@@ -168,6 +172,19 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 		return h.afterPrompt(ctx, p, hooked.Event), nil
 	}
 	return noObjection(p), nil
+}
+
+var errNoDirectory = errors.New("there is no data directory; pass --data")
+
+func (h Hook) catchUp(ctx context.Context, missed control.Missed) error {
+	if missed.Empty() {
+		return nil
+	}
+	if h.Dir == "" {
+		return errNoDirectory
+	}
+	_, err := call(ctx, h, control.CatchUp, control.Backlog{Namespace: h.Namespace, Missed: missed})
+	return err
 }
 
 func (h Hook) afterPrompt(ctx context.Context, p payload, prompt event.Event) Response {
@@ -229,7 +246,7 @@ func (h Hook) objection(p payload, action rules.Action, reason string, args any)
 }
 
 // call holds the store for one operation alone, since other hooks may be waiting for it.
-func call[Out any](ctx context.Context, h Hook, op control.Op[control.Hooked, Out], in control.Hooked) (Out, error) {
+func call[In, Out any](ctx context.Context, h Hook, op control.Op[In, Out], in In) (Out, error) {
 	if h.Fail == FailClosed {
 		return op.At(ctx, h.Dir, control.Fail, in) // a new store has none of the user's rules
 	}

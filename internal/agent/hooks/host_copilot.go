@@ -16,7 +16,8 @@ import (
 
 var copilotCLI = &Host{
 	Name: "copilot-cli", Title: "GitHub Copilot CLI", Program: "copilot",
-	folder: ".copilot", folderVar: "COPILOT_HOME", projectFolder: ".github", userFile: "hooks/thymus.json", projectFile: "hooks/thymus.json",
+	folder: ".copilot", folderVar: "COPILOT_HOME", projectFolder: ".github",
+	userFile: "hooks/thymus.json", projectFile: "hooks/thymus.json",
 	transcripts: "session-state", serverFile: "mcp-config.json", servers: jsonServers{},
 	events: []hostEvent{
 		{"preToolUse", beforeCall}, {"postToolUse", afterCall}, {"postToolUseFailure", afterFailure}, {"userPromptSubmitted", onPrompt},
@@ -46,7 +47,7 @@ func copilotDormant(s site) hindrance {
 		trusted = trusted || filepath.Dir(file) == s.userFolder && slices.ContainsFunc(folders, covers)
 	}
 	if !trusted && !within(s.userFolder, s.hook.file) {
-		return hindrance{"it runs a project's hook only in a folder that you trust", "start it here, and trust the folder for future sessions"}
+		return hindrance{"it runs a project's hook only in a folder that you trust", "start it here, and trust the folder for good"}
 	}
 	return hindrance{}
 }
@@ -93,7 +94,8 @@ func isPatch(v any) bool {
 func copilotServer(h *Host, tool, project string) string {
 	folder, _ := h.userFolder() // the project's files are still worth reading
 	known := []string{"github-mcp-server"}
-	for _, file := range []string{h.serversFile(folder), filepath.Join(project, ".mcp.json"), filepath.Join(project, ".github", "mcp.json")} {
+	files := []string{h.serversFile(folder), filepath.Join(project, ".mcp.json"), filepath.Join(project, ".github", "mcp.json")}
+	for _, file := range files {
 		text, _ := textfile.Read(file, maxSettings)
 		if _, servers, err := parseSection(text, jsonServersKey); err == nil {
 			known = append(known, servers.Keys()...)
@@ -109,8 +111,8 @@ func copilotServer(h *Host, tool, project string) string {
 }
 
 var (
-	copilotExit     = regexp.MustCompile(`\n?<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$`)
-	copilotMCPError = regexp.MustCompile(`^MCP server '[^']*': `)
+	copilotExit    = regexp.MustCompile(`\n?<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>$`)
+	copilotMCPLead = regexp.MustCompile(`^MCP server '[^']*': `)
 )
 
 // copilotOutcome reads a result in Copilot's own form, or as it gives one to the hooks in Claude Code's settings.

@@ -36,13 +36,15 @@ func geminiReply(action rules.Action, reason string, args any) object {
 var (
 	geminiWrapping = regexp.MustCompile(`(?s)^<untrusted_context>\n(.*)\n</untrusted_context>$`)
 	// geminiStatus matches the lines that follow a command's output.
-	geminiStatus = regexp.MustCompile(`(?:\nExit Code: (-?\d+))?(?:\nSignal: (\w+))?(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?$`)
+	geminiStatus = regexp.MustCompile(`(?:\nExit Code: (-?\d+))?(?:\nSignal: (\w+))?` +
+		`(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \d+)?$`)
 )
 
 // geminiOutcome reads the results of Gemini CLI and of Qwen Code, which began as a copy of it.
 func (p payload) geminiOutcome(response payload) (result any, failure string) {
 	details, _ := response["error"].(object)
-	if failure = cmp.Or(payload(details).text("message"), response.text("error")); failure != "" {
+	failure = cmp.Or(payload(details).text("message"), response.text("error"))
+	if failure != "" {
 		return nil, p.bareError(failure)
 	}
 	text := geminiText(response["llmContent"])

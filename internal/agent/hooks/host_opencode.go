@@ -17,7 +17,8 @@ var openCode = &Host{
 	folder: ".config/opencode", xdg: true, projectFolder: ".opencode", userFile: "plugins/thymus.js", projectFile: "plugins/thymus.js",
 	serverFile: "opencode.json", servers: openCodeServers{},
 	events: []hostEvent{
-		{"tool.execute.before", beforeCall}, {"tool.execute.after", afterCall}, {"tool.execute.error", afterFailure}, {"chat.message", onPrompt},
+		{"tool.execute.before", beforeCall}, {"tool.execute.after", afterCall},
+		{"tool.execute.error", afterFailure}, {"chat.message", onPrompt},
 	},
 	plugin: openCodePlugin, dormant: offByVariable("OPENCODE_PURE"), commandVar: "THYMUS_AGENT_COMMAND",
 	canMend: staysObject, reply: openCodeReply, notice: openCodeNotice,

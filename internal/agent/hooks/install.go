@@ -51,7 +51,8 @@ func (h Hook) Install(file string) (Change, error) {
 		return Change{}, err
 	}
 	if standing.ignored != "" {
-		return Change{}, fmt.Errorf("%s would not run the hook: it ignores %s, as %s; mend it and try again", h.Host.Title, file, standing.ignored)
+		return Change{}, fmt.Errorf("%s would not run the hook: it ignores %s, as %s; mend it and try again",
+			h.Host.Title, file, standing.ignored)
 	}
 	h.Fail = cmp.Or(h.Fail, failModeOf(standing.hooks))
 	entries := map[string]json.RawMessage{}

@@ -76,7 +76,10 @@ func (p payload) bareError(text string) string {
 	if _, failure := qwenCommand(text); failure != "" && p.isCommand() {
 		return failure
 	}
-	return cmp.Or(geminiMCPError(text), copilotMCPError.ReplaceAllString(text, ""), text)
+	if said := geminiMCPError(text); said != "" {
+		return said
+	}
+	return cmp.Or(copilotMCPLead.ReplaceAllString(text, ""), text)
 }
 
 func (p payload) isCommand() bool {

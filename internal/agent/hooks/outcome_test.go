@@ -55,15 +55,19 @@ func TestCopilotsPayloads(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv(copilotCLI.folderVar, folder)
 	put(filepath.Join(folder, "mcp-config.json"), `{"mcpServers":{"my":{},"my-docs":{}}}`)
-	for members, want := range map[string]event.Event{
-		`"toolName":"my-docs-find-page"`:                                      {Agent: "copilot-cli", Context: event.Context{Server: "my-docs"}},
-		`"toolName":"not-listed-find"`:                                        {Agent: "copilot-cli", Context: event.Context{Server: "not-listed"}},
-		`"toolName":"apply_patch","toolArgs":"*** Begin Patch"`:               {Agent: "copilot-cli", Args: object{"command": "*** Begin Patch"}},
-		`"toolName":"view","sessionId":"a","agentId":"a","parentAgentId":"s"`: {Agent: "copilot-cli/a"},
+	for members, want := range map[string]struct {
+		server, subagent string
+		args             any
+	}{
+		`"toolName":"my-docs-find-page"`:                                      {server: "my-docs"},
+		`"toolName":"not-listed-find"`:                                        {server: "not-listed"},
+		`"toolName":"apply_patch","toolArgs":"*** Begin Patch"`:               {args: object{"command": "*** Begin Patch"}},
+		`"toolName":"view","sessionId":"a","agentId":"a","parentAgentId":"s"`: {subagent: "/a"},
 	} {
 		p := copilotTranslate(copilotCLI, testkit.Must(readPayload(strings.NewReader(`{"sessionId":"s",`+members+"}"))))
 		e := testkit.Must(p.event(copilotCLI))
-		testkit.Equal(t, members, []any{e.Run, e.Agent, e.Args, e.Context.Server}, []any{"s", want.Agent, want.Args, want.Context.Server})
+		got := []any{e.Run, e.Agent, e.Args, e.Context.Server}
+		testkit.Equal(t, members, got, []any{"s", "copilot-cli" + want.subagent, want.args, want.server})
 	}
 }
 

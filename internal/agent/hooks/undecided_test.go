@@ -71,7 +71,8 @@ func TestNoShapeOfPayloadGetsACallPastTheRules(t *testing.T) {
 			object{"hook_event_name": "ToolDone", "tool_name": "Bash", "tool_input": wipe, "tool_response": "x"}, "false map[] ",
 		},
 		"a long result": {
-			shellCall("PostToolUse", object{"command": strings.Repeat("x", maxPayload)}), "false map[hookSpecificOutput:map[additionalContext:",
+			shellCall("PostToolUse", object{"command": strings.Repeat("x", maxPayload)}),
+			"false map[hookSpecificOutput:map[additionalContext:Tell the user",
 		},
 		"no call at all": {object{"hook_event_name": "SessionStart"}, "false map[] "},
 	} {

@@ -20,6 +20,7 @@ import (
 var (
 	Judge   = forAgents("hooks/judge", actor.Hook, (*Service).judgeHooked)
 	Witness = forAgents("hooks/witness", actor.Hook, (*Service).witnessHooked)
+	CatchUp = forAgents("hooks/catch-up", actor.Hook, (*Service).catchUp)
 
 	// Each of these is safe to repeat.
 	GateCall     = forAgents("mcp/gate", actor.MCP, (*Service).gateCall)
@@ -72,9 +73,12 @@ func agentDecisionOf(d statecore.Decision) AgentDecision {
 // A Hooked event is one that a hook has seen, with its secrets still in it.
 type Hooked struct {
 	Namespace string      `json:"ns"`
-	Event     event.Event `json:"event,omitzero"` // it has none at the end of a turn
-	// The rest is what the host's transcript has from before Event, and no hook has told.
+	Event     event.Event `json:"event"`
+	Missed
+}
 
+// Missed is what a host's transcript has, and no hook has told.
+type Missed struct {
 	// Refusals are the calls that the user refused or cut short, and the host's note of an interruption.
 	Refusals []event.Event `json:"noes,omitempty"`
 	// Failures are calls that were judged, and then failed.
@@ -83,33 +87,45 @@ type Hooked struct {
 	Unjudged []event.Event `json:"unjudged,omitempty"`
 }
 
+func (m Missed) Empty() bool { return len(m.Refusals)+len(m.Failures)+len(m.Unjudged) == 0 }
+
+// A Backlog is what has been missed, where no event comes with that.
+type Backlog struct {
+	Namespace string `json:"ns"`
+	Missed
+}
+
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (AgentDecision, error) {
-	_ = s.catchUp(ctx, h) // the call must be judged even if nothing can be stored
+	_ = s.recordMissed(ctx, h.Namespace, h.Missed) // the call must be judged even if nothing can be stored
 	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) {
 		return s.Store.Attempt(ctx, h.Namespace, h.Event)
 	})
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	if err := s.catchUp(ctx, h); err != nil || h.Event.Op == "" {
+	if err := s.recordMissed(ctx, h.Namespace, h.Missed); err != nil {
 		return None{}, err
 	}
 	return None{}, s.Store.Witness(ctx, h.Namespace, h.Event)
 }
 
-func (s *Service) catchUp(ctx context.Context, h Hooked) error {
-	for _, e := range h.Failures {
-		if err := s.Store.Conclude(ctx, h.Namespace, e); err != nil {
+func (s *Service) catchUp(ctx context.Context, b Backlog) (None, error) {
+	return None{}, s.recordMissed(ctx, b.Namespace, b.Missed)
+}
+
+func (s *Service) recordMissed(ctx context.Context, ns string, m Missed) error {
+	for _, e := range m.Failures {
+		if err := s.Store.Conclude(ctx, ns, e); err != nil {
 			return err
 		}
 	}
-	for _, e := range h.Unjudged {
-		if err := s.Store.WitnessUnseen(ctx, h.Namespace, e); err != nil {
+	for _, e := range m.Unjudged {
+		if err := s.Store.WitnessUnseen(ctx, ns, e); err != nil {
 			return err
 		}
 	}
-	for _, e := range h.Refusals {
-		if err := s.noteRefusal(ctx, h.Namespace, e); err != nil {
+	for _, e := range m.Refusals {
+		if err := s.noteRefusal(ctx, ns, e); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 """What the tests of real coding agents share. hosts_linux_test.go runs them, with no network but loopback."""
 
 import json
+import subprocess
 import tempfile
 import time
 import unittest
@@ -25,6 +26,13 @@ class HostTest(unittest.TestCase):
         done = host.run("thymus", *args, "--json")
         self.assertEqual(done.returncode, exits, done.stdout + done.stderr)
         return json.loads(done.stdout)
+
+    def node(self, host, *flags):
+        """Starts a node, and returns its identity."""
+        command = ["thymus", "node", "--listen", "127.0.0.1:0", "--json", *flags]
+        node = self.enterContext(subprocess.Popen(command, env=host.env, stdout=subprocess.PIPE))
+        self.addCleanup(node.kill)
+        return json.loads(node.stdout.readline())
 
     def recorded(self, host):
         """Returns the calls of the latest run that were let through, each with its result or error."""

@@ -122,7 +122,9 @@ def gemini(model, request):
         if "functionResponse" in part:
             model.outputs[part["functionResponse"].get("id")] = part["functionResponse"]["response"]
     call = model.turn(request.get("tools"))
-    part = {"functionCall": {"id": call.id, "name": call.tool, "args": call.args}} if call else {"text": model.last_words}
+    part = (
+        {"functionCall": {"id": call.id, "name": call.tool, "args": call.args}} if call else {"text": model.last_words}
+    )
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 

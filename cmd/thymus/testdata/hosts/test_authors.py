@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import laptop
 from base import HostTest
@@ -29,13 +28,6 @@ class NeverAgain(HostTest):
         host.save("bin/ship", '#!/bin/sh\nfor last; do :; done\ntouch "shipped-$last"\n').chmod(0o755)
         self.thymus(host, "init", "--yes")
         return host
-
-    def node(self, host, *flags):
-        """Starts a node, and returns its identity."""
-        command = ["thymus", "node", "--listen", "127.0.0.1:0", "--json", *flags]
-        node = self.enterContext(subprocess.Popen(command, env=host.env, stdout=subprocess.PIPE))
-        self.addCleanup(node.kill)
-        return json.loads(node.stdout.readline())
 
     def test_claude_code(self):
         ours, theirs = self.shipyard(), self.shipyard()

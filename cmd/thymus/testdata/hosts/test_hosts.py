@@ -17,7 +17,7 @@ from model import Call
 # These name no host, tool or argument.
 EFFECTS = """
 - {name: no-command, match: {does: run}, when: 'runs("touch stop-me")', message: Not that command.}
-- {name: no-write, match: {does: write}, when: 'writes().exists(f, basename(f.path) == "sealed")', message: Not that file.}
+- {name: no-write, match: {does: write}, when: 'writes().exists(f, basename(f.path) == "sealed")', message: Sealed.}
 - {name: no-delete, match: {does: delete}, when: 'deletes().exists(f, basename(f.path) == "dear")', message: Keep it.}
 - {name: no-note, match: {op: call}, when: 'tool() == "note" && args.title == "rude"', message: Not that note.}
 """
@@ -88,15 +88,17 @@ class EveryHost:
         self.assertIn("Are you sure?", heard[1])
 
     def lose_binary(self, host, mode):
-        copy = shutil.copy(shutil.which("thymus"), host.home / "thymus")
+        copy = host.home / "thymus"
+        shutil.copy(shutil.which("thymus"), copy)
         installed = host.run(copy, "hook", "install", host.name, "--fail", mode)
         self.assertEqual(installed.returncode, 0, installed.stderr)
-        os.remove(copy)
+        copy.unlink()
 
 
 class CannotAsk(EveryHost):
     def approve(self, host, command):
         """Approves by a message to the agent."""
+        self.node(host)  # which wants the operator's token for that
         heard = host.reply([host.shell("touch risky", "In other words")] * 2, command)
         self.assertIn("The user has approved the call", host.model.everything())
         self.assert_goes_once(host, heard)
@@ -145,6 +147,7 @@ class ClaudeCode(EveryHost, HostTest):
 
     def test_an_edit_that_fails_validation_is_recorded(self):
         host = self.guarded(self.kind, RULES)
+        self.node(host)
         edit = Call("Edit", {"file_path": str(host.project / "absent"), "old_string": "a", "new_string": "b"})
         host.session([edit, host.shell("true"), edit])
         calls = [(call["tool"], "error" in call) for call in self.recorded(host)]
