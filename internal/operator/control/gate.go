@@ -20,6 +20,7 @@ import (
 var (
 	Judge   = forAgents("hooks/judge", actor.Hook, (*Service).judgeHooked)
 	Witness = forAgents("hooks/witness", actor.Hook, (*Service).witnessHooked)
+	CatchUp = forAgents("hooks/catch-up", actor.Hook, (*Service).catchUp)
 
 	// Each of these is safe to repeat.
 	GateCall     = forAgents("mcp/gate", actor.MCP, (*Service).gateCall)
@@ -73,27 +74,69 @@ func agentDecisionOf(d statecore.Decision) AgentDecision {
 type Hooked struct {
 	Namespace string      `json:"ns"`
 	Event     event.Event `json:"event"`
-	// Refusals come with a prompt. They are the calls that the user refused or cut
-	// short before it, and the host's note of an interruption.
+	Missed
+}
+
+// Missed is what a host's transcript has, and no hook has told.
+type Missed struct {
+	// Refusals are the calls that the user refused or cut short, and the host's note of an interruption.
 	Refusals []event.Event `json:"noes,omitempty"`
+	// Failures are calls that were judged, and then failed.
+	Failures []event.Event `json:"failures,omitempty"`
+	// Unjudged are calls that the host may have made with no hook at all.
+	Unjudged []event.Event `json:"unjudged,omitempty"`
+}
+
+func (m Missed) Empty() bool { return len(m.Refusals)+len(m.Failures)+len(m.Unjudged) == 0 }
+
+// A Backlog is what has been missed, where no event comes with that.
+type Backlog struct {
+	Namespace string `json:"ns"`
+	Missed
 }
 
 func (s *Service) judgeHooked(ctx context.Context, h Hooked) (AgentDecision, error) {
+	_ = s.recordMissed(ctx, h.Namespace, h.Missed) // the call must be judged even if nothing can be stored
 	return s.judgeForAgent(ctx, h.Namespace, h.Event, func() (statecore.Decision, error) {
 		return s.Store.Attempt(ctx, h.Namespace, h.Event)
 	})
 }
 
 func (s *Service) witnessHooked(ctx context.Context, h Hooked) (None, error) {
-	var witnessed []event.Event
-	for _, e := range h.Refusals {
-		if e.Op != event.Call {
-			witnessed = append(witnessed, e)
-		} else if err := s.Store.Refuse(ctx, h.Namespace, e.Abridged()); err != nil {
-			return None{}, err
+	if err := s.recordMissed(ctx, h.Namespace, h.Missed); err != nil {
+		return None{}, err
+	}
+	return None{}, s.Store.Witness(ctx, h.Namespace, h.Event)
+}
+
+func (s *Service) catchUp(ctx context.Context, b Backlog) (None, error) {
+	return None{}, s.recordMissed(ctx, b.Namespace, b.Missed)
+}
+
+func (s *Service) recordMissed(ctx context.Context, ns string, m Missed) error {
+	for _, e := range m.Failures {
+		if err := s.Store.Conclude(ctx, ns, e); err != nil {
+			return err
 		}
 	}
-	return None{}, s.Store.Witness(ctx, h.Namespace, append(witnessed, h.Event)...)
+	for _, e := range m.Unjudged {
+		if err := s.Store.WitnessUnseen(ctx, ns, e); err != nil {
+			return err
+		}
+	}
+	for _, e := range m.Refusals {
+		if err := s.noteRefusal(ctx, ns, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) noteRefusal(ctx context.Context, ns string, e event.Event) error {
+	if e.Op == event.Call {
+		return s.Store.Refuse(ctx, ns, e.Abridged())
+	}
+	return s.Store.Witness(ctx, ns, e)
 }
 
 // An AgentCall is a call or its result, with its secrets still in it.
@@ -215,6 +258,8 @@ var (
 	Pending = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
 	Approve = define("asks/approve", (*Service).approve)
 	Decline = define("asks/deny", (*Service).decline)
+	// Hooks call this one, but an agent's token must not open it.
+	ApproveByMessage = define("asks/approve-by-message", as(actor.Hook, (*Service).approveByMessage))
 )
 
 // A Reply is a person's answer to the event with this id at the gate.
@@ -226,6 +271,19 @@ type Reply struct {
 
 func (s *Service) approve(ctx context.Context, r Reply) (Decision, error) {
 	d, err := s.Store.Approve(ctx, cmp.Or(r.Namespace, statecore.DefaultNamespace), r.Seq)
+	return decisionOf(d), err
+}
+
+// A TypedApproval is a person's message to their agent, which approves the event with this id at the gate.
+type TypedApproval struct {
+	Namespace string `json:"ns"`
+	Seq       int64  `json:"seq"`
+	Run       string `json:"run"`
+	Agent     string `json:"agent"`
+}
+
+func (s *Service) approveByMessage(ctx context.Context, t TypedApproval) (Decision, error) {
+	d, err := s.Store.ApproveByMessage(ctx, t.Namespace, t.Seq, event.Event{Run: t.Run, Agent: t.Agent})
 	return decisionOf(d), err
 }
 
