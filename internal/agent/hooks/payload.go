@@ -141,6 +141,15 @@ func (p payload) server() string {
 	return unspellable.ReplaceAllString(payload(details).id("server_name"), "_")
 }
 
+// usualName respells SERVER-TOOL and SERVER_TOOL as other hosts do, so that a rule for mcp_*_TOOL holds here too.
+func usualName(tool, server string) string {
+	rest, found := strings.CutPrefix(tool, server)
+	if server == "" || !found || len(rest) < 2 || strings.HasPrefix(tool, "mcp_") {
+		return tool
+	}
+	return "mcp__" + server + "__" + rest[1:]
+}
+
 func (p payload) event(h *Host) (event.Event, error) {
 	e := event.Event{Run: p.run(), Agent: strings.TrimSuffix(h.Name+"/"+p.id("agent_id"), "/")}
 	if p.moment() == onPrompt {
@@ -158,6 +167,7 @@ func (p payload) event(h *Host) (event.Event, error) {
 	e.Context.Cwd = cmp.Or(p.text("cwd"), workspace)
 	e.Context.Home, _ = os.UserHomeDir() // without it, rules call it ~
 	e.Context.Server = p.server()
+	e.Tool = usualName(e.Tool, e.Context.Server)
 	switch p.moment() {
 	case afterCall:
 		e.Result, e.Error = p.outcome()

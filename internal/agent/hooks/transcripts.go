@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/repro"
@@ -40,9 +40,12 @@ func transcriptsOf(hosts ...*Host) (found []Transcript) {
 	return found
 }
 
+// transcriptName also matches the logs that Codex has compressed, and Gemini's older chats.
+var transcriptName = regexp.MustCompile(`\.jsonl(\.zst)?$|(^|/)session-[^/]*\.json$`)
+
 func transcriptsIn(root string) (found []Transcript) {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
-		if strings.HasSuffix(name, ".jsonl") && entry.Type().IsRegular() {
+		if transcriptName.MatchString(name) && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil && info.Size() > 0 {
 				found = append(found, Transcript{filepath.Join(root, name), info.ModTime()})
 			}

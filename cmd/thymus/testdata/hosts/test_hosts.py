@@ -66,6 +66,7 @@ class EveryHost:
         failed, jammed, noted, *_ = self.recorded(host)
         self.assertEqual(failed["error"].strip(), "Exit code 3\noops")
         self.assertEqual([jammed["error"], noted["result"]], ["paper jam", "kept"])
+        self.assertRegex(noted["tool"], "^mcp_.*_note$")
         if "__" not in noted["tool"]:
             self.assertEqual(noted["context"]["server"], SERVER)
         if self.mends:
