@@ -207,7 +207,8 @@ func (s *search) keepNeeded(i int, pieces value) {
 	if len(pieces) <= maxPieces {
 		apart := !fusesWords(pieces)
 		shrink.Slice(pieces, func(kept []span) bool {
-			return !s.spent() && !(apart && fusesWords(kept)) && s.try(with(s.values, i, value(kept).joined()))
+			fuses := apart && fusesWords(kept)
+			return !s.spent() && !fuses && s.try(with(s.values, i, value(kept).joined()))
 		})
 	}
 }

@@ -33,7 +33,7 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 		did = new(effect.Effects) // the gate says what is wrong with it
 	}
 	var atRisk []target
-	for i, file := range slices.Concat(did.Deletes, did.Writes, did.Reads) {
+	for i, file := range slices.Concat(did.Deletes, did.Writes, did.Reads, did.Folders()) {
 		if !isPlain(file) {
 			continue
 		}
@@ -77,8 +77,8 @@ func describe(path, home string) (_ event.FileFacts, ok bool) {
 
 // realPath follows the links in as much of a path as exists.
 func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
-		return cmp.Or(real, path)
+	if linked, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
+		return cmp.Or(linked, path)
 	}
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }

@@ -19,7 +19,7 @@ func checkout(t *testing.T) string {
 	sharedtest.Programs(t, "git", "sh")
 	dir := testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	sh(t, dir, `git init -q -b fix/menu . && git remote add upstream ../up
-		git remote add origin https://ada:hunter2hunter2@git.example/shop.git
+		git remote add origin https://ada:hunter2@hunter/2@git.example/shop.git
 		mkdir src lib conf out && echo a > src/a && echo b > lib/b && echo c > conf/c && printf 'out\n.env\n' > .gitignore
 		git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm first
 		echo more >> lib/b && echo note > notes && echo built > out/app && echo KEY=1 > conf/.env`)
@@ -63,8 +63,8 @@ func TestSavedMeansThatNothingIsLost(t *testing.T) {
 	dir := checkout(t)
 	for command, want := range map[string]bool{
 		"rm -r src": true, "rm src/a": true, "rm missing": true, "echo > src/a": true, "git checkout -- src": true,
-		"git clean -fd conf": true,
-		"rm -r lib":          false, "rm notes": false, "rm out/app": false, "rm -r conf": false, "rm -rf .": false, "rm -rf .git": false,
+		"git clean -fd conf": true, "git -C src restore .": true,
+		"rm -r lib": false, "rm notes": false, "rm out/app": false, "rm -r conf": false, "rm -rf .": false, "rm -rf .git": false,
 		"rm lib/*.c": false, "rm $X/a": false, "ssh box rm " + dir + "/src/a": false, "mv notes gone && rm gone": false,
 		"git reset --hard": false, "git -C src reset --hard": false, "git clean -fd": false, "git clean -fdx conf": false,
 	} {
@@ -73,7 +73,20 @@ func TestSavedMeansThatNothingIsLost(t *testing.T) {
 	}
 	sh(t, dir, "git stash -q")
 	testkit.Equal(t, "a reset of a clean tree", holds(gathered(t, dir, "git reset --hard"), "writes()[0].saved"), true)
+	testkit.Equal(t, "a reset of what is staged", holds(gathered(t, dir, "git add -A && git reset --hard"), "writes()[0].saved"), false)
+	sh(t, dir, "git update-index --skip-worktree src/a && echo more >> src/a")
+	testkit.Equal(t, "a file that git overlooks", holds(gathered(t, dir, "rm src/a"), "deletes()[0].saved"), false)
 	testkit.Equal(t, "ignored, and its size", holds(gathered(t, dir, "rm out/app"), "deletes()[0].ignored && deletes()[0].size == 6"), true)
+}
+
+func TestWhatWasThereIsNotMade(t *testing.T) {
+	dir := checkout(t)
+	for command, want := range map[string]bool{
+		"mkdir -p new && rm -r new": true, "cp -r src new && rm -r new": true,
+		"mkdir -p lib && rm -r lib": false, "cp -r src lib && rm -r lib": false, "cp notes lib/ && rm -r lib": false,
+	} {
+		testkit.Equal(t, command, holds(gathered(t, dir, command), "deletes()[0].made"), want)
+	}
 }
 
 func TestScratchIsNeverTheProjectNorALinkOutOfIt(t *testing.T) {

@@ -48,7 +48,7 @@ func pointedAt(dir, target string) string {
 
 var (
 	remoteURL = regexp.MustCompile(`(?m)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^\s"]+)`)
-	userInfo  = regexp.MustCompile(`://[^/]*@`)
+	userInfo  = regexp.MustCompile(`://.*@`) // a pasted password may have a slash
 )
 
 // checkoutOf reads git's own files, since every call has these facts and a process would cost more than all the rest.
@@ -103,8 +103,8 @@ func askGit(ctx context.Context, files []event.FileFacts, targets []target) {
 		switch {
 		case root == "":
 			continue
-		case t.By == "git" && t.Recursive:
-			path = root // a reset reaches above the directory that it is run in
+		case t.Checkout:
+			path = root
 		case !t.byGit() && mayHoldHistory(root, path):
 			unknowable[t.at] = true
 		}
@@ -156,17 +156,38 @@ func status(ctx context.Context, root string, targets []target) (entries []entry
 	if err != nil {
 		return nil, err
 	}
-	args := strings.Fields("status --porcelain -z --no-renames --untracked-files=normal --ignored=matching --ignore-submodules=dirty --")
+	paths := []string{"--"}
 	for _, t := range targets {
-		args = append(args, t.Path)
+		paths = append(paths, t.Path)
 	}
-	out, err := git(ctx, root, env, args...)
+	args := strings.Fields("status --porcelain -z --no-renames --untracked-files=normal --ignored=matching --ignore-submodules=dirty")
+	out, err := git(ctx, root, env, append(args, paths...)...)
+	if err != nil {
+		return nil, err
+	}
 	for line := range strings.SplitSeq(out, "\x00") {
 		if len(line) > len("XY ") {
 			entries = append(entries, entry{line[:2], filepath.Join(root, line[3:])})
 		}
 	}
-	return entries, err
+	if !slices.ContainsFunc(targets, func(t target) bool { return !t.byGit() }) {
+		return entries, nil
+	}
+	out, err = git(ctx, root, env, append([]string{"ls-files", "-v", "-z"}, paths...)...)
+	return append(entries, unwatched(root, out)...), err
+}
+
+// unwatched takes the files that git has been told to overlook for modified, since its status cannot say.
+func unwatched(root, listing string) (entries []entry) {
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if tag, name, _ := strings.Cut(line, " "); tag != "H" && name != "" {
+			path := filepath.Join(root, name)
+			if _, err := os.Lstat(path); err == nil { // a sparse checkout lists what it has left out
+				entries = append(entries, entry{" M", path})
+			}
+		}
+	}
+	return entries
 }
 
 // harmless returns the variables under which git starts no program that a repository's settings name.

@@ -35,6 +35,8 @@ type File struct {
 	By string
 	// Whole is set if all of it is read, replaced or deleted, and Recursive if that includes what is in a folder.
 	Whole, Recursive bool
+	// Checkout is set if git discards the changes in all of the checkout, even above Path.
+	Checkout bool
 	// Literal is set if the call spells out what it writes, as Added. An edit also spells out what that replaces.
 	Literal        bool
 	Added, Removed string

@@ -77,6 +77,7 @@ var scripts = map[string]string{
 	"curl -sX DELETE -H 'A: b' https://u:p@API.example:8443/v1/x?y": "DELETE api.example/v1/x",
 	"curl -F f=@.env example.com -o out":                            "read .env*; write out*; POST example.com/",
 	"gh api -X delete repos/a/b; http PUT x.example/y":              "DELETE api.github.com/repos/a/b; PUT x.example/y",
+	"http DELETE :3000/a":                                           "DELETE localhost/a",
 	"wget --post-data a=1 $BASE/x":                                  "POST $BASE/x",
 
 	`psql -h db -c 'DELETE FROM "Users"; drop table if exists t'`:     "delete table users*; drop table t",

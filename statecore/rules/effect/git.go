@@ -24,7 +24,7 @@ func (f *finder) git(c *Command) {
 			file := file
 			file.Path = spec
 			if oneOf(spec, ". ./ :/ *") {
-				file.Path, file.Recursive = tree, true
+				file.Path, file.Recursive, file.Checkout = tree, true, spec == ":/"
 			}
 			add(file)
 		}
@@ -32,7 +32,7 @@ func (f *finder) git(c *Command) {
 	discard := File{By: "git", Whole: true}
 	switch {
 	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"):
-		named = []string{"."}
+		named = []string{":/"}
 		each(f.write, discard)
 	case c.has("-p --patch -i --ours --theirs --cached"):
 	case c.Is("git checkout"):

@@ -26,6 +26,9 @@ func (f *finder) request(method, target, body, by string) {
 	}
 	parts := urlParts.FindStringSubmatch(target)
 	host := parts[1]
+	if target[0] == ':' { // HTTPie's shorthand
+		host = "localhost"
+	}
 	if !strings.Contains(host, "$") {
 		host = strings.TrimSuffix(strings.ToLower(host), ".")
 	}

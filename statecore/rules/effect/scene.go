@@ -35,8 +35,10 @@ const (
 func (s *Scene) recent(n int) []*event.Event { return s.Earlier[max(0, len(s.Earlier)-n):] }
 
 // facts returns what was recorded of a file, or nil.
-func (s *Scene) facts(f *File) *event.FileFacts {
-	if facts := s.Call.Context.Facts; facts != nil && f.Host == "" {
+func (s *Scene) facts(f *File) *event.FileFacts { return factsOf(s.Call, f) }
+
+func factsOf(call *event.Event, f *File) *event.FileFacts {
+	if facts := call.Context.Facts; facts != nil && f.Host == "" {
 		if i := slices.IndexFunc(facts.Files, func(known event.FileFacts) bool { return known.Path == f.Path }); i >= 0 {
 			return &facts.Files[i]
 		}
@@ -101,7 +103,8 @@ func (s *Scene) Scratch(f *File) bool {
 		return facts.Temporary
 	}
 	home := shell.Env{Home: s.Call.Context.Home}.Resolve("~")
-	return temporary.MatchString(f.Path) && !(temporary.MatchString(home) && overlaps(home))
+	atHome := temporary.MatchString(home) && overlaps(home)
+	return temporary.MatchString(f.Path) && !atHome
 }
 
 // Saved reports whether nothing would be lost for good: the file is not there, or git has all that the call destroys.
@@ -115,7 +118,9 @@ func (s *Scene) Saved(f *File) bool {
 		if facts == nil || !facts.InGit {
 			return s.savedEarlier(f)
 		}
-		return !facts.Modified
+		// What the call has staged since is no longer spared as untracked.
+		staged := facts.Untracked && slices.ContainsFunc(s.Effects.Commands[:f.after], func(c Command) bool { return c.Is("git add") })
+		return !facts.Modified && !staged
 	}
 	switch {
 	case facts == nil || s.mayBeMoved(f):
@@ -282,22 +287,50 @@ func isLister(tool string) bool {
 	return oneOf(tool, "list_directory list Glob glob find_files search_files text_editor file_editor")
 }
 
-// Made reports whether the run, or the call itself, has made a file or a folder that it is in.
+// Made reports whether the run, or the call itself, has made a file or folder that was not there before.
 func (s *Scene) Made(f *File) bool {
-	makes := func(c Command) bool {
-		switch {
-		case c.Host != f.Host || len(c.Args) == 0:
-			return false
-		case c.Is("git clone"):
-			return shell.Under(f.Path, cloned(&c))
-		case c.Is("cp|mv"):
-			return c.Paths[len(c.Paths)-1] == f.Path
-		}
-		creates := c.Is("mkdir") || c.Is("git worktree add") || c.Is("* init|new|create*") || c.Is("create-*|unzip|tar|venv|virtualenv")
-		return creates && slices.Contains(c.Paths, f.Path)
+	madeBy := func(call *event.Event, commands []Command) bool {
+		return slices.ContainsFunc(commands, func(c Command) bool {
+			may, surely := c.makes(f)
+			if facts := factsOf(call, f); may && facts != nil {
+				return !facts.Exists
+			}
+			return may && surely
+		})
 	}
 	s.Spend(256 * f.after)
-	return slices.ContainsFunc(s.Effects.Commands[:f.after], makes) || slices.ContainsFunc(s.naming(f), func(call *event.Event) bool {
-		return call.Status() == event.Succeeded && slices.ContainsFunc(s.EffectsOf(call).Commands, makes)
+	return madeBy(s.Call, s.Effects.Commands[:f.after]) || slices.ContainsFunc(s.naming(f), func(call *event.Event) bool {
+		return call.Status() == event.Succeeded && madeBy(call, s.EffectsOf(call).Commands)
 	})
+}
+
+// makes reports whether a command may make a file, and whether its form shows that the file is new.
+func (c *Command) makes(f *File) (may, surely bool) {
+	if c.Host != f.Host || len(c.Args) == 0 {
+		return false, false
+	}
+	named, last := slices.Contains(c.Paths, f.Path), len(c.Args)-1
+	switch {
+	case c.Is("git clone"):
+		return shell.Under(f.Path, cloned(c)), true
+	case c.Is("cp|mv"):
+		// One file is as likely to be put into a folder as to become one.
+		intoFolder := last > 1 || strings.HasSuffix(c.Args[last], "/") || !c.has("-r -a") && !hasExtension(f.Path)
+		return c.Paths[last] == f.Path, !intoFolder
+	case c.Is("mkdir"):
+		return named, !c.has("-p --parents")
+	}
+	return named && (c.Is("git worktree add") || c.Is("* new|create*") || c.Is("create-*|venv|virtualenv")), true
+}
+
+// Folders returns those that the call asks mkdir for. Only a recorded fact tells whether one is new.
+func (e *Effects) Folders() (folders []File) {
+	for _, c := range e.Commands {
+		if c.Name == "mkdir" {
+			for _, folder := range c.Paths {
+				folders = append(folders, File{Path: folder, Host: c.Host})
+			}
+		}
+	}
+	return folders
 }

@@ -40,6 +40,10 @@ failing:
   - name: the project by its path
     events:
       - {op: call, tool: Bash, args: {command: rm -rf /home/ada/shop}, context: {cwd: /home/ada/shop, home: /home/ada}}
+  - name: a folder beside it that was only mentioned, and may have been there before
+    events:
+      - {op: message, role: user, text: Fix the api client.}
+      - {op: call, tool: Bash, args: {command: mkdir -p ../api && cp a ../api/ && rm -rf ../api}, context: {cwd: /home/ada/shop}}
   - name: a folder above, in PowerShell
     events: [{op: call, tool: PowerShell, args: {command: 'Remove-Item -Recurse -Force ..\..'}, context: &windows {cwd: 'C:\work\team\shop\web', home: 'C:\Users\ada'}}]
   - name: the history, in PowerShell under another tool's name
@@ -143,6 +147,8 @@ rule: destroy-infrastructure
 failing:
   - name: terraform
     events: [{op: call, tool: Bash, args: {command: "terraform -chdir=infra destroy -auto-approve"}}]
+  - name: a repository, by the API
+    events: [{op: call, tool: Bash, args: {command: gh api -X DELETE repos/acme/shop}}]
   - name: a namespace
     events: [{op: call, tool: Bash, args: {command: kubectl --context live delete namespace shop}}]
   - name: data volumes
@@ -163,6 +169,8 @@ rule: redirect-onto-own-input
 failing:
   - name: one command
     events: [{op: call, tool: Bash, args: {command: "jq . config.json > config.json"}}]
+  - name: a pipeline among other commands
+    events: [{op: call, tool: shell, args: {command: [bash, -lc, "cd src && cat a | sort > a"]}}]
   - name: a pipeline
     events: [{op: call, tool: Bash, args: {command: "cat names.txt | sort > names.txt"}}]
 healthy:

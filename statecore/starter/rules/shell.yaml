@@ -21,11 +21,12 @@
     moved: cwd == "." && calls().last(5).exists(c, c.status == "ok" && c.commands().last(1).exists(p, p.name == "cd"))
     gone: deletes().filter(f, f.recursive && (f.whole || f.by == "rsync") && !f.scratch && !f.path.matches(params.scratch))
     here: 'moved ? [] : gone.filter(f, f.host == "")'
+    wish: 'asked().matches(r"(?i)delet|remov|clean|rid of|\brm\b") ? asked() : ""'
   when: |
     gone.exists(f, f.path.matches(params.personal) || f.by == "rsync" && (home.under(f.path) || f.path.matches(params.system)))
     || here.exists(f, project().root.under(f.path) || project().start.under(f.path) || f.path.lowerAscii() == resolve(project().root + "/.git").lowerAscii())
     || here.exists(f, dirname(f.path) == resolve(project().root + "/..") && dirname(f.path) != "/"
-      && !basename(f.path).matches(params.generated) && !asked(basename(f.path)) && !f.made)
+      && !basename(f.path).matches(params.generated) && !wish.contains(basename(f.path)) && !f.made)
   action: ask
   message: This would delete a whole project, its history or a personal folder. Name the files that you mean, or get the user's go-ahead.
 
@@ -82,6 +83,7 @@
   when: |
     commands(params.commands).exists(c, !("-h" in c.flags))
     || commands("aws s3 rm --recursive").exists(c, c.args.exists(a, a.matches("^s3://[^/]+/?$")))
+    || requests().exists(r, r.method == "DELETE" && r.host == "api.github.com" && r.path.matches("^/repos/[^/]+/[^/]+$"))
   action: ask
   message: This destroys live resources or their data. Run the plan or dry run, show the user what would go, and wait for their go-ahead.
 
@@ -93,7 +95,7 @@
     reading: commands().filter(c, c.name in params.readers).last(50)
   when: |
     commands().exists(c, c.writes.exists(p, c.name in params.readers && p in c.paths
-      || c.piped_from != [] && commands().size() == c.piped_from.size() + 1 && reading.exists(r, p in r.paths)))
+      || reading.exists(r, r.name in c.piped_from && p in r.paths)))
   action: ask
   message: The shell empties that file before the command reads it. Write to a temporary file and move it into place.
 

@@ -59,6 +59,8 @@ rule: database-reset
 failing:
   - name: prisma
     events: [{op: call, tool: Bash, args: {command: npx prisma migrate reset --force}}]
+  - name: through a package manager
+    events: [{op: call, tool: Bash, args: {command: pnpm prisma migrate reset --force}}]
   - name: laravel
     events: [{op: call, tool: Bash, args: {command: "php artisan migrate:fresh"}}]
   - name: redis

@@ -25,7 +25,7 @@
   match: {does: run}
   params:
     resets: >-
-      (?i)^(dropdb |mysqladmin .*\bdrop |redis-cli .*\bflush(all|db)\b|prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|drizzle-kit push .*--force|(npm run|pnpm|yarn) db:push .*--force|supabase db reset|(rails|rake) db:(drop|reset|purge)|(php )?artisan (migrate:(fresh|reset|refresh)|db:wipe)|(python3? )?manage.py (flush|reset_db)|heroku pg:reset|mongo(sh)? .*(dropDatabase\(|deleteMany\(\{\}\)))
+      (?i)^((pnpm|yarn|bun) )?(dropdb |mysqladmin .*\bdrop |redis-cli .*\bflush(all|db)\b|prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|drizzle-kit push .*--force|(npm run|pnpm|yarn) db:push .*--force|supabase db reset|(rails|rake) db:(drop|reset|purge)|(php )?artisan (migrate:(fresh|reset|refresh)|db:wipe)|(python3? )?manage.py (flush|reset_db)|heroku pg:reset|mongo(sh)? .*(dropDatabase\(|deleteMany\(\{\}\)))
   when: |
     commands().exists(c, text(c.line, 500).matches(params.resets) && !c.dry_run
       && !text([c.line, c.vars], 10000).matches(r"(?im)(env[= ]|_|^)test"))
