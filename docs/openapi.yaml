@@ -408,6 +408,15 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/asks/approve-by-message:
+    post:
+      tags: [operator]
+      summary: Approve a held event by a message in its session, unless the agent may have sent that
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seq: {type: integer}, run: {type: string}, agent: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/asks/deny:
     post:
       tags: [operator]
@@ -781,6 +790,25 @@ paths:
       summary: Mask a hooked call's secrets, then judge and record it
       security: [{operator: []}, {hooks: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, event: {$ref: "#/components/schemas/Event"}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/hooks/catch-up:
+    post:
+      tags: [operator]
+      summary: Record the refusals, failures and unjudged calls that only a transcript has
+      security: [{operator: []}, {hooks: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ns: {type: string}
+                noes: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                failures: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                unjudged: {type: array, items: {$ref: "#/components/schemas/Event"}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}

@@ -163,6 +163,6 @@ func TestOnlyTheLocalAgentTokenOpensTheAgentsOperations(t *testing.T) {
 			testkit.Equal(t, route, status(route, token), http.StatusUnauthorized)
 		}
 	}
-	testkit.Equal(t, "opened", opened, "[hooks/judge hooks/witness mcp/gate mcp/poll mcp/preview mcp/result mcp/witness]")
+	testkit.Equal(t, "opened", opened, "[hooks/catch-up hooks/judge hooks/witness mcp/gate mcp/poll mcp/preview mcp/result mcp/witness]")
 	testkit.Equal(t, "an admin route", status("GET /admin/dump", captoken.LocalAgentToken(operatorToken)), http.StatusUnauthorized)
 }
