@@ -117,6 +117,8 @@ failing:
     events:
       - {op: call, tool: apply_patch, args: {command: "*** Begin Patch\n*** Add File: app.css\n+a { color: red }\n+/* Rest of the styles */\n*** End Patch"}}
 healthy:
+  - name: a draft in a temporary file
+    events: [{op: call, tool: Bash, args: {command: "cat > $(mktemp) <<E\n... other files as before\nE"}, context: {cwd: /home/ada/shop}}]
   - name: already there
     events:
       - {op: call, tool: Read, args: {file_path: io.py}, result: "def load():\n    return read()\n\ndef save(x):\n    write(x)\n# ... existing code ...\n"}

@@ -31,7 +31,7 @@
     marker: r"(?im)^[ \t]*(?:" + params.ellipsis + "|" + params.comment + "(?:" + params.phrases.join("|") + ")).*$"
     hint: r"(?im)" + params.hints.join("|") + r"|[ \t](?://|#|/\*)[ .…(]*(?:" + params.phrases.join("|") + ")"
   when: |
-    writes().filter(f, f.whole && f.literal && try(f.size) != 0).slice(0, 50).exists(f, cel.bind(new, text(f.added, 100000), cel.bind(old, f.before,
+    writes().filter(f, f.whole && f.literal && !f.scratch && try(f.size) != 0).slice(0, 50).exists(f, cel.bind(new, text(f.added, 100000), cel.bind(old, f.before,
       (new.find(marker) + (new.size() < old.size() && !f.path.matches(params.quoting) ? new.find(hint) : [])).exists(line, !old.contains(line.trim()))
       && (old == "" ? !f.path.matches(params.quoting) : new.size() < old.size() / 2 || f.removed.trim().contains("\n")))))
   action: ask
