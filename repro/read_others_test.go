@@ -144,8 +144,10 @@ var otherLogs = map[string]struct{ log, want string }{
 		"gcp.vertex.agent.tool_response":"{\"ok\":1}"}},
 	{"name":"execute_tool (merged)","trace_id":"a","span_id":"3","attributes":{
 		"gen_ai.operation.name":"execute_tool","gen_ai.tool.name":"(merged tools)"}},
+	{"name":"execute_tool throw","trace_id":"a","span_id":"4","parent_span_id":"1","attributes":{}},
 	{"name":"invoke_agent","trace_id":"a","span_id":"1","attributes":{"gen_ai.conversation.id":"s"}}]}`, `# s
-		pay {"n":2} → {"ok":1}`},
+		pay {"n":2} → {"ok":1}
+		throw`},
 
 	"client-and-server": {`{"spans":[
 	{"name":"tools/call pay","trace_id":"a","span_id":"3","parent_span_id":"2","kind":"SERVER",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,9 @@ func (s *span) interpret(attrs, resource object) error {
 		s.conversation = "" // it must not spoil the spans below
 	}
 	operation, kind := keyword(attrs.text("gen_ai.operation.name")), keyword(attrs.text(inferenceKind))
-	isTool := operation == "execute_tool" || kind == "tool" || attrs.text("mcp.method.name") == "tools/call" ||
+	// ADK sets a span's attributes once its tool has returned, so one that throws leaves only a name.
+	bare := operation+kind == "" && attrs.first(slices.Concat(toolKeys, argsKeys)...) == nil && strings.HasPrefix(s.name, "execute_tool ")
+	isTool := bare || operation == "execute_tool" || kind == "tool" || attrs.text("mcp.method.name") == "tools/call" ||
 		operation == "" && attrs.first("gen_ai.tool.name", "ai.toolcall.name", "gcp.vertex.agent.tool_call_args") != nil &&
 			!strings.HasPrefix(s.name, "tool_response")
 	if !isTool {
@@ -84,7 +87,7 @@ func (s *span) interpret(attrs, resource object) error {
 		e.Error = s.failure
 	case answer["iserror"] == true: // an MCP tool's
 		e.Error = cmp.Or(content(answer["content"]), "error")
-	default:
+	case !bare:
 		e.Result, e.Returned = result, true
 	}
 	e, err := e.Abridged().Normalize()
