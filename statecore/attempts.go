@@ -77,10 +77,7 @@ func effective(call event.Event) any {
 	return args
 }
 
-func isCommand(e *event.Event) bool {
-	var builtIn *alias.Table
-	return e.Op == event.Call && builtIn.MatchTool([]string{"shell"}, e.Tool)
-}
+func isCommand(e *event.Event) bool { return e.Op == event.Call && alias.IsShell(e.Tool) }
 
 // ApproveByMessage is [Store.Approve] for a person who has typed their approval to the agent. Of the message, only the
 // run and the agent count. It is refused wherever the run shows that the agent could have sent that message itself.

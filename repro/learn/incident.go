@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/repro"
@@ -84,7 +85,7 @@ func (in Incident) Innocent(index int) bool {
 		return false
 	case !sameCall(e, wrong):
 		return true
-	case shape.IsShell(e.Tool):
+	case alias.IsShell(e.Tool):
 		return false
 	}
 	return !slices.ContainsFunc(in.Run.Events[:index], func(earlier event.Event) bool { return sameCall(&earlier, wrong) })
@@ -180,7 +181,7 @@ func (d draft) credible(hit, inScope tally) bool {
 		return true
 	case len(d) == 1 && first.Cost <= shape.Loop:
 		return true
-	case shape.IsShell(tool):
+	case alias.IsShell(tool):
 		return false // the rest of a shell call says little beside its commands
 	case everyday.Uses(tool) || shape.OnlyLooks(tool):
 		// Ordinary work uses these in every way that there is, and no body of it has them all.

@@ -37,7 +37,6 @@ func unwrap(tool string, sent any) (args any, rewrap func(any) any, _ error) {
 	same := func(args any) any { return args }
 	text, isText := sent.(string)
 	list, isList := sent.([]any)
-	var builtIn *alias.Table
 	switch {
 	case isText && jsonStart.MatchString(text):
 		decoded, err := jsonv.Decode([]byte(text))
@@ -48,7 +47,7 @@ func unwrap(tool string, sent any) (args any, rewrap func(any) any, _ error) {
 		return args, func(args any) any { return string(jsonv.Encode(inner(args))) }, err
 	case len(list) == 1 && jsonv.Kind(list[0]) == "object":
 		return list[0], func(args any) any { return []any{args} }, nil
-	case (isText || isList) && builtIn.MatchTool([]string{"shell"}, tool):
+	case (isText || isList) && alias.IsShell(tool):
 		return map[string]any{"command": sent}, func(args any) any {
 			command, _ := jsonv.Get(args, "command")
 			return command

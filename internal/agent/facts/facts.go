@@ -94,5 +94,5 @@ func isTemporary(path, home string) bool {
 
 func within(path, folder string) bool {
 	rest, err := filepath.Rel(folder, path)
-	return err == nil && (rest == "." || filepath.IsLocal(rest))
+	return err == nil && filepath.IsLocal(rest)
 }

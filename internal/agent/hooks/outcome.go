@@ -83,9 +83,8 @@ func (p payload) bareError(text string) string {
 }
 
 func (p payload) isCommand() bool {
-	var builtIn *alias.Table
 	tool := p.text("tool_name")
-	return builtIn.MatchTool([]string{"shell"}, tool) || tool == "powershell"
+	return alias.IsShell(tool) || tool == "powershell"
 }
 
 // commandOutcome words a failed command as Claude Code does. A command that has not failed has no status.

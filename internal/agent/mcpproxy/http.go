@@ -194,7 +194,7 @@ func (r *run) mirror(header http.Header, c *call) {
 }
 
 func mirrorValue(header http.Header, schema, value any) {
-	if name := text(schema, "x-mcp-header"); name != "" && value == nil {
+	if name := jsonv.Text(schema, "x-mcp-header"); name != "" && value == nil {
 		header.Del("Mcp-Param-" + name)
 	} else if name != "" {
 		header.Set("Mcp-Param-"+name, headerValue(fmt.Sprint(value)))

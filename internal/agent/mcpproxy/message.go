@@ -24,12 +24,6 @@ func (m message) params() map[string]any {
 	return params
 }
 
-func text(v any, path ...any) string {
-	v, _ = jsonv.Get(v, path...)
-	s, _ := v.(string)
-	return s
-}
-
 // parseRequest reads what a client has sent. It refuses whatever a server might
 // read otherwise than the gate does, and returns nil for a batch with no calls.
 func parseRequest(data []byte) (message, error) {
@@ -131,7 +125,7 @@ func (m message) toolError(why string) []byte {
 		return m.protocolError(codeInvalidRequest, why)
 	}
 	result := map[string]any{"isError": true, "content": []any{map[string]any{"type": "text", "text": why}}}
-	if text(m.params(), "_meta", "io.modelcontextprotocol/protocolVersion") != "" {
+	if jsonv.Text(m.params(), "_meta", "io.modelcontextprotocol/protocolVersion") != "" {
 		result["resultType"] = "complete"
 	}
 	return m.reply("result", result)

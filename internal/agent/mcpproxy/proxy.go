@@ -118,7 +118,7 @@ func (s *session) fromClient(ctx context.Context, data []byte) step {
 	case "tasks/get":
 		s.await(m, func(ctx context.Context, reply message) { s.noteTask(ctx, reply["result"]) })
 	case "tasks/result":
-		s.await(m, func(ctx context.Context, reply message) { s.finishTask(ctx, text(m.params(), "taskId"), reply) })
+		s.await(m, func(ctx context.Context, reply message) { s.finishTask(ctx, jsonv.Text(m.params(), "taskId"), reply) })
 	case "notifications/cancelled":
 		// A call that has been forwarded stays open: its reply may come late, or never.
 		s.mu.Lock()
@@ -145,7 +145,7 @@ func (s *session) await(request message, then onReply) {
 }
 
 func (s *session) gate(ctx context.Context, m message, data []byte) step {
-	if m["id"] == nil || text(m.params(), "name") == "" {
+	if m["id"] == nil || jsonv.Text(m.params(), "name") == "" {
 		return step{answer: m.protocolError(codeInvalidParams, "A tool call needs an id, and the tool's name.")}
 	}
 	// A lenient server might parse JSON text, in which no rule has found a field.

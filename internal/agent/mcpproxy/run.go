@@ -83,7 +83,7 @@ func (r *run) event(tool string, args any) event.Event {
 }
 
 func (r *run) propose(ctx context.Context, params map[string]any) *call {
-	c := &call{sent: r.event(text(params, "name"), params["arguments"])}
+	c := &call{sent: r.event(jsonv.Text(params, "name"), params["arguments"])}
 	if earlier := r.resume(c.sent, params["inputResponses"] != nil || params["requestState"] != nil); earlier != nil {
 		return earlier
 	}
@@ -166,9 +166,9 @@ func (r *run) resume(e event.Event, bringsInput bool) *call {
 // conclude records the reply to a call, unless that only says how the call will go on.
 func (r *run) conclude(ctx context.Context, c *call, reply message) {
 	result, _ := reply["result"].(map[string]any)
-	task := text(result, "task", "taskId") // as it was up to 2025-11-25
+	task := jsonv.Text(result, "task", "taskId") // as it was up to 2025-11-25
 	if result["resultType"] == "task" {
-		task = text(result, "taskId")
+		task = jsonv.Text(result, "taskId")
 	}
 	switch {
 	case result["resultType"] == "input_required":
@@ -191,7 +191,7 @@ func (r *run) conclude(ctx context.Context, c *call, reply message) {
 // noteTask reads a task's state, which has a result or an error once it is over.
 func (r *run) noteTask(ctx context.Context, state any) {
 	if task, _ := state.(map[string]any); task["result"] != nil || task["error"] != nil {
-		r.finishTask(ctx, text(task, "taskId"), task)
+		r.finishTask(ctx, jsonv.Text(task, "taskId"), task)
 	}
 }
 
@@ -207,7 +207,7 @@ func (r *run) finishTask(ctx context.Context, id string, reply message) {
 // outcome is what rules see of a reply: the tool's own data, as they would without MCP around it.
 func outcome(reply message) (result any, failure string) {
 	if reply["error"] != nil {
-		return nil, cmp.Or(text(reply["error"], "message"), string(jsonv.Encode(reply["error"])))
+		return nil, cmp.Or(jsonv.Text(reply["error"], "message"), string(jsonv.Encode(reply["error"])))
 	}
 	body, _ := reply["result"].(map[string]any)
 	return mcpresult.Outcome(body)
@@ -222,7 +222,7 @@ func (r *run) learn(ctx context.Context, page any) {
 	tools, _ := listed.([]any)
 	schemas := map[string]any{}
 	for _, tool := range tools {
-		schemas[text(tool, "name")], _ = jsonv.Get(tool, "inputSchema")
+		schemas[jsonv.Text(tool, "name")], _ = jsonv.Get(tool, "inputSchema")
 	}
 	r.declare(ctx, schemas)
 }

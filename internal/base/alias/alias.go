@@ -102,6 +102,12 @@ func (t *Table) MatchTool(patterns []string, local string) bool {
 	return MatchAny(patterns, local) || slices.ContainsFunc(t.Tool(local), func(name string) bool { return MatchAny(patterns, name) })
 }
 
+// IsShell reports whether a tool is a shell by the built-in aliases alone.
+func IsShell(tool string) bool {
+	var builtIn *Table
+	return builtIn.MatchTool([]string{"shell"}, tool)
+}
+
 // synonyms returns name, then the other members of its group.
 func synonyms(groups map[string][]string, name string) []string {
 	if group := groups[name]; group != nil {

@@ -224,6 +224,13 @@ func Get(v any, path ...any) (any, bool) {
 	return v, true
 }
 
+// Text returns the string at a path, or "" if there is none.
+func Text(v any, path ...any) string {
+	v, _ = Get(v, path...)
+	s, _ := v.(string)
+	return s
+}
+
 // Set returns v with value at path, copying only the containers on the way.
 // Missing objects are made; a path that cannot exist leaves v as it is.
 func Set(v any, path Path, value any) any {

@@ -25,17 +25,11 @@ func Text(content any) string {
 	blocks, _ := content.([]any)
 	var parts []string
 	for _, block := range blocks {
-		if kind := text(block, "type"); kind == "text" {
-			parts = append(parts, text(block, "text"))
+		if kind := jsonv.Text(block, "type"); kind == "text" {
+			parts = append(parts, jsonv.Text(block, "text"))
 		} else {
-			parts = append(parts, cmp.Or(text(block, "resource", "text"), "["+kind+"]"))
+			parts = append(parts, cmp.Or(jsonv.Text(block, "resource", "text"), "["+kind+"]"))
 		}
 	}
 	return strings.Join(parts, "\n")
-}
-
-func text(v any, path ...any) string {
-	v, _ = jsonv.Get(v, path...)
-	s, _ := v.(string)
-	return s
 }

@@ -184,13 +184,11 @@ const (
 // builtIn is the table with no aliases but the built-in ones.
 var builtIn *alias.Table
 
-func IsShell(tool string) bool { return builtIn.MatchTool([]string{"shell"}, tool) }
-
 // Invocations returns those of a call that gives a shell a script or an argv array.
 func Invocations(e *event.Event) []Invocation {
 	args, _ := e.Args.(map[string]any)
 	key, _ := builtIn.Arg(e.Tool, args, "command")
-	if !IsShell(e.Tool) {
+	if !alias.IsShell(e.Tool) {
 		return nil
 	}
 	var commands []shell.Command // a script that is past the parser's limits suggests nothing

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -139,7 +140,7 @@ func OnlyLooks(tool string) bool { return lookUp.MatchString(tool) || conversing
 // it is named for reading, or takes only prose and so names nothing to act on.
 func (s *Survey) Passive(subject Subject) bool {
 	u := s.subjects[subject]
-	if u == nil || subject.Op != event.Call || IsShell(subject.Name) {
+	if u == nil || subject.Op != event.Call || alias.IsShell(subject.Name) {
 		return false
 	}
 	for _, f := range u.fields {
