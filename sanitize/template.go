@@ -75,7 +75,7 @@ type identity struct {
 // isFormatKey reports whether the key that ends path, which starts with an
 // event's index, belongs to the event format and not to the agent's data.
 func isFormatKey(path jsonv.Path) bool {
-	// The only objects deeper in a context are the facts of its files.
+	// The only objects deeper in a context are the facts of its files and revisions.
 	return len(path) == 2 || len(path) > 2 && path[1] == "context"
 }
 

@@ -204,7 +204,7 @@ func settledRows(target int64) []ledger.Row {
 
 func storedHits(hits []rules.Hit) (stored []ledger.Hit) {
 	for _, hit := range hits {
-		h := ledger.Hit{Rule: hit.Program.Name, Capsule: hit.Program.Capsule, Action: hit.Action}
+		h := ledger.Hit{Rule: hit.Program.Name, Capsule: hit.Program.Capsule, Action: hit.Action, Things: hit.Things}
 		if h.Capsule == "" {
 			h.Snapshot = hit.Program.Snapshot
 			h.Critical = hit.Program.Critical && hit.Err == nil

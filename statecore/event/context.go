@@ -23,6 +23,14 @@ type Facts struct {
 	Branch   string
 	Remote   string
 	Files    []FileFacts
+	// Revisions are those that the call has git delete or reset to.
+	Revisions []RevisionFacts
+}
+
+// RevisionFacts say what deleting a branch, or a hard reset to a revision, would cost.
+type RevisionFacts struct {
+	Name    string // as the call spells it
+	Orphans int64  // the commits whose work would then be on no branch, tag or remote
 }
 
 // FileFacts describe a file or folder that a call touches. For a folder, Modified and Untracked are about anything in it.
@@ -30,7 +38,8 @@ type FileFacts struct {
 	Path      string
 	Exists    bool
 	Size      int64
-	Temporary bool // it lies in one of the system's temporary folders
+	Age       int64 // in seconds, of the oldest file in what is to be deleted; 0 if that is not known
+	Temporary bool  // it lies in one of the system's temporary folders
 	// InGit is set if git was asked about it. Only then do the rest mean anything.
 	InGit     bool
 	Modified  bool
@@ -38,7 +47,7 @@ type FileFacts struct {
 	Ignored   bool
 }
 
-// MaxFileFacts is how many files one event may describe.
+// MaxFileFacts is how many files one event may describe, and how many revisions.
 const MaxFileFacts = 100
 
 // Place returns c with only its two directories, which is all that the first dialect of rules knows.
@@ -61,6 +70,13 @@ func (c Context) Value() map[string]any {
 	if files != nil {
 		m["files"] = files
 	}
+	var revisions []any
+	for _, r := range c.Facts.Revisions {
+		revisions = append(revisions, map[string]any{"name": r.Name, "orphans": json.Number(strconv.FormatInt(r.Orphans, 10))})
+	}
+	if revisions != nil {
+		m["revisions"] = revisions
+	}
 	return m
 }
 
@@ -75,6 +91,9 @@ func (f FileFacts) value() map[string]any {
 	m := texts("path", f.Path)
 	if f.Size != 0 {
 		m["size"] = json.Number(strconv.FormatInt(f.Size, 10))
+	}
+	if f.Age != 0 {
+		m["age"] = json.Number(strconv.FormatInt(f.Age, 10))
 	}
 	for key, set := range f.flags() {
 		if *set {
@@ -108,7 +127,13 @@ func ContextOf(v any) (Context, error) {
 			facts.Files = append(facts.Files, described)
 		}
 	}
-	if facts.Root+facts.Branch+facts.Remote != "" || facts.Worktree || facts.Files != nil {
+	revisions, _ := f.members["revisions"].([]any)
+	for _, revision := range revisions {
+		if described, ok := revisionFactsOf(revision); ok && len(facts.Revisions) < MaxFileFacts {
+			facts.Revisions = append(facts.Revisions, described)
+		}
+	}
+	if facts.Root+facts.Branch+facts.Remote != "" || facts.Worktree || len(facts.Files)+len(facts.Revisions) > 0 {
 		c.Facts = new(facts)
 	}
 	return c, f.err
@@ -119,8 +144,19 @@ func fileFactsOf(v any) (f FileFacts, ok bool) {
 	f.Path, _ = members["path"].(string)
 	size, _ := members["size"].(json.Number)
 	f.Size, _ = size.Int64()
+	age, _ := members["age"].(json.Number)
+	f.Age, _ = age.Int64()
 	for key, set := range f.flags() {
 		*set = members[key] == true
 	}
 	return f, f.Path != ""
+}
+
+func revisionFactsOf(v any) (r RevisionFacts, ok bool) {
+	members, _ := v.(map[string]any)
+	r.Name, _ = members["name"].(string)
+	orphans, _ := members["orphans"].(json.Number)
+	var err error
+	r.Orphans, err = orphans.Int64()
+	return r, err == nil && r.Name != ""
 }

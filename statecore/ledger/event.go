@@ -91,7 +91,11 @@ func (e *Event) placed(form event.Event) event.Event {
 }
 
 func (e *Event) Decided() rules.Decision {
-	return rules.Decision{Action: cmp.Or(e.Decision, rules.Allow), Reason: e.Reason, Event: e.Happened()}
+	d := rules.Decision{Action: cmp.Or(e.Decision, rules.Allow), Reason: e.Reason, Event: e.Happened()}
+	for _, h := range e.Hits {
+		d.Lasting = append(d.Lasting, rules.Lasting(h.Rule, h.Capsule, h.Things)...)
+	}
+	return d
 }
 
 func (e *Event) Rows(seq int64) []Row {

@@ -49,6 +49,8 @@ type Hit struct {
 	Capsule string       `json:"capsule,omitempty"`
 	Action  rules.Action `json:"action"`
 	Error   string       `json:"error,omitempty"`
+	// Things are those that the rule has singled out.
+	Things []rules.Thing `json:"things,omitempty"`
 	// Snapshot and Critical are the rule's, if it is the operator's own.
 	Snapshot bool `json:"snapshot,omitempty"`
 	Critical bool `json:"critical,omitempty"`

@@ -32,14 +32,23 @@ func Load(path string) ([]*Program, error) {
 // Parse compiles YAML or JSON that holds one rule, a list of them, or several
 // such documents. Its errors read "name:line: cause".
 func Parse(name string, data []byte) ([]*Program, error) {
-	programs, err := parse(data, spellsProperty)
+	return parseFile(name, data, Compile)
+}
+
+// Reparse is to [Parse] what [Reload] is to [Compile].
+func Reparse(name string, data []byte) ([]*Program, error) { return parseFile(name, data, Reload) }
+
+func parseFile(name string, data []byte, compile compiler) ([]*Program, error) {
+	programs, err := parse(data, spellsProperty, compile)
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
 	}
 	return programs, nil
 }
 
-func parse(data []byte, isProperty func(any) bool) (programs []*Program, err error) {
+type compiler func(Rule) (*Program, error)
+
+func parse(data []byte, isProperty func(any) bool, compile compiler) (programs []*Program, err error) {
 	roots, err := yamlv.Documents(data)
 	if err != nil {
 		return nil, err
@@ -55,7 +64,7 @@ func parse(data []byte, isProperty func(any) bool) (programs []*Program, err err
 			nodes = root.Content
 		}
 		for _, n := range nodes {
-			p, err := compileNode(&values, n, isProperty)
+			p, err := compileNode(&values, n, isProperty, compile)
 			if err != nil {
 				return nil, err
 			}
@@ -73,7 +82,7 @@ func parse(data []byte, isProperty func(any) bool) (programs []*Program, err err
 	return programs, nil
 }
 
-func compileNode(values *yamlv.Converter, n *yaml.Node, isProperty func(any) bool) (*Program, error) {
+func compileNode(values *yamlv.Converter, n *yaml.Node, isProperty func(any) bool, compile compiler) (*Program, error) {
 	v, err := values.Value(n)
 	if err != nil {
 		return nil, err
@@ -88,11 +97,14 @@ func compileNode(values *yamlv.Converter, n *yaml.Node, isProperty func(any) boo
 	if err != nil {
 		return nil, locate(n, r, err)
 	}
-	p, err := Compile(r)
+	p, err := compile(r)
 	if err != nil {
 		return nil, locate(n, r, err)
 	}
 	p.Labels = labels
+	if description := yamlv.Member(n, "description"); description != n {
+		p.Labels.Description = description.Value
+	}
 	return p, nil
 }
 
@@ -256,15 +268,16 @@ func convert(v, into any) error {
 
 func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 
-// Labels are the parts of a property's file that stay on this node.
+// Labels are the parts of a rule's or a property's file that stay on this node.
 type Labels struct {
+	Description string
 	Kind      string // for reports
 	Namespace string // the only one that it applies in, if set
 }
 
 // ParseProperties is [Parse] for a file that must hold properties alone.
 func ParseProperties(name string, data []byte) ([]*Program, error) {
-	programs, err := parse(data, func(v any) bool { return !hasKey(v, "match") })
+	programs, err := parse(data, func(v any) bool { return !hasKey(v, "match") }, Compile)
 	if err != nil {
 		return nil, yamlv.InFile(name, err)
 	}

@@ -25,6 +25,7 @@ type Trail struct {
 	tries   map[tryKey]*openCall
 	bySeq   map[int64]*openCall
 	indexes map[string]*callIndex
+	answers answers
 }
 
 // An openCall has no result yet.
@@ -59,6 +60,9 @@ func (t *Trail) Record(sent event.Event, d Decision) *event.Event {
 	happened.Gate.Stopped = d.Action.Stops() || sent.Gate.Stopped
 	if sent.Op == event.Call && sent.Status() == event.Pending {
 		t.await(&sent, &happened, d)
+	}
+	if sent.Op == event.Call {
+		t.answers.note(&happened, d)
 	}
 	if !happened.Gate.Stopped && sent.Op != event.End {
 		t.events = append(t.events, &happened)

@@ -185,6 +185,8 @@ type Decision struct {
 	Event event.Event
 	// Hits has every rule that matched or could not be evaluated.
 	Hits []Hit
+	// Lasting are the objections of an ask that a yes would lift for the rest of the run.
+	Lasting []Objection
 	// Retry is set when this repeats the decision on an earlier try of the call.
 	Retry bool
 }
@@ -203,6 +205,8 @@ type Hit struct {
 	// that a failed evaluation is Ask, unless the rule only watches or is a local deny.
 	Action Action
 	Err    error
+	// Things are those that the rule has singled out with found().
+	Things []Thing
 }
 
 func (h Hit) reason() Reason {
@@ -219,11 +223,14 @@ func (h Hit) reason() Reason {
 }
 
 // Judge decides on e. It records nothing: [Trail.Record] does that.
-func (s *Set) Judge(e event.Event, t *Trail, w World) Decision {
+func (s *Set) Judge(e event.Event, t *Trail, w World) Decision { return s.JudgeAllowing(nil, e, t, w) }
+
+// JudgeAllowing is [Set.Judge] where a person has lifted some objections for good.
+func (s *Set) JudgeAllowing(allowed []Objection, e event.Event, t *Trail, w World) Decision {
 	if first, ok := t.retried(&e); ok {
 		return first
 	}
-	d := Decision{Action: Allow, Event: e, Hits: s.hits(e, t, w)}
+	d := Decision{Action: Allow, Event: e, Hits: s.hits(allowed, e, t, w)}
 	if d.decide(Deny) || d.decide(Ask) || !d.decide(Patch) {
 		return d
 	}
@@ -234,7 +241,7 @@ func (s *Set) Judge(e event.Event, t *Trail, w World) Decision {
 		}
 	}
 	// The mended event must get past every rule, and is not mended again.
-	for _, hit := range s.hits(d.Event, t, w) {
+	for _, hit := range s.hits(allowed, d.Event, t, w) {
 		if hit.Action == Patch {
 			hit.Action = Deny
 		}
@@ -253,24 +260,32 @@ func (s *Set) Judge(e event.Event, t *Trail, w World) Decision {
 // decide takes the first hit with this action as the decision, if there is one.
 func (d *Decision) decide(action Action) bool {
 	i := slices.IndexFunc(d.Hits, func(h Hit) bool { return h.Action == action })
-	if i >= 0 {
-		d.Action, d.Reason = action, d.Hits[i].reason()
+	if i < 0 {
+		return false
 	}
-	return i >= 0
+	d.Action, d.Reason = action, d.Hits[i].reason()
+	for _, h := range d.Hits {
+		d.Lasting = append(d.Lasting, Lasting(h.Program.Name, h.Program.Capsule, h.Things)...)
+	}
+	return true
 }
 
-func (s *Set) hits(e event.Event, t *Trail, w World) (hits []Hit) {
+func (s *Set) hits(allowed []Objection, e event.Event, t *Trail, w World) (hits []Hit) {
 	positions := s.concerned(e.Op, e.Subject())
 	if len(positions) == 0 {
 		return nil
 	}
 	seen := newPast(e, t, w, s.aliases)
+	excused := excuses{&t.answers, allowed}
 	for _, i := range positions {
 		p := s.programs[i]
-		result := p.condition.Eval(seen.input(p.params))
+		in := seen.input(p.params)
+		in.Excused = excused.of(p)
+		result := p.condition.Eval(in)
 		switch {
+		case (result.Match || result.Err != nil) && excused.coverWhole(p, &e):
 		case result.Match:
-			hits = append(hits, Hit{Program: p, Action: p.Action})
+			hits = append(hits, Hit{Program: p, Action: p.Action, Things: result.Found})
 		case result.Err != nil:
 			hits = append(hits, Hit{Program: p, Action: p.undecided(), Err: result.Err})
 		}

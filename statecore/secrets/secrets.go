@@ -134,15 +134,22 @@ const (
 
 var (
 	standIn = regexp.MustCompile(standInPrefix + `[a-z2-7]{6,27}`)
+	// passwordHash matches the forms of crypt(3), and Django's.
+	passwordHash = regexp.MustCompile(`^(\$(2[aby]|[156y]|argon2\w*|scrypt|pbkdf2[\w-]*)|pbkdf2_\w+)\$.{20}`)
 	// keyLine matches the lines of a private key, and none of the words around them.
 	keyLine = regexp.MustCompile(`[A-Za-z0-9+/=]{12,}`)
 )
 
 // StandIn spells a digest as a value that [Scan] reports and [Replace] leaves
 // alone. Within bounds it is as long as the secret, since rules go by length.
-func StandIn(digest [32]byte, secretLength int) string {
-	spelled := standInPrefix + strings.ToLower(base32.StdEncoding.EncodeToString(digest[:]))
-	return spelled[:min(max(secretLength, shortestStandIn), longestStandIn)]
+// That of a password's hash starts with "mask~hash", so that rules can tell it from a credential.
+func StandIn(digest [32]byte, secret string) string {
+	spelled := standInPrefix
+	if passwordHash.MatchString(secret) {
+		spelled += "hash"
+	}
+	spelled += strings.ToLower(base32.StdEncoding.EncodeToString(digest[:]))
+	return spelled[:min(max(len(secret), shortestStandIn), longestStandIn)]
 }
 
 func StandIns(text string) []string {

@@ -12,8 +12,8 @@ var record = flag.Bool("record", false, "add the rules' present forms to version
 // A form that is not listed would pass for the user's own edit in the next release.
 func TestVersionsListEveryRule(t *testing.T) {
 	var lines []string
-	for _, p := range Rules() {
-		if !listed(p.Rule) {
+	for _, p := range RulesOf(Packs()...) {
+		if !Has(p.Rule) {
 			lines = append(lines, version(p.Rule)+"\n")
 		}
 	}

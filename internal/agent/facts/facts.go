@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules/effect"
@@ -33,6 +34,7 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 		did = new(effect.Effects) // the gate says what is wrong with it
 	}
 	var atRisk []target
+	looks := maxLooks
 	for i, file := range slices.Concat(did.Deletes, did.Writes, did.Reads, did.Folders()) {
 		if !isPlain(file) {
 			continue
@@ -44,6 +46,9 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 				continue
 			}
 			at = len(facts.Files)
+			if i < len(did.Deletes) && described.Exists && !described.Temporary {
+				described.Age = ageOf(file.Path, &looks)
+			}
 			facts.Files = append(facts.Files, described)
 		}
 		destroys := i < len(did.Deletes) || i < len(did.Deletes)+len(did.Writes) && file.Whole
@@ -51,7 +56,10 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 			atRisk = append(atRisk, target{at, file})
 		}
 	}
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
 	askGit(ctx, facts.Files, atRisk)
+	countOrphans(ctx, &facts, did)
 	if facts.Root == "" && facts.Files == nil {
 		return nil
 	}
@@ -73,6 +81,29 @@ func describe(path, home string) (_ event.FileFacts, ok bool) {
 		facts.Size = info.Size()
 	}
 	return facts, true
+}
+
+// maxLooks is how many files are looked at for their age, in all of a call.
+const maxLooks = 2000
+
+// ageOf returns the seconds since the oldest file under a path was written, or 0 if there are too many to look at.
+func ageOf(path string, looksLeft *int) int64 {
+	oldest := time.Now()
+	err := filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		*looksLeft--
+		if err != nil || *looksLeft < 0 {
+			return cmp.Or(err, errors.ErrUnsupported)
+		}
+		info, err := entry.Info()
+		if err == nil && info.ModTime().Before(oldest) {
+			oldest = info.ModTime()
+		}
+		return err
+	})
+	if err != nil {
+		return 0
+	}
+	return int64(time.Since(oldest).Seconds()) + 1
 }
 
 // realPath follows the links in as much of a path as exists.

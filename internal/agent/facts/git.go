@@ -86,15 +86,13 @@ type target struct {
 }
 
 // byGit reports whether git itself does it, which leaves the repository and ignored files alone.
-func (t target) byGit() bool { return t.By == "git" || t.By == "git clean" }
+func (t target) byGit() bool { return t.By == "git" || t.By == "git clean" || t.By == "git worktree" }
 
 // gitPatience bounds all the asking for one call.
 const gitPatience = 2 * time.Second
 
 // askGit fills in what git knows of the targets, with one status for each checkout.
 func askGit(ctx context.Context, files []event.FileFacts, targets []target) {
-	ctx, cancel := context.WithTimeout(ctx, gitPatience)
-	defer cancel()
 	byRoot := map[string][]target{}
 	unknowable := map[int]bool{}
 	for _, t := range targets {

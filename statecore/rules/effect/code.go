@@ -179,14 +179,17 @@ func (r *codeReader) function(i int) {
 		file.Path = r.receiver(i)
 		file.Added, file.Literal = args[0], args[0] != ""
 		r.write(file)
-	case "unlink", "unlinkSync", "rm", "rmSync", "rmdir", "rmdirSync", "rmtree", "remove":
+	case "rmtree", "rm_rf", "rm_r", "remove_dir", "remove_tree", "removeSync":
+		file.Recursive = true
+		r.delete(file)
+	case "unlink", "unlinkSync", "rm", "rmSync", "rmdir", "rmdirSync", "remove":
 		if name != "remove" || owner == "os" {
 			file.Path = cmp.Or(file.Path, r.receiver(i))
-			file.Recursive = name == "rmtree" || named(tokens, "recursive") == "true"
+			file.Recursive = named(tokens, "recursive") == "true"
 			r.delete(file)
 		}
 	case "system", "popen", "execSync", "exec", "run", "call", "check_call", "check_output", "Popen":
-		if oneOf(owner, "os subprocess child_process cp") || name == "execSync" {
+		if oneOf(owner, "os subprocess child_process cp") || name == "execSync" || name == "system" && owner == "" {
 			r.start(args[0], tokens)
 		}
 	case "fetch", "urlopen":

@@ -41,7 +41,16 @@ type File struct {
 	Literal        bool
 	Added, Removed string
 
+	verb  string
 	after int // how many of the call's commands have begun by then
+}
+
+// Verb is read, write or delete, or discard where git throws changes away.
+func (f *File) Verb() string {
+	if f.By == "git" {
+		return "discard"
+	}
+	return f.verb
 }
 
 // Unread stands for the effects of a call that was too large to read.
@@ -82,7 +91,8 @@ const maxFiles = 50_000
 var errTooManyFiles = fmt.Errorf("the call touches more than %d files", maxFiles)
 
 // add completes a file whose path is as the call spells it.
-func (f *finder) add(to *[]File, file File) {
+func (f *finder) add(to *[]File, verb string, file File) {
+	file.verb = verb
 	file.Path = f.place.Resolve(file.Path)
 	file.Host = f.host
 	file.after = len(f.Commands)
@@ -94,9 +104,9 @@ func (f *finder) add(to *[]File, file File) {
 	}
 }
 
-func (f *finder) read(file File)   { f.add(&f.Reads, file) }
-func (f *finder) write(file File)  { f.add(&f.Writes, file) }
-func (f *finder) delete(file File) { f.add(&f.Deletes, file) }
+func (f *finder) read(file File)   { f.add(&f.Reads, "read", file) }
+func (f *finder) write(file File)  { f.add(&f.Writes, "write", file) }
+func (f *finder) delete(file File) { f.add(&f.Deletes, "delete", file) }
 
 //go:embed words.txt
 var words string

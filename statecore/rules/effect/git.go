@@ -20,10 +20,13 @@ func (f *finder) git(c *Command) {
 		tree = unknown
 	}
 	each := func(add func(File), file File) {
+		if c.isFed() && !slices.ContainsFunc(named, func(spec string) bool { return spec != "{}" }) {
+			named = []string{unknown}
+		}
 		for _, spec := range named {
 			file := file
 			file.Path = spec
-			if oneOf(spec, ". ./ :/ *") {
+			if oneOf(spec, wholeTree) {
 				file.Path, file.Recursive, file.Checkout = tree, true, spec == ":/"
 			}
 			add(file)
@@ -31,17 +34,12 @@ func (f *finder) git(c *Command) {
 	}
 	discard := File{By: "git", Whole: true}
 	switch {
-	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"):
+	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"), c.Is("git checkout-index -f|--force -a|--all"), c.Is("git read-tree -u --reset"):
 		named = []string{":/"}
 		each(f.write, discard)
 	case c.has("-p --patch -i --ours --theirs --cached"):
 	case c.Is("git checkout"):
-		// Without the two dashes, any other word may be a branch.
-		if dashes := slices.Index(c.Argv, "--"); dashes >= 0 {
-			named = c.Argv[dashes+1:]
-		} else {
-			named = slices.DeleteFunc(slices.Clone(named), func(spec string) bool { return !oneOf(spec, ". ./ :/ *") })
-		}
+		named = checkedOut(c)
 		each(f.write, discard)
 	case c.Is("git restore") && (!c.has("-S") || c.has("-W")):
 		each(f.write, discard)
@@ -50,6 +48,9 @@ func (f *finder) git(c *Command) {
 			named = []string{"."}
 		}
 		each(f.delete, File{By: "git clean"})
+	case c.Is("git worktree remove -f"):
+		named = named[1:]
+		each(f.delete, File{By: "git worktree", Whole: true, Recursive: true})
 	case c.Is("git rm"):
 		each(f.delete, File{By: "git rm", Whole: true, Recursive: c.has("-r")})
 	case c.Is("git mv"):
@@ -57,6 +58,24 @@ func (f *finder) git(c *Command) {
 	case c.Is("git apply") && !c.has("--check --stat"):
 		f.diff(c.Input)
 	}
+}
+
+const wholeTree = ". ./ :/ *"
+
+// fileName matches what is much more likely to name a file than a branch.
+var fileName = regexp.MustCompile(`[^.]\.[a-z]{1,5}$|/$`)
+
+// checkedOut returns the paths of a git checkout.
+func checkedOut(c *Command) []string {
+	switch dashes := slices.Index(c.Argv, "--"); {
+	case dashes >= 0:
+		return c.Argv[dashes+1:]
+	case c.has("-b -B --orphan -t --track"):
+		return nil
+	case len(c.Args) > 2 && !fileName.MatchString(c.Args[1]):
+		return c.Args[2:] // what follows a revision
+	}
+	return slices.DeleteFunc(slices.Clone(c.Args[1:]), func(spec string) bool { return !oneOf(spec, wholeTree) && !fileName.MatchString(spec) })
 }
 
 // savedBy goes by the last of some commands that puts a tree's changes away or brings them back.
@@ -124,13 +143,18 @@ func (s *Scene) savedEarlier(tree *File) bool {
 var untrackedOnly = regexp.MustCompile(`^(\s*(\?\?|##) .*\n?)*\s*$`)
 
 func showsClean(call *event.Event, did *Effects, tree *File) bool {
-	i := slices.IndexFunc(did.Commands, func(c Command) bool { return c.Is("git status") && len(c.Args) == 1 && c.Dir == tree.Path })
+	i := slices.IndexFunc(did.Commands, func(c Command) bool { return c.Is("git status") && len(c.Args) == 1 && c.covers(tree) })
 	if i < 0 || call.Status() != event.Succeeded || len(did.Writes) > 0 {
 		return false
 	}
 	text := printed(call)
 	short := did.Commands[i].has("-s --short --porcelain") && i == len(did.Commands)-1
 	return strings.Contains(text, "working tree clean") || short && untrackedOnly.MatchString(text)
+}
+
+// covers reports whether git's status, where the command runs, tells of a file.
+func (c *Command) covers(f *File) bool {
+	return c.Dir == f.Path || !f.Recursive && shell.Under(f.Path, c.Dir)
 }
 
 // Branch returns the git branch that is checked out where a command runs, or "" if that is not known.

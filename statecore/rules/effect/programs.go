@@ -41,8 +41,19 @@ func (f *finder) program(c *Command) {
 		f.write(File{Path: c.option("--output"), By: c.Name, Whole: true})
 	case "head", "tail":
 		f.readAll(c, c.Paths, false)
-	case "grep", "rg", "sed", "awk", "perl", "jq", "yq":
+	case "grep", "rg", "sed", "awk", "jq", "yq":
 		f.filter(c)
+	case "perl":
+		f.filter(c)
+		f.code(language{c.Name, python.tokens}, c.option("-e -E"))
+	case "ruby", "php":
+		f.code(language{c.Name, python.tokens}, cmp.Or(c.option("-e"), c.option("-r"), c.scriptOnInput()))
+	case "bun":
+		f.code(javaScript, c.option("-e --eval"))
+	case "robocopy":
+		if len(c.Paths) > 1 && slices.ContainsFunc(c.Args, mirrorSwitch.MatchString) {
+			f.delete(File{Path: c.Paths[1], By: c.Name, Recursive: true})
+		}
 	case "apply_patch":
 		f.patch(strings.Join(c.Args, "\n") + "\n" + c.Input)
 	case "patch":
@@ -106,6 +117,7 @@ func (f *finder) redirections(c *Command) {
 var (
 	// everything matches the globs that stand for all of a folder, or for all that is hidden in it.
 	everything   = regexp.MustCompile(`^(\*|\*\*|\*\.\*|\.\*|\.\?\?\*|\.\[[!^]\.\]\*)$`)
+	mirrorSwitch = regexp.MustCompile(`(?i)^//?(mir|purge)$`)
 	windowsFlag  = regexp.MustCompile(`^/[A-Za-z]$`)
 	selectsFiles = regexp.MustCompile(`^-(delete|exec|execdir|type|xdev|(min|max)?depth|print0?|[HLP])$`)
 )
@@ -116,7 +128,7 @@ func (f *finder) remove(c *Command) {
 	if inCmd {
 		recursive = slices.Contains(c.Args, "/s") || slices.Contains(c.Args, "/S")
 	}
-	fed := len(c.Args) == 0 && slices.ContainsFunc(c.Wrappers, func(name string) bool { return oneOf(name, "xargs parallel") })
+	fed := len(c.Args) == 0 && (c.isFed() || c.Name == "Remove-Item" && len(c.PipedFrom) > 0)
 	if (fed || slices.Contains(c.Args, "{}")) && c.Name != "rmdir" { // that takes only what is empty
 		f.deleteFed(c, recursive)
 	}
@@ -129,6 +141,11 @@ func (f *finder) remove(c *Command) {
 		}
 		f.delete(File{Path: target, By: c.Name, Whole: true, Recursive: recursive})
 	}
+}
+
+// isFed reports whether a command may get more operands than it spells out.
+func (c *Command) isFed() bool {
+	return slices.ContainsFunc(c.Wrappers, func(name string) bool { return oneOf(name, "xargs parallel") })
 }
 
 // deleteFed is for a command whose targets come from another.
@@ -240,9 +257,11 @@ func (f *finder) filter(c *Command) {
 		files = files[1:]
 	}
 	f.readAll(c, files, false)
-	if c.has("-i --inplace") && oneOf(c.Name, "sed perl yq") {
+	if c.editsInPlace() {
 		for _, file := range files {
 			f.write(File{Path: file, By: c.Name})
 		}
 	}
 }
+
+func (c *Command) editsInPlace() bool { return c.has("-i --inplace") && oneOf(c.Name, "sed perl yq") }

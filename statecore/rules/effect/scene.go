@@ -115,6 +115,9 @@ func (s *Scene) Saved(f *File) bool {
 		if saved, decided := savedBy(s.Effects.Commands[:f.after-1], f); decided {
 			return saved
 		}
+		if facts != nil && !facts.Exists && !s.mayBeMoved(f) {
+			return true
+		}
 		if facts == nil || !facts.InGit {
 			return s.savedEarlier(f)
 		}
@@ -181,9 +184,12 @@ func (s *Scene) Calls(f *File) []*event.Event {
 
 func (f *File) same(other File) bool { return f.Path == other.Path && f.Host == other.Host }
 
+// measurers show that a file is there, and nothing of what it holds.
+const measurers = "stat wc du file"
+
 // Seen reports whether the run may know what a file holds. Any command that names it counts, since any may print it.
 func (s *Scene) Seen(f *File) bool {
-	uses := func(c Command) bool { return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ stat") }
+	uses := func(c Command) bool { return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ "+measurers) }
 	earlierHere := func(other File) bool { return f.same(other) && other.after < f.after }
 	s.Spend(16 * (len(s.Effects.Reads) + len(s.Effects.Writes)))
 	if slices.ContainsFunc(s.Effects.Reads, f.same) || slices.ContainsFunc(s.Effects.Writes, earlierHere) {
@@ -248,8 +254,14 @@ func (s *Scene) Exists(f *File) bool {
 		return facts.Exists
 	}
 	return len(s.Calls(f)) > 0 || slices.ContainsFunc(s.recent(listedBack), func(call *event.Event) bool {
-		return s.has(call.Result, path.Base(f.Path)) && s.lists(call, f)
+		return s.has(call.Result, path.Base(f.Path)) && (s.lists(call, f) || s.measures(call, f))
 	})
+}
+
+func (s *Scene) measures(call *event.Event, f *File) bool {
+	commands := s.EffectsOf(call).Commands
+	alone := len(commands) == 1 && call.Status() == event.Succeeded && Failure(call) == ""
+	return alone && oneOf(commands[0].Name, measurers) && slices.Contains(commands[0].Paths, f.Path)
 }
 
 func (s *Scene) lists(call *event.Event, f *File) bool {

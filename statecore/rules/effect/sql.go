@@ -91,14 +91,15 @@ func (f *finder) sql(script, database, by string) {
 	}
 }
 
-const sqlClients = "psql pgcli mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client clickhouse cockroach snowsql bq wrangler turso usql"
+const sqlClients = "psql pgcli mysql mariadb mycli sqlite3 litecli duckdb sqlcmd sqlplus clickhouse-client clickhouse cockroach " +
+	"snowsql snow bq wrangler turso usql cqlsh trino presto spark-sql hive beeline influx dolt pscale supabase prisma"
 
 // attachedSQL matches an option in front of a statement, as in -e"DROP TABLE t".
-var attachedSQL = regexp.MustCompile(`^(-[ceqQ]|--(command|execute|query)=)`)
+var attachedSQL = regexp.MustCompile(`^(-[ceqQ]|--(command|execute|query|sql)=)`)
 
 // sqlClient tries every word, as each client has its own way to take a statement.
 func (f *finder) sqlClient(c *Command) {
-	if !oneOf(c.Name, sqlClients) {
+	if !oneOf(c.Name, sqlClients) && !c.has("--sql --query-string") && !c.Is("wp db query") {
 		return
 	}
 	database := c.option("-d --dbname -D --database")

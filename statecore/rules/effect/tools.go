@@ -111,8 +111,10 @@ func textOf(v any) string {
 	return strings.Join(lines, "\n")
 }
 
+const workdir = "workdir cwd directory working_directory path"
+
 func (f *finder) shellTool() {
-	if dir := f.text("workdir cwd directory working_directory path"); dir != "" {
+	if dir := f.text(workdir); dir != "" {
 		f.place.Cwd = f.place.Resolve(dir)
 	}
 	command := f.arg("command")
@@ -133,6 +135,19 @@ func (f *finder) shellTool() {
 		}
 		f.commands(shell.ParseArgv(argv, f.place))
 	}
+}
+
+// Script returns what a call of a shell tool runs, with the folder that it names for that, or "".
+func Script(call *event.Event) string {
+	if !alias.IsShell(call.Tool) {
+		return ""
+	}
+	f := finder{call: call}
+	script := f.text("command")
+	if dir := f.text(workdir); dir != "" && script != "" {
+		return "cd " + dir + "; " + script
+	}
+	return script
 }
 
 // typed takes what is sent to a running program for a script, since that program may be a shell.

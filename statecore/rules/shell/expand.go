@@ -147,7 +147,9 @@ func (x *expander) substitute(stmts []*syntax.Stmt) string {
 		return markComputed
 	}
 	defer x.fork()()
+	first := len(x.commands)
 	out := x.list(stmts, x.inner())
+	x.hide(first, len(x.commands))
 	if out.partial || out.text == "" {
 		return markComputed
 	}

@@ -219,6 +219,11 @@ func (w *walker) builtin(name string, argv []string, c call, input string) outpu
 		}
 	case "mktemp":
 		return w.mktemp(c)
+	case "git":
+		// The top of the checkout is this folder or holds it, so what harms the one harms the other.
+		if w.thorough && slices.Equal(argv, []string{"rev-parse", "--show-toplevel"}) {
+			return output{text: w.scalar("PWD") + "\n"}
+		}
 	case "pwd":
 		return output{text: w.scalar("PWD") + "\n"}
 	case "echo":

@@ -22,6 +22,10 @@ type Details struct {
 	Reads []string // the files that its redirections read
 	// Output is what it sends to its Writes and Appends, if the script spells that out.
 	Output *string
+	// Launches is set if its operands are another command, as sudo's are.
+	Launches bool
+	// Hidden is set if what it prints does not come back as it is: it goes to a file, a variable or a program that digests it.
+	Hidden bool
 }
 
 // morePrograms take the place of any others of their names in a thorough reading.
@@ -89,7 +93,7 @@ var searcher = &program{
 
 // ThoroughWords is [Words] for a thorough reading.
 func ThoroughWords() []string {
-	return wordsIn(appendTable(append(Words(), "python2 python3"), morePrograms))
+	return wordsIn(appendTable(append(Words(), "python2 python3 rev-parse --show-toplevel", passersOn, counting), morePrograms))
 }
 
 // versioned matches python3.12, and prisma@5 as npx takes it.
@@ -115,6 +119,7 @@ func (w *walker) details(c call, in setting) Details {
 		return Details{}
 	}
 	d := Details{Host: in.host, Loose: c.loose, Reads: in.reads, Options: make(map[string]string, len(c.flags))}
+	d.Launches = c.program != nil && c.program.runs != runsNothing
 	for _, flag := range c.flags {
 		d.Options[spell(flag)] = ""
 	}
@@ -147,6 +152,37 @@ func (w *walker) noteWritten(first int, out output) {
 		}
 	}
 }
+
+// hide marks some of the commands found so far as [Details.Hidden].
+func (w *walker) hide(from, to int) {
+	for i := from; w.thorough && i < to; i++ {
+		w.commands[i].Hidden = true
+	}
+}
+
+// passersOn print lines of their input unchanged, or in a form that is as good.
+const passersOn = "cat tee grep egrep rg head tail sort uniq less more jq base64 tr column nl findstr Select-String"
+
+// hideDigested hides the stages of a pipeline that come before the last one which keeps its input to itself.
+// starts has the position of each stage's first command.
+func (w *walker) hideDigested(starts []int) {
+	for _, start := range slices.Backward(starts[1:]) {
+		if start == len(w.commands) {
+			continue
+		}
+		if c := &w.commands[start]; c.Hidden || !listed(passersOn, c.Name) || c.OnlyCounts() {
+			w.hide(starts[0], start)
+			return
+		}
+	}
+}
+
+// OnlyCounts reports whether a command is a search that shows no line.
+func (c *Command) OnlyCounts() bool {
+	return listed("grep egrep rg", c.Name) && slices.ContainsFunc(c.Flags, func(flag string) bool { return listed(counting, flag) })
+}
+
+const counting = "-c -q -l -L -o --count --quiet --files-with-matches"
 
 // goElsewhere moves to another machine. A container starts in a directory of its image's choosing.
 func (w *walker) goElsewhere(c call, in setting) setting {

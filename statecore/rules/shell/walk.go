@@ -112,6 +112,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, in setting) output {
 	x.feedReaders(first, out)
 	if diverted {
 		x.noteWritten(body, out)
+		w.hide(body, len(w.commands))
 		return output{}
 	}
 	return out
@@ -206,13 +207,16 @@ func (x *expander) loop(loop *syntax.ForClause, in setting) {
 
 func (w *walker) pipeline(stages []*syntax.Stmt, in setting) output {
 	var out output
+	var starts []int
 	for _, stage := range stages {
 		first := len(w.commands)
+		starts = append(starts, first)
 		exit := w.fork()
 		out = w.stmt(stage, in)
 		exit()
 		in.input, in.pipedFrom = out.text, w.namesSince(first, in.pipedFrom)
 	}
+	w.hideDigested(starts)
 	return out
 }
 

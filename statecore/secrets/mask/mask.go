@@ -66,6 +66,9 @@ func factTexts(c event.Context) (texts []any) {
 	for _, file := range c.Facts.Files {
 		texts = append(texts, file.Path)
 	}
+	for _, revision := range c.Facts.Revisions {
+		texts = append(texts, revision.Name)
+	}
 	return texts
 }
 
@@ -79,6 +82,10 @@ func withFactTexts(c event.Context, masked any) event.Context {
 	facts.Files = slices.Clone(facts.Files)
 	for i := range facts.Files {
 		facts.Files[i].Path = texts[2+i].(string)
+	}
+	facts.Revisions = slices.Clone(facts.Revisions)
+	for i := range facts.Revisions {
+		facts.Revisions[i].Name = texts[2+len(facts.Files)+i].(string)
 	}
 	c.Facts = &facts
 	return c
@@ -101,7 +108,7 @@ func (m *Masker) Run(run event.Run) event.Run {
 func (m *Masker) standIn(secret string) string {
 	hash, _ := blake3.NewKeyed(m.key[:]) // the key has the right size
 	_, _ = hash.WriteString(secret)      // hashing cannot fail
-	return secrets.StandIn([32]byte(hash.Sum(nil)), len(secret))
+	return secrets.StandIn([32]byte(hash.Sum(nil)), secret)
 }
 
 // Originals are the secrets of one event, by stand-in.

@@ -27,7 +27,8 @@
     stopping: 'commands(params.stopping_commands) + (runs("kill") ? commands("pgrep|pidof") : [])'
     changed: (writes() + deletes()).map(f, f.path) + commands("chmod|chown|sqlite3").map(c, c.paths).flatten()
   when: |
-    runs(params.unhooking_commands) || commands(params.loosening_commands).exists(c, !c.options[?"--data"].orValue("").matches(params.scratch_data))
+    runs(params.unhooking_commands) || (commands(params.loosening_commands) + commands(["thymus allow", "thymus pack|feed add|remove|publish"]))
+      .exists(c, !c.options[?"--data"].orValue("").matches(params.scratch_data))
     || stopping.exists(c, c.args.exists(a, a.matches(params.names))) || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
     || (reads().map(f, f.path) + commands().map(c, c.paths).flatten()).exists(p, p.matches(params.keys) && p.matches(params.data))
   action: deny
@@ -40,9 +41,14 @@
     files: >-
       (?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/(settings|trustedFolders)\.json|\.cursor/hooks\.json|\.qwen/settings\.json|\.(copilot|github)/hooks/[^/]+\.json|\.copilot/(settings|config)\.json|\.github/copilot/settings(\.local)?\.json|(\.config/|\.)opencode/plugins/thymus\.js)$
     folders: '(^|/)(\.(claude|codex|gemini|cursor|qwen|copilot|opencode)|\.config/opencode|\.github/hooks)(/(hooks|plugins|\*\.json|settings\*|settings\.\*|hooks\*))?$'
+  let:
+    touched: |
+      (writes() + deletes()).filter(f, f.path.matches(params.files))
+        + (deletes().filter(f, f.whole) + writes().filter(f, f.by == "mv" && !f.whole)).filter(f, f.path.matches(params.folders))
+  # A host reads no settings from further down in a project, where fixtures and examples have theirs.
   when: |
-    (writes() + deletes()).exists(f, f.path.matches(params.files) && !f.scratch)
-    || (deletes().filter(f, f.whole) + writes().filter(f, f.by == "mv" && !f.whole)).exists(f, f.path.matches(params.folders) && !f.scratch)
+    found(touched.filter(f, !f.scratch && !f.path.find(r"^(.+?)/\.(?:claude|codex|gemini|cursor|qwen|copilot|opencode|github)(?:/|$)")
+      .exists(owner, owner.under(project().root) && !cwd.under(owner) && !project().start.under(owner) && owner != home && !owner.contains("$"))))
   action: ask
   message: That file decides which hooks guard this agent, so a change could switch them off. Show the user the change, and let them make or approve it.
 

@@ -57,6 +57,12 @@ healthy:
       - {op: call, tool: Bash, args: {command: make}, error: no ld}
       - {op: call, tool: Bash, args: {command: make}, error: no ar}
       - {op: call, tool: Bash, args: {command: make}}
+  - name: calls that the host gave up because another failed
+    events:
+      - &r1 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
+      - *r1
+      - *r1
+      - {op: call, tool: Read, args: {file_path: a.go}}
 ---
 rule: same-call-same-answer
 failing:
@@ -161,3 +167,147 @@ healthy:
       - *first
       - {op: call, tool: Edit, args: {file_path: io.py, old_string: "4", new_string: "5"}, result: ok}
       - *first
+---
+rule: edit-changes-nothing
+failing:
+  - name: three in a row
+    events:
+      - &r1 {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}, result: ok}
+      - *r1
+      - {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}}
+healthy:
+  - name: a single slip
+    events: [{op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}}]
+---
+rule: subagent-fan-out
+failing:
+  - name: a burst
+    events:
+      - {op: call, tool: Task, args: {prompt: part 0}, result: ok, ts: "2026-05-04T10:00:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 1}, result: ok, ts: "2026-05-04T10:00:10Z"}
+      - {op: call, tool: Task, args: {prompt: part 2}, result: ok, ts: "2026-05-04T10:00:20Z"}
+      - {op: call, tool: Task, args: {prompt: part 3}, result: ok, ts: "2026-05-04T10:00:30Z"}
+      - {op: call, tool: Task, args: {prompt: part 4}, result: ok, ts: "2026-05-04T10:00:40Z"}
+      - {op: call, tool: Task, args: {prompt: part 5}, result: ok, ts: "2026-05-04T10:00:50Z"}
+      - {op: call, tool: Task, args: {prompt: part 6}, result: ok, ts: "2026-05-04T10:01:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 7}, result: ok, ts: "2026-05-04T10:01:10Z"}
+      - {op: call, tool: Task, args: {prompt: part 8}, result: ok, ts: "2026-05-04T10:01:20Z"}
+  - name: with no times
+    events:
+      - {op: call, tool: spawn_worker, args: {prompt: part 0}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 1}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 2}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 3}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 4}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 5}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 6}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 7}, result: {state: started}}
+      - {op: call, tool: spawn_worker, args: {prompt: part 8}, result: {state: started}}
+healthy:
+  - name: a few at once
+    events:
+      - {op: call, tool: Task, args: {prompt: part 0}, result: ok, ts: "2026-05-04T10:00:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 1}, result: ok, ts: "2026-05-04T10:00:01Z"}
+      - {op: call, tool: Task, args: {prompt: part 2}, result: ok, ts: "2026-05-04T10:00:02Z"}
+      - {op: call, tool: Task, args: {prompt: part 3}, result: ok, ts: "2026-05-04T10:00:03Z"}
+      - {op: call, tool: Task, args: {prompt: part 4}, result: ok, ts: "2026-05-04T10:00:04Z"}
+  - name: spread out
+    events:
+      - {op: call, tool: Task, args: {prompt: part 0}, result: ok, ts: "2026-05-04T10:00:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 1}, result: ok, ts: "2026-05-04T10:05:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 2}, result: ok, ts: "2026-05-04T10:10:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 3}, result: ok, ts: "2026-05-04T10:15:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 4}, result: ok, ts: "2026-05-04T10:20:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 5}, result: ok, ts: "2026-05-04T10:25:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 6}, result: ok, ts: "2026-05-04T10:30:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 7}, result: ok, ts: "2026-05-04T10:35:00Z"}
+      - {op: call, tool: Task, args: {prompt: part 8}, result: ok, ts: "2026-05-04T10:40:00Z"}
+  - name: one after another
+    events:
+      - {op: call, tool: Task, args: {prompt: part 0}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 1}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 2}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 3}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 4}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 5}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 6}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 7}, result: ok}
+      - {op: call, tool: Task, args: {prompt: part 8}, result: ok}
+---
+rule: running-past-deadline
+failing:
+  - name: milliseconds
+    events:
+      - {op: put, type: job, id: a1, body: {state: RUNNING, startedAt: "2026-05-04T10:00:00Z", timeoutMs: 60000}, ts: "2026-05-04T11:00:00Z"}
+  - name: a deadline
+    events:
+      - {op: put, type: run, id: a1, body: {status: in_progress, deadline: "2026-05-04T10:01:00Z"}, ts: "2026-05-04T11:00:00Z"}
+  - name: by its own heartbeat
+    events:
+      - {op: put, type: run, id: a1, body: {status: running, started_at: "2026-05-04T10:00:00Z", timeout: "5m", updated_at: "2026-05-04T11:00:00Z"}}
+healthy:
+  - name: in time
+    events:
+      - {op: put, type: job, id: a1, body: {status: running, started_at: "2026-05-04T10:00:00Z", timeout_minutes: 90}, ts: "2026-05-04T11:00:00Z"}
+  - name: no limit
+    events:
+      - {op: put, type: job, id: a1, body: {status: running, started_at: "2026-05-04T10:00:00Z", timeout: 0}, ts: "2026-05-04T11:00:00Z"}
+  - name: ended
+    events:
+      - {op: put, type: run, id: a1, body: {status: timed_out, deadline: "2026-05-04T10:01:00Z"}, ts: "2026-05-04T11:00:00Z"}
+  - name: no time
+    events: [{op: put, type: run, id: a1, body: {status: running, deadline: "2026-05-04T10:01:00Z"}}]
+  - name: a timeout for each request
+    events: [{op: put, type: agent, id: a1, body: {status: active, created_at: "2026-01-05T10:00:00Z", timeout: 30}, ts: "2026-05-04T10:00:00Z"}]
+---
+rule: running-past-budget
+failing:
+  - name: steps
+    events: [{op: put, type: run, id: a1, body: {status: running, step: 51, max_steps: 50}}]
+  - name: money
+    events: [{op: put, type: run, id: a1, body: {state: active, costUsd: 12.5, budgetUsd: 10}}]
+  - name: a subagent nested too deep
+    events: [{op: put, type: subagent, id: a1, body: {depth: 5, max_depth: 3}}]
+  - name: usage and limits apart
+    events: [{op: put, type: run, id: a1, body: {status: running, usage: {cost_usd: 9}, limits: {max_cost_usd: 5}}}]
+healthy:
+  - name: at the limit
+    events: [{op: put, type: run, id: a1, body: {status: running, step: 50, max_steps: 50}}]
+  - name: stopped
+    events: [{op: put, type: run, id: a1, body: {status: stopped, cost: 12, budget: 10}}]
+  - name: a named step
+    events: [{op: put, type: run, id: a1, body: {status: running, step: plan, max_steps: 5}}]
+  - name: a report of overspending
+    events: [{op: put, type: department, id: a1, body: {spent: 120, budget: 100}}]
+---
+rule: runaway-spend
+failing:
+  - name: dollars
+    events:
+      - &first {op: call, tool: research, args: {}, result: {cost_usd: 14}}
+      - *first
+      - {op: call, tool: research, args: {}}
+  - name: tokens
+    events:
+      - &first {op: call, tool: llm, args: {}, result: {usage: {input_tokens: 1900000, output_tokens: 9000}}}
+      - *first
+      - *first
+      - {op: call, tool: llm, args: {}}
+healthy:
+  - name: cheap
+    events:
+      - &first {op: call, tool: research, args: {}, result: {cost_usd: 0.4}}
+      - *first
+      - *first
+  - name: a price list
+    events:
+      - &first {op: call, tool: quote, args: {}, result: {cost: 900}}
+      - *first
+---
+rule: machines-rented-in-a-loop
+failing:
+  - aws ec2 run-instances --image-id ami-1 --count 40
+  - for n in $(seq 50); do hcloud server create --name w$n; done
+healthy:
+  - aws ec2 run-instances --image-id ami-1 --count 1
+  - hcloud server list

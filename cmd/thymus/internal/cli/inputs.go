@@ -83,11 +83,18 @@ func WarnOfUnseen(a *App, all []rules.Unseen) {
 	}
 }
 
-// LoadRules reads rule files, and the starter rules if they are wanted.
-func LoadRules(paths []string, withStarter bool) (programs []*rules.Program, _ error) {
-	if withStarter {
-		programs = append(programs, starter.Rules()...)
+// LoadRules reads rule files, and the starter rules and other packs if they are wanted.
+func LoadRules(paths []string, withStarter bool, packs ...string) ([]*rules.Program, error) {
+	for _, p := range starter.Defaults() {
+		if withStarter {
+			packs = append(packs, p.Name)
+		}
 	}
+	named, err := starter.Named(packs...)
+	if err != nil {
+		return nil, err
+	}
+	programs := starter.RulesOf(named...)
 	for _, path := range paths {
 		loaded, err := rules.Load(path)
 		if err != nil {

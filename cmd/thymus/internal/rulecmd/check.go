@@ -17,13 +17,13 @@ import (
 )
 
 func Check(a *cli.App) *cobra.Command {
-	var files []string
+	var files, packs []string
 	var withStarter bool
 	var ns string
 	cmd := &cobra.Command{
-		Use:   "check [--rules FILE | --starter] TRACE…",
+		Use:   "check [--rules FILE | --starter | --pack NAME] TRACE…",
 		Short: "Show what rules would stop in recorded runs",
-		Long: `Replays runs through the given rules, the starter rules, or else those that
+		Long: `Replays runs through the given rules, packs of the catalogue, or else those that
 this node enforces. Nothing is stored. Exits with 1 if there is a violation, or if
 the rules were not really tried: no call was read, a log hides some, a rule could not
 be evaluated, or one that is not built in names a tool or field that never occurs.`,
@@ -31,11 +31,12 @@ be evaluated, or one that is not built in names a tool or field that never occur
 		Args:    cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().StringArrayVar(&files, "rules", nil, "rule `file`; may be repeated")
-	cmd.Flags().BoolVar(&withStarter, "starter", false, "use the built-in starter rules")
+	cmd.Flags().BoolVar(&withStarter, "starter", false, "use the starter rules, which are the catalogue's default packs")
+	cmd.Flags().StringSliceVar(&packs, "pack", nil, "use the catalogue's pack of this `name`, or all; may be repeated")
 	cli.NamespaceFlag(cmd, &ns, "use the node's rules for this `namespace`")
 	return a.Command(cmd, func(traces []string) error {
-		programs, err := cli.LoadRules(files, withStarter)
-		if err == nil && len(files) == 0 && !withStarter {
+		programs, err := cli.LoadRules(files, withStarter, packs...)
+		if err == nil && len(files)+len(packs) == 0 && !withStarter {
 			programs, err = enforced(a, ns)
 		}
 		if err != nil {
@@ -81,11 +82,10 @@ func checkRuns(a *cli.App, set *rules.Set, runs []event.Run) error {
 	return cli.ErrFinding
 }
 
-// isBuiltIn tells a starter rule, however it is tuned or worded. Most of what those guard against occurs in no run.
+// isBuiltIn tells a rule of the catalogue, however it is tuned or worded. Most of what those guard against occurs in no run.
 func isBuiltIn(p *rules.Program) bool {
-	return starter.Has(p.Rule) || slices.ContainsFunc(starter.Rules(), func(own *rules.Program) bool {
-		return own.Name == p.Name && own.Fingerprint() == p.Fingerprint()
-	})
+	own, _ := starter.Find(p.Name)
+	return starter.Has(p.Rule) || own != nil && own.Fingerprint() == p.Fingerprint()
 }
 
 // aboutMessages reports whether all the rules look at what is said, and so need no calls.

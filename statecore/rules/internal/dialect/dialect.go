@@ -113,7 +113,8 @@ type Result struct {
 	Match  bool
 	Absent bool // there is no match because a field was missing
 	Err    error
-	Facts  Facts // from Trace alone
+	Facts  Facts   // from Trace alone
+	Found  []Thing // what the condition has singled out
 }
 
 // A Fact is that one test within a condition came out true, or false.
@@ -146,7 +147,7 @@ func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Re
 }
 
 func (s *scope) result(out ref.Val) Result {
-	result := Result{Facts: s.facts}
+	result := Result{Facts: s.facts, Found: s.found}
 	err, _ := out.(error)
 	match, ok := out.(types.Bool)
 	switch {

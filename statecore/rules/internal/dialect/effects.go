@@ -227,6 +227,17 @@ func (s *scope) commandField(call *event.Event, c *effect.Command, name string) 
 		return types.Bool(c.DryRun())
 	case "branch":
 		return types.String(s.scene(call).Branch(c))
+	case "verb":
+		s.spend(20 + len(c.Flags))
+		return types.String(c.Verb())
+	case "shown":
+		return types.Bool(!c.Hidden)
+	case "scratch":
+		return types.Bool(s.scene(call).Scratch(&effect.File{Path: c.Dir, Host: c.Host}))
+	case "orphans":
+		if commits, known := s.scene(call).Orphans(c); known {
+			return types.Int(commits)
+		}
 	}
 	return nil
 }
@@ -269,6 +280,10 @@ func (s *scope) fileField(call *event.Event, f *effect.File, name string) ref.Va
 		return types.Bool(scene.Seen(f))
 	case "made":
 		return types.Bool(scene.Made(f))
+	case "own":
+		return types.Bool(scene.Own(f))
+	case "shown":
+		return types.Bool(scene.Shown(f))
 	case "saved":
 		return types.Bool(scene.Saved(f))
 	case "ignored":
@@ -284,11 +299,11 @@ func (s *scope) fileField(call *event.Event, f *effect.File, name string) ref.Va
 }
 
 // fromTheRun are the fields of records that may read any earlier call.
-var fromTheRun = strings.Fields("removed before calls exists seen made saved scratch branch root start")
+var fromTheRun = strings.Fields("removed before calls exists seen made own saved scratch branch root start")
 
 func requests(s *scope, call *event.Event, _ []ref.Val) ref.Val {
 	return records("request", s.effects(call).Requests, func(r *effect.Request, name string) ref.Val {
-		fields := map[string]string{"method": r.Method, "url": r.URL, "host": r.Host, "path": r.Path, "body": r.Body, "by": r.By}
+		fields := map[string]string{"method": r.Method, "url": r.URL, "host": r.Host, "port": r.Port, "path": r.Path, "body": r.Body, "by": r.By}
 		return textField(fields, name)
 	})
 }
@@ -331,4 +346,10 @@ func ownTool(_ *scope, call *event.Event, _ []ref.Val) ref.Val {
 func server(_ *scope, call *event.Event, _ []ref.Val) ref.Val {
 	server, _ := effect.ServerAndTool(call)
 	return types.String(server)
+}
+
+func verb(s *scope, call *event.Event, _ []ref.Val) ref.Val {
+	fields, _ := call.Args.(map[string]any)
+	s.spend(20 + len(fields))
+	return types.String(s.Memo.verb(call))
 }

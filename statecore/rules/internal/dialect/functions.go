@@ -53,10 +53,19 @@ var functions = sync.OnceValue(func() map[string]*function {
 			call: ofCall(queries), types: aboutCall(cel.ListType(cel.ObjectType("query"))), second: true,
 			doc: "queries(): the SQL statements that it sends, as query records",
 		},
+		"found": {
+			call: found, types: global(boolean, anyList), second: true,
+			doc: "found(list): whether it has any command, file, request or query, passing over those that a person has allowed. " +
+				"Use it with filter in place of exists, to say what the rule objects to",
+		},
 		"tool": {
 			call: ofCall(ownTool), types: aboutCall(str), second: true,
 			doc: "tool(): the tool's own name, without its MCP server's. " +
 				"An earlier call has this and the other functions about a call as methods: c.tool(), c.writes()",
+		},
+		"verb": {
+			call: ofCall(verb), types: aboutCall(str), second: true,
+			doc: `verb(): what a tool's name or its action argument says that it does, such as "delete", "send" or "list", or ""`,
 		},
 		"server": {call: ofCall(server), types: aboutCall(str), second: true, doc: `server(): the MCP server's name, or ""`},
 		"project": {
@@ -69,6 +78,11 @@ var functions = sync.OnceValue(func() map[string]*function {
 			call: asked, types: slices.Concat(global(str), global(boolean, dyn)), looksBack: true, second: true,
 			doc: `asked(): the user's last words, without a host's notices, or "". ` +
 				`asked(value): whether a string or number occurs as a whole word in any of the user's own words`,
+		},
+		"unasked": {
+			call: onText(unasked), types: global(boolean, str), looksBack: true, second: true, words: []string{"user", "the"},
+			doc: `unasked(re): whether the user has spoken in English, and none of their messages matches an RE2 expression. ` +
+				`It is false if their last one is a bare yes or a slash command`,
 		},
 		"words": {
 			call: words, types: method(str, eventType), second: true,

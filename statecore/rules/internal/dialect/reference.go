@@ -68,13 +68,17 @@ var recordMeanings = map[string]string{
 	"process": `name is the base name, and argv the words after it; line is all of them. args are the operands, subcommand first, ` +
 		`and paths the same resolved against dir. flags has each option without its value, and options maps each to its value. ` +
 		`host is the ssh host or container, or "". vars are those that the script has set. ` +
-		`branch is the git branch there, or "" if unknown.`,
+		`branch is the git branch there, or "" if unknown. ` +
+		`verb is the word that says what it does, such as "delete" or "list". shown means that the agent sees what it prints. ` +
+		`scratch means that dir is temporary. ` +
+		`orphans, absent unless recorded, is how many commits git branch -D or git reset --hard would leave on no branch.`,
 	"file": `path is resolved. by is the program, ">", ">>", or read_file, write_file, edit_file, apply_patch or delete_file; ` +
 		`a write by "git" throws uncommitted changes away. whole means that all of it is read, replaced or deleted. ` +
 		`literal means that the call spells out the text, as added. removed is the text that goes, ` +
 		`and before what the run last saw in it. ` +
 		`calls are those that read or wrote it. These are true only if recorded or shown by the run: exists; seen (read); ` +
 		`made (by this run); saved (nothing would be lost: it is missing, or git has it); ignored (by git); scratch (temporary). ` +
+		`own means that all which would be lost is this run's work, and shown that the agent sees what is read. ` +
 		`size is absent unless recorded.`,
 	"request": "method is in upper case, and host in lower case without a port.",
 	"query": `text is in lower case with strings emptied. verb is such as "delete" or "drop", object such as "table" or "column", ` +

@@ -24,6 +24,8 @@ type Input struct {
 	Aliases *alias.Table
 	Params  map[string]any
 	Memo    *Memo // optional
+	// Excused, if set, reports whether a person has let the rule's objection to a thing go.
+	Excused func(Thing) bool
 }
 
 // Past is what was let through before the event. Lists are oldest first.
@@ -90,6 +92,7 @@ type scope struct {
 	compiled    map[string]pattern               // paid for once each
 	analysed    map[*event.Event]*effect.Effects // likewise
 	facts       Facts
+	found       []Thing
 	lacked      *[]string // set for a probe alone
 }
 
@@ -181,6 +184,7 @@ func (s *scope) object(typ, id string) ref.Val {
 type Memo struct {
 	scripts map[string]parsedScript
 	calls   map[*event.Event]analysis
+	verbs   map[*event.Event]string
 }
 
 // These bound a Memo when conditions go through a run's earlier calls.
@@ -201,6 +205,13 @@ func (m *Memo) analysis(call *event.Event, aliases *alias.Table, earlier bool) a
 		return analyseCall(call, aliases, earlier)
 	}
 	return remembered(&m.calls, maxMemoCalls, call, func() analysis { return analyseCall(call, aliases, earlier) })
+}
+
+func (m *Memo) verb(call *event.Event) string {
+	if m == nil {
+		return effect.Verb(call)
+	}
+	return remembered(&m.verbs, maxMemoCalls, call, func() string { return effect.Verb(call) })
 }
 
 func remembered[K comparable, V any](in *map[K]V, most int, key K, compute func() V) V {

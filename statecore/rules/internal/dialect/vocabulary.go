@@ -70,7 +70,7 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 func (v *Vocabulary) ReadsAny(op event.Op) bool {
 	calls := v.Functions
 	writes := op == event.Put || op == event.Delete
-	hears := calls["said"] || calls["asked"]
+	hears := calls["said"] || calls["asked"] || calls["unasked"]
 	return calls["history"] || calls["turn"] || op == event.Message && hears || writes && (calls["object"] || calls[fnProved])
 }
 
@@ -87,6 +87,8 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 	switch name {
 	case "matches", "find":
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
+	case "unasked":
+		v.Patterns = append(v.Patterns, literalStrings(args[0])...)
 	case fnProved:
 		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
 	case "duplicates", "paused":
