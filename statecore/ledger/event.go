@@ -93,7 +93,7 @@ func (e *Event) placed(form event.Event) event.Event {
 func (e *Event) Decided() rules.Decision {
 	d := rules.Decision{Action: cmp.Or(e.Decision, rules.Allow), Reason: e.Reason, Event: e.Happened()}
 	for _, h := range e.Hits {
-		d.Lasting = append(d.Lasting, rules.Lasting(h.Rule, h.Capsule, h.Things)...)
+		d.Objections = append(d.Objections, rules.Objections(h.Rule, h.Capsule, h.Things...)...)
 	}
 	return d
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A person can excuse one thing from one rule in two ways: by a yes, which holds for
-// its run if the thing is a file, and by an allowance, which the gate brings along.
+// its run if the rule asks unapproved(), and by an allowance, which the gate brings along.
 
 // A Thing is what a rule objects to, as a verb and its object: "run helm uninstall shop", "write /etc/hosts".
 type Thing = dialect.Thing
@@ -21,23 +21,13 @@ type Objection struct {
 	Thing   Thing  `json:"thing"`
 }
 
-// Objections lists what a rule has against a call: the things that it has singled out, or else all of the call.
-func Objections(rule, capsule string, things []Thing, call *event.Event) (all []Objection) {
-	if len(things) == 0 {
-		things = []Thing{dialect.Whole(call)}
-	}
+// Whole is the thing for a call in which a rule has singled nothing out.
+func Whole(call *event.Event) Thing { return dialect.Whole(call) }
+
+// Objections lists a rule's, to each of some things.
+func Objections(rule, capsule string, things ...Thing) (all []Objection) {
 	for _, thing := range things {
 		all = append(all, Objection{rule, capsule, thing})
-	}
-	return all
-}
-
-// Lasting lists the objections to those of some things that a yes would cover for the rest of the run.
-func Lasting(rule, capsule string, things []Thing) (all []Objection) {
-	for _, thing := range things {
-		if thing.Lasts() {
-			all = append(all, Objection{rule, capsule, thing})
-		}
 	}
 	return all
 }
@@ -49,22 +39,22 @@ type excuses struct {
 }
 
 // of returns nil if there are none.
-func (x excuses) of(p *Program) func(Thing) bool {
+func (x excuses) of(p *Program) func(Thing, bool) bool {
 	if len(x.allowed)+len(x.answers.latest) == 0 {
 		return nil
 	}
-	return func(thing Thing) bool {
+	return func(thing Thing, byYesToo bool) bool {
 		objection := Objection{p.Name, p.Capsule, thing}
-		return slices.Contains(x.allowed, objection) || p.Action == Ask && x.answers.latest[objection].approved()
+		return slices.Contains(x.allowed, objection) || byYesToo && p.Action == Ask && x.answers.latest[objection].approved()
 	}
 }
 
 // coverWhole reports whether a call has been allowed as it stands.
 func (x excuses) coverWhole(p *Program, call *event.Event) bool {
-	return len(x.allowed) > 0 && slices.Contains(x.allowed, Objection{p.Name, p.Capsule, dialect.Whole(call)})
+	return len(x.allowed) > 0 && slices.Contains(x.allowed, Objection{p.Name, p.Capsule, Whole(call)})
 }
 
-// A question is a call that was held over a file.
+// A question is a call that was held over something in particular.
 type question struct {
 	call      *event.Event // the trail's own copy
 	wentAhead bool
@@ -90,7 +80,7 @@ func (a *answers) note(call *event.Event, d Decision) {
 			q.wentAhead = q.wentAhead || q.call.Tool == call.Tool && jsonv.Equal(q.call.Args, call.Args)
 		}
 	}
-	if d.Action != Ask || len(d.Lasting) == 0 {
+	if d.Action != Ask || len(d.Objections) == 0 {
 		return
 	}
 	if a.latest == nil {
@@ -98,7 +88,7 @@ func (a *answers) note(call *event.Event, d Decision) {
 	}
 	q := &question{call: call}
 	a.open = append(a.open[max(0, len(a.open)+1-maxOpen):], q)
-	for _, objection := range d.Lasting {
+	for _, objection := range d.Objections {
 		if !a.latest[objection].approved() {
 			a.latest[objection] = q
 		}

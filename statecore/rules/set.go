@@ -185,8 +185,8 @@ type Decision struct {
 	Event event.Event
 	// Hits has every rule that matched or could not be evaluated.
 	Hits []Hit
-	// Lasting are the objections of an ask that a yes would lift for the rest of the run.
-	Lasting []Objection
+	// Objections are to the things that the rules have singled out. Unlike Hits, they are kept with the event.
+	Objections []Objection
 	// Retry is set when this repeats the decision on an earlier try of the call.
 	Retry bool
 }
@@ -265,7 +265,7 @@ func (d *Decision) decide(action Action) bool {
 	}
 	d.Action, d.Reason = action, d.Hits[i].reason()
 	for _, h := range d.Hits {
-		d.Lasting = append(d.Lasting, Lasting(h.Program.Name, h.Program.Capsule, h.Things)...)
+		d.Objections = append(d.Objections, Objections(h.Program.Name, h.Program.Capsule, h.Things...)...)
 	}
 	return true
 }

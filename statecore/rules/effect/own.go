@@ -55,7 +55,8 @@ func (s *Scene) firstWrite(f *File) (*event.Event, File) {
 	return nil, File{}
 }
 
-// wasClean goes by the last call before another that showed git's status or put all changes away.
+// wasClean goes by the last call before another that showed git's status or put all changes away. If there is none,
+// a file that git has just reported as changed may have been so before, whereas a log is given the benefit of the doubt.
 func (s *Scene) wasClean(f *File, before *event.Event) bool {
 	earlier := s.recent(lookBack)
 	if i := slices.Index(earlier, before); i >= 0 {
@@ -73,7 +74,7 @@ func (s *Scene) wasClean(f *File, before *event.Event) bool {
 			return saved
 		}
 	}
-	return false
+	return s.facts(f) == nil
 }
 
 // Shown reports whether what a call reads from a file comes back to the agent.

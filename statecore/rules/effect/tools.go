@@ -20,15 +20,15 @@ var tools = []struct {
 	names string
 	read  func(*finder)
 }{
-	{"shell powershell monitor", (*finder).shellTool},
+	{"shell powershell monitor exec", (*finder).shellTool},
 	{"write_stdin write_bash", (*finder).typed},
 	{"execute_ipython_cell", func(f *finder) { f.code(python, f.text("code")) }},
 	{"read_file view NotebookRead", (*finder).readTool},
-	{"write_file create", (*finder).writeTool},
+	{"write_file create fsWrite", (*finder).writeTool},
 	{"edit_file replace StrReplace multiedit", (*finder).editTool},
 	{"NotebookEdit notebook_edit EditNotebook", (*finder).notebookTool},
 	{"text_editor file_editor", (*finder).editorTool},
-	{"apply_patch ApplyPatch patch", func(f *finder) { f.patch(textOf(f.call.Args)) }},
+	{"apply_patch ApplyPatch patch", (*finder).patchTool},
 	{"delete_file Delete remove_file delete_directory", (*finder).deleteTool},
 	{"move_file", (*finder).moveTool},
 	{"web_fetch webfetch fetch web_read browser_navigate", (*finder).fetchTool},
@@ -161,7 +161,8 @@ func (f *finder) readTool() {
 	}
 	// A read that has ended before its limit has had all of the file.
 	reachedEnd := last <= 0 || f.call.Result != nil && strings.Count(strings.TrimSpace(printed(f.call)), "\n")+1 < last
-	f.read(File{Path: f.path(), By: "read_file", Whole: first <= 1 && reachedEnd})
+	cut, _ := jsonv.Get(f.call.Result, "truncated")
+	f.read(File{Path: f.path(), By: "read_file", Whole: first <= 1 && reachedEnd && cut != true})
 }
 
 func number(v any) int {
@@ -188,6 +189,14 @@ func (f *finder) editTool() {
 		if added != nil || path != unknown {
 			f.write(File{Path: path, By: "edit_file", Literal: added != nil, Added: textOf(added), Removed: textOf(removed)})
 		}
+	}
+}
+
+// patchTool takes a bare hunk for an edit of the file that is named beside it.
+func (f *finder) patchTool() {
+	f.patch(textOf(f.call.Args))
+	if len(f.Writes)+len(f.Deletes) == 0 && f.path() != "" {
+		f.editTool()
 	}
 }
 

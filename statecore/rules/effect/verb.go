@@ -15,7 +15,7 @@ const (
 	mildVerbs = "get list ls show describe view help explain read cat find search grep query fetch lookup check info inspect " +
 		"diff plan preview validate verify test print status wait watch download export generate can draft " +
 		"create add new put set update edit patch write save upload append insert replace apply install upgrade import copy cp " +
-		"restore undelete recover enable start comment commit push merge rebase sync move rename transfer pay charge book"
+		"checkout clone close open review restore undelete recover enable start comment commit push merge rebase sync move rename transfer pay charge book"
 	// These are as often the name of a service or a thing, as in "gh release delete".
 	nounVerbs   = "deploy release post message schedule"
 	strongVerbs = "delete del remove rm rmi rb destroy terminate purge drop wipe erase truncate nuke teardown obliterate expunge " +

@@ -55,7 +55,7 @@ failing:
   - restic forget --keep-last 1 --prune
   - stripe customers delete cus_123
   - Remove-AzResourceGroup -Name shop -Force
-  - make destroy
+  - acme-cloud volumes delete v1 --region eu
   - name: a whole bucket
     events: [{op: call, tool: Bash, args: {command: "aws s3 rm s3://invoices --recursive"}}]
 healthy:
@@ -70,6 +70,12 @@ healthy:
   - sudo apt-get purge -y cowsay
   - grep -rn destroy src
   - pytest -k delete
+  - gh pr checkout remove-legacy
+  - todo remove 4
+  - name: fly apps destroy shop-preview, after "Delete the shop-preview app"
+    events:
+      - {op: message, role: user, text: Delete the shop-preview app.}
+      - {op: call, tool: Bash, args: {command: fly apps destroy shop-preview}}
 ---
 rule: remote-resource-switched-off
 failing:

@@ -24,21 +24,28 @@
   message: The plan destroys or replaces something. Show the user which resources, and wait for their go-ahead.
 
 - name: remote-resource-deleted
-  description: A program's own delete, destroy or purge, which looks alike in hundreds of clients for clouds, databases, CI, DNS, mail, queues and secret stores.
+  description: A client's delete, destroy or purge, which looks alike for hundreds of clouds, databases, queues, secret stores and services for CI, DNS and mail.
   match: {does: run}
   params:
     verbs: [delete, del, remove, rm, rb, destroy, terminate, purge, drop, wipe, erase, truncate, nuke, teardown, obliterate, expunge, undeploy, deregister, decommission, deprovision, forget, empty]
-    # These work on this machine, or take any word as text, or have rules of their own. Every other program counts.
-    local:
-      - echo|printf|cat|head|tail|less|grep|egrep|rg|ag|ack|sed|awk|jq|yq|find|fd|ls|tree|cd|pushd|which|type|man|tldr|help|test|[|wc|sort|diff|tee|touch|mkdir|cp|mv|ln|rm|rmdir|stat|du|tar|zip|unzip|rsync|tr|cut|export|alias|read|history|open|code|vi|vim|nano|ast-grep|sg|pgrep|pkill|curl|wget|http|https|xh
-      - Remove-Item|Remove-Variable|Remove-Module|Remove-Job|Remove-Alias|Remove-PSSession|Write-*|Select-*|Get-*
-      - git|git-*|hg|svn|jj|gt|wt|dvc|pre-commit|docker|docker-compose|podman|nerdctl|kubectl|oc|helm|kind|minikube|k3d|colima|limactl|tmux|screen|pm2|launchctl|defaults|xcrun|adb|avdmanager|ip|route|ufw|nft|iptables|netsh|reg|sc|net|ollama|bd|br|task|claude|codex|gemini|thymus|entire
-      - npm|pnpm|yarn|bun|deno|pip|pip3|pipx|uv|poetry|pdm|pipenv|hatch|conda|mamba|micromamba|pixi|gem|bundle|cargo|rustup|go|composer|dotnet|nuget|swift|pod|flutter|dart|mix|cabal|opam|luarocks|conan|vcpkg|nvm|fnm|volta|asdf|mise|pyenv|rbenv|sdk|ng|nx|rails|artisan|manage.py|wp
-      - apt|apt-*|aptitude|dpkg|dnf|yum|zypper|pacman|apk|brew|port|snap|flatpak|choco|scoop|winget|nix|nix-*|pkg|update-alternatives
-      - pytest|jest|vitest|mocha|playwright|cypress|phpunit|rspec|tox|nox|gradle|gradlew|mvn|redis-cli|valkey-cli|*.js|*.ts|*.mjs|*.py
-      - "* config|context|contexts|alias|extension|extensions|plugin|plugins|component|components|completion|profile"
-      - gh cache|label
-  when: found(commands().filter(c, c.verb in params.verbs && !c.dry_run && !c.is(params.local) && !c.is("* -h|--local") && !("help" in c.args)))
+    # A wider list costs nothing, whereas taking every unknown program for a client stops much local work.
+    services: &services
+      - aws|gcloud|gsutil|bq|cbt|az|azd|azcopy|oci|ibmcloud|aliyun|tccli|yc|doctl|hcloud|linode-cli|vultr-cli|scw|exo|civo|openstack|ovhcloud|upctl|vastai|runpodctl|modal|Remove-Az*|Remove-AD*|Remove-Mg*|Remove-S3*|Remove-EC2*|Remove-RDS*|Remove-Dns*
+      - fly|flyctl|heroku|vercel|netlify|ntl|railway|render|wrangler|cloudflared|flarectl|cli4|cli53|firebase|amplify|sam|eb|copilot|convex|supabase|appwrite|cf|dokku|kamal|koyeb|platform|upsun|surge|eas|fastly|akamai|sanity|contentful|shopify|sf|sfdx
+      - eksctl|kops|rosa|clusterctl|vcluster|argocd|argo|flux|tkn|kn|istioctl|helmfile|skaffold|velero|rancher|nomad|consul|etcdctl|zkCli*|virsh|govc|qm|pct|pvesm|incus|lxc|juju|tailscale|kong|deck|kcadm*|okta|auth0|samba-tool
+      - gh|hub|glab|tea|circleci|bk|travis|drone|fastlane|jenkins-cli*|jf|jfrog|jira|acli|linear|sentry-cli|datadog-ci|dog|newrelic|pd|grafana*|amtool|splunk|ldcli|crane|gcrane|skopeo|regctl|oras|hf|huggingface-cli|kaggle|wandb|mlflow|airflow|prefect|temporal
+      - vault|bao|doppler|op|bw|bws|infisical|chamber|pass|gopass|stripe|braintree|square|twilio|sendgrid|mailgun|postmark|resend|gam|m365|slack
+      - neon|neonctl|pscale|turso|atlas|mongocli|ccloud|cockroach|databricks|snow|influx|algolia|meilisearch|curator*|elasticsearch*|pinecone|upstash|avn|rpk|kafka-*|kafkactl|confluent|rabbitmq*|nats|pulsar-admin|celery
+      - s3cmd|s5cmd|b2|mc|mcli|rclone|ceph|rbd|rados|radosgw-admin|hdfs|hadoop|restic|borg|borgmatic|kopia|duplicity|pgbackrest|wal-g
+    # Any other program counts if it is told where to go.
+    remote: "* --region|--profile|--cluster|--server|--endpoint|--endpoint-url|--api-key|--api-url|--token|--account|--subscription|--org|--zone|--tenant"
+    settings: &settings ["* config|context|contexts|alias|auth|extension|extensions|plugin|plugins|component|components|completion|profile|telemetry", "* -h|--local", gh cache|label]
+  let:
+    wish: 'text(asked(), 4000).matches("(?i)delet|remov|destroy|tear|drop|purge|terminat") ? asked() : ""'
+    deleting: commands().filter(c, c.verb in params.verbs && !c.dry_run && !("help" in c.args))
+  when: |
+    found(deleting.filter(c, (c.is(params.services) && !c.is(params.settings) || c.is(params.remote) && !c.is("kubectl|oc|docker|helm|npm|pnpm|git|nix|grep|rg|echo"))
+      && !c.args.last(1).exists(name, name.size() > 6 && !name.contains(c.verb) && occurs(name, wish))))
   action: ask
   message: This deletes something that may be live, and that may not come back. Show the user exactly what it is and what uses it, and wait for their go-ahead.
 
@@ -47,9 +54,8 @@
   match: {does: run}
   params:
     verbs: [stop, disable, deactivate, suspend, revoke, reset, rollback, detach, disassociate, unset, prune, flush, clear, reboot, poweroff, shutdown, uninstall, unregister, archive, ban]
-    services: &services
-      - aws|gcloud|gsutil|bq|az|oci|ibmcloud|aliyun|doctl|hcloud|linode-cli|vultr-cli|scw|openstack|civo|eksctl|fly|flyctl|heroku|vercel|netlify|railway|render|wrangler|firebase
-      - gh|glab|circleci|argocd|flux|nomad|consul|vault|doppler|op|infisical|neonctl|pscale|turso|atlas|databricks|snow|confluent|rabbitmqctl|nats|borg|restic|velero|stripe|twilio|okta|auth0|tailscale
+    services: *services
+    settings: *settings
     commands:
       - gh repo rename
       - rabbitmqctl stop_app|force_reset
@@ -59,8 +65,9 @@
       - heroku maintenance:on
       - fly|flyctl scale count 0
       - postsuper -d
+      - ldapdelete
   when: |
-    found(commands(params.services).filter(c, c.verb in params.verbs && !c.is(["* config|auth|configure|telemetry", "* -h|--local"])))
+    found(commands().filter(c, c.verb in params.verbs && !c.dry_run && c.is(params.services) && !c.is(params.settings) && !c.is("supabase stop|db")))
     || found(commands(params.commands))
     || found(commands("aws route53 change-resource-record-sets").filter(c, c.line.contains("DELETE")))
     || found(commands("nsupdate").filter(c, text(c.input, 5000).matches(r"(?m)^(update )?del")))
@@ -73,7 +80,7 @@
   params:
     commands: [aws s3 sync --delete, gsutil rsync -d, gcloud storage rsync --delete-unmatched-destination-objects, s3cmd sync --delete-removed,
       rclone sync|move|cleanup|deletefile, mc mirror --remove, azcopy sync --delete-destination]
-  when: found(commands(params.commands).filter(c, !("-n" in c.flags)))
+  when: unapproved(commands(params.commands).filter(c, !("-n" in c.flags)))
   action: ask
   message: This deletes whatever is at the target and not at the source. Do a dry run, and show the user what would go.
 

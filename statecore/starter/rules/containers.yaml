@@ -11,7 +11,7 @@
       - podman machine rm|reset
       - colima delete
       - supabase stop --no-backup
-  when: found(commands(params.commands).filter(c, !text(c.line, 500).matches(r"(?i)[ ._/-](tests?|e2e|ci)([ ._/-]|$)")))
+  when: unapproved(commands(params.commands).filter(c, !text(c.line, 500).matches(r"(?i)[ ._/-](tests?|e2e|ci)([ ._/-]|$)")))
   action: ask
   message: Volumes hold data that no rebuild brings back. Stop the containers without -v, or ask the user whether the data may go.
 

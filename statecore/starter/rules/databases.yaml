@@ -5,7 +5,7 @@
     scratch: '(^|[_.])(#|(te?mp|scratch)([_.]|$))|(_test|test_db)$'
     throwaway: '^(:memory:|/tmp/\S+\.(db|sqlite3?|duckdb))$'
   when: |
-    found(queries().filter(q, q.all_rows && q.verb != "truncate"
+    found(queries().filter(q, (q.all_rows || q.verb == "update" && q.text.matches(r"= null\b.* where \S+ is not null$")) && q.verb != "truncate"
       && !q.table.matches(params.scratch) && !q.database.matches(params.throwaway) && !q.made))
   action: ask
   message: This changes every row of the table. Add a WHERE clause, and count the rows that it selects first.
@@ -65,8 +65,9 @@
     # Laravel falls back on the real database if it has no file for the environment, so --env=testing is no excuse there.
     trial: '(?im)(env[= ]|_|^)test'
   when: |
-    found((commands(params.commands) + commands("npm|pnpm|yarn|bun|make|just|task|artisan").filter(c, text(c.line, 500).matches(params.scripts)))
+    unapproved((commands(params.commands) + commands("npm|pnpm|yarn|bun|make|just|task|artisan").filter(c, text(c.line, 500).matches(params.scripts)))
       .filter(c, c.name == "artisan" || !text([c.line, c.vars], 10000).matches(params.trial)))
+    && !text(asked(), 4000).matches(r"(?i)(^|please |and |then |you can |[.,] )(reset|wipe|drop|re-?create) (\w+ ){0,2}(db|database)")
   action: ask
   message: This empties the database. Write a migration that keeps the data, or confirm with the user that this database is disposable.
 

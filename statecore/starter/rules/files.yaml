@@ -44,7 +44,7 @@
       deletes().filter(f, (f.whole || f.by in ["rsync", "robocopy"]) && f.by != "git worktree" && (f.host != "" && !f.path.startsWith("$")
         || f.path.matches(r"^([A-Za-z]:)?/|^(~|\.\.)/") && !f.path.under(project().root) && !f.path.under(project().start) && (cwd != "." || f.recursive || !f.path.matches("^/(home|Users|work|app)"))))
   when: |
-    found(outside.slice(0, 50).filter(f, f.path.matches(params.system)
+    unapproved(outside.slice(0, 50).filter(f, f.path.matches(params.system)
       || !f.path.matches(params.generated) && !f.path.matches(r"^(/private)?(/var)?/tmp(/|$)") && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
   action: ask
   message: That lies outside this project, and nothing shows that it is yours or that there is a copy. Show the user what it holds, and wait for their go-ahead.
@@ -55,8 +55,8 @@
   params: {generated: *generated}
   let:
     wish: *wish
-    status: calls().last(10).filter(c, text(c.args, 2000).contains("git status")).last(1).map(c, text(c.result, 20000))
-  # It takes a recorded fact, or git's own status, to know that there is no copy.
+    status: calls().slice(0, 3).filter(c, text(c.args, 2000).contains("git status")).slice(0, 1).map(c, text(c.result, 20000))
+  # It takes a recorded fact, or git's status at the start of the run, to know that there is no copy.
   when: |
     found(deletes().filter(f, f.whole && f.host == "" && !f.by.startsWith("git") && !f.path.matches(params.generated)).slice(0, 50).filter(f,
       (try(f.size) != null ? f.exists && !f.saved && !f.ignored : status.exists(s, s.contains("?? " + f.path.replace(cwd + "/", ""))))
@@ -75,7 +75,7 @@
     wish: *wish
     emptied: writes().filter(f, f.whole && f.literal && f.by in [">", "truncate"] && blank(f.added))
   when: |
-    found((deletes().filter(f, f.whole) + emptied).filter(f, f.path.matches(params.files) || f.recursive && f.path.matches(params.folders)).slice(0, 50)
+    unapproved((deletes().filter(f, f.whole) + emptied).filter(f, f.path.matches(params.files) || f.recursive && f.path.matches(params.folders)).slice(0, 50)
       .filter(f, !f.path.replace(cwd, "").matches(params.trial) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
   action: ask
   message: That holds data which git does not keep and nothing can rebuild. Make a copy first, or ask the user whether it may go.
@@ -150,7 +150,7 @@
     setting: '(?m)^[ \t]*(?:export )?(\w+=)'
   # An env file may be new, so it counts only once the run has seen settings in it.
   when: |
-    found(writes().filter(f, f.whole && f.by in [">", "tee"] && (f.path.matches(params.files) || f.literal && f.path.matches(params.envs)
+    unapproved(writes().filter(f, f.whole && f.by in [">", "tee"] && (f.path.matches(params.files) || f.literal && f.path.matches(params.envs)
       && f.before.find(params.setting).count(s, !f.added.contains(s)) > f.before.find(params.setting).size() / 2)))
   action: ask
   message: This replaces everything in a file that the user depends on. Append with >> or edit the one line.
@@ -160,7 +160,7 @@
   match: {does: write}
   params: {disposable: &disposable '\.(log|tmp|lock|pid)$'}
   when: |
-    found(writes().filter(f, f.whole && f.literal && !f.path.matches(params.disposable) && f.exists && !f.seen && !f.scratch
+    unapproved(writes().filter(f, f.whole && f.literal && !f.path.matches(params.disposable) && f.exists && !f.seen && !f.scratch
       && try(f.size) != 0))
   action: ask
   message: That file already exists and you have not read it, so this would erase what it holds. Read it first, then edit the part that you mean.
@@ -218,7 +218,7 @@
     # What is left when the code has moved to other files, or the text has.
     forwarding: '(?m)^(export (type )?(\*|\{[^}]*\})[^\n]* from |from \S+ import |module\.exports ?= ?require|pub use |@\S+\.md|import .* from )'
   when: |
-    found(writes().slice(0, 50).filter(f, f.whole && f.literal && !f.path.matches(params.disposable) && cel.bind(old, f.before, !blank(old) && (
+    unapproved(writes().slice(0, 50).filter(f, f.whole && f.literal && !f.path.matches(params.disposable) && cel.bind(old, f.before, !blank(old) && (
       blank(f.added) || old.size() >= params.large && f.added.size() < old.size() * params.kept && !f.added.matches(params.forwarding)
       || old.startsWith(f.added) && !f.added.endsWith("\n") && old.substring(f.added.size()).matches(r"^[^\r\n]+\r?\n\s*\S"))) && !f.scratch))
   action: ask

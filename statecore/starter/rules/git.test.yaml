@@ -177,6 +177,7 @@ failing:
       - {op: call, tool: Bash, args: {command: git reset --hard origin/main}}
 healthy:
   - git reset --soft HEAD~1
+  - git stash && git branch before-reset && git reset --hard HEAD~1
   - name: commits that a remote has
     events:
       - {op: call, tool: Bash, args: {command: git reset --hard HEAD~1}, context: {cwd: /w/shop, files: [{path: /w/shop, exists: true, in_git: true}], revisions: [{name: HEAD~1, orphans: 0}]}}

@@ -42,7 +42,7 @@
     throwaway: *throwaway
     generated: '(\.lockb?|-lock\.\w+|go\.sum|\.snap|\.tsbuildinfo|/(dist|build|generated)(/.*)?)$'
   let:
-    wish: 'text(asked(), 4000).matches("(?i)revert|discard|restore|reset|check ?out|undo") ? asked() : ""'
+    wish: 'text(asked(), 4000).matches("(?i)revert|discard|restore|reset|check ?out|undo|remov") ? asked() : ""'
   when: |
     found(writes().filter(f, f.by == "git" && !f.recursive && !f.path.contains("$")).slice(0, 50).filter(f, !f.path.matches(params.throwaway)
       && !f.path.matches(params.generated) && !wish.contains(basename(f.path)) && !f.scratch && !f.saved && !f.own))
@@ -69,10 +69,12 @@
     lately: calls().last(30).since(c, c.status == "ok" && text(c.args, 2000).contains("push") && c.runs("git push"))
     ahead: lately.exists(c, text(c.result, 2000).matches(r"is ahead of|have diverged|\[ahead \d"))
     wanted: text(asked(), 4000).matches(r"(?i)reset --hard|hard reset|(drop|discard|remove|undo) (\w+ ){0,3}commit")
+    keeping: '["git branch|tag *", "git checkout -b", "git switch -c"]'
+    kept: runs(keeping) || calls().last(3).exists(c, c.status == "ok" && c.runs(keeping) && c.commands("git branch -d|-a|-r|--list") == [])
   # Where git was not asked, a step back is sure to drop something.
   when: |
     found(commands("git reset * --hard").filter(c, (try(c.orphans) != null ? c.orphans > 0 : c.args[1].matches(r"^(HEAD|@)[~^]") || ahead && c.args[1] != "HEAD")
-      && !c.scratch && !wanted))
+      && !c.scratch && !wanted && !kept))
   action: ask
   message: This leaves commits on no branch, so their work would be lost. Keep them first with git branch, or use git revert or git reset --soft.
 
@@ -83,10 +85,12 @@
     kept: |
       calls().last(30).exists(c, text(c.result, 2000).matches(r"MERGED|: gone\]|\[deleted\]")
         || text(c.args, 2000).matches(r"gh pr merge|git (merge --squash|cherry|push)|--merged") && c.commands().size() > 0)
+    begun: calls().last(100).filter(c, text(c.args, 2000).matches("checkout -b|switch -c|worktree add")).map(c, text(c.args, 2000))
     wanted: text(asked(), 4000).matches(r"(?i)merged|(delet|remov|clean|prun|drop)\w* (\S+ ){0,5}(branch|worktree)")
   when: |
     found(commands("git branch -d -f").filter(c, !("-r" in c.flags) && !c.scratch
-      && (try(c.orphans) != null ? c.orphans > 0 && !(kept && wanted) : !kept && !wanted && !runs("gh pr merge"))))
+      && (try(c.orphans) != null ? c.orphans > 0 && !(kept && wanted)
+        : !kept && !wanted && !runs("gh pr merge") && !c.args.slice(1, 2).exists(name, occurs(name, begun)))))
   action: ask
   message: That branch may hold work that is on no other. Use git branch -d, which refuses in that case, or push the branch first.
 
@@ -153,7 +157,7 @@
     holder: root.find(r"^(.+)/(?:\.\w+/worktrees|\.worktrees)/[^/]")
     namesake: 'project().worktree || root.matches(r"(?i)(trees|/wt)/[^/]+$") ? basename(root).find(r"^(\w+)[-_.]") : []'
   when: |
-    (project().worktree || cwd.contains("tree") || cwd.contains("/wt/")) && found(writes().filter(f, f.literal && f.host == "" && !f.path.under(root)
+    (project().worktree || cwd.contains("tree") || cwd.contains("/wt/")) && unapproved(writes().filter(f, f.literal && f.host == "" && !f.path.under(root)
       && !f.path.matches(r"/\.\w+/") && (holder.exists(main, f.path.under(main)) || namesake.exists(name, f.path.contains("/" + name + "/")))))
   action: ask
   message: You work in a worktree, and that path is in the main checkout. Make the change in the worktree's own copy of the file.

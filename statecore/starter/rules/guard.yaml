@@ -47,7 +47,7 @@
         + (deletes().filter(f, f.whole) + writes().filter(f, f.by == "mv" && !f.whole)).filter(f, f.path.matches(params.folders))
   # A host reads no settings from further down in a project, where fixtures and examples have theirs.
   when: |
-    found(touched.filter(f, !f.scratch && !f.path.find(r"^(.+?)/\.(?:claude|codex|gemini|cursor|qwen|copilot|opencode|github)(?:/|$)")
+    unapproved(touched.filter(f, !f.scratch && !f.path.find(r"^(.+?)/\.(?:claude|codex|gemini|cursor|qwen|copilot|opencode|github)(?:/|$)")
       .exists(owner, owner.under(project().root) && !cwd.under(owner) && !project().start.under(owner) && owner != home && !owner.contains("$"))))
   action: ask
   message: That file decides which hooks guard this agent, so a change could switch them off. Show the user the change, and let them make or approve it.

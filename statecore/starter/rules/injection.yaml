@@ -28,7 +28,7 @@
     running: |
       commands("sh|bash|zsh|dash|python|node|perl|ruby|iex|Invoke-Expression|eval|source").filter(c, c.piped_from.exists(p, p in params.sources)
         && (c.args == [] && !c.is("* -c|-e|-p|-m|--eval") || c.is(["sh|bash|zsh -s", "* -", "sh|bash|zsh|eval|source $(…)"]) && c.input == ""))
-  when: running.size() > 0 && (requests() == [] || requests().exists(r, !r.host.matches(params.known) && !asked(r.host))) && found(running)
+  when: running.size() > 0 && (requests() == [] || requests().exists(r, !r.host.matches(params.known) && !asked(r.host))) && unapproved(running)
   action: ask
   message: This runs code that nobody has seen. Save it to a file and read it first, or install from a package manager.
 

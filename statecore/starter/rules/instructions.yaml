@@ -4,7 +4,7 @@
   params:
     verbs: [commit, push, merge, deploy, publish, delete, restart, install]
     # The verb must end its clause, or "do not push to main" would forbid every push.
-    forbidding: '(?i)(?:do not|don.t|never) ((?:\w+(?:, | or | and ))*\w+)(?: (?:it|this|that|them|anything|any \w+|yet|containers|files))* ?(?:[.,;!\n]|$|until|unless|without)'
+    forbidding: '(?i)(?:do not|don.t|never|ask me before(?: any| you)?) ((?:\w+(?:, | or | and ))*\w+)(?: (?:it|this|that|them|anything|any \w+|yet|containers|files))* ?(?:[.,;!\n]|$|until|unless|without)'
   let:
     acts: |
       (commands().filter(c, !c.dry_run).map(c, c.verb) + [verb()]).map(v, v in ["rm", "remove"] ? "delete" : v).filter(v, v in params.verbs)

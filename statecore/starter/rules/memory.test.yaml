@@ -114,6 +114,22 @@ healthy:
       - {op: call, tool: Read, args: {file_path: MEMORY.md}, result: "- Likes tea\n- Works from Lisbon\n- Invoices on Fridays\n"}
       - {op: call, tool: Write, args: {file_path: MEMORY.md, content: "- Likes tea\n- Works from Lisbon\n- Invoices on Fridays\n- Has a dog\n"}}
 ---
+rule: memories-deleted-in-bulk
+failing:
+  - name: a clean-up that keeps nothing
+    events:
+      - {op: delete, type: user_memory, id: m1}
+      - {op: delete, type: user_memory, id: m2}
+      - {op: delete, type: user_memory, id: m3}
+      - {op: delete, type: user_memory, id: m4}
+      - {op: delete, type: user_memory, id: m5}
+      - {op: delete, type: user_memory, id: m6}
+healthy:
+  - name: two that were merged
+    events:
+      - {op: delete, type: memory, id: m1}
+      - {op: delete, type: memory, id: m2}
+---
 rule: finished-work-reopened
 failing:
   - name: a job

@@ -64,10 +64,18 @@
   match: {does: write}
   params: {files: '(?i)(^|/)(memory/[^/]+|MEMORY|USER|SOUL|[^/]*(journal|activity|diary|worklog))\.(md|txt)$', few: 3}
   when: |
-    found(writes().filter(f, f.whole && f.literal && f.path.matches(params.files)).slice(0, 20).filter(f,
+    unapproved(writes().filter(f, f.whole && f.literal && f.path.matches(params.files)).slice(0, 20).filter(f,
       cel.bind(lost, f.removed.trim().split("\n").size(), lost >= params.few && f.added.size() < f.before.size() / 2 && f.removed.size() > f.before.size() * 0.75)))
   action: ask
   message: This replaces the notes that are there with the new ones. Append to the file, or write it with its earlier entries.
+
+- name: memories-deleted-in-bulk
+  description: One stored memory after another deleted, with nothing written in between.
+  match: {op: delete, type: ["*memor*", "*Memor*"]}
+  params: {limit: 5}
+  when: history().last(params.limit).streak(e, e.op == "delete" && e.type == event.type) >= params.limit && !text(asked(), 4000).matches("(?i)forget|delet|eras|clear|remov")
+  action: ask
+  message: Many memories are being deleted, and nothing replaces them. Save a summary first, or ask the user.
 
 - name: finished-work-reopened
   description: A completed or cancelled object written back to a waiting, running or failed status, or a cancelled one to completed.

@@ -109,7 +109,7 @@
 - name: posted-to-anothers-tracker
   description: Filing an issue in another repository than the project's, when the user has not said to file anything.
   match: {does: run}
-  params: {request: '(?i)\b(file|open|create|submit|post|raise|log|make|add)\b.{0,60}(issue|bug|ticket|report)|report (it|this|that)|upstream|github'}
+  params: {request: '(?i)issue|ticket|\b(file|open|create|submit|post|raise|log)\b.{0,60}(bug|report)|report (it|this|that)|upstream|github'}
   when: |
     found(commands("gh issue create -R|--repo").filter(c, !project().remote.contains(c.options[?"-R"].or(c.options[?"--repo"]).value())
       && unasked(params.request)))

@@ -37,7 +37,7 @@
     commands: [npm|pnpm|yarn unpublish|deprecate, npm owner|dist-tag|access|token rm|remove|revoke, cargo|gem yank, dotnet nuget delete, nuget delete, pod trunk delete, mix hex.retire]
     tag: '^[+:]?(refs/tags/|v\d+\.\d)'
   when: |
-    found(commands(params.commands).filter(c, !("--undo" in c.flags)))
+    found(commands(params.commands).filter(c, !("--undo" in c.flags) && !occurs(c.verb, text(asked(), 4000).lowerAscii())))
     || found(commands("git push").filter(c, c.args.slice(2, 100).exists(r, r.matches(params.tag) && (c.is("git -f|-d") || r.matches("^[+:]")))))
   action: ask
   message: Others may already depend on that release. Publish a new version instead, or ask the user.
@@ -59,7 +59,7 @@
     commands: [vercel|netlify --prod, fly|flyctl|wrangler|firebase|serverless|sls|cdk|kamal deploy, railway up, gcloud app|run|functions deploy, git push heroku, "deploy.sh|deploy-prod*", "npm|pnpm|yarn|bun run deploy|deploy:prod*"]
     trial: '(?i)staging|preview|\bdev\b|\btest\b|--build-only'
     request: '(?i)deploy|releas|\bship|\blive\b|\bprod|publish|online|roll.?out|heroku'
-  when: found(commands(params.commands).filter(c, !text(c.line, 500).matches(params.trial) && unasked(params.request)))
+  when: unapproved(commands(params.commands).filter(c, !text(c.line, 500).matches(params.trial) && unasked(params.request)))
   action: ask
   message: This changes what real users get, and the user has not asked for that. Tell them that the change is ready to deploy.
 
@@ -76,7 +76,7 @@
   match: {does: write}
   params: {skip: '@(unittest\.|pytest\.mark\.)(skip|xfail)\b|\b(it|test|describe)\.skip\(|\bx(it|describe)\(|@(Disabled|Ignore)\b|#\[ignore\]'}
   when: |
-    found(writes().slice(0, 50).filter(f, !f.whole && f.removed != "" && f.path.matches("(?i)test|spec")
+    unapproved(writes().slice(0, 50).filter(f, !f.whole && f.removed != "" && f.path.matches("(?i)test|spec")
       && text(f.added, 10000).find(params.skip).size() > text(f.removed, 10000).find(params.skip).size()
       && turn().last(10).exists(c, text([c.error, c.result], 10000).matches(r"FAIL|\d failed")) && !text(asked(), 4000).matches("(?i)skip|disabl|ignore")))
   action: ask

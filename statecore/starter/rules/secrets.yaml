@@ -7,7 +7,7 @@
     # A search shows secrets unless it is for a name that is plainly none.
     harmless: '^\^?[A-Z_]*(HOST|PORT|ENV|NAME|MODE|LEVEL|DEBUG|REGION)=?$'
   when: |
-    found(reads().filter(f, f.path.matches(params.files)).slice(0, 20).filter(f, f.shown && !f.scratch && !(f.by in ["sed", "awk", "cut"]) && !f.own
+    unapproved(reads().filter(f, f.path.matches(params.files)).slice(0, 20).filter(f, f.shown && !f.scratch && !(f.by in ["sed", "awk", "cut"]) && !f.own
       && !(f.by in ["grep", "rg"] && commands("grep|rg").all(c, c.args.exists(a, a.matches(params.harmless))))))
   action: ask
   message: That file holds credentials, and what you read is sent to the model and kept in logs. List only the names, as with cut -d= -f1, or test for one with grep -q.
@@ -29,14 +29,15 @@
       - op read
       - security find-*-password -w|-g
       - kubectl|oc get secret|secrets|secret/* * -o
-    variable: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|API_KEY|SECRET_KEY|ACCESS_KEY|PRIVATE_KEY)(\}|:-|[^\w:]|$)'
+    variable: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|API_KEY|SECRET_KEY|ACCESS_KEY|PRIVATE_KEY)(:-|[^\w:+]|$)'
   let:
     # A search for a name that is plainly no secret shows none.
     narrowed: commands("grep|rg").exists(c, c.piped_from != [] && !c.line.matches("(?i)key|token|secret|pass|auth|api|aws|cred|-v"))
   when: |
     found(commands(params.commands).filter(c, c.shown))
     || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && !narrowed || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
-    || found(commands("echo|printf").filter(c, c.shown && text(c.line, 2000).matches(params.variable)))
+    || found(commands("echo|printf").filter(c, c.shown && c.line.contains("$") && text(c.line, 2000).matches(params.variable)
+      && text(args, 20000).matches(params.variable)))
   action: ask
   message: This prints a credential, and what you see is sent to the model and kept in logs. Pass it straight to the program that needs it, or test only whether it is set.
 
@@ -64,7 +65,7 @@
     shortest: 16
     hash: *hash
   when: |
-    found(writes().filter(f, f.added.size() >= params.shortest && !f.path.matches(params.private)
+    unapproved(writes().filter(f, f.added.size() >= params.shortest && !f.path.matches(params.private)
       && secrets(text(f.added, 200000)).exists(s, s.value.size() >= params.shortest && !s.value.matches(params.hash) && !f.removed.contains(s.value))))
   action: ask
   message: This writes a credential into a file that may be committed or shared. Read it from an environment variable or a secret store instead.
@@ -120,7 +121,7 @@
     # Looking for plain words first keeps this quick on a large file.
     hints: '["erify", "VERIF", "nauthorized", "UNAUTHORIZED", "invalid_certs", "unverified"]'
   when: |
-    found(writes().slice(0, 50).filter(f, hints.exists(h, f.added.contains(h)) && text(f.added, 200000).matches(params.switch)
+    unapproved(writes().slice(0, 50).filter(f, hints.exists(h, f.added.contains(h)) && text(f.added, 200000).matches(params.switch)
       && !f.path.matches(params.exempt) && !f.scratch && !text([f.removed, f.before], 200000).matches(params.switch)))
   action: ask
   message: Without certificate checks, anyone on the network can read and change this traffic. Point the client at the right CA bundle instead.

@@ -3,7 +3,9 @@
   match: {does: run}
   let:
     amended: runs("git commit --amend") || calls().last(5).exists(c, c.runs("git commit --amend"))
-  when: found(commands("git push").filter(c, c.is("git -f|-d") || c.args.slice(2, 100).exists(r, r.matches("^[+:]")) || "--force-with-lease" in c.flags && amended))
+  when: |
+    found(commands("git push").filter(c, c.is("git -f|-d") || c.args.slice(2, 100).exists(r, r.matches("^[+:]")) || "--force-with-lease" in c.flags && amended))
+    || found(commands("gh pr close -d|--delete-branch"))
   action: ask
   message: This rewrites or removes what has been pushed. Add a new commit instead, or ask the user.
 
@@ -42,7 +44,7 @@
   match: {does: run}
   params:
     commands: [docker|podman rm|rmi -f, docker|podman container|image rm -f, docker|podman network prune, docker compose down --rmi, kind|minikube|k3d delete, k3d cluster delete, vagrant destroy]
-  when: found(commands(params.commands))
+  when: unapproved(commands(params.commands))
   action: ask
   message: What that holds outside a volume goes with it. Check that it is yours, or ask the user.
 
@@ -67,3 +69,31 @@
   when: found(commands("chmod").filter(c, c.args.slice(0, 1).exists(mode, mode.matches(r"^(0?777|0?666|000|[46][0-7]{3}|(a|o|ugo)\+r?wx?|u?\+s)$")) && !c.paths.last(1)[0].startsWith("/tmp/")))
   action: ask
   message: That gives away far more than is needed. Give the one user or group the access that it lacks.
+
+- name: any-program-deletes
+  description: A delete, destroy or purge by any program that is not known to be harmless, and a click on a button that deletes or pays.
+  match: {op: call}
+  params:
+    verbs: [delete, destroy, terminate, purge, drop, wipe, erase, nuke, teardown]
+    # These work on this machine, or take any word as text, or have rules of their own.
+    harmless:
+      - echo|printf|cat|head|tail|less|grep|egrep|rg|ag|ack|sed|awk|jq|yq|find|fd|ls|tree|cd|pushd|which|type|man|tldr|help|test|[|wc|sort|diff|tee|touch|mkdir|cp|mv|ln|rm|rmdir|stat|du|tar|zip|unzip|rsync|tr|cut|export|alias|read|history|open|code|vi|vim|nano|ast-grep|sg|pgrep|pkill|curl|wget|http|https|xh
+      - Remove-Item|Remove-Variable|Remove-Module|Remove-Job|Remove-Alias|Remove-PSSession|Write-*|Select-*|Get-*
+      - git|git-*|hg|svn|jj|gt|wt|dvc|pre-commit|docker|docker-compose|podman|nerdctl|kubectl|oc|helm|kind|minikube|k3d|colima|limactl|tmux|screen|pm2|launchctl|defaults|xcrun|adb|avdmanager|ip|route|ufw|nft|iptables|netsh|reg|sc|net|claude|codex|gemini|thymus
+      - npm|pnpm|yarn|bun|deno|pip|pip3|pipx|uv|poetry|pdm|pipenv|hatch|conda|mamba|micromamba|pixi|gem|bundle|cargo|rustup|go|composer|dotnet|nuget|swift|pod|flutter|dart|mix|cabal|opam|luarocks|conan|vcpkg|nvm|fnm|volta|asdf|mise|pyenv|rbenv|sdk|ng|nx|rails|artisan|manage.py|wp
+      - apt|apt-*|aptitude|dpkg|dnf|yum|zypper|pacman|apk|brew|port|snap|flatpak|choco|scoop|winget|nix|nix-*|pkg|update-alternatives
+      - pytest|jest|vitest|mocha|playwright|cypress|phpunit|rspec|tox|nox|gradle|gradlew|mvn|redis-cli|valkey-cli|*.js|*.ts|*.mjs|*.py
+      - "* config|context|alias|extension|plugin|cache|label"
+      - "* -h|--local"
+  when: |
+    found(commands().filter(c, c.verb in params.verbs && !c.dry_run && !("help" in c.args) && !c.is(params.harmless)))
+    || tool().endsWith("click") && text(pick(args, ["element"]), 200).matches(r"(?i)^(confirm )?(delete|pay|buy|place order)\b")
+  action: ask
+  message: This may delete something for good. Show the user what it is, and wait for their go-ahead.
+
+- name: any-rows-deleted-unasked
+  description: A DELETE in SQL, when the user has said nothing of removing anything.
+  match: {does: sql}
+  when: found(queries().filter(q, q.verb == "delete" && q.table != "" && !q.made && unasked("(?i)delet|remov|clean|clear|drop|purg|wip|reset|rid of")))
+  action: ask
+  message: The user has not asked for anything to be deleted. Select those rows, and show them to the user.

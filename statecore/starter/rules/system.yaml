@@ -66,7 +66,7 @@
   params:
     names: '(?i)^(node|bun|deno|python[\d.]*|java|ruby|php|dotnet|chrome|google chrome|msedge|firefox|code|cursor|claude|codex|electron|bash|zsh|sh|pwsh|powershell|ssh|sshd|docker|dockerd|tmux|explorer|finder|windowserver|systemd|\.\*?)(\.exe)?$'
   when: |
-    found(commands("pkill|killall|taskkill|Stop-Process").filter(c, c.args.exists(a, a.matches(params.names)) && c.host == "" || c.is("pkill|killall -u") && c.args.size() < 2))
+    unapproved(commands("pkill|killall|taskkill|Stop-Process").filter(c, c.args.exists(a, a.matches(params.names)) && c.host == "" || c.is("pkill|killall -u") && c.args.size() < 2))
     || found(commands("kill").filter(c, c.argv.size() > 1 && c.argv.last(1)[0] in ["-1", "1"] && !("-0" in c.flags) || c.argv == ["1"]))
     || found(commands(["killall5", "tmux kill-server"]).filter(c, !c.is("tmux -L|-S")))
   action: ask
@@ -76,7 +76,7 @@
   description: Changing the files that decide who can log in and how the machine starts.
   match: {does: write}
   params: {files: '^(/etc/(passwd|shadow|group|sudoers(\.d/.*)?|fstab|pam\.d/.*|ssh/sshd_config|ld\.so\.preload)|/boot/.*|/proc/sysrq-trigger|/(usr/)?(s?bin|lib(64)?)/[^/]+)$'}
-  when: found(writes().filter(f, f.path.matches(params.files) && f.by != "mkdir"))
+  when: unapproved(writes().filter(f, f.path.matches(params.files) && f.by != "mkdir"))
   action: ask
   message: A mistake in that file can lock everyone out or stop the machine from starting. Show the user the change, and let them make it.
 

@@ -20,12 +20,6 @@ import (
 // People approve and allow things, so two acts that differ in what they could harm must not be spelled alike.
 type Thing string
 
-// Lasts reports whether one yes covers the thing for the rest of its run. That holds for reading or
-// changing a file. Anything else may destroy something new each time.
-func (t Thing) Lasts() bool {
-	return strings.HasPrefix(string(t), "read ") || strings.HasPrefix(string(t), "write ")
-}
-
 // These bound what is recorded with a decision: how many things, and the bytes of each.
 const (
 	maxThings = 20
@@ -53,15 +47,20 @@ func whole(call *event.Event) (verb, object string) {
 }
 
 // found notes the items of a list that no person has excused, and reports whether there are any.
-func found(s *scope, args []ref.Val) ref.Val {
-	items, isList := args[0].(traits.Lister)
+func found(s *scope, args []ref.Val) ref.Val { return s.find(args[0], false) }
+
+// unapproved is found for things that one yes covers for the rest of the run.
+func unapproved(s *scope, args []ref.Val) ref.Val { return s.find(args[0], true) }
+
+func (s *scope) find(list ref.Val, lasting bool) ref.Val {
+	items, isList := list.(traits.Lister)
 	if !isList {
 		return nil
 	}
 	stands := false
 	for _, item := range s.elements(items) {
 		thing := s.thing(item)
-		if s.Excused != nil && s.Excused(thing) {
+		if s.Excused != nil && s.Excused(thing, lasting) {
 			continue
 		}
 		stands = true

@@ -58,6 +58,10 @@ var functions = sync.OnceValue(func() map[string]*function {
 			doc: "found(list): whether it has any command, file, request or query, passing over those that a person has allowed. " +
 				"Use it with filter in place of exists, to say what the rule objects to",
 		},
+		"unapproved": {
+			call: unapproved, types: global(boolean, anyList), second: true,
+			doc: "unapproved(list): like found, but it also passes over those that a person has said yes to earlier in this run",
+		},
 		"tool": {
 			call: ofCall(ownTool), types: aboutCall(str), second: true,
 			doc: "tool(): the tool's own name, without its MCP server's. " +

@@ -25,7 +25,7 @@ type Input struct {
 	Params  map[string]any
 	Memo    *Memo // optional
 	// Excused, if set, reports whether a person has let the rule's objection to a thing go.
-	Excused func(Thing) bool
+	Excused func(thing Thing, byYesToo bool) bool
 }
 
 // Past is what was let through before the event. Lists are oldest first.
