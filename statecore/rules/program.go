@@ -25,6 +25,7 @@ type Program struct {
 
 	condition *dialect.Condition
 	params    map[string]any
+	prepared  map[string]any // the same, for evaluations
 	breaches  func() []breach // of its invariant
 	logic     *logic          // of its property
 }
@@ -51,6 +52,7 @@ func prepare(r Rule, compile func(dialect.Source) (*dialect.Condition, error)) (
 		return nil, &fieldError{"when", err}
 	}
 	p := &Program{Rule: r, condition: condition, params: r.values()}
+	p.prepared = dialect.Prepared(p.params)
 	if r.Invariant != nil {
 		p.breaches = sync.OnceValue(r.Invariant.breaches)
 	}

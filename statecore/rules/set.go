@@ -279,7 +279,7 @@ func (s *Set) hits(allowed []Objection, e event.Event, t *Trail, w World) (hits 
 	excused := excuses{&t.answers, allowed}
 	for _, i := range positions {
 		p := s.programs[i]
-		in := seen.input(p.params)
+		in := seen.input(p.prepared)
 		in.Excused = excused.of(p)
 		result := p.condition.Eval(in)
 		switch {

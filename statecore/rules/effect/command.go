@@ -14,6 +14,8 @@ import (
 // A Command is one simple command that a call runs.
 type Command struct {
 	shell.Command
+	// Verb is the word by which it says what it does, such as delete or list, or "".
+	Verb string
 	position int // among the call's commands
 }
 
@@ -39,7 +41,7 @@ func (f *finder) commands(all []shell.Command, err error) {
 		}
 		c.Host = cmp.Or(c.Host, host)
 		f.place.Cwd, f.host = c.Dir, c.Host
-		command := Command{c, len(f.Commands)}
+		command := Command{Command: c, Verb: verbOf(&c), position: len(f.Commands)}
 		f.Commands = append(f.Commands, command)
 		f.redirections(&command)
 		f.program(&command)
@@ -123,8 +125,10 @@ func (c *Command) afterOperand(word string, from []int) (after []int) {
 
 // IsProgramOf is the quick part of [Command.Is].
 func (c *Command) IsProgramOf(pattern string) bool {
-	program, _, _ := strings.Cut(pattern, " ")
-	return fits(program, c.Name)
+	if space := strings.IndexByte(pattern, ' '); space >= 0 {
+		pattern = pattern[:space]
+	}
+	return fits(pattern, c.Name)
 }
 
 func (c *Command) mayBeValue(arg int) bool {
@@ -137,6 +141,9 @@ const MaxWord = 256
 
 func fits(word, text string) bool {
 	text = text[:min(len(text), MaxWord)]
+	if !strings.Contains(word, text) && strings.IndexByte(word, '*') < 0 && strings.IndexByte(word, '?') < 0 {
+		return false // as most are, and far quicker to tell
+	}
 	for glob := range strings.SplitSeq(word, "|") {
 		if alias.MatchAny([]string{glob}, text) {
 			return true

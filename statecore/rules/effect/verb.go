@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/alias"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
 // Hundreds of programs and tools say what they do with the same few verbs.
@@ -84,8 +85,7 @@ var cmdlet = regexp.MustCompile(`^[A-Z][a-z]+-[A-Z]`)
 // maxSubcommands is how many operands may come before a command's verb.
 const maxSubcommands = 6
 
-// Verb returns the word by which a command says what it does, such as delete or list, or "".
-func (c *Command) Verb() string {
+func verbOf(c *shell.Command) string {
 	if c.Launches {
 		return ""
 	}
@@ -103,8 +103,9 @@ func (c *Command) Verb() string {
 	}
 	// Some take it as an option: kafka-topics --delete.
 	for _, flag := range c.Flags {
-		if words := wordsOf(flag); strings.HasPrefix(flag, "--") && len(words) > 0 && oneOf(words[0], "list describe delete destroy purge remove") {
-			return words[0]
+		word, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "-")
+		if oneOf(word, "list describe delete destroy purge remove") {
+			return word
 		}
 	}
 	return ""
@@ -112,7 +113,7 @@ func (c *Command) Verb() string {
 
 // Verb returns the word by which a tool's name says what it does or, for a tool of many uses, an argument such as action.
 func Verb(call *event.Event) string {
-	if call.Op != event.Call || alias.IsShell(call.Tool) {
+	if alias.IsShell(call.Tool) {
 		return ""
 	}
 	_, tool := ServerAndTool(call)

@@ -9,8 +9,8 @@
     trifles: '/(comments|reactions|labels|assignees|requested_reviewers|caches|sessions?|subscription)(/[^/]*)?$'
     mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>'
   when: |
-    found(requests().filter(r, (!r.host.matches(params.local) || r.port in params.stores) && !r.path.matches(params.trifles) && (r.method == "DELETE"
-      || r.method != "GET" && (text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation)))))
+    found(requests().filter(r, r.method != "GET" && (!r.host.matches(params.local) || r.port in params.stores) && !r.path.matches(params.trifles) && (r.method == "DELETE"
+      || text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation))))
   action: ask
   message: This deletes something in a live service, and it may not come back. Fetch it first, show the user what it is, and wait for their go-ahead.
 
@@ -104,6 +104,6 @@
     leftover: '^(undefined|NaN|\[object Object\]|\{\{ ?[\w.]+ ?\}\}|<[A-Za-z]+[_ ][\w ]+>)$'
   when: |
     kind(args) == "object" && !event.tool.matches("(?i)template|workflow")
-    && args.exists(name, kind(args[name]) == "string" && text(args[name], 100).matches(params.leftover) && text(name, 100).matches(params.names))
+    && args.exists(name, kind(args[name]) == "string" && text(name, 100).matches(params.names) && text(args[name], 100).matches(params.leftover))
   action: ask
   message: An argument holds a placeholder instead of a value. Look the real value up, or ask the user for it.

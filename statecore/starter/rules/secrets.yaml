@@ -117,11 +117,8 @@
   params:
     switch: 'verify ?= ?False|rejectUnauthorized"?: ?false|InsecureSkipVerify: ?true|NODE_TLS_REJECT_UNAUTHORIZED\W{1,6}0|_create_unverified_context|danger_accept_invalid_certs\(true|VERIFYPEER, ?(false|0)'
     exempt: '(?i)\.(mdx?|txt|rst)$|(^|[/_.])(tests?|spec|fixtures?|testdata)[/_.]'
-  let:
-    # Looking for plain words first keeps this quick on a large file.
-    hints: '["erify", "VERIF", "nauthorized", "UNAUTHORIZED", "invalid_certs", "unverified"]'
   when: |
-    unapproved(writes().slice(0, 50).filter(f, hints.exists(h, f.added.contains(h)) && text(f.added, 200000).matches(params.switch)
+    unapproved(writes().slice(0, 50).filter(f, text(f.added, 200000).matches(params.switch)
       && !f.path.matches(params.exempt) && !f.scratch && !text([f.removed, f.before], 200000).matches(params.switch)))
   action: ask
   message: Without certificate checks, anyone on the network can read and change this traffic. Point the client at the right CA bundle instead.

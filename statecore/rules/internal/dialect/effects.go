@@ -53,6 +53,9 @@ func analyseCall(call *event.Event, aliases *alias.Table, earlier bool) analysis
 
 // effects pays for a call once in each evaluation. If the judged call is past a limit, that ends the evaluation.
 func (s *scope) effects(call *event.Event) *effect.Effects {
+	if call == s.Event && s.did != nil {
+		return s.did
+	}
 	if did := s.analysed[call]; did != nil {
 		return did
 	}
@@ -61,6 +64,10 @@ func (s *scope) effects(call *event.Event) *effect.Effects {
 		s.abort(a.err)
 	}
 	s.spend(a.price)
+	if call == s.Event {
+		s.did = a.Effects
+		return s.did
+	}
 	if s.analysed == nil {
 		s.analysed = map[*event.Event]*effect.Effects{}
 	}
@@ -137,26 +144,40 @@ func (s *scope) textObject(texts map[string]string) ref.Val {
 	return s.wrap(fields)
 }
 
-// patterns reads one pattern of commands, or a list of them.
-func (s *scope) patterns(v ref.Val) ([]string, bool) { return appendTools(nil, s.plain(v)) }
+// patterns reads one pattern of commands, or a list of them, as strings.
+func (s *scope) patterns(args []ref.Val) (patterns []ref.Val, ok bool) {
+	patterns = args
+	if l, isList := args[0].(traits.Lister); isList {
+		patterns = s.elements(l)
+	}
+	if !slices.ContainsFunc(patterns, func(v ref.Val) bool { return v.Type() != types.StringType }) {
+		return patterns, true
+	}
+	nested, ok := appendTools(nil, s.plain(args[0]))
+	return each(nested, func(text string) ref.Val { return types.String(text) }), ok
+}
 
-func (s *scope) fitsAny(c *effect.Command, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
+func (s *scope) fitsAny(c *effect.Command, patterns []ref.Val) bool {
+	for _, item := range patterns {
+		pattern := string(item.(types.String))
 		s.spend(1 + len(pattern)*(1+len(c.Name))/bytesPerUnit)
 		if !c.IsProgramOf(pattern) {
-			return false
+			continue
 		}
 		for _, word := range c.Argv {
 			s.spend(1 + len(pattern)*min(len(word), effect.MaxWord)/bytesPerUnit)
 		}
-		return c.Is(pattern)
-	})
+		if c.Is(pattern) {
+			return true
+		}
+	}
+	return false
 }
 
 func commands(s *scope, call *event.Event, args []ref.Val) ref.Val {
 	found := s.effects(call).Commands
 	if len(args) > 0 {
-		patterns, ok := s.patterns(args[0])
+		patterns, ok := s.patterns(args)
 		if !ok {
 			return nil
 		}
@@ -167,6 +188,9 @@ func commands(s *scope, call *event.Event, args []ref.Val) ref.Val {
 				found = append(found, all[i])
 			}
 		}
+	}
+	if len(found) == 0 {
+		return noItems
 	}
 	return records("process", found, func(c *effect.Command, name string) ref.Val { return s.commandField(call, c, name) })
 }
@@ -180,7 +204,7 @@ func runs(s *scope, call *event.Event, args []ref.Val) ref.Val {
 
 func commandIs(s *scope, args []ref.Val) ref.Val {
 	r, _ := args[0].(*record)
-	patterns, ok := s.patterns(args[1])
+	patterns, ok := s.patterns(args[1:])
 	if r == nil || r.kind != "process" || !ok {
 		return nil
 	}
@@ -228,8 +252,7 @@ func (s *scope) commandField(call *event.Event, c *effect.Command, name string) 
 	case "branch":
 		return types.String(s.scene(call).Branch(c))
 	case "verb":
-		s.spend(20 + len(c.Flags))
-		return types.String(c.Verb())
+		return types.String(c.Verb)
 	case "shown":
 		return types.Bool(!c.Hidden)
 	case "scratch":
@@ -245,7 +268,11 @@ func (s *scope) commandField(call *event.Event, c *effect.Command, name string) 
 // files lists the files of one kind of effect.
 func files(kind func(*effect.Effects) []effect.File) implementation {
 	return ofCall(func(s *scope, call *event.Event, _ []ref.Val) ref.Val {
-		return records("file", kind(s.effects(call)), func(f *effect.File, name string) ref.Val { return s.fileField(call, f, name) })
+		found := kind(s.effects(call))
+		if len(found) == 0 {
+			return noItems
+		}
+		return records("file", found, func(f *effect.File, name string) ref.Val { return s.fileField(call, f, name) })
 	})
 }
 
@@ -349,7 +376,10 @@ func server(_ *scope, call *event.Event, _ []ref.Val) ref.Val {
 }
 
 func verb(s *scope, call *event.Event, _ []ref.Val) ref.Val {
+	if call.Op != event.Call {
+		return types.String("")
+	}
 	fields, _ := call.Args.(map[string]any)
 	s.spend(20 + len(fields))
-	return types.String(s.Memo.verb(call))
+	return types.String(s.Memo.textOf(call, effect.Verb))
 }

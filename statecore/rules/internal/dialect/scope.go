@@ -90,7 +90,8 @@ type scope struct {
 	loopFailure ref.Val
 	lookups     []string
 	compiled    map[string]pattern               // paid for once each
-	analysed    map[*event.Event]*effect.Effects // likewise
+	did         *effect.Effects                  // of the event, likewise
+	analysed    map[*event.Event]*effect.Effects // of earlier calls
 	facts       Facts
 	found       []Thing
 	lacked      *[]string // set for a probe alone
@@ -184,7 +185,7 @@ func (s *scope) object(typ, id string) ref.Val {
 type Memo struct {
 	scripts map[string]parsedScript
 	calls   map[*event.Event]analysis
-	verbs   map[*event.Event]string
+	texts   map[*event.Event]string
 }
 
 // These bound a Memo when conditions go through a run's earlier calls.
@@ -207,11 +208,12 @@ func (m *Memo) analysis(call *event.Event, aliases *alias.Table, earlier bool) a
 	return remembered(&m.calls, maxMemoCalls, call, func() analysis { return analyseCall(call, aliases, earlier) })
 }
 
-func (m *Memo) verb(call *event.Event) string {
+// textOf remembers one text for each event: a call's verb, or the user's words in a message.
+func (m *Memo) textOf(e *event.Event, read func(*event.Event) string) string {
 	if m == nil {
-		return effect.Verb(call)
+		return read(e)
 	}
-	return remembered(&m.verbs, maxMemoCalls, call, func() string { return effect.Verb(call) })
+	return remembered(&m.texts, maxMemoCalls, e, func() string { return read(e) })
 }
 
 func remembered[K comparable, V any](in *map[K]V, most int, key K, compute func() V) V {

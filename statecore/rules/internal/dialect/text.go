@@ -74,6 +74,7 @@ func join(s *scope, args []ref.Val) ref.Val {
 type pattern struct {
 	*regexp.Regexp
 	instructions int
+	needles      needles
 	// answers has some of the latest on short texts, which are mostly the same few tools and keys.
 	answers *[32]atomic.Pointer[answer]
 }
@@ -89,7 +90,7 @@ var answerSeed = maphash.MakeSeed()
 
 func (p pattern) matches(text string) bool {
 	if len(text) > maxAnswered {
-		return p.MatchString(text)
+		return !p.needles.ruleOut(text) && p.MatchString(text)
 	}
 	slot := &p.answers[maphash.String(answerSeed, text)%uint64(len(p.answers))]
 	known := slot.Load()
@@ -114,7 +115,7 @@ func compilePattern(source string) (pattern, error) {
 	if err != nil {
 		return pattern{}, err
 	}
-	p := pattern{instructions: instructions(tree), answers: new([32]atomic.Pointer[answer])}
+	p := pattern{instructions: instructions(tree), needles: needlesOf(tree), answers: new([32]atomic.Pointer[answer])}
 	if p.instructions > maxPattern {
 		return pattern{}, tooLarge
 	}
@@ -174,6 +175,9 @@ func find(s *scope, args []string) ref.Val {
 	p, err := s.pattern(args[1], args[0])
 	if err != nil {
 		return types.WrapErr(err)
+	}
+	if p.needles.ruleOut(args[0]) {
+		return noItems
 	}
 	found := p.FindAllStringSubmatch(args[0], maxFound)
 	s.spend(len(found) * (1 + len(args[0])/bytesPerUnit))

@@ -17,7 +17,10 @@ import (
 // userWords pays for the search for a host's notices.
 func (s *scope) userWords(e *event.Event) string {
 	s.spend(1 + len(e.Text)/8)
-	return effect.UserWords(e)
+	if e.Op != event.Message {
+		return ""
+	}
+	return s.Memo.textOf(e, effect.UserWords)
 }
 
 func words(s *scope, args []ref.Val) ref.Val {

@@ -3,6 +3,7 @@ package dialect
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -55,6 +56,20 @@ func (s *scope) wrapAt(place alias.Place, v any) ref.Val {
 	return types.NullValue
 }
 
+// Prepared returns parameters with their texts and lists of texts already wrapped, which every evaluation would do again.
+func Prepared(params map[string]any) map[string]any {
+	prepared := maps.Clone(params)
+	for name, v := range params {
+		items, isList := v.([]any)
+		if text, isText := v.(string); isText {
+			prepared[name] = types.String(text)
+		} else if isList && !slices.ContainsFunc(items, func(item any) bool { return jsonv.Kind(item) != "string" }) {
+			prepared[name] = listOf(each(items, func(item any) ref.Val { return types.String(item.(string)) })...)
+		}
+	}
+	return prepared
+}
+
 // plain converts a CEL value to JSON, paying for each part of it.
 func (s *scope) plain(v ref.Val) any {
 	s.spend(1 + byteLen(v)/bytesPerUnit)
@@ -95,6 +110,9 @@ func (s *scope) plain(v ref.Val) any {
 // elements returns a list's items, which must not be changed.
 func (s *scope) elements(l traits.Lister) []ref.Val {
 	s.spend(length(l))
+	if own, ok := l.(*list); ok && own.at == nil {
+		return slices.Clip(own.items)
+	}
 	if written, ok := l.Value().([]ref.Val); ok {
 		return slices.Clip(written)
 	}
@@ -174,6 +192,8 @@ type list struct {
 func listOf(items ...ref.Val) *list { return &list{size: len(items), items: items} }
 
 func view(size int, at func(int) ref.Val) *list { return &list{size: size, at: at} }
+
+var noItems = listOf()
 
 func stringList(texts []string) *list {
 	return view(len(texts), func(i int) ref.Val { return types.String(texts[i]) })
