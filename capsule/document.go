@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/didkey"
 )
 
 type Kind string
@@ -25,6 +27,7 @@ const (
 
 const (
 	kindCheckpoint Kind = "checkpoint"
+	kindFeed       Kind = "feed"
 	kindManifest   Kind = "manifest"
 
 	typePrefix, typeSuffix = "application/vnd.thymus.", "+json"
@@ -72,6 +75,9 @@ type Label struct {
 	Subject string `json:"subject"`
 	Signers []ID   `json:"signers"`
 }
+
+// AboutKey reports whether the document rotates or revokes a key.
+func (l Label) AboutKey() bool { return l.Kind.TakesBack() && strings.HasPrefix(l.Subject, didkey.Prefix) }
 
 func (s Signed) label(kind Kind, subject string) Label {
 	return Label{Digest: DigestOf(s.Bytes), Kind: kind, Subject: subject, Signers: s.Signers}

@@ -26,8 +26,11 @@ const (
 
 // limits returns the most bytes that an envelope of a kind, and its payload, may have.
 func limits(kind Kind) (size, payload int) {
-	if kind == kindCheckpoint {
+	switch kind {
+	case kindCheckpoint:
 		return MaxCheckpoint, MaxCheckpoint
+	case kindFeed:
+		return MaxFeedIndex, MaxFeedIndex
 	}
 	return MaxSize, MaxPayload
 }

@@ -121,10 +121,15 @@ func (r *Registry) admit(tx *statecore.Tx, d capsule.Document, by route) (*recor
 			return nil, err
 		}
 	}
-	if by.network != "" {
-		if err := offer(tx, by.network, l, by.published); err != nil {
-			return nil, err
-		}
+	switch {
+	case by.network == "":
+	case by.published:
+		err = offerAsOurs(tx, by.network, l)
+	default:
+		err = offer(tx, by.network, l, false)
+	}
+	if err != nil {
+		return nil, err
 	}
 	switch d := d.(type) {
 	case *capsule.Sealed:

@@ -92,8 +92,12 @@ func (r *Registry) allowanceFor(v statecore.View, c *record, voucher string) (al
 	if err != nil {
 		return allowance{}, err
 	}
+	exempt, err := isExempt(v, c.CID, voucher)
+	if err != nil {
+		return allowance{}, err
+	}
 	times, _, err := enforcements.Get(v, voucher)
-	return allowance{voucher, r.policy.DailyEnforcements, lastDay(times), !c.Counted && !installed.Enforced}, err
+	return allowance{voucher, r.policy.DailyEnforcements, lastDay(times), !c.Counted && !installed.Enforced && !exempt}, err
 }
 
 func (a allowance) exhausted() bool { return a.needed && len(a.spent) >= a.limit }

@@ -234,6 +234,14 @@ func offer(tx *statecore.Tx, network string, l capsule.Label, ours bool) error {
 	return offers.Set(tx, pair(network, l.Digest.String()), Offer{Network: network, Label: l, Ours: ours})
 }
 
+// offerAsOurs also claims a document that the node has so far only passed on, so that its feed has it.
+func offerAsOurs(tx *statecore.Tx, network string, l capsule.Label) error {
+	if o, offered, err := offerOf(tx.View, network, l.Digest); offered && o.Ours || err != nil {
+		return err
+	}
+	return offers.Set(tx, pair(network, l.Digest.String()), Offer{Network: network, Label: l, Ours: true})
+}
+
 // withdraw keeps a capsule that was published here from leaving, if it has not yet.
 func withdraw(tx *statecore.Tx, c *record) error {
 	for network, digest := range c.Copies {

@@ -296,11 +296,8 @@ func (s *System) confirm(ctx context.Context, sealed *capsule.Sealed, confirmed,
 	if err != nil || len(open) == 0 {
 		return err
 	}
-	missing := slices.DeleteFunc(slices.Clone(open), func(value string) bool {
-		return slices.ContainsFunc(confirmed, func(given string) bool { return strings.EqualFold(given, value) })
-	})
-	if len(missing) > 0 {
-		return &UnconfirmedError{Values: missing}
+	if err := requireConfirmed(open, confirmed); err != nil {
+		return err
 	}
 	return s.Store.Update(ctx, func(tx *statecore.Tx) error {
 		for _, n := range networks {
@@ -312,4 +309,14 @@ func (s *System) confirm(ctx context.Context, sealed *capsule.Sealed, confirmed,
 		}
 		return nil
 	})
+}
+
+func requireConfirmed(values, confirmed []string) error {
+	missing := slices.DeleteFunc(slices.Clone(values), func(value string) bool {
+		return slices.ContainsFunc(confirmed, func(given string) bool { return strings.EqualFold(given, value) })
+	})
+	if len(missing) > 0 {
+		return &UnconfirmedError{Values: missing}
+	}
+	return nil
 }

@@ -5,11 +5,9 @@ package parcel
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +15,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/download"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 )
 
@@ -34,7 +33,7 @@ var Extensions = []string{".capsule", ".capsules", ".attestation", ".revocation"
 
 // Sources returns the files of a directory, or else the source itself.
 func Sources(source string) (sources []string, _ error) {
-	if strings.Contains(source, "://") {
+	if download.IsAddress(source) {
 		return []string{source}, nil
 	}
 	if info, err := os.Stat(source); err != nil || !info.IsDir() {
@@ -55,6 +54,8 @@ func Sources(source string) (sources []string, _ error) {
 
 // Read reads a parcel or a lone document. A parcel's manifest is verified.
 func Read(ctx context.Context, source string) (p Parcel, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTime)
+	defer cancel()
 	p.Name = source
 	body, err := open(ctx, &p)
 	if err != nil {
@@ -97,43 +98,21 @@ func unpack(body io.Reader) ([]byte, error) {
 
 const downloadTime = 10 * time.Minute
 
-var errNotHTTPS = errors.New("only an https address will do")
-
 func open(ctx context.Context, p *Parcel) (io.ReadCloser, error) {
-	if !strings.Contains(p.Name, "://") {
+	if !download.IsAddress(p.Name) {
 		if info, err := os.Stat(p.Name); err == nil && info.Size() > 2*capsule.MaxParcel { // which has room for UTF-16
 			return nil, &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
 		}
 		return os.Open(p.Name)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, p.Name, nil)
+	address, err := download.Parse(p.Name)
 	if err != nil {
 		return nil, err
 	}
-	p.Name = req.URL.Redacted()
-	if req.URL.Scheme != "https" {
-		return nil, fmt.Errorf("%s: %w", p.Name, errNotHTTPS)
+	p.Name = download.Redacted(address)
+	resp, err := download.Get(ctx, address, nil, capsule.MaxParcel)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	client := &http.Client{Timeout: downloadTime, CheckRedirect: func(next *http.Request, before []*http.Request) error {
-		if next.URL.Scheme != "https" {
-			return errNotHTTPS
-		}
-		if len(before) >= 10 {
-			return errors.New("it redirects more than 10 times")
-		}
-		return nil
-	}}
-	resp, err := client.Do(req)
-	switch {
-	case err != nil:
-		return nil, err
-	case resp.StatusCode != http.StatusOK:
-		err = fmt.Errorf("%s: the server answered %d %s", p.Name, resp.StatusCode, http.StatusText(resp.StatusCode))
-	case resp.ContentLength > capsule.MaxParcel:
-		err = &textfile.TooLargeError{Path: p.Name, Limit: capsule.MaxParcel}
-	default:
-		return resp.Body, nil
-	}
-	resp.Body.Close()
-	return nil, err
+	return resp.Body, nil
 }
