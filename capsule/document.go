@@ -114,6 +114,19 @@ func Peek(data []byte) (Label, error) {
 	return l, nil
 }
 
+// TakingBackFirst returns envelopes in the order to take them in, so that nothing retracted is enforced for a moment.
+func TakingBackFirst(envelopes [][]byte) [][]byte {
+	var first, rest [][]byte
+	for _, envelope := range envelopes {
+		if label, _ := Peek(envelope); label.Kind.TakesBack() {
+			first = append(first, envelope)
+		} else {
+			rest = append(rest, envelope)
+		}
+	}
+	return append(first, rest...)
+}
+
 // OpenDocument verifies a document of any kind. Its errors are those of [Open],
 // and only a capsule is returned along with [ErrUnsupported].
 func OpenDocument(data []byte) (Document, error) {

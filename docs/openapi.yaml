@@ -532,6 +532,58 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/list:
+    post:
+      tags: [operator]
+      summary: List the feeds that the node follows
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/remove:
+    post:
+      tags: [operator]
+      summary: Stop following a feed
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {address: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/deliver:
+    post:
+      tags: [operator]
+      summary: Hand over a feed's index and documents; the answer lists those that are still wanted
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {address: {type: string}, subscribe: {type: object}, index: {type: string}, envelopes: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/report:
+    post:
+      tags: [operator]
+      summary: Record how a look at a feed has ended
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {address: {type: string}, state: {type: string}, problem: {type: string}, stamp: {type: object}, sequence: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/retest:
+    post:
+      tags: [operator]
+      summary: Wait for all retests, and list the feeds
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/feeds/publish:
+    post:
+      tags: [operator]
+      summary: Sign the next edition of this node's feed
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {previous: {type: object}, rules: {type: array, items: {type: string}}, confirm: {type: array, items: {type: string}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/trust/add:
     post:
       tags: [operator]

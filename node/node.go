@@ -66,6 +66,8 @@ type Config struct {
 	TLS        TLS
 	immune.Settings
 	Snapshots snapshot.Policy
+	// FeedEvery is the time between two updates of the feeds. Zero is 15 minutes, and a negative one is never.
+	FeedEvery time.Duration
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.
 	Log *slog.Logger
 }
@@ -225,7 +227,7 @@ func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases 
 	return n.API(), n, nil
 }
 
-// work starts all that follows the store by itself: the cycle, upkeep, peering and the search index.
+// work starts all that follows the store by itself: the cycle, upkeep, peering, feeds and the search index.
 func (n *Node) work(context.Context) error {
 	service, log := n.service, n.config.Log
 	memory := search.Memory{Store: service.Store, Registry: service.Registry}
@@ -235,6 +237,7 @@ func (n *Node) work(context.Context) error {
 		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
 		n.network.run,
 		n.network.logProgress,
+		n.pollFeeds,
 		(&outageWatch{store: service.Store, dir: n.dir(), log: log}).run,
 		func(ctx context.Context) { memory.KeepUp(ctx, log) },
 	)

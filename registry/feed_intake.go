@@ -112,11 +112,11 @@ func CheckFeed(v statecore.View, signedBy capsule.ID, f *capsule.Feed, startOver
 		return refuseFeed("it is signed by %s, not by %s", f.Publisher, signedBy)
 	}
 
-	seen, err := seenInFeed(v, signedBy)
+	steps, err := stepsOf(v, signedBy)
 	if err != nil {
 		return err
 	}
-	shared := 0
+	seen, shared := seenIn(steps), 0
 	for _, digest := range f.Listed() {
 		if seen[digest] {
 			shared++
@@ -135,15 +135,14 @@ func CheckFeed(v statecore.View, signedBy capsule.ID, f *capsule.Feed, startOver
 	return refuseFeed("it has forked: it lacks %s that this node has seen in it, and has others; %s", term.Count(lacks, "document"), remedy)
 }
 
-func seenInFeed(v statecore.View, id capsule.ID) (map[capsule.Digest]bool, error) {
-	steps, err := stepsOf(v, id)
+func seenIn(steps []table.Record[feedStep]) map[capsule.Digest]bool {
 	seen := map[capsule.Digest]bool{}
 	for _, step := range steps {
 		for _, digest := range step.Value.Digests {
 			seen[digest] = true
 		}
 	}
-	return seen, err
+	return seen
 }
 
 // AcceptFeed is [CheckFeed] that also remembers the index. The documents that the node lacks must be
@@ -163,8 +162,9 @@ func AcceptFeed(tx *statecore.Tx, signedBy capsule.ID, f *capsule.Feed, fetched 
 				return err
 			}
 		}
+		earlier = nil
 	}
-	step, err := stepTo(tx.View, f, fetched)
+	step, err := stepTo(tx.View, seenIn(earlier), f, fetched)
 	if err != nil || len(step.Digests) == 0 && !first && !startOver {
 		return err
 	}
@@ -175,11 +175,7 @@ func AcceptFeed(tx *statecore.Tx, signedBy capsule.ID, f *capsule.Feed, fetched 
 }
 
 // stepTo returns what an index adds to those that were accepted before.
-func stepTo(v statecore.View, f *capsule.Feed, fetched map[capsule.Digest][]byte) (step feedStep, _ error) {
-	seen, err := seenInFeed(v, f.Publisher)
-	if err != nil {
-		return step, err
-	}
+func stepTo(v statecore.View, seen map[capsule.Digest]bool, f *capsule.Feed, fetched map[capsule.Digest][]byte) (step feedStep, _ error) {
 	for _, digest := range f.Listed() {
 		if seen[digest] {
 			continue
@@ -252,9 +248,9 @@ func (r *Registry) TallyFeed(v statecore.View, signedBy capsule.ID) (FeedTally, 
 	}
 	var cids []string
 	for _, step := range steps {
-		t.Sequence += len(step.Value.Digests)
 		cids = append(cids, step.Value.Capsules...)
 	}
+	t.Sequence = len(seenIn(steps))
 	slices.Sort(cids)
 	for _, cid := range slices.Compact(cids) {
 		c, err := lookUp(v, cid)

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/agentcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/capsulecmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/ledgercmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd/demo"
@@ -101,6 +102,11 @@ var answers = map[string]forms{
 	"domain validate":            {own[claim.Validation]()},
 	"fail-safe list":             {of(control.FailSafes)},
 	"fail-safe release":          {of(control.ReleaseFailSafe)},
+	"feed add":                   {own[control.UpdatedFeed]()},
+	"feed list":                  {of(control.Feeds)},
+	"feed publish":               {own[feedcmd.PublishedFeed]()},
+	"feed remove":                {of(control.RemoveFeed)},
+	"feed update":                {own[[]control.UpdatedFeed]()},
 	"help":                       {},
 	"hook claude-code":           {},
 	"hook claude-code install":   {own[[]hooks.Change]()},

@@ -43,7 +43,7 @@ func (s *System) PublishConfirmed(
 			return nil, nil, err
 		}
 		// A draft from before a rotation counts only with the new key's signature.
-		if _, err := s.keyOf(sealed.Capsule.Publisher); err == nil {
+		if s.HasKey(sealed.Capsule.Publisher) {
 			if d, err = capsule.Cosign(d, s.key()); err != nil {
 				return nil, nil, err
 			}

@@ -126,7 +126,7 @@ func (s *System) sealUnrevoked(ctx context.Context, body capsule.Capsule) (*caps
 
 func (s *System) checkChange(ctx context.Context, c RuleChange, confirmed []string) error {
 	for _, old := range c.revoke {
-		if _, err := s.keyOf(old.Capsule.Publisher); err != nil {
+		if !s.HasKey(old.Capsule.Publisher) {
 			return refuse("only the earlier key %s can retract its capsule; put back the data directory's folder keys", old.Capsule.Publisher)
 		}
 	}

@@ -128,6 +128,12 @@ func (s *System) keyOf(id capsule.ID) (*capsule.Key, error) {
 	return s.Keyring.Key(id)
 }
 
+// HasKey reports whether a key is the node's, or was before it was rotated or revoked.
+func (s *System) HasKey(id capsule.ID) bool {
+	_, err := s.keyOf(id)
+	return err == nil
+}
+
 var errNoKeyring = errors.New("this node has no keyring")
 
 // RotateKey replaces the node's key. Peers that trust the old one come to trust

@@ -44,6 +44,7 @@ const (
 // ownFiles is what a backup has beside the store and the settings. The rest of a data directory is made again.
 var ownFiles = []string{
 	"publisher.key", "transport.key", "mask.key", "operator.token", "p2p.addr", "keys", "networks", "webhooks", datadir.Snapshots,
+	datadir.Feeds,
 }
 
 // A manifest is a backup's first file.

@@ -1,4 +1,5 @@
-// Package child runs an operator's command so that nothing of it outlasts its context.
+// Package child runs an operator's command so that nothing of it outlasts its context,
+// and starts work of our own that must outlast this process.
 package child
 
 import (

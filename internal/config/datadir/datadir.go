@@ -27,6 +27,9 @@ import (
 // Snapshots is the folder of the dump that /admin/snapshot writes.
 const Snapshots = "snapshots"
 
+// Feeds is the folder for what subscriptions keep outside the ledger.
+const Feeds = "feeds"
+
 type Dir string
 
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
@@ -137,6 +140,7 @@ func (d Dir) Running() (r Running, ok bool) {
 var ownNames = []string{
 	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
 	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
+	Feeds,
 }
 
 // Keeps reports whether a path, which need not exist, is one of Thymus's own in d or

@@ -58,6 +58,7 @@ func (s *Settings) keys() []key {
 		{name: "via", kind: list(&s.Relays, peerAddr),
 			flag: "via", help: "`MULTIADDR` of a relay through which peers can dial this node; may be repeated"},
 
+		{name: "feed_every", kind: period(&s.FeedEvery), usual: "15m"},
 		{name: "publish_to", kind: list(&s.PublishTo, anyText)},
 		{name: "auto_publish", kind: onOff(&s.AutoPublish), usual: "false",
 			flag: "auto-publish", help: "publish a capsule for each local rule's first violation, unasked"},

@@ -32,6 +32,8 @@ type Settings struct {
 	TLS                struct{ Cert, Key, ClientCA string }
 	P2P, Peers, Relays []string
 	MDNS, DHT, Relay   bool
+	// FeedEvery is the time between two updates of the feeds. It is negative for never.
+	FeedEvery time.Duration
 
 	// These are for the immune cycle, and mean what those of immune.Settings do.
 	AutoPublish, Attest                   bool

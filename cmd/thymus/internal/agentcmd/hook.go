@@ -12,6 +12,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -59,6 +60,7 @@ and a result or prompt is recorded. It needs no running node.`,
 		if answer.Reply != nil {
 			a.Out.JSON(answer.Reply)
 		}
+		feedcmd.UpdateInBackground(h.Dir)
 		if answer.Block {
 			return errors.New(answer.Note)
 		}

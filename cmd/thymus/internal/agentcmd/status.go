@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/term"
 )
@@ -81,6 +82,9 @@ func printStore(a *cli.App, s setup.Status) {
 	}
 	if s.Proposals > 0 {
 		rows = append(rows, []any{"proposed", term.Count(s.Proposals, "rule") + "; see thymus incident"})
+	}
+	for _, f := range s.Feeds {
+		rows = append(rows, []any{"feed", feedcmd.Describe(f)})
 	}
 	a.Out.Table("", rows)
 }

@@ -33,16 +33,22 @@ type buildFlags struct {
 func capsuleBuild(a *cli.App) *cobra.Command {
 	var f buildFlags
 	cmd := &cobra.Command{
-		Use:   "build (VIOLATION | --rules FILE --trace FILE…) [--out FILE]",
+		Use:   "build (VIOLATION | --rules FILE [--trace FILE…]) [--out FILE]",
 		Short: "Minimise a failure, sanitize it and sign it",
 		Long: `Builds a capsule from a violation at this node's gate, named by its ID or its
 rule, or from a rule and recorded runs. Healthy runs supply the look-alikes.
+With no --trace, the rule's examples in NAME.test.yaml stand in for the runs.
 The capsule is kept as a draft: nothing leaves until you publish it.`,
 		Example: `  thymus capsule build refund-once --out refund.capsule
-  thymus capsule build --rules refund-once.yaml --trace runs/ --out refund.capsule`,
+  thymus capsule build --rules refund-once.yaml --trace runs/ --out refund.capsule
+  thymus capsule build --rules refund-once.yaml --out refund.capsule`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if fromFiles := len(f.rules) > 0 || f.starter; fromFiles != (len(f.traces) > 0) || !fromFiles && len(args) != 1 {
-				return errors.New("give either one violation, or both --rules and --trace")
+			hasRules, hasTraces := len(f.rules) > 0 || f.starter, len(f.traces) > 0
+			fromViolation := !hasRules && !hasTraces && len(args) == 1
+			fromExamples := hasRules && !hasTraces && !f.starter && len(args) == 0
+			fromRuns := hasRules && hasTraces
+			if !fromViolation && !fromExamples && !fromRuns {
+				return errors.New("give one violation, or --rules alone, or both --rules and --trace")
 			}
 			return nil
 		},
@@ -65,12 +71,16 @@ The capsule is kept as a draft: nothing leaves until you publish it.`,
 			return err
 		}
 		var built incident.Built
-		if len(f.traces) == 0 {
+		recipe := immune.Recipe{Title: f.title, Repair: repair, Supersedes: f.supersedes}
+		switch {
+		case len(f.traces) > 0:
+			f.traces = append(f.traces, args...)
+			built, err = buildFromFiles(a, f, recipe)
+		case len(f.rules) > 0:
+			built, err = buildFromExamples(a, f, recipe)
+		default:
 			draft := incident.DraftRequest{Violation: args[0], Title: f.title, Repair: cli.RulesOf(repair), Supersedes: f.supersedes}
 			built, err = cli.Call(a, control.Build, control.Fail, draft)
-		} else {
-			f.traces = append(f.traces, args...)
-			built, err = buildFromFiles(a, f, immune.Recipe{Title: f.title, Repair: repair, Supersedes: f.supersedes})
 		}
 		if err != nil {
 			return err
@@ -128,7 +138,39 @@ func buildFromFiles(a *cli.App, f buildFlags, recipe immune.Recipe) (none incide
 	if err != nil {
 		return none, err
 	}
-	_, err = cli.Call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true, Traced: traced})
+	return keepDraft(a, built, traced)
+}
+
+func buildFromExamples(a *cli.App, f buildFlags, recipe immune.Recipe) (none incident.Built, _ error) {
+	all, _, err := cli.LoadExamples(f.rules)
+	if err != nil {
+		return none, err
+	}
+	i := slices.IndexFunc(all, func(r cli.RuleWithExamples) bool { return r.Name == f.rule || f.rule == "" && len(all) == 1 })
+	switch {
+	case i < 0 && f.rule == "":
+		return none, fmt.Errorf("a capsule is of one rule, and there are %d; choose one with --rule", len(all))
+	case i < 0:
+		return none, fmt.Errorf("none of these rules is named %q", f.rule)
+	case len(all[i].Examples) == 0:
+		return none, fmt.Errorf("rule %q has no examples; write some beside it in NAME.test.yaml, or give --trace", all[i].Name)
+	}
+	recipe.Failure = all[i].Program
+	cli.WarnOfPatience(a, []*rules.Program{recipe.Failure})
+	key, err := a.Key()
+	if err != nil {
+		return none, err
+	}
+	built, err := immune.BuildFromExamples(a.Ctx, recipe, all[i].Examples, key)
+	if err != nil {
+		return none, err
+	}
+	return keepDraft(a, built, nil)
+}
+
+// keepDraft stores a capsule, with the values that it spells out of the runs that it was built from.
+func keepDraft(a *cli.App, built *immune.Built, traced []string) (incident.Built, error) {
+	_, err := cli.Call(a, control.AddCapsule, control.Create, control.Addition{Envelope: built.Bytes, Draft: true, Traced: traced})
 	return incident.Built{CID: built.CID, Provenance: built.Provenance, Envelope: built.Bytes}, err
 }
 

@@ -71,7 +71,7 @@ func inPlainText(err error) string {
 // listings are the commands that list what an error may say was not found.
 var listings = map[string]string{
 	"alias": "alias list", "capsule": "capsule list --all", "challenge": "claim challenges", "claim": "claim list",
-	"event": "pending", "local rule": "rule list", "rule": "rule list", "run": "runs",
+	"event": "pending", "feed": "feed list", "local rule": "rule list", "rule": "rule list", "run": "runs",
 	"saved peer": "peer list", "snapshot": "snapshot list", "trusted publisher": "trust list", "violation": "violations",
 }
 

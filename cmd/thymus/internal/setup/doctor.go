@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -70,6 +71,7 @@ func Diagnose(ctx context.Context, s Status) Diagnosis {
 		d.find("gate", Note, "", "%s went unchecked or unrecorded, the last at %s",
 			term.Count(int(u.Calls), "call"), u.Last.Local().Format(time.DateTime))
 	}
+	d.checkFeeds()
 	d.checkAgents()
 	d.checkNode()
 	healthy := !slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Level == Problem })
@@ -97,6 +99,20 @@ func (d *doctor) checkFiles() {
 		d.find("data", Note, "chmod 700 on it", "other users can look into %s", d.Data)
 	default:
 		d.find("data", Fine, "", "%s", d.Data)
+	}
+}
+
+// checkFeeds takes an unreachable feed for no problem, as a laptop is often offline.
+func (d *doctor) checkFeeds() {
+	for _, f := range d.Feeds {
+		switch f.State {
+		case feed.OK:
+			d.find("feed", Fine, "", "%s: %s", f.Address, f.Summary())
+		case feed.Refused, feed.Incomplete:
+			d.find("feed", Problem, "thymus feed update", "%s is %s: %s", f.Address, f.State, f.Problem)
+		default:
+			d.find("feed", Note, "thymus feed update", "%s is %s, so its retractions may be missing", f.Address, f.State)
+		}
 	}
 }
 

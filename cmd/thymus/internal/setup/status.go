@@ -11,6 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -35,6 +36,8 @@ type Status struct {
 	Waiting  int `json:"waiting"`
 	// Proposals counts the rules that models have written, and that wait for a person.
 	Proposals int `json:"proposals"`
+
+	Feeds []feed.Status `json:"feeds"`
 
 	// Unchecked counts the calls that the gate has ever failed to judge or to record.
 	Unchecked datadir.Unchecked `json:"unchecked"`
@@ -104,6 +107,9 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		}
 	}
 	if s.Proposals, err = control.CountProposals.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	if s.Feeds, err = control.Feeds.Call(ctx, c, control.None{}); err != nil {
 		return err
 	}
 	waiting, err := control.Pending.Call(ctx, c, control.None{})

@@ -74,16 +74,7 @@ func Read(ctx context.Context, source string) (p Parcel, _ error) {
 	if err != nil {
 		return p, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	// What takes something back comes first, so that nothing retracted is enforced for a moment.
-	var rest [][]byte
-	for _, envelope := range envelopes {
-		if label, _ := capsule.Peek(envelope); label.Kind.TakesBack() {
-			p.Envelopes = append(p.Envelopes, envelope)
-		} else {
-			rest = append(rest, envelope)
-		}
-	}
-	p.Signer, p.Private, p.Envelopes = manifest.Publisher, manifest.Private, append(p.Envelopes, rest...)
+	p.Signer, p.Private, p.Envelopes = manifest.Publisher, manifest.Private, capsule.TakingBackFirst(envelopes)
 	return p, nil
 }
 

@@ -1,0 +1,48 @@
+package feed
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// DefaultEvery is the time between two updates that nobody has asked for.
+const DefaultEvery = 15 * time.Minute
+
+// startedFile was written when the last update started.
+const startedFile = "started"
+
+// Any reports whether the node follows a feed, without opening its store.
+func (f Files) Any() bool {
+	entries, _ := os.ReadDir(string(f.folder())) // most nodes have no such folder
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == noteSuffix })
+}
+
+// MarkStarted puts off the next update.
+func (f Files) MarkStarted() error {
+	if err := os.MkdirAll(string(f.folder()), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(f.folder().Path(startedFile), []byte(time.Now().UTC().Format(time.RFC3339)), 0o600)
+}
+
+// ClaimUpdate reports whether the caller is to start an update. That is true for one of any number
+// of callers once one is due, and for none while another is under way. It never waits.
+func (f Files) ClaimUpdate(every time.Duration) bool {
+	if !f.due(every) {
+		return false
+	}
+	lock := f.lock()
+	if locked, _ := lock.TryLock(); !locked {
+		return false
+	}
+	defer lock.Close()
+	return f.due(every) && f.MarkStarted() == nil
+}
+
+func (f Files) due(every time.Duration) bool {
+	info, err := os.Stat(f.folder().Path(startedFile))
+	// A time far ahead is from before the clock was put back.
+	return every > 0 && (err != nil || time.Since(info.ModTime()).Abs() >= every)
+}
