@@ -39,6 +39,10 @@ func TestStatementVectors(t *testing.T) {
 	for name, d := range statements() {
 		vectors[name+".json"] = d.Envelope()
 	}
+	digestOf := func(name string) []capsule.Digest { return []capsule.Digest{capsule.DigestOf(vectors[name])} }
+	vectors["feed.json"] = testkit.Must(capsule.SignFeed(capsule.Feed{
+		Keys: digestOf("rotation.json"), Documents: digestOf("revocation.json"), Withdrawn: []capsule.Digest{sound.Label().Digest},
+	}, otherKey))
 	for name, data := range vectors {
 		path := "testdata/statements/" + name
 		if _, err := os.Stat(path); err != nil && *update {

@@ -61,37 +61,26 @@ func (r *Registry) Lacking(ctx context.Context, digests []capsule.Digest) ([]cap
 	})
 }
 
-// ImportKeyNews takes in the rotations and revocations among docs that a key, or one linked to it,
-// has signed. They speak for themselves, so they count even from a feed that is then refused.
-func (r *Registry) ImportKeyNews(ctx context.Context, id capsule.ID, docs []capsule.Document) (taken Taken, _ error) {
-	docs = slices.DeleteFunc(slices.Clone(docs), func(d capsule.Document) bool { return !d.Label().AboutKey() })
-	if len(docs) == 0 {
-		return taken, nil
+// KeyNewsAmong returns the rotations and revocations among docs that a key has signed, or one that is
+// linked to it by rotations. Those speak for themselves, whoever has signed the feed that brings them.
+func KeyNewsAmong(v statecore.View, id capsule.ID, docs []capsule.Document) (news []capsule.Document, _ error) {
+	line, err := lineage(v, id)
+	if err != nil {
+		return nil, err
 	}
-	err := r.store.Update(ctx, func(tx *statecore.Tx) error {
-		linked := map[capsule.ID]bool{id: true}
-		isLinked := func(d capsule.Document) bool {
-			return slices.ContainsFunc(d.Label().Signers, func(signer capsule.ID) bool { return linked[signer] })
+	linked := append(slices.Collect(maps.Keys(line)), id)
+	for rest := slices.Clone(docs); ; {
+		i := slices.IndexFunc(rest, func(d capsule.Document) bool {
+			l := d.Label()
+			return l.AboutKey() && slices.ContainsFunc(l.Signers, func(signer capsule.ID) bool { return slices.Contains(linked, signer) })
+		})
+		if i < 0 {
+			return news, nil
 		}
-		for {
-			line, err := lineage(tx.View, id)
-			if err != nil {
-				return err
-			}
-			for key := range line {
-				linked[key] = true
-			}
-			i := slices.IndexFunc(docs, isLinked)
-			if i < 0 {
-				return nil
-			}
-			if err := r.take(tx, source{imported: true}, docs[i:i+1], &taken); err != nil {
-				return err
-			}
-			docs = slices.Delete(docs, i, i+1)
-		}
-	})
-	return taken, err
+		news = append(news, rest[i])
+		linked = append(linked, rest[i].Label().Signers...)
+		rest = slices.Delete(rest, i, i+1)
+	}
 }
 
 func refuseFeed(format string, args ...any) error { return fault.New(ErrUnfit, format, args...) }

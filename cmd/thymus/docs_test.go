@@ -132,7 +132,7 @@ func TestWalkThroughs(t *testing.T) {
 
 func TestExamplesOnReferencePages(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"adoption.md", "capsules.md", "learning.md", "temporal.md"} {
+	for _, page := range []string{"adoption.md", "capsules.md", "feeds.md", "learning.md", "temporal.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			follow(t, page)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -26,7 +27,10 @@ import (
 // Only on Linux does SSL_CERT_FILE make a process trust that server.
 func TestFeeds(t *testing.T) {
 	t.Parallel()
-	more := commands{"requests": requests, "server": steerServer, "team": teamNode, "clone": clone, "call": shellCall, "idle": awaitIdle}
+	more := commands{
+		"requests": requests, "server": steerServer, "team": teamNode, "clone": clone, "call": shellCall, "idle": awaitIdle,
+		"step": workflowStep,
+	}
 	params := scriptParams(more, func(env *testscript.Env) {
 		site := &website{files: http.FileServer(http.Dir(filepath.Join(env.WorkDir, "www")))}
 		server := httptest.NewUnstartedServer(site)
@@ -118,13 +122,14 @@ func requests(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// team DIR gives a data directory nothing but the team's key, as CI has it, and sets $TEAM to its ID.
+// team DIR gives a data directory nothing but the team's key, as CI has it, and sets $TEAM to its ID and $FEED_KEY to its text.
 func teamNode(ts *testscript.TestScript, _ bool, args []string) {
 	key := ts.Value(teamKey{}).(*capsule.Key)
 	ts.Check(os.RemoveAll(ts.MkAbs(args[0])))
 	ts.Check(os.Mkdir(ts.MkAbs(args[0]), 0o700))
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]+"/publisher.key"), key.PEM(), 0o600))
 	ts.Setenv("TEAM", string(key.ID()))
+	ts.Setenv("FEED_KEY", strings.TrimSpace(string(key.PEM())))
 }
 
 // clone FROM TO replaces a folder with a copy of another.
@@ -144,4 +149,19 @@ func awaitIdle(ts *testscript.TestScript, _ bool, args []string) {
 	lock := flock.New(ts.MkAbs(args[0] + "/feeds.lock"))
 	ts.Check(lock.Lock())
 	ts.Check(lock.Close())
+}
+
+// step NAME runs a step of the job publish, from the workflow of the repository that the script is in.
+func workflowStep(ts *testscript.TestScript, _ bool, args []string) {
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
+	}
+	ts.Check(yaml.Unmarshal([]byte(ts.ReadFile(".github/workflows/feed.yml")), &workflow))
+	for _, step := range workflow.Jobs["publish"].Steps {
+		if step.Name == args[0] {
+			ts.Check(ts.Exec("bash", "-e", "-c", step.Run))
+			return
+		}
+	}
+	ts.Fatalf("there is no step %s", args[0])
 }

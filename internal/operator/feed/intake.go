@@ -56,8 +56,7 @@ func (r Receipt) Report(address string, stamp Stamp) Report {
 	return incomplete
 }
 
-// Deliver takes in a feed once all that is new in it is at hand. Until then it changes nothing
-// but for news of the publisher's key, and asks for documents only if the index is fit to accept.
+// Deliver takes in a feed once all that is new in it is at hand. Until then it changes nothing.
 func (b Book) Deliver(ctx context.Context, d Delivery) (r Receipt, _ error) {
 	terms, err := b.termsOf(ctx, d)
 	if err != nil {
@@ -70,22 +69,23 @@ func (b Book) Deliver(ctx context.Context, d Delivery) (r Receipt, _ error) {
 	r.Sequence = index.Sequence
 	fetched := byDigest(d.Envelopes)
 
-	keyNews, wanted, err := b.newAmong(ctx, index.Keys, fetched)
+	aboutKeys, wanted, err := b.newAmong(ctx, index.Keys, fetched)
 	if len(wanted) > 0 || err != nil {
 		r.Wanted = wanted
 		return r, err
 	}
-	if r.Taken, err = b.Registry.ImportKeyNews(ctx, terms.SignedBy, opened(keyNews)); err != nil {
-		return r, err
-	}
-	err = b.Store.View(ctx, func(v statecore.View) error { return registry.CheckFeed(v, terms.SignedBy, index, terms.StartOver) })
+	keyNews, err := b.screen(ctx, terms, index, opened(aboutKeys))
 	if err != nil {
 		return r, err
 	}
-
 	fresh, wanted, err := b.newAmong(ctx, index.Served(), fetched)
 	if len(wanted) > 0 || err != nil {
 		r.Wanted = wanted
+		return r, err
+	}
+
+	// This stays even if the index is then refused, as it will be if the news is that its key is revoked.
+	if r.Taken, err = b.Registry.Import(ctx, "", keyNews...); err != nil {
 		return r, err
 	}
 	if err := b.accept(ctx, d, terms, index, fetched); err != nil {
@@ -95,6 +95,18 @@ func (b Book) Deliver(ctx context.Context, d Delivery) (r Receipt, _ error) {
 	taken, unread, err := b.Import(ctx, capsule.TakingBackFirst(fresh), "", false)
 	r.Taken, r.Unread = r.Add(taken), unread
 	return r, err
+}
+
+// screen refuses an unfit index before its documents are fetched. If there is news of the
+// publisher's key, it returns that instead, as the index can be judged only in its light.
+func (b Book) screen(ctx context.Context, terms Terms, index *capsule.Feed, aboutKeys []capsule.Document) ([]capsule.Document, error) {
+	return statecore.Read(ctx, b.Store, func(v statecore.View) ([]capsule.Document, error) {
+		news, err := registry.KeyNewsAmong(v, terms.SignedBy, aboutKeys)
+		if len(news) > 0 || err != nil {
+			return news, err
+		}
+		return nil, registry.CheckFeed(v, terms.SignedBy, index, terms.StartOver)
+	})
 }
 
 func (b Book) termsOf(ctx context.Context, d Delivery) (Terms, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
@@ -246,4 +247,23 @@ func TestSigningInAndOut(t *testing.T) {
 	b.expectError("net::ERR_")
 	testkit.OK(s.Close())
 	b.sees("#offline", "does not answer")
+}
+
+func TestSubscribingToAFeed(t *testing.T) {
+	publisher, s := startSite(t), startSite(t)
+	key := testkit.Must(publisher.dir.PublisherKey())
+	do(publisher, control.Publish, control.Ref{Envelope: testkit.Variant(1, key).Bytes})
+	folder := t.TempDir()
+	testkit.Must(feed.Write(t.Context(), folder, do(publisher, control.PublishFeed, feed.Publication{}).Edition))
+
+	b := openBrowser(t, s)
+	b.signIn(s)
+	b.visit("feeds")
+	b.typeInto("[name=address]", folder)
+	b.typeInto("[name=signed_by]", string(key.ID()))
+	b.click("#subscribe", "Subscribe")
+	b.sees("#feeds", "1 shadow", "not trusted")
+	b.click("#feeds", "Remove")
+	b.click("dialog[open]", "Remove")
+	b.sees("#none", "follows no feed")
 }
