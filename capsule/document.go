@@ -77,7 +77,9 @@ type Label struct {
 }
 
 // AboutKey reports whether the document rotates or revokes a key.
-func (l Label) AboutKey() bool { return l.Kind.TakesBack() && strings.HasPrefix(l.Subject, didkey.Prefix) }
+func (l Label) AboutKey() bool {
+	return l.Kind.TakesBack() && strings.HasPrefix(l.Subject, didkey.Prefix)
+}
 
 func (s Signed) label(kind Kind, subject string) Label {
 	return Label{Digest: DigestOf(s.Bytes), Kind: kind, Subject: subject, Signers: s.Signers}

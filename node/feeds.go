@@ -16,9 +16,5 @@ func (n *Node) pollFeeds(ctx context.Context) {
 	}
 	updater := n.service.FeedUpdater()
 	updater.Conditional = true
-	fetch := func(ctx context.Context) error {
-		_, err := updater.Fetch(ctx)
-		return err
-	}
-	worker.Worker{Name: "feeds", Wake: worker.Always, Pause: every, Work: fetch}.Run(ctx, n.config.Log)
+	worker.Worker{Name: "feeds", Wake: worker.Always, Pause: every, Work: updater.Fetch}.Run(ctx, n.config.Log)
 }

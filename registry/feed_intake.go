@@ -95,8 +95,8 @@ func CheckFeed(v statecore.View, signedBy capsule.ID, f *capsule.Feed, startOver
 	retired, linked := line[f.Publisher]
 	switch {
 	case !slices.Contains(slices.Collect(maps.Values(line)), false): // no key of the line is in use
-		return refuseFeed("its key %s has been revoked, or has named two successors; ask the publisher for the new ID, and add the feed again",
-			signedBy)
+		return refuseFeed("its key %s has been revoked, or has named two successors; "+
+			"ask the publisher for the new ID, and add the feed again", signedBy)
 	case !linked:
 		return refuseFeed("it is signed by %s, not by %s", f.Publisher, signedBy)
 	}
@@ -115,7 +115,7 @@ func CheckFeed(v statecore.View, signedBy capsule.ID, f *capsule.Feed, startOver
 	const remedy = "if its publisher has lost the newer one, add the feed again with --start-over"
 	switch {
 	case retired && adds > 0:
-		return refuseFeed("it is signed by %s, which has been replaced; its publisher has to publish it again with the new key", f.Publisher)
+		return refuseFeed("it is signed by %s, which has been replaced; it has to be published again with the new key", f.Publisher)
 	case lacks == 0 || startOver:
 		return nil
 	case adds == 0:

@@ -127,7 +127,8 @@ func (s *System) sealUnrevoked(ctx context.Context, body capsule.Capsule) (*caps
 func (s *System) checkChange(ctx context.Context, c RuleChange, confirmed []string) error {
 	for _, old := range c.revoke {
 		if !s.HasKey(old.Capsule.Publisher) {
-			return refuse("only the earlier key %s can retract its capsule; put back the data directory's folder keys", old.Capsule.Publisher)
+			return refuse("only the earlier key %s can retract its capsule; put back the data directory's folder keys",
+				old.Capsule.Publisher)
 		}
 	}
 	if c.publish == nil {
@@ -142,7 +143,8 @@ func (s *System) checkChange(ctx context.Context, c RuleChange, confirmed []stri
 		return err
 	}
 	if !slices.Contains(usual, public) {
-		return refuse("a feed's capsules are public, and this node publishes to a private network; give the feed a data directory of its own")
+		return refuse("a feed's capsules are public, and this node publishes to a private network; " +
+			"give the feed a data directory of its own")
 	}
 	open, err := s.Unconfirmed(ctx, c.publish, public)
 	if err != nil {

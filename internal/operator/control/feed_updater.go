@@ -76,35 +76,49 @@ func (u FeedUpdater) Add(ctx context.Context, source feed.Source, terms feed.Ter
 }
 
 // Update fetches every feed, and returns once what is new is retested. A feed's trouble is in its status, and holds up no other.
-func (u FeedUpdater) Update(ctx context.Context) ([]UpdatedFeed, error) {
-	brought, err := u.Fetch(ctx)
-	if len(brought) == 0 || err != nil {
-		return nil, err
-	}
-	all, err := step(ctx, u, retestFeeds, None{})
-	updated := make([]UpdatedFeed, len(all))
-	for i, s := range all {
-		updated[i] = UpdatedFeed{s, brought[s.Address]}
-	}
+func (u FeedUpdater) Update(ctx context.Context) (updated []UpdatedFeed, _ error) {
+	err := u.inTurn(ctx, func(files feed.Files) error {
+		brought, err := u.checkAll(ctx, files)
+		if err != nil {
+			return err
+		}
+		all, err := step(ctx, u, retestFeeds, None{})
+		for _, s := range all {
+			updated = append(updated, UpdatedFeed{s, brought[s.Address]})
+		}
+		return err
+	})
 	return updated, err
 }
 
-// Fetch is Update that leaves the retests to a running node. It counts the new documents by each feed's address.
-func (u FeedUpdater) Fetch(ctx context.Context) (map[string]int, error) {
+// Fetch is Update that leaves the retests to a running node.
+func (u FeedUpdater) Fetch(ctx context.Context) error {
+	return u.inTurn(ctx, func(files feed.Files) error {
+		_, err := u.checkAll(ctx, files)
+		return err
+	})
+}
+
+// inTurn does an update when no other is under way. On a node with no feed, it does nothing.
+func (u FeedUpdater) inTurn(ctx context.Context, update func(feed.Files) error) error {
 	if all, err := step(ctx, u, Feeds, None{}); len(all) == 0 || err != nil {
-		return nil, err
+		return err
 	}
 	files := feed.Files{Dir: u.Dir}
 	turn, err := files.TakeTurn(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer turn.Close()
 	if err := files.MarkStarted(); err != nil {
-		return nil, err
+		return err
 	}
+	return update(files)
+}
 
-	all, err := step(ctx, u, Feeds, None{}) // the update before may have changed them
+// checkAll counts the new documents by each feed's address.
+func (u FeedUpdater) checkAll(ctx context.Context, files feed.Files) (map[string]int, error) {
+	all, err := step(ctx, u, Feeds, None{})
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +159,9 @@ func (u FeedUpdater) check(ctx context.Context, files feed.Files, s feed.Status)
 }
 
 // fetch delivers a feed's index, and then the documents that the node asks for.
-func (u FeedUpdater) fetch(ctx context.Context, from feed.Source, terms *feed.Terms, known feed.Stamp) (r feed.Report, brought int, _ error) {
+func (u FeedUpdater) fetch(
+	ctx context.Context, from feed.Source, terms *feed.Terms, known feed.Stamp,
+) (r feed.Report, brought int, _ error) {
 	fetching, cancel := context.WithTimeoutCause(ctx, feedTime, fmt.Errorf("the feed did not arrive within %v", feedTime))
 	defer cancel()
 	index, stamp, err := from.Index(fetching, known)

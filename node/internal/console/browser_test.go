@@ -264,6 +264,6 @@ func TestSubscribingToAFeed(t *testing.T) {
 	b.click("#subscribe", "Subscribe")
 	b.sees("#feeds", "1 shadow", "not trusted")
 	b.click("#feeds", "Remove")
-	b.click("dialog[open]", "Remove")
+	b.click("#confirm", "Remove")
 	b.sees("#none", "follows no feed")
 }

@@ -36,7 +36,8 @@ func (c *console) updateFeeds(r request) (outcome, error) {
 			current++
 		}
 	}
-	return outcome{Notice: fmt.Sprintf("%d of %s up to date, with %s.", current, count(len(all), "feed"), count(brought, "new document"))}, err
+	notice := fmt.Sprintf("%d of %s up to date, with %s.", current, count(len(all), "feed"), count(brought, "new document"))
+	return outcome{Notice: notice}, err
 }
 
 func (c *console) removeFeed(r request) (outcome, error) {

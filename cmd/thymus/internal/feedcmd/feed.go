@@ -17,7 +17,8 @@ import (
 )
 
 func Feed(a *cli.App) *cobra.Command {
-	return cli.Group("feed", "Share capsules as static files, with no peer and no open port", publish(a), add(a), update(a), list(a), remove(a))
+	return cli.Group("feed", "Share capsules as static files, with no peer and no open port",
+		publish(a), add(a), update(a), list(a), remove(a))
 }
 
 // updater lets go of the store between its steps, as a server may be slow.
