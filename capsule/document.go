@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/blake3"
+
+	"github.com/thymus-network/thymus/internal/base/didkey"
 )
 
 type Kind string
@@ -25,6 +27,7 @@ const (
 
 const (
 	kindCheckpoint Kind = "checkpoint"
+	kindFeed       Kind = "feed"
 	kindManifest   Kind = "manifest"
 
 	typePrefix, typeSuffix = "application/vnd.thymus.", "+json"
@@ -73,6 +76,11 @@ type Label struct {
 	Signers []ID   `json:"signers"`
 }
 
+// AboutKey reports whether the document rotates or revokes a key.
+func (l Label) AboutKey() bool {
+	return l.Kind.TakesBack() && strings.HasPrefix(l.Subject, didkey.Prefix)
+}
+
 func (s Signed) label(kind Kind, subject string) Label {
 	return Label{Digest: DigestOf(s.Bytes), Kind: kind, Subject: subject, Signers: s.Signers}
 }
@@ -106,6 +114,19 @@ func Peek(data []byte) (Label, error) {
 		l.Subject = cmp.Or(about.Subject, about.Revokes, about.Publisher)
 	}
 	return l, nil
+}
+
+// TakingBackFirst returns envelopes in the order to take them in, so that nothing retracted is enforced for a moment.
+func TakingBackFirst(envelopes [][]byte) [][]byte {
+	var first, rest [][]byte
+	for _, envelope := range envelopes {
+		if label, _ := Peek(envelope); label.Kind.TakesBack() {
+			first = append(first, envelope)
+		} else {
+			rest = append(rest, envelope)
+		}
+	}
+	return append(first, rest...)
 }
 
 // OpenDocument verifies a document of any kind. Its errors are those of [Open],
