@@ -24,6 +24,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/node/internal/p2p"
@@ -228,8 +229,11 @@ func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases 
 }
 
 // work starts all that follows the store by itself: the cycle, upkeep, peering, feeds and the search index.
-func (n *Node) work(context.Context) error {
+func (n *Node) work(ctx context.Context) error {
 	service, log := n.service, n.config.Log
+	if err := rulebook.FollowRelease(ctx, service.Store); err != nil {
+		log.Warn("the packs could not be brought up to this release", "error", err)
+	}
 	memory := search.Memory{Store: service.Store, Registry: service.Registry}
 	n.undo = append(n.undo, n.windDown)
 	n.inBackground(

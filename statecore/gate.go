@@ -112,7 +112,12 @@ func (tx *Tx) judge(ns string, p *eventPayload) (Decision, error) {
 	}
 	e := p.Sent
 	set := withoutWaived(setFor(book.enforced, ns), p.Waived)
-	d := Decision{Decision: set.Judge(e, &run.Trail, world{tx.View, ns})}
+	judged, lifted, err := tx.judgeAllowing(set, e, &run.Trail, ns)
+	if err != nil {
+		return Decision{}, err
+	}
+	p.Waived = append(p.Waived, storedHits(lifted)...)
+	d := Decision{Decision: judged}
 	if d.Retry && e.Status() != event.Pending {
 		return d, nil // the call has been made, and this try only brings its result
 	}

@@ -90,6 +90,14 @@ func (v View) Suspended() (bool, error) {
 
 // RemoveRule uninstalls a local rule, and forgets its tuning.
 func (tx *Tx) RemoveRule(name string) error {
+	if err := tx.SetRuleAside(name); err != nil {
+		return err
+	}
+	return tuningTable.Remove(tx, ruleKey("", name))
+}
+
+// SetRuleAside uninstalls a local rule that may come back, so its tuning stays.
+func (tx *Tx) SetRuleAside(name string) error {
 	found, err := ruleTable.Delete(tx, ruleKey("", name))
 	if err != nil {
 		return err
@@ -98,7 +106,7 @@ func (tx *Tx) RemoveRule(name string) error {
 		return ledger.NotFound("local rule %.80q", name)
 	}
 	tx.rulesChanged = true
-	return tuningTable.Remove(tx, ruleKey("", name))
+	return nil
 }
 
 // RuleRemoved reports whether there was a local rule of this name, and it has been removed.

@@ -155,7 +155,7 @@ type conditions struct {
 	Request string       `json:"request,omitempty"` // a digest of what came under Key
 
 	// AskUntil is how long a person may answer. Settles is the question or permit
-	// that this event goes ahead on, and Waived the objections that were approved.
+	// that this event goes ahead on, and Waived the objections that were approved or allowed.
 	AskUntil time.Time    `json:"ask_until,omitzero"`
 	Settles  int64        `json:"settles,omitempty"`
 	Waived   []ledger.Hit `json:"waived,omitempty"`

@@ -86,7 +86,8 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event, assume 
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		return setFor(book.enforced, ns).Judge(masked, &run.Trail, world{v, ns}), nil
+		d, _, err := v.judgeAllowing(setFor(book.enforced, ns), masked, &run.Trail, ns)
+		return d, err
 	})
 	if d.Action == rules.Ask || d.Action == rules.Patch {
 		d.Action = rules.Deny

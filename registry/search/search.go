@@ -1,4 +1,4 @@
-// Package search finds capsules by text, tool, error message or an example
+// Package search finds capsules, and entries of the built-in catalogue, by text, tool, error message or an example
 // event. Its full-text index is a file of its own, which follows the registry
 // and can be thrown away. The index only proposes: each hit is read from the registry.
 package search
@@ -77,6 +77,8 @@ type Hit struct {
 	Scope     rules.Match     `json:"scope"`
 	Rule      string          `json:"rule"`
 	Message   string          `json:"message"` // what to do instead
+	// Pack is set for an entry of the catalogue, which has no CID, verdict or publisher.
+	Pack string `json:"pack,omitempty"`
 	// Matches is set if the example event, standing alone, is this failure.
 	Matches bool `json:"matches,omitempty"`
 }
@@ -138,6 +140,11 @@ func (m Memory) find(ctx context.Context, x *index, q Query) ([]Hit, error) {
 			break
 		}
 	}
+	builtIn, err := Catalogue(ctx, q, aliases)
+	if err != nil {
+		return nil, err
+	}
+	hits = append(hits, builtIn...)
 	rank := map[bool]int{true: 0, false: 1}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return rank[a.Matches] - rank[b.Matches] })
 	return hits[:min(len(hits), limit)], nil
@@ -174,7 +181,11 @@ func covers(scope rules.Match, e *event.Event, aliases []rules.Alias) bool {
 
 func breaks(e event.Event, r rules.Rule, aliases []rules.Alias) bool {
 	p, err := rules.Compile(r)
-	return err == nil && slices.ContainsFunc(repro.Play(rules.NewSet(aliases, p), []event.Event{e}), func(s repro.Step) bool {
+	return err == nil && breaksProgram(e, p, aliases)
+}
+
+func breaksProgram(e event.Event, p *rules.Program, aliases []rules.Alias) bool {
+	return slices.ContainsFunc(repro.Play(rules.NewSet(aliases, p), []event.Event{e}), func(s repro.Step) bool {
 		return slices.ContainsFunc(s.Decision.Hits, func(h rules.Hit) bool { return h.Err == nil })
 	})
 }

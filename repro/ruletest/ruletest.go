@@ -35,16 +35,51 @@ func (x Example) Result(p *rules.Program) Result {
 	return r
 }
 
-// Path tests a rule file, or all those under a directory.
-func Path(name string) ([]Result, error) {
+// An Entry is a rule, and the examples that lie beside its file.
+type Entry struct {
+	*rules.Program
+	Examples []Example
+	// File has the examples or, if there are none, the rule.
+	File string
+}
+
+// Test tries each rule on its examples. It is a failure to have none.
+func Test(entries []Entry) (results []Result) {
+	for _, e := range entries {
+		if len(e.Examples) == 0 {
+			problem := "it has no examples in " + stemOf(filepath.Base(e.File)) + ".test.yaml"
+			results = append(results, Result{File: e.File, Rule: e.Name, Problem: problem})
+		}
+		for _, x := range e.Examples {
+			r := x.Result(e.Program)
+			r.File = e.File
+			results = append(results, r)
+		}
+	}
+	return results
+}
+
+// Load reads rule files, or all those under directories.
+func Load(paths ...string) (entries []Entry, _ error) {
+	for _, name := range paths {
+		more, err := load(name)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, more...)
+	}
+	return entries, nil
+}
+
+func load(name string) ([]Entry, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, err
 	}
 	if info.IsDir() {
-		return FS(os.DirFS(name), name)
+		return LoadFS(os.DirFS(name), name)
 	}
-	t := tester{os.DirFS(filepath.Dir(name)), filepath.Dir(name)}
+	t := folder{os.DirFS(filepath.Dir(name)), filepath.Dir(name)}
 	file := filepath.Base(name)
 	if stem, isTest := strings.CutSuffix(stemOf(file), ".test"); isTest {
 		file = t.find(stem)
@@ -52,12 +87,12 @@ func Path(name string) ([]Result, error) {
 			return nil, fmt.Errorf("%s has no rule file %s.yaml beside it", name, stem)
 		}
 	}
-	return t.test(file)
+	return t.entries(file)
 }
 
-// FS tests the rule files in fsys, and names them as under dir.
-func FS(fsys fs.FS, dir string) (results []Result, _ error) {
-	t := tester{fsys, dir}
+// LoadFS reads the rule files in fsys, and names them as under dir.
+func LoadFS(fsys fs.FS, dir string) (entries []Entry, _ error) {
+	t := folder{fsys, dir}
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		stem, isTest := strings.CutSuffix(stemOf(name), ".test")
 		switch {
@@ -69,29 +104,29 @@ func FS(fsys fs.FS, dir string) (results []Result, _ error) {
 		case isTest && t.find(stem) == "":
 			return fmt.Errorf("%s has no rule file beside it", t.shown(name))
 		case !isTest:
-			more, err := t.test(name)
-			results = append(results, more...)
+			more, err := t.entries(name)
+			entries = append(entries, more...)
 			return err
 		}
 		return nil
 	})
-	if err == nil && len(results) == 0 {
+	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("there are no rule files in %s", dir)
 	}
-	return results, err
+	return entries, err
 }
 
 func stemOf(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
-type tester struct {
+type folder struct {
 	fsys fs.FS
 	dir  string
 }
 
-func (t tester) shown(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
+func (t folder) shown(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
 
 // find returns the file with this stem and a known extension, or "".
-func (t tester) find(stem string) string {
+func (t folder) find(stem string) string {
 	for _, ext := range extensions {
 		for _, name := range []string{stem + ext, stem + strings.ToUpper(ext)} {
 			if _, err := fs.Stat(t.fsys, name); err == nil {
@@ -102,7 +137,7 @@ func (t tester) find(stem string) string {
 	return ""
 }
 
-func read[T any](t tester, name string, parse func(string, []byte) (T, error)) (parsed T, _ error) {
+func read[T any](t folder, name string, parse func(string, []byte) (T, error)) (parsed T, _ error) {
 	f, err := t.fsys.Open(name)
 	if err != nil {
 		return parsed, err
@@ -118,34 +153,27 @@ func read[T any](t tester, name string, parse func(string, []byte) (T, error)) (
 	return parse(t.shown(name), data)
 }
 
-func (t tester) test(ruleFile string) (results []Result, _ error) {
+func (t folder) entries(ruleFile string) ([]Entry, error) {
 	programs, err := read(t, ruleFile, rules.Parse)
 	if err != nil {
 		return nil, err
 	}
-	var examples []Example
-	exampleFile := t.find(stemOf(ruleFile) + ".test")
-	if exampleFile != "" {
-		if examples, err = read(t, exampleFile, ParseExamples); err != nil {
-			return nil, err
-		}
+	entries := make([]Entry, len(programs))
+	for i, p := range programs {
+		entries[i] = Entry{Program: p, File: t.shown(ruleFile)}
 	}
-	tried := map[string]bool{}
+	exampleFile := t.find(stemOf(ruleFile) + ".test")
+	if exampleFile == "" {
+		return entries, nil
+	}
+	examples, err := read(t, exampleFile, ParseExamples)
 	for _, x := range examples {
 		i := slices.IndexFunc(programs, func(p *rules.Program) bool { return p.Name == x.Rule || x.Rule == "" && len(programs) == 1 })
 		if i < 0 {
 			return nil, fmt.Errorf("%s:%d: \"rule\" must name one of the rules in %s", t.shown(exampleFile), x.Line, t.shown(ruleFile))
 		}
-		r := x.Result(programs[i])
-		r.File = t.shown(exampleFile)
-		results = append(results, r)
-		tried[r.Rule] = true
+		entries[i].Examples = append(entries[i].Examples, x)
+		entries[i].File = t.shown(exampleFile)
 	}
-	for _, p := range programs {
-		if !tried[p.Name] {
-			problem := "it has no examples in " + path.Base(stemOf(ruleFile)) + ".test.yaml"
-			results = append(results, Result{File: t.shown(ruleFile), Rule: p.Name, Problem: problem})
-		}
-	}
-	return results, nil
+	return entries, err
 }

@@ -25,20 +25,26 @@ import (
 // howToApprove ends the reason for holding a call.
 func (h Hook) howToApprove(host *Host, seq int64) string {
 	id := strings.TrimPrefix(fmt.Sprint(h.Namespace, "/", seq), statecore.DefaultNamespace+"/")
-	words := []string{"thymus", "approve", id}
-	if usual, _ := datadir.Default(); usual != h.Dir {
-		words = append(words, "--data", string(h.Dir))
-	}
-	command, _ := quote(words) // a path that cannot be quoted was not installed
+	command := h.usersCommand("approve", id)
 	switch {
 	case !host.asks:
 		return fmt.Sprintf(" If the user wants this, they can send you `thymus approve %s` as a whole message, "+
 			"or run `%s` in their own terminal. Do not run or write that yourself. Then send the same call again.", id, command)
 	case host.attended != nil && host.attended():
-		return ""
+		return fmt.Sprintf(" To allow it in this project from now on, the user can run `%s` in their own terminal.", h.usersCommand("allow", id))
 	}
 	return fmt.Sprintf(" If the user cannot be asked here, they can run `%s` in their own terminal; "+
 		"then send the same call again.", command)
+}
+
+// usersCommand spells one for the user, which reaches this hook's data.
+func (h Hook) usersCommand(args ...string) string {
+	words := append([]string{"thymus"}, args...)
+	if usual, _ := datadir.Default(); usual != h.Dir {
+		words = append(words, "--data", string(h.Dir))
+	}
+	command, _ := quote(words) // a path that cannot be quoted was not installed
+	return command
 }
 
 // approvalWords allows for the quotes that come with a copy, and for the whole command in place of the short one.
@@ -77,8 +83,19 @@ func (h Hook) sendApproval(ctx context.Context, host *Host, approval control.Typ
 	if host.asks {
 		return control.Decision{}, fmt.Errorf("%s asks at a prompt of its own", host.Title)
 	}
-	if slices.ContainsFunc(Hosts, func(h *Host) bool { return os.Getenv(h.commandVar) != "" }) {
+	if inAgentsCommand() {
 		return control.Decision{}, errors.New("it comes from a command that an agent has started")
 	}
 	return control.ApproveByMessage.At(ctx, h.Dir, control.Fail, approval)
+}
+
+func inAgentsCommand() bool {
+	return slices.ContainsFunc(Hosts, func(h *Host) bool { return os.Getenv(h.commandVar) != "" })
+}
+
+// StartedByAgent reports whether this process is known to descend from an agent's command.
+// Some hosts also mark the terminals of their editors, so their marks count only where there is no terminal.
+func StartedByAgent(atTerminal bool) bool {
+	marked := os.Getenv("CLAUDECODE")+os.Getenv("CURSOR_AGENT")+os.Getenv("QWEN_CODE") != ""
+	return inAgentsCommand() || marked && !atTerminal
 }

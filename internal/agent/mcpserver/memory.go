@@ -34,7 +34,7 @@ type knownFailure struct {
 	Advice  string      `json:"advice,omitempty"`
 	Scope   rules.Match `json:"scope"`
 	Matches bool        `json:"matches_your_call,omitempty"`
-	CID     string      `json:"cid"`
+	CID     string      `json:"cid,omitempty"` // a built-in one has none
 }
 
 func (s *Server) call(tool string, args map[string]any) event.Event {

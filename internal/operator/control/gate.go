@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
@@ -197,6 +198,7 @@ func (s *Service) judgeForAgent(
 	if err != nil {
 		return AgentDecision{}, err
 	}
+	_ = rulebook.FollowRelease(ctx, s.Store) // if that cannot be stored, the rules that stand still judge the call
 	var warning string
 	if standsIn {
 		warning = fmt.Sprintf("Thymus found no data in %s, so none of your own rules apply, only the starter rules. "+

@@ -16,6 +16,14 @@ var (
 	Tune         = define("rules/tune", onSystem(rulebook.Tune))
 	Performances = define("rules/report", reading(statecore.View.Performances))
 
+	Packs       = define("packs/list", reading(rulebook.Packs))
+	RemovePacks = define("packs/remove", onSystem(rulebook.RemovePacks))
+
+	Explain    = define("rules/explain", onSystem(rulebook.Explain))
+	Allow      = define("allowances/add", onSystem(rulebook.Allow))
+	Disallow   = define("allowances/remove", onSystem(rulebook.Disallow))
+	Allowances = define("allowances/list", reading(statecore.View.Allowances))
+
 	AddAlias    = define("aliases/add", (*Service).addAlias)
 	RemoveAlias = define("aliases/remove", (*Service).removeAlias)
 	Aliases     = define("aliases/list", reading(statecore.View.Aliases))

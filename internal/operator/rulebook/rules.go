@@ -29,7 +29,9 @@ type NewRules struct {
 	Namespaces []string     `json:"namespaces,omitempty"`
 	// Starter adds the starter rules too, and upgrades them. One that the operator
 	// has removed or edited is left so, unless Restore names it.
-	Starter bool     `json:"starter,omitempty"`
+	Starter bool `json:"starter,omitempty"`
+	// Packs of the catalogue are turned on, even if the operator had turned them off.
+	Packs   []string `json:"packs,omitempty"`
 	Restore []string `json:"restore,omitempty"`
 	// Only narrows single rules, by name, to one namespace in place of those.
 	Only map[string]string `json:"only,omitempty"`
@@ -109,16 +111,14 @@ func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, er
 
 // Add installs rules, and says what each would have stopped so far.
 func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error) {
-	placed, err := statecore.Read(ctx, s.Store, in.place)
+	planned, err := statecore.Read(ctx, s.Store, in.plan)
 	if err != nil {
 		return nil, err
 	}
-	var fresh []statecore.Installed
 	var written []rules.Rule
 	var left []AddedRule
-	for _, p := range placed {
+	for _, p := range planned.placements {
 		if p.left == "" {
-			fresh = append(fresh, p.Installed)
 			written = append(written, p.Rule)
 		} else {
 			left = append(left, AddedRule{Name: p.Name, Action: p.Action, Left: p.left, Backtest: new(capsule.Tolerance)})
@@ -138,14 +138,7 @@ func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error
 			return nil, err
 		}
 	}
-	return append(added, left...), s.Store.Update(ctx, func(tx *statecore.Tx) error {
-		for _, r := range fresh {
-			if err := tx.SetRule(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return append(added, left...), s.Store.Update(ctx, planned.apply)
 }
 
 // failingTests warns of the tests that came with a rule, and that a new version of it fails.
@@ -321,77 +314,4 @@ func findRule(ctx context.Context, s *immune.System, ref *RuleRef) (rules.Rule, 
 		}
 		return r, fmt.Errorf("rule %.80q in that capsule: %w", ref.Name, statecore.ErrNotFound)
 	})
-}
-
-type Left string
-
-const (
-	LeftCurrent Left = "current"
-	LeftEdited  Left = "edited"
-	LeftRemoved Left = "removed"
-)
-
-type placement struct {
-	statecore.Installed
-	left Left // empty if it is to be installed
-}
-
-// place settles which rules to install, and in which namespaces.
-func (in NewRules) place(v statecore.View) (all []placement, _ error) {
-	pack := starter.Rules()
-	for _, name := range in.Restore {
-		if !slices.ContainsFunc(pack, func(p *rules.Program) bool { return p.Name == name }) {
-			return nil, ledger.Invalid("%.80q is not a starter rule", name)
-		}
-	}
-	for _, p := range pack {
-		restored := slices.Contains(in.Restore, p.Name)
-		given := slices.ContainsFunc(in.Rules, func(r rules.Rule) bool { return r.Name == p.Name })
-		if given || !in.Starter && !restored {
-			continue
-		}
-		placed, err := placeStarter(v, p.Rule, in.Namespaces)
-		if err != nil {
-			return nil, err
-		}
-		if restored {
-			placed.left = ""
-		}
-		all = append(all, placed)
-	}
-	for _, r := range in.Rules {
-		placed := placement{Installed: statecore.Installed{Rule: r, Namespaces: in.Namespaces}}
-		if ns := in.Only[r.Name]; ns != "" {
-			placed.Namespaces = []string{ns}
-		}
-		all = append(all, placed)
-	}
-	return all, nil
-}
-
-// placeStarter adds or upgrades a starter rule, unless the operator has removed or edited it.
-func placeStarter(v statecore.View, r rules.Rule, namespaces []string) (placement, error) {
-	placed := placement{Installed: statecore.Installed{Rule: r, Namespaces: namespaces}}
-	standing, err := v.RuleAsWritten("", r.Name)
-	if errors.Is(err, statecore.ErrNotFound) {
-		removed, err := v.RuleRemoved(r.Name)
-		if removed {
-			placed.left = LeftRemoved
-		}
-		return placed, err
-	}
-	if err != nil {
-		return placed, err
-	}
-
-	if len(namespaces) == 0 {
-		placed.Namespaces = standing.Namespaces
-	}
-	switch {
-	case !starter.Has(standing.Rule):
-		placed.left = LeftEdited
-	case standing.Equal(r) && slices.Equal(standing.Namespaces, placed.Namespaces):
-		placed.left = LeftCurrent
-	}
-	return placed, nil
 }

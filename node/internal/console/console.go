@@ -78,6 +78,9 @@ var pages = map[string]page{
 	"event":     {"runs", "Event", inView((*console).event)},
 	"rules":     {"rules", "Rules", inView((*console).rules)},
 	"editor":    {"rules", "Rule editor", inView((*console).editor)},
+	"catalogue": {"catalogue", "Catalogue", inView((*console).catalogue)},
+	"pack":      {"catalogue", "Pack", (*console).pack},
+	"entry":     {"catalogue", "Entry", inView((*console).entry)},
 	"feeds":     {"feeds", "Feeds", (*console).feeds},
 	"search":    {"search", "Search", (*console).search},
 	"objects":   {"state", "Objects", inView((*console).objects)},
@@ -95,6 +98,7 @@ var actions = map[string]func(*console, request) (outcome, error){
 	"mark": (*console).mark, "diagnose": (*console).diagnose, "resolve": (*console).resolve,
 	"accept": (*console).accept, "discard": (*console).discard,
 	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule,
+	"add-pack": (*console).addPack, "remove-pack": (*console).removePack, "disallow": (*console).disallow,
 	"add-feed": (*console).addFeed, "update-feeds": (*console).updateFeeds, "remove-feed": (*console).removeFeed,
 	"verify": (*console).verify, "take-snapshot": (*console).takeSnapshot,
 }

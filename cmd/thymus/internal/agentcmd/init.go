@@ -3,6 +3,7 @@ package agentcmd
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,6 +22,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
@@ -39,17 +41,18 @@ type Onboarding struct {
 	hook           *hooks.Hook
 	answers        *bufio.Reader // nil if nobody can be asked
 
-	ID          capsule.ID           `json:"id"`
-	Data        datadir.Dir          `json:"data"`
-	Transcripts int                  `json:"transcripts"`
-	Past        *setup.Past          `json:"past,omitempty"`
-	Imported    statecore.Imported   `json:"imported"`
-	RulesAdded  int                  `json:"rules_added"`
-	Upgraded    int                  `json:"rules_upgraded,omitempty"`
-	Hooks       []hooks.Change       `json:"hooks"`
-	Servers     []hooks.ServerChange `json:"mcp_servers"`
-	Author      string               `json:"author,omitempty"`
-	Protected   bool                 `json:"protected"`
+	ID          capsule.ID            `json:"id"`
+	Data        datadir.Dir           `json:"data"`
+	Transcripts int                   `json:"transcripts"`
+	Past        *setup.Past           `json:"past,omitempty"`
+	Imported    statecore.Imported    `json:"imported"`
+	RulesAdded  int                   `json:"rules_added"`
+	Upgraded    int                   `json:"rules_upgraded,omitempty"`
+	Packs       []rulebook.PackStatus `json:"packs,omitempty"`
+	Hooks       []hooks.Change        `json:"hooks"`
+	Servers     []hooks.ServerChange  `json:"mcp_servers"`
+	Author      string                `json:"author,omitempty"`
+	Protected   bool                  `json:"protected"`
 }
 
 func Init(a *cli.App) *cobra.Command {
@@ -225,7 +228,31 @@ func (o *Onboarding) enforce() (err error) {
 		changes += fmt.Sprint(", ", o.Upgraded, " upgraded")
 	}
 	o.Tell("The starter rules are enforced (%s).", changes)
+	if o.Packs, err = control.Packs.Call(o.Ctx, o.Client, control.None{}); err != nil {
+		return err
+	}
+	o.tellPacks()
 	return nil
+}
+
+func (o *Onboarding) tellPacks() {
+	var on []string
+	for _, p := range o.Packs {
+		if p.On {
+			on = append(on, p.Name)
+		}
+	}
+	o.Tell("  Packs that are on: %s.", cmp.Or(strings.Join(on, ", "), "none"))
+	for _, p := range o.Packs {
+		if p.On {
+			continue
+		}
+		fit := ""
+		if o.Past != nil && o.Past.Calls > 0 && !p.Default {
+			fit = fmt.Sprintf(" It would have asked about %d more of your calls.", o.Past.Optional[p.Name])
+		}
+		o.Tell("  Left off: %s, for %s.%s To turn it on: %s", p.Name, p.About, fit, o.Next("pack", "add", p.Name))
+	}
 }
 
 // importPast comes after enforce, which would otherwise replay the runs once more.

@@ -74,6 +74,9 @@ func printStore(a *cli.App, s setup.Status) {
 		node = s.Node.API + ", " + term.Count(s.Node.Peers, "peer")
 	}
 	rows := [][]any{{"data", s.Data}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
+	if s.Outdated > 0 {
+		rows = append(rows, []any{"outdated", term.Count(s.Outdated, "starter rule") + "; to upgrade: " + a.Next("rule", "add", "--starter")})
+	}
 	if s.Monitors > 0 {
 		rows = append(rows, []any{"monitors", s.Monitors})
 	}

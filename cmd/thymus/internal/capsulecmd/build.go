@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/repro/learn"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -142,11 +143,11 @@ func buildFromFiles(a *cli.App, f buildFlags, recipe immune.Recipe) (none incide
 }
 
 func buildFromExamples(a *cli.App, f buildFlags, recipe immune.Recipe) (none incident.Built, _ error) {
-	all, _, err := cli.LoadExamples(f.rules)
+	all, err := ruletest.Load(f.rules...)
 	if err != nil {
 		return none, err
 	}
-	i := slices.IndexFunc(all, func(r cli.RuleWithExamples) bool { return r.Name == f.rule || f.rule == "" && len(all) == 1 })
+	i := slices.IndexFunc(all, func(r ruletest.Entry) bool { return r.Name == f.rule || f.rule == "" && len(all) == 1 })
 	switch {
 	case i < 0 && f.rule == "":
 		return none, fmt.Errorf("a capsule is of one rule, and there are %d; choose one with --rule", len(all))

@@ -20,7 +20,7 @@ func Search(a *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search [WORDS…]",
 		Short: "Find known failures by text, tool, error message or an example event",
-		Long:  "Searches this node's capsules, and lists the best first. Words need not all occur,\nand none is an operator.",
+		Long:  "Searches this node's capsules and then the built-in catalogue, and lists the best first.\nWords need not all occur, and none is an operator.",
 		Example: `  thymus search refunded twice
   thymus search --tool Bash --error 'permission denied'
   thymus search --event '{"op":"call","tool":"Bash","args":{"command":"rm -rf ~"}}'`,
@@ -42,8 +42,11 @@ func Search(a *cli.App) *cobra.Command {
 		// A link would make a store, and a mistyped path must not start a second history.
 		if dir, err := a.Dir(); err == nil && !statecore.Exists(string(dir)) {
 			a.Notes.Line("There is no Thymus data in %s yet.", dir)
-			printFound(a, []search.Hit{})
-			return nil
+			hits, err := search.Catalogue(a.Ctx, q, nil)
+			if err == nil {
+				printFound(a, hits)
+			}
+			return err
 		}
 		return a.Linked(func(link *control.Link) error {
 			progress := a.Progress("indexing")
@@ -74,14 +77,18 @@ func exampleEvent(arg string) (_ *event.Event, err error) {
 func printFound(a *cli.App, hits []search.Hit) {
 	a.Print(hits, func() {
 		if len(hits) == 0 {
-			a.Out.Line("No capsule matches.")
+			a.Out.Line("Nothing matches.")
 		}
 		for _, h := range hits {
 			title := h.Title
 			if h.Matches {
 				title = "[matches] " + title
 			}
-			a.Out.Line("%s  %-10s  %s", cli.ShortCID(h.CID), h.Status, title)
+			if h.Pack == "" {
+				a.Out.Line("%s  %-10s  %s", cli.ShortCID(h.CID), h.Status, title)
+			} else {
+				a.Out.Line("%-16s  %-10s  %s: %s", "pack "+h.Pack, h.Status, h.Rule, title)
+			}
 			if h.Message != "" && h.Message != h.Title {
 				a.Out.Line("%30s%s", "", h.Message)
 			}

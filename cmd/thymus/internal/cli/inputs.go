@@ -102,14 +102,19 @@ func LoadRules(paths []string, withStarter bool, packs ...string) ([]*rules.Prog
 		}
 		programs = append(programs, loaded...)
 	}
+	return programs, CheckNames(programs)
+}
+
+// CheckNames refuses rules that would take each other's place.
+func CheckNames(programs []*rules.Program) error {
 	seen := map[string]bool{}
 	for _, p := range programs {
 		if seen[p.Name] {
-			return nil, fmt.Errorf("two of these rules are named %q; rename one", p.Name)
+			return fmt.Errorf("two of these rules are named %q; rename one", p.Name)
 		}
 		seen[p.Name] = true
 	}
-	return programs, nil
+	return nil
 }
 
 func RulesOf(programs []*rules.Program) (plain []rules.Rule) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -104,10 +105,18 @@ func checkTarget(a *cli.App, dir string) error {
 
 // buildCapsules returns one for each rule, or none if any rule is unfit.
 func buildCapsules(a *cli.App, paths []string) (envelopes [][]byte, _ error) {
-	all, failed, err := cli.LoadExamples(paths)
+	all, err := ruletest.Load(paths...)
 	if err != nil {
 		return nil, err
 	}
+	programs := make([]*rules.Program, len(all))
+	for i, r := range all {
+		programs[i] = r.Program
+	}
+	if err := cli.CheckNames(programs); err != nil {
+		return nil, err
+	}
+	failed := slices.DeleteFunc(ruletest.Test(all), func(r ruletest.Result) bool { return r.OK })
 	for _, r := range failed {
 		a.Notes.Line("%s: %s", placeOf(r), r.Problem)
 	}

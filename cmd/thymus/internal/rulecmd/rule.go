@@ -228,26 +228,26 @@ func ruleTest(a *cli.App) *cobra.Command {
 NAME.test.yaml. Needs no node. Exits with 1 if an example fails, or if a rule has none.`,
 		Args: argsUnless(&withStarter, &installed),
 	}
-	cmd.Flags().BoolVar(&withStarter, "starter", false, "test the built-in starter rules")
+	cmd.Flags().BoolVar(&withStarter, "starter", false, "test the built-in catalogue")
 	cmd.Flags().BoolVar(&installed, "installed", false, "test this node's rules on the tests that their authors wrote")
 	cmd.MarkFlagsMutuallyExclusive("starter", "installed")
-	return a.Command(cmd, func(paths []string) (err error) {
+	return a.Command(cmd, func(paths []string) error {
+		entries, err := ruletest.Load(paths...)
+		if err != nil {
+			return err
+		}
 		var results []ruletest.Result
 		if withStarter {
-			results, err = ruletest.FS(starter.Files(), "starter")
+			var builtIn []ruletest.Entry
+			builtIn, err = ruletest.LoadFS(starter.Files(), "starter")
+			results = ruletest.Test(builtIn)
 		} else if installed {
 			results, err = testInstalled(a)
 		}
 		if err != nil {
 			return err
 		}
-		for _, path := range paths {
-			more, err := ruletest.Path(path)
-			if err != nil {
-				return err
-			}
-			results = append(results, more...)
-		}
+		results = append(results, ruletest.Test(entries)...)
 		failed := slices.DeleteFunc(slices.Clone(results), func(r ruletest.Result) bool { return r.OK })
 		a.Print(TestedRules{len(failed) == 0, results}, func() {
 			for _, r := range failed {

@@ -30,6 +30,8 @@ type Past struct {
 	Unread int `json:"unread_calls,omitempty"`
 	// Stopped is by rule, the strongest first.
 	Stopped []Objection `json:"stopped"`
+	// Optional counts, by pack, the calls that those which are off by default would have stopped.
+	Optional map[string]int `json:"optional"`
 
 	runs harness.Runs
 }
@@ -73,7 +75,7 @@ func (p *Past) add(run event.Run) {
 }
 
 func (p *Past) replay(ctx context.Context) error {
-	checked, err := harness.Check(ctx, rules.NewSet(nil, starter.Rules()...), p.runs)
+	checked, err := harness.Check(ctx, rules.NewSet(nil, starter.RulesOf(starter.Packs()...)...), p.runs)
 	if err != nil {
 		return err
 	}
@@ -87,14 +89,16 @@ func (p *Past) replay(ctx context.Context) error {
 			}
 		}
 	}
-	p.Runs = len(p.runs)
+	p.Runs, p.Optional = len(p.runs), map[string]int{}
 	for _, v := range checked.Violations {
 		// A hook stops nothing but calls.
 		e := byName[v.Run][v.Index]
 		if e.Op != event.Call || !v.Action.Stops() {
 			continue
 		}
-		if i := slices.IndexFunc(p.Stopped, func(o Objection) bool { return o.Rule == v.Rule }); i >= 0 {
+		if _, pack := starter.Find(v.Rule); !pack.Default {
+			p.Optional[pack.Name]++
+		} else if i := slices.IndexFunc(p.Stopped, func(o Objection) bool { return o.Rule == v.Rule }); i >= 0 {
 			p.Stopped[i].Count++
 		} else {
 			p.Stopped = append(p.Stopped, Objection{Rule: v.Rule, Action: v.Action, Count: 1, Run: v.Run, Index: v.Index, Example: gist(e)})

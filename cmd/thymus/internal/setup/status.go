@@ -34,6 +34,8 @@ type Status struct {
 	// Monitors stop nothing, so they are in neither count of rules.
 	Monitors int `json:"monitors"`
 	Waiting  int `json:"waiting"`
+	// Outdated counts the starter rules that are as an earlier release wrote them.
+	Outdated int `json:"outdated_rules,omitempty"`
 	// Proposals counts the rules that models have written, and that wait for a person.
 	Proposals int `json:"proposals"`
 
@@ -105,6 +107,14 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		default:
 			s.Enforced++
 		}
+	}
+	packs, err := control.Packs.Call(ctx, c, control.None{})
+	if err != nil {
+		return err
+	}
+	s.Outdated = 0
+	for _, p := range packs {
+		s.Outdated += p.Outdated
 	}
 	if s.Proposals, err = control.CountProposals.Call(ctx, c, control.None{}); err != nil {
 		return err

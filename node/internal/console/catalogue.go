@@ -1,0 +1,67 @@
+package console
+
+import (
+	"net/http"
+
+	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
+	"github.com/thymus-network/thymus/repro/catalogue"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/starter"
+)
+
+type cataloguePage struct {
+	Packs      []rulebook.PackStatus
+	Allowances []statecore.Allowance
+}
+
+func (c *console) catalogue(_ request, v statecore.View) (p cataloguePage, err error) {
+	if p.Packs, err = rulebook.Packs(v); err != nil {
+		return p, err
+	}
+	p.Allowances, err = v.Allowances()
+	return p, err
+}
+
+type packPage struct {
+	starter.Pack
+	Entries []catalogue.Entry
+}
+
+func (c *console) pack(r request) (any, error) {
+	packs, err := starter.Named(r.Get("name"))
+	if err != nil || len(packs) != 1 {
+		return nil, httpx.Errorf(http.StatusNotFound, "the catalogue has no such pack")
+	}
+	return packPage{packs[0], catalogue.Entries(packs...)}, nil
+}
+
+type entryPage struct {
+	catalogue.Entry
+	Enforced bool
+}
+
+func (c *console) entry(r request, v statecore.View) (entryPage, error) {
+	entry, found := catalogue.Find(r.Get("name"))
+	if !found {
+		return entryPage{}, httpx.Errorf(http.StatusNotFound, "the catalogue has no such entry")
+	}
+	_, missing := v.Rule("", entry.Rule.Name)
+	return entryPage{entry, missing == nil}, nil
+}
+
+func (c *console) addPack(r request) (outcome, error) {
+	_, err := control.AddRules.Call(r, c.operator, rulebook.NewRules{Packs: []string{r.Get("name")}})
+	return outcome{Notice: "Turned on."}, err
+}
+
+func (c *console) removePack(r request) (outcome, error) {
+	_, err := control.RemovePacks.Call(r, c.operator, rulebook.PackNames{Packs: []string{r.Get("name")}})
+	return outcome{Notice: "Turned off. Rules that you have edited stay."}, err
+}
+
+func (c *console) disallow(r request) (outcome, error) {
+	_, err := control.Disallow.Call(r, c.operator, rulebook.AllowanceRef{ID: r.Get("id")})
+	return outcome{Notice: "No longer allowed."}, err
+}
