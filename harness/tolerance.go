@@ -142,17 +142,22 @@ func Harm(t *capsule.Tolerance) string {
 // refused. One or two may be the very runs that it was written for.
 const fewestObstructed = 3
 
-var ErrHarmful = fault.New(fault.ErrFinding, "refused")
-
-// Admit turns down a rule that is to be enforced where it was written, if it would stop
-// most of the work in its scope.
-func Admit(r rules.Rule, t *capsule.Tolerance) error {
+// Obstruction is [Harm] for a rule that a person stands behind.
+func Obstruction(t *capsule.Tolerance) string {
 	counted := *t
 	if t.OK.Hit < fewestObstructed {
 		counted.OK = capsule.Tally{}
 		counted.Unknown = capsule.Tally{Runs: t.OK.Runs + t.Unknown.Runs, Hit: t.OK.Hit + t.Unknown.Hit}
 	}
-	harm := Harm(&counted)
+	return Harm(&counted)
+}
+
+var ErrHarmful = fault.New(fault.ErrFinding, "refused")
+
+// Admit turns down a rule that is to be enforced where it was written, if it would stop
+// most of the work in its scope.
+func Admit(r rules.Rule, t *capsule.Tolerance) error {
+	harm := Obstruction(t)
 	// A patch lets an event go ahead, but not one that it cannot be evaluated on.
 	stops := r.Action.Stops() || r.Action == rules.Patch && 2*t.Errors > t.Events
 	if harm == "" || !stops {

@@ -11,19 +11,16 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
@@ -69,6 +66,12 @@ type Config struct {
 	Snapshots snapshot.Policy
 	// FeedEvery is the time between two updates of the feeds. Zero is 15 minutes, and a negative one is never.
 	FeedEvery time.Duration
+	// QuietAfter is how long a member may send nothing before its hub raises an alert. Zero is a day, and a negative one is never.
+	QuietAfter time.Duration
+	// Agents, if set, says for a member's reports which of the machine's coding agents some rules guard.
+	Agents func([]statecore.Installed) []fleet.Agent `json:"-"`
+	// Background marks a node that Thymus has started by itself. See [Node.Wait].
+	Background bool
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.
 	Log *slog.Logger
 }
@@ -133,22 +136,6 @@ func (n *Node) checkDir(context.Context) error {
 	return nil
 }
 
-func (n *Node) claimDir(context.Context) error {
-	if err := os.MkdirAll(n.config.Dir, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(n.dir().Path("node.lock"))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return err
-	}
-	if !locked {
-		return fmt.Errorf("another node is already running on %s; stop it, or choose another data directory", n.config.Dir)
-	}
-	n.undo = append(n.undo, lock.Unlock)
-	return nil
-}
-
 func (n *Node) openStore(ctx context.Context) error {
 	key, err := n.dir().PublisherKey()
 	if err != nil {
@@ -169,6 +156,8 @@ func (n *Node) openStore(ctx context.Context) error {
 	n.undo = append(n.undo, store.Close)
 	n.service = control.NewService(store, key, n.config.Settings, n.config.Snapshots)
 	n.service.ScratchNode = Scratch
+	n.service.Desk.Agents = n.config.Agents
+	n.service.Desk.QuietAfter = cmp.Or(n.config.QuietAfter, fleet.DefaultQuietAfter)
 	metrics.CountCycle(n.service.System, n.service.Metrics)
 	return nil
 }
@@ -183,24 +172,13 @@ func (n *Node) join(context.Context) error {
 		return err
 	}
 	config := p2p.Config{Key: key, Listen: c.P2P, MDNS: c.MDNS, DHT: c.DHT, Relay: c.Relay, Relays: c.Relays, Log: c.Log}
-	// Peers were told the port that was picked last time, so it is taken again if it is free.
-	if len(c.P2P) == 0 {
-		config.Listen = []string{cmp.Or(n.dir().LastP2P(), DefaultP2P)}
-	}
-	host, err := p2p.Start(config)
-	if err != nil && len(c.P2P) == 0 {
-		config.Listen = []string{DefaultP2P}
-		host, err = p2p.Start(config)
-	}
+	host, err := n.startHost(config)
 	if err != nil {
 		return err
 	}
-	n.network = newPeering(n.service.System, host, n.dir(), c.Peers)
+	n.network = newPeering(n.service.Desk, host, n.dir(), c.Peers)
 	n.undo = append(n.undo, host.Close)
-	if len(c.P2P) > 0 {
-		return nil
-	}
-	return n.dir().SetLastP2P(strings.Join(host.Listening(), ""))
+	return nil
 }
 
 // Scratch starts a node for an operator's local tests. It is a harness.ScratchNode.
@@ -228,7 +206,7 @@ func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases 
 	return n.API(), n, nil
 }
 
-// work starts all that follows the store by itself: the cycle, upkeep, peering, feeds and the search index.
+// work starts all that follows the store by itself: the cycle, upkeep, fleets, peering, feeds and the search index.
 func (n *Node) work(ctx context.Context) error {
 	service, log := n.service, n.config.Log
 	if err := rulebook.FollowRelease(ctx, service.Store); err != nil {
@@ -239,7 +217,9 @@ func (n *Node) work(ctx context.Context) error {
 	n.inBackground(
 		func(ctx context.Context) { service.Run(ctx, log) },
 		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
+		func(ctx context.Context) { service.Desk.Watch(ctx, log) },
 		n.network.run,
+		n.network.keepInTouch,
 		n.network.logProgress,
 		n.pollFeeds,
 		(&outageWatch{store: service.Store, dir: n.dir(), log: log}).run,

@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/catchup"
 	"github.com/thymus-network/thymus/node/internal/gossip"
@@ -30,28 +31,44 @@ import (
 // whether or not a node is running.
 type peering struct {
 	*immune.System
+	desk   *fleet.Desk
 	host   *p2p.Host
 	dir    datadir.Dir
 	static []string // peers from the settings
 
-	// Only the follower touches these.
+	checkingIn sync.Mutex
+
+	// offering guards these.
+	offering sync.Mutex
 	sets     map[string]*catchup.Set // by network ID
 	offered  int64                   // cursor
+	// held has the node's own documents that wait until it is in touch with their network's hub.
+	held map[string][]capsule.Digest
+
+	// Only the follower touches these.
+	serials  map[string]int64 // of the rosters, by network ID
 	dialling bool
 	outlook  int64
 	saved    []peerbook.Peer
 	unusable map[string]bool // networks whose secret is missing, which is said once
 
 	mu       sync.Mutex
-	networks map[registry.Network]*gossip.Network
+	networks map[way]*gossip.Network
 	// fetchedBefore counts what catch-up brought in networks that have been left.
 	fetchedBefore int64
 }
 
-func newPeering(system *immune.System, host *p2p.Host, dir datadir.Dir, static []string) *peering {
+// A way is one of the two in which members know each other. A hub that was upgraded may be in its network both ways.
+type way struct {
+	registry.Network
+	byPass bool
+}
+
+func newPeering(desk *fleet.Desk, host *p2p.Host, dir datadir.Dir, static []string) *peering {
 	return &peering{
-		System: system, host: host, dir: dir, static: static,
-		sets: map[string]*catchup.Set{}, unusable: map[string]bool{}, networks: map[registry.Network]*gossip.Network{},
+		System: desk.System, desk: desk, host: host, dir: dir, static: static,
+		sets: map[string]*catchup.Set{}, held: map[string][]capsule.Digest{}, serials: map[string]int64{},
+		unusable: map[string]bool{}, networks: map[way]*gossip.Network{},
 	}
 }
 
@@ -69,7 +86,7 @@ func (p *peering) run(ctx context.Context) {
 	}
 }
 
-func (p *peering) joined() map[registry.Network]*gossip.Network {
+func (p *peering) joined() map[way]*gossip.Network {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return maps.Clone(p.networks)
@@ -80,9 +97,10 @@ func (p *peering) follow(ctx context.Context) error {
 	if err := p.followOffers(ctx); err != nil {
 		return err
 	}
-	return errors.Join(p.followNetworks(ctx), p.followPeers(ctx), p.followTrust(ctx))
+	return errors.Join(p.followNetworks(ctx), p.followRosters(ctx), p.followPeers(ctx), p.followTrust(ctx))
 }
 
+// set needs p.offering.
 func (p *peering) set(network string) *catchup.Set {
 	if p.sets[network] == nil {
 		p.sets[network] = new(catchup.Set)
@@ -91,75 +109,107 @@ func (p *peering) set(network string) *catchup.Set {
 }
 
 func (p *peering) followOffers(ctx context.Context) error {
+	p.offering.Lock()
+	defer p.offering.Unlock()
 	for {
 		page, next, err := p.Registry.Offers(ctx, p.offered)
-		if len(page) == 0 || err != nil {
+		if len(page)+len(p.held) == 0 || err != nil {
 			return err
 		}
-		added, ours := map[string][]capsule.Digest{}, map[string][]capsule.Digest{}
-		for _, o := range page {
-			if o.Withdrawn {
-				p.set(o.Network).Remove(o.Digest)
-				continue
-			}
-			added[o.Network] = append(added[o.Network], o.Digest)
-			if o.Ours {
-				ours[o.Network] = append(ours[o.Network], o.Digest)
-			}
-		}
-		for id, digests := range added {
-			p.set(id).Add(digests...)
-		}
-		p.offered = next
-		for named, n := range p.joined() {
-			if len(added[named.ID]) > 0 {
-				n.Changed()
-			}
-			for _, digest := range ours[named.ID] {
-				// The cursor has moved on, so one failure must not keep the rest from being sent.
-				if failure := n.Gossip(ctx, digest); err == nil {
-					err = failure
-				}
-			}
-		}
+		places, err := p.desk.Places(ctx)
 		if err != nil {
+			return err
+		}
+		added, ours := p.sortOffers(page, places)
+		p.offered = next
+		if err := p.offer(ctx, added, ours); err != nil || len(page) == 0 {
 			return err
 		}
 	}
 }
 
+// sortOffers returns, by network, the documents that may go out now, and those of them that are this node's own.
+func (p *peering) sortOffers(page []registry.Offer, places []fleet.Place) (added, ours map[string][]capsule.Digest) {
+	added, ours = map[string][]capsule.Digest{}, map[string][]capsule.Digest{}
+	for _, o := range page {
+		switch {
+		case o.Withdrawn:
+			p.set(o.Network).Remove(o.Digest)
+			p.held[o.Network] = slices.DeleteFunc(p.held[o.Network], func(d capsule.Digest) bool { return d == o.Digest })
+		case !o.Ours:
+			added[o.Network] = append(added[o.Network], o.Digest)
+		case o.Kind.TakesBack():
+			ours[o.Network] = append(ours[o.Network], o.Digest)
+		default:
+			p.held[o.Network] = append(p.held[o.Network], o.Digest)
+		}
+	}
+	for _, place := range places {
+		if p.desk.InTouch(place) {
+			ours[place.ID] = append(ours[place.ID], p.held[place.ID]...)
+			delete(p.held, place.ID)
+		}
+	}
+	for id, digests := range ours {
+		added[id] = append(added[id], digests...)
+	}
+	return added, ours
+}
+
+func (p *peering) offer(ctx context.Context, added, ours map[string][]capsule.Digest) (err error) {
+	for id, digests := range added {
+		if len(digests) > 0 {
+			p.set(id).Add(digests...)
+		}
+	}
+	for named, n := range p.joined() {
+		if len(added[named.ID]) > 0 {
+			n.Changed()
+		}
+		for _, digest := range ours[named.ID] {
+			// The cursor has moved on, so one failure must not keep the rest from being sent.
+			if failure := n.Gossip(ctx, digest); err == nil {
+				err = failure
+			}
+		}
+	}
+	return err
+}
+
 func (p *peering) followNetworks(ctx context.Context) error {
-	wanted, err := p.Registry.Networks(ctx)
+	places, err := p.desk.Places(ctx)
 	if err != nil {
 		return err
 	}
-	now, fetched := p.joined(), int64(0)
-	for named, n := range now {
-		if !slices.Contains(wanted, named) {
-			n.Leave()
-			fetched += n.Fetched()
-			delete(now, named)
+	wanted := map[way]fleet.Place{}
+	for _, place := range places {
+		if place.BySecret {
+			wanted[way{place.Network, false}] = place
+		}
+		if place.ByPass {
+			wanted[way{place.Network, true}] = place
 		}
 	}
-	for _, named := range wanted {
-		if now[named] != nil {
+	now, fetched := p.joined(), int64(0)
+	for w, n := range now {
+		if _, stays := wanted[w]; stays {
 			continue
 		}
-		secret, secretErr := p.dir.NetworkSecret(named.ID)
-		if secretErr != nil {
-			if !p.unusable[named.ID] {
-				p.host.Log.Error("cannot take part in a network", "network", named.Name, "error", secretErr)
-			}
-			p.unusable[named.ID] = true
+		if w.byPass {
+			p.host.RemoveStreamHandler(checkInProtocol(w.ID))
+		}
+		n.Leave()
+		fetched += n.Fetched()
+		delete(now, w)
+	}
+	for w, place := range wanted {
+		if now[w] != nil {
 			continue
 		}
-		n, joinErr := gossip.Join(p.host, named.Name, secret, &catchup.Local{
-			Network: named.ID, Set: p.set(named.ID), Registry: p.Registry,
-			Sync: worker.NewSyncPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
-		})
+		n, joinErr := p.join(ctx, w, place)
 		err = errors.Join(err, joinErr)
-		if joinErr == nil {
-			now[named] = n
+		if n != nil {
+			now[w] = n
 		}
 	}
 	p.mu.Lock()
@@ -167,6 +217,49 @@ func (p *peering) followNetworks(ctx context.Context) error {
 	p.networks = now
 	p.fetchedBefore += fetched
 	return err
+}
+
+// join returns nil for a network whose secret is missing.
+func (p *peering) join(ctx context.Context, w way, place fleet.Place) (*gossip.Network, error) {
+	door := gossip.ByPass(w.ID, p.desk.Door(w.ID))
+	if !w.byPass {
+		secret, err := p.dir.NetworkSecret(w.ID)
+		if err != nil {
+			if !p.unusable[w.ID] {
+				p.host.Log.Error("cannot take part in a network", "network", w.Name, "error", err)
+			}
+			p.unusable[w.ID] = true
+			return nil, nil
+		}
+		door = gossip.BySecret(secret, p.desk.Door(w.ID))
+	}
+	if w.byPass && place.IsHub {
+		p.openReception(ctx, w.Network)
+	}
+	p.offering.Lock()
+	defer p.offering.Unlock()
+	return gossip.Join(p.host, w.Name, door, &catchup.Local{
+		Network: w.ID, Set: p.set(w.ID), Registry: p.Registry,
+		Sync: worker.NewSyncPacer(p.Store.Busy), Strangers: worker.NewPacer(p.Store.Busy),
+	})
+}
+
+// followRosters has the members compare when a roster is new, as each handshake passes it on.
+func (p *peering) followRosters(ctx context.Context) error {
+	for w, n := range p.joined() {
+		if !w.byPass {
+			continue
+		}
+		serial, _, err := p.desk.Door(w.ID).Roster(ctx)
+		if err != nil {
+			return err
+		}
+		if serial != p.serials[w.ID] {
+			p.serials[w.ID] = serial
+			n.Changed()
+		}
+	}
+	return nil
 }
 
 func (p *peering) followPeers(ctx context.Context) error {
@@ -226,7 +319,9 @@ func (p *peering) Progress() control.Progress {
 	all := control.Progress{Networks: map[string]control.NetworkProgress{}}
 	peers := map[peer.ID]*control.PeerState{}
 	for named, n := range p.joined() {
-		own := control.NetworkProgress{Documents: n.Set.Len(), Sum: n.Set.Sum("")}
+		own := all.Networks[named.Name]
+		own.Documents, own.Sum = n.Set.Len(), n.Set.Sum("")
+		all.Comparing = all.Comparing || n.Greeting()
 		for _, member := range n.Peers() {
 			if peers[member.ID] == nil {
 				peers[member.ID] = p.describe(member.ID)
@@ -243,8 +338,10 @@ func (p *peering) Progress() control.Progress {
 			all.Comparing = all.Comparing || member.Comparing
 		}
 		all.Networks[named.Name] = own
-		all.Behind += own.Behind
 		all.Fetched += n.Fetched()
+	}
+	for _, own := range all.Networks {
+		all.Behind += own.Behind
 	}
 	for _, state := range peers {
 		slices.Sort(state.Networks)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -36,6 +37,7 @@ func (r *Registry) Conclude(ctx context.Context, job Job, report *capsule.Report
 			Sound:   slices.ContainsFunc(report.Stages, func(s capsule.Stage) bool { return s.Name == "regressions" && s.OK }),
 			Patches: slices.ContainsFunc(job.Sealed.Capsule.Repair, func(r rules.Rule) bool { return r.Action == rules.Patch }),
 		}
+		c.Retest.Slight = report.Verdict == capsule.Autoimmune && report.Tolerance != nil && harness.Obstruction(report.Tolerance) == ""
 		kept := *report
 		if t := kept.Tolerance; !job.Trusted && t != nil && len(t.Hits) > strangerHits {
 			kept.Tolerance = new(*t)
@@ -101,6 +103,12 @@ func (r *Registry) factsAbout(v statecore.View, c *record, voucher string) (f fa
 		return f, err
 	}
 	if f.allowance, err = r.allowanceFor(v, c, voucher); err != nil {
+		return f, err
+	}
+	if f.fleet, err = r.isFleetAdmins(v, c); err != nil {
+		return f, err
+	}
+	if f.withheld, err = isWithheld(v, c); err != nil {
 		return f, err
 	}
 	f.storm, _, err = storms.Get(v, c.RepairID)

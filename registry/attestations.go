@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -18,6 +19,8 @@ type Attested struct {
 	// Trusted and Name are this node's view of the signer, as of now.
 	Trusted bool   `json:"trusted"`
 	Name    string `json:"name,omitempty"`
+	// Member is set, at a hub, if Name is a member's.
+	Member bool `json:"member,omitempty"`
 }
 
 // attestations are by CID and signer.
@@ -128,9 +131,13 @@ func reportConflict(tx *statecore.Tx, c *record, a *capsule.Attestation, trusted
 	if !trusted && n > few && bits.OnesCount(uint(n)) > 1 {
 		return nil
 	}
+	name, err := memberName(tx.View, a.Publisher)
+	if err != nil {
+		return err
+	}
 	return raise(tx, c, "conflict", fmt.Sprintf(
 		"at %s it is %s, with the verdict %s; it hits %d or more runs that had not failed (report %d)",
-		a.Publisher.Short(), a.Status, a.Verdict, a.Conflicts, n))
+		cmp.Or(name, a.Publisher.Short()), a.Status, a.Verdict, a.Conflicts, n))
 }
 
 // isConflict reports whether an admin's capsule is at odds with a node.
@@ -158,8 +165,12 @@ func (r *Registry) attest(tx *statecore.Tx, c *record) error {
 	if err != nil || now == last {
 		return err
 	}
+	reported, err := r.isFleetAdmins(tx.View, c)
+	if err != nil {
+		return err
+	}
 	decided := c.Status == Enforced || c.Status == Held || c.Status == Rejected
-	due := len(c.Told) > 0 || isConflict(now) || r.policy.Attest && decided && c.Basis != ""
+	due := len(c.Told) > 0 || isConflict(now) && !reported || r.policy.Attest && decided && c.Basis != ""
 	if len(r.policy.SignOff) > 0 {
 		due = isVote(last) && !isVote(now) // taking a word back never waits for a signature
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,9 @@ type Entry struct {
 	// Basis is ByOperator for a status that a person chose, which no retest changes.
 	Basis Basis `json:"basis,omitempty"`
 
-	Publisher   capsule.ID   `json:"publisher"`
+	Publisher capsule.ID `json:"publisher"`
+	// Member is, at a hub, the name of the member whose key that is.
+	Member      string       `json:"member,omitempty"`
 	Signers     []capsule.ID `json:"signers"`
 	Fingerprint string       `json:"fingerprint,omitempty"`
 	Scope       rules.Match  `json:"scope"`
@@ -59,6 +62,9 @@ type Entry struct {
 	Received    time.Time    `json:"received"`
 	Changed     time.Time    `json:"changed"`
 }
+
+// By is the name that people know its publisher by.
+func (e Entry) By() string { return cmp.Or(e.Member, e.Publisher.Short()) }
 
 // automatic reports whether retests decide the entry's status.
 func (e *Entry) automatic() bool {
@@ -79,6 +85,8 @@ type record struct {
 	Index statusIndex `json:"shelf,omitempty"`
 	// Counted is set once it has used one of a day's enforcements.
 	Counted bool `json:"counted,omitempty"`
+	// Deferred is set while it waits for one.
+	Deferred bool `json:"deferred,omitempty"`
 	// Muted is the ledger's head at a change of status that is left to a digest.
 	Muted int64 `json:"muted,omitempty"`
 	// Told lists the networks that have had the node's stance on it, under any of its keys.
@@ -94,9 +102,11 @@ type retest struct {
 	Began  int64  `json:"began"` // the ledger's head
 	Reason string `json:"reason"`
 	// Sound is set if it passed the stages that every node runs alike.
-	Sound   bool           `json:"sound,omitempty"`
-	Patches bool           `json:"patches,omitempty"`
-	Counts  capsule.Counts `json:"counts,omitzero"`
+	Sound   bool `json:"sound,omitempty"`
+	Patches bool `json:"patches,omitempty"`
+	// Slight is set if it is autoimmune by only a run or two, which may be the very mistake.
+	Slight bool           `json:"slight,omitempty"`
+	Counts capsule.Counts `json:"counts,omitzero"`
 }
 
 const (

@@ -225,9 +225,12 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 
 // describe fills in what the capsule says of itself, and indexes that. Of one in
 // a newer format, that is little until a later release has retested it.
-func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) error {
+func (c *record) describe(tx *statecore.Tx, s *capsule.Sealed) (err error) {
 	body := &s.Capsule
 	c.Title, c.Publisher, c.Scope, c.Supersedes = body.Title, body.Publisher, body.Scope, body.Supersedes
+	if c.Member, err = memberName(tx.View, c.Publisher); err != nil {
+		return err
+	}
 	if c.Fingerprint != "" || body.Fingerprint == "" {
 		return nil
 	}

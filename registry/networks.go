@@ -83,6 +83,11 @@ func joinNames(some []Network, separator string) string {
 // publishers, all or nothing. A publisher that is trusted already keeps its name,
 // and stays an admin.
 func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ...Publisher) error {
+	return r.JoinAnd(ctx, n, addrs, trust, func(*statecore.Tx) error { return nil })
+}
+
+// JoinAnd is [Registry.Join] with one more change in the same commit.
+func (r *Registry) JoinAnd(ctx context.Context, n Network, addrs []string, trust []Publisher, also func(*statecore.Tx) error) error {
 	return r.write(ctx, func(tx *statecore.Tx) error {
 		all, err := joined(tx.View)
 		if err != nil {
@@ -111,11 +116,13 @@ func (r *Registry) Join(ctx context.Context, n Network, addrs []string, trust ..
 			}
 			p.Name = cmp.Or(known.Name, p.Name)
 			p.Admin = known.Admin || p.Admin
+			p.Fleet = known.Fleet || p.Fleet
+			p.DailyLimit = cmp.Or(p.DailyLimit, known.DailyLimit)
 			if err := r.trust(tx, p); err != nil {
 				return err
 			}
 		}
-		return nil
+		return also(tx)
 	})
 }
 

@@ -15,6 +15,8 @@ type facts struct {
 	verdict    capsule.Verdict
 	retest     retest
 	basis      Basis
+	fleet      bool        // that is the admin of a fleet which this node was invited to
+	withheld   bool        // its rollout has not reached this node
 	rejectedIn string      // the capsule in which the operator has rejected the same repair, if any
 	correction *correction // its publisher's strongest, if any
 	allowance  allowance
@@ -33,6 +35,7 @@ func decide(f facts) outcome {
 	// The verdict, and who vouches for the capsule, give a status.
 	passed := f.verdict == capsule.Passed
 	thin := f.verdict == capsule.Untested || f.verdict == capsule.NeedsReview
+	thin = thin || f.fleet && f.retest.Slight
 	status, reason := Rejected, f.retest.Reason
 	switch {
 	case passed && f.basis == "":
@@ -54,6 +57,9 @@ func decide(f facts) outcome {
 	// The operator's veto, a correction and the limits on damage can only lessen its effect.
 	if f.rejectedIn != "" && status != Rejected {
 		status, reason = Rejected, rejectedAs(f.rejectedIn)
+	}
+	if f.withheld && status == Enforced {
+		status, reason = Shadow, "its rollout has not reached this node"
 	}
 	switch {
 	case f.correction != nil && f.correction.Effect.strength() >= status.strength():
@@ -96,14 +102,19 @@ func (r *Registry) allowanceFor(v statecore.View, c *record, voucher string) (al
 	if err != nil {
 		return allowance{}, err
 	}
+	limit, err := r.dailyLimit(v, voucher)
+	if err != nil {
+		return allowance{}, err
+	}
 	times, _, err := enforcements.Get(v, voucher)
-	return allowance{voucher, r.policy.DailyEnforcements, lastDay(times), !c.Counted && !installed.Enforced && !exempt}, err
+	return allowance{voucher, limit, lastDay(times), !c.Counted && !installed.Enforced && !exempt}, err
 }
 
 func (a allowance) exhausted() bool { return a.needed && len(a.spent) >= a.limit }
 
 // spend counts a capsule that is enforced, and puts one that is deferred in line.
 func (a allowance) spend(tx *statecore.Tx, c *record, o outcome) error {
+	c.Deferred = o.deferred
 	if o.deferred {
 		return deferred.Set(tx, pair(a.voucher, c.CID), c.CID)
 	}
@@ -124,7 +135,11 @@ func (r *Registry) release(tx *statecore.Tx) error {
 		if err := redate(tx, spent); err != nil {
 			return err
 		}
-		free := max(0, r.policy.DailyEnforcements-len(lastDay(spent.Value)))
+		limit, err := r.dailyLimit(tx.View, spent.Key)
+		if err != nil {
+			return err
+		}
+		free := max(0, limit-len(lastDay(spent.Value)))
 		due, err := deferred.Page(tx.View, pair(spent.Key, ""), "", free)
 		if err != nil {
 			return err

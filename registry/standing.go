@@ -148,10 +148,22 @@ func attestedOf(v statecore.View, cid string, limit int) ([]Attested, error) {
 	}
 	trusted := slices.Clone(found)
 	others, err := table.Values(attestations.Page(v, pair(cid, ""), "", limit))
+	if err != nil {
+		return nil, err
+	}
 	for _, a := range others {
 		if !slices.ContainsFunc(trusted, func(t Attested) bool { return t.By == a.By }) {
 			found = append(found, a)
 		}
 	}
-	return found, err
+	for i, a := range found {
+		name, err := memberName(v, a.By)
+		if err != nil {
+			return nil, err
+		}
+		if name != "" {
+			found[i].Name, found[i].Member = name, true
+		}
+	}
+	return found, nil
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/table"
@@ -19,26 +21,30 @@ const (
 	shadowHits = 1000
 )
 
-// A stormDetector notices an adopted rule that suddenly stops many runs. That is how
+// A stormDetector notices a rule that suddenly stops many runs. That is how
 // a harmful rule shows, if history held no sign of it.
 type stormDetector struct {
 	*Registry
 	feed ledger.HitFeed
-	// stopped has, by capsule, the latest denial in each run of the window.
-	stopped  map[string]map[runName]ledger.Denial
-	warned   map[string]time.Time
+	// stopped has the latest denial in each run of the window.
+	stopped  map[culprit]map[runName]ledger.Denial
+	warned   map[culprit]time.Time
 	inShadow map[string]int
 }
 
 type runName struct{ ns, run string }
 
+// A culprit is a capsule, or else a local rule.
+type culprit struct{ cid, rule string }
+
 // StormWatch returns work for one goroutine to do whenever the store has changed. An adopted
 // rule that suddenly stops many runs then only asks, and a stranger's that floods the ledger is held.
+// Of a local rule there is an alert, and one that was rolled out in stages is halted.
 func (r *Registry) StormWatch() func(context.Context) error {
 	s := &stormDetector{
 		Registry: r,
-		stopped:  map[string]map[runName]ledger.Denial{},
-		warned:   map[string]time.Time{},
+		stopped:  map[culprit]map[runName]ledger.Denial{},
+		warned:   map[culprit]time.Time{},
 		inShadow: map[string]int{},
 	}
 	return s.read
@@ -53,43 +59,88 @@ func (s *stormDetector) read(ctx context.Context) error {
 			delete(s.inShadow, cid)
 		}
 	}
-	hit := map[string]bool{}
+	hit := map[culprit]bool{}
 	for _, d := range hits.Denials {
 		// Events with no run may all be one agent's loop.
-		if d.Run != "" {
-			if s.stopped[d.Capsule] == nil {
-				s.stopped[d.Capsule] = map[runName]ledger.Denial{}
-			}
-			s.stopped[d.Capsule][runName{d.Namespace, d.Run}] = d
-			hit[d.Capsule] = true
+		if d.Run == "" {
+			continue
 		}
+		by := culprit{cid: d.Capsule}
+		if d.Capsule == "" {
+			by.rule = d.Rule
+		}
+		if s.stopped[by] == nil {
+			s.stopped[by] = map[runName]ledger.Denial{}
+		}
+		s.stopped[by][runName{d.Namespace, d.Run}] = d
+		hit[by] = true
 	}
-	for cid := range hit {
-		maps.DeleteFunc(s.stopped[cid], func(_ runName, d ledger.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
-		err = errors.Join(err, s.judge(ctx, cid))
+	for by := range hit {
+		maps.DeleteFunc(s.stopped[by], func(_ runName, d ledger.Denial) bool { return time.Since(d.Time).Abs() > stormWindow })
+		if by.cid == "" {
+			err = errors.Join(err, s.judgeLocal(ctx, by))
+		} else {
+			err = errors.Join(err, s.judgeAdopted(ctx, by))
+		}
 	}
 	return err
 }
 
-func (s *stormDetector) judge(ctx context.Context, cid string) error {
-	runs := s.stopped[cid]
+// soleAgent returns the one that all of some runs name, if they do.
+func soleAgent(runs map[runName]ledger.Denial) (agent string) {
+	for _, d := range runs {
+		if d.Agent == "" || agent != "" && d.Agent != agent {
+			return ""
+		}
+		agent = d.Agent
+	}
+	return agent
+}
+
+// judgeLocal leaves the operator's own rule in force, unless they have asked for a rollout that can halt.
+func (s *stormDetector) judgeLocal(ctx context.Context, by culprit) error {
+	runs := s.stopped[by]
+	if len(runs) < s.policy.StormRuns {
+		return nil
+	}
+	delete(s.stopped, by)
+	return s.store.Update(ctx, func(tx *statecore.Tx) (err error) {
+		what, halted := fmt.Sprintf("it stopped %d runs within %s", len(runs), stormWindow), false
+		if soleAgent(runs) == "" {
+			if halted, err = tx.HaltRule(by.rule, what); err != nil {
+				return err
+			}
+		}
+		alert := alerts.Alert{Kind: "storm", Severity: alerts.Warning, Rule: by.rule}
+		switch {
+		case halted:
+			alert.Message = fmt.Sprintf("the rollout of your rule %s is halted, as %s; see: thymus rollout", by.rule, what)
+		case time.Since(s.warned[by]) < stormWindow:
+			return nil
+		default:
+			s.warned[by] = time.Now()
+			alert.Message = fmt.Sprintf("your rule %s still denies, though %s; if that is wrong, run: %s",
+				by.rule, what, term.Command("thymus", "rule", "rollback", by.rule))
+		}
+		return alerts.Raise(tx, alert)
+	})
+}
+
+func (s *stormDetector) judgeAdopted(ctx context.Context, by culprit) error {
+	cid, runs := by.cid, s.stopped[by]
 	if limit, err := s.stormRuns(ctx, cid); len(runs) < limit || err != nil {
 		return err
 	}
-	agents, agent := map[string]bool{}, ""
-	for _, d := range runs {
-		agents[d.Agent] = true
-		agent = d.Agent
-	}
-	if len(agents) > 1 || agent == "" {
-		delete(s.stopped, cid)
+	agent := soleAgent(runs)
+	if agent == "" {
+		delete(s.stopped, by)
 		return s.ease(ctx, cid, len(runs))
 	}
-	if time.Since(s.warned[cid]) < stormWindow {
+	if time.Since(s.warned[by]) < stormWindow {
 		return nil
 	}
 	// One agent that starts run after run must not be able to wear a rule down.
-	s.warned[cid] = time.Now()
+	s.warned[by] = time.Now()
 	_, err := s.update(ctx, cid, func(tx *statecore.Tx, c *record) error {
 		message := fmt.Sprintf("it stopped %d runs within %s, all of the agent %.80q, and still denies", len(runs), stormWindow, agent)
 		return raise(tx, c, "storm", message)

@@ -20,6 +20,10 @@ type Publisher struct {
 	Since time.Time  `json:"since"`
 	// Admin has its repairs enforced even where history is thin or needs review.
 	Admin bool `json:"admin,omitempty"`
+	// Fleet is set for an admin by a fleet's invitation, which hears of conflicts by reports and not by attestations.
+	// DailyLimit is the one that the invitation has named.
+	Fleet      bool `json:"fleet,omitempty"`
+	DailyLimit int  `json:"daily_limit,omitempty"`
 	// Current is the key that it signs with now, after any rotations. It is empty
 	// if that key, or one on the way to it, has been revoked or was rotated twice.
 	Current capsule.ID `json:"current"`

@@ -42,7 +42,9 @@ var ruleTables = []table.Of[Installed]{ruleTable, shadowTable}
 func ruleKey(capsule, name string) string { return capsule + "/" + name }
 
 // SetRule installs a rule, in place of any with the same name and capsule.
-func (tx *Tx) SetRule(r Installed) error {
+func (tx *Tx) SetRule(r Installed) error { return tx.setRuleAt(ruleKey(r.Capsule, r.Name), r) }
+
+func (tx *Tx) setRuleAt(key string, r Installed) error {
 	if _, err := tx.store.compiler.compile(r.Rule); err != nil {
 		return ledger.Invalid("rule %.80q: %w", r.Name, err)
 	}
@@ -52,7 +54,7 @@ func (tx *Tx) SetRule(r Installed) error {
 		}
 	}
 	tx.rulesChanged = true
-	return ruleTable.Set(tx, ruleKey(r.Capsule, r.Name), r)
+	return ruleTable.Set(tx, key, r)
 }
 
 // SetProgram is [Tx.SetRule] for a rule that is compiled already, so that the gate need not wait for that.

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/capsulecmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/ledgercmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/peercmd"
@@ -74,7 +75,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		capsulecmd.Suspend(a), capsulecmd.Resume(a))
 	section("Peers and trust:",
 		peercmd.Invite(a), peercmd.Join(a), peercmd.Network(a), peercmd.Peer(a), peercmd.Sync(a), peercmd.Trust(a), peercmd.Key(a),
-		feedcmd.Feed(a))
+		fleetcmd.Fleet(a), fleetcmd.Rollout(a), feedcmd.Feed(a))
 	section("Ledger and state:",
 		ledgercmd.Verify(a), ledgercmd.Audit(a), ledgercmd.Claim(a), ledgercmd.Domain(a),
 		ledgercmd.Snapshot(a), ledgercmd.FailSafe(a), ledgercmd.Bundle(a), ledgercmd.Migrate(a))

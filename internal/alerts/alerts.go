@@ -86,7 +86,7 @@ func Severities() []string { return []string{Info, Warning, Critical} }
 func Kinds() []string {
 	return []string{
 		"violation", "ask", "monitor", "claim", "capsule", "digest", "storm", "conflict", "key", "feed", "pack", "quota",
-		"suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage", "retention", "erasure",
+		"fleet", "submission", "suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage", "retention", "erasure",
 	}
 }
 

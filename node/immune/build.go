@@ -247,14 +247,18 @@ func (s *System) draft(ctx context.Context, recipe func(statecore.View) (Recipe,
 		if err != nil {
 			return nil, err
 		}
-		r.History = v
-		if r.Aliases, err = v.Aliases(); err != nil {
-			return nil, err
-		}
-		return Build(ctx, r, s.key())
+		return s.buildIn(ctx, v, r)
 	})
 	if err == nil {
 		_, err = s.Registry.Keep(ctx, built.Sealed)
 	}
 	return built, err
+}
+
+func (s *System) buildIn(ctx context.Context, v statecore.View, r Recipe) (_ *Built, err error) {
+	r.History = v
+	if r.Aliases, err = v.Aliases(); err != nil {
+		return nil, err
+	}
+	return Build(ctx, r, s.key())
 }

@@ -134,9 +134,6 @@ func (s *System) checkChange(ctx context.Context, c RuleChange, confirmed []stri
 	if c.publish == nil {
 		return nil
 	}
-	if s.Registry.NeedsSignOff() {
-		return refuse("sign_off is set, so each capsule has to be signed and published by itself")
-	}
 	public := registry.Network{Name: registry.Public, ID: registry.Public}
 	usual, err := s.Destinations(ctx, c.publish)
 	if err != nil && !errors.Is(err, registry.ErrUnfit) {
@@ -146,11 +143,7 @@ func (s *System) checkChange(ctx context.Context, c RuleChange, confirmed []stri
 		return refuse("a feed's capsules are public, and this node publishes to a private network; " +
 			"give the feed a data directory of its own")
 	}
-	open, err := s.Unconfirmed(ctx, c.publish, public)
-	if err != nil {
-		return err
-	}
-	return requireConfirmed(open, confirmed)
+	return s.CheckPublishing(ctx, c.publish, confirmed, []registry.Network{public})
 }
 
 func (s *System) applyChange(ctx context.Context, c RuleChange, confirmed []string) error {

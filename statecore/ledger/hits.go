@@ -108,9 +108,9 @@ func (r Reader) LastViolation(ns string, after int64) (int64, error) {
 		AND NOT (`+onlySnapshot+` AND payload -> 'hits' -> nth ->> 'critical' IS NULL) ORDER BY hits.seq DESC LIMIT 1`, ns, after)
 }
 
-// A Denial is an adopted rule's stopping of one event.
+// A Denial is a rule's stopping of one event. A local rule's has no Capsule.
 type Denial struct {
-	Capsule, Namespace string
+	Capsule, Rule, Namespace string
 	// Agent is empty if nothing but its run tells it from others.
 	Agent string
 	// Run is empty for an event that stands alone.
@@ -118,8 +118,8 @@ type Denial struct {
 	Time time.Time
 }
 
-// CapsuleHits are what capsules' rules have done in some stretch of the ledger.
-type CapsuleHits struct {
+// RuleHits are what rules have done in some stretch of the ledger.
+type RuleHits struct {
 	Denials []Denial
 	// InShadow counts, by capsule, what rules in shadow have objected to or failed on.
 	InShadow map[string]int
@@ -129,18 +129,18 @@ type CapsuleHits struct {
 type HitFeed struct{ seen map[string]int64 }
 
 // Next returns the hits since it was last called.
-func (f *HitFeed) Next(r Reader) (CapsuleHits, error) {
+func (f *HitFeed) Next(r Reader) (RuleHits, error) {
 	heads, err := r.Heads("")
 	if err != nil {
-		return CapsuleHits{}, err
+		return RuleHits{}, err
 	}
-	hits := CapsuleHits{InShadow: map[string]int{}}
+	hits := RuleHits{InShadow: map[string]int{}}
 	seen := map[string]int64{}
 	for _, head := range heads {
 		seen[head.Namespace] = head.Seq
 		if f.seen != nil && f.seen[head.Namespace] != head.Seq {
 			if err := hits.add(r, head.Namespace, f.seen[head.Namespace]); err != nil {
-				return CapsuleHits{}, err
+				return RuleHits{}, err
 			}
 		}
 	}
@@ -148,14 +148,14 @@ func (f *HitFeed) Next(r Reader) (CapsuleHits, error) {
 	return hits, nil
 }
 
-func (h *CapsuleHits) add(r Reader, ns string, after int64) error {
+func (h *RuleHits) add(r Reader, ns string, after int64) error {
 	type row struct {
 		Denial
 		Actor string
 	}
-	for d, err := range each[row](r, `SELECT capsule, ns, coalesce(payload ->> '$.event.agent', ''), iif(run = ?3 || seq, '', run),
+	for d, err := range each[row](r, `SELECT capsule, rule, ns, coalesce(payload ->> '$.event.agent', ''), iif(run = ?3 || seq, '', run),
 			time, payload ->> '$.by'
-		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND capsule != '' AND action = 'deny' AND NOT shadow`,
+		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND action = 'deny' AND NOT shadow`,
 		ns, after, SoloPrefix) {
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/json"
 	"iter"
+	"time"
 
 	"github.com/thymus-network/thymus/statecore/chain"
 )
@@ -36,6 +37,19 @@ type Record struct {
 
 func (r Reader) LastChange(table, key string) (Record, error) {
 	return one[Record](r, `SELECT key, seq, deleted FROM records WHERE kind = ? AND key = ? ORDER BY seq DESC LIMIT 1`, table, key)
+}
+
+// A DatedChange is an entry that set or deleted a key.
+type DatedChange struct {
+	Seq     int64
+	Time    time.Time
+	Deleted bool
+}
+
+// Changes returns those of one key that have not been erased, the oldest first.
+func (r Reader) Changes(table, key string) ([]DatedChange, error) {
+	return all[DatedChange](r, `SELECT seq, time, deleted FROM records CROSS JOIN entries USING (ns, seq)
+		WHERE records.kind = ? AND key = ? AND payload IS NOT NULL ORDER BY seq`, table, key)
 }
 
 // LoadRecord decodes the entry of a change. If that is gone, the ledger is damaged.

@@ -30,6 +30,9 @@ const Snapshots = "snapshots"
 // Feeds is the folder for what subscriptions keep outside the ledger.
 const Feeds = "feeds"
 
+// Fleet is the folder for members' latest reports, which are too many for the ledger.
+const Fleet = "fleet"
+
 type Dir string
 
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
@@ -140,7 +143,7 @@ func (d Dir) Running() (r Running, ok bool) {
 var ownNames = []string{
 	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
 	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
-	Feeds,
+	Feeds, Fleet, keepRunningFile,
 }
 
 // Keeps reports whether a path, which need not exist, is one of Thymus's own in d or
@@ -226,6 +229,40 @@ func (d Dir) KeepNetworkSecret(s invite.Secret) error {
 }
 
 func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }
+
+// Ticket returns the one of the latest invitation to a network.
+func (d Dir) Ticket(network string) (invite.Secret, error) {
+	text, err := textfile.Read(d.networks().Path(network+".ticket"), 1<<10)
+	if err != nil {
+		return nil, fmt.Errorf("%w; join the network again", err)
+	}
+	return hex.DecodeString(strings.TrimSpace(string(text)))
+}
+
+func (d Dir) KeepTicket(network string, ticket invite.Secret) error {
+	return d.networks().write(network+".ticket", []byte(hex.EncodeToString(ticket)+"\n"))
+}
+
+func (d Dir) ForgetTicket(network string) error { return d.networks().Remove(network + ".ticket") }
+
+const keepRunningFile = "keep-running"
+
+// KeepRunning notes that Thymus is to see to it that a node runs, or with on false that it no longer is.
+func (d Dir) KeepRunning(on bool) error {
+	if !on {
+		return d.Remove(keepRunningFile)
+	}
+	return d.write(keepRunningFile, nil)
+}
+
+// KeptRunning returns when a node was last started for that reason, and whether the note is there.
+func (d Dir) KeptRunning() (started time.Time, on bool) {
+	info, err := os.Stat(d.Path(keepRunningFile))
+	if err != nil {
+		return started, !errors.Is(err, fs.ErrNotExist)
+	}
+	return info.ModTime(), true
+}
 
 const (
 	standInFile = "not-set-up"

@@ -1,8 +1,9 @@
-// Package invite has a private network's secret, and the token that hands it on.
+// Package invite has the token with which a node joins a network, and the secret in it.
 package invite
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
@@ -18,7 +19,8 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 )
 
-// A Secret makes whoever has it a member. The public network's is empty.
+// A Secret makes whoever has it a member of a network with no hub. The public network's is empty.
+// An invitation's ticket is one too.
 type Secret []byte
 
 const secretSize = 32
@@ -62,16 +64,52 @@ func ParseName(name string) (string, error) {
 	return name, nil
 }
 
-// A Token is all that a node needs to join.
+var memberSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+
+// ParseMember checks a member's name.
+func ParseMember(name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if !memberSyntax.MatchString(name) {
+		return "", fmt.Errorf("%.80q is not a member's name, which has up to 64 letters, digits, dots, dashes, underscores and @", name)
+	}
+	return name, nil
+}
+
+var idSyntax = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+// IsPrivateID reports whether text has the form of a private network's ID.
+func IsPrivateID(text string) bool { return idSyntax.MatchString(text) }
+
+// A Token is all that a node needs to join. It has the network's secret, or else a ticket for its hub.
 type Token struct {
 	Name   string       `json:"name"`
 	Secret Secret       `json:"secret,omitempty"`
 	Addrs  []string     `json:"addrs"`
 	Trust  []capsule.ID `json:"trust"`
+
+	Network string `json:"network,omitempty"` // its ID
+	Ticket  Secret `json:"ticket,omitempty"`
+	Terms
 }
 
+// Terms are the settings of a network that has a hub, as an invitation carries them.
+type Terms struct {
+	// Hub is its peer ID.
+	Hub string `json:"hub,omitempty"`
+	// Reusable is set if the ticket admits any number of nodes.
+	Reusable bool `json:"reusable,omitempty"`
+	// Fleet has the node take the inviter for its admin, and report to the hub.
+	Fleet bool `json:"fleet,omitempty"`
+	// DailyLimit is how many capsules that admin may have enforced in 24 hours.
+	DailyLimit int `json:"daily_limit,omitempty"`
+}
+
+// NetworkID returns the ID of the network that the token leads into.
+func (t Token) NetworkID() string { return cmp.Or(t.Network, t.Secret.ID()) }
+
 const (
-	version = 1
+	// The formats of a token with a secret, and of one with a ticket.
+	secretFormat, ticketFormat = 1, 2
 	// MaxToken is the length of the longest token.
 	MaxToken    = 16 << 10
 	checksumLen = 4
@@ -83,7 +121,28 @@ var tokenSyntax = regexp.MustCompile(`^thymus(\d{1,4})-([A-Za-z0-9_-]+)$`)
 func (t Token) String() string {
 	data, _ := json.Marshal(t) // has nothing that cannot be encoded
 	sum := blake3.Sum256(data)
-	return fmt.Sprint("thymus", version, "-", base64.RawURLEncoding.EncodeToString(append(data, sum[:checksumLen]...)))
+	return fmt.Sprint("thymus", t.format(), "-", base64.RawURLEncoding.EncodeToString(append(data, sum[:checksumLen]...)))
+}
+
+func (t Token) format() int {
+	if t.Network == "" && len(t.Ticket) == 0 && t.Terms == (Terms{}) {
+		return secretFormat
+	}
+	return ticketFormat
+}
+
+func (t Token) checkSecret() error {
+	public := t.Name == Secret(nil).ID()
+	if t.format() == secretFormat {
+		if public != (len(t.Secret) == 0) || !public && len(t.Secret) != secretSize {
+			return errors.New("the token's secret does not fit its network")
+		}
+		return nil
+	}
+	if public || len(t.Secret) > 0 || len(t.Ticket) != secretSize || !IsPrivateID(t.Network) || t.Hub == "" || len(t.Trust) == 0 {
+		return errors.New("the token's ticket does not fit its network")
+	}
+	return nil
 }
 
 // Parse reads a token, also one that mail has wrapped or quoted. Its errors never repeat it.
@@ -93,10 +152,10 @@ func Parse(text string) (t Token, err error) {
 	}
 	m := tokenSyntax.FindStringSubmatch(strings.Trim(strings.Join(strings.Fields(text), ""), "\ufeff\"'`"))
 	if m == nil {
-		return t, errors.New("that is not a token, which starts with thymus1-; thymus invite prints one")
+		return t, errors.New("that is not a token, which starts with thymus1- or thymus2-; thymus invite prints one")
 	}
-	if v, _ := strconv.Atoi(m[1]); v != version {
-		return t, fmt.Errorf("the token has format %d, and this release reads %d; upgrade thymus", v, version)
+	if v, _ := strconv.Atoi(m[1]); v < secretFormat || v > ticketFormat {
+		return t, fmt.Errorf("the token has format %d, and this release reads up to %d; upgrade thymus", v, ticketFormat)
 	}
 	data, _ := base64.RawURLEncoding.DecodeString(m[2])
 	body := data[:max(0, len(data)-checksumLen)]
@@ -106,9 +165,8 @@ func Parse(text string) (t Token, err error) {
 	if t.Name, err = ParseName(t.Name); err != nil {
 		return Token{}, err
 	}
-	public := t.Name == Secret(nil).ID()
-	if public != (len(t.Secret) == 0) || !public && len(t.Secret) != secretSize {
-		return Token{}, errors.New("the token's secret does not fit its network")
+	if err := t.checkSecret(); err != nil {
+		return Token{}, err
 	}
 	for i, id := range t.Trust {
 		if t.Trust[i], err = capsule.ParseID(string(id)); err != nil {

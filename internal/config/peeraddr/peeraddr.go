@@ -14,6 +14,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
+
+	"github.com/thymus-network/thymus/internal/base/didkey"
 )
 
 // Parse reads full multiaddrs, and puts those of one peer together.
@@ -61,13 +63,32 @@ func ParseKey(text []byte) (crypto.PrivKey, error) {
 	return crypto.UnmarshalEd25519PrivateKey(private)
 }
 
-// Own ends each address that names no peer with the ID of a transport key. Others stay as they are.
-func Own(addrs []string, transportKey []byte) (full []string, _ error) {
+// Self returns the ID of the peer that has a transport key.
+func Self(transportKey []byte) (peer.ID, error) {
 	key, err := ParseKey(transportKey)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	self, err := peer.IDFromPrivateKey(key)
+	return peer.IDFromPrivateKey(key)
+}
+
+// Signer returns the key within a peer's ID, as signed documents name it.
+func Signer(id string) (string, error) {
+	decoded, err := ID(id)
+	if err != nil {
+		return "", err
+	}
+	key, err := decoded.ExtractPublicKey()
+	if err != nil || key.Type() != crypto.Ed25519 {
+		return "", fmt.Errorf("the peer ID %.80q holds no Ed25519 key", id)
+	}
+	raw, err := key.Raw()
+	return didkey.Format(raw), err
+}
+
+// Own ends each address that names no peer with the ID of a transport key. Others stay as they are.
+func Own(addrs []string, transportKey []byte) (full []string, _ error) {
+	self, err := Self(transportKey)
 	for _, addr := range addrs {
 		if parsed, err := multiaddr.NewMultiaddr(strings.TrimSpace(addr)); err == nil {
 			if _, id := peer.SplitAddr(parsed); id == "" {

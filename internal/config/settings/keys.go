@@ -59,6 +59,7 @@ func (s *Settings) keys() []key {
 			flag: "via", help: "`MULTIADDR` of a relay through which peers can dial this node; may be repeated"},
 
 		{name: "feed_every", kind: period(&s.FeedEvery), usual: "15m"},
+		{name: "quiet_after", kind: period(&s.QuietAfter), usual: "1d"},
 		{name: "publish_to", kind: list(&s.PublishTo, anyText)},
 		{name: "auto_publish", kind: onOff(&s.AutoPublish), usual: "false",
 			flag: "auto-publish", help: "publish a capsule for each local rule's first violation, unasked"},

@@ -34,6 +34,8 @@ type Settings struct {
 	MDNS, DHT, Relay   bool
 	// FeedEvery is the time between two updates of the feeds. It is negative for never.
 	FeedEvery time.Duration
+	// QuietAfter is how long a member may send nothing before its hub raises an alert. It is negative for never.
+	QuietAfter time.Duration
 
 	// These are for the immune cycle, and mean what those of immune.Settings do.
 	AutoPublish, Attest                   bool

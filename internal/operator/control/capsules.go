@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/review"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
@@ -38,6 +39,8 @@ type Ref struct {
 	To []string `json:"to,omitempty"`
 	// Confirm has the values from the node's runs that a person lets it spell out.
 	Confirm []string `json:"confirm,omitempty"`
+	// Staged publishes it in shadow, as the start of a rollout.
+	Staged bool `json:"staged,omitempty"`
 }
 
 func (s *Service) envelope(ctx context.Context, ref Ref) ([]byte, error) {
@@ -224,6 +227,8 @@ type Dispatch struct {
 	To      []string     `json:"to"`
 	// Peers is how many peers it goes to now. Others get it when they connect.
 	Peers int `json:"peers"`
+	// Warnings say what will keep a capsule from being enforced at once.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []registry.Network) Dispatch {
@@ -248,11 +253,40 @@ func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
 	if err != nil {
 		return Dispatch{}, err
 	}
-	doc, to, err := s.PublishConfirmed(ctx, envelope, ref.Confirm, ref.To...)
+	var doc capsule.Document
+	var to []registry.Network
+	publish := func() (err error) {
+		doc, to, err = s.PublishConfirmed(ctx, envelope, ref.Confirm, ref.To...)
+		return err
+	}
+	if ref.Staged {
+		err = s.stage(ctx, envelope, ref.To, publish)
+	} else {
+		err = publish()
+	}
 	if err != nil {
 		return Dispatch{}, err
 	}
-	return s.dispatched(ctx, doc, to), nil
+	d := s.dispatched(ctx, doc, to)
+	if sealed, isCapsule := doc.(*capsule.Sealed); isCapsule {
+		d.Warnings, err = s.Desk.Warnings(ctx, to, sealed)
+	}
+	return d, err
+}
+
+func (s *Service) stage(ctx context.Context, envelope []byte, names []string, publish func() error) error {
+	sealed, err := capsule.Open(envelope)
+	if err != nil {
+		return err
+	}
+	if !s.HasKey(sealed.Capsule.Publisher) {
+		return fault.New(statecore.ErrInvalid, "only this node's own capsule can be staged; for a member's, run: thymus fleet promote --staged")
+	}
+	to, err := s.Destinations(ctx, sealed, names...)
+	if err != nil {
+		return err
+	}
+	return s.Desk.Stage(ctx, sealed.Capsule.Title, []string{sealed.CID}, to, publish)
 }
 
 // unconfirmed lists the values that a person must confirm before a capsule can be published.

@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -39,6 +40,7 @@ const maxRequest = 1 << 30
 type Service struct {
 	*immune.System
 	Upkeep *upkeep.Keeper
+	Desk   *fleet.Desk
 	// Metrics has the figures of whatever registers its own there.
 	Metrics *prometheus.Registry
 	Node    *Serving // nil if no node is running
@@ -50,6 +52,7 @@ type Service struct {
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
 	s.Keyring = datadir.Keyring{Dir: s.dir()}
+	s.Desk = fleet.New(s.System, s.dir())
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/registry/peerbook"
@@ -36,6 +37,8 @@ type Peering interface {
 	Progress() Progress
 	// CatchUp starts a comparison with every peer.
 	CatchUp()
+	// CheckIn tells each hub how things stand now.
+	CheckIn(context.Context)
 	// Fetch asks the peers of one network, or of all, for a capsule.
 	Fetch(ctx context.Context, cid, network string) (found bool)
 }
@@ -61,7 +64,9 @@ type NetworkProgress struct {
 
 // A PeerState is a peer that is connected, or saved, or both.
 type PeerState struct {
-	ID       string   `json:"id"`
+	ID string `json:"id"`
+	// Member is its name, at its hub.
+	Member   string   `json:"member,omitempty"`
 	Addr     string   `json:"addr,omitempty"`
 	State    string   `json:"state"`
 	Saved    bool     `json:"saved,omitempty"`
@@ -98,34 +103,27 @@ type Membership struct {
 	NetworkProgress
 	// Addrs are those that were saved with it.
 	Addrs []string `json:"addrs"`
+	// Fleet is set if the network has a hub.
+	Fleet *fleet.Standing `json:"fleet,omitempty"`
 }
 
 func (s *Service) networks(ctx context.Context, _ None) (all []Membership, _ error) {
-	joined, err := s.Registry.Networks(ctx)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := statecore.Read(ctx, s.Store, peerbook.List)
+	places, err := s.Desk.Places(ctx)
 	progress := s.progress()
-	for _, n := range joined {
-		m := Membership{n, progress.Networks[n.Name], []string{}}
-		for _, p := range saved {
-			if p.Network == n.Name {
-				m.Addrs = append(m.Addrs, p.Addr)
-			}
-		}
-		all = append(all, m)
+	for _, p := range places {
+		all = append(all, Membership{p.Network, progress.Networks[p.Name], append([]string{}, p.Addrs...), s.Desk.Standing(p.Membership)})
 	}
 	return all, err
 }
 
-// A JoinRequest is all of an invitation but its secret, which must be in the data directory.
+// A JoinRequest is all of an invitation but its secret or ticket, which must be in the data directory.
 type JoinRequest struct {
 	registry.Network
 	Addrs []string     `json:"addrs,omitempty"`
 	Trust []capsule.ID `json:"trust,omitempty"`
 	// Admin makes the first of those an admin key.
 	Admin bool `json:"admin,omitempty"`
+	fleet.Entry
 }
 
 func (s *Service) join(ctx context.Context, a JoinRequest) (_ JoinRequest, err error) {
@@ -135,20 +133,35 @@ func (s *Service) join(ctx context.Context, a JoinRequest) (_ JoinRequest, err e
 	if _, err := peeraddr.Parse(a.Addrs...); err != nil {
 		return a, httpx.BadRequest(err)
 	}
-	if a.ID != registry.Public && (len(a.ID) != 32 || strings.Trim(a.ID, "0123456789abcdef") != "") {
+	if a.ID != registry.Public && !invite.IsPrivateID(a.ID) {
 		return a, fault.New(statecore.ErrInvalid, "a network's id is 32 hex digits")
 	}
 	var trust []registry.Publisher
 	for i, id := range a.Trust {
+		p := registry.Publisher{ID: id, Name: a.Name, Admin: a.Admin && i == 0}
+		if p.Admin && a.Fleet {
+			p.Fleet, p.DailyLimit = true, a.DailyLimit
+		}
 		if id != s.ID() {
-			trust = append(trust, registry.Publisher{ID: id, Name: a.Name, Admin: a.Admin && i == 0})
+			trust = append(trust, p)
 		}
 	}
-	return a, s.Registry.Join(ctx, a.Network, a.Addrs, trust...)
+	if a.Hub == "" {
+		return a, s.Registry.Join(ctx, a.Network, a.Addrs, trust...)
+	}
+	enter, err := s.Desk.Enter(a.Network, a.Entry)
+	if err != nil {
+		return a, err
+	}
+	return a, s.Registry.JoinAnd(ctx, a.Network, a.Addrs, trust, enter)
 }
 
 func (s *Service) leave(ctx context.Context, n registry.Network) (registry.Network, error) {
-	return s.Registry.Leave(ctx, n.Name)
+	left, err := s.Registry.Leave(ctx, n.Name)
+	if err != nil {
+		return left, err
+	}
+	return left, s.Desk.Forget(ctx, left.ID)
 }
 
 func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
@@ -168,7 +181,15 @@ func (s *Service) peers(ctx context.Context, _ None) ([]PeerState, error) {
 			all[i].Addr = cmp.Or(all[i].Addr, strings.TrimSuffix(p.Addr, "/p2p/"+id))
 		}
 	}
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	return all, s.Store.View(ctx, func(v statecore.View) (err error) {
+		for i := 0; i < len(all) && err == nil; i++ {
+			all[i].Member, err = fleet.NameOf(v, all[i].ID)
+		}
+		return err
+	})
 }
 
 func (s *Service) addPeer(ctx context.Context, p peerbook.Peer) (peerbook.Peer, error) {
@@ -205,6 +226,7 @@ func (s *Service) sync(ctx context.Context, r SyncRequest) (Progress, error) {
 	}
 	if r.Settle {
 		err = s.settle(ctx)
+		p.CheckIn(ctx)
 	}
 	return p.Progress(), err
 }

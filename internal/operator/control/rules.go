@@ -14,6 +14,10 @@ var (
 	TestRules    = define("rules/test", reading(rulebook.Test))
 	RemoveRule   = define("rules/remove", onSystem(rulebook.Remove))
 	Tune         = define("rules/tune", onSystem(rulebook.Tune))
+	RuleHistory  = define("rules/history", querying(rulebook.History))
+	RollBackRule = define("rules/rollback", onSystem(rulebook.RollBack))
+	DisableRule  = define("rules/disable", onSystem(rulebook.Disable))
+	RuleHits     = define("rules/hits", querying(rulebook.Hits))
 	Performances = define("rules/report", reading(statecore.View.Performances))
 
 	Packs       = define("packs/list", reading(rulebook.Packs))

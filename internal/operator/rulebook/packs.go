@@ -104,6 +104,7 @@ func (p *plan) addPack(v statecore.View, in NewRules, pack starter.Pack, named b
 		if err != nil {
 			return err
 		}
+		placed.Shadow = placed.Shadow && !restored
 		if restored || placed.left == LeftRemoved && slices.Contains(before.Aside, rule.Name) {
 			placed.left = ""
 		}
@@ -126,6 +127,7 @@ func place(v statecore.View, r statecore.Installed, move bool) (placement, error
 	if err != nil {
 		return placed, err
 	}
+	placed.Shadow = standing.Shadow // an upgrade does not undo 'rule disable'
 	if !move {
 		placed.Namespaces = standing.Namespaces
 	}
@@ -249,7 +251,9 @@ func Packs(v statecore.View) (all []PackStatus, _ error) {
 			} else if err != nil {
 				return nil, err
 			}
-			status.Enforced++
+			if !standing.Shadow {
+				status.Enforced++
+			}
 			if starter.Has(standing.Rule) && !standing.Equal(rule.Rule) {
 				status.Outdated++
 			}

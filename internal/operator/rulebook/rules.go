@@ -35,6 +35,8 @@ type NewRules struct {
 	Restore []string `json:"restore,omitempty"`
 	// Only narrows single rules, by name, to one namespace in place of those.
 	Only map[string]string `json:"only,omitempty"`
+	// Staged puts Rules on trial in shadow, and leaves their earlier versions in force.
+	Staged bool `json:"staged,omitempty"`
 	// Force installs them even if one would stop most healthy or everyday runs.
 	Force bool `json:"force,omitempty"`
 }
@@ -111,6 +113,9 @@ func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, er
 
 // Add installs rules, and says what each would have stopped so far.
 func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error) {
+	if in.Staged && (in.Starter || len(in.Packs)+len(in.Restore) > 0) {
+		return nil, ledger.Invalid("only rule files can be staged")
+	}
 	planned, err := statecore.Read(ctx, s.Store, in.plan)
 	if err != nil {
 		return nil, err
@@ -128,6 +133,12 @@ func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error
 	added, err := Backtest(ctx, s, written)
 	if err != nil {
 		return nil, err
+	}
+	if in.Staged {
+		for i := range added {
+			added[i].Replaced = false
+		}
+		return added, s.Store.Update(ctx, planned.stage)
 	}
 	for i, r := range written {
 		// What a starter rule hits in a history is what it is for.
@@ -196,15 +207,22 @@ type RuleRef struct {
 // Remove drops a local rule, and its tests.
 func Remove(ctx context.Context, s *immune.System, ref RuleRef) (RuleRef, error) {
 	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error {
-		err := tx.RemoveRule(ref.Name)
-		if cid := adoptedFrom(tx.View, ref.Name); errors.Is(err, statecore.ErrNotFound) && cid != "" {
-			return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
-		}
-		if err != nil {
-			return err
+		if err := tx.RemoveRule(ref.Name); err != nil {
+			return notLocal(tx.View, ref.Name, err)
 		}
 		return incident.ForgetTests(tx, ref.Name)
 	})
+}
+
+// notLocal adds what to do, if a local rule was not found because its name is an adopted one's.
+func notLocal(v statecore.View, name string, err error) error {
+	if !errors.Is(err, statecore.ErrNotFound) {
+		return err
+	}
+	if cid := adoptedFrom(v, name); cid != "" {
+		return fmt.Errorf("%w; that name is capsule %s's, so reject the capsule", err, cid)
+	}
+	return err
 }
 
 // adoptedFrom returns the capsule of the first installed rule with this name, if any.

@@ -44,9 +44,9 @@ type listed struct {
 
 // A signer is a key, as this node knows it.
 type signer struct {
-	ID           capsule.ID
-	Name         string
-	Own, Trusted bool
+	ID                   capsule.ID
+	Name                 string
+	Own, Trusted, Member bool
 }
 
 func (c *console) signers(r request) (func(capsule.ID) signer, error) {
@@ -55,6 +55,9 @@ func (c *console) signers(r request) (func(capsule.ID) signer, error) {
 		s := signer{ID: id, Own: id == c.ID()}
 		if i := slices.IndexFunc(trusted, func(p registry.Publisher) bool { return p.Current == id }); i >= 0 {
 			s.Trusted, s.Name = true, trusted[i].Name
+		}
+		if name, _ := c.Registry.MemberName(r, id); name != "" { // with none, its key is shown
+			s.Member, s.Name = true, name
 		}
 		return s
 	}, err

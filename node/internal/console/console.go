@@ -81,6 +81,7 @@ var pages = map[string]page{
 	"catalogue": {"catalogue", "Catalogue", inView((*console).catalogue)},
 	"pack":      {"catalogue", "Pack", (*console).pack},
 	"entry":     {"catalogue", "Entry", inView((*console).entry)},
+	"fleet":     {"fleet", "Fleet", (*console).fleet},
 	"feeds":     {"feeds", "Feeds", (*console).feeds},
 	"search":    {"search", "Search", (*console).search},
 	"objects":   {"state", "Objects", inView((*console).objects)},
@@ -100,6 +101,8 @@ var actions = map[string]func(*console, request) (outcome, error){
 	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule,
 	"add-pack": (*console).addPack, "remove-pack": (*console).removePack, "disallow": (*console).disallow,
 	"add-feed": (*console).addFeed, "update-feeds": (*console).updateFeeds, "remove-feed": (*console).removeFeed,
+	"promote": (*console).promote, "remove-member": (*console).removeMember,
+	"advance-rollout": (*console).advanceRollout, "halt-rollout": (*console).haltRollout, "cancel-rollout": (*console).cancelRollout,
 	"verify": (*console).verify, "take-snapshot": (*console).takeSnapshot,
 }
 

@@ -4,20 +4,16 @@ package gossip
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
-	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	"github.com/libp2p/go-libp2p/core/host"
-	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 
-	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/node/internal/catchup"
 	"github.com/thymus-network/thymus/node/internal/p2p"
 )
@@ -42,15 +38,15 @@ type Network struct {
 }
 
 // Join starts gossiping and catching up with the members among the host's peers.
-func Join(h *p2p.Host, label string, secret invite.Secret, local *catchup.Local) (*Network, error) {
+func Join(h *p2p.Host, label string, door Door, local *catchup.Local) (*Network, error) {
 	n := &Network{
-		Local: local, host: h, members: h.Host, name: "/thymus/1/" + secret.ID(), label: label,
+		Local: local, host: h, members: h.Host, name: door.name, label: label,
 		quotas: newQuotas(), links: map[peer.ID]*link{},
 	}
-	if len(secret) > 0 {
-		n.members = &membersOnly{Host: h.Host, secret: secret}
-	}
 	n.ctx, n.stop = context.WithCancel(context.Background())
+	if door.greet != nil {
+		n.members = &membersOnly{Host: h.Host, Door: door, ctx: n.ctx}
+	}
 	if err := errors.Join(n.subscribe(), n.watchPeers()); err != nil {
 		n.Leave()
 		return nil, err
@@ -120,6 +116,11 @@ func (n *Network) Peers() (peers []Peer) {
 	return peers
 }
 
+// Greeting reports whether some peer that speaks for the network has yet to be asked whether it is a member.
+func (n *Network) Greeting() bool {
+	return slices.ContainsFunc(n.allLinks(), func(l *link) bool { return !l.member.Load() && (l.requested.Load() || l.walking.Load()) })
+}
+
 // Fetched counts the documents that catch-up has brought since the start.
 func (n *Network) Fetched() int64 { return n.fetched.Load() }
 
@@ -144,65 +145,4 @@ func Fetch(ctx context.Context, cid string, networks ...*Network) bool {
 	}
 	asking.Wait()
 	return found.Load()
-}
-
-const handshakeTime = 10 * time.Second
-
-// membersOnly is a host on whose streams both ends first show that they have the
-// network's secret. Every protocol of a private network runs on it, so none of
-// them has a check of its own to forget.
-type membersOnly struct {
-	host.Host
-	secret invite.Secret
-}
-
-func (m *membersOnly) NewStream(ctx context.Context, id peer.ID, protocols ...protocol.ID) (network.Stream, error) {
-	s, err := m.Host.NewStream(ctx, id, protocols...)
-	if err != nil {
-		return nil, err
-	}
-	return s, handshake(s, m.prove, m.verify)
-}
-
-func (m *membersOnly) SetStreamHandler(id protocol.ID, handle network.StreamHandler) {
-	m.Host.SetStreamHandler(id, func(s network.Stream) {
-		if handshake(s, m.verify, m.prove) == nil {
-			handle(s)
-		}
-	})
-}
-
-func handshake(s network.Stream, steps ...func(network.Stream) error) error {
-	err := s.SetDeadline(time.Now().Add(handshakeTime))
-	for _, step := range steps {
-		if err == nil {
-			err = step(s)
-		}
-	}
-	if err == nil {
-		err = s.SetDeadline(time.Time{})
-	}
-	if err != nil {
-		_ = s.Reset()
-	}
-	return err
-}
-
-func (m *membersOnly) prove(s network.Stream) error {
-	_, err := s.Write(m.secret.Proof(m.ID().String(), s.Conn().RemotePeer().String()))
-	return err
-}
-
-var errNotMember = errors.New("the peer is not a member")
-
-func (m *membersOnly) verify(s network.Stream) error {
-	want := m.secret.Proof(s.Conn().RemotePeer().String(), m.ID().String())
-	got := make([]byte, len(want))
-	if _, err := io.ReadFull(s, got); err != nil {
-		return err
-	}
-	if subtle.ConstantTimeCompare(got, want) != 1 {
-		return errNotMember
-	}
-	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/node/internal/catchup"
 )
 
@@ -134,6 +135,9 @@ func (s stream) Close() error {
 
 func (n *Network) dial(ctx context.Context, l *link) (catchup.Stream, error) {
 	s, err := n.members.NewStream(network.WithNoDial(network.WithAllowLimitedConn(ctx, "catch-up"), "a link"), l.peer, n.syncProtocol())
+	if errors.Is(err, fleet.ErrNotMember) && l.member.Swap(false) {
+		n.host.ConnManager().Unprotect(l.peer, n.name)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (h *Host) startMDNS(c Config) error {
 type neighbours struct{ *Host }
 
 func (n neighbours) HandlePeerFound(p peer.AddrInfo) {
-	if err := n.dial(n.ctx, p); err != nil {
+	if err := n.Dial(n.ctx, p); err != nil {
 		n.Log.Debug("cannot reach a neighbour", "peer", p.ID, "error", err)
 	}
 }
@@ -103,7 +103,7 @@ func (h *Host) Discover(ctx context.Context, name string, count func() int) {
 		}
 		for p := range found {
 			if p.ID != h.ID() && count() < enoughPeers {
-				_ = h.dial(ctx, p) // many that were once there are away
+				_ = h.Dial(ctx, p) // many that were once there are away
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func (h *Host) keep(ctx context.Context, p peer.AddrInfo) {
 			continue
 		}
 		dialled = time.Now()
-		if err := h.dial(ctx, p); err != nil && !reported && ctx.Err() == nil {
+		if err := h.Dial(ctx, p); err != nil && !reported && ctx.Err() == nil {
 			h.Log.Warn("cannot reach a peer, and will keep trying", "peer", p.ID, "error", err)
 			reported = true
 		}
@@ -183,7 +183,8 @@ func (h *Host) canPunch() bool {
 	return slices.ContainsFunc(h.Listening(), func(addr string) bool { return strings.Contains(addr, "/quic") })
 }
 
-func (h *Host) dial(ctx context.Context, p peer.AddrInfo) error {
+// Dial connects to a peer now, if only through a relay.
+func (h *Host) Dial(ctx context.Context, p peer.AddrInfo) error {
 	ctx, cancel := context.WithTimeout(network.WithAllowLimitedConn(ctx, "catch-up"), dialTimeout)
 	defer cancel()
 	// libp2p's own backoff grows to minutes, which a laptop that wakes would sit out.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -60,6 +61,7 @@ and a result or prompt is recorded. It needs no running node.`,
 		if answer.Reply != nil {
 			a.Out.JSON(answer.Reply)
 		}
+		nodecmd.Revive(h.Dir)
 		feedcmd.UpdateInBackground(h.Dir)
 		if answer.Block {
 			return errors.New(answer.Note)

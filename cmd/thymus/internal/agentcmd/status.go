@@ -8,6 +8,7 @@ import (
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/term"
 )
@@ -85,6 +86,9 @@ func printStore(a *cli.App, s setup.Status) {
 	}
 	if s.Proposals > 0 {
 		rows = append(rows, []any{"proposed", term.Count(s.Proposals, "rule") + "; see thymus incident"})
+	}
+	for _, m := range s.Fleets {
+		rows = append(rows, []any{"fleet", fleetcmd.Describe(m.Name, *m.Fleet)})
 	}
 	for _, f := range s.Feeds {
 		rows = append(rows, []any{"feed", feedcmd.Describe(f)})

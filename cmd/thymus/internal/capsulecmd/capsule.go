@@ -35,7 +35,7 @@ func capsuleList(a *cli.App) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list each capsule by itself")
 	row := func(e registry.Entry, more ...any) []any {
-		first := []any{cli.ShortCID(e.CID), e.Status, cmp.Or(e.Verdict, "-"), e.Publisher.Short()}
+		first := []any{cli.ShortCID(e.CID), e.Status, cmp.Or(e.Verdict, "-"), e.By()}
 		return slices.Concat(first, more, []any{term.Clip(e.Title, 60)})
 	}
 	return a.Command(cmd, func([]string) error {
@@ -107,7 +107,7 @@ const shownRows = 20
 func printStanding(a *cli.App, s registry.Standing) {
 	printEntry(a, s.Entry)
 	rows := [][]any{
-		{"publisher", s.Publisher},
+		{"publisher", strings.TrimSpace(string(s.Publisher) + " " + s.Member)},
 		{"vouched for by", cmp.Or(vouchers[s.Basis], "nobody")},
 		{"networks", cmp.Or(strings.Join(s.Networks, ", "), "none")},
 	}
@@ -119,7 +119,7 @@ func printStanding(a *cli.App, s registry.Standing) {
 	rows = nil
 	for _, t := range s.Attestations {
 		who := "a stranger"
-		if t.Trusted {
+		if t.Trusted || t.Member {
 			who = cmp.Or(t.Name, "trusted")
 		}
 		rows = append(rows, []any{t.By.Short(), who, t.Status, t.Verdict, atLeast(t.Events), atLeast(t.Exposed), atLeast(t.Conflicts)})
@@ -128,7 +128,7 @@ func printStanding(a *cli.App, s registry.Standing) {
 
 	rows = nil
 	for _, e := range s.Sightings {
-		rows = append(rows, []any{cli.ShortCID(e.CID), e.Publisher.Short(), e.Status, term.Clip(e.Title, 60)})
+		rows = append(rows, []any{cli.ShortCID(e.CID), e.By(), e.Status, term.Clip(e.Title, 60)})
 	}
 	printSome(a, "No other capsule reports this failure.", []any{"ALSO SEEN IN", "PUBLISHER", "STATUS", "TITLE"}, rows)
 }

@@ -12,38 +12,57 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 )
 
 func Publish(a *cli.App) *cobra.Command {
-	var to, confirmed []string
+	var to, confirmed, packs []string
+	var staged bool
 	cmd := &cobra.Command{
-		Use:   "publish (FILE | CID)",
-		Short: "Send a capsule to a network, now or when next connected",
+		Use:   "publish (FILE | CID | --pack NAME)",
+		Short: "Send a capsule or rules to a network, now or when next connected",
 		Long: `Gossip cannot be recalled. Read the capsule first, with 'thymus capsule show'.
 A file may also hold an attestation or a revocation.
+
+A rule file, a folder of them or a pack goes out as one capsule for each rule that is
+new or changed. Each is built from its examples, or else from a run in the history.
 
 If the rule, its message or the title has a value from this node's runs, you are
 asked whether that may leave. With no terminal, name it with --confirm.
 
 From a node that is or was in a private network, nothing goes to public unless
 you name it.`,
-		Example: "  thymus publish refund.capsule --to acme",
-		Args:    cobra.ExactArgs(1),
+		Example: "  thymus publish refund.capsule --to acme\n  thymus publish refund-once.yaml --staged",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(packs) > 0 {
+				return cobra.NoArgs(cmd, args)
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
 	}
+	cmd.Flags().StringArrayVar(&packs, "pack", nil, "publish the built-in pack of this `name`; may be repeated")
+	cmd.Flags().BoolVar(&staged, "staged", false, "start in shadow on every member, and go on with 'thymus rollout'")
 	cmd.Flags().StringArrayVar(&to, "to", nil, "`network` whose members alone get it; may be repeated "+
 		"(default the setting publish_to, else the node's one private network, else public)")
 	cmd.Flags().StringArrayVar(&confirmed, "confirm", nil,
 		"a `value` from this node's runs that the capsule may spell out; may be repeated")
 	person := cli.NewDialogue(a, cmd)
 	return a.Command(cmd, func(args []string) error {
+		switch how := (fleet.Sending{To: to, Confirm: confirmed, Staged: staged}); {
+		case len(packs) > 0 || holdsRules(args[0]):
+			return publishRules(a, args, packs, how)
+		case isPack(args[0]):
+			return publishRules(a, nil, args, how)
+		}
 		ref, err := capsuleRef(args[0])
 		if err != nil {
 			return err
 		}
-		ref.To, ref.Confirm = to, confirmed
+		ref.To, ref.Confirm, ref.Staged = to, confirmed, staged
 		sent, err := cli.Call(a, control.Publish, missingFor(ref, control.Create), ref)
 		if control.IsFinding(err) && person.Possible() {
 			sent, err = confirmAndPublish(person, ref, err)
@@ -51,7 +70,12 @@ you name it.`,
 		if err != nil {
 			return err
 		}
-		a.Print(sent, func() { printDispatch(a, sent) })
+		a.Print(sent, func() {
+			printDispatch(a, sent)
+			if staged {
+				fleetcmd.SuggestNextStep(a)
+			}
+		})
 		return nil
 	})
 }
@@ -89,6 +113,9 @@ func printDispatch(a *cli.App, d control.Dispatch) {
 		return
 	}
 	a.Out.Line("Publishing %s %s.", what, destination(d))
+	for _, warning := range d.Warnings {
+		a.Notes.Line("warning: %s", warning)
+	}
 }
 
 // toldNowhere is said of a revocation that only networks which the node has left may have.

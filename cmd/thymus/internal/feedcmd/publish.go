@@ -131,10 +131,8 @@ func buildCapsules(a *cli.App, paths []string) (envelopes [][]byte, _ error) {
 	defer progress.Done()
 	for _, r := range all {
 		progress.Set("building %s", r.Name)
-		// Its capsule would deny on every node what its author only meant to count.
-		if r.Action == rules.Watch && r.Property == nil {
-			return nil, fault.New(fault.ErrFinding,
-				"rule %q only watches, and a capsule must prevent its failure; make it deny or ask, or move it out of these rules", r.Name)
+		if err := immune.CheckPrevents(r.Program); err != nil {
+			return nil, err
 		}
 		built, err := immune.BuildFromExamples(a.Ctx, immune.Recipe{Failure: r.Program}, r.Examples, key)
 		if err != nil {

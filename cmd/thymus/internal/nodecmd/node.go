@@ -3,18 +3,23 @@ package nodecmd
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/node"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 func Node(a *cli.App) *cobra.Command {
@@ -29,6 +34,8 @@ thymus config lists every key.`,
   thymus node --p2p /ip4/0.0.0.0/tcp/4701 --peer /ip4/192.0.2.7/tcp/4701/p2p/12D3Koo…`,
 	}
 	settings.AddFlags(cmd.Flags())
+	var background bool
+	cmd.Flags().BoolVar(&background, "background", false, "run as 'join' does: on any free port unless one is set, and giving way to another node")
 	return a.Command(cmd, func([]string) error {
 		dir, err := a.DirOr(datadir.ForServer)
 		if err != nil {
@@ -38,18 +45,27 @@ thymus config lists every key.`,
 		if err != nil {
 			return err
 		}
+		isUsualAPI := func(e settings.Entry) bool { return e.Key == "listen" && e.Source == settings.Default }
+		if background && slices.ContainsFunc(s.Report.Settings, isUsualAPI) {
+			s.Listen = "127.0.0.1:0"
+		}
 		log := a.Notes.Log(a.JSON)
 		n, err := node.Start(settings.NewContext(a.Ctx, s.Report), node.Config{
 			Dir: string(dir), Listen: s.Listen, GRPC: s.GRPC, AgentToken: s.AgentToken, Keys: node.Keys(s.Keys), TLS: s.TLS,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
 			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
+			QuietAfter: s.QuietAfter, Background: background,
+			Agents: func(installed []statecore.Installed) []fleet.Agent { return setup.Guarded(dir, installed) },
 		})
+		if background && errors.Is(err, node.ErrRunning) {
+			return nil // a service manager would otherwise start it again and again
+		}
 		if err != nil {
 			return err
 		}
 		identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API(), GRPC: n.GRPC()}
 		a.Print(identity, func() { printIdentity(a, identity) })
-		<-a.Ctx.Done()
+		n.Wait(a.Ctx)
 		log.Info("shutting down")
 		return n.Close()
 	})

@@ -68,7 +68,7 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 		if len(variables) > 0 {
 			argv = append(argv, "--"+settings.EnvFileFlag, dir.Path(serviceEnvFile))
 		}
-		definition, err := manager.Definition(argv, dir.Path("node.log"))
+		definition, err := manager.Definition(argv, dir.Path(logFile))
 		if err != nil {
 			return err
 		}

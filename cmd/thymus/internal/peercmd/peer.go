@@ -32,9 +32,9 @@ func peerAdd(a *cli.App) *cobra.Command {
 func peerList(a *cli.App) *cobra.Command {
 	return a.Command(&cobra.Command{Use: "list", Short: "List the peers that are connected, saved or blocked"}, func([]string) error {
 		const empty = "No peers. Add one with thymus join or thymus peer add."
-		header := []any{"ID", "STATE", "NETWORKS", "BEHIND", "ADDRESS"}
+		header := []any{"ID", "STATE", "NETWORKS", "BEHIND", "ADDRESS", "MEMBER"}
 		return cli.List(a, control.Peers, control.None{}, empty, header, func(p control.PeerState) []any {
-			return []any{p.ID, p.State, cmp.Or(strings.Join(p.Networks, ","), "-"), p.Behind, p.Addr}
+			return []any{p.ID, p.State, cmp.Or(strings.Join(p.Networks, ","), "-"), p.Behind, p.Addr, p.Member}
 		})
 	})
 }

@@ -12,27 +12,60 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func Violations(a *cli.App) *cobra.Command {
-	return a.Command(&cobra.Command{
-		Use:   "violations",
+	var query rulebook.HitQuery
+	cmd := &cobra.Command{
+		Use:   "violations [NAME]",
 		Short: "Show what rules and monitors have stopped or flagged, by rule",
-		Long:  "The ID is the rule's latest violation; 'thymus capsule build' takes it.",
-	}, func([]string) error {
-		return cli.List(a, control.Violations, control.None{}, "No violations.",
-			[]any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},
-			func(g ledger.ViolationGroup) []any {
-				action := describeActions(g) + cli.Either(g.Shadow, " (shadow)", "")
-				var errors string
-				if g.Errors > 0 {
-					errors = fmt.Sprint(g.Errors, ": ", term.Clip(g.LastError, 80))
-				}
-				return []any{g.ID, g.Rule, cli.Source(g.Capsule), action, g.Count, g.Runs, cli.LocalTime(g.Last), errors}
-			})
+		Long: `With a rule's name, it lists that rule's latest hits. Otherwise the ID is each
+rule's latest violation. 'thymus capsule build' takes an ID.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().IntVar(&query.Limit, "limit", rulebook.DefaultHits, "with a name, list at most this `number` of hits")
+	return a.Command(cmd, func(args []string) error {
+		if len(args) == 0 {
+			return listViolations(a)
+		}
+		query.Name = args[0]
+		header := []any{"ID", "TIME", "FROM", "ACTION", "RUN", "EVENT"}
+		return cli.List(a, control.RuleHits, query, "It has hit nothing.", header, func(h rulebook.Hit) []any {
+			action := string(h.Action) + cli.Either(h.Shadow, " (shadow)", "")
+			return []any{h.ID, cli.LocalTime(h.Time), cli.Source(h.Capsule), action, cli.Qualified(h.Namespace, h.Run), term.Clip(h.Event, 100)}
+		})
 	})
+}
+
+func listViolations(a *cli.App) error {
+	if err := a.Connect(control.ReadAsEmpty); err != nil {
+		return err
+	}
+	// A hub's own gate is seldom where anything happens.
+	onMembers := 0
+	if view, err := cli.Call(a, control.Fleet, control.ReadAsEmpty, fleet.Ref{}); err == nil {
+		for _, m := range view.Members {
+			onMembers += m.Stopped
+		}
+	}
+	err := cli.List(a, control.Violations, control.None{}, cli.Either(onMembers > 0, "No violations on this node.", "No violations."),
+		[]any{"ID", "RULE", "FROM", "ACTION", "COUNT", "RUNS", "LAST", "ERRORS"},
+		func(g ledger.ViolationGroup) []any {
+			action := describeActions(g) + cli.Either(g.Shadow, " (shadow)", "")
+			var errors string
+			if g.Errors > 0 {
+				errors = fmt.Sprint(g.Errors, ": ", term.Clip(g.LastError, 80))
+			}
+			return []any{g.ID, g.Rule, cli.Source(g.Capsule), action, g.Count, g.Runs, cli.LocalTime(g.Last), errors}
+		})
+	if err == nil && onMembers > 0 {
+		a.Tell("Its members have stopped %s; see: %s", term.Count(onMembers, "event"), a.Next("fleet"))
+	}
+	return err
 }
 
 // describeActions does not credit all of a group's violations to its latest action.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
@@ -23,8 +24,9 @@ import (
 )
 
 func Rule(a *cli.App) *cobra.Command {
-	return cli.Group("rule", "Add, list, show, tune, test and remove rules",
-		ruleAdd(a), ruleList(a), ruleShow(a), ruleTune(a), ruleTest(a), ruleRemove(a))
+	return cli.Group("rule", "Add, list, show, tune, test, roll back and remove rules",
+		ruleAdd(a), ruleList(a), ruleShow(a), ruleTune(a), ruleTest(a),
+		ruleHistory(a), ruleRollback(a), ruleDisable(a), ruleEnable(a), ruleRemove(a))
 }
 
 func ruleAdd(a *cli.App) *cobra.Command {
@@ -45,6 +47,7 @@ One that names a tool or field which has never occurred here is added, with a wa
 	cmd.Flags().BoolVar(&in.Starter, "starter", false,
 		"add or upgrade the built-in starter rules, but for those that you have removed or edited")
 	cmd.Flags().StringArrayVar(&in.Restore, "restore", nil, "put back the starter rule of this `name`, as it comes; may be repeated")
+	cmd.Flags().BoolVar(&in.Staged, "staged", false, "start in shadow, beside any earlier version, and go on with 'thymus rollout'")
 	cmd.Flags().BoolVar(&in.Force, "force", false, "add a rule even if it would stop most healthy or everyday runs")
 	cmd.Flags().StringArrayVarP(&in.Namespaces, "ns", "n", nil, "apply them in this `namespace` alone; may be repeated")
 	return a.Command(cmd, func(paths []string) error {
@@ -85,12 +88,15 @@ func printAdded(a *cli.App, in rulebook.NewRules, added []rulebook.AddedRule) {
 		case r.Left != "":
 			left[r.Left] = append(left[r.Left], r.Name)
 		case given >= 0:
-			printBacktest(a, r, cli.DescribeAction(in.Rules[given]))
+			printBacktest(a, r, cli.DescribeAction(in.Rules[given])+cli.Either(in.Staged, ", staged", ""))
 		case r.Replaced || r.Partial || len(r.Backtest.Hits) > 0 || slices.Contains(in.Restore, r.Name):
 			printBacktest(a, r, string(r.Action))
 		default:
 			quiet++
 		}
+	}
+	if in.Staged {
+		fleetcmd.SuggestNextStep(a)
 	}
 	if quiet > 0 {
 		a.Out.Line("Added %s that would have hit nothing so far.", term.Count(quiet, "starter rule"))

@@ -19,7 +19,7 @@ const label = "network.thymus.node"
 func launchd(home string) *Manager {
 	file, domain := filepath.Join(home, "Library", "LaunchAgents", label+".plist"), fmt.Sprint("gui/", os.Getuid())
 	return &Manager{
-		Name: "launchd", File: file, define: launchdPlist,
+		Name: "launchd", File: file, define: launchdPlist, probe: []string{"launchctl", "print", domain},
 		start: func(ctx context.Context) error { return bootstrap(ctx, domain, file) },
 		stop:  func(ctx context.Context) error { return bootout(ctx, domain+"/"+label) },
 	}

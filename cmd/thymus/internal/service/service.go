@@ -25,6 +25,7 @@ type Manager struct {
 
 	define      func(argv []string, log string) []byte
 	start, stop func(context.Context) error
+	probe       []string // a command that succeeds if the manager serves this user
 }
 
 // stopTime is how long a node gets to end before it is killed. It may take 25
@@ -54,6 +55,9 @@ func (m *Manager) Definition(argv []string, log string) ([]byte, error) {
 	}
 	return m.define(argv, log), nil
 }
+
+// Usable reports whether the manager is there, and takes this user's services.
+func (m *Manager) Usable(ctx context.Context) bool { return run(ctx, m.probe...) == nil }
 
 // Installed reports whether there is a definition.
 func (m *Manager) Installed() bool {

@@ -17,6 +17,7 @@ func systemd(home string) *Manager {
 	}
 	return &Manager{
 		Name: "systemd", File: filepath.Join(config, "systemd", "user", unit), define: systemdUnit,
+		probe: []string{"systemctl", "--user", "show-environment"},
 		start: func(ctx context.Context) error {
 			if err := run(ctx, "systemctl", "--user", "daemon-reload"); err != nil {
 				return err

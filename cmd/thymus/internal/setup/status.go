@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/feed"
+	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
@@ -41,6 +42,9 @@ type Status struct {
 
 	Feeds []feed.Status `json:"feeds"`
 
+	// Fleets has the networks that have a hub.
+	Fleets []control.Membership `json:"fleets"`
+
 	// Unchecked counts the calls that the gate has ever failed to judge or to record.
 	Unchecked datadir.Unchecked `json:"unchecked"`
 
@@ -61,14 +65,38 @@ func Look(ctx context.Context, dir datadir.Dir, project string) Status {
 	} else if err != nil {
 		s.Trouble = err.Error()
 	}
+	s.findAgents(project)
+	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
+	return s
+}
+
+func (s *Status) findAgents(project string) {
 	found := hooks.Found()
 	for _, host := range hooks.Hosts {
-		if state := host.Inspect(dir, project); state.Installed || slices.Contains(found, host) {
+		if state := host.Inspect(s.Data, project); state.Installed || slices.Contains(found, host) {
 			s.Agents = append(s.Agents, s.judge(state))
 		}
 	}
-	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
-	return s
+}
+
+// Guarded says which agents meet some rules, by their user's settings. It is for a running node's reports.
+func Guarded(dir datadir.Dir, installed []statecore.Installed) (agents []fleet.Agent) {
+	s := Status{Data: dir, rules: installed}
+	s.findAgents(string(dir))
+	for _, a := range s.Agents {
+		agents = append(agents, fleet.Agent{Host: a.Host, Guarded: a.Protected})
+	}
+	return agents
+}
+
+// cutOff names a fleet whose admin's rules do not arrive because no node runs, if there is one.
+func (s *Status) cutOff() string {
+	for _, m := range s.Fleets {
+		if !s.Node.Running && m.Fleet.Reports && (m.Fleet.State == fleet.IsMember || m.Fleet.State == fleet.IsJoining) {
+			return m.Name
+		}
+	}
+	return ""
 }
 
 // connected lends out the store for work that may be long.
@@ -122,6 +150,10 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 	if s.Feeds, err = control.Feeds.Call(ctx, c, control.None{}); err != nil {
 		return err
 	}
+	if s.Fleets, err = control.Networks.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
+	s.Fleets = slices.DeleteFunc(s.Fleets, func(m control.Membership) bool { return m.Fleet == nil })
 	waiting, err := control.Pending.Call(ctx, c, control.None{})
 	if err != nil {
 		return err
@@ -139,6 +171,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	case state.Problem != "":
 	case s.Trouble != "":
 		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
+	case s.cutOff() != "":
+		state.Problem = "no node is running, so the rules of " + s.cutOff() + " do not arrive"
+		state.Fix = "thymus service install, or thymus node"
 	case len(s.rules) == 0 && s.Data.StandsIn():
 		state.Problem = "its hook found no data, and has only the starter rules to go by"
 		state.Fix = "put the data back, or run thymus init"
@@ -149,9 +184,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	return Agent{state, state.Problem == ""}
 }
 
-// AwaitNode waits for a node that a service manager has been told to start.
+// AwaitNode waits for a node that has just been started.
 func AwaitNode(ctx context.Context, dir datadir.Dir) error {
-	const patience = 15 * time.Second
+	const patience = time.Minute
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for worker.Sleep(ctx, 50*time.Millisecond) {
@@ -164,5 +199,5 @@ func AwaitNode(ctx context.Context, dir datadir.Dir) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the service was started, but no node answered within %v", patience)
+	return fmt.Errorf("the node was started, but has not answered within %v", patience)
 }
