@@ -27,6 +27,15 @@ func (s *System) Rehearse(ctx context.Context, v statecore.View, envelope []byte
 	return s.examine(ctx, v, envelope, nil, retestLimits{})
 }
 
+// RetestOptions are this node's side of a retest, without its local tests.
+func (s *System) RetestOptions(v statecore.View) (harness.Options, error) {
+	aliases, err := v.Aliases()
+	return harness.Options{
+		History: v, Aliases: aliases, Tune: v.Tuned, MinEvents: s.settings.MinEvents, Budget: s.settings.RetestBudget,
+		Waived: func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) },
+	}, err
+}
+
 type retestLimits struct {
 	localTests bool
 	budget     time.Duration // zero is the operator's setting
@@ -35,15 +44,11 @@ type retestLimits struct {
 func (s *System) examine(
 	ctx context.Context, v statecore.View, envelope []byte, opened *capsule.Sealed, t retestLimits,
 ) (*capsule.Report, error) {
-	aliases, err := v.Aliases()
+	options, err := s.RetestOptions(v)
 	if err != nil {
 		return nil, err
 	}
-	options := harness.Options{
-		History: v, Opened: opened, Aliases: aliases, Tune: v.Tuned,
-		MinEvents: s.settings.MinEvents, Budget: cmp.Or(t.budget, s.settings.RetestBudget),
-		Waived: func(cid string, h capsule.Hit) (bool, error) { return waivers.Has(v, waiverKey(cid, h)) },
-	}
+	options.Opened, options.Budget = opened, cmp.Or(t.budget, options.Budget)
 	if t.localTests {
 		options.LocalTests, options.ScratchNode = s.settings.LocalTests, s.ScratchNode
 	}

@@ -81,6 +81,11 @@ func aliasTable(aliases []Alias) *alias.Table {
 	return table
 }
 
+// KnowsToolAs reports whether the set's rules know a local tool by a name.
+func (s *Set) KnowsToolAs(local, name string) bool {
+	return slices.Contains(s.aliases.Tool(local), name)
+}
+
 // Translate returns events under the names that the set's rules use, so that
 // they match on a node that lacks this one's aliases.
 func (s *Set) Translate(events []event.Event) []event.Event {
@@ -102,7 +107,11 @@ func (s *Set) Translate(events []event.Event) []event.Event {
 		}
 		place := alias.Place{Tool: tools[e.CallID]}
 		e.Args = s.ruleKeys(place, e.Args, words)
-		e.Result = s.ruleKeys(place, e.Result, words)
+		if _, isList := e.Result.([]any); isList && s.aliases != nil {
+			e.Result = s.ruleKeysBelow(place.Listed(), e.Result, words)
+		} else {
+			e.Result = s.ruleKeys(place, e.Result, words)
+		}
 		translated[i] = e
 	}
 	return translated

@@ -98,3 +98,18 @@ func (m Match) scope() survey.Scope {
 	}
 	return scope
 }
+
+// A Mention is some tools that a rule names or, with a Path, a field of their calls.
+type Mention struct {
+	Tools []string // globs
+	Path  []string // such as args, flights, date
+}
+
+func (s *Set) Mentions() (all []Mention) {
+	for _, p := range s.programs {
+		for _, w := range p.wants() {
+			all = append(all, Mention{w.Scope[event.Call], w.Path})
+		}
+	}
+	return all
+}

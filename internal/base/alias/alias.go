@@ -176,6 +176,13 @@ func byMember(groups [][]string) map[string][]string {
 type Place struct {
 	Tool   string
 	within string // such as "flights."
+	listed bool
+}
+
+// Listed returns the place of the items of a result that is a list. The operator's aliases apply there, and the built-in ones do not.
+func (p Place) Listed() Place {
+	p.listed = true
+	return p
 }
 
 // Below returns the place of what lies under a name.
@@ -211,7 +218,7 @@ func (t *Table) Keys(p Place, fields map[string]any, name string) []string {
 	if p.Tool == "" {
 		return nil
 	}
-	if keys := t.ownKeys(p, fields, name); keys != nil || p.within != "" {
+	if keys := t.ownKeys(p, fields, name); keys != nil || p.within != "" || p.listed {
 		return keys
 	}
 	for _, other := range argGroups[name] {

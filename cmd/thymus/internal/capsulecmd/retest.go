@@ -42,6 +42,8 @@ func Retest(a *cli.App) *cobra.Command {
 under its repair. A stored capsule moves as the verdict says. With --history,
 those runs are used instead and nothing is stored. A directory stands for all
 the .capsule files under it. Needs no running node.
+If one capsule names tools or fields that have other names in the node's history,
+it proposes aliases, shows their backtest, and asks whether to add them.
 Exits with 1 for any verdict but passed.`,
 		Example: "  thymus retest capsules/ --history runs/ --local-tests 'npm test' --junit retest.xml",
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -63,6 +65,8 @@ Exits with 1 for any verdict but passed.`,
 	cli.DurationFlag(cmd, &f.timeout, "timeout", 0, "how long that command may take for each capsule (default retest_budget, 1m)")
 	cmd.Flags().StringVar(&suite.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
 	cmd.Flags().BoolVar(&suite.allowUntested, "allow-untested", false, "skip a capsule that the history cannot test, in place of failing")
+	aliases := newMapper(a, cmd)
+	cmd.MarkFlagsMutuallyExclusive("accept-aliases", "author", "history")
 	return a.Command(cmd, func(args []string) error {
 		f.history = append(f.history, args[1:]...)
 		if err := suite.find(args[0]); err != nil {
@@ -71,6 +75,11 @@ Exits with 1 for any verdict but passed.`,
 		retest, err := newRetester(a, f)
 		if err != nil {
 			return err
+		}
+		if len(f.history) == 0 && !suite.directory {
+			suite.mapper = aliases
+		} else if aliases.accept || aliases.author != "" {
+			return errors.New("aliases are proposed for one capsule at a time")
 		}
 		return runSuite(a, &suite, retest)
 	})
@@ -148,12 +157,15 @@ func printReport(a *cli.App, r control.Retested) {
 		a.Out.Line("")
 		cli.PrintHits(a, r.Tolerance, 20)
 	}
-	if r.Status == "" {
-		a.Out.Line("\nVerdict: %s.", r.Verdict)
-	} else {
-		a.Out.Line("\nVerdict: %s. Status: %s.", r.Verdict, r.Status)
-	}
+	a.Out.Line("\n%s", verdictLine(r))
 	a.Out.Block("", advice[r.Verdict])
+}
+
+func verdictLine(r control.Retested) string {
+	if r.Status == "" {
+		return fmt.Sprintf("Verdict: %s.", r.Verdict)
+	}
+	return fmt.Sprintf("Verdict: %s. Status: %s.", r.Verdict, r.Status)
 }
 
 // A retestSuite is the capsules of one retest: one alone, or a directory's.
@@ -163,6 +175,8 @@ type retestSuite struct {
 
 	capsules  []string
 	directory bool
+	// mapper is set for one capsule against the node's own history.
+	mapper *mapper
 }
 
 // maxJUnit is the largest earlier report that is recognised as one.
@@ -207,6 +221,14 @@ func runSuite(a *cli.App, s *retestSuite, retest retester) error {
 		if err != nil {
 			return err
 		}
+		if s.mapper != nil {
+			mapped, err := s.mapper.offer(arg, r)
+			if err != nil {
+				return err
+			}
+			a.Print(mapped, func() {})
+			r = mapped.Retested
+		}
 		c := junit.Case{Name: arg, Report: r.Report, Took: time.Since(started), Optional: s.allowUntested && r.Verdict == capsule.Untested}
 		results = append(results, RetestedFile{arg, r})
 		cases = append(cases, c)
@@ -218,7 +240,7 @@ func runSuite(a *cli.App, s *retestSuite, retest retester) error {
 			a.Out.Table("", rows)
 			a.Out.Line("\n%d passed, %d failed, %d skipped", counts[junit.Passed], counts[junit.Failed], counts[junit.Skipped])
 		})
-	} else {
+	} else if s.mapper == nil {
 		a.Print(results[0].Retested, func() { printReport(a, results[0].Retested) })
 	}
 	if s.junit != "" {

@@ -47,16 +47,21 @@ func chosenAuthor(a *cli.App, f *authorFlags) (*author.Author, error) {
 	if f.patience <= 0 {
 		return nil, errors.New("--timeout must be more than zero")
 	}
+	return NamedAuthor(a, f.name, f.patience)
+}
+
+// NamedAuthor returns the author of a name or else of the settings, or nil if there is none.
+func NamedAuthor(a *cli.App, name string, patience time.Duration) (*author.Author, error) {
 	dir, _ := a.Dir() // learning from files needs none
 	config, err := settings.Load(string(dir), nil)
 	if err != nil {
 		return nil, err
 	}
-	name := strings.TrimSpace(cmp.Or(f.name, config.Author))
+	name = strings.TrimSpace(cmp.Or(name, config.Author))
 	if name == "" || strings.EqualFold(name, author.None) {
 		return nil, nil
 	}
-	return &author.Author{Name: name, Preset: hooks.Preset(name), Patience: f.patience}, nil
+	return &author.Author{Name: name, Preset: hooks.Preset(name), Patience: patience}, nil
 }
 
 // consult has an author answer a prompt, and tells the operator how each round goes.

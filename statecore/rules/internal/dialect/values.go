@@ -364,7 +364,7 @@ func (v step) aliased(value any) ref.Val {
 	if fields, ok := value.(map[string]any); ok {
 		return &object{fields: fields, scope: v.scope, place: alias.Place{Tool: v.event.Tool}}
 	}
-	return v.scope.wrap(value)
+	return v.scope.wrapAt(alias.Place{Tool: v.event.Tool}.Listed(), value)
 }
 
 // toolName is the name that this condition knows the tool by, so that
