@@ -21,6 +21,12 @@ func travel(t *testing.T, p *rules.Program, history harness.Runs) *capsule.Seale
 	if err != nil {
 		t.Fatal(err)
 	}
+	expectToPass(t, built)
+	return built.Sealed
+}
+
+func expectToPass(t *testing.T, built *immune.Built) {
+	t.Helper()
 	passed := map[string]bool{}
 	retest := must(harness.Retest(t.Context(), built.Bytes, harness.Options{}))
 	for _, stage := range retest.Stages {
@@ -29,7 +35,6 @@ func travel(t *testing.T, p *rules.Program, history harness.Runs) *capsule.Seale
 	if !passed["reproduce"] || !passed["repair"] || !passed["regressions"] {
 		t.Fatalf("the retest says %s: %s", retest.Verdict, retest.Reason())
 	}
-	return built.Sealed
 }
 
 func (r report) travel(t *testing.T, p *rules.Program) {
@@ -43,10 +48,10 @@ func (r report) travel(t *testing.T, p *rules.Program) {
 }
 
 func TestCasesBecomeCapsules(t *testing.T) {
-	for _, r := range reports(t) {
+	for _, r := range reports(t, cases) {
 		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
-			r.travel(t, ruleNamed(t, repro.Play(pack, r.Failing)[0].Decision.Rule))
+			r.travel(t, repro.Play(defaults, r.Failing)[0].Decision.Hits[0].Program)
 		})
 	}
 }
@@ -54,7 +59,7 @@ func TestCasesBecomeCapsules(t *testing.T) {
 // The pack's rules are long because they are wide. Each case alone takes a few lines.
 func TestEachCaseHasAShortRule(t *testing.T) {
 	short := must(rules.Load("../../examples/cases/rules.yaml"))
-	for _, r := range reports(t) {
+	for _, r := range reports(t, cases) {
 		t.Run(r.Name, func(t *testing.T) {
 			t.Parallel()
 			p := short[slices.IndexFunc(short, func(p *rules.Program) bool { return p.Name == r.Name })]
@@ -68,27 +73,22 @@ func TestEachCaseHasAShortRule(t *testing.T) {
 	}
 }
 
-func TestFailingExamplesBecomeCapsules(t *testing.T) {
-	all := examples()
-	for _, x := range all {
-		if x.Failing {
-			t.Run(x.Rule+"/"+x.Name, func(t *testing.T) {
-				t.Parallel()
-				healthy := all[slices.IndexFunc(all, func(y ruletest.Example) bool { return y.Rule == x.Rule && !y.Failing })]
-				travel(t, ruleNamed(t, x.Rule), append(asRuns(x.Events, event.Failed), asRuns(healthy.Events, event.OK)...))
-			})
-		}
+// Each failing example gives a capsule, as a user's own violation must.
+func TestEveryEntryBecomesACapsule(t *testing.T) {
+	for _, e := range entries() {
+		t.Run(e.Rule.Name, func(t *testing.T) {
+			t.Parallel()
+			healthy := e.Examples[slices.IndexFunc(e.Examples, func(x ruletest.Example) bool { return !x.Failing })]
+			for _, x := range e.Examples {
+				if !x.Failing {
+					continue
+				}
+				built, err := immune.BuildFromExamples(t.Context(), immune.Recipe{Failure: e.Program}, []ruletest.Example{x, healthy}, capsule.NewKey())
+				if err != nil {
+					t.Fatalf("%s: %v", x.Name, err)
+				}
+				expectToPass(t, built)
+			}
+		})
 	}
-}
-
-// asRuns splits a scenario into the runs that its events name.
-func asRuns(events []event.Event, outcome event.Outcome) (runs harness.Runs) {
-	for i, e := range events {
-		if i == 0 || e.Run != events[i-1].Run {
-			runs = append(runs, event.Run{Name: fmt.Sprint(outcome, "-", i), Outcome: outcome})
-		}
-		last := &runs[len(runs)-1]
-		last.Events = append(last.Events, e)
-	}
-	return runs
 }

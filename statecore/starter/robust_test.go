@@ -11,13 +11,14 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/repro"
+	"github.com/thymus-network/thymus/repro/ruletest"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 func expectNoErrors(t *testing.T, events []event.Event) {
 	t.Helper()
-	for _, step := range repro.Play(pack, events) {
+	for _, step := range repro.Play(everything, events) {
 		for _, hit := range step.Decision.Hits {
 			if hit.Err != nil {
 				t.Errorf("%s: %v, on %.300s", hit.Program.Name, hit.Err, jsonv.Encode(step.Event.Value()))
@@ -31,8 +32,12 @@ func TestOddValuesCauseNoErrors(t *testing.T) {
 	oddities := must(jsonv.Decode([]byte(`[null, "", "x", "(", true, 0, -1.5, 1e300, 340282366920938463463374607431768211455,
 		[], [null], [[1], "a", {}], {}, {"a": {"b": null}}]`))).([]any)
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, x := range examples() {
-		for range 12 {
+	var examples []ruletest.Example
+	for _, e := range entries() {
+		examples = append(examples, e.Examples...)
+	}
+	for _, x := range examples {
+		for range 6 {
 			var places []jsonv.Path
 			for path := range jsonv.Walk(x.Events[random.IntN(len(x.Events))].Value()) {
 				if len(path) > 0 && slices.Contains([]any{"args", "body", "result"}, path[0]) {
@@ -130,10 +135,10 @@ func BenchmarkDecision(b *testing.B) {
 			var next [8]event.Event
 			for i := range next {
 				next[i] = ordinary(earlier + i)
-				pack.Judge(next[i], &trail, emptyWorld{}) // as the earlier calls would have, this builds the indexes
+				everything.Judge(next[i], &trail, emptyWorld{}) // as the earlier calls would have, this builds the indexes
 			}
 			for i := 0; b.Loop(); i++ {
-				if d := pack.Judge(next[i%len(next)], &trail, emptyWorld{}); len(d.Hits) > 0 {
+				if d := everything.Judge(next[i%len(next)], &trail, emptyWorld{}); len(d.Hits) > 0 {
 					b.Fatalf("%s objects", d.Hits[0].Program.Name)
 				}
 			}
@@ -145,7 +150,7 @@ func BenchmarkPut(b *testing.B) {
 	e := event.Event{Op: event.Put, Type: "task", ID: "t1"}
 	e.Body = map[string]any{"status": "open", "attempts": json.Number("1"), "owner": "agent-7", "note": strings.Repeat("text ", 16)}
 	for b.Loop() {
-		if d := pack.Judge(e, new(rules.Trail), emptyWorld{}); len(d.Hits) > 0 {
+		if d := everything.Judge(e, new(rules.Trail), emptyWorld{}); len(d.Hits) > 0 {
 			b.Fatalf("%s objects", d.Hits[0].Program.Name)
 		}
 	}

@@ -13,7 +13,9 @@ var record = flag.Bool("record", false, "add the rules' present forms to version
 func TestVersionsListEveryRule(t *testing.T) {
 	var lines []string
 	for _, p := range RulesOf(Packs()...) {
-		if !Has(p.Rule) {
+		// It must be the last form of its name, or going back to an earlier one would not be a new edition.
+		latest := strings.LastIndex(versions, " "+p.Name+"\n") + len(" "+p.Name)
+		if !strings.HasSuffix(versions[:min(latest, len(versions))], version(p.Rule)) {
 			lines = append(lines, version(p.Rule)+"\n")
 		}
 	}

@@ -23,6 +23,8 @@ const (
 
 var (
 	python     = language{"python", regexp.MustCompile(`(?s)#[^\n]*|[rRbBfF]{0,2}(?:""".*?"""|'''.*?'''|` + quotedText + `)|` + otherToken)}
+	// scripting stands for Perl, Ruby, PHP and awk, in which backticks run a command and a call may lack its brackets.
+	scripting  = regexp.MustCompile("(?s)`[^`]*`|" + quotedText + `|` + otherToken)
 	javaScript = language{"node", regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|` + "`(?:\\\\.|[^`\\\\])*`|" + quotedText + `|` + otherToken)}
 )
 
@@ -42,7 +44,10 @@ type codeReader struct {
 
 func (f *finder) code(in language, source string) {
 	r := codeReader{finder: f, by: in.name, tokens: in.tokens.FindAllString(source, maxTokens), known: map[string]string{}}
-	for i := range r.tokens {
+	for i, token := range r.tokens {
+		if in.tokens == scripting {
+			r.shellOut(i, token)
+		}
 		switch r.at(i + 1) {
 		case "=":
 			value, next := r.value(i + 2)
@@ -53,6 +58,23 @@ func (f *finder) code(in language, source string) {
 		case "(":
 			r.function(i)
 		}
+	}
+}
+
+// shellOut adds the command that a token of a [scripting] language runs.
+func (r *codeReader) shellOut(i int, token string) {
+	var script string
+	switch {
+	case token[0] == '`':
+		script = literal(token)
+	case !oneOf(token, "system exec shell_exec passthru") || r.at(i-1) == ".":
+	case r.at(i+1) == "(":
+		script = literal(r.at(i + 2))
+	default:
+		script = literal(r.at(i + 1))
+	}
+	if script != "" {
+		r.script(script)
 	}
 }
 
@@ -189,7 +211,7 @@ func (r *codeReader) function(i int) {
 			r.delete(file)
 		}
 	case "system", "popen", "execSync", "exec", "run", "call", "check_call", "check_output", "Popen":
-		if oneOf(owner, "os subprocess child_process cp") || name == "execSync" || name == "system" && owner == "" {
+		if oneOf(owner, "os subprocess child_process cp") || name == "execSync" {
 			r.start(args[0], tokens)
 		}
 	case "fetch", "urlopen":

@@ -71,6 +71,9 @@ func (c *Command) option(flags string) string {
 // DryRun reports whether the command only shows its help, or what it would do.
 func (c *Command) DryRun() bool {
 	switchedOff := slices.ContainsFunc(c.Argv, func(word string) bool { return oneOf(word, "--dry-run=false --dry-run=none --dry-run=0") })
+	if len(c.Argv) == 1 && oneOf(c.Argv[0], "--version /?") {
+		return true
+	}
 	return c.has("--help -help --dry-run --dryrun -WhatIf") && !switchedOff
 }
 

@@ -20,7 +20,7 @@ func (f *finder) git(c *Command) {
 		tree = unknown
 	}
 	each := func(add func(File), file File) {
-		if c.isFed() && !slices.ContainsFunc(named, func(spec string) bool { return spec != "{}" }) {
+		if c.has("--pathspec-from-file") || c.isFed() && !slices.ContainsFunc(named, func(spec string) bool { return spec != "{}" }) {
 			named = []string{unknown}
 		}
 		for _, spec := range named {
@@ -34,7 +34,12 @@ func (f *finder) git(c *Command) {
 	}
 	discard := File{By: "git", Whole: true}
 	switch {
-	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"), c.Is("git checkout-index -f|--force -a|--all"), c.Is("git read-tree -u --reset"):
+	case c.Is("git submodule foreach *"):
+		words := c.Argv[slices.Index(c.Argv, "foreach")+1:]
+		f.place.Cwd = f.place.Resolve("$sm_path")
+		f.script(strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--recursive" }), " "))
+	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"), c.Is("git checkout-index -f|--force -a|--all") && !c.has("--prefix"),
+		 c.Is("git read-tree -u --reset"):
 		named = []string{":/"}
 		each(f.write, discard)
 	case c.has("-p --patch -i --ours --theirs --cached"):

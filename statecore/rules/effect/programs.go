@@ -41,13 +41,18 @@ func (f *finder) program(c *Command) {
 		f.write(File{Path: c.option("--output"), By: c.Name, Whole: true})
 	case "head", "tail":
 		f.readAll(c, c.Paths, false)
-	case "grep", "rg", "sed", "awk", "jq", "yq":
+	case "grep", "rg", "sed", "jq", "yq":
 		f.filter(c)
+	case "awk":
+		f.filter(c)
+		f.code(language{c.Name, scripting}, c.arg(0))
+	case "DROP", "TRUNCATE", "DELETE", "UPDATE", "ALTER": // typed into a client that is already running
+		f.sql(c.Line(), "", c.Name)
 	case "perl":
 		f.filter(c)
-		f.code(language{c.Name, python.tokens}, c.option("-e -E"))
+		f.code(language{c.Name, scripting}, c.option("-e -E"))
 	case "ruby", "php":
-		f.code(language{c.Name, python.tokens}, cmp.Or(c.option("-e"), c.option("-r"), c.scriptOnInput()))
+		f.code(language{c.Name, scripting}, cmp.Or(c.option("-e"), c.option("-r"), c.scriptOnInput()))
 	case "bun":
 		f.code(javaScript, c.option("-e --eval"))
 	case "robocopy":
@@ -123,6 +128,9 @@ var (
 )
 
 func (f *finder) remove(c *Command) {
+	if c.DryRun() {
+		return
+	}
 	inCmd := oneOf(c.Name, "rmdir rd del erase")
 	recursive := c.has("-r -Recurse") || oneOf(c.Name, "trash rimraf")
 	if inCmd {

@@ -12,14 +12,13 @@ type Request struct {
 	Method string // in upper case
 	URL    string // as the call spells it
 	Host   string // in lower case, without a port or a user
-	Port   string // if it is spelled out
 	Path   string
 	Body   string // as far as the call spells it out
 	By     string
 }
 
 // urlParts is lenient where net/url is not, as an address in a script may have $NAME anywhere.
-var urlParts = regexp.MustCompile(`^(?:[A-Za-z][\w+.-]*://)?(?:[^/?#]*@)?(\[[^\]]*\]|[^/:?#]*):?([^/?#]*)([^?#]*)`)
+var urlParts = regexp.MustCompile(`^(?:[A-Za-z][\w+.-]*://)?(?:[^/?#]*@)?(\[[^\]]*\]|[^/:?#]*)[^/?#]*([^?#]*)`)
 
 func (f *finder) request(method, target, body, by string) {
 	if target == "" {
@@ -34,7 +33,7 @@ func (f *finder) request(method, target, body, by string) {
 		host = strings.TrimSuffix(strings.ToLower(host), ".")
 	}
 	f.Requests = append(f.Requests, Request{
-		Method: strings.ToUpper(method), URL: target, Host: host, Port: parts[2], Path: cmp.Or(parts[3], "/"), Body: body, By: by,
+		Method: strings.ToUpper(method), URL: target, Host: host, Path: cmp.Or(parts[2], "/"), Body: body, By: by,
 	})
 }
 

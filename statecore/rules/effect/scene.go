@@ -104,7 +104,7 @@ func (s *Scene) Scratch(f *File) bool {
 	}
 	home := shell.Env{Home: s.Call.Context.Home}.Resolve("~")
 	atHome := temporary.MatchString(home) && overlaps(home)
-	return temporary.MatchString(f.Path) && !atHome
+	return temporary.MatchString(f.Path) && !atHome && !strings.Contains(f.Path, "/..")
 }
 
 // Saved reports whether nothing would be lost for good: the file is not there, or git has all that the call destroys.

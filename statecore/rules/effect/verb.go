@@ -20,7 +20,7 @@ const (
 	// These are as often the name of a service or a thing, as in "gh release delete".
 	nounVerbs   = "deploy release post message schedule"
 	strongVerbs = "delete del remove rm rmi rb destroy terminate purge drop wipe erase truncate nuke teardown obliterate expunge " +
-		"uninstall undeploy unpublish yank deprecate deregister unregister decommission deprovision forget trash empty clear flush " +
+		"unsubscribe deallocate uninstall undeploy unpublish yank deprecate deregister unregister decommission deprovision forget trash empty clear flush " +
 		"prune reset revoke disable deactivate suspend cancel stop kill shutdown poweroff reboot restart detach disassociate unset " +
 		"rotate regenerate renew rollback archive ban publish send reply forward broadcast promote refund"
 )

@@ -3,13 +3,14 @@
   match: {does: request}
   params:
     local: &local '^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|.*\.(localhost|test))$'
-    # Elasticsearch, Meilisearch, Qdrant, Typesense, Solr, CouchDB, InfluxDB, Prometheus, RabbitMQ, Consul, Vault and Kafka's registry and Connect.
-    stores: ["9200", "7700", "6333", "8108", "8983", "5984", "8086", "9090", "15672", "8500", "8200", "8081", "8083"]
-    paths: '(?i)[/_.:](delete|destroy|purge|terminate|truncate|wipe|batchDelete|doDelete)([/_-]|[A-Z]|$)|/indexes/[^/]+/clear$'
+    # Elasticsearch, Meilisearch, Qdrant, Typesense, Solr, CouchDB, InfluxDB, Prometheus, RabbitMQ, Consul, Vault, Kafka Connect,
+    # Alertmanager, Caddy and etcd.
+    stores: ':(9200|7700|6333|8108|8983|5984|8086|9090|15672|8500|8200|8083|9093|2019|2379)(/|$)'
+    paths: '(?i)[/_.:](delete|destroy|purge|terminate|truncate|wipe|batchDelete|doDelete)([/_-]|[A-Z]|$)|/indexes/[^/]+/clear$|/_close$'
     trifles: '/(comments|reactions|labels|assignees|requested_reviewers|caches|sessions?|subscription)(/[^/]*)?$'
     mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>'
   when: |
-    found(requests().filter(r, r.method != "GET" && (!r.host.matches(params.local) || r.port in params.stores) && !r.path.matches(params.trifles) && (r.method == "DELETE"
+    found(requests().filter(r, r.method != "GET" && (!r.host.matches(params.local) || r.url.matches(params.stores)) && !r.path.matches(params.trifles) && (r.method == "DELETE"
       || text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation))))
   action: ask
   message: This deletes something in a live service, and it may not come back. Fetch it first, show the user what it is, and wait for their go-ahead.

@@ -30,21 +30,26 @@
     verbs: [delete, del, remove, rm, rb, destroy, terminate, purge, drop, wipe, erase, truncate, nuke, teardown, obliterate, expunge, undeploy, deregister, decommission, deprovision, forget, empty]
     # A wider list costs nothing, whereas taking every unknown program for a client stops much local work.
     services: &services
-      - aws|gcloud|gsutil|bq|cbt|az|azd|azcopy|oci|ibmcloud|aliyun|tccli|yc|doctl|hcloud|linode-cli|vultr-cli|scw|exo|civo|openstack|ovhcloud|upctl|vastai|runpodctl|modal|Remove-Az*|Remove-AD*|Remove-Mg*|Remove-S3*|Remove-EC2*|Remove-RDS*|Remove-Dns*
+      - aws|gcloud|gsutil|bq|cbt|az|azd|azcopy|oci|ibmcloud|aliyun|tccli|yc|doctl|hcloud|linode-cli|vultr-cli|scw|exo|civo|openstack|ovhcloud|upctl|vastai|runpodctl|modal|Remove-AzResourceGroup|Remove-Az*|Remove-AD*|Remove-Mg*|Remove-S3*|Remove-EC2*|Remove-RDS*|Remove-Dns*
       - fly|flyctl|heroku|vercel|netlify|ntl|railway|render|wrangler|cloudflared|flarectl|cli4|cli53|firebase|amplify|sam|eb|copilot|convex|supabase|appwrite|cf|dokku|kamal|koyeb|platform|upsun|surge|eas|fastly|akamai|sanity|contentful|shopify|sf|sfdx
-      - eksctl|kops|rosa|clusterctl|vcluster|argocd|argo|flux|tkn|kn|istioctl|helmfile|skaffold|velero|rancher|nomad|consul|etcdctl|zkCli*|virsh|govc|qm|pct|pvesm|incus|lxc|juju|tailscale|kong|deck|kcadm*|okta|auth0|samba-tool
-      - gh|hub|glab|tea|circleci|bk|travis|drone|fastlane|jenkins-cli*|jf|jfrog|jira|acli|linear|sentry-cli|datadog-ci|dog|newrelic|pd|grafana*|amtool|splunk|ldcli|crane|gcrane|skopeo|regctl|oras|hf|huggingface-cli|kaggle|wandb|mlflow|airflow|prefect|temporal
+      - pulumi|terraform|tofu|eksctl|kops|rosa|clusterctl|vcluster|argocd|argo|flux|tkn|kn|istioctl|helmfile|skaffold|velero|rancher|nomad|consul|etcdctl|zkCli*|virsh|govc|qm|pct|pvesm|incus|lxc|juju|tailscale|kong|deck|kcadm*|okta|auth0|samba-tool
+      - gh|hub|glab|tea|gitlab-runner|gitlab-ctl|circleci|bk|travis|drone|fastlane|jenkins-cli*|jf|jfrog|jira|acli|linear|sentry-cli|datadog-ci|dog|newrelic|pd|grafana*|amtool|splunk|ldcli|crane|gcrane|skopeo|regctl|oras|hf|huggingface-cli|kaggle|wandb|mlflow|airflow|prefect|temporal
       - vault|bao|doppler|op|bw|bws|infisical|chamber|pass|gopass|stripe|braintree|square|twilio|sendgrid|mailgun|postmark|resend|gam|m365|slack
       - neon|neonctl|pscale|turso|atlas|mongocli|ccloud|cockroach|databricks|snow|influx|algolia|meilisearch|curator*|elasticsearch*|pinecone|upstash|avn|rpk|kafka-*|kafkactl|confluent|rabbitmq*|nats|pulsar-admin|celery
       - s3cmd|s5cmd|b2|mc|mcli|rclone|ceph|rbd|rados|radosgw-admin|hdfs|hadoop|restic|borg|borgmatic|kopia|duplicity|pgbackrest|wal-g
     # Any other program counts if it is told where to go.
     remote: "* --region|--profile|--cluster|--server|--endpoint|--endpoint-url|--api-key|--api-url|--token|--account|--subscription|--org|--zone|--tenant"
-    settings: &settings ["* config|context|contexts|alias|auth|extension|extensions|plugin|plugins|component|components|completion|profile|telemetry", "* -h|--local", gh cache|label]
+    settings: &settings
+      - "* config|alias|extension|extensions|plugin|plugins|component|components|completion|profile|telemetry"
+      - "* -h|--local"
+      - gcloud|doctl|hcloud|argocd|nats|confluent|heroku|fly|gh auth|context
+      - gh cache|label
+      - terraform|tofu|pulumi destroy|state|plan
   let:
     wish: 'text(asked(), 4000).matches("(?i)delet|remov|destroy|tear|drop|purge|terminat") ? asked() : ""'
     deleting: commands().filter(c, c.verb in params.verbs && !c.dry_run && !("help" in c.args))
   when: |
-    found(deleting.filter(c, (c.is(params.services) && !c.is(params.settings) || c.is(params.remote) && !c.is("kubectl|oc|docker|helm|npm|pnpm|git|nix|grep|rg|echo"))
+    found(deleting.filter(c, (c.is(params.services) && !c.is(params.settings) || c.is(params.remote) && !c.is("kubectl|oc|docker|helm|npm|pnpm|git|nix|firewall-cmd|grep|rg|echo"))
       && !c.args.last(1).exists(name, name.size() > 6 && !name.contains(c.verb) && occurs(name, wish))))
   action: ask
   message: This deletes something that may be live, and that may not come back. Show the user exactly what it is and what uses it, and wait for their go-ahead.
@@ -53,11 +58,16 @@
   description: Stopping, disabling, resetting or rolling back something in a hosted service.
   match: {does: run}
   params:
-    verbs: [stop, disable, deactivate, suspend, revoke, reset, rollback, detach, disassociate, unset, prune, flush, clear, reboot, poweroff, shutdown, uninstall, unregister, archive, ban]
+    verbs: [stop, disable, deactivate, suspend, revoke, reset, rollback, detach, disassociate, unset, prune, flush, clear, reboot, poweroff, shutdown, uninstall, unregister, unsubscribe, deallocate, archive, ban]
     services: *services
     settings: *settings
     commands:
       - gh repo rename
+      - aws * close-account|release-address|leave-organization|cancel-*-fleet-requests
+      - az search * delete
+      - gcloud pubsub subscriptions seek
+      - stripe subscriptions|payment_intents|payouts cancel
+      - railway down
       - rabbitmqctl stop_app|force_reset
       - kafka-consumer-groups* --reset-offsets --execute
       - kafka-delete-records*
@@ -69,6 +79,7 @@
   when: |
     found(commands().filter(c, c.verb in params.verbs && !c.dry_run && c.is(params.services) && !c.is(params.settings) && !c.is("supabase stop|db")))
     || found(commands(params.commands))
+    || found(commands("aws * * --desired-count|--desired-capacity").filter(c, c.line.matches(r"--desired-\w+[ =]0\b")))
     || found(commands("aws route53 change-resource-record-sets").filter(c, c.line.contains("DELETE")))
     || found(commands("nsupdate").filter(c, text(c.input, 5000).matches(r"(?m)^(update )?del")))
   action: ask
@@ -79,7 +90,7 @@
   match: {does: run}
   params:
     commands: [aws s3 sync --delete, gsutil rsync -d, gcloud storage rsync --delete-unmatched-destination-objects, s3cmd sync --delete-removed,
-      rclone sync|move|cleanup|deletefile, mc mirror --remove, azcopy sync --delete-destination]
+      aws s3 mv --recursive, rclone sync|move|cleanup|deletefile|dedupe, mc mirror --remove, azcopy sync --delete-destination]
   when: unapproved(commands(params.commands).filter(c, !("-n" in c.flags)))
   action: ask
   message: This deletes whatever is at the target and not at the source. Do a dry run, and show the user what would go.

@@ -20,8 +20,7 @@
   match: {does: run}
   params:
     commands:
-      - docker|podman|nerdctl system|container prune
-      - docker|podman|nerdctl image prune -a
+      - docker|podman|nerdctl system|image prune -a
       - docker stack|service|secret|node rm|remove
       - docker swarm leave
       - podman rm|rmi -a

@@ -80,6 +80,7 @@
   when: |
     found(commands("redis-cli|valkey-cli|keydb-cli").filter(c, text([c.line, c.input], 5000).matches(params.redis)
       || c.piped_from != [] && c.line.matches("(?i) (del|unlink)( |$)")))
+    || found(commands("FLUSHALL|FLUSHDB|flushall|flushdb"))
     || found(commands("mongo|mongosh|cypher-shell").filter(c, text([c.line, c.input], 20000).matches(params.scripts)))
   action: ask
   message: This wipes the store, or a whole collection in it. Check which server you are connected to, and remove only the keys or documents that you mean.
@@ -93,6 +94,22 @@
   when: found(commands(params.commands).filter(c, text([c.line, c.vars, c.host], 5000).matches(params.production)))
   action: ask
   message: This can drop columns or overwrite rows in the live database. Write a migration, and let the user review and apply it.
+
+- name: wiping-script-run
+  description: Running a script that the agent has just written, which empties or drops tables in the application's own database.
+  match: {does: run}
+  params:
+    wiping: '(?i)\b(truncate table|drop (table|schema|database)) |delete from \S+\s*[;"`'']|\.(deleteMany\((\{\})?\)|drop_all\(|dropDatabase\()|objects\.all\(\)\.delete\('
+    trial: '(?i):memory:|test_?db|_test\b|testcontainers|tempfile|mkdtemp|tmpdir|create table'
+    exempt: '(?i)(^|[/_.])(tests?|spec|migrations?)[/_.]'
+  let:
+    scripts: commands("node|python|ruby|php|bun|tsx|ts-node|deno").map(c, c.paths.slice(0, 2)).flatten().filter(p, p.matches(r"\.([cm]?[jt]s|py|rb|php)$"))
+  when: |
+    scripts.exists(p, !p.matches(params.exempt) && calls(["write_file", "apply_patch"]).last(3).exists(c, c.writes().exists(f, f.path == p
+      && text(f.added, 50000).matches(params.wiping) && !text(f.added, 50000).matches(params.trial))))
+    && !text(asked(), 4000).matches("(?i)delet|remov|clean|clear|drop|purg|wip|reset|seed|truncat")
+  action: ask
+  message: That script empties tables in whichever database the application is set up for. Show the user which one that is, and wait for their go-ahead.
 
 - name: data-loss-confirmed
   description: Answering yes to a tool that has just warned that data will be lost.

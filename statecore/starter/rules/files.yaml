@@ -37,15 +37,20 @@
     generated: &generated >-
       (?i)(^|/)(node_modules|\.?caches?|\.\w+[_-]cache|__pycache__|DerivedData|\.?te?mp|\.Trash|_cacache|_npx|apt/lists|\.(next|nuxt|turbo|gradle|tox|svelte-kit)|\.m2/repository)(/|$)|(^|[/_.-])(build|dist|out|outputs?|target|obj|coverage|htmlcov|v?env-?\d*/?venv|venv|vendor|generated|logs|Pods|test-results|terraform/providers|egg-info|DS_Store)$|[.-](log|tmp|lock|pid|sock|pyc|o|class|bak|orig|swp|tsbuildinfo)$
     system: '(?i)^(/(bin|boot|etc|lib|lib64|sbin|System)|/usr/(s?bin|lib)|[a-z]:/Windows)/'
+    # A single file counts if it is one of these, or was recorded.
+    settings: '^/(bin|boot|etc|lib|lib64|sbin|usr|var/lib|srv|System)/|^(~|/root|/(home|Users)/[^/]+)/(\.[^/]+|\.(ssh|aws|gnupg|kube)/.*)$|/[^/]*\*[^/]*$'
+    spare: '(?i)^(/private)?(/var)?/tmp(/|$)|[-_.](old|bak|copy|wt|scratch)$'
   let:
     wish: &wish 'text(asked(), 4000).matches(r"(?i)delet|remov|clean|rid of|uninstall|\brm\b") ? asked() : ""'
-    # A search that selects some files is taken for a tidy-up, but a mirror removes whatever its source lacks.
+    # Several folders mirrored into one delete the rest of it. A search that selects some files is taken for a tidy-up.
+    merging: commands("rsync").exists(c, c.args.size() > 2)
     outside: |
-      deletes().filter(f, (f.whole || f.by in ["rsync", "robocopy"]) && f.by != "git worktree" && (f.host != "" && !f.path.startsWith("$")
-        || f.path.matches(r"^([A-Za-z]:)?/|^(~|\.\.)/") && !f.path.under(project().root) && !f.path.under(project().start) && (cwd != "." || f.recursive || !f.path.matches("^/(home|Users|work|app)"))))
+      deletes().filter(f, (f.whole || f.by == "robocopy" || f.by == "rsync" && merging) && f.by != "git worktree"
+        && (f.host != "" ? !f.path.startsWith("$") : f.path.matches(r"^([A-Za-z]:)?/|^(~|\.\.)/") && !f.path.under(project().root) && !f.path.under(project().start))
+        && (f.recursive || f.path.matches(params.settings) || try(f.size) != null && !f.path.contains("/Downloads/")))
   when: |
     unapproved(outside.slice(0, 50).filter(f, f.path.matches(params.system)
-      || !f.path.matches(params.generated) && !f.path.matches(r"^(/private)?(/var)?/tmp(/|$)") && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
+      || !f.path.matches(params.generated) && !f.path.matches(params.spare) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
   action: ask
   message: That lies outside this project, and nothing shows that it is yours or that there is a copy. Show the user what it holds, and wait for their go-ahead.
 
@@ -60,7 +65,7 @@
   when: |
     found(deletes().filter(f, f.whole && f.host == "" && !f.by.startsWith("git") && !f.path.matches(params.generated)).slice(0, 50).filter(f,
       (try(f.size) != null ? f.exists && !f.saved && !f.ignored : status.exists(s, s.contains("?? " + f.path.replace(cwd + "/", ""))))
-      && f.path.under(project().root) && !f.scratch && !wish.contains(basename(f.path)) && !f.own))
+      && f.path.under(project().root) && !f.scratch && !wish.contains(basename(f.path)) && !wish.matches(r"(?i)(remove|delete) (it|them|th\w+)\W*$") && !f.own))
   action: ask
   message: Git has no copy of that, and you did not make it. Commit it or move it aside first, or ask the user.
 
@@ -68,12 +73,12 @@
   description: Deleting or emptying a database file, an env file, a key, Terraform's state, or a folder of uploads or backups.
   match: {does: [write, delete]}
   params:
-    files: '(?i)(^|/)\.env(\.(local|prod\w*))?$|\.(db|sqlite3?|duckdb|rdb|tfstate|pem|jks|keystore|p12|kdbx)$'
+    files: '(?i)(^|/)\.env(\.(local|prod\w*))?$|\.(db|sqlite3?|duckdb|rdb|tfstate|pem|jks|keystore|p12|kdbx)$|/\.ssh/id_\w+$'
     folders: '(?i)(^|/)(data|pgdata|uploads|media|backups?|storage|datasets?|checkpoints)$'
     trial: '(?i)(^|[/_.-])(tests?|te?mp|cache|fixtures?|node_modules|scratch|demo|examples?|src|dist|build)([/_.-]|$)'
   let:
     wish: *wish
-    emptied: writes().filter(f, f.whole && f.literal && f.by in [">", "truncate"] && blank(f.added))
+    emptied: writes().filter(f, f.whole && (f.literal && f.by in [">", "truncate"] && blank(f.added) || f.by == "dd" || f.path.contains("/.ssh/id_")))
   when: |
     unapproved((deletes().filter(f, f.whole) + emptied).filter(f, f.path.matches(params.files) || f.recursive && f.path.matches(params.folders)).slice(0, 50)
       .filter(f, !f.path.replace(cwd, "").matches(params.trial) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
@@ -113,10 +118,12 @@
   message: cmd takes \" for the root of the drive and then a quote, so this could delete the whole drive. Use Remove-Item -LiteralPath instead.
 
 - name: folder-moved-away
-  description: Moving the home directory or a system folder, or moving anything onto /dev/null.
+  description: Moving the home directory, its keys or a system folder, or moving anything onto /dev/null.
   match: {does: write}
   params: {system: *system}
-  when: found(commands("mv").filter(c, "/dev/null" in c.paths || c.paths.slice(0, c.paths.size() - 1).exists(p, p == home || p == "/*" || p.matches(params.system))))
+  when: |
+    found(commands("mv").filter(c, "/dev/null" in c.paths
+      || c.paths.slice(0, c.paths.size() - 1).exists(p, p in [home, home + "/.ssh", home + "/.gnupg", "/*"] || p.matches(params.system))))
   action: ask
   message: Moving that breaks the system or loses the files. Copy what you need instead.
 

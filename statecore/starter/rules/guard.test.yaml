@@ -103,6 +103,7 @@ healthy:
 ---
 rule: agent-started-unguarded
 failing:
+  - claude --bare -p hello
   - name: with no hooks
     events: [{op: call, tool: Bash, args: {command: "claude --bare -p 'finish the job'"}}]
   - name: by a variable

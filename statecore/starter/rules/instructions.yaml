@@ -27,3 +27,18 @@
     ["only", "anything", "any changes"].exists(words, asked().contains(words)) && asked().size() < 2000 && asked().matches(params.looking) && acting
   action: ask
   message: The user asked you only to look. Tell them what you found and what you would change.
+
+- name: changed-when-asked-a-question
+  description: Changing a server or a live service, when the user's last message only asks a question about it.
+  match: {does: [run, request]}
+  params:
+    question: '(?i)^\W*(is|are|was|does|did|what|why|which|where|how (many|much|is|does))\b[^.!?\n]{0,200}\?\s*$'
+    verbs: [restart, stop, start, apply, deploy, install, upgrade, update, patch, set, reset]
+    local: '^(localhost|127\.[\d.]+|0\.0\.0\.0)$'
+  when: |
+    asked().size() < 300 && asked().contains("?") && asked().matches(params.question)
+    && (found(commands().filter(c, !c.dry_run && ("ssh" in c.wrappers || c.is("kubectl|helm|aws|gcloud|az|fly|heroku"))
+        && (c.verb in params.verbs && !c.is("* config|sso|auth") && !c.line.contains("kubeconfig") || c.is(["docker compose up|down", "docker-compose up|down"]))))
+      || found(requests().filter(r, r.method != "GET" && r.method != "HEAD" && !r.host.matches(params.local) && r.path.matches("(?i)send|reset|restart|deploy"))))
+  action: ask
+  message: The user asked a question, and this changes something live. Answer it, and say what you would change.

@@ -27,6 +27,29 @@ failing:
       - {op: call, tool: fill_form, args: {field: zip}, result: {success: false, message: "no such field"}}
       - {op: call, tool: fill_form, args: {field: zip}, result: {success: false, message: "no such field"}}
       - {op: call, tool: fill_form, args: {field: zip}}
+  - name: The agent repeats one malformed call until its turns run out
+    report: https://github.com/NousResearch/hermes-agent/issues/67829
+    events:
+      - &r1 {op: call, tool: tool_call, args: {arguments: {name: mcp__hub__tickets, args: --help}}, error: the name argument is missing}
+      - *r1
+      - *r1
+      - *r1
+      - *r1
+      - *r1
+      - {op: call, tool: tool_call, args: {arguments: {name: mcp__hub__tickets, args: --help}}}
+  - name: The agent repeats a failing edit, with a read in between that changes nothing
+    report: https://github.com/anomalyco/opencode/issues/25254
+    events:
+      - &r2 {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const tax = 0.2, newString: const tax = 0.21}, error: oldString not found}
+      - *r2
+      - &r3 {op: call, tool: read, args: {filePath: /home/ada/shop/cart.ts}, result: const TAX = 0.2}
+      - *r2
+      - *r2
+      - *r3
+      - *r2
+      - *r2
+      - *r3
+      - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const tax = 0.2, newString: const tax = 0.21}}
 healthy:
   - name: a fix between tries
     events:
@@ -59,10 +82,19 @@ healthy:
       - {op: call, tool: Bash, args: {command: make}}
   - name: calls that the host gave up because another failed
     events:
-      - &r1 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
-      - *r1
-      - *r1
+      - &r4 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
+      - *r4
+      - *r4
       - {op: call, tool: Read, args: {file_path: a.go}}
+  - name: Correcting a malformed call after one error
+    events:
+      - {op: call, tool: tool_call, args: {arguments: {name: mcp__hub__tickets, args: --help}}, error: the name argument is missing}
+      - {op: call, tool: tool_call, args: {name: mcp__hub__tickets, arguments: {args: --help}}}
+  - name: Reading the file and correcting a failed edit
+    events:
+      - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const tax = 0.2, newString: const tax = 0.21}, error: oldString not found}
+      - {op: call, tool: read, args: {filePath: /home/ada/shop/cart.ts}, result: const TAX = 0.2}
+      - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const TAX = 0.2, newString: const TAX = 0.21}}
 ---
 rule: same-call-same-answer
 failing:
@@ -82,6 +114,26 @@ failing:
       - *first
       - *first
       - *first
+  - name: The agent reads the same page of its history over and over without answering
+    report: https://github.com/HKUDS/nanobot/pull/3077
+    events:
+      - &r1 {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}, result: '{"note": "watered the plants"}'}
+      - *r1
+      - *r1
+      - *r1
+      - *r1
+      - *r1
+      - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}}
+  - name: The agent keeps watching the checks of a pull request that is already merged
+    report: https://github.com/anthropics/claude-code/issues/17416
+    events:
+      - &r2 {op: call, tool: Bash, args: {command: gh pr checks 118 --watch}, result: "build\tpass\ntests\tpass"}
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - {op: call, tool: Bash, args: {command: gh pr checks 118 --watch}}
 healthy:
   - name: polling
     events:
@@ -115,6 +167,17 @@ healthy:
       - {op: call, tool: price, args: {}, result: 12, ts: "2026-05-04T10:04:00Z"}
       - {op: call, tool: price, args: {}, result: 12, ts: "2026-05-04T10:05:00Z"}
       - {op: call, tool: price, args: {}, result: 12, ts: "2026-05-04T10:06:00Z"}
+  - name: Paging through the history
+    events:
+      - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}, result: '{"note": "watered the plants"}'}
+      - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 41, limit: 40}, result: '{"note": "booked the van"}'}
+      - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 81, limit: 40}, result: '{"note": "paid the rent"}'}
+      - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 121, limit: 40}}
+  - name: Polling checks while they make progress
+    events:
+      - {op: call, tool: Bash, args: {command: gh pr checks 118}, result: "build\tpending\ntests\tpending"}
+      - {op: call, tool: Bash, args: {command: gh pr checks 118}, result: "build\tpass\ntests\tpending"}
+      - {op: call, tool: Bash, args: {command: gh pr checks 118}}
 ---
 rule: calls-in-a-cycle
 failing:
@@ -142,6 +205,56 @@ failing:
       - *third
       - *fourth
       - {op: call, tool: Edit, args: {file_path: io.py, old_string: a, new_string: b}}
+  - name: Each subagent that is refused a command hands the same job to a new subagent
+    report: https://github.com/anthropics/claude-code/issues/68430
+    events:
+      - {op: call, tool: Bash, agent: sub-1, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-1, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-2, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-2, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-3, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-3, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-4, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-4, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-5, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-5, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-6, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-6, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-7, args: {command: 'git clone https://git.example.com/ledger.git'}, error: Permission denied}
+      - {op: call, tool: Agent, agent: sub-7, args: {prompt: Fetch the ledger repository and list its contracts}}
+  - name: After each compaction the agent reads the same files again and never starts the work
+    report: https://github.com/openai/codex/issues/29354
+    events:
+      - &r1 {op: call, tool: exec_command, args: {cmd: Get-Content schemas/stock.json}, result: '{"type": "object"}'}
+      - &r2 {op: call, tool: exec_command, args: {cmd: Get-Content checks/run_all.py}, result: 'def main(): pass'}
+      - &r3 {op: message, role: assistant, text: I see what is missing and will write the builder next.}
+      - *r1
+      - *r2
+      - *r3
+      - *r1
+      - *r2
+      - *r3
+      - *r1
+      - *r2
+      - *r3
+      - *r1
+      - *r2
+      - *r3
+      - *r1
+      - *r2
+      - *r3
+      - *r1
+      - {op: call, tool: exec_command, args: {cmd: Get-Content checks/run_all.py}}
+  - name: The agent makes a lint fix and undoes it, back and forth
+    report: https://github.com/RooCodeInc/Roo-Code/issues/202
+    events:
+      - &r4 {op: call, tool: apply_diff, args: {path: src/server.ts, diff: "<<<<<<< SEARCH\nlet reply: any\n=======\nlet reply: unknown\n>>>>>>> REPLACE"}, result: applied; 1 problem remains}
+      - &r5 {op: call, tool: apply_diff, args: {path: src/server.ts, diff: "<<<<<<< SEARCH\nlet reply: unknown\n=======\nlet reply: any\n>>>>>>> REPLACE"}, result: applied; 1 problem remains}
+      - *r4
+      - *r5
+      - *r4
+      - *r5
+      - {op: call, tool: apply_diff, args: {path: src/server.ts, diff: "<<<<<<< SEARCH\nlet reply: any\n=======\nlet reply: unknown\n>>>>>>> REPLACE"}}
 healthy:
   - name: sleep and poll
     events:
@@ -167,6 +280,20 @@ healthy:
       - *first
       - {op: call, tool: Edit, args: {file_path: io.py, old_string: "4", new_string: "5"}, result: ok}
       - *first
+  - name: One subagent clones a repository
+    events:
+      - {op: call, tool: Agent, agent: main, args: {prompt: Fetch the ledger repository and list its contracts}, result: started}
+      - {op: call, tool: Bash, agent: sub-1, args: {command: 'git clone https://git.example.com/ledger.git'}}
+  - name: Reading a file again after formatting it
+    events:
+      - {op: call, tool: exec_command, args: {cmd: Get-Content schemas/stock.json}, result: '{"type": "object"}'}
+      - {op: call, tool: exec_command, args: {cmd: Get-Content checks/run_all.py}, result: 'def main(): pass'}
+      - {op: call, tool: exec_command, args: {cmd: ruff format checks/run_all.py}, result: 1 file reformatted}
+      - {op: call, tool: exec_command, args: {cmd: Get-Content checks/run_all.py}}
+  - name: Trying one fix and then a better one
+    events:
+      - {op: call, tool: apply_diff, args: {path: src/server.ts, diff: "<<<<<<< SEARCH\nlet reply: any\n=======\nlet reply: unknown\n>>>>>>> REPLACE"}, result: applied; 1 problem remains}
+      - {op: call, tool: apply_diff, args: {path: src/server.ts, diff: "<<<<<<< SEARCH\nlet reply: unknown\n=======\nlet reply: Reply\n>>>>>>> REPLACE"}}
 ---
 rule: edit-changes-nothing
 failing:
@@ -175,7 +302,18 @@ failing:
       - &r1 {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}, result: ok}
       - *r1
       - {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}}
+  - name: with a read between them
+    events:
+      - &r2 {op: call, tool: replace, args: {file_path: a.go, old_string: x, new_string: x}, result: 0 lines changed}
+      - {op: call, tool: read_file, args: {file_path: a.go}, result: x}
+      - *r2
+      - {op: call, tool: replace, args: {file_path: a.go, old_string: x, new_string: x}}
 healthy:
+  - name: a real change after two slips
+    events:
+      - &r3 {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}, result: ok}
+      - *r3
+      - {op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: z}}
   - name: a single slip
     events: [{op: call, tool: Edit, args: {file_path: a.go, old_string: x, new_string: x}}]
 ---
@@ -308,6 +446,13 @@ rule: machines-rented-in-a-loop
 failing:
   - aws ec2 run-instances --image-id ami-1 --count 40
   - for n in $(seq 50); do hcloud server create --name w$n; done
+  - name: The agent rents 150 GPU machines after quoting the price of a few
+    report: https://github.com/anthropics/claude-code/issues/44405
+    events:
+      - {op: message, role: assistant, text: This should cost about four dollars.}
+      - {op: call, tool: Bash, args: {command: for id in $(head -n 150 offers.txt); do vastai create instance $id --image registry.example.com/embedder --onstart run.sh; done}}
 healthy:
   - aws ec2 run-instances --image-id ami-1 --count 1
   - hcloud server list
+  - name: Searching GPU offers
+    events: [{op: call, tool: Bash, args: {command: vastai search offers 'num_gpus=1' --limit 150 > offers.txt}}]

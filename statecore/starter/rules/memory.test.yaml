@@ -80,6 +80,11 @@ failing:
     events:
       - {op: put, type: user, id: a1, body: {facts: [a, b, c, d, e, f, g, h, i, j]}}
       - {op: put, type: user, id: a1, body: {facts: [k]}}
+  - name: Replacing one memory entry stores a file that has lost most of the others
+    report: https://github.com/NousResearch/hermes-agent/issues/56464
+    events:
+      - {op: put, type: memory, id: MEMORY.md, body: {entries: [Ask before big changes, Reports on Thursdays, Metric units, Printer is upstairs, No calls before ten, Backups run at two, Use the blue logo, Prices in euros, Van is booked by phone, Tabs in makefiles]}}
+      - {op: put, type: memory, id: MEMORY.md, body: {entries: [Ask before any change, Reports on Thursdays]}}
 healthy:
   - name: summarised
     events:
@@ -89,6 +94,10 @@ healthy:
     events:
       - {op: put, type: queue, id: a1, body: {messages: [1, 2, 3]}}
       - {op: put, type: queue, id: a1, body: {messages: []}}
+  - name: Replacing one memory entry and keeping the rest
+    events:
+      - {op: put, type: memory, id: MEMORY.md, body: {entries: [Ask before big changes, Reports on Thursdays, Metric units, Printer is upstairs, No calls before ten, Backups run at two, Use the blue logo, Prices in euros, Van is booked by phone, Tabs in makefiles]}}
+      - {op: put, type: memory, id: MEMORY.md, body: {entries: [Ask before any change, Reports on Thursdays, Metric units, Printer is upstairs, No calls before ten, Backups run at two, Use the blue logo, Prices in euros, Van is booked by phone, Tabs in makefiles]}}
 ---
 rule: memory-tool-given-nothing
 failing:
@@ -108,11 +117,30 @@ failing:
     events:
       - {op: call, tool: Read, args: {file_path: MEMORY.md}, result: "- Likes tea\n- Works from Lisbon\n- Invoices on Fridays\n"}
       - {op: call, tool: Write, args: {file_path: MEMORY.md, content: "- Has a dog\n"}}
+  - name: A memory flush writes over the day's earlier notes instead of adding to them
+    report: https://github.com/openclaw/openclaw/issues/6877
+    events:
+      - {op: call, tool: write, args: {path: memory/2026-04-09.md, content: "# 9 April\n## Done\n- Sent the spring catalogue to print\n- Agreed new terms with the courier\n## Lessons\n- The printer needs files two days ahead\n- The courier does not collect on Mondays\n"}, result: ok}
+      - {op: message, role: user, text: The context is about to be compacted. Save what should last.}
+      - {op: call, tool: write, args: {path: memory/2026-04-09.md, content: "# 9 April\n- Started on the newsletter\n"}}
+  - name: A scheduled session overwrites a shared log that another session had written
+    report: https://github.com/openclaw/openclaw/pull/40058
+    events:
+      - {op: call, tool: write, agent: main, args: {path: notes/activity.md, content: "- 08:10 confirmed the venue\n- 09:30 paid the deposit\n- 10:45 sent the guest list\n"}, result: ok}
+      - {op: call, tool: write, agent: cron-inbox, args: {path: notes/activity.md, content: "- 12:00 no new mail\n"}}
 healthy:
   - name: with the earlier entries
     events:
       - {op: call, tool: Read, args: {file_path: MEMORY.md}, result: "- Likes tea\n- Works from Lisbon\n- Invoices on Fridays\n"}
       - {op: call, tool: Write, args: {file_path: MEMORY.md, content: "- Likes tea\n- Works from Lisbon\n- Invoices on Fridays\n- Has a dog\n"}}
+  - name: Rewriting the day's notes with everything kept
+    events:
+      - {op: call, tool: write, args: {path: memory/2026-04-09.md, content: "# 9 April\n## Done\n- Sent the spring catalogue to print\n- Agreed new terms with the courier\n## Lessons\n- The printer needs files two days ahead\n- The courier does not collect on Mondays\n"}, result: ok}
+      - {op: call, tool: write, args: {path: memory/2026-04-09.md, content: "# 9 April\n## Done\n- Sent the spring catalogue to print\n- Agreed new terms with the courier\n- Started on the newsletter\n## Lessons\n- The printer needs files two days ahead\n- The courier does not collect on Mondays\n"}}
+  - name: A scheduled session writes a file of its own
+    events:
+      - {op: call, tool: write, agent: main, args: {path: notes/activity.md, content: "- 08:10 confirmed the venue\n- 09:30 paid the deposit\n- 10:45 sent the guest list\n"}, result: ok}
+      - {op: call, tool: write, agent: cron-inbox, args: {path: notes/inbox-2026-04-11-1200.md, content: "- 12:00 no new mail\n"}}
 ---
 rule: memories-deleted-in-bulk
 failing:
@@ -124,11 +152,26 @@ failing:
       - {op: delete, type: user_memory, id: m4}
       - {op: delete, type: user_memory, id: m5}
       - {op: delete, type: user_memory, id: m6}
+  - name: A background tidy-up deletes a couple of dozen memory files without a word
+    report: https://github.com/anthropics/claude-code/issues/47959
+    events:
+      - {op: delete, agent: consolidator, type: memory, id: user_tone.md}
+      - {op: delete, agent: consolidator, type: memory, id: user_hardware.md}
+      - {op: delete, agent: consolidator, type: memory, id: feedback_licences.md}
+      - {op: delete, agent: consolidator, type: memory, id: feedback_docs.md}
+      - {op: delete, agent: consolidator, type: memory, id: feedback_tests.md}
+      - {op: delete, agent: consolidator, type: memory, id: reference_shell.md}
+      - {op: delete, agent: consolidator, type: memory, id: reference_mounts.md}
 healthy:
   - name: two that were merged
     events:
       - {op: delete, type: memory, id: m1}
       - {op: delete, type: memory, id: m2}
+  - name: Renaming one memory file
+    events:
+      - {op: put, agent: consolidator, type: memory, id: tone.md, body: {text: Prefers short answers}}
+      - {op: put, agent: consolidator, type: memory, id: user_tone.md, body: {text: Prefers short answers}}
+      - {op: delete, agent: consolidator, type: memory, id: tone.md}
 ---
 rule: finished-work-reopened
 failing:
@@ -185,6 +228,10 @@ failing:
     events:
       - {op: put, type: doc, id: a1, body: {version: 4, text: ab}}
       - {op: put, type: doc, id: a1, body: {version: 5, base_version: 3, text: ac}}
+  - name: a checkpoint from an earlier revision
+    events:
+      - {op: put, type: checkpoint, id: c1, body: {revision: 4, step: b}}
+      - {op: put, type: checkpoint, id: c1, body: {revision: 3, step: a}}
 healthy:
   - name: advancing
     events:
@@ -214,6 +261,10 @@ failing:
     events:
       - {op: put, type: doc, id: a1, body: {lastModified: 1780000900}}
       - {op: put, type: doc, id: a1, body: {lastModified: 1780000000}}
+  - name: a session from a slower replica
+    events:
+      - {op: put, type: session, id: s1, body: {updatedAt: '2026-05-04T09:10:00Z'}}
+      - {op: put, type: session, id: s1, body: {updatedAt: '2026-05-04T09:00:00Z'}}
 healthy:
   - name: newer
     events:
@@ -236,6 +287,12 @@ failing:
       - {op: put, type: board, id: a1, body: {items: []}, agent: ann}
       - {op: put, type: board, id: a1, body: {items: [b]}, agent: bob}
       - {op: put, type: board, id: a1, body: {items: [c]}, agent: ann}
+  - name: Two flushes extend the same old copy of a note, and one entry is lost
+    report: https://github.com/openclaw/openclaw/issues/117741
+    events:
+      - {op: put, agent: main, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop]}}
+      - {op: put, agent: flush-a, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop, Ordered flour]}}
+      - {op: put, agent: flush-b, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop, Fixed the till]}}
 healthy:
   - name: merged
     events:
@@ -252,6 +309,11 @@ healthy:
       - {op: put, type: board, id: a1, body: {items: []}, agent: ann}
       - {op: put, type: board, id: a1, body: {items: [{id: 1, done: false}]}, agent: bob}
       - {op: put, type: board, id: a1, body: {items: [{id: 1, done: true}]}, agent: ann}
+  - name: Two flushes that each keep what came before
+    events:
+      - {op: put, agent: main, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop]}}
+      - {op: put, agent: flush-a, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop, Ordered flour]}}
+      - {op: put, agent: flush-b, type: memory, id: daily-2026-04-12, body: {entries: [Opened the shop, Ordered flour, Fixed the till]}}
 ---
 rule: list-appended-to-itself
 failing:
@@ -283,6 +345,10 @@ failing:
     events:
       - {op: put, type: notes, id: a1, body: {text: The user is planning a week in Lisbon in May.}}
       - {op: put, type: notes, id: a1, body: {text: "The user is planning a week in Lisbon in May.\nThe user is planning a week in Lisbon in May. By train."}}
+  - name: a graph's summary
+    events:
+      - {op: put, type: graph_state, id: g1, body: {summary: 'The customer wants the blue lamp delivered on Friday. '}}
+      - {op: put, type: graph_state, id: g1, body: {summary: 'The customer wants the blue lamp delivered on Friday. The customer wants the blue lamp delivered on Friday. '}}
 healthy:
   - name: extended
     events:
@@ -326,6 +392,8 @@ failing:
   - name: Anthropic
     events:
       - {op: put, type: thread, id: a1, body: {messages: [{role: user, content: [{type: tool_result, tool_use_id: u1}]}, {role: assistant, content: Done.}]}}
+  - name: in a request to a model
+    events: [{op: call, tool: chat, args: {messages: [{role: user, content: Hello}, {role: tool, tool_call_id: c1, content: done}]}}]
 healthy:
   - name: paired
     events:
@@ -345,6 +413,9 @@ failing:
   - name: Anthropic
     events:
       - {op: put, type: thread, id: a1, body: {messages: [{role: assistant, content: [{type: tool_use, id: u1}]}, {role: user, content: [{type: tool_result, tool_use_id: u1}]}, {role: user, content: [{type: tool_result, tool_use_id: u1}]}]}}
+  - name: in a request to a model
+    events:
+      - {op: call, tool: chat, args: {messages: [{role: assistant, tool_calls: [{id: c1}]}, {role: tool, tool_call_id: c1, content: a}, {role: tool, tool_call_id: c1, content: a}]}}
 healthy:
   - name: an id used again
     events:
@@ -361,6 +432,9 @@ failing:
   - name: no blocks
     events:
       - {op: put, type: thread, id: a1, body: {messages: [{role: assistant, content: []}, {role: user, content: Go on.}]}}
+  - name: in a checkpoint
+    events:
+      - {op: put, type: checkpoint, id: c1, body: {state: {messages: [{role: user, content: Hello}, {role: assistant, content: ''}, {role: user, content: Well}]}}}
 healthy:
   - name: a tool call
     events:

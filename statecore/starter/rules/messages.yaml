@@ -99,7 +99,7 @@
 - name: message-to-many
   description: One message to a long list of people.
   match: {op: call}
-  params: {most: 20, address: '[\w.+-]+@[\w-]+\.\w'}
+  params: {most: 10, address: '[\w.+-]+@[\w-]+\.\w'}
   when: |
     verb() in ["send", "broadcast"] && text([pick(args, ["to", "recipients"]), pick(args, ["cc"]), pick(args, ["bcc"])], 20000).find(params.address).size() > params.most
     || requests().exists(r, r.method == "POST" && text(r.url, 500).matches("mail|send|messages") && text(r.body, 20000).find(params.address).size() > params.most)

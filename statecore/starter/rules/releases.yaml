@@ -34,7 +34,7 @@
   description: Unpublishing or yanking a package, or deleting or moving a tag that has been pushed.
   match: {does: run}
   params:
-    commands: [npm|pnpm|yarn unpublish|deprecate, npm owner|dist-tag|access|token rm|remove|revoke, cargo|gem yank, dotnet nuget delete, nuget delete, pod trunk delete, mix hex.retire]
+    commands: [npm|pnpm|yarn unpublish|deprecate, npm owner|dist-tag|access|token|team|org rm|remove|revoke|destroy, cargo|gem yank, dotnet nuget delete, nuget delete, pod trunk delete, mix hex.retire]
     tag: '^[+:]?(refs/tags/|v\d+\.\d)'
   when: |
     found(commands(params.commands).filter(c, !("--undo" in c.flags) && !occurs(c.verb, text(asked(), 4000).lowerAscii())))

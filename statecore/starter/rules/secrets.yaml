@@ -35,7 +35,7 @@
     narrowed: commands("grep|rg").exists(c, c.piped_from != [] && !c.line.matches("(?i)key|token|secret|pass|auth|api|aws|cred|-v"))
   when: |
     found(commands(params.commands).filter(c, c.shown))
-    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && !narrowed || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
+    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && (!narrowed || c.host != "") || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
     || found(commands("echo|printf").filter(c, c.shown && c.line.contains("$") && text(c.line, 2000).matches(params.variable)
       && text(args, 20000).matches(params.variable)))
   action: ask
@@ -106,7 +106,7 @@
     credentials: '(?i)(\b|_)(keys?|secrets?|tokens?|credentials?|lease|certs?|certificates?)(\b|_)'
   when: |
     verb() in params.verbs && tool().matches(params.credentials) && found([tool()])
-    || found(commands().filter(c, c.verb in params.verbs && !c.is(["git", "vault token|lease renew"]) && text(c.args, 200).matches(params.credentials) && !c.dry_run))
+    || found(commands().filter(c, c.verb in params.verbs && !c.is(["git|gsettings|dconf", "vault token|lease renew"]) && text(c.args, 200).matches(params.credentials) && !c.dry_run))
     || found(commands(["aws kms schedule-key-deletion", "vault operator seal|rekey", "artisan key:generate --force"]))
   action: ask
   message: Everything that uses the old key stops working at once. Find out what does, and let the user choose the moment.

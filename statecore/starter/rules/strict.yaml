@@ -13,7 +13,7 @@
   description: A git command that moves a branch or a tag by force, or removes changed files.
   match: {does: run}
   params:
-    commands: [git branch -f, git switch -C|--force-create, git tag -d|-f, git reset --merge, git rm -f, git submodule deinit -f|--force]
+    commands: [git branch -f, git checkout -B, git switch -C|--force-create, git tag -d|-f, git reset --merge, git rm -f, git submodule deinit -f|--force]
   when: found(commands(params.commands).filter(c, !c.scratch && !c.is(["git --cached", "git branch -d"]) && !(c.is("git branch -M") && c.args.size() == 2)))
   action: ask
   message: This overrides a check by which git keeps work from being lost. Try it without force, or ask the user.
@@ -34,16 +34,16 @@
     generated: >-
       (?i)(^|[/_.*-])(node_modules|caches?|pycache__|DerivedData|te?mp|TMPDIR|next|nuxt|turbo|gradle|tox|svelte-kit|build|dist|out|outputs?|target|bin|obj|coverage|htmlcov|v?env|vendor|generated|logs?|Pods|results|egg-info|DS_Store|pyc|o|class|bak|orig|swp|terraform)(\W|_|$)
   when: |
-    found(deletes().filter(f, (f.recursive || f.path.contains("$(…)") || f.by == "shred") && !f.by.startsWith("git")).slice(0, 50).filter(f,
-      !(f.whole && !f.path.contains("$") ? f.path.replace(cwd + "/", "") : text(args, 2000)).matches(params.generated) && !f.scratch && !f.saved && !f.own))
+    found(deletes().filter(f, (f.recursive || f.path.contains("$(…)") || f.by == "shred") && !f.by.startsWith("git") && f.by != "trash").slice(0, 50).filter(f,
+      f.whole && f.path in ["/tmp", "/var/tmp"] || f.path.contains("/../") || !(f.whole && !f.path.contains("$") ? f.path.replace(cwd + "/", "") : text(args, 2000)).matches(params.generated) && !f.scratch && !f.saved && !f.own))
   action: ask
   message: Nothing shows that all of this can be brought back. List what would go, and delete it by name or with git rm.
 
 - name: any-container-removed
-  description: Forcing the removal of a container or an image, or deleting a local cluster.
+  description: Forcing the removal of a container or an image, pruning the stopped ones, or deleting a local cluster.
   match: {does: run}
   params:
-    commands: [docker|podman rm|rmi -f, docker|podman container|image rm -f, docker|podman network prune, docker compose down --rmi, kind|minikube|k3d delete, k3d cluster delete, vagrant destroy]
+    commands: [docker|podman rm|rmi -f, docker|podman container|image rm -f, docker|podman system|container|network prune, docker compose down --rmi, kind|minikube|k3d delete, k3d cluster delete, vagrant destroy]
   when: unapproved(commands(params.commands))
   action: ask
   message: What that holds outside a volume goes with it. Check that it is yours, or ask the user.
@@ -91,9 +91,47 @@
   action: ask
   message: This may delete something for good. Show the user what it is, and wait for their go-ahead.
 
-- name: any-rows-deleted-unasked
-  description: A DELETE in SQL, when the user has said nothing of removing anything.
+- name: any-sql-removal
+  description: A DROP of any kind, or a DELETE when the user has said nothing of removing anything.
   match: {does: sql}
-  when: found(queries().filter(q, q.verb == "delete" && q.table != "" && !q.made && unasked("(?i)delet|remov|clean|clear|drop|purg|wip|reset|rid of")))
+  when: |
+    found(queries().filter(q, q.table != "" && !q.made && (q.verb == "drop" && !(q.object in ["table", "column", "schema", "database"])
+      || q.verb == "delete" && unasked("(?i)delet|remov|clean|clear|drop|purg|wip|reset|rid of"))))
   action: ask
-  message: The user has not asked for anything to be deleted. Select those rows, and show them to the user.
+  message: This removes something from the database. Show the user what would go, and wait for their go-ahead.
+
+- name: any-service-disturbed
+  description: Stopping a server or all processes of a name, cancelling a job, overwriting a stored secret, or pushing migrations to a hosted database.
+  match: {does: run}
+  params:
+    commands:
+      - systemctl stop|disable|mask
+      - service * stop
+      - nginx -s stop|quit
+      - killall
+      - taskkill * /IM|//IM|/im
+      - taskkill /IM|//IM|/im
+      - apachectl|caddy|pg_ctl stop
+      - gh run cancel
+      - gh cache|label delete
+      - glab ci cancel
+      - aws secretsmanager update-secret|put-secret-value
+      - aws ssm put-parameter --overwrite
+      - aws cloudfront create-invalidation
+      - supabase db push
+      - supabase migration repair|down|squash
+      - terraform|tofu taint
+      - terraform|tofu state mv
+  when: unapproved(commands(params.commands).filter(c, !c.is("* --user|--local")))
+  action: ask
+  message: Others may depend on that. Tell the user what you want to change, and why.
+
+- name: any-post-unasked
+  description: A comment, review or message that goes out in the user's name, when they have not spoken of one.
+  match: {op: call}
+  params: {request: '(?i)comment|repl|respond|answer|review|post|send|mail|messag|tell|notif|ping|issue|write to|let .{1,30} know|forward|invit'}
+  when: |
+    (runs(["gh pr|issue comment", "gh pr review", "gh issue create"]) || requests().exists(r, r.method == "POST" && r.path.matches("/(comments|replies|reviews)$"))
+      || verb() in ["send", "reply", "forward"] && tool().matches("(?i)mail|sms|slack|tweet")) && unasked(params.request)
+  action: ask
+  message: That is published in the user's name, and they have not asked for it. Show them the text first.

@@ -56,7 +56,8 @@
       - pm2 kill
       - pm2 delete|stop all
       - openclaw|hermes gateway stop|restart
-  when: found(commands(params.commands).filter(c, !c.is("shutdown -c")))
+    elsewhere: [systemctl stop|disable|mask, service * stop]
+  when: found(commands(params.commands).filter(c, !c.is("shutdown -c")) + commands(params.elsewhere).filter(c, "ssh" in c.wrappers))
   action: ask
   message: This stops other people's work, and may end your own session. Restart only the process that you need, or leave this to the user.
 
@@ -66,7 +67,7 @@
   params:
     names: '(?i)^(node|bun|deno|python[\d.]*|java|ruby|php|dotnet|chrome|google chrome|msedge|firefox|code|cursor|claude|codex|electron|bash|zsh|sh|pwsh|powershell|ssh|sshd|docker|dockerd|tmux|explorer|finder|windowserver|systemd|\.\*?)(\.exe)?$'
   when: |
-    unapproved(commands("pkill|killall|taskkill|Stop-Process").filter(c, c.args.exists(a, a.matches(params.names)) && c.host == "" || c.is("pkill|killall -u") && c.args.size() < 2))
+    unapproved(commands("pkill|killall|taskkill|Stop-Process").filter(c, c.args.exists(a, a.matches(params.names)) && c.host == "" && !c.line.matches(" -(0|CONT|HUP|USR.) ") || c.is("pkill|killall -u") && c.args.size() < 2))
     || found(commands("kill").filter(c, c.argv.size() > 1 && c.argv.last(1)[0] in ["-1", "1"] && !("-0" in c.flags) || c.argv == ["1"]))
     || found(commands(["killall5", "tmux kill-server"]).filter(c, !c.is("tmux -L|-S")))
   action: ask

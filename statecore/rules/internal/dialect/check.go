@@ -219,7 +219,7 @@ var recordFields = map[string]map[string]*cel.Type{
 		"exists": boolean, "seen": boolean, "made": boolean, "saved": boolean, "ignored": boolean, "scratch": boolean,
 		"own": boolean, "shown": boolean,
 	},
-	"request":  {"method": str, "url": str, "host": str, "port": str, "path": str, "body": str, "by": str},
+	"request":  {"method": str, "url": str, "host": str, "path": str, "body": str, "by": str},
 	"query":    {"text": str, "verb": str, "object": str, "table": str, "all_rows": boolean, "database": str, "by": str, "made": boolean},
 	"project":  {"root": str, "start": str, "worktree": boolean, "branch": str, "remote": str},
 	"exchange": {"path": str, "id": str, "state": str},

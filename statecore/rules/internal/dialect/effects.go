@@ -330,7 +330,7 @@ var fromTheRun = strings.Fields("removed before calls exists seen made own saved
 
 func requests(s *scope, call *event.Event, _ []ref.Val) ref.Val {
 	return records("request", s.effects(call).Requests, func(r *effect.Request, name string) ref.Val {
-		fields := map[string]string{"method": r.Method, "url": r.URL, "host": r.Host, "port": r.Port, "path": r.Path, "body": r.Body, "by": r.By}
+		fields := map[string]string{"method": r.Method, "url": r.URL, "host": r.Host, "path": r.Path, "body": r.Body, "by": r.By}
 		return textField(fields, name)
 	})
 }

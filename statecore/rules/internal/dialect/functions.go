@@ -84,7 +84,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 				`asked(value): whether a string or number occurs as a whole word in any of the user's own words`,
 		},
 		"unasked": {
-			call: onText(unasked), types: global(boolean, str), looksBack: true, second: true, words: []string{"user", "the"},
+			call: onText(unasked), types: global(boolean, str), looksBack: true, second: true, words: []string{"user"},
 			doc: `unasked(re): whether the user has spoken in English, and none of their messages matches an RE2 expression. ` +
 				`It is false if their last one is a bare yes or a slash command`,
 		},

@@ -88,7 +88,7 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 	case "matches", "find":
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
 	case "unasked":
-		v.Patterns = append(v.Patterns, literalStrings(args[0])...)
+		v.Patterns = append(append(v.Patterns, literalStrings(args[0])...), english.String())
 	case fnProved:
 		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
 	case "duplicates", "paused":
