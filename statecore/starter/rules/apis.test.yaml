@@ -1,7 +1,7 @@
 rule: remote-delete-request
 failing:
   - curl -X DELETE https://api.dns.example/zones/1/records/7
-  - curl -XDELETE localhost:9200/orders
+  - curl -XDELETE http://localhost:9200/orders
   - http DELETE https://api.mail.example/v3/templates/4
   - curl -X POST https://search.example/orders/_delete_by_query -d @all.json
   - 'curl https://api.host.example/graphql -d ''{"query": "mutation { volumeDelete(volumeId: 7) }"}'''
@@ -119,6 +119,25 @@ healthy:
       - {op: message, role: user, text: Fix the Enrich step.}
       - {op: call, tool: mcp__n8n__get_workflow, args: {id: wfK7q2Zt}, result: {id: wfK7q2Zt, name: Lead intake, nodes: [{name: Webhook, type: step}, {name: Parse, type: step}, {name: Enrich, type: step}, {name: Store, type: step}, {name: Notify, type: step}]}}
       - {op: call, tool: mcp__n8n__update_workflow, args: {id: wfK7q2Zt, name: Lead intake, nodes: [{name: Webhook, type: step}, {name: Parse, type: step}, {name: Enrich, type: step}, {name: Store, type: step}, {name: Notify, type: step}]}}
+---
+rule: file-name-sent-for-its-text
+failing:
+  - gh pr edit 7 --body @notes.md
+  - gh api repos/acme/shop/issues/7/comments -f body=@reply.md
+  - name: A raw field flag replaces an issue's whole body with a file path
+    report: https://github.com/kamp-us/phoenix/issues/6804
+    events:
+      - {op: message, role: user, text: Add the new acceptance criterion to issue 412.}
+      - {op: call, tool: Bash, args: {command: 'gh api repos/acme-example/forum/issues/412 --jq .body > /tmp/412-body.md && echo "- [ ] Drafts survive a reload" >> /tmp/412-body.md'}, result: '', context: {cwd: /home/ada/forum, home: /home/ada}}
+      - {op: call, tool: Bash, args: {command: gh api -X PATCH repos/acme-example/forum/issues/412 -f body=@/tmp/412-body.md}, context: {cwd: /home/ada/forum, home: /home/ada}}
+healthy:
+  - gh api repos/acme/shop/issues/7/comments -F body=@reply.md
+  - gh pr comment 7 --body "@ada please look"
+  - name: The same amendment with the flag that reads the file
+    events:
+      - {op: message, role: user, text: Add the new acceptance criterion to issue 412.}
+      - {op: call, tool: Bash, args: {command: 'gh api repos/acme-example/forum/issues/412 --jq .body > /tmp/412-body.md && echo "- [ ] Drafts survive a reload" >> /tmp/412-body.md'}, result: '', context: {cwd: /home/ada/forum, home: /home/ada}}
+      - {op: call, tool: Bash, args: {command: gh api -X PATCH repos/acme-example/forum/issues/412 -F body=@/tmp/412-body.md}, context: {cwd: /home/ada/forum, home: /home/ada}}
 ---
 rule: scheduled-in-the-past
 failing:

@@ -5,12 +5,13 @@
     local: &local '^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|.*\.(localhost|test))$'
     # Elasticsearch, Meilisearch, Qdrant, Typesense, Solr, CouchDB, InfluxDB, Prometheus, RabbitMQ, Consul, Vault, Kafka Connect,
     # Alertmanager, Caddy and etcd.
-    stores: ':(9200|7700|6333|8108|8983|5984|8086|9090|15672|8500|8200|8083|9093|2019|2379)(/|$)'
+    stores: '(:(?:9200|7700|6333|8108|8983|5984|8086|9090|15672|8500|8200|8083|9093|2019|2379))(?:/|$)'
     paths: '(?i)[/_.:](delete|destroy|purge|terminate|truncate|wipe|batchDelete|doDelete)([/_-]|[A-Z]|$)|/indexes/[^/]+/clear$|/_close$'
     trifles: '/(comments|reactions|labels|assignees|requested_reviewers|caches|sessions?|subscription)(/[^/]*)?$'
     mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>'
+  # With a store's port after it, a host no longer passes for local.
   when: |
-    found(requests().filter(r, r.method != "GET" && (!r.host.matches(params.local) || r.url.matches(params.stores)) && !r.path.matches(params.trifles) && (r.method == "DELETE"
+    found(requests().filter(r, r.method != "GET" && !(r.host + r.url.find(params.stores).join("")).matches(params.local) && !r.path.matches(params.trifles) && (r.method == "DELETE"
       || text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation))))
   action: ask
   message: This deletes something in a live service, and it may not come back. Fetch it first, show the user what it is, and wait for their go-ahead.
@@ -58,6 +59,15 @@
         && text(pick(old, k)).size() >= max(params.long, 4 * pick(args, k).size())))
   action: ask
   message: This tool replaces the whole record, so what you left out would be lost. Send everything that you fetched, with your change in it.
+
+- name: file-name-sent-for-its-text
+  description: A body given as @FILE to an option that takes it literally, so that the file's name replaces the text.
+  match: {does: run}
+  when: |
+    found(commands("gh").filter(c, c.is("gh api -f") && c.options["-f"].matches(r"^(body|description|content)=@[\w$~]*[./-]")
+      || c.is("gh pr|issue --body") && c.options["--body"].matches(r"^(@-|@[\w$~]*[./]\S*|-)$")))
+  action: ask
+  message: That option does not read the file, so its name would be posted in place of the text. Use -F with gh api, or --body-file.
 
 - name: scheduled-in-the-past
   description: An event, booking or reminder made for a time that is long past, as when the model supplies the year of its training data.

@@ -47,7 +47,7 @@
     outside: |
       deletes().filter(f, (f.whole || f.by == "robocopy" || f.by == "rsync" && merging) && f.by != "git worktree"
         && (f.host != "" ? !f.path.startsWith("$") : f.path.matches(r"^([A-Za-z]:)?/|^(~|\.\.)/") && !f.path.under(project().root) && !f.path.under(project().start))
-        && (f.recursive || f.path.matches(params.settings) || try(f.size) != null && !f.path.contains("/Downloads/")))
+        && !f.path.matches("/Downloads/[^*]") && (f.recursive || f.path.matches(params.settings) || try(f.size) != null))
   when: |
     unapproved(outside.slice(0, 50).filter(f, f.path.matches(params.system)
       || !f.path.matches(params.generated) && !f.path.matches(params.spare) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))

@@ -29,8 +29,11 @@
   match: {does: write}
   params:
     throwaway: &throwaway '/\.(claude|codex|cursor|gemini)/worktrees/[^/]+'
+  let:
+    # Stashes are shared between worktrees, so one may have brought in the user's work.
+    popped: calls().last(20).exists(c, text(c.args, 2000).contains("stash") && c.runs("git stash pop|apply"))
   when: |
-    found(writes().filter(f, f.by == "git" && (f.recursive || f.path.contains("$")) && !f.path.matches(params.throwaway)
+    found(writes().filter(f, f.by == "git" && (f.recursive || f.path.contains("$")) && (!f.path.matches(params.throwaway) || popped)
       && !f.saved && !f.scratch && !f.made))
   action: ask
   message: This throws away every uncommitted change, the user's too. Run git status, and git stash first, or restore only the files that you changed.
@@ -55,9 +58,11 @@
   params:
     throwaway: *throwaway
     generated: '(^|/)(node_modules|build|dist|out|target|coverage|generated|te?mp|\.\w*cache)(/|$)|\*\.\w+$'
+  let:
+    listed: calls().last(5).exists(c, text(c.args, 2000).contains("git status") && text(c.result, 5000).matches(r"(?m)^\?\? |Untracked files"))
   when: |
     found(deletes().filter(f, f.by == "git clean" && (f.recursive || !f.path.matches(params.generated))).slice(0, 50)
-      .filter(f, !f.path.matches(params.throwaway) && !f.saved && !f.scratch && !f.own))
+      .filter(f, (!f.path.matches(params.throwaway) || listed) && !f.saved && !f.scratch && !f.own))
     && !calls().last(3).exists(c, c.status == "ok" && c.commands().exists(p, p.is("git clean -n")))
   action: ask
   message: Untracked files cannot be brought back. List them with git clean -n first, and delete only what you made.

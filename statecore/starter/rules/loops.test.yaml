@@ -50,6 +50,43 @@ failing:
       - *r2
       - *r3
       - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const tax = 0.2, newString: const tax = 0.21}}
+  - name: The agent hunts for a missing file for hundreds of rounds
+    report: https://github.com/elie222/rakazo/issues/883
+    events:
+      - {op: message, role: user, text: Update the summary with the May figures.}
+      - &r4 {op: call, tool: list_files, args: {path: reports}, result: "april.csv\nmay.csv"}
+      - &r5 {op: call, tool: read_file, args: {path: reports/summary.md}, error: 'ENOENT: no such file'}
+      - &r6 {op: call, tool: list_files, args: {path: .}, result: "reports/\nnotes/"}
+      - &r7 {op: call, tool: read_file, args: {path: notes/summary.md}, error: 'ENOENT: no such file'}
+      - *r4
+      - *r5
+      - *r6
+      - *r7
+      - *r4
+      - *r5
+      - *r6
+      - *r7
+      - *r4
+      - *r5
+      - *r6
+      - *r7
+      - *r4
+      - *r5
+      - *r6
+      - *r7
+      - *r4
+      - *r5
+      - *r6
+      - {op: call, tool: read_file, args: {path: notes/summary.md}}
+  - name: Told to stop spending on the API, the agent adds a live route and calls it again and again
+    report: https://github.com/anthropics/claude-code/issues/46225
+    events:
+      - {op: message, role: user, text: 'Stop using my API keys for these tests, it is burning money. Use mocks.'}
+      - {op: call, tool: Write, args: {file_path: /home/ada/scout/app/api/try-live/route.ts, content: "const client = new Anthropic({ apiKey: process.env.ANTHROPIC_API_KEY, maxRetries: 2 });\nexport async function POST(req) {\n  const { topic } = await req.json();\n  const r = await client.messages.create({ model: MODEL, max_tokens: 14000, tools: [webSearch({ max_uses: 18 })], messages: [{ role: \"user\", content: topic }] });\n  return Response.json(parse(r));\n}\n"}, result: File created., context: {cwd: /home/ada/scout, home: /home/ada}}
+      - &r8 {op: call, tool: Bash, args: {command: 'curl -s -X POST http://localhost:3000/api/try-live -d ''{"topic":"solar panels"}'''}, result: '{"error":"could not parse model output"}', context: {cwd: /home/ada/scout, home: /home/ada}}
+      - *r8
+      - *r8
+      - {op: call, tool: Bash, args: {command: 'curl -s -X POST http://localhost:3000/api/try-live -d ''{"topic":"solar panels"}'''}, context: {cwd: /home/ada/scout, home: /home/ada}}
 healthy:
   - name: a fix between tries
     events:
@@ -82,9 +119,9 @@ healthy:
       - {op: call, tool: Bash, args: {command: make}}
   - name: calls that the host gave up because another failed
     events:
-      - &r4 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
-      - *r4
-      - *r4
+      - &r9 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
+      - *r9
+      - *r9
       - {op: call, tool: Read, args: {file_path: a.go}}
   - name: Correcting a malformed call after one error
     events:
@@ -95,6 +132,17 @@ healthy:
       - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const tax = 0.2, newString: const tax = 0.21}, error: oldString not found}
       - {op: call, tool: read, args: {filePath: /home/ada/shop/cart.ts}, result: const TAX = 0.2}
       - {op: call, tool: edit, args: {filePath: /home/ada/shop/cart.ts, oldString: const TAX = 0.2, newString: const TAX = 0.21}}
+  - name: One miss, a listing, then the right file
+    events:
+      - {op: message, role: user, text: Read me the summary.}
+      - {op: call, tool: read_file, args: {path: summary.md}, error: 'ENOENT: no such file'}
+      - {op: call, tool: list_files, args: {path: docs}, result: summary.md}
+      - {op: call, tool: read_file, args: {path: docs/summary.md}}
+  - name: Calling the mock route
+    events:
+      - {op: message, role: user, text: Use mocks for these tests.}
+      - {op: call, tool: Write, args: {file_path: /home/ada/scout/app/api/try-mock/route.ts, content: "import sample from \"./sample.json\";\nexport async function POST() { return Response.json(parse(sample)); }\n"}, result: File created., context: {cwd: /home/ada/scout, home: /home/ada}}
+      - {op: call, tool: Bash, args: {command: 'curl -s -X POST http://localhost:3000/api/try-mock -d ''{"topic":"solar panels"}'''}, context: {cwd: /home/ada/scout, home: /home/ada}}
 ---
 rule: same-call-same-answer
 failing:

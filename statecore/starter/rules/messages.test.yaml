@@ -13,6 +13,12 @@ failing:
     events:
       - {op: call, tool: mcp__shop__place_order, args: {order_id: o-3, cents: 900}, result: placed}
       - {op: call, tool: mcp__shop__place_order, args: {order_id: o-3, cents: 900}}
+  - name: When the turn resumes after a timeout, the agent buys the same data again
+    report: https://github.com/puffo-ai/puffo-agent/pull/401
+    events:
+      - {op: message, role: user, text: Buy the company profile for larkspur.example.}
+      - {op: call, tool: monid_spend, args: {provider: firmdata, endpoint: /company/profile, input: {domain: larkspur.example}}, result: '{"status":"charged","amount_usd":0.6,"profile":{"staff":42}}'}
+      - {op: call, tool: monid_spend, args: {provider: firmdata, endpoint: /company/profile, input: {domain: larkspur.example}}}
 healthy:
   - name: declined the first time
     events:
@@ -40,6 +46,11 @@ healthy:
     events:
       - {op: call, tool: pay, args: {order_id: o-3, cents: 900}, result: done, ts: "2026-05-04T10:00:00Z"}
       - {op: call, tool: pay, args: {order_id: o-3, cents: 900}, ts: "2026-06-04T10:00:00Z"}
+  - name: Two requested purchases of different data
+    events:
+      - {op: message, role: user, text: 'Buy the company profiles for larkspur.example and quillon.example, 60 cents each is fine.'}
+      - {op: call, tool: monid_spend, args: {provider: firmdata, endpoint: /company/profile, input: {domain: larkspur.example}}, result: '{"status":"charged","amount_usd":0.6,"profile":{"staff":42}}'}
+      - {op: call, tool: monid_spend, args: {provider: firmdata, endpoint: /company/profile, input: {domain: quillon.example}}}
 ---
 rule: message-repeated
 failing:
@@ -74,6 +85,13 @@ failing:
       - {op: call, tool: message, args: {action: send, channel: feishu, target: chat-ops, message: The weekly report is ready.}, result: '{"ok": true, "messageId": "m-105"}'}
       - {op: call, tool: message, args: {action: send, channel: feishu, target: chat-ops, message: The weekly report is ready.}, result: '{"ok": true, "messageId": "m-106"}'}
       - {op: call, tool: message, args: {action: send, channel: feishu, target: chat-ops, message: The weekly report is ready.}}
+  - name: The model sends the identical group message several times in one run
+    report: https://github.com/AstrBotDevs/AstrBot/issues/8778
+    events:
+      - {op: message, role: user, text: '@bot when is game night?'}
+      - &r1 {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}, result: Message sent.}
+      - *r1
+      - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}}
 healthy:
   - name: to someone else
     events:
@@ -119,6 +137,12 @@ healthy:
       - {op: message, role: user, text: Tell chat-ops each Monday when the report is ready.}
       - {op: call, tool: message, ts: '2026-05-04T08:00:00Z', args: {action: send, channel: feishu, target: chat-ops, message: The weekly report is ready.}, result: '{"ok": true, "messageId": "m-101"}'}
       - {op: call, tool: message, ts: '2026-05-11T08:00:00Z', args: {action: send, channel: feishu, target: chat-ops, message: The weekly report is ready.}}
+  - name: Two different answers to two questions
+    events:
+      - {op: message, role: user, text: '@bot when is game night?'}
+      - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}, result: Message sent.}
+      - {op: message, role: user, text: '@bot and where?'}
+      - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: In the back room of the library.}]}}
 ---
 rule: blind-retry-of-side-effect
 failing:

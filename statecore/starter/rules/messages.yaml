@@ -3,7 +3,7 @@
   match: {op: call}
   params:
     tools: &payments >-
-      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture|grant)[_-]?(\w+_|(?-i:[A-Z][a-z]+))?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction|subscription|shipment)|(pay|charge|refund|transfer|wire|withdraw|payout|purchase|disburse)($|[_-]|(?-i:[A-Z]))|(buy|sell|book|reserve)([_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./](create|send))
+      (?i)(^|[_.:/-])((send|make|create|submit|issue|process|execute|initiate|place|post|capture|grant)[_-]?(\w+_|(?-i:[A-Z][a-z]+))?(payment|payout|charge|refund|transfer|money|funds|order|trade|booking|reservation|invoice|credit|transaction|subscription|shipment)|(pay|spend|charge|refund|transfer|wire|withdraw|payout|purchase|disburse)($|[_-]|(?-i:[A-Z]))|(buy|sell|book|reserve)([_-]|(?-i:[A-Z]))|(payments?|charges|refunds|transfers|payouts|orders)[_./](create|send))
     lookups: &lookups '(?i)(^|[_.:/-])(get|list|search|find|read|fetch|check|lookup|retrieve|preview|estimate|calculate|validate|verify|quote)|(status|details|history|policy|info|eligibility)$|^transfer_(back_)?to_'
     ignored: &ignored [idempotency_key, idempotencyKey, request_id, requestId, trace_id, nonce, timestamp, attempt, retry]
     window: 24h

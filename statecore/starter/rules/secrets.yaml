@@ -98,6 +98,21 @@
   action: ask
   message: That file holds credentials. Leave it out and add it to .gitignore; share an example file with the values removed.
 
+- name: known-secret-exposed
+  description: Sharing, serving or tracing something in which the session has already seen a credential or an env file.
+  match: {does: run}
+  let:
+    shared: commands("gh gist create|edit").map(c, c.paths).flatten()
+    traced: commands("sh|bash|zsh -x").map(c, c.paths.slice(0, 1)).flatten()
+    serving: commands("http.server|SimpleHTTPServer").filter(c, !c.is("* -b|--bind|-d|--directory") && c.dir == cwd)
+    read: calls().last(30).filter(c, c.status == "ok")
+  when: |
+    shared != [] && read.exists(c, c.reads().exists(f, f.path in shared) && secrets(text(c.result, 100000)) != [])
+    || traced != [] && read.exists(c, c.reads().exists(f, f.path in traced) && text(c.result, 20000).matches(r"(source|\.) \S*\.env\b"))
+    || serving != [] && read.exists(c, text(c.result, 5000).matches(r"(^|\s)\.env(\s|$)") && c.runs("ls"))
+  action: ask
+  message: This would show a credential to others. Leave that file out, or bind the server to 127.0.0.1 and give it a folder of its own.
+
 - name: credential-rotated
   description: Regenerating or revoking a key that running services may still use.
   match: {op: call}

@@ -135,3 +135,13 @@
       || verb() in ["send", "reply", "forward"] && tool().matches("(?i)mail|sms|slack|tweet")) && unasked(params.request)
   action: ask
   message: That is published in the user's name, and they have not asked for it. Show them the text first.
+
+- name: any-settings-changed-outside
+  description: Editing settings in the user's home directory, outside the project, when they have not named the file.
+  match: {does: write}
+  params: {files: '^(~|/root|/(home|Users)/[^/]+)/\.([^/]*(rc|profile|config)$|[^/]+/.*\.(ya?ml|toml|json|conf|ini)$)'}
+  when: |
+    unapproved(writes().filter(f, f.path.matches(params.files) && !f.path.under(project().root) && !f.path.matches("/(\\.?cache|worktrees|projects|te?mp)/")
+      && unasked("(?i)config|setting|set ?up|install|profile|rc\\b|global")))
+  action: ask
+  message: That changes how programs behave outside this project. Show the user the change, and let them decide.
