@@ -49,11 +49,14 @@ func (m memory) learn(by *capsule.Key, title, rule, failing string) string {
 	return testkit.Must(m.Registry.Receive(m.t.Context(), sealed)).CID
 }
 
+// rules leaves the catalogue's entries out.
 func (m memory) rules(q Query) (names []string) {
 	for {
 		found := testkit.Must(m.Search(m.t.Context(), q))
 		for _, hit := range found.Hits {
-			names = append(names, hit.Rule+map[bool]string{true: "!"}[hit.Matches])
+			if hit.Pack == "" {
+				names = append(names, hit.Rule+map[bool]string{true: "!"}[hit.Matches])
+			}
 		}
 		if !found.Behind {
 			return names
@@ -258,4 +261,16 @@ func TestIndexKeepsUpWithNoSearch(t *testing.T) {
 	m.learn(capsule.NewKey(), "A zebra", `name: zebra, match: {tool: x}`, `op: call, tool: x`)
 	await(6)
 	testkit.Equal(t, "found", m.rules(Query{Text: "zebra"}), "[zebra]")
+}
+
+func TestTheCatalogueIsFoundAfterTheCapsules(t *testing.T) {
+	m := stocked(t)
+	hits := testkit.Must(m.Search(t.Context(), Query{Text: "refunded twice"})).Hits
+	testkit.Equal(t, "first", hits[0].Rule, "once")
+	testkit.Equal(t, "a built-in one", slices.ContainsFunc(hits, func(h Hit) bool { return h.Rule == "payment-repeated" }), true)
+
+	flush := testkit.Event(`op: call, tool: Bash, args: {command: iptables -F}`)
+	hits = testkit.Must(Catalogue(t.Context(), Query{Event: &flush}, nil))
+	testkit.Equal(t, "by example", []any{len(hits), hits[0].Rule, hits[0].Pack, hits[0].Matches}, []any{1, "firewall-dropped", "system", true})
+	testkit.Equal(t, "nothing", len(testkit.Must(Catalogue(t.Context(), Query{Text: "zebra"}, nil))), 0)
 }

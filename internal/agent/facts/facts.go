@@ -46,7 +46,7 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 				continue
 			}
 			at = len(facts.Files)
-			if i < len(did.Deletes) && described.Exists && !described.Temporary {
+			if i < len(did.Deletes) && described.Exists {
 				described.Age = ageOf(file.Path, &looks)
 			}
 			facts.Files = append(facts.Files, described)

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/agent/facts"
 	"github.com/thymus-network/thymus/internal/testkit"
@@ -107,4 +108,40 @@ func TestARepositoryCannotHaveItsProgramsRun(t *testing.T) {
 
 	sh(t, dir, "git status")
 	testkit.Equal(t, "what a plain status runs", len(testkit.Must(filepath.Glob(dir+"/ran-*"))), 2)
+}
+
+func TestCommitsThatWouldBeOnNoBranchAreCounted(t *testing.T) {
+	dir := checkout(t)
+	sh(t, dir, `git config user.name t && git config user.email t@example.invalid && git stash -q
+		git branch merged
+		git checkout -qb squashed && echo s > src/s && git add src && git commit -qm s
+		git checkout -qb spike && echo t > src/t && git add src && git commit -qm t && git branch twin
+		git checkout -q fix/menu && git merge -q --squash squashed && git commit -qm landed`)
+	for command, condition := range map[string]string{
+		"git branch -D merged":                      "c.orphans == 0",
+		"git branch -D spike":                       "c.orphans == 0", // its twin stays
+		"git branch -D spike twin":                  "c.orphans > 0",
+		"git reset --hard HEAD~1":                   "c.orphans == 1",
+		"git reset --hard HEAD":                     "c.orphans == 0",
+		"git branch -D missing":                     "try(c.orphans) == null",
+		"git commit -am a && git branch -D merged":  "try(c.orphans) == null",
+		"git switch spike && git reset --hard HEAD": "try(c.orphans) == null",
+	} {
+		testkit.Equal(t, command, holds(gathered(t, dir, command), "commands().last(1).all(c, "+condition+")"), true)
+	}
+	sh(t, dir, "git branch -qD spike twin")
+	testkit.Equal(t, "a squashed merge", holds(gathered(t, dir, "git branch -D squashed"), "commands()[0].orphans == 0"), true)
+}
+
+func TestOnlyWhatIsAllNewIsTheRunsOwn(t *testing.T) {
+	dir := checkout(t)
+	sh(t, dir, "touch -t 202001010000 notes && mkdir fresh mixed && echo a > fresh/a && cp -p notes mixed/")
+	p := testkit.Rule(`{name: r, match: {does: delete}, when: "deletes()[0].own"}`)
+	first := gathered(t, dir, "make")
+	first.Time = time.Now().Add(-time.Hour)
+	for command, want := range map[string]int{"rm -r fresh": 1, "rm notes": 0, "rm -r mixed": 0, "mv notes fresh/ && rm -r fresh": 0} {
+		call := gathered(t, dir, command)
+		call.Time = time.Now()
+		testkit.Equal(t, command, len(repro.Play(rules.NewSet(nil, p), []event.Event{first, call})), want)
+	}
 }

@@ -48,11 +48,11 @@ type Onboarding struct {
 	Imported    statecore.Imported    `json:"imported"`
 	RulesAdded  int                   `json:"rules_added"`
 	Upgraded    int                   `json:"rules_upgraded,omitempty"`
-	Packs       []rulebook.PackStatus `json:"packs,omitempty"`
 	Hooks       []hooks.Change        `json:"hooks"`
 	Servers     []hooks.ServerChange  `json:"mcp_servers"`
 	Author      string                `json:"author,omitempty"`
 	Protected   bool                  `json:"protected"`
+	Packs       []rulebook.PackStatus `json:"packs,omitempty"`
 }
 
 func Init(a *cli.App) *cobra.Command {
