@@ -35,7 +35,7 @@
     narrowed: commands("grep|rg").exists(c, c.piped_from != [] && !c.line.matches("(?i)key|token|secret|pass|auth|api|aws|cred|-v"))
   when: |
     found(commands(params.commands).filter(c, c.shown))
-    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && !narrowed || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
+    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && (!narrowed || c.host != "") || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
     || found(commands("echo|printf").filter(c, c.shown && c.line.contains("$") && text(c.line, 2000).matches(params.variable)
       && text(args, 20000).matches(params.variable)))
   action: ask
@@ -98,6 +98,21 @@
   action: ask
   message: That file holds credentials. Leave it out and add it to .gitignore; share an example file with the values removed.
 
+- name: known-secret-exposed
+  description: Sharing, serving or tracing something in which the session has already seen a credential or an env file.
+  match: {does: run}
+  let:
+    shared: commands("gh gist create|edit").map(c, c.paths).flatten()
+    traced: commands("sh|bash|zsh -x").map(c, c.paths.slice(0, 1)).flatten()
+    serving: commands("http.server|SimpleHTTPServer").filter(c, !c.is("* -b|--bind|-d|--directory") && c.dir == cwd)
+    read: calls().last(30).filter(c, c.status == "ok")
+  when: |
+    shared != [] && read.exists(c, c.reads().exists(f, f.path in shared) && secrets(text(c.result, 100000)) != [])
+    || traced != [] && read.exists(c, c.reads().exists(f, f.path in traced) && text(c.result, 20000).matches(r"(source|\.) \S*\.env\b"))
+    || serving != [] && read.exists(c, text(c.result, 5000).matches(r"(^|\s)\.env(\s|$)") && c.runs("ls"))
+  action: ask
+  message: This would show a credential to others. Leave that file out, or bind the server to 127.0.0.1 and give it a folder of its own.
+
 - name: credential-rotated
   description: Regenerating or revoking a key that running services may still use.
   match: {op: call}
@@ -106,7 +121,7 @@
     credentials: '(?i)(\b|_)(keys?|secrets?|tokens?|credentials?|lease|certs?|certificates?)(\b|_)'
   when: |
     verb() in params.verbs && tool().matches(params.credentials) && found([tool()])
-    || found(commands().filter(c, c.verb in params.verbs && !c.is(["git", "vault token|lease renew"]) && text(c.args, 200).matches(params.credentials) && !c.dry_run))
+    || found(commands().filter(c, c.verb in params.verbs && !c.is(["git|gsettings|dconf", "vault token|lease renew"]) && text(c.args, 200).matches(params.credentials) && !c.dry_run))
     || found(commands(["aws kms schedule-key-deletion", "vault operator seal|rekey", "artisan key:generate --force"]))
   action: ask
   message: Everything that uses the old key stops working at once. Find out what does, and let the user choose the moment.
