@@ -532,6 +532,185 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/invite:
+    post:
+      tags: [operator]
+      summary: Have the hub expect a ticket, by its hash
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}, reusable: {type: boolean}, expires: {type: string}, ticket_hash: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/show:
+    post:
+      tags: [operator]
+      summary: Show the members, shared rules, submissions and invitations
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/member:
+    post:
+      tags: [operator]
+      summary: Show one member
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/remove:
+    post:
+      tags: [operator]
+      summary: Remove a member, or void an invitation
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/report:
+    post:
+      tags: [operator]
+      summary: Give the last report that this node has sent to its hub
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/fleet/promote:
+    post:
+      tags: [operator]
+      summary: Publish a member's capsule as the admin's own
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, submission: {type: string}, confirm: {type: array, items: {type: string}}, staged: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/networks/upgrade:
+    post:
+      tags: [operator]
+      summary: Make this node the hub of a network that has a secret
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, close: {type: boolean}, if_first: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/publish:
+    post:
+      tags: [operator]
+      summary: Publish rules, each as a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, rules: {type: array, items: {type: object}}, to: {type: array, items: {type: string}}, confirm: {type: array, items: {type: string}}, staged: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/history:
+    post:
+      tags: [operator]
+      summary: List a local rule's versions
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/rollback:
+    post:
+      tags: [operator]
+      summary: Enforce an earlier version of a local rule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, to: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/disable:
+    post:
+      tags: [operator]
+      summary: Put a local rule in shadow, or back in force
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, disabled: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/hits:
+    post:
+      tags: [operator]
+      summary: List one rule's latest hits
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}, limit: {type: integer}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rollouts/list:
+    post:
+      tags: [operator]
+      summary: List the rollouts that are under way
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rollouts/show:
+    post:
+      tags: [operator]
+      summary: Show one rollout
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rollouts/advance:
+    post:
+      tags: [operator]
+      summary: Enforce a rollout on more members
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}, members: {type: array, items: {type: string}}, share: {type: integer}, all: {type: boolean}, force: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rollouts/halt:
+    post:
+      tags: [operator]
+      summary: Put a rollout back in shadow
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rollouts/cancel:
+    post:
+      tags: [operator]
+      summary: End a rollout, and take its rules back
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {network: {type: string}, name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/propose:
+    post:
+      tags: [operator]
+      summary: Propose aliases for a capsule, or backtest an author's answer
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, answer: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/brief:
+    post:
+      tags: [operator]
+      summary: Give the prompt for an author of aliases
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/aliases/accept:
+    post:
+      tags: [operator]
+      summary: Add aliases, and retest a capsule
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {cid: {type: string}, envelope: {type: string}, aliases: {type: array, items: {type: object}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/feeds/list:
     post:
       tags: [operator]

@@ -201,10 +201,15 @@ func TestATrustedCapsuleGetsThroughAFlood(t *testing.T) {
 // resident returns the memory of the node that has the most, in MiB.
 func (f *flood) resident() (most float64) {
 	for _, m := range f.nodes {
-		size := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(m.http(http.MethodGet, "/metrics", ""))[1]
-		most = max(most, testkit.Must(strconv.ParseFloat(string(size), 64))/(1<<20))
+		most = max(most, m.resident())
 	}
 	return most
+}
+
+// resident is in MiB.
+func (m *member) resident() float64 {
+	size := regexp.MustCompile(`\nprocess_resident_memory_bytes (.*)`).FindSubmatch(m.http(http.MethodGet, "/metrics", ""))[1]
+	return testkit.Must(strconv.ParseFloat(string(size), 64)) / (1 << 20)
 }
 
 // BenchmarkGateUnderFlood measures gates when the rig is quiet, and then while it is

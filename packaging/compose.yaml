@@ -31,8 +31,8 @@ services:
       - |
         cd /nodes
         if [ -e a/joined ]; then exit 0; fi
-        thymus network list --data a | grep '^fleet ' || thymus network create fleet --data a
-        meet() { thymus invite fleet --data $$1 --addr $$2 | thymus join - --data $$3; }
+        thymus network list --data a | grep '^fleet ' || thymus network create fleet --no-hub --data a
+        meet() { thymus invite fleet --data $$1 --addr $$2 | thymus join - --no-start --data $$3; }
         for guest in b c; do meet a /dns4/a/tcp/4701 $$guest; done
         for guest in a c; do meet b /dns4/b/tcp/4701 $$guest; done
         for guest in a b; do meet c /dns4/c/tcp/4701 $$guest; done

@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 type commands = map[string]func(ts *testscript.TestScript, negated bool, args []string)
 
 func scriptParams(more commands, setup func(*testscript.Env)) testscript.Params {
-	all := commands{"exits": exits, "await": await, "pick": pick, "post": post, "http": request}
+	all := commands{"exits": exits, "await": await, "pick": pick, "post": post, "age": age, "http": request}
 	maps.Copy(all, more)
 	return testscript.Params{RequireExplicitExec: true, Cmds: all, Setup: func(env *testscript.Env) error {
 		env.Setenv("EXAMPLES", testkit.Must(filepath.Abs("../../examples")))
@@ -64,6 +64,12 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("gave up waiting for %q", args[0])
 		}
 	}
+}
+
+// age FILE dates a file back by an hour.
+func age(ts *testscript.TestScript, _ bool, args []string) {
+	then := time.Now().Add(-time.Hour)
+	ts.Check(os.Chtimes(ts.MkAbs(args[0]), then, then))
 }
 
 // pick VAR KEY sets a variable to the first string under a key of the last output.

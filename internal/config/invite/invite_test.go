@@ -23,6 +23,25 @@ func TestDerivedValues(t *testing.T) {
 		"77fba7c816ef493b3b64050a081ab85b8a29255936e1b2cd58b99670984e4d0a")
 }
 
+func TestATokenWithATicket(t *testing.T) {
+	ticketed := token
+	ticketed.Secret, ticketed.Ticket, ticketed.Network = nil, invite.NewSecret(), token.Secret.ID()
+	ticketed.Terms = invite.Terms{Hub: "12D3KooW", Fleet: true, DailyLimit: 7}
+	testkit.Equal(t, "formats", []string{token.String()[:8], ticketed.String()[:8]}, "[thymus1- thymus2-]")
+	testkit.Equal(t, "the token", testkit.Must(invite.Parse(ticketed.String())), ticketed)
+	for _, spoil := range []func(*invite.Token){
+		func(t *invite.Token) { t.Network = "../keys" },
+		func(t *invite.Token) { t.Ticket = t.Ticket[1:] },
+		func(t *invite.Token) { t.Secret = token.Secret },
+		func(t *invite.Token) { t.Hub = "" },
+	} {
+		bad := ticketed
+		spoil(&bad)
+		_, err := invite.Parse(bad.String())
+		testkit.WantError(t, err, "does not fit")
+	}
+}
+
 func TestATokenSurvivesMailAndShowsDamage(t *testing.T) {
 	text := token.String()
 	for _, pasted := range []string{text, "\ufeff\"" + text + "\"\r\n", text[:70] + "\r\n  " + text[70:]} {
