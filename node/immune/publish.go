@@ -61,10 +61,19 @@ func (s *System) PublishConfirmed(
 
 // Destinations returns the networks that [System.Publish] would offer a capsule to.
 func (s *System) Destinations(ctx context.Context, sealed *capsule.Sealed, to ...string) ([]registry.Network, error) {
+	return s.destinations(ctx, sealed.Label(), to)
+}
+
+// DestinationsOfNew is [System.Destinations] for a capsule that has gone nowhere yet.
+func (s *System) DestinationsOfNew(ctx context.Context, to ...string) ([]registry.Network, error) {
+	return s.destinations(ctx, capsule.Label{Kind: capsule.KindCapsule}, to)
+}
+
+func (s *System) destinations(ctx context.Context, l capsule.Label, to []string) ([]registry.Network, error) {
 	if len(to) == 0 {
 		to = s.settings.PublishTo
 	}
-	return s.Registry.Destinations(ctx, sealed.Label(), to...)
+	return s.Registry.Destinations(ctx, l, to...)
 }
 
 // Import takes in documents that came by file, and passes them on to the network named by to, if any.

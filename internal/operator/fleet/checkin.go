@@ -129,7 +129,8 @@ func (d *Desk) Prepare(ctx context.Context, p Place, hub string, now bool) (*Che
 			return nil, err
 		}
 	}
-	if now || last.again || in.Report != nil || in.Key != nil || time.Since(last.reached).Abs() >= Heartbeat {
+	due := now || last.again || last.problem != "" || time.Since(last.reached).Abs() >= Heartbeat
+	if due || in.Report != nil || in.Key != nil {
 		return in, nil
 	}
 	return nil, nil

@@ -183,16 +183,14 @@ type WrittenRule struct {
 func (d *Desk) PublishRules(ctx context.Context, set RuleSet) (none Sent, _ error) {
 	var changes []immune.RuleChange
 	var fresh []*capsule.Sealed
-	var to []registry.Network
+	to, err := d.DestinationsOfNew(ctx, set.To...)
+	if err != nil {
+		return none, err
+	}
 	for _, r := range set.Rules {
 		built, err := d.build(ctx, r)
 		if err != nil {
 			return none, err
-		}
-		if to == nil {
-			if to, err = d.Destinations(ctx, built.Sealed, set.To...); err != nil {
-				return none, err
-			}
 		}
 		change, sealed, err := d.Revise(ctx, built.Sealed, to)
 		if err != nil {

@@ -75,6 +75,8 @@ func scrambled(name string) string {
 	}, name)
 }
 
+var styles = map[string]func(string) string{"camelCase": camelCase, "other-words": otherWords.Replace, "scrambled": scrambled}
+
 func hitsOf(t *capsule.Tolerance) (places []string) {
 	for _, h := range t.Hits {
 		places = append(places, fmt.Sprint(h.Run, ":", h.Index))
@@ -82,7 +84,7 @@ func hitsOf(t *capsule.Tolerance) (places []string) {
 	return places
 }
 
-func airline(t *testing.T) (ours, theirs []event.Run, build func(rule string) *capsule.Sealed) {
+func airline(t testing.TB) (ours, theirs []event.Run, build func(rule string) *capsule.Sealed) {
 	runs := testkit.Must(repro.ReadAll(sharedtest.Path(t, "traces", "tau-bench", "gpt-4o-airline.json.gz")))
 	theirs, ours = runs[:len(runs)/2], runs[len(runs)/2:]
 	return ours, theirs, func(rule string) *capsule.Sealed {
@@ -104,7 +106,7 @@ func TestAirlineCapsulesReachAPartnerWithOtherNames(t *testing.T) {
 		same := testkit.Must(mapping.Subject{Sealed: sealed, Options: harness.Options{History: harness.Runs(ours)}}.Search(t.Context()))
 		testkit.Equal(t, "aliases for the same names", len(same.Aliases), 0)
 
-		for style, rename := range map[string]func(string) string{"camelCase": camelCase, "other words": otherWords.Replace, "scrambled": scrambled} {
+		for style, rename := range styles {
 			t.Run(rule+"/"+style, func(t *testing.T) {
 				p := testkit.Must(mapping.Subject{Sealed: sealed, Options: harness.Options{History: renamed(ours, rename)}}.Search(t.Context()))
 				if len(p.Aliases) == 0 {

@@ -26,6 +26,8 @@ const (
 	sameAsTwin  = 1.0
 	sameOrder   = 3.0
 	unmapped    = -1.0
+	// unguessed is for leaving a field of which the capsule shows nothing, unless something speaks for a pair.
+	unguessed = 0.1
 )
 
 // A pairing gives each wanted shape, in order, a local one or nil.
@@ -89,7 +91,7 @@ func (s *search) best(ctx context.Context) ([]pairing, error) {
 	return beam, nil
 }
 
-// choices keeps a name that occurs here as it is, since it would win over any alias.
+// choices keeps a name that occurs here as it is, since it would win over any alias. One that is only spelt otherwise is as sure.
 func (s *search) choices(p pairing, w *shape) []*shape {
 	at := s.local
 	if i, below := s.place[w.parent]; below {
@@ -103,7 +105,7 @@ func (s *search) choices(p pairing, w *shape) []*shape {
 	}
 	var free []*shape
 	for _, local := range at.children() {
-		if at == s.local && s.isKnownAs(local.name, w.name) {
+		if at == s.local && s.isKnownAs(local.name, w.name) || slices.Equal(wordsOf(local.name), wordsOf(w.name)) {
 			return []*shape{local}
 		}
 		if !slices.Contains(p.local, local) && w.parent.below[local.name] == nil && canBe(w, local) {
@@ -131,6 +133,8 @@ func (s *search) fit(w, local *shape) (score float64) {
 	switch {
 	case len(w.path()) == 2:
 		return sameKind * sharesKind(w, local)
+	case local == nil && len(w.kinds)+len(w.below) == 0:
+		return unguessed
 	case local == nil:
 		return unmapped
 	}
@@ -238,7 +242,7 @@ func wordsOf(name string) []string {
 		}
 		spaced = append(spaced, r)
 	}
-	return strings.FieldsFunc(strings.ToLower(string(spaced)), func(r rune) bool { return !unicode.IsLetter(r) })
+	return strings.FieldsFunc(strings.ToLower(string(spaced)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // aliases spells a pairing. A field's alias is narrowed to its tool, and covers the steps that lead to it.

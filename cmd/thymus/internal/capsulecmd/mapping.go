@@ -48,7 +48,7 @@ func (m *mapper) offer(arg string, r control.Retested) (MappedRetest, error) {
 	if err != nil {
 		return shown, err
 	}
-	p, err := m.propose(ref)
+	p, err := m.propose(ref, r.Verdict)
 	if err != nil || len(p.Aliases) == 0 {
 		return shown, err
 	}
@@ -73,9 +73,10 @@ func (m *mapper) offer(arg string, r control.Retested) (MappedRetest, error) {
 }
 
 // propose asks the author, if there is one, only for a capsule that needs aliases. What a model has written is never added unseen.
-func (m *mapper) propose(ref control.Ref) (mapping.Proposal, error) {
+func (m *mapper) propose(ref control.Ref, verdict capsule.Verdict) (mapping.Proposal, error) {
 	searched, err := cli.Call(m.App, control.ProposeAliases, control.Fail, control.MappingRequest{Ref: ref})
-	if err != nil || m.accept || len(searched.Aliases)+len(searched.Unseen) == 0 {
+	needed := len(searched.Aliases) > 0 || len(searched.Unseen) > 0 && verdict != capsule.Passed
+	if err != nil || m.accept || !needed {
 		return searched, err
 	}
 	by, err := rulecmd.NamedAuthor(m.App, m.author, author.DefaultPatience)

@@ -134,10 +134,9 @@ func joinAndStart(a *cli.App, t invite.Token, asked control.JoinRequest, start b
 		return j, err
 	}
 	refusal := fault.New(fault.ErrFinding, "the hub of %s says: %s", j.Name, j.Standing.Refusal)
-	if before != nil {
-		return j, refusal
+	if before == nil {
+		_, err = leave(a, j.Name)
 	}
-	_, err = leave(a, j.Name)
 	return j, errors.Join(refusal, err, restoreTrust(a, j.Trust, trusted))
 }
 
