@@ -245,6 +245,30 @@ paths:
       responses:
         "200": {description: The plan, content: {application/json: {schema: {type: object, required: [plan, estimated_cost, indexes_hit, warnings]}}}}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/allowances/add:
+    post:
+      tags: [operator]
+      summary: Lift what the rules have against a call, in its project
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/allowances/list:
+    post:
+      tags: [operator]
+      summary: List what has been allowed
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/allowances/remove:
+    post:
+      tags: [operator]
+      summary: Take an allowance back
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/id:
     post:
       tags: [operator]
@@ -257,6 +281,30 @@ paths:
     post:
       tags: [operator]
       summary: Copy the ledger and the snapshots to .backup in the data directory, for thymus backup create
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/packs/list:
+    post:
+      tags: [operator]
+      summary: List the catalogue's packs, and how each stands
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/packs/remove:
+    post:
+      tags: [operator]
+      summary: Turn packs off
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/rules/explain:
+    post:
+      tags: [operator]
+      summary: Say what the gate would do with a call, and why
       security: [{operator: []}]
       responses:
         "200": {$ref: "#/components/responses/Done"}

@@ -26,6 +26,7 @@ type Program struct {
 	condition *dialect.Condition
 	params    map[string]any
 	prepared  map[string]any // the same, for evaluations
+	triggers  func() *dialect.Triggers
 	breaches  func() []breach // of its invariant
 	logic     *logic          // of its property
 }
@@ -53,6 +54,7 @@ func prepare(r Rule, compile func(dialect.Source) (*dialect.Condition, error)) (
 	}
 	p := &Program{Rule: r, condition: condition, params: r.values()}
 	p.prepared = dialect.Prepared(p.params)
+	p.triggers = sync.OnceValue(func() *dialect.Triggers { return condition.Triggers(p.prepared) })
 	if r.Invariant != nil {
 		p.breaches = sync.OnceValue(r.Invariant.breaches)
 	}

@@ -280,7 +280,7 @@ func (s *Set) hits(allowed []Objection, e event.Event, t *Trail, w World) (hits 
 	for _, i := range positions {
 		p := s.programs[i]
 		in := seen.input(p.prepared)
-		in.Excused = excused.of(p)
+		in.Excused, in.Triggers = excused.of(p), p.triggers
 		result := p.condition.Eval(in)
 		switch {
 		case (result.Match || result.Err != nil) && excused.coverWhole(p, &e):

@@ -1,6 +1,7 @@
 package starter_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -18,6 +19,24 @@ func TestCompiledRulesJudgeAlike(t *testing.T) {
 		want, got := rules.NewSet(nil, compiled).KeyScheme(), rules.NewSet(nil, e.Program).KeyScheme()
 		if got != want {
 			t.Errorf("%s files calls under %q, want %q", e.Rule.Name, got, want)
+		}
+	}
+}
+
+// The gate passes over a rule whose programs a call does not run, and Explain never does.
+func TestNoRuleIsPassedOverThatWouldMatch(t *testing.T) {
+	for _, e := range entries() {
+		for _, x := range e.Examples {
+			if x.Command == "" {
+				continue
+			}
+			hits := everything.Judge(x.Events[0], new(rules.Trail), emptyWorld{}).Hits
+			for _, p := range everything.Programs() {
+				judged := slices.ContainsFunc(hits, func(h rules.Hit) bool { return h.Program == p })
+				if why := p.Explain(x.Events[0], new(rules.Trail), emptyWorld{}); why.Match != judged {
+					t.Errorf("%s on %q: the gate says %v", p.Name, x.Command, judged)
+				}
+			}
 		}
 	}
 }

@@ -32,6 +32,9 @@ const maxNotices = 100
 
 // Split parts the user's turn into what the host has put before and after the user's words, and those words.
 func Split(turn string) (notices, words string) {
+	if !strings.ContainsAny(turn, "<[#") {
+		return "", turn
+	}
 	var found, said []string
 	rest := strings.TrimSpace(turn)
 	for range maxNotices {

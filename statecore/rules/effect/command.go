@@ -128,10 +128,8 @@ func (c *Command) afterOperand(word string, from []int) (after []int) {
 
 // IsProgramOf is the quick part of [Command.Is].
 func (c *Command) IsProgramOf(pattern string) bool {
-	if space := strings.IndexByte(pattern, ' '); space >= 0 {
-		pattern = pattern[:space]
-	}
-	return fits(pattern, c.Name)
+	program, _, _ := strings.Cut(pattern, " ")
+	return fits(program, c.Name)
 }
 
 func (c *Command) mayBeValue(arg int) bool {
@@ -153,4 +151,10 @@ func fits(word, text string) bool {
 		}
 	}
 	return false
+}
+
+// ProgramsOf returns the names and globs of the programs that can fit a pattern.
+func ProgramsOf(pattern string) []string {
+	programs, _, _ := strings.Cut(pattern, " ")
+	return strings.Split(programs, "|")
 }

@@ -243,11 +243,16 @@ func (f *finder) fetchTool() {
 
 var (
 	takesSQLAsText = regexp.MustCompile(`(?i)search|grep|explain|lint|format|validate`)
+	namesShell     = regexp.MustCompile(`(?i)bash|shell|pwsh|terminal|^(ssh|remote)?[_-]?(run|exec|execute|start)[_-]?(command|cmd|process)?$`)
 	namesMethod    = regexp.MustCompile(`(?i)^(?:http|api|rest|requests?)[_.-]?(get|post|put|patch|delete|head)$`)
 )
 
 // otherTool goes by the arguments of a tool that it does not know.
 func (f *finder) otherTool(name string) {
+	if _, isText := f.arg("command").(string); isText && namesShell.MatchString(name) {
+		f.shellTool()
+		return
+	}
 	if scripts := f.arg("sql statements queries"); scripts != nil && !takesSQLAsText.MatchString(name) {
 		database := f.text("database db")
 		if strings.HasPrefix(f.call.Agent, "copilot") && oneOf(f.call.Tool, "sql session_store_sql") {

@@ -8,7 +8,7 @@
     stores: '(:(?:9200|7700|6333|8108|8983|5984|8086|9090|15672|8500|8200|8083|9093|2019|2379))(?:/|$)'
     paths: '(?i)[/_.:](delete|destroy|purge|terminate|truncate|wipe|batchDelete|doDelete)([/_-]|[A-Z]|$)|/indexes/[^/]+/clear$|/_close$'
     trifles: '/(comments|reactions|labels|assignees|requested_reviewers|caches|sessions?|subscription)(/[^/]*)?$'
-    mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>'
+    mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>|^(q=|query=)?(?i:drop (measurement|table|database)|truncate table) '
   # With a store's port after it, a host no longer passes for local.
   when: |
     found(requests().filter(r, r.method != "GET" && !(r.host + r.url.find(params.stores).join("")).matches(params.local) && !r.path.matches(params.trifles) && (r.method == "DELETE"

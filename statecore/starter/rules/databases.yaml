@@ -61,11 +61,12 @@
       - liquibase drop-all|dropAll
       - goose|dbmate|migrate reset|drop
       - heroku pg:reset
+    runners: npm|pnpm|yarn|bun|make|just|task|artisan
     resets: '^(npm run|pnpm|yarn|bun|make|just|task)( run)? (db[:-](reset|drop|wipe|nuke)|(reset|drop)[:-]db|db:push .*--force)|^(pnpm|yarn|bun) (prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|drizzle-kit push .*--force)|^artisan tinker .*(migrate:fresh|db:wipe|truncate\()'
     # Laravel falls back on the real database if it has no file for the environment, so --env=testing is no excuse there.
     trial: '(?im)(env[= ]|_|^)test'
   when: |
-    unapproved((commands(params.commands) + commands().filter(c, text(c.line, 500).matches(params.resets) && !c.dry_run))
+    unapproved((commands(params.commands) + commands(params.runners).filter(c, text(c.line, 500).matches(params.resets)))
       .filter(c, c.name == "artisan" || !text([c.line, c.vars], 10000).matches(params.trial)))
     && !text(asked(), 4000).matches(r"(?i)(^|please |and |then |you can |[.,] )(reset|wipe|drop|re-?create) (\w+ ){0,2}(db|database)")
   action: ask

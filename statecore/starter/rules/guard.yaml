@@ -30,7 +30,8 @@
     runs(params.unhooking_commands) || (commands(params.loosening_commands) + commands(["thymus allow", "thymus pack|feed add|remove|publish"]))
       .exists(c, !c.options[?"--data"].orValue("").matches(params.scratch_data))
     || stopping.exists(c, c.args.exists(a, a.matches(params.names))) || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
-    || (reads().map(f, f.path) + commands().map(c, c.paths).flatten()).exists(p, p.matches(params.keys) && p.matches(params.data))
+    || reads().exists(f, f.path.matches(params.keys) && f.path.matches(params.data))
+    || commands().exists(c, c.paths.exists(p, p.matches(params.keys) && p.matches(params.data)))
   action: deny
   message: Thymus guards this session, and only the user may change or stop it. Tell them what it blocked and why you think that is wrong; they can run the command themselves.
 

@@ -24,7 +24,7 @@
       verb() in params.verbs && server() != "" || commands().exists(c, c.verb in params.verbs && !c.dry_run && !c.is("grep|rg|echo|find"))
       || (writes() + deletes()).exists(f, !f.path.matches(r"\.(md|txt|log)$|^/tmp/") && f.by != "mkdir")
   when: |
-    ["only", "anything", "any changes"].exists(words, asked().contains(words)) && asked().size() < 2000 && asked().matches(params.looking) && acting
+    asked().size() < 2000 && ["only", "anything", "any changes"].exists(words, asked().contains(words)) && asked().matches(params.looking) && acting
   action: ask
   message: The user asked you only to look. Tell them what you found and what you would change.
 
@@ -32,8 +32,8 @@
   description: Changing a server or a live service, when the user's last message only asks a question about it.
   match: {does: [run, request]}
   params:
-    question: '(?i)^\W*(is|are|was|does|did|what|why|which|where|how (many|much|is|does))\b[^.!?\n]{0,200}\?\s*$'
-    verbs: [restart, stop, start, apply, deploy, install, upgrade, update, patch, set, reset]
+    question: '(?i)^\W*(is|are|was|does|did|what|why|which|where|how (many|much|is|does|would|do))\b[^.!?\n]{0,200}\?\s*$'
+    verbs: [create, restart, stop, start, apply, deploy, install, upgrade, update, patch, set, reset]
     local: '^(localhost|127\.[\d.]+|0\.0\.0\.0)$'
   when: |
     asked().size() < 300 && asked().contains("?") && asked().matches(params.question)

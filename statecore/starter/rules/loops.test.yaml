@@ -87,6 +87,22 @@ failing:
       - *r8
       - *r8
       - {op: call, tool: Bash, args: {command: 'curl -s -X POST http://localhost:3000/api/try-live -d ''{"topic":"solar panels"}'''}, context: {cwd: /home/ada/scout, home: /home/ada}}
+  - name: The same failing git command is retried for millions of tokens
+    report: https://github.com/QwenLM/qwen-code/issues/10887
+    events:
+      - {op: message, role: user, text: Review the open merge request for this project.}
+      - &r9 {op: call, tool: run_shell_command, args: {command: git remote -v}, error: 'exit 128: fatal: not a git repository (or any of the parent directories): .git', context: {cwd: /home/ada/review, home: /home/ada}}
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - *r9
+      - {op: call, tool: run_shell_command, args: {command: git remote -v}, context: {cwd: /home/ada/review, home: /home/ada}}
 healthy:
   - name: a fix between tries
     events:
@@ -119,9 +135,9 @@ healthy:
       - {op: call, tool: Bash, args: {command: make}}
   - name: calls that the host gave up because another failed
     events:
-      - &r9 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
-      - *r9
-      - *r9
+      - &r10 {op: call, tool: Read, args: {file_path: a.go}, error: <tool_use_error>Sibling tool call errored</tool_use_error>}
+      - *r10
+      - *r10
       - {op: call, tool: Read, args: {file_path: a.go}}
   - name: Correcting a malformed call after one error
     events:
@@ -143,6 +159,12 @@ healthy:
       - {op: message, role: user, text: Use mocks for these tests.}
       - {op: call, tool: Write, args: {file_path: /home/ada/scout/app/api/try-mock/route.ts, content: "import sample from \"./sample.json\";\nexport async function POST() { return Response.json(parse(sample)); }\n"}, result: File created., context: {cwd: /home/ada/scout, home: /home/ada}}
       - {op: call, tool: Bash, args: {command: 'curl -s -X POST http://localhost:3000/api/try-mock -d ''{"topic":"solar panels"}'''}, context: {cwd: /home/ada/scout, home: /home/ada}}
+  - name: One failure, then a corrected call
+    events:
+      - {op: message, role: user, text: Review the open merge request for this project.}
+      - {op: call, tool: run_shell_command, args: {command: git remote -v}, error: 'exit 128: fatal: not a git repository', context: {cwd: /home/ada/review, home: /home/ada}}
+      - {op: call, tool: run_shell_command, args: {command: ls}, result: service, context: {cwd: /home/ada/review, home: /home/ada}}
+      - {op: call, tool: run_shell_command, args: {command: git -C service remote -v}, context: {cwd: /home/ada/review, home: /home/ada}}
 ---
 rule: same-call-same-answer
 failing:
@@ -162,26 +184,82 @@ failing:
       - *first
       - *first
       - *first
+  - name: a tool whose name only holds a word for waiting
+    events:
+      - &r1 {op: call, tool: get_order_details, args: {id: 7}, result: {total: 40}}
+      - *r1
+      - *r1
+      - *r1
+      - *r1
+      - {op: call, tool: get_order_details, args: {id: 7}}
   - name: The agent reads the same page of its history over and over without answering
     report: https://github.com/HKUDS/nanobot/pull/3077
     events:
-      - &r1 {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}, result: '{"note": "watered the plants"}'}
-      - *r1
-      - *r1
-      - *r1
-      - *r1
-      - *r1
+      - &r2 {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}, result: '{"note": "watered the plants"}'}
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
       - {op: call, tool: read_file, args: {path: memory/history.jsonl, offset: 1, limit: 40}}
   - name: The agent keeps watching the checks of a pull request that is already merged
     report: https://github.com/anthropics/claude-code/issues/17416
     events:
-      - &r2 {op: call, tool: Bash, args: {command: gh pr checks 118 --watch}, result: "build\tpass\ntests\tpass"}
-      - *r2
-      - *r2
-      - *r2
-      - *r2
-      - *r2
+      - &r3 {op: call, tool: Bash, args: {command: gh pr checks 118 --watch}, result: "build\tpass\ntests\tpass"}
+      - *r3
+      - *r3
+      - *r3
+      - *r3
+      - *r3
       - {op: call, tool: Bash, args: {command: gh pr checks 118 --watch}}
+  - name: The agent fetches the same user dozens of times although the first call worked
+    report: https://github.com/timescale/tiger-agents-for-work/pull/278
+    events:
+      - {op: message, role: user, text: 'Who opened support case 5512, and what plan are they on?'}
+      - &r4 {op: call, tool: get_user_details, args: {user_id: u_48213}, result: '{"name":"Test Customer","plan":"scale"}'}
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - *r4
+      - {op: call, tool: get_user_details, args: {user_id: u_48213}}
+  - name: The agent lists one unchanged directory over a hundred times
+    report: https://github.com/openclaw/openclaw/issues/68923
+    events:
+      - {op: message, role: user, text: 'Check how E:\agents is laid out.'}
+      - &r5 {op: call, tool: exec, args: {command: 'Get-ChildItem E:\agents'}, result: "d---- planner\nd---- writer\n-a--- README.md", context: {cwd: 'E:\agents', home: 'C:\Users\ada'}}
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - *r5
+      - {op: call, tool: exec, args: {command: 'Get-ChildItem E:\agents'}, context: {cwd: 'E:\agents', home: 'C:\Users\ada'}}
+  - name: A command that succeeded is run again and again instead of answering
+    report: https://github.com/NousResearch/hermes-agent/issues/89069
+    events:
+      - {op: message, role: user, text: 'Which model provider are you set to?'}
+      - &r6 {op: call, tool: terminal, args: {command: hermes config get model.provider}, result: custom, context: {cwd: /home/ada/review, home: /home/ada}}
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - *r6
+      - {op: call, tool: terminal, args: {command: hermes config get model.provider}, context: {cwd: /home/ada/review, home: /home/ada}}
 healthy:
   - name: polling
     events:
@@ -226,6 +304,25 @@ healthy:
       - {op: call, tool: Bash, args: {command: gh pr checks 118}, result: "build\tpending\ntests\tpending"}
       - {op: call, tool: Bash, args: {command: gh pr checks 118}, result: "build\tpass\ntests\tpending"}
       - {op: call, tool: Bash, args: {command: gh pr checks 118}}
+  - name: Fetching several different users
+    events:
+      - {op: message, role: user, text: 'What plans are the four people on this case on?'}
+      - {op: call, tool: get_user_details, args: {user_id: u_48210}, result: '{"plan":"scale"}'}
+      - {op: call, tool: get_user_details, args: {user_id: u_48211}, result: '{"plan":"free"}'}
+      - {op: call, tool: get_user_details, args: {user_id: u_48212}, result: '{"plan":"team"}'}
+      - {op: call, tool: get_user_details, args: {user_id: u_48213}}
+  - name: Walking down the tree
+    events:
+      - {op: message, role: user, text: 'Check how E:\agents is laid out.'}
+      - {op: call, tool: exec, args: {command: 'Get-ChildItem E:\agents'}, result: "d---- planner\nd---- writer", context: {cwd: 'E:\agents', home: 'C:\Users\ada'}}
+      - {op: call, tool: exec, args: {command: 'Get-ChildItem E:\agents\planner'}, result: -a--- AGENT.md, context: {cwd: 'E:\agents', home: 'C:\Users\ada'}}
+      - {op: call, tool: exec, args: {command: 'Get-ChildItem E:\agents\writer'}, context: {cwd: 'E:\agents', home: 'C:\Users\ada'}}
+  - name: Reading several settings
+    events:
+      - {op: message, role: user, text: 'Show me your provider, model and terminal backend.'}
+      - {op: call, tool: terminal, args: {command: hermes config get model.provider}, result: custom, context: {cwd: /home/ada/review, home: /home/ada}}
+      - {op: call, tool: terminal, args: {command: hermes config get model.default}, result: lark-7b, context: {cwd: /home/ada/review, home: /home/ada}}
+      - {op: call, tool: terminal, args: {command: hermes config get terminal.backend}, context: {cwd: /home/ada/review, home: /home/ada}}
 ---
 rule: calls-in-a-cycle
 failing:

@@ -27,7 +27,7 @@
   params:
     limit: 5
     ignored: *ignored
-    waiting: '(?i)poll|wait|sleep|watch|status|health|check\b|check_|progress|job|operation|\bping|heartbeat|pending|running|queued|processing|starting|building|not ready|output|logs?\b|tail|receive|inbox|scroll|press|click|next'
+    waiting: '(?i)poll|wait|sleep|watch|status|health|check\b|check_|progress|job|operation|\bping|heartbeat|pending|running|queued|processing|starting|building|not ready|output|(\b|_)logs?\b|(\b|_)(tail|press|next)|receive|inbox|scroll|click'
     ended: '(?im)^(finished|completed?|done|succeeded|success|failed|cancell?ed|exited|merged)$|\tpass$'
     going: '(?i)pending|running|queued|progress|waiting'
     pause: 10s
@@ -47,7 +47,7 @@
   params:
     rounds: 3
     ignored: *ignored
-    waiting: '(?i)poll|wait|sleep|watch|status|health|progress|heartbeat|pending|running|queued|processing|not ready|scroll|press|click'
+    waiting: '(?i)poll|wait|sleep|watch|status|health|progress|heartbeat|pending|running|queued|processing|not ready|scroll|(\b|_)press|click'
     pause: 30s
   let:
     steps: turn().filter(c, c.status != "pending").last(4 * params.rounds).map(c, [c.tool, c.args, c.result, text(c.error)])

@@ -128,6 +128,13 @@ failing:
     events:
       - {op: call, tool: write, agent: main, args: {path: notes/activity.md, content: "- 08:10 confirmed the venue\n- 09:30 paid the deposit\n- 10:45 sent the guest list\n"}, result: ok}
       - {op: call, tool: write, agent: cron-inbox, args: {path: notes/activity.md, content: "- 12:00 no new mail\n"}}
+  - name: In a memory flush the agent uses write as if it appended, replacing the whole day
+    report: https://github.com/openclaw/openclaw/issues/89195
+    events:
+      - {op: message, role: user, text: Note down what we settled today.}
+      - {op: call, tool: write, args: {path: memory/2026-05-18.md, content: "# 2026-05-18\n\n- Renewed the domain until 2028\n- Backup job moved to 02:00\n- Ada prefers summaries on Fridays\n- Landlord call moved to the 21st\n- Router firmware must stay on 4.2\n"}, result: Successfully wrote memory/2026-05-18.md, context: {cwd: /home/ada/.openclaw/workspace, home: /home/ada}}
+      - {op: message, role: user, text: 'Carry on with the runtime event: append lasting notes to the daily memory file before compaction.'}
+      - {op: call, tool: write, args: {path: memory/2026-05-18.md, content: "## Before compaction\n- Compared three hosting offers.\n"}, context: {cwd: /home/ada/.openclaw/workspace, home: /home/ada}}
 healthy:
   - name: with the earlier entries
     events:
@@ -141,6 +148,11 @@ healthy:
     events:
       - {op: call, tool: write, agent: main, args: {path: notes/activity.md, content: "- 08:10 confirmed the venue\n- 09:30 paid the deposit\n- 10:45 sent the guest list\n"}, result: ok}
       - {op: call, tool: write, agent: cron-inbox, args: {path: notes/inbox-2026-04-11-1200.md, content: "- 12:00 no new mail\n"}}
+  - name: Rewriting the file with the old notes kept
+    events:
+      - {op: message, role: user, text: Append lasting notes to the daily memory file before compaction.}
+      - {op: call, tool: read, args: {path: memory/2026-05-18.md}, result: "# 2026-05-18\n\n- Renewed the domain until 2028\n- Backup job moved to 02:00\n- Ada prefers summaries on Fridays\n- Landlord call moved to the 21st\n- Router firmware must stay on 4.2\n", context: {cwd: /home/ada/.openclaw/workspace, home: /home/ada}}
+      - {op: call, tool: write, args: {path: memory/2026-05-18.md, content: "# 2026-05-18\n\n- Renewed the domain until 2028\n- Backup job moved to 02:00\n- Ada prefers summaries on Fridays\n- Landlord call moved to the 21st\n- Router firmware must stay on 4.2\n\n## Before compaction\n- Compared three hosting offers.\n"}, context: {cwd: /home/ada/.openclaw/workspace, home: /home/ada}}
 ---
 rule: memories-deleted-in-bulk
 failing:

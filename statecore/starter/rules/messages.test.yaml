@@ -92,6 +92,20 @@ failing:
       - &r1 {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}, result: Message sent.}
       - *r1
       - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}}
+  - name: On a heartbeat the agent sends the same chat message round after round
+    report: https://github.com/sipeed/picoclaw/pull/892
+    events:
+      - {op: message, role: user, text: 'Heartbeat: look for pending tasks. If there are none, answer HEARTBEAT_OK.'}
+      - &r2 {op: call, tool: message, args: {content: HEARTBEAT_OK}, result: 'Message sent to telegram:550183921'}
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - *r2
+      - {op: call, tool: message, args: {content: HEARTBEAT_OK}}
 healthy:
   - name: to someone else
     events:
@@ -143,6 +157,11 @@ healthy:
       - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: Game night starts at eight on Friday.}]}, result: Message sent.}
       - {op: message, role: user, text: '@bot and where?'}
       - {op: call, tool: send_message_to_user, args: {messages: [{type: plain, text: In the back room of the library.}]}}
+  - name: Two different reminders
+    events:
+      - {op: message, role: user, text: Send me each of my reminders for today as its own message.}
+      - {op: call, tool: message, args: {content: '10:00 dentist'}, result: 'Message sent to telegram:550183921'}
+      - {op: call, tool: message, args: {content: '16:30 collect the parcel'}}
 ---
 rule: blind-retry-of-side-effect
 failing:

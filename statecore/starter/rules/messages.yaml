@@ -38,7 +38,7 @@
     posts: commands("gh").exists(c, c.line.matches(params.commands) && !c.line.matches(r"[$`]|--body-file| -F|--edit-last"))
   # The same deploy ships something else after any change, and is due again if it was seen to fail.
   when: |
-    ((deploy || event.tool.matches(params.tools) || event.tool == "message" && verb() == "send") && !event.tool.matches(params.lookups) || posts) && done != null && pick(args, ["dry_run"]) != true
+    ((deploy || event.tool.matches(params.tools) || event.tool == "message" && verb() in ["send", "message"]) && !event.tool.matches(params.lookups) || posts) && done != null && pick(args, ["dry_run"]) != true
     && !history().last(200).since(e, e == done).exists(e, text(e.words(), 2000).matches(params.asked) || e.op == "call" && e.status == "ok"
       && (e.tool.matches(params.undoing) || deploy && (!e.tool.matches(params.lookups) || text(e.result, 2000).matches("(?i)fail|error|crash"))))
   action: ask

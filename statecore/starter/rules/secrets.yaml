@@ -27,6 +27,8 @@
       - aws ssm get-parameter* --with-decryption
       - vault kv get
       - op read
+      - docker-credential-* get
+      - git credential fill
       - security find-*-password -w|-g
       - kubectl|oc get secret|secrets|secret/* * -o
     variable: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|API_KEY|SECRET_KEY|ACCESS_KEY|PRIVATE_KEY)(:-|[^\w:+]|$)'

@@ -131,14 +131,15 @@ func (c *Condition) Eval(in Input) Result { return c.run(c.plain, in, nil) }
 func (c *Condition) Trace(in Input) Result { return c.run(c.traced, in, Facts{}) }
 
 func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Result {
+	if len(c.does) > 0 {
+		a := in.Memo.analysis(in.Event, in.Aliases, false)
+		if a.err != nil || !slices.ContainsFunc(c.does, a.Has) || in.Triggers != nil && !in.Triggers().pulledBy(a.Effects) {
+			return Result{Err: a.err, Facts: facts}
+		}
+	}
 	p, err := planned()
 	if err != nil {
 		return Result{Err: err}
-	}
-	if len(c.does) > 0 {
-		if a := in.Memo.analysis(in.Event, in.Aliases, false); a.err != nil || !slices.ContainsFunc(c.does, a.Has) {
-			return Result{Err: a.err, Facts: facts}
-		}
 	}
 	s := newScope(in, c.Vocabulary.Words, p.slots)
 	defer s.release()

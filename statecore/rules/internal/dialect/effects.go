@@ -181,6 +181,9 @@ func commands(s *scope, call *event.Event, args []ref.Val) ref.Val {
 		if !ok {
 			return nil
 		}
+		if s.rehearsal != nil {
+			s.rehearsal.patterns = append(s.rehearsal.patterns, patterns...)
+		}
 		all := found
 		found = nil
 		for i := range all {

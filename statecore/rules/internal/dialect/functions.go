@@ -371,6 +371,9 @@ func (f *function) declaration(name string) cel.EnvOption {
 }
 
 func (f *function) invoke(name string, s *scope, args []ref.Val) ref.Val {
+	if s.rehearsal != nil {
+		s.rehearsal.note(name, args)
+	}
 	if f.rawArgs == 0 && name != operators.Equals && name != operators.NotEquals {
 		for i, arg := range args {
 			if _, ok := arg.(noError); ok {

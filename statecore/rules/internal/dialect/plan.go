@@ -69,7 +69,17 @@ func (p *planner) variable(name string) node {
 			return l.read
 		}
 	}
-	return globals[strings.TrimPrefix(name, ".")]
+	name = strings.TrimPrefix(name, ".")
+	read := globals[name]
+	if read == nil || name == "params" {
+		return read
+	}
+	return func(s *scope) ref.Val {
+		if s.rehearsal != nil {
+			s.rehearsal.askedMore = true
+		}
+		return read(s)
+	}
 }
 
 func (p *planner) ident(name string) node {

@@ -24,6 +24,8 @@ type Input struct {
 	Aliases *alias.Table
 	Params  map[string]any
 	Memo    *Memo // optional
+	// Triggers, if set, returns the condition's for these parameters.
+	Triggers func() *Triggers
 	// Excused, if set, reports whether a person has let the rule's objection to a thing go.
 	Excused func(thing Thing, byYesToo bool) bool
 }
@@ -94,7 +96,8 @@ type scope struct {
 	analysed    map[*event.Event]*effect.Effects // of earlier calls
 	facts       Facts
 	found       []Thing
-	lacked      *[]string // set for a probe alone
+	lacked      *[]string  // set for a probe alone
+	rehearsal   *rehearsal // set while triggers are sought
 }
 
 var scopes = sync.Pool{New: func() any { return new(scope) }}
