@@ -47,7 +47,11 @@ func (s *System) Revise(ctx context.Context, built *capsule.Sealed, to []registr
 
 // versionsIn goes by titles first, as opening a capsule is costly. One that is made from a rule has that rule's name.
 func (s *System) versionsIn(ctx context.Context, n registry.Network, rule string) (versions []registry.RuleCapsule, _ error) {
-	shared, err := statecore.Read(ctx, s.Store, func(v statecore.View) ([]registry.Shared, error) { return registry.SharedBy(v, n.ID, s.ID()) })
+	shared, err := statecore.Read(
+		ctx,
+		s.Store,
+		func(v statecore.View) ([]registry.Shared, error) { return registry.SharedBy(v, n.ID, s.ID()) },
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -280,7 +280,10 @@ func (s *Service) stage(ctx context.Context, envelope []byte, names []string, pu
 		return err
 	}
 	if !s.HasKey(sealed.Capsule.Publisher) {
-		return fault.New(statecore.ErrInvalid, "only this node's own capsule can be staged; for a member's, run: thymus fleet promote --staged")
+		return fault.New(
+			statecore.ErrInvalid,
+			"only this node's own capsule can be staged; for a member's, run: thymus fleet promote --staged",
+		)
 	}
 	to, err := s.Destinations(ctx, sealed, names...)
 	if err != nil {

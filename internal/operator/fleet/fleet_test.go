@@ -128,7 +128,12 @@ func TestWhomAnInvitationAdmits(t *testing.T) {
 	testkit.Equal(t, "its own", alice.join(h, once, ""), "")
 	testkit.Equal(t, "its own, again", alice.join(h, once, ""), "")
 	testkit.Equal(t, "a used one", other.join(h, once, ""), errSpent)
-	testkit.Equal(t, "an expired one", other.join(h, h.invite(Invitation{Name: "late", Expires: time.Now().Add(-time.Second)}), ""), errExpired)
+	testkit.Equal(
+		t,
+		"an expired one",
+		other.join(h, h.invite(Invitation{Name: "late", Expires: time.Now().Add(-time.Second)}), ""),
+		errExpired,
+	)
 	_, err := h.Invite(t.Context(), InviteRequest{Invitation: Invitation{Name: "ALICE", Expires: time.Now()}})
 	testkit.WantError(t, err, "has a member named")
 
@@ -212,7 +217,11 @@ func TestTroublesAreShownAndToldOnce(t *testing.T) {
 		h.publish(last)
 	}
 	testkit.Equal(t, "before it has them", h.view().Members[0].State(), Behind)
-	testkit.WantError(t, errors.New(fmt.Sprint(testkit.Must(h.Warnings(ctx, []registry.Network{acme}, last)))), "alice may enforce as few as 12")
+	testkit.WantError(
+		t,
+		errors.New(fmt.Sprint(testkit.Must(h.Warnings(ctx, []registry.Network{acme}, last)))),
+		"alice may enforce as few as 12",
+	)
 	m.sync(h)
 	alice := h.view().Members[0]
 	testkit.Equal(t, "past its limit", []any{alice.State(), alice.Enforced, alice.Behind}, []any{"limited, behind", 12, 1})
@@ -236,7 +245,8 @@ func TestALaptopThatHasMadeTheMistakeEnforcesTheRule(t *testing.T) {
 	for mistakes, want := range map[int]registry.Status{1: registry.Enforced, 3: registry.Rejected} {
 		m := h.admit(fmt.Sprint("made", mistakes))
 		for i := range mistakes {
-			testkit.Must(m.Store.Import(t.Context(), statecore.DefaultNamespace, testkit.Run(fmt.Sprint(i), event.OK, testkit.Refund("a"), testkit.Refund("a"))))
+			run := testkit.Run(fmt.Sprint(i), event.OK, testkit.Refund("a"), testkit.Refund("a"))
+			testkit.Must(m.Store.Import(t.Context(), statecore.DefaultNamespace, run))
 		}
 		m.sync(h)
 		testkit.Equal(t, fmt.Sprint("after ", mistakes), m.status(cid), want)

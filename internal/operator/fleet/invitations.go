@@ -63,7 +63,11 @@ func (d *Desk) Invite(ctx context.Context, in InviteRequest) (_ Invitation, err 
 			return err
 		}
 		if len(open) >= maxInvitations {
-			return conflict("%s has its limit of %d open invitations; void some with: thymus fleet remove NAME", h.fleet.Name, maxInvitations)
+			return conflict(
+				"%s has its limit of %d open invitations; void some with: thymus fleet remove NAME",
+				h.fleet.Name,
+				maxInvitations,
+			)
 		}
 		return invitations.Set(h, h.key(in.TicketHash.String()), in.Invitation)
 	})

@@ -138,7 +138,10 @@ func (d *Desk) Upgrade(ctx context.Context, u Upgrade) (done Upgraded, _ error) 
 		case known && !m.IsHub && (m.Joining || m.Pass != nil):
 			return conflict("%s has a hub, and only that can name members", n.Name)
 		case !m.IsHub && u.IfFirst && len(inviters) > 0:
-			return conflict("%s has no hub, and another node has started it; to make this one its hub: thymus network upgrade %[1]s", n.Name)
+			return conflict(
+				"%s has no hub, and another node has started it; to make this one its hub: thymus network upgrade %[1]s",
+				n.Name,
+			)
 		case !m.IsHub:
 			m = Membership{Network: n, Hub: self.peer, IsHub: true, SecretOpen: true}
 		}

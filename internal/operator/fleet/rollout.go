@@ -72,7 +72,10 @@ func (d *Desk) Stage(ctx context.Context, name string, cids []string, to []regis
 
 func (d *Desk) checkStaging(h *hubTx, r rollout) error {
 	if h.fleet.SecretOpen {
-		return conflict("members that go by the secret of %s would enforce it at once; first run: thymus network upgrade %[1]s --close", h.fleet.Name)
+		return conflict(
+			"members that go by the secret of %s would enforce it at once; first run: thymus network upgrade %[1]s --close",
+			h.fleet.Name,
+		)
 	}
 	s, err := d.survey(h.View, h.fleet)
 	if err != nil {
@@ -123,7 +126,15 @@ func (s *survey) rulesOf(r rollout) (standing []SharedRule) {
 }
 
 func (s *survey) progress(fleet Membership, r rollout) Rollout {
-	p := Rollout{Name: r.Name, Network: fleet.Name, Since: r.Since, Halted: r.Halted, Of: len(s.members), Rules: s.rulesOf(r), accepted: r.Accepted}
+	p := Rollout{
+		Name:     r.Name,
+		Network:  fleet.Name,
+		Since:    r.Since,
+		Halted:   r.Halted,
+		Of:       len(s.members),
+		Rules:    s.rulesOf(r),
+		accepted: r.Accepted,
+	}
 	for _, m := range s.members {
 		if slices.Contains(r.Passes, m.passID) {
 			p.Members = append(p.Members, m.Name)

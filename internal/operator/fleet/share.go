@@ -99,7 +99,11 @@ func (d *Desk) Promote(ctx context.Context, p Promotion) (none Sent, _ error) {
 		if _, err := d.Registry.Keep(ctx, sealed); err != nil {
 			return none, err
 		}
-		return none, fmt.Errorf("%w: sign_off is set, so it is kept as the draft %.16s; have that signed, and publish it", registry.ErrUnfit, sealed.CID)
+		return none, fmt.Errorf(
+			"%w: sign_off is set, so it is kept as the draft %.16s; have that signed, and publish it",
+			registry.ErrUnfit,
+			sealed.CID,
+		)
 	}
 	sent, err := d.send(ctx, e.Title, []*capsule.Sealed{sealed}, []registry.Network{fleet.Network}, how)
 	if err != nil {
@@ -287,7 +291,8 @@ func (d *Desk) Warnings(ctx context.Context, to []registry.Network, all ...*caps
 	}
 	for _, sealed := range all {
 		if slices.ContainsFunc(sealed.Capsule.Repair, func(r rules.Rule) bool { return r.Action == rules.Patch }) {
-			warnings = append(warnings, fmt.Sprintf("%.80q has a patch, so it stays in shadow on each node until its operator adopts it", sealed.Capsule.Title))
+			const patches = "%.80q has a patch, so it stays in shadow on each node until its operator adopts it"
+			warnings = append(warnings, fmt.Sprintf(patches, sealed.Capsule.Title))
 		}
 	}
 	return slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), nil

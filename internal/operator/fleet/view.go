@@ -169,7 +169,14 @@ func (d *Desk) survey(v statecore.View, fleet Membership) (*survey, error) {
 }
 
 func (s *survey) add(listed member, last sighting, quietAfter time.Duration) Member {
-	m := Member{Name: listed.Name, Peer: listed.Peer, Joined: listed.Joined, LastSeen: last.Seen, passID: listed.PassID, report: last.Report}
+	m := Member{
+		Name:     listed.Name,
+		Peer:     listed.Peer,
+		Joined:   listed.Joined,
+		LastSeen: last.Seen,
+		passID:   listed.PassID,
+		report:   last.Report,
+	}
 	if len(listed.Keys) > 0 {
 		m.ID = listed.Keys[len(listed.Keys)-1]
 	}

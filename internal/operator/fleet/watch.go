@@ -37,9 +37,17 @@ var troubleWords = map[string]string{
 // Watch does a hub's background work until ctx ends: alerts, the halting of rollouts, and saving the reports.
 func (d *Desk) Watch(ctx context.Context, log *slog.Logger) {
 	w := &watcher{Desk: d, scanned: map[string]int64{}}
-	worker.RunAll(ctx, log,
+	worker.RunAll(
+		ctx,
+		log,
 		worker.Worker{Name: "fleet", Wake: worker.Always, Pause: watchPause, Work: w.look},
-		worker.Worker{Name: "fleet reports", Wake: worker.Always, Pause: savePause, Work: func(context.Context) error { return d.board.save() }})
+		worker.Worker{
+			Name:  "fleet reports",
+			Wake:  worker.Always,
+			Pause: savePause,
+			Work:  func(context.Context) error { return d.board.save() },
+		},
+	)
 	if err := d.board.save(); err != nil {
 		log.Warn("the members' last reports could not be saved", "error", err)
 	}
@@ -59,7 +67,11 @@ func (w *watcher) look(ctx context.Context) error {
 		w.awake = now
 	}
 	w.last = now
-	fleets, err := statecore.Read(ctx, w.Store, func(v statecore.View) ([]Membership, error) { return table.Values(memberships.List(v, "")) })
+	fleets, err := statecore.Read(
+		ctx,
+		w.Store,
+		func(v statecore.View) ([]Membership, error) { return table.Values(memberships.List(v, "")) },
+	)
 	for _, fleet := range fleets {
 		if fleet.IsHub {
 			err = errors.Join(err, w.lookAt(ctx, fleet))
@@ -157,5 +169,8 @@ func tellOf(tx *statecore.Tx, untold []registry.Entry) error {
 	if len(untold) > 1 {
 		message += fmt.Sprintf("; thymus fleet lists %d more", len(untold)-1)
 	}
-	return alerts.Raise(tx, alerts.Alert{Kind: "submission", Severity: alerts.Info, CID: e.CID, Title: e.Title, Publisher: e.Publisher, Message: message})
+	return alerts.Raise(
+		tx,
+		alerts.Alert{Kind: "submission", Severity: alerts.Info, CID: e.CID, Title: e.Title, Publisher: e.Publisher, Message: message},
+	)
 }

@@ -108,7 +108,9 @@ func TestAirlineCapsulesReachAPartnerWithOtherNames(t *testing.T) {
 
 		for style, rename := range styles {
 			t.Run(rule+"/"+style, func(t *testing.T) {
-				p := testkit.Must(mapping.Subject{Sealed: sealed, Options: harness.Options{History: renamed(ours, rename)}}.Search(t.Context()))
+				p := testkit.Must(
+					mapping.Subject{Sealed: sealed, Options: harness.Options{History: renamed(ours, rename)}}.Search(t.Context()),
+				)
 				if len(p.Aliases) == 0 {
 					t.Fatal("no proposal")
 				}
@@ -140,8 +142,10 @@ func TestAnAuthorSeesNamesAloneAndIsTested(t *testing.T) {
 	if !strings.Contains(prompt, `"create_booking" args.tenders.instrument string`) || regexp.MustCompile(`\d{3}|@`).MatchString(prompt) {
 		t.Errorf("the prompt lacks a field, or has a value:\n%s", prompt)
 	}
-	p := testkit.Must(subject.Prove(t.Context(), "As in [1]:\n```json\n"+`[{"kind": "tool", "name": "book_reservation", "local": "create_booking"},
-		{"kind": "arg", "name": "payment_methods.payment_id", "local": "tenders.instrument"}]`+"\n```"))
+	p := testkit.Must(
+		subject.Prove(t.Context(), "As in [1]:\n```json\n"+`[{"kind": "tool", "name": "book_reservation", "local": "create_booking"},
+		{"kind": "arg", "name": "payment_methods.payment_id", "local": "tenders.instrument"}]`+"\n```"),
+	)
 	testkit.Equal(t, "by, unseen and any hit", []any{p.By, len(p.Unseen), p.Backtest.Failed.Hit > 0}, []any{"author", 0, true})
 	for answer, want := range map[string]string{
 		"I cannot tell.": "no JSON list",

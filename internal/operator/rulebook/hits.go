@@ -45,7 +45,15 @@ func Hits(_ context.Context, v statecore.View, q HitQuery) (hits []Hit, _ error)
 		return nil, err
 	}
 	for _, f := range found {
-		h := Hit{ID: f.Violation(), Time: f.Time, Namespace: f.Namespace, Run: f.Run, Capsule: f.Capsule, Action: f.Action, Shadow: f.Shadow}
+		h := Hit{
+			ID:        f.Violation(),
+			Time:      f.Time,
+			Namespace: f.Namespace,
+			Run:       f.Run,
+			Capsule:   f.Capsule,
+			Action:    f.Action,
+			Shadow:    f.Shadow,
+		}
 		// A monitor's violation may be about an entry that is no event, or that has been erased.
 		if stored, err := v.Ledger().Event(f.Namespace, f.Event); err == nil {
 			h.Event = term.Clip(stored.Sent.DescribeAction(), 200)

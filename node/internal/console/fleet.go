@@ -44,7 +44,11 @@ func (c *console) fleet(r request) (_ any, err error) {
 }
 
 func (c *console) promote(r request) (outcome, error) {
-	sent, err := control.Promote.Call(r, c.operator, fleet.Promotion{Network: r.Get("network"), Submission: r.Get("cid"), Staged: r.Has("staged")})
+	sent, err := control.Promote.Call(
+		r,
+		c.operator,
+		fleet.Promotion{Network: r.Get("network"), Submission: r.Get("cid"), Staged: r.Has("staged")},
+	)
 	notice := "Published to every member."
 	if r.Has("staged") {
 		notice = "Published in shadow."

@@ -63,7 +63,7 @@ func startHub(t *testing.T, c Config) *Host {
 
 // reach dials once, and has the hub answer on as many streams as a member of two networks keeps open.
 func reach(ctx context.Context, h *Host, hub peer.AddrInfo) error {
-	if err := h.dial(ctx, hub); err != nil {
+	if err := h.Dial(ctx, hub); err != nil {
 		return err
 	}
 	for range 6 {

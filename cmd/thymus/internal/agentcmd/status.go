@@ -76,7 +76,10 @@ func printStore(a *cli.App, s setup.Status) {
 	}
 	rows := [][]any{{"data", s.Data}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
 	if s.Outdated > 0 {
-		rows = append(rows, []any{"outdated", term.Count(s.Outdated, "starter rule") + "; to upgrade: " + a.Next("rule", "add", "--starter")})
+		rows = append(
+			rows,
+			[]any{"outdated", term.Count(s.Outdated, "starter rule") + "; to upgrade: " + a.Next("rule", "add", "--starter")},
+		)
 	}
 	if s.Monitors > 0 {
 		rows = append(rows, []any{"monitors", s.Monitors})

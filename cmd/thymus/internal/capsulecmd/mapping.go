@@ -62,10 +62,18 @@ func (m *mapper) offer(arg string, r control.Retested) (MappedRetest, error) {
 		}
 	}
 	if !shown.Accepted {
-		m.Tell("Nothing is added. To add them: %s", m.Next("retest", arg, cli.Either(p.By == "search", "--accept-aliases", "--interactive")))
+		m.Tell(
+			"Nothing is added. To add them: %s",
+			m.Next("retest", arg, cli.Either(p.By == "search", "--accept-aliases", "--interactive")),
+		)
 		return shown, nil
 	}
-	if shown.Retested, err = cli.Call(m.App, control.AcceptAliases, control.Fail, control.Acceptance{Ref: ref, Aliases: p.Aliases}); err != nil {
+	if shown.Retested, err = cli.Call(
+		m.App,
+		control.AcceptAliases,
+		control.Fail,
+		control.Acceptance{Ref: ref, Aliases: p.Aliases},
+	); err != nil {
 		return shown, err
 	}
 	m.Tell("Added them. %s", verdictLine(shown.Retested))

@@ -164,7 +164,8 @@ func promote(a *cli.App) *cobra.Command {
 	}
 	networkFlag(cmd, &p.Network)
 	cmd.Flags().BoolVar(&p.Staged, "staged", false, "start in shadow, and go on with 'thymus rollout'")
-	cmd.Flags().StringArrayVar(&p.Confirm, "confirm", nil, "a `value` from this node's runs that the capsule may spell out; may be repeated")
+	cmd.Flags().
+		StringArrayVar(&p.Confirm, "confirm", nil, "a `value` from this node's runs that the capsule may spell out; may be repeated")
 	return a.Command(cmd, func(args []string) error {
 		p.Submission = args[0]
 		return cli.Show(a, control.Promote, control.Fail, p, func(s fleet.Sent) { PrintSent(a, s) })

@@ -42,7 +42,8 @@ func SuggestNextStep(a *cli.App) {
 
 func refFlag(cmd *cobra.Command, ref *fleet.RolloutRef) {
 	cmd.Args = cobra.ExactArgs(1)
-	cmd.Flags().StringVar(&ref.Network, "network", "", "the `network`, or "+fleet.Local+" for a local rule, if several rollouts have the name")
+	cmd.Flags().
+		StringVar(&ref.Network, "network", "", "the `network`, or "+fleet.Local+" for a local rule, if several rollouts have the name")
 }
 
 func onRollout(a *cli.App, op control.Op[fleet.RolloutRef, fleet.Rollout], cmd *cobra.Command) *cobra.Command {
@@ -89,9 +90,10 @@ rollout is halted or hits over a quarter of the ordinary runs in its scope.`,
 }
 
 func printStage(a *cli.App, r fleet.Rollout) {
+	some := term.Clip(strings.Join(r.Members, ", "), 200)
 	stage := map[string]string{
 		"shadow":    "in shadow",
-		"some":      fmt.Sprintf("enforced on %d of %s: %s", len(r.Members), term.Count(r.Of, "member"), term.Clip(strings.Join(r.Members, ", "), 200)),
+		"some":      fmt.Sprintf("enforced on %d of %s: %s", len(r.Members), term.Count(r.Of, "member"), some),
 		"halted":    "halted and in shadow, as " + r.Halted,
 		"all":       cli.Either(r.Network == "", "enforced", "enforced on all members"),
 		"cancelled": "cancelled",

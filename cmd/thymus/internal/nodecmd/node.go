@@ -35,7 +35,7 @@ thymus config lists every key.`,
 	}
 	settings.AddFlags(cmd.Flags())
 	var background bool
-	cmd.Flags().BoolVar(&background, "background", false, "run as 'join' does: on any free port unless one is set, and giving way to another node")
+	cmd.Flags().BoolVar(&background, "background", false, "run as 'join' does: on a free port, and giving way to another node")
 	return a.Command(cmd, func([]string) error {
 		dir, err := a.DirOr(datadir.ForServer)
 		if err != nil {

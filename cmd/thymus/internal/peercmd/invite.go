@@ -120,7 +120,12 @@ func (c *inviteCommand) addTicket(network control.Membership, t *invite.Token, m
 		}
 	}
 	if network.Fleet == nil {
-		if _, err := cli.Call(c.App, control.UpgradeNetwork, control.Fail, fleet.Upgrade{Network: network.Name, IfFirst: true}); err != nil {
+		if _, err := cli.Call(
+			c.App,
+			control.UpgradeNetwork,
+			control.Fail,
+			fleet.Upgrade{Network: network.Name, IfFirst: true},
+		); err != nil {
 			return err
 		}
 		c.Notes.Line("This node is now the hub of %s. %s", network.Name, secretStillAdmits(c.App, network.Name))

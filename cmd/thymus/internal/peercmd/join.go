@@ -47,7 +47,7 @@ Exits with 1 if the hub refuses the token.`,
 	}
 	cmd.Flags().StringVar(&name, "name", "", "your own `name` for the network")
 	cmd.Flags().StringVar(&as, "as", "", "this member's `name`, if the token is reusable")
-	cmd.Flags().BoolVar(&admin, "admin", false, "trust whoever made the token as an admin, and report to the hub (default as the token says)")
+	cmd.Flags().BoolVar(&admin, "admin", false, "take the inviter for an admin, and report to the hub (default as the token says)")
 	cmd.Flags().BoolVar(&noReports, "no-reports", false, "send the hub no counts and states")
 	cmd.Flags().BoolVar(&noStart, "no-start", false, "start no node; the hub is asked when one next runs")
 	return a.Command(cmd, func(args []string) error {

@@ -24,7 +24,7 @@ func Network(a *cli.App) *cobra.Command {
 func networkCreate(a *cli.App) *cobra.Command {
 	var noHub bool
 	cmd := &cobra.Command{Use: "create NAME", Short: "Start a private network, with this node as its hub", Args: cobra.ExactArgs(1)}
-	cmd.Flags().BoolVar(&noHub, "no-hub", false, "have a shared secret in place of a hub; any member can then invite, and none can be removed")
+	cmd.Flags().BoolVar(&noHub, "no-hub", false, "have a shared secret and no hub; any member can invite, and none be removed")
 	return a.Command(cmd,
 		func(args []string) error {
 			known, err := cli.Call(a, control.Networks, control.Create, control.None{})

@@ -36,7 +36,14 @@ rule's latest violation. 'thymus capsule build' takes an ID.`,
 		header := []any{"ID", "TIME", "FROM", "ACTION", "RUN", "EVENT"}
 		return cli.List(a, control.RuleHits, query, "It has hit nothing.", header, func(h rulebook.Hit) []any {
 			action := string(h.Action) + cli.Either(h.Shadow, " (shadow)", "")
-			return []any{h.ID, cli.LocalTime(h.Time), cli.Source(h.Capsule), action, cli.Qualified(h.Namespace, h.Run), term.Clip(h.Event, 100)}
+			return []any{
+				h.ID,
+				cli.LocalTime(h.Time),
+				cli.Source(h.Capsule),
+				action,
+				cli.Qualified(h.Namespace, h.Run),
+				term.Clip(h.Event, 100),
+			}
 		})
 	})
 }
