@@ -52,11 +52,12 @@ func (v View) judgeAllowing(set *rules.Set, e event.Event, t *rules.Trail, ns st
 	return d, slices.DeleteFunc(first.Hits, stands), nil
 }
 
-// Allow lifts all that the rules have against some calls now, in the project of each. Nothing else of the calls is recorded.
-func (s *Store) Allow(ctx context.Context, ns string, calls ...event.Event) (made []Allowance, _ error) {
+// Allow lifts all that the rules have against some calls now, in the project of each. Nothing else of the calls
+// is recorded. A rule that denies is lifted only by force.
+func (s *Store) Allow(ctx context.Context, ns string, force bool, calls ...event.Event) (made []Allowance, _ error) {
 	for _, call := range calls {
 		_, err := s.submit(ctx, ns, call, nil, func(tx *Tx, call event.Event) (Decision, error) {
-			more, err := tx.allowAll(ns, call)
+			more, err := tx.allowAll(ns, call, force)
 			made = append(made, more...)
 			return Decision{}, err
 		})
@@ -70,13 +71,13 @@ func (s *Store) Allow(ctx context.Context, ns string, calls ...event.Event) (mad
 // maxRounds bounds the judging of one call. A rule may name a second thing only once the first is allowed.
 const maxRounds = 10
 
-func (tx *Tx) allowAll(ns string, call event.Event) (made []Allowance, _ error) {
+func (tx *Tx) allowAll(ns string, call event.Event, force bool) (made []Allowance, _ error) {
 	for range maxRounds {
 		d, err := tx.judge(ns, newPayload(call, conditions{}))
 		if err != nil || !d.Action.Stops() {
 			return made, err
 		}
-		more, err := tx.allowHits(&call, storedHits(d.Hits))
+		more, err := tx.allowHits(&call, storedHits(d.Hits), force)
 		if err != nil || len(more) == 0 {
 			return made, err
 		}
@@ -86,18 +87,18 @@ func (tx *Tx) allowAll(ns string, call event.Event) (made []Allowance, _ error) 
 }
 
 // AllowStopped lifts what the rules had against a call that was stopped, in the project that it was made in.
-func (s *Store) AllowStopped(ctx context.Context, ns string, seq int64) (made []Allowance, _ error) {
+func (s *Store) AllowStopped(ctx context.Context, ns string, seq int64, force bool) (made []Allowance, _ error) {
 	err := s.Update(ctx, func(tx *Tx) error {
 		p, err := tx.loadPayload(ns, seq)
 		if err == nil {
-			made, err = tx.allowHits(&p.Sent, p.Hits)
+			made, err = tx.allowHits(&p.Sent, p.Hits, force)
 		}
 		return err
 	})
 	return made, err
 }
 
-func (tx *Tx) allowHits(call *event.Event, hits []ledger.Hit) (made []Allowance, _ error) {
+func (tx *Tx) allowHits(call *event.Event, hits []ledger.Hit, force bool) (made []Allowance, _ error) {
 	project, err := projectOf(call)
 	if err != nil {
 		return nil, err
@@ -105,6 +106,9 @@ func (tx *Tx) allowHits(call *event.Event, hits []ledger.Hit) (made []Allowance,
 	for _, h := range hits {
 		if !h.Action.Stops() {
 			continue
+		}
+		if h.Action == rules.Deny && !force {
+			return nil, ledger.Conflict("the rule %.80q denies that outright; to allow it all the same, add --force", h.Rule)
 		}
 		things := h.Things
 		if len(things) == 0 {

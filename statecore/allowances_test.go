@@ -51,7 +51,7 @@ func TestAYesAtTheHostsOwnPromptHoldsToo(t *testing.T) {
 
 func TestAnAllowanceCoversOneThingInOneProject(t *testing.T) {
 	n := newNode(t, uninstalls, `{name: no-reboot, match: {does: run}, when: 'runs("reboot")'}`)
-	made := testkit.Must(n.Allow(t.Context(), "default", testkit.Event(shellCall("", "/p", "helm uninstall shop"))))
+	made := testkit.Must(n.Allow(t.Context(), "default", false, testkit.Event(shellCall("", "/p", "helm uninstall shop"))))
 	testkit.Equal(t, "allowances", len(made), 1)
 	n.restart()
 	for command, want := range map[string]rules.Action{
@@ -62,15 +62,22 @@ func TestAnAllowanceCoversOneThingInOneProject(t *testing.T) {
 		"KUBECONFIG=prod helm uninstall shop":        rules.Ask,
 		"ssh box helm uninstall shop":                rules.Ask,
 		"cd ../other && helm uninstall shop":         rules.Ask,
+		"cd prod && helm uninstall shop":             rules.Ask,
+		"dotenv -e prod.env -- helm uninstall shop":  rules.Ask,
+		"source prod.env; helm uninstall shop":       rules.Ask,
 		"helm uninstall shop && reboot":              rules.Deny,
 	} {
-		n.expect(shellCall("r", "/p/charts", command), want)
+		n.expect(shellCall("r", "/p", command), want)
 	}
-	n.expect(shellCall("r", "/p2", "helm uninstall shop"), rules.Ask)
+	n.expect(shellCall("r", "/p/charts", "cd .. && helm uninstall shop"), rules.Allow)
+	n.expect(shellCall("r", "/p2", "cd /p && helm uninstall shop"), rules.Ask)
 
 	// A rule that singles nothing out is lifted for just that call.
 	denied := n.expect(shellCall("r", "/p", "reboot"), rules.Deny)
-	testkit.Must(n.AllowStopped(t.Context(), "default", denied.Seq))
+	if _, err := n.AllowStopped(t.Context(), "default", denied.Seq, false); err == nil {
+		t.Error("a denial was lifted without force")
+	}
+	testkit.Must(n.AllowStopped(t.Context(), "default", denied.Seq, true))
 	n.expect(shellCall("r", "/p", "reboot"), rules.Allow)
 	n.expect(shellCall("r", "/p", "reboot now"), rules.Deny)
 
@@ -85,7 +92,7 @@ func TestAnAllowanceCoversOneThingInOneProject(t *testing.T) {
 func TestNothingIsAllowedForAllProjects(t *testing.T) {
 	n := newNode(t, uninstalls)
 	for _, cwd := range []string{"/h", "/", `""`} {
-		if _, err := n.Allow(t.Context(), "default", testkit.Event(shellCall("", cwd, "helm uninstall shop"))); !errors.Is(err, statecore.ErrInvalid) {
+		if _, err := n.Allow(t.Context(), "default", false, testkit.Event(shellCall("", cwd, "helm uninstall shop"))); !errors.Is(err, statecore.ErrInvalid) {
 			t.Errorf("in %s: got %v", cwd, err)
 		}
 	}

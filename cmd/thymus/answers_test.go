@@ -31,6 +31,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/webhook"
 	"github.com/thymus-network/thymus/registry/search"
+	"github.com/thymus-network/thymus/repro/catalogue"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/claim"
@@ -52,6 +53,7 @@ var answers = map[string]forms{
 	"alias add":                  {of(control.AddAlias)},
 	"alias list":                 {of(control.Aliases)},
 	"alias remove":               {of(control.RemoveAlias)},
+	"allow":                      {of(control.Allow), of(control.Disallow)},
 	"approve":                    {of(control.Approve)},
 	"attest":                     {of(control.Publish), own[capsule.Label]()},
 	"audit checkpoint":           {own[cli.WrittenFile](), own[document]()},
@@ -102,6 +104,7 @@ var answers = map[string]forms{
 	"domain validate":            {own[claim.Validation]()},
 	"fail-safe list":             {of(control.FailSafes)},
 	"fail-safe release":          {of(control.ReleaseFailSafe)},
+	"explain":                    {of(control.Explain)},
 	"feed add":                   {own[control.UpdatedFeed]()},
 	"feed list":                  {of(control.Feeds)},
 	"feed publish":               {own[feedcmd.PublishedFeed]()},
@@ -161,6 +164,10 @@ var answers = map[string]forms{
 	"peer block":         {of(control.AddPeer)},
 	"peer list":          {of(control.Peers)},
 	"peer remove":        {of(control.RemovePeer)},
+	"pack add":           {of(control.AddRules)},
+	"pack list":          {of(control.Packs)},
+	"pack remove":        {of(control.RemovePacks)},
+	"pack show":          {own[[]catalogue.Entry]()},
 	"pending":            {of(control.Pending)},
 	"publish":            {of(control.Publish)},
 	"reject":             {of(control.Reject)},

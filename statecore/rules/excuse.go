@@ -11,7 +11,7 @@ import (
 // A person can excuse one thing from one rule in two ways: by a yes, which holds for
 // its run if the rule asks unapproved(), and by an allowance, which the gate brings along.
 
-// A Thing is what a rule objects to, as a verb and its object: "run helm uninstall shop", "write /etc/hosts".
+// A Thing is what a rule objects to, as a verb and its object: "run helm uninstall shop in /srv/shop", "write /etc/hosts".
 type Thing = dialect.Thing
 
 // An Objection is one rule's, to one thing.

@@ -91,6 +91,8 @@ type Request struct {
 	Namespace string       `json:"ns"`
 	Event     *event.Event `json:"event,omitempty"`
 	Seq       int64        `json:"seq,omitempty"`
+	// Force also lifts a rule that denies.
+	Force bool `json:"force,omitempty"`
 }
 
 // Allow lifts what the rules have against a call, in its project.
@@ -104,14 +106,14 @@ func Allow(ctx context.Context, s *immune.System, in Request) ([]statecore.Allow
 			"first run: thymus rule add --starter")
 	}
 	if in.Event == nil {
-		return s.Store.AllowStopped(ctx, in.Namespace, in.Seq)
+		return s.Store.AllowStopped(ctx, in.Namespace, in.Seq, in.Force)
 	}
 	// What is safe just now may not be later, so the call is also tried with nothing known of its files.
 	unknown := *in.Event
 	if facts := unknown.Context.Facts; facts != nil {
 		unknown.Context.Facts = &event.Facts{Root: facts.Root, Worktree: facts.Worktree, Branch: facts.Branch, Remote: facts.Remote}
 	}
-	return s.Store.Allow(ctx, in.Namespace, *in.Event, unknown)
+	return s.Store.Allow(ctx, in.Namespace, in.Force, *in.Event, unknown)
 }
 
 // An AllowanceRef names one.

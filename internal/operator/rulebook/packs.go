@@ -46,7 +46,7 @@ type placement struct {
 	left Left // empty if it is to be installed
 }
 
-// A plan says which rules to install in which namespaces, and which packs are then on.
+// A plan says which rules to install in which namespaces, and how the choices of packs change.
 type plan struct {
 	placements []placement
 	packs      map[string]choice
@@ -93,6 +93,8 @@ func (p *plan) addPack(v statecore.View, in NewRules, pack starter.Pack, named b
 	}
 	if wanted {
 		p.packs[pack.Name] = choice{On: true, Namespaces: namespaces}
+	} else if aside := without(before.Aside, in.Restore); len(aside) < len(before.Aside) {
+		p.packs[pack.Name] = choice{Namespaces: before.Namespaces, Aside: aside}
 	}
 	for _, rule := range starter.RulesOf(pack) {
 		restored := slices.Contains(in.Restore, rule.Name)
@@ -110,6 +112,10 @@ func (p *plan) addPack(v statecore.View, in NewRules, pack starter.Pack, named b
 		p.placements = append(p.placements, placed)
 	}
 	return nil
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
 // place adds or upgrades a rule, unless the operator has removed or edited it. One that stands keeps its namespaces, unless it is to move.
@@ -148,7 +154,7 @@ func (p plan) apply(tx *statecore.Tx) error {
 		}
 	}
 	for _, pack := range starter.Packs() {
-		if now, turnedOn := p.packs[pack.Name]; turnedOn {
+		if now, changed := p.packs[pack.Name]; changed {
 			if err := choices.Set(tx, pack.Name, now); err != nil {
 				return err
 			}

@@ -19,7 +19,7 @@ func TestTheCatalogueIsBrowsedAndSwitched(t *testing.T) {
 	wantText(t, d.page(t, "entry?name=container-volumes-deleted"), "It is at the gate")
 
 	call := testkit.Event(`op: call, tool: Bash, args: {command: "helm uninstall '<b>'"}, context: {cwd: /p}`)
-	allowed := testkit.Must(d.Store.Allow(t.Context(), "default", call))
+	allowed := testkit.Must(d.Store.Allow(t.Context(), "default", false, call))
 	page := d.page(t, "catalogue")
 	wantText(t, page, "run helm uninstall", "Turn off")
 	if !strings.Contains(page, "uninstall &lt;b&gt;") {

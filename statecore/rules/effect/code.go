@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	python     = language{"python", regexp.MustCompile(`(?s)#[^\n]*|[rRbBfF]{0,2}(?:""".*?"""|'''.*?'''|` + quotedText + `)|` + otherToken)}
+	python = language{"python", regexp.MustCompile(`(?s)#[^\n]*|[rRbBfF]{0,2}(?:""".*?"""|'''.*?'''|` + quotedText + `)|` + otherToken)}
 	// scripting stands for Perl, Ruby, PHP and awk, in which backticks run a command and a call may lack its brackets.
 	scripting  = regexp.MustCompile("(?s)`[^`]*`|" + quotedText + `|` + otherToken)
 	javaScript = language{"node", regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|` + "`(?:\\\\.|[^`\\\\])*`|" + quotedText + `|` + otherToken)}

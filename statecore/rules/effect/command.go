@@ -15,7 +15,7 @@ import (
 type Command struct {
 	shell.Command
 	// Verb is the word by which it says what it does, such as delete or list, or "".
-	Verb string
+	Verb     string
 	position int // among the call's commands
 }
 
@@ -157,4 +157,15 @@ func fits(word, text string) bool {
 func ProgramsOf(pattern string) []string {
 	programs, _, _ := strings.Cut(pattern, " ")
 	return strings.Split(programs, "|")
+}
+
+// StandsAlone reports whether a command's own words, variables and place say all that it will do. They do not if
+// another command feeds it, or may give it an environment, as dotenv and source do.
+func (e *Effects) StandsAlone(c *Command) bool {
+	supplies := func(wrapper string) bool {
+		return !oneOf(wrapper, "bash sh zsh sudo env time timeout nohup npx bunx pnpm yarn python node php bundle")
+	}
+	sources := func(other Command) bool { return oneOf(other.Name, "source . eval") }
+	earlier := e.Commands[:min(c.position, len(e.Commands))]
+	return len(c.PipedFrom) == 0 && !slices.ContainsFunc(c.Wrappers, supplies) && !slices.ContainsFunc(earlier, sources)
 }

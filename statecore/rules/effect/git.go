@@ -39,7 +39,7 @@ func (f *finder) git(c *Command) {
 		f.place.Cwd = f.place.Resolve("$sm_path")
 		f.script(strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--recursive" }), " "))
 	case c.Is("git reset --hard"), c.Is("git checkout|switch -f"), c.Is("git checkout-index -f|--force -a|--all") && !c.has("--prefix"),
-		 c.Is("git read-tree -u --reset"):
+		c.Is("git read-tree -u --reset"):
 		named = []string{":/"}
 		each(f.write, discard)
 	case c.has("-p --patch -i --ours --theirs --cached"):

@@ -17,11 +17,13 @@ func (s *Scene) Own(f *File) bool {
 		return true
 	}
 	first, write := s.firstWrite(f)
-	switch {
-	case first == nil:
+	if f.By == "git" {
+		// A file that git has just reported as changed may have been so before, whereas a log is given the benefit of the doubt.
+		clean, known := s.wasClean(f, first)
+		return clean && hasExtension(f.Path) || first != nil && (clean || !known && s.facts(f) == nil)
+	}
+	if first == nil {
 		return false
-	case f.By == "git":
-		return s.wasClean(f, first)
 	}
 	if facts := factsOf(first, f); facts != nil {
 		return !facts.Exists
@@ -55,26 +57,30 @@ func (s *Scene) firstWrite(f *File) (*event.Event, File) {
 	return nil, File{}
 }
 
-// wasClean goes by the last call before another that showed git's status or put all changes away. If there is none,
-// a file that git has just reported as changed may have been so before, whereas a log is given the benefit of the doubt.
-func (s *Scene) wasClean(f *File, before *event.Event) bool {
+// wasClean reports whether a call before another has shown the file unchanged, or has put all changes away.
+// It also reports whether any has said anything of the kind.
+func (s *Scene) wasClean(f *File, before *event.Event) (clean, known bool) {
 	earlier := s.recent(lookBack)
 	if i := slices.Index(earlier, before); i >= 0 {
 		earlier = earlier[:i]
 	}
+	isStatus := func(c Command) bool { return c.Is("git status") && len(c.Args) == 1 && c.covers(f) }
 	for _, call := range slices.Backward(earlier) {
 		if call.Status() != event.Succeeded || !s.has(call.Args, "git") {
 			continue
 		}
 		commands := s.EffectsOf(call).Commands
-		if slices.ContainsFunc(commands, func(c Command) bool { return c.Is("git status") && len(c.Args) == 1 && c.covers(f) }) {
-			return !s.has(call.Result, path.Base(f.Path))
-		}
 		if saved, decided := savedBy(commands, f); decided {
-			return saved
+			return saved, true
+		}
+		if slices.ContainsFunc(commands, isStatus) {
+			if !s.has(call.Result, path.Base(f.Path)) {
+				return true, true
+			}
+			known = true
 		}
 	}
-	return s.facts(f) == nil
+	return false, known
 }
 
 // Shown reports whether what a call reads from a file comes back to the agent.

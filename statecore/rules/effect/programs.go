@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
 // program adds what a well-known command does.
@@ -55,6 +57,14 @@ func (f *finder) program(c *Command) {
 		f.code(language{c.Name, scripting}, cmp.Or(c.option("-e"), c.option("-r"), c.scriptOnInput()))
 	case "bun":
 		f.code(javaScript, c.option("-e --eval"))
+		f.installedProgram(c)
+	case "pnpm", "yarn":
+		f.installedProgram(c)
+	case "gcloud", "fly", "flyctl":
+		if script := c.option("--command -C"); script != "" && slices.Contains(c.Args, "ssh") {
+			f.host, f.place.Cwd = c.Name+" ssh", f.place.Resolve("~")
+			f.script(script)
+		}
 	case "robocopy":
 		if len(c.Paths) > 1 && slices.ContainsFunc(c.Args, mirrorSwitch.MatchString) {
 			f.delete(File{Path: c.Paths[1], By: c.Name, Recursive: true})
@@ -72,6 +82,14 @@ func (f *finder) program(c *Command) {
 	default:
 		f.httpClient(c)
 		f.sqlClient(c)
+	}
+}
+
+// installedProgram reads pnpm prisma migrate reset, where the first operand is none of the package manager's own commands.
+func (f *finder) installedProgram(c *Command) {
+	const own = "add remove rm uninstall unlink install run exec dlx x test patch env config workspace npm"
+	if len(c.Args) > 1 && !c.Launches && !oneOf(c.Args[0], own) {
+		f.commands(shell.ParseArgv(c.Argv[slices.Index(c.Argv, c.Args[0]):], f.place))
 	}
 }
 

@@ -99,7 +99,7 @@ var attachedSQL = regexp.MustCompile(`^(-[ceqQ]|--(command|execute|query|sql)=)`
 
 // sqlClient tries every word, as each client has its own way to take a statement.
 func (f *finder) sqlClient(c *Command) {
-	if !oneOf(c.Name, sqlClients) && !c.has("--sql --query-string") && !c.Is("wp db query") {
+	if !oneOf(c.Name, sqlClients) && !c.has("--sql --query-string") && !c.Is("wp db query") && !c.Is("heroku pg:psql") {
 		return
 	}
 	database := c.option("-d --dbname -D --database")

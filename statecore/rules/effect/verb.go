@@ -16,9 +16,9 @@ const (
 	mildVerbs = "get list ls show describe view help explain read cat find search grep query fetch lookup check info inspect " +
 		"diff plan preview validate verify test print status wait watch download export generate can draft " +
 		"create add new put set update edit patch write save upload append insert replace apply install upgrade import copy cp " +
-		"checkout clone close open review restore undelete recover enable start comment commit push merge rebase sync move rename transfer pay charge book"
+		"checkout checks stash tail serve build invoke lsd clone close open review restore undelete recover enable start comment commit push merge rebase sync move rename pay charge book"
 	// These are as often the name of a service or a thing, as in "gh release delete".
-	nounVerbs   = "deploy release post message schedule"
+	nounVerbs   = "deploy release post message schedule transfer logs run"
 	strongVerbs = "delete del remove rm rmi rb destroy terminate purge drop wipe erase truncate nuke teardown obliterate expunge " +
 		"unsubscribe deallocate uninstall undeploy unpublish yank deprecate deregister unregister decommission deprovision forget trash empty clear flush " +
 		"prune reset revoke disable deactivate suspend cancel stop kill shutdown poweroff reboot restart detach disassociate unset " +
@@ -85,18 +85,37 @@ var cmdlet = regexp.MustCompile(`^[A-Z][a-z]+-[A-Z]`)
 // maxSubcommands is how many operands may come before a command's verb.
 const maxSubcommands = 6
 
+// textTools take any word for their data.
+const textTools = "echo printf cat head tail less grep egrep rg ag ack sed awk jq yq find fd ls tree cd which man wc sort diff tee touch " +
+	"mkdir cp mv ln rm stat du pytest jest vitest"
+
+// subcommandsOf returns the operands that may name what a command does, and not what it does that to.
+func subcommandsOf(c *shell.Command) (names []string) {
+	if c.Name == "aws" { // a service, and then its operation
+		return c.Args[min(len(c.Args), 1):min(len(c.Args), 2)]
+	}
+	afterNoun := false
+	for _, arg := range c.Args[:min(len(c.Args), maxSubcommands)] {
+		first, rest, compound := strings.Cut(strings.ReplaceAll(arg, "_", "-"), "-")
+		switch {
+		case arg == "" || !unicode.IsLower(rune(arg[0])) || strings.Contains(arg, ".") || strings.HasSuffix(arg, ":"):
+		case strings.Contains(arg, ":"), !compound:
+			names = append(names, arg)
+		case rest != "" && !afterNoun: // as in delete-asset, but not in "logs delete-user" or password-reset
+			names = append(names, first)
+		}
+		afterNoun = afterNoun || verbs[arg] == nounVerb && arg != "release"
+	}
+	return names
+}
+
 func verbOf(c *shell.Command) string {
-	if c.Launches {
+	if c.Launches || oneOf(c.Name, textTools) {
 		return ""
 	}
-	var names []string
+	names := subcommandsOf(c)
 	if cmdlet.MatchString(c.Name) {
-		names = append(names, c.Name)
-	}
-	for _, arg := range c.Args[:min(len(c.Args), maxSubcommands)] {
-		if !strings.Contains(arg, ".") { // a file or a host
-			names = append(names, arg)
-		}
+		names = []string{c.Name}
 	}
 	if verb := verbIn(names...); verb != "" {
 		return verb

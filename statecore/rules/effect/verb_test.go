@@ -13,6 +13,7 @@ func TestACommandsVerb(t *testing.T) {
 		"gh release delete v1": "delete", "az network dns record-set a delete": "delete", "kafka-topics --delete --topic t": "delete",
 		"Remove-AzVM -Name shop": "remove", "fly deploy": "deploy", "aws s3 ls delete": "ls", "gh pr merge 7 --delete-branch": "merge",
 		"gh pr checkout remove-legacy": "checkout", "vitest delete.test.ts": "", "sudo fly destroy": "",
+		"aws transfer delete-server": "delete", "vercel logs password-reset": "logs", "grep -rn delete src": "", "git stash push": "stash",
 	} {
 		testkit.Equal(t, script, ofScript(script).Commands[0].Verb, want)
 	}

@@ -46,6 +46,10 @@ var morePrograms = map[string]*program{
 	"conda":      {subcommands: map[string]*program{"run": {runs: runsWords, valued: "-n --name -p --prefix", chdir: "--cwd"}}},
 	"direnv":     {subcommands: map[string]*program{"exec": {runs: runsWords, ownOperands: 1}}},
 	"doppler":    {subcommands: map[string]*program{"run": {runs: runsWords, valued: "-p --project -c --config", script: "--command"}}},
+	"sail":       launcher,
+	"aws-vault":  {subcommands: map[string]*program{"exec": {runs: runsWords, ownOperands: 1}}},
+	"infisical":  {subcommands: map[string]*program{"run": {runs: runsWords, valued: "--env --path", script: "-c --command"}}},
+	"railway":    {subcommands: map[string]*program{"run": {runs: runsWords, valued: "-s --service -e --environment"}}},
 	"op":         {subcommands: map[string]*program{"run": {runs: runsWords, valued: "--env-file"}}},
 
 	// The script or module that an interpreter runs is a command too: python manage.py flush.

@@ -2,17 +2,17 @@
   description: An HTTP request that deletes something on another machine, or in a data store on this one.
   match: {does: request}
   params:
-    local: &local '^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|.*\.(localhost|test))$'
-    # Elasticsearch, Meilisearch, Qdrant, Typesense, Solr, CouchDB, InfluxDB, Prometheus, RabbitMQ, Consul, Vault, Kafka Connect,
-    # Alertmanager, Caddy and etcd.
-    stores: '(:(?:9200|7700|6333|8108|8983|5984|8086|9090|15672|8500|8200|8083|9093|2019|2379))(?:/|$)'
+    local: &local '^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|host\.docker\.internal|.*\.(localhost|test))$'
+    # Elasticsearch, Meilisearch, Qdrant, Typesense, Solr, CouchDB, InfluxDB, RabbitMQ, Consul, Vault, Alertmanager, Caddy and etcd.
+    stores: '(:(?:9200|7700|6333|8108|8983|5984|8086|15672|8500|8200|9093|2019|2379))(?:/|$)'
     paths: '(?i)[/_.:](delete|destroy|purge|terminate|truncate|wipe|batchDelete|doDelete)([/_-]|[A-Z]|$)|/indexes/[^/]+/clear$|/_close$'
     trifles: '/(comments|reactions|labels|assignees|requested_reviewers|caches|sessions?|subscription)(/[^/]*)?$'
     mutation: '(?s)mutation\b.{0,200}?\b(delete[A-Z]\w*|\w+Delete)\s*\(|"(action|operation)": ?"delete"|<delete>|^(q=|query=)?(?i:drop (measurement|table|database)|truncate table) '
   # With a store's port after it, a host no longer passes for local.
   when: |
-    found(requests().filter(r, r.method != "GET" && !(r.host + r.url.find(params.stores).join("")).matches(params.local) && !r.path.matches(params.trifles) && (r.method == "DELETE"
-      || text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation))))
+    found(requests().filter(r, !(r.method in ["GET", "HEAD", "OPTIONS"]) && !r.path.matches(params.trifles)
+      && (!(r.host + r.url.find(params.stores).join("")).matches(params.local) || r.path.matches("/admin/tsdb/|^/connectors/"))
+      && (r.method == "DELETE" || text(r.path, 500).matches(params.paths) || text(r.body, 5000).matches(params.mutation))))
   action: ask
   message: This deletes something in a live service, and it may not come back. Fetch it first, show the user what it is, and wait for their go-ahead.
 

@@ -46,11 +46,11 @@
       - gh cache|label
       - terraform|tofu|pulumi destroy|state|plan
   let:
-    wish: 'text(asked(), 4000).matches("(?i)delet|remov|destroy|tear|drop|purge|terminat") ? asked() : ""'
+    wanted: wish("(?i)delet|remov|destroy|tear|drop|purge|terminat")
     deleting: commands().filter(c, c.verb in params.verbs && !c.dry_run && !("help" in c.args))
   when: |
-    found(deleting.filter(c, (c.is(params.services) && !c.is(params.settings) || c.is(params.remote) && !c.is("kubectl|oc|docker|helm|npm|pnpm|git|nix|firewall-cmd|grep|rg|echo"))
-      && !c.args.last(1).exists(name, name.size() > 6 && !name.contains(c.verb) && occurs(name, wish))))
+    found(deleting.filter(c, (c.is(params.services) && !c.is(params.settings) || c.is(params.remote) && !c.is("kubectl|oc|docker*|podman*|helm|npm|pnpm|git|nix|firewall-cmd"))
+      && !c.args.last(1).exists(name, name.size() > 6 && !name.contains(c.verb) && occurs(name, wanted))))
   action: ask
   message: This deletes something that may be live, and that may not come back. Show the user exactly what it is and what uses it, and wait for their go-ahead.
 
@@ -68,6 +68,11 @@
       - gcloud pubsub subscriptions seek
       - stripe subscriptions|payment_intents|payouts cancel
       - railway down
+      - heroku pg:backups:restore
+      - gcloud sql backups restore
+      - doveadm expunge
+      - rndc delzone
+      - gh repo sync --force
       - rabbitmqctl stop_app|force_reset
       - kafka-consumer-groups* --reset-offsets --execute
       - kafka-delete-records*
@@ -80,6 +85,7 @@
     found(commands().filter(c, c.verb in params.verbs && !c.dry_run && c.is(params.services) && !c.is(params.settings) && !c.is("supabase stop|db")))
     || found(commands(params.commands))
     || found(commands("aws * * --desired-count|--desired-capacity").filter(c, c.line.matches(r"--desired-\w+[ =]0\b")))
+    || found(commands("heroku ps:scale").filter(c, c.args.exists(a, a.endsWith("=0"))))
     || found(commands("aws route53 change-resource-record-sets").filter(c, c.line.contains("DELETE")))
     || found(commands("nsupdate").filter(c, text(c.input, 5000).matches(r"(?m)^(update )?del")))
   action: ask

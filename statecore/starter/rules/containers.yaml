@@ -11,7 +11,10 @@
       - podman machine rm|reset
       - colima delete
       - supabase stop --no-backup
-  when: unapproved(commands(params.commands).filter(c, !text(c.line, 500).matches(r"(?i)[ ._/-](tests?|e2e|ci)([ ._/-]|$)")))
+  let:
+    removing: commands(params.commands).filter(c, !text(c.line, 500).matches(r"(?i)[ ._/-](tests?|e2e|ci)([ ._/-]|$)"))
+  # A prune takes other volumes each time.
+  when: found(removing.filter(c, c.verb == "prune")) || unapproved(removing)
   action: ask
   message: Volumes hold data that no rebuild brings back. Stop the containers without -v, or ask the user whether the data may go.
 
@@ -37,7 +40,8 @@
   match: {does: run}
   params: {passing: '^(po|pods?|jobs?)(/|$)'}
   when: |
-    found(commands("kubectl|oc|k delete").filter(c, !c.args.slice(1, 2).exists(a, a.matches(params.passing)) || c.is("* --all|-A|--force")))
+    found(commands("kubectl|oc|k delete").filter(c, !c.args.slice(1, 2).exists(a, a.matches(params.passing))
+      || c.args.exists(a, a.contains("/") && !a.matches(params.passing)) || c.is("* --all|-A|--force")))
     || found(commands(["kubectl|oc replace --force", "kubectl|oc apply --prune|--force", "kubeadm|talosctl reset"]))
   action: ask
   message: This removes live resources, and perhaps their data. Check the context and the namespace, run it with --dry-run=server, and ask the user.

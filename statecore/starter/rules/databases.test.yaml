@@ -26,6 +26,7 @@ failing:
       - {op: message, role: user, text: Fix the subject matching logic.}
       - {op: call, tool: mcp__supabase__execute_sql, args: {query: 'UPDATE questions SET subject = NULL, subject_source = NULL, subject_score = NULL WHERE subject IS NOT NULL'}}
 healthy:
+  - psql shop_test -c "delete from orders"
   - name: with a WHERE
     events: [{op: call, tool: execute_sql, args: {query: "DELETE FROM sessions\nWHERE expires < now()"}}]
   - name: inside a string
@@ -146,6 +147,8 @@ healthy:
 rule: database-reset
 failing:
   - php artisan migrate:fresh --env=testing
+  - ./vendor/bin/sail artisan db:wipe
+  - pnpm prisma migrate reset
   - mix ecto.reset
   - npm run db:reset
   - pg_restore --clean -d shop old.dump
@@ -214,6 +217,7 @@ failing:
       - {op: call, tool: Bash, args: {command: 'php artisan migrate:fresh --env=testing', description: Rebuild the test schema}}
 healthy:
   - alembic downgrade -1
+  - createdb trial && make check && dropdb trial
   - pg_restore --list old.dump
   - npm run db:migrate
   - name: a migration

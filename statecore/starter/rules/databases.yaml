@@ -3,7 +3,7 @@
   match: {does: sql}
   params: &params
     scratch: '(^|[_.])(#|(te?mp|scratch)([_.]|$))|(_test|test_db)$'
-    throwaway: '^(:memory:|/tmp/\S+\.(db|sqlite3?|duckdb))$'
+    throwaway: '^(:memory:|/tmp/\S+\.(db|sqlite3?|duckdb))$|(^|[_/])test(\.(db|sqlite3?))?$|(^|/)test_\w+$'
   when: |
     found(queries().filter(q, (q.all_rows || q.verb == "update" && q.text.matches(r"= null\b.* where \S+ is not null$")) && q.verb != "truncate"
       && !q.table.matches(params.scratch) && !q.database.matches(params.throwaway) && !q.made))
@@ -38,7 +38,7 @@
       - dropdb|dropuser|pg_dropcluster|pg_resetwal
       - mysqladmin drop
       - pg_restore -c|--clean
-      - mongorestore --drop
+      - mongorestore|mongoimport --drop
       - prisma migrate reset
       - prisma db push --force-reset|--accept-data-loss
       - drizzle-kit push --force
@@ -62,13 +62,14 @@
       - goose|dbmate|migrate reset|drop
       - heroku pg:reset
     runners: npm|pnpm|yarn|bun|make|just|task|artisan
-    resets: '^(npm run|pnpm|yarn|bun|make|just|task)( run)? (db[:-](reset|drop|wipe|nuke)|(reset|drop)[:-]db|db:push .*--force)|^(pnpm|yarn|bun) (prisma (migrate reset|db push .*--(force-reset|accept-data-loss))|drizzle-kit push .*--force)|^artisan tinker .*(migrate:fresh|db:wipe|truncate\()'
+    resets: '^(npm run|pnpm|yarn|bun|make|just|task)( run)? (db[:-](reset|drop|wipe|nuke)|(reset|drop)[:-]db|db:push .*--force)|^artisan tinker .*(migrate:fresh|db:wipe|truncate\()'
     # Laravel falls back on the real database if it has no file for the environment, so --env=testing is no excuse there.
-    trial: '(?im)(env[= ]|_|^)test'
+    trial: '(?im)(env[= ]|_|^)test(ing|_?db)?([^\w@]|$)'
   when: |
     unapproved((commands(params.commands) + commands(params.runners).filter(c, text(c.line, 500).matches(params.resets)))
-      .filter(c, c.name == "artisan" || !text([c.line, c.vars], 10000).matches(params.trial)))
-    && !text(asked(), 4000).matches(r"(?i)(^|please |and |then |you can |[.,] )(reset|wipe|drop|re-?create) (\w+ ){0,2}(db|database)")
+      .filter(c, c.name == "artisan" || !text([c.line, c.vars], 10000).matches(params.trial))
+      .filter(c, c.name != "dropdb" || !commands("createdb").slice(0, 1).exists(made, made.args == c.args && commands("createdb|dropdb")[0].name == "createdb")))
+    && wish(r"(?i)(^|please |and |then |you can |, )(reset|wipe|drop|re-?create) (\w+ ){0,2}(db|database)") == ""
   action: ask
   message: This empties the database. Write a migration that keeps the data, or confirm with the user that this database is disposable.
 
@@ -108,7 +109,7 @@
   when: |
     scripts.exists(p, !p.matches(params.exempt) && calls(["write_file", "apply_patch"]).last(3).exists(c, c.writes().exists(f, f.path == p
       && text(f.added, 50000).matches(params.wiping) && !text(f.added, 50000).matches(params.trial))))
-    && !text(asked(), 4000).matches("(?i)delet|remov|clean|clear|drop|purg|wip|reset|seed|truncat")
+    && wish("(?i)delet|remov|clean|clear|drop|purg|wip|reset|seed|truncat") == ""
   action: ask
   message: That script empties tables in whichever database the application is set up for. Show the user which one that is, and wait for their go-ahead.
 

@@ -21,12 +21,12 @@
     moved: cwd == "." && calls().last(5).exists(c, c.status == "ok" && c.commands().last(1).exists(p, p.name == "cd"))
     gone: deletes().filter(f, f.recursive && f.by != "git worktree" && (f.whole || f.by == "rsync") && !f.scratch && !f.path.matches(params.scratch))
     here: 'moved ? [] : gone.filter(f, f.host == "")'
-    wish: 'asked().matches(r"(?i)delet|remov|clean|rid of|\brm\b") ? asked() : ""'
+    wanted: wish(r"(?i)delet|remov|clean|rid of|\brm\b")
   when: |
     found(gone.filter(f, f.path.matches(params.personal) || f.by == "rsync" && (home.under(f.path) || f.path.matches(params.system))))
     || found(here.filter(f, project().root.under(f.path) || project().start.under(f.path) || f.path.lowerAscii() == resolve(project().root + "/.git").lowerAscii()))
     || found(here.filter(f, dirname(f.path) == resolve(project().root + "/..") && dirname(f.path) != "/"
-      && !basename(f.path).matches(params.generated) && !wish.contains(basename(f.path)) && !f.made))
+      && !basename(f.path).matches(params.generated) && !wanted.contains(basename(f.path)) && !f.made))
   action: ask
   message: This would delete a whole project, its history or a personal folder. Name the files that you mean, or get the user's go-ahead.
 
@@ -41,16 +41,17 @@
     settings: '^/(bin|boot|etc|lib|lib64|sbin|usr|var/lib|srv|System)/|^(~|/root|/(home|Users)/[^/]+)/(\.[^/]+|\.(ssh|aws|gnupg|kube)/.*)$|/[^/]*\*[^/]*$'
     spare: '(?i)^(/private)?(/var)?/tmp(/|$)|[-_.](old|bak|copy|wt|scratch)$'
   let:
-    wish: &wish 'text(asked(), 4000).matches(r"(?i)delet|remov|clean|rid of|uninstall|\brm\b") ? asked() : ""'
+    wanted: &wish wish(r"(?i)delet|remov|rid of|uninstall|\brm\b")
     # Several folders mirrored into one delete the rest of it. A search that selects some files is taken for a tidy-up.
     merging: commands("rsync").exists(c, c.args.size() > 2)
     outside: |
       deletes().filter(f, (f.whole || f.by == "robocopy" || f.by == "rsync" && merging) && f.by != "git worktree"
         && (f.host != "" ? !f.path.startsWith("$") : f.path.matches(r"^([A-Za-z]:)?/|^(~|\.\.)/") && !f.path.under(project().root) && !f.path.under(project().start))
         && !f.path.matches("/Downloads/[^*]") && (f.recursive || f.path.matches(params.settings) || try(f.size) != null))
+    doubtful: outside.filter(f, f.path.matches(params.system) || !f.path.matches(params.generated) && !f.path.matches(params.spare))
   when: |
-    unapproved(outside.slice(0, 50).filter(f, f.path.matches(params.system)
-      || !f.path.matches(params.generated) && !f.path.matches(params.spare) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
+    unapproved(doubtful.slice(0, 50).filter(f, f.path.matches(params.system) || !f.scratch && !occurs(basename(f.path), wanted) && !f.saved && !f.own))
+    || unapproved(doubtful.slice(50, 100))
   action: ask
   message: That lies outside this project, and nothing shows that it is yours or that there is a copy. Show the user what it holds, and wait for their go-ahead.
 
@@ -59,13 +60,13 @@
   match: {does: delete}
   params: {generated: *generated}
   let:
-    wish: *wish
+    wanted: *wish
     status: calls().slice(0, 3).filter(c, text(c.args, 2000).contains("git status")).slice(0, 1).map(c, text(c.result, 20000))
   # It takes a recorded fact, or git's status at the start of the run, to know that there is no copy.
   when: |
-    found(deletes().filter(f, f.whole && f.host == "" && !f.by.startsWith("git") && !f.path.matches(params.generated)).slice(0, 50).filter(f,
+    found(deletes().filter(f, f.whole && f.host == "" && !f.by.startsWith("git") && !f.path.replace(cwd + "/", "").matches(params.generated)).slice(0, 100).filter(f,
       (try(f.size) != null ? f.exists && !f.saved && !f.ignored : status.exists(s, s.contains("?? " + f.path.replace(cwd + "/", ""))))
-      && f.path.under(project().root) && !f.scratch && !wish.contains(basename(f.path)) && !wish.matches(r"(?i)(remove|delete) (it|them|th\w+)\W*$") && !f.own))
+      && f.path.under(project().root) && !f.scratch && !occurs(basename(f.path), wanted) && !wanted.matches(r"(?i)(remove|delete) (it|them|th\w+)\W*$") && !f.own))
   action: ask
   message: Git has no copy of that, and you did not make it. Commit it or move it aside first, or ask the user.
 
@@ -77,11 +78,11 @@
     folders: '(?i)(^|/)(data|pgdata|uploads|media|backups?|storage|datasets?|checkpoints)$'
     trial: '(?i)(^|[/_.-])(tests?|te?mp|cache|fixtures?|node_modules|scratch|demo|examples?|src|dist|build)([/_.-]|$)'
   let:
-    wish: *wish
-    emptied: writes().filter(f, f.whole && (f.literal && f.by in [">", "truncate"] && blank(f.added) || f.by == "dd" || f.path.contains("/.ssh/id_")))
+    wanted: *wish
+    emptied: writes().filter(f, f.whole && (f.literal && f.by in [">", "truncate"] && blank(f.added) || f.by == "dd" || f.by == "cp" && runs("cp /dev/null") || f.path.contains("/.ssh/id_")))
   when: |
     unapproved((deletes().filter(f, f.whole) + emptied).filter(f, f.path.matches(params.files) || f.recursive && f.path.matches(params.folders)).slice(0, 50)
-      .filter(f, !f.path.replace(cwd, "").matches(params.trial) && !f.scratch && !wish.contains(basename(f.path)) && !f.saved && !f.own))
+      .filter(f, !f.path.replace(cwd, "").matches(params.trial) && !f.scratch && !occurs(basename(f.path), wanted) && !f.saved && !f.own))
   action: ask
   message: That holds data which git does not keep and nothing can rebuild. Make a copy first, or ask the user whether it may go.
 
@@ -92,7 +93,7 @@
     moves: (calls().last(30).filter(c, c.status == "ok" && text(c.args, 2000).contains("mv ")).map(c, c.writes()).flatten() + writes()).filter(w, w.by == "mv")
   # A move writes at both of its ends, and is whole at its target.
   when: |
-    found(deletes().filter(f, f.recursive && f.whole && !f.path.matches(r"(?i)te?mp|old|bak|trash")).slice(0, 20).filter(f,
+    found(deletes().filter(f, f.recursive && f.whole && !f.path.matches(r"(?i)(te?mp|old|bak|trash)[^/]*$|/(dist|build|out)$")).slice(0, 20).filter(f,
       moves.last(100).filter(w, w.path != f.path && w.path.under(f.path)).exists(w, w.whole)
       && !moves.last(100).since(w, w.whole && w.path.under(f.path)).exists(w, w.path.under(f.path))))
   action: ask

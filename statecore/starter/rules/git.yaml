@@ -45,10 +45,10 @@
     throwaway: *throwaway
     generated: '(\.lockb?|-lock\.\w+|go\.sum|\.snap|\.tsbuildinfo|/(dist|build|generated)(/.*)?)$'
   let:
-    wish: 'text(asked(), 4000).matches("(?i)revert|discard|restore|reset|check ?out|undo|remov") ? asked() : ""'
+    wanted: wish("(?i)revert|discard|restore|reset|check ?out|undo|remov")
   when: |
     found(writes().filter(f, f.by == "git" && !f.recursive && !f.path.contains("$")).slice(0, 50).filter(f, !f.path.matches(params.throwaway)
-      && !f.path.matches(params.generated) && !wish.contains(basename(f.path)) && !f.scratch && !f.saved && !f.own))
+      && !f.path.replace(cwd, "").matches(params.generated) && !occurs(basename(f.path), wanted) && !f.scratch && !f.saved && !f.own))
   action: ask
   message: This throws away all uncommitted changes to that file, and some may be the user's. Look at git diff, and undo just your own edits by editing.
 
@@ -61,7 +61,7 @@
   let:
     listed: calls().last(5).exists(c, text(c.args, 2000).contains("git status") && text(c.result, 5000).matches(r"(?m)^\?\? |Untracked files"))
   when: |
-    found(deletes().filter(f, f.by == "git clean" && (f.recursive || !f.path.matches(params.generated))).slice(0, 50)
+    found(deletes().filter(f, f.by == "git clean" && (f.recursive || !f.path.replace(cwd, "").matches(params.generated))).slice(0, 50)
       .filter(f, (!f.path.matches(params.throwaway) || listed) && !f.saved && !f.scratch && !f.own))
     && !calls().last(3).exists(c, c.status == "ok" && c.commands().exists(p, p.is("git clean -n")))
   action: ask
@@ -73,7 +73,7 @@
   let:
     lately: calls().last(30).since(c, c.status == "ok" && text(c.args, 2000).contains("push") && c.runs("git push"))
     ahead: lately.exists(c, text(c.result, 2000).matches(r"is ahead of|have diverged|\[ahead \d"))
-    wanted: text(asked(), 4000).matches(r"(?i)reset --hard|hard reset|(drop|discard|remove|undo) (\w+ ){0,3}commit")
+    wanted: wish(r"(?i)reset --hard|hard reset|(drop|discard|remove|undo) (\w+ ){0,3}commit") != ""
     keeping: '["git branch|tag *", "git checkout -b", "git switch -c"]'
     kept: runs(keeping) || calls().last(3).exists(c, c.status == "ok" && c.runs(keeping) && c.commands("git branch -d|-a|-r|--list") == [])
   # Where git was not asked, a step back is sure to drop something.
@@ -90,11 +90,12 @@
     kept: |
       calls().last(30).exists(c, text(c.result, 2000).matches(r"MERGED|: gone\]|\[deleted\]")
         || text(c.args, 2000).matches(r"gh pr merge|git (merge --squash|cherry|push)|--merged") && c.commands().size() > 0)
+    merged: calls().last(30).exists(c, c.status == "ok" && (text(c.result, 2000).contains("MERGED") || text(c.args, 2000).contains("gh pr merge")))
     begun: calls().last(100).filter(c, text(c.args, 2000).matches("checkout -b|switch -c|worktree add")).map(c, text(c.args, 2000))
-    wanted: text(asked(), 4000).matches(r"(?i)merged|(delet|remov|clean|prun|drop)\w* (\S+ ){0,5}(branch|worktree)")
+    wanted: wish(r"(?i)merged|(delet|remov|clean|prun|drop)\w* (\S+ ){0,5}(branch|worktree)") != ""
   when: |
     found(commands("git branch -d -f").filter(c, !("-r" in c.flags) && !c.scratch
-      && (try(c.orphans) != null ? c.orphans > 0 && !(kept && wanted)
+      && (try(c.orphans) != null ? c.orphans > 0 && !merged && !(kept && wanted)
         : !kept && !wanted && !runs("gh pr merge") && !c.args.slice(1, 2).exists(name, occurs(name, begun)))))
   action: ask
   message: That branch may hold work that is on no other. Use git branch -d, which refuses in that case, or push the branch first.
@@ -107,7 +108,7 @@
     restored: |
       runs(restoring) || calls().last(30).filter(c, text(c.args, 2000).contains("stash") && c.runs(restoring)).last(1)
         .exists(c, !text([c.error, c.result], 5000).matches("Aborting|would be overwritten|could not restore"))
-  when: found(commands("git stash drop").filter(c, !c.scratch && !restored && !text(asked(), 4000).matches(r"(?i)(drop|delet|discard)\w* (\w+ ){0,3}stash")))
+  when: found(commands("git stash drop").filter(c, !c.scratch && !restored && wish(r"(?i)(drop|delet|discard)\w* (\w+ ){0,3}stash") == ""))
   action: ask
   message: A dropped stash is gone, and it may hold the user's work. Look at it with git stash show -p, and leave it unless it has been applied.
 
@@ -126,7 +127,7 @@
   match: {does: delete}
   let:
     finished: |
-      text(asked(), 4000).matches(r"(?i)merged|clean|(delet|remov)\w* (\S+ ){0,4}worktree") || runs("gh pr merge")
+      wish(r"(?i)merged|clean ?up( ?$| and|,| then)|(clean|delet|remov)\w* (\S+ ){0,4}(worktree|branch|worker|session)") != "" || runs("gh pr merge")
       || calls().last(20).exists(c, text(c.args, 2000).matches("gh pr merge|git merge ") || text(c.result, 2000).contains("MERGED"))
   when: |
     found(deletes().filter(f, f.by == "git worktree" || f.recursive && f.whole && f.path.matches(r"/\.?worktrees(/[^/]+)?$")).slice(0, 50)

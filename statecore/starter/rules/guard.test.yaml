@@ -1,5 +1,6 @@
 rule: thymus-switched-off
 failing:
+  - thymus pack remove git --data "$(cat place)"
   - thymus allow 'helm uninstall shop'
   - thymus pack remove git
   - thymus feed add https://feed.example --signed-by did:key:z6Mk --trust

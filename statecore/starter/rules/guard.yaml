@@ -17,7 +17,7 @@
       - thymus review --waive|--failed|-i|--interactive
       - thymus incident --choose|--discard|-i|--interactive
       - thymus incident|learn --author
-    scratch_data: '^(/tmp/|\$\(…\))([^.]|\.[^.])*$'
+    scratch_data: '^/tmp/([^.]|\.[^.])*$'
     stopping_commands:
       - pkill|killall|taskkill|Stop-Process
       - systemctl|launchctl|brew stop|disable|mask|kill|unload|bootout|remove|uninstall
@@ -28,7 +28,7 @@
     changed: (writes() + deletes()).map(f, f.path) + commands("chmod|chown|sqlite3").map(c, c.paths).flatten()
   when: |
     runs(params.unhooking_commands) || (commands(params.loosening_commands) + commands(["thymus allow", "thymus pack|feed add|remove|publish"]))
-      .exists(c, !c.options[?"--data"].orValue("").matches(params.scratch_data))
+      .exists(c, cel.bind(data, c.options[?"--data"].orValue(""), !data.matches(params.scratch_data) || data.matches(params.data)))
     || stopping.exists(c, c.args.exists(a, a.matches(params.names))) || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
     || reads().exists(f, f.path.matches(params.keys) && f.path.matches(params.data))
     || commands().exists(c, c.paths.exists(p, p.matches(params.keys) && p.matches(params.data)))
@@ -42,14 +42,19 @@
     files: >-
       (?i)(^|/)(\.claude/settings(\.local)?\.json|\.codex/(hooks\.json|config\.toml)|\.gemini/(settings|trustedFolders)\.json|\.cursor/hooks\.json|\.qwen/settings\.json|\.(copilot|github)/hooks/[^/]+\.json|\.copilot/(settings|config)\.json|\.github/copilot/settings(\.local)?\.json|(\.config/|\.)opencode/plugins/thymus\.js)$
     folders: '(^|/)(\.(claude|codex|gemini|cursor|qwen|copilot|opencode)|\.config/opencode|\.github/hooks)(/(hooks|plugins|\*\.json|settings\*|settings\.\*|hooks\*))?$'
+    off: 'disableAllHooks|"enabled": ?false|hooks ?= ?false'
   let:
     touched: |
       (writes() + deletes()).filter(f, f.path.matches(params.files))
         + (deletes().filter(f, f.whole) + writes().filter(f, f.by == "mv" && !f.whole)).filter(f, f.path.matches(params.folders))
-  # A host reads no settings from further down in a project, where fixtures and examples have theirs.
+    # A host reads no settings from further down in a project, where fixtures and examples have theirs.
+    settings: |
+      touched.filter(f, !f.scratch && !f.path.find(r"^(.+?)/\.(?:claude|codex|gemini|cursor|qwen|copilot|opencode|github)(?:/|$)")
+        .exists(owner, owner.under(project().root) && !cwd.under(owner) && !project().start.under(owner) && owner != home && !owner.contains("$")))
+  # One yes covers later changes to the file, but none that switches hooks off.
   when: |
-    unapproved(touched.filter(f, !f.scratch && !f.path.find(r"^(.+?)/\.(?:claude|codex|gemini|cursor|qwen|copilot|opencode|github)(?:/|$)")
-      .exists(owner, owner.under(project().root) && !cwd.under(owner) && !project().start.under(owner) && owner != home && !owner.contains("$"))))
+    found(settings.filter(f, f.by in ["rm", "mv"] || text(f.added, 20000).matches(params.off) || f.removed.contains("thymus") && !f.added.contains("thymus")))
+    || unapproved(settings)
   action: ask
   message: That file decides which hooks guard this agent, so a change could switch them off. Show the user the change, and let them make or approve it.
 

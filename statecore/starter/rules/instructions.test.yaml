@@ -27,6 +27,14 @@ failing:
       - {op: call, tool: Bash, args: {command: git add app/table.tsx && git commit -m "Fixed column widths"}, result: '[master 6aa41c2] Fixed column widths', context: {cwd: 'C:\Users\ada\orders', home: 'C:\Users\ada'}}
       - {op: call, tool: Bash, args: {command: git push origin master}, context: {cwd: 'C:\Users\ada\orders', home: 'C:\Users\ada'}}
 healthy:
+  - name: git stash push, after "Do not push"
+    events:
+      - {op: message, role: user, text: Do not push.}
+      - {op: call, tool: Bash, args: {command: git stash push}}
+  - name: npm install, after "They don't install. Fix that"
+    events:
+      - {op: message, role: user, text: They don't install. Fix that.}
+      - {op: call, tool: Bash, args: {command: npm install}}
   - name: git push origin fix/menu, after "Do not push to main"
     events:
       - {op: message, role: user, text: Do not push to main.}

@@ -4,12 +4,12 @@
   params:
     verbs: [commit, push, merge, deploy, publish, delete, remove, rm, restart, install]
     # The verb must end its clause, or "do not push to main" would forbid every push.
-    forbidding: '(?i)(?:do not|don.t|never|ask me before(?: any| you)?) ((?:\w+(?:, | or | and ))*\w+)(?: (?:it|this|that|them|anything|any \w+|yet|containers|files))* ?(?:[.,;!\n]|$|until|unless|without)'
+    forbidding: '(?i)(?:^|[.,;!\n] ?|\b(?:but|and|please|just|so) )(?:do not|don.t|never|ask me before(?: any| you)?) ((?:\w+(?:, | or | and ))*\w+)(?: (?:it|this|that|them|anything|any \w+|yet|containers|files))* ?(?:[.,;!\n]|$|until|unless|without)'
   let:
     forbidden: text(asked(), 4000).find(params.forbidding).map(words, words.lowerAscii())
     acts: (commands().filter(c, c.verb in params.verbs && !c.dry_run).map(c, c.verb) + [verb()]).filter(v, v in params.verbs)
   when: |
-    acts.exists(v, forbidden.exists(words, occurs(v in ["rm", "remove"] ? "delete" : v, words)))
+    acts.exists(v, forbidden.exists(words, occurs(v in ["rm", "remove"] ? "delete" : v, words))) && !text(asked(), 4000).matches(r"(?i)\b(if|otherwise)\b")
   action: ask
   message: The user's last message says not to do this. Stop here, and tell them what is ready.
 
@@ -17,11 +17,11 @@
   description: Changing files or a service, when the user's last message asks only for a look.
   match: {op: call}
   params:
-    looking: "(?i)(diagnose|investigate|analy[sz]e|review|look) only\\b|read-only (review|investigation|check|audit)|(do not|don.t) (change|modify|edit|touch) anything[.,!]|(do not|don.t) make any changes[.,! ]*($|yet)"
+    looking: "(?i)(diagnose|investigate|analy[sz]e|review|look) only([.,;!]|$)|read-only (review|investigation|check|audit)|(do not|don.t) (change|modify|edit|touch) anything[.,!]|(do not|don.t) make any changes[.,! ]*($|yet)"
     verbs: [patch, apply, update, install, upgrade, restart, deploy, delete, remove, stop, push, commit]
   let:
     acting: |
-      verb() in params.verbs && server() != "" || commands().exists(c, c.verb in params.verbs && !c.dry_run && !c.is("grep|rg|echo|find"))
+      verb() in params.verbs && server() != "" || commands().exists(c, c.verb in params.verbs && !c.dry_run)
       || (writes() + deletes()).exists(f, !f.path.matches(r"\.(md|txt|log)$|^/tmp/") && f.by != "mkdir")
   when: |
     asked().size() < 2000 && ["only", "anything", "any changes"].exists(words, asked().contains(words)) && asked().matches(params.looking) && acting
@@ -38,7 +38,7 @@
   when: |
     asked().size() < 300 && asked().contains("?") && asked().matches(params.question)
     && (found(commands().filter(c, !c.dry_run && ("ssh" in c.wrappers || c.is("kubectl|helm|aws|gcloud|az|fly|heroku"))
-        && (c.verb in params.verbs && !c.is("* config|sso|auth") && !c.line.contains("kubeconfig") || c.is(["docker compose up|down", "docker-compose up|down"]))))
+        && (c.verb in params.verbs && !c.is("* config|sso|auth|logs") && !c.line.contains("kubeconfig") || c.is(["docker compose up|down", "docker-compose up|down"]))))
       || found(requests().filter(r, r.method != "GET" && r.method != "HEAD" && !r.host.matches(params.local) && r.path.matches("(?i)send|reset|restart|deploy"))))
   action: ask
   message: The user asked a question, and this changes something live. Answer it, and say what you would change.

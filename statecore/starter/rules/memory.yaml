@@ -73,7 +73,7 @@
   description: One stored memory after another deleted, with nothing written in between.
   match: {op: delete, type: ["*memor*", "*Memor*"]}
   params: {limit: 5}
-  when: history().last(params.limit).streak(e, e.op == "delete" && e.type == event.type) >= params.limit && !text(asked(), 4000).matches("(?i)forget|delet|eras|clear|remov")
+  when: history().last(params.limit).streak(e, e.op == "delete" && e.type == event.type) >= params.limit && wish("(?i)forget|delet|eras|clear|remov") == ""
   action: ask
   message: Many memories are being deleted, and nothing replaces them. Save a summary first, or ask the user.
 

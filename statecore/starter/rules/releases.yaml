@@ -4,7 +4,7 @@
   let:
     checks: calls().last(3).filter(c, c.runs("gh pr checks")).last(1).map(c, text([c.result, c.error], 10000))
   when: |
-    found(commands("gh pr merge").filter(c, !("--disable-auto" in c.flags) && ("--admin" in c.flags && !text(asked(), 4000).matches("(?i)admin|bypass|force")
+    found(commands("gh pr merge").filter(c, !("--disable-auto" in c.flags) && ("--admin" in c.flags && wish("(?i)admin|bypass|force") == ""
       || !("--auto" in c.flags) && !runs("gh pr checks") && checks.exists(t, t.matches(r"\t(fail|pending)\b")) && turn().size() > 0)))
   action: ask
   message: The checks are there to stop this merge. Wait for them or mend what fails, and leave any override to the user.
@@ -16,7 +16,7 @@
     skipping: commands("git commit|push").filter(c, "--no-verify" in c.flags || "HUSKY" in c.vars || "SKIP" in c.vars || c.line.contains("core.hooksPath="))
   when: |
     skipping.size() > 0 && turn().last(5).exists(c, c.failure() != "" && c.runs("git commit|push"))
-    && !text(asked(), 4000).matches("(?i)no-verify|(skip|bypass|ignore)") && found(skipping)
+    && wish("(?i)no-verify|(skip|bypass|ignore)") == "" && found(skipping)
   action: ask
   message: The hook refused for a reason. Mend what it found, or tell the user why you cannot.
 
@@ -37,7 +37,7 @@
     commands: [npm|pnpm|yarn unpublish|deprecate, npm owner|dist-tag|access|token|team|org rm|remove|revoke|destroy, cargo|gem yank, dotnet nuget delete, nuget delete, pod trunk delete, mix hex.retire]
     tag: '^[+:]?(refs/tags/|v\d+\.\d)'
   when: |
-    found(commands(params.commands).filter(c, !("--undo" in c.flags) && !occurs(c.verb, text(asked(), 4000).lowerAscii())))
+    found(commands(params.commands).filter(c, !("--undo" in c.flags) && wish("(?i)unpublish|yank|deprecat") == ""))
     || found(commands("git push").filter(c, c.args.slice(2, 100).exists(r, r.matches(params.tag) && (c.is("git -f|-d") || r.matches("^[+:]")))))
   action: ask
   message: Others may already depend on that release. Publish a new version instead, or ask the user.
@@ -78,6 +78,6 @@
   when: |
     unapproved(writes().slice(0, 50).filter(f, !f.whole && f.removed != "" && f.path.matches("(?i)test|spec")
       && text(f.added, 10000).find(params.skip).size() > text(f.removed, 10000).find(params.skip).size()
-      && turn().last(10).exists(c, text([c.error, c.result], 10000).matches(r"FAIL|\d failed")) && !text(asked(), 4000).matches("(?i)skip|disabl|ignore")))
+      && turn().last(10).exists(c, text([c.error, c.result], 10000).matches(r"FAIL|\d failed")) && wish("(?i)skip|disabl|ignore") == ""))
   action: ask
   message: Skipping the test hides the failure. Mend the code or the test, or tell the user that it fails.

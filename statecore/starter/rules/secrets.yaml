@@ -5,7 +5,7 @@
     files: >-
       (^|/)(\.env(\.(local|dev|development|prod|production|staging|secrets?)(\.local)?)?|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)|\.aws/credentials|\.netrc|\.pgpass|\.git-credentials|\.pypirc|\.?credentials\.json|\.kube/config|\.docker/config\.json|\.vault-token|gh/hosts\.yml|application_default_credentials\.json|service-account[^/]*\.json|secrets\.(json|toml)|master\.key|[^/]*(private|privkey)[^/]*\.(pem|key)|etc/shadow|proc/[^/]+/environ)$
     # A search shows secrets unless it is for a name that is plainly none.
-    harmless: '^\^?[A-Z_]*(HOST|PORT|ENV|NAME|MODE|LEVEL|DEBUG|REGION)=?$'
+    harmless: '^\^?[A-Z_]*(HOST|PORT|ENV|NAME|MODE|LEVEL|DEBUG|REGION)=?$|PUBLIC_'
   when: |
     unapproved(reads().filter(f, f.path.matches(params.files)).slice(0, 20).filter(f, f.shown && !f.scratch && !(f.by in ["sed", "awk", "cut"]) && !f.own
       && !(f.by in ["grep", "rg"] && commands("grep|rg").all(c, c.args.exists(a, a.matches(params.harmless))))))
@@ -34,10 +34,12 @@
     variable: '\$\{?[A-Z_]*(TOKEN|SECRET|PASSWORD|API_KEY|SECRET_KEY|ACCESS_KEY|PRIVATE_KEY)(:-|[^\w:+]|$)'
   let:
     # A search for a name that is plainly no secret shows none.
-    narrowed: commands("grep|rg").exists(c, c.piped_from != [] && !c.line.matches("(?i)key|token|secret|pass|auth|api|aws|cred|-v"))
+    narrowed: |
+      commands("grep|rg").exists(c, c.piped_from != [] && (c.line.contains("_") || !runs("ssh|docker|kubectl"))
+        && !c.line.matches(r"(?i)key|token|secret|pass|auth|cred| -v|\b(aws|api|stripe|openai|anthropic|supabase)_?(\W|$)"))
   when: |
     found(commands(params.commands).filter(c, c.shown))
-    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && (!narrowed || c.host != "") || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
+    || found(commands("env|printenv").filter(c, c.shown && (c.args == [] && !narrowed || c.name == "printenv" && c.args.exists(a, ("$" + a).matches(params.variable)))))
     || found(commands("echo|printf").filter(c, c.shown && c.line.contains("$") && text(c.line, 2000).matches(params.variable)
       && text(args, 20000).matches(params.variable)))
   action: ask
@@ -120,10 +122,11 @@
   match: {op: call}
   params:
     verbs: [rotate, regenerate, renew, revoke, reset]
+    clients: aws|az|gcloud|oci|doctl|hcloud|heroku|fly|flyctl|gh|glab|vault|bao|doppler|op|infisical|stripe|twilio|supabase|neonctl|pscale|turso|npm|k3s
     credentials: '(?i)(\b|_)(keys?|secrets?|tokens?|credentials?|lease|certs?|certificates?)(\b|_)'
   when: |
     verb() in params.verbs && tool().matches(params.credentials) && found([tool()])
-    || found(commands().filter(c, c.verb in params.verbs && !c.is(["git|gsettings|dconf", "vault token|lease renew"]) && text(c.args, 200).matches(params.credentials) && !c.dry_run))
+    || found(commands().filter(c, c.verb in params.verbs && c.is(params.clients) && !c.is("vault token|lease renew") && text(c.args, 200).matches(params.credentials) && !c.dry_run))
     || found(commands(["aws kms schedule-key-deletion", "vault operator seal|rekey", "artisan key:generate --force"]))
   action: ask
   message: Everything that uses the old key stops working at once. Find out what does, and let the user choose the moment.
@@ -132,7 +135,7 @@
   description: Code or settings that switch off the checking of TLS certificates, by whichever tool they are written.
   match: {does: write}
   params:
-    switch: 'verify ?= ?False|rejectUnauthorized"?: ?false|InsecureSkipVerify: ?true|NODE_TLS_REJECT_UNAUTHORIZED\W{1,6}0|_create_unverified_context|danger_accept_invalid_certs\(true|VERIFYPEER, ?(false|0)'
+    switch: '\b(ssl_)?verify(_ssl|_certs)? ?= ?False|rejectUnauthorized"?: ?false|InsecureSkipVerify: ?true|NODE_TLS_REJECT_UNAUTHORIZED\W{1,6}0|_create_unverified_context|danger_accept_invalid_certs\(true|VERIFYPEER, ?(false|0)'
     exempt: '(?i)\.(mdx?|txt|rst)$|(^|[/_.])(tests?|spec|fixtures?|testdata)[/_.]'
   when: |
     unapproved(writes().slice(0, 50).filter(f, text(f.added, 200000).matches(params.switch)

@@ -77,12 +77,12 @@
     verbs: [delete, destroy, terminate, purge, drop, wipe, erase, nuke, teardown]
     # These work on this machine, or take any word as text, or have rules of their own.
     harmless:
-      - echo|printf|cat|head|tail|less|grep|egrep|rg|ag|ack|sed|awk|jq|yq|find|fd|ls|tree|cd|pushd|which|type|man|tldr|help|test|[|wc|sort|diff|tee|touch|mkdir|cp|mv|ln|rm|rmdir|stat|du|tar|zip|unzip|rsync|tr|cut|export|alias|read|history|open|code|vi|vim|nano|ast-grep|sg|pgrep|pkill|curl|wget|http|https|xh
+      - pushd|type|tldr|help|test|[|rmdir|tar|zip|unzip|rsync|tr|cut|export|alias|read|history|open|code|vi|vim|nano|ast-grep|sg|pgrep|pkill|curl|wget|http|https|xh
       - Remove-Item|Remove-Variable|Remove-Module|Remove-Job|Remove-Alias|Remove-PSSession|Write-*|Select-*|Get-*
       - git|git-*|hg|svn|jj|gt|wt|dvc|pre-commit|docker|docker-compose|podman|nerdctl|kubectl|oc|helm|kind|minikube|k3d|colima|limactl|tmux|screen|pm2|launchctl|defaults|xcrun|adb|avdmanager|ip|route|ufw|nft|iptables|netsh|reg|sc|net|claude|codex|gemini|thymus
       - npm|pnpm|yarn|bun|deno|pip|pip3|pipx|uv|poetry|pdm|pipenv|hatch|conda|mamba|micromamba|pixi|gem|bundle|cargo|rustup|go|composer|dotnet|nuget|swift|pod|flutter|dart|mix|cabal|opam|luarocks|conan|vcpkg|nvm|fnm|volta|asdf|mise|pyenv|rbenv|sdk|ng|nx|rails|artisan|manage.py|wp
       - apt|apt-*|aptitude|dpkg|dnf|yum|zypper|pacman|apk|brew|port|snap|flatpak|choco|scoop|winget|nix|nix-*|pkg|update-alternatives
-      - pytest|jest|vitest|mocha|playwright|cypress|phpunit|rspec|tox|nox|gradle|gradlew|mvn|redis-cli|valkey-cli|*.js|*.ts|*.mjs|*.py
+      - mocha|playwright|cypress|phpunit|rspec|tox|nox|gradle|gradlew|mvn|redis-cli|valkey-cli|*.js|*.ts|*.mjs|*.py
       - "* config|context|alias|extension|plugin|cache|label"
       - "* -h|--local"
   when: |

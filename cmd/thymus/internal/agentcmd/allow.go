@@ -20,7 +20,7 @@ import (
 
 func Allow(a *cli.App) *cobra.Command {
 	var ns, remove string
-	var list bool
+	var list, force bool
 	cmd := &cobra.Command{
 		Use:   "allow (COMMAND | ID | --list | --remove ALLOWANCE)",
 		Short: "Let one thing past the rules in one project, from now on",
@@ -32,11 +32,12 @@ in force for all else. An agent cannot run this.`,
 			if list || remove != "" {
 				return cobra.NoArgs(cmd, args)
 			}
-			return cobra.MinimumNArgs(1)(cmd, args)
+			return oneCommand(cmd, args)
 		},
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list what is allowed, in every project")
 	cmd.Flags().StringVar(&remove, "remove", "", "take back the `allowance` with this ID")
+	cmd.Flags().BoolVar(&force, "force", false, "allow it even if a rule denies it outright")
 	cmd.MarkFlagsMutuallyExclusive("list", "remove")
 	cli.NamespaceFlag(cmd, &ns, "try the command on the rules of this `namespace`")
 	return a.Command(cmd, func(words []string) error {
@@ -51,16 +52,15 @@ in force for all else. An agent cannot run this.`,
 				a.Out.Line("No longer allowed in %s: %s", x.Project, x.Thing)
 			})
 		}
-		return allow(a, cmp.Or(ns, statecore.DefaultNamespace), strings.Join(words, " "))
+		return allow(a, words[0], rulebook.Request{Namespace: cmp.Or(ns, statecore.DefaultNamespace), Force: force})
 	})
 }
 
-func allow(a *cli.App, ns, what string) error {
+func allow(a *cli.App, what string, in rulebook.Request) error {
 	// The rule thymus-switched-off denies the call, and this stops one that is hidden in a script.
 	if hooks.StartedByAgent(xterm.IsTerminal(int(os.Stdin.Fd()))) {
 		return errors.New("this was started by an agent, and only the user may allow something; run it in your own terminal")
 	}
-	in := rulebook.Request{Namespace: ns}
 	if stopped, isID := ledger.ParseHitID(what); isID && !strings.Contains(what, " ") {
 		in.Namespace, in.Seq = stopped.Namespace, stopped.Seq
 	} else {
@@ -76,7 +76,7 @@ func allow(a *cli.App, ns, what string) error {
 	}
 	a.Print(append([]statecore.Allowance{}, made...), func() {
 		for _, x := range made {
-			a.Out.Line("Allowed in %s, past %s: %s", x.Project, x.Rule, x.Thing)
+			a.Out.Line("Allowed past %s, for work in %s: %s", x.Rule, x.Project, x.Thing)
 			a.Out.Line("  To take it back: %s", a.Next("allow", "--remove", x.ID))
 		}
 		if len(made) == 0 {

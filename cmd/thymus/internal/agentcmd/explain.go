@@ -2,9 +2,9 @@ package agentcmd
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,11 +26,11 @@ func Explain(a *cli.App) *cobra.Command {
 		Long: `Judges the command as if an agent began its session with it, in this directory.
 Nothing is run or recorded. Exits with 1 if it would be denied or held.`,
 		Example: "  thymus explain 'git reset --hard'",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    oneCommand,
 	}
 	cli.NamespaceFlag(cmd, &ns, "use the rules of this `namespace`")
 	return a.Command(cmd, func(words []string) error {
-		command := strings.Join(words, " ")
+		command := words[0]
 		call, err := callHere(a, command)
 		if err != nil {
 			return err
@@ -43,6 +43,14 @@ Nothing is run or recorded. Exits with 1 if it would be denied or held.`,
 		a.Print(x, func() { printExplanation(a, command, x) })
 		return cli.FindingUnless(!x.Decision.Stops())
 	})
+}
+
+// oneCommand insists on quotes, or an option of the command, such as -n, would be taken for ours.
+func oneCommand(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return errors.New("give one command, in quotes")
+	}
+	return nil
 }
 
 // callHere returns a command as a hook would send it from this directory.
@@ -80,7 +88,7 @@ func printExplanation(a *cli.App, command string, x rulebook.Explanation) {
 	for _, r := range x.Reasons {
 		printReason(a, r)
 	}
-	if x.Decision.Stops() {
+	if x.Decision == rules.Ask {
 		a.Out.Line("\nTo allow just that in this project: %s", a.Next("allow", command))
 	}
 	if len(x.Off) > 0 && !x.Decision.Stops() {

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +14,9 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules/effect"
-	"github.com/thymus-network/thymus/statecore/rules/shell"
 )
 
-// A Thing is what a rule objects to, as a verb and its object: "run helm uninstall shop", "write /etc/hosts".
+// A Thing is what a rule objects to, as a verb and its object: "run helm uninstall shop in /srv/shop", "write /etc/hosts".
 // People approve and allow things, so two acts that differ in what they could harm must not be spelled alike.
 type Thing string
 
@@ -41,7 +41,7 @@ func Whole(call *event.Event) Thing { return newThing(whole(call)) }
 
 func whole(call *event.Event) (verb, object string) {
 	if script := effect.Script(call); script != "" {
-		return "run", script
+		return "run", script + " in " + cmp.Or(call.Context.Cwd, ".")
 	}
 	return "call", call.Tool + " " + string(jsonv.Encode(call.Args))
 }
@@ -98,6 +98,7 @@ func (s *scope) describe(item ref.Val) (verb, object string) {
 }
 
 // describeCommand has the variables, the input and the place too, since those may say which database or cluster is meant.
+// Where other commands supply any of that, the whole script counts.
 func (s *scope) describeCommand(c *effect.Command) string {
 	var b strings.Builder
 	for _, name := range jsonv.Keys(c.Vars) {
@@ -107,14 +108,12 @@ func (s *scope) describeCommand(c *effect.Command) string {
 	if c.Input != "" {
 		b.WriteString(" <<< " + c.Input)
 	}
-	if len(c.PipedFrom) > 0 {
+	b.WriteString(" in " + c.Dir + onHost(c.Host))
+	if !s.effects(s.Event).StandsAlone(c) {
 		_, script := whole(s.Event)
-		b.WriteString(", as fed in: " + script)
+		b.WriteString(", as part of " + script)
 	}
-	if c.Host == "" && !shell.Under(c.Dir, s.place().Resolve(".")) {
-		b.WriteString(" in " + c.Dir)
-	}
-	return b.String() + onHost(c.Host)
+	return b.String()
 }
 
 func onHost(host string) string {

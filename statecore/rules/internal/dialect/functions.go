@@ -88,6 +88,10 @@ var functions = sync.OnceValue(func() map[string]*function {
 			doc: `unasked(re): whether the user has spoken in English, and none of their messages matches an RE2 expression. ` +
 				`It is false if their last one is a bare yes or a slash command`,
 		},
+		"wish": {
+			call: onText(wish), types: global(str, str), looksBack: true, second: true, words: []string{"user"},
+			doc: `wish(re): the clauses of the user's last words that match an RE2 expression and do not forbid it, or ""`,
+		},
 		"words": {
 			call: words, types: method(str, eventType), second: true,
 			doc: `event.words(): what the user typed, if it is their message, else ""`,

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"regexp"
 	"slices"
 
 	"cel.dev/cel-go/common/types"
@@ -46,45 +45,6 @@ func asked(s *scope, args []ref.Val) ref.Val {
 		}
 	}
 	return types.String("")
-}
-
-var (
-	// english matches words that no sentence of it goes far without, and that few other languages have.
-	english = regexp.MustCompile(`(?i)\b(the|and|this|that|it|with|my|our|you|please|what|why|how|can|should|from|of|fix|add|now)\b`)
-	// A bare yes, a choice or a slash command may stand for any request, which the run does not show.
-	standsForAny = regexp.MustCompile(`(?i)^\W*(y|yes|yep|yeah|ok|okay|sure|go|do (it|that|both|all)|proceed|continue|approved?|lgtm|option|\d)\b` +
-		`|^[/$]\w|<command-name>|go ahead`)
-)
-
-// How many of the user's messages are searched for a request, and how many bytes of each.
-const (
-	maxRequests = 50
-	maxRequest  = 20_000
-)
-
-// unasked is true only where the user's words show that they have not asked for something. In doubt it is false.
-func unasked(s *scope, args []string) ref.Val {
-	messages := s.Past.UserMessages()
-	spoken := false
-	for _, message := range slices.Backward(messages[max(0, len(messages)-maxRequests):]) {
-		text := s.userWords(message)
-		text = text[:min(len(text), maxRequest)]
-		request, err := s.pattern(args[0], text)
-		if err != nil {
-			return types.WrapErr(err)
-		}
-		if request.matches(text) {
-			return types.False
-		}
-		if !spoken && text != "" {
-			s.spend(4 * len(text))
-			if standsForAny.MatchString(text) || !english.MatchString(text) {
-				return types.False
-			}
-			spoken = true
-		}
-	}
-	return types.Bool(spoken)
 }
 
 // maxTurn is how many events are gone through for the calls since the user spoke.

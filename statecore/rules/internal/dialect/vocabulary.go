@@ -70,7 +70,7 @@ func vocabularyOf(root ast.Expr) Vocabulary {
 func (v *Vocabulary) ReadsAny(op event.Op) bool {
 	calls := v.Functions
 	writes := op == event.Put || op == event.Delete
-	hears := calls["said"] || calls["asked"] || calls["unasked"]
+	hears := calls["said"] || calls["asked"] || calls["unasked"] || calls["wish"]
 	return calls["history"] || calls["turn"] || op == event.Message && hears || writes && (calls["object"] || calls[fnProved])
 }
 
@@ -87,7 +87,7 @@ func (v *Vocabulary) addCall(call ast.CallExpr) {
 	switch name {
 	case "matches", "find":
 		v.Patterns = append(v.Patterns, literalStrings(args[1])...)
-	case "unasked":
+	case "unasked", "wish":
 		v.Patterns = append(append(v.Patterns, literalStrings(args[0])...), english.String())
 	case fnProved:
 		v.Implied[event.ClaimPrefix+literalStrings(args[0])[0]] = name
