@@ -206,8 +206,8 @@ func BenchmarkFiveHundredMembers(b *testing.B) {
 	for range members {
 		r.add(node.Config{}).enter(h, ticket)
 	}
-	reported := func(done func(fleet.View) bool) time.Duration {
-		return r.await("the reports", r.nodes[:1], func(m *member) bool {
+	reported := func(done func(fleet.View) bool) {
+		r.await("the reports", r.nodes[:1], func(m *member) bool {
 			time.Sleep(time.Second)
 			return done(do(m, control.Fleet, fleet.Ref{}))
 		})

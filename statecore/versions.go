@@ -85,7 +85,8 @@ func (tx *Tx) RollBackRule(name string, to int) (none RuleVersion, _ error) {
 		return none, err
 	}
 	if to == 0 {
-		if to = versionBefore(versions); to == 0 {
+		to = versionBefore(versions)
+		if to == 0 {
 			return none, ledger.Conflict("rule %.80q has no earlier version; to take it out of force, run: thymus rule disable", name)
 		}
 	}
