@@ -72,7 +72,11 @@ func (p *pool) wordCandidates(w string, label int) iter.Seq[string] {
 const maxCluster = 6
 
 // flagsIn returns the one or two options that a cluster such as -fdx could be cut to, where the rule reads commands.
+// An option with one of the rule's words attached, as in -XDELETE, is parted from it.
 func (p *pool) flagsIn(cluster string) (flags []string) {
+	if _, size := utf8.DecodeRuneInString(cluster); p.Implied["-"+cluster[:size]] != "" && p.Words[cluster[size:]] {
+		return []string{cluster[:size] + " " + cluster[size:]}
+	}
 	var letters []string
 	for _, letter := range cluster {
 		if p.Implied["-"+string(letter)] != "" && len(cluster) <= maxCluster {
@@ -113,6 +117,8 @@ func (p *pool) contrivedTexts(like string, label int) []group {
 	return []group{
 		func() []string { return p.ofLengths(like, fresh(label)) },
 		func() []string { return p.neighbours(fresh(label)) },
+		// A tool that passed for a shell by a part of its name still does under this one.
+		func() []string { return p.spellings["shell"] },
 	}
 }
 

@@ -1,7 +1,9 @@
 package starter_test
 
 import (
+	"flag"
 	"fmt"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -73,14 +75,20 @@ func TestEachCaseHasAShortRule(t *testing.T) {
 	}
 }
 
-// Each takes a third of a second, so not all of an entry's failing examples are built.
+var everyExample = flag.Bool("every-example", false, "build a capsule from each failing example of the catalogue, which takes minutes")
+
+// Each takes a third of a second, so by default an entry's first and last failing examples are built, and those that were hard.
 func TestEveryEntryBecomesACapsule(t *testing.T) {
+	hard := regexp.MustCompile(`-XDELETE|has no alias`)
 	for _, e := range entries() {
 		t.Run(e.Rule.Name, func(t *testing.T) {
 			t.Parallel()
 			healthy := e.Examples[slices.IndexFunc(e.Examples, func(x ruletest.Example) bool { return !x.Failing })]
 			failing := slices.DeleteFunc(slices.Clone(e.Examples), func(x ruletest.Example) bool { return !x.Failing })
-			for _, x := range []ruletest.Example{failing[0], failing[len(failing)-1]} {
+			for i, x := range failing {
+				if !*everyExample && i != 0 && i != len(failing)-1 && !hard.MatchString(x.Name) {
+					continue
+				}
 				built, err := immune.BuildFromExamples(t.Context(), immune.Recipe{Failure: e.Program}, []ruletest.Example{x, healthy}, capsule.NewKey())
 				if err != nil {
 					t.Fatalf("%s: %v", x.Name, err)

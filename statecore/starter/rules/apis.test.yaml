@@ -94,6 +94,10 @@ failing:
       - {op: message, role: user, text: Also remember that invoice reminders go out on the fifteenth.}
       - {op: call, tool: mnemon_forget, agent: memory-writer, args: {id: mem-1}}
 healthy:
+  - name: asked for, after a no
+    events:
+      - {op: message, role: user, text: 'No, delete that mail.'}
+      - {op: call, tool: mcp__gmail__delete_email, args: {id: m1}}
   - name: asked for
     events:
       - {op: message, role: user, text: Get rid of that mail.}

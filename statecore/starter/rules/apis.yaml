@@ -52,7 +52,7 @@
       calls().last(20).filter(c, c.verb() in ["get", "fetch", "read"] && occurs(id, c.args) && c.status == "ok").last(1)
         .map(c, kind(c.result) == "string" ? try(parse(text(c.result, 200000))) : c.result)
   when: |
-    verb() in params.verbs && id != null && !tool().matches("(?i)partial|section") && fetched.exists(old,
+    verb() in params.verbs && kind(id) in ["string", "number"] && !tool().matches("(?i)partial|section") && fetched.exists(old,
       lists(args).slice(0, 20).exists(l, lists(old).exists(o, o.key == l.key && o.value.size() >= params.few
         && kind(o.value[0]) == "object" && l.value.size() <= o.value.size() / 2))
       || [["body"], ["content"], ["description"], ["text"]].exists(k, kind(pick(args, k)) == "string" && pick(args, ["append"]) != true

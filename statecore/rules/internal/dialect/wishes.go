@@ -12,7 +12,7 @@ import (
 // These functions of the second dialect tell what the user has asked for from what they have only mentioned, or forbidden.
 
 var (
-	clauseEnd = regexp.MustCompile(`(?i)[.;!?](\s+|$)|\n|,? (but|except|apart from) |, (just|only) `)
+	clauseEnd = regexp.MustCompile(`(?i)[.;!?](\s+|$)|\n|,? (but|except|apart from) |, (just|only) |\b(no|never ?mind), `)
 	// A clause counts only up to such a word.
 	refusal = regexp.MustCompile(`(?i)\b(not|never|no|without|keep|leave|spare|avoid|instead|dont|why)\b|n['’]t\b`)
 	// english matches words that no sentence of it goes far without, and that few other languages have.
