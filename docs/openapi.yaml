@@ -50,6 +50,52 @@ paths:
       responses:
         "200": {description: Recorded, content: {application/json: {schema: {type: object, properties: {id: {type: string}, status: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/backlog:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Deliver what happened while the node did not answer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [version, events]
+              properties:
+                version: {type: integer, enum: [1]}
+                gather: {type: boolean, description: Wait half a second to merge it with other clients' backlogs}
+                dropped: {type: integer, description: Events that the client had no room for}
+                events:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    type: object
+                    required: [event_id, event]
+                    properties: {event_id: {type: string, maxLength: 64}, not_run: {type: boolean}, event: {$ref: "#/components/schemas/Event"}}
+      responses:
+        "200":
+          description: What has become of the events
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  recorded: {type: integer}
+                  known: {type: integer}
+                  unjudged: {type: integer}
+                  refused: {type: array, items: {type: string}}
+                  would_stop: {type: array, items: {type: object, properties: {run: {type: string}, tool: {type: string}, decision: {type: string}, rule: {type: string}, violation: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/{ns}/outcomes:
+    parameters: [{$ref: "#/components/parameters/ns"}]
+    post:
+      tags: [gate]
+      summary: Set the outcomes of runs that came through the gate
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [outcomes], properties: {outcomes: {type: array, maxItems: 1000, items: {type: object, properties: {run: {type: string}, outcome: {type: string}}}}}}}}}
+      responses:
+        "200": {description: Recorded, content: {application/json: {schema: {type: object, properties: {changed: {type: integer}, unchanged: {type: integer}, kept: {type: integer}, missing: {type: array, items: {type: string}}}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/{ns}/permits:
     parameters: [{$ref: "#/components/parameters/ns"}]
     post:
@@ -304,6 +350,23 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/runs/label:
+    post:
+      tags: [operator]
+      summary: Set the outcomes of many runs
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, outcomes: {type: array, items: {type: object}}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/violations/unjudged:
+    post:
+      tags: [operator]
+      summary: List what ran during an outage and would have been stopped
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/runs/mark:
     post:
       tags: [operator]
@@ -414,6 +477,32 @@ paths:
       summary: Approve a held event by a message in its session, unless the agent may have sent that
       security: [{operator: []}]
       requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {ns: {type: string}, seq: {type: integer}, run: {type: string}, agent: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/approvers/add:
+    post:
+      tags: [operator]
+      summary: Add an approver and get their token
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/approvers/list:
+    post:
+      tags: [operator]
+      summary: List the approvers
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/approvers/remove:
+    post:
+      tags: [operator]
+      summary: Remove an approver
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -1591,6 +1680,9 @@ components:
         text: {type: string}
         outcome: {type: string, enum: [ok, failed, unknown]}
         assume: {$ref: "#/components/schemas/Assume"}
+        event_id: {type: string, maxLength: 64, description: At the gate; its run takes an event with this id once}
+        hold_only: {type: boolean, description: At the gate; record the call only if a rule holds it}
+        resumes: {type: boolean, description: At the gate; the call was held and is never taken as a new one}
     PermitRequest:
       allOf: [{$ref: "#/components/schemas/Event"}]
       properties: {ttl: {type: integer, minimum: 0, maximum: 600, description: Seconds}}

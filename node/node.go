@@ -47,6 +47,8 @@ type Config struct {
 	Dir string
 	// Listen is the HTTP address. Port 0 picks a free one.
 	Listen string
+	// PublicURL is where people reach the HTTP API, for links in alerts. By default it is the local address.
+	PublicURL string
 	// GRPC is the address for the state store's gRPC service, which is off without one.
 	GRPC string
 	// P2P are the multiaddrs to listen on for peers.
@@ -91,7 +93,7 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen = cmp.Or(c.Listen, DefaultListen)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	n := &Node{config: c}
-	steps := []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve}
+	steps := []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve, n.watch}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())

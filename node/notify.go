@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ const (
 	countPause = 15 * time.Second
 )
 
-// notify starts what tells the operator: alerts for what rules do, webhooks and metrics.
+// notify starts what tells the operator: webhooks and metrics.
 func (n *Node) notify(ctx context.Context) error {
 	service, log := n.service, n.config.Log
 	figures, err := metrics.OfLedger(ctx, service.Store)
@@ -36,13 +37,19 @@ func (n *Node) notify(ctx context.Context) error {
 	service.Metrics.MustRegister(figures, n.network.host.Meters)
 	service.Metrics.MustRegister(n.network.figures()...)
 	webhooks := webhook.NewDispatcher(webhook.Book{Store: service.Store, Registry: service.Registry}, service.Metrics, log)
-	lookout := alerts.NewWatcher(service.Store)
-	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
-
 	n.inBackground(webhooks.Run, func(ctx context.Context) {
-		worker.RunAll(ctx, log,
-			worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look},
-			worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp})
+		worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp}.Run(ctx, log)
+	})
+	return nil
+}
+
+// watch starts the alerts for what rules do. Their links need the address that the node serves.
+func (n *Node) watch(context.Context) error {
+	lookout := alerts.NewWatcher(n.service.Store)
+	lookout.URL = cmp.Or(n.config.PublicURL, n.api)
+	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
+	n.inBackground(func(ctx context.Context) {
+		worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look}.Run(ctx, n.config.Log)
 	})
 	return nil
 }

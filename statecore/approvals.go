@@ -31,6 +31,8 @@ type Question struct {
 	rules.Reason
 	Event   event.Event `json:"event"`
 	Expires time.Time   `json:"expires_at"`
+	// Request is what the user last said in its run.
+	Request string `json:"request,omitempty"`
 }
 
 type declinePayload struct {
@@ -45,13 +47,25 @@ func (v View) Pending(limit int) ([]Question, error) {
 	open, err := v.db.OpenAsks(limit)
 	questions := make([]Question, len(open))
 	for i, ask := range open {
-		p, err := v.loadPayload(ask.Namespace, ask.Seq)
-		if err != nil {
+		if questions[i], err = v.Question(ask.Namespace, ask.Seq); err != nil {
 			return nil, err
 		}
-		questions[i] = Question{Namespace: ask.Namespace, Seq: ask.Seq, Reason: p.Reason, Event: p.Sent, Expires: p.AskUntil}
 	}
 	return questions, err
+}
+
+// Question returns the one in an entry, whether or not it still waits.
+func (v View) Question(ns string, seq int64) (Question, error) {
+	p, err := v.loadPayload(ns, seq)
+	if err != nil {
+		return Question{}, err
+	}
+	q := Question{Namespace: ns, Seq: seq, Reason: p.Reason, Event: p.Sent, Expires: p.AskUntil}
+	said, err := v.db.LastRequest(ns, p.Sent.Run, seq)
+	if said != nil && err == nil {
+		q.Request = said.Sent.Text
+	}
+	return q, err
 }
 
 // Decision returns the gate's answer on an event as it stands now. An ask stays

@@ -234,6 +234,8 @@ type shadowPayload struct {
 	Event int64        `json:"event"`
 	Run   string       `json:"run"`
 	Hits  []ledger.Hit `json:"hits"`
+	// Unjudged is set if they are the enforced rules, and the event came in a backlog.
+	Unjudged bool `json:"unjudged,omitempty"`
 }
 
 func (p *shadowPayload) Rows(int64) []ledger.Row { return ledger.HitRows(p.Hits, p.Event, p.Run, true) }

@@ -26,6 +26,8 @@ type cachedTrail struct {
 	bytes  int
 	cached bool
 	live   bool // some event went through the gate
+	// byEventID has the latest entry under each id that a client has given.
+	byEventID map[string]int64
 }
 
 type trailCache struct {
@@ -67,6 +69,12 @@ func (c *trailCache) record(t *cachedTrail, e *ledger.Event) {
 	t.Record(sent, e.Decided())
 	t.masked.Note(&sent)
 	t.live = t.live || sent.Gate.Live
+	if e.EventID != "" {
+		if t.byEventID == nil {
+			t.byEventID = map[string]int64{}
+		}
+		t.byEventID[e.EventID] = e.Seq
+	}
 	t.bytes += e.Size
 	if t.cached {
 		c.bytes += e.Size

@@ -131,7 +131,8 @@ func nodeFleet(ctx context.Context, root, history string, trusted capsule.ID, ca
 	for _, dir := range dirs[1:] {
 		testkit.Must(control.Trust.Call(ctx, operator(dir), control.Signer{ID: trusted}))
 		go func() {
-			testkit.OK(control.Follow(ctx, datadir.Dir(dir), alerts.Subscription{}, func(a alerts.Alert) error {
+			connect := func() (*control.Client, error) { return control.Connect(ctx, datadir.Dir(dir), control.Create) }
+			testkit.OK(control.Follow(ctx, connect, alerts.Subscription{}, func(a alerts.Alert) error {
 				if a.Status == string(registry.Enforced) {
 					f.arrived <- struct{}{}
 				}

@@ -64,10 +64,10 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 	}
 	section("Agents:",
 		agentcmd.Init(a), agentcmd.Status(a), agentcmd.Doctor(a), agentcmd.Hook(a), agentcmd.MCP(a),
-		agentcmd.Pending(a), agentcmd.Approve(a), agentcmd.Deny(a))
+		agentcmd.Pending(a), agentcmd.Approve(a), agentcmd.Deny(a), agentcmd.Approver(a))
 	section("Rules and history:",
 		rulecmd.Rule(a), rulecmd.Alias(a), rulecmd.Check(a), rulecmd.Import(a), rulecmd.Runs(a), rulecmd.Mark(a),
-		rulecmd.Violations(a), rulecmd.Report(a), rulecmd.Incident(a), rulecmd.Learn(a))
+		rulecmd.Outcomes(a), rulecmd.Unjudged(a), rulecmd.Violations(a), rulecmd.Report(a), rulecmd.Incident(a), rulecmd.Learn(a))
 	section("Capsules:",
 		capsulecmd.Capsule(a), capsulecmd.Search(a), capsulecmd.Publish(a), capsulecmd.Retest(a), capsulecmd.Review(a),
 		capsulecmd.Adopt(a), capsulecmd.Reject(a), capsulecmd.Revoke(a), capsulecmd.Attest(a), capsulecmd.Sign(a),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/alias"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -46,7 +47,18 @@ type Alert struct {
 	Count     int    `json:"count,omitempty"`
 	Namespace string `json:"ns,omitempty"`
 	Violation string `json:"violation,omitempty"`
+
+	// An ask is about the event with the id Question, which is answered at Link.
+	Question int64  `json:"question,omitempty"`
+	Link     string `json:"link,omitempty"`
+	// Call is that event, and Request what the user last said in its Run, both with their secrets masked.
+	Run     string `json:"run,omitempty"`
+	Call    string `json:"call,omitempty"`
+	Request string `json:"request,omitempty"`
 }
+
+// lineQuote is how many characters of a call or a request fit in an alert's line.
+const lineQuote = 200
 
 // Line says in one line all but an alert's kind, severity and time. It may hold
 // a stranger's text, which whoever shows it must keep as text.
@@ -64,6 +76,12 @@ func (a Alert) Line() string {
 	line := a.Message
 	if len(details) > 0 {
 		line += " (" + strings.Join(details, "; ") + ")"
+	}
+	if a.Call != "" {
+		line += ": " + term.Clip(a.Call, lineQuote)
+	}
+	if a.Request != "" {
+		line += fmt.Sprintf("; the user said: %q", term.Clip(a.Request, lineQuote))
 	}
 	switch {
 	case a.Title != "":
@@ -86,7 +104,7 @@ func Severities() []string { return []string{Info, Warning, Critical} }
 func Kinds() []string {
 	return []string{
 		"violation", "ask", "monitor", "claim", "capsule", "digest", "storm", "conflict", "key", "feed", "quota",
-		"suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage", "retention", "erasure",
+		"suspension", "snapshot", "security", "fail-safe", "webhook", "proposal", "storage", "retention", "erasure", "outage",
 	}
 }
 
@@ -215,6 +233,9 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 				continue
 			}
 			note.Value.Seq, note.Value.Time = note.Seq, note.Time
+			if err := note.Value.quote(v); err != nil {
+				return 0, err
+			}
 			page = append(page, note.Value)
 			if len(page) == pageSize {
 				return note.Seq, nil

@@ -22,6 +22,9 @@ const noticed table.Of[int64] = "noticed"
 // A Watcher raises alerts for what rules do at the gate. It works behind the
 // ledger, so no agent waits for it. A store must have only one at work at a time.
 type Watcher struct {
+	// URL is where people reach the node. Without it, an ask has no link.
+	URL string
+
 	store *statecore.Store
 	// seen is ahead of noticed where there was nothing to tell.
 	seen map[string]int64
@@ -46,6 +49,7 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) error {
 
 type notices struct {
 	byCause map[string]Alert
+	asks    []Alert
 	// heads has the namespaces that were read, and objected those that had anything.
 	heads    map[string]int64
 	objected []string
@@ -66,6 +70,11 @@ func (w *Watcher) notice(ctx context.Context, now time.Time) error {
 	}
 	if len(found.objected) > 0 {
 		err := w.store.Update(ctx, func(tx *statecore.Tx) error {
+			for _, ask := range found.asks {
+				if err := Raise(tx, ask); err != nil {
+					return err
+				}
+			}
 			for _, cause := range slices.Sorted(maps.Keys(found.byCause)) {
 				if err := repeat(tx, cause, found.byCause[cause], now); err != nil {
 					return err
@@ -104,15 +113,23 @@ func (w *Watcher) read(v statecore.View) (notices, error) {
 				return found, err
 			}
 		}
+		asks, err := w.askAlerts(v, ns, after)
+		if err != nil {
+			return found, err
+		}
+		found.asks = append(found.asks, asks...)
 		objections, err := v.Ledger().Objections(ns, after)
 		if err != nil {
 			return found, err
 		}
 		found.heads[ns] = head.Seq
-		if len(objections) > 0 {
+		if len(objections)+len(asks) > 0 {
 			found.objected = append(found.objected, ns)
 		}
 		for _, o := range objections {
+			if o.Waiting {
+				continue
+			}
 			alert, cause := objectionAlert(ns, o)
 			alert.absorb(found.byCause[cause])
 			found.byCause[cause] = alert
@@ -129,8 +146,6 @@ func objectionAlert(ns string, o ledger.Objection) (a Alert, cause string) {
 	}
 	var did string
 	switch {
-	case o.Waiting:
-		a.Kind, did = "ask", "holds an action for a person; see thymus pending"
 	case o.Failed:
 		did = "could not be evaluated; see thymus violations"
 	case o.Action == rules.Deny:
@@ -217,8 +232,7 @@ func raiseLapses(tx *statecore.Tx, lapses []statecore.Lapse) error {
 }
 
 // What an agent can bring about at will raises a few alerts at once, and then
-// one in each period, for all that has happened since. The period is well
-// within the time that an ask waits.
+// one in each period, for all that has happened since.
 const (
 	repeatBurst  = 5
 	repeatPeriod = 5 * time.Minute

@@ -22,6 +22,9 @@ const (
 // a program as their agent, so only their runs tell the agents apart.
 func Relays(actor string) bool { return actor == Hook || actor == MCP }
 
+// OfApprover names a person who has answered with an approver's token.
+func OfApprover(name string) string { return "approver:" + name }
+
 const tokenPrefix = "token:"
 
 // OfToken names the bearer of a capability token, whose id may be empty.

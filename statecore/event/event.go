@@ -71,6 +71,8 @@ type GateRecord struct {
 	Live    bool  // it went through the gate; otherwise it was imported
 	Afresh  bool  // it is no retry, whatever its call id
 	Stopped bool  // it was denied or held, so it never happened
+	// Unjudged is set if it came in a client's backlog, after an outage.
+	Unjudged bool
 }
 
 // Subject is what a rule's match names: a call's tool, an object's type or a

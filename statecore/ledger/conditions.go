@@ -68,6 +68,11 @@ func (r Reader) OpenAsks(limit int) ([]Ref, error) {
 	return all[Ref](r, `SELECT ns, seq FROM `+openAsks+` ORDER BY expires LIMIT ?2`, r.nanosNow(), orAll(limit))
 }
 
+// OpenAsksAfter returns those of one namespace that follow an entry.
+func (r Reader) OpenAsksAfter(ns string, after int64) ([]int64, error) {
+	return all[int64](r, `SELECT seq FROM `+openAsks+` AND ns = ?2 AND seq > ?3 ORDER BY seq`, r.nanosNow(), ns, after)
+}
+
 // ApprovedSince returns the events that have answered the questions which were still open at a time, oldest first.
 func (r Reader) ApprovedSince(ns string, open time.Time) ([]int64, error) {
 	return all[int64](r, `SELECT settled.seq FROM asks

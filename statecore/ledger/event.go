@@ -33,6 +33,10 @@ type Event struct {
 	PrevCommit string `json:"prev_commit,omitempty"`
 	// Idle marks a delete of an object that was not there.
 	Idle bool `json:"idle,omitempty"`
+	// EventID is the client's, by which the event is recorded once.
+	EventID string `json:"event_id,omitempty"`
+	// Unjudged marks an event from a client's backlog. Its decision only says whether it happened.
+	Unjudged bool `json:"unjudged,omitempty"`
 }
 
 // A Place is the entry that an [Event] is in.
@@ -86,7 +90,7 @@ func (e *Event) Happened() event.Event { return e.placed(*cmp.Or(e.Patched, &e.S
 
 func (e *Event) placed(form event.Event) event.Event {
 	live := e.Decision != ""
-	form.Gate = event.GateRecord{Seq: e.Seq, Answers: e.Answers, Live: live, Afresh: live, Stopped: e.Decision.Stops()}
+	form.Gate = event.GateRecord{Seq: e.Seq, Answers: e.Answers, Live: live, Afresh: live, Stopped: e.Decision.Stops(), Unjudged: e.Unjudged}
 	return form
 }
 
@@ -243,6 +247,8 @@ func (e *Event) readPlain(data []byte) bool {
 			plain.Decision = rules.Action(text)
 		case key == "prev_commit" && isText:
 			plain.PrevCommit = text
+		case key == "event_id" && isText:
+			plain.EventID = text
 		case key == "answers":
 			number, _ := value.(json.Number)
 			plain.Answers, err = strconv.ParseInt(string(number), 10, 64)

@@ -101,6 +101,12 @@ func (r Reader) Findings(ns string, after int64) iter.Seq2[Finding, error] {
 		AND NOT (`+onlySnapshot+`) ORDER BY hits.seq, nth`, ns, after)
 }
 
+// UnjudgedFindings returns, newest first, up to limit of the enforced rules' objections to events that came in a backlog.
+func (r Reader) UnjudgedFindings(limit int) ([]Finding, error) {
+	return all[Finding](r, selectFindings+`WHERE shadow AND action IN ('deny', 'ask', 'patch') AND payload ->> '$.unjudged'
+		ORDER BY entries.rowid DESC, nth LIMIT ?`, limit)
+}
+
 // LastViolation returns the event of a namespace's latest violation after an entry.
 // Rules in shadow do not count, nor do those that only ask for a snapshot.
 func (r Reader) LastViolation(ns string, after int64) (int64, error) {

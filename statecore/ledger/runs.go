@@ -25,6 +25,18 @@ func (r Reader) Outcome(ns, run string) (event.Outcome, error) {
 	return one[event.Outcome](r, `SELECT `+outcomeOfR+` FROM (SELECT ? AS ns, ? AS run) AS r`, ns, run)
 }
 
+// A Mark is an outcome that did not come from the agent.
+type Mark struct {
+	Outcome  event.Outcome
+	Personal bool
+}
+
+// StandingMark returns the one that decides a run's outcome, or the zero Mark.
+func (r Reader) StandingMark(ns, run string) (Mark, error) {
+	return one[Mark](r, `SELECT outcome, coalesce(payload ->> '$.personal', 0) AS personal FROM outcomes CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ? AND run = ? AND kind = 'mark' ORDER BY personal DESC, outcomes.seq DESC LIMIT 1`, ns, run)
+}
+
 type RunInfo struct {
 	Name      string        `json:"run"`
 	Namespace string        `json:"ns"`
@@ -68,6 +80,12 @@ func (r Reader) Opening(ns, run string) iter.Seq2[*Event, error] {
 		selectEvents+`(SELECT * FROM (SELECT ns, seq FROM start WHERE op = 'message' AND subject = 'user' ORDER BY seq LIMIT 5)
 			UNION ALL SELECT * FROM (SELECT ns, seq FROM start WHERE op != 'message' ORDER BY seq LIMIT 1)) AS chosen
 		CROSS JOIN entries USING (ns, seq) ORDER BY chosen.seq`, ns, run)
+}
+
+// LastRequest returns the user's last message before an entry of a run, or nil.
+func (r Reader) LastRequest(ns, run string, before int64) (*Event, error) {
+	return r.firstEvent(selectEvents+`entries WHERE ns = ?1 AND seq = (SELECT seq FROM events
+		WHERE ns = ?1 AND run = ?2 AND seq < ?3 AND +op = 'message' AND subject = 'user' ORDER BY seq DESC LIMIT 1)`, ns, run, before)
 }
 
 // RunPage yields up to limit of a run's events, from an index on.

@@ -187,13 +187,20 @@ func (r Reader) presentForm(capsule, name string) (since Stamp, _ error) {
 
 type Traffic struct {
 	// Decisions leaves out results, which are not judged, and imported events.
-	Decisions map[rules.Action]int
+	Decisions map[DecisionClass]int
 	Hits      map[HitClass]int
 	Snapshots map[snapshot.Trigger]int
 	Restores  int
 	// UpTo is where the next stretch starts, and More is set if there is one already.
 	UpTo int64
 	More bool
+}
+
+// A DecisionClass has no rule if none objected.
+type DecisionClass struct {
+	Namespace, Rule string
+	Action          rules.Action
+	Unjudged        bool
 }
 
 type HitClass struct {
@@ -211,8 +218,9 @@ func (r Reader) TrafficAfter(after int64) (Traffic, error) {
 	}
 	t := Traffic{UpTo: min(last, after+trafficStretch), More: last > after+trafficStretch}
 	const inStretch = ` WHERE entries.rowid > ? AND entries.rowid <= ? `
-	t.Decisions, err = countBy[rules.Action](r, `SELECT payload ->> '$.decision' AS decision, count(*) FROM entries`+inStretch+`
-		AND kind = 'event' AND payload ->> '$.event.op' != 'result' GROUP BY decision HAVING decision IS NOT NULL`, after, t.UpTo)
+	t.Decisions, err = countBy[DecisionClass](r, `SELECT ns, coalesce(payload ->> '$.rule', '') AS rule, payload ->> '$.decision' AS decision,
+		coalesce(payload ->> '$.unjudged', 0) AS unjudged, count(*) FROM entries`+inStretch+`AND kind = 'event'
+		AND payload ->> '$.event.op' != 'result' GROUP BY +ns, rule, decision, unjudged HAVING decision IS NOT NULL`, after, t.UpTo)
 	if err != nil {
 		return t, err
 	}

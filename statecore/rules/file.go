@@ -271,8 +271,8 @@ func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 // Labels are the parts of a rule's or a property's file that stay on this node.
 type Labels struct {
 	Description string
-	Kind      string // for reports
-	Namespace string // the only one that it applies in, if set
+	Kind        string // for reports
+	Namespace   string // the only one that it applies in, if set
 }
 
 // ParseProperties is [Parse] for a file that must hold properties alone.

@@ -25,7 +25,7 @@ type Program struct {
 
 	condition *dialect.Condition
 	params    map[string]any
-	prepared  map[string]any // the same, for evaluations
+	prepared  map[string]any  // the same, for evaluations
 	breaches  func() []breach // of its invariant
 	logic     *logic          // of its property
 }

@@ -38,4 +38,3 @@ func version(r rules.Rule) string {
 	sum := blake3.Sum256(written)
 	return hex.EncodeToString(sum[:12]) + " " + r.Name
 }
-

@@ -25,6 +25,10 @@ import (
 // howToApprove ends the reason for holding a call.
 func (h Hook) howToApprove(host *Host, seq int64) string {
 	id := strings.TrimPrefix(fmt.Sprint(h.Namespace, "/", seq), statecore.DefaultNamespace+"/")
+	if h.Node != "" {
+		return fmt.Sprintf(" An approver can allow this at the node, where its id is %s. Do not try that yourself. "+
+			"Once they have, send the same call again.", id)
+	}
 	words := []string{"thymus", "approve", id}
 	if usual, _ := datadir.Default(); usual != h.Dir {
 		words = append(words, "--data", string(h.Dir))
@@ -73,6 +77,9 @@ func (h Hook) approve(ctx context.Context, p payload, prompt event.Event, seq in
 }
 
 func (h Hook) sendApproval(ctx context.Context, host *Host, approval control.TypedApproval) (control.Decision, error) {
+	if h.Node != "" {
+		return control.Decision{}, errors.New("a remote node takes approvals only from its approvers")
+	}
 	// Those that can ask also let an agent schedule prompts, and send them to other sessions.
 	if host.asks {
 		return control.Decision{}, fmt.Errorf("%s asks at a prompt of its own", host.Title)

@@ -32,7 +32,9 @@ func (h Hook) leaveTrace(host *Host, failure error) {
 }
 
 func (h Hook) notePrompt(host *Host) {
-	_ = os.WriteFile(promptFile(h.Dir, host), nil, 0o600) // the prompt itself is recorded
+	if h.Dir != "" {
+		_ = os.WriteFile(promptFile(h.Dir, host), nil, 0o600) // the prompt itself is recorded
+	}
 }
 
 // lastCall returns when a host last called its hook, and what went wrong, if anything.

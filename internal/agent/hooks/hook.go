@@ -47,7 +47,7 @@ func (m *FailMode) Set(s string) error {
 func (m *FailMode) String() string { return string(*m) }
 func (*FailMode) Type() string     { return "open|closed" }
 
-// A Hook joins one host to one data directory. All of it is written into the
+// A Hook joins one host to one data directory, or to a remote node. All of it is written into the
 // host's settings, so that it holds even when that directory cannot be read.
 type Hook struct {
 	// Config is the settings file, if it is not the data directory's own.
@@ -56,6 +56,7 @@ type Hook struct {
 	Host      *Host
 	Program   string // the thymus binary
 	Dir       datadir.Dir
+	Node      string // the URL of a remote node, which takes the place of Dir
 	Namespace string
 	Fail      FailMode // empty is open, but installing keeps the mode that is there
 	Patience  time.Duration
@@ -147,9 +148,6 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	if h.Dir == "" {
-		return Response{}, errNoDirectory
-	}
 	hooked := control.Hooked{Namespace: h.Namespace, Event: e}
 	switch at {
 	case beforeCall:
@@ -180,9 +178,6 @@ func (h Hook) catchUp(ctx context.Context, missed control.Missed) error {
 	if missed.Empty() {
 		return nil
 	}
-	if h.Dir == "" {
-		return errNoDirectory
-	}
 	_, err := call(ctx, h, control.CatchUp, control.Backlog{Namespace: h.Namespace, Missed: missed})
 	return err
 }
@@ -191,6 +186,9 @@ func (h Hook) afterPrompt(ctx context.Context, p payload, prompt event.Event) Re
 	h.notePrompt(h.sender(p))
 	if seq, typed := h.typedApproval(prompt); typed {
 		return h.approve(ctx, p, prompt, seq)
+	}
+	if h.Node != "" {
+		return noObjection(p)
 	}
 	if err := control.ApplyRetentionForAgent(ctx, h.Dir); err != nil {
 		return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error()))
@@ -246,8 +244,17 @@ func (h Hook) objection(p payload, action rules.Action, reason string, args any)
 }
 
 // call holds the store for one operation alone, since other hooks may be waiting for it.
-func call[In, Out any](ctx context.Context, h Hook, op control.Op[In, Out], in In) (Out, error) {
-	if h.Fail == FailClosed {
+func call[In, Out any](ctx context.Context, h Hook, op control.Op[In, Out], in In) (out Out, _ error) {
+	switch {
+	case h.Node != "":
+		remote, err := control.Remote(h.Node)
+		if err != nil {
+			return out, err
+		}
+		return op.Call(ctx, remote, in)
+	case h.Dir == "":
+		return out, errNoDirectory
+	case h.Fail == FailClosed:
 		return op.At(ctx, h.Dir, control.Fail, in) // a new store has none of the user's rules
 	}
 	return op.At(ctx, h.Dir, control.StandIn, in)
@@ -262,7 +269,7 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
 	why := term.Clip(term.Safe(cause.Error()), 500)
 	if p.moment() != beforeCall {
 		h.leaveTrace(h.sender(p), cause)
-		return h.warning(p, "Thymus could not record this: "+why+seeDoctor)
+		return h.warning(p, "Thymus could not record this: "+why+h.advice())
 	}
 	if errors.As(cause, new(unfitError)) {
 		reason := "Thymus cannot judge this call, so it may not run: " + why + ". Send it in smaller or plainer parts."
@@ -275,7 +282,7 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
 	case d.Action == rules.Deny:
 		return h.objection(p, rules.Deny, reasonFor(d), nil)
 	case h.Fail == FailClosed:
-		note := "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + seeDoctor
+		note := "Thymus could not judge this call, and blocks it because it is set to fail closed: " + why + h.advice()
 		if h.sender(p).hidesStderr {
 			return h.objection(p, rules.Deny, note, nil)
 		}
@@ -286,10 +293,15 @@ func (h Hook) undecided(ctx context.Context, p payload, cause error) Response {
 	if checked {
 		outcome = "No rule objects to this call, but Thymus could not record it, and lets it go"
 	}
-	return h.warning(p, outcome+" because it is set to fail open: "+why+seeDoctor)
+	return h.warning(p, outcome+" because it is set to fail open: "+why+h.advice())
 }
 
-const seeDoctor = ". To see why, run: thymus doctor"
+func (h Hook) advice() string {
+	if h.Node != "" {
+		return ". Check that the node is up, and that " + control.TokenVariable + " is set"
+	}
+	return ". To see why, run: thymus doctor"
+}
 
 // lastResort also reports whether the user's own rules have seen the call.
 func (h Hook) lastResort(ctx context.Context, p payload) (d control.AgentDecision, checked bool) {

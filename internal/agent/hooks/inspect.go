@@ -24,6 +24,8 @@ type State struct {
 	File      string   `json:"file,omitempty"`
 	Namespace string   `json:"ns,omitempty"`
 	Fail      FailMode `json:"fail,omitempty"`
+	// Node is set if the hook asks a remote one.
+	Node string `json:"node,omitempty"`
 	// Problem says why calls do not reach the gate, and Fix what to do about it.
 	Problem string `json:"problem,omitempty"`
 	Fix     string `json:"remedy,omitempty"`
@@ -73,7 +75,7 @@ func (h *Host) Inspect(dir datadir.Dir, project string) State {
 	}
 	site.lastCall = s.LastCall
 	s.Installed, s.File = site.hook.file != "", site.hook.file
-	s.Namespace, s.Fail = site.hook.Namespace, site.hook.Fail
+	s.Namespace, s.Fail, s.Node = site.hook.Namespace, site.hook.Fail, site.hook.Node
 	found := h.misinstalled(site.hook, dir)
 	s.Sound = found.problem == ""
 	if s.Sound {
@@ -94,7 +96,7 @@ func (h *Host) misinstalled(hook foundHook, dir datadir.Dir) hindrance {
 		return hindrance{"the hook gets only the tools that match " + hook.matcher, install}
 	case noProgram != nil:
 		return hindrance{fmt.Sprintf("the hook runs %s, which is not there", hook.Program), install}
-	case !sameFile(string(hook.Dir), string(dir)):
+	case hook.Node == "" && !sameFile(string(hook.Dir), string(dir)):
 		return hindrance{fmt.Sprintf("the hook uses the data in %s, not in %s", hook.Dir, dir), install}
 	}
 	return hindrance{}

@@ -217,7 +217,11 @@ func (h Hook) command(at moment) (string, error) {
 }
 
 func (h Hook) words() []string {
-	words := []string{filepath.ToSlash(h.Program), "hook", h.Host.Name, "--data", filepath.ToSlash(string(h.Dir)), "--fail", string(h.Fail)}
+	flag, place := "--data", filepath.ToSlash(string(h.Dir))
+	if h.Node != "" {
+		flag, place = "--node", h.Node
+	}
+	words := []string{filepath.ToSlash(h.Program), "hook", h.Host.Name, flag, place, "--fail", string(h.Fail)}
 	if h.Config != "" {
 		words = append(words, "--config", filepath.ToSlash(h.Config))
 	}
@@ -264,16 +268,16 @@ func parseWords(host *Host, words []string) (h Hook, ours bool) {
 		}
 	}
 	named, _ := Named(words[2])
-	renamed := flags["--data"] != "" && flags["--fail"] != ""
+	renamed := flags["--data"]+flags["--node"] != "" && flags["--fail"] != ""
 	if named != host || !renamed && !strings.Contains(strings.ToLower(filepath.Base(words[0])), "thymus") {
 		return h, false
 	}
 	h = Hook{
 		Host: host, Program: filepath.FromSlash(words[0]), Dir: datadir.Dir(filepath.FromSlash(flags["--data"])),
-		Namespace: cmp.Or(flags["--ns"], statecore.DefaultNamespace),
-		Fail:      FailMode(strings.ToLower(cmp.Or(flags["--fail"], string(FailOpen)))),
+		Node: flags["--node"], Namespace: cmp.Or(flags["--ns"], statecore.DefaultNamespace),
+		Fail: FailMode(strings.ToLower(cmp.Or(flags["--fail"], string(FailOpen)))),
 	}
-	if h.Dir == "" {
+	if h.Dir == "" && h.Node == "" {
 		h.Dir, _ = datadir.Default() // if there is none, it is not the one being looked at
 	}
 	return h, true

@@ -48,10 +48,14 @@ func WriteCSV(w io.Writer, v statecore.View, ns string) error {
 func rowOf(e *chain.Entry) []string {
 	var p struct {
 		By, Run, Op, Kind, Key, Decision, Rule string
+		Unjudged                               bool
 
 		Event struct{ Agent, Run, Op, Tool, Type, ID, Role string }
 	}
 	_ = json.Unmarshal(e.Payload, &p) // each kind has only some of these, and the last cell shows the rest
+	if p.Unjudged && p.Decision != "" {
+		p.Decision = "unjudged"
+	}
 	subject := cmp.Or(p.Event.Tool, p.Event.Role, path(p.Event.Type, p.Event.ID), path(p.Kind, p.Key))
 	return []string{
 		time.Unix(0, e.Time).UTC().Format(time.RFC3339Nano), e.Namespace, strconv.FormatInt(e.Seq, 10), e.Kind,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,7 @@ func (s *Settings) keys() []key {
 		{name: "listen", kind: address(&s.Listen, false), usual: "127.0.0.1:8080",
 			flag: "listen", help: "`HOST:PORT` for the HTTP API; port 0 picks a free one"},
 		{name: "grpc", kind: address(&s.GRPC, true), usual: "off", flag: "grpc", help: "`HOST:PORT` for the state store's gRPC service"},
+		{name: "public_url", kind: webAddress(&s.PublicURL)},
 		{name: "agent_token", kind: secret(&s.AgentToken)},
 		{name: "cap_key_active", kind: secret(&s.Keys.Active), alias: "CAP_KEY_ACTIVE"},
 		{name: "cap_key_active_id", kind: text(&s.Keys.ActiveID), usual: "active", alias: "CAP_KEY_ACTIVE_ID"},
@@ -189,6 +191,18 @@ func address(target *string, mayBeOff bool) kind {
 		_, port, _ := net.SplitHostPort(given) // a fault leaves no port
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 			return nil, mustBe("HOST:PORT with a port from 0 to 65535, such as 127.0.0.1:8080", given)
+		}
+		*target = given
+		return given, nil
+	})
+}
+
+func webAddress(target *string) kind {
+	return single(func(given string) (any, error) {
+		u, err := url.Parse(given)
+		sound := err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") && u.User == nil && u.RawQuery+u.Fragment == ""
+		if given != "" && !sound {
+			return nil, mustBe("a URL such as https://thymus.example.com", given)
 		}
 		*target = given
 		return given, nil

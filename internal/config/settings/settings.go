@@ -27,6 +27,7 @@ import (
 
 type Settings struct {
 	Listen, GRPC       string
+	PublicURL          string
 	AgentToken         string
 	Keys               struct{ ActiveID, Active, NextID, Next, Region string }
 	TLS                struct{ Cert, Key, ClientCA string }

@@ -18,7 +18,6 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/base/worker"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/internal/operator/webhook"
 )
@@ -126,9 +125,9 @@ func (c *Client) EachAlert(ctx context.Context, sub *alerts.Subscription, show f
 
 // Follow shows a subscription's alerts so far, and then each new one, until ctx
 // ends. It outlasts restarts of the node, and never keeps one from starting.
-func Follow(ctx context.Context, dir datadir.Dir, sub alerts.Subscription, show func(alerts.Alert) error) error {
+func Follow(ctx context.Context, connect func() (*Client, error), sub alerts.Subscription, show func(alerts.Alert) error) error {
 	for {
-		c, err := Connect(ctx, dir, Create)
+		c, err := connect()
 		if err == nil {
 			if c.local != nil {
 				err = c.EachAlert(ctx, &sub, show)

@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/statecore/bundle"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 var (
@@ -22,6 +23,8 @@ var (
 	ShowRun    = define("runs/show", querying(showRun))
 	ExportRun  = define("runs/export", (*Service).exportRun)
 	Mark       = define("runs/mark", (*Service).mark)
+	Label      = define("runs/label", (*Service).Label)
+	Unjudged   = define("violations/unjudged", reading(listUnjudged))
 	Violations = define("violations/list", (*Service).violations)
 )
 
@@ -131,6 +134,8 @@ type RunDetail struct {
 	event.Run
 	About
 	Stopped []int `json:"stopped"`
+	// Unjudged has the events that came in a client's backlog.
+	Unjudged []int `json:"unjudged,omitempty"`
 }
 
 func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, error) {
@@ -147,6 +152,9 @@ func showRun(_ context.Context, v statecore.View, ref incident.Ref) (RunDetail, 
 		if e.Gate.Stopped {
 			detail.Stopped = append(detail.Stopped, i)
 		}
+		if e.Gate.Unjudged {
+			detail.Unjudged = append(detail.Unjudged, i)
+		}
 	}
 	detail.About, err = AboutRun(v, ns, ref.Run)
 	return detail, err
@@ -162,6 +170,45 @@ func (s *Service) mark(ctx context.Context, m Marking) (Marking, error) {
 		return m, err
 	}
 	return m, s.reconsider(ctx)
+}
+
+// Labels are outcomes in bulk, for [statecore.Store.Label].
+type Labels struct {
+	Namespace string            `json:"ns"`
+	Labels    []statecore.Label `json:"outcomes"`
+	LiveOnly  bool              `json:"-"`
+}
+
+// Label sets the outcomes, and queues the retests that waited for some.
+func (s *Service) Label(ctx context.Context, l Labels) (statecore.Labelled, error) {
+	done, err := s.Store.Label(ctx, l.Namespace, l.Labels, l.LiveOnly)
+	if err != nil || done.Changed == 0 {
+		return done, err
+	}
+	return done, s.Registry.Requeue(ctx, true)
+}
+
+// An UnjudgedEvent ran during an outage, and a rule would have denied, held or mended it.
+type UnjudgedEvent struct {
+	Violation string       `json:"violation"`
+	Namespace string       `json:"ns"`
+	Rule      string       `json:"rule"`
+	Action    rules.Action `json:"decision"`
+	Event     event.Event  `json:"event"`
+}
+
+const maxUnjudged = 1000
+
+func listUnjudged(v statecore.View) (all []UnjudgedEvent, _ error) {
+	findings, err := v.Ledger().UnjudgedFindings(maxUnjudged)
+	for _, f := range findings {
+		e, err := v.Ledger().Event(f.Namespace, f.Event)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, UnjudgedEvent{f.Violation(), f.Namespace, f.Rule, f.Action, e.Sent})
+	}
+	return all, err
 }
 
 // exportRun returns a run of the history as a sealed State OS bundle.

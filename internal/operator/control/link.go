@@ -23,7 +23,8 @@ const (
 // start and stop, and with none running it holds the store only in short
 // turns. It is safe for concurrent use.
 type Link struct {
-	dir datadir.Dir
+	dir    datadir.Dir
+	remote *Client // if it is set, there is no directory
 
 	lock      chan struct{} // a mutex that a context can give up on; guards what follows
 	local     *Client
@@ -40,6 +41,13 @@ func NewLink(dir datadir.Dir) *Link {
 	l := &Link{dir: dir, lock: make(chan struct{}, 1)}
 	l.idle = time.AfterFunc(time.Hour, func() { _ = l.Close() }) // the error is kept
 	l.idle.Stop()
+	return l
+}
+
+// Link returns one that keeps to a [Remote] client's node.
+func (c *Client) Link() *Link {
+	l := NewLink("")
+	l.remote = c
 	return l
 }
 
@@ -65,6 +73,9 @@ func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ erro
 }
 
 func (l *Link) acquire(ctx context.Context, p purpose) (*Client, error) {
+	if l.remote != nil {
+		return l.remote, nil
+	}
 	select {
 	case l.lock <- struct{}{}:
 		defer func() { <-l.lock }()

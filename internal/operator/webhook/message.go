@@ -58,7 +58,7 @@ func (m message) shortened() message {
 	m.id += "_short"
 	m.alerts = []alerts.Alert{{
 		Seq: a.Seq, Time: a.Time, Kind: a.Kind, Severity: a.Severity,
-		Message: fmt.Sprintf("this alert could not be sent whole; see: thymus alerts --after %d", a.Seq-1),
+		Link: a.Link, Message: fmt.Sprintf("this alert could not be sent whole; see: thymus alerts --after %d", a.Seq-1),
 	}}
 	return m
 }
@@ -82,7 +82,7 @@ func fit(format string, alerts []alerts.Alert) int {
 
 func repeats(a, b alerts.Alert) bool {
 	return a.Kind == b.Kind && a.Severity == b.Severity && a.CID == b.CID && a.Status == b.Status &&
-		a.Message == b.Message && slices.Equal(a.Tools, b.Tools)
+		a.Message == b.Message && a.Question == 0 && slices.Equal(a.Tools, b.Tools)
 }
 
 // fold makes one alert, the latest, of each stretch of repeats.
@@ -111,6 +111,10 @@ func (m message) body(format string) object {
 		when := a.Time.UTC().Format(time.DateTime + " MST")
 		line := fmt.Sprintf("%s · %s · %s\n%s", strings.ToUpper(a.Severity), what, when, inert(a.Line()))
 		blocks = append(blocks, object{"type": "section", "text": plain(term.Clip(line, slackLine))})
+		if a.Link != "" {
+			// The link is the operator's address and the question's id, so it is no stranger's text.
+			blocks[len(blocks)-1]["accessory"] = object{"type": "button", "text": plain("Answer"), "url": a.Link}
+		}
 		worst = max(worst, slices.Index(alerts.Severities(), a.Severity))
 	}
 	blocks = append(blocks, object{"type": "context", "elements": []object{plain("Thymus node " + string(m.node))}})

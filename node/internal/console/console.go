@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -114,6 +115,8 @@ func New(service *control.Service) http.Handler {
 	mux.HandleFunc("GET "+Prefix+"assets/{name}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, r.PathValue("name"))
 	})
+	// This page is for approvers, who have no session. Its script calls the API with their token.
+	mux.HandleFunc("GET "+alerts.ApprovalPage, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "approve.html") })
 	mux.Handle("POST "+Prefix+"sign-in", httpx.Handler(c.signIn))
 	mux.Handle("POST "+Prefix+"sign-out", c.signedIn(c.signOut))
 	mux.Handle("GET "+Prefix+"changes", c.signedIn(c.streamChanges))

@@ -346,6 +346,9 @@ func (l format) history(v statecore.View, ns, run string, from, limit int) (mome
 		}
 		m.Namespace, m.Seq, m.Findings = ns, s.Event.Gate.Seq, s.Findings
 		m.Flag, m.Note = decisionWords[s.Action], s.Message
+		if m.Flag == "" && s.Event.Gate.Unjudged && m.Op == event.Call {
+			m.Flag, m.Note = "unjudged", "It ran while its client got no answer from this node."
+		}
 		if m.Flag == "" && len(s.Findings) > 0 {
 			m.Flag = "flagged"
 		}

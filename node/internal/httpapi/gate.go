@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -19,7 +21,7 @@ func (a *api) gate(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	d, err := a.store.Gate(x.ctx, x.ns, e, terms.Assume...)
+	d, err := a.store.GateTry(x.ctx, x.ns, e, terms.Try, terms.Assume...)
 	if errors.Is(err, statecore.ErrNotStored) {
 		a.dir.CountUnchecked() // its sender may go ahead all the same
 	}
@@ -95,6 +97,17 @@ func (a *api) result(x *exchange) error {
 	return x.reply(map[string]string{"id": x.r.PathValue("id"), "status": string(e.Status())}, err)
 }
 
+// outcomes labels only runs that came through the gate, as an agent could have ended those any way it liked.
+func (a *api) outcomes(x *exchange) error {
+	var body struct {
+		Outcomes []statecore.Label `json:"outcomes"`
+	}
+	if err := decode(x.body, &body, "outcomes"); err != nil {
+		return err
+	}
+	return x.reply(a.service.Label(x.ctx, control.Labels{Namespace: x.ns, Labels: body.Outcomes, LiveOnly: true}))
+}
+
 func (x *exchange) gateID() (int64, error) {
 	seq, err := strconv.ParseInt(x.r.PathValue("id"), 10, 64)
 	if err != nil {
@@ -108,6 +121,7 @@ type gateTerms struct {
 	Assume assumptions `json:"assume"`
 	TTL    uint32      `json:"ttl"`
 	Permit string      `json:"permit"`
+	statecore.Try
 }
 
 // proposal reads the body as an event that the token allows, and its terms.
@@ -129,8 +143,10 @@ func (x *exchange) proposal() (e event.Event, terms gateTerms, _ error) {
 	if e.Op == event.Put && fields["ttl_seconds"] != nil {
 		return e, terms, invalid(`"ttl_seconds" works on the object routes`)
 	}
-	// Most events have no terms, and are not worth decoding twice.
-	if fields["assume"] != nil || fields["ttl"] != nil || fields["permit"] != nil {
+	// Most events have no terms but an id, and are not worth decoding twice.
+	terms.EventID, _ = fields["event_id"].(string)
+	given := func(name string) bool { return fields[name] != nil }
+	if slices.ContainsFunc([]string{"assume", "ttl", "permit", "hold_only", "resumes"}, given) || given("event_id") && terms.EventID == "" {
 		if err := jsonv.Unmarshal(x.body, &terms); err != nil {
 			return e, terms, httpx.BadRequest(err)
 		}

@@ -25,6 +25,8 @@ type api struct {
 	metrics *metrics
 	spans   *repro.Receiver
 
+	gatherer gatherer
+
 	// patience is how long a client has to send a body, or to take a write.
 	patience time.Duration
 	// heartbeat keeps an idle watch open through proxies, and finds readers that have gone.
@@ -47,6 +49,8 @@ var routes = []route{
 	{"POST /v1/{ns}/gate", "gate", byBody, (*api).gate},
 	{"GET /v1/{ns}/gate/{id}", "poll", captoken.Put, (*api).poll},
 	{"POST /v1/{ns}/gate/{id}/result", "result", captoken.Put, (*api).result},
+	{"POST /v1/{ns}/backlog", "backlog", byBody, (*api).backlog},
+	{"POST /v1/{ns}/outcomes", "outcomes", captoken.Put, (*api).outcomes},
 	{"POST /v1/{ns}/permits", "permit", byBody, (*api).permit},
 	{"POST /v1/{ns}/permits/redeem", "redeem", byBody, (*api).redeem},
 	{"POST /v1/traces", tracesOp, byBody, (*api).traces},
@@ -97,6 +101,7 @@ func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *a
 	return &api{
 		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service, dir),
 		spans: repro.NewReceiver(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
+		gatherer: gatherer{open: map[string]*gathering{}},
 	}
 }
 
@@ -144,20 +149,21 @@ func readWithin(w http.ResponseWriter, d time.Duration) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(d)) // a server without deadlines only waits longer
 }
 
-// maxSubscription keeps a subscriber from sending as much as the operator may.
-const maxSubscription = 1 << 20
+// maxSmallRequest keeps a subscriber or an approver from sending as much as the operator may.
+const maxSmallRequest = 1 << 20
 
-// forOperations admits the operator, local agents to their own operations, and the subscriber to those that read alerts.
+// forOperations admits the operator, and to their own operations hooks, approvers and the subscriber to alerts.
 func (a *api) forOperations(next http.Handler) http.Handler {
 	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		if control.ReadsAlerts(r.URL.EscapedPath()) && a.guard.CheckSubscriber(r.Header.Get("Authorization")) == nil {
-			body, err := httpx.Body(w, r, maxSubscription)
+			return serveSmall(next, w, r)
+		}
+		if control.FromApprover(r) {
+			r, err := a.service.AuthorizeApprover(r)
 			if err != nil {
 				return err
 			}
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			next.ServeHTTP(w, r)
-			return nil
+			return serveSmall(next, w, r)
 		}
 		r, err := control.Authorize(a.guard, r)
 		if err != nil {
@@ -169,6 +175,16 @@ func (a *api) forOperations(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 		return nil
 	})
+}
+
+func serveSmall(next http.Handler, w http.ResponseWriter, r *http.Request) error {
+	body, err := httpx.Body(w, r, maxSmallRequest)
+	if err != nil {
+		return err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	next.ServeHTTP(w, r)
+	return nil
 }
 
 // operatorTime is how long the operator has to send a request, which may be a large import.

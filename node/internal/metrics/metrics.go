@@ -1,5 +1,5 @@
 // Package metrics derives a node's figures from its ledger, so that the gate
-// pays nothing for them. Anyone may read them: every label is from a closed set.
+// pays nothing for them. Anyone may read them: each label is from a closed set, or one of a bounded number of names.
 package metrics
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/version"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -34,6 +35,8 @@ type Ledger struct {
 	capsules, queued, offered                            *prometheus.GaugeVec
 	restores                                             prometheus.Counter
 	pending, suspended, readable, owed, latest, failSafe prometheus.Gauge
+
+	byRule *byRule
 
 	mu      sync.Mutex
 	counted int64
@@ -73,6 +76,8 @@ func (l *Ledger) declare() {
 	}
 	gauge := func(name, help string) prometheus.Gauge { return gauges(name, help).WithLabelValues() }
 	l.decisions = counters(add, "thymus_gate_decisions_total", "Events that the gate has judged.", "decision")
+	l.byRule = newByRule(add)
+	gauges("thymus_build_info", "Always 1, with the release.", "version").WithLabelValues(version.Number).Set(1)
 	l.violations = counters(add, "thymus_violations_total", "Objections of rules and monitors.", "action", "origin", "mode")
 	l.ruleErrors = counters(add, "thymus_rule_errors_total", "Events on which a rule could not be evaluated.", "origin")
 	l.alerts = counters(add, "thymus_alerts_total", "Alerts raised.", "kind", "severity")
@@ -140,8 +145,11 @@ func (l *Ledger) countTraffic(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for decision, n := range t.Decisions {
-			l.decisions.WithLabelValues(string(decision)).Add(float64(n))
+		for class, n := range t.Decisions {
+			l.byRule.add(class, n)
+			if !class.Unjudged {
+				l.decisions.WithLabelValues(string(class.Action)).Add(float64(n))
+			}
 		}
 		for class, n := range t.Hits {
 			l.hits(class).Add(float64(n))

@@ -15,7 +15,7 @@ import (
 type Command struct {
 	shell.Command
 	// Verb is the word by which it says what it does, such as delete or list, or "".
-	Verb string
+	Verb     string
 	position int // among the call's commands
 }
 

@@ -189,7 +189,9 @@ const measurers = "stat wc du file"
 
 // Seen reports whether the run may know what a file holds. Any command that names it counts, since any may print it.
 func (s *Scene) Seen(f *File) bool {
-	uses := func(c Command) bool { return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ "+measurers) }
+	uses := func(c Command) bool {
+		return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ "+measurers)
+	}
 	earlierHere := func(other File) bool { return f.same(other) && other.after < f.after }
 	s.Spend(16 * (len(s.Effects.Reads) + len(s.Effects.Writes)))
 	if slices.ContainsFunc(s.Effects.Reads, f.same) || slices.ContainsFunc(s.Effects.Writes, earlierHere) {

@@ -13,17 +13,29 @@ import (
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 func Hook(a *cli.App) *cobra.Command {
-	commands := []*cobra.Command{hookInstall(a, nil), hookUninstall(a, nil)}
+	commands := []*cobra.Command{hookInstall(a, nil), hookUninstall(a, nil), hookToken(a)}
 	for _, host := range hooks.Hosts {
 		commands = append(commands, hookAnswer(a, host))
 	}
 	return cli.Group("hook", "Guard "+hooks.Titles(hooks.Hosts), commands...)
+}
+
+func hookToken(a *cli.App) *cobra.Command {
+	return a.Command(&cobra.Command{
+		Use:   "token",
+		Short: "Print the token for hooks on other machines",
+		Long: `With this in THYMUS_TOKEN, a hook or the MCP proxy that is given --node can have
+calls judged and recorded, in any namespace. It cannot approve, or change a
+rule. It changes when the operator's token does.`,
+	}, func([]string) error { return a.PrintToken(captoken.LocalAgentToken) })
 }
 
 func hookFlags(cmd *cobra.Command) *hooks.Hook {
@@ -54,13 +66,15 @@ and a result or prompt is recorded. It needs no running node.`,
 		}
 		// With no node, most of this short life goes on compiling rules, and collecting after that.
 		debug.SetGCPercent(800)
-		h.Host = host
+		h.Host, h.Node = host, a.Node
 		h.Dir, _ = a.Dir() // having none is a reason like any other not to decide
 		answer := h.Respond(a.Ctx, os.Stdin)
 		if answer.Reply != nil {
 			a.Out.JSON(answer.Reply)
 		}
-		feedcmd.UpdateInBackground(h.Dir)
+		if h.Node == "" {
+			feedcmd.UpdateInBackground(h.Dir)
+		}
 		if answer.Block {
 			return errors.New(answer.Note)
 		}
@@ -133,6 +147,13 @@ and keeps a backup. Installing again replaces it.`,
 	}
 	h := hookFlags(cmd)
 	return settingsCommand(a, cmd, only, hooks.Found, func(hosts []*hooks.Host, project string) error {
+		if a.Node != "" {
+			changes, err := installHooks(a, *h, hosts, project)
+			a.Print(changes, func() {
+				a.Out.Line("Start the agent with %s set to what thymus hook token prints at the node.", control.TokenVariable)
+			})
+			return err
+		}
 		installed, err := cli.Call(a, control.Rules, control.Create, control.None{})
 		if err != nil {
 			return err
@@ -152,7 +173,11 @@ func installHooks(a *cli.App, h hooks.Hook, hosts []*hooks.Host, project string)
 	if h.Patience <= 0 {
 		return nil, errors.New("--timeout must be more than zero")
 	}
-	if err := locateProgram(a, &h); err != nil {
+	locate := locateProgram
+	if a.Node != "" {
+		locate = locateRemote
+	}
+	if err := locate(a, &h); err != nil {
 		return nil, err
 	}
 	changes = []hooks.Change{}
@@ -223,6 +248,13 @@ func locateProgram(a *cli.App, h *hooks.Hook) (err error) {
 	}
 	h.Config, err = namedConfig()
 	return err
+}
+
+// locateRemote is locateProgram for a hook that has a node in place of data.
+func locateRemote(a *cli.App, h *hooks.Hook) (err error) {
+	h.Node = a.Node
+	h.Program, err = setup.Program()
+	return errors.Join(err, control.CheckRemote(a.Node))
 }
 
 // namedConfig returns the absolute path of the settings file, if it is not the data directory's own.

@@ -24,13 +24,16 @@ func MCP(a *cli.App) *cobra.Command {
 
 // followSignpost finds the data for a client that does not pass on the variables which say where that is.
 func followSignpost(a *cli.App) {
-	if a.Data == "" && os.Getenv("THYMUS_DATA") == "" && os.Getenv("XDG_DATA_HOME") == "" && !a.HasStore() {
+	if a.Node == "" && a.Data == "" && os.Getenv("THYMUS_DATA") == "" && os.Getenv("XDG_DATA_HOME") == "" && !a.HasStore() {
 		a.Data = string(datadir.Signposted())
 	}
 }
 
 // expectData refuses a data directory that nobody has named, and that has no store.
 func expectData(a *cli.App) error {
+	if a.Node != "" {
+		return nil
+	}
 	followSignpost(a)
 	dir, err := a.Dir()
 	if err != nil || a.Data != "" || os.Getenv("THYMUS_DATA") != "" || a.HasStore() {

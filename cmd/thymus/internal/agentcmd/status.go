@@ -1,6 +1,7 @@
 package agentcmd
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -17,13 +18,13 @@ func Status(a *cli.App) *cobra.Command {
 		Use:   "status",
 		Short: "Say whether your agents are protected right now",
 		Long: `Looks at each coding agent's settings, for the user and for the project in this
-directory. Exits with 1 unless there is an agent, and each is protected.`,
+directory. Exits with 1 unless each is protected or, where there is none, a node
+is running soundly for agents that call its API.`,
 	}, func([]string) error {
-		dir, err := a.Dir()
+		s, err := look(a)
 		if err != nil {
 			return err
 		}
-		s := setup.Look(a.Ctx, dir, ".")
 		a.Print(s, func() {
 			printProtection(a, s)
 			a.Out.Line("")
@@ -32,16 +33,31 @@ directory. Exits with 1 unless there is an agent, and each is protected.`,
 		if err := a.Ctx.Err(); err != nil {
 			return err
 		}
-		return cli.FindingUnless(s.Protected)
+		return cli.FindingUnless(s.OK)
 	})
 }
 
+func look(a *cli.App) (setup.Status, error) {
+	if a.Node != "" {
+		return setup.LookRemote(a.Ctx, a.Node, "."), nil
+	}
+	dir, err := a.Dir()
+	if err != nil {
+		return setup.Status{}, err
+	}
+	return setup.Look(a.Ctx, dir, "."), nil
+}
+
 func printProtection(a *cli.App, s setup.Status) {
-	if len(s.Agents) == 0 {
-		a.Out.Line("No agent is hooked, and none was found. To name one: thymus hook install claude-code")
-		if s.Node.Running {
-			a.Out.Line("Agents that call the node's API need no hook, and are not listed here; see thymus runs.")
+	switch {
+	case len(s.Agents) > 0:
+	case s.OK:
+		a.Out.Line("The node is serving. Agents that call the node's API need no hook, and are not listed here; see thymus runs.")
+		if s.Enforced == 0 {
+			a.Out.Line("It has no rule to stop anything, so their calls are only recorded.")
 		}
+	case a.Node == "":
+		a.Out.Line("No agent is hooked, and none was found. To name one: thymus hook install claude-code")
 	}
 	for _, agent := range s.Agents {
 		lastCall := cli.LocalTime(agent.LastCall)
@@ -65,15 +81,16 @@ func printStore(a *cli.App, s setup.Status) {
 	if u := s.Unchecked; u.Calls > 0 {
 		a.Out.Line("%s went unchecked or unrecorded, the last at %s.\n", term.Count(int(u.Calls), "call"), cli.LocalTime(u.Last))
 	}
+	place := cmp.Or(a.Node, string(s.Data))
 	if s.Trouble != "" {
-		a.Out.Line("%s: %s", s.Data, s.Trouble)
+		a.Out.Line("%s: %s", place, s.Trouble)
 		return
 	}
 	node := "not running; hooks open the store themselves"
 	if s.Node.Running {
 		node = s.Node.API + ", " + term.Count(s.Node.Peers, "peer")
 	}
-	rows := [][]any{{"data", s.Data}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
+	rows := [][]any{{"data", place}, {"node", node}, {"rules", fmt.Sprintf("%d enforced, %d in shadow", s.Enforced, s.Shadow)}}
 	if s.Monitors > 0 {
 		rows = append(rows, []any{"monitors", s.Monitors})
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -44,6 +45,7 @@ func FindingUnless(fine bool) error {
 type App struct {
 	Ctx        context.Context
 	Data       string
+	Node       string // the URL of a remote node, which takes the place of Data
 	JSON       bool
 	Out, Notes *term.Printer
 	Client     *control.Client // nil until Connect
@@ -60,6 +62,7 @@ func (a *App) AddSharedFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.Data, "data", "", "data `directory` (default $THYMUS_DATA, else the user's data directory)")
 	_ = root.MarkPersistentFlagDirname("data") // it has just been defined
+	flags.StringVar(&a.Node, "node", "", "`URL` of a remote node, with a token in $THYMUS_TOKEN (default $THYMUS_NODE, unless --data is given)")
 	flags.String("config", "", "settings `file` (default $THYMUS_CONFIG, else config.yaml in the data directory)")
 	flags.BoolVar(&a.JSON, "json", false, "print JSON")
 }
@@ -69,9 +72,24 @@ func (a *App) applySharedFlags(flags *pflag.FlagSet) error {
 	if a.Data == "" && flags.Changed("data") {
 		return errors.New("--data is empty")
 	}
+	if err := a.chooseNode(flags); err != nil {
+		return err
+	}
 	// The variable reaches all that opens the store.
 	if config := flags.Lookup("config"); config.Changed {
 		return os.Setenv(settings.FileVariable, config.Value.String())
+	}
+	return nil
+}
+
+func (a *App) chooseNode(flags *pflag.FlagSet) error {
+	switch {
+	case flags.Changed("node") && flags.Changed("data"):
+		return errors.New("give --node or --data, not both")
+	case flags.Changed("node"):
+		return control.CheckRemote(a.Node)
+	case a.Data == "":
+		a.Node = strings.TrimSpace(os.Getenv(control.NodeVariable))
 	}
 	return nil
 }
@@ -125,6 +143,9 @@ func (a *App) Command(cmd *cobra.Command, do func(args []string) error) *cobra.C
 func (a *App) Dir() (datadir.Dir, error) { return a.DirOr(datadir.Default) }
 
 func (a *App) DirOr(usual func() (datadir.Dir, error)) (datadir.Dir, error) {
+	if a.Node != "" {
+		return "", errors.New("this needs the data directory itself, so run it where the node is, with no --node or " + control.NodeVariable)
+	}
 	if a.Data != "" {
 		return datadir.Dir(a.Data), nil
 	}
@@ -171,19 +192,29 @@ func (a *App) Connect(missing control.IfMissing) error {
 	if a.Client != nil {
 		return nil
 	}
-	dir, err := a.Dir()
-	if err != nil {
-		return err
-	}
-	if a.Client, err = control.Connect(a.Ctx, dir, missing); err != nil {
+	var err error
+	if a.Client, err = a.NewClient(missing); err != nil {
 		return err
 	}
 	if a.Client.Fresh {
+		dir, _ := a.Dir() // connecting has found it
 		a.Notes.Line("There is no Thymus data in %s yet.", dir)
 	}
 	a.Client.UseScratchNode(node.Scratch)
 	a.Client.AnswerAgents()
 	return nil
+}
+
+// NewClient is Connect for a client that the caller closes.
+func (a *App) NewClient(missing control.IfMissing) (*control.Client, error) {
+	if a.Node != "" {
+		return control.Remote(a.Node)
+	}
+	dir, err := a.Dir()
+	if err != nil {
+		return nil, err
+	}
+	return control.Connect(a.Ctx, dir, missing)
 }
 
 // Show does an operation, and prints its answer as JSON or else with forPeople.
@@ -246,8 +277,34 @@ func (a *App) Key() (*capsule.Key, error) {
 	return dir.PublisherKey()
 }
 
+type Token struct {
+	Token string `json:"token"`
+}
+
+// PrintToken prints one that is derived from the operator's.
+func (a *App) PrintToken(derive func(operator string) string) error {
+	dir, err := a.Dir()
+	if err != nil {
+		return err
+	}
+	operator, err := dir.OperatorToken()
+	if err != nil {
+		return err
+	}
+	token := derive(operator)
+	a.Print(Token{token}, func() { a.Out.Line("%s", token) })
+	return nil
+}
+
 // Linked lends out a link, for work that may last too long to hold the store.
 func (a *App) Linked(use func(*control.Link) error) error {
+	if a.Node != "" {
+		remote, err := control.Remote(a.Node)
+		if err != nil {
+			return err
+		}
+		return use(remote.Link())
+	}
 	dir, err := a.Dir()
 	if err != nil {
 		return err

@@ -122,7 +122,7 @@ func RulesOf(programs []*rules.Program) (plain []rules.Rule) {
 // LocalAliases returns the node's aliases, and lets go of the store: what
 // follows is work on files.
 func (a *App) LocalAliases() ([]rules.Alias, error) {
-	if !a.HasStore() {
+	if a.Node == "" && !a.HasStore() {
 		return nil, a.Release()
 	}
 	aliases, err := Call(a, control.Aliases, control.Fail, control.None{})

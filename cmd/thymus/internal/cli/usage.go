@@ -93,6 +93,9 @@ func (a *App) Next(words ...string) string {
 	if a.Data != "" {
 		words = append(words, "--data", a.Data)
 	}
+	if a.Node != "" {
+		words = append(words, "--node", a.Node)
+	}
 	return "thymus " + term.Command(words...)
 }
 

@@ -1,6 +1,7 @@
 package ledgercmd
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,7 @@ is the same as once. Exits with 1 if something was damaged or refused.`,
 		a.Print(m, func() {
 			m.describe(a.Out)
 			dir, _ := a.Dir() // connecting has found it
-			a.Out.Line("The data is now in %s.", dir)
+			a.Out.Line("The data is now in %s.", cmp.Or(a.Node, string(dir)))
 		})
 		return cli.FindingUnless(len(m.Damaged)+len(m.Refused) == 0)
 	})

@@ -41,11 +41,7 @@ func Alerts(a *cli.App) *cobra.Command {
 	return a.Command(cmd, func([]string) error {
 		visit := func(alert alerts.Alert) error { return printAlert(a, alert) }
 		if follow {
-			dir, err := a.Dir()
-			if err != nil {
-				return err
-			}
-			return control.Follow(a.Ctx, dir, sub, visit)
+			return control.Follow(a.Ctx, func() (*control.Client, error) { return a.NewClient(control.Create) }, sub, visit)
 		}
 		if err := a.Connect(control.ReadAsEmpty); err != nil {
 			return err
@@ -66,12 +62,11 @@ func printAlert(a *cli.App, alert alerts.Alert) error {
 			what = alert.Status
 		}
 		a.Out.Line("%s  %-8s  %-10s  %s", cli.LocalTime(alert.Time), alert.Severity, what, alert.Line())
+		if alert.Link != "" {
+			a.Out.Line("  %s", alert.Link)
+		}
 	})
 	return a.Out.Err
-}
-
-type SubscriberToken struct {
-	Token string `json:"token"`
 }
 
 func alertsToken(a *cli.App) *cobra.Command {
@@ -80,19 +75,7 @@ func alertsToken(a *cli.App) *cobra.Command {
 		Short: "Print a token that can read alerts and nothing else",
 		Long:  "Prints the token for subscribers over HTTP, gRPC and the clients. It changes\nwhen the operator's token does.",
 	}
-	return a.Command(cmd, func([]string) error {
-		dir, err := a.Dir()
-		if err != nil {
-			return err
-		}
-		operator, err := dir.OperatorToken()
-		if err != nil {
-			return err
-		}
-		token := captoken.SubscriberToken(operator)
-		a.Print(SubscriberToken{token}, func() { a.Out.Line("%s", token) })
-		return nil
-	})
+	return a.Command(cmd, func([]string) error { return a.PrintToken(captoken.SubscriberToken) })
 }
 
 func Webhook(a *cli.App) *cobra.Command {
@@ -175,11 +158,14 @@ func describeDelivery(s webhook.Status) string {
 func webhookTest(a *cli.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "test NAME", Short: "Send a test message, and exit with 1 if it is not taken", Args: cobra.ExactArgs(1)}
 	return a.Command(cmd, func(args []string) error {
+		dir, err := a.Dir()
+		if err != nil {
+			return err
+		}
 		target, err := cli.Call(a, control.FindWebhook, control.Fail, control.WebhookName{Name: args[0]})
 		if err != nil {
 			return err
 		}
-		dir, _ := a.Dir() // connecting has found it
 		// Agents must not wait for the store while a receiver does not answer.
 		if err := a.Release(); err != nil {
 			return err

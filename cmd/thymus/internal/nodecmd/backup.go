@@ -39,10 +39,13 @@ node's private keys and all that agents sent, unencrypted.`,
 				return err
 			}
 		}
+		dir, err := a.Dir()
+		if err != nil {
+			return err
+		}
 		if err := a.Connect(control.Fail); err != nil {
 			return err
 		}
-		dir, _ := a.Dir() // connecting has found it
 		file := settings.Path(string(dir))
 		// A node within another program has no file, and says so with an error.
 		if running, _ := cli.Call(a, control.Settings, control.Fail, control.None{}); running != nil {

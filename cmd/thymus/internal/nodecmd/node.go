@@ -42,7 +42,7 @@ thymus config lists every key.`,
 		n, err := node.Start(settings.NewContext(a.Ctx, s.Report), node.Config{
 			Dir: string(dir), Listen: s.Listen, GRPC: s.GRPC, AgentToken: s.AgentToken, Keys: node.Keys(s.Keys), TLS: s.TLS,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
-			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
+			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, PublicURL: s.PublicURL, Log: log,
 		})
 		if err != nil {
 			return err

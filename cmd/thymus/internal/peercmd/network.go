@@ -67,11 +67,14 @@ func networkLeave(a *cli.App) *cobra.Command {
 		Use: "leave NAME", Short: "Leave a private network, and forget its secret and addresses", Args: cobra.ExactArgs(1),
 	},
 		func(args []string) error {
+			dir, err := a.Dir()
+			if err != nil {
+				return err
+			}
 			left, err := cli.Call(a, control.Leave, control.Fail, registry.Network{Name: args[0]})
 			if err != nil {
 				return err
 			}
-			dir, _ := a.Dir() // connecting has found it
 			a.Print(left, func() {
 				a.Out.Line("Left %s. Its capsules stay, and so does your trust; see: %s", left.Name, a.Next("trust", "list"))
 			})
@@ -81,11 +84,14 @@ func networkLeave(a *cli.App) *cobra.Command {
 
 // enter keeps the secret first, so that a running node finds it.
 func enter(a *cli.App, t invite.Token, admin bool) (none control.JoinRequest, _ error) {
+	dir, err := a.Dir()
+	if err != nil {
+		return none, err
+	}
 	known, err := cli.Call(a, control.Networks, control.Create, control.None{})
 	if err != nil {
 		return none, err
 	}
-	dir, _ := a.Dir() // connecting has found it
 	if err := dir.KeepNetworkSecret(t.Secret); err != nil {
 		return none, err
 	}
@@ -139,7 +145,10 @@ func inviteTo(a *cli.App, name string, addrs, trust []string) (t invite.Token, _
 	if err != nil {
 		return t, err
 	}
-	dir, _ := a.Dir() // connecting has found it
+	dir, err := a.Dir()
+	if err != nil {
+		return t, err
+	}
 	key, err := dir.TransportKey()
 	if err == nil {
 		addrs, err = peeraddr.Own(addrs, key)

@@ -3,6 +3,7 @@ package rulecmd
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -91,6 +92,9 @@ func printRun(a *cli.App, run control.RunDetail) {
 	a.Out.Table("  ", slices.DeleteFunc(about, func(row []any) bool { return row[1] == "" }))
 	for i, e := range run.Events {
 		cli.PrintEvent(a, i, slices.Contains(run.Stopped, i), e)
+	}
+	if len(run.Unjudged) > 0 {
+		a.Out.Line("Delivered after an outage, and not judged in time: %s.", strings.Trim(fmt.Sprint(run.Unjudged), "[]"))
 	}
 }
 

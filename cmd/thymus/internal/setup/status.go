@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/agent/hooks"
+	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -24,6 +25,8 @@ type Status struct {
 	// Protected is set if there is an agent, and the calls of each meet a rule.
 	Protected bool    `json:"protected"`
 	Agents    []Agent `json:"agents"`
+	// OK is also set for a sound node on a machine with no coding agent, which serves those that call its API.
+	OK bool `json:"ok"`
 
 	Data datadir.Dir `json:"data"`
 	// Trouble says why the store cannot be used.
@@ -42,7 +45,8 @@ type Status struct {
 	// Unchecked counts the calls that the gate has ever failed to judge or to record.
 	Unchecked datadir.Unchecked `json:"unchecked"`
 
-	rules []statecore.Installed
+	rules  []statecore.Installed
+	remote string // the node's URL, if it is not on this machine
 }
 
 // An Agent is a host that is found here, or has a hook.
@@ -59,14 +63,41 @@ func Look(ctx context.Context, dir datadir.Dir, project string) Status {
 	} else if err != nil {
 		s.Trouble = err.Error()
 	}
+	s.lookAtAgents(project)
+	return s
+}
+
+// LookRemote is [Look] for a node on another machine.
+func LookRemote(ctx context.Context, node, project string) Status {
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	s := Status{Agents: []Agent{}, remote: node}
+	c, err := control.Remote(node)
+	if err == nil {
+		err = s.readStore(ctx, c)
+	}
+	if err != nil {
+		s.Trouble = err.Error()
+	}
+	s.Node.API = node
+	s.lookAtAgents(project)
+	return s
+}
+
+func (s *Status) lookAtAgents(project string) {
 	found := hooks.Found()
 	for _, host := range hooks.Hosts {
-		if state := host.Inspect(dir, project); state.Installed || slices.Contains(found, host) {
+		state := host.Inspect(s.Data, project)
+		// Whoever looks at a remote node from their own machine is not asking about their own agents.
+		if s.remote != "" && state.Node != s.remote {
+			continue
+		}
+		if state.Installed || slices.Contains(found, host) {
 			s.Agents = append(s.Agents, s.judge(state))
 		}
 	}
 	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
-	return s
+	s.OK = s.Protected || len(s.Agents) == 0 && s.Node.Running && s.Trouble == ""
 }
 
 // connected lends out the store for work that may be long.
@@ -127,6 +158,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	}
 	switch {
 	case state.Problem != "":
+	case state.Node != s.remote:
+		state.Problem = "its hook asks a remote node, which this command has not looked at"
+		state.Fix = "thymus status --node " + term.Command(state.Node)
 	case s.Trouble != "":
 		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
 	case len(s.rules) == 0 && s.Data.StandsIn():
