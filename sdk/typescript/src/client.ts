@@ -3,10 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { Claims } from "./claims.js";
 import { Denied, ignoring, isAbort, NotRepeated, StaleState } from "./errors.js";
-import { Gate, newRun } from "./gate.js";
+import { Gate, gateOf, newRun } from "./gate.js";
 import { Handovers } from "./handover.js";
 import { backOff, fromHeader, segment, Transport, toHeader } from "./http.js";
 import { decodeExactly, encode } from "./json.js";
+import { readTicket } from "./ticket.js";
 import type {
   Alert,
   AlertFilter,
@@ -18,6 +19,7 @@ import type {
   HandoverSource,
   InFlight,
   Invariant,
+  Labelled,
   Lease,
   Outcome,
   Put,
@@ -25,6 +27,7 @@ import type {
   Run,
   Snapshot,
   StateObject,
+  Tracer,
   Trigger,
   Write,
 } from "./types.js";
@@ -32,26 +35,31 @@ import { absent, unchanged } from "./types.js";
 import { Work } from "./work.js";
 
 const page = 500;
+const labelsAtOnce = 1000;
 const updateTries = 10;
 
 export interface ClientOptions {
   /** What a guarded call does if the node does not answer: throw Unavailable, or warn and run unchecked. */
   whenDown: "deny" | "allow";
-  /** By default $THYMUS_URL, else http://127.0.0.1:8080. */
-  url?: string;
+  /** One address or several of the same node, also with commas. By default $THYMUS_URL, else http://127.0.0.1:8080. */
+  url?: string | string[];
   /** By default $THYMUS_AGENT_TOKEN. */
   token?: string;
   namespace?: string;
   /** A name for the ledger and for hand-overs. */
   agent?: string;
+  /** How long a guarded call waits for the gate, over all tries; 2 seconds by default. */
+  gateWaitMs?: number;
   /** For each try; 10 seconds by default. */
   timeoutMs?: number;
   /** Further tries after the first; 2 by default. */
   retries?: number;
-  /** How long a held call waits for a person; 15 minutes by default. */
+  /** How long a held call waits for a person before it throws Pending; 15 minutes by default. */
   askWaitMs?: number;
   /** How long a snapshot waits for work under way; 20 seconds by default. */
   drainWaitMs?: number;
+  /** An OpenTelemetry tracer, which gets a span for each decision on a call. */
+  tracer?: Tracer;
   /** Is told of calls that ran unchecked and events that were not recorded. By default, process.emitWarning. */
   onWarning?: (message: string) => void;
 }
@@ -83,9 +91,10 @@ export class Client {
       throw new TypeError('say what happens to calls when the node is down: whenDown is "deny" or "allow"');
     }
     const url = options.url || process.env.THYMUS_URL || "http://127.0.0.1:8080";
+    const urls = (typeof url === "string" ? url.split(",") : url).map((each) => each.trim());
     const token = options.token || process.env.THYMUS_AGENT_TOKEN;
     const namespace = segment(options.namespace ?? "default");
-    this.#http = new Transport(url, token, options.timeoutMs ?? 10_000, options.retries ?? 2);
+    this.#http = new Transport(urls, token, options.timeoutMs ?? 10_000, options.retries ?? 2);
     this.#base = `/v1/${namespace}`;
     this.#invariants = `/admin/namespaces/${namespace}/invariants`;
     this.claims = new Claims(this.#http, `/admin/namespaces/${namespace}/claims`);
@@ -95,12 +104,18 @@ export class Client {
       drainWaitMs: options.drainWaitMs ?? 20_000,
       warn,
     });
-    this.#gate = new Gate(this.#http, `${this.#base}/gate`, {
+    this.#gate = new Gate(this.#http, this.#base, {
       agent: options.agent,
       failOpen: options.whenDown === "allow",
+      gateWaitMs: options.gateWaitMs ?? 2000,
+      tracer: options.tracer,
       askWaitMs: options.askWaitMs ?? 900_000,
       warn,
     });
+  }
+
+  get [gateOf](): Gate {
+    return this.#gate;
   }
 
   /**
@@ -115,13 +130,17 @@ export class Client {
     return async function (this: unknown, ...params: Params): Promise<Awaited<Result>> {
       const options = params[1] as { signal?: unknown; abortSignal?: unknown } | undefined;
       const signal = [options?.signal, options?.abortSignal].find((found) => found instanceof AbortSignal);
+      const ticket = gate.resuming.getStore();
+      const resumes = ticket?.tool === name;
+      const { run, call_id } = resumes ? ticket : { run: gate.runName, call_id: randomUUID() };
       // The arguments are copied, since the tool may change them.
-      const call = decodeExactly<InFlight>(
-        encode({ run: gate.run.name, call_id: randomUUID(), tool: name, args: params[0] }),
-      );
+      const call = decodeExactly<InFlight>(encode({ run, call_id, tool: name, args: params[0] }));
       const make = async (earlier?: InFlight): Promise<Awaited<Result>> => {
-        if (!earlier)
-          return await gate.call(call, params[0], (args) => tool.apply(this, Object.assign(params, [args])), signal);
+        if (!earlier) {
+          const proposed = { run, call_id, tool: name, args: params[0], resumes, wasHeld: resumes };
+          const apply = (args: unknown): Result => tool.apply(this, Object.assign(params, [args]));
+          return await gate.call(proposed, apply, { wait: !resumes, signal });
+        }
         if (earlier.status !== "ok") throw new NotRepeated(earlier);
         return earlier.result as Awaited<Result>;
       };
@@ -140,14 +159,54 @@ export class Client {
         if (!isAbort(error)) outcome = "failed";
         throw error;
       } finally {
-        await this.#gate.record(this.gate({ op: "end", outcome: run.outcome ?? outcome }));
+        await this.#gate.note({ op: "end", outcome: run.outcome ?? outcome });
       }
     });
   }
 
+  /** Does a task in a run that goes on afterwards, as one turn of a conversation does. */
+  conversation<Result>(name: string, task: () => Result): Result {
+    if (!name) throw new TypeError("a conversation needs a name");
+    return this.#gate.current.run(newRun(name), task);
+  }
+
+  /** Returns how a pending call stands now. It is "ask" until a person answers. */
+  async decision(ticket: string): Promise<Decision> {
+    return await this.#gate.poll(readTicket(ticket).id);
+  }
+
+  /**
+   * Does a task in a pending call's run. Made again there with the same arguments, the call runs if it
+   * is approved, in one process at most. Otherwise it throws Pending or Denied, without waiting.
+   */
+  resuming<Result>(ticket: string, task: () => Result): Result {
+    const held = readTicket(ticket);
+    return this.conversation(held.run, () => this.#gate.resuming.run(held, task));
+  }
+
+  /** Sets the outcomes of runs by their names, as from ratings or evaluations. */
+  async setOutcomes(outcomes: Record<string, Outcome>): Promise<Labelled> {
+    const labels = Object.entries(outcomes).map(([run, outcome]) => ({ run, outcome }));
+    const total: Labelled = { changed: 0, unchanged: 0, kept: 0, missing: [] };
+    while (labels.length > 0) {
+      const body = { outcomes: labels.splice(0, labelsAtOnce) };
+      const done = await this.#http.send<Labelled>(`${this.#base}/outcomes`, { body });
+      total.changed += done.changed;
+      total.unchanged += done.unchanged;
+      total.kept += done.kept;
+      total.missing.push(...done.missing);
+    }
+    return total;
+  }
+
+  /** Waits a while for the backlog of an outage to be delivered, and returns how many events are left. */
+  flush(waitMs = 5000): Promise<number> {
+    return this.#gate.courier.flush(waitMs);
+  }
+
   /** Records something that was said in this run, for rules that use said(). */
   message(role: string, text: string): Promise<void> {
-    return this.#gate.record(this.gate({ op: "message", role, text }));
+    return this.#gate.note({ op: "message", role, text });
   }
 
   /** Judges and records any event in this run. Acting on the decision is up to the caller. */
@@ -189,7 +248,7 @@ export class Client {
   async commit(writes: Write[], { assume, fence }: Terms = {}): Promise<StateObject[]> {
     const headers = {
       "Idempotency-Key": randomUUID(),
-      "Thymus-Run": toHeader(this.#gate.run.name),
+      "Thymus-Run": toHeader(this.#gate.runName),
       ...(fence && { "If-Resource": toHeader(fence.key), "If-Fence": `${fence.token}` }),
     };
     const send = (): Promise<{ objects: (StateObject | null)[] }> =>
@@ -197,7 +256,8 @@ export class Client {
     const { objects } = await send().catch(async (error: unknown) => {
       if (!(error instanceof Denied && error.decision.decision === "ask" && writes.length === 1)) throw error;
       // Approval makes the write, and its key then fetches the answer.
-      await this.#gate.settle(error.decision);
+      const decision = await this.#gate.settle(error.decision);
+      if (decision.decision !== "allow" && decision.decision !== "patch") throw new Denied(decision);
       return send();
     });
     return objects.filter((object) => object !== null);

@@ -10,6 +10,12 @@ export class ThymusError extends Error {
 /** The node did not answer, on any try. A write may or may not have happened. */
 export class Unavailable extends ThymusError {
   override name = "Unavailable";
+  /** Set if the node is there, and has said that it cannot store. */
+  readonly answered: boolean;
+  constructor(message: string, options: ErrorOptions & { answered?: boolean } = {}) {
+    super(message, options);
+    this.answered = options.answered ?? false;
+  }
 }
 
 /** The node turned a request down. */
@@ -33,6 +39,17 @@ export class Denied extends ThymusError {
   override name = "Denied";
   constructor(readonly decision: Decision) {
     super(`${decision.decision === "ask" ? "Nobody has approved this yet. " : ""}${decision.message ?? ""}`);
+  }
+}
+
+/** A call waits for a person. With its ticket, any process can resume it. */
+export class Pending extends Denied {
+  override name = "Pending";
+  constructor(
+    decision: Decision,
+    readonly ticket: string,
+  ) {
+    super(decision);
   }
 }
 

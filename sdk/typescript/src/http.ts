@@ -6,7 +6,9 @@ import { decodeExactly, encode } from "./json.js";
 
 /** The node sends something on a stream every 15 seconds. */
 const streamSilenceMs = 45_000;
-const maxRequest = 4 << 20;
+export const maxRequest = 4 << 20;
+/** With less time left than this, another try is not worth making. */
+const leastTryMs = 50;
 const down = [502, 503, 504];
 const rateLimited = 429;
 
@@ -20,12 +22,19 @@ export function segment(name: string): string {
 export const toHeader = (text: string): string => Buffer.from(text).toString("latin1");
 export const fromHeader = (text: string): string => Buffer.from(text, "latin1").toString();
 
-export function backOff(failures: number, firstMs = 100, signal?: AbortSignal): Promise<void> {
-  return sleep(Math.min(firstMs * 2 ** failures, 5000) * (1 - Math.random() / 2), undefined, { signal });
+const pauseAfter = (failures: number, firstMs = 100): number =>
+  Math.min(firstMs * 2 ** failures, 5000) * (1 - Math.random() / 2);
+
+export function backOff(failures: number, firstMs?: number, signal?: AbortSignal): Promise<void> {
+  return sleep(pauseAfter(failures, firstMs), undefined, { signal });
 }
 
 interface Sending {
   body?: unknown;
+  /** A body that is JSON already. */
+  encoded?: string;
+  /** The most time for all tries together. */
+  withinMs?: number;
   headers?: Record<string, string>;
   /** False if a second copy could have an effect of its own. */
   repeatable?: boolean;
@@ -34,19 +43,25 @@ interface Sending {
 }
 
 export class Transport {
-  readonly #url: string;
+  readonly #urls: string[];
+  /** The address in use, which changes when it does not answer. */
+  #url: string;
   readonly #headers: Headers;
 
   constructor(
-    url: string,
+    urls: string[],
     token: string | undefined,
     private readonly timeoutMs: number,
     private readonly retries: number,
   ) {
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-      throw new TypeError(`"${url}" is not a node's URL, such as http://127.0.0.1:8080`);
+    for (const url of urls) {
+      if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+        throw new TypeError(`"${url}" is not a node's URL, such as http://127.0.0.1:8080`);
+      }
     }
-    this.#url = url.replace(/\/$/, "");
+    this.#urls = [...new Set(urls.map((url) => url.replace(/\/$/, "")))];
+    if (!this.#urls[0]) throw new TypeError("the list of a node's URLs is empty");
+    this.#url = this.#urls[0];
     this.#headers = new Headers(token ? { Authorization: `Bearer ${token.trim()}` } : {});
   }
 
@@ -56,28 +71,43 @@ export class Transport {
 
   /** Posts a body, or with none makes a GET. */
   async exchange<T>(path: string, sending: Sending = {}): Promise<{ answer: T; headers: Headers }> {
-    const body = sending.body === undefined ? undefined : encode(sending.body);
+    const body = sending.body === undefined ? sending.encoded : encode(sending.body);
     // The node would hang up on it, and that must not pass for being down.
     if (body && Buffer.byteLength(body) > maxRequest) {
       throw new Refused("the request is larger than the limit of 4 MiB", 413);
     }
     const headers = new Headers(sending.headers);
-    for (let failures = 0; ; await backOff(failures++)) {
+    const deadline = performance.now() + (sending.withinMs ?? Number.POSITIVE_INFINITY);
+    const tries = sending.repeatable === false ? 1 : Math.max(this.retries + 1, this.#urls.length);
+    for (let failures = 0; ; failures++) {
+      const url = this.#url;
+      // An address that hangs must leave time for the others.
+      const untried = sending.repeatable === false ? 1 : Math.max(this.#urls.length - failures, 1);
+      const patience = Math.min(this.timeoutMs, (deadline - performance.now()) / untried);
       try {
-        const response = await this.#open(path, body, headers, AbortSignal.timeout(this.timeoutMs));
+        const response = await this.#open(path, body, headers, AbortSignal.timeout(Math.max(Math.ceil(patience), 1)));
         const text = await response.text().catch(this.#lost);
         return { answer: this.#decode(text || "null", sending.exact), headers: response.headers };
       } catch (error) {
+        if (error instanceof Unavailable) this.#leave(url);
         const passing = error instanceof Unavailable || (error instanceof Refused && error.status === rateLimited);
-        if (!passing || sending.repeatable === false || failures >= this.retries) throw error;
+        const pause = untried > 1 ? 0 : pauseAfter(failures);
+        if (!passing || failures + 1 >= tries || performance.now() + pause + leastTryMs > deadline) throw error;
+        await sleep(pause);
       }
     }
+  }
+
+  /** Moves on to the next address, unless another request has done so. */
+  #leave(url: string): void {
+    if (url === this.#url) this.#url = this.#urls[(this.#urls.indexOf(url) + 1) % this.#urls.length] ?? url;
   }
 
   /** Yields server-sent events. Once connected, it outlasts the node and misses nothing. */
   async *events<T>(path: string, after: number | undefined, signal?: AbortSignal): AsyncGenerator<T> {
     let cursor = after?.toString();
     for (let failures = 0, connected = false; !signal?.aborted; ) {
+      const url = this.#url;
       const hangUp = new AbortController();
       const silence = setTimeout(() => hangUp.abort(), streamSilenceMs).unref();
       try {
@@ -99,6 +129,7 @@ export class Transport {
       } catch (error) {
         if (signal?.aborted) return;
         if (!(error instanceof Unavailable) || (!connected && failures >= this.retries)) throw error;
+        this.#leave(url);
       } finally {
         clearTimeout(silence);
         hangUp.abort();
@@ -138,7 +169,7 @@ export class Transport {
     const error = answer?.error
       ? refusal(response.status, answer)
       : new ThymusError(`${this.#url} answered ${response.status}; is it a Thymus node?`);
-    throw down.includes(response.status) ? new Unavailable(error.message) : error;
+    throw down.includes(response.status) ? new Unavailable(error.message, { answered: Boolean(answer?.error) }) : error;
   }
 
   readonly #lost = (cause: unknown): never => {

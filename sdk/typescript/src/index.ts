@@ -6,6 +6,7 @@ export {
   Denied,
   InvariantViolation,
   NotRepeated,
+  Pending,
   Refused,
   ShutDown,
   StaleState,

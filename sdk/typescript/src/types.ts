@@ -25,6 +25,20 @@ export interface Decision {
   event?: GateEvent;
 }
 
+/** What has become of some outcomes. Those of runs that a person has marked are kept. */
+export interface Labelled {
+  changed: number;
+  unchanged: number;
+  kept: number;
+  /** The runs that the node does not know. */
+  missing: string[];
+}
+
+/** As much of OpenTelemetry's Tracer as is used. */
+export interface Tracer {
+  startSpan(name: string, options: { startTime: Date; attributes: Record<string, string> }): { end(): void };
+}
+
 /** One version of a piece of state. */
 export interface StateObject<Body = unknown> {
   id: string;
@@ -93,6 +107,13 @@ export interface Alert {
   count?: number;
   ns?: string;
   violation?: string;
+  /** An ask is about the event with the id question, which is answered at link. */
+  question?: number;
+  link?: string;
+  /** That event, and what the user last said in its run, with their secrets masked. */
+  run?: string;
+  call?: string;
+  request?: string;
 }
 
 /** An alert must have this severity or above, have one of the kinds, and be about one of the tools, or globs. */
