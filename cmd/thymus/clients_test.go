@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -48,10 +49,30 @@ func TestClients(t *testing.T) {
 	for language, argv := range map[string][]string{
 		"go":         {"go", "test", "-count=1", "./..."},
 		"python":     {"python3", "-B", "-m", "unittest", "discover", "-s", "tests"},
-		"typescript": {"node", "--test", "test/client.test.js"},
+		"typescript": {"node", "--test", "test/client.test.js", "test/production.test.js", "test/frameworks.test.js"},
 	} {
 		t.Run(language, func(t *testing.T) { runIn(t, "sdk/"+language, nil, argv...) })
 	}
+}
+
+// The two cannot be installed side by side, so each has a Python of its own.
+func TestPythonFrameworks(t *testing.T) {
+	t.Parallel()
+	for file, variable := range map[string]string{"test_langchain.py": "THYMUS_PYTHON_LANGCHAIN", "test_openai_agents.py": "THYMUS_PYTHON_OPENAI"} {
+		t.Run(file, func(t *testing.T) {
+			path := "PYTHONPATH=src" + string(os.PathListSeparator) + "tests"
+			runIn(t, "sdk/python", []string{path}, sharedtest.Env(t, variable), "-B", "-m", "unittest", "discover", "-s", "tests/frameworks", "-p", file)
+		})
+	}
+}
+
+// Run with -v, this prints the figures in docs/outages.md.
+func TestReplicasRideOutOutages(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot be stopped by a signal here")
+	}
+	t.Log(runIn(t, "sdk/typescript", nil, "node", "test/replicas.js", sharedtest.Path(t, "traces", "tau-bench", "gpt-4o-airline.json.gz")))
 }
 
 func TestClientExamples(t *testing.T) {

@@ -20,11 +20,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 )
@@ -35,10 +37,13 @@ type Config struct {
 	// [Deny] it fails with [ErrUnavailable]; with [Allow] it runs unchecked.
 	WhenDown Action
 
-	URL       string // by default $THYMUS_URL, else http://127.0.0.1:8080
+	URL       string // one address, or several of the same node with commas; by default $THYMUS_URL, else http://127.0.0.1:8080
 	Token     string // by default $THYMUS_AGENT_TOKEN
 	Namespace string // by default "default"
 	Agent     string // a name for the ledger and for hand-overs
+
+	// GateWait is how long a guarded call waits for the gate, over all tries; by default 2 seconds.
+	GateWait time.Duration
 
 	Timeout time.Duration // for each try; by default 10 seconds
 	Retries int           // further tries after the first; by default 2, and none if negative
@@ -50,15 +55,21 @@ type Config struct {
 	HTTP *http.Client
 	// Log is told of calls that ran unchecked and events that were not recorded.
 	Log *slog.Logger
+	// Trace is told of each decision on a call, with the call's context, to make an OpenTelemetry span of it.
+	Trace func(context.Context, Span)
 }
 
 // A Client uses one namespace of one node. It is safe for concurrent use.
 type Client struct {
-	config Config
-	base   string // the namespace's path
-	admin  string // its path for claims and invariants
-	run    string // of calls that are outside any
-	work   *work
+	config  Config
+	base    string // the namespace's path
+	admin   string // its path for claims and invariants
+	work    *work
+	courier *courier
+
+	urls []string
+	// inUse counts up through urls, whenever the one in use does not answer.
+	inUse atomic.Uint32
 }
 
 // New checks the configuration. It does not contact the node.
@@ -66,21 +77,29 @@ func New(c Config) (*Client, error) {
 	if c.WhenDown != Deny && c.WhenDown != Allow {
 		return nil, errors.New("thymus: say what happens to calls when the node is down: WhenDown is Deny or Allow")
 	}
-	c.URL = strings.TrimSuffix(cmp.Or(c.URL, os.Getenv("THYMUS_URL"), "http://127.0.0.1:8080"), "/")
-	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, fmt.Errorf("thymus: %q is not a node's URL, such as http://127.0.0.1:8080", c.URL)
+	urls := strings.Split(cmp.Or(c.URL, os.Getenv("THYMUS_URL"), "http://127.0.0.1:8080"), ",")
+	for i, given := range urls {
+		urls[i] = strings.TrimSuffix(strings.TrimSpace(given), "/")
+		if u, err := url.Parse(urls[i]); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, fmt.Errorf("thymus: %q is not a node's URL, such as http://127.0.0.1:8080", given)
+		}
 	}
 	c.Token = strings.TrimSpace(cmp.Or(c.Token, os.Getenv("THYMUS_AGENT_TOKEN")))
 	c.Namespace = cmp.Or(c.Namespace, "default")
 	c.Timeout = cmp.Or(c.Timeout, 10*time.Second)
+	c.GateWait = cmp.Or(c.GateWait, 2*time.Second)
 	c.Retries = cmp.Or(c.Retries, 2)
 	c.AskWait = cmp.Or(c.AskWait, 15*time.Minute)
 	c.DrainWait = cmp.Or(c.DrainWait, 20*time.Second)
 	c.HTTP = cmp.Or(c.HTTP, directClient)
 	c.Log = cmp.Or(c.Log, slog.Default())
 	ns := segment(c.Namespace)
-	return &Client{config: c, base: "/v1/" + ns, admin: "/admin/namespaces/" + ns, run: newRunName(), work: newWork()}, nil
+	client := &Client{config: c, base: "/v1/" + ns, admin: "/admin/namespaces/" + ns, work: newWork(), urls: urls}
+	client.courier = &courier{Client: client}
+	return client, nil
 }
+
+func (c *Client) address() string { return c.urls[c.inUse.Load()%uint32(len(c.urls))] }
 
 // directClient ignores proxy settings, which are meant for the agent's own traffic.
 var directClient = &http.Client{
@@ -91,13 +110,18 @@ var directClient = &http.Client{
 const (
 	maxRequest = 4 << 20
 	firstRetry = 100 * time.Millisecond
+	// With less time left than leastTry, another is not worth making.
+	leastTry = 50 * time.Millisecond
 )
+
+var errTooLarge = &RefusedError{http.StatusRequestEntityTooLarge, "the request is larger than the limit of 4 MiB"}
 
 type request struct {
 	path    string
 	body    any
 	headers map[string]string
-	once    bool // a second copy could have an effect of its own
+	once    bool          // a second copy could have an effect of its own
+	within  time.Duration // the most for all tries together, if it is set
 }
 
 func segment(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }
@@ -112,18 +136,34 @@ func (c *Client) exchange(ctx context.Context, r request, answer any) (http.Head
 	if err != nil {
 		return nil, err
 	}
+	deadline := time.Now().Add(cmp.Or(r.within, math.MaxInt64/2))
+	tries := max(c.config.Retries+1, len(c.urls))
+	if r.once {
+		tries = 1
+	}
 	for failures := 0; ; failures++ {
-		header, err := c.try(ctx, r, body, answer)
+		// An address that hangs must leave time for the others.
+		untried := max(min(len(c.urls), tries)-failures, 1)
+		patience := min(c.config.Timeout, time.Until(deadline)/time.Duration(untried))
+		used := c.inUse.Load()
+		header, err := c.try(ctx, r, body, answer, patience)
 		var refused *RefusedError
 		transient := errors.Is(err, ErrUnavailable) || errors.As(err, &refused) && refused.Status == http.StatusTooManyRequests
 		// The caller's deadline is no outage, and must not let a call run unchecked.
 		if transient && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if !transient || r.once || failures >= c.config.Retries {
+		if errors.Is(err, ErrUnavailable) {
+			c.inUse.CompareAndSwap(used, used+1)
+		}
+		var pause time.Duration
+		if untried == 1 {
+			pause = pauseAfter(firstRetry, failures)
+		}
+		if !transient || failures+1 >= tries || time.Until(deadline) < pause+leastTry {
 			return header, err
 		}
-		if err := backOff(ctx, firstRetry, failures); err != nil {
+		if err := sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 	}
@@ -141,13 +181,13 @@ func encode(v any) ([]byte, error) {
 	}
 	// The node would hang up on it, and that must not pass for being down.
 	if body.Len() > maxRequest {
-		return nil, &RefusedError{http.StatusRequestEntityTooLarge, "the request is larger than the limit of 4 MiB"}
+		return nil, errTooLarge
 	}
 	return body.Bytes(), nil
 }
 
-func (c *Client) try(ctx context.Context, r request, body []byte, answer any) (http.Header, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+func (c *Client) try(ctx context.Context, r request, body []byte, answer any, patience time.Duration) (http.Header, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	resp, err := c.open(ctx, r, body)
 	if err != nil {
@@ -169,7 +209,7 @@ func (c *Client) open(ctx context.Context, r request, body []byte) (*http.Respon
 	if body != nil {
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.config.URL+r.path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, c.address()+r.path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +239,7 @@ func (c *Client) open(ctx context.Context, r request, body []byte) (*http.Respon
 	if err := why.err(resp.StatusCode); errors.Is(err, ErrUnavailable) {
 		return nil, lost(errors.New(resp.Status))
 	}
-	return nil, fmt.Errorf("thymus: %s answered %s; is it a Thymus node?", c.config.URL, resp.Status)
+	return nil, fmt.Errorf("thymus: %s answered %s; is it a Thymus node?", c.address(), resp.Status)
 }
 
 func lost(cause error) error { return fmt.Errorf("%w: %w", ErrUnavailable, cause) }
@@ -208,14 +248,18 @@ func (c *Client) decode(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber() // a float64 would round a long id
 	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("thymus: the answer from %s: %w", c.config.URL, err)
+		return fmt.Errorf("thymus: the answer from %s: %w", c.address(), err)
 	}
 	return nil
 }
 
 func backOff(ctx context.Context, first time.Duration, failures int) error {
+	return sleep(ctx, pauseAfter(first, failures))
+}
+
+func pauseAfter(first time.Duration, failures int) time.Duration {
 	longest := min(first<<min(failures, 10), 5*time.Second)
-	return sleep(ctx, longest-rand.N(longest/2))
+	return longest - rand.N(longest/2)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -39,40 +40,27 @@ type Decision struct {
 
 // Gate judges and records any event in ctx's run. Acting on the decision is up
 // to the caller; [Guard] does that for calls.
-func (c *Client) Gate(ctx context.Context, e Event) (d Decision, err error) {
-	sent := Event{"run": c.RunName(ctx), "agent": c.config.Agent}
+func (c *Client) Gate(ctx context.Context, e Event) (Decision, error) {
+	return c.courier.ask(ctx, c.complete(ctx, e))
+}
+
+func (c *Client) complete(ctx context.Context, e Event) Event {
+	// With an id, the node gives a retry its first decision.
+	sent := Event{"run": c.RunName(ctx), "agent": c.config.Agent, "event_id": rand.Text()}
 	if e["op"] == "call" {
 		// Without these two, rules resolve paths against "." and "~".
 		cwd, _ := os.Getwd()
 		home, _ := os.UserHomeDir()
-		// With an id, the node gives a retry its first decision.
 		sent["call_id"] = rand.Text()
 		sent["context"] = map[string]string{"cwd": cwd, "home": home}
 	}
 	maps.Copy(sent, e)
-	err = c.send(ctx, request{path: c.base + "/gate", body: sent, once: e["op"] != "call" && e["op"] != "end"}, &d)
-	return d, err
+	return sent
 }
 
-// awaitApproval returns a decision to go ahead, waiting for a person if need be, or a DeniedError.
-func (c *Client) awaitApproval(ctx context.Context, d Decision) (Decision, error) {
-	deadline := time.Now().Add(c.config.AskWait)
-	for pause := 50 * time.Millisecond; d.Action == Ask && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
-		if err := sleep(ctx, pause); err != nil {
-			return d, err
-		}
-		// A call that a rule has held stays held while the node is down.
-		var latest Decision
-		if err := c.send(ctx, request{path: c.base + "/gate/" + d.ID}, &latest); err == nil {
-			d = latest
-		} else if !errors.Is(err, ErrUnavailable) {
-			return d, err
-		}
-	}
-	if d.Action != Allow && d.Action != Patch {
-		return d, &DeniedError{d}
-	}
-	return d, nil
+// note records what has happened, now or once the node is back.
+func (c *Client) note(ctx context.Context, e Event) error {
+	return c.courier.tell(ctx, c.complete(ctx, e))
 }
 
 // Guard returns a tool that puts each call through the gate, and records how
@@ -87,6 +75,11 @@ func Guard[Args, Result any](
 			return result, err
 		}
 		call := Call{Run: c.RunName(ctx), CallID: rand.Text(), Tool: name, Args: sent}
+		held, _ := ctx.Value(ticketKey{}).(ticket)
+		resumes := held.Tool == name
+		if resumes {
+			call.Run, call.CallID = held.Run, held.CallID
+		}
 		ctx, own, err := c.work.enter(ctx, &call)
 		if err != nil {
 			return result, err
@@ -96,15 +89,8 @@ func Guard[Args, Result any](
 			err := c.replay(call, &result)
 			return result, err
 		}
-		d, err := c.Gate(ctx, Event{"op": "call", "tool": name, "args": call.Args, "call_id": call.CallID})
-		if errors.Is(err, ErrUnavailable) && c.config.WhenDown == Allow {
-			c.config.Log.WarnContext(ctx, "thymus: a call runs unchecked", "tool", name, "error", err)
-			return tool(ctx, args)
-		}
+		d, err := c.admit(ctx, call, resumes)
 		if err != nil {
-			return result, err
-		}
-		if d, err = c.awaitApproval(ctx, d); err != nil {
 			return result, err
 		}
 		if d.Action == Patch {
@@ -115,15 +101,75 @@ func Guard[Args, Result any](
 		if err == nil {
 			result, err = tool(ctx, args)
 		}
-		c.warnUnrecorded(ctx, c.report(context.WithoutCancel(ctx), d, result, err))
+		c.warnUnrecorded(ctx, c.report(context.WithoutCancel(ctx), call, result, err))
 		return result, err
 	}
 }
 
-func (c *Client) report(ctx context.Context, d Decision, result any, failure error) error {
+// admit returns a decision to go ahead. A call that resumes waits for nobody, and never runs unchecked.
+func (c *Client) admit(ctx context.Context, call Call, resumes bool) (Decision, error) {
+	sent := c.complete(ctx, Event{"op": "call", "run": call.Run, "call_id": call.CallID, "tool": call.Tool, "args": call.Args})
+	if resumes {
+		sent["resumes"] = true
+	}
+	started := time.Now()
+	d, err := c.courier.ask(ctx, sent)
+	if errors.Is(err, ErrUnavailable) {
+		runs := c.config.WhenDown == Allow && !resumes
+		if err := c.courier.keep(sent, started, !runs); err != nil {
+			return d, err
+		}
+		if !runs {
+			c.trace(ctx, call, started, Decision{Action: "unavailable"})
+			return d, notCheckedError{err}
+		}
+		c.trace(ctx, call, started, Decision{Action: "unchecked"})
+		c.config.Log.WarnContext(ctx, "thymus: a call runs unchecked", "tool", call.Tool, "error", err)
+		return Decision{Action: Allow}, nil
+	}
+	if err != nil {
+		return d, err
+	}
+	c.trace(ctx, call, started, d)
+	if !resumes {
+		d, err = c.settle(ctx, d)
+	}
+	switch {
+	case err != nil || d.Action == Allow || d.Action == Patch:
+		return d, err
+	case d.Action == Ask:
+		return d, pending(call, d)
+	}
+	return d, &DeniedError{d}
+}
+
+// A notCheckedError has text for the model, and the outage as its cause.
+type notCheckedError struct{ cause error }
+
+func (e notCheckedError) Unwrap() error { return e.cause }
+
+func (notCheckedError) Error() string {
+	return "This action was not carried out, because a safety check that it needs is unavailable just now. " +
+		"Try it once more in a moment. If that fails too, tell the user that it cannot be done at present."
+}
+
+// A Span describes one decision on a call, which has just been made. See [Config].
+type Span struct {
+	Name       string
+	Start      time.Time
+	Attributes map[string]string
+}
+
+func (c *Client) trace(ctx context.Context, call Call, started time.Time, d Decision) {
+	if c.config.Trace != nil {
+		about := map[string]string{"thymus.run": call.Run, "thymus.tool": call.Tool, "thymus.decision": string(d.Action), "thymus.rule": d.Rule}
+		c.config.Trace(ctx, Span{"thymus.gate " + call.Tool, started, about})
+	}
+}
+
+func (c *Client) report(ctx context.Context, call Call, result any, failure error) error {
 	post := func(key string, value any) error {
-		err := c.send(ctx, request{path: c.base + "/gate/" + d.ID + "/result", body: Event{key: value}}, nil)
-		return ignore(ErrConflict, err) // an earlier try got through
+		return c.note(ctx, Event{"op": "result", "run": call.Run, "call_id": call.CallID, key: value})
 	}
 	if failure != nil {
 		text := failure.Error()
@@ -134,7 +180,7 @@ func (c *Client) report(ctx context.Context, d Decision, result any, failure err
 		return post("error", text)
 	}
 	err := post("result", result)
-	if err != nil && !errors.Is(err, ErrUnavailable) {
+	if err != nil {
 		return post("result", fmt.Sprintf("(not recorded: %v)", err))
 	}
 	return err
@@ -160,10 +206,12 @@ func WithRun(ctx context.Context, name string) context.Context {
 	return context.WithValue(ctx, runKey{}, cmp.Or(name, newRunName()))
 }
 
-// RunName returns the run of ctx. Calls outside any share one for each client.
+// RunName returns the run of ctx. Outside any, each event has a new one of its own.
 func (c *Client) RunName(ctx context.Context) string {
-	name, _ := ctx.Value(runKey{}).(string)
-	return cmp.Or(name, c.run)
+	if name, inRun := ctx.Value(runKey{}).(string); inRun {
+		return name
+	}
+	return newRunName()
 }
 
 // Run does a task [WithRun], ends the run, and returns the task's error. The run has
@@ -197,14 +245,40 @@ func SetOutcome(ctx context.Context, outcome Outcome) {
 
 // End records the outcome of ctx's run.
 func (c *Client) End(ctx context.Context, outcome Outcome) error {
-	_, err := c.Gate(ctx, Event{"op": "end", "outcome": outcome})
-	return err
+	return c.note(ctx, Event{"op": "end", "outcome": outcome})
+}
+
+// Labelled says what has become of some outcomes.
+type Labelled struct {
+	Changed, Unchanged int
+	Kept               int      // runs that a person has marked otherwise
+	Missing            []string // runs that the node does not know
+}
+
+const labelsAtOnce = 1000
+
+// SetOutcomes sets the outcomes of runs by their names, as from ratings or evaluations.
+func (c *Client) SetOutcomes(ctx context.Context, outcomes map[string]Outcome) (total Labelled, _ error) {
+	for runs := range slices.Chunk(slices.Sorted(maps.Keys(outcomes)), labelsAtOnce) {
+		var labels []Event
+		for _, run := range runs {
+			labels = append(labels, Event{"run": run, "outcome": outcomes[run]})
+		}
+		var done Labelled
+		if err := c.send(ctx, request{path: c.base + "/outcomes", body: Event{"outcomes": labels}}, &done); err != nil {
+			return total, err
+		}
+		total.Changed += done.Changed
+		total.Unchanged += done.Unchanged
+		total.Kept += done.Kept
+		total.Missing = append(total.Missing, done.Missing...)
+	}
+	return total, nil
 }
 
 // Message records something that was said in ctx's run, for rules that use said().
 func (c *Client) Message(ctx context.Context, role, text string) error {
-	_, err := c.Gate(ctx, Event{"op": "message", "role": role, "text": text})
-	return err
+	return c.note(ctx, Event{"op": "message", "role": role, "text": text})
 }
 
 // warnUnrecorded is for what has happened already, and stands whether or not the node knows.

@@ -25,11 +25,18 @@ func TestDeniedCallDoesNotRun(t *testing.T) {
 	}
 }
 
-func TestCallsOutsideARunShareOne(t *testing.T) {
+func TestCallsOutsideARunStandAlone(t *testing.T) {
+	_, c := start(t)
+	for range 2 {
+		equal(t, must(call(t.Context(), c, "refund", "A7")), true)
+	}
+}
+
+func TestOfCallsAtOnceInARunOneGoesAhead(t *testing.T) {
 	_, c := start(t)
 	var made atomic.Int32
 	together(8, func() {
-		if ran, _ := call(t.Context(), c, "refund", "A7"); ran {
+		if ran, _ := call(thymus.WithRun(t.Context(), "chat"), c, "refund", "A7"); ran {
 			made.Add(1)
 		}
 	})
@@ -47,7 +54,7 @@ func together(n int, do func()) {
 
 func TestRulesSeeResultsErrorsAndMessages(t *testing.T) {
 	_, c := start(t)
-	ctx := t.Context()
+	ctx := thymus.WithRun(t.Context(), "")
 	for _, failure := range []error{errors.New("no such order"), context.Canceled} {
 		refund := thymus.Guard(c, "refund", func(context.Context, order) (any, error) { return nil, failure })
 		is(t, errOf(refund(ctx, order{"A7"})), failure)

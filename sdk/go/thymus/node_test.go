@@ -74,6 +74,7 @@ func (n *node) stop() { _, _ = n.process.Process.Kill(), n.process.Wait() }
 
 func (n *node) connect(c thymus.Config) *thymus.Client {
 	c.URL, c.WhenDown, c.AskWait = cmp.Or(c.URL, n.url), cmp.Or(c.WhenDown, thymus.Deny), cmp.Or(c.AskWait, time.Minute)
+	c.GateWait = time.Minute
 	c.Log = slog.New(slog.NewTextHandler(&n.warnings, nil))
 	return must(thymus.New(c))
 }

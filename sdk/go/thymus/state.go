@@ -168,7 +168,7 @@ func (c *Client) Commit(ctx context.Context, writes []Write, conditions ...Condi
 		}
 	}
 	if err == nil && len(answer.Objects) != len(writes) {
-		err = fmt.Errorf("thymus: %s did not answer for each write; is it a Thymus node?", c.config.URL)
+		err = fmt.Errorf("thymus: %s did not answer for each write; is it a Thymus node?", c.address())
 	}
 	return answer.Objects, err
 }

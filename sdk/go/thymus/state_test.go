@@ -137,7 +137,7 @@ func TestAlerts(t *testing.T) {
 	subscriber := n.connect(thymus.Config{Token: reader.Token})
 	equal(t, take(subscriber.Alerts(t.Context(), thymus.Subscription{}), 1)[0].CID, built.CID)
 	for range 2 {
-		_, _ = call(t.Context(), c, "refund", "A7")
+		_, _ = call(thymus.WithRun(t.Context(), "r"), c, "refund", "A7")
 	}
 	stopped := take(subscriber.Alerts(t.Context(),
 		thymus.Subscription{Severity: "warning", Kinds: []string{"ask", "violation"}, Tools: []string{"ref*"}}), 1)[0]

@@ -58,6 +58,13 @@ type Alert struct {
 	Count     int    `json:"count"`
 	Namespace string `json:"ns"`
 	Violation string `json:"violation"`
+	// An ask is about the event with the id Question, which is answered at Link.
+	Question int64  `json:"question"`
+	Link     string `json:"link"`
+	// Call is that event, and Request what the user last said in its Run, with their secrets masked.
+	Run     string `json:"run"`
+	Call    string `json:"call"`
+	Request string `json:"request"`
 }
 
 // A Subscription says which alerts are wanted. The zero value asks for all.
@@ -119,7 +126,11 @@ func (s *stream) read(ctx context.Context, visit func(data []byte) bool) error {
 	defer hangUp()
 	silence := time.AfterFunc(streamSilence, hangUp)
 	defer silence.Stop()
+	used := s.client.inUse.Load()
 	resp, err := s.client.open(ctx, request{path: s.path, headers: map[string]string{"Last-Event-ID": s.cursor}}, nil)
+	if errors.Is(err, ErrUnavailable) {
+		s.client.inUse.CompareAndSwap(used, used+1)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,6 @@
-"""A real node for the tests, and a relay that loses its answers."""
+"""A real node for the tests, and relays that lose its answers."""
 
+import http.client
 import json
 import socket
 import socketserver
@@ -7,8 +8,13 @@ import subprocess
 import tempfile
 import threading
 import time
+import unittest
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import thymus
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -51,6 +57,58 @@ class Node:
         thread = threading.Thread(target=reply)
         thread.start()
         return thread
+
+
+class Case(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.node = Node()
+        cls.addClassCleanup(cls.node.close)
+
+    def setUp(self):
+        self.client = self.connect()
+        self.made = []
+
+    def connect(self, url=None, **options):
+        return thymus.Client(
+            url or self.node.url,
+            **{"when_down": "deny", "ask_wait": 60, "gate_wait": 60, "namespace": self._testMethodName, **options},
+        )
+
+    def tool(self, name, client=None):
+        def make(order="A7"):
+            self.made.append(order)
+            return {"order": order}
+
+        return (client or self.client).guard(make, name=name)
+
+
+class Line(ThreadingHTTPServer):
+    """Passes requests on to the node. While it is cut it refuses them, after passing them on if it is deaf too."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            line, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+            cut, status, answer = line.cut, 502, b""
+            line.asked += self.path.endswith("/gate")
+            if not cut or line.deaf:
+                with closing(http.client.HTTPConnection(line.target)) as node:
+                    node.request("POST", self.path, body)
+                    response = node.getresponse()
+                    status, answer = (status, answer) if cut else (response.status, response.read())
+            self.send_response_only(status)
+            self.end_headers()
+            self.wfile.write(answer)
+
+    def __init__(self, url):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.target, self.cut, self.deaf, self.asked = urlsplit(url).netloc, False, False, 0
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
 
 class LossyRelay(socketserver.TCPServer):

@@ -5,37 +5,13 @@ import decimal
 import inspect
 import pickle
 import socket
-import unittest
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from support import ROOT, LossyRelay, Node
+from support import ROOT, Case, LossyRelay
 
 import thymus
-
-
-class Case(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.node = Node()
-        cls.addClassCleanup(cls.node.close)
-
-    def setUp(self):
-        self.client = self.connect()
-        self.made = []
-
-    def connect(self, url=None, **options):
-        return thymus.Client(
-            url or self.node.url, **{"when_down": "deny", "ask_wait": 60, "namespace": self._testMethodName, **options}
-        )
-
-    def tool(self, name, client=None):
-        def make(order="A7"):
-            self.made.append(order)
-            return {"order": order}
-
-        return (client or self.client).guard(make, name=name)
 
 
 class Guards(Case):
@@ -50,13 +26,21 @@ class Guards(Case):
         self.assertEqual(pickle.loads(pickle.dumps(denied.exception)).decision.rule, "refund-once")
         self.assertEqual(self.made, ["A7", "A7"])
 
-    def test_calls_outside_a_run_share_one(self):
+    def test_calls_outside_a_run_stand_alone(self):
         refund = self.tool("refund")
+        self.assertEqual([refund("A7"), refund("A7")], [{"order": "A7"}] * 2)
+
+    def test_of_calls_at_once_in_one_conversation_one_goes_ahead(self):
+        refund = self.client.conversation("chat")(self.tool("refund"))
         with ThreadPoolExecutor(8) as pool:
             errors = [f.exception() for f in [pool.submit(refund, "A7") for _ in range(8)]]
         self.assertEqual((self.made, errors.count(None)), (["A7"], 1))
 
     def test_rules_see_results_errors_and_messages(self):
+        stack = ExitStack()
+        self.addCleanup(stack.close)
+        stack.enter_context(self.client.run())
+
         @self.client.guard
         def refund(order):
             raise failures.pop(0)
@@ -253,7 +237,7 @@ class State(Case):
         subscriber = self.connect(token=self.node.do("alerts", "token")["token"])
         self.assertRaisesRegex(thymus.Refused, "not a kind", next, subscriber.alerts(kinds=["asks"]))
         for _ in range(2):
-            self.client.gate({"op": "call", "tool": "refund", "args": {"order": "alerted"}})
+            self.client.gate({"run": "r", "op": "call", "tool": "refund", "args": {"order": "alerted"}})
         with closing(subscriber.alerts(severity="warning", kinds=["violation"], tools=["ref*"])) as alerts:
             self.assertEqual(next(alerts).tools, ["refund"])
         with closing(subscriber.alerts()) as alerts:

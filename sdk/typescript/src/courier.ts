@@ -8,6 +8,7 @@ import type { Decision, GateEvent } from "./types.js";
 
 const probePauseMs = 250;
 const probeWaitMs = 1000;
+const exitWaitMs = 2000;
 const maxEvents = 10_000;
 const maxBytes = 32 << 20;
 const batchEvents = 1000;
@@ -124,7 +125,7 @@ export class Courier {
   }
 
   readonly #lastChance = async (): Promise<void> => {
-    const left = await this.flush(this.waitMs);
+    const left = await this.flush(exitWaitMs);
     if (left > 0) this.warn(`${left} events never reached the Thymus node, and are lost with this process`);
   };
 

@@ -86,7 +86,11 @@ export class Gate {
   }
 
   /** Makes a call if the gate lets it through, and records how it went. */
-  async call<Args, Result>(call: Call<Args>, make: (args: Args) => Result, waiting?: Waiting): Promise<Awaited<Result>> {
+  async call<Args, Result>(
+    call: Call<Args>,
+    make: (args: Args) => Result,
+    waiting?: Waiting,
+  ): Promise<Awaited<Result>> {
     const args = await this.admit(call, waiting);
     let result: Awaited<Result>;
     try {
@@ -168,7 +172,12 @@ export class Gate {
   }
 
   #trace({ run, tool }: Call, startTime: Date, { decision, rule }: { decision: string; rule?: string }): void {
-    const attributes = { "thymus.run": run, "thymus.tool": tool, "thymus.decision": decision, "thymus.rule": rule ?? "" };
+    const attributes = {
+      "thymus.run": run,
+      "thymus.tool": tool,
+      "thymus.decision": decision,
+      "thymus.rule": rule ?? "",
+    };
     this.settings.tracer?.startSpan(`thymus.gate ${tool}`, { startTime, attributes }).end();
   }
 }

@@ -3,12 +3,12 @@
 // Each takes a client, tools by name, and a script, and has `say` and `resume`. A script is a list of steps, each
 // a list of calls. What the model is told of its calls goes into `script.told`. Both methods return the saved state.
 
-import { query, createSdkMcpServer, tool as claudeTool } from "@anthropic-ai/claude-agent-sdk";
+import { tool as claudeTool, createSdkMcpServer, query } from "@anthropic-ai/claude-agent-sdk";
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import { Command, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { toolsCondition } from "@langchain/langgraph/prebuilt";
-import { Agent, MemorySession, Runner, RunState, tool as openaiTool, Usage } from "@openai/agents";
+import { Agent, MemorySession, tool as openaiTool, Runner, RunState, Usage } from "@openai/agents";
 import { guard as guardAiSdk } from "@thymus-network/client/ai-sdk";
 import { guard as guardClaude } from "@thymus-network/client/claude-agent-sdk";
 import { guard as guardLangChain } from "@thymus-network/client/langchain";
@@ -18,6 +18,7 @@ import { stepCountIs, ToolLoopAgent } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { createAgent, tool as langChainTool } from "langchain";
 import { z } from "zod";
+import { take } from "./support.js";
 
 const shape = { order: z.string(), limit: z.number().default(10) };
 const each = (tools, make) => Object.entries(tools).map(([name, work]) => make(name, work));
@@ -25,6 +26,7 @@ const each = (tools, make) => Object.entries(tools).map(([name, work]) => make(n
 export class Script {
   told = [];
   steps = [];
+  prefix = "call";
   #numbers = 0;
   #heard = new Set();
 
@@ -34,7 +36,7 @@ export class Script {
       if (!this.#heard.has(id)) this.told.push(typeof text === "string" ? text : JSON.stringify(text));
       this.#heard.add(id);
     }
-    return (this.steps.shift() ?? []).map(([name, args]) => ({ id: `call_${++this.#numbers}`, name, args }));
+    return (this.steps.shift() ?? []).map(([name, args]) => ({ id: `${this.prefix}_${++this.#numbers}`, name, args }));
   }
 }
 
@@ -47,7 +49,12 @@ export function aiSdk({ client, tools, script, onPending, inputSchema = z.object
         return { type: "tool-call", toolCallId: id, toolName: name, input: JSON.stringify(args) };
       });
       const [unified, usage] = [calls.length ? "tool-calls" : "stop", { inputTokens: {}, outputTokens: {} }];
-      return { content: calls.length ? content : [{ type: "text", text: "Done." }], finishReason: { unified }, usage, warnings: [] };
+      return {
+        content: calls.length ? content : [{ type: "text", text: "Done." }],
+        finishReason: { unified },
+        usage,
+        warnings: [],
+      };
     },
   });
   const toolSet = Object.fromEntries(each(tools, (name, execute) => [name, { inputSchema, execute }]));
@@ -57,7 +64,8 @@ export function aiSdk({ client, tools, script, onPending, inputSchema = z.object
     return JSON.stringify([...messages, ...(await agent.generate({ messages })).response.messages]);
   };
   return {
-    say: (conversation, content, saved = "[]") => generate(conversation, [...JSON.parse(saved), { role: "user", content }]),
+    say: (conversation, content, saved = "[]") =>
+      generate(conversation, [...JSON.parse(saved), { role: "user", content }]),
     resume(conversation, saved) {
       const messages = JSON.parse(saved);
       const { content: parts } = messages.findLast(({ role }) => role === "assistant");
@@ -82,7 +90,9 @@ class ScriptedChat extends BaseChatModel {
   }
   async _generate(messages) {
     const results = messages.filter(({ type }) => type === "tool").map((m) => [m.tool_call_id, m.content]);
-    return { generations: [{ text: "", message: new AIMessage({ content: "", tool_calls: this.script.next(results) }) }] };
+    return {
+      generations: [{ text: "", message: new AIMessage({ content: "", tool_calls: this.script.next(results) }) }],
+    };
   }
 }
 
@@ -90,7 +100,10 @@ const graphTools = (tools) => each(tools, (name, work) => langChainTool(work, { 
 
 function graphAgent(build, onPending) {
   const invoke = async (thread_id, input, checkpointer) => {
-    const { __interrupt__ = [] } = await build(checkpointer).invoke(input, { configurable: { thread_id }, recursionLimit: 100 });
+    const { __interrupt__ = [] } = await build(checkpointer).invoke(input, {
+      configurable: { thread_id },
+      recursionLimit: 100,
+    });
     for (const pending of __interrupt__.flatMap(({ value }) => value.thymus)) onPending(pending);
     return checkpointer;
   };
@@ -119,17 +132,27 @@ export function openAIAgents({ client, tools, script, onPending }) {
   const model = {
     async getResponse({ input }) {
       const results = [input].flat().filter(({ type }) => type === "function_call_result");
-      const output = script.next(results.map(({ callId, output }) => [callId, output.text])).map(({ id, name, args }) => {
-        return { type: "function_call", callId: id, name, arguments: JSON.stringify(args) };
-      });
-      const done = { type: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text: "Done." }] };
+      const output = script
+        .next(results.map(({ callId, output }) => [callId, output.text]))
+        .map(({ id, name, args }) => {
+          return { type: "function_call", callId: id, name, arguments: JSON.stringify(args) };
+        });
+      const done = {
+        type: "message",
+        role: "assistant",
+        status: "completed",
+        content: [{ type: "output_text", text: "Done." }],
+      };
       return { usage: new Usage(), output: output.length ? output : [done] };
     },
   };
-  const made = each(tools, (name, execute) => openaiTool({ name, description: name, parameters: z.object(shape), execute }));
+  const made = each(tools, (name, execute) =>
+    openaiTool({ name, description: name, parameters: z.object(shape), execute }),
+  );
   const agent = new Agent({ name: "shop", model, tools: made });
   const guarded = guardOpenAI(client, agent, { runner: new Runner({ tracingDisabled: true }), onPending });
-  const run = async (sessionId, input) => (await guarded(input, { session: new MemorySession({ sessionId }) })).state.toString();
+  const run = async (sessionId, input) =>
+    (await guarded(input, { session: new MemorySession({ sessionId }) })).state.toString();
   return {
     say: run,
     async resume(sessionId, saved) {
@@ -144,15 +167,28 @@ export function openAIAgents({ client, tools, script, onPending }) {
 export function anthropicModel(script) {
   return async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString() || "{}");
-    const results = (body.messages ?? []).flatMap(({ content }) => content).filter(({ type }) => type === "tool_result");
+    const results = (body.messages ?? [])
+      .flatMap(({ content }) => content)
+      .filter(({ type }) => type === "tool_result");
     const calls = body.tools?.length ? script.next(results.map((r) => [r.tool_use_id, r.content])) : [];
     const blocks = calls.map(({ id, name, args }) => [
       { type: "tool_use", id, name: `mcp__shop__${name}`, input: {} },
       { type: "input_json_delta", partial_json: JSON.stringify(args) },
     ]);
-    if (calls.length === 0) blocks.push([{ type: "text", text: "" }, { type: "text_delta", text: "Done." }]);
+    if (calls.length === 0)
+      blocks.push([
+        { type: "text", text: "" },
+        { type: "text_delta", text: "Done." },
+      ]);
     const usage = { input_tokens: 1, output_tokens: 1 };
-    const message = { id: `msg_${crypto.randomUUID()}`, type: "message", role: "assistant", model: body.model, content: [], usage };
+    const message = {
+      id: `msg_${crypto.randomUUID()}`,
+      type: "message",
+      role: "assistant",
+      model: body.model,
+      content: [],
+      usage,
+    };
     const events = [
       { type: "message_start", message },
       ...blocks.flatMap(([content_block, delta], index) => [
@@ -182,11 +218,15 @@ export function claude({ client, tools, onPending, home, modelURL }) {
       settingSources: [],
       mcpServers: { shop: createSdkMcpServer({ name: "shop", tools: made }) },
       allowedTools: ["mcp__shop"],
-      env: { PATH: process.env.PATH, HOME: home, ANTHROPIC_BASE_URL: modelURL, ANTHROPIC_API_KEY: "none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+      env: {
+        PATH: process.env.PATH,
+        HOME: home,
+        ANTHROPIC_BASE_URL: modelURL,
+        ANTHROPIC_API_KEY: "none",
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      },
     };
-    for await (const message of query({ prompt, options: guardClaude(client, options, { onPending }) })) {
-      if (process.env.DEBUG_CLAUDE) console.log(JSON.stringify(message).slice(0, 420));
-    }
+    await take(query({ prompt, options: guardClaude(client, options, { onPending }) }));
   };
-  return { say: (sessionId, prompt) => ask(prompt, { sessionId }), resume: (resume) => ask("", { resume }) };
+  return { say: (sessionId, prompt) => ask(prompt, { sessionId }), resume: (resume) => ask("Go on.", { resume }) };
 }

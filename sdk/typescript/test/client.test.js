@@ -27,6 +27,7 @@ function connect(t, options) {
     whenDown: "deny",
     namespace: t.name,
     askWaitMs: 60_000,
+    gateWaitMs: 60_000,
     onWarning,
     ...options,
   });
@@ -49,22 +50,31 @@ test("a denied call does not run", async (t) => {
   assert.deepEqual(made, ["A7", "A7"]);
 });
 
-test("calls outside a run share one", async (t) => {
+test("calls outside a run stand alone", async (t) => {
   const { tool, made } = connect(t);
-  await Promise.allSettled(Array.from({ length: 8 }, () => tool("refund")({ order: "A7" })));
+  for (const _ of [1, 2]) await tool("refund")({ order: "A7" });
+  assert.deepEqual(made, ["A7", "A7"]);
+});
+
+test("of calls at once in one conversation, one goes ahead", async (t) => {
+  const { client, tool, made } = connect(t);
+  const turn = () => client.conversation("chat", () => tool("refund")({ order: "A7" }));
+  await Promise.allSettled(Array.from({ length: 8 }, turn));
   assert.deepEqual(made, ["A7"]);
 });
 
 test("rules see results, errors and messages", async (t) => {
   const { client, tool, made } = connect(t);
-  const failures = [new RangeError("no such order"), AbortSignal.abort().reason];
-  const refund = client.guard("refund", () => Promise.reject(failures.shift()));
-  for (const name of ["RangeError", "AbortError", "Denied"]) await assert.rejects(refund({ order: "A7" }), { name });
+  await client.run(async () => {
+    const failures = [new RangeError("no such order"), AbortSignal.abort().reason];
+    const refund = client.guard("refund", () => Promise.reject(failures.shift()));
+    for (const name of ["RangeError", "AbortError", "Denied"]) await assert.rejects(refund({ order: "A7" }), { name });
 
-  await assert.rejects(tool("ship")({ order: "B1" }), Denied);
-  await tool("lookup")({ order: "B1" });
-  await client.message("user", "Please send C2.");
-  for (const order of ["B1", "C2"]) await tool("ship")({ order });
+    await assert.rejects(tool("ship")({ order: "B1" }), Denied);
+    await tool("lookup")({ order: "B1" });
+    await client.message("user", "Please send C2.");
+    for (const order of ["B1", "C2"]) await tool("ship")({ order });
+  });
   assert.deepEqual(made, ["B1", "B1", "C2"]);
 });
 
@@ -130,7 +140,7 @@ test("the choice for a silent node", async (t) => {
   await assert.rejects(connect(t, options).tool("refund")({}), Unavailable);
   const open = connect(t, { ...options, whenDown: "allow" });
   await open.tool("refund")({ order: "A7" });
-  assert.deepEqual([open.made, open.warnings.length], [["A7"], 1]);
+  assert.deepEqual([open.made, open.warnings.filter((text) => /unchecked/.test(text)).length], [["A7"], 1]);
   assert.throws(() => new Client({ url: node.url }), /whenDown/);
 });
 

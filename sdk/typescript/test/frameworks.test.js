@@ -34,7 +34,8 @@ async function shop(t, framework) {
   t.after(() => rm(home, { recursive: true, maxRetries: 10 }));
   const modelURL = await serve(t, anthropicModel(script));
   const namespace = randomUUID();
-  const connect = (options) => new Client({ url: node.url, whenDown: "allow", gateWaitMs: 60_000, namespace, onWarning: () => {}, ...options });
+  const connect = (options) =>
+    new Client({ url: node.url, whenDown: "allow", gateWaitMs: 60_000, namespace, onWarning: () => {}, ...options });
   const onPending = ({ ticket }) => tickets.push(ticket);
   const replica = (options) => framework({ client: connect(options), tools, script, onPending, home, modelURL });
   const answer = (verb) => node.do(verb, `${namespace}/${JSON.parse(tickets.at(-1)).id}`);
@@ -47,7 +48,13 @@ const call = (name, order, more) => [name, { order, ...more }];
 for (const framework of [aiSdk, langChain, langGraph, openAIAgents, claude]) {
   test(`${framework.name}: rules see a conversation, and no other`, async (t) => {
     const { script, made, replica } = await shop(t, framework);
-    const calls = [call("ship", "C2"), call("refund", "A7"), call("refund", "A7"), call("lookup", "B1"), call("ship", "B1")];
+    const calls = [
+      call("ship", "C2"),
+      call("refund", "A7"),
+      call("refund", "A7"),
+      call("lookup", "B1"),
+      call("ship", "B1"),
+    ];
     script.steps = [...calls, call("list_orders", "", { limit: 5000 })].map((one) => [one]);
     const conversation = randomUUID();
     await replica().say(conversation, "Please send C2.");
@@ -56,7 +63,10 @@ for (const framework of [aiSdk, langChain, langGraph, openAIAgents, claude]) {
     assert.deepEqual(made, ["ship C2", "refund A7", "lookup B1", "ship B1", "list_orders 100", "refund A7"]);
     assert.match(script.told[2], /This order was already refunded/);
     const { events } = await node.do("runs", conversation);
-    assert.deepEqual(events.filter(({ op }) => op === "message").map(({ text }) => text), ["Please send C2."]);
+    assert.deepEqual(
+      events.filter(({ op }) => op === "message").map(({ text }) => text),
+      ["Please send C2."],
+    );
   });
 
   test(`${framework.name}: a held call pauses, and another replica resumes it`, async (t) => {

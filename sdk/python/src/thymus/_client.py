@@ -16,6 +16,7 @@ from ._guard import guarded
 from ._handover import Handovers
 from ._http import Transport, back_off, segment
 from ._plain import plain
+from ._ticket import Ticket
 from ._types import (
     Alert,
     Assumption,
@@ -24,6 +25,7 @@ from ._types import (
     Delete,
     Handover,
     Invariant,
+    Labelled,
     Lease,
     Object,
     Outcome,
@@ -31,6 +33,7 @@ from ._types import (
     Resumption,
     Severity,
     Snapshot,
+    Tracer,
     Trigger,
     load,
 )
@@ -39,6 +42,7 @@ from ._work import Step, Work
 F = TypeVar("F", bound=Callable[..., Any])
 
 PAGE = 500
+LABELS_AT_ONCE = 1000
 UPDATE_TRIES = 10
 
 
@@ -46,33 +50,46 @@ class Client:
     """One namespace of one node. Threads and tasks can share it.
 
     when_down says what a guarded call does if the node does not answer: "deny" raises
-    Unavailable, and "allow" logs a warning and runs the tool unchecked. timeout is for each
-    try, ask_wait for a person's approval, and drain_wait for work under way at a snapshot,
-    all in seconds. Hand-overs need the agent's name.
+    Unavailable, and "allow" logs a warning and runs the tool unchecked. gate_wait is the
+    most that such a call waits for the node, timeout is for each try, ask_wait for a person's
+    approval, and drain_wait for work under way at a snapshot, all in seconds. url may be several
+    addresses of the same node. An OpenTelemetry tracer gets a span for each decision on a call.
+    Hand-overs need the agent's name.
     """
 
     def __init__(
         self,
-        url: str | None = None,
+        url: str | Sequence[str] | None = None,
         *,
         when_down: Literal["deny", "allow"],
         token: str | None = None,
         namespace: str = "default",
         agent: str = "",
+        gate_wait: float = 2,
         timeout: float = 10,
         retries: int = 2,
         ask_wait: float = 900,
         drain_wait: float = 20,
         tls: ssl.SSLContext | None = None,
+        tracer: Tracer | None = None,
     ) -> None:
         if when_down not in ("deny", "allow"):
             raise ValueError(f'when_down is "deny" or "allow", not {when_down!r}')
         url = url or os.environ.get("THYMUS_URL") or "http://127.0.0.1:8080"
-        self._http = Transport(url, token or os.environ.get("THYMUS_AGENT_TOKEN", ""), timeout, retries, tls)
+        urls = [each.strip() for each in (url.split(",") if isinstance(url, str) else url)]
+        self._http = Transport(urls, token or os.environ.get("THYMUS_AGENT_TOKEN", ""), timeout, retries, tls)
         self._base = f"/v1/{segment(namespace)}"
         self._invariants = f"/admin/namespaces/{segment(namespace)}/invariants"
         self.claims = Claims(self._http, namespace)
-        self._gate = Gate(self._http, self._base, agent, when_down == "allow", ask_wait)
+        self._gate = Gate(
+            self._http,
+            self._base,
+            agent=agent,
+            fail_open=when_down == "allow",
+            gate_wait=gate_wait,
+            ask_wait=ask_wait,
+            tracer=tracer,
+        )
         self._work = Work()
         self._handovers = Handovers(self._http, self._base, agent, self._work, drain_wait)
 
@@ -108,6 +125,50 @@ class Client:
         finally:
             self._gate.note({"op": "end", "outcome": run.outcome or outcome})
             self._gate.current.reset(token)
+
+    @contextmanager
+    def conversation(self, name: str) -> Iterator[None]:
+        """Puts the block in a run that goes on afterwards, as one turn of a conversation does."""
+        if not name:
+            raise ValueError("a conversation needs a name")
+        token = self._gate.current.set(Run(name))
+        try:
+            yield
+        finally:
+            self._gate.current.reset(token)
+
+    def decision(self, ticket: str) -> Decision:
+        """Returns how a pending call stands now. It is "ask" until a person answers."""
+        return self._gate.poll(Ticket.read(ticket).id)
+
+    @contextmanager
+    def resuming(self, ticket: str) -> Iterator[None]:
+        """Puts the block in a pending call's run.
+
+        Made again there with the same arguments, the call runs if it is approved, in one process
+        at most. Otherwise it raises Pending or Denied, without waiting.
+        """
+        held = Ticket.read(ticket)
+        token = self._gate.resuming.set(held)
+        try:
+            with self.conversation(held.run):
+                yield
+        finally:
+            self._gate.resuming.reset(token)
+
+    def set_outcomes(self, outcomes: Mapping[str, Outcome]) -> Labelled:
+        """Sets the outcomes of runs by their names, as from ratings or evaluations."""
+        labels = [{"run": run, "outcome": outcome} for run, outcome in outcomes.items()]
+        answers = [
+            self._http.send("POST", f"{self._base}/outcomes", {"outcomes": labels[start : start + LABELS_AT_ONCE]})
+            for start in range(0, len(labels), LABELS_AT_ONCE)
+        ]
+        changed, unchanged, kept = (sum(done[count] for done in answers) for count in ("changed", "unchanged", "kept"))
+        return Labelled(changed, unchanged, kept, [run for done in answers for run in done["missing"]])
+
+    def flush(self, wait: float = 5) -> int:
+        """Waits a while for the backlog of an outage to be delivered, and returns how many events are left."""
+        return self._gate.courier.flush(wait)
 
     def message(self, role: str, text: str) -> None:
         """Records something that was said in this run, for rules that use said()."""
@@ -169,7 +230,7 @@ class Client:
             "writes": [{"op": "put" if isinstance(w, Put) else "delete", **plain(w)} for w in writes],
             "assume": plain(assume),
         }
-        headers = {"Idempotency-Key": uuid.uuid4().hex, "Thymus-Run": _header(self._gate.run.name)}
+        headers = {"Idempotency-Key": uuid.uuid4().hex, "Thymus-Run": _header(self._gate.run_name)}
         if fence:
             headers |= {"If-Resource": _header(fence.key), "If-Fence": str(fence.token)}
         try:
@@ -178,7 +239,8 @@ class Client:
             if len(writes) > 1 or held.decision.decision != "ask":
                 raise
             # Approval makes the write, and its key then fetches the answer.
-            self._gate.settle(held.decision)
+            if not (decision := self._gate.settle(held.decision)).allowed:
+                raise Denied(decision) from None
             answer = self._http.send("POST", path, body, headers)
         return [load(Object, put) for put in answer["objects"] if put]
 

@@ -13,6 +13,11 @@ class ThymusError(Exception):
 class Unavailable(ThymusError):
     """The node did not answer, on any try. A write may or may not have happened."""
 
+    def __init__(self, message: str, answered: bool = False) -> None:
+        super().__init__(message)
+        #: Set if the node is there, and has said that it cannot store.
+        self.answered = answered
+
 
 class Refused(ThymusError):
     """The node turned a request down."""
@@ -36,6 +41,15 @@ class Denied(ThymusError):
     def __str__(self) -> str:
         waiting = "Nobody has approved this yet. " if self.decision.decision == "ask" else ""
         return waiting + self.decision.message
+
+
+class Pending(Denied):
+    """A call waits for a person. With its ticket, any process can resume it."""
+
+    def __init__(self, decision: Decision, ticket: str) -> None:
+        super().__init__(decision)
+        self.args = (decision, ticket)
+        self.ticket = ticket
 
 
 class InvariantViolation(ThymusError):

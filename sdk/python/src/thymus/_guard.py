@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from ._errors import NotRepeated
-from ._gate import Gate
+from ._gate import Gate, Proposal
 from ._plain import plain
 from ._types import Decision, InFlight
 from ._work import Step, Work
@@ -62,40 +62,45 @@ def guarded(
         raise TypeError(f"{function!r} has no name of its own; pass name=")
     hidden = {*ignore, *({"self", "cls"} & {*list(signature.parameters)[:1]})}
 
-    def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, InFlight]:
+    def prepare(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Call, Proposal, InFlight]:
         call = Call(signature.bind(*args, **kwargs), hidden)
-        return call, InFlight(gate.run.name, uuid.uuid4().hex, tool, call.args)
+        ticket = gate.resuming.get()
+        if ticket and ticket.tool == tool:
+            sent = Proposal(ticket.run, ticket.call_id, tool, call.args, was_held=True, resumes=True)
+        else:
+            sent = Proposal(gate.run_name, uuid.uuid4().hex, tool, call.args)
+        return call, sent, InFlight(sent.run, sent.call_id, tool, call.args)
 
     @functools.wraps(function)
     def blocking(*args: Any, **kwargs: Any) -> Any:
-        call, sent = prepare(args, kwargs)
-        with Step(work, sent) as step:
+        call, sent, in_flight = prepare(args, kwargs)
+        with Step(work, in_flight) as step:
             if step.earlier:
                 return _replay(step.earlier)
-            decision = gate.settle(gate.propose(sent))
-            call.mend(decision)
+            decision = gate.propose(sent)
+            call.mend(sent.allowed(decision if sent.resumes else gate.settle(decision)))
             try:
                 result = function(*call.bound.args, **call.bound.kwargs)
             except Exception as error:
-                gate.failed(decision, error)
+                gate.failed(sent, error)
                 raise
-            gate.succeeded(decision, result)
+            gate.succeeded(sent, result)
             return result
 
     @functools.wraps(function)
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        call, sent = prepare(args, kwargs)
-        async with Step(work, sent) as step:
+        call, sent, in_flight = prepare(args, kwargs)
+        async with Step(work, in_flight) as step:
             if step.earlier:
                 return _replay(step.earlier)
-            decision = await gate.settle_async(await asyncio.to_thread(gate.propose, sent))
-            call.mend(decision)
+            decision = await asyncio.to_thread(gate.propose, sent)
+            call.mend(sent.allowed(decision if sent.resumes else await gate.settle_async(decision)))
             try:
                 result = await function(*call.bound.args, **call.bound.kwargs)
             except Exception as error:
-                await asyncio.to_thread(gate.failed, decision, error)
+                await asyncio.to_thread(gate.failed, sent, error)
                 raise
-            await asyncio.to_thread(gate.succeeded, decision, result)
+            await asyncio.to_thread(gate.succeeded, sent, result)
             return result
 
     is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)

@@ -120,6 +120,30 @@ class Alert:
     count: int = 0
     ns: str = ""
     violation: str = ""
+    #: An ask is about the event with the id question, which is answered at link.
+    question: int = 0
+    link: str = ""
+    #: That event, and what the user last said in its run, with their secrets masked.
+    run: str = ""
+    call: str = ""
+    request: str = ""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """What has become of some outcomes. Those of runs that a person has marked are kept."""
+
+    changed: int
+    unchanged: int
+    kept: int
+    #: The runs that the node does not know.
+    missing: Sequence[str]
+
+
+class Tracer(Protocol):
+    """As much of OpenTelemetry's as is used."""
+
+    def start_span(self, name: str, *, start_time: int, attributes: Mapping[str, str]) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,13 @@ export function guard<S extends object>(client: Client, settings: S, options: Gu
   };
 }
 
-function guardTool(gate: Gate, name: string, tool: Tool, runIn: (context: unknown) => string, options: GuardOptions): Tool {
+function guardTool(
+  gate: Gate,
+  name: string,
+  tool: Tool,
+  runIn: (context: unknown) => string,
+  options: GuardOptions,
+): Tool {
   const { execute, needsApproval } = tool;
   if (guarded.has(tool)) return tool;
   if (!execute) {
@@ -101,5 +107,8 @@ function isResumed(messages: ModelMessage[], toolCallId: string): boolean {
   const answered = last.content.flatMap((part) => (part.type === "tool-approval-response" ? part.approvalId : []));
   return messages
     .flatMap(({ role, content }) => (role === "assistant" && Array.isArray(content) ? content : []))
-    .some((part) => part.type === "tool-approval-request" && part.toolCallId === toolCallId && answered.includes(part.approvalId));
+    .some(
+      (part) =>
+        part.type === "tool-approval-request" && part.toolCallId === toolCallId && answered.includes(part.approvalId),
+    );
 }

@@ -1,7 +1,6 @@
 // Guards every tool of an agent of the Claude Agent SDK, the built-in ones too.
 
 import type {
-  CanUseTool,
   HookCallback,
   HookEvent,
   HookJSONOutput,
@@ -29,14 +28,26 @@ export function guard(client: Client, options: Options = {}, { conversation, onP
   const judge = async (input: PreToolUseHookInput): Promise<HookJSONOutput> => {
     const { session_id, tool_use_id: call_id, tool_name: tool, tool_input: args, cwd } = input;
     try {
-      const admitted = await gate.admit({ run: conversation ?? session_id, call_id, tool, args, cwd, wasHeld: !prompted });
+      const admitted = await gate.admit({
+        run: conversation ?? session_id,
+        call_id,
+        tool,
+        args,
+        cwd,
+        wasHeld: !prompted,
+      });
       // With no decision of ours, the agent's own permissions still apply.
       return admitted === args ? {} : verdict({ updatedInput: admitted as Record<string, unknown> });
     } catch (error) {
       if (!(error instanceof Pending)) {
         return verdict({ permissionDecision: "deny", permissionDecisionReason: forModel(gate, error) });
       }
-      await onPending?.(error);
+      try {
+        await onPending?.(error);
+      } catch (failure) {
+        // A hook that throws would let the call run.
+        gate.settings.warn(`onPending has failed: ${failure}`);
+      }
       return verdict({ permissionDecision: "defer" });
     }
   };
@@ -54,7 +65,10 @@ export function guard(client: Client, options: Options = {}, { conversation, onP
         await gate.succeeded({ run, call_id: input.tool_use_id }, structured(input.tool_response));
         break;
       case "PostToolUseFailure":
-        await gate.failed({ run, call_id: input.tool_use_id }, `${input.is_interrupt ? "interrupted: " : ""}${input.error}`);
+        await gate.failed(
+          { run, call_id: input.tool_use_id },
+          `${input.is_interrupt ? "interrupted: " : ""}${input.error}`,
+        );
     }
     return {};
   };

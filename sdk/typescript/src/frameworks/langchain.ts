@@ -18,7 +18,9 @@ export function guard(client: Client): AgentMiddleware {
     wrapToolCall: async (request, handler) => {
       const run = threadOf(gate, request.runtime);
       const held = await pauseWhileHeld(gate, run, [request.toolCall]);
-      return await makeCall(gate, run, request.toolCall, held.length > 0, (toolCall) => handler({ ...request, toolCall }));
+      return await makeCall(gate, run, request.toolCall, held.length > 0, (toolCall) =>
+        handler({ ...request, toolCall }),
+      );
     },
   });
 }

@@ -38,7 +38,11 @@ class GuardedNode extends ToolNode {
     return await super.run(input, config);
   }
 
-  protected override runTool(call: ToolCall, config: LangGraphRunnableConfig, state: unknown): Promise<ToolMessage | Command> {
+  protected override runTool(
+    call: ToolCall,
+    config: LangGraphRunnableConfig,
+    state: unknown,
+  ): Promise<ToolMessage | Command> {
     const make = (admitted: ToolCall): Promise<ToolMessage | Command> => super.runTool(admitted, config, state);
     return makeCall(this.gate, threadOf(this.gate, config), call, this.#held.has(call), make);
   }

@@ -1,7 +1,19 @@
 // Guards every function tool of an agent of the OpenAI Agents SDK, those of MCP servers and hand-offs too.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import { Agent, type AgentInputItem, type FunctionTool, type NonStreamRunOptions, type RunContext, Runner, type RunResult, type RunState, type StreamedRunResult, type StreamRunOptions, type Tool } from "@openai/agents";
+import {
+  Agent,
+  type AgentInputItem,
+  type FunctionTool,
+  type NonStreamRunOptions,
+  type RunContext,
+  Runner,
+  type RunResult,
+  type RunState,
+  type StreamedRunResult,
+  type StreamRunOptions,
+  type Tool,
+} from "@openai/agents";
 import type { Client } from "../client.js";
 import { type Call, type Gate, gateOf } from "../gate.js";
 import { encode } from "../json.js";
@@ -63,7 +75,8 @@ function guardAgent(gate: Gate, agent: AnyAgent, seen = new Set<AnyAgent>()): vo
   if (guarded.has(agent)) return;
   guarded.add(agent);
   const getAllTools = agent.getAllTools.bind(agent);
-  const value: Agent["getAllTools"] = async (...args) => (await getAllTools(...args)).map((tool) => guardOnce(gate, tool));
+  const value: Agent["getAllTools"] = async (...args) =>
+    (await getAllTools(...args)).map((tool) => guardOnce(gate, tool));
   // It is not enumerable, so that a clone does not take it along.
   Object.defineProperty(agent, "getAllTools", { value, configurable: true, writable: true });
 }
@@ -97,10 +110,12 @@ function guardedParts(tool: FunctionTool): Pick<FunctionTool, "needsApproval" | 
       } catch (error) {
         return forModel(gate, error);
       }
-      const result = await tool.invoke(context, args === call.args ? input : encode(args), details).catch(async (error: unknown) => {
-        await gate.failed(call, error);
-        throw error;
-      });
+      const result = await tool
+        .invoke(context, args === call.args ? input : encode(args), details)
+        .catch(async (error: unknown) => {
+          await gate.failed(call, error);
+          throw error;
+        });
       if (typeof result === "string" && result.startsWith(swallowed)) await gate.failed(call, result);
       else await gate.succeeded(call, structured(result));
       return result;

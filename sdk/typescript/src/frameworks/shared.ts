@@ -35,7 +35,8 @@ export async function pauses(gate: Gate, call: Call, { onPending }: GuardOptions
 export function forModel(gate: Gate, error: unknown): string {
   if (error instanceof Denied || error instanceof Unavailable) return error.message;
   gate.settings.warn(`a call was stopped, as it could not be judged: ${error}`);
-  const advice = error instanceof ThymusError && "status" in error && error.status === 413 && "Send it in smaller parts.";
+  const advice =
+    error instanceof ThymusError && "status" in error && error.status === 413 && "Send it in smaller parts.";
   return `This action was not carried out, because it could not be checked. ${advice || "Tell the user that it cannot be done at present."}`;
 }
 
