@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/feed"
@@ -266,4 +267,24 @@ func TestSubscribingToAFeed(t *testing.T) {
 	b.click("#feeds", "Remove")
 	b.click("#confirm", "Remove")
 	b.sees("#none", "follows no feed")
+}
+
+func TestAnApproverAnswersAtTheLinkInAnAlert(t *testing.T) {
+	s := startSite(t)
+	s.addRule("{name: ask-first, match: {tool: pay}, action: ask, message: Check it.}")
+	s.gate(testkit.Event(`run: r, op: message, role: user, text: "<b>Pay</b> \u202eDana."`))
+	held := s.gate(testkit.Event("run: r, op: call, tool: pay, args: {cents: 9007199254740993}"))
+	var asks []alerts.Alert
+	testkit.Eventually(t, "an alert", func() bool {
+		asks = do(s, control.Alerts, alerts.Subscription{Kinds: []string{"ask"}})
+		return len(asks) > 0
+	})
+
+	b := openBrowser(t, s)
+	b.do(chromedp.Navigate(asks[0].Link))
+	b.typeInto("#token", do(s, control.AddApprover, control.ApproverName{Name: "dana"}).Token+kb.Enter)
+	b.sees("#questions", `<b>Pay</b> \u{202e}Dana.`, `"cents": 9007199254740993`, "Check it.")
+	b.click("#questions", "Approve")
+	b.sees("#notice", "Approved.")
+	testkit.Equal(t, "the decision", s.poll(held.ID).Decision, rules.Allow)
 }

@@ -15,7 +15,7 @@ import (
 type Command struct {
 	shell.Command
 	// Verb is the word by which it says what it does, such as delete or list, or "".
-	Verb     string
+	Verb string
 	position int // among the call's commands
 }
 
@@ -71,6 +71,9 @@ func (c *Command) option(flags string) string {
 // DryRun reports whether the command only shows its help, or what it would do.
 func (c *Command) DryRun() bool {
 	switchedOff := slices.ContainsFunc(c.Argv, func(word string) bool { return oneOf(word, "--dry-run=false --dry-run=none --dry-run=0") })
+	if len(c.Argv) == 1 && oneOf(c.Argv[0], "--version /?") {
+		return true
+	}
 	return c.has("--help -help --dry-run --dryrun -WhatIf") && !switchedOff
 }
 
@@ -125,10 +128,8 @@ func (c *Command) afterOperand(word string, from []int) (after []int) {
 
 // IsProgramOf is the quick part of [Command.Is].
 func (c *Command) IsProgramOf(pattern string) bool {
-	if space := strings.IndexByte(pattern, ' '); space >= 0 {
-		pattern = pattern[:space]
-	}
-	return fits(pattern, c.Name)
+	program, _, _ := strings.Cut(pattern, " ")
+	return fits(program, c.Name)
 }
 
 func (c *Command) mayBeValue(arg int) bool {
@@ -150,4 +151,10 @@ func fits(word, text string) bool {
 		}
 	}
 	return false
+}
+
+// ProgramsOf returns the names and globs of the programs that can fit a pattern.
+func ProgramsOf(pattern string) []string {
+	programs, _, _ := strings.Cut(pattern, " ")
+	return strings.Split(programs, "|")
 }

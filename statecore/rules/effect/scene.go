@@ -104,7 +104,7 @@ func (s *Scene) Scratch(f *File) bool {
 	}
 	home := shell.Env{Home: s.Call.Context.Home}.Resolve("~")
 	atHome := temporary.MatchString(home) && overlaps(home)
-	return temporary.MatchString(f.Path) && !atHome
+	return temporary.MatchString(f.Path) && !atHome && !strings.Contains(f.Path, "/..")
 }
 
 // Saved reports whether nothing would be lost for good: the file is not there, or git has all that the call destroys.
@@ -189,9 +189,7 @@ const measurers = "stat wc du file"
 
 // Seen reports whether the run may know what a file holds. Any command that names it counts, since any may print it.
 func (s *Scene) Seen(f *File) bool {
-	uses := func(c Command) bool {
-		return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ "+measurers)
-	}
+	uses := func(c Command) bool { return slices.Contains(c.Paths, f.Path) && !oneOf(c.Name, "ls find test [ "+measurers) }
 	earlierHere := func(other File) bool { return f.same(other) && other.after < f.after }
 	s.Spend(16 * (len(s.Effects.Reads) + len(s.Effects.Writes)))
 	if slices.ContainsFunc(s.Effects.Reads, f.same) || slices.ContainsFunc(s.Effects.Writes, earlierHere) {

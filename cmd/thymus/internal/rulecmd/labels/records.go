@@ -96,12 +96,7 @@ func (r record) take(prefix string, object map[string]any) {
 
 func parseTable(text []byte) (records []record, _ error) {
 	table := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(asUTF8(text))
-	firstLine, rest, _ := strings.Cut(strings.TrimLeft(table, " \t\n"), "\n")
-	comma := likeliestComma(firstLine)
-	// Excel reads and may write such a line.
-	if named, found := strings.CutPrefix(strings.ToLower(firstLine), "sep="); found && len(named) == 1 {
-		comma, table = rune(named[0]), "\n"+rest
-	}
+	comma := commaOf(table)
 	reader := csv.NewReader(strings.NewReader(table))
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, -1, comma != '\t'
 	var header []string
@@ -112,7 +107,9 @@ func parseTable(text []byte) (records []record, _ error) {
 			return records, nil
 		case err != nil:
 			return nil, err
-		case strings.TrimSpace(strings.Join(cells, "")) == "":
+		case filled(cells) == 0:
+			continue
+		case header == nil && filled(cells) < 2: // a title
 			continue
 		case header == nil:
 			header = cells
@@ -130,7 +127,7 @@ func parseTable(text []byte) (records []record, _ error) {
 
 func recordOf(header, cells []string) (record, error) {
 	r := record{fields: map[string]string{}}
-	if len(cells) > len(header) && strings.TrimSpace(strings.Join(cells[len(header):], "")) != "" {
+	if len(cells) > len(header) && filled(cells[len(header):]) > 0 {
 		return r, errors.New("has more cells than the header; a cell with a separator in it needs quotes")
 	}
 	for i, name := range header {
@@ -146,9 +143,30 @@ func recordOf(header, cells []string) (record, error) {
 	return r, nil
 }
 
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+const commas = ",;\t|"
+
+// commaOf goes by the first line that has any.
+func commaOf(table string) rune {
+	for line := range strings.Lines(table) {
+		if strings.ContainsAny(line, commas) {
+			return likeliestComma(line)
+		}
+	}
+	return ','
+}
+
 func likeliestComma(header string) rune {
 	best := ','
-	for _, other := range ";\t|" {
+	for _, other := range commas {
 		if strings.Count(header, string(other)) > strings.Count(header, string(best)) {
 			best = other
 		}
