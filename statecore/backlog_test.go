@@ -28,7 +28,7 @@ func (n *node) deliver(clients ...[]statecore.LateEvent) statecore.Receipt {
 	return all[0].Receipt
 }
 
-func (n *node) try(e statecore.LateEvent, resumes bool) rules.Action {
+func (n *node) gateTry(e statecore.LateEvent, resumes bool) rules.Action {
 	return testkit.Must(n.GateTry(n.t.Context(), "default", e.Event, statecore.Try{EventID: e.EventID, Resumes: resumes})).Action
 }
 
@@ -53,7 +53,7 @@ func TestBacklogsAreMergedAndTakenOnce(t *testing.T) {
 
 	n.restart()
 	testkit.Equal(t, "known", n.deliver(first, second).Known, 2)
-	testkit.Equal(t, "a request that arrives after its backlog", n.try(second[0], false), rules.Allow)
+	testkit.Equal(t, "a request that arrives after its backlog", n.gateTry(second[0], false), rules.Allow)
 	testkit.Equal(t, "the run", n.story(), "message callA resultA callB")
 	testkit.Equal(t, "breaks", n.verify().Breaks, "[]")
 }
@@ -61,7 +61,7 @@ func TestBacklogsAreMergedAndTakenOnce(t *testing.T) {
 func TestADecisionThatNeverArrivedIsClosed(t *testing.T) {
 	n := newNode(t, askFirst)
 	call := late(1, lateRefund+"A")
-	testkit.Equal(t, "the decision", n.try(call, false), rules.Ask)
+	testkit.Equal(t, "the decision", n.gateTry(call, false), rules.Ask)
 	for range 2 {
 		n.deliver([]statecore.LateEvent{call, late(2, "op: result, call_id: A, result: done")})
 	}
@@ -73,11 +73,11 @@ func TestAnApprovalGoesToOneTryUnlessThatGivesUp(t *testing.T) {
 	n := newNode(t, askFirst)
 	testkit.Must(n.Approve(t.Context(), "default", n.expect("run: r, "+lateRefund+"A", rules.Ask).Seq))
 	first, second := late(1, lateRefund+"A"), late(2, lateRefund+"A")
-	testkit.Equal(t, "a try, and its retry", []rules.Action{n.try(first, true), n.try(first, true)}, "[allow allow]")
+	testkit.Equal(t, "a try, and its retry", []rules.Action{n.gateTry(first, true), n.gateTry(first, true)}, "[allow allow]")
 	n.restart()
-	testkit.Equal(t, "another", n.try(second, true), rules.Deny)
+	testkit.Equal(t, "another", n.gateTry(second, true), rules.Deny)
 
 	first.NotRun = true
 	n.deliver([]statecore.LateEvent{first})
-	testkit.Equal(t, "once the first has given up", []rules.Action{n.try(first, true), n.try(second, true)}, "[deny allow]")
+	testkit.Equal(t, "once the first has given up", []rules.Action{n.gateTry(first, true), n.gateTry(second, true)}, "[deny allow]")
 }

@@ -44,7 +44,9 @@ func (h Hook) howToApprove(host *Host, seq int64) string {
 // usersCommand spells one for the user, which reaches this hook's data.
 func (h Hook) usersCommand(args ...string) string {
 	words := append([]string{"thymus"}, args...)
-	if usual, _ := datadir.Default(); usual != h.Dir {
+	if h.Node != "" {
+		words = append(words, "--node", h.Node)
+	} else if usual, _ := datadir.Default(); usual != h.Dir {
 		words = append(words, "--data", string(h.Dir))
 	}
 	command, _ := quote(words) // a path that cannot be quoted was not installed

@@ -1,6 +1,7 @@
 // An agent of the AI SDK retries a refund that timed out. The retry is stopped, and the model is told why.
 
 import { Client } from "@thymus-network/client";
+import { guard } from "@thymus-network/client/ai-sdk";
 import { stepCountIs, ToolLoopAgent, tool } from "ai";
 import { z } from "zod";
 import { scriptedModel } from "./model.js";
@@ -14,18 +15,19 @@ function refund({ order }: { order: string }): string {
   throw new Error(`timed out waiting for the bank to confirm ${order}`);
 }
 
-const agent = new ToolLoopAgent({
+const settings = {
   model: scriptedModel,
   stopWhen: stepCountIs(5),
   tools: {
     refund: tool({
       description: "Refund an order",
       inputSchema: z.object({ order: z.string() }),
-      execute: thymus.guard("refund", refund),
+      execute: refund,
     }),
   },
-});
+};
 
-const { text } = await thymus.run(() => agent.generate({ prompt: "Please refund order A7." }));
+const agent = new ToolLoopAgent(guard(thymus, settings, { conversation: crypto.randomUUID() }));
+const { text } = await agent.generate({ prompt: "Please refund order A7." });
 console.log(`model: ${text}`);
 console.log(`payouts: ${payouts}`);
