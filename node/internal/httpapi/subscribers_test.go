@@ -27,7 +27,7 @@ func TestASubscribersTokenReadsAlertsAndNothingElse(t *testing.T) {
 		resp.Body.Close()
 		testkit.Equal(t, route, resp.StatusCode, want)
 	}
-	s.expect("POST "+control.Prefix+"alerts/list", strings.Repeat(" ", maxSubscription+1),
+	s.expect("POST "+control.Prefix+"alerts/list", strings.Repeat(" ", maxSmallRequest+1),
 		http.StatusRequestEntityTooLarge, "1 MiB", asSubscriber...)
 }
 

@@ -23,7 +23,7 @@ def guard(
 
     The run is the session, and a held call is deferred.
     """
-    from claude_agent_sdk import HookMatcher  # type: ignore[import-not-found]
+    from claude_agent_sdk import HookMatcher
 
     hook, hooks = Hook(client._gate, conversation, on_pending), dict(options.hooks or {})
     for event in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"):
