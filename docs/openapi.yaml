@@ -61,7 +61,7 @@ paths:
           application/json:
             schema:
               type: object
-              required: [version, events]
+              required: [version]
               properties:
                 version: {type: integer, enum: [1]}
                 gather: {type: boolean, description: Wait half a second to merge it with other clients' backlogs}

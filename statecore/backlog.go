@@ -102,7 +102,7 @@ func (s *Store) admitBacklog(b *Backlog) (admitted []lateArrival, _ error) {
 		case errors.Is(err, ErrNotStored):
 			return nil, err
 		case err != nil:
-		case e.Op == event.Put || e.Op == event.Delete:
+		case e.Op == event.Put || e.Op == event.Delete || e.Type != "":
 			err = errors.New("a write cannot be made late")
 		case e.Run == "" || e.EventID == "" || len(e.EventID) > maxEventID:
 			err = ledger.Invalid("an event needs a run, and an event_id of at most %d bytes", maxEventID)

@@ -127,7 +127,9 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 	for _, hidden := range []string{"HIDDEN", receiver.Listener.Addr().String(), secret} {
 		testkit.Equal(t, hidden+" gets out", strings.Contains(export+told, hidden), false)
 	}
-	testkit.Equal(t, "a payload gets out", strings.Contains(told, "PAYLOAD"), false)
+	// A person must see what they are asked to approve.
+	raised = slices.DeleteFunc(raised, func(a alerts.Alert) bool { return a.Kind == "ask" })
+	testkit.Equal(t, "a payload gets out", strings.Contains(log.String()+metrics+fmt.Sprint(raised), "PAYLOAD"), false)
 }
 
 func (p *peer) scrape() string {

@@ -35,7 +35,7 @@ type backlogBody struct {
 
 func (a *api) backlog(x *exchange) error {
 	var body backlogBody
-	if err := decode(x.body, &body, "version", "events"); err != nil {
+	if err := decode(x.body, &body); err != nil {
 		return err
 	}
 	b := &statecore.Backlog{Namespace: x.ns, Actor: x.bearer.Actor, Dropped: int(body.Dropped)}

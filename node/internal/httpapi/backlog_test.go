@@ -11,7 +11,7 @@ func TestBacklogsAndTriesAreChecked(t *testing.T) {
 	s := serve(t)
 	const backlog = "POST /v1/n/backlog"
 	s.expect(backlog, `{"version":2,"events":[]}`, 400, "has the version 1")
-	s.expect(backlog, `{"version":1}`, 422, "events")
+	s.expect(backlog, `{"version":1,"events":3}`, 422, "events")
 	s.expect(backlog, `{"version":1,"events":[{}`+strings.Repeat(",{}", maxBacklogEvents)+`]}`, 400, "at most 1000")
 	// One unfit event keeps no other out.
 	r := s.expect(backlog, `{"version":1,"events":[{"event_id":"a","event":{"op":"dance"}},{"event":{"op":"end","outcome":"ok"}},

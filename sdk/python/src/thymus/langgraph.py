@@ -43,7 +43,9 @@ def guard(
         else:
             messages = state[messages_key] if isinstance(state, Mapping) else getattr(state, messages_key)
         record_messages(gate, trailing(messages, lambda message: message.type != "tool"))
-        calls = next((message.tool_calls for message in reversed(messages) if isinstance(message, AIMessage)), [])
+        calls: list[Any] = next(
+            (message.tool_calls for message in reversed(messages) if isinstance(message, AIMessage)), []
+        )
         return pause_while_held(gate, calls)
 
     def run(state: Any, config: RunnableConfig) -> Any:
