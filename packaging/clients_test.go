@@ -34,7 +34,7 @@ ls node_modules/@thymus-network/client/dist/{index,frameworks/ai-sdk}.d.ts >/dev
 node --no-warnings --input-type=module -e '
 import { Client } from "@thymus-network/client";
 import "@thymus-network/client/ai-sdk";
-console.log(await new Client({ url: whenDown: "allow" }).guard("t", () => "node")());
+console.log(await new Client({ whenDown: "allow" }).guard("t", () => "node")());
 process.exit();'
 `
 
