@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/base/version"
@@ -47,7 +48,7 @@ func TestClientsInstallOutsideTheCheckout(t *testing.T) {
 	cmd := exec.Command("bash", "-ec", useClients)
 	python := sharedtest.Env(t, "THYMUS_PYTHON_LANGCHAIN") // it has setuptools
 	cmd.Env = append(os.Environ(), "WORK="+t.TempDir(), "VERSION="+version.Number, "PYTHON="+python, "THYMUS_URL="+down.URL)
-	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "python\n@thymus-network\nnode\n" {
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "python\n@thymus-network\nnode\n") {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }

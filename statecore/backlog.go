@@ -213,8 +213,10 @@ func (tx *Tx) noteObjections(ns string, p *eventPayload, would Decision, receipt
 	if len(would.Hits) == 0 {
 		return nil
 	}
-	entry, err := tx.w.Append(ns, ledger.KindShadow, &shadowPayload{Event: p.Seq, Run: p.Sent.Run, Hits: storedHits(would.Hits), Unjudged: true})
-	if nth := slices.IndexFunc(would.Hits, func(h rules.Hit) bool { return h.Action == would.Action }); nth >= 0 && would.Action != rules.Allow {
+	objections := &shadowPayload{Event: p.Seq, Run: p.Sent.Run, Hits: storedHits(would.Hits), Unjudged: true}
+	entry, err := tx.w.Append(ns, ledger.KindShadow, objections)
+	nth := slices.IndexFunc(would.Hits, func(h rules.Hit) bool { return h.Action == would.Action })
+	if nth >= 0 && would.Action != rules.Allow {
 		id := ledger.HitID{Namespace: ns, Seq: entry.Seq, Nth: int64(nth)}
 		receipt.WouldStop = append(receipt.WouldStop, WouldStop{p.Sent.Run, p.Sent.Tool, would.Action, would.Rule, id.String()})
 	}

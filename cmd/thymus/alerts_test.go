@@ -226,7 +226,8 @@ func TestMetricsAreBoundedAndPassPromtool(t *testing.T) {
 	check.Stdin = strings.NewReader(served)
 	findings, _ := check.CombinedOutput()
 	// AgentState's dashboards need this name.
-	testkit.Equal(t, "findings", strings.TrimSpace(string(findings)), `storage_bytes_total non-counter metrics should not have "_total" suffix`)
+	testkit.Equal(t, "findings", strings.TrimSpace(string(findings)),
+		`storage_bytes_total non-counter metrics should not have "_total" suffix`)
 	testkit.OK(exec.Command("promtool", "check", "rules", "../../examples/prometheus/rules.yaml").Run())
 }
 

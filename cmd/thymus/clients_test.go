@@ -58,10 +58,13 @@ func TestClients(t *testing.T) {
 // The two cannot be installed side by side, so each has a Python of its own.
 func TestPythonFrameworks(t *testing.T) {
 	t.Parallel()
-	for file, variable := range map[string]string{"test_langchain.py": "THYMUS_PYTHON_LANGCHAIN", "test_openai_agents.py": "THYMUS_PYTHON_OPENAI"} {
+	for file, variable := range map[string]string{
+		"test_langchain.py": "THYMUS_PYTHON_LANGCHAIN", "test_openai_agents.py": "THYMUS_PYTHON_OPENAI",
+	} {
 		t.Run(file, func(t *testing.T) {
 			path := "PYTHONPATH=src" + string(os.PathListSeparator) + "tests"
-			runIn(t, "sdk/python", []string{path}, sharedtest.Env(t, variable), "-B", "-m", "unittest", "discover", "-s", "tests/frameworks", "-p", file)
+			runIn(t, "sdk/python", []string{path}, sharedtest.Env(t, variable),
+				"-B", "-m", "unittest", "discover", "-s", "tests/frameworks", "-p", file)
 		})
 	}
 }

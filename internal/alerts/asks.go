@@ -30,7 +30,8 @@ func (w *Watcher) askAlerts(v statecore.View, ns string, after int64) (asks []Al
 		}
 		a := Alert{
 			Kind: "ask", Severity: Warning, Message: fmt.Sprintf("the rule %s holds an action for a person; see thymus pending", held.Rule),
-			Rule: held.Rule, CID: held.Capsule, Count: 1, Namespace: ns, Violation: ledger.HitID{Namespace: ns, Seq: seq}.String(), Question: seq,
+			Rule: held.Rule, CID: held.Capsule, Count: 1,
+			Namespace: ns, Violation: ledger.HitID{Namespace: ns, Seq: seq}.String(), Question: seq,
 		}
 		if held.Sent.Tool != "" {
 			a.Tools = []string{clipName(held.Sent.Tool)}

@@ -20,7 +20,8 @@ func Delivered(tx *statecore.Tx, b *statecore.Backlog) error {
 	if err := tell(unjudged); err != nil {
 		return err
 	}
-	lost := Alert{Severity: Warning, Count: b.Dropped + len(b.Receipt.Refused), Message: "an event of an outage is missing from the history"}
+	missing := b.Dropped + len(b.Receipt.Refused)
+	lost := Alert{Severity: Warning, Count: missing, Message: "an event of an outage is missing from the history"}
 	if err := tell(lost); err != nil {
 		return err
 	}

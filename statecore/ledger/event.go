@@ -90,7 +90,8 @@ func (e *Event) Happened() event.Event { return e.placed(*cmp.Or(e.Patched, &e.S
 
 func (e *Event) placed(form event.Event) event.Event {
 	live := e.Decision != ""
-	form.Gate = event.GateRecord{Seq: e.Seq, Answers: e.Answers, Live: live, Afresh: live, Stopped: e.Decision.Stops(), Unjudged: e.Unjudged}
+	form.Gate = event.GateRecord{Seq: e.Seq, Answers: e.Answers, Live: live, Afresh: live, Stopped: e.Decision.Stops()}
+	form.Gate.Unjudged = e.Unjudged
 	return form
 }
 

@@ -218,8 +218,9 @@ func (r Reader) TrafficAfter(after int64) (Traffic, error) {
 	}
 	t := Traffic{UpTo: min(last, after+trafficStretch), More: last > after+trafficStretch}
 	const inStretch = ` WHERE entries.rowid > ? AND entries.rowid <= ? `
-	t.Decisions, err = countBy[DecisionClass](r, `SELECT ns, coalesce(payload ->> '$.rule', '') AS rule, payload ->> '$.decision' AS decision,
-		coalesce(payload ->> '$.unjudged', 0) AS unjudged, count(*) FROM entries`+inStretch+`AND kind = 'event'
+	t.Decisions, err = countBy[DecisionClass](r, `SELECT ns, coalesce(payload ->> '$.rule', '') AS rule,
+		payload ->> '$.decision' AS decision, coalesce(payload ->> '$.unjudged', 0) AS unjudged, count(*)
+		FROM entries`+inStretch+`AND kind = 'event'
 		AND payload ->> '$.event.op' != 'result' GROUP BY +ns, rule, decision, unjudged HAVING decision IS NOT NULL`, after, t.UpTo)
 	if err != nil {
 		return t, err

@@ -37,7 +37,8 @@ type Config struct {
 	// [Deny] it fails with [ErrUnavailable]; with [Allow] it runs unchecked.
 	WhenDown Action
 
-	URL       string // one address, or several of the same node with commas; by default $THYMUS_URL, else http://127.0.0.1:8080
+	// URL is one address, or several of the same node with commas.
+	URL       string // by default $THYMUS_URL, else http://127.0.0.1:8080
 	Token     string // by default $THYMUS_AGENT_TOKEN
 	Namespace string // by default "default"
 	Agent     string // a name for the ledger and for hand-overs

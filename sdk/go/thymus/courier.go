@@ -158,7 +158,8 @@ func (c *courier) tryToRecover(ctx context.Context) (done bool) {
 	time.Sleep(probePause)
 	delivered := make(chan struct{})
 	defer close(delivered)
-	err := c.send(ctx, request{path: c.base + "/backlog", body: batch{1, false, 0, []json.RawMessage{}}, once: true, within: probeWait}, nil)
+	probe := batch{Version: 1, Events: []json.RawMessage{}}
+	err := c.send(ctx, request{path: c.base + "/backlog", body: probe, once: true, within: probeWait}, nil)
 	if !errors.Is(err, ErrUnavailable) {
 		err = c.deliver(ctx, delivered)
 	}
@@ -235,7 +236,8 @@ func (c *courier) post(ctx context.Context, b batch) error {
 		c.config.Log.Warn("thymus: an event of an outage was not recorded", "error", why)
 	}
 	for _, w := range receipt.WouldStop {
-		c.config.Log.Warn("thymus: a rule objects to a call that ran unchecked", "run", w.Run, "tool", w.Tool, "rule", w.Rule, "decision", w.Decision)
+		c.config.Log.Warn("thymus: a rule objects to a call that ran unchecked",
+			"run", w.Run, "tool", w.Tool, "rule", w.Rule, "decision", w.Decision)
 	}
 	return err
 }

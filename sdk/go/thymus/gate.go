@@ -162,7 +162,9 @@ type Span struct {
 
 func (c *Client) trace(ctx context.Context, call Call, started time.Time, d Decision) {
 	if c.config.Trace != nil {
-		about := map[string]string{"thymus.run": call.Run, "thymus.tool": call.Tool, "thymus.decision": string(d.Action), "thymus.rule": d.Rule}
+		about := map[string]string{
+			"thymus.run": call.Run, "thymus.tool": call.Tool, "thymus.decision": string(d.Action), "thymus.rule": d.Rule,
+		}
 		c.config.Trace(ctx, Span{"thymus.gate " + call.Tool, started, about})
 	}
 }

@@ -33,7 +33,8 @@ func pending(call Call, d Decision) error {
 
 func readTicket(text string) (t ticket, _ error) {
 	err := json.Unmarshal([]byte(text), &t)
-	if _, idErr := strconv.ParseUint(t.ID, 10, 63); err != nil || idErr != nil || t.Version != 1 || t.Run == "" || t.CallID == "" || t.Tool == "" {
+	_, idErr := strconv.ParseUint(t.ID, 10, 63)
+	if err != nil || idErr != nil || t.Version != 1 || t.Run == "" || t.CallID == "" || t.Tool == "" {
 		return t, errors.New("thymus: this is not the ticket of a pending call")
 	}
 	return t, nil

@@ -108,7 +108,8 @@ func TestNextAddressIsTried(t *testing.T) {
 	n, _ := start(t)
 	l := n.line()
 	l.cut.Store(true)
-	c, ctx := n.connect(thymus.Config{URL: l.url + ", " + n.url, WhenDown: thymus.Allow, Retries: -1}), thymus.WithRun(t.Context(), "")
+	c := n.connect(thymus.Config{URL: l.url + ", " + n.url, WhenDown: thymus.Allow, Retries: -1})
+	ctx := thymus.WithRun(t.Context(), "")
 	must(call(ctx, c, "refund", "A7"))
 	equal(t, []any{errOf(call(ctx, c, "refund", "A7")), l.asked.Load()}, "[This order was already refunded. 1]")
 }
@@ -138,7 +139,8 @@ func TestOutcomesInBulk(t *testing.T) {
 		ok(c.Run(t.Context(), name, func(context.Context) error { return nil }))
 	}
 	n.do(new(any), "mark", "b", "ok")
-	equal(t, must(c.SetOutcomes(t.Context(), map[string]thymus.Outcome{"a": thymus.Failed, "b": thymus.Failed, "c": thymus.OK})), "{1 0 1 [c]}")
+	outcomes := map[string]thymus.Outcome{"a": thymus.Failed, "b": thymus.Failed, "c": thymus.OK}
+	equal(t, must(c.SetOutcomes(t.Context(), outcomes)), "{1 0 1 [c]}")
 }
 
 func TestDecisionIsASpan(t *testing.T) {

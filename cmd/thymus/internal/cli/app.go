@@ -62,7 +62,8 @@ func (a *App) AddSharedFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.Data, "data", "", "data `directory` (default $THYMUS_DATA, else the user's data directory)")
 	_ = root.MarkPersistentFlagDirname("data") // it has just been defined
-	flags.StringVar(&a.Node, "node", "", "`URL` of a remote node, with a token in $THYMUS_TOKEN (default $THYMUS_NODE, unless --data is given)")
+	flags.StringVar(&a.Node, "node", "",
+		"`URL` of a remote node, with a token in $THYMUS_TOKEN (default $THYMUS_NODE, unless --data is given)")
 	flags.String("config", "", "settings `file` (default $THYMUS_CONFIG, else config.yaml in the data directory)")
 	flags.BoolVar(&a.JSON, "json", false, "print JSON")
 }
@@ -144,7 +145,7 @@ func (a *App) Dir() (datadir.Dir, error) { return a.DirOr(datadir.Default) }
 
 func (a *App) DirOr(usual func() (datadir.Dir, error)) (datadir.Dir, error) {
 	if a.Node != "" {
-		return "", errors.New("this needs the data directory itself, so run it where the node is, with no --node or " + control.NodeVariable)
+		return "", errors.New("this needs the data directory, so run it where the node is, with no --node or " + control.NodeVariable)
 	}
 	if a.Data != "" {
 		return datadir.Dir(a.Data), nil

@@ -146,7 +146,8 @@ func (s *Sheet) addScores(records []record) error {
 		// A category's number is only its place in a list.
 		value := r.first("stringvalue", "value")
 		// An imported run has its session's name, or else its trace's.
-		rated := rating{run: cmp.Or(r.first(sessionKeys...), r.fields["traceid"]), part: r.fields["traceid"] + "/" + r.fields["observationid"]}
+		rated := rating{run: cmp.Or(r.first(sessionKeys...), r.fields["traceid"])}
+		rated.part = r.fields["traceid"] + "/" + r.fields["observationid"]
 		rated.at = timeOf(r.first("timestamp", "createdat"))
 		if err := s.add(rated, value); err != nil {
 			return fmt.Errorf("%s: %w", r.where, err)
