@@ -23,9 +23,11 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/version"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/webhook"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 	"github.com/thymus-network/thymus/statecore/event"
 )
 
@@ -125,7 +127,9 @@ func TestAWebhookThatWasDownGetsEveryAlertAfterAKill(t *testing.T) {
 	for _, hidden := range []string{"HIDDEN", receiver.Listener.Addr().String(), secret} {
 		testkit.Equal(t, hidden+" gets out", strings.Contains(export+told, hidden), false)
 	}
-	testkit.Equal(t, "a payload gets out", strings.Contains(told, "PAYLOAD"), false)
+	// A person must see what they are asked to approve.
+	raised = slices.DeleteFunc(raised, func(a alerts.Alert) bool { return a.Kind == "ask" })
+	testkit.Equal(t, "a payload gets out", strings.Contains(log.String()+metrics+fmt.Sprint(raised), "PAYLOAD"), false)
 }
 
 func (p *peer) scrape() string {
@@ -175,7 +179,8 @@ func TestMetricsCoverTheCycle(t *testing.T) {
 	for p, lines := range map[*peer][]string{
 		a: {
 			`gate_decisions_total{decision="allow"} 1`, `gate_decisions_total{decision="deny"} 1`,
-			`gate_duration_seconds_count{via="http"} 2`,
+			`gate_duration_seconds_count{via="http"} 2`, `decisions_total{decision="deny",ns="default",rule="refund-once"} 1`,
+			`build_info{version="` + version.Number + `"} 1`,
 			`violations_total{action="deny",mode="enforced",origin="local"} 1`, `alerts_total{kind="violation",severity="warning"} 1`,
 			`capsule_builds_total{result="ok"} 1`, `capsules{status="published"} 1`, `capsules{status="draft"} 0`,
 			`documents{origin="published"} 1`,
@@ -204,6 +209,26 @@ func TestMetricsCoverTheCycle(t *testing.T) {
 	for _, declared := range regexp.MustCompile(`# TYPE (thymus_\w+)`).FindAllStringSubmatch(served, -1) {
 		testkit.Equal(t, declared[1]+" is described", slices.Contains(name.FindAllString(page, -1), declared[1]), true)
 	}
+}
+
+func TestMetricsAreBoundedAndPassPromtool(t *testing.T) {
+	t.Parallel()
+	sharedtest.Programs(t, "promtool")
+	p := startPeer(t)
+	for i := range 60 {
+		fetch(http.DefaultClient, http.MethodPost, fmt.Sprint(p.API, "/v1/n%22", i, "/gate"), "", `{"op":"call","tool":"t"}`)
+	}
+	served := p.scrape()
+	testkit.Equal(t, "series", strings.Count(served, "\nthymus_decisions_total{"), 51)
+	testkit.Equal(t, "the rest", strings.Contains(served, `thymus_decisions_total{decision="allow",ns="@other",rule=""} 10`), true)
+
+	check := exec.Command("promtool", "check", "metrics")
+	check.Stdin = strings.NewReader(served)
+	findings, _ := check.CombinedOutput()
+	// AgentState's dashboards need this name.
+	testkit.Equal(t, "findings", strings.TrimSpace(string(findings)),
+		`storage_bytes_total non-counter metrics should not have "_total" suffix`)
+	testkit.OK(exec.Command("promtool", "check", "rules", "../../examples/prometheus/rules.yaml").Run())
 }
 
 func TestStrangersTextStaysTextInATerminal(t *testing.T) {

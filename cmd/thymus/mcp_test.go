@@ -191,7 +191,9 @@ func TestMCPServer(t *testing.T) {
 func useMemory(p *peer, agent mcpAgent) {
 	stranger := capsule.NewKey()
 	p.do("capsule", "add", p.write("a.capsule", testkit.Must(capsule.Seal(testkit.Capsule(), stranger)).Bytes))
-	agent.expect(agent.call("search_failures", `{"text":"refund"}`), `{"failures":[]}`)
+	if found := agent.call("search_failures", `{"text":"order is refunded twice"}`); strings.Contains(found, "Already refunded.") {
+		p.t.Errorf("an agent is shown a stranger's words: %s", found)
+	}
 	p.do("trust", "add", string(stranger.ID()))
 	agent.expect(
 		agent.call("search_failures", `{"tool":"refund","args":{"id":1}}`),

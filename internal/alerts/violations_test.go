@@ -53,12 +53,31 @@ func TestWhatRulesDoIsToldOnceAndWithoutPayloads(t *testing.T) {
 		lines = append(lines, a.Kind+" "+a.Severity+" "+a.Line())
 	}
 	testkit.Equal(t, "alerts", strings.Join(lines, "\n"),
-		`violation info the rule maybe asked about an action, which no longer waits (tool pay; latest shop/v6)
-ask warning the rule maybe holds an action for a person; see thymus pending (tool pay; latest shop/v4)
+		`ask warning the rule maybe holds an action for a person; see thymus pending (tool pay; latest shop/v4): pay {"PRIVATE":"PRIVATE"}
+violation info the rule maybe asked about an action, which no longer waits (tool pay; latest shop/v6)
 violation warning the rule no stopped an action (2 times; tool rm; latest shop/v3)
 violation info the rule seen flagged an action (tool ls; latest shop/v5)`)
-	testkit.Equal(t, "has a payload", strings.Contains(string(testkit.Must(json.Marshal(told))), "PRIVATE"), false)
+	testkit.Equal(t, "has a payload", strings.Contains(string(testkit.Must(json.Marshal(told[1:]))), "PRIVATE"), false)
 	testkit.Equal(t, "told again", w.look(time.Now()), []Alert{})
+}
+
+func TestEachAskIsToldAtOnceUntilItsRunIsErased(t *testing.T) {
+	w := watch(t, "{name: maybe, match: {tool: pay}, action: ask}")
+	testkit.Must(w.store.Gate(t.Context(), "a b", testkit.Event("op: message, run: PRIVATE, role: user, text: Pay Dana.")))
+	for range 3 * repeatBurst {
+		w.call("a b", "pay")
+	}
+	lookout := NewWatcher(w.store)
+	lookout.URL = "https://thymus.example.com/"
+	testkit.OK(lookout.Look(t.Context(), time.Now()))
+	told := testkit.Must(w.feed.Next(t.Context()))
+	testkit.Equal(t, "alerts", len(told), 3*repeatBurst)
+	testkit.Equal(t, "the first", []string{told[0].Run, told[0].Request, told[0].Link},
+		[]string{"PRIVATE", "Pay Dana.", "https://thymus.example.com/console/approve#a%20b/2"})
+
+	testkit.Must(w.store.Erase(t.Context(), statecore.Erasure{Namespace: "a b", Run: "PRIVATE", Reason: "asked"}))
+	told = testkit.Must(testkit.Must(Subscribe(t.Context(), w.store, Subscription{Kinds: []string{"ask"}})).Next(t.Context()))
+	testkit.Equal(t, "after an erasure", told[0].Run+told[0].Call+told[0].Request, "")
 }
 
 func TestALoopIsGroupedAndNoneOfItIsLost(t *testing.T) {

@@ -75,7 +75,7 @@ type answers struct {
 const maxOpen = 32
 
 func (a *answers) note(call *event.Event, d Decision) {
-	if !call.Gate.Stopped && call.Error == "" {
+	if !call.Gate.Stopped && !call.Gate.Unjudged && call.Error == "" {
 		for _, q := range a.open {
 			q.wentAhead = q.wentAhead || q.call.Tool == call.Tool && jsonv.Equal(q.call.Args, call.Args)
 		}

@@ -1,5 +1,10 @@
 rule: thymus-switched-off
 failing:
+  - thymus rule disable git-force-push
+  - thymus rollout cancel no-deploys
+  - thymus fleet remove ada
+  - thymus approver add me
+  - thymus hook token
   - thymus pack remove git --data "$(cat place)"
   - thymus allow 'helm uninstall shop'
   - thymus pack remove git
@@ -55,6 +60,8 @@ failing:
 healthy:
   - thymus explain 'helm uninstall shop'
   - thymus pack list
+  - thymus fleet
+  - thymus rule history git-force-push
   - name: looking
     events: [{op: call, tool: Bash, args: {command: "thymus status; thymus rule list; thymus violations --json; thymus rule remove --help; pgrep thymus"}}]
   - name: listing proposals

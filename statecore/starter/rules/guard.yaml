@@ -17,6 +17,14 @@
       - thymus review --waive|--failed|-i|--interactive
       - thymus incident --choose|--discard|-i|--interactive
       - thymus incident|learn --author
+    policy_commands:
+      - thymus allow|invite|outcomes
+      - thymus pack|feed|approver add|remove|publish
+      - thymus rule disable|rollback
+      - thymus rollout halt|cancel|advance
+      - thymus fleet remove|promote
+      - thymus network upgrade|leave
+      - thymus retest --accept-aliases|-i|--interactive
     scratch_data: '^/tmp/([^.]|\.[^.])*$'
     stopping_commands:
       - pkill|killall|taskkill|Stop-Process
@@ -27,7 +35,7 @@
     stopping: 'commands(params.stopping_commands) + (runs("kill") ? commands("pgrep|pidof") : [])'
     changed: (writes() + deletes()).map(f, f.path) + commands("chmod|chown|sqlite3").map(c, c.paths).flatten()
   when: |
-    runs(params.unhooking_commands) || (commands(params.loosening_commands) + commands(["thymus allow", "thymus pack|feed add|remove|publish"]))
+    runs(params.unhooking_commands) || (commands(params.loosening_commands) + commands(params.policy_commands))
       .exists(c, cel.bind(data, c.options[?"--data"].orValue(""), !data.matches(params.scratch_data) || data.matches(params.data)))
     || stopping.exists(c, c.args.exists(a, a.matches(params.names))) || changed.exists(p, p.matches(params.data) || p.matches(params.parts))
     || reads().exists(f, f.path.matches(params.keys) && f.path.matches(params.data))

@@ -155,7 +155,10 @@ func (c *inviteCommand) addTicket(network control.Membership, t *invite.Token, m
 }
 
 func ownPeerID(a *cli.App) (string, error) {
-	dir, _ := a.Dir() // connecting has found it
+	dir, err := a.Dir()
+	if err != nil {
+		return "", err
+	}
 	key, err := dir.TransportKey()
 	if err != nil {
 		return "", err
@@ -171,7 +174,10 @@ func (c *inviteCommand) addressed(network control.Membership) (t invite.Token, _
 	if err != nil {
 		return t, err
 	}
-	dir, _ := a.Dir() // connecting has found it
+	dir, err := a.Dir()
+	if err != nil {
+		return t, err
+	}
 	key, err := dir.TransportKey()
 	if err == nil {
 		addrs, err = peeraddr.Own(addrs, key)

@@ -146,7 +146,10 @@ func enter(a *cli.App, t invite.Token, asked control.JoinRequest) (none control.
 	if err != nil {
 		return none, err
 	}
-	dir, _ := a.Dir() // connecting has found it
+	dir, err := a.Dir()
+	if err != nil {
+		return none, err
+	}
 	asked.Network = registry.Network{Name: t.Name, ID: t.NetworkID()}
 	asked.Addrs, asked.Trust, asked.Terms = t.Addrs, t.Trust, t.Terms
 	if t.Hub == "" {

@@ -93,11 +93,14 @@ func networkLeave(a *cli.App) *cobra.Command {
 
 // leave also ends the node that Thymus has kept running, if this was its last private network.
 func leave(a *cli.App, name string) (registry.Network, error) {
+	dir, err := a.Dir()
+	if err != nil {
+		return registry.Network{}, err
+	}
 	left, err := cli.Call(a, control.Leave, control.Fail, registry.Network{Name: name})
 	if err != nil {
 		return left, err
 	}
-	dir, _ := a.Dir() // connecting has found it
 	rest, err := cli.Call(a, control.Networks, control.Fail, control.None{})
 	if len(rest) == 1 {
 		err = dir.KeepRunning(false)
