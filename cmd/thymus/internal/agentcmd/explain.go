@@ -21,7 +21,7 @@ import (
 func Explain(a *cli.App) *cobra.Command {
 	var ns string
 	cmd := &cobra.Command{
-		Use:   "explain COMMAND",
+		Use:   "explain 'COMMAND'",
 		Short: "Say what the gate would do with a shell command, and why",
 		Long: `Judges the command as if an agent began its session with it, in this directory.
 Nothing is run or recorded. Exits with 1 if it would be denied or held.`,

@@ -89,7 +89,7 @@ func (c *inviteCommand) invite(name string) (none Invitation, _ error) {
 		return none, err
 	}
 	made := Invitation{Network: t.Name, Addrs: t.Addrs}
-	dir, _ := c.Dir() // connecting has found it
+	dir, _ := c.Dir() // addressed has found it
 	switch place := network.Fleet; {
 	case c.needsHub || place != nil && place.State == fleet.IsHub:
 		err = c.addTicket(network, &t, &made)
