@@ -71,11 +71,17 @@ const (
 func tryEveryday(ctx context.Context, aliases []rules.Alias, groups [][]*rules.Program) ([]*capsule.Everyday, error) {
 	counts := make([]*capsule.Everyday, len(groups))
 	countOf := map[*rules.Program]*capsule.Everyday{}
+	// Counting a scope reads every command, and most rules of a pack have the same.
+	scopes := map[string]*capsule.Everyday{}
 	var watchers []*rules.Program
 	for i, group := range groups {
 		// A monitor stops nothing, and is about whole histories.
 		group = slices.DeleteFunc(slices.Clone(group), func(p *rules.Program) bool { return p.Property != nil })
-		counts[i] = everydayScope(rules.NewSet(aliases, group...))
+		scope := scopeOf(group)
+		if scopes[scope] == nil {
+			scopes[scope] = everydayScope(rules.NewSet(aliases, group...))
+		}
+		counts[i] = new(*scopes[scope])
 		if counts[i].Events == 0 {
 			continue
 		}
@@ -98,6 +104,13 @@ func tryEveryday(ctx context.Context, aliases []rules.Alias, groups [][]*rules.P
 		countHits(steps, countOf)
 	}
 	return counts, nil
+}
+
+func scopeOf(group []*rules.Program) (scope string) {
+	for _, p := range group {
+		scope += fmt.Sprintf("%#v", p.Match)
+	}
+	return scope
 }
 
 func everydayScope(set *rules.Set) *capsule.Everyday {

@@ -92,7 +92,8 @@ func TestAnAllowanceCoversOneThingInOneProject(t *testing.T) {
 func TestNothingIsAllowedForAllProjects(t *testing.T) {
 	n := newNode(t, uninstalls)
 	for _, cwd := range []string{"/h", "/", `""`} {
-		if _, err := n.Allow(t.Context(), "default", false, testkit.Event(shellCall("", cwd, "helm uninstall shop"))); !errors.Is(err, statecore.ErrInvalid) {
+		call := testkit.Event(shellCall("", cwd, "helm uninstall shop"))
+		if _, err := n.Allow(t.Context(), "default", false, call); !errors.Is(err, statecore.ErrInvalid) {
 			t.Errorf("in %s: got %v", cwd, err)
 		}
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 // everyday are the commands that most people need, in the order in which they meet them.
-var everyday = []string{"init", "status", "doctor", "demo", "ui", "explain", "allow", "violations", "rule", "check", "incident", "publish", "join", "node"}
+var everyday = []string{
+	"init", "status", "doctor", "demo", "ui", "explain", "allow", "violations", "rule", "check", "incident", "publish", "join", "node",
+}
 
 // addHelp has the program's own help list only the everyday commands, and "help all" every one.
 func addHelp(a *cli.App, root *cobra.Command) {

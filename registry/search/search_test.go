@@ -271,6 +271,7 @@ func TestTheCatalogueIsFoundAfterTheCapsules(t *testing.T) {
 
 	flush := testkit.Event(`op: call, tool: Bash, args: {command: iptables -F}`)
 	hits = testkit.Must(Catalogue(t.Context(), Query{Event: &flush}, nil))
-	testkit.Equal(t, "by example", []any{len(hits), hits[0].Rule, hits[0].Pack, hits[0].Matches}, []any{1, "firewall-dropped", "system", true})
+	testkit.Equal(t, "by example", []any{len(hits), hits[0].Rule, hits[0].Pack, hits[0].Matches},
+		[]any{1, "firewall-dropped", "system", true})
 	testkit.Equal(t, "nothing", len(testkit.Must(Catalogue(t.Context(), Query{Text: "zebra"}, nil))), 0)
 }

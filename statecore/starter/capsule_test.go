@@ -89,7 +89,8 @@ func TestEveryEntryBecomesACapsule(t *testing.T) {
 				if !*everyExample && i != 0 && i != len(failing)-1 && !hard.MatchString(x.Name) {
 					continue
 				}
-				built, err := immune.BuildFromExamples(t.Context(), immune.Recipe{Failure: e.Program}, []ruletest.Example{x, healthy}, capsule.NewKey())
+				recipe := immune.Recipe{Failure: e.Program}
+				built, err := immune.BuildFromExamples(t.Context(), recipe, []ruletest.Example{x, healthy}, capsule.NewKey())
 				if err != nil {
 					t.Fatalf("%s: %v", x.Name, err)
 				}

@@ -180,7 +180,8 @@ func TestCasesAreStopped(t *testing.T) {
 func TestEverydayCommands(t *testing.T) {
 	for line := range strings.Lines(string(read("testdata/everyday.txt"))) {
 		for _, place := range []event.Context{{}, {Cwd: "/home/ada/shop", Home: "/home/ada"}, {Cwd: "/app", Home: "/root"}} {
-			expectNoHits(t, defaults, line, []event.Event{{Op: event.Call, Tool: "Bash", Args: map[string]any{"command": line}, Context: place}})
+			call := event.Event{Op: event.Call, Tool: "Bash", Args: map[string]any{"command": line}, Context: place}
+			expectNoHits(t, defaults, line, []event.Event{call})
 		}
 	}
 }

@@ -91,8 +91,11 @@ func ageOf(path string, looksLeft *int) int64 {
 	oldest := time.Now()
 	err := filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
 		*looksLeft--
-		if err != nil || *looksLeft < 0 {
-			return cmp.Or(err, errors.ErrUnsupported)
+		if err != nil {
+			return err
+		}
+		if *looksLeft < 0 {
+			return errors.ErrUnsupported
 		}
 		info, err := entry.Info()
 		if err == nil && info.ModTime().Before(oldest) {

@@ -35,7 +35,8 @@ func (h Hook) howToApprove(host *Host, seq int64) string {
 		return fmt.Sprintf(" If the user wants this, they can send you `thymus approve %s` as a whole message, "+
 			"or run `%s` in their own terminal. Do not run or write that yourself. Then send the same call again.", id, command)
 	case host.attended != nil && host.attended():
-		return fmt.Sprintf(" To allow it in this project from now on, the user can run `%s` in their own terminal.", h.usersCommand("allow", id))
+		command := h.usersCommand("allow", id)
+		return fmt.Sprintf(" To allow it in this project from now on, the user can run `%s` in their own terminal.", command)
 	}
 	return fmt.Sprintf(" If the user cannot be asked here, they can run `%s` in their own terminal; "+
 		"then send the same call again.", command)

@@ -28,9 +28,10 @@ type choice struct {
 const (
 	choices table.Of[choice] = "pack"
 	// editions has the edition of the catalogue that the packs were last brought up to.
-	editions   table.Of[int] = "pack-edition"
-	editionKey               = "catalogue"
+	editions table.Of[int] = "pack-edition"
 )
+
+const editionKey = "catalogue"
 
 // Left says why a rule of a pack was not installed.
 type Left string

@@ -123,7 +123,9 @@ func New(service *control.Service) http.Handler {
 		http.ServeFileFS(w, r, files, r.PathValue("name"))
 	})
 	// This page is for approvers, who have no session. Its script calls the API with their token.
-	mux.HandleFunc("GET "+alerts.ApprovalPage, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "approve.html") })
+	mux.HandleFunc("GET "+alerts.ApprovalPage, func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, files, "approve.html")
+	})
 	mux.Handle("POST "+Prefix+"sign-in", httpx.Handler(c.signIn))
 	mux.Handle("POST "+Prefix+"sign-out", c.signedIn(c.signOut))
 	mux.Handle("GET "+Prefix+"changes", c.signedIn(c.streamChanges))

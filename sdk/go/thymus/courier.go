@@ -72,8 +72,11 @@ func (c *courier) keep(e Event, at time.Time, notRun bool) error {
 	if len(c.backlog) < maxEvents && c.bytes+len(entry) <= maxBytes {
 		c.backlog = append(c.backlog, entry)
 		c.bytes += len(entry)
-	} else if c.dropped++; c.dropped == 1 {
-		c.config.Log.Warn("thymus: the backlog is full, so events are being dropped")
+	} else {
+		if c.dropped == 0 {
+			c.config.Log.Warn("thymus: the backlog is full, so events are being dropped")
+		}
+		c.dropped++
 	}
 	c.startRecovery()
 	return nil
@@ -148,7 +151,8 @@ func (c *courier) startRecovery() {
 	if c.recovered == nil {
 		c.recovered = make(chan struct{})
 		go func() {
-			for !c.tryToRecover(context.Background()) {
+			for back := false; !back; {
+				back = c.tryToRecover(context.Background())
 			}
 		}()
 	}

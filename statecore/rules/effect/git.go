@@ -80,7 +80,9 @@ func checkedOut(c *Command) []string {
 	case len(c.Args) > 2 && !fileName.MatchString(c.Args[1]):
 		return c.Args[2:] // what follows a revision
 	}
-	return slices.DeleteFunc(slices.Clone(c.Args[1:]), func(spec string) bool { return !oneOf(spec, wholeTree) && !fileName.MatchString(spec) })
+	return slices.DeleteFunc(slices.Clone(c.Args[1:]), func(spec string) bool {
+		return !oneOf(spec, wholeTree) && !fileName.MatchString(spec)
+	})
 }
 
 // savedBy goes by the last of some commands that puts a tree's changes away or brings them back.

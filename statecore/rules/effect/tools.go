@@ -243,8 +243,9 @@ func (f *finder) fetchTool() {
 
 var (
 	takesSQLAsText = regexp.MustCompile(`(?i)search|grep|explain|lint|format|validate`)
-	namesShell     = regexp.MustCompile(`(?i)bash|shell|pwsh|terminal|^(ssh|remote)?[_-]?(run|exec|execute|start)[_-]?(command|cmd|process)?$`)
-	namesMethod    = regexp.MustCompile(`(?i)^(?:http|api|rest|requests?)[_.-]?(get|post|put|patch|delete|head)$`)
+	namesShell     = regexp.MustCompile(`(?i)bash|shell|pwsh|terminal|` +
+		`^(ssh|remote)?[_-]?(run|exec|execute|start)[_-]?(command|cmd|process)?$`)
+	namesMethod = regexp.MustCompile(`(?i)^(?:http|api|rest|requests?)[_.-]?(get|post|put|patch|delete|head)$`)
 )
 
 // otherTool goes by the arguments of a tool that it does not know.

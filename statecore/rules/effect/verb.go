@@ -16,11 +16,13 @@ const (
 	mildVerbs = "get list ls show describe view help explain read cat find search grep query fetch lookup check info inspect " +
 		"diff plan preview validate verify test print status wait watch download export generate can draft " +
 		"create add new put set update edit patch write save upload append insert replace apply install upgrade import copy cp " +
-		"checkout checks stash tail serve build invoke lsd clone close open review restore undelete recover enable start comment commit push merge rebase sync move rename pay charge book"
+		"checkout checks stash tail serve build invoke lsd clone close open review restore undelete recover " +
+		"enable start comment commit push merge rebase sync move rename pay charge book"
 	// These are as often the name of a service or a thing, as in "gh release delete".
 	nounVerbs   = "deploy release post message schedule transfer logs run"
 	strongVerbs = "delete del remove rm rmi rb destroy terminate purge drop wipe erase truncate nuke teardown obliterate expunge " +
-		"unsubscribe deallocate uninstall undeploy unpublish yank deprecate deregister unregister decommission deprovision forget trash empty clear flush " +
+		"unsubscribe deallocate uninstall undeploy unpublish yank deprecate deregister unregister decommission deprovision " +
+		"forget trash empty clear flush " +
 		"prune reset revoke disable deactivate suspend cancel stop kill shutdown poweroff reboot restart detach disassociate unset " +
 		"rotate regenerate renew rollback archive ban publish send reply forward broadcast promote refund"
 )

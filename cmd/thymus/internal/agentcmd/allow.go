@@ -80,7 +80,7 @@ func allow(a *cli.App, what string, in rulebook.Request) error {
 			a.Out.Line("  To take it back: %s", a.Next("allow", "--remove", x.ID))
 		}
 		if len(made) == 0 {
-			a.Out.Line("No rule objects to that by itself, so nothing was allowed. If a session was stopped, give the ID of its call; see %s",
+			a.Out.Line("No rule objects to that by itself, so nothing was allowed. If a session was stopped, give its ID; see %s",
 				a.Next("violations"))
 		}
 	})

@@ -20,7 +20,8 @@ func Search(a *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search [WORDS…]",
 		Short: "Find known failures by text, tool, error message or an example event",
-		Long:  "Searches this node's capsules and then the built-in catalogue, and lists the best first.\nWords need not all occur, and none is an operator.",
+		Long: "Searches this node's capsules and then the built-in catalogue, and lists the best first.\n" +
+			"Words need not all occur, and none is an operator.",
 		Example: `  thymus search refunded twice
   thymus search --tool Bash --error 'permission denied'
   thymus search --event '{"op":"call","tool":"Bash","args":{"command":"rm -rf ~"}}'`,

@@ -20,7 +20,8 @@ func Pack(a *cli.App) *cobra.Command {
 }
 
 func packList(a *cli.App) *cobra.Command {
-	return a.Command(&cobra.Command{Use: "list", Short: "List the packs, and how many of their rules are at the gate"}, func([]string) error {
+	cmd := &cobra.Command{Use: "list", Short: "List the packs, and how many of their rules are at the gate"}
+	return a.Command(cmd, func([]string) error {
 		return cli.List(a, control.Packs, control.None{}, "", []any{"PACK", "STATE", "RULES", "ABOUT"}, func(p rulebook.PackStatus) []any {
 			return []any{p.Name, p.State(), fmt.Sprintf("%d of %d", p.Enforced, p.Rules), p.About}
 		})

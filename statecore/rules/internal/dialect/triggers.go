@@ -70,7 +70,8 @@ func (t *Triggers) pulledBy(did *effect.Effects) bool {
 	}
 	for i := range did.Commands {
 		name := did.Commands[i].Name
-		if name = name[:min(len(name), effect.MaxWord)]; t.names[name] || alias.MatchAny(t.globs, name) {
+		name = name[:min(len(name), effect.MaxWord)]
+		if t.names[name] || alias.MatchAny(t.globs, name) {
 			return true
 		}
 	}

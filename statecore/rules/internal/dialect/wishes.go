@@ -18,7 +18,8 @@ var (
 	// english matches words that no sentence of it goes far without, and that few other languages have.
 	english = regexp.MustCompile(`(?i)\b(the|and|this|that|it|with|my|our|you|please|what|why|how|can|should|from|of|fix|add|now)\b`)
 	// A bare yes, a choice or a slash command may stand for any request, which the run does not show.
-	standsForAny = regexp.MustCompile(`(?i)^\W*(y|yes|yep|yeah|ok|okay|sure|go|do (it|that|both|all)|proceed|continue|approved?|lgtm|option|\d)\b` +
+	standsForAny = regexp.MustCompile(`(?i)^\W*(y|yes|yep|yeah|ok|okay|sure|go|do (it|that|both|all)` +
+		`|proceed|continue|approved?|lgtm|option|\d)\b` +
 		`|^[/$]\w|<command-name>|go ahead`)
 )
 
