@@ -8,9 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	figures "github.com/thymus-network/thymus/node/internal/metrics"
 )
 
 const auth = "Authorization"
@@ -56,6 +60,23 @@ func TestTokensAreCheckedStrictly(t *testing.T) {
 	}
 	s.expect("GET /metrics", "", 200, "")
 	s.expect(query, `{}`, 200, "", auth, token(claims{"max_qps": 0, "region": "us", "max_bytes": 0}))
+}
+
+func TestOnlyOperatorsAndSubscribersSeeNamesInTheMetrics(t *testing.T) {
+	s := serve(t, guarded)
+	byName := promauto.With(s.service.Metrics).NewCounterVec(prometheus.CounterOpts{Name: figures.ByName}, []string{"ns"})
+	byName.WithLabelValues("a-customer").Inc()
+	for header, want := range map[string]bool{
+		"":                                     false,
+		"Bearer wrong":                         false,
+		token(claims{"ns": []string{"other"}}): false,
+		"Bearer for-agents":                    false,
+		"Bearer " + operatorToken:              true,
+		"Bearer " + captoken.SubscriberToken(operatorToken): true,
+	} {
+		served := s.expect("GET /metrics", "", 200, "wal_records_total", auth, header).body
+		testkit.Equal(t, "names for "+header, strings.Contains(served, "a-customer"), want)
+	}
 }
 
 func TestARateIsPerTokenWithABurstOfTwice(t *testing.T) {

@@ -109,7 +109,7 @@ func (a *api) handlers() map[string]http.Handler {
 	pages := console.New(a.service)
 	all := map[string]http.Handler{
 		"GET /health":  httpx.Handler(a.health),
-		"GET /metrics": a.metrics.handler,
+		"GET /metrics": http.HandlerFunc(a.scrape),
 		control.Prefix: a.forOperations(a.metrics.timeGates(a.service.Handler())),
 		"GET /{$}":     pages,
 		console.Prefix: pages,

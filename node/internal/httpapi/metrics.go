@@ -5,21 +5,27 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	figures "github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/statecore"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
 type metrics struct {
-	handler http.Handler
+	public http.Handler
+	// named also has the figures by namespace and rule.
+	named http.Handler
 
 	ops, events, snapshots                           *prometheus.CounterVec
 	opSeconds, gateSeconds                           *prometheus.HistogramVec
@@ -61,9 +67,11 @@ func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 		syncSeconds.Observe(took.Seconds())
 		batchBytes.Observe(float64(bytes))
 	})
+	all := prometheus.Gatherers{registry, service.Metrics}
 	sse := prometheus.Labels{"proto": "sse"}
 	return &metrics{
-		handler:         promhttp.HandlerFor(prometheus.Gatherers{registry, service.Metrics}, promhttp.HandlerOpts{}),
+		public:          promhttp.HandlerFor(withoutNames(all), promhttp.HandlerOpts{}),
+		named:           promhttp.HandlerFor(all, promhttp.HandlerOpts{}),
 		gateSeconds:     timings("thymus_gate_duration_seconds", "Time to judge an event and make the decision durable.", "via"),
 		ops:             counters("agentstate_ops_total", "HTTP requests admitted.", "op"),
 		events:          counters("watch_events_total", "Events sent to watchers.", "type"),
@@ -77,6 +85,24 @@ func newMetrics(service *control.Service, dir datadir.Dir) *metrics {
 		resumes:         counter("watch_resumes_total", "Watches started from a cursor.", sse),
 		drops:           counter("watch_drops_total", "Watchers dropped for being slow.", prometheus.Labels{"reason": "overflow"}),
 	}
+}
+
+func withoutNames(all prometheus.Gatherer) prometheus.GathererFunc {
+	return func() ([]*dto.MetricFamily, error) {
+		families, err := all.Gather()
+		return slices.DeleteFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == figures.ByName }), err
+	}
+}
+
+// scrape answers anyone. A namespace may be named after a customer, so only those who can learn the names anyway are told them.
+func (a *api) scrape(w http.ResponseWriter, r *http.Request) {
+	token := r.Header.Get("Authorization")
+	_, err := a.guard.Check(token, captoken.Need{Namespace: captoken.Global, Verb: captoken.Admin})
+	if err == nil && a.guard.CheckOwner(r) == nil || a.guard.CheckSubscriber(token) == nil {
+		a.metrics.named.ServeHTTP(w, r)
+		return
+	}
+	a.metrics.public.ServeHTTP(w, r)
 }
 
 func watchStorage(add promauto.Factory, store *statecore.Store, dir datadir.Dir) {

@@ -1,5 +1,5 @@
 // Package metrics derives a node's figures from its ledger, so that the gate
-// pays nothing for them. Anyone may read them: each label is from a closed set, or one of a bounded number of names.
+// pays nothing for them. Anyone may read them, except for [ByName]: every other label is from a closed set.
 package metrics
 
 import (

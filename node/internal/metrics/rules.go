@@ -7,6 +7,9 @@ import (
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
+// ByName is the one metric whose labels hold what agents and peers have sent.
+const ByName = "thymus_decisions_total"
+
 // Agents name namespaces, and peers name rules, so only the first so many get series of their own.
 const (
 	maxNamespaces = 50
@@ -24,7 +27,7 @@ type byRule struct {
 
 func newByRule(add promauto.Factory) *byRule {
 	return &byRule{
-		counts:     counters(add, "thymus_decisions_total", "Events by the rule that decided, if any did.", "ns", "rule", "decision"),
+		counts:     counters(add, ByName, "Events by the rule that decided, if any did.", "ns", "rule", "decision"),
 		namespaces: map[string]bool{}, pairs: map[[2]string]bool{},
 	}
 }
