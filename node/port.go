@@ -37,13 +37,8 @@ func (n *Node) startHost(config p2p.Config) (host *p2p.Host, err error) {
 	}
 	now := strings.Join(host.Listening(), "")
 	if last != "" && now != last {
-		n.config.Log.Warn(
-			"the last address for peers is taken, so those that have saved it will not find this node",
-			"was",
-			last,
-			"now",
-			now,
-		)
+		n.config.Log.Warn("the last address for peers is taken, so those that have saved it will not find this node",
+			"address", last)
 	}
 	if err := n.dir().SetLastP2P(now); err != nil {
 		return nil, errors.Join(err, host.Close())
