@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/blake3"
 
@@ -64,12 +65,12 @@ func ParseName(name string) (string, error) {
 	return name, nil
 }
 
-var memberSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+var memberSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`) })
 
 // ParseMember checks a member's name.
 func ParseMember(name string) (string, error) {
 	name = strings.TrimSpace(name)
-	if !memberSyntax.MatchString(name) {
+	if !memberSyntax().MatchString(name) {
 		return "", fmt.Errorf("%.80q is not a member's name, which has up to 64 letters, digits, dots, dashes, underscores and @", name)
 	}
 	return name, nil

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/operator/httpx"
@@ -39,7 +40,7 @@ const approvers table.Of[storedApprover] = "approver"
 
 const approverPrefix = "approver_"
 
-var approverName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@+'-]{0,79}$`)
+var approverName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@+'-]{0,79}$`) })
 
 var (
 	AddApprover    = define("approvers/add", (*Service).addApprover)
@@ -48,7 +49,7 @@ var (
 )
 
 func (s *Service) addApprover(ctx context.Context, n ApproverName) (Approver, error) {
-	if !approverName.MatchString(n.Name) {
+	if !approverName().MatchString(n.Name) {
 		return Approver{}, ledger.Invalid("an approver's name starts with a letter or digit, and has up to 80 of those, spaces and ._@+'-")
 	}
 	a := Approver{Name: n.Name, Added: time.Now().UTC(), Token: approverPrefix + rand.Text()}
