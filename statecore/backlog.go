@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -156,6 +157,9 @@ func (tx *Tx) recordLate(a lateArrival) error {
 	if a.notRun {
 		return tx.recordNotRun(ns, p)
 	}
+	if err := tx.closeQuestionsAbout(ns, e); err != nil {
+		return err
+	}
 	would, err := tx.judge(ns, p)
 	if err != nil {
 		return err
@@ -167,6 +171,26 @@ func (tx *Tx) recordLate(a lateArrival) error {
 		receipt.Unjudged++
 	}
 	return tx.noteObjections(ns, p, would, receipt)
+}
+
+// closeQuestionsAbout keeps a held call from being approved and made again, once the same call has run unchecked.
+func (tx *Tx) closeQuestionsAbout(ns string, ran event.Event) error {
+	if ran.Op != event.Call {
+		return nil
+	}
+	_, run, err := tx.liveRun(ns, ran.Run)
+	if err != nil {
+		return err
+	}
+	for _, held := range run.Unanswered(ran.Tool) {
+		if !held.Gate.Stopped || !jsonv.Equal(held.Args, ran.Args) {
+			continue
+		}
+		if err := tx.declineIfOpen(ns, held.Gate.Seq); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const neverHeard = "not run: the gate's decision did not reach the agent"

@@ -69,6 +69,15 @@ func TestADecisionThatNeverArrivedIsClosed(t *testing.T) {
 	testkit.Equal(t, "waiting", len(read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })), 0)
 }
 
+func TestAHeldCallThatHasRunUncheckedIsNoLongerAsked(t *testing.T) {
+	n := newNode(t, "{name: ask-first, match: {tool: refund}, when: 'true', action: ask}")
+	n.gateTry(late(1, lateRefund+"A"), false)
+	n.gateTry(late(2, "op: call, tool: refund, args: {id: B}, call_id: B"), false)
+	n.deliver([]statecore.LateEvent{late(3, lateRefund+"C")})
+	open := read(n, func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) })
+	testkit.Equal(t, "the questions", []any{len(open), open[0].Event.CallID}, "[1 B]")
+}
+
 func TestAnApprovalGoesToOneTryUnlessThatGivesUp(t *testing.T) {
 	n := newNode(t, askFirst)
 	testkit.Must(n.Approve(t.Context(), "default", n.expect("run: r, "+lateRefund+"A", rules.Ask).Seq))

@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/starter"
 )
@@ -158,6 +159,10 @@ func (s *Service) pollCall(ctx context.Context, c AgentCall) (AgentDecision, err
 	if err != nil {
 		return AgentDecision{}, err
 	}
+	// Entries are numbered in a row, so a number alone must not open another agent's call.
+	if d.Event.Run != c.Event.Run {
+		return AgentDecision{}, ledger.NotFound("decision %d", c.Seq)
+	}
 	d, err = s.Store.Unmask(c.Namespace, d, &c.Event)
 	return agentDecisionOf(d), err
 }
@@ -194,6 +199,10 @@ func (s *Service) noteCall(ctx context.Context, c AgentCall) (None, error) {
 func (s *Service) judgeForAgent(
 	ctx context.Context, ns string, call event.Event, gate func() (statecore.Decision, error),
 ) (AgentDecision, error) {
+	// The agents' token must not write state, or say how a run has ended.
+	if call.Op != event.Call || call.Type != "" {
+		return AgentDecision{}, ledger.Invalid("only a call can be judged here")
+	}
 	standsIn, err := s.standsIn(ctx)
 	if err != nil {
 		return AgentDecision{}, err

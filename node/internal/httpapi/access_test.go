@@ -168,6 +168,20 @@ func TestTheLedgerNamesWhoWroteAndWhoRead(t *testing.T) {
 	}
 }
 
+func TestTheLocalAgentTokenWritesNoStateAndReadsNoOtherRun(t *testing.T) {
+	s, hooks := serve(t), "Bearer "+captoken.LocalAgentToken(operatorToken)
+	for _, route := range []string{"hooks/judge", "mcp/gate"} {
+		for _, fields := range []string{`"op":"put","type":"t","id":"1","body":1`, `"op":"end","outcome":"ok"`} {
+			s.expect("POST "+control.Prefix+route, `{"ns":"n","event":{"run":"r",`+fields+`}}`, 400, "only a call", auth, hooks)
+		}
+	}
+	s.expect("POST /v1/n/gate", `{"run":"r","op":"call","tool":"t"}`, 200, `"id":"1"`)
+	for run, status := range map[string]int{"r": 200, "other": 404} {
+		poll := `{"ns":"n","seq":1,"event":{"op":"call","tool":"t","run":"` + run + `"}}`
+		s.expect("POST "+control.Prefix+"mcp/poll", poll, status, "", auth, hooks)
+	}
+}
+
 func TestOnlyTheLocalAgentTokenOpensTheAgentsOperations(t *testing.T) {
 	s := serve(t, func(a *api) { a.guard = captoken.NewGuard(captoken.Keys{Active: "key"}, "the-agent", operatorToken) })
 	status := func(route, token string) int {

@@ -40,7 +40,13 @@ type courier struct {
 // ask returns the gate's decision, or ErrUnavailable.
 func (c *courier) ask(ctx context.Context, e Event) (Decision, error) {
 	c.catchUp(ctx)
-	return c.sendNow(ctx, e)
+	return c.sendNow(ctx, request{path: c.base + "/gate", body: e})
+}
+
+// lookUp returns an earlier decision as it stands now, or ErrUnavailable.
+func (c *courier) lookUp(ctx context.Context, id string) (Decision, error) {
+	c.catchUp(ctx)
+	return c.sendNow(ctx, request{path: c.base + "/gate/" + id})
 }
 
 // tell records what has happened, now or once the node is back.
@@ -48,7 +54,7 @@ func (c *courier) tell(ctx context.Context, e Event) error {
 	at := time.Now()
 	c.catchUp(ctx)
 	if c.left() == 0 {
-		if _, err := c.sendNow(ctx, e); !errors.Is(err, ErrUnavailable) {
+		if _, err := c.sendNow(ctx, request{path: c.base + "/gate", body: e}); !errors.Is(err, ErrUnavailable) {
 			return err
 		}
 	}
@@ -116,7 +122,7 @@ func (c *courier) catchUp(ctx context.Context) {
 	}
 }
 
-func (c *courier) sendNow(ctx context.Context, e Event) (d Decision, _ error) {
+func (c *courier) sendNow(ctx context.Context, r request) (d Decision, _ error) {
 	c.mu.Lock()
 	silent := c.silent
 	c.mu.Unlock()
@@ -127,7 +133,8 @@ func (c *courier) sendNow(ctx context.Context, e Event) (d Decision, _ error) {
 	if silent {
 		return d, ErrUnavailable
 	}
-	err := c.send(ctx, request{path: c.base + "/gate", body: e, within: c.config.GateWait}, &d)
+	r.within = c.config.GateWait
+	err := c.send(ctx, r, &d)
 	if isSilence(err) {
 		c.mu.Lock()
 		defer c.mu.Unlock()

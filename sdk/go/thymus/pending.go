@@ -61,8 +61,11 @@ func (c *Client) Decision(ctx context.Context, ticket string) (Decision, error) 
 	return c.poll(ctx, t.ID)
 }
 
-func (c *Client) poll(ctx context.Context, id string) (d Decision, err error) {
-	err = c.send(ctx, request{path: c.base + "/gate/" + id, within: c.config.GateWait}, &d)
+func (c *Client) poll(ctx context.Context, id string) (Decision, error) {
+	d, err := c.courier.lookUp(ctx, id)
+	if errors.Is(err, ErrUnavailable) {
+		return d, notCheckedError{err}
+	}
 	return d, err
 }
 

@@ -45,7 +45,13 @@ export class Courier {
   /** Returns the gate's decision, or throws Unavailable. */
   async ask(event: Sent): Promise<Decision> {
     await this.#catchUp();
-    return await this.#send(event);
+    return await this.#send("/gate", event);
+  }
+
+  /** Returns an earlier decision as it stands now, or throws Unavailable. */
+  async lookUp(id: string): Promise<Decision> {
+    await this.#catchUp();
+    return await this.#send(`/gate/${id}`);
   }
 
   /** Records what has happened, now or once the node is back. */
@@ -53,7 +59,7 @@ export class Courier {
     const at = new Date();
     await this.#catchUp();
     try {
-      if (this.#backlog.length === 0) return void (await this.#send(event));
+      if (this.#backlog.length === 0) return void (await this.#send("/gate", event));
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
     }
@@ -86,10 +92,10 @@ export class Courier {
     }
   }
 
-  async #send(body: Sent): Promise<Decision> {
+  async #send(path: string, body?: Sent): Promise<Decision> {
     if (this.#silent) throw new Unavailable("the Thymus node does not answer");
     try {
-      return await this.http.send(`${this.base}/gate`, { body, withinMs: this.waitMs });
+      return await this.http.send(this.base + path, { body, withinMs: this.waitMs });
     } catch (error) {
       if (isSilence(error) && !this.#silent) {
         this.#silent = true;

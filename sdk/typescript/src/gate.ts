@@ -55,8 +55,8 @@ export class Gate {
   readonly courier: Courier;
 
   constructor(
-    private readonly http: Transport,
-    private readonly base: string,
+    http: Transport,
+    base: string,
     readonly settings: Settings,
   ) {
     this.courier = new Courier(http, base, settings.gateWaitMs, settings.warn);
@@ -151,8 +151,12 @@ export class Gate {
     return this.note({ op: "result", run, call_id, error: describe(error) });
   }
 
-  poll(id: string): Promise<Decision> {
-    return this.http.send(`${this.base}/gate/${id}`, { withinMs: this.settings.gateWaitMs });
+  async poll(id: string): Promise<Decision> {
+    try {
+      return await this.courier.lookUp(id);
+    } catch (cause) {
+      throw cause instanceof Unavailable ? new Unavailable(notChecked, { cause }) : cause;
+    }
   }
 
   /** Waits a while for a person, and returns the decision as it then stands. */

@@ -42,7 +42,12 @@ class Courier:
     def ask(self, event: Mapping[str, Any]) -> Any:
         """Returns the gate's answer, or raises Unavailable."""
         self._catch_up()
-        return self._send(event)
+        return self._send("POST", "/gate", event)
+
+    def look_up(self, id: str) -> Any:
+        """Returns an earlier answer as it stands now, or raises Unavailable."""
+        self._catch_up()
+        return self._send("GET", f"/gate/{id}")
 
     def tell(self, event: Mapping[str, Any]) -> None:
         """Records what has happened, now or once the node is back."""
@@ -50,7 +55,7 @@ class Courier:
         self._catch_up()
         if not self._backlog:
             with suppress(Unavailable):
-                self._send(event)
+                self._send("POST", "/gate", event)
                 return
         self.keep(event, at)
 
@@ -82,11 +87,11 @@ class Courier:
                 self._recover()  # A fork has left its thread behind.
                 self._changed.wait_for(lambda: not self._silent or time.monotonic() >= self._overdue, self._wait)
 
-    def _send(self, event: Mapping[str, Any]) -> Any:
+    def _send(self, method: str, path: str, event: Mapping[str, Any] | None = None) -> Any:
         if self._silent:
             raise Unavailable("the Thymus node does not answer")
         try:
-            return self._http.send("POST", self._base + "/gate", event, within=self._wait)
+            return self._http.send(method, self._base + path, event, within=self._wait)
         except Unavailable as error:
             with self._changed:
                 if not error.answered and not self._silent:

@@ -81,8 +81,8 @@ class Gate:
         ask_wait: float,
         tracer: Tracer | None,
     ) -> None:
-        self._http, self._base, self._agent, self._tracer = http, base, agent, tracer
-        self._fail_open, self._gate_wait, self._ask_wait = fail_open, gate_wait, ask_wait
+        self._agent, self._tracer = agent, tracer
+        self._fail_open, self._ask_wait = fail_open, ask_wait
         self.current: ContextVar[Run | None] = ContextVar("thymus.run", default=None)
         self.resuming: ContextVar[Ticket | None] = ContextVar("thymus.resuming", default=None)
         self.courier = Courier(http, base, gate_wait)
@@ -154,7 +154,10 @@ class Gate:
         self.note({"op": "result", "run": call.run, "call_id": call.call_id, "error": text[:MAX_ERROR] or "error"})
 
     def poll(self, id: str) -> Decision:
-        return load(Decision, self._http.send("GET", f"{self._base}/gate/{id}", within=self._gate_wait))
+        try:
+            return load(Decision, self.courier.look_up(id))
+        except Unavailable as error:
+            raise Unavailable(NOT_CHECKED) from error
 
     def settle(self, decision: Decision) -> Decision:
         """Waits a while for a person, and returns the decision as it then stands."""

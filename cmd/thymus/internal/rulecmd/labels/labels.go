@@ -92,8 +92,8 @@ func (s *Sheet) Read(r io.Reader) error {
 		}
 	}
 	isScore := keys["name"] && (keys["value"] || keys["stringvalue"]) && (keys["traceid"] || keys["sessionid"])
-	if isScore && s.RunColumn+s.OutcomeColumn == "" {
-		return s.addScores(records)
+	if isScore && s.OutcomeColumn == "" {
+		return s.addScores(records, keys)
 	}
 	if s.Score != "" {
 		return errors.New("--score is for Langfuse's scores, which have a name, a value, and a traceId or sessionId")
@@ -117,6 +117,10 @@ func (s *Sheet) addRows(records []record, keys map[string]bool) error {
 	if err != nil {
 		return err
 	}
+	likely := slices.DeleteFunc(slices.Clone(outcomeKeys), func(key string) bool { return !keys[key] })
+	if s.OutcomeColumn == "" && len(likely) > 1 && !keys["outcome"] {
+		return fmt.Errorf("several columns could be the outcome; pick one with --outcome-column, from: %s", strings.Join(likely, ", "))
+	}
 	outcomeKey, err := column(keys, s.OutcomeColumn, outcomeKeys, "outcome")
 	if err != nil {
 		return err
@@ -129,7 +133,16 @@ func (s *Sheet) addRows(records []record, keys map[string]bool) error {
 	return nil
 }
 
-func (s *Sheet) addScores(records []record) error {
+func (s *Sheet) addScores(records []record, keys map[string]bool) error {
+	// An imported run has its session's name, or else its trace's.
+	namedBy := slices.Concat(sessionKeys, []string{"traceid"})
+	if s.RunColumn != "" {
+		key, err := column(keys, s.RunColumn, nil, "run")
+		if err != nil {
+			return err
+		}
+		namedBy = []string{key}
+	}
 	if s.scores == nil {
 		s.scores = map[string]bool{}
 	}
@@ -145,10 +158,11 @@ func (s *Sheet) addScores(records []record) error {
 		}
 		// A category's number is only its place in a list.
 		value := r.first("stringvalue", "value")
-		// An imported run has its session's name, or else its trace's.
-		rated := rating{run: cmp.Or(r.first(sessionKeys...), r.fields["traceid"])}
-		rated.part = r.fields["traceid"] + "/" + r.fields["observationid"]
-		rated.at = timeOf(r.first("timestamp", "createdat"))
+		at, err := timeOf(r.first("timestamp", "createdat"))
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.where, err)
+		}
+		rated := rating{run: r.first(namedBy...), part: r.fields["traceid"] + "/" + r.fields["observationid"], at: at}
 		if err := s.add(rated, value); err != nil {
 			return fmt.Errorf("%s: %w", r.where, err)
 		}
@@ -156,14 +170,17 @@ func (s *Sheet) addScores(records []record) error {
 	return nil
 }
 
-// timeOf returns the zero time for any other text, which leaves the file's order to decide.
-func timeOf(text string) time.Time {
-	for _, layout := range []string{time.RFC3339, time.DateTime} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t
+// timeOf returns the zero time for no text, which leaves the file's order to decide.
+func timeOf(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, zone := range []string{"", "Z07", "Z07:00"} {
+		if t, err := time.Parse(time.DateTime+zone, strings.Replace(text, "T", " ", 1)); err == nil {
+			return t, nil
 		}
 	}
-	return time.Time{}
+	return time.Time{}, fmt.Errorf("%.40q does not show which score is the latest; write times as 2026-03-02T10:00:00Z", text)
 }
 
 func (s *Sheet) scoreNames() string {

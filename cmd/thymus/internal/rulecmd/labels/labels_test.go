@@ -33,6 +33,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		`{"run":"007","success":true}` + "\n\n" + `{"run":"é","success":false}`:   {},
 		"id,traceId,name,value,stringValue\n1,007,q,0,good\n2,é,q,1,bad":          {},
 		scores: {Score: "helpful"},
+
+		`{"run":"007","outcome":"ok"} {"run":"é","outcome":"failed","data":[]}`:                              {},
+		"traceId,sessionId,name,value\n007,s,q,1\né,s,q,0\né,s,rude,1":                                       {RunColumn: "traceId", Score: "q"},
+		"traceId,name,value,timestamp\n007,q,1,\né,q,0,2026-03-02 11:00:00+00\né,q,1,2026-03-02 10:00:00+00": {},
 	} {
 		testkit.Equal(t, text, testkit.Must(read(text, o)), "[{007 ok} {é failed}]")
 	}
@@ -49,8 +53,10 @@ func TestWhatIsUnclearIsRefused(t *testing.T) {
 		"run,outcome\na,b,ok":       "more cells than the header",
 		"run,Run,outcome\na,b,ok":   "two columns",
 		`{"run":"a","outcome":"ok"`: "broken",
-		"[1]":                       "record 1 is not an object",
-		scores:                      "--score, from: helpful, latency",
+		"id,result,rating\na,yes,0": "--outcome-column, from: result, rating",
+		"traceId,name,value,timestamp\na,q,1,3/2/2026 11:00": "which score is the latest",
+		"[1]":  "record 1 is not an object",
+		scores: "--score, from: helpful, latency",
 	} {
 		_, err := read(text, Options{})
 		testkit.WantError(t, err, why)

@@ -60,7 +60,7 @@ func parseJSON(text []byte) (records []record, _ error) {
 			return nil, fmt.Errorf("the JSON is broken after record %d: %w", len(records), err)
 		}
 		if page, _ := value.(map[string]any); page != nil {
-			if data, isList := page["data"].([]any); isList {
+			if data, isList := page["data"].([]any); isList && (len(page) == 1 || page["meta"] != nil) {
 				value = data
 			}
 		}
