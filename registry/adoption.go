@@ -162,6 +162,14 @@ func (r *Registry) Adopt(ctx context.Context, cid string, force bool) (Entry, er
 	})
 }
 
+// Retire takes one of this node's own capsules from the gate, in favour of its correction.
+// That does not happen by itself to a capsule which the operator has adopted.
+func (r *Registry) Retire(ctx context.Context, cid, correction string) (Entry, error) {
+	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
+		return r.move(tx, c, Superseded, "this node has corrected it, in "+correction)
+	})
+}
+
 // vetoes has, for each repair that the operator has turned down, the capsule that they named.
 const vetoes table.Of[string] = "veto"
 

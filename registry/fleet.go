@@ -68,6 +68,8 @@ type Shared struct {
 	Entry
 	// AtGate is the capsule whose rules stand for it, which may be a duplicate.
 	AtGate string
+	// Replaces is the capsule that it supersedes, past any that are revoked.
+	Replaces string
 	// Waiting is set if only the daily limit keeps it in shadow, and Eased if it asks after a storm.
 	Waiting, Eased bool
 	// Counts are those of its latest retest.
@@ -107,11 +109,26 @@ func (c *record) shared(v statecore.View) (Shared, error) {
 	if err != nil {
 		return Shared{}, err
 	}
+	replaces, err := pastRevoked(v, c.Supersedes)
+	if err != nil {
+		return Shared{}, err
+	}
 	storm, _, err := storms.Get(v, c.RepairID)
 	return Shared{
-		Entry: c.Entry, AtGate: installed.CID, Counts: c.Retest.Counts,
+		Entry: c.Entry, Replaces: replaces, AtGate: installed.CID, Counts: c.Retest.Counts,
 		Waiting: c.Status == Shadow && c.Deferred, Eased: c.Status == Enforced && storm.Eased,
 	}, err
+}
+
+func pastRevoked(v statecore.View, cid string) (string, error) {
+	for cid != "" {
+		c, err := lookUp(v, cid)
+		if err != nil || c == nil || c.Status != Revoked {
+			return cid, err
+		}
+		cid = c.Supersedes
+	}
+	return "", nil
 }
 
 // Version grows whenever any capsule's entry changes.

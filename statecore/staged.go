@@ -18,9 +18,10 @@ type StagedRule struct {
 // A probation is the first day of a rule that was staged, in which a storm takes it out of force.
 type probation struct {
 	// Seq is the entry that enforced it, and Replaced what stood before.
-	Seq      int64      `json:"seq"`
-	Replaced *Installed `json:"replaced,omitempty"`
-	Until    time.Time  `json:"until"`
+	Seq         int64      `json:"seq"`
+	Replaced    *Installed `json:"replaced,omitempty"`
+	ReplacedSeq int64      `json:"replaced_seq,omitempty"`
+	Until       time.Time  `json:"until"`
 }
 
 const (
@@ -74,6 +75,9 @@ func (tx *Tx) EnforceStagedRule(name string) error {
 	}
 	if found {
 		p.Replaced = &replaced
+		if p.ReplacedSeq, _, err = ruleTable.Latest(tx, ruleKey("", name)); err != nil {
+			return err
+		}
 	}
 	r.Shadow = false
 	if err := tx.SetRule(r); err != nil {
@@ -102,10 +106,14 @@ func (tx *Tx) HaltRule(name, why string) (bool, error) {
 	if p.Replaced == nil {
 		err = tx.SetRuleAside(name)
 	} else {
-		err = tx.SetRule(*p.Replaced)
+		err = tx.restoreRule(*p.Replaced, p.ReplacedSeq)
 	}
 	if err != nil {
 		return false, err
+	}
+	// A later version may be on trial already. This one stays in the history.
+	if later, err := stagedRules.Has(tx, name); later || err != nil {
+		return true, err
 	}
 	return true, tx.stage(StagedRule{Installed: r, Halted: why})
 }

@@ -84,6 +84,13 @@ func (tx *Tx) RollBackRule(name string, to int) (none RuleVersion, _ error) {
 	if err != nil {
 		return none, err
 	}
+	staged, _, err := stagedRules.Get(tx, name)
+	if err != nil {
+		return none, err
+	}
+	if to == 0 && staged.Halted != "" {
+		return none, ledger.Conflict("the halt of %.80q has already put back what stood before; see: thymus rule history", name)
+	}
 	if to == 0 {
 		to = versionBefore(versions)
 		if to == 0 {
@@ -96,14 +103,19 @@ func (tx *Tx) RollBackRule(name string, to int) (none RuleVersion, _ error) {
 	target := versions[to-1]
 	restored := *target.Rule
 	restored.Shadow = false
-	if err := tx.SetRule(restored); err != nil {
-		return none, err
+	return target, tx.restoreRule(restored, target.seq)
+}
+
+// restoreRule notes which entry a rule is put back from, so that a rollback goes on from there and not to what was just undone.
+func (tx *Tx) restoreRule(r Installed, from int64) error {
+	if err := tx.SetRule(r); err != nil {
+		return err
 	}
-	written, _, err := ruleTable.Latest(tx, ruleKey("", name))
+	written, _, err := ruleTable.Latest(tx, ruleKey("", r.Name))
 	if err != nil {
-		return none, err
+		return err
 	}
-	return target, rollbacks.Set(tx, rollbackKey(name, written), target.seq)
+	return rollbacks.Set(tx, rollbackKey(r.Name, written), from)
 }
 
 // versionBefore returns 0 if there is none.

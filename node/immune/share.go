@@ -73,9 +73,10 @@ func (s *System) versionsIn(ctx context.Context, n registry.Network, rule string
 }
 
 // Reseal makes another's capsule this node's own, so that this node alone can correct or revoke it.
-func (s *System) Reseal(ctx context.Context, theirs *capsule.Sealed) (*capsule.Sealed, error) {
+// It then supersedes one of this node's, or none.
+func (s *System) Reseal(ctx context.Context, theirs *capsule.Sealed, supersedes string) (*capsule.Sealed, error) {
 	body := theirs.Capsule
-	body.Supersedes = ""
+	body.Supersedes = supersedes
 	return s.sealUnrevoked(ctx, body)
 }
 

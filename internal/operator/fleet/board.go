@@ -26,6 +26,8 @@ type sighting struct {
 	Seen time.Time `json:"seen"`
 	// Report is never changed, only replaced.
 	Report *Report `json:"report,omitempty"`
+	// Muted is set if the member has reported, and has since turned that off.
+	Muted bool `json:"muted,omitempty"`
 	// Told has the troubles that there has been an alert for.
 	Told map[string]told `json:"told,omitempty"`
 
@@ -74,6 +76,7 @@ func (b *board) update(pass string, change func(*sighting)) {
 func (b *board) note(pass string, reports bool, r *Report) (again bool) {
 	b.update(pass, func(s *sighting) {
 		s.Seen = time.Now().UTC()
+		s.Muted = !reports && (s.Muted || s.Report != nil)
 		if r != nil || !reports {
 			s.Report, s.fresh = r, r != nil
 		}

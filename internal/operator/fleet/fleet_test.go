@@ -287,6 +287,49 @@ func TestARolloutHaltsAndTheEarlierVersionComesBack(t *testing.T) {
 	testkit.Equal(t, "under way", testkit.Must(h.Rollouts(ctx)), "[]")
 }
 
+func TestAPromotedCorrectionReplacesTheFirstEverywhere(t *testing.T) {
+	ctx, h := t.Context(), newHub(t)
+	alice, bob := h.admit("alice"), h.admit("bob")
+	var submitted string
+	var promoted []string
+	for i := range 3 {
+		s := testkit.Variant(i+1, alice.Registry.Key(), func(c *capsule.Capsule) { c.Supersedes = submitted })
+		submitted = s.CID
+		testkit.Must(h.Registry.Take(ctx, acme.ID, alice.peer(), testkit.Must(capsule.OpenDocument(s.Bytes))))
+		sent := testkit.Must(h.Promote(ctx, Promotion{Submission: s.CID, Staged: i == 2}))
+		promoted = append(promoted, sent.Rules[0].CID)
+	}
+	_, err := h.send(ctx, "next", []*capsule.Sealed{
+		testkit.Variant(4, h.Registry.Key(), func(c *capsule.Capsule) { c.Supersedes = promoted[2] }),
+	}, []registry.Network{acme}, Sending{})
+	testkit.WantError(t, err, "is under way")
+
+	testkit.Must(h.Advance(ctx, Step{RolloutRef: RolloutRef{Name: testkit.Must(h.Rollouts(ctx))[0].Name}, All: true}))
+	bob.sync(h)
+	for _, p := range []party{h, bob} {
+		statuses := []registry.Status{p.status(promoted[0]), p.status(promoted[1]), p.status(promoted[2])}
+		testkit.Equal(t, "the versions", statuses, "[superseded superseded enforced]")
+	}
+}
+
+func TestACancelledVersionLeavesNoGapInTheView(t *testing.T) {
+	ctx, h := t.Context(), newHub(t)
+	first := h.publish(testkit.Variant(1, h.Registry.Key()))
+	second := testkit.Variant(2, h.Registry.Key(), func(c *capsule.Capsule) { c.Supersedes = first })
+	testkit.OK(h.Stage(ctx, "second", []string{second.CID}, []registry.Network{acme}, func() error { h.publish(second); return nil }))
+	h.publish(testkit.Variant(3, h.Registry.Key(), func(c *capsule.Capsule) { c.Supersedes = second.CID }))
+	testkit.Must(h.Cancel(ctx, RolloutRef{Name: "second"}))
+	h.admit("alice").sync(h)
+	testkit.Equal(t, "behind by", h.view().Members[0].Behind, 0)
+}
+
+func TestAMemberThatTurnsOffItsReportsIsNoticed(t *testing.T) {
+	h := newHub(t)
+	h.admit("alice")
+	h.board.note(h.view().Members[0].passID, false, nil)
+	testkit.Equal(t, "alerts", h.warnings(h.watcher()), "[acme: alice: reports have been turned off; see: thymus fleet]")
+}
+
 func TestARosterCannotHoldBackAnothersCapsule(t *testing.T) {
 	ctx, h, partner := t.Context(), newHub(t), capsule.NewKey()
 	m, theirs, admin := h.admit("alice"), testkit.Variant(1, partner), true

@@ -70,6 +70,8 @@ func (d *Desk) Stage(ctx context.Context, name string, cids []string, to []regis
 	}))
 }
 
+const stillUnderWay = "a rollout of %.80q is under way; finish it, or run: thymus rollout cancel"
+
 func (d *Desk) checkStaging(h *hubTx, r rollout) error {
 	if h.fleet.SecretOpen {
 		return conflict(
@@ -86,7 +88,7 @@ func (d *Desk) checkStaging(h *hubTx, r rollout) error {
 	}
 	under, err := s.rollouts(h.View, h.fleet)
 	if slices.ContainsFunc(under, func(other rollout) bool { return other.Name == r.Name }) {
-		return conflict("a rollout of %.80q is under way; finish it, or run: thymus rollout cancel", r.Name)
+		return conflict(stillUnderWay, r.Name)
 	}
 	return err
 }
@@ -198,4 +200,15 @@ func (s *survey) widen(v statecore.View, fleet Membership, r rollout, step Step)
 		}
 	}
 	return passes, nil
+}
+
+// refuseMidRollout keeps a publication from seeming to enforce, or from replacing, a capsule that a rollout still withholds.
+func (d *Desk) refuseMidRollout(ctx context.Context, cids []string) error {
+	all, err := d.Rollouts(ctx)
+	for _, r := range all {
+		if r.Network != "" && slices.ContainsFunc(r.Rules, func(rule SharedRule) bool { return slices.Contains(cids, rule.CID) }) {
+			return conflict(stillUnderWay, r.Name)
+		}
+	}
+	return err
 }

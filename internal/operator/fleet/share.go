@@ -110,10 +110,13 @@ func (d *Desk) Promote(ctx context.Context, p Promotion) (none Sent, _ error) {
 		return none, err
 	}
 	sent.Rules = []immune.RuleChange{{Rule: e.Title, Change: immune.Added, CID: sealed.CID}}
+	if sealed.Capsule.Supersedes != "" {
+		sent.Rules[0].Change = immune.Changed
+	}
 	if err := d.Store.Update(ctx, func(tx *statecore.Tx) error { return submissions.Set(tx, e.CID, sealed.CID) }); err != nil || p.Staged {
 		return sent, err
 	}
-	return sent, d.adoptOwn(ctx, sealed.CID)
+	return sent, d.keepUp(ctx, sealed.CID)
 }
 
 func findSubmission(v statecore.View, fleet Membership, name string) (none registry.Entry, _ error) {
@@ -155,18 +158,34 @@ func (d *Desk) resealed(ctx context.Context, e registry.Entry) (*capsule.Sealed,
 	if err != nil {
 		return nil, err
 	}
-	return d.Reseal(ctx, theirs)
+	earlier, err := d.promotedBefore(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	return d.Reseal(ctx, theirs, earlier)
 }
 
-// adoptOwn leaves a capsule that is unfit here as it is. The members decide for themselves.
-func (d *Desk) adoptOwn(ctx context.Context, cid string) error {
-	if _, _, err := d.Retest(ctx, cid); err != nil {
-		return err
+// promotedBefore returns the admin's capsule for the version that a submission corrects, or "".
+// It follows only its author's capsules, so that a member cannot displace anyone else's rule.
+func (d *Desk) promotedBefore(ctx context.Context, e registry.Entry) (string, error) {
+	for cid := e.Supersedes; cid != ""; {
+		old, err := d.Registry.Get(ctx, cid)
+		if errors.Is(err, statecore.ErrNotFound) {
+			break
+		}
+		if err != nil || old.Publisher != e.Publisher {
+			return "", err
+		}
+		promoted, err := statecore.Read(ctx, d.Store, func(v statecore.View) (string, error) {
+			as, _, err := submissions.Get(v, cid)
+			return as, err
+		})
+		if promoted != "" || err != nil {
+			return promoted, err
+		}
+		cid = old.Supersedes
 	}
-	if _, err := d.Registry.Adopt(ctx, cid, false); !errors.Is(err, registry.ErrUnfit) {
-		return err
-	}
-	return nil
+	return "", nil
 }
 
 // A RuleSet is rules to publish, each as a capsule.
@@ -187,6 +206,7 @@ type WrittenRule struct {
 func (d *Desk) PublishRules(ctx context.Context, set RuleSet) (none Sent, _ error) {
 	var changes []immune.RuleChange
 	var fresh []*capsule.Sealed
+	var unchanged []string
 	to, err := d.DestinationsOfNew(ctx, set.To...)
 	if err != nil {
 		return none, err
@@ -203,7 +223,12 @@ func (d *Desk) PublishRules(ctx context.Context, set RuleSet) (none Sent, _ erro
 		changes = append(changes, change)
 		if sealed != nil {
 			fresh = append(fresh, sealed)
+		} else if !set.Staged {
+			unchanged = append(unchanged, change.CID)
 		}
+	}
+	if err := d.refuseMidRollout(ctx, unchanged); err != nil {
+		return none, err
 	}
 	if len(set.Rules) == 1 {
 		set.Name = set.Rules[0].Rule.Name
@@ -235,15 +260,16 @@ func (d *Desk) send(ctx context.Context, name string, all []*capsule.Sealed, to 
 	for _, n := range to {
 		sent.To = append(sent.To, n.Name)
 	}
-	var cids []string
+	var cids, superseded []string
 	for _, sealed := range all {
 		if err := d.CheckPublishing(ctx, sealed, how.Confirm, to); err != nil {
 			return sent, fmt.Errorf("%.80q: %w", sealed.Capsule.Title, err)
 		}
 		cids = append(cids, sealed.CID)
+		superseded = append(superseded, sealed.Capsule.Supersedes)
 	}
-	if len(all) == 0 {
-		return sent, nil
+	if err := d.refuseMidRollout(ctx, superseded); err != nil || len(all) == 0 {
+		return sent, err
 	}
 	publish := func() error {
 		for _, sealed := range all {
@@ -256,8 +282,8 @@ func (d *Desk) send(ctx context.Context, name string, all []*capsule.Sealed, to 
 	var err error
 	if how.Staged {
 		sent.Rollout, err = name, d.Stage(ctx, name, cids, to, publish)
-	} else {
-		err = publish()
+	} else if err = publish(); err == nil {
+		err = d.keepUp(ctx, cids...)
 	}
 	if err != nil {
 		return sent, err

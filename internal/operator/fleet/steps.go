@@ -173,7 +173,14 @@ func (d *Desk) Advance(ctx context.Context, step Step) (Rollout, error) {
 		p = s.progress(h.fleet, r)
 		return h.setRollout(r)
 	})
-	return p, err
+	if err != nil || !step.All {
+		return p, err
+	}
+	var cids []string
+	for _, rule := range p.Rules {
+		cids = append(cids, rule.CID)
+	}
+	return p, d.keepUp(ctx, cids...)
 }
 
 // change acts on the stored form of a fleet's rollout.

@@ -54,6 +54,7 @@ type Member struct {
 // A member's troubles.
 const (
 	Quiet     = "quiet"
+	Muted     = "muted"
 	Unguarded = "unguarded"
 	Suspended = "suspended"
 	Behind    = "behind"
@@ -151,7 +152,7 @@ func (d *Desk) survey(v statecore.View, fleet Membership) (*survey, error) {
 		s.rules = append(s.rules, s.byCID[c.CID])
 	}
 	for _, c := range shared {
-		if old := s.byCID[c.Supersedes]; old != nil {
+		if old := s.byCID[c.Replaces]; old != nil {
 			old.Superseded = true
 		}
 	}
@@ -187,6 +188,7 @@ func (s *survey) add(listed member, last sighting, quietAfter time.Duration) Mem
 	}
 	note(OnSecret, listed.Pass == nil)
 	note(Quiet, listed.Pass != nil && quietAfter > 0 && time.Since(cmp.Or(last.Seen, listed.Joined)) > quietAfter)
+	note(Muted, last.Muted)
 	r := last.Report
 	if r == nil {
 		return m

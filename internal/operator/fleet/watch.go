@@ -28,6 +28,7 @@ const (
 // troubleWords has the troubles that are worth an alert. Being behind is not, as every member is for a moment.
 var troubleWords = map[string]string{
 	Quiet:     "gone quiet",
+	Muted:     "reports have been turned off",
 	Unguarded: "an agent is not guarded",
 	Suspended: "the shared rules are suspended",
 	Limited:   "rules wait for the daily limit",

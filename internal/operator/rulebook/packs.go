@@ -155,6 +155,12 @@ func (p plan) apply(tx *statecore.Tx) error {
 		if err := tx.SetRule(placed.Installed); err != nil {
 			return err
 		}
+		// The operator's own later word overtakes a version that is on trial. A release's does not.
+		if !starter.Has(placed.Rule) {
+			if _, err := unstage(tx, placed.Name); err != nil {
+				return err
+			}
+		}
 	}
 	for _, pack := range starter.Packs() {
 		if now, changed := p.packs[pack.Name]; changed {

@@ -207,11 +207,24 @@ type RuleRef struct {
 // Remove drops a local rule, and its tests.
 func Remove(ctx context.Context, s *immune.System, ref RuleRef) (RuleRef, error) {
 	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error {
-		if err := tx.RemoveRule(ref.Name); err != nil {
+		wasStaged, err := unstage(tx, ref.Name)
+		if err != nil {
+			return err
+		}
+		if err := tx.RemoveRule(ref.Name); err != nil && (!wasStaged || !errors.Is(err, statecore.ErrNotFound)) {
 			return notLocal(tx.View, ref.Name, err)
 		}
 		return incident.ForgetTests(tx, ref.Name)
 	})
+}
+
+// unstage ends a rule's trial, and reports whether there was one.
+func unstage(tx *statecore.Tx, name string) (bool, error) {
+	_, err := tx.UnstageRule(name)
+	if errors.Is(err, statecore.ErrNotFound) {
+		return false, nil
+	}
+	return true, err
 }
 
 // notLocal adds what to do, if a local rule was not found because its name is an adopted one's.
