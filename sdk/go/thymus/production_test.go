@@ -114,6 +114,23 @@ func TestNextAddressIsTried(t *testing.T) {
 	equal(t, []any{errOf(call(ctx, c, "refund", "A7")), l.asked.Load()}, "[This order was already refunded. 1]")
 }
 
+func TestSilentNodeIsAskedAboutATicketOnce(t *testing.T) {
+	n, _ := start(t)
+	_, err := call(t.Context(), n.connect(thymus.Config{AskWait: -1}), "deploy", "v1")
+	ticket, l := as[*thymus.PendingError](t, err).Ticket, n.line()
+	l.cut.Store(true)
+	c := n.connect(thymus.Config{URL: l.url, Retries: -1})
+	for range 2 {
+		_, err := c.Decision(t.Context(), ticket)
+		is(t, err, thymus.ErrUnavailable)
+		equal(t, strings.Contains(err.Error(), l.url), false)
+	}
+	equal(t, l.asked.Load(), 1)
+	l.cut.Store(false)
+	c.Flush(t.Context())
+	equal(t, must(c.Decision(t.Context(), ticket)).Action, thymus.Ask)
+}
+
 func TestPendingCallIsResumedOnce(t *testing.T) {
 	n, c := start(t)
 	_, err := call(t.Context(), n.connect(thymus.Config{AskWait: -1}), "deploy", "v1")

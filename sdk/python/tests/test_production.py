@@ -80,6 +80,19 @@ class Outages(Case):
 
 
 class Later(Case):
+    def test_a_look_at_a_ticket_meets_an_outage_as_a_call_does(self):
+        with self.assertRaises(thymus.Pending) as pending:
+            self.tool("deploy", self.connect(ask_wait=0))("v1")
+        self.node.answer("approve").join()
+        with Line(self.node.url) as line, self.assertLogs("thymus"):
+            line.cut = True
+            client = self.connect(line.url, retries=0)
+            with self.assertRaisesRegex(thymus.Unavailable, "^This action was not carried out[^:]*$"):
+                client.decision(pending.exception.ticket)
+            line.cut = False
+            client.flush(PATIENCE)
+            self.assertTrue(client.decision(pending.exception.ticket).allowed)
+
     def test_a_pending_call_is_resumed_once_by_any_client(self):
         with self.assertRaises(thymus.Pending) as pending:
             self.tool("deploy", self.connect(ask_wait=0))("v1")
