@@ -25,7 +25,7 @@ type line struct {
 func (n *node) line() *line {
 	l, relay := new(line), httputil.NewSingleHostReverseProxy(must(url.Parse(n.url)))
 	l.url = n.serve(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/gate") {
+		if strings.Contains(r.URL.Path, "/gate") {
 			l.asked.Add(1)
 		}
 		if !l.cut.Load() {

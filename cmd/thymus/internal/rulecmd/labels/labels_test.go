@@ -34,8 +34,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"id,traceId,name,value,stringValue\n1,007,q,0,good\n2,é,q,1,bad":          {},
 		scores: {Score: "helpful"},
 
-		`{"run":"007","outcome":"ok"} {"run":"é","outcome":"failed","data":[]}`:                              {},
-		"traceId,sessionId,name,value\n007,s,q,1\né,s,q,0\né,s,rude,1":                                       {RunColumn: "traceId", Score: "q"},
+		`{"run":"007","outcome":"ok"} {"run":"é","outcome":"failed","data":[]}`: {},
+		"traceId,sessionId,name,value\n007,s,q,1\né,s,q,0\né,s,rude,1":          {RunColumn: "traceId", Score: "q"},
+
 		"traceId,name,value,timestamp\n007,q,1,\né,q,0,2026-03-02 11:00:00+00\né,q,1,2026-03-02 10:00:00+00": {},
 	} {
 		testkit.Equal(t, text, testkit.Must(read(text, o)), "[{007 ok} {é failed}]")
