@@ -87,13 +87,16 @@ class Line(ThreadingHTTPServer):
     """Passes requests on to the node. While it is cut it refuses them, after passing them on if it is deaf too."""
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.do_POST()
+
         def do_POST(self):
-            line, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+            line, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
             cut, status, answer = line.cut, 502, b""
             line.asked += self.path.endswith("/gate")
             if not cut or line.deaf:
                 with closing(http.client.HTTPConnection(line.target)) as node:
-                    node.request("POST", self.path, body)
+                    node.request(self.command, self.path, body)
                     response = node.getresponse()
                     status, answer = (status, answer) if cut else (response.status, response.read())
             self.send_response_only(status)
