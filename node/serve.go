@@ -146,7 +146,10 @@ func (n *Node) run(drained context.Context, listener net.Listener, secure *tls.C
 	server := &http.Server{
 		Handler: handler, ConnContext: captoken.WithCaller, TLSConfig: secure, Protocols: new(http.Protocols),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		HTTP2:    &http.HTTP2Config{WriteByteTimeout: time.Minute},
+		// A connection has a window for all of its streams, so that those which wait for room do not hold up the rest.
+		HTTP2: &http.HTTP2Config{
+			WriteByteTimeout: time.Minute, MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 251 * 64 << 10,
+		},
 		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
 	}
 	server.Protocols.SetHTTP1(!onlyHTTP2)

@@ -2,6 +2,7 @@ package statecore
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ type arrival struct {
 	// unreadable says why no rule could read the arguments. The gate then refuses the call,
 	// but one that has already been made is still recorded.
 	unreadable error
+	// These are from [Store.goAhead], and may be nil.
+	agreed    *agreement
+	rehearsal *rules.Rehearsal
 }
 
 // admit is the one door to the ledger for calls, results and messages, and takes
@@ -63,36 +67,67 @@ func (tx *Tx) maskForRun(ns string, a arrival) (event.Event, error) {
 	if err != nil {
 		return a.Event, err
 	}
-	set := noRules
+	var book *ruleBook
 	if a.Op != event.Result && len(a.originals) > 0 {
-		book, err := tx.rules()
+		if book, err = tx.rules(); err != nil {
+			return a.Event, err
+		}
+	}
+	return tx.maskAgainst(ns, a, a.setToMaskBy(book), run)
+}
+
+// setToMaskBy needs no book for a result, or for an event with no secret.
+func (a arrival) setToMaskBy(book *ruleBook) *rules.Set {
+	if a.Op == event.Result || len(a.originals) == 0 {
+		return noRules
+	}
+	return book.all
+}
+
+func (v View) maskAgainst(ns string, a arrival, set *rules.Set, run runSoFar) (event.Event, error) {
+	agreed := a.agreed.holdsFor(set, run.cachedTrail)
+	var keys []rules.Key
+	if agreed {
+		keys = a.agreed.keys
+	} else {
+		keys = a.keys(set)
+	}
+	// An earlier release, or another run, may have left a value in clear that a rule looks up.
+	var elsewhere []*event.Event
+	last := &event.Event{Run: a.Run, Gate: event.GateRecord{Seq: ledger.End}}
+	for _, key := range keys {
+		calls, err := world{v, ns}.Calls(last, key, v.db.Now().Add(-longestLookBack))
 		if err != nil {
 			return a.Event, err
 		}
-		set = book.all
+		elsewhere = append(elsewhere, calls...)
 	}
-	return tx.maskAgainst(ns, a, set, run)
+	if agreed && len(elsewhere) == 0 {
+		maps.Copy(a.originals, a.agreed.originals)
+		return a.agreed.Event, nil
+	}
+	return a.agree(set, run, elsewhere), nil
 }
 
-func (v View) maskAgainst(ns string, a arrival, set *rules.Set, run *cachedTrail) (event.Event, error) {
-	// An earlier release, or another run, may have left a value in clear that a rule looks up.
-	var elsewhere []*event.Event
-	if len(a.originals) > 0 && a.Op == event.Call {
-		sent := a.Event
-		sent.Args = a.originals.Restore(a.Args)
-		sent.Gate.Seq = ledger.End
-		for _, key := range set.Keys(&sent) {
-			calls, err := world{v, ns}.Calls(&sent, key, v.db.Now().Add(-longestLookBack))
-			if err != nil {
-				return a.Event, err
-			}
-			elsewhere = append(elsewhere, calls...)
-		}
+// keys returns those under which rules would look for a call, had it not been masked.
+func (a arrival) keys(set *rules.Set) []rules.Key {
+	if len(a.originals) == 0 || a.Op != event.Call {
+		return nil
+	}
+	sent := a.Event
+	sent.Args = a.originals.Restore(a.Args)
+	return set.Keys(&sent)
+}
+
+// agree adds to a's originals any value that the run has masked, and the scanner has missed here.
+func (a arrival) agree(set *rules.Set, run runSoFar, elsewhere []*event.Event) event.Event {
+	inClear := mask.NewSearch(a.originals, &run.masked)
+	if !inClear.Done() && !slices.ContainsFunc(elsewhere, inClear.In) {
+		run.RecentlyWithResults(recalled, inClear.In)
 	}
 	return a.masker.Agree(a.Event, a.originals, &run.masked, func(value string) bool {
-		has := func(e *event.Event) bool { return mask.Has(e, value) }
-		return set.SpellsOut(value) || run.Recently(recalled, has) || slices.ContainsFunc(elsewhere, has)
-	}), nil
+		return inClear.Found(value) || set.SpellsOut(value)
+	})
 }
 
 func admissible(ns string, e event.Event) (event.Event, error) {

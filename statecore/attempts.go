@@ -47,8 +47,8 @@ func (tx *Tx) takeApproval(ns string, call event.Event) ([]ledger.Hit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if approved, unused := run.Awaiting(event.Event{Gate: event.GateRecord{Answers: seq}}); unused {
-			return p.Waived, tx.conclude(ns, approved, event.Event{Error: "not run: its approval went to the next try"})
+		if _, unused := run.Awaiting(event.Event{Gate: event.GateRecord{Answers: seq}}); unused {
+			return p.Waived, tx.conclude(ns, p.Happened(), event.Event{Error: "not run: its approval went to the next try"})
 		}
 	}
 	return nil, nil
@@ -103,7 +103,7 @@ func (s *Store) ApproveByMessage(ctx context.Context, ns string, seq int64, mess
 
 // checkAgentIsSilent fails if a call of the run has spelled out the approval of a question, as it must to hand that to
 // a subagent, a timer or a terminal, or if a command that was begun since the question could be sending it now.
-func (tx *Tx) checkAgentIsSilent(ns string, question int64, run *cachedTrail) error {
+func (tx *Tx) checkAgentIsSilent(ns string, question int64, run runSoFar) error {
 	words := regexp.MustCompile(fmt.Sprintf(`(?i)approve\W+(\S+/)?0*%d\b`, question))
 	if run.Recently(repeatWindow, func(e *event.Event) bool { return e.Op == event.Call && words.Match(jsonv.Encode(e.Args)) }) {
 		return ledger.Conflict("the agent has written those same words in a call")
@@ -128,6 +128,7 @@ func (s *Store) Conclude(ctx context.Context, ns string, ended event.Event) erro
 	if err != nil {
 		return err
 	}
+	defer s.goAhead(ctx, ns, &a, false)()
 	return s.Update(ctx, func(tx *Tx) error {
 		_, run, err := tx.liveRun(ns, a.Run)
 		if err != nil {
@@ -164,14 +165,14 @@ func (s *Store) WitnessUnseen(ctx context.Context, ns string, call event.Event) 
 	if err != nil {
 		return err
 	}
+	defer s.goAhead(ctx, ns, &a, false)()
 	return s.Update(ctx, func(tx *Tx) error {
 		_, run, err := tx.liveRun(ns, a.Run)
 		if err != nil {
 			return err
 		}
-		sameID := func(known *event.Event) bool { return known.CallID == a.CallID }
-		stopped := slices.ContainsFunc(run.Unanswered(a.Tool), func(known event.Event) bool { return sameID(&known) })
-		if stopped || run.Recently(repeatWindow, sameID) {
+		stopped := len(run.UnansweredWithID(a.Tool, a.CallID)) > 0
+		if stopped || run.RecentlyWithID(repeatWindow, a.CallID, func(*event.Event) bool { return true }) {
 			return nil
 		}
 		masked, err := tx.maskForRun(ns, a)

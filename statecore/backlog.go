@@ -68,12 +68,16 @@ func (s *Store) Deliver(ctx context.Context, backlogs []*Backlog, tell func(*Tx,
 		}
 	}
 	merged := mergeByTime(queues)
+	for i := range merged {
+		a := &merged[i]
+		s.goAhead(ctx, a.from.Namespace, &a.arrival, isLarge(&a.Event))()
+	}
 	return s.Update(ctx, func(tx *Tx) error {
 		for _, b := range backlogs {
 			b.Receipt = Receipt{Refused: b.Receipt.Refused, WouldStop: []WouldStop{}}
 		}
 		for _, a := range merged {
-			tx.w.Actor = a.from.Actor
+			tx.w.Actor, tx.rehearsal = a.from.Actor, a.rehearsal
 			if err := tx.recordLate(a); err != nil {
 				return err
 			}
@@ -214,8 +218,8 @@ func (tx *Tx) reconcile(ns string, p *eventPayload, notRun bool) (isNew bool, _ 
 	if err != nil {
 		return false, err
 	}
-	if call, open := run.Awaiting(event.Event{Gate: event.GateRecord{Answers: d.Seq}}); open {
-		return !notRun, tx.conclude(ns, call, event.Event{Error: neverHeard})
+	if _, open := run.Awaiting(event.Event{Gate: event.GateRecord{Answers: d.Seq}}); open {
+		return !notRun, tx.conclude(ns, d.Event, event.Event{Error: neverHeard})
 	}
 	return !notRun, tx.declineIfOpen(ns, d.Seq)
 }

@@ -56,6 +56,13 @@ func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write)
 	if err != nil {
 		return nil, err
 	}
+	for _, p := range group {
+		if large := isLarge(&p.Sent); large || p.Sent.Run != "" {
+			a := arrival{Event: p.Sent}
+			s.goAhead(ctx, ns, &a, large)()
+			p.rehearsal = a.rehearsal
+		}
+	}
 	decisions, err := writeAndWait(ctx, s, func(tx *Tx) ([]Decision, error) { return tx.commit(ns, t, group) })
 	// A write that is stopped after others must be recorded once they are undone.
 	if late, ok := errors.AsType[*lateRefusal](err); ok {
@@ -143,6 +150,7 @@ func (tx *Tx) commit(ns string, t Terms, group []*eventPayload) ([]Decision, err
 			return nil, err
 		}
 		unplaced := *p
+		tx.rehearsal = p.rehearsal
 		d, err := tx.judge(ns, p)
 		if err != nil {
 			return nil, err

@@ -120,7 +120,7 @@ func (s *Store) dropPayloads(ctx context.Context, e Erasure, choose func(View) (
 	if e.DryRun {
 		return Read(ctx, s, func(v View) (Erased, error) { return v.eachPlan(e, chosen, func(string, plan) error { return nil }) })
 	}
-	s.shadowTrails = newTrailCache()
+	s.shadowTrails.removeAll()
 	erased, err := writeAndWait(ctx, s, func(tx *Tx) (Erased, error) {
 		return tx.eachPlan(e, chosen, func(ns string, p plan) error { return tx.erase(ns, p, e) })
 	})
@@ -156,7 +156,8 @@ func (v View) eachPlan(e Erasure, chosen selection, apply func(ns string, p plan
 }
 
 func (tx *Tx) erase(ns string, p plan, e Erasure) error {
-	tx.store.trails = newTrailCache()
+	tx.store.trails.removeAll()
+	tx.store.recent.removeAll()
 	tx.store.objects.dropAll(tx.w.Batch())
 	var until time.Time
 	if !e.byAge {

@@ -30,3 +30,8 @@ func (tx *Tx) Prove(ns string, r claim.Request) error {
 	}
 	return err
 }
+
+// ForgetEvents empties the memory of what events carry, and ForgetRuns that of the runs' outlines.
+func (s *Store) ForgetEvents() { s.recent.removeAll() }
+
+func (s *Store) ForgetRuns() { s.trails.removeAll() }

@@ -12,11 +12,12 @@ import (
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
-// An event passes the gate in three steps:
+// An event passes the gate in four steps:
 //
 //  1. admit (admit.go) checks it and masks its secrets, on the caller's goroutine.
-//  2. judge, on the store's one writer, asks the rules and writes nothing.
-//  3. record (record.go), in the same transaction, appends the event with its decision, and gives it its effect.
+//  2. goAhead (ahead.go), also there, reads its run and rehearses the rules, to spare the writer.
+//  3. judge, on the store's one writer, asks the rules and writes nothing.
+//  4. record (record.go), in the same transaction, appends the event with its decision, and gives it its effect.
 
 // A Decision is the gate's answer.
 type Decision struct {
@@ -70,7 +71,11 @@ func (s *Store) submit(ctx context.Context, ns string, e event.Event, assume []A
 	if err != nil {
 		return s.decideUnstored(ctx, ns, e, assume, err)
 	}
+	release := s.goAhead(ctx, ns, &a, true)
+	defer release()
 	d, err := writeAndWait(ctx, s, func(tx *Tx) (Decision, error) {
+		defer release()
+		tx.rehearsal = a.rehearsal
 		masked, err := tx.maskForRun(ns, a)
 		if err != nil {
 			return Decision{}, err
@@ -112,7 +117,7 @@ func (tx *Tx) judge(ns string, p *eventPayload) (Decision, error) {
 	}
 	e := p.Sent
 	set := withoutWaived(setFor(book.enforced, ns), p.Waived)
-	judged, lifted, err := tx.judgeAllowing(set, e, &run.Trail, ns)
+	judged, lifted, err := tx.judgeAllowing(set, e, run.Trail, ns)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -153,26 +158,25 @@ func denied(e event.Event, message string) Decision {
 var ErrNotAwaited = errors.New("that event was stopped, already has its result, or is not a call")
 
 // prepare completes p.Sent for the rules, and returns its run so far.
-func (tx *Tx) prepare(ns string, p *eventPayload) (*cachedTrail, error) {
+func (tx *Tx) prepare(ns string, p *eventPayload) (run runSoFar, err error) {
 	e := &p.Sent
 	if strings.HasPrefix(e.Type, event.ClaimPrefix) {
-		return nil, ledger.Invalid("types that start with %s are kept for proved claims; submit a claim", event.ClaimPrefix)
+		return run, ledger.Invalid("types that start with %s are kept for proved claims; submit a claim", event.ClaimPrefix)
 	}
 	if !e.Time.IsZero() && (e.Op == event.Put || e.Op == event.Delete) {
 		p.Arrived = tx.db.Now()
 	}
-	run, err := tx.place(ns, e)
-	if err != nil {
-		return nil, err
+	if run, err = tx.place(ns, e); err != nil {
+		return run, err
 	}
 	switch e.Op {
 	case event.Result:
 		// A result that names no entry is kept even if it finds no call, as in a file.
 		call, awaited := run.Awaiting(*e)
 		if !awaited && e.Gate.Answers != 0 {
-			return nil, ErrNotAwaited
+			return run, ErrNotAwaited
 		}
-		e.Gate.Answers = call.Gate.Seq
+		e.Gate.Answers = call
 	case event.Put:
 		// The version that it replaces is needed later. Read now, it also serves the rules that look at prev.
 		_, err = tx.latest(ns, e.ID)
@@ -196,7 +200,7 @@ func withoutWaived(set *rules.Set, waived []ledger.Hit) *rules.Set {
 
 // judgeReplacing stops a put that would replace an object of another type which
 // the rules do not allow to be deleted.
-func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *rules.Decision) error {
+func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run runSoFar, put *rules.Decision) error {
 	old, err := tx.latest(ns, put.Event.ID)
 	if err != nil || old.Op != event.Put || old.Type == put.Event.Type {
 		return err
@@ -208,7 +212,7 @@ func (tx *Tx) judgeReplacing(ns string, set *rules.Set, run *cachedTrail, put *r
 	removal := put.Event
 	removal.Op, removal.Type = event.Delete, old.Type
 	removal.Body, removal.Tags = nil, nil
-	if d := set.Judge(removal, &run.Trail, world{tx.View, ns}); d.Action.Stops() {
+	if d := set.Judge(removal, run.Trail, world{tx.View, ns}); d.Action.Stops() {
 		put.Action, put.Reason = d.Action, d.Reason
 		put.Hits = append(put.Hits, d.Hits...)
 	}

@@ -76,10 +76,11 @@ func (s *Store) prepareRun(ns string, run event.Run) (importedRun, error) {
 			return importedRun{}, fmt.Errorf("event %d: %w", i, err)
 		}
 		if a.masker != nil {
-			earlier := run.Events[max(0, i-recalled):i]
-			a.Event = a.masker.Agree(a.Event, a.originals, &masked, func(value string) bool {
-				return slices.ContainsFunc(earlier, func(e event.Event) bool { return mask.Has(&e, value) })
-			})
+			inClear := mask.NewSearch(a.originals, &masked)
+			for earlier := max(0, i-recalled); earlier < i && !inClear.Done(); earlier++ {
+				inClear.In(&run.Events[earlier])
+			}
+			a.Event = a.masker.Agree(a.Event, a.originals, &masked, inClear.Found)
 		}
 		run.Events[i] = a.Event
 		masked.Note(&a.Event)
@@ -162,23 +163,24 @@ func (tx *Tx) appendImported(ns, name string, events []event.Event) error {
 	if err != nil {
 		return err
 	}
-	run, err := tx.store.trails.get(tx.db, ns, name, ledger.End)
+	id := ledger.RunID{Namespace: ns, Name: name}
+	run, err := tx.store.trails.get(tx.db, id, ledger.End)
 	if err != nil {
 		return err
 	}
 	// History should not crowd the runs under way out of memory.
-	tx.store.trails.runs.Remove(ledger.RunID{Namespace: ns, Name: name})
+	tx.store.trails.remove(id)
 	for _, e := range events {
 		e.Run = name
 		p := newPayload(e, conditions{})
 		if call, awaited := run.Awaiting(e); awaited && e.Op == event.Result {
-			p.Answers = call.Gate.Seq
+			p.Answers = call
 		}
 		if err := tx.appendEvent(ns, p); err != nil {
 			return err
 		}
 		e = p.AsSent()
-		run.Record(e, rules.Decision{Action: rules.Allow, Event: e})
+		run.Add(e, rules.Decision{Action: rules.Allow, Event: e})
 		if err := tx.indexCall(ns, &e, book.all); err != nil {
 			return err
 		}

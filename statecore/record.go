@@ -61,7 +61,11 @@ func (tx *Tx) appendToRun(ns string, p *eventPayload) error {
 	if err != nil {
 		return err
 	}
-	tx.store.trails.record(run, &p.Event)
+	if run.cachedTrail != noEvents {
+		// A reader who finds it in the trail must find it here, as it is not yet in the ledger.
+		tx.store.recent.add(run.cachedTrail, &p.Event)
+		tx.store.trails.record(run.cachedTrail, &p.Event)
+	}
 	return nil
 }
 
@@ -164,6 +168,8 @@ type conditions struct {
 
 	// inGroup marks one write of several, which cannot be approved alone.
 	inGroup bool
+	// rehearsal is set on a large write of a commit.
+	rehearsal *rules.Rehearsal
 }
 
 func newPayload(e event.Event, c conditions) *eventPayload {

@@ -25,13 +25,14 @@ func (s *Store) Report(ctx context.Context, ns string, seq int64, result event.E
 	a := arrival{masker: masker}
 	a.Event, a.originals = masker.Event(result)
 	a.Args = nil
+	// A call that was held goes ahead as the entry of its approval. Until then it awaits no result.
+	call, unread := Read(ctx, s, func(v View) (Decision, error) { return v.Decision(ns, seq) })
+	a.Run, a.CallID, a.Gate.Answers = call.Event.Run, call.Event.CallID, call.Seq
+	defer s.goAhead(ctx, ns, &a, false)()
 	return s.Update(ctx, func(tx *Tx) error {
-		// A call that was held goes ahead as the entry of its approval.
-		call, err := tx.Decision(ns, seq)
-		if err != nil {
-			return err
+		if unread != nil {
+			return unread // from here, so that a store that cannot write says that
 		}
-		a.Run, a.CallID, a.Gate.Answers = call.Event.Run, call.Event.CallID, call.Seq
 		masked, err := tx.maskForRun(ns, a)
 		if err != nil {
 			return err
@@ -60,6 +61,13 @@ func (s *Store) Witness(ctx context.Context, ns string, events ...event.Event) e
 		}
 		arrivals[i] = a
 	}
+	// Only one run is held at a time, or two reports could wait for each other.
+	release := func() {}
+	for i := range arrivals {
+		release()
+		release = s.goAhead(ctx, ns, &arrivals[i], false)
+	}
+	defer release()
 	return s.Update(ctx, func(tx *Tx) error {
 		for _, a := range arrivals {
 			e, err := tx.maskForRun(ns, a)
@@ -80,13 +88,14 @@ func (tx *Tx) witness(ns string, e event.Event) error {
 	if err != nil {
 		return err
 	}
-	asked, found := askedAbout(run.Unanswered(e.Tool), e)
+	repeated := func(known *event.Event) bool { return repeats(e, known) }
+	asked, found := askedAbout(run.UnansweredWithID(e.Tool, e.CallID), e)
 	switch {
 	case found && !asked.Gate.Stopped && e.Status() == event.Pending:
 		return nil
 	case found && !asked.Gate.Stopped:
 		return tx.conclude(ns, asked, e)
-	case e.Op == event.Call && e.CallID != "" && run.Recently(repeatWindow, func(known *event.Event) bool { return repeats(e, known) }):
+	case e.Op == event.Call && e.CallID != "" && run.RecentlyWithID(repeatWindow, e.CallID, repeated):
 		return nil
 	case found:
 		d, err := tx.Decision(ns, asked.Gate.Seq)
@@ -110,12 +119,13 @@ func (s *Store) Refuse(ctx context.Context, ns string, call event.Event) error {
 		return err
 	}
 	call = a.Event
+	_, _ = s.warmRun(ctx, ns, call.Run) // after a failure, the writer reads it
 	return s.Update(ctx, func(tx *Tx) error {
 		run, err := tx.place(ns, &call)
 		if err != nil {
 			return err
 		}
-		asked, found := askedAbout(run.Unanswered(call.Tool), call)
+		asked, found := askedAbout(run.UnansweredWithID(call.Tool, call.CallID), call)
 		if !found {
 			return nil
 		}
@@ -139,14 +149,11 @@ func (tx *Tx) declineIfOpen(ns string, seq int64) error {
 	return tx.append(ns, ledger.KindDecline, &declinePayload{Settles: seq})
 }
 
-// askedAbout picks the call that a report is about. Where there are no ids, the
-// arguments decide; failing that the tool does, since they may have been patched.
+// askedAbout picks the call that a report is about, of those with its id. Where there are no ids,
+// the arguments decide; failing that the tool does, since they may have been patched.
 func askedAbout(unanswered []event.Event, report event.Event) (best event.Event, found bool) {
 	bestFit := 0
 	for _, call := range unanswered {
-		if call.CallID != report.CallID {
-			continue
-		}
 		alike := report.CallID != "" || jsonv.Equal(call.Args, report.Args)
 		if fit := 2*ledger.Bit(alike) + ledger.Bit(!call.Gate.Stopped); fit > 0 && fit >= bestFit {
 			best, bestFit = call, fit
@@ -156,8 +163,7 @@ func askedAbout(unanswered []event.Event, report event.Event) (best event.Event,
 }
 
 func repeats(report event.Event, known *event.Event) bool {
-	return known.CallID == report.CallID && known.Tool == report.Tool &&
-		(report.Time.IsZero() || report.Time.Equal(known.Time)) && jsonv.Equal(known.Args, report.Args)
+	return known.Tool == report.Tool && (report.Time.IsZero() || report.Time.Equal(known.Time)) && jsonv.Equal(known.Args, report.Args)
 }
 
 // conclude gives an unanswered call the result or error of outcome. No rule looks

@@ -146,6 +146,7 @@ func (tx *Tx) readRules() (*ruleBook, error) {
 		return nil, err
 	}
 	tx.store.book = book
+	tx.store.lastBook.Store(book)
 	return book, nil
 }
 
@@ -216,16 +217,14 @@ func (c *compiler) forgetUnused() {
 type Memo struct {
 	programs map[string]*rules.Program
 	// These hold only while the ledger stands at the checkpoint.
-	at     Checkpoint
-	book   *ruleBook
-	trails *trailCache
+	at   Checkpoint
+	book *ruleBook
 }
 
 // Memo takes a memo from a store that is about to be closed. If it cannot, the memo is empty.
 func (s *Store) Memo() (m Memo) {
 	err := s.Update(context.Background(), func(tx *Tx) (err error) {
-		m.book, m.trails = s.book, s.trails
-		s.trails = newTrailCache()
+		m.book = s.book
 		m.at, err = tx.Checkpoint("")
 		return err
 	})
@@ -249,7 +248,8 @@ func (s *Store) Recall(m Memo) {
 	_ = s.Update(context.Background(), func(tx *Tx) error {
 		now, err := tx.Checkpoint("")
 		if err == nil && reflect.DeepEqual(now, m.at) {
-			s.book, s.trails = m.book, m.trails
+			s.book = m.book
+			s.lastBook.Store(m.book)
 		}
 		return err
 	})

@@ -4,90 +4,15 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
-	"github.com/thymus-network/thymus/statecore/secrets/mask"
 )
-
-// How much of the recently active runs is kept decoded. A run that falls out is
-// read again from the ledger at its next event.
-const (
-	maxCachedRuns  = 10_000
-	maxCachedBytes = 64 << 20 // as stored
-)
-
-// A cachedTrail is a run so far, as rules look back on it.
-type cachedTrail struct {
-	rules.Trail
-	masked mask.Memory
-	bytes  int
-	cached bool
-	live   bool // some event went through the gate
-	// byEventID has the latest entry under each id that a client has given.
-	byEventID map[string]int64
-}
-
-type trailCache struct {
-	runs  *simplelru.LRU[ledger.RunID, *cachedTrail]
-	bytes int
-}
-
-func newTrailCache() *trailCache {
-	c := new(trailCache)
-	// NewLRU fails only for a size that is not positive.
-	c.runs, _ = simplelru.NewLRU(maxCachedRuns, func(_ ledger.RunID, t *cachedTrail) {
-		c.bytes -= t.bytes
-		t.cached = false
-	})
-	return c
-}
-
-// get returns a run's trail. If it must be read, it is read up to the given entry.
-func (c *trailCache) get(r ledger.Reader, ns, name string, before int64) (*cachedTrail, error) {
-	id := ledger.RunID{Namespace: ns, Name: name}
-	if t, ok := c.runs.Get(id); ok {
-		return t, nil
-	}
-	t := new(cachedTrail)
-	for e, err := range r.RunEvents(ns, name, before) {
-		if err != nil {
-			return nil, err
-		}
-		c.record(t, e)
-	}
-	c.runs.Add(id, t)
-	c.bytes += t.bytes
-	t.cached = true
-	return t, nil
-}
-
-func (c *trailCache) record(t *cachedTrail, e *ledger.Event) {
-	sent := e.AsSent()
-	t.Record(sent, e.Decided())
-	t.masked.Note(&sent)
-	t.live = t.live || sent.Gate.Live
-	if e.EventID != "" {
-		if t.byEventID == nil {
-			t.byEventID = map[string]int64{}
-		}
-		t.byEventID[e.EventID] = e.Seq
-	}
-	t.bytes += e.Size
-	if t.cached {
-		c.bytes += e.Size
-	}
-	for c.bytes > maxCachedBytes && c.runs.Len() > 1 {
-		c.runs.RemoveOldest()
-	}
-}
 
 // place gives an event its entry's number, a time and a run, and returns the run so far.
-func (tx *Tx) place(ns string, e *event.Event) (run *cachedTrail, err error) {
+func (tx *Tx) place(ns string, e *event.Event) (run runSoFar, err error) {
 	if e.Gate.Seq, err = tx.w.NextSeq(ns); err != nil {
-		return nil, err
+		return run, err
 	}
 	e.Gate.Live = true
 	if e.Time.IsZero() {
@@ -95,26 +20,37 @@ func (tx *Tx) place(ns string, e *event.Event) (run *cachedTrail, err error) {
 	}
 	if solo := soloRun(e.Gate.Seq); e.Run == "" || e.Run == solo {
 		e.Run = solo
-		return &cachedTrail{}, nil
+		return tx.lookBack(ns, noEvents, tx.rehearsal), nil
 	}
 	e.Run, run, err = tx.liveRun(ns, e.Run)
 	return run, err
 }
 
+// noEvents is the past of every event that stands alone. Nothing is added to it.
+var noEvents = newCachedTrail()
+
 func soloRun(seq int64) string { return ledger.SoloPrefix + strconv.FormatInt(seq, 10) }
+
+const liveSuffix = "@live"
 
 // liveRun returns the run that an agent's event belongs to. An agent may carry on
 // an imported run, but one that has its outcome is over, and only shares the name.
-func (tx *Tx) liveRun(ns, name string) (string, *cachedTrail, error) {
-	run, err := tx.store.trails.get(tx.db, ns, name, ledger.End)
-	if err != nil || run.live || run.bytes == 0 {
-		return name, run, err
+func (tx *Tx) liveRun(ns, name string) (string, runSoFar, error) {
+	t, err := tx.store.trails.get(tx.db, ledger.RunID{Namespace: ns, Name: name}, ledger.End)
+	if err != nil {
+		return name, runSoFar{}, err
+	}
+	run := tx.lookBack(ns, t, tx.rehearsal)
+	if !t.isImported() {
+		return name, run, nil
 	}
 	if outcome, err := tx.db.Outcome(ns, name); err != nil || outcome == event.Unknown {
 		return name, run, err
 	}
-	return tx.liveRun(ns, name+"@live")
+	return tx.liveRun(ns, name+liveSuffix)
 }
+
+func (t *cachedTrail) isImported() bool { return t.events.Load() > 0 && !t.live.Load() }
 
 // A world shows rules one namespace as it stood before an event.
 type world struct {

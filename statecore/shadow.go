@@ -45,7 +45,7 @@ func (s *Store) shadowOnce(ctx context.Context) (more bool, _ error) {
 		err = s.Update(ctx, b.save)
 	}
 	if err != nil || !b.active {
-		s.shadowTrails = newTrailCache()
+		s.shadowTrails.removeAll()
 	}
 	// What it has found is appended, and so is more to read.
 	return b.Others || b.Done < b.Head || len(b.found) > 0, err
@@ -106,15 +106,16 @@ func (b *shadowed) judgeOne(v View, set *rules.Set, entry *chain.Entry) error {
 	}
 	e, trails := stored.Happened(), v.store.shadowTrails
 	judged := stored.WentAhead() && set.InScope(e.Op, e.Subject())
-	if !judged && !trails.runs.Contains(ledger.RunID{Namespace: b.Namespace, Name: e.Run}) {
+	id := ledger.RunID{Namespace: b.Namespace, Name: e.Run}
+	if _, followed := trails.find(id); !judged && !followed {
 		return nil
 	}
-	run, err := trails.get(v.db, b.Namespace, e.Run, entry.Seq)
+	run, err := trails.get(v.db, id, entry.Seq)
 	if err != nil {
 		return err
 	}
 	if judged {
-		if hits := set.Judge(e, &run.Trail, world{v, b.Namespace}).Hits; len(hits) > 0 {
+		if hits := set.Judge(e, v.lookBack(b.Namespace, run, nil).Trail, world{v, b.Namespace}).Hits; len(hits) > 0 {
 			b.found = append(b.found, &shadowPayload{Event: entry.Seq, Run: e.Run, Hits: storedHits(hits)})
 		}
 	}

@@ -19,6 +19,7 @@
 package statecore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ import (
 
 	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
@@ -72,6 +74,8 @@ type Store struct {
 	compiler     compiler
 	audited      auditedSet
 	objects      *objectCache
+	recent       *eventCache
+	watchers     watchers
 	mask         atomic.Pointer[mask.Masker]
 	snapshots    *snapstore.Store
 	onAlarm      func(tx *Tx, kind, message string) error
@@ -79,10 +83,11 @@ type Store struct {
 	// lastJudged is when the gate last had an event, in nanoseconds since 1970.
 	lastJudged atomic.Int64
 
-	// Only the writer touches these. They mirror the database and are dropped
-	// when it rolls back.
+	// These are the writer's. They mirror the database, and are not trusted once it rolls back.
 	book   *ruleBook
 	trails *trailCache
+	// lastBook is for those who work ahead of the writer.
+	lastBook atomic.Pointer[ruleBook]
 
 	// shadowing is held by RunShadow, and guards what follows.
 	shadowing      sync.Mutex
@@ -108,7 +113,10 @@ func Create(dir string) (*Store, error) {
 }
 
 func newStore(dir string) *Store {
-	return &Store{dir: dir, objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	return &Store{
+		dir: dir, objects: newObjectCache(), recent: newEventCache(), trails: newTrailCache(), shadowTrails: newTrailCache(),
+		watchers: watchers{next: map[string]*watchRound{}, turn: make(chan struct{}, 1)},
+	}
 }
 
 func lockDir(dir string) (*flock.Flock, error) {
@@ -125,7 +133,7 @@ func lockDir(dir string) (*flock.Flock, error) {
 
 func (s *Store) forgetWrites() {
 	s.book = nil
-	s.trails = newTrailCache()
+	s.trails.doubt()
 }
 
 // Open is [Create] for a store that must exist, so that a mistyped path cannot
@@ -184,6 +192,8 @@ type View struct {
 	db    ledger.Reader
 	// replaced is the version that a write under way replaces. Only the writer's views have it.
 	replaced *ledger.Latest
+	// unread has the first failure to load an earlier event for the rules, which fails the whole view or update.
+	unread *error
 }
 
 // Ledger returns the named queries on the entries and their tables.
@@ -191,12 +201,20 @@ func (v View) Ledger() ledger.Reader { return v.db }
 
 // View calls read with a consistent view, which never holds up the gate.
 func (s *Store) View(ctx context.Context, read func(View) error) error {
-	return s.db.View(ctx, func(r ledger.Reader) error { return read(View{store: s, db: r}) })
+	return s.db.View(ctx, func(r ledger.Reader) error {
+		v := View{store: s, db: r, unread: new(error)}
+		err := read(v)
+		return cmp.Or(*v.unread, err)
+	})
 }
 
 // Read is [Store.View] for a function with a result.
-func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (T, error) {
-	return ledger.Read(ctx, s.db, func(r ledger.Reader) (T, error) { return read(View{store: s, db: r}) })
+func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (result T, _ error) {
+	err := s.View(ctx, func(v View) (err error) {
+		result, err = read(v)
+		return err
+	})
+	return result, err
 }
 
 // ReadLedger is [Read] for a function that needs only the ledger's queries.
@@ -209,6 +227,8 @@ type Tx struct {
 	View
 	w            ledger.Writer
 	rulesChanged bool
+	// rehearsal is of the event that is being judged, or nil.
+	rehearsal *rules.Rehearsal
 	// firstEvent is the first that it has recorded, and stopped says that the last did not go ahead.
 	firstEvent int64
 	stopped    bool
@@ -221,9 +241,10 @@ type Tx struct {
 // waits for it. Its entries are by the actor of ctx.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(w ledger.Writer) error {
-		tx := &Tx{View: View{store: s, db: w.Reader, replaced: new(ledger.Latest)}, w: w}
-		if err := write(tx); err != nil || !tx.rulesChanged {
-			return err
+		tx := &Tx{View: View{store: s, db: w.Reader, replaced: new(ledger.Latest), unread: new(error)}, w: w}
+		err := write(tx)
+		if err != nil || *tx.unread != nil || !tx.rulesChanged {
+			return cmp.Or(*tx.unread, err)
 		}
 		return tx.reloadRules()
 	})

@@ -83,7 +83,7 @@ func (tx *Tx) entryOf(ns string, p *eventPayload) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return run.byEventID[p.EventID], nil
+	return run.byEventID[eventKeyOf(p.EventID)], nil
 }
 
 // takeIfApproved gives a person's approval to the first try that comes for it.
@@ -103,11 +103,8 @@ func (tx *Tx) takeIfApproved(ns string, d Decision, eventID string) (Decision, e
 }
 
 // returnApproval frees an approval that a try has taken, and did not use.
-func (tx *Tx) returnApproval(ns string, run *cachedTrail, p *eventPayload) error {
-	for _, call := range run.Unanswered(p.Sent.Tool) {
-		if call.CallID != p.Sent.CallID {
-			continue
-		}
+func (tx *Tx) returnApproval(ns string, run runSoFar, p *eventPayload) error {
+	for _, call := range run.UnansweredWithID(p.Sent.Tool, p.Sent.CallID) {
 		key := approvalKey(ns, call.Gate.Seq)
 		taker, _, err := takenApprovals.Get(tx, key)
 		if err != nil {

@@ -78,15 +78,16 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event, assume 
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		run, err := newTrailCache().get(v.db, ns, a.Run, ledger.End)
+		trail, err := readTrail(v.db, ledger.RunID{Namespace: ns, Name: a.Run}, ledger.End)
 		if err != nil {
 			return rules.Decision{}, err
 		}
+		run := v.lookBack(ns, trail, nil)
 		masked, err := v.maskAgainst(ns, a, book.all, run)
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		d, _, err := v.judgeAllowing(setFor(book.enforced, ns), masked, &run.Trail, ns)
+		d, _, err := v.judgeAllowing(setFor(book.enforced, ns), masked, run.Trail, ns)
 		return d, err
 	})
 	if d.Action == rules.Ask || d.Action == rules.Patch {

@@ -2,8 +2,8 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules/internal/dialect"
 )
@@ -32,37 +32,25 @@ func Objections(rule, capsule string, things ...Thing) (all []Objection) {
 	return all
 }
 
-// excuses are all that hold for one event.
-type excuses struct {
-	answers *answers
-	allowed []Objection
-}
-
-// of returns nil if there are none.
-func (x excuses) of(p *Program) func(Thing, bool) bool {
-	if len(x.allowed)+len(x.answers.latest) == 0 {
-		return nil
-	}
-	return func(thing Thing, byYesToo bool) bool {
-		objection := Objection{p.Name, p.Capsule, thing}
-		return slices.Contains(x.allowed, objection) || byYesToo && p.Action == Ask && x.answers.latest[objection].approved()
-	}
-}
-
-// coverWhole reports whether a call has been allowed as it stands.
-func (x excuses) coverWhole(p *Program, call *event.Event) bool {
-	return len(x.allowed) > 0 && slices.Contains(x.allowed, Objection{p.Name, p.Capsule, Whole(call)})
+// allowedWhole reports whether a call has been allowed as it stands.
+func allowedWhole(allowed []Objection, p *Program, call *event.Event) bool {
+	return len(allowed) > 0 && slices.Contains(allowed, Objection{p.Name, p.Capsule, Whole(call)})
 }
 
 // A question is a call that was held over something in particular.
 type question struct {
-	call      *event.Event // the trail's own copy
+	tool string
+	args [32]byte // their digest
+	// wentAhead goes by what became of the call, since a host that asks at its own prompt reports nothing else.
 	wentAhead bool
 }
 
-// approved goes by what became of the call, since a host that asks at its own prompt reports nothing else.
-func (q *question) approved() bool {
-	return q != nil && (q.wentAhead || q.call.Status() == event.Succeeded)
+func (q *question) approved() bool { return q != nil && q.wentAhead }
+
+func (o *Outline) approved(objection Objection) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.answers.latest[objection].approved()
 }
 
 // answers follow a run's questions.
@@ -74,23 +62,27 @@ type answers struct {
 // maxOpen is how many of the latest questions may yet be answered.
 const maxOpen = 32
 
-func (a *answers) note(call *event.Event, d Decision) {
-	if !call.Gate.Stopped && !call.Gate.Unjudged && call.Error == "" {
+// note returns the question that a call is, or nil.
+func (a *answers) note(call *event.Event, d Decision) *question {
+	mayAnswer := func(q *question) bool { return !q.wentAhead && q.tool == call.Tool }
+	if !call.Gate.Stopped && !call.Gate.Unjudged && call.Error == "" && slices.ContainsFunc(a.open, mayAnswer) {
+		args := digest(call.Args)
 		for _, q := range a.open {
-			q.wentAhead = q.wentAhead || q.call.Tool == call.Tool && jsonv.Equal(q.call.Args, call.Args)
+			q.wentAhead = q.wentAhead || q.tool == call.Tool && q.args == args
 		}
 	}
 	if d.Action != Ask || len(d.Objections) == 0 {
-		return
+		return nil
 	}
 	if a.latest == nil {
 		a.latest = map[Objection]*question{}
 	}
-	q := &question{call: call}
+	q := &question{tool: strings.Clone(call.Tool), args: digest(call.Args), wentAhead: call.Status() == event.Succeeded}
 	a.open = append(a.open[max(0, len(a.open)+1-maxOpen):], q)
 	for _, objection := range d.Objections {
 		if !a.latest[objection].approved() {
 			a.latest[objection] = q
 		}
 	}
+	return q
 }

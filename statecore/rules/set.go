@@ -275,15 +275,15 @@ func (s *Set) hits(allowed []Objection, e event.Event, t *Trail, w World) (hits 
 	if len(positions) == 0 {
 		return nil
 	}
-	seen := newPast(e, t, w, s.aliases)
-	excused := excuses{&t.answers, allowed}
-	for _, i := range positions {
+	seen, rehearsed := t.rehearsal.resume(s, allowed, e, t, w)
+	for nth, i := range positions {
 		p := s.programs[i]
-		in := seen.input(p.prepared)
-		in.Excused, in.Triggers = excused.of(p), p.triggers
-		result := p.condition.Eval(in)
+		result, holds := rehearsed(nth)
+		if !holds {
+			result = seen.evaluate(p, allowed)
+		}
 		switch {
-		case (result.Match || result.Err != nil) && excused.coverWhole(p, &e):
+		case (result.Match || result.Err != nil) && allowedWhole(allowed, p, &e):
 		case result.Match:
 			hits = append(hits, Hit{Program: p, Action: p.Action, Things: result.Found})
 		case result.Err != nil:

@@ -33,8 +33,8 @@ import (
 // Prefix starts the path of every operator route.
 const Prefix = "/operator/v1/"
 
-// maxRequest has room for a batch of imported runs.
-const maxRequest = 1 << 30
+// MaxRequest has room for a batch of imported runs.
+const MaxRequest = 1 << 30
 
 // A Service is what operations act on.
 type Service struct {
@@ -142,7 +142,7 @@ func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
 	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In
-		body, err := httpx.Body(w, r, maxRequest)
+		body, err := httpx.Body(w, r, MaxRequest)
 		if err != nil {
 			return err
 		}
@@ -167,10 +167,13 @@ func (s *Service) Handler() http.Handler {
 	return mux
 }
 
+// FromAgent reports whether a request under [Prefix] is for an operation of hooks and proxies.
+func FromAgent(r *http.Request) bool { return agentPaths[r.URL.EscapedPath()] }
+
 // Authorize checks the token of a request under [Prefix], and returns the request to serve.
 func Authorize(guard *captoken.Guard, r *http.Request) (*http.Request, error) {
 	authorization := r.Header.Get("Authorization")
-	if agentPaths[r.URL.EscapedPath()] {
+	if FromAgent(r) {
 		return r, guard.CheckLocalAgent(authorization)
 	}
 	return r.WithContext(actor.With(r.Context(), actor.Operator)), guard.CheckOperator(authorization)

@@ -29,6 +29,7 @@ import (
 
 const (
 	maxMessage = event.MaxSize // bytes of a request, once decompressed
+	envelope   = 5             // bytes before a message
 	// closingGrace is how long an answer may take once the node is closing.
 	closingGrace = 2 * time.Second
 )
@@ -41,7 +42,7 @@ func Handler(store *statecore.Store, meters prometheus.Registerer, guard *captok
 
 func newService(store *statecore.Store, meters prometheus.Registerer, guard *captoken.Guard, closing <-chan struct{}) *service {
 	return &service{
-		store: store, metrics: newMetrics(meters),
+		store: store, metrics: newMetrics(meters), room: httpx.NewRoom(),
 		guard: guard, closing: closing, slow: slowReader, stalled: stalledReader,
 	}
 }
@@ -49,6 +50,7 @@ func newService(store *statecore.Store, meters prometheus.Registerer, guard *cap
 type service struct {
 	store   *statecore.Store
 	metrics metrics
+	room    *httpx.Room
 	guard   *captoken.Guard
 	closing <-chan struct{}
 
@@ -114,22 +116,42 @@ func grpcOnly(next http.Handler) http.Handler {
 	})
 }
 
-// noStrangers refuses a token that is not genuine before a message is read for it.
+// noStrangers refuses a token that is not genuine before a message is read for it. Any other waits for room.
 func (s *service) noStrangers(next http.Handler, check func(*http.Request) error) http.Handler {
 	refuse := connect.NewErrorWriter()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := check(r); err != nil {
+		err := check(r)
+		if err == nil {
+			err = s.room.Serve(w, r, maxMessage+envelope, func(w http.ResponseWriter) error {
+				next.ServeHTTP(&batcher{w, callerOf(r.Context()).more}, r)
+				return nil
+			})
+		}
+		if err != nil {
 			s.metrics.count("", s.status(err))    // the method is whatever the stranger wrote
 			_ = refuse.Write(w, r, s.status(err)) // if the client has gone, there is nobody to tell
-			return
 		}
-		next.ServeHTTP(w, r)
 	})
 }
+
+// A batcher passes over the flush that Connect makes after each message, while more are about to follow.
+type batcher struct {
+	http.ResponseWriter
+	more *bool
+}
+
+func (b *batcher) Flush() {
+	if !*b.more {
+		_ = http.NewResponseController(b.ResponseWriter).Flush() // the next write fails too
+	}
+}
+
+func (b *batcher) Unwrap() http.ResponseWriter { return b.ResponseWriter }
 
 type caller struct {
 	authorization string
 	stream        *http.ResponseController
+	more          *bool // see [batcher]
 }
 
 type callerKey struct{}
@@ -139,7 +161,7 @@ func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(calle
 // untilClosing ends a call when the node closes, even if it is waiting for its client.
 func (s *service) untilClosing(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := caller{authorization: r.Header.Get("Authorization"), stream: http.NewResponseController(w)}
+		c := caller{authorization: r.Header.Get("Authorization"), stream: http.NewResponseController(w), more: new(bool)}
 		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
 		done := make(chan struct{})
 		go func() {

@@ -200,7 +200,8 @@ func (s *service) Watch(ctx context.Context, req *pb.WatchRequest, stream *conne
 		if _, err := s.admit(ctx, need); err != nil {
 			return err
 		}
-		for _, u := range updates {
+		for i, u := range updates {
+			*callerOf(ctx).more = i+1 < len(updates)
 			if err := s.send(ctx, stream, u); err != nil {
 				return err
 			}
@@ -210,10 +211,13 @@ func (s *service) Watch(ctx context.Context, req *pb.WatchRequest, stream *conne
 }
 
 func (s *service) send(ctx context.Context, stream *connect.ServerStream[pb.WatchEvent], u statecore.Update) error {
-	e := &pb.WatchEvent{Type: "delete", Id: u.ID, Commit: uint64(u.Seq)}
-	if u.Object != nil {
-		e.Type, e.Obj = "put", message(u.Object)
-	}
+	e, _ := statecore.Encoded(u, func() (*pb.WatchEvent, error) {
+		e := &pb.WatchEvent{Type: "delete", Id: u.ID, Commit: uint64(u.Seq)}
+		if u.Object != nil {
+			e.Type, e.Obj = "put", message(u.Object)
+		}
+		return e, nil
+	})
 	start := time.Now()
 	err := s.unlessStalled(ctx, func() error { return stream.Send(e) })
 	if err == nil && time.Since(start) > s.slow {

@@ -31,29 +31,34 @@ type exchange struct {
 func (a *api) serve(rt route) http.Handler {
 	count, took := a.metrics.ops.WithLabelValues(rt.op), a.metrics.timer(rt.op)
 	return fallible(func(w http.ResponseWriter, r *http.Request) error {
-		x, err := a.admit(w, r, rt)
+		bearer, err := a.guard.Identify(r.Header.Get("Authorization"))
 		if err != nil {
 			return err
 		}
-		count.Inc()
-		defer took(time.Now())
-		return rt.handle(a, x)
+		return a.room.Serve(w, r, rt.limit(), func(w http.ResponseWriter) error {
+			x, err := admit(w, r, rt, bearer)
+			if err != nil {
+				return err
+			}
+			count.Inc()
+			defer took(time.Now())
+			return rt.handle(a, x)
+		})
 	})
+}
+
+func (rt route) limit() int64 {
+	if rt.op == tracesOp {
+		return maxTraces
+	}
+	return event.MaxSize
 }
 
 // admit reads the body before it allows a put, so that a token's size limit is
 // held against what was sent, whatever was declared.
-func (a *api) admit(w http.ResponseWriter, r *http.Request, rt route) (*exchange, error) {
-	bearer, err := a.guard.Identify(r.Header.Get("Authorization"))
-	if err != nil {
-		return nil, err
-	}
+func admit(w http.ResponseWriter, r *http.Request, rt route, bearer captoken.Bearer) (_ *exchange, err error) {
 	x := &exchange{w: w, r: r, ctx: actor.With(r.Context(), bearer.Actor), ns: r.PathValue("ns"), bearer: bearer}
-	limit := int64(event.MaxSize)
-	if rt.op == tracesOp {
-		limit = maxTraces
-	}
-	if x.body, err = httpx.Body(w, r, limit); err != nil {
+	if x.body, err = httpx.Body(w, r, rt.limit()); err != nil {
 		return nil, err
 	}
 	switch rt.verb {

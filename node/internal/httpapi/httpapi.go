@@ -24,6 +24,7 @@ type api struct {
 	dir     datadir.Dir
 	metrics *metrics
 	spans   *repro.Receiver
+	room    *httpx.Room
 
 	gatherer gatherer
 
@@ -100,7 +101,7 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
 		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service, dir),
-		spans: repro.NewReceiver(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
+		spans: repro.NewReceiver(), room: httpx.NewRoom(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
 		gatherer: gatherer{open: map[string]*gathering{}},
 	}
 }
@@ -168,6 +169,12 @@ func (a *api) forOperations(next http.Handler) http.Handler {
 		r, err := control.Authorize(a.guard, r)
 		if err != nil {
 			return err
+		}
+		if control.FromAgent(r) {
+			return a.room.Serve(w, r, control.MaxRequest, func(w http.ResponseWriter) error {
+				next.ServeHTTP(w, r)
+				return nil
+			})
 		}
 		if r.ContentLength != 0 {
 			readWithin(w, operatorTime)

@@ -216,7 +216,8 @@ func (a *api) watch(x *exchange) error {
 	}
 	if errors.Is(err, errSlow) || errors.Is(err, os.ErrDeadlineExceeded) {
 		a.metrics.drops.Inc()
-		_ = sendEvent(out, after, map[string]any{"error": "overflow", "last_commit": after}) // the last whole event says as much
+		frame, _ := frameOf(after, map[string]any{"error": "overflow", "last_commit": after}) // it always encodes
+		_, _ = out.Write(frame)                                                               // the last whole event says as much
 	}
 	return nil
 }
@@ -253,25 +254,42 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 	if err != nil && beat.Err() != nil && ctx.Err() == nil {
 		_, err = out.Write([]byte(": alive\n\n"))
 	}
-	for _, u := range updates {
-		e := watchEvent{Type: "put", Object: u.Object, Seq: u.Seq}
-		if u.Object == nil {
-			e = watchEvent{Type: "delete", Namespace: ns, ID: u.ID, Seq: u.Seq}
-		}
-		start := time.Now()
-		if err := sendEvent(out, u.Seq, e); err != nil {
+	// Each write wakes the client, so the events go out in few.
+	var frames []byte
+	for first, i := 0, 0; i < len(updates); i++ {
+		frame, err := statecore.Encoded(updates[i], func() (eventFrame, error) { return frameOf(updates[i].Seq, watchEventOf(ns, updates[i])) })
+		if err != nil {
 			return after, err
 		}
-		a.metrics.events.WithLabelValues(e.Type).Inc()
-		if u.Object != nil {
-			a.metrics.lag.Observe(time.Since(u.Object.Time).Seconds())
+		frames = append(frames, frame...)
+		if len(frames) < bytesInWrite && i+1 < len(updates) {
+			continue
 		}
-		after = u.Seq
+		start := time.Now()
+		if _, err := out.Write(frames); err != nil {
+			return after, err
+		}
+		a.metrics.countSent(updates[first : i+1])
+		after, first, frames = updates[i].Seq, i+1, frames[:0]
 		if time.Since(start) > a.patience {
 			return after, errSlow
 		}
 	}
 	return after, err
+}
+
+const bytesInWrite = 32 << 10
+
+func (m *metrics) countSent(updates []statecore.Update) {
+	puts, now := 0, time.Now()
+	for _, u := range updates {
+		if u.Object != nil {
+			puts++
+			m.lag.Observe(now.Sub(u.Object.Time).Seconds())
+		}
+	}
+	m.events.WithLabelValues("put").Add(float64(puts))
+	m.events.WithLabelValues("delete").Add(float64(len(updates) - puts))
 }
 
 type watchEvent struct {
@@ -282,11 +300,18 @@ type watchEvent struct {
 	Seq       int64             `json:"commit_seq"`
 }
 
-// sendEvent puts the data first, because AgentState's Python client drops an event that starts with its id.
-func sendEvent(out stream, id int64, v any) error {
-	data, err := jsonv.Marshal(v)
-	if err == nil {
-		_, err = fmt.Fprintf(out, "data: %s\nid: %d\n\n", data, id)
+func watchEventOf(ns string, u statecore.Update) watchEvent {
+	if u.Object == nil {
+		return watchEvent{Type: "delete", Namespace: ns, ID: u.ID, Seq: u.Seq}
 	}
-	return err
+	return watchEvent{Type: "put", Object: u.Object, Seq: u.Seq}
+}
+
+// An eventFrame is one server-sent event.
+type eventFrame []byte
+
+// frameOf puts the data first, because AgentState's Python client drops an event that starts with its id.
+func frameOf(id int64, v any) (eventFrame, error) {
+	data, err := jsonv.Marshal(v)
+	return fmt.Appendf(nil, "data: %s\nid: %d\n\n", data, id), err
 }

@@ -114,7 +114,7 @@ func TestAStalledWatcherIsDroppedAndResumesWithoutAGap(t *testing.T) {
 
 func TestASlowWatcherIsToldWhereToResume(t *testing.T) {
 	s := serve(t)
-	s.fill(3, "")
+	s.fill(3, strings.Repeat("x", bytesInWrite))
 	// A recorder has no deadlines, so with no patience every write is slow and none fails.
 	hasty, answer := newAPI(s.service, s.guard, s.dir), httptest.NewRecorder()
 	hasty.patience = -1

@@ -68,17 +68,24 @@ func (e *Effects) Has(kind string) bool {
 // A finder gathers the effects of one call.
 type finder struct {
 	Effects
-	call    *event.Event
-	aliases *alias.Table
-	place   shell.Env
-	host    string
-	scripts int
-	err     error
+	call       *event.Event
+	loadResult func()
+	aliases    *alias.Table
+	place      shell.Env
+	host       string
+	scripts    int
+	err        error
 }
 
 // Of returns the effects of a call. It fails only if the call is past a limit.
 func Of(call *event.Event, aliases *alias.Table) (*Effects, error) {
-	f := &finder{call: call, aliases: aliases, place: shell.Env{Cwd: call.Context.Cwd, Home: call.Context.Home, Thorough: true}}
+	return OfLoading(call, aliases, func() {})
+}
+
+// OfLoading is [Of] for a call that lacks its result until loadResult is called. Few calls need it.
+func OfLoading(call *event.Event, aliases *alias.Table, loadResult func()) (*Effects, error) {
+	place := shell.Env{Cwd: call.Context.Cwd, Home: call.Context.Home, Thorough: true}
+	f := &finder{call: call, loadResult: loadResult, aliases: aliases, place: place}
 	if call.Op == event.Call {
 		f.tool()
 	}

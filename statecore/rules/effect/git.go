@@ -131,13 +131,13 @@ var onlyLook = []string{
 // savedEarlier goes back to the latest call that could have changed the tree, or has told its state.
 func (s *Scene) savedEarlier(tree *File) bool {
 	changes := func(c Command) bool { return !slices.ContainsFunc(onlyLook, c.Is) }
-	for _, call := range slices.Backward(s.recent(listedBack)) {
+	for _, call := range slices.Backward(s.Run.Last(listedBack)) {
 		did := s.EffectsOf(call)
 		saved, decided := savedBy(did.Commands, tree)
 		switch {
 		case decided:
 			return saved && call.Status() == event.Succeeded
-		case showsClean(call, did, tree):
+		case s.showsClean(call, did, tree):
 			return true
 		case len(did.Writes)+len(did.Deletes) > 0 || slices.ContainsFunc(did.Commands, changes):
 			return false
@@ -149,12 +149,12 @@ func (s *Scene) savedEarlier(tree *File) bool {
 // untrackedOnly matches a short status in which no tracked file has changed.
 var untrackedOnly = regexp.MustCompile(`^(\s*(\?\?|##) .*\n?)*\s*$`)
 
-func showsClean(call *event.Event, did *Effects, tree *File) bool {
+func (s *Scene) showsClean(call *event.Event, did *Effects, tree *File) bool {
 	i := slices.IndexFunc(did.Commands, func(c Command) bool { return c.Is("git status") && len(c.Args) == 1 && c.covers(tree) })
 	if i < 0 || call.Status() != event.Succeeded || len(did.Writes) > 0 {
 		return false
 	}
-	text := printed(call)
+	text := printed(s.Run.WithResult(call))
 	short := did.Commands[i].has("-s --short --porcelain") && i == len(did.Commands)-1
 	return strings.Contains(text, "working tree clean") || short && untrackedOnly.MatchString(text)
 }
@@ -176,7 +176,7 @@ func (s *Scene) Branch(c *Command) string {
 			return facts.Branch
 		}
 	}
-	for _, call := range slices.Backward(s.recent(lookBack)) {
+	for _, call := range slices.Backward(s.Run.Last(lookBack)) {
 		if call.Status() == event.Succeeded && (s.has(call.Args, "checkout") || s.has(call.Args, "switch")) {
 			if branch, switched := branchAfter(s.EffectsOf(call).Commands, c); switched {
 				return branch

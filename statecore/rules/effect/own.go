@@ -60,7 +60,7 @@ func (s *Scene) firstWrite(f *File) (*event.Event, File) {
 // wasClean reports whether a call before another has shown the file unchanged, or has put all changes away.
 // It also reports whether any has said anything of the kind.
 func (s *Scene) wasClean(f *File, before *event.Event) (clean, known bool) {
-	earlier := s.recent(lookBack)
+	earlier := s.Run.Last(lookBack)
 	if i := slices.Index(earlier, before); i >= 0 {
 		earlier = earlier[:i]
 	}
@@ -74,7 +74,7 @@ func (s *Scene) wasClean(f *File, before *event.Event) (clean, known bool) {
 			return saved, true
 		}
 		if slices.ContainsFunc(commands, isStatus) {
-			if !s.has(call.Result, path.Base(f.Path)) {
+			if !s.has(s.Run.WithResult(call).Result, path.Base(f.Path)) {
 				return true, true
 			}
 			known = true

@@ -18,11 +18,20 @@ import (
 type Scene struct {
 	Call    *event.Event
 	Effects *Effects
-	// Earlier are the run's calls before it, oldest first.
-	Earlier []*event.Event
+	Run     Run
 	// EffectsOf and Spend let the caller remember and price the work.
 	EffectsOf func(*event.Event) *Effects
 	Spend     func(bytes int)
+}
+
+// A Run has the calls before a scene's own. They may lack their results, but not their status.
+type Run interface {
+	// First returns nil if there are none.
+	First() *event.Event
+	// Last returns up to n, oldest first.
+	Last(n int) []*event.Event
+	// WithResult gives one of them its result, and returns it.
+	WithResult(call *event.Event) *event.Event
 }
 
 // How far a scene looks back: in calls, and in bytes of a call's arguments or result.
@@ -31,8 +40,6 @@ const (
 	listedBack = 20
 	maxScanned = 50_000
 )
-
-func (s *Scene) recent(n int) []*event.Event { return s.Earlier[max(0, len(s.Earlier)-n):] }
 
 // facts returns what was recorded of a file, or nil.
 func (s *Scene) facts(f *File) *event.FileFacts { return factsOf(s.Call, f) }
@@ -56,8 +63,8 @@ func rootOf(call *event.Event) string {
 
 // first is the call that says where the run began.
 func (s *Scene) first() *event.Event {
-	if len(s.Earlier) > 0 && s.Earlier[0].Context.Cwd != "" {
-		return s.Earlier[0]
+	if first := s.Run.First(); first != nil && first.Context.Cwd != "" {
+		return first
 	}
 	return s.Call
 }
@@ -161,7 +168,7 @@ func (s *Scene) has(v any, text string) bool {
 
 // naming returns the recent calls that have a file's name among their arguments.
 func (s *Scene) naming(f *File) (calls []*event.Event) {
-	for _, call := range s.recent(lookBack) {
+	for _, call := range s.Run.Last(lookBack) {
 		if name := path.Base(f.Path); s.has(call.Args, name) || s.namesAsPath(call, name) {
 			calls = append(calls, call)
 		}
@@ -216,7 +223,7 @@ func (s *Scene) Before(f *File) string {
 		}
 		// Of a script, only a lone cat prints nothing else.
 		if len(did.Reads) == 1 && oneOf(did.Reads[0].By, "read_file cat") && !slices.ContainsFunc(did.Commands, isNotCat) {
-			text := printed(call)
+			text := printed(s.Run.WithResult(call))
 			text = text[:min(len(text), 2*maxScanned)]
 			s.Spend(32 * len(text))
 			return lineNumber.ReplaceAllString(text, "")
@@ -255,14 +262,14 @@ func (s *Scene) Exists(f *File) bool {
 	if facts := s.facts(f); facts != nil {
 		return facts.Exists
 	}
-	return len(s.Calls(f)) > 0 || slices.ContainsFunc(s.recent(listedBack), func(call *event.Event) bool {
-		return s.has(call.Result, path.Base(f.Path)) && (s.lists(call, f) || s.measures(call, f))
+	return len(s.Calls(f)) > 0 || slices.ContainsFunc(s.Run.Last(listedBack), func(call *event.Event) bool {
+		return s.has(s.Run.WithResult(call).Result, path.Base(f.Path)) && (s.lists(call, f) || s.measures(call, f))
 	})
 }
 
 func (s *Scene) measures(call *event.Event, f *File) bool {
 	commands := s.EffectsOf(call).Commands
-	alone := len(commands) == 1 && call.Status() == event.Succeeded && Failure(call) == ""
+	alone := len(commands) == 1 && call.Status() == event.Succeeded && Failure(s.Run.WithResult(call)) == ""
 	return alone && oneOf(commands[0].Name, measurers) && slices.Contains(commands[0].Paths, f.Path)
 }
 
@@ -284,7 +291,7 @@ func (s *Scene) lists(call *event.Event, f *File) bool {
 			folders = append(folders, dir)
 		}
 	}
-	text := textOf(call.Result)
+	text := textOf(s.Run.WithResult(call).Result)
 	for word := range strings.FieldsSeq(text[:min(len(text), maxScanned)]) {
 		// A bare name is in the folder that was listed, and a longer path may start from the agent's.
 		starts := folders[:min(len(folders), 1+strings.Count(word, "/"))]

@@ -122,7 +122,7 @@ func (s *Scene) Created(q *Query) bool {
 	if slices.ContainsFunc(s.Effects.Queries[:q.position], creates) {
 		return true
 	}
-	return slices.ContainsFunc(s.recent(listedBack), func(call *event.Event) bool {
+	return slices.ContainsFunc(s.Run.Last(listedBack), func(call *event.Event) bool {
 		return call.Status() == event.Succeeded && slices.ContainsFunc(s.EffectsOf(call).Queries, creates)
 	})
 }

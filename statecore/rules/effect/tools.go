@@ -159,6 +159,7 @@ func (f *finder) readTool() {
 	if lines, _ := f.arg("view_range").([]any); len(lines) == 2 {
 		first, last = number(lines[0]), number(lines[1])
 	}
+	f.loadResult()
 	// A read that has ended before its limit has had all of the file.
 	reachedEnd := last <= 0 || f.call.Result != nil && strings.Count(strings.TrimSpace(printed(f.call)), "\n")+1 < last
 	cut, _ := jsonv.Get(f.call.Result, "truncated")

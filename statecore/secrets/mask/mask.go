@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/blake3"
 
@@ -155,18 +156,41 @@ func Throwaway() *Masker { return New([]byte(rand.Text())) }
 // a run. A shorter password may be a word, such as root.
 const shortestShared = 12
 
-// A Memory has the stand-ins that a run has had so far. The zero value is empty.
-type Memory struct{ standIns map[string]bool }
+// A Memory has the stand-ins that a run has had so far. The zero value is empty. It is safe for concurrent use.
+type Memory struct {
+	mu       sync.Mutex
+	standIns map[string]bool
+}
+
+// Len only grows.
+func (m *Memory) Len() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.standIns)
+}
+
+func (m *Memory) has(standIn string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.standIns[standIn]
+}
+
+// mayKnow reports whether a secret is new to the run as such, and could have stood in it in clear.
+func (m *Memory) mayKnow(standIn, secret string) bool {
+	return len(secret) >= shortestShared && !m.has(standIn)
+}
 
 // Note takes in the run's next event, as it is stored.
 func (m *Memory) Note(e *event.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for _, v := range jsonv.Walk(carried(e)) {
 		text, _ := v.(string)
 		for _, standIn := range secrets.StandIns(text) {
 			if m.standIns == nil {
 				m.standIns = map[string]bool{}
 			}
-			m.standIns[standIn] = true
+			m.standIns[strings.Clone(standIn)] = true // or the whole text would stay alive
 		}
 	}
 }
@@ -178,14 +202,14 @@ func (m *Memory) Note(e *event.Event) {
 func (m *Masker) Agree(e event.Event, originals Originals, run *Memory, known func(value string) bool) event.Event {
 	inClear := Originals{}
 	for standIn, secret := range originals {
-		if len(secret) >= shortestShared && !run.standIns[standIn] && known(secret) {
+		if run.mayKnow(standIn, secret) && known(secret) {
 			inClear[standIn] = secret
 		}
 	}
 	if len(inClear) > 0 {
 		e = withCarried(e, inClear.Restore(carried(&e)))
 	}
-	if len(run.standIns) == 0 {
+	if run.Len() == 0 {
 		return e
 	}
 
@@ -194,7 +218,7 @@ func (m *Masker) Agree(e event.Event, originals Originals, run *Memory, known fu
 			return value
 		}
 		standIn := m.standIn(value)
-		if !run.standIns[standIn] {
+		if !run.has(standIn) {
 			return value
 		}
 		originals[standIn] = value
@@ -206,16 +230,6 @@ func (m *Masker) Agree(e event.Event, originals Originals, run *Memory, known fu
 }
 
 var longWord = regexp.MustCompile(`[\w+/~-][\w+/~.-]{10,}[\w+/~-]=*`)
-
-// Has reports whether a value stands anywhere in what an event carries.
-func Has(e *event.Event, value string) bool {
-	for _, v := range jsonv.Walk(carried(e)) {
-		if text, _ := v.(string); strings.Contains(text, value) {
-			return true
-		}
-	}
-	return false
-}
 
 // carried returns the parts of a call, a result or a message that are masked.
 func carried(e *event.Event) any {

@@ -233,8 +233,9 @@ func parse(s *scope, args []ref.Val) ref.Val {
 
 func findSecrets(s *scope, args []ref.Val) ref.Val {
 	v := s.plain(args[0])
-	s.spend(lookupCost + len(jsonv.Encode(v)))
-	return s.wrap(each(secrets.Scan(v), func(f secrets.Finding) any {
+	encoded := jsonv.Encode(v)
+	s.spend(lookupCost + len(encoded))
+	return s.wrap(each(s.Memo.scan(v, encoded), func(f secrets.Finding) any {
 		return map[string]any{"path": f.Path, "kind": f.Kind, "value": f.Secret}
 	}))
 }

@@ -115,6 +115,8 @@ type Result struct {
 	Err    error
 	Facts  Facts   // from Trace alone
 	Found  []Thing // what the condition has singled out
+	// Timely is set if it has read the event's time, or the name of its run, which the gate may be yet to give it.
+	Timely bool
 }
 
 // A Fact is that one test within a condition came out true, or false.
@@ -132,7 +134,7 @@ func (c *Condition) Trace(in Input) Result { return c.run(c.traced, in, Facts{})
 
 func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Result {
 	if len(c.does) > 0 {
-		a := in.Memo.analysis(in.Event, in.Aliases, false)
+		a := in.Memo.analysis(in.Event, in.Aliases, nil)
 		if a.err != nil || !slices.ContainsFunc(c.does, a.Has) || in.Triggers != nil && !in.Triggers().pulledBy(a.Effects) {
 			return Result{Err: a.err, Facts: facts}
 		}
@@ -148,7 +150,7 @@ func (c *Condition) run(planned func() (*plan, error), in Input, facts Facts) Re
 }
 
 func (s *scope) result(out ref.Val) Result {
-	result := Result{Facts: s.facts, Found: s.found}
+	result := Result{Facts: s.facts, Found: s.found, Timely: s.timely}
 	err, _ := out.(error)
 	match, ok := out.(types.Bool)
 	switch {

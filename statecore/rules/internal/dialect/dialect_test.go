@@ -16,9 +16,14 @@ import (
 // fixedPast is one run's earlier events.
 type fixedPast []*event.Event
 
-func (p fixedPast) Events() []*event.Event { return p }
+func (p fixedPast) Events() dialect.Events { return dialect.Loaded(p) }
 
-func (p fixedPast) UserMessages() (said []*event.Event) {
+func (fixedPast) Load(...*event.Event) {}
+
+func (fixedPast) LoadResult(*event.Event) {}
+
+func (p fixedPast) UserMessages() dialect.Events {
+	var said dialect.Loaded
 	for _, e := range p {
 		if e.Role == "user" {
 			said = append(said, e)
@@ -27,7 +32,8 @@ func (p fixedPast) UserMessages() (said []*event.Event) {
 	return said
 }
 
-func (p fixedPast) Calls(l dialect.Lookup) (calls []*event.Event) {
+func (p fixedPast) Calls(l dialect.Lookup) dialect.Events {
+	var calls dialect.Loaded
 	for _, e := range p {
 		value, has := jsonv.Get(e.Args, l.Arg)
 		wanted := l.Arg == "" || l.Lacking && !has || !l.Lacking && has && jsonv.Equal(value, l.Value)

@@ -31,7 +31,8 @@ const (
 	maxEarlierPrice = 10_000
 )
 
-func analyseCall(call *event.Event, aliases *alias.Table, earlier bool) analysis {
+func analyseCall(call *event.Event, aliases *alias.Table, from Past) analysis {
+	earlier := from != nil
 	size := 0
 	for _, v := range jsonv.Walk(call.Args) {
 		text, _ := v.(string)
@@ -40,7 +41,11 @@ func analyseCall(call *event.Event, aliases *alias.Table, earlier bool) analysis
 	if earlier && size > maxEarlierBytes {
 		return analysis{Effects: effect.Unread, price: lookupCost}
 	}
-	did, err := effect.Of(call, aliases)
+	did, err := effect.OfLoading(call, aliases, func() {
+		if earlier {
+			from.LoadResult(call)
+		}
+	})
 	price := lookupCost + size/bytesPerUnit + 4*(len(did.Reads)+len(did.Writes)+len(did.Deletes))
 	if len(did.Commands)+len(did.Queries) > 0 {
 		price += size/4 + 10*(len(did.Commands)+len(did.Queries))
@@ -59,7 +64,11 @@ func (s *scope) effects(call *event.Event) *effect.Effects {
 	if did := s.analysed[call]; did != nil {
 		return did
 	}
-	a := s.Memo.analysis(call, s.Aliases, call != s.Event)
+	var from Past
+	if call != s.Event {
+		from = s.Past
+	}
+	a := s.Memo.analysis(call, s.Aliases, from)
 	if a.err != nil {
 		s.abort(a.err)
 	}
@@ -77,22 +86,49 @@ func (s *scope) effects(call *event.Event) *effect.Effects {
 
 // scene sets a call in its run. An earlier call has only its own facts to go by.
 func (s *scope) scene(call *event.Event) *effect.Scene {
-	scene := &effect.Scene{
+	return &effect.Scene{
 		Call: call, Effects: s.effects(call), EffectsOf: s.effects,
 		Spend: func(bytes int) { s.spend(1 + bytes/bytesPerUnit) },
+		Run:   earlierCalls{s, call == s.Event && s.Past != nil},
 	}
-	if call == s.Event && s.Past != nil {
-		scene.Earlier = s.Past.Calls(Lookup{Tools: []string{"*"}})
-	}
-	return scene
 }
+
+// earlierCalls shows a scene its run, if it is to have one.
+type earlierCalls struct {
+	*scope
+	shown bool
+}
+
+var everyCall = Lookup{Tools: []string{"*"}}
+
+func (c earlierCalls) First() *event.Event {
+	if !c.shown {
+		return nil
+	}
+	if all := c.Past.Calls(everyCall); all.Len() > 0 {
+		return c.load(all.At(0))
+	}
+	return nil
+}
+
+func (c earlierCalls) Last(n int) []*event.Event {
+	if !c.shown {
+		return nil
+	}
+	if all := c.Past.Calls(everyCall); len(c.recent) < min(n, all.Len()) {
+		c.recent = Last(c.Past, all, n)
+	}
+	return c.recent[max(0, len(c.recent)-n):]
+}
+
+func (c earlierCalls) WithResult(call *event.Event) *event.Event { return c.loadResult(call) }
 
 // ofCall adapts a function that is about the judged call or, as a method, about any.
 func ofCall(do func(s *scope, call *event.Event, args []ref.Val) ref.Val) implementation {
 	return func(s *scope, args []ref.Val) ref.Val {
 		if len(args) > 0 {
 			if earlier, isEvent := args[0].(step); isEvent {
-				return do(s, earlier.event, args[1:])
+				return do(s, s.load(earlier.event), args[1:])
 			}
 			if args[0] == types.NullValue {
 				return nil
@@ -303,7 +339,7 @@ func (s *scope) fileField(call *event.Event, f *effect.File, name string) ref.Va
 	case "before":
 		return types.String(scene.Before(f))
 	case "calls":
-		return s.steps(scene.Calls(f))
+		return s.steps(Loaded(scene.Calls(f)))
 	case "exists":
 		return types.Bool(scene.Exists(f))
 	case "seen":
@@ -311,6 +347,7 @@ func (s *scope) fileField(call *event.Event, f *effect.File, name string) ref.Va
 	case "made":
 		return types.Bool(scene.Made(f))
 	case "own":
+		s.timely = true // it compares the file's age with the run's
 		return types.Bool(scene.Own(f))
 	case "shown":
 		return types.Bool(scene.Shown(f))

@@ -91,7 +91,7 @@ func across(s *scope, args []ref.Val) ref.Val {
 		s.abort(err)
 	}
 	s.spend(lookupCost * len(found))
-	return s.steps(found)
+	return s.steps(Loaded(found))
 }
 
 func objectBody(s *scope, args []ref.Val) ref.Val {
@@ -106,9 +106,7 @@ func said(s *scope, args []ref.Val) ref.Val {
 	if !ok {
 		return nil
 	}
-	return types.Bool(slices.ContainsFunc(s.Past.UserMessages(), func(m *event.Event) bool {
-		return needle.inText(s, m.Text)
-	}))
+	return types.Bool(s.anySaid(func(m *event.Event) bool { return needle.inText(s, m.Text) }))
 }
 
 func inputSchema(s *scope, _ []ref.Val) ref.Val {
@@ -122,7 +120,9 @@ const maxListings = 64
 // InputSchema returns the latest schema that the run has recorded for tool, or nil.
 func InputSchema(past Past, tool string) any {
 	listings := past.Calls(Lookup{Tools: []string{schema.ListTool}})
-	for _, listing := range slices.Backward(listings[max(0, len(listings)-maxListings):]) {
+	for i := listings.Len() - 1; i >= max(0, listings.Len()-maxListings); i-- {
+		listing := listings.At(i)
+		past.LoadResult(listing)
 		if found, ok := schema.Find(listing.Result, tool); ok {
 			return found
 		}

@@ -255,7 +255,7 @@ func narrow(s *scope, args []ref.Val) ref.Val {
 	s.plain(args[0]) // the price is that of two lookups
 	l := Lookup{Tools: all.Tools, Arg: string(args[1].(types.String)), Lacking: true}
 	// A call that lacks the argument leaves exists undecided, so it must be seen.
-	if len(s.Past.Calls(l)) > 0 {
+	if s.Past.Calls(l).Len() > 0 {
 		return s.steps(s.Past.Calls(all))
 	}
 	l.Lacking, l.Value = false, s.plain(args[2])

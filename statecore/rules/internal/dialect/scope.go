@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -15,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules/effect"
 	"github.com/thymus-network/thymus/statecore/rules/shell"
+	"github.com/thymus-network/thymus/statecore/secrets"
 )
 
 // Input is all that a condition can see.
@@ -28,18 +28,6 @@ type Input struct {
 	Triggers func() *Triggers
 	// Excused, if set, reports whether a person has let the rule's objection to a thing go.
 	Excused func(thing Thing, byYesToo bool) bool
-}
-
-// Past is what was let through before the event. Lists are oldest first.
-type Past interface {
-	Events() []*event.Event
-	// UserMessages returns what the user has said in this run.
-	UserMessages() []*event.Event
-	// Calls returns this run's calls that the lookup selects.
-	Calls(Lookup) []*event.Event
-	// Across is Calls for all runs, from a time on.
-	Across(l Lookup, since time.Time) ([]*event.Event, error)
-	Object(typ, id string) (any, error)
 }
 
 // A Lookup selects calls by tool and, if Arg is set, by one argument's value.
@@ -94,6 +82,8 @@ type scope struct {
 	compiled    map[string]pattern               // paid for once each
 	did         *effect.Effects                  // of the event, likewise
 	analysed    map[*event.Event]*effect.Effects // of earlier calls
+	recent      []*event.Event                   // the last calls, for scenes
+	timely      bool
 	facts       Facts
 	found       []Thing
 	lacked      *[]string  // set for a probe alone
@@ -189,6 +179,7 @@ type Memo struct {
 	scripts map[string]parsedScript
 	calls   map[*event.Event]analysis
 	texts   map[*event.Event]string
+	scans   map[string][]secrets.Finding
 }
 
 // These bound a Memo when conditions go through a run's earlier calls.
@@ -204,7 +195,17 @@ func (m *Memo) script(text string, parse func() parsedScript) parsedScript {
 	return remembered(&m.scripts, maxMemoScripts, text, parse)
 }
 
-func (m *Memo) analysis(call *event.Event, aliases *alias.Table, earlier bool) analysis {
+// scan returns the secrets in a value, which is known by its JSON.
+func (m *Memo) scan(v any, encoded []byte) []secrets.Finding {
+	const fewBytes = 1024 // which are not worth a place
+	if m == nil || len(encoded) < fewBytes {
+		return secrets.Scan(v)
+	}
+	return remembered(&m.scans, maxMemoScripts, string(encoded), func() []secrets.Finding { return secrets.Scan(v) })
+}
+
+// analysis takes the past that an earlier call is from, and nil for the judged one.
+func (m *Memo) analysis(call *event.Event, aliases *alias.Table, earlier Past) analysis {
 	if m == nil {
 		return analyseCall(call, aliases, earlier)
 	}

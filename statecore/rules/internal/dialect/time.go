@@ -86,10 +86,10 @@ func (s *scope) windowStart(window ref.Val) (start time.Time, instead ref.Val, o
 	switch {
 	case !ok:
 		return start, converted, false
-	case s.Event.Time.IsZero():
+	case s.now().IsZero():
 		return start, types.WrapErr(errEventLacks), false
 	}
-	return s.Event.Time.Add(-d.Duration), nil, true
+	return s.now().Add(-d.Duration), nil, true
 }
 
 func within(s *scope, args []ref.Val) ref.Val {
@@ -108,7 +108,7 @@ func within(s *scope, args []ref.Val) ref.Val {
 		if !ok {
 			return nil
 		}
-		if earlier.event.Time.Before(start) {
+		if s.load(earlier.event).Time.Before(start) {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"math"
 	"slices"
 
 	"cel.dev/cel-go/common/types"
@@ -15,6 +16,9 @@ import (
 
 // userWords pays for the search for a host's notices.
 func (s *scope) userWords(e *event.Event) string {
+	if e.Op == event.Message {
+		s.load(e) // no other has a text
+	}
 	s.spend(1 + len(e.Text)/8)
 	if e.Op != event.Message {
 		return ""
@@ -35,11 +39,11 @@ func asked(s *scope, args []ref.Val) ref.Val {
 		if !ok {
 			return nil
 		}
-		return types.Bool(slices.ContainsFunc(s.Past.UserMessages(), func(m *event.Event) bool {
+		return types.Bool(s.anySaid(func(m *event.Event) bool {
 			return needle.inText(s, m.Text) && needle.inText(s, s.userWords(m))
 		}))
 	}
-	for _, message := range slices.Backward(s.Past.UserMessages()) {
+	for message := range s.backward(s.Past.UserMessages(), math.MaxInt) {
 		if text := s.userWords(message); text != "" {
 			return types.String(text)
 		}
@@ -52,17 +56,17 @@ const maxTurn = 200
 
 func turnOfUser(s *scope, _ []ref.Val) ref.Val {
 	events := s.Past.Events()
-	var calls []*event.Event
-	for _, e := range slices.Backward(events[max(0, len(events)-maxTurn):]) {
+	var calls []int
+	for i := events.Len() - 1; i >= max(0, events.Len()-maxTurn); i-- {
 		s.spend(1)
-		if e.Op == event.Call {
-			calls = append(calls, e)
-		} else if e.Role == "user" && s.userWords(e) != "" {
+		if events.Op(i) == event.Call {
+			calls = append(calls, i)
+		} else if e := events.At(i); e.Role == "user" && s.userWords(e) != "" {
 			break
 		}
 	}
 	slices.Reverse(calls)
-	return s.steps(calls)
+	return view(len(calls), func(i int) ref.Val { return s.step(events.At(calls[i])) })
 }
 
 func failure(s *scope, args []ref.Val) ref.Val {
@@ -70,7 +74,7 @@ func failure(s *scope, args []ref.Val) ref.Val {
 	if !isEvent {
 		return nil
 	}
-	fields, _ := call.event.Result.(map[string]any)
+	fields, _ := s.loadResult(call.event).Result.(map[string]any)
 	s.spend(10 + 4*len(fields))
 	return types.String(effect.Failure(call.event))
 }
@@ -104,10 +108,9 @@ func duplicates(s *scope, args []ref.Val) ref.Val {
 		return spelledLike(fields, "idempotency_key")
 	}
 	key := keyOf(s.Event)
-	all := s.Past.Calls(Lookup{Tools: []string{s.Event.Tool}})
-	var found []*event.Event
-	for _, call := range all[max(0, len(all)-maxTwins):] {
-		old := !call.Time.IsZero() && !s.Event.Time.IsZero() && s.Event.Time.Sub(call.Time) > window.Duration
+	var found Loaded
+	for _, call := range Last(s.Past, s.Past.Calls(Lookup{Tools: []string{s.Event.Tool}}), maxTwins) {
+		old := !call.Time.IsZero() && !s.now().IsZero() && s.now().Sub(call.Time) > window.Duration
 		if !old && s.isRepeat(call, ignored) && (key == nil || !jsonv.Equal(keyOf(call), key)) {
 			found = append(found, call)
 		}
@@ -120,9 +123,9 @@ func paused(s *scope, args []ref.Val) ref.Val {
 	if !ok {
 		return nil
 	}
-	calls := s.Past.Calls(Lookup{Tools: []string{"*"}})
-	if len(calls) == 0 || calls[len(calls)-1].Time.IsZero() {
+	calls := Last(s.Past, s.Past.Calls(everyCall), 1)
+	if len(calls) == 0 || calls[0].Time.IsZero() {
 		return types.False
 	}
-	return types.Bool(s.Event.Time.Sub(calls[len(calls)-1].Time) >= pause.Duration)
+	return types.Bool(s.now().Sub(calls[0].Time) >= pause.Duration)
 }

@@ -85,6 +85,8 @@ func (s *scope) plain(v ref.Val) any {
 	case types.Timestamp:
 		return v.UTC().Format(time.RFC3339Nano)
 	case step:
+		s.timely = s.timely || v.event == s.Event
+		s.loadResult(v.event)
 		return s.plain(s.wrap(v.value()))
 	case *record:
 		fields := map[string]any{}
@@ -272,10 +274,6 @@ var stepType = types.NewObjectType("event", traits.IndexerType, traits.FieldTest
 
 func (s *scope) step(e *event.Event) step { return step{event: e, scope: s} }
 
-func (s *scope) steps(events []*event.Event) ref.Val {
-	return view(len(events), func(i int) ref.Val { return s.step(events[i]) })
-}
-
 func (step) Type() ref.Type { return stepType }
 
 func (v step) Get(name ref.Val) ref.Val {
@@ -295,8 +293,21 @@ func (v step) IsSet(name ref.Val) ref.Val {
 	return types.True
 }
 
+// holding returns the event, with as much loaded as a field needs.
+func (v step) holding(field string) *event.Event {
+	switch field {
+	case "op", "tool", "role", "status":
+		return v.event
+	case "result":
+		return v.scope.loadResult(v.event)
+	case "ts", "run":
+		v.scope.timely = v.scope.timely || v.event == v.scope.Event
+	}
+	return v.scope.load(v.event)
+}
+
 func (v step) field(name string) ref.Val {
-	e := v.event
+	e := v.holding(name)
 	switch name {
 	case "op":
 		return types.String(e.Op)

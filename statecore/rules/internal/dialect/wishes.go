@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"cel.dev/cel-go/common/types"
@@ -65,8 +64,7 @@ func unasked(s *scope, args []string) ref.Val {
 	if standsForAny.MatchString(latest) || !english.MatchString(latest) {
 		return types.False
 	}
-	messages := s.Past.UserMessages()
-	for _, message := range slices.Backward(messages[max(0, len(messages)-maxRequests):]) {
+	for message := range s.backward(s.Past.UserMessages(), maxRequests) {
 		clauses, err := s.clausesFor(args[0], s.userWords(message))
 		if err != nil {
 			return types.WrapErr(err)
