@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,6 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"connectrpc.com/connect"
+
+	pb "github.com/thymus-network/thymus/proto/agentstate/v1"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -217,21 +221,35 @@ func idleWatchers(l *lab) []row {
 }
 
 func crowd(l *lab) []row {
-	node, result := l.node(l.ruled(starter.Rules(), nil)), resultOf(200_000)
 	clients := max(500/l.shrink, 8)
-	var running sync.WaitGroup
-	errs := make([]error, clients)
-	for c := range clients {
-		running.Go(func() {
-			s := &session{run: fmt.Sprint("client-", c)}
-			for errs[c] == nil && s.calls < l.rounds {
-				errs[c] = s.step(node, result)
-			}
-		})
+	peak := func(node server, request func(client, n int) error) int64 {
+		defer node.stop()
+		var running sync.WaitGroup
+		errs := make([]error, clients)
+		for c := range clients {
+			running.Go(func() {
+				for n := 0; errs[c] == nil && n < l.rounds; n++ {
+					errs[c] = request(c, n)
+				}
+			})
+		}
+		running.Wait()
+		check(errors.Join(errs...))
+		return memory(node.pid, "VmHWM")
 	}
-	running.Wait()
-	for _, err := range errs {
-		check(err)
+	node, result := l.node(l.ruled(starter.Rules(), nil)), resultOf(200_000)
+	overHTTP := peak(node, func(client, n int) error { return (&session{fmt.Sprint("client-", client), n}).step(node, result) })
+
+	node = l.serve(l.thymus(l.ruled(starter.Rules(), nil), "node", "--listen", "127.0.0.1:0", "--grpc", "127.0.0.1:0"))
+	transport := &http.Transport{Protocols: new(http.Protocols)}
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	objects := pb.NewAgentStateClient(&http.Client{Transport: transport}, "http://"+node.GRPC, connect.WithGRPC())
+	overGRPC := peak(node, func(int, int) error {
+		_, err := objects.Put(background, &pb.PutRequest{Ns: "default", Type: "note", BodyJson: result})
+		return err
+	})
+	return []row{
+		memoryRow(fmt.Sprintf("the node's peak memory, %d clients with results of 200 KB", clients), overHTTP, 256),
+		memoryRow("the same with puts of 200 KB over gRPC", overGRPC, 256),
 	}
-	return []row{memoryRow(fmt.Sprintf("the node's peak memory, %d clients with results of 200 KB", clients), memory(node.pid, "VmHWM"), 256)}
 }

@@ -98,6 +98,7 @@ func output(cmd *exec.Cmd) []byte {
 // A server is a running program that has printed where it listens.
 type server struct {
 	API  string `json:"api"`
+	GRPC string `json:"grpc"`
 	pid  int
 	stop func()
 }

@@ -1854,7 +1854,7 @@ components:
     Last-Event-ID: {name: Last-Event-ID, in: header, description: The event to resume after, schema: {type: string}}
   responses:
     Error:
-      description: A 4xx if the request is at fault, or 503 if a write could not be made durable
+      description: A 4xx if the request is at fault, or 503 if a write could not be made durable or a large request found no room
       content: {application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}}
     Done:
       description: For most routes, what the matching command prints under --json

@@ -24,6 +24,12 @@ import (
 // drainTime is how long requests under way have to finish at shutdown.
 const drainTime = 5 * time.Second
 
+// What a connection may have in HTTP/2: streams, and unread bytes in each.
+const (
+	maxStreams   = 250
+	streamWindow = 64 << 10
+)
+
 // Keys are the secrets that sign AgentState's capability tokens. Having two lets one be replaced without a gap.
 type Keys struct {
 	ActiveID, Active string // the id defaults to "active"
@@ -144,11 +150,15 @@ func listen(hostPort, flag string) (net.Listener, string, error) {
 // run serves until the node closes, and then until requests finish or drained ends.
 func (n *Node) run(drained context.Context, listener net.Listener, secure *tls.Config, handler http.Handler, onlyHTTP2 bool) {
 	server := &http.Server{
-		Handler: handler, ConnContext: captoken.WithCaller, TLSConfig: secure, Protocols: new(http.Protocols),
+		Handler: handler, TLSConfig: secure, Protocols: new(http.Protocols),
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return captoken.WithCaller(httpx.WithConn(ctx, conn), conn)
+		},
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		// A connection has a window for all of its streams, so that those which wait for room do not hold up the rest.
 		HTTP2: &http.HTTP2Config{
-			WriteByteTimeout: time.Minute, MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 251 * 64 << 10,
+			WriteByteTimeout: time.Minute, MaxConcurrentStreams: maxStreams,
+			MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: (maxStreams + 1) * streamWindow,
 		},
 		ErrorLog: slog.NewLogLogger(n.config.Log.Handler(), slog.LevelWarn),
 	}

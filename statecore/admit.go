@@ -106,7 +106,8 @@ func (v View) maskAgainst(ns string, a arrival, set *rules.Set, run runSoFar) (e
 		maps.Copy(a.originals, a.agreed.originals)
 		return a.agreed.Event, nil
 	}
-	return a.agree(set, run, elsewhere), nil
+	masked, _ := a.agree(set, run, elsewhere)
+	return masked, nil
 }
 
 // keys returns those under which rules would look for a call, had it not been masked.
@@ -120,14 +121,14 @@ func (a arrival) keys(set *rules.Set) []rules.Key {
 }
 
 // agree adds to a's originals any value that the run has masked, and the scanner has missed here.
-func (a arrival) agree(set *rules.Set, run runSoFar, elsewhere []*event.Event) event.Event {
+func (a arrival) agree(set *rules.Set, run runSoFar, elsewhere []*event.Event) (_ event.Event, anyInClear bool) {
 	inClear := mask.NewSearch(a.originals, &run.masked)
 	if !inClear.Done() && !slices.ContainsFunc(elsewhere, inClear.In) {
-		run.RecentlyWithResults(recalled, inClear.In)
+		run.RecentlyWithResults(recalled, a.agreed.searchedInVain(), inClear.In)
 	}
 	return a.masker.Agree(a.Event, a.originals, &run.masked, func(value string) bool {
 		return inClear.Found(value) || set.SpellsOut(value)
-	})
+	}), inClear.FoundAny()
 }
 
 func admissible(ns string, e event.Event) (event.Event, error) {

@@ -30,7 +30,8 @@ type agreement struct {
 	run       *cachedTrail
 	standIns  int
 	// searched is the run as it was searched for values in clear, if it was.
-	searched *rules.Version
+	searched   *rules.Version
+	anyInClear bool
 }
 
 // holdsFor reports whether masking would come out the same, as far as the run and the rules go.
@@ -39,6 +40,14 @@ func (g *agreement) holdsFor(set *rules.Set, run *cachedTrail) bool {
 		return false
 	}
 	return g.searched == nil || *g.searched == run.Version()
+}
+
+// searchedInVain returns a state of the run that has none of the event's secrets in clear.
+func (g *agreement) searchedInVain() (empty rules.Version) {
+	if g == nil || g.searched == nil || g.anyInClear {
+		return empty
+	}
+	return *g.searched
 }
 
 // goAhead prepares an arrival for the writer, with the rules too if it is to be judged. Until
@@ -92,7 +101,7 @@ func (a arrival) agreeAhead(set *rules.Set, run runSoFar) *agreement {
 	if a.originals.MayBeShared() {
 		g.searched = new(run.Version())
 	}
-	g.Event = a.agree(set, run, nil)
+	g.Event, g.anyInClear = a.agree(set, run, nil)
 	return g
 }
 

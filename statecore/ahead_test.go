@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -138,4 +139,31 @@ func TestWatchersAtAnyCursorMissNothing(t *testing.T) {
 	}
 	write(batches - 1)
 	watchers.Wait()
+}
+
+// Each event of a batch is masked ahead, against a run that lacks the earlier ones.
+func TestAValueThatABatchBringsInClearIsKnownToItsLaterEvents(t *testing.T) {
+	const value = "0x6B175474E89094C44Da98b954EedeAC495271d0F"
+	n := newNode(t)
+	for run, before := range map[string]string{
+		"said":     "op: message, role: user, text: Buy five of " + value + ".",
+		"returned": "op: call, call_id: first, tool: look, result: Five of " + value + ".",
+		"neither":  "op: message, role: user, text: Buy five.",
+	} {
+		n.gate("run: " + run + ", op: call, call_id: first, tool: look")
+		batch := testkit.Events("run: "+run+", "+before, "run: "+run+", op: call, tool: swap, args: {token: '"+value+"'}")
+		testkit.OK(n.Witness(t.Context(), "default", batch...))
+		stored := read(n, func(v statecore.View) (event.Run, error) { return v.Run("default", run) })
+		testkit.Equal(t, run+": in clear", strings.Contains(stored.Events[2].Describe(), value), run != "neither")
+	}
+}
+
+func TestAnEarlierCallThatCannotBeReadFailsTheDecision(t *testing.T) {
+	n := newNode(t, testkit.RefundOnce)
+	first := n.gate("run: r, " + testkit.Refund("1"))
+	n.ForgetEvents()
+	testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error { return tx.Lose("default", first.Seq) }))
+	_, err := n.Gate(t.Context(), "default", testkit.Event("run: r, "+testkit.Refund("1")))
+	testkit.Equal(t, "an error", err != nil, true)
+	testkit.Equal(t, "the latest entry", query(n, func(r ledger.Reader) (int64, error) { return r.Head("default") }), first.Seq)
 }

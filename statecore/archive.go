@@ -84,7 +84,7 @@ func (a archive) read(read func(ledger.Reader) error) error {
 // How much of what events carry is kept decoded, in estimated bytes of memory.
 const (
 	maxSmallParts = 24 << 20
-	maxLargeParts = 24 << 20
+	maxLargeParts = 16 << 20
 	smallPart     = 8 << 10
 )
 

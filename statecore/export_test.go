@@ -35,3 +35,6 @@ func (tx *Tx) Prove(ns string, r claim.Request) error {
 func (s *Store) ForgetEvents() { s.recent.removeAll() }
 
 func (s *Store) ForgetRuns() { s.trails.removeAll() }
+
+// Lose takes an entry's payload away behind the store's back.
+func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}) }

@@ -17,8 +17,9 @@ import (
 // It takes some tens of bytes for each event. The zero Outline is an empty run. It is safe for concurrent use.
 type Outline struct {
 	mu sync.Mutex
-	// version counts the events that were added.
+	// version counts the events that were added, and last is the entry of the latest.
 	version int
+	last    int64
 	steps   []step
 	said    []int32                // the positions of the user's messages
 	open    map[string][]*openCall // by call id, oldest first
@@ -77,6 +78,7 @@ func (o *Outline) add(sent *event.Event, d Decision, hold bool) (held *event.Eve
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.version++
+	o.last = sent.Gate.Seq
 	switch {
 	case sent.Op == event.Result:
 		open := o.candidates(sent)
@@ -227,6 +229,7 @@ func (o *Outline) stepAt(position int) step {
 type Version struct {
 	of     *Outline
 	events int
+	last   int64
 }
 
 func (o *Outline) Version() Version {
@@ -235,7 +238,7 @@ func (o *Outline) Version() Version {
 	if o.version == 0 {
 		return Version{}
 	}
-	return Version{o, o.version}
+	return Version{o, o.version, o.last}
 }
 
 // Size estimates its bytes in memory.

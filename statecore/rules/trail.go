@@ -99,17 +99,21 @@ func (t *Trail) callsOf(tool string, open []*openCall) (calls []event.Event) {
 
 // Recently reports whether any of the last n events that were let through passes a test, which must not read their results.
 func (t *Trail) Recently(n int, test func(*event.Event) bool) bool {
-	return t.search(n, nil, func(s *sketch) bool { return test(&s.Event) })
+	return t.search(n, func(step) bool { return true }, func(s *sketch) bool { return test(&s.Event) })
 }
 
 // RecentlyWithID is [Trail.Recently] for the events that have a call id, and reads no other.
 func (t *Trail) RecentlyWithID(n int, callID string, test func(*event.Event) bool) bool {
-	return t.search(n, new(hashID(callID)), func(s *sketch) bool { return s.CallID == callID && test(&s.Event) })
+	hash := hashID(callID)
+	mayHaveID := func(s step) bool { return s.idHash == hash }
+	return t.search(n, mayHaveID, func(s *sketch) bool { return s.CallID == callID && test(&s.Event) })
 }
 
 // RecentlyWithResults is [Trail.Recently] for a test that reads results too.
-func (t *Trail) RecentlyWithResults(n int, test func(*event.Event) bool) bool {
-	return t.search(n, nil, func(s *sketch) bool {
+// It passes over the events that have not changed since a version of this run, if it is given one.
+func (t *Trail) RecentlyWithResults(n int, since Version, test func(*event.Event) bool) bool {
+	changed := func(s step) bool { return since.of != t.outline || max(s.seq, s.outcome) > since.last }
+	return t.search(n, changed, func(s *sketch) bool {
 		t.loadResult(s)
 		return test(&s.Event)
 	})
@@ -118,18 +122,20 @@ func (t *Trail) RecentlyWithResults(n int, test func(*event.Event) bool) bool {
 // loadedAtOnce bounds the events that a pass over a run has in memory.
 const loadedAtOnce = 32
 
-func (t *Trail) search(n int, idHash *uint32, test func(*sketch) bool) bool {
-	steps := t.run().soFar()
-	var positions []int32
-	for i := max(len(steps)-n, 0); i < len(steps); i++ {
-		if idHash == nil || steps[i].idHash == *idHash {
-			positions = append(positions, int32(i))
+func (t *Trail) search(n int, wanted func(step) bool, test func(*sketch) bool) bool {
+	o := t.run()
+	var steps []step
+	o.mu.Lock()
+	for _, s := range o.steps[max(len(o.steps)-n, 0):] {
+		if wanted(s) {
+			steps = append(steps, s)
 		}
 	}
-	for some := range slices.Chunk(positions, loadedAtOnce) {
+	o.mu.Unlock()
+	for some := range slices.Chunk(steps, loadedAtOnce) {
 		sketches := make([]*sketch, len(some))
-		for i, position := range some {
-			sketches[i] = newSketch(t.outline.stepAt(int(position)))
+		for i, s := range some {
+			sketches[i] = newSketch(s)
 		}
 		if !t.load(sketches...) {
 			return false

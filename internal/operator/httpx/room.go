@@ -17,10 +17,10 @@ import (
 // What agents' requests may have in flight, in bytes of their bodies.
 const (
 	// smallBody takes no room, and never waits. So does the start of any other.
-	smallBody = 32 << 10
+	smallBody = 16 << 10
 	// roomBytes may have been received, of which workBytes are worked on: decoding takes several times a body's size.
-	roomBytes = 16 << 20
-	workBytes = 4 << 20
+	roomBytes = 8 << 20
+	workBytes = 2 << 20
 	// No one request counts for more of the work, so that there is always some for others.
 	mostWork = workBytes / 4
 	// A body is given room as it arrives, so to declare a large one takes none.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
+	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -205,6 +206,7 @@ func (a *api) watch(x *exchange) error {
 	}
 	a.metrics.watchers.Inc()
 	defer a.metrics.watchers.Dec()
+	httpx.BufferLittle(x.r)
 
 	x.w.Header().Set("Content-Type", "text/event-stream")
 	x.w.Header().Set("Cache-Control", "no-cache")
@@ -257,7 +259,8 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 	// Each write wakes the client, so the events go out in few.
 	var frames []byte
 	for first, i := 0, 0; i < len(updates); i++ {
-		frame, err := statecore.Encoded(updates[i], func() (eventFrame, error) { return frameOf(updates[i].Seq, watchEventOf(ns, updates[i])) })
+		u := updates[i]
+		frame, err := statecore.Encoded(u, func() (eventFrame, error) { return frameOf(u.Seq, watchEventOf(ns, u)) })
 		if err != nil {
 			return after, err
 		}
@@ -270,7 +273,7 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 			return after, err
 		}
 		a.metrics.countSent(updates[first : i+1])
-		after, first, frames = updates[i].Seq, i+1, frames[:0]
+		after, first, frames = u.Seq, i+1, frames[:0]
 		if time.Since(start) > a.patience {
 			return after, errSlow
 		}

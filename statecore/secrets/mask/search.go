@@ -39,6 +39,8 @@ func NewSearch(originals Originals, run *Memory) *Search {
 // Done reports whether nothing is left to look for.
 func (s *Search) Done() bool { return len(s.byStart) == 0 }
 
+func (s *Search) FoundAny() bool { return len(s.found) > 0 }
+
 func (s *Search) Found(value string) bool { return s.found[value] }
 
 // In looks through all that an event carries, and reports whether the search is done.
