@@ -23,7 +23,7 @@ const (
 	bytesInPage   = 1 << 20
 
 	// The rest after a round is about ten times what it costs to wake its watchers, and to hand over each update.
-	restPerWatcher = 500 * time.Microsecond
+	restPerWatcher = time.Millisecond
 	restPerUpdate  = time.Microsecond
 	longestRest    = time.Second
 )

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
@@ -257,23 +259,25 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 		_, err = out.Write([]byte(": alive\n\n"))
 	}
 	// Each write wakes the client, so the events go out in few.
-	var frames []byte
+	frames := frameBuffers.Get().(*bytes.Buffer)
+	defer frameBuffers.Put(frames)
+	frames.Reset()
 	for first, i := 0, 0; i < len(updates); i++ {
 		u := updates[i]
 		frame, err := statecore.Encoded(u, func() (eventFrame, error) { return frameOf(u.Seq, watchEventOf(ns, u)) })
 		if err != nil {
 			return after, err
 		}
-		frames = append(frames, frame...)
-		if len(frames) < bytesInWrite && i+1 < len(updates) {
+		frames.Write(frame)
+		if frames.Len() < bytesInWrite && i+1 < len(updates) {
 			continue
 		}
 		start := time.Now()
-		if _, err := out.Write(frames); err != nil {
+		if _, err := frames.WriteTo(out); err != nil {
 			return after, err
 		}
 		a.metrics.countSent(updates[first : i+1])
-		after, first, frames = u.Seq, i+1, frames[:0]
+		after, first = u.Seq, i+1
 		if time.Since(start) > a.patience {
 			return after, errSlow
 		}
@@ -282,6 +286,8 @@ func (a *api) sendNext(ctx context.Context, out stream, ns string, after int64) 
 }
 
 const bytesInWrite = 32 << 10
+
+var frameBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (m *metrics) countSent(updates []statecore.Update) {
 	puts, now := 0, time.Now()
