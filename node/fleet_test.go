@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -42,7 +43,7 @@ func (h hub) invite(name string, reusable bool) invite.Secret {
 }
 
 func (m *member) enter(h hub, ticket invite.Secret) {
-	testkit.OK(datadir.Dir(m.config.Dir).KeepTicket(h.network.ID, ticket))
+	testkit.OK(datadir.Secrets{Files: disk.Folder(m.config.Dir)}.KeepTicket(h.network.ID, ticket))
 	request := control.JoinRequest{Network: h.network, Addrs: []string{h.addr}, Trust: []capsule.ID{h.key.ID()}, Admin: true}
 	request.Terms, request.Reports = invite.Terms{Hub: h.info().ID.String(), Fleet: true}, true
 	do(m, control.Join, request)
@@ -136,7 +137,7 @@ func TestANetworkWithASecretIsUpgradedInPlace(t *testing.T) {
 	first.join("acme", secret)
 	bySecret := func() *member {
 		m := r.add(node.Config{})
-		testkit.OK(datadir.Dir(m.config.Dir).KeepNetworkSecret(secret))
+		testkit.OK(datadir.Secrets{Files: disk.Folder(m.config.Dir)}.KeepNetworkSecret(secret))
 		do(m, control.Join, control.JoinRequest{Network: registry.Network{Name: "acme", ID: secret.ID()}, Addrs: []string{first.addr}})
 		return m
 	}

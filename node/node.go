@@ -43,6 +43,9 @@ const storeWait = time.Minute
 // Config says how to run a node. Only Dir is needed.
 type Config struct {
 	Dir string
+	// Database, if set, is the URL of PostgreSQL. All processes that have it, and the same keys in their Dir, are one node.
+	// ProcessAddress is the HOST:PORT at which they reach this one; by default, a free port where it reaches the database from.
+	Database, ProcessAddress string
 	// Listen is the HTTP address. Port 0 picks a free one.
 	Listen string
 	// PublicURL is where people reach the HTTP API, for links in alerts. By default it is the local address.
@@ -85,6 +88,12 @@ type Node struct {
 	api     string
 	grpc    string
 
+	// process is set if the node is several, and then this has no service or network of its own. id is the publisher's at its start.
+	process *process
+	id      capsule.ID
+	// hasSuccessor is set on a term that ends while the node goes on.
+	hasSuccessor bool
+
 	// undo holds what Close must do, in the order that it was set up.
 	undo  []func() error
 	close sync.Once
@@ -98,6 +107,10 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	n := &Node{config: c}
 	steps := []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve, n.watch}
+	if c.Database != "" {
+		n.process = &process{Node: n}
+		steps = []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.process.connect, n.serve}
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.Close())
@@ -106,7 +119,20 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 	return n, nil
 }
 
-func (n *Node) ID() capsule.ID { return n.service.ID() }
+// writer returns the node as it has the store, or nil while another process has.
+func (n *Node) writer() *Node {
+	if n.process != nil {
+		return n.process.term.Load()
+	}
+	return n
+}
+
+func (n *Node) ID() capsule.ID {
+	if w := n.writer(); w != nil {
+		return w.service.ID()
+	}
+	return n.id
+}
 
 // API returns the base URL of the node's HTTP routes.
 func (n *Node) API() string { return n.api }
@@ -114,8 +140,13 @@ func (n *Node) API() string { return n.api }
 // GRPC returns the HOST:PORT of the gRPC service, or "" if it is off.
 func (n *Node) GRPC() string { return n.grpc }
 
-// Addrs returns the multiaddrs at which peers can reach the node.
-func (n *Node) Addrs() []string { return n.network.Addrs() }
+// Addrs returns the multiaddrs at which peers can reach the node. Of several processes, only the writer has any.
+func (n *Node) Addrs() []string {
+	if w := n.writer(); w != nil {
+		return w.network.Addrs()
+	}
+	return []string{}
+}
 
 // Close lets requests under way finish, takes a last snapshot, and stops everything.
 // Queued work is in the store, and goes on at the next start.
@@ -139,23 +170,37 @@ func (n *Node) checkDir(context.Context) error {
 }
 
 func (n *Node) openStore(ctx context.Context) error {
-	key, err := n.dir().PublisherKey()
-	if err != nil {
+	// The key comes first, since it marks the directory as one with a store.
+	if _, err := n.dir().PublisherKey(); err != nil {
 		return err
 	}
 	if err := n.dir().Withdraw(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, storeWait)
-	defer cancel()
-	store, err := statecore.Create(n.config.Dir)
-	for errors.Is(err, statecore.ErrLocked) && worker.Sleep(ctx, 20*time.Millisecond) {
-		store, err = statecore.Create(n.config.Dir)
-	}
+	store, err := whenFree(ctx, func() (*statecore.Store, error) { return statecore.Create(n.config.Dir) })
 	if err != nil {
 		return err
 	}
 	n.undo = append(n.undo, store.Close)
+	return n.useStore(store)
+}
+
+// whenFree waits for a command that has the data directory.
+func whenFree[T any](ctx context.Context, take func() (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	taken, err := take()
+	for errors.Is(err, statecore.ErrLocked) && worker.Sleep(ctx, 20*time.Millisecond) {
+		taken, err = take()
+	}
+	return taken, err
+}
+
+func (n *Node) useStore(store *statecore.Store) error {
+	key, err := datadir.Secrets{Files: store.Files()}.InUse(n.dir())
+	if err != nil {
+		return err
+	}
 	n.service = control.NewService(store, key, n.config.Settings, n.config.Snapshots)
 	n.service.ScratchNode = Scratch
 	n.service.Desk.Agents = n.config.Agents
@@ -178,7 +223,7 @@ func (n *Node) join(context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.network = newPeering(n.service.Desk, host, n.dir(), c.Peers)
+	n.network = newPeering(n.service.Desk, host, c.Peers)
 	n.undo = append(n.undo, host.Close)
 	return nil
 }
@@ -249,8 +294,8 @@ const windDownTime = 20 * time.Second
 
 // windDown loses nothing if it fails, as the ledger has it all, so it only logs that.
 func (n *Node) windDown() error {
-	if n.api == "" {
-		return nil // it has not served
+	if n.service.Node == nil || n.hasSuccessor {
+		return nil // it has not served, or another process goes on
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
 	defer cancel()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -81,7 +82,7 @@ func (p *peering) fetched() float64 {
 
 const outagePause = 5 * time.Second
 
-// alertedUnchecked has, under one key, how many unchecked calls have been told of.
+// alertedUnchecked has, for each count, how many unchecked calls have been told of.
 const alertedUnchecked table.Of[int64] = "unchecked"
 
 // An outageWatch tells of failing storage, and of the calls that went by meanwhile.
@@ -112,6 +113,15 @@ func (w *outageWatch) look(ctx context.Context) error {
 	return nil
 }
 
+// key names the directory's count. Each of a node's processes has its own.
+func (w *outageWatch) key() string {
+	if w.store.Term() == nil {
+		return "calls"
+	}
+	machine, _ := os.Hostname() // at worst two share a key, and an alert is repeated
+	return "calls/" + machine + "/" + string(w.dir)
+}
+
 func (w *outageWatch) tell(ctx context.Context) error {
 	unchecked := w.dir.Unchecked()
 	if w.untold == nil && unchecked.Calls == 0 {
@@ -123,7 +133,7 @@ func (w *outageWatch) tell(ctx context.Context) error {
 				return err
 			}
 		}
-		told, _, err := alertedUnchecked.Get(tx.View, "calls")
+		told, _, err := alertedUnchecked.Get(tx.View, w.key())
 		if err != nil || told == unchecked.Calls {
 			return err
 		}
@@ -136,7 +146,7 @@ func (w *outageWatch) tell(ctx context.Context) error {
 		if err := alerts.Alarm(tx, "storage", message); err != nil {
 			return err
 		}
-		return alertedUnchecked.Set(tx, "calls", unchecked.Calls)
+		return alertedUnchecked.Set(tx, w.key(), unchecked.Calls)
 	})
 	if err == nil {
 		w.untold = nil

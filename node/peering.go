@@ -31,10 +31,10 @@ import (
 // whether or not a node is running.
 type peering struct {
 	*immune.System
-	desk   *fleet.Desk
-	host   *p2p.Host
-	dir    datadir.Dir
-	static []string // peers from the settings
+	desk    *fleet.Desk
+	host    *p2p.Host
+	secrets datadir.Secrets
+	static  []string // peers from the settings
 
 	checkingIn sync.Mutex
 
@@ -64,9 +64,9 @@ type way struct {
 	byPass bool
 }
 
-func newPeering(desk *fleet.Desk, host *p2p.Host, dir datadir.Dir, static []string) *peering {
+func newPeering(desk *fleet.Desk, host *p2p.Host, static []string) *peering {
 	return &peering{
-		System: desk.System, desk: desk, host: host, dir: dir, static: static,
+		System: desk.System, desk: desk, host: host, secrets: datadir.Secrets{Files: desk.Store.Files()}, static: static,
 		sets: map[string]*catchup.Set{}, held: map[string][]capsule.Digest{}, serials: map[string]int64{},
 		unusable: map[string]bool{}, networks: map[way]*gossip.Network{},
 	}
@@ -223,7 +223,7 @@ func (p *peering) followNetworks(ctx context.Context) error {
 func (p *peering) join(ctx context.Context, w way, place fleet.Place) (*gossip.Network, error) {
 	door := gossip.ByPass(w.ID, p.desk.Door(w.ID))
 	if !w.byPass {
-		secret, err := p.dir.NetworkSecret(w.ID)
+		secret, err := p.secrets.NetworkSecret(w.ID)
 		if err != nil {
 			if !p.unusable[w.ID] {
 				p.host.Log.Error("cannot take part in a network", "network", w.Name, "error", err)

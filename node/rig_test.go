@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -163,7 +164,7 @@ func (m *member) trust(key *capsule.Key) {
 }
 
 func (m *member) join(name string, secret invite.Secret) {
-	testkit.OK(datadir.Dir(m.config.Dir).KeepNetworkSecret(secret))
+	testkit.OK(datadir.Secrets{Files: disk.Folder(m.config.Dir)}.KeepNetworkSecret(secret))
 	do(m, control.Join, control.JoinRequest{Network: registry.Network{Name: name, ID: secret.ID()}})
 }
 

@@ -86,6 +86,29 @@ func (n *Node) guard(operatorToken string) *captoken.Guard {
 	return captoken.NewGuard(captoken.Keys(n.config.Keys), n.config.AgentToken, operatorToken)
 }
 
+// serving is what handlers are made with.
+type serving struct {
+	guard *captoken.Guard
+	// closing ends their streams.
+	closing context.Context
+}
+
+// handlers returns those of the two ports. ctx is that of the node's start.
+func (n *Node) handlers(ctx context.Context, s serving) (web, grpc http.Handler, _ error) {
+	if n.process != nil {
+		return n.process.handlers(ctx, s)
+	}
+	n.service.Node = &control.Serving{
+		Addresses: control.Addresses{API: n.api, GRPC: n.grpc}, Network: n.network,
+		Sessions: captoken.NewSessions(s.guard), Closing: s.closing.Done(), Settings: settings.FromContext(ctx),
+	}
+	// Another process may serve gRPC though this one does not.
+	if n.grpc != "" || n.config.Database != "" {
+		grpc = grpcapi.Handler(n.service.Store, n.service.Metrics, s.guard, s.closing.Done())
+	}
+	return httpapi.New(n.service, s.guard, n.dir()), grpc, nil
+}
+
 func (n *Node) serve(ctx context.Context) error {
 	token, err := n.dir().OperatorToken()
 	if err != nil {
@@ -95,22 +118,13 @@ func (n *Node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	guard := n.guard(token)
-	closing, stop := context.WithCancel(context.Background())
-	// Both servers share the time to drain, which starts when streams are told to end.
-	drained, giveUp := context.WithCancel(context.Background())
-	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
-	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
-
+	var grpcListener net.Listener
 	if n.config.GRPC != "" {
-		listener, addr, err := listen(n.config.GRPC, "--grpc")
-		if err != nil {
+		if grpcListener, n.grpc, err = n.listen(n.config.GRPC, "--grpc"); err != nil {
 			return err
 		}
-		n.grpc = addr
-		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.service.Store, n.service.Metrics, guard, closing.Done()), true)
 	}
-	listener, addr, err := listen(n.config.Listen, "--listen")
+	webListener, addr, err := n.listen(n.config.Listen, "--listen")
 	if err != nil {
 		return err
 	}
@@ -120,20 +134,30 @@ func (n *Node) serve(ctx context.Context) error {
 		running.Certificate = webTLS.Certificates[0].Certificate[0]
 	}
 	n.api = running.API
-	n.service.Node = &control.Serving{
-		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
-		Settings: settings.FromContext(ctx),
+
+	closing, stop := context.WithCancel(context.Background())
+	// Both servers share the time to drain, which starts when streams are told to end.
+	drained, giveUp := context.WithCancel(context.Background())
+	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
+	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
+	web, grpc, err := n.handlers(ctx, serving{n.guard(token), closing})
+	if err != nil {
+		return err
 	}
-	n.run(drained, listener, webTLS, httpapi.New(n.service, guard, n.dir()), false)
+	if grpcListener != nil {
+		n.run(drained, grpcListener, grpcTLS, grpc, true)
+	}
+	n.run(drained, webListener, webTLS, web, false)
 	return n.dir().Announce(running)
 }
 
 // listen also returns the address at which this machine reaches the listener.
-func listen(hostPort, flag string) (net.Listener, string, error) {
+func (n *Node) listen(hostPort, flag string) (net.Listener, string, error) {
 	listener, err := net.Listen("tcp", hostPort)
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
+	n.undo = append(n.undo, func() error { _ = listener.Close(); return nil }) // a server has, if one has run
 	addr := *listener.Addr().(*net.TCPAddr)
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)

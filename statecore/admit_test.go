@@ -2,8 +2,6 @@ package statecore_test
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +9,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -41,10 +40,7 @@ func TestNoDoorStoresASecret(t *testing.T) {
 	permit := testkit.Must(s.Permit(ctx, "default", call, 0)).Permit
 	testkit.Equal(t, "redeemed", testkit.Must(s.Redeem(ctx, "default", permit.Token, call)).Action, rules.Allow)
 
-	for _, file := range []string{"ledger.db", "ledger.db-wal"} {
-		testkit.Equal(t, file+" has the secret",
-			bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), file))), []byte(password)), false)
-	}
+	testkit.Equal(t, "the secret is stored", stores(t, s, password), false)
 	put := testkit.Must(s.Gate(ctx, "default", testkit.Event("op: put, type: vault, id: v, body: {password: "+password+"}")))
 	testkit.Equal(t, "an object", put.Object.Body, "map[password:"+password+"]")
 }
@@ -133,6 +129,14 @@ func TestMaskingChangesNoRulesAnswer(t *testing.T) {
 	} {
 		testkit.Equal(t, c.fields, testkit.Must(s.Gate(t.Context(), "default", testkit.Event(c.fields))).Action, c.want)
 	}
-	testkit.Equal(t, "the issued token is stored",
-		bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(s.Dir(), "ledger.db-wal"))), []byte(issued)), false)
+	testkit.Equal(t, "the issued token is stored", stores(t, s, issued), false)
+}
+
+// stores reports whether a text is in any entry, or in any of a ledger's own files.
+func stores(t *testing.T, s *statecore.Store, text string) bool {
+	n := &node{Store: s, t: t, dir: s.Dir()}
+	entries := query(n, func(r ledger.Reader) ([]ledger.Ref, error) {
+		return r.EntriesMatching("", func(payload []byte) bool { return bytes.Contains(payload, []byte(text)) })
+	})
+	return len(entries)+len(n.filesWith(text)) > 0
 }

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func (n *node) closedFile() []byte {
+	pgtest.OnlySQLite(n.t, "it edits the file")
 	testkit.OK(n.Close())
 	return testkit.Must(os.ReadFile(filepath.Join(n.dir, "ledger.db")))
 }

@@ -171,7 +171,7 @@ func (tx *Tx) erase(ns string, p plan, e Erasure) error {
 		}
 		p.objects = 0 // the first entry has counted them
 	}
-	return tx.w.Erase(ns, p.seqs)
+	return tx.w.Erase(ns, p.seqs, !e.byAge)
 }
 
 type plan struct {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -51,9 +52,43 @@ func (n *node) bodyOf(id string) any {
 }
 
 func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
+	pgtest.OnlySQLite(t, "it starts a server of its own")
 	t.Parallel()
-	const secret = "mm-planted-7f3a"
-	n := newNode(t, `{name: seen, match: {op: call}, action: watch, when: 'true'}`)
+	t.Run("SQLite", func(t *testing.T) {
+		n := newNode(t)
+		eraseFromFiles(n, n.filesWith, func() {
+			file := testkit.Must(sql.Open("sqlite", filepath.Join(n.Dir(), "ledger.db")))
+			testkit.Must(file.Exec(`PRAGMA wal_checkpoint(PASSIVE)`))
+			testkit.OK(file.Close())
+			testkit.Equal(t, "files that have it at first", n.filesWith(planted), "[ledger.db ledger.db-wal]")
+		})
+		n.restart()
+		testkit.Equal(t, "after a restart", []any{n.verify().OK, n.filesWith(planted)}, "[true []]")
+	})
+	t.Run("PostgreSQL", func(t *testing.T) {
+		server := pgtest.Start(t)
+		n := &node{t: t, Store: testkit.StoreOn(t, server.URL("postgres"), t.TempDir())}
+		tablesWith := func(text string) (paths []string) {
+			server.Exec(`CHECKPOINT`)
+			for _, path := range testkit.Must(filepath.Glob(filepath.Join(server.Dir, "base", "*", "*"))) {
+				if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(text)) {
+					paths = append(paths, server.Text(`SELECT coalesce(pg_filenode_relation(0, $1)::text, '?')`, filepath.Base(path)))
+				}
+			}
+			return paths
+		}
+		// The planner's samples of the rows are in a table too.
+		eraseFromFiles(n, tablesWith, func() { server.Exec(`ANALYZE`) })
+	})
+}
+
+const planted = "mm-planted-7f3a"
+
+// eraseFromFiles calls settle once the text is planted.
+func eraseFromFiles(n *node, filesWith func(string) []string, settle func()) {
+	const secret = planted
+	t := n.t
+	n.install(statecore.Installed{Rule: testkit.Rule(`{name: seen, match: {op: call}, action: watch, when: 'true'}`).Rule})
 	n.install(statecore.Installed{Rule: testkit.Rule(`{name: shadowed, match: {op: call}, when: 'true'}`).Rule, Shadow: true})
 	random := rand.New(rand.NewPCG(1, 2))
 	// Random names make the indexes split and move rows, which leaves copies behind.
@@ -81,21 +116,17 @@ func TestErasedBytesAreGoneFromEveryFile(t *testing.T) {
 	testkit.Must(n.Import(t.Context(), "other", testkit.Run(secret, event.OK, testkit.Refund("A"))))
 	testkit.OK(n.RunShadow(t.Context()))
 
-	file := testkit.Must(sql.Open("sqlite", filepath.Join(n.Dir(), "ledger.db")))
-	testkit.Must(file.Exec(`PRAGMA wal_checkpoint(PASSIVE)`))
-	testkit.OK(file.Close())
+	settle()
 
 	planned := n.erase(statecore.Erasure{Containing: secret, DryRun: true})
-	testkit.Equal(t, "files that have it after a dry run", n.filesWith(secret), "[ledger.db ledger.db-wal]")
+	testkit.Equal(t, "some have it after a dry run", len(filesWith(secret)) > 1, true)
 	erased := n.erase(statecore.Erasure{Containing: secret})
 	testkit.Equal(t, "as planned", erased.Namespaces, planned.Namespaces)
-	testkit.Equal(t, "files that have it", n.filesWith(secret), "[]")
+	testkit.Equal(t, "files that have it", filesWith(secret), "[]")
 	fill(100, "")
 	testkit.OK(n.RunShadow(t.Context()))
-	testkit.Equal(t, "files that have it after more writes", n.filesWith(secret), "[]")
-	n.restart()
-	v := n.verify()
-	testkit.Equal(t, "after a restart", []any{v.OK, v.Erased, n.filesWith(secret)}, []any{true, erased.Count, "[]"})
+	testkit.Equal(t, "files that have it after more writes", filesWith(secret), "[]")
+	testkit.Equal(t, "erased", n.verify().Erased, erased.Count)
 }
 
 func TestErasureFindsTextHoweverJSONSpellsIt(t *testing.T) {

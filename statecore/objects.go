@@ -213,6 +213,10 @@ func (c *objectCache) dropAll(batch int64) {
 // Object is [View.Object] at this moment, and much quicker for one that is read
 // often. Its body, tags and parents are shared, and must not be changed.
 func (s *Store) Object(ctx context.Context, ns, id string) (Object, error) {
+	if s.term != nil {
+		// Only the server knows whether this process is still the writer, and so has seen every write.
+		return Read(ctx, s, func(v View) (Object, error) { return v.Object(ns, id) })
+	}
 	batch := s.db.Batches()
 	if o, known := s.objects.get(ledger.ObjectKey{Namespace: ns, ID: id}); known && o.expires >= ledger.Nanos(s.db.Now()) {
 		return o.Object, nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -18,8 +17,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/internal/testkit/property"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
@@ -122,14 +123,15 @@ func (k keeping) check(mirrors ...snapshot.Mirror) snapshot.Checkup {
 
 func (k keeping) parts() (files map[string][]byte, size int) {
 	files = map[string][]byte{}
-	testkit.OK(filepath.WalkDir(filepath.Join(k.Dir(), snapstore.Folder), func(path string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
-			files[path], err = os.ReadFile(path)
-			size += len(files[path])
-		}
-		return err
-	}))
+	for _, name := range testkit.Must(k.Files().List(snapstore.Parts)) {
+		files[name] = testkit.Must(k.Files().Read(name))
+		size += len(files[name])
+	}
 	return files, size
+}
+
+func (k keeping) overwrite(name string, data []byte) {
+	testkit.OK(k.Files().Write(disk.File{Name: name, Data: data, ReadOnly: true}))
 }
 
 func (k keeping) mirrored() snapshot.Mirror {
@@ -156,10 +158,6 @@ func noise(seed uint64, words int) string {
 		fmt.Fprintf(&text, "%07x ", random.Uint32N(1<<28))
 	}
 	return text.String()
-}
-
-func overwrite(path string, data []byte) {
-	testkit.OK(errors.Join(os.Remove(path), os.WriteFile(path, data, 0o400)))
 }
 
 func TestSnapshotsDuringTransfersSumToTheTotal(t *testing.T) {
@@ -325,20 +323,20 @@ func TestAFlippedBitIsCaughtAndHealed(t *testing.T) {
 	files, _ := k.parts()
 	for path, good := range files {
 		kinds[filepath.Ext(path)] = true
-		if testkit.Must(os.Stat(path)).Mode().Perm()&0o222 != 0 {
+		if k.Term() == nil && testkit.Must(os.Stat(filepath.Join(k.Dir(), path))).Mode().Perm()&0o222 != 0 {
 			t.Errorf("%s can be written", path)
 		}
 		for _, at := range []int{0, random.IntN(len(good)), len(good) - 1} {
 			bad := bytes.Clone(good)
 			bad[at] ^= 1 << random.IntN(8)
-			overwrite(path, bad)
+			k.overwrite(path, bad)
 			*k.alarms = nil
 			if _, err := k.RestoreSnapshot(k.ctx, id, false); !errors.Is(err, snapshot.ErrDamaged) ||
 				fmt.Sprint(*k.alarms) != "[security]" {
 				t.Fatalf("byte %d of %s: %v, with alarms %v", at, path, err, *k.alarms)
 			} else if c := k.check(); c.OK || c.Damaged[0].Part != filepath.Base(path) || len(*k.alarms) != 2 {
 				t.Fatalf("with no mirror: %+v", c)
-			} else if c := k.check(m); !c.OK || len(c.Healed) != 1 || !bytes.Equal(testkit.Must(os.ReadFile(path)), good) {
+			} else if c := k.check(m); !c.OK || len(c.Healed) != 1 || !bytes.Equal(testkit.Must(k.Files().Read(path)), good) {
 				t.Fatalf("with a mirror: %+v", c)
 			}
 		}
@@ -373,7 +371,7 @@ func TestErasureReachesSnapshotsAndRestoreHonoursIt(t *testing.T) {
 	testkit.WantError(t, err, "not found")
 
 	// The mirror still has it all.
-	testkit.OK(os.RemoveAll(filepath.Join(k.Dir(), snapstore.Folder)))
+	testkit.OK(k.Files().Remove(testkit.Must(k.Files().List(snapstore.Parts))...))
 	testkit.Equal(t, "left out", testkit.Must(k.RestoreSnapshot(k.ctx, id, false, m)).Erased, 2)
 	testkit.Equal(t, "state", k.now(), "kept=1 ")
 	clean()
@@ -389,6 +387,7 @@ func TestErasureReachesSnapshotsAndRestoreHonoursIt(t *testing.T) {
 }
 
 func TestALineCannotPassAsErasedUnlessItWas(t *testing.T) {
+	pgtest.OnlySQLite(t, "it copies the directory")
 	t.Parallel()
 	k := keep(t)
 	k.write(putOf("a", 1), putOf("b", 2))
@@ -400,13 +399,14 @@ func TestALineCannotPassAsErasedUnlessItWas(t *testing.T) {
 	testkit.Must(other.Erase(k.ctx, statecore.Erasure{Namespace: k.ns, Object: "a", Reason: "there, not here"}))
 	files, _ := other.parts()
 	for path, data := range files {
-		overwrite(strings.Replace(path, twin, k.Dir(), 1), data)
+		k.overwrite(path, data)
 	}
 	_, err := k.RestoreSnapshot(k.ctx, id, false)
 	testkit.WantError(t, err, "never erased")
 }
 
 func TestARuleGetsItsSnapshotBeforeTheAnswer(t *testing.T) {
+	pgtest.OnlySQLite(t, "it breaks the vault's folder")
 	t.Parallel()
 	k := keep(t)
 	k.install(rules.Origin{}, "{name: drop, match: {tool: drop}, snapshot: true}")

@@ -31,6 +31,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
@@ -46,6 +47,8 @@ const (
 const (
 	ledgerFile = "ledger.db"
 	lockFile   = "ledger.lock"
+	// pointerFile is in place of a ledger that is on a server, and names that.
+	pointerFile = "ledger.elsewhere"
 )
 
 // clockSlack is how far the clock may be put back before what it has dated counts as from the future.
@@ -60,14 +63,19 @@ var (
 	// ErrConflict is for a write that a lease, an idempotency key or a permit rules out.
 	ErrConflict  = ledger.ErrConflict
 	ErrNotStored = ledger.ErrNotStored
+	// ErrUnavailable is for a database server that cannot be reached just now.
+	ErrUnavailable = ledger.ErrUnavailable
 )
 
 // A Store is an open data directory. It is safe for concurrent use, and one
 // process has it open at a time.
 type Store struct {
-	dir  string
-	db   *ledger.DB
+	dir   string
+	db    *ledger.DB
+	files disk.Files
+	// A ledger in a file has a lock, and one on a server a term.
 	lock *flock.Flock
+	term *ledger.Term
 
 	compiler     compiler
 	audited      auditedSet
@@ -98,17 +106,20 @@ func Create(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckHere(dir); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
 	s := newStore(dir)
 	s.lock = lock
 	if s.db, err = ledger.Open(filepath.Join(dir, ledgerFile), s.forgetWrites); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
-	s.snapshots = snapstore.New(dir, s.db, snapshotHost{s})
+	s.snapshots = snapstore.New(s.files, s.db, snapshotHost{s})
 	return s, nil
 }
 
 func newStore(dir string) *Store {
-	return &Store{dir: dir, objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	return &Store{dir: dir, files: disk.Folder(dir), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
 }
 
 func lockDir(dir string) (*flock.Flock, error) {
@@ -137,16 +148,29 @@ func Open(dir string) (*Store, error) {
 	return Create(dir)
 }
 
-// Exists reports whether dir has a store, whether or not it can be opened.
-func Exists(dir string) bool {
+// Exists reports whether dir has a store, here or on a server, whether or not it can be opened.
+func Exists(dir string) bool { return InFile(dir) || Elsewhere(dir) != "" }
+
+// InFile reports whether dir has a ledger of its own.
+func InFile(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, ledgerFile))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (s *Store) Dir() string { return filepath.Clean(s.dir) }
 
+// Files are what a node keeps beside its ledger, wherever that is: secrets, snapshots' parts, and how far
+// some work has come. They must not be written within [Store.Update].
+func (s *Store) Files() disk.Files { return s.files }
+
 // Close finishes the writes under way and releases the directory.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.lock.Unlock()) }
+func (s *Store) Close() error {
+	err := s.db.Close()
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Unlock())
+	}
+	return err
+}
 
 // Changed returns a channel that is closed when the next entry of a namespace,
 // or of any if ns is empty, is durable. Take it before reading, and no change
@@ -171,11 +195,19 @@ func (s *Store) ObserveCommits(report func(entries, bytes int, took time.Duratio
 // Backup makes the directory dir, with the ledger and the snapshots as they stand at one
 // moment, for [Open]. Writes go on meanwhile. The snapshots' files, which never change, may be
 // hard links to the store's, so copy dir elsewhere to be safe from a failing disk.
+// From a server it takes all the [Store.Files], as a directory would not have them otherwise.
 func (s *Store) Backup(ctx context.Context, dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	return s.snapshots.CopyTo(ctx, dir, func() error { return s.db.CopyTo(ctx, filepath.Join(dir, ledgerFile)) })
+	// No erasure may take away a part that the copied ledger names.
+	defer s.snapshots.KeepParts()()
+	return s.db.CopyTo(ctx, filepath.Join(dir, ledgerFile), func(r ledger.Reader) error {
+		if onServer := r.Files(); onServer != nil {
+			return disk.Copy(ctx, onServer, disk.Folder(dir), ".", false)
+		}
+		return disk.Copy(ctx, s.files, disk.Folder(dir), snapstore.Parts, true)
+	})
 }
 
 // A View reads the store as it stood at one moment.

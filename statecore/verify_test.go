@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -35,8 +36,7 @@ func busyLedger(t *testing.T) []byte {
 	n.gate("run: r, op: put, type: task, id: t, body: 2")
 	n.gate("run: r, op: message, text: hello")
 	testkit.Equal(t, "before any damage", n.verify(), statecore.Verification{OK: true, Namespaces: 2, Entries: lastEntry + 1})
-	testkit.OK(n.Close())
-	return testkit.Must(os.ReadFile(filepath.Join(n.dir, "ledger.db")))
+	return n.closedFile()
 }
 
 // damaged copies a database, changes it behind the store's back, and returns its directory.
@@ -151,6 +151,7 @@ func TestOpenRefuses(t *testing.T) {
 }
 
 func TestAnyDirectoryNameWorks(t *testing.T) {
+	pgtest.OnlySQLite(t, "it is about the path of the file")
 	dir := filepath.Join(t.TempDir(), "my data #1 50%?é")
 	n := &node{t: t, dir: dir, Store: testkit.Store(t, dir)}
 	n.gate(testkit.Refund("A"))

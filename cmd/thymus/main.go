@@ -81,7 +81,7 @@ Exit codes: 0 fine; 1 a finding; 2 could not do it.`,
 		ledgercmd.Snapshot(a), ledgercmd.FailSafe(a), ledgercmd.Bundle(a), ledgercmd.Migrate(a))
 	section("The node:",
 		nodecmd.Node(a), nodecmd.Demo(a), nodecmd.UI(a), nodecmd.Service(a), nodecmd.ID(a),
-		nodecmd.Alerts(a), nodecmd.Webhook(a), nodecmd.Config(a), nodecmd.Backup(a))
+		nodecmd.Alerts(a), nodecmd.Webhook(a), nodecmd.Config(a), nodecmd.Backup(a), nodecmd.Move(a))
 	section("This program:", versionCommand(a), completion(a), man(a))
 	return root
 }

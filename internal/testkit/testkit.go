@@ -9,8 +9,10 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -74,9 +76,26 @@ func Capsule() capsule.Capsule {
 	}
 }
 
-// Store opens a store in dir until the test ends.
+// Store opens a store in dir until the test ends. Within [pgtest.RunAgain], its ledger is on PostgreSQL.
 func Store(t testing.TB, dir string) *statecore.Store {
+	if url := pgtest.Database(); url != "" {
+		return StoreOn(t, pgtest.Schema(url, dir), dir)
+	}
 	s := Must(statecore.Create(dir))
+	t.Cleanup(func() { OK(s.Close()) })
+	return s
+}
+
+// Server reaches a database until the test ends.
+func Server(t testing.TB, url string) *ledger.Server {
+	server := Must(ledger.Connect(t.Context(), url, func(bool) ([]byte, error) { return []byte("the tests' secret"), nil }))
+	t.Cleanup(server.Close)
+	return server
+}
+
+// StoreOn is the writer of a database until the test ends.
+func StoreOn(t testing.TB, url, dir string) *statecore.Store {
+	s := Must(statecore.Lead(t.Context(), dir, Server(t, url)))
 	t.Cleanup(func() { OK(s.Close()) })
 	return s
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
@@ -252,7 +253,7 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 
 func TestRotatingAndRevokingOnesKey(t *testing.T) {
 	a := healthyPeer(t)
-	a.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
+	a.Keyring = datadir.Secrets{Files: disk.Folder(a.dir)}
 	first, draft := a.key, testkit.Variant(2, a.key)
 	b, before := healthyPeer(t).trust(first), testkit.Variant(1, first)
 	testkit.OK(a.publish(before.Bytes))
@@ -337,7 +338,7 @@ func TestAStrangersKeyRevocationEndsWhatWasAdoptedAtOnce(t *testing.T) {
 
 func TestTrustReachesBackThroughSeveralRotationsInAnyNetwork(t *testing.T) {
 	a := healthyPeer(t)
-	a.Keyring = datadir.Keyring{Dir: datadir.Dir(a.dir)}
+	a.Keyring = datadir.Secrets{Files: disk.Folder(a.dir)}
 	early := testkit.Variant(1, a.key)
 	testkit.OK(errors.Join(a.publish(early.Bytes), a.RotateKey(t.Context()), a.RotateKey(t.Context())))
 	newcomer := healthyPeer(t).trust(a.Registry.Key())

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"iter"
 	"time"
 )
@@ -22,13 +23,13 @@ func (r Reader) ClaimsBefore(ns string, before int64, limit int) ([]int64, error
 // A Topic is what claims are about: a pack's key, a predicate and a subject.
 type Topic struct{ Domain, Predicate, Subject string }
 
-const claimsOnTopic = `claims INDEXED BY claims_by_assertion WHERE ns = ?1 AND predicate = ?2 AND subject = ?3 `
+const claimsOnTopic = `claims INDEXED BY claims_by_assertion WHERE ns = ?1 AND predicate = ?2 AND /*hashed*/ subject = ?3 `
 
 // UnexpiredClaims yields, newest first, the claims of any pack on a topic that are valid at a time.
 // They must have the object too, unless that is nil.
 func (r Reader) UnexpiredClaims(ns string, t Topic, object *string, at time.Time) iter.Seq2[int64, error] {
-	return each[int64](r, `SELECT seq FROM `+claimsOnTopic+`AND (?4 IS NULL OR object = ?4) AND until >= ?5 ORDER BY seq DESC`,
-		ns, t.Predicate, t.Subject, object, Nanos(at))
+	return each[int64](r, `SELECT seq FROM `+claimsOnTopic+`AND (?4 = 1 OR object = ?5) AND until >= ?6 ORDER BY seq DESC`,
+		ns, t.Predicate, t.Subject, object == nil, *cmp.Or(object, new("")), Nanos(at))
 }
 
 // A Candidate is a claim, and a digest of its object and params.
@@ -68,7 +69,7 @@ func (r Reader) FollowUps(ns string, claim, position int64) ([]int64, error) {
 // CountDependents counts the claims that rest on one, directly or not.
 func (r Reader) CountDependents(ns string, claim int64) (int, error) {
 	return one[int](r, `WITH RECURSIVE fallen(seq) AS (
-			SELECT ?2 UNION SELECT priors.seq FROM fallen CROSS JOIN priors WHERE ns = ?1 AND prior = fallen.seq
+			SELECT ?2 UNION SELECT priors.seq FROM fallen CROSS JOIN priors ON ns = ?1 AND prior = fallen.seq
 		) SELECT count(*) - 1 FROM fallen`, ns, claim)
 }
 
@@ -91,12 +92,12 @@ type Check struct {
 
 // NextCheck returns the one that has been due for longest.
 func (r Reader) NextCheck() (Check, error) {
-	return one[Check](r, `SELECT ns, seq, consequence FROM dues WHERE at <= ? ORDER BY at LIMIT 1`, r.nanosNow())
+	return one[Check](r, `SELECT ns, seq, consequence FROM dues WHERE at <= ? ORDER BY at, ns, seq, consequence LIMIT 1`, r.nanosNow())
 }
 
 // IsChecked reports whether its outcome is recorded.
 func (r Reader) IsChecked(c Check) (bool, error) {
-	return one[bool](r, `SELECT 1 FROM sequels WHERE ns = ? AND claim = ? AND consequence = ?`, c.Namespace, c.Claim, c.Nth)
+	return one[bool](r, `SELECT 1 FROM sequels WHERE ns = ? AND claim = ? AND consequence = ? LIMIT 1`, c.Namespace, c.Claim, c.Nth)
 }
 
 func (w Writer) RemoveCheck(c Check, due time.Time) error {
@@ -107,5 +108,5 @@ func (w Writer) RemoveCheck(c Check, due time.Time) error {
 func (r Reader) ActiveClaims(ns string, since time.Time) ([]int64, error) {
 	return all[int64](r, `SELECT seq FROM dues WHERE ns = ?1
 		UNION SELECT seq FROM claims CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND time >= ?2
-		UNION SELECT claim FROM sequels CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND time >= ?2`, ns, Nanos(since))
+		UNION SELECT claim FROM sequels CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND time >= ?2 ORDER BY 1`, ns, Nanos(since))
 }

@@ -7,7 +7,7 @@ import "time"
 // A Moment is the latest write and the latest expiry among some objects.
 type Moment struct{ Seq, Expiry int64 }
 
-// mortal lets SQLite use the index of objects that have a TTL.
+// mortal lets a query use the index of objects that have a TTL.
 const mortal = `expires < 9223372036854775807`
 
 func (r Reader) ObjectMoment(ns, id string) (Moment, error) {
@@ -18,7 +18,7 @@ func (r Reader) ObjectMoment(ns, id string) (Moment, error) {
 
 func (r Reader) NamespaceMoment(ns string) (Moment, error) {
 	return one[Moment](r, `SELECT
-		coalesce((SELECT seq FROM versions WHERE ns = ?1 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
+		coalesce((SELECT seq FROM `+versionsInOrder+` WHERE ns = ?1 AND op != 'idle' ORDER BY seq DESC LIMIT 1), 0),
 		coalesce((SELECT max(expires) FROM current WHERE ns = ?1 AND expires < ?2 AND `+mortal+`), 0)`, ns, r.nanosNow())
 }
 
@@ -30,8 +30,11 @@ func (r Reader) ObjectHash(ns, id string) (string, error) {
 
 // TouchedSince returns the ids of up to limit objects that have been written or have expired since a moment.
 func (r Reader) TouchedSince(ns string, then Moment, limit int) ([]string, error) {
-	return all[string](r, `SELECT id FROM (SELECT id FROM versions WHERE ns = ?1 AND seq > ?2 AND op != 'idle' LIMIT ?5)
-		UNION SELECT id FROM (SELECT id FROM current WHERE ns = ?1 AND expires > ?3 AND expires < ?4 AND `+mortal+` LIMIT ?5) LIMIT ?5`,
+	return all[string](r, `SELECT id FROM (
+			SELECT id FROM `+versionsInOrder+` WHERE ns = ?1 AND seq > ?2 AND op != 'idle' ORDER BY seq LIMIT ?5
+		) AS written UNION SELECT id FROM (
+			SELECT id FROM current WHERE ns = ?1 AND expires > ?3 AND expires < ?4 AND `+mortal+` ORDER BY expires LIMIT ?5
+		) AS expired ORDER BY id LIMIT ?5`,
 		ns, then.Seq, then.Expiry, r.nanosNow(), limit)
 }
 
@@ -65,7 +68,7 @@ const openAsks = `asks WHERE expires > ?1 AND NOT EXISTS (SELECT 1 FROM settled 
 
 // OpenAsks returns the events that wait for a person, oldest first. A limit of 0 is none.
 func (r Reader) OpenAsks(limit int) ([]Ref, error) {
-	return all[Ref](r, `SELECT ns, seq FROM `+openAsks+` ORDER BY expires LIMIT ?2`, r.nanosNow(), orAll(limit))
+	return all[Ref](r, `SELECT ns, seq FROM `+openAsks+` ORDER BY expires, ns, seq LIMIT ?2`, r.nanosNow(), orAll(limit))
 }
 
 // OpenAsksAfter returns those of one namespace that follow an entry.

@@ -28,15 +28,15 @@ type ShadowCursor struct {
 
 // FurthestBehind returns the cursor that has the most to read.
 func (r Reader) FurthestBehind() (ShadowCursor, error) {
-	return one[ShadowCursor](r, `SELECT ns, coalesce(c.seq, 0) AS done, heads.seq, count(*) OVER () > 1
-		FROM heads LEFT JOIN shadow_cursors AS c USING (ns) WHERE heads.seq > done AND ns != ? ORDER BY heads.seq - done DESC`,
-		NodeNamespace)
+	return one[ShadowCursor](r, `SELECT ns, done, head, count(*) OVER () > 1
+		FROM (SELECT ns, coalesce(c.seq, 0) AS done, heads.seq AS head FROM heads LEFT JOIN shadow_cursors AS c USING (ns)) AS places
+		WHERE head > done AND ns != ? ORDER BY head - done DESC, ns LIMIT 1`, NodeNamespace)
 }
 
 // SaveShadowCursor does nothing if no rule is in shadow any more.
 func (w Writer) SaveShadowCursor(c ShadowCursor) error {
-	return w.tx.Exec(`REPLACE INTO shadow_cursors SELECT ?, ? WHERE EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?)`,
-		c.Namespace, c.Done, NodeNamespace)
+	return w.tx.Exec(`INSERT INTO shadow_cursors SELECT ?1, ?2 WHERE EXISTS (SELECT 1 FROM shadow_cursors WHERE ns = ?3)
+		ON CONFLICT (ns) DO UPDATE SET seq = ?2`, c.Namespace, c.Done, NodeNamespace)
 }
 
 // A Bookmark is a monitor's place, as positions of entries.
@@ -47,11 +47,12 @@ type Bookmark struct {
 }
 
 func (r Reader) Bookmarks() ([]Bookmark, error) {
-	return all[Bookmark](r, `SELECT id, read, installed, caught_up FROM monitors`)
+	return all[Bookmark](r, `SELECT id, read, installed, caught_up FROM monitors ORDER BY id`)
 }
 
 func (w Writer) SaveBookmark(b Bookmark) error {
-	return w.tx.Exec(`REPLACE INTO monitors VALUES (?, ?, ?, ?)`, b.Monitor, b.Read, b.InstalledAt, b.CaughtUp)
+	return w.tx.Exec(`INSERT INTO monitors VALUES (?1, ?2, ?3, ?4)
+		ON CONFLICT (id) DO UPDATE SET read = ?2, installed = ?3, caught_up = ?4`, b.Monitor, b.Read, b.InstalledAt, b.CaughtUp)
 }
 
 // RemoveMonitor deletes its bookmark and its states.
@@ -72,7 +73,7 @@ func (r Reader) MonitorBytes(id string) (int, error) {
 
 // OverdueTraces returns the keys of up to limit of its states whose deadline is before a time.
 func (r Reader) OverdueTraces(id string, now time.Time, limit int) ([][]byte, error) {
-	return all[[]byte](r, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due LIMIT ?`, id, Nanos(now), limit)
+	return all[[]byte](r, `SELECT key FROM monitor_states WHERE monitor = ? AND due < ? ORDER BY due, key LIMIT ?`, id, Nanos(now), limit)
 }
 
 // SaveMonitorState stores a state with its deadline, if it has one. A nil state is deleted.
@@ -80,5 +81,6 @@ func (w Writer) SaveMonitorState(id string, key, state []byte, due time.Time) er
 	if state == nil {
 		return w.tx.Exec(`DELETE FROM monitor_states WHERE monitor = ? AND key = ?`, id, key)
 	}
-	return w.tx.Exec(`REPLACE INTO monitor_states VALUES (?, ?, ?, iif(?, NULL, ?))`, id, key, state, due.IsZero(), Nanos(due))
+	return w.tx.Exec(`INSERT INTO monitor_states VALUES (?1, ?2, ?3, CASE WHEN ?4 = 0 THEN ?5 END)
+		ON CONFLICT (monitor, key) DO UPDATE SET state = ?3, due = excluded.due`, id, key, state, due.IsZero(), Nanos(due))
 }

@@ -23,17 +23,21 @@ type Erasure struct {
 func (*Erasure) Rows(int64) []Row { return nil }
 
 // listed selects the entries of a [list] that is a query's second argument.
-const listed = `(SELECT value FROM json_each(?2))`
+const listed = `(SELECT CAST(value AS BIGINT) FROM json_each(?2))`
 
 // Erase drops the payloads, salts and rows of some entries. Copies stay in the files until DB.Scrub.
-func (w Writer) Erase(ns string, seqs []int64) error {
+// asked says that a person has asked for it, and not retention.
+func (w Writer) Erase(ns string, seqs []int64, asked bool) error {
 	erased := list(seqs)
 	for table := range derivedColumns {
 		if err := w.tx.Exec(`DELETE FROM `+string(table)+` WHERE ns = ?1 AND seq IN `+listed, ns, erased); err != nil {
 			return err
 		}
 	}
-	return w.tx.Erase(ns, erased)
+	if err := w.tx.Exec(`UPDATE entries SET payload = NULL, salt = NULL WHERE ns = ?1 AND seq IN `+listed, ns, erased); err != nil {
+		return err
+	}
+	return w.tx.NoteErasure(asked)
 }
 
 const erasures = `entries INDEXED BY erasures WHERE kind = 'erasure' `
@@ -50,7 +54,7 @@ func (r Reader) LastErasure(ns string) (int64, error) {
 
 // LastErasureOfObjects returns the latest erasure that took an object away.
 func (r Reader) LastErasureOfObjects(ns string) (int64, error) {
-	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? AND payload ->> 'objects' ORDER BY seq DESC LIMIT 1`, ns)
+	return one[int64](r, `SELECT seq FROM `+erasures+`AND ns = ? AND payload ->> '$.objects' IS NOT NULL ORDER BY seq DESC LIMIT 1`, ns)
 }
 
 func (r Reader) IsErased(ns string, seq int64) (bool, error) {
@@ -77,8 +81,10 @@ func (r Reader) ErasedSpans(ns string) (spans chain.Spans, _ error) {
 // recordsInForce are the node's settings and decisions as they stand. The note of
 // an import only keeps a run from coming in twice, and may go with the run, as may
 // all other notes on a run.
-const recordsInForce = `SELECT seq FROM (SELECT max(seq) AS seq, deleted FROM records
-	WHERE ns = ?1 AND kind != '` + ImportTable + `' AND instr(kind, '` + AboutRun + `') != 1 GROUP BY kind, key) WHERE NOT deleted`
+const recordsInForce = `SELECT max(seq) AS seq FROM records WHERE ns = ?1 AND kind != '` + ImportTable + `' AND NOT ` + isAboutRun + `
+	GROUP BY kind, key` + stands
+
+const isAboutRun = `substr(records.kind, 1, length('` + AboutRun + `')) = '` + AboutRun + `'`
 
 // An Unerased entry has its payload, and may have a reason to keep it.
 type Unerased struct {
@@ -88,7 +94,8 @@ type Unerased struct {
 
 // Unerased returns those among some entries, in order.
 func (r Reader) Unerased(ns string, seqs []int64) ([]Unerased, error) {
-	return all[Unerased](r, `SELECT seq, kind = 'erasure', seq IN (`+recordsInForce+`) FROM entries
+	return all[Unerased](r, `SELECT seq, kind = 'erasure', held.seq IS NOT NULL
+		FROM entries LEFT JOIN (`+recordsInForce+`) AS held USING (seq)
 		WHERE ns = ?1 AND seq IN `+listed+` AND salt IS NOT NULL ORDER BY seq`, ns, list(seqs))
 }
 
@@ -110,8 +117,8 @@ var entangled = strings.Join([]string{
 
 func earlierThanLatest(table, key, counts string) string {
 	return fmt.Sprintf(`SELECT seq FROM (
-			SELECT %[2]s, max(seq) AS latest FROM %[1]s WHERE ns = ?1 AND %[3]s GROUP BY %[2]s HAVING latest IN %[4]s
-		) CROSS JOIN %[1]s USING (%[2]s) WHERE ns = ?1 AND seq < latest`, table, key, counts, listed)
+			SELECT %[2]s, max(seq) AS latest FROM %[1]s WHERE ns = ?1 AND %[3]s GROUP BY %[2]s HAVING max(seq) IN %[4]s
+		) AS gone CROSS JOIN %[1]s USING (%[2]s) WHERE ns = ?1 AND seq < latest`, table, key, counts, listed)
 }
 
 // Entangled returns the entries that must go with some others, or else an older state would come back.
@@ -131,24 +138,58 @@ type LastWrite struct {
 
 // LastWrites returns those of the objects whose last version is among some entries.
 func (r Reader) LastWrites(ns string, seqs []int64) ([]LastWrite, error) {
-	return all[LastWrite](r, `SELECT id, max(at) FROM versions WHERE ns = ?1 AND op != 'idle' GROUP BY id HAVING max(seq) IN `+listed,
-		ns, list(seqs))
+	return all[LastWrite](r, `SELECT id, max(at) FROM versions WHERE ns = ?1 AND op != 'idle' GROUP BY id HAVING max(seq) IN `+listed+`
+		ORDER BY id`, ns, list(seqs))
 }
 
 // HasBackdatedVersion reports whether any version is dated more than a minute from its entry.
 func (r Reader) HasBackdatedVersion(ns string) (bool, error) {
-	return one[bool](r, `SELECT 1 FROM versions CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND abs(time - at) > ? LIMIT 1`,
-		ns, time.Minute)
+	return one[bool](r, `SELECT 1 FROM versions CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ?1 AND at NOT BETWEEN time - ?2 AND time + ?2 LIMIT 1`, ns, time.Minute)
 }
 
 // EntriesOfObject returns an object's writes, and the claims that are about it, cite it or predict something of it.
 // Refused and imported writes are no versions, but have the same content.
 func (r Reader) EntriesOfObject(ns, id string) ([]int64, error) {
-	return all[int64](r, `SELECT seq FROM events CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ?1 AND op IN ('put', 'delete') AND payload ->> '$.event.id' = ?2
-		UNION ALL SELECT seq FROM claims CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND (?2 IN (subject, object)
-			OR EXISTS (SELECT 1 FROM json_each(payload, '$.claim.premises') WHERE value ->> 'object_id' = ?2 AND value ->> 'ns' = ?1)
-			OR EXISTS (SELECT 1 FROM json_each(payload, '$.claim.consequences') WHERE value ->> 'object_id' = ?2))`, ns, id)
+	seqs, err := all[int64](r, `SELECT seq FROM events CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ? AND op IN ('put', 'delete') AND payload ->> '$.event.id' = ?`, ns, id)
+	if err != nil {
+		return nil, err
+	}
+	type row struct {
+		Seq     int64
+		IsAbout bool
+		Payload []byte
+	}
+	for c, err := range each[row](r, `SELECT seq, ? IN (subject, object), payload FROM claims CROSS JOIN entries USING (ns, seq)
+		WHERE ns = ?`, id, ns) {
+		var p claimMentions
+		if err == nil {
+			err = Decode(&chain.Entry{Namespace: ns, Seq: c.Seq, Payload: c.Payload}, &p)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if c.IsAbout || p.has(ns, id) {
+			seqs = append(seqs, c.Seq)
+		}
+	}
+	return seqs, nil
+}
+
+// claimMentions is as much of a claim's payload as names objects.
+type claimMentions struct {
+	Claim struct{ Premises, Consequences []mention } `json:"claim"`
+}
+
+type mention struct {
+	Namespace string `json:"ns"`
+	ID        string `json:"object_id"`
+}
+
+func (p claimMentions) has(ns, id string) bool {
+	return slices.Contains(p.Claim.Premises, mention{ns, id}) ||
+		slices.ContainsFunc(p.Claim.Consequences, func(m mention) bool { return m.ID == id })
 }
 
 // EntriesOfRun returns a run's events, marks, hits and permits.
@@ -179,22 +220,23 @@ func (r Reader) EntriesMatching(ns string, matches func(payload []byte) bool) (f
 // NotesOnRun returns the entries of [NodeNamespace] that are about a run.
 func (r Reader) NotesOnRun(ns, run string) ([]int64, error) {
 	return all[int64](r, `SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
-		WHERE records.kind = ?1 AND instr(key, ?2) = 1 AND payload ->> '$.value.run' = ?3
+		WHERE records.kind = ?1 AND substr(key, 1, length(?2)) = ?2 AND payload ->> '$.value.run' = ?3
 		UNION SELECT seq FROM records CROSS JOIN entries USING (ns, seq)
-		WHERE instr(records.kind, ?4) = 1 AND (payload ->> '$.value.ns') || '/' = ?2 AND payload ->> '$.value.run' = ?3`,
-		ImportTable, ns+"/", run, AboutRun)
+		WHERE `+isAboutRun+` AND (payload ->> '$.value.ns') || '/' = ?2 AND payload ->> '$.value.run' = ?3`,
+		ImportTable, ns+"/", run)
 }
 
 // PastRetention returns the entries from before oldest, apart from those to keep and those that are
 // in force at now. An idempotency key is in force if it was used after keysSince.
 func (r Reader) PastRetention(ns string, oldest, now, keysSince time.Time, keep []int64) ([]int64, error) {
 	return all[int64](r, `SELECT seq FROM entries WHERE ns = ?1 AND time < ?3 AND kind != 'erasure' AND salt IS NOT NULL
-		AND seq NOT IN (SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4)
-		AND seq NOT IN (SELECT seq FROM (SELECT max(seq) AS seq, expires FROM leases WHERE ns = ?1 GROUP BY key) WHERE expires > ?4)
-		AND seq NOT IN (SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder)
-		AND seq NOT IN (SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4)
-		AND seq NOT IN (`+recordsInForce+`)
-		AND seq NOT IN `+listed+`
-		AND NOT (time > ?5 AND seq IN (SELECT seq FROM idempotency WHERE ns = ?1))`,
+		EXCEPT SELECT seq FROM current WHERE ns = ?1 AND expires >= ?4
+		EXCEPT SELECT max(seq) FROM leases WHERE ns = ?1 GROUP BY key HAVING max(seq) = max(seq) FILTER (WHERE expires > ?4)
+		EXCEPT SELECT max(seq) FROM handovers WHERE ns = ?1 GROUP BY agent, holder
+		EXCEPT SELECT seq FROM asks WHERE ns = ?1 AND expires > ?4
+		EXCEPT `+recordsInForce+`
+		EXCEPT SELECT * FROM `+listed+` AS kept
+		EXCEPT SELECT seq FROM idempotency CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND time > ?5
+		ORDER BY 1`,
 		ns, list(keep), Nanos(oldest), Nanos(now), Nanos(keysSince))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -153,7 +153,7 @@ const selectEvents = `SELECT ns, seq, hash, payload FROM `
 func (r Reader) events(query string, args ...any) iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) {
 		var entry chain.Entry
-		for err := range sqlite.Rows(r.rows, query, args, &entry.Namespace, &entry.Seq, &entry.Hash, &entry.Payload) {
+		for err := range engine.Rows(r.rows, query, args, &entry.Namespace, &entry.Seq, &entry.Hash, &entry.Payload) {
 			e := new(Event)
 			if err == nil {
 				err = Decode(&entry, e)
@@ -167,10 +167,12 @@ func (r Reader) events(query string, args ...any) iter.Seq2[*Event, error] {
 
 // firstEvent returns nil if the query has no row.
 func (r Reader) firstEvent(query string, args ...any) (*Event, error) {
-	for e, err := range r.events(query, args...) {
-		return e, err
+	var entry chain.Entry
+	if found, err := engine.Get(r.rows, query, args, &entry.Namespace, &entry.Seq, &entry.Hash, &entry.Payload); !found {
+		return nil, err
 	}
-	return nil, nil
+	e := new(Event)
+	return e, Decode(&entry, e)
 }
 
 // An Arrival is an event's entry, with its position.

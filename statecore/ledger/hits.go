@@ -79,14 +79,20 @@ func (f Finding) Violation() string { return f.String() }
 const selectFindings = `SELECT ns, seq, nth, event, run, capsule, rule, action, shadow, time FROM hits CROSS JOIN entries USING (ns, seq) `
 
 // onlySnapshot is true of a hit whose rule does no more than ask for a snapshot.
-const onlySnapshot = `action = 'watch' AND payload -> 'hits' -> nth ->> 'snapshot' IS TRUE`
+var onlySnapshot = `action = 'watch' AND ` + isTrue(ofHit("snapshot"))
+
+// ofHit selects a member of a hit in its entry's payload.
+func ofHit(member string) string { return `payload ->> ('$.hits[' || nth || '].` + member + `')` }
+
+// latestFirst orders hits. The + has them found first, and not sought among all entries.
+const latestFirst = ` ORDER BY +entries.rowid DESC, nth `
 
 // Violation finds one by its id, or the latest of a rule by its name. If there is none, the error is [ErrNotFound].
 func (r Reader) Violation(ref string) (f Finding, err error) {
 	if id, ok := ParseHitID(ref); ok {
 		f, err = one[Finding](r, selectFindings+`WHERE ns = ? AND seq = ? AND nth = ?`, id.Namespace, id.Seq, id.Nth)
 	} else {
-		f, err = one[Finding](r, selectFindings+`WHERE rule = ? AND NOT failed ORDER BY entries.rowid DESC LIMIT 1`, ref)
+		f, err = one[Finding](r, selectFindings+`WHERE rule = ? AND failed = 0`+latestFirst+`LIMIT 1`, ref)
 	}
 	if err == nil && f.Seq == 0 {
 		return f, NotFound("violation %.80q", ref)
@@ -97,21 +103,21 @@ func (r Reader) Violation(ref string) (f Finding, err error) {
 // Findings yields a namespace's after an entry, oldest first. A local rule that fails
 // has one, as it stops the event all the same. A rule that only asks for a snapshot has none.
 func (r Reader) Findings(ns string, after int64) iter.Seq2[Finding, error] {
-	return each[Finding](r, selectFindings+`WHERE ns = ? AND hits.seq > ? AND (NOT failed OR capsule = '' AND action = 'deny')
+	return each[Finding](r, selectFindings+`WHERE ns = ? AND hits.seq > ? AND (failed = 0 OR capsule = '' AND action = 'deny')
 		AND NOT (`+onlySnapshot+`) ORDER BY hits.seq, nth`, ns, after)
 }
 
 // UnjudgedFindings returns, newest first, up to limit of the enforced rules' objections to events that came in a backlog.
 func (r Reader) UnjudgedFindings(limit int) ([]Finding, error) {
-	return all[Finding](r, selectFindings+`WHERE shadow AND action IN ('deny', 'ask', 'patch') AND payload ->> '$.unjudged'
-		ORDER BY entries.rowid DESC, nth LIMIT ?`, limit)
+	return all[Finding](r, selectFindings+`WHERE shadow = 1 AND action IN ('deny', 'ask', 'patch')
+		AND `+isTrue(`payload ->> '$.unjudged'`)+latestFirst+`LIMIT ?`, limit)
 }
 
 // LastViolation returns the event of a namespace's latest violation after an entry.
 // Rules in shadow do not count, nor do those that only ask for a snapshot.
 func (r Reader) LastViolation(ns string, after int64) (int64, error) {
-	return one[int64](r, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND NOT shadow AND NOT failed
-		AND NOT (`+onlySnapshot+` AND payload -> 'hits' -> nth ->> 'critical' IS NULL) ORDER BY hits.seq DESC LIMIT 1`, ns, after)
+	return one[int64](r, `SELECT event FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ? AND seq > ? AND shadow = 0 AND failed = 0
+		AND NOT (`+onlySnapshot+` AND `+ofHit("critical")+` IS NULL) ORDER BY hits.seq DESC LIMIT 1`, ns, after)
 }
 
 // A Denial is a rule's stopping of one event. A local rule's has no Capsule.
@@ -159,9 +165,10 @@ func (h *RuleHits) add(r Reader, ns string, after int64) error {
 		Denial
 		Actor string
 	}
-	for d, err := range each[row](r, `SELECT capsule, rule, ns, coalesce(payload ->> '$.event.agent', ''), iif(run = ?3 || seq, '', run),
-			time, payload ->> '$.by'
-		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND action = 'deny' AND NOT shadow`,
+	for d, err := range each[row](r, `SELECT capsule, rule, ns, coalesce(payload ->> '$.event.agent', ''),
+			CASE WHEN run = ?3 || seq THEN '' ELSE run END, time, payload ->> '$.by'
+		FROM hits CROSS JOIN entries USING (ns, seq) WHERE ns = ?1 AND seq > ?2 AND action = 'deny' AND shadow = 0
+		ORDER BY hits.seq, nth`,
 		ns, after, SoloPrefix) {
 		if err != nil {
 			return err
@@ -171,7 +178,7 @@ func (h *RuleHits) add(r Reader, ns string, after int64) error {
 		}
 		h.Denials = append(h.Denials, d.Denial)
 	}
-	capsules, err := all[string](r, `SELECT capsule FROM hits WHERE ns = ? AND seq > ? AND capsule != '' AND shadow`, ns, after)
+	capsules, err := all[string](r, `SELECT capsule FROM hits WHERE ns = ? AND seq > ? AND capsule != '' AND shadow = 1`, ns, after)
 	for _, capsule := range capsules {
 		h.InShadow[capsule]++
 	}

@@ -2,8 +2,11 @@
 // and all the SQL, with each query under a name.
 //
 // A [Reader] has the queries, and a [Writer] the changes. They take and return plain Go values,
-// so no other package knows which database answers. What is particular to SQLite's connections,
-// transactions and files is in internal/sqlite.
+// so no other package knows which database answers: SQLite after [Open], or PostgreSQL after [Connect].
+//
+// Each query is written once, in the SQL that both read, and says its order if it needs one. A flag is 1 or 0.
+// SQLite's hints (INDEXED BY, CROSS JOIN and a unary +) hold for both. Of JSON there is only json_each, and
+// ->> for a member that is neither a list nor an object. internal/postgres/dialect.go has the translation.
 package ledger
 
 import (
@@ -20,7 +23,7 @@ import (
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/actor"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 // Namespaces with a meaning of their own.
@@ -37,7 +40,9 @@ var (
 	ErrNotFound  = errors.New("not found")
 	ErrInvalid   = errors.New("invalid request")
 	ErrConflict  = errors.New("conflict")
-	ErrNotStored = sqlite.ErrNotStored
+	ErrNotStored = engine.ErrNotStored
+	// ErrUnavailable is for a database server that cannot be reached just now.
+	ErrUnavailable = engine.ErrUnavailable
 )
 
 func Conflict(format string, args ...any) error {
@@ -61,31 +66,11 @@ func CheckNamespace(ns string) error {
 	return nil
 }
 
-// A DB is an open ledger. It is safe for concurrent use.
-type DB struct {
-	*sqlite.DB
-	// Now is the clock by which things expire.
-	Now func() time.Time
-}
-
-// Open opens or creates a ledger's file. It calls forget, on the writer's goroutine, whenever
-// writes are rolled back: whatever was remembered of them must be dropped.
-func Open(path string, forget func()) (*DB, error) {
-	db, err := sqlite.Open(path, migrations[:], forget)
-	return &DB{db, time.Now}, err
-}
-
-// OpenToRead opens a file that another process may be writing, for views alone.
-func OpenToRead(ctx context.Context, path string) (*DB, error) {
-	db, err := sqlite.OpenToRead(ctx, path, Format)
-	return &DB{db, time.Now}, err
-}
-
 // A Reader sees the ledger as it stood at one moment. Where one of its methods
 // returns a single value and says no more, that is the zero value if there is none.
 type Reader struct {
 	db   *DB
-	rows sqlite.Reader
+	rows engine.Reader
 }
 
 // Ledger lets a Reader stand wherever a view of a store does.
@@ -98,7 +83,7 @@ func (r Reader) Now() time.Time { return r.db.Now().UTC() }
 
 // View calls read with a consistent view, which never holds up the writer.
 func (db *DB) View(ctx context.Context, read func(Reader) error) error {
-	return db.DB.View(ctx, func(s *sqlite.Snapshot) error { return read(Reader{db, s}) })
+	return db.DB.View(ctx, func(s *engine.Snapshot) error { return read(Reader{db, s}) })
 }
 
 // Read is [DB.View] for a function with a result.
@@ -115,13 +100,13 @@ type Writer struct {
 	Reader
 	// Actor is whom its entries are by.
 	Actor string
-	tx    *sqlite.Tx
+	tx    *engine.Tx
 }
 
 // Update runs write alone, for the actor of ctx. If it returns nil, all that
 // write did is durable; otherwise none of it happened.
 func (db *DB) Update(ctx context.Context, write func(Writer) error) error {
-	return db.DB.Update(ctx, func(tx *sqlite.Tx) error { return write(Writer{Reader{db, tx}, actor.Of(ctx), tx}) })
+	return db.DB.Update(ctx, func(tx *engine.Tx) error { return write(Writer{Reader{db, tx}, actor.Of(ctx), tx}) })
 }
 
 // Batch numbers the group of writes that this one will be committed with, from 1.
@@ -145,7 +130,7 @@ func Bit(b bool) int {
 
 // one returns a query's first row, or the zero T.
 func one[T any](r Reader, query string, args ...any) (row T, err error) {
-	_, err = sqlite.Get(r.rows, query, args, columns(&row)...)
+	_, err = engine.Get(r.rows, query, args, columns(&row)...)
 	return row, err
 }
 
@@ -153,7 +138,7 @@ func one[T any](r Reader, query string, args ...any) (row T, err error) {
 func each[T any](r Reader, query string, args ...any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var row T
-		for err := range sqlite.Rows(r.rows, query, args, columns(&row)...) {
+		for err := range engine.Rows(r.rows, query, args, columns(&row)...) {
 			if !yield(row, err) {
 				return
 			}
@@ -163,7 +148,8 @@ func each[T any](r Reader, query string, args ...any) iter.Seq2[T, error] {
 
 func all[T any](r Reader, query string, args ...any) ([]T, error) {
 	rows := []T{}
-	for row, err := range each[T](r, query, args...) {
+	var row T
+	for err := range engine.Few(r.rows, query, args, columns(&row)...) {
 		if err != nil {
 			return nil, err
 		}
@@ -204,4 +190,13 @@ func list[T any](values []T) string {
 }
 
 // orAll makes a limit of 0 none.
-func orAll(limit int) int { return cmp.Or(limit, -1) }
+func orAll(limit int) int64 { return cmp.Or(int64(limit), End) }
+
+// pastPrefix sorts after every name that starts with prefix.
+func pastPrefix(prefix string) string { return prefix + string(unicode.MaxRune) }
+
+// justAfter is the least text that sorts after a name.
+func justAfter(name string) string { return name + "\x00" }
+
+// isTrue tests a member of a payload, which may be absent.
+func isTrue(member string) string { return `coalesce(CAST(` + member + ` AS TEXT), '') = '1'` }

@@ -6,14 +6,14 @@ import (
 
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
-type ObjectKey = sqlite.Subject
+type ObjectKey = engine.Subject
 
 // about returns a reader for the rows of one object, which need not wait for others' to be written.
 func (r Reader) about(ns, id string) Reader {
-	return Reader{r.db, sqlite.About(r.rows, ObjectKey{Namespace: ns, ID: id})}
+	return Reader{r.db, engine.About(r.rows, ObjectKey{Namespace: ns, ID: id})}
 }
 
 const selectCurrent = selectEvents + `current CROSS JOIN entries USING (ns, seq) `
@@ -31,14 +31,16 @@ func (r Reader) CurrentPuts(ns, after string) iter.Seq2[*Event, error] {
 	return r.events(selectCurrent+`WHERE ns = ? AND id > ? AND expires >= ? ORDER BY id`, ns, after, r.nanosNow())
 }
 
+const tagged = `ns = ?1 AND /*hashed*/ key = ?2 AND /*hashed*/ value = ?3`
+
 // TaggedPuts is [Reader.CurrentPuts] for the objects with a tag.
 func (r Reader) TaggedPuts(ns, key, value, after string) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+`tags CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND key = ? AND value = ? AND id > ? AND expires >= ? ORDER BY id`, ns, key, value, after, r.nanosNow())
+		WHERE `+tagged+` AND id > ?4 AND expires >= ?5 ORDER BY id`, ns, key, value, after, r.nanosNow())
 }
 
 func (r Reader) CountTagged(ns, key, value string, limit int) (int, error) {
-	return one[int](r, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE ns = ? AND key = ? AND value = ? LIMIT ?)`, ns, key, value, limit)
+	return one[int](r, `SELECT count(*) FROM (SELECT 1 FROM tags WHERE `+tagged+` LIMIT ?4) AS found`, ns, key, value, limit)
 }
 
 // A Standing is an object's latest put.
@@ -92,9 +94,11 @@ func (r Reader) Commits(ns, id string) iter.Seq2[Head, error] {
 		WHERE ns = ? AND id = ? AND op = 'put' ORDER BY versions.seq DESC`, ns, id)
 }
 
+const versionsInOrder = `versions INDEXED BY versions_in_order`
+
 // WritesAfter yields a namespace's puts and deletes that took effect after an entry.
 func (r Reader) WritesAfter(ns string, after int64, limit int) iter.Seq2[*Event, error] {
-	return r.events(selectEvents+`versions CROSS JOIN entries USING (ns, seq)
+	return r.events(selectEvents+versionsInOrder+` CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND versions.seq > ? AND op != 'idle' ORDER BY versions.seq LIMIT ?`, ns, after, limit)
 }
 
@@ -104,7 +108,7 @@ func (r Reader) IsLatest(e *Event) (bool, error) {
 		return false, nil
 	}
 	superseded, err := one[bool](r, `SELECT 1 FROM versions WHERE ns = ?1 AND id = ?2 AND seq > ?3 AND op != 'idle'
-		UNION ALL SELECT 1 FROM current WHERE ns = ?1 AND id = ?2 AND seq > ?3`, e.Namespace, e.Sent.ID, e.Seq)
+		UNION ALL SELECT 1 FROM current WHERE ns = ?1 AND id = ?2 AND seq > ?3 LIMIT 1`, e.Namespace, e.Sent.ID, e.Seq)
 	return !superseded, err
 }
 
@@ -121,7 +125,7 @@ type Latest struct {
 
 func (r Reader) Latest(ns, id string) (Latest, error) {
 	l := Latest{Of: ObjectKey{Namespace: ns, ID: id}, Entry: chain.Entry{Namespace: ns}}
-	_, err := sqlite.Get(r.about(ns, id).rows, `SELECT op, type, seq, hash, payload FROM versions CROSS JOIN entries USING (ns, seq)
+	_, err := engine.Get(r.about(ns, id).rows, `SELECT op, type, seq, hash, payload FROM versions CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND id = ? AND op != 'idle' ORDER BY versions.seq DESC LIMIT 1`,
 		[]any{ns, id}, &l.Op, &l.Type, &l.Entry.Seq, &l.Entry.Hash, &l.Entry.Payload)
 	if err != nil {
@@ -170,7 +174,7 @@ func (w Writer) deleteCurrentRows(old *Latest) error {
 		}
 	}
 	for key, value := range put.Sent.Tags {
-		if err := w.tx.Delete(`DELETE FROM tags WHERE ns = ? AND key = ? AND value = ? AND id = ?`, ns, key, value, id); err != nil {
+		if err := w.tx.Delete(`DELETE FROM tags WHERE `+tagged+` AND id = ?4`, ns, key, value, id); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,9 @@ const (
 	AboutRun = "run/"
 )
 
+// MaxKey is the most bytes in a record's key.
+const MaxKey = 2560
+
 // A Change sets a record, or deletes it if it has no value.
 type Change struct {
 	Table string          `json:"kind"`
@@ -62,24 +65,29 @@ func (r Reader) LoadRecord(seq int64, into any) error {
 }
 
 func (r Reader) TableVersion(table string) (int64, error) {
-	return one[int64](r, `SELECT seq FROM records WHERE kind = ? ORDER BY seq DESC LIMIT 1`, table)
+	return one[int64](r, `SELECT seq FROM records INDEXED BY records_in_order WHERE kind = ? ORDER BY seq DESC LIMIT 1`, table)
 }
 
-// Beside max(), SQLite takes the other columns from the row that has it.
-const recordsByKey = `SELECT key, max(seq) AS latest, deleted FROM records
-	WHERE kind = ?1 AND key >= max(?2, ?3) AND key < ?2 || char(0x10FFFF) AND (key != ?3 OR ?3 = '') GROUP BY key HAVING NOT deleted`
+// stands keeps, of a key's changes taken together, those whose latest has set a value.
+const stands = ` HAVING max(seq) = max(seq) FILTER (WHERE deleted = 0)`
+
+const recordsByKey = `SELECT key, max(seq) AS latest, 0 FROM records WHERE kind = ? AND key >= ? AND key < ? GROUP BY key` + stands
 
 // Records returns those that stand and whose keys start with prefix, in the order that they were last set.
 func (r Reader) Records(table, prefix string) ([]Record, error) {
-	return all[Record](r, recordsByKey+` ORDER BY latest`, table, prefix, "")
+	return all[Record](r, recordsByKey+` ORDER BY latest`, table, prefix, pastPrefix(prefix))
 }
 
 // RecordPage returns up to limit of them that sort after a key, in the order of their keys.
 func (r Reader) RecordPage(table, prefix, after string, limit int) ([]Record, error) {
-	return all[Record](r, recordsByKey+` ORDER BY key LIMIT ?4`, table, prefix, after, limit)
+	from := prefix
+	if after != "" {
+		from = max(prefix, justAfter(after))
+	}
+	return all[Record](r, recordsByKey+` ORDER BY key LIMIT ?`, table, from, pastPrefix(prefix), limit)
 }
 
-const recordsInOrder = `SELECT key, seq, deleted FROM records AS r INDEXED BY records_in_order WHERE kind = ?1 AND NOT deleted
+const recordsInOrder = `SELECT key, seq, deleted FROM records AS r INDEXED BY records_in_order WHERE kind = ?1 AND deleted = 0
 	AND NOT EXISTS (SELECT 1 FROM records WHERE kind = ?1 AND key = r.key AND seq > r.seq) `
 
 // RecordsSince returns up to limit records that were last set after an entry, oldest first.
@@ -101,7 +109,7 @@ func (r Reader) CountChanges(table, field string, since int64) (map[string]int, 
 			SELECT latest AS seq, 1 AS weight FROM changed UNION ALL
 			SELECT (SELECT max(seq) FROM records WHERE kind = ?1 AND key = changed.key AND seq <= ?2), -1 FROM changed WHERE ?2 > 0
 		) SELECT coalesce(CAST(payload ->> ?4 AS TEXT), '') AS value, sum(weight) FROM versions
-		CROSS JOIN records INDEXED BY records_in_order ON records.kind = ?1 AND records.seq = versions.seq AND NOT deleted
+		CROSS JOIN records INDEXED BY records_in_order ON records.kind = ?1 AND records.seq = versions.seq AND deleted = 0
 		CROSS JOIN entries ON entries.ns = ?3 AND entries.seq = versions.seq GROUP BY value`, table, since, NodeNamespace, "$.value."+field)
 }
 

@@ -1,12 +1,13 @@
 package ledger
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -17,9 +18,10 @@ const SoloPrefix = "~"
 //
 // A person's mark stands against whatever an agent or a file says later. Next comes a
 // mark that does not say who made it, as an import's. Among equals the latest counts.
-const outcomeOfR = `coalesce((SELECT outcome FROM outcomes AS o CROSS JOIN entries AS said USING (ns, seq)
+var outcomeOfR = `coalesce((SELECT outcome FROM outcomes AS o CROSS JOIN entries AS said USING (ns, seq)
 	WHERE o.ns = r.ns AND o.run = r.run
-	ORDER BY iif(said.kind = 'mark', 1 + coalesce(said.payload ->> '$.personal', 0), 0) DESC, o.seq DESC LIMIT 1), 'unknown')`
+	ORDER BY CASE WHEN said.kind != 'mark' THEN 0 WHEN ` + isTrue(`said.payload ->> '$.personal'`) + ` THEN 2 ELSE 1 END DESC, o.seq DESC
+	LIMIT 1), 'unknown')`
 
 func (r Reader) Outcome(ns, run string) (event.Outcome, error) {
 	return one[event.Outcome](r, `SELECT `+outcomeOfR+` FROM (SELECT ? AS ns, ? AS run) AS r`, ns, run)
@@ -33,7 +35,8 @@ type Mark struct {
 
 // StandingMark returns the one that decides a run's outcome, or the zero Mark.
 func (r Reader) StandingMark(ns, run string) (Mark, error) {
-	return one[Mark](r, `SELECT outcome, coalesce(payload ->> '$.personal', 0) AS personal FROM outcomes CROSS JOIN entries USING (ns, seq)
+	return one[Mark](r, `SELECT outcome, `+isTrue(`payload ->> '$.personal'`)+` AS personal
+		FROM outcomes CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND run = ? AND kind = 'mark' ORDER BY personal DESC, outcomes.seq DESC LIMIT 1`, ns, run)
 }
 
@@ -57,7 +60,7 @@ func NoRun(ns, run string) error { return NotFound("run %.80q in namespace %.80q
 // Locate returns the namespace that has a run. If ns is given, it must be that one.
 func (r Reader) Locate(ns, run string) (string, error) {
 	found, err := all[string](r, `SELECT ns FROM heads WHERE ?1 IN ('', ns)
-		AND EXISTS (SELECT 1 FROM events WHERE events.ns = heads.ns AND run = ?2)`, ns, run)
+		AND EXISTS (SELECT 1 FROM events WHERE events.ns = heads.ns AND run = ?2) ORDER BY ns`, ns, run)
 	switch {
 	case err != nil:
 		return "", err
@@ -77,8 +80,8 @@ func (r Reader) RunEvents(ns, run string, before int64) iter.Seq2[*Event, error]
 // Opening yields a run's first few messages from the user, and its first event that is no message, of its first 200 events.
 func (r Reader) Opening(ns, run string) iter.Seq2[*Event, error] {
 	return r.events(`WITH start AS (SELECT ns, seq, op, subject FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT 200) `+
-		selectEvents+`(SELECT * FROM (SELECT ns, seq FROM start WHERE op = 'message' AND subject = 'user' ORDER BY seq LIMIT 5)
-			UNION ALL SELECT * FROM (SELECT ns, seq FROM start WHERE op != 'message' ORDER BY seq LIMIT 1)) AS chosen
+		selectEvents+`(SELECT * FROM (SELECT ns, seq FROM start WHERE op = 'message' AND subject = 'user' ORDER BY seq LIMIT 5) AS requests
+			UNION ALL SELECT * FROM (SELECT ns, seq FROM start WHERE op != 'message' ORDER BY seq LIMIT 1) AS step) AS chosen
 		CROSS JOIN entries USING (ns, seq) ORDER BY chosen.seq`, ns, run)
 }
 
@@ -90,8 +93,8 @@ func (r Reader) LastRequest(ns, run string, before int64) (*Event, error) {
 
 // RunPage yields up to limit of a run's events, from an index on.
 func (r Reader) RunPage(ns, run string, from, limit int) iter.Seq2[*Event, error] {
-	return r.events(selectEvents+`(SELECT ns, seq FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ? OFFSET ?)
-		CROSS JOIN entries USING (ns, seq)`, ns, run, limit, from)
+	return r.events(selectEvents+`(SELECT ns, seq FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ? OFFSET ?) AS page
+		CROSS JOIN entries USING (ns, seq) ORDER BY page.seq`, ns, run, limit, from)
 }
 
 // ObjectEvents yields the puts and deletes of an object before an entry.
@@ -111,7 +114,7 @@ func (r Reader) SettledCall(ns string, seq, before int64) (*event.Event, error) 
 		return &call, nil
 	}
 	answer, err := r.firstEvent(selectEvents+`events CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ?1 AND run = ?2 AND events.seq > ?3 AND events.seq < ?4 AND answers = ?3`, ns, call.Run, seq, before)
+		WHERE ns = ?1 AND run = ?2 AND events.seq > ?3 AND events.seq < ?4 AND answers = ?3 ORDER BY events.seq LIMIT 1`, ns, call.Run, seq, before)
 	if answer != nil {
 		call.Result, call.Returned, call.Error = answer.Sent.Result, answer.Sent.Returned, answer.Sent.Error
 	}
@@ -127,20 +130,20 @@ func (r Reader) CallsWithID(ns, run, callID string) ([]int64, error) {
 
 // FiledCalls returns the calls of other runs that are filed under a key, since a time and before an event.
 func (r Reader) FiledCalls(ns string, key rules.Key, since time.Time, before *event.Event) ([]int64, error) {
-	return all[int64](r, `SELECT seq FROM call_keys WHERE ns = ? AND key = ? AND at >= ? AND seq < ? AND run != ?`,
+	return all[int64](r, `SELECT seq FROM call_keys WHERE ns = ? AND key = ? AND at >= ? AND seq < ? AND run != ? ORDER BY at, seq`,
 		ns, key[:], since.Unix(), before.Gate.Seq, before.Run)
 }
 
-func (r Reader) KeyScheme() (string, error) {
-	return one[string](r, `SELECT value FROM meta WHERE key = 'key_scheme'`)
-}
+const keySchemeKey = "key_scheme"
+
+func (r Reader) KeyScheme() (string, error) { return engine.Meta(r.rows, keySchemeKey) }
 
 // SetKeyScheme also empties the index, for the caller to fill again.
 func (w Writer) SetKeyScheme(scheme string) error {
 	if err := w.tx.Exec(`DELETE FROM call_keys`); err != nil {
 		return err
 	}
-	return w.tx.Exec(`REPLACE INTO meta VALUES ('key_scheme', ?)`, scheme)
+	return w.tx.SetMeta(keySchemeKey, scheme)
 }
 
 // These list runs a page at a time, so an answer costs the same however long the ledger is.
@@ -164,17 +167,27 @@ type RunSummary struct {
 	Last   time.Time // when its latest event reached this node
 }
 
+// maxSubjects is how many characters [RunSummary.Subjects] has at most.
+const maxSubjects = 400
+
 func (r Reader) Summary(ns, run string) (RunSummary, error) {
-	s, err := one[RunSummary](r, `SELECT ?2, (SELECT `+outcomeOfR+` FROM (SELECT ?1 AS ns, ?2 AS run) AS r), min(count(*), ?3),
+	const counted = ` FROM (SELECT seq, op, subject FROM events WHERE ns = ?1 AND run = ?2 ORDER BY seq LIMIT ?3 + 1) AS e `
+	s, err := one[RunSummary](r, `SELECT ?2, (SELECT `+outcomeOfR+` FROM (SELECT ?1 AS ns, ?2 AS run) AS r), count(*),
 			count(*) FILTER (WHERE EXISTS (SELECT 1 FROM hits
-				WHERE ns = ?1 AND hits.seq = e.seq AND action IN ('deny', 'ask') AND NOT (failed AND capsule != ''))),
-			coalesce(substr(replace(group_concat(DISTINCT subject) FILTER (WHERE op IN ('call', 'put', 'delete')), ',', ', '), 1, 400), ''),
-			count(*) > ?3,
-			coalesce((SELECT time FROM entries WHERE ns = ?1 AND seq = (SELECT max(seq) FROM events WHERE ns = ?1 AND run = ?2)), 0)
-		FROM (SELECT seq, op, subject FROM events WHERE ns = ?1 AND run = ?2 LIMIT ?3 + 1) AS e`, ns, run, maxCounted)
-	if err == nil && s.Events == 0 {
+				WHERE ns = ?1 AND hits.seq = e.seq AND action IN ('deny', 'ask') AND (failed = 0 OR capsule = ''))),
+			'', count(*) > ?3,
+			coalesce((SELECT time FROM entries WHERE ns = ?1 AND seq = (SELECT max(seq) FROM events WHERE ns = ?1 AND run = ?2)), 0)`+
+		counted, ns, run, maxCounted)
+	if err != nil {
+		return s, err
+	}
+	if s.Events == 0 {
 		return s, NoRun(ns, run)
 	}
+	subjects, err := all[string](r, `SELECT subject`+counted+`WHERE op IN ('call', 'put', 'delete')
+		GROUP BY subject ORDER BY min(seq) LIMIT ?4`, ns, run, maxCounted, maxSubjects)
+	s.Events = min(s.Events, maxCounted)
+	s.Subjects = fmt.Sprintf("%.*s", maxSubjects, strings.Join(subjects, ", "))
 	return s, err
 }
 
@@ -203,7 +216,7 @@ func (r Reader) RunsBefore(ns string, before int64, limit int) (runs []RunSummar
 			continue
 		}
 		seen[e.Run] = true
-		onEarlierPage, err := one[bool](r, `SELECT 1 FROM events WHERE ns = ? AND run = ? AND seq > ?`, ns, e.Run, e.Seq)
+		onEarlierPage, err := one[bool](r, `SELECT 1 FROM events WHERE ns = ? AND run = ? AND seq > ? LIMIT 1`, ns, e.Run, e.Seq)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -248,9 +261,8 @@ func (r Reader) LatestRuns(ns string) iter.Seq2[RunSummary, error] {
 // RunsNamed returns up to limit runs whose names start with prefix and sort after the given one.
 func (r Reader) RunsNamed(ns, prefix, after string, limit int) (runs []RunSummary, _ error) {
 	for len(runs) < limit {
-		// The least text that sorts after a name is that name and a NUL.
-		name, err := one[string](r, `SELECT run FROM events WHERE ns = ? AND run >= ? AND run < ? || char(0x10FFFF) ORDER BY run LIMIT 1`,
-			ns, max(prefix, after+"\x00"), prefix)
+		name, err := one[string](r, `SELECT run FROM events WHERE ns = ? AND run >= ? AND run < ? ORDER BY run LIMIT 1`,
+			ns, max(prefix, justAfter(after)), pastPrefix(prefix))
 		if err != nil || name == "" {
 			return runs, err
 		}
@@ -266,7 +278,7 @@ func (r Reader) RunsNamed(ns, prefix, after string, limit int) (runs []RunSummar
 
 // RunOf returns the run that an entry's event is in, and its index there.
 func (r Reader) RunOf(ns string, seq int64) (run string, index int, _ error) {
-	found, err := sqlite.Get(r.rows, `SELECT payload ->> '$.event.run',
+	found, err := engine.Get(r.rows, `SELECT payload ->> '$.event.run',
 			(SELECT count(*) FROM events WHERE ns = ?1 AND run = payload ->> '$.event.run' AND events.seq < ?2)
 		FROM entries WHERE ns = ?1 AND seq = ?2 AND kind = 'event' AND payload IS NOT NULL`, []any{ns, seq}, &run, &index)
 	if err == nil && !found {
@@ -286,5 +298,5 @@ func (r Reader) Callers(ns string, entries int) ([]Caller, error) {
 	return all[Caller](r, `SELECT ns, coalesce(payload ->> '$.event.agent', '') AS agent, max(time) AS last FROM entries
 		WHERE ns = ?1 AND seq > (SELECT seq FROM heads WHERE ns = ?1) - ?2 AND kind = 'event' AND payload ->> '$.decision' IS NOT NULL
 		AND payload ->> '$.event.op' NOT IN ('result', 'end')
-		GROUP BY agent ORDER BY last DESC`, ns, entries)
+		GROUP BY ns, agent ORDER BY last DESC, agent`, ns, entries)
 }

@@ -1,6 +1,6 @@
 package ledger
 
-// Format is the newest layout of a ledger's file that can be opened. An older one is brought up to it.
+// Format is the newest layout of a ledger that can be opened. An older one is brought up to it.
 const Format = 1
 
 // The ledger's entries hold everything once. These tables only point into it:
@@ -96,6 +96,9 @@ var derivedColumns = map[Table][]string{
 	Handovers:   {"agent", "holder", "root"},
 	Restores:    {"snapshot"},
 }
+
+// progressColumns counts those of the other tables.
+var progressColumns = map[string]int{"owed_snapshots": 4, "shadow_cursors": 2, "monitors": 4, "monitor_states": 4}
 
 // A Row follows from one entry.
 type Row struct {

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"iter"
+	"strconv"
 
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -34,7 +36,7 @@ func (r Reader) LastGoodSeal(ns, owner, orOwner string, from, before int64) (int
 
 // SealsWithPrefix returns up to two snapshots whose IDs start so.
 func (r Reader) SealsWithPrefix(id string) ([]int64, error) {
-	return all[int64](r, `SELECT seq FROM snapshots WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2`, id)
+	return all[int64](r, `SELECT seq FROM snapshots WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id LIMIT 2`, id)
 }
 
 // Seals returns up to limit before an entry, newest first. An empty ns or agent is any, and a limit of 0 is none.
@@ -74,7 +76,7 @@ func (r Reader) ObjectsAt(ns, owner string, seq int64) iter.Seq2[Placed, error] 
 	const owned = `(?4 = '' OR ?4 = (SELECT ` + agentOfEvent + ` FROM entries WHERE ns = ?1 AND seq = o.seq))`
 	return each[Placed](r, `SELECT id, seq, FALSE FROM current AS o WHERE ns = ?1 AND seq <= ?2 AND +expires >= ?3 AND `+owned+`
 		UNION ALL SELECT o.id, o.seq, TRUE
-		FROM (SELECT DISTINCT id FROM versions INDEXED BY versions_in_order WHERE ns = ?1 AND seq > ?2 AND op != 'idle') AS since
+		FROM (SELECT DISTINCT id FROM `+versionsInOrder+` WHERE ns = ?1 AND seq > ?2 AND op != 'idle') AS since
 		CROSS JOIN versions AS o ON o.ns = ?1 AND o.id = since.id AND o.seq =
 			(SELECT seq FROM versions WHERE ns = ?1 AND id = since.id AND seq <= ?2 AND op != 'idle' ORDER BY seq DESC LIMIT 1)
 		WHERE o.op = 'put' AND `+owned+` ORDER BY 1`, ns, seq, r.nanosNow(), owner)
@@ -90,8 +92,8 @@ type Root struct {
 // Roots lists all that are alive.
 func (r Reader) Roots() ([]Root, error) {
 	return all[Root](r, `SELECT root, target, id, ns, seq FROM snapshots
-		UNION ALL SELECT root, ns, coalesce(payload ->> 'snapshot', ''), ns, seq FROM handovers CROSS JOIN entries USING (ns, seq)
-		WHERE root != ''`)
+		UNION ALL SELECT root, ns, coalesce(payload ->> '$.snapshot', ''), ns, seq FROM handovers CROSS JOIN entries USING (ns, seq)
+		WHERE root != '' ORDER BY ns, seq`)
 }
 
 // A Handover is where an agent's stands.
@@ -102,8 +104,9 @@ type Handover struct {
 
 // Handovers returns the latest of each agent, or of one.
 func (r Reader) Handovers(ns, agent string) ([]Handover, error) {
-	return all[Handover](r, `SELECT agent, holder, root, max(seq) FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent)
-		GROUP BY agent, holder`, ns, agent)
+	return all[Handover](r, `SELECT agent, holder, root, seq
+		FROM (SELECT ns, agent, holder, max(seq) AS seq FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent) GROUP BY ns, agent, holder) AS latest
+		CROSS JOIN handovers USING (ns, agent, holder, seq) ORDER BY agent, holder`, ns, agent)
 }
 
 // LastHandover returns the entry of an agent's latest, up to another.
@@ -122,7 +125,7 @@ type PendingSnapshot struct {
 
 // QueueSnapshot adds one, unless it is there.
 func (w Writer) QueueSnapshot(p PendingSnapshot) error {
-	return w.tx.Exec(`INSERT OR IGNORE INTO owed_snapshots VALUES (?, ?, ?, ?)`, p.Namespace, p.Position, p.Trigger, p.Event)
+	return w.tx.Exec(`INSERT INTO owed_snapshots VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`, p.Namespace, p.Position, p.Trigger, p.Event)
 }
 
 func (w Writer) DequeueSnapshot(p PendingSnapshot) error {
@@ -132,7 +135,7 @@ func (w Writer) DequeueSnapshot(p PendingSnapshot) error {
 // PendingSnapshots returns those up to a position, in one namespace or in all if ns is empty.
 func (r Reader) PendingSnapshots(ns string, upTo int64) ([]PendingSnapshot, error) {
 	return all[PendingSnapshot](r, `SELECT ns, position, cause, event FROM owed_snapshots WHERE ?1 IN ('', ns) AND position <= ?2
-		ORDER BY position`, ns, upTo)
+		ORDER BY position, ns, cause`, ns, upTo)
 }
 
 // AwaitsSnapshot reports whether an event may not be told to go ahead yet.
@@ -140,11 +143,15 @@ func (r Reader) AwaitsSnapshot(ns string, event int64) (bool, error) {
 	return one[bool](r, `SELECT 1 FROM owed_snapshots WHERE ns = ? AND event = ? AND cause = ?`, ns, event, snapshot.PreAction)
 }
 
+const purgedKey = "purged"
+
 // Purged returns how many erasures have been carried out on the snapshots' files.
 func (r Reader) Purged() (int64, error) {
-	return one[int64](r, `SELECT CAST(value AS INTEGER) FROM meta WHERE key = 'purged'`)
+	text, err := engine.Meta(r.rows, purgedKey)
+	erasures, _ := strconv.ParseInt(text, 10, 64) // with none noted, all are still to do
+	return erasures, err
 }
 
 func (w Writer) SetPurged(erasures int64) error {
-	return w.tx.Exec(`REPLACE INTO meta VALUES ('purged', ?)`, erasures)
+	return w.tx.SetMeta(purgedKey, strconv.FormatInt(erasures, 10))
 }

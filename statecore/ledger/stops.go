@@ -21,11 +21,12 @@ type RuleStops struct {
 
 func (r Reader) StopsSince(t time.Time) (s Stops, err error) {
 	const stops = ` FROM hits CROSS JOIN entries USING (ns, seq) WHERE time >= ? AND action IN ('deny', 'ask', 'patch') `
-	s.Events, err = one[int](r, `SELECT count(DISTINCT ns || '/' || seq)`+stops+`AND NOT shadow`, Nanos(t))
+	s.Events, err = one[int](r, `SELECT count(DISTINCT ns || '/' || seq)`+stops+`AND shadow = 0`, Nanos(t))
 	if err != nil {
 		return s, err
 	}
-	s.ByRule, err = all[RuleStops](r, `SELECT capsule, rule, shadow, count(*)`+stops+`GROUP BY capsule, rule, shadow`, Nanos(t))
+	s.ByRule, err = all[RuleStops](r, `SELECT capsule, rule, shadow, count(*)`+stops+`
+		GROUP BY capsule, rule, shadow ORDER BY capsule, rule, shadow`, Nanos(t))
 	return s, err
 }
 
@@ -57,7 +58,7 @@ func (r Reader) RecentWork() (w RecentWork, _ error) {
 	if err != nil {
 		return w, err
 	}
-	const notFailed = ` AS r WHERE ` + outcomeOfR + ` != 'failed'`
+	notFailed := ` AS r WHERE ` + outcomeOfR + ` != 'failed'`
 	w.steps, err = all[recentStep](r, `SELECT * FROM (SELECT e.ns AS ns, run, op, subject, max(time) FROM entries AS e
 		CROSS JOIN events ON events.ns = e.ns AND run = payload ->> '$.event.run' AND events.seq = e.seq
 		WHERE e.rowid > ? GROUP BY e.ns, run, op, subject)`+notFailed, last-recentEntries)
@@ -92,5 +93,5 @@ func (w RecentWork) Runs(since time.Time, inScope func(event.Op, string) bool, a
 
 // FindingsOf returns the latest of all the rules that have one name, the newest first.
 func (r Reader) FindingsOf(rule string, limit int) ([]Finding, error) {
-	return all[Finding](r, selectFindings+`WHERE rule = ? ORDER BY entries.rowid DESC LIMIT ?`, rule, limit)
+	return all[Finding](r, selectFindings+`WHERE rule = ?`+latestFirst+`LIMIT ?`, rule, limit)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 // A Subject is what some events are about: an op, and a tool, a type or a role.
@@ -27,13 +27,13 @@ func (r Reader) Subjects(wanted func(event.Op, string) bool) (subjects []Subject
 			if wanted(op, *next) {
 				subjects = append(subjects, Subject{string(op), *next})
 			}
-			from = *next + "\x01" // no name holds a NUL, so none lies between the two
+			from = justAfter(*next)
 		}
 	}
 	return subjects, nil
 }
 
-const eventsAbout = `json_each(?) AS wanted CROSS JOIN events ON op = wanted.value ->> 0 AND subject = wanted.value ->> 1`
+const eventsAbout = `json_each(?) AS wanted CROSS JOIN events ON op = wanted.value ->> '$[0]' AND subject = wanted.value ->> '$[1]'`
 
 func (r Reader) CountAbout(wanted []Subject) (int, error) {
 	return one[int](r, `SELECT count(*) FROM `+eventsAbout, list(wanted))
@@ -58,25 +58,25 @@ func (r Reader) RunEventsAbout(ns, run string, wanted []Subject) iter.Seq2[*Even
 // Results yields the events that answer some calls of a run. There must be a call.
 func (r Reader) Results(ns, run string, calls []int64) iter.Seq2[*Event, error] {
 	return r.events(selectEvents+`events CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ? AND run = ? AND events.seq > ? AND answers > 0 AND answers IN (SELECT value FROM json_each(?))`,
-		ns, run, slices.Min(calls), list(calls))
+		WHERE ns = ?1 AND run = ?3 AND events.seq > ?4 AND answers > 0 AND answers IN `+listed+` ORDER BY events.seq`,
+		ns, list(calls), run, slices.Min(calls))
 }
 
 // Excerpts yields runs with only their events about some subjects.
 func (r Reader) Excerpts(wanted []Subject) iter.Seq2[event.Run, error] {
-	// The limit has SQLite sort the keys before it fetches the payloads.
-	const inOrder = ` ORDER BY ns, run, seq LIMIT -1`
+	// The limit has the keys sorted before the payloads are fetched.
+	const inOrder = ` ORDER BY ns, run, seq LIMIT 9223372036854775807`
 	keys, args := eventsAbout+inOrder, []any{list(wanted)}
 	if len(wanted) == 1 { // the index has them in order
 		keys, args = `events WHERE op = ? AND subject = ?`+inOrder, []any{wanted[0][0], wanted[0][1]}
 	}
 	query := `SELECT ns, run, ` + outcomeOfR + `, seq, payload FROM (SELECT ns, run, seq FROM ` + keys + `) AS r
-		CROSS JOIN entries USING (ns, seq)`
+		CROSS JOIN entries USING (ns, seq) ORDER BY r.ns, r.run, r.seq`
 	return func(yield func(event.Run, error) bool) {
 		var run event.Run
 		var name, outcome string
 		var entry chain.Entry
-		for err := range sqlite.RowsAhead(r.rows, query, args, &entry.Namespace, &name, &outcome, &entry.Seq, &entry.Payload) {
+		for err := range engine.RowsAhead(r.rows, query, args, &entry.Namespace, &name, &outcome, &entry.Seq, &entry.Payload) {
 			var e Event
 			if err == nil {
 				err = Decode(&entry, &e)

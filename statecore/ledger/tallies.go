@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
@@ -34,8 +36,9 @@ type ViolationGroup struct {
 func (r Reader) Violations() ([]ViolationGroup, error) {
 	groups := []ViolationGroup{}
 	var g ViolationGroup
-	for err := range sqlite.Rows(r.rows, `SELECT capsule, rule, shadow, sum(NOT failed), sum(failed),
-		count(DISTINCT ns || '/' || run) FILTER (WHERE NOT failed) FROM hits GROUP BY capsule, rule, shadow`,
+	for err := range engine.Few(r.rows, `SELECT capsule, rule, shadow, count(*) FILTER (WHERE failed = 0), count(*) FILTER (WHERE failed = 1),
+			count(DISTINCT ns || '/' || run) FILTER (WHERE failed = 0)
+		FROM hits GROUP BY capsule, rule, shadow ORDER BY capsule, rule, shadow`,
 		nil, &g.Capsule, &g.Rule, &g.Shadow, &g.Count, &g.Errors, &g.Runs) {
 		if err != nil {
 			return nil, err
@@ -52,14 +55,14 @@ func (r Reader) Violations() ([]ViolationGroup, error) {
 
 func (r Reader) describe(g ViolationGroup) (_ ViolationGroup, err error) {
 	const ofGroup = `WHERE capsule = ? AND rule = ? AND shadow = ? AND failed = ? `
-	const latest = ofGroup + `ORDER BY entries.rowid DESC LIMIT 1`
+	const latest = ofGroup + latestFirst + `LIMIT 1`
 	// A real violation describes the group better than an error.
 	f, err := one[Finding](r, selectFindings+latest, g.Capsule, g.Rule, g.Shadow, g.Count == 0)
 	if err != nil {
 		return g, err
 	}
 	g.ID, g.Run, g.Action, g.Last = f.Violation(), f.Run, f.Action, f.Time
-	g.LastError, err = one[string](r, `SELECT payload -> 'hits' -> nth ->> 'error' FROM hits CROSS JOIN entries USING (ns, seq) `+latest,
+	g.LastError, err = one[string](r, `SELECT `+ofHit("error")+` FROM hits CROSS JOIN entries USING (ns, seq) `+latest,
 		g.Capsule, g.Rule, g.Shadow, true)
 	if err != nil {
 		return g, err
@@ -84,13 +87,25 @@ type Objection struct {
 // Objections sums up a namespace's entries after a cursor, the latest last. It
 // leaves out monitors, rules in shadow and those that only ask for a snapshot.
 func (r Reader) Objections(ns string, after int64) ([]Objection, error) {
-	return all[Objection](r, `SELECT rule, capsule, action, failed,
+	sums := map[Objection]Objection{}
+	for hit, err := range each[Objection](r, `SELECT rule, capsule, action, failed,
 			action = 'ask' AND seq IN (SELECT seq FROM asks WHERE expires > ?3 AND ns = ?1)
-				AND NOT EXISTS (SELECT 1 FROM settled WHERE ns = ?1 AND target = hits.seq) AS waiting,
-			iif(op = 'call', subject, '') AS tool, count(*), ns, max(seq) AS latest, nth
-		FROM hits CROSS JOIN events USING (ns, run, seq) WHERE ns = ?1 AND hits.seq > ?2 AND NOT shadow
+				AND NOT EXISTS (SELECT 1 FROM settled WHERE ns = ?1 AND target = hits.seq),
+			CASE WHEN op = 'call' THEN subject ELSE '' END, 0, ns, seq, nth
+		FROM hits CROSS JOIN events USING (ns, run, seq) WHERE ns = ?1 AND hits.seq > ?2 AND shadow = 0
 			AND NOT (action = 'watch' AND EXISTS (SELECT 1 FROM entries WHERE ns = ?1 AND seq = hits.seq AND `+onlySnapshot+`))
-		GROUP BY capsule, rule, action, failed, waiting, tool ORDER BY latest`, ns, after, r.nanosNow())
+		ORDER BY hits.seq, nth`, ns, after, r.nanosNow()) {
+		if err != nil {
+			return nil, err
+		}
+		kind := hit
+		kind.Latest = HitID{}
+		hit.Count = sums[kind].Count + 1
+		sums[kind] = hit
+	}
+	return slices.SortedFunc(maps.Values(sums), func(a, b Objection) int {
+		return cmp.Or(cmp.Compare(a.Latest.Seq, b.Latest.Seq), cmp.Compare(a.Capsule, b.Capsule), cmp.Compare(a.Rule, b.Rule))
+	}), nil
 }
 
 // A Performance is what one installed rule has done at the gate.
@@ -130,8 +145,8 @@ func (r Reader) Account(p *Performance) error {
 	p.Since = since.Time
 	own := []any{p.Capsule, p.Rule, p.Shadow, since.Position}
 	var last time.Time
-	_, err = sqlite.Get(r.rows, `SELECT count(*) FILTER (WHERE NOT failed), count(*) FILTER (WHERE failed),
-			coalesce(max(e.time) FILTER (WHERE NOT failed), 0),
+	_, err = engine.Get(r.rows, `SELECT count(*) FILTER (WHERE failed = 0), count(*) FILTER (WHERE failed = 1),
+			coalesce(max(e.time) FILTER (WHERE failed = 0), 0),
 			count(*) FILTER (WHERE answer.kind != 'decline'), count(*) FILTER (WHERE answer.kind = 'decline')
 		FROM hits CROSS JOIN entries AS e USING (ns, seq)
 		LEFT JOIN settled ON action = 'ask' AND settled.ns = hits.ns AND target = hits.seq
@@ -145,7 +160,7 @@ func (r Reader) Account(p *Performance) error {
 		p.Last = last
 	}
 	p.Runs, err = countBy[event.Outcome](r, `SELECT `+outcomeOfR+` AS outcome, count(*)
-		FROM (SELECT DISTINCT ns, run FROM hits CROSS JOIN entries AS e USING (ns, seq) WHERE `+ownHits+` AND NOT failed) AS r
+		FROM (SELECT DISTINCT ns, run FROM hits CROSS JOIN entries AS e USING (ns, seq) WHERE `+ownHits+` AND failed = 0) AS r
 		GROUP BY outcome`, own...)
 	return err
 }
@@ -156,13 +171,11 @@ func (r Reader) presentForm(capsule, name string) (since Stamp, _ error) {
 	type change struct {
 		Stamp
 		Removed bool
-		Form    string
+		Payload []byte
 	}
 	key := capsule + "/" + name
 	var present string
-	for c, err := range each[change](r, `SELECT e.rowid, time, deleted,
-			coalesce(json_remove(payload -> '$.value', '$.message', '$.shadow', '$.namespaces'), '')
-		FROM records CROSS JOIN entries AS e USING (ns, seq)
+	for c, err := range each[change](r, `SELECT e.rowid, time, deleted, payload FROM records CROSS JOIN entries AS e USING (ns, seq)
 		WHERE records.kind IN ('rule', 'shadow-rule') AND key = ? ORDER BY seq DESC`, key) {
 		if err != nil {
 			return since, err
@@ -171,8 +184,9 @@ func (r Reader) presentForm(capsule, name string) (since Stamp, _ error) {
 		if c.Removed && capsule != "" {
 			continue
 		}
-		present = cmp.Or(present, c.Form)
-		if c.Removed || c.Form != present {
+		form := formOf(c.Payload)
+		present = cmp.Or(present, form)
+		if c.Removed || form != present {
 			break
 		}
 		since = c.Stamp
@@ -183,6 +197,20 @@ func (r Reader) presentForm(capsule, name string) (since Stamp, _ error) {
 		return tuned, err
 	}
 	return since, err
+}
+
+// formOf returns a stored rule without what may change while it stays the same rule, or "" if there is none.
+func formOf(payload []byte) string {
+	stored, _ := jsonv.Decode(payload) // verify tells of damage
+	value, _ := jsonv.Get(stored, "value")
+	rule, ok := value.(map[string]any)
+	if !ok {
+		return ""
+	}
+	delete(rule, "message")
+	delete(rule, "shadow")
+	delete(rule, "namespaces")
+	return string(jsonv.Encode(rule))
 }
 
 type Traffic struct {
@@ -218,10 +246,11 @@ func (r Reader) TrafficAfter(after int64) (Traffic, error) {
 	}
 	t := Traffic{UpTo: min(last, after+trafficStretch), More: last > after+trafficStretch}
 	const inStretch = ` WHERE entries.rowid > ? AND entries.rowid <= ? `
-	t.Decisions, err = countBy[DecisionClass](r, `SELECT ns, coalesce(payload ->> '$.rule', '') AS rule,
-		payload ->> '$.decision' AS decision, coalesce(payload ->> '$.unjudged', 0) AS unjudged, count(*)
-		FROM entries`+inStretch+`AND kind = 'event'
-		AND payload ->> '$.event.op' != 'result' GROUP BY +ns, rule, decision, unjudged HAVING decision IS NOT NULL`, after, t.UpTo)
+	t.Decisions, err = countBy[DecisionClass](r, `SELECT +ns, coalesce(payload ->> '$.rule', '') AS rule,
+			coalesce(payload ->> '$.decision', '') AS decision, `+isTrue(`payload ->> '$.unjudged'`)+` AS unjudged, count(*)
+		FROM entries`+inStretch+`AND kind = 'event' AND payload ->> '$.event.op' != 'result'
+		GROUP BY +ns, rule, decision, unjudged`, after, t.UpTo)
+	maps.DeleteFunc(t.Decisions, func(c DecisionClass, _ int) bool { return c.Action == "" })
 	if err != nil {
 		return t, err
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/statecore/chain"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 )
 
@@ -37,7 +39,7 @@ func (c *Count) add(e *chain.Entry) {
 }
 
 // StartFileCheck has the database check its own pages and indexes meanwhile.
-func (r Reader) StartFileCheck() (await func() error) { return sqlite.StartFileCheck(r.rows) }
+func (r Reader) StartFileCheck() (await func() error) { return r.db.StartFileCheck(r.rows) }
 
 // Damage returns what is wrong with the database's files, if err comes of that.
 func Damage(err error) (finding string, damaged bool) { return sqlite.Damage(err) }
@@ -50,36 +52,47 @@ func (r Reader) MentionedNamespaces(ns string) ([]string, error) {
 		if slices.Contains([]Table{"entries", Events, Versions, Current, Tags, CallKeys, Hits}, table) {
 			// These are large and sorted by namespace, so it steps from one to the next.
 			from = fmt.Sprintf(`(WITH RECURSIVE step(ns) AS (SELECT min(ns) FROM %s UNION ALL
-				SELECT (SELECT min(ns) FROM %[1]s WHERE ns > step.ns) FROM step WHERE ns NOT NULL
-			) SELECT ns FROM step WHERE ns NOT NULL)`, table)
+				SELECT (SELECT min(ns) FROM %[1]s WHERE ns > step.ns) FROM step WHERE ns IS NOT NULL
+			) SELECT ns FROM step WHERE ns IS NOT NULL) AS stepped`, table)
 		}
 		selects = append(selects, `SELECT ns FROM `+from)
 	}
 	// They are all read at once: while the query is open, each of its temporary
 	// tables adds its allowance to the page cache that all connections share.
-	return all[string](r, `SELECT ns FROM (`+strings.Join(selects, " UNION ")+`) WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`,
-		ns, NodeNamespace)
+	return all[string](r, `SELECT ns FROM (`+strings.Join(selects, " UNION ")+`) AS mentioned
+		WHERE ?1 IN ('', ns) ORDER BY ns != ?2, ns`, ns, NodeNamespace)
 }
 
 // eachStored visits a namespace's entries while visit returns true. SQLite lets
 // any column hold any type, and a wrong one is a break, not an error.
 func (r Reader) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool) bool) error {
-	const query = `SELECT CAST(seq AS INTEGER), prev, kind, CAST(time AS INTEGER), salt, commitment, hash, CAST(payload AS BLOB),
-		typeof(seq) = 'integer' AND typeof(time) = 'integer' AND typeof(kind) = 'text' AND typeof(payload) IN ('text', 'null')
-		FROM entries WHERE ns = ? ORDER BY seq`
+	const query = `SELECT CAST(seq AS BIGINT), prev, kind, CAST(time AS BIGINT), salt, commitment, hash, seq, time, kind, payload
+		FROM entries WHERE ns = ? ORDER BY entries.seq`
 	e := chain.Entry{Namespace: ns}
-	var wellTyped int64
-	for err := range sqlite.RowsAhead(r.rows, query, []any{ns},
-		&e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &e.Payload, &wellTyped) {
-		if err != nil || !visit(&e, wellTyped == 1) {
+	var seq, time, kind, payload any
+	for err := range engine.RowsAhead(r.rows, query, []any{ns},
+		&e.Seq, &e.Prev, &e.Kind, &e.Time, &e.Salt, &e.Commitment, &e.Hash, &seq, &time, &kind, &payload) {
+		if err != nil {
 			return err
+		}
+		text, isText := payload.(string)
+		if e.Payload, _ = payload.([]byte); isText {
+			e.Payload = []byte(text)
+		}
+		if !visit(&e, is[int64](seq) && is[int64](time) && is[string](kind) && (isText || payload == nil)) {
+			break
 		}
 	}
 	return nil
 }
 
+func is[T any](value any) bool {
+	_, ok := value.(T)
+	return ok
+}
+
 func (r Reader) checkHead(ns string, checker *chain.Checker) error {
-	head, err := one[chain.Head](r, `SELECT CAST(seq AS INTEGER), hash FROM heads WHERE ns = ?`, ns)
+	head, err := one[chain.Head](r, `SELECT CAST(seq AS BIGINT), hash FROM heads WHERE ns = ?`, ns)
 	checker.End(head)
 	return err
 }
@@ -124,16 +137,12 @@ func (r Reader) creditRows(ns string, d Derivation, balance *rowBalance) (seqSet
 	latest := latestPuts{seqs: seqSet{}}
 	for _, table := range d.tables() {
 		columns := derivedColumns[table]
-		values := make([]any, 1+len(columns))
-		dest := make([]any, len(values))
-		for i := range values {
-			dest[i] = &values[i]
-		}
+		values, dest := engine.Raw(1 + len(columns))
 		query := `SELECT seq, ` + strings.Join(columns, ", ") + ` FROM ` + string(table) + ` WHERE ns = ?`
 		if table == Versions {
 			query += ` ORDER BY id, seq`
 		}
-		for err := range sqlite.Rows(r.rows, query, []any{ns}, dest...) {
+		for err := range engine.Rows(r.rows, query, []any{ns}, dest...) {
 			if err != nil {
 				return nil, err
 			}
@@ -208,8 +217,12 @@ func (b *rowBalance) hash(table Table, seq int64, values []any) uint64 {
 // LocateBreaks reports each entry of a namespace that is not as it was written, or whose rows are not.
 func (r Reader) LocateBreaks(ns string, d Derivation, report func(seq int64, reason string)) (count Count, _ error) {
 	checker := chain.Checker{LedgerID: r.ID(), Report: report}
-	derived := newRowCursor(r.derivedRows(ns, d))
-	defer derived.stop()
+	var derived rowCursors
+	for _, table := range d.tables() {
+		c := newRowCursor(r.derivedRows(ns, table))
+		defer c.stop()
+		derived = append(derived, c)
+	}
 	err := r.eachStored(ns, func(e *chain.Entry, wellTyped bool) bool {
 		count.add(e)
 		whole := checker.Check(e)
@@ -230,46 +243,39 @@ func (r Reader) LocateBreaks(ns string, d Derivation, report func(seq int64, rea
 		return count, err
 	}
 	derived.take(End, report)
-	return count, derived.err
+	return count, derived.err()
 }
 
-// spell writes an entry's rows as derivedRows does.
+// spell writes an entry's rows as texts that can be compared.
 func spell(seq int64, rows []Row) (texts []string) {
 	for _, r := range rows {
-		parts := []string{string(r.table), quote(seq)}
-		for _, value := range r.values {
-			parts = append(parts, quote(value))
-		}
-		texts = append(texts, strings.Join(parts, ","))
+		texts = append(texts, spellRow(r.table, append([]any{seq}, r.values...)))
 	}
 	slices.Sort(texts)
 	return texts
 }
 
-// quote is SQLite's function of that name, which shows a value's type too.
-func quote(value any) string {
-	switch value := value.(type) {
-	case string:
-		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
-	case []byte:
-		return fmt.Sprintf("X'%X'", value)
-	}
-	return fmt.Sprint(value)
-}
+// spellRow shows the values' types too.
+func spellRow(table Table, values []any) string { return fmt.Sprintf("%s %#v", table, values) }
 
 type derivedRow struct {
 	Seq  int64
 	Text string
 }
 
-// derivedRows yields a namespace's rows from all derived tables, in ledger order.
-func (r Reader) derivedRows(ns string, d Derivation) iter.Seq2[derivedRow, error] {
-	var selects []string
-	for _, table := range d.tables() {
-		selects = append(selects, fmt.Sprintf(`SELECT CAST(seq AS INTEGER), concat_ws(',', '%s', quote(seq), quote(%s))
-			FROM %[1]s WHERE ns = ?1`, table, strings.Join(derivedColumns[table], "), quote(")))
+// derivedRows yields a namespace's rows of one table, in ledger order.
+func (r Reader) derivedRows(ns string, table Table) iter.Seq2[derivedRow, error] {
+	return func(yield func(derivedRow, error) bool) {
+		var seq int64
+		columns := derivedColumns[table]
+		values, dest := engine.Raw(1 + len(columns))
+		query := `SELECT CAST(seq AS BIGINT), seq, ` + strings.Join(columns, ", ") + ` FROM ` + string(table) + ` WHERE ns = ? ORDER BY 1`
+		for err := range engine.Rows(r.rows, query, []any{ns}, append([]any{&seq}, dest...)...) {
+			if !yield(derivedRow{seq, spellRow(table, values)}, err) {
+				return
+			}
+		}
 	}
-	return each[derivedRow](r, strings.Join(selects, " UNION ALL ")+" ORDER BY 1, 2", ns)
 }
 
 // A rowCursor reads derived rows in step with the entries.
@@ -298,4 +304,22 @@ func (c *rowCursor) take(seq int64, report func(int64, string)) (texts []string)
 		}
 	}
 	return texts
+}
+
+// rowCursors read all the derived tables together.
+type rowCursors []*rowCursor
+
+func (all rowCursors) take(seq int64, report func(int64, string)) (texts []string) {
+	for _, c := range all {
+		texts = append(texts, c.take(seq, report)...)
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+func (all rowCursors) err() (err error) {
+	for _, c := range all {
+		err = cmp.Or(err, c.err)
+	}
+	return err
 }

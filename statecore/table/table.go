@@ -42,6 +42,9 @@ type Record[T any] struct {
 }
 
 func (t Of[T]) Set(tx Writer, key string, value T) error {
+	if len(key) > ledger.MaxKey {
+		return ledger.Invalid("the name %.40q… is longer than the limit of %d bytes", key, ledger.MaxKey)
+	}
 	data, err := jsonv.Marshal(value)
 	if err != nil {
 		return err

@@ -119,12 +119,19 @@ func Write(ctx context.Context, w io.Writer, dir datadir.Dir, settingsFile strin
 		zipped, _ := gzip.NewWriterLevel(cancellable{ctx, w.Write}, gzip.BestSpeed) // the level is sound
 		a := &archive{tar: tar.NewWriter(zipped), made: time.Now().UTC().Truncate(time.Second), has: map[string]bool{}}
 		own := func() error { return a.addAll(string(dir), ownFiles...) }
+		// The key in use and each webhook's place must not be ahead of the ledger. A key or a network's
+		// secret is kept before the ledger names it, so a second look finds any that is new.
+		// A server has those files too, and they are staged as they stand with its ledger.
+		ownBefore := own
+		if !statecore.InFile(string(dir)) {
+			ownBefore = func() error { return nil }
+		}
 		for _, step := range []func() error{
 			a.addManifest,
 			func() error { return a.add(settings.FileName, settingsFile) },
-			// The key in use and each webhook's place must not be ahead of the ledger. A key or a network's
-			// secret is kept before the ledger names it, so a second look finds any that is new.
-			own, stage, own,
+			ownBefore, stage,
+			func() error { return a.addAll(staged, ownFiles...) },
+			own,
 			func() error { return a.addAll(staged, ledgerFile, partsFolder) },
 			a.tar.Close, zipped.Close,
 		} {

@@ -11,11 +11,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/oklog/ulid/v2"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/table"
@@ -55,6 +57,15 @@ func Take(ctx context.Context, store *statecore.Store, write func(io.Writer) (in
 		return taken, err
 	}
 
+	if store.Term() != nil {
+		if err := Discard(datadir.Dir(store.Dir())); err != nil {
+			return taken, err
+		}
+		if err := folder.Save(ownFile, disk.Bytes([]byte(taken.ID))); err != nil {
+			return taken, err
+		}
+	}
+
 	// Were the client's leaving to end the wait, it would be unknown which file to keep.
 	var previous Dump
 	err = store.Update(context.WithoutCancel(ctx), func(tx *statecore.Tx) (err error) {
@@ -70,6 +81,22 @@ func Take(ctx context.Context, store *statecore.Store, write func(io.Writer) (in
 		_ = os.Remove(folder.Path(previous.ID)) // a backup script may have moved it
 	}
 	return taken, nil
+}
+
+// ownFile names the dump that one process of several has taken. The ledger knows only of the latest of any.
+const ownFile = ".own"
+
+// Discard removes such a dump.
+func Discard(dir datadir.Dir) error {
+	folder := disk.Folder(dir.Path(datadir.Snapshots))
+	name, err := folder.Read(ownFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return folder.Remove(path.Base(string(name)), ownFile)
 }
 
 func save(folder datadir.Dir, name string, write func(io.Writer) error) error {
@@ -112,8 +139,8 @@ func Purge(ctx context.Context, store *statecore.Store) error {
 	})
 }
 
-func copyUnerased(v statecore.View, w io.Writer, path string) error {
-	file, err := os.Open(path)
+func copyUnerased(v statecore.View, w io.Writer, name string) error {
+	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}

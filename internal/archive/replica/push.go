@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -65,8 +62,8 @@ type Signer = func(capsule.Statement) (*capsule.Checkpoint, error)
 // Push sends a mirror what it has not been sent or, with all, everything again. From a
 // mirror with no lock it also removes what has been erased. Only one may run at a time.
 func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all bool, sign Signer) (Pushed, error) {
-	path := cursorPath(store, to)
-	p := &pusher{cursor: loadCursor(path), store: store, mirror: to, done: Pushed{Mirror: to.String()}, sent: map[string]bool{}}
+	path := cursorPath(to)
+	p := &pusher{cursor: loadCursor(store, path), store: store, mirror: to, done: Pushed{Mirror: to.String()}, sent: map[string]bool{}}
 	before := p.cursor
 	if all || !p.canGoOn(ctx) {
 		p.startOver()
@@ -76,7 +73,7 @@ func Push(ctx context.Context, store *statecore.Store, to snapshot.Mirror, all b
 	if p.done.Bytes > 0 || p.Purged > before.Purged {
 		p.Mirror = to.String()
 		p.noteLock(to)
-		err = errors.Join(err, disk.PutJSON(path, p.cursor))
+		err = errors.Join(err, disk.WriteJSON(store.Files(), path, p.cursor))
 	}
 	if err != nil {
 		return p.done, fmt.Errorf("pushing to %s: %w", to, err)
@@ -267,8 +264,8 @@ func (c Copy) Has(erased statecore.Erased) bool {
 func Copies(store *statecore.Store, configured []snapshot.Mirror) (copies []Copy, _ error) {
 	listed := map[string]bool{}
 	for _, m := range configured {
-		path := cursorPath(store, m)
-		c := loadCursor(path)
+		path := cursorPath(m)
+		c := loadCursor(store, path)
 		if c.LockedUntil.IsZero() {
 			c.noteLock(m) // an earlier release did not note it, so this is the latest that it can be
 		}
@@ -276,33 +273,30 @@ func Copies(store *statecore.Store, configured []snapshot.Mirror) (copies []Copy
 		copies = append(copies, Copy{Mirror: m.String(), LockedUntil: c.LockedUntil, Purged: c.Purged, Configured: true, sent: c.Sent})
 	}
 
-	folder := filepath.Join(store.Dir(), snapstore.Folder)
-	files, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	paths, err := store.Files().List(snapstore.Folder)
+	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		path := filepath.Join(folder, file.Name())
-		if listed[path] || !strings.HasPrefix(file.Name(), cursorPrefix) {
+	for _, path := range paths {
+		if listed[path] || !strings.HasPrefix(path, cursorPrefix) {
 			continue
 		}
-		if c := loadCursor(path); c.Mirror != "" {
+		if c := loadCursor(store, path); c.Mirror != "" {
 			copies = append(copies, Copy{Mirror: c.Mirror, LockedUntil: c.LockedUntil, Purged: c.Purged, sent: c.Sent})
 		}
 	}
 	return copies, nil
 }
 
-const cursorPrefix = "pushed-"
+const cursorPrefix = snapstore.Folder + "/pushed-"
 
-func cursorPath(store *statecore.Store, m snapshot.Mirror) string {
-	return filepath.Join(store.Dir(), snapstore.Folder, cursorPrefix+digest([]byte(m.String()))[:16]+".json")
+func cursorPath(m snapshot.Mirror) string {
+	return cursorPrefix + digest([]byte(m.String()))[:16] + ".json"
 }
 
 // loadCursor returns an empty cursor in place of one that cannot be read, so that all is sent again.
-func loadCursor(path string) (c cursor) {
-	saved, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(saved, &c) != nil {
+func loadCursor(store *statecore.Store, path string) (c cursor) {
+	if disk.ReadJSON(store.Files(), path, &c) != nil {
 		return cursor{}
 	}
 	return c

@@ -2,10 +2,7 @@ package upkeep
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -64,7 +61,7 @@ func (k *Keeper) Retain(ctx context.Context, limit statecore.Retention, dryRun b
 		}
 		c := k.loadCalendar()
 		c[limit.Namespace] = trustedTime{Believed: now, Wall: now}
-		if err := disk.PutJSON(k.calendarPath(), c); err != nil {
+		if err := disk.WriteJSON(k.store.Files(), calendarFile, c); err != nil {
 			return Erased{}, err
 		}
 	}
@@ -102,7 +99,7 @@ func (k *Keeper) retainIfDue(ctx context.Context, wall time.Time) (none statecor
 	if err != nil {
 		return erased, err
 	}
-	return erased, disk.PutJSON(k.calendarPath(), next)
+	return erased, disk.WriteJSON(k.store.Files(), calendarFile, next)
 }
 
 func isDue(limits []statecore.Retention, last calendar, wall time.Time) bool {
@@ -179,15 +176,12 @@ func (r trustedTime) advance(wall time.Time, usual time.Duration) (next trustedT
 // A calendar has the trusted times by namespace. It is kept outside the ledger, or each pass would add an entry.
 type calendar map[string]trustedTime
 
-func (k *Keeper) calendarPath() string {
-	return filepath.Join(k.store.Dir(), snapstore.Folder, "retention.json")
-}
+const calendarFile = snapstore.Folder + "/retention.json"
 
 // loadCalendar returns an empty one in place of one that cannot be read. The ledger's own dates then stand in.
 func (k *Keeper) loadCalendar() calendar {
 	var c calendar
-	saved, err := os.ReadFile(k.calendarPath())
-	if err != nil || json.Unmarshal(saved, &c) != nil || c == nil {
+	if disk.ReadJSON(k.store.Files(), calendarFile, &c) != nil || c == nil {
 		return calendar{}
 	}
 	return c

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -71,10 +69,11 @@ func (k *Keeper) snapshotViolations() func(context.Context) error {
 	}
 }
 
-// scrubWhenDue goes by a file's time, so that a node which restarts often neither skips the work nor repeats it.
+// scrubWhenDue goes by a time in a file, so that a node which restarts often neither skips the work nor repeats it.
 func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
-	stamp := filepath.Join(k.store.Dir(), snapstore.Folder, "scrubbed")
-	if info, err := os.Stat(stamp); err == nil && !worker.Sleep(ctx, every-max(time.Since(info.ModTime()), 0)) {
+	const stamp = snapstore.Folder + "/scrubbed"
+	var last time.Time
+	if disk.ReadJSON(k.store.Files(), stamp, &last) == nil && !worker.Sleep(ctx, every-max(time.Since(last), 0)) {
 		return nil
 	}
 	perSecond := min(cmp.Or(k.policy.ScrubMiB, usualScrubMiB), 1<<10) << 20
@@ -88,7 +87,7 @@ func (k *Keeper) scrubWhenDue(ctx context.Context, every time.Duration) error {
 	if err != nil {
 		return err
 	}
-	return disk.PutJSON(stamp, time.Now().UTC())
+	return disk.WriteJSON(k.store.Files(), stamp, time.Now().UTC())
 }
 
 // CheckSnapshots is [snapstore.Store.Check], with a warning of what had to be healed.

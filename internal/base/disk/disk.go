@@ -4,7 +4,6 @@ package disk
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -118,18 +117,6 @@ func ReadOrCreate(path string, generate func() []byte) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(path)
-}
-
-// PutJSON saves a value in a private file, and makes its folder if need be.
-func PutJSON(path string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return Put(path, Private, Bytes(data))
 }
 
 // Advice that SQLite's errors share with the system's.

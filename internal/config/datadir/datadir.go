@@ -4,7 +4,6 @@ package datadir
 import (
 	"context"
 	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,9 +18,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
-	"github.com/thymus-network/thymus/internal/config/invite"
 )
 
 // Snapshots is the folder of the dump that /admin/snapshot writes.
@@ -37,7 +34,12 @@ type Dir string
 
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
-const publisherKey = "publisher.key"
+// The files that make a node who it is.
+const (
+	publisherKey  = "publisher.key"
+	transportKey  = "transport.key"
+	operatorToken = "operator.token"
+)
 
 // PublisherKey returns the key that signs capsules, made on first use.
 func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
@@ -45,7 +47,7 @@ func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
 // TransportKey returns the libp2p key, in PEM. It is not the publisher's, so
 // that a node's address says nothing of what it signs.
 func (d Dir) TransportKey() ([]byte, error) {
-	key, err := d.key("transport.key")
+	key, err := d.key(transportKey)
 	if err != nil {
 		return nil, err
 	}
@@ -68,11 +70,10 @@ const minToken = 16
 
 // OperatorToken returns the token that the operator routes need, made on first use.
 func (d Dir) OperatorToken() (string, error) {
-	const name = "operator.token"
-	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return []byte(rand.Text() + "\n") })
+	data, err := disk.ReadOrCreate(d.Path(operatorToken), func() []byte { return []byte(rand.Text() + "\n") })
 	token := strings.TrimSpace(string(data))
 	if err == nil && len(token) < minToken {
-		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(name), minToken)
+		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(operatorToken), minToken)
 	}
 	return token, err
 }
@@ -141,8 +142,8 @@ func (d Dir) Running() (r Running, ok bool) {
 
 // ownNames are patterns for what Thymus keeps at the top of a data directory.
 var ownNames = []string{
-	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
-	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
+	"ledger.db*", "ledger.elsewhere", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
+	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", ".move", "search.db*", "hook-*.last", "node.log",
 	Feeds, Fleet, keepRunningFile,
 }
 
@@ -172,78 +173,6 @@ func isOwnName(name string) bool {
 func (d Dir) isDataDirectory(folder string) bool {
 	return Dir(folder).has(publisherKey) || userfile.Same(string(d), folder)
 }
-
-// Keys and networks' secrets are files, not ledger entries, as the ledger is
-// exported for auditors.
-
-// A Keyring is the publisher keys that a data directory has had.
-type Keyring struct{ Dir }
-
-func (k Keyring) folder() Dir { return Dir(k.Path("keys")) }
-
-func keyFile(id capsule.ID) string { return strings.TrimPrefix(string(id), "did:key:") + ".key" }
-
-// Key returns a key that was kept.
-func (k Keyring) Key(id capsule.ID) (*capsule.Key, error) {
-	id, err := capsule.ParseID(string(id))
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(k.folder().Path(keyFile(id)))
-	if err != nil {
-		return nil, err
-	}
-	return capsule.ParseKey(data)
-}
-
-func (k Keyring) Keep(key *capsule.Key) error {
-	return k.folder().write(keyFile(key.ID()), key.PEM())
-}
-
-// Use makes a key the publisher's.
-func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.PEM()) }
-
-func (d Dir) networks() Dir { return Dir(d.Path("networks")) }
-
-func (d Dir) NetworkSecret(id string) (invite.Secret, error) {
-	if id == invite.Secret(nil).ID() {
-		return nil, nil
-	}
-	path := d.networks().Path(id + ".secret")
-	text, err := textfile.Read(path, 1<<10)
-	secret, _ := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err == nil && invite.Secret(secret).ID() != id {
-		err = fmt.Errorf("%s is damaged", path)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; join the network again", err)
-	}
-	return secret, nil
-}
-
-func (d Dir) KeepNetworkSecret(s invite.Secret) error {
-	if len(s) == 0 {
-		return nil
-	}
-	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"))
-}
-
-func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }
-
-// Ticket returns the one of the latest invitation to a network.
-func (d Dir) Ticket(network string) (invite.Secret, error) {
-	text, err := textfile.Read(d.networks().Path(network+".ticket"), 1<<10)
-	if err != nil {
-		return nil, fmt.Errorf("%w; join the network again", err)
-	}
-	return hex.DecodeString(strings.TrimSpace(string(text)))
-}
-
-func (d Dir) KeepTicket(network string, ticket invite.Secret) error {
-	return d.networks().write(network+".ticket", []byte(hex.EncodeToString(ticket)+"\n"))
-}
-
-func (d Dir) ForgetTicket(network string) error { return d.networks().Remove(network + ".ticket") }
 
 const keepRunningFile = "keep-running"
 

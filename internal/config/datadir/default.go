@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/thymus-network/thymus/internal/base/userfile"
+	"github.com/thymus-network/thymus/statecore"
 )
 
 // Default is THYMUS_DATA, or else the user's data directory. Many projects set DATA_DIR
@@ -71,7 +72,7 @@ func noDefault(cause error) error {
 	return fmt.Errorf("there is no default data directory (%w); pass --data or set THYMUS_DATA", cause)
 }
 
-func (d Dir) hasStore() bool { return d.has("ledger.db") && d.has(publisherKey) }
+func (d Dir) hasStore() bool { return statecore.Exists(string(d)) && d.has(publisherKey) }
 
 // HasAgentState reports whether d has the log of an AgentState server.
 func (d Dir) HasAgentState() bool { return d.has("wal/*.wal") }

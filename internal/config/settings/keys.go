@@ -50,6 +50,9 @@ func (s *Settings) keys() []key {
 		{name: "tls_key", kind: path(&s.TLS.Key), alias: "TLS_KEY_PATH"},
 		{name: "tls_client_ca", kind: path(&s.TLS.ClientCA), alias: "TLS_CLIENT_CA_PATH"},
 
+		{name: "database", kind: database(&s.Database)},
+		{name: "process_address", kind: address(&s.ProcessAddress, true)},
+
 		{name: "p2p", kind: list(&s.P2P, listenAddr),
 			flag: "p2p", help: "`MULTIADDR` to listen on for peers; may be repeated (default a free port on loopback)"},
 		{name: "peers", kind: list(&s.Peers, peerAddr), flag: "peer", help: "`MULTIADDR` of a peer to stay connected to; may be repeated"},
@@ -207,6 +210,29 @@ func webAddress(target *string) kind {
 		}
 		*target = given
 		return given, nil
+	})
+}
+
+// database quotes no value, and shows one without its password or its options, which may have another.
+func database(target *string) kind {
+	return single(func(given string) (any, error) {
+		*target = given
+		scheme, rest, _ := strings.Cut(given, "://")
+		switch {
+		case given == "" || strings.EqualFold(given, "sqlite"):
+			*target = ""
+			return given, nil
+		case scheme != "postgres" && scheme != "postgresql":
+			return nil, errors.New("must be sqlite, or a URL such as postgres://thymus@db.example.com/thymus")
+		}
+		place, options, _ := strings.Cut(rest, "?")
+		if strings.Contains(options, "@") {
+			return scheme + "://" + masked, nil // either may be part of a password
+		}
+		if at := strings.LastIndex(place, "@"); at >= 0 {
+			place = masked + place[at:]
+		}
+		return scheme + "://" + place, nil
 	})
 }
 

@@ -33,6 +33,8 @@ type Settings struct {
 	TLS                struct{ Cert, Key, ClientCA string }
 	P2P, Peers, Relays []string
 	MDNS, DHT, Relay   bool
+	// Database is the URL of PostgreSQL, or empty for SQLite. ProcessAddress is where the node's other processes reach this one.
+	Database, ProcessAddress string
 	// FeedEvery is the time between two updates of the feeds. It is negative for never.
 	FeedEvery time.Duration
 	// QuietAfter is how long a member may send nothing before its hub raises an alert. It is negative for never.

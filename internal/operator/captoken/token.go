@@ -262,6 +262,11 @@ func WithCaller(ctx context.Context, conn net.Conn) context.Context {
 	}))
 }
 
+// WithOwner is [WithCaller] for a request that another of the node's processes has taken in, and has asked about.
+func WithOwner(ctx context.Context, isOwner bool) context.Context {
+	return context.WithValue(ctx, ownerKey{}, func() (bool, error) { return isOwner, nil })
+}
+
 // CheckOwner keeps the machine's other users from a node that needs no token.
 // Loopback is open to all of them, and the history is its owner's alone.
 func (g *Guard) CheckOwner(r *http.Request) error {

@@ -68,6 +68,9 @@ func subscriptionOf(r *http.Request) (sub alerts.Subscription, _ error) {
 	return sub, nil
 }
 
+// IsAlertStream reports whether a path is that of the server-sent alerts.
+func IsAlertStream(path string) bool { return path == Prefix+alertStream }
+
 // streamAlerts sends server-sent events, from the start or from a cursor.
 func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 	sub, err := subscriptionOf(r)

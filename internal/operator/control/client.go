@@ -117,26 +117,13 @@ func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing
 }
 
 func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose) (*Client, error) {
-	open := statecore.Open
-	if missing == Create || missing == StandIn {
-		open = statecore.Create
-	}
-	if missing == StandIn && !statecore.Exists(string(dir)) {
-		if err := dir.MarkStandIn(); err != nil {
-			return nil, err
-		}
-	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	for {
-		store, err := open(string(dir))
+		c, err := openStore(ctx, dir, missing)
 		switch {
 		case err == nil:
-			service, err := localService(dir, store)
-			if err != nil {
-				return nil, errors.Join(err, store.Close())
-			}
-			return &Client{local: service, close: store.Close}, nil
+			return c, nil
 		case errors.Is(err, statecore.ErrNoStore) && missing == ReadAsEmpty:
 			return openEmpty()
 		case errors.Is(err, statecore.ErrNoStore):
@@ -153,19 +140,50 @@ func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose)
 	}
 }
 
+func openStore(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	url, err := DatabaseOf(dir)
+	if err != nil {
+		return nil, err
+	}
+	if url != "" {
+		return connectToServer(ctx, dir, url, missing)
+	}
+	open := statecore.Open
+	if missing == Create || missing == StandIn {
+		open = statecore.Create
+	}
+	if missing == StandIn && !statecore.Exists(string(dir)) {
+		if err := dir.MarkStandIn(); err != nil {
+			return nil, err
+		}
+	}
+	store, err := open(string(dir))
+	if err != nil {
+		return nil, err
+	}
+	service, err := localService(dir, store)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Client{local: service, close: store.Close}, nil
+}
+
 func localService(dir datadir.Dir, store *statecore.Store) (*Service, error) {
 	// Holding the store shows that any announcement is a killed node's.
 	if err := dir.Withdraw(); err != nil {
 		return nil, err
 	}
 	// The key comes first, since it marks the directory as one with a store.
-	key, err := dir.PublisherKey()
+	key, err := datadir.Secrets{Files: store.Files()}.InUse(dir)
 	if err != nil {
 		return nil, err
 	}
 	config, err := settings.Load(string(dir), nil)
 	if err != nil {
 		return nil, err
+	}
+	if config.Database != "" && store.Term() == nil {
+		return nil, dir.CheckNoLedger()
 	}
 	return NewService(store, key, CycleSettings(config), config.Snapshots), nil
 }

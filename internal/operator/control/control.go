@@ -4,6 +4,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,7 +52,7 @@ type Service struct {
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
-	s.Keyring = datadir.Keyring{Dir: s.dir()}
+	s.Keyring = datadir.Secrets{Files: store.Files()}
 	s.Desk = fleet.New(s.System, s.dir())
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
 	return s
@@ -75,12 +76,30 @@ func CycleSettings(s *settings.Settings) immune.Settings {
 
 // Serving is the part of a running node that operations can see.
 type Serving struct {
-	API      string
-	GRPC     string // empty if it is off
+	Addresses
 	Network  Peering
 	Sessions *captoken.Sessions
 	Settings *settings.Report // nil if another program has started the node
 	Closing  <-chan struct{}
+}
+
+// Addresses are where one process serves.
+type Addresses struct {
+	API  string
+	GRPC string // empty if it is off
+}
+
+type throughKey struct{}
+
+// Through says that a request has come by way of another of the node's processes.
+func Through(ctx context.Context, process Addresses) context.Context {
+	return context.WithValue(ctx, throughKey{}, process)
+}
+
+// reachedAt returns the addresses that are of use to whoever has sent a request.
+func (n *Serving) reachedAt(ctx context.Context) Addresses {
+	through, _ := ctx.Value(throughKey{}).(Addresses)
+	return cmp.Or(through, n.Addresses)
 }
 
 func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -18,7 +17,7 @@ const feedTime = 10 * time.Minute
 // A FeedUpdater fetches feeds in its own process, and reaches the node only to hand over what has
 // come. So a slow server keeps nobody from the store, and no route makes the node fetch an address.
 type FeedUpdater struct {
-	Dir datadir.Dir
+	Files feed.Files
 	// Visit lends out a client for one step.
 	Visit func(use func(*Client) error) error
 	// Conditional lets a server answer that an index has not changed.
@@ -27,7 +26,8 @@ type FeedUpdater struct {
 
 // FeedUpdater returns one for use inside the process that has the service.
 func (s *Service) FeedUpdater() FeedUpdater {
-	return FeedUpdater{Dir: s.dir(), Visit: func(use func(*Client) error) error { return use(s.Client()) }}
+	files := feed.Files{Kept: s.Store.Files(), Dir: s.dir()}
+	return FeedUpdater{Files: files, Visit: func(use func(*Client) error) error { return use(s.Client()) }}
 }
 
 func step[In, Out any](ctx context.Context, u FeedUpdater, op Op[In, Out], in In) (out Out, _ error) {
@@ -47,7 +47,7 @@ type UpdatedFeed struct {
 
 // Add subscribes to a feed, and returns once its capsules are retested. One that cannot be had, or is refused, is not added.
 func (u FeedUpdater) Add(ctx context.Context, source feed.Source, terms feed.Terms) (none UpdatedFeed, _ error) {
-	files := feed.Files{Dir: u.Dir}
+	files := u.Files
 	turn, err := files.TakeTurn(ctx)
 	if err != nil {
 		return none, err
@@ -104,7 +104,7 @@ func (u FeedUpdater) inTurn(ctx context.Context, update func(feed.Files) error) 
 	if all, err := step(ctx, u, Feeds, None{}); len(all) == 0 || err != nil {
 		return err
 	}
-	files := feed.Files{Dir: u.Dir}
+	files := u.Files
 	turn, err := files.TakeTurn(ctx)
 	if err != nil {
 		return err

@@ -23,22 +23,23 @@ type Identity struct {
 	Peers   int        `json:"peers"`
 }
 
-var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identity, error) {
+var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Identity, error) {
 	n := s.Node
 	if n == nil {
 		return Identity{ID: s.ID(), Addrs: []string{}}, nil
 	}
-	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: n.API, GRPC: n.GRPC, Peers: n.Network.Peers()}, nil
+	at := n.reachedAt(ctx)
+	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}, nil
 })
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.
-var ConsoleLink = define("console/link", func(s *Service, _ context.Context, _ None) (SignInLink, error) {
+var ConsoleLink = define("console/link", func(s *Service, ctx context.Context, _ None) (SignInLink, error) {
 	if _, err := s.peering(); err != nil {
 		return SignInLink{}, err
 	}
 	ticket, expires := s.Node.Sessions.Ticket()
 	// A fragment is sent to no server, so no log or link preview can spend it.
-	return SignInLink{URL: s.Node.API + "/#ticket=" + ticket, Expires: expires.UTC()}, nil
+	return SignInLink{URL: s.Node.reachedAt(ctx).API + "/#ticket=" + ticket, Expires: expires.UTC()}, nil
 })
 
 // A SignInLink works once, until it expires.
@@ -68,5 +69,8 @@ var CheckStorage = define("storage/check", func(s *Service, ctx context.Context,
 
 // StageBackup copies the store within the data directory. The command adds the keys, which no route gives out.
 var StageBackup = define("backup/stage", func(s *Service, ctx context.Context, _ None) (None, error) {
+	if s.Store.Term() != nil {
+		return None{}, httpx.BadRequest(errors.New("the ledger is on a server, from which thymus backup create reads it"))
+	}
 	return None{}, backup.Stage(ctx, s.Store)
 })

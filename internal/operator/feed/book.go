@@ -72,7 +72,7 @@ func (s Status) Summary() string {
 // A Book is a node's subscriptions.
 type Book struct{ *immune.System }
 
-func (b Book) files() Files { return Files{datadir.Dir(b.Store.Dir())} }
+func (b Book) files() Files { return Files{b.Store.Files(), datadir.Dir(b.Store.Dir())} }
 
 // List returns the subscriptions in the order of their addresses.
 func (b Book) List(ctx context.Context) ([]Status, error) {

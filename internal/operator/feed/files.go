@@ -3,7 +3,6 @@ package feed
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -16,9 +15,14 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
-// Files are what a data directory keeps of its subscriptions outside the ledger: credentials,
+// Files are what a node keeps of its subscriptions outside the ledger: credentials,
 // which no auditor may get, and the last look at each feed, which is no part of the history.
-type Files struct{ Dir datadir.Dir }
+type Files struct {
+	// Kept are its store's files.
+	Kept disk.Files
+	// Dir has the schedule of this machine's updates.
+	Dir datadir.Dir
+}
 
 func (f Files) folder() datadir.Dir { return datadir.Dir(f.Dir.Path(datadir.Feeds)) }
 
@@ -26,7 +30,7 @@ const noteSuffix, addressSuffix = ".json", ".url"
 
 func fileFor(address, suffix string) string {
 	sum := blake3.Sum256([]byte(address))
-	return hex.EncodeToString(sum[:8]) + suffix
+	return datadir.Feeds + "/" + hex.EncodeToString(sum[:8]) + suffix
 }
 
 // A note is the last look at a feed, and what makes the next one cheap.
@@ -38,15 +42,14 @@ type note struct {
 
 // note reads a lost or damaged file as a feed that has not been looked at.
 func (f Files) note(address string) (n note) {
-	data, err := os.ReadFile(f.folder().Path(fileFor(address, noteSuffix)))
-	if err != nil || json.Unmarshal(data, &n) != nil {
+	if disk.ReadJSON(f.Kept, fileFor(address, noteSuffix), &n) != nil {
 		return note{Check: Check{State: Unchecked}}
 	}
 	return n
 }
 
 func (f Files) keepNote(address string, n note) error {
-	return disk.PutJSON(f.folder().Path(fileFor(address, noteSuffix)), n)
+	return disk.WriteJSON(f.Kept, fileFor(address, noteSuffix), n)
 }
 
 // Stamp returns that of the index which the ledger has. After a restore, the note may be of a later one.
@@ -61,14 +64,14 @@ func (f Files) Stamp(s Status) Stamp {
 func (f Files) KeepSource(s Source) error {
 	name := fileFor(s.String(), addressSuffix)
 	if s.url == nil || s.url.String() == s.String() {
-		return f.folder().Remove(name)
+		return f.Kept.Remove(name)
 	}
-	return f.folder().Save(name, disk.Bytes([]byte(s.url.String())))
+	return f.Kept.Write(disk.File{Name: name, Data: []byte(s.url.String())})
 }
 
 // Source returns that of a subscription, with its credentials.
 func (f Files) Source(address string) (Source, error) {
-	whole, err := os.ReadFile(f.folder().Path(fileFor(address, addressSuffix)))
+	whole, err := f.Kept.Read(fileFor(address, addressSuffix))
 	if errors.Is(err, os.ErrNotExist) {
 		return ParseSource(address)
 	}
@@ -79,7 +82,7 @@ func (f Files) Source(address string) (Source, error) {
 }
 
 func (f Files) forget(address string) error {
-	return errors.Join(f.folder().Remove(fileFor(address, addressSuffix)), f.folder().Remove(fileFor(address, noteSuffix)))
+	return f.Kept.Remove(fileFor(address, addressSuffix), fileFor(address, noteSuffix))
 }
 
 func (f Files) lock() *flock.Flock { return flock.New(f.Dir.Path("feeds.lock")) }

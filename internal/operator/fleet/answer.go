@@ -70,7 +70,7 @@ func (d *Desk) recognise(ctx context.Context, n registry.Network, peer string, i
 	if in.Ticket == nil && in.Proof == nil {
 		return statecore.Read(ctx, d.Store, func(v statecore.View) (member, error) { return present(v, n.ID, peer) })
 	}
-	secret, _ := d.dir.NetworkSecret(n.ID) // a network that has always had a hub has none
+	secret, _ := d.secrets().NetworkSecret(n.ID) // a network that has always had a hub has none
 	err := d.atHub(ctx, n.Name, func(h *hubTx) (err error) {
 		if in.Ticket != nil {
 			m, err = h.admitByTicket(peer, in.Ticket, in.As)

@@ -1,10 +1,7 @@
 package fleet
 
 import (
-	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -15,7 +12,7 @@ import (
 // A board has what a hub has last heard from each member. Check-ins are too many for the ledger, where each
 // would wait for the gate's writer. Members repeat what is lost, so it is saved now and then, and never synced.
 type board struct {
-	file string
+	files disk.Files
 
 	mu      sync.Mutex
 	entries map[string]sighting // by the ID of the pass; nil until it is read
@@ -46,9 +43,7 @@ type boardFile struct {
 
 const boardVersion = 1
 
-func newBoard(dir datadir.Dir) *board {
-	return &board{file: dir.Path(filepath.Join(datadir.Fleet, "reports.json"))}
-}
+const boardFileName = datadir.Fleet + "/reports.json"
 
 // lock reads the file on first use. One that is damaged, or another release's, counts as empty.
 func (b *board) lock() {
@@ -58,7 +53,7 @@ func (b *board) lock() {
 	}
 	b.entries = map[string]sighting{}
 	var saved boardFile
-	if data, err := os.ReadFile(b.file); err == nil && json.Unmarshal(data, &saved) == nil && saved.Version == boardVersion {
+	if disk.ReadJSON(b.files, boardFileName, &saved) == nil && saved.Version == boardVersion {
 		maps.Copy(b.entries, saved.Members)
 	}
 }
@@ -106,5 +101,5 @@ func (b *board) save() error {
 	if !changed {
 		return nil
 	}
-	return disk.PutJSON(b.file, boardFile{boardVersion, entries})
+	return disk.WriteJSON(b.files, boardFileName, boardFile{boardVersion, entries})
 }

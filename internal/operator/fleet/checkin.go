@@ -111,9 +111,9 @@ func (d *Desk) Prepare(ctx context.Context, p Place, hub string, now bool) (*Che
 	switch {
 	case p.Joining:
 		in.As = p.Member
-		in.Ticket, err = d.dir.Ticket(p.ID)
+		in.Ticket, err = d.secrets().Ticket(p.ID)
 	case p.Pass == nil:
-		secret, missing := d.dir.NetworkSecret(p.ID)
+		secret, missing := d.secrets().NetworkSecret(p.ID)
 		in.Proof, err = secret.Proof(self.peer, hub), missing
 	case p.Reports:
 		in.Report, err = d.Report(ctx, p.Membership)
@@ -155,12 +155,12 @@ func (d *Desk) Conclude(ctx context.Context, p Place, hub string, sent *CheckIn,
 		}
 	})
 	if r.Pass != nil {
-		return true, d.dir.ForgetNetworkSecret(p.ID)
+		return true, d.secrets().ForgetNetworkSecret(p.ID)
 	}
 	if sent.Report == nil {
 		return r.Again, nil
 	}
-	return false, disk.PutJSON(d.dir.Path(sentFile(p.ID)), sent.Report)
+	return false, disk.WriteJSON(d.Store.Files(), sentFile(p.ID), sent.Report)
 }
 
 // peer is empty if the transport key cannot be read, which no running node's is.

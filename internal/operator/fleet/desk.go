@@ -29,7 +29,6 @@ type Desk struct {
 	// QuietAfter is how long a member may send nothing before it counts as quiet. A negative one is for ever.
 	QuietAfter time.Duration
 
-	dir      datadir.Dir
 	identity func() (identity, error)
 	board    *board
 	// rosters has the latest *roster that was read, by network.
@@ -45,10 +44,12 @@ const DefaultQuietAfter = 24 * time.Hour
 
 func New(system *immune.System, dir datadir.Dir) *Desk {
 	return &Desk{
-		System: system, QuietAfter: DefaultQuietAfter, dir: dir, board: newBoard(dir), contacts: map[string]contact{},
+		System: system, QuietAfter: DefaultQuietAfter, board: &board{files: system.Store.Files()}, contacts: map[string]contact{},
 		identity: sync.OnceValues(func() (identity, error) { return readIdentity(dir) }),
 	}
 }
+
+func (d *Desk) secrets() datadir.Secrets { return datadir.Secrets{Files: d.Store.Files()} }
 
 // An identity is the node's transport key. It signs passes and rosters since, unlike the publisher's, it never changes.
 type identity struct {

@@ -51,7 +51,7 @@ func (p party) place() Place { return testkit.Must(p.Places(p.t.Context()))[1] }
 
 // join returns the hub's refusal, if any.
 func (p party) join(h party, ticket invite.Secret, as string) string {
-	testkit.OK(p.dir.KeepTicket(acme.ID, ticket))
+	testkit.OK(p.secrets().KeepTicket(acme.ID, ticket))
 	enter := testkit.Must(p.Enter(acme, Entry{Terms: invite.Terms{Hub: h.peer()}, As: as, Reports: true}))
 	admin := registry.Publisher{ID: h.ID(), Admin: true, Fleet: true, DailyLimit: 12}
 	testkit.OK(p.Registry.JoinAnd(p.t.Context(), acme, nil, []registry.Publisher{admin}, enter))

@@ -95,7 +95,7 @@ func (d *Desk) Enter(n registry.Network, e Entry) (func(*statecore.Tx) error, er
 func (d *Desk) Forget(ctx context.Context, network string) error {
 	d.forgetContact(network)
 	err := d.Store.Update(ctx, func(tx *statecore.Tx) error { return memberships.Remove(tx, network) })
-	return errors.Join(err, d.dir.ForgetTicket(network), d.dir.Remove(sentFile(network)))
+	return errors.Join(err, d.secrets().ForgetTicket(network), d.Store.Files().Remove(sentFile(network)))
 }
 
 // An Upgrade makes this node the hub of a network that has none.
@@ -190,7 +190,7 @@ func (d *Desk) Places(ctx context.Context) ([]Place, error) {
 			m.Network = n
 			p := Place{Membership: m, ByPass: m.admitted(), BySecret: !known || m.SecretOpen}
 			if known && !m.IsHub && m.Pass == nil && !m.Removed {
-				_, missing := d.dir.NetworkSecret(n.ID)
+				_, missing := d.secrets().NetworkSecret(n.ID)
 				p.BySecret = missing == nil
 			}
 			if p.Addrs, err = savedIn(v, n); err != nil {

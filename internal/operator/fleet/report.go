@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -238,7 +236,7 @@ func (d *Desk) surveyAgents(installed []statecore.Installed, enforced int) []Age
 	return found
 }
 
-func sentFile(network string) string { return filepath.Join(datadir.Fleet, network+".sent.json") }
+func sentFile(network string) string { return datadir.Fleet + "/" + network + ".sent.json" }
 
 // A Ref names one of the node's networks that has a hub. It may be empty if there is one.
 type Ref struct {
@@ -251,7 +249,7 @@ func (d *Desk) Sent(ctx context.Context, ref Ref) (r Report, _ error) {
 	if err != nil {
 		return r, err
 	}
-	data, err := os.ReadFile(d.dir.Path(sentFile(m.ID)))
+	data, err := d.Store.Files().Read(sentFile(m.ID))
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, fault.New(statecore.ErrNotFound, "this node has sent no report in %s", m.Name)
 	}

@@ -41,7 +41,7 @@ func StatusOf(err error) int {
 		return e.Status
 	}
 	switch {
-	case errors.Is(err, statecore.ErrNotStored):
+	case errors.Is(err, statecore.ErrNotStored), errors.Is(err, statecore.ErrUnavailable):
 		return http.StatusServiceUnavailable
 	case errors.Is(err, event.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge

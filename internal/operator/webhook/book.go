@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"regexp"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/registry"
@@ -46,7 +46,7 @@ type Book struct {
 	Registry *registry.Registry
 }
 
-func (b Book) files(h Hook) files { return filesOf(datadir.Dir(b.Store.Dir()), h) }
+func (b Book) files(h Hook) files { return files{b.Store.Files(), h.ID} }
 
 // A Request asks for a webhook. It starts from now, or with Replay from the subscription's cursor.
 type Request struct {
@@ -207,7 +207,7 @@ func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error
 	if headErr != nil {
 		return p, nil, headErr
 	}
-	if errors.Is(err, errNewer) {
+	if errors.Is(err, errNewer) || errors.Is(err, statecore.ErrUnavailable) {
 		return p, nil, err
 	}
 	if err != nil || p.After < h.After || max(p.After, p.Sending) > head {
@@ -218,10 +218,7 @@ func (b Book) resume(ctx context.Context, h Hook) (progress, *alerts.Feed, error
 	return p, feed, err
 }
 
-const (
-	fileVersion = 1
-	maxFile     = 64 << 10
-)
+const fileVersion = 1
 
 var errNewer = errors.New("it is from a newer release of Thymus; upgrade")
 
@@ -244,17 +241,17 @@ type progress struct {
 
 // files are one webhook's, which only their owner can read.
 type files struct {
-	folder datadir.Dir
-	id     string
+	all disk.Files
+	id  string
 }
 
-func filesOf(dir datadir.Dir, h Hook) files { return files{datadir.Dir(dir.Path("webhooks")), h.ID} }
+func (f files) name(kind string) string { return datadir.Webhooks + "/" + f.id + kind }
 
 const receiverFile, progressFile = ".receiver", ".progress"
 
 func (f files) receiver() (r receiver, _ error) {
 	err := f.read(receiverFile, &r, &r.Version)
-	if errors.Is(err, errNewer) {
+	if errors.Is(err, errNewer) || errors.Is(err, statecore.ErrUnavailable) {
 		return r, err
 	}
 	if err != nil {
@@ -279,20 +276,16 @@ func (f files) saveProgress(p progress) error {
 }
 
 func (f files) read(kind string, into any, version *int) error {
-	data, err := textfile.Read(f.folder.Path(f.id+kind), maxFile)
+	data, err := f.all.Read(f.name(kind))
 	if err == nil {
-		err = json.Unmarshal(data, into)
+		err = json.Unmarshal(textfile.Decode(data), into)
 	}
 	if *version > fileVersion {
-		return fmt.Errorf("webhooks/%s: %w", f.id+kind, errNewer)
+		return fmt.Errorf("%s: %w", f.name(kind), errNewer)
 	}
 	return err
 }
 
-func (f files) save(kind string, v any) error {
-	return f.folder.Save(f.id+kind, func(w io.Writer) error { return json.NewEncoder(w).Encode(v) })
-}
+func (f files) save(kind string, v any) error { return disk.WriteJSON(f.all, f.name(kind), v) }
 
-func (f files) remove() error {
-	return errors.Join(f.folder.Remove(f.id+receiverFile), f.folder.Remove(f.id+progressFile))
-}
+func (f files) remove() error { return f.all.Remove(f.name(receiverFile), f.name(progressFile)) }

@@ -23,8 +23,8 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/term"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 )
 
 const generic, slack = "generic", "slack"
@@ -249,14 +249,15 @@ type Result struct {
 }
 
 // Test sends a message that is no alert, and leaves the webhook's cursor alone.
-func Test(ctx context.Context, dir datadir.Dir, node capsule.ID, h Hook) Result {
+func Test(ctx context.Context, kept disk.Files, node capsule.ID, h Hook) Result {
 	alert := alerts.Alert{Time: time.Now().UTC(), Kind: "webhook", Severity: "info", Message: "this is a test of the webhook " + h.Name}
 	m := message{id: "msg_" + rand.Text(), topic: "thymus.test", node: node, alerts: []alerts.Alert{alert}}
-	if err := send(ctx, filesOf(dir, h), h.Format, m); err != nil {
+	own := files{kept, h.ID}
+	if err := send(ctx, own, h.Format, m); err != nil {
 		return Result{Error: err.Error()}
 	}
 	// Progress that cannot be read starts over, and so has not ended.
-	if p, _ := filesOf(dir, h).progress(); p.Gone {
+	if p, _ := own.progress(); p.Gone {
 		return Result{Error: "the test message was taken, but earlier " + errGone.Error()}
 	}
 	return Result{OK: true}

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -80,7 +79,7 @@ func TestAReceiverThatIsGoneIsLeftAlone(t *testing.T) {
 	stop()
 	testkit.Equal(t, "requests", requests.Load(), 1)
 	f.await("its state", func(s Status) bool { return s.Waiting == 6 && strings.Contains(s.Error, "410") })
-	testkit.Equal(t, "a test passes", Test(t.Context(), datadir.Dir(f.Store.Dir()), "", h).OK, false)
+	testkit.Equal(t, "a test passes", Test(t.Context(), f.Store.Files(), "", h).OK, false)
 }
 
 func TestABatchThatIsTooLargeGoesInParts(t *testing.T) {

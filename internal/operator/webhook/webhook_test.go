@@ -20,7 +20,6 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -171,7 +170,7 @@ func TestFailuresAreNamedWithoutTheURL(t *testing.T) {
 	for want, server := range map[string]*httptest.Server{"redirects": redirecting, "certificate": selfSigned, "connection": hangingUp} {
 		t.Cleanup(server.Close)
 		h, _ := f.add(want, server.URL+"/PRIVATE")
-		got := Test(t.Context(), datadir.Dir(f.Store.Dir()), "", h)
+		got := Test(t.Context(), f.Store.Files(), "", h)
 		if got.OK || !strings.Contains(got.Error, want) || strings.Contains(got.Error, "PRIVATE") || strings.Contains(got.Error, "127.0") {
 			t.Errorf("%s: got %+v", want, got)
 		}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/feed"
@@ -33,7 +35,7 @@ func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
 	second := startSite(t, first)
 	secret := invite.NewSecret()
 	for _, s := range []*site{first, second} {
-		testkit.OK(s.dir.KeepNetworkSecret(secret))
+		testkit.OK(datadir.Secrets{Files: disk.Folder(s.dir)}.KeepNetworkSecret(secret))
 		do(s, control.Join, control.JoinRequest{Network: registry.Network{Name: "shops", ID: secret.ID()}})
 	}
 	first.addRule(testkit.RefundOnce)

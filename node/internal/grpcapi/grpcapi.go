@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -130,6 +131,8 @@ func (s *service) noStrangers(next http.Handler, check func(*http.Request) error
 type caller struct {
 	authorization string
 	stream        *http.ResponseController
+	// resumesAfter is the cursor of the last message that a stream has had already.
+	resumesAfter int64
 }
 
 type callerKey struct{}
@@ -140,6 +143,7 @@ func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(calle
 func (s *service) untilClosing(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := caller{authorization: r.Header.Get("Authorization"), stream: http.NewResponseController(w)}
+		c.resumesAfter, _ = strconv.ParseInt(r.Header.Get("Last-Event-ID"), 10, 64) // few have it
 		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
 		done := make(chan struct{})
 		go func() {

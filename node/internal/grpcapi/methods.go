@@ -183,7 +183,7 @@ func (s *service) Watch(ctx context.Context, req *pb.WatchRequest, stream *conne
 	if ctx, err = s.admit(ctx, need); err != nil {
 		return err
 	}
-	after := int64(min(req.FromCommit, math.MaxInt64))
+	after := max(int64(min(req.FromCommit, math.MaxInt64)), callerOf(ctx).resumesAfter)
 	if err := s.store.NoteRead(ctx, req.Ns, map[string]any{"op": "watch", "after": after}); err != nil {
 		return err
 	}
@@ -241,6 +241,7 @@ func (s *service) unlessStalled(ctx context.Context, send func() error) error {
 func (s *service) Subscribe(ctx context.Context, req *thymusv1.SubscribeRequest, stream *connect.ServerStream[thymusv1.Alert]) (err error) {
 	defer s.coded(&err)
 	sub := alerts.Subscription{After: req.After, Severity: req.Severity, Kinds: req.Kinds, Tools: req.Tools}
+	sub.After = cmp.Or(callerOf(ctx).resumesAfter, sub.After)
 	feed, err := alerts.Subscribe(ctx, s.store, sub)
 	if err != nil {
 		return err

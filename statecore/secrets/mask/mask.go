@@ -130,13 +130,23 @@ func (o Originals) Restore(v any) any {
 }
 
 const (
-	keyFile     = "mask.key"
+	// KeyFile is in a data directory.
+	KeyFile     = "mask.key"
 	shortestKey = 16
 )
 
-// Open returns the masker of a data directory, whose key is made on first use.
+// Open returns the masker of a data directory.
 func Open(dir string) (*Masker, error) {
-	path := filepath.Join(dir, keyFile)
+	key, err := Key(dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(key), nil
+}
+
+// Key returns that of a data directory, which is made on first use.
+func Key(dir string) ([]byte, error) {
+	path := filepath.Join(dir, KeyFile)
 	data, err := disk.ReadOrCreate(path, func() []byte { return []byte(rand.Text() + "\n") })
 	if err != nil {
 		return nil, err
@@ -145,7 +155,7 @@ func Open(dir string) (*Masker, error) {
 	if len(key) < shortestKey {
 		return nil, fmt.Errorf("%s holds fewer than %d characters; remove it to get a new key", path, shortestKey)
 	}
-	return New(key), nil
+	return key, nil
 }
 
 // Throwaway returns a masker for what is not stored, so that its stand-ins need match no others.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/thymus-network/thymus/statecore/chain"
@@ -37,8 +36,8 @@ func (s *Store) Purge(ctx context.Context) error {
 	}
 	s.parts.Lock()
 	defer s.parts.Unlock()
-	if _, err := os.Stat(string(s.vault)); errors.Is(err, os.ErrNotExist) {
-		return nil
+	if parts, err := s.vault.Files.List(Parts); len(parts) == 0 {
+		return err
 	}
 	var damaged []snapshot.Damage
 	whole, keep := map[string]bool{}, map[string]bool{}

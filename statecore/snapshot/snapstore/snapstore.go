@@ -10,10 +10,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"sync"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
@@ -22,7 +22,8 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/internal/vault"
 )
 
-const Folder = "vault"
+// Folder has what concerns snapshots and their mirrors, and Parts the snapshots themselves.
+const Folder, Parts = "vault", vault.Folder
 
 // A Host is the store whose snapshots these are. It does what takes more than the ledger.
 type Host interface {
@@ -62,11 +63,9 @@ type Store struct {
 	alarmed sync.Map
 }
 
-func New(dir string, db *ledger.DB, host Host) *Store {
-	return &Store{db: db, host: host, vault: vaultIn(dir)}
+func New(files disk.Files, db *ledger.DB, host Host) *Store {
+	return &Store{db: db, host: host, vault: vault.Vault{Files: files}}
 }
-
-func vaultIn(dir string) vault.Vault { return vault.Vault(filepath.Join(dir, Folder, "parts")) }
 
 // A Reader sees the seals as they stood at one moment.
 type Reader struct{ db ledger.Reader }
@@ -90,15 +89,10 @@ func EmptyPayload(kind string) ledger.Payload {
 	return nil
 }
 
-// CopyTo calls copyLedger, and then puts every part into another store's directory, as a hard link if it can.
-func (s *Store) CopyTo(ctx context.Context, dir string, copyLedger func() error) error {
-	// No erasure may take away a part that the copied ledger names.
+// KeepParts keeps every part from being removed until release is called.
+func (s *Store) KeepParts() (release func()) {
 	s.parts.RLock()
-	defer s.parts.RUnlock()
-	if err := copyLedger(); err != nil {
-		return err
-	}
-	return s.vault.CopyTo(ctx, vaultIn(dir))
+	return s.parts.RUnlock
 }
 
 // A seal records a snapshot. It is in the node's namespace, so that one which the

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/term"
@@ -20,7 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/node"
-	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // Exit codes.
@@ -50,7 +49,8 @@ type App struct {
 	Out, Notes *term.Printer
 	Client     *control.Client // nil until Connect
 
-	started bool // errors before this are errors of usage
+	server  *ledger.Server // nil until Server
+	started bool           // errors before this are errors of usage
 }
 
 func New(ctx context.Context) *App {
@@ -155,7 +155,7 @@ func (a *App) DirOr(usual func() (datadir.Dir, error)) (datadir.Dir, error) {
 
 func (a *App) HasStore() bool {
 	dir, err := a.Dir()
-	return err == nil && statecore.Exists(string(dir))
+	return err == nil && control.HasStore(dir)
 }
 
 // Release lets go of the store, which other commands may be waiting for.
@@ -175,6 +175,7 @@ func (a *App) close() error {
 			a.Notes.Line("warning: retention could not be applied: %v", err)
 		}
 	}
+	defer a.leaveServer()
 	return errors.Join(a.Release(), a.Out.Err)
 }
 
@@ -268,14 +269,6 @@ func PrintList[T any](a *App, items []T, empty string, header []any, row func(T)
 			a.Out.Table("", rows)
 		}
 	})
-}
-
-func (a *App) Key() (*capsule.Key, error) {
-	dir, err := a.Dir()
-	if err != nil {
-		return nil, err
-	}
-	return dir.PublisherKey()
 }
 
 type Token struct {

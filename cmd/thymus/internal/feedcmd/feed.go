@@ -23,14 +23,15 @@ func Feed(a *cli.App) *cobra.Command {
 
 // updater lets go of the store between its steps, as a server may be slow.
 func updater(a *cli.App, missing control.IfMissing) (control.FeedUpdater, error) {
-	dir, err := a.Dir()
+	kept, err := a.FilesFor(missing)
+	dir, _ := a.Dir() // looking for the files has found it
 	visit := func(use func(*control.Client) error) error {
 		if err := a.Connect(missing); err != nil {
 			return err
 		}
 		return errors.Join(use(a.Client), a.Release())
 	}
-	return control.FeedUpdater{Dir: dir, Visit: visit}, err
+	return control.FeedUpdater{Files: feed.Files{Kept: kept, Dir: dir}, Visit: visit}, err
 }
 
 func add(a *cli.App) *cobra.Command {

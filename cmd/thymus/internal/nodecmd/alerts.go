@@ -158,7 +158,7 @@ func describeDelivery(s webhook.Status) string {
 func webhookTest(a *cli.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "test NAME", Short: "Send a test message, and exit with 1 if it is not taken", Args: cobra.ExactArgs(1)}
 	return a.Command(cmd, func(args []string) error {
-		dir, err := a.Dir()
+		files, err := a.Files()
 		if err != nil {
 			return err
 		}
@@ -170,7 +170,7 @@ func webhookTest(a *cli.App) *cobra.Command {
 		if err := a.Release(); err != nil {
 			return err
 		}
-		result := webhook.Test(a.Ctx, dir, target.Node, target.Hook)
+		result := webhook.Test(a.Ctx, files, target.Node, target.Hook)
 		a.Print(result, func() { a.Out.Line("%s: %s", target.Hook.Name, cmp.Or(result.Error, "the test message was taken")) })
 		return cli.FindingUnless(result.OK)
 	})

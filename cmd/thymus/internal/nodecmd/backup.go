@@ -11,8 +11,11 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/archive/backup"
 	"github.com/thymus-network/thymus/internal/base/userfile"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 func Backup(a *cli.App) *cobra.Command {
@@ -43,23 +46,47 @@ node's private keys and all that agents sent, unencrypted.`,
 		if err != nil {
 			return err
 		}
-		if err := a.Connect(control.Fail); err != nil {
+		server, err := a.Server(control.Fail)
+		if err != nil {
 			return err
 		}
-		file := settings.Path(string(dir))
-		// A node within another program has no file, and says so with an error.
-		if running, _ := cli.Call(a, control.Settings, control.Fail, control.None{}); running != nil {
-			file = cmp.Or(running.File, file)
+		file, stage := settings.Path(string(dir)), func() error { return stageFrom(a, dir, server) }
+		if server == nil {
+			if file, err = runningSettings(a, file); err != nil {
+				return err
+			}
+			stage = func() error { return stageHere(a) }
 		}
-		return a.WriteOut(out, func(w io.Writer) error {
-			return backup.Write(a.Ctx, w, dir, file, func() error {
-				if _, err := cli.Call(a, control.StageBackup, control.Fail, control.None{}); err != nil {
-					return err
-				}
-				return a.Release()
-			})
-		})
+		return a.WriteOut(out, func(w io.Writer) error { return backup.Write(a.Ctx, w, dir, file, stage) })
 	})
+}
+
+// runningSettings returns the file that the running node has read, or else the usual one.
+func runningSettings(a *cli.App, usual string) (string, error) {
+	if err := a.Connect(control.Fail); err != nil {
+		return "", err
+	}
+	// A node within another program has no file, and says so with an error.
+	if running, _ := cli.Call(a, control.Settings, control.Fail, control.None{}); running != nil {
+		return cmp.Or(running.File, usual), nil
+	}
+	return usual, nil
+}
+
+func stageHere(a *cli.App) error {
+	if _, err := cli.Call(a, control.StageBackup, control.Fail, control.None{}); err != nil {
+		return err
+	}
+	return a.Release()
+}
+
+// stageFrom reads the server itself, as the writer may be on another machine.
+func stageFrom(a *cli.App, dir datadir.Dir, server *ledger.Server) error {
+	store, err := statecore.OpenToRead(a.Ctx, string(dir), server)
+	if err != nil {
+		return err
+	}
+	return errors.Join(backup.Stage(a.Ctx, store), store.Close())
 }
 
 func backupRestore(a *cli.App) *cobra.Command {

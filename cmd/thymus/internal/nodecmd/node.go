@@ -54,7 +54,7 @@ thymus config lists every key.`,
 			Dir: string(dir), Listen: s.Listen, GRPC: s.GRPC, AgentToken: s.AgentToken, Keys: node.Keys(s.Keys), TLS: s.TLS,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
 			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
-			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL,
+			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL, Database: s.Database, ProcessAddress: s.ProcessAddress,
 			Agents: func(installed []statecore.Installed) []fleet.Agent { return setup.Guarded(dir, installed) },
 		})
 		if background && errors.Is(err, node.ErrRunning) {
@@ -151,7 +151,8 @@ A flag overrides the variable THYMUS_<KEY>, which overrides the file. Secrets ar
 }
 
 func settingsInEffect(a *cli.App, dir datadir.Dir, nextStart bool) (SettingsInEffect, error) {
-	if _, announced := dir.Running(); announced && !nextStart {
+	// Of several processes the writer would answer, whose settings may be others.
+	if _, announced := dir.Running(); announced && !nextStart && statecore.InFile(string(dir)) {
 		report, err := cli.Call(a, control.Settings, control.ReadAsEmpty, control.None{})
 		if err != nil {
 			return SettingsInEffect{}, err

@@ -89,16 +89,19 @@ func (c *inviteCommand) invite(name string) (none Invitation, _ error) {
 		return none, err
 	}
 	made := Invitation{Network: t.Name, Addrs: t.Addrs}
-	dir, _ := c.Dir() // addressed has found it
+	secrets, err := c.Secrets()
+	if err != nil {
+		return none, err
+	}
 	switch place := network.Fleet; {
 	case c.needsHub || place != nil && place.State == fleet.IsHub:
 		err = c.addTicket(network, &t, &made)
 	case place == nil:
-		t.Secret, err = dir.NetworkSecret(network.ID)
+		t.Secret, err = secrets.NetworkSecret(network.ID)
 	case place.Reusable && place.Refusal == "" && place.State != fleet.IsRemoved:
 		// It hands on what it could as well have forwarded.
 		t.Network, t.Terms, made.Reusable = network.ID, invite.Terms{Hub: place.Hub, Reusable: true}, true
-		t.Ticket, err = dir.Ticket(network.ID)
+		t.Ticket, err = secrets.Ticket(network.ID)
 	default:
 		err = fmt.Errorf("only the hub of %s can invite; ask its admin", network.Name)
 	}

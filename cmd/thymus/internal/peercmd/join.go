@@ -17,6 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/worker"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
@@ -146,23 +147,24 @@ func enter(a *cli.App, t invite.Token, asked control.JoinRequest) (none control.
 	if err != nil {
 		return none, err
 	}
-	dir, err := a.Dir()
+	files, err := a.FilesFor(control.Create)
 	if err != nil {
 		return none, err
 	}
+	secrets := datadir.Secrets{Files: files}
 	asked.Network = registry.Network{Name: t.Name, ID: t.NetworkID()}
 	asked.Addrs, asked.Trust, asked.Terms = t.Addrs, t.Trust, t.Terms
 	if t.Hub == "" {
-		err = dir.KeepNetworkSecret(t.Secret)
+		err = secrets.KeepNetworkSecret(t.Secret)
 	} else {
-		err = dir.KeepTicket(asked.ID, t.Ticket)
+		err = secrets.KeepTicket(asked.ID, t.Ticket)
 	}
 	if err != nil {
 		return none, err
 	}
 	joined, err := cli.Call(a, control.Join, control.Create, asked)
 	if err != nil && before == nil {
-		err = errors.Join(err, dir.ForgetNetworkSecret(asked.ID), dir.ForgetTicket(asked.ID))
+		err = errors.Join(err, secrets.ForgetNetworkSecret(asked.ID), secrets.ForgetTicket(asked.ID))
 	}
 	return joined, err
 }

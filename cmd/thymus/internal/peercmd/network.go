@@ -97,6 +97,10 @@ func leave(a *cli.App, name string) (registry.Network, error) {
 	if err != nil {
 		return registry.Network{}, err
 	}
+	secrets, err := a.Secrets()
+	if err != nil {
+		return registry.Network{}, err
+	}
 	left, err := cli.Call(a, control.Leave, control.Fail, registry.Network{Name: name})
 	if err != nil {
 		return left, err
@@ -105,7 +109,7 @@ func leave(a *cli.App, name string) (registry.Network, error) {
 	if len(rest) == 1 {
 		err = dir.KeepRunning(false)
 	}
-	return left, errors.Join(err, dir.ForgetNetworkSecret(left.ID))
+	return left, errors.Join(err, secrets.ForgetNetworkSecret(left.ID))
 }
 
 func networkUpgrade(a *cli.App) *cobra.Command {

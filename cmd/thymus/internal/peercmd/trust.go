@@ -9,7 +9,6 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/base/userfile"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/registry"
 )
@@ -106,8 +105,8 @@ the node gets a new one, which peers have to be told to trust.`,
 
 func saveRevocation(a *cli.App, id capsule.ID, out userfile.Output) error {
 	key, err := a.Key()
-	if dir, _ := a.Dir(); err == nil && key.ID() != id {
-		key, err = datadir.Keyring{Dir: dir}.Key(id)
+	if secrets, _ := a.Secrets(); err == nil && key.ID() != id {
+		key, err = secrets.Key(id)
 	}
 	if err != nil {
 		return err

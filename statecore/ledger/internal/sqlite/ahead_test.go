@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 // counting yields 1, 2, 3 and so on for ever, and fails at the number that it is given.
@@ -17,11 +17,11 @@ func TestRowsAhead(t *testing.T) {
 	const many = 10_000 // several batches
 	// count goes through the rows with a query of its own at each, until one ends the loop.
 	count := func(ctx context.Context, failAt int, more func(n int) bool) (last int, _ error) {
-		err := db.View(ctx, func(s *sqlite.Snapshot) error {
+		err := db.View(ctx, func(s *engine.Snapshot) error {
 			var n, echo int
-			for err := range sqlite.RowsAhead(s, counting, []any{failAt}, &n, new(any)) {
+			for err := range engine.RowsAhead(s, counting, []any{failAt}, &n, new(any)) {
 				if err == nil {
-					_, err = sqlite.Get(s, `SELECT ?`, []any{n}, &echo)
+					_, err = engine.Get(s, `SELECT ?`, []any{n}, &echo)
 				}
 				if err != nil {
 					return err
@@ -34,7 +34,7 @@ func TestRowsAhead(t *testing.T) {
 				}
 			}
 			// The same statement could not run again if the reading went on.
-			_, err := sqlite.Get(s, counting, []any{0}, &n, new(any))
+			_, err := engine.Get(s, counting, []any{0}, &n, new(any))
 			return err
 		})
 		return last, err

@@ -2,20 +2,20 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"maps"
 	"net/url"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"modernc.org/sqlite"
+
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 const busyWait = 10 * time.Second
@@ -34,6 +34,7 @@ type conn struct {
 type statement struct {
 	preparedStatement
 	row     []driver.Value
+	taken   []any // the same row, as the engine takes it
 	running bool
 }
 
@@ -111,7 +112,7 @@ func (c *conn) bind(text string, args []any) (*statement, error) {
 	return c.prepare(text)
 }
 
-func (c *conn) exec(text string, args ...any) error {
+func (c *conn) Exec(text string, args ...any) error {
 	s, err := c.bind(text, args)
 	if err == nil {
 		_, err = s.ExecContext(context.Background(), c.bound)
@@ -125,9 +126,8 @@ func (c *conn) execOnce(text string) error {
 	return explain(err)
 }
 
-// each scans the rows of a query into dest, for as long as more says.
-func (c *conn) each(text string, args, dest []any, more func() bool) error {
-	s, err := c.bind(text, args)
+func (c *conn) Query(q engine.Query, take func([]any) bool) error {
+	s, err := c.bind(q.Statement, q.Args)
 	if err != nil {
 		return explain(err)
 	}
@@ -136,12 +136,13 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 		return explain(err)
 	}
 	s.running = true
-	if len(s.row) != len(dest) {
-		s.row = make([]driver.Value, len(dest))
+	if len(s.row) != q.Columns {
+		s.row, s.taken = make([]driver.Value, q.Columns), make([]any, q.Columns)
 	}
 	defer func() {
 		_ = rows.Close() // it repeats the error of the last step
 		clear(s.row)
+		clear(s.taken)
 		s.running = false
 	}()
 	for {
@@ -152,85 +153,20 @@ func (c *conn) each(text string, args, dest []any, more func() bool) error {
 		if err != nil {
 			return explain(err)
 		}
-		if err := scan(s.row, dest); err != nil || !more() {
-			return err
+		for i, value := range s.row {
+			s.taken[i] = value
+		}
+		if !take(s.taken) {
+			return nil
 		}
 	}
 }
 
-type Reader interface {
-	each(statement string, args, dest []any, more func() bool) error
-}
-
-// Get scans the first row of a query into dest, and reports whether there was one.
-func Get(r Reader, statement string, args []any, dest ...any) (found bool, err error) {
-	err = r.each(statement, args, dest, func() bool {
-		found = true
+// first returns the first row of a query that takes no arguments, or nil.
+func (c *conn) first(statement string, columns int) (row []any, _ error) {
+	err := c.Query(engine.Query{Statement: statement, Columns: columns}, func(found []any) bool {
+		row = slices.Clone(found)
 		return false
 	})
-	return found, err
-}
-
-// Rows scans each row of a query into dest in turn. An error is the last thing
-// it yields. The same statement must not be run again within the loop.
-func Rows(r Reader, statement string, args []any, dest ...any) iter.Seq[error] {
-	return func(yield func(error) bool) {
-		if err := r.each(statement, args, dest, func() bool { return yield(nil) }); err != nil {
-			yield(err)
-		}
-	}
-}
-
-func scan(row []driver.Value, dest []any) error {
-	for i, value := range row {
-		if err := convert(value, dest[i]); err != nil {
-			return fmt.Errorf("column %d: %w", i+1, err)
-		}
-	}
-	return nil
-}
-
-// convert follows the rules of database/sql, but reads a time from nanoseconds.
-func convert(value driver.Value, dest any) error {
-	switch dest := dest.(type) {
-	case *any:
-		*dest = value
-		return nil
-	case *time.Time:
-		return convertTo(value, func(nanos int64) { *dest = time.Unix(0, nanos).UTC() })
-	}
-	target := reflect.ValueOf(dest).Elem()
-	switch {
-	case value == nil && (target.Kind() == reflect.Slice || target.Kind() == reflect.Pointer):
-		target.SetZero()
-		return nil
-	case target.Kind() == reflect.Pointer:
-		target.Set(reflect.New(target.Type().Elem()))
-		return convert(value, target.Interface())
-	case target.Kind() == reflect.Slice:
-		return convertTo(value, target.SetBytes)
-	case target.Kind() == reflect.String:
-		return convertTo(value, target.SetString)
-	case target.Kind() == reflect.Bool:
-		return convertTo(value, target.SetBool)
-	case target.CanInt():
-		return convertTo(value, target.SetInt)
-	}
-	return fmt.Errorf("cannot be read into %T", dest)
-}
-
-func convertTo[T any](value driver.Value, set func(T)) error {
-	if same, ok := value.(T); ok {
-		set(same)
-		return nil
-	}
-	var converted sql.Null[T]
-	if err := converted.Scan(value); err != nil {
-		return err
-	}
-	if !converted.Valid {
-		return fmt.Errorf("NULL cannot be read as %T", converted.V)
-	}
-	set(converted.V)
-	return nil
+	return row, err
 }

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 type corruption string
@@ -23,26 +23,26 @@ func (c corruption) Error() string { return string(c) }
 
 // StartFileCheck has SQLite check its pages, and its indexes against their
 // tables. Beside a snapshot, that runs on another connection meanwhile.
-func StartFileCheck(r Reader) (await func() error) {
-	s, ok := r.(*Snapshot)
+func (db *DB) StartFileCheck(r engine.Reader) (await func() error) {
+	s, ok := r.(*engine.Snapshot)
 	if !ok {
 		return func() error { return checkFile(r) }
 	}
 	done := make(chan error, 1)
-	go func() { done <- s.db.View(s.ctx, func(other *Snapshot) error { return checkFile(other) }) }()
+	go func() { done <- db.View(s.Context(), func(other *engine.Snapshot) error { return checkFile(other) }) }()
 	return func() error {
 		select {
 		case err := <-done:
 			return err
-		case <-s.ctx.Done():
-			return s.ctx.Err()
+		case <-s.Context().Done():
+			return s.Context().Err()
 		}
 	}
 }
 
-func checkFile(r Reader) error {
+func checkFile(r engine.Reader) error {
 	var finding string
-	if _, err := Get(r, `PRAGMA integrity_check(1)`, nil, &finding); err != nil || finding == "ok" {
+	if _, err := engine.Get(r, `PRAGMA integrity_check(1)`, nil, &finding); err != nil || finding == "ok" {
 		return err
 	}
 	return corruption(finding)
@@ -120,14 +120,12 @@ type storageCheck struct {
 func (db *DB) CheckStorage(ctx context.Context) error {
 	db.checked.Lock()
 	defer db.checked.Unlock()
-	if db.checked.err == nil && !db.failing.Load() && time.Since(db.checked.at) < checkLasts {
+	if db.checked.err == nil && !db.Failing() && time.Since(db.checked.at) < checkLasts {
 		return nil
 	}
 	err := hasRoom(filepath.Dir(db.readers.path))
-	if err == nil && db.failing.Load() {
-		// Only a commit shows that the fault has passed.
-		err = db.Update(ctx, func(tx *Tx) error { return tx.Exec(`REPLACE INTO meta VALUES ('checked', ?)`, rand.Text()) })
-		db.failing.Store(err != nil)
+	if err == nil && db.Failing() {
+		err = db.TryCommit(ctx)
 	}
 	db.checked.at, db.checked.err = time.Now(), err
 	return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 )
 
@@ -45,9 +46,11 @@ func TestScrubOutlastsAReaderAndACrash(t *testing.T) {
 	}
 	testkit.OK(db.Update(t.Context(), appending("hunter2", nil)))
 	var restarted string
-	testkit.OK(db.View(t.Context(), func(s *sqlite.Snapshot) error {
-		testkit.Must(sqlite.Get(s, "SELECT count(*) FROM entries", nil, new(int)))
-		testkit.OK(db.Update(t.Context(), func(tx *sqlite.Tx) error { return tx.Erase("ns", "[1]") }))
+	testkit.OK(db.View(t.Context(), func(s *engine.Snapshot) error {
+		testkit.Must(engine.Get(s, "SELECT count(*) FROM entries", nil, new(int)))
+		testkit.OK(db.Update(t.Context(), func(tx *engine.Tx) error {
+			return errors.Join(tx.Exec(`UPDATE entries SET payload = NULL`), tx.NoteErasure(true))
+		}))
 		restarted = crashed(t, path, 0)
 		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()

@@ -1,5 +1,4 @@
-// Package sqlite is the ledger's engine: its connections and files, the one writer, and
-// group commit. A write is acknowledged only once it is durable.
+// Package sqlite keeps a ledger in one file: its connections, its log, and what to say when the disk fails it.
 package sqlite
 
 import (
@@ -11,10 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"modernc.org/sqlite"
+
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 // applicationID marks the file as ours: "THYM".
@@ -30,18 +29,17 @@ CREATE TABLE entries (
 );`
 
 type DB struct {
-	ID string
+	*engine.DB
 
-	readers  *readers
-	writer   *writer
-	batches  atomic.Int64
-	observer atomic.Pointer[func(entries, bytes int, took time.Duration)]
-	// failing is set from a commit that has failed until one with entries succeeds.
-	failing atomic.Bool
+	readers *readers
+	writer  *writeConn // nil if it is only read
 	checked storageCheck
+	closed  sync.Once
+}
 
-	mu      sync.Mutex
-	changed map[string]chan struct{} // by namespace, while someone waits
+func newDB(path string, access url.Values) *DB {
+	r := newReaders(path, access)
+	return &DB{DB: engine.New(r), readers: r}
 }
 
 // Open opens or creates the file. migrations[i] takes the caller's tables from
@@ -79,19 +77,20 @@ func create(path string, migrations []string) error {
 }
 
 func open(path string, migrations []string, forget func(), fresh bool) (_ *DB, err error) {
-	db := &DB{readers: newReaders(path, readWrite), changed: map[string]chan struct{}{}}
-	if db.writer, err = newWriter(db, path, forget); err != nil {
+	db := newDB(path, readWrite)
+	if db.writer, err = connectToWrite(path); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
-	if err := db.Update(context.Background(), func(tx *Tx) error { return db.migrate(tx, migrations, fresh) }); err != nil {
+	db.StartWriter(db.writer, forget)
+	if err := db.Update(context.Background(), func(tx *engine.Tx) error { return db.migrate(tx, migrations, fresh) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) migrate(tx *Tx, migrations []string, fresh bool) error {
+func (db *DB) migrate(tx *engine.Tx, migrations []string, fresh bool) error {
 	var application, format int
-	if _, err := Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version`, nil, &application, &format); err != nil {
+	if _, err := engine.Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version`, nil, &application, &format); err != nil {
 		return err
 	}
 	var steps []string
@@ -102,47 +101,29 @@ func (db *DB) migrate(tx *Tx, migrations []string, fresh bool) error {
 	case application != applicationID || format < 1:
 		return errors.New("it is not a Thymus ledger")
 	case format > len(migrations):
-		return fmt.Errorf("it has format %d and this release reads up to %d; upgrade thymus", format, len(migrations))
+		return engine.CheckFormat(format, len(migrations))
 	}
 	for ; format < len(migrations); format++ {
 		steps = append(steps, migrations[format], fmt.Sprintf(`PRAGMA user_version = %d`, format+1))
 	}
 	for _, step := range steps {
-		if err := tx.conn.execOnce(step); err != nil {
+		if err := db.writer.execOnce(step); err != nil {
 			return err
 		}
 	}
-	_, err := Get(tx, `SELECT value FROM meta WHERE key = 'ledger_id'`, nil, &db.ID)
-	return err
+	return db.ReadID(tx)
 }
 
 // Close finishes the writes under way and refuses later ones.
-func (db *DB) Close() error {
-	if db.writer == nil {
-		return db.readers.close()
-	}
-	return errors.Join(db.readers.close(), db.writer.close())
-}
-
-// Changed keeps the promise of statecore.Store.Changed.
-func (db *DB) Changed(ns string) <-chan struct{} {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if db.changed[ns] == nil {
-		db.changed[ns] = make(chan struct{})
-	}
-	return db.changed[ns]
-}
-
-func (db *DB) announce(namespaces map[string]bool) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	for ns := range namespaces {
-		if waiting := db.changed[ns]; waiting != nil {
-			close(waiting)
-			delete(db.changed, ns)
+func (db *DB) Close() (err error) {
+	db.closed.Do(func() {
+		err = db.readers.close()
+		if db.writer != nil {
+			db.StopWriter()
+			err = errors.Join(err, db.writer.close())
 		}
-	}
+	})
+	return err
 }
 
 func OpenToRead(ctx context.Context, path string, format int) (*DB, error) {
@@ -156,10 +137,10 @@ func OpenToRead(ctx context.Context, path string, format int) (*DB, error) {
 }
 
 func openToRead(ctx context.Context, path string, format int, access url.Values) (*DB, error) {
-	db := &DB{readers: newReaders(path, access)}
-	err := db.View(ctx, func(s *Snapshot) error {
+	db := newDB(path, access)
+	err := db.View(ctx, func(s *engine.Snapshot) error {
 		var found int
-		if _, err := Get(s, `SELECT * FROM pragma_user_version`, nil, &found); err != nil {
+		if _, err := engine.Get(s, `SELECT * FROM pragma_user_version`, nil, &found); err != nil {
 			return err
 		}
 		if found != format {
@@ -188,12 +169,12 @@ func (db *DB) CopyTo(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	return db.View(ctx, func(s *Snapshot) error {
+	return db.readers.view(func(c *conn) error {
 		// A read fixes the moment. Without one, each write would start the copy again.
-		if _, err := Get(s, `SELECT count(*) FROM meta`, nil, new(int)); err != nil {
+		if _, err := c.first(`SELECT count(*) FROM meta`, 1); err != nil {
 			return err
 		}
-		copying, err := s.conn.driver.(interface {
+		copying, err := c.driver.(interface {
 			NewBackup(string) (*sqlite.Backup, error)
 		}).NewBackup(target.String())
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 )
 
@@ -19,15 +20,15 @@ func open(t *testing.T, path string, migrations ...string) *sqlite.DB {
 }
 
 func number(t *testing.T, db *sqlite.DB, query string) (n int) {
-	testkit.OK(db.View(t.Context(), func(s *sqlite.Snapshot) error {
-		_, err := sqlite.Get(s, query, nil, &n)
+	testkit.OK(db.View(t.Context(), func(s *engine.Snapshot) error {
+		_, err := engine.Get(s, query, nil, &n)
 		return err
 	}))
 	return n
 }
 
-func appending(payload string, then error) func(*sqlite.Tx) error {
-	return func(tx *sqlite.Tx) error {
+func appending(payload string, then error) func(*engine.Tx) error {
+	return func(tx *engine.Tx) error {
 		_, err := tx.Append("ns", "test", []byte(payload))
 		return errors.Join(err, then)
 	}
@@ -69,11 +70,11 @@ func TestWritesShareSyncsOnOneProcessor(t *testing.T) {
 func TestAFullDiskIsNeverAcknowledged(t *testing.T) {
 	db := open(t, filepath.Join(t.TempDir(), "db"), "SELECT 1")
 	limit := func(pages string) {
-		testkit.OK(db.Update(t.Context(), func(tx *sqlite.Tx) error { return tx.Exec("PRAGMA max_page_count = " + pages) }))
+		testkit.OK(db.Update(t.Context(), func(tx *engine.Tx) error { return tx.Exec("PRAGMA max_page_count = " + pages) }))
 	}
 	large := appending(strings.Repeat("x", 1<<20), nil)
 	limit("50")
-	if err := db.Update(t.Context(), large); !errors.Is(err, sqlite.ErrNotStored) {
+	if err := db.Update(t.Context(), large); !errors.Is(err, engine.ErrNotStored) {
 		t.Errorf("with no room, got %v", err)
 	}
 	limit("5000")
@@ -83,8 +84,8 @@ func TestAFullDiskIsNeverAcknowledged(t *testing.T) {
 
 func TestWritesAreSyncedInFull(t *testing.T) {
 	var mode int
-	testkit.OK(open(t, filepath.Join(t.TempDir(), "db"), "SELECT 1").Update(t.Context(), func(tx *sqlite.Tx) error {
-		_, err := sqlite.Get(tx, "PRAGMA synchronous", nil, &mode)
+	testkit.OK(open(t, filepath.Join(t.TempDir(), "db"), "SELECT 1").Update(t.Context(), func(tx *engine.Tx) error {
+		_, err := engine.Get(tx, "PRAGMA synchronous", nil, &mode)
 		return err
 	}))
 	testkit.Equal(t, "synchronous", mode, 2)
@@ -95,7 +96,7 @@ func TestMigrationsRunOnceAndAllOrNone(t *testing.T) {
 	steps := []string{"CREATE TABLE t (n)", "INSERT INTO t VALUES (1)"}
 	first := open(t, path, steps[0])
 	testkit.OK(first.Close())
-	if err := first.Update(t.Context(), appending("x", nil)); !errors.Is(err, sqlite.ErrNotStored) {
+	if err := first.Update(t.Context(), appending("x", nil)); !errors.Is(err, engine.ErrNotStored) {
 		t.Errorf("after Close, got %v", err)
 	}
 	_, err := sqlite.Open(path, append(steps, "NOT SQL"), func() {})

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
-	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
 )
 
 // SQLite starts its log again only at a moment when nobody reads from it.
@@ -24,8 +24,8 @@ func TestTheLogStaysShortUnderReadsThatOverlap(t *testing.T) {
 	for range 4 {
 		readers.Go(func() {
 			for ctx.Err() == nil {
-				testkit.OK(db.View(t.Context(), func(s *sqlite.Snapshot) error {
-					_, err := sqlite.Get(s, "SELECT seq FROM heads", nil, new(int))
+				testkit.OK(db.View(t.Context(), func(s *engine.Snapshot) error {
+					_, err := engine.Get(s, "SELECT seq FROM heads", nil, new(int))
 					time.Sleep(10 * time.Millisecond)
 					return err
 				}))

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/statecore/snapshot"
@@ -54,25 +51,18 @@ func (r *Reader) load(ctx context.Context, name string) ([]byte, error) {
 		data, redacted = redact(data, r.Erased)
 	}
 	if fault != "" || redacted && r.Purge {
-		if err := r.Vault.write(name, data); err != nil {
-			return data, err
-		}
-		return data, disk.SyncFolder(filepath.Dir(r.Vault.path(name)))
+		return data, r.Vault.Files.Write(fileOf(name, data))
 	}
 	return data, err
 }
 
 func (r *Reader) local(name string) (data []byte, fault string, _ error) {
-	f, err := os.Open(r.Vault.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := r.Vault.Files.Read(pathOf(name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, Missing, nil
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	defer f.Close()
-	if data, err = io.ReadAll(io.LimitReader(f, MaxPart)); errors.Is(err, syscall.EIO) {
-		return nil, "the disk cannot read it", nil
+	case errors.Is(err, disk.ErrUnreadable):
+		return nil, "it cannot be read", nil
 	}
 	return data, r.fault(name, data), err
 }

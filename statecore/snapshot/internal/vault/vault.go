@@ -7,18 +7,14 @@ package vault
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/disk"
 )
@@ -35,16 +31,16 @@ const MaxPart = 16 << 20
 
 var partName = regexp.MustCompile(`^[0-9a-f]{64}\.(chunk|leaf|index)$`)
 
-// A Vault is the folder that has the parts.
-type Vault string
+// Folder has the parts.
+const Folder = "vault/parts"
 
-func (v Vault) path(name string) string { return filepath.Join(string(v), name[:2], name) }
+// A Vault is the files among which they are.
+type Vault struct{ Files disk.Files }
+
+func pathOf(name string) string { return path.Join(Folder, name[:2], name) }
 
 // Has reports whether a part is there, without reading it.
-func (v Vault) Has(name string) bool {
-	_, err := os.Stat(v.path(name))
-	return err == nil
-}
+func (v Vault) Has(name string) bool { return v.Files.Has(pathOf(name)) }
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
@@ -58,61 +54,17 @@ func nameOf(kind string, data []byte) string {
 	return digest(data) + kind
 }
 
-// write makes a part appear whole. Its name is durable once its folder is synced.
-func (v Vault) write(name string, data []byte) error {
-	path := v.path(name)
-	if there, err := os.ReadFile(path); err == nil && bytes.Equal(there, data) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return disk.Put(path, disk.ReadOnly, disk.Bytes(data))
-}
-
-// CopyTo puts every part into another vault, as a hard link if it can.
-func (v Vault) CopyTo(ctx context.Context, other Vault) error {
-	return filepath.WalkDir(string(v), func(path string, entry fs.DirEntry, err error) error {
-		if path == string(v) && errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err := errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		target := filepath.Join(string(other), strings.TrimPrefix(path, string(v)))
-		if entry.IsDir() {
-			return os.MkdirAll(target, 0o700)
-		}
-		if halfWritten := strings.HasPrefix(entry.Name(), "."); halfWritten || os.Link(path, target) == nil {
-			return nil
-		}
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(target, data, 0o400)
-	})
+func fileOf(name string, data []byte) disk.File {
+	return disk.File{Name: pathOf(name), Data: data, ReadOnly: true}
 }
 
 // Sweep removes every file but the parts to keep.
 func (v Vault) Sweep(keep map[string]bool) error {
-	swept := map[string]bool{}
-	err := filepath.WalkDir(string(v), func(path string, file fs.DirEntry, err error) error {
-		if err != nil || file.IsDir() || keep[file.Name()] {
-			return err
-		}
-		swept[filepath.Dir(path)] = true
-		return os.Remove(path)
-	})
-	for folder := range swept {
-		if err := disk.SyncFolder(folder); err != nil {
-			return err
-		}
+	paths, err := v.Files.List(Folder)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return v.Files.Remove(slices.DeleteFunc(paths, func(each string) bool { return keep[path.Base(each)] })...)
 }
 
 // A Record is one version of an object. In a leaf it is a line: its entry's number,

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,35 +21,17 @@ const (
 )
 
 // A Writer adds parts. They are durable after Sync.
-type Writer struct {
-	vault   Vault
-	folders map[string]bool
-}
+type Writer struct{ batch disk.Batch }
 
 // NewWriter returns a writer, which is for one goroutine.
-func (v Vault) NewWriter() *Writer { return &Writer{v, map[string]bool{}} }
+func (v Vault) NewWriter() *Writer { return &Writer{disk.Batch{To: v.Files}} }
 
 func (w *Writer) put(kind string, data []byte) (string, error) {
 	name := nameOf(kind, data)
-	// Even if the part is there, whoever wrote it may not have synced yet.
-	w.folders[filepath.Dir(w.vault.path(name))] = true
-	return name, w.vault.write(name, data)
+	return name, w.batch.Add(fileOf(name, slices.Clone(data)))
 }
 
-func (w *Writer) Sync() error {
-	if len(w.folders) == 0 {
-		return nil
-	}
-	// Any of the folders above them may be new too.
-	parent := filepath.Dir(string(w.vault))
-	folders := slices.Collect(maps.Keys(w.folders))
-	for _, folder := range append(folders, string(w.vault), parent, filepath.Dir(parent)) {
-		if err := disk.SyncFolder(folder); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (w *Writer) Sync() error { return w.batch.Flush() }
 
 // Bytes stores content of any length, and returns its root.
 func (w *Writer) Bytes(data []byte) (string, error) {

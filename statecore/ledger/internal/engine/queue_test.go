@@ -1,35 +1,50 @@
-package sqlite
+package engine_test
 
 import (
 	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/internal/testkit/property"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/engine"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/postgres"
+	"github.com/thymus-network/thymus/statecore/ledger/internal/sqlite"
 )
 
 // Whatever the jobs of one batch queue, read, execute and take back, each sees
 // what a table without a queue would show, and the table ends up the same.
 func TestTheQueueCannotBeSeen(t *testing.T) {
-	db, err := Open(filepath.Join(t.TempDir(), "db"), []string{`CREATE TABLE pairs (key TEXT PRIMARY KEY, value INTEGER)`}, func() {})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	const pairs = `CREATE TABLE pairs (key TEXT PRIMARY KEY, value INTEGER)`
+	t.Run("SQLite", func(t *testing.T) {
+		db := testkit.Must(sqlite.Open(filepath.Join(t.TempDir(), "db"), []string{pairs}, func() {}))
+		defer db.Close()
+		checkQueue(t, db.DB)
+	})
+	t.Run("PostgreSQL", func(t *testing.T) {
+		server := testkit.Must(postgres.Connect(t.Context(), pgtest.Start(t).URL("postgres"), func(bool) ([]byte, error) { return nil, nil }))
+		defer server.Close()
+		db := testkit.Must(server.Lead(t.Context(), []string{postgres.Definitions(pairs)}, func() {}))
+		defer db.Close()
+		checkQueue(t, db.DB)
+	})
+}
+
+func checkQueue(t *testing.T, db *engine.DB) {
 	model, entries := map[string]int64{}, int64(0)
-	all := func(r Reader) (got map[string]int64, head int64) {
+	all := func(r engine.Reader) (got map[string]int64, head int64) {
 		var key string
 		var value int64
 		got = map[string]int64{}
-		for range Rows(r, `SELECT * FROM pairs`, nil, &key, &value) {
+		for range engine.Rows(r, `SELECT * FROM pairs`, nil, &key, &value) {
 			got[key] = value
 		}
-		_, _ = Get(r, `SELECT seq FROM heads WHERE seq = (SELECT count(*) FROM entries)`, nil, &head)
+		_, _ = engine.Get(r, `SELECT seq FROM heads WHERE seq = (SELECT count(*) FROM entries)`, nil, &head)
 		return got, head
 	}
 	type step struct{ op, key string }
@@ -39,11 +54,11 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 	})
 	property.Check(t, func(t *rapid.T) {
 		var faults []string
-		perform := func(tx *Tx, s step) (err error) {
-			switch subject := (Subject{ID: s.key}); s.op {
+		perform := func(tx *engine.Tx, s step) (err error) {
+			switch subject := (engine.Subject{ID: s.key}); s.op {
 			case "set":
 				var old int64
-				_, err = Get(About(tx, subject), `SELECT value FROM pairs WHERE key = ?`, []any{s.key}, &old)
+				_, err = engine.Get(engine.About(tx, subject), `SELECT value FROM pairs WHERE key = ?`, []any{s.key}, &old)
 				if old != model[s.key] {
 					faults = append(faults, fmt.Sprint(s, " read ", old, " in ", model))
 				}
@@ -67,9 +82,9 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 			}
 			return err
 		}
-		var batch []*job
+		var batch []func(*engine.Tx) error
 		for _, steps := range rapid.SliceOfN(rapid.SliceOfN(steps, 1, 5), 1, 6).Draw(t, "jobs") {
-			batch = append(batch, &job{done: make(chan struct{}), write: func(tx *Tx) error {
+			batch = append(batch, func(tx *engine.Tx) error {
 				before, entriesBefore := maps.Clone(model), entries
 				for _, s := range steps {
 					if err := perform(tx, s); err != nil {
@@ -78,28 +93,17 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 					}
 				}
 				return nil
-			}})
+			})
 		}
-		late, taken := rapid.IntRange(1, 6).Draw(t, "the job that comes late"), 0
-		next := func() *job {
-			taken++
-			if taken == len(batch) {
-				return nil
-			}
-			if taken == late {
-				_ = db.writer.tx.flushAll()
-			}
-			return batch[taken]
-		}
-		_ = db.between(t.Context(), func(*Tx) error { db.writer.commit(batch[0], next); return nil })
-		_ = db.View(t.Context(), func(s *Snapshot) error {
+		failures := db.CommitTogether(batch, rapid.IntRange(1, 6).Draw(t, "the job that comes late"))
+		_ = db.View(t.Context(), func(s *engine.Snapshot) error {
 			if got, head := all(s); !maps.Equal(got, model) || head != entries {
 				faults = append(faults, fmt.Sprint("stored ", got, head, " for ", model, entries))
 			}
 			return nil
 		})
-		if len(faults) > 0 || slices.ContainsFunc(batch, func(j *job) bool { return errors.Is(j.err, ErrNotStored) }) {
-			t.Fatal(faults, batch[0].err)
+		if len(faults) > 0 || errors.Is(failures, engine.ErrNotStored) {
+			t.Fatal(faults, failures)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package sqlite
+package engine
 
 import (
 	"crypto/rand"
@@ -8,26 +8,27 @@ import (
 	"strings"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/thymus-network/thymus/statecore/chain"
 )
 
-const entriesTable = "entries"
+// entriesTable is how [Tx.Insert] names that table. An entry's rowid is its position among those of all namespaces.
+const entriesTable = "entries (ns, seq, prev, kind, time, salt, commitment, hash, payload, rowid)"
 
 // A Tx is the writer's view of the ledger during one [DB.Update].
 type Tx struct {
 	db    *DB
-	conn  *conn
+	conn  WriteConn
 	heads map[string]chain.Head
+	// position is the last entry's among those of all namespaces, or 0 if it has to be read.
+	position int64
 
 	// Of this batch:
-	appended map[string]bool // namespaces; "" stands for any
-	batch    tally
-	queue    []queued
-	touched  map[Subject]bool
-	// broken is a failure after which SQLite may have rolled back, so that a
+	appended    map[string]bool // namespaces; "" stands for any
+	batch       tally
+	queue       []queued
+	queuedBytes int // of the payloads in it
+	touched     map[Subject]bool
+	// broken is a failure after which the database may have rolled back, so that a
 	// further statement would stand alone. None is run.
 	broken error
 
@@ -42,7 +43,7 @@ type Tx struct {
 	insertions map[insertion]string
 }
 
-func newTx(db *DB, c *conn) *Tx {
+func newTx(db *DB, c WriteConn) *Tx {
 	return &Tx{
 		db: db, conn: c, heads: map[string]chain.Head{}, touched: map[Subject]bool{},
 		byTable: map[string]*tableRows{}, newHeads: map[any][]any{}, insertions: map[insertion]string{},
@@ -60,11 +61,11 @@ func (tx *Tx) run(write func(*Tx) error) (err error) {
 	return write(tx)
 }
 
-func (tx *Tx) each(statement string, args, dest []any, more func() bool) error {
+func (tx *Tx) query(q Query, take func([]any) bool) error {
 	if err := tx.flush(); err != nil {
 		return err
 	}
-	return tx.note(tx.conn.each(statement, args, dest, more))
+	return tx.note(tx.conn.Query(q, take))
 }
 
 // Exec runs a statement that writes.
@@ -73,33 +74,31 @@ func (tx *Tx) Exec(statement string, args ...any) error {
 	if err := tx.save(); err != nil {
 		return err
 	}
-	return notStored(tx.note(tx.conn.exec(statement, args...)))
+	return notStored(tx.note(tx.conn.Exec(statement, args...)))
 }
 
 // must runs a statement without which the transaction cannot go on.
 func (tx *Tx) must(statement string, args ...any) error {
 	if tx.broken == nil {
-		tx.broken = notStored(tx.conn.exec(statement, args...))
+		tx.broken = notStored(tx.conn.Exec(statement, args...))
 	}
 	return tx.broken
 }
 
-// note breaks the transaction if err is one of those on which SQLite may roll back.
+// note breaks the transaction if the database cannot go on with it after err.
 func (tx *Tx) note(err error) error {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch e.Code() & 0xff {
-		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_INTERRUPT:
-			tx.broken = notStored(err)
-		}
+	if err == nil || !tx.conn.Breaks(err) {
+		return err
 	}
-	return err
+	tx.broken = notStored(err)
+	return tx.broken
 }
 
 func notStored(err error) error {
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNotStored, err)
+	if err == nil || errors.Is(err, ErrNotStored) {
+		return err
 	}
-	return nil
+	return fmt.Errorf("%w: %w", ErrNotStored, err)
 }
 
 func (tx *Tx) Head(ns string) (chain.Head, error) {
@@ -122,14 +121,30 @@ func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
 	}
 	rand.Read(e.Salt)
 	e.Seal(tx.db.ID)
-	tx.heads[ns] = chain.Head{Seq: e.Seq, Hash: e.Hash}
 	tx.appended[ns], tx.appended[""] = true, true
 	tx.batch.entries++
 	tx.batch.bytes += len(payload)
-	return e, tx.Insert(entriesTable, ns, e.Seq, e.Prev, kind, e.Time, e.Salt, e.Commitment, e.Hash, string(payload))
+	return e, tx.Store(&e)
 }
 
-// A statement costs SQLite more than a row does, and a savepoint more than
+// Store adds an entry that is sealed already, after all others, and makes it its namespace's head.
+func (tx *Tx) Store(e *chain.Entry) error {
+	if tx.position == 0 {
+		if _, err := Get(tx, `SELECT coalesce(max(rowid), 0) FROM entries`, nil, &tx.position); err != nil {
+			return err
+		}
+	}
+	var payload *string // none if it is erased
+	if len(e.Payload) > 0 {
+		payload = new(string(e.Payload))
+	}
+	tx.position++
+	tx.queuedBytes += len(e.Payload)
+	tx.heads[e.Namespace] = chain.Head{Seq: e.Seq, Hash: e.Hash}
+	return tx.Insert(entriesTable, e.Namespace, e.Seq, e.Prev, e.Kind, e.Time, e.Salt, e.Commitment, e.Hash, payload, tx.position)
+}
+
+// A statement costs a database more than a row does, and a savepoint more than
 // either. So rows wait in a queue, from which a failed write simply takes its
 // own back, and go in together when something could see them: at the next
 // query, at the next other statement, or at the commit.
@@ -140,8 +155,8 @@ type queued struct {
 	values          []any
 }
 
-// maxQueue bounds the memory of a write with very many rows.
-const maxQueue = 4096
+// These bound the memory of a write with very many rows.
+const maxQueue, maxQueuedBytes = 4096, 16 << 20
 
 func (tx *Tx) Insert(table string, values ...any) error {
 	return tx.enqueue(queued{table: table, values: values})
@@ -156,7 +171,7 @@ func (tx *Tx) Delete(statement string, args ...any) error {
 func (tx *Tx) enqueue(q queued) error {
 	tx.wrote = true
 	tx.queue = append(tx.queue, q)
-	if len(tx.queue) >= maxQueue {
+	if len(tx.queue) >= maxQueue || tx.queuedBytes >= maxQueuedBytes {
 		return tx.flush()
 	}
 	return tx.broken
@@ -179,11 +194,11 @@ func About(r Reader, s Subject) Reader {
 
 type pastQueue struct{ tx *Tx }
 
-func (p pastQueue) each(statement string, args, dest []any, more func() bool) error {
+func (p pastQueue) query(q Query, take func([]any) bool) error {
 	if p.tx.broken != nil {
 		return p.tx.broken
 	}
-	return p.tx.note(p.tx.conn.each(statement, args, dest, more))
+	return p.tx.note(p.tx.conn.Query(q, take))
 }
 
 // flush empties the queue, so that the current job can still be undone.
@@ -227,13 +242,14 @@ func (tx *Tx) flushFirst(n int) error {
 		rows.values = rows.values[:0]
 	}
 	for ns, entry := range tx.newHeads {
-		_ = tx.must(`INSERT INTO heads VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET seq = ?2, hash = ?3`, ns, entry[1], entry[7])
+		_ = tx.must(`INSERT INTO heads VALUES (?1, ?2, ?3) ON CONFLICT (ns) DO UPDATE SET seq = ?2, hash = ?3`, ns, entry[1], entry[7])
 	}
 	clear(tx.newHeads)
 	tx.queue = slices.Delete(tx.queue, 0, n)
 	tx.others = 0
 	if len(tx.queue) == 0 {
 		clear(tx.touched)
+		tx.queuedBytes = 0
 	}
 	return tx.broken
 }
@@ -261,7 +277,7 @@ func (tx *Tx) insertion(table string, width, rows int) string {
 	key := insertion{table, rows}
 	if tx.insertions[key] == "" {
 		row := ", (?" + strings.Repeat(", ?", width-1) + ")"
-		// FAIL spares SQLite a journal for the statement; a failure ends the whole transaction anyway.
+		// OR FAIL spares SQLite a journal for the statement; a failure ends the whole transaction anyway.
 		tx.insertions[key] = "INSERT OR FAIL INTO " + table + " VALUES " + strings.Repeat(row, rows)[2:]
 	}
 	return tx.insertions[key]
