@@ -79,7 +79,8 @@ func sessions(dir, name string, count, calls, resultBytes int) (all []*session) 
 				call := s.next()
 				entry := must(w.Append(statecore.DefaultNamespace, ledger.KindEvent, &ledger.Event{Sent: call, Decision: rules.Allow}))
 				answer := event.Event{Op: event.Result, Run: s.run, CallID: call.CallID, Time: call.Time, Result: result}
-				must(w.Append(statecore.DefaultNamespace, ledger.KindEvent, &ledger.Event{Sent: answer, Decision: rules.Allow, Answers: entry.Seq}))
+				stored := &ledger.Event{Sent: answer, Decision: rules.Allow, Answers: entry.Seq}
+				must(w.Append(statecore.DefaultNamespace, ledger.KindEvent, stored))
 			}
 			return nil
 		}))
@@ -105,6 +106,11 @@ func inRotation(node server, all []*session, result string) func() float64 {
 	}
 }
 
+func inSessions(count, calls, resultBytes int) string {
+	each := megabytes(int64(calls * resultBytes))
+	return fmt.Sprintf("a call and its result over HTTP, in %d sessions of %d calls and %s each", count, calls, each)
+}
+
 func longSessions(l *lab) []row {
 	const count, resultBytes = 8, 3000
 	dir, calls := l.ruled(starter.Rules(), nil), 5000/l.shrink
@@ -114,8 +120,7 @@ func longSessions(l *lab) []row {
 	first := timed(1, func(int) { check(long[0].step(node, result)) })
 	took := inTurns(l.rounds, inRotation(node, long, result), inShort)
 	return []row{
-		timeRow(fmt.Sprintf("a call and its result over HTTP, in %d sessions of %d calls and %s each", count, calls, megabytes(int64(calls*resultBytes))),
-			"of 100 calls", took, atMost(1.5)),
+		timeRow(inSessions(count, calls, resultBytes), "of 100 calls", took, atMost(1.5)),
 		{work: "the first in such a session after a restart", ours: span(first)},
 	}
 }
@@ -129,7 +134,7 @@ func manySessions(l *lab) []row {
 	// The few would push the many out of memory, so they come afterwards.
 	took := append(inTurns(6*l.rounds, inMany), inTurns(l.rounds, inRotation(node, many[:4], result))...)
 	return []row{
-		timeRow(fmt.Sprintf("the same in %d sessions of %d calls and %s each", len(many), calls, megabytes(calls*resultBytes)), "in 4", took, atMost(2)),
+		timeRow(inSessions(len(many), calls, resultBytes), "in 4", took, atMost(2)),
 		memoryRow("the node's peak memory with them", memory(node.pid, "VmHWM"), 256),
 	}
 }
@@ -217,7 +222,8 @@ func idleWatchers(l *lab) []row {
 		return ld.rate(l.period)
 	}
 	rates := inTurns(l.rounds, watched, func() float64 { return ld.rate(l.period) })
-	return []row{rateRow(fmt.Sprintf("writes, 4 clients, beside %d watchers that do not read", watchers), "with none", rates[0], rates[1], atLeast(0.8))}
+	work := fmt.Sprintf("writes, 4 clients, beside %d watchers that do not read", watchers)
+	return []row{rateRow(work, "with none", rates[0], rates[1], atLeast(0.8))}
 }
 
 func crowd(l *lab) []row {

@@ -32,8 +32,10 @@ func thingsOf(d rules.Decision) string {
 func TestWorkAheadOfTheWriterChangesNoDecision(t *testing.T) {
 	files := []string{
 		testkit.RefundOnce,
-		`{name: last, match: {tool: "*"}, action: watch, when: 'found(calls().last(3).map(c, [c.args.id, c.status, c.error, text(c.result, 9)]))'}`,
-		`{name: same, match: {tool: "*"}, action: watch, when: 'found([calls("pay", "id", args.id).size(), history().size(), string(now)])'}`,
+		`{name: last, match: {tool: "*"}, action: watch, ` +
+			`when: 'found(calls().last(3).map(c, [c.args.id, c.status, c.error, text(c.result, 9)]))'}`,
+		`{name: same, match: {tool: "*"}, action: watch, ` +
+			`when: 'found([calls("pay", "id", args.id).size(), history().size(), string(now)])'}`,
 		`{name: others, match: {tool: pay}, action: watch, when: 'found([across("refund", "id", args.id, "1h").size()])'}`,
 	}
 	var programs []*rules.Program
@@ -45,7 +47,8 @@ func TestWorkAheadOfTheWriterChangesNoDecision(t *testing.T) {
 	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "choice") }
 	aStep := rapid.Custom(func(t *rapid.T) [2]string {
 		call := "op: call, run: " + pick(t, "a", "a", "b") + ", tool: " + pick(t, "refund", "pay") +
-			", args: {id: " + pick(t, "1", "2", "3") + pick(t, "", "", ", note: "+large) + "}" + pick(t, "", "", ", result: "+large, ", error: late")
+			", args: {id: " + pick(t, "1", "2", "3") + pick(t, "", "", ", note: "+large) + "}" +
+			pick(t, "", "", ", result: "+large, ", error: late")
 		return [2]string{call, pick(t, "", "report", "report", "forget events", "forget runs", "roll back")}
 	})
 	property.Check(t, func(rt *rapid.T) {

@@ -168,7 +168,9 @@ func (c *trailCache) warm(ctx context.Context, db *ledger.DB, id ledger.RunID) (
 	}
 	// It is not given up with one caller, or a run that takes longer than a hook waits would never be read.
 	read := c.reading.DoChan(id.Namespace+"/"+id.Name, func() (any, error) {
-		t, err := ledger.Read(context.WithoutCancel(ctx), db, func(r ledger.Reader) (*cachedTrail, error) { return readTrail(r, id, ledger.End) })
+		t, err := ledger.Read(context.WithoutCancel(ctx), db, func(r ledger.Reader) (*cachedTrail, error) {
+			return readTrail(r, id, ledger.End)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -81,7 +81,8 @@ var tellers = []string{
 func TestARunInOutlineAndARehearsalChangeNoDecision(t *testing.T) {
 	programs := everything.Programs()
 	for i, list := range tellers {
-		programs = append(programs, testkit.Rule(fmt.Sprintf(`{name: teller-%d, match: {tool: "*"}, action: watch, when: 'found(%s)'}`, i, list)))
+		const teller = `{name: teller-%d, match: {tool: "*"}, action: watch, when: 'found(%s)'}`
+		programs = append(programs, testkit.Rule(fmt.Sprintf(teller, i, list)))
 	}
 	set := rules.NewSet(nil, programs...)
 	var examples [][]event.Event
@@ -116,7 +117,8 @@ func withLateResults(t *rapid.T, events []event.Event) (parted []event.Event) {
 		call.CallID, call.Result, call.Returned, call.Error = fmt.Sprint(i), nil, false, ""
 		parted = append(parted, slices.Repeat([]event.Event{call}, rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "tries"))...)
 		if e.Status() != event.Pending {
-			parted = append(parted, event.Event{Op: event.Result, CallID: call.CallID, Result: e.Result, Returned: e.Returned, Error: e.Error})
+			result := event.Event{Op: event.Result, CallID: call.CallID, Result: e.Result, Returned: e.Returned, Error: e.Error}
+			parted = append(parted, result)
 		}
 	}
 	return parted

@@ -94,7 +94,8 @@ func TestLargeRequestsWaitAndSmallOnesPass(t *testing.T) {
 func stall(t *testing.T, s *httptest.Server, sent int) net.Conn {
 	conn := testkit.Must(net.Dial("tcp", s.Listener.Addr().String()))
 	t.Cleanup(func() { conn.Close() })
-	testkit.Must(fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", testLimit, strings.Repeat("x", sent)))
+	const request = "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s"
+	testkit.Must(fmt.Fprintf(conn, request, testLimit, strings.Repeat("x", sent)))
 	return conn
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -152,6 +153,8 @@ type caller struct {
 	authorization string
 	stream        *http.ResponseController
 	more          *bool // see [batcher]
+	// resumesAfter is the cursor of the last message that a stream has had already.
+	resumesAfter int64
 }
 
 type callerKey struct{}
@@ -162,6 +165,7 @@ func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(calle
 func (s *service) untilClosing(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := caller{authorization: r.Header.Get("Authorization"), stream: http.NewResponseController(w), more: new(bool)}
+		c.resumesAfter, _ = strconv.ParseInt(r.Header.Get("Last-Event-ID"), 10, 64) // few have it
 		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
 		done := make(chan struct{})
 		go func() {

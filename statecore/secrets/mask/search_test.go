@@ -27,7 +27,8 @@ func TestASearchFindsWhatEachValueAloneWould(t *testing.T) {
 			search.In(&event.Event{Result: []any{text}})
 		}
 		for _, value := range originals {
-			if want := slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, value) }); search.Found(value) != want {
+			want := slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, value) })
+			if search.Found(value) != want {
 				t.Fatalf("%s is there: %v, but the search says otherwise", value, want)
 			}
 		}
