@@ -37,4 +37,4 @@ func (s *Store) ForgetEvents() { s.recent.removeAll() }
 func (s *Store) ForgetRuns() { s.trails.removeAll() }
 
 // Lose takes an entry's payload away behind the store's back.
-func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}) }
+func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, false) }
