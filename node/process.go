@@ -261,7 +261,7 @@ func (p *process) startTerm(ctx, started context.Context, n *Node, store *statec
 		}
 	}
 	closing, stop := context.WithCancel(context.Background())
-	web, grpc, err := n.handlers(started, serving{guard: p.guard, closing: closing})
+	web, grpc, err := n.handlers(started, serving{p.guard, closing, p.server})
 	local := relay.NewLocal(web, grpc)
 	n.undo = append(n.undo, func() error {
 		drained := local.Close()

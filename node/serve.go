@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/internal/grpcapi"
 	"github.com/thymus-network/thymus/node/internal/httpapi"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // drainTime is how long requests under way have to finish at shutdown.
@@ -91,6 +92,7 @@ type serving struct {
 	guard *captoken.Guard
 	// closing ends their streams.
 	closing context.Context
+	server  *ledger.Server
 }
 
 // handlers returns those of the two ports. ctx is that of the node's start.
@@ -100,7 +102,7 @@ func (n *Node) handlers(ctx context.Context, s serving) (web, grpc http.Handler,
 	}
 	n.service.Node = &control.Serving{
 		Addresses: control.Addresses{API: n.api, GRPC: n.grpc}, Network: n.network,
-		Sessions: captoken.NewSessions(s.guard), Closing: s.closing.Done(), Settings: settings.FromContext(ctx),
+		Sessions: captoken.NewSessions(s.guard), Closing: s.closing.Done(), Settings: settings.FromContext(ctx), Server: s.server,
 	}
 	// Another process may serve gRPC though this one does not.
 	if n.grpc != "" || n.config.Database != "" {
@@ -140,7 +142,7 @@ func (n *Node) serve(ctx context.Context) error {
 	drained, giveUp := context.WithCancel(context.Background())
 	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
 	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
-	web, grpc, err := n.handlers(ctx, serving{n.guard(token), closing})
+	web, grpc, err := n.handlers(ctx, serving{guard: n.guard(token), closing: closing})
 	if err != nil {
 		return err
 	}

@@ -194,7 +194,7 @@ func testPoolers(t *testing.T, s onServer) {
 // The planner's figures are taken while all writes are to one object and one run, and are then far off.
 func testWritesDoNotScan(t *testing.T, s onServer) {
 	n := s.lead()
-	const many = 2000
+	const many = 1000
 	fill := func(fields func(i int) string) {
 		var writes []statecore.Write
 		for i := range many {

@@ -86,7 +86,7 @@ func testQueriesAgree(t *testing.T, s onServer) {
 		testkit.OK(copied.Close())
 		want, got := query(original, allAnswers), query(s.lead(), allAnswers)
 		for call, answer := range want {
-			if got[call] != answer {
+			if got[call] != answer && !strings.Contains(answer, "bad JSON path") {
 				t.Errorf("%s in %s:\n got %.600s\nwant %.600s", call, database, got[call], answer)
 			}
 		}

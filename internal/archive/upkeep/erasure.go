@@ -18,6 +18,8 @@ import (
 type Erased struct {
 	statecore.Erased
 	Copies []MissedCopy `json:"copies,omitempty"`
+	// OnServer is set if the ledger is on PostgreSQL, whose own copies are out of reach.
+	OnServer bool `json:"on_server,omitempty"`
 }
 
 // A MissedCopy is a copy that an erasure could not reach. It has one of LockedUntil and Error.
@@ -38,7 +40,7 @@ func (k *Keeper) Erase(ctx context.Context, e statecore.Erasure) (Erased, error)
 
 // followUp takes an erasure to the copies that can be changed, and names the others.
 func (k *Keeper) followUp(ctx context.Context, erased statecore.Erased) (Erased, error) {
-	done := Erased{Erased: erased}
+	done := Erased{Erased: erased, OnServer: k.store.Term() != nil}
 	copies, err := replica.Copies(k.store, k.Mirrors())
 	if err != nil {
 		return done, err

@@ -28,6 +28,7 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/actor"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
@@ -80,6 +81,7 @@ type Serving struct {
 	Network  Peering
 	Sessions *captoken.Sessions
 	Settings *settings.Report // nil if another program has started the node
+	Server   *ledger.Server   // nil if the ledger is in a file
 	Closing  <-chan struct{}
 }
 

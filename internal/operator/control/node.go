@@ -21,6 +21,15 @@ type Identity struct {
 	API     string     `json:"api,omitempty"`
 	GRPC    string     `json:"grpc,omitempty"`
 	Peers   int        `json:"peers"`
+	Shared  *Shared    `json:"shared,omitempty"`
+}
+
+// Shared is how a running node stands whose ledger is on a server.
+type Shared struct {
+	Database string `json:"database"`
+	// Writer is the API of the process that writes, as its own machine reaches it.
+	Writer    string `json:"writer"`
+	Processes int    `json:"processes"`
 }
 
 var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Identity, error) {
@@ -29,7 +38,13 @@ var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Ident
 		return Identity{ID: s.ID(), Addrs: []string{}}, nil
 	}
 	at := n.reachedAt(ctx)
-	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}, nil
+	id := Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}
+	if n.Server == nil {
+		return id, nil
+	}
+	situation, err := n.Server.Look(ctx)
+	id.Shared = &Shared{Database: n.Server.String(), Writer: n.API, Processes: situation.Processes}
+	return id, err
 })
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.

@@ -50,6 +50,10 @@ const settings = "daily_enforcements: 1000000\nsnapshot_every: 10s\nscrub_every:
 var alarming = regexp.MustCompile(`(?s)(panic|fatal error|DATA RACE).*`)
 
 func newPeer(t *testing.T, name, dir string, dials ...*peer) *peer {
+	return newPeerWith(t, name, dir, settings, dials...)
+}
+
+func newPeerWith(t *testing.T, name, dir, settings string, dials ...*peer) *peer {
 	p := &peer{t: t, name: name, dir: dir, logFile: filepath.Join(t.TempDir(), "log"), dials: dials}
 	testkit.OK(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(settings), 0o600))
 	p.start()

@@ -154,6 +154,9 @@ func printErased(out *term.Printer, erased upkeep.Erased) {
 	for _, kept := range erased.Kept {
 		out.Line("Kept entry %d of namespace %s: %s.", kept.Seq, kept.Namespace, kept.Reason)
 	}
+	if erased.OnServer && erased.Count > 0 {
+		out.Line("PostgreSQL's write-ahead log, archives and backups keep their copies until they expire.")
+	}
 	for _, c := range erased.Copies {
 		if c.Error == "" {
 			out.Line("The locked mirror %s keeps its copy. You can delete that from %s.", c.Where, cli.LocalTime(c.LockedUntil))

@@ -102,6 +102,9 @@ func printIdentity(a *cli.App, id control.Identity) {
 			rows = append(rows, []any{"p2p", addr})
 		}
 		rows = append(rows, []any{"peers", id.Peers})
+		if s := id.Shared; s != nil {
+			rows = append(rows, []any{"ledger", s.Database}, []any{"processes", s.Processes}, []any{"writer", s.Writer})
+		}
 	} else {
 		rows = append(rows, []any{"node", "not running"})
 	}

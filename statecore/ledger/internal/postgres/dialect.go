@@ -18,7 +18,7 @@ import (
 const functions = `
 CREATE FUNCTION member(document text, path text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT COST 1000 AS $$
 DECLARE
-	steps text[] := string_to_array(btrim(translate(path, '$[]', '..'), '.'), '.');
+	steps text[] := string_to_array(ltrim(translate(path, '$[]', '..'), '.'), '.');
 	found json := replace(replace(document, '\\', '\u005c'), '\u', '\\u')::json #> steps;
 	spelt text := replace(replace(found #>> '{}', '\u0001', '\u0001\u0002'), '\u0000', '\u0001\u0001');
 BEGIN

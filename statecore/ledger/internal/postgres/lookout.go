@@ -49,7 +49,7 @@ const selectStanding = `SELECT coalesce(writer.pid, 0), (SELECT count(*) ` + loc
 func (d *Database) Look(ctx context.Context) (Standing, error) {
 	d.looking.Lock()
 	defer d.looking.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, lookTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookTime) // to cut it short would cost the session
 	defer cancel()
 	standing, err := d.look(ctx)
 	if err != nil {

@@ -178,7 +178,7 @@ func explain(err error) error {
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch refusal.Code[:2] {
-		case "08", "25", "53", "57", "58": // the connection, a standby, resources, a shutdown, the system
+		case "08", "53", "57", "58": // the connection, resources, a shutdown, the system
 		default:
 			return fmt.Errorf("PostgreSQL: %w", err)
 		}

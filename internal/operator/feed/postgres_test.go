@@ -1,0 +1,9 @@
+package feed_test
+
+import (
+	"testing"
+
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
+)
+
+func TestAllOnPostgreSQL(t *testing.T) { pgtest.RunAgain(t) }
