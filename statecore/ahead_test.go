@@ -20,11 +20,11 @@ import (
 )
 
 func thingsOf(d rules.Decision) string {
-	text := string(d.Action)
+	parts := []string{string(d.Action)}
 	for _, h := range d.Hits {
-		text += fmt.Sprint(" ", h.Program.Name, h.Err, h.Things)
+		parts = append(parts, fmt.Sprint(h.Program.Name, h.Err, h.Things))
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 // Agents share a run, so each one's work ahead of the writer is often overtaken, and meanwhile the store

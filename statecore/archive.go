@@ -28,10 +28,18 @@ type runSoFar struct {
 	*rules.Trail
 }
 
-// lookBack opens a run in a view. Its caller must check v.unread afterwards.
+// lookBack opens a run in a view. An event that cannot be loaded fails that view as a whole.
 func (v View) lookBack(ns string, t *cachedTrail, r *rules.Rehearsal) runSoFar {
 	view := func(read func(ledger.Reader) error) error { return read(v.db) }
 	return archive{ns, t, v.store.recent, view, v.unread}.open(r)
+}
+
+// unlessUnread returns the error of some work in v, or the failure to load an event, which voids that work.
+func (v View) unlessUnread(err error) error {
+	if *v.unread != nil {
+		return *v.unread
+	}
+	return err
 }
 
 func (a archive) open(r *rules.Rehearsal) runSoFar { return runSoFar{a.trail, a.trail.Trail(a, r)} }

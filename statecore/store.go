@@ -19,7 +19,6 @@
 package statecore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -236,8 +235,7 @@ func (v View) Ledger() ledger.Reader { return v.db }
 func (s *Store) View(ctx context.Context, read func(View) error) error {
 	return s.db.View(ctx, func(r ledger.Reader) error {
 		v := View{store: s, db: r, unread: new(error)}
-		err := read(v)
-		return cmp.Or(*v.unread, err)
+		return v.unlessUnread(read(v))
 	})
 }
 
@@ -275,9 +273,8 @@ type Tx struct {
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(w ledger.Writer) error {
 		tx := &Tx{View: View{store: s, db: w.Reader, replaced: new(ledger.Latest), unread: new(error)}, w: w}
-		err := write(tx)
-		if err != nil || *tx.unread != nil || !tx.rulesChanged {
-			return cmp.Or(*tx.unread, err)
+		if err := tx.unlessUnread(write(tx)); err != nil || !tx.rulesChanged {
+			return err
 		}
 		return tx.reloadRules()
 	})
