@@ -39,6 +39,7 @@ var trials = []trial{
 	{"verify", verify},
 	{"start", startUp},
 	{"agentstate", agentStateLoad},
+	{"postgres", onPostgreSQL},
 }
 
 func main() {

@@ -25,7 +25,7 @@ metadata:
   name: thymus
 spec:
   serviceName: thymus
-  # A second replica would be another node, with its own ledger and identity.
+  # A second replica would be another node, with its own ledger and identity. See kubernetes-replicated.yaml.
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/name: thymus}

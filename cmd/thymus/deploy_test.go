@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -21,6 +22,7 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 )
 
 // These tests run what the deployment files say as plain processes. A folder stands
@@ -93,50 +95,97 @@ func (c *container) checkAccess() {
 	testkit.Equal(c.t, "without and with the token", []int{c.status(route, ""), c.status(route, deployedToken)}, "[401 404]")
 }
 
+// A composeProject is a Compose file, with a folder for each volume.
+type composeProject struct {
+	Services map[string]struct {
+		Entrypoint, Command, Volumes []string
+		Environment                  map[string]string
+	}
+	t          *testing.T
+	root       string
+	containers map[string]*container
+	// local has pairs of what the file says, and what stands for it here.
+	local []string
+}
+
+var composeServices = []string{"a", "b", "c"}
+
+func readCompose(t *testing.T, name string, local ...string) *composeProject {
+	p := &composeProject{t: t, root: t.TempDir(), containers: map[string]*container{}}
+	testkit.OK(yaml.Unmarshal(testkit.Must(os.ReadFile("../../packaging/"+name)), p))
+	p.mount(p.root, "setup")
+	p.local = append(local, "$$", "$", "/nodes", p.root+"/nodes", instructions("USER")[0], fmt.Sprint(os.Getuid(), ":", os.Getgid()))
+	for _, name := range composeServices {
+		c := newContainer(t, filepath.Join(p.root, name))
+		p.mount(c.root, name)
+		p.containers[name] = c
+		p.local = append(p.local, "/dns4/"+name+"/tcp/4701", "/dns4/localhost/tcp/"+c.p2p)
+	}
+	return p
+}
+
+func (p *composeProject) mount(into, service string) {
+	for _, volume := range p.Services[service].Volumes {
+		name, path, _ := strings.Cut(volume, ":")
+		testkit.OK(os.MkdirAll(filepath.Join(p.root, "volumes", name), 0o755))
+		testkit.OK(os.MkdirAll(filepath.Dir(into+path), 0o755))
+		testkit.OK(os.Symlink(filepath.Join(p.root, "volumes", name), into+path))
+	}
+}
+
+func (p *composeProject) environment(service string) (env []string) {
+	for key, value := range p.Services[service].Environment {
+		value = regexp.MustCompile(`\$\{.*}`).ReplaceAllString(value, deployedToken)
+		env = append(env, key+"="+strings.NewReplacer(p.local...).Replace(value))
+	}
+	return env
+}
+
+func (p *composeProject) runSetup() {
+	setup := p.Services["setup"]
+	cmd := exec.Command(setup.Entrypoint[0], setup.Entrypoint[1], strings.NewReplacer(p.local...).Replace(setup.Command[0]))
+	cmd.Env = append(os.Environ(), p.environment("setup")...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		p.t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+// checkOneNode has one process go, and the others know what it was told.
+func checkOneNode(t *testing.T, processes ...*container) {
+	first := processes[0]
+	first.do("rule", "add", "../../examples/refunds/refund-once.yaml")
+	first.kill()
+	for _, p := range processes[1:] {
+		testkit.Eventually(t, "readiness", func() bool { return p.status("http://127.0.0.1:8080/health", "") == http.StatusOK })
+		p.checkAccess()
+		testkit.Equal(t, "the identity and the rules", []any{p.ID, len(ask[[]any](p.peer, "rule", "list"))}, []any{first.ID, 1})
+	}
+}
+
+func TestComposeProcessesAreOneNode(t *testing.T) {
+	t.Parallel()
+	project := readCompose(t, "compose-replicated.yaml", "postgres:5432/thymus", pgtest.Start(t).Address+"/postgres")
+	project.runSetup()
+	var processes []*container
+	for _, name := range composeServices {
+		project.containers[name].run(execForm("CMD"), project.environment(name))
+		processes = append(processes, project.containers[name])
+	}
+	checkOneNode(t, processes...)
+}
+
 func TestComposeNodesFindAndTrustEachOther(t *testing.T) {
 	t.Parallel()
-	var file struct {
-		Services map[string]struct {
-			Entrypoint, Command, Volumes []string
-			Environment                  map[string]string
-		}
-	}
-	testkit.OK(yaml.Unmarshal(testkit.Must(os.ReadFile("../../packaging/compose.yaml")), &file))
-	root, setup := t.TempDir(), file.Services["setup"]
-	mount := func(into string, volumes []string) {
-		for _, volume := range volumes {
-			name, path, _ := strings.Cut(volume, ":")
-			testkit.OK(os.MkdirAll(filepath.Join(root, "volumes", name), 0o755))
-			testkit.OK(os.MkdirAll(filepath.Dir(into+path), 0o755))
-			testkit.OK(os.Symlink(filepath.Join(root, "volumes", name), into+path))
-		}
-	}
-	mount(root, setup.Volumes)
-	names, nodes := []string{"a", "b", "c"}, map[string]*container{}
-	local := []string{"$$", "$", "/nodes", root + "/nodes", instructions("USER")[0], fmt.Sprint(os.Getuid(), ":", os.Getgid())}
-	for _, name := range names {
-		nodes[name] = newContainer(t, filepath.Join(root, name))
-		mount(nodes[name].root, file.Services[name].Volumes)
-		local = append(local, "/dns4/"+name+"/tcp/4701", "/dns4/localhost/tcp/"+nodes[name].p2p)
-	}
-	runSetup := func() {
-		script := strings.NewReplacer(local...).Replace(setup.Command[0])
-		if out, err := exec.Command(setup.Entrypoint[0], setup.Entrypoint[1], script).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
-	}
+	project := readCompose(t, "compose.yaml")
+	root, names, nodes := project.root, composeServices, project.containers
 	// The second time is as after a setup that was cut short.
-	runSetup()
+	project.runSetup()
 	testkit.OK(os.Remove(filepath.Join(root, "nodes/a/joined")))
-	runSetup()
+	project.runSetup()
 
 	healthcheck := regexp.MustCompile(`http://[^"]+`).FindString(instructions("HEALTHCHECK")[0])
 	for _, name := range names {
-		var env []string
-		for key, value := range file.Services[name].Environment {
-			env = append(env, key+"="+regexp.MustCompile(`\$\{THYMUS_AGENT_TOKEN.*}`).ReplaceAllString(value, deployedToken))
-		}
-		nodes[name].run(execForm("CMD"), env)
+		nodes[name].run(execForm("CMD"), project.environment(name))
 		testkit.Equal(t, "health", nodes[name].status(healthcheck, ""), http.StatusOK)
 		nodes[name].checkAccess()
 	}
@@ -159,46 +208,77 @@ func TestComposeNodesFindAndTrustEachOther(t *testing.T) {
 	}
 }
 
-func TestKubernetesPodStartsAndAnswersItsProbes(t *testing.T) {
-	t.Parallel()
-	type probe struct {
-		Get struct{ Path string } `yaml:"httpGet"`
-	}
-	var manifest struct {
-		Data map[string]string
-		Spec struct {
-			Template struct {
-				Spec struct {
-					Containers []struct {
-						Args      []string
-						Env       []struct{ Name, Value string }
-						Startup   probe `yaml:"startupProbe"`
-						Readiness probe `yaml:"readinessProbe"`
-						Liveness  probe `yaml:"livenessProbe"`
-					}
+type probe struct {
+	Get struct{ Path string } `yaml:"httpGet"`
+}
+
+// A manifest is all of a file's documents, read into one.
+type manifest struct {
+	Data map[string]string
+	Spec struct {
+		Replicas int
+		Template struct {
+			Spec struct {
+				Init       []struct{ Command []string } `yaml:"initContainers"`
+				Containers []struct {
+					Args      []string
+					Env       []struct{ Name, Value string }
+					Startup   probe `yaml:"startupProbe"`
+					Readiness probe `yaml:"readinessProbe"`
+					Liveness  probe `yaml:"livenessProbe"`
 				}
 			}
 		}
 	}
-	for document := range bytes.SplitSeq(testkit.Must(os.ReadFile("../../packaging/kubernetes.yaml")), []byte("\n---\n")) {
-		testkit.OK(yaml.Unmarshal(document, &manifest))
+}
+
+func readManifest(name string) (m manifest) {
+	for document := range bytes.SplitSeq(testkit.Must(os.ReadFile("../../packaging/"+name)), []byte("\n---\n")) {
+		testkit.OK(yaml.Unmarshal(document, &m))
 	}
-	c, spec := newContainer(t, t.TempDir()), manifest.Spec.Template.Spec.Containers[0]
+	return m
+}
+
+// runPod takes the variables that the cluster would supply, and the folder that stands for the secret with the keys.
+func (m manifest) runPod(t *testing.T, supplied map[string]string, keys string) *container {
+	c, spec := newContainer(t, t.TempDir()), m.Spec.Template.Spec.Containers[0]
 	testkit.OK(os.MkdirAll(c.local("/etc/thymus"), 0o755))
-	for name, text := range manifest.Data {
+	for name, text := range m.Data {
 		testkit.OK(os.WriteFile(c.local("/etc/thymus/"+name), []byte(text), 0o444))
+	}
+	for _, first := range m.Spec.Template.Spec.Init {
+		testkit.OK(os.Symlink(keys, c.local("/etc/thymus-keys")))
+		testkit.OK(exec.Command(first.Command[0], first.Command[1], c.local(first.Command[2])).Run())
 	}
 	var env []string
 	for _, v := range spec.Env {
-		if v.Value == "" { // it comes from the secret
-			v.Value = deployedToken
-		}
-		env = append(env, v.Name+"="+v.Value)
+		value := strings.NewReplacer("$(POD_IP)", "127.0.0.1", "4702", freePort()).Replace(v.Value)
+		env = append(env, v.Name+"="+cmp.Or(value, supplied[v.Name]))
 	}
 	c.run(spec.Args, env)
 	for _, p := range []probe{spec.Startup, spec.Readiness, spec.Liveness} {
-		testkit.Equal(t, p.Get.Path, c.status("http://127.0.0.1:8080"+p.Get.Path, ""), http.StatusOK)
+		if p.Get.Path != "" {
+			testkit.Equal(t, p.Get.Path, c.status("http://127.0.0.1:8080"+p.Get.Path, ""), http.StatusOK)
+		}
 	}
 	c.checkAccess()
+	return c
+}
+
+func TestKubernetesPodStartsAndAnswersItsProbes(t *testing.T) {
+	t.Parallel()
+	c := readManifest("kubernetes.yaml").runPod(t, map[string]string{"THYMUS_AGENT_TOKEN": deployedToken}, "")
 	testkit.Equal(t, "the settings", ask[nodecmd.SettingsInEffect](c.peer, "config").File, c.local("/etc/thymus/config.yaml"))
+}
+
+func TestKubernetesReplicasAreOneNode(t *testing.T) {
+	t.Parallel()
+	m, keys := readManifest("kubernetes-replicated.yaml"), t.TempDir()
+	testkit.Must(exec.Command("thymus", "key", "files", "--data", keys).Output())
+	supplied := map[string]string{"THYMUS_AGENT_TOKEN": deployedToken, "THYMUS_DATABASE": pgtest.Start(t).URL("postgres")}
+	var pods []*container
+	for range m.Spec.Replicas {
+		pods = append(pods, m.runPod(t, supplied, keys))
+	}
+	checkOneNode(t, pods...)
 }

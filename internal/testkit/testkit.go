@@ -76,9 +76,9 @@ func Capsule() capsule.Capsule {
 	}
 }
 
-// Store opens a store in dir until the test ends. Within [pgtest.RunAgain], its ledger is on PostgreSQL.
+// Store opens a store in dir until the test ends. Within [pgtest.RunAgain], a new ledger is on PostgreSQL.
 func Store(t testing.TB, dir string) *statecore.Store {
-	if url := pgtest.Database(); url != "" {
+	if url := pgtest.Database(); url != "" && !statecore.InFile(dir) {
 		return StoreOn(t, pgtest.Schema(url, dir), dir)
 	}
 	s := Must(statecore.Create(dir))

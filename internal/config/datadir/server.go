@@ -93,6 +93,15 @@ func (d Dir) ServerToMoveTo(ctx context.Context, url string, ifEmpty func() erro
 	return server, err
 }
 
+// SharedFiles returns the paths of those that each of a node's processes needs. It makes any that is missing.
+func (d Dir) SharedFiles() (paths []string, _ error) {
+	for _, name := range sharedFiles {
+		paths = append(paths, d.Path(name))
+	}
+	_, err := d.SharedSecret()
+	return paths, err
+}
+
 // SharedSecret is what only the processes of one node have. It makes any of their files that is missing.
 // The operator's token is no part of it, so that it can be replaced.
 func (d Dir) SharedSecret() ([]byte, error) {

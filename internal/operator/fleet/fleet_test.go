@@ -235,7 +235,7 @@ func TestTroublesAreShownAndToldOnce(t *testing.T) {
 	testkit.Equal(t, "the next alert", h.warnings(w)[3:], "[acme: alice: gone quiet; see: thymus fleet]")
 
 	testkit.OK(h.board.save())
-	restarted := party{New(h.System, h.dir), t}
+	restarted := party{New(h.System, datadir.Dir(h.Store.Dir())), t}
 	testkit.Equal(t, "after a restart", restarted.view().Members[0].Suspended, true)
 }
 

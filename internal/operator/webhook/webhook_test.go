@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/alerts"
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -183,7 +183,7 @@ func TestDamagedFilesLoseNoAlert(t *testing.T) {
 	h, _ := f.add("w", l.url)
 	f.raise(0, 2)
 	for content, want := range map[string]string{`{"after":`: "2 ", `{"after":99}`: "2 ", `{"version":2}`: "0 newer release"} {
-		testkit.OK(os.WriteFile(f.files(h).folder.Path(h.ID+progressFile), []byte(content), 0o600))
+		testkit.OK(f.Store.Files().Write(disk.File{Name: f.files(h).name(progressFile), Data: []byte(content)}))
 		s := testkit.Must(f.List(t.Context()))[0]
 		if waiting, why, _ := strings.Cut(want, " "); fmt.Sprint(s.Waiting) != waiting || !strings.Contains(s.Error, why) {
 			t.Errorf("%s: got %+v", content, s)

@@ -14,6 +14,7 @@
       - thymus alias|trust add|remove
       - thymus audit erase|retain
       - thymus backup create
+      - thymus move
       - thymus review --waive|--failed|-i|--interactive
       - thymus incident --choose|--discard|-i|--interactive
       - thymus incident|learn --author

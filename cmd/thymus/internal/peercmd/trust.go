@@ -61,7 +61,27 @@ func noteOn(p registry.Publisher) string {
 }
 
 func Key(a *cli.App) *cobra.Command {
-	return cli.Group("key", "Rotate or revoke this node's publisher key", keyRotate(a), keyRevoke(a), keyPEM(a))
+	return cli.Group("key", "Rotate or revoke this node's publisher key", keyRotate(a), keyRevoke(a), keyPEM(a), keyFiles(a))
+}
+
+func keyFiles(a *cli.App) *cobra.Command {
+	return a.Command(&cobra.Command{
+		Use:   "files",
+		Short: "List the files that each process of one node needs, and make any that is missing",
+		Long: `Several processes on PostgreSQL are one node only if their data directories have the
+same keys and token. This opens no ledger, so it can make them before the first starts.`,
+		Example: "  thymus key files --data keys",
+	}, func([]string) error {
+		dir, err := a.Dir()
+		if err != nil {
+			return err
+		}
+		paths, err := dir.SharedFiles()
+		if err == nil {
+			cli.PrintList(a, paths, "", []any{"FILE"}, func(path string) []any { return []any{path} })
+		}
+		return err
+	})
 }
 
 func keyRotate(a *cli.App) *cobra.Command {

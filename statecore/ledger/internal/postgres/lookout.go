@@ -12,7 +12,7 @@ const (
 	// heartbeat is how often the writer shows that it is alive, and makes sure that it still has the lock.
 	heartbeat = 500 * time.Millisecond
 	// patience is how long it may be silent before its session is ended.
-	patience = 4 * time.Second
+	patience = 3500 * time.Millisecond
 	// lookTime bounds one look at the lock.
 	lookTime = 2 * time.Second
 )

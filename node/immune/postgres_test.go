@@ -1,9 +1,0 @@
-package immune_test
-
-import (
-	"testing"
-
-	"github.com/thymus-network/thymus/internal/testkit/pgtest"
-)
-
-func TestAllOnPostgreSQL(t *testing.T) { pgtest.RunAgain(t) }
