@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -21,7 +23,6 @@ import (
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
-	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/node/internal/p2p"
@@ -74,6 +75,11 @@ type Config struct {
 	Agents func([]statecore.Installed) []fleet.Agent `json:"-"`
 	// Background marks a node that Thymus has started by itself. See [Node.Wait].
 	Background bool
+	// IdleAfter is how long such a node stays with nothing to do, and SettingsDigest how commands know its settings for theirs.
+	IdleAfter      time.Duration
+	SettingsDigest string
+	// Hooks, if set, returns what answers whole payloads of this machine's hooks, and says whether one ran out of time.
+	Hooks func(*control.Client, datadir.Dir) func(http.ResponseWriter, *http.Request) (late bool) `json:"-"`
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.
 	Log *slog.Logger
 }
@@ -84,6 +90,10 @@ type Node struct {
 	network *peering
 	api     string
 	grpc    string
+
+	claimed  os.FileInfo // the lock that makes the directory this node's
+	onDemand bool
+	tenure   tenure
 
 	// undo holds what Close must do, in the order that it was set up.
 	undo  []func() error
@@ -96,7 +106,10 @@ type Node struct {
 func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen = cmp.Or(c.Listen, DefaultListen)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	n := &Node{config: c}
+	n := &Node{config: c, tenure: tenure{files: map[string]os.FileInfo{}, over: make(chan struct{}), lastUsed: time.Now()}}
+	if n.onDemand = c.Background && !n.dir().KeptRunning(); n.onDemand {
+		n.config = c.forDemand()
+	}
 	steps := []func(context.Context) error{n.checkListen, n.checkDir, n.claimDir, n.openStore, n.join, n.work, n.notify, n.serve, n.watch}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -143,13 +156,16 @@ func (n *Node) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := n.dir().Withdraw(); err != nil {
-		return err
+	// A command that has the store goes on answering agents meanwhile.
+	if running, _ := n.dir().Running(); !running.Holder {
+		if err := n.dir().Withdraw(); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeWait)
 	defer cancel()
 	store, err := statecore.Create(n.config.Dir)
-	for errors.Is(err, statecore.ErrLocked) && worker.Sleep(ctx, 20*time.Millisecond) {
+	for errors.Is(err, statecore.ErrLocked) && worker.Sleep(ctx, 20*time.Millisecond) && !n.dirGone() {
 		store, err = statecore.Create(n.config.Dir)
 	}
 	if err != nil {
@@ -211,11 +227,14 @@ func Scratch(ctx context.Context, dir string, enforce []*rules.Program, aliases 
 // work starts all that follows the store by itself: the cycle, upkeep, fleets, peering, feeds and the search index.
 func (n *Node) work(ctx context.Context) error {
 	service, log := n.service, n.config.Log
-	if err := rulebook.FollowRelease(ctx, service.Store); err != nil {
+	if err := service.FollowRelease(ctx); err != nil {
 		log.Warn("the packs could not be brought up to this release", "error", err)
 	}
-	memory := search.Memory{Store: service.Store, Registry: service.Registry}
-	n.undo = append(n.undo, n.windDown)
+	if !n.onDemand {
+		n.undo = append(n.undo, n.windDown)
+		memory := search.Memory{Store: service.Store, Registry: service.Registry}
+		n.inBackground(func(ctx context.Context) { memory.KeepUp(ctx, log) })
+	}
 	n.inBackground(
 		func(ctx context.Context) { service.Run(ctx, log) },
 		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
@@ -225,7 +244,6 @@ func (n *Node) work(ctx context.Context) error {
 		n.network.logProgress,
 		n.pollFeeds,
 		(&outageWatch{store: service.Store, dir: n.dir(), log: log}).run,
-		func(ctx context.Context) { memory.KeepUp(ctx, log) },
 	)
 	return nil
 }
@@ -249,8 +267,8 @@ const windDownTime = 20 * time.Second
 
 // windDown loses nothing if it fails, as the ledger has it all, so it only logs that.
 func (n *Node) windDown() error {
-	if n.api == "" {
-		return nil // it has not served
+	if n.api == "" || n.dirGone() {
+		return nil // it has not served, or has nowhere to write
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), windDownTime)
 	defer cancel()

@@ -30,14 +30,18 @@ const (
 // notify starts what tells the operator: webhooks and metrics.
 func (n *Node) notify(ctx context.Context) error {
 	service, log := n.service, n.config.Log
+	webhooks := webhook.NewDispatcher(webhook.Book{Store: service.Store, Registry: service.Registry}, service.Metrics, log)
+	n.inBackground(webhooks.Run)
+	if n.onDemand {
+		return nil // nobody can scrape it
+	}
 	figures, err := metrics.OfLedger(ctx, service.Store)
 	if err != nil {
 		return err
 	}
 	service.Metrics.MustRegister(figures, n.network.host.Meters)
 	service.Metrics.MustRegister(n.network.figures()...)
-	webhooks := webhook.NewDispatcher(webhook.Book{Store: service.Store, Registry: service.Registry}, service.Metrics, log)
-	n.inBackground(webhooks.Run, func(ctx context.Context) {
+	n.inBackground(func(ctx context.Context) {
 		worker.Worker{Name: "metrics", Wake: worker.Always, Pause: countPause, Work: figures.KeepUp}.Run(ctx, log)
 	})
 	return nil
@@ -45,9 +49,8 @@ func (n *Node) notify(ctx context.Context) error {
 
 // watch starts the alerts for what rules do. Their links need the address that the node serves.
 func (n *Node) watch(context.Context) error {
-	lookout := alerts.NewWatcher(n.service.Store)
-	lookout.URL = cmp.Or(n.config.PublicURL, n.api)
-	look := func(ctx context.Context) error { return lookout.Look(ctx, time.Now()) }
+	url := cmp.Or(n.config.PublicURL, n.api)
+	look := func(ctx context.Context) error { return n.service.NoticeViolations(ctx, url) }
 	n.inBackground(func(ctx context.Context) {
 		worker.Worker{Name: "alerts", Wake: worker.Always, Pause: lookPause, Work: look}.Run(ctx, n.config.Log)
 	})

@@ -15,7 +15,7 @@ const firstPort, ports = 20_000, 10_000
 
 // startHost takes the port that peers were told last time again, if it is free.
 func (n *Node) startHost(config p2p.Config) (host *p2p.Host, err error) {
-	if len(config.Listen) > 0 {
+	if len(config.Listen) > 0 || n.onDemand {
 		return p2p.Start(config)
 	}
 	var choices []string

@@ -100,7 +100,7 @@ func (n *Node) serve(ctx context.Context) error {
 	// Both servers share the time to drain, which starts when streams are told to end.
 	drained, giveUp := context.WithCancel(context.Background())
 	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
-	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
+	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.withdraw) }()
 
 	if n.config.GRPC != "" {
 		listener, addr, err := listen(n.config.GRPC, "--grpc")
@@ -110,22 +110,52 @@ func (n *Node) serve(ctx context.Context) error {
 		n.grpc = addr
 		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.service.Store, n.service.Metrics, guard, closing.Done()), true)
 	}
-	listener, addr, err := listen(n.config.Listen, "--listen")
-	if err != nil {
-		return err
+	running := datadir.Running{PID: os.Getpid(), AgentToken: captoken.LocalAgentToken(token), Background: n.describe()}
+	var own, web net.Listener
+	if own, err = n.listenOnSocket(); err != nil {
+		n.config.Log.Warn("the data directory can have no socket, so hooks take a slower way", "error", err)
 	}
-	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr, AgentToken: captoken.LocalAgentToken(token)}
-	if webTLS != nil {
-		running.API = "https://" + addr
-		running.Certificate = webTLS.Certificates[0].Certificate[0]
+	if !n.onDemand || own == nil {
+		var addr string
+		if web, addr, err = listen(n.config.Listen, "--listen"); err != nil {
+			return err
+		}
+		running.API = "http://" + addr
+		if webTLS != nil {
+			running.API = "https://" + addr
+			running.Certificate = webTLS.Certificates[0].Certificate[0]
+		}
 	}
-	n.api = running.API
+	if !n.onDemand {
+		n.api = running.API
+	}
 	n.service.Node = &control.Serving{
 		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
-		Settings: settings.FromContext(ctx),
+		Settings: settings.FromContext(ctx), OnDemand: n.onDemand,
 	}
-	n.run(drained, listener, webTLS, httpapi.New(n.service, guard, n.dir()), false)
-	return n.dir().Announce(running)
+	api := httpapi.New(n.service, guard, n.dir())
+	ownRoutes := n.forOwnMachine(api, guard)
+	if n.onDemand {
+		api = ownRoutes
+	}
+	if own != nil {
+		n.run(drained, own, nil, ownRoutes, false)
+	}
+	if web != nil {
+		n.run(drained, web, webTLS, api, false)
+	}
+	if err := n.dir().Announce(running); err != nil {
+		return err
+	}
+	n.noteSources()
+	return nil
+}
+
+func (n *Node) withdraw() error {
+	if n.dirGone() {
+		return nil
+	}
+	return n.dir().Withdraw()
 }
 
 // listen also returns the address at which this machine reaches the listener.

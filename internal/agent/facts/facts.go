@@ -25,6 +25,11 @@ const maxPath = 1024
 // Gather returns the facts for a call that is about to be made on this machine, or nil if there are none.
 // It runs git only for a call that deletes or replaces something that is there.
 func Gather(ctx context.Context, call *event.Event) *event.Facts {
+	return GatherFor(ctx, call, os.TempDir())
+}
+
+// GatherFor is [Gather] for an agent that may have another temporary folder than this process.
+func GatherFor(ctx context.Context, call *event.Event, tempDir string) *event.Facts {
 	if !filepath.IsAbs(call.Context.Cwd) {
 		return nil
 	}
@@ -41,7 +46,7 @@ func Gather(ctx context.Context, call *event.Event) *event.Facts {
 		}
 		at := slices.IndexFunc(facts.Files, func(known event.FileFacts) bool { return known.Path == file.Path })
 		if at < 0 {
-			described, ok := describe(file.Path, call.Context.Home)
+			described, ok := describe(file.Path, call.Context.Home, tempDir)
 			if !ok || len(facts.Files) == event.MaxFileFacts {
 				continue
 			}
@@ -71,12 +76,12 @@ func isPlain(file effect.File) bool {
 	return file.Host == "" && filepath.IsAbs(file.Path) && len(file.Path) <= maxPath && !strings.ContainsAny(file.Path, "*?[{$(")
 }
 
-func describe(path, home string) (_ event.FileFacts, ok bool) {
+func describe(path, home, tempDir string) (_ event.FileFacts, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return event.FileFacts{}, false
 	}
-	facts := event.FileFacts{Path: path, Exists: err == nil, Temporary: isTemporary(realPath(path), realPath(home))}
+	facts := event.FileFacts{Path: path, Exists: err == nil, Temporary: isTemporary(realPath(path), realPath(home), tempDir)}
 	if facts.Exists && info.Mode().IsRegular() {
 		facts.Size = info.Size()
 	}
@@ -118,8 +123,8 @@ func realPath(path string) string {
 }
 
 // isTemporary leaves out a home that itself lies in a temporary folder.
-func isTemporary(path, home string) bool {
-	return slices.ContainsFunc([]string{os.TempDir(), "/tmp", "/var/tmp"}, func(folder string) bool {
+func isTemporary(path, home, tempDir string) bool {
+	return slices.ContainsFunc([]string{tempDir, "/tmp", "/var/tmp"}, func(folder string) bool {
 		folder = realPath(folder)
 		atHome := within(home, folder) && (within(path, home) || within(home, path))
 		return path != folder && filepath.Dir(folder) != folder && within(path, folder) && !atHome

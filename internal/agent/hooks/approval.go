@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/thymus-network/thymus/internal/base/term"
-	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -34,7 +33,7 @@ func (h Hook) howToApprove(host *Host, seq int64) string {
 	case !host.asks:
 		return fmt.Sprintf(" If the user wants this, they can send you `thymus approve %s` as a whole message, "+
 			"or run `%s` in their own terminal. Do not run or write that yourself. Then send the same call again.", id, command)
-	case host.attended != nil && host.attended():
+	case host.attended != nil && host.attended(h.surroundings()):
 		command := h.usersCommand("allow", id)
 		return fmt.Sprintf(" To allow it in this project from now on, the user can run `%s` in their own terminal.", command)
 	}
@@ -47,7 +46,7 @@ func (h Hook) usersCommand(args ...string) string {
 	words := append([]string{"thymus"}, args...)
 	if h.Node != "" {
 		words = append(words, "--node", h.Node)
-	} else if usual, _ := datadir.Default(); usual != h.Dir {
+	} else if !h.isDefaultDir() {
 		words = append(words, "--data", string(h.Dir))
 	}
 	command, _ := quote(words) // a path that cannot be quoted was not installed

@@ -8,10 +8,10 @@ import (
 	"io"
 	"maps"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/agent/facts"
+	"github.com/thymus-network/thymus/internal/agent/relay"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -23,8 +23,10 @@ import (
 
 // A host that tires of waiting lets the call run, so the hook gives up first.
 const (
-	DefaultPatience = 20 * time.Second
+	DefaultPatience = relay.DefaultPatience
 	hostGrace       = 10 * time.Second
+	// lateRead is how long a payload may still take to read, once the patience is used up.
+	lateRead = 2 * time.Second
 )
 
 // A FailMode says what becomes of a call when the gate fails, and the rules that can still be read have no objection.
@@ -60,6 +62,14 @@ type Hook struct {
 	Namespace string
 	Fail      FailMode // empty is open, but installing keeps the mode that is there
 	Patience  time.Duration
+
+	// These belong to one run, and not to the settings. Spent is how much of the patience a node has already had.
+	Spent time.Duration
+	Start control.Starter
+
+	// These are set within a node that answers in the place of the hook's process.
+	gate   *control.Client
+	caller *relay.Surroundings
 }
 
 // A Response is what a hook's process must do.
@@ -71,24 +81,36 @@ type Response struct {
 
 // Respond judges or records the payload in r, within the hook's patience.
 func (h Hook) Respond(ctx context.Context, r io.Reader) Response {
-	ctx, cancel := context.WithTimeoutCause(ctx, h.Patience, fmt.Errorf("there was no decision within %v", h.Patience))
+	timed, cancel := h.withPatience(ctx)
 	defer cancel()
+	p, a, err := h.attempt(timed, r)
+	if err != nil {
+		return h.undecided(timed, p, err)
+	}
+	return a
+}
+
+func (h Hook) withPatience(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, h.Patience-h.Spent, fmt.Errorf("there was no decision within %v", h.Patience))
+}
+
+// attempt has the gate answer a payload. If that fails, it returns as much of the payload as it has read.
+func (h Hook) attempt(ctx context.Context, r io.Reader) (payload, Response, error) {
 	// Neither a read nor a sync can be interrupted, so the work is left behind if it is late.
-	var read atomic.Pointer[payload]
-	read.Store(new(payload))
-	answered, failed := make(chan Response, 1), make(chan error, 1)
+	read, answered, failed := make(chan payload, 1), make(chan Response, 1), make(chan error, 1)
 	go func() {
 		// A crash exits with 2, and would block calls whatever the fail mode.
 		defer func() {
 			if fault := recover(); fault != nil {
 				failed <- fmt.Errorf("internal error: %v", fault)
 			}
+			close(read)
 		}()
 		p, err := readPayload(r)
 		if err == nil && h.Host.translate != nil {
 			p = h.Host.translate(h.Host, p)
 		}
-		read.Store(&p)
+		read <- p
 		if err != nil {
 			failed <- err
 			return
@@ -102,11 +124,20 @@ func (h Hook) Respond(ctx context.Context, r io.Reader) Response {
 	}()
 	select {
 	case a := <-answered:
-		return a
+		return nil, a, nil
 	case err := <-failed:
-		return h.undecided(ctx, *read.Load(), err)
+		if ctx.Err() != nil && !errors.As(err, new(unfitError)) {
+			err = context.Cause(ctx)
+		}
+		return <-read, Response{}, err
 	case <-ctx.Done():
-		return h.undecided(ctx, *read.Load(), context.Cause(ctx))
+	}
+	// Without the payload, no rule could be asked.
+	select {
+	case p := <-read:
+		return p, Response{}, context.Cause(ctx)
+	case <-time.After(lateRead):
+		return nil, Response{}, context.Cause(ctx)
 	}
 }
 
@@ -137,6 +168,9 @@ func (h Hook) notice(p payload, forUser, forAgent string) Response {
 }
 
 func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
+	if h.caller != nil && h.needsOwnProcess(p) {
+		return Response{}, errNotForNode
+	}
 	at, host := p.moment(), h.sender(p)
 	if at == unrelated || at == afterFailure && ownObjection.MatchString(p.failure()) {
 		return noObjection(p), nil
@@ -152,7 +186,7 @@ func (h Hook) respond(ctx context.Context, p payload) (Response, error) {
 	switch at {
 	case beforeCall:
 		hooked.Missed = host.missed(p)
-		hooked.Event.Context.Facts = facts.Gather(ctx, &e)
+		hooked.Event.Context.Facts = facts.GatherFor(ctx, &e, h.surroundings().TempDir)
 		return h.judge(ctx, p, hooked)
 	case onPrompt:
 		hooked.Missed = host.missed(p)
@@ -186,12 +220,6 @@ func (h Hook) afterPrompt(ctx context.Context, p payload, prompt event.Event) Re
 	h.notePrompt(h.sender(p))
 	if seq, typed := h.typedApproval(prompt); typed {
 		return h.approve(ctx, p, prompt, seq)
-	}
-	if h.Node != "" {
-		return noObjection(p)
-	}
-	if err := control.ApplyRetentionForAgent(ctx, h.Dir); err != nil {
-		return h.warning(p, "Thymus could not apply retention: "+term.Safe(err.Error()))
 	}
 	return noObjection(p)
 }
@@ -243,9 +271,12 @@ func (h Hook) objection(p payload, action rules.Action, reason string, args any)
 	return a
 }
 
-// call holds the store for one operation alone, since other hooks may be waiting for it.
 func call[In, Out any](ctx context.Context, h Hook, op control.Op[In, Out], in In) (out Out, _ error) {
 	switch {
+	case ctx.Err() != nil:
+		return out, context.Cause(ctx)
+	case h.gate != nil:
+		return op.Call(ctx, h.gate, in)
 	case h.Node != "":
 		remote, err := control.Remote(h.Node)
 		if err != nil {
@@ -254,10 +285,12 @@ func call[In, Out any](ctx context.Context, h Hook, op control.Op[In, Out], in I
 		return op.Call(ctx, remote, in)
 	case h.Dir == "":
 		return out, errNoDirectory
-	case h.Fail == FailClosed:
-		return op.At(ctx, h.Dir, control.Fail, in) // a new store has none of the user's rules
 	}
-	return op.At(ctx, h.Dir, control.StandIn, in)
+	link := &control.Link{Dir: h.Dir, IfMissing: control.StandIn, Start: h.Start}
+	if h.Fail == FailClosed {
+		link.IfMissing = control.Fail // a new store has none of the user's rules
+	}
+	return op.Once(ctx, link, in)
 }
 
 // An unfitError says that a call is past a limit or malformed. That is never the

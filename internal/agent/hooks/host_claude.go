@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/agent/relay"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -47,7 +47,7 @@ func claudeNotice(event, forUser, forAgent string) object {
 	return reply
 }
 
-func claudeAttended() bool { return os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "1" }
+func claudeAttended(s relay.Surroundings) bool { return s.Attended == "1" }
 
 // mayHaveFailedValidation is for the calls that Claude Code turns down before any hook, such as an edit of text that is not there.
 func mayHaveFailedValidation(call *event.Event) bool { return call.Error != "" }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/internal/agent/relay"
 	"github.com/thymus-network/thymus/internal/incident/author"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -71,10 +72,10 @@ type Host struct {
 	hidesInput    bool // it calls no hook for what is typed into a running command
 	hidesStderr   bool // it does not say why a hook has exited with 2
 
-	asks       bool                        // it can put a question to the user
-	attended   func() bool                 // it is sure that somebody is there to be asked
-	commandVar string                      // a variable that it sets for the agent's commands, and not for hooks
-	canMend    func(sent, mended any) bool // without thereby approving the call
+	asks       bool                          // it can put a question to the user
+	attended   func(relay.Surroundings) bool // it is sure that somebody is there to be asked
+	commandVar string                        // a variable that it sets for the agent's commands, and not for hooks
+	canMend    func(sent, mended any) bool   // without thereby approving the call
 	// reply spells an objection or a patch. There is none for allow, which would skip the host's own permission prompt.
 	reply func(action rules.Action, reason string, args any) object
 	// notice spells a message for the user and one for the agent, at the event with this name.

@@ -88,14 +88,19 @@ func (h *Host) Inspect(dir datadir.Dir, project string) State {
 // misinstalled finds what is wrong with the hook's own entry.
 func (h *Host) misinstalled(hook foundHook, dir datadir.Dir) hindrance {
 	install := "thymus hook install " + h.Name
-	_, noProgram := exec.LookPath(hook.Program)
+	program := hook.Program
+	found, noProgram := exec.LookPath(program)
+	if noProgram == nil && isClient(program) {
+		program = thymusOf(found)
+		_, noProgram = exec.LookPath(program)
+	}
 	switch {
 	case hook.file == "":
 		return hindrance{"the hook is not installed", install}
 	case hook.matcher != "":
 		return hindrance{"the hook gets only the tools that match " + hook.matcher, install}
 	case noProgram != nil:
-		return hindrance{fmt.Sprintf("the hook runs %s, which is not there", hook.Program), install}
+		return hindrance{fmt.Sprintf("the hook runs %s, which is not there", program), install}
 	case hook.Node == "" && !sameFile(string(hook.Dir), string(dir)):
 		return hindrance{fmt.Sprintf("the hook uses the data in %s, not in %s", hook.Dir, dir), install}
 	}

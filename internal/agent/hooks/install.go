@@ -221,7 +221,11 @@ func (h Hook) words() []string {
 	if h.Node != "" {
 		flag, place = "--node", h.Node
 	}
-	words := []string{filepath.ToSlash(h.Program), "hook", h.Host.Name, flag, place, "--fail", string(h.Fail)}
+	words := []string{filepath.ToSlash(h.Program), "hook"}
+	if client := clientOf(h.Program); client != "" && h.Node == "" {
+		words = []string{filepath.ToSlash(client)}
+	}
+	words = append(words, h.Host.Name, flag, place, "--fail", string(h.Fail))
 	if h.Config != "" {
 		words = append(words, "--config", filepath.ToSlash(h.Config))
 	}
@@ -256,6 +260,9 @@ func parseCommand(host *Host, line string) (h Hook, ours bool) {
 }
 
 func parseWords(host *Host, words []string) (h Hook, ours bool) {
+	if len(words) > 0 && isClient(words[0]) {
+		words = slices.Insert(slices.Clone(words), 1, "hook")
+	}
 	if len(words) < 3 || words[1] != "hook" {
 		return h, false
 	}

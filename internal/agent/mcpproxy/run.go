@@ -96,7 +96,7 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 		unfit = control.IsCallersFault(err)
 	}
 	if err != nil && !unfit {
-		if d, _ := control.DecideWithoutGate(ctx, r.Link.Dir(), r.Namespace, c.sent); d.Action == rules.Deny {
+		if d, _ := control.DecideWithoutGate(ctx, r.Link.Dir, r.Namespace, c.sent); d.Action == rules.Deny {
 			c.AgentDecision = d
 			err = nil
 		}
@@ -107,7 +107,7 @@ func (r *run) propose(ctx context.Context, params map[string]any) *call {
 	}
 	switch {
 	case err != nil && r.FailOpen && !unfit:
-		r.Link.Dir().CountUnchecked()
+		r.Link.Dir.CountUnchecked()
 		r.Log.Warn("a call goes ahead unchecked", "tool", c.sent.Tool, "error", err)
 		c.Decision = control.Decision{Action: rules.Allow}
 	case err != nil:

@@ -29,7 +29,6 @@ func newProxy(t testing.TB) (*Proxy, datadir.Dir) {
 	p := &Proxy{
 		Link: control.NewLink(dir), Namespace: "default", Patience: time.Minute, AskWait: time.Minute, Log: slog.New(slog.DiscardHandler),
 	}
-	t.Cleanup(func() { testkit.OK(p.Link.Close()) })
 	var added rulebook.NewRules
 	for _, program := range testkit.Must(rules.Parse("rules.yaml", []byte(testRules))) {
 		added.Rules = append(added.Rules, program.Rule)
@@ -241,7 +240,6 @@ func TestCallThatCannotBeJudged(t *testing.T) {
 	k.answered(k.call(1, `"name":"look","arguments":{"pad":"`+strings.Repeat("x", event.MaxSize)+`"}`), "limit of 4 MiB")
 	k.answered(k.call(1, `"name":"`+strings.Repeat("x", 2000)+`"`), "limit of 1024 bytes")
 
-	testkit.OK(p.Link.Close())
 	testkit.OK(os.WriteFile(dir.Path("ledger.db"), []byte("damaged"), 0o600))
 	k.passes(k.call(2, refund))
 	k.reply(2, `"result":{}`)

@@ -11,7 +11,6 @@ import (
 
 func TestEveryLineIsAnsweredWhateverCameBefore(t *testing.T) {
 	s := Server{Link: control.NewLink(datadir.Dir(t.TempDir())), Namespace: "default"}
-	defer func() { testkit.OK(s.Link.Close()) }()
 	unreadable := []string{
 		"junk", `{"jsonrpc":"2.0","id":`, "7", "{}", "[]", `[{"jsonrpc":"2.0","id":5,"method":"ping"}]`, strings.Repeat("x", maxLine+1<<16),
 	}

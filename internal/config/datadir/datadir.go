@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
 	"github.com/thymus-network/thymus/internal/config/invite"
+	"github.com/thymus-network/thymus/internal/config/socket"
 )
 
 // Snapshots is the folder of the dump that /admin/snapshot writes.
@@ -37,7 +37,10 @@ type Dir string
 
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
-const publisherKey = "publisher.key"
+const publisherKey, operatorToken = "publisher.key", "operator.token"
+
+// Credentials returns the files of the key and the token that a node reads once, at its start.
+func (d Dir) Credentials() []string { return []string{d.Path(publisherKey), d.Path(operatorToken)} }
 
 // PublisherKey returns the key that signs capsules, made on first use.
 func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
@@ -68,11 +71,10 @@ const minToken = 16
 
 // OperatorToken returns the token that the operator routes need, made on first use.
 func (d Dir) OperatorToken() (string, error) {
-	const name = "operator.token"
-	data, err := disk.ReadOrCreate(d.Path(name), func() []byte { return []byte(rand.Text() + "\n") })
+	data, err := disk.ReadOrCreate(d.Path(operatorToken), func() []byte { return []byte(rand.Text() + "\n") })
 	token := strings.TrimSpace(string(data))
 	if err == nil && len(token) < minToken {
-		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(name), minToken)
+		err = fmt.Errorf("%s holds fewer than %d characters; remove it to get a new token", d.Path(operatorToken), minToken)
 	}
 	return token, err
 }
@@ -97,33 +99,6 @@ func (d Dir) LastP2P() string {
 
 func (d Dir) SetLastP2P(addr string) error { return d.write(lastP2PFile, []byte(addr+"\n")) }
 
-// Running is how a node tells commands where to find it.
-type Running struct {
-	PID int    `json:"pid"`
-	API string `json:"api"`
-	// Holder is set if it is no node, but a command that answers agents while it has the store.
-	Holder bool `json:"holder,omitempty"`
-	// AgentsOnly is set if that holder is itself an agent's hook, and so cannot check the operator's token.
-	AgentsOnly bool `json:"agents_only,omitempty"`
-	// AgentToken is for hooks and the MCP proxy. A node of an earlier release has none.
-	AgentToken string `json:"agent_token,omitempty"`
-	// Certificate is the DER of what the node presents, if it serves TLS.
-	Certificate []byte `json:"certificate,omitempty"`
-}
-
-const runningFile = "node.json"
-
-func (d Dir) Announce(r Running) error {
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return d.write(runningFile, data)
-}
-
-// Withdraw undoes Announce, also for a node that was killed.
-func (d Dir) Withdraw() error { return d.Remove(runningFile) }
-
 // Remove deletes a file, if it is there.
 func (d Dir) Remove(name string) error {
 	if err := os.Remove(d.Path(name)); !errors.Is(err, fs.ErrNotExist) {
@@ -132,16 +107,9 @@ func (d Dir) Remove(name string) error {
 	return nil
 }
 
-// Running returns what a node has announced. It can be believed only while
-// another process holds the store.
-func (d Dir) Running() (r Running, ok bool) {
-	data, err := os.ReadFile(d.Path(runningFile))
-	return r, err == nil && json.Unmarshal(data, &r) == nil
-}
-
 // ownNames are patterns for what Thymus keeps at the top of a data directory.
 var ownNames = []string{
-	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", runningFile, lastP2PFile,
+	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", socket.Announcement, lastP2PFile,
 	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
 	Feeds, Fleet, keepRunningFile,
 }
@@ -244,25 +212,6 @@ func (d Dir) KeepTicket(network string, ticket invite.Secret) error {
 }
 
 func (d Dir) ForgetTicket(network string) error { return d.networks().Remove(network + ".ticket") }
-
-const keepRunningFile = "keep-running"
-
-// KeepRunning notes that Thymus is to see to it that a node runs, or with on false that it no longer is.
-func (d Dir) KeepRunning(on bool) error {
-	if !on {
-		return d.Remove(keepRunningFile)
-	}
-	return d.write(keepRunningFile, nil)
-}
-
-// KeptRunning returns when a node was last started for that reason, and whether the note is there.
-func (d Dir) KeptRunning() (started time.Time, on bool) {
-	info, err := os.Stat(d.Path(keepRunningFile))
-	if err != nil {
-		return started, !errors.Is(err, fs.ErrNotExist)
-	}
-	return info.ModTime(), true
-}
 
 const (
 	standInFile = "not-set-up"

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -227,4 +228,21 @@ func (s *Settings) Variables(also ...string) (Variables, error) {
 		variables[name] = absolute
 	}
 	return variables, nil
+}
+
+// Digest is the same for two processes if either would do an operation as the other does.
+func (s *Settings) Digest() string {
+	var parts []any
+	for _, e := range s.Report.Settings {
+		parts = append(parts, e.Value)
+	}
+	for _, name := range mirror.VariablesFor(s.Snapshots.Mirrors) {
+		parts = append(parts, os.Getenv(name))
+	}
+	// What these name may depend on where the process was started.
+	if s.LocalTests != "" || len(s.Snapshots.Mirrors) > 0 {
+		here, _ := os.Getwd()
+		parts = append(parts, here, os.Getenv("PATH"))
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", parts)))
 }

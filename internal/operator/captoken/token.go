@@ -257,6 +257,9 @@ type ownerKey struct{}
 
 // WithCaller is a server's ConnContext. It lets [Guard.CheckOwner] ask, once for each connection, who is calling.
 func WithCaller(ctx context.Context, conn net.Conn) context.Context {
+	if conn.LocalAddr().Network() != "tcp" {
+		return ctx // a Unix socket serves no route that goes without a token
+	}
 	return context.WithValue(ctx, ownerKey{}, sync.OnceValues(func() (bool, error) {
 		return peercred.IsOwn(conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort())
 	}))

@@ -37,9 +37,9 @@ var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub ale
 		return nil, err
 	}
 	var unnoticed error
-	if s.Node == nil {
+	if s.unattended() {
 		// With no node to have done so, hooks' violations are noticed now.
-		unnoticed = errors.Join(alerts.Monitor(ctx, s.Store), alerts.NewWatcher(s.Store).Look(ctx, time.Now()))
+		unnoticed = errors.Join(alerts.Monitor(ctx, s.Store), s.NoticeViolations(ctx, ""))
 	}
 	// A damaged ledger or a full disk must not hide the alerts that there are.
 	page, err := feed.Next(ctx)
@@ -48,6 +48,14 @@ var Alerts = define("alerts/list", func(s *Service, ctx context.Context, sub ale
 	}
 	return page, err
 })
+
+// NoticeViolations raises the alerts for what rules have done. They link to the node at url, if there is one.
+func (s *Service) NoticeViolations(ctx context.Context, url string) error {
+	s.watching.Lock()
+	defer s.watching.Unlock()
+	s.watcher.URL = url
+	return s.watcher.Look(ctx, time.Now())
+}
 
 // subscriptionOf reads a stream's request. A filter that was passed over would seem to be in force.
 func subscriptionOf(r *http.Request) (sub alerts.Subscription, _ error) {
@@ -171,8 +179,11 @@ func (c *Client) stream(ctx context.Context, sub *alerts.Subscription, show func
 	}
 }
 
+// StreamsAlerts reports whether a path is that of the stream, which lasts as long as its reader likes.
+func StreamsAlerts(path string) bool { return path == Prefix+alertStream }
+
 // ReadsAlerts reports whether all that a path does is read alerts.
-func ReadsAlerts(path string) bool { return path == Prefix+alertStream || path == Prefix+Alerts.name }
+func ReadsAlerts(path string) bool { return StreamsAlerts(path) || path == Prefix+Alerts.name }
 
 type WebhookName struct {
 	Name string `json:"name"`
@@ -193,7 +204,7 @@ type FoundWebhook struct {
 var (
 	AddWebhook = define("webhooks/add", func(s *Service, ctx context.Context, r webhook.Request) (AddedWebhook, error) {
 		hook, secret, err := s.webhooks().Add(ctx, r)
-		return AddedWebhook{hook, secret, s.Node != nil}, err
+		return AddedWebhook{hook, secret, !s.unattended()}, err
 	})
 	Webhooks = define("webhooks/list", func(s *Service, ctx context.Context, _ None) ([]webhook.Status, error) {
 		return s.webhooks().List(ctx)

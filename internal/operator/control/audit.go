@@ -169,6 +169,10 @@ func (b *exportBody) Write(data []byte) (int, error) {
 
 // Export writes one namespace, or all if ns is empty, as jsonl or csv.
 func (c *Client) Export(ctx context.Context, w io.Writer, ns, format string) error {
+	return c.orAgain(ctx, func(c *Client) error { return c.export(ctx, w, ns, format) })
+}
+
+func (c *Client) export(ctx context.Context, w io.Writer, ns, format string) error {
 	if c.local != nil {
 		return c.local.export(ctx, w, ns, format)
 	}

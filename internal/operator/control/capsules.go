@@ -195,7 +195,7 @@ var SearchOnce = define("capsules/search", func(s *Service, ctx context.Context,
 	return search.Memory{Store: s.Store, Registry: s.Registry}.Search(ctx, q)
 })
 
-// Search finds capsules. While the index catches up, others get their turns at the store.
+// Search finds capsules. It waits for the index to catch up.
 func Search(ctx context.Context, l *Link, q search.Query) ([]search.Hit, error) {
 	for behind := false; ; behind = true {
 		found, err := SearchOnce.Over(ctx, l, q)

@@ -3,7 +3,6 @@ package control
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -22,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
+	"github.com/thymus-network/thymus/internal/config/socket"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/node/immune"
@@ -30,8 +30,11 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
-// lockWait is how long a command waits for another that has the store open.
-const lockWait = 2 * time.Minute
+const (
+	// lockWait is how long a command waits for another that has the store open.
+	lockWait   = 2 * time.Minute
+	retryPause = 20 * time.Millisecond
+)
 
 // A Client reaches the node on a data directory, or else its store.
 type Client struct {
@@ -44,6 +47,10 @@ type Client struct {
 	running       datadir.Running
 	operatorToken func() (string, error) // read only for an operation that needs it
 	http          *http.Client
+
+	// again is set for a command's client of a background node, which may leave at any time.
+	again   *errand
+	scratch harness.ScratchNode
 }
 
 // IfMissing says what Connect does about a directory with no store.
@@ -58,99 +65,125 @@ const (
 	StandIn
 )
 
-// A purpose says who, short of a node, can serve a client in place of the store.
-type purpose int
-
-const (
-	longUse       purpose = iota // nobody: a command that has the store may end at any moment
-	operatorVisit                // such a command
-	agentVisit                   // such a command, or a hook
-)
-
-func (p purpose) servedBy(r datadir.Running) bool {
-	return !r.Holder || p == agentVisit || p == operatorVisit && !r.AgentsOnly
-}
-
-func (op Op[In, Out]) purpose() purpose {
-	if agentPaths[Prefix+op.name] {
-		return agentVisit
-	}
-	return operatorVisit
+// An errand says how to reach the store in a directory.
+type errand struct {
+	dir     datadir.Dir
+	missing IfMissing
+	start   Starter
+	// quick work can also be done by a command that has the store, though that may end at any moment.
+	quick bool
 }
 
 // Connect opens the store in dir or, if a node has it, connects to that node.
 func Connect(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
-	return connect(ctx, dir, missing, longUse)
+	e := errand{dir: dir, missing: missing}
+	c, err := e.connect(ctx)
+	if err == nil && c.running.Background != nil {
+		c.again = &e
+	}
+	return c, err
 }
 
-// Visiting lends out a client for quick work, which a command that has the store can also do.
-// It does so again if the work never arrived.
+// Visiting lends out a client for quick work. It does so again if the work never arrived.
 func Visiting(ctx context.Context, dir datadir.Dir, missing IfMissing, use func(context.Context, *Client) error) error {
-	return visit(ctx, dir, missing, operatorVisit, use)
+	return errand{dir: dir, missing: missing, quick: true}.run(ctx, func(c *Client) error { return use(ctx, c) })
 }
 
-func visit(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose, use func(context.Context, *Client) error) error {
-	for {
-		client, err := connect(ctx, dir, missing, p)
+func (e errand) run(ctx context.Context, use func(*Client) error) error {
+	for began := time.Now(); ; {
+		client, err := e.connect(ctx)
 		if err != nil {
 			return err
 		}
-		err = errors.Join(use(ctx, client), client.Close())
-		if !neverArrived(err) || !worker.Sleep(ctx, 20*time.Millisecond) {
+		err = errors.Join(use(client), client.Close())
+		if !neverArrived(err) || time.Since(began) > lockWait || !worker.Sleep(ctx, retryPause) {
 			return err
 		}
 	}
 }
 
-// At does the operation on a visit of its own.
-func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (out Out, _ error) {
-	done := false
-	err := visit(ctx, dir, missing, op.purpose(), func(ctx context.Context, client *Client) (err error) {
-		out, err = op.Call(ctx, client, in)
-		done = err == nil
+// orAgain does some work with the client or, if its node has left, with whatever has the store now.
+func (c *Client) orAgain(ctx context.Context, use func(*Client) error) error {
+	err := use(c)
+	if c.again == nil || !neverArrived(err) {
 		return err
-	})
-	if done {
-		return out, nil // what was done is durable, even if the store did not close cleanly
 	}
-	return out, err
+	return c.again.run(ctx, func(next *Client) error {
+		next.UseScratchNode(c.scratch)
+		next.AnswerAgents()
+		return use(next)
+	})
 }
 
-func connect(ctx context.Context, dir datadir.Dir, missing IfMissing, p purpose) (*Client, error) {
-	open := statecore.Open
-	if missing == Create || missing == StandIn {
-		open = statecore.Create
-	}
-	if missing == StandIn && !statecore.Exists(string(dir)) {
-		if err := dir.MarkStandIn(); err != nil {
-			return nil, err
-		}
-	}
+func (e errand) connect(ctx context.Context) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	for {
-		store, err := open(string(dir))
-		switch {
-		case err == nil:
-			service, err := localService(dir, store)
-			if err != nil {
-				return nil, errors.Join(err, store.Close())
+	for dismissed := false; ; {
+		// A new store is made here, where it is known whether one may be.
+		if e.start != nil && statecore.Exists(string(e.dir)) {
+			e.start(ctx, e.dir)
+		}
+		c, locked := e.open()
+		if !errors.Is(locked, statecore.ErrLocked) {
+			return c, locked
+		}
+		running, announced := e.dir.Running()
+		if announced && (e.quick || !running.Holder) {
+			c := clientOf(e.dir, running)
+			if running.Background == nil {
+				return c, nil
 			}
-			return &Client{local: service, close: store.Close}, nil
-		case errors.Is(err, statecore.ErrNoStore) && missing == ReadAsEmpty:
-			return openEmpty()
-		case errors.Is(err, statecore.ErrNoStore):
-			return nil, fmt.Errorf("%w; check --data or THYMUS_DATA", err)
-		case !errors.Is(err, statecore.ErrLocked):
-			return nil, err
+			switch unfit, err := e.unfit(running.Background); {
+			case err != nil:
+				return nil, err
+			case unfit && (!dismissed || !e.quick):
+				dismissed = true
+				if c, err := e.dismiss(ctx); c != nil || err != nil {
+					return c, err
+				}
+			case !c.endIfHung(ctx, e.dir):
+				return c, nil
+			}
 		}
-		if running, ok := dir.Running(); ok && p.servedBy(running) {
-			return &Client{running: running, operatorToken: sync.OnceValues(dir.OperatorToken), http: direct(running.Certificate)}, nil
-		}
-		if !worker.Sleep(ctx, 20*time.Millisecond) {
-			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", err)
+		if !worker.Sleep(ctx, retryPause) {
+			return nil, fmt.Errorf("%w; wait for it, or run a node so that commands can share it", locked)
 		}
 	}
+}
+
+// open opens the store in this process.
+func (e errand) open() (*Client, error) {
+	open := statecore.Open
+	if e.missing == Create || e.missing == StandIn {
+		open = statecore.Create
+	}
+	if e.missing == StandIn && !statecore.Exists(string(e.dir)) {
+		if err := e.dir.MarkStandIn(); err != nil {
+			return nil, err
+		}
+	}
+	store, err := open(string(e.dir))
+	switch {
+	case errors.Is(err, statecore.ErrNoStore) && e.missing == ReadAsEmpty:
+		return openEmpty()
+	case errors.Is(err, statecore.ErrNoStore):
+		return nil, fmt.Errorf("%w; check --data or THYMUS_DATA", err)
+	case err != nil:
+		return nil, err
+	}
+	service, err := localService(e.dir, store)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return &Client{local: service, close: store.Close}, nil
+}
+
+func clientOf(dir datadir.Dir, running datadir.Running) *Client {
+	c := &Client{running: running, operatorToken: sync.OnceValues(dir.OperatorToken), http: direct(running.Certificate)}
+	if running.API == "" {
+		c.running.API, c.http = "http://localhost", bySocket(dir)
+	}
+	return c
 }
 
 func localService(dir datadir.Dir, store *statecore.Store) (*Service, error) {
@@ -187,6 +220,7 @@ func openEmpty() (*Client, error) {
 
 // UseScratchNode says how to start a node for the local tests, should the client do retests itself.
 func (c *Client) UseScratchNode(start harness.ScratchNode) {
+	c.scratch = start
 	if c.local != nil {
 		c.local.ScratchNode = start
 	}
@@ -200,7 +234,15 @@ func (c *Client) Close() error {
 	return c.close()
 }
 
-func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
+func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, _ error) {
+	err := c.orAgain(ctx, func(c *Client) (err error) {
+		out, err = op.call(ctx, c, in)
+		return err
+	})
+	return out, err
+}
+
+func (op Op[In, Out]) call(ctx context.Context, c *Client, in In) (out Out, _ error) {
 	if c.local != nil {
 		return op.do(c.local, actor.With(ctx, actor.Operator), in)
 	}
@@ -234,6 +276,17 @@ func direct(certificate []byte) *http.Client {
 	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: pinned}}
 }
 
+func bySocket(dir datadir.Dir) *http.Client {
+	dial := func(ctx context.Context, _, _ string) (conn net.Conn, _ error) {
+		err := socket.At(string(dir), func(address string) (err error) {
+			conn, err = new(net.Dialer).DialContext(ctx, "unix", address)
+			return err
+		})
+		return conn, err
+	}
+	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial}}
+}
+
 // tokenFor falls back on the operator's token for an earlier release's node, which takes no other.
 func (c *Client) tokenFor(path string) (string, error) {
 	if agentPaths[path] && c.running.AgentToken != "" {
@@ -247,14 +300,9 @@ func (c *Client) request(ctx context.Context, method, path string, body []byte) 
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.running.API+Prefix+path, bytes.NewReader(body))
+	resp, err := c.send(ctx, method, Prefix+path, token, body)
 	if err != nil {
 		return nil, err
-	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	if resp.StatusCode == http.StatusOK {
 		return resp.Body, nil
@@ -267,6 +315,27 @@ func (c *Client) request(ctx context.Context, method, path string, body []byte) 
 	return nil, refusal
 }
 
+// send makes a request with a token, unless that is empty.
+func (c *Client) send(ctx context.Context, method, path, token string, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.running.API+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+	if resp.StatusCode == http.StatusMisdirectedRequest {
+		return nil, errors.Join(errLeaving, resp.Body.Close())
+	}
+	return resp, nil
+}
+
+var errLeaving = fmt.Errorf("%w, as it is making way for another", errNoAnswer)
+
 var errNoAnswer = errors.New("the node does not answer")
 
 // IsFinding reports whether an operation's error is a refusal of a capsule, as
@@ -278,20 +347,19 @@ func IsCallersFault(err error) bool { return httpx.StatusOf(err) < http.StatusIn
 // neverArrived reports whether an operation failed before it reached a node, as
 // when the node has just stopped. It is then safe to connect and try again.
 func neverArrived(err error) bool {
-	failed, ok := errors.AsType[*net.OpError](err)
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return !errors.Is(err, os.ErrPermission) // which another try would meet too
+	}
 	// A listener that closes resets the connections that it has not yet accepted.
-	return ok && (failed.Op == "dial" || errors.Is(err, errNoAnswer) && errors.Is(err, syscall.ECONNRESET))
+	reset := errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return errors.Is(err, errLeaving) || errors.Is(err, errNoAnswer) && reset
 }
 
 // NeedsToken reports whether the running node turns away an agent that has no token.
 func (c *Client) NeedsToken(ctx context.Context) (bool, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.running.API+"/v1/default/gate/0", nil)
+	resp, err := c.send(ctx, http.MethodGet, "/v1/default/gate/0", "", nil)
 	if err != nil {
 		return false, err
-	}
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return false, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	return resp.StatusCode == http.StatusUnauthorized, resp.Body.Close()
 }
@@ -307,26 +375,14 @@ const (
 )
 
 // AnswerAgents has a client that holds the store serve hooks and the MCP proxy, as a
-// node would. Otherwise a long command, or one whose output nobody reads, would keep
-// them from the gate.
-func (c *Client) AnswerAgents() { c.answerAgents(false) }
-
-// ApplyRetentionForAgent is for a machine on which nothing but hooks ever opens the store. No call waits for it.
-func ApplyRetentionForAgent(ctx context.Context, dir datadir.Dir) error {
-	c, err := connect(ctx, dir, Fail, agentVisit)
-	if err != nil {
-		return err
-	}
-	c.answerAgents(true)
-	return errors.Join(c.ApplyDueRetention(ctx), c.Close())
-}
-
-func (c *Client) answerAgents(agentsOnly bool) {
+// node would. No node can start meanwhile, so a long command, or one whose output
+// nobody reads, would otherwise keep them from the gate.
+func (c *Client) AnswerAgents() {
 	if c.local == nil || c.Fresh {
 		return
 	}
 	stop := make(chan func() error, 1)
-	starting := time.AfterFunc(briefly, func() { stop <- c.local.serveAgents(agentsOnly) })
+	starting := time.AfterFunc(briefly, func() { stop <- c.local.serveAgents() })
 	closeStore := c.close
 	c.close = func() error {
 		if starting.Stop() {
@@ -337,15 +393,12 @@ func (c *Client) answerAgents(agentsOnly bool) {
 }
 
 // serveAgents does its best: if it cannot serve, agents wait, and then read the rules themselves.
-func (s *Service) serveAgents(agentsOnly bool) (stop func() error) {
+func (s *Service) serveAgents() (stop func() error) {
 	dir := s.dir()
 	nothing := func() error { return nil }
-	token := rand.Text() // which no operator has
-	if !agentsOnly {
-		var err error
-		if token, err = dir.OperatorToken(); err != nil {
-			return nothing
-		}
+	token, err := dir.OperatorToken()
+	if err != nil {
+		return nothing
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -363,7 +416,7 @@ func (s *Service) serveAgents(agentsOnly bool) (stop func() error) {
 	go server.Serve(listener) //nolint:errcheck // it ends by Shutdown
 	_ = dir.Announce(datadir.Running{
 		PID: os.Getpid(), API: "http://" + listener.Addr().String(),
-		Holder: true, AgentsOnly: agentsOnly, AgentToken: captoken.LocalAgentToken(token),
+		Holder: true, AgentToken: captoken.LocalAgentToken(token),
 	})
 
 	return func() error {

@@ -10,11 +10,14 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/archive/upkeep"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -45,12 +48,20 @@ type Service struct {
 	Metrics *prometheus.Registry
 	Node    *Serving // nil if no node is running
 
+	// ObserveGate, if set, is told how long a call from a hook or the proxy took to judge.
+	ObserveGate func(by string, took time.Duration)
+
 	scanned *incident.Scanned
+	// followsRelease is set once the packs are known to be this release's.
+	followsRelease atomic.Bool
+	watching       sync.Mutex
+	watcher        *alerts.Watcher
 }
 
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
+	s.watcher = alerts.NewWatcher(store)
 	s.Keyring = datadir.Keyring{Dir: s.dir()}
 	s.Desk = fleet.New(s.System, s.dir())
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
@@ -81,7 +92,12 @@ type Serving struct {
 	Sessions *captoken.Sessions
 	Settings *settings.Report // nil if another program has started the node
 	Closing  <-chan struct{}
+	// OnDemand is set if a hook has started the node, which then has no API and may end at any time.
+	OnDemand bool
 }
+
+// unattended reports whether no node can be counted on to do later what an operation leaves undone.
+func (s *Service) unattended() bool { return s.Node == nil || s.Node.OnDemand }
 
 func (n *Serving) UntilClosing(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -33,7 +33,7 @@ func (s *Service) feeds() feed.Book { return feed.Book{System: s.System} }
 // retestFeeds returns the subscriptions once every retest is done, however long that takes.
 func (s *Service) retestFeeds(ctx context.Context, _ None) ([]feed.Status, error) {
 	// With no node, nothing else would take up what has waited for the daily limit, or for more history.
-	if s.Node == nil {
+	if s.unattended() {
 		if err := errors.Join(s.Registry.Maintain(ctx), s.Registry.Requeue(ctx, false)); err != nil {
 			return nil, err
 		}

@@ -203,11 +203,14 @@ func (s *Service) judgeForAgent(
 	if call.Op != event.Call || call.Type != "" {
 		return AgentDecision{}, ledger.Invalid("only a call can be judged here")
 	}
+	if s.ObserveGate != nil {
+		defer func(began time.Time) { s.ObserveGate(actor.Of(ctx), time.Since(began)) }(time.Now())
+	}
 	standsIn, err := s.standsIn(ctx)
 	if err != nil {
 		return AgentDecision{}, err
 	}
-	_ = rulebook.FollowRelease(ctx, s.Store) // if that cannot be stored, the rules that stand still judge the call
+	_ = s.FollowRelease(ctx) // if that cannot be stored, the rules that stand still judge the call
 	var warning string
 	if standsIn {
 		warning = fmt.Sprintf("Thymus found no data in %s, so none of your own rules apply, only the starter rules. "+
@@ -225,6 +228,16 @@ func (s *Service) judgeForAgent(
 	told := agentDecisionOf(d)
 	told.Warning = warning
 	return told, nil
+}
+
+// FollowRelease brings the packs up to this release. Once that has worked, it costs nothing.
+func (s *Service) FollowRelease(ctx context.Context) error {
+	if s.followsRelease.Load() {
+		return nil
+	}
+	err := rulebook.FollowRelease(ctx, s.Store)
+	s.followsRelease.Store(err == nil)
+	return err
 }
 
 func (s *Service) standsIn(ctx context.Context) (bool, error) {

@@ -30,7 +30,7 @@ var (
 
 func (s *Service) violations(ctx context.Context, _ None) ([]ledger.ViolationGroup, error) {
 	// With no node running, nothing else looks at the deadlines.
-	if s.Node == nil {
+	if s.unattended() {
 		if err := alerts.Monitor(ctx, s.Store); err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func settleAfter[In, Out any](do work[In, Out]) work[In, Out] {
 // settle lets a change have its whole effect before the command returns. A
 // running node does the retests anyway, so a long queue is not waited for.
 func (s *Service) settle(ctx context.Context) error {
-	if s.Node == nil {
+	if s.unattended() {
 		return s.Settle(ctx)
 	}
 	for patience := time.After(settleWait); ; {

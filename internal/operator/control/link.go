@@ -3,119 +3,60 @@ package control
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/worker"
 	"github.com/thymus-network/thymus/internal/config/datadir"
-	"github.com/thymus-network/thymus/statecore"
 )
 
-const (
-	// linger lets a quick call and its result share one opening of the store.
-	linger = 25 * time.Millisecond
-	// After a turn, a busy link leaves the store free for longer than waiting processes sleep.
-	longestTurn  = 500 * time.Millisecond
-	betweenTurns = 50 * time.Millisecond
-)
+// A Starter starts a background node on a directory that has none, and returns once one serves or none will.
+// In that case the operation opens the store itself, and so meets the fault that the node has met.
+type Starter func(context.Context, datadir.Dir)
 
-// A Link is a [Client] for a process that lives long. It follows nodes as they
-// start and stop, and with none running it holds the store only in short
-// turns. It is safe for concurrent use.
+// A Link is an agent's way to the gate. It connects for each operation, and so follows
+// nodes as they start and stop. It is safe for concurrent use.
 type Link struct {
-	dir    datadir.Dir
-	remote *Client // if it is set, there is no directory
+	Dir       datadir.Dir
+	IfMissing IfMissing
+	Start     Starter // if it is nil, no node is started
 
-	lock      chan struct{} // a mutex that a context can give up on; guards what follows
-	local     *Client
-	users     sync.WaitGroup // of local
-	memo      statecore.Memo
-	idle      *time.Timer
-	turnBegan time.Time
-	freed     time.Time
-	err       error // of closing the store
+	client *Client // if it is set, the rest does not count
 }
 
 // NewLink returns a link to a directory, whose store is made on first use.
-func NewLink(dir datadir.Dir) *Link {
-	l := &Link{dir: dir, lock: make(chan struct{}, 1)}
-	l.idle = time.AfterFunc(time.Hour, func() { _ = l.Close() }) // the error is kept
-	l.idle.Stop()
-	return l
-}
+func NewLink(dir datadir.Dir) *Link { return &Link{Dir: dir, IfMissing: StandIn} }
 
-// Link returns one that keeps to a [Remote] client's node.
-func (c *Client) Link() *Link {
-	l := NewLink("")
-	l.remote = c
-	return l
-}
+// Link returns one that keeps to this client.
+func (c *Client) Link() *Link { return &Link{client: c} }
 
-func (l *Link) Dir() datadir.Dir { return l.dir }
-
-// Over does the operation by way of a link. Until ctx ends, it tries again when
-// a node does not answer, so the operation must be safe to repeat.
-func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (out Out, _ error) {
-	for {
-		c, err := l.acquire(ctx, op.purpose())
-		if err != nil {
-			return out, err
-		}
+// Once does the operation by way of a link. It tries again only if that has not reached a node.
+func (op Op[In, Out]) Once(ctx context.Context, l *Link, in In) (out Out, _ error) {
+	if l.client != nil {
+		return op.Call(ctx, l.client, in)
+	}
+	done := false
+	err := errand{dir: l.Dir, missing: l.IfMissing, start: l.Start, quick: true}.run(ctx, func(c *Client) (err error) {
 		out, err = op.Call(ctx, c, in)
-		if c.local != nil {
-			l.users.Done()
-			l.idle.Reset(linger)
-		}
-		if !errors.Is(err, errNoAnswer) || !worker.Sleep(ctx, betweenTurns) {
+		done = err == nil
+		return err
+	})
+	if done {
+		return out, nil // what was done is durable, even if the store did not close cleanly
+	}
+	return out, err
+}
+
+// At does the operation on a visit of its own.
+func (op Op[In, Out]) At(ctx context.Context, dir datadir.Dir, missing IfMissing, in In) (Out, error) {
+	return op.Once(ctx, &Link{Dir: dir, IfMissing: missing}, in)
+}
+
+// Over is [Op.Once] for an operation that is safe to repeat. Until ctx ends, it tries again when a node does not answer.
+func (op Op[In, Out]) Over(ctx context.Context, l *Link, in In) (Out, error) {
+	for {
+		out, err := op.Once(ctx, l, in)
+		if !errors.Is(err, errNoAnswer) || !worker.Sleep(ctx, 50*time.Millisecond) {
 			return out, err
 		}
 	}
-}
-
-func (l *Link) acquire(ctx context.Context, p purpose) (*Client, error) {
-	if l.remote != nil {
-		return l.remote, nil
-	}
-	select {
-	case l.lock <- struct{}{}:
-		defer func() { <-l.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if time.Since(l.turnBegan) > longestTurn {
-		l.letGo()
-		time.Sleep(time.Until(l.freed.Add(betweenTurns)))
-		l.turnBegan = time.Now()
-	}
-	if l.local == nil {
-		c, err := connect(ctx, l.dir, StandIn, p)
-		if err != nil || c.local == nil {
-			return c, err
-		}
-		l.local = c
-		c.local.Store.Recall(l.memo)
-	}
-	l.idle.Stop()
-	l.users.Add(1)
-	return l.local, nil
-}
-
-func (l *Link) letGo() {
-	if l.local != nil {
-		l.users.Wait()
-		l.memo = l.local.local.Store.Memo()
-		if err := l.local.Close(); err != nil {
-			l.err = err
-		}
-		l.local = nil
-		l.freed = time.Now()
-	}
-}
-
-// Close releases the store, if the link has it. The link can be used again.
-func (l *Link) Close() error {
-	l.lock <- struct{}{}
-	defer func() { <-l.lock }()
-	l.letGo()
-	return l.err
 }

@@ -82,9 +82,11 @@ const (
 	Blocked   = "blocked"
 )
 
+var errNoNode = fault.New(statecore.ErrConflict, "no node is running on this data directory; start one with: thymus node")
+
 func (s *Service) peering() (Peering, error) {
 	if s.Node == nil {
-		return nil, fault.New(statecore.ErrConflict, "no node is running on this data directory; start one with: thymus node")
+		return nil, errNoNode
 	}
 	return s.Node.Network, nil
 }

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -21,6 +22,8 @@ type Identity struct {
 	API     string     `json:"api,omitempty"`
 	GRPC    string     `json:"grpc,omitempty"`
 	Peers   int        `json:"peers"`
+	// OnDemand is the process id of a node that a hook has started. That does not count as running, since it has no API.
+	OnDemand int `json:"on_demand_pid,omitempty"`
 }
 
 var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identity, error) {
@@ -28,13 +31,16 @@ var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identit
 	if n == nil {
 		return Identity{ID: s.ID(), Addrs: []string{}}, nil
 	}
+	if n.OnDemand {
+		return Identity{ID: s.ID(), Addrs: []string{}, Peers: n.Network.Peers(), OnDemand: os.Getpid()}, nil
+	}
 	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: n.API, GRPC: n.GRPC, Peers: n.Network.Peers()}, nil
 })
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.
 var ConsoleLink = define("console/link", func(s *Service, _ context.Context, _ None) (SignInLink, error) {
-	if _, err := s.peering(); err != nil {
-		return SignInLink{}, err
+	if s.unattended() {
+		return SignInLink{}, errNoNode
 	}
 	ticket, expires := s.Node.Sessions.Ticket()
 	// A fragment is sent to no server, so no log or link preview can spend it.
@@ -49,7 +55,7 @@ type SignInLink struct {
 
 // Settings returns those that the running node started with, or nil if none is running.
 var Settings = define("settings", func(s *Service, _ context.Context, _ None) (*settings.Report, error) {
-	if s.Node == nil {
+	if s.unattended() {
 		return nil, nil
 	}
 	if s.Node.Settings == nil {

@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -288,26 +286,11 @@ func TestANodeFollowsSoManyFeeds(t *testing.T) {
 	testkit.WantError(t, subscribe(32), "can follow 32 feeds")
 }
 
-func TestOneOfManyHooksClaimsAnUpdate(t *testing.T) {
+func TestWhenAnUpdateIsDue(t *testing.T) {
 	files := feed.Files{Dir: datadir.Dir(t.TempDir())}
-	claims := func() int32 {
-		var granted atomic.Int32
-		var hooks sync.WaitGroup
-		for range 20 {
-			hooks.Go(func() {
-				if files.ClaimUpdate(time.Hour) {
-					granted.Add(1)
-				}
-			})
-		}
-		hooks.Wait()
-		return granted.Load()
-	}
-	testkit.Equal(t, "due", claims(), 1)
-	testkit.Equal(t, "just started", claims(), 0)
+	testkit.Equal(t, "at first", files.Due(time.Hour), true)
+	testkit.OK(files.MarkStarted())
+	testkit.Equal(t, "just started", files.Due(time.Hour), false)
 	testkit.OK(os.Chtimes(files.Dir.Path("feeds/started"), time.Time{}, time.Now().Add(48*time.Hour)))
-	turn := testkit.Must(files.TakeTurn(ctx))
-	testkit.Equal(t, "under way", claims(), 0)
-	testkit.OK(turn.Close())
-	testkit.Equal(t, "after the clock was put back", claims(), 1)
+	testkit.Equal(t, "after the clock was put back", files.Due(time.Hour), true)
 }

@@ -82,14 +82,12 @@ func (f Files) forget(address string) error {
 	return errors.Join(f.folder().Remove(fileFor(address, addressSuffix)), f.folder().Remove(fileFor(address, noteSuffix)))
 }
 
-func (f Files) lock() *flock.Flock { return flock.New(f.Dir.Path("feeds.lock")) }
-
 // TakeTurn waits until no other update is under way. Of two at once, the slower could deliver an index that is older by then.
 func (f Files) TakeTurn(ctx context.Context) (io.Closer, error) {
 	if err := os.MkdirAll(string(f.Dir), 0o700); err != nil {
 		return nil, err
 	}
-	lock := f.lock()
+	lock := flock.New(f.Dir.Path("feeds.lock"))
 	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
 	return lock, err
 }

@@ -27,22 +27,9 @@ func (f Files) MarkStarted() error {
 	return os.WriteFile(f.folder().Path(startedFile), []byte(time.Now().UTC().Format(time.RFC3339)), 0o600)
 }
 
-// ClaimUpdate reports whether the caller is to start an update. That is true for one of any number
-// of callers once one is due, and for none while another is under way. It never waits.
-func (f Files) ClaimUpdate(every time.Duration) bool {
-	if !f.due(every) {
-		return false
-	}
-	lock := f.lock()
-	if locked, _ := lock.TryLock(); !locked {
-		return false
-	}
-	defer lock.Close()
-	return f.due(every) && f.MarkStarted() == nil
-}
-
-func (f Files) due(every time.Duration) bool {
+// Due reports whether the last update started that long ago.
+func (f Files) Due(every time.Duration) bool {
 	info, err := os.Stat(f.folder().Path(startedFile))
 	// A time far ahead is from before the clock was put back.
-	return every > 0 && (err != nil || time.Since(info.ModTime()).Abs() >= every)
+	return err != nil || time.Since(info.ModTime()).Abs() >= every
 }

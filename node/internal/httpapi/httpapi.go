@@ -106,11 +106,12 @@ func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *a
 }
 
 func (a *api) handlers() map[string]http.Handler {
+	a.metrics.timeAgents(a.service)
 	pages := console.New(a.service)
 	all := map[string]http.Handler{
 		"GET /health":  httpx.Handler(a.health),
 		"GET /metrics": http.HandlerFunc(a.scrape),
-		control.Prefix: a.forOperations(a.metrics.timeGates(a.service.Handler())),
+		control.Prefix: a.forOperations(a.service.Handler()),
 		"GET /{$}":     pages,
 		console.Prefix: pages,
 	}

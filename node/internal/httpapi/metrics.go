@@ -19,6 +19,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	figures "github.com/thymus-network/thymus/node/internal/metrics"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 // metrics have AgentState's names. Anyone may read them, so no label holds what an agent sent.
@@ -136,18 +137,13 @@ func (m *metrics) timer(op string) func(start time.Time) {
 	}
 }
 
-// timeGates times those of the operator's routes by which hooks and the MCP proxy reach the gate.
-func (m *metrics) timeGates(next http.Handler) http.Handler {
-	gates := map[string]prometheus.Observer{
-		control.Prefix + "hooks/judge": m.gateSeconds.WithLabelValues("hook"),
-		control.Prefix + "mcp/gate":    m.gateSeconds.WithLabelValues("mcp"),
+// timeAgents times the calls by which hooks and the MCP proxy reach the gate.
+func (m *metrics) timeAgents(service *control.Service) {
+	gates := map[string]prometheus.Observer{}
+	for _, via := range []string{actor.Hook, actor.MCP} {
+		gates[via] = m.gateSeconds.WithLabelValues(via)
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if seconds := gates[r.URL.Path]; seconds != nil {
-			defer prometheus.NewTimer(seconds).ObserveDuration()
-		}
-		next.ServeHTTP(w, r)
-	})
+	service.ObserveGate = func(via string, took time.Duration) { gates[via].Observe(took.Seconds()) }
 }
 
 func (m *metrics) timeQuery(start time.Time, vector bool) {

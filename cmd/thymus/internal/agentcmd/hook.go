@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/background"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
-	"github.com/thymus-network/thymus/cmd/thymus/internal/feedcmd"
-	"github.com/thymus-network/thymus/cmd/thymus/internal/nodecmd"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/early"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/config/settings"
@@ -53,7 +52,7 @@ func hookAnswer(a *cli.App, host *hooks.Host) *cobra.Command {
 		Use:   host.Name,
 		Short: "Answer one payload from " + host.Title,
 		Long: host.Title + ` runs this, with a JSON payload on standard input. A call is judged,
-and a result or prompt is recorded. It needs no running node.`,
+and a result or prompt is recorded. If no node is running, it starts one.`,
 	}
 	if host.Program != host.Name {
 		cmd.Aliases = []string{host.Program}
@@ -65,17 +64,11 @@ and a result or prompt is recorded. It needs no running node.`,
 			return fmt.Errorf("%s runs this, and pipes a payload to it; to set that up: %s",
 				host.Title, a.Next("hook", "install", host.Name))
 		}
-		// With no node, most of this short life goes on compiling rules, and collecting after that.
-		debug.SetGCPercent(800)
-		h.Host, h.Node = host, a.Node
+		h.Host, h.Node, h.Start, h.Spent = host, a.Node, background.Start, early.Tried.Spent
 		h.Dir, _ = a.Dir() // having none is a reason like any other not to decide
-		answer := h.Respond(a.Ctx, os.Stdin)
+		answer := h.Respond(a.Ctx, early.Tried.Stdin)
 		if answer.Reply != nil {
 			a.Out.JSON(answer.Reply)
-		}
-		if h.Node == "" {
-			nodecmd.Revive(h.Dir)
-			feedcmd.UpdateInBackground(h.Dir)
 		}
 		if answer.Block {
 			return errors.New(answer.Note)

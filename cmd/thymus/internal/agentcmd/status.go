@@ -87,7 +87,10 @@ func printStore(a *cli.App, s setup.Status) {
 		a.Out.Line("%s: %s", place, s.Trouble)
 		return
 	}
-	node := "not running; hooks open the store themselves"
+	node := "not running; a hook starts one"
+	if s.Node.OnDemand != 0 {
+		node = setup.DescribeOnDemand(s.Node)
+	}
 	if s.Node.Running {
 		node = s.Node.API + ", " + term.Count(s.Node.Peers, "peer")
 	}

@@ -40,7 +40,6 @@ func Search(a *cli.App) *cobra.Command {
 		if err := q.Check(); err != nil {
 			return err
 		}
-		// A link would make a store, and a mistyped path must not start a second history.
 		if dir, err := a.Dir(); err == nil && !statecore.Exists(string(dir)) {
 			a.Notes.Line("There is no Thymus data in %s yet.", dir)
 			hits, err := search.Catalogue(a.Ctx, q, nil)
@@ -49,15 +48,16 @@ func Search(a *cli.App) *cobra.Command {
 			}
 			return err
 		}
-		return a.Linked(func(link *control.Link) error {
-			progress := a.Progress("indexing")
-			hits, err := control.Search(a.Ctx, link, q)
-			progress.Done()
-			if err == nil {
-				printFound(a, hits)
-			}
+		if err := a.Connect(control.Fail); err != nil {
 			return err
-		})
+		}
+		progress := a.Progress("indexing")
+		hits, err := control.Search(a.Ctx, a.Client.Link(), q)
+		progress.Done()
+		if err == nil {
+			printFound(a, hits)
+		}
+		return err
 	})
 }
 

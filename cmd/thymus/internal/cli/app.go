@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/cmd/thymus/internal/background"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/base/term"
@@ -297,7 +298,7 @@ func (a *App) PrintToken(derive func(operator string) string) error {
 	return nil
 }
 
-// Linked lends out a link, for work that may last too long to hold the store.
+// Linked lends out a link, for an agent. It starts a node if none is running.
 func (a *App) Linked(use func(*control.Link) error) error {
 	if a.Node != "" {
 		remote, err := control.Remote(a.Node)
@@ -311,7 +312,8 @@ func (a *App) Linked(use func(*control.Link) error) error {
 		return err
 	}
 	link := control.NewLink(dir)
-	return errors.Join(use(link), link.Close())
+	link.Start = background.Start
+	return use(link)
 }
 
 // Whereabouts returns the binary and the data directory as another program must name them.

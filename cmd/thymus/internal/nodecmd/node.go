@@ -5,14 +5,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
+	"github.com/thymus-network/thymus/internal/agent/hooks"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
@@ -35,7 +38,7 @@ thymus config lists every key.`,
 	}
 	settings.AddFlags(cmd.Flags())
 	var background bool
-	cmd.Flags().BoolVar(&background, "background", false, "run as 'join' does: on a free port, and giving way to another node")
+	cmd.Flags().BoolVar(&background, "background", false, "run as a hook or 'join' starts it, giving way to another node")
 	return a.Command(cmd, func([]string) error {
 		dir, err := a.DirOr(datadir.ForServer)
 		if err != nil {
@@ -54,7 +57,7 @@ thymus config lists every key.`,
 			Dir: string(dir), Listen: s.Listen, GRPC: s.GRPC, AgentToken: s.AgentToken, Keys: node.Keys(s.Keys), TLS: s.TLS,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
 			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
-			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL,
+			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL, SettingsDigest: s.Digest(), Hooks: hooks.Relayed,
 			Agents: func(installed []statecore.Installed) []fleet.Agent { return setup.Guarded(dir, installed) },
 		})
 		if background && errors.Is(err, node.ErrRunning) {
@@ -63,10 +66,17 @@ thymus config lists every key.`,
 		if err != nil {
 			return err
 		}
-		identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API(), GRPC: n.GRPC()}
-		a.Print(identity, func() { printIdentity(a, identity) })
-		n.Wait(a.Ctx)
-		log.Info("shutting down")
+		if n.API() != "" {
+			identity := control.Identity{ID: n.ID(), Addrs: n.Addrs(), Running: true, API: n.API(), GRPC: n.GRPC()}
+			a.Print(identity, func() { printIdentity(a, identity) })
+		}
+		if reason := n.Wait(a.Ctx); reason == "" {
+			log.Info("shutting down")
+		} else {
+			log.Info("shutting down", "reason", reason)
+			// Nobody is there to end it if it is stuck, and no other node can start meanwhile.
+			time.AfterFunc(control.LeaveTime, func() { os.Exit(cli.ExitTrouble) })
+		}
 		return n.Close()
 	})
 }
@@ -102,6 +112,8 @@ func printIdentity(a *cli.App, id control.Identity) {
 			rows = append(rows, []any{"p2p", addr})
 		}
 		rows = append(rows, []any{"peers", id.Peers})
+	} else if id.OnDemand != 0 {
+		rows = append(rows, []any{"node", setup.DescribeOnDemand(id)})
 	} else {
 		rows = append(rows, []any{"node", "not running"})
 	}

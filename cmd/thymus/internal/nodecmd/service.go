@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-network/thymus/cmd/thymus/internal/background"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/service"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
@@ -66,9 +67,9 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 			argv = append(argv, "--listen", listen)
 		}
 		if len(variables) > 0 {
-			argv = append(argv, "--"+settings.EnvFileFlag, dir.Path(serviceEnvFile))
+			argv = append(argv, "--"+settings.EnvFileFlag, dir.Path(background.EnvFile))
 		}
-		definition, err := manager.Definition(argv, dir.Path(logFile))
+		definition, err := manager.Definition(argv, dir.Path(background.LogFile))
 		if err != nil {
 			return err
 		}
@@ -109,13 +110,10 @@ that are in effect, such as THYMUS_AGENT_TOKEN, are saved for it in service.env 
 	})
 }
 
-// serviceEnvFile has the service's variables. Some are secrets, so they stay out of its definition.
-const serviceEnvFile = "service.env"
-
 // serviceVariables returns those in effect, and those of an earlier install that they
 // do not replace. An install from another shell thus never takes a node's token away.
 func serviceVariables(a *cli.App, dir datadir.Dir) (settings.Variables, error) {
-	earlier, err := settings.ReadVariables(dir.Path(serviceEnvFile))
+	earlier, err := settings.ReadVariables(dir.Path(background.EnvFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -130,11 +128,11 @@ func serviceVariables(a *cli.App, dir datadir.Dir) (settings.Variables, error) {
 }
 
 func saveServiceVariables(a *cli.App, dir datadir.Dir, variables settings.Variables) error {
-	if err := dir.Save(serviceEnvFile, disk.Bytes(variables.Encode())); err != nil {
+	if err := dir.Save(background.EnvFile, disk.Bytes(variables.Encode())); err != nil {
 		return err
 	}
 	if len(variables) > 0 {
-		a.Tell("The service gets %s from %s.", strings.Join(variables.Names(), ", "), dir.Path(serviceEnvFile))
+		a.Tell("The service gets %s from %s.", strings.Join(variables.Names(), ", "), dir.Path(background.EnvFile))
 	}
 	return nil
 }
@@ -148,7 +146,7 @@ func serviceUninstall(a *cli.App) *cobra.Command {
 	return a.Command(&cobra.Command{
 		Use:   "uninstall",
 		Short: "Stop the service and remove it",
-		Long:  "The data stays, and hooks go on working without a node.",
+		Long:  "The data stays, and hooks start a node when they need one.",
 	}, func([]string) error {
 		manager, err := service.Local()
 		if err != nil {

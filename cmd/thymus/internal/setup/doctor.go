@@ -214,8 +214,10 @@ func (d *doctor) checkNode() {
 		d.find("node", Fine, "", "running at %s, with %s", d.Node.API, term.Count(d.Node.Peers, "peer"))
 	case err == nil && manager.Installed():
 		d.find("node", Note, "thymus service install", "the service in %s is not running on this data", manager.File)
+	case d.Node.OnDemand != 0:
+		d.find("node", Fine, "", "%s", DescribeOnDemand(d.Node))
 	default:
-		d.find("node", Note, "thymus service install", "not running; hooks work without it, but more slowly, and no capsules arrive")
+		d.find("node", Note, "thymus service install", "not running; a hook starts one, and until then no capsules arrive")
 	}
 	if d.needsToken {
 		d.find("access", Fine, "", "every route needs a token, but for /health and /metrics")

@@ -119,7 +119,7 @@ func Guarded(dir datadir.Dir, installed []statecore.Installed) (agents []fleet.A
 // cutOff names a fleet whose admin's rules do not arrive because no node runs, if there is one.
 func (s *Status) cutOff() string {
 	for _, m := range s.Fleets {
-		if !s.Node.Running && m.Fleet.Reports && (m.Fleet.State == fleet.IsMember || m.Fleet.State == fleet.IsJoining) {
+		if !s.Node.Running && s.Node.OnDemand == 0 && m.Fleet.Reports && (m.Fleet.State == fleet.IsMember || m.Fleet.State == fleet.IsJoining) {
 			return m.Name
 		}
 	}
@@ -212,6 +212,11 @@ func (s *Status) judge(state hooks.State) Agent {
 		state.Fix = "thymus rule add --starter"
 	}
 	return Agent{state, state.Problem == ""}
+}
+
+// DescribeOnDemand says how a node that a hook has started stands.
+func DescribeOnDemand(id control.Identity) string {
+	return fmt.Sprintf("on demand, as process %d, with no API and %s", id.OnDemand, term.Count(id.Peers, "peer"))
 }
 
 // AwaitNode waits for a node that has just been started.

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package relay
+
+import "net"
+
+func dial(address string) (connection, error) { return net.DialTimeout("unix", address, pickUp) }
