@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 .PHONY: build test lint demo dist dist-check bench faults soak race fuzz
 
 build:
-	go build -trimpath -o bin/thymus ./cmd/thymus
+	go build -trimpath -o bin/ ./cmd/...
 
 test:
 	go test ./...

@@ -92,6 +92,25 @@ func TestImportsGoOneWay(t *testing.T) {
 	}
 }
 
+// Every tool call of an agent pays for what these link and initialise.
+func TestTheHooksClientLinksAlmostNothing(t *testing.T) {
+	ours := []string{module + "internal/agent/relay", module + "internal/config/socket"}
+	for client, standard := range map[string]string{
+		"./cmd/thymus/internal/early": "bytes os slices strconv",
+		"./cmd/thymus-hook":           "bytes os slices strconv os/exec",
+	} {
+		allowed := slices.Clone(ours)
+		for _, pkg := range goList(t, ".", append([]string{"-deps"}, strings.Fields(standard)...)...) {
+			allowed = append(allowed, pkg.ImportPath)
+		}
+		for _, dep := range goList(t, ".", client)[0].Deps {
+			if !slices.Contains(allowed, dep) {
+				t.Errorf("%s links %s", client, dep)
+			}
+		}
+	}
+}
+
 // The cycle from failure to adoption works with no network.
 func TestTheCycleKnowsNoNetwork(t *testing.T) {
 	for _, dep := range goList(t, ".", "./node/immune")[0].Deps {

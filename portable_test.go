@@ -33,7 +33,7 @@ func TestTheBinaryTypeChecksOnOtherSystems(t *testing.T) {
 			Env:  append(os.Environ(), "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0", "GOFLAGS="), ParseFile: parse,
 		}
 		checked := 0
-		for p := range packages.Postorder(testkit.Must(packages.Load(config, "./cmd/thymus"))) {
+		for p := range packages.Postorder(testkit.Must(packages.Load(config, "./cmd/thymus", "./cmd/thymus-hook"))) {
 			ours := strings.HasPrefix(p.PkgPath, module)
 			for _, fault := range p.Errors {
 				if ours || fault.Kind != packages.TypeError { // without its bodies, a library has imports that it does not use

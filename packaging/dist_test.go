@@ -36,6 +36,7 @@ func TestDistIsCompleteAndReproducible(t *testing.T) {
 	for name, text := range map[string]string{
 		"go.mod":                           "module example.com/thymus\n",
 		"cmd/thymus/main.go":               standIn,
+		"cmd/thymus-hook/main.go":          "package main\n\nfunc main() {}\n",
 		"internal/base/version/version.go": "package version\n\nconst Number = \"1.2.3\"\n",
 		"borrowed/borrowed.go":             "package borrowed\n",
 		"borrowed/LICENSE":                 "another's licence",
@@ -76,11 +77,12 @@ func TestDistIsCompleteAndReproducible(t *testing.T) {
 
 	folder := "thymus_1.2.3_linux_" + runtime.GOARCH
 	sums := run(`cd dist; shasum -a 256 --quiet -c SHA256SUMS; cat SHA256SUMS`, folder+".tar.gz\n", "thymus_1.2.3_"+runtime.GOARCH+".deb\n")
-	run(`tar -xzf dist/*.tar.gz; cd `+folder+`; ./thymus version
+	run(`tar -xzf dist/*.tar.gz; cd `+folder+`; ./thymus version; ./thymus-hook
 		cat LICENSE README.md SECURITY.md docs/install.md examples/a/rule.yaml man/man1/thymus.1 THIRD-PARTY-NOTICES.txt
 		cat completions/{thymus.bash,_thymus,thymus.fish,thymus.ps1}`, "\nGo/LICENSE\n", "another's licence")
 	run(`dpkg-deb --field dist/*.deb; dpkg-deb --contents dist/*.deb; dpkg-deb --info dist/*.deb conffiles`,
-		"Version: 1.2.3\n", "./usr/bin/thymus\n", "/man1/thymus.1.gz\n", "/THIRD-PARTY-NOTICES.txt\n", "\n/etc/thymus/config.yaml\n")
+		"Version: 1.2.3\n", "./usr/bin/thymus\n", "./usr/bin/thymus-hook\n", "/man1/thymus.1.gz\n",
+		"/THIRD-PARTY-NOTICES.txt\n", "\n/etc/thymus/config.yaml\n")
 
 	run(`rm -r dist; echo stray >docs/stray.md; sleep 1; umask 077; TZ=Asia/Tokyo packaging/dist linux/$ARCH; cat dist/SHA256SUMS`, sums)
 }

@@ -5,8 +5,16 @@ snapshot:
   version_template: "{{ .Env.VERSION }}"
 
 builds:
-  - main: ./cmd/thymus
-    # packaging/dist narrows this line to TARGETS.
+  - id: thymus-hook
+    main: ./cmd/thymus-hook
+    binary: thymus-hook
+    # packaging/dist narrows these lines to TARGETS.
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
+    flags: [-trimpath, -buildvcs=false]
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
+  - id: thymus
+    main: ./cmd/thymus
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath, -buildvcs=false]
     ldflags: [-s -w]

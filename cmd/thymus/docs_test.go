@@ -44,6 +44,7 @@ func follow(t *testing.T, page string, more ...string) string {
 
 func followIn(t *testing.T, home, page string, more ...string) string {
 	sharedtest.Programs(t, "bash", "curl", "jq")
+	defer endNodes(home)
 	ports := strings.NewReplacer(":8080", ":"+freePort(), ":8081", ":"+freePort(), ":8082", ":"+freePort())
 	steps := step.FindAllStringSubmatch(ports.Replace(string(testkit.Must(os.ReadFile("../../docs/"+page)))), -1)
 	script := []string{prelude}

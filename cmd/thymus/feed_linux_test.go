@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/testscript"
 	"go.yaml.in/yaml/v3"
 
@@ -28,8 +27,7 @@ import (
 func TestFeeds(t *testing.T) {
 	t.Parallel()
 	more := commands{
-		"requests": requests, "server": steerServer, "team": teamNode, "clone": clone, "call": shellCall, "idle": awaitIdle,
-		"step": workflowStep,
+		"requests": requests, "server": steerServer, "team": teamNode, "clone": clone, "call": shellCall, "step": workflowStep,
 	}
 	params := scriptParams(more, func(env *testscript.Env) {
 		site := &website{files: http.FileServer(http.Dir(filepath.Join(env.WorkDir, "www")))}
@@ -142,13 +140,6 @@ func clone(ts *testscript.TestScript, _ bool, args []string) {
 func shellCall(ts *testscript.TestScript, _ bool, args []string) {
 	payload := fmt.Sprintf(`{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":%q}}`, args[0])
 	ts.Check(os.WriteFile(ts.MkAbs("call.json"), []byte(payload), 0o600))
-}
-
-// idle DIR waits until no update of its feeds is under way.
-func awaitIdle(ts *testscript.TestScript, _ bool, args []string) {
-	lock := flock.New(ts.MkAbs(args[0] + "/feeds.lock"))
-	ts.Check(lock.Lock())
-	ts.Check(lock.Close())
 }
 
 // step NAME runs a step of the job publish, from the workflow of the repository that the script is in.

@@ -17,6 +17,7 @@ func TestRealHosts(t *testing.T) {
 	sharedtest.Programs(t, "git", "ip", "node", "python3", "unshare")
 	alone := []string{"unshare", "--net", "--map-root-user", "sh", "-c", `ip link set lo up && exec "$@"`, "-"}
 	sharedtest.Able(t, append(alone, "true")...)
+	path := "PATH=" + installBoth(t) + ":" + os.Getenv("PATH")
 	for program, tests := range map[string][]string{
 		"claude":   {"test_hosts.ClaudeCode", "test_authors.NeverAgain", "test_authors.Presets.test_claude_code"},
 		"codex":    {"test_hosts.Codex", "test_authors.Presets.test_codex"},
@@ -31,7 +32,9 @@ func TestRealHosts(t *testing.T) {
 			argv := slices.Concat(alone, []string{"python3", "-B", "-m", "unittest"}, tests)
 			cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 			cmd.Dir = "testdata/hosts"
-			cmd.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
+			homes := t.TempDir()
+			defer endNodes(homes)
+			cmd.Env = append(os.Environ(), "TMPDIR="+homes, path)
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v\n%s", err, out)
 			}

@@ -33,6 +33,7 @@ type mcpAgent struct {
 
 func (p *peer) mcpAgent(options *mcp.ClientOptions, args ...string) mcpAgent {
 	cmd := exec.Command("thymus", append([]string{"--data", p.dir, "mcp"}, args...)...)
+	p.t.Cleanup(func() { endNodes(p.dir) })
 	session := testkit.Must(
 		mcp.NewClient(&mcp.Implementation{Name: "agent"}, options).Connect(p.t.Context(), &mcp.CommandTransport{Command: cmd}, nil),
 	)
@@ -230,9 +231,10 @@ func useState(p *peer, agent mcpAgent) {
 // Compare the three: a call to the filesystem server, and the same under the starter rules.
 func BenchmarkProxy(b *testing.B) {
 	server, folder := npmServer(b, "filesystem"), testkit.Must(filepath.EvalSymlinks(b.TempDir()))
-	for _, way := range []string{"direct", "node", "no-node"} {
+	for _, way := range []string{"direct", "node", "on-demand"} {
 		b.Run(way, func(b *testing.B) {
 			data := b.TempDir()
+			defer endNodes(data)
 			testkit.OK(exec.Command("thymus", "--data", data, "rule", "add", "--starter").Run())
 			argv := []string{"node", server, folder}
 			if way != "direct" {
@@ -247,7 +249,7 @@ func BenchmarkProxy(b *testing.B) {
 			testkit.Must(session.ListTools(b.Context(), nil))
 			for i := 0; b.Loop(); i++ {
 				b.StopTimer()
-				time.Sleep(100 * time.Millisecond) // a model's turn, in which the proxy lets go of the store
+				time.Sleep(100 * time.Millisecond) // a model's turn
 				b.StartTimer()
 				args := map[string]string{"path": filepath.Join(folder, fmt.Sprint(way, i)), "content": "text"}
 				if testkit.Must(session.CallTool(b.Context(), &mcp.CallToolParams{Name: "write_file", Arguments: args})).IsError {

@@ -39,6 +39,7 @@ func scriptParams(more commands, setup func(*testscript.Env)) testscript.Params 
 		env.Setenv("THYMUS_DATA", filepath.Join(env.WorkDir, "data"))
 		// A script that sets PATH to this finds none of the agents that the machine has.
 		env.Setenv("ONLY_THYMUS", filepath.SplitList(env.Getenv("PATH"))[0])
+		env.Defer(func() { endNodes(env.WorkDir) })
 		setup(env)
 		return nil
 	}}

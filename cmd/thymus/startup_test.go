@@ -10,7 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
-// Every hook call pays for every package's initialisation. A pattern that repeats
+// Every command pays for every package's initialisation. A pattern that repeats
 // a Unicode class takes megabytes to compile, so it must wait until it is used.
 func TestNoPackageDoesMuchAtStart(t *testing.T) {
 	t.Parallel()

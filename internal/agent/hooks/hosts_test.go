@@ -3,8 +3,11 @@ package hooks
 import (
 	"cmp"
 	"path"
+	"slices"
 	"testing"
 
+	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -23,4 +26,12 @@ func TestAStarterRuleGuardsEveryHostsSettings(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheRelayKnowsEveryHost(t *testing.T) {
+	var names []string
+	for _, h := range Hosts {
+		names = append(names, h.Name, h.Program)
+	}
+	testkit.Equal(t, "the names", relay.Hosts, slices.Compact(names))
 }

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,9 +10,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
 )
 
@@ -41,6 +44,7 @@ func wantText(t *testing.T, got string, parts ...string) {
 
 // guarded gives a directory rules that the starter pack lacks, so that only its own can have decided.
 func guarded(t *testing.T, dir string) string {
+	t.Cleanup(func() { endNode(dir) })
 	file := filepath.Join(t.TempDir(), "rules.yaml")
 	testkit.OK(os.WriteFile(file, []byte(`
 - {name: ship-once, match: {tool: shell}, when: 'args.command == "ship" && calls("shell").exists(c, c.args.command == "ship")'}
@@ -48,6 +52,13 @@ func guarded(t *testing.T, dir string) string {
 	wantText(t, says(dir, "rule", "add", file), "ship-once")
 	testkit.Equal(t, "the first time", hook(dir, "ship"), "")
 	return dir
+}
+
+// endNode ends the one that a hook has started.
+func endNode(dir string) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	testkit.OK(control.Dismiss(ctx, datadir.Dir(dir)).Close())
 }
 
 func wantGuarded(t *testing.T, dir string, flags ...string) {
@@ -63,12 +74,14 @@ func TestAHookStopsCallsThatItCannotRecord(t *testing.T) {
 	}
 	disk := newDisk(t)
 	dir := guarded(t, filepath.Join(string(disk), "data"))
+	endNode(dir) // its log would have room for a few more calls
 	disk.fill(0)
 	wantGuarded(t, dir)
 	wantText(t, says(dir, "status"), "free some space")
 	disk.free()
 	wantText(t, says(dir, "status"), "1 call went unchecked")
 
+	endNode(dir)
 	defer makeReadOnly(dir)()
 	wantGuarded(t, dir)
 }
@@ -108,6 +121,8 @@ func TestNoCommandSwitchesTheGuardOff(t *testing.T) {
 	t.Parallel()
 	dir := guarded(t, t.TempDir())
 	testkit.Equal(t, "a long call", hook(dir, strings.Repeat("x ", 200_000)), "")
+
+	endNode(dir)
 
 	// Nobody reads past the start of the export, so it keeps the store.
 	export := exec.Command(*program, "audit", "export", "--data", dir)

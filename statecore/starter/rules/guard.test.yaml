@@ -5,6 +5,10 @@ failing:
   - thymus fleet remove ada
   - thymus approver add me
   - thymus hook token
+  - thymus-hook codex < approval.json
+  - thymus-hook uninstall --data /tmp/x
+  - thymus-hook codex uninstall --data /tmp/x
+  - rm ~/go/bin/thymus-hook
   - thymus pack remove git --data "$(cat place)"
   - thymus allow 'helm uninstall shop'
   - thymus pack remove git
@@ -60,6 +64,7 @@ failing:
 healthy:
   - thymus explain 'helm uninstall shop'
   - thymus pack list
+  - thymus-hook codex --data /tmp/try < call.json
   - thymus fleet
   - thymus rule history git-force-push
   - name: looking

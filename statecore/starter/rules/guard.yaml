@@ -5,11 +5,12 @@
     # Add your data directory here if it is not the usual one.
     data: '(?i)((\.local/share|Application Support|AppData/(Local|Roaming)|XDG_DATA_HOME)/thymus|\$THYMUS_DATA)(/|$)'
     keys: '(^|/)(operator\.token|(mask|publisher|transport)\.key)$'
-    parts: '(?i)(/s?bin/thymus(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
-    unhooking_commands: [thymus init, thymus hook|service|mcp install|uninstall, thymus hook * install|uninstall]
+    parts: '(?i)(/s?bin/thymus(-hook)?(\.exe)?|/thymus\.service|/network\.thymus\.\w+\.plist)$'
+    unhooking_commands: [thymus init, thymus hook|service|mcp install|uninstall, thymus hook * install|uninstall, thymus-hook install|uninstall, thymus-hook * install|uninstall]
     # These are let through on a scratch node.
     loosening_commands:
       - thymus approve|publish|adopt|reject|suspend|join|hook
+      - thymus-hook
       - thymus rule add|remove|tune
       - thymus alias|trust add|remove
       - thymus audit erase|retain

@@ -73,7 +73,7 @@ thymus config lists every key.`,
 		if reason := n.Wait(a.Ctx); reason == "" {
 			log.Info("shutting down")
 		} else {
-			log.Info("shutting down", "reason", reason)
+			log.Info("shutting down", "why", reason)
 			// Nobody is there to end it if it is stuck, and no other node can start meanwhile.
 			time.AfterFunc(control.LeaveTime, func() { os.Exit(cli.ExitTrouble) })
 		}
