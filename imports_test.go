@@ -94,7 +94,7 @@ func TestImportsGoOneWay(t *testing.T) {
 
 // Every tool call of an agent pays for what these link and initialise.
 func TestTheHooksClientLinksAlmostNothing(t *testing.T) {
-	ours := []string{module + "internal/agent/relay", module + "internal/config/socket"}
+	ours := []string{module + "internal/agent/hookclient", module + "internal/config/socket"}
 	for client, standard := range map[string]string{
 		"./cmd/thymus/internal/early": "bytes os slices strconv",
 		"./cmd/thymus-hook":           "bytes os slices strconv os/exec",

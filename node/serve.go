@@ -86,6 +86,29 @@ func (n *Node) guard(operatorToken string) *captoken.Guard {
 	return captoken.NewGuard(captoken.Keys(n.config.Keys), n.config.AgentToken, operatorToken)
 }
 
+// serving is what handlers are made with.
+type serving struct {
+	guard *captoken.Guard
+	// closing ends their streams.
+	closing context.Context
+}
+
+// handlers returns those of the two ports. ctx is that of the node's start.
+func (n *Node) handlers(ctx context.Context, s serving) (web, grpc http.Handler, _ error) {
+	if n.process != nil {
+		return n.process.handlers(ctx, s)
+	}
+	n.service.Node = &control.Serving{
+		Addresses: control.Addresses{API: n.api, GRPC: n.grpc}, Network: n.network,
+		Sessions: captoken.NewSessions(s.guard), Closing: s.closing.Done(), Settings: settings.FromContext(ctx), OnDemand: n.onDemand,
+	}
+	// Another process may serve gRPC though this one does not.
+	if n.grpc != "" || n.config.Database != "" {
+		grpc = grpcapi.Handler(n.service.Store, n.service.Metrics, s.guard, s.closing.Done())
+	}
+	return httpapi.New(n.service, s.guard, n.dir()), grpc, nil
+}
+
 func (n *Node) serve(ctx context.Context) error {
 	token, err := n.dir().OperatorToken()
 	if err != nil {
@@ -95,29 +118,21 @@ func (n *Node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	guard := n.guard(token)
-	closing, stop := context.WithCancel(context.Background())
-	// Both servers share the time to drain, which starts when streams are told to end.
-	drained, giveUp := context.WithCancel(context.Background())
-	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
-	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.withdraw) }()
-
+	var grpcListener net.Listener
 	if n.config.GRPC != "" {
-		listener, addr, err := listen(n.config.GRPC, "--grpc")
-		if err != nil {
+		if grpcListener, n.grpc, err = n.listen(n.config.GRPC, "--grpc"); err != nil {
 			return err
 		}
-		n.grpc = addr
-		n.run(drained, listener, grpcTLS, grpcapi.Handler(n.service.Store, n.service.Metrics, guard, closing.Done()), true)
 	}
-	running := datadir.Running{PID: os.Getpid(), AgentToken: captoken.LocalAgentToken(token), Background: n.describe()}
-	var own, web net.Listener
-	if own, err = n.listenOnSocket(); err != nil {
+	ownListener, err := n.listenOnSocket()
+	if err != nil {
 		n.config.Log.Warn("the data directory can have no socket, so hooks take a slower way", "error", err)
 	}
-	if !n.onDemand || own == nil {
+	running := datadir.Running{PID: os.Getpid(), AgentToken: captoken.LocalAgentToken(token), Background: n.describe()}
+	var webListener net.Listener
+	if !n.onDemand || ownListener == nil {
 		var addr string
-		if web, addr, err = listen(n.config.Listen, "--listen"); err != nil {
+		if webListener, addr, err = n.listen(n.config.Listen, "--listen"); err != nil {
 			return err
 		}
 		running.API = "http://" + addr
@@ -129,20 +144,28 @@ func (n *Node) serve(ctx context.Context) error {
 	if !n.onDemand {
 		n.api = running.API
 	}
-	n.service.Node = &control.Serving{
-		API: n.api, GRPC: n.grpc, Network: n.network, Sessions: captoken.NewSessions(guard), Closing: closing.Done(),
-		Settings: settings.FromContext(ctx), OnDemand: n.onDemand,
+
+	closing, stop := context.WithCancel(context.Background())
+	// Both servers share the time to drain, which starts when streams are told to end.
+	drained, giveUp := context.WithCancel(context.Background())
+	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
+	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.withdraw) }()
+	web, grpc, err := n.handlers(ctx, serving{n.guard(token), closing})
+	if err != nil {
+		return err
 	}
-	api := httpapi.New(n.service, guard, n.dir())
-	ownRoutes := n.forOwnMachine(api, guard)
+	if grpcListener != nil {
+		n.run(drained, grpcListener, grpcTLS, grpc, true)
+	}
+	ownRoutes := n.forOwnMachine(web, token)
+	if ownListener != nil {
+		n.run(drained, ownListener, nil, ownRoutes, false)
+	}
 	if n.onDemand {
-		api = ownRoutes
+		web = ownRoutes
 	}
-	if own != nil {
-		n.run(drained, own, nil, ownRoutes, false)
-	}
-	if web != nil {
-		n.run(drained, web, webTLS, api, false)
+	if webListener != nil {
+		n.run(drained, webListener, webTLS, web, false)
 	}
 	if err := n.dir().Announce(running); err != nil {
 		return err
@@ -159,11 +182,12 @@ func (n *Node) withdraw() error {
 }
 
 // listen also returns the address at which this machine reaches the listener.
-func listen(hostPort, flag string) (net.Listener, string, error) {
+func (n *Node) listen(hostPort, flag string) (net.Listener, string, error) {
 	listener, err := net.Listen("tcp", hostPort)
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
+	n.undo = append(n.undo, func() error { _ = listener.Close(); return nil }) // a server has, if one has run
 	addr := *listener.Addr().(*net.TCPAddr)
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/socket"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -31,8 +32,7 @@ func (n *Node) listenOnSocket() (net.Listener, error) {
 	if err := os.Chmod(n.dir().Path(socket.Name), 0o600); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	// It is not served yet, and the start may still fail.
-	n.undo = append(n.undo, func() error { _ = listener.Close(); return nil })
+	n.undo = append(n.undo, func() error { _ = listener.Close(); return nil }) // a server has, if one has run
 	return listener, nil
 }
 
@@ -40,11 +40,11 @@ func (n *Node) listenOnSocket() (net.Listener, error) {
 var errLeaving = httpx.Errorf(http.StatusMisdirectedRequest, "the node is making way for another")
 
 // forOwnMachine serves hooks and commands, of all the routes in api. Each needs a token, on the socket too.
-func (n *Node) forOwnMachine(api http.Handler, guard *captoken.Guard) http.Handler {
+func (n *Node) forOwnMachine(api http.Handler, operatorToken string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(control.Prefix, api)
 	if n.config.Hooks != nil {
-		mux.Handle("POST "+socket.HookPath, n.forHooks(guard))
+		mux.Handle("POST "+socket.HookPath, n.forHooks(operatorToken))
 	}
 	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		done, ok := n.admit()
@@ -52,7 +52,7 @@ func (n *Node) forOwnMachine(api http.Handler, guard *captoken.Guard) http.Handl
 			return errLeaving
 		}
 		// Whoever follows alerts goes on without the node, so is no reason to stay.
-		if control.StreamsAlerts(r.URL.Path) {
+		if control.IsAlertStream(r.URL.Path) {
 			done()
 		} else {
 			defer done()
@@ -62,8 +62,13 @@ func (n *Node) forOwnMachine(api http.Handler, guard *captoken.Guard) http.Handl
 	})
 }
 
-func (n *Node) forHooks(guard *captoken.Guard) httpx.Handler {
-	answer := n.config.Hooks(n.service.Client(), n.dir())
+func (n *Node) forHooks(operatorToken string) httpx.Handler {
+	// One of several processes may not be the writer, so it asks by its own socket.
+	gate := control.ClientOf(n.dir(), datadir.Running{AgentToken: captoken.LocalAgentToken(operatorToken)})
+	if n.process == nil {
+		gate = n.service.Client()
+	}
+	guard, answer := n.guard(operatorToken), n.config.Hooks(gate, n.dir())
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if err := guard.CheckLocalAgent(r.Header.Get("Authorization")); err != nil {
 			return err

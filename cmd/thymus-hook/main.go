@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/agent/hookclient"
 )
 
 // exitBroken is not 2, which would block prompts too. As for a hook whose program has gone,
@@ -18,19 +18,19 @@ const exitBroken = 1
 
 func main() {
 	program := thymus()
-	tried := relay.Try(os.Args[1:], program)
+	tried := hookclient.Try(os.Args[1:], program)
 	if tried.Answered {
 		os.Exit(tried.Code)
 	}
 	whole := exec.Command(program, append([]string{"hook"}, os.Args[1:]...)...)
 	whole.Stdin, whole.Stdout, whole.Stderr = tried.Stdin, os.Stdout, os.Stderr
-	whole.Env = append(os.Environ(), relay.SpentVariable+"="+tried.Spent.String())
+	whole.Env = append(os.Environ(), hookclient.SpentVariable+"="+tried.Spent.String())
 	err := whole.Run()
 	if ended, ok := errors.AsType[*exec.ExitError](err); ok && ended.Exited() {
 		os.Exit(ended.ExitCode())
 	}
 	if err != nil {
-		_, _ = os.Stderr.WriteString(relay.Client + ": thymus has not answered: " + err.Error() + "\n")
+		_, _ = os.Stderr.WriteString(hookclient.Program + ": thymus has not answered: " + err.Error() + "\n")
 		os.Exit(exitBroken)
 	}
 }

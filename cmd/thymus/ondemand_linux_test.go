@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/agent/hookclient"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/config/socket"
@@ -63,7 +63,7 @@ func refundOf(order string) string {
 }
 
 func (l *laptop) refund(order string) string {
-	return l.run(refundOf(order), relay.Client, "claude-code", "--timeout", "2m")
+	return l.run(refundOf(order), hookclient.Program, "claude-code", "--timeout", "2m")
 }
 
 // wantGate checks that calls are judged and recorded, and returns the process that does it.
@@ -160,7 +160,7 @@ func theQuickWay(l *laptop) {
 	const whole = "init github.com/spf13/cobra"
 	l.env = []string{"GODEBUG=inittrace=1"}
 	l.want(l.refund("A"), whole)
-	for _, argv := range [][]string{{relay.Client, "claude"}, {"thymus", "hook", "claude-code"}} {
+	for _, argv := range [][]string{{hookclient.Program, "claude"}, {"thymus", "hook", "claude-code"}} {
 		// On a loaded machine, a node may be too slow to pick up.
 		testkit.Eventually(l.t, "a quick answer from "+argv[0], func() bool {
 			got := l.run(refundOf("A"), argv...)
@@ -184,8 +184,8 @@ func aHungNode(l *laptop) {
 	pid := l.wantGate("A")
 	l.signal(pid, syscall.SIGSTOP)
 	// With no time to replace it, the rules are read from the disk.
-	l.want(l.run(refundOf("A"), relay.Client, "claude-code", "--timeout", "200ms"), "Already refunded")
-	l.want(l.run(refundOf("B"), relay.Client, "claude-code", "--timeout", "200ms"), "no decision within 200ms")
+	l.want(l.run(refundOf("A"), hookclient.Program, "claude-code", "--timeout", "200ms"), "Already refunded")
+	l.want(l.run(refundOf("B"), hookclient.Program, "claude-code", "--timeout", "200ms"), "no decision within 200ms")
 	second := l.wantGate("B")
 	l.awaitEnd(pid)
 
@@ -248,7 +248,7 @@ func anUpgrade(l *laptop) {
 
 func theSameAnswers(l *laptop) {
 	slow := newLaptop(l.t, l.bin)
-	slow.env = []string{relay.SpentVariable + "=0s"}
+	slow.env = []string{hookclient.SpentVariable + "=0s"}
 	answers := func(l *laptop) (all string) {
 		l.do("rule", "add", l.write("more.yaml", []byte(`
 - {name: sure, match: {tool: push}, action: ask}
@@ -260,7 +260,7 @@ func theSameAnswers(l *laptop) {
 			`{"session_id":"s","tool_name":"push"}`,
 			"\ufeff" + `{"tool_name":"pay","tool_input":{"n":9,"note":"\u0000\u001b"}}`,
 			`{"session_id":"s","hook_event_name":"New","tool_name":"refund","tool_input":{"id":"A"}}`,
-			`{"tool_name":"ls","tool_input":"` + strings.Repeat("x", relay.MaxPayload) + `"}`,
+			`{"tool_name":"ls","tool_input":"` + strings.Repeat("x", hookclient.MaxPayload) + `"}`,
 			`{"tool_name":"ls"`, "",
 		} {
 			all += l.run(payload, "thymus", "hook", "codex") + "\n"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/agent/facts"
-	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/agent/hookclient"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -23,7 +23,7 @@ import (
 
 // A host that tires of waiting lets the call run, so the hook gives up first.
 const (
-	DefaultPatience = relay.DefaultPatience
+	DefaultPatience = hookclient.DefaultPatience
 	hostGrace       = 10 * time.Second
 	// lateRead is how long a payload may still take to read, once the patience is used up.
 	lateRead = 2 * time.Second
@@ -69,7 +69,7 @@ type Hook struct {
 
 	// These are set within a node that answers in the place of the hook's process.
 	gate   *control.Client
-	caller *relay.Surroundings
+	caller *hookclient.Surroundings
 }
 
 // A Response is what a hook's process must do.

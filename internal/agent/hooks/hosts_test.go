@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/agent/hookclient"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -28,10 +28,10 @@ func TestAStarterRuleGuardsEveryHostsSettings(t *testing.T) {
 	}
 }
 
-func TestTheRelayKnowsEveryHost(t *testing.T) {
+func TestTheClientKnowsEveryHost(t *testing.T) {
 	var names []string
 	for _, h := range Hosts {
 		names = append(names, h.Name, h.Program)
 	}
-	testkit.Equal(t, "the names", relay.Hosts, slices.Compact(names))
+	testkit.Equal(t, "the names", hookclient.Hosts, slices.Compact(names))
 }

@@ -13,16 +13,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/agent/relay"
+	"github.com/thymus-network/thymus/internal/agent/hookclient"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 // maxRelayed has room for what comes with a payload.
-const maxRelayed = relay.MaxPayload + 1<<20
+const maxRelayed = hookclient.MaxPayload + 1<<20
 
-// Relayed returns what answers, within a node, the calls of package relay. It answers only as the hook's own
+// Relayed returns what answers, within a node, the calls of package hookclient. It answers only as the hook's own
 // process would have, and otherwise not at all. So all that is done about a failure is done there.
 //
 // It reports whether the gate has let a call's time run out.
@@ -30,11 +30,11 @@ func Relayed(gate *control.Client, dir datadir.Dir) func(http.ResponseWriter, *h
 	if absolute, err := filepath.Abs(string(dir)); err == nil {
 		dir = datadir.Dir(absolute) // as the user is told it, who may be anywhere
 	}
-	own := relay.Here()
+	own := hookclient.Here()
 	_, noGit := exec.LookPath("git")
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRelayed))
-		call, readable := relay.ParseCall(body)
+		call, readable := hookclient.ParseCall(body)
 		host, _ := Named(call.Host)
 		if err != nil || !readable || host == nil {
 			http.Error(w, "this is not a hook's call", http.StatusBadRequest)
@@ -63,7 +63,7 @@ func Relayed(gate *control.Client, dir datadir.Dir) func(http.ResponseWriter, *h
 }
 
 // printed returns the response as a hook's process gives it.
-func (r Response) printed() (a relay.Answer) {
+func (r Response) printed() (a hookclient.Answer) {
 	var stdout, stderr bytes.Buffer
 	if r.Reply != nil {
 		(&term.Printer{W: &stdout}).JSON(r.Reply)
@@ -98,17 +98,17 @@ func (h Hook) needsOwnProcess(p payload) bool {
 	return errors.Is(err, fs.ErrPermission)
 }
 
-func (h Hook) surroundings() relay.Surroundings {
+func (h Hook) surroundings() hookclient.Surroundings {
 	if h.caller != nil {
 		return *h.caller
 	}
-	return relay.Here()
+	return hookclient.Here()
 }
 
 // isDefaultDir reports whether a command of the user's is sure to reach the hook's data with no --data.
 func (h Hook) isDefaultDir() bool {
 	usual, _ := datadir.Default()
-	return usual == h.Dir && h.surroundings().DataVariables == relay.Here().DataVariables
+	return usual == h.Dir && h.surroundings().DataVariables == hookclient.Here().DataVariables
 }
 
 // programFile returns the path of a program in a folder.
@@ -121,7 +121,7 @@ func programFile(folder, name string) string {
 
 // clientOf returns the client that lies beside a thymus binary and hands over to that very one, or "".
 func clientOf(program string) string {
-	client := programFile(filepath.Dir(program), relay.Client)
+	client := programFile(filepath.Dir(program), hookclient.Program)
 	if _, err := exec.LookPath(client); err != nil || !sameFile(thymusOf(client), program) {
 		return ""
 	}
@@ -137,5 +137,5 @@ func thymusOf(client string) string {
 }
 
 func isClient(program string) bool {
-	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == relay.Client
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == hookclient.Program
 }

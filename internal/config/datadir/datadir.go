@@ -4,7 +4,6 @@ package datadir
 import (
 	"context"
 	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,9 +17,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/base/disk"
-	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/internal/base/userfile"
-	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/config/socket"
 )
 
@@ -37,7 +34,12 @@ type Dir string
 
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
-const publisherKey, operatorToken = "publisher.key", "operator.token"
+// The files that make a node who it is.
+const (
+	publisherKey  = "publisher.key"
+	transportKey  = "transport.key"
+	operatorToken = "operator.token"
+)
 
 // Credentials returns the files of the key and the token that a node reads once, at its start.
 func (d Dir) Credentials() []string { return []string{d.Path(publisherKey), d.Path(operatorToken)} }
@@ -48,7 +50,7 @@ func (d Dir) PublisherKey() (*capsule.Key, error) { return d.key(publisherKey) }
 // TransportKey returns the libp2p key, in PEM. It is not the publisher's, so
 // that a node's address says nothing of what it signs.
 func (d Dir) TransportKey() ([]byte, error) {
-	key, err := d.key("transport.key")
+	key, err := d.key(transportKey)
 	if err != nil {
 		return nil, err
 	}
@@ -109,9 +111,9 @@ func (d Dir) Remove(name string) error {
 
 // ownNames are patterns for what Thymus keeps at the top of a data directory.
 var ownNames = []string{
-	"ledger.db*", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", socket.Announcement, lastP2PFile,
-	standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", "search.db*", "hook-*.last", "node.log",
-	Feeds, Fleet, keepRunningFile,
+	"ledger.db*", "ledger.elsewhere", "*.lock", "*.key", "*.token", "*.sock", "config.yaml", "service.env", socket.Announcement,
+	lastP2PFile, standInFile, uncheckedFile, "keys", "networks", "webhooks", "vault", Snapshots, ".backup", ".move", "search.db*",
+	"hook-*.last", "node.log", Feeds, Fleet, keepRunningFile,
 }
 
 // Keeps reports whether a path, which need not exist, is one of Thymus's own in d or
@@ -140,78 +142,6 @@ func isOwnName(name string) bool {
 func (d Dir) isDataDirectory(folder string) bool {
 	return Dir(folder).has(publisherKey) || userfile.Same(string(d), folder)
 }
-
-// Keys and networks' secrets are files, not ledger entries, as the ledger is
-// exported for auditors.
-
-// A Keyring is the publisher keys that a data directory has had.
-type Keyring struct{ Dir }
-
-func (k Keyring) folder() Dir { return Dir(k.Path("keys")) }
-
-func keyFile(id capsule.ID) string { return strings.TrimPrefix(string(id), "did:key:") + ".key" }
-
-// Key returns a key that was kept.
-func (k Keyring) Key(id capsule.ID) (*capsule.Key, error) {
-	id, err := capsule.ParseID(string(id))
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(k.folder().Path(keyFile(id)))
-	if err != nil {
-		return nil, err
-	}
-	return capsule.ParseKey(data)
-}
-
-func (k Keyring) Keep(key *capsule.Key) error {
-	return k.folder().write(keyFile(key.ID()), key.PEM())
-}
-
-// Use makes a key the publisher's.
-func (k Keyring) Use(key *capsule.Key) error { return k.write(publisherKey, key.PEM()) }
-
-func (d Dir) networks() Dir { return Dir(d.Path("networks")) }
-
-func (d Dir) NetworkSecret(id string) (invite.Secret, error) {
-	if id == invite.Secret(nil).ID() {
-		return nil, nil
-	}
-	path := d.networks().Path(id + ".secret")
-	text, err := textfile.Read(path, 1<<10)
-	secret, _ := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err == nil && invite.Secret(secret).ID() != id {
-		err = fmt.Errorf("%s is damaged", path)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; join the network again", err)
-	}
-	return secret, nil
-}
-
-func (d Dir) KeepNetworkSecret(s invite.Secret) error {
-	if len(s) == 0 {
-		return nil
-	}
-	return d.networks().write(s.ID()+".secret", []byte(hex.EncodeToString(s)+"\n"))
-}
-
-func (d Dir) ForgetNetworkSecret(id string) error { return d.networks().Remove(id + ".secret") }
-
-// Ticket returns the one of the latest invitation to a network.
-func (d Dir) Ticket(network string) (invite.Secret, error) {
-	text, err := textfile.Read(d.networks().Path(network+".ticket"), 1<<10)
-	if err != nil {
-		return nil, fmt.Errorf("%w; join the network again", err)
-	}
-	return hex.DecodeString(strings.TrimSpace(string(text)))
-}
-
-func (d Dir) KeepTicket(network string, ticket invite.Secret) error {
-	return d.networks().write(network+".ticket", []byte(hex.EncodeToString(ticket)+"\n"))
-}
-
-func (d Dir) ForgetTicket(network string) error { return d.networks().Remove(network + ".ticket") }
 
 const (
 	standInFile = "not-set-up"

@@ -76,6 +76,9 @@ func subscriptionOf(r *http.Request) (sub alerts.Subscription, _ error) {
 	return sub, nil
 }
 
+// IsAlertStream reports whether a path is that of the server-sent alerts.
+func IsAlertStream(path string) bool { return path == Prefix+alertStream }
+
 // streamAlerts sends server-sent events, from the start or from a cursor.
 func (s *Service) streamAlerts(w http.ResponseWriter, r *http.Request) error {
 	sub, err := subscriptionOf(r)
@@ -179,11 +182,8 @@ func (c *Client) stream(ctx context.Context, sub *alerts.Subscription, show func
 	}
 }
 
-// StreamsAlerts reports whether a path is that of the stream, which lasts as long as its reader likes.
-func StreamsAlerts(path string) bool { return path == Prefix+alertStream }
-
 // ReadsAlerts reports whether all that a path does is read alerts.
-func ReadsAlerts(path string) bool { return StreamsAlerts(path) || path == Prefix+Alerts.name }
+func ReadsAlerts(path string) bool { return IsAlertStream(path) || path == Prefix+Alerts.name }
 
 type WebhookName struct {
 	Name string `json:"name"`

@@ -56,13 +56,13 @@ func (e errand) dismiss(ctx context.Context) (*Client, error) {
 	if e.quick {
 		patience = quickDismissal
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	defer Dismiss(ctx, e.dir).Close()
+	defer Dismiss(waiting, e.dir).Close()
 	if e.quick {
 		return nil, nil
 	}
-	c, err := e.open()
+	c, err := e.open(ctx)
 	if errors.Is(err, statecore.ErrLocked) {
 		return nil, nil
 	}
@@ -76,7 +76,7 @@ func Dismiss(ctx context.Context, dir datadir.Dir) io.Closer {
 	for dir.Held(datadir.BackgroundLock) {
 		_, _ = takeover.TryLock() // another may be asking too
 		if running, ok := dir.Running(); ok && running.Background != nil {
-			clientOf(dir, running).endIfHung(ctx, dir)
+			ClientOf(dir, running).endIfHung(ctx, dir)
 		}
 		if !worker.Sleep(ctx, 10*time.Millisecond) {
 			break

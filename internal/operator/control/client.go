@@ -119,17 +119,18 @@ func (e errand) connect(ctx context.Context) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
 	for dismissed := false; ; {
-		// A new store is made here, where it is known whether one may be.
-		if e.start != nil && statecore.Exists(string(e.dir)) {
+		// A new store is made here, where it is known whether one may be. And a
+		// hook must not add a process, which could become the writer, to a node on a server.
+		if e.start != nil && (statecore.InFile(string(e.dir)) || e.dir.KeptRunning() && statecore.Exists(string(e.dir))) {
 			e.start(ctx, e.dir)
 		}
-		c, locked := e.open()
+		c, locked := e.open(ctx)
 		if !errors.Is(locked, statecore.ErrLocked) {
 			return c, locked
 		}
 		running, announced := e.dir.Running()
 		if announced && (e.quick || !running.Holder) {
-			c := clientOf(e.dir, running)
+			c := ClientOf(e.dir, running)
 			if running.Background == nil {
 				return c, nil
 			}
@@ -151,34 +152,48 @@ func (e errand) connect(ctx context.Context) (*Client, error) {
 	}
 }
 
-// open opens the store in this process.
-func (e errand) open() (*Client, error) {
-	open := statecore.Open
-	if e.missing == Create || e.missing == StandIn {
-		open = statecore.Create
-	}
-	if e.missing == StandIn && !statecore.Exists(string(e.dir)) {
-		if err := e.dir.MarkStandIn(); err != nil {
-			return nil, err
-		}
-	}
-	store, err := open(string(e.dir))
+// open opens the store in this process, or reaches the writer of a ledger that is on a server.
+func (e errand) open(ctx context.Context) (*Client, error) {
+	c, err := openStore(ctx, e.dir, e.missing)
 	switch {
 	case errors.Is(err, statecore.ErrNoStore) && e.missing == ReadAsEmpty:
 		return openEmpty()
 	case errors.Is(err, statecore.ErrNoStore):
 		return nil, fmt.Errorf("%w; check --data or THYMUS_DATA", err)
-	case err != nil:
+	}
+	return c, err
+}
+
+func openStore(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client, error) {
+	url, err := DatabaseOf(dir)
+	if err != nil {
 		return nil, err
 	}
-	service, err := localService(e.dir, store)
+	if url != "" {
+		return connectToServer(ctx, dir, url, missing)
+	}
+	open := statecore.Open
+	if missing == Create || missing == StandIn {
+		open = statecore.Create
+	}
+	if missing == StandIn && !statecore.Exists(string(dir)) {
+		if err := dir.MarkStandIn(); err != nil {
+			return nil, err
+		}
+	}
+	store, err := open(string(dir))
+	if err != nil {
+		return nil, err
+	}
+	service, err := localService(dir, store)
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
 	return &Client{local: service, close: store.Close}, nil
 }
 
-func clientOf(dir datadir.Dir, running datadir.Running) *Client {
+// ClientOf returns a client of what has announced itself in a directory.
+func ClientOf(dir datadir.Dir, running datadir.Running) *Client {
 	c := &Client{running: running, operatorToken: sync.OnceValues(dir.OperatorToken), http: direct(running.Certificate)}
 	if running.API == "" {
 		c.running.API, c.http = "http://localhost", bySocket(dir)
@@ -192,13 +207,16 @@ func localService(dir datadir.Dir, store *statecore.Store) (*Service, error) {
 		return nil, err
 	}
 	// The key comes first, since it marks the directory as one with a store.
-	key, err := dir.PublisherKey()
+	key, err := datadir.Secrets{Files: store.Files()}.InUse(dir)
 	if err != nil {
 		return nil, err
 	}
 	config, err := settings.Load(string(dir), nil)
 	if err != nil {
 		return nil, err
+	}
+	if config.Database != "" && store.Term() == nil {
+		return nil, dir.CheckNoLedger()
 	}
 	return NewService(store, key, CycleSettings(config), config.Snapshots), nil
 }

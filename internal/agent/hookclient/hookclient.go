@@ -1,9 +1,9 @@
-// Package relay is the quick way of a hook: it hands the payload to the node on the data directory, and prints
+// Package hookclient is the quick way of a hook: it hands the payload to the node on the data directory, and prints
 // what that answers. It decides nothing. Whatever the node does not answer is left to the whole program, which
 // starts a node or reads the rules itself.
 //
 // Every tool call pays for this package's imports, and a test lists those that it may have.
-package relay
+package hookclient
 
 import (
 	"bytes"
@@ -16,8 +16,8 @@ import (
 	"github.com/thymus-network/thymus/internal/config/socket"
 )
 
-// Client is the name of the program that is nothing but this package. It lies beside thymus.
-const Client = "thymus-hook"
+// Program is the name of the program that is nothing but this package. It lies beside thymus.
+const Program = "thymus-hook"
 
 // DefaultPatience is how long a decision may take.
 const DefaultPatience = 20 * time.Second
