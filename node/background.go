@@ -114,15 +114,18 @@ type tenure struct {
 
 func (t *tenure) changedFile() string {
 	for path, then := range t.files {
-		now, err := os.Stat(path)
-		if err != nil && then == nil {
-			continue
-		}
-		if err != nil || then == nil || !os.SameFile(now, then) || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
+		if now, _ := os.Stat(path); !alike(now, then) {
 			return path
 		}
 	}
 	return ""
+}
+
+func alike(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return !a.Mode().IsRegular() || a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 // describe returns what a background node announces of itself, and nil for any other.

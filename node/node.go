@@ -283,15 +283,18 @@ func (n *Node) work(ctx context.Context) error {
 	if err := service.FollowRelease(ctx); err != nil {
 		log.Warn("the packs could not be brought up to this release", "error", err)
 	}
+	// A node on demand is no hub, as no member can reach it, and leaves the index to the next search.
 	if !n.onDemand {
 		n.undo = append(n.undo, n.windDown)
 		memory := search.Memory{Store: service.Store, Registry: service.Registry}
-		n.inBackground(func(ctx context.Context) { memory.KeepUp(ctx, log) })
+		n.inBackground(
+			func(ctx context.Context) { service.Desk.Watch(ctx, log) },
+			func(ctx context.Context) { memory.KeepUp(ctx, log) },
+		)
 	}
 	n.inBackground(
 		func(ctx context.Context) { service.Run(ctx, log) },
 		func(ctx context.Context) { service.Upkeep.Run(ctx, log) },
-		func(ctx context.Context) { service.Desk.Watch(ctx, log) },
 		n.network.run,
 		n.network.keepInTouch,
 		n.network.logProgress,

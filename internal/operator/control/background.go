@@ -73,16 +73,18 @@ func (e errand) dismiss(ctx context.Context) (*Client, error) {
 // No other starts until the result is closed.
 func Dismiss(ctx context.Context, dir datadir.Dir) io.Closer {
 	takeover := flock.New(dir.Path(datadir.TakeoverLock))
-	for dir.Held(datadir.BackgroundLock) {
+	for {
 		_, _ = takeover.TryLock() // another may be asking too
+		if !dir.Held(datadir.BackgroundLock) {
+			return takeover
+		}
 		if running, ok := dir.Running(); ok && running.Background != nil {
 			ClientOf(dir, running).endIfHung(ctx, dir)
 		}
 		if !worker.Sleep(ctx, 10*time.Millisecond) {
-			break
+			return takeover
 		}
 	}
-	return takeover
 }
 
 // endIfHung kills a background node that takes connections and answers none. What it has acknowledged is durable.

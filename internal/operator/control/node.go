@@ -24,6 +24,16 @@ type Identity struct {
 	Peers   int        `json:"peers"`
 	// OnDemand is the process id of a node that a hook has started. That does not count as running, since it has no API.
 	OnDemand int `json:"on_demand_pid,omitempty"`
+
+	Shared *Shared `json:"shared,omitempty"`
+}
+
+// Shared is how a running node stands whose ledger is on a server.
+type Shared struct {
+	Database string `json:"database"`
+	// Writer is the API of the process that writes, as its own machine reaches it.
+	Writer    string `json:"writer"`
+	Processes int    `json:"processes"`
 }
 
 var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Identity, error) {
@@ -35,7 +45,13 @@ var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Ident
 		return Identity{ID: s.ID(), Addrs: []string{}, Peers: n.Network.Peers(), OnDemand: os.Getpid()}, nil
 	}
 	at := n.reachedAt(ctx)
-	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}, nil
+	id := Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}
+	if n.Server == nil {
+		return id, nil
+	}
+	situation, err := n.Server.Look(ctx)
+	id.Shared = &Shared{Database: n.Server.String(), Writer: n.API, Processes: situation.Processes}
+	return id, err
 })
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.

@@ -113,6 +113,9 @@ func printIdentity(a *cli.App, id control.Identity) {
 			rows = append(rows, []any{"p2p", addr})
 		}
 		rows = append(rows, []any{"peers", id.Peers})
+		if s := id.Shared; s != nil {
+			rows = append(rows, []any{"ledger", s.Database}, []any{"processes", s.Processes}, []any{"writer", s.Writer})
+		}
 	} else if id.OnDemand != 0 {
 		rows = append(rows, []any{"node", setup.DescribeOnDemand(id)})
 	} else {
