@@ -215,7 +215,7 @@ func (p *process) lead(ctx, started context.Context, begun func()) error {
 		return err
 	}
 	term := store.Term()
-	n := &Node{config: p.config, api: p.api, grpc: p.grpc, undo: []func() error{store.Close}}
+	n := &Node{config: p.config, api: p.api, grpc: p.grpc, claimed: p.claimed, undo: []func() error{store.Close}}
 	local, err := p.startTerm(ctx, started, n, store)
 	if err != nil {
 		return errors.Join(cmp.Or(context.Cause(term.Context()), err), n.Close())

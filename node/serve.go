@@ -109,6 +109,7 @@ func (n *Node) handlers(ctx context.Context, s serving) (web, grpc http.Handler,
 	n.service.Node = &control.Serving{
 		Addresses: control.Addresses{API: n.api, GRPC: n.grpc}, Network: n.network,
 		Sessions: captoken.NewSessions(s.guard), Closing: s.closing.Done(), Settings: settings.FromContext(ctx), Server: s.server,
+		OnDemand: n.onDemand,
 	}
 	// Another process may serve gRPC though this one does not.
 	if n.grpc != "" || n.config.Database != "" {
@@ -132,22 +133,32 @@ func (n *Node) serve(ctx context.Context) error {
 			return err
 		}
 	}
-	webListener, addr, err := n.listen(n.config.Listen, "--listen")
+	ownListener, err := n.listenOnSocket()
 	if err != nil {
-		return err
+		n.config.Log.Warn("the data directory can have no socket, so hooks take a slower way", "error", err)
 	}
-	running := datadir.Running{PID: os.Getpid(), API: "http://" + addr, AgentToken: captoken.LocalAgentToken(token)}
-	if webTLS != nil {
-		running.API = "https://" + addr
-		running.Certificate = webTLS.Certificates[0].Certificate[0]
+	running := datadir.Running{PID: os.Getpid(), AgentToken: captoken.LocalAgentToken(token), Background: n.describe()}
+	var webListener net.Listener
+	if !n.onDemand || ownListener == nil {
+		var addr string
+		if webListener, addr, err = n.listen(n.config.Listen, "--listen"); err != nil {
+			return err
+		}
+		running.API = "http://" + addr
+		if webTLS != nil {
+			running.API = "https://" + addr
+			running.Certificate = webTLS.Certificates[0].Certificate[0]
+		}
 	}
-	n.api = running.API
+	if !n.onDemand {
+		n.api = running.API
+	}
 
 	closing, stop := context.WithCancel(context.Background())
 	// Both servers share the time to drain, which starts when streams are told to end.
 	drained, giveUp := context.WithCancel(context.Background())
 	context.AfterFunc(closing, func() { time.AfterFunc(drainTime, giveUp) })
-	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.dir().Withdraw) }()
+	defer func() { n.undo = append(n.undo, func() error { stop(); return nil }, n.withdraw) }()
 	web, grpc, err := n.handlers(ctx, serving{guard: n.guard(token), closing: closing})
 	if err != nil {
 		return err
@@ -155,8 +166,28 @@ func (n *Node) serve(ctx context.Context) error {
 	if grpcListener != nil {
 		n.run(drained, grpcListener, grpcTLS, grpc, true)
 	}
-	n.run(drained, webListener, webTLS, web, false)
-	return n.dir().Announce(running)
+	ownRoutes := n.forOwnMachine(web, token)
+	if ownListener != nil {
+		n.run(drained, ownListener, nil, ownRoutes, false)
+	}
+	if n.onDemand {
+		web = ownRoutes
+	}
+	if webListener != nil {
+		n.run(drained, webListener, webTLS, web, false)
+	}
+	if err := n.dir().Announce(running); err != nil {
+		return err
+	}
+	n.noteSources()
+	return nil
+}
+
+func (n *Node) withdraw() error {
+	if n.dirGone() {
+		return nil
+	}
+	return n.dir().Withdraw()
 }
 
 // listen also returns the address at which this machine reaches the listener.

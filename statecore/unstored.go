@@ -42,6 +42,11 @@ func Advise(ctx context.Context, dir, ns string, call event.Event) (rules.Decisi
 	defer db.Close()
 	s := newStore(dir)
 	s.db = db
+	return s.Advise(ctx, ns, call)
+}
+
+// Advise is the same for a store that is open, perhaps only to read.
+func (s *Store) Advise(ctx context.Context, ns string, call event.Event) (rules.Decision, error) {
 	return s.advise(ctx, ns, call, nil)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/internal/archive/move"
+	"github.com/thymus-network/thymus/internal/operator/control"
 )
 
 func Move(a *cli.App) *cobra.Command {
@@ -34,6 +35,9 @@ once the copy has been verified. Stop the node, and all of its processes, first.
 		do, next := move.ToServer, "Keep database set, and give each further process this directory's *.key and *.token files."
 		if args[0] == "sqlite" {
 			do, next = move.ToDirectory, "Unset database before you start the node."
+		}
+		if running, _ := dir.Running(); running.OnDemand() {
+			defer control.Dismiss(a.Ctx, dir).Close()
 		}
 		progress := a.Progress("moving")
 		moved, err := do(a.Ctx, dir, s.Database)
