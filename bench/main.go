@@ -42,6 +42,7 @@ var trials = []trial{
 	{"verify", verify},
 	{"start", startUp},
 	{"agentstate", agentStateLoad},
+	{"disk", diskUse},
 	{"postgres", onPostgreSQL},
 }
 

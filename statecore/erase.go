@@ -40,8 +40,7 @@ type Erasure struct {
 	Reason     string  `json:"reason,omitempty"`
 	DryRun     bool    `json:"dry_run,omitempty"`
 
-	// byAge is set for retention, which has nothing against an object's later versions.
-	byAge bool
+	cause ledger.ErasureCause
 }
 
 func (e *Erasure) validate() error {
@@ -159,8 +158,9 @@ func (tx *Tx) erase(ns string, p plan, e Erasure) error {
 	tx.store.trails.removeAll()
 	tx.store.recent.removeAll()
 	tx.store.objects.dropAll(tx.w.Batch())
+	// Only a person has something against an object's later versions.
 	var until time.Time
-	if !e.byAge {
+	if e.cause == ledger.Asked {
 		until = tx.db.Now()
 	}
 	if err := tx.leaveTombstones(ns, p.seqs, until); err != nil {
@@ -172,7 +172,7 @@ func (tx *Tx) erase(ns string, p plan, e Erasure) error {
 		}
 		p.objects = 0 // the first entry has counted them
 	}
-	return tx.w.Erase(ns, p.seqs, !e.byAge)
+	return tx.w.Erase(ns, p.seqs, e.cause)
 }
 
 type plan struct {

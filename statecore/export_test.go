@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
 // Advance moves the store's clock forward. Nothing else may be using the store.
@@ -37,4 +38,4 @@ func (s *Store) ForgetEvents() { s.recent.removeAll() }
 func (s *Store) ForgetRuns() { s.trails.removeAll() }
 
 // Lose takes an entry's payload away behind the store's back.
-func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, false) }
+func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, ledger.ByAge) }

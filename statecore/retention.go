@@ -59,7 +59,7 @@ type Cutoff struct {
 // ApplyCutoffs erases the payloads that are past the limits, apart from what is
 // then still in force. A dry run only says what would go.
 func (s *Store) ApplyCutoffs(ctx context.Context, dryRun bool, cutoffs ...Cutoff) (Erased, error) {
-	return s.erase(ctx, Erasure{Reason: "retention", DryRun: dryRun, byAge: true}, func(v View) (selection, error) {
+	return s.erase(ctx, Erasure{Reason: "retention", DryRun: dryRun, cause: ledger.ByAge}, func(v View) (selection, error) {
 		chosen := selection{}
 		for _, c := range cutoffs {
 			seqs, err := v.pastLimit(c)

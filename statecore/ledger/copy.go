@@ -20,7 +20,11 @@ func (w Writer) CopyEntries(ledgerID string, entries iter.Seq2[*chain.Entry, err
 		if err != nil {
 			return err
 		}
-		if err := w.tx.Store(new(clone(e))); err != nil {
+		stored, err := w.cut(e.Kind, e.Payload)
+		if err != nil {
+			return err
+		}
+		if err := w.tx.Store(new(clone(e)), stored); err != nil {
 			return err
 		}
 	}
@@ -46,7 +50,7 @@ func (w Writer) EraseAgain(ns string) error {
 	if err != nil || len(seqs) == 0 {
 		return err
 	}
-	return w.Erase(ns, seqs, true)
+	return w.Erase(ns, seqs, Asked)
 }
 
 // Copy fills an empty ledger with all that another has, on either database. As with [Writer.CopyEntries], open it again.

@@ -39,7 +39,11 @@ func (w Writer) Append(ns, kind string, p Payload) (chain.Entry, error) {
 	if err != nil {
 		return chain.Entry{}, err
 	}
-	entry, err := w.tx.Append(ns, kind, data)
+	stored, err := w.cut(kind, data)
+	if err != nil {
+		return chain.Entry{}, err
+	}
+	entry, err := w.tx.Append(ns, kind, data, stored)
 	if err != nil {
 		return entry, err
 	}
@@ -68,7 +72,32 @@ func (r Reader) Entry(ns string, seq int64) (chain.Entry, error) {
 	if err == nil && e.Seq == 0 {
 		return e, NotFound("entry %d of namespace %q", seq, ns)
 	}
+	if err == nil {
+		err = r.restore(&e)
+	}
 	return e, err
+}
+
+// entries yields a query's, each with its whole payload.
+func (r Reader) entries(query string, args ...any) iter.Seq2[chain.Entry, error] {
+	return func(yield func(chain.Entry, error) bool) {
+		for e, err := range each[chain.Entry](r, query, args...) {
+			if err == nil {
+				err = r.restore(&e)
+			}
+			if !yield(e, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// decode is [Decode] for an entry as it is stored.
+func (r Reader) decode(stored *chain.Entry, into any) error {
+	if err := r.restore(stored); err != nil {
+		return err
+	}
+	return Decode(stored, into)
 }
 
 // Load is [Reader.Entry], and also decodes the payload.
@@ -81,12 +110,12 @@ func (r Reader) Load(ns string, seq int64, into any) (chain.Entry, error) {
 }
 
 func (r Reader) Entries(ns string, after int64) iter.Seq2[chain.Entry, error] {
-	return each[chain.Entry](r, selectEntries+`WHERE ns = ? AND seq > ? ORDER BY seq`, ns, after)
+	return r.entries(selectEntries+`WHERE ns = ? AND seq > ? ORDER BY seq`, ns, after)
 }
 
 // EntriesAfter yields the entries of all namespaces after a position, in the order that they were written.
 func (r Reader) EntriesAfter(position int64) iter.Seq2[chain.Entry, error] {
-	return each[chain.Entry](r, selectEntries+`WHERE rowid > ? ORDER BY rowid`, position)
+	return r.entries(selectEntries+`WHERE rowid > ? ORDER BY rowid`, position)
 }
 
 // A Stamp says when an entry was written. Its position orders it among those of all namespaces.

@@ -25,19 +25,32 @@ func (*Erasure) Rows(int64) []Row { return nil }
 // listed selects the entries of a [list] that is a query's second argument.
 const listed = `(SELECT CAST(value AS BIGINT) FROM json_each(?2))`
 
-// Erase drops the payloads, salts and rows of some entries. Copies stay in the files until DB.Scrub.
-// asked says that a person has asked for it, and not retention.
-func (w Writer) Erase(ns string, seqs []int64, asked bool) error {
+// An ErasureCause decides how much [DB.Scrub] has to do.
+type ErasureCause int
+
+const (
+	Asked ErasureCause = iota
+	ByAge
+	// ForRoom leaves it nothing: the space is freed, and soon used again.
+	ForRoom
+)
+
+// Erase drops the payloads, salts and rows of some entries. Copies stay in the files until [DB.Scrub].
+func (w Writer) Erase(ns string, seqs []int64, cause ErasureCause) error {
+	if err := w.dropPieces(ns, seqs); err != nil {
+		return err
+	}
 	erased := list(seqs)
 	for table := range derivedColumns {
 		if err := w.tx.Exec(`DELETE FROM `+string(table)+` WHERE ns = ?1 AND seq IN `+listed, ns, erased); err != nil {
 			return err
 		}
 	}
-	if err := w.tx.Exec(`UPDATE entries SET payload = NULL, salt = NULL WHERE ns = ?1 AND seq IN `+listed, ns, erased); err != nil {
+	err := w.tx.Exec(`UPDATE entries SET payload = NULL, salt = NULL WHERE ns = ?1 AND seq IN `+listed, ns, erased)
+	if err != nil || cause == ForRoom {
 		return err
 	}
-	return w.tx.NoteErasure(asked)
+	return w.tx.NoteErasure(cause == Asked)
 }
 
 const erasures = `entries INDEXED BY erasures WHERE kind = 'erasure' `
@@ -202,16 +215,12 @@ func (r Reader) EntriesOfRun(ns, run string) ([]int64, error) {
 
 // EntriesMatching returns those whose payload matches, in one namespace or in all if ns is empty.
 func (r Reader) EntriesMatching(ns string, matches func(payload []byte) bool) (found []Ref, _ error) {
-	type row struct {
-		Ref
-		Payload []byte
-	}
-	for e, err := range each[row](r, `SELECT ns, seq, payload FROM entries WHERE ?1 IN ('', ns)`, ns) {
+	for e, err := range r.entries(`SELECT ns, seq, NULL, kind, time, NULL, payload, NULL, NULL FROM entries WHERE ?1 IN ('', ns)`, ns) {
 		if err != nil {
 			return nil, err
 		}
 		if matches(e.Payload) {
-			found = append(found, e.Ref)
+			found = append(found, Ref{e.Namespace, e.Seq})
 		}
 	}
 	return found, nil

@@ -156,7 +156,7 @@ func (r Reader) events(query string, args ...any) iter.Seq2[*Event, error] {
 		for err := range engine.Rows(r.rows, query, args, &entry.Namespace, &entry.Seq, &entry.Hash, &entry.Payload) {
 			e := new(Event)
 			if err == nil {
-				err = Decode(&entry, e)
+				err = r.decode(&entry, e)
 			}
 			if !yield(e, err) || err != nil {
 				return
@@ -172,7 +172,7 @@ func (r Reader) firstEvent(query string, args ...any) (*Event, error) {
 		return nil, err
 	}
 	e := new(Event)
-	return e, Decode(&entry, e)
+	return e, r.decode(&entry, e)
 }
 
 // An Arrival is an event's entry, with its position.
@@ -185,10 +185,20 @@ type Arrival struct {
 func (r Reader) Arrivals(ns string, after int64) iter.Seq2[Arrival, error] {
 	// The hashes are left out, as a monitor reads a great many of these.
 	const selectArrivals = `SELECT rowid, ns, seq, NULL, kind, time, NULL, payload, NULL, NULL FROM entries WHERE kind = 'event' `
-	if ns == "" {
-		return each[Arrival](r, selectArrivals+`AND rowid > ? ORDER BY rowid`, after)
+	arrivals := each[Arrival](r, selectArrivals+`AND rowid > ? ORDER BY rowid`, after)
+	if ns != "" {
+		arrivals = each[Arrival](r, selectArrivals+`AND ns = ? AND +rowid > ? ORDER BY seq`, ns, after)
 	}
-	return each[Arrival](r, selectArrivals+`AND ns = ? AND +rowid > ? ORDER BY seq`, ns, after)
+	return func(yield func(Arrival, error) bool) {
+		for a, err := range arrivals {
+			if err == nil {
+				err = r.restore(&a.Entry)
+			}
+			if !yield(a, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 // Nearly all entries are events, and encoding/json would go over each one's text

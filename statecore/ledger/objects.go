@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"iter"
 	"time"
 
@@ -128,7 +129,11 @@ func (r Reader) Latest(ns, id string) (Latest, error) {
 	_, err := engine.Get(r.about(ns, id).rows, `SELECT op, type, seq, hash, payload FROM versions CROSS JOIN entries USING (ns, seq)
 		WHERE ns = ? AND id = ? AND op != 'idle' ORDER BY versions.seq DESC LIMIT 1`,
 		[]any{ns, id}, &l.Op, &l.Type, &l.Entry.Seq, &l.Entry.Hash, &l.Entry.Payload)
-	if err != nil {
+	if err == nil {
+		err = r.restore(&l.Entry)
+	}
+	// A damaged version must not keep the object from being written again.
+	if err != nil && !errors.Is(err, errLostPiece) {
 		return Latest{}, err
 	}
 	return l, nil
@@ -174,9 +179,9 @@ func (w Writer) deleteCurrentRows(old *Latest) error {
 		}
 	}
 	for key, value := range put.Sent.Tags {
-		if err := w.tx.Delete(`DELETE FROM tags WHERE `+tagged+` AND id = ?4`, ns, key, value, id); err != nil {
+		if err := w.tx.Later(`DELETE FROM tags WHERE `+tagged+` AND id = ?4`, ns, key, value, id); err != nil {
 			return err
 		}
 	}
-	return w.tx.Delete(`DELETE FROM current WHERE ns = ? AND id = ?`, ns, id)
+	return w.tx.Later(`DELETE FROM current WHERE ns = ? AND id = ?`, ns, id)
 }

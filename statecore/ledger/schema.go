@@ -1,7 +1,7 @@
 package ledger
 
 // Format is the newest layout of a ledger that can be opened. An older one is brought up to it.
-const Format = 1
+const Format = 2
 
 // The ledger's entries hold everything once. These tables only point into it:
 // each row follows from one entry's payload (in call_keys, given the rules in
@@ -47,7 +47,10 @@ CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 CREATE TABLE monitors (id TEXT PRIMARY KEY, read INTEGER, installed INTEGER, caught_up INTEGER) WITHOUT ROWID;
 CREATE TABLE monitor_states (monitor TEXT, key BLOB, state BLOB, due INTEGER, PRIMARY KEY (monitor, key)) WITHOUT ROWID;
 CREATE INDEX monitor_deadlines ON monitor_states (monitor, due) WHERE due IS NOT NULL;
-`}
+`, createPieces}
+
+// createPieces adds the table of pieces.go. uses counts the places in payloads that a piece stands in.
+const createPieces = `CREATE TABLE pieces (name TEXT PRIMARY KEY, uses INTEGER NOT NULL, data BLOB NOT NULL);`
 
 // A Table is one of those that are derived from the entries.
 type Table string

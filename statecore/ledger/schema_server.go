@@ -44,4 +44,4 @@ CREATE TABLE shadow_cursors (ns TEXT PRIMARY KEY, seq INTEGER);
 CREATE TABLE monitors (id TEXT PRIMARY KEY, read INTEGER, installed INTEGER, caught_up INTEGER);
 CREATE TABLE monitor_states (monitor TEXT, key BLOB, state BLOB, due INTEGER, PRIMARY KEY (monitor, key));
 CREATE INDEX monitor_deadlines ON monitor_states (monitor, due) WHERE due IS NOT NULL;
-`)}
+`), postgres.Definitions(createPieces) + `ALTER TABLE pieces ALTER data SET STORAGE EXTERNAL`}

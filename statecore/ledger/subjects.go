@@ -79,7 +79,7 @@ func (r Reader) Excerpts(wanted []Subject) iter.Seq2[event.Run, error] {
 		for err := range engine.RowsAhead(r.rows, query, args, &entry.Namespace, &name, &outcome, &entry.Seq, &entry.Payload) {
 			var e Event
 			if err == nil {
-				err = Decode(&entry, &e)
+				err = r.decode(&entry, &e)
 			}
 			if err != nil {
 				yield(run, err)

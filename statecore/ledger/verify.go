@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -78,6 +79,10 @@ func (r Reader) eachStored(ns string, visit func(e *chain.Entry, wellTyped bool)
 		text, isText := payload.(string)
 		if e.Payload, _ = payload.([]byte); isText {
 			e.Payload = []byte(text)
+		}
+		// Without one of its pieces, a payload does not match its commitment.
+		if err := r.restore(&e); err != nil && !errors.Is(err, errLostPiece) {
+			return err
 		}
 		if !visit(&e, is[int64](seq) && is[int64](time) && is[string](kind) && (isText || payload == nil)) {
 			break

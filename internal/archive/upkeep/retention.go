@@ -42,6 +42,9 @@ func (k *Keeper) retention(wall func() time.Time) worker.Worker {
 // ApplyDueRetention does a node's work of retention where none is running. Unless a
 // pass is due, it costs one query and, if there is a limit, reading one small file.
 func (k *Keeper) ApplyDueRetention(ctx context.Context) error {
+	if err := k.keepWithinBound(ctx, time.Now()); err != nil {
+		return err
+	}
 	erased, err := k.retainIfDue(ctx, time.Now())
 	if err != nil || erased.Count == 0 {
 		return err

@@ -45,7 +45,7 @@ func New(store *statecore.Store, key func() *capsule.Key, p snapshot.Policy, met
 // Run does the work as it falls due, until ctx ends.
 func (k *Keeper) Run(ctx context.Context, log *slog.Logger) {
 	consequences := worker.Worker{Name: "consequences", Wake: worker.Always, Pause: time.Second, Work: k.store.CheckConsequences}
-	worker.RunAll(ctx, log, append(k.snapshotWorkers(), k.retention(time.Now), consequences)...)
+	worker.RunAll(ctx, log, append(k.snapshotWorkers(), k.retention(time.Now), k.room(), consequences)...)
 }
 
 // WindDown is a node's last work, once it has stopped serving and [Keeper.Run] has ended.

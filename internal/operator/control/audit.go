@@ -233,3 +233,30 @@ func (s *Service) verifyProperties(ctx context.Context, in PropertyCheck) (*temp
 		return temporal.Verify(ctx, rules.NewSet(aliases, properties...), v.Happenings(in.Namespace), func() time.Time { return now })
 	})
 }
+
+// The operations on the bound on tools' results.
+var (
+	SetBound = define("audit/bound", func(s *Service, ctx context.Context, r BoundRequest) (upkeep.Bounded, error) {
+		return s.Upkeep.Bound(ctx, r.Bound, r.DryRun)
+	})
+	// ShowBound also says what the next pass would erase.
+	ShowBound = define("audit/bound/show", func(s *Service, ctx context.Context, _ None) (upkeep.Bounded, error) {
+		bound, err := statecore.Read(ctx, s.Store, statecore.View.Bound)
+		if err != nil {
+			return upkeep.Bounded{}, err
+		}
+		return s.Upkeep.Bound(ctx, bound, true)
+	})
+	// BoundIfNew is for setting up a laptop.
+	BoundIfNew = define("audit/bound/if-new", func(s *Service, ctx context.Context, _ None) (statecore.Bound, error) {
+		if err := s.Store.Update(ctx, (*statecore.Tx).BoundIfNew); err != nil {
+			return statecore.Bound{}, err
+		}
+		return statecore.Read(ctx, s.Store, statecore.View.Bound)
+	})
+)
+
+type BoundRequest struct {
+	statecore.Bound
+	DryRun bool `json:"dry_run,omitempty"`
+}

@@ -176,7 +176,8 @@ func openStore(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client
 	if missing == Create || missing == StandIn {
 		open = statecore.Create
 	}
-	if missing == StandIn && !statecore.Exists(string(dir)) {
+	standsIn := missing == StandIn && !statecore.Exists(string(dir))
+	if standsIn {
 		if err := dir.MarkStandIn(); err != nil {
 			return nil, err
 		}
@@ -186,6 +187,9 @@ func openStore(ctx context.Context, dir datadir.Dir, missing IfMissing) (*Client
 		return nil, err
 	}
 	service, err := localService(dir, store)
+	if err == nil && standsIn {
+		err = store.Update(ctx, (*statecore.Tx).BoundIfNew)
+	}
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}

@@ -239,7 +239,11 @@ func (w *crowd) stopAndJudge() {
 
 	// The model must be able to say no: here a read at the very end gets the first version.
 	stale := porcupine.Operation{Input: access{id: stored[0].ID}, Output: stored[0], Call: w.clock.Add(1), Return: w.clock.Add(1)}
-	history = slices.DeleteFunc(history, func(op porcupine.Operation) bool { return op.Input.(access).id != stored[0].ID })
+	// To say no it must try every order, so it gets only that object's stored writes.
+	history = slices.DeleteFunc(history, func(op porcupine.Operation) bool {
+		in := op.Input.(access)
+		return in.id != stored[0].ID || in.body == "" || op.Output == refused{}
+	})
 	testkit.Equal(t, "a doctored history", porcupine.CheckOperations(registerModel, append(history, stale)), false)
 }
 

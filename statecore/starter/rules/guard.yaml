@@ -13,7 +13,7 @@
       - thymus-hook
       - thymus rule add|remove|tune
       - thymus alias|trust add|remove
-      - thymus audit erase|retain
+      - thymus audit erase|retain|bound
       - thymus backup create
       - thymus move
       - thymus review --waive|--failed|-i|--interactive

@@ -153,6 +153,9 @@ and keeps a backup. Installing again replaces it.`,
 		if err != nil {
 			return err
 		}
+		if _, err := cli.Call(a, control.BoundIfNew, control.Create, control.None{}); err != nil {
+			return err
+		}
 		changes, err := installHooks(a, *h, hosts, project)
 		a.Print(changes, func() {
 			if len(installed) == 0 && err == nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
@@ -152,6 +153,13 @@ func (o *Onboarding) create() (err error) {
 	}
 	o.ID = id.ID
 	o.Tell("Thymus keeps its data in %s.", o.Data)
+	bound, err := cli.Call(o.App, control.BoundIfNew, control.Create, control.None{})
+	if err != nil {
+		return err
+	}
+	if bound.ResultBytes > 0 {
+		o.Tell("It keeps the latest %s of what tools return; see thymus audit bound.", humanize.IBytes(uint64(bound.ResultBytes)))
+	}
 	if err := o.Data.SetUp(); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ import (
 
 func Audit(a *cli.App) *cobra.Command {
 	return cli.Group("audit", "Sign, export, verify and erase from the ledger",
-		checkpoint(a), export(a), verifyExport(a), erase(a), retain(a), auditReads(a))
+		checkpoint(a), export(a), verifyExport(a), erase(a), retain(a), bound(a), auditReads(a))
 }
 
 func checkpoint(a *cli.App) *cobra.Command {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
-	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/timetext"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
@@ -78,14 +77,7 @@ func approveLimit(d *cli.Dialogue, limit control.Limit) error {
 	}
 	d.Notes.Line("By this machine's clock, that is what came before %s.", cli.LocalTime(time.Now().Add(-limit.Keep())))
 	printErased(d.Notes, preview)
-	if !d.Possible() {
-		return errors.New("nothing was erased, and the limit is not set; to go ahead, add --yes")
-	}
-	yes, err := d.Agrees("Erase " + term.Count(preview.Count, "payload") + " for good?")
-	if err == nil && !yes {
-		return errors.New("nothing was erased, and the limit is not set")
-	}
-	return err
+	return agreeToErase(d, preview.Count, "limit")
 }
 
 const day = 24 * time.Hour

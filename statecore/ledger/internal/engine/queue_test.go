@@ -63,11 +63,11 @@ func checkQueue(t *testing.T, db *engine.DB) {
 					faults = append(faults, fmt.Sprint(s, " read ", old, " in ", model))
 				}
 				model[s.key]++
-				err = errors.Join(err, tx.Delete(`DELETE FROM pairs WHERE key = ?`, s.key), tx.Insert("pairs", s.key, model[s.key]))
+				err = errors.Join(err, tx.Later(`DELETE FROM pairs WHERE key = ?`, s.key), tx.Insert("pairs", s.key, model[s.key]))
 				tx.Touch(subject)
 			case "append", "many":
 				for range map[string]int{"append": 1, "many": 37}[s.op] {
-					_, err = tx.Append("ns", "test", []byte("x"))
+					_, err = tx.Append("ns", "test", []byte("x"), []byte("x"))
 					entries++
 				}
 			case "exec":

@@ -110,7 +110,8 @@ func (tx *Tx) Head(ns string) (chain.Head, error) {
 	return head, err
 }
 
-func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
+// Append seals a payload into a namespace's chain. stored is the form in which it is kept.
+func (tx *Tx) Append(ns, kind string, payload, stored []byte) (chain.Entry, error) {
 	head, err := tx.Head(ns)
 	if err != nil {
 		return chain.Entry{}, err
@@ -124,19 +125,19 @@ func (tx *Tx) Append(ns, kind string, payload []byte) (chain.Entry, error) {
 	tx.appended[ns], tx.appended[""] = true, true
 	tx.batch.entries++
 	tx.batch.bytes += len(payload)
-	return e, tx.Store(&e)
+	return e, tx.Store(&e, stored)
 }
 
 // Store adds an entry that is sealed already, after all others, and makes it its namespace's head.
-func (tx *Tx) Store(e *chain.Entry) error {
+func (tx *Tx) Store(e *chain.Entry, stored []byte) error {
 	if tx.position == 0 {
 		if _, err := Get(tx, `SELECT coalesce(max(rowid), 0) FROM entries`, nil, &tx.position); err != nil {
 			return err
 		}
 	}
 	var payload *string // none if it is erased
-	if len(e.Payload) > 0 {
-		payload = new(string(e.Payload))
+	if len(stored) > 0 {
+		payload = new(string(stored))
 	}
 	tx.position++
 	tx.queuedBytes += len(e.Payload)
@@ -149,10 +150,10 @@ func (tx *Tx) Store(e *chain.Entry) error {
 // own back, and go in together when something could see them: at the next
 // query, at the next other statement, or at the commit.
 
-// A queued change is a row for a table, or a deletion.
+// A queued change is a row for a table, or a statement.
 type queued struct {
-	table, deletion string
-	values          []any
+	table, statement string
+	values           []any
 }
 
 // These bound the memory of a write with very many rows.
@@ -162,10 +163,10 @@ func (tx *Tx) Insert(table string, values ...any) error {
 	return tx.enqueue(queued{table: table, values: values})
 }
 
-// Delete runs a statement that deletes rows, none of which may be still in the
-// queue: the caller has just read them through [About].
-func (tx *Tx) Delete(statement string, args ...any) error {
-	return tx.enqueue(queued{deletion: statement, values: args})
+// Later queues a statement that concerns no row which is still in the queue, as those go in after it.
+// For a subject's rows, that is so once they have been read through [About].
+func (tx *Tx) Later(statement string, args ...any) error {
+	return tx.enqueue(queued{statement: statement, values: args})
 }
 
 func (tx *Tx) enqueue(q queued) error {
@@ -225,8 +226,8 @@ func (tx *Tx) flushFirst(n int) error {
 	}
 	// An error breaks the transaction, and is returned once at the end.
 	for _, q := range tx.queue[:n] {
-		if q.deletion != "" {
-			_ = tx.must(q.deletion, q.values...)
+		if q.statement != "" {
+			_ = tx.must(q.statement, q.values...)
 		} else if rows := tx.byTable[q.table]; rows != nil {
 			rows.values = append(rows.values, q.values...)
 		} else {

@@ -143,7 +143,8 @@ func openToRead(ctx context.Context, path string, format int, access url.Values)
 		if _, err := engine.Get(s, `SELECT * FROM pragma_user_version`, nil, &found); err != nil {
 			return err
 		}
-		if found != format {
+		// So far a newer format has only added tables, which an older file has no use for.
+		if found < 1 || found > format {
 			return fmt.Errorf("%s has format %d, and this release reads %d", path, found, format)
 		}
 		return nil

@@ -29,7 +29,7 @@ func number(t *testing.T, db *sqlite.DB, query string) (n int) {
 
 func appending(payload string, then error) func(*engine.Tx) error {
 	return func(tx *engine.Tx) error {
-		_, err := tx.Append("ns", "test", []byte(payload))
+		_, err := tx.Append("ns", "test", []byte(payload), []byte(payload))
 		return errors.Join(err, then)
 	}
 }
