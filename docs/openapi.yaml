@@ -510,6 +510,22 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/agents/list:
+    post:
+      tags: [operator]
+      summary: List the agents that have lately used the gate, and the tools that no rule looks at
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/asks/answered:
+    post:
+      tags: [operator]
+      summary: List the latest events that were approved, denied or left to expire
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/asks/approve:
     post:
       tags: [operator]

@@ -21,6 +21,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/node/internal/metrics"
@@ -70,8 +71,8 @@ type Config struct {
 	FeedEvery time.Duration
 	// QuietAfter is how long a member may send nothing before its hub raises an alert. Zero is a day, and a negative one is never.
 	QuietAfter time.Duration
-	// Agents, if set, says for a member's reports which of the machine's coding agents some rules guard.
-	Agents func([]statecore.Installed) []fleet.Agent `json:"-"`
+	// Agents, if set, says which of the machine's coding agents some rules guard, for the console and a member's reports.
+	Agents func([]statecore.Installed) []protection.Host `json:"-"`
 	// Background marks a node that Thymus has started by itself. See [Node.Wait].
 	Background bool
 	// Log gets what an operator should know, and never an agent's data. Nil discards it.

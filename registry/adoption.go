@@ -176,11 +176,18 @@ const vetoes table.Of[string] = "veto"
 func rejectedAs(cid string) string { return "the operator has rejected the same repair, in " + cid }
 
 // Reject takes a capsule's rules away from the gate and keeps them away, also
-// when other publishers report the same. A stranger's capsule is rejected alone.
-// If it was published from here, it is no longer offered.
+// when other publishers report the same. A stranger's capsule is rejected alone, and so
+// is one whose repair only another capsule enforces. If it was published from here, it is no longer offered.
 func (r *Registry) Reject(ctx context.Context, cid string) (Entry, error) {
 	return r.choose(ctx, cid, func(tx *statecore.Tx, c *record) error {
-		if c.RepairID != "" && (c.Status == Enforced || c.automatic() && c.Basis != "") {
+		reason := "rejected by the operator"
+		twin, err := enforcedTwin(tx.View, c)
+		switch {
+		case err != nil:
+			return err
+		case twin != "":
+			reason += ", which left the same repair enforced in " + twin
+		case c.RepairID != "" && (c.Status == Enforced || c.automatic() && c.Basis != ""):
 			if err := r.veto(tx, c); err != nil {
 				return err
 			}
@@ -189,8 +196,17 @@ func (r *Registry) Reject(ctx context.Context, cid string) (Entry, error) {
 		if err := withdraw(tx, c); err != nil {
 			return err
 		}
-		return r.move(tx, c, Rejected, "rejected by the operator")
+		return r.move(tx, c, Rejected, reason)
 	})
+}
+
+// enforcedTwin returns the capsule that enforces c's repair although c does not, if there is one.
+func enforcedTwin(v statecore.View, c *record) (cid string, _ error) {
+	installed, _, err := installations.Get(v, c.RepairID)
+	if c.Status == Enforced || !installed.Enforced {
+		return "", err
+	}
+	return installed.CID, nil
 }
 
 // veto rejects c's repair in all other capsules, now and later.
@@ -229,6 +245,7 @@ func (r *Registry) choose(ctx context.Context, cid string, do func(*statecore.Tx
 func (r *Registry) move(tx *statecore.Tx, c *record, status Status, reason string) error {
 	from := c.Status
 	c.Status, c.Reason = status, reason
+	c.Own = c.Own || from.isOwn() || status.isOwn()
 	if err := r.syncRules(tx, c); err != nil {
 		return err
 	}

@@ -29,6 +29,14 @@ const (
 	Revoked    Status = "revoked"
 )
 
+// No capsule has these statuses. [Registry.WithStatus] lists the node's own capsules under them, apart from those of others.
+const (
+	Discarded Status = "discarded" // rejected before it left
+	Retracted Status = "retracted" // revoked
+)
+
+func (s Status) isOwn() bool { return s == Draft || s == Published }
+
 // strength orders the statuses by what they put at the gate.
 func (s Status) strength() int { return map[Status]int{Shadow: 1, Enforced: 2}[s] }
 
@@ -77,6 +85,8 @@ type record struct {
 	// Document is the copy with the best signatures, and Copies the one that each network is offered.
 	Document capsule.Digest            `json:"document"`
 	Copies   map[string]capsule.Digest `json:"copies,omitempty"`
+	// Own is set once it has been a draft or published here, whatever its status since.
+	Own bool `json:"own,omitempty"`
 	// RepairID is the same for capsules whose repairs do the same.
 	RepairID string `json:"remedy,omitempty"`
 	// Standby is its key in standbys, if it has one.
@@ -255,9 +265,24 @@ func indexFor(status Status, strangers bool) statusIndex {
 	return statusIndex("shelf/" + status)
 }
 
-// reindex lists a capsule under its present status. A pending one is only passing through.
+// listedAs is a capsule's status or, for one of the node's own, how far it has gone.
+func (c *record) listedAs() Status {
+	switch {
+	case !c.Own || c.Status.isOwn():
+		return c.Status
+	case c.Status == Revoked:
+		return Retracted
+	case len(c.Copies) > 0:
+		return Published
+	case c.Status == Enforced:
+		return Draft
+	}
+	return Discarded
+}
+
+// reindex lists a capsule as it now stands. A pending one is only passing through.
 func (c *record) reindex(tx *statecore.Tx) error {
-	to := indexFor(c.Status, c.Basis == "")
+	to := indexFor(c.listedAs(), c.Basis == "")
 	if to == c.Index || c.Status == Pending {
 		return nil
 	}
@@ -278,7 +303,8 @@ type Bookmark struct {
 
 // WithStatus returns up to limit capsules of any status but pending: first those
 // that someone vouches for, then strangers', each with the latest first. If there
-// are more, it says where to go on.
+// are more, it says where to go on. The node's own are all under Draft, Published,
+// [Discarded] or [Retracted], even those that it has adopted.
 func (r *Registry) WithStatus(ctx context.Context, status Status, from Bookmark, limit int) (page []Entry, next *Bookmark, _ error) {
 	err := r.store.View(ctx, func(v statecore.View) error {
 		for ; ; from = (Bookmark{Strangers: true}) {

@@ -200,7 +200,7 @@ func (r *Registry) addCapsule(tx *statecore.Tx, s *capsule.Sealed, digest capsul
 	discardedDraft := c.Status == Rejected && c.Basis == ByOperator && len(c.Copies) == 0
 	status, reason := Pending, "received"
 	switch {
-	case by.published && (c.Status == Draft || fresh && c.Publisher == r.self()):
+	case by.published && (c.Status == Draft || c.Own && c.Status == Rejected || fresh && c.Publisher == r.self()):
 		status, reason = Published, "it went out from this node"
 	case by.draft && (fresh || discardedDraft):
 		status, reason = Draft, "built here"

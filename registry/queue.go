@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/thymus-network/thymus/capsule"
@@ -195,26 +194,12 @@ func (j Job) await(tx *statecore.Tx, c *record, tally *capsule.Tolerance) error 
 	return waits.Remove(tx, c.CID)
 }
 
-// scopeRule is a template, whose match is replaced.
-var scopeRule = sync.OnceValues(func() (*rules.Program, error) {
-	return rules.Compile(rules.Rule{Name: "scope", Match: rules.Match{Op: rules.Globs{"*"}}, Action: rules.Watch})
-})
-
 func (w wait) count(v statecore.View) (int, error) {
-	template, err := scopeRule()
+	scope, err := v.Scope(w.Scope...)
 	if err != nil {
 		return 0, err
 	}
-	aliases, err := v.Aliases()
-	if err != nil {
-		return 0, err
-	}
-	programs := make([]*rules.Program, len(w.Scope))
-	for i, match := range w.Scope {
-		programs[i] = new(*template)
-		programs[i].Match = match
-	}
-	return v.CountInScope(rules.NewSet(aliases, programs...))
+	return v.CountInScope(scope)
 }
 
 // eagerUntil is how many events in scope each bring a new retest. Past it, the
@@ -237,7 +222,7 @@ func (w wait) over(v statecore.View, counts map[string]int, regardless bool) (_ 
 
 // Requeue queues the untested capsules whose scope has new history, and the
 // unsupported ones that this release reads. With regardless it queues all the
-// untested, for when outcomes or aliases have changed.
+// untested, for when outcomes or aliases have changed, and the held ones whose hits have other outcomes by now.
 func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 	due, err := statecore.Read(ctx, r.store, func(v statecore.View) (due []table.Record[wait], _ error) {
 		waiting, err := waits.List(v, "")
@@ -251,7 +236,11 @@ func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 				due = append(due, w)
 			}
 		}
-		return due, err
+		if err != nil || !regardless {
+			return due, err
+		}
+		held, err := relabelled(v)
+		return append(due, held...), err
 	})
 	if err != nil {
 		return err
@@ -273,4 +262,49 @@ func (r *Registry) Requeue(ctx context.Context, regardless bool) error {
 		}
 	}
 	return nil
+}
+
+// heldReconsidered is how many of the latest held capsules a change of outcomes is checked against, and as many again of strangers'.
+const heldReconsidered = 100
+
+// relabelled returns the held capsules whose reports give some run an outcome that it no longer has.
+func relabelled(v statecore.View) (due []table.Record[wait], _ error) {
+	for _, strangers := range []bool{false, true} {
+		held, err := indexFor(Held, strangers).Before(v, 0, heldReconsidered)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range held {
+			report, _, err := reports.Get(v, c.Key)
+			if err != nil {
+				return nil, err
+			}
+			changed, err := Relabelled(v, &report)
+			if err != nil {
+				return nil, err
+			}
+			if changed {
+				due = append(due, table.Record[wait]{Key: c.Key, Value: wait{Trusted: !strangers}})
+			}
+		}
+	}
+	return due, nil
+}
+
+// Relabelled reports whether a run that a retest has hit has had its outcome changed since.
+func Relabelled(v statecore.View, report *capsule.Report) (bool, error) {
+	if report == nil || report.Tolerance == nil {
+		return false, nil
+	}
+	var last capsule.Hit
+	for _, h := range report.Tolerance.Hits {
+		if h.Run == last.Run && h.Namespace == last.Namespace {
+			continue
+		}
+		last = h
+		if now, err := v.Ledger().Outcome(h.Namespace, h.Run); err != nil || now != h.Outcome {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

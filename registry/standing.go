@@ -79,6 +79,12 @@ type Standing struct {
 	Entry
 	// Networks names those that have it from here.
 	Networks []string `json:"networks"`
+	// Offered is set if any has had it, also one that the node has left.
+	Offered bool `json:"offered"`
+	// Own is set if it was drafted or published here.
+	Own bool `json:"own"`
+	// EnforcedIn is the capsule that enforces the same repair, if this one does not.
+	EnforcedIn string `json:"enforced_in,omitempty"`
 	// Attestations has the trusted ones first.
 	Attestations []Attested `json:"attestations"`
 	// Votes counts the trusted publishers that enforce it, of the Quorum that the policy asks for.
@@ -87,6 +93,9 @@ type Standing struct {
 	// Sightings are other capsules of the same failure.
 	Sightings []Entry `json:"sightings"`
 }
+
+// IsDiscarded reports whether it is a draft that the operator has turned down.
+func (s Standing) IsDiscarded() bool { return s.Own && s.Status == Rejected && !s.Offered }
 
 // Standing gathers what is known of a capsule. Of strangers' attestations, and
 // of sightings, it gives up to limit. With 0 that is 500.
@@ -98,6 +107,10 @@ func (r *Registry) Standing(ctx context.Context, cid string, limit int) (Standin
 			return Standing{}, err
 		}
 		s := Standing{Entry: c.Entry, Quorum: r.policy.Quorum, Networks: []string{}, Sightings: []Entry{}}
+		s.Offered, s.Own = len(c.Copies) > 0, c.Own || c.Status.isOwn()
+		if s.EnforcedIn, err = enforcedTwin(v, c); err != nil {
+			return s, err
+		}
 		all, err := joined(v)
 		if err != nil {
 			return s, err

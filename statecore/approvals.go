@@ -33,6 +33,10 @@ type Question struct {
 	Expires time.Time   `json:"expires_at"`
 	// Request is what the user last said in its run.
 	Request string `json:"request,omitempty"`
+	// Reasons has every rule that an approval would set aside. The one that decided comes first.
+	Reasons []rules.Reason `json:"reasons"`
+	// Present is, while a write waits, the object that it would replace or delete.
+	Present *Object `json:"present,omitempty"`
 }
 
 type declinePayload struct {
@@ -47,9 +51,14 @@ func (v View) Pending(limit int) ([]Question, error) {
 	open, err := v.db.OpenAsks(limit)
 	questions := make([]Question, len(open))
 	for i, ask := range open {
-		if questions[i], err = v.Question(ask.Namespace, ask.Seq); err != nil {
+		q, err := v.Question(ask.Namespace, ask.Seq)
+		if err != nil {
 			return nil, err
 		}
+		if q.Present, err = v.replacedBy(q); err != nil {
+			return nil, err
+		}
+		questions[i] = q
 	}
 	return questions, err
 }
@@ -61,11 +70,46 @@ func (v View) Question(ns string, seq int64) (Question, error) {
 		return Question{}, err
 	}
 	q := Question{Namespace: ns, Seq: seq, Reason: p.Reason, Event: p.Sent, Expires: p.AskUntil}
+	if q.Reasons, err = v.reasonsFor(p); err != nil {
+		return q, err
+	}
 	said, err := v.db.LastRequest(ns, p.Sent.Run, seq)
 	if said != nil && err == nil {
 		q.Request = said.Sent.Text
 	}
 	return q, err
+}
+
+// reasonsFor takes the messages from the rules as they are now, since an entry keeps only the deciding rule's.
+func (v View) reasonsFor(held *eventPayload) ([]rules.Reason, error) {
+	reasons := []rules.Reason{held.Reason}
+	for _, h := range held.Hits {
+		if h.Action == rules.Watch || h.Rule == held.Rule && h.Capsule == held.Capsule {
+			continue
+		}
+		r, err := v.RuleAsWritten(h.Capsule, h.Rule)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		reason := rules.Reason{Rule: h.Rule, Message: r.Message, Origin: rules.Origin{Capsule: h.Capsule, Signer: r.Signer}}
+		if h.Error != "" {
+			reason.Message = "The rule could not be evaluated: " + h.Error
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons, nil
+}
+
+// replacedBy returns nil unless a question is about a write to an object that is there.
+func (v View) replacedBy(q Question) (*Object, error) {
+	if q.Event.Op != event.Put && q.Event.Op != event.Delete {
+		return nil, nil
+	}
+	o, err := v.Object(q.Namespace, q.Event.ID)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return &o, err
 }
 
 // Decision returns the gate's answer on an event as it stands now. An ask stays

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/chain"
@@ -98,6 +99,26 @@ func (v View) History(set *rules.Set) iter.Seq2[event.Run, error] {
 			}
 		}
 	}
+}
+
+// scopeRule is a template, whose match is replaced.
+var scopeRule = sync.OnceValues(func() (*rules.Program, error) {
+	return rules.Compile(rules.Rule{Name: "scope", Match: rules.Match{Op: rules.Globs{"*"}}, Action: rules.Watch})
+})
+
+// Scope returns a set that looks at what some matches select, under the node's aliases.
+func (v View) Scope(matches ...rules.Match) (*rules.Set, error) {
+	template, err := scopeRule()
+	if err != nil {
+		return nil, err
+	}
+	aliases, err := v.Aliases()
+	programs := make([]*rules.Program, len(matches))
+	for i, match := range matches {
+		programs[i] = new(*template)
+		programs[i].Match = match
+	}
+	return rules.NewSet(aliases, programs...), err
 }
 
 // CountInScope returns how many events of the history set looks at, without reading them.

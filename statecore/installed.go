@@ -20,6 +20,8 @@ type Installed struct {
 	Shadow bool `json:"shadow,omitempty"`
 	// Namespaces narrows the rule; it applies to all if there are none.
 	Namespaces []string `json:"namespaces,omitempty"`
+	// Description is what the operator's file says of the rule. It stays on this node.
+	Description string `json:"description,omitempty"`
 }
 
 func (r *Installed) AppliesIn(ns string) bool {
@@ -155,12 +157,18 @@ func (tx *Tx) Tune(capsule string, r rules.Rule, values map[string]any) error {
 	return tuningTable.Set(tx, key, merged)
 }
 
+// Tuning returns the values that this node has set for a rule's parameters.
+func (v View) Tuning(capsule, name string) (map[string]any, error) {
+	tuning, _, err := tuningTable.Get(v, ruleKey(capsule, name))
+	return tuning, err
+}
+
 // Tuned returns r with this node's values for its parameters.
 func (v View) Tuned(capsule string, r rules.Rule) (rules.Rule, error) {
 	if len(r.Params) == 0 {
 		return r, nil
 	}
-	tuning, _, err := tuningTable.Get(v, ruleKey(capsule, r.Name))
+	tuning, err := v.Tuning(capsule, r.Name)
 	for name, value := range tuning {
 		// A newer version of the rule may have dropped the parameter.
 		if tuned, unfit := r.Tuned(map[string]any{name: value}); unfit == nil {

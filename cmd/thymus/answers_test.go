@@ -180,7 +180,7 @@ var answers = map[string]forms{
 	"pack list":          {of(control.Packs)},
 	"pack remove":        {of(control.RemovePacks)},
 	"pack show":          {own[[]catalogue.Entry]()},
-	"pending":            {of(control.Pending)},
+	"pending":            {of(control.Pending), of(control.Answered)},
 	"publish":            {of(control.Publish), of(control.PublishRules)},
 	"reject":             {of(control.Reject)},
 	"report":             {of(control.Performances)},

@@ -233,11 +233,11 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 			if !f.rest.wants(note.Value) {
 				continue
 			}
-			note.Value.Seq, note.Value.Time = note.Seq, note.Time
-			if err := note.Value.quote(v); err != nil {
+			a, err := alertIn(v, note)
+			if err != nil {
 				return 0, err
 			}
-			page = append(page, note.Value)
+			page = append(page, a)
 			if len(page) == pageSize {
 				return note.Seq, nil
 			}
@@ -253,6 +253,44 @@ func (f *Feed) Next(ctx context.Context) ([]Alert, error) {
 
 func (f *Feed) Await(ctx context.Context) ([]Alert, error) {
 	return worker.Await(ctx, func() <-chan struct{} { return f.store.Changed(statecore.NodeNamespace) }, f.Next)
+}
+
+// Latest returns up to limit of a subscription's alerts that precede an entry, newest first. With 0 it starts
+// at the newest. It looks at a bounded number of alerts and, if there may be more, returns the entry to go on from.
+func Latest(v statecore.View, s Subscription, before int64, limit int) (page []Alert, next int64, err error) {
+	if s, err = s.Normalize(); err != nil {
+		return nil, 0, err
+	}
+	passed := 0
+	for note, err := range raised.Before(v, before, maxPassed+1) {
+		if err != nil {
+			return nil, 0, err
+		}
+		wanted := s.wants(note.Value)
+		if passed == maxPassed || wanted && len(page) == limit {
+			return page, note.Seq + 1, nil
+		}
+		passed++
+		if !wanted {
+			continue
+		}
+		a, err := alertIn(v, note)
+		if err != nil {
+			return nil, 0, err
+		}
+		page = append(page, a)
+	}
+	return page, 0, nil
+}
+
+// maxPassed is how many alerts [Latest] looks at.
+const maxPassed = 5000
+
+func alertIn(v statecore.View, note table.Note[Alert]) (Alert, error) {
+	a := note.Value
+	a.Seq, a.Time = note.Seq, note.Time
+	err := a.quote(v)
+	return a, err
 }
 
 func head(v statecore.View) (int64, error) { return v.Ledger().Head(statecore.NodeNamespace) }

@@ -72,6 +72,15 @@ func (w *Workflow) Enforce(ctx context.Context, r Resolution) (Enforced, error) 
 	return done, w.Reconsider(ctx)
 }
 
+// Try says what a rule for an incident would have done, with the incident's run counted as failed. It changes nothing.
+func Try(ctx context.Context, v statecore.View, r Resolution) (harness.Trial, error) {
+	in, err := locate(v, r.Ref)
+	if err != nil {
+		return harness.Trial{}, err
+	}
+	return trial(ctx, v, in, r.Rule)
+}
+
 // harmless locates an incident, provided that r would not stop most work. It may
 // have been edited since it was shown, and the history may have changed.
 func harmless(ctx context.Context, v statecore.View, ref Ref, r rules.Rule) (learn.Incident, error) {
@@ -148,6 +157,18 @@ func RunTests(v statecore.View, p *rules.Program) ([]ruletest.Result, error) {
 		results[i] = test.Result(p)
 	}
 	return results, err
+}
+
+// MoveTests has a rule's tests follow it to a new name.
+func MoveTests(tx *statecore.Tx, from, to string) error {
+	kept, found, err := keptTests.Get(tx, from)
+	if !found || err != nil {
+		return err
+	}
+	if err := ForgetTests(tx, from); err != nil {
+		return err
+	}
+	return keptTests.Set(tx, to, kept)
 }
 
 func ForgetTests(tx *statecore.Tx, rule string) error { return keptTests.Remove(tx, rule) }

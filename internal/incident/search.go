@@ -21,6 +21,8 @@ type Report struct {
 	Proposed []string `json:"proposed,omitempty"`
 	// Remember keeps the candidates, for a later choice by number or name.
 	Remember bool `json:"remember,omitempty"`
+	// KeepOutcome leaves the run's outcome as it is, until a rule is enforced for it.
+	KeepOutcome bool `json:"keep_outcome,omitempty"`
 }
 
 // Report marks an event's run as failed, and offers rules against the event: the
@@ -37,7 +39,7 @@ func (w *Workflow) Report(ctx context.Context, r Report) (Diagnosis, error) {
 		return Diagnosis{}, err
 	}
 	found := Diagnosis{Place: placeOf(in), Event: in.Run.Events[in.Index], Candidates: candidates}
-	if in.Run.Outcome != event.Failed {
+	if in.Run.Outcome != event.Failed && !r.KeepOutcome {
 		if err := w.Store.Mark(ctx, found.Namespace, found.Run, event.Failed); err != nil {
 			return found, err
 		}

@@ -37,7 +37,7 @@ const (
 type Query struct {
 	Text  string `json:"text,omitempty"`
 	Error string `json:"error,omitempty"`
-	// Tool keeps only the capsules whose rule looks at that tool.
+	// Tool keeps only the capsules whose rule looks at that tool or, if none names it, at one whose name has it as a part.
 	Tool string `json:"tool,omitempty"`
 	// Event does the same for its own subject, and puts first those whose rule it breaks.
 	Event *event.Event `json:"event,omitempty"`
@@ -103,7 +103,7 @@ func (m Memory) Search(ctx context.Context, q Query) (found Found, err error) {
 	err = withIndex(ctx, m.Store.Dir(), func(x *index) error {
 		found.Behind, err = m.follow(ctx, x, time.Now().Add(indexTime))
 		if err == nil && !found.Behind {
-			found.Hits, err = m.find(ctx, x, q)
+			found.Hits, err = m.findWidely(ctx, x, q)
 		}
 		return err
 	})
@@ -165,7 +165,7 @@ func (m Memory) examine(ctx context.Context, cid string, q Query, aliases []rule
 	}
 	c := contents(stored.Envelope)
 	hit := Hit{
-		CID: cid, Title: stored.Title, Status: stored.Status, Verdict: stored.Verdict, Publisher: stored.Publisher,
+		CID: stored.CID, Title: stored.Title, Status: stored.Status, Verdict: stored.Verdict, Publisher: stored.Publisher,
 		Scope: stored.Scope, Rule: c.Failure.Rule.Name, Message: advice(c),
 	}
 	if q.Event != nil {

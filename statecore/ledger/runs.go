@@ -274,17 +274,3 @@ func (r Reader) RunOf(ns string, seq int64) (run string, index int, _ error) {
 	}
 	return run, index, err
 }
-
-// A Caller is an agent that has used the gate. Its name may be empty.
-type Caller struct {
-	Namespace, Agent string
-	Last             time.Time
-}
-
-// Callers returns the agents behind a namespace's latest entries, the latest first.
-func (r Reader) Callers(ns string, entries int) ([]Caller, error) {
-	return all[Caller](r, `SELECT ns, coalesce(payload ->> '$.event.agent', '') AS agent, max(time) AS last FROM entries
-		WHERE ns = ?1 AND seq > (SELECT seq FROM heads WHERE ns = ?1) - ?2 AND kind = 'event' AND payload ->> '$.decision' IS NOT NULL
-		AND payload ->> '$.event.op' NOT IN ('result', 'end')
-		GROUP BY agent ORDER BY last DESC`, ns, entries)
-}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/internal/base/jsonv"
+	"github.com/thymus-network/thymus/statecore/chain"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
@@ -201,8 +202,17 @@ func (l Log[T]) Add(tx Writer, value T) error { return tx.AppendToNode(l.kind(),
 
 // After yields the notes that follow seq, oldest first.
 func (l Log[T]) After(v Reader, seq int64) iter.Seq2[Note[T], error] {
+	return notesIn[T](v.Ledger().Notes(l.kind(), seq))
+}
+
+// Before yields up to limit notes that precede seq, newest first. With 0 it starts at the newest.
+func (l Log[T]) Before(v Reader, seq int64, limit int) iter.Seq2[Note[T], error] {
+	return notesIn[T](v.Ledger().NotesBefore(l.kind(), cmp.Or(seq, ledger.End), limit))
+}
+
+func notesIn[T any](entries iter.Seq2[chain.Entry, error]) iter.Seq2[Note[T], error] {
 	return func(yield func(Note[T], error) bool) {
-		for entry, err := range v.Ledger().Notes(l.kind(), seq) {
+		for entry, err := range entries {
 			var p payload[T]
 			if err == nil {
 				err = ledger.Decode(&entry, &p)

@@ -248,7 +248,22 @@ func (s *Service) dispatched(ctx context.Context, doc capsule.Document, to []reg
 	return d
 }
 
+// refuseDiscarded keeps a CID from sending out a draft that has been turned down since it was read.
+func (s *Service) refuseDiscarded(ctx context.Context, ref Ref) error {
+	if ref.CID == "" {
+		return nil
+	}
+	standing, err := s.Registry.Standing(ctx, ref.CID, 1)
+	if standing.IsDiscarded() {
+		return fault.New(statecore.ErrConflict, "that draft has been discarded; to publish it after all, build it again")
+	}
+	return err
+}
+
 func (s *Service) publish(ctx context.Context, ref Ref) (Dispatch, error) {
+	if err := s.refuseDiscarded(ctx, ref); err != nil {
+		return Dispatch{}, err
+	}
 	envelope, err := s.envelope(ctx, ref)
 	if err != nil {
 		return Dispatch{}, err

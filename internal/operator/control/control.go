@@ -23,6 +23,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -46,11 +47,13 @@ type Service struct {
 	Node    *Serving // nil if no node is running
 
 	scanned *incident.Scanned
+	survey  *protection.Survey
 }
 
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
+	s.survey = protection.NewSurvey()
 	s.Keyring = datadir.Keyring{Dir: s.dir()}
 	s.Desk = fleet.New(s.System, s.dir())
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)

@@ -266,12 +266,19 @@ const fallbackTime = 5 * time.Second
 
 // The operations on held events.
 var (
-	Pending = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
-	Approve = define("asks/approve", (*Service).approve)
-	Decline = define("asks/deny", (*Service).decline)
+	Pending  = define("asks/list", reading(func(v statecore.View) ([]statecore.Question, error) { return v.Pending(0) }))
+	Answered = define("asks/answered", reading(latestAnswers))
+	Approve  = define("asks/approve", (*Service).approve)
+	Decline  = define("asks/deny", (*Service).decline)
 	// Hooks call this one, but an agent's token must not open it.
 	ApproveByMessage = define("asks/approve-by-message", as(actor.Hook, (*Service).approveByMessage))
 )
+
+const maxAnswers = 100
+
+func latestAnswers(v statecore.View) ([]statecore.AnsweredQuestion, error) {
+	return v.Answered(0, maxAnswers)
+}
 
 // A Reply is a person's answer to the event with this id at the gate.
 type Reply struct {

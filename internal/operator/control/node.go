@@ -10,6 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/statecore"
 )
 
@@ -58,12 +59,21 @@ var Settings = define("settings", func(s *Service, _ context.Context, _ None) (*
 	return s.Node.Settings, nil
 })
 
-// CheckStorage fails if the store's writes do, or are about to.
+// CheckStorage fails if the store's writes do, or are about to. It waits its turn at the writer, as an agent's call would.
 var CheckStorage = define("storage/check", func(s *Service, ctx context.Context, _ None) (None, error) {
-	if err := s.Store.CheckStorage(ctx); err != nil {
+	err := s.Store.CheckStorage(ctx)
+	if err == nil {
+		err = s.Store.Update(ctx, func(*statecore.Tx) error { return nil })
+	}
+	if err != nil {
 		return None{}, fault.New(statecore.ErrNotStored, "calls cannot be recorded: %v", err)
 	}
 	return None{}, nil
+})
+
+// Callers lists the agents that have lately used the gate, and says which of them no rule could stop.
+var Callers = define("agents/list", func(s *Service, ctx context.Context, _ None) (protection.Traffic, error) {
+	return statecore.Read(ctx, s.Store, s.survey.Traffic)
 })
 
 // StageBackup copies the store within the data directory. The command adds the keys, which no route gives out.

@@ -10,6 +10,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/snapshot"
 	"github.com/thymus-network/thymus/statecore/snapshot/mirror"
 )
@@ -35,7 +36,19 @@ type NewSnapshot struct {
 }
 
 func (s *Service) takeSnapshot(ctx context.Context, n NewSnapshot) (snapshot.Taken, error) {
-	return s.Store.TakeSnapshot(ctx, cmp.Or(n.Namespace, statecore.DefaultNamespace), n.Request)
+	ns := cmp.Or(n.Namespace, statecore.DefaultNamespace)
+	if err := ledger.CheckNamespace(ns); err != nil {
+		return snapshot.Taken{}, err
+	}
+	// A misspelt namespace would get an empty snapshot, and that would count as its last known good.
+	head, err := statecore.ReadLedger(ctx, s.Store, func(r ledger.Reader) (int64, error) { return r.Head(ns) })
+	if err != nil {
+		return snapshot.Taken{}, err
+	}
+	if head == 0 && ns != statecore.DefaultNamespace {
+		return snapshot.Taken{}, fault.New(statecore.ErrNotFound, "nothing has been written to the namespace %q; check its spelling", ns)
+	}
+	return s.Store.TakeSnapshot(ctx, ns, n.Request)
 }
 
 // A SnapshotFilter narrows a list. The zero value lists all.

@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/fault"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/table"
@@ -25,7 +26,7 @@ import (
 type Desk struct {
 	*immune.System
 	// Agents, if set, says which of the machine's coding agents some rules guard.
-	Agents func([]statecore.Installed) []Agent
+	Agents func([]statecore.Installed) []protection.Host
 	// QuietAfter is how long a member may send nothing before it counts as quiet. A negative one is for ever.
 	QuietAfter time.Duration
 

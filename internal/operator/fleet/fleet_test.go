@@ -13,6 +13,7 @@ import (
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -226,7 +227,9 @@ func TestTroublesAreShownAndToldOnce(t *testing.T) {
 	alice := h.view().Members[0]
 	testkit.Equal(t, "past its limit", []any{alice.State(), alice.Enforced, alice.Behind}, []any{"limited, behind", 12, 1})
 
-	m.Agents = func([]statecore.Installed) []Agent { return []Agent{{Host: "codex"}} }
+	m.Agents = func([]statecore.Installed) []protection.Host {
+		return []protection.Host{{Name: "codex", Problem: "no hook"}}
+	}
 	testkit.OK(m.Registry.Suspend(ctx, true))
 	m.checkIn(h)
 	testkit.Equal(t, "enforced while it is suspended", []int{h.view().Members[0].Enforced, h.view().Rules[0].Enforcing}, "[0 0]")

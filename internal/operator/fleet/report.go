@@ -230,7 +230,9 @@ func (d *Desk) surveyAgents(installed []statecore.Installed, enforced int) []Age
 	}
 	started, found := time.Now(), []Agent{}
 	if d.Agents != nil {
-		found = append(found, d.Agents(installed)...)
+		for _, host := range d.Agents(installed) {
+			found = append(found, Agent{Host: host.Name, Guarded: host.Problem == ""})
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -135,6 +135,8 @@ type Step struct {
 	All     bool     `json:"all,omitempty"`
 	// Force goes on although it is halted, or hits much ordinary work.
 	Force bool `json:"force,omitempty"`
+	// Since, if set, is the rollout's as it was shown. One that has moved on since is left alone.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Advance returns the rollout after the step, with the evidence from before it.
@@ -143,6 +145,8 @@ func (d *Desk) Advance(ctx context.Context, step Step) (Rollout, error) {
 	switch some := len(step.Members) > 0 || step.Share != 0; {
 	case err != nil:
 		return p, err
+	case !step.Since.IsZero() && !step.Since.Equal(p.Since):
+		return p, conflict("the rollout of %.80q has changed since it was shown; look at it again", p.Name)
 	case step.Share < 0 || step.Share > 100:
 		return p, invalid("a share is from 1 to 100 percent")
 	case some && p.Network == "":

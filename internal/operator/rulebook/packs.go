@@ -72,13 +72,17 @@ func (in NewRules) plan(v statecore.View) (p plan, _ error) {
 		}
 	}
 	for _, r := range in.Rules {
-		placed := placement{Installed: statecore.Installed{Rule: r, Namespaces: in.Namespaces}}
-		if ns := in.Only[r.Name]; ns != "" {
-			placed.Namespaces = []string{ns}
-		}
-		p.placements = append(p.placements, placed)
+		p.placements = append(p.placements, placement{Installed: in.installed(r)})
 	}
 	return p, nil
+}
+
+func (in NewRules) installed(r rules.Rule) statecore.Installed {
+	placed := statecore.Installed{Rule: r, Namespaces: in.Namespaces, Description: in.Descriptions[r.Name]}
+	if ns := in.Only[r.Name]; ns != "" {
+		placed.Namespaces = []string{ns}
+	}
+	return placed
 }
 
 // addPack places all of a pack's rules if it is wanted, and otherwise those that are to be restored.

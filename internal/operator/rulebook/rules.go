@@ -12,6 +12,7 @@ import (
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/harness"
+	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
@@ -35,10 +36,27 @@ type NewRules struct {
 	Restore []string `json:"restore,omitempty"`
 	// Only narrows single rules, by name, to one namespace in place of those.
 	Only map[string]string `json:"only,omitempty"`
+	// Descriptions are by the rules' names.
+	Descriptions map[string]string `json:"descriptions,omitempty"`
 	// Staged puts Rules on trial in shadow, and leaves their earlier versions in force.
 	Staged bool `json:"staged,omitempty"`
 	// Force installs them even if one would stop most healthy or everyday runs.
 	Force bool `json:"force,omitempty"`
+}
+
+// With returns in with the rules of a file, and their labels.
+func (in NewRules) With(programs []*rules.Program) NewRules {
+	in.Rules, in.Only, in.Descriptions = nil, map[string]string{}, map[string]string{}
+	for _, p := range programs {
+		in.Rules = append(in.Rules, p.Rule)
+		if ns := p.Labels.Namespace; ns != "" {
+			in.Only[p.Name] = ns
+		}
+		if description := p.Labels.Description; description != "" {
+			in.Descriptions[p.Name] = description
+		}
+	}
+	return in
 }
 
 type AddedRule struct {
@@ -54,63 +72,6 @@ type AddedRule struct {
 	Left Left `json:"left,omitempty"`
 }
 
-// Backtest says what rules would have done to the history and to everyday work, and installs nothing.
-func Backtest(ctx context.Context, s *immune.System, tried []rules.Rule) ([]AddedRule, error) {
-	return statecore.Read(ctx, s.Store, func(v statecore.View) ([]AddedRule, error) {
-		programs, err := tunedPrograms(v, tried)
-		if err != nil {
-			return nil, err
-		}
-		aliases, err := v.Aliases()
-		if err != nil {
-			return nil, err
-		}
-		trials, err := harness.Try(ctx, aliases, programs, v)
-		if err != nil {
-			return nil, err
-		}
-		added := make([]AddedRule, len(programs))
-		var own []*rules.Program
-		for i, p := range programs {
-			_, missing := v.Rule("", p.Name)
-			trial := trials[i]
-			added[i] = AddedRule{Name: p.Name, Action: p.Action, Replaced: missing == nil, Backtest: trial.Backtest, Partial: trial.Partial}
-			if p.Property == nil {
-				added[i].Warnings, err = failingTests(v, p)
-			} else if !trial.Partial {
-				added[i].Warnings, err = propertyWarnings(ctx, rules.NewSet(aliases, p), v)
-			}
-			if err != nil {
-				return nil, err
-			}
-			if p.Property == nil && !starter.Has(tried[i]) {
-				own = append(own, p)
-			}
-		}
-		unseen, err := Unseen(ctx, v, own...)
-		for _, u := range unseen {
-			i := slices.IndexFunc(added, func(r AddedRule) bool { return r.Name == u.Rule })
-			added[i].Warnings = append(added[i].Warnings, u.String())
-		}
-		return added, err
-	})
-}
-
-// tunedPrograms compiles local rules as they would run here.
-func tunedPrograms(v statecore.View, written []rules.Rule) ([]*rules.Program, error) {
-	programs := make([]*rules.Program, len(written))
-	for i, r := range written {
-		tuned, err := v.Tuned("", r)
-		if err != nil {
-			return nil, err
-		}
-		if programs[i], err = rules.Compile(tuned); err != nil {
-			return nil, ledger.Invalid("rule %.80q: %w", r.Name, err)
-		}
-	}
-	return programs, nil
-}
-
 // Add installs rules, and says what each would have stopped so far.
 func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error) {
 	if in.Staged && (in.Starter || len(in.Packs)+len(in.Restore) > 0) {
@@ -120,17 +81,23 @@ func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error
 	if err != nil {
 		return nil, err
 	}
-	var written []rules.Rule
+	var placed []statecore.Installed
 	var left []AddedRule
 	for _, p := range planned.placements {
 		if p.left == "" {
-			written = append(written, p.Rule)
+			placed = append(placed, p.Installed)
 		} else {
 			left = append(left, AddedRule{Name: p.Name, Action: p.Action, Left: p.left, Backtest: new(capsule.Tolerance)})
 		}
 	}
 
-	added, err := Backtest(ctx, s, written)
+	added, err := statecore.Read(ctx, s.Store, func(v statecore.View) ([]AddedRule, error) {
+		versions, err := withStandingTuning(v, placed)
+		if err != nil {
+			return nil, err
+		}
+		return backtest(ctx, v, versions)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -140,16 +107,19 @@ func Add(ctx context.Context, s *immune.System, in NewRules) ([]AddedRule, error
 		}
 		return added, s.Store.Update(ctx, planned.stage)
 	}
-	for i, r := range written {
-		// What a starter rule hits in a history is what it is for.
-		if in.Force || starter.Has(r) {
-			continue
-		}
-		if err := harness.Admit(r, added[i].Backtest); err != nil {
+	for i, r := range placed {
+		if err := admit(r.Rule, added[i]); err != nil && !in.Force {
 			return nil, err
 		}
 	}
 	return append(added, left...), s.Store.Update(ctx, planned.apply)
+}
+
+func admit(r rules.Rule, tried AddedRule) error {
+	if starter.Has(r) {
+		return nil // what it hits in a history is what it is for
+	}
+	return harness.Admit(r, tried.Backtest)
 }
 
 // failingTests warns of the tests that came with a rule, and that a new version of it fails.
@@ -187,8 +157,8 @@ func Test(v statecore.View) ([]ruletest.Result, error) {
 }
 
 // propertyWarnings returns the warnings about a set's one property. That nothing is in its scope yet is no reason for one.
-func propertyWarnings(ctx context.Context, set *rules.Set, v statecore.View) ([]string, error) {
-	report, err := temporal.Verify(ctx, set, v.Happenings(""), time.Now)
+func propertyWarnings(ctx context.Context, set *rules.Set, history harness.Ledger) ([]string, error) {
+	report, err := temporal.Verify(ctx, set, history.Happenings(""), time.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -206,16 +176,18 @@ type RuleRef struct {
 
 // Remove drops a local rule, and its tests.
 func Remove(ctx context.Context, s *immune.System, ref RuleRef) (RuleRef, error) {
-	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error {
-		wasStaged, err := unstage(tx, ref.Name)
-		if err != nil {
-			return err
-		}
-		if err := tx.RemoveRule(ref.Name); err != nil && (!wasStaged || !errors.Is(err, statecore.ErrNotFound)) {
-			return notLocal(tx.View, ref.Name, err)
-		}
-		return incident.ForgetTests(tx, ref.Name)
-	})
+	return ref, s.Store.Update(ctx, func(tx *statecore.Tx) error { return remove(tx, ref.Name) })
+}
+
+func remove(tx *statecore.Tx, name string) error {
+	wasStaged, err := unstage(tx, name)
+	if err != nil {
+		return err
+	}
+	if err := tx.RemoveRule(name); err != nil && (!wasStaged || !errors.Is(err, statecore.ErrNotFound)) {
+		return notLocal(tx.View, name, err)
+	}
+	return incident.ForgetTests(tx, name)
 }
 
 // unstage ends a rule's trial, and reports whether there was one.
@@ -255,6 +227,14 @@ type Tuning struct {
 	Force bool `json:"force,omitempty"`
 	// Retested is where a capsule stands with the new values.
 	Retested *registry.Entry `json:"retested,omitempty"`
+}
+
+// ParseValue reads a parameter's value as a person types it: JSON, or else text.
+func ParseValue(text string) any {
+	if value, notJSON := jsonv.Decode([]byte(text)); notJSON == nil {
+		return value
+	}
+	return text
 }
 
 // Tune sets a rule's parameters, and retests the capsule that the rule came in, if any.
@@ -304,7 +284,12 @@ func admitTuned(ctx context.Context, s *immune.System, standing rules.Rule, valu
 	})
 }
 
+// try tries another form of a local rule, where that rule applies.
 func try(ctx context.Context, v statecore.View, r rules.Rule) (*capsule.Tolerance, error) {
+	standing, err := v.RuleAsWritten("", r.Name)
+	if err != nil {
+		return nil, err
+	}
 	p, err := rules.Reload(r)
 	if err != nil {
 		return nil, err
@@ -313,7 +298,7 @@ func try(ctx context.Context, v statecore.View, r rules.Rule) (*capsule.Toleranc
 	if err != nil {
 		return nil, err
 	}
-	trials, err := harness.Try(ctx, aliases, []*rules.Program{p}, v)
+	trials, err := harness.Try(ctx, aliases, []*rules.Program{p}, narrowed{v, standing.Namespaces})
 	if err != nil {
 		return nil, err
 	}

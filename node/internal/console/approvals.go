@@ -2,10 +2,10 @@ package console
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -22,7 +22,13 @@ type approvals struct {
 
 type question struct {
 	statecore.Question
+	// Excerpt has what led up to the event, and Held the event itself.
 	Excerpt excerpt
+	Held    []moment
+	// Difference is a put's from the present object.
+	Difference difference
+	// Doomed is the body that a delete would take away.
+	Doomed []token
 }
 
 func (c *console) approvals(_ request, v statecore.View) (a approvals, _ error) {
@@ -35,19 +41,53 @@ func (c *console) approvals(_ request, v statecore.View) (a approvals, _ error) 
 		return a, err
 	}
 	for _, q := range questions {
-		x, err := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
+		card, err := cardFor(v, q)
 		if err != nil {
 			return a, err
 		}
-		a.Questions = append(a.Questions, question{q, x})
+		a.Questions = append(a.Questions, card)
 	}
 	a.More = max(backlog.Asks-len(questions), 0)
 	a.FailSafes, err = v.LatestFailSafes(pageSize)
 	return a, err
 }
 
+func cardFor(v statecore.View, q statecore.Question) (question, error) {
+	x, err := generous.excerpt(v, q.Namespace, q.Seq, questionLeadUp)
+	if err != nil {
+		return question{}, err
+	}
+	last := len(x.Moments) - 1
+	held := x.Moments[last]
+	held.Note, held.Findings = "", nil // the card lists every rule
+	x.Moments = x.Moments[:last]
+	card := question{Question: q, Excerpt: x, Held: []moment{held}}
+	switch e := q.Event; {
+	case q.Present == nil:
+	case e.Op == event.Put:
+		card.Difference = compare(contentOf(*q.Present), contentOf(statecore.Object{Type: e.Type, Body: e.Body, Tags: e.Tags}))
+	default:
+		card.Doomed = brief.inline(q.Present.Body)
+	}
+	return card, nil
+}
+
+type answerList struct {
+	Answers []statecore.AnsweredQuestion
+	Pager   pager
+}
+
+func (c *console) answers(r request, v statecore.View) (l answerList, _ error) {
+	from, next := int(r.number("from")), 0
+	all, err := v.Answered(from, pageSize+1)
+	if len(all) > pageSize {
+		next = from + pageSize
+	}
+	return answerList{first(all, pageSize), r.pageOn("answers", "from", next)}, err
+}
+
 func (r request) reply() control.Reply {
-	return control.Reply{Namespace: r.namespace(), Seq: r.number("seq"), Message: strings.TrimSpace(r.Get("message"))}
+	return control.Reply{Namespace: r.namespace(), Seq: r.number("seq"), Message: r.typed("message")}
 }
 
 func (c *console) approve(r request) (outcome, error) {

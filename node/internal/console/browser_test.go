@@ -1,12 +1,17 @@
 package console_test
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -17,6 +22,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/rules"
@@ -29,6 +35,7 @@ func (s *site) refundTwice(run, order string) answer {
 }
 
 func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
+	inBrowser(t)
 	first := startSite(t)
 	second := startSite(t, first)
 	secret := invite.NewSecret()
@@ -61,17 +68,16 @@ func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
 		t.Fatalf("the capsule is %s, and shows:\n%s", draft.Status, shown)
 	}
 	b.click("#decision", "shops")
-	b.click("#decision", "Publish")
-	b.click("#confirm", "Publish")
+	b.confirm("#decision", "Publish")
 	b.sees("#standing", "published", "Offered to shops.")
 
 	// The second node's session has outlasted the first's cookie.
-	b.do(chromedp.Navigate(second.API() + "/#/inbox?status=held"))
+	b.do(chromedp.Navigate(second.API + "/#/inbox?status=held"))
 	b.click("#capsules", "Paid back twice")
 	b.sees("#reproduction", "refund", "fails")
 	b.sees("#repair", `calls("refund")`)
 	b.sees("#stages", "needs-review", "verify", "reproduce", "repair", "regressions", "tolerance", "local-tests")
-	b.sees("#signers", string(first.ID()), "stranger")
+	b.sees("#signers", string(first.ID), "stranger")
 	b.sees("#hits", "paid-in-parts", "counts against it")
 	b.click("#hits", "Waive")
 	b.sees("#standing", "shadow")
@@ -80,13 +86,13 @@ func TestAViolationIsPublishedThenReviewedAndAdoptedElsewhere(t *testing.T) {
 	b.sees("#standing", "enforced")
 	testkit.Equal(t, "the decision once adopted", second.refundTwice("chat-2", "B-2").Decision, rules.Deny)
 
-	b.click("#decisions", "Reject")
-	b.click("#confirm", "Reject")
+	b.confirm("#decisions", "Reject")
 	b.sees("#standing", "rejected")
 	testkit.Equal(t, "the decision once rejected", second.refundTwice("chat-3", "B-3").Decision, rules.Allow)
 }
 
 func TestAnAskIsAnsweredWhileOthersArrive(t *testing.T) {
+	inBrowser(t)
 	s := startSite(t)
 	s.addRule("{name: ask-first, match: {tool: deploy}, action: ask, message: Deploys need a yes.}")
 	deploy := func(to string) string {
@@ -119,6 +125,7 @@ func TestAnAskIsAnsweredWhileOthersArrive(t *testing.T) {
 const markup = `"'></code></textarea><img class=x src=//x.test onerror=throw(1)><script>throw 1</script>` + "\u202e\x1b"
 
 func TestMarkupInEveryFieldStaysText(t *testing.T) {
+	inBrowser(t)
 	in := func(field string) string { return field + markup }
 	name := `"'><img class=x src=x>{{.}}` // a name must be printable
 	rule := rules.Rule{
@@ -167,7 +174,7 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 		"overview": {"agent", "run"}, "inbox": {"title", "signer"}, "outbox": {"run"}, "approvals": {"agent", "args", "message"},
 		"runs": {"run"}, "run?run=" + url.QueryEscape(in("run")): {"text", "body"}, "event?seq=1": {"cwd"},
 		"rules": {"message"}, "search?q=title": {"title"}, "objects": {"id"}, "object?id=" + url.QueryEscape(in("id")): {"key", "tag"},
-		"editor?name=" + url.QueryEscape(name): nil,
+		"editor?name=" + url.QueryEscape(name): nil, "alerts": {"title"},
 	} {
 		b.visit(page)
 		b.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
@@ -196,6 +203,7 @@ func TestMarkupInEveryFieldStaysText(t *testing.T) {
 }
 
 func TestAWrongCallLeadsToARule(t *testing.T) {
+	inBrowser(t)
 	s := startSite(t)
 	wrong := testkit.Run("ticket-9", event.Unknown, testkit.Refund("A7"), testkit.Refund("A7"))
 	do(s, control.Import, control.Batch{Runs: append(testkit.HealthyRefunds(12), wrong)})
@@ -207,7 +215,6 @@ func TestAWrongCallLeadsToARule(t *testing.T) {
 	b.do(chromedp.KeyEvent("j" + kb.Enter))
 	b.click("#events li:nth-child(2)", "This call was wrong")
 	b.sees(".candidates .figures", "1 of 1", "0 of 12")
-	b.sees("#standing", "failed")
 	b.click(".candidates", "Enforce it")
 	b.sees("#private", "ticket-9", "fails")
 	testkit.Equal(t, "the decision", s.refundTwice("ticket-10", "A8").Decision, rules.Deny)
@@ -227,13 +234,14 @@ func TestAWrongCallLeadsToARule(t *testing.T) {
 }
 
 func TestSigningInAndOut(t *testing.T) {
+	inBrowser(t)
 	s := startSite(t)
 	b := openBrowser(t, s)
 	b.expectError("status of 401")
 	link := do(s, control.ConsoleLink, control.None{}).URL
 	b.do(chromedp.Navigate(link))
 	b.sees("h1", "Overview")
-	testkit.Equal(t, "what a script sees", b.eval("location.href + document.cookie"), s.API()+"/")
+	testkit.Equal(t, "what a script sees", b.eval("location.href + document.cookie"), s.API+"/")
 	b.click("#side", "Sign out")
 	b.sees("h1", "Sign in")
 
@@ -246,11 +254,12 @@ func TestSigningInAndOut(t *testing.T) {
 	b.sees("h1", "Overview")
 
 	b.expectError("net::ERR_")
-	testkit.OK(s.Close())
+	testkit.OK(s.stop())
 	b.sees("#offline", "does not answer")
 }
 
 func TestSubscribingToAFeed(t *testing.T) {
+	inBrowser(t)
 	publisher, s := startSite(t), startSite(t)
 	key := testkit.Must(publisher.dir.PublisherKey())
 	do(publisher, control.Publish, control.Ref{Envelope: testkit.Variant(1, key).Bytes})
@@ -262,14 +271,20 @@ func TestSubscribingToAFeed(t *testing.T) {
 	b.visit("feeds")
 	b.typeInto("[name=address]", folder)
 	b.typeInto("[name=signed_by]", string(key.ID()))
+	b.click("#subscribe", "Trust this key")
+	b.becomePhone()
 	b.click("#subscribe", "Subscribe")
-	b.sees("#feeds", "1 shadow", "not trusted")
-	b.click("#feeds", "Remove")
-	b.click("#confirm", "Remove")
+	b.sees("#feeds", "1 shadow", key.ID().Short()+", which is trusted")
+	b.until("the next feed not to be trusted unasked", func() bool { return b.eval(`document.querySelector("[name=trust]").checked`) == "false" })
+	b.checkFit("feeds")
+	b.click("#main", "Update now")
+	b.sees("#toast", "1 of 1 feed up to date")
+	b.confirm("#feeds", "Remove")
 	b.sees("#none", "follows no feed")
 }
 
 func TestAnApproverAnswersAtTheLinkInAnAlert(t *testing.T) {
+	inBrowser(t)
 	s := startSite(t)
 	s.addRule("{name: ask-first, match: {tool: pay}, action: ask, message: Check it.}")
 	s.gate(testkit.Event(`run: r, op: message, role: user, text: "<b>Pay</b> \u202eDana."`))
@@ -285,6 +300,29 @@ func TestAnApproverAnswersAtTheLinkInAnAlert(t *testing.T) {
 	b.typeInto("#token", do(s, control.AddApprover, control.ApproverName{Name: "dana"}).Token+kb.Enter)
 	b.sees("#questions", `<b>Pay</b> \u{202e}Dana.`, `"cents": 9007199254740993`, "Check it.")
 	b.click("#questions", "Approve")
-	b.sees("#notice", "Approved.")
+	b.sees("#questions", "Approved.")
 	testkit.Equal(t, "the decision", s.poll(held.ID).Decision, rules.Allow)
+}
+
+func TestSigningInOverTLS(t *testing.T) {
+	inBrowser(t)
+	save := func(kind string, der []byte) string {
+		path := filepath.Join(t.TempDir(), "tls.pem")
+		testkit.OK(os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
+		return path
+	}
+	pair := localCertificate()
+	key := save("PRIVATE KEY", testkit.Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey)))
+	s := startSiteWith(t, node.Config{TLS: node.TLS{Cert: save("CERTIFICATE", pair.Certificate[0]), Key: key}})
+	b := openBrowser(t, s)
+	b.do(chromedp.Navigate(s.API + "/#/rules"))
+	b.typeInto("#token", testkit.Must(s.dir.OperatorToken())+kb.Enter)
+	b.sees("#main", "No rules yet")
+	testkit.Equal(t, "the scheme", b.eval("location.protocol"), "https:")
+	cookies := testkit.Must(chromedp.Call(b.ctx, network.GetCookies, network.GetCookiesParams{URLs: []string{s.API + "/console/"}})).Cookies
+	testkit.Equal(t, "the cookie is Secure and HttpOnly", len(cookies) == 1 && cookies[0].Secure && cookies[0].HTTPOnly, true)
+	s.addRule(testkit.RefundOnce)
+	b.click("#rules", "refund-once")
+	b.confirm("#head", "Remove")
+	b.sees("#main", "No rules yet")
 }

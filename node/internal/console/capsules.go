@@ -17,9 +17,9 @@ import (
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/registry/search"
 	"github.com/thymus-network/thymus/repro"
-	"github.com/thymus-network/thymus/sanitize"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
+	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
 )
 
@@ -52,7 +52,7 @@ type signer struct {
 func (c *console) signers(r request) (func(capsule.ID) signer, error) {
 	trusted, err := c.Registry.Trusted(r)
 	return func(id capsule.ID) signer {
-		s := signer{ID: id, Own: id == c.ID()}
+		s := signer{ID: id, Own: c.HasKey(id)}
 		if i := slices.IndexFunc(trusted, func(p registry.Publisher) bool { return p.Current == id }); i >= 0 {
 			s.Trusted, s.Name = true, trusted[i].Name
 		}
@@ -121,6 +121,8 @@ type details struct {
 	Regressions  [][]moment
 	// MoreElsewhere is set if there may be attestations or sightings beyond those shown.
 	MoreElsewhere bool
+	// Revocable is set if this node can retract it, and it may be elsewhere.
+	Revocable bool
 
 	sealed *capsule.Sealed
 }
@@ -137,6 +139,7 @@ func (c *console) details(r request) (d details, _ error) {
 		return d, err
 	}
 	d.Standing, err = c.Registry.Standing(r, stored.CID, pageSize)
+	d.Revocable = c.HasKey(d.Publisher) && d.Status != registry.Revoked && (d.Offered || !d.Own)
 	d.MoreElsewhere = max(len(d.Attestations), len(d.Sightings)+1) >= pageSize
 	for _, id := range stored.Signers {
 		d.By = append(d.By, who(id))
@@ -188,6 +191,9 @@ type capsulePage struct {
 	Hits     []exhibit
 	Pager    pager
 	InShadow int // objections since it has been there
+	// Relabelled is set if the report has some run under an outcome that it no longer has.
+	Relabelled bool
+	Tunables   []tunable
 }
 
 // An exhibit is a local event that the repair would have hit. Its excerpt is empty once it is erased.
@@ -210,16 +216,23 @@ func (c *console) capsule(r request) (_ any, err error) {
 	p.drawScenarios(r, whole)
 	var hits []capsule.Hit
 	if p.Report != nil && p.Report.Tolerance != nil {
-		hits, p.Pager = slicePage(r, "capsule", p.Report.Tolerance.Hits, hitsInPage)
+		hits, p.Pager = slicePage(r, "capsule", inReviewOrder(p.Report.Tolerance.Hits), hitsInPage)
 	}
 	return &p, c.Store.View(r, func(v statecore.View) error {
 		for _, h := range hits {
-			x, err := brief.excerpt(v, h.Namespace, h.Seq, hitLeadUp)
-			if err != nil && !errors.Is(err, statecore.ErrNotFound) {
+			shown, err := exhibitOf(v, h)
+			if err != nil {
 				return err
 			}
-			x.flagLast("hit")
-			p.Hits = append(p.Hits, exhibit{h, x})
+			p.Hits = append(p.Hits, shown)
+		}
+		if p.Relabelled, err = registry.Relabelled(v, p.Report); err != nil {
+			return err
+		}
+		if p.Capsule != nil && p.Status != registry.Revoked {
+			if p.Tunables, err = tunables(v, p.CID, p.Capsule.Repair...); err != nil {
+				return err
+			}
 		}
 		firings, err := c.activity.firings(v)
 		for id, f := range firings {
@@ -231,7 +244,48 @@ func (c *console) capsule(r request) (_ any, err error) {
 	})
 }
 
+// inReviewOrder puts first the hits that there is something to decide about. A waiver moves none.
+func inReviewOrder(hits []capsule.Hit) []capsule.Hit {
+	settled := func(h capsule.Hit) int { return ledger.Bit(!h.Against && !h.Waived) }
+	return slices.SortedStableFunc(slices.Values(hits), func(a, b capsule.Hit) int {
+		return cmp.Or(settled(a)-settled(b), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Seq, b.Seq))
+	})
+}
+
+// exhibitOf shows a hit under its run's present outcome.
+func exhibitOf(v statecore.View, h capsule.Hit) (exhibit, error) {
+	x, err := brief.excerpt(v, h.Namespace, h.Seq, hitLeadUp)
+	if errors.Is(err, statecore.ErrNotFound) {
+		return exhibit{Hit: h}, nil
+	}
+	if err != nil {
+		return exhibit{}, err
+	}
+	x.flagLast("hit")
+	now, err := v.Ledger().Outcome(h.Namespace, h.Run)
+	if now != h.Outcome {
+		h.Outcome, h.Note = now, "its run has been marked since the retest"
+		if now == event.Failed && !h.Unjudged {
+			h.Against, h.Waived = false, false
+		}
+	}
+	return exhibit{h, x}, err
+}
+
+// checkStatus refuses a decision about a capsule that has moved since the page was drawn. The
+// same button may mean something else by then: Reject, on one that is now enforced.
+func (c *console) checkStatus(r request) error {
+	stored, err := c.Registry.Get(r, r.Get("cid"))
+	if err == nil && r.Has("was") && r.Get("was") != string(stored.Status) {
+		return ledger.Conflict("nothing was done: the capsule was %.20s when you were shown it, and is now %s", r.Get("was"), stored.Status)
+	}
+	return err
+}
+
 func (c *console) adopt(r request) (outcome, error) {
+	if err := c.checkStatus(r); err != nil {
+		return outcome{}, err
+	}
 	entry, err := control.Adopt.Call(r, c.operator, control.Adoption{CID: r.Get("cid"), Force: r.Has("force")})
 	if err != nil {
 		return outcome{}, err
@@ -249,7 +303,21 @@ func (c *console) adopt(r request) (outcome, error) {
 }
 
 func (c *console) reject(r request) (outcome, error) {
-	_, err := control.Reject.Call(r, c.operator, control.Ref{CID: r.Get("cid")})
+	if err := c.checkStatus(r); err != nil {
+		return outcome{}, err
+	}
+	if _, err := control.Reject.Call(r, c.operator, control.Ref{CID: r.Get("cid")}); err != nil {
+		return outcome{}, err
+	}
+	now, err := c.Registry.Standing(r, r.Get("cid"), 1)
+	switch {
+	case now.EnforcedIn != "":
+		return outcome{Notice: "Rejected. The same rule stays enforced, from another capsule."}, err
+	case r.Get("was") == string(registry.Enforced):
+		return outcome{Notice: "Rejected. Its rules have left the gate."}, err
+	case now.IsDiscarded():
+		return outcome{Notice: "Discarded."}, err
+	}
 	return outcome{Notice: "Rejected."}, err
 }
 
@@ -268,7 +336,15 @@ func (c *console) amend(r request) (outcome, error) {
 		return outcome{}, fmt.Errorf("%w: a hit is waived, unwaived or marked as failed", statecore.ErrInvalid)
 	}
 	*list = []incident.Ref{hit}
-	return retested(control.Amend.Call(r, c.operator, a))
+	undo, err := c.remark(r, r.namespace(), r.Get("run"))
+	if err != nil {
+		return outcome{}, err
+	}
+	done, err := retested(control.Amend.Call(r, c.operator, a))
+	if len(a.Failed) > 0 {
+		done.Undo = undo
+	}
+	return done, err
 }
 
 func retested(r control.Retested, err error) (outcome, error) {
@@ -284,111 +360,9 @@ type searchPage struct {
 }
 
 func (c *console) search(r request) (_ any, err error) {
-	p := searchPage{Query: search.Query{Text: strings.TrimSpace(r.Get("q")), Tool: strings.TrimSpace(r.Get("tool")), Limit: pageSize}}
+	p := searchPage{Query: search.Query{Text: r.typed("q"), Tool: r.typed("tool"), Limit: pageSize}}
 	if p.Text+p.Tool != "" {
 		p.Found, err = control.SearchOnce.Call(r, c.operator, p.Query)
 	}
 	return p, err
-}
-
-type outbox struct {
-	listing
-	// Violations are the latest of each local rule, from which a capsule can be drafted.
-	Violations []firing
-	More       pager
-}
-
-func (c *console) outbox(r request) (_ any, err error) {
-	var o outbox
-	if o.listing, err = c.list(r, "outbox", registry.Draft, registry.Published); err != nil {
-		return nil, err
-	}
-	return &o, c.Store.View(r, func(v statecore.View) error {
-		firings, err := c.activity.firings(v)
-		o.Violations, o.More = slicePage(r, "outbox", latest(firings, func(f firing) bool {
-			_, removed := v.Rule("", f.Rule)
-			return f.Capsule == "" && removed == nil
-		}), pageSize)
-		return err
-	})
-}
-
-// previewLeadUp is how much of the private run a preview shows before the failure.
-const previewLeadUp = 7
-
-type preview struct {
-	details
-	// Private is empty if the node does not know, or no longer has, the run.
-	Private             excerpt
-	Surviving, StandIns []sanitize.Literal
-	Choices             []control.Membership
-	NeedsSignOff        bool
-	// Unconfirmed are the values from the node's runs that the rule or the title spells out.
-	Unconfirmed []string
-}
-
-func (c *console) preview(r request) (_ any, err error) {
-	p := preview{NeedsSignOff: c.Registry.NeedsSignOff()}
-	if p.details, err = c.details(r); err != nil {
-		return nil, err
-	}
-	if p.sealed == nil {
-		return nil, fmt.Errorf("%w: this release cannot read that capsule", statecore.ErrInvalid)
-	}
-	if p.Choices, err = control.Networks.Call(r, c.operator, control.None{}); err != nil {
-		return nil, err
-	}
-	if p.Unconfirmed, err = c.Unconfirmed(r, p.sealed); err != nil {
-		return nil, err
-	}
-	marked := map[string]bool{}
-	scenarios := append([][]event.Event{p.Capsule.Reproduction}, p.Capsule.Regressions...)
-	for _, literal := range sanitize.New(p.sealed.Programs.All()...).Literals(scenarios...) {
-		marked[literal.Text] = literal.Survives
-		if literal.Survives {
-			p.Surviving = append(p.Surviving, literal)
-		} else {
-			p.StandIns = append(p.StandIns, literal)
-		}
-	}
-	p.drawScenarios(r, format{whole.room, marked})
-	return &p, c.Store.View(r, func(v statecore.View) error {
-		origin, known, err := incident.Origins.Get(v, p.CID)
-		if known {
-			p.Private, err = format{brief.room, marked}.excerpt(v, origin.Namespace, origin.Seq, previewLeadUp)
-			p.Private.flagLast("fails")
-		}
-		if errors.Is(err, statecore.ErrNotFound) {
-			return nil
-		}
-		return err
-	})
-}
-
-func (c *console) draft(r request) (outcome, error) {
-	wanted := incident.DraftRequest{Violation: r.Get("violation"), Title: strings.TrimSpace(r.Get("title"))}
-	built, err := control.Build.Call(r, c.operator, wanted)
-	return outcome{Notice: "Drafted. Nothing has left this node.", Go: pageLink("preview", "cid", built.CID)}, err
-}
-
-func (c *console) publish(r request) (outcome, error) {
-	// Left empty, it would mean the default network, which the operator has not been shown.
-	if r.Get("network") == "" {
-		return outcome{}, fmt.Errorf("%w: choose a network", statecore.ErrInvalid)
-	}
-	ref := control.Ref{CID: r.Get("cid"), To: []string{r.Get("network")}, Confirm: r.Values["confirm"]}
-	sent, err := control.Publish.Call(r, c.operator, ref)
-	reach := "Peers get it when they connect."
-	if sent.Peers > 0 {
-		reach = "It goes to " + count(sent.Peers, "peer") + " now."
-	}
-	return outcome{Notice: fmt.Sprintf("Published to %s. %s", strings.Join(sent.To, ", "), reach)}, err
-}
-
-func (c *console) revoke(r request) (outcome, error) {
-	sent, err := control.Revoke.Call(r, c.operator, control.Ref{CID: r.Get("cid")})
-	if len(sent.To) == 0 {
-		return outcome{Notice: "Revoked here. No peer is told, as this node is in no network that has it."}, err
-	}
-	return outcome{Notice: "Revoked, here and wherever it has gone."}, err
 }

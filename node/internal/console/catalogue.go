@@ -1,6 +1,8 @@
 package console
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -39,7 +41,9 @@ func (c *console) pack(r request) (any, error) {
 
 type entryPage struct {
 	catalogue.Entry
-	Enforced bool
+	// Installed is nil if the node has no rule of its name. Edited is set if that is not the catalogue's.
+	Installed *statecore.Installed
+	Edited    bool
 }
 
 func (c *console) entry(r request, v statecore.View) (entryPage, error) {
@@ -47,13 +51,25 @@ func (c *console) entry(r request, v statecore.View) (entryPage, error) {
 	if !found {
 		return entryPage{}, httpx.Errorf(http.StatusNotFound, "the catalogue has no such entry")
 	}
-	_, missing := v.Rule("", entry.Rule.Name)
-	return entryPage{entry, missing == nil}, nil
+	standing, err := v.RuleAsWritten("", entry.Rule.Name)
+	if errors.Is(err, statecore.ErrNotFound) {
+		return entryPage{Entry: entry}, nil
+	}
+	return entryPage{entry, &standing, !standing.Equal(entry.Rule)}, err
 }
 
 func (c *console) addPack(r request) (outcome, error) {
-	_, err := control.AddRules.Call(r, c.operator, rulebook.NewRules{Packs: []string{r.Get("name")}})
-	return outcome{Notice: "Turned on."}, err
+	if _, err := control.AddRules.Call(r, c.operator, rulebook.NewRules{Packs: []string{r.Get("name")}}); err != nil {
+		return outcome{}, err
+	}
+	packs, err := control.Packs.Call(r, c.operator, control.None{})
+	notice := "Turned on."
+	for _, p := range packs {
+		if p.Name == r.Get("name") && p.Enforced < p.Rules {
+			notice += fmt.Sprintf(" It leaves out the %s that you have removed or disabled.", count(p.Rules-p.Enforced, "rule"))
+		}
+	}
+	return outcome{Notice: notice}, err
 }
 
 func (c *console) removePack(r request) (outcome, error) {

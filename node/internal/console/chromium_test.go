@@ -2,11 +2,15 @@ package console_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
@@ -31,19 +35,32 @@ import (
 
 // A site is a running node, and its operator's connection to it.
 type site struct {
-	*node.Node
+	control.Identity
 	dir    datadir.Dir
 	client *control.Client
+	stop   func() error
 }
 
 func startSite(t *testing.T, peers ...*site) *site {
-	config := node.Config{Dir: t.TempDir(), Listen: "127.0.0.1:0"}
+	var config node.Config
 	for _, p := range peers {
-		config.Peers = append(config.Peers, p.Addrs()...)
+		config.Peers = append(config.Peers, p.Addrs...)
 	}
-	s := &site{Node: testkit.Must(node.Start(t.Context(), config)), dir: datadir.Dir(config.Dir)}
-	t.Cleanup(func() { testkit.OK(s.Close()) })
-	s.client = testkit.Must(control.Connect(t.Context(), s.dir, control.Fail))
+	return startSiteWith(t, config)
+}
+
+func startSiteWith(t *testing.T, config node.Config) *site {
+	config.Dir, config.Listen = cmp.Or(config.Dir, t.TempDir()), "127.0.0.1:0"
+	n := testkit.Must(node.Start(t.Context(), config))
+	t.Cleanup(func() { testkit.OK(n.Close()) })
+	s := connect(t, config.Dir)
+	s.stop = n.Close
+	return s
+}
+
+func connect(t *testing.T, dir string) *site {
+	s := &site{dir: datadir.Dir(dir), client: testkit.Must(control.Connect(t.Context(), datadir.Dir(dir), control.Fail))}
+	s.Identity = do(s, control.Identify, control.None{})
 	return s
 }
 
@@ -52,7 +69,7 @@ func do[In, Out any](s *site, op control.Op[In, Out], in In) Out {
 }
 
 func (s *site) addRule(yaml string) {
-	do(s, control.AddRules, rulebook.NewRules{Rules: []rules.Rule{testkit.Rule(yaml).Rule}})
+	do(s, control.AddRules, rulebook.NewRules{}.With([]*rules.Program{testkit.Rule(yaml)}))
 }
 
 type answer struct{ ID, Decision, Message string }
@@ -65,34 +82,98 @@ func read(resp *http.Response, err error) (a answer) {
 }
 
 // gate asks as an agent does.
-func (s *site) gate(e event.Event) answer {
-	return read(http.Post(s.API()+"/v1/default/gate", "application/json", bytes.NewReader(testkit.Must(json.Marshal(e)))))
+func (s *site) gate(e event.Event) answer { return s.gateIn("default", e) }
+
+func (s *site) gateIn(ns string, e event.Event) answer {
+	return read(http.Post(s.API+"/v1/"+ns+"/gate", "application/json", bytes.NewReader(testkit.Must(json.Marshal(e)))))
 }
 
-func (s *site) poll(id string) answer { return read(http.Get(s.API() + "/v1/default/gate/" + id)) }
+func (s *site) act(fields string) answer { return s.gate(testkit.Event(fields)) }
+
+func (s *site) poll(id string) answer { return read(http.Get(s.API + "/v1/default/gate/" + id)) }
+
+func (s *site) record(runs ...event.Run) {
+	do(s, control.Import, control.Batch{Runs: runs, Last: true})
+}
+
+// afterAll has what must be undone once every test has ended.
+var afterAll = make(chan func(), 8)
+
+func TestMain(m *testing.M) {
+	m.Run()
+	close(afterAll)
+	for undo := range afterAll {
+		undo()
+	}
+}
+
+// localCertificate is net/http's own for tests, which is for 127.0.0.1. The browser trusts it, and no other.
+var localCertificate = sync.OnceValue(func() tls.Certificate {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	return server.TLS.Certificates[0]
+})
+
+// chromium is the one browser that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	trusted := sha256.Sum256(localCertificate().Leaf.RawSubjectPublicKeyInfo)
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testkit.Must(exec.LookPath("chromium"))), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(trusted[:])),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, quit := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	afterAll <- func() {
+		closeTab()
+		quit()
+	}
+	return ctx, chromedp.Do(ctx)
+})
 
 // A browser is one tab of a real Chromium. Its test fails on any error in the
 // page's console, which is also where a breach of the content security policy
 // shows, and on any request that is not to one of its sites.
 type browser struct {
-	t   *testing.T
-	ctx context.Context
+	t     *testing.T
+	ctx   context.Context
+	sites []*site
 
 	mu       sync.Mutex
 	expected []string
 }
 
-func openBrowser(t *testing.T, sites ...*site) *browser {
+// inBrowser starts each test that needs one.
+func inBrowser(t *testing.T) {
 	sharedtest.Programs(t, "chromium")
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testkit.Must(exec.LookPath("chromium"))), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	ctx, giveUp := context.WithTimeout(context.Background(), 3*time.Minute)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	b := &browser{t: t, ctx: ctx}
+	t.Parallel()
+}
+
+// openBrowser opens a tab with cookies and storage of its own.
+func openBrowser(t *testing.T, sites ...*site) *browser {
+	return openTab(t, testkit.Must(chromium()), sites, chromedp.WithNewBrowserContext())
+}
+
+// consoleOf opens a site's console on a page, signed in.
+func consoleOf(t *testing.T, s *site, page string) *browser {
+	b := openBrowser(t, s)
+	b.signIn(s)
+	b.visit(page)
+	return b
+}
+
+// secondTab shows the same page, in the same session.
+func (b *browser) secondTab() *browser {
+	other := openTab(b.t, b.ctx, b.sites)
+	other.do(chromedp.Navigate(b.eval("location.href")))
+	other.until("the page", func() bool { return other.eval("shown") == b.eval("shown") })
+	return other
+}
+
+func openTab(t *testing.T, parent context.Context, sites []*site, options ...chromedp.ContextOption) *browser {
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
+	b := &browser{t: t, ctx: ctx, sites: sites}
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	var watchers sync.WaitGroup
 	watchers.Go(func() {
@@ -107,18 +188,21 @@ func openBrowser(t *testing.T, sites ...*site) *browser {
 	})
 	watchers.Go(func() {
 		for sent, err := range requests {
-			if err == nil && !slices.ContainsFunc(sites, func(s *site) bool { return strings.HasPrefix(sent.Request.URL, s.API()+"/") }) {
+			if err == nil && !slices.ContainsFunc(sites, func(s *site) bool { return strings.HasPrefix(sent.Request.URL, s.API+"/") }) {
 				t.Errorf("the browser asked for %s", sent.Request.URL)
 			}
 		}
 	})
 	t.Cleanup(func() {
 		closeTab()
-		quit()
-		giveUp()
 		watchers.Wait()
 	})
+	b.do(chromedp.EmulateViewport(1280, 900))
 	return b
+}
+
+func (b *browser) becomePhone() {
+	b.do(chromedp.EmulateViewport(375, 700, chromedp.EmulateMobile, chromedp.EmulateTouch))
 }
 
 // expectError lets errors with this text by.
@@ -168,21 +252,104 @@ func (b *browser) sees(selector string, texts ...string) {
 	}
 }
 
-// click presses, with the mouse, the first control under an element that has a label.
+func (b *browser) lacks(selector, text string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("%q to go from %s", text, selector), func() bool { return !strings.Contains(b.text(selector), text) })
+}
+
+type point struct{ X, Y float64 }
+
+// aim brings into view the first control under an element that has a label, and returns its middle.
+func (b *browser) aim(within, label string) (at point) {
+	b.t.Helper()
+	const find = `(() => {
+		const control = [...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q));
+		control.scrollIntoView({block: "center", inline: "center"});
+		const box = control.getClientRects()[0], x = box.x + box.width / 2, y = box.y + box.height / 2;
+		return control.contains(document.elementFromPoint(x, y)) && JSON.stringify({x, y});
+	})()`
+	b.until(fmt.Sprintf("a control %q in %s", label, within), func() bool {
+		return json.Unmarshal([]byte(b.eval(find, within+" :is(a, button, label, summary)", label)), &at) == nil
+	})
+	return at
+}
+
+// The console goes by the time that an event bears, so a test dates its presses and need not sleep.
+func stamp(when time.Time) input.TimeSinceEpoch {
+	return input.TimeSinceEpoch(float64(when.UnixMicro()) / 1e6)
+}
+
+// afterALook is when a person presses who has first read the page.
+func afterALook() time.Time { return time.Now().Add(time.Minute) }
+
+func (b *browser) clickAt(at point, when time.Time) {
+	b.t.Helper()
+	dated := func(p *input.DispatchMouseEventParams) { p.Timestamp = stamp(when) }
+	b.do(chromedp.MouseClickXY(at.X, at.Y, dated))
+}
+
+func (b *browser) tapAt(at point, when time.Time) {
+	b.t.Helper()
+	for _, touch := range []input.DispatchTouchEventParams{
+		{Type: input.DispatchTouchEventTypeTouchStart, TouchPoints: []*input.TouchPoint{{X: at.X, Y: at.Y}}, Timestamp: stamp(when)},
+		{Type: input.DispatchTouchEventTypeTouchEnd, TouchPoints: []*input.TouchPoint{}, Timestamp: stamp(when)},
+	} {
+		testkit.Must(chromedp.Call(b.ctx, input.DispatchTouchEvent, touch))
+	}
+}
+
+// click presses a control with the mouse. The page redraws itself, so a press that is about to
+// land on something else is held back, and aimed again.
 func (b *browser) click(within, label string) {
 	b.t.Helper()
-	control := chromedp.JSPath(fmt.Sprintf(
-		`[...document.querySelectorAll(%q)].find(e => e.checkVisibility() && e.innerText.includes(%q))`,
-		within+" :is(a, button, label, summary)", label))
-	b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		for {
-			// The page redraws itself, and a control may be replaced between being found and being pressed.
-			err := chromedp.Do(ctx, chromedp.Click(control))
-			if _, fromBrowser := errors.AsType[*cdproto.Error](err); !fromBrowser {
-				return err
-			}
-		}
-	}))
+	const watch = `window.landed = false, addEventListener("click", e => {
+		window.landed = e.target.closest(%q)?.innerText.includes(%q) ?? false;
+		if (!window.landed) e.preventDefault(), e.stopPropagation();
+	}, {capture: true, once: true})`
+	b.until("a click on "+label, func() bool {
+		at := b.aim(within, label)
+		b.eval(watch, within+" :is(a, button, label, summary)", label)
+		b.clickAt(at, afterALook())
+		return b.eval("window.landed") != "false"
+	})
+}
+
+// confirm presses a button that asks first, and says yes.
+func (b *browser) confirm(within, label string) {
+	b.t.Helper()
+	b.click(within, label)
+	b.click("#confirm", label)
+}
+
+// fill replaces what a field holds.
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	b.until(selector, func() bool {
+		return b.eval(`(f => (f.focus(), f.select(), f === document.activeElement))(document.querySelector(%q))`, selector) == "true"
+	})
+	testkit.Must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text}))
+}
+
+func (b *browser) value(selector string) string {
+	return b.eval("document.querySelector(%q).value", selector)
+}
+
+// edit replaces some words in a field.
+func (b *browser) edit(selector, from, to string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("%q in %s", from, selector), func() bool { return strings.Contains(b.value(selector), from) })
+	b.fill(selector, strings.Replace(b.value(selector), from, to, 1))
+}
+
+func (b *browser) choose(name, value string) {
+	b.t.Helper()
+	b.do(chromedp.SetValue(chromedp.CSS("select[name="+name+"]"), value))
+}
+
+// rows waits until a table lists just these, by the links that head its rows.
+func (b *browser) rows(table string, want ...string) {
+	b.t.Helper()
+	b.until(fmt.Sprint("the rows ", want), func() bool { return b.text(table+" .row") == strings.Join(want, "\n") })
 }
 
 func (b *browser) typeInto(selector, text string) {
@@ -193,7 +360,7 @@ func (b *browser) typeInto(selector, text string) {
 func (b *browser) signIn(s *site) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(do(s, control.ConsoleLink, control.None{}).URL))
-	b.sees("#side", s.ID().Short())
+	b.sees("#side", s.ID.Short())
 }
 
 // visit goes to a page by its address, and waits until it is drawn.

@@ -29,6 +29,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/actor"
 )
 
 // Prefix starts the path of every route but the page at /.
@@ -74,6 +75,8 @@ var pages = map[string]page{
 	"preview":   {"outbox", "Preview", (*console).preview},
 	"approvals": {"approvals", "Approvals", inView((*console).approvals)},
 	"incidents": {"incidents", "Incidents", (*console).incidents},
+	"answers":   {"approvals", "Answers", inView((*console).answers)},
+	"alerts":    {"alerts", "Alerts", inView((*console).alerts)},
 	"runs":      {"runs", "Runs", inView((*console).runs)},
 	"run":       {"runs", "Run", inView((*console).run)},
 	"event":     {"runs", "Event", inView((*console).event)},
@@ -89,17 +92,18 @@ var pages = map[string]page{
 	"object":    {"state", "Object", inView((*console).object)},
 	"chains":    {"state", "Chains", inView((*console).chains)},
 	"snapshots": {"state", "Snapshots", inView((*console).snapshots)},
+	"snapshot":  {"state", "Snapshot", (*console).snapshot},
 	"claims":    {"state", "Claims", inView((*console).claims)},
 	"proof":     {"state", "Proof", (*console).proof},
 }
 
 var actions = map[string]func(*console, request) (outcome, error){
 	"adopt": (*console).adopt, "reject": (*console).reject, "amend": (*console).amend, "retest": (*console).retest,
-	"draft": (*console).draft, "publish": (*console).publish, "revoke": (*console).revoke,
+	"draft": (*console).draft, "publish": (*console).publish, "revoke": (*console).revoke, "download": (*console).download,
 	"approve": (*console).approve, "deny": (*console).deny, "release": (*console).release,
-	"mark": (*console).mark, "diagnose": (*console).diagnose, "resolve": (*console).resolve,
+	"mark": (*console).mark, "diagnose": (*console).diagnose, "try": (*console).try, "resolve": (*console).resolve,
 	"accept": (*console).accept, "discard": (*console).discard,
-	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule,
+	"backtest": (*console).backtest, "save-rules": (*console).saveRules, "remove-rule": (*console).removeRule, "tune": (*console).tune,
 	"add-pack": (*console).addPack, "remove-pack": (*console).removePack, "disallow": (*console).disallow,
 	"add-feed": (*console).addFeed, "update-feeds": (*console).updateFeeds, "remove-feed": (*console).removeFeed,
 	"promote": (*console).promote, "remove-member": (*console).removeMember,
@@ -110,8 +114,15 @@ var actions = map[string]func(*console, request) (outcome, error){
 // An outcome tells the script what to do after an action.
 type outcome struct {
 	Notice string `json:"notice,omitempty"`
+	Undo   string `json:"undo,omitempty"` // the action that takes this one back
 	Go     string `json:"go,omitempty"`   // the page to show next
 	HTML   string `json:"html,omitempty"` // a result to show on this one
+	File   *file  `json:"file,omitempty"` // for the browser to save
+}
+
+type file struct {
+	Name string `json:"name"`
+	Data []byte `json:"data"`
 }
 
 func New(service *control.Service) http.Handler {
@@ -159,10 +170,16 @@ func (r request) number(key string) int64 {
 	return max(n, 0)
 }
 
-func (r request) namespace() string { return cmp.Or(r.Get("ns"), statecore.DefaultNamespace) }
+// typed reads what a person has typed into a field.
+func (r request) typed(key string) string { return strings.TrimSpace(r.Get(key)) }
+
+func (r request) namespace() string { return cmp.Or(r.typed("ns"), statecore.DefaultNamespace) }
 
 func (c *console) show(w http.ResponseWriter, r *http.Request) (err error) {
 	name, in := r.PathValue("name"), request{r.Context(), r.URL.Query()}
+	if name == "objects" && in.Get("id") != "" { // one form leads to both
+		name = "object"
+	}
 	p, known := pages[name]
 	var content any
 	if known {
@@ -216,7 +233,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (request, error) {
 	if err != nil {
 		return request{}, httpx.BadRequest(err)
 	}
-	return request{r.Context(), values}, nil
+	return request{actor.With(r.Context(), actor.Operator), values}, nil
 }
 
 type frame struct {
@@ -226,7 +243,11 @@ type frame struct {
 	Content template.HTML
 }
 
-type waiting struct{ Held, Drafts, Questions, FailSafes, Proposals int }
+// waiting is what every page tells of.
+type waiting struct {
+	Held, Drafts, Questions, FailSafes, Proposals int
+	Suspended                                     bool
+}
 
 // Stalled counts the agents that cannot go on without the operator.
 func (w waiting) Stalled() int { return w.Questions + w.FailSafes }
@@ -247,6 +268,9 @@ func (c *console) waiting(r request) (w waiting, err error) {
 		if w.Proposals, err = incident.Waiting(v); err != nil {
 			return err
 		}
+		if w.Suspended, err = v.Suspended(); err != nil {
+			return err
+		}
 		w.FailSafes, err = v.CountFailSafes(maxCount)
 		return err
 	})
@@ -260,15 +284,22 @@ const maxNamespaces = 100
 type scope struct {
 	Namespace  string
 	Namespaces []string
+	// Unknown is set if it was asked for, and nothing has been written to it.
+	Unknown bool
 }
 
 func (r request) scope(v statecore.View) (scope, error) {
 	names, err := v.Ledger().Namespaces(maxNamespaces)
+	if err != nil {
+		return scope{}, err
+	}
 	slices.Sort(names)
-	s := scope{r.namespace(), names}
+	s := scope{Namespace: r.namespace(), Namespaces: names}
 	if r.Get("ns") == "" && len(names) > 0 && !slices.Contains(names, s.Namespace) {
 		s.Namespace = names[0]
 	}
+	head, err := v.Ledger().Head(s.Namespace)
+	s.Unknown = head == 0 && s.Namespace != statecore.DefaultNamespace
 	return s, err
 }
 

@@ -2,7 +2,6 @@ package console
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -15,11 +14,11 @@ func (c *console) feeds(r request) (any, error) {
 }
 
 func (c *console) addFeed(r request) (outcome, error) {
-	source, err := feed.ParseSource(strings.TrimSpace(r.Get("address")))
+	source, err := feed.ParseSource(r.typed("address"))
 	if err != nil {
 		return outcome{}, httpx.BadRequest(err)
 	}
-	signer, err := capsule.ParseID(r.Get("signed_by"))
+	signer, err := capsule.ParseID(r.typed("signed_by"))
 	if err != nil {
 		return outcome{}, httpx.BadRequest(err)
 	}

@@ -3,6 +3,8 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
@@ -44,20 +46,17 @@ func (c *console) fleet(r request) (_ any, err error) {
 }
 
 func (c *console) promote(r request) (outcome, error) {
-	sent, err := control.Promote.Call(
-		r,
-		c.operator,
-		fleet.Promotion{Network: r.Get("network"), Submission: r.Get("cid"), Staged: r.Has("staged")},
-	)
-	notice := "Published to every member."
-	if r.Has("staged") {
-		notice = "Published in shadow."
+	promotion := fleet.Promotion{Network: r.Get("network"), Submission: r.Get("cid"), Staged: r.Has("staged")}
+	sent, err := control.Promote.Call(r, c.operator, promotion)
+	notice := "Published." + whenHeard
+	if promotion.Staged {
+		notice = "Published in shadow." + whenHeard
 	}
-	for _, warning := range sent.Warnings {
-		notice += " " + sentence(warning)
-	}
-	return outcome{Notice: notice}, err
+	return outcome{Notice: withWarnings(notice, sent.Warnings)}, err
 }
+
+// whenHeard ends the notice of a step that a member which is away knows nothing of yet.
+const whenHeard = " Each member follows once it is connected; Shared rules shows how many have."
 
 func (c *console) removeMember(r request) (outcome, error) {
 	removal, err := control.RemoveMember.Call(r, c.operator, fleet.MemberRef{Network: r.Get("network"), Name: r.Get("name")})
@@ -74,19 +73,29 @@ func rolloutOf(r request) fleet.RolloutRef {
 
 func (c *console) advanceRollout(r request) (outcome, error) {
 	step := fleet.Step{RolloutRef: rolloutOf(r), Share: int(r.number("share")), All: !r.Has("share"), Force: r.Has("force")}
-	now, err := control.AdvanceRollout.Call(r, c.operator, step)
-	if step.All {
-		return outcome{Notice: "It is enforced everywhere."}, err
+	if since, unshown := strconv.ParseInt(r.Get("since"), 10, 64); unshown == nil {
+		step.Since = time.Unix(0, since)
 	}
-	return outcome{Notice: "It is enforced on " + count(len(now.Members), "member") + "."}, err
+	now, err := control.AdvanceRollout.Call(r, c.operator, step)
+	switch {
+	case now.Network == "":
+		return outcome{Notice: "It is at the gate."}, err
+	case step.All:
+		return outcome{Notice: "All members are to enforce it." + whenHeard}, err
+	}
+	return outcome{Notice: "It is to be enforced on " + count(len(now.Members), "member") + "." + whenHeard}, err
 }
 
 func (c *console) haltRollout(r request) (outcome, error) {
 	_, err := control.HaltRollout.Call(r, c.operator, rolloutOf(r))
-	return outcome{Notice: "It is back in shadow."}, err
+	return outcome{Notice: "It goes back to shadow." + whenHeard}, err
 }
 
 func (c *console) cancelRollout(r request) (outcome, error) {
-	_, err := control.CancelRollout.Call(r, c.operator, rolloutOf(r))
-	return outcome{Notice: "The rollout is cancelled."}, err
+	ended, err := control.CancelRollout.Call(r, c.operator, rolloutOf(r))
+	notice := "The rollout is cancelled."
+	if ended.Network != "" {
+		notice += " Each member drops its rules once it is connected."
+	}
+	return outcome{Notice: notice}, err
 }

@@ -46,7 +46,7 @@ func TestASubmissionIsRolledOutAndItsMemberRemoved(t *testing.T) {
 	d.act(t, "promote", "staged=true&cid="+submitted.CID, http.StatusOK, "in shadow")
 	const rollout = "network=acme&name=%3Cscript%3Etwice"
 	d.act(t, "advance-rollout", rollout+"&share=10", http.StatusOK, "on 1 member")
-	d.act(t, "halt-rollout", rollout, http.StatusOK, "back in shadow")
+	d.act(t, "halt-rollout", rollout, http.StatusOK, "back to shadow")
 	wantText(t, d.page(t, "fleet"), "Rollout of", "halted", "Shared rules")
 	d.act(t, "advance-rollout", rollout, http.StatusUnprocessableEntity, "is halted")
 	d.act(t, "cancel-rollout", rollout, http.StatusOK, "cancelled")

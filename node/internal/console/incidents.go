@@ -6,10 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-network/thymus/harness"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 type incidentsPage struct {
@@ -82,26 +85,50 @@ func (c *console) diagnose(r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	d, err := control.ReportIncident.Call(r, c.operator, incident.Report{Ref: ref})
+	d, err := control.ReportIncident.Call(r, c.operator, incident.Report{Ref: ref, KeepOutcome: true})
 	if err != nil {
 		return outcome{}, err
 	}
 	return result("candidates", d)
 }
 
-func (c *console) resolve(r request) (outcome, error) {
-	chosen, err := r.rules()
+// resolution reads a candidate, which the operator may have edited.
+func (c *console) resolution(r request) (none incident.Resolution, _ error) {
+	written, err := r.rules()
 	if err != nil {
-		return outcome{}, err
+		return none, err
 	}
-	if len(chosen) != 1 {
-		return outcome{}, fmt.Errorf("%w: choose one rule", statecore.ErrInvalid)
+	if len(written) != 1 {
+		return none, fmt.Errorf("%w: choose one rule", statecore.ErrInvalid)
 	}
 	ref, err := c.eventRef(r)
+	return incident.Resolution{Ref: ref, Rule: written[0].Rule}, err
+}
+
+// stampOf goes with a rule's backtest, and so shows which rule the operator has seen the figures of.
+func stampOf(r rules.Rule) string { return rulebook.StampOf(statecore.Installed{Rule: r}) }
+
+func (c *console) try(r request) (outcome, error) {
+	edited, err := c.resolution(r)
 	if err != nil {
 		return outcome{}, err
 	}
-	done, err := control.ResolveIncident.Call(r, c.operator, incident.Resolution{Ref: ref, Rule: chosen[0]})
+	tried, err := statecore.Read(r, c.Store, func(v statecore.View) (harness.Trial, error) { return incident.Try(r, v, edited) })
+	if err != nil {
+		return outcome{}, err
+	}
+	return result("trial", []any{tried, edited.Rule, incident.Place{Namespace: r.namespace(), Seq: r.number("seq")}})
+}
+
+func (c *console) resolve(r request) (outcome, error) {
+	chosen, err := c.resolution(r)
+	if err != nil {
+		return outcome{}, err
+	}
+	if r.Get("tested") != stampOf(chosen.Rule) {
+		return outcome{}, fmt.Errorf("%w: the rule has changed since its backtest; backtest it again", statecore.ErrConflict)
+	}
+	done, err := control.ResolveIncident.Call(r, c.operator, chosen)
 	return afterEnforcing(done), err
 }
 

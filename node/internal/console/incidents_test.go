@@ -13,6 +13,7 @@ import (
 )
 
 func TestAProposalIsReadAndAcceptedAndARefusalGetsARule(t *testing.T) {
+	inBrowser(t)
 	s := startSite(t)
 	const refusal = `error: "The user doesn't want to proceed with this tool use."`
 	released := testkit.Run("release", event.Unknown, "op: call, tool: Bash, args: {command: ship --skip-checks}")

@@ -2,48 +2,45 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/rules"
-)
-
-// Agents are looked for in the latest entries of the namespaces that were written last.
-const (
-	agentNamespaces = 12
-	agentEntries    = 200
 )
 
 const fewRows = 6
 
+// writerPatience is how long the overview waits to see that the store takes writes.
+const writerPatience = 5 * time.Second
+
 type overview struct {
 	waiting
+	Verdict  protection.Verdict
 	InShadow int
 	// Stopping, Watching and Shadow count rules. Only the first keep an event from happening as sent.
 	Stopping, Watching, Shadow int
 	Adopted                    int // of those that stop
-	Suspended                  bool
-	Agents                     []agent
-	Exposed                    int // agents that no rule could stop
+	Hosts                      []protection.Host
+	Callers                    []protection.Caller
+	AllCallers                 int
 	Chart                      chart
 	Firings                    []firing
 	Peers                      []control.PeerState
 	Connected, AllPeers        int
 }
 
-type agent struct {
-	ledger.Caller
-	Rules int
-}
-
 func (c *console) overview(r request) (_ any, err error) {
 	var o overview
 	if o.waiting, err = c.waiting(r); err != nil {
+		return nil, err
+	}
+	if err := c.readProtection(r, &o); err != nil {
 		return nil, err
 	}
 	if o.InShadow, err = c.Registry.Count(r, registry.Shadow, maxCount); err != nil {
@@ -76,18 +73,26 @@ func (c *console) overview(r request) (_ any, err error) {
 			return err
 		}
 		o.Firings = first(latest(firings, func(f firing) bool { return !f.Shadow }), fewRows)
-		return o.readProtection(v)
+		return nil
 	})
 }
 
 func first[T any](all []T, n int) []T { return all[:min(len(all), n)] }
 
-func (o *overview) readProtection(v statecore.View) error {
-	installed, err := v.Rules()
+func (c *console) readProtection(r request, o *overview) (err error) {
+	facts := protection.Facts{Running: true, Trouble: c.storeTrouble(r)}
+	if facts.Traffic, err = control.Callers.Call(r, c.operator, control.None{}); err != nil {
+		return err
+	}
+	installed, err := control.Rules.Call(r, c.operator, control.None{})
 	if err != nil {
 		return err
 	}
-	var stopping []statecore.Installed
+	if c.Desk.Agents != nil {
+		facts.Hosts = c.Desk.Agents(installed)
+	}
+	o.Verdict = protection.Judge(facts)
+	o.Hosts, o.Callers, o.AllCallers = facts.Hosts, first(facts.Callers, fewRows), len(facts.Callers)
 	for _, r := range installed {
 		switch {
 		case r.Shadow:
@@ -96,38 +101,25 @@ func (o *overview) readProtection(v statecore.View) error {
 			o.Watching++
 		case r.Capsule != "":
 			o.Adopted++
-			fallthrough
+			o.Stopping++
 		default:
-			stopping = append(stopping, r)
+			o.Stopping++
 		}
 	}
-	names, err := v.Ledger().Namespaces(agentNamespaces)
-	if err != nil {
-		return err
+	return nil
+}
+
+func (c *console) storeTrouble(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, writerPatience)
+	defer cancel()
+	_, err := control.CheckStorage.Call(ctx, c.operator, control.None{})
+	switch {
+	case err == nil:
+		return ""
+	case ctx.Err() != nil:
+		return fmt.Sprintf("it has taken no write for %v", writerPatience)
 	}
-	for _, ns := range names {
-		callers, err := v.Ledger().Callers(ns, agentEntries)
-		if err != nil {
-			return err
-		}
-		for _, caller := range callers {
-			a := agent{Caller: caller}
-			for _, r := range stopping {
-				if r.AppliesIn(ns) {
-					a.Rules++
-				}
-			}
-			o.Agents = append(o.Agents, a)
-			if a.Rules == 0 {
-				o.Exposed++
-			}
-		}
-	}
-	slices.SortStableFunc(o.Agents, func(a, b agent) int { return cmp.Or(min(a.Rules, 1)-min(b.Rules, 1), b.Last.Compare(a.Last)) })
-	o.Agents = first(o.Agents, fewRows)
-	o.Stopping = len(stopping)
-	o.Suspended, err = v.Suspended()
-	return err
+	return err.Error()
 }
 
 // A period is a stretch of time up to now, cut into bars.

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"net/url"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,7 +27,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"ago": ago, "moment": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05 MST") },
 		"number": number, "count": count, "capped": capped, "clip": func(n int, s string) string { return term.Clip(s, n) },
 		"sentence": sentence, "match": describeMatch, "times": times, "askAuthor": askAuthor,
-		"yaml": ruleYAML, "lines": ruleLines, "json": brief.inline,
+		"yaml": ruleYAML, "lines": ruleLines, "stamp": stampOf, "join": func(all []string) string { return strings.Join(all, ", ") },
+		"json": brief.inline,
 	}).ParseFS(pageFiles, "pages/*.html"))
 })
 
@@ -181,6 +183,12 @@ func sentence(s string) string {
 		s = strings.ToUpper(s[:1]) + s[1:]
 	}
 	return strings.TrimSuffix(s, ".") + "."
+}
+
+// hasPart is how filters match: by a part of any of some texts, in any letter case. An empty part is in all.
+func hasPart(part string, texts ...string) bool {
+	part = strings.ToLower(part)
+	return part == "" || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), part) })
 }
 
 func describeMatch(m rules.Match) string {

@@ -1,133 +1,115 @@
 package console
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
-	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
-	"github.com/thymus-network/thymus/internal/operator/rulebook"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/rules"
+	"github.com/thymus-network/thymus/statecore/starter"
 )
 
 type ruleList struct {
-	Rules []ruleRow
-	Pager pager
+	Text, Source, Order string
+	// Sources are those of all the installed rules.
+	Sources []string
+	Rules   []ruleRow
+	Pager   pager
 }
 
 type ruleRow struct {
 	statecore.Installed
-	Fired firing
-	// Editable is set for a local rule, unless it is part of an invariant spec.
-	Editable bool
+	// Source is its pack, or else says who has written it.
+	Source string
+	Fired  firing
+	// Editable is set for a local rule, unless it is on trial or part of an invariant spec.
+	Editable, Tuned bool
 }
 
-func (c *console) rules(r request, v statecore.View) (l ruleList, _ error) {
+func (c *console) rules(r request, v statecore.View) (ruleList, error) {
+	l := ruleList{Text: r.typed("q"), Source: r.Get("source"), Order: r.Get("order")}
 	firings, err := c.activity.firings(v)
 	if err != nil {
 		return l, err
 	}
 	installed, err := v.Rules()
-	installed, l.Pager = slicePage(r, "rules", installed, 2*pageSize)
+	if err != nil {
+		return l, err
+	}
 	for _, each := range installed {
-		_, missing := v.RuleAsWritten("", each.Name)
-		fired := firings[ruleID{each.Capsule, each.Name, each.Shadow}]
-		l.Rules = append(l.Rules, ruleRow{each, fired, each.Capsule == "" && missing == nil})
-	}
-	return l, err
-}
-
-const exampleRule = `name: refund-once
-match: {op: call, tool: refund}
-when: calls("refund").exists(c, c.args.id == args.id)
-action: deny
-message: This order was already refunded. Tell the customer instead.
-`
-
-type editor struct {
-	Name, Text string
-	Namespaces []string
-	// Tuned are the values that stand in for the parameters in Text.
-	Tuned map[string]any
-}
-
-func (c *console) editor(r request, v statecore.View) (editor, error) {
-	if r.Get("name") == "" {
-		return editor{Text: exampleRule}, nil
-	}
-	// Tuned values may be private, and would be published if they were saved as the rule's own.
-	written, err := v.RuleAsWritten("", r.Get("name"))
-	if err != nil {
-		return editor{}, err
-	}
-	tuned, err := v.Tuned("", written.Rule)
-	e := editor{Name: written.Name, Text: ruleYAML(written.Rule), Namespaces: written.Namespaces}
-	if !jsonv.Equal(tuned.Params, written.Params) {
-		e.Tuned = tuned.Params
-	}
-	return e, err
-}
-
-func (r request) rules() (all []rules.Rule, _ error) {
-	programs, err := rules.Parse("rule", []byte(r.Get("rules")))
-	if err != nil {
-		return nil, httpx.BadRequest(err)
-	}
-	for _, p := range programs {
-		all = append(all, p.Rule)
-	}
-	return all, nil
-}
-
-func (c *console) backtest(r request) (outcome, error) {
-	written, err := r.rules()
-	if err != nil {
-		return outcome{}, err
-	}
-	tried, err := rulebook.Backtest(r, c.System, written)
-	if err != nil {
-		return outcome{}, err
-	}
-	return result("backtests", tried)
-}
-
-func (c *console) saveRules(r request) (outcome, error) {
-	written, err := r.rules()
-	if err != nil {
-		return outcome{}, err
-	}
-	in := rulebook.NewRules{Rules: written}
-	// A rule that is edited stays narrowed as it was, and no other is replaced unseen.
-	err = c.Store.View(r, func(v statecore.View) error {
-		edited, _ := v.Rule("", r.Get("name")) // a new rule has no namespaces
-		in.Namespaces = edited.Namespaces
-		for _, each := range written {
-			if _, missing := v.Rule("", each.Name); missing == nil && each.Name != edited.Name {
-				return fmt.Errorf("%w: there is already a rule named %q; edit that one, or choose another name",
-					statecore.ErrConflict, each.Name)
-			}
+		row := rowOf(each)
+		row.Fired = firings[ruleID{each.Capsule, each.Name, each.Shadow}]
+		if !slices.Contains(l.Sources, row.Source) {
+			l.Sources = append(l.Sources, row.Source)
 		}
-		return nil
-	})
-	if err != nil {
-		return outcome{}, err
+		if l.wants(row) {
+			l.Rules = append(l.Rules, row)
+		}
 	}
-	added, err := control.AddRules.Call(r, c.operator, in)
-	notice := "Saved " + count(len(added), "rule") + ", in force from now on."
-	if i := slices.IndexFunc(added, func(r rulebook.AddedRule) bool { return len(r.Warnings) > 0 }); i >= 0 {
-		notice += " But for " + added[i].Name + ", " + added[i].Warnings[0]
+	slices.Sort(l.Sources)
+	slices.SortStableFunc(l.Rules, l.compare)
+	l.Rules, l.Pager = slicePage(r, "rules", l.Rules, 2*pageSize)
+	for i := range l.Rules {
+		if err := c.complete(r, v, &l.Rules[i]); err != nil {
+			return l, err
+		}
 	}
-	return outcome{Notice: notice, Go: pageLink("rules")}, err
+	return l, nil
 }
 
-func (c *console) removeRule(r request) (outcome, error) {
-	_, err := control.RemoveRule.Call(r, c.operator, rulebook.RuleRef{Name: r.Get("name")})
-	return outcome{Notice: "Removed " + r.Get("name") + ".", Go: pageLink("rules")}, err
+// The sources that are no pack.
+const (
+	fromOperator = "you"
+	fromCapsule  = "a capsule"
+)
+
+func rowOf(r statecore.Installed) ruleRow {
+	if r.Capsule != "" {
+		return ruleRow{Installed: r, Source: fromCapsule}
+	}
+	builtIn, pack := starter.Find(r.Name)
+	if builtIn == nil {
+		return ruleRow{Installed: r, Source: fromOperator}
+	}
+	r.Description = cmp.Or(r.Description, builtIn.Labels.Description)
+	return ruleRow{Installed: r, Source: "pack " + pack.Name}
+}
+
+func (l ruleList) wants(row ruleRow) bool {
+	texts := []string{row.Name, row.Description, row.Message, row.When, row.Source, describeMatch(row.Match)}
+	missing := func(word string) bool { return !hasPart(word, texts...) }
+	return (l.Source == "" || l.Source == row.Source) && !slices.ContainsFunc(strings.Fields(l.Text), missing)
+}
+
+// compare by default puts the operator's own rules before the many of the packs.
+func (l ruleList) compare(a, b ruleRow) int {
+	switch l.Order {
+	case "noise":
+		return b.Fired.Count - a.Fired.Count
+	case "name":
+		return cmp.Compare(a.Name, b.Name)
+	}
+	rank := map[string]int{fromOperator: -2, fromCapsule: -1}
+	return rank[a.Source] - rank[b.Source]
+}
+
+// complete adds what is worth reading only for the rows of one page.
+func (c *console) complete(r request, v statecore.View, row *ruleRow) error {
+	tuning, err := v.Tuning(row.Capsule, row.Name)
+	if err != nil {
+		return err
+	}
+	row.Tuned = len(tuning) > 0
+	if row.Capsule == "" {
+		standing, missing := v.Rule("", row.Name)
+		row.Editable = missing == nil && standing.Shadow == row.Shadow && standing.Equal(row.Rule)
+	} else if stored, unknown := c.Registry.Get(r, row.Capsule); unknown == nil {
+		row.Description = stored.Title
+	}
+	return nil
 }
 
 // ruleYAML writes a rule so that it reads back the same, also once [visible] has been over it.

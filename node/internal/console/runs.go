@@ -1,70 +1,110 @@
 package console
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
-	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 type runList struct {
 	scope
-	Prefix string
-	Runs   []knownRun
-	Pager  pager
+	runFilter
+	Runs  []knownRun
+	Pager pager
 }
+
+// A runFilter leaves out no run by a field that is empty.
+type runFilter struct {
+	Prefix, Outcome, Tool, Agent string
+	Stopped                      bool
+}
+
+func (f runFilter) Narrows() bool { return f != runFilter{} }
 
 type knownRun struct {
 	ledger.RunSummary
 	control.About
 }
 
+func knowRun(v statecore.View, ns string, summary ledger.RunSummary) (run knownRun, err error) {
+	run.RunSummary = summary
+	if summary.Stopped > 0 { // that takes in what has been approved since
+		if run.Stopped, err = v.Ledger().StoppedIn(ns, run.Name); err != nil {
+			return run, err
+		}
+	}
+	run.About, err = control.AboutRun(v, ns, run.Name)
+	return run, err
+}
+
+// maxBatches is how many times a page of runs reads more of them, in search of those that the filter wants.
+const maxBatches = 40
+
 func (c *console) runs(r request, v statecore.View) (l runList, err error) {
 	if l.scope, err = r.scope(v); err != nil {
 		return l, err
 	}
-	l.Prefix = strings.TrimSpace(r.Get("name"))
-	runs, err := l.find(r, v)
-	if err != nil {
-		return l, err
-	}
-	for _, run := range runs {
-		about, err := control.AboutRun(v, l.Namespace, run.Name)
-		if err != nil {
+	l.runFilter = runFilter{r.typed("name"), r.Get("outcome"), r.typed("tool"), r.typed("agent"), r.Get("stopped") != ""}
+	cursor := r.Get("from")
+	for range maxBatches {
+		var batch []ledger.RunSummary
+		if batch, cursor, err = l.batch(v, cursor); err != nil {
 			return l, err
 		}
-		l.Runs = append(l.Runs, knownRun{run, about})
+		for _, summary := range batch {
+			if err := l.consider(v, summary); err != nil {
+				return l, err
+			}
+		}
+		if cursor == "" || len(l.Runs) >= pageSize || len(batch) < pageSize {
+			break
+		}
 	}
+	l.Pager = r.pageOn("runs", "from", cursor)
 	return l, nil
 }
 
-// find returns a page of runs, and sets the pager.
-func (l *runList) find(r request, v statecore.View) ([]ledger.RunSummary, error) {
+// batch returns the runs that follow a cursor, and the next cursor unless that is the end. A cursor
+// is a run's name if they go by name, and otherwise an entry.
+func (l *runList) batch(v statecore.View, cursor string) (_ []ledger.RunSummary, next string, _ error) {
 	if l.Prefix == "" {
-		runs, next, err := v.Ledger().RunsBefore(l.Namespace, r.number("before"), pageSize)
-		l.Pager = r.pageOn("runs", "before", next)
-		return runs, err
+		before, _ := strconv.ParseInt(cursor, 10, 48) // anything else is the start
+		runs, floor, err := v.Ledger().RunsBefore(l.Namespace, max(before, 0), pageSize)
+		if floor != 0 {
+			next = strconv.FormatInt(floor, 10)
+		}
+		return runs, next, err
 	}
-	next := ""
-	runs, err := v.Ledger().RunsNamed(l.Namespace, l.Prefix, r.Get("after"), pageSize+1)
+	runs, err := v.Ledger().RunsNamed(l.Namespace, l.Prefix, cursor, pageSize+1)
 	if len(runs) > pageSize {
-		runs = runs[:pageSize]
 		next = runs[pageSize-1].Name
 	}
-	l.Pager = r.pageOn("runs", "after", next)
-	return runs, err
+	return first(runs, pageSize), next, err
+}
+
+// consider lists a run if the filter wants it.
+func (l *runList) consider(v statecore.View, summary ledger.RunSummary) error {
+	if l.Outcome != "" && l.Outcome != string(summary.Outcome) || l.Stopped && summary.Stopped == 0 {
+		return nil
+	}
+	if l.Tool != "" {
+		if tools, err := v.Ledger().ToolsIn(l.Namespace, summary.Name); err != nil || !hasPart(l.Tool, tools...) {
+			return err
+		}
+	}
+	run, err := knowRun(v, l.Namespace, summary)
+	if hasPart(l.Agent, run.Agent) && (!l.Stopped || run.Stopped > 0) {
+		l.Runs = append(l.Runs, run)
+	}
+	return err
 }
 
 const eventsInPage = 100
@@ -81,10 +121,11 @@ type runPage struct {
 
 func (c *console) run(r request, v statecore.View) (p runPage, err error) {
 	p.Namespace, p.At = r.namespace(), r.number("at")
-	if p.RunSummary, err = v.Ledger().Summary(p.Namespace, r.Get("run")); err != nil {
+	summary, err := v.Ledger().Summary(p.Namespace, r.Get("run"))
+	if err != nil {
 		return p, err
 	}
-	if p.About, err = control.AboutRun(v, p.Namespace, p.Name); err != nil {
+	if p.knownRun, err = knowRun(v, p.Namespace, summary); err != nil {
 		return p, err
 	}
 	from := int(r.number("from"))
@@ -110,6 +151,8 @@ func (c *console) run(r request, v statecore.View) (p runPage, err error) {
 
 type eventPage struct {
 	excerpt
+	// Text is a message or a result that is text, which is hard to read with JSON's escapes.
+	Text   string
 	Tokens []token
 }
 
@@ -117,9 +160,15 @@ func (c *console) event(r request, v statecore.View) (p eventPage, err error) {
 	if p.excerpt, err = brief.excerpt(v, r.namespace(), r.number("seq"), 0); err != nil {
 		return p, err
 	}
-	decision, err := v.Decision(r.namespace(), r.number("seq"))
-	p.Tokens, _ = whole.set(decision.Event.Value(), "\n")
-	return p, err
+	stored, err := v.Ledger().Event(r.namespace(), r.number("seq"))
+	if err != nil {
+		return p, err
+	}
+	e := stored.Happened()
+	result, _ := repro.Plain(e).Result.(string)
+	p.Text = cmp.Or(e.Text, result)
+	p.Tokens, _ = whole.set(e.Value(), "\n")
+	return p, nil
 }
 
 // eventRef names the event at an entry, which unlike its index no erasure changes.
@@ -141,244 +190,25 @@ func (c *console) eventRef(r request) (incident.Ref, error) {
 	})
 }
 
+// mark also retests the capsule that the request names, if any: one that a mark has let through goes back with it.
 func (c *console) mark(r request) (outcome, error) {
-	m, err := control.Mark.Call(r, c.operator, control.Marking{
-		Ref: incident.Ref{Namespace: r.namespace(), Run: r.Get("run")}, Outcome: event.Outcome(r.Get("outcome")),
-	})
-	return outcome{Notice: fmt.Sprintf("Marked as %s.", m.Outcome)}, err
-}
-
-// A token is a piece of JSON, and the class that colours it.
-type token struct {
-	Class, Text string
-	Marked      bool
-}
-
-// A format says how much of a value to show, and which literals to mark in it.
-type format struct {
-	room   int // characters
-	marked map[string]bool
-}
-
-var (
-	brief = format{room: 1500}
-	whole = format{room: math.MaxInt}
-)
-
-// maxTokens is where colouring stops, and the rest of a value is one piece of text.
-const maxTokens = 20_000
-
-type tokenizer struct {
-	format
-	tokens []token
-	plain  strings.Builder
-	cut    bool
-}
-
-func (t *tokenizer) add(class, text, literal string) {
-	if t.cut {
-		return
+	ns, run := r.namespace(), r.Get("run")
+	undo, err := c.remark(r, ns, run)
+	if err != nil {
+		return outcome{}, err
 	}
-	if len(text) > t.room {
-		text = strings.ToValidUTF8(text[:t.room], "") + "…"
-		t.cut = true
+	marking := control.Marking{Ref: incident.Ref{Namespace: ns, Run: run}, Outcome: event.Outcome(r.Get("outcome"))}
+	if _, err := control.Mark.Call(r, c.operator, marking); err != nil {
+		return outcome{}, err
 	}
-	t.room -= len(text)
-	switch last := len(t.tokens) - 1; {
-	case last >= maxTokens && t.marked == nil:
-		t.plain.WriteString(text)
-	case class == "" && last >= 0 && t.tokens[last].Class == "":
-		t.tokens[last].Text += text
-	default:
-		t.tokens = append(t.tokens, token{class, text, class != "" && t.marked[literal]})
+	if r.Has("cid") {
+		return c.retest(r)
 	}
+	return outcome{Notice: fmt.Sprintf("Marked as %s.", marking.Outcome), Undo: undo}, nil
 }
 
-// value sets v on one line if margin is empty, and else starts each member's line with margin.
-func (t *tokenizer) value(v any, margin string) {
-	inner, comma := "", ", "
-	if margin != "" {
-		inner, comma = margin+"  ", ","
-	}
-	members := func(opening, closing string, n int, member func(int)) {
-		t.add("", opening, "")
-		for i := 0; i < n && !t.cut; i++ {
-			lead := inner
-			if i > 0 {
-				lead = comma + inner
-			}
-			t.add("", lead, "")
-			member(i)
-		}
-		if n > 0 {
-			closing = margin + closing
-		}
-		t.add("", closing, "")
-	}
-	switch v := v.(type) {
-	case map[string]any:
-		keys := jsonv.Keys(v)
-		members("{", "}", len(keys), func(i int) {
-			t.add("key", quote(keys[i]), keys[i])
-			t.add("", ": ", "")
-			t.value(v[keys[i]], inner)
-		})
-	case []any:
-		members("[", "]", len(v), func(i int) { t.value(v[i], inner) })
-	case string:
-		t.add("str", quote(v), v)
-	case json.Number:
-		t.add("num", string(v), string(v))
-	default:
-		t.add("num", string(jsonv.Encode(v)), "\x00")
-	}
-}
-
-func quote(s string) string { return string(jsonv.Encode(s)) }
-
-func (l format) set(v any, margin string) (tokens []token, cut bool) {
-	t := tokenizer{format: l}
-	t.value(v, margin)
-	return append(t.tokens, token{Text: t.plain.String()}), t.cut
-}
-
-func (l format) inline(v any) []token {
-	tokens, _ := l.set(v, "")
-	return tokens
-}
-
-// A moment is one event on a timeline.
-type moment struct {
-	Index   int
-	Op      event.Op
-	Subject token
-	Said    []token
-	// Opening is the start of what was said, if that is long enough to fold away.
-	Opening string
-	Fields  []field
-	// Flag is how the event stands out, as a class and a word, and Note says why.
-	Flag, Note string
-	// Cut is set if there is more to it than the format has room for.
-	Cut bool
-
-	// These are for an event of the node's history.
-	Namespace string
-	Seq       int64
-	Findings  []ledger.Finding
-	// Blamable is set if a rule could be learned against it.
-	Blamable bool
-}
-
-// A field is one part of an event. A long result is folded away.
-type field struct {
-	Name   string
-	Tokens []token
-	Folded string
-}
-
-// The longest result and the longest message of a run that show unfolded, in bytes.
-const (
-	foldPast        = 160
-	foldMessagePast = 700
-)
-
-func (l format) moment(index int, e event.Event) moment {
-	m := moment{Index: index, Op: e.Op, Subject: token{Text: e.Subject(), Marked: l.marked[e.Subject()]}}
-	fields := e.Value()
-	if e.Op == event.Message {
-		m.Said = []token{{Text: term.Clip(e.Text, l.room), Marked: l.marked[e.Text]}}
-		m.Cut = m.Said[0].Text != e.Text
-		delete(fields, "text")
-		if len(e.Text) > foldMessagePast && e.Gate.Seq != 0 && !e.Gate.Stopped {
-			m.Opening = term.Clip(e.Text, foldPast)
-		}
-	}
-	known := []string{"op", map[event.Op]string{event.Call: "tool", event.Put: "type", event.Delete: "type", event.Message: "role"}[e.Op]}
-	if e.Gate.Seq != 0 {
-		known = append(known, "run", "ts", "agent", "call_id", "context") // the event's own page has them
-	}
-	for _, name := range known {
-		delete(fields, name)
-	}
-	for _, name := range append([]string{"id", "args", "body", "result", "error"}, jsonv.Keys(fields)...) {
-		v, found := fields[name]
-		delete(fields, name)
-		if !found {
-			continue
-		}
-		f, margin := field{Name: name}, ""
-		if name == "result" && e.Gate.Seq != 0 {
-			if line := jsonv.Encode(v); len(line) > foldPast {
-				f.Folded = strings.ToValidUTF8(string(line[:foldPast]), "")
-				margin = "\n"
-			}
-		}
-		var cut bool
-		f.Tokens, cut = l.set(v, margin)
-		m.Fields = append(m.Fields, f)
-		m.Cut = m.Cut || cut && f.Folded == ""
-	}
-	return m
-}
-
-func (l format) scenario(events []event.Event) (moments []moment) {
-	for i, e := range events {
-		moments = append(moments, l.moment(i, e))
-	}
-	return moments
-}
-
-var decisionWords = map[rules.Action]string{rules.Deny: "denied", rules.Ask: "held", rules.Patch: "patched"}
-
-func (l format) history(v statecore.View, ns, run string, from, limit int) (moments []moment, _ error) {
-	steps, err := v.Steps(ns, run, from, limit)
-	for i, s := range steps {
-		m := l.moment(s.Index, repro.Plain(s.Event))
-		// A result that follows its call at once reads best as part of it.
-		answers := s.Event.Gate.Answers
-		if i > 0 && answers == steps[i-1].Event.Gate.Seq && !m.Cut {
-			call := &moments[len(moments)-1]
-			call.Fields = append(call.Fields, m.Fields...)
-			continue
-		}
-		if call := slices.IndexFunc(steps[:i], func(s statecore.Step) bool { return s.Event.Gate.Seq == answers }); call >= 0 {
-			m.Subject.Text = fmt.Sprint("of event ", steps[call].Index)
-		}
-		m.Namespace, m.Seq, m.Findings = ns, s.Event.Gate.Seq, s.Findings
-		m.Flag, m.Note = decisionWords[s.Action], s.Message
-		if m.Flag == "" && s.Event.Gate.Unjudged && m.Op == event.Call {
-			m.Flag, m.Note = "unjudged", "It ran while its client got no answer from this node."
-		}
-		if m.Flag == "" && len(s.Findings) > 0 {
-			m.Flag = "flagged"
-		}
-		m.Blamable = !s.Action.Stops() && (m.Op == event.Call || m.Op == event.Put || m.Op == event.Delete)
-		moments = append(moments, m)
-	}
-	return moments, err
-}
-
-// An excerpt is an event of the node's history, after those that led up to it.
-type excerpt struct {
-	Namespace, Run string
-	Index          int
-	Moments        []moment
-	Link           string
-}
-
-func (l format) excerpt(v statecore.View, ns string, seq int64, leadUp int) (x excerpt, err error) {
-	if x.Run, x.Index, err = v.Ledger().RunOf(ns, seq); err != nil {
-		return x, err
-	}
-	from := max(0, x.Index-leadUp)
-	x.Namespace, x.Link = ns, pageLink("run", "ns", ns, "run", x.Run, "at", seq)
-	x.Moments, err = l.history(v, ns, x.Run, from, x.Index+1-from)
-	return x, err
-}
-
-// flagLast makes the event itself stand out, unless the gate already has.
-func (x excerpt) flagLast(flag string) {
-	if last := len(x.Moments) - 1; last >= 0 && x.Moments[last].Flag == "" {
-		x.Moments[last].Flag, x.Moments[last].Note = flag, ""
-	}
+// remark returns the action that gives a run its present outcome again.
+func (c *console) remark(r request, ns, run string) (string, error) {
+	now, err := statecore.ReadLedger(r, c.Store, func(db ledger.Reader) (event.Outcome, error) { return db.Outcome(ns, run) })
+	return link("mark", "ns", ns, "run", run, "outcome", now, "cid", r.Get("cid")), err
 }

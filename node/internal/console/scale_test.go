@@ -93,8 +93,11 @@ func stocked(b *testing.B, capsules int) (*desk, map[string]string) {
 	claims := testkit.Must(statecore.Read(b.Context(), d.Store, func(v statecore.View) ([]claim.Claim, error) {
 		return v.Claims().Before("default", 0, 1)
 	}))
+	taken := testkit.Must(control.ListSnapshots.Call(b.Context(), d.Client(), control.SnapshotFilter{Limit: 1}))
 	paths := map[string]string{
-		"capsule": link("capsule", "cid", held[0].CID), "preview": link("preview", "cid", draft),
+		"pack": "pack?name=git", "entry": "entry?name=git-stash-dropped", "snapshot": link("snapshot", "id", taken[0].ID),
+		"runs-filtered": "runs?stopped=on&tool=refund",
+		"capsule":       link("capsule", "cid", held[0].CID), "preview": link("preview", "cid", draft),
 		"proof": link("proof", "id", claims[0].ID),
 		"run":   "run?run=recorded-7", "event": "event?seq=1", "editor": "editor?name=refund-once", "object": "object?id=t0",
 		"search": "search?q=refunded+twice", "search-rare": "search?q=777", "runs-named": "runs?name=rec",

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/claim"
 	"github.com/thymus-network/thymus/statecore/ledger"
-	"github.com/thymus-network/thymus/statecore/snapshot"
 )
 
 type objectList struct {
@@ -41,11 +39,7 @@ func (c *console) objects(r request, v statecore.View) (l objectList, err error)
 	return l, err
 }
 
-const (
-	revisionsInPage = 10
-	// maxChanges is how many differences are listed for one revision.
-	maxChanges = 50
-)
+const revisionsInPage = 10
 
 type objectPage struct {
 	Namespace, ID string
@@ -60,14 +54,7 @@ type objectPage struct {
 type revision struct {
 	statecore.Revision
 	Created bool
-	Changes []change
-	More    int
-}
-
-// A change is one place where two revisions differ. The side that has nothing there is nil.
-type change struct {
-	Path     string
-	Old, New []token
+	difference
 }
 
 func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
@@ -91,7 +78,7 @@ func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
 			before = contentOf(all[i+1].Object)
 		}
 		if !each.Deleted {
-			jsonv.Diff(before, contentOf(each.Object), rev.note)
+			rev.difference = compare(before, contentOf(each.Object))
 		}
 		p.Revisions = append(p.Revisions, rev)
 	}
@@ -101,107 +88,6 @@ func (c *console) object(r request, v statecore.View) (p objectPage, _ error) {
 	}
 	p.Pager = r.pageOn("object", "before", next)
 	return p, nil
-}
-
-func contentOf(o statecore.Object) map[string]any {
-	content, tags := map[string]any{"type": o.Type, "body": o.Body}, map[string]any{}
-	for key, value := range o.Tags {
-		tags[key] = value
-		content["tags"] = tags
-	}
-	return content
-}
-
-func (r *revision) note(c jsonv.Change) {
-	if len(r.Changes) == maxChanges {
-		r.More++
-		return
-	}
-	shown := change{Path: c.Path.String()}
-	if !c.Added {
-		shown.Old = brief.inline(c.Old)
-	}
-	if !c.Removed {
-		shown.New = brief.inline(c.New)
-	}
-	r.Changes = append(r.Changes, shown)
-}
-
-type snapshotList struct {
-	scope
-	Good  []snapshot.Info
-	Rows  []snapshotRow
-	Width int
-	Pager pager
-}
-
-// A snapshotRow has its slice of the DAG: a dot, and the lines that cross the row.
-type snapshotRow struct {
-	snapshot.Info
-	X     int
-	Lines []string // SVG paths, in a row that is 100 high
-}
-
-func (c *console) snapshots(r request, v statecore.View) (l snapshotList, err error) {
-	if l.scope, err = r.scope(v); err != nil {
-		return l, err
-	}
-	list, good, err := v.Snapshots().Before(l.Namespace, r.number("before"), pageSize+1)
-	var next int64
-	if len(list) > pageSize {
-		list = list[:pageSize]
-		next = list[pageSize-1].Entry
-	}
-	l.Rows, l.Width = drawLanes(list)
-	l.Good = good
-	l.Pager = r.pageOn("snapshots", "before", next)
-	return l, err
-}
-
-const laneWidth = 18
-
-// drawLanes draws snapshots, newest first, as a history of commits is drawn:
-// each lane is a line on its way down to a parent.
-func drawLanes(list []snapshot.Info) (rows []snapshotRow, width int) {
-	var awaited []string // by lane; empty if it is free
-	x := func(lane int) int { return lane*laneWidth + laneWidth/2 }
-	laneFor := func(id string) int {
-		if lane := slices.Index(awaited, id); lane >= 0 {
-			return lane
-		}
-		if lane := slices.Index(awaited, ""); lane >= 0 {
-			return lane
-		}
-		awaited = append(awaited, "")
-		return len(awaited) - 1
-	}
-	for _, s := range list {
-		own := laneFor(s.ID)
-		row := snapshotRow{Info: s, X: x(own)}
-		for lane, id := range awaited {
-			if id == s.ID {
-				row.Lines = append(row.Lines, curve(x(lane), 0, row.X, 50))
-				awaited[lane] = ""
-			} else if id != "" {
-				row.Lines = append(row.Lines, curve(x(lane), 0, x(lane), 100))
-			}
-		}
-		for i, parent := range s.Parents {
-			lane := own
-			if i > 0 {
-				lane = laneFor(parent)
-			}
-			row.Lines = append(row.Lines, curve(row.X, 50, x(lane), 100))
-			awaited[lane] = parent
-		}
-		rows = append(rows, row)
-	}
-	return rows, len(awaited) * laneWidth
-}
-
-func (c *console) takeSnapshot(r request) (outcome, error) {
-	taken, err := control.TakeSnapshot.Call(r, c.operator, control.NewSnapshot{Namespace: r.namespace()})
-	return outcome{Notice: "Took a snapshot of " + count(taken.Objects, "object") + "."}, err
 }
 
 // A verification is the last that was asked for here. It reads the whole ledger, so no page does one unasked.

@@ -15,19 +15,37 @@ import (
 )
 
 func Pending(a *cli.App) *cobra.Command {
-	return a.Command(&cobra.Command{
+	var answered bool
+	cmd := &cobra.Command{
 		Use:   "pending",
 		Short: "List the events that wait for a person",
 		Long: `An event that a rule has held with ask is denied if nobody answers in 15 minutes.
 Long events are cut short here; --json has them whole.`,
-	}, func([]string) error {
+	}
+	cmd.Flags().BoolVar(&answered, "answered", false, "list the latest 100 that wait no longer, with their answers")
+	return a.Command(cmd, func([]string) error {
+		if answered {
+			return listAnswers(a)
+		}
 		header := []any{"ID", "RULE", "RUN", "EXPIRES", "EVENT"}
 		return cli.List(a, control.Pending, control.None{}, "Nothing is waiting.", header, func(q statecore.Question) []any {
-			e := q.Event
-			e.Run, e.Time, e.CallID = "", time.Time{}, ""
-			return []any{questionID(q.Namespace, q.Seq), q.Rule, q.Event.Run, cli.LocalTime(q.Expires), term.Clip(e.Describe(), 200)}
+			return []any{questionID(q.Namespace, q.Seq), q.Rule, q.Event.Run, cli.LocalTime(q.Expires), describeHeld(q)}
 		})
 	})
+}
+
+func listAnswers(a *cli.App) error {
+	header := []any{"ID", "RULE", "ANSWER", "BY", "WHEN", "NOTE", "EVENT"}
+	return cli.List(a, control.Answered, control.None{}, "Nothing has been answered.", header, func(q statecore.AnsweredQuestion) []any {
+		id := questionID(q.Namespace, q.Seq)
+		return []any{id, q.Rule, q.Fate, q.By, cli.LocalTime(q.Time), term.Clip(q.Note, 80), describeHeld(q.Question)}
+	})
+}
+
+func describeHeld(q statecore.Question) string {
+	e := q.Event
+	e.Run, e.Time, e.CallID = "", time.Time{}, ""
+	return term.Clip(e.Describe(), 200)
 }
 
 // questionID is the gate's id, after its namespace unless that is the default.

@@ -12,6 +12,7 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/setup"
 	"github.com/thymus-network/thymus/internal/base/term"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 )
 
 func Status(a *cli.App) *cobra.Command {
@@ -19,8 +20,8 @@ func Status(a *cli.App) *cobra.Command {
 		Use:   "status",
 		Short: "Say whether your agents are protected right now",
 		Long: `Looks at each coding agent's settings, for the user and for the project in this
-directory. Exits with 1 unless each is protected or, where there is none, a node
-is running soundly for agents that call its API.`,
+directory, and at the agents that have used the gate in the last day. Exits with 1
+unless each is protected. Where there is no coding agent, a node must be running.`,
 	}, func([]string) error {
 		s, err := look(a)
 		if err != nil {
@@ -50,24 +51,24 @@ func look(a *cli.App) (setup.Status, error) {
 }
 
 func printProtection(a *cli.App, s setup.Status) {
+	a.Out.Line("%s.", s.Verdict.Summary)
+	for _, gap := range s.Verdict.Gaps {
+		a.Out.Line("%s", gap.Problem)
+		if gap.Fix != "" {
+			a.Out.Line("  → %s", gap.Fix)
+		}
+	}
 	switch {
 	case len(s.Agents) > 0:
-	case s.OK:
-		a.Out.Line("The node is serving. Agents that call the node's API need no hook, and are not listed here; see thymus runs.")
-		if s.Enforced == 0 {
-			a.Out.Line("It has no rule to stop anything, so their calls are only recorded.")
-		}
-	case a.Node == "":
-		a.Out.Line("No agent is hooked, and none was found. To name one: thymus hook install claude-code")
+	case s.Verdict.Level == protection.Idle && s.Enforced == 0:
+		a.Out.Line("It has no rule to stop anything, so their calls would only be recorded.")
+	case !s.Node.Running && a.Node == "":
+		a.Out.Line("No coding agent was found. To name one: thymus hook install claude-code")
 	}
 	for _, agent := range s.Agents {
 		lastCall := cli.LocalTime(agent.LastCall)
 		switch {
 		case !agent.Protected:
-			a.Out.Line("%s is NOT protected: %s.", agent.Title, agent.Problem)
-			if agent.Fix != "" {
-				a.Out.Line("  → %s", agent.Fix)
-			}
 		case agent.LastCall.IsZero():
 			a.Out.Line("%s is protected from its next session on, and fails %s.", agent.Title, agent.Fail)
 		case agent.LastFailure != "":
@@ -84,7 +85,7 @@ func printStore(a *cli.App, s setup.Status) {
 	}
 	place := cmp.Or(a.Node, string(s.Data))
 	if s.Trouble != "" {
-		a.Out.Line("%s: %s", place, s.Trouble)
+		a.Out.Table("", [][]any{{"data", place}})
 		return
 	}
 	node := "not running; hooks open the store themselves"
@@ -144,14 +145,7 @@ your rules, and says who can reach the node. Exits with 1 if there is a problem.
 				}
 			}
 			a.Out.Table("", rows)
-			switch {
-			case d.Protected:
-				a.Out.Line("\nYour agents are protected.")
-			case len(s.Agents) == 0:
-				a.Out.Line("\nNo coding agent is hooked. Agents that call the node's API need no hook.")
-			default:
-				a.Out.Line("\nYour agents are NOT all protected.")
-			}
+			a.Out.Line("\n%s.", s.Verdict.Summary)
 		})
 		if err := a.Ctx.Err(); err != nil {
 			return err

@@ -17,7 +17,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/internal/operator/fleet"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/node"
 	"github.com/thymus-network/thymus/statecore"
 )
@@ -55,7 +55,7 @@ thymus config lists every key.`,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
 			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
 			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL,
-			Agents: func(installed []statecore.Installed) []fleet.Agent { return setup.Guarded(dir, installed) },
+			Agents: func(installed []statecore.Installed) []protection.Host { return setup.Guarded(dir, installed) },
 		})
 		if background && errors.Is(err, node.ErrRunning) {
 			return nil // a service manager would otherwise start it again and again

@@ -12,7 +12,6 @@ import (
 	"github.com/thymus-network/thymus/capsule"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/cli"
 	"github.com/thymus-network/thymus/cmd/thymus/internal/fleetcmd"
-	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/base/yamlv"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -55,13 +54,7 @@ One that names a tool or field which has never occurred here is added, with a wa
 		if err != nil {
 			return err
 		}
-		in.Rules = cli.RulesOf(programs)
-		in.Only = map[string]string{}
-		for _, p := range programs {
-			if ns := p.Labels.Namespace; ns != "" {
-				in.Only[p.Name] = ns
-			}
-		}
+		in = in.With(programs)
 		cli.WarnOfPatience(a, programs)
 
 		added, err := cli.Call(a, control.AddRules, control.Create, in)
@@ -205,11 +198,7 @@ func ruleTune(a *cli.App) *cobra.Command {
 			if !ok {
 				return fmt.Errorf("%q is not PARAM=VALUE", pair)
 			}
-			var notJSON error
-			t.Values[name], notJSON = jsonv.Decode([]byte(text))
-			if notJSON != nil {
-				t.Values[name] = text
-			}
+			t.Values[name] = rulebook.ParseValue(text)
 		}
 		return cli.Show(a, control.Tune, control.Fail, t, func(t rulebook.Tuning) {
 			a.Out.Line("%s now has %s", t.Name, cli.DescribeParams(t.Values))

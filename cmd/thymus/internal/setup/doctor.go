@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/feed"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/repro"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/event"
@@ -183,6 +184,9 @@ func (d *doctor) checkRules(ctx context.Context, c *control.Client) error {
 func (d *doctor) checkAgents() {
 	if len(d.Agents) == 0 {
 		d.find("agents", Note, "thymus hook install NAME", "found no coding agent to hook; others are guarded only if they call the gate")
+	}
+	if exposed := slices.IndexFunc(d.Callers, func(c protection.Caller) bool { return !c.Protected }); exposed >= 0 {
+		d.find("agents", Problem, "thymus status", "no rule looks at the tools of an agent in %s", d.Callers[exposed].Namespace)
 	}
 	for _, a := range d.Agents {
 		switch {

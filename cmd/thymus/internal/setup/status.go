@@ -14,8 +14,8 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/feed"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/statecore"
-	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // storeWait is how long a hook would wait for the store.
@@ -26,8 +26,10 @@ type Status struct {
 	// Protected is set if there is an agent, and the calls of each meet a rule.
 	Protected bool    `json:"protected"`
 	Agents    []Agent `json:"agents"`
-	// OK is also set for a sound node on a machine with no coding agent, which serves those that call its API.
-	OK bool `json:"ok"`
+	// OK is also set for a sound node that no agent has used lately.
+	OK      bool               `json:"ok"`
+	Verdict protection.Verdict `json:"verdict"`
+	protection.Traffic
 
 	Data datadir.Dir `json:"data"`
 	// Trouble says why the store cannot be used.
@@ -102,18 +104,23 @@ func (s *Status) lookAtAgents(project string) {
 			s.Agents = append(s.Agents, s.judge(state))
 		}
 	}
-	s.Protected = len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(a Agent) bool { return !a.Protected })
-	s.OK = s.Protected || len(s.Agents) == 0 && s.Node.Running && s.Trouble == ""
+	s.Verdict = protection.Judge(protection.Facts{Hosts: s.hosts(), Traffic: s.Traffic, Running: s.Node.Running, Trouble: s.Trouble})
+	s.Protected = s.Verdict.Level == protection.Protected
+	s.OK = s.Verdict.Level != protection.Unprotected
 }
 
-// Guarded says which agents meet some rules, by their user's settings. It is for a running node's reports.
-func Guarded(dir datadir.Dir, installed []statecore.Installed) (agents []fleet.Agent) {
+func (s *Status) hosts() (hosts []protection.Host) {
+	for _, a := range s.Agents {
+		hosts = append(hosts, protection.Host{Name: a.Host, Title: a.Title, Problem: a.Problem, Fix: a.Fix})
+	}
+	return hosts
+}
+
+// Guarded says which agents meet some rules, by their user's settings. It is for a running node's console and reports.
+func Guarded(dir datadir.Dir, installed []statecore.Installed) []protection.Host {
 	s := Status{Data: dir, rules: installed}
 	s.lookAtAgents(string(dir))
-	for _, a := range s.Agents {
-		agents = append(agents, fleet.Agent{Host: a.Host, Guarded: a.Protected})
-	}
-	return agents
+	return s.hosts()
 }
 
 // cutOff names a fleet whose admin's rules do not arrive because no node runs, if there is one.
@@ -186,14 +193,15 @@ func (s *Status) readStore(ctx context.Context, c *control.Client) (err error) {
 		return err
 	}
 	s.Waiting = len(waiting)
+	if s.Traffic, err = control.Callers.Call(ctx, c, control.None{}); err != nil {
+		return err
+	}
 	_, err = control.CheckStorage.Call(ctx, c, control.None{})
 	return err
 }
 
 func (s *Status) judge(state hooks.State) Agent {
-	guards := func(r statecore.Installed) bool {
-		return !r.Shadow && r.Action != rules.Watch && r.AppliesIn(state.Namespace)
-	}
+	guards := func(r statecore.Installed) bool { return protection.Stops(r, state.Namespace) }
 	switch {
 	case state.Problem != "":
 	case state.Node != s.remote:
@@ -209,6 +217,9 @@ func (s *Status) judge(state hooks.State) Agent {
 		state.Fix = "put the data back, or run thymus init"
 	case !slices.ContainsFunc(s.rules, guards):
 		state.Problem = "calls are recorded, but there is no rule to stop any"
+		state.Fix = "thymus rule add --starter"
+	case slices.ContainsFunc(s.Callers, func(c protection.Caller) bool { return c.Agent == state.Host && !c.Protected }):
+		state.Problem = "no rule looks at the tools that it calls"
 		state.Fix = "thymus rule add --starter"
 	}
 	return Agent{state, state.Problem == ""}

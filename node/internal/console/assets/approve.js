@@ -32,23 +32,28 @@ async function answer(question, verb, message) {
 
 function draw(question) {
   const card = byID("question").content.firstElementChild.cloneNode(true);
-  const { op, tool, type, id, role, agent, run, args, body, text } = question.event;
+  const { op, tool, type, id, role, agent, run, args, body, text, context } = question.event;
   const parts = {
     title: `${agent ?? "An agent"} wants to ${op} ${[tool, type, id, role].filter(Boolean).join(" ")}`,
-    where: `In ${run}, namespace ${question.ns}. It expires at ${new Date(question.expires_at).toLocaleTimeString()}.`,
-    why: `${question.rule}: ${question.message ?? ""}`,
+    where: `In ${run}, namespace ${question.ns}${context?.cwd ? `, directory ${context.cwd}` : ""}. It expires at ${new Date(question.expires_at).toLocaleTimeString()}.`,
+    why: question.reasons.map(({ rule, message }) => `${rule}: ${message ?? ""}`).join("\n"),
     request: question.request ?? "Nothing is recorded.",
     call: JSON.stringify(args ?? body ?? text ?? {}, null, 2),
+    present: JSON.stringify(question.present?.body ?? null, null, 2),
   };
   for (const part of card.querySelectorAll("[data-part]")) part.textContent = visible(parts[part.dataset.part]);
+  const present = card.querySelector("[data-part=present]");
+  present.hidden = present.previousElementSibling.hidden = !question.present;
+  // An answered card stays where it is, so that no other comes under the pointer.
+  const controls = card.querySelectorAll("button, input");
   for (const button of card.querySelectorAll("button")) {
     button.addEventListener("click", async () => {
-      try {
-        tell(await answer(question, button.value, card.querySelector("input").value.trim()));
-        card.remove();
-      } catch (error) {
-        tell(error.message);
-      }
+      for (const control of controls) control.disabled = true;
+      const said = await answer(question, button.value, card.querySelector("input").value.trim()).catch((error) => {
+        for (const control of controls) control.disabled = false;
+        return error.message;
+      });
+      steadily(() => card.querySelector(".outcome").replaceChildren(visible(said)));
     });
   }
   return card;
@@ -60,9 +65,11 @@ async function load() {
   try {
     const wanted = decodeURIComponent(location.hash.slice(1));
     const questions = (await call("list", {})).filter(({ ns, seq }) => !wanted || wanted === `${ns}/${seq}`);
-    byID("questions").replaceChildren(...questions.map(draw));
     const none = wanted ? "This no longer waits: it has been answered, or has expired." : "Nothing is waiting.";
-    tell(questions.length ? "" : none);
+    steadily(() => {
+      byID("questions").replaceChildren(...questions.map(draw));
+      tell(questions.length ? "" : none);
+    });
   } catch (error) {
     tell(error.message);
   }

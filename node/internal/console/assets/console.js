@@ -41,7 +41,7 @@ async function post(path, body) {
 function showSignIn(problem) {
   root.classList.remove("signed-in");
   document.title = "Sign in · Thymus";
-  byID("offline").hidden = true;
+  setOffline(false);
   byID("token-form").querySelector(".problem").textContent = problem;
 }
 
@@ -58,6 +58,8 @@ async function signIn(credential) {
 async function signOut() {
   await post("sign-out");
   localStorage.removeItem(keyName);
+  editors.forgetAll();
+  sessionStorage.clear();
   location.replace("/");
 }
 
@@ -69,7 +71,7 @@ async function start() {
   }
   if (!signedIn()) return showSignIn("");
   root.classList.add("signed-in");
-  await load().catch(() => (byID("offline").hidden = false));
+  await load().catch(() => setOffline(true));
   follow();
 }
 
@@ -78,27 +80,67 @@ async function start() {
 let shown = null; // the page that is on screen
 let loads = 0; // so that a slow answer cannot replace a later one
 
+// A node that hangs keeps its connections open, so only its silence tells. It signals every few seconds.
+const patience = 10000; // milliseconds
+
+function setOffline(offline) {
+  byID("offline").hidden = !offline;
+  root.classList.toggle("offline", offline);
+}
+
+async function watched(answer) {
+  const alarm = setTimeout(() => setOffline(true), patience);
+  try {
+    return await answer;
+  } finally {
+    clearTimeout(alarm);
+  }
+}
+
 async function load(live = false) {
   const page = location.hash.replace(/^#\/?/, "").replace(/^[^?]*/, encodeURIComponent) || "overview";
+  if (live && page === shown && document.querySelector("[data-still]")) return setOffline(false);
   const turn = ++loads;
-  const response = await ask(`pages/${page}`);
-  const text = await response.text();
-  if (turn !== loads || !signedIn() || (live && page === shown && !response.ok)) return;
-  if (!response.headers.get("Content-Type").startsWith("text/html")) return toast(text, true);
-
-  const focused = document.activeElement;
-  if (page === shown) {
-    morph(byID("app"), parse(text), live);
-    if (focused !== document.activeElement) (focused.isConnected ? focused : byID("main")).focus({ preventScroll: true });
-  } else {
-    byID("app").replaceChildren(parse(text));
-    const target = document.querySelector("#main [data-start]");
-    (target ?? byID("main")).focus({ preventScroll: true });
-    scrollTo(0, 0);
-    target?.scrollIntoView({ block: "center" });
-    shown = page;
-  }
+  const response = await watched(ask(`pages/${page}`));
+  const text = await watched(response.text());
+  if (!signedIn()) return;
+  // The node answers, but if it cannot draw the page then what is on screen is no longer known to be so.
+  setOffline(live && response.status >= 500);
+  if (turn !== loads || (live && page === shown && !response.ok)) return;
+  if (!response.headers.get("Content-Type").startsWith("text/html")) return toast(text, { bad: true });
+  steadily(() => (page === shown ? redraw(parse(text), live) : draw(parse(text), page)));
   document.title = `${byID("main").dataset.title} · Thymus`;
+}
+
+function listKey(hash) {
+  const [page, query] = hash.split("?");
+  return `thymus-list:${page}:${new URLSearchParams(query).get("ns") ?? ""}`;
+}
+
+function draw(content, page) {
+  shown = page;
+  byID("app").replaceChildren(content);
+  editors.open(byID("main"), page);
+  // A back link leads to a list as it was left, with its filters.
+  if (byID("filters") || byID("tabs")) sessionStorage.setItem(listKey(location.hash), location.hash);
+  const target = document.querySelector("#main [data-start]");
+  (target ?? byID("main")).focus({ preventScroll: true });
+  const section = document.querySelector("#side [aria-current]");
+  section?.parentElement.scrollTo(section.offsetLeft - (innerWidth - section.offsetWidth) / 2, 0);
+  scrollTo(0, 0);
+  target?.scrollIntoView({ block: "center" });
+}
+
+// If what had the focus goes, that passes to its item or the next one, and never to a button.
+function redraw(content, live) {
+  const focused = document.activeElement;
+  const item = focused.closest("[data-item], tr, li");
+  const heirs = [focused, item, item?.nextElementSibling, item?.previousElementSibling, focused.closest(".card, .head")];
+  morph(byID("app"), content, live);
+  if (focused === document.activeElement) return;
+  const heir = heirs.find((each) => each?.isConnected) ?? byID("main");
+  if (heir !== focused) heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
 }
 
 function go(page) {
@@ -116,15 +158,14 @@ async function follow() {
   const { signal } = following;
   while (signedIn() && !document.hidden && !signal.aborted) {
     try {
-      const response = await ask("changes", { signal });
-      for (const changes = response.body.getReader(); response.ok && !(await changes.read()).done; ) {
-        byID("offline").hidden = true;
+      const response = await watched(ask("changes", { signal }));
+      for (const changes = response.body.getReader(); response.ok && !(await watched(changes.read())).done; ) {
         const began = performance.now();
         await load(true);
-        await sleep(4 * (performance.now() - began)); // agents have first call on the node
+        await sleep(Math.min(4 * (performance.now() - began), patience)); // agents have first call on the node
       }
     } catch {
-      if (!signal.aborted) byID("offline").hidden = false;
+      if (!signal.aborted) setOffline(true);
     }
     await sleep(1000);
   }
@@ -134,10 +175,24 @@ async function follow() {
 
 let toastTimer;
 
-function toast(text, bad = false) {
-  Object.assign(byID("toast"), { textContent: text, className: bad ? "bad" : "" });
+function toast(text, { bad = false, undo } = {}) {
+  steadily(() => {
+    Object.assign(byID("toast"), { textContent: text, className: bad ? "bad" : "" });
+    if (undo) byID("toast").append(Object.assign(document.createElement("button"), { textContent: "Undo", onclick: () => takeBack(undo) }));
+  });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (byID("toast").textContent = ""), bad ? 20000 : 6000);
+  toastTimer = setTimeout(() => byID("toast").replaceChildren(), bad || undo ? 20000 : 4000 + 50 * text.length);
+}
+
+async function takeBack(action) {
+  byID("toast").replaceChildren();
+  try {
+    const { notice } = await post(`actions/${action}`);
+    await load();
+    toast(`Undone. ${notice}`);
+  } catch (error) {
+    toast(error.message, { bad: true });
+  }
 }
 
 function confirmed(question, answer) {
@@ -145,51 +200,96 @@ function confirmed(question, answer) {
   byID("question").textContent = question;
   dialog.querySelector(".primary").textContent = answer;
   dialog.returnValue = "";
-  dialog.showModal();
+  steadily(() => dialog.showModal());
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
 }
 
+// A file in a form is sent as its text.
+async function valuesOf(form, button) {
+  const read = async ([name, value]) => [name, value instanceof File ? await value.text() : value];
+  return new URLSearchParams(await Promise.all([...new FormData(form, button)].map(read)));
+}
+
+function save({ name, data }) {
+  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+const acting = new WeakSet(); // the forms whose action has not yet been drawn
+const edits = new WeakMap(); // how often each form has been changed
+
+// act sends what the form held when its button was pressed, whatever the page has become since.
 async function act(form, button) {
+  if (acting.has(form)) return;
   const action = button.getAttribute("formaction") ?? form.getAttribute("action");
-  const values = new URLSearchParams(new FormData(form, button));
-  if (form.ariaBusy || (button.dataset.confirm && !(await confirmed(button.dataset.confirm, button.textContent)))) return;
-  const problem = form.querySelector(".problem");
-  const into = byID(form.dataset.into);
-  problem?.replaceChildren();
+  const [page, edited] = [shown, edits.get(form)];
+  acting.add(form);
+  try {
+    const values = await valuesOf(form, button);
+    if (button.dataset.confirm && !(await confirmed(button.dataset.confirm, button.textContent))) return;
+    const outcome = await send(form, button, action, values);
+    if (outcome.file) save(outcome.file);
+    if (outcome.html && edited === edits.get(form)) showResult(byID(form.dataset.into), outcome.html);
+    if (outcome.go && form.querySelector("[data-draft]")) editors.forget(page);
+    form.closest("[data-hold]")?.removeAttribute("data-hold");
+    if (outcome.notice) toast(outcome.notice, outcome);
+    if (page === shown) await go(outcome.go)?.catch(() => setOffline(true));
+    if (outcome.notice && !outcome.go) form.reset();
+  } catch (error) {
+    const problem = form.isConnected && form.querySelector(".problem");
+    if (problem) steadily(() => problem.append(error.message));
+    else toast(error.message, { bad: true });
+  } finally {
+    acting.delete(form);
+  }
+}
+
+async function send(form, button, action, values) {
+  steadily(() => form.querySelector(".problem")?.replaceChildren());
   form.ariaBusy = "true";
   button.classList.add("working");
-  let outcome;
   try {
-    outcome = await post(`actions/${action}`, values);
-  } catch (error) {
-    into?.replaceChildren();
-    return problem ? problem.append(error.message) : toast(error.message, true);
+    return await post(`actions/${action}`, values);
   } finally {
     form.ariaBusy = null;
     button.classList.remove("working");
   }
-  form.closest("[data-hold]")?.removeAttribute("data-hold");
-  if (outcome.html) {
-    into.replaceChildren(parse(outcome.html));
+}
+
+function showResult(into, html) {
+  if (!into) return; // the operator has gone to another page
+  steadily(() => {
+    into.replaceChildren(parse(html));
+    editors.open(into);
     into.scrollIntoView({ block: "nearest" });
-  }
-  await go(outcome.go);
-  if (outcome.notice) toast(outcome.notice);
+  });
 }
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();
-  const form = event.target;
-  const values = new URLSearchParams(new FormData(form));
-  if (form === byID("token-form")) signIn(values);
-  else if (form.dataset.page) go(`#/${form.dataset.page}?${values}`);
-  else act(form, event.submitter ?? form.querySelector("button"));
+  const { target: form, submitter: button } = event;
+  const filled = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  if (form === byID("token-form")) signIn(filled);
+  else if (form.dataset.page && !button?.hasAttribute("formaction")) go(`#/${form.dataset.page}?${filled}`);
+  else if (button) act(form, button);
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form) edits.set(target.form, (edits.get(target.form) ?? 0) + 1);
+  editors.changed(target, shown);
 });
 
 const commands = {
   skip: () => byID("main").focus(),
   keys: () => byID("keys").showModal(),
-  "sign-out": () => signOut().catch((error) => toast(error.message, true)),
+  async "start-over"() {
+    if (!(await confirmed("Give up your changes, and start from the rule as it is now?", "Start over"))) return;
+    editors.forget(shown);
+    shown = null;
+    await load();
+  },
+  "sign-out": () => signOut().catch((error) => toast(error.message, { bad: true })),
   theme() {
     const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = dark ? "light" : "dark";
@@ -198,6 +298,8 @@ const commands = {
 };
 
 document.addEventListener("click", ({ target }) => {
+  const back = target.closest("a.back");
+  if (back) back.href = sessionStorage.getItem(listKey(back.hash)) ?? back.href;
   const button = target.closest("button");
   if (button?.dataset.command) commands[button.dataset.command]();
   else if (button?.dataset.close !== undefined) button.closest("dialog").close(button.dataset.close);
@@ -206,7 +308,7 @@ document.addEventListener("click", ({ target }) => {
 
 // The keyboard
 
-const sections = { h: "overview", i: "inbox", o: "outbox", a: "approvals", n: "incidents", r: "runs", u: "rules", s: "objects" };
+const sections = { h: "overview", i: "inbox", o: "outbox", a: "approvals", n: "incidents", l: "alerts", r: "runs", u: "rules", s: "objects" };
 let lastKey = "";
 
 function stepRow(by) {
@@ -217,8 +319,8 @@ function stepRow(by) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (key === "Enter" && modified && target.matches("textarea")) return target.form.requestSubmit();
-  if (modified || !signedIn() || target.closest("input, textarea, dialog")) return;
+  if (key === "Enter" && modified && target.matches("textarea")) return target.form.requestSubmit(target.form.querySelector("[data-backtest]"));
+  if (modified || !signedIn() || target.closest("input, select, textarea, dialog")) return;
   const afterG = lastKey === "g";
   lastKey = key;
   if (afterG && sections[key]) go(`#/${sections[key]}`);
@@ -235,5 +337,5 @@ root.classList.toggle("signed-in", signedIn() || location.hash.startsWith("#tick
 
 document.addEventListener("DOMContentLoaded", start);
 document.addEventListener("visibilitychange", follow);
-addEventListener("hashchange", () => (location.hash.startsWith("#ticket=") ? start() : signedIn() && load().catch(() => toast("The node does not answer.", true))));
+addEventListener("hashchange", () => (location.hash.startsWith("#ticket=") ? start() : signedIn() && load().catch(() => setOffline(true))));
 addEventListener("storage", (event) => event.key === keyName && start());

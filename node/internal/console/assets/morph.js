@@ -3,12 +3,11 @@
 // morph makes the children of one element like those of another, and touches
 // only what differs, so that focus, typing, selections and open folds survive.
 //
-// An id, a data-key or a form's action is an element's identity: it never turns
-// into another. data-keep marks what the script fills. With holding, a data-hold
+// An id, a data-key, a form's action or what a button sends is an element's identity:
+// it never turns into another. data-keep marks what the script fills. With holding, a data-hold
 // element that has gone stays for as long as it is pointed at or has the focus,
 // so that no other slides under a click.
 function morph(old, fresh, holding) {
-  const keyOf = (node) => (node instanceof Element && (node.getAttribute("id") ?? node.dataset.key ?? node.getAttribute("action"))) || null;
   const wanted = new Set([...fresh.childNodes].map(keyOf));
   const keyed = new Map();
   const held = new Set();
@@ -43,17 +42,26 @@ function morph(old, fresh, holding) {
   }
 }
 
+function keyOf(node) {
+  if (!(node instanceof Element)) return null;
+  const names = ["id", "data-key", "action", "formaction", ...(node.matches("button") ? ["value"] : [])];
+  return names.map((name) => node.getAttribute(name)).find(Boolean) ?? null;
+}
+
+// These attributes are the reader's and the script's, whatever the node sends.
+const ours = ["open", "tabindex"];
+
 function morphNode(old, fresh, holding) {
   if (!(old instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.matches("[data-keep], [aria-busy], input:focus, textarea:focus") || old.isEqualNode(fresh)) return;
+  if (old.matches("[data-keep], [aria-busy], textarea:focus") || old.isEqualNode(fresh)) return;
   for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!ours.includes(name) && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (!ours.includes(name) && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   morph(old, fresh, holding);
 }
