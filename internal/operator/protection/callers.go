@@ -24,7 +24,7 @@ const (
 	maxNamespaces = 1000
 )
 
-// A Caller is an agent that has lately used the gate in one namespace. Its name may be empty, and its subagents count as itself.
+// A Caller is an agent that has lately used the gate in one namespace. Its name may be empty. A coding agent's subagents count as itself.
 type Caller struct {
 	Namespace string    `json:"ns"`
 	Agent     string    `json:"agent"`
@@ -138,7 +138,10 @@ func callersIn(v statecore.View, chain ledger.Chain, since time.Time, scope *rul
 		if !isAgentsAct(&e, by) {
 			continue
 		}
-		name, _, _ := strings.Cut(e.Sent.Agent, "/")
+		name := e.Sent.Agent
+		if by == actor.Hook {
+			name, _, _ = strings.Cut(name, "/")
+		}
 		if seen[name] == nil {
 			seen[name] = &sighting{covered: map[string]bool{}}
 		}

@@ -93,5 +93,5 @@ func (c Caller) gap() Gap {
 		name = fmt.Sprintf("The agent %.60q", c.Agent)
 	}
 	tools := strings.Join(c.Uncovered[:min(len(c.Uncovered), maxNamed)], ", ")
-	return Gap{Problem: fmt.Sprintf("%s in %s is NOT protected: no rule that can stop it looks at %.200s.", name, c.Namespace, tools)}
+	return Gap{Problem: fmt.Sprintf("%s in %s is NOT protected: no rule covers what it uses (%.200s).", name, c.Namespace, tools)}
 }

@@ -21,14 +21,19 @@ const askToRefund = "{name: ask-first, match: {tool: refund}, action: ask, messa
 
 // countActions has the page note each action that it sends, as it sends it.
 func (b *browser) countActions() {
-	b.eval(`window.sent = 0, document.addEventListener("submit", () => window.sent++)`)
+	b.eval(`window.sent = 0, document.onsubmit = () => void window.sent++`)
+}
+
+func (b *browser) awaitSettling() {
+	const settled = `[...document.querySelectorAll("button")].every(button => !(performance.now() < arrivals.get(button) + settling))`
+	b.until("the buttons to settle", func() bool { return b.eval(settled) == "true" })
 }
 
 // pressTwice presses a control, and again in the same place once the page has changed. The second press is dated a moment
 // after the first was made. It must find a button there, and do nothing.
 func (b *browser) pressTwice(press func(point, time.Time), within, label string, gap time.Duration, changed func()) {
 	b.t.Helper()
-	b.until("the buttons to settle", func() bool { return b.eval("document.getAnimations().length") == "0" })
+	b.awaitSettling()
 	at, first := b.aim(within, label), time.Now()
 	b.countActions()
 	press(at, first)
@@ -63,7 +68,7 @@ func TestADoubleClickAnswersOneQuestion(t *testing.T) {
 		testkit.Equal(t, "still waiting", len(do(s, control.Pending, control.None{})), 3)
 
 		// In real time, the next one can be answered once its button has settled.
-		b.until("the buttons to settle", func() bool { return b.eval("document.getAnimations().length") == "0" })
+		b.awaitSettling()
 		press(b.aim("#questions", c.label), time.Now().Add(100*time.Millisecond))
 		b.lacks("#questions", "A2")
 	}
@@ -89,7 +94,7 @@ func TestAnApprovalCardHasWhatTheDecisionNeeds(t *testing.T) {
 	inBrowser(t)
 	s := startSite(t)
 	s.act("op: put, type: plan, id: p1, body: {seats: 5, owner: dana}")
-	s.addRule("{name: plans, match: {type: plan}, action: ask, message: Plans are the owner's to change.}")
+	s.addRule("{name: plans, match: {op: [put, delete], type: plan}, action: ask, message: Plans are the owner's to change.}")
 	s.addRule("{name: many-seats, match: {op: put, type: plan}, when: body.seats > 100, action: ask, message: That is a great many seats.}")
 	s.act("run: r, op: message, role: user, text: Add fifty seats.")
 	for i := range 5 {

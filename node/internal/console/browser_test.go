@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -320,7 +321,9 @@ func TestSigningInOverTLS(t *testing.T) {
 	b.sees("#main", "No rules yet")
 	testkit.Equal(t, "the scheme", b.eval("location.protocol"), "https:")
 	cookies := testkit.Must(chromedp.Call(b.ctx, network.GetCookies, network.GetCookiesParams{URLs: []string{s.API + "/console/"}})).Cookies
-	testkit.Equal(t, "the cookie is Secure and HttpOnly", len(cookies) == 1 && cookies[0].Secure && cookies[0].HTTPOnly, true)
+	own := cookies[slices.IndexFunc(cookies, func(c *network.Cookie) bool { return c.Name == "thymus-"+b.eval("location.port") })]
+	testkit.Equal(t, "the cookie is Secure and HttpOnly", own.Secure && own.HTTPOnly, true)
+	b.expectError("status of 404") // the editor may follow the node once more
 	s.addRule(testkit.RefundOnce)
 	b.click("#rules", "refund-once")
 	b.confirm("#head", "Remove")

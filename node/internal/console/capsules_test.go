@@ -192,7 +192,7 @@ func TestADraftIsDownloadedSignedOffAndPublished(t *testing.T) {
 	cid, folder := s.draft(), t.TempDir()
 	b := consoleOf(t, s, "preview?cid="+cid)
 	testkit.Must(chromedp.CallBrowser(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
-		Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder, BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID,
+		Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder,
 	}))
 	b.click("#decisions", "Download")
 	var downloaded *capsule.Sealed

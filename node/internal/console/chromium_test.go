@@ -120,7 +120,7 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testkit.Must(exec.LookPath("chromium"))), chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(trusted[:])),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, quit := chromedp.NewExecAllocator(context.Background(), options...)
@@ -150,11 +150,6 @@ func inBrowser(t *testing.T) {
 	t.Parallel()
 }
 
-// openBrowser opens a tab with cookies and storage of its own.
-func openBrowser(t *testing.T, sites ...*site) *browser {
-	return openTab(t, testkit.Must(chromium()), sites, chromedp.WithNewBrowserContext())
-}
-
 // consoleOf opens a site's console on a page, signed in.
 func consoleOf(t *testing.T, s *site, page string) *browser {
 	b := openBrowser(t, s)
@@ -165,14 +160,30 @@ func consoleOf(t *testing.T, s *site, page string) *browser {
 
 // secondTab shows the same page, in the same session.
 func (b *browser) secondTab() *browser {
-	other := openTab(b.t, b.ctx, b.sites)
+	other := openBrowser(b.t, b.sites...)
 	other.do(chromedp.Navigate(b.eval("location.href")))
 	other.until("the page", func() bool { return other.eval("shown") == b.eval("shown") })
 	return other
 }
 
-func openTab(t *testing.T, parent context.Context, sites []*site, options ...chromedp.ContextOption) *browser {
-	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
+// idleTabs are used again, as a new window costs more than most tests. Each site has a port, and so a session, of its own.
+var idleTabs = make(chan context.Context, 64)
+
+func takeTab() context.Context {
+	select {
+	case tab := <-idleTabs:
+		return tab
+	default:
+	}
+	// A tab behind another would be hidden, and not follow its node. It closes with the browser.
+	tab, _ := chromedp.NewContext(testkit.Must(chromium()), chromedp.WithNewWindow(true))
+	testkit.OK(chromedp.Do(tab))
+	return tab
+}
+
+func openBrowser(t *testing.T, sites ...*site) *browser {
+	tab := takeTab()
+	ctx, letGo := context.WithCancel(tab)
 	b := &browser{t: t, ctx: ctx, sites: sites}
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	var watchers sync.WaitGroup
@@ -194,8 +205,12 @@ func openTab(t *testing.T, parent context.Context, sites []*site, options ...chr
 		}
 	})
 	t.Cleanup(func() {
-		closeTab()
+		letGo()
 		watchers.Wait()
+		leave := chromedp.Evaluate[chromedp.Void]("localStorage.clear(), sessionStorage.clear()")
+		if chromedp.Do(tab, leave, chromedp.Navigate("about:blank")) == nil {
+			idleTabs <- tab
+		}
 	})
 	b.do(chromedp.EmulateViewport(1280, 900))
 	return b

@@ -43,6 +43,7 @@ func TestARenamedRuleTakesThePlaceOfTheOld(t *testing.T) {
 	do(s, control.Tune, rulebook.Tuning{RuleRef: rulebook.RuleRef{Name: "cap"}, Values: map[string]any{"most": jsonv.Float(50)}})
 	b := consoleOf(t, s, "editor?name=cap")
 	b.expectError("status of 409")
+	b.expectError("status of 404") // the old name's editor may follow the node once more
 	b.edit("#source", "name: cap", "name: taken")
 	b.click("#bench", "Save and enforce")
 	b.sees("#bench .problem", "already a rule named")
@@ -205,7 +206,8 @@ func TestACapsulesRuleIsTuned(t *testing.T) {
 	s := startSite(t)
 	c := testkit.Capsule()
 	c.Failure.Rule = testkit.Rule(`{name: cap, match: {tool: pay}, params: {most: 10}, when: args.n > params.most}`).Rule
-	c.Repair, c.Reproduction, c.Regressions = []rules.Rule{c.Failure.Rule}, testkit.Events("op: call, tool: pay, args: {n: 11}"), nil
+	c.Repair, c.Reproduction = []rules.Rule{c.Failure.Rule}, testkit.Events("op: call, tool: pay, args: {n: 11}")
+	c.Regressions = [][]event.Event{testkit.Events("op: call, tool: pay, args: {n: 1}")}
 	cid := s.receive(c, false)
 	do(s, control.Adopt, control.Adoption{CID: cid})
 	b := consoleOf(t, s, "rules")

@@ -56,7 +56,7 @@ func (c *console) promote(r request) (outcome, error) {
 }
 
 // whenHeard ends the notice of a step that a member which is away knows nothing of yet.
-const whenHeard = " Each member follows once it is connected; Shared rules shows how many have."
+const whenHeard = " Each member follows once it is connected."
 
 func (c *console) removeMember(r request) (outcome, error) {
 	removal, err := control.RemoveMember.Call(r, c.operator, fleet.MemberRef{Network: r.Get("network"), Name: r.Get("name")})
@@ -95,7 +95,7 @@ func (c *console) cancelRollout(r request) (outcome, error) {
 	ended, err := control.CancelRollout.Call(r, c.operator, rolloutOf(r))
 	notice := "The rollout is cancelled."
 	if ended.Network != "" {
-		notice += " Each member drops its rules once it is connected."
+		notice += whenHeard
 	}
 	return outcome{Notice: notice}, err
 }

@@ -10,13 +10,14 @@ const arrivals = new WeakMap();
 // biome-ignore lint/correctness/noUnusedVariables: the other scripts call it
 function steadily(change) {
   const places = () => new Map([...document.querySelectorAll("button")].map((button) => [button, button.getBoundingClientRect()]));
+  const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
   const before = places();
   change();
   for (const [button, now] of places()) {
     const was = before.get(button);
     if (was && Math.hypot(now.x - was.x, now.y - was.y) < 8) continue;
     arrivals.set(button, performance.now());
-    if (!button.closest("#side")) button.animate({ opacity: [0.4, 1] }, settling);
+    if (!calm && !button.closest("#side")) button.animate({ opacity: [0.4, 1] }, settling);
   }
 }
 
