@@ -22,24 +22,40 @@ type Identity struct {
 	API     string     `json:"api,omitempty"`
 	GRPC    string     `json:"grpc,omitempty"`
 	Peers   int        `json:"peers"`
+	Shared  *Shared    `json:"shared,omitempty"`
 }
 
-var Identify = define("id", func(s *Service, _ context.Context, _ None) (Identity, error) {
+// Shared is how a running node stands whose ledger is on a server.
+type Shared struct {
+	Database string `json:"database"`
+	// Writer is the API of the process that writes, as its own machine reaches it.
+	Writer    string `json:"writer"`
+	Processes int    `json:"processes"`
+}
+
+var Identify = define("id", func(s *Service, ctx context.Context, _ None) (Identity, error) {
 	n := s.Node
 	if n == nil {
 		return Identity{ID: s.ID(), Addrs: []string{}}, nil
 	}
-	return Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: n.API, GRPC: n.GRPC, Peers: n.Network.Peers()}, nil
+	at := n.reachedAt(ctx)
+	id := Identity{ID: s.ID(), Addrs: n.Network.Addrs(), Running: true, API: at.API, GRPC: at.GRPC, Peers: n.Network.Peers()}
+	if n.Server == nil {
+		return id, nil
+	}
+	situation, err := n.Server.Look(ctx)
+	id.Shared = &Shared{Database: n.Server.String(), Writer: n.API, Processes: situation.Processes}
+	return id, err
 })
 
 // ConsoleLink makes a link that signs one browser in to the running node's console.
-var ConsoleLink = define("console/link", func(s *Service, _ context.Context, _ None) (SignInLink, error) {
+var ConsoleLink = define("console/link", func(s *Service, ctx context.Context, _ None) (SignInLink, error) {
 	if _, err := s.peering(); err != nil {
 		return SignInLink{}, err
 	}
 	ticket, expires := s.Node.Sessions.Ticket()
 	// A fragment is sent to no server, so no log or link preview can spend it.
-	return SignInLink{URL: s.Node.API + "/#ticket=" + ticket, Expires: expires.UTC()}, nil
+	return SignInLink{URL: s.Node.reachedAt(ctx).API + "/#ticket=" + ticket, Expires: expires.UTC()}, nil
 })
 
 // A SignInLink works once, until it expires.
@@ -78,5 +94,8 @@ var Callers = define("agents/list", func(s *Service, ctx context.Context, _ None
 
 // StageBackup copies the store within the data directory. The command adds the keys, which no route gives out.
 var StageBackup = define("backup/stage", func(s *Service, ctx context.Context, _ None) (None, error) {
+	if s.Store.Term() != nil {
+		return None{}, httpx.BadRequest(errors.New("the ledger is on a server, from which thymus backup create reads it"))
+	}
 	return None{}, backup.Stage(ctx, s.Store)
 })
