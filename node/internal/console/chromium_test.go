@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -100,6 +101,8 @@ func (s *site) record(runs ...event.Run) {
 var afterAll = make(chan func(), 8)
 
 func TestMain(m *testing.M) {
+	// Most of these tests wait more than they work. The command line may still say otherwise.
+	testkit.OK(flag.Set("test.parallel", "4"))
 	m.Run()
 	close(afterAll)
 	for undo := range afterAll {
@@ -139,6 +142,8 @@ type browser struct {
 	t     *testing.T
 	ctx   context.Context
 	sites []*site
+	// second is set if another tab has the same session, and outlives this one.
+	second bool
 
 	mu       sync.Mutex
 	expected []string
@@ -161,6 +166,7 @@ func consoleOf(t *testing.T, s *site, page string) *browser {
 // secondTab shows the same page, in the same session.
 func (b *browser) secondTab() *browser {
 	other := openBrowser(b.t, b.sites...)
+	other.second = true
 	other.do(chromedp.Navigate(b.eval("location.href")))
 	other.until("the page", func() bool { return other.eval("shown") == b.eval("shown") })
 	return other
@@ -207,12 +213,12 @@ func openBrowser(t *testing.T, sites ...*site) *browser {
 	t.Cleanup(func() {
 		letGo()
 		watchers.Wait()
-		leave := chromedp.Evaluate[chromedp.Void]("localStorage.clear(), sessionStorage.clear()")
+		leave := chromedp.Evaluate[chromedp.Void](fmt.Sprint("sessionStorage.clear(), ", b.second, " || localStorage.clear()"))
 		if chromedp.Do(tab, leave, chromedp.Navigate("about:blank")) == nil {
 			idleTabs <- tab
 		}
 	})
-	b.do(chromedp.EmulateViewport(1280, 900))
+	b.do(chromedp.EmulateViewport(1280, 900), chromedp.MouseEvent(chromedp.MouseMoved, 0, 0))
 	return b
 }
 

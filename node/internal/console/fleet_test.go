@@ -17,6 +17,7 @@ import (
 )
 
 func TestASubmissionIsRolledOutAndItsMemberRemoved(t *testing.T) {
+	t.Parallel()
 	ctx, dir := t.Context(), t.TempDir()
 	d := newDesk(t, dir)
 	wantText(t, d.page(t, "fleet"), "in no fleet")

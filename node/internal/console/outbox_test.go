@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheOutboxAsksAboutEachRecordedValue(t *testing.T) {
+	t.Parallel()
 	d := newDesk(t, t.TempDir())
 	d.addRule(`{name: frozen, match: {tool: scale}, when: args.cluster == "zephyr"}`)
 	d.gate("default", "run: r, op: call, tool: scale, args: {cluster: zephyr}")

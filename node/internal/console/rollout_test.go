@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/base/disk"
+	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/config/invite"
 	"github.com/thymus-network/thymus/internal/config/peeraddr"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -24,7 +26,7 @@ func startFleet(t *testing.T) (hub, alice *site) {
 
 	ticket, invited := invite.NewSecret(), fleet.Invitation{Name: "alice", Expires: time.Now().Add(time.Hour)}
 	do(hub, control.Invite, fleet.InviteRequest{Invitation: invited, TicketHash: capsule.DigestOf(ticket)})
-	testkit.OK(alice.dir.KeepTicket(create.ID, ticket))
+	testkit.OK(datadir.Secrets{Files: disk.Folder(alice.dir)}.KeepTicket(create.ID, ticket))
 	join := control.JoinRequest{Network: create.Network, Addrs: hub.Addrs, Trust: []capsule.ID{hub.ID}, Admin: true}
 	join.Terms, join.Reports = invite.Terms{Hub: create.Hub, Fleet: true}, true
 	do(alice, control.Join, join)
