@@ -20,7 +20,8 @@ func TestAnswersAreKeptAndAnApprovedCallIsNotStopped(t *testing.T) {
 
 	testkit.OK(n.View(ctx, func(v statecore.View) error {
 		latest, earlier := testkit.Must(v.Answered(0, 1))[0], testkit.Must(v.Answered(1, 9))
-		testkit.Equal(t, "the latest", []any{latest.Seq, latest.Fate, latest.By, latest.Note}, []any{no, "denied", "approver:dana", "Not today."})
+		testkit.Equal(t, "the latest", []any{latest.Seq, latest.Fate, latest.Note}, []any{no, "denied", "Not today."})
+		testkit.Equal(t, "who gave it", latest.By, "approver:dana")
 		testkit.Equal(t, "the rest", []any{len(earlier), earlier[0].Seq, earlier[0].Fate}, []any{1, yes, "approved"})
 		testkit.Equal(t, "the open one", testkit.Must(v.Answer("default", open)).Fate, statecore.Waiting)
 		testkit.Equal(t, "stopped", testkit.Must(v.Ledger().StoppedIn("default", "r")), 2)

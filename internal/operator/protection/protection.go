@@ -74,7 +74,8 @@ func (f Facts) gaps() (gaps []Gap) {
 		if c.Protected || slices.ContainsFunc(f.Hosts, isTold) {
 			continue
 		}
-		if exposed++; exposed <= maxNamed {
+		exposed++
+		if exposed <= maxNamed {
 			gaps = append(gaps, c.gap())
 		}
 	}

@@ -100,7 +100,7 @@ func (e Edit) check(v statecore.View) error {
 	case errors.Is(err, statecore.ErrNotFound):
 		return ledger.Conflict("the rule %.80q has been removed since you opened it; copy your text into a new rule", e.Name)
 	case err == nil && StampOf(standing) != e.Stamp:
-		return ledger.Conflict("the rule %.80q has changed since you opened it; copy your text, and start over from the new version", e.Name)
+		return ledger.Conflict("the rule %.80q has changed since you opened it; copy your text, and start over", e.Name)
 	}
 	return err
 }

@@ -187,7 +187,7 @@ func TestADraftIsDownloadedSignedOffAndPublished(t *testing.T) {
 	inBrowser(t)
 	reviewer := capsule.NewKey()
 	var config node.Config
-	config.Policy.SignOff = []capsule.ID{reviewer.ID()}
+	config.SignOff = []capsule.ID{reviewer.ID()}
 	s := startSiteWith(t, config)
 	cid, folder := s.draft(), t.TempDir()
 	b := consoleOf(t, s, "preview?cid="+cid)

@@ -2,8 +2,8 @@ package console
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
@@ -64,10 +64,9 @@ func (c *console) addPack(r request) (outcome, error) {
 	}
 	packs, err := control.Packs.Call(r, c.operator, control.None{})
 	notice := "Turned on."
-	for _, p := range packs {
-		if p.Name == r.Get("name") && p.Enforced < p.Rules {
-			notice += fmt.Sprintf(" It leaves out the %s that you have removed or disabled.", count(p.Rules-p.Enforced, "rule"))
-		}
+	i := slices.IndexFunc(packs, func(p rulebook.PackStatus) bool { return p.Name == r.Get("name") })
+	if i >= 0 && packs[i].Enforced < packs[i].Rules {
+		notice += " It leaves out the " + count(packs[i].Rules-packs[i].Enforced, "rule") + " that you have removed or disabled."
 	}
 	return outcome{Notice: notice}, err
 }

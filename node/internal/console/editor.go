@@ -81,15 +81,16 @@ func (c *console) saveRules(r request) (outcome, error) {
 	if edit.Successor() != edit.Name {
 		notice += " The rule " + edit.Name + " has left the gate."
 	}
+	var warnings []string
 	for _, each := range added {
 		if healthy := each.Backtest.OK; healthy.Hit > 0 {
-			notice += fmt.Sprintf(" %s hits %d of %s.", each.Name, healthy.Hit, count(healthy.Runs, "healthy run"))
+			warnings = append(warnings, fmt.Sprintf("the rule %s hits %d of %s", each.Name, healthy.Hit, count(healthy.Runs, "healthy run")))
 		}
 		if len(each.Warnings) > 0 {
-			notice += " But for " + each.Name + ", " + each.Warnings[0]
+			warnings = append(warnings, "for "+each.Name+", "+each.Warnings[0])
 		}
 	}
-	return outcome{Notice: notice, Go: pageLink("rules")}, err
+	return outcome{Notice: withWarnings(notice, warnings), Go: pageLink("rules")}, err
 }
 
 func (c *console) removeRule(r request) (outcome, error) {

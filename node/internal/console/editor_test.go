@@ -140,7 +140,8 @@ func TestTheEditorNumbersItsLines(t *testing.T) {
 	b.fill("#source", "name: a\nmessage: a line that is much too long for a phone, and so wraps more than once\n\naction: deny")
 	const lineHeights = `[...document.querySelectorAll(".numbered > div > div")].map(line => Math.round(line.offsetHeight / 20))`
 	testkit.Equal(t, "the rows that each number stands for", b.eval(lineHeights), "1,3,1,1")
-	testkit.Equal(t, "the numbers", b.eval(`getComputedStyle(document.querySelector(".numbered > div > div"), "::before").content`), "counter(line)")
+	const number = `getComputedStyle(document.querySelector(".numbered > div > div"), "::before").content`
+	testkit.Equal(t, "the numbers", b.eval(number), "counter(line)")
 	testkit.Equal(t, "text beyond the numbers", b.eval(`source.scrollHeight > source.clientHeight`), false)
 }
 

@@ -12,8 +12,8 @@ import (
 // A link within a sentence is exempt.
 func (b *browser) checkFit(page string) {
 	b.t.Helper()
-	const faults = `[...document.querySelectorAll(
-		"#app :is(button, .button, select, summary, input:not([type=checkbox], [type=radio]), label:has([type=checkbox], [type=radio]), nav a, .row, .back)")]
+	const faults = `[...document.querySelectorAll("#app :is(button, .button, select, summary, nav a, .row, .back, " +
+			"input:not([type=checkbox], [type=radio]), label:has([type=checkbox], [type=radio]))")]
 		.filter(e => e.checkVisibility() && !e.matches(".skip"))
 		.filter(e => e.getBoundingClientRect().height < 44 || !e.closest("#side") && e.getBoundingClientRect().right > 375 - 14)
 		.map(e => e.outerHTML.slice(0, 120)).join("\n")`

@@ -150,7 +150,8 @@ func TestAnApprovalReachesAHookTheProxyAndAClient(t *testing.T) {
 	testkit.Equal(t, "the hook's objection to the next try", strings.TrimSpace(m.hook("ship it")), "")
 
 	var proxy struct{ URL string }
-	testkit.OK(json.Unmarshal([]byte(m.start(m.command("mcp", "proxy", "--json", "--listen", "127.0.0.1:0", "--url", refundServer(t)))), &proxy))
+	announced := m.start(m.command("mcp", "proxy", "--json", "--listen", "127.0.0.1:0", "--url", refundServer(t)))
+	testkit.OK(json.Unmarshal([]byte(announced), &proxy))
 	client := mcp.NewClient(&mcp.Implementation{Name: "agent"}, nil)
 	session := testkit.Must(client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: proxy.URL}, nil))
 	defer session.Close()
@@ -191,9 +192,10 @@ type order struct {
 
 func refundServer(t *testing.T) (url string) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "refund"}, func(_ context.Context, _ *mcp.CallToolRequest, o order) (*mcp.CallToolResult, any, error) {
+	refund := func(_ context.Context, _ *mcp.CallToolRequest, o order) (*mcp.CallToolResult, any, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "refunded " + o.ID}}}, nil, nil
-	})
+	}
+	mcp.AddTool(server, &mcp.Tool{Name: "refund"}, refund)
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	t.Cleanup(web.Close)
 	return web.URL

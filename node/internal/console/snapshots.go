@@ -121,7 +121,8 @@ func (c *console) snapshot(r request) (_ any, err error) {
 	}
 	p.Held, p.Pager = slicePage(r, "snapshot", p.Held, pageSize)
 	for _, o := range p.Held {
-		p.Objects = append(p.Objects, heldObject{fmt.Sprint(o["id"]), fmt.Sprint(o["type"]), fmt.Sprint(o["commit_seq"]), glimpse.inline(o["body"])})
+		member := func(key string) string { return fmt.Sprint(o[key]) }
+		p.Objects = append(p.Objects, heldObject{member("id"), member("type"), member("commit_seq"), glimpse.inline(o["body"])})
 	}
 	return p, nil
 }

@@ -229,13 +229,14 @@ async function act(form, button) {
     const values = await valuesOf(form, button);
     if (button.dataset.confirm && !(await confirmed(button.dataset.confirm, button.textContent))) return;
     const outcome = await send(form, button, action, values);
-    if (outcome.file) save(outcome.file);
-    if (outcome.html && edited === edits.get(form)) showResult(byID(form.dataset.into), outcome.html);
-    if (outcome.go && form.querySelector("[data-draft]")) editors.forget(page);
+    if (outcome.file) return save(outcome.file);
+    // A result of what the form no longer holds would mislead.
+    if (outcome.html) return edited === edits.get(form) && showResult(byID(form.dataset.into), outcome.html);
+    if (form.querySelector("[data-draft]")) editors.forget(page);
     form.closest("[data-hold]")?.removeAttribute("data-hold");
-    if (outcome.notice) toast(outcome.notice, outcome);
     if (page === shown) await go(outcome.go)?.catch(() => setOffline(true));
-    if (outcome.notice && !outcome.go) form.reset();
+    if (!outcome.go) form.reset();
+    if (outcome.notice) toast(outcome.notice, outcome);
   } catch (error) {
     const problem = form.isConnected && form.querySelector(".problem");
     if (problem) steadily(() => problem.append(error.message));
