@@ -28,12 +28,21 @@ var trials = []trial{
 	{"many-rules", manyRules},
 	{"shadow", shadowRules},
 	{"long-run", longRun},
+	{"long-sessions", longSessions},
+	{"many-sessions", manySessions},
+	{"large-events", largeEvents},
+	{"idle-watchers", idleWatchers},
+	{"crowd", crowd},
+	{"hook", hookCalls},
+	{"hook-session", hookInLongSession},
+	{"hook-peer", hookBesidePeer},
 	{"spread", spread},
 	{"retest", retest},
 	{"capsule", buildCapsule},
 	{"verify", verify},
 	{"start", startUp},
 	{"agentstate", agentStateLoad},
+	{"postgres", onPostgreSQL},
 }
 
 func main() {

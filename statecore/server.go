@@ -28,7 +28,7 @@ func Lead(ctx context.Context, dir string, server *ledger.Server) (_ *Store, err
 // Term returns that of a store from [Lead], or else nil.
 func (s *Store) Term() *ledger.Term { return s.term }
 
-// OpenToRead opens the store on a server for views and [Store.Backup] alone, whoever is the writer.
+// OpenToRead opens the store on a server for views, [Store.Advise] and [Store.Backup] alone, whoever is the writer.
 func OpenToRead(ctx context.Context, dir string, server *ledger.Server) (_ *Store, err error) {
 	s := newStore(dir)
 	if s.db, err = server.OpenToRead(ctx); err != nil {

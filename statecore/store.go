@@ -34,6 +34,7 @@ import (
 	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/statecore/claim/claimstore"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
 	"github.com/thymus-network/thymus/statecore/snapshot/snapstore"
 )
@@ -80,6 +81,8 @@ type Store struct {
 	compiler     compiler
 	audited      auditedSet
 	objects      *objectCache
+	recent       *eventCache
+	watchers     watchers
 	mask         atomic.Pointer[mask.Masker]
 	snapshots    *snapstore.Store
 	onAlarm      func(tx *Tx, kind, message string) error
@@ -87,10 +90,11 @@ type Store struct {
 	// lastJudged is when the gate last had an event, in nanoseconds since 1970.
 	lastJudged atomic.Int64
 
-	// Only the writer touches these. They mirror the database and are dropped
-	// when it rolls back.
+	// These are the writer's. They mirror the database, and are not trusted once it rolls back.
 	book   *ruleBook
 	trails *trailCache
+	// lastBook is for those who work ahead of the writer.
+	lastBook atomic.Pointer[ruleBook]
 
 	// shadowing is held by RunShadow, and guards what follows.
 	shadowing      sync.Mutex
@@ -119,7 +123,11 @@ func Create(dir string) (*Store, error) {
 }
 
 func newStore(dir string) *Store {
-	return &Store{dir: dir, files: disk.Folder(dir), objects: newObjectCache(), trails: newTrailCache(), shadowTrails: newTrailCache()}
+	return &Store{
+		dir: dir, files: disk.Folder(dir), objects: newObjectCache(),
+		recent: newEventCache(), trails: newTrailCache(), shadowTrails: newTrailCache(),
+		watchers: watchers{next: map[string]*watchRound{}, turn: make(chan struct{}, 1)},
+	}
 }
 
 func lockDir(dir string) (*flock.Flock, error) {
@@ -136,7 +144,7 @@ func lockDir(dir string) (*flock.Flock, error) {
 
 func (s *Store) forgetWrites() {
 	s.book = nil
-	s.trails = newTrailCache()
+	s.trails.doubt()
 }
 
 // Open is [Create] for a store that must exist, so that a mistyped path cannot
@@ -216,6 +224,8 @@ type View struct {
 	db    ledger.Reader
 	// replaced is the version that a write under way replaces. Only the writer's views have it.
 	replaced *ledger.Latest
+	// unread has the first failure to load an earlier event for the rules, which fails the whole view or update.
+	unread *error
 }
 
 // Ledger returns the named queries on the entries and their tables.
@@ -223,12 +233,19 @@ func (v View) Ledger() ledger.Reader { return v.db }
 
 // View calls read with a consistent view, which never holds up the gate.
 func (s *Store) View(ctx context.Context, read func(View) error) error {
-	return s.db.View(ctx, func(r ledger.Reader) error { return read(View{store: s, db: r}) })
+	return s.db.View(ctx, func(r ledger.Reader) error {
+		v := View{store: s, db: r, unread: new(error)}
+		return v.unlessUnread(read(v))
+	})
 }
 
 // Read is [Store.View] for a function with a result.
-func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (T, error) {
-	return ledger.Read(ctx, s.db, func(r ledger.Reader) (T, error) { return read(View{store: s, db: r}) })
+func Read[T any](ctx context.Context, s *Store, read func(View) (T, error)) (result T, _ error) {
+	err := s.View(ctx, func(v View) (err error) {
+		result, err = read(v)
+		return err
+	})
+	return result, err
 }
 
 // ReadLedger is [Read] for a function that needs only the ledger's queries.
@@ -241,6 +258,8 @@ type Tx struct {
 	View
 	w            ledger.Writer
 	rulesChanged bool
+	// rehearsal is of the event that is being judged, or nil.
+	rehearsal *rules.Rehearsal
 	// firstEvent is the first that it has recorded, and stopped says that the last did not go ahead.
 	firstEvent int64
 	stopped    bool
@@ -253,8 +272,8 @@ type Tx struct {
 // waits for it. Its entries are by the actor of ctx.
 func (s *Store) Update(ctx context.Context, write func(*Tx) error) error {
 	return s.db.Update(ctx, func(w ledger.Writer) error {
-		tx := &Tx{View: View{store: s, db: w.Reader, replaced: new(ledger.Latest)}, w: w}
-		if err := write(tx); err != nil || !tx.rulesChanged {
+		tx := &Tx{View: View{store: s, db: w.Reader, replaced: new(ledger.Latest), unread: new(error)}, w: w}
+		if err := tx.unlessUnread(write(tx)); err != nil || !tx.rulesChanged {
 			return err
 		}
 		return tx.reloadRules()

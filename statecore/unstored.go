@@ -42,6 +42,11 @@ func Advise(ctx context.Context, dir, ns string, call event.Event) (rules.Decisi
 	defer db.Close()
 	s := newStore(dir)
 	s.db = db
+	return s.Advise(ctx, ns, call)
+}
+
+// Advise is the same for a store that is open, perhaps only to read.
+func (s *Store) Advise(ctx context.Context, ns string, call event.Event) (rules.Decision, error) {
 	return s.advise(ctx, ns, call, nil)
 }
 
@@ -78,15 +83,16 @@ func (s *Store) advise(ctx context.Context, ns string, call event.Event, assume 
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		run, err := newTrailCache().get(v.db, ns, a.Run, ledger.End)
+		trail, err := readTrail(v.db, ledger.RunID{Namespace: ns, Name: a.Run}, ledger.End)
 		if err != nil {
 			return rules.Decision{}, err
 		}
+		run := v.lookBack(ns, trail, nil)
 		masked, err := v.maskAgainst(ns, a, book.all, run)
 		if err != nil {
 			return rules.Decision{}, err
 		}
-		d, _, err := v.judgeAllowing(setFor(book.enforced, ns), masked, &run.Trail, ns)
+		d, _, err := v.judgeAllowing(setFor(book.enforced, ns), masked, run.Trail, ns)
 		return d, err
 	})
 	if d.Action == rules.Ask || d.Action == rules.Patch {

@@ -11,11 +11,14 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/thymus-network/thymus/capsule"
+	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/archive/upkeep"
 	"github.com/thymus-network/thymus/internal/base/jsonv"
 	"github.com/thymus-network/thymus/internal/config/datadir"
@@ -36,8 +39,8 @@ import (
 // Prefix starts the path of every operator route.
 const Prefix = "/operator/v1/"
 
-// maxRequest has room for a batch of imported runs.
-const maxRequest = 1 << 30
+// MaxRequest has room for a batch of imported runs.
+const MaxRequest = 1 << 30
 
 // A Service is what operations act on.
 type Service struct {
@@ -48,14 +51,22 @@ type Service struct {
 	Metrics *prometheus.Registry
 	Node    *Serving // nil if no node is running
 
+	// ObserveGate, if set, is told how long a call from a hook or the proxy took to judge.
+	ObserveGate func(by string, took time.Duration)
+
 	scanned *incident.Scanned
 	survey  *protection.Survey
+	// followsRelease is set once the packs are known to be this release's.
+	followsRelease atomic.Bool
+	watching       sync.Mutex
+	watcher        *alerts.Watcher
 }
 
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
 	s.survey = protection.NewSurvey()
+	s.watcher = alerts.NewWatcher(store)
 	s.Keyring = datadir.Secrets{Files: store.Files()}
 	s.Desk = fleet.New(s.System, s.dir())
 	s.Upkeep = upkeep.New(store, s.Registry.Key, snapshots, s.Metrics)
@@ -86,7 +97,12 @@ type Serving struct {
 	Settings *settings.Report // nil if another program has started the node
 	Server   *ledger.Server   // nil if the ledger is in a file
 	Closing  <-chan struct{}
+	// OnDemand is set if a hook has started the node, which then has no API and may end at any time.
+	OnDemand bool
 }
+
+// unattended reports whether no node can be counted on to do later what an operation leaves undone.
+func (s *Service) unattended() bool { return s.Node == nil || s.Node.OnDemand }
 
 // Addresses are where one process serves.
 type Addresses struct {
@@ -166,7 +182,7 @@ func define[In, Out any](name string, do work[In, Out]) Op[In, Out] {
 	types["POST "+Prefix+name] = [2]reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()}
 	routes["POST "+Prefix+name] = func(s *Service, w http.ResponseWriter, r *http.Request) error {
 		var in In
-		body, err := httpx.Body(w, r, maxRequest)
+		body, err := httpx.Body(w, r, MaxRequest)
 		if err != nil {
 			return err
 		}
@@ -191,10 +207,13 @@ func (s *Service) Handler() http.Handler {
 	return mux
 }
 
+// FromAgent reports whether a request under [Prefix] is for an operation of hooks and proxies.
+func FromAgent(r *http.Request) bool { return agentPaths[r.URL.EscapedPath()] }
+
 // Authorize checks the token of a request under [Prefix], and returns the request to serve.
 func Authorize(guard *captoken.Guard, r *http.Request) (*http.Request, error) {
 	authorization := r.Header.Get("Authorization")
-	if agentPaths[r.URL.EscapedPath()] {
+	if FromAgent(r) {
 		return r, guard.CheckLocalAgent(authorization)
 	}
 	return r.WithContext(actor.With(r.Context(), actor.Operator)), guard.CheckOperator(authorization)

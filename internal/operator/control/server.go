@@ -13,7 +13,9 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/backchannel"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // DatabaseOf returns the URL of the server that has a directory's ledger, or "". For a
@@ -105,4 +107,23 @@ func overBackChannel(dir datadir.Dir, announced string) (*Client, error) {
 			return nil
 		},
 	}, nil
+}
+
+// advise is [statecore.Advise], wherever the directory's ledger is.
+func advise(ctx context.Context, dir datadir.Dir, ns string, call event.Event) (rules.Decision, error) {
+	url, _ := DatabaseOf(dir) // then there is no ledger to read
+	if url == "" {
+		return statecore.Advise(ctx, string(dir), ns, call)
+	}
+	server, err := dir.Server(ctx, url, false)
+	if err != nil {
+		return rules.Decision{}, err
+	}
+	defer server.Close()
+	store, err := statecore.OpenToRead(ctx, string(dir), server)
+	if err != nil {
+		return rules.Decision{}, err
+	}
+	defer store.Close()
+	return store.Advise(ctx, ns, call)
 }

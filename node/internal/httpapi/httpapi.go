@@ -24,6 +24,7 @@ type api struct {
 	dir     datadir.Dir
 	metrics *metrics
 	spans   *repro.Receiver
+	room    *httpx.Room
 
 	gatherer gatherer
 
@@ -100,17 +101,18 @@ func New(service *control.Service, guard *captoken.Guard, dir datadir.Dir) http.
 func newAPI(service *control.Service, guard *captoken.Guard, dir datadir.Dir) *api {
 	return &api{
 		service: service, store: service.Store, guard: guard, dir: dir, metrics: newMetrics(service, dir),
-		spans: repro.NewReceiver(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
+		spans: repro.NewReceiver(), room: httpx.NewRoom(), patience: 30 * time.Second, heartbeat: 15 * time.Second,
 		gatherer: gatherer{open: map[string]*gathering{}},
 	}
 }
 
 func (a *api) handlers() map[string]http.Handler {
+	a.metrics.timeAgents(a.service)
 	pages := console.New(a.service)
 	all := map[string]http.Handler{
 		"GET /health":  httpx.Handler(a.health),
 		"GET /metrics": http.HandlerFunc(a.scrape),
-		control.Prefix: a.forOperations(a.metrics.timeGates(a.service.Handler())),
+		control.Prefix: a.forOperations(a.service.Handler()),
 		"GET /{$}":     pages,
 		console.Prefix: pages,
 	}
@@ -168,6 +170,12 @@ func (a *api) forOperations(next http.Handler) http.Handler {
 		r, err := control.Authorize(a.guard, r)
 		if err != nil {
 			return err
+		}
+		if control.FromAgent(r) {
+			return a.room.Serve(w, r, control.MaxRequest, func(w http.ResponseWriter) error {
+				next.ServeHTTP(w, r)
+				return nil
+			})
 		}
 		if r.ContentLength != 0 {
 			readWithin(w, operatorTime)

@@ -67,7 +67,7 @@ func mcpProxy(a *cli.App) *cobra.Command {
 		Use:   "proxy (-- COMMAND… | --url URL)",
 		Short: "Put every tool call of an MCP server through the gate",
 		Long: `Stands between an MCP client and a server. Tool calls are judged and recorded,
-and all else passes untouched. It needs no running node.
+and all else passes untouched. If no node is running, it starts one.
 
 Put it in front of the server's command in the client's settings. For a server
 that speaks HTTP, give its URL, and give the client the URL that this prints.`,
@@ -122,7 +122,7 @@ func mcpServe(a *cli.App) *cobra.Command {
 		Long: `An MCP server on standard input and output. An agent can search known failures,
 check a planned call, and read and write state. It can also read its project's
 runs, masked, and propose a rule against a mistake, which then waits for you. It is
-shown only capsules that are this node's own, trusted or adopted. It needs no running node.`,
+shown only capsules that are this node's own, trusted or adopted.`,
 	}
 	runFlags(cmd, &server.Namespace, &server.Run, "none")
 	cmd.Flags().StringVar(&project, "project", ".", "the agent may read the runs that began in this `directory`, or in its git repository")
