@@ -27,6 +27,7 @@ import (
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/fleet"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
+	"github.com/thymus-network/thymus/internal/operator/protection"
 	"github.com/thymus-network/thymus/node/immune"
 	"github.com/thymus-network/thymus/registry"
 	"github.com/thymus-network/thymus/statecore"
@@ -54,6 +55,7 @@ type Service struct {
 	ObserveGate func(by string, took time.Duration)
 
 	scanned *incident.Scanned
+	survey  *protection.Survey
 	// followsRelease is set once the packs are known to be this release's.
 	followsRelease atomic.Bool
 	watching       sync.Mutex
@@ -63,6 +65,7 @@ type Service struct {
 // NewService puts together all of a node that needs no network, around the store in its data directory.
 func NewService(store *statecore.Store, key *capsule.Key, cycle immune.Settings, snapshots snapshot.Policy) *Service {
 	s := &Service{System: immune.New(store, key, cycle), Metrics: prometheus.NewRegistry(), scanned: incident.NewScanned()}
+	s.survey = protection.NewSurvey()
 	s.watcher = alerts.NewWatcher(store)
 	s.Keyring = datadir.Secrets{Files: store.Files()}
 	s.Desk = fleet.New(s.System, s.dir())

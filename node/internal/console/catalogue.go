@@ -1,7 +1,9 @@
 package console
 
 import (
+	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/operator/httpx"
@@ -39,7 +41,9 @@ func (c *console) pack(r request) (any, error) {
 
 type entryPage struct {
 	catalogue.Entry
-	Enforced bool
+	// Installed is nil if the node has no rule of its name. Edited is set if that is not the catalogue's.
+	Installed *statecore.Installed
+	Edited    bool
 }
 
 func (c *console) entry(r request, v statecore.View) (entryPage, error) {
@@ -47,13 +51,24 @@ func (c *console) entry(r request, v statecore.View) (entryPage, error) {
 	if !found {
 		return entryPage{}, httpx.Errorf(http.StatusNotFound, "the catalogue has no such entry")
 	}
-	_, missing := v.Rule("", entry.Rule.Name)
-	return entryPage{entry, missing == nil}, nil
+	standing, err := v.RuleAsWritten("", entry.Rule.Name)
+	if errors.Is(err, statecore.ErrNotFound) {
+		return entryPage{Entry: entry}, nil
+	}
+	return entryPage{entry, &standing, !standing.Equal(entry.Rule)}, err
 }
 
 func (c *console) addPack(r request) (outcome, error) {
-	_, err := control.AddRules.Call(r, c.operator, rulebook.NewRules{Packs: []string{r.Get("name")}})
-	return outcome{Notice: "Turned on."}, err
+	if _, err := control.AddRules.Call(r, c.operator, rulebook.NewRules{Packs: []string{r.Get("name")}}); err != nil {
+		return outcome{}, err
+	}
+	packs, err := control.Packs.Call(r, c.operator, control.None{})
+	notice := "Turned on."
+	i := slices.IndexFunc(packs, func(p rulebook.PackStatus) bool { return p.Name == r.Get("name") })
+	if i >= 0 && packs[i].Enforced < packs[i].Rules {
+		notice += " It leaves out the " + count(packs[i].Rules-packs[i].Enforced, "rule") + " that you have removed or disabled."
+	}
+	return outcome{Notice: notice}, err
 }
 
 func (c *console) removePack(r request) (outcome, error) {
