@@ -116,7 +116,8 @@ func Start(ctx context.Context, c Config) (*Node, error) {
 	c.Listen = cmp.Or(c.Listen, DefaultListen)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	n := &Node{config: c, tenure: tenure{files: map[string]os.FileInfo{}, over: make(chan struct{}), lastUsed: time.Now()}}
-	if n.onDemand = c.Background && !n.dir().KeptRunning(); n.onDemand {
+	n.onDemand = c.Background && !n.dir().KeptRunning()
+	if n.onDemand {
 		if c.Database != "" {
 			return nil, errors.New("no node starts on demand where database is set; run: thymus node")
 		}

@@ -134,17 +134,18 @@ func onlyASocket(l *laptop) {
 	l.write(settings.FileName, []byte("{listen: '127.0.0.1:0', grpc: '127.0.0.1:0', p2p: /ip4/127.0.0.1/tcp/0}"))
 	pid := l.wantGate("A")
 	testkit.Equal(l.t, "the socket's mode", testkit.Must(os.Stat(filepath.Join(l.dir, socket.Name))).Mode().Perm(), os.FileMode(0o600))
-	var overIP string
+	var overIP []byte
 	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
 		listed, _ := os.ReadFile("/proc/net/" + table) // a machine may have no IPv6
-		overIP += string(listed)
+		overIP = append(overIP, listed...)
 	}
 	sockets := 0
 	for _, fd := range testkit.Must(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) {
 		target, _ := os.Readlink(fd) // it may have been closed since
 		if inode, isSocket := strings.CutPrefix(target, "socket:["); isSocket {
 			sockets++
-			testkit.Equal(l.t, "a port is open", strings.Contains(overIP, " "+strings.TrimSuffix(inode, "]")+" "), false)
+			column := " " + strings.TrimSuffix(inode, "]") + " "
+			testkit.Equal(l.t, "a port is open", strings.Contains(string(overIP), column), false)
 		}
 	}
 	testkit.Equal(l.t, "it has a socket", sockets > 0, true)
@@ -269,7 +270,7 @@ func theSameAnswers(l *laptop) {
 	}
 	quick := answers(l)
 	testkit.Equal(l.t, "the answers", quick, answers(slow))
-	for _, part := range []string{"approve 3 --data DIR", "has approved call 3", "these arguments", "exit status 2", "smaller", "not JSON"} {
+	for _, part := range []string{"approve 3 --data DIR", "approved call 3", "these arguments", "exit status 2", "smaller", "not JSON"} {
 		l.want(quick, part)
 	}
 }

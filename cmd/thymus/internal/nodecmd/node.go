@@ -57,8 +57,8 @@ thymus config lists every key.`,
 			Dir: string(dir), Listen: s.Listen, GRPC: s.GRPC, AgentToken: s.AgentToken, Keys: node.Keys(s.Keys), TLS: s.TLS,
 			P2P: s.P2P, Peers: s.Peers, MDNS: s.MDNS, DHT: s.DHT, Relay: s.Relay, Relays: s.Relays,
 			Settings: control.CycleSettings(s), Snapshots: s.Snapshots, FeedEvery: s.FeedEvery, Log: log,
-			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL, Database: s.Database, ProcessAddress: s.ProcessAddress,
-			SettingsDigest: s.Digest(), Hooks: hooks.Relayed,
+			QuietAfter: s.QuietAfter, Background: background, PublicURL: s.PublicURL,
+			Database: s.Database, ProcessAddress: s.ProcessAddress, SettingsDigest: s.Digest(), Hooks: hooks.Relayed,
 			Agents: func(installed []statecore.Installed) []fleet.Agent { return setup.Guarded(dir, installed) },
 		})
 		if background && errors.Is(err, node.ErrRunning) {

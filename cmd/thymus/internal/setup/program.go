@@ -21,7 +21,7 @@ func Program() (string, error) {
 		return "", err
 	}
 	if goRunBuild.MatchString(filepath.ToSlash(self)) {
-		return "", errors.New("go run does not keep its binary, so no other program could start it; use go install ./cmd/...")
+		return "", errors.New("go run does not keep its binary, so no other program could start it; use go install ./cmd/... instead")
 	}
 	if link, err := exec.LookPath("thymus"); err == nil && filepath.IsAbs(link) {
 		if target, _ := filepath.EvalSymlinks(link); target == self {

@@ -118,8 +118,11 @@ func Guarded(dir datadir.Dir, installed []statecore.Installed) (agents []fleet.A
 
 // cutOff names a fleet whose admin's rules do not arrive because no node runs, if there is one.
 func (s *Status) cutOff() string {
+	if s.Node.Running || s.Node.OnDemand != 0 {
+		return ""
+	}
 	for _, m := range s.Fleets {
-		if !s.Node.Running && s.Node.OnDemand == 0 && m.Fleet.Reports && (m.Fleet.State == fleet.IsMember || m.Fleet.State == fleet.IsJoining) {
+		if m.Fleet.Reports && (m.Fleet.State == fleet.IsMember || m.Fleet.State == fleet.IsJoining) {
 			return m.Name
 		}
 	}
