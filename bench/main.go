@@ -31,12 +31,18 @@ var trials = []trial{
 	{"hook", hookCalls},
 	{"hook-session", hookInLongSession},
 	{"hook-peer", hookBesidePeer},
+	{"long-sessions", longSessions},
+	{"many-sessions", manySessions},
+	{"large-events", largeEvents},
+	{"idle-watchers", idleWatchers},
+	{"crowd", crowd},
 	{"spread", spread},
 	{"retest", retest},
 	{"capsule", buildCapsule},
 	{"verify", verify},
 	{"start", startUp},
 	{"agentstate", agentStateLoad},
+	{"postgres", onPostgreSQL},
 }
 
 func main() {

@@ -30,3 +30,11 @@ func (tx *Tx) Prove(ns string, r claim.Request) error {
 	}
 	return err
 }
+
+// ForgetEvents empties the memory of what events carry, and ForgetRuns that of the runs' outlines.
+func (s *Store) ForgetEvents() { s.recent.removeAll() }
+
+func (s *Store) ForgetRuns() { s.trails.removeAll() }
+
+// Lose takes an entry's payload away behind the store's back.
+func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, false) }

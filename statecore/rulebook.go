@@ -143,6 +143,7 @@ func (tx *Tx) readRules() (*ruleBook, error) {
 		return nil, err
 	}
 	tx.store.book = book
+	tx.store.lastBook.Store(book)
 	return book, nil
 }
 
