@@ -267,7 +267,7 @@ func byStarterRules(call event.Event) Decision {
 func DecideWithoutGate(ctx context.Context, dir datadir.Dir, ns string, call event.Event) (_ AgentDecision, byOwnRules bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fallbackTime)
 	defer cancel()
-	d, err := statecore.Advise(ctx, string(dir), ns, call)
+	d, err := advise(ctx, dir, ns, call)
 	if err != nil {
 		return AgentDecision{Decision: byStarterRules(call)}, false
 	}
