@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/datadir"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/rules"
 )
 
 // peerGuard is another guard for Claude Code. It is only run, for its time.
@@ -73,16 +74,19 @@ func (m *machine) hook(program ...string) []string {
 	return append(program, "claude-code", "--data", m.data, "--fail", "closed")
 }
 
-// grow adds calls with their results to a session, by the operations that a hook uses.
-func (m *machine) grow(session string, from, to int) {
-	dir, ns := datadir.Dir(m.data), statecore.DefaultNamespace
-	for n := from; n < to; n++ {
+// fill gives a session calls with their results, by the operations that a hook uses. They are five seconds apart, and end now.
+// Any quicker, and a rule would hold its subagents for a person.
+func (m *machine) fill(session string, calls int) {
+	dir, ns, now := datadir.Dir(m.data), statecore.DefaultNamespace, time.Now()
+	for n := range calls {
 		returned := work(session, n)
 		returned.CallID, returned.Agent, returned.Context.Cwd = fmt.Sprint("call-", n), "claude-code", m.project
-		returned.Time = time.Time{}
+		returned.Time = now.Add(time.Duration(n-calls) * 5 * time.Second)
 		sent := returned
 		sent.Result = nil
-		must(control.Judge.At(background, dir, control.Fail, control.Hooked{Namespace: ns, Event: sent}))
+		if d := must(control.Judge.At(background, dir, control.Fail, control.Hooked{Namespace: ns, Event: sent})); d.Action != rules.Allow {
+			panic(d.Rule + " objects to the session")
+		}
 		must(control.Witness.At(background, dir, control.Fail, control.Hooked{Namespace: ns, Event: returned}))
 	}
 }
@@ -123,16 +127,17 @@ func hookCalls(l *lab) []row {
 
 func hookInLongSession(l *lab) (rows []row) {
 	empty, client, _ := l.hookPrograms()
-	m, grown := l.machine(), 0
+	m, session := l.machine(), ""
 	m.call("first", m.hook(client)...)
 	for _, calls := range []int{1000 / l.shrink, 5000 / l.shrink} {
-		m.grow("long", grown, calls)
-		grown = calls
-		took := inTurns(hookTurns*l.rounds, m.side(1, "long", m.hook(client)...), m.side(1, "", empty))
-		rows = append(rows, timeRow(fmt.Sprintf("hook call %d of a session, with the node on demand", calls), emptyProgram, took, atMost(4)))
+		session = fmt.Sprint("long-", calls)
+		m.fill(session, calls)
+		took := inTurns(hookTurns*l.rounds, m.side(1, session, m.hook(client)...), m.side(1, "", empty))
+		name := fmt.Sprintf("hook call %d of a session, with the node on demand", calls)
+		rows = append(rows, timeRow(name, emptyProgram, took, atMost(4)))
 	}
-	eight := inTurns(4*l.rounds, m.side(8, "long", m.hook(client)...), m.side(8, "", empty))
-	cold := inTurns(l.rounds, m.cold("long", client), m.side(1, "", empty))
+	eight := inTurns(4*l.rounds, m.side(8, session, m.hook(client)...), m.side(8, "", empty))
+	cold := inTurns(l.rounds, m.cold(session, client), m.side(1, "", empty))
 	return append(rows,
 		timeRow("eight at once in that session, until the last is answered", "eight empty programs", eight, atMost(4)),
 		timeRow("a call in that session that has to start the node", emptyProgram, cold, target{}))
