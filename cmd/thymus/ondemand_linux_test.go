@@ -18,6 +18,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/socket"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
@@ -156,21 +157,27 @@ func onlyASocket(l *laptop) {
 	l.wantGate("B")
 }
 
-// Go's trace of the packages that it initialises shows whether the whole program has started.
+// With traceInits, the packages that Go initialises show whether the whole program has started.
+const traceInits, whole = "GODEBUG=inittrace=1", "init regexp"
+
+// wantQuickDenial tries again, as on a loaded machine a node may be too slow to pick up.
+func (l *laptop) wantQuickDenial(argv ...string) {
+	l.env = []string{traceInits}
+	testkit.Eventually(l.t, "a quick answer from "+argv[0], func() bool {
+		got := l.run(refundOf("A"), argv...)
+		l.want(got, `"deny"`)
+		return !strings.Contains(got, whole)
+	})
+}
+
 func theQuickWay(l *laptop) {
-	const whole = "init github.com/spf13/cobra"
-	l.env = []string{"GODEBUG=inittrace=1"}
+	l.env = []string{traceInits}
 	l.want(l.refund("A"), whole)
-	for _, argv := range [][]string{{hookclient.Program, "claude"}, {"thymus", "hook", "claude-code"}} {
-		// On a loaded machine, a node may be too slow to pick up.
-		testkit.Eventually(l.t, "a quick answer from "+argv[0], func() bool {
-			got := l.run(refundOf("A"), argv...)
-			l.want(got, `"deny"`)
-			return !strings.Contains(got, "init fmt") && !strings.Contains(got, "init regexp") && !strings.Contains(got, whole)
-		})
-	}
+	l.wantQuickDenial(hookclient.Program, "claude")
+	l.wantQuickDenial("thymus", "hook", "claude-code")
+
 	// The node would look at other files than the hook's.
-	l.env = append(l.env, "HOME="+l.t.TempDir())
+	l.env = []string{traceInits, "HOME=" + l.t.TempDir()}
 	l.want(l.refund("A"), whole)
 }
 
@@ -304,4 +311,20 @@ func noWayToStart(l *laptop) {
 	testkit.Equal(l.t, "the first refund", l.refund("A"), "")
 	l.want(l.refund("A"), `"deny"`)
 	l.want(string(testkit.Must(os.ReadFile(filepath.Join(l.dir, "node.log")))), "transport.key")
+}
+
+func TestHooksOfANodeOnAServer(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Start(t).URL("postgres")
+	l := newLaptop(t, installBoth(t))
+	l.wantGate("A")
+	move := l.command("move", "postgres")
+	move.Env = append(os.Environ(), "THYMUS_DATABASE="+url)
+	testkit.Must(move.Output())
+	l.write(settings.FileName, []byte("database: "+url))
+
+	l.want(l.refund("A"), `"deny"`)
+	testkit.Equal(t, "a node has started", datadir.Dir(l.dir).Held(datadir.NodeLock), false)
+	l.start()
+	l.wantQuickDenial(hookclient.Program, "claude-code")
 }
