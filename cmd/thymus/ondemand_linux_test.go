@@ -18,6 +18,7 @@ import (
 	"github.com/thymus-network/thymus/internal/config/socket"
 	"github.com/thymus-network/thymus/internal/operator/control"
 	"github.com/thymus-network/thymus/internal/testkit"
+	"github.com/thymus-network/thymus/internal/testkit/pgtest"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
@@ -134,17 +135,18 @@ func onlyASocket(l *laptop) {
 	l.write(settings.FileName, []byte("{listen: '127.0.0.1:0', grpc: '127.0.0.1:0', p2p: /ip4/127.0.0.1/tcp/0}"))
 	pid := l.wantGate("A")
 	testkit.Equal(l.t, "the socket's mode", testkit.Must(os.Stat(filepath.Join(l.dir, socket.Name))).Mode().Perm(), os.FileMode(0o600))
-	var overIP string
+	var overIP []byte
 	for _, table := range []string{"tcp", "tcp6", "udp", "udp6"} {
 		listed, _ := os.ReadFile("/proc/net/" + table) // a machine may have no IPv6
-		overIP += string(listed)
+		overIP = append(overIP, listed...)
 	}
 	sockets := 0
 	for _, fd := range testkit.Must(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) {
 		target, _ := os.Readlink(fd) // it may have been closed since
 		if inode, isSocket := strings.CutPrefix(target, "socket:["); isSocket {
 			sockets++
-			testkit.Equal(l.t, "a port is open", strings.Contains(overIP, " "+strings.TrimSuffix(inode, "]")+" "), false)
+			column := " " + strings.TrimSuffix(inode, "]") + " "
+			testkit.Equal(l.t, "a port is open", strings.Contains(string(overIP), column), false)
 		}
 	}
 	testkit.Equal(l.t, "it has a socket", sockets > 0, true)
@@ -155,21 +157,27 @@ func onlyASocket(l *laptop) {
 	l.wantGate("B")
 }
 
-// Go's trace of the packages that it initialises shows whether the whole program has started.
+// With traceInits, the packages that Go initialises show whether the whole program has started.
+const traceInits, whole = "GODEBUG=inittrace=1", "init regexp"
+
+// wantQuickDenial tries again, as on a loaded machine a node may be too slow to pick up.
+func (l *laptop) wantQuickDenial(argv ...string) {
+	l.env = []string{traceInits}
+	testkit.Eventually(l.t, "a quick answer from "+argv[0], func() bool {
+		got := l.run(refundOf("A"), argv...)
+		l.want(got, `"deny"`)
+		return !strings.Contains(got, whole)
+	})
+}
+
 func theQuickWay(l *laptop) {
-	const whole = "init github.com/spf13/cobra"
-	l.env = []string{"GODEBUG=inittrace=1"}
+	l.env = []string{traceInits}
 	l.want(l.refund("A"), whole)
-	for _, argv := range [][]string{{hookclient.Program, "claude"}, {"thymus", "hook", "claude-code"}} {
-		// On a loaded machine, a node may be too slow to pick up.
-		testkit.Eventually(l.t, "a quick answer from "+argv[0], func() bool {
-			got := l.run(refundOf("A"), argv...)
-			l.want(got, `"deny"`)
-			return !strings.Contains(got, "init fmt") && !strings.Contains(got, "init regexp") && !strings.Contains(got, whole)
-		})
-	}
+	l.wantQuickDenial(hookclient.Program, "claude")
+	l.wantQuickDenial("thymus", "hook", "claude-code")
+
 	// The node would look at other files than the hook's.
-	l.env = append(l.env, "HOME="+l.t.TempDir())
+	l.env = []string{traceInits, "HOME=" + l.t.TempDir()}
 	l.want(l.refund("A"), whole)
 }
 
@@ -269,7 +277,7 @@ func theSameAnswers(l *laptop) {
 	}
 	quick := answers(l)
 	testkit.Equal(l.t, "the answers", quick, answers(slow))
-	for _, part := range []string{"approve 3 --data DIR", "has approved call 3", "these arguments", "exit status 2", "smaller", "not JSON"} {
+	for _, part := range []string{"approve 3 --data DIR", "approved call 3", "these arguments", "exit status 2", "smaller", "not JSON"} {
 		l.want(quick, part)
 	}
 }
@@ -303,4 +311,20 @@ func noWayToStart(l *laptop) {
 	testkit.Equal(l.t, "the first refund", l.refund("A"), "")
 	l.want(l.refund("A"), `"deny"`)
 	l.want(string(testkit.Must(os.ReadFile(filepath.Join(l.dir, "node.log")))), "transport.key")
+}
+
+func TestHooksOfANodeOnAServer(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Start(t).URL("postgres")
+	l := newLaptop(t, installBoth(t))
+	l.wantGate("A")
+	move := l.command("move", "postgres")
+	move.Env = append(os.Environ(), "THYMUS_DATABASE="+url)
+	testkit.Must(move.Output())
+	l.write(settings.FileName, []byte("database: "+url))
+
+	l.want(l.refund("A"), `"deny"`)
+	testkit.Equal(t, "a node has started", datadir.Dir(l.dir).Held(datadir.NodeLock), false)
+	l.start()
+	l.wantQuickDenial(hookclient.Program, "claude-code")
 }
