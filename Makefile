@@ -1,6 +1,6 @@
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo dist dist-check bench faults soak race fuzz
+.PHONY: build test lint demo dist dist-check bench faults failovers soak race fuzz
 
 build:
 	go build -trimpath -o bin/ ./cmd/...
@@ -30,6 +30,7 @@ dist-check:
 	packaging/check $(CHECKS)
 
 # See docs/performance.md. RUN picks trials by name.
+# SESSIONS names a folder of real transcripts, for the trial disk.
 bench:
 	go run -C bench . -run '$(RUN)'
 
@@ -40,6 +41,11 @@ SOAK ?= 20m
 
 faults:
 	go test ./internal/testkit/faults -count 1 -v -timeout 0 -skip Soak -seed $(SEED) -rounds $(ROUNDS)
+
+FAILOVERS ?= 100
+
+failovers:
+	go test ./internal/testkit/faults -count 1 -v -timeout 0 -run SeveralProcesses -seed $(SEED) -failovers $(FAILOVERS)
 
 soak:
 	go test ./internal/testkit/faults -count 1 -v -timeout 0 -run Soak -seed $(SEED) -soak $(SOAK)

@@ -120,8 +120,9 @@ func TestTheCycleKnowsNoNetwork(t *testing.T) {
 	}
 }
 
-// Another database can take SQLite's place only while no other package writes SQL. The search index is a file of its own.
+// Either database can have the ledger only while no other package writes SQL. The search index is a file of its own.
 func TestOnlyTheLedgerWritesSQL(t *testing.T) {
+	others := []string{"registry/search", "internal/testkit/pgtest"}
 	statement := regexp.MustCompile("[`\"](SELECT|INSERT|REPLACE|UPDATE|DELETE FROM|CREATE TABLE|PRAGMA) ")
 	for _, pkg := range goList(t, ".", "./...") {
 		name := strings.TrimPrefix(pkg.ImportPath, module)
@@ -130,7 +131,7 @@ func TestOnlyTheLedgerWritesSQL(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if statement.Match(source) && !strings.HasPrefix(name, "statecore/ledger") && name != "registry/search" {
+			if statement.Match(source) && !strings.HasPrefix(name, "statecore/ledger") && !slices.Contains(others, name) {
 				t.Errorf("%s/%s has SQL; make it a query of package ledger", name, file)
 			}
 		}

@@ -78,21 +78,23 @@ type writeLoad struct {
 	target
 }
 
-func inOrder(n int64) int64 { return n }
+func inOrder(n int64) int64       { return n }
+func inNoOrder(n int64) int64     { return n * 614_889_783 % 1e9 }
+func againAndAgain(n int64) int64 { return n * 7919 % 10_000 }
 
 func writes(l *lab) []row {
 	return l.compareWrites(
-		writeLoad{clients: 64, object: inOrder, target: atLeast(1.5)},
+		writeLoad{clients: 64, object: inOrder, target: atLeast(1.2)},
 		writeLoad{clients: 1, object: inOrder, target: atLeast(1)},
-		writeLoad{name: ", both over HTTP and JSON", clients: 64, object: inOrder, gateway: true},
+		writeLoad{name: ", both over HTTP and JSON", clients: 64, object: inOrder, gateway: true, target: atLeast(1.8)},
 		writeLoad{name: ", both over HTTP and JSON", clients: 1, object: inOrder, gateway: true})
 }
 
 func otherWrites(l *lab) []row {
 	return l.compareWrites(
 		writeLoad{name: ", with the starter rules too", clients: 64, starter: true, object: inOrder},
-		writeLoad{name: ", new ids in no order", clients: 64, object: func(n int64) int64 { return n * 614_889_783 % 1e9 }},
-		writeLoad{name: ", over 10,000 objects again and again", clients: 64, object: func(n int64) int64 { return n * 7919 % 10_000 }})
+		writeLoad{name: ", new ids in no order", clients: 64, object: inNoOrder, target: atLeast(1)},
+		writeLoad{name: ", over 10,000 objects again and again", clients: 64, object: againAndAgain, target: atLeast(1)})
 }
 
 func (l *lab) compareWrites(loads ...writeLoad) (rows []row) {

@@ -56,8 +56,13 @@ func (s *Store) Commit(ctx context.Context, ns string, t Terms, writes ...Write)
 	if err != nil {
 		return nil, err
 	}
+	// For small writes, judging beforehand costs more than it takes off the writer.
+	size := 0
 	for _, p := range group {
-		if large := isLarge(&p.Sent); large || p.Sent.Run != "" {
+		size += footprint(&p.Sent)
+	}
+	for _, p := range group {
+		if large := size >= largeEvent; large || p.Sent.Run != "" {
 			a := arrival{Event: p.Sent}
 			s.goAhead(ctx, ns, &a, large)()
 			p.rehearsal = a.rehearsal

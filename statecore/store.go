@@ -123,11 +123,13 @@ func Create(dir string) (*Store, error) {
 }
 
 func newStore(dir string) *Store {
-	return &Store{
-		dir: dir, files: disk.Folder(dir), objects: newObjectCache(),
-		recent: newEventCache(), trails: newTrailCache(), shadowTrails: newTrailCache(),
+	s := &Store{
+		dir: dir, files: disk.Folder(dir), objects: newObjectCache(), recent: newEventCache(),
 		watchers: watchers{next: map[string]*watchRound{}, turn: make(chan struct{}, 1)},
 	}
+	batches := func() int64 { return s.db.Batches() }
+	s.trails, s.shadowTrails = newTrailCache(batches), newTrailCache(batches)
+	return s
 }
 
 func lockDir(dir string) (*flock.Flock, error) {

@@ -3,6 +3,7 @@ package statecore
 import (
 	"bytes"
 	"context"
+	"hash/maphash"
 	"math"
 	"strings"
 	"sync"
@@ -117,16 +118,28 @@ type trailCache struct {
 	runs    *simplelru.LRU[ledger.RunID, *cachedTrail]
 	bytes   int
 	reading singleflight.Group
+
+	// batches counts those that the writer has ended. A run is in the cache while it is written, so
+	// one that is not there was last written by the batch in which it was dropped, at the latest.
+	batches func() int64
+	// dropped has that batch for the runs of each hash.
+	dropped [1 << 12]int64
+	seed    maphash.Seed
 }
 
-func newTrailCache() *trailCache {
-	c := new(trailCache)
+func newTrailCache(batches func() int64) *trailCache {
+	c := &trailCache{batches: batches, seed: maphash.MakeSeed()}
 	// NewLRU fails only for a size that is not positive.
-	c.runs, _ = simplelru.NewLRU(maxCachedRuns, func(_ ledger.RunID, t *cachedTrail) {
+	c.runs, _ = simplelru.NewLRU(maxCachedRuns, func(id ledger.RunID, t *cachedTrail) {
 		c.bytes -= t.bytes
 		t.cached = false
+		*c.lastDrop(id) = c.batches() + 1
 	})
 	return c
+}
+
+func (c *trailCache) lastDrop(id ledger.RunID) *int64 {
+	return &c.dropped[maphash.Comparable(c.seed, id)%uint64(len(c.dropped))]
 }
 
 // find returns nil if the run is not at hand.
@@ -168,6 +181,7 @@ func (c *trailCache) warm(ctx context.Context, db *ledger.DB, id ledger.RunID) (
 	}
 	// It is not given up with one caller, or a run that takes longer than a hook waits would never be read.
 	read := c.reading.DoChan(id.Namespace+"/"+id.Name, func() (any, error) {
+		seen := c.batches()
 		t, err := ledger.Read(context.WithoutCancel(ctx), db, func(r ledger.Reader) (*cachedTrail, error) {
 			return readTrail(r, id, ledger.End)
 		})
@@ -180,6 +194,8 @@ func (c *trailCache) warm(ctx context.Context, db *ledger.DB, id ledger.RunID) (
 		if meanwhile, found := c.runs.Get(id); found {
 			return meanwhile, nil
 		}
+		// If no write to it can have been under way, the writer need not look for one.
+		t.trusted = *c.lastDrop(id) <= seen
 		c.keep(id, t, size)
 		return t, nil
 	})
@@ -232,10 +248,14 @@ func (c *trailCache) remove(id ledger.RunID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.runs.Remove(id)
+	*c.lastDrop(id) = c.batches() + 1
 }
 
 func (c *trailCache) removeAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.runs.Purge()
+	for i := range c.dropped {
+		c.dropped[i] = c.batches() + 1
+	}
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/thymus-network/thymus/internal/alerts"
 	"github.com/thymus-network/thymus/internal/archive/audit"
 	"github.com/thymus-network/thymus/internal/archive/backup"
+	"github.com/thymus-network/thymus/internal/archive/move"
 	"github.com/thymus-network/thymus/internal/archive/replica"
 	"github.com/thymus-network/thymus/internal/incident"
 	"github.com/thymus-network/thymus/internal/operator/control"
@@ -66,6 +67,7 @@ var answers = map[string]forms{
 	"audit erase":                {of(control.Erase)},
 	"audit export":               {own[cli.WrittenFile](), own[document]()},
 	"audit reads":                {of(control.AuditReads)},
+	"audit bound":                {of(control.SetBound)},
 	"audit retain":               {of(control.Retain), of(control.Retentions)},
 	"audit verify":               {own[statecore.Verification]()},
 	"backup create":              {own[cli.WrittenFile]()},
@@ -156,6 +158,8 @@ var answers = map[string]forms{
 	"init":               {own[agentcmd.Onboarding]()},
 	"invite":             {own[peercmd.Invitation]()},
 	"join":               {own[peercmd.Joined]()},
+	"key files":          {own[[]string]()},
+	"move":               {own[move.Moved]()},
 	"key pem":            {own[peercmd.PublicKey]()},
 	"key revoke":         {of(control.RevokeKey), own[capsule.Label]()},
 	"key rotate":         {of(control.RotateKey)},

@@ -41,6 +41,8 @@ type WriteConn interface {
 	Begin() error
 	// Exec may hold a statement back. Its failure is then that of a later call.
 	Exec(statement string, args ...any) error
+	// HoldsBack reports whether it does, and so gains nothing by getting a statement early.
+	HoldsBack() bool
 	// Breaks reports whether a transaction cannot go on after an error.
 	Breaks(error) bool
 	Commit() error

@@ -174,7 +174,7 @@ func (w *writer) transact(first *job, next func() *job) (batch []*job, _ error) 
 // gives up it does the work that is due anyway, and lets those run who are about
 // to write: on one processor they would otherwise each get a sync of their own.
 func (w *writer) next() *job {
-	if j := w.waiting(); j != nil || w.tx.flushAll() != nil {
+	if j := w.waiting(); j != nil || !w.tx.conn.HoldsBack() && w.tx.flushAll() != nil {
 		return j
 	}
 	runtime.Gosched()

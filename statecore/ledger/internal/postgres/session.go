@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -134,14 +135,20 @@ func (s *session) Exec(statement string, args ...any) error {
 }
 
 func (s *session) Query(q engine.Query, take func([]any) bool) error {
+	statement := q.Statement
 	if q.Long {
+		// Most turn out to be short. A cursor is planned anew each time, which costs more than all the rest.
+		statement = `SELECT * FROM (` + statement + `) AS long LIMIT ` + strconv.Itoa(firstPage)
+	}
+	found, err := s.ask(statement, q.Args...)
+	if err != nil {
+		return err
+	}
+	if q.Long && len(found.rows) == firstPage {
 		return s.fetch(q, take)
 	}
-	found, err := s.ask(q.Statement, q.Args...)
-	if err == nil {
-		handOver(found.rows, take)
-	}
-	return err
+	handOver(found.rows, take)
+	return nil
 }
 
 func handOver(rows [][]any, take func([]any) bool) (more bool) {
@@ -162,7 +169,7 @@ func (s *session) fetch(q engine.Query, take func([]any) bool) error {
 	s.cursors++
 	cursor := fmt.Sprint("c", s.cursors)
 	s.held.ExecParams("DECLARE "+cursor+" NO SCROLL CURSOR FOR "+translate(q.Statement), values, types, binaryFormat, nil)
-	for size := firstPage; ; {
+	for size := 2 * firstPage; ; {
 		s.held.ExecParams(fmt.Sprint("FETCH ", size, " FROM ", cursor), nil, nil, nil, binaryFormat)
 		page, err := s.send()
 		if err != nil {
@@ -177,6 +184,8 @@ func (s *session) fetch(q engine.Query, take func([]any) bool) error {
 }
 
 func (s *session) Begin() error { return s.Exec("BEGIN ISOLATION LEVEL READ COMMITTED") }
+
+func (*session) HoldsBack() bool { return true }
 
 // Breaks is true of any error, as PostgreSQL runs no further statement of a transaction after one.
 func (*session) Breaks(error) bool { return true }

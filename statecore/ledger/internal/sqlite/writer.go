@@ -37,6 +37,8 @@ func (w *writeConn) Rollback() {
 	_ = w.Exec("ROLLBACK") // SQLite may have rolled back already
 }
 
+func (*writeConn) HoldsBack() bool { return false }
+
 // Breaks knows the errors on which SQLite may roll back.
 func (*writeConn) Breaks(err error) bool {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
