@@ -60,7 +60,7 @@ func (s *session) step(node server, result string) error {
 	defer asked.Body.Close()
 	var answer struct{ ID, Decision, Message, Error string }
 	if err := json.NewDecoder(asked.Body).Decode(&answer); err != nil || answer.Decision != "allow" {
-		return fmt.Errorf("call %d of %s got %+v, %v", s.calls, s.run, answer, err)
+		return fmt.Errorf("call %d of %s got %+v, %w", s.calls, s.run, answer, err)
 	}
 	return send(http.MethodPost, node.API+"/v1/default/gate/"+answer.ID+"/result", result, http.StatusOK)
 }
@@ -196,7 +196,8 @@ func largeEvents(l *lab) []row {
 	}), sending(func() event.Event {
 		return event.Event{Op: event.Put, Type: "note", ID: "large", Body: object{"text": passwords(200_000, sent)}}
 	}), sending(func() event.Event {
-		return event.Event{Op: event.Call, Tool: "Bash", Args: object{"command": fmt.Sprintf("cat > f%d.go <<'EOF'\n%s\nEOF", sent, script)}}
+		command := fmt.Sprintf("cat > f%d.go <<'EOF'\n%s\nEOF", sent, script)
+		return event.Event{Op: event.Call, Tool: "Bash", Args: object{"command": command}}
 	}))
 	var rows []row
 	for i, what := range []string{"calls that write 200 KB of passwords", "puts of the same", "commands with a heredoc of 1 MB"} {

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -169,7 +168,8 @@ func (p *process) takePart(ctx, started context.Context, settled chan<- error) {
 // report logs each trouble once, and its end.
 func (p *process) report(err error) {
 	was := p.trouble
-	if p.trouble = ""; err != nil {
+	p.trouble = ""
+	if err != nil {
 		p.trouble = err.Error()
 	}
 	if err != nil && p.trouble != was {
@@ -218,7 +218,7 @@ func (p *process) lead(ctx, started context.Context, begun func()) error {
 	n := &Node{config: p.config, api: p.api, grpc: p.grpc, claimed: p.claimed, undo: []func() error{store.Close}}
 	local, err := p.startTerm(ctx, started, n, store)
 	if err != nil {
-		return errors.Join(cmp.Or(context.Cause(term.Context()), err), n.Close())
+		return errors.Join(err, context.Cause(term.Context()), n.Close())
 	}
 	p.config.Log.Info("this process is the writer", "address", p.address)
 	p.term.Store(n)

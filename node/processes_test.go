@@ -178,8 +178,7 @@ func TestWorkCarriesOnAtTheNextWriter(t *testing.T) {
 			testkit.OK(grpcAlerts.RecvMsg(&alert))
 		}
 		testkit.Equal(t, "the alert over gRPC", alert.Rule, rule)
-		for !strings.Contains(<-delivered, rule) {
-		}
+		testkit.Eventually(t, "the webhook", func() bool { return len(delivered) > 0 && strings.Contains(<-delivered, rule) })
 	}
 	third.awaitReady()
 	third.expect("/v1/default/lease/acquire", `{"key": "k", "owner": "another", "ttl": 60}`, "409")
@@ -191,7 +190,8 @@ func TestWorkCarriesOnAtTheNextWriter(t *testing.T) {
 	for _, name := range []string{"publisher.key", "transport.key", "mask.key", "operator.token"} {
 		lines := strings.Fields(string(testkit.Must(os.ReadFile(filepath.Join(second.dir, name)))))
 		for _, secret := range []string{lines[len(lines)/2], "secret-path"} {
-			testkit.Equal(t, secret+" is in the database", strings.Contains(dump, secret) || strings.Contains(dump, fmt.Sprintf("%x", secret)), false)
+			found := strings.Contains(dump, secret) || strings.Contains(dump, fmt.Sprintf("%x", secret))
+			testkit.Equal(t, secret+" is in the database", found, false)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package statecore_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/statecore"
@@ -24,7 +25,8 @@ func TestAnswersAreKeptAndAnApprovedCallIsNotStopped(t *testing.T) {
 		testkit.Equal(t, "who gave it", latest.By, "approver:dana")
 		testkit.Equal(t, "the rest", []any{len(earlier), earlier[0].Seq, earlier[0].Fate}, []any{1, yes, "approved"})
 		testkit.Equal(t, "the open one", testkit.Must(v.Answer("default", open)).Fate, statecore.Waiting)
-		testkit.Equal(t, "stopped", testkit.Must(v.Ledger().StoppedIn("default", "r")), 2)
+		testkit.Equal(t, "stopped", testkit.Must(v.Ledger().Summary("default", "r")).Stopped, 2)
+		testkit.Equal(t, "as a fleet counts them", testkit.Must(v.Ledger().StopsSince(time.Time{})).Events, 2)
 		testkit.Equal(t, "tools", len(testkit.Must(v.Ledger().ToolsIn("default", "r"))), 2)
 		return nil
 	}))

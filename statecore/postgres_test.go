@@ -169,11 +169,16 @@ func testPoolers(t *testing.T, s onServer) {
 	folder, address := pgtest.Folder(t), pgtest.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	_, serverPort, _ := net.SplitHostPort(s.Address)
-	config := "[databases]\n"
-	for _, mode := range []string{"session", "transaction", "statement"} {
-		config += fmt.Sprintf("%s = host=127.0.0.1 port=%s dbname=postgres user=thymus pool_mode=%[1]s\n", mode, serverPort)
-	}
-	config += "[pgbouncer]\nauth_type = any\nunix_socket_dir =\nlisten_addr = 127.0.0.1\nlisten_port = " + port + "\n"
+	config := fmt.Sprintf(`[databases]
+session = %[1]s pool_mode=session
+transaction = %[1]s pool_mode=transaction
+statement = %[1]s pool_mode=statement
+[pgbouncer]
+auth_type = any
+unix_socket_dir =
+listen_addr = 127.0.0.1
+listen_port = %[2]s
+`, "host=127.0.0.1 dbname=postgres user=thymus port="+serverPort, port)
 	testkit.OK(os.WriteFile(filepath.Join(folder, "pgbouncer.ini"), []byte(config), 0o644))
 	pooler := pgtest.Command("pgbouncer", filepath.Join(folder, "pgbouncer.ini"))
 	testkit.OK(pooler.Start())

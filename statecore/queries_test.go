@@ -56,9 +56,10 @@ func variedLedger(t *testing.T) *node {
 	ctx, random := t.Context(), rand.New(rand.NewPCG(4, 4))
 	for i := range 150 {
 		e := testkit.Event([]string{
-			testkit.Refund(fmt.Sprint("A", i%3)), "op: call, tool: wipe", "op: call, tool: x, call_id: a", "op: result, call_id: a, result: 1",
-			"op: put, type: t, id: a, body: 1, tags: {a: a}", fmt.Sprint("op: put, type: t, id: o", i%5, ", body: 2"), "op: delete, type: t, id: o1",
-			"op: message, role: user, text: hello", "op: end, outcome: ok",
+			testkit.Refund(fmt.Sprint("A", i%3)), "op: call, tool: wipe",
+			"op: call, tool: x, call_id: a", "op: result, call_id: a, result: 1",
+			"op: put, type: t, id: a, body: 1, tags: {a: a}", fmt.Sprint("op: put, type: t, id: o", i%5, ", body: 2"),
+			"op: delete, type: t, id: o1", "op: message, role: user, text: hello", "op: end, outcome: ok",
 		}[random.IntN(9)])
 		e.Run, e.Agent = []string{"a", "r", "R", oddName, ""}[random.IntN(5)], []string{"a", oddName, ""}[random.IntN(3)]
 		if d := testkit.Must(n.Gate(ctx, "default", e)); d.Action == rules.Ask && i%2 == 0 {

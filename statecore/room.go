@@ -25,9 +25,10 @@ const (
 	// trimmedShare of the bound is left by a pass, so that the next is not soon.
 	trimmedShare = 0.8
 
-	bounds   table.Of[Bound] = "bound"
-	boundKey                 = "ledger"
+	boundKey = "ledger"
 )
+
+const bounds table.Of[Bound] = "bound"
 
 func (v View) Bound() (Bound, error) {
 	b, _, err := bounds.Get(v, boundKey)

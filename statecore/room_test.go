@@ -82,7 +82,7 @@ func TestARepeatIsStoredOnceAndGoesWithItsLastEntry(t *testing.T) {
 	testkit.Equal(t, "the first still has it", n.resultAt(seqs[0]).(map[string]any)["content"] == file, true)
 
 	ledger := n.closedFile()
-	for _, statement := range []string{`DELETE FROM pieces`, `UPDATE pieces SET data = substr(data, 1, 900) || x'00' || substr(data, 902)`} {
+	for _, statement := range []string{`DELETE FROM pieces`, `UPDATE pieces SET data = substr(data, 1, 900) || substr(data, 902)`} {
 		testkit.Equal(t, statement, breaksAfter(t, ledger, executing(statement)), fmt.Sprint("[default/", seqs[0], "]"))
 	}
 	n.Store = testkit.Store(t, n.dir)

@@ -46,7 +46,8 @@ func (w Writer) EraseAgain(ns string) error {
 		return err
 	}
 	seqs, err := all[int64](w.Reader, `SELECT seq FROM json_each(?) AS span CROSS JOIN entries ON ns = ?
-		AND seq BETWEEN CAST(span.value ->> '$[0]' AS BIGINT) AND CAST(span.value ->> '$[1]' AS BIGINT) AND salt IS NOT NULL`, list(spans), ns)
+		AND seq BETWEEN CAST(span.value ->> '$[0]' AS BIGINT) AND CAST(span.value ->> '$[1]' AS BIGINT) AND salt IS NOT NULL`,
+		list(spans), ns)
 	if err != nil || len(seqs) == 0 {
 		return err
 	}

@@ -17,17 +17,12 @@ func (r Reader) ClosedAsks(skip, limit int) ([]Ref, error) {
 		ORDER BY expires DESC, ns DESC, seq DESC LIMIT ? OFFSET ?`, r.nanosNow(), limit, skip)
 }
 
-// StoppedIn counts the events of a run that a rule has denied, or has held with no approval so far.
-// It looks at as many as a [RunSummary] does.
-func (r Reader) StoppedIn(ns, run string) (int, error) {
-	return one[int](r, `SELECT count(*) FROM (SELECT ns, seq FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ?) AS e
-		WHERE EXISTS (SELECT 1 FROM hits WHERE hits.ns = e.ns AND hits.seq = e.seq
-			AND hits.action IN ('deny', 'ask') AND (hits.failed = 0 OR hits.capsule = ''))
-		AND NOT EXISTS (SELECT 1 FROM settled JOIN entries ON entries.ns = settled.ns AND entries.seq = settled.seq
-			WHERE settled.ns = e.ns AND settled.target = e.seq AND entries.kind <> ?)`, ns, run, maxCounted, KindDecline)
-}
+// unapproved keeps the hits whose event nobody has let through after all.
+const unapproved = ` AND NOT EXISTS (SELECT 1 FROM settled
+	CROSS JOIN entries AS answer ON answer.ns = settled.ns AND answer.seq = settled.seq
+	WHERE settled.ns = hits.ns AND target = hits.seq AND answer.kind != '` + KindDecline + `')`
 
-// ToolsIn returns those that a run has called, among as many events.
+// ToolsIn returns those that a run has called, among as many events as a [RunSummary] counts.
 func (r Reader) ToolsIn(ns, run string) ([]string, error) {
 	return all[string](r, `SELECT DISTINCT subject FROM (SELECT op, subject FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ?) AS e
 		WHERE op = 'call'`, ns, run, maxCounted)

@@ -34,7 +34,9 @@ const (
 )
 
 // smallestPiece is by the members of an event. No query reads these. Objects are left whole, as they are read often.
-var smallestPiece = map[string]int{`"args"`: minValue, `"result"`: minValue, `"error"`: minValue, `"text"`: minValue, `"context"`: minContext}
+var smallestPiece = map[string]int{
+	`"args"`: minValue, `"result"`: minValue, `"error"`: minValue, `"text"`: minValue, `"context"`: minContext,
+}
 
 // Neither fails with these options.
 var (
@@ -102,7 +104,8 @@ func (c *cutter) appendValue(to, value []byte, least int) []byte {
 			done = text.end
 		}
 	}
-	if rest = append(rest, value[done:]...); len(rest) < least {
+	rest = append(rest, value[done:]...)
+	if len(rest) < least {
 		return append(to, rest...)
 	}
 	return c.appendPiece(to, rest, first)

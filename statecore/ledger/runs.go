@@ -114,7 +114,8 @@ func (r Reader) SettledCall(ns string, seq, before int64) (*event.Event, error) 
 		return &call, nil
 	}
 	answer, err := r.firstEvent(selectEvents+`events CROSS JOIN entries USING (ns, seq)
-		WHERE ns = ?1 AND run = ?2 AND events.seq > ?3 AND events.seq < ?4 AND answers = ?3 ORDER BY events.seq LIMIT 1`, ns, call.Run, seq, before)
+		WHERE ns = ?1 AND run = ?2 AND events.seq > ?3 AND events.seq < ?4 AND answers = ?3 ORDER BY events.seq LIMIT 1`,
+		ns, call.Run, seq, before)
 	if answer != nil {
 		call.Result, call.Returned, call.Error = answer.Sent.Result, answer.Sent.Returned, answer.Sent.Error
 	}
@@ -158,7 +159,7 @@ const (
 type RunSummary struct {
 	Name    string
 	Outcome event.Outcome
-	// Stopped counts the events that a rule denied or held.
+	// Stopped counts the events that a rule denied, or has held with no approval so far.
 	Events, Stopped int
 	// Subjects lists the tools that it calls and the types that it writes, cut short if they are many.
 	Subjects string
@@ -174,7 +175,7 @@ func (r Reader) Summary(ns, run string) (RunSummary, error) {
 	const counted = ` FROM (SELECT seq, op, subject FROM events WHERE ns = ?1 AND run = ?2 ORDER BY seq LIMIT ?3 + 1) AS e `
 	s, err := one[RunSummary](r, `SELECT ?2, (SELECT `+outcomeOfR+` FROM (SELECT ?1 AS ns, ?2 AS run) AS r), count(*),
 			count(*) FILTER (WHERE EXISTS (SELECT 1 FROM hits
-				WHERE ns = ?1 AND hits.seq = e.seq AND action IN ('deny', 'ask') AND (failed = 0 OR capsule = ''))),
+				WHERE ns = ?1 AND hits.seq = e.seq AND action IN ('deny', 'ask') AND (failed = 0 OR capsule = '')`+unapproved+`)),
 			'', count(*) > ?3,
 			coalesce((SELECT time FROM entries WHERE ns = ?1 AND seq = (SELECT max(seq) FROM events WHERE ns = ?1 AND run = ?2)), 0)`+
 		counted, ns, run, maxCounted)

@@ -105,7 +105,8 @@ type Handover struct {
 // Handovers returns the latest of each agent, or of one.
 func (r Reader) Handovers(ns, agent string) ([]Handover, error) {
 	return all[Handover](r, `SELECT agent, holder, root, seq
-		FROM (SELECT ns, agent, holder, max(seq) AS seq FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent) GROUP BY ns, agent, holder) AS latest
+		FROM (SELECT ns, agent, holder, max(seq) AS seq FROM handovers WHERE ns = ?1 AND ?2 IN ('', agent)
+			GROUP BY ns, agent, holder) AS latest
 		CROSS JOIN handovers USING (ns, agent, holder, seq) ORDER BY agent, holder`, ns, agent)
 }
 

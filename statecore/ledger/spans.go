@@ -34,7 +34,8 @@ func stringsIn(text []byte) iter.Seq[span] {
 				return
 			}
 			found := span{at + quote, stringEnd(text, at+quote)}
-			if at = found.end; !yield(found) {
+			at = found.end
+			if !yield(found) {
 				return
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 // Stops count the events that rules have denied, held or mended.
 type Stops struct {
-	// Events counts each once, however many rules objected. It leaves out rules in shadow.
+	// Events counts each once, however many rules objected. It leaves out rules in shadow, and what a person has approved.
 	Events int
 	ByRule []RuleStops
 }
@@ -21,7 +21,7 @@ type RuleStops struct {
 
 func (r Reader) StopsSince(t time.Time) (s Stops, err error) {
 	const stops = ` FROM hits CROSS JOIN entries USING (ns, seq) WHERE time >= ? AND action IN ('deny', 'ask', 'patch') `
-	s.Events, err = one[int](r, `SELECT count(DISTINCT ns || '/' || seq)`+stops+`AND shadow = 0`, Nanos(t))
+	s.Events, err = one[int](r, `SELECT count(DISTINCT ns || '/' || seq)`+stops+`AND shadow = 0`+unapproved, Nanos(t))
 	if err != nil {
 		return s, err
 	}

@@ -36,7 +36,8 @@ type ViolationGroup struct {
 func (r Reader) Violations() ([]ViolationGroup, error) {
 	groups := []ViolationGroup{}
 	var g ViolationGroup
-	for err := range engine.Few(r.rows, `SELECT capsule, rule, shadow, count(*) FILTER (WHERE failed = 0), count(*) FILTER (WHERE failed = 1),
+	for err := range engine.Few(r.rows, `SELECT capsule, rule, shadow,
+			count(*) FILTER (WHERE failed = 0), count(*) FILTER (WHERE failed = 1),
 			count(DISTINCT ns || '/' || run) FILTER (WHERE failed = 0)
 		FROM hits GROUP BY capsule, rule, shadow ORDER BY capsule, rule, shadow`,
 		nil, &g.Capsule, &g.Rule, &g.Shadow, &g.Count, &g.Errors, &g.Runs) {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -322,9 +321,11 @@ func (all rowCursors) take(seq int64, report func(int64, string)) (texts []strin
 	return texts
 }
 
-func (all rowCursors) err() (err error) {
+func (all rowCursors) err() error {
 	for _, c := range all {
-		err = cmp.Or(err, c.err)
+		if c.err != nil {
+			return c.err
+		}
 	}
-	return err
+	return nil
 }

@@ -62,11 +62,11 @@ type lastPut struct {
 func (w lastPut) Object(_ *event.Event, typ, id string) (any, error) { return w.bodies[typ+id], nil }
 
 func spelled(d rules.Decision) string {
-	text := fmt.Sprintln(d.Action, d.Reason, d.Retry, d.Objections, d.Event.Describe())
+	text := fmt.Appendln(nil, d.Action, d.Reason, d.Retry, d.Objections, d.Event.Describe())
 	for _, h := range d.Hits {
-		text += fmt.Sprintln(h.Program.Name, h.Action, h.Err, h.Things)
+		text = fmt.Appendln(text, h.Program.Name, h.Action, h.Err, h.Things)
 	}
-	return text
+	return string(text)
 }
 
 // The catalogue's rules mostly say no. These name all that they read, so that any difference shows.

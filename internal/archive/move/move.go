@@ -232,7 +232,7 @@ func checkBrought(ctx context.Context, dir datadir.Dir, heads statecore.Checkpoi
 	return db.View(ctx, func(r ledger.Reader) error {
 		for _, head := range heads.Heads {
 			if holds, err := r.Holds(head); err != nil || !holds {
-				return errors.Join(err, fmt.Errorf("%s has a ledger already, which lacks some of the database's; choose another directory", dir))
+				return errors.Join(err, fmt.Errorf("%s has a ledger that lacks some of the database's; choose another directory", dir))
 			}
 		}
 		return nil

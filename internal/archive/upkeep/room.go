@@ -43,7 +43,8 @@ func (k *Keeper) keepWithinBound(ctx context.Context, wall time.Time) error {
 		last = roomNote{Sweep: trustedTime{Believed: wall, Wall: wall}}
 	}
 	next := last
-	if next.Usage, err = statecore.Read(ctx, k.store, func(v statecore.View) (statecore.Usage, error) { return v.UsageSince(last.Usage) }); err != nil {
+	next.Usage, err = statecore.Read(ctx, k.store, func(v statecore.View) (statecore.Usage, error) { return v.UsageSince(last.Usage) })
+	if err != nil {
 		return err
 	}
 	if next.Bytes > bound.ResultBytes {

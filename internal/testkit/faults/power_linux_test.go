@@ -34,7 +34,9 @@ func newDrive(t *testing.T) drive {
 }
 
 // mount has the kernel sync nothing by itself, not even a file that is renamed.
-func (d drive) mount() { sharedtest.Able(d.t, "mount", "-o", "loop,commit=600,noauto_da_alloc", d.image, d.dir) }
+func (d drive) mount() {
+	sharedtest.Able(d.t, "mount", "-o", "loop,commit=600,noauto_da_alloc", d.image, d.dir)
+}
 
 // losePower stops the file system at once, with neither its cache nor its journal written out.
 func (d drive) losePower() {
@@ -99,5 +101,6 @@ func losePowerInCycle(t *testing.T, n int, dice *rand.Rand) {
 	if dropped == 0 {
 		t.Error("no write was ever dropped, so this has shown nothing")
 	}
-	t.Logf("%d losses of power, of which %d dropped the test's own write; %d acknowledged requests by agents", len(c.steps()), dropped, finish())
+	t.Logf("%d losses of power, of which %d dropped the test's own write; %d acknowledged requests by agents",
+		len(c.steps()), dropped, finish())
 }

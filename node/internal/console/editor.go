@@ -84,7 +84,8 @@ func (c *console) saveRules(r request) (outcome, error) {
 	var warnings []string
 	for _, each := range added {
 		if healthy := each.Backtest.OK; healthy.Hit > 0 {
-			warnings = append(warnings, fmt.Sprintf("the rule %s hits %d of %s", each.Name, healthy.Hit, count(healthy.Runs, "healthy run")))
+			runs := count(healthy.Runs, "healthy run")
+			warnings = append(warnings, fmt.Sprintf("the rule %s hits %d of %s", each.Name, healthy.Hit, runs))
 		}
 		if len(each.Warnings) > 0 {
 			warnings = append(warnings, "for "+each.Name+", "+each.Warnings[0])

@@ -36,11 +36,6 @@ type knownRun struct {
 
 func knowRun(v statecore.View, ns string, summary ledger.RunSummary) (run knownRun, err error) {
 	run.RunSummary = summary
-	if summary.Stopped > 0 { // that takes in what has been approved since
-		if run.Stopped, err = v.Ledger().StoppedIn(ns, run.Name); err != nil {
-			return run, err
-		}
-	}
 	run.About, err = control.AboutRun(v, ns, run.Name)
 	return run, err
 }
@@ -101,7 +96,7 @@ func (l *runList) consider(v statecore.View, summary ledger.RunSummary) error {
 		}
 	}
 	run, err := knowRun(v, l.Namespace, summary)
-	if hasPart(l.Agent, run.Agent) && (!l.Stopped || run.Stopped > 0) {
+	if hasPart(l.Agent, run.Agent) {
 		l.Runs = append(l.Runs, run)
 	}
 	return err

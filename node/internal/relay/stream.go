@@ -45,7 +45,8 @@ func (s *stream) wholeMessages(data []byte) []byte {
 	for size := next(all); size > 0; size = next(all[whole:]) {
 		whole += size
 	}
-	if s.partial = all[whole:]; len(s.partial) == 0 {
+	s.partial = all[whole:]
+	if len(s.partial) == 0 {
 		s.partial = nil
 	}
 	return all[:whole]

@@ -22,8 +22,12 @@ import (
 	"github.com/thymus-network/thymus/statecore/snapshot/internal/vault"
 )
 
-// Folder has what concerns snapshots and their mirrors, and Parts the snapshots themselves.
-const Folder, Parts = "vault", vault.Folder
+const (
+	// Folder has what concerns snapshots and their mirrors.
+	Folder = "vault"
+	// Parts, within it, has the snapshots themselves.
+	Parts = vault.Folder
+)
 
 // A Host is the store whose snapshots these are. It does what takes more than the ledger.
 type Host interface {

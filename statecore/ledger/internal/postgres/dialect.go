@@ -26,7 +26,8 @@ BEGIN
 		RETURN spelt::boolean::int;
 	END IF;
 	-- These are all that Go escapes beyond ASCII. A database in SQL_ASCII cannot convert them.
-	RETURN unistr(replace(replace(replace(spelt, '\u2028', '` + "\u2028" + `'), '\u2029', '` + "\u2029" + `'), '\ufffd', '` + "\ufffd" + `'));
+	RETURN unistr(replace(replace(replace(spelt, '\u2028', '` + "\u2028" + `'), '\u2029', '` + "\u2029" + `'),
+		'\ufffd', '` + "\ufffd" + `'));
 END $$;
 CREATE OPERATOR ->> (LEFTARG = text, RIGHTARG = text, FUNCTION = member);
 

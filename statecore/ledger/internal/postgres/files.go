@@ -116,7 +116,8 @@ func (f files) Write(all ...disk.File) error {
 	}
 	return f.update(func(tx execer) error {
 		for i, file := range all {
-			if err := tx.Exec(`INSERT INTO files VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET sealed = ?2`, file.Name, sealed[i]); err != nil {
+			err := tx.Exec(`INSERT INTO files VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET sealed = ?2`, file.Name, sealed[i])
+			if err != nil {
 				return err
 			}
 		}

@@ -72,8 +72,8 @@ func (db *DB) outwaitReaders(ctx context.Context, deadline time.Time) error {
 			return err
 		}
 		return retry(ctx, deadline, func() error {
-			older, err := s.first(`SELECT 1 FROM pg_stat_activity
-				WHERE datname = current_database() AND age(backend_xmin) > age(?::xid) AND backend_type IS DISTINCT FROM 'autovacuum worker'`, now[0])
+			older, err := s.first(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+				AND age(backend_xmin) > age(?::xid) AND backend_type IS DISTINCT FROM 'autovacuum worker'`, now[0])
 			if older != nil {
 				return errBeingRead
 			}
