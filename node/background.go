@@ -176,6 +176,9 @@ func (n *Node) stays() bool {
 		t.end("its data has gone")
 	case t.late >= maxLate:
 		t.end("hooks have run out of time")
+	case n.onDemand && t.busy == 0 && n.service.Store.Failing():
+		// The cause may be a limit that it has from whoever started it.
+		t.end("a write has failed")
 	case cause == "":
 		t.asked = time.Time{}
 	case t.busy == 0 || !t.asked.IsZero() && time.Since(t.asked) > control.LeaveTime:

@@ -196,8 +196,7 @@ func (p *process) follow(s ledger.Situation) error {
 	p.known = s
 	p.followed = relay.NewRemote(p.channel.Transport(writer), p.guard, control.Addresses{API: p.api, GRPC: p.grpc})
 	p.relay.Point(p.followed)
-	// An erasure that the writer makes cannot reach this disk.
-	return dump.Discard(p.dir())
+	return dump.Discard(p.dir()) // it may have been killed as the writer
 }
 
 func (p *process) stopFollowing() {
@@ -235,7 +234,8 @@ func (p *process) lead(ctx, started context.Context, begun func()) error {
 	p.term.Store(nil)
 	// Whoever takes over does the last snapshots and pushes too, and should not have to wait.
 	n.hasSuccessor = term.Context().Err() != nil || p.othersAttend()
-	return errors.Join(err, n.Close())
+	// An erasure that the next writer makes cannot reach this disk.
+	return errors.Join(err, n.Close(), dump.Discard(p.dir()))
 }
 
 func (p *process) othersAttend() bool {

@@ -115,6 +115,29 @@ func (p *process) call(ctx context.Context, procedure string, request any, optio
 	return stream
 }
 
+func TestAnAbsentStandbyShowsInHealthAndHoldsUpAnErasure(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t, "hot_standby_feedback=on", "wal_receiver_status_interval=1")
+	standby, p := server.Standby(), startProcess(t, server.URL("postgres"), nil)
+	testkit.Eventually(t, "feedback", func() bool {
+		return server.Text(`SELECT count(backend_xmin)::text FROM pg_stat_replication`) == "1"
+	})
+	const secret = "planted-5c1e"
+	p.expect("/v1/default/gate", `{"op": "message", "text": "`+secret+`"}`, "200")
+	p.expect(control.Prefix+"audit/erase", `{"containing": "`+secret+`", "reason": "asked"}`, `"count":1`)
+	server.Exec(`CHECKPOINT`)
+	table := testkit.Must(os.ReadFile(filepath.Join(server.Dir, server.Text(`SELECT pg_relation_filepath('thymus.entries')`))))
+	testkit.Equal(t, "the table's file has it", strings.Contains(string(table), secret), false)
+
+	standby.Stop("immediate")
+	written := make(chan string)
+	go func() { written <- p.ask("/v1/default/gate", `{"op": "message", "text": "waits"}`) }()
+	testkit.Eventually(t, "the truth", func() bool { return strings.HasPrefix(p.ask("/health", ""), "503") })
+	standby.Resume()
+	testkit.Equal(t, "the write that has waited", (<-written)[:3], "200")
+	p.awaitReady()
+}
+
 func TestWorkCarriesOnAtTheNextWriter(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
@@ -156,6 +179,7 @@ func TestWorkCarriesOnAtTheNextWriter(t *testing.T) {
 			server.Stop("immediate")
 			testkit.Eventually(t, "the truth", func() bool { return strings.HasPrefix(second.ask("/health", ""), "503") })
 			standby.Exec(`SELECT pg_promote()`)
+			second.awaitReady()
 		},
 	} {
 		change()

@@ -62,6 +62,9 @@ func (n *Node) forOwnMachine(api http.Handler, operatorToken string) http.Handle
 	})
 }
 
+// maxHookCall is more than a hook's client relays.
+const maxHookCall = 8 << 20
+
 func (n *Node) forHooks(operatorToken string) httpx.Handler {
 	// One of several processes may not be the writer, so it asks by its own socket.
 	gate := control.ClientOf(n.dir(), datadir.Running{AgentToken: captoken.LocalAgentToken(operatorToken)})
@@ -69,6 +72,7 @@ func (n *Node) forHooks(operatorToken string) httpx.Handler {
 		gate = n.service.Client()
 	}
 	guard, answer := n.guard(operatorToken), n.config.Hooks(gate, n.dir())
+	room := httpx.NewRoom()
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if err := guard.CheckLocalAgent(r.Header.Get("Authorization")); err != nil {
 			return err
@@ -77,7 +81,10 @@ func (n *Node) forHooks(operatorToken string) httpx.Handler {
 		if n.config.Background && built > control.Built() {
 			return errLeaving // the later program dismisses it
 		}
-		n.tenure.noteHook(answer(w, r))
-		return nil
+		// The answer begins before the work does, so it goes past the room, which would be left at that.
+		return room.Serve(w, r, maxHookCall, func(http.ResponseWriter) error {
+			n.tenure.noteHook(answer(w, r))
+			return nil
+		})
 	}
 }

@@ -1,9 +1,11 @@
 package statecore
 
 import (
+	"context"
 	"time"
 
 	"github.com/thymus-network/thymus/statecore/claim"
+	"github.com/thymus-network/thymus/statecore/event"
 	"github.com/thymus-network/thymus/statecore/ledger"
 )
 
@@ -39,3 +41,13 @@ func (s *Store) ForgetRuns() { s.trails.removeAll() }
 
 // Lose takes an entry's payload away behind the store's back.
 func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, ledger.ByAge) }
+
+// WitnessThenFail records an event in a write that then fails.
+func (s *Store) WitnessThenFail(ctx context.Context, e event.Event, failure error) error {
+	return s.Update(ctx, func(tx *Tx) error {
+		if err := tx.witness(DefaultNamespace, e); err != nil {
+			return err
+		}
+		return failure
+	})
+}

@@ -49,6 +49,7 @@ func TestOnAServer(t *testing.T) {
 		"a newer format is refused":       testNewerFormat,
 		"files are sealed":                testSealedFiles,
 		"commits wait for the disk":       testSynchronousCommit,
+		"only an owner can erase":         testErasureNeedsTheOwner,
 		"unfit places are refused":        testUnfitPlaces,
 		"a pooler must keep sessions":     testPoolers,
 		"every query answers as SQLite's": testQueriesAgree,
@@ -137,6 +138,17 @@ func testSynchronousCommit(t *testing.T, s onServer) {
 		END $$; CREATE TRIGGER check_sync AFTER INSERT ON entries EXECUTE FUNCTION check_sync()`)
 	_, err := n.Gate(t.Context(), "default", testkit.Event(testkit.Refund("A")))
 	testkit.Equal(t, "the write", err, nil)
+}
+
+func testErasureNeedsTheOwner(t *testing.T, s onServer) {
+	testkit.OK(s.lead().Close())
+	_, schema, _ := strings.Cut(s.url, "search_path=")
+	s.Exec(fmt.Sprintf(`CREATE ROLE guest LOGIN; GRANT ALL ON SCHEMA %s TO guest; GRANT ALL ON ALL TABLES IN SCHEMA %[1]s TO guest`, schema))
+	s.url = strings.Replace(s.url, "thymus@", "guest@", 1)
+	n := s.lead()
+	n.gate(testkit.Refund("A"))
+	_, err := n.Erase(t.Context(), statecore.Erasure{Seqs: []int64{1}, Reason: "asked"})
+	testkit.WantError(t, err, "still in the files", "only its owner")
 }
 
 func connectTo(ctx context.Context, url string) error {

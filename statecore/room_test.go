@@ -1,8 +1,11 @@
 package statecore_test
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +80,8 @@ func TestARepeatIsStoredOnceAndGoesWithItsLastEntry(t *testing.T) {
 	if grown := sizeOf() - empty; grown > 2*len(file) {
 		t.Errorf("twenty reads of %d bytes take %d", len(file), grown)
 	}
+	used := read(n, func(v statecore.View) (statecore.Usage, error) { return v.UsageSince(statecore.Usage{}) })
+	testkit.Equal(t, "the bound counts it once", used.Bytes < int64(2*len(file)), true)
 	testkit.Equal(t, "found by their text", n.erase(statecore.Erasure{Containing: file[100:140], DryRun: true}).Count, 20)
 	n.erase(statecore.Erasure{Seqs: seqs[1:]})
 	testkit.Equal(t, "the first still has it", n.resultAt(seqs[0]).(map[string]any)["content"] == file, true)
@@ -90,6 +95,25 @@ func TestARepeatIsStoredOnceAndGoesWithItsLastEntry(t *testing.T) {
 	if left := sizeOf() - empty; left > len(file)/4 {
 		t.Errorf("with all erased, %d bytes are left", left)
 	}
+}
+
+func TestAnOlderLedgerKeepsItsFormatUntilItMust(t *testing.T) {
+	dir := damaged(t, newNode(t).closedFile(), executing(`DROP TABLE pieces; PRAGMA user_version = 1`))
+	n := &node{t: t, dir: dir, Store: testkit.Store(t, dir)}
+	format := func() (format int) {
+		file := testkit.Must(sql.Open("sqlite", filepath.Join(dir, "ledger.db")))
+		defer file.Close()
+		testkit.OK(file.QueryRow(`PRAGMA user_version`).Scan(&format))
+		return format
+	}
+	n.erase(statecore.Erasure{Seqs: []int64{n.returning("r", "small")}})
+	testkit.Equal(t, "after small work", format(), 1)
+	long := testkit.Event("op: message, text: " + noise(1, 2000))
+	refused := errors.New("refused")
+	testkit.Equal(t, "a write that fails", n.WitnessThenFail(t.Context(), long, refused), refused)
+	testkit.Equal(t, "after that", format(), 1)
+	seq := n.returning("r", long.Text)
+	testkit.Equal(t, "after a long result", []any{format(), n.resultAt(seq) == long.Text, n.verify().OK}, "[2 true true]")
 }
 
 func TestTheBoundErasesTheOldestResultsThatNobodyNeeds(t *testing.T) {

@@ -196,6 +196,9 @@ func (s *Store) Busy() bool { return time.Since(time.Unix(0, s.lastJudged.Load()
 // CheckStorage returns the reason why writes fail or are about to, or nil.
 func (s *Store) CheckStorage(ctx context.Context) error { return s.db.CheckStorage(ctx) }
 
+// Failing reports whether the last commit has failed.
+func (s *Store) Failing() bool { return s.db.Failing() }
+
 // ObserveCommits has report told of each sync to disk: how many entries and bytes
 // of payload it made durable, and how long it took. The gate waits for report.
 func (s *Store) ObserveCommits(report func(entries, bytes int, took time.Duration)) {

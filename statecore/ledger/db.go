@@ -14,6 +14,8 @@ type DB struct {
 	backend
 	// Now is the clock by which things expire.
 	Now func() time.Time
+	// upToDate is the writer's, and is set once it has seen that the format is the newest.
+	upToDate bool
 }
 
 // A backend has what each database does in its own way.
@@ -29,18 +31,39 @@ type backend interface {
 
 // Open opens or creates a ledger's file. It calls forget, on the writer's goroutine, whenever
 // writes are rolled back: whatever was remembered of them must be dropped.
+//
+// A file of format 1 stays so until a piece is stored. Merely to look at it must not
+// shut out the hooks of an earlier release, which may still be installed.
 func Open(path string, forget func()) (*DB, error) {
-	return inFile(sqlite.Open(path, migrations[:], forget))
+	const leastFormat = 1
+	opened := &DB{Now: time.Now}
+	db, err := sqlite.Open(path, migrations[:], leastFormat, func() {
+		opened.upToDate = false
+		forget()
+	})
+	if err != nil {
+		return nil, err
+	}
+	opened.DB, opened.backend = db.DB, db
+	return opened, nil
 }
 
 // OpenToRead opens a file that another process may be writing, for views alone.
 func OpenToRead(ctx context.Context, path string) (*DB, error) {
-	return inFile(sqlite.OpenToRead(ctx, path, Format))
-}
-
-func inFile(db *sqlite.DB, err error) (*DB, error) {
+	db, err := sqlite.OpenToRead(ctx, path, Format)
 	if err != nil {
 		return nil, err
 	}
-	return &DB{db.DB, db, time.Now}, nil
+	return &DB{DB: db.DB, backend: db, Now: time.Now}, nil
+}
+
+// needNewestFormat comes before a write that an older format has no place for.
+func (w Writer) needNewestFormat() error {
+	file, inFile := w.db.backend.(*sqlite.DB)
+	if !inFile || w.db.upToDate {
+		return nil
+	}
+	err := file.Migrate(w.tx)
+	w.db.upToDate = err == nil
+	return err
 }

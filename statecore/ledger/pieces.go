@@ -66,6 +66,9 @@ func (w Writer) cut(kind string, payload []byte) ([]byte, error) {
 	var c cutter
 	stored := c.cutEvents(payload)
 	for _, p := range c.pieces {
+		if err := w.needNewestFormat(); err != nil {
+			return nil, err
+		}
 		err := w.tx.Later(`INSERT INTO pieces VALUES (?, 1, ?) ON CONFLICT (name) DO UPDATE SET uses = pieces.uses + 1`, p.name, p.data)
 		if err != nil {
 			return nil, err
@@ -134,13 +137,15 @@ func nextPiece(text []byte) (before []byte, name string, size int, after []byte)
 	return before, string(nameText), size, after
 }
 
-// storedSize is the bytes that a payload takes, as if it shared no piece.
-func storedSize(stored []byte) int {
+// storedSize is the bytes that a payload takes beside the pieces that are counted already, to which it adds its own.
+func storedSize(stored []byte, counted map[string]bool) int {
 	total := len(stored)
 	for rest := stored; len(rest) > 0; {
-		var size int
-		_, _, size, rest = nextPiece(rest)
-		total += size
+		_, name, size, after := nextPiece(rest)
+		if !counted[name] {
+			total += size
+		}
+		counted[name], rest = true, after
 	}
 	return total
 }

@@ -12,7 +12,7 @@ type StoredResult struct {
 	Position int64
 	Ref
 	Run string
-	// Bytes is what it takes, as if it shared nothing with others.
+	// Bytes is what it takes, beside what it shares with newer ones.
 	Bytes int64
 }
 
@@ -23,9 +23,10 @@ func (r Reader) ResultsAfter(position int64) iter.Seq2[StoredResult, error] {
 		Payload []byte
 	}
 	return func(yield func(StoredResult, error) bool) {
+		counted := map[string]bool{}
 		for result, err := range each[row](r, `SELECT rowid, ns, seq, payload ->> '$.event.run', 0, payload FROM entries
 			WHERE rowid > ? AND kind = 'event' AND payload ->> '$.event.op' = 'result' ORDER BY rowid DESC`, position) {
-			result.Bytes = int64(storedSize(result.Payload))
+			result.Bytes = int64(storedSize(result.Payload, counted))
 			if !yield(result.StoredResult, err) {
 				return
 			}

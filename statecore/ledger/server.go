@@ -73,7 +73,7 @@ func (s *Server) OpenToRead(ctx context.Context) (*DB, error) {
 	return onServer(db), nil
 }
 
-func onServer(db *postgres.DB) *DB { return &DB{db.DB, db, time.Now} }
+func onServer(db *postgres.DB) *DB { return &DB{DB: db.DB, backend: db, Now: time.Now} }
 
 // Context ends when the term does, and has the cause.
 func (t *Term) Context() context.Context { return t.writer.Term() }

@@ -81,6 +81,13 @@ func (h *Host) Inspect(dir datadir.Dir, project string) State {
 	if s.Sound {
 		found = h.hindrance(site, dir)
 	}
+	// It may be a program of an earlier release, which can no longer read the ledger.
+	if found.problem == "" && s.LastFailure != "" && s.LastCall.After(modified(s.File)) {
+		found = hindrance{
+			"its last call could not be judged: " + s.LastFailure,
+			"mend that, or run thymus hook install " + h.Name + "; this clears once a call is judged",
+		}
+	}
 	s.Problem, s.Fix = found.problem, found.fix
 	return s
 }

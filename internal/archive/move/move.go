@@ -168,6 +168,9 @@ func ToDirectory(ctx context.Context, dir datadir.Dir, url string) (m Moved, _ e
 	if err == nil {
 		err = datadir.CheckSituation(server, situation)
 	}
+	if err == nil {
+		err = dir.CheckPublisher(server.Files())
+	}
 	if err != nil {
 		return m, err
 	}
@@ -214,6 +217,9 @@ func bringBack(ctx context.Context, dir datadir.Dir, onServer *statecore.Store, 
 		return err
 	}
 	if err := disk.Copy(ctx, onServer.Files(), disk.Folder(dir), ".", false); err != nil {
+		return err
+	}
+	if err := dir.Remove(datadir.PublisherNote); err != nil {
 		return err
 	}
 	if err := os.Rename(stage.Path(ledgerFile), dir.Path(ledgerFile)); err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/statecore"
 	"github.com/thymus-network/thymus/statecore/ledger"
 	"github.com/thymus-network/thymus/statecore/secrets/mask"
@@ -43,6 +45,9 @@ func (d Dir) Server(ctx context.Context, url string, mayStart bool) (*ledger.Ser
 	situation, err := server.Look(ctx)
 	if err == nil {
 		err = CheckSituation(server, situation)
+	}
+	if err == nil {
+		err = d.CheckPublisher(server.Files())
 	}
 	if err == nil {
 		err = statecore.PointTo(string(d), server)
@@ -103,10 +108,9 @@ func (d Dir) SharedFiles() (paths []string, _ error) {
 }
 
 // SharedSecret is what only the processes of one node have. It makes any of their files that is missing.
-// The operator's token is no part of it, so that it can be replaced.
+// The publisher's key and the operator's token are no part of it, since they can be replaced.
 func (d Dir) SharedSecret() ([]byte, error) {
-	publisher, err := d.PublisherKey()
-	if err != nil {
+	if _, err := d.PublisherKey(); err != nil {
 		return nil, err
 	}
 	transport, err := d.TransportKey()
@@ -118,5 +122,24 @@ func (d Dir) SharedSecret() ([]byte, error) {
 		return nil, err
 	}
 	_, err = d.OperatorToken()
-	return slices.Concat(publisher.PEM(), transport, masking), err
+	return slices.Concat(transport, masking), err
+}
+
+// PublisherNote, among a server's files, has the id of the publisher's key that its processes started with.
+const PublisherNote = "publisher.id"
+
+// CheckPublisher keeps a node from signing as two. After a rotation, the directory's key no longer counts.
+func (d Dir) CheckPublisher(files disk.Files) error {
+	own, err := d.PublisherKey()
+	if err != nil || files.Has(publisherKey) {
+		return err
+	}
+	noted, err := files.Read(PublisherNote)
+	if errors.Is(err, fs.ErrNotExist) {
+		return files.Write(disk.File{Name: PublisherNote, Data: []byte(own.ID())})
+	}
+	if err == nil && string(noted) != string(own.ID()) {
+		return fmt.Errorf("%s is not the key of the node in the database; %s", d.Path(publisherKey), copyShared)
+	}
+	return err
 }

@@ -41,7 +41,7 @@ func (e errand) unfit(node *datadir.Background) (bool, error) {
 	if Built() > node.Built && (node.OnDemand || e.start != nil) {
 		return true, nil
 	}
-	// The gate's decisions depend on no setting, so agents with different variables can share a node.
+	// Agents share a node whatever their variables, as it goes by the settings file.
 	if e.quick || !node.OnDemand {
 		return false, nil
 	}
@@ -91,7 +91,12 @@ func Dismiss(ctx context.Context, dir datadir.Dir) io.Closer {
 // Any request also has the node look whether it should leave.
 func (c *Client) endIfHung(ctx context.Context, dir datadir.Dir) (ended bool) {
 	silent := errors.New("no answer")
-	ctx, cancel := context.WithTimeoutCause(ctx, hungAfter, silent)
+	patience := hungAfter
+	if deadline, ok := ctx.Deadline(); ok {
+		// A hook with little time would otherwise never see the end of it.
+		patience = min(patience, max(time.Until(deadline)/2, hungAfter/6))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, silent)
 	defer cancel()
 	if resp, err := c.send(ctx, http.MethodGet, "/alive", "", nil); err == nil {
 		_ = resp.Body.Close() // any answer will do

@@ -73,8 +73,7 @@ func (l *Local) try(port Port, w http.ResponseWriter, r *request) (taken bool) {
 // BackChannel serves the node's other processes, and commands. It passes nothing on, so no request can go in a circle.
 func (r *Relay) BackChannel() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {
-		writer, _ := r.current()
-		local, isLocal := writer.(*Local)
+		local, isLocal := r.current().(*Local)
 		if port, req := asSent(incoming); !isLocal || !local.try(port, w, &request{Request: req}) {
 			w.WriteHeader(http.StatusMisdirectedRequest)
 		}

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// requestWait is how long a request waits for a writer, and streamWait how long a stream that has begun does.
+	// requestWait is how long after the loss of a writer requests wait for the next. Past that it is an outage,
+	// and they fail at once. streamWait is the same for a stream that has begun.
 	requestWait = 10 * time.Second
 	streamWait  = 2 * time.Minute
 	// healthWait is how long the writer has to say whether it is well.
@@ -43,13 +44,14 @@ type Relay struct {
 	// closing ends the streams.
 	closing context.Context
 
-	mu      sync.Mutex
-	writer  Writer
-	changed chan struct{}
+	mu     sync.Mutex
+	writer Writer
+	// missed is since when requests have found no writer, or zero.
+	missed time.Time
 }
 
 func New(closing context.Context) *Relay {
-	return &Relay{closing: closing, changed: make(chan struct{})}
+	return &Relay{closing: closing}
 }
 
 // Point says where requests go from now on. With nil, they wait.
@@ -57,36 +59,35 @@ func (r *Relay) Point(w Writer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.writer = w
-	close(r.changed)
-	r.changed = make(chan struct{})
+	r.missed = time.Time{}
+	if w == nil {
+		r.missed = time.Now()
+	}
 }
 
-func (r *Relay) current() (Writer, <-chan struct{}) {
+func (r *Relay) current() Writer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.writer, r.changed
+	return r.writer
 }
 
-// await returns nil if ctx ends before there is a writer.
-func (r *Relay) await(ctx context.Context) Writer {
-	for {
-		writer, changed := r.current()
-		if writer != nil {
-			return writer
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil
-		}
+// noteTry returns since when there has been no answer. A writer that has lost the database cannot say that it is gone.
+func (r *Relay) noteTry(answered bool) time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if answered {
+		r.missed = time.Time{}
+	} else if r.missed.IsZero() {
+		r.missed = time.Now()
 	}
+	return r.missed
 }
 
 // Handler serves one of the process's ports.
 func (r *Relay) Handler(port Port) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {
 		req := &request{Request: incoming}
-		writer, _ := r.current()
+		writer := r.current()
 		local, isLocal := writer.(*Local)
 		switch {
 		case req.asksHealth():
@@ -124,26 +125,27 @@ func (r *Relay) pass(port Port, answer *reply) {
 		defer context.AfterFunc(r.closing, cancel)()
 		req.Request = req.WithContext(ctx)
 	}
-	for deadline := time.Now().Add(requestWait); ; {
-		waiting, stop := context.WithDeadline(req.Context(), deadline)
-		writer := r.await(waiting)
-		stop()
-		if writer == nil {
-			break
+	for {
+		if writer := r.current(); writer != nil {
+			switch answer.from(writer, port) {
+			case complete:
+				r.noteTry(true)
+				return
+			case lost:
+				answer.fail(errUnknown)
+				return
+			case interrupted:
+				r.noteTry(true)
+			case unanswered:
+			}
 		}
-		switch answer.from(writer, port) {
-		case complete:
-			return
-		case lost:
-			answer.fail(errUnknown)
-			return
-		case interrupted:
-			deadline = time.Now().Add(streamWait)
-		case unanswered:
+		wait := requestWait
+		if answer.begun {
+			wait = streamWait
 		}
-		if time.Now().After(deadline) || !worker.Sleep(req.Context(), retryPause) {
-			break
+		if req.Context().Err() != nil || time.Since(r.noteTry(false)) > wait || !worker.Sleep(req.Context(), retryPause) {
+			answer.fail(errNoWriter)
+			return
 		}
 	}
-	answer.fail(errNoWriter)
 }

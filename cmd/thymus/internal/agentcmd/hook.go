@@ -1,10 +1,12 @@
 package agentcmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +20,9 @@ import (
 	"github.com/thymus-network/thymus/internal/config/settings"
 	"github.com/thymus-network/thymus/internal/operator/captoken"
 	"github.com/thymus-network/thymus/internal/operator/control"
+	"github.com/thymus-network/thymus/internal/operator/rulebook"
+	"github.com/thymus-network/thymus/statecore"
+	"github.com/thymus-network/thymus/statecore/starter"
 )
 
 func Hook(a *cli.App) *cobra.Command {
@@ -153,7 +158,11 @@ and keeps a backup. Installing again replaces it.`,
 		if err != nil {
 			return err
 		}
-		if _, err := cli.Call(a, control.BoundIfNew, control.Create, control.None{}); err != nil {
+		// A running node of an earlier release knows no bound, and its ledger is not new.
+		if _, err := cli.Call(a, control.BoundIfNew, control.Create, control.None{}); err != nil && !errors.Is(err, statecore.ErrNotFound) {
+			return err
+		}
+		if err := renewGuard(a, installed); err != nil {
 			return err
 		}
 		changes, err := installHooks(a, *h, hosts, project)
@@ -164,6 +173,36 @@ and keeps a backup. Installing again replaces it.`,
 		})
 		return err
 	})
+}
+
+// ownGuard is the starter rule that keeps agents away from Thymus itself.
+const ownGuard = "thymus-switched-off"
+
+// renewGuard brings that rule up to this release, unless it has been edited: an earlier one does not know the hook's client.
+func renewGuard(a *cli.App, installed []statecore.Installed) error {
+	current, _ := starter.Find(ownGuard)
+	outdated := func(r statecore.Installed) bool {
+		return r.Name == ownGuard && r.Capsule == "" && !r.Shadow && starter.Has(r.Rule) && !r.Equal(current.Rule)
+	}
+	if !slices.ContainsFunc(installed, outdated) {
+		return nil
+	}
+	_, err := cli.Call(a, control.AddRules, control.Fail, rulebook.NewRules{Restore: []string{ownGuard}})
+	if err == nil {
+		a.Tell("Brought the rule %s up to this release.", ownGuard)
+	}
+	return err
+}
+
+// dismissOnDemand ends a node that hooks have started. Any hook that is left starts another.
+func dismissOnDemand(a *cli.App) error {
+	dir, _ := a.Dir() // with none, there is no node
+	if running, _ := dir.Running(); !running.OnDemand() {
+		return nil
+	}
+	waiting, cancel := context.WithTimeout(a.Ctx, control.LeaveTime)
+	defer cancel()
+	return control.Dismiss(waiting, dir).Close()
 }
 
 // installHooks goes on past a host whose settings cannot be changed.
@@ -214,7 +253,7 @@ server too, and keeps a backup. Other hooks stay, and so do the rules and the hi
 		if project == "" {
 			// With no hook, the server would have no calls to read.
 			_, err := uninstallServers(a, hosts)
-			failures = errors.Join(failures, err)
+			failures = errors.Join(failures, err, dismissOnDemand(a))
 		}
 		a.Print(changes, func() {})
 		return failures

@@ -22,7 +22,7 @@ import (
 func TestTheQueueCannotBeSeen(t *testing.T) {
 	const pairs = `CREATE TABLE pairs (key TEXT PRIMARY KEY, value INTEGER)`
 	t.Run("SQLite", func(t *testing.T) {
-		db := testkit.Must(sqlite.Open(filepath.Join(t.TempDir(), "db"), []string{pairs}, func() {}))
+		db := testkit.Must(sqlite.Open(filepath.Join(t.TempDir(), "db"), []string{pairs}, 1, func() {}))
 		defer db.Close()
 		checkQueue(t, db.DB)
 	})

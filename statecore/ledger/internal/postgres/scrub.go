@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,7 +20,7 @@ const (
 	lockNotAvailable = "55P03"
 )
 
-var errBeingRead = errors.New("a long transaction, such as an export or a dump, still uses the old rows")
+var errBeingRead = errors.New("a long transaction, such as an export, a dump or one on a standby, still uses the old rows")
 
 // Scrub removes from the tables' files every copy of what a person has had erased. A plain VACUUM leaves
 // bytes in free space, so each table is rewritten, while writes wait. What retention has erased is left to autovacuum.
@@ -72,8 +73,10 @@ func (db *DB) outwaitReaders(ctx context.Context, deadline time.Time) error {
 			return err
 		}
 		return retry(ctx, deadline, func() error {
-			older, err := s.first(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
-				AND age(backend_xmin) > age(?::xid) AND backend_type IS DISTINCT FROM 'autovacuum worker'`, now[0])
+			// A standby's reads count too, if it tells the server of them.
+			older, err := s.first(`SELECT 1 FROM pg_stat_activity WHERE age(backend_xmin) > age(?1::xid)
+					AND (datname = current_database() OR datname IS NULL) AND backend_type IS DISTINCT FROM 'autovacuum worker'
+				UNION ALL SELECT 1 FROM pg_replication_slots WHERE age(xmin) > age(?1::xid)`, now[0])
 			if older != nil {
 				return errBeingRead
 			}
@@ -84,10 +87,18 @@ func (db *DB) outwaitReaders(ctx context.Context, deadline time.Time) error {
 
 // rewrite gives up soon if it cannot have a table to itself, as all who come after it would wait too.
 func (db *DB) rewrite(table string) error {
+	// For any other role, VACUUM only warns.
+	owned, err := db.session.first(`SELECT 1 FROM pg_class WHERE oid = ?::regclass AND pg_has_role(relowner, 'USAGE')`, table)
+	if err != nil {
+		return err
+	}
+	if owned == nil {
+		return fmt.Errorf("only its owner can rewrite the table %s; make this role the owner of all in %s", table, db.database)
+	}
 	if err := db.session.script(`SET lock_timeout = '200ms'`); err != nil {
 		return err
 	}
-	err := db.session.script(`VACUUM FULL ` + table)
+	err = db.session.script(`VACUUM FULL ` + table)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == lockNotAvailable {
 		err = errBeingRead
 	}

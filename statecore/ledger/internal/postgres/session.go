@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -26,12 +28,34 @@ type session struct {
 	ctx  context.Context
 	conn *pgconn.PgConn
 	// wire is held for each round trip, so that a heartbeat can go between them.
-	wire     sync.Mutex
+	wire     wire
 	prepared map[string]*pgconn.StatementDescription
 
 	held      *pgconn.Batch
 	heldBytes int
 	cursors   int
+}
+
+// A wire is a mutex that knows since when it is held.
+type wire struct {
+	sync.Mutex
+	since atomic.Pointer[time.Time]
+}
+
+func (w *wire) take() (release func()) {
+	w.Lock()
+	w.since.Store(new(time.Now()))
+	return func() {
+		w.since.Store(nil)
+		w.Unlock()
+	}
+}
+
+func (w *wire) heldFor() time.Duration {
+	if since := w.since.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
 }
 
 // sessionOn keeps the prepared statements with the connection, which a pool may lend out again.
@@ -64,8 +88,7 @@ func (s *session) prepare(statement string, types []uint32) (*pgconn.StatementDe
 	if known := s.prepared[statement]; known != nil {
 		return known, nil
 	}
-	s.wire.Lock()
-	defer s.wire.Unlock()
+	defer s.wire.take()()
 	prepared, err := s.conn.Prepare(s.ctx, fmt.Sprint("s", len(s.prepared)), translate(statement), types)
 	if err != nil {
 		return nil, explain(err)
@@ -82,8 +105,7 @@ type answer struct {
 }
 
 func (s *session) send() (last answer, _ error) {
-	s.wire.Lock()
-	defer s.wire.Unlock()
+	defer s.wire.take()()
 	results := s.conn.ExecBatch(s.ctx, s.held)
 	s.held, s.heldBytes = new(pgconn.Batch), 0
 	for results.NextResult() {
@@ -121,8 +143,7 @@ func (s *session) first(statement string, args ...any) ([]any, error) {
 
 // script runs statements as they are. None may be held back.
 func (s *session) script(statements string) error {
-	s.wire.Lock()
-	defer s.wire.Unlock()
+	defer s.wire.take()()
 	return explain(s.conn.Exec(s.ctx, statements).Close())
 }
 
@@ -210,8 +231,7 @@ func (s *session) Rollback() {
 }
 
 func (s *session) inTransaction() bool {
-	s.wire.Lock()
-	defer s.wire.Unlock()
+	defer s.wire.take()()
 	return s.conn.TxStatus() != 'I'
 }
 
@@ -227,7 +247,6 @@ func (s *session) ping() error {
 }
 
 func (s *session) close() {
-	s.wire.Lock()
-	defer s.wire.Unlock()
+	defer s.wire.take()()
 	hangUp(s.conn)
 }

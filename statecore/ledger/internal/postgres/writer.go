@@ -103,6 +103,7 @@ func (db *DB) beat() {
 
 var (
 	errLockLost = fmt.Errorf("%w: this process is no longer the writer", engine.ErrUnavailable)
+	errStalled  = fmt.Errorf("%w: writes are waiting, as they do for a synchronous standby that is away", engine.ErrUnavailable)
 	errSilent   = fmt.Errorf("%w: it has not answered for %s", engine.ErrUnavailable, patience)
 )
 
@@ -131,6 +132,9 @@ func (db *DB) Announce(ctx context.Context, text string) error {
 
 // CheckStorage returns the reason why writes fail, or nil.
 func (db *DB) CheckStorage(ctx context.Context) error {
+	if db.session.wire.heldFor() > patience {
+		return errStalled
+	}
 	if db.Failing() {
 		return db.TryCommit(ctx)
 	}
@@ -162,6 +166,10 @@ func (db *DB) Close() error {
 // Vacate removes all of the ledger, and leaves a mark so that no process starts another here by mistake.
 func (db *DB) Vacate(ctx context.Context) error {
 	return db.Update(ctx, func(tx *engine.Tx) error {
+		// A long read, such as a dump, would otherwise hold this up for as long as it lasts.
+		if err := tx.Exec(`SET LOCAL lock_timeout = '10s'`); err != nil {
+			return err
+		}
 		tables, err := db.tables(tx)
 		for _, table := range tables {
 			if err == nil && table != "meta" {

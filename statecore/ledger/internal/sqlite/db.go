@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 
 	"modernc.org/sqlite"
@@ -31,10 +32,11 @@ CREATE TABLE entries (
 type DB struct {
 	*engine.DB
 
-	readers *readers
-	writer  *writeConn // nil if it is only read
-	checked storageCheck
-	closed  sync.Once
+	readers    *readers
+	writer     *writeConn // nil if it is only read
+	migrations []string
+	checked    storageCheck
+	closed     sync.Once
 }
 
 func newDB(path string, access url.Values) *DB {
@@ -43,8 +45,9 @@ func newDB(path string, access url.Values) *DB {
 }
 
 // Open opens or creates the file. migrations[i] takes the caller's tables from
-// format i to i+1. forget is as for ledger.Open.
-func Open(path string, migrations []string, forget func()) (*DB, error) {
+// format i to i+1. An older file is brought up to least, and any further only by [DB.Migrate].
+// forget is as for ledger.Open.
+func Open(path string, migrations []string, least int, forget func()) (*DB, error) {
 	exists, err := inspect(path)
 	if err != nil {
 		return nil, err
@@ -54,7 +57,7 @@ func Open(path string, migrations []string, forget func()) (*DB, error) {
 			return nil, err
 		}
 	}
-	return open(path, migrations, forget, false)
+	return open(path, migrations, least, forget, false)
 }
 
 // create makes the file appear whole, so that an empty one is always damage.
@@ -66,7 +69,7 @@ func create(path string, migrations []string) error {
 	}
 	f.Close()
 	defer os.Remove(f.Name())
-	db, err := open(f.Name(), migrations, func() {}, true)
+	db, err := open(f.Name(), migrations, len(migrations), func() {}, true)
 	if err != nil {
 		return err
 	}
@@ -76,42 +79,61 @@ func create(path string, migrations []string) error {
 	return os.Rename(f.Name(), path)
 }
 
-func open(path string, migrations []string, forget func(), fresh bool) (_ *DB, err error) {
+func open(path string, migrations []string, least int, forget func(), fresh bool) (_ *DB, err error) {
 	db := newDB(path, readWrite)
+	db.migrations = migrations
 	if db.writer, err = connectToWrite(path); err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	db.StartWriter(db.writer, forget)
-	if err := db.Update(context.Background(), func(tx *engine.Tx) error { return db.migrate(tx, migrations, fresh) }); err != nil {
+	if err := db.Update(context.Background(), func(tx *engine.Tx) error { return db.setUp(tx, least, fresh) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) migrate(tx *engine.Tx, migrations []string, fresh bool) error {
+func (db *DB) setUp(tx *engine.Tx, least int, fresh bool) error {
 	var application, format int
 	if _, err := engine.Get(tx, `SELECT * FROM pragma_application_id, pragma_user_version`, nil, &application, &format); err != nil {
 		return err
 	}
-	var steps []string
 	switch {
 	case fresh:
 		identify := fmt.Sprintf(`PRAGMA application_id = %d; INSERT INTO meta VALUES ('ledger_id', '%s')`, applicationID, rand.Text())
-		steps = append(steps, schema, identify)
+		if err := db.writer.execOnce(schema + identify); err != nil {
+			return err
+		}
 	case application != applicationID || format < 1:
 		return errors.New("it is not a Thymus ledger")
-	case format > len(migrations):
-		return engine.CheckFormat(format, len(migrations))
+	case format > len(db.migrations):
+		return engine.CheckFormat(format, len(db.migrations))
 	}
-	for ; format < len(migrations); format++ {
-		steps = append(steps, migrations[format], fmt.Sprintf(`PRAGMA user_version = %d`, format+1))
+	if err := db.migrate(format, least); err != nil {
+		return err
 	}
-	for _, step := range steps {
-		if err := db.writer.execOnce(step); err != nil {
+	return db.ReadID(tx)
+}
+
+// Migrate brings the file up to the newest format, as part of a write.
+func (db *DB) Migrate(tx *engine.Tx) error {
+	var format int
+	if _, err := engine.Get(tx, `SELECT * FROM pragma_user_version`, nil, &format); err != nil || format == len(db.migrations) {
+		return err
+	}
+	// What follows goes past tx. After this, tx takes it back all the same if the write fails.
+	if err := tx.SetMeta("migrated_from", strconv.Itoa(format)); err != nil {
+		return err
+	}
+	return db.migrate(format, len(db.migrations))
+}
+
+func (db *DB) migrate(from, to int) error {
+	for format := from; format < to; format++ {
+		if err := db.writer.execOnce(fmt.Sprintf(`%s; PRAGMA user_version = %d`, db.migrations[format], format+1)); err != nil {
 			return err
 		}
 	}
-	return db.ReadID(tx)
+	return nil
 }
 
 // Close finishes the writes under way and refuses later ones.

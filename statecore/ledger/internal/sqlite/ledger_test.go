@@ -14,7 +14,7 @@ import (
 )
 
 func open(t *testing.T, path string, migrations ...string) *sqlite.DB {
-	db := testkit.Must(sqlite.Open(path, migrations, func() {}))
+	db := testkit.Must(sqlite.Open(path, migrations, len(migrations), func() {}))
 	t.Cleanup(func() { testkit.OK(db.Close()) })
 	return db
 }
@@ -99,7 +99,7 @@ func TestMigrationsRunOnceAndAllOrNone(t *testing.T) {
 	if err := first.Update(t.Context(), appending("x", nil)); !errors.Is(err, engine.ErrNotStored) {
 		t.Errorf("after Close, got %v", err)
 	}
-	_, err := sqlite.Open(path, append(steps, "NOT SQL"), func() {})
+	_, err := sqlite.Open(path, append(steps, "NOT SQL"), 3, func() {})
 	testkit.WantError(t, err, "syntax error")
 	for range 2 {
 		db := open(t, path, steps...)
