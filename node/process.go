@@ -110,9 +110,9 @@ func (p *process) openBackChannel(ctx context.Context) error {
 		if host, port, err = net.SplitHostPort(given); err != nil || host == "" || net.ParseIP(host).IsUnspecified() {
 			return fmt.Errorf("process_address must be the HOST:PORT at which the node's other processes reach this one, not %q", given)
 		}
-		// It may be a name, or the outside of a container.
-		if listenOn = host; !httpx.IsLoopback(host) {
-			listenOn = ""
+		listenOn = "" // it may be a name, or the outside of a container
+		if httpx.IsLoopback(host) {
+			listenOn = host
 		}
 	}
 	listener, addr, err := p.listen(net.JoinHostPort(listenOn, port), "process_address")

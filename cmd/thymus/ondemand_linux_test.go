@@ -106,6 +106,7 @@ func TestNodeOnDemand(t *testing.T) {
 		"many first calls": manyFirstCalls, "its socket": onlyASocket, "the quick way": theQuickWay, "a crash": aCrash,
 		"a hung node": aHungNode, "a takeover": aTakeover, "data that goes": dataThatGoes, "other settings": otherSettings,
 		"an upgrade": anUpgrade, "the same answers": theSameAnswers, "installing": installing, "no way to start": noWayToStart,
+		"a project's variables": aProjectsVariables, "uninstalling": uninstalling, "a call that fails": aCallThatFails,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -240,6 +241,14 @@ func otherSettings(l *laptop) {
 	l.awaitEnd(pid)
 }
 
+func aProjectsVariables(l *laptop) {
+	l.env = []string{"THYMUS_AUTO_PUBLISH=true"}
+	pid := l.wantGate("A")
+	environment := string(testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))))
+	l.want(environment, "PATH=")
+	testkit.Equal(l.t, "the node would publish", strings.Contains(environment, l.env[0]), false)
+}
+
 func anUpgrade(l *laptop) {
 	pid := l.wantGate("A")
 	earlier := l.bin
@@ -282,15 +291,20 @@ func theSameAnswers(l *laptop) {
 	}
 }
 
-func installing(l *laptop) {
-	l.bin = installBoth(l.t)
-	home := l.t.TempDir()
-	thymus := func(program string, args ...string) string {
+// atHome returns what runs programs for a user with a new home, and gives all that they print.
+func (l *laptop) atHome() (home string, run func(program string, args ...string) string) {
+	home = l.t.TempDir()
+	return home, func(program string, args ...string) string {
 		cmd := exec.Command(program, append(args, "--data", l.dir)...)
 		cmd.Env = []string{"HOME=" + home}
 		out, _ := cmd.CombinedOutput()
 		return string(out)
 	}
+}
+
+func installing(l *laptop) {
+	l.bin = installBoth(l.t)
+	home, thymus := l.atHome()
 	installed := func() string { return string(testkit.Must(os.ReadFile(filepath.Join(home, ".claude/settings.json")))) }
 	thymus("thymus", "hook", "install", "claude-code", "--fail", "closed")
 	l.want(installed(), "/thymus hook claude-code --data")
@@ -304,6 +318,26 @@ func installing(l *laptop) {
 	l.want(l.refund("A"), "exit status 1")
 	thymus("thymus", "hook", "uninstall")
 	testkit.Equal(l.t, "a hook is left", strings.Contains(installed(), "thymus"), false)
+}
+
+func uninstalling(l *laptop) {
+	_, run := l.atHome()
+	thymus := filepath.Join(l.bin, "thymus")
+	run(thymus, "hook", "install", "claude-code")
+	pid := l.wantGate("A")
+	run(thymus, "hook", "uninstall")
+	l.awaitEnd(pid)
+}
+
+func aCallThatFails(l *laptop) {
+	_, run := l.atHome()
+	thymus := filepath.Join(l.bin, "thymus")
+	run(thymus, "hook", "install", "claude-code")
+	l.signal(l.wantGate("A"), syscall.SIGSTOP)
+	l.want(l.run(refundOf("B"), hookclient.Program, "claude-code", "--timeout", "200ms"), "no decision")
+	l.want(run(thymus, "status"), "NOT protected: its last call could not be judged")
+	l.wantGate("C")
+	l.want(run(thymus, "status"), "Claude Code is protected")
 }
 
 func noWayToStart(l *laptop) {

@@ -261,7 +261,8 @@ func (w *crowd) resolve(stored []version) (history []porcupine.Operation, inDoub
 		kept, isKept := byBody[body]
 		switch out := op.Output.(type) {
 		case unknown:
-			if inDoubt++; !isKept {
+			inDoubt++
+			if !isKept {
 				continue
 			}
 			op.Output, op.Return = kept, math.MaxInt64

@@ -55,7 +55,8 @@ func (c *cluster) settle() (writer *peer) {
 			if err != nil {
 				return false
 			}
-			if named[id.Shared.Writer] = true; id.Shared.Writer == id.API {
+			named[id.Shared.Writer] = true
+			if id.Shared.Writer == id.API {
 				writer = p
 			}
 		}

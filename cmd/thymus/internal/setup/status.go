@@ -55,6 +55,8 @@ type Status struct {
 
 	rules  []statecore.Installed
 	remote string // the node's URL, if it is not on this machine
+	// unknown is set if the node runs, but lacks an operation that this release asks of it.
+	unknown bool
 }
 
 // An Agent is a host that is found here, or has a hook.
@@ -69,10 +71,15 @@ func Look(ctx context.Context, dir datadir.Dir, project string) Status {
 	if err := visited(ctx, dir, s.readStore); errors.Is(err, statecore.ErrNoStore) {
 		s.Trouble = "there is no data yet; run thymus init"
 	} else if err != nil {
-		s.Trouble = err.Error()
+		s.noteTrouble(err)
 	}
 	s.lookAtAgents(project)
 	return s
+}
+
+func (s *Status) noteTrouble(err error) {
+	s.Trouble = err.Error()
+	s.unknown = s.Node.Running && errors.Is(err, statecore.ErrNotFound)
 }
 
 // LookRemote is [Look] for a node on another machine.
@@ -85,7 +92,7 @@ func LookRemote(ctx context.Context, node, project string) Status {
 		err = s.readStore(ctx, c)
 	}
 	if err != nil {
-		s.Trouble = err.Error()
+		s.noteTrouble(err)
 	}
 	s.Node.API = node
 	s.lookAtAgents(project)
@@ -210,6 +217,9 @@ func (s *Status) judge(state hooks.State) Agent {
 	case state.Node != s.remote:
 		state.Problem = "its hook asks a remote node, which this command has not looked at"
 		state.Fix = "thymus status --node " + term.Command(state.Node)
+	case s.unknown:
+		state.Problem = "its calls reach a node of another release, which cannot say whether a rule covers them"
+		state.Fix = "restart the node"
 	case s.Trouble != "":
 		state.Problem = fmt.Sprintf("the hook cannot use its data, and fails %s", state.Fail)
 	case s.cutOff() != "":

@@ -27,7 +27,8 @@ func TestTheQueueCannotBeSeen(t *testing.T) {
 		checkQueue(t, db.DB)
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
-		server := testkit.Must(postgres.Connect(t.Context(), pgtest.Start(t).URL("postgres"), func(bool) ([]byte, error) { return nil, nil }))
+		noSecret := func(bool) ([]byte, error) { return nil, nil }
+		server := testkit.Must(postgres.Connect(t.Context(), pgtest.Start(t).URL("postgres"), noSecret))
 		defer server.Close()
 		db := testkit.Must(server.Lead(t.Context(), []string{postgres.Definitions(pairs)}, func() {}))
 		defer db.Close()
