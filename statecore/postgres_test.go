@@ -143,7 +143,8 @@ func testSynchronousCommit(t *testing.T, s onServer) {
 func testErasureNeedsTheOwner(t *testing.T, s onServer) {
 	testkit.OK(s.lead().Close())
 	_, schema, _ := strings.Cut(s.url, "search_path=")
-	s.Exec(fmt.Sprintf(`CREATE ROLE guest LOGIN; GRANT ALL ON SCHEMA %s TO guest; GRANT ALL ON ALL TABLES IN SCHEMA %[1]s TO guest`, schema))
+	s.Exec(`CREATE ROLE guest LOGIN`)
+	s.Exec(fmt.Sprintf(`GRANT ALL ON SCHEMA %s TO guest; GRANT ALL ON ALL TABLES IN SCHEMA %[1]s TO guest`, schema))
 	s.url = strings.Replace(s.url, "thymus@", "guest@", 1)
 	n := s.lead()
 	n.gate(testkit.Refund("A"))
