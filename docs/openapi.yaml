@@ -1143,6 +1143,31 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/bound:
+    post:
+      tags: [operator]
+      summary: Set how much room tools' results may take
+      security: [{operator: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {result_bytes: {type: integer}, dry_run: {type: boolean}}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/bound/show:
+    post:
+      tags: [operator]
+      summary: Show that bound, and what the next pass would erase
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /operator/v1/audit/bound/if-new:
+    post:
+      tags: [operator]
+      summary: Set a laptop's bound, if the ledger is new
+      security: [{operator: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /operator/v1/alerts/stream:
     get:
       tags: [operator]

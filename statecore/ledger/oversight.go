@@ -25,7 +25,7 @@ const unapproved = ` AND NOT EXISTS (SELECT 1 FROM settled
 // ToolsIn returns those that a run has called, among as many events as a [RunSummary] counts.
 func (r Reader) ToolsIn(ns, run string) ([]string, error) {
 	return all[string](r, `SELECT DISTINCT subject FROM (SELECT op, subject FROM events WHERE ns = ? AND run = ? ORDER BY seq LIMIT ?) AS e
-		WHERE op = 'call'`, ns, run, maxCounted)
+		WHERE op = 'call' ORDER BY subject`, ns, run, maxCounted)
 }
 
 // NotesBefore yields up to limit of the node's entries of one kind that precede seq, the latest first.

@@ -184,6 +184,11 @@ func variableGroups() [][]string {
 	return groups
 }
 
+// IsSetting reports whether a variable sets one of the keys.
+func IsSetting(variable string) bool {
+	return slices.ContainsFunc(new(Settings).keys(), func(k key) bool { return slices.Contains(k.variables(), variable) })
+}
+
 // Inherit exports those of some earlier variables about which the environment says
 // nothing. One that is set and empty says that the earlier one is to go.
 func (v Variables) Inherit() error {

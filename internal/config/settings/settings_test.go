@@ -61,7 +61,7 @@ func TestEveryKeyIsSetAlikeByTheFileAndTheEnvironment(t *testing.T) {
 	for _, k := range new(Settings).keys() {
 		t.Run(k.name, func(t *testing.T) {
 			for _, text := range []string{
-				string(dir), "7", "7h", "h:7", "true", "false", peer, "https://thymus.example.com",
+				string(dir), "7", "7h", "h:7", "true", "false", peer, "https://thymus.example.com", "postgres://db/thymus",
 				"did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK",
 			} {
 				byFile, err := load(dir, fmt.Sprintf("%s: %q", k.name, text))

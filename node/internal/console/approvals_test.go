@@ -67,9 +67,8 @@ func TestADoubleClickAnswersOneQuestion(t *testing.T) {
 		b.pressTwice(press, "#questions", c.label, c.gap, func() { b.lacks("#questions", "A1") })
 		testkit.Equal(t, "still waiting", len(do(s, control.Pending, control.None{})), 3)
 
-		// In real time, the next one can be answered once its button has settled.
-		b.awaitSettling()
-		press(b.aim("#questions", c.label), time.Now().Add(100*time.Millisecond))
+		// A second later, the next one can be answered. Sooner, the browser may count a third tap of the same gesture.
+		press(b.aim("#questions", c.label), time.Now().Add(time.Second))
 		b.lacks("#questions", "A2")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -102,9 +101,6 @@ func Detach(dir datadir.Dir) (ended <-chan struct{}, _ error) {
 	return child.Detach(cmd)
 }
 
-// takenOnDemand are the only settings that a node on demand takes from its caller's variables.
-var takenOnDemand = []string{settings.FileVariable, "THYMUS_FEED_EVERY"}
-
 // environment returns this process's, with paths that mean the same in the node's working directory.
 func environment(dir datadir.Dir) ([]string, error) {
 	s, err := settings.Load(string(dir), nil)
@@ -115,7 +111,7 @@ func environment(dir datadir.Dir) ([]string, error) {
 	env := os.Environ()
 	for name, value := range variables {
 		// A node on demand serves all projects. One project's variables must not have it publish, dial or run anything.
-		if !dir.KeptRunning() && !slices.Contains(takenOnDemand, name) {
+		if !dir.KeptRunning() && settings.IsSetting(name) && name != "THYMUS_FEED_EVERY" {
 			value = ""
 		}
 		env = append(env, name+"="+value)

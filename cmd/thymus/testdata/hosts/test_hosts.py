@@ -150,7 +150,16 @@ class ClaudeCode(EveryHost, HostTest):
         host = self.guarded(self.kind, RULES)
         self.node(host)
         edit = Call("Edit", {"file_path": str(host.project / "absent"), "old_string": "a", "new_string": "b"})
-        host.session([edit, host.shell("true"), edit])
+
+        def transcript():
+            return "".join(path.read_text() for path in host.home.glob(".claude/projects/*/*.jsonl"))
+
+        def once_it_is_written(_):
+            # The host writes its transcript a moment later, and no real model answers as fast as this one.
+            self.eventually(lambda: '"is_error":true' in transcript())
+            return host.shell("true")
+
+        host.session([edit, once_it_is_written, edit])
         calls = [(call["tool"], "error" in call) for call in self.recorded(host)]
         self.assertEqual(calls, [("Edit", True), ("Bash", False), ("Edit", True)])
 
