@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -69,13 +71,24 @@ func encoded(v any) string { return string(must(json.Marshal(v))) }
 
 func resultOf(bytes int) string { return encoded(map[string]any{"result": source(bytes)}) }
 
-// sessions writes the past of some straight into a ledger, since the gate would take many minutes over it.
-func sessions(dir, name string, count, calls, resultBytes int) (all []*session) {
-	db, result := must(ledger.Open(filepath.Join(dir, "ledger.db"), func() {})), source(resultBytes)
+// A long session has 15 MB of results.
+const longCalls, resultBytes = 5000, 3000
+
+// sessions returns some that have each made a number of calls.
+func sessions(name string, count, calls int) (all []*session) {
 	for n := range count {
-		s := &session{run: fmt.Sprint(name, "-", n)}
+		all = append(all, &session{fmt.Sprint(name, "-", n), calls})
+	}
+	return all
+}
+
+// writePast puts their calls straight into a ledger, since the gate would take hours over them.
+func writePast(dir string, all []*session) {
+	db, result := must(ledger.Open(filepath.Join(dir, "ledger.db"), func() {})), source(resultBytes)
+	for _, now := range all {
+		s := &session{run: now.run}
 		check(db.Update(background, func(w ledger.Writer) error {
-			for range calls {
+			for range now.calls {
 				call := s.next()
 				entry := must(w.Append(statecore.DefaultNamespace, ledger.KindEvent, &ledger.Event{Sent: call, Decision: rules.Allow}))
 				answer := event.Event{Op: event.Result, Run: s.run, CallID: call.CallID, Time: call.Time, Result: result}
@@ -84,10 +97,8 @@ func sessions(dir, name string, count, calls, resultBytes int) (all []*session) 
 			}
 			return nil
 		}))
-		all = append(all, s)
 	}
 	check(db.Close())
-	return all
 }
 
 // inRotation times calls that go to each session in turn, which is the worst order for a cache.
@@ -106,35 +117,40 @@ func inRotation(node server, all []*session, result string) func() float64 {
 	}
 }
 
-func inSessions(count, calls, resultBytes int) string {
+func inSessions(count, calls int) string {
 	each := megabytes(int64(calls * resultBytes))
 	return fmt.Sprintf("a call and its result over HTTP, in %d sessions of %d calls and %s each", count, calls, each)
 }
 
 func longSessions(l *lab) []row {
-	const count, resultBytes = 8, 3000
-	dir, calls := l.ruled(starter.Rules(), nil), 5000/l.shrink
-	long, short := sessions(dir, "long", count, calls, resultBytes), sessions(dir, "short", count, 100, resultBytes)
+	const count = 8
+	dir, calls := l.ruled(starter.Rules(), nil), longCalls/l.shrink
+	long, short := sessions("long", count, calls), sessions("short", count, 100)
+	writePast(dir, slices.Concat(long, short))
 	node, result := l.node(dir), resultOf(resultBytes)
 	inShort := inRotation(node, short, result)
 	first := timed(1, func(int) { check(long[0].step(node, result)) })
 	took := inTurns(l.rounds, inRotation(node, long, result), inShort)
 	return []row{
-		timeRow(inSessions(count, calls, resultBytes), "of 100 calls", took, atMost(1.5)),
+		timeRow(inSessions(count, calls), "of 100 calls", took, atMost(1.5)),
 		{work: "the first in such a session after a restart", ours: span(first)},
 	}
 }
 
 func manySessions(l *lab) []row {
-	const calls, resultBytes = 200, 5000
-	dir := l.ruled(starter.Rules(), nil)
-	many := sessions(dir, "session", max(1000/l.shrink, 8), calls, resultBytes)
+	dir, calls := l.scratch(), longCalls/l.shrink
+	many := sessions("session", max(1000/l.shrink, 8), calls)
+	past := l.fixture(fmt.Sprint("sessions-", len(many)), func(dir string) {
+		check(os.CopyFS(dir, os.DirFS(l.ruled(starter.Rules(), nil))))
+		writePast(dir, many)
+	})
+	check(os.CopyFS(dir, os.DirFS(past)))
 	node, result := l.node(dir), resultOf(resultBytes)
 	inMany := inRotation(node, many, result)
 	// The few would push the many out of memory, so they come afterwards.
 	took := append(inTurns(6*l.rounds, inMany), inTurns(l.rounds, inRotation(node, many[:4], result))...)
 	return []row{
-		timeRow(inSessions(len(many), calls, resultBytes), "in 4", took, atMost(2)),
+		timeRow(inSessions(len(many), calls), "in 4", took, atMost(2)),
 		memoryRow("the node's peak memory with them", memory(node.pid, "VmHWM"), 256),
 	}
 }

@@ -49,7 +49,7 @@ func TestWorkAheadOfTheWriterChangesNoDecision(t *testing.T) {
 		call := "op: call, run: " + pick(t, "a", "a", "b") + ", tool: " + pick(t, "refund", "pay") +
 			", args: {id: " + pick(t, "1", "2", "3") + pick(t, "", "", ", note: "+large) + "}" +
 			pick(t, "", "", ", result: "+large, ", error: late")
-		return [2]string{call, pick(t, "", "report", "report", "forget events", "forget runs", "roll back")}
+		return [2]string{call, pick(t, "", "report", "report", "forget events", "forget runs", "fold runs", "fold runs", "roll back")}
 	})
 	property.Check(t, func(rt *rapid.T) {
 		namespaces++
@@ -89,6 +89,8 @@ func (n *node) disturb(ns, how string, after statecore.Decision) {
 		n.ForgetEvents()
 	case "forget runs":
 		n.ForgetRuns()
+	case "fold runs":
+		n.FoldRuns()
 	case "roll back":
 		undone := errors.New("undone")
 		err := n.Update(n.t.Context(), func(tx *statecore.Tx) error {

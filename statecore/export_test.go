@@ -39,6 +39,13 @@ func (s *Store) ForgetEvents() { s.recent.removeAll() }
 
 func (s *Store) ForgetRuns() { s.trails.removeAll() }
 
+// FoldRuns does what a crowd of other runs would.
+func (s *Store) FoldRuns() {
+	s.trails.mu.Lock()
+	defer s.trails.mu.Unlock()
+	s.trails.unfolded.Purge()
+}
+
 // Lose takes an entry's payload away behind the store's back.
 func (tx *Tx) Lose(ns string, seq int64) error { return tx.w.Erase(ns, []int64{seq}, ledger.ByAge) }
 

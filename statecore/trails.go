@@ -23,6 +23,8 @@ import (
 const (
 	maxCachedRuns  = 10_000
 	maxCachedBytes = 64 << 20
+	// Of those bytes, so many are of the latest runs. The others are folded.
+	maxUnfoldedBytes = 8 << 20
 )
 
 // A cachedTrail is what is kept of a run, without what its events carry. A [trailCache]'s owner adds to it, and anyone may read it.
@@ -44,6 +46,8 @@ type cachedTrail struct {
 	// These are under the cache's lock.
 	bytes  int
 	cached bool
+	// freed is what its bytes have lost by its being folded.
+	freed int
 	// trusted is unset while it may differ from the ledger as the owner sees that.
 	trusted bool
 }
@@ -119,6 +123,10 @@ type trailCache struct {
 	bytes   int
 	reading singleflight.Group
 
+	// unfolded has the latest of the runs, each with its bytes. It folds those that leave it.
+	unfolded      *simplelru.LRU[*cachedTrail, int]
+	unfoldedBytes int
+
 	// batches counts those that the writer has ended. A run is in the cache while it is written, so
 	// one that is not there was last written by the batch in which it was dropped, at the latest.
 	batches func() int64
@@ -133,7 +141,16 @@ func newTrailCache(batches func() int64) *trailCache {
 	c.runs, _ = simplelru.NewLRU(maxCachedRuns, func(id ledger.RunID, t *cachedTrail) {
 		c.bytes -= t.bytes
 		t.cached = false
+		c.unfolded.Remove(t)
 		*c.lastDrop(id) = c.batches() + 1
+	})
+	c.unfolded, _ = simplelru.NewLRU(math.MaxInt32, func(t *cachedTrail, bytes int) {
+		c.unfoldedBytes -= bytes
+		if t.cached {
+			t.freed = t.Fold()
+			t.bytes -= t.freed
+			c.bytes -= t.freed
+		}
 	})
 	return c
 }
@@ -147,6 +164,9 @@ func (c *trailCache) find(id ledger.RunID) (_ *cachedTrail, trusted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t, found := c.runs.Get(id)
+	if found {
+		c.resize(t, t.bytes+t.freed) // it is about to be used
+	}
 	return t, found && t.trusted
 }
 
@@ -221,7 +241,13 @@ func (c *trailCache) resize(t *cachedTrail, size int) {
 		return
 	}
 	c.bytes += size - t.bytes
-	t.bytes = size
+	t.bytes, t.freed = size, 0
+	before, _ := c.unfolded.Peek(t)
+	c.unfolded.Add(t, size)
+	c.unfoldedBytes += size - before
+	for c.unfoldedBytes > maxUnfoldedBytes && c.unfolded.Len() > 1 {
+		c.unfolded.RemoveOldest()
+	}
 	for c.bytes > maxCachedBytes && c.runs.Len() > 1 {
 		c.runs.RemoveOldest()
 	}

@@ -73,7 +73,7 @@ func (t *Trail) indexed(l dialect.Lookup, aliases *alias.Table, steps []step, ke
 	if !ok {
 		return nil
 	}
-	t.outline.mu.Lock()
+	t.outline.lockUnfolded()
 	defer t.outline.mu.Unlock()
 	for _, f := range filings {
 		if int(f.position) >= index.seen {
@@ -85,16 +85,15 @@ func (t *Trail) indexed(l dialect.Lookup, aliases *alias.Table, steps []step, ke
 }
 
 func (index *callIndex) add(f filing) {
-	const perKey, perCall = 100, 6
 	if index.calls[f.key] == nil {
 		index.size += perKey
 	}
-	index.size += perCall
+	index.size += perFiling
 	index.calls[f.key] = append(index.calls[f.key], f.position)
 }
 
 func (o *Outline) index(name string, aliases *alias.Table) (_ *callIndex, seen int) {
-	o.mu.Lock()
+	o.lockUnfolded()
 	defer o.mu.Unlock()
 	index := o.indexes[name]
 	if index == nil || index.aliases != aliases {

@@ -27,6 +27,8 @@ type Outline struct {
 	bySeq   map[int64]*openCall
 	indexes map[string]*callIndex
 	answers answers
+	// folded has the steps, and the indexes' lists of every call, while it is set.
+	folded *folded
 }
 
 // A step is an event that was let through. Only its outcome changes, so the rest may be read without the lock.
@@ -37,7 +39,7 @@ type step struct {
 	// outcome is the entry that has its result or error, or 0.
 	outcome int64
 	failed  bool
-	idHash  uint32
+	idHash  uint16
 }
 
 type kind struct {
@@ -47,7 +49,7 @@ type kind struct {
 
 var idSeed = maphash.MakeSeed()
 
-func hashID(callID string) uint32 { return uint32(maphash.String(idSeed, callID)) }
+func hashID(callID string) uint16 { return uint16(maphash.String(idSeed, callID)) }
 
 // An openCall has no result yet.
 type openCall struct {
@@ -75,7 +77,7 @@ func (o *Outline) Add(sent event.Event, d Decision) { o.add(&sent, d, false) }
 
 // add returns the copy that it holds of the event, or of the call that the event completes.
 func (o *Outline) add(sent *event.Event, d Decision, hold bool) (held *event.Event) {
-	o.mu.Lock()
+	o.lockUnfolded()
 	defer o.mu.Unlock()
 	o.version++
 	o.last = sent.Gate.Seq
@@ -214,13 +216,13 @@ func (o *Outline) firstTry(e *event.Event) *openCall {
 
 // soFar returns the steps, of which later events change only the outcomes.
 func (o *Outline) soFar() []step {
-	o.mu.Lock()
+	o.lockUnfolded()
 	defer o.mu.Unlock()
 	return o.steps
 }
 
 func (o *Outline) stepAt(position int) step {
-	o.mu.Lock()
+	o.lockUnfolded()
 	defer o.mu.Unlock()
 	return o.steps[position]
 }
@@ -241,10 +243,12 @@ func (o *Outline) Version() Version {
 	return Version{o, o.version, o.last}
 }
 
-// Size estimates its bytes in memory.
+// Estimates of bytes in memory.
+const perStep, perOpenCall, perObjection, perKey, perFiling = 40, 400, 600, 100, 6
+
+// Size estimates its bytes in memory, while it is in use.
 func (o *Outline) Size() int {
-	const perStep, perOpenCall, perObjection = 40, 400, 600
-	o.mu.Lock()
+	o.lockUnfolded()
 	defer o.mu.Unlock()
 	size := perStep*cap(o.steps) + perOpenCall*len(o.bySeq) + perObjection*len(o.answers.latest)
 	for _, index := range o.indexes {

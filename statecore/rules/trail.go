@@ -102,7 +102,7 @@ func (t *Trail) Recently(n int, test func(*event.Event) bool) bool {
 	return t.search(n, func(step) bool { return true }, func(s *sketch) bool { return test(&s.Event) })
 }
 
-// RecentlyWithID is [Trail.Recently] for the events that have a call id, and reads no other.
+// RecentlyWithID is [Trail.Recently] for the events that have a call id, and reads hardly any other.
 func (t *Trail) RecentlyWithID(n int, callID string, test func(*event.Event) bool) bool {
 	hash := hashID(callID)
 	mayHaveID := func(s step) bool { return s.idHash == hash }
@@ -125,7 +125,7 @@ const loadedAtOnce = 32
 func (t *Trail) search(n int, wanted func(step) bool, test func(*sketch) bool) bool {
 	o := t.run()
 	var steps []step
-	o.mu.Lock()
+	o.lockUnfolded()
 	for _, s := range o.steps[max(len(o.steps)-n, 0):] {
 		if wanted(s) {
 			steps = append(steps, s)

@@ -51,6 +51,9 @@ func (w *twoWays) record(e event.Event, d rules.Decision) {
 	w.decisions = append(w.decisions, d)
 	w.whole.Record(e, d)
 	w.outline.Add(e, d)
+	if e.Gate.Seq%3 != 0 {
+		w.outline.Fold()
+	}
 }
 
 // lastPut is a world in which a rehearsal, which has none, would be wrong.
