@@ -106,7 +106,10 @@ func inRotation(node server, all []*session, result string) func() float64 {
 	for i, s := range all {
 		// Not all are to use the same tool at once.
 		s.calls += i % cycle
-		check(s.step(node, result))
+		// The first call reads the run, and the first of each tool has what its rules look up indexed.
+		for range cycle {
+			check(s.step(node, result))
+		}
 	}
 	turn := 0
 	return func() float64 {

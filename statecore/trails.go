@@ -22,9 +22,9 @@ import (
 // falls out is read again from the ledger at its next event.
 const (
 	maxCachedRuns  = 10_000
-	maxCachedBytes = 64 << 20
+	maxCachedBytes = 80 << 20
 	// Of those bytes, so many are of the latest runs. The others are folded.
-	maxUnfoldedBytes = 8 << 20
+	maxUnfoldedBytes = 4 << 20
 )
 
 // A cachedTrail is what is kept of a run, without what its events carry. A [trailCache]'s owner adds to it, and anyone may read it.
@@ -44,10 +44,8 @@ type cachedTrail struct {
 	byEventID map[eventKey]int64
 
 	// These are under the cache's lock.
-	bytes  int
-	cached bool
-	// freed is what its bytes have lost by its being folded.
-	freed int
+	bytes, besideOutline int
+	cached               bool
 	// trusted is unset while it may differ from the ledger as the owner sees that.
 	trusted bool
 }
@@ -80,9 +78,10 @@ func (t *cachedTrail) add(e *ledger.Event) {
 	}
 }
 
-func (t *cachedTrail) size() int {
+// ownSize estimates the bytes of all but the outline.
+func (t *cachedTrail) ownSize() int {
 	const perRun, perEventID, perStandIn = 1000, 48, 80
-	return perRun + t.Size() + perEventID*len(t.byEventID) + perStandIn*t.masked.Len()
+	return perRun + perEventID*len(t.byEventID) + perStandIn*t.masked.Len()
 }
 
 func readTrail(r ledger.Reader, id ledger.RunID, before int64) (*cachedTrail, error) {
@@ -147,9 +146,8 @@ func newTrailCache(batches func() int64) *trailCache {
 	c.unfolded, _ = simplelru.NewLRU(math.MaxInt32, func(t *cachedTrail, bytes int) {
 		c.unfoldedBytes -= bytes
 		if t.cached {
-			t.freed = t.Fold()
-			t.bytes -= t.freed
-			c.bytes -= t.freed
+			t.Fold()
+			c.weigh(t)
 		}
 	})
 	return c
@@ -165,7 +163,7 @@ func (c *trailCache) find(id ledger.RunID) (_ *cachedTrail, trusted bool) {
 	defer c.mu.Unlock()
 	t, found := c.runs.Get(id)
 	if found {
-		c.resize(t, t.bytes+t.freed) // it is about to be used
+		c.resize(t, t.besideOutline) // it is about to unfold
 	}
 	return t, found && t.trusted
 }
@@ -186,7 +184,7 @@ func (c *trailCache) get(r ledger.Reader, id ledger.RunID, before int64) (_ *cac
 			return nil, err
 		}
 	}
-	size := t.size()
+	size := t.ownSize()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t.trusted = true
@@ -208,7 +206,7 @@ func (c *trailCache) warm(ctx context.Context, db *ledger.DB, id ledger.RunID) (
 		if err != nil {
 			return nil, err
 		}
-		size := t.size()
+		size := t.ownSize()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if meanwhile, found := c.runs.Get(id); found {
@@ -236,15 +234,22 @@ func (c *trailCache) keep(id ledger.RunID, t *cachedTrail, size int) {
 	c.resize(t, size)
 }
 
-func (c *trailCache) resize(t *cachedTrail, size int) {
+func (c *trailCache) weigh(t *cachedTrail) {
+	c.bytes -= t.bytes
+	t.bytes = t.besideOutline + t.Size()
+	c.bytes += t.bytes
+}
+
+// resize counts a run as in use, and makes room for it.
+func (c *trailCache) resize(t *cachedTrail, besideOutline int) {
 	if !t.cached {
 		return
 	}
-	c.bytes += size - t.bytes
-	t.bytes, t.freed = size, 0
+	t.besideOutline = besideOutline
+	c.weigh(t)
 	before, _ := c.unfolded.Peek(t)
-	c.unfolded.Add(t, size)
-	c.unfoldedBytes += size - before
+	c.unfolded.Add(t, t.bytes)
+	c.unfoldedBytes += t.bytes - before
 	for c.unfoldedBytes > maxUnfoldedBytes && c.unfolded.Len() > 1 {
 		c.unfolded.RemoveOldest()
 	}
@@ -255,7 +260,7 @@ func (c *trailCache) resize(t *cachedTrail, size int) {
 
 func (c *trailCache) record(t *cachedTrail, e *ledger.Event) {
 	t.add(e)
-	size := t.size()
+	size := t.ownSize()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.resize(t, size)

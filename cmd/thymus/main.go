@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,12 +22,18 @@ import (
 	"github.com/thymus-network/thymus/cmd/thymus/internal/rulecmd"
 )
 
-// ballastSize is how much more garbage may gather between two collections. Under
-// load, a node's small heap would otherwise be collected many times a second.
-const ballastSize = 16 << 20
+// The garbage that may gather between two collections is gcPercent of the live heap and the ballast together.
+// So a small heap is not collected many times a second, and a large one does not double.
+const (
+	ballastSize = 64 << 20
+	gcPercent   = 35
+)
 
 func main() {
 	ballast := make([]byte, ballastSize) // never touched, so it takes no memory
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second ends the process at once.

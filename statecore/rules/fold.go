@@ -6,17 +6,32 @@ import (
 	"unique"
 )
 
-// A folded outline has its steps and lists of calls as differences from one to the next, in a fifth of their size.
-type folded struct {
-	kinds []unique.Handle[kind]
-	steps int
-	lists []foldedList
-	data  []byte
+// Fold is for a run that rests. It writes the steps and the indexes as differences from one number
+// to the next, in a fifth of their size. Nothing is lost: each unfolds when it is next used.
+func (o *Outline) Fold() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, index := range o.indexes {
+		index.fold()
+	}
+	holdsEvent := func(s step) bool { return s.held != nil }
+	if len(o.steps) > 0 && !slices.ContainsFunc(o.steps, holdsEvent) {
+		o.folded, o.steps = foldSteps(o.steps), nil
+	}
 }
 
-type foldedList struct {
-	of    *callIndex
-	calls int
+// lockSteps takes the lock for work on them.
+func (o *Outline) lockSteps() {
+	o.mu.Lock()
+	if o.folded.count > 0 {
+		o.steps, o.folded = o.folded.unfold(), foldedSteps{}
+	}
+}
+
+type foldedSteps struct {
+	count int
+	kinds []unique.Handle[kind]
+	data  tape
 }
 
 // A step's first number has these bits, and above them its place among the kinds.
@@ -26,40 +41,15 @@ const (
 	perKind
 )
 
-// Fold is for a run that rests, and returns about how many bytes that frees.
-// Nothing is lost: the outline unfolds when it is next used.
-func (o *Outline) Fold() (freed int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	holdsEvent := func(s step) bool { return s.held != nil }
-	if len(o.steps) == 0 || slices.ContainsFunc(o.steps, holdsEvent) {
-		return 0
-	}
-	f := new(folded)
-	f.addSteps(o.steps)
-	freed, o.steps = perStep*cap(o.steps), nil
-	for _, index := range o.indexes {
-		if positions := index.calls[everyKey]; len(positions) > 0 {
-			f.addList(index, positions)
-			freed += perFiling * len(positions)
-			index.calls[everyKey] = nil
-		}
-	}
-	f.data = slices.Clone(f.data) // without the room that it grew by
-	o.folded = f
-	return freed - len(f.data)
-}
-
-func (f *folded) addSteps(steps []step) {
-	f.steps, f.data = len(steps), make([]byte, 0, 10*len(steps))
-	places := map[unique.Handle[kind]]int{}
+func foldSteps(steps []step) foldedSteps {
+	var kinds []unique.Handle[kind]
+	heads, data := map[unique.Handle[kind]]int64{}, make(tape, 0, 8*len(steps))
 	var last int64
 	for _, s := range steps {
-		head, known := places[s.kind]
+		head, known := heads[s.kind]
 		if !known {
-			head = perKind * len(f.kinds)
-			places[s.kind] = head
-			f.kinds = append(f.kinds, s.kind)
+			head = int64(perKind * len(kinds))
+			heads[s.kind], kinds = head, append(kinds, s.kind)
 		}
 		if s.outcome != 0 {
 			head |= hasOutcome
@@ -67,69 +57,83 @@ func (f *folded) addSteps(steps []step) {
 		if s.failed {
 			head |= hasFailed
 		}
-		f.data = binary.AppendVarint(f.data, int64(head))
-		f.data = binary.AppendVarint(f.data, s.seq-last)
+		data.put(head)
+		data.put(s.seq - last)
 		if s.outcome != 0 {
-			f.data = binary.AppendVarint(f.data, s.outcome-s.seq)
+			data.put(s.outcome - s.seq)
 		}
-		f.data = binary.LittleEndian.AppendUint16(f.data, s.idHash)
+		data = binary.LittleEndian.AppendUint16(data, s.idHash)
 		last = s.seq
 	}
+	return foldedSteps{len(steps), kinds, slices.Clone(data)}
 }
 
-func (f *folded) addList(of *callIndex, positions []int32) {
-	f.lists = append(f.lists, foldedList{of, len(positions)})
-	var last int32
-	for _, position := range positions {
-		f.data = binary.AppendVarint(f.data, int64(position-last))
-		last = position
-	}
-}
-
-// lockUnfolded takes the lock for work on the steps or the indexes.
-func (o *Outline) lockUnfolded() {
-	o.mu.Lock()
-	if o.folded == nil {
-		return
-	}
-	o.steps = o.folded.takeSteps()
-	for _, list := range o.folded.lists {
-		list.of.calls[everyKey] = o.folded.takeList(list.calls)
-	}
-	o.folded = nil
-}
-
-// spare is the room that an unfolded list has for more, so that its next event does not copy it.
-const spare = 8
-
-func (f *folded) takeSteps() []step {
-	steps := make([]step, f.steps, f.steps+spare)
+func (f foldedSteps) unfold() []step {
+	const spare = 8 // so that the next event does not have them copied
+	steps := make([]step, f.count, f.count+spare)
 	var last int64
 	for i := range steps {
-		s, head := &steps[i], f.takeNumber()
+		s, head := &steps[i], f.data.take()
 		s.kind, s.failed = f.kinds[head/perKind], head&hasFailed != 0
-		s.seq = last + f.takeNumber()
+		s.seq = last + f.data.take()
 		if head&hasOutcome != 0 {
-			s.outcome = s.seq + f.takeNumber()
+			s.outcome = s.seq + f.data.take()
 		}
-		s.idHash = binary.LittleEndian.Uint16(f.data)
-		f.data, last = f.data[2:], s.seq
+		s.idHash = binary.LittleEndian.Uint16(f.data.takeBytes(2))
+		last = s.seq
 	}
 	return steps
 }
 
-func (f *folded) takeList(calls int) []int32 {
-	positions := make([]int32, calls, calls+spare)
-	var last int32
-	for i := range positions {
-		last += int32(f.takeNumber())
-		positions[i] = last
+func (index *callIndex) fold() {
+	if len(index.calls) == 0 {
+		return
 	}
-	return positions
+	var data tape
+	for key, positions := range index.calls {
+		data.put(int64(len(key)))
+		data = append(data, key...)
+		data.put(int64(len(positions)))
+		var last int32
+		for _, position := range positions {
+			data.put(int64(position - last))
+			last = position
+		}
+	}
+	index.folded, index.calls = slices.Clone(data), nil
 }
 
-func (f *folded) takeNumber() int64 {
-	number, size := binary.Varint(f.data)
-	f.data = f.data[size:]
-	return number
+func (index *callIndex) unfold() {
+	if index.calls != nil {
+		return
+	}
+	index.calls = map[string][]int32{}
+	for data := index.folded; len(data) > 0; {
+		key := string(data.takeBytes(data.take()))
+		positions := make([]int32, data.take())
+		var last int32
+		for i := range positions {
+			last += int32(data.take())
+			positions[i] = last
+		}
+		index.calls[key] = positions
+	}
+	index.folded = nil
+}
+
+// A tape is written at its end, and read from its start. A small number takes one byte.
+type tape []byte
+
+func (t *tape) put(number int64) { *t = binary.AppendUvarint(*t, uint64(number)) }
+
+func (t *tape) take() int64 {
+	number, size := binary.Uvarint(*t)
+	*t = (*t)[size:]
+	return int64(number)
+}
+
+func (t *tape) takeBytes(count int64) []byte {
+	taken := (*t)[:count]
+	*t = (*t)[count:]
+	return taken
 }

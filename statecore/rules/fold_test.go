@@ -66,7 +66,8 @@ func TestARestingRunTakesAFewBytesForEachCall(t *testing.T) {
 		o.addResult(seq+20, seq, "")
 	}
 	o.callsOf("*")
-	if size := o.Size() - o.Fold(); size > 8*calls {
+	o.Fold()
+	if size := o.Size(); size > 8*calls {
 		t.Errorf("%d calls take %d bytes", calls, size)
 	}
 }

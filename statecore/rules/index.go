@@ -20,7 +20,8 @@ type callIndex struct {
 	aliases *alias.Table
 	seen    int
 	calls   map[string][]int32
-	size    int // in bytes
+	filed   int
+	folded  tape // in place of the calls, while the run rests
 }
 
 // A filing is a call's position, and its key in an index.
@@ -73,34 +74,36 @@ func (t *Trail) indexed(l dialect.Lookup, aliases *alias.Table, steps []step, ke
 	if !ok {
 		return nil
 	}
-	t.outline.lockUnfolded()
+	t.outline.mu.Lock()
 	defer t.outline.mu.Unlock()
+	index.unfold()
 	for _, f := range filings {
 		if int(f.position) >= index.seen {
-			index.add(f)
+			index.calls[f.key] = append(index.calls[f.key], f.position)
+			index.filed++
 		}
 	}
 	index.seen = max(index.seen, len(steps))
 	return index.calls[key]
 }
 
-func (index *callIndex) add(f filing) {
-	if index.calls[f.key] == nil {
-		index.size += perKey
+func (index *callIndex) size() int {
+	const perIndex, perKey, perCall = 400, 100, 6
+	if index.calls == nil {
+		return perIndex + cap(index.folded)
 	}
-	index.size += perFiling
-	index.calls[f.key] = append(index.calls[f.key], f.position)
+	return perIndex + perKey*len(index.calls) + perCall*index.filed
 }
 
 func (o *Outline) index(name string, aliases *alias.Table) (_ *callIndex, seen int) {
-	o.lockUnfolded()
+	o.mu.Lock()
 	defer o.mu.Unlock()
 	index := o.indexes[name]
 	if index == nil || index.aliases != aliases {
 		if o.indexes == nil || len(o.indexes) >= maxIndexes {
 			o.indexes = map[string]*callIndex{}
 		}
-		index = &callIndex{aliases: aliases, calls: map[string][]int32{}, size: 400 + len(name)}
+		index = &callIndex{aliases: aliases}
 		o.indexes[name] = index
 	}
 	return index, index.seen

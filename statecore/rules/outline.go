@@ -27,8 +27,7 @@ type Outline struct {
 	bySeq   map[int64]*openCall
 	indexes map[string]*callIndex
 	answers answers
-	// folded has the steps, and the indexes' lists of every call, while it is set.
-	folded *folded
+	folded  foldedSteps // in place of the steps, while the run rests
 }
 
 // A step is an event that was let through. Only its outcome changes, so the rest may be read without the lock.
@@ -77,7 +76,7 @@ func (o *Outline) Add(sent event.Event, d Decision) { o.add(&sent, d, false) }
 
 // add returns the copy that it holds of the event, or of the call that the event completes.
 func (o *Outline) add(sent *event.Event, d Decision, hold bool) (held *event.Event) {
-	o.lockUnfolded()
+	o.lockSteps()
 	defer o.mu.Unlock()
 	o.version++
 	o.last = sent.Gate.Seq
@@ -216,13 +215,13 @@ func (o *Outline) firstTry(e *event.Event) *openCall {
 
 // soFar returns the steps, of which later events change only the outcomes.
 func (o *Outline) soFar() []step {
-	o.lockUnfolded()
+	o.lockSteps()
 	defer o.mu.Unlock()
 	return o.steps
 }
 
 func (o *Outline) stepAt(position int) step {
-	o.lockUnfolded()
+	o.lockSteps()
 	defer o.mu.Unlock()
 	return o.steps[position]
 }
@@ -243,16 +242,14 @@ func (o *Outline) Version() Version {
 	return Version{o, o.version, o.last}
 }
 
-// Estimates of bytes in memory.
-const perStep, perOpenCall, perObjection, perKey, perFiling = 40, 400, 600, 100, 6
-
-// Size estimates its bytes in memory, while it is in use.
+// Size estimates its bytes in memory.
 func (o *Outline) Size() int {
-	o.lockUnfolded()
+	const perStep, perOpenCall, perObjection = 40, 400, 600
+	o.mu.Lock()
 	defer o.mu.Unlock()
-	size := perStep*cap(o.steps) + perOpenCall*len(o.bySeq) + perObjection*len(o.answers.latest)
-	for _, index := range o.indexes {
-		size += index.size
+	size := perStep*cap(o.steps) + cap(o.folded.data) + perOpenCall*len(o.bySeq) + perObjection*len(o.answers.latest)
+	for name, index := range o.indexes {
+		size += len(name) + index.size()
 	}
 	return size
 }

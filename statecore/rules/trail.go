@@ -125,7 +125,7 @@ const loadedAtOnce = 32
 func (t *Trail) search(n int, wanted func(step) bool, test func(*sketch) bool) bool {
 	o := t.run()
 	var steps []step
-	o.lockUnfolded()
+	o.lockSteps()
 	for _, s := range o.steps[max(len(o.steps)-n, 0):] {
 		if wanted(s) {
 			steps = append(steps, s)
