@@ -1,6 +1,7 @@
 package statecore_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -38,10 +39,10 @@ func TestALogIsReadBackwardsInPages(t *testing.T) {
 	for _, letter := range []string{"a", "b", "c"} {
 		testkit.OK(n.Update(t.Context(), func(tx *statecore.Tx) error { return log.Add(tx, letter) }))
 	}
-	var cursor int64
+	cursor := int64(math.MaxInt64)
 	for _, want := range []string{"cb", "a", ""} {
 		page := read(n, func(v statecore.View) (page string, _ error) {
-			for note, err := range log.Before(v, cursor, 2) {
+			for note, err := range log.Between(v, 0, cursor, 2) {
 				testkit.OK(err)
 				page += note.Value
 				cursor = note.Seq

@@ -256,13 +256,20 @@ func (f *Feed) Await(ctx context.Context) ([]Alert, error) {
 }
 
 // Latest returns up to limit of a subscription's alerts that precede an entry, newest first. With 0 it starts
-// at the newest. It looks at a bounded number of alerts and, if there may be more, returns the entry to go on from.
+// at the newest. It looks at a bounded part of the chain and, if there may be more, returns the entry to go on from.
 func Latest(v statecore.View, s Subscription, before int64, limit int) (page []Alert, next int64, err error) {
 	if s, err = s.Normalize(); err != nil {
 		return nil, 0, err
 	}
-	passed := 0
-	for note, err := range raised.Before(v, before, maxPassed+1) {
+	last, err := head(v)
+	if err != nil {
+		return nil, 0, err
+	}
+	if before == 0 || before > last {
+		before = last + 1
+	}
+	after, passed := max(before-1-maxScanned, 0), 0
+	for note, err := range raised.Between(v, after, before, maxPassed+1) {
 		if err != nil {
 			return nil, 0, err
 		}
@@ -280,11 +287,14 @@ func Latest(v statecore.View, s Subscription, before int64, limit int) (page []A
 		}
 		page = append(page, a)
 	}
-	return page, 0, nil
+	if after > 0 {
+		next = after + 1
+	}
+	return page, next, nil
 }
 
-// maxPassed is how many alerts [Latest] looks at.
-const maxPassed = 5000
+// How many alerts [Latest] looks at, and among how many of the node's entries.
+const maxPassed, maxScanned = 5000, 50_000
 
 func alertIn(v statecore.View, note table.Note[Alert]) (Alert, error) {
 	a := note.Value

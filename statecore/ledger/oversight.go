@@ -28,10 +28,10 @@ func (r Reader) ToolsIn(ns, run string) ([]string, error) {
 		WHERE op = 'call' ORDER BY subject`, ns, run, maxCounted)
 }
 
-// NotesBefore yields up to limit of the node's entries of one kind that precede seq, the latest first.
-func (r Reader) NotesBefore(kind string, seq int64, limit int) iter.Seq2[chain.Entry, error] {
-	return each[chain.Entry](r, selectEntries+`WHERE ns = ? AND seq < ? AND kind = ? AND payload IS NOT NULL ORDER BY seq DESC LIMIT ?`,
-		NodeNamespace, seq, kind, limit)
+// NotesBetween yields up to limit of the node's entries of one kind that lie between two others, the latest first.
+func (r Reader) NotesBetween(kind string, after, before int64, limit int) iter.Seq2[chain.Entry, error] {
+	const query = selectEntries + `WHERE ns = ? AND seq > ? AND seq < ? AND kind = ? AND payload IS NOT NULL ORDER BY seq DESC LIMIT ?`
+	return each[chain.Entry](r, query, NodeNamespace, after, before, kind, limit)
 }
 
 // ActorOf returns who has written an entry. It reads only the payload's first member, and is empty if that does not say.

@@ -208,9 +208,9 @@ func (l Log[T]) After(v Reader, seq int64) iter.Seq2[Note[T], error] {
 	return notesIn[T](v.Ledger().Notes(l.kind(), seq))
 }
 
-// Before yields up to limit notes that precede seq, newest first. With 0 it starts at the newest.
-func (l Log[T]) Before(v Reader, seq int64, limit int) iter.Seq2[Note[T], error] {
-	return notesIn[T](v.Ledger().NotesBefore(l.kind(), cmp.Or(seq, ledger.End), limit))
+// Between yields up to limit notes that lie between two entries, newest first.
+func (l Log[T]) Between(v Reader, after, before int64, limit int) iter.Seq2[Note[T], error] {
+	return notesIn[T](v.Ledger().NotesBetween(l.kind(), after, before, limit))
 }
 
 func notesIn[T any](entries iter.Seq2[chain.Entry, error]) iter.Seq2[Note[T], error] {
