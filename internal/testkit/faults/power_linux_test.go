@@ -13,7 +13,6 @@ import (
 
 	files "github.com/thymus-network/thymus/internal/base/disk"
 	"github.com/thymus-network/thymus/internal/operator/control"
-	"github.com/thymus-network/thymus/internal/operator/httpx"
 	"github.com/thymus-network/thymus/internal/testkit"
 	"github.com/thymus-network/thymus/internal/testkit/sharedtest"
 )
@@ -65,20 +64,19 @@ func losePowerInCycle(t *testing.T, n int, dice *rand.Rand) {
 	b := newPeer(t, "b", t.TempDir(), a)
 	a.trust(b)
 	b.trust(a)
-	// Between the loss and its own end, a node can only fail.
-	bearable := func(err error) bool { return silence(err) || answered(err) && httpx.StatusOf(err) >= 500 }
-	peers, finish := []*peer{a, b}, startAgents(a, bearable)
+	peers, finish := []*peer{a, b}, startAgents(a, silence)
 	c, id := &cycle{from: peers[n%2], to: peers[1-n%2], tool: "pay"}, a.life.Load().ID
 	dropped := 0
 	for _, s := range c.steps() {
 		done := make(chan error, 1)
-		go func() { done <- s.persist(bearable) }()
+		go func() { done <- s.persist(silence) }()
 		time.Sleep(time.Duration(dice.Int64N(int64(time.Millisecond) << dice.IntN(9))))
 		taken := testkit.Must(do(a, control.TakeSnapshot, control.NewSnapshot{}))
 		unsynced := filepath.Join(d.dir, "unsynced")
 		testkit.OK(os.WriteFile(unsynced, []byte("lost"), 0o600))
-		d.losePower()
+		// No program outlives the power. One that did could be told by ext4 that a sync has succeeded which the shutdown has dropped.
 		a.stop(os.Kill)
+		d.losePower()
 		d.comeBack()
 		if left, _ := os.ReadFile(unsynced); string(left) != "lost" {
 			dropped++ // another's sync may have taken it along
