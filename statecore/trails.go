@@ -162,10 +162,13 @@ func (c *trailCache) find(id ledger.RunID) (_ *cachedTrail, trusted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t, found := c.runs.Get(id)
-	if found {
+	if !found {
+		return nil, false
+	}
+	if _, inUse := c.unfolded.Get(t); !inUse {
 		c.resize(t, t.besideOutline) // it is about to unfold
 	}
-	return t, found && t.trusted
+	return t, t.trusted
 }
 
 // get returns a run as r has it. If it must be read, it is read up to the given entry.

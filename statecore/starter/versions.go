@@ -27,6 +27,12 @@ func Has(r rules.Rule) bool {
 	return false
 }
 
+// IsOutdated reports whether a rule is as another release wrote it, and this one has it otherwise.
+func IsOutdated(r rules.Rule) bool {
+	current, _ := Find(r.Name)
+	return current != nil && Has(r) && !r.Equal(current.Rule)
+}
+
 // Edition changes whenever a rule of the catalogue does. A later release has a higher one.
 func Edition() int { return strings.Count(versions, "\n") }
 

@@ -271,7 +271,7 @@ func Packs(v statecore.View) (all []PackStatus, _ error) {
 			if !standing.Shadow {
 				status.Enforced++
 			}
-			if starter.Has(standing.Rule) && !standing.Equal(rule.Rule) {
+			if starter.IsOutdated(standing.Rule) {
 				status.Outdated++
 			}
 		}

@@ -180,9 +180,8 @@ const ownGuard = "thymus-switched-off"
 
 // renewGuard brings that rule up to this release, unless it has been edited: an earlier one does not know the hook's client.
 func renewGuard(a *cli.App, installed []statecore.Installed) error {
-	current, _ := starter.Find(ownGuard)
 	outdated := func(r statecore.Installed) bool {
-		return r.Name == ownGuard && r.Capsule == "" && !r.Shadow && starter.Has(r.Rule) && !r.Equal(current.Rule)
+		return r.Name == ownGuard && r.Capsule == "" && !r.Shadow && starter.IsOutdated(r.Rule)
 	}
 	if !slices.ContainsFunc(installed, outdated) {
 		return nil

@@ -108,10 +108,10 @@ func environment(dir datadir.Dir) ([]string, error) {
 		return nil, err
 	}
 	variables, err := s.Variables()
-	env := os.Environ()
+	env, onDemand := os.Environ(), !dir.KeptRunning()
 	for name, value := range variables {
 		// A node on demand serves all projects. One project's variables must not have it publish, dial or run anything.
-		if !dir.KeptRunning() && settings.IsSetting(name) && name != "THYMUS_FEED_EVERY" {
+		if onDemand && settings.IsSetting(name) && name != "THYMUS_FEED_EVERY" {
 			value = ""
 		}
 		env = append(env, name+"="+value)
