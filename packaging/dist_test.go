@@ -30,6 +30,12 @@ func main() {
 }
 `
 
+// slowGo stands in for go, and holds back the build of the program that SLOW names.
+const slowGo = `#!/bin/sh
+case "$* " in *" -o "*/dist/*"/$SLOW "*) sleep 1 ;; esac
+PATH=${PATH#*:} exec go "$@"
+`
+
 func TestDistIsCompleteAndReproducible(t *testing.T) {
 	sharedtest.Programs(t, "goreleaser", "git", "shasum", "dpkg-deb")
 	repo := t.TempDir()
@@ -45,6 +51,7 @@ func TestDistIsCompleteAndReproducible(t *testing.T) {
 		"SECURITY.md":                      "",
 		"docs/install.md":                  "",
 		"examples/a/rule.yaml":             "",
+		"slow/go":                          slowGo,
 	} {
 		path := filepath.Join(repo, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -73,7 +80,8 @@ func TestDistIsCompleteAndReproducible(t *testing.T) {
 		}
 		return string(out)
 	}
-	run(`git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first; packaging/dist linux/$ARCH`)
+	run(`git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first
+		chmod +x slow/go; PATH=$PWD/slow:$PATH SLOW=thymus packaging/dist linux/$ARCH`)
 
 	folder := "thymus_1.2.3_linux_" + runtime.GOARCH
 	sums := run(`cd dist; shasum -a 256 --quiet -c SHA256SUMS; cat SHA256SUMS`, folder+".tar.gz\n", "thymus_1.2.3_"+runtime.GOARCH+".deb\n")
@@ -84,5 +92,7 @@ func TestDistIsCompleteAndReproducible(t *testing.T) {
 		"Version: 1.2.3\n", "./usr/bin/thymus\n", "./usr/bin/thymus-hook\n", "/man1/thymus.1.gz\n",
 		"/THIRD-PARTY-NOTICES.txt\n", "\n/etc/thymus/config.yaml\n")
 
-	run(`rm -r dist; echo stray >docs/stray.md; sleep 1; umask 077; TZ=Asia/Tokyo packaging/dist linux/$ARCH; cat dist/SHA256SUMS`, sums)
+	// A later build, in other circumstances, and with the other program the slower one.
+	run(`rm -r dist; echo stray >docs/stray.md; umask 077
+		PATH=$PWD/slow:$PATH SLOW=thymus-hook TZ=Asia/Tokyo packaging/dist linux/$ARCH; cat dist/SHA256SUMS`, sums)
 }
