@@ -66,6 +66,8 @@ type Registry struct {
 	done [2]atomic.Int64
 	// swept is the same for sweeps.
 	swept atomic.Int64
+	// ownMarked is set once markOwn has been through the ledger.
+	ownMarked atomic.Bool
 	// strangerAlerts lets a few of strangers' alerts by, ahead of the digest.
 	strangerAlerts *rate.Limiter
 }
@@ -92,7 +94,7 @@ func (r *Registry) ChangeKey(ctx context.Context, key *capsule.Key) error {
 // Maintain does what the passing of time or a new policy has made due: it reviews what the quorum
 // bears on, lets capsules past the daily limit, and sums up strangers' in one alert.
 func (r *Registry) Maintain(ctx context.Context) error {
-	return errors.Join(r.store.Update(ctx, r.applyQuorum), r.store.Update(ctx, r.release), r.digest(ctx))
+	return errors.Join(r.markOwn(ctx), r.store.Update(ctx, r.applyQuorum), r.store.Update(ctx, r.release), r.digest(ctx))
 }
 
 func (r *Registry) self() capsule.ID { return r.Key().ID() }

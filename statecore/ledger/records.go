@@ -55,6 +55,11 @@ func (r Reader) Changes(table, key string) ([]DatedChange, error) {
 		WHERE records.kind = ? AND key = ? AND payload IS NOT NULL ORDER BY seq`, table, key)
 }
 
+// KeysEver returns, in order, each key that a table has or once had.
+func (r Reader) KeysEver(table string) ([]string, error) {
+	return all[string](r, `SELECT DISTINCT key FROM records WHERE kind = ? ORDER BY key`, table)
+}
+
 // LoadRecord decodes the entry of a change. If that is gone, the ledger is damaged.
 func (r Reader) LoadRecord(seq int64, into any) error {
 	payload, err := one[[]byte](r, `SELECT payload FROM entries WHERE ns = ? AND seq = ?`, NodeNamespace, seq)
