@@ -62,9 +62,6 @@ func (n *Node) forOwnMachine(api http.Handler, operatorToken string) http.Handle
 	})
 }
 
-// maxHookCall is more than a hook's client relays.
-const maxHookCall = 8 << 20
-
 func (n *Node) forHooks(operatorToken string) httpx.Handler {
 	// One of several processes may not be the writer, so it asks by its own socket.
 	gate := control.ClientOf(n.dir(), datadir.Running{AgentToken: captoken.LocalAgentToken(operatorToken)})
@@ -82,7 +79,7 @@ func (n *Node) forHooks(operatorToken string) httpx.Handler {
 			return errLeaving // the later program dismisses it
 		}
 		// The answer begins before the work does, so it goes past the room, which would be left at that.
-		return room.Serve(w, r, maxHookCall, func(http.ResponseWriter) error {
+		return room.Serve(w, r, socket.MaxHookCall, func(http.ResponseWriter) error {
 			n.tenure.noteHook(answer(w, r))
 			return nil
 		})

@@ -277,7 +277,7 @@ func theSameAnswers(l *laptop) {
 			`{"session_id":"s","tool_name":"push"}`,
 			"\ufeff" + `{"tool_name":"pay","tool_input":{"n":9,"note":"\u0000\u001b"}}`,
 			`{"session_id":"s","hook_event_name":"New","tool_name":"refund","tool_input":{"id":"A"}}`,
-			`{"tool_name":"ls","tool_input":"` + strings.Repeat("x", hookclient.MaxPayload) + `"}`,
+			`{"tool_name":"ls","tool_input":"` + strings.Repeat("x", socket.MaxPayload) + `"}`,
 			`{"tool_name":"ls"`, "",
 		} {
 			all += l.run(payload, "thymus", "hook", "codex") + "\n"

@@ -24,6 +24,8 @@ type backend interface {
 	Scrub(context.Context) error
 	// CheckStorage returns the reason why writes fail or are about to, or nil.
 	CheckStorage(context.Context) error
+	// Migrate brings the ledger up to the newest format, as part of a write.
+	Migrate(*engine.Tx) error
 	StartFileCheck(engine.Reader) (await func() error)
 	// Close finishes the writes under way and refuses later ones.
 	Close() error
@@ -59,11 +61,10 @@ func OpenToRead(ctx context.Context, path string) (*DB, error) {
 
 // needNewestFormat comes before a write that an older format has no place for.
 func (w Writer) needNewestFormat() error {
-	file, inFile := w.db.backend.(*sqlite.DB)
-	if !inFile || w.db.upToDate {
+	if w.db.upToDate {
 		return nil
 	}
-	err := file.Migrate(w.tx)
+	err := w.db.Migrate(w.tx)
 	w.db.upToDate = err == nil
 	return err
 }

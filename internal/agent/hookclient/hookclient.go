@@ -22,9 +22,6 @@ const Program = "thymus-hook"
 // DefaultPatience is how long a decision may take.
 const DefaultPatience = 20 * time.Second
 
-// MaxPayload is the most that is relayed. A larger one takes up its own process's memory, and not the node's.
-const MaxPayload = 4 << 20
-
 // SpentVariable tells the whole program that the node has been tried, and how much of the hook's patience that took.
 const SpentVariable = "THYMUS_HOOK_SPENT"
 
@@ -63,7 +60,7 @@ func Try(args []string, program string) Outcome {
 	if !whole {
 		return Outcome{Stdin: bytes.NewReader(nil), Spent: time.Since(began)}
 	}
-	if len(payload) > MaxPayload {
+	if len(payload) > socket.MaxPayload {
 		return Outcome{Stdin: io.MultiReader(bytes.NewReader(payload), os.Stdin), Spent: time.Since(began)}
 	}
 	call.Payload = payload
@@ -126,7 +123,7 @@ func readWithin(patience time.Duration) (payload []byte, ok bool) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		read, err = io.ReadAll(io.LimitReader(os.Stdin, MaxPayload+1))
+		read, err = io.ReadAll(io.LimitReader(os.Stdin, socket.MaxPayload+1))
 		done <- err
 	}()
 	select {

@@ -16,11 +16,9 @@ import (
 	"github.com/thymus-network/thymus/internal/agent/hookclient"
 	"github.com/thymus-network/thymus/internal/base/term"
 	"github.com/thymus-network/thymus/internal/config/datadir"
+	"github.com/thymus-network/thymus/internal/config/socket"
 	"github.com/thymus-network/thymus/internal/operator/control"
 )
-
-// maxRelayed has room for what comes with a payload.
-const maxRelayed = hookclient.MaxPayload + 1<<20
 
 // Relayed returns what answers, within a node, the calls of package hookclient. It answers only as the hook's own
 // process would have, and otherwise not at all. So all that is done about a failure is done there.
@@ -33,7 +31,7 @@ func Relayed(gate *control.Client, dir datadir.Dir) func(http.ResponseWriter, *h
 	own := hookclient.Here()
 	_, noGit := exec.LookPath("git")
 	return func(w http.ResponseWriter, r *http.Request) bool {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRelayed))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, socket.MaxHookCall))
 		call, readable := hookclient.ParseCall(body)
 		host, _ := Named(call.Host)
 		if err != nil || !readable || host == nil {

@@ -164,14 +164,7 @@ func ToDirectory(ctx context.Context, dir datadir.Dir, url string) (m Moved, _ e
 		return m, err
 	}
 	defer server.Close()
-	situation, err := server.Look(ctx)
-	if err == nil {
-		err = datadir.CheckSituation(server, situation)
-	}
-	if err == nil {
-		err = dir.CheckPublisher(server.Files())
-	}
-	if err != nil {
+	if err := dir.CheckNode(ctx, server); err != nil {
 		return m, err
 	}
 	err = asWriter(ctx, dir, server, func(onServer *statecore.Store) (err error) {

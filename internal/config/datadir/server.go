@@ -42,13 +42,7 @@ func (d Dir) Server(ctx context.Context, url string, mayStart bool) (*ledger.Ser
 	if err != nil {
 		return nil, err
 	}
-	situation, err := server.Look(ctx)
-	if err == nil {
-		err = CheckSituation(server, situation)
-	}
-	if err == nil {
-		err = d.CheckPublisher(server.Files())
-	}
+	err = d.CheckNode(ctx, server)
 	if err == nil {
 		err = statecore.PointTo(string(d), server)
 	}
@@ -66,6 +60,18 @@ func (d Dir) CheckNoLedger() error {
 			"bring that along with: thymus move postgres, or else unset database", d)
 	}
 	return nil
+}
+
+// CheckNode says why a process of this directory cannot be part of the node on a server.
+func (d Dir) CheckNode(ctx context.Context, server *ledger.Server) error {
+	situation, err := server.Look(ctx)
+	if err != nil {
+		return err
+	}
+	if err := CheckSituation(server, situation); err != nil {
+		return err
+	}
+	return d.checkPublisher(server.Files())
 }
 
 // CheckSituation says why this process could never be the writer on a server.
@@ -128,8 +134,8 @@ func (d Dir) SharedSecret() ([]byte, error) {
 // PublisherNote, among a server's files, has the id of the publisher's key that its processes started with.
 const PublisherNote = "publisher.id"
 
-// CheckPublisher keeps a node from signing as two. After a rotation, the directory's key no longer counts.
-func (d Dir) CheckPublisher(files disk.Files) error {
+// checkPublisher keeps a node from signing as two. After a rotation, the directory's key no longer counts.
+func (d Dir) checkPublisher(files disk.Files) error {
 	own, err := d.PublisherKey()
 	if err != nil || files.Has(publisherKey) {
 		return err

@@ -17,6 +17,13 @@ const (
 // HookPath is the route that answers a hook's whole payload. Its number is the version of the exchange.
 const HookPath = "/hook/v1"
 
+// The most bytes of a payload that are relayed, and of a request with all that comes beside it.
+// A larger payload takes up its own process's memory, and not the node's.
+const (
+	MaxPayload  = 4 << 20
+	MaxHookCall = MaxPayload + 1<<20
+)
+
 // BuiltHeader has the caller's [Built]. A node that Thymus has started does not answer for a later program.
 const BuiltHeader = "Thymus-Built"
 

@@ -144,6 +144,9 @@ func (db *DB) CheckStorage(ctx context.Context) error {
 	return context.Cause(db.term)
 }
 
+// Migrate has nothing to do: a writer brings the schema up to date when its term begins.
+func (*DB) Migrate(*engine.Tx) error { return nil }
+
 // StartFileCheck has nothing to do: a server checks its own pages, where it has data checksums.
 func (*DB) StartFileCheck(engine.Reader) (await func() error) { return func() error { return nil } }
 
