@@ -126,7 +126,7 @@ func inSessions(count, calls int) string {
 }
 
 func longSessions(l *lab) []row {
-	const count = 8
+	const count = 32
 	dir, calls := l.ruled(starter.Rules(), nil), longCalls/l.shrink
 	long, short := sessions("long", count, calls), sessions("short", count, 100)
 	writePast(dir, slices.Concat(long, short))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/zeebo/blake3"
@@ -23,8 +24,11 @@ import (
 const (
 	maxCachedRuns  = 10_000
 	maxCachedBytes = 80 << 20
-	// Of those bytes, so many are of the latest runs. The others are folded.
-	maxUnfoldedBytes = 4 << 20
+	// Past crowdedBytes, abandoned runs are dropped. If that is not enough, all are
+	// folded but the latest few, though each then has to unfold at its next event.
+	crowdedBytes   = maxCachedBytes / 2
+	abandonedAfter = time.Hour
+	latestBytes    = 4 << 20
 )
 
 // A cachedTrail is what is kept of a run, without what its events carry. A [trailCache]'s owner adds to it, and anyone may read it.
@@ -45,7 +49,10 @@ type cachedTrail struct {
 
 	// These are under the cache's lock.
 	bytes, besideOutline int
-	cached               bool
+	// beforeFolding is the size that the outline goes back to when it is used.
+	beforeFolding int
+	used          time.Time
+	cached        bool
 	// trusted is unset while it may differ from the ledger as the owner sees that.
 	trusted bool
 }
@@ -146,8 +153,9 @@ func newTrailCache(batches func() int64) *trailCache {
 	c.unfolded, _ = simplelru.NewLRU(math.MaxInt32, func(t *cachedTrail, bytes int) {
 		c.unfoldedBytes -= bytes
 		if t.cached {
+			t.beforeFolding = max(t.beforeFolding, t.Size())
 			t.Fold()
-			c.weigh(t)
+			c.weigh(t, t.Size())
 		}
 	})
 	return c
@@ -165,6 +173,7 @@ func (c *trailCache) find(id ledger.RunID) (_ *cachedTrail, trusted bool) {
 	if !found {
 		return nil, false
 	}
+	t.used = time.Now()
 	if _, inUse := c.unfolded.Get(t); !inUse {
 		c.resize(t, t.besideOutline) // it is about to unfold
 	}
@@ -234,12 +243,13 @@ func (c *trailCache) keep(id ledger.RunID, t *cachedTrail, size int) {
 	// The names may be part of a large event's text, which must not be kept alive.
 	c.runs.Add(ledger.RunID{Namespace: strings.Clone(id.Namespace), Name: strings.Clone(id.Name)}, t)
 	t.cached, t.bytes = true, 0
+	t.used = time.Now()
 	c.resize(t, size)
 }
 
-func (c *trailCache) weigh(t *cachedTrail) {
+func (c *trailCache) weigh(t *cachedTrail, outline int) {
 	c.bytes -= t.bytes
-	t.bytes = t.besideOutline + t.Size()
+	t.bytes = t.besideOutline + outline
 	c.bytes += t.bytes
 }
 
@@ -249,16 +259,28 @@ func (c *trailCache) resize(t *cachedTrail, besideOutline int) {
 		return
 	}
 	t.besideOutline = besideOutline
-	c.weigh(t)
+	c.weigh(t, max(t.Size(), t.beforeFolding))
 	before, _ := c.unfolded.Peek(t)
 	c.unfolded.Add(t, t.bytes)
 	c.unfoldedBytes += t.bytes - before
-	for c.unfoldedBytes > maxUnfoldedBytes && c.unfolded.Len() > 1 {
+	c.makeRoom()
+}
+
+func (c *trailCache) makeRoom() {
+	for c.bytes > crowdedBytes && c.oldestIsAbandoned() {
+		c.runs.RemoveOldest()
+	}
+	for c.bytes > crowdedBytes && c.unfoldedBytes > latestBytes && c.unfolded.Len() > 1 {
 		c.unfolded.RemoveOldest()
 	}
 	for c.bytes > maxCachedBytes && c.runs.Len() > 1 {
 		c.runs.RemoveOldest()
 	}
+}
+
+func (c *trailCache) oldestIsAbandoned() bool {
+	_, oldest, found := c.runs.GetOldest()
+	return found && time.Since(oldest.used) > abandonedAfter
 }
 
 func (c *trailCache) record(t *cachedTrail, e *ledger.Event) {
