@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/thymus-network/thymus/internal/base/textfile"
 	"github.com/thymus-network/thymus/statecore"
@@ -191,6 +192,10 @@ func (s *Sheet) add(r rating, value string) (err error) {
 	if r.run == "" || slices.Contains([]string{"", "null", "n/a", "na", "nan"}, strings.ToLower(value)) {
 		s.Unrated++
 		return nil
+	}
+	// Other columns may be in any encoding, as they are not read.
+	if !utf8.ValidString(r.run + value) {
+		return errors.New("its run or its outcome is not in UTF-8; save the sheet as CSV UTF-8")
 	}
 	r.outcome, err = s.outcomeOf(value)
 	s.ratings = append(s.ratings, r)

@@ -27,7 +27,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for text, o := range map[string]Options{
 		"run,outcome\n007,ok\né,failed\n":                                         {},
 		"\ufeffRun ID;Note;Result\r\n007 ;\"a;\nb\";PASS\r\n;;\r\né;;Fail\r\nx;;": {},
-		"sep=;\nrun;outcome\n007;failed\n\xe9;0\n007;TRUE":                        {},
+		"sep=;\nrun;outcome\n007;failed\né;0\n007;TRUE":                           {},
 		"Ratings for March\n\nsession_id\trating\n007\t4,5\né\t1\n":               {OKFrom: new(4.0)},
 		"ticket,id,liked\n007,1,👍\né,2,👎":                                         {RunColumn: "Ticket", OutcomeColumn: "liked"},
 		`{"run":"007","success":true}` + "\n\n" + `{"run":"é","success":false}`:   {},
@@ -43,6 +43,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestANoteInAnotherEncodingIsPassedOver(t *testing.T) {
+	testkit.Equal(t, "labels", testkit.Must(read("run;outcome;R\xe9sum\xe9\n007;ok;tr\xe8s bien", Options{})), "[{007 ok}]")
+}
+
 func TestWhatIsUnclearIsRefused(t *testing.T) {
 	for text, why := range map[string]string{
 		"":                          "empty",
@@ -51,6 +55,7 @@ func TestWhatIsUnclearIsRefused(t *testing.T) {
 		"who,outcome\na,ok":         "--run-column, from: outcome, who",
 		"run,rating\na,1\nb,5":      "line 3: \"5\" is neither 0 nor 1",
 		"run,outcome\na,meh":        "line 2: \"meh\" is no outcome",
+		"run,outcome\n\xe9,ok":      "line 2: its run or its outcome is not in UTF-8",
 		"run,outcome\na,b,ok":       "more cells than the header",
 		"run,Run,outcome\na,b,ok":   "two columns",
 		`{"run":"a","outcome":"ok"`: "broken",

@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // A record is a row or an object, by its keys as [plainKey] gives them.
@@ -95,7 +92,7 @@ func (r record) take(prefix string, object map[string]any) {
 }
 
 func parseTable(text []byte) (records []record, _ error) {
-	table := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(asUTF8(text))
+	table := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	comma := commaOf(table)
 	reader := csv.NewReader(strings.NewReader(table))
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = comma, -1, comma != '\t'
@@ -172,12 +169,4 @@ func likeliestComma(header string) rune {
 		}
 	}
 	return best
-}
-
-// asUTF8 takes other text for Windows-1252, in which Excel saves plain CSV in much of the world.
-func asUTF8(text []byte) string {
-	if !utf8.Valid(text) {
-		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte has a meaning
-	}
-	return string(text)
 }
