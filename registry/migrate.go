@@ -35,7 +35,8 @@ func (r *Registry) markOwn(ctx context.Context) error {
 }
 
 func unmarkedOwn(v statecore.View) (unmarked []string, _ error) {
-	for _, index := range []statusIndex{indexFor(Draft, false), indexFor(Draft, true), indexFor(Published, false), indexFor(Published, true)} {
+	indexes := []statusIndex{indexFor(Draft, false), indexFor(Draft, true), indexFor(Published, false), indexFor(Published, true)}
+	for _, index := range indexes {
 		cids, err := v.Ledger().KeysEver(string(index))
 		if err != nil {
 			return nil, err
