@@ -158,6 +158,20 @@ func lookUp(v statecore.View, cid string) (*record, error) {
 	return &c, nil
 }
 
+// lookUpAll leaves out the capsules that the node does not have.
+func lookUpAll(v statecore.View, cids []string) (found []*record, _ error) {
+	for _, cid := range cids {
+		c, err := lookUp(v, cid)
+		if err != nil {
+			return nil, err
+		}
+		if c != nil {
+			found = append(found, c)
+		}
+	}
+	return found, nil
+}
+
 // minPrefix is past the seven characters that all CIDs share.
 const minPrefix = 10
 

@@ -241,14 +241,12 @@ func (r *Registry) TallyFeed(v statecore.View, signedBy capsule.ID) (FeedTally, 
 	}
 	t.Sequence = len(seenIn(steps))
 	slices.Sort(cids)
-	for _, cid := range slices.Compact(cids) {
-		c, err := lookUp(v, cid)
-		if err != nil {
-			return t, err
-		}
-		if c != nil {
-			t.Capsules[c.Status]++
-		}
+	capsules, err := lookUpAll(v, slices.Compact(cids))
+	if err != nil {
+		return t, err
+	}
+	for _, c := range capsules {
+		t.Capsules[c.Status]++
 	}
 	t.Trusted, err = trustedKeys.Has(v, string(signedBy))
 	t.Trusted = t.Trusted || signedBy == r.self()

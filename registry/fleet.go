@@ -46,21 +46,13 @@ func memberName(v statecore.View, key capsule.ID) (string, error) {
 	return name, err
 }
 
-func signedBy(v statecore.View, key capsule.ID) (all []*record, _ error) {
+func signedBy(v statecore.View, key capsule.ID) ([]*record, error) {
 	cids, err := table.Values(signed.List(v, pair(key, "")))
 	if err != nil {
 		return nil, err
 	}
-	for _, cid := range cids {
-		c, err := lookUp(v, cid)
-		if err != nil {
-			return nil, err
-		}
-		if c != nil && slices.Contains(c.Signers, key) {
-			all = append(all, c)
-		}
-	}
-	return all, nil
+	all, err := lookUpAll(v, cids)
+	return slices.DeleteFunc(all, func(c *record) bool { return !slices.Contains(c.Signers, key) }), err
 }
 
 // A Shared capsule is one that a network has, and how it stands here.

@@ -272,14 +272,10 @@ func (r *Registry) KeyState(ctx context.Context, id capsule.ID) (KeyState, error
 		if len(earlier) > 0 {
 			s.Follows = strings.TrimPrefix(earlier[0].Key, pair(id, ""))
 		}
-		cids, err := table.Values(signed.List(v, pair(id, "")))
-		for _, cid := range cids {
-			c, err := lookUp(v, cid)
-			if err != nil {
-				return s, err
-			}
-			if c != nil && c.Status != Revoked && c.Status != Draft && slices.Contains(c.Signers, id) {
-				s.Standing = append(s.Standing, cid)
+		capsules, err := signedBy(v, id)
+		for _, c := range capsules {
+			if c.Status != Revoked && c.Status != Draft {
+				s.Standing = append(s.Standing, c.CID)
 			}
 		}
 		return s, err

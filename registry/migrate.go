@@ -36,21 +36,20 @@ func (r *Registry) markOwn(ctx context.Context) error {
 
 func unmarkedOwn(v statecore.View) (unmarked []string, _ error) {
 	indexes := []statusIndex{indexFor(Draft, false), indexFor(Draft, true), indexFor(Published, false), indexFor(Published, true)}
+	var cids []string
 	for _, index := range indexes {
-		cids, err := v.Ledger().KeysEver(string(index))
+		listed, err := v.Ledger().KeysEver(string(index))
 		if err != nil {
 			return nil, err
 		}
-		for _, cid := range cids {
-			c, err := lookUp(v, cid)
-			if err != nil {
-				return nil, err
-			}
-			if c != nil && !c.Own && !c.Status.isOwn() {
-				unmarked = append(unmarked, cid)
-			}
+		cids = append(cids, listed...)
+	}
+	slices.Sort(cids)
+	own, err := lookUpAll(v, slices.Compact(cids))
+	for _, c := range own {
+		if !c.Own && !c.Status.isOwn() {
+			unmarked = append(unmarked, c.CID)
 		}
 	}
-	slices.Sort(unmarked)
-	return slices.Compact(unmarked), nil
+	return unmarked, err
 }
