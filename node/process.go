@@ -245,11 +245,7 @@ func (p *process) othersAttend() bool {
 
 // startTerm starts all that a node with a ledger of its own does, apart from listening.
 func (p *process) startTerm(ctx, started context.Context, n *Node, store *statecore.Store) (*relay.Local, error) {
-	situation, err := p.server.Look(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := datadir.CheckSituation(p.server, situation); err != nil {
+	if err := datadir.CheckSituation(ctx, p.server); err != nil {
 		return nil, err
 	}
 	if err := n.useStore(store); err != nil {

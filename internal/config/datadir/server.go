@@ -64,18 +64,18 @@ func (d Dir) CheckNoLedger() error {
 
 // CheckNode says why a process of this directory cannot be part of the node on a server.
 func (d Dir) CheckNode(ctx context.Context, server *ledger.Server) error {
-	situation, err := server.Look(ctx)
-	if err != nil {
-		return err
-	}
-	if err := CheckSituation(server, situation); err != nil {
+	if err := CheckSituation(ctx, server); err != nil {
 		return err
 	}
 	return d.checkPublisher(server.Files())
 }
 
 // CheckSituation says why this process could never be the writer on a server.
-func CheckSituation(server *ledger.Server, s ledger.Situation) error {
+func CheckSituation(ctx context.Context, server *ledger.Server) error {
+	s, err := server.Look(ctx)
+	if err != nil {
+		return err
+	}
 	if s.Vacated {
 		return fmt.Errorf("the ledger has been moved out of %s; use the data directory that it was moved to, with no database set", server)
 	}
